@@ -1,0 +1,3 @@
+from isatool.cli.app import main
+
+main()

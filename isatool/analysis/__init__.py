@@ -1,0 +1,1 @@
+"""Analyses over the neutral model. None of them names a vendor."""

@@ -1,0 +1,42 @@
+"""Everything besides the source and the compiler that changes the ISA."""
+
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from isatool.results.errors import InputError
+from isatool.results.listing import Api
+
+_API_OF_SUFFIX: dict[str, Api] = {".cl": "opencl", ".comp": "vulkan", ".glsl": "vulkan", ".spv": "vulkan"}
+
+
+class BuildOptions(Struct, kw_only=True, frozen=True):
+    defines: dict[str, str] = field(default_factory=dict)
+    include_dirs: tuple[Path, ...] = ()
+    entry: str | None = None
+    """The kernel or entry point, where the source has several."""
+    spec: dict[str, str] = field(default_factory=dict)
+    """Specialisation constants, by id or by name."""
+    simd: int | None = None
+    """The required subgroup size."""
+    robust: bool = False
+    cl_options: str = ""
+
+    def overridden_by(self, other: "BuildOptions") -> "BuildOptions":
+        return BuildOptions(
+            defines=self.defines | other.defines,
+            include_dirs=other.include_dirs + self.include_dirs,
+            entry=other.entry or self.entry,
+            spec=self.spec | other.spec,
+            simd=other.simd or self.simd,
+            robust=other.robust or self.robust,
+            cl_options=f"{self.cl_options} {other.cl_options}".strip(),
+        )
+
+
+def api_of(source: Path) -> Api:
+    try:
+        return _API_OF_SUFFIX[source.suffix.lower()]
+    except KeyError:
+        suffixes = ", ".join(_API_OF_SUFFIX)
+        raise InputError(f"{source}: cannot tell the language. Sources end in {suffixes}.") from None

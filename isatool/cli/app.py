@@ -1,0 +1,35 @@
+"""The command tree, and the one place where errors become exit codes."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from isatool.cli import commands
+from isatool.cli.output import StderrProgress, show_error
+from isatool.results.errors import IsatoolError
+from isatool.results.progress import set_progress
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def isatool() -> None:
+    """Find out why a GPU kernel is slower in Vulkan than in OpenCL, and prove it."""
+    set_progress(StderrProgress())
+
+
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="isatool")
+    except IsatoolError as error:
+        show_error(str(error))
+        sys.exit(error.exit_code)
+    except OSError as error:
+        show_error(str(error))
+        sys.exit(3)

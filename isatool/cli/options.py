@@ -1,0 +1,77 @@
+"""Options that several commands share. Command modules import workflows late, to keep `--help` quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Option
+
+if TYPE_CHECKING:
+    from isatool.case.build_options import BuildOptions
+
+_BUILD = "Build options"
+
+Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+Device = Annotated[
+    str | None, Option("--device", metavar="D", help="An index, UUID, PCI address or part of a name.")
+]
+Target = Annotated[
+    str | None, Option("--target", metavar="T", help="Compile offline for this GPU: tgl, dg2, a PCI id, ...")
+]
+Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to save the run in.")]
+Timeout = Annotated[
+    float, Option("--timeout", metavar="SECONDS", min=0.1, help="The longest that one driver call may take.")
+]
+Defines = Annotated[
+    list[str] | None,
+    Option("-D", metavar="NAME=VALUE", help="Set a define, or a case's parameter.", rich_help_panel=_BUILD),
+]
+IncludeDirs = Annotated[
+    list[Path] | None, Option("-I", metavar="DIR", help="Look for includes here.", rich_help_panel=_BUILD)
+]
+Entry = Annotated[
+    str | None, Option("--entry", metavar="NAME", help="The kernel or entry point.", rich_help_panel=_BUILD)
+]
+Spec = Annotated[
+    list[str] | None,
+    Option("--spec", metavar="ID=VALUE", help="Set a specialisation constant.", rich_help_panel=_BUILD),
+]
+Simd = Annotated[
+    int | None, Option("--simd", metavar="N", min=1, help="Require this SIMD width.", rich_help_panel=_BUILD)
+]
+Robust = Annotated[
+    bool, Option("--robust", help="Turn on Vulkan's robust buffer access.", rich_help_panel=_BUILD)
+]
+ClOptions = Annotated[
+    str, Option("--cl-options", metavar="TEXT", help="Options for OpenCL's compiler.", rich_help_panel=_BUILD)
+]
+
+
+def build_options(
+    defines: list[str] | None,
+    include_dirs: list[Path] | None,
+    entry: str | None,
+    spec: list[str] | None,
+    simd: int | None,
+    robust: bool,
+    cl_options: str,
+) -> "BuildOptions":
+    from isatool.case.build_options import BuildOptions
+
+    for assignment in spec or []:
+        if "=" not in assignment:
+            raise BadParameter(f"{assignment!r} has no value. Write ID=VALUE.", param_hint="--spec")
+    return BuildOptions(
+        defines=_assignments(defines),
+        include_dirs=tuple(folder.absolute() for folder in include_dirs or []),
+        entry=entry,
+        spec=_assignments(spec),
+        simd=simd,
+        robust=robust,
+        cl_options=cl_options,
+    )
+
+
+def _assignments(texts: list[str] | None) -> dict[str, str]:
+    """A bare name is 1, as it is for a C compiler."""
+    parts = (text.partition("=") for text in texts or [])
+    return {name.strip(): value.strip() if equals else "1" for name, equals, value in parts}

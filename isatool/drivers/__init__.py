@@ -1,0 +1,1 @@
+"""Bindings and pipeline creation. Imported only inside workers."""

@@ -1,0 +1,1 @@
+"""The neutral instruction model, the dialects that parse into it, and machine models."""

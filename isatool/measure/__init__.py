@@ -1,0 +1,1 @@
+"""Sampling, stopping and statistics. Takes numbers and knows no API."""

@@ -1,0 +1,37 @@
+"""Every failure that a user can meet, with the exit code that it ends in."""
+
+
+class IsatoolError(Exception):
+    """The message names the cause and, where there is one, the fix."""
+
+    exit_code: int
+
+
+class CheckFailed(IsatoolError):
+    """The job ran, and its answer is no."""
+
+    exit_code = 1
+
+
+class InputError(IsatoolError):
+    """A file, option or name that the user gave cannot be used."""
+
+    exit_code = 2
+
+
+class CompileError(InputError):
+    """A compiler rejected the source. The message is the compiler's own, with file and line."""
+
+
+class EnvironmentFailure(IsatoolError):
+    """The machine let the job down: no driver, no network, a crash or a time-out."""
+
+    exit_code = 3
+
+
+class DriverCrash(EnvironmentFailure):
+    """A worker died in the middle of a job."""
+
+
+class DeadlineExceeded(EnvironmentFailure):
+    """A worker did not finish a job in time, and was killed."""

@@ -1,0 +1,25 @@
+"""A named cause, with its evidence."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+SideName = Literal["left", "right"]
+Range = tuple[float, float]
+"""The least and the most that an estimate comes to, over low and high memory latency."""
+
+
+class Finding(Struct, kw_only=True):
+    id: str
+    lines: list[int]
+    """The evidence: lines of the listing, counted from 1."""
+    message: str
+    title: str
+    """A few words, for a ranked list."""
+    advice: str
+    cost: Range | None = None
+    """Estimated: the share of the hot loop's time, from 0 to 1, that removing the cause would win."""
+    side: SideName | None = None
+    """In a comparison, whose listing `lines` refers to."""
+    gap_share: Range | None = None
+    """Estimated, in a comparison: the share of the gap between the sides that this explains."""

@@ -1,0 +1,168 @@
+"""What is known about one program. Each figure sits under the name of its origin.
+
+`reported` is the compiler's word, `counted` is read off the listing, and `estimated` comes from the
+machine model. An unknown value is None, never 0. Lines count from 1.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from isatool.results.encoding import Result
+from isatool.results.finding import Finding, Range
+
+Bound = Literal["issue", "send_traffic", "latency"]
+
+
+class Reported(Struct, kw_only=True):
+    instructions: int | None = None
+    sends: int | None = None
+    cycles: int | None = None
+    spills: int | None = None
+    fills: int | None = None
+    scheduler: str | None = None
+    schedulers_passed_over: list[str] | None = None
+    """The modes that the compiler tries before `scheduler`, in its order."""
+    spill_bytes: int | None = None
+    registers: int | None = None
+    bank_conflicts: int | None = None
+
+
+class Counted(Struct, kw_only=True):
+    instructions: int
+    sends: int
+    mads: int
+
+
+class Mix(Struct, kw_only=True):
+    """Counted: a loop's instructions by role. The fields add up to its length."""
+
+    mads: int
+    other_arithmetic: int
+    address_arithmetic: int
+    moves: int
+    sends: int
+    spills: int
+    waits: int
+    control: int
+
+
+class Load(Struct, kw_only=True):
+    line: int
+    description: str
+    """In plain words: `per-lane local-memory read of 8 registers`."""
+    space: str
+    block: bool
+    registers: int | None
+    first_use: int | None
+    """The line of the first instruction that reads the data."""
+    distance: int | None
+    """Counted: instructions of real work between the load and its first use. 0 is waited on at once."""
+    uniform: bool | None
+    """True only on proof that every lane reads the same address."""
+    stall: Range | None
+    """Estimated: cycles that one thread waits for this load."""
+
+
+class Loop(Struct, kw_only=True):
+    first_line: int
+    last_line: int
+    depth: int
+    """1 for an outermost loop."""
+    innermost: bool
+    instructions: int
+
+
+class Timeline(Struct, kw_only=True):
+    """Estimated: one steady-state pass of one thread at middle latency, in issue order."""
+
+    lines: list[int]
+    issue: list[int]
+    """The cycle at which each instruction issues."""
+    stall: list[int]
+    """Cycles spent waiting just before that."""
+    stalled_on: list[int | None]
+    """The line of the send that it waited for."""
+    done: list[int]
+    """The cycle at which its result is ready."""
+    cycles: int
+
+
+class WhatIf(Struct, kw_only=True):
+    id: str
+    """`rescheduled`, `block-loads`, or both joined by `+`."""
+    description: str
+    cycles_per_lane: Range
+    win: Range
+    """The share of the loop's time that it would save, from 0 to 1."""
+    max_live_registers: int
+    timeline: Timeline
+
+
+class HotLoop(Struct, kw_only=True):
+    first_line: int
+    last_line: int
+    is_loop: bool
+    """False for a program with no loop, whose whole body stands in."""
+    mix: Mix
+    cycles_per_lane: float
+    """The binding bound at middle latency: one pass, divided by the SIMD width."""
+    cycles_per_lane_range: Range
+    bounds: dict[Bound, Range]
+    """In cycles per lane."""
+    binding: Bound
+    binding_holds: bool
+    """Whether the same bound binds at both ends of the latency range."""
+    threads: int
+    """Threads that share one issue port at the achievable occupancy."""
+    max_live_registers: int
+    timeline: Timeline
+    what_if: list[WhatIf]
+
+
+class Estimated(Struct, kw_only=True):
+    cycles: int | None
+    """One thread's time with each loop level weighted by 10, as Mesa defines it."""
+    max_live_registers: int | None
+    register_limit: int | None
+    hot_loop: HotLoop | None
+    """None for a fragment: it gets patterns, not ratios."""
+
+
+class Block(Struct, kw_only=True):
+    first_line: int
+    last_line: int
+    successors: list[int]
+    """Indices into the program's blocks."""
+    loop_depth: int
+
+
+class ProgramResult(Struct, kw_only=True):
+    name: str | None
+    dialect: str
+    simd_width: int | None
+    generation: str | None
+    fragment: bool
+    """An excerpt: it has no header, or lines are left out."""
+    reported: Reported
+    counted: Counted
+    estimated: Estimated
+    unparsed_lines: list[int]
+    findings: list[Finding]
+    pattern: str
+    """The hot loop's schedule in one line: `load, wait, 4 mads, 8 times over`."""
+    observations: list[str]
+    """What the listing proves that is no fault, such as block loads with broadcast operands."""
+    loads: list[Load]
+    loops: list[Loop]
+    blocks: list[Block]
+    lines: list[int]
+    """The first line of every instruction."""
+    live_registers: list[int] | None
+    """Estimated, for each of `lines`."""
+    file: str | None = None
+    """The listing that line numbers refer to: as the user named it, or inside the run folder."""
+
+
+class Inspection(Result, kw_only=True):
+    programs: list[ProgramResult]

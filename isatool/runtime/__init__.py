@@ -1,0 +1,1 @@
+"""Running kernels: each API behind one small protocol."""

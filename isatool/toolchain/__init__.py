@@ -1,0 +1,1 @@
+"""Finding and installing compilers and drivers in private prefixes."""

@@ -1,0 +1,1 @@
+"""Starting, reusing and ending the processes that drivers live in."""

@@ -1,0 +1,51 @@
+"""Reuse of workers, so that a driver is loaded once for many jobs."""
+
+import atexit
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from isatool.results.errors import InputError
+from isatool.toolchain.environment import Environment
+from isatool.worker.process import DEFAULT_DEADLINE, Worker
+
+# A loaded compiler holds a few hundred megabytes.
+_MOST_IDLE = 6
+
+_idle: list[Worker] = []
+_lock = threading.Lock()
+
+
+@contextmanager
+def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADLINE) -> Iterator[Worker]:
+    """A worker that no one else uses until the block ends. One whose driver failed is not kept."""
+    with _lock:
+        worker = next((idle for idle in _idle if idle.environment == environment), None)
+        if worker is not None:
+            _idle.remove(worker)
+    worker = worker or Worker(environment, title)
+    worker.title, worker.deadline = title, deadline
+    try:
+        yield worker
+    except InputError:
+        raise
+    except BaseException:
+        worker.close()
+        raise
+    finally:
+        _give_back(worker)
+
+
+def _give_back(worker: Worker) -> None:
+    with _lock:
+        if not worker.closed:
+            _idle.append(worker)
+        if len(_idle) > _MOST_IDLE:
+            _idle.pop(0).close()
+
+
+@atexit.register
+def close_idle_workers() -> None:
+    with _lock:
+        while _idle:
+            _idle.pop().close()

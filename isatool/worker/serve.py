@@ -1,0 +1,52 @@
+"""The inside of a worker: takes jobs from a socket until its parent goes away."""
+
+import ctypes
+import fcntl
+import os
+import pickle
+import resource
+import signal
+import socket
+import sys
+import traceback
+
+from isatool.results.errors import EnvironmentFailure, IsatoolError
+
+
+def serve(channel_fd: int, lifeline_fd: int) -> None:
+    _die_with_parent(lifeline_fd)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.set_inheritable(channel_fd, False)
+    channel = socket.socket(fileno=channel_fd).makefile("rwb")
+    libc = ctypes.CDLL(None)
+    reply: tuple[object, IsatoolError | None]
+    while channel.peek(1):
+        try:
+            function, arguments, keywords = pickle.load(channel)
+            reply = (function(*arguments, **keywords), None)
+        except IsatoolError as error:
+            reply = (None, error)
+        except Exception as error:
+            # Bindings raise their own types, which the parent must not have to import.
+            failure = EnvironmentFailure(f"{type(error).__name__}: {error}")
+            failure.add_note(traceback.format_exc())
+            reply = (None, failure)
+        libc.fflush(None)
+        pickle.dump(reply, channel, protocol=5)
+        channel.flush()
+
+
+def _die_with_parent(lifeline_fd: int) -> None:
+    """Has the kernel kill this process group when the pipe's other end closes.
+
+    That works even while a driver hangs or the parent is killed outright, and unlike PR_SET_PDEATHSIG
+    it does not fire when only the thread that started the worker ends.
+    """
+    fcntl.fcntl(lifeline_fd, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline_fd, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline_fd, fcntl.F_SETFL, os.O_ASYNC)
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]), int(sys.argv[2]))
+    os._exit(0)
