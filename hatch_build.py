@@ -10,7 +10,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 BUNDLED_FOLDERS = ("cases", "cl_kernels", "shaders")
 
 
-class BuildHook(BuildHookInterface[Any, Any]):
+class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
         for source in (root / "isatool").rglob("*.c"):
