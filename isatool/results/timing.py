@@ -1,0 +1,79 @@
+"""Measured kernel times, and what they say about two sides. Times are in seconds for one dispatch."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Verdict = Literal["same", "faster", "slower", "inconclusive"]
+DeviceKind = Literal["gpu", "cpu"]
+Cache = Literal["warm", "cold"]
+Stop = Literal["precision", "time"]
+Interval = tuple[float, float]
+
+
+class Samples(Struct, kw_only=True):
+    """Every batch of one side in the order taken, as columns. Nothing is left out."""
+
+    at: list[float]
+    """When the batch started, on the host's clock, from the start of the timing."""
+    dispatches: list[int]
+    seconds: list[float]
+    """The device's time for the batch, divided by its dispatches."""
+    warm_up: int
+    """How many of the first samples were warm-up, and enter no figure."""
+
+
+class SideTiming(Struct, kw_only=True):
+    seconds: float
+    """The typical time: a mean that leaves out the fastest and slowest fifth."""
+    seconds_ci: Interval | None
+    """None when there were too few samples. Unlike the ratio's, it is not protected from drift."""
+    fastest: float
+    mean: float
+    """Of all samples, outliers included."""
+    noise: float | None
+    """The spread of one sample, as a share of the time: a robust standard deviation."""
+    outliers: int
+    drift: float | None
+    """How much longer the last third of the samples took than the first, as a share."""
+    throttled: bool
+    """The side settled at a clearly slower pace than one that it had held before."""
+    batch: int
+    """Dispatches in one sample."""
+    launch_overhead: float | None
+    """The host's time from submitting a batch to seeing it finished, less the device's time."""
+    gflops: float | None
+    gbytes_per_second: float | None
+    samples: Samples
+
+
+class Timing(Struct, kw_only=True):
+    device: str
+    device_kind: DeviceKind
+    same_device: bool | None
+    """True only on proof. None with one side."""
+    matches_listing: bool = False
+    """The listings shown are those of the very builds that were timed."""
+    ratio: float | None
+    """Right time over left time. None with one side."""
+    ratio_ci: Interval | None
+    """None with one side, or when there were too few samples."""
+    verdict: Verdict | None
+    """Of the right side against the left. None with one side, and on a CPU device."""
+    confidence: float
+    margin: float
+    """Sides closer than this share count as the same."""
+    cache: Cache
+    left: SideTiming | None
+    right: SideTiming | None
+    rounds: int
+    """Samples of each side that enter the figures."""
+    stopped_by: Stop
+    steady: bool
+    """Whether the times had stopped moving when the warm-up ended."""
+    sampling_seconds: float
+    """On the host's clock, warm-up included."""
+    seed: int
+    """Of the order in which the sides took turns."""
+    warnings: list[str]
+    """Sentences for the user: drift, throttling, two modes, why there is no verdict."""
