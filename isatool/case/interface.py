@@ -1,0 +1,93 @@
+"""What a kernel takes, in the same words for both APIs."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+ParameterKind = Literal[
+    "buffer",
+    "uniform_buffer",
+    "scalar",
+    "pointer",
+    "local",
+    "storage_image",
+    "sampled_image",
+    "combined_image",
+    "sampler",
+    "storage_texel_buffer",
+    "uniform_texel_buffer",
+    "input_attachment",
+    "acceleration_structure",
+]
+"""`scalar` is passed by value: a kernel argument or a push constant, vectors and arrays included.
+`pointer` is a push constant that holds a buffer's device address. `local` is an OpenCL `local` pointer."""
+
+
+class Member(Struct, kw_only=True, frozen=True):
+    """A field of a block. Nested structs are flattened, with dots in the name."""
+
+    name: str
+    offset: int
+    size: int | None
+    """Bytes, padding inside arrays and matrices included. None for an array of unstated length."""
+    dtype: str | None
+    """The numpy name of its scalars. None when they are of several types, or numpy has no name for them."""
+    lanes: int = 1
+    """Components of one vector, or of one column of a matrix."""
+    count: int | None = 1
+    """Vectors or structs in all. None for an array of unstated length."""
+    stride: int | None = None
+    """Bytes from one of those to the next, in an array or a matrix."""
+
+
+class Parameter(Struct, kw_only=True, frozen=True):
+    name: str
+    kind: ParameterKind
+    aliases: tuple[str, ...] = ()
+    """Other names that the source has for it: a block's type, its instance and its only member."""
+    dtype: str | None = None
+    """As for `Member`: of the value, of what a buffer or pointer holds, or of what an image read returns."""
+    lanes: int = 1
+    readable: bool = True
+    writable: bool = False
+    size: int | None = None
+    """Bytes of a value, or of the fixed part of a block."""
+    members: tuple[Member, ...] = ()
+    index: int | None = None
+    """OpenCL: the argument's position."""
+    offset: int | None = None
+    """Vulkan: a push constant's place in the block."""
+    set: int | None = None
+    binding: int | None = None
+    count: int | None = 1
+    """Vulkan: descriptors in the binding. None for an array of unstated length."""
+    dimensions: str | None = None
+    """Of an image: `1d`, `2d`, `3d` or `cube`, and `_array` after it where it has layers."""
+    image_format: str | None = None
+    """Of a storage image, as GLSL spells it: `rgba32f`."""
+
+
+class SpecConstant(Struct, kw_only=True, frozen=True):
+    id: int
+    name: str | None
+    dtype: str
+    default: bool | int | float
+    value: bool | int | float
+    overridden: bool
+    """Whether the build options set it."""
+
+
+class KernelInterface(Struct, kw_only=True, frozen=True):
+    entry: str
+    workgroup_size: tuple[int, int, int] | None
+    """After specialisation. None for an OpenCL kernel that requires none."""
+    parameters: tuple[Parameter, ...]
+    """OpenCL: in order. Vulkan: by set and binding, then the push constants by offset."""
+    spec_constants: tuple[SpecConstant, ...] = ()
+    push_constant_bytes: int = 0
+    local_memory_bytes: int | None = None
+    """What the source declares. A driver may pad it."""
+    capabilities: tuple[str, ...] = ()
+    """SPIR-V's names: `Float16`."""
+    extensions: tuple[str, ...] = ()
+    """SPIR-V's names: `SPV_KHR_cooperative_matrix`."""
