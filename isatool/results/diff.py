@@ -14,14 +14,27 @@ RowKind = Literal["same", "renamed", "moved", "changed", "removed", "added"]
 class Alignment(Struct, kw_only=True):
     """Side-by-side rows, as columns. Each side's lines appear once, in their own order.
 
-    A moved instruction takes two rows, one at its place on each side; `partner` is its line on the
-    other side. `removed` is only on the left and `added` only on the right.
+    `same`, `renamed` and `changed` instructions share a row with their partners. A `moved` one has its
+    partner on another row. `removed` is only on the left and `added` only on the right. Instructions
+    of those three kinds share rows too, so each side has its own kind, which is None beside a blank.
     """
 
     left: list[int | None]
     right: list[int | None]
-    kind: list[RowKind]
-    partner: list[int | None]
+    left_kind: list[RowKind | None]
+    right_kind: list[RowKind | None]
+    left_partner: list[int | None]
+    """The line, on the right, of the instruction that plays the left one's role."""
+    right_partner: list[int | None]
+
+
+class LoopPair(Struct, kw_only=True):
+    """Two loops that do the same job. They start on the same row."""
+
+    left_lines: tuple[int, int]
+    right_lines: tuple[int, int]
+    work_ratio: float | None
+    """Counted: a lane's work in one pass on the right, over that on the left. 4 is unrolled 4 times more."""
 
 
 class Gap(Struct, kw_only=True):
@@ -40,6 +53,8 @@ class Gap(Struct, kw_only=True):
     right_cycles_per_unit: Range
     left_lines: tuple[int, int]
     right_lines: tuple[int, int]
+    evidence: str
+    """Why the work is held to be equal, in a sentence."""
 
 
 class Diff(Result, kw_only=True):
@@ -48,7 +63,8 @@ class Diff(Result, kw_only=True):
     findings: list[Finding]
     """Only what differs, ranked by estimated cost."""
     gap: Gap | None
-    """None when either side is a fragment, or no equal work can be found."""
+    """None when either side is a fragment, the machines differ, or no equal work can be found."""
     summary: str
-    """What the two listings prove, in a sentence or two."""
+    """What the two listings prove, in a sentence or two. With no gap, it says why there is none."""
+    loops: list[LoopPair]
     alignment: Alignment
