@@ -1,0 +1,67 @@
+"""Holds a stranger's case to its own folder."""
+
+import re
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.files import INCLUDE, builds_of, include_candidates, included_files, text_of
+from isatool.case.model import Case, FileFill
+from isatool.results.errors import InputError
+
+_TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
+# Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
+_SAFE_OPTION = re.compile(r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+")
+_SAFE_DEFINE = re.compile(r"\w+=[\w.+*/(),<>=!&|^~%?:-]*")
+_SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
+# Any other spelling of a directive that names a file. Comments may stand between its parts, so a
+# keyword after the end of one counts too.
+_READS_A_FILE = re.compile(
+    r"(?:#|%:|\?\?=|\*/)[ \t\f\v]*(?:include|import|embed)|__has_(?:include|embed)|\.inc(?:bin|lude)"
+)
+
+
+def require_confined(case: Case) -> None:
+    folder = case.path.parent
+    for side in case.sides.values():
+        if side.toolchain is not None and not _TOOLCHAIN_NAME.fullmatch(side.toolchain):
+            raise _refusal(f"the toolchain {side.toolchain!r} is not a released one")
+        for array in side.arrays.values():
+            if isinstance(array.fill, FileFill):
+                _require_inside(array.fill.path, folder)
+        for build in builds_of(side):
+            _require_safe_options(build.options)
+            _require_own_sources(build.source, build.options, folder)
+
+
+def _require_safe_options(options: BuildOptions) -> None:
+    for option in options.cl_options.split():
+        if not _SAFE_OPTION.fullmatch(option):
+            raise _refusal(f"the option {option!r} is not a standard -cl- switch")
+    for name, value in options.defines.items():
+        if not _SAFE_DEFINE.fullmatch(f"{name}={value}"):
+            raise _refusal(f"the define {name!r} holds spaces, quotes or other special characters")
+
+
+def _require_own_sources(source: Path, options: BuildOptions, folder: Path) -> None:
+    for path in (source, *options.include_dirs):
+        _require_inside(path, folder)
+    for file in (source, *included_files(source, options)):
+        _require_inside(file, folder)
+        text = text_of(file, source)
+        for name in INCLUDE.findall(text):
+            # A compiler also looks in folders of its own, from which `..` could lead anywhere.
+            if ".." in Path(name).parts and not (file.parent / name).is_file():
+                raise _refusal(f"{file.name} includes {name!r}, which is not in the case's folder")
+        for candidate in include_candidates(file, source, options):
+            _require_inside(candidate, folder)
+        if _READS_A_FILE.search(_SPLICE.sub("", INCLUDE.sub("", text))):
+            raise _refusal(f'{file.name} names a file in some other way than #include "NAME"')
+
+
+def _require_inside(path: Path, folder: Path) -> None:
+    if not path.resolve().is_relative_to(folder):
+        raise _refusal(f"{path} is outside the case's folder")
+
+
+def _refusal(cause: str) -> InputError:
+    return InputError(f"{cause}. That is refused in a case from someone else.")

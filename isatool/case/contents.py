@@ -1,0 +1,105 @@
+"""What a side's buffers and images hold before a run, and what its outputs should hold after."""
+
+import os
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+
+from isatool.case.array_expression import ArrayInterpreter, Values
+from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side
+from isatool.results.errors import InputError
+
+Contents = dict[str, Values]
+
+
+def initial_contents(side: Side) -> Contents:
+    """Of every array that has a fill."""
+    needed = sum(array.nbytes for array in side.arrays.values())
+    allowed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    if needed > allowed:
+        raise InputError(
+            f"The case's buffers take {needed / 2**30:.1f} GiB, more than half of this machine's memory. "
+            "Lower a size with -D."
+        )
+    contents: Contents = {}
+    for name, array in side.arrays.items():
+        key = f"arguments.{name}.fill"
+        match array.fill:
+            case RandomFill() as fill:
+                contents[name] = _random(fill, array, name)
+            case FileFill() as fill:
+                contents[name] = _loaded(fill, array, key)
+            case ExpressionFill(text):
+                values = ArrayInterpreter({**side.parameters, **contents}).array(text, key)
+                contents[name] = _stored(_shaped(values, array, key), array)
+    return contents
+
+
+def expected_outputs(side: Side, inputs: Mapping[str, Values]) -> Contents:
+    expected: Contents = {}
+    for name, array in side.arrays.items():
+        if array.expect is not None:
+            key = f"arguments.{name}.expect"
+            values = ArrayInterpreter({**side.parameters, **inputs}).array(array.expect, key)
+            expected[name] = _stored(_shaped(values, array, key), array)
+    return expected
+
+
+def poison(array: Array, attempt: int) -> Values:
+    """What an output holds before it is written, as one element.
+
+    The first is a NaN for floats, so that it spreads if it is read. The second differs from it in every
+    type, to tell an element that was not written from one that happens to equal the first.
+    """
+    element = np.dtype(array.type)
+    pattern = bytes([0x5A if attempt else 0xA5]) * element.itemsize
+    if element.kind == "f" and not attempt:
+        pattern = pattern[:-2] + b"\xfd\x7f"
+    return np.frombuffer(pattern, element).reshape(())
+
+
+def _random(fill: RandomFill, array: Array, name: str) -> Values:
+    generator = np.random.default_rng([fill.seed % 2**64, zlib.crc32(name.encode())])
+    element = np.dtype(array.type)
+    if element.kind == "f":
+        if max(abs(fill.low), abs(fill.high)) > float(np.finfo(element).max):
+            raise InputError(f"arguments.{name}: `low` and `high` must fit {array.type}.")
+        unit = generator.random(array.shape, np.float64 if element.itemsize == 8 else np.float32)
+        values = (fill.low * (1 - unit) + fill.high * unit).astype(element, copy=False)
+        # Rounding to the type can reach `high`, which is left out.
+        return np.minimum(values, np.nextafter(element.type(fill.high), element.type(fill.low)), out=values)
+    try:
+        return generator.integers(int(fill.low), int(fill.high), array.shape, element)
+    except (ValueError, OverflowError):
+        raise InputError(f"arguments.{name}: `low` and `high` must be whole and fit {array.type}.") from None
+
+
+def _loaded(fill: FileFill, array: Array, key: str) -> Values:
+    try:
+        # Mapped, so that a header that claims a huge shape is refused before any memory is taken.
+        values = np.lib.format.open_memmap(fill.path, mode="r")
+    except (ValueError, OSError, OverflowError) as error:
+        raise InputError(f"{key}: {fill.path.name} is not a .npy file of numbers: {error}") from None
+    if values.dtype.name != array.type or values.size != array.size:
+        raise InputError(
+            f"{key}: {fill.path.name} holds {values.dtype.name} of shape {list(values.shape)}, "
+            f"but the argument is {array.type} of shape {list(array.shape)}."
+        )
+    return _stored(np.array(values).reshape(array.shape), array)
+
+
+def _shaped(values: Values, array: Array, key: str) -> Values:
+    if values.size == array.size:
+        return values.reshape(array.shape)
+    try:
+        return np.broadcast_to(values, array.shape)
+    except ValueError:
+        raise InputError(
+            f"{key}: the result has shape {list(values.shape)}, but the argument has {list(array.shape)}."
+        ) from None
+
+
+def _stored(values: Values, array: Array) -> Values:
+    with np.errstate(all="ignore"):
+        return np.ascontiguousarray(values, array.type)

@@ -1,0 +1,152 @@
+"""The case file as it is written: its keys, their types, and reading it."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import msgspec
+from msgspec import Struct, field
+
+from isatool.case.model import Address, ElementType, Filter
+from isatool.case.spelling import suggestion
+from isatool.results.errors import InputError
+
+FORMAT = 1
+_MOST_BYTES = 256 * 1024
+
+Expression = bool | int | float | str
+Expressions = Expression | list[Expression]
+Table = dict[str, Any]
+
+
+class _Table(Struct, kw_only=True, omit_defaults=True):
+    pass
+
+
+class _Contents(_Table, kw_only=True):
+    shape: Expressions
+    fill: Expression | list[Any] | None = None
+    low: Expression | None = None
+    high: Expression | None = None
+    output: bool = False
+    scratch: bool = False
+    expect: Expression | None = None
+    rtol: Expression | None = None
+    atol: Expression | None = None
+
+
+class BufferTable(_Contents, kw_only=True):
+    type: ElementType
+
+
+class ImageTable(_Contents, kw_only=True):
+    image: str
+    sampled_by: str | None = None
+
+
+class ScalarTable(_Table, kw_only=True):
+    value: Expressions
+    type: ElementType | None = None
+
+
+class LocalTable(_Table, kw_only=True):
+    local: Expression
+
+
+class SamplerTable(_Table, kw_only=True):
+    sampler: Filter
+    address: Address = "edge"
+    normalized: bool = True
+
+
+class LaunchTable(_Table, kw_only=True):
+    items: Expressions | None = None
+    groups: Expressions | None = None
+    group_size: Expressions | None = None
+    source: str | None = None
+    entry: str | None = None
+    defines: dict[str, Expression] = field(default_factory=dict)
+    spec: dict[str, Expression] = field(default_factory=dict)
+    arguments: dict[str, Expressions] = field(default_factory=dict)
+    listed: bool = False
+
+
+class SideTable(_Table, kw_only=True):
+    source: str
+    toolchain: str | None = None
+    entry: str | None = None
+    defines: dict[str, Expression] = field(default_factory=dict)
+    include_dirs: list[str] = field(default_factory=list)
+    spec: dict[str, Expression] = field(default_factory=dict)
+    simd: Expression | None = None
+    robust: bool = False
+    cl_options: str = ""
+    parameters: dict[str, Expression] = field(default_factory=dict)
+    launch: Table | list[Table] = field(default_factory=dict)
+    arguments: Table = field(default_factory=dict)
+
+
+class Document(_Table, kw_only=True):
+    format: int
+    description: str = ""
+    target: str | None = None
+    flops: Expression | None = None
+    bytes: Expression | None = None
+    seed: int = 0
+    parameters: dict[str, Expression] = field(default_factory=dict)
+    cpu_parameters: dict[str, Expression] = field(default_factory=dict)
+    left: Table | None = None
+    right: Table | None = None
+    launch: Table | list[Table] = field(default_factory=list)
+    arguments: Table = field(default_factory=dict)
+
+
+T = TypeVar("T", bound=_Table)
+
+
+def read_document(path: Path) -> Document:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+        if len(content) > _MOST_BYTES:
+            raise InputError(f"a case file may have at most {_MOST_BYTES // 1024} KiB.")
+        table = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text. Save the case as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not valid TOML: {error}") from None
+    if table.get("format", FORMAT) != FORMAT:
+        raise InputError(f"this isatool reads format = {FORMAT}, not {table['format']!r}. Try a newer one.")
+    return read_table(table, Document, "")
+
+
+def read_table(table: Table, form: type[T], key: str) -> T:
+    """`key` is where the table stands in the file."""
+    prefix = f"{key}." if key else ""
+    fields = {entry.name: entry for entry in msgspec.structs.fields(form)}
+    for name, value in table.items():
+        if name not in fields:
+            raise InputError(f"unknown key {prefix + name!r}. {suggestion(name, fields)}")
+        try:
+            msgspec.convert(value, fields[name].type)
+        except msgspec.ValidationError as error:
+            words = _words_of(fields[name].type)
+            cause = f"{value!r} is not known. {suggestion(str(value), words)}" if words else f"{error}."
+            raise InputError(f"{prefix}{name}: {cause}") from None
+    for name, entry in fields.items():
+        if entry.required and name not in table:
+            raise InputError(f"{prefix}{name} is missing." + (f" Write format = {FORMAT}." * (not key)))
+    return msgspec.convert(table, form)
+
+
+def _words_of(annotation: Any) -> list[str]:
+    """The choices of a Literal, also inside a union."""
+    if isinstance(annotation, str):
+        return [annotation]
+    return [word for part in get_args(annotation) for word in _words_of(part)]
+
+
+def as_list(value: Expressions) -> list[Expression]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,131 @@
+"""Arithmetic over a case's parameters. The syntax is Python's, but nothing is ever run as code."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from isatool.case.model import Number
+from isatool.case.spelling import suggestion
+from isatool.results.errors import InputError
+
+Function = Callable[..., Any]
+
+_MOST_CHARACTERS = 2000
+_MOST_DEPTH = 50
+_MOST_BITS = 128
+_CONSTANTS = {"pi": math.pi, "inf": math.inf, "nan": math.nan, "true": True, "false": False}
+_OPERATORS: dict[type[ast.AST], Function] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+    ast.RShift: operator.rshift,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Invert: operator.invert,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+
+class Interpreter:
+    """Walks the few kinds of node that it knows, and refuses every other."""
+
+    functions: ClassVar[Mapping[str, Function]] = {
+        "min": min,
+        "max": max,
+        "abs": abs,
+        "ceil": math.ceil,
+        "floor": math.floor,
+        "sqrt": math.sqrt,
+        "log2": math.log2,
+        "cdiv": lambda dividend, divisor: -(-dividend // divisor),
+    }
+
+    def __init__(self, names: Mapping[str, Any]) -> None:
+        self._names = {**_CONSTANTS, **names}
+        self._depth = 0
+
+    def evaluate(self, text: str, key: str, finish: Function = lambda value: value) -> Any:
+        """`key` says where the text stands, for messages."""
+        if len(text) > _MOST_CHARACTERS:
+            raise InputError(f"{key}: an expression may have at most {_MOST_CHARACTERS} characters.")
+        try:
+            return finish(self.value_of(ast.parse(" ".join(text.split()), mode="eval").body))
+        except SyntaxError as error:
+            raise InputError(f"{key}: cannot read {text!r}: {error.msg}.") from None
+        except (ArithmeticError, LookupError, MemoryError, RecursionError, TypeError, ValueError) as error:
+            raise InputError(f"{key}: cannot work out {text!r}: {error}") from None
+
+    def value_of(self, node: ast.expr) -> Any:
+        self._depth += 1
+        if self._depth > _MOST_DEPTH:
+            raise ValueError(f"it is nested more than {_MOST_DEPTH} deep.")
+        value = self.visit(node)
+        self._depth -= 1
+        if isinstance(value, int) and value.bit_length() > _MOST_BITS:
+            raise ValueError(f"it needs more than {_MOST_BITS} bits.")
+        if isinstance(value, complex):
+            raise ValueError("it is not a real number.")
+        return value
+
+    def visit(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(int() | float() as number):
+                return number
+            case ast.Name(name):
+                if name not in self._names:
+                    known = [known for known in self._names if known not in _CONSTANTS]
+                    raise ValueError(f"{name!r} is not known here. {suggestion(name, known)}")
+                return self._names[name]
+            case ast.UnaryOp(kind, operand) if type(kind) in _OPERATORS:
+                return self.operate(_OPERATORS[type(kind)], self.value_of(operand))
+            case ast.BinOp(left, kind, right) | ast.Compare(left, [kind], [right]) if (
+                type(kind) in _OPERATORS
+            ):
+                return self.operate(_OPERATORS[type(kind)], self.value_of(left), self.value_of(right))
+            case ast.IfExp(test, chosen, otherwise):
+                return self.value_of(chosen if self.value_of(test) else otherwise)
+            case ast.Call(ast.Name(name)):
+                if name not in self.functions:
+                    raise ValueError(f"there is no function {name!r}. {suggestion(name, self.functions)}")
+                return self.call(self.functions[name], node)
+        raise ValueError(f"{ast.unparse(node)!r} is not allowed in an expression.")
+
+    def operate(self, function: Function, *operands: Any) -> Any:
+        grows = function is operator.lshift or (function is operator.pow and isinstance(operands[0], int))
+        if grows and isinstance(operands[1], int) and operands[1] > _MOST_BITS:
+            raise ValueError(f"it needs more than {_MOST_BITS} bits.")
+        return function(*operands)
+
+    def call(self, function: Function, node: ast.Call) -> Any:
+        if node.keywords:
+            raise ValueError("these functions take no keywords.")
+        return function(*map(self.value_of, node.args))
+
+
+def number(value: Number | str, parameters: Mapping[str, Number], key: str) -> Number:
+    result: Number = Interpreter(parameters).evaluate(value, key) if isinstance(value, str) else value
+    return int(result) if isinstance(result, bool) else result
+
+
+def count(value: Number | str, parameters: Mapping[str, Number], key: str) -> int:
+    """A whole number of at least 1."""
+    result = number(value, parameters, key)
+    if not 1 <= result < 2**63 or result != int(result):
+        shown = f"{value!r} is {result}, but" if isinstance(value, str) else f"{value} will not do:"
+        raise InputError(f"{key}: {shown} it must be a whole number of at least 1.")
+    return int(result)

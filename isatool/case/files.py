@@ -1,0 +1,49 @@
+"""Every file that a case needs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.model import Case, FileFill, Launch, Side
+from isatool.results.errors import InputError
+
+_MOST_INCLUDES = 256
+INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
+
+
+def files_of(case: Case) -> list[Path]:
+    """Sources, what they include, and fills. Not the case file itself."""
+    files: list[Path] = []
+    for side in case.sides.values():
+        for build in builds_of(side):
+            files += [build.source, *included_files(build.source, build.options)]
+        files += [array.fill.path for array in side.arrays.values() if isinstance(array.fill, FileFill)]
+    return list(dict.fromkeys(files))
+
+
+def builds_of(side: Side) -> tuple[Launch, ...] | tuple[Side]:
+    return side.launches or (side,)
+
+
+def included_files(source: Path, options: BuildOptions) -> list[Path]:
+    """Whatever any `#include` could mean, in any branch of an `#if`. One named by a macro is not seen."""
+    found = [source]
+    for file in found:
+        for candidate in include_candidates(file, source, options):
+            if candidate.is_file() and candidate.resolve() not in found:
+                found.append(candidate.resolve())
+        if len(found) > _MOST_INCLUDES + 1:
+            raise InputError(f"{source} includes more than {_MOST_INCLUDES} files.")
+    return found[1:]
+
+
+def include_candidates(file: Path, source: Path, options: BuildOptions) -> Iterator[Path]:
+    for name in INCLUDE.findall(text_of(file, source)):
+        for folder in (file.parent, source.parent, *options.include_dirs):
+            yield folder / name
+
+
+def text_of(file: Path, source: Path) -> str:
+    """A SPIR-V module has no text for a preprocessor."""
+    return "" if source.suffix.lower() == ".spv" else file.read_text("utf-8-sig", errors="replace")

@@ -1,0 +1,75 @@
+"""From a bundled name or a path to a case."""
+
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.bundled import bundled_cases
+from isatool.case.confine import require_confined
+from isatool.case.document import Document, Expression, read_document
+from isatool.case.expression import number
+from isatool.case.model import Case, Number
+from isatool.case.side import read_parameters, read_side, require_declared
+from isatool.case.spelling import suggestion
+from isatool.results.errors import InputError
+
+
+def load_case(case: str | Path, overrides: BuildOptions | None = None, *, confined: bool = False) -> Case:
+    """`confined` is for a stranger's case, which may then use nothing outside its own folder."""
+    path = _find(case)
+    overrides = overrides or BuildOptions()
+    try:
+        document = read_document(path)
+        if confined:
+            require_confined(_resolve(document, path, BuildOptions(), confined, on_cpu=False))
+        return _resolve(document, path, overrides, confined, on_cpu=False)
+    except InputError as error:
+        raise InputError(f"{case}: {error}") from None
+
+
+def _find(case: str | Path) -> Path:
+    path, bundled = Path(case), bundled_cases()
+    if path.is_file():
+        if path.suffix.lower() in (".cl", ".comp", ".glsl", ".spv"):
+            raise InputError(f"{case} is a source, and running it needs a case. `isatool new` writes one.")
+        return path.resolve()
+    if str(case) in bundled:
+        return bundled[str(case)]
+    nearby = [str(other) for other in path.parent.glob("*.toml")]
+    hint = suggestion(str(case), [*nearby, *bundled])
+    raise InputError(f"{case} is neither a case file nor a bundled case. {hint}")
+
+
+def _resolve(document: Document, path: Path, overrides: BuildOptions, confined: bool, on_cpu: bool) -> Case:
+    if document.left is None and document.right is None:
+        raise InputError("there is no side. Add [left] or [right], with a `source`.")
+    require_declared(document.cpu_parameters, document, "cpu_parameters")
+    changes = {**(document.cpu_parameters if on_cpu else {}), **overrides.defines}
+    parameters = read_parameters(document.parameters, changes)
+    left, right = (
+        None if table is None else read_side(name, table, document, path.parent, overrides, on_cpu)
+        for name, table in (("left", document.left), ("right", document.right))
+    )
+    has_cpu_variant = document.cpu_parameters and not on_cpu
+    return Case(
+        name=path.stem,
+        path=path,
+        description=document.description,
+        target=document.target,
+        parameters=parameters,
+        flops=_work(document.flops, parameters, "flops"),
+        bytes=_work(document.bytes, parameters, "bytes"),
+        left=left,
+        right=right,
+        overrides=overrides,
+        confined=confined,
+        on_cpu=_resolve(document, path, overrides, confined, on_cpu=True) if has_cpu_variant else None,
+    )
+
+
+def _work(value: Expression | None, parameters: dict[str, Number], key: str) -> float | None:
+    if value is None:
+        return None
+    work = float(number(value, parameters, key))
+    if not 0 < work < float("inf"):
+        raise InputError(f"{key}: the work must be more than 0. Leave the key out if it is not known.")
+    return work

@@ -1,0 +1,139 @@
+"""A case with every expression worked out and every override applied. Plain data, with no arrays."""
+
+from math import prod
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, field
+
+from isatool.case.build_options import BuildOptions
+from isatool.results.finding import SideName
+from isatool.results.listing import Api
+
+Number = int | float
+ElementType = Literal[
+    "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"
+]
+Filter = Literal["nearest", "linear"]
+Address = Literal["edge", "border", "repeat", "mirror"]
+
+
+class RandomFill(Struct, frozen=True):
+    seed: int
+    low: Number
+    high: Number
+
+
+class FileFill(Struct, frozen=True):
+    path: Path
+
+
+class ExpressionFill(Struct, frozen=True):
+    text: str
+
+
+Fill = RandomFill | FileFill | ExpressionFill
+
+
+class ImageFormat(Struct, frozen=True):
+    channels: int
+    type: ElementType
+    normalized: bool
+
+
+class Array(Struct, kw_only=True, frozen=True):
+    """A buffer, or a 2D image when `image` is set."""
+
+    type: ElementType
+    shape: tuple[int, ...]
+    fill: Fill | None
+    """None is poisoned."""
+    output: bool = False
+    expect: str | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    image: ImageFormat | None = None
+    sampled_by: str | None = None
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * int(self.type.lstrip("floatuin")) // 8
+
+
+class Scalar(Struct, frozen=True):
+    values: tuple[Number, ...]
+    """Several for a vector."""
+    type: ElementType | None = None
+
+
+class LocalMemory(Struct, frozen=True):
+    nbytes: int
+
+
+class Sampler(Struct, frozen=True):
+    filter: Filter = "nearest"
+    address: Address = "edge"
+    normalized: bool = True
+
+
+Argument = Array | Scalar | LocalMemory | Sampler
+
+
+class Launch(Struct, kw_only=True, frozen=True):
+    source: Path
+    options: BuildOptions
+    size: tuple[int, ...]
+    in_groups: bool
+    """Whether `size` counts workgroups and not work-items."""
+    group_size: tuple[int, ...] | None
+    arguments: dict[str, str | Scalar]
+    """By the kernel's parameter: the name of one of the side's arguments, or a value."""
+
+
+class Side(Struct, kw_only=True, frozen=True):
+    """`source` and `options` are those of the launch whose ISA is compared."""
+
+    source: Path
+    api: Api
+    options: BuildOptions
+    toolchain: str | None = None
+    parameters: dict[str, Number] = field(default_factory=dict)
+    launches: tuple[Launch, ...] = ()
+    listed: int = 0
+    """An index into `launches`."""
+    arguments: dict[str, Argument] = field(default_factory=dict)
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: argument for name, argument in self.arguments.items() if isinstance(argument, Array)}
+
+
+class Case(Struct, kw_only=True, frozen=True):
+    name: str
+    path: Path
+    description: str
+    target: str | None
+    parameters: dict[str, Number]
+    flops: float | None
+    bytes: float | None
+    left: Side | None
+    right: Side | None
+    overrides: BuildOptions
+    """What the command line changed."""
+    confined: bool
+    """A stranger's case: it reads only its own folder, and must not run on the host's CPU."""
+    on_cpu: "Case | None" = None
+    """The same case with its `cpu_parameters`, if it has any."""
+
+    @property
+    def sides(self) -> dict[SideName, Side]:
+        both: dict[SideName, Side | None] = {"left": self.left, "right": self.right}
+        return {name: side for name, side in both.items() if side is not None}
+
+    @property
+    def runnable(self) -> bool:
+        return all(side.launches for side in self.sides.values())
