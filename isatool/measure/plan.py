@@ -32,7 +32,7 @@ class Work(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     max_seconds: float = 2.0
-    """The time to spend, warm-up included. A slow kernel may overrun it: see `sampling`."""
+    """The time to spend, warm-up included. A slow kernel may overrun it: see `timing.OVERRUN`."""
     margin: float = 0.005
     """Half of 1%, so that a 1% difference is as far outside the margin as no difference is inside."""
     cache: Cache = "warm"

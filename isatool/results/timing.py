@@ -7,12 +7,12 @@ from msgspec import Struct
 Verdict = Literal["same", "faster", "slower", "inconclusive"]
 DeviceKind = Literal["gpu", "cpu"]
 Cache = Literal["warm", "cold"]
-Stop = Literal["precision", "time"]
+Stop = Literal["precision", "time", "samples"]
 Interval = tuple[float, float]
 
 
 class Samples(Struct, kw_only=True):
-    """Every batch of one side in the order taken, as columns. Nothing is left out."""
+    """Every batch of one side in the order taken, as columns. Outliers are kept."""
 
     at: list[float]
     """When the batch started, on the host's clock, from the start of the timing."""
@@ -23,17 +23,26 @@ class Samples(Struct, kw_only=True):
     """How many of the first samples were warm-up, and enter no figure."""
 
 
+class Mode(Struct, kw_only=True):
+    """A cluster of samples well apart from the larger one."""
+
+    seconds: float
+    share: float
+
+
 class SideTiming(Struct, kw_only=True):
     seconds: float
-    """The typical time: a mean that leaves out the fastest and slowest fifth."""
+    """The median. With two sides, both medians are moved evenly so that their quotient is `ratio`."""
     seconds_ci: Interval | None
     """None when there were too few samples. Unlike the ratio's, it is not protected from drift."""
+    median: float
     fastest: float
     mean: float
     """Of all samples, outliers included."""
     noise: float | None
     """The spread of one sample, as a share of the time: a robust standard deviation."""
     outliers: int
+    second_mode: Mode | None
     drift: float | None
     """How much longer the last third of the samples took than the first, as a share."""
     throttled: bool
@@ -69,8 +78,8 @@ class Timing(Struct, kw_only=True):
     rounds: int
     """Samples of each side that enter the figures."""
     stopped_by: Stop
-    steady: bool
-    """Whether the times had stopped moving when the warm-up ended."""
+    steady: bool | None
+    """Whether the times had stopped moving when the warm-up ended. None: too few samples to tell."""
     sampling_seconds: float
     """On the host's clock, warm-up included."""
     seed: int

@@ -1,0 +1,68 @@
+"""What a reader should know before trusting a timing, in sentences."""
+
+import math
+from collections.abc import Iterator
+
+from isatool.measure.ratio import FEWEST_ROUNDS, Ratio
+from isatool.results.timing import SideTiming, Timing
+
+_NOTABLE_DRIFT = 0.02
+_SHORT_SAMPLE_SECONDS = 50e-6
+_LONG_OVERHEAD_SECONDS = 10e-3
+
+
+def caveats(timing: Timing, ratio: Ratio | None) -> list[str]:
+    if timing.device_kind == "cpu":
+        return [f"Timed on a CPU ({timing.device}): the times say nothing about a GPU, and get no verdict."]
+    found = list(_about_ratio(timing, ratio)) if ratio else []
+    if timing.steady is False:
+        found.append("The times were still moving when the warm-up ended: allow more time.")
+    for name, side in (("left", timing.left), ("right", timing.right)):
+        if side:
+            found += _about_side(name, side, timing.rounds)
+    return found
+
+
+def _about_ratio(timing: Timing, ratio: Ratio) -> Iterator[str]:
+    if ratio.interval is None:
+        assert timing.left is not None
+        all_rounds = len(timing.left.samples.seconds)
+        needed = math.ceil(timing.sampling_seconds / all_rounds * (FEWEST_ROUNDS + 1))
+        yield (
+            f"A verdict needs {FEWEST_ROUNDS} samples of each side, and there was time for {timing.rounds}: "
+            f"allow {needed} s, or make the case smaller."
+        )
+    elif ratio.lopsided:
+        yield (
+            "One side has outliers that the other lacks. The interval is widened to hold both the "
+            "typical ratio and the ratio of the total times."
+        )
+    elif timing.verdict == "inconclusive" and timing.stopped_by == "precision":
+        yield f"The difference is about as large as the margin of {timing.margin * 100:g}%."
+    elif timing.verdict == "inconclusive":
+        yield "The samples were too noisy for a verdict: allow more time, or stop other work on the device."
+
+
+def _about_side(name: str, side: SideTiming, rounds: int) -> Iterator[str]:
+    if side.throttled:
+        yield f"The {name} side slowed down and stayed slow: the device throttled, or other work began on it."
+    elif side.drift is not None and side.noise is not None:
+        # Four standard errors of the difference between the medians of two thirds.
+        if abs(side.drift) > max(_NOTABLE_DRIFT, 12 * side.noise / math.sqrt(rounds)):
+            yield f"The {name} side's time drifted by {side.drift:+.1%} while it was sampled."
+    if side.second_mode:
+        yield (
+            f"The {name} side has two speeds: {side.second_mode.share:.0%} of its samples take "
+            f"{side.second_mode.seconds / side.median:.2f} times the median."
+        )
+    sample = side.seconds * side.batch
+    if sample < _SHORT_SAMPLE_SECONDS:
+        yield (
+            f"A sample of the {name} side lasts only {sample * 1e6:.3g} us, so the cost and the "
+            "resolution of the timestamps are a part of it: make the case larger."
+        )
+    if side.launch_overhead is not None and side.launch_overhead > max(sample, _LONG_OVERHEAD_SECONDS):
+        yield (
+            f"The host waited {side.launch_overhead * 1e3:.3g} ms longer for each batch of the {name} side "
+            "than its timestamps show: the device is shared, or the timestamps miss a part of the work."
+        )
