@@ -1,0 +1,120 @@
+"""All that isatool can install. One entry adds a component."""
+
+from dataclasses import dataclass, field
+
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+
+@dataclass(frozen=True)
+class Source:
+    suite: str
+    packages: tuple[str, ...]
+    """Names or shell patterns, of which the newest match is taken. The first gives the version."""
+    series: str | None = None
+    """The series that a released suite keeps for good. None where the suite moves on."""
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    title: str
+    sources: tuple[Source, ...]
+    """Oldest first. With several, the component is asked for as NAME-VERSION or NAME-latest."""
+    main_file: str
+    """The library or program that callers load, as a pattern under the prefix."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """Each value is a pattern under the prefix."""
+    never_loaded: tuple[str, ...] = ()
+    """Dependencies of the packages that the main file does without."""
+    needs_linker: bool = False
+
+    @property
+    def versioned(self) -> bool:
+        return len(self.sources) > 1
+
+
+_MESA = ("mesa-vulkan-drivers",)
+_IGC = ("libigc[2-9]", "libigdfcl[2-9]", "intel-ocloc")
+
+_COMPONENTS = (
+    Component(
+        "mesa",
+        "Mesa ANV, Intel's Vulkan compiler",
+        (
+            Source("bookworm", _MESA, series="22.3"),
+            Source("trixie", _MESA, series="25.0"),
+            Source("trixie-backports", _MESA),
+            Source("forky", _MESA),
+            Source("sid", _MESA),
+        ),
+        f"{LIBRARIES}/libvulkan_intel.so",
+        {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/intel_icd.*json"},
+        never_loaded=("libllvm*", "libdrm-amdgpu*", "libelf*", "libpng*"),
+    ),
+    Component(
+        "igc",
+        "IGC and ocloc, Intel's OpenCL compiler",
+        (
+            Source("bookworm", ("libigc1", "libigdfcl1", "intel-opencl-icd"), series="1.0"),
+            Source("forky", _IGC),
+            Source("sid", _IGC),
+        ),
+        f"{LIBRARIES}/libocloc.so*",
+        never_loaded=("libigdgmm*",),
+    ),
+    Component(
+        "iga",
+        "iga64, Intel's assembler",
+        (Source("bookworm", ("libigc-tools",), series="1.0"), Source("sid", ("libigc[2-9]-tools",))),
+        "usr/bin/iga64*",
+    ),
+    # Bookworm's libshaderc has undefined symbols and cannot be loaded.
+    Component(
+        "shaderc", "GLSL to SPIR-V", (Source("trixie", ("libshaderc1",)),), f"{LIBRARIES}/libshaderc.so.1"
+    ),
+    # From the oldest suite, so that a GPU's own driver runs on the host's C library.
+    Component(
+        "vulkan-loader",
+        "The Vulkan loader",
+        (Source("bookworm", ("libvulkan1",)),),
+        f"{LIBRARIES}/libvulkan.so.1",
+    ),
+    Component(
+        "glvnd",
+        "What NVIDIA's Vulkan driver loads",
+        (Source("bookworm", ("libglvnd0", "libegl1", "libgl1", "libgles2", "libopengl0", "libxext6")),),
+        f"{LIBRARIES}/libGLdispatch.so.0",
+        never_loaded=("lib*-mesa0",),
+    ),
+    # The CPU drivers come from one suite, and share its LLVM.
+    Component(
+        "lavapipe",
+        "Vulkan on the CPU",
+        (Source("bookworm", _MESA),),
+        f"{LIBRARIES}/libvulkan_lvp.so",
+        {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/lvp_icd.*json"},
+        never_loaded=("libdrm-amdgpu*", "libelf*"),
+    ),
+    Component(
+        "pocl",
+        "OpenCL on the CPU",
+        (
+            Source(
+                "bookworm", ("libpocl2", "libpocl2-common", "pocl-opencl-icd", "binutils-x86-64-linux-gnu")
+            ),
+        ),
+        f"{LIBRARIES}/libpocl.so.2",
+        {"OCL_ICD_VENDORS": "etc/OpenCL/vendors", "COMPILER_PATH": "linker"},
+        never_loaded=("libgprofng*", "libctf-nobfd*"),
+        needs_linker=True,
+    ),
+    Component(
+        "validation-layer",
+        "Khronos's Vulkan validation layer",
+        (Source("bookworm", ("vulkan-validationlayers",)),),
+        f"{LIBRARIES}/libVkLayer_khronos_validation.so",
+        {"VK_LAYER_PATH": "usr/share/vulkan/explicit_layer.d"},
+    ),
+)
+
+CATALOGUE = {component.name: component for component in _COMPONENTS}

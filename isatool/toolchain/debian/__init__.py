@@ -1,0 +1,1 @@
+"""A small client for Debian's archive, which needs no root and no apt, dpkg or gpgv."""

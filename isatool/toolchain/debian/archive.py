@@ -1,0 +1,186 @@
+"""The chain of trust: pinned keys sign InRelease, which hashes Packages, which hashes each .deb."""
+
+import hashlib
+import lzma
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Self
+
+from debian.deb822 import Release
+from rich.filesize import decimal
+
+from isatool.results.errors import EnvironmentFailure
+from isatool.results.progress import progress
+from isatool.toolchain.debian import signature
+from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, Unreachable, shown
+from isatool.toolchain.debian.index import Index, Package, Suite
+from isatool.toolchain.debian.mirrors import configured_mirrors
+from isatool.toolchain.debian.unpack import read_files
+
+_PACKAGES = "main/binary-amd64/Packages.xz"
+# Debian's are 0.2 MB, 11 MB, and 60 MB once expanded.
+_MOST_RELEASE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
+# Each release's keyring gains the keys of the next, so a walk along them leads to keys newer than our pins.
+_KEYRING_SUITES = ("trixie", "forky", "stable")
+
+
+@dataclass(frozen=True)
+class _Release:
+    """As the mirror sent it, and so not to be trusted yet."""
+
+    suite: str
+    mirror: str
+    message: bytes
+    index_size: int
+    index_sha256: str
+    by_hash: bool
+
+
+class Archive:
+    def __init__(self, index_folder: Path, bypass_caches: bool) -> None:
+        self._index_folder = index_folder
+        self._mirrors = configured_mirrors()
+        self._keys = signature.users_keys()
+        self._downloader = Downloader(self._mirrors.proxies, bypass_caches)
+        self._verified: dict[str, Index] = {}
+
+    def load(self, suites: list[str]) -> None:
+        """Fetches the suites' package lists side by side, and checks their signatures."""
+        names = dict.fromkeys(layer for suite in suites for layer in _layers(suite))
+        for release, index in self._fetch([name for name in names if name not in self._verified]):
+            if not self._authenticate(release, index) and not self._follow_key_rotation(release):
+                raise BadDownload(
+                    f"The package list of {release.suite} at {shown(release.mirror)} is not signed by Debian. "
+                    "(If the mirror signs with its own key, name that key's file in ISATOOL_MIRROR_KEY.)"
+                )
+            self._verified[release.suite] = index
+
+    def suite(self, name: str) -> Suite:
+        self.load([name])
+        return Suite(name, [self._verified[layer] for layer in _layers(name)])
+
+    def download(self, package: Package, advance: Callable[[int], None] = lambda _count: None) -> bytes:
+        return self._downloader.get_checked(package.url, package.size, package.sha256, advance)
+
+    def cancel(self) -> None:
+        """Ends the downloads that other threads have under way."""
+        self._downloader.cancelled.set()
+
+    def _fetch(self, suites: list[str]) -> list[tuple[_Release, Index]]:
+        releases = [self._find_release(suite) for suite in suites]
+        new = [release for release in releases if self._kept_index(release) is None]
+        size = sum(release.index_size for release in new)
+        if new:
+            progress().say(
+                f"Reading Debian's package lists ({decimal(size)}): {', '.join(each.suite for each in new)}."
+            )
+        with progress().step("Reading package lists", size or None) as advance, ThreadPoolExecutor() as pool:
+            return list(pool.map(lambda release: (release, self._index(release, advance)), releases))
+
+    def _find_release(self, suite: str) -> _Release:
+        failures: list[EnvironmentFailure] = []
+        for mirror in [*self._mirrors.urls, self._mirrors.retired]:
+            gone = any(isinstance(failure, NotFound) for failure in failures)
+            if mirror and (mirror in self._mirrors.urls or gone):
+                try:
+                    message = self._downloader.get(f"{mirror}/dists/{suite}/InRelease", _MOST_RELEASE_BYTES)
+                    return _read_release(suite, mirror, message)
+                except (Unreachable, BadDownload) as failure:
+                    failures.append(failure)
+        raise Unreachable(
+            "\n".join(
+                [f"No mirror gave the package list of Debian {suite}.", *(f"  {each}" for each in failures)]
+            )
+            + "\nCheck the network and https_proxy, or set ISATOOL_MIRROR to a Debian mirror that you can reach."
+        )
+
+    def _kept_index(self, release: _Release) -> bytes | None:
+        path = self._index_folder / f"{release.suite}.xz"
+        packed = path.read_bytes() if path.is_file() else b""
+        return packed if hashlib.sha256(packed).hexdigest() == release.index_sha256 else None
+
+    def _index(self, release: _Release, advance: Callable[[int], None]) -> Index:
+        packed = self._kept_index(release)
+        if packed is None:
+            packed = self._download_index(release, advance)
+            (self._index_folder / f"{release.suite}.xz").write_bytes(packed)
+        try:
+            return Index(lzma.LZMADecompressor().decompress(packed, _MOST_EXPANDED_BYTES), release.mirror)
+        except lzma.LZMAError as error:
+            raise BadDownload(f"The package list of {release.suite} cannot be read: {error}.") from error
+
+    def _download_index(self, release: _Release, advance: Callable[[int], None]) -> bytes:
+        def get(path: str) -> bytes:
+            url = f"{release.mirror}/dists/{release.suite}/{path}"
+            return self._downloader.get_checked(url, release.index_size, release.index_sha256, advance)
+
+        # By hash, the list still matches while the mirror updates. Partial mirrors leave those files out.
+        if release.by_hash:
+            try:
+                return get(f"main/binary-amd64/by-hash/SHA256/{release.index_sha256}")
+            except NotFound:
+                pass
+        return get(_PACKAGES)
+
+    def _authenticate(self, release: _Release, index: Index) -> bool:
+        """Keys come from the suite's own keyring package, but only a pinned one can vouch for the suite."""
+        if _is_signed(release, self._keys):
+            return True
+        offered = self._offered_keys(index)
+        if not _is_signed(release, signature.pinned(offered)):
+            return False
+        self._keys += offered
+        return True
+
+    def _follow_key_rotation(self, release: _Release) -> bool:
+        for suite in _KEYRING_SUITES:
+            try:
+                ((older, index),) = self._fetch([suite])
+            except Unreachable:
+                continue
+            if self._authenticate(older, index):
+                self._keys += self._offered_keys(index)
+                if _is_signed(release, self._keys):
+                    return True
+        return False
+
+    def _offered_keys(self, index: Index) -> list[signature.Cert]:
+        packages = index.matching("debian-archive-keyring")[:1]
+        keyrings = (
+            each
+            for package in packages
+            for each in read_files(self.download(package), "debian-archive-keyring.*")
+        )
+        return [key for keyring in keyrings for key in signature.read_keys(keyring)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._downloader.close()
+
+
+def _layers(suite: str) -> list[str]:
+    return list(dict.fromkeys([suite.removesuffix("-backports"), suite]))
+
+
+def _read_release(suite: str, mirror: str, message: bytes) -> _Release:
+    fields = Release(message)
+    entry = next((each for each in fields.get("SHA256", []) if each["name"] == _PACKAGES), None)
+    if entry is None or suite not in (fields.get("Codename"), fields.get("Suite")):
+        raise BadDownload(f"{shown(mirror)} does not serve Debian {suite} for amd64.")
+    size = min(int(entry["size"]), _MOST_INDEX_BYTES)
+    return _Release(suite, mirror, message, size, entry["sha256"], fields.get("Acquire-By-Hash") == "yes")
+
+
+def _is_signed(release: _Release, keys: list[signature.Cert]) -> bool:
+    text = signature.signed_text(release.message, keys)
+    # Read again from the signed part alone: text around a signature is not covered by it.
+    return (
+        text is not None
+        and _read_release(release.suite, release.mirror, text).index_sha256 == release.index_sha256
+    )

@@ -1,0 +1,97 @@
+"""HTTP downloads of a known size and hash."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from isatool.results.errors import EnvironmentFailure
+
+_CONNECT_AND_READ_SECONDS = (10, 60)
+_RETRY = Retry(
+    total=3,
+    connect=1,
+    backoff_factor=0.3,
+    status_forcelist=(429, 500, 502, 503, 504),
+    respect_retry_after_header=False,
+)
+
+
+class Unreachable(EnvironmentFailure):
+    """No answer came, or an error in place of one."""
+
+
+class BadDownload(EnvironmentFailure):
+    """The mirror answered, but not with what its index promised."""
+
+
+class NotFound(BadDownload):
+    pass
+
+
+class Downloader:
+    def __init__(self, proxies: dict[str, str], bypass_caches: bool) -> None:
+        self.cancelled = threading.Event()
+        self._proxies = proxies
+        self._session = requests.Session()
+        self._session.headers["Accept-Encoding"] = "identity"
+        if bypass_caches:
+            self._session.headers["Cache-Control"] = "no-cache"
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
+
+    def get(self, url: str, most_bytes: int, advance: Callable[[int], None] = lambda _count: None) -> bytes:
+        body = bytearray()
+        with self._open(url) as response:
+            try:
+                for chunk in response.iter_content(1 << 16):
+                    self._stop_if_cancelled()
+                    body += chunk
+                    if len(body) > most_bytes:
+                        raise BadDownload(f"{shown(url)} is larger than it should be.")
+                    advance(len(chunk))
+            except requests.RequestException as error:
+                raise BadDownload(f"The download of {shown(url)} broke off.") from error
+        return bytes(body)
+
+    def get_checked(self, url: str, size: int, sha256: str, advance: Callable[[int], None]) -> bytes:
+        body = self.get(url, size, advance)
+        if hashlib.sha256(body).hexdigest() != sha256:
+            raise BadDownload(f"{shown(url)} does not match its hash in the signed index.")
+        return body
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _open(self, url: str) -> requests.Response:
+        self._stop_if_cancelled()
+        try:
+            response = self._session.get(
+                url, stream=True, timeout=_CONNECT_AND_READ_SECONDS, proxies=dict(self._proxies)
+            )
+        except (OSError, ValueError) as error:
+            raise Unreachable(f"{shown(url)} cannot be reached: {_root_cause(error)}.") from error
+        if not response.ok:
+            response.close()
+            kind = NotFound if response.status_code in (404, 410) else Unreachable
+            raise kind(f"{shown(url)} gave {response.status_code} {response.reason}.")
+        return response
+
+    def _stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise EnvironmentFailure("The download was cancelled.")
+
+
+def shown(text: str) -> str:
+    """Without the password that an address may hold."""
+    return re.sub(r"//[^/\s]*@", "//", text)
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return shown(str(getattr(error, "strerror", None) or error))

@@ -1,0 +1,47 @@
+"""OpenPGP checks of a suite's InRelease file."""
+
+import os
+from pathlib import Path
+
+import pysequoia
+from pysequoia import Cert
+
+from isatool.results.errors import InputError
+
+# The archive's signing keys and the release keys of Debian 12 and 13: https://ftp-master.debian.org/keys.html
+PINNED_FINGERPRINTS = frozenset(
+    {
+        "b8b80b5b623eab6ad8775c45b7c5d7d6350947f8",
+        "4d64fec119c2029067d6e791f8d2585b8783d481",
+        "04b54c3cdca79751b16bc6b5225629df75b188bd",
+        "41587f7db8c774bccf131416762f67a0b2c39de4",
+    }
+)
+
+
+def read_keys(keyring: bytes) -> list[Cert]:
+    return Cert.split_bytes(keyring)
+
+
+def pinned(keys: list[Cert]) -> list[Cert]:
+    return [key for key in keys if key.fingerprint in PINNED_FINGERPRINTS]
+
+
+def users_keys() -> list[Cert]:
+    """For a mirror that signs with a key of its own."""
+    path = os.environ.get("ISATOOL_MIRROR_KEY")
+    try:
+        return read_keys(Path(path).expanduser().read_bytes()) if path else []
+    except (OSError, RuntimeError) as error:
+        raise InputError(
+            f"ISATOOL_MIRROR_KEY must name a file of OpenPGP public keys, and {path} is not one."
+        ) from error
+
+
+def signed_text(message: bytes, keys: list[Cert]) -> bytes | None:
+    """The part of the message that one of the keys signed, if any did."""
+    try:
+        verified = pysequoia.verify(bytes=message, store=lambda _key_ids: keys)
+    except RuntimeError:
+        return None
+    return verified.bytes if verified.valid_sigs else None

@@ -1,0 +1,113 @@
+"""The record of an installed component, and the environment that it needs on this host."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from isatool.toolchain import host
+from isatool.toolchain.cache import ToolchainCache
+from isatool.toolchain.environment import C_LIBRARY, Environment, SupportLibrary
+from isatool.toolchain.request import LATEST, Request
+from isatool.toolchain.store import is_intact
+from isatool.toolchain.versions import Version, numbers
+
+
+class SupportPackage(msgspec.Struct, frozen=True):
+    """A package of general libraries, which the host's own replace where they are as new."""
+
+    library_dir: str
+    """Under the cache's packages."""
+    sonames: dict[str, Version]
+    needs_glibc: Version
+
+
+class Record(msgspec.Struct, frozen=True):
+    component: str
+    version: str
+    suite: str
+    prefix: str
+    """The folder's name, which holds a hash of the packages in it."""
+    packages: list[str]
+    main_file: str
+    library_dirs: list[str]
+    variables: dict[str, str]
+    support: list[SupportPackage]
+    needs_glibc: Version
+    suite_glibc: Version
+
+
+@dataclass(frozen=True)
+class Installation:
+    cache: ToolchainCache
+    name: str
+    """With the full version, for a component that has several."""
+    record: Record
+
+    @property
+    def prefix(self) -> Path:
+        return self.cache.prefixes / self.record.prefix
+
+    @property
+    def main_file(self) -> Path:
+        return self.prefix / self.record.main_file
+
+    @property
+    def folders(self) -> list[Path]:
+        return [self.prefix, *(self.cache.packages / name for name in self.record.packages)]
+
+    def is_intact(self, thorough: bool = False) -> bool:
+        return all(is_intact(folder, thorough) for folder in self.folders)
+
+    def environment(self) -> Environment:
+        record = self.record
+        general = [each for each in record.support if C_LIBRARY not in each.sonames]
+        used = [each for each in general if not self._host_has(each)]
+        if host.glibc() < max([record.needs_glibc, *(each.needs_glibc for each in used)]):
+            used += [each for each in record.support if C_LIBRARY in each.sonames]
+        return Environment(
+            library_dirs=tuple(self.prefix / folder for folder in record.library_dirs),
+            variables=tuple((name, str(self.prefix / path)) for name, path in record.variables.items()),
+            support=tuple(sorted(map(self._support_library, used))),
+        )
+
+    def _host_has(self, package: SupportPackage) -> bool:
+        """An older copy on the search path would break the host's Python, which links zlib and expat too."""
+        return all(
+            (host.library_version(soname), host.glibc()) >= (version, self.record.suite_glibc)
+            for soname, version in package.sonames.items()
+        )
+
+    def _support_library(self, package: SupportPackage) -> SupportLibrary:
+        soname = C_LIBRARY if C_LIBRARY in package.sonames else min(package.sonames)
+        folder = self.cache.packages / package.library_dir
+        return SupportLibrary(soname, package.sonames[soname], self.record.suite_glibc, folder)
+
+
+def installations(cache: ToolchainCache, pattern: str = "*") -> Iterator[Installation]:
+    """Those with a readable record. `NAME-latest` is a link to one of them, and is not repeated."""
+    for path in sorted(cache.records.glob(f"{pattern}.json")):
+        if not path.is_symlink() and (installation := _read(cache, path)):
+            yield installation
+
+
+def find_installation(cache: ToolchainCache, request: Request) -> Installation | None:
+    """The newest that answers to the name, intact or not."""
+    if request.version in (None, LATEST):
+        return _read(cache, record_path(cache, request.name))
+    versions = installations(cache, f"{request.component.name}-*")
+    matching = (each for each in versions if request.accepts(each.record.version))
+    return max(matching, key=lambda each: numbers(each.record.version), default=None)
+
+
+def record_path(cache: ToolchainCache, name: str) -> Path:
+    return cache.records / f"{name}.json"
+
+
+def _read(cache: ToolchainCache, path: Path) -> Installation | None:
+    try:
+        record = msgspec.json.decode(path.read_bytes(), type=Record)
+    except (OSError, msgspec.DecodeError):
+        return None
+    return Installation(cache, path.resolve().stem, record)

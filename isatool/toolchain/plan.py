@@ -1,0 +1,86 @@
+"""Which packages a request needs, from which suite."""
+
+import hashlib
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from isatool.results.errors import EnvironmentFailure
+from isatool.toolchain.catalogue import Source
+from isatool.toolchain.debian.archive import Archive
+from isatool.toolchain.debian.index import Package, Suite
+from isatool.toolchain.request import Request
+from isatool.toolchain.versions import Version, numbers, series, upstream
+
+# Only libraries are followed: Debian also depends on programs and data that a worker never touches.
+_LIBRARY_PACKAGES = ("lib*", "zlib*")
+_NOT_LIBRARIES = ("*-common", "*-data", "*-dev", "libc-gconv-*")
+# These decide what code comes out, so the host's copy never stands in for them.
+_PART_OF_A_COMPILER = ("*llvm*", "*clang*", "libig*", "libbinutils", "libctf*")
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    suite: str
+    own: list[Package]
+    support: list[Package]
+    suite_glibc: Version
+
+    @property
+    def version(self) -> str:
+        return upstream(self.own[0].version)
+
+    @property
+    def name(self) -> str:
+        component = self.request.component
+        return f"{component.name}-{self.version}" if component.versioned else component.name
+
+    @property
+    def packages(self) -> list[Package]:
+        return self.own + self.support
+
+    @property
+    def prefix_name(self) -> str:
+        digest = hashlib.sha256("".join(package.sha256 for package in self.packages).encode())
+        return f"{self.name}_{digest.hexdigest()[:16]}"
+
+
+def make_plan(request: Request, archive: Archive, installed_versions: list[str]) -> Plan:
+    offered = [source.series for source in request.component.sources if source.series]
+    for source in request.sources():
+        suite = archive.suite(source.suite)
+        roots = [package for pattern in source.packages if (package := suite.newest(pattern))]
+        if len(roots) == len(source.packages):
+            if request.accepts(upstream(roots[0].version)):
+                return _plan_from(request, source, suite, roots)
+            offered.append(upstream(roots[0].version))
+    raise EnvironmentFailure(_not_to_be_had(request, offered + installed_versions))
+
+
+def _plan_from(request: Request, source: Source, suite: Suite, roots: list[Package]) -> Plan:
+    skipped = _NOT_LIBRARIES + request.component.never_loaded
+    packages = suite.closure(roots, lambda name: _is(name, _LIBRARY_PACKAGES) and not _is(name, skipped))
+    own = [each for each in packages if each in roots or _is(each.name, _PART_OF_A_COMPILER)]
+    libc = next(each for each in packages if each.name == "libc6")
+    support = [each for each in packages if each not in own]
+    return Plan(request, source.suite, own, support, numbers(libc.version)[:2])
+
+
+def _is(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _not_to_be_had(request: Request, versions: list[str]) -> str:
+    family = request.component.name
+    missing = f"{request.name} is not installed, and Debian's archive does not have it."
+    if not versions:
+        return f"{missing} Update isatool, or give the path of your own build."
+    wanted = _position(request.version or "")
+    nearest = min(versions, key=lambda version: (abs(_position(version) - wanted), -len(version)))
+    names = ", ".join(f"{family}-{each}" for each in sorted(set(map(series, versions)), key=numbers))
+    return f"{missing} The nearest is {family}-{nearest}. To be had: {names}, or the path of your own build."
+
+
+def _position(version: str) -> float:
+    """On a line where a major version is ten minor ones apart, and point releases only break ties."""
+    return sum(number * weight for number, weight in zip(numbers(version), (10, 1, 1e-6), strict=False))

@@ -1,0 +1,44 @@
+"""Folders that carry a list of their own contents, so that damage to the cache is noticed."""
+
+import os
+import zlib
+from pathlib import Path
+
+import msgspec
+
+_CONTENTS = ".contents.json"
+_decoder = msgspec.json.Decoder(dict[str, tuple[int, int] | None])
+
+
+def seal(folder: Path) -> None:
+    """Lists the size and checksum of each file, and the name of each link."""
+    contents = {
+        str(path.relative_to(folder)): None if path.is_symlink() else (path.stat().st_size, _checksum(path))
+        for path in folder.rglob("*")
+        if path.is_symlink() or path.is_file()
+    }
+    (folder / _CONTENTS).write_bytes(msgspec.json.encode(contents))
+
+
+def is_intact(folder: Path, thorough: bool = False) -> bool:
+    """By sizes, which is quick enough for every run. A thorough check reads every byte."""
+    try:
+        for name, expected in _contents(folder).items():
+            size = os.lstat(f"{folder}/{name}").st_size
+            if expected and (size != expected[0] or (thorough and _checksum(folder / name) != expected[1])):
+                return False
+    except (OSError, msgspec.DecodeError):
+        return False
+    return True
+
+
+def size_on_disk(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+
+
+def _contents(folder: Path) -> dict[str, tuple[int, int] | None]:
+    return _decoder.decode((folder / _CONTENTS).read_bytes())
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
