@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from isatool.measure.ratio import FEWEST_ROUNDS, Ratio
 from isatool.results.timing import SideTiming, Timing
 
-_NOTABLE_DRIFT = 0.02
 _SHORT_SAMPLE_SECONDS = 50e-6
 _LONG_OVERHEAD_SECONDS = 10e-3
 
@@ -19,7 +18,7 @@ def caveats(timing: Timing, ratio: Ratio | None) -> list[str]:
         found.append("The times were still moving when the warm-up ended: allow more time.")
     for name, side in (("left", timing.left), ("right", timing.right)):
         if side:
-            found += _about_side(name, side, timing.rounds)
+            found += _about_side(name, side)
     return found
 
 
@@ -43,13 +42,11 @@ def _about_ratio(timing: Timing, ratio: Ratio) -> Iterator[str]:
         yield "The samples were too noisy for a verdict: allow more time, or stop other work on the device."
 
 
-def _about_side(name: str, side: SideTiming, rounds: int) -> Iterator[str]:
+def _about_side(name: str, side: SideTiming) -> Iterator[str]:
     if side.throttled:
         yield f"The {name} side slowed down and stayed slow: the device throttled, or other work began on it."
-    elif side.drift is not None and side.noise is not None:
-        # Four standard errors of the difference between the medians of two thirds.
-        if abs(side.drift) > max(_NOTABLE_DRIFT, 12 * side.noise / math.sqrt(rounds)):
-            yield f"The {name} side's time drifted by {side.drift:+.1%} while it was sampled."
+    elif side.drifted:
+        yield f"The {name} side's time drifted by {side.drift:+.1%} while it was sampled."
     if side.second_mode:
         yield (
             f"The {name} side has two speeds: {side.second_mode.share:.0%} of its samples take "

@@ -30,8 +30,10 @@ _LOG_STAKES = np.log(np.array([0.5, 0.3, 0.2]) / _REACH.size)
 _RESOLUTION = 1e-6
 
 # Outliers on one side less those on the other, in standard deviations of a fair coin's count.
-_SUSPECT_LEAN = 1.7
+_SUSPECT_LEAN = 1.4
 _PROVEN_LEAN = 2.6
+_SUSPECT_SHARE = 0.05
+"""Of the rounds. A rarer excess is not worth waiting on."""
 
 
 class Ratio(NamedTuple):
@@ -39,17 +41,10 @@ class Ratio(NamedTuple):
 
     centre: float
     interval: tuple[float, float] | None
-    lean: float
-    """Above 0 when most outliers raise the ratio."""
-
-    @property
-    def lopsided(self) -> bool:
-        """One side has a slow or fast mode of its own, so no single ratio describes the rounds."""
-        return abs(self.lean) >= _PROVEN_LEAN
-
-    @property
-    def may_be_lopsided(self) -> bool:
-        return _SUSPECT_LEAN <= abs(self.lean) < _PROVEN_LEAN
+    lopsided: bool = False
+    """One side has a slow or fast mode of its own, so no single ratio describes the rounds."""
+    may_be_lopsided: bool = False
+    """More rounds are needed to tell."""
 
 
 def estimate_ratio(left: Logs, right: Logs, margin: float) -> Ratio:
@@ -57,15 +52,19 @@ def estimate_ratio(left: Logs, right: Logs, margin: float) -> Ratio:
     quarter = len(differences) // 4
     centre = float(np.sort(differences)[quarter : len(differences) - quarter].mean())
     if len(differences) < FEWEST_ROUNDS:
-        return Ratio(centre, None, 0.0)
+        return Ratio(centre, None)
 
     outliers = np.sign(differences - centre)[far_from(differences, centre, margin)]
-    ratio = Ratio(centre, None, float(outliers.sum()) / math.sqrt(max(len(outliers), 1)))
+    excess = abs(float(outliers.sum()))
+    lean = excess / math.sqrt(max(len(outliers), 1))
+    lopsided = lean >= _PROVEN_LEAN
+    suspect = _SUSPECT_LEAN <= lean < _PROVEN_LEAN and excess >= _SUSPECT_SHARE * len(differences)
+
     held = [centre, _lower_bound(differences), -_lower_bound(-differences)]
-    if ratio.lopsided:
+    if lopsided:
         # The typical round and the total time disagree, and a user may mean either.
         held += [float(np.median(differences)), math.log(np.exp(right).sum() / np.exp(left).sum())]
-    return ratio._replace(interval=(min(held), max(held)))
+    return Ratio(centre, (min(held), max(held)), lopsided, suspect)
 
 
 def _lower_bound(differences: Logs) -> float:

@@ -16,7 +16,10 @@ _STUDENT_T = 3.499
 _FEWEST_FOR_SPREAD = 3
 _FEWEST_FOR_TREND = 9
 _FEWEST_FOR_MODES = 30
+_DRIFTED = 0.02
 _THROTTLED = 0.05
+_BEYOND_CHANCE = 4
+"""In standard errors."""
 
 
 def half_width(logs: Logs) -> float | None:
@@ -32,6 +35,7 @@ def describe_side(track: Track, warm_up: int, seconds: float, work: Work, margin
     logs = np.log(times)
     median = statistics.median(times)
     reach = half_width(logs)
+    drift, drifted = _drift(logs)
     batch = track.dispatches[-1]
     overheads = [overhead for overhead in track.overheads[warm_up:] if overhead is not None]
     return SideTiming(
@@ -43,7 +47,8 @@ def describe_side(track: Track, warm_up: int, seconds: float, work: Work, margin
         noise=deviation(logs) if len(logs) >= _FEWEST_FOR_SPREAD else None,
         outliers=int(far_from(logs, math.log(median), margin).sum()),
         second_mode=_second_mode(logs, margin),
-        drift=_drift(logs),
+        drift=drift,
+        drifted=drifted,
         throttled=_throttled(np.log(track.seconds[track.dispatches.index(batch) :])),
         batch=batch,
         launch_overhead=statistics.median(overheads) if overheads else None,
@@ -53,11 +58,12 @@ def describe_side(track: Track, warm_up: int, seconds: float, work: Work, margin
     )
 
 
-def _drift(logs: Logs) -> float | None:
+def _drift(logs: Logs) -> tuple[float | None, bool]:
     if len(logs) < _FEWEST_FOR_TREND:
-        return None
+        return None, False
     first, _, last = np.array_split(logs, 3)
-    return math.expm1(change(first, last)[0])
+    moved, error = change(first, last)
+    return math.expm1(moved), abs(moved) > max(_DRIFTED, _BEYOND_CHANCE * error)
 
 
 def _throttled(logs: Logs) -> bool:
@@ -69,7 +75,7 @@ def _throttled(logs: Logs) -> bool:
     # The end's lower quartile, so that a slow mode which comes and goes does not count.
     end = np.concatenate(stretches[-2:])
     slowed = float(np.quantile(end, 0.25) - np.quantile(best, 0.75))
-    return slowed > max(_THROTTLED, 4 * change(best, end)[1])
+    return slowed > max(_THROTTLED, _BEYOND_CHANCE * change(best, end)[1])
 
 
 def _second_mode(logs: Logs, margin: float) -> Mode | None:

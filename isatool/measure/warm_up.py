@@ -8,8 +8,8 @@ from isatool.measure.turns import Turns
 
 _SHORTEST_BATCH_SECONDS = 0.5e-3
 """A pair of timestamps costs a few microseconds, which must be a small part of a batch."""
-_LONGEST_BATCH_SECONDS = 20e-3
-"""For the slower side, when the faster one would like more dispatches."""
+_LONGEST_ROUND_SECONDS = 20e-3
+"""On the host's clock: the other side may be far slower, or restore its inputs between dispatches."""
 _GROWTH_PER_ROUND = 8
 _SHORTEST_SECONDS = 0.04
 """Clock governors act every 10 ms or so: a shorter calm proves nothing."""
@@ -23,8 +23,9 @@ def warm_up(turns: Turns, plan: Plan) -> bool | None:
     first_round = 0
     next_look = _FEWEST_ROUNDS
     while True:
+        before = turns.elapsed
         turns.take_round()
-        batch = _next_batch(turns, 1 if plan.cache == "cold" else plan.max_batch)
+        batch = _next_batch(turns, turns.elapsed - before, 1 if plan.cache == "cold" else plan.max_batch)
         if batch != turns.batch:
             turns.batch = batch
             steady, first_round, next_look = None, turns.rounds, turns.rounds + _FEWEST_ROUNDS
@@ -35,12 +36,12 @@ def warm_up(turns: Turns, plan: Plan) -> bool | None:
             return steady
 
 
-def _next_batch(turns: Turns, max_batch: int) -> int:
+def _next_batch(turns: Turns, round_seconds: float, max_batch: int) -> int:
     """A batch only grows, so that it settles: a device gets faster as it wakes."""
-    latest = [track.seconds[-1] for track in turns.tracks]
-    limit = min(max_batch, turns.batch * _GROWTH_PER_ROUND, _LONGEST_BATCH_SECONDS / max(latest))
+    fastest = min(track.seconds[-1] for track in turns.tracks)
+    limit = min(max_batch, turns.batch * min(_GROWTH_PER_ROUND, _LONGEST_ROUND_SECONDS / round_seconds))
     batch = turns.batch
-    while batch * min(latest) < _SHORTEST_BATCH_SECONDS and 2 * batch <= limit:
+    while batch * fastest < _SHORTEST_BATCH_SECONDS and 2 * batch <= limit:
         batch *= 2
     return batch
 

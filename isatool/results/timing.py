@@ -45,6 +45,8 @@ class SideTiming(Struct, kw_only=True):
     second_mode: Mode | None
     drift: float | None
     """How much longer the last third of the samples took than the first, as a share."""
+    drifted: bool
+    """The drift is beyond both the noise and 2%."""
     throttled: bool
     """The side settled at a clearly slower pace than one that it had held before."""
     batch: int
