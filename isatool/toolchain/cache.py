@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.progress import progress
+from isatool.toolchain.environment import RESERVED_IN_PATHS
 
 _ELSEWHERE = "set ISATOOL_CACHE to another folder"
 
@@ -24,14 +25,14 @@ def cache_root() -> Path:
 
 @dataclass(frozen=True)
 class ToolchainCache:
-    """Nothing in it holds an absolute path, so it can be copied to a machine with no network."""
+    """Its links are relative, so it can be copied to a machine with no network."""
 
     folder: Path
 
     @classmethod
     def locate(cls) -> "ToolchainCache":
         root = cache_root()
-        if set(str(root)) & set(":;$"):
+        if RESERVED_IN_PATHS & set(str(root)):
             raise EnvironmentFailure(
                 f"Libraries cannot be loaded from {root}, because the dynamic linker gives ':', ';' and '$' "
                 f"a meaning in paths: {_ELSEWHERE}."
@@ -58,6 +59,11 @@ class ToolchainCache:
         return self.folder / "indexes"
 
     @property
+    def manifests(self) -> Path:
+        """Vulkan manifests for the user's own builds."""
+        return self.folder / "manifests"
+
+    @property
     def staging(self) -> Path:
         """Work in progress, which reaches the other folders only by a rename."""
         return self.folder / "staging"
@@ -68,7 +74,7 @@ class ToolchainCache:
         from filelock import FileLock, Timeout
 
         try:
-            for folder in (self.packages, self.prefixes, self.records, self.indexes):
+            for folder in (self.packages, self.prefixes, self.records, self.indexes, self.manifests):
                 folder.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.folder / "lock")
             try:
@@ -88,6 +94,12 @@ class ToolchainCache:
             raise EnvironmentFailure(
                 f"Cannot write to the cache {self.folder}: {error.strerror or error}. {fix}, or {_ELSEWHERE}."
             ) from error
+
+    def write(self, path: Path, contents: bytes) -> None:
+        """Replaces a file in one step."""
+        staged = self.staging / path.name
+        staged.write_bytes(contents)
+        staged.replace(path)
 
     def publish(self, staged: Path, destination: Path) -> None:
         """Moves a finished folder into place, over a damaged one if need be."""

@@ -34,12 +34,12 @@ class Component:
 
 
 _MESA = ("mesa-vulkan-drivers",)
-_IGC = ("libigc[2-9]", "libigdfcl[2-9]", "intel-ocloc")
+_IGC = ("libigc[2-9]", "libigdfcl[2-9]", "intel-ocloc", "intel-opencl-icd")
 
 _COMPONENTS = (
     Component(
         "mesa",
-        "Mesa ANV, Intel's Vulkan compiler",
+        "Mesa ANV: Vulkan on Intel",
         (
             Source("bookworm", _MESA, series="22.3"),
             Source("trixie", _MESA, series="25.0"),
@@ -53,14 +53,14 @@ _COMPONENTS = (
     ),
     Component(
         "igc",
-        "IGC and ocloc, Intel's OpenCL compiler",
+        "IGC, ocloc: OpenCL on Intel",
         (
             Source("bookworm", ("libigc1", "libigdfcl1", "intel-opencl-icd"), series="1.0"),
             Source("forky", _IGC),
             Source("sid", _IGC),
         ),
         f"{LIBRARIES}/libocloc.so*",
-        never_loaded=("libigdgmm*",),
+        {"OCL_ICD_VENDORS": f"{LIBRARIES}/intel-opencl/libigdrcl.so"},
     ),
     Component(
         "iga",
@@ -81,7 +81,7 @@ _COMPONENTS = (
     ),
     Component(
         "glvnd",
-        "What NVIDIA's Vulkan driver loads",
+        "Needed by NVIDIA's Vulkan",
         (Source("bookworm", ("libglvnd0", "libegl1", "libgl1", "libgles2", "libopengl0", "libxext6")),),
         f"{LIBRARIES}/libGLdispatch.so.0",
         never_loaded=("lib*-mesa0",),
@@ -110,7 +110,7 @@ _COMPONENTS = (
     ),
     Component(
         "validation-layer",
-        "Khronos's Vulkan validation layer",
+        "Vulkan's validation layer",
         (Source("bookworm", ("vulkan-validationlayers",)),),
         f"{LIBRARIES}/libVkLayer_khronos_validation.so",
         {"VK_LAYER_PATH": "usr/share/vulkan/explicit_layer.d"},

@@ -1,13 +1,27 @@
 """The parts that isatool needs beside a compiler. Each call installs what is missing."""
 
+import os
 from pathlib import Path
 
-from isatool.toolchain.cache import ToolchainCache
+from isatool.toolchain import host
+from isatool.toolchain.cache import ToolchainCache, cache_root
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation, find_installation
 from isatool.toolchain.request import Request, parse_request
+from isatool.toolchain.vulkan_manifests import system_manifests
 
 CPU_DRIVERS = {"opencl": "pocl", "vulkan": "lavapipe"}
+NO_DRIVER_FILTERS = Environment().with_variables(
+    VK_LOADER_DRIVERS_SELECT=None, VK_LOADER_DRIVERS_DISABLE=None, OCL_ICD_FILENAMES=None
+)
+"""Drops the user's settings that would hide the driver asked for, or put another beside it."""
+
+# The first loader that reads VK_DRIVER_FILES, as its file name spells it.
+_LOADER_WITH_DRIVER_FILES = (1, 3, 207)
+# Containers often have NVIDIA's driver and not these. Kubernetes mounts it where no loader looks.
+_NEEDED_BY_NVIDIA = ("libEGL.so.1", "libGLdispatch.so.0", "libXext.so.6")
+_MOUNTED_NVIDIA = Path("/usr/local/nvidia/share")
+_MOUNTED_NVIDIA_MANIFEST = _MOUNTED_NVIDIA / "vulkan/icd.d/nvidia_icd.json"
 
 
 def ensure(*names: str) -> list[Installation]:
@@ -39,19 +53,52 @@ def iga64(version: str = "latest") -> tuple[Environment, Path]:
 
 
 def vulkan_loader() -> Environment:
-    """A loader that sees the machine's own drivers."""
-    return sum((each.environment() for each in ensure("vulkan-loader", "glvnd")), Environment())
+    """The host's loader, if it has one that is new enough."""
+    if host.library_version("libvulkan.so.1") >= _LOADER_WITH_DRIVER_FILES:
+        return Environment()
+    return ensure("vulkan-loader")[0].environment()
+
+
+def system_vulkan_loader() -> Environment | None:
+    """What the machine's own Vulkan drivers need. None, with nothing installed, if it has none."""
+    drivers = system_vulkan_drivers()
+    if not drivers:
+        return None
+    environment = vulkan_loader()
+    for manifest in (each for each in drivers if "nvidia" in each.name):
+        if not all(map(host.library_version, _NEEDED_BY_NVIDIA)):
+            environment += ensure("glvnd")[0].environment()
+        if manifest == _MOUNTED_NVIDIA_MANIFEST:
+            environment = environment.with_variables(
+                VK_ADD_DRIVER_FILES=str(manifest),
+                __EGL_VENDOR_LIBRARY_DIRS=f"{_MOUNTED_NVIDIA}/glvnd/egl_vendor.d",
+            )
+    return environment
+
+
+def system_vulkan_drivers() -> list[Path]:
+    """Their manifests."""
+    drivers = system_manifests()
+    if _MOUNTED_NVIDIA_MANIFEST.exists() and not any("nvidia" in each.name for each in drivers):
+        drivers.append(_MOUNTED_NVIDIA_MANIFEST)
+    return drivers
 
 
 def cpu_driver(api: str) -> Environment:
     """PoCL for `opencl` or lavapipe for `vulkan`, as the only driver, with its loader."""
-    return ensure(CPU_DRIVERS[api])[0].environment()
+    environment = ensure(CPU_DRIVERS[api])[0].environment() + NO_DRIVER_FILTERS
+    return environment.with_variables(POCL_CACHE_DIR=_pocl_cache()) if api == "opencl" else environment
 
 
 def validation_layer() -> Environment:
     """Switches the layer on. It reports on standard output."""
     environment = ensure("validation-layer")[0].environment()
     return environment.with_variables(VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation")
+
+
+def _pocl_cache() -> str:
+    """PoCL shows no device unless it can write its cache. A relative one lies in the worker's scratch."""
+    return str(cache_root() / "pocl") if os.access(cache_root(), os.W_OK) else "pocl-cache"
 
 
 def _usable(cache: ToolchainCache, request: Request) -> Installation | None:

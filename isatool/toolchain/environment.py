@@ -6,6 +6,8 @@ from pathlib import Path
 
 C_LIBRARY = "libc.so.6"
 LOADER = "ld-linux-x86-64.so.2"
+RESERVED_IN_PATHS = frozenset(":;$")
+"""The dynamic linker splits or expands a search path at these, and has no way to quote them."""
 
 
 @dataclass(frozen=True, order=True)

@@ -92,13 +92,17 @@ def installations(cache: ToolchainCache, pattern: str = "*") -> Iterator[Install
             yield installation
 
 
-def find_installation(cache: ToolchainCache, request: Request) -> Installation | None:
-    """The newest that answers to the name, intact or not."""
+def matching_installations(cache: ToolchainCache, request: Request) -> list[Installation]:
+    """Those that answer to the name, intact or not, newest first."""
     if request.version in (None, LATEST):
-        return _read(cache, record_path(cache, request.name))
+        return list(filter(None, [_read(cache, record_path(cache, request.name))]))
     versions = installations(cache, f"{request.component.name}-*")
     matching = (each for each in versions if request.accepts(each.record.version))
-    return max(matching, key=lambda each: numbers(each.record.version), default=None)
+    return sorted(matching, key=lambda each: numbers(each.record.version), reverse=True)
+
+
+def find_installation(cache: ToolchainCache, request: Request) -> Installation | None:
+    return next(iter(matching_installations(cache, request)), None)
 
 
 def record_path(cache: ToolchainCache, name: str) -> Path:

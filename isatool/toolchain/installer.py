@@ -1,18 +1,20 @@
-"""Installing and removing components. Whatever stops it, the cache holds only whole things."""
+"""Installing components. Whatever stops it, the cache holds only whole things."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 
 import msgspec
 from rich.filesize import decimal
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.results.errors import EnvironmentFailure
 from isatool.results.progress import progress
 from isatool.toolchain import host, store
 from isatool.toolchain.cache import ToolchainCache
-from isatool.toolchain.debian.archive import Archive
+from isatool.toolchain.debian.archive import Archive, NoMirror, SuiteNotMirrored
 from isatool.toolchain.debian.download import BadDownload
 from isatool.toolchain.debian.index import Package
+from isatool.toolchain.debian.mirrors import Mirrors, configured_mirrors
 from isatool.toolchain.debian.unpack import unpack
 from isatool.toolchain.installation import Installation, find_installation, installations, record_path
 from isatool.toolchain.plan import Plan, make_plan
@@ -34,34 +36,6 @@ def install(cache: ToolchainCache, requests: list[Request], refresh: bool = Fals
     return [done[request.name] for request in requests]
 
 
-def remove(cache: ToolchainCache, requests: list[Request]) -> tuple[list[str], int]:
-    """The names removed and the bytes freed. Packages that something else uses stay."""
-    with cache.locked():
-        names = list(dict.fromkeys(name for request in requests for name in _matching(cache, request)))
-        for name in names:
-            record_path(cache, name).unlink()
-        for link in cache.records.iterdir():
-            if not link.exists():
-                link.unlink()
-        used = {folder for installation in installations(cache) for folder in installation.folders}
-        unused = {*cache.prefixes.iterdir(), *cache.packages.iterdir()} - used
-        freed = sum(map(store.size_on_disk, unused))
-        for folder in unused:
-            cache.discard(folder)
-    return names, freed
-
-
-def _matching(cache: ToolchainCache, request: Request) -> list[str]:
-    if request.version in (None, LATEST):
-        found = list(filter(None, [find_installation(cache, request)]))
-    else:
-        versions = installations(cache, f"{request.component.name}-*")
-        found = [each for each in versions if request.accepts(each.record.version)]
-    if not found:
-        raise InputError(f"{request.name} is not installed. `isatool toolchain list` shows what is.")
-    return [installation.name for installation in found]
-
-
 def _keep(cache: ToolchainCache, request: Request, refresh: bool) -> Installation | None:
     installation = find_installation(cache, request)
     if installation is None or (refresh and request.version == LATEST):
@@ -73,23 +47,29 @@ def _keep(cache: ToolchainCache, request: Request, refresh: bool) -> Installatio
 
 
 def _install_from_archive(cache: ToolchainCache, requests: list[Request]) -> dict[str, Installation]:
-    try:
-        return _attempt(cache, requests, bypass_caches=False)
-    except BadDownload as error:
-        # A mirror in mid-update, or a proxy with an old index, names files that are gone.
-        progress().say(f"{error} Trying again with fresh package lists.")
-    try:
-        return _attempt(cache, requests, bypass_caches=True)
-    except BadDownload as error:
-        raise EnvironmentFailure(
-            f"{error} Nothing from it was installed. Try again later, or set ISATOOL_MIRROR to another "
-            "Debian mirror."
-        ) from error
+    mirrors = configured_mirrors()
+    retries = mirrors.retries()
+    cannot = f"Cannot install {', '.join(request.name for request in requests)}."
+    while True:
+        try:
+            return _attempt(cache, requests, mirrors)
+        except NoMirror as error:
+            raise EnvironmentFailure(f"{cannot} {error}") from error
+        except BadDownload as error:
+            if not retries:
+                raise EnvironmentFailure(
+                    f"{cannot} {error} Try again later, or set ISATOOL_MIRROR to another Debian mirror."
+                ) from error
+            # A mirror in mid-update, or a proxy with an old index, names files that are gone.
+            progress().say(f"{error} Trying again with fresh package lists.")
+            mirrors = retries.pop(0)
 
 
-def _attempt(cache: ToolchainCache, requests: list[Request], bypass_caches: bool) -> dict[str, Installation]:
-    with Archive(cache.indexes, bypass_caches) as archive:
-        archive.load([request.sources()[0].suite for request in requests])
+def _attempt(cache: ToolchainCache, requests: list[Request], mirrors: Mirrors) -> dict[str, Installation]:
+    with Archive(cache.indexes, mirrors) as archive:
+        # Only for speed. A request whose first choice is missing has others.
+        with suppress(SuiteNotMirrored):
+            archive.load([request.sources()[0].suite for request in requests])
         plans = [make_plan(request, archive, _installed_versions(cache, request)) for request in requests]
         _fetch(cache, archive, _announce(cache, plans))
     return {plan.request.name: _record(cache, plan) for plan in plans}
@@ -123,6 +103,7 @@ def _announce(cache: ToolchainCache, plans: list[Plan]) -> list[Package]:
 def _fetch(cache: ToolchainCache, archive: Archive, packages: list[Package]) -> None:
     def fetch_one(package: Package, advance: Callable[[int], None]) -> None:
         staged = cache.staging / package.folder_name
+        cache.discard(staged)
         unpack(archive.download(package, advance), staged)
         store.seal(staged)
         cache.publish(staged, cache.packages / package.folder_name)
@@ -140,11 +121,10 @@ def _fetch(cache: ToolchainCache, archive: Archive, packages: list[Package]) -> 
 
 
 def _record(cache: ToolchainCache, plan: Plan) -> Installation:
-    record = assemble(cache, plan)
-    staged = cache.staging / "record"
-    staged.write_bytes(msgspec.json.encode(record))
-    path = staged.replace(record_path(cache, plan.name))
+    record, path = assemble(cache, plan), record_path(cache, plan.name)
+    cache.write(path, msgspec.json.encode(record))
     if plan.request.version == LATEST:
-        staged.symlink_to(path.name)
-        staged.replace(record_path(cache, plan.request.name))
+        link = cache.staging / "link"
+        link.symlink_to(path.name)
+        link.replace(record_path(cache, plan.request.name))
     return Installation(cache, plan.name, record)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.progress import progress
 from isatool.toolchain.catalogue import Source
-from isatool.toolchain.debian.archive import Archive
-from isatool.toolchain.debian.index import Package, Suite
+from isatool.toolchain.debian.archive import Archive, SuiteNotMirrored
+from isatool.toolchain.debian.index import BrokenDependency, Package, Suite
 from isatool.toolchain.request import Request
 from isatool.toolchain.versions import Version, numbers, series, upstream
 
@@ -47,13 +48,23 @@ class Plan:
 
 def make_plan(request: Request, archive: Archive, installed_versions: list[str]) -> Plan:
     offered = [source.series for source in request.component.sources if source.series]
+    obstacles: list[EnvironmentFailure] = []
     for source in request.sources():
-        suite = archive.suite(source.suite)
-        roots = [package for pattern in source.packages if (package := suite.newest(pattern))]
-        if len(roots) == len(source.packages):
+        try:
+            suite = archive.suite(source.suite)
+            roots = [package for pattern in source.packages if (package := suite.newest(pattern))]
+            if len(roots) < len(source.packages):
+                continue
             if request.accepts(upstream(roots[0].version)):
                 return _plan_from(request, source, suite, roots)
             offered.append(upstream(roots[0].version))
+        except BrokenDependency as obstacle:
+            progress().say(str(obstacle))
+            obstacles.append(obstacle)
+        except SuiteNotMirrored as obstacle:
+            obstacles.append(obstacle)
+    if len(obstacles) == len(request.sources()):
+        raise obstacles[0]
     raise EnvironmentFailure(_not_to_be_had(request, offered + installed_versions))
 
 
@@ -72,10 +83,11 @@ def _is(name: str, patterns: tuple[str, ...]) -> bool:
 
 def _not_to_be_had(request: Request, versions: list[str]) -> str:
     family = request.component.name
-    missing = f"{request.name} is not installed, and Debian's archive does not have it."
+    missing = f"{request.name} is not installed, and the Debian mirror does not have it."
+    versions = [version for version in versions if request.version != version]
     if not versions:
         return f"{missing} Update isatool, or give the path of your own build."
-    wanted = _position(request.version or "")
+    wanted = _position(request.version or "") or max(map(_position, versions))
     nearest = min(versions, key=lambda version: (abs(_position(version) - wanted), -len(version)))
     names = ", ".join(f"{family}-{each}" for each in sorted(set(map(series, versions)), key=numbers))
     return f"{missing} The nearest is {family}-{nearest}. To be had: {names}, or the path of your own build."

@@ -108,6 +108,6 @@ def _find(prefix: Path, pattern: str, plan: Plan) -> str:
     found = min(prefix.glob(pattern), default=None)
     if found is None:
         raise EnvironmentFailure(
-            f"Debian's packages of {plan.name} no longer hold {pattern}. Update isatool, or use another version."
+            f"Debian's packages of {plan.name} no longer hold {pattern}. Use another version."
         )
     return str(found.relative_to(prefix))

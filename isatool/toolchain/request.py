@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from isatool.results.errors import InputError
 from isatool.toolchain.catalogue import CATALOGUE, Component, Source
@@ -26,11 +25,9 @@ class Request:
         return self.version is None or self.version == LATEST or begins_with(version, self.version)
 
     def sources(self) -> list[Source]:
-        """Where to look, the likeliest first."""
+        """Where to look: the suite that keeps the series, or else those that move on, newest first."""
         known = self.component.sources
-        if self.version is None or self.version == LATEST:
-            return [known[-1]]
-        kept = [source for source in known if source.series == series(self.version)]
+        kept = [source for source in known if self.version and source.series == series(self.version)]
         return kept or [source for source in reversed(known) if source.series is None]
 
 
@@ -39,6 +36,8 @@ def parse_request(name: str) -> Request:
     component = CATALOGUE.get(match[1]) if match else None
     if match and component and component.versioned == bool(match[2]):
         return Request(component, match[2])
+    from difflib import get_close_matches
+
     close = get_close_matches(name.lower()[:80], known_names(), n=1)
     hint = f"Did you mean {close[0]}? " if close else ""
     raise InputError(

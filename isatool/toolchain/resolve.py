@@ -1,34 +1,94 @@
-"""From a toolchain's name to a compiler that can be loaded."""
+"""From a toolchain's name, or the path of a build, to a compiler that can be loaded."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
 
-from isatool.toolchain.components import ensure
-from isatool.toolchain.environment import Environment
+from isatool.results.errors import InputError
+from isatool.toolchain import own_igc, own_mesa
+from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
+from isatool.toolchain.installation import Installation
+from isatool.toolchain.model import Family, Toolchain
+from isatool.toolchain.request import LATEST, Request, parse_request
 from isatool.toolchain.versions import series
 
-Family = Literal["mesa", "igc"]
+__all__ = ["SYSTEM", "Family", "Toolchain", "family_of", "resolve", "resolve_all"]
 
-
-@dataclass(frozen=True)
-class Toolchain:
-    name: str
-    family: Family
-    version: str
-    environment: Environment
-    library: Path
-    fingerprint: str
+SYSTEM = "system"
+_OWN_BUILDS = {"mesa": own_mesa, "igc": own_igc}
+_COMPILES = {"mesa": "Vulkan shaders", "igc": "OpenCL kernels"}
 
 
 def resolve(name: str, family: Family) -> Toolchain:
-    (found,) = ensure(name)
-    version = found.record.version
+    """Installs what is missing. `latest` stays the version that was installed under that name."""
+    if _is_system(name):
+        toolchain: Toolchain = _OWN_BUILDS[family].from_system()
+    elif path := _as_path(name):
+        toolchain = _OWN_BUILDS[family].from_path(path)
+    else:
+        request = _request(name, family)
+        toolchain = _from_installation(request, ensure(request.name)[0], family)
+    return toolchain
+
+
+def resolve_all(wanted: Sequence[tuple[str, Family]], also: Iterable[str] = ()) -> list[Toolchain]:
+    """Installs all that is missing in one go, along with the components named in `also`."""
+    packaged = [_request(name, family) for name, family in wanted if not (_is_system(name) or _as_path(name))]
+    ensure(*(request.name for request in packaged), *also)
+    return [resolve(name, family) for name, family in wanted]
+
+
+def family_of(name: str) -> Family | None:
+    """None where the name serves both: `system`, or a prefix that holds both compilers."""
+    if _is_system(name):
+        return None
+    families: tuple[Family, ...] = ("mesa", "igc")
+    if path := _as_path(name):
+        found = [family for family in families if _OWN_BUILDS[family].is_in(path)]
+    else:
+        found = [family for family in families if parse_request(name).component.name == family]
+    if not found:
+        raise InputError(f"{name} is neither Mesa nor IGC. `isatool toolchain list` shows the toolchains.")
+    return found[0] if len(found) == 1 else None
+
+
+def _is_system(name: str) -> bool:
+    return name.strip().lower() == SYSTEM
+
+
+def _as_path(name: str) -> Path | None:
+    """A name wins over a folder of the same name, such as an unpacked `mesa-25.0.7`."""
+    if "/" in name or name.startswith("~"):
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for an unknown user)
+        if not os.path.exists(path):  # noqa: PTH110 (Path raises for a name that is too long)
+            raise InputError(f"The toolchain {name} does not exist.")
+        return path.resolve()
+    try:
+        parse_request(name)
+    except InputError:
+        if os.path.lexists(name):
+            return Path(name).resolve()
+        raise
+    return None
+
+
+def _request(name: str, family: Family) -> Request:
+    request = parse_request(name)
+    if request.component.name != family:
+        raise InputError(
+            f"{request.name} does not compile {_COMPILES[family]}. "
+            f"Use {family}-{LATEST}, another {family}- version, {SYSTEM} or a path."
+        )
+    return request
+
+
+def _from_installation(request: Request, installation: Installation, family: Family) -> Toolchain:
+    record = installation.record
     return Toolchain(
-        f"{family}-{series(version)}",
-        family,
-        version,
-        found.environment(),
-        found.main_file,
-        found.record.prefix,
+        name=f"{family}-{series(record.version)}" if request.version == LATEST else request.name,
+        family=family,
+        version=record.version,
+        environment=installation.environment() + NO_DRIVER_FILTERS,
+        library=installation.main_file,
+        fingerprint=record.prefix,
     )

@@ -2,23 +2,24 @@
 
 import hashlib
 import lzma
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import Self
 
 from debian.deb822 import Release
+from pysequoia import Cert
 from rich.filesize import decimal
 
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.progress import progress
 from isatool.toolchain.debian import signature
-from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, Unreachable, shown
+from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, shown
 from isatool.toolchain.debian.index import Index, Package, Suite
-from isatool.toolchain.debian.mirrors import configured_mirrors
+from isatool.toolchain.debian.mirrors import Mirrors
 from isatool.toolchain.debian.unpack import read_files
 
 _PACKAGES = "main/binary-amd64/Packages.xz"
@@ -26,6 +27,14 @@ _PACKAGES = "main/binary-amd64/Packages.xz"
 _MOST_RELEASE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
 # Each release's keyring gains the keys of the next, so a walk along them leads to keys newer than our pins.
 _KEYRING_SUITES = ("trixie", "forky", "stable")
+
+
+class NoMirror(EnvironmentFailure):
+    """None of the mirrors gave a suite's release file."""
+
+
+class SuiteNotMirrored(NoMirror):
+    """They answered, but do not carry the suite."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +47,15 @@ class _Release:
     index_size: int
     index_sha256: str
     by_hash: bool
+    valid_until: str | None
 
 
 class Archive:
-    def __init__(self, index_folder: Path, bypass_caches: bool) -> None:
+    def __init__(self, index_folder: Path, mirrors: Mirrors) -> None:
         self._index_folder = index_folder
-        self._mirrors = configured_mirrors()
+        self._mirrors = mirrors
         self._keys = signature.users_keys()
-        self._downloader = Downloader(self._mirrors.proxies, bypass_caches)
+        self._downloader = Downloader(mirrors.proxies, mirrors.bypass_caches)
         self._verified: dict[str, Index] = {}
 
     def load(self, suites: list[str]) -> None:
@@ -54,9 +64,10 @@ class Archive:
         for release, index in self._fetch([name for name in names if name not in self._verified]):
             if not self._authenticate(release, index) and not self._follow_key_rotation(release):
                 raise BadDownload(
-                    f"The package list of {release.suite} at {shown(release.mirror)} is not signed by Debian. "
+                    f"The list of {release.suite} at {shown(release.mirror)} is not signed by Debian. "
                     "(If the mirror signs with its own key, name that key's file in ISATOOL_MIRROR_KEY.)"
                 )
+            _warn_if_expired(release)
             self._verified[release.suite] = index
 
     def suite(self, name: str) -> Suite:
@@ -82,21 +93,22 @@ class Archive:
             return list(pool.map(lambda release: (release, self._index(release, advance)), releases))
 
     def _find_release(self, suite: str) -> _Release:
-        failures: list[EnvironmentFailure] = []
+        failures: list[BadDownload] = []
+        gone = False
         for mirror in [*self._mirrors.urls, self._mirrors.retired]:
-            gone = any(isinstance(failure, NotFound) for failure in failures)
             if mirror and (mirror in self._mirrors.urls or gone):
                 try:
                     message = self._downloader.get(f"{mirror}/dists/{suite}/InRelease", _MOST_RELEASE_BYTES)
                     return _read_release(suite, mirror, message)
-                except (Unreachable, BadDownload) as failure:
+                except BadDownload as failure:
                     failures.append(failure)
-        raise Unreachable(
-            "\n".join(
-                [f"No mirror gave the package list of Debian {suite}.", *(f"  {each}" for each in failures)]
-            )
-            + "\nCheck the network and https_proxy, or set ISATOOL_MIRROR to a Debian mirror that you can reach."
-        )
+                    gone |= isinstance(failure, NotFound)
+        lines = [
+            f"No mirror gave the package list of Debian {suite}.",
+            *(f"  {failure}" for failure in failures),
+            "Check the network and https_proxy, or set ISATOOL_MIRROR to a Debian mirror that you can reach.",
+        ]
+        raise (SuiteNotMirrored if gone else NoMirror)("\n".join(lines))
 
     def _kept_index(self, release: _Release) -> bytes | None:
         path = self._index_folder / f"{release.suite}.xz"
@@ -140,7 +152,7 @@ class Archive:
         for suite in _KEYRING_SUITES:
             try:
                 ((older, index),) = self._fetch([suite])
-            except Unreachable:
+            except NoMirror:
                 continue
             if self._authenticate(older, index):
                 self._keys += self._offered_keys(index)
@@ -148,7 +160,7 @@ class Archive:
                     return True
         return False
 
-    def _offered_keys(self, index: Index) -> list[signature.Cert]:
+    def _offered_keys(self, index: Index) -> list[Cert]:
         packages = index.matching("debian-archive-keyring")[:1]
         keyrings = (
             each
@@ -169,15 +181,30 @@ def _layers(suite: str) -> list[str]:
 
 
 def _read_release(suite: str, mirror: str, message: bytes) -> _Release:
-    fields = Release(message)
-    entry = next((each for each in fields.get("SHA256", []) if each["name"] == _PACKAGES), None)
-    if entry is None or suite not in (fields.get("Codename"), fields.get("Suite")):
-        raise BadDownload(f"{shown(mirror)} does not serve Debian {suite} for amd64.")
-    size = min(int(entry["size"]), _MOST_INDEX_BYTES)
-    return _Release(suite, mirror, message, size, entry["sha256"], fields.get("Acquire-By-Hash") == "yes")
+    try:
+        fields = Release(message.decode(errors="replace"))
+        (entry,) = (each for each in fields["SHA256"] if each["name"] == _PACKAGES)
+        size, sha256 = min(int(entry["size"]), _MOST_INDEX_BYTES), entry["sha256"]
+    except (KeyError, TypeError, ValueError):
+        raise BadDownload(f"{shown(mirror)} answered, but not with Debian {suite} for amd64.") from None
+    # Every suite is signed by the same keys, so the signature alone does not tell them apart.
+    if suite not in (fields.get("Codename"), fields.get("Suite")):
+        raise BadDownload(f"{shown(mirror)} gave another suite in place of {suite}.")
+    by_hash = fields.get("Acquire-By-Hash") == "yes"
+    return _Release(suite, mirror, message, size, sha256, by_hash, fields.get("Valid-Until"))
 
 
-def _is_signed(release: _Release, keys: list[signature.Cert]) -> bool:
+def _warn_if_expired(release: _Release) -> None:
+    """Not an error: snapshots and retired suites are past their date, and old compilers are wanted here."""
+    end = parsedate_tz(release.valid_until)
+    if end and mktime_tz(end) < time.time():
+        progress().say(
+            f"The mirror's copy of Debian {release.suite} expired on {time.strftime('%Y-%m-%d', end[:9])}, "
+            "so there may be newer versions than it has."
+        )
+
+
+def _is_signed(release: _Release, keys: list[Cert]) -> bool:
     text = signature.signed_text(release.message, keys)
     # Read again from the signed part alone: text around a signature is not covered by it.
     return (

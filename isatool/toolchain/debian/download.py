@@ -21,16 +21,12 @@ _RETRY = Retry(
 )
 
 
-class Unreachable(EnvironmentFailure):
-    """No answer came, or an error in place of one."""
-
-
 class BadDownload(EnvironmentFailure):
-    """The mirror answered, but not with what its index promised."""
+    """No answer came, or not the one that the index promised. Another try or mirror may do better."""
 
 
 class NotFound(BadDownload):
-    pass
+    """The mirror says that it has no such file."""
 
 
 class Downloader:
@@ -74,10 +70,10 @@ class Downloader:
                 url, stream=True, timeout=_CONNECT_AND_READ_SECONDS, proxies=dict(self._proxies)
             )
         except (OSError, ValueError) as error:
-            raise Unreachable(f"{shown(url)} cannot be reached: {_root_cause(error)}.") from error
+            raise BadDownload(f"{shown(url)} cannot be reached: {_root_cause(error)}.") from error
         if not response.ok:
             response.close()
-            kind = NotFound if response.status_code in (404, 410) else Unreachable
+            kind = NotFound if response.status_code in (404, 410) else BadDownload
             raise kind(f"{shown(url)} gave {response.status_code} {response.reason}.")
         return response
 

@@ -13,6 +13,10 @@ from isatool.toolchain.versions import Version, numbers, upstream
 _SATISFYING_SIGNS = {"<<": (-1,), "<=": (-1, 0), "=": (0,), ">=": (0, 1), ">>": (1,)}
 
 
+class BrokenDependency(EnvironmentFailure):
+    """Happens in sid, for some days at a time."""
+
+
 @dataclass(frozen=True)
 class Package:
     name: str
@@ -91,7 +95,7 @@ class Suite:
                 for package in index.matching(relation["name"]):
                     if _satisfies(package, relation):
                         return package
-        raise EnvironmentFailure(
+        raise BrokenDependency(
             f"{needed_by.name} needs {PkgRelation.str([alternatives])}, which Debian {self.name} does not "
             "have at present. Try again in a few days, or use another version."
         )

@@ -1,0 +1,64 @@
+"""`isatool toolchain list|install|remove`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isatool.cli.options import Json
+from isatool.cli.output import console, show_json
+
+if TYPE_CHECKING:
+    from isatool.results.toolchains import ToolchainList
+
+app = typer.Typer()
+toolchain = typer.Typer(no_args_is_help=True)
+app.add_typer(toolchain, name="toolchain", help="Manage the compilers and drivers in the private cache.")
+
+Names = Annotated[
+    list[str] | None, typer.Argument(metavar="NAME...", help="Such as mesa-25.0, igc-latest or pocl.")
+]
+Everything = Annotated[bool, typer.Option("--all", help="Everything that `toolchain list` shows.")]
+
+
+@toolchain.command("list")
+def list_(json: Json = False) -> None:
+    """Show what is installed, and what can be."""
+    from isatool.workflows.toolchains import list_toolchains
+
+    _show(list_toolchains(), json)
+
+
+@toolchain.command()
+def install(names: Names = None, everything: Everything = False, json: Json = False) -> None:
+    """Install ahead of first use, move `latest` on to the newest version, or repair damage."""
+    from isatool.workflows.toolchains import install_toolchains
+
+    _show(install_toolchains(_chosen(names, everything)), json)
+
+
+@toolchain.command()
+def remove(names: Names = None, everything: Everything = False, json: Json = False) -> None:
+    """Delete from the cache. Packages that something else uses stay."""
+    from isatool.report.terminal.toolchains import paint_removal
+    from isatool.workflows.toolchains import remove_toolchains
+
+    result = remove_toolchains(_chosen(names, everything))
+    if json:
+        show_json(result)
+    else:
+        console().print(paint_removal(result))
+
+
+def _chosen(names: list[str] | None, everything: bool) -> list[str] | None:
+    if bool(names) == everything:
+        raise typer.BadParameter("Give one or more names, or --all.")
+    return names or None
+
+
+def _show(result: "ToolchainList", json: bool) -> None:
+    from isatool.report.terminal.toolchains import paint_toolchains
+
+    if json:
+        show_json(result)
+    else:
+        console().print(paint_toolchains(result))

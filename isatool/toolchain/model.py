@@ -1,0 +1,23 @@
+"""One version of one compiler, ready to load."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from isatool.toolchain.environment import Environment
+
+Family = Literal["mesa", "igc"]
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    name: str
+    """One that resolves again, and never `latest`: `mesa-26.2`, `system` or an absolute path."""
+    family: Family
+    version: str
+    environment: Environment
+    """Makes it the only driver of its API. Mesa's includes a Vulkan loader."""
+    library: Path
+    """libvulkan_intel.so or libocloc.so."""
+    fingerprint: str
+    """Changes whenever the compiler does, even at the same path and version."""

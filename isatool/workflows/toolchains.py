@@ -1,0 +1,89 @@
+"""List, install and remove the compilers and drivers in the private cache."""
+
+from collections.abc import Iterable, Iterator
+
+from isatool.results.errors import InputError
+from isatool.results.toolchains import ToolchainEntry, ToolchainList, ToolchainRemoval
+from isatool.toolchain import own_igc, own_mesa
+from isatool.toolchain.cache import ToolchainCache
+from isatool.toolchain.catalogue import CATALOGUE
+from isatool.toolchain.installation import Installation, find_installation, installations
+from isatool.toolchain.removal import remove
+from isatool.toolchain.request import Request, known_names, parse_request
+from isatool.toolchain.resolve import SYSTEM
+from isatool.toolchain.store import size_on_disk
+
+
+def list_toolchains() -> ToolchainList:
+    """What is installed, what the machine has, and what can be installed. Uses no network."""
+    cache = ToolchainCache.locate()
+    named = {request.name: (request, find_installation(cache, request)) for request in _requests(None)}
+    entries = [_entry(request, installation) for request, installation in named.values()]
+    shown = {installation.name for _, installation in named.values() if installation}
+    others = (
+        each for each in installations(cache) if each.name not in shown and each.record.component in CATALOGUE
+    )
+    entries += [_entry(parse_request(each.name), each) for each in others]
+    entries += _system_entries()
+    order = list(CATALOGUE)
+    return _listing(cache, sorted(entries, key=lambda entry: order.index(entry.component)))
+
+
+def install_toolchains(names: Iterable[str] | None) -> ToolchainList:
+    """Also moves `latest` on to the newest version, and repairs damage. None installs everything."""
+    from isatool.toolchain.installer import install
+
+    cache, requests = ToolchainCache.locate(), _requests(names)
+    installed = install(cache, requests, refresh=True)
+    return _listing(cache, [_entry(*pair) for pair in zip(requests, installed, strict=True)])
+
+
+def remove_toolchains(names: Iterable[str] | None) -> ToolchainRemoval:
+    """None removes everything."""
+    removed, freed = remove(ToolchainCache.locate(), None if names is None else _requests(names))
+    return ToolchainRemoval(removed=removed, freed_bytes=freed)
+
+
+def _requests(names: Iterable[str] | None) -> list[Request]:
+    wanted = known_names() if names is None else [names] if isinstance(names, str) else list(names)
+    for name in wanted:
+        if name == SYSTEM or "/" in name:
+            raise InputError(
+                f"{name} is not kept in isatool's cache. Pass it to --toolchain, --left or --right."
+            )
+    return [parse_request(name) for name in dict.fromkeys(wanted)]
+
+
+def _listing(cache: ToolchainCache, entries: list[ToolchainEntry]) -> ToolchainList:
+    return ToolchainList(cache=str(cache.folder), size_bytes=size_on_disk(cache.folder), toolchains=entries)
+
+
+def _entry(request: Request, installation: Installation | None) -> ToolchainEntry:
+    component = request.component
+    entry = ToolchainEntry(
+        name=request.name, component=component.name, description=component.title, status="available"
+    )
+    if installation:
+        entry.status = "installed" if installation.is_intact() else "damaged"
+        entry.version, entry.source = installation.record.version, installation.record.suite
+        entry.path = str(installation.main_file)
+        entry.size_bytes = sum(map(size_on_disk, installation.folders))
+    return entry
+
+
+def _system_entries() -> Iterator[ToolchainEntry]:
+    found = []
+    if mesa := own_mesa.find_on_system():
+        found.append(("mesa", mesa[0], own_mesa.version_of(mesa[0])))
+    if igc := own_igc.find_on_system():
+        found.append(("igc", igc[0], own_igc.version_of(igc[1])))
+    for family, library, version in found:
+        yield ToolchainEntry(
+            name=SYSTEM,
+            component=family,
+            description=CATALOGUE[family].title,
+            status="installed",
+            version=version,
+            source=SYSTEM,
+            path=str(library),
+        )
