@@ -12,6 +12,7 @@ from isatool.results.encoding import Result
 from isatool.results.finding import Finding, Range
 
 Bound = Literal["issue", "send_traffic", "latency"]
+Blame = Literal["scheduler", "register pressure", "dependences"]
 
 
 class Reported(Struct, kw_only=True):
@@ -61,7 +62,7 @@ class Load(Struct, kw_only=True):
     uniform: bool | None
     """True only on proof that every lane reads the same address."""
     stall: Range | None
-    """Estimated: cycles that one thread waits for this load."""
+    """Estimated: cycles that one thread waits for this load. Known only in the hot loop."""
 
 
 class Loop(Struct, kw_only=True):
@@ -106,7 +107,7 @@ class HotLoop(Struct, kw_only=True):
     """False for a program with no loop, whose whole body stands in."""
     mix: Mix
     cycles_per_lane: float
-    """The binding bound at middle latency: one pass, divided by the SIMD width."""
+    """One pass at middle latency, divided by the SIMD width. Never below the binding bound."""
     cycles_per_lane_range: Range
     bounds: dict[Bound, Range]
     """In cycles per lane."""
@@ -118,6 +119,8 @@ class HotLoop(Struct, kw_only=True):
     max_live_registers: int
     timeline: Timeline
     what_if: list[WhatIf]
+    blame: Blame | None = None
+    """Why loads are waited for, if they are and the answer holds at both ends of the latency range."""
 
 
 class Estimated(Struct, kw_only=True):

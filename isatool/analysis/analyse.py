@@ -1,0 +1,79 @@
+"""Runs the analyses over one program, in the order in which they need one another."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+
+from isatool.analysis.bounds import Ends
+from isatool.analysis.control_flow import Region, control_flow, hot_loop
+from isatool.analysis.cost_model import CostModel
+from isatool.analysis.dependences import dependences
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings import find_causes
+from isatool.analysis.liveness import live_registers
+from isatool.analysis.loads import load_uses
+from isatool.analysis.program_result import program_result
+from isatool.analysis.roles import roles
+from isatool.analysis.uniformity import uniform_instructions
+from isatool.analysis.what_if import what_ifs
+from isatool.isa.machines import MACHINES
+from isatool.isa.model import Program
+from isatool.results.program import ProgramResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Facts):
+    result: ProgramResult
+    cycles_without: dict[str, Ends]
+    """By finding: the hot loop's cycles per lane with that cause removed. Causes overlap."""
+
+
+def analyse(program: Program) -> Analysis:
+    instructions = program.instructions
+    machine = MACHINES.get(program.generation or "")
+    flow = control_flow(instructions)
+    found = dependences(instructions, flow)
+    uniform = uniform_instructions(program, flow, found)
+    live = model = cycles = None
+    if instructions and not program.fragment:
+        live = live_registers(instructions, flow, found.keeps_old)
+        if machine and program.simd_width:
+            model = CostModel(program, machine, program.simd_width)
+            if not any(each.after_gap for each in instructions):
+                cycles = model.weighted_cycles(flow)
+    facts = Facts(
+        program=program,
+        machine=machine,
+        flow=flow,
+        dependences=found,
+        roles=roles(program, flow, found),
+        uniform=uniform,
+        loads=load_uses(program, found, uniform),
+        live=live,
+        model=model,
+        hot=hot_loop(instructions, flow),
+        cost=None,
+    )
+    return _conclude(replace(facts, cost=facts.cost_of(facts.hot)), cycles)
+
+
+def reanalyse(
+    analysis: Analysis, *, hot: Region | None = None, uniform_loads: Iterable[int] = ()
+) -> Analysis:
+    """Draws the conclusions again: for another hot loop, or with loads that are proven uniform elsewhere."""
+    proven = set(uniform_loads)
+    loads = [load._replace(uniform=True) if load.index in proven else load for load in analysis.loads]
+    hot = hot or analysis.hot
+    if hot == analysis.hot and loads == analysis.loads:
+        return analysis
+    cost = analysis.cost if hot == analysis.hot else analysis.cost_of(hot)
+    return _conclude(replace(analysis, hot=hot, loads=loads, cost=cost), analysis.result.estimated.cycles)
+
+
+def _conclude(facts: Facts, cycles: int | None) -> Analysis:
+    tried = what_ifs(facts)
+    causes = find_causes(facts, tried)
+    return Analysis(
+        **{each.name: getattr(facts, each.name) for each in fields(Facts)},
+        result=program_result(facts, tried, [finding for finding, _ in causes], cycles),
+        cycles_without={finding.id: without for finding, without in causes if without},
+    )

@@ -1,0 +1,119 @@
+"""What one pass of a region costs when the threads of a port share it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from isatool.analysis.timeline import LEVELS, MIDDLE, Run, Step, simulate
+from isatool.analysis.timing import FREE, Timing
+from isatool.isa.machines.machine import Machine
+from isatool.isa.model import Program
+from isatool.results.finding import Range
+from isatool.results.program import Bound
+
+Ends = tuple[float, ...]
+"""A figure at low, middle and high memory latency, in that order."""
+
+
+def spread(ends: Ends) -> Range:
+    return round(min(ends), 3), round(max(ends), 3)
+
+
+def savings(before: Ends, after: Ends) -> Ends:
+    """The share of `before` that is saved."""
+    return tuple(max(1 - new / old, 0) if old else 0 for old, new in zip(before, after, strict=True))
+
+
+@dataclass(frozen=True)
+class RegionCost:
+    steps: list[Step]
+    timings: Sequence[Timing]
+    runs: list[Run]
+    """One thread alone, at each latency."""
+    threads: int
+    bounds: dict[Bound, Ends]
+    """In cycles per lane. None of them can be beaten."""
+    cycles_per_lane: Ends
+
+    def binding_at(self, level: int) -> Bound:
+        return max(self.bounds, key=lambda bound: self.bounds[bound][level])
+
+    @property
+    def binding(self) -> Bound:
+        return self.binding_at(MIDDLE)
+
+    @property
+    def binding_holds(self) -> bool:
+        return len({self.binding_at(level) for level in LEVELS}) == 1
+
+    @property
+    def thread_cycles(self) -> Ends:
+        return tuple(run.cycles for run in self.runs)
+
+    @cached_property
+    def message_stalls(self) -> dict[int, list[int]]:
+        """For each message that is waited for, the cycles that one thread waits, at each latency."""
+        stalls: dict[int, list[int]] = defaultdict(lambda: [0] * len(LEVELS))
+        for level, run in enumerate(self.runs):
+            for stall, cause in zip(run.stall, run.stalled_on, strict=True):
+                if cause is not None and self.timings[cause].is_message:
+                    stalls[cause][level] += stall
+        return dict(stalls)
+
+
+def occupancy(program: Program, machine: Machine) -> int:
+    """Threads on one port, as far as registers and local memory allow."""
+    threads = machine.threads
+    if program.register_limit:
+        threads = min(threads, machine.port_registers // program.register_limit)
+    if program.local_memory_bytes and program.workgroup_lanes and program.simd_width:
+        groups = machine.core_local_bytes // program.local_memory_bytes
+        group_threads = -(-program.workgroup_lanes // program.simd_width)
+        threads = min(threads, groups * group_threads // machine.core_ports)
+    return max(threads, 1)
+
+
+def region_cost(
+    steps: list[Step], timings: Sequence[Timing], *, repeats: bool, threads: int, lanes: int
+) -> RegionCost:
+    """Every instruction runs once: both arms of a branch, and one pass of an inner loop."""
+    pipes: dict[str, float] = defaultdict(float)
+    units: dict[str, float] = defaultdict(float)
+    issued = 0
+    for step in steps:
+        timing = timings[step.instruction]
+        (units if timing.is_message else pipes)[timing.unit] += timing.shared
+        issued += timing is not FREE
+    # A port issues to one pipe each cycle, and every instruction takes a turn.
+    issue = max(issued, *pipes.values(), 0)
+    runs = [simulate(steps, timings, level, repeats) for level in LEVELS]
+    demands = [issue, *units.values()]
+    return RegionCost(
+        steps,
+        timings,
+        runs,
+        threads,
+        bounds={
+            "issue": (issue / lanes,) * len(LEVELS),
+            "send_traffic": (max(units.values(), default=0) / lanes,) * len(LEVELS),
+            "latency": tuple(run.cycles / threads / lanes for run in runs),
+        },
+        cycles_per_lane=tuple(_cycles_between_passes(demands, run.cycles, threads) / lanes for run in runs),
+    )
+
+
+def _cycles_between_passes(demands: list[float], alone: int, threads: int) -> float:
+    """Mean-value analysis of threads that queue for shared units and otherwise wait by themselves.
+
+    The answer is never below any bound, and meets one that is far above the others. Near a tie it is
+    higher than both, since threads do not take turns perfectly.
+    """
+    waiting = max(alone - sum(demands), 0)
+    queues = [0.0] * len(demands)
+    between = 0.0
+    for present in range(1, threads + 1):
+        visits = [demand * (1 + queue) for demand, queue in zip(demands, queues, strict=True)]
+        between = (waiting + sum(visits)) / present
+        queues = [visit / between if between else 0 for visit in visits]
+    return between

@@ -1,0 +1,153 @@
+"""Basic blocks, loops, and the loop that most of the time goes to."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from isatool.isa.model import Access, Instruction, Kind
+
+LOOP_WEIGHT = 10
+"""Trip counts are not in a listing, so each loop is taken to run this often."""
+_DEEPEST_WEIGHED = 12
+_HEAT = {Kind.WAIT: 0, Kind.MAD: 2, Kind.MATH: 4, Kind.MATRIX: 16, Kind.SEND: 8}
+
+
+class Region(NamedTuple):
+    """The instructions from `start` up to, but not including, `stop`."""
+
+    start: int
+    stop: int
+    depth: int
+    """1 for an outermost loop, and 0 for what is no loop."""
+    innermost: bool
+
+    @property
+    def indices(self) -> range:
+        return range(self.start, self.stop)
+
+
+@dataclass(slots=True)
+class BasicBlock:
+    start: int
+    stop: int
+    successors: list[int] = field(default_factory=list)
+    predecessors: list[int] = field(default_factory=list)
+    loop: Region | None = None
+    """The innermost one around it."""
+
+    @property
+    def depth(self) -> int:
+        return self.loop.depth if self.loop else 0
+
+    @property
+    def weight(self) -> int:
+        return int(LOOP_WEIGHT ** min(self.depth, _DEEPEST_WEIGHED))
+
+
+@dataclass(frozen=True, slots=True)
+class ControlFlow:
+    blocks: list[BasicBlock]
+    loops: list[Region]
+    """By start, each before those inside it."""
+    parents: dict[Region, Region | None]
+
+    def blocks_in(self, region: Region) -> list[BasicBlock]:
+        first, stop = (bisect_left(self.blocks, edge, key=lambda block: block.start) for edge in region[:2])
+        return self.blocks[first:stop]
+
+
+def control_flow(instructions: list[Instruction]) -> ControlFlow:
+    """No edge falls through a gap, so what follows one starts afresh."""
+    blocks = _blocks(instructions)
+    loops, parents = _nest(_loop_spans(blocks))
+    around: Region | None = None
+    upcoming = loops[::-1]
+    for block in blocks:
+        while around and around.stop <= block.start:
+            around = parents[around]
+        while upcoming and upcoming[-1].start == block.start:
+            around = upcoming.pop()
+        block.loop = around
+    return ControlFlow(blocks, loops, parents)
+
+
+def hot_loop(instructions: list[Instruction], flow: ControlFlow) -> Region:
+    """The loop whose own instructions weigh the most, or all of a program that has none."""
+    heat = dict.fromkeys(flow.loops, 0)
+    for block in flow.blocks:
+        if block.loop:
+            body = instructions[block.start : block.stop]
+            heat[block.loop] += block.weight * sum(_HEAT.get(each.kind, 1) for each in body)
+    return max(heat, key=heat.__getitem__, default=Region(0, len(instructions), 0, True))
+
+
+def _ends_thread(instruction: Instruction) -> bool:
+    message = instruction.message
+    return message is not None and message.access is Access.END_OF_THREAD and not instruction.predicated
+
+
+def _blocks(instructions: list[Instruction]) -> list[BasicBlock]:
+    edges = {0, len(instructions)}
+    for index, instruction in enumerate(instructions):
+        if instruction.after_gap:
+            edges.add(index)
+        if instruction.targets or not instruction.falls_through or _ends_thread(instruction):
+            edges.update(instruction.targets)
+            edges.add(index + 1)
+    blocks = [BasicBlock(start, stop) for start, stop in pairwise(sorted(edges))]
+    numbers = {block.start: number for number, block in enumerate(blocks)}
+    for number, block in enumerate(blocks):
+        last = instructions[block.stop - 1]
+        starts = set(last.targets)
+        goes_on = last.falls_through and not _ends_thread(last)
+        if goes_on and block.stop in numbers and not instructions[block.stop].after_gap:
+            starts.add(block.stop)
+        block.successors = sorted(numbers[start] for start in starts if start in numbers)
+        for successor in block.successors:
+            blocks[successor].predecessors.append(number)
+    return blocks
+
+
+def _loop_spans(blocks: list[BasicBlock]) -> list[tuple[int, int]]:
+    """A jump back closes a loop only if its target leads to it: a block placed out of line does not."""
+    spans = []
+    ancestors: list[int] = []
+    for number, block in enumerate(blocks):
+        # Bit k says that the block k places back leads here by forward edges.
+        reached_from = 1
+        for predecessor in block.predecessors:
+            if predecessor < number:
+                reached_from |= ancestors[predecessor] << (number - predecessor)
+        ancestors.append(reached_from)
+        for head in block.successors:
+            idles = head == number and block.stop - block.start == 1
+            if head <= number and reached_from >> (number - head) & 1 and not idles:
+                spans.append((blocks[head].start, block.stop))
+    return spans
+
+
+def _nest(spans: list[tuple[int, int]]) -> tuple[list[Region], dict[Region, Region | None]]:
+    """Loops that overlap without nesting count as one."""
+    closed: list[tuple[int, int]] = []
+    for start, stop in sorted(spans, key=lambda span: span[1]):
+        inside = []
+        while closed and closed[-1][1] > start:
+            inner = closed.pop()
+            if inner[0] < start:
+                start = inner[0]
+            else:
+                inside.append(inner)
+        closed += reversed(inside)
+        closed.append((start, stop))
+    ordered = sorted(set(closed), key=lambda span: (span[0], -span[1]))
+    parents: dict[Region, Region | None] = {}
+    around: list[Region] = []
+    for position, (start, stop) in enumerate(ordered, 1):
+        while around and around[-1].stop <= start:
+            around.pop()
+        innermost = position == len(ordered) or ordered[position][0] >= stop
+        loop = Region(start, stop, len(around) + 1, innermost)
+        parents[loop] = around[-1] if around else None
+        around.append(loop)
+    return list(parents), parents

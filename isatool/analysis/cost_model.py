@@ -1,0 +1,51 @@
+"""One program on its machine: the cost of any region, as it is or with some instructions repriced."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+from isatool.analysis.bounds import RegionCost, occupancy, region_cost
+from isatool.analysis.control_flow import ControlFlow, Region
+from isatool.analysis.timeline import MIDDLE, Step, scoreboard_steps, simulate
+from isatool.analysis.timing import Timing, Timings, bank_conflicts
+from isatool.isa.machines.machine import Machine
+from isatool.isa.model import Program
+
+
+class CostModel:
+    def __init__(self, program: Program, machine: Machine, lanes: int) -> None:
+        self.machine = machine
+        self.prices = Timings(program)
+        self.conflicts = bank_conflicts(program.instructions, machine.banks)
+        self.timings = self.prices.on(machine, self.conflicts)
+        self._instructions = program.instructions
+        self._steps = scoreboard_steps(program.instructions, exclusive_tokens=machine.tokens is not None)
+        self._threads = occupancy(program, machine)
+        self._lanes = lanes
+
+    def repriced(self, changes: Mapping[int, Timing]) -> list[Timing]:
+        timings = list(self.timings)
+        for index, timing in changes.items():
+            timings[index] = timing
+        return timings
+
+    def cost(
+        self, region: Region, timings: list[Timing] | None = None, steps: list[Step] | None = None
+    ) -> RegionCost:
+        return region_cost(
+            self._steps[region.start : region.stop] if steps is None else steps,
+            timings or self.timings,
+            repeats=region.depth > 0,
+            threads=self._threads,
+            lanes=self._lanes,
+        )
+
+    def weighted_cycles(self, flow: ControlFlow) -> int:
+        """One thread's time through the listing, with each loop level weighted by 10."""
+        machine = self.machine.reference or self.machine
+        timings = self.prices.on(machine, bank_conflicts(self._instructions, machine.banks))
+        run = simulate(self._steps, timings, MIDDLE, repeats=False)
+        entered = [run.issue[block.start] - run.stall[block.start] for block in flow.blocks]
+        spans = pairwise([*entered, run.cycles])
+        return sum(
+            block.weight * (end - start) for block, (start, end) in zip(flow.blocks, spans, strict=True)
+        )

@@ -1,0 +1,186 @@
+"""Which instruction's result each instruction reads, byte by byte, along the control flow."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from isatool.analysis.control_flow import BasicBlock, ControlFlow, Region
+from isatool.isa.model import Footprint, Instruction, RegisterFile, file_of
+
+_UNKNOWN = -1
+_MOST_WRITERS = 48
+"""Of one register, where paths join. Older ones count as unknown, which keeps the work linear."""
+
+_Writers = tuple[tuple[int, int], ...]
+"""Pairs of an instruction and the bytes of one register that may still hold its result."""
+_State = dict[int, _Writers]
+_UNTOUCHED: _Writers = ((_UNKNOWN, -1),)
+
+
+class _OuterRead(NamedTuple):
+    """Bytes read in a loop and written before it, which a later pass may find rewritten."""
+
+    reader: int
+    register: int
+    mask: int
+    writer: int
+
+
+def overlaps(first: Footprint, second: Footprint) -> bool:
+    return any(mask & other for register, mask in first for same, other in second if same == register)
+
+
+@dataclass(frozen=True, slots=True)
+class Dependences:
+    instructions: list[Instruction]
+    producers: list[tuple[int, ...]]
+    """For each instruction, the earlier ones whose results it may read."""
+    carried: dict[int, dict[int, Region]]
+    """For each reader, the writers whose results come round a loop, each with the outermost such loop."""
+    consumers: list[list[int]]
+    """The inverse of both."""
+    unknown: dict[int, list[tuple[int, int]]]
+    """For each reader, the bytes that may come from outside the listing or from across a gap."""
+    keeps_old: set[int]
+    """Writes that may not happen. They count as reading what they overwrite."""
+
+    def writers(self, reader: int) -> tuple[int, ...]:
+        carried = self.carried.get(reader)
+        return (*self.producers[reader], *carried) if carried else self.producers[reader]
+
+    def writers_of(self, reader: int, footprint: Footprint) -> list[int]:
+        """Those that feed one operand."""
+        return [each for each in self.writers(reader) if overlaps(self.instructions[each].writes, footprint)]
+
+
+def dependences(instructions: list[Instruction], flow: ControlFlow) -> Dependences:
+    return _Tracer(instructions, flow).trace()
+
+
+def _merge(states: list[_State]) -> _State:
+    merged = dict(states[0])
+    for state in states[1:]:
+        for register in merged.keys() | state.keys():
+            ours, theirs = merged.get(register, _UNTOUCHED), state.get(register, _UNTOUCHED)
+            if ours is not theirs:
+                both = sorted({*ours, *theirs}, reverse=True)
+                too_many = len(both) > _MOST_WRITERS
+                merged[register] = (*both[: _MOST_WRITERS // 2], *_UNTOUCHED) if too_many else tuple(both)
+    return merged
+
+
+def _is_always_true(comparison: Instruction) -> bool:
+    """An integer compared with itself: how a compiler gets a flag that is set in every live lane."""
+    if comparison.condition != "eq" or comparison.predicated or len(comparison.sources) != 2:
+        return False
+    first, second = comparison.sources
+    return comparison.opcode == "cmp" and first == second and first.type.startswith(("s", "u"))
+
+
+class _Tracer:
+    """One pass in listing order. A loop's back edge is settled when its end is reached."""
+
+    def __init__(self, instructions: list[Instruction], flow: ControlFlow) -> None:
+        self.flow = flow
+        self.found = Dependences(instructions, [], {}, [[] for _ in instructions], {}, set())
+        self.exits: list[_State] = []
+        self.loop_ends: dict[Region, _State] = {}
+        self.outer_reads: dict[Region, list[_OuterRead]] = {loop: [] for loop in flow.loops}
+
+    def trace(self) -> Dependences:
+        for number, block in enumerate(self.flow.blocks):
+            state = self._on_entry(number, block)
+            self._follow(block, state)
+            self.exits.append(state)
+            loop = block.loop
+            while loop and loop.stop == block.stop:
+                self._close(loop)
+                loop = self.flow.parents[loop]
+        return self.found
+
+    def _on_entry(self, number: int, block: BasicBlock) -> _State:
+        states: list[_State] = []
+        for predecessor in block.predecessors:
+            if predecessor < number:
+                states.append(self.exits[predecessor])
+                # An exit may be taken on any pass, so it sees all that the loop writes.
+                left = self.flow.blocks[predecessor].loop
+                while left and left.stop <= block.start:
+                    states.append(self.loop_ends[left])
+                    left = self.flow.parents[left]
+            elif not block.loop or block.loop.start != block.start:
+                states.append({})
+        if number == 0 or not states:
+            states.append({})
+        return _merge(list({id(state): state for state in states}.values()))
+
+    def _follow(self, block: BasicBlock, state: _State) -> None:
+        found = self.found
+        loop_start = block.loop.start if block.loop else 0
+        for index in range(block.start, block.stop):
+            instruction = found.instructions[index]
+            reads = instruction.reads
+            if instruction.predicated and instruction.writes and self._may_not_happen(instruction, state):
+                found.keeps_old.add(index)
+                reads += instruction.writes
+            producers = set()
+            for register, mask in reads:
+                for writer, written in state.get(register, _UNTOUCHED):
+                    if written & mask:
+                        if writer < loop_start:
+                            self._note_outer(block.loop, _OuterRead(index, register, written & mask, writer))
+                        producers.add(writer)
+            producers.discard(_UNKNOWN)
+            found.producers.append(tuple(producers))
+            for writer in producers:
+                found.consumers[writer].append(index)
+            for register, mask in instruction.writes:
+                writers = [(index, mask)]
+                for writer, written in state.get(register, _UNTOUCHED):
+                    if written & ~mask:
+                        writers.append((writer, written & ~mask))
+                state[register] = tuple(writers)
+
+    def _may_not_happen(self, instruction: Instruction, state: _State) -> bool:
+        if any(file_of(register) is RegisterFile.FLAG for register, _ in instruction.writes):
+            return True
+        deciders = [
+            writer
+            for register, mask in instruction.reads
+            if file_of(register) is RegisterFile.FLAG
+            for writer, written in state.get(register, _UNTOUCHED)
+            if written & mask
+        ]
+        return not deciders or not all(
+            writer != _UNKNOWN and _is_always_true(self.found.instructions[writer]) for writer in deciders
+        )
+
+    def _note_outer(self, loop: Region | None, read: _OuterRead) -> None:
+        if read.writer == _UNKNOWN:
+            self.found.unknown.setdefault(read.reader, []).append((read.register, read.mask))
+        if loop:
+            self.outer_reads[loop].append(read)
+
+    def _close(self, loop: Region) -> None:
+        latches = self.flow.blocks_in(loop)[0].predecessors
+        state = _merge(
+            [self.exits[-1]]
+            + [
+                self.exits[latch]
+                for latch in latches
+                if latch < len(self.exits) - 1 and self.flow.blocks[latch].start >= loop.start
+            ]
+        )
+        self.loop_ends[loop] = state
+        found, parent = self.found, self.flow.parents[loop]
+        for read in self.outer_reads.pop(loop):
+            writers = state.get(read.register, _UNTOUCHED)
+            if writers is not _UNTOUCHED and _UNTOUCHED[0] in writers:
+                found.unknown.setdefault(read.reader, []).append((read.register, read.mask))
+            for writer, written in writers:
+                if writer >= loop.start and written & read.mask:
+                    carried = found.carried.setdefault(read.reader, {})
+                    if writer not in carried and writer not in found.producers[read.reader]:
+                        found.consumers[writer].append(read.reader)
+                    carried[writer] = loop
+            if parent and read.writer < parent.start:
+                self.outer_reads[parent].append(read)

@@ -1,0 +1,67 @@
+"""All that the analyses know about one program, before any conclusion is drawn."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from isatool.analysis.bounds import Ends, RegionCost
+from isatool.analysis.control_flow import ControlFlow, Region
+from isatool.analysis.cost_model import CostModel
+from isatool.analysis.dependences import Dependences
+from isatool.analysis.loads import LoadUse
+from isatool.analysis.roles import Role
+from isatool.analysis.timing import Timing
+from isatool.isa.machines.machine import Machine
+from isatool.isa.model import Program
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """Instructions are named by their index in `program.instructions`."""
+
+    program: Program
+    machine: Machine | None
+    flow: ControlFlow
+    dependences: Dependences
+    roles: list[Role]
+    uniform: set[int]
+    """Loads, and what their addresses come from, that data flow proves the same in all lanes."""
+    loads: list[LoadUse]
+    live: list[int] | None
+    """Live registers at each instruction. None for a fragment."""
+    model: CostModel | None
+    """None for a fragment, or an unknown machine."""
+    hot: Region
+    cost: RegionCost | None
+    """Of `hot`."""
+
+    @property
+    def hot_name(self) -> str:
+        return "the excerpt" if self.program.fragment else "the hot loop" if self.hot.depth else "the program"
+
+    @property
+    def hot_loads(self) -> list[LoadUse]:
+        return [load for load in self.loads if self.hot.start <= load.index < self.hot.stop]
+
+    @property
+    def hot_peak(self) -> int | None:
+        """The most registers that are live in the hot loop."""
+        return max(self.live[self.hot.start : self.hot.stop], default=0) if self.live else None
+
+    def hot_with_role(self, role: Role) -> list[int]:
+        return [index for index in self.hot.indices if self.roles[index] is role]
+
+    def lines(self, indices: Iterable[int]) -> list[int]:
+        return sorted({self.program.instructions[index].line for index in indices})
+
+    def cost_of(self, region: Region) -> RegionCost | None:
+        """None where any of it is missing or not understood."""
+        body = self.program.instructions[region.start : region.stop]
+        if self.model is None or not body or any(each.after_gap for each in body[region.depth > 0 :]):
+            return None
+        return self.model.cost(region)
+
+    def cycles_if(self, changes: Mapping[int, Timing]) -> Ends | None:
+        """The hot loop's cycles per lane, with some instructions repriced."""
+        if self.model is None or self.cost is None:
+            return None
+        return self.model.cost(self.hot, self.model.repriced(changes)).cycles_per_lane

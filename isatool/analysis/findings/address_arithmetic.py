@@ -1,0 +1,40 @@
+"""A loop that spends much of its time working out addresses."""
+
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.roles import Role
+from isatool.analysis.timing import FREE
+from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.wording import plural
+
+_USUAL_PER_MESSAGE = 3
+"""An index, a scale and a base."""
+_FEWEST = 12
+_LEAST_SHARE = 0.25
+_LEAST_WIN = 0.1
+
+
+def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    if facts.cost is None or not facts.hot.depth:
+        return None
+    addressing, sends = facts.hot_with_role(Role.ADDRESS), facts.hot_with_role(Role.SEND)
+    messages = len(sends) + len(facts.hot_with_role(Role.SPILL))
+    working = len(facts.hot.indices) - len(facts.hot_with_role(Role.WAIT))
+    if len(addressing) < max(_FEWEST, _USUAL_PER_MESSAGE * messages + 1, _LEAST_SHARE * working):
+        return None
+    # Even a pointer that is only stepped takes one instruction for each message.
+    kept = {max(facts.dependences.producers[send], default=None) for send in sends}
+    without = facts.cycles_if({index: FREE for index in addressing if index not in kept})
+    if is_negligible(facts, without, _LEAST_WIN):
+        return None
+    return cause(
+        facts,
+        "address-arithmetic",
+        title="Much of the loop computes addresses",
+        evidence=addressing,
+        message=f"{len(addressing):,} of the hot loop's {working:,} instructions (waits aside) only compute"
+        f" addresses, for {plural(messages, 'message')}.",
+        advice="Where an address moves by a fixed stride, keep it in a variable and add the stride, with "
+        "the part that does not change worked out before the loop. Prefer 32-bit offsets.",
+        cycles_without=without,
+    )

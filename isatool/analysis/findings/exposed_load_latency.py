@@ -1,0 +1,103 @@
+"""Loads whose data is needed before it can have arrived."""
+
+from isatool.analysis.bounds import Ends, RegionCost
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.loads import LoadUse
+from isatool.analysis.roles import Role
+from isatool.analysis.timeline import LEVELS
+from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.wording import between, describe_loads, percent, plural, sentence
+from isatool.results.program import Blame
+
+_EXPOSED = 0.5
+"""The share of its latency for which the thread stands still."""
+_LEAST_WIN = 0.03
+
+_ADVICE: dict[Blame | None, str] = {
+    "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
+    "load the next values into variables of their own before using the current ones.",
+    "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: "
+    "require a narrower SIMD width, or give each work-item a smaller tile.",
+    "dependences": "Unroll the loop, or load the next iteration's data in this one, so that loads overlap.",
+    None: "Issue these loads earlier, or put independent work between each load and its first use.",
+}
+
+
+def exposed_load_latency(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
+    loads = [load for load in facts.hot_loads if facts.roles[load.index] is Role.SEND]
+    if facts.cost and what_ifs:
+        return _from_timeline(facts, facts.cost, what_ifs, loads)
+    at_once = [load for load in loads if load.waited_on_at_once]
+    return _cause(facts, at_once, "", None, None) if at_once else None
+
+
+def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: list[LoadUse]) -> Cause | None:
+    stalls = cost.message_stalls
+    exposed = [
+        load
+        for load in loads
+        if load.index in stalls
+        and all(stalls[load.index][end] >= _EXPOSED * cost.timings[load.index].latency[end] for end in LEVELS)
+    ]
+    # Every kernel waits for its first load. With nothing to put in the wait, only a loop that it
+    # holds up at any latency is worth a finding.
+    held_up = facts.hot.depth > 0 and cost.binding == "latency" and cost.binding_holds
+    if not exposed or not (what_ifs.hides_loads or held_up):
+        return None
+    without = cycles_without_waiting(facts, cost, exposed)
+    if is_negligible(facts, without, _LEAST_WIN):
+        return None
+    waited = [sum(stalls[load.index][end] for load in exposed) for end in LEVELS]
+    share = percent(wait / total for wait, total in zip(waited, cost.thread_cycles, strict=True))
+    estimate = (
+        f" A thread waits an estimated {between(waited)} cycles for {'it' if len(exposed) == 1 else 'them'},"
+        f" {share} of its time in {facts.hot_name}.{_verdict(facts, what_ifs)}"
+    )
+    return _cause(facts, exposed, estimate, what_ifs.blame, without)
+
+
+def cycles_without_waiting(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> Ends | None:
+    return facts.cycles_if(
+        {load.index: cost.timings[load.index]._replace(latency=(0, 0, 0)) for load in loads}
+    )
+
+
+def _verdict(facts: Facts, what_ifs: WhatIfs) -> str:
+    limit = facts.program.register_limit
+    within = f"within the {limit} registers" if limit else "with no more registers"
+    rescheduled = f"Rescheduling {within} would win {percent(what_ifs.rescheduled.win)}"
+    match what_ifs.blame:
+        case "scheduler":
+            return f" {rescheduled} and remove most of the avoidable wait, so the scheduler is to blame."
+        case "register pressure":
+            return (
+                f" {rescheduled} but leave much of the wait, which more registers would hide:"
+                " register pressure is to blame."
+            )
+        case "dependences":
+            return " No order of one pass has enough independent work to hide that."
+    return f" {rescheduled}."
+
+
+def _cause(
+    facts: Facts, loads: list[LoadUse], estimate: str, blame: Blame | None, without: Ends | None
+) -> Cause:
+    distances = [load.distance for load in loads if load.distance is not None]
+    verb = "is" if len(loads) == 1 else "are"
+    if len(distances) < len(loads):
+        when = "waited on before the data can have arrived"
+    elif not any(distances):
+        when = "waited on at once, with no instruction between load and first use"
+    else:
+        count = plural(distances[0], "instruction") if len(set(distances)) == 1 else None
+        when = f"waited on with {count or between(distances) + ' instructions'} between load and first use"
+    return cause(
+        facts,
+        "exposed-load-latency",
+        title="Loads are waited on too soon",
+        evidence=[each for load in loads for each in (load.index, load.first_use) if each is not None],
+        message=sentence(f"{describe_loads(loads)} {verb} {when}") + estimate,
+        advice=_ADVICE[blame],
+        cycles_without=without,
+    )

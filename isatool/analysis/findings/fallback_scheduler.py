@@ -1,0 +1,38 @@
+"""The compiler says that it gave up hiding latency in order to fit the registers."""
+
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings.cause import Cause, cause
+from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.wording import percent
+
+
+def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
+    program, reported = facts.program, facts.program.reported
+    if not reported.schedulers_passed_over or not facts.machine:
+        return None
+    if reported.scheduler in facts.machine.latency_schedulers:
+        return None
+    message = (
+        f"The compiler reports scheduling mode {reported.scheduler}, having passed over"
+        f" {', '.join(reported.schedulers_passed_over)}, which did not fit the registers."
+    )
+    evidence = [facts.hot.start] if program.instructions else []
+    if facts.live and program.register_limit:
+        peak = max(facts.live)
+        evidence = [facts.live.index(peak)]
+        message += f" At the peak an estimated {peak} of {program.register_limit} registers are live."
+    if what_ifs:
+        message += (
+            f" Rescheduling within the limit would win an estimated {percent(what_ifs.rescheduled.win)}"
+            f" of {facts.hot_name}'s time."
+        )
+    return cause(
+        facts,
+        "fallback-scheduler",
+        title=f"The scheduler fell back to {reported.scheduler}",
+        evidence=evidence,
+        message=message,
+        advice="Register pressure decides the mode. Require a narrower SIMD width, or give each work-item "
+        "a smaller tile; `isatool sweep` finds the settings that leave this mode.",
+        cycles_without=what_ifs.rescheduled.cycles_per_lane if what_ifs else None,
+    )

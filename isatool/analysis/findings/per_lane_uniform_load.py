@@ -1,0 +1,40 @@
+"""Per-lane loads whose lanes all read one address."""
+
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.what_if import WhatIfs, block_registers
+from isatool.analysis.wording import describe_loads, percent, plural, sentence
+
+_LEAST_WIN = 0.01
+
+
+def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
+    needed = {load: registers for load in facts.hot_loads if (registers := block_registers(facts, load))}
+    blocks = what_ifs and what_ifs.block_loads
+    without = blocks.cycles_per_lane if blocks else None
+    if not needed or is_negligible(facts, without, _LEAST_WIN):
+        return None
+    loads = list(needed)
+    by_data_flow = sum(load.index in facts.uniform for load in loads)
+    proof = {len(loads): "data flow", 0: "the other side"}.get(by_data_flow, "data flow or the other side")
+    verb = "has" if len(loads) == 1 else "have"
+    message = sentence(f"{describe_loads(loads)} {verb} the same address in every lane, as {proof} proves")
+    message += (
+        f" Read as blocks, the same data would fill {plural(sum(needed.values()), 'register')}"
+        f" in place of {sum(load.registers for load in loads):,}."
+    )
+    if what_ifs and blocks and what_ifs.both:
+        message += (
+            f" That would win an estimated {percent(blocks.win)} of {facts.hot_name}'s time, and"
+            f" {percent(what_ifs.both.win)} with rescheduling too."
+        )
+    return cause(
+        facts,
+        "per-lane-uniform-load",
+        title="Uniform data is loaded once for each lane",
+        evidence=[load.index for load in loads],
+        message=message,
+        advice="The compiler can use a block load and broadcast operands. Until it does, try a newer "
+        "version, or have each lane load a different element and share it with a subgroup broadcast.",
+        cycles_without=without,
+    )

@@ -1,0 +1,85 @@
+"""Independent loads that cannot overlap, only because they share a destination."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.findings.exposed_load_latency import cycles_without_waiting
+from isatool.analysis.loads import LoadUse
+from isatool.analysis.roles import Role
+from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.wording import describe_loads, sentence
+from isatool.isa.model import Access
+
+_SHORTEST_CHAIN = 3
+_SOON = 4
+"""Instructions between a load and its use. With more, the shared register is not what holds it up."""
+_LEAST_WIN = 0.02
+
+
+def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    chains = [chain for chain in _chains(facts) if len(chain) >= _SHORTEST_CHAIN]
+    loads = [load for chain in chains for load in chain]
+    limit, peak = facts.program.register_limit, facts.hot_peak
+    spare = ""
+    if loads and limit and peak is not None:
+        # With no room for a second destination the reuse is forced, and pressure is the cause.
+        if limit - peak < max(load.registers for load in loads):
+            return None
+        spare = f" An estimated {limit - peak} of {limit} registers stay free throughout {facts.hot_name}."
+    if not loads:
+        return None
+    followers = [load for chain in chains for load in chain[1:]]
+    without = cycles_without_waiting(facts, facts.cost, followers) if facts.cost else None
+    if is_negligible(facts, without, _LEAST_WIN):
+        return None
+    text = (
+        f"{describe_loads(loads)} reuse {'one destination' if len(chains) == 1 else 'their destinations'}, so"
+        " each is issued only when the data of the one before has been used, though none depends on it"
+    )
+    return cause(
+        facts,
+        "serialised-loads",
+        title="Loads share a register, and so cannot overlap",
+        evidence=[load.index for load in loads],
+        message=sentence(text) + spare,
+        advice="The register allocator can give these loads separate destinations. In the source, load "
+        "them all into an array before using any.",
+        cycles_without=without,
+    )
+
+
+def _chains(facts: Facts) -> Iterator[list[LoadUse]]:
+    """Runs of loads into one register, in one block, of which each could be issued with the one before."""
+    loads = {load.index: load for load in facts.hot_loads if facts.roles[load.index] is Role.SEND}
+    for block in facts.flow.blocks_in(facts.hot):
+        by_register: dict[int, list[LoadUse]] = {}
+        for index in range(block.start, block.stop):
+            if index in loads:
+                by_register.setdefault(facts.program.instructions[index].writes[0][0], []).append(
+                    loads[index]
+                )
+        for sharing in by_register.values():
+            chain = sharing[:1]
+            for earlier, later in pairwise(sharing):
+                soon = later.distance is not None and later.distance <= _SOON
+                if not soon or not _independent(facts, earlier, later):
+                    yield chain
+                    chain = []
+                chain.append(later)
+            yield chain
+
+
+def _independent(facts: Facts, earlier: LoadUse, later: LoadUse) -> bool:
+    """Neither the later one's address nor a store or barrier between them needs them in this order."""
+    tainted = {earlier.index}
+    for index in range(earlier.index + 1, later.index + 1):
+        message = facts.program.instructions[index].message
+        if message and message.access is not Access.LOAD:
+            moves_data = message.access in (Access.STORE, Access.ATOMIC)
+            if not moves_data or message.space is later.space:
+                return False
+        if not tainted.isdisjoint(facts.dependences.producers[index]):
+            tainted.add(index)
+    return later.index not in tainted

@@ -1,0 +1,55 @@
+"""Another SIMD width does the same work for less."""
+
+from collections.abc import Sequence
+
+from isatool.analysis.bounds import Ends, savings, spread
+from isatool.analysis.facts import Facts
+from isatool.analysis.wording import percent, plural
+from isatool.analysis.work import Work, equal_work, work_done
+from isatool.results.finding import Finding
+
+_LEAST_WIN = 0.05
+
+
+def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
+    """`others` are builds of the same kernel by the same compiler, at other widths."""
+    wins = [(_win(chosen, other), other) for other in others]
+    better = [(win, other) for win, other in wins if win and min(win) >= _LEAST_WIN]
+    if not better or not chosen.machine:
+        return None
+    win, best = max(better, key=lambda each: min(each[0]))
+    width = best.program.simd_width
+    how = chosen.machine.require_width.format(width=width)
+    return Finding(
+        id="simd-choice",
+        lines=chosen.lines((chosen.hot.start, chosen.hot.stop - 1)),
+        message=f"The compiler chose {_build(chosen)}. Built as {_build(best)}, {chosen.hot_name} does the"
+        f" same work in an estimated {percent(win)} less time.",
+        title=f"SIMD{width} would be better",
+        advice=f"Require SIMD{width}, and time it. {how}".strip(),
+        cost=spread(win),
+    )
+
+
+def _win(chosen: Facts, other: Facts) -> Ends | None:
+    if not chosen.cost or not other.cost or other.program.simd_width == chosen.program.simd_width:
+        return None
+    work = equal_work(_work(chosen), _work(other))
+    if work is None or bool(chosen.hot.depth) != bool(other.hot.depth):
+        return None
+    return savings(
+        tuple(cycles / work.left for cycles in chosen.cost.cycles_per_lane),
+        tuple(cycles / work.right for cycles in other.cost.cycles_per_lane),
+    )
+
+
+def _work(facts: Facts) -> Work:
+    return work_done(facts.program, facts.dependences, facts.roles, facts.hot.indices)
+
+
+def _build(facts: Facts) -> str:
+    reported = facts.program.reported
+    details = [f"scheduled {reported.scheduler}"] if reported.scheduler else []
+    if reported.spills:
+        details.append(plural(reported.spills, "spill"))
+    return f"SIMD{facts.program.simd_width}" + (f" ({', '.join(details)})" if details else "")

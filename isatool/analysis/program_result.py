@@ -1,0 +1,161 @@
+"""From what the analyses know, by instruction, to the result that is saved and shown, by line."""
+
+from collections import Counter
+
+from isatool.analysis.bounds import RegionCost, spread
+from isatool.analysis.facts import Facts
+from isatool.analysis.observations import observations
+from isatool.analysis.pattern import pattern
+from isatool.analysis.roles import Role
+from isatool.analysis.timeline import LEVELS, MIDDLE
+from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.wording import describe_load
+from isatool.isa.model import Kind
+from isatool.results.finding import Finding
+from isatool.results.program import (
+    Block,
+    Counted,
+    Estimated,
+    HotLoop,
+    Load,
+    Loop,
+    Mix,
+    ProgramResult,
+    Timeline,
+    WhatIf,
+)
+
+
+def program_result(
+    facts: Facts, what_ifs: WhatIfs | None, findings: list[Finding], cycles: int | None
+) -> ProgramResult:
+    program = facts.program
+    instructions = program.instructions
+    lines = [each.line for each in instructions]
+    kinds = [each.kind for each in instructions]
+    live = None if any(each.after_gap for each in instructions) else facts.live
+    return ProgramResult(
+        name=program.name,
+        dialect=program.dialect,
+        simd_width=program.simd_width,
+        generation=program.generation,
+        fragment=program.fragment,
+        reported=program.reported,
+        counted=Counted(instructions=len(kinds), sends=kinds.count(Kind.SEND), mads=kinds.count(Kind.MAD)),
+        estimated=Estimated(
+            cycles=cycles,
+            max_live_registers=max(live) if live else None,
+            register_limit=program.register_limit,
+            hot_loop=_hot_loop(facts, facts.cost, what_ifs, lines) if facts.cost and what_ifs else None,
+        ),
+        unparsed_lines=program.unparsed_lines,
+        findings=findings,
+        pattern=pattern(facts),
+        observations=observations(facts),
+        loads=_loads(facts, lines),
+        loops=[
+            Loop(
+                first_line=lines[loop.start],
+                last_line=instructions[loop.stop - 1].last_line,
+                depth=loop.depth,
+                innermost=loop.innermost,
+                instructions=len(loop.indices),
+            )
+            for loop in facts.flow.loops
+        ],
+        blocks=[
+            Block(
+                first_line=lines[block.start],
+                last_line=instructions[block.stop - 1].last_line,
+                successors=block.successors,
+                loop_depth=block.depth,
+            )
+            for block in facts.flow.blocks
+        ],
+        lines=lines,
+        live_registers=live,
+    )
+
+
+def _loads(facts: Facts, lines: list[int]) -> list[Load]:
+    """Stalls are known only in the hot loop."""
+    return [
+        Load(
+            line=lines[load.index],
+            description=describe_load(load),
+            space=load.space.value,
+            block=load.block,
+            registers=load.registers,
+            first_use=None if load.first_use is None else lines[load.first_use],
+            distance=load.distance,
+            uniform=load.uniform,
+            stall=spread(tuple(facts.cost.message_stalls.get(load.index, [0] * len(LEVELS))))
+            if facts.cost and load.index in facts.hot.indices
+            else None,
+        )
+        for load in facts.loads
+    ]
+
+
+def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int]) -> HotLoop:
+    hot = facts.hot
+    roles = Counter(facts.roles[hot.start : hot.stop])
+    return HotLoop(
+        first_line=lines[hot.start],
+        last_line=facts.program.instructions[hot.stop - 1].last_line,
+        is_loop=hot.depth > 0,
+        mix=Mix(**{role.value: roles[role] for role in Role}),
+        cycles_per_lane=round(cost.cycles_per_lane[MIDDLE], 3),
+        cycles_per_lane_range=spread(cost.cycles_per_lane),
+        bounds={bound: spread(ends) for bound, ends in cost.bounds.items()},
+        binding=cost.binding,
+        binding_holds=cost.binding_holds,
+        threads=cost.threads,
+        max_live_registers=facts.hot_peak or 0,
+        timeline=_timeline(cost, lines),
+        what_if=_what_ifs(facts, what_ifs, lines),
+        blame=what_ifs.blame,
+    )
+
+
+def _what_ifs(facts: Facts, what_ifs: WhatIfs, lines: list[int]) -> list[WhatIf]:
+    limit, tried = facts.program.register_limit, what_ifs.tried
+    rescheduled = "rescheduled " + (f"within {limit} registers" if limit else "with no more registers")
+    sample = (
+        "" if tried == facts.hot else f" (tried on lines {lines[tried.start]} to {lines[tried.stop - 1]})"
+    )
+    outcomes = [
+        ("rescheduled", rescheduled, what_ifs.rescheduled),
+        ("block-loads", "uniform loads made block loads", what_ifs.block_loads),
+        ("rescheduled+block-loads", f"block loads, and {rescheduled}", what_ifs.both),
+    ]
+    return [
+        WhatIf(
+            id=name,
+            description=description + sample,
+            cycles_per_lane=spread(outcome.cycles_per_lane),
+            win=spread(outcome.win),
+            max_live_registers=outcome.peak_registers,
+            timeline=_timeline(outcome.cost, lines),
+        )
+        for name, description, outcome in outcomes
+        if outcome
+    ]
+
+
+def _timeline(cost: RegionCost, lines: list[int]) -> Timeline:
+    run = cost.runs[MIDDLE]
+    timings = [cost.timings[step.instruction] for step in cost.steps]
+    return Timeline(
+        lines=[lines[step.instruction] for step in cost.steps],
+        issue=run.issue,
+        stall=run.stall,
+        stalled_on=[
+            lines[cause] if cause is not None and cost.timings[cause].is_message else None
+            for cause in run.stalled_on
+        ],
+        done=[
+            start + each.issue + each.latency[MIDDLE] for start, each in zip(run.issue, timings, strict=True)
+        ],
+        cycles=run.cycles,
+    )

@@ -1,0 +1,221 @@
+"""A better order for a region's instructions, with values renamed and within a register budget.
+
+A list scheduler works on one basic block at a time. It issues loads and their addresses as early as
+it can, and fills the waits with whatever is ready. The listing's order is always open to it, and an
+instruction goes ahead of its turn only if its result fits at every place that it passes. So the
+budget holds by construction. Registers count as interchangeable: fragmentation is ignored.
+"""
+
+from bisect import insort
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from math import ceil, inf
+from typing import NamedTuple
+
+from isatool.analysis.control_flow import Region
+from isatool.analysis.facts import Facts
+from isatool.analysis.ordering import must_follow, waits_for_all_before
+from isatool.analysis.timeline import MIDDLE, Step
+from isatool.analysis.timing import Timing
+from isatool.isa.model import Access, Instruction, Kind, RegisterFile
+
+_FARTHEST_MOVE = 400
+_URGENT_TRIED, _OTHERS_TRIED = 4, 12
+
+
+class Schedule(NamedTuple):
+    order: list[int]
+    """Without the instructions that only wait: their marks belong to the old order."""
+    peak_registers: int
+    held_back: bool
+    """Whether a load was kept from going earlier for lack of registers."""
+
+
+def reschedule(
+    facts: Facts,
+    region: Region,
+    timings: Sequence[Timing],
+    pressure: Sequence[float],
+    sizes: Mapping[int, int],
+    budget: float,
+) -> Schedule:
+    """`pressure` is the live registers at each instruction, and `sizes` overrides those of some results."""
+    instructions = facts.program.instructions
+    order: list[int] = []
+    peak, held_back = 0.0, False
+    edges = [block.start for block in facts.flow.blocks_in(region) if block.start > region.start]
+    for start, stop in zip([region.start, *edges], [*edges, region.stop], strict=True):
+        block = [index for index in range(start, stop) if instructions[index].kind is not Kind.WAIT]
+        scheduler = _Scheduler(facts, block, timings, [pressure[index] for index in block], sizes, budget)
+        order += scheduler.run()
+        peak, held_back = max(peak, scheduler.peak), held_back or scheduler.held_back
+    return Schedule(order, ceil(peak), held_back)
+
+
+def renamed_steps(facts: Facts, order: list[int], tokens: int | None) -> list[Step]:
+    """Each result has a slot of its own, so only true dependences and the supply of tokens cause waits."""
+    steps = []
+    in_flight: list[int] = []
+    for index in order:
+        waits = list(facts.dependences.writers(index))
+        if facts.program.instructions[index].message and facts.program.instructions[index].writes:
+            if tokens and len(in_flight) >= tokens:
+                waits.append(in_flight[-tokens])
+            in_flight.append(index)
+        steps.append(Step(index, waits, [index], []))
+    return steps
+
+
+def _result_size(instruction: Instruction, register_bytes: int) -> float:
+    """In registers. An update of part of a register that it also reads needs no new one."""
+    size = 0.0
+    for register, mask in instruction.writes:
+        if register < RegisterFile.ACCUMULATOR:
+            share = mask.bit_count() / register_bytes
+            if share == 1 or all(register != read for read, _ in instruction.reads):
+                size += share
+    return size
+
+
+class _Scheduler:
+    """For one block. Instructions go by their position in it."""
+
+    def __init__(
+        self,
+        facts: Facts,
+        block: list[int],
+        timings: Sequence[Timing],
+        pressure: list[float],
+        sizes: Mapping[int, int],
+        budget: float,
+    ) -> None:
+        dependences, program = facts.dependences, facts.program
+        body = [program.instructions[index] for index in block]
+        position = {index: place for place, index in enumerate(block)}
+        self.block, self.pressure, self.budget = block, pressure, budget
+        self.timings = [timings[index] for index in block]
+        self.sizes = [
+            sizes.get(index) or _result_size(each, program.register_bytes)
+            for index, each in zip(block, body, strict=True)
+        ]
+        self.in_turn = [waits_for_all_before(each) for each in body]
+        self.inputs = [
+            [position[each] for each in dependences.producers[i] if each in position] for i in block
+        ]
+
+        self.followers: list[list[int]] = [[] for _ in block]
+        self.blockers = []
+        for place, before in enumerate(must_follow(block, dependences).values()):
+            self.blockers.append(len(before))
+            for index in before:
+                self.followers[position[index]].append(place)
+
+        # A value is named by its writer; the one from the last pass by that position's complement.
+        self.values = [
+            inputs + [~position[each] for each in dependences.carried.get(index, ()) if each in position]
+            for index, inputs in zip(block, self.inputs, strict=True)
+        ]
+        self.unread = Counter(value for values in self.values for value in values)
+        for place, index in enumerate(block):
+            if len(dependences.consumers[index]) > self.unread[place]:
+                self.unread[place] += 1  # Also read after the block, so never freed in it.
+
+        self.urgency = self._first_load_fed(body)
+        self.urgent: list[tuple[float, int]] = []
+        self.others: list[int] = []
+        self.available = [0] * len(block)
+        self.done = [0] * len(block)
+        self.issued = [False] * (len(block) + 1)
+        self.turn = self.clock = 0
+        self.peak = 0.0
+        self.held_back = False
+
+    def run(self) -> list[int]:
+        for place, blockers in enumerate(self.blockers):
+            if not blockers:
+                self._release(place)
+        order = []
+        while self.turn < len(self.block):
+            place = self._choose()
+            self._issue(place)
+            order.append(self.block[place])
+        return order
+
+    def _first_load_fed(self, body: list[Instruction]) -> list[float]:
+        urgency = [inf] * len(body)
+        for place in reversed(range(len(body))):
+            message = body[place].message
+            if message and message.access is Access.LOAD:
+                urgency[place] = place
+            if urgency[place] < inf:
+                for producer in self.inputs[place]:
+                    urgency[producer] = min(urgency[producer], urgency[place])
+        return urgency
+
+    def _release(self, place: int) -> None:
+        self.available[place] = max([self.done[producer] for producer in self.inputs[place]], default=0)
+        if self.in_turn[place]:
+            return
+        if self.urgency[place] < inf:
+            insort(self.urgent, (self.urgency[place], place))
+        else:
+            insort(self.others, place)
+
+    def _choose(self) -> int:
+        """The first that can issue now, or else the one that can issue soonest."""
+        best, available, clock = self.turn, self.available, self.clock
+        for _, place in self.urgent[:_URGENT_TRIED]:
+            if not self._fits(place):
+                # Addresses for later loads would only take up what this one is waiting for.
+                self.held_back |= place - self.turn <= _FARTHEST_MOVE
+                break
+            if available[place] <= clock:
+                return place
+            if available[place] < available[best]:
+                best = place
+        if available[self.turn] <= clock:
+            return self.turn
+        for place in self.others[:_OTHERS_TRIED]:
+            if available[place] < available[best] and self._fits(place):
+                best = place
+                if available[place] <= clock:
+                    break
+        return best
+
+    def _growth(self, place: int) -> float:
+        growth = self.sizes[place]
+        for value in self.values[place]:
+            if self.unread[value] == 1:
+                growth -= self.sizes[value if value >= 0 else ~value]
+        return growth
+
+    def _fits(self, place: int) -> bool:
+        if place - self.turn > _FARTHEST_MOVE:
+            return False
+        growth = self._growth(place)
+        return (
+            place == self.turn or growth <= 0 or max(self.pressure[self.turn : place]) + growth <= self.budget
+        )
+
+    def _issue(self, place: int) -> None:
+        passed = slice(self.turn, place)
+        if place > self.turn and (growth := self._growth(place)):
+            self.pressure[passed] = [live + growth for live in self.pressure[passed]]
+        self.peak = max(self.peak, self.pressure[self.turn])
+        if not self.in_turn[place]:
+            if self.urgency[place] < inf:
+                self.urgent.remove((self.urgency[place], place))
+            else:
+                self.others.remove(place)
+        timing = self.timings[place]
+        self.clock = max(self.clock, self.available[place]) + timing.issue
+        self.done[place] = self.clock + timing.latency[MIDDLE]
+        for value in self.values[place]:
+            self.unread[value] -= 1
+        for follower in self.followers[place]:
+            self.blockers[follower] -= 1
+            if not self.blockers[follower]:
+                self._release(follower)
+        self.issued[place] = True
+        while self.issued[self.turn]:
+            self.turn += 1

@@ -1,0 +1,93 @@
+"""What each instruction is for, judged by where its result goes."""
+
+from enum import Enum
+
+from isatool.analysis.control_flow import ControlFlow
+from isatool.analysis.dependences import Dependences, overlaps
+from isatool.isa.model import Instruction, Kind, Program, Space
+
+_DATA, _ADDRESS, _CONTROL = 1, 2, 4
+
+
+class Role(Enum):
+    """The values are the fields of `Mix`."""
+
+    MAD = "mads"
+    ARITHMETIC = "other_arithmetic"
+    ADDRESS = "address_arithmetic"
+    MOVE = "moves"
+    SEND = "sends"
+    SPILL = "spills"
+    WAIT = "waits"
+    CONTROL = "control"
+
+
+def roles(program: Program, flow: ControlFlow, dependences: Dependences) -> list[Role]:
+    # Private arrays live in scratch memory too, and the compiler's count tells them from spills.
+    may_spill = program.reported.spills != 0 or bool(program.reported.fills)
+    uses = _uses(program.instructions, flow, dependences)
+    return [_role(each, use, may_spill) for each, use in zip(program.instructions, uses, strict=True)]
+
+
+def _role(instruction: Instruction, use: int, may_spill: bool) -> Role:
+    kind = instruction.kind
+    if instruction.message:
+        return Role.SPILL if may_spill and instruction.message.space is Space.SCRATCH else Role.SEND
+    if kind is Kind.WAIT:
+        return Role.WAIT
+    if kind is Kind.MAD or kind is Kind.MATRIX:
+        integer = instruction.destination and instruction.destination.type.startswith(("s", "u"))
+        return Role.ADDRESS if integer and use == _ADDRESS else Role.MAD
+    if kind is Kind.BRANCH or (use & _CONTROL and not use & _DATA):
+        return Role.CONTROL
+    if use == _ADDRESS:
+        return Role.ADDRESS
+    return Role.MOVE if kind is Kind.MOVE else Role.ARITHMETIC
+
+
+def _uses(instructions: list[Instruction], flow: ControlFlow, dependences: Dependences) -> list[int]:
+    """Spreads back from messages and branches. It stops at a load, whose own inputs are addresses."""
+    uses = [0] * len(instructions)
+    pending = []
+    for index, instruction in enumerate(instructions):
+        if instruction.message:
+            for writer in dependences.writers(index):
+                uses[writer] |= _use_by_message(instruction, instructions[writer])
+                pending.append(writer)
+        elif instruction.kind is Kind.BRANCH:
+            uses[index] = _CONTROL
+            pending.append(index)
+    hidden = _indirect_writers(instructions, flow, dependences)
+    while pending:
+        index = pending.pop()
+        if instructions[index].message:
+            continue
+        use = uses[index]
+        for writer in dependences.writers(index) + hidden.get(index, ()):
+            if use & ~uses[writer]:
+                uses[writer] |= use
+                pending.append(writer)
+    return uses
+
+
+def _use_by_message(message: Instruction, writer: Instruction) -> int:
+    if any(overlaps(writer.writes, data.footprint) for data in message.sources[1:2]):
+        return _DATA
+    return _CONTROL if writer.condition and message.predicated else _ADDRESS
+
+
+def _indirect_writers(
+    instructions: list[Instruction], flow: ControlFlow, dependences: Dependences
+) -> dict[int, tuple[int, ...]]:
+    """A result that nothing reads by name is taken to feed the next indirect read of its block."""
+    writers = {}
+    for block in flow.blocks:
+        unread: list[int] = []
+        for index in range(block.start, block.stop):
+            instruction = instructions[index]
+            if unread and any(source.indirect for source in instruction.sources):
+                writers[index] = tuple(unread)
+                unread.clear()
+            if instruction.writes and not dependences.consumers[index]:
+                unread.append(index)
+    return writers

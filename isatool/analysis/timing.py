@@ -1,0 +1,158 @@
+"""What each instruction of a program costs on a machine."""
+
+from typing import NamedTuple
+
+from isatool.isa.machines.machine import BankRule, Machine
+from isatool.isa.model import Instruction, Kind, Message, Program, RegisterFile, file_of
+
+_TYPE_BYTES = {"8": 1, "16": 2, "64": 8}
+
+
+class Timing(NamedTuple):
+    unit: str
+    issue: int
+    """Cycles until the thread can issue again."""
+    busy: int
+    """Cycles until the thread can use the unit again."""
+    hold: int
+    """Cycles until the sources are read."""
+    latency: tuple[int, int, int]
+    """Cycles until the result is ready, at low, middle and high memory latency."""
+    shared: float
+    """Cycles for which the unit is lost to all threads of the port."""
+    is_message: bool
+
+
+FREE = Timing("", 0, 0, 0, (0, 0, 0), 0, False)
+"""Stands in for an instruction that a what-if removes."""
+
+
+class _Shape(NamedTuple):
+    """All that a cost depends on, so that it is worked out once for the many instructions that share it."""
+
+    kind: Kind
+    opcode: str
+    width: int
+    types: tuple[str, ...]
+    result_file: RegisterFile
+    message: Message | None
+    data_registers: int
+    returned_registers: int
+
+
+class Timings:
+    """Prices one program's instructions on any machine."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        numbers: dict[tuple[object, ...], int] = {}
+        self._shapes: list[_Shape] = []
+        self._shape_numbers = []
+        for each in program.instructions:
+            destination, sources = each.destination, each.sources
+            key = (
+                each.opcode,
+                each.width,
+                destination and destination.type,
+                sources and sources[0].type,
+                each.writes and each.writes[0][0] >> 10,
+                each.message and (each.message, len(each.reads), len(each.writes)),
+            )
+            if key not in numbers:
+                numbers[key] = len(self._shapes)
+                self._shapes.append(_shape(each))
+            self._shape_numbers.append(numbers[key])
+
+    def on(self, machine: Machine, conflicts: list[int]) -> list[Timing]:
+        plain = [self._price(shape, machine) for shape in self._shapes]
+        timings = [plain[number] for number in self._shape_numbers]
+        if machine.banks:
+            delayed = [
+                timing._replace(
+                    issue=timing.issue + machine.banks.issue_per_step * _steps(shape, machine),
+                    shared=timing.shared + machine.banks.port_per_step * _steps(shape, machine),
+                )
+                for shape, timing in zip(self._shapes, plain, strict=True)
+            ]
+            for index in conflicts:
+                timings[index] = delayed[self._shape_numbers[index]]
+        return timings
+
+    def without_conflict(self, index: int, machine: Machine) -> Timing:
+        return self._price(self._shapes[self._shape_numbers[index]], machine)
+
+    def as_block_load(self, index: int, registers: int, machine: Machine) -> Timing:
+        shape = self._shapes[self._shape_numbers[index]]
+        return self._price(
+            shape._replace(width=1, data_registers=registers, returned_registers=registers), machine
+        )
+
+    def _price(self, shape: _Shape, machine: Machine) -> Timing:
+        steps = _steps(shape, machine)
+        if shape.message:
+            cost = machine.message_cost(shape.message.access, shape.message.space)
+            busy = cost.busy + cost.busy_per_step * steps + cost.busy_per_register * shape.data_registers
+            low, middle, high = (
+                first + cost.latency_per_register * shape.returned_registers for first in cost.latency
+            )
+            moved = shape.data_registers * self._program.register_bytes
+            shared = moved / cost.bytes_per_cycle if cost.bytes_per_cycle else 0
+            return Timing(cost.unit, cost.issue, busy, cost.hold, (low, middle, high), shared, True)
+        pipe = machine.opcodes.get(shape.opcode) or machine.pipes[shape.kind]
+        unit, latency = pipe.pipe, machine.result_latency.get(shape.result_file, pipe.latency)
+        integer = shape.types and all(name.startswith(("s", "u")) for name in shape.types)
+        if machine.integer_pipe and integer and shape.kind in (Kind.MAD, Kind.ARITHMETIC, Kind.MOVE):
+            unit = machine.integer_pipe
+        issue, busy = pipe.issue + pipe.issue_per_step * steps, pipe.busy_per_step * steps
+        return Timing(unit, issue, busy, 0, (latency, latency, latency), pipe.port_per_step * steps, False)
+
+
+def _shape(instruction: Instruction) -> _Shape:
+    operands = (instruction.destination, *instruction.sources[:1])
+    stored = sum(len(data.footprint) for data in instruction.sources[1:2])
+    returned = len(instruction.writes)
+    return _Shape(
+        instruction.kind,
+        instruction.opcode,
+        instruction.width,
+        tuple(operand.type for operand in operands if operand and operand.type),
+        file_of(instruction.writes[0][0]) if instruction.writes else RegisterFile.GENERAL,
+        instruction.message,
+        max(stored + returned, 1),
+        returned,
+    )
+
+
+def _steps(shape: _Shape, machine: Machine) -> int:
+    if shape.kind is Kind.MATRIX:
+        return max(shape.returned_registers, 1)
+    sizes = [_TYPE_BYTES.get(name.lstrip("bfsu"), 4) for name in shape.types]
+    element = 4 if shape.message else max(sizes, default=4)
+    return max(-(-shape.width * element // machine.step_bytes), 1)
+
+
+def bank_conflicts(instructions: list[Instruction], rule: BankRule | None) -> list[int]:
+    """Three-source instructions that need an extra cycle to read their registers."""
+    if rule is None:
+        return []
+    conflicts = []
+    last_read = [-1, -1, -1]
+    for index, instruction in enumerate(instructions):
+        if len(instruction.sources) != 3 or instruction.message or instruction.kind is Kind.MATRIX:
+            if instruction.kind is not Kind.WAIT:
+                last_read = [-1, -1, -1]
+            continue
+        read = [
+            source.footprint[0][0] if source.footprint and not source.broadcast else -1
+            for source in instruction.sources
+        ]
+        fetched = {
+            read[slot]
+            for slot in rule.slots
+            if 0 <= read[slot] < RegisterFile.ACCUMULATOR
+            and not (rule.reuses_last_read and read[slot] == last_read[slot])
+        }
+        if len({register & rule.mask for register in fetched}) < len(fetched):
+            conflicts.append(index)
+        last_read = read
+    return conflicts

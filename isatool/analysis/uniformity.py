@@ -1,0 +1,154 @@
+"""Proof, by data flow, that every live lane of an instruction computes the same thing.
+
+Immediates and broadcast operands are the same in all lanes by their form. A vector is so only if each
+write that may reach it is uniform, fills the same lanes in the same layout, and is not made by some
+lanes alone on the way there. All else, a thread's inputs included, is not proven.
+"""
+
+from isatool.analysis.control_flow import ControlFlow
+from isatool.analysis.dependences import Dependences, overlaps
+from isatool.analysis.divergence import Span, divergent_spans, tightest_spans
+from isatool.isa.model import Access, Footprint, Instruction, Kind, Operand, Program, Space
+
+_MOST_ROUNDS = 4
+"""Of divergence causing more divergence. After that, every branch is taken to diverge."""
+
+
+def uniform_instructions(program: Program, flow: ControlFlow, dependences: Dependences) -> set[int]:
+    """Of the loads, and of what their addresses come from. A load is uniform when its address is."""
+    instructions = program.instructions
+    loads = [index for index, each in enumerate(instructions) if _is_plain_load(each)]
+    if any(each.destination and each.destination.indirect for each in instructions):
+        # Such a write may land in any register.
+        return {index for index in loads if _vector_writers(program, dependences, index) == []}
+    branches = [index for index, each in enumerate(instructions) if each.targets and each.reads]
+    inputs, varying = _trace_back(program, dependences, loads + branches)
+    readers: dict[int, list[int]] = {}
+    for reader, writers in inputs.items():
+        for writer in writers:
+            readers.setdefault(writer, []).append(reader)
+
+    may_diverge = {index for index in branches if not instructions[index].all_lanes}
+    divergent: set[int] = set()
+    spreading = list(varying)
+    for round_number in range(_MOST_ROUNDS + 1):
+        _spread(spreading, readers, varying)
+        now = may_diverge if round_number >= _MOST_ROUNDS - 1 else may_diverge & varying
+        if now == divergent:
+            break
+        divergent = now
+        spans = divergent_spans(instructions, flow, divergent)
+        spreading = _read_after_rejoining(spans, readers, dependences, varying)
+        varying.update(spreading)
+    return inputs.keys() - varying
+
+
+def _is_plain_load(instruction: Instruction) -> bool:
+    """Scratch memory is private to each lane, and a sampler message has more inputs than an address."""
+    message = instruction.message
+    return (
+        message is not None
+        and message.access is Access.LOAD
+        and not message.block
+        and message.space not in (Space.SCRATCH, Space.SAMPLER)
+    )
+
+
+def _trace_back(
+    program: Program, dependences: Dependences, roots: list[int]
+) -> tuple[dict[int, list[int]], set[int]]:
+    """The vector inputs of all that `roots` depend on, and those that vary whatever their inputs do."""
+    inputs: dict[int, list[int]] = {}
+    varying: set[int] = set()
+    while roots:
+        index = roots.pop()
+        if index not in inputs and index not in varying:
+            writers = _vector_writers(program, dependences, index)
+            if writers is None:
+                varying.add(index)
+            else:
+                inputs[index] = writers
+                roots += writers
+    return inputs, varying
+
+
+def _vector_writers(program: Program, dependences: Dependences, index: int) -> list[int] | None:
+    instruction = program.instructions[index]
+    if instruction.message and not _is_plain_load(instruction):
+        return None
+    if instruction.kind is Kind.MATRIX or not (instruction.sources or instruction.reads):
+        return None
+    vectors = []
+    scalars: dict[int, int] = {}
+    for source in instruction.sources:
+        if source.broadcast:
+            scalars.update(source.footprint)
+        elif source.per_lane_immediate or source.indirect:
+            return None
+        elif source.footprint:
+            vectors.append(source)
+    if instruction.message and not (instruction.sources and instruction.sources[0].footprint):
+        return None
+    if index in dependences.keeps_old and instruction.destination:
+        vectors.append(instruction.destination)
+    # What is read besides the named sources, such as a flag, has a value for each lane too.
+    read: Footprint = tuple(piece for piece in instruction.reads if piece[0] not in scalars)
+    read += tuple(piece for vector in vectors for piece in vector.footprint)
+    if index in dependences.keeps_old:
+        read += instruction.writes
+    if overlaps(tuple(dependences.unknown.get(index, ())), read):
+        return None
+    writers = dependences.writers_of(index, read)
+    alike = (_fills_alike(program.instructions[each], instruction, vectors, program) for each in writers)
+    return writers if all(alike) else None
+
+
+def _fills_alike(writer: Instruction, reader: Instruction, vectors: list[Operand], program: Program) -> bool:
+    """Whether the reader's lanes all get this writer's value, and each the same part of it."""
+    if writer.width < reader.width:
+        return False
+    first, stop = writer.lane_offset, writer.lane_offset + writer.width
+    if not writer.all_lanes and (reader.all_lanes or not first <= reader.lane_offset <= stop - reader.width):
+        return False
+    result = writer.destination
+    for vector in vectors:
+        if result and overlaps(result.footprint, vector.footprint):
+            start, pitch = _layout(vector, reader.width, program)
+            result_start, result_pitch = _layout(result, writer.width, program)
+            offset = start - result_start
+            if writer.message:
+                # A load returns one vector of 32-bit elements for each component of the data.
+                result_pitch, offset = 4, offset % (4 * writer.width)
+            if pitch != result_pitch or not 0 <= offset <= (writer.width - reader.width) * pitch:
+                return False
+    return True
+
+
+def _layout(operand: Operand, lanes: int, program: Program) -> tuple[int, int]:
+    """The byte at which the first lane's place starts, and the bytes from there to the next lane's."""
+    (first, low), (last, high) = min(operand.footprint), max(operand.footprint)
+    start = first * program.register_bytes + (low & -low).bit_length() - 1
+    stop = last * program.register_bytes + high.bit_length()
+    pitch = 1 << ((stop - start - 1) // lanes).bit_length()
+    return start - start % pitch, pitch
+
+
+def _spread(pending: list[int], readers: dict[int, list[int]], varying: set[int]) -> None:
+    while pending:
+        for reader in readers.get(pending.pop(), ()):
+            if reader not in varying:
+                varying.add(reader)
+                pending.append(reader)
+
+
+def _read_after_rejoining(
+    spans: set[Span], readers: dict[int, list[int]], dependences: Dependences, varying: set[int]
+) -> list[int]:
+    """Readers of a value that has left a divergent span, be it only to come round a loop to it again."""
+    found = []
+    for writer, (start, stop) in tightest_spans(spans, readers.keys() - varying).items():
+        for reader in readers[writer]:
+            loop = dependences.carried.get(reader, {}).get(writer)
+            if not start <= reader < stop or (loop and (loop.start < start or loop.stop > stop)):
+                found.append(reader)
+    return found

@@ -1,0 +1,147 @@
+"""What the hot loop would cost if it were rescheduled, or its uniform loads were block loads."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from math import inf
+from typing import NamedTuple
+
+from isatool.analysis.bounds import Ends, RegionCost, savings
+from isatool.analysis.control_flow import Region
+from isatool.analysis.cost_model import CostModel
+from isatool.analysis.facts import Facts
+from isatool.analysis.loads import LoadUse
+from isatool.analysis.reschedule import Schedule, renamed_steps, reschedule
+from isatool.analysis.timeline import LEVELS, MIDDLE
+from isatool.analysis.timing import Timing
+from isatool.results.program import Blame
+
+LONGEST_TRIED = 3000
+"""A longer loop is unrolled code, and this many instructions from its middle stand in for it."""
+_WORTHWHILE = 0.25
+"""Of the wait for loads: a new order that removes less has not mended it."""
+_MOST_OF_IT = 2 / 3
+
+
+class Outcome(NamedTuple):
+    cost: RegionCost
+    """Of the stretch that was tried."""
+    win: Ends
+    cycles_per_lane: Ends
+    """Of the whole hot loop."""
+    peak_registers: int
+
+
+class WhatIfs(NamedTuple):
+    tried: Region
+    rescheduled: Outcome
+    block_loads: Outcome | None
+    both: Outcome | None
+    blame: Blame | None
+    """For waiting on loads. None if that depends on the latency, or if nothing waits."""
+    hides_loads: bool
+    """Whether some order removes a good part of that wait, at every latency."""
+
+
+def block_registers(facts: Facts, load: LoadUse) -> int | None:
+    """What a block load of the same data would fill, if that is possible and smaller."""
+    message = facts.program.instructions[load.index].message
+    if not load.uniform or load.block or not message or not message.bytes_per_address:
+        return None
+    registers = -(-message.bytes_per_address // facts.program.register_bytes)
+    return registers if registers < load.registers else None
+
+
+def what_ifs(facts: Facts) -> WhatIfs | None:
+    if facts.model is None or facts.cost is None or facts.live is None:
+        return None
+    trial = _Trial(facts, facts.model, facts.cost)
+    budget = facts.program.register_limit or max(facts.live)
+    timings = facts.model.timings
+    rescheduled, schedule = trial.rescheduled(timings, facts.live, {}, budget, trial.as_compiled(facts.live))
+    unlimited = rescheduled
+    if schedule.held_back:
+        unlimited, _ = trial.rescheduled(timings, facts.live, {}, inf, rescheduled)
+
+    sizes = {
+        load.index: registers
+        for load in facts.loads
+        if load.index in trial.region.indices and (registers := block_registers(facts, load))
+    }
+    block_loads = both = None
+    if sizes:
+        model = facts.model
+        timings = model.repriced(
+            {index: model.prices.as_block_load(index, size, model.machine) for index, size in sizes.items()}
+        )
+        pressure = _pressure_with(facts, facts.live, sizes)
+        block_loads = trial.outcome(model.cost(trial.region, timings), trial.peak(pressure))
+        both, _ = trial.rescheduled(timings, pressure, sizes, budget, block_loads)
+    blames = {_blame(level, trial.baseline, rescheduled.cost, unlimited.cost) for level in LEVELS}
+    hides_loads = blames <= {"scheduler", "register pressure"}
+    blame = blames.pop() if len(blames) == 1 else None
+    return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hides_loads)
+
+
+class _Trial:
+    def __init__(self, facts: Facts, model: CostModel, whole: RegionCost) -> None:
+        self.facts, self.model, self.whole = facts, model, whole
+        self.region, self.baseline = facts.hot, whole
+        if (excess := len(facts.hot.indices) - LONGEST_TRIED) > 0:
+            start = facts.hot.start + excess // 2
+            self.region = Region(start, start + LONGEST_TRIED, 0, facts.hot.innermost)
+            self.baseline = model.cost(self.region)
+
+    def peak(self, pressure: Sequence[int]) -> int:
+        return max(pressure[self.region.start : self.region.stop])
+
+    def as_compiled(self, pressure: Sequence[int]) -> Outcome:
+        return self.outcome(self.baseline, self.peak(pressure))
+
+    def outcome(self, cost: RegionCost, peak: int) -> Outcome:
+        win = savings(self.baseline.cycles_per_lane, cost.cycles_per_lane)
+        cycles = tuple(old * (1 - share) for old, share in zip(self.whole.cycles_per_lane, win, strict=True))
+        return Outcome(cost, win, cycles, peak)
+
+    def rescheduled(
+        self,
+        timings: list[Timing],
+        pressure: Sequence[int],
+        sizes: dict[int, int],
+        budget: float,
+        to_beat: Outcome,
+    ) -> tuple[Outcome, Schedule]:
+        schedule = reschedule(self.facts, self.region, timings, pressure, sizes, budget)
+        steps = renamed_steps(self.facts, schedule.order, self.model.machine.tokens)
+        cost = self.model.cost(self.region, timings, steps)
+        better = cost.thread_cycles[MIDDLE] < to_beat.cost.thread_cycles[MIDDLE]
+        return self.outcome(cost, schedule.peak_registers) if better else to_beat, schedule
+
+
+def _pressure_with(facts: Facts, live: list[int], sizes: dict[int, int]) -> list[int]:
+    """Each register that a load no longer fills is free from the load to that register's last use."""
+    instructions = facts.program.instructions
+    changes = [0] * (len(live) + 1)
+    for index, size in sizes.items():
+        last_read = dict.fromkeys((register for register, _ in instructions[index].writes), index - 1)
+        for reader in facts.dependences.consumers[index]:
+            for register, _ in instructions[reader].reads:
+                if register in last_read:
+                    last_read[register] = max(last_read[register], reader)
+        for last in sorted(last_read.values())[:-size]:
+            changes[index] -= 1
+            changes[last + 1] += 1
+    return [count + change for count, change in zip(live, accumulate(changes), strict=False)]
+
+
+def _blame(
+    level: int, compiled: RegionCost, within_budget: RegionCost, unlimited: RegionCost
+) -> Blame | None:
+    now, rescheduled, at_best = (
+        sum(stalls[level] for stalls in cost.message_stalls.values())
+        for cost in (compiled, within_budget, unlimited)
+    )
+    if not now:
+        return None
+    if now - min(rescheduled, at_best) <= _WORTHWHILE * now:
+        return "dependences"
+    return "scheduler" if now - rescheduled >= _MOST_OF_IT * (now - at_best) else "register pressure"

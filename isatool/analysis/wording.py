@@ -1,0 +1,53 @@
+"""How counts and estimates are put in sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from isatool.analysis.loads import LoadUse
+from isatool.isa.model import Space
+
+_SPACES = {
+    Space.GLOBAL: "global-memory ",
+    Space.LOCAL: "local-memory ",
+    Space.CONSTANT: "constant-memory ",
+    Space.SCRATCH: "scratch ",
+    Space.IMAGE: "image ",
+    Space.SAMPLER: "sampler ",
+}
+_KINDS_NAMED = 2
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def between(values: Iterable[float]) -> str:
+    """`30 to 120`, or one number if they round alike."""
+    rounded = [round(value) for value in values]
+    return " to ".join(f"{end:,}" for end in sorted({min(rounded), max(rounded)}))
+
+
+def percent(shares: Iterable[float]) -> str:
+    return between(100 * share for share in shares) + "%"
+
+
+def describe_load(load: LoadUse, noun: str = "read") -> str:
+    """`per-lane local-memory read of 8 registers`"""
+    kind = "block" if load.block else "per-lane"
+    return f"{kind} {_SPACES.get(load.space, '')}{noun} of {plural(load.registers, 'register')}"
+
+
+def describe_loads(loads: Sequence[LoadUse]) -> str:
+    """`7 per-lane local-memory reads of 8 registers and 2 other loads`"""
+    if len(loads) == 1:
+        return f"a {describe_load(loads[0])}"
+    kinds = Counter((describe_load(load), describe_load(load, "reads")) for load in loads)
+    named = kinds.most_common(_KINDS_NAMED)
+    parts = [f"{count:,} {forms[count > 1]}" for forms, count in named]
+    if rest := len(loads) - sum(count for _, count in named):
+        parts.append(plural(rest, "other load"))
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

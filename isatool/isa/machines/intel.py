@@ -1,0 +1,141 @@
+"""Intel GPUs, Gen9 to Xe3. Nothing here was measured by this project.
+
+Arithmetic timings for one thread are those that Mesa's performance analysis gives. Peak rates, thread
+counts and local-memory sizes follow Intel's oneAPI GPU optimisation guide for Gen12, and are scaled
+by core width for the others. Memory latencies are assumptions, wide enough to span a cache hit and a
+miss to the last level. Bank layouts are those that Mesa (Gen9) and IGC (Gen12 on) count conflicts by.
+"""
+
+from dataclasses import replace
+
+from isatool.isa.machines.machine import BankRule, Machine, MessageCost, PipeCost
+from isatool.isa.model import Access, Kind, RegisterFile, Space
+
+_Messages = dict[tuple[Access | None, Space | None], MessageCost]
+
+_LOCAL_LATENCY = (30, 60, 120)
+_GLOBAL_LATENCY = (100, 200, 400)
+_SAMPLER_LATENCY = (200, 400, 750)
+_BARRIER = MessageCost("gateway", (0, 0, 0), issue=90)
+_NO_REPLY = MessageCost("gateway", (0, 0, 0))
+
+# Mesa charges local and global memory alike, by the number of lanes and not by the data moved.
+_MESA_MESSAGES: _Messages = {
+    (None, None): MessageCost("data", (100, 100, 100), busy_per_step=20),
+    (None, Space.CONSTANT): MessageCost("constant", (100, 100, 100), busy_per_step=16),
+    (None, Space.SAMPLER): MessageCost("sampler", (750, 750, 750), hold=8, busy_per_step=16),
+    (Access.ATOMIC, None): MessageCost(
+        "data", (100, 100, 100), busy=30, busy_per_step=400, latency_per_register=400
+    ),
+    (Access.FENCE, None): MessageCost("data", (100, 100, 100), busy=30),
+    (Access.BARRIER, None): _BARRIER,
+    (Access.END_OF_THREAD, None): _NO_REPLY,
+}
+_MESA_BANKS = BankRule(mask=0x41, slots=(1, 2), reuses_last_read=False)
+
+_INTEGER_DIVISION = PipeCost("math", 28, 0, 13, 13, issue=2)
+_OPCODES = {
+    "math.pow": PipeCost("math", 24, 4, 8, 8, issue=-2),
+    **dict.fromkeys(("math.idiv", "math.iqot", "math.irem"), _INTEGER_DIVISION),
+}
+
+_REQUIRE_WIDTH = (
+    "In Vulkan, chain VkPipelineShaderStageRequiredSubgroupSizeCreateInfo with requiredSubgroupSize = "
+    "{width} to the stage (subgroupSizeControl, core in 1.3). In OpenCL, give the kernel "
+    "__attribute__((intel_reqd_sub_group_size({width})))."
+)
+
+
+def _pipes(latency: int) -> dict[Kind, PipeCost]:
+    arithmetic = PipeCost("arithmetic", latency, 2, 2, 1)
+    return {
+        Kind.MAD: arithmetic,
+        Kind.ARITHMETIC: arithmetic,
+        Kind.MOVE: arithmetic,
+        Kind.MATH: PipeCost("math", 16, 4, 4, 4, issue=-2),
+        Kind.MATRIX: PipeCost("matrix", 32, 2, 2, 1),
+        Kind.BRANCH: PipeCost("branch", 0, 0, 0, 0, issue=8),
+        Kind.WAIT: PipeCost("arithmetic", 0, 0, 2, 0),
+    }
+
+
+def _messages(bytes_per_cycle: int, local_unit: str) -> _Messages:
+    memory = MessageCost(
+        "data port", _GLOBAL_LATENCY, bytes_per_cycle, busy=4, busy_per_register=2, latency_per_register=2
+    )
+    local = memory._replace(unit=local_unit, latency=_LOCAL_LATENCY)
+    return {
+        (None, None): memory,
+        (None, Space.LOCAL): local,
+        (None, Space.SAMPLER): memory._replace(unit="sampler", latency=_SAMPLER_LATENCY),
+        (Access.ATOMIC, None): memory._replace(bytes_per_cycle=bytes_per_cycle / 4),
+        (Access.ATOMIC, Space.LOCAL): local._replace(bytes_per_cycle=bytes_per_cycle / 2),
+        (Access.FENCE, None): memory._replace(bytes_per_cycle=None),
+        (Access.FENCE, Space.LOCAL): local._replace(bytes_per_cycle=None),
+        (Access.BARRIER, None): _BARRIER,
+        (Access.END_OF_THREAD, None): _NO_REPLY,
+    }
+
+
+def _with_reference(machine: Machine) -> Machine:
+    # Mesa counts in 32-byte steps even where registers are 64 bytes wide.
+    reference = replace(machine, step_bytes=32, messages=_MESA_MESSAGES, banks=_MESA_BANKS)
+    return replace(machine, reference=reference)
+
+
+_GEN9 = Machine(
+    step_bytes=32,
+    pipes=_pipes(latency=8),
+    opcodes=_OPCODES,
+    integer_pipe=None,
+    result_latency={RegisterFile.ACCUMULATOR: 4, RegisterFile.FLAG: 12},
+    messages=_messages(8, local_unit="data port"),
+    banks=_MESA_BANKS,
+    tokens=None,
+    threads=7,
+    port_registers=7 * 128,
+    core_ports=8,
+    core_local_bytes=64 << 10,
+    latency_schedulers=frozenset({"top-down", "latency-sensitive"}),
+    require_width=_REQUIRE_WIDTH,
+)
+_GEN11 = replace(
+    _GEN9,
+    pipes=_pipes(latency=10),
+    result_latency={RegisterFile.ACCUMULATOR: 6, RegisterFile.FLAG: 14},
+    messages=_messages(8, local_unit="local memory"),
+)
+_GEN12 = replace(
+    _GEN11,
+    banks=BankRule(mask=0x0F, slots=(0, 1, 2), reuses_last_read=True),
+    tokens=16,
+    core_ports=16,
+    core_local_bytes=128 << 10,
+)
+_XE_HPG = replace(
+    _GEN12,
+    integer_pipe="integer",
+    messages=_messages(16, local_unit="data port"),
+    banks=BankRule(mask=0x3E, slots=(0, 1, 2), reuses_last_read=True),
+    threads=8,
+    port_registers=8 * 128,
+)
+_XE2 = replace(
+    _XE_HPG,
+    step_bytes=64,
+    messages=_messages(32, local_unit="data port"),
+    # IGC knows several layouts for these parts. Only what conflicts in all of them is counted.
+    banks=BankRule(mask=0x3F, slots=(0, 1, 2), reuses_last_read=True),
+    core_ports=8,
+)
+_XE3 = replace(_XE2, tokens=32, threads=10)
+
+MACHINES = {
+    "gen9": _with_reference(_GEN9),
+    "gen11": _with_reference(_GEN11),
+    "gen12": _with_reference(_GEN12),
+    "xe-hpg": _with_reference(_XE_HPG),
+    "xe-hpc": _with_reference(_XE2),
+    "xe2": _with_reference(_XE2),
+    "xe3": _with_reference(_XE3),
+}

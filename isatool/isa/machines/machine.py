@@ -1,0 +1,89 @@
+"""The form of a machine model. Times are in cycles of the core clock.
+
+A step is the share of an instruction that a pipe takes in at once: a 32-bit SIMD16 add is two steps
+of 32 bytes. A port is what a set of threads takes turns to issue on.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from isatool.isa.model import Access, Kind, RegisterFile, Space
+
+
+class PipeCost(NamedTuple):
+    """An instruction that runs inside the core."""
+
+    pipe: str
+    latency: int
+    issue_per_step: int
+    """How long its thread can issue nothing else."""
+    busy_per_step: int
+    """How long its thread cannot use the pipe again."""
+    port_per_step: float
+    """How long no thread can use the pipe: the inverse of the peak rate."""
+    issue: int = 0
+    """Added to `issue_per_step`, once."""
+
+
+class MessageCost(NamedTuple):
+    """A message to a unit that the ports of a core share."""
+
+    unit: str
+    latency: tuple[int, int, int]
+    """Low, middle and high, to the first data."""
+    bytes_per_cycle: float | None = None
+    """One port's share of the unit's peak rate. None for a message that moves no data."""
+    issue: int = 2
+    hold: int = 10
+    """Until its payload registers may be written again."""
+    busy: int = 0
+    """How long its thread cannot use the unit again; the next two add to it."""
+    busy_per_step: int = 0
+    busy_per_register: int = 0
+    latency_per_register: int = 0
+
+
+class BankRule(NamedTuple):
+    """Two sources of a three-source instruction conflict if their register numbers agree under `mask`."""
+
+    mask: int
+    slots: tuple[int, ...]
+    """The sources that are read in the same cycle."""
+    reuses_last_read: bool
+    """A register that the instruction before read in the same slot is not read again."""
+    issue_per_step: int = 1
+    port_per_step: float = 0.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Machine:
+    step_bytes: int
+    pipes: Mapping[Kind, PipeCost]
+    opcodes: Mapping[str, PipeCost]
+    """Exceptions to `pipes`."""
+    integer_pipe: str | None
+    """Set where integer arithmetic runs beside floating point."""
+    result_latency: Mapping[RegisterFile, int]
+    """For a result that goes only to such a register."""
+    messages: Mapping[tuple[Access | None, Space | None], MessageCost]
+    """None matches anything. Both fields are tried first, then the access, the space, and neither."""
+    banks: BankRule | None
+    tokens: int | None
+    """How many messages a thread can have in flight, where each needs a token of its own."""
+    threads: int
+    """The most that share a port."""
+    port_registers: int
+    """What those threads' registers come out of."""
+    core_ports: int
+    core_local_bytes: int
+    latency_schedulers: frozenset[str] = frozenset()
+    """The compiler's scheduling modes that aim to hide latency. Any other is a fallback."""
+    require_width: str = ""
+    """How an application asks for `{width}` lanes."""
+    reference: "Machine | None" = None
+    """The costs that a compiler's own cycle count assumes, where it prints one."""
+
+    def message_cost(self, access: Access, space: Space) -> MessageCost:
+        keys = ((access, space), (access, None), (None, space), (None, None))
+        return next(self.messages[key] for key in keys if key in self.messages)
