@@ -92,8 +92,7 @@ def _announce(cache: ToolchainCache, plans: list[Plan]) -> list[Package]:
             and not store.is_intact(cache.packages / package.folder_name, thorough=True)
         }
         missing |= new
-        if new:
-            shares.append(f"{plan.name} ({decimal(sum(package.size for package in new.values()))})")
+        shares.append(f"{plan.name} ({decimal(sum(package.size for package in new.values()))})")
     if missing:
         total = decimal(sum(package.size for package in missing.values()))
         progress().say(f"Downloading {total} into {cache.folder}: {', '.join(shares)}.")
@@ -104,7 +103,7 @@ def _fetch(cache: ToolchainCache, archive: Archive, packages: list[Package]) -> 
     def fetch_one(package: Package, advance: Callable[[int], None]) -> None:
         staged = cache.staging / package.folder_name
         cache.discard(staged)
-        unpack(archive.download(package, advance), staged)
+        unpack(archive.download(package, advance), package.name, staged)
         store.seal(staged)
         cache.publish(staged, cache.packages / package.folder_name)
 

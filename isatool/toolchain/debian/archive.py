@@ -165,7 +165,7 @@ class Archive:
         keyrings = (
             each
             for package in packages
-            for each in read_files(self.download(package), "debian-archive-keyring.*")
+            for each in read_files(self.download(package), package.name, "debian-archive-keyring.*")
         )
         return [key for keyring in keyrings for key in signature.read_keys(keyring)]
 

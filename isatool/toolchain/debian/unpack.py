@@ -2,7 +2,11 @@
 
 import io
 import lzma
+import os
+import shutil
 import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from debian.arfile import ArError, ArFile
@@ -15,32 +19,60 @@ _NEVER_READ = tuple(
 )
 
 
-def unpack(deb: bytes, folder: Path) -> None:
+def unpack(deb: bytes, name: str, folder: Path) -> None:
+    """Takes only files and links. (Debian 12's Python lacks tarfile's extraction filters.)"""
     folder.mkdir()
-    try:
-        with _open_data(deb) as data:
-            data.extractall(folder, filter=_wanted)
-    except (ArError, tarfile.TarError, lzma.LZMAError) as error:
-        raise EnvironmentFailure(f"The package {folder.name} cannot be unpacked: {error}.") from error
+    links: dict[Path, str] = {}
+    with _open_data(deb, name) as data:
+        for member in filter(_is_wanted, data):
+            path = _inside(folder, member.name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if member.issym():
+                links[path] = member.linkname
+            elif member.islnk():
+                shutil.copy(_inside(folder, member.linkname), path)
+            elif contents := data.extractfile(member):
+                with path.open("wb") as file:
+                    shutil.copyfileobj(contents, file, 1 << 20)
+                path.chmod(0o755 if member.mode & 0o100 else 0o644)
+        # Last, so that nothing is ever written through one.
+        for path, target in links.items():
+            if os.path.lexists(path):
+                raise tarfile.TarError(f"{path.relative_to(folder)} is a link and something else too")
+            path.symlink_to(target)
+        for path in links:
+            if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+                raise tarfile.TarError(f"the link {path.relative_to(folder)} leads out of it")
 
 
-def read_files(deb: bytes, pattern: str) -> list[bytes]:
-    with _open_data(deb) as data:
+def read_files(deb: bytes, name: str, pattern: str) -> list[bytes]:
+    with _open_data(deb, name) as data:
         matching = (each for each in data if each.isfile() and PurePosixPath(each.name).match(pattern))
         return [file.read() for member in matching if (file := data.extractfile(member))]
 
 
-def _open_data(deb: bytes) -> tarfile.TarFile:
-    for member in ArFile(fileobj=io.BytesIO(deb)).getmembers():
-        if member.name.startswith("data.tar"):
-            return tarfile.open(fileobj=io.BytesIO(member.read()), mode="r|*")
-    raise ArError("it holds no data")
+@contextmanager
+def _open_data(deb: bytes, name: str) -> Iterator[tarfile.TarFile]:
+    try:
+        parts = ArFile(fileobj=io.BytesIO(deb)).getmembers()
+        packed = b"".join(part.read() for part in parts if part.name.startswith("data.tar"))
+        with tarfile.open(fileobj=io.BytesIO(packed)) as data:
+            yield data
+    except (ArError, tarfile.TarError, lzma.LZMAError, EOFError) as error:
+        raise EnvironmentFailure(f"The package {name} cannot be unpacked: {error}.") from error
 
 
-def _wanted(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+def _is_wanted(member: tarfile.TarInfo) -> bool:
     name = member.name.removeprefix("./")
-    documentation = name.startswith("usr/share/doc/") and not name.endswith("/copyright")
+    if name.startswith(_NEVER_READ) or (
+        name.startswith("usr/share/doc/") and not name.endswith("/copyright")
+    ):
+        return False
     # An absolute link would lead to the host's files.
-    if documentation or name.startswith(_NEVER_READ) or (member.issym() and member.linkname.startswith("/")):
-        return None
-    return tarfile.data_filter(member, folder)
+    return member.isfile() or member.islnk() or (member.issym() and not member.linkname.startswith("/"))
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if name.startswith("/") or ".." in PurePosixPath(name).parts:
+        raise tarfile.TarError(f"{name} lies outside it")
+    return folder / name
