@@ -173,3 +173,5 @@ class Program:
     """What is known to hold a value for each lane on entry, such as local ids."""
     local_memory_bytes: int | None = None
     workgroup_lanes: int | None = None
+    generation_inferred: bool = False
+    """Neither a header nor the caller named the generation: it is read off the instructions."""

@@ -1,0 +1,36 @@
+"""A section's instructions with its gaps marked: the part of parsing that every dialect shares."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from isatool.isa.dialect import Garbled, Section
+from isatool.isa.model import Instruction
+
+
+class Body:
+    def __init__(
+        self, section: Section, decode: Callable[[int, int, str, str], Instruction], promised: int | None
+    ) -> None:
+        """`decode` takes the parts of a Statement. `promised` is the header's count of instructions."""
+        self.instructions: list[Instruction] = []
+        unparsed = list(section.garbled)
+        for statement in section.statements:
+            try:
+                self.instructions.append(decode(*statement))
+            except Garbled:
+                unparsed.append(statement[0])
+        self.unparsed_lines = sorted(unparsed)
+        self._lines = [instruction.line for instruction in self.instructions]
+
+        short = promised is not None and len(self.instructions) < promised
+        # Stray output is harmless when the header's count shows that it replaced nothing.
+        gaps = unparsed + section.elisions + (section.strays if short or promised is None else [])
+        for index in map(self.index_at, gaps):
+            if index < len(self.instructions):
+                self.instructions[index].after_gap = True
+        ended = any(section.dialect.end_of_thread.search(text) for *_, text in reversed(section.statements))
+        self.fragment = short or bool(gaps) or not ended or not section.has_header
+
+    def index_at(self, line: int) -> int:
+        """That of the first instruction on or after a line, or the number of instructions."""
+        return bisect_left(self._lines, line)

@@ -1,0 +1,9 @@
+"""One parser for each syntax. A new one is a module that defines a `Dialect`, and a line here."""
+
+from isatool.isa.dialects import iga, mesa_classic, mesa_dotted
+
+DIALECTS = (
+    mesa_classic.DIALECT,
+    mesa_dotted.DIALECT,
+    iga.DIALECT,
+)

@@ -1,0 +1,88 @@
+"""The syntax of Intel's assembler, which IGC dumps: `mad (16|M0) r2.0<1>:f r58.0<8;1>:f ... {Compacted}`."""
+
+import re
+from functools import lru_cache
+
+from isatool.isa.dialect import Dialect, Garbled, Hints, Section
+from isatool.isa.dialects.intel import dotted, lsc
+from isatool.isa.dialects.intel.igc_program import OPENING, read_igc_program
+from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
+from isatool.isa.footprints import span
+from isatool.isa.model import Operand, Program, RegisterFile
+
+_INSTRUCTION = re.compile(
+    rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} ?(?:\(\d\d?\|M\d\d?\)|\(\d\d?\)(?={dotted.CONDITION} [^ <]*+<\d>:))"
+    rf"{dotted.CONDITION}|(?:sync\.[a-z]+|jmpi|wait(?= n\d))(?= (?!\(\d))|nop(?= \{{| //|$))"
+)
+_ADDRESS = re.compile(
+    r"(?:(flat|bti|bss|ss)(?:\[([\w.]+)\])?)?\[(?:\w+\*)?(r\[s0\.\d\d?\](?::\d\d?)?|[\w:]+)"
+    r"(?:([-+]0x[\dA-Fa-f]{1,8})|\+\([^)]*\))?\]"
+)
+_SCALAR = re.compile(r"s0\.(\d\d?)")
+_BYTES_RETURNED = re.compile(r"rd:(\d{1,4}) B")
+_SENDG_REGISTER_BYTES = 64
+
+
+@lru_cache(maxsize=1 << 16)
+def _read_operand(text: str, lanes: int, size: int) -> Operand:
+    return dotted.read_operand(text, lanes, size, {})
+
+
+def _read_send(head: Head, operands: str, comment: str) -> Send:
+    words = operands.replace(", ", ",").replace(" + ", "+").replace(" - ", "-").split()
+    if head.mnemonic.startswith("sendg"):
+        return _read_sendg(head, words, comment)
+    if "." not in head.suffix:
+        return dotted.read_raw_send(head, words, comment)
+    # `load dst [address]`, `store [address] data` or `atomic dst [address] data`.
+    if head.suffix.startswith("store"):
+        words.insert(0, "null")
+    address = _ADDRESS.fullmatch(words[1]) if len(words) in (2, 3) else None
+    if not address or (head.suffix.startswith("store") and len(words) != 3):
+        raise Garbled(operands)
+    surface, index, registers, offset = address.groups()
+    payloads = [*map(dotted.read_payload, (words[0], registers, *words[2:])), NO_PAYLOAD][:3]
+    return dotted.spelled_send(head.suffix, surface, index, offset, payloads)
+
+
+def _read_sendg(head: Head, words: list[str], comment: str) -> Send:
+    """`sendg.ugm dst src0:n src1:n [s0.n [s0.n]] descriptor`, where the scalars hold 64-bit bases."""
+    scalars = [_SCALAR.fullmatch(word) for word in words[3:-1]]
+    descriptor = dotted.read_descriptor(words[-1]) if len(words) in (4, 5, 6) else None
+    if not isinstance(descriptor, int) or not all(scalars):
+        raise Garbled(words)
+    returned = _BYTES_RETURNED.search(comment)
+    bases = (
+        span(RegisterFile.SCALAR.value, int(each[1]), 8, _SENDG_REGISTER_BYTES) for each in scalars if each
+    )
+    return Send(
+        unit=head.suffix,
+        descriptor=lsc.narrow(head.suffix, descriptor) if head.suffix in lsc.UNITS else descriptor & 0x3F,
+        extended=None,
+        result=dotted.read_payload(
+            words[0], -(-int(returned[1]) // _SENDG_REGISTER_BYTES) if returned else None
+        ),
+        address=dotted.read_payload(words[1]),
+        data=dotted.read_payload(words[2]),
+        base=sum(bases, ()),
+    )
+
+
+_SYNTAX = Syntax(dotted.read_head, _read_operand, _read_send, jumps_from_next=False)
+
+
+def _parse(section: Section, hints: Hints) -> Program:
+    return read_igc_program(section, _SYNTAX, hints)
+
+
+DIALECT = Dialect(
+    name="iga",
+    instruction=_INSTRUCTION,
+    opening=OPENING,
+    label=dotted.LABEL,
+    note=re.compile(r"//|illegal\b|\[ *\d+\] "),
+    resembles=dotted.RESEMBLES,
+    end_of_thread=dotted.END_OF_THREAD,
+    continues=dotted.continues,
+    parse=_parse,
+)

@@ -1,0 +1,84 @@
+"""Which generation a listing is for, where no header says."""
+
+import re
+
+from isatool.isa.dialect import Garbled, Section
+from isatool.isa.dialects.intel import lsc
+from isatool.isa.dialects.intel.syntax import Syntax
+from isatool.isa.model import Access
+
+REGISTER_BYTES = {"gen9": 32, "gen11": 32, "gen12": 32, "xe-hpg": 32, "xe-hpc": 64, "xe2": 64, "xe3": 64}
+
+# Gen12 brought the scoreboard, Xe-HPG its pipe letters and the load/store cache, and Xe3 the scalar register.
+_SCOREBOARD = re.compile(r"@\d|\$\d\d?[ ,}.]|sync[ .]")
+_XE3_MARKS = ("sendg", " s0", "[s0", "S@")
+# Gen11 dropped align16 and brought align1 three-source instructions and rotates.
+_GEN9 = re.compile(r"[aA]lign16|<2;1>|\bpln\b")
+_GEN11 = re.compile(r"\bro[lr]\b|\bmad\S* [^{\n]*+\{ align1 |<8;1>")
+# No operand spans more than two registers, and a subregister lies inside its register.
+_NEEDS_64_BYTES = re.compile(
+    r"\(32(?:\|M0)?\) [rg][\d.]+(?:<1>)?(?::u?d|:f|U?D|F)? |\(16(?:\|M\d+)?\) [rg][\d.]+(?:<1>)?(?::u?q|:df|U?Q|DF) "
+    r"|[rg]\d+\.(?:[89]|1[0-5])<[\d,;]+>(?::u?d|:f|U?D|F)\b|\bf[23]\.[01]|\$(?:1[6-9]|[23]\d)[ ,]*[.}]"
+)
+# Before Xe3, the end-of-thread message must be sent from r112 or above.
+_FIRST_END_OF_THREAD_REGISTER = 112
+
+
+def infer_generation(section: Section, syntax: Syntax) -> str | None:
+    """The oldest generation that explains the text, or None if nothing in it tells."""
+    code = "\n".join([text.partition("//")[0] for *_, text in section.statements])
+    if any(mark in code for mark in _XE3_MARKS):
+        return "xe3"
+    if not _SCOREBOARD.search(code) and "ugm" not in code:
+        if _GEN9.search(code):
+            return "gen9"
+        if "send" in code:
+            return "gen11" if _GEN11.search(code) else "gen9"
+        return "xe2" if _NEEDS_64_BYTES.search(code) else None
+    if not any(mark in code for mark in ("A@", "F@", "I@", "L@", "M@", "ugm", "slm", "tgm", "dpas", "add3")):
+        return "gen12"
+    size = _register_bytes_of_messages(section, syntax) or (64 if _NEEDS_64_BYTES.search(code) else 32)
+    if size == 32:
+        return "xe-hpg"
+    return "xe3" if _ends_from_low_register(section, syntax) else "xe2"
+
+
+def _register_bytes_of_messages(section: Section, syntax: Syntax) -> int | None:
+    """A message of known shape takes half as many registers of 64 bytes as of 32."""
+    for _, _, head_text, text in section.statements:
+        if "ugm" not in text and "slm" not in text:
+            continue
+        try:
+            head = syntax.head(head_text)
+            send = syntax.send(head, _operands(head_text, text), "")
+        except Garbled:
+            continue
+        if not isinstance(send.descriptor, int):
+            continue
+        layout = lsc.layout_of(send.descriptor)
+        if layout.two_dimensional:
+            return 64
+        if layout.access in (Access.LOAD, Access.STORE):
+            loads = layout.access is Access.LOAD
+            shown = (send.result.length or send.descriptor >> 20 & 0x1F) if loads else send.data.length
+            fitting = [size for size in (32, 64) if layout.data_registers(head.width, size) == shown]
+            if len(fitting) == 1:
+                return fitting[0]
+    return None
+
+
+def _ends_from_low_register(section: Section, syntax: Syntax) -> bool:
+    for _, _, head_text, text in reversed(section.statements):
+        if "EOT" in text:
+            try:
+                register = syntax.send(
+                    syntax.head(head_text), _operands(head_text, text), ""
+                ).address.register
+            except Garbled:
+                return False
+            return register is not None and register < _FIRST_END_OF_THREAD_REGISTER
+    return False
+
+
+def _operands(head: str, text: str) -> str:
+    return text[len(head) :].partition("//")[0].partition("{")[0]

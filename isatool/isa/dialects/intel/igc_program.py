@@ -1,0 +1,79 @@
+"""What IGC says in the comments around a listing."""
+
+import re
+
+from isatool.isa.body import Body
+from isatool.isa.dialect import Hints, Section
+from isatool.isa.dialects.intel.program import read_program
+from isatool.isa.dialects.intel.syntax import Syntax
+from isatool.isa.footprints import merged, span
+from isatool.isa.model import Footprint, Program
+from isatool.results.program import Reported
+
+OPENING = re.compile(r"//\.(?:kernel|platform) ")
+
+# By the start of the platform's name; the first that fits is taken.
+_PLATFORMS = {
+    "gen9": ("SKL", "BXT", "KBL", "GLK", "CFL", "GEN9"),
+    "gen11": ("ICL", "EHL", "JSL", "GEN11"),
+    "gen12": ("TGL", "DG1", "ADL", "RKL", "GEN12"),
+    "xe-hpg": ("DG2", "MTL", "ARL", "XEHP", "XE_HP"),
+    "xe-hpc": ("PVC",),
+    "xe2": ("XE2", "LNL", "BMG"),
+    "xe3": ("XE3", "PTL"),
+}
+_FIELD = re.compile(r"//\.(kernel|platform|instCount|spill size|BankConflicts(?:\.\w+)?):? (\S+)")
+_REGISTER_LIMIT = re.compile(r"//\.thread_config numGRF=(\d{1,3})\b")
+_INPUT = re.compile(
+    r"// \| [^|]*\| :(\w+)(?: x (\d{1,4}))? \| (0x[\dA-F]{1,4}|\d{1,4}) \| r(\d{1,3})(?:\+(0x[\dA-F]{1,3}|\d{1,3}))? \|"
+)
+# IGC writes the first with -g, and the tools of Intel's PTI the second.
+_SOURCE_LINE = re.compile(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
+
+
+def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
+    notes = [text for _, text in section.notes]
+    fields = {field[1]: field[2] for field in map(_FIELD.match, notes) if field}
+    platform = fields.get("platform", "").upper()
+    stated = next((name for name, starts in _PLATFORMS.items() if platform.startswith(starts)), None)
+    numbers = {name: int(value) for name, value in fields.items() if re.fullmatch(r"[0-9]{1,12}", value)}
+    program, body = read_program(section, syntax, stated or hints.generation, numbers.get("instCount"))
+
+    program.name = fields.get("kernel", hints.name)
+    if limit := next(filter(None, map(_REGISTER_LIMIT.match, notes)), None):
+        program.register_limit = int(limit[1])
+    conflicts = [count for name, count in numbers.items() if name.startswith("BankConflicts")]
+    program.reported = Reported(
+        instructions=numbers.get("instCount"),
+        spill_bytes=numbers.get("spill size"),
+        bank_conflicts=numbers.get("BankConflicts", sum(conflicts) if conflicts else None),
+    )
+    program.uniform_inputs, program.lane_inputs = _inputs(notes, program.register_bytes)
+    _mark_source_lines(body, section)
+    return program
+
+
+def _inputs(notes: list[str], size: int) -> tuple[Footprint, Footprint]:
+    """From the table of inputs, in which local ids are the runs of 8 or more words."""
+    uniform: list[tuple[int, int]] = []
+    per_lane: list[tuple[int, int]] = []
+    for row in filter(None, map(_INPUT.match, notes)):
+        letters, count, length, register, offset = row.groups("0")
+        footprint = span(int(register), _integer(offset), _integer(length), size)
+        (per_lane if letters in ("w", "uw") and int(count) >= 8 else uniform).extend(footprint)
+    if uniform or per_lane:
+        uniform.extend(span(0, 0, size, size))
+    return merged(tuple(uniform)), merged(tuple(per_lane))
+
+
+def _integer(text: str) -> int:
+    return int(text, 16 if "x" in text else 10)
+
+
+def _mark_source_lines(body: Body, section: Section) -> None:
+    found = ((line, _SOURCE_LINE.match(text)) for line, text in section.notes)
+    marks = [(body.index_at(line), int(mark[1] or mark[2])) for line, mark in found if mark]
+    ends = [start for start, _ in marks[1:]] + [len(body.instructions)]
+    for (start, source_line), end in zip(marks, ends, strict=False):
+        for instruction in body.instructions[start:end]:
+            instruction.source_line = source_line or None

@@ -1,0 +1,70 @@
+"""What a parser for one Intel syntax hands to the shared semantics."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from isatool.isa.model import Footprint, Operand
+
+
+class Head(NamedTuple):
+    """All that comes before the operands."""
+
+    mnemonic: str
+    """With its function, for `math` and `sync`."""
+    suffix: str = ""
+    """A send's unit, the shape of a dpas, or a message spelled as a mnemonic."""
+    width: int = 1
+    lane_offset: int = 0
+    all_lanes: bool = False
+    predicate: str = ""
+    predicate_control: str = ""
+    condition: str = ""
+    condition_flag: str = ""
+    saturate: bool = False
+
+
+class Payload(NamedTuple):
+    """A run of whole registers that a send reads or writes."""
+
+    text: str
+    register: int | None
+    """None for the null register."""
+    length: int | None = None
+    """Where the text gives it. Otherwise it is in a descriptor."""
+    gather: int | None = None
+    """From Xe3: the byte of s0 at which the numbers of the registers start."""
+
+
+NO_PAYLOAD = Payload("null", None)
+
+
+class AddressRegister(NamedTuple):
+    """A descriptor that is put together at run time."""
+
+    byte: int
+
+
+class Send(NamedTuple):
+    unit: str | None
+    """As IGA names it. None where only the extended descriptor tells, as on Gen9."""
+    descriptor: int | AddressRegister | None
+    extended: int | AddressRegister | None
+    result: Payload
+    address: Payload
+    data: Payload = NO_PAYLOAD
+    offset: int | None = None
+    """Where the text spells it out."""
+    base: Footprint = ()
+    """The scalar registers that a sendg adds to its addresses."""
+
+
+class Syntax(NamedTuple):
+    """Each function raises Garbled for text that it does not understand."""
+
+    head: Callable[[str], Head]
+    operand: Callable[[str, int, int], Operand]
+    """Takes the operand's text, the instruction's lanes and the bytes in a register."""
+    send: Callable[[Head, str, str], Send]
+    """Takes the text of the operands and of the comment."""
+    jumps_from_next: bool
+    """Whether a numeric jmpi counts from the next instruction, as the hardware does."""

@@ -1,0 +1,151 @@
+"""Mesa's syntax up to 26.1: `mad(16) g69<1>F g123<8,8,1>F ... { align1 1H @4 };`, with a send on two lines."""
+
+import re
+from functools import lru_cache
+
+from isatool.isa.dialect import Dialect, Garbled, Hints, Section
+from isatool.isa.dialects.intel import operands
+from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
+from isatool.isa.dialects.intel.operands import PACKED, Region
+from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Head, Payload, Send, Syntax
+from isatool.isa.model import Operand, Program
+
+_INSTRUCTION = re.compile(
+    r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math |sync )?[a-z][\w.]{1,30}+(?:\[[^\]]{1,80}\][\w.]{0,20})?\(\d\d?\)(?= (?!r\d))|nop(?= ?;))"
+)
+_HEAD = re.compile(
+    r"(?:\([-+](?P<flag>f\d(?:\.\d)?)(?:\.(?P<control>(?:any|all)(?:v|(?:2|4|8|16|32)h)?|[xyzw]))?\) )?"
+    r"(?P<name>\w+)(?P<saturate>\.sat)?(?: (?P<function>\w+)|\.(?P<shape>\dx\d)|\[[^\]]*\])?"
+    r"(?:\.(?P<condition>n?z|[gl]e?|ne|[eoru])(?:\.(?P<sets>f\d(?:\.\d)?))?)?(?:\((?P<width>\d+)\))?"
+)
+_CONDITIONS = {"z": "eq", "e": "eq", "nz": "ne", "g": "gt", "l": "lt", "o": "ov", "u": "un"}
+_REGISTER = re.compile(
+    r"(?P<modifier>[-~]?(?:\(abs\))?)"
+    r"(?:(?P<name>[a-z]+\d{0,3})(?:\.(?P<sub>\d\d?))?|g\[a0(?:\.(?P<word>\d\d?))?(?: -?\d+)?\])"
+    r"(?:<(?P<vertical>\d\d?|VxH)(?:,(?P<width>\d\d?),(?P<horizontal>\d))?>)?(?:\.[xyzw]{0,4})?(?P<type>[A-Z]{1,2}8?)?"
+)
+# A hexadecimal value may end in D or F, so the type is the shortest suffix that leaves the digits lower case.
+_IMMEDIATE = re.compile(r"(0x[\da-f]{1,16}|-?[\d.]{1,30}(?:e[-+]?\d+)?|-?inf|-?nan)([A-Z]{1,2})")
+_PAYLOAD = re.compile(
+    r"(?:null|g(\d{1,3})|(?:r\[)?s0(?:\.(\d\d?))?\]?)(?:\.\d+)?(?:<[\d,]+>)?(?:\.[xyzw]+)?[A-Z]{0,2}"
+)
+_DESCRIPTOR = re.compile(r"(0x[\da-f]{1,16})(?:UD)?|a0(?:\.(\d))?<[\d,]+>UD")
+_OPERANDS = re.compile(r"(?: (?:null|g\d|s0|r\[|a0|0x)\S*)+")
+_LENGTH = re.compile(r"\b(mlen|ex_mlen|rlen|src1_len)(?: =)? (\d\d?)\b")
+_UNITS = {
+    "sampler": "smpl",
+    "gateway": "gtwy",
+    "thread_spawner": "ts",
+    "dp_sampler": "dc2",
+    "render": "rc",
+    "const": "dcro",
+    "data": "dc0",
+    "dp data 1": "dc1",
+    "hdc0": "dc0",
+    "hdc1": "dc1",
+    "hdc2": "dc2",
+    "hdc:ro": "dcro",
+    "ts/btd": "ts",
+}
+_WRAPPED = re.compile(
+    r"[^;]*(?:MsgDesc|\} ?;|\b(?:mlen|rlen|\w+_len)\b)|-?(?:g\d+|null|a0)\S*[A-Z]\b|0x[\da-f]|\{"
+)
+
+
+def _continues(instruction: str, line: str) -> bool:
+    return not instruction.endswith((";", "}")) and bool(_WRAPPED.match(line))
+
+
+def _read_head(text: str) -> Head:
+    parts = _HEAD.fullmatch(text)
+    if not parts:
+        raise Garbled(text)
+    condition = parts["condition"] or ""
+    return Head(
+        mnemonic=f"{parts['name']}.{parts['function']}" if parts["function"] else parts["name"],
+        suffix=parts["shape"] or "",
+        width=int(parts["width"] or 1),
+        predicate=parts["flag"] or "",
+        predicate_control=parts["control"] or "",
+        condition=_CONDITIONS.get(condition, condition),
+        condition_flag=parts["sets"] or "",
+        saturate=bool(parts["saturate"]),
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def _read_operand(text: str, lanes: int, size: int) -> Operand:
+    parts = _REGISTER.fullmatch(text)
+    if not parts or parts["name"] in ("inf", "nan"):
+        value = _IMMEDIATE.fullmatch(text)
+        if not value:
+            raise Garbled(text)
+        return operands.immediate(text, value[1], value[2].lower())
+    modifier, name, sub, word, vertical, width, horizontal, letters = parts.groups()
+    # Only ip and tdr0 are printed with no type.
+    type_name = operands.type_named(letters.lower() if letters else "ud" if name in ("ip", "tdr0") else "")
+    region = PACKED
+    if vertical:
+        region = Region(None if vertical == "VxH" else int(vertical), int(width or 1), int(horizontal or 0))
+    modifier = modifier.replace("(abs)", "abs")
+    if name is None:
+        return operands.indirect(text, int(word or 0), region, type_name, modifier, lanes)
+    offset = int(sub) * operands.type_bytes(type_name) if sub else 0
+    return operands.direct(text, name, offset, region, type_name, modifier, lanes, size)
+
+
+def _read_send(head: Head, text: str, comment: str) -> Send:
+    """`dst src0 src1 desc ex_desc` or, unsplit, `dst src0 desc`; then `unit MsgDesc: ...`."""
+    listed = _OPERANDS.match(text)
+    words = listed[0].split() if listed else []
+    unit, described, description = text[listed.end() if listed else 0 :].partition("MsgDesc:")
+    payloads = next((index for index, word in enumerate(words) if _DESCRIPTOR.fullmatch(word)), len(words))
+    descriptors = [_read_descriptor(word) for word in words[payloads:]]
+    if payloads not in (2, 3) or (not described and (unit.strip("; ") or not descriptors)):
+        raise Garbled(text)
+    lengths = {name: int(count) for name, count in _LENGTH.findall(description)}
+    split = payloads == 3
+    data_length = lengths.get("ex_mlen", lengths.get("src1_len"))
+    return Send(
+        unit=_UNITS.get(unit.strip(), unit.strip()) or None,
+        descriptor=descriptors[0] if descriptors else None,
+        extended=descriptors[1] if split and len(descriptors) > 1 else None,
+        result=_read_payload(words[0], lengths.get("rlen")),
+        address=_read_payload(words[1], lengths.get("mlen")),
+        data=_read_payload(words[2], data_length or None) if split else NO_PAYLOAD,
+    )
+
+
+def _read_payload(text: str, length: int | None) -> Payload:
+    parts = _PAYLOAD.fullmatch(text)
+    if not parts:
+        raise Garbled(text)
+    gather = int(parts[2] or 0) if "s0" in text else None
+    return Payload(text, int(parts[1]) if parts[1] else None, length, gather)
+
+
+def _read_descriptor(text: str) -> int | AddressRegister:
+    parts = _DESCRIPTOR.fullmatch(text)
+    if not parts:
+        raise Garbled(text)
+    return int(parts[1], 16) if parts[1] else AddressRegister(4 * int(parts[2] or 0))
+
+
+_SYNTAX = Syntax(_read_head, _read_operand, _read_send, jumps_from_next=True)
+
+
+def _parse(section: Section, hints: Hints) -> Program:
+    return read_mesa_program(section, _SYNTAX, hints)
+
+
+DIALECT = Dialect(
+    name="mesa",
+    instruction=_INSTRUCTION,
+    opening=OPENING,
+    label=re.compile(r"(LABEL\d+):$|START (B\d+)\b"),
+    note=re.compile(r"//|/\*|END B\d|illegal\(|ERROR: "),
+    resembles=re.compile(r"(?:\S+ ){0,3}\S*\b(?:g[\d.]+|null)<\d|.*(?:MsgDesc:|\{ align1)"),
+    end_of_thread=re.compile(r"\bEOT\b"),
+    continues=_continues,
+    parse=_parse,
+)

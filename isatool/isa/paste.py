@@ -1,0 +1,65 @@
+"""Undoes what terminals, loggers, mail and bug trackers do to a listing. Line numbers are kept."""
+
+import html
+import re
+
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
+_INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
+_MARKUP = re.compile(r"</?(?:span|p|div)\b[^<>\n]{0,200}>|<br ?/?>")
+_CODE_TAG = re.compile(r"(?:</?(?:pre|code)\b[^<>\n]{0,200}>)+")
+_ENTITY = re.compile(r"&(?:lt|gt|amp|nbsp|quot|#\d{2,4}|#x[\da-fA-F]{2,4});")
+
+_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
+_PREFIX = re.compile(
+    "(?:"
+    + "|".join(
+        [
+            r"[>|#*]",  # Quotes, tables, TAP output and bullets.
+            r"[-+](?![-+])",
+            r"\[[^\]]{0,120}\]:?",  # dmesg, Chromium, and PTI's addresses.
+            r"/\* ?\[?[\dA-Fa-f ]{4,60}\]? ?\*/",  # iga64 -Xprint-pc and -Xprint-bits.
+            r"(?:[\da-f]{2} ){8}(?:(?:[\da-f]{2} ){8})?",  # INTEL_DEBUG=hex.
+            rf"[A-Z][a-z]{{2}} \d\d? {_TIME} \S+",  # syslog: date and host.
+            rf"\d\d-\d\d {_TIME} \d+ \d+ [VDIWE] [\w.-]+ ?:",  # logcat.
+            r"[VDIWE]/[\w.-]+ ?(?:\( ?\d+\))?:",
+            rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_TIME}(?:Z|[-+]\d\d:?\d\d)?(?: \d\d[OE]\+?(?= |$))?:?",
+            r"(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b:?",
+            r"[\w./-]{1,200}:\d+:",  # grep -n over several files.
+            r"\d+(?:[:.|]|(?= |$))",  # Line numbers.
+            r"(?!L\d|LABEL\d|_)[\w.-]{1,60}(?:\[\d+\])?(?::(?= )| \|)",  # `MESA: `, `0x0010: `, `web-1 | `.
+        ]
+    )
+    + ") ?"
+)
+MAX_PREFIXES = 8
+
+FENCE = re.compile(r"```|~~~|\{(?:code|noformat)")
+ELISION = re.compile(
+    r"(?://|#|/\*)? ?[\[(<]? ?(?:\.\.+|\. \. \.|…|⋮|snip\b|\d+ (?:more )?(?:lines|instructions)\b)|@@ |--$",
+    re.IGNORECASE,
+)
+
+
+def lines_of(text: str) -> list[str]:
+    text = _INVISIBLE.sub("", _COLOUR.sub("", text))
+    text = _CODE_TAG.sub("", _MARKUP.sub("", text))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    # Not splitlines(), which also breaks at form feeds and so would disagree with an editor's numbers.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def readings(line: str) -> list[str]:
+    """The line as it is, then with one more prefix taken off each time."""
+    found = [line]
+    while len(found) <= MAX_PREFIXES and (prefix := _PREFIX.match(line)):
+        line = line[prefix.end() :]
+        found.append(line)
+    if len(line) > 2 and line[0] == line[-1] == "`" and line[1] != "`":
+        found.append(line[1:-1])
+    return found
+
+
+def diff_mark(line: str) -> str:
+    """`+` or `-` for a line that a unified diff adds or removes, even a quoted one."""
+    mark = line.lstrip("> ")[:1]
+    return mark if mark in ("+", "-") else ""

@@ -1,0 +1,44 @@
+"""Text to programs, in whatever dialects it holds."""
+
+from isatool.isa.dialect import Hints
+from isatool.isa.dialects import DIALECTS
+from isatool.isa.model import Program
+from isatool.isa.paste import diff_mark, lines_of
+from isatool.isa.sections import find_sections
+from isatool.results.errors import InputError
+
+MAX_LISTING_BYTES = 256 * 2**20
+
+
+def read_programs(text: str, generation: str | None = None, name: str | None = None) -> list[Program]:
+    """Every program in a listing, log or paste, in the order of the text; none if it holds no ISA.
+
+    `generation` and `name` are used where the text states none. A unified diff gives the programs before
+    it, then those that it changed.
+    """
+    if len(text) > MAX_LISTING_BYTES:
+        raise InputError(f"The text is over the limit of {MAX_LISTING_BYTES >> 20} MiB. Split it by shader.")
+    lines, hints = lines_of(text), Hints(generation, name)
+    programs = _read_lines(lines, hints)
+    if not _is_diff(programs, lines):
+        return programs
+    before, after = (
+        _read_lines(["" if diff_mark(line) == dropped else line for line in lines], hints) for dropped in "+-"
+    )
+    unchanged = {_lines_used(program) for program in before}
+    return before + [program for program in after if _lines_used(program) not in unchanged]
+
+
+def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
+    parsed = (section.dialect.parse(section, hints) for section in find_sections(lines, DIALECTS))
+    # A lone `nop` or `ret` is more likely a word than a program.
+    return [program for program in parsed if any(each.reads or each.writes for each in program.instructions)]
+
+
+def _is_diff(programs: list[Program], lines: list[str]) -> bool:
+    starts = {lines[each.line - 1][:8] for program in programs for each in program.instructions}
+    return {"+", "-"} <= set(map(diff_mark, starts))
+
+
+def _lines_used(program: Program) -> tuple[int, ...]:
+    return tuple(line for each in program.instructions for line in (each.line, each.last_line))

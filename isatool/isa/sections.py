@@ -1,0 +1,164 @@
+"""Finds where each program starts and ends in a text, and which dialect it is in."""
+
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+
+from isatool.isa.dialect import Dialect, Section
+from isatool.isa.paste import ELISION, FENCE, readings
+
+MAX_LINE_CHARACTERS = 2000
+"""Real instructions stay under 400. A longer line is looked at only up to here, and is no instruction."""
+MAX_STRAYS_IN_HEADER = 8
+
+
+class Role(Enum):
+    BLANK = auto()
+    OPENING = auto()
+    LABEL = auto()
+    WORD = auto()
+    """`After:`, which is a label only under a header."""
+    NOTE = auto()
+    ELISION = auto()
+    GARBLED = auto()
+    STRAY = auto()
+    BOUNDARY = auto()
+    """A code fence, or a sentence that introduces something else."""
+
+
+def find_sections(lines: list[str], dialects: Sequence[Dialect]) -> Iterator[Section]:
+    return _Scanner(lines, dialects).scan()
+
+
+def _squeeze(line: str) -> str:
+    return " ".join(line[:MAX_LINE_CHARACTERS].split())
+
+
+class _Scanner:
+    """A section starts at an instruction, and then claims the header and labels just above it."""
+
+    def __init__(self, lines: list[str], dialects: Sequence[Dialect]) -> None:
+        self.lines = lines
+        self.dialects = dialects
+        self.section: Section | None = None
+        self.closed = False
+        self.prefix = ""
+        """That of the latest instruction: alone on a line, it is a blank line."""
+        self.searched_for_end = 0
+        self.ended = False
+
+    def scan(self) -> Iterator[Section]:
+        open_section = None
+        for number, raw in enumerate(self.lines, 1):
+            line = " ".join(raw.split())
+            if not line:
+                continue
+            too_long = len(line) > MAX_LINE_CHARACTERS
+            if open_section and not too_long and (head := open_section.dialect.instruction.match(line)):
+                open_section.statements.append((number, number, head[0], line))
+                continue
+            variants = readings(line[:MAX_LINE_CHARACTERS])
+            previous = self.section
+            if too_long or not self._take_instruction(number, variants, open_section):
+                if open_section:
+                    self._take_other(open_section, number, variants)
+            elif previous and previous is not self.section:
+                yield previous
+            open_section = None if self.closed else self.section
+        if self.section:
+            yield self.section
+
+    def _take_instruction(self, number: int, variants: list[str], section: Section | None) -> bool:
+        for dialect in (section.dialect, *self.dialects) if section else self.dialects:
+            for text in variants:
+                if head := dialect.instruction.match(text):
+                    self.prefix = variants[0].removesuffix(text).strip()
+                    if not section or dialect is not section.dialect:
+                        section = self._start(dialect, number)
+                    section.statements.append((number, number, head[0], text))
+                    return True
+        return False
+
+    def _take_other(self, section: Section, number: int, variants: list[str]) -> None:
+        first, last, head, text = section.statements[-1]
+        # Some trackers put a blank line after every line; the marks of a diff's other side are blank too.
+        if number - last <= 3 and len(text) < MAX_LINE_CHARACTERS:
+            rest = variants[-1]
+            if rest and section.dialect.continues(text, rest):
+                section.statements[-1] = (first, number, head, f"{text} {rest}")
+                return
+        role, text = self._role(section.dialect, variants)
+        if role is Role.WORD:
+            role = Role.LABEL if section.has_header else Role.BOUNDARY
+        if role is Role.STRAY:
+            self.closed = not section.has_header or self._has_ended(section)
+        else:
+            repeated = role is Role.LABEL and text in section.labels
+            self.closed = repeated or role in (Role.OPENING, Role.BOUNDARY)
+        if not self.closed:
+            _record(section, number, role, text)
+
+    def _has_ended(self, section: Section) -> bool:
+        search = section.dialect.end_of_thread.search
+        unseen = section.statements[self.searched_for_end :]
+        self.searched_for_end = len(section.statements)
+        self.ended = self.ended or any(search(text) for *_, text in unseen)
+        return self.ended
+
+    def _role(self, dialect: Dialect, variants: list[str]) -> tuple[Role, str]:
+        bare = variants[-1]
+        if any(ELISION.match(text) for text in variants):
+            return Role.ELISION, bare
+        if not bare or variants[0] == self.prefix:
+            return Role.BLANK, bare
+        for text in reversed(variants):
+            if dialect.opening.match(text):
+                return Role.OPENING, text
+            if label := dialect.label.match(text):
+                name = label[label.lastindex or 0]
+                return (Role.WORD if name.isalpha() else Role.LABEL), name
+            if dialect.note.match(text):
+                return Role.NOTE, text
+        if dialect.resembles.match(bare):
+            return Role.GARBLED, bare
+        return (Role.BOUNDARY if FENCE.match(bare) or bare.endswith(":") else Role.STRAY), bare
+
+    def _start(self, dialect: Dialect, number: int) -> Section:
+        floor = self.section.statements[-1][1] if self.section else 0
+        above = self._lines_above(dialect, number, floor)
+        section = Section(dialect, has_header=any(role is Role.OPENING for _, role, _ in above))
+        for line, role, text in reversed(above):
+            if role in (Role.STRAY, Role.WORD) and not section.has_header:
+                section = Section(dialect)
+            elif role is not Role.STRAY:
+                _record(section, line, role, text)
+        section.preamble = self.lines[floor : number - 1]
+        self.section, self.closed, self.ended, self.searched_for_end = section, False, False, 0
+        return section
+
+    def _lines_above(self, dialect: Dialect, number: int, floor: int) -> list[tuple[int, Role, str]]:
+        """Nearest first, up to the top of the header."""
+        above: list[tuple[int, Role, str]] = []
+        strays = 0
+        for line in range(number - 1, floor, -1):
+            role, text = self._role(dialect, readings(_squeeze(self.lines[line - 1])))
+            strays += role is Role.STRAY
+            if role is Role.BLANK:
+                continue
+            past_header = above and above[-1][1] is Role.OPENING and role is not Role.OPENING
+            if past_header or role is Role.BOUNDARY or strays > MAX_STRAYS_IN_HEADER:
+                break
+            above.append((line, role, text))
+        return above
+
+
+def _record(section: Section, number: int, role: Role, text: str) -> None:
+    if role in (Role.LABEL, Role.WORD):
+        section.labels[text] = number
+    elif role in (Role.NOTE, Role.OPENING):
+        section.notes.append((number, text))
+    elif role is Role.ELISION:
+        section.elisions.append(number)
+    elif role is Role.GARBLED:
+        section.garbled.append(number)
+    elif role is Role.STRAY:
+        section.strays.append(number)
