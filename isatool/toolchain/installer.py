@@ -1,7 +1,5 @@
 """Installing components. Whatever stops it, the cache holds only whole things."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 
 import msgspec
@@ -20,8 +18,6 @@ from isatool.toolchain.installation import Installation, find_installation, inst
 from isatool.toolchain.plan import Plan, make_plan
 from isatool.toolchain.prefix import assemble
 from isatool.toolchain.request import LATEST, Request
-
-_PARALLEL_DOWNLOADS = 6
 
 
 def install(cache: ToolchainCache, requests: list[Request], refresh: bool = False) -> list[Installation]:
@@ -100,23 +96,15 @@ def _announce(cache: ToolchainCache, plans: list[Plan]) -> list[Package]:
 
 
 def _fetch(cache: ToolchainCache, archive: Archive, packages: list[Package]) -> None:
-    def fetch_one(package: Package, advance: Callable[[int], None]) -> None:
+    def fetch_one(package: Package) -> None:
         staged = cache.staging / package.folder_name
         cache.discard(staged)
         unpack(archive.download(package, advance), package.name, staged)
         store.seal(staged)
         cache.publish(staged, cache.packages / package.folder_name)
 
-    largest_first = sorted(packages, key=lambda package: -package.size)
-    with (
-        progress().step("Downloading", sum(package.size for package in packages)) as advance,
-        ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool,
-    ):
-        try:
-            for future in as_completed([pool.submit(fetch_one, each, advance) for each in largest_first]):
-                future.result()
-        finally:
-            archive.cancel()
+    with progress().step("Downloading", sum(package.size for package in packages)) as advance:
+        archive.in_parallel(fetch_one, sorted(packages, key=lambda package: package.size, reverse=True))
 
 
 def _record(cache: ToolchainCache, plan: Plan) -> Installation:

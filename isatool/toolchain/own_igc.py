@@ -6,7 +6,7 @@ from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.toolchain import host, own_build
-from isatool.toolchain.components import ensure
+from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
 from isatool.toolchain.versions import upstream
@@ -93,11 +93,14 @@ def _toolchain(name: str, ocloc: Path, igc: Path, packaged: Environment) -> Tool
         each for pattern in _COMPANIONS for each in sorted(igc.parent.glob(pattern)) if each.exists()
     ]
     libraries = [igc, *companions, ocloc]
+    environment = own_build.environment_of(libraries) + packaged + NO_DRIVER_FILTERS
+    if runtime := own_build.find_under(ocloc.parent, "libigdrcl.so", ("intel-opencl",)):
+        environment = environment.with_variables(OCL_ICD_VENDORS=str(runtime))
     return Toolchain(
         name=name,
         family="igc",
         version=version_of(igc),
-        environment=own_build.environment_of(libraries) + packaged,
+        environment=environment,
         library=ocloc,
         fingerprint=own_build.fingerprint(libraries),
     )

@@ -7,12 +7,13 @@ from pathlib import Path
 from isatool.results.errors import InputError
 from isatool.toolchain import own_igc, own_mesa
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
+from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation
 from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.request import LATEST, Request, parse_request
 from isatool.toolchain.versions import series
 
-__all__ = ["SYSTEM", "Family", "Toolchain", "family_of", "resolve", "resolve_all"]
+__all__ = ["SYSTEM", "Family", "Toolchain", "driver_environment", "family_of", "resolve", "resolve_all"]
 
 SYSTEM = "system"
 _OWN_BUILDS = {"mesa": own_mesa, "igc": own_igc}
@@ -50,6 +51,12 @@ def family_of(name: str) -> Family | None:
     if not found:
         raise InputError(f"{name} is neither Mesa nor IGC. `isatool toolchain list` shows the toolchains.")
     return found[0] if len(found) == 1 else None
+
+
+def driver_environment(toolchain: Toolchain) -> Environment | None:
+    """For running kernels on a present GPU. None for an ocloc with no OpenCL runtime beside it."""
+    has_driver = toolchain.family == "mesa" or "OCL_ICD_VENDORS" in dict(toolchain.environment.variables)
+    return toolchain.environment if has_driver else None
 
 
 def _is_system(name: str) -> bool:

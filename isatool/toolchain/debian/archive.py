@@ -4,11 +4,11 @@ import hashlib
 import lzma
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from debian.deb822 import Release
 from pysequoia import Cert
@@ -22,6 +22,10 @@ from isatool.toolchain.debian.index import Index, Package, Suite
 from isatool.toolchain.debian.mirrors import Mirrors
 from isatool.toolchain.debian.unpack import read_files
 
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_PARALLEL_DOWNLOADS = 6
 _PACKAGES = "main/binary-amd64/Packages.xz"
 # Debian's are 0.2 MB, 11 MB, and 60 MB once expanded.
 _MOST_RELEASE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
@@ -77,9 +81,17 @@ class Archive:
     def download(self, package: Package, advance: Callable[[int], None] = lambda _count: None) -> bytes:
         return self._downloader.get_checked(package.url, package.size, package.sha256, advance)
 
-    def cancel(self) -> None:
-        """Ends the downloads that other threads have under way."""
-        self._downloader.cancelled.set()
+    def in_parallel(self, job: Callable[[Item], Outcome], items: list[Item]) -> list[Outcome]:
+        """For jobs that download. The first failure, or Ctrl-C, ends the others."""
+        with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
+            try:
+                futures = [pool.submit(job, item) for item in items]
+                for future in as_completed(futures):
+                    future.result()
+            except BaseException:
+                self._downloader.cancel()
+                raise
+        return [future.result() for future in futures]
 
     def _fetch(self, suites: list[str]) -> list[tuple[_Release, Index]]:
         releases = [self._find_release(suite) for suite in suites]
@@ -89,8 +101,8 @@ class Archive:
             progress().say(
                 f"Reading Debian's package lists ({decimal(size)}): {', '.join(each.suite for each in new)}."
             )
-        with progress().step("Reading package lists", size or None) as advance, ThreadPoolExecutor() as pool:
-            return list(pool.map(lambda release: (release, self._index(release, advance)), releases))
+        with progress().step("Reading package lists", size or None) as advance:
+            return self.in_parallel(lambda release: (release, self._index(release, advance)), releases)
 
     def _find_release(self, suite: str) -> _Release:
         failures: list[BadDownload] = []

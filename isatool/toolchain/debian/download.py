@@ -4,6 +4,7 @@ import hashlib
 import re
 import threading
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -31,7 +32,7 @@ class NotFound(BadDownload):
 
 class Downloader:
     def __init__(self, proxies: dict[str, str], bypass_caches: bool) -> None:
-        self.cancelled = threading.Event()
+        self._cancelled: Future[bytes] = Future()
         self._proxies = proxies
         self._session = requests.Session()
         self._session.headers["Accept-Encoding"] = "identity"
@@ -41,6 +42,34 @@ class Downloader:
             self._session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
 
     def get(self, url: str, most_bytes: int, advance: Callable[[int], None] = lambda _count: None) -> bytes:
+        """Returns as soon as it is cancelled: a read that stalls is left behind in a daemon thread."""
+        outcome: Future[bytes] = Future()
+
+        def transfer() -> None:
+            try:
+                outcome.set_result(self._read(url, most_bytes, advance))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=transfer, daemon=True).start()
+        wait([outcome, self._cancelled], return_when=FIRST_COMPLETED)
+        self._stop_if_cancelled()
+        return outcome.result()
+
+    def get_checked(self, url: str, size: int, sha256: str, advance: Callable[[int], None]) -> bytes:
+        body = self.get(url, size, advance)
+        if hashlib.sha256(body).hexdigest() != sha256:
+            raise BadDownload(f"{shown(url)} does not match its hash in the signed index.")
+        return body
+
+    def cancel(self) -> None:
+        """Ends the downloads that other threads have under way, and all later ones."""
+        self._cancelled.set_result(b"")
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _read(self, url: str, most_bytes: int, advance: Callable[[int], None]) -> bytes:
         body = bytearray()
         with self._open(url) as response:
             try:
@@ -53,15 +82,6 @@ class Downloader:
             except requests.RequestException as error:
                 raise BadDownload(f"The download of {shown(url)} broke off.") from error
         return bytes(body)
-
-    def get_checked(self, url: str, size: int, sha256: str, advance: Callable[[int], None]) -> bytes:
-        body = self.get(url, size, advance)
-        if hashlib.sha256(body).hexdigest() != sha256:
-            raise BadDownload(f"{shown(url)} does not match its hash in the signed index.")
-        return body
-
-    def close(self) -> None:
-        self._session.close()
 
     def _open(self, url: str) -> requests.Response:
         self._stop_if_cancelled()
@@ -78,7 +98,7 @@ class Downloader:
         return response
 
     def _stop_if_cancelled(self) -> None:
-        if self.cancelled.is_set():
+        if self._cancelled.done():
             raise EnvironmentFailure("The download was cancelled.")
 
 

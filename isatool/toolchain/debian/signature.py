@@ -20,7 +20,11 @@ PINNED_FINGERPRINTS = frozenset(
 
 
 def read_keys(keyring: bytes) -> list[Cert]:
-    return Cert.split_bytes(keyring)
+    """Empty, if it is not a keyring."""
+    try:
+        return Cert.split_bytes(keyring)
+    except RuntimeError:
+        return []
 
 
 def pinned(keys: list[Cert]) -> list[Cert]:
@@ -30,12 +34,12 @@ def pinned(keys: list[Cert]) -> list[Cert]:
 def users_keys() -> list[Cert]:
     """For a mirror that signs with a key of its own."""
     path = os.environ.get("ISATOOL_MIRROR_KEY")
-    try:
-        return read_keys(Path(path).expanduser().read_bytes()) if path else []
-    except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"ISATOOL_MIRROR_KEY must name a file of OpenPGP public keys, and {path} is not one."
-        ) from error
+    if not path:
+        return []
+    keys = read_keys(Path(path).read_bytes()) if os.access(path, os.R_OK) and Path(path).is_file() else []
+    if not keys:
+        raise InputError(f"ISATOOL_MIRROR_KEY must name a file of OpenPGP public keys. {path} is not one.")
+    return keys
 
 
 def signed_text(message: bytes, keys: list[Cert]) -> bytes | None:
