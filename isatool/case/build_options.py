@@ -1,5 +1,6 @@
 """Everything besides the source and the compiler that changes the ISA."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -40,3 +41,13 @@ def api_of(source: Path) -> Api:
     except KeyError:
         suffixes = ", ".join(_API_OF_SUFFIX)
         raise InputError(f"{source}: cannot tell the language. Sources end in {suffixes}.") from None
+
+
+def choose_entry(names: Sequence[str], options: BuildOptions, source: str) -> str:
+    """The kernel that `--entry` names, or the source's only one."""
+    if not names:
+        raise InputError(f"{source} has no kernel.")
+    if options.entry in names or (options.entry is None and len(names) == 1):
+        return options.entry or names[0]
+    problem = f"has no kernel {options.entry!r}" if options.entry else "has several kernels"
+    raise InputError(f"{source} {problem}. Choose with --entry: {', '.join(names)}.")

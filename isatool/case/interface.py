@@ -16,11 +16,26 @@ ParameterKind = Literal[
     "sampler",
     "storage_texel_buffer",
     "uniform_texel_buffer",
-    "input_attachment",
     "acceleration_structure",
 ]
 """`scalar` is passed by value: a kernel argument or a push constant, vectors and arrays included.
 `pointer` is a push constant that holds a buffer's device address. `local` is an OpenCL `local` pointer."""
+
+SPEC_FORMATS = {
+    "bool": "<I",
+    "int8": "<b",
+    "uint8": "<B",
+    "int16": "<h",
+    "uint16": "<H",
+    "int32": "<i",
+    "uint32": "<I",
+    "int64": "<q",
+    "uint64": "<Q",
+    "float16": "<e",
+    "float32": "<f",
+    "float64": "<d",
+}
+"""The `struct` format of a specialisation constant of each type."""
 
 
 class Member(Struct, kw_only=True, frozen=True):

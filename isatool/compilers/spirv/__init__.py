@@ -1,0 +1,1 @@
+"""Reading a SPIR-V module: what a compute shader takes, and what it needs of a device."""

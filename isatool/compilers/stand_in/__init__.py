@@ -1,0 +1,19 @@
+"""The stand-in Intel device, with which the real drivers compile for a GPU that is not there."""
+
+from pathlib import Path
+
+from isatool.compilers.targets import Target
+from isatool.results.errors import EnvironmentFailure
+from isatool.toolchain.environment import Environment
+
+_LIBRARY = Path(__file__).with_name("i915.so")
+
+
+def stand_in(target: Target) -> Environment:
+    if not _LIBRARY.is_file():
+        raise EnvironmentFailure(
+            f"{_LIBRARY} was not built. In a checkout, run `uv sync --reinstall-package isatool`."
+        )
+    numbers = (target.revision, *target.topology, target.discrete, target.has_hwconfig)
+    description = " ".join([f"{target.pci_id:x}", *(str(int(number)) for number in numbers)])
+    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description)

@@ -1,0 +1,33 @@
+"""Compiling on a worker's only device, so that its driver dumps the code. The jobs load Vulkan themselves."""
+
+from typing import TYPE_CHECKING
+
+from isatool.drivers.vulkan.shader import Shader
+
+if TYPE_CHECKING:
+    from isatool.drivers.vulkan.device import Device
+    from isatool.drivers.vulkan.features import Selection
+
+_open: dict["Selection", "Device"] = {}
+_MOST_OPEN = 4
+
+
+def find_device() -> bool:
+    """Loads the driver. Whether it has a device."""
+    from isatool.drivers.vulkan.physical import physical_devices
+
+    return bool(physical_devices())
+
+
+def compile_shader(shader: Shader) -> None:
+    from isatool.drivers.vulkan.device import create_device, requirements
+    from isatool.drivers.vulkan.physical import physical_devices
+    from isatool.drivers.vulkan.pipeline import create_pipeline
+
+    physical = physical_devices()[0]
+    selection = requirements(physical, [shader])
+    if selection not in _open:
+        if len(_open) == _MOST_OPEN:
+            _open.pop(next(iter(_open))).close()
+        _open[selection] = create_device(physical, selection)
+    create_pipeline(_open[selection], shader).destroy()

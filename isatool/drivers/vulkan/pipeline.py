@@ -1,0 +1,124 @@
+"""A compute pipeline, with the layout that its shader declares."""
+
+import struct
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import vulkan as vk
+
+from isatool.case.interface import SPEC_FORMATS, KernelInterface, Parameter
+from isatool.drivers.vulkan.device import Device
+from isatool.drivers.vulkan.shader import Shader
+from isatool.results.errors import CompileError
+
+DESCRIPTOR_TYPES = {
+    "buffer": vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+    "uniform_buffer": vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+    "storage_image": vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+    "sampled_image": vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+    "combined_image": vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+    "sampler": vk.VK_DESCRIPTOR_TYPE_SAMPLER,
+    "storage_texel_buffer": vk.VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
+    "uniform_texel_buffer": vk.VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+    "acceleration_structure": vk.VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
+}
+_COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
+# Only the application knows the length of an unsized array. With 1, a compiler would drop the indexing.
+_UNSIZED_ARRAY_LENGTH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    handle: Any
+    layout: Any
+    set_layouts: list[Any]
+    """By set number. A set that the shader skips has an empty layout."""
+    _owned: ExitStack
+
+    def destroy(self) -> None:
+        self._owned.close()
+
+
+def descriptor_count(parameter: Parameter) -> int:
+    return parameter.count or _UNSIZED_ARRAY_LENGTH
+
+
+def create_pipeline(device: Device, shader: Shader, cache: Any = vk.VK_NULL_HANDLE) -> Pipeline:
+    """`device` must have been opened for this shader. `cache` is a VkPipelineCache to compile into."""
+    with ExitStack() as owned:
+        set_layouts = []
+        for bindings in _bindings_by_set(shader.interface):
+            description = vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings or None)
+            set_layouts.append(vk.vkCreateDescriptorSetLayout(device.handle, description, None))
+            owned.callback(vk.vkDestroyDescriptorSetLayout, device.handle, set_layouts[-1], None)
+        size = shader.interface.push_constant_bytes
+        ranges = [vk.VkPushConstantRange(stageFlags=_COMPUTE, offset=0, size=size)] if size else None
+        description = vk.VkPipelineLayoutCreateInfo(
+            pSetLayouts=set_layouts or None, pPushConstantRanges=ranges
+        )
+        layout = vk.vkCreatePipelineLayout(device.handle, description, None)
+        owned.callback(vk.vkDestroyPipelineLayout, device.handle, layout, None)
+        handle = _compile(device, shader, layout, cache)
+        owned.callback(vk.vkDestroyPipeline, device.handle, handle, None)
+        return Pipeline(handle, layout, set_layouts, owned.pop_all())
+
+
+def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
+    """Blocks that view one binding as several types share its descriptor."""
+    bound: dict[tuple[int, int], tuple[int, int]] = {}
+    for parameter in interface.parameters:
+        if parameter.set is not None and parameter.binding is not None:
+            kind, count = DESCRIPTOR_TYPES[parameter.kind], descriptor_count(parameter)
+            other_kind, other_count = bound.get((parameter.set, parameter.binding), (kind, count))
+            # HLSL declares a combined image as a texture and a sampler at one binding.
+            kind = kind if kind == other_kind else vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
+            bound[parameter.set, parameter.binding] = kind, max(count, other_count)
+    sets: list[list[Any]] = [[] for _ in range(max((number + 1 for number, _ in bound), default=0))]
+    for (number, binding), (kind, count) in bound.items():
+        sets[number].append(
+            vk.VkDescriptorSetLayoutBinding(
+                binding=binding, descriptorType=kind, descriptorCount=count, stageFlags=_COMPUTE
+            )
+        )
+    return sets
+
+
+def _compile(device: Device, shader: Shader, layout: Any, cache: Any) -> Any:
+    description = vk.VkShaderModuleCreateInfo(codeSize=len(shader.spirv), pCode=shader.spirv)
+    module = vk.vkCreateShaderModule(device.handle, description, None)
+    width = None
+    if shader.simd:
+        width = vk.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=shader.simd)
+    # A struct nested by value does not keep alive what it points to, so each has a variable.
+    specialisation = _specialisation(shader.interface)
+    stage = vk.VkPipelineShaderStageCreateInfo(
+        pNext=width,
+        stage=_COMPUTE,
+        module=module,
+        pName=shader.interface.entry,
+        pSpecializationInfo=specialisation,
+    )
+    description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+    try:
+        return vk.vkCreateComputePipelines(device.handle, cache, 1, [description], None)[0]
+    except vk.VkError as error:
+        raise CompileError(
+            f"{shader.name}: the driver of {device.physical.name} could not compile it ({type(error).__name__})."
+        ) from None
+    finally:
+        vk.vkDestroyShaderModule(device.handle, module, None)
+
+
+def _specialisation(interface: KernelInterface) -> Any:
+    entries, data = [], b""
+    for constant in interface.spec_constants:
+        if constant.overridden:
+            value = struct.pack(SPEC_FORMATS[constant.dtype], constant.value)
+            entries.append(
+                vk.VkSpecializationMapEntry(constantID=constant.id, offset=len(data), size=len(value))
+            )
+            data += value.ljust(8, b"\0")
+    if not entries:
+        return None
+    return vk.VkSpecializationInfo(pMapEntries=entries, dataSize=len(data), pData=vk.ffi.new("char[]", data))
