@@ -1,11 +1,11 @@
 """What a syntax supplies in order to be read, and the section of text that it is handed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from re import Pattern
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from isatool.isa.model import Instruction, Program
+from isatool.isa.model import Program
 
 Statement = tuple[int, int, str, str]
 """First line, last line, what `Dialect.instruction` matched, and the whole text with its wrapping undone."""
@@ -20,6 +20,26 @@ class Hints(NamedTuple):
 
     generation: str | None = None
     name: str | None = None
+
+
+PieceRole = Literal[
+    "space", "predicate", "opcode", "width", "register", "region", "type", "immediate", "label",
+    "descriptor", "scoreboard", "option", "comment", "text",
+]  # fmt: skip
+
+
+class Vocabulary(NamedTuple):
+    """What reports and lexers need in order to colour and explain an instruction."""
+
+    comment: str
+    """A pattern for remarks, which may hold spaces."""
+    rules: tuple[tuple[PieceRole, str], ...]
+    """Patterns for everything else. The first that matches is taken."""
+    registers_in: Callable[[str], tuple[int, ...]]
+    """The model's numbers for a register or predicate that is no operand of its own."""
+    token_in: Callable[[str], int | None]
+    meanings: Mapping[str, str]
+    """A plain sentence for each opcode."""
 
 
 @dataclass(slots=True)
@@ -60,3 +80,4 @@ class Dialect:
     continues: Callable[[str, str], bool]
     """Whether the second text is the rest of the instruction in the first."""
     parse: Callable[[Section, Hints], Program]
+    vocabulary: Vocabulary

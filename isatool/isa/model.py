@@ -129,7 +129,10 @@ class Instruction:
     width: int
     destination: Operand | None
     sources: tuple[Operand, ...]
-    """For a send, the address payload comes first and the data second."""
+    """For a send, the address payload comes first and the data second. For a mad: addend, factor, factor.
+
+    A mac lists only its factors, because its addend is the accumulator.
+    """
     reads: Footprint
     """All that it reads, flags and implicit accumulators included."""
     writes: Footprint
@@ -167,10 +170,6 @@ class Program:
     """An excerpt: it has no header, is cut short, or has lines left out."""
     reported: Reported = field(default_factory=Reported)
     unparsed_lines: list[int] = field(default_factory=list)
-    uniform_inputs: Footprint = ()
-    """What is known to hold the same value for every lane on entry, such as the thread header."""
-    lane_inputs: Footprint = ()
-    """What is known to hold a value for each lane on entry, such as local ids."""
     local_memory_bytes: int | None = None
     workgroup_lanes: int | None = None
     generation_inferred: bool = False

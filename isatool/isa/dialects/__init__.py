@@ -7,3 +7,5 @@ DIALECTS = (
     mesa_dotted.DIALECT,
     iga.DIALECT,
 )
+
+VOCABULARIES = {dialect.name: dialect.vocabulary for dialect in DIALECTS}

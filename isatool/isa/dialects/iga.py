@@ -7,11 +7,13 @@ from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted, lsc
 from isatool.isa.dialects.intel.igc_program import OPENING, read_igc_program
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
+from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.footprints import span
 from isatool.isa.model import Operand, Program, RegisterFile
 
 _INSTRUCTION = re.compile(
-    rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} ?(?:\(\d\d?\|M\d\d?\)|\(\d\d?\)(?={dotted.CONDITION} [^ <]*+<\d>:))"
+    rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} ?"
+    rf"(?:\(\d\d?\|M\d\d?\)|\(\d\d?\)(?={dotted.CONDITION} [^ <]*+<\d>:))"
     rf"{dotted.CONDITION}|(?:sync\.[a-z]+|jmpi|wait(?= n\d))(?= (?!\(\d))|nop(?= \{{| //|$))"
 )
 _ADDRESS = re.compile(
@@ -85,4 +87,5 @@ DIALECT = Dialect(
     end_of_thread=dotted.END_OF_THREAD,
     continues=dotted.continues,
     parse=_parse,
+    vocabulary=VOCABULARY,
 )

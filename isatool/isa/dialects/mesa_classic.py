@@ -1,4 +1,4 @@
-"""Mesa's syntax up to 26.1: `mad(16) g69<1>F g123<8,8,1>F ... { align1 1H @4 };`, with a send on two lines."""
+"""Mesa's syntax up to 26.1: `mad(16) g69<1>F g123<8,8,1>F ... { align1 1H @4 };`."""
 
 import re
 from functools import lru_cache
@@ -8,10 +8,12 @@ from isatool.isa.dialects.intel import operands
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.operands import PACKED, Region
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Head, Payload, Send, Syntax
+from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Operand, Program
 
 _INSTRUCTION = re.compile(
-    r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math |sync )?[a-z][\w.]{1,30}+(?:\[[^\]]{1,80}\][\w.]{0,20})?\(\d\d?\)(?= (?!r\d))|nop(?= ?;))"
+    r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math |sync )?[a-z][\w.]{1,30}+"
+    r"(?:\[[^\]]{1,80}\][\w.]{0,20})?\(\d\d?\)(?= (?!r\d))|nop(?= ?;))"
 )
 _HEAD = re.compile(
     r"(?:\([-+](?P<flag>f\d(?:\.\d)?)(?:\.(?P<control>(?:any|all)(?:v|(?:2|4|8|16|32)h)?|[xyzw]))?\) )?"
@@ -148,4 +150,5 @@ DIALECT = Dialect(
     end_of_thread=re.compile(r"\bEOT\b"),
     continues=_continues,
     parse=_parse,
+    vocabulary=VOCABULARY,
 )

@@ -1,4 +1,4 @@
-"""Mesa's syntax from 26.2: `mad (16) r69:f r34:f r114<0>:f r2:f {@1}`. It leaves out default regions and types."""
+"""Mesa's syntax from 26.2: `mad (16) r69:f r34:f r114<0>:f r2:f {@1}`, with defaults left out."""
 
 import re
 from functools import lru_cache
@@ -7,6 +7,7 @@ from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
+from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Operand, Program
 
 # IGA always prints the lane offset, and a stride of 1 on a destination. This syntax prints neither.
@@ -52,4 +53,5 @@ DIALECT = Dialect(
     end_of_thread=dotted.END_OF_THREAD,
     continues=dotted.continues,
     parse=_parse,
+    vocabulary=VOCABULARY,
 )

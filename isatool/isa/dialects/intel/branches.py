@@ -58,7 +58,7 @@ def _successors_by_last_instruction(body: Body, section: Section) -> dict[int, l
 
 
 class _ByteOffsets:
-    """For listings that print distances in place of labels. An instruction has 16 bytes, or 8 if compacted."""
+    """For distances printed in place of labels. An instruction has 16 bytes, or 8 if compacted."""
 
     def __init__(self, instructions: list[Instruction]) -> None:
         sizes = (8 if "ompacted" in each.text else 16 for each in instructions)

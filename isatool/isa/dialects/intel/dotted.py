@@ -13,13 +13,16 @@ MNEMONIC = r"[a-z][\w.]{1,60}+(?:\[[^ ]{1,40}|\([^ ]{1,80}(?= \())?"
 CONDITION = r"(?: \([a-z]{2}\)f\d\.\d)?"
 LABEL = re.compile(r"([A-Za-z_$.][\w$.]*):(?: ?//.*)?$")
 RESEMBLES = re.compile(
-    r"(?:\S+ ){0,2}\S*\(\d+(?:\|M\d+)?\) (?:\S+ )?\S*\b(?:r\d|null|acc\d)|(?:\S+ ){0,3}\S*r\d+\.\d+<\d"
+    r"(?:\S+ ){0,2}\S*\(\d+(?:\|M\d+)?\) (?:\S+ )?\S*\b(?:r\d|null|acc\d)"
+    r"|(?:\S+ ){0,3}\S*r\d+\.\d+<\d"
 )
 END_OF_THREAD = re.compile(r"\bEOT\b")
 
 _HEAD = re.compile(
-    r"(?:\((?P<all>W)?&?(?:~?(?P<flag>f\d\.\d)(?:\.(?P<control>(?:any|all)(?:v|(?:2|4|8|16|32)h)?|[xyzw]))?)?\) ?)?"
-    r"(?P<name>[^ ]+?)(?: ?\((?P<width>\d+)(?:\|M(?P<offset>\d+))?\))?(?: \((?P<condition>\w\w)\)(?P<sets>f\d\.\d))?"
+    r"(?:\((?P<all>W)?&?(?:~?(?P<flag>f\d\.\d)"
+    r"(?:\.(?P<control>(?:any|all)(?:v|(?:2|4|8|16|32)h)?|[xyzw]))?)?\) ?)?"
+    r"(?P<name>[^ ]+?)(?: ?\((?P<width>\d+)(?:\|M(?P<offset>\d+))?\))?"
+    r"(?: \((?P<condition>\w\w)\)(?P<sets>f\d\.\d))?"
 )
 _REGISTER = re.compile(
     r"(?P<modifier>[-~]?(?:\(abs\)|\(sat\))?)"
@@ -48,7 +51,8 @@ def continues(instruction: str, line: str) -> bool:
     """Mail and terminals wrap long lines."""
     if "//" in instruction or instruction.endswith("}"):
         return False
-    return "{" in instruction and line.partition("//")[0].rstrip().endswith("}") or bool(_WRAPPED.match(line))
+    closes_options = "{" in instruction and line.partition("//")[0].rstrip().endswith("}")
+    return closes_options or bool(_WRAPPED.match(line))
 
 
 def read_head(text: str) -> Head:

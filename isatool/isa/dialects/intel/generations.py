@@ -17,7 +17,8 @@ _GEN9 = re.compile(r"[aA]lign16|<2;1>|\bpln\b")
 _GEN11 = re.compile(r"\bro[lr]\b|\bmad\S* [^{\n]*+\{ align1 |<8;1>")
 # No operand spans more than two registers, and a subregister lies inside its register.
 _NEEDS_64_BYTES = re.compile(
-    r"\(32(?:\|M0)?\) [rg][\d.]+(?:<1>)?(?::u?d|:f|U?D|F)? |\(16(?:\|M\d+)?\) [rg][\d.]+(?:<1>)?(?::u?q|:df|U?Q|DF) "
+    r"\(32(?:\|M0)?\) [rg][\d.]+(?:<1>)?(?::u?d|:f|U?D|F)? "
+    r"|\(16(?:\|M\d+)?\) [rg][\d.]+(?:<1>)?(?::u?q|:df|U?Q|DF) "
     r"|[rg]\d+\.(?:[89]|1[0-5])<[\d,;]+>(?::u?d|:f|U?D|F)\b|\bf[23]\.[01]|\$(?:1[6-9]|[23]\d)[ ,]*[.}]"
 )
 # Before Xe3, the end-of-thread message must be sent from r112 or above.

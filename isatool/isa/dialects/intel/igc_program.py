@@ -6,8 +6,7 @@ from isatool.isa.body import Body
 from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
-from isatool.isa.footprints import merged, span
-from isatool.isa.model import Footprint, Program
+from isatool.isa.model import Program
 from isatool.results.program import Reported
 
 OPENING = re.compile(r"//\.(?:kernel|platform) ")
@@ -24,9 +23,6 @@ _PLATFORMS = {
 }
 _FIELD = re.compile(r"//\.(kernel|platform|instCount|spill size|BankConflicts(?:\.\w+)?):? (\S+)")
 _REGISTER_LIMIT = re.compile(r"//\.thread_config numGRF=(\d{1,3})\b")
-_INPUT = re.compile(
-    r"// \| [^|]*\| :(\w+)(?: x (\d{1,4}))? \| (0x[\dA-F]{1,4}|\d{1,4}) \| r(\d{1,3})(?:\+(0x[\dA-F]{1,3}|\d{1,3}))? \|"
-)
 # IGC writes the first with -g, and the tools of Intel's PTI the second.
 _SOURCE_LINE = re.compile(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
 
@@ -48,26 +44,8 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
         spill_bytes=numbers.get("spill size"),
         bank_conflicts=numbers.get("BankConflicts", sum(conflicts) if conflicts else None),
     )
-    program.uniform_inputs, program.lane_inputs = _inputs(notes, program.register_bytes)
     _mark_source_lines(body, section)
     return program
-
-
-def _inputs(notes: list[str], size: int) -> tuple[Footprint, Footprint]:
-    """From the table of inputs, in which local ids are the runs of 8 or more words."""
-    uniform: list[tuple[int, int]] = []
-    per_lane: list[tuple[int, int]] = []
-    for row in filter(None, map(_INPUT.match, notes)):
-        letters, count, length, register, offset = row.groups("0")
-        footprint = span(int(register), _integer(offset), _integer(length), size)
-        (per_lane if letters in ("w", "uw") and int(count) >= 8 else uniform).extend(footprint)
-    if uniform or per_lane:
-        uniform.extend(span(0, 0, size, size))
-    return merged(tuple(uniform)), merged(tuple(per_lane))
-
-
-def _integer(text: str) -> int:
-    return int(text, 16 if "x" in text else 10)
 
 
 def _mark_source_lines(body: Body, section: Section) -> None:

@@ -6,13 +6,14 @@ from math import prod
 from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
-from isatool.isa.model import Footprint, Program, RegisterFile
+from isatool.isa.model import Program
 from isatool.results.program import Reported
 
 OPENING = re.compile(r"Native code for |(?:[A-Z]{2,5} )?SIMD\d+ shader: \d+ inst")
 
 _TITLE = re.compile(
-    r"Native code for (.*?) ?(\w+(?: control| evaluation)?) shader ?(.*?) ?(?:\((?:src_hash|sha1|blake3) (\w+)|$)"
+    r"Native code for (.*?) ?(\w+(?: control| evaluation)?) shader ?(.*?) ?"
+    r"(?:\((?:src_hash|sha1|blake3) (\w+)|$)"
 )
 _NUMBER = r"(\d{1,12})"
 _SCHEDULER = re.compile(r"scheduled with mode ([\w-]+)")
@@ -22,8 +23,6 @@ _WORKGROUP = re.compile(r"workgroup[-_]size: (\d{1,5}), (\d{1,5}), (\d{1,5})(?! 
 _MODES = ["top-down", "non-lifo", "none", "lifo"]
 # On Xe3, Mesa 26 picks among these by estimated throughput, so none of them is a fallback.
 _XE3_CHOICES = ["latency-sensitive", "top-down", "non-lifo"]
-# Thread payloads are read first, so looking further finds little.
-_PAYLOAD_WINDOW = 200
 
 
 def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
@@ -39,7 +38,6 @@ def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program
     program.name = _name(header, hints.name)
     program.reported = _reported(statistics, program.generation)
     if section.has_header:
-        program.uniform_inputs, program.lane_inputs = _inputs(program)
         _read_nir_header(program, "\n".join(section.preamble))
     return program
 
@@ -78,23 +76,6 @@ def _passed_over(scheduler: str | None, picks_by_throughput: bool) -> list[str] 
         return []
     order = [_XE3_CHOICES[0], *_MODES] if picks_by_throughput else _MODES
     return order[: order.index(scheduler)] if scheduler in order else None
-
-
-def _inputs(program: Program) -> tuple[Footprint, Footprint]:
-    """Mesa does not describe the payload. It is g0 and what is read before it is written."""
-    whole = (1 << program.register_bytes) - 1
-    written, uniform, per_lane = {0}, {0}, set()
-    for instruction in program.instructions[:_PAYLOAD_WINDOW]:
-        if instruction.after_gap:
-            break
-        for source in () if instruction.message else instruction.sources:
-            fresh = {each for each, _ in source.footprint if each < RegisterFile.ACCUMULATOR} - written
-            (uniform if source.broadcast else per_lane).update(fresh)
-        written.update(register for register, _ in instruction.writes)
-    return (
-        tuple((register, whole) for register in sorted(uniform - per_lane)),
-        tuple((register, whole) for register in sorted(per_lane)),
-    )
 
 
 def _read_nir_header(program: Program, preamble: str) -> None:

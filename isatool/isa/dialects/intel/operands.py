@@ -11,8 +11,9 @@ from isatool.isa.model import Footprint, Operand, RegisterFile
 
 TYPES = {
     "b": "s8", "ub": "u8", "w": "s16", "uw": "u16", "d": "s32", "ud": "u32", "q": "s64", "uq": "u64",
-    "hf": "f16", "f": "f32", "df": "f64", "nf": "f64", "bf": "bf16", "tf32": "tf32", "bf8": "bf8", "hf8": "f8",
-    "s4": "s4", "u4": "u4", "s2": "s2", "u2": "u2", "e2m1": "f4", "v": "s16", "uv": "u16", "vf": "f32",
+    "hf": "f16", "f": "f32", "df": "f64", "nf": "f64", "bf": "bf16", "tf32": "tf32", "bf8": "bf8",
+    "hf8": "f8", "s4": "s4", "u4": "u4", "s2": "s2", "u2": "u2", "e2m1": "f4",
+    "v": "s16", "uv": "u16", "vf": "f32",
 }  # fmt: skip
 TYPE_BITS = {name: int(name.lstrip("sufbt")) for name in TYPES.values()}
 _VECTORS = ("v", "uv", "vf")

@@ -1,0 +1,101 @@
+"""Listings from a file, standard input or a folder of dumps."""
+
+import re
+import sys
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from isatool.isa.model import Program
+from isatool.isa.read import MAX_LISTING_BYTES, read_programs
+from isatool.results.errors import InputError
+
+STANDARD_INPUT = "-"
+MAX_FOLDER_FILES = 100_000
+
+# IGC leaves dozens of other files beside each listing. These are large, binary or IR.
+_NEVER_LISTINGS = (
+    ".bc", ".bin", ".cl", ".comp", ".cos", ".dat", ".elf", ".html", ".isaasm", ".json", ".ll", ".nir", ".spv",
+    ".spvasm", ".visaasm", ".zeinfo", ".zip",
+)  # fmt: skip
+_EXPECTED = (
+    "Expected a compiler's listing: what Mesa prints with INTEL_DEBUG=cs, an .asm file that IGC writes with "
+    "IGC_ShaderDumpEnable=1, or an excerpt of either. `isatool dump` makes one from a kernel's source."
+)
+
+
+class ListingFile(NamedTuple):
+    name: str
+    """The path as the user gave it, or `standard input`."""
+    text: str
+    """What the programs' line numbers refer to."""
+    programs: list[Program]
+
+
+def read_listings(path: Path | str, generation: str | None = None) -> list[ListingFile]:
+    """One file, or each file under a folder that holds ISA, in the order of their names."""
+    if str(path) == STANDARD_INPUT or not Path(path).is_dir():
+        return [read_file(path, generation)]
+    listings = []
+    for file in _candidates(Path(path)):
+        text = _text_of(file)
+        if "\0" not in text[:1024] and (programs := read_programs(text, generation, file.stem)):
+            listings.append(ListingFile(str(file), text, programs))
+    if not listings:
+        raise InputError(f"No file in the folder {path} holds GPU instructions. {_EXPECTED}")
+    return listings
+
+
+def read_file(path: Path | str, generation: str | None = None) -> ListingFile:
+    """`-` is standard input."""
+    if str(path) == STANDARD_INPUT:
+        name, text = "standard input", _decode(sys.stdin.buffer, "standard input")
+    else:
+        name, text = str(path), _text_of(Path(path))
+    programs = read_programs(text, generation)
+    if not programs:
+        raise InputError(f"{name} holds no GPU instructions: {_what_it_is(text)}. {_EXPECTED}")
+    return ListingFile(name, text, programs)
+
+
+def _candidates(folder: Path) -> list[Path]:
+    files = []
+    for count, file in enumerate(folder.rglob("*"), 1):
+        if count > MAX_FOLDER_FILES:
+            raise InputError(
+                f"{folder} holds over {MAX_FOLDER_FILES:,} files. Name the folder of dumps itself."
+            )
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        if not hidden and file.suffix.lower() not in _NEVER_LISTINGS and file.is_file():
+            files.append(file)
+    return sorted(files)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_LISTING_BYTES:
+            raise _too_large(str(path))
+        with path.open("rb") as stream:
+            return _decode(stream, str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _decode(stream: BinaryIO, name: str) -> str:
+    data = stream.read(MAX_LISTING_BYTES + 1)
+    if len(data) > MAX_LISTING_BYTES:
+        raise _too_large(name)
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name} is over the limit of {MAX_LISTING_BYTES >> 20} MiB. Split it by shader.")
+
+
+def _what_it_is(text: str) -> str:
+    if not text.strip():
+        return "it is empty"
+    if "\0" in text[:1024]:
+        return "it is binary, or text that is not UTF-8 (convert it, or disassemble it with iga64 -d)"
+    if re.search(r"^shader: MESA_SHADER|^\.kernel |^define spir_", text, re.MULTILINE):
+        return "it has the compiler's IR, but not the final code"
+    return "no line is in a known syntax"

@@ -1,0 +1,1 @@
+"""Pygments lexers for each dialect, registered as entry points."""
