@@ -25,7 +25,7 @@ class Component:
     variables: dict[str, str] = field(default_factory=dict)
     """Each value is a pattern under the prefix."""
     never_loaded: tuple[str, ...] = ()
-    """Dependencies of the packages that the main file does without."""
+    """Dependencies that the main file does without. Each pattern fits a package and its soname."""
     needs_linker: bool = False
 
     @property
@@ -49,7 +49,7 @@ _COMPONENTS = (
         ),
         f"{LIBRARIES}/libvulkan_intel.so",
         {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/intel_icd.*json"},
-        never_loaded=("libllvm*", "libdrm-amdgpu*", "libelf*", "libpng*"),
+        never_loaded=("libllvm*", "libdrm?amdgpu*", "libelf*", "libpng*"),
     ),
     Component(
         "igc",
@@ -93,7 +93,7 @@ _COMPONENTS = (
         (Source("bookworm", _MESA),),
         f"{LIBRARIES}/libvulkan_lvp.so",
         {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/lvp_icd.*json"},
-        never_loaded=("libdrm-amdgpu*", "libelf*"),
+        never_loaded=("libdrm?amdgpu*", "libelf*"),
     ),
     Component(
         "pocl",

@@ -1,8 +1,11 @@
 """The parts that isatool needs beside a compiler. Each call installs what is missing."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from isatool.results.errors import EnvironmentFailure
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache, cache_root
 from isatool.toolchain.environment import Environment
@@ -24,15 +27,39 @@ _MOUNTED_NVIDIA = Path("/usr/local/nvidia/share")
 _MOUNTED_NVIDIA_MANIFEST = _MOUNTED_NVIDIA / "vulkan/icd.d/nvidia_icd.json"
 
 
+_installs_forbidden = False
+
+
+class NotInstalled(EnvironmentFailure):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(
+            f"Not installed: {', '.join(names)}. Run `isatool toolchain install {' '.join(names)}`."
+        )
+        self.names = names
+
+
 def ensure(*names: str) -> list[Installation]:
     """Installs all that are missing in one go, with one statement of the sizes."""
     cache, requests = ToolchainCache.locate(), [parse_request(name) for name in names]
     found = [_usable(cache, request) for request in requests]
     if all(found):
         return [installation for installation in found if installation]
+    if _installs_forbidden:
+        raise NotInstalled([request.name for request, each in zip(requests, found, strict=True) if not each])
     from isatool.toolchain.installer import install
 
     return install(cache, requests)
+
+
+@contextmanager
+def installing_nothing() -> Iterator[None]:
+    """Makes `ensure` raise NotInstalled, in every thread."""
+    global _installs_forbidden
+    before, _installs_forbidden = _installs_forbidden, True
+    try:
+        yield
+    finally:
+        _installs_forbidden = before
 
 
 def installed(name: str) -> Installation | None:

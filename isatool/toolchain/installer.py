@@ -1,6 +1,7 @@
 """Installing components. Whatever stops it, the cache holds only whole things."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import msgspec
 from rich.filesize import decimal
@@ -15,7 +16,7 @@ from isatool.toolchain.debian.index import Package
 from isatool.toolchain.debian.mirrors import Mirrors, configured_mirrors
 from isatool.toolchain.debian.unpack import unpack
 from isatool.toolchain.installation import Installation, find_installation, installations, record_path
-from isatool.toolchain.plan import Plan, make_plan
+from isatool.toolchain.plan import Plan, links_a_skipped_library, make_plan
 from isatool.toolchain.prefix import assemble
 from isatool.toolchain.request import LATEST, Request
 
@@ -66,9 +67,18 @@ def _attempt(cache: ToolchainCache, requests: list[Request], mirrors: Mirrors) -
         # Only for speed. A request whose first choice is missing has others.
         with suppress(SuiteNotMirrored):
             archive.load([request.sources()[0].suite for request in requests])
-        plans = [make_plan(request, archive, _installed_versions(cache, request)) for request in requests]
-        _fetch(cache, archive, _announce(cache, plans))
-    return {plan.request.name: _record(cache, plan) for plan in plans}
+        plans = _fetch_planned(cache, archive, requests)
+        short = [plan.request for plan in plans if links_a_skipped_library(plan, cache.packages)]
+        in_full = [replace(each, component=replace(each.component, never_loaded=())) for each in short]
+        final = {plan.request.name: plan for plan in plans + _fetch_planned(cache, archive, in_full)}
+    return {name: _record(cache, plan) for name, plan in final.items()}
+
+
+def _fetch_planned(cache: ToolchainCache, archive: Archive, requests: list[Request]) -> list[Plan]:
+    plans = [make_plan(request, archive, _installed_versions(cache, request)) for request in requests]
+    if missing := _announce(cache, plans):
+        _fetch(cache, archive, missing)
+    return plans
 
 
 def _installed_versions(cache: ToolchainCache, request: Request) -> list[str]:

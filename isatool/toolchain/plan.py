@@ -1,8 +1,10 @@
 """Which packages a request needs, from which suite."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.progress import progress
@@ -17,6 +19,7 @@ _LIBRARY_PACKAGES = ("lib*", "zlib*")
 _NOT_LIBRARIES = ("*-common", "*-data", "*-dev", "libc-gconv-*")
 # These decide what code comes out, so the host's copy never stands in for them.
 _PART_OF_A_COMPILER = ("*llvm*", "*clang*", "libig*", "libbinutils", "libctf*")
+_SONAME_STRING = re.compile(rb"\0(lib[\w+.-]{1,60}\.so\.[0-9.]+)(?=\0)")
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,16 @@ def make_plan(request: Request, archive: Archive, installed_versions: list[str])
     if len(obstacles) == len(request.sources()):
         raise obstacles[0]
     raise EnvironmentFailure(_not_to_be_had(request, offered + installed_versions))
+
+
+def links_a_skipped_library(plan: Plan, packages: Path) -> bool:
+    """Keeps `latest` working on the day that a release starts to link what the catalogue leaves out."""
+    component = plan.request.component
+    for file in (packages / plan.own[0].folder_name).glob(component.main_file):
+        sonames = _SONAME_STRING.findall(file.read_bytes()) if component.never_loaded else []
+        if any(_is(soname.decode().lower(), component.never_loaded) for soname in sonames):
+            return True
+    return False
 
 
 def _plan_from(request: Request, source: Source, suite: Suite, roots: list[Package]) -> Plan:

@@ -80,10 +80,11 @@ def _link_tree(package: Path, prefix: Path) -> None:
 
 
 def _make_manifests_relocatable(prefix: Path) -> None:
-    """The Vulkan loader looks for a bare library name on the search path, which starts with the prefix."""
+    """Debian's name the host's library, or give a bare name that any Mesa on the search path answers to."""
     for path in prefix.glob("usr/share/vulkan/icd.d/*.json"):
         manifest = json.loads(path.read_bytes())
-        manifest["ICD"]["library_path"] = Path(manifest["ICD"]["library_path"]).name
+        library = prefix / LIBRARIES / Path(manifest["ICD"]["library_path"]).name
+        manifest["ICD"]["library_path"] = os.path.relpath(library, path.parent)
         path.unlink()
         path.write_text(json.dumps(manifest))
 

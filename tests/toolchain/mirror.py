@@ -96,12 +96,12 @@ class Mirror:
             suite, "debian-archive-keyring", "1", {"usr/share/keyrings/debian-archive-keyring.gpg": keyring}
         )
 
-    def add_mesa(self, suite, version, depends="libc6 (>= 2.17), libllvm15, libtest1, python3:any"):
+    def add_mesa(self, suite, version, depends="libc6 (>= 2.17), libllvm15, libtest1, python3:any", links=""):
         files = {
-            f"{LIB}/libvulkan_intel.so": f"ANV {version}".encode(),
+            f"{LIB}/libvulkan_intel.so": f"ANV {version}{links}".encode(),
             f"{LIB}/libvulkan_lvp.so": b"lavapipe",
-            "usr/share/vulkan/icd.d/intel_icd.json": b'{"ICD": {"library_path": "/usr/lib/libvulkan_intel.so"}}',
-            "usr/share/vulkan/icd.d/lvp_icd.json": b'{"ICD": {"library_path": "/usr/lib/libvulkan_lvp.so"}}',
+            "usr/share/vulkan/icd.d/intel_icd.json": b'{"ICD": {"library_path": "/libvulkan_intel.so"}}',
+            "usr/share/vulkan/icd.d/lvp_icd.json": b'{"ICD": {"library_path": "libvulkan_lvp.so"}}',
         }
         self.add(suite, "mesa-vulkan-drivers", version, files, depends)
 

@@ -22,8 +22,9 @@ def test_installs_only_the_libraries_that_are_loaded(mirror):
 
 def test_manifest_does_not_lead_to_the_hosts_driver(mirror):
     variables = resolve("mesa-22.3", "mesa").environment.applied_to({"VK_LOADER_DRIVERS_SELECT": "*nvidia*"})
-    manifest = json.loads(Path(variables["VK_DRIVER_FILES"]).read_text())
-    assert manifest["ICD"]["library_path"] == "libvulkan_intel.so"
+    manifest = Path(variables["VK_DRIVER_FILES"])
+    library = manifest.parent / json.loads(manifest.read_text())["ICD"]["library_path"]
+    assert library.read_bytes() == b"ANV 22.3.6-1"
     assert "VK_LOADER_DRIVERS_SELECT" not in variables
 
 
@@ -51,7 +52,8 @@ def test_packages_are_shared_and_stay_while_one_user_does(mirror):
 def test_warm_path_uses_no_network_and_no_heavy_import(mirror):
     resolve("mesa-latest", "mesa")
     mirror.requests.clear()
-    code = "import sys; from isatool.toolchain.resolve import *; resolve('mesa-latest', 'mesa'); print(*sys.modules)"
+    code = "from isatool.toolchain.resolve import *; resolve('mesa-latest', 'mesa')"
+    code += "; import sys; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"requests", "pysequoia", "debian", "rich", "filelock", "tarfile", "numpy"} & set(
         modules.split()
@@ -104,6 +106,12 @@ def test_latest_comes_from_the_next_suite_while_sid_is_broken(mirror, said):
     mirror.publish("sid")
     assert resolve("mesa-latest", "mesa").version == "26.1.6"
     assert any("needs libtest2" in message for message in said)
+
+
+def test_a_skipped_dependency_is_fetched_once_a_release_links_it(mirror):
+    mirror.add_mesa("sid", "26.3.0-1", links="\0libLLVM-15.so.1\0")
+    mirror.publish("sid")
+    assert resolve("mesa-latest", "mesa").library.with_name("libLLVM-15.so.1").read_bytes() == b"LLVM"
 
 
 def test_a_copied_cache_works_with_no_mirror(mirror, cache, tmp_path, monkeypatch):

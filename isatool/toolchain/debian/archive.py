@@ -78,6 +78,10 @@ class Archive:
         self.load([name])
         return Suite(name, [self._verified[layer] for layer in _layers(name)])
 
+    def mirror_of(self, suite: str) -> str:
+        """The first that has the suite. Fetches one small file, and keeps nothing."""
+        return shown(self._find_release(suite).mirror)
+
     def download(self, package: Package, advance: Callable[[int], None] = lambda _count: None) -> bytes:
         return self._downloader.get_checked(package.url, package.size, package.sha256, advance)
 
