@@ -81,3 +81,5 @@ class Dialect:
     """Whether the second text is the rest of the instruction in the first."""
     parse: Callable[[Section, Hints], Program]
     vocabulary: Vocabulary
+    ignored: tuple[str, ...] = ()
+    """The starts of header lines that come by the hundred and tell nothing, which are skipped for speed."""

@@ -4,9 +4,8 @@ import html
 import re
 
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
-_INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
-_MARKUP = re.compile(r"</?(?:span|p|div)\b[^<>\n]{0,200}>|<br ?/?>")
-_CODE_TAG = re.compile(r"(?:</?(?:pre|code)\b[^<>\n]{0,200}>)+")
+_INVISIBLE = "\ufeff\u200b\u2060"
+_MARKUP = re.compile(r"</?(?:span|div|pre|code|br|p)\b[^<>\n]{0,200}>")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|nbsp|quot|#\d{2,4}|#x[\da-fA-F]{2,4});")
 
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
@@ -41,17 +40,24 @@ ELISION = re.compile(
 
 
 def lines_of(text: str) -> list[str]:
-    text = _INVISIBLE.sub("", _COLOUR.sub("", text))
-    text = _CODE_TAG.sub("", _MARKUP.sub("", text))
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    for character in _INVISIBLE:
+        text = text.replace(character, "")
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if "</" in text or "<br" in text:
+        text = _MARKUP.sub("", text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     # Not splitlines(), which also breaks at form feeds and so would disagree with an editor's numbers.
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return text.split("\n")
 
 
 def readings(line: str) -> list[str]:
     """The line as it is, then with one more prefix taken off each time."""
     found = [line]
-    while len(found) <= MAX_PREFIXES and (prefix := _PREFIX.match(line)):
+    while len(found) <= MAX_PREFIXES and not line.startswith("//") and (prefix := _PREFIX.match(line)):
         line = line[prefix.end() :]
         found.append(line)
     if len(line) > 2 and line[0] == line[-1] == "`" and line[1] != "`":

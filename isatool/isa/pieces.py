@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from isatool.isa.dialect import PieceRole
 from isatool.isa.dialects import VOCABULARIES
-from isatool.isa.model import Footprint, Instruction
+from isatool.isa.model import Instruction, Operand
 
 __all__ = ["Piece", "PieceRole", "pieces_of"]
 
@@ -17,6 +17,7 @@ class Piece(NamedTuple):
     registers: tuple[int, ...] = ()
     """The model's numbers of all the registers that the operand covers."""
     token: int | None = None
+    broadcast: bool = False
 
 
 _SPACE = Piece(" ", "space")
@@ -27,16 +28,15 @@ def pieces_of(instruction: Instruction, dialect: str) -> list[Piece]:
     operands = (
         (instruction.destination, *instruction.sources) if instruction.destination else instruction.sources
     )
-    footprints = {operand.text: operand.footprint for operand in operands}
+    by_text = {operand.text: operand for operand in operands}
     is_send = instruction.message is not None
     pieces: list[Piece] = []
     for word, space in _word_pattern(dialect).findall(instruction.text):
-        if is_send:
+        operand = by_text.get(word)
+        if not operand and is_send:
             # A payload may stand inside an address, as in `bti[2][r8:2]`.
-            inside = (each for text, each in footprints.items() if text == word or f"[{text}" in word)
-            pieces += _split(word, dialect, next(inside, ()), True)
-        else:
-            pieces += _split(word, dialect, footprints.get(word, ()), False)
+            operand = next((each for each in instruction.sources if f"[{each.text}" in word), None)
+        pieces += _split(word, dialect, operand, is_send)
         if space:
             pieces.append(_SPACE)
     return pieces
@@ -57,10 +57,10 @@ def _piece_pattern(dialect: str) -> tuple[re.Pattern[str], list[PieceRole]]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _split(word: str, dialect: str, footprint: Footprint, is_send: bool) -> tuple[Piece, ...]:
+def _split(word: str, dialect: str, operand: Operand | None, is_send: bool) -> tuple[Piece, ...]:
     vocabulary = VOCABULARIES[dialect]
     pattern, roles = _piece_pattern(dialect)
-    covered = tuple(register for register, _ in footprint)
+    covered = tuple(register for register, _ in operand.footprint) if operand else ()
     pieces = []
     for match in pattern.finditer(word):
         text, role = match[0], roles[(match.lastindex or 0) - 1]

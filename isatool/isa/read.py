@@ -36,7 +36,7 @@ def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
 
 
 def _is_diff(programs: list[Program], lines: list[str]) -> bool:
-    starts = {lines[each.line - 1][:8] for program in programs for each in program.instructions}
+    starts = {lines[each.line - 1][:6] for program in programs for each in program.instructions}
     return {"+", "-"} <= set(map(diff_mark, starts))
 
 

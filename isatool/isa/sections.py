@@ -49,6 +49,9 @@ class _Scanner:
     def scan(self) -> Iterator[Section]:
         open_section = None
         for number, raw in enumerate(self.lines, 1):
+            # A comment starts nothing, and the next section looks back for those that it needs.
+            if not open_section and raw.startswith("//"):
+                continue
             line = " ".join(raw.split())
             if not line:
                 continue
@@ -140,7 +143,10 @@ class _Scanner:
         above: list[tuple[int, Role, str]] = []
         strays = 0
         for line in range(number - 1, floor, -1):
-            role, text = self._role(dialect, readings(_squeeze(self.lines[line - 1])))
+            raw = self.lines[line - 1]
+            if raw.startswith(dialect.ignored):
+                continue
+            role, text = self._role(dialect, readings(_squeeze(raw)))
             strays += role is Role.STRAY
             if role is Role.BLANK:
                 continue

@@ -88,4 +88,5 @@ DIALECT = Dialect(
     continues=dotted.continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    ignored=("//.declare ",),
 )

@@ -12,7 +12,7 @@ from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Operand, Program
 
 _INSTRUCTION = re.compile(
-    r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math |sync )?[a-z][\w.]{1,30}+"
+    r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math(?:\.sat)? |sync )?[a-z][\w.]{1,30}+"
     r"(?:\[[^\]]{1,80}\][\w.]{0,20})?\(\d\d?\)(?= (?!r\d))|nop(?= ?;))"
 )
 _HEAD = re.compile(

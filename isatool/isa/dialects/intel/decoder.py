@@ -1,6 +1,7 @@
 """One statement to one instruction, with all that it reads and writes, spelled out or not."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -48,8 +49,18 @@ class _Form(NamedTuple):
     head: Head
 
 
+@lru_cache(maxsize=1 << 14)
+def _read_form(read_head: Callable[[str], Head], head_text: str, options_text: str) -> tuple[_Form, Options]:
+    options = read_options(options_text)
+    form = _form_of(read_head, head_text, options.lane_offset, options.all_lanes, options.writes_accumulator)
+    return form, options
+
+
 @lru_cache(maxsize=4096)
-def _form_of(head: Head, lane_offset: int, all_lanes: bool, writes_accumulator: bool) -> _Form:
+def _form_of(
+    read_head: Callable[[str], Head], text: str, lane_offset: int, all_lanes: bool, writes_accumulator: bool
+) -> _Form:
+    head = read_head(text)
     opcode = OTHER_SPELLINGS.get(head.mnemonic, head.mnemonic)
     if opcode not in OPCODES or head.width not in _WIDTHS:
         raise Garbled(opcode)
@@ -82,21 +93,13 @@ class Decoder:
         self._syntax = syntax
         self._size = register_bytes
         self._constants = Constants()
-        self._forms: dict[tuple[str, str], tuple[_Form, Options]] = {}
         self.jumps: dict[int, list[str]] = {}
         """For the line of each branch, its targets as written: JIP, then UIP."""
 
     def decode(self, line: int, last_line: int, head: str, text: str) -> Instruction:
         code, _, comment = text[len(head) :].partition("//")
         operands, brace, options_text = code.partition("{")
-        known = self._forms.get((head, options_text))
-        if known is None or (brace and not options_text):
-            options = read_options(brace + options_text)
-            form = _form_of(
-                self._syntax.head(head), options.lane_offset, options.all_lanes, options.writes_accumulator
-            )
-            known = self._forms[head, options_text] = form, options
-        form, options = known
+        form, options = _read_form(self._syntax.head, head, brace + options_text)
         opcode, kind, count, width, offset, all_lanes, predicated, condition, reads, writes, irregular, _ = (
             form
         )
