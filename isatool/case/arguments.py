@@ -141,8 +141,8 @@ def _read_fill(
     folder: Path,
     seed: int,
 ) -> Fill:
-    text = "random" if table.fill is None else str(table.fill)
-    if text.lower().endswith(".npy"):
+    text = "random" if table.fill is None else _as_text(table.fill)
+    if is_file_fill(text):
         return FileFill(existing_file(folder, text, f"{key}.fill"))
     if text != "random":
         return ExpressionFill(f"arange({array.size})" if text == "range" else text)
@@ -155,6 +155,14 @@ def _read_fill(
     if not fill.low < fill.high:
         raise InputError(f"{key}: low ({fill.low}) must be less than high ({fill.high}).")
     return fill
+
+
+def _as_text(fill: object) -> str:
+    return f"[{', '.join(map(_as_text, fill))}]" if isinstance(fill, list) else str(fill)
+
+
+def is_file_fill(fill: object) -> bool:
+    return isinstance(fill, str) and fill.lower().endswith(".npy")
 
 
 def _tolerance(value: Expression | None, key: str, parameters: Mapping[str, Number]) -> float | None:

@@ -38,8 +38,8 @@ def require_comparable(left: Side, right: Side) -> None:
         ours, theirs = left.arrays[name], right.arrays[name]
         if ours.size != theirs.size:
             raise InputError(
-                f"The output {name!r} has {ours.size:,} elements on the left and {theirs.size:,} on the right. "
-                "Give outputs that cannot be compared different names."
+                f"The output {name!r} has {ours.size:,} elements on the left and {theirs.size:,} on the "
+                "right. Give outputs that cannot be compared different names."
             )
 
 
@@ -91,7 +91,11 @@ def _fault(name: str, side: SideName, outcome: Outcome) -> Check | None:
     elif name in outcome.expected:
         return None
     elif name in outcome.inputs and same_bits(values, outcome.inputs[name]).all():
-        status, message = "unchanged", f"The {side} side left {name} as it was filled, so it proves nothing."
+        status = "unchanged"
+        message = (
+            f"The {side} side left {name} as it was filled, so it proves nothing. "
+            f"If {name} is an input, remove its `output`."
+        )
     elif not np.isfinite(values).any():
         status = "not-finite"
         message = (

@@ -1,6 +1,7 @@
 """Holds a stranger's case to its own folder."""
 
 import re
+from os.path import normpath
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
@@ -52,8 +53,8 @@ def _require_own_sources(source: Path, options: BuildOptions, folder: Path) -> N
             # A compiler also looks in folders of its own, from which `..` could lead anywhere.
             if ".." in Path(name).parts and not (file.parent / name).is_file():
                 raise _refusal(f"{file.name} includes {name!r}, which is not in the case's folder")
-        for candidate in include_candidates(file, source, options):
-            _require_inside(candidate, folder)
+        for searched, name in include_candidates(file, source, options):
+            _require_inside(searched / name, folder)
         if _READS_A_FILE.search(_SPLICE.sub("", INCLUDE.sub("", text))):
             raise _refusal(f'{file.name} names a file in some other way than #include "NAME"')
 
@@ -61,6 +62,8 @@ def _require_own_sources(source: Path, options: BuildOptions, folder: Path) -> N
 def _require_inside(path: Path, folder: Path) -> None:
     if not path.resolve().is_relative_to(folder):
         raise _refusal(f"{path} is outside the case's folder")
+    if path.resolve() != Path(normpath(path)):
+        raise _refusal(f"{path} goes through a link")
 
 
 def _refusal(cause: str) -> InputError:

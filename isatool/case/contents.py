@@ -68,7 +68,8 @@ def _random(fill: RandomFill, array: Array, name: str) -> Values:
         unit = generator.random(array.shape, np.float64 if element.itemsize == 8 else np.float32)
         values = (fill.low * (1 - unit) + fill.high * unit).astype(element, copy=False)
         # Rounding to the type can reach `high`, which is left out.
-        return np.minimum(values, np.nextafter(element.type(fill.high), element.type(fill.low)), out=values)
+        np.minimum(values, np.nextafter(element.type(fill.high), element.type(fill.low)), out=values)
+        return values
     try:
         return generator.integers(int(fill.low), int(fill.high), array.shape, element)
     except (ValueError, OverflowError):

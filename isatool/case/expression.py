@@ -15,7 +15,7 @@ Function = Callable[..., Any]
 _MOST_CHARACTERS = 2000
 _MOST_DEPTH = 50
 _MOST_BITS = 128
-_CONSTANTS = {"pi": math.pi, "inf": math.inf, "nan": math.nan, "true": True, "false": False}
+CONSTANTS = {"pi": math.pi, "inf": math.inf, "nan": math.nan, "true": True, "false": False}
 _OPERATORS: dict[type[ast.AST], Function] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -56,7 +56,7 @@ class Interpreter:
     }
 
     def __init__(self, names: Mapping[str, Any]) -> None:
-        self._names = {**_CONSTANTS, **names}
+        self._names = {**CONSTANTS, **names}
         self._depth = 0
 
     def evaluate(self, text: str, key: str, finish: Function = lambda value: value) -> Any:
@@ -88,7 +88,7 @@ class Interpreter:
                 return number
             case ast.Name(name):
                 if name not in self._names:
-                    known = [known for known in self._names if known not in _CONSTANTS]
+                    known = [known for known in self._names if known not in CONSTANTS]
                     raise ValueError(f"{name!r} is not known here. {suggestion(name, known)}")
                 return self._names[name]
             case ast.UnaryOp(kind, operand) if type(kind) in _OPERATORS:

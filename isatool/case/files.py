@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from os.path import normpath
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
@@ -30,18 +31,20 @@ def included_files(source: Path, options: BuildOptions) -> list[Path]:
     """Whatever any `#include` could mean, in any branch of an `#if`. One named by a macro is not seen."""
     found = [source]
     for file in found:
-        for candidate in include_candidates(file, source, options):
-            if candidate.is_file() and candidate.resolve() not in found:
-                found.append(candidate.resolve())
+        for folder, name in include_candidates(file, source, options):
+            # Links are not followed: a compiler looks for further includes beside the link.
+            if (path := Path(normpath(folder / name))) not in found and path.is_file():
+                found.append(path)
         if len(found) > _MOST_INCLUDES + 1:
             raise InputError(f"{source} includes more than {_MOST_INCLUDES} files.")
     return found[1:]
 
 
-def include_candidates(file: Path, source: Path, options: BuildOptions) -> Iterator[Path]:
+def include_candidates(file: Path, source: Path, options: BuildOptions) -> Iterator[tuple[Path, str]]:
+    """Each name that the file includes, with each folder in which a compiler may look for it."""
     for name in INCLUDE.findall(text_of(file, source)):
         for folder in (file.parent, source.parent, *options.include_dirs):
-            yield folder / name
+            yield folder, name
 
 
 def text_of(file: Path, source: Path) -> str:

@@ -18,8 +18,8 @@ from isatool.case.document import (
     as_list,
     read_table,
 )
-from isatool.case.expression import count, number
-from isatool.case.model import Argument, Array, Launch, Number, Sampler, Side
+from isatool.case.expression import CONSTANTS, count, number
+from isatool.case.model import Argument, Array, ExpressionFill, Launch, Number, Sampler, Side
 from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
 
@@ -104,14 +104,19 @@ def _merged(shared: Table, own: Table) -> Table:
     resized = own.keys() & {"items", "groups"}
     merged = {key: value for key, value in shared.items() if not (resized and key in ("items", "groups"))}
     for key, value in own.items():
-        merged[key] = merged[key] | value if isinstance(merged.get(key), dict) else value
+        merged[key] = (
+            merged[key] | value if isinstance(value, dict) and isinstance(merged.get(key), dict) else value
+        )
     return merged
 
 
+def options_for(source: Path, options: BuildOptions) -> BuildOptions:
+    """GLSL has only `main`, so an entry that both sides share is meant for the other."""
+    return replace(options, entry=None) if source.suffix.lower() in (".comp", ".glsl") else options
+
+
 def _final(build: Launch | Side, overrides: BuildOptions) -> BuildOptions:
-    options = build.options.overridden_by(overrides)
-    is_glsl = build.source.suffix.lower() in (".comp", ".glsl")
-    return replace(options, entry=None) if is_glsl else options
+    return options_for(build.source, build.options.overridden_by(overrides))
 
 
 def _launch(table: LaunchTable, key: str, side: Side, folder: Path) -> Launch:
@@ -169,6 +174,14 @@ def _arguments(
     for argument, entry in entries.items():
         key = f"{name}.arguments.{argument}" if argument in own.arguments else f"arguments.{argument}"
         arguments[argument] = read_argument(entry, key, parameters, folder, document.seed)
+        fill = getattr(arguments[argument], "fill", None)
+        known = ["random", "range", *parameters, *arguments]
+        if (
+            isinstance(fill, ExpressionFill)
+            and fill.text.isidentifier()
+            and fill.text not in (*known, *CONSTANTS)
+        ):
+            raise InputError(f"{key}.fill: {fill.text!r} is not known. {suggestion(fill.text, known)}")
     samplers = [key for key, value in arguments.items() if isinstance(value, Sampler)]
     for key, value in arguments.items():
         if isinstance(value, Array) and value.sampled_by and value.sampled_by not in samplers:

@@ -1,0 +1,126 @@
+"""Writes a case out with everything that it needs, for a run folder or a bug archive."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from os.path import commonpath, normpath
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from isatool.case.arguments import is_file_fill
+from isatool.case.build_options import BuildOptions
+from isatool.case.document import Document, Expression, SideTable, Table, read_document, read_table
+from isatool.case.files import builds_of, files_of, include_candidates, included_files
+from isatool.case.model import Case
+from isatool.case.side import launch_tables
+from isatool.results.errors import InputError
+from isatool.results.finding import SideName
+
+
+def export_case(
+    case: Case, folder: Path, toolchains: Mapping[SideName, str] | None = None, target: str | None = None
+) -> Path:
+    """The path of the new case file, which loads confined and has the command line's overrides written in.
+
+    `toolchains` and `target` replace the case's own. No name of a folder above the sources is kept.
+    """
+    layout = _Layout(case)
+    for file in files_of(case):
+        (folder / layout.place(file)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / layout.place(file))
+    document, overrides = read_document(case.path), case.overrides
+    sides = {}
+    for name, side in case.sides.items():
+        table = _side(name, document, overrides, layout, side.listed)
+        # An archive does not keep an empty folder, and one that nothing was included from changes nothing.
+        table.include_dirs = [entry for entry in table.include_dirs if (folder / entry).is_dir()]
+        table.toolchain = (toolchains or {}).get(name, table.toolchain)
+        sides[name] = msgspec.to_builtins(table)
+    changed = {name: value for name, value in overrides.defines.items() if name in document.parameters}
+    shared = {
+        name: entry
+        for name, entry in document.arguments.items()
+        if any(name not in side.get("arguments", ()) for side in sides.values())
+    }
+    exported = replace(
+        document,
+        target=target or document.target,
+        parameters=document.parameters | changed,
+        cpu_parameters=_without(document.cpu_parameters, overrides.defines),
+        left=sides.get("left"),
+        right=sides.get("right"),
+        launch=[],
+        arguments=layout.with_fills_moved(shared),
+    )
+    path = folder / f"{case.name}.toml"
+    path.write_bytes(msgspec.toml.encode(exported))
+    return path
+
+
+def _side(
+    name: SideName, document: Document, overrides: BuildOptions, layout: "_Layout", listed: int
+) -> SideTable:
+    own = read_table(getattr(document, name), SideTable, name)
+    launches = [launch for _, launch in launch_tables(name, own, document)]
+    entry = overrides.entry if len(launches) <= 1 else None
+    for index, launch in enumerate(launches):
+        launch.source = launch.source and layout.moved(launch.source)
+        launch.entry = None if entry else launch.entry
+        launch.defines = _without(launch.defines, overrides.defines)
+        launch.spec = _without(launch.spec, overrides.spec)
+        launch.listed = index == listed and index > 0
+    uses_own_source = not launches or any(launch.source is None for launch in launches)
+    return replace(
+        own,
+        source=layout.moved(own.source) if uses_own_source else str(launches[0].source),
+        entry=entry or own.entry,
+        defines=own.defines | _without(overrides.defines, document.parameters),
+        include_dirs=[layout.moved(entry) for entry in (*overrides.include_dirs, *own.include_dirs)],
+        spec=own.spec | overrides.spec,
+        simd=overrides.simd or own.simd,
+        robust=overrides.robust or own.robust,
+        cl_options=f"{own.cl_options} {overrides.cl_options}".strip(),
+        parameters=_without(own.parameters, overrides.defines),
+        launch=msgspec.to_builtins(launches) or {},
+        arguments=layout.with_fills_moved(own.arguments),
+    )
+
+
+def _without(table: Mapping[str, Expression], names: Iterable[str]) -> dict[str, Expression]:
+    return {name: value for name, value in table.items() if name not in names}
+
+
+class _Layout:
+    """Copies the smallest trees within which every `#include` still finds its file, and numbers them."""
+
+    def __init__(self, case: Case) -> None:
+        self._folder = case.path.parent
+        roots = [file.parent for file in files_of(case)]
+        for build in (build for side in case.sides.values() for build in builds_of(side)):
+            roots += build.options.include_dirs
+            for file in (build.source, *included_files(build.source, build.options)):
+                for searched, name in include_candidates(file, build.source, build.options):
+                    if Path(name).is_absolute():
+                        raise InputError(
+                            f"{file.name} includes {name} by its full path. Use -I in its place."
+                        )
+                    if (searched / name).is_file():
+                        roots.append(Path(commonpath(normpath(searched / up) for up in Path(name).parents)))
+        self._roots = [root for root in dict.fromkeys(roots) if set(root.parents).isdisjoint(roots)]
+
+    def place(self, path: Path) -> str:
+        index, root = next((i, root) for i, root in enumerate(self._roots) if path.is_relative_to(root))
+        return str(Path("sources", str(index + 1), path.relative_to(root)))
+
+    def moved(self, written: str | Path) -> str:
+        """For a path as the case file or the command line has it."""
+        return self.place(written if isinstance(written, Path) else (self._folder / written).resolve())
+
+    def with_fills_moved(self, arguments: Table) -> Table:
+        return {
+            name: entry | {"fill": self.moved(entry["fill"])}
+            if isinstance(entry, dict) and is_file_fill(entry.get("fill"))
+            else entry
+            for name, entry in arguments.items()
+        }

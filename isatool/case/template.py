@@ -1,0 +1,159 @@
+"""The text of a new case, from what its kernels take."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from isatool.case.arguments import IMAGE_FORMATS
+from isatool.case.binding import Slot, distinct_parameters, first_among, slots_of
+from isatool.case.build_options import BuildOptions
+from isatool.case.interface import KernelInterface
+from isatool.results.finding import SideName
+
+_SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
+# About a million work-items, whatever the dimensions of the launch.
+_SIZES = {1: 2**20, 2: 1024, 3: 128}
+_SAMPLED_FORMATS = {"int32": "rgba32i", "uint32": "rgba32ui"}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    side: SideName
+    source: Path
+    """Relative to the case file, as are the include folders."""
+    options: BuildOptions
+    interface: KernelInterface
+
+
+def case_text(kernels: Sequence[Kernel], name: str, words: set[str]) -> tuple[str, list[str]]:
+    """Also what had to be guessed. `words` are those in the sources, which a define would replace."""
+    arguments, mappings = _pair_up(kernels)
+    defines = kernels[0].options.defines
+    numeric = {key: value for key, value in defines.items() if re.fullmatch(r"0|-?[1-9]\d*", value)}
+    size = next((each for each in _SIZE_NAMES if each not in words | defines.keys()), _SIZE_NAMES[-1])
+    dimensions = _dimensions(kernels, arguments)
+    lines = [
+        f"# Set the sizes, then run: isatool compare {name}",
+        "format = 1",
+        f'# flops = "2 * {size}"  # the work of one run gives GFLOP/s, and `bytes` gives GB/s',
+        "",
+        "[parameters]  # also passed to the compilers as defines; -D overrides them",
+        f"{size} = {_SIZES[dimensions]}",
+        *(f"{key} = {value}" for key, value in numeric.items()),
+    ]
+    for kernel in kernels:
+        lines += ["", *_side_lines(kernel, numeric, mappings[kernel.side])]
+    extent = [size] * dimensions
+    lines += ["", "[launch]", f"items = {_toml(extent)}  # work-items, not groups"]
+    lines += ["", '[arguments]  # inputs are random; check an output against numpy with expect = "a + b"']
+    notes = []
+    outputs = _outputs(arguments)
+    for key, slots in arguments.items():
+        entry, guess = _entry(slots, extent, outputs.get(key, ""))
+        lines.append(f"{_key(key)} = {entry}" + (f"  # {guess}" if guess else ""))
+        notes += [f"{key}: {guess}."] if guess else []
+    return "\n".join(lines) + "\n", notes
+
+
+def _pair_up(kernels: Sequence[Kernel]) -> tuple[dict[str, list[Slot]], dict[SideName, dict[str, str]]]:
+    """The slots that each argument feeds, and for each side those that have another name than it."""
+    arguments: dict[str, list[Slot]] = {}
+    mappings: dict[SideName, dict[str, str]] = {}
+    for kernel in kernels:
+        parameters = dict.fromkeys(distinct_parameters(kernel.interface))
+        slots = [slot for parameter in parameters for slot in slots_of(parameter)]
+        mappings[kernel.side], earlier = {}, list(arguments)
+        for family in dict.fromkeys(slot.family for slot in slots):
+            spare = [key for key in earlier if arguments[key][0].family == family]
+            unnamed = []
+            for slot in (slot for slot in slots if slot.family == family):
+                if key := first_among(slot.names, spare):
+                    arguments[key].append(slot)
+                    spare.remove(key)
+                else:
+                    unnamed.append(slot)
+            for index, slot in enumerate(unnamed):
+                key = spare[index] if len(spare) == len(unnamed) else slot.names[0]
+                key += "_" if key in arguments and key not in spare else ""
+                arguments.setdefault(key, []).append(slot)
+                mappings[kernel.side] |= {} if key == slot.names[0] else {slot.names[0]: key}
+    return arguments, mappings
+
+
+def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]]) -> int:
+    sizes = [kernel.interface.workgroup_size or (1, 1, 1) for kernel in kernels]
+    used = [axis + 1 for size in sizes for axis in range(3) if size[axis] > 1]
+    return max([1, *used, *(2 for slots in arguments.values() if slots[0].family == "image")])
+
+
+def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: dict[str, str]) -> Iterator[str]:
+    options, opencl = kernel.options, kernel.source.suffix.lower() == ".cl"
+    settings = {
+        "source": str(kernel.source),
+        "entry": None if kernel.interface.entry == "main" else kernel.interface.entry,
+        "defines": {key: value for key, value in options.defines.items() if key not in parameters},
+        "include_dirs": list(map(str, options.include_dirs)),
+        "spec": None if opencl else options.spec,
+        "simd": options.simd,
+        "robust": options.robust and not opencl,
+        "cl_options": opencl and options.cl_options,
+    }
+    yield f"[{kernel.side}]"
+    yield from (f"{key} = {_toml(value)}" for key, value in settings.items() if value)
+    if kernel.interface.spec_constants and not options.spec:
+        defaults = {each.name or str(each.id): each.value for each in kernel.interface.spec_constants}
+        yield f"# spec = {_toml(defaults)}"
+    if mapping:
+        yield f"launch.arguments = {_toml(mapping)}  # paired by order"
+
+
+def _outputs(arguments: dict[str, list[Slot]]) -> dict[str, str]:
+    """The keys that mark each output, as text. Where no array is read-only, the last is the output."""
+    arrays = {key: slots for key, slots in arguments.items() if slots[0].family in ("buffer", "image")}
+    written = [key for key, slots in arrays.items() if all(slot.parameter.writable for slot in slots)]
+    only_written = [key for key in written if not all(slot.parameter.readable for slot in arrays[key])]
+    if len(written) == len(arrays):
+        written = only_written or written[-1:]
+    return {key: ", output = true" + ("" if key in only_written else ', fill = "random"') for key in written}
+
+
+def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]:
+    """Its value as text, and what in it is a guess."""
+    typed = [slot.member or slot.parameter for slot in slots]
+    known = next((each for each in typed if each.dtype), None)
+    element, lanes = (str(known.dtype), known.lanes) if known else ("float32", 1)
+    guess = "" if known else "the type could not be reflected"
+    match slots[0].family:
+        case "sampler":
+            return '{ sampler = "nearest" }', "set the filter that the kernel expects"
+        case "local memory size":
+            return "{ local = 4096 }", "set the size in bytes"
+        case "number":
+            value: object = (
+                extent[0] if element.endswith(("int32", "int64")) else 1.5 if "f" in element else 1
+            )
+            if known is None:
+                return f'{{ type = "int32", value = {_toml(extent[0])} }}', guess
+            return _toml(value if lanes == 1 else [value] * lanes), ""
+        case "image":
+            declared = next(
+                (s.parameter.image_format for s in slots if s.parameter.image_format in IMAGE_FORMATS), None
+            )
+            image = declared or _SAMPLED_FORMATS.get(element, "rgba32f")
+            text = f'{{ image = "{image}", shape = {_toml(extent[:2])}{output} }}'
+            return text, "" if declared else "the format is not in the source"
+    shape = extent if lanes == 1 else [*extent, 4 if lanes == 3 else lanes]
+    return f'{{ type = "{element}", shape = {_toml(shape)}{output} }}', guess
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
+def _toml(value: object) -> str:
+    """On one line, which TOML writers do not offer for tables. JSON's strings and arrays are TOML's too."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,53 @@
+"""The OpenCL devices that this process can see."""
+
+import ctypes
+import struct
+from contextlib import suppress
+
+import pyopencl as cl
+
+from isatool.results.device import Device
+
+_DEVICE_UUID_KHR = 0x106A
+_DEVICE_PCI_BUS_INFO_KHR = 0x410F
+_DEVICE_ID_INTEL = 0x4251
+
+
+def opencl_devices() -> list[cl.Device]:
+    devices = []
+    # The loader reports no platform as an error, and a driver whose hardware is absent may do so too.
+    with suppress(cl.Error):
+        for platform in cl.get_platforms():
+            with suppress(cl.Error):
+                devices += platform.get_devices()
+    return [device for device in devices if device.available and device.compiler_available]
+
+
+def describe(device: cl.Device) -> Device:
+    uuid = _extension_info(device, "cl_khr_device_uuid", _DEVICE_UUID_KHR)
+    bus = _extension_info(device, "cl_khr_pci_bus_info", _DEVICE_PCI_BUS_INFO_KHR)
+    model = _extension_info(device, "cl_intel_device_attribute_query", _DEVICE_ID_INTEL)
+    return Device(
+        api="opencl",
+        name=device.name.strip(),
+        # A simulator such as Oclgrind claims every type at once.
+        kind="cpu" if device.type & cl.device_type.CPU else "gpu",
+        driver=device.platform.name.strip(),
+        driver_version=device.driver_version.strip(),
+        vendor_id=device.vendor_id,
+        pci_id=None if model is None else int.from_bytes(model, "little"),
+        uuid=None if uuid is None else uuid.hex(),
+        pci_address=None if bus is None else "{:04x}:{:02x}:{:02x}.{:x}".format(*struct.unpack("4I", bus)),
+        memory_bytes=device.global_mem_size,
+    )
+
+
+def _extension_info(device: cl.Device, extension: str, query: int) -> bytes | None:
+    """Padded to 16 bytes. pyopencl has no query for a UUID, so this calls the loader that it links."""
+    if extension not in device.extensions.split():
+        return None
+    answer = ctypes.create_string_buffer(16)
+    status = ctypes.CDLL(cl._cl.__file__).clGetDeviceInfo(
+        ctypes.c_void_p(device.int_ptr), ctypes.c_uint(query), ctypes.c_size_t(len(answer)), answer, None
+    )
+    return answer.raw if status == 0 else None

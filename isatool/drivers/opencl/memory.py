@@ -1,0 +1,76 @@
+"""OpenCL's buffers, images and samplers."""
+
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from isatool.case.interface import ParameterKind
+from isatool.case.model import Array, ImageFormat, Sampler
+from isatool.results.errors import InputError
+
+_CHANNEL_ORDERS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
+_ADDRESSING = {
+    "edge": cl.addressing_mode.CLAMP_TO_EDGE,
+    "border": cl.addressing_mode.CLAMP,
+    "repeat": cl.addressing_mode.REPEAT,
+    "mirror": cl.addressing_mode.MIRRORED_REPEAT,
+}
+
+
+class DeviceArray:
+    """A buffer or image with no host pointer, which drivers keep in the device's own memory."""
+
+    def __init__(
+        self, queue: cl.CommandQueue, name: str, array: Array, uses: frozenset[ParameterKind]
+    ) -> None:
+        self._queue, self._array = queue, array
+        device = queue.device
+        if array.nbytes > device.max_mem_alloc_size:
+            raise InputError(
+                f"{name} takes {array.nbytes:,} bytes, but {device.name} allows "
+                f"{device.max_mem_alloc_size:,} in one buffer. Lower a size with -D."
+            )
+        self.handle: Any
+        self._region: tuple[int, int] | None = None
+        if array.image is None:
+            self.handle = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, array.nbytes)
+            return
+        self._region = (array.shape[1], array.shape[0])
+        flags = cl.mem_flags.READ_WRITE if "storage_image" in uses else cl.mem_flags.READ_ONLY
+        try:
+            self.handle = cl.create_image(queue.context, flags, _image_format(array.image), self._region)
+        except cl.Error as error:
+            raise InputError(
+                f"{name}: {device.name} has no image of this format and size ({error})."
+            ) from None
+
+    def write(self, values: NDArray[Any]) -> None:
+        cl.enqueue_copy(self._queue, self.handle, values, is_blocking=True, **self._whole("origin"))
+
+    def read(self) -> NDArray[Any]:
+        values = np.empty(self._array.shape, self._array.type)
+        cl.enqueue_copy(self._queue, values, self.handle, is_blocking=True, **self._whole("origin"))
+        return values
+
+    def enqueue_copy_from(self, source: "DeviceArray") -> None:
+        cl.enqueue_copy(self._queue, self.handle, source.handle, **self._whole("src_origin", "dest_origin"))
+
+    def _whole(self, *origins: str) -> dict[str, Any]:
+        return {} if self._region is None else {"region": self._region, **dict.fromkeys(origins, (0, 0))}
+
+
+def create_sampler(context: cl.Context, sampler: Sampler) -> cl.Sampler:
+    mode = cl.filter_mode.LINEAR if sampler.filter == "linear" else cl.filter_mode.NEAREST
+    return cl.Sampler(context, sampler.normalized, _ADDRESSING[sampler.address], mode)
+
+
+def _image_format(image: ImageFormat) -> cl.ImageFormat:
+    element = np.dtype(image.type)
+    if element.kind == "f":
+        name = "FLOAT" if element.itemsize == 4 else "HALF_FLOAT"
+    else:
+        family = "UNORM" if image.normalized else "UNSIGNED" if element.kind == "u" else "SIGNED"
+        name = f"{family}_INT{8 * element.itemsize}"
+    return cl.ImageFormat(_CHANNEL_ORDERS[image.channels], getattr(cl.channel_type, name))

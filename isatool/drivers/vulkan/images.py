@@ -1,0 +1,111 @@
+"""Vulkan's 2D images and samplers. Images stay in the general layout, which serves every use."""
+
+from typing import Any
+
+import numpy as np
+import vulkan as vk
+
+from isatool.case.model import ImageFormat, Sampler
+from isatool.drivers.vulkan.device import Device
+from isatool.drivers.vulkan.memory import ON_DEVICE, Buffer, allocate
+from isatool.results.errors import InputError
+
+LAYOUT = vk.VK_IMAGE_LAYOUT_GENERAL
+_COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
+_LAYERS = vk.VkImageSubresourceLayers(aspectMask=_COLOR, layerCount=1)
+_RANGE = vk.VkImageSubresourceRange(aspectMask=_COLOR, levelCount=1, layerCount=1)
+_ADDRESS_MODES = {
+    "edge": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+    "border": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+    "repeat": vk.VK_SAMPLER_ADDRESS_MODE_REPEAT,
+    "mirror": vk.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+}
+
+
+class Image:
+    def __init__(
+        self, device: Device, name: str, image: ImageFormat, height: int, width: int, usage: int
+    ) -> None:
+        self._extent = vk.VkExtent3D(width=width, height=height, depth=1)
+        # A view needs a use in a shader, even for an image that is only copied.
+        usage = usage or vk.VK_IMAGE_USAGE_SAMPLED_BIT
+        usage |= vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
+        vk_format, physical = _format(image), device.physical
+        try:
+            most = vk.vkGetPhysicalDeviceImageFormatProperties(
+                physical.handle, vk_format, vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_TILING_OPTIMAL, usage, 0
+            )
+        except vk.VkErrorFormatNotSupported:
+            raise InputError(f"{name}: {physical.name} cannot use this image format in this way.") from None
+        if width > most.maxExtent.width or height > most.maxExtent.height:
+            raise InputError(
+                f"{name}: {physical.name} takes images of at most "
+                f"[{most.maxExtent.height}, {most.maxExtent.width}]."
+            )
+        info = vk.VkImageCreateInfo(
+            imageType=vk.VK_IMAGE_TYPE_2D,
+            format=vk_format,
+            extent=self._extent,
+            mipLevels=1,
+            arrayLayers=1,
+            samples=vk.VK_SAMPLE_COUNT_1_BIT,
+            tiling=vk.VK_IMAGE_TILING_OPTIMAL,
+            usage=usage,
+        )
+        self.handle = vk.vkCreateImage(device.handle, info, None)
+        requirements = vk.vkGetImageMemoryRequirements(device.handle, self.handle)
+        memory, self.device_local = allocate(device, requirements, ON_DEVICE)
+        vk.vkBindImageMemory(device.handle, self.handle, memory, 0)
+        view = vk.VkImageViewCreateInfo(
+            image=self.handle, viewType=vk.VK_IMAGE_VIEW_TYPE_2D, format=vk_format, subresourceRange=_RANGE
+        )
+        self.view = vk.vkCreateImageView(device.handle, view, None)
+
+    def record_first_layout(self, commands: Any) -> None:
+        barrier = vk.VkImageMemoryBarrier(
+            dstAccessMask=vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT,
+            oldLayout=vk.VK_IMAGE_LAYOUT_UNDEFINED,
+            newLayout=LAYOUT,
+            srcQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
+            dstQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
+            image=self.handle,
+            subresourceRange=_RANGE,
+        )
+        stages = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+        vk.vkCmdPipelineBarrier(commands, stages, stages, 0, 0, None, 0, None, 1, [barrier])
+
+    def record_copy_from(self, commands: Any, source: "Image") -> None:
+        region = vk.VkImageCopy(srcSubresource=_LAYERS, dstSubresource=_LAYERS, extent=self._extent)
+        vk.vkCmdCopyImage(commands, source.handle, LAYOUT, self.handle, LAYOUT, 1, [region])
+
+    def record_upload(self, commands: Any, staging: Buffer) -> None:
+        vk.vkCmdCopyBufferToImage(commands, staging.handle, self.handle, LAYOUT, 1, [self._whole()])
+
+    def record_download(self, commands: Any, staging: Buffer) -> None:
+        vk.vkCmdCopyImageToBuffer(commands, self.handle, LAYOUT, staging.handle, 1, [self._whole()])
+
+    def _whole(self) -> Any:
+        return vk.VkBufferImageCopy(imageSubresource=_LAYERS, imageExtent=self._extent)
+
+
+def create_sampler(device: Device, sampler: Sampler) -> Any:
+    """Its border is transparent black, as OpenCL's is."""
+    mode = _ADDRESS_MODES[sampler.address]
+    filtering = vk.VK_FILTER_LINEAR if sampler.filter == "linear" else vk.VK_FILTER_NEAREST
+    info = vk.VkSamplerCreateInfo(
+        magFilter=filtering,
+        minFilter=filtering,
+        addressModeU=mode,
+        addressModeV=mode,
+        addressModeW=mode,
+        borderColor=vk.VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
+        unnormalizedCoordinates=not sampler.normalized,
+    )
+    return vk.vkCreateSampler(device.handle, info, None)
+
+
+def _format(image: ImageFormat) -> int:
+    element = np.dtype(image.type)
+    channels = "".join(f"{channel}{8 * element.itemsize}" for channel in "RGBA"[: image.channels])
+    numbers = "UNORM" if image.normalized else {"f": "SFLOAT", "i": "SINT", "u": "UINT"}[element.kind]
+    return int(getattr(vk, f"VK_FORMAT_{channels}_{numbers}"))

@@ -1,0 +1,122 @@
+"""Verification and timing, for `time` and for the report of a comparison."""
+
+from collections.abc import Callable, Iterator
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from isatool.report.plain import printable
+from isatool.results.device import API_NAMES, PROOF_NAMES
+from isatool.results.execution import Execution
+from isatool.results.timing import SideTiming, Timing
+from isatool.results.verification import Verification
+
+_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "us"))
+_REFERENCES = {"left": "each other", "numpy": "numpy"}
+
+
+def paint_execution(result: Execution) -> RenderableType:
+    parts: list[RenderableType] = [_where(result)]
+    if result.verification is not None and result.verification.checks:
+        parts.append(paint_verification(result.verification))
+    if result.timing is not None:
+        labels = {side: f"{side} ({API_NAMES[device.api]})" for side, device in result.devices.items()}
+        parts += [Text(), paint_timing(result.timing, labels.get("left", ""), labels.get("right", ""))]
+    warnings = [] if result.timing is None else result.timing.warnings
+    remarks = [
+        *(("unfair", each) for each in result.unfair),
+        *(("note", each) for each in result.notes + warnings),
+    ]
+    if remarks:
+        table = Table.grid(padding=(0, 1))
+        for label, remark in remarks:
+            table.add_row(Text(f"{label}:", "yellow" if label == "unfair" else "dim"), printable(remark))
+        parts += [Text(), table]
+    return Group(*parts)
+
+
+def paint_verification(verification: Verification) -> RenderableType:
+    if verification.failures:
+        return Group(
+            *(
+                Text.assemble(("Failed: ", "bold red"), printable(each.message))
+                for each in verification.failures
+            )
+        )
+    lines = []
+    for output in dict.fromkeys(check.output for check in verification.checks):
+        checks = [check for check in verification.checks if check.output == output]
+        sides = {check.side for check in checks}
+        references = sorted({_REFERENCES[check.against] for check in checks if check.against})
+        who = (
+            "the sides agree"
+            if len(sides) == 2 or "each other" in references
+            else f"the {checks[0].side} side agrees"
+        )
+        error = max(check.max_error or 0 for check in checks)
+        extent = f"{checks[0].elements:,} elements, " + (f"largest error {error:.2g}" if error else "exactly")
+        sentence = f"on {printable(output)}, {who} with {' and '.join(references)} ({extent})."
+        lines.append(Text.assemble(("Verified: ", "bold green"), sentence))
+    return Group(*lines)
+
+
+def paint_timing(timing: Timing, left_label: str = "left", right_label: str = "right") -> RenderableType:
+    sides = {label: side for label, side in ((left_label, timing.left), (right_label, timing.right)) if side}
+    table = Table(box=None, pad_edge=False)
+    table.add_column(f"Measured, {timing.cache} cache")
+    for label in sides:
+        table.add_column(label, justify="right")
+    for title, cell in _rows(timing):
+        cells = [cell(side) for side in sides.values()]
+        if any(cells):
+            table.add_row(title, *(each or "unknown" for each in cells))
+    return Group(table, *_conclusion(timing))
+
+
+def _where(result: Execution) -> Text:
+    names = " and ".join(dict.fromkeys(device.name for device in result.devices.values()))
+    on_gpu = all(device.kind == "gpu" for device in result.devices.values())
+    proof = f" (one GPU, proven by {PROOF_NAMES[result.proof]})" if result.proof and on_gpu else ""
+    return Text.assemble((printable(result.case), "bold"), printable(f" on {names}{proof}"))
+
+
+def _rows(timing: Timing) -> Iterator[tuple[str, Callable[[SideTiming], str | None]]]:
+    yield "Kernel time", lambda side: _duration(side.seconds)
+    yield (
+        f"{timing.confidence:.0%} interval",
+        lambda side: side.seconds_ci and " to ".join(map(_duration, side.seconds_ci)),
+    )
+    yield "Noise", lambda side: None if side.noise is None else f"{side.noise:.1%}"
+    yield "GFLOP/s", lambda side: _rate(side.gflops)
+    yield "GB/s of traffic", lambda side: _rate(side.gbytes_per_second)
+    yield (
+        "Launch overhead",
+        lambda side: None if side.launch_overhead is None else _duration(side.launch_overhead),
+    )
+    yield "Samples x runs", lambda side: f"{timing.rounds} x {side.batch}"
+
+
+def _conclusion(timing: Timing) -> Iterator[Text]:
+    if timing.ratio is None:
+        return
+    interval = ""
+    if timing.ratio_ci is not None:
+        interval = f" ({timing.confidence:.0%} interval {timing.ratio_ci[0]:.3f} to {timing.ratio_ci[1]:.3f})"
+    verdict = {
+        None: "No verdict",
+        "same": f"The same, within {timing.margin * 100:g}%",
+        "faster": "The right side is faster",
+        "slower": "The right side is slower",
+        "inconclusive": "Inconclusive",
+    }[timing.verdict]
+    yield Text.assemble("\n", (verdict, "bold"), f": right / left = {timing.ratio:.3f}{interval}.")
+
+
+def _duration(seconds: float) -> str:
+    scale, unit = next((pair for pair in _UNITS if seconds >= pair[0]), _UNITS[-1])
+    return f"{seconds / scale:#.4g}".removesuffix(".") + f" {unit}"
+
+
+def _rate(value: float | None) -> str | None:
+    return None if value is None else f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"

@@ -1,0 +1,47 @@
+"""Devices, as the drivers describe them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from isatool.results.encoding import Result
+from isatool.results.listing import Api
+from isatool.results.timing import DeviceKind
+
+Proof = Literal["uuid", "pci", "one-driver"]
+API_NAMES: dict[Api, str] = {"opencl": "OpenCL", "vulkan": "Vulkan"}
+PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
+
+
+class Device(Struct, kw_only=True, frozen=True):
+    """One device as one API shows it: a GPU with two drivers is two of these."""
+
+    api: Api
+    name: str
+    kind: DeviceKind
+    driver: str
+    driver_version: str
+    vendor_id: int
+    pci_id: int | None = None
+    """The model, where the driver tells it."""
+    uuid: str | None
+    """32 hexadecimal digits."""
+    pci_address: str | None
+    memory_bytes: int
+    private: bool = False
+    """Its driver is from isatool's cache and not the system's."""
+
+
+class ListedDevice(Struct, kw_only=True):
+    index: int
+    """What `--device` takes."""
+    device: Device
+    same_as: dict[int, Proof]
+    """The other rows that are proven to be this GPU."""
+    default: bool
+    """Whether an OpenCL and Vulkan case runs here when no device is named."""
+
+
+class DeviceList(Result, kw_only=True):
+    devices: list[ListedDevice]
+    notes: list[str]

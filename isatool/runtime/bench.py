@@ -1,0 +1,147 @@
+"""Both sides of a case on their devices, each in a worker of its own."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from isatool.case.checking import Outcome, require_comparable, verify
+from isatool.case.contents import Contents, expected_outputs, initial_contents
+from isatool.case.model import Case, Side
+from isatool.compilers.live import live_dump
+from isatool.measure.plan import Plan, Work
+from isatool.measure.timing import time_sides
+from isatool.results.device import API_NAMES
+from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.results.finding import SideName
+from isatool.results.listing import Listing
+from isatool.results.timing import Timing
+from isatool.results.verification import Verification
+from isatool.runtime.placement import Placement, place
+from isatool.runtime.runner import Runner
+from isatool.worker.pool import borrow
+from isatool.worker.process import DEFAULT_DEADLINE
+
+T = TypeVar("T")
+
+
+class Bench:
+    """Call `verify` first: it builds and loads the sides. Then `time` may be called many times."""
+
+    def __init__(
+        self,
+        case: Case,
+        placement: Placement,
+        listings: bool,
+        deadline: float,
+        threads: ThreadPoolExecutor,
+        stack: ExitStack,
+    ) -> None:
+        self.case = case.on_cpu if placement.on_cpu and case.on_cpu else case
+        self.placement = placement
+        self.runners: dict[SideName, Runner] = {}
+        self.outcomes: dict[SideName, Outcome] = {}
+        """Of the sides that finished, even if the other did not."""
+        self._threads = threads
+        self._dumps = {}
+        for name, side in self.case.sides.items():
+            access = placement.accesses[name]
+            wanted = listings and not placement.on_cpu and name not in placement.foreign
+            dump = self._dumps[name] = (
+                live_dump(side.api, access.device.vendor_id, access.device.pci_id) if wanted else None
+            )
+            environment = access.environment + dump.environment if dump else access.environment
+            title = f"The {name} side ({side.source.name}, {API_NAMES[side.api]} on {access.device.name})"
+            worker = stack.enter_context(borrow(environment, title, deadline))
+            # It holds the case's memory, so it does not go back to the pool.
+            stack.callback(worker.close)
+            self.runners[name] = Runner(side, access.device, access.position, worker)
+
+    @property
+    def listings(self) -> dict[SideName, Listing]:
+        listings = {name: runner.listing for name, runner in self.runners.items() if runner.listing}
+        for name in listings.keys() & self.placement.toolchains.keys():
+            toolchain = self.placement.toolchains[name]
+            build = replace(listings[name].build, toolchain=toolchain.name, version=toolchain.version)
+            listings[name] = replace(listings[name], build=build)
+        return listings
+
+    def verify(self) -> Verification:
+        runners = self.runners
+        if self.case.left and self.case.right:
+            require_comparable(self.case.left, self.case.right)
+        building = self._start(lambda name: runners[name].build(self._dumps[name]))
+        inputs = self._for_each_distinct(lambda _, side: initial_contents(side))
+        _finish(building)
+        for name, runner in runners.items():
+            runner.bind(runners.get("right" if name == "left" else "left"))
+
+        def run(name: SideName) -> tuple[Contents, Contents]:
+            runners[name].load(inputs[name])
+            return runners[name].run_once()
+
+        running = self._start(run)
+        expected = self._for_each_distinct(lambda name, side: expected_outputs(side, inputs[name]))
+        for name, future in running.items():
+            if future.exception() is None:
+                self.outcomes[name] = Outcome(
+                    runners[name].side, inputs[name], *future.result(), expected[name]
+                )
+        _finish(running)
+        return verify(self.outcomes)
+
+    def time(self, plan: Plan) -> Timing:
+        samplers = {name: runner.sampler(plan.cache == "cold") for name, runner in self.runners.items()}
+        work = Work(self.case.flops, self.case.bytes)
+        timing = time_sides(
+            samplers.get("left"),
+            samplers.get("right"),
+            device=self.placement.title,
+            device_kind="cpu" if self.placement.on_cpu else "gpu",
+            same_device=self.placement.proof is not None,
+            plan=plan,
+            work=(work, work),
+        )
+        timing.matches_listing = self.listings.keys() == self.runners.keys()
+        return timing
+
+    def _start(self, job: Callable[[SideName], T]) -> dict[SideName, Future[T]]:
+        return {name: self._threads.submit(job, name) for name in self.runners}
+
+    def _for_each_distinct(self, make: Callable[[SideName, Side], Contents]) -> dict[SideName, Contents]:
+        """Sides usually have the same arrays, which are then made once."""
+        made: dict[SideName, Contents] = {}
+        left = self.case.left
+        for name, side in self.case.sides.items():
+            alike = made and left and (left.arrays, left.parameters) == (side.arrays, side.parameters)
+            made[name] = made["left"] if alike else make(name, side)
+        return made
+
+
+def _finish(futures: Mapping[SideName, Future[T]]) -> None:
+    """Raises the first side's failure, once all have ended."""
+    for name, error in [(name, future.exception()) for name, future in futures.items()]:
+        # A binding's error does not say where it came from, as a crash or a time-out does.
+        if type(error) is EnvironmentFailure:
+            raise EnvironmentFailure(f"The {name} side failed: {error}") from error
+        if error is not None:
+            raise error
+
+
+@contextmanager
+def open_bench(
+    case: Case,
+    *,
+    device: str | None = None,
+    toolchains: Mapping[SideName, str] | None = None,
+    listings: bool = False,
+    deadline: float = DEFAULT_DEADLINE,
+) -> Iterator[Bench]:
+    if not case.runnable:
+        raise InputError(f"{case.path.name} has no [launch], so it cannot be run. Add one, or use --no-run.")
+    placement = place(case, device, toolchains or {}, deadline)
+    # The workers end first, which frees any thread that still waits for one.
+    with ThreadPoolExecutor() as threads, ExitStack() as stack:
+        yield Bench(case, placement, listings, deadline, threads, stack)

@@ -1,0 +1,72 @@
+"""Finds devices, by asking each API's drivers in a worker."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from isatool.results.device import API_NAMES, Device
+from isatool.results.errors import EnvironmentFailure
+from isatool.results.listing import Api
+from isatool.runtime.jobs import list_devices
+from isatool.toolchain import components
+from isatool.toolchain.environment import Environment
+from isatool.worker.pool import borrow
+
+
+@dataclass(frozen=True)
+class Access:
+    """A device, and how a worker reaches it."""
+
+    device: Device
+    environment: Environment
+    position: int
+    """Among the devices of its API in that environment."""
+
+
+@dataclass
+class Inventory:
+    """The system's devices, then those of any private drivers. A device's index is its place here."""
+
+    deadline: float
+    found: list[Access] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def add_system_drivers(self, apis: Sequence[Api]) -> None:
+        """A broken driver of one API is a problem to report, and does not hide the others."""
+        with ThreadPoolExecutor() as threads:
+            answers = {api: threads.submit(_system_devices, api, self.deadline) for api in apis}
+        for api, answer in answers.items():
+            try:
+                self.found += answer.result()
+            except EnvironmentFailure as error:
+                self.problems.append(f"The system's {API_NAMES[api]} drivers cannot be used: {error}")
+
+    def add_cpu_drivers(self, apis: Sequence[Api]) -> None:
+        """For those of the APIs that have no CPU device yet."""
+        served = {access.device.api for access in self.found if access.device.kind == "cpu"}
+        lacking = [api for api in apis if api not in served]
+        components.ensure(*(components.CPU_DRIVERS[api] for api in lacking))
+        with ThreadPoolExecutor() as threads:
+            for accesses in threads.map(
+                lambda api: devices_in(api, components.cpu_driver(api), self.deadline, private=True), lacking
+            ):
+                self.found += accesses
+
+
+def devices_in(api: Api, environment: Environment, deadline: float, private: bool) -> list[Access]:
+    # pyopencl would otherwise keep a database of generated code in the user's home.
+    environment = environment.with_variables(PYOPENCL_NO_CACHE="1") if api == "opencl" else environment
+    with borrow(environment, f"Listing the {API_NAMES[api]} devices", deadline) as worker:
+        devices = worker.call(list_devices, api)
+    return [
+        Access(replace(device, private=private), environment, position)
+        for position, device in enumerate(devices)
+    ]
+
+
+def _system_devices(api: Api, deadline: float) -> list[Access]:
+    # pyopencl brings a loader of its own.
+    environment = Environment() if api == "opencl" else components.system_vulkan_loader()
+    return [] if environment is None else devices_in(api, environment, deadline, private=False)

@@ -1,0 +1,65 @@
+"""Which devices are one GPU, and which of them a case should run on."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from isatool.results.device import Device, Proof
+from isatool.results.listing import Api
+
+
+def proof_of(one: Device, other: Device) -> Proof | None:
+    """That two drivers' devices are one GPU.
+
+    Some drivers make a UUID from the model alone, so differing PCI addresses overrule it. Two drivers of
+    one GPU need not agree on its UUID, so a common PCI address is enough.
+    """
+    if "cpu" in (one.kind, other.kind):
+        return None
+    if one.pci_address and other.pci_address and one.pci_address != other.pci_address:
+        return None
+    if one.uuid and one.uuid.strip("0") and one.uuid == other.uuid:
+        return "uuid"
+    return "pci" if one.pci_address and other.pci_address else None
+
+
+def best_devices(devices: Sequence[Device], apis: Sequence[Api], wanted: str | None) -> dict[Api, int] | None:
+    """An index for each API: a proven GPU, else what may be one GPU, else the CPU. Never a mixture."""
+    named = set(range(len(devices))) if wanted is None else matching(devices, wanted)
+    by_api = [[index for index, device in enumerate(devices) if device.api == api] for api in apis]
+    choices = []
+    for indices in product(*by_api):
+        first, last = devices[indices[0]], devices[indices[-1]]
+        # A name for one API's view of a GPU also names its other views.
+        is_named = any(
+            index == other or (devices[other].api not in apis and proof_of(devices[index], devices[other]))
+            for index in indices
+            for other in named
+        )
+        proven = first is last or proof_of(first, last) is not None
+        if is_named and (proven or _may_be_one(first, last)):
+            choices.append((first.kind == "cpu", not proven, -len(named.intersection(indices)), indices))
+    return dict(zip(apis, min(choices)[-1], strict=True)) if choices else None
+
+
+def matching(devices: Sequence[Device], wanted: str) -> set[int]:
+    """By index, kind, UUID, PCI address or part of a name. A number too large for an index is a name."""
+    text = wanted.strip().lower()
+    if text.isdecimal() and len(text) <= 2:
+        return {int(text)} & set(range(len(devices)))
+    uuid = text.removeprefix("gpu-").replace("-", "")
+    # nvidia-smi writes the PCI domain with eight digits, and lspci leaves it out.
+    addresses = (text[-12:], f"0000:{text}")
+    exact = {
+        index
+        for index, device in enumerate(devices)
+        if text == device.kind or uuid == device.uuid or device.pci_address in addresses
+    }
+    if exact or text in ("cpu", "gpu"):
+        return exact
+    return {index for index, device in enumerate(devices) if text in device.name.lower()}
+
+
+def _may_be_one(one: Device, other: Device) -> bool:
+    if "cpu" in (one.kind, other.kind):
+        return one.kind == other.kind
+    return one.vendor_id == other.vendor_id and not (one.pci_address and other.pci_address)

@@ -1,0 +1,128 @@
+"""Decides where each side of a case runs, and through which driver."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import get_args
+
+from isatool.case.model import Case
+from isatool.results.device import API_NAMES, Device, Proof
+from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.results.finding import SideName
+from isatool.results.listing import Api
+from isatool.runtime.discovery import Access, Inventory, devices_in
+from isatool.runtime.pairing import best_devices, matching, proof_of
+from isatool.toolchain.resolve import Toolchain, driver_environment, resolve
+
+ALL_APIS: tuple[Api, ...] = get_args(Api)
+_INTEL = 0x8086
+
+
+@dataclass
+class Placement:
+    accesses: dict[SideName, Access]
+    proof: Proof | None
+    notes: list[str]
+    toolchains: dict[SideName, Toolchain] = field(default_factory=dict)
+    """Of the sides that run on a toolchain's driver in place of the system's."""
+    foreign: set[SideName] = field(default_factory=set)
+    """The sides whose toolchain cannot drive the device, so that what runs is not what it compiles."""
+
+    @property
+    def devices(self) -> dict[SideName, Device]:
+        return {name: access.device for name, access in self.accesses.items()}
+
+    @property
+    def on_cpu(self) -> bool:
+        return any(device.kind == "cpu" for device in self.devices.values())
+
+    @property
+    def title(self) -> str:
+        return " and ".join(dict.fromkeys(device.name for device in self.devices.values()))
+
+
+def place(case: Case, wanted: str | None, toolchains: Mapping[SideName, str], deadline: float) -> Placement:
+    apis = [api for api in ALL_APIS if any(side.api == api for side in case.sides.values())]
+    inventory = Inventory(deadline)
+    chosen = choose(inventory, apis, wanted, allow_cpu=not case.confined)
+    accesses = {name: inventory.found[chosen[side.api]] for name, side in case.sides.items()}
+    first, last = (inventory.found[chosen[api]].device for api in (apis[0], apis[-1]))
+    proof = None if len(accesses) == 1 else "one-driver" if len(apis) == 1 else proof_of(first, last)
+    placement = Placement(accesses, proof, inventory.problems)
+    if placement.on_cpu:
+        placement.notes.append(_why_cpu(inventory, apis, wanted, placement))
+        return placement
+    for name in accesses.keys() & toolchains.keys():
+        _use_toolchain(placement, name, toolchains[name], deadline)
+    if placement.toolchains and len(accesses) == 2:
+        placement.proof = proof_of(*placement.devices.values())
+    return placement
+
+
+def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_cpu: bool) -> dict[Api, int]:
+    """Fills the inventory as far as it must: private drivers are fetched only if the system's will not do."""
+    # An index counts the devices of both APIs, whichever the case uses.
+    searched = apis if wanted is None else ALL_APIS
+    inventory.add_system_drivers(searched)
+    chosen = best_devices(_devices(inventory), apis, wanted)
+    if not allow_cpu and (chosen is None or inventory.found[chosen[apis[0]]].device.kind == "cpu"):
+        raise InputError(
+            "A case from someone else runs only on a GPU: on a CPU driver its kernels would be native code. "
+            "Use --no-run."
+        )
+    names_gpu = wanted is not None and (
+        wanted == "gpu"
+        or any(_devices(inventory)[i].kind == "gpu" for i in matching(_devices(inventory), wanted))
+    )
+    if chosen is None and not names_gpu:
+        inventory.add_cpu_drivers(searched)
+        chosen = best_devices(_devices(inventory), apis, wanted)
+    if chosen is not None:
+        return chosen
+    needed = " and ".join(API_NAMES[api] for api in apis)
+    rows = [f"  {index}  {API_NAMES[d.api]}  {d.name}" for index, d in enumerate(_devices(inventory))]
+    found = "\n".join(["Found:" if rows else "No device was found.", *rows, *inventory.problems])
+    if wanted is None:
+        raise EnvironmentFailure(f"No device runs {needed}. `isatool doctor` says what is missing. {found}")
+    raise InputError(f"--device {wanted}: no such device runs {needed}. {found}")
+
+
+def _devices(inventory: Inventory) -> list[Device]:
+    return [access.device for access in inventory.found]
+
+
+def _why_cpu(inventory: Inventory, apis: Sequence[Api], wanted: str | None, placement: Placement) -> str:
+    gpus = [device for device in _devices(inventory) if device.kind == "gpu"]
+    lacking = [API_NAMES[api] for api in apis if all(gpu.api != api for gpu in gpus)]
+    if wanted is not None:
+        cause = "As asked"
+    elif not gpus:
+        cause = "No GPU was found"
+    elif lacking:
+        cause = f"{gpus[0].name} has no {lacking[0]} driver"
+    else:
+        cause = "No one GPU has both an OpenCL and a Vulkan driver"
+    drivers = dict.fromkeys(
+        f"{'isatool' if device.private else 'the system'}'s {device.driver}"
+        for device in placement.devices.values()
+    )
+    return f"{cause}: the kernels ran on the CPU, through {' and '.join(drivers)}."
+
+
+def _use_toolchain(placement: Placement, name: SideName, toolchain_name: str, deadline: float) -> None:
+    present = placement.accesses[name].device
+    if toolchain_name == "system":
+        return
+    if present.vendor_id == _INTEL:
+        toolchain = resolve(toolchain_name, "igc" if present.api == "opencl" else "mesa")
+        environment = driver_environment(toolchain)
+        offered = devices_in(present.api, environment, deadline, private=True) if environment else []
+        proven = [access for access in offered if proof_of(access.device, present)]
+        # With no address or UUID to go by, a driver's only device is taken, and reported as not proven.
+        unproven = offered if len(offered) == 1 and not offered[0].device.pci_address else []
+        if proven or unproven:
+            placement.accesses[name], placement.toolchains[name] = (proven or unproven)[0], toolchain
+            return
+    placement.foreign.add(name)
+    placement.notes.append(
+        f"{toolchain_name} cannot drive {present.name}, so the {name} side ran on {present.driver}."
+    )

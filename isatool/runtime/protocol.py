@@ -1,0 +1,42 @@
+"""All that running a kernel needs of an API. Implementations live in a worker, one device to each."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from isatool.case.interface import KernelInterface, ParameterKind
+from isatool.case.model import Array
+from isatool.case.steps import Step
+
+if TYPE_CHECKING:
+    from isatool.case.array_expression import Values
+
+
+class Spans(NamedTuple):
+    """The times of one batch, in seconds."""
+
+    kernels: float
+    """The sum over its dispatches, each between two device timestamps."""
+    first_to_last: float
+    """From the start of the first dispatch to the end of the last, on the device's clock."""
+    host: float
+    """From submitting the batch to seeing it finished."""
+
+
+class Runtime(Protocol):
+    """Made from a device's position among its API's devices, and the kernels that it will build."""
+
+    def build(self, kernel: int) -> KernelInterface:
+        """Compiles one of the kernels. Whatever the driver dumps, it dumps here."""
+
+    def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
+        """Returns whether the memory is the device's own."""
+
+    def write(self, name: str, values: "Values") -> None: ...
+
+    def read(self, name: str) -> "Values": ...
+
+    def prepare(self, steps: Sequence[Step]) -> None:
+        """Sets what one run is."""
+
+    def run(self, times: int) -> Spans:
+        """Each step starts only when the one before has finished and its writes are visible."""

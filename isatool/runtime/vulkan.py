@@ -1,0 +1,167 @@
+"""The runtime protocol on Vulkan."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import vulkan as vk
+from numpy.typing import NDArray
+
+from isatool.case.interface import KernelInterface, Parameter, ParameterKind
+from isatool.case.model import Array, Sampler
+from isatool.case.steps import Copy, Dispatch, Memory, Step, Value
+from isatool.drivers.vulkan.commands import Batch, Command, Queue
+from isatool.drivers.vulkan.descriptors import Descriptor, create_descriptor_sets
+from isatool.drivers.vulkan.device import open_device
+from isatool.drivers.vulkan.images import Image, create_sampler
+from isatool.drivers.vulkan.memory import ADDRESS_USAGE, ON_HOST, Buffer, device_memory_bytes
+from isatool.drivers.vulkan.physical import physical_devices
+from isatool.drivers.vulkan.pipeline import Pipeline, create_pipeline
+from isatool.drivers.vulkan.shader import Shader
+from isatool.results.device import Device
+from isatool.results.errors import InputError
+from isatool.runtime.protocol import Spans
+from isatool.runtime.timestamps import spans_of
+
+_USAGES: dict[ParameterKind, int] = {
+    "buffer": vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
+    "uniform_buffer": vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT,
+    "pointer": ADDRESS_USAGE,
+    "storage_image": vk.VK_IMAGE_USAGE_STORAGE_BIT,
+    "sampled_image": vk.VK_IMAGE_USAGE_SAMPLED_BIT,
+    "combined_image": vk.VK_IMAGE_USAGE_SAMPLED_BIT,
+}
+
+
+def devices() -> list[Device]:
+    return [
+        Device(
+            api="vulkan",
+            name=physical.name,
+            kind=physical.kind,
+            driver=physical.driver_name,
+            driver_version=physical.driver_info,
+            vendor_id=physical.vendor_id,
+            pci_id=physical.device_id if physical.kind == "gpu" else None,
+            uuid=physical.uuid,
+            pci_address=physical.pci_address,
+            memory_bytes=device_memory_bytes(physical.handle),
+        )
+        for physical in physical_devices()
+    ]
+
+
+class VulkanRuntime:
+    """What it makes lasts until its worker ends."""
+
+    def __init__(self, position: int, kernels: Sequence[Shader]) -> None:
+        self._device = open_device(physical_devices()[position], kernels)
+        self._queue = Queue(self._device)
+        self._shaders = kernels
+        self._pipelines: dict[int, Pipeline] = {}
+        self._arrays: dict[str, Array] = {}
+        self._memory: dict[str, Any] = {}
+        self._commands: list[Command] = []
+        self._batches: dict[int, Batch] = {}
+
+    def build(self, kernel: int) -> KernelInterface:
+        self._pipelines[kernel] = create_pipeline(self._device, self._shaders[kernel])
+        return self._shaders[kernel].interface
+
+    def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
+        usage = sum({_USAGES[use] for use in uses})
+        memory: Buffer | Image
+        if array.image is None:
+            memory = Buffer(self._device, array.nbytes, usage)
+        else:
+            memory = Image(self._device, name, array.image, array.shape[0], array.shape[1], usage)
+            with self._queue.once() as commands:
+                memory.record_first_layout(commands)
+        self._arrays[name], self._memory[name] = array, memory
+        return memory.device_local
+
+    def write(self, name: str, values: NDArray[Any]) -> None:
+        self._upload(self._memory[name], values.data.cast("B"))
+
+    def read(self, name: str) -> NDArray[Any]:
+        array = self._arrays[name]
+        staging = Buffer(self._device, array.nbytes, preferences=ON_HOST)
+        with self._queue.once() as commands:
+            self._memory[name].record_download(commands, staging)
+        values = np.frombuffer(staging.mapped(), array.type).reshape(array.shape).copy()
+        staging.destroy()
+        return values
+
+    def prepare(self, steps: Sequence[Step]) -> None:
+        while self._batches:
+            self._batches.popitem()[1].destroy()
+        self._commands = [
+            Command(
+                partial(self._memory[step.destination].record_copy_from, source=self._memory[step.source])
+            )
+            if isinstance(step, Copy)
+            else self._dispatch(step)
+            for step in steps
+        ]
+
+    def run(self, times: int) -> Spans:
+        if times not in self._batches:
+            self._batches[times] = Batch(self._queue, self._commands * times)
+        ticks, host_seconds = self._batches[times].run()
+        physical = self._device.physical
+        return spans_of(ticks, host_seconds, physical.limits.timestampPeriod, physical.timestamp_valid_bits)
+
+    def _upload(self, memory: Buffer | Image, data: bytes | memoryview) -> None:
+        staging = Buffer(self._device, len(data), preferences=ON_HOST)
+        staging.mapped()[:] = data
+        with self._queue.once() as commands:
+            memory.record_upload(commands, staging)
+        staging.destroy()
+
+    def _dispatch(self, step: Dispatch) -> Command:
+        pipeline, interface = self._pipelines[step.kernel], self._shaders[step.kernel].interface
+        pushed = bytearray(interface.push_constant_bytes)
+        descriptors = []
+        for parameter, value in zip(interface.parameters, step.values, strict=True):
+            if parameter.offset is None:
+                descriptors.append(self._descriptor(parameter, value))
+                continue
+            if isinstance(value, Memory):
+                value = self._memory[value.name].address().to_bytes(8, "little")
+            assert isinstance(value, bytes)
+            pushed[parameter.offset : parameter.offset + len(value)] = value
+        sets = create_descriptor_sets(self._device, pipeline, descriptors) if descriptors else None
+        constants, point = vk.ffi.from_buffer(pushed), vk.VK_PIPELINE_BIND_POINT_COMPUTE
+
+        def bind(commands: Any) -> None:
+            layout, stage = pipeline.layout, vk.VK_SHADER_STAGE_COMPUTE_BIT
+            vk.lib.vkCmdBindPipeline(commands, point, pipeline.handle)
+            if sets is not None:
+                vk.lib.vkCmdBindDescriptorSets(commands, point, layout, 0, len(sets), sets, 0, vk.ffi.NULL)
+            if pushed:
+                vk.lib.vkCmdPushConstants(commands, layout, stage, 0, len(pushed), constants)
+
+        return Command(bind, self._groups(step))
+
+    def _descriptor(self, parameter: Parameter, value: Value) -> Descriptor:
+        if isinstance(value, Memory):
+            sampler = value.sampler and create_sampler(self._device, value.sampler)
+            return Descriptor(parameter, self._memory[value.name], sampler)
+        if isinstance(value, Sampler):
+            return Descriptor(parameter, None, create_sampler(self._device, value))
+        assert isinstance(value, bytes)
+        block = Buffer(self._device, len(value), _USAGES[parameter.kind])
+        self._upload(block, value)
+        return Descriptor(parameter, block)
+
+    def _groups(self, step: Dispatch) -> tuple[int, int, int]:
+        assert step.group_size is not None
+        x, y, z = (items // size for items, size in zip(step.items, step.group_size, strict=True))
+        most = list(self._device.physical.limits.maxComputeWorkGroupCount)
+        if x > most[0] or y > most[1] or z > most[2]:
+            raise InputError(
+                f"The launch has {[x, y, z]} workgroups, but {self._device.physical.name} takes {most}. "
+                "Lower a size with -D, or spread it over more dimensions."
+            )
+        return x, y, z

@@ -1,0 +1,35 @@
+"""Lists the devices that a case can run on."""
+
+from isatool.results.device import DeviceList, ListedDevice
+from isatool.results.errors import EnvironmentFailure
+from isatool.runtime.discovery import Inventory
+from isatool.runtime.pairing import proof_of
+from isatool.runtime.placement import ALL_APIS, choose
+from isatool.worker.process import DEFAULT_DEADLINE
+
+
+def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
+    """Like a run, it gets the private CPU drivers only when the system's cannot serve both APIs."""
+    inventory = Inventory(timeout)
+    try:
+        defaults = list(choose(inventory, ALL_APIS, None, allow_cpu=True).values())
+    except EnvironmentFailure as error:
+        if not inventory.found:
+            raise
+        defaults = []
+        inventory.problems.append(str(error))
+    found = [access.device for access in inventory.found]
+    rows = [
+        ListedDevice(
+            index=index,
+            device=device,
+            same_as={
+                other: proof
+                for other, candidate in enumerate(found)
+                if other != index and (proof := proof_of(device, candidate))
+            },
+            default=index in defaults,
+        )
+        for index, device in enumerate(found)
+    ]
+    return DeviceList(devices=rows, notes=inventory.problems)

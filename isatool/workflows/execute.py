@@ -1,0 +1,76 @@
+"""Verifies and times a loaded case, and takes the listings of the very builds that ran."""
+
+from collections.abc import Iterator, Mapping
+
+from isatool.case.checking import verify
+from isatool.case.model import Case
+from isatool.measure.plan import Plan
+from isatool.results.errors import EnvironmentFailure
+from isatool.results.execution import Execution
+from isatool.results.finding import SideName
+from isatool.results.progress import progress
+from isatool.runtime.bench import Bench, open_bench
+from isatool.runtime.fairness import unfairness
+from isatool.worker.process import DEFAULT_DEADLINE
+
+
+def execute(
+    case: Case,
+    *,
+    device: str | None = None,
+    toolchains: Mapping[SideName, str] | None = None,
+    listings: bool = False,
+    plan: Plan | None = None,
+    deadline: float = DEFAULT_DEADLINE,
+) -> Execution:
+    """Results that differ, a crash and a time-out are in the result: see `Execution.raise_if_failed`.
+
+    `toolchains` replace the system's drivers on an Intel GPU. The case's own do not.
+    """
+    with open_bench(
+        case, device=device, toolchains=toolchains, listings=listings, deadline=deadline
+    ) as bench:
+        placement = bench.placement
+        result = Execution(
+            case=case.name, parameters=bench.case.parameters, devices=placement.devices, proof=placement.proof
+        )
+        try:
+            with progress().step(f"Checking {case.name}"):
+                result.verification = bench.verify()
+            result.verified = result.verification.passed
+            if result.verified is not False:
+                with progress().step(f"Timing {case.name}"):
+                    result.timing = bench.time(plan or Plan())
+        except EnvironmentFailure as error:
+            result.error = str(error)
+            if result.verification is None and bench.outcomes:
+                result.verification = verify(bench.outcomes)
+                result.verified = False if result.verification.failures else None
+        result.verified_on = None if result.verified is None else placement.title
+        result.listings = bench.listings
+        result.unfair = (
+            unfairness(bench.runners, result.timing) if bench.outcomes.keys() == case.sides.keys() else []
+        )
+        result.notes = [*placement.notes, *_notes(case, bench, result)]
+    return result
+
+
+def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
+    smaller = [
+        f"{name} = {value}" for name, value in result.parameters.items() if value != case.parameters[name]
+    ]
+    if smaller:
+        yield f"On a CPU the case runs with {', '.join(smaller)}."
+    if len(case.sides) == 2 and result.proof is None and not bench.placement.on_cpu:
+        yield "It is not proven that both sides ran on one GPU: their drivers share no UUID or PCI address."
+    for name, runner in bench.runners.items():
+        if pairs := [f"{slot} = {argument}" for slot, argument in runner.matched_by_order.items()]:
+            yield f"On the {name}, arguments were matched by order: {', '.join(pairs)}."
+    if result.verification is None or result.error is not None:
+        return
+    outputs = [name for side in case.sides.values() for name, array in side.arrays.items() if array.output]
+    checked = {check.output for check in result.verification.checks}
+    if unchecked := [name for name in dict.fromkeys(outputs) if name not in checked]:
+        yield f"There is nothing to check {', '.join(unchecked)} against. Add `expect`, or a second side."
+    if not outputs:
+        yield "Nothing was checked: no argument has `output = true` or `expect`."

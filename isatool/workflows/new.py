@@ -1,0 +1,66 @@
+"""Writes a case for the user's own kernels."""
+
+import os
+import re
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from isatool.case.build_options import BuildOptions, api_of
+from isatool.case.files import included_files, text_of
+from isatool.case.interface import KernelInterface
+from isatool.case.side import options_for
+from isatool.case.template import Kernel, case_text
+from isatool.compilers.shaderc import load_shader
+from isatool.results.cases import NewCase
+from isatool.results.errors import InputError
+from isatool.results.finding import SideName
+from isatool.runtime.reflection import reflect_opencl
+from isatool.worker.process import DEFAULT_DEADLINE
+
+
+def new(
+    left: str | Path,
+    right: str | Path | None = None,
+    *,
+    options: BuildOptions | None = None,
+    folder: str | Path = ".",
+    timeout: float = DEFAULT_DEADLINE,
+) -> NewCase:
+    """The case is named after the first source. A file that is there already is never overwritten."""
+    options = options or BuildOptions()
+    home = Path(folder).resolve()
+    named: dict[SideName, str | Path | None] = {"left": left, "right": right}
+    sources = {side: Path(source) for side, source in named.items() if source is not None}
+    for source in sources.values():
+        api_of(source)
+        if not source.is_file():
+            raise InputError(f"There is no file {source}.")
+    relative = replace(options, include_dirs=tuple(_from(home, each) for each in options.include_dirs))
+    kernels, words = [], set()
+    for side, source in sources.items():
+        source = source.resolve()
+        kernels.append(Kernel(side, _from(home, source), relative, _reflect(source, options, timeout)))
+        for file in (source, *included_files(source, options)):
+            words |= set(re.findall(r"\w+", text_of(file, source)))
+    for number in count(1):
+        path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
+        text, notes = case_text(kernels, path.name, words)
+        try:
+            with path.open("x", encoding="utf-8") as case_file:
+                case_file.write(text)
+        except FileExistsError:
+            continue
+        break
+    return NewCase(path=str(path), notes=notes)
+
+
+def _reflect(source: Path, options: BuildOptions, timeout: float) -> KernelInterface:
+    if api_of(source) == "opencl":
+        return reflect_opencl(source, options, timeout)
+    return load_shader(source, options_for(source, options), timeout).interface
+
+
+def _from(folder: Path, path: Path) -> Path:
+    return Path(os.path.relpath(path.resolve(), folder))

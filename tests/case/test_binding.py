@@ -1,0 +1,89 @@
+import struct
+
+import pytest
+
+from isatool.case.binding import bind, dispatch_of
+from isatool.case.interface import KernelInterface, Member, Parameter
+from isatool.case.steps import Memory
+from isatool.results.errors import InputError
+
+BUFFERS = "a = { type = 'float32', shape = 4 }\nb = { type = 'float32', shape = 4 }\n"
+
+
+def buffer(name, **fields):
+    return Parameter(name=name, kind="buffer", **fields)
+
+
+def scalar(name, dtype="int32", **fields):
+    return Parameter(name=name, kind="scalar", dtype=dtype, **fields)
+
+
+def interface(*parameters, size=None):
+    return KernelInterface(entry="k", workgroup_size=size, parameters=parameters)
+
+
+def bound(side, *parameters):
+    return bind(interface(*parameters), side.launches[0], side)
+
+
+def test_names_come_before_order(side_with):
+    binding = bound(side_with(BUFFERS + "n = 3"), buffer("x"), scalar("count"), buffer("y", aliases=("A",)))
+    assert binding.values == (Memory("b"), struct.pack("i", 3), Memory("a"))
+    assert binding.by_order == {"x": "b", "count": "n"}
+
+
+def test_a_launch_maps_before_names(side_with):
+    side = side_with(BUFFERS + "n = 3", launch="arguments = { a = 'b', b = 'a', n = '2 + 2' }")
+    assert bound(side, buffer("a"), buffer("b"), scalar("n")).values == (
+        Memory("b"),
+        Memory("a"),
+        b"\4\0\0\0",
+    )
+
+
+def test_views_of_one_binding_share_a_buffer(side_with):
+    views = [buffer(name, set=0, binding=place) for name, place in (("packed", 0), ("b", 0), ("out", 1))]
+    assert bound(side_with(BUFFERS), *views).values == (Memory("b"), Memory("b"), Memory("a"))
+
+
+def test_a_uniform_block_is_filled_by_member(side_with):
+    members = (
+        Member(name="n", offset=0, size=4, dtype="uint32"),
+        Member(name="p.scale", offset=8, size=8, dtype="float32", lanes=2),
+    )
+    block = Parameter(name="U", kind="uniform_buffer", members=members, size=16)
+    assert bound(side_with("scale = [1, 0.5]\nn = 7"), block).values == (struct.pack("I4xff", 7, 1, 0.5),)
+
+
+def test_an_opencl_vector_of_three_is_padded(side_with):
+    values = bound(side_with("v = [1, 2, 3]"), scalar("v", "int16", lanes=3, index=0)).values
+    assert values == (struct.pack("4h", 1, 2, 3, 0),)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "parameter", "message"),
+    [
+        ("count = 1\nother = 2", scalar("cont"), "Did you mean 'count'"),
+        (BUFFERS, scalar("a"), "takes a as number, but the case gives buffer"),
+        ("n = 1.5", scalar("n"), "int32, which cannot hold 1.5"),
+        ("n = -1", scalar("n", "uint32"), "cannot hold -1"),
+        ("n = 1", scalar("n", lanes=4), "takes 4 number"),
+        ("n = 1", scalar("n", None), "cannot be reflected"),
+        (BUFFERS, buffer("a", size=64), "has 16 bytes, but its block needs 64"),
+        (BUFFERS, buffer("a", count=4), "array of buffers"),
+    ],
+)
+def test_a_mismatch_is_named(side_with, arguments, parameter, message):
+    with pytest.raises(InputError, match=message):
+        bound(side_with(arguments), parameter)
+
+
+def test_items_round_up_to_the_workgroup_that_is_fixed_or_borrowed(side_with):
+    launch = side_with("").launches[0]
+    assert dispatch_of(0, interface(size=(6, 2, 1)), launch, (), (4,)).items == (12, 2, 1)
+    assert dispatch_of(0, interface(), launch, (), (5,)).items == (10, 1, 1)
+    assert dispatch_of(0, interface(), launch, (), None).group_size is None
+    with pytest.raises(InputError, match="fixes it at"):
+        dispatch_of(
+            0, interface(size=(6, 1, 1)), side_with("", launch="group_size = 4").launches[0], (), None
+        )

@@ -1,0 +1,149 @@
+import contextlib
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.bundled import bundled_cases
+from isatool.case.load import load_case
+from isatool.case.model import Scalar
+from isatool.results.errors import InputError
+
+SIZES = """
+    [parameters]
+    N = 64
+    HALF = "N // 2"
+    [cpu_parameters]
+    N = 16
+    [launch]
+    items = ["HALF", 2]
+    [arguments]
+    x = { type = "float32", shape = ["N"] }
+    n = "N - 1"
+"""
+
+
+def test_a_define_overrides_a_parameter_and_all_that_derives_from_it(write_case):
+    case = load_case(write_case(SIZES, top='flops = "N * N"'), BuildOptions(defines={"N": "2**3", "X": "a"}))
+    assert case.parameters == {"N": 8, "HALF": 4}
+    assert case.flops == 64
+    assert case.right.options.defines == {"N": "8", "HALF": "4", "X": "a"}
+    assert case.left.launches[0].size == (4, 2)
+    assert case.left.arguments["n"] == Scalar((7,))
+    assert case.on_cpu.parameters["N"] == 8
+
+
+def test_cpu_parameters_change_only_the_cpu_variant(write_case):
+    case = load_case(write_case(SIZES))
+    assert (case.left.arrays["x"].shape, case.on_cpu.left.arrays["x"].shape) == ((64,), (16,))
+
+
+def test_a_side_overrides_parameters_launch_and_arguments(write_case):
+    right = 'parameters = { HALF = 8 }\nlaunch.groups = "HALF"\narguments.n = 5\nspec = { 0 = "HALF + 1" }'
+    case = load_case(write_case(SIZES, right=right))
+    assert (case.left.launches[0].size, case.left.launches[0].in_groups) == ((32, 2), False)
+    assert (case.right.launches[0].size, case.right.launches[0].in_groups) == ((8,), True)
+    assert (case.left.arguments["n"].values, case.right.arguments["n"].values) == ((63,), (5,))
+    assert case.right.options.spec == {"0": "9"}
+
+
+def test_entry_picks_the_listed_launch_of_a_sequence(write_case):
+    path = write_case('[[launch]]\nitems = 1\nentry = "one"\n[[launch]]\nitems = 1\nentry = "two"')
+    assert load_case(path).left.options.entry == "one"
+    case = load_case(path, BuildOptions(entry="two"))
+    assert [launch.options.entry for launch in case.left.launches] == ["one", "two"]
+    assert (case.left.listed, case.left.options.entry, case.right.options.entry) == (1, "two", None)
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"top": "flop = 1"}, "unknown key 'flop'. Did you mean 'flops'?"),
+        ({"left": "tolchain = 'x'"}, "unknown key 'left.tolchain'. Did you mean 'toolchain'?"),
+        ({"right": "launch.item = 1"}, "unknown key 'right.launch.item'. Did you mean 'items'?"),
+        ({"text": "[[launch]]\nitems=1\n[[launch]]\ngroup=1"}, "'launch[2].group'. Did you mean 'groups'?"),
+        ({"text": "[arguments]\nx = {type='float32', shap=1}"}, "'arguments.x.shap'. Did you mean 'shape'?"),
+        ({"text": "[arguments]\nx = {imag='r8', shape=[1,1]}"}, "Did you mean 'image'?"),
+        ({"text": "[arguments]\nx = {type='float', shape=1}"}, "arguments.x.type: 'float' is not known. Did"),
+        ({"text": "[arguments]\nx = {type='int8'}"}, "arguments.x.shape is missing"),
+        ({"text": "[arguments]\nx = {type='int8', shape=1, fill='randm'}"}, "Did you mean 'random'?"),
+        ({"text": "[arguments]\nx = {type='int8', shape='2**30'}"}, "more than the limit"),
+        ({"text": "[arguments]\nx = {type='int8', shape='3 / 2'}"}, "is 1.5, but it must be a whole"),
+        ({"text": "[arguments]\nx = {type='int8', shape=1, fill='a.npy'}"}, "there is no file"),
+        ({"text": "[parameters]\nROWS = 1\n[launch]\nitems = 'ROW'"}, "Did you mean 'ROWS'?"),
+        ({"text": "[parameters]\nROWS = 1\n[cpu_parameters]\nrows = 2"}, "Did you mean 'ROWS'?"),
+        ({"text": "[parameters]\nN = 1", "left": "defines.N = 2"}, "N is a parameter"),
+        ({"text": "[launch]\nitems = 1\ngroups = 1"}, "either `items`"),
+        ({"text": "[launch]\nitems = 1\ndefines.A = 1", "left": "launch.defines = 3"}, "left.launch.defines"),
+        ({"text": "[launch]\nitems = 1\nsource = 'k.cl'"}, "cannot mix APIs"),
+        ({"text": "[launch"}, "not valid TOML"),
+        ({"top": "#" * 300_000}, "at most 256 KiB"),
+        ({"top": "a = " + "[" * 5000}, "not valid TOML"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause(write_case, parts, message):
+    path = write_case(**parts)
+    with pytest.raises(InputError) as error:
+        load_case(path)
+    assert message in str(error.value)
+    assert str(path) in str(error.value)
+
+
+def test_a_newer_format_is_refused_before_its_keys_are_judged(tmp_path):
+    (tmp_path / "new.toml").write_text("format = 2\nnovelty = 1")
+    with pytest.raises(InputError, match="reads format = 1, not 2"):
+        load_case(tmp_path / "new.toml")
+
+
+def test_a_misspelt_name_suggests_a_bundled_case():
+    with pytest.raises(InputError, match="Did you mean 'matmul'"):
+        load_case("matmull")
+
+
+def test_a_file_saved_on_windows_reads_the_same(write_case):
+    path = write_case(SIZES)
+    plain = load_case(path)
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert load_case(path) == plain
+
+
+def test_loading_every_bundled_case_needs_no_numpy():
+    script = f"import sys, isatool.case.load as m; [m.load_case(n) for n in {list(bundled_cases())}]"
+    check = "; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script + check]).returncode == 0
+
+
+KEYS = (
+    "type shape fill low high output expect rtol value local sampler image items groups source arguments spec"
+)
+VALUES = [
+    "1",
+    "-1",
+    "1e999",
+    "nan",
+    "true",
+    "'N'",
+    "''",
+    "[]",
+    "[[1]]",
+    "{}",
+    "{a=1}",
+    "'r8'",
+    "'int8'",
+    "1979-05-27",
+]
+
+
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(["[arguments.x]", "[launch]", "[left.launch]", "[parameters]", "[right.arguments.x]"]),
+    st.dictionaries(st.sampled_from(KEYS.split()), st.sampled_from(VALUES), max_size=4),
+)
+def test_any_table_loads_or_gets_an_input_error(write_case, heading, table):
+    path = write_case("\n".join([heading, *(f"{key} = {value}" for key, value in table.items())]))
+    with contextlib.suppress(InputError):
+        assert load_case(path).sides.keys() == {"left", "right"}

@@ -1,0 +1,86 @@
+"""Writing a case out for someone else, and reading one from someone else."""
+
+import shutil
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.bundled import bundled_cases
+from isatool.case.contents import initial_contents
+from isatool.case.export import export_case
+from isatool.case.files import files_of
+from isatool.case.load import load_case
+from isatool.results.errors import InputError
+
+
+def test_an_exported_case_stands_alone_with_its_overrides(write_case, tmp_path):
+    folder, headers = tmp_path / "case", tmp_path / "alice" / "headers"
+    (headers / "deep").mkdir(parents=True)
+    (headers / "deep" / "a.h").write_text('#include "../b.h"')
+    (headers / "b.h").write_text('#include "deep/a.h"')
+    (folder / "k.cl").write_text("#include <deep/a.h>")
+    np.save(folder / "w.npy", np.arange(4, dtype=np.int8))
+    path = write_case(
+        """
+        [parameters]
+        N = 2
+        M = "N * 2"
+        [launch]
+        items = "M"
+        defines = { X = 1, Y = 2 }
+        [arguments]
+        w = { type = "int8", shape = 4, fill = "w.npy" }
+        """
+    )
+    case = load_case(path, BuildOptions(defines={"N": "8", "X": "5"}, include_dirs=(headers,), simd=16))
+    assert {file.name for file in files_of(case)} == {"k.cl", "k.comp", "a.h", "b.h", "w.npy"}
+
+    exported = export_case(case, tmp_path / "out", toolchains={"right": "mesa-25.0"}, target="dg2")
+    shutil.rmtree(folder)
+    shutil.rmtree(tmp_path / "alice")
+    copy = load_case(exported, confined=True)
+    assert {file.name for file in files_of(copy)} == {"k.cl", "k.comp", "a.h", "b.h", "w.npy"}
+    assert replace(copy.left.options, include_dirs=()) == replace(case.left.options, include_dirs=())
+    assert (copy.target, copy.right.toolchain, copy.left.launches[0].size) == ("dg2", "mesa-25.0", (16,))
+    assert initial_contents(copy.left)["w"].tolist() == [0, 1, 2, 3]
+    assert "alice" not in exported.read_text() + str(list((tmp_path / "out").rglob("*")))
+
+
+@pytest.mark.parametrize("name", bundled_cases())
+def test_a_bundled_case_survives_export_and_confinement(name, tmp_path):
+    case = load_case(name)
+    copy = load_case(export_case(case, tmp_path), confined=True)
+    for side, other in zip(case.sides.values(), copy.sides.values(), strict=True):
+        assert (side.arguments, side.options) == (other.arguments, other.options)
+        assert side.source.read_bytes() == other.source.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("parts", "source"),
+    [
+        ({"text": "[arguments]\nw = { type = 'int8', shape = 1, fill = '../outside.npy' }"}, ""),
+        ({"left": "launch = { items = 1, source = '../outside.cl' }"}, ""),
+        ({"left": "launch = { items = 1, source = 'link.cl' }"}, ""),
+        ({"left": "include_dirs = ['..']"}, ""),
+        ({"left": "toolchain = './build'"}, ""),
+        ({"left": "cl_options = '-include x.h'"}, ""),
+        ({"left": "defines = { A = '1 -I..' }"}, ""),
+        ({}, '#include "../outside.cl"'),
+        ({}, '#include "link.cl"'),
+        ({}, '#define NAME "../outside.cl"\n#include NAME'),
+        ({}, '#inc\\\nlude "../outside.cl"'),
+        ({}, '/* */ # /* */ include "../outside.cl"'),
+        ({}, '%:include "../outside.cl"'),
+    ],
+)
+def test_a_confined_case_cannot_reach_outside(write_case, tmp_path, parts, source):
+    (tmp_path / "outside.npy").touch()
+    (tmp_path / "outside.cl").touch()
+    (tmp_path / "case" / "link.cl").symlink_to(tmp_path / "outside.cl")
+    (tmp_path / "case" / "k.cl").write_text(source)
+    path = write_case(**parts)
+    load_case(path)
+    with pytest.raises(InputError, match="refused in a case from someone else"):
+        load_case(path, confined=True)
