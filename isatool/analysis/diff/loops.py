@@ -1,0 +1,123 @@
+"""Pairs the loops of two programs by the work that they do, keeping their order and nesting."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from math import sqrt
+
+from isatool.analysis.analyse import Analysis
+from isatool.analysis.control_flow import Region
+from isatool.analysis.diff.unrolling import unrolled_passes
+from isatool.analysis.work import MAD, Work, total_work, work_done
+
+# Below this, two loops have too little in common to be shown side by side.
+_LEAST_LIKENESS = 0.6
+# A loop is tried against this many on either side of its own place, which keeps the search linear.
+_REACH = 12
+
+
+@dataclass(slots=True, eq=False)
+class Nest:
+    """A loop, or the whole program, with the loops directly in it."""
+
+    region: Region
+    parent: "Nest | None"
+    children: list["Nest"] = field(default_factory=list)
+    own_work: Work = field(default_factory=dict)
+    """One pass, without the loops inside."""
+    all_work: Work = field(default_factory=dict)
+    """One pass, with one pass of each loop inside."""
+    partner: "Nest | None" = None
+
+    def own_indices(self) -> list[int]:
+        starts = [self.region.start, *(child.region.stop for child in self.children)]
+        stops = [*(child.region.start for child in self.children), self.region.stop]
+        return [index for start, stop in zip(starts, stops, strict=True) for index in range(start, stop)]
+
+
+def nests_of(analysis: Analysis) -> list[Nest]:
+    """The whole program, then its loops, each before those inside it."""
+    loops = sorted(analysis.flow.loops, key=lambda loop: (loop.start, loop.depth))
+    nests = [Nest(Region(0, len(analysis.program.instructions), 0, not loops), None)]
+    for loop in loops:
+        parent = nests[-1]
+        while parent.parent and parent.region.stop < loop.stop:
+            parent = parent.parent
+        nests.append(Nest(loop, parent))
+        parent.children.append(nests[-1])
+    for nest in reversed(nests):
+        nest.own_work = work_done(analysis.program, analysis.dependences, analysis.roles, nest.own_indices())
+        nest.all_work = total_work([(nest.own_work, 1), *((child.all_work, 1) for child in nest.children)])
+    return nests
+
+
+def match_loops(left: list[Nest], right: list[Nest]) -> list[tuple[int, int]]:
+    """Sets `partner` on both sides. Returns where the matched loops start and stop, in order."""
+    left[0].partner, right[0].partner = right[0], left[0]
+    ends: tuple[list[tuple[int, int]], list[tuple[int, int]]] = ([], [])
+    for pair in _candidates(left[1:], right[1:]):
+        if pair[0].partner or pair[1].partner:
+            continue
+        marks = [_marks(nest.region) for nest in pair]
+        places = [[bisect_left(ends[side], mark) for mark in marks[side]] for side in (0, 1)]
+        if places[0] == places[1]:
+            pair[0].partner, pair[1].partner = pair[1], pair[0]
+            for side in (0, 1):
+                ends[side].insert(places[side][1], marks[side][1])
+                ends[side].insert(places[side][0], marks[side][0])
+    return [(ours[0], theirs[0]) for ours, theirs in zip(*ends, strict=True)]
+
+
+def scopes_of(nests: list[Nest]) -> list[int]:
+    """For each instruction, the number of the innermost matched loop around it: the same on both sides."""
+    scopes = [0] * nests[0].region.stop
+    for number, nest in enumerate(nest for nest in nests if nest.partner):
+        scopes[nest.region.start : nest.region.stop] = [number] * len(nest.region.indices)
+    return scopes
+
+
+def _likeness(one: Work, other: Work) -> float:
+    """From 0 to 1: the cosine of two mixes of work, so that unrolling makes no difference."""
+    if not one or not other:
+        return float(one == other)
+    ours, theirs = _mix(one), _mix(other)
+    shared = sum(sqrt(amount * theirs.get(unit, 0)) for unit, amount in ours.items())
+    return shared / sqrt(sum(ours.values()) * sum(theirs.values()))
+
+
+def _mix(work: Work) -> Work:
+    """Roughly in instructions. Mads are among the float operations already."""
+    return {
+        unit: amount / 4 if unit.endswith("byte") else amount for unit, amount in work.items() if unit != MAD
+    }
+
+
+def _marks(loop: Region) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Sort as brackets do: at one place, inner loops end first, and then outer loops start first."""
+    return (loop.start, loop.depth), (loop.stop, -loop.depth)
+
+
+def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
+    """The likeliest first. Among equals the largest wins, which is the main loop and not its remainder."""
+    if [nest.region.depth for nest in left] == [nest.region.depth for nest in right]:
+        in_order = list(zip(left, right, strict=True))
+        if all(_score(*pair) >= 0.9 for pair in in_order):
+            return in_order
+    ranked = []
+    for position, ours in enumerate(left):
+        level = position * len(right) // len(left)
+        for other in range(max(0, level - _REACH), min(len(right), level + _REACH + 1)):
+            theirs = right[other]
+            if (score := _score(ours, theirs)) >= _LEAST_LIKENESS:
+                size = sum(ours.all_work.values()) + sum(theirs.all_work.values())
+                ranked.append((-round(score * 20), -size, abs(other - level), position, other))
+    return [(left[position], right[other]) for *_, position, other in sorted(ranked)]
+
+
+def _score(ours: Nest, theirs: Nest) -> float:
+    if bool(ours.children) == bool(theirs.children):
+        return (_likeness(ours.own_work, theirs.own_work) + _likeness(ours.all_work, theirs.all_work)) / 2
+    outer, flat = (ours, theirs) if ours.children else (theirs, ours)
+    if unrolled_passes(outer.own_work, [child.all_work for child in outer.children], flat.own_work):
+        return 1.1
+    # The inner loop, if it is as like, is the better partner for a loop with none inside.
+    return 0.9 * max(_likeness(outer.own_work, flat.own_work), _likeness(outer.all_work, flat.own_work))

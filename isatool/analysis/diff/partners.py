@@ -1,0 +1,145 @@
+"""Pairs the instructions that play the same role in two programs' data flow, wherever they stand.
+
+An instruction whose ancestry and descent occur once on each side is paired first. Each pair then vouches
+for its neighbours in the graph. Instructions that cannot be told apart, such as the loads of eight like
+rows, are paired in order, one at a time, so that all that hangs on one choice follows it.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from isatool.analysis.analyse import Analysis
+from isatool.analysis.diff.data_flow import DataFlow, Edge, ancestry, data_flow, descent
+from isatool.isa.model import Kind
+
+NONE = -1
+
+
+@dataclass(slots=True)
+class Side:
+    analysis: Analysis
+    flow: DataFlow
+    scopes: list[int]
+    """Which pair of matched loops each instruction is in."""
+    partner: list[int]
+    """An index into the other side, or NONE."""
+    exact_ancestry: list[int]
+    value_ancestry: list[int]
+    value_descent: list[int]
+
+    @classmethod
+    def of(cls, analysis: Analysis, scopes: list[int]) -> "Side":
+        flow = data_flow(analysis)
+        exact = ancestry(flow, flow.detail, scopes, through_loads=True)
+        value = ancestry(flow, flow.operation, scopes, through_loads=False)
+        return cls(
+            analysis, flow, scopes, [NONE] * len(scopes), exact, value, descent(flow, flow.operation, scopes)
+        )
+
+    def unpaired(self, indices: Iterable[int]) -> list[int]:
+        return [index for index in indices if self.partner[index] == NONE]
+
+
+def find_partners(left: Side, right: Side) -> None:
+    """Fills in `partner` on both sides. Waits are left out: they have no place in the data flow."""
+    if left.exact_ancestry == right.exact_ancestry and left.flow.inputs == right.flow.inputs:
+        left.partner[:] = right.partner[:] = range(len(left.partner))
+        return
+
+    levels = list(zip(_signatures(left), _signatures(right), strict=True))
+    waiting = [_sends_first(left), _sends_first(right)]
+    for only_certain in (True, False):
+        for keys in levels:
+            waiting = [left.unpaired(waiting[0]), right.unpaired(waiting[1])]
+            on_left, on_right = _group(waiting[0], keys[0]), _group(waiting[1], keys[1])
+            classes = [(members, on_right[key]) for key, members in on_left.items() if key in on_right]
+            if only_certain:
+                pairs = [(ours[0], theirs[0]) for ours, theirs in classes if len(ours) == len(theirs) == 1]
+                for pair in pairs:
+                    _join(left, right, *pair)
+                _spread(left, right, pairs)
+            else:
+                for ours, theirs in classes:
+                    _pair_in_order(left, right, ours, theirs)
+
+
+def _signatures(side: Side) -> list[Sequence[Hashable]]:
+    """From the most telling to the least. None stands for a signature too common to prove anything."""
+    flow, scopes = side.flow, side.scopes
+    exact_descent = descent(flow, flow.detail, scopes)
+    kinds = [each.kind for each in side.analysis.program.instructions]
+    telling = [kind not in (Kind.ARITHMETIC, Kind.MOVE, Kind.BRANCH) for kind in kinds]
+    return [
+        list(zip(side.exact_ancestry, exact_descent, strict=True)),
+        list(zip(side.value_ancestry, side.value_descent, strict=True)),
+        side.exact_ancestry,
+        [key if tells else None for key, tells in zip(side.value_ancestry, telling, strict=True)],
+    ]
+
+
+def _sends_first(side: Side) -> list[int]:
+    kinds = [each.kind for each in side.analysis.program.instructions]
+    sends = [index for index, kind in enumerate(kinds) if kind is Kind.SEND]
+    return sends + [index for index, kind in enumerate(kinds) if kind not in (Kind.SEND, Kind.WAIT)]
+
+
+def _group(indices: list[int], keys: Sequence[Hashable]) -> dict[Hashable, list[int]]:
+    groups: dict[Hashable, list[int]] = {}
+    for index in indices:
+        groups.setdefault(keys[index], []).append(index)
+    groups.pop(None, None)
+    return groups
+
+
+def _join(left: Side, right: Side, ours: int, theirs: int) -> None:
+    left.partner[ours], right.partner[theirs] = theirs, ours
+
+
+def _pair_in_order(left: Side, right: Side, ours: list[int], theirs: list[int]) -> None:
+    # Lazy on both sides, because each pair may spread to members further on.
+    free_ours = (index for index in ours if left.partner[index] == NONE)
+    free_theirs = (index for index in theirs if right.partner[index] == NONE)
+    for pair in zip(free_ours, free_theirs, strict=False):
+        _join(left, right, *pair)
+        _spread(left, right, [pair])
+
+
+def _spread(left: Side, right: Side, pairs: list[tuple[int, int]]) -> None:
+    """Pairs the neighbours that each pair leaves no doubt about, then theirs. Appends to `pairs`."""
+    for ours, theirs in pairs:
+        for our_edges, their_edges in (
+            (left.flow.inputs[ours], right.flow.inputs[theirs]),
+            (left.flow.users[ours], right.flow.users[theirs]),
+        ):
+            free_ours = [edge for edge in our_edges if left.partner[edge[0]] == NONE]
+            if free_ours and (
+                free_theirs := [edge for edge in their_edges if right.partner[edge[0]] == NONE]
+            ):
+                _pair_neighbours(left, right, free_ours, free_theirs, pairs)
+
+
+def _pair_neighbours(
+    left: Side, right: Side, ours: list[Edge], theirs: list[Edge], pairs: list[tuple[int, int]]
+) -> None:
+    for our_keys, their_keys in (
+        (left.exact_ancestry, right.exact_ancestry),
+        (left.value_ancestry, right.value_ancestry),
+        (left.flow.operation, right.flow.operation),
+    ):
+        candidates = _unique(right, theirs, their_keys)
+        if not candidates:
+            return
+        for key, index in _unique(left, ours, our_keys).items():
+            other = candidates.get(key, NONE)
+            if NONE not in (index, other) and left.partner[index] == right.partner[other] == NONE:
+                _join(left, right, index, other)
+                pairs.append((index, other))
+
+
+def _unique(side: Side, edges: list[Edge], keys: list[int]) -> dict[tuple[int, int, int], int]:
+    """The unpaired neighbours by key, with NONE for a key that several have."""
+    found: dict[tuple[int, int, int], int] = {}
+    for index, part, slot in edges:
+        if side.partner[index] == NONE and found.setdefault((keys[index], part, slot), index) != index:
+            found[keys[index], part, slot] = NONE
+    return found

@@ -1,0 +1,100 @@
+"""The steps of a diff, in order."""
+
+from isatool.analysis.analyse import Analysis, reanalyse
+from isatool.analysis.diff.findings import differing_findings
+from isatool.analysis.diff.gap import Costs, estimate_costs, gap_of, line_span
+from isatool.analysis.diff.hot_loops import Stretch, corresponding
+from isatool.analysis.diff.loops import Nest, match_loops, nests_of, scopes_of
+from isatool.analysis.diff.partners import Side, find_partners
+from isatool.analysis.diff.rows import lay_out
+from isatool.analysis.diff.summary import summarise
+from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_by_other_side
+from isatool.analysis.work import contradicted, equal_work
+from isatool.results.diff import Alignment, Diff, LoopPair
+
+
+def diff_programs(left: Analysis, right: Analysis) -> Diff:
+    """The result's two programs can differ from the analyses' own results.
+
+    Their hot loops are the ones that correspond, and a load can be uniform on proof from the other side.
+    """
+    nests = nests_of(left), nests_of(right)
+    # Ties are broken in one fixed order of the two programs, so that swapping sides only mirrors the result.
+    if _order(left) <= _order(right):
+        sides, stretches, alignment = _align(left, right, *nests)
+    else:
+        sides, stretches, alignment = _align(right, left, nests[1], nests[0])
+        sides, stretches = (sides[1], sides[0]), stretches and (stretches[1], stretches[0])
+        alignment = _mirrored(alignment)
+
+    left, right = _with_what_the_other_shows(sides, stretches)
+    costs = estimate_costs(left, right, stretches)
+    findings = differing_findings(left, right, costs if isinstance(costs, Costs) else None)
+    return Diff(
+        left=left.result,
+        right=right.result,
+        findings=findings,
+        gap=gap_of(left, right, costs) if isinstance(costs, Costs) else None,
+        summary=summarise(left, right, costs, findings, alignment),
+        loops=[_loop_pair(left, right, nest, nest.partner) for nest in nests[0][1:] if nest.partner],
+        alignment=alignment,
+    )
+
+
+def _order(analysis: Analysis) -> list[str]:
+    return [instruction.text for instruction in analysis.program.instructions]
+
+
+def _align(
+    left: Analysis, right: Analysis, ours: list[Nest], theirs: list[Nest]
+) -> tuple[tuple[Side, Side], tuple[Stretch, Stretch] | None, Alignment]:
+    cuts = match_loops(ours, theirs)
+    sides = Side.of(left, scopes_of(ours)), Side.of(right, scopes_of(theirs))
+    find_partners(*sides)
+    starts = {(nest.region.start, nest.partner.region.start) for nest in ours[1:] if nest.partner}
+    return sides, corresponding(ours, theirs, (left.hot, right.hot)), lay_out(*sides, cuts, starts)
+
+
+def _mirrored(rows: Alignment) -> Alignment:
+    return Alignment(
+        left=rows.right,
+        right=rows.left,
+        left_kind=["removed" if kind == "added" else kind for kind in rows.right_kind],
+        right_kind=["added" if kind == "removed" else kind for kind in rows.left_kind],
+        left_partner=rows.right_partner,
+        right_partner=rows.left_partner,
+    )
+
+
+def _with_what_the_other_shows(
+    sides: tuple[Side, Side], stretches: tuple[Stretch, Stretch] | None
+) -> tuple[Analysis, Analysis]:
+    left, right = sides[0].analysis, sides[1].analysis
+    if left.program.fragment or right.program.fragment:
+        return (
+            reanalyse(left, uniform_loads=proven_by_other_excerpt(left, right)),
+            reanalyse(right, uniform_loads=proven_by_other_excerpt(right, left)),
+        )
+    if stretches is None:
+        return left, right
+    ours, theirs = stretches
+    proven: tuple[list[int], list[int]] = [], []
+    work = equal_work(ours.work, theirs.work)
+    if work and not (ours.rolled or theirs.rolled or contradicted(ours.work, theirs.work, work.factor)):
+        proven = (
+            proven_by_other_side(sides[0], ours.hot, sides[1], theirs.hot, work.factor),
+            proven_by_other_side(sides[1], theirs.hot, sides[0], ours.hot, 1 / work.factor),
+        )
+    return (
+        reanalyse(left, hot=ours.hot, uniform_loads=proven[0]),
+        reanalyse(right, hot=theirs.hot, uniform_loads=proven[1]),
+    )
+
+
+def _loop_pair(left: Analysis, right: Analysis, ours: Nest, theirs: Nest) -> LoopPair:
+    work = equal_work(ours.own_work, theirs.own_work)
+    return LoopPair(
+        left_lines=line_span(left, ours.region),
+        right_lines=line_span(right, theirs.region),
+        work_ratio=work and work.factor,
+    )

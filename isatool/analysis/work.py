@@ -1,0 +1,211 @@
+"""How much work a piece of code does for one work-item, and whether two pieces do the same job.
+
+Only what a compiler can hardly add or drop is counted: float arithmetic, and the data that goes to and
+from memory. Address arithmetic, moves and spills are the compiler's overhead, not work.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import isclose
+from typing import NamedTuple
+
+from isatool.analysis.dependences import Dependences, overlaps
+from isatool.analysis.roles import Role
+from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
+
+Work = dict[str, float]
+"""By unit, what one work-item does in one pass. A unit of which it does nothing is left out."""
+
+MATRIX = "matrix result byte"
+MAD = "mad"
+FLOP = "float operation"
+MATH = "math operation"
+STORED = "stored byte"
+LOADED = "loaded byte"
+LOCAL_STORED = "stored local byte"
+LOCAL_LOADED = "loaded local byte"
+ATOMIC = "atomic"
+TEXEL = "image access"
+BARRIER = "barrier"
+
+UNITS = (MATRIX, MAD, MATH, ATOMIC, TEXEL, STORED, LOADED, FLOP, LOCAL_STORED, LOCAL_LOADED, BARRIER)
+"""In the order in which a reader would pick the unit of a ratio."""
+
+_ARITHMETIC = (MATRIX, MAD, FLOP, MATH)
+# Fusing is the compiler's choice, and a barrier is dropped when the workgroup fits one thread.
+_NEVER_CONTRADICT = (MAD, BARRIER)
+# Compilers fold constants and hoist invariants differently: by a quarter, or one mad in a small loop.
+_FLOP_TOLERANCE = 0.25
+_FLOP_SLACK = 2
+# Below this many, mads may be a detail of some other job.
+_MADS_THAT_ARE_THE_JOB = 8
+
+
+class EqualWork(NamedTuple):
+    unit: str
+    left: float
+    right: float
+    evidence: str
+
+    @property
+    def factor(self) -> float:
+        return self.right / self.left
+
+
+def work_done(
+    program: Program, dependences: Dependences, roles: Sequence[Role], indices: Iterable[int]
+) -> Work:
+    work: Work = defaultdict(float)
+    for index in indices:
+        instruction, role = program.instructions[index], roles[index]
+        if role is Role.SEND and instruction.message:
+            if counted := _message_work(program, dependences, index, instruction.message):
+                work[counted[0]] += counted[1]
+        elif role is Role.MAD or role is Role.ARITHMETIC:
+            _add_arithmetic(work, instruction, lane_share(program, instruction))
+    return {unit: work[unit] for unit in UNITS if work[unit]}
+
+
+def total_work(parts: Iterable[tuple[Work, float]]) -> Work:
+    """The sum of some pieces of code, each with its number of passes."""
+    total: Work = {}
+    for work, passes in parts:
+        for unit, amount in work.items():
+            total[unit] = total.get(unit, 0) + amount * passes
+    return total
+
+
+def equal_work(left: Work, right: Work) -> EqualWork | None:
+    """The one factor that turns the left's work into the right's. None when the units disagree."""
+    factors = [right[unit] / left[unit] for unit in UNITS if unit in left and unit in right]
+    agreeing = [[unit for unit in UNITS if _agrees(left, right, unit, factor)] for factor in factors]
+    for factor, units in sorted(zip(factors, agreeing, strict=True), key=lambda vote: -len(vote[1])):
+        if units != [BARRIER] and not contradicted(left, right, factor):
+            return _equal_in(left, right, units)
+    return _equal_arithmetic(left, right)
+
+
+def contradicted(left: Work, right: Work, factor: float) -> list[str]:
+    """The units in which the right does not do `factor` times the work of the left."""
+    return [
+        unit
+        for unit in UNITS
+        if unit not in _NEVER_CONTRADICT
+        and not _close_enough(unit, left.get(unit, 0) * factor, right.get(unit, 0), max(factor, 1))
+    ]
+
+
+def describe_work(work: Work, units: Iterable[str]) -> str:
+    amounts = [(work.get(unit, 0), unit) for unit in units]
+    return ", ".join(f"{amount:g} {unit if amount == 1 else _plural(unit)}" for amount, unit in amounts)
+
+
+def _plural(unit: str) -> str:
+    return unit + ("es" if unit.endswith("s") else "s")
+
+
+def _agrees(left: Work, right: Work, unit: str, factor: float) -> bool:
+    return unit in left and unit in right and isclose(left[unit] * factor, right[unit])
+
+
+def _close_enough(unit: str, expected: float, found: float, passes: float) -> bool:
+    if unit != FLOP:
+        return isclose(expected, found)
+    return abs(expected - found) <= max(_FLOP_TOLERANCE * max(expected, found), _FLOP_SLACK * passes)
+
+
+def _equal_in(left: Work, right: Work, units: list[str], remark: str = "") -> EqualWork:
+    shown = [unit for unit in units if unit != FLOP or MAD not in units]
+    on_left, on_right = describe_work(left, shown), describe_work(right, shown)
+    amounts = f"{on_left} on both sides"
+    if on_left != on_right:
+        amounts = f"{on_left} on the left, and {on_right} on the right"
+    evidence = f"For each lane, one pass has {amounts}.{remark}"
+    return EqualWork(units[0], left[units[0]], right[units[0]], evidence)
+
+
+def _equal_arithmetic(left: Work, right: Work) -> EqualWork | None:
+    """The same arithmetic fed by other loads, as with another tile size: the arithmetic is the job."""
+    unit = MATRIX if MATRIX in left else MAD
+    if min(left.get(unit, 0), right.get(unit, 0)) < _MADS_THAT_ARE_THE_JOB:
+        return None
+    factor = right[unit] / left[unit]
+    arithmetic = [each for each in _ARITHMETIC if each in left or each in right]
+    differing = contradicted(left, right, factor)
+    both_load = all(LOADED in work or LOCAL_LOADED in work for work in (left, right))
+    if not both_load or not set(differing) <= {LOADED, LOCAL_LOADED}:
+        return None
+    if not all(_agrees(left, right, each, factor) for each in arithmetic):
+        return None
+    remark = f" The loads are not in proportion: {describe_work(left, differing)} against "
+    return _equal_in(left, right, arithmetic, f"{remark}{describe_work(right, differing)}.")
+
+
+def lane_share(program: Program, instruction: Instruction) -> float:
+    """How much of one operation for each work-item this is.
+
+    A wide thread splits an operation in halves. One done once on behalf of all lanes counts in full.
+    """
+    if instruction.width == 1 or not program.simd_width:
+        return 1
+    if instruction.all_lanes and all(each.broadcast or not each.footprint for each in instruction.sources):
+        return 1
+    return instruction.width / program.simd_width
+
+
+def is_shared_out(program: Program, dependences: Dependences, load: int) -> bool:
+    """Whether a block is read as a vector, so that each lane gets a part of it and not the whole."""
+    loaded = program.instructions[load].writes
+    return any(
+        not source.broadcast and overlaps(source.footprint, loaded)
+        for reader in map(program.instructions.__getitem__, dependences.consumers[load])
+        if reader.width > 1 and not reader.all_lanes
+        for source in reader.sources
+    )
+
+
+def _add_arithmetic(work: Work, instruction: Instruction, share: float) -> None:
+    if instruction.kind is Kind.MATRIX and instruction.destination:
+        written = sum(mask.bit_count() for _, mask in instruction.destination.footprint)
+        work[MATRIX] += written / instruction.width * share
+    elif instruction.sources and instruction.sources[0].type.startswith(("f", "bf")):
+        if instruction.kind is Kind.MAD:
+            work[MAD] += share
+            work[FLOP] += 2 * share
+        else:
+            work[MATH if instruction.kind is Kind.MATH else FLOP] += share
+
+
+def _message_work(
+    program: Program, dependences: Dependences, index: int, message: Message
+) -> tuple[str, float] | None:
+    if message.access is Access.BARRIER:
+        return BARRIER, 1
+    if message.access not in (Access.LOAD, Access.STORE, Access.ATOMIC):
+        return None
+    send = program.instructions[index]
+    lanes = message.lanes or send.width
+    threads_lanes = program.simd_width or lanes
+    share = 1 if lanes == 1 or send.all_lanes else lanes / threads_lanes
+    if message.access is Access.ATOMIC:
+        return ATOMIC, share
+    if message.space in (Space.IMAGE, Space.SAMPLER):
+        return TEXEL, share
+    size: float = message.bytes_per_address or 0
+    local = message.space is Space.LOCAL
+    if message.access is Access.STORE:
+        spread = message.block and size >= 2 * threads_lanes
+        return LOCAL_STORED if local else STORED, size / threads_lanes if spread else size * share
+    if message.block:
+        size = min(size, _bytes_read(program, dependences, index)) or size
+        share = 1 / threads_lanes if is_shared_out(program, dependences, index) else 1
+    return LOCAL_LOADED if local else LOADED, size * share
+
+
+def _bytes_read(program: Program, dependences: Dependences, load: int) -> int:
+    """A block is rounded up to a size that the hardware has, so only the bytes that are read count."""
+    read: dict[int, int] = defaultdict(int)
+    for reader in dependences.consumers[load]:
+        for register, mask in program.instructions[reader].reads:
+            read[register] |= mask
+    return sum((mask & read[register]).bit_count() for register, mask in program.instructions[load].writes)
