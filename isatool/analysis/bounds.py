@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from isatool.analysis.control_flow import Region
 from isatool.analysis.timeline import LEVELS, MIDDLE, Run, Step, simulate
 from isatool.analysis.timing import FREE, Timing
 from isatool.isa.machines.machine import Machine
@@ -75,19 +76,21 @@ def occupancy(program: Program, machine: Machine) -> int:
 
 
 def region_cost(
-    steps: list[Step], timings: Sequence[Timing], *, repeats: bool, threads: int, lanes: int
+    region: Region, steps: list[Step], timings: Sequence[Timing], issue_width: int, threads: int, lanes: int
 ) -> RegionCost:
-    """Every instruction runs once: both arms of a branch, and one pass of an inner loop."""
+    """Every instruction runs once: both arms of a branch, and one pass of an inner loop.
+
+    Shared units are charged for all of the region whatever `steps` leaves out, so that a new order
+    gets no credit for the instructions that only wait, which it would need as well.
+    """
     pipes: dict[str, float] = defaultdict(float)
     units: dict[str, float] = defaultdict(float)
     issued = 0
-    for step in steps:
-        timing = timings[step.instruction]
+    for timing in timings[region.start : region.stop]:
         (units if timing.is_message else pipes)[timing.unit] += timing.shared
         issued += timing is not FREE
-    # A port issues to one pipe each cycle, and every instruction takes a turn.
-    issue = max(issued, *pipes.values(), 0)
-    runs = [simulate(steps, timings, level, repeats) for level in LEVELS]
+    issue = max(issued / issue_width, *pipes.values(), 0)
+    runs = [simulate(steps, timings, level, repeats=region.depth > 0) for level in LEVELS]
     demands = [issue, *units.values()]
     return RegionCost(
         steps,

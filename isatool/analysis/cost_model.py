@@ -32,9 +32,10 @@ class CostModel:
         self, region: Region, timings: list[Timing] | None = None, steps: list[Step] | None = None
     ) -> RegionCost:
         return region_cost(
+            region,
             self._steps[region.start : region.stop] if steps is None else steps,
             timings or self.timings,
-            repeats=region.depth > 0,
+            issue_width=self.machine.issue_width,
             threads=self._threads,
             lanes=self._lanes,
         )

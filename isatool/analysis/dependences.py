@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from isatool.analysis.control_flow import BasicBlock, ControlFlow, Region
-from isatool.isa.model import Footprint, Instruction, RegisterFile, file_of
+from isatool.isa.model import Footprint, Instruction, Operand, RegisterFile, file_of
 
 _UNKNOWN = -1
 _MOST_WRITERS = 48
@@ -27,6 +27,11 @@ class _OuterRead(NamedTuple):
 
 def overlaps(first: Footprint, second: Footprint) -> bool:
     return any(mask & other for register, mask in first for same, other in second if same == register)
+
+
+def may_be_anywhere(operand: Operand) -> bool:
+    """An indirect operand whose dialect could not tell which general registers it stays within."""
+    return operand.indirect and all(register >= RegisterFile.ACCUMULATOR for register, _ in operand.footprint)
 
 
 @dataclass(frozen=True, slots=True)

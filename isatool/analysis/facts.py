@@ -13,6 +13,8 @@ from isatool.analysis.timing import Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 
+_UNUSABLE_ONE_IN = 32
+
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
@@ -46,6 +48,12 @@ class Facts:
     def hot_peak(self) -> int | None:
         """The most registers that are live in the hot loop."""
         return max(self.live[self.hot.start : self.hot.stop], default=0) if self.live else None
+
+    @property
+    def spare_registers(self) -> int | None:
+        """What the hot loop could use beyond its peak, less a few that lie too scattered to fill."""
+        limit, peak = self.program.register_limit, self.hot_peak
+        return None if not limit or peak is None else max(limit - limit // _UNUSABLE_ONE_IN - peak, 0)
 
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot.indices if self.roles[index] is role]

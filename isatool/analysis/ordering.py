@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from isatool.analysis.dependences import Dependences
+from isatool.analysis.dependences import Dependences, may_be_anywhere
 from isatool.isa.model import Access, Instruction, Kind, Message, RegisterFile, Space
 
 # Buffers and images may alias one another, for all that a listing tells.
@@ -46,7 +46,7 @@ def waits_for_all_before(instruction: Instruction) -> bool:
     return (
         _stops_all_motion(instruction)
         or (instruction.message is not None and instruction.message.access is Access.END_OF_THREAD)
-        or any(source.indirect for source in instruction.sources)
+        or any(map(may_be_anywhere, instruction.sources))
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import groupby
+from operator import itemgetter
 
 from isatool.analysis.facts import Facts
 from isatool.analysis.roles import Role
@@ -9,8 +10,9 @@ from isatool.analysis.wording import plural
 from isatool.isa.model import Access, Kind
 
 _WAIT, _GAP = "wait", "..."
+_LOADS = {"load", "block load", "fill"}
 _LONGEST_MOTIF = 6
-_MOST_WORDS = 9
+_MOST_WORDS = 10
 _MESSAGES = {
     Access.STORE: "store",
     Access.ATOMIC: "atomic",
@@ -26,14 +28,13 @@ def pattern(facts: Facts) -> str:
     events = _events(facts)
     if set(events) <= {_GAP}:
         return "no memory access and no mads"
-    phrases = _phrases([(event, len(list(run))) for event, run in groupby(events)])
+    phrases = _phrases(_stretches(events))
     if sum(len(motif) for motif, _ in phrases) > _MOST_WORDS:
         return _tally(events, facts)
     texts = []
     for motif, times in phrases:
-        words = [
-            event if count == 1 or event in (_WAIT, _GAP) else plural(count, event) for event, count in motif
-        ]
+        counts = [(event, sum(count for _, count in run)) for event, run in groupby(motif, itemgetter(0))]
+        words = [event if count == 1 else plural(count, event) for event, count in counts]
         if times > 1:
             words.append("twice over" if times == 2 else f"{times} times over")
         elif len(phrases) == 1 and len(words) > 1 and not {_WAIT, _GAP} & set(words):
@@ -63,6 +64,17 @@ def _events(facts: Facts) -> list[str]:
     return events
 
 
+def _stretches(events: list[str]) -> list[_Stretch]:
+    """Runs of one event. The last load before a wait stands apart, since a motif may begin with it."""
+    stretches: list[_Stretch] = []
+    for event, run in groupby(events):
+        if event == _WAIT and stretches and stretches[-1][0] in _LOADS and stretches[-1][1] > 1:
+            load, count = stretches.pop()
+            stretches += [(load, count - 1), (load, 1)]
+        stretches.append((event, 1 if event in (_WAIT, _GAP) else len(list(run))))
+    return stretches
+
+
 def _phrases(stretches: list[_Stretch]) -> list[tuple[list[_Stretch], int]]:
     """Motifs with their number of repeats. What does not repeat is gathered in motifs that occur once."""
     phrases: list[tuple[list[_Stretch], int]] = []
@@ -83,7 +95,9 @@ def _phrases(stretches: list[_Stretch]) -> list[tuple[list[_Stretch], int]]:
 
 def _repeats(stretches: list[_Stretch], start: int, length: int) -> int:
     motif = stretches[start : start + length]
-    if any(event == _GAP for event, _ in motif):
+    events = {event for event, _ in motif}
+    # A motif is told from its load on.
+    if _GAP in events or (events & _LOADS and motif[0][0] not in _LOADS):
         return 1
     times = 1
     while stretches[start + times * length : start + (times + 1) * length] == motif:

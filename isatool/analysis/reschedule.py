@@ -164,19 +164,23 @@ class _Scheduler:
     def _choose(self) -> int:
         """The first that can issue now, or else the one that can issue soonest."""
         best, available, clock = self.turn, self.available, self.clock
+        reserved, horizon = 0.0, len(self.block)
         for _, place in self.urgent[:_URGENT_TRIED]:
-            if not self._fits(place):
+            if not self._fits(place, reserved):
                 # Addresses for later loads would only take up what this one is waiting for.
                 self.held_back |= place - self.turn <= _FARTHEST_MOVE
+                horizon = place
                 break
             if available[place] <= clock:
                 return place
             if available[place] < available[best]:
                 best = place
+            if place != self.turn:
+                reserved += max(self._growth(place), 0)
         if available[self.turn] <= clock:
             return self.turn
         for place in self.others[:_OTHERS_TRIED]:
-            if available[place] < available[best] and self._fits(place):
+            if available[place] < available[best] and self._fits(place, reserved if place < horizon else inf):
                 best = place
                 if available[place] <= clock:
                     break
@@ -189,13 +193,13 @@ class _Scheduler:
                 growth -= self.sizes[value if value >= 0 else ~value]
         return growth
 
-    def _fits(self, place: int) -> bool:
+    def _fits(self, place: int, reserved: float) -> bool:
+        """`reserved` is kept for more urgent instructions whose inputs are on their way."""
         if place - self.turn > _FARTHEST_MOVE:
             return False
-        growth = self._growth(place)
-        return (
-            place == self.turn or growth <= 0 or max(self.pressure[self.turn : place]) + growth <= self.budget
-        )
+        if place == self.turn or (growth := self._growth(place)) <= 0:
+            return True
+        return max(self.pressure[self.turn : place]) + growth <= self.budget - reserved
 
     def _issue(self, place: int) -> None:
         passed = slice(self.turn, place)

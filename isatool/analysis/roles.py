@@ -3,7 +3,7 @@
 from enum import Enum
 
 from isatool.analysis.control_flow import ControlFlow
-from isatool.analysis.dependences import Dependences, overlaps
+from isatool.analysis.dependences import Dependences, may_be_anywhere, overlaps
 from isatool.isa.model import Instruction, Kind, Program, Space
 
 _DATA, _ADDRESS, _CONTROL = 1, 2, 4
@@ -85,7 +85,7 @@ def _indirect_writers(
         unread: list[int] = []
         for index in range(block.start, block.stop):
             instruction = instructions[index]
-            if unread and any(source.indirect for source in instruction.sources):
+            if unread and any(map(may_be_anywhere, instruction.sources)):
                 writers[index] = tuple(unread)
                 unread.clear()
             if instruction.writes and not dependences.consumers[index]:

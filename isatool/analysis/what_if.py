@@ -55,7 +55,7 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
     if facts.model is None or facts.cost is None or facts.live is None:
         return None
     trial = _Trial(facts, facts.model, facts.cost)
-    budget = facts.program.register_limit or max(facts.live)
+    budget = (facts.hot_peak or 0) + (facts.spare_registers or 0)
     timings = facts.model.timings
     rescheduled, schedule = trial.rescheduled(timings, facts.live, {}, budget, trial.as_compiled(facts.live))
     unlimited = rescheduled

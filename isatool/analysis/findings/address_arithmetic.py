@@ -7,11 +7,11 @@ from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import plural
 
-_USUAL_PER_MESSAGE = 3
-"""An index, a scale and a base."""
+_USUAL_PER_MESSAGE = 4
+"""A row times its pitch, plus a column, scaled, plus a base."""
 _FEWEST = 12
 _LEAST_SHARE = 0.25
-_LEAST_WIN = 0.1
+_WORTHWHILE = (0.1, 0.1)
 
 
 def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -25,7 +25,7 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     # Even a pointer that is only stepped takes one instruction for each message.
     kept = {max(facts.dependences.producers[send], default=None) for send in sends}
     without = facts.cycles_if({index: FREE for index in addressing if index not in kept})
-    if is_negligible(facts, without, _LEAST_WIN):
+    if is_negligible(facts, without, _WORTHWHILE):
         return None
     return cause(
         facts,

@@ -5,7 +5,7 @@ from isatool.analysis.findings.cause import Cause, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs
 
 _FEWEST = 4
-_LEAST_WIN = 0.05
+_WORTHWHILE = (0.05, 0.1)
 
 
 def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -18,7 +18,7 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     without = facts.cycles_if(
         {index: model.prices.without_conflict(index, model.machine) for index in conflicts}
     )
-    if is_negligible(facts, without, _LEAST_WIN):
+    if is_negligible(facts, without, _WORTHWHILE):
         return None
     message = (
         f"In {facts.hot_name}, {len(conflicts):,} three-source instructions read two operands from one"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from isatool.analysis.bounds import Ends, savings, spread
 from isatool.analysis.facts import Facts
 from isatool.analysis.what_if import WhatIfs
-from isatool.results.finding import Finding
+from isatool.results.finding import Finding, Range
 
 
 class Cause(NamedTuple):
@@ -22,10 +22,10 @@ def win(facts: Facts, cycles_without: Ends | None) -> Ends | None:
     return savings(facts.cost.cycles_per_lane, cycles_without) if facts.cost and cycles_without else None
 
 
-def is_negligible(facts: Facts, cycles_without: Ends | None, share: float) -> bool:
-    """Whether less than `share` is won at either end. What has no estimate is not negligible."""
+def is_negligible(facts: Facts, cycles_without: Ends | None, worthwhile: Range) -> bool:
+    """Whether either end of the win falls short of that end of `worthwhile`. False with no estimate."""
     shares = win(facts, cycles_without)
-    return shares is not None and min(shares) < share
+    return shares is not None and (min(shares) < worthwhile[0] or max(shares) < worthwhile[1])
 
 
 def cause(

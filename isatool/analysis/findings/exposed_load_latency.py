@@ -12,7 +12,7 @@ from isatool.results.program import Blame
 
 _EXPOSED = 0.5
 """The share of its latency for which the thread stands still."""
-_LEAST_WIN = 0.03
+_WORTHWHILE = (0.02, 0.05)
 
 _ADVICE: dict[Blame | None, str] = {
     "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
@@ -46,7 +46,7 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
     if not exposed or not (what_ifs.hides_loads or held_up):
         return None
     without = cycles_without_waiting(facts, cost, exposed)
-    if is_negligible(facts, without, _LEAST_WIN):
+    if is_negligible(facts, without, _WORTHWHILE):
         return None
     waited = [sum(stalls[load.index][end] for load in exposed) for end in LEVELS]
     share = percent(wait / total for wait, total in zip(waited, cost.thread_cycles, strict=True))

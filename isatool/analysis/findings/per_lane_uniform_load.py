@@ -5,14 +5,14 @@ from isatool.analysis.findings.cause import Cause, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs, block_registers
 from isatool.analysis.wording import describe_loads, percent, plural, sentence
 
-_LEAST_WIN = 0.01
+_WORTHWHILE = (0.01, 0.01)
 
 
 def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
     needed = {load: registers for load in facts.hot_loads if (registers := block_registers(facts, load))}
     blocks = what_ifs and what_ifs.block_loads
     without = blocks.cycles_per_lane if blocks else None
-    if not needed or is_negligible(facts, without, _LEAST_WIN):
+    if not needed or is_negligible(facts, without, _WORTHWHILE):
         return None
     loads = list(needed)
     by_data_flow = sum(load.index in facts.uniform for load in loads)

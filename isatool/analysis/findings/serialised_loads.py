@@ -15,24 +15,19 @@ from isatool.isa.model import Access
 _SHORTEST_CHAIN = 3
 _SOON = 4
 """Instructions between a load and its use. With more, the shared register is not what holds it up."""
-_LEAST_WIN = 0.02
+_WORTHWHILE = (0.001, 0.05)
 
 
 def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     chains = [chain for chain in _chains(facts) if len(chain) >= _SHORTEST_CHAIN]
     loads = [load for chain in chains for load in chain]
-    limit, peak = facts.program.register_limit, facts.hot_peak
-    spare = ""
-    if loads and limit and peak is not None:
-        # With no room for a second destination the reuse is forced, and pressure is the cause.
-        if limit - peak < max(load.registers for load in loads):
-            return None
-        spare = f" An estimated {limit - peak} of {limit} registers stay free throughout {facts.hot_name}."
-    if not loads:
+    spare = facts.spare_registers
+    # With no room for a second destination the reuse is forced, and pressure is the cause.
+    if not loads or (spare is not None and spare < max(load.registers for load in loads)):
         return None
     followers = [load for chain in chains for load in chain[1:]]
     without = cycles_without_waiting(facts, facts.cost, followers) if facts.cost else None
-    if is_negligible(facts, without, _LEAST_WIN):
+    if is_negligible(facts, without, _WORTHWHILE):
         return None
     text = (
         f"{describe_loads(loads)} reuse {'one destination' if len(chains) == 1 else 'their destinations'}, so"
@@ -43,7 +38,7 @@ def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         "serialised-loads",
         title="Loads share a register, and so cannot overlap",
         evidence=[load.index for load in loads],
-        message=sentence(text) + spare,
+        message=sentence(text) + (f" An estimated {spare} more registers could be used." if spare else ""),
         advice="The register allocator can give these loads separate destinations. In the source, load "
         "them all into an array before using any.",
         cycles_without=without,

@@ -59,11 +59,11 @@ def _pipes(latency: int) -> dict[Kind, PipeCost]:
     }
 
 
-def _messages(bytes_per_cycle: int, local_unit: str) -> _Messages:
+def _messages(bytes_per_cycle: int) -> _Messages:
     memory = MessageCost(
         "data port", _GLOBAL_LATENCY, bytes_per_cycle, busy=4, busy_per_register=2, latency_per_register=2
     )
-    local = memory._replace(unit=local_unit, latency=_LOCAL_LATENCY)
+    local = memory._replace(latency=_LOCAL_LATENCY)
     return {
         (None, None): memory,
         (None, Space.LOCAL): local,
@@ -87,9 +87,10 @@ _GEN9 = Machine(
     step_bytes=32,
     pipes=_pipes(latency=8),
     opcodes=_OPCODES,
+    issue_width=1,
     integer_pipe=None,
     result_latency={RegisterFile.ACCUMULATOR: 4, RegisterFile.FLAG: 12},
-    messages=_messages(8, local_unit="data port"),
+    messages=_messages(8),
     banks=_MESA_BANKS,
     tokens=None,
     threads=7,
@@ -103,7 +104,6 @@ _GEN11 = replace(
     _GEN9,
     pipes=_pipes(latency=10),
     result_latency={RegisterFile.ACCUMULATOR: 6, RegisterFile.FLAG: 14},
-    messages=_messages(8, local_unit="local memory"),
 )
 _GEN12 = replace(
     _GEN11,
@@ -114,8 +114,9 @@ _GEN12 = replace(
 )
 _XE_HPG = replace(
     _GEN12,
+    issue_width=2,
     integer_pipe="integer",
-    messages=_messages(16, local_unit="data port"),
+    messages=_messages(16),
     banks=BankRule(mask=0x3E, slots=(0, 1, 2), reuses_last_read=True),
     threads=8,
     port_registers=8 * 128,
@@ -123,7 +124,7 @@ _XE_HPG = replace(
 _XE2 = replace(
     _XE_HPG,
     step_bytes=64,
-    messages=_messages(32, local_unit="data port"),
+    messages=_messages(32),
     # IGC knows several layouts for these parts. Only what conflicts in all of them is counted.
     banks=BankRule(mask=0x3F, slots=(0, 1, 2), reuses_last_read=True),
     core_ports=8,

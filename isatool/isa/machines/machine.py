@@ -62,6 +62,8 @@ class Machine:
     pipes: Mapping[Kind, PipeCost]
     opcodes: Mapping[str, PipeCost]
     """Exceptions to `pipes`."""
+    issue_width: int
+    """Instructions, of different threads, that a port can start in one cycle."""
     integer_pipe: str | None
     """Set where integer arithmetic runs beside floating point."""
     result_latency: Mapping[RegisterFile, int]

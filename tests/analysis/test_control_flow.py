@@ -1,0 +1,56 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isatool.analysis.analyse import analyse
+from isatool.analysis.control_flow import control_flow
+from tests.analysis.snippets import add, analysed, index_of, listing, loop, mad, program
+
+
+def with_jumps(length, jumps):
+    """Adds, some of which are turned into jumps: (from, to, is conditional)."""
+    made = program(listing(*[add(10, 10)] * length))
+    for source, target, conditional in jumps:
+        made.instructions[source].targets = (target,)
+        made.instructions[source].falls_through = conditional
+    return made
+
+
+def spans(made):
+    return [tuple(each) for each in control_flow(made.instructions).loops]
+
+
+def test_nested_loops_have_their_depths():
+    loops = spans(with_jumps(20, [(10, 6, True), (15, 4, True), (20, 18, True)]))
+    assert loops == [(4, 16, 1, False), (6, 11, 2, True), (18, 21, 1, True)]
+
+
+def test_a_block_placed_out_of_line_is_no_loop():
+    assert spans(with_jumps(20, [(4, 15, True), (14, 20, False), (19, 5, False)])) == []
+
+
+def test_loops_that_overlap_count_as_one():
+    assert spans(with_jumps(20, [(10, 4, True), (15, 8, True)])) == [(4, 16, 1, True)]
+
+
+def test_the_hot_loop_is_the_heaviest_and_not_the_first_or_the_deepest():
+    small = loop(add(10, 10), label=2)
+    analysis = analysed(*loop(add(12, 12), label=4), *loop(*small, *[mad(20, 22, 24)] * 60))
+    assert index_of(analysis, mad(20, 22, 24)) in analysis.hot.indices
+    assert (analysis.hot.depth, analysis.hot.innermost) == (1, False)
+
+
+def test_a_program_without_loops_stands_in_whole():
+    hot = analysed(add(10, 10)).result.estimated.hot_loop
+    assert not hot.is_loop
+    assert len(hot.timeline.lines) == 6
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 34), st.booleans()), max_size=12))
+def test_any_tangle_of_jumps_gives_blocks_that_tile_and_loops_that_nest(jumps):
+    analysis = analyse(with_jumps(30, jumps))
+    blocks, loops = analysis.flow.blocks, analysis.flow.loops
+    assert [index for block in blocks for index in range(block.start, block.stop)] == list(range(35))
+    for position, outer in enumerate(loops):
+        assert all(inner.stop <= outer.stop or inner.start >= outer.stop for inner in loops[position:])
+    for block in blocks:
+        assert block.depth == sum(block.start in each.indices for each in loops)

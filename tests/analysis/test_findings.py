@@ -1,0 +1,263 @@
+"""Each finding, and beside it the near misses in which it must stay silent."""
+
+import pytest
+
+from isatool.analysis.analyse import analyse, reanalyse
+from isatool.analysis.findings.simd_choice import simd_choice
+from isatool.isa.model import Space
+from tests.analysis.snippets import (
+    COUNTER,
+    GLOBAL,
+    LANE_IDS,
+    LOCAL,
+    add,
+    analysed,
+    constant,
+    excerpt,
+    findings,
+    index_of,
+    keep_alive,
+    listing,
+    load,
+    loop,
+    mad,
+    program,
+    store,
+    use,
+)
+
+
+def in_turn(times=8, address=LANE_IDS, between=(), destinations=1, surface=LOCAL):
+    """Load, wait, 16 mads, so many times over."""
+    targets = [20 + 16 * (turn % destinations) for turn in range(times)]
+    return [step for each in targets for step in (load(each, address, surface), *use(each) * 4, *between)]
+
+
+def ahead(times=8, surface=LOCAL):
+    """The same, with each load issued two turns before its use."""
+    targets = [20, 36, 84, 100] * (times // 4)
+    return [
+        step
+        for n, each in enumerate(targets)
+        for step in (load(targets[n - 2], LANE_IDS, surface), *use(each) * 4)
+    ]
+
+
+def crowded(body):
+    """With every register that the body leaves alone taken by some value."""
+    before, after = keep_alive([*range(8, 20, 2), *range(28, 60, 2), *range(68, 116, 2)])
+    return [*before, *loop(*body), *after]
+
+
+class TestExposedLoadLatency:
+    ID = "exposed-load-latency"
+
+    def test_with_free_registers_the_scheduler_is_to_blame(self):
+        analysis = analysed(*loop(*in_turn()))
+        finding = findings(analysis)[self.ID]
+        assert "8 per-lane local-memory reads of 8 registers" in finding.message
+        assert "the scheduler is to blame" in finding.message
+        assert set(finding.lines) == {
+            n for each in analysis.result.loads for n in (each.line, each.first_use)
+        }
+        assert 0 < finding.cost[0] < finding.cost[1] < 1
+
+    def test_without_them_register_pressure_is(self):
+        assert "register pressure is to blame" in findings(analysed(*crowded(in_turn())))[self.ID].message
+
+    def test_a_fragment_has_it_without_a_cost(self):
+        finding = findings(excerpt(load(20, 10), *use(20)))[self.ID]
+        assert (finding.lines, finding.cost) == ([1, 3], None)
+
+    @pytest.mark.parametrize(
+        "body",
+        [
+            loop(*ahead()),
+            [load(20, LANE_IDS, GLOBAL), *use(20), store(LANE_IDS, 60)],
+            loop(*in_turn(1), *use(36) * 100),
+            [load(20, LANE_IDS), *use(20), *loop(*use(36) * 8)],
+        ],
+        ids=[
+            "issued early",
+            "unavoidable and not in a loop",
+            "hidden by other threads",
+            "outside the hot loop",
+        ],
+    )
+    def test_silent(self, body):
+        assert self.ID not in findings(analysed(*body))
+
+    @pytest.mark.parametrize("between", [["..."], use(36) * 4], ids=["gap", "work"])
+    def test_silent_in_a_fragment(self, between):
+        assert self.ID not in findings(excerpt(load(20, 10), *between, *use(20)))
+
+
+class TestPerLaneUniformLoad:
+    ID = "per-lane-uniform-load"
+
+    def test_proven_by_data_flow(self):
+        finding = findings(analysed(*loop(*in_turn(address=COUNTER))))[self.ID]
+        assert "data flow" in finding.message
+        assert "8 registers in place of 64" in finding.message
+
+    def test_proven_by_the_other_side_and_silent_until_then(self):
+        analysis = analysed(*loop(*in_turn()))
+        assert self.ID not in findings(analysis)
+        proven = reanalyse(analysis, uniform_loads=[each.index for each in analysis.loads])
+        assert "the other side" in findings(proven)[self.ID].message
+        assert proven.cycles_without[self.ID][0] < analysis.cost.cycles_per_lane[0]
+
+    def test_silent_outside_the_hot_loop(self):
+        assert self.ID not in findings(analysed(constant(10), load(20, 10), *loop(*use(20))))
+
+    def test_silent_where_it_costs_next_to_nothing(self):
+        assert self.ID not in findings(analysed(*loop(load(20, COUNTER), *use(36) * 50, *use(20))))
+
+
+class TestFallbackScheduler:
+    ID = "fallback-scheduler"
+
+    def test_names_the_modes_passed_over_and_the_pressure(self):
+        analysis = analysed(*crowded(in_turn()), mode="lifo")
+        message = findings(analysis)[self.ID].message
+        assert "top-down, non-lifo, none" in message
+        assert f"{analysis.result.estimated.max_live_registers} of 128 registers" in message
+
+    def test_silent_for_the_first_mode_however_bad_the_schedule(self):
+        assert self.ID not in findings(analysed(*crowded(in_turn()), mode="top-down"))
+
+
+class TestSpills:
+    def through_scratch(self, *body, spills):
+        made = program(listing(*body, spills=spills))
+        for each in made.instructions:
+            if each.message and each.message.space is Space.GLOBAL:
+                each.message = each.message._replace(space=Space.SCRATCH)
+        return findings(analyse(made))
+
+    TRIP = (store(LANE_IDS, 20), load(20, LANE_IDS, GLOBAL, 1))
+
+    def test_in_the_hot_loop_they_cost_and_are_not_called_loads(self):
+        found = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)
+        assert list(found) == ["spills"]
+        assert "1 spill and 1 fill" in found["spills"].message
+        assert found["spills"].cost[0] > 0.2
+
+    def test_outside_it_they_cost_nothing(self):
+        assert self.through_scratch(*self.TRIP, *loop(*use(20)), spills=1)["spills"].cost == (0, 0)
+
+    def test_silent_for_a_private_array(self):
+        assert "spills" not in self.through_scratch(*loop(*self.TRIP, *use(20)), spills=0)
+
+
+class TestSerialisedLoads:
+    ID = "serialised-loads"
+
+    def test_loads_into_one_register(self):
+        analysis = analysed(*loop(*in_turn()))
+        assert findings(analysis)[self.ID].lines == [each.line for each in analysis.result.loads]
+
+    @pytest.mark.parametrize(
+        "body",
+        [
+            loop(*in_turn(2)),
+            loop(*in_turn(4, destinations=2)),
+            loop(*in_turn(address=20)),
+            loop(*in_turn(between=[store(LANE_IDS, 60, LOCAL)])),
+            loop(*ahead(12)),
+            crowded(in_turn()),
+        ],
+        ids=["only two", "two each", "dependent", "stores between", "in flight together", "no room"],
+    )
+    def test_silent(self, body):
+        assert self.ID not in findings(analysed(*body))
+
+
+class TestAddressArithmetic:
+    ID = "address-arithmetic"
+
+    def body(self, steps, into=10):
+        chain = [add(into, LANE_IDS, COUNTER), *[add(into, into)] * (steps - 1)]
+        return [*chain, load(20, 10, components=1), mad(60, 20, 72), store(LANE_IDS, 12)]
+
+    def test_a_long_way_to_each_address(self):
+        assert len(findings(analysed(*loop(*self.body(20))))[self.ID].lines) == 20
+
+    def test_silent(self):
+        usual, of_data = loop(*self.body(3) * 8), loop(*self.body(20, into=12))
+        dwarfed = loop(*self.body(20), *use(20) * 50)
+        for body in (usual, of_data, dwarfed, self.body(20)):
+            assert self.ID not in findings(analysed(*body))
+
+
+class TestBankConflicts:
+    ID = "bank-conflicts"
+
+    def mads(self, apart):
+        return [mad(60 + 2 * n, 16 + 2 * n, 16 + 2 * n + apart) for n in range(4)] * 16
+
+    def test_operands_in_one_bundle(self):
+        assert len(findings(analysed(*loop(*self.mads(16))))[self.ID].lines) == 64
+
+    def test_silent(self):
+        few = [*self.mads(16)[:4], *self.mads(18) * 2]
+        for body in (self.mads(18), self.mads(0), few):
+            assert self.ID not in findings(analysed(*loop(*body)))
+
+
+class TestSimdChoice:
+    def narrow(self, body):
+        """The same lanes' work in half-width instructions."""
+        made = program(listing(*loop(*body)))
+        made.simd_width = 8
+        for each in made.instructions:
+            each.width = min(each.width, 8)
+            if each.message and each.message.lanes == 16:
+                each.message, each.writes = each.message._replace(lanes=8), each.writes[::2]
+        return analyse(made)
+
+    def test_says_how_to_require_the_better_width(self):
+        chosen = analysed(*loop(*in_turn(surface=GLOBAL)), mode="lifo")
+        finding = simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL))])
+        assert "SIMD16 (scheduled lifo)" in finding.message
+        assert "requiredSubgroupSize = 8" in finding.advice
+        assert "intel_reqd_sub_group_size(8)" in finding.advice
+
+    def test_silent_when_half_the_lanes_take_half_the_time(self):
+        assert simd_choice(analysed(*loop(*ahead())), [self.narrow(ahead())]) is None
+
+    def test_silent_when_the_other_is_only_unrolled_less(self):
+        assert simd_choice(analysed(*loop(*ahead(16))), [self.narrow(ahead(4))]) is None
+
+
+def test_findings_are_ranked_by_cost():
+    costs = [
+        sum(each.cost) for each in analysed(*loop(*in_turn(address=COUNTER)), mode="lifo").result.findings
+    ]
+    assert len(costs) == 4
+    assert costs == sorted(costs, reverse=True)
+
+
+def test_another_loop_can_be_made_the_hot_one():
+    analysis = analysed(*loop(*in_turn(4), label=2), *loop(*use(36) * 100))
+    assert not analysis.result.findings
+    moved = reanalyse(analysis, hot=analysis.flow.loops[0])
+    assert index_of(moved, load(20, LANE_IDS)) in moved.hot.indices
+    assert "exposed-load-latency" in findings(moved)
+
+
+@pytest.mark.parametrize(
+    ("body", "pattern"),
+    [
+        ([load(20, 10), *use(20)] * 8, "load, wait, 4 mads, 8 times over"),
+        ([*[load(20 + 8 * n, 10) for n in range(4)], *use(20) * 32], "4 loads, then 128 mads"),
+        ([*[load(20, 10), *use(20)] * 2, store(10, 60)], "load, wait, 4 mads, twice over; then store"),
+        (
+            [step for n in range(1, 6) for step in (load(20, 10), *use(20) * n)],
+            "5 loads, 60 mads, interleaved; 5 loads waited on at once",
+        ),
+        ([add(10, 10)], "no memory access and no mads"),
+    ],
+)
+def test_pattern(body, pattern):
+    assert analysed(*loop(*body)).result.pattern == pattern
