@@ -23,6 +23,8 @@ class Build(Struct, kw_only=True):
     """The GPU model compiled for, when `device` is None."""
     device: str | None = None
     """Set when the listing is that of a build on a present GPU."""
+    generation: str | None = None
+    """The key of the GPU's machine model, which not every listing's text reveals."""
     defines: dict[str, str] = field(default_factory=dict)
     include_dirs: list[str] = field(default_factory=list)
     spec: dict[str, str] = field(default_factory=dict)
@@ -31,6 +33,8 @@ class Build(Struct, kw_only=True):
     simd: int | None = None
     robust: bool = False
     cl_options: str = ""
+    variables: dict[str, str] = field(default_factory=dict)
+    """The compiler's own environment variables that the user had set."""
     workgroup_size: tuple[int, int, int] | None = None
     local_memory_bytes: int | None = None
 
@@ -42,3 +46,24 @@ class Listing(Result, kw_only=True):
     intermediates: dict[str, str] = field(default_factory=dict)
     """By file name: `final.nir`, `optimized.ll`."""
     warnings: str = ""
+
+
+class CapturedListing(Struct, kw_only=True):
+    file: str
+    """Its name in the capture's folder."""
+    api: Api
+    name: str
+    simd_width: int | None
+    builds: int
+    """How many times the program compiled this very code."""
+
+
+class Capture(Result, kw_only=True):
+    folder: str | None
+    """None when the program compiled nothing."""
+    exit_status: int
+    """The program's. One that a signal ended has 128 and the signal's number, as in a shell."""
+    target: str | None
+    toolchains: list[str]
+    listings: list[CapturedListing]
+    notes: list[str]

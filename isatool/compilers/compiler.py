@@ -1,0 +1,63 @@
+"""What isatool asks of a GPU compiler. Each one is a module that has these names."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Protocol, cast
+
+from isatool.compilers.source import Source
+from isatool.compilers.targets import INTEL, Target
+from isatool.results.listing import Api
+from isatool.toolchain.environment import Environment
+from isatool.toolchain.model import Family, Toolchain
+from isatool.worker.process import Worker
+
+_MODULES: dict[tuple[int, Api], str] = {
+    (INTEL, "vulkan"): "mesa",
+    (INTEL, "opencl"): "igc",
+}
+"""By PCI vendor id and API."""
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    toolchain: Toolchain
+    target: Target
+    deadline: float
+
+
+@dataclass(frozen=True)
+class Dump:
+    """One kernel as a compiler dumped it: the variant that the driver runs."""
+
+    name: str
+    text: str
+    simd_width: int | None
+    intermediates: dict[str, str] = field(default_factory=dict)
+    workgroup_size: tuple[int, int, int] | None = None
+    local_memory_bytes: int | None = None
+    spec_defaults: dict[str, str] = field(default_factory=dict)
+    warnings: str = ""
+
+
+class Compiler(Protocol):
+    FAMILY: Family
+    VARIABLE_PREFIXES: tuple[str, ...]
+    """Of the environment variables with which a user changes its output."""
+
+    def hooks(self) -> Environment:
+        """Makes the driver in a worker dump all that it builds, with its caches off."""
+
+    def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | None:
+        """Of the build that the worker's last job made. None if the driver dumped nothing."""
+
+    def inputs(self, source: Source) -> object | None:
+        """What the output depends on, besides the toolchain and the target. None if not all is known."""
+
+    def compile_for_target(self, job: Job) -> Dump:
+        """With no GPU."""
+
+
+def compiler_for(vendor_id: int, api: Api) -> Compiler | None:
+    name = _MODULES.get((vendor_id, api))
+    return cast(Compiler, import_module(f"isatool.compilers.{name}")) if name else None

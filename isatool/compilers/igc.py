@@ -1,0 +1,86 @@
+"""IGC, Intel's OpenCL compiler."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from isatool.case.build_options import choose_entry
+from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.igc_folder import read_folder
+from isatool.compilers.opencl_source import program_of
+from isatool.compilers.source import Source
+from isatool.compilers.targets import Target
+from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
+from isatool.results.errors import CompileError, DriverCrash, InputError
+from isatool.toolchain.environment import Environment
+from isatool.toolchain.model import Family
+from isatool.worker.pool import borrow
+from isatool.worker.process import Worker
+
+FAMILY: Family = "igc"
+VARIABLE_PREFIXES = ("IGC_", "VISA_")
+inputs = Source.inputs
+
+_WORKER_FOLDER = Path("igc")
+_CHATTER = re.compile(
+    r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
+)
+
+
+def hooks(folder: Path = _WORKER_FOLDER) -> Environment:
+    return Environment().with_variables(
+        IGC_ShaderDumpEnable="1",
+        IGC_DumpToCustomDir=f"{folder}/",
+        NEO_CACHE_PERSISTENT="0",
+        cl_cache_dir=None,
+    )
+
+
+def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
+    return _take_dumps(worker).get(entry)
+
+
+def compile_for_target(job: Job) -> Dump:
+    program, options = program_of(job.source), job.source.options
+    arguments = [
+        "compile",
+        "-file",
+        SOURCE_NAME,
+        "-device",
+        f"{job.target.pci_id:#06x}",
+        "-options",
+        program.options,
+    ]
+    title = f"{job.toolchain.name}, compiling {program.name},"
+    with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker:
+        status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
+        messages = _messages(files.get("stdout.log", b""), job.source.path)
+        dumps = _take_dumps(worker)
+        # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
+        if status == COMPILATION_CRASH:
+            raise DriverCrash(f"{title} crashed.\n{messages}".strip())
+    if status == INVALID_DEVICE:
+        raise job.target.unknown_to(job.toolchain.name)
+    if status:
+        raise CompileError(messages or f"{program.name}: ocloc failed with status {status}.")
+    dump = dumps[choose_entry(list(dumps), options, program.name)]
+    if options.simd and dump.simd_width != options.simd:
+        raise InputError(
+            f"{program.name} was compiled as SIMD{dump.simd_width}, not SIMD{options.simd}. "
+            "Remove its own intel_reqd_sub_group_size, or leave out --simd."
+        )
+    return replace(dump, warnings=messages)
+
+
+def _take_dumps(worker: Worker) -> dict[str, Dump]:
+    """Empties the folder for the worker's next build."""
+    folder = worker.folder / _WORKER_FOLDER
+    dumps = {dump.name: dump for _, dump in read_folder(folder)}
+    for file in folder.glob("*"):
+        file.unlink()
+    return dumps
+
+
+def _messages(log: bytes, source: Path) -> str:
+    text = _CHATTER.sub("", log.replace(b"\0", b"").decode(errors="replace"))
+    return re.sub(rf"(?m)^{re.escape(source.name)}(?=:\d)", lambda _: str(source), text).strip()

@@ -1,0 +1,70 @@
+"""A dump, together with the record of how it was built."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions, api_of
+from isatool.case.interface import KernelInterface
+from isatool.compilers.compiler import Compiler, Dump
+from isatool.compilers.targets import Target
+from isatool.results.listing import Build, Listing
+
+# Those that only say where files go, which have no bearing on the code.
+_PLACES = ("_DIR", "Dir", "_PATH", "_ROOT")
+
+
+def user_variables(compiler: Compiler) -> dict[str, str]:
+    """They reach the compiler, so a listing records them and the cache is keyed on them."""
+    return {
+        name: value
+        for name, value in sorted(os.environ.items())
+        if name.startswith(compiler.VARIABLE_PREFIXES) and not name.endswith(_PLACES)
+    }
+
+
+def with_interface(dump: Dump, interface: KernelInterface) -> Dump:
+    kept = [constant for constant in interface.spec_constants if not constant.overridden]
+    return replace(
+        dump,
+        name=interface.entry,
+        workgroup_size=interface.workgroup_size,
+        local_memory_bytes=interface.local_memory_bytes,
+        spec_defaults={constant.name or str(constant.id): str(constant.default).lower() for constant in kept},
+    )
+
+
+def listing_of(
+    dump: Dump,
+    source: Path,
+    options: BuildOptions,
+    compiler: Compiler,
+    *,
+    toolchain: str,
+    version: str,
+    target: Target | None,
+    device: str | None = None,
+) -> Listing:
+    """Options that do nothing on the source's API are left out of the record."""
+    api = api_of(source)
+    build = Build(
+        source=str(source),
+        api=api,
+        entry=dump.name,
+        toolchain=toolchain,
+        version=version,
+        target=target.name if target and not device else None,
+        device=device,
+        generation=target.generation if target else None,
+        defines=options.defines,
+        include_dirs=[str(folder) for folder in options.include_dirs],
+        spec=options.spec if api == "vulkan" else {},
+        spec_defaults=dump.spec_defaults,
+        simd=options.simd,
+        robust=options.robust and api == "vulkan",
+        cl_options=options.cl_options if api == "opencl" else "",
+        variables=user_variables(compiler),
+        workgroup_size=dump.workgroup_size,
+        local_memory_bytes=dump.local_memory_bytes,
+    )
+    return Listing(text=dump.text, build=build, intermediates=dump.intermediates, warnings=dump.warnings)

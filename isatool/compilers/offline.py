@@ -1,0 +1,40 @@
+"""Compiling for a GPU that need not be present."""
+
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions, api_of
+from isatool.compilers.cache import cached
+from isatool.compilers.compiler import Dump, Job, compiler_for
+from isatool.compilers.listing import listing_of, user_variables
+from isatool.compilers.source import read_source
+from isatool.compilers.targets import find_target
+from isatool.results.errors import InputError
+from isatool.results.listing import Listing
+from isatool.toolchain.resolve import resolve_all
+from isatool.worker.process import DEFAULT_DEADLINE
+
+
+def compile_offline(
+    source: Path,
+    options: BuildOptions,
+    toolchain: str | None,
+    target: str,
+    deadline: float = DEFAULT_DEADLINE,
+) -> Listing:
+    """With no toolchain named, the newest. Safe to call from several threads."""
+    api, model = api_of(source), find_target(target)
+    compiler = compiler_for(model.vendor, api)
+    if compiler is None:
+        raise InputError(f"There is no offline compiler of {source.suffix} files for {model.name}.")
+    if options.simd and options.simd not in model.widths:
+        widths = ", ".join(map(str, model.widths))
+        raise InputError(f"{model.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
+    kernel = read_source(source, options)
+    front_end = ["shaderc"] if api == "vulkan" and not kernel.is_spirv else []
+    (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
+    inputs = compiler.inputs(kernel)
+    key = None if inputs is None else (inputs, chain.fingerprint, model.pci_id, user_variables(compiler))
+    dump = cached(key, Dump, lambda: compiler.compile_for_target(Job(kernel, chain, model, deadline)))
+    return listing_of(
+        dump, source, options, compiler, toolchain=chain.name, version=chain.version, target=model
+    )

@@ -1,0 +1,37 @@
+"""The listing of one source, with no GPU."""
+
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions, api_of
+from isatool.compilers.offline import compile_offline
+from isatool.compilers.targets import DEFAULT_TARGET
+from isatool.results.errors import InputError
+from isatool.results.listing import Listing
+from isatool.worker.process import DEFAULT_DEADLINE
+
+
+def dump(
+    source: Path | str,
+    *,
+    target: str | None = None,
+    toolchain: str | None = None,
+    options: BuildOptions | None = None,
+    deadline: float = DEFAULT_DEADLINE,
+) -> Listing:
+    """Compiles an OpenCL C, GLSL or SPIR-V file. The defaults are `tgl` and the newest toolchain."""
+    source, options = Path(source), options or BuildOptions()
+    _refuse_idle_options(source, options)
+    return compile_offline(source, options, toolchain, target or DEFAULT_TARGET, deadline)
+
+
+def _refuse_idle_options(source: Path, options: BuildOptions) -> None:
+    """In a comparison such an option is for the other side. Here it can only be a mistake."""
+    if api_of(source) == "opencl":
+        idle = {"--spec": bool(options.spec), "--robust": options.robust}
+    else:
+        idle = {"--cl-options": bool(options.cl_options)}
+        if source.suffix.lower() == ".spv":
+            idle |= {"-D": bool(options.defines), "-I": bool(options.include_dirs)}
+    for flag, given in idle.items():
+        if given:
+            raise InputError(f"{flag} has no effect on a {source.suffix} file. Leave it out.")
