@@ -21,6 +21,12 @@ Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to 
 Timeout = Annotated[
     float, Option("--timeout", metavar="SECONDS", min=0.1, help="The longest that one driver call may take.")
 ]
+Full = Annotated[bool, Option("--full", help="Print every figure, all advice and the whole listings.")]
+Generation = Annotated[
+    str | None,
+    Option("--generation", metavar="G", help="The hardware, for text that does not say: gen9, gen12, xe2, ..."),
+]
+Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write an HTML report.")]
 Defines = Annotated[
     list[str] | None,
     Option("-D", metavar="NAME=VALUE", help="Set a define, or a case's parameter.", rich_help_panel=_BUILD),

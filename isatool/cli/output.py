@@ -30,6 +30,12 @@ def show_json(result: "Result") -> None:
     sys.stdout.buffer.write(to_json(result))
 
 
+def say(message: str) -> None:
+    from isatool.report.plain import printable
+
+    console(stderr=True).print(printable(message), soft_wrap=True)
+
+
 def show_error(message: str) -> None:
     from rich.text import Text
 
@@ -46,9 +52,7 @@ class StderrProgress(Progress):
         self._lock = threading.Lock()
 
     def say(self, message: str) -> None:
-        from isatool.report.plain import printable
-
-        console(stderr=True).print(printable(message), soft_wrap=True)
+        say(message)
 
     @contextmanager
     def step(self, title: str, total_bytes: int | None = None) -> Iterator[Callable[[int], None]]:

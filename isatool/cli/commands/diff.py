@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+
+from isatool.cli import options
+from isatool.cli.output import console, say, show_json
+
+app = typer.Typer()
+
+
+@app.command()
+def diff(
+    left: Annotated[str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")],
+    right: Annotated[str | None, typer.Argument(help="Leave it out when LEFT holds both programs.")] = None,
+    html: options.Html = None,
+    generation: options.Generation = None,
+    full: options.Full = False,
+    json: options.Json = False,
+) -> None:
+    """Explain how two listings differ in their scheduling of sends and mads."""
+    from isatool.workflows.diff import diff_listings
+
+    result, pairs = diff_listings(left, right, generation, html)
+    if json:
+        return show_json(result)
+
+    from isatool.report.terminal.story import paint_stories
+
+    paint_stories((pair.view() for pair in pairs), console(), full)
+    for side, names in (("left", result.left_only), ("right", result.right_only)):
+        if names:
+            say(f"Only on the {side}: {', '.join(names)}")
+    if html:
+        say(f"Wrote {html}" + (", of the pair that differs most." if result.other_pairs else ""))

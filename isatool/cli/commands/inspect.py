@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from isatool.cli import options
+from isatool.cli.output import console, show_json
+
+app = typer.Typer()
+
+
+@app.command()
+def inspect(
+    listing: Annotated[str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")],
+    generation: options.Generation = None,
+    full: options.Full = False,
+    json: options.Json = False,
+) -> None:
+    """Show the statistics, schedule and findings of each program in a listing."""
+    from isatool.isa.files import read_listings
+    from isatool.workflows.inspect import inspect_files
+
+    files = read_listings(listing, generation)
+    inspection = inspect_files(files)
+    if json:
+        return show_json(inspection)
+
+    from isatool.report.terminal.story import paint_stories
+    from isatool.report.view.listings import view_of_program
+
+    located = ((file, program) for file in files for program in file.programs)
+    paint_stories(map(view_of_program, inspection.programs, located), console(), full)

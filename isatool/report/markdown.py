@@ -1,0 +1,75 @@
+"""A view as Markdown that GitLab and GitHub render alike."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from isatool.report.plain import printable
+from isatool.report.view.excerpt import Fold, excerpt
+from isatool.report.view.model import ORIGIN_MEANINGS, SideView, View
+from isatool.report.view.wording import line_list, where_the_time_goes
+
+_EXCERPT_ROWS = 24
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]|(?<=^\d)[.)]")
+# Trackers turn these into mentions, references, emoji and links after Markdown's own escapes are gone.
+_REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
+
+
+def paint_markdown(view: View) -> str:
+    parts = [f"# {as_text(view.title)}", *statements(view), "## Findings", *findings(view)]
+    parts += ["## Figures", figures(view), "## Listings", *(listing(side, view) for side in view.sides)]
+    if view.command:
+        parts += ["## Environment", table(("", ""), view.environment), "In the run's folder:", fenced(view.command)]
+    parts.append(as_text("; ".join(f"{name}: {meaning}" for name, meaning in ORIGIN_MEANINGS.items()) + "."))
+    return "\n\n".join(parts) + "\n"
+
+
+def as_text(text: str) -> str:
+    """On one line, and with nothing in it that a tracker would act on."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return _REFERENCE.sub("\\g<0>\u2060", escaped)
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    cells = [map(as_text, head), ["---"] * len(head), *(map(as_text, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def statements(view: View) -> list[str]:
+    said = [as_text(each.text) + (f" *({each.origin})*" if each.origin else "") for each in view.statements]
+    return [*said, *(f"> {as_text(note)}" for note in view.notes)]
+
+
+def findings(view: View) -> list[str]:
+    items = []
+    for rank, (finding, side, size) in enumerate(view.findings, 1):
+        facts = filter(None, [side.title, line_list(finding.lines), size and f"an estimated {size}"])
+        head = f"{rank}. **{as_text(finding.title)}** ({as_text('; '.join([finding.id, *facts]))})"
+        items.append(f"{head}\n\n    {as_text(finding.message)}\n\n    *What to do:* {as_text(finding.advice)}")
+    return items or ["No finding tells the sides apart."]
+
+
+def figures(view: View) -> str:
+    head = ["", *(f"{side.title}: {side.subtitle}" for side in view.sides), "Origin"]
+    return table(head, ([figure.label, *figure.values, figure.origin] for figure in view.figures))
+
+
+def listing(side: SideView, view: View, rows: int = _EXCERPT_ROWS) -> str:
+    head = f"**{as_text(side.title)}, {where_the_time_goes(side.result)}:** {as_text(side.result.pattern)}"
+    return f"{head}\n\n{code_excerpt(side, rows, view.leading_evidence(side))}"
+
+
+def code_excerpt(side: SideView, rows: int, evidence: Collection[int]) -> str:
+    """With line numbers and `...`, in a form that `isatool inspect` reads back."""
+    lines = []
+    for row in excerpt(side.focus, rows, evidence):
+        if isinstance(row, Fold):
+            lines.append(f"{'':7}... {row.text}")
+        else:
+            note = f"  // {row.load.description}, {row.note}" if row.load else ""
+            lines.append(f"{row.instruction.line:>5}: {row.instruction.text.partition(' //')[0]}{note}")
+    return fenced("\n".join(lines), "text")

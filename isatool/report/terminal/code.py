@@ -1,0 +1,94 @@
+"""Listings in columns: an excerpt of each hot loop, or every aligned row."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from rich.text import Text
+
+from isatool.isa.pieces import Piece, pieces_of
+from isatool.report.plain import printable
+from isatool.report.view.brevity import LEVELS, shortened
+from isatool.report.view.excerpt import Fold, excerpt
+from isatool.report.view.model import KIND_MARKS, Line, SideView, View
+
+DIVIDER = " | "
+_STYLES = {
+    "opcode": "bold",
+    "predicate": "magenta",
+    "register": "cyan",
+    "immediate": "green",
+    "label": "magenta",
+    "scoreboard": "yellow",
+    **dict.fromkeys(["width", "region", "type", "descriptor", "option"], "dim"),
+}
+_OPCODE_STYLES = {"SEND": "bold magenta", "MAD": "bold blue", "MATRIX": "bold blue", "WAIT": "yellow"}
+
+Cell = Line | Fold | None
+
+
+def column_width(view: View, width: int) -> int:
+    return (width - len(DIVIDER) * (len(view.sides) - 1)) // len(view.sides)
+
+
+def side_by_side(columns: Sequence[Sequence[Text]], width: int) -> Iterator[Text]:
+    for cells in zip_longest(*columns, fillvalue=Text()):
+        padded = [cell.copy() for cell in cells]
+        for cell in padded:
+            cell.truncate(width, overflow="ellipsis", pad=True)
+        row = Text(DIVIDER, style="not bold").join(padded)
+        row.rstrip()
+        yield row
+
+
+def excerpts(view: View, width: int, rows: int) -> list[list[Text]]:
+    return [_column(excerpt(side.focus, rows, view.leading_evidence(side)), side, width) for side in view.sides]
+
+
+def aligned(view: View, width: int) -> list[list[Text]]:
+    rows = view.rows
+    halves = [[(row.left, row.left_kind) for row in rows], [(row.right, row.right_kind) for row in rows]]
+    columns = []
+    for side, half in zip(view.sides, halves, strict=False):
+        texts = _column([line for line, _ in half], side, width - 1)
+        marks = (Text(KIND_MARKS.get(kind or "", " ")) for _, kind in half)
+        columns.append([mark + text for mark, text in zip(marks, texts, strict=True)])
+    return columns
+
+
+def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
+    digits = len(str(max(side.lines, default=0)))
+    room = width - digits - 2
+    lines = [cell for cell in cells if isinstance(cell, Line)]
+    pieces = {line.instruction.line: pieces_of(line.instruction, side.program.dialect) for line in lines}
+
+    def fits(hidden: frozenset[str]) -> bool:
+        too_long = sum(
+            sum(len(piece.text) for piece in shortened(pieces[line.instruction.line], hidden))
+            + (len(line.note) + 1 if line.note else 0)
+            > room
+            for line in lines
+        )
+        return too_long <= len(lines) // 50
+
+    hidden = next(filter(fits, LEVELS), LEVELS[-1])
+    texts = []
+    for cell in cells:
+        if isinstance(cell, Line):
+            at = cell.instruction.line
+            start = Text.assemble((">" if cell.evidence else " ", "bold red"), (f"{at:>{digits}} ", "dim"))
+            texts.append(start + _instruction(cell, shortened(pieces[at], hidden), room))
+        else:
+            texts.append(Text(f"{'':{digits + 2}}... {cell.text}", "dim") if cell else Text())
+    return texts
+
+
+def _instruction(line: Line, pieces: list[Piece], room: int) -> Text:
+    styles = _STYLES | {"opcode": _OPCODE_STYLES.get(line.instruction.kind.name, "bold")}
+    text = Text.assemble(*((printable(piece.text), styles.get(piece.role, "")) for piece in pieces))
+    if line.load is None:
+        return text
+    described = f"{line.load.space} {'block' if line.load.block else 'per-lane'}, {line.note}"
+    note = described if len(text) + len(described) < room else line.note
+    text.truncate(max(room - len(note) - 1, 4), overflow="ellipsis", pad=True)
+    text.append(f" {note}", "bold red" if line.load.distance == 0 else "green")
+    return text

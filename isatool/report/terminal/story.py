@@ -1,0 +1,112 @@
+"""A view on one screen: the verdict, the figures, the findings and the hot loops."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from isatool.report.plain import printable
+from isatool.report.terminal import code
+from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, View
+from isatool.report.view.wording import line_list, where_the_time_goes
+
+_TONES = {"good": "green", "bad": "bold red", "plain": ""}
+_EXCERPT_ROWS = 9
+_WIDE = 120
+
+
+def paint_stories(views: Iterable[View], console: Console, full: bool = False) -> None:
+    """`full` adds every figure, all advice and the whole of the listings."""
+    width = max(console.width, 40)
+    for position, view in enumerate(views):
+        if position:
+            console.print()
+        for part in _summary(view, full, wide=width >= _WIDE):
+            console.print(part)
+        console.print(Text("\n").join(_listings(view, console, width, full)), soft_wrap=True)
+
+
+def _summary(view: View, full: bool, wide: bool) -> Iterator[RenderableType]:
+    yield _text(view.title, "bold underline")
+    if view.statements or view.notes:
+        yield _statements(view)
+    yield ""
+    yield _figures(view, every=full or len(view.sides) == 1)
+    yield ""
+    yield _findings(view, full, in_detail=3 if len(view.sides) == 1 else 2 if wide else 1)
+    yield ""
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _grid(*ratios: int | None) -> Table:
+    grid = Table.grid(padding=(0, 1), expand=False)
+    for ratio in ratios:
+        grid.add_column(ratio=ratio, no_wrap=ratio is None, overflow="fold")
+    return grid
+
+
+def _statements(view: View) -> Table:
+    grid = _grid(None, 1)
+    for rank, statement in enumerate(view.statements):
+        style = f"{'bold' if rank == 0 else ''} {_TONES[statement.tone]}".strip()
+        grid.add_row(_text(statement.origin or "", "dim"), _text(statement.text, style))
+    for note in view.notes:
+        grid.add_row(_text("note", "dim"), _text(note))
+    return grid
+
+
+def _figures(view: View, every: bool) -> Table:
+    grid = _grid(None, None, *[1] * len(view.sides))
+    if len(view.sides) > 1:
+        heads = (_text(f"{side.title}: ", "bold") + _text(side.subtitle, "not bold") for side in view.sides)
+        grid.add_row("", "", *heads)
+    previous = None
+    for figure in view.figures:
+        if every or figure.key:
+            origin = "" if figure.origin == previous else figure.origin
+            grid.add_row(_text(origin, "dim"), _text(figure.label), *map(_text, figure.values))
+            previous = figure.origin
+    return grid
+
+
+def _findings(view: View, full: bool, in_detail: int) -> RenderableType:
+    if not view.findings:
+        return _text("No finding tells the sides apart." if view.diff else "No findings.")
+    grid = _grid(None, 1)
+    for rank, each in enumerate(view.findings, 1):
+        grid.add_row(f"{rank}.", _finding_head(each, named=len(view.sides) > 1))
+        if full or rank <= in_detail:
+            grid.add_row("", _text(each.finding.message))
+            grid.add_row("", _text(each.finding.advice, "italic"))
+    return grid
+
+
+def _finding_head(each: FindingView, named: bool) -> Text:
+    finding = each.finding
+    place = ", ".join(filter(None, [each.side.title if named else "", line_list(finding.lines, most=2)]))
+    size = f": {each.size} (estimated)" if each.size else ""
+    return Text.assemble((finding.id, "bold yellow"), size, _text(f" [{place}]" if place else "", "dim"))
+
+
+def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[Text]:
+    column = code.column_width(view, width)
+    heads = [_head(side, named=len(view.sides) > 1).wrap(console, column) for side in view.sides]
+    yield from code.side_by_side([list(head) for head in heads], column)
+    rows = _EXCERPT_ROWS * (1 if len(view.sides) > 1 else 2)
+    yield from code.side_by_side(code.aligned(view, column) if full else code.excerpts(view, column, rows), column)
+    legend = ["> evidence", "used after N: instructions to the first use"]
+    if full:
+        legend += [f"{mark} {kind}" for kind, mark in KIND_MARKS.items() if view.diff]
+        legend += [f"{origin}: {meaning}" for origin, meaning in ORIGIN_MEANINGS.items()]
+    yield from _text("; ".join(legend if full else [*legend, "--full: all"]), "dim").wrap(console, width)
+
+
+def _head(side: SideView, named: bool) -> Text:
+    where = where_the_time_goes(side.result)
+    head = _text(f"{side.title}, {where}: " if named else f"{where.capitalize()}: ", "bold")
+    observations = side.result.observations if side.result.fragment or not named else []
+    return head + _text("\n".join([side.result.pattern, *observations]), "not bold")

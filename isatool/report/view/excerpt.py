@@ -1,0 +1,67 @@
+"""The few lines that tell a loop's story, for where the whole of it does not fit."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from isatool.isa.model import Kind
+from isatool.report.view.model import Line
+from isatool.report.view.wording import counted
+
+_NOUNS = {Kind.MAD: "mad", Kind.MATRIX: "matrix op", Kind.SEND: "send"}
+
+
+class Fold(NamedTuple):
+    """Stands for instructions that are not shown."""
+
+    text: str
+
+
+def excerpt(lines: Sequence[Line], most: int, evidence: Collection[int] = ()) -> list[Line | Fold]:
+    """At most `most` rows: loads and their first uses, from the first line of evidence on, if any."""
+    if len(lines) <= most:
+        return list(lines)
+    wanted = _telling(lines, evidence)
+    best = _folded(lines, set(wanted[:1]))
+    for amount in range(2, min(len(wanted), most) + 1):
+        rows = _folded(lines, set(wanted[:amount]))
+        if len(rows) <= most:
+            best = rows
+    return best
+
+
+def _telling(lines: Sequence[Line], evidence: Collection[int]) -> list[int]:
+    """Positions, the most telling first. A load is followed by its first use."""
+    position = {line.instruction.line: index for index, line in enumerate(lines)}
+    loads = [index for index, line in enumerate(lines) if line.load]
+    proof = sorted(position[number] for number in evidence if number in position)
+    # Of the loads, those of the commonest kind make the loop what it is.
+    kinds = Counter(line.load.description for line in lines if line.load)
+    loads.sort(key=lambda index: -kinds[load.description] if (load := lines[index].load) else 0)
+    wanted: list[int] = []
+    for index in (proof or loads)[: len(lines) if len(lines) < 64 else 64]:
+        wanted.append(index)
+        load = lines[index].load
+        if load and load.first_use in position:
+            wanted.append(position[load.first_use])
+    return list(dict.fromkeys([*wanted, *loads[:64], *range(min(len(lines), 64))]))
+
+
+def _folded(lines: Sequence[Line], shown: set[int]) -> list[Line | Fold]:
+    rows: list[Line | Fold] = []
+    start = 0
+    for index in [*sorted(shown), len(lines)]:
+        hidden = lines[start:index]
+        rows += hidden if len(hidden) <= 1 else [_fold(hidden)]
+        rows += lines[index : index + 1]
+        start = index + 1
+    return rows
+
+
+def _fold(hidden: Sequence[Line]) -> Fold:
+    nouns = Counter("load" if line.load else _NOUNS.get(line.instruction.kind) for line in hidden)
+    others = nouns.pop(None, 0)
+    parts = [counted(amount, noun) for noun, amount in nouns.items() if noun]
+    if others:
+        parts.append(f"{others:,} other" if parts else counted(others, "instruction"))
+    return Fold(", ".join(parts))

@@ -1,0 +1,126 @@
+"""The table of key figures. Each row has one origin, and a row that no side knows is left out."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from isatool.report.view.model import Figure, Origin
+from isatool.report.view.wording import UNKNOWN, duration, number, share, span
+from isatool.results.comparison import Width
+from isatool.results.diff import Gap
+from isatool.results.program import HotLoop, ProgramResult
+from isatool.results.timing import Timing
+
+T = TypeVar("T")
+
+
+def _row(
+    label: str, origin: Origin, items: Sequence[T | None], read: Callable[[T], object], key: bool = True
+) -> list[Figure]:
+    values = [None if item is None else read(item) for item in items]
+    if all(value is None for value in values):
+        return []
+    texts = tuple(number(v) if isinstance(v, int | float) else str(v or UNKNOWN) for v in values)
+    return [Figure(label, texts, origin, key)]
+
+
+def timing_figures(timing: Timing) -> list[Figure]:
+    sides = [timing.left, timing.right]
+    return [
+        *_row("Kernel time", "measured", sides, lambda side: duration(side.seconds)),
+        *_row("GFLOP/s", "measured", sides, lambda side: side.gflops, key=False),
+        *_row("GB/s of traffic", "measured", sides, lambda side: side.gbytes_per_second, key=False),
+    ]
+
+
+def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -> list[Figure]:
+    loops = [program.estimated.hot_loop for program in programs]
+    return [
+        *_row("SIMD width", "reported", programs, lambda program: program.simd_width),
+        *_row("Scheduler", "reported", programs, _scheduler),
+        *_row("Spills", "reported", programs, _spills),
+        *_row("Bank conflicts", "reported", programs, lambda p: p.reported.bank_conflicts, key=False),
+        *_row("Static cycles", "reported", programs, lambda program: program.reported.cycles, key=False),
+        *_row("Whole program", "counted", programs, _counts),
+        *_row("Hot loop", "counted", loops, _mix, key=False),
+        *_row("Live registers", "estimated", programs, _pressure),
+        *(_gap_row(gap) or _row("Cycles per lane", "estimated", loops, _cycles_per_pass)),
+        *_row("Bound by", "estimated", loops, _binding, key=False),
+        *_what_if_rows(loops),
+    ]
+
+
+def width_figures(sides: Sequence[list[Width]]) -> list[Figure]:
+    rows = []
+    for simd_width in sorted({width.simd_width for widths in sides for width in widths}):
+        ratios = [next((w.ratio for w in widths if w.simd_width == simd_width), None) for widths in sides]
+        if any(ratios):
+            texts = tuple(span(ratio, "x the cost") if ratio else "-" for ratio in ratios)
+            rows.append(Figure(f"If SIMD{simd_width}", texts, "estimated", key=False))
+    return rows
+
+
+def _scheduler(program: ProgramResult) -> str | None:
+    mode, passed_over = program.reported.scheduler, program.reported.schedulers_passed_over
+    return f"{mode} (passed over {', '.join(passed_over)})" if passed_over else mode
+
+
+def _spills(program: ProgramResult) -> str | None:
+    reported = program.reported
+    if reported.spills == reported.fills == 0 or reported.spill_bytes == 0:
+        return "none"
+    if reported.spills is not None:
+        return f"{number(reported.spills)} spills, {number(reported.fills)} fills"
+    return None if reported.spill_bytes is None else f"{reported.spill_bytes:,} bytes"
+
+
+def _counts(program: ProgramResult) -> str:
+    counts = program.counted
+    return f"{counts.instructions:,} instr, {counts.sends:,} sends, {counts.mads:,} mads"
+
+
+def _mix(loop: HotLoop) -> str:
+    parts = {
+        "mad": loop.mix.mads,
+        "other arithmetic": loop.mix.other_arithmetic,
+        "address": loop.mix.address_arithmetic,
+        "move": loop.mix.moves,
+        "send": loop.mix.sends,
+        "spill": loop.mix.spills,
+        "wait": loop.mix.waits,
+        "control": loop.mix.control,
+    }
+    return ", ".join(f"{amount:,} {role}" for role, amount in parts.items() if amount)
+
+
+def _pressure(program: ProgramResult) -> str | None:
+    live, limit = program.estimated.max_live_registers, program.estimated.register_limit
+    return None if live is None else f"{live} of {limit}" if limit else str(live)
+
+
+def _gap_row(gap: Gap | None) -> list[Figure]:
+    if gap is None:
+        return []
+    costs = (span(gap.left_cycles_per_unit), span(gap.right_cycles_per_unit))
+    return [Figure(f"Cycles per {gap.work_unit}", costs, "estimated")]
+
+
+def _cycles_per_pass(loop: HotLoop) -> str:
+    return span(loop.cycles_per_lane_range, " a pass")
+
+
+def _binding(loop: HotLoop) -> str:
+    caveat = "" if loop.binding_holds else " (depends on latency)"
+    return f"{loop.binding.replace('_', ' ')}{caveat}, with {loop.threads} threads"
+
+
+def _what_if_rows(loops: Sequence[HotLoop | None]) -> list[Figure]:
+    wins = [{what_if.id: what_if.win for what_if in loop.what_if} if loop else {} for loop in loops]
+    return [
+        Figure(
+            f"If {name.replace('-', ' ').replace('+', ' + ')}",
+            tuple(f"saves {share(side[name])}" if name in side else "-" for side in wins),
+            "estimated",
+            key=False,
+        )
+        for name in dict.fromkeys(name for side in wins for name in side)
+    ]

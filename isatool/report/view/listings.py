@@ -1,0 +1,50 @@
+"""Views of listings that came with no run: what `inspect` and `diff` show."""
+
+from pathlib import Path
+
+from isatool.isa.files import ListingFile
+from isatool.isa.model import Program
+from isatool.report.view.figures import program_figures
+from isatool.report.view.model import SideView, Statement, View
+from isatool.report.view.sides import finding_views, side_view, unparsed_notes
+from isatool.results.diff import Diff
+from isatool.results.finding import Finding, SideName
+from isatool.results.program import ProgramResult
+
+Located = tuple[ListingFile, Program]
+
+
+def view_of_program(result: ProgramResult, located: Located) -> View:
+    side = _side("left", result, located, result.findings)
+    return View(
+        title=f"{result.name or 'Unnamed program'}: {side.subtitle}",
+        statements=[],
+        sides=[side],
+        findings=finding_views(result.findings, [side]),
+        figures=program_figures([result]),
+        notes=unparsed_notes([side]),
+    )
+
+
+def view_of_diff(diff: Diff, left: Located, right: Located) -> View:
+    sides = [_side("left", diff.left, left, diff.findings), _side("right", diff.right, right, diff.findings)]
+    names = " against ".join(dict.fromkeys(filter(None, [diff.left.name, diff.right.name])))
+    return View(
+        title=names or "Two listings",
+        statements=[Statement(diff.summary, "estimated" if diff.gap else "counted")],
+        sides=sides,
+        findings=finding_views(diff.findings, sides),
+        figures=program_figures([diff.left, diff.right], diff.gap),
+        notes=unparsed_notes(sides),
+        diff=diff,
+    )
+
+
+def _side(name: SideName, result: ProgramResult, located: Located, findings: list[Finding]) -> SideView:
+    file, program = located
+    place = f"{Path(file.name).name}:{result.lines[0]}" if result.lines else Path(file.name).name
+    facts = [place, result.dialect, result.generation, "excerpt" if result.fragment else None]
+    subtitle = ", ".join(filter(None, facts))
+    return side_view(
+        name, name.capitalize(), subtitle, result=result, program=program, text=file.text, findings=findings
+    )

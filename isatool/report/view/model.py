@@ -1,0 +1,125 @@
+"""The parts of a report."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from isatool.isa.model import Instruction, Program
+from isatool.results.diff import Diff, RowKind
+from isatool.results.finding import Finding, SideName
+from isatool.results.program import Load, ProgramResult
+from isatool.results.timing import Timing
+
+Origin = Literal["measured", "reported", "counted", "estimated"]
+Tone = Literal["good", "bad", "plain"]
+
+ORIGIN_MEANINGS: dict[Origin, str] = {
+    "measured": "measured on a device",
+    "reported": "compiler-reported",
+    "counted": "measured by counting in the listing",
+    "estimated": "estimated by a model, over low and high memory latency",
+}
+KIND_MARKS = {"renamed": "r", "moved": "m", "changed": "c", "removed": "-", "added": "+"}
+
+
+class Statement(NamedTuple):
+    text: str
+    origin: Origin | None = None
+    tone: Tone = "plain"
+
+
+class Figure(NamedTuple):
+    label: str
+    values: tuple[str, ...]
+    """One for each side."""
+    origin: Origin
+    key: bool = True
+    """Whether it earns a place where room is short."""
+
+
+class Line(NamedTuple):
+    """One instruction, with what the analyses know about it."""
+
+    instruction: Instruction
+    hot: bool
+    load: Load | None
+    note: str
+    """For a load: how far away its first use is."""
+    stall: int | None
+    stalled_on: int | None
+    live: int | None
+    evidence: bool
+
+
+class Row(NamedTuple):
+    left: Line | None
+    right: Line | None
+    left_kind: RowKind | None
+    right_kind: RowKind | None
+    left_partner: int | None
+    right_partner: int | None
+
+
+@dataclass(frozen=True)
+class SideView:
+    name: SideName
+    title: str
+    """`Vulkan`, or a file's name."""
+    subtitle: str
+    result: ProgramResult
+    program: Program
+    lines: dict[int, Line]
+    """By line number, in order."""
+    unparsed: dict[int, str]
+
+    @property
+    def focus(self) -> list[Line]:
+        """The hot loop, or all of a program that has none."""
+        return [line for line in self.lines.values() if line.hot] or list(self.lines.values())
+
+
+class FindingView(NamedTuple):
+    finding: Finding
+    side: SideView
+    size: str
+    """Its estimated cost in words; empty when there is no estimate."""
+
+
+class Document(NamedTuple):
+    """A source or an intermediate form."""
+
+    side: SideName
+    name: str
+    text: str
+    is_source: bool
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    statements: list[Statement]
+    """The verdict first."""
+    sides: list[SideView]
+    findings: list[FindingView]
+    figures: list[Figure]
+    notes: list[str] = field(default_factory=list)
+    diff: Diff | None = None
+    timing: Timing | None = None
+    documents: list[Document] = field(default_factory=list)
+    environment: list[tuple[str, str]] = field(default_factory=list)
+    command: str | None = None
+
+    def leading_evidence(self, side: SideView) -> list[int]:
+        """The lines of that side's costliest finding."""
+        return next((each.finding.lines for each in self.findings if each.side is side), [])
+
+    @property
+    def rows(self) -> list[Row]:
+        if self.diff is None:
+            return [Row(line, None, None, None, None, None) for line in self.sides[0].lines.values()]
+        left, right = (side.lines for side in self.sides)
+        table = self.diff.alignment
+        columns = (table.left_kind, table.right_kind, table.left_partner, table.right_partner)
+        return [
+            Row(left.get(left_line or 0), right.get(right_line or 0), *rest)
+            for left_line, right_line, *rest in zip(table.left, table.right, *columns, strict=True)
+        ]

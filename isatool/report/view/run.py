@@ -1,0 +1,119 @@
+"""The view of a saved comparison. It needs the run folder and no driver."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+
+from isatool.isa.model import Program
+from isatool.isa.read import read_programs
+from isatool.report.view.figures import program_figures, timing_figures, width_figures
+from isatool.report.view.model import Document, SideView, View
+from isatool.report.view.sides import finding_views, side_view, unparsed_notes
+from isatool.report.view.statements import statements_of
+from isatool.results.comparison import Comparison
+from isatool.results.device import API_NAMES
+from isatool.results.errors import InputError
+from isatool.results.finding import SideName
+from isatool.results.listing import Build
+from isatool.results.run_folder import read_run_file
+
+SIDES: tuple[SideName, SideName] = ("left", "right")
+
+
+def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Program] | None = None) -> View:
+    """`programs` spares parsing the listings again when they are at hand."""
+    titles = side_titles(run)
+    sides = [_side(run, folder, name, titles[name], (programs or {}).get(name)) for name in SIDES]
+    # A CPU's time says nothing about a GPU's listing.
+    gpu_timing = run.timing if run.timing and run.timing.device_kind == "gpu" else None
+    return View(
+        title=run.name,
+        statements=statements_of(run, titles),
+        sides=sides,
+        findings=finding_views(run.findings, sides),
+        figures=[
+            *(timing_figures(gpu_timing) if gpu_timing and gpu_timing.matches_listing else []),
+            *program_figures([run.left, run.right], run.gap),
+            *width_figures([run.sides[name].other_widths for name in SIDES]),
+        ],
+        notes=[
+            *(gpu_timing.warnings if gpu_timing else []),
+            *([*run.execution.unfair, *run.execution.notes] if run.execution else []),
+            *unparsed_notes(sides),
+        ],
+        diff=run,
+        timing=run.timing,
+        documents=[document for name in SIDES for document in _documents(run, folder, name)],
+        environment=_environment(run, titles),
+        command=shlex.join(run.command),
+    )
+
+
+def side_titles(run: Comparison) -> dict[SideName, str]:
+    """The first thing that tells the sides apart."""
+    builds = [run.sides[name].build for name in SIDES]
+    left, right = next(
+        pair
+        for pair in (
+            [API_NAMES[build.api] for build in builds],
+            [build.toolchain for build in builds],
+            [PurePath(build.source).name for build in builds],
+            ["Left", "Right"],
+        )
+        if pair[0] != pair[1]
+    )
+    return {"left": left, "right": right}
+
+
+def build_flags(build: Build) -> list[str]:
+    flags = [f"-D {name}={value}" for name, value in build.defines.items()]
+    flags += [f"-I {folder}" for folder in build.include_dirs]
+    flags += [f"--spec {name}={value}" for name, value in build.spec.items()]
+    flags += [f"--simd {build.simd}"] if build.simd else []
+    flags += ["--robust"] if build.robust else []
+    flags += [f"--cl-options {shlex.quote(build.cl_options)}"] if build.cl_options else []
+    defaults = ", ".join(f"{name}={value}" for name, value in build.spec_defaults.items())
+    return [*flags, f"(constants at their defaults: {defaults})"] if defaults else flags
+
+
+def _side(run: Comparison, folder: Path, name: SideName, title: str, program: Program | None) -> SideView:
+    side, result = run.sides[name], run.left if name == "left" else run.right
+    text = read_run_file(folder, side.files.listing)
+    program = program or next(iter(read_programs(text, generation=result.generation)), None)
+    known = {*result.lines, *result.unparsed_lines}
+    if program is None or any(instruction.line not in known for instruction in program.instructions):
+        raise InputError(f"{folder}: {side.files.listing} is not the listing that run.json describes.")
+    build = side.build
+    where = f"on {build.device}" if build.device else f"for {build.target}"
+    subtitle = " ".join([f"{build.toolchain} {where}", *build_flags(build)])
+    return side_view(name, title, subtitle, result=result, program=program, text=text, findings=run.findings)
+
+
+def _documents(run: Comparison, folder: Path, name: SideName) -> list[Document]:
+    files = run.sides[name].files
+    sources = [] if files.source.lower().endswith(".spv") else [files.source]
+    return [
+        Document(name, PurePath(file).name, read_run_file(folder, file), is_source=file in sources)
+        for file in [*sources, *files.intermediates]
+    ]
+
+
+def _environment(run: Comparison, titles: Mapping[SideName, str]) -> list[tuple[str, str]]:
+    facts = []
+    for name in SIDES:
+        build, title = run.sides[name].build, titles[name]
+        facts += [
+            (f"{title}: compiler", f"{build.toolchain}, version {build.version}"),
+            (f"{title}: listing", f"built on {build.device}" if build.device else f"offline for {build.target}"),
+            (f"{title}: source", ", kernel ".join(filter(None, [PurePath(build.source).name, build.entry]))),
+            (f"{title}: options", " ".join(build_flags(build)) or "none"),
+        ]
+        if run.execution and (device := run.execution.devices.get(name)):
+            facts.append((f"{title}: ran on", f"{device.name}, {device.driver} {device.driver_version}"))
+    host = run.host
+    return [
+        *facts,
+        ("System", f"{host.system}, Linux {host.kernel}, {host.architecture}"),
+        ("isatool", f"{host.isatool}, Python {host.python}"),
+        ("Date", run.created),
+    ]

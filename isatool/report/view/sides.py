@@ -1,0 +1,67 @@
+"""Joins a program's instructions with the saved figures about them."""
+
+from isatool.isa.model import Program
+from isatool.isa.paste import lines_of
+from isatool.report.view.model import FindingView, Line, SideView
+from isatool.report.view.wording import counted, share
+from isatool.results.finding import Finding, SideName
+from isatool.results.program import Load, ProgramResult
+
+
+def side_view(
+    name: SideName,
+    title: str,
+    subtitle: str,
+    *,
+    result: ProgramResult,
+    program: Program,
+    text: str,
+    findings: list[Finding],
+) -> SideView:
+    loop = result.estimated.hot_loop
+    hot = range(loop.first_line, loop.last_line + 1) if loop else range(0)
+    loads = {load.line: load for load in result.loads}
+    live = dict(zip(result.lines, result.live_registers or [], strict=False))
+    timeline = loop.timeline if loop else None
+    stalls = dict(zip(timeline.lines, timeline.stall, strict=True)) if timeline else {}
+    causes = dict(zip(timeline.lines, timeline.stalled_on, strict=True)) if timeline else {}
+    evidence = {line for finding in findings if finding.side in (name, None) for line in finding.lines}
+    lines = {}
+    for instruction in program.instructions:
+        at = instruction.line
+        load = loads.get(at)
+        note = _distance(load) if load else ""
+        lines[at] = Line(
+            instruction, at in hot, load, note, stalls.get(at), causes.get(at), live.get(at), at in evidence
+        )
+    raw = lines_of(text) if result.unparsed_lines else []
+    unparsed = {at: raw[at - 1].strip() for at in result.unparsed_lines if 0 < at <= len(raw)}
+    return SideView(name, title, subtitle, result, program, lines, unparsed)
+
+
+def _distance(load: Load) -> str:
+    if load.distance is None:
+        return "use unknown"
+    return "used at once" if load.distance == 0 else f"used after {load.distance}"
+
+
+def finding_views(findings: list[Finding], sides: list[SideView]) -> list[FindingView]:
+    by_name = {side.name: side for side in sides}
+    return [FindingView(finding, by_name[finding.side or "left"], _size(finding)) for finding in findings]
+
+
+def _size(finding: Finding) -> str:
+    if finding.gap_share is not None:
+        return f"{share(finding.gap_share)} of the gap"
+    return f"{share(finding.cost)} of its loop" if finding.cost is not None else ""
+
+
+def unparsed_notes(sides: list[SideView], most: int = 5) -> list[str]:
+    notes = []
+    for side in sides:
+        where = f"{side.title}, line" if len(sides) > 1 else "Line"
+        lines = list(side.unparsed.items())
+        notes += [f"{where} {at} is not understood: {' '.join(text.split())[:200]}" for at, text in lines[:most]]
+        if len(lines) > most:
+            notes.append(f"... and {counted(len(lines) - most, 'more line')}: see unparsed_lines in --json.")
+    return notes

@@ -1,0 +1,57 @@
+"""A run's verdict in sentences: is it true, and why."""
+
+from collections.abc import Mapping
+
+from isatool.report.view.model import Statement, Tone
+from isatool.report.view.wording import duration
+from isatool.results.comparison import Comparison
+from isatool.results.execution import Execution
+from isatool.results.finding import SideName
+from isatool.results.timing import Timing
+
+_PROOFS = {"uuid": "one GPU by UUID", "pci": "one GPU by PCI address", "one-driver": "one device of one driver"}
+
+
+def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
+    estimate = Statement(run.summary, "estimated" if run.gap else "counted")
+    execution = run.execution
+    if execution is None:
+        return [estimate, Statement("The kernels were not run, so nothing was verified or timed.")]
+    if execution.error is not None:
+        return [Statement(f"The run failed: {execution.error}", tone="bad"), estimate]
+    if execution.verification is not None and (failures := execution.verification.failures):
+        text = f"The results differ, so there is no verdict on speed. {failures[0].message}"
+        return [Statement(text, "measured", "bad"), estimate]
+    timing = execution.timing
+    if timing is None or timing.device_kind == "cpu":
+        return [estimate, _agreement(execution)]
+    speed = _speed(timing, execution, titles)
+    if timing.matches_listing:
+        return [speed, estimate, _agreement(execution)]
+    apart = f"The listings are not those of the timed builds, and do not explain that time. {run.summary}"
+    return [speed, estimate._replace(text=apart), _agreement(execution)]
+
+
+def _agreement(execution: Execution) -> Statement:
+    if not execution.verified or execution.verification is None:
+        return Statement("The case names no output, so the results were not compared.")
+    with_numpy = any(check.against == "numpy" for check in execution.verification.checks)
+    text = f"The results agree with each other{' and with numpy' if with_numpy else ''}"
+    return Statement(f"{text}, on {execution.verified_on}.", "measured", "good")
+
+
+def _speed(timing: Timing, execution: Execution, titles: Mapping[SideName, str]) -> Statement:
+    assert timing.left and timing.right and timing.ratio  # A comparison has two sides.
+    left, right = titles["left"], titles["right"]
+    claims: dict[str | None, tuple[str, Tone]] = {
+        "slower": (f"{right} is slower than {left}", "bad"),
+        "faster": (f"{right} is faster than {left}", "plain"),
+        "same": (f"{right} and {left} take the same time, within {timing.margin:.1%}", "good"),
+    }
+    claim, tone = claims.get(timing.verdict, (f"No verdict on {right} against {left}", "plain"))
+    bounds = timing.ratio_ci
+    interval = f" ({timing.confidence:.0%} interval {bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else ""
+    proof = _PROOFS[execution.proof] if execution.proof else "not proven to be one GPU"
+    times = f"{duration(timing.right.seconds)} against {duration(timing.left.seconds)}"
+    text = f"{claim}: {timing.ratio:.3f}x the time{interval}, {times}, on {timing.device} ({proof})."
+    return Statement(text, "measured", tone)

@@ -1,0 +1,53 @@
+"""Numbers in words, the same in every painter."""
+
+from collections.abc import Sequence
+
+from isatool.results.finding import Range
+from isatool.results.program import ProgramResult
+
+UNKNOWN = "unknown"
+
+
+def number(value: float | None) -> str:
+    """Counts in full; other values to three significant digits."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def span(values: Range, unit: str = "") -> str:
+    low, high = map(number, values)
+    return f"{low}{unit}" if low == high else f"{low} to {high}{unit}"
+
+
+def share(values: Range) -> str:
+    low, high = (f"{100 * value:.0f}" for value in values)
+    return f"{low}%" if low == high else f"{low} to {high}%"
+
+
+def time_unit(seconds: float) -> tuple[float, str]:
+    return next((unit for unit in ((1, "s"), (1e-3, "ms"), (1e-6, "us")) if seconds >= unit[0]), (1e-9, "ns"))
+
+
+def duration(seconds: float) -> str:
+    scale, unit = time_unit(seconds)
+    return f"{seconds / scale:#.4g} {unit}"
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}" if amount == 1 else f"{amount:,} {noun}s"
+
+
+def line_list(lines: Sequence[int], most: int = 6) -> str:
+    if not lines:
+        return ""
+    shown = ", ".join(map(str, lines[:most]))
+    rest = f" and {len(lines) - most:,} more" if len(lines) > most else ""
+    return f"line {shown}" if len(lines) == 1 else f"lines {shown}{rest}"
+
+
+def where_the_time_goes(program: ProgramResult) -> str:
+    loop = program.estimated.hot_loop
+    if loop is None or not loop.is_loop:
+        return "excerpt" if program.fragment else "whole program"
+    return f"hot loop at {loop.first_line}-{loop.last_line}"

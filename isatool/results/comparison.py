@@ -1,0 +1,82 @@
+"""What `compare` saves as run.json."""
+
+from msgspec import Struct
+
+from isatool.results.diff import Diff
+from isatool.results.encoding import Result
+from isatool.results.execution import Execution
+from isatool.results.finding import SideName
+from isatool.results.listing import Build
+from isatool.results.timing import Timing
+
+
+class Host(Struct, kw_only=True):
+    """The machine, without anything that names it or its user."""
+
+    system: str
+    kernel: str
+    architecture: str
+    python: str
+    isatool: str
+
+
+class SideFiles(Struct, kw_only=True):
+    """Paths inside the run folder."""
+
+    source: str
+    listing: str
+    intermediates: list[str]
+    spirv: str | None
+
+
+class Width(Struct, kw_only=True):
+    """The same side, compiled with another SIMD width required."""
+
+    simd_width: int
+    scheduler: str | None
+    spills: int | None
+    max_live_registers: int | None
+    ratio: tuple[float, float] | None
+    """Estimated: its hot loop's cost over that of the width the compiler chose, at equal work."""
+
+
+class ComparedSide(Struct, kw_only=True):
+    build: Build
+    files: SideFiles
+    other_widths: list[Width]
+    warnings: str
+    """The compiler's."""
+
+
+class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
+    verified: bool | None
+    """None when nothing was run, or there was nothing to check against."""
+    verified_on: str | None
+    timing: Timing | None
+    name: str
+    created: str
+    """ISO 8601, in UTC."""
+    command: list[str]
+    """Gives the same listings when run inside the run folder."""
+    sides: dict[SideName, ComparedSide]
+    execution: Execution | None
+    """The devices, the check of each output, and what makes the comparison unfair."""
+    host: Host
+    folder: str | None = None
+    """Where the run was saved. None in the saved file, which is made to be moved and shared."""
+
+    def raise_if_failed(self) -> None:
+        """Raises CheckFailed if the results differ, and EnvironmentFailure if a driver crashed or hung."""
+        if self.execution is not None:
+            self.execution.raise_if_failed()
+
+
+class Aborted(Result, kw_only=True, tag_field="kind", tag="aborted"):
+    """A comparison that lost a compiler. Its folder keeps what had been gathered."""
+
+    name: str
+    created: str
+    error: str
+    sides: dict[SideName, ComparedSide]
+    execution: Execution | None
+    host: Host

@@ -1,0 +1,97 @@
+"""The folder that one command saves. It appears whole or not at all, and never replaces another."""
+
+import errno
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from datetime import datetime
+from itertools import chain, count
+from pathlib import Path
+
+import msgspec
+
+from isatool.results.comparison import Aborted, Comparison
+from isatool.results.encoding import Result
+from isatool.results.errors import InputError
+
+RUN_FILE = "run.json"
+DEFAULT_PARENT = Path("reports")
+MAX_FILE_BYTES = 256 << 20
+
+
+def check_destination(out: Path | None) -> None:
+    """Called before the work, so that minutes of it are not lost to a bad `--out`."""
+    folder = out or DEFAULT_PARENT
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        message = f"Cannot save a run in {folder}: {error.strerror}. Name another folder with --out."
+        raise InputError(message) from None
+
+
+def save_run(name: str, out: Path | None, fill: Callable[[Path], None]) -> Path:
+    """Has `fill` write a new folder: `out` if that is new or empty, else `<name>-<time>` inside it."""
+    parent = out or DEFAULT_PARENT
+    stem = f"{re.sub(r'[^A-Za-z0-9_+-]+', '_', name)[:100]}-{datetime.now():%Y%m%d-%H%M%S}"
+    dated = (parent / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    is_new = out is not None and not out.exists()
+    is_empty = out is not None and out.is_dir() and not any(out.iterdir())
+    beside = parent.parent if is_new else parent
+    beside.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".isatool-", dir=beside) as scratch:
+        draft = Path(scratch, "run")
+        draft.mkdir()
+        fill(draft)
+        if is_empty:
+            return _move_contents(draft, parent)
+        return next(folder for folder in chain([parent] if is_new else [], dated) if _claim(draft, folder))
+
+
+def _claim(draft: Path, folder: Path) -> bool:
+    try:
+        draft.rename(folder)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            raise
+        return False
+    return True
+
+
+def _move_contents(draft: Path, folder: Path) -> Path:
+    """An existing folder may be someone's working directory, so it stays. run.json comes last."""
+    for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == RUN_FILE):
+        shutil.move(entry, folder)
+    return folder
+
+
+def load_run(path: Path) -> Comparison:
+    """Takes the folder or its run.json."""
+    file = path / RUN_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise InputError(f"{path} is not a run: expected a folder with a {RUN_FILE}, as `compare` saves.")
+    text = read_run_file(file.parent, file.name)
+    try:
+        schema = msgspec.json.decode(text, type=Result).schema
+        if schema != Result().schema:
+            raise InputError(f"{file} has schema {schema}, which this isatool cannot read. Upgrade isatool.")
+        run: Comparison | Aborted = msgspec.json.decode(text, type=Comparison | Aborted)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{file} is damaged, or is not a saved comparison: {error}") from None
+    if isinstance(run, Aborted):
+        raise InputError(f"{path} holds no comparison. That run ended with: {run.error}")
+    run.folder = str(file.parent)
+    return run
+
+
+def read_run_file(folder: Path, name: str) -> str:
+    """A run may come from a stranger, so the names in it lead nowhere but into its own folder."""
+    file = (folder / name).resolve()
+    if not file.is_relative_to(folder.resolve()):
+        raise InputError(f"{folder}: {name} lies outside the run folder.")
+    if not file.is_file():
+        raise InputError(f"{folder}: the run's file {name} is missing.")
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    return file.read_bytes().decode("utf-8-sig", errors="replace")

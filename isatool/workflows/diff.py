@@ -1,0 +1,92 @@
+"""What differs between two listings, logs or dump folders."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from isatool.analysis.analyse import analyse
+from isatool.analysis.diff import diff_programs
+from isatool.analysis.diff.pairing import choose_pair, pair_programs
+from isatool.isa.files import STANDARD_INPUT, read_listings
+from isatool.isa.model import Program
+from isatool.report.view.listings import Located, view_of_diff
+from isatool.report.view.model import View
+from isatool.results.diff import Diff
+from isatool.results.errors import InputError
+from isatool.results.listing_diff import ListingDiff
+
+
+class DiffedPair(NamedTuple):
+    diff: Diff
+    left: Located
+    right: Located
+
+    def view(self) -> View:
+        return view_of_diff(*self)
+
+
+def diff(
+    left: str | Path,
+    right: str | Path | None = None,
+    *,
+    generation: str | None = None,
+    html: str | Path | None = None,
+) -> ListingDiff:
+    """With one input, the two programs in it. `html` names a report to write, of the first pair."""
+    return diff_listings(left, right, generation, html)[0]
+
+
+def diff_listings(
+    left: str | Path, right: str | Path | None, generation: str | None, html: str | Path | None
+) -> tuple[ListingDiff, list[DiffedPair]]:
+    if str(left) == str(right) == STANDARD_INPUT:
+        raise InputError("Standard input can be only one side. If it holds both, give `-` once.")
+    if html and Path(html).resolve() in (Path(each).resolve() for each in (left, right) if each):
+        raise InputError(f"--html {html} would overwrite an input.")
+    lefts, rights = (_located(each, generation) if each else {} for each in (left, right))
+    left_only: list[Program] = []
+    right_only: list[Program] = []
+    if right is None:
+        pairs = [choose_pair(list(lefts))]
+    else:
+        pairs, left_only, right_only = pair_programs(list(lefts), list(rights))
+    if not pairs:
+        raise InputError(
+            f"No kernel in {left} ({', '.join(_names(left_only)[:8])}) has a partner in {right} "
+            f"({', '.join(_names(right_only)[:8])}). Name the two files to compare."
+        )
+    located = lefts | rights
+    diffed = sorted((_diff(located[one], located[other]) for one, other in pairs), key=_size, reverse=True)
+    if html:
+        from isatool.report.html.page import paint_html
+
+        Path(html).parent.mkdir(parents=True, exist_ok=True)
+        Path(html).write_text(paint_html(diffed[0].view()), "utf-8")
+    result = ListingDiff(
+        **asdict(diffed[0].diff),
+        other_pairs=[pair.diff for pair in diffed[1:]],
+        left_only=_names(left_only),
+        right_only=_names(right_only),
+    )
+    return result, diffed
+
+
+def _located(path: str | Path, generation: str | None) -> dict[Program, Located]:
+    return {program: (file, program) for file in read_listings(path, generation) for program in file.programs}
+
+
+def _diff(left: Located, right: Located) -> DiffedPair:
+    found = diff_programs(analyse(left[1]), analyse(right[1]))
+    found.left, found.right = replace(found.left, file=left[0].name), replace(found.right, file=right[0].name)
+    return DiffedPair(found, left, right)
+
+
+def _size(pair: DiffedPair) -> tuple[float, int]:
+    """The factor that holds at both ends of the latency range, whichever side is slower."""
+    gap = pair.diff.gap
+    return max(gap.ratio[0], 1 / gap.ratio[1], 1) if gap else 1, len(pair.diff.findings)
+
+
+def _names(programs: list[Program]) -> list[str]:
+    return [program.name or f"the program at line {program.instructions[0].line}" for program in programs]
