@@ -99,7 +99,10 @@ class Operand(NamedTuple):
     per_lane_immediate: bool = False
     """A packed vector, which gives each lane its own value."""
     indirect: bool = False
-    """Addressed at run time: the footprint holds the address register, and the data may be anywhere."""
+    """Addressed at run time: the footprint holds the address register.
+
+    The data may be anywhere, unless the footprint also holds general registers, which then bound it.
+    """
     modifier: str = ""
 
 

@@ -69,7 +69,7 @@ def _split(word: str, dialect: str, operand: Operand | None, is_send: bool) -> t
             registers = covered
         if is_send and role == "immediate" and "[" not in word:
             role = "descriptor"
-        pieces.append(
-            Piece(text, role, registers, vocabulary.token_in(text) if role == "scoreboard" else None)
-        )
+        token = vocabulary.token_in(text) if role == "scoreboard" else None
+        broadcast = role == "register" and operand is not None and operand.broadcast
+        pieces.append(Piece(text, role, registers, token, broadcast))
     return tuple(pieces)

@@ -86,7 +86,7 @@ class _Scanner:
         # Some trackers put a blank line after every line; the marks of a diff's other side are blank too.
         if number - last <= 3 and len(text) < MAX_LINE_CHARACTERS:
             rest = variants[-1]
-            if rest and section.dialect.continues(text, rest):
+            if rest and variants[0] != self.prefix and section.dialect.continues(text, rest):
                 section.statements[-1] = (first, number, head, f"{text} {rest}")
                 return
         role, text = self._role(section.dialect, variants)

@@ -10,7 +10,7 @@ from isatool.isa.model import Operand
 
 PREDICATE = r"(?:\([Wf~][\w&~.]{0,24}\) ?)?"
 MNEMONIC = r"[a-z][\w.]{1,60}+(?:\[[^ ]{1,40}|\([^ ]{1,80}(?= \())?"
-CONDITION = r"(?: \([a-z]{2}\)f\d\.\d)?"
+CONDITION = r"(?: \([a-z]{2}\)f\d\.\d)?+"
 LABEL = re.compile(r"([A-Za-z_$.][\w$.]*):(?: ?//.*)?$")
 RESEMBLES = re.compile(
     r"(?:\S+ ){0,2}\S*\(\d+(?:\|M\d+)?\) (?:\S+ )?\S*\b(?:r\d|null|acc\d)"

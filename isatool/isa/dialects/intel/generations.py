@@ -19,7 +19,7 @@ _GEN11 = re.compile(r"\bro[lr]\b|\bmad\S* [^{\n]*+\{ align1 |<8;1>")
 _NEEDS_64_BYTES = re.compile(
     r"\(32(?:\|M0)?\) [rg][\d.]+(?:<1>)?(?::u?d|:f|U?D|F)? "
     r"|\(16(?:\|M\d+)?\) [rg][\d.]+(?:<1>)?(?::u?q|:df|U?Q|DF) "
-    r"|[rg]\d+\.(?:[89]|1[0-5])<[\d,;]+>(?::u?d|:f|U?D|F)\b|\bf[23]\.[01]|\$(?:1[6-9]|[23]\d)[ ,]*[.}]"
+    r"|[rg]\d+\.(?:[89]|1[0-5])(?:<[\d,;]+>)?(?::u?d|:f|U?D|F)\b|\bf[23]\.[01]|\$(?:1[6-9]|[23]\d)[ ,]*[.}]"
 )
 # Before Xe3, the end-of-thread message must be sent from r112 or above.
 _FIRST_END_OF_THREAD_REGISTER = 112

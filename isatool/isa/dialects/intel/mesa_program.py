@@ -4,6 +4,7 @@ import re
 from math import prod
 
 from isatool.isa.dialect import Hints, Section
+from isatool.isa.dialects.intel.mesa_vectors import bound_lane_reads
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.model import Program
@@ -35,6 +36,7 @@ def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program
     generation = hints.generation or ("xe3" if "latency-sensitive" in statistics else None)
     program, _ = read_program(section, syntax, generation, promised, _number(rf"SIMD{_NUMBER}", statistics))
 
+    bound_lane_reads(program)
     program.name = _name(header, hints.name)
     program.reported = _reported(statistics, program.generation)
     if section.has_header:
