@@ -19,7 +19,7 @@ def glibc() -> Version:
     if machine != "x86_64" or not version:
         raise EnvironmentFailure(
             f"Downloaded compilers and drivers need x86-64 Linux with glibc, and this is {machine} with "
-            f"{version or 'another C library'}. Use the toolchain 'system', or an x86-64 container."
+            f"{version or 'another C library'}. Run isatool in a container that has them."
         )
     return numbers(version)[:2]
 
@@ -29,7 +29,8 @@ def library_dir() -> Path:
     """Where the distribution keeps its libraries: beside the C library that this process runs on."""
     mapped = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_bytes().splitlines())
     paths = (Path(os.fsdecode(entry).removesuffix(" (deleted)")) for entry in mapped)
-    return next(path.parent for path in paths if path.name == C_LIBRARY or path.match("libc-2.*.so"))
+    glibcs = (path for path in paths if path.name == C_LIBRARY or path.match("libc-2.*.so"))
+    return next((path.parent for path in glibcs), Path("/usr/lib"))
 
 
 @cache

@@ -5,7 +5,7 @@ import lzma
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import Self, TypeVar
@@ -26,9 +26,10 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _PARALLEL_DOWNLOADS = 6
+_KEYRING = "debian-archive-keyring"
 _PACKAGES = "main/binary-amd64/Packages.xz"
-# Debian's are 0.2 MB, 11 MB, and 60 MB once expanded.
-_MOST_RELEASE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
+# Debian's release file and keyring are 0.2 MB each. A package list is 11 MB, and 60 MB once expanded.
+_MOST_SMALL_FILE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
 # Each release's keyring gains the keys of the next, so a walk along them leads to keys newer than our pins.
 _KEYRING_SUITES = ("trixie", "forky", "stable")
 
@@ -69,7 +70,7 @@ class Archive:
             if not self._authenticate(release, index) and not self._follow_key_rotation(release):
                 raise BadDownload(
                     f"The list of {release.suite} at {shown(release.mirror)} is not signed by Debian. "
-                    "(If the mirror signs with its own key, name that key's file in ISATOOL_MIRROR_KEY.)"
+                    "Check this machine's clock. For a mirror with a key of its own, set ISATOOL_MIRROR_KEY."
                 )
             _warn_if_expired(release)
             self._verified[release.suite] = index
@@ -114,7 +115,9 @@ class Archive:
         for mirror in [*self._mirrors.urls, self._mirrors.retired]:
             if mirror and (mirror in self._mirrors.urls or gone):
                 try:
-                    message = self._downloader.get(f"{mirror}/dists/{suite}/InRelease", _MOST_RELEASE_BYTES)
+                    message = self._downloader.get(
+                        f"{mirror}/dists/{suite}/InRelease", _MOST_SMALL_FILE_BYTES
+                    )
                     return _read_release(suite, mirror, message)
                 except BadDownload as failure:
                     failures.append(failure)
@@ -177,12 +180,13 @@ class Archive:
         return False
 
     def _offered_keys(self, index: Index) -> list[Cert]:
-        packages = index.matching("debian-archive-keyring")[:1]
-        keyrings = (
-            each
-            for package in packages
-            for each in read_files(self.download(package), package.name, "debian-archive-keyring.*")
-        )
+        """The index may not be verified yet, so nothing is assumed of it."""
+        try:
+            package = index.matching(_KEYRING)[0]
+        except (LookupError, ValueError):
+            return []
+        deb = self.download(replace(package, size=min(package.size, _MOST_SMALL_FILE_BYTES)))
+        keyrings = read_files(deb, _KEYRING, f"{_KEYRING}.*", _MOST_SMALL_FILE_BYTES)
         return [key for keyring in keyrings for key in signature.read_keys(keyring)]
 
     def __enter__(self) -> Self:

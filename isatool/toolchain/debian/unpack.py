@@ -45,20 +45,23 @@ def unpack(deb: bytes, name: str, folder: Path) -> None:
                 raise tarfile.TarError(f"the link {path.relative_to(folder)} leads out of it")
 
 
-def read_files(deb: bytes, name: str, pattern: str) -> list[bytes]:
+def read_files(deb: bytes, name: str, pattern: str, most_bytes: int) -> list[bytes]:
     with _open_data(deb, name) as data:
         matching = (each for each in data if each.isfile() and PurePosixPath(each.name).match(pattern))
-        return [file.read() for member in matching if (file := data.extractfile(member))]
+        return [file.read(most_bytes) for member in matching if (file := data.extractfile(member))]
 
 
 @contextmanager
 def _open_data(deb: bytes, name: str) -> Iterator[tarfile.TarFile]:
     try:
         parts = ArFile(fileobj=io.BytesIO(deb)).getmembers()
-        packed = b"".join(part.read() for part in parts if part.name.startswith("data.tar"))
+    except (ArError, OSError, ValueError) as error:
+        raise EnvironmentFailure(f"The package {name} is not a .deb file.") from error
+    packed = b"".join(part.read() for part in parts if part.name.startswith("data.tar"))
+    try:
         with tarfile.open(fileobj=io.BytesIO(packed)) as data:
             yield data
-    except (ArError, tarfile.TarError, lzma.LZMAError, EOFError) as error:
+    except (tarfile.TarError, lzma.LZMAError, EOFError) as error:
         raise EnvironmentFailure(f"The package {name} cannot be unpacked: {error}.") from error
 
 

@@ -1,0 +1,24 @@
+"""`isatool doctor`."""
+
+import typer
+
+from isatool.cli.options import Json, Timeout
+from isatool.cli.output import console, show_json
+from isatool.results.errors import EnvironmentFailure
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(timeout: Timeout = 60.0, json: Json = False) -> None:
+    """Try every compiler and driver, and say what is missing and the fix. Installs nothing."""
+    from isatool.report.terminal.doctor import paint_diagnosis
+    from isatool.workflows.doctor import doctor as diagnose
+
+    diagnosis = diagnose(timeout)
+    if json:
+        show_json(diagnosis)
+    else:
+        console().print(paint_diagnosis(diagnosis))
+    if not diagnosis.ok:
+        raise typer.Exit(EnvironmentFailure.exit_code)
