@@ -12,6 +12,7 @@ kernel void attention(global const float4 *queries, global const float4 *keys, g
 
   float4 query[QUADS];
   float4 acc[QUADS];
+  #pragma unroll
   for (int d = 0; d < QUADS; d++) {
     query[d] = queries[start + d] * scale;
     acc[d] = 0;
@@ -21,6 +22,7 @@ kernel void attention(global const float4 *queries, global const float4 *keys, g
   float total = 0.0f;
   for (int token = 0; token < tokens; token++) {
     float4 products = 0;
+    #pragma unroll
     for (int d = 0; d < QUADS; d++) products += query[d] * keys[token * QUADS + d];
     float score = products.x + products.y + products.z + products.w;
 
@@ -29,9 +31,11 @@ kernel void attention(global const float4 *queries, global const float4 *keys, g
     float weight = native_exp(score - new_peak);
     peak = new_peak;
     total = total * fade + weight;
+    #pragma unroll
     for (int d = 0; d < QUADS; d++) acc[d] = acc[d] * fade + weight * values[token * QUADS + d];
   }
 
   float share = native_recip(total);
+  #pragma unroll
   for (int d = 0; d < QUADS; d++) result[start + d] = acc[d] * share;
 }

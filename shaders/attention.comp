@@ -1,6 +1,8 @@
 #version 450
 // Attention with a running softmax, one query to a work-item. The query and its weighted sum are both
 // held in registers: with a HEAD of 64 that is 128 floats a lane, and a 128-register GPU must spill.
+#extension GL_EXT_control_flow_attributes : require
+
 #ifndef HEAD
 #define HEAD 64
 #endif
@@ -18,6 +20,7 @@ void main() {
 
   vec4 query[QUADS];
   vec4 acc[QUADS];
+  [[unroll]]
   for (int d = 0; d < QUADS; d++) {
     query[d] = queries[start + d] * scale;
     acc[d] = vec4(0);
@@ -27,6 +30,7 @@ void main() {
   float total = 0.0;
   for (int token = 0; token < tokens; token++) {
     vec4 products = vec4(0);
+    [[unroll]]
     for (int d = 0; d < QUADS; d++) products += query[d] * keys[token * QUADS + d];
     float score = products.x + products.y + products.z + products.w;
 
@@ -35,9 +39,11 @@ void main() {
     float weight = exp(score - new_peak);
     peak = new_peak;
     total = total * fade + weight;
+    [[unroll]]
     for (int d = 0; d < QUADS; d++) acc[d] = acc[d] * fade + weight * values[token * QUADS + d];
   }
 
   float share = 1.0 / total;
+  [[unroll]]
   for (int d = 0; d < QUADS; d++) result[start + d] = acc[d] * share;
 }

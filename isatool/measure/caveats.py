@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from isatool.measure.ratio import FEWEST_ROUNDS, Ratio
 from isatool.results.timing import SideTiming, Timing
 
+_DISPATCH_COST_SECONDS = 3e-6
+"""About how far drivers differ in where a dispatch's timestamps fall."""
 _SHORT_SAMPLE_SECONDS = 50e-6
 _LONG_OVERHEAD_SECONDS = 10e-3
 
@@ -23,8 +25,15 @@ def caveats(timing: Timing, ratio: Ratio | None) -> list[str]:
 
 
 def _about_ratio(timing: Timing, ratio: Ratio) -> Iterator[str]:
+    assert timing.left is not None
+    assert timing.right is not None
+    gap = abs(timing.right.seconds - timing.left.seconds)
+    if timing.verdict in ("faster", "slower") and gap < _DISPATCH_COST_SECONDS:
+        yield (
+            f"The sides are only {gap * 1e6:.2g} us apart. The fixed cost of a dispatch can differ that much "
+            "between drivers: make the case larger to see whether the kernels differ."
+        )
     if ratio.interval is None:
-        assert timing.left is not None
         all_rounds = len(timing.left.samples.seconds)
         needed = math.ceil(timing.sampling_seconds / all_rounds * (FEWEST_ROUNDS + 1))
         yield (
@@ -55,8 +64,8 @@ def _about_side(name: str, side: SideTiming) -> Iterator[str]:
     sample = side.seconds * side.batch
     if sample < _SHORT_SAMPLE_SECONDS:
         yield (
-            f"A sample of the {name} side lasts only {sample * 1e6:.3g} us, so the cost and the "
-            "resolution of the timestamps are a part of it: make the case larger."
+            f"A sample of the {name} side lasts only {sample * 1e6:.3g} us, which is too near "
+            "the resolution of the timestamps: make the case larger."
         )
     if side.launch_overhead is not None and side.launch_overhead > max(sample, _LONG_OVERHEAD_SECONDS):
         yield (

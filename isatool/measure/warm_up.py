@@ -7,7 +7,7 @@ from isatool.measure.spread import change
 from isatool.measure.turns import Turns
 
 _SHORTEST_BATCH_SECONDS = 0.5e-3
-"""A pair of timestamps costs a few microseconds, which must be a small part of a batch."""
+"""Long enough to keep the device awake between messages, and to average out the tick of its clock."""
 _LONGEST_ROUND_SECONDS = 20e-3
 """On the host's clock: the other side may be far slower, or restore its inputs between dispatches."""
 _GROWTH_PER_ROUND = 8

@@ -78,6 +78,11 @@ def test_short_kernels_share_one_batch_size():
     assert timing.warnings == []
 
 
+def test_a_gap_as_small_as_a_dispatch_s_fixed_cost_is_doubted():
+    assert warned(timed(40e-6, 42e-6), "only 2 us apart")
+    assert not warned(timed(400e-6, 420e-6), "apart")
+
+
 def test_a_far_slower_side_limits_the_batch():
     timing = timed(5e-6, 4 * MS)
     assert timing.left.batch == 4
