@@ -1,10 +1,11 @@
 """Matches a launch's arguments to a kernel's parameters: by mapping, then by name, then by order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.interface import KernelInterface, Member, Parameter
 from isatool.case.model import Argument, Array, Launch, LocalMemory, Sampler, Scalar, Side
 from isatool.case.packing import pack
@@ -45,6 +46,8 @@ class Binding(NamedTuple):
     values: tuple[Value, ...]
     by_order: dict[str, str]
     """The parameters that took an argument of another name."""
+    reinterpreted: dict[str, str]
+    """The buffers that the kernel reads as floats of another type, with that type."""
 
 
 def holds_numbers(parameter: Parameter) -> bool:
@@ -91,7 +94,28 @@ def bind(interface: KernelInterface, launch: Launch, side: Side) -> Binding:
         own = {slot: choice for slot, choice in chosen.items() if slot.parameter == parameter}
         whole = own.get(Slot(parameter))
         values.append(_block(parameter, own, side) if whole is None else _value(parameter, whole, side))
-    return Binding(tuple(values), by_order)
+    reinterpreted = {
+        value.name: str(parameter.dtype)
+        for parameter, value in zip(merged, values, strict=True)
+        if isinstance(value, Memory)
+        and side.arrays[value.name].image is None
+        and str(parameter.dtype).startswith("float")
+        and parameter.dtype != side.arrays[value.name].type
+    }
+    return Binding(tuple(values), by_order, reinterpreted)
+
+
+def require_known_mappings(sides: Sequence[tuple[Side, Sequence[KernelInterface]]]) -> None:
+    """A launch may be shared, so a name that it maps is a typo only if no kernel of either side has it."""
+    parameters = [
+        each for _, interfaces in sides for interface in interfaces for each in interface.parameters
+    ]
+    known = [name for each in parameters for slot in (Slot(each), *slots_of(each)) for name in slot.names]
+    for name in (name for side, _ in sides for launch in side.launches for name in launch.arguments):
+        if first_among((name,), known) is None:
+            raise InputError(
+                f"launch.arguments: no kernel has a parameter {name!r}. {suggestion(name, known)}"
+            )
 
 
 def dispatch_of(
@@ -122,12 +146,13 @@ class _Matcher:
         self._source = launch.source.name
 
     def slots(self, parameter: Parameter) -> list[Slot]:
-        slots, whole = slots_of(parameter), self._named(Slot(parameter))
+        slots, whole = slots_of(parameter), self._named(Slot(parameter), set())
         is_buffer = isinstance(whole, str) and isinstance(self._arguments[whole], Array)
         return [Slot(parameter)] if is_buffer else slots
 
     def match(self, slots: list[Slot]) -> tuple[dict[Slot, str | Scalar], dict[str, str]]:
-        chosen = {slot: choice for slot in slots if (choice := self._named(slot)) is not None}
+        claimed = {slot.names[0] for slot in slots}
+        chosen = {slot: choice for slot in slots if (choice := self._named(slot, claimed)) is not None}
         by_order = {}
         for family in dict.fromkeys(slot.family for slot in slots if slot not in chosen):
             open_slots = [slot for slot in slots if slot.family == family and slot not in chosen]
@@ -137,7 +162,7 @@ class _Matcher:
                 if _family_of(argument) == family and name not in chosen.values()
             ]
             if len(spare) != len(open_slots):
-                raise InputError(self._unmatched(open_slots, spare, slots))
+                raise InputError(self._unmatched(open_slots, spare))
             chosen.update(zip(open_slots, spare, strict=True))
             by_order.update({slot.names[0]: name for slot, name in zip(open_slots, spare, strict=True)})
         for slot, choice in chosen.items():
@@ -148,19 +173,20 @@ class _Matcher:
                 )
         return chosen, by_order
 
-    def _named(self, slot: Slot) -> str | Scalar | None:
-        if mapped := first_among(slot.names, self._launch.arguments):
+    def _named(self, slot: Slot, claimed: set[str]) -> str | Scalar | None:
+        """`claimed` are the parameters' own names: with both `n` and `N`, neither stands in for the other."""
+        others = claimed - {slot.names[0]}
+        if mapped := first_among(slot.names, self._launch.arguments.keys() - others):
             return self._launch.arguments[mapped]
+        if slot.names[0] in self._arguments:
+            return slot.names[0]
         fitting = [name for name, value in self._arguments.items() if _family_of(value) == slot.family]
-        exact = slot.names[0] if slot.names[0] in self._arguments else None
-        return first_among(slot.names, fitting) or exact
+        return first_among(slot.names, (name for name in fitting if name not in others))
 
-    def _unmatched(self, open_slots: list[Slot], spare: list[str], slots: list[Slot]) -> str:
-        slot = open_slots[0]
-        mapped = self._launch.arguments.keys() - {name for each in slots for name in each.names}
-        hint = suggestion(slot.names[0], [*spare, *mapped]) if spare or mapped else ""
-        names = ", ".join(slot.names[0] for slot in open_slots)
-        return f"{self._source} takes the {slot.family} {names}, which [arguments] lacks. {hint}".strip()
+    def _unmatched(self, open_slots: list[Slot], spare: list[str]) -> str:
+        slot, names = open_slots[0], ", ".join(each.names[0] for each in open_slots)
+        hint = f" {suggestion(slot.names[0], spare)}" if spare else ""
+        return f"{self._source} takes the {slot.family} {names}, which [arguments] lacks.{hint}"
 
 
 def first_among(names: tuple[str, ...], known: Iterable[str]) -> str | None:
@@ -185,6 +211,8 @@ def _value(parameter: Parameter, choice: str | Scalar, side: Side) -> Value:
         return argument
     if parameter.kind != "pointer" and argument.nbytes < (parameter.size or 0):
         raise InputError(f"{choice} has {argument.nbytes:,} bytes, but its block needs {parameter.size:,}.")
+    if parameter.image_format and IMAGE_FORMATS.get(parameter.image_format) != argument.image:
+        raise InputError(f"{choice} has another format than the shader's, which is {parameter.image_format}.")
     if parameter.kind != "combined_image":
         return Memory(str(choice))
     samplers = {name: value for name, value in side.arguments.items() if isinstance(value, Sampler)}

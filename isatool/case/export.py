@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from isatool.case.arguments import is_file_fill
 from isatool.case.build_options import BuildOptions
-from isatool.case.document import Document, Expression, SideTable, Table, read_document, read_table
+from isatool.case.document import Document, Expression, SideTable, Table, read_table
 from isatool.case.files import builds_of, files_of, include_candidates, included_files
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
@@ -29,7 +29,7 @@ def export_case(
     for file in files_of(case):
         (folder / layout.place(file)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / layout.place(file))
-    document, overrides = read_document(case.path), case.overrides
+    document, overrides = case.document, case.overrides
     sides = {}
     for name, side in case.sides.items():
         table = _side(name, document, overrides, layout, side.listed)

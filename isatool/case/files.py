@@ -10,6 +10,7 @@ from isatool.case.model import Case, FileFill, Launch, Side
 from isatool.results.errors import InputError
 
 _MOST_INCLUDES = 256
+_MOST_BYTES = 16 * 2**20
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
 
 
@@ -49,4 +50,6 @@ def include_candidates(file: Path, source: Path, options: BuildOptions) -> Itera
 
 def text_of(file: Path, source: Path) -> str:
     """A SPIR-V module has no text for a preprocessor."""
+    if file.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{file} is larger than {_MOST_BYTES >> 20} MiB, which is the limit.")
     return "" if source.suffix.lower() == ".spv" else file.read_text("utf-8-sig", errors="replace")

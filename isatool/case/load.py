@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.confine import require_confined
-from isatool.case.document import Document, Expression, read_document
-from isatool.case.expression import number
-from isatool.case.model import Case, Number
+from isatool.case.document import FORMAT, Document, read_document
+from isatool.case.model import Case
 from isatool.case.side import read_parameters, read_side, require_declared
 from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
+from isatool.results.finding import SideName
 
 
 def load_case(case: str | Path, overrides: BuildOptions | None = None, *, confined: bool = False) -> Case:
@@ -24,6 +26,26 @@ def load_case(case: str | Path, overrides: BuildOptions | None = None, *, confin
         return _resolve(document, path, overrides, confined, on_cpu=False)
     except InputError as error:
         raise InputError(f"{case}: {error}") from None
+
+
+def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | None = None) -> Case:
+    """Two sources with no case file. It can be compiled, but not run."""
+    for source in (left, right):
+        if not Path(source).is_file():
+            raise InputError(f"There is no file {source}.")
+    tables = [{"source": str(Path(source).resolve())} for source in (left, right)]
+    document = Document(format=FORMAT, left=tables[0], right=tables[1])
+    path = Path(left).absolute().with_suffix(".toml")
+    return _resolve(document, path, overrides or BuildOptions(), confined=False, on_cpu=False)
+
+
+def mirrored(case: Case, side: SideName) -> Case:
+    """The case with that side on both the left and the right."""
+    if side not in case.sides:
+        raise InputError(f"{case.name} has no {side} side.")
+    table = getattr(case.document, side)
+    document = replace(case.document, left=table, right=table)
+    return _resolve(document, case.path, case.overrides, case.confined, on_cpu=False)
 
 
 def _find(case: str | Path) -> Path:
@@ -56,20 +78,10 @@ def _resolve(document: Document, path: Path, overrides: BuildOptions, confined: 
         description=document.description,
         target=document.target,
         parameters=parameters,
-        flops=_work(document.flops, parameters, "flops"),
-        bytes=_work(document.bytes, parameters, "bytes"),
         left=left,
         right=right,
+        document=document,
         overrides=overrides,
         confined=confined,
         on_cpu=_resolve(document, path, overrides, confined, on_cpu=True) if has_cpu_variant else None,
     )
-
-
-def _work(value: Expression | None, parameters: dict[str, Number], key: str) -> float | None:
-    if value is None:
-        return None
-    work = float(number(value, parameters, key))
-    if not 0 < work < float("inf"):
-        raise InputError(f"{key}: the work must be more than 0. Leave the key out if it is not known.")
-    return work

@@ -2,13 +2,16 @@
 
 from math import prod
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
 
 from isatool.case.build_options import BuildOptions
 from isatool.results.finding import SideName
 from isatool.results.listing import Api
+
+if TYPE_CHECKING:
+    from isatool.case.document import Document
 
 Number = int | float
 ElementType = Literal[
@@ -102,6 +105,8 @@ class Side(Struct, kw_only=True, frozen=True):
     options: BuildOptions
     toolchain: str | None = None
     parameters: dict[str, Number] = field(default_factory=dict)
+    flops: float | None = None
+    traffic_bytes: float | None = None
     launches: tuple[Launch, ...] = ()
     listed: int = 0
     """An index into `launches`."""
@@ -118,10 +123,9 @@ class Case(Struct, kw_only=True, frozen=True):
     description: str
     target: str | None
     parameters: dict[str, Number]
-    flops: float | None
-    bytes: float | None
     left: Side | None
     right: Side | None
+    document: "Document"
     overrides: BuildOptions
     """What the command line changed."""
     confined: bool

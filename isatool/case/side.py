@@ -68,6 +68,8 @@ def read_side(
         options=options,
         toolchain=own.toolchain,
         parameters=parameters,
+        flops=_work(document.flops, parameters, "flops"),
+        traffic_bytes=_work(document.bytes, parameters, "bytes"),
         arguments=_arguments(name, own, document, parameters, folder),
     )
     tables = launch_tables(name, own, document)
@@ -188,6 +190,15 @@ def _arguments(
             hint = suggestion(value.sampled_by, samplers)
             raise InputError(f"arguments.{key}.sampled_by: {value.sampled_by!r} is not a sampler. {hint}")
     return arguments
+
+
+def _work(value: Expression | None, parameters: dict[str, Number], key: str) -> float | None:
+    if value is None:
+        return None
+    work = float(number(value, parameters, key))
+    if not 0 < work < float("inf"):
+        raise InputError(f"{key}: the work must be more than 0. Leave the key out if it is not known.")
+    return work
 
 
 def _extent(sizes: Expressions, parameters: dict[str, Number], key: str) -> tuple[int, ...]:

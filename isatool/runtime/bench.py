@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from isatool.case.binding import require_known_mappings
 from isatool.case.checking import Outcome, require_comparable, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
 from isatool.case.model import Case, Side
@@ -25,6 +26,9 @@ from isatool.worker.pool import borrow
 from isatool.worker.process import DEFAULT_DEADLINE
 
 T = TypeVar("T")
+
+# Refilling even the largest cache takes some tens of microseconds, which matters only to a short run.
+_SHORT_RUN_SECONDS = 500e-6
 
 
 class Bench:
@@ -68,13 +72,17 @@ class Bench:
             listings[name] = replace(listings[name], build=build)
         return listings
 
+    def build(self) -> None:
+        _finish(self._start(lambda name: self.runners[name].build(self._dumps[name])))
+
     def verify(self) -> Verification:
         runners = self.runners
         if self.case.left and self.case.right:
             require_comparable(self.case.left, self.case.right)
-        building = self._start(lambda name: runners[name].build(self._dumps[name]))
+        building = self._threads.submit(self.build)
         inputs = self._for_each_distinct(lambda _, side: initial_contents(side))
-        _finish(building)
+        building.result()
+        require_known_mappings([(runner.side, runner.interfaces) for runner in runners.values()])
         for name, runner in runners.items():
             runner.bind(runners.get("right" if name == "left" else "left"))
 
@@ -93,8 +101,15 @@ class Bench:
         return verify(self.outcomes)
 
     def time(self, plan: Plan) -> Timing:
-        samplers = {name: runner.sampler(plan.cache == "cold") for name, runner in self.runners.items()}
-        work = Work(self.case.flops, self.case.bytes)
+        cold = plan.cache == "cold"
+        lead_in = not cold and any(
+            runner.run_seconds < _SHORT_RUN_SECONDS for runner in self.runners.values()
+        )
+        samplers = {name: runner.sampler(cold, lead_in) for name, runner in self.runners.items()}
+        left, right = (
+            Work(side.flops, side.traffic_bytes) if side else Work()
+            for side in (self.case.left, self.case.right)
+        )
         timing = time_sides(
             samplers.get("left"),
             samplers.get("right"),
@@ -102,7 +117,7 @@ class Bench:
             device_kind="cpu" if self.placement.on_cpu else "gpu",
             same_device=self.placement.proof is not None,
             plan=plan,
-            work=(work, work),
+            work=(left, right),
         )
         timing.matches_listing = self.listings.keys() == self.runners.keys()
         return timing
@@ -121,13 +136,19 @@ class Bench:
 
 
 def _finish(futures: Mapping[SideName, Future[T]]) -> None:
-    """Raises the first side's failure, once all have ended."""
-    for name, error in [(name, future.exception()) for name, future in futures.items()]:
-        # A binding's error does not say where it came from, as a crash or a time-out does.
-        if type(error) is EnvironmentFailure:
-            raise EnvironmentFailure(f"The {name} side failed: {error}") from error
-        if error is not None:
+    """Waits for all. A side that hangs a GPU can take the other with it, so both failures are told."""
+    errors = {name: error for name, future in futures.items() if (error := future.exception())}
+    for error in errors.values():
+        if not isinstance(error, EnvironmentFailure):
             raise error
+    if errors:
+        # A binding's error does not say where it came from, as a crash or a time-out does.
+        raise EnvironmentFailure(
+            "\n".join(
+                f"The {name} side failed: {error}" if type(error) is EnvironmentFailure else str(error)
+                for name, error in errors.items()
+            )
+        ) from next(iter(errors.values()))
 
 
 @contextmanager

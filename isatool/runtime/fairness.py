@@ -70,7 +70,7 @@ def _habits(runner: Runner) -> dict[str, str]:
         "Fast math": " ".join(sorted(_FAST_MATH.intersection(switches))) or "not asked for",
         "Optimisation": "off" if "-cl-opt-disable" in switches else "on",
         "Robust buffer access": "on" if options.robust and not opencl else "off",
-        "Required subgroup size": str(options.simd or "none"),
+        "Required subgroup size": str(runner.simd or "none"),
         "Memory": "the host's" if runner.off_device else "the device's",
         "Restored before each run": ", ".join(sorted(runner.in_place)) or "nothing",
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import get_args
 
 from isatool.case.model import Case
+from isatool.compilers.targets import INTEL
 from isatool.results.device import API_NAMES, Device, Proof
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.finding import SideName
@@ -14,7 +15,6 @@ from isatool.runtime.pairing import best_devices, matching, proof_of
 from isatool.toolchain.resolve import Toolchain, driver_environment, resolve
 
 ALL_APIS: tuple[Api, ...] = get_args(Api)
-_INTEL = 0x8086
 
 
 @dataclass
@@ -69,21 +69,26 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
             "A case from someone else runs only on a GPU: on a CPU driver its kernels would be native code. "
             "Use --no-run."
         )
-    names_gpu = wanted is not None and (
-        wanted == "gpu"
-        or any(_devices(inventory)[i].kind == "gpu" for i in matching(_devices(inventory), wanted))
-    )
-    if chosen is None and not names_gpu:
-        inventory.add_cpu_drivers(searched)
+    if chosen is None and _may_want_cpu(_devices(inventory), wanted):
+        inventory.add_cpu_drivers(searched if wanted and wanted.isdecimal() else apis)
         chosen = best_devices(_devices(inventory), apis, wanted)
     if chosen is not None:
         return chosen
     needed = " and ".join(API_NAMES[api] for api in apis)
-    rows = [f"  {index}  {API_NAMES[d.api]}  {d.name}" for index, d in enumerate(_devices(inventory))]
-    found = "\n".join(["Found:" if rows else "No device was found.", *rows, *inventory.problems])
+    names = ", ".join(f"{device.name} ({API_NAMES[device.api]})" for device in _devices(inventory))
+    found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems])
     if wanted is None:
         raise EnvironmentFailure(f"No device runs {needed}. `isatool doctor` says what is missing. {found}")
-    raise InputError(f"--device {wanted}: no such device runs {needed}. {found}")
+    raise InputError(f"--device {wanted}: no such device runs {needed}. See `isatool devices`. {found}")
+
+
+def _may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
+    """A mistyped name on a machine with a GPU must not start a download."""
+    if wanted is None or wanted.lower() == "cpu":
+        return True
+    if named := matching(devices, wanted):
+        return any(devices[index].kind == "cpu" for index in named)
+    return wanted.lower() != "gpu" and best_devices(devices, ALL_APIS, "gpu") is None
 
 
 def _devices(inventory: Inventory) -> list[Device]:
@@ -112,7 +117,7 @@ def _use_toolchain(placement: Placement, name: SideName, toolchain_name: str, de
     present = placement.accesses[name].device
     if toolchain_name == "system":
         return
-    if present.vendor_id == _INTEL:
+    if present.vendor_id == INTEL:
         toolchain = resolve(toolchain_name, "igc" if present.api == "opencl" else "mesa")
         environment = driver_environment(toolchain)
         offered = devices_in(present.api, environment, deadline, private=True) if environment else []

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 class Spans(NamedTuple):
     """The times of one batch, in seconds."""
 
-    kernels: float
-    """The sum over its dispatches, each between two device timestamps."""
+    dispatches: list[float]
+    """Each between two device timestamps."""
     first_to_last: float
     """From the start of the first dispatch to the end of the last, on the device's clock."""
     host: float

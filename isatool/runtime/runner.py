@@ -4,9 +4,10 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from isatool.case.array_expression import Values
-from isatool.case.binding import bind, dispatch_of
+from isatool.case.binding import Binding, bind, dispatch_of
 from isatool.case.checking import same_bits
 from isatool.case.contents import Contents, poison
 from isatool.case.interface import KernelInterface, ParameterKind
@@ -15,6 +16,7 @@ from isatool.case.steps import Copy, Dispatch, Memory, Size, Step
 from isatool.compilers.live import LiveDump
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.shaderc import load_shader
+from isatool.compilers.targets import INTEL
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.listing import Listing
@@ -38,16 +40,24 @@ class Runner:
         self.interfaces: list[KernelInterface] = []
         self.listing: Listing | None = None
         self.dispatches: list[Dispatch] = []
-        self.matched_by_order: dict[str, str] = {}
+        self.bindings: list[Binding] = []
         self.off_device: list[str] = []
         """Arrays that did not get the device's own memory."""
         self.in_place: list[str] = []
         """Filled arrays that a run changes."""
+        self.run_seconds = 0.0
+        """Of the run that was checked: a rough guide."""
         self._uses: dict[str, set[ParameterKind]] = defaultdict(set)
         self._writable: set[str] = set()
         self._inputs: Contents = {}
         self._allocated: set[str] = set()
         self._prepared: list[Step] = []
+
+    @property
+    def simd(self) -> int | None:
+        """The subgroup size that is in force. CPU drivers have one size, and only Intel's OpenCL can be told."""
+        obeys = self.device.kind == "gpu" and (self.side.api == "vulkan" or self.device.vendor_id == INTEL)
+        return self.side.options.simd if obeys else None
 
     def build(self, dump: LiveDump | None) -> None:
         side, worker = self.side, self._worker
@@ -76,7 +86,7 @@ class Runner:
             paired = other is not None and len(other.interfaces) == len(self.interfaces)
             borrowed = other.group_size(index) if other and paired else None
             self.dispatches.append(dispatch_of(index, interface, launch, binding.values, borrowed))
-            self.matched_by_order |= binding.by_order
+            self.bindings.append(binding)
             for parameter, value in zip(interface.parameters, binding.values, strict=True):
                 if isinstance(value, Memory):
                     self._uses[value.name].add(parameter.kind)
@@ -113,8 +123,11 @@ class Runner:
         values: Values = self._call("read", name)
         return values
 
-    def sampler(self, cold: bool) -> Sampler:
-        """Each run starts from the same inputs. Restoring them and emptying the cache are not timed."""
+    def sampler(self, cold: bool, lead_in: bool = False) -> Sampler:
+        """Each run starts from the same inputs. Restoring them and emptying the cache are not timed.
+
+        Nor is the run that `lead_in` puts before each batch, to undo what the other side did to the cache.
+        """
         copies = [Copy(_SAVED + name, name) for name in self.in_place]
         for name in self.in_place:
             if _SAVED + name not in self._allocated:
@@ -126,17 +139,19 @@ class Runner:
 
         def sample(runs: int) -> Reading:
             self._prepare(steps)
-            spans: Spans = self._call("run", runs)
-            # Without the gaps between dispatches, what the host waits beyond the kernels is one launch.
-            gaps = max(spans.first_to_last - spans.kernels, 0)
-            return Reading(spans.kernels, None if copies else spans.host - gaps)
+            spans: Spans = self._call("run", lead_in + runs)
+            kernels = sum(spans.dispatches[lead_in * len(self.dispatches) :])
+            # Without the rest of the device's time, what the host waits beyond the kernels is one launch.
+            rest = max(spans.first_to_last - kernels, 0)
+            return Reading(kernels, None if copies else spans.host - rest)
 
         return sample
 
     def _code(self, launch: Launch) -> Any:
+        options = replace(launch.options, simd=self.simd)
         if self.side.api == "opencl":
-            return load_program(launch.source, launch.options)
-        return load_shader(launch.source, launch.options, self._worker.deadline)
+            return load_program(launch.source, options)
+        return load_shader(launch.source, options, self._worker.deadline)
 
     def _allocate(self, name: str, array: Array, values: Values | None) -> None:
         if not self._call("allocate", name, array, frozenset(self._uses.get(name, ()))):
@@ -149,7 +164,7 @@ class Runner:
         for name, array in poisoned.items():
             self._call("write", name, np.full(array.shape, poison(array, attempt)))
         self._prepare(list(self.dispatches))
-        self._call("run", 1)
+        self.run_seconds = sum(self._call("run", 1).dispatches)
 
     def _still_poisoned(self, outputs: Contents, attempt: int) -> dict[str, Values]:
         arrays = self.side.arrays

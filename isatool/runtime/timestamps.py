@@ -13,5 +13,5 @@ def spans_of(
     An end before its start so comes out as an enormous time, which the sampler refuses.
     """
     period, wrap = nanoseconds_per_tick * 1e-9, 2**valid_bits
-    kernels = sum((end - start) % wrap for start, end in zip(ticks[::2], ticks[1::2], strict=True))
-    return Spans(kernels * period, (ticks[-1] - ticks[0]) % wrap * period, host_seconds)
+    dispatches = [(end - start) % wrap * period for start, end in zip(ticks[::2], ticks[1::2], strict=True)]
+    return Spans(dispatches, (ticks[-1] - ticks[0]) % wrap * period, host_seconds)

@@ -11,6 +11,7 @@ from isatool.results.finding import SideName
 from isatool.results.progress import progress
 from isatool.runtime.bench import Bench, open_bench
 from isatool.runtime.fairness import unfairness
+from isatool.runtime.runner import Runner
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -64,13 +65,24 @@ def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
     if len(case.sides) == 2 and result.proof is None and not bench.placement.on_cpu:
         yield "It is not proven that both sides ran on one GPU: their drivers share no UUID or PCI address."
     for name, runner in bench.runners.items():
-        if pairs := [f"{slot} = {argument}" for slot, argument in runner.matched_by_order.items()]:
-            yield f"On the {name}, arguments were matched by order: {', '.join(pairs)}."
+        yield from dict.fromkeys(_side_notes(name, runner))
     if result.verification is None or result.error is not None:
         return
+    if result.verified is False and any(device.driver == "llvmpipe" for device in result.devices.values()):
+        yield "lavapipe silently ends a shader's loops after 65,535 passes. If yours has more, lower a size."
     outputs = [name for side in case.sides.values() for name, array in side.arrays.items() if array.output]
     checked = {check.output for check in result.verification.checks}
     if unchecked := [name for name in dict.fromkeys(outputs) if name not in checked]:
         yield f"There is nothing to check {', '.join(unchecked)} against. Add `expect`, or a second side."
     if not outputs:
         yield "Nothing was checked: no argument has `output = true` or `expect`."
+
+
+def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
+    if runner.simd != runner.side.options.simd:
+        yield f"{runner.device.driver} cannot be given a subgroup size, so the {name} side ran without one."
+    for binding in runner.bindings:
+        if pairs := [f"{parameter} = {argument}" for parameter, argument in binding.by_order.items()]:
+            yield f"On the {name}, arguments were matched by order: {', '.join(pairs)}."
+        for buffer, element in binding.reinterpreted.items():
+            yield f"{buffer} is {runner.side.arrays[buffer].type} in the case, but {element} in the {name} kernel."

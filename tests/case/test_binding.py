@@ -2,7 +2,7 @@ import struct
 
 import pytest
 
-from isatool.case.binding import bind, dispatch_of
+from isatool.case.binding import bind, dispatch_of, require_known_mappings
 from isatool.case.interface import KernelInterface, Member, Parameter
 from isatool.case.steps import Memory
 from isatool.results.errors import InputError
@@ -41,6 +41,23 @@ def test_a_launch_maps_before_names(side_with):
     )
 
 
+def test_names_that_differ_only_in_case_stay_apart(side_with):
+    with pytest.raises(InputError, match="takes the number N, which"):
+        bound(side_with("n = 3"), scalar("n"), scalar("N"))
+
+
+def test_a_mapping_that_no_kernel_takes_is_a_typo(side_with):
+    side = side_with(BUFFERS, launch="arguments = { sorce = 'b' }")
+    require_known_mappings([(side, [interface(buffer("source"))]), (side, [interface(buffer("sorce"))])])
+    with pytest.raises(InputError, match="Did you mean 'source'"):
+        require_known_mappings([(side, [interface(buffer("source"))])])
+
+
+def test_a_buffer_read_as_other_floats_is_noted(side_with):
+    binding = bound(side_with(BUFFERS), buffer("a", dtype="float16"), buffer("b", dtype="uint32"))
+    assert binding.reinterpreted == {"a": "float16"}
+
+
 def test_views_of_one_binding_share_a_buffer(side_with):
     views = [buffer(name, set=0, binding=place) for name, place in (("packed", 0), ("b", 0), ("out", 1))]
     assert bound(side_with(BUFFERS), *views).values == (Memory("b"), Memory("b"), Memory("a"))
@@ -70,6 +87,11 @@ def test_an_opencl_vector_of_three_is_padded(side_with):
         ("n = 1", scalar("n", lanes=4), "takes 4 number"),
         ("n = 1", scalar("n", None), "cannot be reflected"),
         (BUFFERS, buffer("a", size=64), "has 16 bytes, but its block needs 64"),
+        (
+            "i = {image='r8', shape=[1,1]}",
+            Parameter(name="i", kind="storage_image", image_format="r32f"),
+            "r32f",
+        ),
         (BUFFERS, buffer("a", count=4), "array of buffers"),
     ],
 )

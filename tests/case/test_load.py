@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
-from isatool.case.load import load_case
+from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Scalar
 from isatool.results.errors import InputError
 
@@ -29,7 +29,7 @@ SIZES = """
 def test_a_define_overrides_a_parameter_and_all_that_derives_from_it(write_case):
     case = load_case(write_case(SIZES, top='flops = "N * N"'), BuildOptions(defines={"N": "2**3", "X": "a"}))
     assert case.parameters == {"N": 8, "HALF": 4}
-    assert case.flops == 64
+    assert case.left.flops == 64
     assert case.right.options.defines == {"N": "8", "HALF": "4", "X": "a"}
     assert case.left.launches[0].size == (4, 2)
     assert case.left.arguments["n"] == Scalar((7,))
@@ -48,6 +48,26 @@ def test_a_side_overrides_parameters_launch_and_arguments(write_case):
     assert (case.right.launches[0].size, case.right.launches[0].in_groups) == ((8,), True)
     assert (case.left.arguments["n"].values, case.right.arguments["n"].values) == ((63,), (5,))
     assert case.right.options.spec == {"0": "9"}
+
+
+def test_each_side_has_the_work_of_its_own_parameters(write_case):
+    case = load_case(write_case(SIZES, top='bytes = "4 * N"', right="parameters.N = 32"))
+    assert (case.left.traffic_bytes, case.right.traffic_bytes) == (256, 128)
+
+
+def test_a_mirrored_case_has_one_side_twice(write_case):
+    case = load_case(write_case(SIZES), BuildOptions(simd=8))
+    twice = mirrored(case, "right")
+    assert twice.left == twice.right == case.right
+    assert twice.on_cpu.left == case.on_cpu.right
+
+
+def test_bare_sources_can_be_compiled_but_not_run(write_case):
+    folder = write_case().parent
+    case = bare_case(folder / "k.cl", folder / "k.comp", BuildOptions(entry="f"))
+    assert (case.name, case.runnable, case.left.options.entry, case.right.api) == ("k", False, "f", "vulkan")
+    with pytest.raises(InputError, match="no file"):
+        bare_case(folder / "k.cl", folder / "absent.comp")
 
 
 def test_entry_picks_the_listed_launch_of_a_sequence(write_case):

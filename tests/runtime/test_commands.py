@@ -69,7 +69,7 @@ def test_devices_lists_a_default_for_each_api(cli):
 def test_an_unknown_device_lists_the_known(cli):
     done = cli("time", "matmul", "--device", "no such card")
     assert done.returncode == 2
-    assert "0  OpenCL" in done.stderr
+    assert "(OpenCL)" in done.stderr
 
 
 def test_cases_lists_every_bundled_case(cli):

@@ -238,7 +238,7 @@ def test_inputs_come_back_before_every_timed_run(write_case):
     with open_bench(load_case(path), device="cpu") as bench:
         assert bench.verify().passed
         for runner in bench.runners.values():
-            assert runner.sampler(cold=False)(8).device_seconds > 0
+            assert runner.sampler(cold=False, lead_in=True)(8).device_seconds > 0
             assert runner.read("total").tolist() == [13]
 
 

@@ -86,4 +86,5 @@ def test_proof(one, other, proof):
 
 def test_timestamps_honour_the_period_and_wrap_at_their_valid_bits():
     spans = spans_of([2**36 - 10, 20, 100, 130], 1.0, nanoseconds_per_tick=52.083, valid_bits=36)
-    assert spans == pytest.approx((60 * 52.083e-9, 140 * 52.083e-9, 1.0))
+    assert spans.dispatches == pytest.approx([30 * 52.083e-9] * 2)
+    assert spans.first_to_last == pytest.approx(140 * 52.083e-9)

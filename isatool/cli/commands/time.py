@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import options
+from isatool.cli import options, sampling
 from isatool.cli.output import console, show_json
 
 app = typer.Typer()
@@ -20,11 +20,9 @@ def time(
     right: Annotated[
         str | None, typer.Option(metavar="TOOLCHAIN", help="On an Intel GPU, the right side's driver.")
     ] = None,
-    cold: Annotated[bool, typer.Option("--cold", help="Empty the device's caches before each run.")] = False,
-    max_time: Annotated[float, typer.Option(metavar="SECONDS", help="The time to spend on sampling.")] = 2.0,
-    margin: Annotated[
-        float, typer.Option(metavar="PERCENT", help="Sides closer than this count as the same.")
-    ] = 0.5,
+    cold: sampling.Cold = False,
+    max_time: sampling.MaxTime = None,
+    margin: sampling.Margin = None,
     timeout: options.Timeout = 60.0,
     json: options.Json = False,
     defines: options.Defines = None,
@@ -36,7 +34,6 @@ def time(
     cl_options: options.ClOptions = "",
 ) -> None:
     """Check that a case's sides agree, and time them."""
-    from isatool.measure.plan import Plan
     from isatool.workflows.time import time
 
     result = time(
@@ -45,7 +42,7 @@ def time(
         left=left,
         right=right,
         options=options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options),
-        plan=Plan(max_seconds=max_time, margin=margin / 100, cache="cold" if cold else "warm"),
+        plan=sampling.plan(cold, max_time, margin),
         timeout=timeout,
     )
     if json:

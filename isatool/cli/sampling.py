@@ -1,0 +1,33 @@
+"""The options of every command that times."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from isatool.measure.plan import Plan
+
+_PANEL = "Timing"
+
+Cold = Annotated[
+    bool, Option("--cold", help="Empty the device's caches before each run.", rich_help_panel=_PANEL)
+]
+MaxTime = Annotated[
+    float | None,
+    Option("--max-time", metavar="SECONDS", help="The time to spend on sampling.", rich_help_panel=_PANEL),
+]
+Margin = Annotated[
+    float | None,
+    Option("--margin", metavar="PERCENT", help="Closer sides count as the same.", rich_help_panel=_PANEL),
+]
+
+
+def plan(cold: bool, max_time: float | None, margin: float | None) -> "Plan":
+    from isatool.measure.plan import Plan
+
+    default = Plan()
+    return Plan(
+        max_seconds=default.max_seconds if max_time is None else max_time,
+        margin=default.margin if margin is None else margin / 100,
+        cache="cold" if cold else "warm",
+    )
