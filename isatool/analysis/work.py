@@ -5,11 +5,12 @@ from memory. Address arithmetic, moves and spills are the compiler's overhead, n
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import isclose
 from typing import NamedTuple
 
 from isatool.analysis.dependences import Dependences, overlaps
+from isatool.analysis.facts import Facts
 from isatool.analysis.roles import Role
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
 
@@ -37,6 +38,8 @@ _NEVER_CONTRADICT = (MAD, BARRIER)
 # Compilers fold constants and hoist invariants differently: by a quarter, or one mad in a small loop.
 _FLOP_TOLERANCE = 0.25
 _FLOP_SLACK = 2
+# One API's compiler may scale and round the coordinates of each image access, where the other's does not.
+_FLOPS_FOR_COORDINATES = 3
 # Below this many, mads may be a detail of some other job.
 _MADS_THAT_ARE_THE_JOB = 8
 
@@ -52,14 +55,13 @@ class EqualWork(NamedTuple):
         return self.right / self.left
 
 
-def work_done(
-    program: Program, dependences: Dependences, roles: Sequence[Role], indices: Iterable[int]
-) -> Work:
+def work_done(facts: Facts, indices: Iterable[int], *, in_loop: bool) -> Work:
+    program, dependences, roles = facts.program, facts.dependences, facts.roles
     work: Work = defaultdict(float)
     for index in indices:
         instruction, role = program.instructions[index], roles[index]
         if role is Role.SEND and instruction.message:
-            if counted := _message_work(program, dependences, index, instruction.message):
+            if counted := _message_work(program, dependences, index, instruction.message, in_loop):
                 work[counted[0]] += counted[1]
         elif role is Role.MAD or role is Role.ARITHMETIC:
             _add_arithmetic(work, instruction, lane_share(program, instruction))
@@ -77,21 +79,30 @@ def total_work(parts: Iterable[tuple[Work, float]]) -> Work:
 
 def equal_work(left: Work, right: Work) -> EqualWork | None:
     """The one factor that turns the left's work into the right's. None when the units disagree."""
-    factors = [right[unit] / left[unit] for unit in UNITS if unit in left and unit in right]
-    agreeing = [[unit for unit in UNITS if _agrees(left, right, unit, factor)] for factor in factors]
-    for factor, units in sorted(zip(factors, agreeing, strict=True), key=lambda vote: -len(vote[1])):
-        if units != [BARRIER] and not contradicted(left, right, factor):
-            return _equal_in(left, right, units)
-    return _equal_arithmetic(left, right)
+    if units := _in_proportion(left, right):
+        return _equal_in(left, right, units)
+    # The same arithmetic fed by other traffic, as with another tile size: the arithmetic is the job.
+    ours, theirs = ({unit: work[unit] for unit in _ARITHMETIC if unit in work} for work in (left, right))
+    is_the_job = all(work.get(MAD, 0) >= _MADS_THAT_ARE_THE_JOB or MATRIX in work for work in (left, right))
+    both_load = all(LOADED in work or LOCAL_LOADED in work for work in (left, right))
+    if is_the_job and both_load and (units := _in_proportion(ours, theirs)):
+        return _equal_in(left, right, units)
+    return None
 
 
 def contradicted(left: Work, right: Work, factor: float) -> list[str]:
     """The units in which the right does not do `factor` times the work of the left."""
+    slack = _FLOP_SLACK * max(factor, 1) + _FLOPS_FOR_COORDINATES * right.get(TEXEL, 0)
     return [
         unit
         for unit in UNITS
         if unit not in _NEVER_CONTRADICT
-        and not _close_enough(unit, left.get(unit, 0) * factor, right.get(unit, 0), max(factor, 1))
+        and not isclose(
+            left.get(unit, 0) * factor,
+            right.get(unit, 0),
+            rel_tol=_FLOP_TOLERANCE if unit == FLOP else 1e-9,
+            abs_tol=slack if unit == FLOP else 0,
+        )
     ]
 
 
@@ -108,37 +119,28 @@ def _agrees(left: Work, right: Work, unit: str, factor: float) -> bool:
     return unit in left and unit in right and isclose(left[unit] * factor, right[unit])
 
 
-def _close_enough(unit: str, expected: float, found: float, passes: float) -> bool:
-    if unit != FLOP:
-        return isclose(expected, found)
-    return abs(expected - found) <= max(_FLOP_TOLERANCE * max(expected, found), _FLOP_SLACK * passes)
+def _in_proportion(left: Work, right: Work) -> list[str] | None:
+    """The units that agree exactly on the best supported factor that no unit contradicts."""
+    factors = [right[unit] / left[unit] for unit in UNITS if unit in left and unit in right]
+    votes = [(factor, [unit for unit in UNITS if _agrees(left, right, unit, factor)]) for factor in factors]
+    for factor, units in sorted(votes, key=lambda vote: -len(vote[1])):
+        # Any two amounts of one unit have some ratio. Unrolling gives a whole number; a tile size need not.
+        times = max(factor, 1 / factor)
+        plausible = isclose(times, round(times)) or {MAD, FLOP} <= set(units) or MATRIX in units
+        if plausible and units != [BARRIER] and not contradicted(left, right, factor):
+            return units
+    return None
 
 
-def _equal_in(left: Work, right: Work, units: list[str], remark: str = "") -> EqualWork:
+def _equal_in(left: Work, right: Work, units: list[str]) -> EqualWork:
     shown = [unit for unit in units if unit != FLOP or MAD not in units]
     on_left, on_right = describe_work(left, shown), describe_work(right, shown)
-    amounts = f"{on_left} on both sides"
+    evidence = f"For each lane, one pass has {on_left} on both sides."
     if on_left != on_right:
-        amounts = f"{on_left} on the left, and {on_right} on the right"
-    evidence = f"For each lane, one pass has {amounts}.{remark}"
+        evidence = f"For each lane, one pass has {on_left} on the left, and {on_right} on the right."
+    if rest := [unit for unit in UNITS if (unit in left or unit in right) and unit not in (*units, MAD)]:
+        evidence += f" Not in proportion: {describe_work(left, rest)} against {describe_work(right, rest)}."
     return EqualWork(units[0], left[units[0]], right[units[0]], evidence)
-
-
-def _equal_arithmetic(left: Work, right: Work) -> EqualWork | None:
-    """The same arithmetic fed by other loads, as with another tile size: the arithmetic is the job."""
-    unit = MATRIX if MATRIX in left else MAD
-    if min(left.get(unit, 0), right.get(unit, 0)) < _MADS_THAT_ARE_THE_JOB:
-        return None
-    factor = right[unit] / left[unit]
-    arithmetic = [each for each in _ARITHMETIC if each in left or each in right]
-    differing = contradicted(left, right, factor)
-    both_load = all(LOADED in work or LOCAL_LOADED in work for work in (left, right))
-    if not both_load or not set(differing) <= {LOADED, LOCAL_LOADED}:
-        return None
-    if not all(_agrees(left, right, each, factor) for each in arithmetic):
-        return None
-    remark = f" The loads are not in proportion: {describe_work(left, differing)} against "
-    return _equal_in(left, right, arithmetic, f"{remark}{describe_work(right, differing)}.")
 
 
 def lane_share(program: Program, instruction: Instruction) -> float:
@@ -177,11 +179,14 @@ def _add_arithmetic(work: Work, instruction: Instruction, share: float) -> None:
 
 
 def _message_work(
-    program: Program, dependences: Dependences, index: int, message: Message
+    program: Program, dependences: Dependences, index: int, message: Message, in_loop: bool
 ) -> tuple[str, float] | None:
     if message.access is Access.BARRIER:
         return BARRIER, 1
     if message.access not in (Access.LOAD, Access.STORE, Access.ATOMIC):
+        return None
+    # Outside a loop, a block of constants is the thread's arguments, which each driver passes its own way.
+    if message.space is Space.CONSTANT and message.block and not in_loop:
         return None
     send = program.instructions[index]
     lanes = message.lanes or send.width
@@ -196,16 +201,19 @@ def _message_work(
     if message.access is Access.STORE:
         spread = message.block and size >= 2 * threads_lanes
         return LOCAL_STORED if local else STORED, size / threads_lanes if spread else size * share
-    if message.block:
-        size = min(size, _bytes_read(program, dependences, index)) or size
+    if message.block or send.all_lanes:
+        size = _bytes_read(program, dependences, index, message.bytes_per_address if message.block else None)
         share = 1 / threads_lanes if is_shared_out(program, dependences, index) else 1
     return LOCAL_LOADED if local else LOADED, size * share
 
 
-def _bytes_read(program: Program, dependences: Dependences, load: int) -> int:
+def _bytes_read(program: Program, dependences: Dependences, load: int, block_bytes: int | None) -> int:
     """A block is rounded up to a size that the hardware has, so only the bytes that are read count."""
     read: dict[int, int] = defaultdict(int)
     for reader in dependences.consumers[load]:
         for register, mask in program.instructions[reader].reads:
             read[register] |= mask
-    return sum((mask & read[register]).bit_count() for register, mask in program.instructions[load].writes)
+    used = 0
+    for place, (register, mask) in enumerate(program.instructions[load].writes):
+        used |= (mask & read[register]) << place * program.register_bytes
+    return (used & (1 << block_bytes) - 1 if block_bytes else used).bit_count()

@@ -59,7 +59,9 @@ def data_flow(analysis: Analysis) -> DataFlow:
         flow.inputs.append(edges)
         operation = _operation(instruction)
         flow.operation.append(operation)
-        flow.detail.append(hash((operation, shapes, _manner(program, instruction))))
+        # Dialects spell out the null operand of a wait differently.
+        is_wait = instruction.kind is Kind.WAIT
+        flow.detail.append(operation if is_wait else hash((operation, shapes, _manner(program, instruction))))
     return flow
 
 

@@ -1,18 +1,23 @@
 """The estimated cost of equal work on the two sides, or the reason why there is none."""
 
+from math import isclose
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.bounds import Ends, spread
 from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.hot_loops import Stretch
-from isatool.analysis.work import EqualWork, describe_work, equal_work
+from isatool.analysis.roles import Role
+from isatool.analysis.wording import between
+from isatool.analysis.work import EqualWork, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
 
-MARGIN = 1.05
+_MARGIN = 1.05
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
+# Compilers split a multiplication, or fuse two additions, as they see fit.
+_INTEGER_TOLERANCE = 0.3
 
 
 class Costs(NamedTuple):
@@ -30,13 +35,13 @@ class Costs(NamedTuple):
     @property
     def are_the_hot_loops(self) -> bool:
         """Whether these are the costs of which the findings give shares."""
-        return not any(stretch.nest.children for stretch in self.stretches)
+        return self.stretches[0].whole
 
     @property
     def slower(self) -> SideName | None:
-        if all(right > MARGIN * left for left, right in zip(self.left, self.right, strict=True)):
+        if all(right > _MARGIN * left for left, right in zip(self.left, self.right, strict=True)):
             return "right"
-        if all(left > MARGIN * right for left, right in zip(self.left, self.right, strict=True)):
+        if all(left > _MARGIN * right for left, right in zip(self.left, self.right, strict=True)):
             return "left"
         return None
 
@@ -48,7 +53,7 @@ def estimate_costs(left: Analysis, right: Analysis, stretches: tuple[Stretch, St
     if stretches is None:
         return "the hot loop of one side has no counterpart on the other"
     ours, theirs = stretches[0].work, stretches[1].work
-    work = equal_work(ours, theirs)
+    work = equal_work(ours, theirs) if ours or theirs else _equal_steps(left, right, stretches)
     if work is None:
         shown = [
             describe_work(each, list(each)[:3]) or "nothing that can be counted" for each in (ours, theirs)
@@ -71,11 +76,11 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
     evidence = costs.work.evidence
     for name, stretch in zip(("left", "right"), costs.stretches, strict=True):
         if stretch.rolled:
-            evidence += (
-                f" That counts {stretch.passes} passes on the {name} of what the other side has unrolled."
-            )
+            passes = between(stretch.rolled.values())
+            evidence += f" That counts {passes} passes on the {name} of what the other side has unrolled."
     if any(len(stretch.rolled) < len(stretch.nest.children) for stretch in costs.stretches):
-        evidence += " The inner loops that both sides have are left out."
+        counted = "count once" if costs.are_the_hot_loops else "are left out"
+        evidence += f" The inner loops that both sides have {counted}."
     return Gap(
         ratio=spread(costs.ratios),
         slower=costs.slower,
@@ -93,6 +98,28 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
 def line_span(analysis: Analysis, region: Region) -> tuple[int, int]:
     instructions = analysis.program.instructions
     return instructions[region.start].line, instructions[region.stop - 1].last_line
+
+
+def _equal_steps(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch]) -> EqualWork | None:
+    """For loops of integer arithmetic alone: the counters' steps, if the arithmetic bears them out."""
+    ours, theirs = stretches[0].nest.counter, stretches[1].nest.counter
+    if not ours or not theirs or stretches[0].nest.children or stretches[1].nest.children:
+        return None
+    operations = [
+        sum(
+            lane_share(analysis.program, analysis.program.instructions[index])
+            for index in stretch.nest.region.indices
+            if analysis.roles[index] in (Role.ARITHMETIC, Role.MAD)
+        )
+        for analysis, stretch in zip((left, right), stretches, strict=True)
+    ]
+    if not isclose(operations[0] / ours.step, operations[1] / theirs.step, rel_tol=_INTEGER_TOLERANCE):
+        return None
+    evidence = (
+        f"One pass steps the counter by {ours.step} and has {operations[0]:g} integer operations on the left,"
+        f" against {theirs.step} and {operations[1]:g} on the right."
+    )
+    return EqualWork("counter step", ours.step, theirs.step, evidence)
 
 
 def _other_machines(left: Program, right: Program) -> str | None:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.bounds import Ends
-from isatool.analysis.control_flow import LOOP_WEIGHT, Region
-from isatool.analysis.diff.loops import Nest
-from isatool.analysis.diff.unrolling import unrolled_passes
-from isatool.analysis.work import Work, equal_work, total_work
+from isatool.analysis.control_flow import Region, weight
+from isatool.analysis.diff.nests import Nest
+from isatool.analysis.diff.unrolling import rolled_work, unrolled_passes
+from isatool.analysis.work import Work, contradicted, equal_work
 
 
 class Stretch(NamedTuple):
@@ -16,29 +16,26 @@ class Stretch(NamedTuple):
     nest: Nest
     hot: Region
     """Where this side's findings are looked for."""
-    rolled: tuple[Nest, ...] = ()
-    """The loops that the other side has unrolled completely."""
-    passes: int = 0
+    rolled: dict[Nest, int]
+    """The passes of the loops that the other side has unrolled completely."""
+    whole: bool = False
+    """Every loop inside counts once, as it does in this side's own estimate. Otherwise only `rolled` count."""
 
     @property
     def work(self) -> Work:
-        return total_work([(self.nest.own_work, 1), *((loop.all_work, self.passes) for loop in self.rolled)])
+        return self.nest.all_work if self.whole else rolled_work(self.nest, self.rolled)
 
     def cycles_per_lane(self, analysis: Analysis) -> Ends | None:
         region = self.nest.region
         cost = analysis.cost if region == analysis.hot else analysis.cost_of(region)
-        if cost is None or analysis.model is None or not self.nest.children:
+        if cost is None or analysis.model is None or self.whole:
             return cost and cost.cycles_per_lane
-        steps, done = [], region.start
+        steps, done = [], 0
         for loop in self.nest.children:
-            steps += cost.steps[done - region.start : loop.region.start - region.start]
-            if loop in self.rolled:
-                steps += (
-                    cost.steps[loop.region.start - region.start : loop.region.stop - region.start]
-                    * self.passes
-                )
-            done = loop.region.stop
-        return analysis.model.cost(region, steps=steps + cost.steps[done - region.start :]).cycles_per_lane
+            start, stop = loop.region.start - region.start, loop.region.stop - region.start
+            steps += cost.steps[done:start] + cost.steps[start:stop] * self.rolled.get(loop, 0)
+            done = stop
+        return analysis.model.cost(region, steps=steps + cost.steps[done:]).cycles_per_lane
 
 
 def corresponding(
@@ -52,7 +49,15 @@ def corresponding(
     from_left, from_right = _with_counterpart(ours), _with_counterpart(theirs)
     mirrored = from_right and (from_right[1], from_right[0])
     if from_left and mirrored:
-        return max(from_left, mirrored, key=lambda pair: _weight(pair[0], left) + _weight(pair[1], right))
+        # A loop that one compiler could unroll is short, so one that both have kept counts for more.
+        return max(
+            from_left,
+            mirrored,
+            key=lambda pair: (
+                not pair[0].rolled and not pair[1].rolled,
+                _share_of_program(pair[0], left) + _share_of_program(pair[1], right),
+            ),
+        )
     if from_left and _stands_in_for(from_left[1], theirs):
         return from_left
     if mirrored and _stands_in_for(mirrored[0], ours):
@@ -67,21 +72,28 @@ def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:
     other = around.partner
     if other is None:
         return None
-    ours, theirs = (
-        tuple(loop for loop in nest.children if not _is_matched(loop)) for nest in (around, other)
-    )
+    ours, theirs = ([loop for loop in nest.children if not _is_matched(loop)] for nest in (around, other))
     if not ours and not theirs:
-        return (Stretch(around, around.region), Stretch(other, other.region)) if around is hot else None
-    if ours and theirs:
-        return None
+        whole = _have_like_loops(around, other)
+        pair = Stretch(around, around.region, {}, whole), Stretch(other, other.region, {}, whole)
+        return pair if around is hot else None
     rolled, flat = (around, other) if ours else (other, around)
-    loops = ours or theirs
-    passes = unrolled_passes(rolled.own_work, [loop.all_work for loop in loops], flat.own_work)
-    if passes is None or any(loop.children for loop in loops):
+    passes = None if ours and theirs else unrolled_passes(rolled, ours or theirs, flat)
+    if passes is None:
         return None
-    largest = max(loops, key=lambda loop: len(loop.region.indices))
-    pair = Stretch(rolled, largest.region, loops, passes), Stretch(flat, flat.region)
+    longest = max(passes, key=lambda loop: passes[loop] * len(loop.region.indices))
+    pair = Stretch(rolled, longest.region, passes), Stretch(flat, flat.region, {})
     return pair if ours else (pair[1], pair[0])
+
+
+def _have_like_loops(one: Nest, other: Nest) -> bool:
+    """Whether the loops inside, if any, pair off and are unrolled alike."""
+    return len(one.children) == len(other.children) and all(
+        ours.partner is theirs
+        and not contradicted(ours.own_work, theirs.own_work, 1)
+        and _have_like_loops(ours, theirs)
+        for ours, theirs in zip(one.children, other.children, strict=True)
+    )
 
 
 def _is_matched(loop: Nest) -> bool:
@@ -93,7 +105,7 @@ def _stands_in_for(chosen: Stretch, hot: Nest) -> bool:
     return equal_work(chosen.work, hot.own_work) is not None
 
 
-def _weight(stretch: Stretch, nests: list[Nest]) -> float:
+def _share_of_program(stretch: Stretch, nests: list[Nest]) -> float:
     """Its share of the program's instructions, with each loop level weighted."""
-    weights = {nest: LOOP_WEIGHT**nest.region.depth * len(nest.own_indices()) for nest in nests}
+    weights = {nest: weight(nest.region.depth) * len(nest.own_indices()) for nest in nests}
     return float(sum(weights[nest] for nest in (stretch.nest, *stretch.rolled)) / sum(weights.values()))

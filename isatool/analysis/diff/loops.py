@@ -1,53 +1,17 @@
 """Pairs the loops of two programs by the work that they do, keeping their order and nesting."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field
 from math import sqrt
 
-from isatool.analysis.analyse import Analysis
 from isatool.analysis.control_flow import Region
+from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.unrolling import unrolled_passes
-from isatool.analysis.work import MAD, Work, total_work, work_done
+from isatool.analysis.work import MAD, Work
 
 # Below this, two loops have too little in common to be shown side by side.
 _LEAST_LIKENESS = 0.6
 # A loop is tried against this many on either side of its own place, which keeps the search linear.
 _REACH = 12
-
-
-@dataclass(slots=True, eq=False)
-class Nest:
-    """A loop, or the whole program, with the loops directly in it."""
-
-    region: Region
-    parent: "Nest | None"
-    children: list["Nest"] = field(default_factory=list)
-    own_work: Work = field(default_factory=dict)
-    """One pass, without the loops inside."""
-    all_work: Work = field(default_factory=dict)
-    """One pass, with one pass of each loop inside."""
-    partner: "Nest | None" = None
-
-    def own_indices(self) -> list[int]:
-        starts = [self.region.start, *(child.region.stop for child in self.children)]
-        stops = [*(child.region.start for child in self.children), self.region.stop]
-        return [index for start, stop in zip(starts, stops, strict=True) for index in range(start, stop)]
-
-
-def nests_of(analysis: Analysis) -> list[Nest]:
-    """The whole program, then its loops, each before those inside it."""
-    loops = sorted(analysis.flow.loops, key=lambda loop: (loop.start, loop.depth))
-    nests = [Nest(Region(0, len(analysis.program.instructions), 0, not loops), None)]
-    for loop in loops:
-        parent = nests[-1]
-        while parent.parent and parent.region.stop < loop.stop:
-            parent = parent.parent
-        nests.append(Nest(loop, parent))
-        parent.children.append(nests[-1])
-    for nest in reversed(nests):
-        nest.own_work = work_done(analysis.program, analysis.dependences, analysis.roles, nest.own_indices())
-        nest.all_work = total_work([(nest.own_work, 1), *((child.all_work, 1) for child in nest.children)])
-    return nests
 
 
 def match_loops(left: list[Nest], right: list[Nest]) -> list[tuple[int, int]]:
@@ -117,7 +81,7 @@ def _score(ours: Nest, theirs: Nest) -> float:
     if bool(ours.children) == bool(theirs.children):
         return (_likeness(ours.own_work, theirs.own_work) + _likeness(ours.all_work, theirs.all_work)) / 2
     outer, flat = (ours, theirs) if ours.children else (theirs, ours)
-    if unrolled_passes(outer.own_work, [child.all_work for child in outer.children], flat.own_work):
+    if unrolled_passes(outer, outer.children, flat):
         return 1.1
     # The inner loop, if it is as like, is the better partner for a loop with none inside.
     return 0.9 * max(_likeness(outer.own_work, flat.own_work), _likeness(outer.all_work, flat.own_work))

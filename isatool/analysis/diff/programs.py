@@ -4,7 +4,8 @@ from isatool.analysis.analyse import Analysis, reanalyse
 from isatool.analysis.diff.findings import differing_findings
 from isatool.analysis.diff.gap import Costs, estimate_costs, gap_of, line_span
 from isatool.analysis.diff.hot_loops import Stretch, corresponding
-from isatool.analysis.diff.loops import Nest, match_loops, nests_of, scopes_of
+from isatool.analysis.diff.loops import match_loops, scopes_of
+from isatool.analysis.diff.nests import Nest, nests_of
 from isatool.analysis.diff.partners import Side, find_partners
 from isatool.analysis.diff.rows import lay_out
 from isatool.analysis.diff.summary import summarise

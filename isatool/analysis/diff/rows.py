@@ -2,11 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, zip_longest
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise, zip_longest
+from math import inf
 
 from rapidfuzz.distance import LCSseq
 
 from isatool.analysis.diff.partners import NONE, Side
+from isatool.analysis.roles import Role
 from isatool.isa.model import Instruction
 from isatool.results.diff import Alignment, RowKind
 
@@ -14,9 +17,17 @@ Pair = tuple[int, int]
 
 # A longest common subsequence takes time and memory with the product of the lengths.
 _LONGEST_STRETCH = 2000
-# A few pairs are not worth sharing rows when that takes this many blank rows for each of them.
-_BLANKS_FOR_A_PAIR = 2
-_BLANKS_ALWAYS_WORTH_IT = 3
+# How many blank rows on each side it is worth to show a pair on one row.
+_WORTH_OF_SENDS, _WORTH_OF_PARTNERS, _WORTH_OF_LOOK_ALIKES = 4, 1.25, 0.9
+
+
+@dataclass(slots=True)
+class _Run:
+    """Anchors that need no blank row between them."""
+
+    offset: int
+    pairs: list[Pair] = field(default_factory=list)
+    worth: float = 0
 
 
 def lay_out(left: Side, right: Side, cuts: Sequence[Pair], loop_starts: set[Pair]) -> Alignment:
@@ -59,15 +70,40 @@ def _anchors(left: Side, right: Side, start: Pair, stop: Pair) -> list[Pair]:
     near = [
         (ours, partners[ours]) for ours in range(start[0], stop[0]) if start[1] <= partners[ours] < stop[1]
     ]
-    ordered = _longest_ordered(near)
-    anchors: list[Pair] = []
-    for before, after in pairwise([(start[0] - 1, start[1] - 1), *ordered, stop]):
+    anchors = _longest_ordered(near)
+    worth = {
+        pair: _WORTH_OF_SENDS if left.analysis.program.instructions[pair[0]].message else _WORTH_OF_PARTNERS
+        for pair in anchors
+    }
+    worth |= dict.fromkeys(_unmoved(near), inf)
+    for waits in (False, True):
+        anchors = list(_filled_in(left, right, [(start[0] - 1, start[1] - 1), *anchors, stop], waits))[:-1]
+    return _without_staircases(anchors, worth, start, stop)
+
+
+def _unmoved(pairs: list[Pair]) -> list[Pair]:
+    """Those that have changed places with no other."""
+    theirs = [pair[1] for pair in pairs]
+    highest, lowest = accumulate(theirs, max), reversed(list(accumulate(reversed(theirs), min)))
+    return [pair for pair, above, below in zip(pairs, highest, lowest, strict=True) if above == below]
+
+
+def _filled_in(left: Side, right: Side, anchors: list[Pair], waits: bool) -> Iterator[Pair]:
+    for before, after in pairwise(anchors):
         if after[0] - before[0] > 1 and after[1] - before[1] > 1:
-            ours = left.unpaired(range(before[0] + 1, after[0]))
-            theirs = right.unpaired(range(before[1] + 1, after[1]))
-            anchors += _look_alikes(left, right, ours, theirs)
-        anchors.append(after)
-    return _without_staircases(anchors[:-1], start, stop)
+            ours, theirs = (
+                [
+                    index
+                    for index in side.unpaired(between)
+                    if (side.analysis.roles[index] is Role.WAIT) == waits
+                ]
+                for side, between in (
+                    (left, range(before[0] + 1, after[0])),
+                    (right, range(before[1] + 1, after[1])),
+                )
+            )
+            yield from _look_alikes(left, right, ours, theirs)
+        yield after
 
 
 def _longest_ordered(pairs: list[Pair]) -> list[Pair]:
@@ -109,21 +145,21 @@ def _look_alikes(left: Side, right: Side, ours: list[int], theirs: list[int]) ->
     ]
 
 
-def _without_staircases(anchors: list[Pair], start: Pair, stop: Pair) -> list[Pair]:
+def _without_staircases(anchors: list[Pair], worth: dict[Pair, float], start: Pair, stop: Pair) -> list[Pair]:
     """Drops each short run of anchors that has blanks on one side above it and on the other below it."""
-    runs: list[tuple[int, list[Pair]]] = [(start[0] - start[1], [])]
+    runs = [_Run(start[0] - start[1])]
     for pair in [*anchors, stop]:
         offset = pair[0] - pair[1]
-        while len(runs) > 1 and offset != runs[-1][0]:
-            above, (middle, members) = runs[-2][0], runs[-1]
-            blanks = (abs(middle - above) + abs(offset - middle) - abs(offset - above)) // 2
-            if blanks <= max(_BLANKS_ALWAYS_WORTH_IT, _BLANKS_FOR_A_PAIR * len(members)):
+        while len(runs) > 1 and offset != runs[-1].offset:
+            above, middle = runs[-2].offset, runs[-1].offset
+            if (abs(middle - above) + abs(offset - middle) - abs(offset - above)) / 2 <= runs[-1].worth:
                 break
             runs.pop()
-        if offset != runs[-1][0]:
-            runs.append((offset, []))
-        runs[-1][1].append(pair)
-    return [pair for _, members in runs for pair in members][:-1]
+        if offset != runs[-1].offset:
+            runs.append(_Run(offset))
+        runs[-1].pairs.append(pair)
+        runs[-1].worth += worth.get(pair, _WORTH_OF_LOOK_ALIKES)
+    return [pair for run in runs for pair in run.pairs][:-1]
 
 
 def _rows(anchors: list[Pair], start: Pair, stop: Pair) -> Iterator[tuple[int | None, int | None]]:

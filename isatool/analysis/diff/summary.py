@@ -24,11 +24,15 @@ def summarise(
         if left.program.fragment or right.program.fragment:
             return f"{_excerpts(sides, findings)} There is no ratio, since {costs}."
         return f"There is no ratio, since {costs}. {_differences(sides, findings)}"
-    return f"{_estimate(sides, costs)} {_causes(costs, findings) or _differences(sides, findings)}"
+    return f"{_estimate(sides, costs)} {_causes(sides, costs, findings) or _differences(sides, findings)}"
 
 
 def _is_level(costs: Costs | str) -> bool:
     return isinstance(costs, str) or costs.slower is None
+
+
+def _other(side: SideName) -> SideName:
+    return "left" if side == "right" else "right"
 
 
 def _name(sides: dict[SideName, Analysis], side: SideName) -> str:
@@ -38,18 +42,17 @@ def _name(sides: dict[SideName, Analysis], side: SideName) -> str:
 
 def _estimate(sides: dict[SideName, Analysis], costs: Costs) -> str:
     slower = costs.slower or "right"
-    faster: SideName = "left" if slower == "right" else "right"
     ratios = costs.ratios if slower == "right" else [1 / ratio for ratio in costs.ratios]
     times = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(ratios), max(ratios))))
     what = "the hot loop" if costs.stretches[0].nest.region.depth else "the program"
     text = (
         f"for each {costs.work.unit}, {what} is estimated to take {times} times as long on"
-        f" {_name(sides, slower)} as on {_name(sides, faster)}"
+        f" {_name(sides, slower)} as on {_name(sides, _other(slower))}"
     )
     return sentence(text if costs.slower else f"neither side is clearly slower: {text}")
 
 
-def _causes(costs: Costs, findings: list[Finding]) -> str | None:
+def _causes(sides: dict[SideName, Analysis], costs: Costs, findings: list[Finding]) -> str | None:
     if costs.slower is None:
         return None
     causes = [
@@ -61,6 +64,13 @@ def _causes(costs: Costs, findings: list[Finding]) -> str | None:
         return f"By estimated share of that gap: {'; '.join(causes[:_CAUSES_NAMED])}."
     if any(finding.side == costs.slower for finding in findings) and not costs.are_the_hot_loops:
         return None
+    slow, fast = sides[costs.slower], sides[_other(costs.slower)]
+    widths = slow.program.simd_width or 0, fast.program.simd_width or 0
+    if slow.cost and slow.cost.binding == "latency" and slow.cost.binding_holds and widths[0] < widths[1]:
+        return (
+            f"No finding accounts for that gap, but the slower side is bound by latency, and at SIMD{widths[0]}"
+            f" against SIMD{widths[1]} each of its threads has fewer lanes to share a wait."
+        )
     return "No finding accounts for that gap."
 
 

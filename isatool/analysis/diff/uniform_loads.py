@@ -77,7 +77,7 @@ def _classes(side: Side, loads: list[LoadUse]) -> dict[Hashable, tuple[list[int]
     analysis, program = side.analysis, side.analysis.program
     classes: dict[Hashable, tuple[list[int], float]] = {}
     for load in loads:
-        size = sum(work_done(program, analysis.dependences, analysis.roles, [load.index]).values())
+        size = sum(work_done(analysis, [load.index], in_loop=True).values())
         users = [user for user, _, _ in side.flow.users[load.index] if analysis.roles[user] is not Role.MOVE]
         uses = sum(lane_share(program, program.instructions[user]) for user in users)
         bytes_in_thread = size if load.block else size / lane_share(program, program.instructions[load.index])
