@@ -25,7 +25,7 @@ _FOLDERS = 64
 
 
 def cached(inputs: object | None, kind: type[T], make: Callable[[], T]) -> T:
-    """What `make` gave for these inputs before. With no inputs, or ISATOOL_NO_COMPILE_CACHE, it is made anew."""
+    """What `make` gave for these inputs before. With None for them, nothing is kept."""
     if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
         return make()
     digest = hashlib.sha256(msgspec.msgpack.encode((_own_code(), inputs), enc_hook=os.fsencode)).digest()

@@ -24,6 +24,8 @@ class Job:
     toolchain: Toolchain
     target: Target
     deadline: float
+    source_lines: bool
+    """Whether to mark source lines in the listing, where the compiler can without changing the code."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Dump:
     name: str
     text: str
     simd_width: int | None
+    width_in_source: bool = False
     intermediates: dict[str, str] = field(default_factory=dict)
     workgroup_size: tuple[int, int, int] | None = None
     local_memory_bytes: int | None = None

@@ -1,12 +1,14 @@
 """IGC, Intel's OpenCL compiler."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from isatool.case.build_options import choose_entry
 from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.igc_folder import read_folder
+from isatool.compilers.igc_lines import with_line_marks
 from isatool.compilers.opencl_source import program_of
 from isatool.compilers.source import Source
 from isatool.compilers.targets import Target
@@ -41,16 +43,21 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 
 def compile_for_target(job: Job) -> Dump:
+    if not job.source_lines:
+        return _compile(job)
+    with ThreadPoolExecutor(1) as thread:
+        marked = thread.submit(_compile, job, " -gline-tables-only")
+        dump = _compile(job)
+    return replace(dump, text=with_line_marks(dump.text, marked.result().text, job.source.path.name))
+
+
+def _compile(job: Job, more_options: str = "") -> Dump:
     program, options = program_of(job.source), job.source.options
-    arguments = [
-        "compile",
-        "-file",
-        SOURCE_NAME,
-        "-device",
-        f"{job.target.pci_id:#06x}",
-        "-options",
-        program.options,
-    ]
+    # With only a PCI id, ocloc compiles for the first stepping, and adds workarounds that no sold chip needs.
+    device = ["-device", f"{job.target.pci_id:#06x}", "-revision_id", str(job.target.revision)]
+    if job.target.ocloc_name:
+        device = ["-device", job.target.ocloc_name]
+    arguments = ["compile", "-file", SOURCE_NAME, *device, "-options", program.options + more_options]
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker:
         status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)

@@ -42,6 +42,7 @@ def read_folder(folder: Path) -> Iterator[tuple[Path, Dump]]:
                 name=kernel_name,
                 text=text,
                 simd_width=int(name["width"]),
+                width_in_source="intel_reqd_sub_group_size" in facts,
                 intermediates=_intermediates(file, program, int(name["retry"] or 0)),
                 workgroup_size=(int(size[1]), int(size[2]), int(size[3])) if size and int(size[1]) else None,
                 local_memory_bytes=int(local_memory[1]) if local_memory else (0 if facts else None),

@@ -1,8 +1,6 @@
 """Parting what INTEL_DEBUG makes Mesa print from all else on a process's standard error."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from isatool.compilers.compiler import Dump
@@ -19,7 +17,8 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _NAME = re.compile(r"Native code for (.*) compute shader (.*?) ?\((?:src_hash|sha1|blake3) (?:0x)?(\w{8})")
-_WIDTH = re.compile(r"^SIMD(\d+) shader:", re.MULTILINE)
+_HEADER = re.compile(r"^SIMD(\d+) shader: (\d+) instructions", re.MULTILINE)
+_NO_INSTRUCTION = re.compile(r"$|\w+:|\s+(?:START|END) B|\s.*MsgDesc:")
 
 
 class _State(Enum):
@@ -30,24 +29,19 @@ class _State(Enum):
     CODE = auto()
 
 
-@dataclass
-class _Section:
-    form: str | None
-    """Of NIR: `final form`. None for native code."""
-    lines: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.lines).rstrip() + "\n"
-
-
 class MesaLog:
     """Takes the stream in pieces of any size, so that a program's own output need not wait."""
 
-    def __init__(self) -> None:
+    def __init__(self, target: Target | None) -> None:
+        self.dumps: list[Dump] = []
+        """The application's compute shaders. Mesa prints native code only for the width that it chose."""
+        self.damaged = 0
+        """Listings that were dropped, because threads that compiled at once mixed their lines."""
+        self._target = target
         self._state = _State.OUTSIDE
         self._partial = ""
-        self._sections: list[_Section] = []
+        self._lines: list[str] = []
+        self._attempts: list[str] = []
 
     def feed(self, text: str) -> str:
         """Gives back what is not part of a dump."""
@@ -60,41 +54,53 @@ class MesaLog:
 
     def finish(self) -> str:
         """Gives back a last line that had no end."""
+        self._close()
         rest, self._partial = self._partial, ""
         return rest
 
-    def dumps(self, target: Target | None) -> Iterator[Dump]:
-        """The compute shaders so far. Mesa prints native code only for the width that it chose."""
-        attempts: list[str] = []
-        for section in self._sections:
-            if section.form == "final form":
-                attempts.append(section.text)
-            elif section.form == "from SPIR-V":
-                attempts = []
-            elif section.form is None:
-                text, name = section.text, _NAME.match(section.lines[0])
-                if name and (found := _WIDTH.search(text)):
-                    width = int(found[1])
-                    nir = _nir_of_width(attempts, width, target)
-                    yield Dump(_name(*name.groups()), text, width, {"final.nir": nir} if nir else {})
-                attempts = []
-
     def _take_line(self, line: str) -> str:
         if ("NIR (" in line or "Native code" in line) and (start := _START.search(line)):
+            self._close()
             self._state = _State.NIR_HEAD if start[1] else _State.CODE
-            self._sections.append(_Section(start[1], [line[start.start() :]]))
+            self._lines = [line[start.start() :]]
             return line[: start.start()]
         if not self._continues(line):
-            # Another thread may write in the middle of a function, whose end is still to come.
-            if self._state is not _State.NIR_BODY:
-                self._state = _State.OUTSIDE
+            # The program may write in the middle of a section, whose end is still to come.
+            if self._state is not _State.NIR_BODY and not self._is_unfinished_code():
+                self._close()
             return line + "\n"
-        self._sections[-1].lines.append(line)
+        self._lines.append(line)
         if line.startswith("impl "):
             self._state = _State.NIR_BODY
         elif line == "}":
             self._state = _State.NIR_BETWEEN_FUNCTIONS
         return ""
+
+    def _is_unfinished_code(self) -> bool:
+        return self._state is _State.CODE and not any("EOT" in line for line in reversed(self._lines))
+
+    def _close(self) -> None:
+        text = "\n".join(self._lines).rstrip() + "\n"
+        if text.startswith("NIR (final form)"):
+            self._attempts.append(text)
+        elif self._state is _State.CODE:
+            self._keep(text)
+            self._attempts = []
+        self._state, self._lines = _State.OUTSIDE, []
+
+    def _keep(self, text: str) -> None:
+        name, header = _NAME.match(text), _HEADER.search(text)
+        is_internal = any("\ninternal: true\n" in nir for nir in self._attempts)
+        if not name or is_internal:
+            return
+        if not header or not _has_length(self._lines, int(header[2])):
+            self.damaged += 1
+            return
+        width = int(header[1])
+        nir = _nir_of_width(self._attempts, width, self._target)
+        self.dumps.append(
+            Dump(_name(*name.groups()), text, width, intermediates={"final.nir": nir} if nir else {})
+        )
 
     def _continues(self, line: str) -> bool:
         match self._state:
@@ -109,6 +115,12 @@ class MesaLog:
         return False
 
 
+def _has_length(lines: list[str], reported: int) -> bool:
+    """Newer versions leave some `nop`s out of the count in the header."""
+    instructions = [line for line in lines[2:] if not _NO_INSTRUCTION.match(line)]
+    return sum("nop" not in line for line in instructions) <= reported <= len(instructions)
+
+
 def _name(label: str, name: str, source_hash: str) -> str:
     """Vulkan shaders seldom have a name, so Mesa's hash stands in."""
     return next(
@@ -117,7 +129,7 @@ def _name(label: str, name: str, source_hash: str) -> str:
 
 
 def _nir_of_width(attempts: list[str], width: int, target: Target | None) -> str | None:
-    """Mesa prints the NIR of each width that it tries. Before it named the width, it tried narrow ones first."""
+    """Mesa prints the NIR of each width that it tries. Versions that name no width try narrow ones first."""
     if named := [
         nir for nir in attempts if f"\nmax_subgroup_size: {width}\nmin_subgroup_size: {width}\n" in nir
     ]:

@@ -7,10 +7,10 @@ from isatool.compilers.cache import cached
 from isatool.compilers.compiler import Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.source import read_source
-from isatool.compilers.targets import find_target
+from isatool.compilers.targets import INTEL, find_target
 from isatool.results.errors import InputError
-from isatool.results.listing import Listing
-from isatool.toolchain.resolve import resolve_all
+from isatool.results.listing import Api, Listing
+from isatool.toolchain.resolve import family_of, resolve_all
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -20,8 +20,13 @@ def compile_offline(
     toolchain: str | None,
     target: str,
     deadline: float = DEFAULT_DEADLINE,
+    *,
+    source_lines: bool = False,
 ) -> Listing:
-    """With no toolchain named, the newest. Safe to call from several threads."""
+    """With no toolchain named, the newest. Safe to call from several threads.
+
+    `source_lines` costs IGC a second compile, which shows that asking for them did not change the code.
+    """
     api, model = api_of(source), find_target(target)
     compiler = compiler_for(model.vendor, api)
     if compiler is None:
@@ -33,8 +38,20 @@ def compile_offline(
     front_end = ["shaderc"] if api == "vulkan" and not kernel.is_spirv else []
     (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
     inputs = compiler.inputs(kernel)
-    key = None if inputs is None else (inputs, chain.fingerprint, model.pci_id, user_variables(compiler))
-    dump = cached(key, Dump, lambda: compiler.compile_for_target(Job(kernel, chain, model, deadline)))
+    key = (
+        None
+        if inputs is None
+        else (inputs, chain.fingerprint, model.pci_id, user_variables(compiler), source_lines)
+    )
+    dump = cached(
+        key, Dump, lambda: compiler.compile_for_target(Job(kernel, chain, model, deadline, source_lines))
+    )
     return listing_of(
         dump, source, options, compiler, toolchain=chain.name, version=chain.version, target=model
     )
+
+
+def serves(toolchain: str, api: Api) -> bool:
+    """Whether the toolchain compiles that API's sources. `system` has a compiler for each."""
+    compiler = compiler_for(INTEL, api)
+    return compiler is not None and family_of(toolchain) in (None, compiler.FAMILY)

@@ -33,6 +33,8 @@ class Target:
     toolchains: tuple[str, ...]
     """Those that know it."""
     discrete: bool = False
+    ocloc_name: str | None = None
+    """From Meteor Lake on, ocloc takes the stepping from this name and not from the revision."""
     vendor: int = INTEL
 
     @property
@@ -70,10 +72,23 @@ TARGETS = {
         Target("tgl", "gen12", 0x9A49, "9a..|4c..|46..|a7..", 1, Topology(1, 6, 16, 7), _ALL),
         Target("dg1", "gen12", 0x4905, "49..", 1, Topology(1, 6, 16, 7), _ALL, discrete=True),
         Target("dg2", "xe-hpg", 0x56A0, "56..", 8, Topology(8, 32, 16, 8), _ALL, discrete=True),
-        Target("mtl", "xe-hpg", 0x7D55, "7d..|b640", 8, Topology(2, 8, 16, 8), _NEW),
-        Target("lnl", "xe2", 0x64A0, "64..", 4, Topology(2, 8, 8, 8), _NEW),
+        Target("mtl", "xe-hpg", 0x7D55, "7d[5d]5", 8, Topology(2, 8, 16, 8), _NEW, ocloc_name="mtl-h"),
+        Target(
+            "mtl-u",
+            "xe-hpg",
+            0x7D45,
+            "7d4[015]|7d6[07]|b640",
+            8,
+            Topology(1, 4, 16, 8),
+            _NEW,
+            ocloc_name="mtl-u",
+        ),
+        Target("arl", "xe-hpg", 0x7D51, "7d[5d]1", 3, Topology(2, 8, 16, 8), _NEW, ocloc_name="arl-h"),
+        Target("lnl", "xe2", 0x64A0, "64[2ab]0", 4, Topology(2, 8, 8, 8), _NEW, ocloc_name="lnl-m"),
         Target("bmg", "xe2", 0xE20B, "e2..", 0, Topology(5, 20, 8, 8), _NEW, discrete=True),
-        Target("ptl", "xe3", 0xB080, "b0..|fd8.", 4, Topology(2, 12, 8, 10), _NEWEST),
+        Target(
+            "ptl", "xe3", 0xB080, "b08[0-7f]|b0[9ab]0", 4, Topology(2, 12, 8, 10), _NEWEST, ocloc_name="ptl-h"
+        ),
     )
 }
 

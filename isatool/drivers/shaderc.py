@@ -79,7 +79,7 @@ class _Includer:
 def compile_glsl(
     library: str, text: str, name: str, defines: dict[str, str], folders: list[str]
 ) -> tuple[bytes, str]:
-    """The module, unoptimised as applications mostly ship it, and the warnings. `folders[0]` holds the source."""
+    """The module, unoptimised as from plain `glslc`, and the warnings. `folders[0]` holds the source."""
     shaderc, compiler = _load(library)
     options = shaderc.shaderc_compile_options_initialize()
     # From SPIR-V 1.6 on, gl_SubgroupSize is the width that the driver really chose.

@@ -20,7 +20,7 @@ class Build(Struct, kw_only=True):
     version: str
     """The compiler's exact version."""
     target: str | None
-    """The GPU model compiled for, when `device` is None."""
+    """The GPU model compiled for. None for a present GPU that is not one of the targets."""
     device: str | None = None
     """Set when the listing is that of a build on a present GPU."""
     generation: str | None = None
@@ -31,6 +31,8 @@ class Build(Struct, kw_only=True):
     spec_defaults: dict[str, str] = field(default_factory=dict)
     """The specialisation constants that kept their defaults."""
     simd: int | None = None
+    width_in_source: bool = False
+    """Whether the source itself requires its SIMD width."""
     robust: bool = False
     cl_options: str = ""
     variables: dict[str, str] = field(default_factory=dict)
@@ -54,13 +56,11 @@ class CapturedListing(Struct, kw_only=True):
     api: Api
     name: str
     simd_width: int | None
-    builds: int
-    """How many times the program compiled this very code."""
 
 
 class Capture(Result, kw_only=True):
     folder: str | None
-    """None when the program compiled nothing."""
+    """None when the program compiled nothing, and in the copy that the folder itself holds."""
     exit_status: int
     """The program's. One that a signal ended has 128 and the signal's number, as in a shell."""
     target: str | None

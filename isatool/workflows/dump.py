@@ -16,20 +16,23 @@ def dump(
     target: str | None = None,
     toolchain: str | None = None,
     options: BuildOptions | None = None,
+    source_lines: bool = False,
     deadline: float = DEFAULT_DEADLINE,
 ) -> Listing:
     """Compiles an OpenCL C, GLSL or SPIR-V file. The defaults are `tgl` and the newest toolchain."""
     source, options = Path(source), options or BuildOptions()
-    _refuse_idle_options(source, options)
-    return compile_offline(source, options, toolchain, target or DEFAULT_TARGET, deadline)
+    _refuse_idle_options(source, options, source_lines)
+    return compile_offline(
+        source, options, toolchain, target or DEFAULT_TARGET, deadline, source_lines=source_lines
+    )
 
 
-def _refuse_idle_options(source: Path, options: BuildOptions) -> None:
+def _refuse_idle_options(source: Path, options: BuildOptions, source_lines: bool) -> None:
     """In a comparison such an option is for the other side. Here it can only be a mistake."""
     if api_of(source) == "opencl":
         idle = {"--spec": bool(options.spec), "--robust": options.robust}
     else:
-        idle = {"--cl-options": bool(options.cl_options)}
+        idle = {"--cl-options": bool(options.cl_options), "--lines": source_lines}
         if source.suffix.lower() == ".spv":
             idle |= {"-D": bool(options.defines), "-I": bool(options.include_dirs)}
     for flag, given in idle.items():

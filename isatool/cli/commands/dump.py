@@ -26,6 +26,7 @@ def dump(
     simd: options.Simd = None,
     robust: options.Robust = False,
     cl_options: options.ClOptions = "",
+    lines: Annotated[bool, typer.Option("--lines", help="Mark source lines in an OpenCL listing.")] = False,
     timeout: options.Timeout = 60,
     as_json: options.Json = False,
 ) -> None:
@@ -33,7 +34,9 @@ def dump(
     from isatool.workflows.dump import dump as dump_source
 
     build = options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options)
-    listing = dump_source(source, target=target, toolchain=toolchain, options=build, deadline=timeout)
+    listing = dump_source(
+        source, target=target, toolchain=toolchain, options=build, source_lines=lines, deadline=timeout
+    )
     if as_json:
         show_json(listing)
         return

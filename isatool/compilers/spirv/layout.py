@@ -50,7 +50,7 @@ class Layouts:
         return length
 
     def shape(self, type_id: int, member: Decorations | None = None, depth: int = 0) -> Shape:
-        """`member` has the decorations of the struct member that the type belongs to, which lay out matrices."""
+        """`member` has the decorations of the struct member that holds the type. They lay out matrices."""
         if depth > _MOST_NESTING:
             raise Malformed(f"its types nest more than {_MOST_NESTING} deep")
         member = member or {}

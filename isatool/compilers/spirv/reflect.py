@@ -1,5 +1,7 @@
 """The interface of one compute entry point of a SPIR-V module."""
 
+from itertools import pairwise
+
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, Parameter
 from isatool.compilers.spirv.constants import Value, evaluate, specialise
@@ -83,9 +85,9 @@ def _check_bindings(descriptors: list[Parameter], name: str) -> None:
     for parameter in descriptors:
         if (parameter.binding or 0) >= _MOST_BINDINGS:
             raise InputError(
-                f"{name}: {parameter.name} has binding {parameter.binding}. The limit is {_MOST_BINDINGS - 1}."
+                f"{name}: {parameter.name} has a binding past {_MOST_BINDINGS - 1}, which is the limit."
             )
-    for first, second in zip(descriptors, descriptors[1:], strict=False):
+    for first, second in pairwise(descriptors):
         clash = first.kind != second.kind and not {first.kind, second.kind} <= _SHARING_A_BINDING
         if clash and (first.set, first.binding) == (second.set, second.binding):
             raise InputError(

@@ -7,6 +7,8 @@ from isatool.results.errors import EnvironmentFailure
 from isatool.toolchain.environment import Environment
 
 _LIBRARY = Path(__file__).with_name("i915.so")
+# Intel's OpenCL runtime polls memory that the GPU writes when work is done. These tell it not to wait.
+_NULL_HARDWARE = {"NEOReadDebugKeys": "1", "EnableNullHardware": "1", "EnableDirectSubmission": "0"}
 
 
 def stand_in(target: Target) -> Environment:
@@ -16,4 +18,4 @@ def stand_in(target: Target) -> Environment:
         )
     numbers = (target.revision, *target.topology, target.discrete, target.has_hwconfig)
     description = " ".join([f"{target.pci_id:x}", *(str(int(number)) for number in numbers)])
-    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description)
+    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description, **_NULL_HARDWARE)

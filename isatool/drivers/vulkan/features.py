@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import vulkan as vk
@@ -52,7 +53,7 @@ def feature_chain(features: Features) -> list[Any]:
             structs[group] = _new_struct(group)
         _flags(structs[group])[_layout(group)[1].index(name)] = vk.VK_TRUE
     chain = list(structs.values())
-    for struct, following in zip(chain, chain[1:], strict=False):
+    for struct, following in pairwise(chain):
         struct.pNext = following
     return chain
 

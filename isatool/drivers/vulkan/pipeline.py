@@ -104,7 +104,7 @@ def _compile(device: Device, shader: Shader, layout: Any, cache: Any) -> Any:
         return vk.vkCreateComputePipelines(device.handle, cache, 1, [description], None)[0]
     except vk.VkError as error:
         raise CompileError(
-            f"{shader.name}: the driver of {device.physical.name} could not compile it ({type(error).__name__})."
+            f"{shader.name}: {device.physical.name} could not compile it ({type(error).__name__})."
         ) from None
     finally:
         vk.vkDestroyShaderModule(device.handle, module, None)

@@ -1,0 +1,24 @@
+"""What `capture` saved."""
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from isatool.report.plain import printable
+from isatool.results.device import API_NAMES
+from isatool.results.listing import Capture
+
+
+def paint_capture(result: Capture) -> RenderableType:
+    notes = [Text(printable(note), "yellow") for note in result.notes]
+    if result.folder is None:
+        return Group(*notes)
+    table = Table(box=None, pad_edge=False)
+    table.add_column("File", overflow="fold")
+    table.add_column("API", no_wrap=True)
+    table.add_column("SIMD", justify="right")
+    for listing in result.listings:
+        table.add_row(listing.file, API_NAMES[listing.api], str(listing.simd_width or "?"))
+    origin = f" by {' and '.join(result.toolchains)} for {result.target}" if result.target else ""
+    heading = Text.assemble(printable(f"Compiled{origin}, and saved in "), (printable(result.folder), "bold"))
+    return Group(heading, table, *notes)

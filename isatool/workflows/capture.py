@@ -1,0 +1,139 @@
+"""The listings of an unmodified program."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from isatool.compilers import igc, mesa
+from isatool.compilers.compiler import Dump
+from isatool.compilers.hooked_run import run_hooked
+from isatool.compilers.igc_folder import read_folder
+from isatool.compilers.mesa_log import MesaLog
+from isatool.compilers.stand_in import stand_in
+from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target
+from isatool.results.encoding import to_json
+from isatool.results.errors import InputError
+from isatool.results.listing import Api, Capture, CapturedListing
+from isatool.results.run_folder import check_destination, save_run
+from isatool.toolchain.environment import Environment
+from isatool.toolchain.model import Family, Toolchain
+from isatool.toolchain.resolve import driver_environment, family_of, resolve_all
+
+_FAMILIES: tuple[Family, ...] = ("mesa", "igc")
+_LONGEST_NAME = 100
+
+
+def capture(
+    command: Sequence[str],
+    *,
+    target: str | None = None,
+    toolchains: Sequence[str] = (),
+    out: Path | None = None,
+    keep_stdout_clear: bool = False,
+) -> Capture:
+    """Runs the program and saves each compute kernel that Intel's drivers compile for it.
+
+    With a target or a toolchain it runs on the stand-in device, which only compiles.
+    `keep_stdout_clear` sends the program's standard output to standard error.
+    """
+    if not command:
+        raise InputError("Name the program to run: isatool capture -- PROGRAM ARGS")
+    check_destination(out)
+    model = find_target(target or DEFAULT_TARGET) if target or toolchains else None
+    chains = _toolchains(toolchains, model) if model else []
+    log = MesaLog(model)
+    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
+        environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(Path(scratch))
+        status = run_hooked(
+            command, environment.with_variables(PYOPENCL_NO_CACHE="1"), log, keep_stdout_clear
+        )
+        found: list[tuple[Api, Dump]] = [("opencl", dump) for _, dump in read_folder(Path(scratch))]
+    found += [("vulkan", dump) for dump in log.dumps]
+    listings, files = _named(found)
+    result = Capture(
+        folder=None,
+        exit_status=status,
+        target=model.name if model else None,
+        toolchains=[chain.name for chain in chains],
+        listings=listings,
+        notes=_notes(listings, log, model, environment),
+    )
+    if listings:
+        files["capture.json"] = to_json(result).decode()
+        result.folder = str(save_run(Path(command[0]).name, out, lambda folder: _write(folder, files)))
+    return result
+
+
+def _toolchains(names: Sequence[str], target: Target) -> list[Toolchain]:
+    """With no names, the newest of each family that knows the target."""
+    if not names:
+        names = list({name.partition("-")[0]: name for name in target.toolchains}.values())
+    wanted = [(name, family) for name in names for family in _FAMILIES if family_of(name) in (None, family)]
+    if len({family for _, family in wanted}) < len(wanted):
+        raise InputError("A program can load one Mesa and one IGC. Give --toolchain once for each at most.")
+    return resolve_all(wanted)
+
+
+def _drivers(toolchains: list[Toolchain], target: Target | None) -> Environment:
+    environment = stand_in(target) if target else Environment()
+    for toolchain in toolchains:
+        if (driver := driver_environment(toolchain)) is None:
+            raise InputError(
+                f"{toolchain.name} has only the compiler, and a program needs Intel's OpenCL runtime."
+            )
+        environment += driver
+    return environment
+
+
+def _named(found: list[tuple[Api, Dump]]) -> tuple[list[CapturedListing], dict[str, str]]:
+    """One file for each distinct listing. Kernels that share a name are numbered."""
+    listings: dict[str, CapturedListing] = {}
+    files: dict[str, str] = {}
+    taken: Counter[str] = Counter()
+    for api, dump in found:
+        if dump.text not in listings:
+            name = re.sub(r"[^A-Za-z0-9_-]+", "_", dump.name)[:_LONGEST_NAME].strip("-") or "kernel"
+            stem = f"{name}.{api}"
+            taken[stem] += 1
+            stem += f".{taken[stem]}" if taken[stem] > 1 else ""
+            files[f"{stem}.asm"] = dump.text
+            files |= {f"intermediates/{stem}.{kind}": text for kind, text in dump.intermediates.items()}
+            listings[dump.text] = CapturedListing(
+                file=f"{stem}.asm", api=api, name=dump.name, simd_width=dump.simd_width
+            )
+    return list(listings.values()), files
+
+
+def _notes(
+    listings: list[CapturedListing], log: MesaLog, target: Target | None, environment: Environment
+) -> list[str]:
+    notes = []
+    if target:
+        notes.append(
+            "The stand-in device runs nothing, so any results that the program printed mean nothing."
+        )
+    if log.damaged:
+        notes.append(
+            f"{log.damaged} Vulkan listings were dropped: threads that compiled at once mixed their lines. "
+            "Have the program create its pipelines on one thread."
+        )
+    if not listings and not target:
+        notes.append("No Intel driver compiled a compute kernel. With no Intel GPU, add --target tgl.")
+    elif not listings and target:
+        notes.append(
+            f"No compute kernel was compiled. {target.name} is known to {', '.join(target.toolchains)}."
+        )
+        if environment.loader:
+            notes.append(
+                "These drivers need a newer C library than this machine's. Only the program itself gets it, "
+                "not one that it starts. Name that program instead, or use mesa-22.3 and igc-1.0."
+            )
+    return notes
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
