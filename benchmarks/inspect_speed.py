@@ -78,7 +78,8 @@ def listing(shape: str, size: int) -> str:
     )
     return (
         "Native code for unnamed compute shader (null)\n"
-        f"SIMD16 shader: {text.count(';')} instructions. 0:0 spills:fills, scheduled with mode lifo.\n{text}\n"
+        f"SIMD16 shader: {text.count(';')} instructions. 0:0 spills:fills, scheduled with mode lifo.\n"
+        f"{text}\n"
     )
 
 

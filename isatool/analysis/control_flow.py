@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from isatool.isa.model import Access, Instruction, Kind
+from isatool.isa.model import Access, Instruction, Kind, Space
+from isatool.results.errors import InputError
 
-LOOP_WEIGHT = 10
+_LOOP_WEIGHT = 10
 """Trip counts are not in a listing, so each loop is taken to run this often."""
-_DEEPEST_WEIGHED = 12
+_DEEPEST = 16
 _HEAT = {Kind.WAIT: 0, Kind.MAD: 2, Kind.MATH: 4, Kind.MATRIX: 16, Kind.SEND: 8}
 
 
@@ -40,10 +41,6 @@ class BasicBlock:
     def depth(self) -> int:
         return self.loop.depth if self.loop else 0
 
-    @property
-    def weight(self) -> int:
-        return int(LOOP_WEIGHT ** min(self.depth, _DEEPEST_WEIGHED))
-
 
 @dataclass(frozen=True, slots=True)
 class ControlFlow:
@@ -73,13 +70,33 @@ def control_flow(instructions: list[Instruction]) -> ControlFlow:
 
 
 def hot_loop(instructions: list[Instruction], flow: ControlFlow) -> Region:
-    """The loop whose own instructions weigh the most, or all of a program that has none."""
-    heat = dict.fromkeys(flow.loops, 0)
+    """The loop whose own instructions weigh the most, or all of a program that has none.
+
+    A loop that only fills local memory runs a few times for each tile, so it counts as part of the
+    code around it.
+    """
+    staging = {
+        loop for loop in flow.loops if loop.innermost and _stages(instructions[loop.start : loop.stop])
+    }
+    heat = {loop: 0 for loop in flow.loops if loop not in staging}
     for block in flow.blocks:
-        if block.loop:
+        loop = flow.parents[block.loop] if block.loop in staging else block.loop
+        if loop:
             body = instructions[block.start : block.stop]
-            heat[block.loop] += block.weight * sum(_HEAT.get(each.kind, 1) for each in body)
-    return max(heat, key=heat.__getitem__, default=Region(0, len(instructions), 0, True))
+            heat[loop] += weight(loop.depth) * sum(_HEAT.get(each.kind, 1) for each in body)
+    return max(heat, key=heat.__getitem__, default=Region(0, len(instructions), 0, not flow.loops))
+
+
+def weight(depth: int) -> int:
+    return int(_LOOP_WEIGHT**depth)
+
+
+def _stages(body: list[Instruction]) -> bool:
+    messages = {(each.message.access, each.message.space is Space.LOCAL) for each in body if each.message}
+    return messages - {(Access.LOAD, False)} == {(Access.STORE, True)} and not any(
+        each.kind is not Kind.MOVE and each.destination and each.destination.type.startswith(("f", "bf"))
+        for each in body
+    )
 
 
 def _ends_thread(instruction: Instruction) -> bool:
@@ -111,41 +128,44 @@ def _blocks(instructions: list[Instruction]) -> list[BasicBlock]:
 
 def _loop_spans(blocks: list[BasicBlock]) -> list[tuple[int, int]]:
     """A jump back closes a loop only if its target leads to it: a block placed out of line does not."""
-    spans = []
-    ancestors: list[int] = []
+    stops: dict[int, int] = {}
+    head_bits: dict[int, int] = {}
+    reached_from: list[int] = []
     for number, block in enumerate(blocks):
-        # Bit k says that the block k places back leads here by forward edges.
-        reached_from = 1
+        heads = 0
         for predecessor in block.predecessors:
             if predecessor < number:
-                reached_from |= ancestors[predecessor] << (number - predecessor)
-        ancestors.append(reached_from)
+                heads |= reached_from[predecessor]
+            else:
+                heads |= 1 << head_bits.setdefault(number, len(head_bits))
+        reached_from.append(heads)
         for head in block.successors:
             idles = head == number and block.stop - block.start == 1
-            if head <= number and reached_from >> (number - head) & 1 and not idles:
-                spans.append((blocks[head].start, block.stop))
-    return spans
+            if head <= number and heads >> head_bits[head] & 1 and not idles:
+                stops[blocks[head].start] = block.stop
+    return list(stops.items())
 
 
 def _nest(spans: list[tuple[int, int]]) -> tuple[list[Region], dict[Region, Region | None]]:
     """Loops that overlap without nesting count as one."""
-    closed: list[tuple[int, int]] = []
+    nested: set[tuple[int, int]] = set()
+    outermost: list[tuple[int, int]] = []
     for start, stop in sorted(spans, key=lambda span: span[1]):
-        inside = []
-        while closed and closed[-1][1] > start:
-            inner = closed.pop()
-            if inner[0] < start:
-                start = inner[0]
-            else:
-                inside.append(inner)
-        closed += reversed(inside)
-        closed.append((start, stop))
-    ordered = sorted(set(closed), key=lambda span: (span[0], -span[1]))
+        while outermost and outermost[-1][1] > start:
+            earlier = outermost.pop()
+            if earlier[0] < start:
+                start = earlier[0]
+                nested.remove(earlier)
+        outermost.append((start, stop))
+        nested.add((start, stop))
+    ordered = sorted(nested, key=lambda span: (span[0], -span[1]))
     parents: dict[Region, Region | None] = {}
     around: list[Region] = []
     for position, (start, stop) in enumerate(ordered, 1):
         while around and around[-1].stop <= start:
             around.pop()
+        if len(around) == _DEEPEST:
+            raise InputError(f"The listing has loops nested over {_DEEPEST} deep, which is the limit.")
         innermost = position == len(ordered) or ordered[position][0] >= stop
         loop = Region(start, stop, len(around) + 1, innermost)
         parents[loop] = around[-1] if around else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from isatool.analysis.bounds import RegionCost, occupancy, region_cost
-from isatool.analysis.control_flow import ControlFlow, Region
+from isatool.analysis.control_flow import ControlFlow, Region, weight
 from isatool.analysis.timeline import MIDDLE, Step, scoreboard_steps, simulate
 from isatool.analysis.timing import Timing, Timings, bank_conflicts
 from isatool.isa.machines.machine import Machine
@@ -48,5 +48,6 @@ class CostModel:
         entered = [run.issue[block.start] - run.stall[block.start] for block in flow.blocks]
         spans = pairwise([*entered, run.cycles])
         return sum(
-            block.weight * (end - start) for block, (start, end) in zip(flow.blocks, spans, strict=True)
+            weight(block.depth) * (end - start)
+            for block, (start, end) in zip(flow.blocks, spans, strict=True)
         )

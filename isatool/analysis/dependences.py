@@ -7,8 +7,8 @@ from isatool.analysis.control_flow import BasicBlock, ControlFlow, Region
 from isatool.isa.model import Footprint, Instruction, Operand, RegisterFile, file_of
 
 _UNKNOWN = -1
-_MOST_WRITERS = 48
-"""Of one register, where paths join. Older ones count as unknown, which keeps the work linear."""
+_MOST_WRITERS = 6
+"""Of the same bytes, where paths join. Older ones count as unknown, which keeps the work linear."""
 
 _Writers = tuple[tuple[int, int], ...]
 """Pairs of an instruction and the bytes of one register that may still hold its result."""
@@ -67,10 +67,20 @@ def _merge(states: list[_State]) -> _State:
         for register in merged.keys() | state.keys():
             ours, theirs = merged.get(register, _UNTOUCHED), state.get(register, _UNTOUCHED)
             if ours is not theirs:
-                both = sorted({*ours, *theirs}, reverse=True)
-                too_many = len(both) > _MOST_WRITERS
-                merged[register] = (*both[: _MOST_WRITERS // 2], *_UNTOUCHED) if too_many else tuple(both)
+                merged[register] = _latest({*ours, *theirs})
     return merged
+
+
+def _latest(writers: set[tuple[int, int]]) -> _Writers:
+    if len(writers) <= _MOST_WRITERS:
+        return tuple(writers)
+    kept = []
+    seen: dict[int, int] = {}
+    for writer, mask in sorted(writers, reverse=True):
+        seen[mask] = count = seen.get(mask, 0) + 1
+        if count <= _MOST_WRITERS + 1:
+            kept.append((writer if count <= _MOST_WRITERS else _UNKNOWN, mask))
+    return tuple(kept)
 
 
 def _is_always_true(comparison: Instruction) -> bool:
@@ -178,11 +188,10 @@ class _Tracer:
         self.loop_ends[loop] = state
         found, parent = self.found, self.flow.parents[loop]
         for read in self.outer_reads.pop(loop):
-            writers = state.get(read.register, _UNTOUCHED)
-            if writers is not _UNTOUCHED and _UNTOUCHED[0] in writers:
-                found.unknown.setdefault(read.reader, []).append((read.register, read.mask))
-            for writer, written in writers:
-                if writer >= loop.start and written & read.mask:
+            for writer, written in state.get(read.register, _UNTOUCHED):
+                if writer == _UNKNOWN and written & read.mask and read.writer != _UNKNOWN:
+                    found.unknown.setdefault(read.reader, []).append((read.register, read.mask))
+                elif writer >= loop.start and written & read.mask:
                     carried = found.carried.setdefault(read.reader, {})
                     if writer not in carried and writer not in found.producers[read.reader]:
                         found.consumers[writer].append(read.reader)

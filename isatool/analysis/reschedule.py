@@ -53,16 +53,25 @@ def reschedule(
 
 
 def renamed_steps(facts: Facts, order: list[int], tokens: int | None) -> list[Step]:
-    """Each result has a slot of its own, so only true dependences and the supply of tokens cause waits."""
+    """Each result has a slot of its own, so only true dependences, fences and tokens cause waits."""
     steps = []
     in_flight: list[int] = []
+    fences: list[int] = []
     for index in order:
         waits = list(facts.dependences.writers(index))
-        if facts.program.instructions[index].message and facts.program.instructions[index].writes:
-            if tokens and len(in_flight) >= tokens:
-                waits.append(in_flight[-tokens])
-            in_flight.append(index)
+        instruction = facts.program.instructions[index]
+        if instruction.message and instruction.message.access is Access.FENCE:
+            fences.append(index)
+        elif instruction.message:
+            waits += fences
+            fences = []
+            if instruction.writes:
+                if tokens and len(in_flight) >= tokens:
+                    waits.append(in_flight[-tokens])
+                in_flight.append(index)
         steps.append(Step(index, waits, [index], []))
+    if fences:
+        steps[-1].waits.extend(fences)
     return steps
 
 

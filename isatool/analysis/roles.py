@@ -23,8 +23,9 @@ class Role(Enum):
 
 
 def roles(program: Program, flow: ControlFlow, dependences: Dependences) -> list[Role]:
+    reported = program.reported
     # Private arrays live in scratch memory too, and the compiler's count tells them from spills.
-    may_spill = program.reported.spills != 0 or bool(program.reported.fills)
+    may_spill = 0 not in (reported.spills, reported.spill_bytes) or bool(reported.fills)
     uses = _uses(program.instructions, flow, dependences)
     return [_role(each, use, may_spill) for each, use in zip(program.instructions, uses, strict=True)]
 

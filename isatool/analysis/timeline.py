@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from isatool.analysis.timing import Timing
-from isatool.isa.model import Instruction
+from isatool.isa.model import Instruction, RegisterFile
 
 LOW, MIDDLE, HIGH = LEVELS = range(3)
 """Indices into whatever is given at low, middle and high memory latency."""
 
 _WARM_UP = 500
 """A loop's last instructions, run first so that what they leave in flight meets the next pass."""
-_TOKEN_DONE, _TOKEN_READ = 1 << 20, 1 << 21
+_TOKEN_DONE, _TOKEN_READ, _SLOTS = (RegisterFile.SPECIAL + 1024 * step for step in (1, 2, 3))
 
 
 class Step(NamedTuple):
@@ -63,8 +63,8 @@ def scoreboard_steps(instructions: list[Instruction], exclusive_tokens: bool) ->
 def simulate(steps: list[Step], timings: Sequence[Timing], level: int, repeats: bool) -> Run:
     """With `repeats`, a pass that follows another one."""
     warm_up = steps[-_WARM_UP:] if repeats else []
-    ready: dict[int, int] = defaultdict(int)
-    owner: dict[int, int] = {}
+    ready = [0] * max(_SLOTS, len(timings))
+    owner = list(ready)
     unit_free: dict[str, int] = defaultdict(int)
     clock = 0
     for part in (warm_up, steps):

@@ -1,10 +1,12 @@
 """What each instruction of a program costs on a machine."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from isatool.isa.machines.machine import BankRule, Machine
-from isatool.isa.model import Instruction, Kind, Message, Program, RegisterFile, file_of
+from isatool.isa.model import Instruction, Kind, Message, Operand, Program, RegisterFile, file_of
 
+_GENERAL_END = RegisterFile.ACCUMULATOR
 _TYPE_BYTES = {"8": 1, "16": 2, "64": 8}
 
 
@@ -63,7 +65,7 @@ class Timings:
                 self._shapes.append(_shape(each))
             self._shape_numbers.append(numbers[key])
 
-    def on(self, machine: Machine, conflicts: list[int]) -> list[Timing]:
+    def on(self, machine: Machine, conflicts: Iterable[int] = ()) -> list[Timing]:
         plain = [self._price(shape, machine) for shape in self._shapes]
         timings = [plain[number] for number in self._shape_numbers]
         if machine.banks:
@@ -77,9 +79,6 @@ class Timings:
             for index in conflicts:
                 timings[index] = delayed[self._shape_numbers[index]]
         return timings
-
-    def without_conflict(self, index: int, machine: Machine) -> Timing:
-        return self._price(self._shapes[self._shape_numbers[index]], machine)
 
     def as_block_load(self, index: int, registers: int, machine: Machine) -> Timing:
         shape = self._shapes[self._shape_numbers[index]]
@@ -136,23 +135,22 @@ def bank_conflicts(instructions: list[Instruction], rule: BankRule | None) -> li
     if rule is None:
         return []
     conflicts = []
-    last_read = [-1, -1, -1]
+    last_sources: tuple[Operand, ...] = ()
     for index, instruction in enumerate(instructions):
-        if len(instruction.sources) != 3 or instruction.message or instruction.kind is Kind.MATRIX:
-            if instruction.kind is not Kind.WAIT:
-                last_read = [-1, -1, -1]
-            continue
-        read = [
-            source.footprint[0][0] if source.footprint and not source.broadcast else -1
-            for source in instruction.sources
-        ]
-        fetched = {
-            read[slot]
-            for slot in rule.slots
-            if 0 <= read[slot] < RegisterFile.ACCUMULATOR
-            and not (rule.reuses_last_read and read[slot] == last_read[slot])
-        }
-        if len({register & rule.mask for register in fetched}) < len(fetched):
-            conflicts.append(index)
-        last_read = read
+        sources = instruction.sources
+        if len(sources) == 3 and not instruction.message and instruction.kind is not Kind.MATRIX:
+            banks: dict[int, int] = {}
+            for slot in rule.slots:
+                footprint = sources[slot].footprint
+                if not footprint or sources[slot].broadcast:
+                    continue
+                if last_sources and rule.reuses_last_read and last_sources[slot].footprint == footprint:
+                    continue
+                register = footprint[0][0]
+                if register < _GENERAL_END and banks.setdefault(register & rule.mask, register) != register:
+                    conflicts.append(index)
+                    break
+            last_sources = sources
+        elif instruction.kind is not Kind.WAIT:
+            last_sources = ()
     return conflicts

@@ -76,7 +76,7 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
         pressure = _pressure_with(facts, facts.live, sizes)
         block_loads = trial.outcome(model.cost(trial.region, timings), trial.peak(pressure))
         both, _ = trial.rescheduled(timings, pressure, sizes, budget, block_loads)
-    blames = {_blame(level, trial.baseline, rescheduled.cost, unlimited.cost) for level in LEVELS}
+    blames = {_blame(facts, level, (trial.baseline, rescheduled.cost, unlimited.cost)) for level in LEVELS}
     hides_loads = blames <= {"scheduler", "register pressure"}
     blame = blames.pop() if len(blames) == 1 else None
     return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hides_loads)
@@ -133,12 +133,15 @@ def _pressure_with(facts: Facts, live: list[int], sizes: dict[int, int]) -> list
     return [count + change for count, change in zip(live, accumulate(changes), strict=False)]
 
 
-def _blame(
-    level: int, compiled: RegionCost, within_budget: RegionCost, unlimited: RegionCost
-) -> Blame | None:
+def _blame(facts: Facts, level: int, costs: tuple[RegionCost, RegionCost, RegionCost]) -> Blame | None:
+    """`costs` are as compiled, rescheduled within the budget, and rescheduled without one."""
     now, rescheduled, at_best = (
-        sum(stalls[level] for stalls in cost.message_stalls.values())
-        for cost in (compiled, within_budget, unlimited)
+        sum(
+            cost.message_stalls[load.index][level]
+            for load in facts.loads
+            if load.index in cost.message_stalls
+        )
+        for cost in costs
     )
     if not now:
         return None

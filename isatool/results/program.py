@@ -104,7 +104,7 @@ class HotLoop(Struct, kw_only=True):
     first_line: int
     last_line: int
     is_loop: bool
-    """False for a program with no loop, whose whole body stands in."""
+    """False where the whole program stands in: it has no loop, or only ones that fill local memory."""
     mix: Mix
     cycles_per_lane: float
     """One pass at middle latency, divided by the SIMD width. Never below the binding bound."""

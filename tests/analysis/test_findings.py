@@ -65,6 +65,10 @@ class TestExposedLoadLatency:
     def test_without_them_register_pressure_is(self):
         assert "register pressure is to blame" in findings(analysed(*crowded(in_turn())))[self.ID].message
 
+    def test_a_short_loop_is_told_to_unroll(self):
+        finding = findings(analysed(*loop(load(20, LANE_IDS, GLOBAL, 1), mad(60, 20, 72))))[self.ID]
+        assert finding.advice.startswith("Unroll")
+
     def test_a_fragment_has_it_without_a_cost(self):
         finding = findings(excerpt(load(20, 10), *use(20)))[self.ID]
         assert (finding.lines, finding.cost) == ([1, 3], None)
@@ -76,12 +80,14 @@ class TestExposedLoadLatency:
             [load(20, LANE_IDS, GLOBAL), *use(20), store(LANE_IDS, 60)],
             loop(*in_turn(1), *use(36) * 100),
             [load(20, LANE_IDS), *use(20), *loop(*use(36) * 8)],
+            loop(load(20, 20, GLOBAL, 1)),
         ],
         ids=[
             "issued early",
             "unavoidable and not in a loop",
             "hidden by other threads",
             "outside the hot loop",
+            "a pointer chase",
         ],
     )
     def test_silent(self, body):

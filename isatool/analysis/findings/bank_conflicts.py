@@ -15,9 +15,7 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     conflicts = [index for index in model.conflicts if index in facts.hot.indices]
     if len(conflicts) < _FEWEST:
         return None
-    without = facts.cycles_if(
-        {index: model.prices.without_conflict(index, model.machine) for index in conflicts}
-    )
+    without = model.cost(facts.hot, model.prices.on(model.machine)).cycles_per_lane
     if is_negligible(facts, without, _WORTHWHILE):
         return None
     message = (

@@ -8,6 +8,7 @@ from isatool.analysis.roles import Role
 from isatool.analysis.timeline import LEVELS
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import between, describe_loads, percent, plural, sentence
+from isatool.isa.model import Access
 from isatool.results.program import Blame
 
 _EXPOSED = 0.5
@@ -40,10 +41,7 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         if load.index in stalls
         and all(stalls[load.index][end] >= _EXPOSED * cost.timings[load.index].latency[end] for end in LEVELS)
     ]
-    # Every kernel waits for its first load. With nothing to put in the wait, only a loop that it
-    # holds up at any latency is worth a finding.
-    held_up = facts.hot.depth > 0 and cost.binding == "latency" and cost.binding_holds
-    if not exposed or not (what_ifs.hides_loads or held_up):
+    if not exposed or not (what_ifs.hides_loads or _unrolling_would_help(facts, cost, exposed)):
         return None
     without = cycles_without_waiting(facts, cost, exposed)
     if is_negligible(facts, without, _WORTHWHILE):
@@ -55,6 +53,29 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         f" {share} of its time in {facts.hot_name}.{_verdict(facts, what_ifs)}"
     )
     return _cause(facts, exposed, estimate, what_ifs.blame, without)
+
+
+def _unrolling_would_help(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> bool:
+    """Every kernel waits for its first load. Where one pass has nothing to put in the wait, that is a
+    fault only in a loop that it holds up at any latency, and whose next loads could be on their way.
+    """
+    if not facts.hot.depth or cost.binding != "latency" or not cost.binding_holds:
+        return False
+    body = facts.program.instructions[facts.hot.start : facts.hot.stop]
+    if any(each.message and each.message.access is Access.BARRIER for each in body):
+        return False
+    pending = [(load.index, False) for load in loads]
+    reached = set(pending)
+    while pending:
+        writer, next_pass = pending.pop()
+        for reader in facts.dependences.consumers[writer]:
+            step = (reader, next_pass or reader <= writer)
+            if reader in facts.hot.indices and step not in reached:
+                reached.add(step)
+                pending.append(step)
+    # A search cannot load ahead: its addresses, or whether it goes on, depend on the data.
+    steered = any(facts.program.instructions[index].targets for index, _ in reached)
+    return not steered and not any((load.index, True) in reached for load in loads)
 
 
 def cycles_without_waiting(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> Ends | None:

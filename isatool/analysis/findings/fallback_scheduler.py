@@ -8,9 +8,7 @@ from isatool.analysis.wording import percent
 
 def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
     program, reported = facts.program, facts.program.reported
-    if not reported.schedulers_passed_over or not facts.machine:
-        return None
-    if reported.scheduler in facts.machine.latency_schedulers:
+    if not reported.schedulers_passed_over:
         return None
     message = (
         f"The compiler reports scheduling mode {reported.scheduler}, having passed over"

@@ -44,7 +44,7 @@ def _win(chosen: Facts, other: Facts) -> Ends | None:
 
 
 def _work(facts: Facts) -> Work:
-    return work_done(facts.program, facts.dependences, facts.roles, facts.hot.indices)
+    return work_done(facts, facts.hot.indices, in_loop=facts.hot.depth > 0)
 
 
 def _build(facts: Facts) -> str:

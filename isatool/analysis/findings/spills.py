@@ -11,7 +11,7 @@ from isatool.analysis.wording import plural, sentence
 def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     program = facts.program
     everywhere = [index for index, role in enumerate(facts.roles) if role is Role.SPILL]
-    if not everywhere and not program.reported.spills:
+    if not everywhere and not (program.reported.spills or program.reported.spill_bytes):
         return None
     hot = facts.hot_with_role(Role.SPILL)
     if everywhere:
@@ -20,7 +20,7 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         if facts.hot.depth:
             text += f", {len(hot) or 'none'} of them in the hot loop"
     else:
-        text = f"the compiler reports {program.reported.spills:,} spills, none of which the listing shows"
+        text = "the compiler reports spills, but none of them can be picked out in the listing"
     return cause(
         facts,
         "spills",

@@ -97,7 +97,6 @@ _GEN9 = Machine(
     port_registers=7 * 128,
     core_ports=8,
     core_local_bytes=64 << 10,
-    latency_schedulers=frozenset({"top-down", "latency-sensitive"}),
     require_width=_REQUIRE_WIDTH,
 )
 _GEN11 = replace(

@@ -79,8 +79,6 @@ class Machine:
     """What those threads' registers come out of."""
     core_ports: int
     core_local_bytes: int
-    latency_schedulers: frozenset[str] = frozenset()
-    """The compiler's scheduling modes that aim to hide latency. Any other is a fallback."""
     require_width: str = ""
     """How an application asks for `{width}` lanes."""
     reference: "Machine | None" = None

@@ -1,0 +1,68 @@
+"""The bundled kernels, as the real compilers build them."""
+
+from pathlib import Path
+
+import pytest
+
+from benchmarks import reported_cycles
+from isatool.analysis.analyse import analyse
+from isatool.analysis.findings.simd_choice import simd_choice
+from isatool.case.build_options import BuildOptions
+from isatool.compilers.offline import compile_offline
+from isatool.isa.read import read_programs
+from tests.analysis.snippets import findings
+
+ROOT = Path(__file__).parents[2]
+
+
+def built(source, toolchain, simd=None):
+    listing = compile_offline(ROOT / source, BuildOptions(simd=simd), toolchain, "tgl")
+    (program,) = read_programs(listing.text, "gen12")
+    return analyse(program)
+
+
+def test_the_tiled_product_shows_its_cause_on_old_mesa():
+    analysis = built("shaders/matmul.comp", "mesa-22.3")
+    found = findings(analysis)
+    assert set(found) == {"exposed-load-latency", "per-lane-uniform-load", "fallback-scheduler"}
+    assert "8 per-lane local-memory reads of 8 registers" in found["per-lane-uniform-load"].message
+    assert analysis.result.pattern == "4 loads; then load, wait, 16 mads, 8 times over"
+    hot = analysis.result.estimated.hot_loop
+    assert (hot.mix.mads, hot.mix.sends, hot.blame) == (128, 12, "register pressure")
+
+
+def test_a_newer_mesa_reads_blocks():
+    analysis = built("shaders/matmul.comp", "mesa-25.0")
+    assert "per-lane-uniform-load" not in findings(analysis)
+    assert "8 block local-memory reads" in analysis.result.observations[0]
+
+
+def test_igc_is_not_spared():
+    assert list(findings(built("cl_kernels/matmul.cl", "igc-1.0"))) == ["serialised-loads"]
+
+
+def test_a_chain_of_mads_has_nothing_to_find():
+    analysis = built("shaders/mad_chain.comp", "mesa-25.0")
+    assert not analysis.result.findings
+    assert analysis.cost.binding == "issue"
+
+
+def test_the_spills_found_are_those_that_the_compiler_reports():
+    analysis = built("shaders/attention.comp", "mesa-25.0")
+    reported = analysis.program.reported
+    assert f"{reported.spills} spills and {reported.fills} fills" in findings(analysis)["spills"].message
+    assert 120 <= analysis.result.estimated.max_live_registers <= 128
+
+
+def test_the_narrower_width_is_advised_where_the_wider_fell_back():
+    wide, narrow = (built("shaders/matmul_rows.comp", "mesa-25.0", simd) for simd in (None, 8))
+    assert simd_choice(wide, [narrow]).title == "SIMD8 would be better"
+    assert simd_choice(narrow, [wide]) is None
+
+
+@pytest.mark.parametrize("build", [("mesa-22.3", "skl"), ("mesa-25.0", "tgl"), ("mesa-latest", "bmg")])
+def test_cycles_agree_with_mesa_on_the_kernels_left_out(build):
+    points = reported_cycles.measure([build], reported_cycles.left_out_kernels())
+    assert len(points) >= 8
+    assert reported_cycles.rank_correlation(points) >= reported_cycles.LEAST_CORRELATION
+    assert reported_cycles.median_error(points) <= reported_cycles.MOST_MEDIAN_ERROR
