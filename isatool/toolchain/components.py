@@ -10,7 +10,7 @@ from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache, cache_root
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation, find_installation
-from isatool.toolchain.request import Request, parse_request
+from isatool.toolchain.request import parse_request
 from isatool.toolchain.vulkan_manifests import system_manifests
 
 CPU_DRIVERS = {"opencl": "pocl", "vulkan": "lavapipe"}
@@ -40,15 +40,14 @@ class NotInstalled(EnvironmentFailure):
 
 def ensure(*names: str) -> list[Installation]:
     """Installs all that are missing in one go, with one statement of the sizes."""
-    cache, requests = ToolchainCache.locate(), [parse_request(name) for name in names]
-    found = [_usable(cache, request) for request in requests]
+    found = [installed(name) for name in names]
     if all(found):
         return [installation for installation in found if installation]
     if _installs_forbidden:
-        raise NotInstalled([request.name for request, each in zip(requests, found, strict=True) if not each])
+        raise NotInstalled([name for name, each in zip(names, found, strict=True) if not each])
     from isatool.toolchain.installer import install
 
-    return install(cache, requests)
+    return install(ToolchainCache.locate(), [parse_request(name) for name in names])
 
 
 @contextmanager
@@ -63,8 +62,9 @@ def installing_nothing() -> Iterator[None]:
 
 
 def installed(name: str) -> Installation | None:
-    """Never installs."""
-    return _usable(ToolchainCache.locate(), parse_request(name))
+    """If it is there and undamaged. Never installs."""
+    installation = find_installation(ToolchainCache.locate(), parse_request(name))
+    return installation if installation and installation.is_intact() else None
 
 
 def shaderc() -> tuple[Environment, Path]:
@@ -88,7 +88,9 @@ def vulkan_loader() -> Environment:
 
 def system_vulkan_loader() -> Environment | None:
     """What the machine's own Vulkan drivers need. None, with nothing installed, if it has none."""
-    drivers = system_vulkan_drivers()
+    drivers = system_manifests()
+    if _MOUNTED_NVIDIA_MANIFEST.exists() and not any("nvidia" in each.name for each in drivers):
+        drivers.append(_MOUNTED_NVIDIA_MANIFEST)
     if not drivers:
         return None
     environment = vulkan_loader()
@@ -101,14 +103,6 @@ def system_vulkan_loader() -> Environment | None:
                 __EGL_VENDOR_LIBRARY_DIRS=f"{_MOUNTED_NVIDIA}/glvnd/egl_vendor.d",
             )
     return environment
-
-
-def system_vulkan_drivers() -> list[Path]:
-    """Their manifests."""
-    drivers = system_manifests()
-    if _MOUNTED_NVIDIA_MANIFEST.exists() and not any("nvidia" in each.name for each in drivers):
-        drivers.append(_MOUNTED_NVIDIA_MANIFEST)
-    return drivers
 
 
 def cpu_driver(api: str) -> Environment:
@@ -126,8 +120,3 @@ def validation_layer() -> Environment:
 def _pocl_cache() -> str:
     """PoCL shows no device unless it can write its cache. A relative one lies in the worker's scratch."""
     return str(cache_root() / "pocl") if os.access(cache_root(), os.W_OK) else "pocl-cache"
-
-
-def _usable(cache: ToolchainCache, request: Request) -> Installation | None:
-    installation = find_installation(cache, request)
-    return installation if installation and installation.is_intact() else None

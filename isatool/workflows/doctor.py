@@ -26,6 +26,7 @@ from isatool.runtime.discovery import Inventory
 from isatool.runtime.placement import ALL_APIS
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
+from isatool.toolchain.catalogue import CATALOGUE
 from isatool.toolchain.components import NotInstalled, installing_nothing
 from isatool.toolchain.debian.archive import Archive
 from isatool.toolchain.debian.mirrors import configured_mirrors
@@ -119,7 +120,8 @@ def _cache() -> list[Check]:
 def _mirror() -> list[Check]:
     mirrors = configured_mirrors()
     with Archive(ToolchainCache.locate().indexes, mirrors) as archive:
-        return [Check("mirror", "ok", f"{archive.mirror_of('sid')} answers (from {mirrors.origin})")]
+        mirror = archive.mirror_of(CATALOGUE["shaderc"].sources[0].suite)
+    return [Check("mirror", "ok", f"{mirror} answers (mirrors follow {mirrors.origin})")]
 
 
 def _shaderc(case: Case, timeout: float) -> list[Check]:

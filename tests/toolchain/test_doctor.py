@@ -37,7 +37,7 @@ def test_empty_cache_is_no_failure_and_stays_empty(mirror, cache):
         "missing"
     }
     assert "isatool toolchain install pocl lavapipe" in [check.fix for check in diagnosis.checks]
-    assert mirror.requests == ["dists/sid/InRelease"]
+    assert mirror.requests == ["dists/trixie/InRelease"]
     assert not cache.folder.exists()
 
 

@@ -117,6 +117,23 @@ def test_hosts_loader_is_used_when_it_is_new_enough(mirror, monkeypatch):
     assert mirror.requests == []
 
 
+def test_container_with_nothing_but_a_mounted_nvidia_driver(tmp_path, monkeypatch):
+    # Lavapipe's manifest stands in for NVIDIA's, in a place where no loader looks.
+    lavapipe = components.ensure("lavapipe")[0]
+    mounted = write_manifest(tmp_path / "mounted/nvidia_icd.json", lavapipe.main_file)
+    monkeypatch.setattr(components, "_MOUNTED_NVIDIA_MANIFEST", mounted)
+    monkeypatch.setattr(components, "system_manifests", list)
+    monkeypatch.setattr(host, "library_version", lambda _soname: ())
+    environment = components.system_vulkan_loader() + lavapipe.environment().with_variables(
+        VK_DRIVER_FILES=None
+    )
+    loaded = loaded_by(environment, f"{CREATE_INSTANCE}; import ctypes; ctypes.CDLL('libEGL.so.1')")
+    private = {
+        path.name.partition(".")[0] for path in loaded if path.is_relative_to(lavapipe.cache.folder.resolve())
+    }
+    assert private >= {"libvulkan", "libvulkan_lvp", "libEGL", "libGLdispatch"}
+
+
 def test_igc_build_alone_is_driven_by_a_packaged_ocloc(tmp_path):
     packaged = resolve("igc-latest", "igc")
     built = (packaged.library.parent / "libigc.so.2").resolve()
