@@ -1,6 +1,7 @@
 """Expressions over arrays, for fills and expected outputs. Every step is priced before it is taken."""
 
 import ast
+import operator
 from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any, ClassVar, get_args
@@ -20,6 +21,7 @@ _BLAS_SPEED_UP = 64
 # What one call into numpy costs before it touches an element.
 _CALL_WORK = 1024
 _BY_ELEMENT = "abs sqrt exp exp2 log log2 sin cos tanh floor ceil rint sign minimum maximum bitwise_count"
+_LOGICAL = (operator.and_, operator.or_, operator.xor, operator.invert)
 _REDUCTIONS = "sum prod mean var argmin argmax"
 
 
@@ -31,6 +33,15 @@ def widened(values: Any) -> Values:
     if array.dtype == np.uint64:
         return array
     return array.astype(np.float64 if array.dtype.kind == "f" else np.int64, copy=False)
+
+
+def _promoted(operands: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Python's numbers stay as they are, for numpy gives them the type of the other operand."""
+    wide = [x if isinstance(x, int | float) else widened(x) for x in operands]
+    # numpy would take uint64 with int64 to float64, and lose the low bits.
+    if {x.dtype.kind for x in wide if isinstance(x, np.ndarray)} == {"i", "u"}:
+        return tuple(x.astype(np.uint64) if isinstance(x, np.ndarray) else x for x in wide)
+    return tuple(wide)
 
 
 def _by_element(function: Function, arity: int) -> Function:
@@ -173,8 +184,8 @@ class ArrayInterpreter(Interpreter):
         return super().visit(node)
 
     def operate(self, function: Function, *operands: Any) -> Any:
-        # Python's numbers are left as they are, for numpy gives them the type of the other operand.
-        operands = tuple(x if isinstance(x, int | float) else widened(x) for x in operands)
+        if function not in _LOGICAL or any(np.asarray(x).dtype != bool for x in operands):
+            operands = _promoted(operands)
         self.spend(prod(np.broadcast_shapes(*map(np.shape, operands))))
         return super().operate(function, *operands)
 

@@ -1,5 +1,6 @@
 """The case file as it is written: its keys, their types, and reading it."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -110,16 +111,23 @@ def read_document(path: Path) -> Document:
             content = file.read(_MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
             raise InputError(f"a case file may have at most {_MOST_BYTES // 1024} KiB.")
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        table = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"{error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError("this is not UTF-8 text. Save the case as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not valid TOML: {error}") from None
-    if table.get("format", FORMAT) != FORMAT:
+        raise InputError(f"this is not valid TOML: {error}{_line_of(str(error), text)}") from None
+    if isinstance(table.get("format"), int) and table["format"] != FORMAT:
         raise InputError(f"this isatool reads format = {FORMAT}, not {table['format']!r}. Try a newer one.")
     return read_table(table, Document, "")
+
+
+def _line_of(message: str, text: str) -> str:
+    """With escapes, since the cause is often a character that cannot be seen."""
+    place = re.search(r"at line (\d+)", message)
+    return ": " + ascii(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
 
 
 def read_table(table: Table, form: type[T], key: str) -> T:

@@ -65,7 +65,7 @@ def _side(
     launches = [launch for _, launch in launch_tables(name, own, document)]
     entry = overrides.entry if len(launches) <= 1 else None
     for index, launch in enumerate(launches):
-        launch.source = launch.source and layout.moved(launch.source)
+        launch.source = layout.moved(launch.source) if launch.source else None
         launch.entry = None if entry else launch.entry
         launch.defines = _without(launch.defines, overrides.defines)
         launch.spec = _without(launch.spec, overrides.spec)

@@ -13,8 +13,12 @@ from isatool.case.interface import KernelInterface
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
-# About a million work-items, whatever the dimensions of the launch.
-_SIZES = {1: 2**20, 2: 1024, 3: 128}
+# By the dimensions of the launch. Many devices take only 65,535 workgroups in each.
+_SIZES = {1: 2**16, 2: 1024, 3: 128}
+_AXES = {
+    2: r"get_(global|group)_id\(1\)|gl_(GlobalInvocation|WorkGroup)ID\.x?y",
+    3: r"get_(global|group)_id\(2\)|gl_(GlobalInvocation|WorkGroup)ID\.(xy)?z",
+}
 _SAMPLED_FORMATS = {"int32": "rgba32i", "uint32": "rgba32ui"}
 
 
@@ -22,18 +26,20 @@ _SAMPLED_FORMATS = {"int32": "rgba32i", "uint32": "rgba32ui"}
 class Kernel:
     side: SideName
     source: Path
-    """Relative to the case file, as are the include folders."""
+    """As the case file is to have it, and so are the include folders."""
     options: BuildOptions
     interface: KernelInterface
 
 
-def case_text(kernels: Sequence[Kernel], name: str, words: set[str]) -> tuple[str, list[str]]:
-    """Also what had to be guessed. `words` are those in the sources, which a define would replace."""
+def case_text(kernels: Sequence[Kernel], name: str, code: str) -> tuple[str, list[str]]:
+    """Also what had to be guessed. `code` is the text of the sources and of what they include."""
     arguments, mappings = _pair_up(kernels)
     defines = kernels[0].options.defines
     numeric = {key: value for key, value in defines.items() if re.fullmatch(r"0|-?[1-9]\d*", value)}
+    # A parameter is a define, so it must not be a word that the sources use.
+    words = set(re.findall(r"\w+", code))
     size = next((each for each in _SIZE_NAMES if each not in words | defines.keys()), _SIZE_NAMES[-1])
-    dimensions = _dimensions(kernels, arguments)
+    dimensions = _dimensions(kernels, arguments, code)
     lines = [
         f"# Set the sizes, then run: isatool compare {name}",
         "format = 1",
@@ -82,9 +88,10 @@ def _pair_up(kernels: Sequence[Kernel]) -> tuple[dict[str, list[Slot]], dict[Sid
     return arguments, mappings
 
 
-def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]]) -> int:
+def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]], code: str) -> int:
     sizes = [kernel.interface.workgroup_size or (1, 1, 1) for kernel in kernels]
     used = [axis + 1 for size in sizes for axis in range(3) if size[axis] > 1]
+    used += [axis for axis, pattern in _AXES.items() if re.search(pattern, code)]
     return max([1, *used, *(2 for slots in arguments.values() if slots[0].family == "image")])
 
 

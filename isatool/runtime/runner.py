@@ -55,7 +55,7 @@ class Runner:
 
     @property
     def simd(self) -> int | None:
-        """The subgroup size that is in force. CPU drivers have one size, and only Intel's OpenCL can be told."""
+        """The subgroup size in force. CPU drivers have one size, and only Intel's OpenCL can be told."""
         obeys = self.device.kind == "gpu" and (self.side.api == "vulkan" or self.device.vendor_id == INTEL)
         return self.side.options.simd if obeys else None
 

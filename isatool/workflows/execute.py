@@ -85,4 +85,5 @@ def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
         if pairs := [f"{parameter} = {argument}" for parameter, argument in binding.by_order.items()]:
             yield f"On the {name}, arguments were matched by order: {', '.join(pairs)}."
         for buffer, element in binding.reinterpreted.items():
-            yield f"{buffer} is {runner.side.arrays[buffer].type} in the case, but {element} in the {name} kernel."
+            declared = runner.side.arrays[buffer].type
+            yield f"{buffer} is {declared} in the case, but {element} in the {name} kernel."

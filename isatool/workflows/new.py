@@ -1,7 +1,6 @@
 """Writes a case for the user's own kernels."""
 
 import os
-import re
 from itertools import count
 from pathlib import Path
 
@@ -38,15 +37,15 @@ def new(
         if not source.is_file():
             raise InputError(f"There is no file {source}.")
     relative = replace(options, include_dirs=tuple(_from(home, each) for each in options.include_dirs))
-    kernels, words = [], set()
+    kernels, code = [], ""
     for side, source in sources.items():
         source = source.resolve()
         kernels.append(Kernel(side, _from(home, source), relative, _reflect(source, options, timeout)))
         for file in (source, *included_files(source, options)):
-            words |= set(re.findall(r"\w+", text_of(file, source)))
+            code += text_of(file, source) + "\n"
     for number in count(1):
         path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
-        text, notes = case_text(kernels, path.name, words)
+        text, notes = case_text(kernels, path.name, code)
         try:
             with path.open("x", encoding="utf-8") as case_file:
                 case_file.write(text)
@@ -63,4 +62,6 @@ def _reflect(source: Path, options: BuildOptions, timeout: float) -> KernelInter
 
 
 def _from(folder: Path, path: Path) -> Path:
-    return Path(os.path.relpath(path.resolve(), folder))
+    """Relative, so that a case can move with its sources, unless they have no folder in common."""
+    path = path.resolve()
+    return path if path.parts[:2] != folder.parts[:2] else Path(os.path.relpath(path, folder))

@@ -78,6 +78,9 @@ def test_only_bounded_arithmetic_is_allowed(text):
         ("correlate(k, [1, 2], 'edge')", [6, 2, 4, 4]),
         ("correlate(x, [[1, 0], [0, -1]])", np.full((2, 3), -5)),
         ("concatenate([k, [7]])[min(N, 9)]", 7),
+        ("x[~(x > 0) & (x > -2)]", [-1, 0]),
+        ("(k > 0) + (k > 1)", [2, 0, 2, 1]),
+        ("(uint64(k) + 2**63 + k) % 8", [4, 0, 4, 2]),
         ("2 ** arange(1, 4)", [2, 4, 8]),
     ],
 )

@@ -100,6 +100,7 @@ def test_entry_picks_the_listed_launch_of_a_sequence(write_case):
         ({"text": "[launch]\nitems = 1\ndefines.A = 1", "left": "launch.defines = 3"}, "left.launch.defines"),
         ({"text": "[launch]\nitems = 1\nsource = 'k.cl'"}, "cannot mix APIs"),
         ({"text": "[launch"}, "not valid TOML"),
+        ({"top": "seed =\xa01"}, r"'seed =\xa01'"),
         ({"top": "#" * 300_000}, "at most 256 KiB"),
         ({"top": "a = " + "[" * 5000}, "not valid TOML"),
     ],

@@ -7,9 +7,9 @@ from isatool.case.load import load_case, mirrored
 from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.runtime import placement
-from isatool.runtime.bench import open_bench
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
+from isatool.workflows.execute import execute
 
 
 @pytest.fixture(autouse=True)
@@ -22,10 +22,11 @@ def tiger_lake(monkeypatch):
 
 def test_each_side_is_listed_by_the_driver_that_it_runs_on():
     case = mirrored(load_case("matmul", BuildOptions(defines={"N": "64"})), "right")
-    with open_bench(case, toolchains={"left": "mesa-22.3"}, listings=True) as bench:
-        bench.build()
-        left, right = bench.listings["left"], bench.listings["right"]
-    assert (bench.placement.on_cpu, bench.placement.proof is not None) == (False, True)
+    result = execute(case, toolchains={"left": "mesa-22.3"}, listings=True)
+    left, right = result.listings["left"], result.listings["right"]
+    assert (result.devices["left"].kind, result.devices["left"].private) == ("gpu", True)
+    assert result.proof is not None
+    assert not result.verified
     assert (left.build.toolchain, right.build.toolchain) == ("mesa-22.3", "system")
     assert "25.0" in right.build.version
     assert "Intel" in left.build.device
