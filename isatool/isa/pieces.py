@@ -35,7 +35,9 @@ def pieces_of(instruction: Instruction, dialect: str) -> list[Piece]:
         operand = by_text.get(word)
         if not operand and is_send:
             # A payload may stand inside an address, as in `bti[2][r8:2]`.
-            operand = next((each for each in instruction.sources if f"[{each.text}" in word), None)
+            operand = next(
+                (each for each in instruction.sources if each.text and f"[{each.text}" in word), None
+            )
         pieces += _split(word, dialect, operand, is_send)
         if space:
             pieces.append(_SPACE)

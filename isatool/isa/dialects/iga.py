@@ -23,6 +23,7 @@ _ADDRESS = re.compile(
 _SCALAR = re.compile(r"s0\.(\d\d?)")
 _BYTES_RETURNED = re.compile(r"rd:(\d{1,4}) B")
 _SENDG_REGISTER_BYTES = 64
+_ADDRESS_UNIT = 4
 
 
 @lru_cache(maxsize=1 << 16)
@@ -35,7 +36,7 @@ def _read_send(head: Head, operands: str, comment: str) -> Send:
     if head.mnemonic.startswith("sendg"):
         return _read_sendg(head, words, comment)
     if "." not in head.suffix:
-        return dotted.read_raw_send(head, words, comment)
+        return dotted.read_raw_send(head, words, comment, _ADDRESS_UNIT)
     # `load dst [address]`, `store [address] data` or `atomic dst [address] data`.
     if head.suffix.startswith("store"):
         words.insert(0, "null")
@@ -44,13 +45,14 @@ def _read_send(head: Head, operands: str, comment: str) -> Send:
         raise Garbled(operands)
     surface, index, registers, offset = address.groups()
     payloads = [*map(dotted.read_payload, (words[0], registers, *words[2:])), NO_PAYLOAD][:3]
-    return dotted.spelled_send(head.suffix, surface, index, offset, payloads)
+    extended = dotted.read_descriptor(index, _ADDRESS_UNIT) if index else None
+    return dotted.spelled_send(head.suffix, surface, extended, offset, payloads)
 
 
 def _read_sendg(head: Head, words: list[str], comment: str) -> Send:
     """`sendg.ugm dst src0:n src1:n [s0.n [s0.n]] descriptor`, where the scalars hold 64-bit bases."""
     scalars = [_SCALAR.fullmatch(word) for word in words[3:-1]]
-    descriptor = dotted.read_descriptor(words[-1]) if len(words) in (4, 5, 6) else None
+    descriptor = dotted.read_descriptor(words[-1], _ADDRESS_UNIT) if len(words) in (4, 5, 6) else None
     if not isinstance(descriptor, int) or not all(scalars):
         raise Garbled(words)
     returned = _BYTES_RETURNED.search(comment)

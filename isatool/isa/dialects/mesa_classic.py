@@ -43,6 +43,8 @@ _UNITS = {
     "const": "dcro",
     "data": "dc0",
     "dp data 1": "dc1",
+    "rt accel": "rta",
+    "pixel interp": "pi",
     "hdc0": "dc0",
     "hdc1": "dc1",
     "hdc2": "dc2",
@@ -77,6 +79,8 @@ def _read_head(text: str) -> Head:
 
 @lru_cache(maxsize=1 << 16)
 def _read_operand(text: str, lanes: int, size: int) -> Operand:
+    if text == "Half Float IMM":
+        return Operand(text, (), "f16", immediate="?")  # Mesa 22.3 does not print the value.
     parts = _REGISTER.fullmatch(text)
     if not parts or parts["name"] in ("inf", "nan"):
         value = _IMMEDIATE.fullmatch(text)

@@ -13,11 +13,12 @@ from isatool.isa.model import Operand, Program
 # IGA always prints the lane offset, and a stride of 1 on a destination. This syntax prints neither.
 _INSTRUCTION = re.compile(
     rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} \(\d\d?(?:\|M[1-9]\d?)?\){dotted.CONDITION}"
-    r"(?= )(?! [^ <]*+<1>| \S*\.0<| (?:\S+ ){1,3}(?:\S*\[r|0x[\dA-F]{1,7} 0x)| \[r)|nop(?= \{|$))"
+    r"(?= )(?! [^ <]*+<1>| \S*\.0<| (?:\S+ ){1,3}(?:\S*\[r|0x[\dA-F]{1,7} 0x)| \[r)|nop(?: \(1\))?(?= \{|$))"
 )
 _SURFACE = re.compile(r"\.(flat|bti|bss|ss)(?:\[((?!A)[\w.]+)\])?(?:\[A([-+]0x[\da-f]{1,8})\])?$")
 # Its printer gives these subregisters in bytes, and the accumulator's in words.
 _SUBREGISTER_BYTES = {"a": 1, "f": 1, "s": 1, "cr": 1, "acc": 2}
+_ADDRESS_UNIT = 2
 
 
 @lru_cache(maxsize=1 << 16)
@@ -28,12 +29,13 @@ def _read_operand(text: str, lanes: int, size: int) -> Operand:
 def _read_send(head: Head, operands: str, comment: str) -> Send:
     words = operands.split()
     if "." not in head.suffix:
-        return dotted.read_raw_send(head, words, comment)
+        return dotted.read_raw_send(head, words, comment, _ADDRESS_UNIT)
     if len(words) not in (2, 3):
         raise Garbled(operands)
     surface, index, offset = found.groups() if (found := _SURFACE.search(head.suffix)) else (None, None, None)
     payloads = [*map(dotted.read_payload, words), NO_PAYLOAD][:3]
-    return dotted.spelled_send(head.suffix, surface, index, offset, payloads)
+    extended = dotted.read_descriptor(index, _ADDRESS_UNIT) if index else None
+    return dotted.spelled_send(head.suffix, surface, extended, offset, payloads)
 
 
 _SYNTAX = Syntax(dotted.read_head, _read_operand, _read_send, jumps_from_next=True)

@@ -16,6 +16,7 @@ from isatool.isa.model import Footprint, Instruction, Kind, Operand, RegisterFil
 
 _READS_ACCUMULATOR = ("mac", "mach", "macl")
 _WRITES_ACCUMULATOR = ("mach", "macl", "addc", "subb")
+_LOGIC = ("and", "or", "xor", "not")
 _IRREGULAR = frozenset(
     [*_READS_ACCUMULATOR, *_WRITES_ACCUMULATOR, "dpas", "dpasw", "pln", "mullh", "math.intdivmod"]
 )
@@ -23,9 +24,9 @@ _COMPUTING = frozenset([Kind.ARITHMETIC, Kind.MAD, Kind.MATH, Kind.MATRIX, Kind.
 _WIDTHS = (1, 2, 4, 8, 16, 32)
 
 _REMARK = re.compile(r"/\*[^*]*+\*/")
-_WORD = re.compile(r"(?:[^ \[]|\[[^\]]*+\]?)++")
+_WORD = re.compile(r"Half Float IMM|(?:[^ \[]|\[[^\]]*+\]?)++")
 _TARGET = re.compile(
-    r"(?:[jJuU][iI][pP]: ?)?(-?(?:0x[\da-fA-F]{1,8}|\d{1,9})(?=D?$|:d$)|[A-Za-z_$.][\w$.]*$)"
+    r"(?:[jJuU][iI][pP]: ?)?(-?(?:0x[\da-fA-F]{1,8}|\d{1,9})(?=D?$|:d$)|(?!r\d+(?:\.\d+)?$)[A-Za-z_$.][\w$.]*$)"
 )
 _TOKEN_LIST = re.compile(r"\(((?:\$\d\d?,? ?)*)\)")
 _SHAPE = re.compile(r"([1248])x([1-8])")
@@ -111,9 +112,9 @@ class Decoder:
             self._decode_other(instruction, form.head, options, operands, comment)
             return instruction
 
-        words = _words(operands) if "[" in operands or "*" in operands else operands.split()
+        words = operands.split()
         if len(words) != count:
-            words = _without_null_source(words, count)
+            words = _without_null_source(_words(operands), count)
         operand, size = self._syntax.operand, self._size
         destination = operand(words[0], width, size)
         sources = []
@@ -125,6 +126,11 @@ class Decoder:
         instruction.reads = merged(reads) if len(reads) > 1 else reads
         written = destination.footprint
         instruction.writes = merged(written + writes) if writes else written
+        if opcode in _LOGIC and "-" in operands:
+            # On these the negation bit inverts, which Mesa 26.2 alone still prints as a minus.
+            instruction.sources = tuple(
+                each._replace(modifier=each.modifier.replace("-", "~")) for each in sources
+            )
         if irregular or destination.modifier or not written or written[0][0] >= ADDRESS:
             self._decode_irregular(instruction, destination, form, options)
         return instruction
@@ -222,6 +228,7 @@ class Decoder:
             instruction.reads = merged(instruction.reads + source.footprint)
             if source.immediate and source.immediate.isdigit():
                 tokens = tuple(token for token in range(32) if int(source.immediate) >> token & 1)
+        instruction.lane_offset = 0  # Mesa copies that of the next instruction, to no effect.
         if instruction.opcode == "sync.allwr":
             instruction.sync = instruction.sync._replace(waits_for_results=tokens)
         elif instruction.opcode == "sync.allrd":
@@ -235,7 +242,7 @@ def _words(operands: str) -> list[str]:
 
 def _without_null_source(words: list[str], count: int) -> list[str]:
     """One-source math and movi may be printed with a null second source."""
-    if len(words) != count + 1 or not words[-1].startswith("null"):
+    if len(words) != count + (len(words) > count and words[-1].startswith("null")):
         raise Garbled(words)
     return words[:count]
 

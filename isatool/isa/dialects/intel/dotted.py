@@ -33,7 +33,7 @@ _REGISTER = re.compile(
 _IMMEDIATE = re.compile(r"(-?(?:\d[\w.+-]{0,40}|inf|[qs]?nan(?:\(\w+\))?))(?::(\w+))?")
 _REGION = re.compile(r"(\d\d?)(?:;(\d\d?))?|(?:(\d\d?);|VxH;)?(\d\d?),(\d)")
 _PAYLOAD = re.compile(r"(?:null|r(\d{1,3})|r\[s0\.(\d\d?)\])(?:\.\d+)?(?:<[\d;,]+>)?(?::(\d\d?)|:[a-z]+)?")
-_DESCRIPTOR = re.compile(r"(0x[\dA-Fa-f]{1,16}|\d{1,10})|(?:0x[\dA-Fa-f]{1,8}:)?a0\.(\d\d?)")
+_DESCRIPTOR = re.compile(r"(0x[\dA-Fa-f]{1,16}|\d{1,10})|(?:(0x[\dA-Fa-f]{1,8}):)?a0\.(\d\d?)")
 _LENGTHS = re.compile(r"wr:(\d\d?)h?(?:\+(\d\d?))?[^,]{0,8}, rd:(\d\d?)\b")
 _WRAPPED = re.compile(r"\{|0x[\dA-Fa-f]|[-~]?(?:r\d+|null|acc\d|a0)(?:[.<:]\S| \{|$)|\S*:\w\w?(?: \{|$)")
 _MESSAGE_MNEMONIC = re.compile(r"(?:load|store|atomic|fence|read_state)")
@@ -42,7 +42,7 @@ _UNIT_SPELLINGS = {
     "hdc1": "dc1",
     "hdc2": "dc2",
     "hdc_ro": "dcro",
-    "sampler": "smpl",
+    "rtaccel": "rta",
     "render": "rc",
 }
 
@@ -124,14 +124,17 @@ def read_payload(text: str, length: int | None = None) -> Payload:
     return Payload(text, register, length if stated is None else stated, gather)
 
 
-def read_descriptor(text: str) -> int | AddressRegister:
+def read_descriptor(text: str, address_unit: int) -> int | AddressRegister:
+    """`address_unit` is the bytes in which a syntax counts the `2` of `a0.2`."""
     parts = _DESCRIPTOR.fullmatch(text)
     if not parts:
         raise Garbled(text)
-    return int(parts[1], 16 if "x" in parts[1] else 10) if parts[1] else AddressRegister(2 * int(parts[2]))
+    if parts[1]:
+        return int(parts[1], 16 if "x" in parts[1] else 10)
+    return AddressRegister(address_unit * int(parts[3]), int(parts[2] or "0", 16))
 
 
-def read_raw_send(head: Head, words: list[str], comment: str) -> Send:
+def read_raw_send(head: Head, words: list[str], comment: str, address_unit: int) -> Send:
     """`send.ugm dst src0 [src1] ex_desc desc`."""
     if len(words) not in (4, 5):
         raise Garbled(words)
@@ -139,13 +142,13 @@ def read_raw_send(head: Head, words: list[str], comment: str) -> Send:
     address, data, result = (
         (None if part is None else int(part) for part in stated.groups()) if stated else [None] * 3
     )
-    descriptor = read_descriptor(words[-1])
+    descriptor = read_descriptor(words[-1], address_unit)
     if isinstance(descriptor, int):
         address = result = None
     return Send(
         unit=_UNIT_SPELLINGS.get(head.suffix, head.suffix) or None,
         descriptor=descriptor,
-        extended=read_descriptor(words[-2]),
+        extended=read_descriptor(words[-2], address_unit),
         result=read_payload(words[0], result),
         address=read_payload(words[1], address),
         data=read_payload(words[2], data) if len(words) == 5 else NO_PAYLOAD,
@@ -153,12 +156,15 @@ def read_raw_send(head: Head, words: list[str], comment: str) -> Send:
 
 
 def spelled_send(
-    mnemonic: str, surface: str | None, index: str | None, offset: str | None, payloads: list[Payload]
+    mnemonic: str,
+    surface: str | None,
+    extended: int | AddressRegister | None,
+    offset: str | None,
+    payloads: list[Payload],
 ) -> Send:
-    """A message that is written as `load.ugm.d32.a32`, with a surface such as `bti` and its index."""
+    """A message that is written as `load.ugm.d32.a32`. `extended` is the index of a surface such as `bti`."""
     kind = lsc.Surface[(surface or "flat").upper()]
     unit, descriptor = lsc.encode_mnemonic(mnemonic, kind)
-    extended = read_descriptor(index) if index else None
     if isinstance(extended, int):
         extended <<= 24 if kind is lsc.Surface.BTI else 11
     result, address, data = payloads

@@ -30,7 +30,8 @@ def infer_generation(section: Section, syntax: Syntax) -> str | None:
     code = "\n".join([text.partition("//")[0] for *_, text in section.statements])
     if any(mark in code for mark in _XE3_MARKS):
         return "xe3"
-    if not _SCOREBOARD.search(code) and "ugm" not in code:
+    # Split sends have a mnemonic of their own only before Gen12, for which Mesa 26.2 prints stray marks.
+    if "sends" in code or not (_SCOREBOARD.search(code) or "ugm" in code):
         if _GEN9.search(code):
             return "gen9"
         if "send" in code:

@@ -21,7 +21,7 @@ _PLATFORMS = {
     "xe2": ("XE2", "LNL", "BMG"),
     "xe3": ("XE3", "PTL"),
 }
-_FIELD = re.compile(r"//\.(kernel|platform|instCount|spill size|BankConflicts(?:\.\w+)?):? (\S+)")
+_FIELD = re.compile(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
 _REGISTER_LIMIT = re.compile(r"//\.thread_config numGRF=(\d{1,3})\b")
 # IGC writes the first with -g, and the tools of Intel's PTI the second.
 _SOURCE_LINE = re.compile(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
@@ -38,11 +38,11 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
     program.name = fields.get("kernel", hints.name)
     if limit := next(filter(None, map(_REGISTER_LIMIT.match, notes)), None):
         program.register_limit = int(limit[1])
-    conflicts = [count for name, count in numbers.items() if name.startswith("BankConflicts")]
     program.reported = Reported(
         instructions=numbers.get("instCount"),
-        spill_bytes=numbers.get("spill size"),
-        bank_conflicts=numbers.get("BankConflicts", sum(conflicts) if conflicts else None),
+        # IGC leaves this line out of a header when nothing spills.
+        spill_bytes=numbers.get("spill size", 0 if "instCount" in numbers and not program.fragment else None),
+        bank_conflicts=numbers.get("BankConflicts"),
     )
     _mark_source_lines(body, section)
     return program

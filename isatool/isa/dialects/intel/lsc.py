@@ -88,9 +88,12 @@ def layout_of(descriptor: int) -> Layout:
 
 def immediate_offset(surface: Surface, extended: int) -> int:
     """The signed byte offset that Xe2 keeps from bit 12 of the extended descriptor."""
-    bits = {Surface.FLAT: 20, Surface.BTI: 12}.get(surface, 0)
-    value = extended >> 12 & ((1 << bits) - 1)
-    return value - (1 << bits) if bits and value >> (bits - 1) else value
+    if surface in (Surface.SS, Surface.BSS):
+        bits, value = 17, (extended >> 19 & 0x1FFF) << 4 | extended >> 12 & 0xF
+    else:
+        bits = 20 if surface is Surface.FLAT else 12
+        value = extended >> 12 & ((1 << bits) - 1)
+    return value - (1 << bits) if value >> (bits - 1) else value
 
 
 def encode_mnemonic(mnemonic: str, surface: Surface) -> tuple[str, int]:

@@ -17,6 +17,7 @@ _TITLE = re.compile(
     r"(?:\((?:src_hash|sha1|blake3) (\w+)|$)"
 )
 _NUMBER = r"(\d{1,12})"
+_REGISTERS = rf"GRF registers: {_NUMBER}"
 _SCHEDULER = re.compile(r"scheduled with mode ([\w-]+)")
 _WORKGROUP = re.compile(r"workgroup[-_]size: (\d{1,5}), (\d{1,5}), (\d{1,5})(?! \(variable)\b")
 
@@ -33,9 +34,12 @@ def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program
     # The count of instructions leaves out some nops, but the size before compaction has all at 16 bytes.
     size = _number(rf"[cC]ompacted {_NUMBER} to", statistics)
     promised = size // 16 if size else _number(rf"{_NUMBER} inst", statistics)
-    generation = hints.generation or ("xe3" if "latency-sensitive" in statistics else None)
+    # Only Xe3 has this scheduler. Before it, a thread has 128 registers and must use one of the last 16.
+    on_xe3 = "latency-sensitive" in statistics or not 112 < (_number(_REGISTERS, statistics) or 128) <= 128
+    generation = hints.generation or ("xe3" if on_xe3 else None)
     program, _ = read_program(section, syntax, generation, promised, _number(rf"SIMD{_NUMBER}", statistics))
 
+    program.generation_inferred |= hints.generation is None
     bound_lane_reads(program)
     program.name = _name(header, hints.name)
     program.reported = _reported(statistics, program.generation)
@@ -60,7 +64,7 @@ def _name(header: list[str], given: str | None) -> str | None:
 
 def _reported(statistics: str, generation: str | None) -> Reported:
     scheduler = found[1] if (found := _SCHEDULER.search(statistics)) else None
-    registers = _number(rf"GRF registers: {_NUMBER}", statistics)
+    registers = _number(_REGISTERS, statistics)
     return Reported(
         instructions=_number(rf"{_NUMBER} inst", statistics),
         sends=_number(rf"{_NUMBER} sends", statistics),

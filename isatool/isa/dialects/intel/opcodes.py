@@ -141,6 +141,9 @@ OPCODES = {
 OTHER_SPELLINGS = {
     "continue": "cont",
     "math.idiv": "math.intdivmod",
+    "math.intdiv_q": "math.intdiv",
+    "math.intdiv_qr": "math.intdivmod",
+    "math.intdiv_r": "math.intmod",
     "math.iqot": "math.intdiv",
     "math.irem": "math.intmod",
     "math.rsqt": "math.rsq",

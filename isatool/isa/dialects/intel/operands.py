@@ -108,10 +108,12 @@ def indirect(text: str, word: int, region: Region, type_name: str, modifier: str
 def immediate(text: str, value: str, letters: str) -> Operand:
     type_name = type_named(letters)
     try:
-        spelled = f"{int(value, 16):#010x}" if letters in _VECTORS else _spell(value, type_name)
+        # Mesa turns a float zero into a vector of zeros, so that the instruction can be compacted.
+        per_lane = letters in _VECTORS and int(value, 16) != 0
+        spelled = f"{int(value, 16):#010x}" if per_lane else _spell(value, type_name)
     except (ValueError, OverflowError) as error:
         raise Garbled(text) from error
-    return Operand(text, (), type_name, immediate=spelled, per_lane_immediate=letters in _VECTORS)
+    return Operand(text, (), type_name, immediate=spelled, per_lane_immediate=per_lane)
 
 
 def _spell(value: str, type_name: str) -> str:

@@ -1,5 +1,6 @@
 """A send, in any spelling, to its message and the registers that it moves."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from isatool.isa.dialects.intel import dataport, lsc
@@ -21,7 +22,17 @@ _UNITS_BY_NUMBER = {
     10: "dc0",
     12: "dc1",
 }
-_UNIT_NAMES = {"smpl": "sampler", "gtwy": "gateway", "ts": "thread spawner", "rc": "render cache", None: ""}
+_UNIT_NAMES = {
+    "smpl": "sampler",
+    "gtwy": "gateway",
+    "ts": "thread spawner",
+    "rc": "render cache",
+    "rta": "ray tracing",
+    "pi": "pixel interpolator",
+    "pixi": "pixel interpolator",
+    "btd": "thread spawner",
+    None: "",
+}
 _BARRIER_FUNCTIONS = (4, 5)
 
 
@@ -82,25 +93,24 @@ def transfer_of(send: Send, lanes: int, end_of_thread: bool, size: int, constant
     sent = None if address is None or data is None else address + data
     message = message._replace(registers_sent=sent, registers_returned=returned)
 
-    plain = layout and unit != "tgm" and layout.access in (Access.LOAD, Access.STORE, Access.ATOMIC)
-    address_bytes = None
-    if layout and plain and layout.transposed >= layout.one_address and not layout.two_dimensional:
-        address_bytes = layout.address_length(lanes)
     reads = send.base
     if send.address.gather is None:
-        payloads = [_operand(send.address, address, size, address_bytes), _operand(send.data, data, size)]
+        numbers = [*_run(send.address, address), *_run(send.data, data)]
     else:
-        payloads = _gathered(
-            send.address, constants.read(SCALAR, send.address.gather, sent or 1), address_bytes, size
-        )
+        numbers = list(constants.read(SCALAR, send.address.gather, sent or 1) or ())
         reads += span(SCALAR, send.address.gather, sent or 1, size)
-    sources = tuple(payload for payload in payloads if payload)
+    if numbers:
+        boundary = _address_bytes(message, layout if unit != "tgm" else None, len(numbers), lanes, size)
+        sources = _payloads(send, numbers, boundary or size * (address or 1), size)
+    else:
+        sources = (Operand(send.address.text, reads, "", indirect=True),) if reads else ()
     for given in (send.descriptor, send.extended):
         if isinstance(given, AddressRegister):
             reads += span(ADDRESS, given.byte, 4, size)
     for source in sources:
         reads += source.footprint
-    return Transfer(message, _operand(send.result, returned, size), sources, merged(reads))
+    result = _whole_registers(send.result.text, _run(send.result, returned), size)
+    return Transfer(message, None if send.result.register is None else result, sources, merged(reads))
 
 
 def _lengths(
@@ -159,7 +169,9 @@ def _lsc_message(send: Send, unit: str, layout: lsc.Layout, lanes: int) -> Messa
     elif space is Space.GLOBAL and _loads_arguments(send, layout, index):
         space = Space.CONSTANT
     offset = send.offset
-    if offset is None and extended is not None:
+    if offset is None and isinstance(send.extended, AddressRegister):
+        offset = lsc.immediate_offset(layout.surface, send.extended.immediate)
+    elif offset is None and extended and layout.surface in (lsc.Surface.FLAT, lsc.Surface.BTI):
         offset = lsc.immediate_offset(layout.surface, extended)
     size = None if layout.two_dimensional else layout.elements * layout.element_bytes
     block = layout.one_address or (lanes == 1 and layout.access is not Access.ATOMIC)
@@ -173,21 +185,46 @@ def _loads_arguments(send: Send, layout: lsc.Layout, index: int | None) -> bool:
     return stateless and layout.access is Access.LOAD and layout.transposed and layout.address_bytes == 4
 
 
-def _operand(
-    payload: Payload, registers: int | None, size: int, at_most: int | None = None
-) -> Operand | None:
+def _run(payload: Payload, length: int | None) -> range:
+    """A payload of unknown length has at least its first register."""
     if payload.register is None:
+        return range(0)
+    return range(payload.register, payload.register + (1 if length is None else length))
+
+
+def _address_bytes(
+    message: Message, layout: lsc.Layout | None, sent: int, lanes: int, size: int
+) -> int | None:
+    """How much of what is sent is header and addresses, where the message tells.
+
+    The hardware joins the two payloads, so a compiler may divide them anywhere, and Mesa does.
+    """
+    if message.access not in (Access.LOAD, Access.STORE, Access.ATOMIC):
         return None
-    length = size * (1 if registers is None else registers)
-    return Operand(payload.text, span(payload.register, 0, min(length, at_most or length), size), "")
+    if layout and not layout.two_dimensional and layout.transposed == layout.one_address:
+        return layout.address_length(lanes)
+    if message.access is Access.LOAD:
+        return sent * size
+    if message.access is Access.STORE and message.unit == "dataport" and message.bytes_per_address:
+        data = (
+            message.bytes_per_address if message.block else max(message.bytes_per_address, 4) * max(lanes, 8)
+        )
+        return max(sent - -(-data // size), 1) * size
+    return None
 
 
-def _gathered(
-    payload: Payload, numbers: bytes | None, address_bytes: int | None, size: int
-) -> list[Operand | None]:
-    if numbers is None:
-        return [Operand(payload.text, span(SCALAR, payload.gather or 0, 1, size), "", indirect=True)]
-    split = -(-address_bytes // size) if address_bytes else len(numbers)
-    whole = (1 << size) - 1
-    parts = [dict.fromkeys(part, whole) for part in (numbers[:split], numbers[split:]) if part]
-    return [Operand(payload.text, tuple(part.items()), "") for part in parts]
+def _payloads(send: Send, numbers: list[int], address_bytes: int, size: int) -> tuple[Operand, ...]:
+    count = -(-address_bytes // size)
+    if address_bytes < size:
+        address = Operand(send.address.text, ((numbers[0], (1 << address_bytes) - 1),), "")
+    else:
+        address = _whole_registers(send.address.text, numbers[:count], size)
+    if len(numbers) <= count:
+        return (address,)
+    return address, _whole_registers(
+        send.data.text if send.data.register is not None else "", numbers[count:], size
+    )
+
+
+def _whole_registers(text: str, numbers: Iterable[int], size: int) -> Operand:
+    return Operand(text, tuple(dict.fromkeys(numbers, (1 << size) - 1).items()), "")

@@ -42,6 +42,8 @@ class AddressRegister(NamedTuple):
     """A descriptor that is put together at run time."""
 
     byte: int
+    immediate: int = 0
+    """Bits that the instruction adds to it, from Xe2."""
 
 
 class Send(NamedTuple):
