@@ -58,9 +58,10 @@ def _point(kernel: str, toolchain: str, target: str) -> Point:
     listing = compile_offline(SHADERS / f"{kernel}.comp", BuildOptions(), toolchain, target)
     (program,) = read_programs(listing.text, TARGETS[target].generation)
     reported, estimated = program.reported.cycles, analyse(program).result.estimated.cycles
-    if not reported or not estimated:
-        raise ValueError(f"{kernel} has no cycle count with {toolchain} for {target}.")
-    return Point(kernel, listing.build.toolchain, target, reported, estimated)
+    if not reported:
+        raise ValueError(f"{toolchain} reports no cycles for {kernel} on {target}.")
+    # A listing that gets no estimate stays in, as an error of 100%.
+    return Point(kernel, listing.build.toolchain, target, reported, estimated or 0)
 
 
 def left_out_kernels() -> set[str]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from isatool.analysis.control_flow import Region
 from isatool.analysis.facts import Facts
 from isatool.analysis.ordering import must_follow, waits_for_all_before
-from isatool.analysis.timeline import MIDDLE, Step
+from isatool.analysis.timeline import MIDDLE
 from isatool.analysis.timing import Timing
 from isatool.isa.model import Access, Instruction, Kind, RegisterFile
 
@@ -50,29 +50,6 @@ def reschedule(
         order += scheduler.run()
         peak, held_back = max(peak, scheduler.peak), held_back or scheduler.held_back
     return Schedule(order, ceil(peak), held_back)
-
-
-def renamed_steps(facts: Facts, order: list[int], tokens: int | None) -> list[Step]:
-    """Each result has a slot of its own, so only true dependences, fences and tokens cause waits."""
-    steps = []
-    in_flight: list[int] = []
-    fences: list[int] = []
-    for index in order:
-        waits = list(facts.dependences.writers(index))
-        instruction = facts.program.instructions[index]
-        if instruction.message and instruction.message.access is Access.FENCE:
-            fences.append(index)
-        elif instruction.message:
-            waits += fences
-            fences = []
-            if instruction.writes:
-                if tokens and len(in_flight) >= tokens:
-                    waits.append(in_flight[-tokens])
-                in_flight.append(index)
-        steps.append(Step(index, waits, [index], []))
-    if fences:
-        steps[-1].waits.extend(fences)
-    return steps
 
 
 def _result_size(instruction: Instruction, register_bytes: int) -> float:

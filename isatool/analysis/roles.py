@@ -4,7 +4,7 @@ from enum import Enum
 
 from isatool.analysis.control_flow import ControlFlow
 from isatool.analysis.dependences import Dependences, may_be_anywhere, overlaps
-from isatool.isa.model import Instruction, Kind, Program, Space
+from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
 
 _DATA, _ADDRESS, _CONTROL = 1, 2, 4
 
@@ -53,7 +53,7 @@ def _uses(instructions: list[Instruction], flow: ControlFlow, dependences: Depen
     for index, instruction in enumerate(instructions):
         if instruction.message:
             for writer in dependences.writers(index):
-                uses[writer] |= _use_by_message(instruction, instructions[writer])
+                uses[writer] |= _use_by_message(instruction, instruction.message, instructions[writer])
                 pending.append(writer)
         elif instruction.kind is Kind.BRANCH:
             uses[index] = _CONTROL
@@ -71,10 +71,12 @@ def _uses(instructions: list[Instruction], flow: ControlFlow, dependences: Depen
     return uses
 
 
-def _use_by_message(message: Instruction, writer: Instruction) -> int:
-    if any(overlaps(writer.writes, data.footprint) for data in message.sources[1:2]):
+def _use_by_message(send: Instruction, message: Message, writer: Instruction) -> int:
+    # Where address and data share one payload, all of it counts as data.
+    stores = message.access in (Access.STORE, Access.ATOMIC)
+    if stores and send.sources and overlaps(writer.writes, send.sources[:2][-1].footprint):
         return _DATA
-    return _CONTROL if writer.condition and message.predicated else _ADDRESS
+    return _CONTROL if writer.condition and send.predicated else _ADDRESS
 
 
 def _indirect_writers(

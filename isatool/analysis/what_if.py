@@ -10,7 +10,8 @@ from isatool.analysis.control_flow import Region
 from isatool.analysis.cost_model import CostModel
 from isatool.analysis.facts import Facts
 from isatool.analysis.loads import LoadUse
-from isatool.analysis.reschedule import Schedule, renamed_steps, reschedule
+from isatool.analysis.renaming import renamed_steps
+from isatool.analysis.reschedule import Schedule, reschedule
 from isatool.analysis.timeline import LEVELS, MIDDLE
 from isatool.analysis.timing import Timing
 from isatool.results.program import Blame
@@ -111,7 +112,7 @@ class _Trial:
         to_beat: Outcome,
     ) -> tuple[Outcome, Schedule]:
         schedule = reschedule(self.facts, self.region, timings, pressure, sizes, budget)
-        steps = renamed_steps(self.facts, schedule.order, self.model.machine.tokens)
+        steps = renamed_steps(self.facts.dependences, schedule.order, self.model.machine.tokens)
         cost = self.model.cost(self.region, timings, steps)
         better = cost.thread_cycles[MIDDLE] < to_beat.cost.thread_cycles[MIDDLE]
         return self.outcome(cost, schedule.peak_registers) if better else to_beat, schedule

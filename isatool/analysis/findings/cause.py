@@ -18,14 +18,19 @@ class Cause(NamedTuple):
 Rule = Callable[[Facts, WhatIfs | None], Cause | None]
 
 
-def win(facts: Facts, cycles_without: Ends | None) -> Ends | None:
+def _win(facts: Facts, cycles_without: Ends | None) -> Ends | None:
     return savings(facts.cost.cycles_per_lane, cycles_without) if facts.cost and cycles_without else None
 
 
+def falls_short(shares: Ends, worthwhile: Range) -> bool:
+    """A win must be there at both ends of the latency range, and sizeable at one."""
+    return min(shares) < worthwhile[0] or max(shares) < worthwhile[1]
+
+
 def is_negligible(facts: Facts, cycles_without: Ends | None, worthwhile: Range) -> bool:
-    """Whether either end of the win falls short of that end of `worthwhile`. False with no estimate."""
-    shares = win(facts, cycles_without)
-    return shares is not None and (min(shares) < worthwhile[0] or max(shares) < worthwhile[1])
+    """What has no estimate is not negligible."""
+    shares = _win(facts, cycles_without)
+    return shares is not None and falls_short(shares, worthwhile)
 
 
 def cause(
@@ -38,7 +43,7 @@ def cause(
     advice: str,
     cycles_without: Ends | None,
 ) -> Cause:
-    shares = win(facts, cycles_without)
+    shares = _win(facts, cycles_without)
     finding = Finding(
         id=name,
         lines=facts.lines(evidence),

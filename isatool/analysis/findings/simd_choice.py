@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from isatool.analysis.bounds import Ends, savings, spread
 from isatool.analysis.facts import Facts
+from isatool.analysis.findings.cause import falls_short
 from isatool.analysis.wording import percent, plural
 from isatool.analysis.work import Work, equal_work, work_done
 from isatool.results.finding import Finding
 
-_LEAST_WIN = 0.05
+_WORTHWHILE = (0.02, 0.1)
 
 
 def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
     """`others` are builds of the same kernel by the same compiler, at other widths."""
-    wins = [(_win(chosen, other), other) for other in others]
-    better = [(win, other) for win, other in wins if win and min(win) >= _LEAST_WIN]
+    wins = [(width_win(chosen, other), other) for other in others]
+    better = [(win, other) for win, other in wins if win and not falls_short(win, _WORTHWHILE)]
     if not better or not chosen.machine:
         return None
     win, best = max(better, key=lambda each: min(each[0]))
@@ -31,7 +32,7 @@ def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
     )
 
 
-def _win(chosen: Facts, other: Facts) -> Ends | None:
+def width_win(chosen: Facts, other: Facts) -> Ends | None:
     if not chosen.cost or not other.cost or other.program.simd_width == chosen.program.simd_width:
         return None
     work = equal_work(_work(chosen), _work(other))

@@ -2,8 +2,9 @@
 
 Arithmetic timings for one thread are those that Mesa's performance analysis gives. Peak rates, thread
 counts and local-memory sizes follow Intel's oneAPI GPU optimisation guide for Gen12, and are scaled
-by core width for the others. Memory latencies are assumptions, wide enough to span a cache hit and a
-miss to the last level. Bank layouts are those that Mesa (Gen9) and IGC (Gen12 on) count conflicts by.
+by core width for the others. Global latencies run from the cache hit to the miss that Mesa's scheduler
+notes for older parts. Local ones are half to twice what its performance analysis charges.
+Bank layouts are those that Mesa (Gen9) and IGC (Gen12 on) count conflicts by.
 """
 
 from dataclasses import replace
@@ -13,8 +14,8 @@ from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 _Messages = dict[tuple[Access | None, Space | None], MessageCost]
 
-_LOCAL_LATENCY = (30, 60, 120)
-_GLOBAL_LATENCY = (100, 200, 400)
+_LOCAL_LATENCY = (50, 100, 200)
+_GLOBAL_LATENCY = (140, 200, 460)
 _SAMPLER_LATENCY = (200, 400, 750)
 _BARRIER = MessageCost("gateway", (0, 0, 0), issue=90)
 _NO_REPLY = MessageCost("gateway", (0, 0, 0))
