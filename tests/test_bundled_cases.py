@@ -21,7 +21,7 @@ def checks_of(case):
         checks = bench.verify().checks
         sizes = {runner.group_size(0) for runner in bench.runners.values()}
         assert len(sizes) == 1, "the sides have different workgroup sizes"
-        assert not any(runner.matched_by_order for runner in bench.runners.values())
+        assert not any(binding.by_order for runner in bench.runners.values() for binding in runner.bindings)
     return {(check.side, check.against): check for check in checks}
 
 
@@ -35,7 +35,9 @@ def test_every_source_has_a_partner_and_a_case():
     assert len(cases) >= 12
     assert {case.left.source.resolve() for case in cases} == set(ROOT.glob("cl_kernels/*"))
     assert {case.right.source.resolve() for case in cases} == set(ROOT.glob("shaders/*"))
-    assert all(case.description and (case.left.flops or case.left.traffic_bytes) and case.on_cpu for case in cases)
+    assert all(
+        case.description and (case.left.flops or case.left.traffic_bytes) and case.on_cpu for case in cases
+    )
 
 
 @pytest.mark.parametrize("name", bundled_cases())

@@ -7,7 +7,7 @@ from isatool.measure.ratio import FEWEST_ROUNDS, Ratio
 from isatool.results.timing import SideTiming, Timing
 
 _DISPATCH_COST_SECONDS = 3e-6
-"""About how far drivers differ in where a dispatch's timestamps fall."""
+"""An allowance, not a measurement, for how far drivers differ in where a dispatch's timestamps fall."""
 _SHORT_SAMPLE_SECONDS = 50e-6
 _LONG_OVERHEAD_SECONDS = 10e-3
 

@@ -19,7 +19,7 @@ class Reading(NamedTuple):
 
 
 Sampler = Callable[[int], Reading]
-"""Runs that many dispatches, one after another."""
+"""Runs that many dispatches, one after another. Between calls, the other side may use the device's cache."""
 
 
 class Work(NamedTuple):

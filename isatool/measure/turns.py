@@ -37,7 +37,6 @@ class Turns:
         self._random = random.Random(seed)
         self._clock = clock
         self._start = clock()
-        self._last: Track | None = None
 
     @property
     def elapsed(self) -> float:
@@ -49,24 +48,20 @@ class Turns:
 
     def take_round(self) -> None:
         for track in self._random.sample(self.tracks, len(self.tracks)):
-            if self.batch > 1 and track is not self._last:
-                # A kernel this short may fit in the cache that the other side has just filled.
-                self._run(track, 1)
-            self._last = track
             track.at.append(self.elapsed)
-            device, host = self._run(track, self.batch)
+            device, host = self._run(track)
             track.dispatches.append(self.batch)
             track.seconds.append(device / self.batch)
             track.overheads.append(None if host is None else max(host - device, 0.0))
 
-    def _run(self, track: Track, dispatches: int) -> Reading:
+    def _run(self, track: Track) -> Reading:
         before = self._clock()
-        reading = track.sampler(dispatches)
+        reading = track.sampler(self.batch)
         wall = self._clock() - before if reading.host_seconds is None else reading.host_seconds
         if not 0 < reading.device_seconds <= wall * _CLOCK_RATE_SLACK + _CLOCK_TICK_SLACK:
             raise EnvironmentFailure(
                 f"The {track.name} side's timestamps are impossible: the device says that a batch of "
-                f"{dispatches} took {reading.device_seconds * 1e6:.6g} us, while {wall * 1e6:.6g} us passed "
+                f"{self.batch} took {reading.device_seconds * 1e6:.6g} us, while {wall * 1e6:.6g} us passed "
                 "on the host. No time from this driver can be trusted: try another driver or device."
             )
         return reading

@@ -90,11 +90,6 @@ def test_a_far_slower_side_limits_the_batch():
     assert warned(timing, "left side lasts only 20 us")
 
 
-def test_a_short_kernel_is_not_timed_on_the_other_side_s_cache():
-    timing = timed(20e-6, 20e-6, noise=lambda device: quiet(device) + 0.3 * device.switched)
-    assert max(timing.left.samples.seconds[timing.left.samples.warm_up :]) < 20.2e-6
-
-
 @pytest.mark.parametrize(
     ("plan", "batch"), [({"cache": "cold"}, 1), ({"max_batch": 1}, 1), ({"max_batch": 5}, 4)]
 )
