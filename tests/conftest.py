@@ -19,3 +19,11 @@ def cli(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, **{"cwd": tmp_path, **options})
 
     return run
+
+
+@pytest.fixture(scope="session")
+def matmul_run(tmp_path_factory):
+    """The founding bug, compiled by the real compilers and run on the real drivers."""
+    import isatool
+
+    return isatool.compare("matmul", target="tgl", out=tmp_path_factory.mktemp("runs") / "matmul")

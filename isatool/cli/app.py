@@ -1,5 +1,6 @@
 """The command tree, and the one place where errors become exit codes."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -25,6 +26,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Parsing and analysis make many small objects and few cycles, which the default would scan over and over.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="isatool")
     except IsatoolError as error:

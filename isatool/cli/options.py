@@ -24,7 +24,9 @@ Timeout = Annotated[
 Full = Annotated[bool, Option("--full", help="Print every figure, all advice and the whole listings.")]
 Generation = Annotated[
     str | None,
-    Option("--generation", metavar="G", help="The hardware, for text that does not say: gen9, gen12, xe2, ..."),
+    Option(
+        "--generation", metavar="G", help="The hardware, for text that does not say: gen9, gen12, xe2, ..."
+    ),
 ]
 Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write an HTML report.")]
 Defines = Annotated[

@@ -15,12 +15,23 @@ _REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
 
 
 def paint_markdown(view: View) -> str:
-    parts = [f"# {as_text(view.title)}", *statements(view), "## Findings", *findings(view)]
+    parts = [
+        f"# {as_text(view.title)}",
+        as_text(view.subtitle),
+        *statements(view),
+        "## Findings",
+        *findings(view),
+    ]
     parts += ["## Figures", figures(view), "## Listings", *(listing(side, view) for side in view.sides)]
     if view.command:
-        parts += ["## Environment", table(("", ""), view.environment), "In the run's folder:", fenced(view.command)]
+        parts += [
+            "## Environment",
+            table(("", ""), view.environment),
+            "In the run's folder:",
+            fenced(view.command),
+        ]
     parts.append(as_text("; ".join(f"{name}: {meaning}" for name, meaning in ORIGIN_MEANINGS.items()) + "."))
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def as_text(text: str) -> str:
@@ -49,12 +60,14 @@ def findings(view: View) -> list[str]:
     for rank, (finding, side, size) in enumerate(view.findings, 1):
         facts = filter(None, [side.title, line_list(finding.lines), size and f"an estimated {size}"])
         head = f"{rank}. **{as_text(finding.title)}** ({as_text('; '.join([finding.id, *facts]))})"
-        items.append(f"{head}\n\n    {as_text(finding.message)}\n\n    *What to do:* {as_text(finding.advice)}")
+        items.append(
+            f"{head}\n\n    {as_text(finding.message)}\n\n    *What to do:* {as_text(finding.advice)}"
+        )
     return items or ["No finding tells the sides apart."]
 
 
 def figures(view: View) -> str:
-    head = ["", *(f"{side.title}: {side.subtitle}" for side in view.sides), "Origin"]
+    head = ["", *(f"{side.title} {side.subtitle}" for side in view.sides), "Origin"]
     return table(head, ([figure.label, *figure.values, figure.origin] for figure in view.figures))
 
 

@@ -58,6 +58,7 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
     """ISO 8601, in UTC."""
     command: list[str]
     """Gives the same listings when run inside the run folder."""
+    case_file: str
     sides: dict[SideName, ComparedSide]
     execution: Execution | None
     """The devices, the check of each output, and what makes the comparison unfair."""

@@ -4,7 +4,9 @@ import errno
 import re
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
@@ -31,8 +33,15 @@ def check_destination(out: Path | None) -> None:
         raise InputError(message) from None
 
 
-def save_run(name: str, out: Path | None, fill: Callable[[Path], None]) -> Path:
-    """Has `fill` write a new folder: `out` if that is new or empty, else `<name>-<time>` inside it."""
+@dataclass
+class NewFolder:
+    path: Path
+    """A draft inside the `with` block, and the folder's final place after it."""
+
+
+@contextmanager
+def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
+    """It becomes `out` if that is new or empty, and else `<name>-<time>` inside `out`."""
     parent = out or DEFAULT_PARENT
     stem = f"{re.sub(r'[^A-Za-z0-9_+-]+', '_', name)[:100]}-{datetime.now():%Y%m%d-%H%M%S}"
     dated = (parent / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
@@ -43,10 +52,15 @@ def save_run(name: str, out: Path | None, fill: Callable[[Path], None]) -> Path:
     with tempfile.TemporaryDirectory(prefix=".isatool-", dir=beside) as scratch:
         draft = Path(scratch, "run")
         draft.mkdir()
-        fill(draft)
-        if is_empty:
-            return _move_contents(draft, parent)
-        return next(folder for folder in chain([parent] if is_new else [], dated) if _claim(draft, folder))
+        folder = NewFolder(draft)
+        yield folder
+        # Another run may have taken an empty folder since.
+        if is_empty and len(list(parent.iterdir())) == 1:
+            folder.path = _move_contents(draft, parent)
+        else:
+            folder.path = next(
+                each for each in chain([parent] if is_new else [], dated) if _claim(draft, each)
+            )
 
 
 def _claim(draft: Path, folder: Path) -> bool:
@@ -66,8 +80,9 @@ def _move_contents(draft: Path, folder: Path) -> Path:
     return folder
 
 
-def load_run(path: Path) -> Comparison:
+def load_run(run_folder: str | Path) -> Comparison:
     """Takes the folder or its run.json."""
+    path = Path(run_folder)
     file = path / RUN_FILE if path.is_dir() else path
     if not file.is_file():
         raise InputError(f"{path} is not a run: expected a folder with a {RUN_FILE}, as `compare` saves.")

@@ -36,7 +36,8 @@ class Worker:
         self.deadline = deadline
         """Seconds that one job may take."""
         self.folder = Path(tempfile.mkdtemp(prefix="isatool-"))
-        self._log = os.memfd_create("isatool-log")
+        self._log = os.open(self.folder / ".output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        (self.folder / ".output").unlink()
         self._socket, far_socket = socket.socketpair()
         self._channel = self._socket.makefile("rwb")
         far_lifeline, self._lifeline = os.pipe()
@@ -61,7 +62,6 @@ class Worker:
     def call(self, function: Callable[P, R], *arguments: P.args, **keywords: P.kwargs) -> R:
         """The function's result. Raises what it raised, or says how the worker ended."""
         os.ftruncate(self._log, 0)
-        os.lseek(self._log, 0, os.SEEK_SET)
         self._socket.settimeout(self.deadline)
         try:
             pickle.dump((function, arguments, keywords), self._channel, protocol=5)

@@ -9,13 +9,13 @@ from isatool.results.comparison import Comparison
 from isatool.results.run_folder import load_run
 
 
-def report(run: str | Path, form: Literal["html", "markdown"] = "html") -> str:
+def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -> str:
     """The text of the report on a run folder."""
     return render(open_run(run)[1], form)
 
 
 def open_run(run: str | Path) -> tuple[Comparison, View]:
-    comparison = load_run(Path(run))
+    comparison = load_run(run)
     return comparison, view_of_run(comparison, Path(comparison.folder or run))
 
 

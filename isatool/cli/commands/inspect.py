@@ -10,7 +10,9 @@ app = typer.Typer()
 
 @app.command()
 def inspect(
-    listing: Annotated[str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")],
+    listing: Annotated[
+        str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")
+    ],
     generation: options.Generation = None,
     full: options.Full = False,
     json: options.Json = False,

@@ -13,7 +13,9 @@ app = typer.Typer()
 def report(
     run: Annotated[Path, typer.Argument(help="A folder that `compare` saved.")],
     html: options.Html = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")
+    ] = False,
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:

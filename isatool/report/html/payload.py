@@ -95,7 +95,11 @@ def _style(line: Line) -> str:
 
 
 def _folds(rows: list[Row]) -> list[tuple[int, int, str]]:
-    hot = [index for index, row in enumerate(rows) if (row.left and row.left.hot) or (row.right and row.right.hot)]
+    hot = [
+        index
+        for index, row in enumerate(rows)
+        if (row.left and row.left.hot) or (row.right and row.right.hot)
+    ]
     if not hot:
         return []
     folds = []

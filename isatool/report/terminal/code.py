@@ -41,7 +41,9 @@ def side_by_side(columns: Sequence[Sequence[Text]], width: int) -> Iterator[Text
 
 
 def excerpts(view: View, width: int, rows: int) -> list[list[Text]]:
-    return [_column(excerpt(side.focus, rows, view.leading_evidence(side)), side, width) for side in view.sides]
+    return [
+        _column(excerpt(side.focus, rows, view.leading_evidence(side)), side, width) for side in view.sides
+    ]
 
 
 def aligned(view: View, width: int) -> list[list[Text]]:

@@ -28,7 +28,7 @@ def paint_stories(views: Iterable[View], console: Console, full: bool = False) -
 
 
 def _summary(view: View, full: bool, wide: bool) -> Iterator[RenderableType]:
-    yield _text(view.title, "bold underline")
+    yield Text.assemble(_text(view.title, "bold underline"), _text(f"  {view.subtitle}".rstrip()))
     if view.statements or view.notes:
         yield _statements(view)
     yield ""
@@ -61,8 +61,9 @@ def _statements(view: View) -> Table:
 
 def _figures(view: View, every: bool) -> Table:
     grid = _grid(None, None, *[1] * len(view.sides))
+    grid.padding = (0, 2)
     if len(view.sides) > 1:
-        heads = (_text(f"{side.title}: ", "bold") + _text(side.subtitle, "not bold") for side in view.sides)
+        heads = (_text(side.title, "bold") + _text(f" {side.subtitle}", "not bold") for side in view.sides)
         grid.add_row("", "", *heads)
     previous = None
     for figure in view.figures:
@@ -81,15 +82,16 @@ def _findings(view: View, full: bool, in_detail: int) -> RenderableType:
         grid.add_row(f"{rank}.", _finding_head(each, named=len(view.sides) > 1))
         if full or rank <= in_detail:
             grid.add_row("", _text(each.finding.message))
-            grid.add_row("", _text(each.finding.advice, "italic"))
+            grid.add_row("", Text.assemble(("What to do: ", "bold"), _text(each.finding.advice)))
     return grid
 
 
 def _finding_head(each: FindingView, named: bool) -> Text:
     finding = each.finding
-    place = ", ".join(filter(None, [each.side.title if named else "", line_list(finding.lines, most=2)]))
-    size = f": {each.size} (estimated)" if each.size else ""
-    return Text.assemble((finding.id, "bold yellow"), size, _text(f" [{place}]" if place else "", "dim"))
+    side = f"{each.side.title}: " if named else ""
+    size = f", est. {each.size}" if each.size else ""
+    place = f"  {line_list(finding.lines, most=1)}".rstrip()
+    return Text.assemble(_text(side, "bold"), _text(finding.id, "bold yellow"), size, (place, "dim"))
 
 
 def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[Text]:
@@ -97,7 +99,9 @@ def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[
     heads = [_head(side, named=len(view.sides) > 1).wrap(console, column) for side in view.sides]
     yield from code.side_by_side([list(head) for head in heads], column)
     rows = _EXCERPT_ROWS * (1 if len(view.sides) > 1 else 2)
-    yield from code.side_by_side(code.aligned(view, column) if full else code.excerpts(view, column, rows), column)
+    yield from code.side_by_side(
+        code.aligned(view, column) if full else code.excerpts(view, column, rows), column
+    )
     legend = ["> evidence", "used after N: instructions to the first use"]
     if full:
         legend += [f"{mark} {kind}" for kind, mark in KIND_MARKS.items() if view.diff]
@@ -108,5 +112,5 @@ def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[
 def _head(side: SideView, named: bool) -> Text:
     where = where_the_time_goes(side.result)
     head = _text(f"{side.title}, {where}: " if named else f"{where.capitalize()}: ", "bold")
-    observations = side.result.observations if side.result.fragment or not named else []
+    observations = [] if named else side.result.observations
     return head + _text("\n".join([side.result.pattern, *observations]), "not bold")

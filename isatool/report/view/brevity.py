@@ -8,6 +8,7 @@ LEVELS: tuple[frozenset[str], ...] = (
     frozenset({"comment", "option", "region", "type"}),
     frozenset({"comment", "option", "region", "type", "descriptor"}),
     frozenset({"comment", "option", "region", "type", "descriptor", "scoreboard", "width"}),
+    frozenset({"comment", "option", "region", "type", "descriptor", "scoreboard", "width", "predicate"}),
 )
 """The roles that each level leaves out."""
 BROADCAST_MARK = "<0>"

@@ -19,7 +19,8 @@ def _row(
     values = [None if item is None else read(item) for item in items]
     if all(value is None for value in values):
         return []
-    texts = tuple(number(v) if isinstance(v, int | float) else str(v or UNKNOWN) for v in values)
+    missing = "not reported" if origin == "reported" else UNKNOWN
+    texts = tuple(number(v) if isinstance(v, int | float) else str(v or missing) for v in values)
     return [Figure(label, texts, origin, key)]
 
 
@@ -34,16 +35,26 @@ def timing_figures(timing: Timing) -> list[Figure]:
 
 def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -> list[Figure]:
     loops = [program.estimated.hot_loop for program in programs]
+    has_excerpt = any(program.fragment for program in programs)
     return [
-        *_row("SIMD width", "reported", programs, lambda program: program.simd_width),
+        *_row(
+            "SIMD width",
+            "counted" if has_excerpt else "reported",
+            programs,
+            lambda program: program.simd_width,
+        ),
         *_row("Scheduler", "reported", programs, _scheduler),
         *_row("Spills", "reported", programs, _spills),
         *_row("Bank conflicts", "reported", programs, lambda p: p.reported.bank_conflicts, key=False),
         *_row("Static cycles", "reported", programs, lambda program: program.reported.cycles, key=False),
-        *_row("Whole program", "counted", programs, _counts),
+        *_row("Instructions", "counted", programs, lambda program: program.counted.instructions),
+        *_row("Sends, mads", "counted", programs, lambda p: f"{p.counted.sends:,} and {p.counted.mads:,}"),
         *_row("Hot loop", "counted", loops, _mix, key=False),
         *_row("Live registers", "estimated", programs, _pressure),
-        *(_gap_row(gap) or _row("Cycles per lane", "estimated", loops, _cycles_per_pass)),
+        *(
+            _gap_row(gap)
+            or _row("Lane cycles / pass", "estimated", loops, lambda loop: span(loop.cycles_per_lane_range))
+        ),
         *_row("Bound by", "estimated", loops, _binding, key=False),
         *_what_if_rows(loops),
     ]
@@ -73,11 +84,6 @@ def _spills(program: ProgramResult) -> str | None:
     return None if reported.spill_bytes is None else f"{reported.spill_bytes:,} bytes"
 
 
-def _counts(program: ProgramResult) -> str:
-    counts = program.counted
-    return f"{counts.instructions:,} instr, {counts.sends:,} sends, {counts.mads:,} mads"
-
-
 def _mix(loop: HotLoop) -> str:
     parts = {
         "mad": loop.mix.mads,
@@ -101,11 +107,7 @@ def _gap_row(gap: Gap | None) -> list[Figure]:
     if gap is None:
         return []
     costs = (span(gap.left_cycles_per_unit), span(gap.right_cycles_per_unit))
-    return [Figure(f"Cycles per {gap.work_unit}", costs, "estimated")]
-
-
-def _cycles_per_pass(loop: HotLoop) -> str:
-    return span(loop.cycles_per_lane_range, " a pass")
+    return [Figure(f"Lane cycles / {gap.work_unit}", costs, "estimated")]
 
 
 def _binding(loop: HotLoop) -> str:

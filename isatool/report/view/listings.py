@@ -17,7 +17,8 @@ Located = tuple[ListingFile, Program]
 def view_of_program(result: ProgramResult, located: Located) -> View:
     side = _side("left", result, located, result.findings)
     return View(
-        title=f"{result.name or 'Unnamed program'}: {side.subtitle}",
+        title=result.name or "Unnamed program",
+        subtitle=f"{Path(located[0].name).name}, {side.subtitle}",
         statements=[],
         sides=[side],
         findings=finding_views(result.findings, [side]),
@@ -31,6 +32,7 @@ def view_of_diff(diff: Diff, left: Located, right: Located) -> View:
     names = " against ".join(dict.fromkeys(filter(None, [diff.left.name, diff.right.name])))
     return View(
         title=names or "Two listings",
+        subtitle=" and ".join(dict.fromkeys(Path(file.name).name for file, _ in (left, right))),
         statements=[Statement(diff.summary, "estimated" if diff.gap else "counted")],
         sides=sides,
         findings=finding_views(diff.findings, sides),
@@ -42,8 +44,8 @@ def view_of_diff(diff: Diff, left: Located, right: Located) -> View:
 
 def _side(name: SideName, result: ProgramResult, located: Located, findings: list[Finding]) -> SideView:
     file, program = located
-    place = f"{Path(file.name).name}:{result.lines[0]}" if result.lines else Path(file.name).name
-    facts = [place, result.dialect, result.generation, "excerpt" if result.fragment else None]
+    generation = f"{result.generation} (inferred)" if program.generation_inferred else result.generation
+    facts = [f"line {result.lines[0]}", result.dialect, result.generation and generation]
     subtitle = ", ".join(filter(None, facts))
     return side_view(
         name, name.capitalize(), subtitle, result=result, program=program, text=file.text, findings=findings

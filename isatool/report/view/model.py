@@ -96,6 +96,8 @@ class Document(NamedTuple):
 @dataclass(frozen=True)
 class View:
     title: str
+    subtitle: str
+    """What the sides have in common."""
     statements: list[Statement]
     """The verdict first."""
     sides: list[SideView]
@@ -109,8 +111,10 @@ class View:
     command: str | None = None
 
     def leading_evidence(self, side: SideView) -> list[int]:
-        """The lines of that side's costliest finding."""
-        return next((each.finding.lines for each in self.findings if each.side is side), [])
+        """The lines of that side's costliest finding about sends."""
+        sends = {at for at, line in side.lines.items() if line.instruction.message}
+        cited = (each.finding.lines for each in self.findings if each.side is side)
+        return next((lines for lines in cited if not sends.isdisjoint(lines)), [])
 
     @property
     def rows(self) -> list[Row]:

@@ -23,11 +23,17 @@ SIDES: tuple[SideName, SideName] = ("left", "right")
 def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Program] | None = None) -> View:
     """`programs` spares parsing the listings again when they are at hand."""
     titles = side_titles(run)
-    sides = [_side(run, folder, name, titles[name], (programs or {}).get(name)) for name in SIDES]
+    settings = {name: _settings(run.sides[name].build) for name in SIDES}
+    shared = [setting for setting in settings["left"] if setting in settings["right"]]
+    sides = []
+    for name in SIDES:
+        own = " ".join(each for each in settings[name] if each not in (*shared, titles[name]))
+        sides.append(_side(run, folder, name, titles[name], own, (programs or {}).get(name)))
     # A CPU's time says nothing about a GPU's listing.
     gpu_timing = run.timing if run.timing and run.timing.device_kind == "gpu" else None
     return View(
         title=run.name,
+        subtitle=" ".join(shared),
         statements=statements_of(run, titles),
         sides=sides,
         findings=finding_views(run.findings, sides),
@@ -72,20 +78,25 @@ def build_flags(build: Build) -> list[str]:
     flags += [f"--simd {build.simd}"] if build.simd else []
     flags += ["--robust"] if build.robust else []
     flags += [f"--cl-options {shlex.quote(build.cl_options)}"] if build.cl_options else []
+    flags += [f"{name}={shlex.quote(value)}" for name, value in build.variables.items()]
     defaults = ", ".join(f"{name}={value}" for name, value in build.spec_defaults.items())
     return [*flags, f"(constants at their defaults: {defaults})"] if defaults else flags
 
 
-def _side(run: Comparison, folder: Path, name: SideName, title: str, program: Program | None) -> SideView:
+def _settings(build: Build) -> list[str]:
+    where = f"on {build.device}" if build.device else f"for {build.target}"
+    return [f"driver {build.version}" if build.device else build.toolchain, where, *build_flags(build)]
+
+
+def _side(
+    run: Comparison, folder: Path, name: SideName, title: str, subtitle: str, program: Program | None
+) -> SideView:
     side, result = run.sides[name], run.left if name == "left" else run.right
     text = read_run_file(folder, side.files.listing)
     program = program or next(iter(read_programs(text, generation=result.generation)), None)
     known = {*result.lines, *result.unparsed_lines}
     if program is None or any(instruction.line not in known for instruction in program.instructions):
         raise InputError(f"{folder}: {side.files.listing} is not the listing that run.json describes.")
-    build = side.build
-    where = f"on {build.device}" if build.device else f"for {build.target}"
-    subtitle = " ".join([f"{build.toolchain} {where}", *build_flags(build)])
     return side_view(name, title, subtitle, result=result, program=program, text=text, findings=run.findings)
 
 
@@ -104,7 +115,10 @@ def _environment(run: Comparison, titles: Mapping[SideName, str]) -> list[tuple[
         build, title = run.sides[name].build, titles[name]
         facts += [
             (f"{title}: compiler", f"{build.toolchain}, version {build.version}"),
-            (f"{title}: listing", f"built on {build.device}" if build.device else f"offline for {build.target}"),
+            (
+                f"{title}: listing",
+                f"built on {build.device}" if build.device else f"offline for {build.target}",
+            ),
             (f"{title}: source", ", kernel ".join(filter(None, [PurePath(build.source).name, build.entry]))),
             (f"{title}: options", " ".join(build_flags(build)) or "none"),
         ]

@@ -61,7 +61,9 @@ def unparsed_notes(sides: list[SideView], most: int = 5) -> list[str]:
     for side in sides:
         where = f"{side.title}, line" if len(sides) > 1 else "Line"
         lines = list(side.unparsed.items())
-        notes += [f"{where} {at} is not understood: {' '.join(text.split())[:200]}" for at, text in lines[:most]]
+        notes += [
+            f"{where} {at} is not understood: {' '.join(text.split())[:200]}" for at, text in lines[:most]
+        ]
         if len(lines) > most:
             notes.append(f"... and {counted(len(lines) - most, 'more line')}: see unparsed_lines in --json.")
     return notes

@@ -9,7 +9,11 @@ from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.timing import Timing
 
-_PROOFS = {"uuid": "one GPU by UUID", "pci": "one GPU by PCI address", "one-driver": "one device of one driver"}
+_PROOFS = {
+    "uuid": "one GPU by UUID",
+    "pci": "one GPU by PCI address",
+    "one-driver": "one device of one driver",
+}
 
 
 def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:

@@ -42,7 +42,7 @@ def line_list(lines: Sequence[int], most: int = 6) -> str:
     if not lines:
         return ""
     shown = ", ".join(map(str, lines[:most]))
-    rest = f" and {len(lines) - most:,} more" if len(lines) > most else ""
+    rest = f" (+{len(lines) - most:,})" if len(lines) > most else ""
     return f"line {shown}" if len(lines) == 1 else f"lines {shown}{rest}"
 
 

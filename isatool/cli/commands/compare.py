@@ -1,0 +1,58 @@
+from typing import Annotated
+
+import typer
+
+from isatool.cli import options, sampling
+from isatool.cli.output import console, say, show_json
+
+app = typer.Typer()
+
+
+@app.command()
+def compare(
+    case: Annotated[str, typer.Argument(help="A case file, a bundled name such as matmul, or a source.")],
+    right_source: Annotated[str | None, typer.Argument(help="The second of two bare sources.")] = None,
+    device: options.Device = None,
+    target: options.Target = None,
+    left: Annotated[str | None, typer.Option(metavar="TOOLCHAIN", help="The left side's compiler.")] = None,
+    right: Annotated[str | None, typer.Option(metavar="TOOLCHAIN", help="The right side's compiler.")] = None,
+    no_run: Annotated[bool, typer.Option("--no-run", help="Compile and diff, but run nothing.")] = False,
+    out: options.Out = None,
+    cold: sampling.Cold = False,
+    max_time: sampling.MaxTime = None,
+    margin: sampling.Margin = None,
+    timeout: options.Timeout = 60.0,
+    full: options.Full = False,
+    json: options.Json = False,
+    defines: options.Defines = None,
+    include_dirs: options.IncludeDirs = None,
+    entry: options.Entry = None,
+    spec: options.Spec = None,
+    simd: options.Simd = None,
+    robust: options.Robust = False,
+    cl_options: options.ClOptions = "",
+) -> None:
+    """Verify, time, dump and diff two sides, and save the report."""
+    from isatool.workflows.compare.case import two_sided_case
+    from isatool.workflows.compare.run import compare_case, named_toolchains
+
+    toolchains = named_toolchains(left, right)
+    build_options = options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options)
+    comparison, view = compare_case(
+        two_sided_case(case, right_source, build_options, toolchains),
+        toolchains,
+        device=device,
+        target=target,
+        run=not no_run,
+        out=out,
+        plan=sampling.plan(cold, max_time, margin),
+        timeout=timeout,
+    )
+    if json:
+        show_json(comparison)
+    else:
+        from isatool.report.terminal.story import paint_stories
+
+        paint_stories([view], console(), full)
+    say(f"Saved {comparison.folder}/report.html")
+    comparison.raise_if_failed()

@@ -1,0 +1,1 @@
+"""The main job: verify, time, dump, diff and report."""

@@ -1,0 +1,44 @@
+"""From what the user named to a case with two sides."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions, is_source
+from isatool.case.load import bare_case, load_case, mirrored
+from isatool.case.model import Case
+from isatool.compilers.offline import serves
+from isatool.results.device import API_NAMES
+from isatool.results.errors import InputError
+from isatool.results.finding import SideName
+
+
+def two_sided_case(
+    first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
+) -> Case:
+    if second is not None:
+        return _served(bare_case(first, second, options), toolchains)
+    case = bare_case(first, first, options) if is_source(Path(first)) else load_case(first, options)
+    if not toolchains and (is_source(Path(first)) or len(case.sides) == 1):
+        raise InputError(
+            f"{first} is one side only. Add a second source, or two toolchains with --left and --right."
+        )
+    if len(case.sides) == 1:
+        return _served(mirrored(case, next(iter(case.sides))), toolchains)
+    # Two versions of one compiler can only mean the side that it compiles, on both sides.
+    served = [
+        name for name, side in case.sides.items() if all(serves(t, side.api) for t in toolchains.values())
+    ]
+    if len(toolchains) == 2 and len(served) == 1:
+        return mirrored(case, served[0])
+    return _served(case, toolchains)
+
+
+def _served(case: Case, toolchains: Mapping[SideName, str]) -> Case:
+    for name, toolchain in toolchains.items():
+        side = case.sides[name]
+        if not serves(toolchain, side.api):
+            raise InputError(
+                f"--{name} {toolchain} cannot compile {side.source.name}, which is {API_NAMES[side.api]}. "
+                "To compare two versions of one compiler, give both --left and --right."
+            )
+    return case

@@ -1,0 +1,67 @@
+"""The diff of the two listings, with what their other SIMD widths add to it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from isatool.analysis.analyse import Analysis, analyse
+from isatool.analysis.diff import diff_programs
+from isatool.analysis.findings.simd_choice import simd_choice, width_win
+from isatool.compilers.program import program_of
+from isatool.isa.model import Program
+from isatool.results.comparison import Width
+from isatool.results.diff import Diff
+from isatool.results.finding import Finding, SideName
+from isatool.workflows.compare.listings import Gathered
+
+
+class Explanation(NamedTuple):
+    diff: Diff
+    programs: Mapping[SideName, Program]
+    widths: Mapping[SideName, list[Width]]
+
+
+def explain(gathered: Gathered) -> Explanation:
+    analyses = {name: analyse(program_of(listing)) for name, listing in gathered.listings.items()}
+    diff = diff_programs(analyses["left"], analyses["right"])
+    widths: dict[SideName, list[Width]] = {}
+    better: dict[SideName, Finding] = {}
+    for name, chosen in analyses.items():
+        others = [analyse(program_of(listing)) for listing in gathered.other_widths[name]]
+        widths[name] = [_width(chosen, other) for other in others]
+        if finding := simd_choice(chosen, others):
+            better[name] = finding
+            result = getattr(diff, name)
+            setattr(diff, name, replace(result, findings=_ranked_into(result.findings, finding)))
+    if gathered.listings["left"].text != gathered.listings["right"].text:
+        for name in sorted(better):
+            diff.findings = _ranked_into(diff.findings, replace(better[name], side=name))
+        # What would help the slower side comes before what would widen the gap.
+        slower = diff.gap.slower if diff.gap else None
+        diff.findings.sort(key=lambda finding: slower is not None and finding.side != slower)
+    return Explanation(diff, {name: analysis.program for name, analysis in analyses.items()}, widths)
+
+
+def _width(chosen: Analysis, other: Analysis) -> Width:
+    win, result = width_win(chosen, other), other.result
+    return Width(
+        simd_width=result.simd_width or 0,
+        scheduler=result.reported.scheduler,
+        spills=result.reported.spills,
+        max_live_registers=result.estimated.max_live_registers,
+        ratio=(round(1 - max(win), 3), round(1 - min(win), 3)) if win else None,
+    )
+
+
+def _ranked_into(findings: list[Finding], new: Finding) -> list[Finding]:
+    """After those that explain the gap, and before the first of the rest that costs less."""
+    cheaper = (
+        rank
+        for rank, each in enumerate(findings)
+        if each.gap_share is None
+        and each.side in (None, new.side)
+        and sum(each.cost or ()) < sum(new.cost or ())
+    )
+    rank = next(cheaper, len(findings))
+    return [*findings[:rank], new, *findings[rank:]]

@@ -1,0 +1,95 @@
+"""The steps of a comparison, in order."""
+
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.model import Case
+from isatool.measure.plan import Plan
+from isatool.report.view.model import View
+from isatool.results.comparison import Comparison
+from isatool.results.execution import Execution
+from isatool.results.finding import SideName
+from isatool.results.progress import progress
+from isatool.results.run_folder import check_destination, new_run_folder
+from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.compare.case import two_sided_case
+from isatool.workflows.compare.listings import Gathered, gather_listings
+from isatool.workflows.compare.saving import write_aborted, write_comparison
+
+
+def compare(
+    case: str | Path,
+    right_source: str | Path | None = None,
+    *,
+    device: str | None = None,
+    target: str | None = None,
+    left: str | None = None,
+    right: str | None = None,
+    run: bool = True,
+    out: str | Path | None = None,
+    options: BuildOptions | None = None,
+    plan: Plan | None = None,
+    timeout: float = DEFAULT_DEADLINE,
+) -> Comparison:
+    """Verifies, times, dumps and diffs a case, or diffs two bare sources, and saves the run.
+
+    `left` and `right` are toolchains. Results that differ and a kernel that crashes or hangs still give a
+    comparison: see `Comparison.raise_if_failed`.
+    """
+    toolchains = named_toolchains(left, right)
+    loaded = two_sided_case(case, right_source, options or BuildOptions(), toolchains)
+    return compare_case(
+        loaded, toolchains, device=device, target=target, run=run, out=out, plan=plan, timeout=timeout
+    )[0]
+
+
+def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]:
+    named: dict[SideName, str | None] = {"left": left, "right": right}
+    return {name: toolchain for name, toolchain in named.items() if toolchain}
+
+
+def compare_case(
+    case: Case,
+    toolchains: dict[SideName, str],
+    *,
+    device: str | None,
+    target: str | None,
+    run: bool,
+    out: str | Path | None,
+    plan: Plan | None,
+    timeout: float,
+) -> tuple[Comparison, View]:
+    destination = None if out is None else Path(out)
+    check_destination(destination)
+    # A named target is compiled for first, so that a mistake in it is met before the longer run.
+    gathered = gather_listings(case, {}, toolchains, target, timeout) if target else None
+    execution = None
+    if run and case.runnable:
+        from isatool.workflows.execute import execute
+
+        execution = execute(
+            case, device=device, toolchains=toolchains, listings=not target, plan=plan, deadline=timeout
+        )
+    elif run:
+        progress().say(
+            "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
+        )
+    gathered = gathered or gather_listings(
+        case, execution.listings if execution else {}, toolchains, None, timeout
+    )
+    if execution and execution.timing:
+        execution.timing.matches_listing = gathered.listings == execution.listings
+    return _save(case, gathered, execution, destination)
+
+
+def _save(
+    case: Case, gathered: Gathered, execution: Execution | None, out: Path | None
+) -> tuple[Comparison, View]:
+    if failure := gathered.failure:
+        with new_run_folder(case.name, out) as folder:
+            write_aborted(folder.path, case, gathered, execution)
+        raise type(failure)(f"{failure}\nWhat was gathered is in {folder.path}.")
+    with new_run_folder(case.name, out) as folder:
+        comparison, view = write_comparison(folder.path, case, gathered, execution)
+    comparison.folder = str(folder.path)
+    return comparison, view

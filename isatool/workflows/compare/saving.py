@@ -1,0 +1,129 @@
+"""Writes a comparison's run folder. Paths in it are relative, so that it can be moved and shared."""
+
+import platform
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from isatool import __version__
+from isatool.case.export import export_case
+from isatool.case.load import load_case
+from isatool.case.model import Case, Side
+from isatool.compilers.shaderc import to_spirv
+from isatool.report.view.model import View
+from isatool.report.view.run import view_of_run
+from isatool.results.comparison import Aborted, ComparedSide, Comparison, Host, SideFiles, Width
+from isatool.results.encoding import to_json
+from isatool.results.execution import Execution
+from isatool.results.finding import SideName
+from isatool.results.listing import Listing
+from isatool.results.run_folder import RUN_FILE
+from isatool.workflows.compare.explain import explain
+from isatool.workflows.compare.listings import Gathered
+from isatool.workflows.report import render
+
+REPORTS = {"html": "report.html", "markdown": "report.md"}
+
+
+def write_comparison(
+    folder: Path, case: Case, gathered: Gathered, execution: Execution | None
+) -> tuple[Comparison, View]:
+    diff, programs, widths = explain(gathered)
+    case_file, sides = _write_sides(folder, case, gathered, widths)
+    diff.left = replace(diff.left, file=sides["left"].files.listing)
+    diff.right = replace(diff.right, file=sides["right"].files.listing)
+    offline_target = next((side.build.target for side in sides.values() if side.build.device is None), None)
+    command = ["isatool", "compare", f"./{case_file}" if case_file.startswith("-") else case_file]
+    command += ["--target", offline_target] if offline_target else []
+    run = Comparison(
+        **asdict(diff),
+        verified=execution.verified if execution else None,
+        verified_on=execution.verified_on if execution else None,
+        timing=execution.timing if execution else None,
+        name=case.name,
+        created=_now(),
+        command=command if execution else [*command, "--no-run"],
+        case_file=case_file,
+        sides=sides,
+        execution=execution and replace(execution, timing=None, listings={}),
+        host=this_host(),
+    )
+    (folder / RUN_FILE).write_bytes(to_json(run))
+    view = view_of_run(run, folder, programs)
+    (folder / REPORTS["html"]).write_text(render(view, "html"), "utf-8")
+    (folder / REPORTS["markdown"]).write_text(render(view, "markdown"), "utf-8")
+    return run, view
+
+
+def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execution | None) -> None:
+    run = Aborted(
+        name=case.name,
+        created=_now(),
+        error=str(gathered.failure),
+        sides=_write_sides(folder, case, gathered, {})[1],
+        execution=execution and replace(execution, listings={}),
+        host=this_host(),
+    )
+    (folder / RUN_FILE).write_bytes(to_json(run))
+
+
+def this_host() -> Host:
+    system = "Linux"
+    with suppress(OSError):
+        system = platform.freedesktop_os_release()["PRETTY_NAME"]
+    return Host(
+        system=system,
+        kernel=platform.release(),
+        architecture=platform.machine(),
+        python=platform.python_version(),
+        isatool=__version__,
+    )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _write_sides(
+    folder: Path, case: Case, gathered: Gathered, widths: Mapping[SideName, list[Width]]
+) -> tuple[str, dict[SideName, ComparedSide]]:
+    builds = {name: listing.build for name, listing in gathered.listings.items()}
+    case_file = export_case(
+        case,
+        folder,
+        toolchains={name: build.toolchain for name, build in builds.items() if build.target},
+        target=next((build.target for build in builds.values()), None),
+    )
+    copies = load_case(case_file).sides
+    return case_file.name, {
+        name: _write_side(folder.resolve(), name, side, copies[name], listing, widths.get(name, []))
+        for name, side in case.sides.items()
+        if (listing := gathered.listings.get(name))
+    }
+
+
+def _write_side(
+    folder: Path, name: SideName, side: Side, copy: Side, listing: Listing, widths: list[Width]
+) -> ComparedSide:
+    """`copy` is the side as the run folder's own case has it."""
+    files = SideFiles(
+        source=str(copy.source.relative_to(folder)),
+        listing=f"listings/{name}.asm",
+        intermediates=[f"ir/{name}/{file}" for file in listing.intermediates],
+        spirv=f"ir/{name}/shader.spv" if side.api == "vulkan" else None,
+    )
+    texts = zip(
+        [files.listing, *files.intermediates], [listing.text, *listing.intermediates.values()], strict=True
+    )
+    contents = {file: text.encode() for file, text in texts}
+    if files.spirv:
+        contents[files.spirv] = to_spirv(side.source, side.options)
+    for file, content in contents.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_bytes(content)
+    include_dirs = [str(each.relative_to(folder)) for each in copy.options.include_dirs]
+    build = replace(listing.build, source=files.source, include_dirs=include_dirs)
+    return ComparedSide(build=build, files=files, other_widths=widths, warnings=listing.warnings)
