@@ -50,20 +50,18 @@ class Binding(NamedTuple):
     """The buffers that the kernel reads as floats of another type, with that type."""
 
 
-def holds_numbers(parameter: Parameter) -> bool:
-    """Whether it is a uniform block that is filled member by member, unless a buffer has its name."""
-    members = parameter.members
-    return parameter.kind == "uniform_buffer" and bool(members) and all(m.count == 1 for m in members)
+def _holds_numbers(parameter: Parameter) -> bool:
+    """A uniform block is filled member by member, unless it is just one array or a buffer has its name."""
+    counts = [member.count for member in parameter.members]
+    return parameter.kind == "uniform_buffer" and (len(counts) > 1 or counts == [1])
 
 
 def slots_of(parameter: Parameter) -> list[Slot]:
     if parameter.kind not in _FAMILIES or parameter.count != 1 or parameter.dimensions not in (None, "2d"):
         what = " ".join(filter(None, [parameter.dimensions, parameter.kind.replace("_", " ")]))
         what = what if parameter.count == 1 else f"array of {what}s"
-        raise InputError(
-            f"{parameter.name} is a {what}, which a case cannot bind. --no-run still compiles it."
-        )
-    return [Slot(parameter, m) for m in parameter.members] if holds_numbers(parameter) else [Slot(parameter)]
+        raise InputError(f"A case cannot bind {parameter.name} ({what}). --no-run still compiles it.")
+    return [Slot(parameter, m) for m in parameter.members] if _holds_numbers(parameter) else [Slot(parameter)]
 
 
 def distinct_parameters(interface: KernelInterface) -> list[Parameter]:

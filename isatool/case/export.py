@@ -14,14 +14,13 @@ from isatool.case.document import Document, Expression, SideTable, Table, read_t
 from isatool.case.files import builds_of, files_of, include_candidates, included_files
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 
 
 def export_case(
     case: Case, folder: Path, toolchains: Mapping[SideName, str] | None = None, target: str | None = None
 ) -> Path:
-    """The path of the new case file, which loads confined and has the command line's overrides written in.
+    """The path of the new case file, which has the command line's overrides written in.
 
     `toolchains` and `target` replace the case's own. No name of a folder above the sources is kept.
     """
@@ -101,11 +100,7 @@ class _Layout:
             roots += build.options.include_dirs
             for file in (build.source, *included_files(build.source, build.options)):
                 for searched, name in include_candidates(file, build.source, build.options):
-                    if Path(name).is_absolute():
-                        raise InputError(
-                            f"{file.name} includes {name} by its full path. Use -I in its place."
-                        )
-                    if (searched / name).is_file():
+                    if not Path(name).is_absolute() and (searched / name).is_file():
                         roots.append(Path(commonpath(normpath(searched / up) for up in Path(name).parents)))
         self._roots = [root for root in dict.fromkeys(roots) if set(root.parents).isdisjoint(roots)]
 

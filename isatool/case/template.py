@@ -10,6 +10,7 @@ from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.binding import Slot, distinct_parameters, first_among, slots_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
+from isatool.case.packing import numbers_in
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
@@ -143,7 +144,7 @@ def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]
             )
             if known is None:
                 return f'{{ type = "int32", value = {_toml(extent[0])} }}', guess
-            return _toml(value if lanes == 1 else [value] * lanes), ""
+            return _toml(value if numbers_in(known) == 1 else [value] * numbers_in(known)), ""
         case "image":
             declared = next(
                 (s.parameter.image_format for s in slots if s.parameter.image_format in IMAGE_FORMATS), None

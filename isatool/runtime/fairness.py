@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from isatool.case.model import Array
 from isatool.case.steps import Dispatch
 from isatool.results.finding import SideName
-from isatool.results.timing import Timing
 from isatool.runtime.runner import Runner
 
 _FAST_MATH = {
@@ -16,11 +15,9 @@ _FAST_MATH = {
     "-cl-denorms-are-zero",
     "-cl-mad-enable",
 }
-# The pair of timestamps around a dispatch takes a few microseconds, and not equally in every driver.
-_SHORT_SECONDS = 20e-6
 
 
-def unfairness(runners: Mapping[SideName, Runner], timing: Timing | None) -> list[str]:
+def unfairness(runners: Mapping[SideName, Runner]) -> list[str]:
     if len(runners) < 2:
         return []
     left, right = runners["left"], runners["right"]
@@ -29,15 +26,6 @@ def unfairness(runners: Mapping[SideName, Runner], timing: Timing | None) -> lis
         for what, ours, theirs in _settings(left, right)
         if ours != theirs
     ]
-    if timing and timing.left and timing.right and left.side.api != right.side.api:
-        dispatch = min(
-            timing.left.seconds / len(left.dispatches), timing.right.seconds / len(right.dispatches)
-        )
-        if dispatch < _SHORT_SECONDS and timing.device_kind == "gpu":
-            found.append(
-                f"A dispatch takes under {_SHORT_SECONDS * 1e6:g} us, so part of any gap is the cost of each "
-                "API's timestamps. Use larger sizes."
-            )
     return list(dict.fromkeys(found))
 
 

@@ -49,9 +49,8 @@ def execute(
                 result.verified = False if result.verification.failures else None
         result.verified_on = None if result.verified is None else placement.title
         result.listings = bench.listings
-        result.unfair = (
-            unfairness(bench.runners, result.timing) if bench.outcomes.keys() == case.sides.keys() else []
-        )
+        if bench.outcomes.keys() == case.sides.keys():
+            result.unfair = unfairness(bench.runners)
         result.notes = [*placement.notes, *_notes(case, bench, result)]
     return result
 
@@ -68,7 +67,8 @@ def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
         yield from dict.fromkeys(_side_notes(name, runner))
     if result.verification is None or result.error is not None:
         return
-    if result.verified is False and any(device.driver == "llvmpipe" for device in result.devices.values()):
+    failed = {(result.devices[check.side].driver, check.status) for check in result.verification.failures}
+    if failed == {("llvmpipe", "differs")}:
         yield "lavapipe silently ends a shader's loops after 65,535 passes. If yours has more, lower a size."
     outputs = [name for side in case.sides.values() for name, array in side.arrays.items() if array.output]
     checked = {check.output for check in result.verification.checks}

@@ -11,7 +11,7 @@ from isatool.case.bundled import bundled_cases
 from isatool.case.contents import initial_contents
 from isatool.case.export import export_case
 from isatool.case.files import files_of
-from isatool.case.load import load_case
+from isatool.case.load import bare_case, load_case, mirrored
 from isatool.results.errors import InputError
 
 
@@ -46,6 +46,13 @@ def test_an_exported_case_stands_alone_with_its_overrides(write_case, tmp_path):
     assert (copy.target, copy.right.toolchain, copy.left.launches[0].size) == ("dg2", "mesa-25.0", (16,))
     assert initial_contents(copy.left)["w"].tolist() == [0, 1, 2, 3]
     assert "alice" not in exported.read_text() + str(list((tmp_path / "out").rglob("*")))
+
+
+def test_bare_and_mirrored_cases_export_too(write_case, tmp_path):
+    folder = write_case().parent
+    case = mirrored(bare_case(folder / "k.cl", folder / "k.comp", BuildOptions(defines={"A": "1"})), "right")
+    copy = load_case(export_case(case, tmp_path / "out"), confined=True)
+    assert (copy.left.source.name, copy.left.options.defines, copy.runnable) == ("k.comp", {"A": "1"}, False)
 
 
 @pytest.mark.parametrize("name", bundled_cases())

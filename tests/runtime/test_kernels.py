@@ -102,6 +102,30 @@ def test_sets_uniform_blocks_constants_local_memory_and_includes(run, tmp_path):
     assert result.unfair == []
 
 
+def test_arrays_and_matrices_by_value_follow_their_blocks_layout(run):
+    assert passes(
+        run(
+            """
+            [launch]
+            items = 1
+            [arguments]
+            y = { type = "float32", shape = 4, expect = "[3, 6, 9, 1]" }
+            taps = [1, 2, 3]
+            turn = [4, 5, 6, 7]
+            steps = [8, 9]
+            on = true
+            """,
+            glsl="""
+            layout(constant_id = 0) const bool WANTED = false;
+            layout(binding = 0) buffer Y { vec4 y; };
+            layout(binding = 1) uniform U { float taps[3]; mat2 turn; };
+            layout(push_constant) uniform P { bool on; int steps[2]; };
+            void main() { y = vec4(taps[2], turn[1].x, steps[1], on && WANTED); }""",
+            right="spec.WANTED = true",
+        )
+    )
+
+
 def test_narrow_and_wide_types(run):
     assert passes(
         run(
@@ -171,6 +195,32 @@ def test_images_and_samplers(run):
             }""",
         )
     )
+
+
+def test_declarations_that_share_a_binding(run):
+    result = run(
+        """
+        [launch]
+        items = 4
+        [arguments]
+        ramp = { image = "r32f", shape = [1, 4], fill = "range" }
+        smooth = { sampler = "linear", normalized = false }
+        y = { type = "float32", shape = [2, 4], expect = "[[0, 0.5, 1.5, 2.5], [7, 7, 7, 7]]" }
+        """,
+        glsl="""
+        layout(local_size_x = 4) in;
+        layout(binding = 0) uniform texture2D ramp;
+        layout(binding = 0) uniform sampler shade;
+        layout(binding = 1) buffer Wide { vec4 wide[]; };
+        layout(binding = 1) buffer Y { float y[]; };
+        void main() {
+          uint i = gl_GlobalInvocationID.x;
+          y[i] = textureLod(sampler2D(ramp, shade), vec2(i, 0.5), 0).x;
+          if (i == 0) wide[1] = vec4(7);
+        }""",
+    )
+    assert passes(result)
+    assert "On the right, arguments were matched by order: shade = smooth." in result.notes
 
 
 def test_a_sequence_with_a_cold_cache(run):

@@ -20,7 +20,8 @@ def opencl_devices() -> list[cl.Device]:
         for platform in cl.get_platforms():
             with suppress(cl.Error):
                 devices += platform.get_devices()
-    return [device for device in devices if device.available and device.compiler_available]
+    # A driver that is registered twice shows each device twice.
+    return [device for device in dict.fromkeys(devices) if device.available and device.compiler_available]
 
 
 def describe(device: cl.Device) -> Device:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from isatool.case.interface import Parameter
 from isatool.drivers.vulkan.device import Device
-from isatool.drivers.vulkan.images import LAYOUT, Image
+from isatool.drivers.vulkan.images import Image
 from isatool.drivers.vulkan.memory import Buffer
 from isatool.drivers.vulkan.pipeline import DESCRIPTOR_TYPES, Pipeline
 from isatool.results.errors import InputError
@@ -62,8 +62,8 @@ def _one_per_binding(descriptors: Sequence[Descriptor]) -> list[Descriptor]:
 def _contents(device: Device, descriptor: Descriptor) -> dict[str, Any]:
     parameter, memory, sampler = descriptor
     if not isinstance(memory, Buffer):
-        info = vk.VkDescriptorImageInfo(sampler=sampler, imageView=memory and memory.view, imageLayout=LAYOUT)
-        return {"pImageInfo": [info]}
+        view, layout = (memory.view, memory.layout) if memory else (None, None)
+        return {"pImageInfo": [vk.VkDescriptorImageInfo(sampler=sampler, imageView=view, imageLayout=layout)]}
     limits = device.physical.limits
     most = (
         limits.maxUniformBufferRange if parameter.kind == "uniform_buffer" else limits.maxStorageBufferRange

@@ -1,5 +1,7 @@
-"""Vulkan's 2D images and samplers. Images stay in the general layout, which serves every use."""
+"""Vulkan's 2D images and samplers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from isatool.drivers.vulkan.device import Device
 from isatool.drivers.vulkan.memory import ON_DEVICE, Buffer, allocate
 from isatool.results.errors import InputError
 
-LAYOUT = vk.VK_IMAGE_LAYOUT_GENERAL
+_GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 _COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
 _LAYERS = vk.VkImageSubresourceLayers(aspectMask=_COLOR, layerCount=1)
 _RANGE = vk.VkImageSubresourceRange(aspectMask=_COLOR, levelCount=1, layerCount=1)
@@ -27,6 +29,10 @@ class Image:
         self, device: Device, name: str, image: ImageFormat, height: int, width: int, usage: int
     ) -> None:
         self._extent = vk.VkExtent3D(width=width, height=height, depth=1)
+        self.layout = (
+            _GENERAL if usage & vk.VK_IMAGE_USAGE_STORAGE_BIT else vk.VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL
+        )
+        """Between copies: the best that shaders can use it in."""
         # A view needs a use in a shader, even for an image that is only copied.
         usage = usage or vk.VK_IMAGE_USAGE_SAMPLED_BIT
         usage |= vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
@@ -62,10 +68,33 @@ class Image:
         self.view = vk.vkCreateImageView(device.handle, view, None)
 
     def record_first_layout(self, commands: Any) -> None:
+        self._change_layout(commands, vk.VK_IMAGE_LAYOUT_UNDEFINED, self.layout)
+
+    def record_copy_from(self, commands: Any, source: "Image") -> None:
+        region = vk.VkImageCopy(srcSubresource=_LAYERS, dstSubresource=_LAYERS, extent=self._extent)
+        with self._copyable(commands), source._copyable(commands):
+            vk.vkCmdCopyImage(commands, source.handle, _GENERAL, self.handle, _GENERAL, 1, [region])
+
+    def record_upload(self, commands: Any, staging: Buffer) -> None:
+        with self._copyable(commands):
+            vk.vkCmdCopyBufferToImage(commands, staging.handle, self.handle, _GENERAL, 1, [self._whole()])
+
+    def record_download(self, commands: Any, staging: Buffer) -> None:
+        with self._copyable(commands):
+            vk.vkCmdCopyImageToBuffer(commands, self.handle, _GENERAL, staging.handle, 1, [self._whole()])
+
+    @contextmanager
+    def _copyable(self, commands: Any) -> Iterator[None]:
+        self._change_layout(commands, self.layout, _GENERAL)
+        yield
+        self._change_layout(commands, _GENERAL, self.layout)
+
+    def _change_layout(self, commands: Any, old: int, new: int) -> None:
         barrier = vk.VkImageMemoryBarrier(
+            srcAccessMask=vk.VK_ACCESS_MEMORY_WRITE_BIT,
             dstAccessMask=vk.VK_ACCESS_MEMORY_READ_BIT | vk.VK_ACCESS_MEMORY_WRITE_BIT,
-            oldLayout=vk.VK_IMAGE_LAYOUT_UNDEFINED,
-            newLayout=LAYOUT,
+            oldLayout=old,
+            newLayout=new,
             srcQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
             dstQueueFamilyIndex=vk.VK_QUEUE_FAMILY_IGNORED,
             image=self.handle,
@@ -73,16 +102,6 @@ class Image:
         )
         stages = vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
         vk.vkCmdPipelineBarrier(commands, stages, stages, 0, 0, None, 0, None, 1, [barrier])
-
-    def record_copy_from(self, commands: Any, source: "Image") -> None:
-        region = vk.VkImageCopy(srcSubresource=_LAYERS, dstSubresource=_LAYERS, extent=self._extent)
-        vk.vkCmdCopyImage(commands, source.handle, LAYOUT, self.handle, LAYOUT, 1, [region])
-
-    def record_upload(self, commands: Any, staging: Buffer) -> None:
-        vk.vkCmdCopyBufferToImage(commands, staging.handle, self.handle, LAYOUT, 1, [self._whole()])
-
-    def record_download(self, commands: Any, staging: Buffer) -> None:
-        vk.vkCmdCopyImageToBuffer(commands, self.handle, LAYOUT, staging.handle, 1, [self._whole()])
 
     def _whole(self) -> Any:
         return vk.VkBufferImageCopy(imageSubresource=_LAYERS, imageExtent=self._extent)
