@@ -53,6 +53,7 @@ HEX = re.compile(r"^((?:[\da-f]{2} ){8}(?:(?:[\da-f]{2} ){8})?)", re.MULTILINE)
 SET = re.compile(r"([ds])[\w-]*:\{([^}]*)\}")
 MEMBER = re.compile(r"([a-z]+)(\d+)(?::(\d+))?(?:\[([^\]]*)\])?")
 LENGTHS = re.compile(r"wr:(\d+)h?\+(\d+), rd:(\d+)")
+LOST_DESTINATION = "Mesa 25.0 prints some Gen11 destinations as null"
 
 Bytes = set[tuple[int, int]]
 
@@ -114,6 +115,11 @@ def splits_addresses(send: Instruction) -> bool:
     return bool(stated) and int(stated[1]) != len(send.sources[0].footprint)
 
 
+def lost_destination(instruction: Instruction) -> bool:
+    result = instruction.destination
+    return result is not None and result.indirect and not result.footprint
+
+
 def excuse(instruction: Instruction, file: RegisterFile, ours: Bytes, theirs: Bytes) -> str | None:
     """The known reason, if any, for which iga64 and the model differ in one register file."""
     opcode, message = instruction.opcode, instruction.message
@@ -127,6 +133,8 @@ def excuse(instruction: Instruction, file: RegisterFile, ours: Bytes, theirs: By
         return "iga64 has csel write the flag, which it leaves alone"
     if file is RegisterFile.FLAG and re.search(r"\.(any|all)\d", instruction.text) and theirs < ours:
         return "iga64 leaves out the other lanes that any and all look at"
+    if lost_destination(instruction) and not ours:
+        return LOST_DESTINATION
     if opcode in ("call", "ret") and ours < theirs:
         return "iga64 takes a return address for a full vector"
     if file is RegisterFile.ADDRESS and message and len(ours) >= len(theirs) > 0:
@@ -165,7 +173,8 @@ def compare_bytes(instruction: Instruction, stated: dict[str, Bytes]) -> list[tu
                 {each for each in all if file_of(each[0]) is file} for all in (modelled, stated[side])
             )
             verb = "reads" if side == "s" else "writes"
-            detail = f"{verb} {file.name} {dict(Counter(at for at, _ in ours))}, not {dict(Counter(at for at, _ in theirs))}"
+            counts = [dict(Counter(register for register, _ in each)) for each in (ours, theirs)]
+            detail = f"{verb} {file.name} {counts[0]}, not {counts[1]}"
             found.append((excuse(instruction, file, ours, theirs), detail))
     return found
 
@@ -175,9 +184,11 @@ def meaning(instruction: Instruction) -> dict[str, object]:
     if instruction.kind not in (Kind.WAIT, Kind.BRANCH):
         names += ["width", "all_lanes"]
     return {name: getattr(instruction, name) for name in names} | {
-        "footprints": (sorted(instruction.reads), sorted(instruction.writes))
-        if not any(each.indirect for each in instruction.sources)
-        else None,
+        "footprints": [
+            sorted(pair for pair in footprint if pair[0] < RegisterFile.SPECIAL)
+            for footprint in (instruction.reads, instruction.writes)
+            if not any(each.indirect for each in instruction.sources)
+        ],
         # iga64 leaves out a pipe that is the instruction's own.
         "sync": instruction.sync._replace(distance_pipe=""),
         "sources": [(each.immediate or each.type, each.modifier) for each in instruction.sources],
@@ -192,6 +203,8 @@ def compare_meaning(ours: Instruction, theirs: Instruction, scoreboard: bool) ->
     reasons = {}
     if "Half Float IMM" in ours.text:
         reasons["sources"] = "Mesa 22.3 does not print half-float values"
+    if lost_destination(ours):
+        reasons["footprints"] = LOST_DESTINATION
     if not scoreboard:
         reasons["sync"] = "Mesa 26.2 prints marks for GPUs that have no scoreboard"
     return [

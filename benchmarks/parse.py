@@ -54,8 +54,8 @@ def report(title: str, text: str) -> float:
     seconds, count, megabytes, importing = min([float(word) for word in each.split()] for each in outputs)
     rate = count / seconds
     print(
-        f"{title:<24}{count:>9,.0f} instructions{rate:>10,.0f} a second ({rate / TARGET_RATE:.2f} of the target)"
-        f"{megabytes:>6.0f} MB  import {importing * 1000:.0f} ms"
+        f"{title:<24}{count:>9,.0f} instructions{rate:>10,.0f} a second "
+        f"({rate / TARGET_RATE:.2f} of the target){megabytes:>6.0f} MB  import {importing * 1000:.0f} ms"
     )
     return rate
 

@@ -145,7 +145,8 @@ def test_each_lane_may_have_an_address():
 
 
 def test_a_read_of_one_lane_is_bounded_by_its_vector():
-    shift = "add(16) g9<1>D g9<8,8,1>D 1D { align1 1H };\nshl(1) a0<1>UD g5<0,1,0>UD 0x00000002UD { align1 WE_all };\n"
+    shift = "add(16) g9<1>D g9<8,8,1>D 1D { align1 1H };\n"
+    shift += "shl(1) a0<1>UD g5<0,1,0>UD 0x00000002UD { align1 WE_all };\n"
     add = "add(1) a0<1>UD {}<0,1,0>UD 0x00000200UD {{ align1 WE_all }};\n"
     read = "mov(1) g6<1>UD g[a0 64]<0,1,0>UD { align1 WE_all };"
     assert registers(last_of(shift + add.format("a0") + read).reads) == [18, 19, ADDRESS]
@@ -173,7 +174,8 @@ def test_a_break_resumes_after_the_loop():
 
 def test_goto_and_jumps():
     text = FIRST + (
-        "L1:\n(f0.0) goto (8|M0) L2 L3\nL2:\njoin (8|M0) L3\n(W&f0.1) jmpi L1\n(W) jmpi L9\nL3:\njoin (8|M0) L1"
+        "L1:\n(f0.0) goto (8|M0) L2 L3\nL2:\njoin (8|M0) L3\n"
+        "(W&f0.1) jmpi L1\n(W) jmpi L9\nL3:\njoin (8|M0) L1"
     )
     found = [(each.targets, each.falls_through) for each in program_of(text).instructions[1:]]
     assert found == [((5,), True), ((), True), ((1,), True), ((), False), ((), True)]
@@ -189,3 +191,9 @@ def test_targets_from_distances():
 def test_targets_from_block_comments():
     text = CLASSIC.replace("LABEL1:", "").replace("LABEL0:", "")
     assert meaning(program_of(text)) == meaning(program_of(CLASSIC))
+
+
+@pytest.mark.parametrize(("printed", "written"), [("ARF80", [80]), ("a11", [27]), ("f2", [50]), ("null", [])])
+def test_destinations_that_mesa_misprints_for_gen11(printed, written):
+    mad = last_of(f"mad(8) {printed}<1>F g2<8,8,1>F g3<8,8,1>F g4<1,1,1>F {{ align1 1Q }};", "gen11")
+    assert (registers(mad.writes), mad.destination.indirect) == (written, not written)

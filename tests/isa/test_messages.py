@@ -14,6 +14,7 @@ MESSAGES = [
     ("send.dc0 (16|M0) r8 r0 null 0x0 0x022C1004", "gen12", (LOAD, Space.SCRATCH, True, 64, 1, 2)),
     ("send.hdc0 (16) null r2 r4 0x00000080 0x020A03FD", "gen12", (STORE, Space.SCRATCH, True, 64, 3, 0)),
     ("send.dc1 (8|M0) r8 r2 null 0x0 0x04146EFD", "gen12", (LOAD, Space.GLOBAL, False, 4, 2, 1)),
+    ("send.dc0 (8|M0) r8 r2 null 0x0 0x021842FD", "xe-hpg", (LOAD, Space.CONSTANT, True, 32, 1, 1)),
     ("send.dcro (8|M0) r8 r2 null 0x0 0x02280301", "gen12", (LOAD, Space.CONSTANT, True, 64, 1, 2)),
     ("send.dc1 (8|M0) r8 r2 r3 0x40 0x0210B701", "gen12", (ATOMIC, Space.GLOBAL, False, 4, 2, 1)),
     ("sends (8|M0) null:ud r2 r6 0x10C 0x04035001", "gen9", (STORE, Space.IMAGE, False, 16, 6, 0)),
@@ -98,3 +99,37 @@ def test_explanations():
     assert not [
         text for text, generation, _ in MESSAGES if "None" in explain(last_of(text, generation), "iga")
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "generation", "payloads"),
+    [
+        ("send.ugm (32) r10 r37 r21:2 0x00000080 0x04200580", "xe3", [[21, 22, 37, 38]]),
+        ("send.hdc0 (16) null r9 r20 0x00000100 0x020B09FD", "gen12", [[9, 20, 21], [22, 23]]),
+        ("send (8|M0) null:ud r20 0xC 0x04026E01", "gen9", [[20], [21]]),
+    ],
+)
+def test_addresses_come_first_wherever_the_payloads_divide(text, generation, payloads):
+    assert [registers(source.footprint) for source in last_of(text, generation).sources] == payloads
+
+
+def test_each_syntax_counts_the_address_register_its_own_way():
+    spellings = [
+        "send(16) g8UD g2UD nullUD 0x42100500 a0.2<0>UD\n ugm MsgDesc: ( load ) { align1 1H };",
+        "send.ugm (16) r8 r2 null:0 a0.4 0x42100500",
+        "load.ugm.d32.a32 (16|M0) r8:1 ss[a0.2][r2:1]",
+    ]
+    assert {dict(last_of(text, "xe2").reads)[ADDRESS] for text in spellings} == {0xF00}
+
+
+@pytest.mark.parametrize(
+    ("text", "mask"),
+    [
+        ("send.dc0 (4|M0) r7 r2 null 0x0 0x021840FD", 0xFFFF),
+        ("send.dc0 (4|M0) r7 r2 null 0x0 0x021801FE", 0xFFFF0000),
+        ("load.ugm.d32x3t.a64 (1|M0) r7:1 [r2:1]", 0xFFF),
+        ("load.ugm.d8u32.a64 (4|M0) r7:1 [r2:1]", 0xFFFF),
+    ],
+)
+def test_a_small_reply_leaves_the_rest_of_its_register(text, mask):
+    assert last_of(text, "xe-hpg").writes == ((7, mask),)

@@ -9,7 +9,7 @@ from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.operands import PACKED, Region
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Head, Payload, Send, Syntax
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
-from isatool.isa.model import Operand, Program
+from isatool.isa.model import Instruction, Operand, Program
 
 _INSTRUCTION = re.compile(
     r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math(?:\.sat)? |sync )?[a-z][\w.]{1,30}+"
@@ -51,6 +51,9 @@ _UNITS = {
     "hdc:ro": "dcro",
     "ts/btd": "ts",
 }
+_FIRST_NUMBERS = {"a": 16, "acc": 32, "f": 48, "mask": 64, "s": 96, "sr": 112}
+# The type NF is that of a true accumulator.
+_MISNAMED = re.compile(rf"(null|{'|'.join(_FIRST_NUMBERS)})((?<=null)|\d+)((?:\.\d+)?<\d>(?!NF)[A-Z]+)")
 _WRAPPED = re.compile(
     r"[^;]*(?:MsgDesc|\} ?;|\b(?:mlen|rlen|\w+_len)\b)|-?(?:g\d+|null|a0)\S*[A-Z]\b|0x[\da-f]|\{"
 )
@@ -81,7 +84,7 @@ def _read_head(text: str) -> Head:
 def _read_operand(text: str, lanes: int, size: int) -> Operand:
     if text == "Half Float IMM":
         return Operand(text, (), "f16", immediate="?")  # Mesa 22.3 does not print the value.
-    parts = _REGISTER.fullmatch(text)
+    parts = _REGISTER.fullmatch(text.replace("ARF", "g"))
     if not parts or parts["name"] in ("inf", "nan"):
         value = _IMMEDIATE.fullmatch(text)
         if not value:
@@ -141,7 +144,29 @@ _SYNTAX = Syntax(_read_head, _read_operand, _read_send, jumps_from_next=True)
 
 
 def _parse(section: Section, hints: Hints) -> Program:
-    return read_mesa_program(section, _SYNTAX, hints)
+    program = read_mesa_program(section, _SYNTAX, hints)
+    if program.generation == "gen11":
+        for instruction in program.instructions:
+            _mend_destination(instruction)
+    return program
+
+
+def _mend_destination(instruction: Instruction) -> None:
+    """For Gen11, Mesa 25.0 prints the result of three sources as the special register of the same number.
+
+    So g27 is `a11` and g80 is `ARF80`. All of g0 to g15 are `null`, and are then known only to be somewhere.
+    """
+    result = instruction.destination
+    misnamed = _MISNAMED.fullmatch(result.text) if result and len(instruction.sources) == 3 else None
+    if not result or not misnamed or (misnamed[1] == "null" and instruction.condition not in ("", "sat")):
+        return
+    if misnamed[1] == "null":
+        mended = result._replace(indirect=True)
+    else:
+        number = _FIRST_NUMBERS[misnamed[1]] + int(misnamed[2])
+        mended = _read_operand(f"g{number}{misnamed[3]}", instruction.width, 32)._replace(text=result.text)
+    flags = tuple(pair for pair in instruction.writes if pair not in result.footprint)
+    instruction.destination, instruction.writes = mended, mended.footprint + flags
 
 
 DIALECT = Dialect(

@@ -103,6 +103,11 @@ def surface_name(index: int) -> str | None:
     return None if index in (_LOCAL_SURFACE, *_STATELESS_SURFACES, *_SCRATCH_SURFACES) else f"bti {index}"
 
 
+def fills_upper_half(descriptor: int) -> bool:
+    """A block of one oword may be asked into the top of its register."""
+    return descriptor >> 8 & 7 == 1
+
+
 def decode(unit: str, descriptor: int, lanes: int) -> Message:
     """The message, less the counts of registers."""
     if unit == "dc0" and descriptor >> 18 & 1:
@@ -120,7 +125,7 @@ def decode(unit: str, descriptor: int, lanes: int) -> Message:
     per_address = known.size(descriptor >> 8 & 0x3F) if callable(known.size) else known.size
     return Message(
         known.access,
-        known.space or _space_of(unit, index),
+        known.space or _space_of(unit, known, index),
         "dataport",
         known.block,
         1 if known.block else lanes,
@@ -131,9 +136,10 @@ def decode(unit: str, descriptor: int, lanes: int) -> Message:
     )
 
 
-def _space_of(unit: str, index: int) -> Space:
+def _space_of(unit: str, known: _Type, index: int) -> Space:
     if index == _LOCAL_SURFACE:
         return Space.LOCAL
-    if unit == "dcro":
+    # On Xe-HPG, IGC loads a thread's arguments so. Mesa's fills use the other kind of block read.
+    if unit == "dcro" or (known is _PORT_0[0x01] and index == 253):
         return Space.CONSTANT
     return Space.SCRATCH if index in _SCRATCH_SURFACES else Space.GLOBAL

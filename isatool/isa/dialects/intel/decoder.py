@@ -26,7 +26,8 @@ _WIDTHS = (1, 2, 4, 8, 16, 32)
 _REMARK = re.compile(r"/\*[^*]*+\*/")
 _WORD = re.compile(r"Half Float IMM|(?:[^ \[]|\[[^\]]*+\]?)++")
 _TARGET = re.compile(
-    r"(?:[jJuU][iI][pP]: ?)?(-?(?:0x[\da-fA-F]{1,8}|\d{1,9})(?=D?$|:d$)|(?!r\d+(?:\.\d+)?$)[A-Za-z_$.][\w$.]*$)"
+    r"(?:[jJuU][iI][pP]: ?)?(-?(?:0x[\da-fA-F]{1,8}|\d{1,9})(?=D?$|:d$)"
+    r"|(?!r\d+(?:\.\d+)?$)[A-Za-z_$.][\w$.]*$)"
 )
 _TOKEN_LIST = re.compile(r"\(((?:\$\d\d?,? ?)*)\)")
 _SHAPE = re.compile(r"([1248])x([1-8])")

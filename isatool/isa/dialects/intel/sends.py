@@ -33,6 +33,7 @@ _UNIT_NAMES = {
     "btd": "thread spawner",
     None: "",
 }
+_LARGEST_REGISTER = 64
 _BARRIER_FUNCTIONS = (4, 5)
 
 
@@ -110,6 +111,13 @@ def transfer_of(send: Send, lanes: int, end_of_thread: bool, size: int, constant
     for source in sources:
         reads += source.footprint
     result = _whole_registers(send.result.text, _run(send.result, returned), size)
+    if returned == 1 and (length := _short_reply(message, layout, lanes)) < size:
+        start = (
+            16
+            if message.unit == "dataport" and message.block and dataport.fills_upper_half(descriptor or 0)
+            else 0
+        )
+        result = result._replace(footprint=span(send.result.register or 0, start, length, size))
     return Transfer(message, None if send.result.register is None else result, sources, merged(reads))
 
 
@@ -211,6 +219,16 @@ def _address_bytes(
         )
         return max(sent - -(-data // size), 1) * size
     return None
+
+
+def _short_reply(message: Message, layout: lsc.Layout | None, lanes: int) -> int:
+    """Bytes in a reply of one register. IGC keeps other values in what a small one leaves."""
+    if message.access in (Access.LOAD, Access.ATOMIC) and message.bytes_per_address:
+        if layout and not layout.two_dimensional:
+            return layout.element_bytes_in_register * (layout.elements if layout.transposed else lanes)
+        if message.space is not Space.IMAGE:
+            return message.bytes_per_address if message.block else max(message.bytes_per_address, 4) * lanes
+    return _LARGEST_REGISTER
 
 
 def _payloads(send: Send, numbers: list[int], address_bytes: int, size: int) -> tuple[Operand, ...]:
