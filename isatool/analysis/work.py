@@ -201,19 +201,25 @@ def _message_work(
     if message.access is Access.STORE:
         spread = message.block and size >= 2 * threads_lanes
         return LOCAL_STORED if local else STORED, size / threads_lanes if spread else size * share
-    if message.block or send.all_lanes:
-        size = _bytes_read(program, dependences, index, message.bytes_per_address if message.block else None)
+    if message.block:
+        size = _bytes_read(program, dependences, index, int(size), only_broadcast=False)
         share = 1 / threads_lanes if is_shared_out(program, dependences, index) else 1
+    elif send.all_lanes:
+        # A narrow gather can stand in for a block load, each of its lanes fetching one element.
+        size = max(size, _bytes_read(program, dependences, index, int(size) * lanes, only_broadcast=True))
     return LOCAL_LOADED if local else LOADED, size * share
 
 
-def _bytes_read(program: Program, dependences: Dependences, load: int, block_bytes: int | None) -> int:
+def _bytes_read(
+    program: Program, dependences: Dependences, load: int, size: int, *, only_broadcast: bool
+) -> int:
     """A block is rounded up to a size that the hardware has, so only the bytes that are read count."""
     read: dict[int, int] = defaultdict(int)
     for reader in dependences.consumers[load]:
-        for register, mask in program.instructions[reader].reads:
-            read[register] |= mask
+        for source in program.instructions[reader].sources:
+            for register, mask in source.footprint if source.broadcast or not only_broadcast else ():
+                read[register] |= mask
     used = 0
     for place, (register, mask) in enumerate(program.instructions[load].writes):
-        used |= (mask & read[register]) << place * program.register_bytes
-    return (used & (1 << block_bytes) - 1 if block_bytes else used).bit_count()
+        used |= (mask & read[register]) << (place * program.register_bytes)
+    return (used & ((1 << size) - 1)).bit_count()

@@ -24,14 +24,16 @@ class DataFlow:
     inputs: list[list[Edge]]
     """Where its operands are made, seen through copies."""
     users: list[list[Edge]]
-    is_load: list[bool]
+    is_message: list[bool]
 
 
 def data_flow(analysis: Analysis) -> DataFlow:
     program, dependences = analysis.program, analysis.dependences
     instructions = program.instructions
     is_load = [each.message is not None and each.message.access is Access.LOAD for each in instructions]
-    flow = DataFlow([], [], [], [[] for _ in instructions], is_load)
+    flow = DataFlow(
+        [], [], [], [[] for _ in instructions], [each.message is not None for each in instructions]
+    )
     written = [dict(each.writes) for each in instructions]
     copied: dict[int, tuple[int, int]] = {}
 
@@ -65,18 +67,18 @@ def data_flow(analysis: Analysis) -> DataFlow:
     return flow
 
 
-def ancestry(flow: DataFlow, labels: list[int], scopes: list[int], *, through_loads: bool) -> list[int]:
+def ancestry(flow: DataFlow, labels: list[int], scopes: list[int], *, with_addresses: bool) -> list[int]:
     """For each instruction, a hash of its label and of all that its operands are made from in its scope.
 
-    Compilers seldom agree on address arithmetic, so a load can be made to start a new line of descent.
+    Compilers seldom agree on address arithmetic, so a message's address can be left out.
     """
     hashes: list[int] = []
     for index, edges in enumerate(flow.inputs):
         scope, parents = scopes[index], 0
-        if through_loads or not flow.is_load[index]:
-            for writer, part, _ in edges:
-                if writer < index and scopes[writer] == scope:
-                    parents += hash((hashes[writer], part))
+        first_slot = 1 if flow.is_message[index] and not with_addresses else 0
+        for writer, part, slot in edges:
+            if writer < index and scopes[writer] == scope and slot >= first_slot:
+                parents += hash((hashes[writer], part))
         hashes.append(hash((labels[index], scope, parents)))
     return hashes
 

@@ -1,5 +1,7 @@
 """The findings in which two programs differ."""
 
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
@@ -7,54 +9,68 @@ from isatool.analysis.bounds import Ends
 from isatool.analysis.diff.attribution import gap_shares, saved_by
 from isatool.analysis.diff.gap import Costs
 from isatool.analysis.findings import rank
+from isatool.analysis.timeline import LEVELS
 from isatool.results.finding import Finding, SideName
 
-# A cause that both sides have is a difference when it costs one side this many times as much,
+# A cause that both sides have is a difference when it is this many times as large on one of them.
 _TIMES_WORSE = 1.5
-# and the excess is at least this share of that side's time.
+# An excess cost under this share of the side's time is no difference.
 _LEAST_EXCESS = 0.05
+
+
+class _Side(NamedTuple):
+    name: SideName
+    analysis: Analysis
+    cost: Ends
+    """For each unit of work. With no equal work, each side's own time counts as 1."""
+    work: float
 
 
 def differing_findings(left: Analysis, right: Analysis, costs: Costs | None) -> list[Finding]:
     """Those that explain the gap come first, and the rest follow by their own cost."""
-    findings = []
-    sides: tuple[tuple[SideName, Analysis, Analysis], ...] = (("left", left, right), ("right", right, left))
-    for name, analysis, other in sides:
-        ours, theirs = (
-            ((costs.left, costs.right) if name == "left" else (costs.right, costs.left))
-            if costs
-            else (None, None)
+    whole = (1.0,) * len(LEVELS)
+    sides = _Side("left", left, whole, 1), _Side("right", right, whole, 1)
+    if costs and costs.are_the_hot_loops:
+        sides = (
+            _Side("left", left, costs.left, costs.work.left),
+            _Side("right", right, costs.right, costs.work.right),
         )
-        shared = {finding.id: finding for finding in other.result.findings}
+    findings = []
+    for side, other in (sides, sides[::-1]):
+        shared = {finding.id: finding for finding in other.analysis.result.findings}
         differing = [
             finding
-            for finding in analysis.result.findings
-            if finding.id not in shared
-            or _is_worse(finding, analysis, ours, shared[finding.id], other, theirs)
+            for finding in side.analysis.result.findings
+            if finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
         ]
         shares = {}
-        if costs and ours and theirs and costs.slower == name and costs.are_the_hot_loops:
-            shares = gap_shares(differing, analysis, ours, other, theirs)
-        findings += [replace(finding, side=name, gap_share=shares.get(finding.id)) for finding in differing]
+        if costs and costs.are_the_hot_loops and costs.slower == side.name:
+            shares = gap_shares(differing, side.analysis, side.cost, other.analysis, other.cost)
+        findings += [replace(each, side=side.name, gap_share=shares.get(each.id)) for each in differing]
     return sorted(findings, key=lambda finding: (-sum(finding.gap_share or ()), rank(finding), finding.id))
 
 
-def _is_worse(
-    finding: Finding,
-    analysis: Analysis,
-    ours: Ends | None,
-    same: Finding,
-    other: Analysis,
-    theirs: Ends | None,
-) -> bool:
-    reported, their_reported = analysis.program.reported, other.program.reported
+def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> bool:
     if finding.id == "fallback-scheduler":
-        return len(reported.schedulers_passed_over or ()) > len(their_reported.schedulers_passed_over or ())
-    if finding.id not in analysis.cycles_without or finding.id not in other.cycles_without:
+        ours, theirs = (each.analysis.program.reported.schedulers_passed_over or () for each in (side, other))
+        return len(ours) > len(theirs)
+    if _bytes_at_stake(finding, side) > _TIMES_WORSE * _bytes_at_stake(same, other):
+        return True
+    if finding.id not in side.analysis.cycles_without or finding.id not in other.analysis.cycles_without:
         return len(finding.lines) > _TIMES_WORSE * len(same.lines)
-    if ours is None or theirs is None:
-        ours = theirs = (1.0,) * len(analysis.cycles_without[finding.id])
-    lost = zip(saved_by(finding.id, analysis, ours), saved_by(finding.id, other, theirs), ours, strict=True)
+    lost = (saved_by(finding.id, each.analysis, each.cost) for each in (side, other))
     return all(
-        here > _TIMES_WORSE * there and here - there > _LEAST_EXCESS * time for here, there, time in lost
+        here > _TIMES_WORSE * there and here - there > _LEAST_EXCESS * time
+        for here, there, time in zip(*lost, side.cost, strict=True)
     )
+
+
+def _bytes_at_stake(finding: Finding, side: _Side) -> float:
+    """What the loads in the evidence fill, for each lane and unit of work.
+
+    Waiting for eight registers is another fault than waiting for a block of one, even at a like cost.
+    """
+    program, lines = side.analysis.program, set(finding.lines)
+    loads = [load for load in side.analysis.loads if program.instructions[load.index].line in lines]
+    lanes = program.simd_width or 1
+    return sum(load.registers for load in loads) * program.register_bytes / lanes / side.work

@@ -19,7 +19,7 @@ class Stretch(NamedTuple):
     rolled: dict[Nest, int]
     """The passes of the loops that the other side has unrolled completely."""
     whole: bool = False
-    """Every loop inside counts once, as it does in this side's own estimate. Otherwise only `rolled` count."""
+    """Every loop inside counts once, as in this side's own estimate. Otherwise only `rolled` count."""
 
     @property
     def work(self) -> Work:
@@ -29,13 +29,17 @@ class Stretch(NamedTuple):
         region = self.nest.region
         cost = analysis.cost if region == analysis.hot else analysis.cost_of(region)
         if cost is None or analysis.model is None or self.whole:
-            return cost and cost.cycles_per_lane
+            return cost.cycles_per_lane if cost else None
         steps, done = [], 0
         for loop in self.nest.children:
             start, stop = loop.region.start - region.start, loop.region.stop - region.start
             steps += cost.steps[done:start] + cost.steps[start:stop] * self.rolled.get(loop, 0)
             done = stop
-        return analysis.model.cost(region, steps=steps + cost.steps[done:]).cycles_per_lane
+        steps += cost.steps[done:]
+        # Priced as code of its own, in which each pass has its own instructions.
+        timings = [cost.timings[step.instruction] for step in steps]
+        steps = [step._replace(instruction=position) for position, step in enumerate(steps)]
+        return analysis.model.cost(region._replace(start=0, stop=len(steps)), timings, steps).cycles_per_lane
 
 
 def corresponding(
@@ -58,9 +62,9 @@ def corresponding(
                 _share_of_program(pair[0], left) + _share_of_program(pair[1], right),
             ),
         )
-    if from_left and _stands_in_for(from_left[1], theirs):
+    if from_left and _may_be_passed_over(theirs, from_left[1]):
         return from_left
-    if mirrored and _stands_in_for(mirrored[0], ours):
+    if mirrored and _may_be_passed_over(ours, mirrored[0]):
         return mirrored
     return None
 
@@ -100,9 +104,17 @@ def _is_matched(loop: Nest) -> bool:
     return loop.partner is not None or any(map(_is_matched, loop.children))
 
 
-def _stands_in_for(chosen: Stretch, hot: Nest) -> bool:
-    """A remainder loop, or one of the copies made by unrolling the loop around it, is the same job."""
-    return equal_work(chosen.work, hot.own_work) is not None
+def _may_be_passed_over(hot: Nest, chosen: Stretch) -> bool:
+    """Whether a hot loop with no counterpart is the chosen job again, or is unrolled on the other side.
+
+    The same job comes again in a remainder loop, and in the copies made by unrolling the loop around it.
+    """
+    if equal_work(chosen.work, hot.own_work):
+        return True
+    other = hot.parent and hot.parent.partner
+    return other is not None and all(
+        other.own_work.get(unit, 0) > amount for unit, amount in hot.own_work.items()
+    )
 
 
 def _share_of_program(stretch: Stretch, nests: list[Nest]) -> float:

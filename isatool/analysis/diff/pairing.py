@@ -1,18 +1,27 @@
 """Decides which programs to compare, when a log or a folder holds many."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from math import sqrt
+from math import log1p, sqrt
 from typing import NamedTuple
 
-from isatool.isa.model import Kind, Program, Space
+from isatool.analysis.work import lane_share
+from isatool.isa.model import Access, Kind, Program, Space
 from isatool.results.errors import InputError
 
 # Below this, two programs that share no name are taken for different kernels.
 _LEAST_SIMILARITY = 0.8
+_SIMILARITY_OF_WIDTHS = 0.97
+_SIMILARITY_OF_A_COPY = 0.995
 # Nameless kernels are each tried against this many others, the nearest in the order of the log.
 _REACH = 200
 _PROGRAMS_LISTED = 8
+_FROM_SOURCE = (Access.LOAD, Access.STORE, Access.ATOMIC)
+# All compilers agree on how much a work-item stores, so that counts as this many operations.
+_WEIGHT_OF_OUTPUT = 8
+# A kernel with no name is called by a hash, which older drivers take of each width's own code.
+_HASH = re.compile(r" [0-9a-f]{8}$")
 
 
 class Pairing(NamedTuple):
@@ -39,15 +48,17 @@ def pair_programs(left: Sequence[Program], right: Sequence[Program]) -> Pairing:
     A kernel that has no partner is reported once, by the width that runs.
     """
     ours, theirs = _kernels(left), _kernels(right)
-    partners: dict[int, int] = {0: 0} if len(ours) == len(theirs) == 1 else {}
+    if len(ours) == len(theirs) == 1:
+        return Pairing([(_running(ours[0]), _running(theirs[0]))], [], [])
+    partners: dict[int, int] = {}
     names = {kernel.name for kernel in ours} & {kernel.name for kernel in theirs} - {None}
     by_name = [_positions_by_name(ours), _positions_by_name(theirs)]
     for name in names:
-        partners |= _most_similar(ours, theirs, by_name[0][name], by_name[1][name], least=0)
+        partners |= _most_similar(ours, theirs, by_name[0][name], by_name[1][name])
     taken = set(partners.values())
     free_ours = [position for position in range(len(ours)) if position not in partners]
     free_theirs = [position for position in range(len(theirs)) if position not in taken]
-    partners |= _most_similar(ours, theirs, free_ours, free_theirs, least=_LEAST_SIMILARITY)
+    partners |= _most_similar(ours, theirs, free_ours, free_theirs)
     taken = set(partners.values())
     return Pairing(
         [(_running(ours[one]), _running(theirs[other])) for one, other in sorted(partners.items())],
@@ -95,13 +106,23 @@ def _kernels(programs: Sequence[Program]) -> list[_Kernel]:
 
 
 def _is_another_width(kernel: _Kernel, program: Program, profile: dict[Hashable, float]) -> bool:
-    first = kernel.variants[0]
-    return (
-        (first.name, first.dialect, first.generation) == (program.name, program.dialect, program.generation)
-        and not (first.fragment or program.fragment)
-        and all(variant.simd_width != program.simd_width for variant in kernel.variants)
-        and (first.name is not None or _similarity(kernel.profile, profile) >= _LEAST_SIMILARITY)
-    )
+    last = kernel.variants[-1]
+    if (
+        (last.dialect, last.generation) != (program.dialect, program.generation)
+        or last.fragment
+        or program.fragment
+    ):
+        return False
+    if any(variant.simd_width == program.simd_width for variant in kernel.variants):
+        return False
+    if last.name is not None and last.name == program.name:
+        return True
+    nameless = not _has_name(last) and not _has_name(program)
+    return nameless and _similarity(kernel.profile, profile) >= _SIMILARITY_OF_WIDTHS
+
+
+def _has_name(program: Program) -> bool:
+    return program.name is not None and not _HASH.search(program.name)
 
 
 def _running(kernel: _Kernel) -> Program:
@@ -116,16 +137,31 @@ def _preference(program: Program) -> tuple[int, int]:
 
 
 def _profile(program: Program) -> dict[Hashable, float]:
-    """A unit vector of the operations that come from the source, which compilers and widths share."""
+    """A unit vector of the operations that come from the source, which compilers and widths share.
+
+    Counts weigh by their logarithm, so that neither unrolling nor a great many mads drown out the rest.
+    """
     counts: Counter[Hashable] = Counter()
+    stored = 0.0
     for instruction in program.instructions:
-        if message := instruction.message:
-            if message.space not in (Space.SCRATCH, Space.NONE):
-                counts[message.access, message.space is Space.LOCAL] += 1
-        elif instruction.kind is not Kind.MOVE and any("f" in each.type for each in instruction.sources):
+        message = instruction.message
+        if (
+            message
+            and message.space not in (Space.SCRATCH, Space.CONSTANT)
+            and message.access in _FROM_SOURCE
+        ):
+            counts[message.access, message.space is Space.LOCAL] += 1
+            if message.access is Access.STORE and message.space is Space.GLOBAL:
+                stored += (message.bytes_per_address or 0) * lane_share(program, instruction)
+        elif (
+            not message
+            and instruction.kind is not Kind.MOVE
+            and any("f" in each.type for each in instruction.sources)
+        ):
             counts[instruction.opcode] += 1
-    total = counts.total()
-    return {key: sqrt(count / total) for key, count in counts.items()}
+    counts["bytes stored", stored] = _WEIGHT_OF_OUTPUT
+    weights = {key: log1p(count) for key, count in counts.items()}
+    return {key: sqrt(weight / sum(weights.values())) for key, weight in weights.items()}
 
 
 def _similarity(one: dict[Hashable, float], other: dict[Hashable, float]) -> float:
@@ -139,8 +175,16 @@ def _positions_by_name(kernels: list[_Kernel]) -> dict[str | None, list[int]]:
     return positions
 
 
+def _least_similarity(one: Program, other: Program) -> float:
+    if one.name is not None and one.name == other.name:
+        return 0
+    # One compiler that gives two names has seen two kernels, unless the source has renamed one.
+    named_apart = one.dialect == other.dialect and _has_name(one) and _has_name(other)
+    return _SIMILARITY_OF_A_COPY if named_apart else _LEAST_SIMILARITY
+
+
 def _most_similar(
-    left: list[_Kernel], right: list[_Kernel], ours: list[int], theirs: list[int], least: float
+    left: list[_Kernel], right: list[_Kernel], ours: list[int], theirs: list[int]
 ) -> dict[int, int]:
     """Among equally similar kernels, those of one width go together, and then those of one size."""
     ranked = []
@@ -148,8 +192,8 @@ def _most_similar(
         level = place * len(theirs) // len(ours)
         for other in theirs[max(0, level - _REACH) : level + _REACH]:
             similarity = _similarity(left[one].profile, right[other].profile)
-            if similarity >= least:
-                pair = _running(left[one]), _running(right[other])
+            pair = _running(left[one]), _running(right[other])
+            if similarity >= _least_similarity(*pair):
                 widths_differ = pair[0].simd_width != pair[1].simd_width
                 sizes_differ = abs(len(pair[0].instructions) - len(pair[1].instructions))
                 ranked.append((-round(similarity, 3), widths_differ, sizes_differ, one, other))

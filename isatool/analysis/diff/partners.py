@@ -30,8 +30,8 @@ class Side:
     @classmethod
     def of(cls, analysis: Analysis, scopes: list[int]) -> "Side":
         flow = data_flow(analysis)
-        exact = ancestry(flow, flow.detail, scopes, through_loads=True)
-        value = ancestry(flow, flow.operation, scopes, through_loads=False)
+        exact = ancestry(flow, flow.detail, scopes, with_addresses=True)
+        value = ancestry(flow, flow.operation, scopes, with_addresses=False)
         return cls(
             analysis, flow, scopes, [NONE] * len(scopes), exact, value, descent(flow, flow.operation, scopes)
         )

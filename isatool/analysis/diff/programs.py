@@ -7,17 +7,19 @@ from isatool.analysis.diff.hot_loops import Stretch, corresponding
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
 from isatool.analysis.diff.partners import Side, find_partners
+from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
-from isatool.analysis.diff.summary import summarise
+from isatool.analysis.diff.summary import summarise, summarise_renaming
 from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_by_other_side
 from isatool.analysis.work import contradicted, equal_work
 from isatool.results.diff import Alignment, Diff, LoopPair
 
 
-def diff_programs(left: Analysis, right: Analysis) -> Diff:
-    """The result's two programs can differ from the analyses' own results.
+def diff_programs(left: Analysis, right: Analysis, names: tuple[str, str] | None = None) -> Diff:
+    """`names` are what the summary calls the sides.
 
-    Their hot loops are the ones that correspond, and a load can be uniform on proof from the other side.
+    The result's two programs can differ from the analyses' own results: their hot loops are the ones that
+    correspond, and a load can be uniform on proof from the other side.
     """
     nests = nests_of(left), nests_of(right)
     # Ties are broken in one fixed order of the two programs, so that swapping sides only mirrors the result.
@@ -30,13 +32,20 @@ def diff_programs(left: Analysis, right: Analysis) -> Diff:
 
     left, right = _with_what_the_other_shows(sides, stretches)
     costs = estimate_costs(left, right, stretches)
-    findings = differing_findings(left, right, costs if isinstance(costs, Costs) else None)
+    known = costs if isinstance(costs, Costs) else None
+    if is_renaming(left.program, right.program, alignment):
+        # Names can still move operands between banks. The summary says so, and that is not called a gap.
+        known = known if known and known.left == known.right else None
+        findings, summary = [], summarise_renaming(left, right, alignment)
+    else:
+        findings = differing_findings(left, right, known)
+        summary = summarise(left, right, costs, findings, names)
     return Diff(
         left=left.result,
         right=right.result,
         findings=findings,
-        gap=gap_of(left, right, costs) if isinstance(costs, Costs) else None,
-        summary=summarise(left, right, costs, findings, alignment),
+        gap=known and gap_of(left, right, known),
+        summary=summary,
         loops=[_loop_pair(left, right, nest, nest.partner) for nest in nests[0][1:] if nest.partner],
         alignment=alignment,
     )

@@ -76,7 +76,8 @@ def _anchors(left: Side, right: Side, start: Pair, stop: Pair) -> list[Pair]:
         for pair in anchors
     }
     worth |= dict.fromkeys(_unmoved(near), inf)
-    for waits in (False, True):
+    # The second round finds the lone instructions that the first has left facing each other.
+    for waits in (False, False, True):
         anchors = list(_filled_in(left, right, [(start[0] - 1, start[1] - 1), *anchors, stop], waits))[:-1]
     return _without_staircases(anchors, worth, start, stop)
 
@@ -91,19 +92,14 @@ def _unmoved(pairs: list[Pair]) -> list[Pair]:
 def _filled_in(left: Side, right: Side, anchors: list[Pair], waits: bool) -> Iterator[Pair]:
     for before, after in pairwise(anchors):
         if after[0] - before[0] > 1 and after[1] - before[1] > 1:
-            ours, theirs = (
-                [
-                    index
-                    for index in side.unpaired(between)
-                    if (side.analysis.roles[index] is Role.WAIT) == waits
-                ]
-                for side, between in (
-                    (left, range(before[0] + 1, after[0])),
-                    (right, range(before[1] + 1, after[1])),
-                )
-            )
+            ours = _free(left, range(before[0] + 1, after[0]), waits)
+            theirs = _free(right, range(before[1] + 1, after[1]), waits)
             yield from _look_alikes(left, right, ours, theirs)
         yield after
+
+
+def _free(side: Side, indices: range, waits: bool) -> list[int]:
+    return [index for index in side.unpaired(indices) if (side.analysis.roles[index] is Role.WAIT) == waits]
 
 
 def _longest_ordered(pairs: list[Pair]) -> list[Pair]:

@@ -1,95 +1,102 @@
-"""What a diff proves, in a sentence or two."""
+"""What a diff proves, in a sentence or two. The first is whole without the second."""
+
+from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.gap import Costs
-from isatool.analysis.wording import percent, sentence
+from isatool.analysis.wording import percent, plural
 from isatool.results.diff import Alignment
-from isatool.results.finding import Finding, SideName
+from isatool.results.finding import Finding
 
 _CAUSES_NAMED = 2
 _LEAST_SHARE_NAMED = 0.05
 
 
+class _Side(NamedTuple):
+    name: str
+    analysis: Analysis
+    findings: list[Finding]
+
+
+def summarise_renaming(left: Analysis, right: Analysis, alignment: Alignment) -> str:
+    renamed = ", but for the names of registers" if "renamed" in alignment.left_kind else ""
+    text = f"The two sides have the same instructions in the same order{renamed}."
+    if left.model and right.model and left.model.conflicts != right.model.conflicts:
+        text += (
+            f" The names give an estimated {plural(len(left.model.conflicts), 'bank conflict')} on the left"
+            f" and {len(right.model.conflicts):,} on the right."
+        )
+    return text
+
+
 def summarise(
-    left: Analysis, right: Analysis, costs: Costs | str, findings: list[Finding], alignment: Alignment
+    left: Analysis,
+    right: Analysis,
+    costs: Costs | str,
+    findings: list[Finding],
+    names: tuple[str, str] | None,
 ) -> str:
     """`costs` is a string when there is no ratio, and says why."""
-    sides: dict[SideName, Analysis] = {"left": left, "right": right}
-    kinds = {*alignment.left_kind, *alignment.right_kind}
-    same_machine = (left.program.simd_width, left.machine) == (right.program.simd_width, right.machine)
-    if kinds <= {"same", "renamed"} and same_machine and not findings and _is_level(costs):
-        renamed = ", but for the names of registers and tokens" if "renamed" in kinds else ""
-        return f"The two sides have the same instructions in the same order{renamed}."
+    names = names if names and names[0] != names[1] else _plain_names(left, right)
+    sides = [
+        _Side(name, analysis, [finding for finding in findings if finding.side == place])
+        for name, analysis, place in zip(names, (left, right), ("left", "right"), strict=True)
+    ]
     if isinstance(costs, str):
         if left.program.fragment or right.program.fragment:
-            return f"{_excerpts(sides, findings)} There is no ratio, since {costs}."
-        return f"There is no ratio, since {costs}. {_differences(sides, findings)}"
-    return f"{_estimate(sides, costs)} {_causes(sides, costs, findings) or _differences(sides, findings)}"
+            return f"{_shown(sides[0])} {_shown(sides[1])} There is no ratio, since {costs}."
+        return f"There is no ratio, since {costs}. {_differences(sides)}"
 
-
-def _is_level(costs: Costs | str) -> bool:
-    return isinstance(costs, str) or costs.slower is None
-
-
-def _other(side: SideName) -> SideName:
-    return "left" if side == "right" else "right"
-
-
-def _name(sides: dict[SideName, Analysis], side: SideName) -> str:
-    differ = sides["left"].program.dialect != sides["right"].program.dialect
-    return f"the {side} side" + (f" ({sides[side].program.dialect})" if differ else "")
-
-
-def _estimate(sides: dict[SideName, Analysis], costs: Costs) -> str:
-    slower = costs.slower or "right"
-    ratios = costs.ratios if slower == "right" else [1 / ratio for ratio in costs.ratios]
+    fast, slow = sides[::-1] if costs.slower == "left" else sides
+    ratios = [1 / ratio for ratio in costs.ratios] if costs.slower == "left" else costs.ratios
     times = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(ratios), max(ratios))))
-    what = "the hot loop" if costs.stretches[0].nest.region.depth else "the program"
-    text = (
-        f"for each {costs.work.unit}, {what} is estimated to take {times} times as long on"
-        f" {_name(sides, slower)} as on {_name(sides, _other(slower))}"
-    )
-    return sentence(text if costs.slower else f"neither side is clearly slower: {text}")
-
-
-def _causes(sides: dict[SideName, Analysis], costs: Costs, findings: list[Finding]) -> str | None:
+    what = "the hot loop" if costs.stretches[0].nest.region.depth else "the code"
+    estimate = f"{what} of {slow.name} is estimated to take {times} times as long as that of {fast.name}"
     if costs.slower is None:
-        return None
+        return f"Neither side is clearly slower: for equal work, {estimate}. {_differences(sides)}"
+    causes = _differences(sides) if slow.findings and not costs.are_the_hot_loops else _causes(slow, fast)
+    return f"For equal work, {estimate}. {causes}"
+
+
+def _plain_names(left: Analysis, right: Analysis) -> tuple[str, str]:
+    if left.program.dialect == right.program.dialect:
+        return "the left side", "the right side"
+    return f"the left side ({left.program.dialect})", f"the right side ({right.program.dialect})"
+
+
+def _causes(slow: _Side, fast: _Side) -> str:
     causes = [
         f"{_lower(finding.title)} ({percent(finding.gap_share)})"
-        for finding in findings
+        for finding in slow.findings
         if finding.gap_share and finding.gap_share[1] >= _LEAST_SHARE_NAMED
     ]
     if causes:
         return f"By estimated share of that gap: {'; '.join(causes[:_CAUSES_NAMED])}."
-    if any(finding.side == costs.slower for finding in findings) and not costs.are_the_hot_loops:
-        return None
-    slow, fast = sides[costs.slower], sides[_other(costs.slower)]
-    widths = slow.program.simd_width or 0, fast.program.simd_width or 0
-    if slow.cost and slow.cost.binding == "latency" and slow.cost.binding_holds and widths[0] < widths[1]:
+    narrow, wide = (side.analysis.program.simd_width or 0 for side in (slow, fast))
+    cost = slow.analysis.cost
+    if cost and cost.binding == "latency" and cost.binding_holds and narrow < wide:
         return (
-            f"No finding accounts for that gap, but the slower side is bound by latency, and at SIMD{widths[0]}"
-            f" against SIMD{widths[1]} each of its threads has fewer lanes to share a wait."
+            "No finding accounts for that gap, but the slower side is bound by latency, and at"
+            f" SIMD{narrow} against SIMD{wide} each of its threads has fewer lanes to share a wait."
         )
     return "No finding accounts for that gap."
 
 
-def _differences(sides: dict[SideName, Analysis], findings: list[Finding]) -> str:
-    parts = []
-    for side in sides:
-        if titles := [_lower(finding.title) for finding in findings if finding.side == side]:
-            parts.append(f"on the {side}, {' and '.join(titles[:_CAUSES_NAMED])}")
-    return sentence("; ".join(parts)) if parts else "The findings do not differ."
+def _differences(sides: list[_Side]) -> str:
+    parts = [
+        f"{side.name}, {' and '.join(_lower(finding.title) for finding in side.findings[:_CAUSES_NAMED])}"
+        for side in sides
+        if side.findings
+    ]
+    return f"For {'; for '.join(parts)}." if parts else "The findings do not differ."
 
 
-def _excerpts(sides: dict[SideName, Analysis], findings: list[Finding]) -> str:
-    """With no costs to compare, each side is put by the most that its own lines show."""
-    parts = []
-    for side, analysis in sides.items():
-        facts = [finding.message for finding in findings if finding.side == side]
-        facts += analysis.result.observations or [f"The pattern is: {analysis.result.pattern}."]
-        parts.append(sentence(f"on {_name(sides, side)}, {_lower(facts[0].partition('. ')[0].rstrip('.'))}"))
-    return " ".join(parts)
+def _shown(side: _Side) -> str:
+    """With no costs to compare, a side is put by the most that its own lines show."""
+    result = side.analysis.result
+    facts = [*(finding.message for finding in side.findings), *result.observations]
+    fact = facts[0].partition(". ")[0].rstrip(".") if facts else f"the pattern is: {result.pattern}"
+    return f"For {side.name}, {_lower(fact)}."
 
 
 def _lower(text: str) -> str:
