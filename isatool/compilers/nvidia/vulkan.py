@@ -1,0 +1,67 @@
+"""SASS from a Vulkan pipeline cache.
+
+The format is not documented. It is known from driver 580, so the code is taken only when its length is
+the "Binary Size" that the driver reports through VK_KHR_pipeline_executable_properties.
+"""
+
+import struct
+
+import zstandard
+
+from isatool.compilers.compiler import Dump
+from isatool.compilers.nvidia.header import with_header
+from isatool.compilers.nvidia.nvdisasm import disassemble
+from isatool.compilers.targets import Target
+from isatool.drivers import binary
+from isatool.drivers.binary import UnreadableDump
+from isatool.drivers.nvml import compute_capability
+from isatool.toolchain.environment import Environment
+from isatool.worker.process import Worker
+
+VARIABLE_PREFIXES: tuple[str, ...] = ()
+
+_TAG = b"NVuc"
+_SECTION_COUNT = struct.Struct("<8xH22x")
+_SECTION = struct.Struct("<IIQ16x")
+"""Type, size, and offset from the tag."""
+_CODE = 1
+_UNKNOWN_FORMAT = "the format of this driver's pipeline cache is not recognised"
+
+
+def hooks() -> Environment:
+    return binary.saving("binary").with_variables(__GL_SHADER_DISK_CACHE="0")
+
+
+def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
+    built = binary.take(worker.folder)
+    if built is None or built.device_uuid is None:
+        return None
+    capability = worker.call(compute_capability, built.device_uuid)
+    if capability is None:
+        raise UnreadableDump("the driver's libnvidia-ml.so.1 is missing, or does not know this GPU")
+    return dump_of(built, entry, "sm_{}{}".format(*capability), worker.deadline)
+
+
+def dump_of(built: binary.Binary, entry: str, architecture: str, deadline: float) -> Dump:
+    code, size = code_in(built.data), built.statistics.get("Binary Size")
+    if len(code) != size:
+        reported = "no size" if size is None else f"{size:,}"
+        raise UnreadableDump(f"{_UNKNOWN_FORMAT}: it has {len(code):,} bytes of code, and reports {reported}")
+    lines = disassemble(code, architecture, deadline).splitlines(keepends=True)
+    text = "".join(line for line in lines if ".headerflags" not in line and ".target" not in line)
+    registers = built.statistics.get("Register Count")
+    figures = [f"Used {registers} registers"] if registers else []
+    return Dump(entry, with_header(text, entry, architecture, figures), simd_width=32)
+
+
+def code_in(cache: bytes) -> bytes:
+    try:
+        frame = cache[cache.index(zstandard.FRAME_HEADER) :]
+        contents = zstandard.ZstdDecompressor().decompressobj().decompress(frame)
+        contents = contents[contents.index(_TAG) :]
+        (count,) = _SECTION_COUNT.unpack_from(contents)
+        sections = _SECTION.iter_unpack(contents[_SECTION_COUNT.size :][: count * _SECTION.size])
+        (code,) = (contents[offset : offset + size] for kind, size, offset in sections if kind == _CODE)
+    except (ValueError, struct.error, zstandard.ZstdError):
+        raise UnreadableDump(_UNKNOWN_FORMAT) from None
+    return code
