@@ -12,7 +12,6 @@ from isatool.results.errors import InputError
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
 _SAFE_OPTION = re.compile(r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+")
-_SAFE_DEFINE = re.compile(r"\w+=[\w.+*/(),<>=!&|^~%?:-]*")
 _SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
 # Any other spelling of a directive that names a file. Comments may stand between its parts, so a
 # keyword after the end of one counts too.
@@ -39,8 +38,8 @@ def _require_safe_options(options: BuildOptions) -> None:
         if not _SAFE_OPTION.fullmatch(option):
             raise _refusal(f"the option {option!r} is not a standard -cl- switch")
     for name, value in options.defines.items():
-        if not _SAFE_DEFINE.fullmatch(f"{name}={value}"):
-            raise _refusal(f"the define {name!r} holds spaces, quotes or other special characters")
+        if _READS_A_FILE.search(f"{name} {value}"):
+            raise _refusal(f"the define {name!r} names a file")
 
 
 def _require_own_sources(source: Path, options: BuildOptions, folder: Path) -> None:

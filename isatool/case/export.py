@@ -75,7 +75,7 @@ def _side(
         source=layout.moved(own.source) if uses_own_source else str(launches[0].source),
         entry=entry or own.entry,
         defines=own.defines | _without(overrides.defines, document.parameters),
-        include_dirs=[layout.moved(entry) for entry in (*overrides.include_dirs, *own.include_dirs)],
+        include_dirs=[*map(layout.moved, overrides.include_dirs), *map(layout.moved, own.include_dirs)],
         spec=own.spec | overrides.spec,
         simd=overrides.simd or own.simd,
         robust=overrides.robust or own.robust,

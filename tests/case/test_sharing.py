@@ -34,7 +34,7 @@ def test_an_exported_case_stands_alone_with_its_overrides(write_case, tmp_path):
         w = { type = "int8", shape = 4, fill = "w.npy" }
         """
     )
-    case = load_case(path, BuildOptions(defines={"N": "8", "X": "5"}, include_dirs=(headers,), simd=16))
+    case = load_case(path, BuildOptions(defines={"N": "8", "X": "2 + 3"}, include_dirs=(headers,), simd=16))
     assert {file.name for file in files_of(case)} == {"k.cl", "k.comp", "a.h", "b.h", "w.npy"}
 
     exported = export_case(case, tmp_path / "out", toolchains={"right": "mesa-25.0"}, target="dg2")
@@ -73,7 +73,7 @@ def test_a_bundled_case_survives_export_and_confinement(name, tmp_path):
         ({"left": "include_dirs = ['..']"}, ""),
         ({"left": "toolchain = './build'"}, ""),
         ({"left": "cl_options = '-include x.h'"}, ""),
-        ({"left": "defines = { A = '1 -I..' }"}, ""),
+        ({"left": "defines = { A = '__has_include(<x>)' }"}, ""),
         ({}, '#include "../outside.cl"'),
         ({}, '#include "link.cl"'),
         ({}, '#define NAME "../outside.cl"\n#include NAME'),
