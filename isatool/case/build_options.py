@@ -51,3 +51,7 @@ def choose_entry(names: Sequence[str], options: BuildOptions, source: str) -> st
         return options.entry or names[0]
     problem = f"has no kernel {options.entry!r}" if options.entry else "has several kernels"
     raise InputError(f"{source} {problem}. Choose with --entry: {', '.join(names)}.")
+
+
+def is_source(path: Path) -> bool:
+    return path.suffix.lower() in _API_OF_SUFFIX

@@ -15,7 +15,7 @@ from isatool.compilers.targets import Target
 from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
 from isatool.results.errors import CompileError, DriverCrash, InputError
 from isatool.toolchain.environment import Environment
-from isatool.toolchain.model import Family
+from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
 
@@ -53,11 +53,14 @@ def compile_for_target(job: Job) -> Dump:
 
 def _compile(job: Job, more_options: str = "") -> Dump:
     program, options = program_of(job.source), job.source.options
-    # With only a PCI id, ocloc compiles for the first stepping, and adds workarounds that no sold chip needs.
-    device = ["-device", f"{job.target.pci_id:#06x}", "-revision_id", str(job.target.revision)]
-    if job.target.ocloc_name:
-        device = ["-device", job.target.ocloc_name]
-    arguments = ["compile", "-file", SOURCE_NAME, *device, "-options", program.options + more_options]
+    arguments = [
+        "compile",
+        "-file",
+        SOURCE_NAME,
+        *_as_the_driver(job),
+        "-options",
+        program.options + more_options,
+    ]
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker:
         status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
@@ -77,6 +80,22 @@ def _compile(job: Job, more_options: str = "") -> Dump:
             "Remove its own intel_reqd_sub_group_size, or leave out --simd."
         )
     return replace(dump, warnings=messages)
+
+
+def is_first_series(toolchain: Toolchain) -> bool:
+    return toolchain.version.startswith("1.")
+
+
+def _as_the_driver(job: Job) -> list[str]:
+    """Where ocloc's defaults differ from what the OpenCL runtime asks of IGC on the same GPU."""
+    # With only a PCI id, ocloc compiles for the first stepping, with workarounds that no sold chip needs.
+    arguments = ["-device", f"{job.target.pci_id:#06x}", "-revision_id", str(job.target.revision)]
+    if job.target.ocloc_name:
+        arguments = ["-device", job.target.ocloc_name]
+    # From dg2 on, a newer ocloc addresses buffers as Level Zero does, without a binding table.
+    if not is_first_series(job.toolchain):
+        arguments += ["-stateful_address_mode", "bindful"]
+    return [*arguments, "-internal_options", "-fpreserve-vec3-type"]
 
 
 def _take_dumps(worker: Worker) -> dict[str, Dump]:

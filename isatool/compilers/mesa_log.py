@@ -8,7 +8,7 @@ from isatool.compilers.targets import Target
 
 _MARKERS = ("NIR (", "Native code for ")
 _START = re.compile(r"NIR \(([^)\n]+)\) for .* shader:$|Native code for .* shader")
-_NIR_HEAD = re.compile(r"\s|$|[\w-]+:|decl_|impl ")
+_NIR_HEAD = re.compile(r"\s|$|[\w -]+:|decl_|impl ")
 _NIR_BETWEEN_FUNCTIONS = re.compile(r"$|decl_|impl ")
 _CODE = re.compile(
     r"""SIMD\d+\ shader: | $ | (?:LABEL|L)\d+: | \s+(?:START|END)\ B\d
@@ -66,7 +66,7 @@ class MesaLog:
             return line[: start.start()]
         if not self._continues(line):
             # The program may write in the middle of a section, whose end is still to come.
-            if self._state is not _State.NIR_BODY and not self._is_unfinished_code():
+            if self._state not in (_State.NIR_HEAD, _State.NIR_BODY) and not self._is_unfinished_code():
                 self._close()
             return line + "\n"
         self._lines.append(line)

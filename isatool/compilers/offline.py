@@ -1,5 +1,6 @@
 """Compiling for a GPU that need not be present."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, api_of
@@ -37,12 +38,10 @@ def compile_offline(
     kernel = read_source(source, options)
     front_end = ["shaderc"] if api == "vulkan" and not kernel.is_spirv else []
     (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
-    inputs = compiler.inputs(kernel)
-    key = (
-        None
-        if inputs is None
-        else (inputs, chain.fingerprint, model.pci_id, user_variables(compiler), source_lines)
-    )
+    inputs, variables = compiler.inputs(kernel), user_variables(compiler)
+    # A worker is reused only for an equal environment, and these may have changed since it started.
+    chain = replace(chain, environment=chain.environment.with_variables(**variables))
+    key = None if inputs is None else (inputs, chain.fingerprint, model.pci_id, variables, source_lines)
     dump = cached(
         key, Dump, lambda: compiler.compile_for_target(Job(kernel, chain, model, deadline, source_lines))
     )

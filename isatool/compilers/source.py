@@ -41,7 +41,10 @@ class Source:
         """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
         files = {file: file.read_bytes() for file in included_files(self.path, self.options)}
         texts = [] if self.is_spirv else map(decoded, [self.content, *files.values()])
-        hidden = any(len(_ANY_INCLUDE.findall(text)) != len(INCLUDE.findall(text)) for text in texts)
+        hidden = any(
+            len(_ANY_INCLUDE.findall(text.replace("\\\n", ""))) != len(INCLUDE.findall(text))
+            for text in texts
+        )
         if hidden or _INCLUDE_OPTION.search(self.options.cl_options):
             return None
         return self.path, self.content, self.options, list(files.items())

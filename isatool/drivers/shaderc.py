@@ -11,6 +11,7 @@ from isatool.results.errors import CompileError
 MOST_INCLUDE_DEPTH = 32
 MOST_INCLUDES = 10_000
 
+_MOST_MESSAGES = 20
 _COMPUTE_SHADER = 2
 _VULKAN, _VULKAN_1_3 = 0, 1 << 22 | 3 << 12
 _QUOTED_INCLUDE = 0
@@ -95,7 +96,7 @@ def compile_glsl(
     try:
         messages = shaderc.shaderc_result_get_error_message(result).decode(errors="replace").strip()
         if shaderc.shaderc_result_get_compilation_status(result):
-            raise CompileError(messages)
+            raise CompileError("\n".join(messages.splitlines()[:_MOST_MESSAGES]))
         length = shaderc.shaderc_result_get_length(result)
         return ctypes.string_at(shaderc.shaderc_result_get_bytes(result), length), messages
     finally:

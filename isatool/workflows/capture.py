@@ -11,12 +11,13 @@ from isatool.compilers.compiler import Dump
 from isatool.compilers.hooked_run import run_hooked
 from isatool.compilers.igc_folder import read_folder
 from isatool.compilers.mesa_log import MesaLog
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.stand_in import NEVER_WAIT, stand_in
 from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target
 from isatool.results.encoding import to_json
 from isatool.results.errors import InputError
 from isatool.results.listing import Api, Capture, CapturedListing
-from isatool.results.run_folder import check_destination, save_run
+from isatool.results.progress import progress
+from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.resolve import driver_environment, family_of, resolve_all
@@ -62,7 +63,9 @@ def capture(
     )
     if listings:
         files["capture.json"] = to_json(result).decode()
-        result.folder = str(save_run(Path(command[0]).name, out, lambda folder: _write(folder, files)))
+        with new_run_folder(Path(command[0]).name, out) as folder:
+            _write(folder.path, files)
+        result.folder = str(folder.path)
     return result
 
 
@@ -84,6 +87,13 @@ def _drivers(toolchains: list[Toolchain], target: Target | None) -> Environment:
                 f"{toolchain.name} has only the compiler, and a program needs Intel's OpenCL runtime."
             )
         environment += driver
+        if toolchain.family == "igc" and igc.is_first_series(toolchain):
+            progress().say(
+                f"With {toolchain.name}, a program that waits for an OpenCL kernel on the stand-in waits for "
+                "ever. Press Ctrl-C then, and the listings so far are saved."
+            )
+        elif toolchain.family == "igc":
+            environment += NEVER_WAIT
     return environment
 
 

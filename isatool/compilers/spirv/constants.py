@@ -79,7 +79,7 @@ def scalar_dtype(declaration: Instruction) -> str | None:
 
 def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[int, SpecConstant]:
     """The specialisation constants, by result id. `settings` are by constant id or by name."""
-    constants, unused = {}, dict(settings)
+    constants = {}
     for result, (type_id, instruction) in module.constants.items():
         number = module.decorations[result].get(Decoration.SPEC_ID)
         if number is None or (dtype := scalar_dtype(module.types[type_id])) is None:
@@ -93,18 +93,18 @@ def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[in
             value=default,
             overridden=False,
         )
-    texts = {}
+    # Constants may share an id, and then perhaps only one of them has a name.
+    names = {item.id: item.name for item in sorted(constants.values(), key=lambda item: bool(item.name))}
+    ids = {str(number): number for number in names} | {item.name: item.id for item in constants.values()}
+    texts: dict[int, str] = {}
     for key, text in settings.items():
-        for constant in constants.values():
-            if key in (str(constant.id), constant.name):
-                texts[constant.id] = text
-                unused.pop(key, None)
-    if unused:
-        known = {item.id: f"{item.id} ({item.name})" for item in constants.values() if item.name}
-        names = ", ".join(known.get(id, str(id)) for id in sorted({item.id for item in constants.values()}))
-        raise InputError(
-            f"{shader} has no specialisation constant {next(iter(unused))}. It has {names or 'none'}."
-        )
+        if key not in ids:
+            known = ", ".join(f"{id} ({name})" if name else str(id) for id, name in sorted(names.items()))
+            raise InputError(f"{shader} has no specialisation constant {key}. It has {known or 'none'}.")
+        if texts.setdefault(ids[key], text) != text:
+            raise InputError(
+                f"The specialisation constant {ids[key]} is set twice, by its id and by its name."
+            )
     return {
         result: _overridden(constant, texts[constant.id]) if constant.id in texts else constant
         for result, constant in constants.items()

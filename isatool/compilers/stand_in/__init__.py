@@ -7,8 +7,18 @@ from isatool.results.errors import EnvironmentFailure
 from isatool.toolchain.environment import Environment
 
 _LIBRARY = Path(__file__).with_name("i915.so")
-# Intel's OpenCL runtime polls memory that the GPU writes when work is done. These tell it not to wait.
-_NULL_HARDWARE = {"NEOReadDebugKeys": "1", "EnableNullHardware": "1", "EnableDirectSubmission": "0"}
+
+NEVER_WAIT = Environment().with_variables(
+    NEOReadDebugKeys="1",
+    EnableNullHardware="1",
+    EnableDirectSubmission="0",
+    EnableTimestampWaitForQueues="0",
+    EnableTimestampWaitForEvents="0",
+)
+"""Intel's OpenCL runtime polls memory that the GPU writes when it is done. These debug keys stop that.
+
+With them, the runtime that comes with IGC 1.0 finds no device.
+"""
 
 
 def stand_in(target: Target) -> Environment:
@@ -18,4 +28,4 @@ def stand_in(target: Target) -> Environment:
         )
     numbers = (target.revision, *target.topology, target.discrete, target.has_hwconfig)
     description = " ".join([f"{target.pci_id:x}", *(str(int(number)) for number in numbers)])
-    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description, **_NULL_HARDWARE)
+    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description)

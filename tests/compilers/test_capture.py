@@ -1,0 +1,167 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from isatool.case.build_options import BuildOptions
+from isatool.compilers import mesa
+from isatool.compilers.mesa_log import MesaLog
+from isatool.compilers.offline import compile_offline
+from isatool.compilers.shaderc import load_shader, to_spirv
+from isatool.compilers.stand_in import stand_in
+from isatool.compilers.targets import TARGETS
+from isatool.drivers.vulkan.compile_job import compile_shader
+from isatool.isa.files import read_listings
+from isatool.toolchain.resolve import resolve
+from isatool.worker.process import Worker
+
+OPENCL_PROGRAM = """
+    import sys
+    import numpy
+    import pyopencl as cl
+
+    context = cl.Context(cl.get_platforms()[0].get_devices())
+    queue = cl.CommandQueue(context)
+    for gain in (2, 3):
+        program = cl.Program(context, f"kernel void scale(global float *x) {{ x[0] *= {gain}; }}").build()
+    print("built", flush=True)
+    buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, 256)
+    program.scale(queue, (64,), None, buffer)
+    cl.enqueue_copy(queue, numpy.empty(64, "f4"), buffer)
+    print("done")
+"""
+VULKAN_PROGRAM = """
+    import sys
+    import vulkan as vk
+
+    application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
+    instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+    queue = vk.VkDeviceQueueCreateInfo(pQueuePriorities=[1.0])
+    physical = vk.vkEnumeratePhysicalDevices(instance)[0]
+    device = vk.vkCreateDevice(physical, vk.VkDeviceCreateInfo(pQueueCreateInfos=[queue]), None)
+    binding = vk.VkDescriptorSetLayoutBinding(descriptorType=7, descriptorCount=1, stageFlags=32)
+    layout = vk.vkCreateDescriptorSetLayout(device, vk.VkDescriptorSetLayoutCreateInfo(pBindings=[binding]), None)
+    layout = vk.vkCreatePipelineLayout(device, vk.VkPipelineLayoutCreateInfo(pSetLayouts=[layout]), None)
+    for name in sys.argv[1:]:
+        sys.stderr.write("compiling... ")
+        sys.stderr.flush()
+        code = open(name, "rb").read()
+        module = vk.vkCreateShaderModule(device, vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code), None)
+        stage = vk.VkPipelineShaderStageCreateInfo(stage=32, module=module, pName="main")
+        vk.vkCreateComputePipelines(device, None, 1, [vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)], None)
+        print("ok", file=sys.stderr)
+    print("result")
+    sys.exit(7)
+"""
+
+
+@pytest.mark.parametrize("toolchain", ["mesa-22.3", "mesa-25.0", "mesa-latest"])
+def test_a_vulkan_program(cli, shader, write, tmp_path, toolchain):
+    for name, body in (("a.spv", "x[i] *= 2;"), ("b.spv", "x[i] = sqrt(x[i]);")):
+        (tmp_path / name).write_bytes(to_spirv(shader(body), BuildOptions()))
+    script = write("program", f"    #!{sys.executable}{VULKAN_PROGRAM}")
+    script.chmod(0o755)
+    done = cli("capture", "--toolchain", toolchain, "--out", "saved", "--", script, "a.spv", "b.spv", "a.spv")
+    assert (done.returncode, done.stdout) == (7, "result\n")
+    assert "compiling... ok\n" * 3 + "Compiled by" in done.stderr
+    assert "NIR" not in done.stderr
+    texts = [listing.text for listing in read_listings(tmp_path / "saved")]
+    assert len(texts) == 2
+    assert compile_offline(tmp_path / "b.spv", BuildOptions(), toolchain, "tgl").text in texts
+
+
+def test_an_opencl_program_runs_to_its_end(cli, write, tmp_path):
+    done = cli(
+        "capture", "--target", "bmg", "--json", sys.executable, write("p.py", OPENCL_PROGRAM), timeout=120
+    )
+    result = json.loads(done.stdout)
+    assert (result["exit_status"], result["target"]) == (0, "bmg")
+    assert "done\n" in done.stderr
+    assert [each["file"] for each in result["listings"]] == ["scale.opencl.asm", "scale.opencl.2.asm"]
+    assert [each.programs[0].name for each in read_listings(tmp_path / result["folder"])] == ["scale"] * 2
+
+
+def test_a_program_that_is_stopped_keeps_its_listings(write, tmp_path):
+    command = [
+        "capture",
+        "--toolchain",
+        "igc-1.0",
+        "--out",
+        "saved",
+        sys.executable,
+        write("p.py", OPENCL_PROGRAM),
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "isatool", *command], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as run:
+        assert run.stdout.readline() == b"built\n"
+        run.terminate()
+    assert run.returncode == 128 + signal.SIGTERM
+    assert len(read_listings(tmp_path / "saved")) == 2
+
+
+def test_a_program_that_compiles_nothing_keeps_its_input_and_output(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "isatool",
+        "capture",
+        "--",
+        "sh",
+        "-c",
+        r"cat; printf '\377 NIR' >&2; exit 4",
+    ]
+    done = subprocess.run(command, input=b"typed", capture_output=True, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (4, b"typed")
+    assert done.stderr.startswith(b"\xff NIRNo Intel driver compiled")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_program_that_is_not_there(cli):
+    done = cli("capture", "--", "./nothing")
+    assert done.returncode == 2
+    assert "Cannot run ./nothing: there is no such program" in done.stderr
+
+
+class Printed(str):
+    def __repr__(self):
+        return "what Mesa printed"
+
+
+@pytest.fixture(scope="module", params=["mesa-22.3", "mesa-latest"])
+def printed(request, root):
+    environment = resolve(request.param, "mesa").environment + stand_in(TARGETS["tgl"]) + mesa.hooks()
+    with Worker(environment, "ANV") as worker:
+        worker.call(compile_shader, load_shader(root / "shaders/histogram.comp", BuildOptions()))
+        return Printed(worker.output())
+
+
+def read(*pieces):
+    log = MesaLog(None)
+    return "".join(map(log.feed, pieces)) + log.finish(), log
+
+
+@settings(max_examples=20)
+@given(st.data())
+def test_the_log_does_not_depend_on_how_the_pipe_cuts_it(printed, data):
+    text = f"before\n{printed}between: 1\n{printed}after"
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)) | st.integers(0, 60), max_size=8)))
+    others, log = read(*(text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)))
+    assert others == "before\nbetween: 1\nafter"
+    assert log.dumps == read(printed)[1].dumps * 2 != []
+
+
+def test_a_line_of_the_program_inside_a_listing_is_passed_on(printed):
+    lines = printed.splitlines(keepends=True)
+    others, log = read(*lines[:-20], "Progress: 50%\n", *lines[-20:])
+    assert (others, log.dumps) == ("Progress: 50%\n", read(printed)[1].dumps)
+
+
+def test_listings_that_two_threads_mixed_are_dropped(printed):
+    lines = printed[printed.index("Native code") :].splitlines(keepends=True)
+    _, log = read(*lines[:20], *lines[:10], *lines[20:], *lines[10:])
+    assert (log.dumps, log.damaged) == ([], 2)
