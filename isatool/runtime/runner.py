@@ -17,6 +17,7 @@ from isatool.compilers.live import LiveDump
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.shaderc import load_shader
 from isatool.compilers.targets import INTEL
+from isatool.drivers.binary import UnreadableDump
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.listing import Listing
@@ -39,6 +40,7 @@ class Runner:
         self._position, self._worker = position, worker
         self.interfaces: list[KernelInterface] = []
         self.listing: Listing | None = None
+        self.why_no_listing: str | None = None
         self.dispatches: list[Dispatch] = []
         self.bindings: list[Binding] = []
         self.off_device: list[str] = []
@@ -67,14 +69,11 @@ class Runner:
         for index in sorted(range(len(side.launches)), key=lambda index: index != side.listed):
             interfaces[index] = self._call("build", index)
             if dump is not None and index == side.listed:
-                self.listing = dump.listing(
-                    worker,
-                    side.source,
-                    side.options,
-                    interfaces[index],
-                    self.device.name,
-                    self.device.driver_version,
-                )
+                device = (self.device.name, self.device.driver_version)
+                try:
+                    self.listing = dump.listing(worker, side.source, side.options, interfaces[index], *device)
+                except UnreadableDump as error:
+                    self.why_no_listing = str(error)
         self.interfaces = [interfaces[index] for index in sorted(interfaces)]
 
     def group_size(self, launch: int) -> Size | None:

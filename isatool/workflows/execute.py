@@ -79,6 +79,8 @@ def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
 
 
 def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
+    if runner.why_no_listing:
+        yield f"There is no listing of the {name} side's timed build: {runner.why_no_listing}."
     if runner.simd != runner.side.options.simd:
         yield f"{runner.device.driver} cannot be given a subgroup size, so the {name} side ran without one."
     for binding in runner.bindings:

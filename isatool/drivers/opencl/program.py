@@ -8,6 +8,7 @@ import pyopencl as cl
 from pyopencl._cl import _Program
 
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
+from isatool.drivers.binary import Binary, save, wanted_form
 from isatool.results.errors import CompileError, InputError
 
 _INTEGER_BITS = {"char": 8, "short": 16, "int": 32, "long": 64}
@@ -25,17 +26,26 @@ _IMAGE_NAME = re.compile(r"image(\w+)_t")
 def build_program(context: cl.Context, name: str, text: str, options: str) -> _Program:
     # Not cl.Program, which adds options and a cache of its own, and loses the log of a failed build.
     program = _Program(context, text)
+    device = context.devices[0]
+    # It only puts the counts of registers and spills in the log.
+    verbose = " -cl-nv-verbose" if wanted_form() and "cl_nv_compiler_options" in device.extensions else ""
     try:
         with warnings.catch_warnings(action="ignore"):
-            program.build(f"{options} -cl-kernel-arg-info".encode())
+            program.build(f"{options} -cl-kernel-arg-info{verbose}".encode())
     except cl.Error as error:
         if error.code == cl.status_code.INVALID_BUILD_OPTIONS:
             raise InputError(f"{name}: the OpenCL driver does not take the options {options!r}.") from None
         if error.code != cl.status_code.BUILD_PROGRAM_FAILURE:
             raise
-        log = str(program.get_build_info(context.devices[0], cl.program_build_info.LOG)).strip()
-        raise CompileError(f"{name} does not compile:\n{log}") from None
+        raise CompileError(f"{name} does not compile:\n{_log(program, device)}") from None
+    if wanted_form():
+        (data,) = cast(list[bytes], program.get_info(cl.program_info.BINARIES))
+        save(Binary(data=data, log=_log(program, device)))
     return program
+
+
+def _log(program: _Program, device: cl.Device) -> str:
+    return str(program.get_build_info(device, cl.program_build_info.LOG)).strip()
 
 
 def kernel_names(program: _Program) -> list[str]:
