@@ -60,11 +60,11 @@ import os, time
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 worker = Worker(Environment(), "a driver")
-print(worker.call(os.getpid), worker.folder, flush=True)
+print(worker.call(os.getpid), flush=True)
 worker.call(time.sleep, 600)
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as parent:
-        pid, _ = parent.stdout.readline().split()
+        pid = parent.stdout.readline()
         parent.send_signal(signal.SIGKILL)
     assert has_ended(int(pid))
 

@@ -22,7 +22,8 @@ def diff(
 
     result, pairs = diff_listings(left, right, generation, html)
     if json:
-        return show_json(result)
+        show_json(result)
+        return
 
     from isatool.report.terminal.story import paint_stories
 

@@ -24,7 +24,8 @@ def inspect(
     files = read_listings(listing, generation)
     inspection = inspect_files(files)
     if json:
-        return show_json(inspection)
+        show_json(inspection)
+        return
 
     from isatool.report.terminal.story import paint_stories
     from isatool.report.view.listings import view_of_program

@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
-from pygments.lexers.c_cpp import CLexer
+from pygments.lexers import get_lexer_by_name
 
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
@@ -72,7 +72,9 @@ def _joined(names: tuple[str, ...]) -> str:
 
 def _highlighted(document: Document) -> list[Markup]:
     """OpenCL C and GLSL are both near enough to C. The formatter closes its spans at each line's end."""
-    lines = highlight(document.text, CLexer(stripnl=False), HtmlFormatter(nowrap=True)).split("\n")
+    lines = highlight(document.text, get_lexer_by_name("c", stripnl=False), HtmlFormatter(nowrap=True)).split(
+        "\n"
+    )
     return [Markup(line) for line in lines[:-1]]
 
 

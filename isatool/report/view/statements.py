@@ -27,7 +27,7 @@ def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[State
         text = f"The results differ, so there is no verdict on speed. {failures[0].message}"
         return [Statement(text, "measured", "bad"), estimate]
     timing = execution.timing
-    if timing is None or timing.device_kind == "cpu":
+    if timing is None or timing.ratio is None or timing.device_kind == "cpu":
         return [estimate, _agreement(execution)]
     speed = _speed(timing, execution, titles)
     if timing.matches_listing:
@@ -45,7 +45,6 @@ def _agreement(execution: Execution) -> Statement:
 
 
 def _speed(timing: Timing, execution: Execution, titles: Mapping[SideName, str]) -> Statement:
-    assert timing.left and timing.right and timing.ratio  # A comparison has two sides.
     left, right = titles["left"], titles["right"]
     claims: dict[str | None, tuple[str, Tone]] = {
         "slower": (f"{right} is slower than {left}", "bad"),
@@ -56,6 +55,6 @@ def _speed(timing: Timing, execution: Execution, titles: Mapping[SideName, str])
     bounds = timing.ratio_ci
     interval = f" ({timing.confidence:.0%} interval {bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else ""
     proof = _PROOFS[execution.proof] if execution.proof else "not proven to be one GPU"
-    times = f"{duration(timing.right.seconds)} against {duration(timing.left.seconds)}"
-    text = f"{claim}: {timing.ratio:.3f}x the time{interval}, {times}, on {timing.device} ({proof})."
+    times = " against ".join(duration(side.seconds) for side in (timing.right, timing.left) if side)
+    text = f"{claim}: {timing.ratio:.3f}x the time{interval}. It took {times} on {timing.device} ({proof})."
     return Statement(text, "measured", tone)

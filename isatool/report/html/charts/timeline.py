@@ -78,7 +78,7 @@ def _strip(title: str, timeline: Timeline, side: SideView, axis: Axis) -> Strip:
 
 
 def _extend(marks: list[Mark], start: float, end: float, style: str, line: int) -> None:
-    """Joins neighbours of one style and drops what is too thin to see, so a long loop stays a small picture."""
+    """Joins neighbours of one style and drops what is too thin to see, to keep a long loop small."""
     if marks and marks[-1].style == style and start - marks[-1].x - marks[-1].width < 0.3:
         marks[-1] = marks[-1]._replace(width=round(end - marks[-1].x, 1))
     elif end > start:
