@@ -1,15 +1,30 @@
 """From what the user named to a case with two sides."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, is_source
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Case
 from isatool.compilers.offline import serves
+from isatool.results.archive import is_saved_run
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
+from isatool.workflows.compare.saved import saved_case
+
+
+@contextmanager
+def opened_case(
+    first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
+) -> Iterator[Case]:
+    """Also takes a run folder or an archive, whose case lasts as long as the `with` block."""
+    if second is None and is_saved_run(Path(first)):
+        with saved_case(Path(first), options) as case:
+            yield _paired(case, toolchains)
+    else:
+        yield two_sided_case(first, second, options, toolchains)
 
 
 def two_sided_case(
@@ -24,7 +39,11 @@ def two_sided_case(
         )
     if len(case.sides) == 1:
         return _served(mirrored(case, next(iter(case.sides))), toolchains)
-    # Two versions of one compiler can only mean the side that it compiles, on both sides.
+    return _paired(case, toolchains)
+
+
+def _paired(case: Case, toolchains: Mapping[SideName, str]) -> Case:
+    """Two versions of one compiler can only mean the side that it compiles, on both sides."""
     served = [
         name for name, side in case.sides.items() if all(serves(t, side.api) for t in toolchains.values())
     ]

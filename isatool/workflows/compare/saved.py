@@ -1,0 +1,102 @@
+"""A saved run as the input of a new one. It may be a stranger's, so it is only ever used as a checked copy."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os.path import normpath
+from pathlib import Path
+
+import msgspec
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.document import read_document
+from isatool.case.load import load_case
+from isatool.case.model import Case
+from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.results.archive import require_within_limits, unpacked
+from isatool.results.comparison import Comparison
+from isatool.results.errors import InputError
+from isatool.results.listing import Api, Build
+from isatool.results.run_folder import RUN_FILE, load_run
+from isatool.toolchain.nearest import is_released, nearest_toolchain
+
+SOURCES = "sources"
+FAMILIES: dict[Api, str] = {"opencl": "igc", "vulkan": "mesa"}
+
+
+@contextmanager
+def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
+    """The confined case of a run folder or an archive. The rest of the run lies beside it."""
+    with unpacked(path) as saved, tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
+        run, copy = load_run(saved), Path(scratch).resolve()
+        write_files(copy, portable_files(run))
+        try:
+            case = load_case(copy / run.case_file, options, confined=True)
+        except InputError as error:
+            raise InputError(
+                f"{str(error).replace(str(copy), str(path))} If you have read and trust its files, unpack it "
+                f"and give {run.case_file} to `isatool compare`."
+            ) from None
+        yield case
+
+
+def portable_files(run: Comparison) -> dict[str, bytes]:
+    """What `compare` saved, without its reports, and with a case that names only released toolchains."""
+    folder = Path(run.folder or "").resolve()
+    if len(run.sides) != 2 or Path(run.case_file).name != run.case_file:
+        raise InputError(
+            f"{folder / RUN_FILE} is damaged: it must name two sides, and a case file beside it."
+        )
+    names = [RUN_FILE, run.case_file]
+    for files in (side.files for side in run.sides.values()):
+        names += filter(None, [files.source, files.listing, files.spirv, *files.intermediates])
+    # An editor's swap and backup files are not sources, and some hold the names of the user and the host.
+    names += [
+        str(file.relative_to(folder))
+        for file in (folder / SOURCES).rglob("*")
+        if not file.is_dir() and not file.name.endswith(("~", ".swp"))
+    ]
+    paths = {name: _plain_file(folder, name) for name in names}
+    require_within_limits(folder, [file.stat().st_size for file in paths.values()])
+    return {name: file.read_bytes() for name, file in paths.items()} | {
+        run.case_file: _portable_case(run, paths[run.case_file])
+    }
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def offline_toolchain(build: Build) -> str:
+    """The build's own if anyone can install it, and else the nearest that knows its GPU."""
+    if is_released(build.toolchain):
+        return build.toolchain
+    offered = find_target(build.target or DEFAULT_TARGET).toolchains
+    return nearest_toolchain(FAMILIES[build.api], build.version, offered)
+
+
+def _plain_file(folder: Path, name: str) -> Path:
+    file = folder / name
+    if "\0" in name or name != normpath(name) or name.startswith(("/", "../")):
+        raise InputError(f"{folder}: {name!r} lies outside the run folder.")
+    if not file.is_file():
+        raise InputError(f"{folder}: the run's file {name} is missing.")
+    if file.resolve() != file:
+        raise InputError(f"{folder}: {name} goes through a link, which a saved run may not.")
+    return file
+
+
+def _portable_case(run: Comparison, file: Path) -> bytes:
+    try:
+        document = read_document(file)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    for name, side in run.sides.items():
+        table = getattr(document, name)
+        if table is None:
+            raise InputError(f"{file} has no {name} side, so it is not the case of this run.")
+        if not is_released(str(table.get("toolchain"))):
+            table["toolchain"] = offline_toolchain(side.build)
+    return msgspec.toml.encode(document)
