@@ -2,18 +2,19 @@
 
     python benchmarks/inspect_speed.py
 
-Each listing is analysed in a process of its own, so that the peak memory is that listing's.
+The figures are for the whole of `isatool inspect --json`, its start included.
 """
 
-import multiprocessing
-import resource
+import os
+import subprocess
+import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from isatool.analysis.analyse import analyse
 from isatool.isa.read import read_programs
-from isatool.results.encoding import to_json
-from isatool.results.program import Inspection
 
 SIZES = (500, 10_000, 25_000, 50_000)
 TARGET_SECONDS, TARGET_MEGABYTES = 3, 500
@@ -83,31 +84,34 @@ def listing(shape: str, size: int) -> str:
     )
 
 
-def measure(shape: str, size: int) -> str:
-    text = listing(shape, size)
-    start = time.process_time()
+def inspect(path: Path) -> tuple[float, float]:
+    """CPU seconds and peak megabytes."""
+    command = [sys.executable, "-m", "isatool", "inspect", "--json", str(path)]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        raise SystemExit("inspect failed.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def time_analysis(text: str) -> float:
     (program,) = read_programs(text)
-    parsed = time.process_time()
-    result = analyse(program).result
-    analysed = time.process_time()
-    to_json(Inspection(programs=[result]))
-    end = time.process_time()
-    if result.estimated.hot_loop is None:
-        raise SystemExit(f"The listing '{shape}' got no estimate, so its time would mean nothing.")
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return (
-        f"{shape:24} {result.counted.instructions:12,} {len(result.blocks):7,} {parsed - start:7.2f}"
-        f" {analysed - parsed:8.3f} {end - start:7.2f} {megabytes:5.0f}"
-    )
+    start = time.process_time()
+    if analyse(program).cost is None:
+        raise SystemExit("A listing got no estimate, so its time would mean nothing.")
+    return time.process_time() - start
 
 
 def main() -> None:
-    print(f"Target: 50,000 instructions in {TARGET_SECONDS} s and {TARGET_MEGABYTES} MB. CPU seconds:")
-    print(f"{'shape':24} instructions  blocks   parse  analyse   total    MB")
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for shape in SHAPES:
-            for size in SIZES:
-                print(pool.submit(measure, shape, size).result())
+    print(f"Target: 50,000 instructions in {TARGET_SECONDS} s and {TARGET_MEGABYTES} MB.")
+    print(f"{'shape':24} instructions  CPU seconds    MB")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "listing.txt")
+        for shape, size in product(SHAPES, SIZES):
+            path.write_text(listing(shape, size))
+            seconds, megabytes = inspect(path)
+            print(f"{shape:24} {size:12,} {seconds:12.2f} {megabytes:5.0f}")
+    for shape, size in product(SHAPES, SIZES[:2]):
+        print(f"Analysis alone, {shape}, {size:,}: {1000 * time_analysis(listing(shape, size)):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from itertools import pairwise
 from isatool.analysis.bounds import RegionCost, occupancy, region_cost
 from isatool.analysis.control_flow import ControlFlow, Region, weight
 from isatool.analysis.timeline import MIDDLE, Step, scoreboard_steps, simulate
-from isatool.analysis.timing import Timing, Timings, bank_conflicts
+from isatool.analysis.timing import PriceList, Timing, bank_conflicts
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 
@@ -14,7 +14,7 @@ from isatool.isa.model import Program
 class CostModel:
     def __init__(self, program: Program, machine: Machine, lanes: int) -> None:
         self.machine = machine
-        self.prices = Timings(program)
+        self.prices = PriceList(program)
         self.conflicts = bank_conflicts(program.instructions, machine.banks)
         self.timings = self.prices.on(machine, self.conflicts)
         self._instructions = program.instructions

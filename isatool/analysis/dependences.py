@@ -7,7 +7,7 @@ from isatool.analysis.control_flow import BasicBlock, ControlFlow, Region
 from isatool.isa.model import Footprint, Instruction, Operand, RegisterFile, file_of
 
 _UNKNOWN = -1
-_MOST_WRITERS = 6
+_MOST_WRITERS = 4
 """Of the same bytes, where paths join. Older ones count as unknown, which keeps the work linear."""
 
 _Writers = tuple[tuple[int, int], ...]

@@ -42,7 +42,7 @@ class _Shape(NamedTuple):
     returned_registers: int
 
 
-class Timings:
+class PriceList:
     """Prices one program's instructions on any machine."""
 
     def __init__(self, program: Program) -> None:

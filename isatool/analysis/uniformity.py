@@ -8,7 +8,17 @@ lanes alone on the way there. All else, a thread's inputs included, is not prove
 from isatool.analysis.control_flow import ControlFlow
 from isatool.analysis.dependences import Dependences, overlaps
 from isatool.analysis.divergence import Span, divergent_spans, tightest_spans
-from isatool.isa.model import Access, Footprint, Instruction, Kind, Operand, Program, Space
+from isatool.isa.model import (
+    Access,
+    Footprint,
+    Instruction,
+    Kind,
+    Operand,
+    Program,
+    RegisterFile,
+    Space,
+    file_of,
+)
 
 _MOST_ROUNDS = 4
 """Of divergence causing more divergence. After that, every branch is taken to diverge."""
@@ -73,34 +83,42 @@ def _trace_back(
 
 
 def _vector_writers(program: Program, dependences: Dependences, index: int) -> list[int] | None:
+    """The instruction is uniform if these are. None if it is not, whatever they are."""
     instruction = program.instructions[index]
-    if instruction.message and not _is_plain_load(instruction):
+    if not _keeps_lanes_alike(instruction):
         return None
-    if instruction.kind is Kind.MATRIX or not (instruction.sources or instruction.reads):
-        return None
-    vectors = []
-    scalars: dict[int, int] = {}
-    for source in instruction.sources:
-        if source.broadcast:
-            scalars.update(source.footprint)
-        elif source.per_lane_immediate or source.indirect:
-            return None
-        elif source.footprint:
-            vectors.append(source)
-    if instruction.message and not (instruction.sources and instruction.sources[0].footprint):
-        return None
-    if index in dependences.keeps_old and instruction.destination:
-        vectors.append(instruction.destination)
-    # What is read besides the named sources, such as a flag, has a value for each lane too.
-    read: Footprint = tuple(piece for piece in instruction.reads if piece[0] not in scalars)
-    read += tuple(piece for vector in vectors for piece in vector.footprint)
+    vectors = [source for source in instruction.sources if source.footprint and not source.broadcast]
+    read = _unnamed_vectors(instruction) + tuple(piece for vector in vectors for piece in vector.footprint)
     if index in dependences.keeps_old:
         read += instruction.writes
+        vectors += filter(None, [instruction.destination])
     if overlaps(tuple(dependences.unknown.get(index, ())), read):
         return None
     writers = dependences.writers_of(index, read)
     alike = (_fills_alike(program.instructions[each], instruction, vectors, program) for each in writers)
     return writers if all(alike) else None
+
+
+def _keeps_lanes_alike(instruction: Instruction) -> bool:
+    if instruction.message:
+        if not (_is_plain_load(instruction) and instruction.sources and instruction.sources[0].footprint):
+            return False
+    elif instruction.kind is Kind.MATRIX or not (instruction.sources or instruction.reads):
+        return False
+    return all(
+        each.broadcast or not (each.per_lane_immediate or each.indirect) for each in instruction.sources
+    )
+
+
+def _unnamed_vectors(instruction: Instruction) -> Footprint:
+    """What is read besides the sources and has a value for each lane: a predicate, or an accumulator."""
+    named = {register for source in instruction.sources for register, _ in source.footprint}
+    return tuple(
+        (register, mask)
+        for register, mask in instruction.reads
+        if (file := file_of(register)) is RegisterFile.FLAG
+        or (register not in named and file not in (RegisterFile.ADDRESS, RegisterFile.SCALAR))
+    )
 
 
 def _fills_alike(writer: Instruction, reader: Instruction, vectors: list[Operand], program: Program) -> bool:

@@ -7,7 +7,7 @@ from isatool.analysis.loads import LoadUse
 from isatool.analysis.roles import Role
 from isatool.analysis.timeline import LEVELS
 from isatool.analysis.what_if import WhatIfs
-from isatool.analysis.wording import between, describe_loads, percent, plural, sentence
+from isatool.analysis.wording import between, describe_loads, percent, sentence
 from isatool.isa.model import Access
 from isatool.results.program import Blame
 
@@ -35,18 +35,21 @@ def exposed_load_latency(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None
 
 def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: list[LoadUse]) -> Cause | None:
     stalls = cost.message_stalls
-    exposed = [
-        load
-        for load in loads
-        if load.index in stalls
-        and all(stalls[load.index][end] >= _EXPOSED * cost.timings[load.index].latency[end] for end in LEVELS)
-    ]
-    if not exposed or not (what_ifs.hides_loads or _unrolling_would_help(facts, cost, exposed)):
+    stalling = {
+        index
+        for index, stall in stalls.items()
+        if all(stall[end] >= _EXPOSED * cost.timings[index].latency[end] for end in LEVELS)
+    }
+    if stalling.isdisjoint(load.index for load in loads):
+        return None
+    # A load that is used at once belongs with them, even if a slower one happens to cover its wait.
+    exposed = [load for load in loads if load.index in stalling or load.waited_on_at_once]
+    if not (what_ifs.hides_loads or _unrolling_would_help(facts, cost, exposed)):
         return None
     without = cycles_without_waiting(facts, cost, exposed)
     if is_negligible(facts, without, _WORTHWHILE):
         return None
-    waited = [sum(stalls[load.index][end] for load in exposed) for end in LEVELS]
+    waited = [sum(stalls[load.index][end] for load in exposed if load.index in stalls) for end in LEVELS]
     share = percent(wait / total for wait, total in zip(waited, cost.thread_cycles, strict=True))
     estimate = (
         f" A thread waits an estimated {between(waited)} cycles for {'it' if len(exposed) == 1 else 'them'},"
@@ -111,8 +114,8 @@ def _cause(
     elif not any(distances):
         when = "waited on at once, with no instruction between load and first use"
     else:
-        count = plural(distances[0], "instruction") if len(set(distances)) == 1 else None
-        when = f"waited on with {count or between(distances) + ' instructions'} between load and first use"
+        noun = "instruction" if set(distances) == {1} else "instructions"
+        when = f"waited on with {between(distances)} {noun} between load and first use"
     return cause(
         facts,
         "exposed-load-latency",
