@@ -22,7 +22,7 @@ SIDES: tuple[SideName, SideName] = ("left", "right")
 
 def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Program] | None = None) -> View:
     """`programs` spares parsing the listings again when they are at hand."""
-    titles = side_titles(run)
+    titles = side_titles(*(run.sides[name].build for name in SIDES))
     settings = {name: _settings(run.sides[name].build) for name in SIDES}
     shared = [setting for setting in settings["left"] if setting in settings["right"]]
     sides = []
@@ -55,9 +55,8 @@ def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Progr
     )
 
 
-def side_titles(run: Comparison) -> dict[SideName, str]:
+def side_titles(*builds: Build) -> dict[SideName, str]:
     """The first thing that tells the sides apart."""
-    builds = [run.sides[name].build for name in SIDES]
     left, right = next(
         pair
         for pair in (

@@ -10,6 +10,7 @@ from isatool.analysis.diff import diff_programs
 from isatool.analysis.findings.simd_choice import simd_choice, width_win
 from isatool.compilers.program import program_of
 from isatool.isa.model import Program
+from isatool.report.view.run import SIDES, side_titles
 from isatool.results.comparison import Width
 from isatool.results.diff import Diff
 from isatool.results.finding import Finding, SideName
@@ -24,7 +25,8 @@ class Explanation(NamedTuple):
 
 def explain(gathered: Gathered) -> Explanation:
     analyses = {name: analyse(program_of(listing)) for name, listing in gathered.listings.items()}
-    diff = diff_programs(analyses["left"], analyses["right"])
+    titles = side_titles(*(gathered.listings[name].build for name in SIDES))
+    diff = diff_programs(analyses["left"], analyses["right"], (titles["left"], titles["right"]))
     widths: dict[SideName, list[Width]] = {}
     better: dict[SideName, Finding] = {}
     for name, chosen in analyses.items():

@@ -39,7 +39,7 @@ def gather_listings(
             if name not in gathered.listings:
                 toolchain = toolchains.get(name, side.toolchain)
                 gathered.listings[name] = compile_offline(
-                    side.source, side.options, toolchain, target, deadline
+                    side.source, side.options, toolchain, target, deadline, source_lines=True
                 )
             gathered.other_widths[name] = other_widths(
                 side.source, side.options, gathered.listings[name], deadline
