@@ -43,7 +43,8 @@ def data_flow(analysis: Analysis) -> DataFlow:
         edges: list[Edge] = []
         shapes = 0
         for slot, source in zip(slots, instruction.sources, strict=True):
-            shapes += hash((slot, source.immediate or source.type, source.broadcast, source.modifier))
+            if source.footprint or source.immediate:
+                shapes += hash((slot, source.immediate or source.type, source.broadcast, source.modifier))
             for writer in writers:
                 masks = written[writer]
                 for register, mask in source.footprint:
@@ -61,7 +62,7 @@ def data_flow(analysis: Analysis) -> DataFlow:
         flow.inputs.append(edges)
         operation = _operation(instruction)
         flow.operation.append(operation)
-        # Dialects spell out the null operand of a wait differently.
+        # Dialects give a wait different widths and masks.
         is_wait = instruction.kind is Kind.WAIT
         flow.detail.append(operation if is_wait else hash((operation, shapes, _manner(program, instruction))))
     return flow
@@ -122,12 +123,14 @@ def _is_copy(instruction: Instruction) -> bool:
 
 
 def _operation(instruction: Instruction) -> int:
+    """The upper half of a split instruction has no counterpart in a narrower program."""
+    upper_half = instruction.lane_offset > 0
     if message := instruction.message:
-        return hash((message.access.value, message.space.value))
+        return hash((message.access.value, message.space.value, upper_half))
     target = instruction.destination
     # Compilers copy integers as floats and floats as integers, so a move's type says nothing of its job.
     is_float = instruction.kind is not Kind.MOVE and target is not None and "f" in target.type
-    return hash((instruction.opcode, is_float))
+    return hash((instruction.opcode, is_float, upper_half))
 
 
 def _manner(program: Program, instruction: Instruction) -> tuple[object, ...]:

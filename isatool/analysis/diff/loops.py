@@ -12,6 +12,10 @@ from isatool.analysis.work import MAD, Work
 _LEAST_LIKENESS = 0.6
 # A loop is tried against this many on either side of its own place, which keeps the search linear.
 _REACH = 12
+# Scores are rounded to this many grades, so that an instruction more or less does not decide.
+_GRADES = 20
+# Two programs with the same nesting, whose loops are all this alike, are paired in order.
+_PLAINLY_ALIKE = 0.9
 
 
 def match_loops(left: list[Nest], right: list[Nest]) -> list[tuple[int, int]]:
@@ -64,7 +68,7 @@ def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
     """The likeliest first. Among equals the largest wins, which is the main loop and not its remainder."""
     if [nest.region.depth for nest in left] == [nest.region.depth for nest in right]:
         in_order = list(zip(left, right, strict=True))
-        if all(_score(*pair) >= 0.9 for pair in in_order):
+        if all(_score(*pair) >= _PLAINLY_ALIKE for pair in in_order):
             return in_order
     ranked = []
     for position, ours in enumerate(left):
@@ -73,11 +77,13 @@ def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
             theirs = right[other]
             if (score := _score(ours, theirs)) >= _LEAST_LIKENESS:
                 size = sum(ours.all_work.values()) + sum(theirs.all_work.values())
-                ranked.append((-round(score * 20), -size, abs(other - level), position, other))
+                differ = ours.constants != theirs.constants
+                ranked.append((-round(score * _GRADES), -size, differ, abs(other - level), position, other))
     return [(left[position], right[other]) for *_, position, other in sorted(ranked)]
 
 
 def _score(ours: Nest, theirs: Nest) -> float:
+    """A likeness. A nest that adds up to exactly the work of a flat loop outranks its own inner loop."""
     if bool(ours.children) == bool(theirs.children):
         return (_likeness(ours.own_work, theirs.own_work) + _likeness(ours.all_work, theirs.all_work)) / 2
     outer, flat = (ours, theirs) if ours.children else (theirs, ours)

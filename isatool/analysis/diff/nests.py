@@ -20,6 +20,8 @@ class Nest:
     all_work: Work = field(default_factory=dict)
     """One pass, with one pass of each loop inside."""
     counter: Counter | None = None
+    constants: frozenset[str | None] = frozenset()
+    """Its immediates, which tell apart loops that do the same work."""
     partner: "Nest | None" = None
 
     def own_indices(self) -> list[int]:
@@ -41,4 +43,6 @@ def nests_of(analysis: Analysis) -> list[Nest]:
         nest.own_work = work_done(analysis, indices, in_loop=nest is not whole)
         nest.all_work = total_work([(nest.own_work, 1), *((child.all_work, 1) for child in nest.children)])
         nest.counter = counter_of(analysis, nest.region, indices)
+        body = map(analysis.program.instructions.__getitem__, indices)
+        nest.constants = frozenset(source.immediate for each in body for source in each.sources)
     return list(nests.values())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.data_flow import DataFlow, Edge, ancestry, data_flow, descent
+from isatool.analysis.roles import Role
 from isatool.isa.model import Kind
 
 NONE = -1
@@ -36,6 +37,10 @@ class Side:
             analysis, flow, scopes, [NONE] * len(scopes), exact, value, descent(flow, flow.operation, scopes)
         )
 
+    def is_telling(self, index: int) -> bool:
+        """Moves, branches and address arithmetic are so much alike that a resemblance proves little."""
+        return self.analysis.roles[index] in (Role.MAD, Role.SEND, Role.SPILL, Role.ARITHMETIC)
+
     def unpaired(self, indices: Iterable[int]) -> list[int]:
         return [index for index in indices if self.partner[index] == NONE]
 
@@ -60,20 +65,19 @@ def find_partners(left: Side, right: Side) -> None:
                 _spread(left, right, pairs)
             else:
                 for ours, theirs in classes:
-                    _pair_in_order(left, right, ours, theirs)
+                    if len(ours) == len(theirs) or left.is_telling(ours[0]):
+                        _pair_in_order(left, right, ours, theirs)
 
 
 def _signatures(side: Side) -> list[Sequence[Hashable]]:
     """From the most telling to the least. None stands for a signature too common to prove anything."""
     flow, scopes = side.flow, side.scopes
     exact_descent = descent(flow, flow.detail, scopes)
-    kinds = [each.kind for each in side.analysis.program.instructions]
-    telling = [kind not in (Kind.ARITHMETIC, Kind.MOVE, Kind.BRANCH) for kind in kinds]
     return [
         list(zip(side.exact_ancestry, exact_descent, strict=True)),
-        list(zip(side.value_ancestry, side.value_descent, strict=True)),
         side.exact_ancestry,
-        [key if tells else None for key, tells in zip(side.value_ancestry, telling, strict=True)],
+        list(zip(side.value_ancestry, side.value_descent, strict=True)),
+        [key if side.is_telling(index) else None for index, key in enumerate(side.value_ancestry)],
     ]
 
 

@@ -8,7 +8,7 @@ from isatool.analysis.wording import percent, plural
 from isatool.results.diff import Alignment
 from isatool.results.finding import Finding
 
-_CAUSES_NAMED = 2
+_CAUSES_NAMED = 3
 _LEAST_SHARE_NAMED = 0.05
 
 
