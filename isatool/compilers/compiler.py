@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from isatool.compilers.source import Source
-from isatool.compilers.targets import INTEL, Target
+from isatool.compilers.targets import INTEL, NVIDIA, Target
 from isatool.results.listing import Api
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
@@ -16,6 +16,7 @@ _MODULES: dict[tuple[int, Api], str] = {
     (INTEL, "opencl"): "igc",
 }
 """By PCI vendor id and API."""
+_DRIVERS = {**_MODULES, (NVIDIA, "vulkan"): "nvidia.vulkan", (NVIDIA, "opencl"): "nvidia.opencl"}
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,9 @@ class Dump:
     warnings: str = ""
 
 
-class Compiler(Protocol):
-    FAMILY: Family
+class Driver(Protocol):
+    """Gives the code that it builds for a present GPU."""
+
     VARIABLE_PREFIXES: tuple[str, ...]
     """Of the environment variables with which a user changes its output."""
 
@@ -54,11 +56,22 @@ class Compiler(Protocol):
     def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | None:
         """Of the build that the worker's last job made. None if the driver dumped nothing."""
 
+
+class Compiler(Driver, Protocol):
+    """Also builds for one that is absent."""
+
+    FAMILY: Family
+
     def inputs(self, source: Source) -> object | None:
         """What the output depends on, besides the toolchain and the target. None if not all is known."""
 
     def compile_for_target(self, job: Job) -> Dump:
         """With no GPU."""
+
+
+def driver_for(vendor_id: int, api: Api) -> Driver | None:
+    name = _DRIVERS.get((vendor_id, api))
+    return cast(Driver, import_module(f"isatool.compilers.{name}")) if name else None
 
 
 def compiler_for(vendor_id: int, api: Api) -> Compiler | None:

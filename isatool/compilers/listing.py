@@ -6,7 +6,7 @@ from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, api_of
 from isatool.case.interface import KernelInterface
-from isatool.compilers.compiler import Compiler, Dump
+from isatool.compilers.compiler import Driver, Dump
 from isatool.compilers.targets import Target
 from isatool.results.listing import Build, Listing
 
@@ -14,7 +14,7 @@ from isatool.results.listing import Build, Listing
 _PLACES = ("_DIR", "Dir", "_PATH", "_ROOT")
 
 
-def user_variables(compiler: Compiler) -> dict[str, str]:
+def user_variables(compiler: Driver) -> dict[str, str]:
     """They reach the compiler, so a listing records them and the cache is keyed on them."""
     return {
         name: value
@@ -38,7 +38,7 @@ def listing_of(
     dump: Dump,
     source: Path,
     options: BuildOptions,
-    compiler: Compiler,
+    compiler: Driver,
     *,
     toolchain: str,
     version: str,

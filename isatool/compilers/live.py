@@ -5,7 +5,7 @@ from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
-from isatool.compilers.compiler import Compiler, compiler_for
+from isatool.compilers.compiler import Driver, driver_for
 from isatool.compilers.listing import listing_of, with_interface
 from isatool.compilers.targets import INTEL, Target, target_of
 from isatool.results.listing import Api, Listing
@@ -16,7 +16,7 @@ from isatool.worker.process import Worker
 
 @dataclass(frozen=True)
 class LiveDump:
-    _compiler: Compiler
+    _compiler: Driver
     _target: Target | None
 
     @property
@@ -51,6 +51,6 @@ class LiveDump:
 
 def live_dump(api: Api, vendor_id: int, pci_id: int | None = None) -> LiveDump | None:
     """None for a vendor whose drivers give no listings."""
-    compiler = compiler_for(vendor_id, api)
+    compiler = driver_for(vendor_id, api)
     target = target_of(pci_id) if pci_id and vendor_id == INTEL else None
     return LiveDump(compiler, target) if compiler else None

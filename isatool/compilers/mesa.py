@@ -34,7 +34,7 @@ def hooks() -> Environment:
 
 
 def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
-    log = MesaLog(target)
+    log = MesaLog(target, is_shared=False)
     log.feed(worker.output())
     log.finish()
     return log.dumps[-1] if log.dumps else None
@@ -52,7 +52,9 @@ def compile_for_target(job: Job) -> Dump:
         try:
             worker.call(compile_shader, shader)
         except CompileError as error:
-            raise CompileError(f"{error}\n{MesaLog(job.target).feed(worker.output())}".strip()) from None
+            raise CompileError(
+                f"{error}\n{MesaLog(job.target, is_shared=False).feed(worker.output())}".strip()
+            ) from None
         dump = read_dump(worker, shader.interface.entry, job.target)
     if dump is None:
         raise EnvironmentFailure(f"{job.toolchain.name} compiled {job.source.path}, but printed no listing.")

@@ -11,9 +11,10 @@ _START = re.compile(r"NIR \(([^)\n]+)\) for .* shader:$|Native code for .* shade
 _NIR_HEAD = re.compile(r"\s|$|[\w -]+:|decl_|impl ")
 _NIR_BETWEEN_FUNCTIONS = re.compile(r"$|decl_|impl ")
 _CODE = re.compile(
-    r"""SIMD\d+\ shader: | $ | (?:LABEL|L)\d+: | \s+(?:START|END)\ B\d
-    | \s* (?:\([^)]*\)\s*)? [a-z][\w.]* (?:\ \w+)? \s? (?:\(\d+(?:\|M\d+)?\) | \s+null | \s*; | \s*\{ | $)
-    | \s.*MsgDesc:""",
+    r"""SIMD\d+\ shader: | $ | (?:LABEL|L)\d+: | \s+(?:START|END)\ B\d | \s.*MsgDesc:
+    | (?:\([^)]*\)\s*)? [a-z][\w.]* (?:\ \w+)? (?:\(\d+\)\s | \s+;)       # Up to 25: sync nop(1)
+    | (?:\([^)]*\))? \s+ (?:[a-z]\S*\ \(\d+[|)] | (?:nop|illegal)\b)      # From 26.2: (W) sync.nop (1)
+    """,
     re.VERBOSE,
 )
 _NAME = re.compile(r"Native code for (.*) compute shader (.*?) ?\((?:src_hash|sha1|blake3) (?:0x)?(\w{8})")
@@ -32,15 +33,17 @@ class _State(Enum):
 class MesaLog:
     """Takes the stream in pieces of any size, so that a program's own output need not wait."""
 
-    def __init__(self, target: Target | None) -> None:
+    def __init__(self, target: Target | None, is_shared: bool) -> None:
+        """`is_shared`: whether others may write in the middle of a dump, so that its lines need checking."""
         self.dumps: list[Dump] = []
         """The application's compute shaders. Mesa prints native code only for the width that it chose."""
         self.damaged = 0
         """Listings that were dropped, because threads that compiled at once mixed their lines."""
-        self._target = target
+        self._target, self._is_shared = target, is_shared
         self._state = _State.OUTSIDE
         self._partial = ""
         self._lines: list[str] = []
+        self._has_ended = False
         self._attempts: list[str] = []
 
     def feed(self, text: str) -> str:
@@ -62,7 +65,7 @@ class MesaLog:
         if ("NIR (" in line or "Native code" in line) and (start := _START.search(line)):
             self._close()
             self._state = _State.NIR_HEAD if start[1] else _State.CODE
-            self._lines = [line[start.start() :]]
+            self._lines, self._has_ended = [line[start.start() :]], False
             return line[: start.start()]
         if not self._continues(line):
             # The program may write in the middle of a section, whose end is still to come.
@@ -70,6 +73,7 @@ class MesaLog:
                 self._close()
             return line + "\n"
         self._lines.append(line)
+        self._has_ended |= "EOT" in line
         if line.startswith("impl "):
             self._state = _State.NIR_BODY
         elif line == "}":
@@ -77,7 +81,7 @@ class MesaLog:
         return ""
 
     def _is_unfinished_code(self) -> bool:
-        return self._state is _State.CODE and not any("EOT" in line for line in reversed(self._lines))
+        return self._state is _State.CODE and not self._has_ended
 
     def _close(self) -> None:
         text = "\n".join(self._lines).rstrip() + "\n"
@@ -93,7 +97,7 @@ class MesaLog:
         is_internal = any("\ninternal: true\n" in nir for nir in self._attempts)
         if not name or is_internal:
             return
-        if not header or not _has_length(self._lines, int(header[2])):
+        if not header or (self._is_shared and not _has_length(self._lines, int(header[2]))):
             self.damaged += 1
             return
         width = int(header[1])
@@ -111,7 +115,7 @@ class MesaLog:
             case _State.NIR_BETWEEN_FUNCTIONS:
                 return bool(_NIR_BETWEEN_FUNCTIONS.match(line))
             case _State.CODE:
-                return bool(_CODE.match(line))
+                return bool(_CODE.match(line)) or (not self._is_shared and self._is_unfinished_code())
         return False
 
 

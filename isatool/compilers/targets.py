@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from isatool.results.errors import InputError
 
-INTEL = 0x8086
+INTEL, NVIDIA = 0x8086, 0x10DE
 DEFAULT_TARGET = "tgl"
 
 

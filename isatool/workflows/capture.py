@@ -44,7 +44,7 @@ def capture(
     check_destination(out)
     model = find_target(target or DEFAULT_TARGET) if target or toolchains else None
     chains = _toolchains(toolchains, model) if model else []
-    log = MesaLog(model)
+    log = MesaLog(model, is_shared=True)
     with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
         environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(Path(scratch))
         status = run_hooked(
@@ -129,9 +129,9 @@ def _notes(
             f"{log.damaged} Vulkan listings were dropped: threads that compiled at once mixed their lines. "
             "Have the program create its pipelines on one thread."
         )
-    if not listings and not target:
+    if not listings and not target and not log.damaged:
         notes.append("No Intel driver compiled a compute kernel. With no Intel GPU, add --target tgl.")
-    elif not listings and target:
+    elif not listings and target and not log.damaged:
         notes.append(
             f"No compute kernel was compiled. {target.name} is known to {', '.join(target.toolchains)}."
         )

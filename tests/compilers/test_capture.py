@@ -44,15 +44,18 @@ VULKAN_PROGRAM = """
     physical = vk.vkEnumeratePhysicalDevices(instance)[0]
     device = vk.vkCreateDevice(physical, vk.VkDeviceCreateInfo(pQueueCreateInfos=[queue]), None)
     binding = vk.VkDescriptorSetLayoutBinding(descriptorType=7, descriptorCount=1, stageFlags=32)
-    layout = vk.vkCreateDescriptorSetLayout(device, vk.VkDescriptorSetLayoutCreateInfo(pBindings=[binding]), None)
+    info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=[binding])
+    layout = vk.vkCreateDescriptorSetLayout(device, info, None)
     layout = vk.vkCreatePipelineLayout(device, vk.VkPipelineLayoutCreateInfo(pSetLayouts=[layout]), None)
     for name in sys.argv[1:]:
         sys.stderr.write("compiling... ")
         sys.stderr.flush()
         code = open(name, "rb").read()
-        module = vk.vkCreateShaderModule(device, vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code), None)
+        info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
+        module = vk.vkCreateShaderModule(device, info, None)
         stage = vk.VkPipelineShaderStageCreateInfo(stage=32, module=module, pName="main")
-        vk.vkCreateComputePipelines(device, None, 1, [vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)], None)
+        info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+        vk.vkCreateComputePipelines(device, None, 1, [info], None)
         print("ok", file=sys.stderr)
     print("result")
     sys.exit(7)
@@ -141,7 +144,7 @@ def printed(request, root):
 
 
 def read(*pieces):
-    log = MesaLog(None)
+    log = MesaLog(None, is_shared=True)
     return "".join(map(log.feed, pieces)) + log.finish(), log
 
 

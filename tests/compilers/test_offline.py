@@ -71,9 +71,9 @@ def test_each_width_can_be_required(source_for, toolchain):
 
 
 def test_widths_that_cannot_be_had(shader, kernel):
-    with pytest.raises(InputError, match="bmg cannot run SIMD8. Its widths are 16, 32"):
+    with pytest.raises(InputError, match=r"bmg cannot run SIMD8. Its widths are 16, 32"):
         compile_offline(kernel(), BuildOptions(simd=8), None, "bmg")
-    with pytest.raises(InputError, match="1,024 invocations in a workgroup at SIMD8, and .* allows 512"):
+    with pytest.raises(InputError, match=r"1,024 invocations in a workgroup at SIMD8, and .* allows 512"):
         compile_offline(shader(size="local_size_x = 1024"), BuildOptions(simd=8), None, "tgl")
 
 
@@ -148,8 +148,10 @@ def test_several_kernels_in_a_file(kernel, write, toolchain):
 
 
 def test_robust_and_spec_change_the_code(shader):
-    head = "layout(constant_id = 3) const uint STEP = 1; layout(binding = 1) uniform U { vec4 u[64]; };"
-    source = shader("x[i] = u[3].x * STEP;", head)
+    head = "layout(constant_id = 3) const uint STEP = 1; layout(binding = 1) buffer U { float u[]; } a[4];"
+    source = shader(
+        "x[i] = a[nonuniformEXT(i % 4)].u[i * STEP];", head, extensions="EXT_nonuniform_qualifier"
+    )
     options = [PLAIN, BuildOptions(robust=True), BuildOptions(spec={"STEP": "5"})]
     listings = [compile_offline(source, each, "mesa-25.0", "tgl") for each in options]
     assert len({listing.text.split("\n", 1)[1] for listing in listings}) == 3
@@ -201,7 +203,7 @@ def test_pci_ids(source_for, toolchain):
     assert (build.target, build.generation) == ("0x56a5", "xe-hpg")
     with pytest.raises(InputError, match="does not know the PCI id 0x9aff"):
         compile_offline(source, PLAIN, toolchain, "9aff")
-    with pytest.raises(InputError, match="not a target. The targets are skl"):
+    with pytest.raises(InputError, match=r"not a target. The targets are skl"):
         compile_offline(source, PLAIN, toolchain, "1234")
 
 

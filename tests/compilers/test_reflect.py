@@ -146,7 +146,7 @@ def test_each_entry_point_has_only_the_resources_that_it_reaches():
     )
     two = reflect(spirv, BuildOptions(entry="two"))
     assert (two.workgroup_size, [parameter.name for parameter in two.parameters]) == ((4, 4, 1), ["b"])
-    with pytest.raises(InputError, match="several kernels. Choose with --entry: one, two"):
+    with pytest.raises(InputError, match=r"several kernels. Choose with --entry: one, two"):
         reflect(spirv, PLAIN)
 
 

@@ -13,51 +13,12 @@ _DIMENSIONS = ("1d", "2d", "3d", "cube")
 _BUFFER_DIMENSION = 5
 _STORAGE_IMAGE = 2
 _IMAGE_FORMATS = (
-    None,
-    *[
-        "rgba32f",
-        "rgba16f",
-        "r32f",
-        "rgba8",
-        "rgba8_snorm",
-        "rg32f",
-        "rg16f",
-        "r11f_g11f_b10f",
-        "r16f",
-        "rgba16",
-        "rgb10_a2",
-        "rg16",
-        "rg8",
-        "r16",
-        "r8",
-        "rgba16_snorm",
-        "rg16_snorm",
-        "rg8_snorm",
-        "r16_snorm",
-        "r8_snorm",
-        "rgba32i",
-        "rgba16i",
-        "rgba8i",
-        "r32i",
-        "rg32i",
-        "rg16i",
-        "rg8i",
-        "r16i",
-        "r8i",
-        "rgba32ui",
-        "rgba16ui",
-        "rgba8ui",
-        "r32ui",
-        "rgb10_a2ui",
-        "rg32ui",
-        "rg16ui",
-        "rg8ui",
-        "r16ui",
-        "r8ui",
-        "r64ui",
-        "r64i",
-    ],
-)
+    None, "rgba32f", "rgba16f", "r32f", "rgba8", "rgba8_snorm", "rg32f", "rg16f", "r11f_g11f_b10f", "r16f",
+    "rgba16", "rgb10_a2", "rg16", "rg8", "r16", "r8", "rgba16_snorm", "rg16_snorm", "rg8_snorm", "r16_snorm",
+    "r8_snorm", "rgba32i", "rgba16i", "rgba8i", "r32i", "rg32i", "rg16i", "rg8i", "r16i", "r8i", "rgba32ui",
+    "rgba16ui", "rgba8ui", "r32ui", "rgb10_a2ui", "rg32ui", "rg16ui", "rg8ui", "r16ui", "r8ui", "r64ui",
+    "r64i",
+)  # fmt: skip
 
 
 def pointee(module: Module, pointer: int) -> int:
@@ -121,7 +82,8 @@ def push_constants(module: Module, layouts: Layouts, variable: int) -> list[Para
             fields = {"kind": "pointer", "dtype": layouts.shape(target).dtype, "writable": True}
             if module.types[target].op == Op.TYPE_STRUCT:
                 fields = _block(module, layouts, target, "pointer")
-        parameters.append(Parameter(name=member.name, offset=member.offset, **fields | {"size": member.size}))
+        fields["size"] = member.size
+        parameters.append(Parameter(name=member.name, offset=member.offset, **fields))
     return parameters
 
 

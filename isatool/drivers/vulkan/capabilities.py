@@ -74,6 +74,7 @@ _EXPLICIT_LAYOUT = _extension(
 _MATRIX = _extension("CooperativeMatrixFeaturesKHR", "VK_KHR_cooperative_matrix")
 _MATRIX_NV = _extension("CooperativeMatrixFeaturesNV", "VK_NV_cooperative_matrix")
 _SM_BUILTINS = _extension("ShaderSMBuiltinsFeaturesNV", "VK_NV_shader_sm_builtins")
+_EXECUTABLES = _extension("PipelineExecutablePropertiesFeaturesKHR", "VK_KHR_pipeline_executable_properties")
 _INTEGER2 = _extension("ShaderIntegerFunctions2FeaturesINTEL", "VK_INTEL_shader_integer_functions2")
 _UNIFORM_FLOW = _extension(
     "ShaderSubgroupUniformControlFlowFeaturesKHR", "VK_KHR_shader_subgroup_uniform_control_flow"
@@ -148,6 +149,7 @@ UNDECLARED = (
     ),
     _need(_V12, "scalarBlockLayout", "uniformBufferStandardLayout", "shaderSubgroupExtendedTypes"),
     _need(_MAINTENANCE4, "maintenance4"),
+    _need(_EXECUTABLES, "pipelineExecutableInfo"),
     _need(_ZEROED, "shaderZeroInitializeWorkgroupMemory"),
 )
 """Features that a shader uses without declaring a capability. They only permit, so they are always on."""

@@ -8,7 +8,9 @@ from typing import Any
 import vulkan as vk
 
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, Parameter
+from isatool.drivers.binary import wanted_form
 from isatool.drivers.vulkan.device import Device
+from isatool.drivers.vulkan.executable import create_and_dump
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import CompileError
 
@@ -44,8 +46,8 @@ def descriptor_count(parameter: Parameter) -> int:
     return parameter.count or _UNSIZED_ARRAY_LENGTH
 
 
-def create_pipeline(device: Device, shader: Shader, cache: Any = vk.VK_NULL_HANDLE) -> Pipeline:
-    """`device` must have been opened for this shader. `cache` is a VkPipelineCache to compile into."""
+def create_pipeline(device: Device, shader: Shader) -> Pipeline:
+    """`device` must have been opened for this shader."""
     with ExitStack() as owned:
         set_layouts = []
         for bindings in _bindings_by_set(shader.interface):
@@ -59,7 +61,7 @@ def create_pipeline(device: Device, shader: Shader, cache: Any = vk.VK_NULL_HAND
         )
         layout = vk.vkCreatePipelineLayout(device.handle, description, None)
         owned.callback(vk.vkDestroyPipelineLayout, device.handle, layout, None)
-        handle = _compile(device, shader, layout, cache)
+        handle = _compile(device, shader, layout)
         owned.callback(vk.vkDestroyPipeline, device.handle, handle, None)
         return Pipeline(handle, layout, set_layouts, owned.pop_all())
 
@@ -84,7 +86,7 @@ def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
     return sets
 
 
-def _compile(device: Device, shader: Shader, layout: Any, cache: Any) -> Any:
+def _compile(device: Device, shader: Shader, layout: Any) -> Any:
     description = vk.VkShaderModuleCreateInfo(codeSize=len(shader.spirv), pCode=shader.spirv)
     module = vk.vkCreateShaderModule(device.handle, description, None)
     width = None
@@ -101,7 +103,9 @@ def _compile(device: Device, shader: Shader, layout: Any, cache: Any) -> Any:
     )
     description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
     try:
-        return vk.vkCreateComputePipelines(device.handle, cache, 1, [description], None)[0]
+        if wanted_form():
+            return create_and_dump(device, description)
+        return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, [description], None)[0]
     except vk.VkError as error:
         raise CompileError(
             f"{shader.name}: {device.physical.name} could not compile it ({type(error).__name__})."
