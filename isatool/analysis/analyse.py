@@ -28,20 +28,25 @@ class Analysis(Facts):
 
 
 def analyse(program: Program) -> Analysis:
+    facts = facts_of(program)
+    return _conclude(facts, facts.model.weighted_cycles(facts.flow) if facts.model and facts.whole else None)
+
+
+def facts_of(program: Program) -> Facts:
+    """All up to the hot loop's cost, without what-ifs or findings."""
     instructions = program.instructions
     machine = MACHINES.get(program.generation or "")
     flow = control_flow(instructions)
     found = dependences(instructions, flow)
     uniform = uniform_instructions(program, flow, found)
-    live = model = cycles = None
+    live = model = None
     if instructions and not program.fragment:
         live = live_registers(instructions, flow, found.keeps_old)
         if machine and program.simd_width:
             model = CostModel(program, machine, program.simd_width)
-            if not any(each.after_gap for each in instructions):
-                cycles = model.weighted_cycles(flow)
     facts = Facts(
         program=program,
+        whole=not program.fragment and not any(each.after_gap for each in instructions),
         machine=machine,
         flow=flow,
         dependences=found,
@@ -53,7 +58,7 @@ def analyse(program: Program) -> Analysis:
         hot=hot_loop(instructions, flow),
         cost=None,
     )
-    return _conclude(replace(facts, cost=facts.cost_of(facts.hot)), cycles)
+    return replace(facts, cost=facts.cost_of(facts.hot))
 
 
 def reanalyse(

@@ -52,6 +52,15 @@ class RegionCost:
     def thread_cycles(self) -> Ends:
         return tuple(run.cycles for run in self.runs)
 
+    @property
+    def arithmetic_stall(self) -> int:
+        """Cycles that one thread waits for results of the core's own pipes, at middle latency."""
+        run = self.runs[MIDDLE]
+        waits = zip(run.stall, run.stalled_on, strict=True)
+        return sum(
+            stall for stall, cause in waits if cause is not None and not self.timings[cause].is_message
+        )
+
     @cached_property
     def message_stalls(self) -> dict[int, list[int]]:
         """For each message that is waited for, the cycles that one thread waits, at each latency."""

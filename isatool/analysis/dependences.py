@@ -176,15 +176,10 @@ class _Tracer:
             self.outer_reads[loop].append(read)
 
     def _close(self, loop: Region) -> None:
-        latches = self.flow.blocks_in(loop)[0].predecessors
-        state = _merge(
-            [self.exits[-1]]
-            + [
-                self.exits[latch]
-                for latch in latches
-                if latch < len(self.exits) - 1 and self.flow.blocks[latch].start >= loop.start
-            ]
-        )
+        blocks = self.flow.blocks
+        jumps = self.flow.blocks_in(loop)[0].predecessors
+        latches = {number for number in jumps if blocks[number].start in loop.indices}
+        state = _merge([self.exits[number] for number in latches | {len(self.exits) - 1}])
         self.loop_ends[loop] = state
         found, parent = self.found, self.flow.parents[loop]
         for read in self.outer_reads.pop(loop):

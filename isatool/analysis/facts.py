@@ -21,6 +21,8 @@ class Facts:
     """Instructions are named by their index in `program.instructions`."""
 
     program: Program
+    whole: bool
+    """No line is left out or not understood."""
     machine: Machine | None
     flow: ControlFlow
     dependences: Dependences
@@ -35,6 +37,10 @@ class Facts:
     hot: Region
     cost: RegionCost | None
     """Of `hot`."""
+
+    @property
+    def max_live_registers(self) -> int | None:
+        return max(self.live) if self.live and self.whole else None
 
     @property
     def hot_name(self) -> str:

@@ -33,7 +33,6 @@ def program_result(
     instructions = program.instructions
     lines = [each.line for each in instructions]
     kinds = [each.kind for each in instructions]
-    live = None if any(each.after_gap for each in instructions) else facts.live
     return ProgramResult(
         name=program.name,
         dialect=program.dialect,
@@ -44,7 +43,7 @@ def program_result(
         counted=Counted(instructions=len(kinds), sends=kinds.count(Kind.SEND), mads=kinds.count(Kind.MAD)),
         estimated=Estimated(
             cycles=cycles,
-            max_live_registers=max(live) if live else None,
+            max_live_registers=facts.max_live_registers,
             register_limit=program.register_limit,
             hot_loop=_hot_loop(facts, facts.cost, what_ifs, lines) if facts.cost and what_ifs else None,
         ),
@@ -73,7 +72,7 @@ def program_result(
             for block in facts.flow.blocks
         ],
         lines=lines,
-        live_registers=live,
+        live_registers=facts.live if facts.whole else None,
     )
 
 

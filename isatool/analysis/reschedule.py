@@ -3,7 +3,7 @@
 A list scheduler works on one basic block at a time. It issues loads and their addresses as early as
 it can, and fills the waits with whatever is ready. The listing's order is always open to it, and an
 instruction goes ahead of its turn only if its result fits at every place that it passes. So the
-budget holds by construction. Registers count as interchangeable: fragmentation is ignored.
+budget holds by construction. Registers count as interchangeable.
 """
 
 from bisect import insort

@@ -66,8 +66,8 @@ def test_the_figures_agree_with_one_another(body):
 
 @given(bodies(), st.data())
 def test_nothing_is_concluded_across_a_gap(body, data):
-    body.insert(data.draw(st.integers(0, len(body))), "...")
-    text = listing(*body)
+    body.insert(data.draw(st.integers(0, len(body))), add(90, 90))
+    text = listing(*body).replace(add(90, 90), "...")
     gap = text.split("\n").index("...") + 1
     for program in read_programs(text):
         result = analyse(program).result

@@ -129,6 +129,11 @@ class TestFallbackScheduler:
         assert "top-down, non-lifo, none" in message
         assert f"{analysis.result.estimated.max_live_registers} of 128 registers" in message
 
+    def test_says_when_arithmetic_waits_on_itself(self):
+        chained, apart = (analysed(*loop(*mads), mode="lifo") for mads in (use(20)[:1] * 32, use(20) * 8))
+        assert "back to back" in findings(chained)[self.ID].message
+        assert "back to back" not in findings(apart)[self.ID].message
+
     def test_silent_for_the_first_mode_however_bad_the_schedule(self):
         assert self.ID not in findings(analysed(*crowded(in_turn()), mode="top-down"))
 

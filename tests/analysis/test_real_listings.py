@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import reported_cycles
 from isatool.analysis.analyse import analyse
-from isatool.analysis.findings.simd_choice import simd_choice
+from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
 from isatool.isa.read import read_programs
@@ -58,6 +58,7 @@ def test_the_narrower_width_is_advised_where_the_wider_fell_back():
     wide, narrow = (built("shaders/matmul_rows.comp", "mesa-25.0", simd) for simd in (None, 8))
     assert simd_choice(wide, [narrow]).title == "SIMD8 would be better"
     assert simd_choice(narrow, [wide]) is None
+    assert width_ratio(wide, narrow)[1] < 1 < width_ratio(narrow, wide)[0]
 
 
 @pytest.mark.parametrize("build", [("mesa-22.3", "skl"), ("mesa-25.0", "tgl"), ("mesa-latest", "bmg")])

@@ -2,8 +2,12 @@
 
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, cause
+from isatool.analysis.timeline import MIDDLE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import percent
+
+_NOTABLE = 0.2
+"""Of one thread's time."""
 
 
 def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
@@ -15,10 +19,14 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         f" {', '.join(reported.schedulers_passed_over)}, which did not fit the registers."
     )
     evidence = [facts.hot.start] if program.instructions else []
-    if facts.live and program.register_limit:
-        peak = max(facts.live)
+    if facts.live and (peak := facts.max_live_registers) and program.register_limit:
         evidence = [facts.live.index(peak)]
         message += f" At the peak an estimated {peak} of {program.register_limit} registers are live."
+    if facts.cost and facts.cost.arithmetic_stall >= _NOTABLE * facts.cost.thread_cycles[MIDDLE]:
+        message += (
+            f" Dependent arithmetic is issued back to back: a thread waits an estimated"
+            f" {facts.cost.arithmetic_stall:,} cycles for its own results in {facts.hot_name}."
+        )
     if what_ifs:
         message += (
             f" Rescheduling within the limit would win an estimated {percent(what_ifs.rescheduled.win)}"

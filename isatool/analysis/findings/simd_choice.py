@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 
-from isatool.analysis.bounds import Ends, savings, spread
+from isatool.analysis.bounds import spread
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import falls_short
 from isatool.analysis.wording import percent, plural
 from isatool.analysis.work import Work, equal_work, work_done
-from isatool.results.finding import Finding
+from isatool.results.finding import Finding, Range
 
 _WORTHWHILE = (0.02, 0.1)
 
 
 def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
     """`others` are builds of the same kernel by the same compiler, at other widths."""
-    wins = [(width_win(chosen, other), other) for other in others]
-    better = [(win, other) for win, other in wins if win and not falls_short(win, _WORTHWHILE)]
+    better = []
+    for other in others:
+        if other.program.simd_width != chosen.program.simd_width and (ratio := width_ratio(chosen, other)):
+            win = (1 - ratio[1], 1 - ratio[0])
+            if not falls_short(win, _WORTHWHILE):
+                better.append((win, other))
     if not better or not chosen.machine:
         return None
     win, best = max(better, key=lambda each: min(each[0]))
@@ -32,16 +36,15 @@ def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
     )
 
 
-def width_win(chosen: Facts, other: Facts) -> Ends | None:
-    if not chosen.cost or not other.cost or other.program.simd_width == chosen.program.simd_width:
+def width_ratio(chosen: Facts, other: Facts) -> Range | None:
+    """The other build's cost over the chosen one's, for equal work in their hot loops."""
+    if not chosen.cost or not other.cost or bool(chosen.hot.depth) != bool(other.hot.depth):
         return None
     work = equal_work(_work(chosen), _work(other))
-    if work is None or bool(chosen.hot.depth) != bool(other.hot.depth):
+    if work is None:
         return None
-    return savings(
-        tuple(cycles / work.left for cycles in chosen.cost.cycles_per_lane),
-        tuple(cycles / work.right for cycles in other.cost.cycles_per_lane),
-    )
+    ends = zip(chosen.cost.cycles_per_lane, other.cost.cycles_per_lane, strict=True)
+    return spread(tuple(theirs / work.right / (ours / work.left) for ours, theirs in ends))
 
 
 def _work(facts: Facts) -> Work:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from isatool.analysis.analyse import Analysis, analyse
+from isatool.analysis.analyse import analyse, facts_of
 from isatool.analysis.diff import diff_programs
-from isatool.analysis.findings.simd_choice import simd_choice, width_win
+from isatool.analysis.facts import Facts
+from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
 from isatool.compilers.program import program_of
 from isatool.isa.model import Program
 from isatool.report.view.run import SIDES, side_titles
@@ -30,7 +31,7 @@ def explain(gathered: Gathered) -> Explanation:
     widths: dict[SideName, list[Width]] = {}
     better: dict[SideName, Finding] = {}
     for name, chosen in analyses.items():
-        others = [analyse(program_of(listing)) for listing in gathered.other_widths[name]]
+        others = [facts_of(program_of(listing)) for listing in gathered.other_widths[name]]
         widths[name] = [_width(chosen, other) for other in others]
         if finding := simd_choice(chosen, others):
             better[name] = finding
@@ -45,14 +46,14 @@ def explain(gathered: Gathered) -> Explanation:
     return Explanation(diff, {name: analysis.program for name, analysis in analyses.items()}, widths)
 
 
-def _width(chosen: Analysis, other: Analysis) -> Width:
-    win, result = width_win(chosen, other), other.result
+def _width(chosen: Facts, other: Facts) -> Width:
+    program = other.program
     return Width(
-        simd_width=result.simd_width or 0,
-        scheduler=result.reported.scheduler,
-        spills=result.reported.spills,
-        max_live_registers=result.estimated.max_live_registers,
-        ratio=(round(1 - max(win), 3), round(1 - min(win), 3)) if win else None,
+        simd_width=program.simd_width or 0,
+        scheduler=program.reported.scheduler,
+        spills=program.reported.spills,
+        max_live_registers=other.max_live_registers,
+        ratio=width_ratio(chosen, other),
     )
 
 
