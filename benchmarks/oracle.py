@@ -122,46 +122,50 @@ def lost_destination(instruction: Instruction) -> bool:
 
 def excuse(instruction: Instruction, file: RegisterFile, ours: Bytes, theirs: Bytes) -> str | None:
     """The known reason, if any, for which iga64 and the model differ in one register file."""
-    opcode, message = instruction.opcode, instruction.message
-    if file is RegisterFile.SPECIAL:
-        return "iga64 does not track control and state registers"
-    if file is RegisterFile.ACCUMULATOR and opcode in ("mul", "mach", "macl") and ours and ours < theirs:
-        return "iga64 gives an integer product 8 bytes of accumulator"
-    if file is RegisterFile.ACCUMULATOR and opcode == "subb" and not ours:
-        return "iga64 has subb read the accumulator, which it only writes"
-    if file is RegisterFile.FLAG and opcode == "csel" and not ours:
-        return "iga64 has csel write the flag, which it leaves alone"
-    if file is RegisterFile.FLAG and re.search(r"\.(any|all)\d", instruction.text) and theirs < ours:
-        return "iga64 leaves out the other lanes that any and all look at"
-    if lost_destination(instruction) and not ours:
-        return LOST_DESTINATION
-    if opcode in ("call", "ret") and ours < theirs:
-        return "iga64 takes a return address for a full vector"
-    if file is RegisterFile.ADDRESS and message and len(ours) >= len(theirs) > 0:
-        return "iga64 halves the subregister of a descriptor"
-    if (
-        file is RegisterFile.ADDRESS
-        and instruction.destination
-        and instruction.destination.indirect
-        and not theirs
-    ):
-        return "iga64 leaves out the address of an indirect destination"
-    if message and message.registers_sent == len({at for at, _ in ours}) and splits_addresses(instruction):
-        return "iga64 assumes that the first payload holds the addresses and nothing else"
-    if message and re.search(r"s0\b", instruction.text) and theirs <= ours:
-        return "iga64 does not follow a gather to its registers"
-    if file is RegisterFile.GENERAL and message and theirs < ours:
-        return "iga64 has only the used bytes of a message's registers"
-    if (
-        file is RegisterFile.GENERAL
-        and message
-        and message.registers_returned == 0
-        and len(theirs - ours) == 1
-    ):
-        return "iga64 has one byte for a reply of no registers"
-    if file is RegisterFile.GENERAL and theirs < ours and any(each.indirect for each in instruction.sources):
-        return "iga64 does not follow an indirect read to its vector"
-    return None
+    opcode, message, result, text = (
+        instruction.opcode,
+        instruction.message,
+        instruction.destination,
+        instruction.text,
+    )
+    general, address = file is RegisterFile.GENERAL, file is RegisterFile.ADDRESS
+    accumulator, flag = file is RegisterFile.ACCUMULATOR, file is RegisterFile.FLAG
+    indirect = any(source.indirect for source in instruction.sources)
+    reasons = {
+        "iga64 does not track control and state registers": file is RegisterFile.SPECIAL,
+        "iga64 gives an integer product 8 bytes of accumulator": (
+            accumulator and opcode in ("mul", "mach", "macl") and set() < ours < theirs
+        ),
+        "iga64 has subb read the accumulator, which it only writes": accumulator
+        and opcode == "subb"
+        and not ours,
+        "iga64 has csel write the flag, which it leaves alone": flag and opcode == "csel" and not ours,
+        "iga64 leaves out the other lanes that any and all look at": (
+            flag and re.search(r"\.(any|all)\d", text) and theirs < ours
+        ),
+        "iga64 takes a return address for a full vector": opcode in ("call", "ret") and ours < theirs,
+        "iga64 halves the subregister of a descriptor": address and message and len(ours) >= len(theirs) > 0,
+        "iga64 leaves out the address of an indirect destination": address
+        and result
+        and result.indirect
+        and not theirs,
+        "iga64 does not follow an indirect read to its vector": general and indirect and theirs < ours,
+        "iga64 does not follow a gather to its registers": message
+        and re.search(r"s0\b", text)
+        and theirs <= ours,
+        "iga64 assumes that the first payload holds the addresses and nothing else": (
+            general
+            and message
+            and message.registers_sent == len(dict(ours))
+            and splits_addresses(instruction)
+        ),
+        "iga64 has only the used bytes of a message's registers": general and message and theirs < ours,
+        "iga64 has one byte for a reply of no registers": (
+            general and message and message.registers_returned == 0 and not ours and len(theirs) == 1
+        ),
+        LOST_DESTINATION: lost_destination(instruction) and not ours,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def compare_bytes(instruction: Instruction, stated: dict[str, Bytes]) -> list[tuple[str | None, str]]:
@@ -205,6 +209,8 @@ def compare_meaning(ours: Instruction, theirs: Instruction, scoreboard: bool) ->
         reasons["sources"] = "Mesa 22.3 does not print half-float values"
     if lost_destination(ours):
         reasons["footprints"] = LOST_DESTINATION
+    if ours.opcode == "sync.bar" and ours.predicated:
+        reasons |= dict.fromkeys(["predicated", "footprints"], "iga64 does not print the predicate of a sync")
     if not scoreboard:
         reasons["sync"] = "Mesa 26.2 prints marks for GPUs that have no scoreboard"
     return [
@@ -288,7 +294,7 @@ def main() -> int:
                     continue
                 total += tally + Counter(listings=1)
                 for problem in problems:
-                    by_kind[toolchain, *problem.split()[:3]].append(
+                    by_kind[toolchain, *problem.split()[:2]].append(
                         f"{source.name} {target} {toolchain}: {problem}"
                     )
     for name, count in total.most_common():

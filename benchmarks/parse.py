@@ -2,8 +2,8 @@
 
     python benchmarks/parse.py
 
-The input is every bundled kernel on every toolchain for five targets, each read once by a fresh process,
-so no cache has seen it. Growth is measured on one program made of all the distinct kernels' bodies.
+The input is every bundled kernel on every toolchain for five targets, read once by a fresh process, so that
+no cache has seen it. Growth is measured on one program made of those kernels' bodies, repeated as needed.
 """
 
 import subprocess

@@ -13,21 +13,22 @@ class Body:
     ) -> None:
         """`decode` takes the parts of a Statement. `promised` is the header's count of instructions."""
         self.instructions: list[Instruction] = []
-        unparsed = list(section.garbled)
+        unparsed = []
         for statement in section.statements:
             try:
                 self.instructions.append(decode(*statement))
             except Garbled:
                 unparsed.append(statement[0])
-        self.unparsed_lines = sorted(unparsed)
         self._lines = [instruction.line for instruction in self.instructions]
 
-        short = promised is not None and len(self.instructions) < promised
-        # Stray output is harmless when the header's count shows that it replaced nothing.
-        gaps = unparsed + section.elisions + (section.strays if short or promised is None else [])
+        # When the header's count is met, whatever else lies among the instructions replaced none.
+        complete = len(self.instructions) == promised
+        self.unparsed_lines = unparsed if complete else sorted(unparsed + section.garbled)
+        gaps = self.unparsed_lines + ([] if complete else section.elisions + section.strays)
         for index in map(self.index_at, gaps):
             if index < len(self.instructions):
                 self.instructions[index].after_gap = True
+        short = promised is not None and len(self.instructions) < promised
         ended = any(section.dialect.end_of_thread.search(text) for *_, text in reversed(section.statements))
         self.fragment = short or bool(gaps) or not ended or not section.has_header
 

@@ -1,5 +1,9 @@
 """Text to programs, in whatever dialects it holds."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from isatool.isa.dialect import Hints
 from isatool.isa.dialects import DIALECTS
 from isatool.isa.model import Program
@@ -30,9 +34,22 @@ def read_programs(text: str, generation: str | None = None, name: str | None = N
 
 
 def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
-    parsed = (section.dialect.parse(section, hints) for section in find_sections(lines, DIALECTS))
+    with _collector_paused():
+        parsed = [section.dialect.parse(section, hints) for section in find_sections(lines, DIALECTS)]
     # A lone `nop` or `ret` is more likely a word than a program.
     return [program for program in parsed if any(each.reads or each.writes for each in program.instructions)]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes many objects and no cycles, and Python would spend a fifth of its time seeking some."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _is_diff(programs: list[Program], lines: list[str]) -> bool:

@@ -47,28 +47,48 @@ class _Scanner:
         self.ended = False
 
     def scan(self) -> Iterator[Section]:
-        open_section = None
+        section = None
         for number, raw in enumerate(self.lines, 1):
             # A comment starts nothing, and the next section looks back for those that it needs.
-            if not open_section and raw.startswith("//"):
+            if not section and raw.startswith("//"):
                 continue
             line = " ".join(raw.split())
             if not line:
                 continue
-            too_long = len(line) > MAX_LINE_CHARACTERS
-            if open_section and not too_long and (head := open_section.dialect.instruction.match(line)):
-                open_section.statements.append((number, number, head[0], line))
+            fits = len(line) <= MAX_LINE_CHARACTERS
+            if section and fits and (head := section.dialect.instruction.match(line)):
+                section.statements.append((number, number, head[0], line))
+                continue
+            if section and self._take_plain_line(section, number, line):
                 continue
             variants = readings(line[:MAX_LINE_CHARACTERS])
             previous = self.section
-            if too_long or not self._take_instruction(number, variants, open_section):
-                if open_section:
-                    self._take_other(open_section, number, variants)
+            if not fits or not self._take_instruction(number, variants, section):
+                if section:
+                    self._take_other(section, number, variants)
             elif previous and previous is not self.section:
                 yield previous
-            open_section = None if self.closed else self.section
+            section = None if self.closed else self.section
         if self.section:
             yield self.section
+
+    def _take_plain_line(self, section: Section, number: int, line: str) -> bool:
+        """A short cut for the notes and wrapped lines of a listing that has no prefixes."""
+        dialect = section.dialect
+        if self.prefix or len(line) > MAX_LINE_CHARACTERS:
+            return False
+        if dialect.note.match(line) and not dialect.opening.match(line) and not ELISION.match(line):
+            section.notes.append((number, line))
+            return True
+        return line[0].isalpha() and line[-1] == ";" and self._take_rest(section, number, line)
+
+    def _take_rest(self, section: Section, number: int, rest: str) -> bool:
+        first, last, head, text = section.statements[-1]
+        # Some trackers put a blank line after every line; the lines of a diff's other side are blank too.
+        if number - last > 3 or len(text) > MAX_LINE_CHARACTERS or not section.dialect.continues(text, rest):
+            return False
+        section.statements[-1] = (first, number, head, f"{text} {rest}")
+        return True
 
     def _take_instruction(self, number: int, variants: list[str], section: Section | None) -> bool:
         for dialect in (section.dialect, *self.dialects) if section else self.dialects:
@@ -82,13 +102,8 @@ class _Scanner:
         return False
 
     def _take_other(self, section: Section, number: int, variants: list[str]) -> None:
-        first, last, head, text = section.statements[-1]
-        # Some trackers put a blank line after every line; the marks of a diff's other side are blank too.
-        if number - last <= 3 and len(text) < MAX_LINE_CHARACTERS:
-            rest = variants[-1]
-            if rest and variants[0] != self.prefix and section.dialect.continues(text, rest):
-                section.statements[-1] = (first, number, head, f"{text} {rest}")
-                return
+        if variants[-1] and variants[0] != self.prefix and self._take_rest(section, number, variants[-1]):
+            return
         role, text = self._role(section.dialect, variants)
         if role is Role.WORD:
             role = Role.LABEL if section.has_header else Role.BOUNDARY
@@ -109,7 +124,7 @@ class _Scanner:
 
     def _role(self, dialect: Dialect, variants: list[str]) -> tuple[Role, str]:
         bare = variants[-1]
-        if any(ELISION.match(text) for text in variants):
+        if any(map(ELISION.match, variants)):
             return Role.ELISION, bare
         if not bare or variants[0] == self.prefix:
             return Role.BLANK, bare

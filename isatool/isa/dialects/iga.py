@@ -1,15 +1,15 @@
 """The syntax of Intel's assembler, which IGC dumps: `mad (16|M0) r2.0<1>:f r58.0<8;1>:f ... {Compacted}`."""
 
 import re
-from functools import lru_cache
+from functools import partial
 
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted, lsc
 from isatool.isa.dialects.intel.igc_program import OPENING, read_igc_program
-from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
+from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Descriptors, Head, Send, Syntax
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.footprints import span
-from isatool.isa.model import Operand, Program, RegisterFile
+from isatool.isa.model import Program, RegisterFile
 
 _INSTRUCTION = re.compile(
     rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} ?"
@@ -24,11 +24,6 @@ _SCALAR = re.compile(r"s0\.(\d\d?)")
 _BYTES_RETURNED = re.compile(r"rd:(\d{1,4}) B")
 _SENDG_REGISTER_BYTES = 64
 _ADDRESS_UNIT = 4
-
-
-@lru_cache(maxsize=1 << 16)
-def _read_operand(text: str, lanes: int, size: int) -> Operand:
-    return dotted.read_operand(text, lanes, size, {})
 
 
 def _read_send(head: Head, operands: str, comment: str) -> Send:
@@ -59,20 +54,15 @@ def _read_sendg(head: Head, words: list[str], comment: str) -> Send:
     bases = (
         span(RegisterFile.SCALAR.value, int(each[1]), 8, _SENDG_REGISTER_BYTES) for each in scalars if each
     )
-    return Send(
-        unit=head.suffix,
-        descriptor=lsc.narrow(head.suffix, descriptor) if head.suffix in lsc.UNITS else descriptor & 0x3F,
-        extended=None,
-        result=dotted.read_payload(
-            words[0], -(-int(returned[1]) // _SENDG_REGISTER_BYTES) if returned else None
-        ),
-        address=dotted.read_payload(words[1]),
-        data=dotted.read_payload(words[2]),
-        base=sum(bases, ()),
-    )
+    narrowed = lsc.narrow(head.suffix, descriptor) if head.suffix in lsc.UNITS else descriptor & 0x3F
+    result, first, second = map(dotted.read_payload, words[:3])
+    if returned and result.register is not None:
+        result = result._replace(length=-(-int(returned[1]) // _SENDG_REGISTER_BYTES))
+    descriptors = Descriptors(head.suffix, narrowed, None, has_base=bool(scalars))
+    return Send(descriptors, result, first, second, sum(bases, ()))
 
 
-_SYNTAX = Syntax(dotted.read_head, _read_operand, _read_send, jumps_from_next=False)
+_SYNTAX = Syntax(dotted.read_head, partial(dotted.read_operand, {}), _read_send, jumps_from_next=False)
 
 
 def _parse(section: Section, hints: Hints) -> Program:

@@ -7,7 +7,15 @@ from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import operands
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.operands import PACKED, Region
-from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Head, Payload, Send, Syntax
+from isatool.isa.dialects.intel.syntax import (
+    NO_PAYLOAD,
+    AddressRegister,
+    Descriptors,
+    Head,
+    Payload,
+    Send,
+    Syntax,
+)
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Instruction, Operand, Program
 
@@ -32,7 +40,10 @@ _PAYLOAD = re.compile(
     r"(?:null|g(\d{1,3})|(?:r\[)?s0(?:\.(\d\d?))?\]?)(?:\.\d+)?(?:<[\d,]+>)?(?:\.[xyzw]+)?[A-Z]{0,2}"
 )
 _DESCRIPTOR = re.compile(r"(0x[\da-f]{1,16})(?:UD)?|a0(?:\.(\d))?<[\d,]+>UD")
-_OPERANDS = re.compile(r"(?: (?:null|g\d|s0|r\[|a0|0x)\S*)+")
+_SEND = re.compile(
+    r" ([gn]\S*+) ([gnsr]\S*+)(?: (g\d\S*+|null\S*+))?(?: (?P<descriptor>[0a][x0]\S*+))?(?: ([0a][x0]\S*+))?"
+    r"(?: (?P<unit>[a-z][\w/: ]{1,20}?) MsgDesc:(.*+)|[ ;]*)"
+)
 _LENGTH = re.compile(r"\b(mlen|ex_mlen|rlen|src1_len)(?: =)? (\d\d?)\b")
 _UNITS = {
     "sampler": "smpl",
@@ -80,8 +91,7 @@ def _read_head(text: str) -> Head:
     )
 
 
-@lru_cache(maxsize=1 << 16)
-def _read_operand(text: str, lanes: int, size: int) -> Operand:
+def _read_operand(lanes: int, size: int, text: str) -> Operand:
     if text == "Half Float IMM":
         return Operand(text, (), "f16", immediate="?")  # Mesa 22.3 does not print the value.
     parts = _REGISTER.fullmatch(text.replace("ARF", "g"))
@@ -105,35 +115,41 @@ def _read_operand(text: str, lanes: int, size: int) -> Operand:
 
 def _read_send(head: Head, text: str, comment: str) -> Send:
     """`dst src0 src1 desc ex_desc` or, unsplit, `dst src0 desc`; then `unit MsgDesc: ...`."""
-    listed = _OPERANDS.match(text)
-    words = listed[0].split() if listed else []
-    unit, described, description = text[listed.end() if listed else 0 :].partition("MsgDesc:")
-    payloads = next((index for index, word in enumerate(words) if _DESCRIPTOR.fullmatch(word)), len(words))
-    descriptors = [_read_descriptor(word) for word in words[payloads:]]
-    if payloads not in (2, 3) or (not described and (unit.strip("; ") or not descriptors)):
+    parts = _SEND.fullmatch(text)
+    if not parts or not (parts["descriptor"] or parts["unit"]):
         raise Garbled(text)
-    lengths = {name: int(count) for name, count in _LENGTH.findall(description)}
-    split = payloads == 3
-    data_length = lengths.get("ex_mlen", lengths.get("src1_len"))
+    result, first, second, descriptor, extended, unit, description = parts.groups()
+    # The description repeats the lengths in the descriptors, and is all there is when these are not numbers.
+    numeric = descriptor and extended and descriptor[0] == extended[0] == "0"
+    lengths = {} if numeric else dict(_LENGTH.findall(description or ""))
     return Send(
-        unit=_UNITS.get(unit.strip(), unit.strip()) or None,
-        descriptor=descriptors[0] if descriptors else None,
-        extended=descriptors[1] if split and len(descriptors) > 1 else None,
-        result=_read_payload(words[0], lengths.get("rlen")),
-        address=_read_payload(words[1], lengths.get("mlen")),
-        data=_read_payload(words[2], data_length or None) if split else NO_PAYLOAD,
+        Descriptors(
+            _UNITS.get(unit, unit),
+            _read_descriptor(descriptor),
+            _read_descriptor(extended if second else None),
+        ),
+        _read_payload(result, lengths.get("rlen")),
+        _read_payload(first, lengths.get("mlen")),
+        _read_payload(second, lengths.get("ex_mlen", lengths.get("src1_len"))) if second else NO_PAYLOAD,
     )
 
 
-def _read_payload(text: str, length: int | None) -> Payload:
+@lru_cache(maxsize=1 << 13)
+def _read_payload(text: str, length: str | None) -> Payload:
     parts = _PAYLOAD.fullmatch(text)
     if not parts:
         raise Garbled(text)
+    if text.startswith("null"):
+        return NO_PAYLOAD
     gather = int(parts[2] or 0) if "s0" in text else None
-    return Payload(text, int(parts[1]) if parts[1] else None, length, gather)
+    # Mesa prints a length of 0 for one that is in the address register.
+    return Payload(text, int(parts[1]) if parts[1] else None, int(length or 0) or None, gather)
 
 
-def _read_descriptor(text: str) -> int | AddressRegister:
+@lru_cache(maxsize=1 << 12)
+def _read_descriptor(text: str | None) -> int | AddressRegister | None:
+    if text is None:
+        return None
     parts = _DESCRIPTOR.fullmatch(text)
     if not parts:
         raise Garbled(text)
@@ -164,7 +180,7 @@ def _mend_destination(instruction: Instruction) -> None:
         mended = result._replace(indirect=True)
     else:
         number = _FIRST_NUMBERS[misnamed[1]] + int(misnamed[2])
-        mended = _read_operand(f"g{number}{misnamed[3]}", instruction.width, 32)._replace(text=result.text)
+        mended = _read_operand(instruction.width, 32, f"g{number}{misnamed[3]}")._replace(text=result.text)
     flags = tuple(pair for pair in instruction.writes if pair not in result.footprint)
     instruction.destination, instruction.writes = mended, mended.footprint + flags
 

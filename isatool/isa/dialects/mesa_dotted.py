@@ -1,14 +1,14 @@
 """Mesa's syntax from 26.2: `mad (16) r69:f r34:f r114<0>:f r2:f {@1}`, with defaults left out."""
 
 import re
-from functools import lru_cache
+from functools import partial
 
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
-from isatool.isa.model import Operand, Program
+from isatool.isa.model import Program
 
 # IGA always prints the lane offset, and a stride of 1 on a destination. This syntax prints neither.
 _INSTRUCTION = re.compile(
@@ -19,11 +19,6 @@ _SURFACE = re.compile(r"\.(flat|bti|bss|ss)(?:\[((?!A)[\w.]+)\])?(?:\[A([-+]0x[\
 # Its printer gives these subregisters in bytes, and the accumulator's in words.
 _SUBREGISTER_BYTES = {"a": 1, "f": 1, "s": 1, "cr": 1, "acc": 2}
 _ADDRESS_UNIT = 2
-
-
-@lru_cache(maxsize=1 << 16)
-def _read_operand(text: str, lanes: int, size: int) -> Operand:
-    return dotted.read_operand(text, lanes, size, _SUBREGISTER_BYTES)
 
 
 def _read_send(head: Head, operands: str, comment: str) -> Send:
@@ -38,7 +33,9 @@ def _read_send(head: Head, operands: str, comment: str) -> Send:
     return dotted.spelled_send(head.suffix, surface, extended, offset, payloads)
 
 
-_SYNTAX = Syntax(dotted.read_head, _read_operand, _read_send, jumps_from_next=True)
+_SYNTAX = Syntax(
+    dotted.read_head, partial(dotted.read_operand, _SUBREGISTER_BYTES), _read_send, jumps_from_next=True
+)
 
 
 def _parse(section: Section, hints: Hints) -> Program:

@@ -1,27 +1,17 @@
 """One statement to one instruction, with all that it reads and writes, spelled out or not."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache
+from typing import Any
 
 from isatool.isa.dialect import Garbled
-from isatool.isa.dialects.intel.opcodes import OPCODES, OTHER_SPELLINGS
-from isatool.isa.dialects.intel.operands import TYPE_BITS, flag_bits, type_bytes
-from isatool.isa.dialects.intel.options import Options, read_options
-from isatool.isa.dialects.intel.sends import ADDRESS, Constants, transfer_of
-from isatool.isa.dialects.intel.syntax import Head, Syntax
+from isatool.isa.dialects.intel.forms import READS_ACCUMULATOR, WRITES_ACCUMULATOR, Form, read_form
+from isatool.isa.dialects.intel.operands import TYPE_BITS, type_bytes
+from isatool.isa.dialects.intel.options import Options
+from isatool.isa.dialects.intel.sends import ADDRESS, Constants, fill_send
+from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.footprints import merged, span
-from isatool.isa.model import Footprint, Instruction, Kind, Operand, RegisterFile, file_of
-
-_READS_ACCUMULATOR = ("mac", "mach", "macl")
-_WRITES_ACCUMULATOR = ("mach", "macl", "addc", "subb")
-_LOGIC = ("and", "or", "xor", "not")
-_IRREGULAR = frozenset(
-    [*_READS_ACCUMULATOR, *_WRITES_ACCUMULATOR, "dpas", "dpasw", "pln", "mullh", "math.intdivmod"]
-)
-_COMPUTING = frozenset([Kind.ARITHMETIC, Kind.MAD, Kind.MATH, Kind.MATRIX, Kind.MOVE])
-_WIDTHS = (1, 2, 4, 8, 16, 32)
+from isatool.isa.model import Footprint, Instruction, Kind, Operand, RegisterFile, Sync, file_of
 
 _REMARK = re.compile(r"/\*[^*]*+\*/")
 _WORD = re.compile(r"Half Float IMM|(?:[^ \[]|\[[^\]]*+\]?)++")
@@ -33,59 +23,13 @@ _TOKEN_LIST = re.compile(r"\(((?:\$\d\d?,? ?)*)\)")
 _SHAPE = re.compile(r"([1248])x([1-8])")
 
 
-class _Form(NamedTuple):
-    """All that instructions which differ only in their operands have in common."""
-
-    opcode: str
-    kind: Kind
-    operands: int
-    """How many, for an instruction that computes a result; otherwise 0."""
-    width: int
-    lane_offset: int
-    all_lanes: bool
-    predicated: bool
-    condition: str
-    flags_read: Footprint
-    flags_written: Footprint
-    irregular: bool
-    head: Head
+_MAX_KNOWN = 1 << 14
 
 
-@lru_cache(maxsize=1 << 14)
-def _read_form(read_head: Callable[[str], Head], head_text: str, options_text: str) -> tuple[_Form, Options]:
-    options = read_options(options_text)
-    form = _form_of(read_head, head_text, options.lane_offset, options.all_lanes, options.writes_accumulator)
-    return form, options
-
-
-@lru_cache(maxsize=4096)
-def _form_of(
-    read_head: Callable[[str], Head], text: str, lane_offset: int, all_lanes: bool, writes_accumulator: bool
-) -> _Form:
-    head = read_head(text)
-    opcode = OTHER_SPELLINGS.get(head.mnemonic, head.mnemonic)
-    if opcode not in OPCODES or head.width not in _WIDTHS:
-        raise Garbled(opcode)
-    kind, sources, _ = OPCODES[opcode]
-    offset = head.lane_offset or lane_offset
-    # The condition of sel and csel picks a source and leaves the flag alone, though IGA's syntax names one.
-    sets_flag = head.condition_flag and opcode not in ("sel", "csel")
-    return _Form(
-        opcode=opcode,
-        kind=kind,
-        operands=sources + 1 if kind in _COMPUTING else 0,
-        width=head.width,
-        lane_offset=offset,
-        all_lanes=head.all_lanes or all_lanes,
-        predicated=bool(head.predicate) and opcode != "sel",
-        condition=".".join(filter(None, [head.condition, "sat" * head.saturate])),
-        flags_read=flag_bits(head.predicate, offset, head.width, head.predicate_control)
-        if head.predicate
-        else (),
-        flags_written=flag_bits(head.condition_flag, offset, head.width) if sets_flag else (),
-        irregular=writes_accumulator or opcode in _IRREGULAR,
-        head=head,
-    )
+@cache
+def _known_lines(syntax: Syntax, register_bytes: int) -> dict[str, tuple[Any, ...]]:
+    """The fields of instructions that depend on nothing but their text. One line in four is a repeat."""
+    return {}
 
 
 class Decoder:
@@ -95,49 +39,57 @@ class Decoder:
         self._syntax = syntax
         self._size = register_bytes
         self._constants = Constants()
+        self._known = _known_lines(syntax, register_bytes)
         self.jumps: dict[int, list[str]] = {}
         """For the line of each branch, its targets as written: JIP, then UIP."""
 
     def decode(self, line: int, last_line: int, head: str, text: str) -> Instruction:
-        code, _, comment = text[len(head) :].partition("//")
-        operands, brace, options_text = code.partition("{")
-        form, options = _read_form(self._syntax.head, head, brace + options_text)
-        opcode, kind, count, width, offset, all_lanes, predicated, condition, reads, writes, irregular, _ = (
+        """Most of the time that reading takes is spent here, so the common cases run straight through."""
+        code, _, comment = text.partition("//")
+        if fields := self._known.get(code):
+            return Instruction(line, last_line, text, *fields)
+        operands, brace, inside = code[len(head) :].partition("{")
+        form, options = read_form(self._syntax, self._size, head, brace + inside)
+        opcode, kind, count, width, offset, unmasked, guarded, condition, reads, writes, special, read, _ = (
             form
         )
-        instruction = Instruction(
-            line, last_line, text, opcode, kind, width, None, (), reads, writes, options.sync, None,
-            offset, all_lanes, predicated, condition,
+        destination, sync = None, options.sync
+        sources: tuple[Operand, ...] = ()
+        if count:
+            words = operands.split()
+            if len(words) != count:
+                words = _without_null_source(_words(operands), count)
+            destination = read(words.pop(0))
+            sources = tuple(map(read, words))
+            for source in sources:
+                reads += source.footprint
+            if len(reads) > 1:
+                reads = merged(reads)
+            written = destination.footprint
+            writes = merged(written + writes) if writes else written
+            if not written or destination.modifier or written[0][0] >= ADDRESS:
+                special = special or not destination.text.startswith("null")
+        elif not special:
+            reads, sync = self._waits(form, sync, operands.strip("; "))
+        fields = (
+            opcode, kind, width, destination, sources, reads, writes, sync, None,
+            offset, unmasked, guarded, condition,
         )  # fmt: skip
-        if not count:
-            self._decode_other(instruction, form.head, options, operands, comment)
-            return instruction
-
-        words = operands.split()
-        if len(words) != count:
-            words = _without_null_source(_words(operands), count)
-        operand, size = self._syntax.operand, self._size
-        destination = operand(words[0], width, size)
-        sources = []
-        for word in words[1:]:
-            source = operand(word, width, size)
-            sources.append(source)
-            reads += source.footprint
-        instruction.destination, instruction.sources = destination, tuple(sources)
-        instruction.reads = merged(reads) if len(reads) > 1 else reads
-        written = destination.footprint
-        instruction.writes = merged(written + writes) if writes else written
-        if opcode in _LOGIC and "-" in operands:
-            # On these the negation bit inverts, which Mesa 26.2 alone still prints as a minus.
-            instruction.sources = tuple(
-                each._replace(modifier=each.modifier.replace("-", "~")) for each in sources
-            )
-        if irregular or destination.modifier or not written or written[0][0] >= ADDRESS:
+        instruction = Instruction(line, last_line, text, *fields)
+        if not special:
+            if len(self._known) < _MAX_KNOWN:
+                self._known[code] = fields
+        elif destination:
             self._decode_irregular(instruction, destination, form, options)
+        elif kind is Kind.SEND:
+            send = self._syntax.send(form.head, operands, comment)
+            fill_send(instruction, send, options.end_of_thread, self._size, self._constants)
+        else:
+            self._decode_branch(instruction, form, operands)
         return instruction
 
     def _decode_irregular(
-        self, instruction: Instruction, result: Operand, form: _Form, options: Options
+        self, instruction: Instruction, result: Operand, form: Form, options: Options
     ) -> None:
         if result.immediate is not None or result.broadcast or result.modifier not in ("", "sat"):
             raise Garbled(result.text)
@@ -156,15 +108,15 @@ class Decoder:
         accumulator = span(
             RegisterFile.ACCUMULATOR.value, 0, form.width * type_bytes(result.type), self._size
         )
-        if form.opcode in _READS_ACCUMULATOR:
+        if form.opcode in READS_ACCUMULATOR:
             reads += accumulator
-        if form.opcode in _WRITES_ACCUMULATOR or options.writes_accumulator:
+        if form.opcode in WRITES_ACCUMULATOR or options.writes_accumulator:
             writes += accumulator
         instruction.destination, instruction.sources = result, sources
         instruction.reads, instruction.writes = merged(reads), merged(writes)
 
     def _resized(
-        self, form: _Form, result: Operand, sources: tuple[Operand, ...]
+        self, form: Form, result: Operand, sources: tuple[Operand, ...]
     ) -> tuple[Operand, tuple[Operand, ...]]:
         """Some instructions touch more than their regions say."""
         if form.kind is Kind.MATRIX:
@@ -185,55 +137,40 @@ class Decoder:
         register, mask = operand.footprint[0]
         return operand._replace(footprint=span(register, (mask & -mask).bit_length() - 1, length, self._size))
 
-    def _decode_other(
-        self, instruction: Instruction, head: Head, options: Options, operands: str, comment: str
-    ) -> None:
-        if instruction.kind is Kind.SEND:
-            send = self._syntax.send(head, operands, comment)
-            transfer = transfer_of(send, head.width, options.end_of_thread, self._size, self._constants)
-            instruction.message, instruction.destination, instruction.sources, reads = transfer
-            instruction.reads += reads
-            instruction.writes = transfer.destination.footprint if transfer.destination else ()
-            instruction.falls_through = not options.end_of_thread or instruction.predicated
-        elif instruction.kind is Kind.BRANCH:
-            self._decode_branch(instruction, operands)
-        else:
-            self._decode_wait(instruction, operands.strip("; "))
-
-    def _decode_branch(self, instruction: Instruction, operands: str) -> None:
+    def _decode_branch(self, instruction: Instruction, form: Form, operands: str) -> None:
         words = [word for word in _words(operands) if word not in ("JIP:", "UIP:")]
         calls = instruction.opcode in ("call", "calla")
         if not words[calls:]:
             raise Garbled(operands)
         if calls:
             # A call saves two dwords, the return address and the mask of lanes; ret reads them.
-            instruction.destination = self._stretched(self._syntax.operand(words[0], 1, self._size), 8)
+            instruction.destination = self._stretched(form.read_operand(words[0]), 8)
             instruction.writes = instruction.destination.footprint
         targets = self.jumps[instruction.line] = []
         for word in words[calls:]:
             if instruction.opcode != "ret" and (target := _TARGET.match(word)):
                 targets.append(target[1])
                 continue
-            source = self._syntax.operand(word, 1, self._size)
+            source = form.read_operand(word)
             instruction.sources += (self._stretched(source, 8) if instruction.opcode == "ret" else source,)
             instruction.reads = merged(instruction.reads + instruction.sources[-1].footprint)
         instruction.falls_through = instruction.predicated or instruction.opcode not in ("jmpi", "ret")
 
-    def _decode_wait(self, instruction: Instruction, operand: str) -> None:
-        # With no list, allrd and allwr wait for every token: 16, or 32 where registers have 64 bytes.
-        tokens = tuple(range(self._size // 2))
-        if listed := _TOKEN_LIST.fullmatch(operand):
+    def _waits(self, form: Form, sync: Sync, operand: str) -> tuple[Footprint, Sync]:
+        listed = _TOKEN_LIST.fullmatch(operand)
+        source = form.read_operand(operand) if operand and not listed else None
+        reads = merged(form.flags_read + source.footprint) if source else form.flags_read
+        if form.opcode not in ("sync.allwr", "sync.allrd"):
+            return reads, sync
+        if listed:
             tokens = tuple(map(int, re.findall(r"\d+", listed[1])))
-        elif operand:
-            source = self._syntax.operand(operand, 1, self._size)
-            instruction.reads = merged(instruction.reads + source.footprint)
-            if source.immediate and source.immediate.isdigit():
-                tokens = tuple(token for token in range(32) if int(source.immediate) >> token & 1)
-        instruction.lane_offset = 0  # Mesa copies that of the next instruction, to no effect.
-        if instruction.opcode == "sync.allwr":
-            instruction.sync = instruction.sync._replace(waits_for_results=tokens)
-        elif instruction.opcode == "sync.allrd":
-            instruction.sync = instruction.sync._replace(waits_for_sources=tokens)
+        elif source and source.immediate and source.immediate.isdigit():
+            tokens = tuple(token for token in range(32) if int(source.immediate) >> token & 1)
+        else:
+            tokens = tuple(range(self._size // 2))  # All: 16, or 32 where registers have 64 bytes.
+        if form.opcode == "sync.allwr":
+            return reads, sync._replace(waits_for_results=tokens)
+        return reads, sync._replace(waits_for_sources=tokens)
 
 
 def _words(operands: str) -> list[str]:
@@ -248,7 +185,7 @@ def _without_null_source(words: list[str], count: int) -> list[str]:
     return words[:count]
 
 
-def _matrix_bytes(form: _Form, result: Operand, sources: tuple[Operand, ...]) -> tuple[int, int, int, int]:
+def _matrix_bytes(form: Form, result: Operand, sources: tuple[Operand, ...]) -> tuple[int, int, int, int]:
     """Bytes in the result and each source of a dpas, which takes one dword of each factor for each step."""
     shape = _SHAPE.fullmatch(form.head.suffix)
     if not shape:

@@ -1,11 +1,12 @@
 """The grammar that IGA and Mesa 26.2 share: `(W&f0.0) add.sat (16|M0) (lt)f0.0 r1.0<1>:f ...`."""
 
 import re
+from functools import lru_cache
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.intel import lsc, operands
 from isatool.isa.dialects.intel.operands import PACKED, Region
-from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Head, Payload, Send
+from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Descriptors, Head, Payload, Send
 from isatool.isa.model import Operand
 
 PREDICATE = r"(?:\([Wf~][\w&~.]{0,24}\) ?)?"
@@ -79,9 +80,9 @@ def read_head(text: str) -> Head:
     )
 
 
-def read_operand(text: str, lanes: int, size: int, subregister_bytes: dict[str, int]) -> Operand:
+def read_operand(subregister_bytes: dict[str, int], lanes: int, size: int, text: str) -> Operand:
     """`subregister_bytes` has the files whose subregisters are not counted in the operand's own type."""
-    if value := _IMMEDIATE.fullmatch(text):
+    if text[0] != "r" and (value := _IMMEDIATE.fullmatch(text)):
         return operands.immediate(text, value[1], value[2] or "ud")
     parts = _REGISTER.fullmatch(text)
     if not parts:
@@ -99,6 +100,7 @@ def read_operand(text: str, lanes: int, size: int, subregister_bytes: dict[str, 
     return operands.direct(text, name, offset, region, type_name, modifier, lanes, size)
 
 
+@lru_cache(maxsize=256)
 def _region(text: str | None) -> Region:
     if text is None:
         return PACKED
@@ -116,14 +118,19 @@ def _region(text: str | None) -> Region:
     return Region(stride, max(stride // step, 1) if step else 1, step)
 
 
-def read_payload(text: str, length: int | None = None) -> Payload:
+@lru_cache(maxsize=1 << 13)
+def read_payload(text: str, length: str | None = None) -> Payload:
+    """`length` is that in a comment, which counts when the operand has none."""
     parts = _PAYLOAD.fullmatch(text)
     if not parts:
         raise Garbled(text)
-    register, gather, stated = (None if part is None else int(part) for part in parts.groups())
-    return Payload(text, register, length if stated is None else stated, gather)
+    register, gather, stated = (
+        None if part is None else int(part) for part in (parts[1], parts[2], parts[3] or length)
+    )
+    return NO_PAYLOAD if register is None and gather is None else Payload(text, register, stated, gather)
 
 
+@lru_cache(maxsize=1 << 12)
 def read_descriptor(text: str, address_unit: int) -> int | AddressRegister:
     """`address_unit` is the bytes in which a syntax counts the `2` of `a0.2`."""
     parts = _DESCRIPTOR.fullmatch(text)
@@ -138,20 +145,14 @@ def read_raw_send(head: Head, words: list[str], comment: str, address_unit: int)
     """`send.ugm dst src0 [src1] ex_desc desc`."""
     if len(words) not in (4, 5):
         raise Garbled(words)
-    stated = _LENGTHS.search(comment)
-    address, data, result = (
-        (None if part is None else int(part) for part in stated.groups()) if stated else [None] * 3
-    )
-    descriptor = read_descriptor(words[-1], address_unit)
-    if isinstance(descriptor, int):
-        address = result = None
+    extended, descriptor = read_descriptor(words[-2], address_unit), read_descriptor(words[-1], address_unit)
+    stated = None if isinstance(descriptor, int) and isinstance(extended, int) else _LENGTHS.search(comment)
+    first, second, returned = stated.groups() if stated else (None, None, None)
     return Send(
-        unit=_UNIT_SPELLINGS.get(head.suffix, head.suffix) or None,
-        descriptor=descriptor,
-        extended=read_descriptor(words[-2], address_unit),
-        result=read_payload(words[0], result),
-        address=read_payload(words[1], address),
-        data=read_payload(words[2], data) if len(words) == 5 else NO_PAYLOAD,
+        Descriptors(_UNIT_SPELLINGS.get(head.suffix, head.suffix) or None, descriptor, extended),
+        read_payload(words[0], returned),
+        read_payload(words[1], first),
+        read_payload(words[2], second) if len(words) == 5 else NO_PAYLOAD,
     )
 
 
@@ -167,5 +168,7 @@ def spelled_send(
     unit, descriptor = lsc.encode_mnemonic(mnemonic, kind)
     if isinstance(extended, int):
         extended <<= 24 if kind is lsc.Surface.BTI else 11
-    result, address, data = payloads
-    return Send(unit, descriptor, extended, result, address, data, int(offset, 16) if offset else 0)
+    result, first, second = payloads
+    return Send(
+        Descriptors(unit, descriptor, extended, int(offset, 16) if offset else 0), result, first, second
+    )

@@ -6,6 +6,7 @@ The fields are those of `lsc_msg_desc` in Mesa's back end and of IGA's message d
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from isatool.isa.dialect import Garbled
@@ -96,6 +97,7 @@ def immediate_offset(surface: Surface, extended: int) -> int:
     return value - (1 << bits) if value >> (bits - 1) else value
 
 
+@lru_cache(maxsize=1024)
 def encode_mnemonic(mnemonic: str, surface: Surface) -> tuple[str, int]:
     """The unit and the descriptor, less its lengths, of a message such as `load.ugm.d32x4.a64`."""
     parts = _MNEMONIC.match(mnemonic)

@@ -29,20 +29,20 @@ def read_options(text: str) -> Options:
     if (text and not brace) or after.strip("; "):
         raise Garbled(text)
     words = inside.replace(",", " ").split()
-    sync, lane_offset = Sync(), 0
+    waits: dict[str, tuple[int, ...]] = {"dst": (), "src": ()}
+    sets, distance, pipe, lane_offset = None, None, "", 0
     for word in words:
         option = _OPTION.fullmatch(word)
         if not option:
             raise Garbled(word)
         if option["distance"]:
-            sync = sync._replace(distance=int(option["distance"]), distance_pipe=option["pipe"])
-        elif option["wait"] == "dst":
-            sync = sync._replace(waits_for_results=(*sync.waits_for_results, int(option["token"])))
-        elif option["wait"] == "src":
-            sync = sync._replace(waits_for_sources=(*sync.waits_for_sources, int(option["token"])))
+            distance, pipe = int(option["distance"]), option["pipe"]
+        elif option["wait"] in waits:
+            waits[option["wait"]] += (int(option["token"]),)
         elif option["token"]:
-            sync = sync._replace(sets=int(option["token"]))
+            sets = int(option["token"])
         elif option["group"]:
             lane_offset = (int(option["group"]) - 1) * _GROUP_LANES[option["lanes"]]
+    sync = Sync(sets, None, waits["dst"], waits["src"], distance, pipe)
     writes_accumulator = "AccWrEn" in words or "AccWrEnable" in words
     return Options(sync, lane_offset, "WE_all" in words, writes_accumulator, "EOT" in words)

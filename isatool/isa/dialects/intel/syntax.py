@@ -1,6 +1,7 @@
 """What a parser for one Intel syntax hands to the shared semantics."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from isatool.isa.model import Footprint, Operand
@@ -35,7 +36,7 @@ class Payload(NamedTuple):
     """From Xe3: the byte of s0 at which the numbers of the registers start."""
 
 
-NO_PAYLOAD = Payload("null", None)
+NO_PAYLOAD = Payload("null", None, 0)
 
 
 class AddressRegister(NamedTuple):
@@ -46,26 +47,34 @@ class AddressRegister(NamedTuple):
     """Bits that the instruction adds to it, from Xe2."""
 
 
-class Send(NamedTuple):
+class Descriptors(NamedTuple):
+    """All of a send but its registers, as written."""
+
     unit: str | None
     """As IGA names it. None where only the extended descriptor tells, as on Gen9."""
     descriptor: int | AddressRegister | None
     extended: int | AddressRegister | None
-    result: Payload
-    address: Payload
-    data: Payload = NO_PAYLOAD
     offset: int | None = None
     """Where the text spells it out."""
+    has_base: bool = False
+
+
+class Send(NamedTuple):
+    descriptors: Descriptors
+    result: Payload
+    first: Payload
+    second: Payload
     base: Footprint = ()
     """The scalar registers that a sendg adds to its addresses."""
 
 
-class Syntax(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Syntax:
     """Each function raises Garbled for text that it does not understand."""
 
     head: Callable[[str], Head]
-    operand: Callable[[str, int, int], Operand]
-    """Takes the operand's text, the instruction's lanes and the bytes in a register."""
+    operand: Callable[[int, int, str], Operand]
+    """Takes the instruction's lanes, the bytes in a register and the operand's text."""
     send: Callable[[Head, str, str], Send]
     """Takes the text of the operands and of the comment."""
     jumps_from_next: bool
