@@ -12,11 +12,17 @@ from isatool.results.errors import InputError
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
 _SAFE_OPTION = re.compile(r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+")
-_SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
-# Any other spelling of a directive that names a file. Comments may stand between its parts, so a
-# keyword after the end of one counts too.
+# Clang also takes LF CR for one line end, which reads as two here.
+_SPLICE = re.compile(r"(?:\\|\?\?/)[^!-~\n]*\n\n?")
+_PLAIN_LINE = re.compile(
+    r'^[ \t]*#[ \t]*(?:line)?[ \t]*\d+(?:[ \t]+(?:\d+|"[\w .+<>-]*"))*[ \t]*$', re.MULTILINE
+)
+# Any other spelling of a directive that names a file. Clang lets comments, NUL and Unicode's spaces, also
+# as escapes, stand after the `#`. IGC opens the file of a `#line` to quote it in a listing.
 _READS_A_FILE = re.compile(
-    r"(?:#|%:|\?\?=|\*/)[ \t\f\v]*(?:include|import|embed)|__has_(?:include|embed)|\.inc(?:bin|lude)"
+    r"(?:#|%:|\?\?=)[^!-~\n]*(?:include|import|embed|line\b|/\*|\\[uUN]|\?\?/)"
+    r"|(?m:^|\*/)[^!-~\n]*(?:#|%:|\?\?=)[^!-~\n]*\d"
+    r"|__has_(?:include|embed)|\.inc(?:bin|lude)"
 )
 
 
@@ -49,13 +55,15 @@ def _require_own_sources(source: Path, options: BuildOptions, folder: Path) -> N
         _require_inside(file, folder)
         text = text_of(file, source)
         for name in INCLUDE.findall(text):
+            if "*/" in name:
+                raise _refusal(f"{file.name} ends a comment inside the name of an include")
             # A compiler also looks in folders of its own, from which `..` could lead anywhere.
             if ".." in Path(name).parts and not (file.parent / name).is_file():
                 raise _refusal(f"{file.name} includes {name!r}, which is not in the case's folder")
         for searched, name in include_candidates(file, source, options):
             _require_inside(searched / name, folder)
-        if _READS_A_FILE.search(_SPLICE.sub("", INCLUDE.sub("", text))):
-            raise _refusal(f'{file.name} names a file in some other way than #include "NAME"')
+        if _READS_A_FILE.search(_SPLICE.sub("", _PLAIN_LINE.sub("", INCLUDE.sub("", text)))):
+            raise _refusal(f"{file.name} names a file in some other way than a plain #include or #line")
 
 
 def _require_inside(path: Path, folder: Path) -> None:

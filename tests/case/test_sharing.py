@@ -80,6 +80,15 @@ def test_a_bundled_case_survives_export_and_confinement(name, tmp_path):
         ({}, '#inc\\\nlude "../outside.cl"'),
         ({}, '/* */ # /* */ include "../outside.cl"'),
         ({}, '%:include "../outside.cl"'),
+        ({}, '#\0include "../outside.cl"'),
+        ({}, '#\u00a0include "../outside.cl"'),
+        ({}, '#\\u00a0include "../outside.cl"'),
+        ({}, '#inc\\\f\nlude "../outside.cl"'),
+        ({}, '#inc\\\n\rlude "../outside.cl"'),
+        ({}, '/*\n#include "x*/#include <../outside.cl>//"'),
+        ({}, '#line 1 "../outside.cl"'),
+        ({}, '#define NAME "../outside.cl"\n#line 1 NAME'),
+        ({}, '#define NAME "../outside.cl"\n# 1 NAME'),
     ],
 )
 def test_a_confined_case_cannot_reach_outside(write_case, tmp_path, parts, source):
@@ -91,3 +100,9 @@ def test_a_confined_case_cannot_reach_outside(write_case, tmp_path, parts, sourc
     load_case(path)
     with pytest.raises(InputError, match="refused in a case from someone else"):
         load_case(path, confined=True)
+
+
+def test_a_confined_source_may_have_plain_line_marks_and_comments(write_case, tmp_path):
+    source = '#line 7 "k.cl"\n# 9 "<built-in>" 3\n// As in #12, which\n/* sums */ // include the edge\n'
+    (tmp_path / "case" / "k.cl").write_text(source)
+    assert load_case(write_case(), confined=True).confined
