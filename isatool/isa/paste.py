@@ -31,6 +31,8 @@ _PREFIX = re.compile(
     + ") ?"
 )
 MAX_PREFIXES = 8
+_ADDRESS = re.compile(r"0x([\dA-Fa-f]{1,16})[\]:]$")
+_LONGEST_INSTRUCTION_BYTES = 16
 
 FENCE = re.compile(r"```|~~~|\{(?:code|noformat)")
 ELISION = re.compile(
@@ -63,6 +65,14 @@ def readings(line: str) -> list[str]:
     if len(line) > 2 and line[0] == line[-1] == "`" and line[1] != "`":
         found.append(line[1:-1])
     return found
+
+
+def skips_addresses(earlier_prefix: str, prefix: str) -> bool:
+    """Whether the addresses of two instructions show that others lay between them."""
+    earlier, later = _ADDRESS.search(earlier_prefix), _ADDRESS.search(prefix)
+    return bool(
+        earlier and later and not 0 <= int(later[1], 16) - int(earlier[1], 16) <= _LONGEST_INSTRUCTION_BYTES
+    )
 
 
 def diff_mark(line: str) -> str:

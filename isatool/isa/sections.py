@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from isatool.isa.dialect import Dialect, Section
-from isatool.isa.paste import ELISION, FENCE, readings
+from isatool.isa.paste import ELISION, FENCE, readings, skips_addresses
 
 MAX_LINE_CHARACTERS = 2000
 """Real instructions stay under 400. A longer line is looked at only up to here, and is no instruction."""
@@ -94,9 +94,11 @@ class _Scanner:
         for dialect in (section.dialect, *self.dialects) if section else self.dialects:
             for text in variants:
                 if head := dialect.instruction.match(text):
-                    self.prefix = variants[0].removesuffix(text).strip()
+                    earlier, self.prefix = self.prefix, variants[0].removesuffix(text).strip()
                     if not section or dialect is not section.dialect:
                         section = self._start(dialect, number)
+                    elif skips_addresses(earlier, self.prefix):
+                        section.elisions.append(number)
                     section.statements.append((number, number, head[0], text))
                     return True
         return False
@@ -124,7 +126,7 @@ class _Scanner:
 
     def _role(self, dialect: Dialect, variants: list[str]) -> tuple[Role, str]:
         bare = variants[-1]
-        if any(map(ELISION.match, variants)):
+        if any(map(ELISION.match, variants)) and (bare.startswith("//") or not bare.endswith(":")):
             return Role.ELISION, bare
         if not bare or variants[0] == self.prefix:
             return Role.BLANK, bare
@@ -157,9 +159,9 @@ class _Scanner:
         """Nearest first, up to the top of the header."""
         above: list[tuple[int, Role, str]] = []
         strays = 0
-        for line in range(number - 1, floor, -1):
-            raw = self.lines[line - 1]
-            if raw.startswith(dialect.ignored):
+        lines = zip(range(number - 1, floor, -1), reversed(self.lines[floor : number - 1]), strict=True)
+        for line, raw in lines:
+            if not raw or raw.startswith(dialect.ignored):
                 continue
             role, text = self._role(dialect, readings(_squeeze(raw)))
             strays += role is Role.STRAY

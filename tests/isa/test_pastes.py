@@ -73,6 +73,11 @@ def test_ways_of_saving(text, change):
     assert_same(change(text), text)
 
 
+def test_a_jump_in_addresses_is_a_gap():
+    text = "".join(f"[{address:#07x}] mov (8|M0) r2.0<1>:d 0:w\n" for address in (0x10, 0x20, 0x28, 0x60))
+    assert [each.after_gap for each in program_of(text).instructions] == [False, False, False, True]
+
+
 def test_lines_are_those_of_the_text():
     send = program_of("a\x0cb\n\n" + CLASSIC).instructions[3]
     assert (send.line, send.last_line) == (15, 16)
@@ -110,7 +115,9 @@ def test_a_garbled_line_is_listed(text, damage):
     assert [each.opcode for each in program.instructions if each.after_gap] == ["add"]
 
 
-@pytest.mark.parametrize("between", ["", "After:\n", "and with my patch it is\n", "```\n```\n"])
+@pytest.mark.parametrize(
+    "between", ["", "After:\n", "...and now:\n", "and with my patch it is\n", "```\n```\n"]
+)
 @pytest.mark.parametrize("first", SAME_PROGRAM.values(), ids=SAME_PROGRAM)
 @each_syntax
 def test_two_programs(first, text, between):

@@ -80,5 +80,5 @@ DIALECT = Dialect(
     continues=dotted.continues,
     parse=_parse,
     vocabulary=VOCABULARY,
-    ignored=("//.declare ",),
+    ignored=("//.declare ", "// | ", "// +-", "//.full_options "),
 )

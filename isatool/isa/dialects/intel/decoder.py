@@ -23,7 +23,7 @@ _TOKEN_LIST = re.compile(r"\(((?:\$\d\d?,? ?)*)\)")
 _SHAPE = re.compile(r"([1248])x([1-8])")
 
 
-_MAX_KNOWN = 1 << 14
+_MAX_KNOWN = 1 << 15
 
 
 @cache
@@ -40,6 +40,8 @@ class Decoder:
         self._size = register_bytes
         self._constants = Constants()
         self._known = _known_lines(syntax, register_bytes)
+        if len(self._known) > _MAX_KNOWN:
+            self._known.clear()
         self.jumps: dict[int, list[str]] = {}
         """For the line of each branch, its targets as written: JIP, then UIP."""
 
@@ -77,8 +79,7 @@ class Decoder:
         )  # fmt: skip
         instruction = Instruction(line, last_line, text, *fields)
         if not special:
-            if len(self._known) < _MAX_KNOWN:
-                self._known[code] = fields
+            self._known[code] = fields
         elif destination:
             self._decode_irregular(instruction, destination, form, options)
         elif kind is Kind.SEND:

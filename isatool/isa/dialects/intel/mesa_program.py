@@ -13,7 +13,7 @@ from isatool.results.program import Reported
 OPENING = re.compile(r"Native code for |(?:[A-Z]{2,5} )?SIMD\d+ shader: \d+ inst")
 
 _TITLE = re.compile(
-    r"Native code for (.*?) ?(\w+(?: control| evaluation)?) shader ?(.*?) ?"
+    r"Native code for (.*?) ?\b(\w{1,30}(?: control| evaluation)?) shader ?(.*?) ?"
     r"(?:\((?:src_hash|sha1|blake3) (\w+)|$)"
 )
 _NUMBER = r"(\d{1,12})"

@@ -1,0 +1,217 @@
+"""One line of SASS to one instruction."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from isatool.isa.dialect import Garbled
+from isatool.isa.dialects.nvidia.control import read_control
+from isatool.isa.dialects.nvidia.forms import Form, form_of
+from isatool.isa.dialects.nvidia.messages import read_indexed_constant, read_send
+from isatool.isa.dialects.nvidia.opcodes import IDIOMS
+from isatool.isa.dialects.nvidia.operands import LANES, is_predicate, read_operand
+from isatool.isa.footprints import merged
+from isatool.isa.model import Footprint, Instruction, Kind, Message, Operand, Sync
+
+_LINE = re.compile(
+    r"(?:/\*([\da-f]+)\*/ )?([^;/]++)(;?)(?: /\* 0x[\da-f]{16} \*/(?: //[^/]*+)?(?: /\* 0x([\da-f]{16}) \*/)?)?"
+    r"(?: ?//.*)?"
+)
+_PARTS = re.compile(r'(?:@(\S+) )?([\w.]+) ?(.*?) ?(?:\(\*"(.*)"\*\))?')
+_NO_MARKS = Sync(), ""
+_JUMPS = ("BRA", "JMP", "CALL")
+_NEVER_FALL_THROUGH = ("BRA", "JMP", "BRX", "BRXU", "JMX", "JMXU", "RET", "EXIT", "KILL")
+_MADE_OF_ZEROS = {"IMAD": "IMAD.MOV", "HFMA2": "HFMA2.MOV"}
+
+
+class _Operation(NamedTuple):
+    opcode: str
+    kind: Kind
+    width: int
+    destination: Operand | None
+    sources: tuple[Operand, ...]
+    reads: Footprint
+    writes: Footprint
+    message: Message | None
+    predicated: bool
+    condition: str
+    falls_through: bool
+    places: tuple[str, ...]
+    drains: tuple[int, ...]
+
+
+class Decoder:
+    """For one program. It keeps, by line, what is needed to link the branches afterwards."""
+
+    def __init__(self) -> None:
+        self.addresses: dict[int, int] = {}
+        self.jumps: dict[int, tuple[str, ...]] = {}
+        """To labels, or to addresses in hex."""
+
+    def decode(self, line: int, last_line: int, _head: str, text: str) -> Instruction:
+        parts = _LINE.fullmatch(text)
+        # Tools that print addresses end each instruction, so one with no semicolon is cut short.
+        if not parts or (parts[1] and not parts[3]):
+            raise Garbled(text)
+        address, body, _, high_word = parts.groups()
+        body = body.rstrip()
+        (opcode, kind, width, destination, sources, reads, writes, message, predicated, condition,
+         falls_through, places, drains) = _operation(body)  # fmt: skip
+        sync, marks = read_control(high_word) if high_word else _NO_MARKS
+        if address:
+            self.addresses[line] = int(address, 16)
+        if places:
+            self.jumps[line] = places
+        if drains:
+            sync = sync._replace(waits_for_results=tuple(sorted({*sync.waits_for_results, *drains})))
+        return Instruction(
+            line, last_line, body + marks, opcode, kind, width, destination, sources, reads, writes, sync,
+            message, 0, width == 1, predicated, condition, (), falls_through,
+        )  # fmt: skip
+
+
+@lru_cache(maxsize=1 << 15)
+def _operation(text: str) -> _Operation:
+    parts = _PARTS.fullmatch(text) if "(*" in text else _plain_parts(text)
+    if not parts:
+        raise Garbled(text)
+    guard, mnemonic, operands, remark = parts.groups() if isinstance(parts, re.Match) else parts
+    form = form_of(mnemonic)
+    name, kind = form.name, form.opcode.kind
+    words = _words(operands, kind)
+    message = None
+    if kind is Kind.SEND:
+        message, results, sources = read_send(name, mnemonic, words)
+    else:
+        results, sources = _read_operands(form, words)
+        if name == "LDC" and sources and sources[0].footprint and not sources[0].broadcast:
+            kind, (message, results, sources) = Kind.SEND, read_indexed_constant(results[0], sources[0])
+        elif kind is Kind.MAD or name in ("HADD2", "IADD3", "UIADD3"):
+            name, sources = _simplified(name, mnemonic, sources)
+            kind = IDIOMS[name].kind if name in IDIOMS else kind
+
+    reads: Footprint = ()
+    writes: Footprint = ()
+    for source in sources:
+        reads += source.footprint
+    for result in results:
+        writes += result.footprint
+    predicated = guard not in (None, "PT", "UPT")
+    if guard:
+        reads += read_operand(guard, "", 1).footprint
+    destination = results[0] if results else None
+    if len(results) > 1:
+        destination = next((result for result in results if result.type), destination)
+    falls_through, places = True, ()
+    if kind is Kind.BRANCH:
+        falls_through, places = _flow(name, mnemonic, words, remark, predicated)
+    return _Operation(
+        name.lower(),
+        kind,
+        1 if form.opcode.uniform else LANES,
+        destination,
+        tuple(sources),
+        merged(reads),
+        merged(writes),
+        message,
+        # Only the predicates in the mask are set.
+        predicated or name in ("R2P", "UR2UP"),
+        form.condition if kind is not Kind.WAIT else "",
+        falls_through,
+        places,
+        _drained(words) if name == "DEPBAR" else (),
+    )
+
+
+def _plain_parts(text: str) -> tuple[str | None, str, str, None]:
+    guard = None
+    if text[0] == "@":
+        guard, _, text = text[1:].partition(" ")
+    mnemonic, _, operands = text.partition(" ")
+    return guard, mnemonic, operands, None
+
+
+def _words(operands: str, kind: Kind) -> list[str]:
+    if kind is Kind.BRANCH:
+        return operands.replace(",", " ").split()
+    # An infinity is followed by a space.
+    return operands.replace(" ,", ",").split(", ") if operands else []
+
+
+def _read_operands(form: Form, words: list[str]) -> tuple[list[Operand], list[Operand]]:
+    count = _count_results(form, words)
+    results = [read_operand(word, form.result_type, form.result_registers) for word in words[:count]]
+    sizes, type = form.source_registers, form.source_type
+    sources = [
+        read_operand(word, type, sizes[place] if place < len(sizes) else 1)
+        for place, word in enumerate(words[count:])
+        if word not in ("PT", "!PT", "UPT", "!UPT")
+    ]
+    return results, sources
+
+
+def _count_results(form: Form, words: list[str]) -> int:
+    if form.results == "none":
+        return 0
+    if len(words) < 2 and form.name != "LEPC":
+        raise Garbled(words)
+    if form.results == "all but last":
+        return len(words) - 1
+    if form.results == "first":
+        return 1
+    count = 0
+    while count < min(len(words), 2) and is_predicate(words[count]):
+        count += 1
+    if form.results == "predicates":
+        return count
+    # Carries come right after the register.
+    count += 1
+    while count < len(words) - 1 and is_predicate(words[count]):
+        count += 1
+    return count
+
+
+def _simplified(name: str, mnemonic: str, sources: list[Operand]) -> tuple[str, list[Operand]]:
+    """The operation that is meant, with its sources in the model's order."""
+    if name.endswith("IADD3"):
+        return name, [source for source in sources if source.immediate != "0"] or sources[:1]
+    if name == "HADD2":
+        return (
+            ("HADD2.F32", [each._replace(type="f16") for each in sources[-1:]])
+            if ".F32" in mnemonic
+            else (name, sources)
+        )
+    if len(sources) < 3:
+        raise Garbled(sources)
+    first, second, addend, *rest = sources
+    if name in _MADE_OF_ZEROS and first.immediate == second.immediate == "0":
+        return ("IMAD.IADD" if ".X" in mnemonic else _MADE_OF_ZEROS[name]), [addend, *rest]
+    if mnemonic.startswith("IMAD.IADD") or (mnemonic == "IMAD.X" and second.immediate == "1"):
+        return "IMAD.IADD", [first, addend, *rest]
+    if mnemonic.startswith("IMAD.SHL"):
+        return "IMAD.SHL", [first, second]
+    return name, [addend, first, second, *rest]
+
+
+def _flow(
+    name: str, mnemonic: str, words: list[str], remark: str | None, predicated: bool
+) -> tuple[bool, tuple[str, ...]]:
+    """Whether the next instruction may follow, and where else control may go."""
+    tested = any(word.lstrip("!U") != "PT" and is_predicate(word) for word in words)
+    conditional = predicated or tested or ".DIV" in mnemonic or ".CONV" in mnemonic
+    places: tuple[str, ...] = ()
+    if remark and remark.startswith("BRANCH_TARGETS "):
+        places = tuple(remark.partition(" ")[2].split(","))
+    elif name in _JUMPS and ".ABS" not in mnemonic:
+        if not words:
+            raise Garbled(name)
+        places = (words[-1].strip("`()"),)
+    return conditional or name not in _NEVER_FALL_THROUGH, places
+
+
+def _drained(words: list[str]) -> tuple[int, ...]:
+    """`DEPBAR.LE SB0, 0x0, {2,1}`. With a count above 0, the readers' own registers say what is awaited."""
+    emptied = [word for word in words[2:] if word.startswith("{")] + (
+        words[:1] if words[1:2] == ["0x0"] else []
+    )
+    return tuple(int(digit) for digit in re.findall("[0-5]", "".join(emptied)))

@@ -1,0 +1,42 @@
+"""NVIDIA's SASS from sm_70 on, as nvdisasm and cuobjdump print it: `/*0070*/ @P0 LDG.E R5, [R4.64] ;`."""
+
+import re
+
+from isatool.isa.dialect import Dialect, Hints, Section
+from isatool.isa.dialects.nvidia.vocabulary import VOCABULARY
+from isatool.isa.model import Program
+
+_ADDRESS = r"/\*[\da-f]{4,8}\*/ "
+_GUARD = r"(?:@!?U?P[0-6T] )?"
+_MODIFIERS = r"(?:\.\w++)*+"
+# With no address, as profilers show it, capitals alone could be prose.
+_BARE = (
+    rf"[A-Z][A-Z\d_]++{_MODIFIERS} (?:(?:U?R(?:\d++|Z)|U?P[\dTR]|S?B\d++),|(?:desc)?\[U?R)"
+    rf"|(?:EXIT|NOP|YIELD|ERRBAR|LDGDEPBAR|(?:MEMBAR|CCTL)(?=\.)){_MODIFIERS}(?: ?;|$)"
+    rf"|(?:BRA|BAR|BSYNC|BREAK|CALL|RET|WARPSYNC){_MODIFIERS} (?:0x|`|[BR]\d)"
+)
+
+
+def _parse(section: Section, hints: Hints) -> Program:
+    from isatool.isa.dialects.nvidia.program import read_program
+
+    return read_program(section, hints)
+
+
+def _continues(text: str, rest: str) -> bool:
+    """The second half of an encoding has a line of its own."""
+    return rest.startswith("/* 0x") and text.count("/* 0x") == 1
+
+
+DIALECT = Dialect(
+    name="sass",
+    instruction=re.compile(rf"{_ADDRESS}{_GUARD}[A-Z]|{_GUARD}(?:{_BARE})"),
+    opening=re.compile(r"Function : |//-{5,} \.text\.|\.section \.text\."),
+    label=re.compile(r"([\w.$]+):(?: //.*)?$"),
+    note=re.compile(r"//|\.[a-z]|/\* 0x"),
+    resembles=re.compile(rf"{_GUARD}[A-Z][A-Z\d_]++{_MODIFIERS} .*(?:;|\bU?R\d)"),
+    end_of_thread=re.compile(r"(?:^|\*/ )(?:EXIT|RET)\b"),
+    continues=_continues,
+    parse=_parse,
+    vocabulary=VOCABULARY,
+)
