@@ -73,6 +73,8 @@ def _relay(process: "subprocess.Popen[bytes]", log: MesaLog) -> None:
                     return
                 # Latin-1 maps each byte to itself, so the program's output stays as it was.
                 _pass_on(log.feed(piece.decode("latin-1")))
+            else:
+                _pass_on(log.pause())
             if has_ended:
                 return
 

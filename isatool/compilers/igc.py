@@ -9,7 +9,7 @@ from isatool.case.build_options import choose_entry
 from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.igc_folder import read_folder
 from isatool.compilers.igc_lines import with_line_marks
-from isatool.compilers.opencl_source import program_of
+from isatool.compilers.opencl_source import prepare_program
 from isatool.compilers.source import Source
 from isatool.compilers.targets import Target
 from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
@@ -52,7 +52,7 @@ def compile_for_target(job: Job) -> Dump:
 
 
 def _compile(job: Job, more_options: str = "") -> Dump:
-    program, options = program_of(job.source), job.source.options
+    program, options = prepare_program(job.source), job.source.options
     arguments = [
         "compile",
         "-file",

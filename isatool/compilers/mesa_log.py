@@ -55,6 +55,11 @@ class MesaLog:
             others, self._partial = others + self._partial, ""
         return others
 
+    def pause(self) -> str:
+        """Call when the stream is idle. Gives back a prompt that waits behind a listing's last line."""
+        is_waiting = self._state is _State.CODE and self._has_ended and self._partial[:1].strip()
+        return self.finish() if is_waiting else ""
+
     def finish(self) -> str:
         """Gives back a last line that had no end."""
         self._close()

@@ -18,10 +18,10 @@ _REQUIRE_WIDTH = """\
 
 
 def load_program(source: Path, options: BuildOptions) -> OpenClProgram:
-    return program_of(read_source(source, options))
+    return prepare_program(read_source(source, options))
 
 
-def program_of(source: Source) -> OpenClProgram:
+def prepare_program(source: Source) -> OpenClProgram:
     """Defines go in the text, because drivers differ in how they split options at spaces."""
     options = source.options
     defines = "".join(f"#define {name} {value}\n" for name, value in options.defines.items())

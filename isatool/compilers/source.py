@@ -31,7 +31,7 @@ class Source:
             raise InputError(f"{self.path} is UTF-16 text. Save it as UTF-8.")
         if b"\0" in self.content:
             raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
-        return decoded(self.content)
+        return _decoded(self.content)
 
     @property
     def search_path(self) -> list[Path]:
@@ -39,8 +39,8 @@ class Source:
 
     def inputs(self) -> object | None:
         """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
-        files = {file: file.read_bytes() for file in included_files(self.path, self.options)}
-        texts = [] if self.is_spirv else map(decoded, [self.content, *files.values()])
+        files = {file: _read(file) for file in included_files(self.path, self.options)}
+        texts = [] if self.is_spirv else map(_decoded, [self.content, *files.values()])
         hidden = any(
             len(_ANY_INCLUDE.findall(text.replace("\\\n", ""))) != len(INCLUDE.findall(text))
             for text in texts
@@ -51,13 +51,7 @@ class Source:
 
 
 def read_source(path: Path, options: BuildOptions) -> Source:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(content) > MOST_BYTES:
-        raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB, which is the limit.")
+    content = _read(path)
     for name, value in options.defines.items():
         if not _DEFINE.fullmatch(name) or re.search(r"[\r\n\0]|\\$", value):
             raise InputError(f"Cannot define {name!r} as {value!r}. Write NAME=VALUE, on one line.")
@@ -67,6 +61,17 @@ def read_source(path: Path, options: BuildOptions) -> Source:
     return Source(path, content, options)
 
 
-def decoded(content: bytes) -> str:
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB, which is the limit.")
+    return content
+
+
+def _decoded(content: bytes) -> str:
     """Bytes that are not UTF-8 can only be in comments, so they are replaced."""
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")

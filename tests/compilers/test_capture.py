@@ -164,6 +164,12 @@ def test_a_line_of_the_program_inside_a_listing_is_passed_on(printed):
     assert (others, log.dumps) == ("Progress: 50%\n", read(printed)[1].dumps)
 
 
+def test_a_prompt_after_a_listing_is_not_held_back(printed):
+    log = MesaLog(None, is_shared=True)
+    assert log.feed(printed + "Continue? ") + log.pause() == "Continue? "
+    assert log.dumps == read(printed)[1].dumps
+
+
 def test_listings_that_two_threads_mixed_are_dropped(printed):
     lines = printed[printed.index("Native code") :].splitlines(keepends=True)
     _, log = read(*lines[:20], *lines[:10], *lines[20:], *lines[10:])
