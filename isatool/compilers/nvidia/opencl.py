@@ -33,7 +33,7 @@ def hooks() -> Environment:
 
 def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     built = binary.take(worker.folder)
-    return built and dump_of(built, entry, worker.folder / _WORKER_FOLDER, worker.deadline)
+    return dump_of(built, entry, worker.folder / _WORKER_FOLDER, worker.deadline) if built else None
 
 
 def dump_of(built: binary.Binary, entry: str, cache: Path, deadline: float) -> Dump:

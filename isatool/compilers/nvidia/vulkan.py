@@ -47,8 +47,7 @@ def dump_of(built: binary.Binary, entry: str, architecture: str, deadline: float
     if len(code) != size:
         reported = "no size" if size is None else f"{size:,}"
         raise UnreadableDump(f"{_UNKNOWN_FORMAT}: it has {len(code):,} bytes of code, and reports {reported}")
-    lines = disassemble(code, architecture, deadline).splitlines(keepends=True)
-    text = "".join(line for line in lines if ".headerflags" not in line and ".target" not in line)
+    text = disassemble(code, architecture, deadline)
     registers = built.statistics.get("Register Count")
     figures = [f"Used {registers} registers"] if registers else []
     return Dump(entry, with_header(text, entry, architecture, figures), simd_width=32)

@@ -1,0 +1,91 @@
+"""NVIDIA GPUs, sm_70 to sm_121. A thread is a warp, a port one of an SM's four partitions.
+
+Workgroups and shared memory for each SM are those of CUDA 13's cuda_occupancy.h. Arithmetic latencies
+and rates follow the stall counts that ptxas writes, and NVIDIA's lane counts for each SM. Memory
+latencies are round figures for a hit in L1, a hit in L2 and a miss, and are the same for all
+generations. Bank conflicts, coalescing and tensor cores' real rates are not modelled.
+"""
+
+from isatool.isa.machines.machine import Machine, MessageCost, PipeCost
+from isatool.isa.model import Access, Kind, RegisterFile, Space
+
+MOST_REGISTERS = 255
+REGISTER_STEP = 8
+
+# L1 and shared memory are one unit, which gives an SM 128 bytes a cycle.
+_MEMORY = MessageCost("load-store", (30, 200, 400), 32, issue=1, hold=8, busy_per_register=4)
+_SHARED = _MEMORY._replace(latency=(20, 30, 60))
+_TEXTURE = _MEMORY._replace(unit="texture", latency=(100, 250, 500), bytes_per_cycle=16)
+_MESSAGES: dict[tuple[Access | None, Space | None], MessageCost] = {
+    (None, None): _MEMORY,
+    (None, Space.LOCAL): _SHARED,
+    (None, Space.CONSTANT): _SHARED._replace(unit="constant"),
+    (None, Space.SAMPLER): _TEXTURE,
+    (None, Space.IMAGE): _TEXTURE,
+    (Access.ATOMIC, None): _MEMORY._replace(latency=(200, 300, 500), bytes_per_cycle=8),
+    (Access.ATOMIC, Space.LOCAL): _SHARED._replace(bytes_per_cycle=16),
+    (Access.BARRIER, None): MessageCost("barrier", (0, 0, 0), issue=20),
+}
+
+
+def _pipe(name: str, lanes: float, latency: int = 4) -> PipeCost:
+    """`lanes` is how many of a warp's 32 the partition takes in a cycle."""
+    cycles = 32 / lanes
+    return PipeCost(name, latency, 0, int(cycles), cycles, issue=1)
+
+
+def _machine(float_lanes: int, double_lanes: float, warps: int, groups: int, shared_kib: int) -> Machine:
+    integer, floats, special = _pipe("integer", 16), _pipe("float", float_lanes), _pipe("special", 4, 18)
+    # Where there are two float pipes, only one of them multiplies integers or takes halves.
+    multiplier = floats if float_lanes == 16 else _pipe("multiplier", 16)
+    by_pipe = {
+        floats: "fadd fmul",
+        multiplier: "imad imad.mov imad.iadd imad.shl imul idp idp4a hfma2 hfma2.mov hadd2 hadd2.f32 hmul2",
+        # A double takes two steps.
+        _pipe("double", 2 * double_lanes, 8): "dfma dadd dmul dsetp",
+        special: "f2f f2i i2f frnd flo brev popc",
+        _pipe("exchange", 8, 24): "shfl match redux",
+        _pipe("constant", 16, 20): "ldc ldcu s2r s2ur",
+        _pipe("uniform", 16): "umov uldc uiadd3 uimad ulea ulop3 ushf uisetp usel uprmt uplop3",
+    }
+    return Machine(
+        step_bytes=128,
+        pipes={
+            Kind.MAD: floats,
+            Kind.ARITHMETIC: integer,
+            Kind.MOVE: integer,
+            Kind.MATH: special,
+            Kind.MATRIX: _pipe("tensor", 8, 32),
+            Kind.BRANCH: PipeCost("branch", 0, 0, 0, 0, issue=5),
+            Kind.WAIT: PipeCost("wait", 0, 0, 0, 0, issue=1),
+        },
+        opcodes={opcode: pipe for pipe, opcodes in by_pipe.items() for opcode in opcodes.split()},
+        issue_width=1,
+        integer_pipe=None,
+        # A predicate guards an instruction only 13 cycles after it is set.
+        result_latency={RegisterFile.FLAG: 12},
+        messages=_MESSAGES,
+        banks=None,
+        tokens=None,
+        threads=warps // 4,
+        port_registers=512,
+        core_ports=4,
+        core_local_bytes=shared_kib << 10,
+        core_groups=groups,
+        block_spaces=frozenset(),
+        narrower_frees_registers=False,
+    )
+
+
+MACHINES = {
+    **dict.fromkeys(("sm_70", "sm_72"), _machine(16, 8, warps=64, groups=32, shared_kib=96)),
+    "sm_75": _machine(16, 0.5, warps=32, groups=16, shared_kib=64),
+    "sm_80": _machine(16, 8, warps=64, groups=32, shared_kib=164),
+    **dict.fromkeys(("sm_86", "sm_88"), _machine(32, 0.5, warps=48, groups=16, shared_kib=100)),
+    "sm_87": _machine(32, 0.5, warps=48, groups=16, shared_kib=164),
+    "sm_89": _machine(32, 0.5, warps=48, groups=24, shared_kib=100),
+    **dict.fromkeys(("sm_90", "sm_100"), _machine(32, 16, warps=64, groups=32, shared_kib=228)),
+    "sm_103": _machine(32, 0.5, warps=64, groups=32, shared_kib=228),
+    **dict.fromkeys(("sm_101", "sm_110"), _machine(32, 0.5, warps=48, groups=24, shared_kib=228)),
+    **dict.fromkeys(("sm_120", "sm_121"), _machine(32, 0.5, warps=48, groups=24, shared_kib=100)),
+}
