@@ -57,7 +57,7 @@ def _compile(job: Job, more_options: str = "") -> Dump:
         "compile",
         "-file",
         SOURCE_NAME,
-        *_as_the_driver(job),
+        *as_the_driver(job.target, is_first_series(job.toolchain)),
         "-options",
         program.options + more_options,
     ]
@@ -86,14 +86,14 @@ def is_first_series(toolchain: Toolchain) -> bool:
     return toolchain.version.startswith("1.")
 
 
-def _as_the_driver(job: Job) -> list[str]:
+def as_the_driver(target: Target, first_series: bool) -> list[str]:
     """Where ocloc's defaults differ from what the OpenCL runtime asks of IGC on the same GPU."""
     # With only a PCI id, ocloc compiles for the first stepping, with workarounds that no sold chip needs.
-    arguments = ["-device", f"{job.target.pci_id:#06x}", "-revision_id", str(job.target.revision)]
-    if job.target.ocloc_name:
-        arguments = ["-device", job.target.ocloc_name]
+    arguments = ["-device", f"{target.pci_id:#06x}", "-revision_id", str(target.revision)]
+    if target.ocloc_name:
+        arguments = ["-device", target.ocloc_name]
     # From dg2 on, a newer ocloc addresses buffers as Level Zero does, without a binding table.
-    if not is_first_series(job.toolchain):
+    if not first_series:
         arguments += ["-stateful_address_mode", "bindful"]
     return [*arguments, "-internal_options", "-fpreserve-vec3-type"]
 

@@ -1,6 +1,6 @@
 """Choosing the features of a device from what its shaders declare."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -10,13 +10,12 @@ import vulkan as vk
 
 from isatool.drivers.vulkan import capabilities
 from isatool.drivers.vulkan.capabilities import BASIC, FeatureGroup, Need
+from isatool.drivers.vulkan.needs import BY_NAME, required_by, wanted_by
 from isatool.drivers.vulkan.physical import PhysicalDevice
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import InputError
 
 Features = frozenset[tuple[FeatureGroup, str]]
-
-_BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITIES.values()}
 
 
 @dataclass(frozen=True)
@@ -29,15 +28,14 @@ def select_features(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Sele
     """Raises an InputError that names all that a shader needs and the device lacks."""
     wanted = list(capabilities.UNDECLARED)
     for shader in shaders:
-        needs = list(_needs(shader))
+        needs = list(required_by(shader))
         missing = [f"{_spelt(need)} (for {reason})" for reason, need in needs if not _met(physical, need)]
         for name in shader.interface.capabilities:
-            if name in _BY_NAME and _BY_NAME[name].subgroup_operation & ~physical.subgroup_operations:
+            if name in BY_NAME and BY_NAME[name].subgroup_operation & ~physical.subgroup_operations:
                 missing.append(f"the subgroup operations of {name}")
-            wanted += capabilities.IMPLIED.get(name, ())
         if missing:
             raise InputError(f"{shader.name} needs what {physical.name} lacks: {'; '.join(missing)}.")
-        wanted += [need for _, need in needs]
+        wanted += wanted_by(shader)
     met = [need for need in wanted if _met(physical, need)]
     return Selection(
         frozenset((group, name) for group, names in met for name in _supported(physical, group) & set(names)),
@@ -56,19 +54,6 @@ def feature_chain(features: Features) -> list[Any]:
     for struct, following in pairwise(chain):
         struct.pNext = following
     return chain
-
-
-def _needs(shader: Shader) -> Iterator[tuple[str, Need]]:
-    for name in shader.interface.capabilities:
-        if name in _BY_NAME and (need := _BY_NAME[name].need):
-            yield name, need
-    for name in shader.interface.extensions:
-        if name in capabilities.EXTENSIONS:
-            yield name, capabilities.EXTENSIONS[name]
-    if shader.robust:
-        yield "--robust", capabilities.ROBUST_ACCESS
-    if shader.simd:
-        yield "--simd", capabilities.SUBGROUP_SIZE_CONTROL
 
 
 def _spelt(need: Need) -> str:

@@ -1,0 +1,28 @@
+"""What a shader asks of a Vulkan device. Plain data, which needs no driver."""
+
+from collections.abc import Iterator
+
+from isatool.drivers.vulkan import capabilities
+from isatool.drivers.vulkan.capabilities import Need
+from isatool.drivers.vulkan.shader import Shader
+
+BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITIES.values()}
+
+
+def wanted_by(shader: Shader) -> list[Need]:
+    """All that is switched on for it, where the device has it."""
+    implied = [need for name in shader.interface.capabilities for need in capabilities.IMPLIED.get(name, ())]
+    return [*capabilities.UNDECLARED, *implied, *(need for _, need in required_by(shader))]
+
+
+def required_by(shader: Shader) -> Iterator[tuple[str, Need]]:
+    for name in shader.interface.capabilities:
+        if name in BY_NAME and (need := BY_NAME[name].need):
+            yield name, need
+    for name in shader.interface.extensions:
+        if name in capabilities.EXTENSIONS:
+            yield name, capabilities.EXTENSIONS[name]
+    if shader.robust:
+        yield "--robust", capabilities.ROBUST_ACCESS
+    if shader.simd:
+        yield "--simd", capabilities.SUBGROUP_SIZE_CONTROL
