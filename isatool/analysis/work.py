@@ -124,12 +124,20 @@ def _in_proportion(left: Work, right: Work) -> list[str] | None:
     factors = [right[unit] / left[unit] for unit in UNITS if unit in left and unit in right]
     votes = [(factor, [unit for unit in UNITS if _agrees(left, right, unit, factor)]) for factor in factors]
     for factor, units in sorted(votes, key=lambda vote: -len(vote[1])):
-        # Any two amounts of one unit have some ratio. Unrolling gives a whole number; a tile size need not.
-        times = max(factor, 1 / factor)
-        plausible = isclose(times, round(times)) or {MAD, FLOP} <= set(units) or MATRIX in units
-        if plausible and units != [BARRIER] and not contradicted(left, right, factor):
+        if _is_plausible(left, right, factor, units) and not contradicted(left, right, factor):
             return units
     return None
+
+
+def _is_plausible(left: Work, right: Work, factor: float, units: list[str]) -> bool:
+    """Any two amounts of one unit have some ratio. Unrolling gives a whole number; a tile size need not."""
+    if {MAD, FLOP} <= set(units) or MATRIX in units:
+        return True
+    if units == [BARRIER] or (FLOP in left) != (FLOP in right):
+        return False
+    times = max(factor, 1 / factor)
+    stands_alone = len(units) == 1 and FLOP in left and units != [FLOP]
+    return times == 1 if stands_alone else isclose(times, round(times))
 
 
 def _equal_in(left: Work, right: Work, units: list[str]) -> EqualWork:

@@ -14,6 +14,7 @@ from isatool.analysis.roles import Role
 from isatool.isa.model import Kind
 
 NONE = -1
+_EXACT_LEVELS = 2
 
 
 @dataclass(slots=True)
@@ -52,21 +53,28 @@ def find_partners(left: Side, right: Side) -> None:
         return
 
     levels = list(zip(_signatures(left), _signatures(right), strict=True))
-    waiting = [_sends_first(left), _sends_first(right)]
-    for only_certain in (True, False):
-        for keys in levels:
-            waiting = [left.unpaired(waiting[0]), right.unpaired(waiting[1])]
-            on_left, on_right = _group(waiting[0], keys[0]), _group(waiting[1], keys[1])
-            classes = [(members, on_right[key]) for key, members in on_left.items() if key in on_right]
-            if only_certain:
-                pairs = [(ours[0], theirs[0]) for ours, theirs in classes if len(ours) == len(theirs) == 1]
-                for pair in pairs:
-                    _join(left, right, *pair)
-                _spread(left, right, pairs)
-            else:
-                for ours, theirs in classes:
-                    if len(ours) == len(theirs) or left.is_telling(ours[0]):
-                        _pair_in_order(left, right, ours, theirs)
+    order = _sends_first(left), _sends_first(right)
+
+    def classes(keys: tuple[Sequence[Hashable], Sequence[Hashable]]) -> list[tuple[list[int], list[int]]]:
+        on_left, on_right = (
+            _group(left.unpaired(order[0]), keys[0]),
+            _group(right.unpaired(order[1]), keys[1]),
+        )
+        return [(members, on_right[key]) for key, members in on_left.items() if key in on_right]
+
+    # Spreading takes more on trust than an exact signature does, so it waits until those are used up.
+    for stage in (levels[:_EXACT_LEVELS], levels[_EXACT_LEVELS:]):
+        pairs = []
+        for keys in stage:
+            for ours, theirs in classes(keys):
+                if len(ours) == len(theirs) == 1:
+                    _join(left, right, ours[0], theirs[0])
+                    pairs.append((ours[0], theirs[0]))
+        _spread(left, right, pairs)
+    for keys in levels:
+        for ours, theirs in classes(keys):
+            if len(ours) == len(theirs) or left.is_telling(ours[0]):
+                _pair_in_order(left, right, ours, theirs)
 
 
 def _signatures(side: Side) -> list[Sequence[Hashable]]:
@@ -109,17 +117,19 @@ def _pair_in_order(left: Side, right: Side, ours: list[int], theirs: list[int]) 
 
 
 def _spread(left: Side, right: Side, pairs: list[tuple[int, int]]) -> None:
-    """Pairs the neighbours that each pair leaves no doubt about, then theirs. Appends to `pairs`."""
+    """Pairs the neighbours that each pair leaves no doubt about, then theirs. Appends to `pairs`.
+
+    It does not go round a loop: that would lead from the first unrolled copy on each side to the last.
+    """
     for ours, theirs in pairs:
-        for our_edges, their_edges in (
-            (left.flow.inputs[ours], right.flow.inputs[theirs]),
-            (left.flow.users[ours], right.flow.users[theirs]),
-        ):
-            free_ours = [edge for edge in our_edges if left.partner[edge[0]] == NONE]
-            if free_ours and (
-                free_theirs := [edge for edge in their_edges if right.partner[edge[0]] == NONE]
-            ):
-                _pair_neighbours(left, right, free_ours, free_theirs, pairs)
+        free = [edge for edge in left.flow.inputs[ours] if left.partner[edge[0]] == NONE and edge[0] < ours]
+        if free:
+            others = [edge for edge in right.flow.inputs[theirs] if edge[0] < theirs]
+            _pair_neighbours(left, right, free, others, pairs)
+        free = [edge for edge in left.flow.users[ours] if left.partner[edge[0]] == NONE and edge[0] > ours]
+        if free:
+            others = [edge for edge in right.flow.users[theirs] if edge[0] > theirs]
+            _pair_neighbours(left, right, free, others, pairs)
 
 
 def _pair_neighbours(

@@ -68,6 +68,12 @@ def test_a_transposed_block_of_mads_needs_no_blank_rows():
     assert None not in diff.alignment.left + diff.alignment.right
 
 
+def test_a_loop_stands_beside_the_first_copy_of_its_unrolled_self():
+    diff = diffed(counted_loop(*steps(2)), counted_loop(*steps(8)))
+    assert set(kinds(diff, "left")) == {"same"}
+    assert kinds(diff, "right") == ["same"] * 13 + ["added"] * 36 + ["same"] * 3
+
+
 def test_loops_start_on_one_row_whatever_leads_up_to_them():
     extra = [constant(100, each) for each in range(5)]
     diff = diffed([*extra, *counted_loop(*steps(1))], counted_loop(constant(102), *steps(1)))
