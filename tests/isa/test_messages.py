@@ -79,6 +79,8 @@ def test_a_gather_names_its_registers_in_the_scalar_register():
     send = "send.ugm (16) null r[s0.0] null:0 0x00000000 0x08001584"
     store = last_of(f"(W) mov (1) s0:uq 0x000000001e140b0a:uq\n{send}", "xe3")
     assert [registers(source.footprint) for source in store.sources] == [[10, 11], [20, 30]]
+    older = "mov(1) s0<1>UQ 0x000000001e140b0aUQ { align1 };\nsend(16) nullUD r[s0.0] 0x68001504 0x01000000\n"
+    assert last_of(older + " ugm MsgDesc: ( store ) { align1 };", "xe3").message.surface == "bti 1"
     unknown = last_of(send, "xe3")
     assert (unknown.sources[0].indirect, registers(unknown.reads)) == (True, [SCALAR])
 

@@ -34,7 +34,7 @@ _REGISTER = re.compile(
     r"(?:(?P<name>[a-z]+\d{0,3})(?:\.(?P<sub>\d\d?))?|g\[a0(?:\.(?P<word>\d\d?))?(?: -?\d+)?\])"
     r"(?:<(?P<vertical>\d\d?|VxH)(?:,(?P<width>\d\d?),(?P<horizontal>\d))?>)?(?:\.[xyzw]{0,4})?(?P<type>[A-Z]{1,2}8?)?"
 )
-# A hexadecimal value may end in D or F, so the type is the shortest suffix that leaves the digits lower case.
+# Hexadecimal digits are lower case, which tells them from the types D and F.
 _IMMEDIATE = re.compile(r"(0x[\da-f]{1,16}|-?[\d.]{1,30}(?:e[-+]?\d+)?|-?inf|-?nan)([A-Z]{1,2})")
 _PAYLOAD = re.compile(
     r"(?:null|g(\d{1,3})|(?:r\[)?s0(?:\.(\d\d?))?\]?)(?:\.\d+)?(?:<[\d,]+>)?(?:\.[xyzw]+)?[A-Z]{0,2}"
@@ -114,7 +114,7 @@ def _read_operand(lanes: int, size: int, text: str) -> Operand:
 
 
 def _read_send(head: Head, text: str, comment: str) -> Send:
-    """`dst src0 src1 desc ex_desc` or, unsplit, `dst src0 desc`; then `unit MsgDesc: ...`."""
+    """`dst src0 src1 desc ex_desc`, with no src1 in a gather, or `dst src0 desc`; then `unit MsgDesc:`."""
     parts = _SEND.fullmatch(text)
     if not parts or not (parts["descriptor"] or parts["unit"]):
         raise Garbled(text)
@@ -126,7 +126,7 @@ def _read_send(head: Head, text: str, comment: str) -> Send:
         Descriptors(
             _UNITS.get(unit, unit),
             _read_descriptor(descriptor),
-            _read_descriptor(extended if second else None),
+            _read_descriptor(extended if second or "s0" in first else None),
         ),
         _read_payload(result, lengths.get("rlen")),
         _read_payload(first, lengths.get("mlen")),
