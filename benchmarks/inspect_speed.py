@@ -56,11 +56,16 @@ def in_branch(body: list[str], label: int) -> list[str]:
     ]
 
 
+EXIT = [
+    f"cmp.l.f0.0(16) null<1>D g50<8,8,1>D 0D {FLAGS}",
+    f"(+f0.0) break(16) JIP: LABEL1 UIP: LABEL1 {FLAGS}",
+]
 SHAPES = {
     "straight": step,
     "one huge loop": step,
-    "many loops": lambda turn: in_loop(step(turn), turn + 1),
-    "many branches in a loop": lambda turn: in_branch(step(turn)[:9], turn + 1),
+    "many loops": lambda turn: in_loop(step(turn), turn + 2),
+    "many branches in a loop": lambda turn: in_branch(step(turn)[:9], turn + 2),
+    "many exits from a loop": lambda turn: [*step(turn)[:4], *EXIT],
 }
 
 
@@ -69,6 +74,7 @@ def listing(shape: str, size: int) -> str:
     body = [line for turn in range(turns) for line in SHAPES[shape](turn)]
     if shape.endswith("loop"):
         body = in_loop(body, 0)
+        body.insert(-1, "LABEL1:")
     text = "\n".join(
         [
             f"mov(16) g118<1>UD 0x00000000UD {FLAGS}",

@@ -37,7 +37,7 @@ def facts_of(program: Program) -> Facts:
     instructions = program.instructions
     machine = MACHINES.get(program.generation or "")
     flow = control_flow(instructions)
-    found = dependences(instructions, flow)
+    found = dependences(program, flow)
     uniform = uniform_instructions(program, flow, found)
     live = model = None
     if instructions and not program.fragment:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from isatool.analysis.control_flow import BasicBlock, ControlFlow, Region
-from isatool.isa.model import Footprint, Instruction, Operand, RegisterFile, file_of
+from isatool.isa.model import Footprint, Instruction, Operand, Program, RegisterFile, file_of
 
 _UNKNOWN = -1
 _MOST_WRITERS = 4
@@ -13,7 +13,6 @@ _MOST_WRITERS = 4
 _Writers = tuple[tuple[int, int], ...]
 """Pairs of an instruction and the bytes of one register that may still hold its result."""
 _State = dict[int, _Writers]
-_UNTOUCHED: _Writers = ((_UNKNOWN, -1),)
 
 
 class _OuterRead(NamedTuple):
@@ -57,18 +56,8 @@ class Dependences:
         return [each for each in self.writers(reader) if overlaps(self.instructions[each].writes, footprint)]
 
 
-def dependences(instructions: list[Instruction], flow: ControlFlow) -> Dependences:
-    return _Tracer(instructions, flow).trace()
-
-
-def _merge(states: list[_State]) -> _State:
-    merged = dict(states[0])
-    for state in states[1:]:
-        for register in merged.keys() | state.keys():
-            ours, theirs = merged.get(register, _UNTOUCHED), state.get(register, _UNTOUCHED)
-            if ours is not theirs:
-                merged[register] = _latest({*ours, *theirs})
-    return merged
+def dependences(program: Program, flow: ControlFlow) -> Dependences:
+    return _Tracer(program, flow).trace()
 
 
 def _latest(writers: set[tuple[int, int]]) -> _Writers:
@@ -94,7 +83,10 @@ def _is_always_true(comparison: Instruction) -> bool:
 class _Tracer:
     """One pass in listing order. A loop's back edge is settled when its end is reached."""
 
-    def __init__(self, instructions: list[Instruction], flow: ControlFlow) -> None:
+    def __init__(self, program: Program, flow: ControlFlow) -> None:
+        instructions = program.instructions
+        self.whole_register = (1 << program.register_bytes) - 1
+        self.untouched: _Writers = ((_UNKNOWN, self.whole_register),)
         self.flow = flow
         self.found = Dependences(instructions, [], {}, [[] for _ in instructions], {}, set())
         self.exits: list[_State] = []
@@ -126,7 +118,17 @@ class _Tracer:
                 states.append({})
         if number == 0 or not states:
             states.append({})
-        return _merge(list({id(state): state for state in states}.values()))
+        return self._merge(list({id(state): state for state in states}.values()))
+
+    def _merge(self, states: list[_State]) -> _State:
+        first = states[0]
+        pooled: dict[int, set[tuple[int, int]]] = {}
+        for state in states[1:]:
+            for register in first.keys() | state.keys():
+                ours, theirs = first.get(register, self.untouched), state.get(register, self.untouched)
+                if ours is not theirs:
+                    pooled.setdefault(register, set()).update(ours, theirs)
+        return first | {register: _latest(writers) for register, writers in pooled.items()}
 
     def _follow(self, block: BasicBlock, state: _State) -> None:
         found = self.found
@@ -139,7 +141,7 @@ class _Tracer:
                 reads += instruction.writes
             producers = set()
             for register, mask in reads:
-                for writer, written in state.get(register, _UNTOUCHED):
+                for writer, written in state.get(register, self.untouched):
                     if written & mask:
                         if writer < loop_start:
                             self._note_outer(block.loop, _OuterRead(index, register, written & mask, writer))
@@ -150,9 +152,9 @@ class _Tracer:
                 found.consumers[writer].append(index)
             for register, mask in instruction.writes:
                 writers = [(index, mask)]
-                for writer, written in state.get(register, _UNTOUCHED):
-                    if written & ~mask:
-                        writers.append((writer, written & ~mask))
+                if mask != self.whole_register:
+                    earlier = state.get(register, self.untouched)
+                    writers += [(writer, written & ~mask) for writer, written in earlier if written & ~mask]
                 state[register] = tuple(writers)
 
     def _may_not_happen(self, instruction: Instruction, state: _State) -> bool:
@@ -162,7 +164,7 @@ class _Tracer:
             writer
             for register, mask in instruction.reads
             if file_of(register) is RegisterFile.FLAG
-            for writer, written in state.get(register, _UNTOUCHED)
+            for writer, written in state.get(register, self.untouched)
             if written & mask
         ]
         return not deciders or not all(
@@ -179,11 +181,11 @@ class _Tracer:
         blocks = self.flow.blocks
         jumps = self.flow.blocks_in(loop)[0].predecessors
         latches = {number for number in jumps if blocks[number].start in loop.indices}
-        state = _merge([self.exits[number] for number in latches | {len(self.exits) - 1}])
+        state = self._merge([self.exits[number] for number in latches | {len(self.exits) - 1}])
         self.loop_ends[loop] = state
         found, parent = self.found, self.flow.parents[loop]
         for read in self.outer_reads.pop(loop):
-            for writer, written in state.get(read.register, _UNTOUCHED):
+            for writer, written in state.get(read.register, self.untouched):
                 if writer == _UNKNOWN and written & read.mask and read.writer != _UNKNOWN:
                     found.unknown.setdefault(read.reader, []).append((read.register, read.mask))
                 elif writer >= loop.start and written & read.mask:
