@@ -92,16 +92,15 @@ def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:
 
 def _have_like_loops(one: Nest, other: Nest) -> bool:
     """Whether the loops inside, if any, pair off and are unrolled alike."""
-    return len(one.children) == len(other.children) and all(
-        ours.partner is theirs
-        and not contradicted(ours.own_work, theirs.own_work, 1)
-        and _have_like_loops(ours, theirs)
-        for ours, theirs in zip(one.children, other.children, strict=True)
+    inside, other_inside = one.loops_inside(), other.loops_inside()
+    return [loop.partner for loop in inside] == other_inside and not any(
+        contradicted(ours.own_work, theirs.own_work, 1)
+        for ours, theirs in zip(inside, other_inside, strict=True)
     )
 
 
 def _is_matched(loop: Nest) -> bool:
-    return loop.partner is not None or any(map(_is_matched, loop.children))
+    return any(each.partner for each in (loop, *loop.loops_inside()))
 
 
 def _may_be_passed_over(hot: Nest, chosen: Stretch) -> bool:

@@ -24,6 +24,12 @@ class Nest:
     """Its immediates, which tell apart loops that do the same work."""
     partner: "Nest | None" = None
 
+    def loops_inside(self) -> list["Nest"]:
+        loops = list(self.children)
+        for loop in loops:
+            loops += loop.children
+        return loops
+
     def own_indices(self) -> list[int]:
         starts = [self.region.start, *(child.region.stop for child in self.children)]
         stops = [*(child.region.start for child in self.children), self.region.stop]

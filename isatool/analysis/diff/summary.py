@@ -9,6 +9,7 @@ from isatool.results.diff import Alignment
 from isatool.results.finding import Finding
 
 _CAUSES_NAMED = 3
+_TITLES_NAMED = 2
 _LEAST_SHARE_NAMED = 0.05
 
 
@@ -21,7 +22,7 @@ class _Side(NamedTuple):
 def summarise_renaming(left: Analysis, right: Analysis, alignment: Alignment) -> str:
     renamed = ", but for the names of registers" if "renamed" in alignment.left_kind else ""
     text = f"The two sides have the same instructions in the same order{renamed}."
-    if left.model and right.model and left.model.conflicts != right.model.conflicts:
+    if left.model and right.model and len(left.model.conflicts) != len(right.model.conflicts):
         text += (
             f" The names give an estimated {plural(len(left.model.conflicts), 'bank conflict')} on the left"
             f" and {len(right.model.conflicts):,} on the right."
@@ -84,7 +85,7 @@ def _causes(slow: _Side, fast: _Side) -> str:
 
 def _differences(sides: list[_Side]) -> str:
     parts = [
-        f"{side.name}, {' and '.join(_lower(finding.title) for finding in side.findings[:_CAUSES_NAMED])}"
+        f"{side.name}, {' and '.join(_lower(finding.title) for finding in side.findings[:_TITLES_NAMED])}"
         for side in sides
         if side.findings
     ]

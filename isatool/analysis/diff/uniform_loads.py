@@ -22,8 +22,7 @@ _MERGES_LANES = re.compile(r"shr|asr|div|math|shf", re.IGNORECASE)
 
 def proven_by_other_side(side: Side, hot: Region, other: Side, other_hot: Region, factor: float) -> list[int]:
     """`factor` is the work of `other_hot` over that of `hot`."""
-    # What is uniform over 8 lanes need not be over 16.
-    if (other.analysis.program.simd_width or 0) < (side.analysis.program.simd_width or 0):
+    if _is_narrower(other.analysis, side.analysis):
         return []
     ours, theirs = _loads(side.analysis, hot), _loads(other.analysis, other_hot)
     uniform = {load.index for load in theirs if _is_uniform(other.analysis, load)}
@@ -44,6 +43,8 @@ def proven_by_other_excerpt(analysis: Analysis, other: Analysis) -> list[int]:
     Here, loads of one shape from one space feed mads. There, that space is only read as blocks, and every
     mad has a broadcast operand.
     """
+    if _is_narrower(other, analysis):
+        return []
     ours, theirs = _loads(analysis, analysis.hot), _loads(other, other.hot)
     if len({(load.space, load.registers) for load in ours}) != 1 or ours[0].space is Space.UNKNOWN:
         return []
@@ -53,8 +54,15 @@ def proven_by_other_excerpt(analysis: Analysis, other: Analysis) -> list[int]:
         return []
     if not mads or not all(any(source.broadcast for source in mad.sources) for mad in mads):
         return []
-    feeding = [load for load in ours if load.first_use and analysis.roles[load.first_use] is Role.MAD]
+    feeding = [
+        load for load in ours if load.first_use is not None and analysis.roles[load.first_use] is Role.MAD
+    ]
     return _unless_varying(analysis, feeding)
+
+
+def _is_narrower(one: Analysis, other: Analysis) -> bool:
+    """What is uniform over 8 lanes need not be over 16."""
+    return (one.program.simd_width or 0) < (other.program.simd_width or 0)
 
 
 def _loads(analysis: Analysis, region: Region) -> list[LoadUse]:

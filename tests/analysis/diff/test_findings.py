@@ -1,3 +1,4 @@
+from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
 from tests.analysis.diff.kernels import (
     assert_well_formed,
@@ -9,7 +10,7 @@ from tests.analysis.diff.kernels import (
     step,
     steps,
 )
-from tests.analysis.snippets import LANE_IDS, LOCAL, analysed, excerpt, findings, line
+from tests.analysis.snippets import LANE_IDS, LOCAL, analysed, excerpt, findings, line, listing, program
 
 BLOCKS = [*counted_loop(*(each for turn in range(4) for each in block_step(turn))), *results()]
 
@@ -31,6 +32,15 @@ def test_the_other_side_proves_a_load_uniform():
 
 def test_an_address_made_of_lane_numbers_is_not_uniform_whatever_the_other_side_does():
     assert "per-lane-uniform-load" not in ids(diffed(BLOCKS, per_lane(LANE_IDS)), "right")
+
+
+def test_a_narrower_side_proves_nothing():
+    narrow = (
+        listing(*BLOCKS).replace("SIMD16 shader", "SIMD8 shader").replace("(16)", "(8)").replace("1H", "1Q")
+    )
+    diff = diff_programs(analyse(program(narrow)), analysed(*ROW_NUMBER, *per_lane(52)))
+    assert diff.gap.left_work == diff.gap.right_work
+    assert not any(load.uniform for load in diff.right.loads)
 
 
 def test_only_the_loads_whose_counterparts_are_blocks_are_proven():
