@@ -77,8 +77,9 @@ def occupancy(program: Program, machine: Machine) -> int:
     threads = machine.threads
     if program.register_limit:
         threads = min(threads, machine.port_registers // program.register_limit)
-    if program.local_memory_bytes and program.workgroup_lanes and program.simd_width:
-        groups = machine.core_local_bytes // program.local_memory_bytes
+    if program.workgroup_lanes and program.simd_width:
+        groups = machine.core_local_bytes // (program.local_memory_bytes or 1)
+        groups = min(groups, machine.core_groups or groups)
         group_threads = -(-program.workgroup_lanes // program.simd_width)
         threads = min(threads, groups * group_threads // machine.core_ports)
     return max(threads, 1)

@@ -25,7 +25,11 @@ class _OuterRead(NamedTuple):
 
 
 def overlaps(first: Footprint, second: Footprint) -> bool:
-    return any(mask & other for register, mask in first for same, other in second if same == register)
+    for register, mask in first:
+        for same, other in second:
+            if same == register and mask & other:
+                return True
+    return False
 
 
 def may_be_anywhere(operand: Operand) -> bool:

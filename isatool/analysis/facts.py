@@ -61,6 +61,12 @@ class Facts:
         limit, peak = self.program.register_limit, self.hot_peak
         return None if not limit or peak is None else max(limit - limit // _UNUSABLE_ONE_IN - peak, 0)
 
+    @property
+    def ways_to_free_registers(self) -> str:
+        ways = "unroll less, or give each work-item a smaller tile"
+        narrower = self.machine is None or self.machine.narrower_frees_registers
+        return f"require a narrower SIMD width, {ways}" if narrower else ways
+
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot.indices if self.roles[index] is role]
 

@@ -48,6 +48,8 @@ def block_registers(facts: Facts, load: LoadUse) -> int | None:
     message = facts.program.instructions[load.index].message
     if not load.uniform or load.block or not message or not message.bytes_per_address:
         return None
+    if facts.machine and message.space not in facts.machine.block_spaces:
+        return None
     registers = -(-message.bytes_per_address // facts.program.register_bytes)
     return registers if registers < load.registers else None
 

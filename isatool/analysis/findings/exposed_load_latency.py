@@ -18,8 +18,7 @@ _WORTHWHILE = (0.02, 0.05)
 _ADVICE: dict[Blame | None, str] = {
     "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
     "load the next values into variables of their own before using the current ones.",
-    "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: "
-    "require a narrower SIMD width, or give each work-item a smaller tile.",
+    "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: {}.",
     "dependences": "Unroll the loop, or load the next iteration's data in this one, so that loads overlap.",
     None: "Issue these loads earlier, or put independent work between each load and its first use.",
 }
@@ -122,6 +121,6 @@ def _cause(
         title="Loads are waited on too soon",
         evidence=[each for load in loads for each in (load.index, load.first_use) if each is not None],
         message=sentence(f"{describe_loads(loads)} {verb} {when}") + estimate,
-        advice=_ADVICE[blame],
+        advice=_ADVICE[blame].format(facts.ways_to_free_registers),
         cycles_without=without,
     )

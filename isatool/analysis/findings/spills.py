@@ -27,7 +27,6 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         title="Registers are spilled",
         evidence=hot or everywhere,
         message=sentence(text),
-        advice="Keep fewer values live: require a narrower SIMD width, unroll less, or give each "
-        "work-item a smaller tile.",
+        advice=f"Keep fewer values live: {facts.ways_to_free_registers}.",
         cycles_without=facts.cycles_if(dict.fromkeys(hot, FREE)) if everywhere else None,
     )

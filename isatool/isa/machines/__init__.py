@@ -1,7 +1,7 @@
 """What instructions cost, as data for each generation."""
 
-from isatool.isa.machines import intel
+from isatool.isa.machines import intel, nvidia
 from isatool.isa.machines.machine import Machine
 
-MACHINES: dict[str, Machine] = {**intel.MACHINES}
+MACHINES: dict[str, Machine] = {**intel.MACHINES, **nvidia.MACHINES}
 """By `Program.generation`."""

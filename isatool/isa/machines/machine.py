@@ -79,10 +79,22 @@ class Machine:
     """What those threads' registers come out of."""
     core_ports: int
     core_local_bytes: int
+    core_groups: int | None = None
+    """The most workgroups on a core, where that can be the limit."""
+    block_spaces: frozenset[Space] = frozenset(Space)
+    """Those that have block loads."""
+    narrower_frees_registers: bool = True
+    """Whether each lane of a narrower thread gets more registers."""
     require_width: str = ""
     """How an application asks for `{width}` lanes."""
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
+
+    def registers_at_same_occupancy(self, used: int, step: int) -> int:
+        """How many a thread could have with no fewer threads, where they are handed out `step` at a time."""
+        steps = self.port_registers // step
+        threads = min(self.threads, steps // max(-(-used // step), 1))
+        return steps // max(threads, 1) * step
 
     def message_cost(self, access: Access, space: Space) -> MessageCost:
         keys = ((access, space), (access, None), (None, space), (None, None))
