@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from re import Pattern
 
 from isatool.isa.dialect import Garbled, Section
 from isatool.isa.model import Instruction
@@ -31,6 +32,15 @@ class Body:
         short = promised is not None and len(self.instructions) < promised
         ended = any(section.dialect.end_of_thread.search(text) for *_, text in reversed(section.statements))
         self.fragment = short or bool(gaps) or not ended or not section.has_header
+
+    def mark_source_lines(self, section: Section, mark: Pattern[str]) -> None:
+        """`mark` matches a note that names the source of what follows. Its last matched group is the line."""
+        found = ((line, mark.match(text)) for line, text in section.notes)
+        marks = [(self.index_at(line), int(each[each.lastindex or 0])) for line, each in found if each]
+        ends = [start for start, _ in marks[1:]] + [len(self.instructions)]
+        for (start, source_line), end in zip(marks, ends, strict=False):
+            for instruction in self.instructions[start:end]:
+                instruction.source_line = source_line or None
 
     def index_at(self, line: int) -> int:
         """That of the first instruction on or after a line, or the number of instructions."""

@@ -19,7 +19,8 @@ _NEVER_LISTINGS = (
 )  # fmt: skip
 _EXPECTED = (
     "Expected a compiler's listing: what Mesa prints with INTEL_DEBUG=cs, an .asm file that IGC writes with "
-    "IGC_ShaderDumpEnable=1, or an excerpt of either. `isatool dump` makes one from a kernel's source."
+    "IGC_ShaderDumpEnable=1, NVIDIA's SASS, AMD's assembly, or an excerpt of any. `isatool dump` makes one "
+    "from a kernel's source."
 )
 
 

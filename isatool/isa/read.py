@@ -34,8 +34,14 @@ def read_programs(text: str, generation: str | None = None, name: str | None = N
 
 
 def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
+    parsed: list[Program] = []
     with _collector_paused():
-        parsed = [section.dialect.parse(section, hints) for section in find_sections(lines, DIALECTS)]
+        for section in find_sections(lines, DIALECTS):
+            last = parsed[-1] if parsed and section.dialect.inherits_generation else None
+            known = hints
+            if last and last.dialect == section.dialect.name and not last.generation_inferred:
+                known = hints._replace(generation=hints.generation or last.generation)
+            parsed.append(section.dialect.parse(section, known))
     # A lone `nop` or `ret` is more likely a word than a program.
     return [program for program in parsed if any(each.reads or each.writes for each in program.instructions)]
 

@@ -90,3 +90,8 @@ def test_what_makes_a_fragment(text):
 def test_generation_from_the_instructions(text, generation):
     program = program_of(text)
     assert (program.generation, program.generation_inferred) == (generation, True)
+
+
+def test_an_excerpt_does_not_take_the_gpu_of_the_dump_above():
+    programs = read_programs(IGA + "and on the newer card:\nload.ugm.d32.a64 (16|M0) r8:1 [r2:2]\n")
+    assert [each.generation for each in programs] == ["gen12", "xe2"]

@@ -80,5 +80,6 @@ DIALECT = Dialect(
     continues=dotted.continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    inherits_generation=False,
     ignored=("//.declare ", "// | ", "// +-", "//.full_options "),
 )

@@ -2,7 +2,6 @@
 
 import re
 
-from isatool.isa.body import Body
 from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
@@ -44,14 +43,5 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
         spill_bytes=numbers.get("spill size", 0 if "instCount" in numbers and not program.fragment else None),
         bank_conflicts=numbers.get("BankConflicts"),
     )
-    _mark_source_lines(body, section)
+    body.mark_source_lines(section, _SOURCE_LINE)
     return program
-
-
-def _mark_source_lines(body: Body, section: Section) -> None:
-    found = ((line, _SOURCE_LINE.match(text)) for line, text in section.notes)
-    marks = [(body.index_at(line), int(mark[1] or mark[2])) for line, mark in found if mark]
-    ends = [start for start, _ in marks[1:]] + [len(body.instructions)]
-    for (start, source_line), end in zip(marks, ends, strict=False):
-        for instruction in body.instructions[start:end]:
-            instruction.source_line = source_line or None
