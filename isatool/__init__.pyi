@@ -9,6 +9,7 @@ from .results.errors import IsatoolError as IsatoolError
 from .results.progress import Progress as Progress
 from .results.progress import set_progress as set_progress
 from .results.run_folder import load_run as load_run
+from .workflows.bug.run import bug as bug
 from .workflows.capture import capture as capture
 from .workflows.cases import cases as cases
 from .workflows.compare.run import compare as compare

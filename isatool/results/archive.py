@@ -36,15 +36,23 @@ def unpacked(path: Path) -> Iterator[Path]:
     if not _is_archive(path):
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
-        _unpack(path, Path(scratch))
-        found = [*Path(scratch).glob(RUN_FILE), *Path(scratch).glob(f"*/{RUN_FILE}")]
+    with scratch_folder(path) as scratch:
+        _unpack(path, scratch)
+        found = [*scratch.glob(RUN_FILE), *scratch.glob(f"*/{RUN_FILE}")]
         if len(found) != 1:
             raise InputError(f"{path} is not an archive from `isatool bug`, which holds one {RUN_FILE}.")
+        yield found[0].parent
+
+
+@contextmanager
+def scratch_folder(original: Path) -> Iterator[Path]:
+    """For a copy of `original`, by whose name it goes in the message of an InputError."""
+    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
+        folder = Path(scratch).resolve()
         try:
-            yield found[0].parent
+            yield folder
         except InputError as error:
-            raise type(error)(str(error).replace(str(found[0].parent), str(path))) from None
+            raise type(error)(str(error).replace(str(folder), str(original))) from None
 
 
 def require_within_limits(name: Path, sizes: list[int]) -> None:

@@ -7,6 +7,7 @@ from isatool.results.encoding import Result
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
+from isatool.results.reproduction import Reproduction
 from isatool.results.timing import Timing
 
 
@@ -63,6 +64,8 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
     execution: Execution | None
     """The devices, the check of each output, and what makes the comparison unfair."""
     host: Host
+    reproduction: Reproduction | None = None
+    """Set when the input was a saved run or an archive."""
     folder: str | None = None
     """Where the run was saved. None in the saved file, which is made to be moved and shared."""
 

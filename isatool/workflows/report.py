@@ -5,6 +5,7 @@ from typing import Literal
 
 from isatool.report.view.model import View
 from isatool.report.view.run import view_of_run
+from isatool.results.archive import unpacked
 from isatool.results.comparison import Comparison
 from isatool.results.run_folder import load_run
 
@@ -15,8 +16,12 @@ def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -
 
 
 def open_run(run: str | Path) -> tuple[Comparison, View]:
-    comparison = load_run(run)
-    return comparison, view_of_run(comparison, Path(comparison.folder or run))
+    with unpacked(Path(run)) as folder:
+        comparison = load_run(folder)
+        view = view_of_run(comparison, Path(comparison.folder or run))
+    if folder != Path(run):
+        comparison.folder = None
+    return comparison, view
 
 
 def render(view: View, form: Literal["html", "markdown"]) -> str:

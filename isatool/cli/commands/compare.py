@@ -10,7 +10,7 @@ app = typer.Typer()
 
 @app.command()
 def compare(
-    case: Annotated[str, typer.Argument(help="A case file, a bundled name such as matmul, or a source.")],
+    case: Annotated[str, typer.Argument(help="A case file, a bundled name, a source, a run or an archive.")],
     right_source: Annotated[str | None, typer.Argument(help="The second of two bare sources.")] = None,
     device: options.Device = None,
     target: options.Target = None,
@@ -33,21 +33,22 @@ def compare(
     cl_options: options.ClOptions = "",
 ) -> None:
     """Verify, time, dump and diff two sides, and save the report."""
-    from isatool.workflows.compare.case import two_sided_case
+    from isatool.workflows.compare.case import opened_case
     from isatool.workflows.compare.run import compare_case, named_toolchains
 
     toolchains = named_toolchains(left, right)
     build_options = options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options)
-    comparison, view = compare_case(
-        two_sided_case(case, right_source, build_options, toolchains),
-        toolchains,
-        device=device,
-        target=target,
-        run=not no_run,
-        out=out,
-        plan=sampling.plan(cold, max_time, margin),
-        timeout=timeout,
-    )
+    with opened_case(case, right_source, build_options, toolchains) as loaded:
+        comparison, view = compare_case(
+            loaded,
+            toolchains,
+            device=device,
+            target=target,
+            run=not no_run,
+            out=out,
+            plan=sampling.plan(cold, max_time, margin),
+            timeout=timeout,
+        )
     if json:
         show_json(comparison)
     else:

@@ -11,7 +11,7 @@ app = typer.Typer()
 
 @app.command()
 def report(
-    run: Annotated[Path, typer.Argument(help="A folder that `compare` saved.")],
+    run: Annotated[Path, typer.Argument(help="A folder that `compare` saved, or an archive.")],
     html: options.Html = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")

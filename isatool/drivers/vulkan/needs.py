@@ -2,11 +2,27 @@
 
 from collections.abc import Iterator
 
+from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.drivers.vulkan import capabilities
 from isatool.drivers.vulkan.capabilities import Need
 from isatool.drivers.vulkan.shader import Shader
 
 BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITIES.values()}
+# Only the application knows the length of an unsized array. With 1, a compiler would drop the indexing.
+_UNSIZED_ARRAY_LENGTH = 16
+
+
+def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[ParameterKind, int]]:
+    """The kind and number of descriptors, by set and binding. Blocks that view one binding share it."""
+    bound: dict[tuple[int, int], tuple[ParameterKind, int]] = {}
+    for parameter in interface.parameters:
+        if parameter.set is not None and parameter.binding is not None:
+            count = parameter.count or _UNSIZED_ARRAY_LENGTH
+            kind, other_count = bound.get((parameter.set, parameter.binding), (parameter.kind, count))
+            # HLSL declares a combined image as a texture and a sampler at one binding.
+            kind = kind if kind == parameter.kind else "combined_image"
+            bound[parameter.set, parameter.binding] = kind, max(count, other_count)
+    return bound
 
 
 def wanted_by(shader: Shader) -> list[Need]:

@@ -7,10 +7,11 @@ from typing import Any
 
 import vulkan as vk
 
-from isatool.case.interface import SPEC_FORMATS, KernelInterface, Parameter
+from isatool.case.interface import SPEC_FORMATS, KernelInterface
 from isatool.drivers.binary import wanted_form
 from isatool.drivers.vulkan.device import Device
 from isatool.drivers.vulkan.executable import create_and_dump
+from isatool.drivers.vulkan.needs import bindings_of
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import CompileError
 
@@ -26,8 +27,6 @@ DESCRIPTOR_TYPES = {
     "acceleration_structure": vk.VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
 }
 _COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
-# Only the application knows the length of an unsized array. With 1, a compiler would drop the indexing.
-_UNSIZED_ARRAY_LENGTH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +39,6 @@ class Pipeline:
 
     def destroy(self) -> None:
         self._owned.close()
-
-
-def descriptor_count(parameter: Parameter) -> int:
-    return parameter.count or _UNSIZED_ARRAY_LENGTH
 
 
 def create_pipeline(device: Device, shader: Shader) -> Pipeline:
@@ -67,20 +62,15 @@ def create_pipeline(device: Device, shader: Shader) -> Pipeline:
 
 
 def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
-    """Blocks that view one binding as several types share its descriptor."""
-    bound: dict[tuple[int, int], tuple[int, int]] = {}
-    for parameter in interface.parameters:
-        if parameter.set is not None and parameter.binding is not None:
-            kind, count = DESCRIPTOR_TYPES[parameter.kind], descriptor_count(parameter)
-            other_kind, other_count = bound.get((parameter.set, parameter.binding), (kind, count))
-            # HLSL declares a combined image as a texture and a sampler at one binding.
-            kind = kind if kind == other_kind else vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
-            bound[parameter.set, parameter.binding] = kind, max(count, other_count)
+    bound = bindings_of(interface)
     sets: list[list[Any]] = [[] for _ in range(max((number + 1 for number, _ in bound), default=0))]
     for (number, binding), (kind, count) in bound.items():
         sets[number].append(
             vk.VkDescriptorSetLayoutBinding(
-                binding=binding, descriptorType=kind, descriptorCount=count, stageFlags=_COMPUTE
+                binding=binding,
+                descriptorType=DESCRIPTOR_TYPES[kind],
+                descriptorCount=count,
+                stageFlags=_COMPUTE,
             )
         )
     return sets

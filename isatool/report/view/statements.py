@@ -17,6 +17,16 @@ _PROOFS = {
 
 
 def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
+    verdict = _verdict(run, titles)
+    if run.reproduction is None:
+        return verdict
+    return [
+        *verdict,
+        Statement(run.reproduction.summary, "counted", "good" if run.reproduction.same else "bad"),
+    ]
+
+
+def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
     estimate = Statement(run.summary, "estimated" if run.gap else "counted")
     execution = run.execution
     if execution is None:

@@ -12,7 +12,7 @@ from isatool.results.finding import SideName
 from isatool.results.progress import progress
 from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.compare.case import two_sided_case
+from isatool.workflows.compare.case import opened_case
 from isatool.workflows.compare.listings import Gathered, gather_listings
 from isatool.workflows.compare.saving import write_aborted, write_comparison
 
@@ -37,10 +37,10 @@ def compare(
     comparison: see `Comparison.raise_if_failed`.
     """
     toolchains = named_toolchains(left, right)
-    loaded = two_sided_case(case, right_source, options or BuildOptions(), toolchains)
-    return compare_case(
-        loaded, toolchains, device=device, target=target, run=run, out=out, plan=plan, timeout=timeout
-    )[0]
+    with opened_case(case, right_source, options or BuildOptions(), toolchains) as loaded:
+        return compare_case(
+            loaded, toolchains, device=device, target=target, run=run, out=out, plan=plan, timeout=timeout
+        )[0]
 
 
 def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]:
@@ -64,7 +64,9 @@ def compare_case(
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
     gathered = gather_listings(case, {}, toolchains, target, timeout) if target else None
     execution = None
-    if run and case.runnable:
+    if run and case.confined and device is None:
+        progress().say("A saved run is only compiled. Name a GPU with --device to run its kernels too.")
+    elif run and case.runnable:
         from isatool.workflows.execute import execute
 
         execution = execute(

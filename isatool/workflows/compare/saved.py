@@ -1,6 +1,5 @@
-"""A saved run as the input of a new one. It may be a stranger's, so it is only ever used as a checked copy."""
+"""A saved run as the input of a new one. It may be a stranger's, so only a checked copy is used."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os.path import normpath
@@ -13,7 +12,7 @@ from isatool.case.document import read_document
 from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
-from isatool.results.archive import require_within_limits, unpacked
+from isatool.results.archive import require_within_limits, scratch_folder, unpacked
 from isatool.results.comparison import Comparison
 from isatool.results.errors import InputError
 from isatool.results.listing import Api, Build
@@ -27,16 +26,16 @@ FAMILIES: dict[Api, str] = {"opencl": "igc", "vulkan": "mesa"}
 @contextmanager
 def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
     """The confined case of a run folder or an archive. The rest of the run lies beside it."""
-    with unpacked(path) as saved, tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
-        run, copy = load_run(saved), Path(scratch).resolve()
+    with unpacked(path) as saved, scratch_folder(path) as copy:
+        run = load_run(saved)
         write_files(copy, portable_files(run))
         try:
             case = load_case(copy / run.case_file, options, confined=True)
         except InputError as error:
-            raise InputError(
-                f"{str(error).replace(str(copy), str(path))} If you have read and trust its files, unpack it "
-                f"and give {run.case_file} to `isatool compare`."
-            ) from None
+            advice = (
+                f"If you have read and trust the run's files, `isatool compare` takes {run.case_file} itself."
+            )
+            raise InputError(f"{error} {advice}") from None
         yield case
 
 

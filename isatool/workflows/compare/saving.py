@@ -23,6 +23,7 @@ from isatool.results.listing import Listing
 from isatool.results.run_folder import RUN_FILE
 from isatool.workflows.compare.explain import explain
 from isatool.workflows.compare.listings import Gathered
+from isatool.workflows.compare.reproduction import reproduction_of
 from isatool.workflows.report import render
 
 REPORTS = {"html": "report.html", "markdown": "report.md"}
@@ -37,6 +38,9 @@ def write_comparison(
     diff.right = replace(diff.right, file=sides["right"].files.listing)
     offline_target = next((side.build.target for side in sides.values() if side.build.device is None), None)
     command = ["isatool", "compare", f"./{case_file}" if case_file.startswith("-") else case_file]
+    if case.confined:
+        # A stranger's case stays confined only when it is named by its folder.
+        command[-1] = "."
     command += ["--target", offline_target] if offline_target else []
     run = Comparison(
         **asdict(diff),
@@ -50,6 +54,7 @@ def write_comparison(
         sides=sides,
         execution=execution and replace(execution, timing=None, listings={}),
         host=this_host(),
+        reproduction=reproduction_of(case, gathered.listings),
     )
     (folder / RUN_FILE).write_bytes(to_json(run))
     view = view_of_run(run, folder, programs)

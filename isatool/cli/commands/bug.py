@@ -1,0 +1,42 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isatool.cli import options
+from isatool.cli.output import say, show_json
+
+app = typer.Typer()
+
+
+class Side(StrEnum):
+    left = "left"
+    right = "right"
+
+
+@app.command()
+def bug(
+    run: Annotated[Path, typer.Argument(help="A folder that `compare` saved.")],
+    side: Annotated[
+        Side | None, typer.Option(help="Address this side's compiler, and not the one that the run blames.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder to write to. By default, one in the run's.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Write a compiler bug's text, and an archive that reproduces it. Nothing is sent."""
+    from isatool.workflows.bug.run import bug as write_bug
+
+    result = write_bug(run, side=side.value if side else None, out=out)
+    if json:
+        show_json(result)
+    else:
+        typer.echo(result.text)
+    for note in result.notes:
+        say(note)
+    say(f"Wrote {result.issue_file}")
+    say(f"Wrote {result.archive} ({result.archive_bytes / 1000:,.0f} kB)")
+    if result.tracker:
+        say(f"Nothing was sent. Read both, then file them at {result.tracker}")

@@ -1,0 +1,1 @@
+"""The text of a bug, in the shape that its tracker asks for."""

@@ -1,0 +1,89 @@
+"""What a comparison proves against which compiler."""
+
+from typing import NamedTuple
+
+from isatool.results.bug import Claim
+from isatool.results.comparison import Comparison
+from isatool.results.finding import SideName
+from isatool.results.timing import Timing
+from isatool.toolchain.nearest import release_of
+
+
+class Blame(NamedTuple):
+    claim: Claim
+    side: SideName | None
+    proven: bool
+    """Whether the run itself points at that side."""
+
+
+def other_side(side: SideName) -> SideName:
+    return "left" if side == "right" else "right"
+
+
+def blame(run: Comparison, asked: SideName | None) -> Blame:
+    if run.execution and run.execution.error is not None:
+        return Blame("failure", asked, proven=False)
+    if run.verified is False:
+        wrong = _wrong_side(run)
+        return Blame("wrong-results", asked or wrong, proven=wrong is not None and asked in (None, wrong))
+    slower = slower_side(run)
+    side = asked or slower
+    if side is None:
+        return Blame("none", None, proven=False)
+    if side != slower:
+        has_findings = bool((run.left if side == "left" else run.right).findings)
+        return Blame("missed-optimisation" if has_findings else "none", side, proven=False)
+    newer = newer_side(run)
+    return Blame("slower" if newer is None else "regression" if newer == side else "fixed", side, proven=True)
+
+
+def evidence_timing(run: Comparison) -> Timing | None:
+    """Only a GPU's time for the very builds that are listed says anything about them."""
+    timing = run.timing
+    return timing if timing and timing.device_kind == "gpu" and timing.matches_listing else None
+
+
+def slower_side(run: Comparison) -> SideName | None:
+    """A measurement that reached a verdict overrules the estimate."""
+    timing = evidence_timing(run)
+    measured: dict[str, SideName | None] = {"slower": "right", "faster": "left", "same": None}
+    if timing and timing.verdict in measured:
+        return measured[timing.verdict]
+    return run.gap.slower if run.gap else None
+
+
+def newer_side(run: Comparison) -> SideName | None:
+    """None unless the sides are one kernel, built alike by two known versions of one compiler."""
+    builds = run.sides["left"].build, run.sides["right"].build
+    left, right = (release_of(build.version) for build in builds)
+    kernels = [
+        (
+            build.source,
+            build.entry,
+            build.defines,
+            build.include_dirs,
+            build.spec,
+            build.simd,
+            build.robust,
+            build.cl_options,
+        )
+        for build in builds
+    ]
+    # A live OpenCL build has the runtime's version, which cannot be ordered against IGC's.
+    sources_of_version = {
+        build.api == "opencl" and build.toolchain == "system" and bool(build.device) for build in builds
+    }
+    if kernels[0] != kernels[1] or not left or not right or left == right or len(sources_of_version) > 1:
+        return None
+    return "left" if left > right else "right"
+
+
+def ran_as_listed(run: Comparison, side: SideName) -> bool:
+    return run.sides[side].build.device is not None
+
+
+def _wrong_side(run: Comparison) -> SideName | None:
+    """The only one that fails on its own or against numpy, if its listed code is what ran."""
+    failures = run.execution.verification.failures if run.execution and run.execution.verification else []
+    wrong = {check.side for check in failures if check.against != "left"}
+    return side if len(wrong) == 1 and ran_as_listed(run, side := wrong.pop()) else None

@@ -1,0 +1,181 @@
+"""The issue that a comparison supports. It claims no more than the run shows."""
+
+from textwrap import shorten
+
+from isatool.report.issue.blame import (
+    Blame,
+    evidence_timing,
+    newer_side,
+    other_side,
+    ran_as_listed,
+    slower_side,
+)
+from isatool.report.issue.excerpts import excerpts
+from isatool.report.issue.model import Attachment, Issue, Section
+from isatool.report.issue.names import compiler_name, gpu_name, side_name, tracker_of
+from isatool.report.issue.steps import steps, system
+from isatool.report.issue.trackers import MESA
+from isatool.report.markdown import as_text, fenced, statements, table
+from isatool.report.plain import printable
+from isatool.report.view.model import View
+from isatool.report.view.run import SIDES
+from isatool.report.view.wording import line_list
+from isatool.results.comparison import Comparison
+from isatool.results.device import API_NAMES
+from isatool.results.finding import Finding, SideName
+
+_MOST_FINDINGS = 4
+# GitLab's limit. GitHub takes one more.
+_LONGEST_TITLE = 255
+_REMEDIES = {
+    "exposed-load-latency": "Loads are issued early enough for other work to cover their latency.",
+    "per-lane-uniform-load": "Data that all lanes share is loaded once, as a block, and read by broadcast.",
+    "fallback-scheduler": "The code is scheduled for latency, at a SIMD width whose registers allow it.",
+    "simd-choice": "The compiler chooses the SIMD width that costs least.",
+    "spills": "The values stay in registers.",
+    "serialised-loads": "Independent loads get registers of their own, and overlap.",
+    "address-arithmetic": "Addresses are computed outside the loop, or folded into the messages.",
+    "bank-conflicts": "The operands of an instruction lie in different register banks.",
+}
+
+
+def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) -> Issue:
+    side = blame.side
+    tracker = tracker_of(run, side) if side else None
+    is_fault = blame.claim in ("wrong-results", "failure")
+    headline, sections = _fault(run, blame) if is_fault else _speed(run, view, blame)
+    sections["system"] = [system(run, attachment)]
+    sections["steps"] = steps(run, attachment, side or "right")
+    prefix = "anv: " if tracker is MESA else ""
+    return Issue(
+        shorten(printable(f"{prefix}{headline}"), _LONGEST_TITLE, placeholder="..."),
+        blame.claim,
+        side,
+        tracker,
+        sections,
+    )
+
+
+def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section, list[str]]]:
+    side = blame.side
+    findings = _findings(run, side) if side else []
+    key_figures = [[figure.label, *figure.values, figure.origin] for figure in view.figures if figure.key]
+    sections: dict[Section, list[str]] = {
+        "summary": [_lead(run, blame), *statements(view)],
+        "actual": [
+            *(_finding(rank, finding, side) for rank, finding in enumerate(findings, 1)),
+            table(["", side_name(run, "left"), side_name(run, "right"), "Origin"], key_figures),
+        ],
+        "evidence": excerpts(run, view, side, findings),
+    }
+    if side and blame.claim != "none":
+        on_a_par = f"Code as fast as that of {side_name(run, other_side(side))}." if blame.proven else ""
+        remedies = dict.fromkeys(_REMEDIES[each.id] for each in findings if each.id in _REMEDIES)
+        sections["expected"] = [as_text(on_a_par), "\n".join(f"- {remedy}" for remedy in remedies)]
+        sections["regression"] = [_history(run, side, blame.proven)]
+    return _headline(run, blame, findings), sections
+
+
+def _findings(run: Comparison, side: SideName) -> list[Finding]:
+    """What tells the sides apart, or else what the side shows on its own."""
+    own = (run.left if side == "left" else run.right).findings
+    apart = [finding for finding in run.findings if finding.side == side]
+    return (apart if apart or side == slower_side(run) else own)[:_MOST_FINDINGS]
+
+
+def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
+    side = blame.side
+    if side is None or blame.claim == "none":
+        whom = compiler_name(run, side) if side else "either compiler"
+        return f"{run.name} on {gpu_name(run, 'left')}: nothing shown against {whom}"
+    subject, ours, theirs = (
+        f"{run.name} on {gpu_name(run, side)}",
+        side_name(run, side),
+        side_name(run, other_side(side)),
+    )
+    cause = findings[0].title if findings else ""
+    cause = f": {cause[0].lower()}{cause[1:]}" if cause[1:2].islower() else cause and f": {cause}"
+    if not blame.proven:
+        return f"Missed optimisation in {subject} with {ours}{cause}"
+    kind = {"regression": "Regression: ", "fixed": "Fixed in a later version: "}.get(blame.claim, "")
+    return f"{kind}{subject} {_size(run, side)} as long with {ours} as with {theirs}{cause}"
+
+
+def _size(run: Comparison, slower: SideName) -> str:
+    timing = evidence_timing(run)
+    if timing and timing.ratio and timing.verdict in ("slower", "faster"):
+        return f"takes {timing.ratio if slower == 'right' else 1 / timing.ratio:.2f}x"
+    assert run.gap is not None
+    ends = sorted(end if slower == "right" else 1 / end for end in run.gap.ratio)
+    return f"is estimated to take {' to '.join(dict.fromkeys(f'{end:.2f}' for end in ends))}x"
+
+
+def _introduction(run: Comparison) -> str:
+    left, right = (f"{API_NAMES[run.sides[name].build.api]} through {side_name(run, name)}" for name in SIDES)
+    return f"This compares {left}, on the left, with {right}, on the right."
+
+
+def _lead(run: Comparison, blame: Blame) -> str:
+    said = [_introduction(run)]
+    if not blame.proven:
+        slower = slower_side(run)
+        said.append(f"The {slower} side is the slower one." if slower else "Neither is shown to be slower.")
+    if blame.claim == "missed-optimisation":
+        said.append(f"This is about what the {blame.side} side's own listing could gain.")
+    if evidence_timing(run) is None:
+        said.append("These listings were not timed. Their costs are estimates, from a model of the hardware.")
+    return as_text(" ".join(said))
+
+
+def _finding(rank: int, finding: Finding, side: SideName | None) -> str:
+    where = f" ({line_list(finding.lines)} of `listings/{side}.asm`)" if finding.lines else ""
+    return f"{rank}. **{as_text(finding.title)}**{where}. {as_text(finding.message)}"
+
+
+def _history(run: Comparison, side: SideName, proven: bool) -> str:
+    newer, ours, theirs = newer_side(run), compiler_name(run, side), compiler_name(run, other_side(side))
+    if newer is None or not proven:
+        return "Not known: this run has no better version of the same compiler on the same kernel."
+    if newer == side:
+        return as_text(
+            f"Yes. Last known good: {theirs}. First known bad: {ours}. This run tried none between."
+        )
+    return as_text(f"No. The later {theirs} does better than {ours}.")
+
+
+def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]]:
+    """A wrong or unfinished kernel's speed means nothing, so no estimate and no excerpt is given."""
+    execution = run.execution
+    assert execution is not None
+    devices = " and ".join(dict.fromkeys(device.name for device in execution.devices.values()))
+    suspects = [blame.side] if blame.side else list(run.sides)
+    who = " and ".join(dict.fromkeys(compiler_name(run, name) for name in suspects))
+    said = [_introduction(run)]
+    if not all(ran_as_listed(run, name) for name in suspects):
+        said.append(
+            f"The kernels ran on {devices}, and not as listed here, so this is no evidence against {who}."
+        )
+    elif not blame.proven:
+        said.append("The run does not show that one compiler is at fault.")
+    said.append("A fault in a kernel or the case, such as a race, would look the same. Speed is not judged.")
+    if execution.error is not None:
+        headline, actual, expected = (
+            f"{run.name} fails on {devices}",
+            [fenced(execution.error, "text")],
+            "Both kernels finish.",
+        )
+    else:
+        failures = execution.verification.failures if execution.verification else []
+        actual = ["\n".join(f"- {as_text(check.message)}" for check in failures[:_MOST_FINDINGS])]
+        expected = "The outputs agree, within the case's tolerances."
+        wrong = f"gives wrong results with {who}" if blame.proven else "gives results that differ"
+        headline = f"{run.name} {wrong} on {devices}"
+    notes = [f"> {as_text(note)}" for note in execution.notes]
+    sections: dict[Section, list[str]] = {
+        "summary": [as_text(" ".join(said)), *notes],
+        "expected": [expected],
+        "actual": actual,
+    }
+    if blame.side and blame.proven:
+        sections["regression"] = [_history(run, blame.side, proven=True)]
+    return headline, sections

@@ -1,0 +1,1 @@
+"""From a saved run to an issue text and an archive that are ready to file."""

@@ -1,0 +1,1 @@
+"""A short C program for each side, for a maintainer who does not have isatool."""

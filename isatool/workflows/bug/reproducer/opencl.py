@@ -1,0 +1,86 @@
+"""The statements of an OpenCL reproducer. They call host/opencl.h."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+
+from isatool.case.interface import KernelInterface, ParameterKind
+from isatool.case.model import Array, LocalMemory, Sampler
+from isatool.case.steps import Dispatch, Memory
+from isatool.compilers.igc import as_the_driver
+from isatool.compilers.opencl_source import load_program
+from isatool.compilers.targets import Target
+from isatool.runtime.reflection import reflect_opencl
+from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.bug.reproducer.c_text import sized_bytes, string, word
+from isatool.workflows.bug.reproducer.host_api import Built, Kernel
+
+HEADER, LIBRARY = "opencl.h", "-lOpenCL"
+
+_ORDERS = {1: "CL_R", 2: "CL_RG", 4: "CL_RGBA"}
+_ADDRESSING = {"edge": "CLAMP_TO_EDGE", "border": "CLAMP", "repeat": "REPEAT", "mirror": "MIRRORED_REPEAT"}
+
+
+def build(kernel: Kernel, stem: str, folder: Path) -> Built:
+    text, options = _program(kernel, folder)
+    entry = kernel.options.entry or interface(kernel).entry
+    arguments = ", ".join(map(string, [f"{stem}.cl", options, entry]))
+    return Built([], [f"Kernel {kernel.variable} = build({arguments});"], {f"{stem}.cl": text.encode()})
+
+
+def ocloc_command(kernel: Kernel, stem: str, folder: Path, target: Target, first_series: bool) -> str:
+    """Compiles the same text with no GPU."""
+    arguments = [
+        "-file",
+        f"{stem}.cl",
+        *as_the_driver(target, first_series),
+        "-options",
+        _program(kernel, folder)[1],
+    ]
+    return shlex.join(["ocloc", "compile", *arguments])
+
+
+def interface(kernel: Kernel) -> KernelInterface:
+    return reflect_opencl(kernel.source, kernel.options, DEFAULT_DEADLINE)
+
+
+def memory(described: str, array: Array, uses: frozenset[ParameterKind]) -> str:
+    if array.image is None:
+        return f"buffer({described})"
+    element = np.dtype(array.type)
+    family = "UNORM" if array.image.normalized else "UNSIGNED" if element.kind == "u" else "SIGNED"
+    channel = {"float32": "FLOAT", "float16": "HALF_FLOAT"}.get(
+        array.type, f"{family}_INT{8 * element.itemsize}"
+    )
+    image_format = f"(cl_image_format){{{_ORDERS[array.image.channels]}, CL_{channel}}}"
+    use = "CL_MEM_READ_WRITE" if "storage_image" in uses else "CL_MEM_READ_ONLY"
+    return f"image({described}, {array.shape[1]}, {array.shape[0]}, {image_format}, {use})"
+
+
+def dispatch(
+    kernel: Kernel, interface: KernelInterface, step: Dispatch, memories: dict[str, str]
+) -> list[str]:
+    items, group_size = (", ".join(map(str, size)) for size in (step.items, step.group_size or (0,)))
+    sizes = f".dimensions = {len(step.items)}, .items = {{{items}}}, .group_size = {{{group_size}}}"
+    lines = [f"dispatch({kernel.variable}, (Dispatch){{{sizes}}});"]
+    for index, (parameter, value) in enumerate(zip(interface.parameters, step.values, strict=True)):
+        match value:
+            case Memory(name):
+                call = f"set_memory({index}, {memories[name]})"
+            case LocalMemory(nbytes):
+                call = f"set_bytes({index}, {nbytes}, NULL)"
+            case Sampler(filtering, address, normalized):
+                modes = f"CL_FILTER_{filtering.upper()}, CL_ADDRESS_{_ADDRESSING[address]}"
+                call = f"set_sampler({index}, {modes}, {normalized:d})"
+            case _:
+                call = f"set_bytes({index}, {sized_bytes(value)})"
+        lines.append(f"{call}; /* {word(parameter.name)} */")
+    return lines
+
+
+def _program(kernel: Kernel, folder: Path) -> tuple[str, str]:
+    """Its text, and its options as seen from the run's folder, or from where a relative `-I` was meant."""
+    program = load_program(kernel.source, kernel.options)
+    options = program.options.replace(f"{folder}/", "")
+    return program.text, options.replace(f"-I {Path.cwd()}/", "-I ").replace(f'-I "{Path.cwd()}/', '-I "')

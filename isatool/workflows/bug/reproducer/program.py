@@ -1,0 +1,110 @@
+"""One side's program, with the commands that build it and make the driver print its listing."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from isatool.case.build_options import BuildOptions
+from isatool.case.model import Case
+from isatool.compilers.targets import find_target
+from isatool.report.issue.model import Steps
+from isatool.report.issue.steps import assignments
+from isatool.results.comparison import ComparedSide, Comparison
+from isatool.results.errors import IsatoolError
+from isatool.results.finding import SideName
+from isatool.results.listing import Build
+from isatool.workflows.bug.reproducer.host_api import FOLDER, Built, Kernel
+from isatool.workflows.bug.reproducer.inputs import PERIOD
+from isatool.workflows.bug.reproducer.launches import HOSTS, Launches, launches_of
+from isatool.workflows.bug.reproducer.opencl import ocloc_command
+from isatool.workflows.compare.saved import offline_toolchain
+
+_HEADERS = Path(__file__).with_name("host")
+
+
+class Reproducer(NamedTuple):
+    files: dict[str, bytes]
+    steps: Steps
+    notes: list[str]
+
+
+def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None) -> Reproducer:
+    """`folder` holds the run. With no `case`, or one with no sizes, the program only builds the kernel."""
+    build, stem = run.sides[name].build, f"{FOLDER}/{name}"
+    host, listed = HOSTS[build.api], _listed_kernel(run.sides[name], name, folder, case)
+    built, launches, notes = host.build(listed, stem, folder), None, []
+    if case is not None and case.runnable:
+        try:
+            launches = launches_of(case, name, listed, folder, run.execution)
+        except IsatoolError as error:
+            cause = str(error).replace(f"{folder}/", "").rstrip(".")
+            notes.append(f"{stem}.c builds its kernel, but does not run it: {cause}.")
+    dumping, offline = assignments(_dump_variables(name, build)), None
+    if build.api == "opencl" and build.target:
+        first_series = offline_toolchain(build).startswith("igc-1.")
+        offline = f"{dumping}{ocloc_command(listed, stem, folder, find_target(build.target), first_series)}"
+    steps = Steps(
+        build=f"cc -o {name} {stem}.c {host.LIBRARY}",
+        dump=f"{dumping}./{name}{' --build-only' if launches else ''}",
+        run=f"{assignments(build.variables)}./{name}" if launches else None,
+        offline=offline,
+    )
+    files = built.files | (launches.built.files if launches else {})
+    files[f"{stem}.c"] = _main(f"{steps.build} && ./{name}", host.HEADER, built, launches).encode()
+    files |= {f"{FOLDER}/{header}": (_HEADERS / header).read_bytes() for header in ("arrays.h", host.HEADER)}
+    return Reproducer(files, steps, notes)
+
+
+def _listed_kernel(saved: ComparedSide, name: SideName, folder: Path, case: Case | None) -> Kernel:
+    """No compiler is given it unless it is the confined case's: the options in run.json are not checked."""
+    build = saved.build
+    source, options = (
+        folder / saved.files.source,
+        BuildOptions(
+            defines=build.defines,
+            include_dirs=tuple(folder / each for each in build.include_dirs),
+            spec=build.spec,
+            simd=build.simd,
+            robust=build.robust,
+            cl_options=build.cl_options,
+        ),
+    )
+    if case is not None:
+        source, options = case.sides[name].source, case.sides[name].options
+    if build.api == "vulkan":
+        source = folder / str(saved.files.spirv)
+    return Kernel("kernel", source, replace(options, entry=build.entry or "main"))
+
+
+def _dump_variables(name: SideName, build: Build) -> dict[str, str]:
+    """A kernel that comes from a driver's cache is not dumped."""
+    if build.api == "opencl":
+        hooks = {
+            "IGC_ShaderDumpEnable": "1",
+            "IGC_DumpToCustomDir": f"{name}-dump/",
+            "NEO_CACHE_PERSISTENT": "0",
+        }
+    else:
+        flags = ",".join(filter(None, ["cs", build.variables.get("INTEL_DEBUG")]))
+        hooks = {"INTEL_DEBUG": flags, "MESA_SHADER_CACHE_DISABLE": "true"}
+    return build.variables | hooks
+
+
+def _main(usage: str, header: str, built: Built, launches: Launches | None) -> str:
+    comments = [f"In the archive's top folder: {usage}"]
+    if launches:
+        stop = Built([], ['if (argc > 1 && !strcmp(argv[1], "--build-only")) return 0;', ""], {})
+        built = built.followed_by(stop).followed_by(launches.built).followed_by(Built([], ["run();"], {}))
+        if not launches.exact_inputs:
+            comments.append(f"To keep the archive small, large random inputs repeat after {PERIOD} elements.")
+    body = [*dict.fromkeys(built.before), "open_device();", *built.statements]
+    lines = [
+        *(f"/* {comment} */" for comment in comments),
+        f'#include "{header}"',
+        "",
+        f"int main({'int argc, char **argv' if launches else 'void'}) {{",
+        *(line and f"    {line}" for line in body),
+        "}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,51 @@
+"""The steps of `bug` that every kind of run shares."""
+
+from pathlib import Path
+
+from isatool.report.issue.paint import paint_issue
+from isatool.results.archive import require_within_limits, unpacked, write_archive
+from isatool.results.bug import Bug
+from isatool.results.finding import SideName
+from isatool.results.run_folder import check_destination, load_run, new_run_folder
+from isatool.workflows.bug.comparison import bundle_comparison
+
+ISSUE_FILE = "issue.md"
+# GitHub's limit for an attachment that is not an image or a video.
+_MOST_ATTACHED_BYTES = 25_000_000
+
+
+def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None = None) -> Bug:
+    """Writes the issue text and its archive to a new folder, by default inside the run's. Nothing is sent.
+
+    `side` addresses the issue to that side's compiler, in place of the one that the run blames.
+    """
+    given = Path(run)
+    with unpacked(given) as saved:
+        loaded = load_run(saved)
+        destination = (
+            Path(out) if out is not None else Path(loaded.folder or given) if saved == given else None
+        )
+        check_destination(destination)
+        bundle = bundle_comparison(loaded, side)
+    issue, text = bundle.issue, paint_issue(bundle.issue)
+    files = bundle.files | {ISSUE_FILE: text.encode()}
+    require_within_limits(given, [len(content) for content in files.values()])
+    with new_run_folder(bundle.name, destination) as folder:
+        (folder.path / ISSUE_FILE).write_bytes(files[ISSUE_FILE])
+        write_archive(folder.path / f"{bundle.name}.zip", bundle.name, files)
+    archive = folder.path / f"{bundle.name}.zip"
+    size = archive.stat().st_size
+    notes = list(bundle.notes)
+    if size > _MOST_ATTACHED_BYTES:
+        notes.append(f"The archive has {size / 1e6:.0f} MB, and GitHub takes 25. Compare at smaller sizes.")
+    return Bug(
+        title=issue.title,
+        claim=issue.claim,
+        side=issue.side,
+        tracker=issue.tracker and issue.tracker.address,
+        text=text,
+        issue_file=str(folder.path / ISSUE_FILE),
+        archive=str(archive),
+        archive_bytes=size,
+        notes=notes,
+    )

@@ -1,0 +1,156 @@
+"""The copy of a comparison that can be made public."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from isatool.report.issue.blame import evidence_timing
+from isatool.results.comparison import ComparedSide, Comparison
+from isatool.results.encoding import to_json
+from isatool.results.execution import Execution
+from isatool.results.run_folder import RUN_FILE
+from isatool.toolchain.nearest import is_released
+from isatool.toolchain.resolve import SYSTEM
+from isatool.workflows.bug.privacy import Scrubber, code_of, local_names, words_of
+from isatool.workflows.bug.spirv_strings import scrubbed_spirv
+from isatool.workflows.compare.reproduction import instructions_of
+from isatool.workflows.compare.saved import SOURCES, portable_files
+
+OWN_BUILD = "own build"
+
+# A run records every variable with a compiler's prefix, which licence servers and oneAPI's scripts share.
+# These are the ones that ANV reads; IGC's keys are in mixed case.
+_COMPILER_VARIABLE = re.compile(
+    r"INTEL_(DEBUG|SIMD_\w+|PRECISE_TRIG|LOWER_DPAS|JAY)|(ANV|NIR|BRW)_\w+"
+    r"|MESA_(DEBUG|VK_\w+|SPIRV_\w+)|(IGC|VISA)_\w*[a-z]\w*",
+    re.ASCII,
+)
+
+
+class Shareable(NamedTuple):
+    run: Comparison
+    files: dict[str, bytes]
+    scrubber: Scrubber
+    notes: list[str]
+
+
+def shareable(original: Comparison) -> Shareable:
+    files = portable_files(original)
+    scrubber = Scrubber(local_names(), _vocabulary(original, files))
+    run = _run(original, scrubber)
+    copies = {name: _file(name, content, run, scrubber) for name, content in files.items()}
+    copies[RUN_FILE] = to_json(run)
+    edited = [name for name in files if name.startswith(f"{SOURCES}/") and copies[name] != files[name]]
+    return Shareable(run, copies, scrubber, list(_notes(original, run, edited)))
+
+
+def _vocabulary(run: Comparison, files: Mapping[str, bytes]) -> set[str]:
+    """Words that mean something in this run, whoever is also called that. A host may be called `dg2`."""
+    texts = ["intel mesa igc opencl vulkan", run.host.system]
+    texts += [device.name for device in run.execution.devices.values()] if run.execution else []
+    for side in run.sides.values():
+        texts += [side.build.target or "", *instructions_of(_text(files[side.files.listing]))]
+        if not _is_spirv(side.files.source):
+            # Comments speak of the functions that the code calls: `max`, `dot`.
+            texts += re.findall(r"\b\w+(?=\()", code_of(_text(files[side.files.source])))
+    return words_of(" ".join(texts))
+
+
+def _run(run: Comparison, scrubber: Scrubber) -> Comparison:
+    return replace(
+        run,
+        timing=evidence_timing(run),
+        command=["isatool", "compare", "."],
+        sides={name: _side(side, scrubber) for name, side in run.sides.items()},
+        execution=run.execution and _execution(run.execution, scrubber),
+        host=replace(run.host, kernel=scrubber.prose(run.host.kernel)),
+        reproduction=None,
+        folder=None,
+    )
+
+
+def _side(side: ComparedSide, scrubber: Scrubber) -> ComparedSide:
+    build = side.build
+    is_public = build.toolchain == SYSTEM or is_released(build.toolchain)
+    build = replace(
+        build,
+        toolchain=build.toolchain if is_public else OWN_BUILD,
+        version=scrubber.prose(build.version),
+        defines={name: scrubber.source(value) for name, value in build.defines.items()},
+        cl_options=scrubber.paths(build.cl_options),
+        variables={
+            name: scrubber.prose(value)
+            for name, value in build.variables.items()
+            if _COMPILER_VARIABLE.fullmatch(name)
+        },
+    )
+    return replace(side, build=build, warnings=scrubber.prose(side.warnings))
+
+
+def _execution(execution: Execution, scrubber: Scrubber) -> Execution:
+    devices = {
+        name: replace(
+            device, uuid=None, pci_address=None, driver_version=scrubber.prose(device.driver_version)
+        )
+        for name, device in execution.devices.items()
+    }
+    return replace(
+        execution,
+        devices=devices,
+        timing=None,
+        listings={},
+        notes=[scrubber.prose(note) for note in execution.notes],
+        error=execution.error and scrubber.prose(execution.error),
+    )
+
+
+def _file(name: str, content: bytes, run: Comparison, scrubber: Scrubber) -> bytes:
+    if name == run.case_file:
+        return msgspec.toml.encode(_case_table(msgspec.toml.decode(content), scrubber))
+    if _is_spirv(name):
+        return scrubbed_spirv(content, name, scrubber.prose)
+    if name.lower().endswith(".npy"):
+        return content
+    scrub = scrubber.source if name.startswith(f"{SOURCES}/") else scrubber.compiler_output
+    return scrub(_text(content)).encode(errors="surrogateescape")
+
+
+def _case_table(value: Any, scrubber: Scrubber, key: str = "") -> Any:
+    """A case's other strings are expressions, and paths inside the run."""
+    scrubs: dict[str, Callable[[str], str]] = {
+        "description": scrubber.prose,
+        "cl_options": scrubber.paths,
+        "defines": scrubber.source,
+    }
+    if isinstance(value, dict):
+        return {
+            name: _case_table(each, scrubber, key if key in scrubs else name) for name, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_case_table(each, scrubber, key) for each in value]
+    return scrubs[key](value) if isinstance(value, str) and key in scrubs else value
+
+
+def _notes(original: Comparison, run: Comparison, edited: list[str]) -> Iterator[str]:
+    if edited:
+        yield f"Names, home folders or debug text were taken out of {', '.join(edited)}. No code changed."
+    before, after = (
+        {name for side in each.sides.values() for name in side.build.variables} for each in (original, run)
+    )
+    if before - after:
+        yield f"Left out, as no compiler is known to read them: {', '.join(sorted(before - after))}."
+    if original.timing and original.timing.device_kind == "gpu" and not run.timing:
+        yield f"The times on {original.timing.device} are left out: they are not those of these listings."
+
+
+def _is_spirv(name: str) -> bool:
+    return PurePath(name).suffix.lower() == ".spv"
+
+
+def _text(content: bytes) -> str:
+    """Bytes that are not UTF-8 survive the way back."""
+    return content.decode(errors="surrogateescape")
