@@ -223,11 +223,13 @@ def _bytes_read(
 ) -> int:
     """A block is rounded up to a size that the hardware has, so only the bytes that are read count."""
     read: dict[int, int] = defaultdict(int)
-    for reader in dependences.consumers[load]:
-        for source in program.instructions[reader].sources:
+    for reader in map(program.instructions.__getitem__, dependences.consumers[load]):
+        # What a message takes after its address and data describes a buffer, and is not the kernel's data.
+        for source in reader.sources[:2] if reader.message else reader.sources:
             for register, mask in source.footprint if source.broadcast or not only_broadcast else ():
                 read[register] |= mask
-    used = 0
-    for place, (register, mask) in enumerate(program.instructions[load].writes):
-        used |= (mask & read[register]) << (place * program.register_bytes)
+    used = place = 0
+    for register, mask in program.instructions[load].writes:
+        used |= (mask & read[register]) << place
+        place += mask.bit_length()
     return (used & ((1 << size) - 1)).bit_count()

@@ -107,7 +107,9 @@ def _slots(opcode: str, is_mad: bool, sources: int) -> tuple[int, ...]:
 def _component(program: Program, load: Instruction, source: Operand) -> int:
     """Which 32-bit element of each address's data an operand starts at, block load or not."""
     register, mask = source.footprint[0]
-    offset = (register - load.writes[0][0]) * program.register_bytes + (mask & -mask).bit_length() - 1
+    first, first_mask = load.writes[0]
+    # Scalar registers are smaller than the program's others, so the size is read off the load itself.
+    offset = (register - first) * first_mask.bit_length() + (mask & -mask).bit_length() - 1
     once = load.message is not None and load.message.block
     return offset // 4 if once else offset // max(4 * load.width, program.register_bytes)
 

@@ -9,7 +9,7 @@ from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.hot_loops import Stretch
 from isatool.analysis.roles import Role
 from isatool.analysis.wording import between
-from isatool.analysis.work import EqualWork, describe_work, equal_work, lane_share
+from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
@@ -18,6 +18,7 @@ _MARGIN = 1.05
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
 # Compilers split a multiplication, or fuse two additions, as they see fit.
 _INTEGER_TOLERANCE = 0.3
+_UNITS_SHOWN = 3
 
 
 class Costs(NamedTuple):
@@ -55,10 +56,7 @@ def estimate_costs(left: Analysis, right: Analysis, stretches: tuple[Stretch, St
     ours, theirs = stretches[0].work, stretches[1].work
     work = equal_work(ours, theirs) if ours or theirs else _equal_steps(left, right, stretches)
     if work is None:
-        shown = [
-            describe_work(each, list(each)[:3]) or "nothing that can be counted" for each in (ours, theirs)
-        ]
-        return f"the two sides cannot be shown to do equal work ({shown[0]} against {shown[1]})"
+        return f"the two sides cannot be shown to do equal work ({_disagreement(ours, theirs)})"
     cycles = stretches[0].cycles_per_lane(left), stretches[1].cycles_per_lane(right)
     if cycles[0] is None or cycles[1] is None:
         if left.model and right.model:
@@ -120,6 +118,16 @@ def _equal_steps(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stre
         f" against {theirs.step} and {operations[1]:g} on the right."
     )
     return EqualWork("counter step", ours.step, theirs.step, evidence)
+
+
+def _disagreement(ours: Work, theirs: Work) -> str:
+    """The first unit that both sides have, and those that are out of proportion to it."""
+    shared = [unit for unit in UNITS if unit in ours and unit in theirs]
+    factor = theirs[shared[0]] / ours[shared[0]] if shared else 1
+    units = list(dict.fromkeys([*shared[:1], *contradicted(ours, theirs, factor), *ours, *theirs]))
+    if not units:
+        return "neither has work that can be counted"
+    return " against ".join(describe_work(work, units[:_UNITS_SHOWN]) for work in (ours, theirs))
 
 
 def _other_machines(left: Program, right: Program) -> str | None:

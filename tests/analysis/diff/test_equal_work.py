@@ -134,6 +134,16 @@ def test_different_jobs_get_no_ratio():
     assert diff.summary.startswith("There is no ratio")
 
 
+def test_the_units_that_disagree_are_named():
+    traffic = [*staging(), *steps(1), *results()]
+    diff = diffed(traffic, [*traffic, *[line("add(16) g60<1>F g60<8,8,1>F g62<8,8,1>F")] * 8, *results()[:1]])
+    assert diff.gap is None
+    assert (
+        "4 mads, 16 stored bytes, 8 float operations against 4 mads, 20 stored bytes, 16 float"
+        in diff.summary
+    )
+
+
 def test_different_generations_get_no_ratio():
     text = listing(*counted_loop(*mads(32)))
     diff = diff_programs(*(analyse(read_programs(text, each)[0]) for each in ("gen12", "xe-hpg")))
