@@ -9,7 +9,7 @@ from isatool.isa.read import read_programs
 from isatool.report.view.figures import program_figures, timing_figures, width_figures
 from isatool.report.view.model import Document, SideView, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
-from isatool.report.view.statements import statements_of
+from isatool.report.view.statements import is_contradicted, statements_of
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
@@ -36,7 +36,7 @@ def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Progr
         subtitle=" ".join(shared),
         statements=statements_of(run, titles),
         sides=sides,
-        findings=finding_views(run.findings, sides),
+        findings=finding_views(run.findings, sides, of_the_gap=not is_contradicted(run)),
         figures=[
             *(timing_figures(gpu_timing) if gpu_timing and gpu_timing.matches_listing else []),
             *program_figures([run.left, run.right], run.gap),

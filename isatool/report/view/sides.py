@@ -45,13 +45,16 @@ def _distance(load: Load) -> str:
     return "used at once" if load.distance == 0 else f"used after {load.distance}"
 
 
-def finding_views(findings: list[Finding], sides: list[SideView]) -> list[FindingView]:
+def finding_views(
+    findings: list[Finding], sides: list[SideView], of_the_gap: bool = True
+) -> list[FindingView]:
+    """`of_the_gap` is whether shares of the estimated gap are worth showing."""
     by_name = {side.name: side for side in sides}
-    return [FindingView(finding, by_name[finding.side or "left"], _size(finding)) for finding in findings]
+    return [FindingView(each, by_name[each.side or "left"], _size(each, of_the_gap)) for each in findings]
 
 
-def _size(finding: Finding) -> str:
-    if finding.gap_share is not None:
+def _size(finding: Finding, of_the_gap: bool) -> str:
+    if of_the_gap and finding.gap_share is not None:
         return f"{share(finding.gap_share)} of the gap"
     return f"{share(finding.cost)} of its loop" if finding.cost is not None else ""
 

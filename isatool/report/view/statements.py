@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from isatool.report.view.model import Statement, Tone
-from isatool.report.view.wording import duration
+from isatool.report.view.wording import duration, span
 from isatool.results.comparison import Comparison
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
@@ -14,6 +14,8 @@ _PROOFS = {
     "pci": "one GPU by PCI address",
     "one-driver": "one device of one driver",
 }
+# How far outside its range the clock may fall before an estimate is called contradicted.
+_MODEL_SLACK = 1.08
 
 
 def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
@@ -36,14 +38,31 @@ def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]
     if execution.verification is not None and (failures := execution.verification.failures):
         text = f"The results differ, so there is no verdict on speed. {failures[0].message}"
         return [Statement(text, "measured", "bad"), estimate]
-    timing = execution.timing
+    timing = run.timing
     if timing is None or timing.ratio is None or timing.device_kind == "cpu":
         return [estimate, _agreement(execution)]
     speed = _speed(timing, execution, titles)
-    if timing.matches_listing:
-        return [speed, estimate, _agreement(execution)]
-    apart = f"The listings are not those of the timed builds, and do not explain that time. {run.summary}"
-    return [speed, estimate._replace(text=apart), _agreement(execution)]
+    return [speed, estimate._replace(text=_beside_the_clock(run, timing)), _agreement(execution)]
+
+
+def _beside_the_clock(run: Comparison, timing: Timing) -> str:
+    """The estimate, with a warning first wherever it cannot be taken as the cause of the measured time."""
+    if not timing.matches_listing:
+        return f"The listings are not those of the timed builds, and do not explain that time. {run.summary}"
+    if run.gap is None or not is_contradicted(run):
+        return run.summary
+    return (
+        f"The schedule does not explain that time: the model of the hot loops gives {span(run.gap.ratio)}x. "
+        "Something that it does not see sets the pace, such as the caches or code outside the loop."
+    )
+
+
+def is_contradicted(run: Comparison) -> bool:
+    """Whether the very builds that were estimated were timed, and the clock says otherwise."""
+    timing = run.timing
+    if run.gap is None or timing is None or timing.ratio is None or not timing.matches_listing:
+        return False
+    return not run.gap.ratio[0] / _MODEL_SLACK <= timing.ratio <= run.gap.ratio[1] * _MODEL_SLACK
 
 
 def _agreement(execution: Execution) -> Statement:
