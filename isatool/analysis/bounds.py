@@ -76,7 +76,7 @@ def occupancy(program: Program, machine: Machine) -> int:
     """Threads on one port, as far as registers and local memory allow."""
     threads = machine.threads
     if program.register_limit:
-        threads = min(threads, machine.port_registers // program.register_limit)
+        threads = min(threads, machine.registers_of(program.register_bytes) // program.register_limit)
     if program.workgroup_lanes and program.simd_width:
         groups = machine.core_local_bytes // (program.local_memory_bytes or 1)
         groups = min(groups, machine.core_groups or groups)

@@ -98,6 +98,8 @@ class PriceList:
             shared = moved / cost.bytes_per_cycle if cost.bytes_per_cycle else 0
             return Timing(cost.unit, cost.issue, busy, cost.hold, (low, middle, high), shared, True)
         pipe = machine.opcodes.get(shape.opcode) or machine.pipes[shape.kind]
+        if machine.scalar_pipe and shape.width == 1 and shape.kind not in (Kind.BRANCH, Kind.WAIT):
+            pipe = machine.opcodes.get(shape.opcode, machine.scalar_pipe)
         unit, latency = pipe.pipe, machine.result_latency.get(shape.result_file, pipe.latency)
         integer = shape.types and all(name.startswith(("s", "u")) for name in shape.types)
         if machine.integer_pipe and integer and shape.kind in (Kind.MAD, Kind.ARITHMETIC, Kind.MOVE):

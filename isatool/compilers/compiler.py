@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Protocol, cast
 
 from isatool.compilers.source import Source
-from isatool.compilers.targets import INTEL, NVIDIA, Target
+from isatool.compilers.targets import AMD, INTEL, NVIDIA, Target
 from isatool.results.listing import Api
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
@@ -14,6 +14,8 @@ from isatool.worker.process import Worker
 _MODULES: dict[tuple[int, Api], str] = {
     (INTEL, "vulkan"): "mesa",
     (INTEL, "opencl"): "igc",
+    (AMD, "vulkan"): "amd.radv",
+    (AMD, "opencl"): "amd.clang",
 }
 """By PCI vendor id and API."""
 _DRIVERS = {**_MODULES, (NVIDIA, "vulkan"): "nvidia.vulkan", (NVIDIA, "opencl"): "nvidia.opencl"}

@@ -11,7 +11,7 @@ from isatool.compilers.igc_folder import read_folder
 from isatool.compilers.igc_lines import with_line_marks
 from isatool.compilers.opencl_source import prepare_program
 from isatool.compilers.source import Source
-from isatool.compilers.targets import Target
+from isatool.compilers.targets import Target, intel_target
 from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
 from isatool.results.errors import CompileError, DriverCrash, InputError
 from isatool.toolchain.environment import Environment
@@ -64,7 +64,7 @@ def _compile(job: Job, more_options: str = "") -> Dump:
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker:
         status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
-        messages = _messages(files.get("stdout.log", b""), job.source.path)
+        messages = _messages(files.get("stdout.log", b""), job.source)
         dumps = _take_dumps(worker)
         # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
         if status == COMPILATION_CRASH:
@@ -86,9 +86,10 @@ def is_first_series(toolchain: Toolchain) -> bool:
     return toolchain.version.startswith("1.")
 
 
-def as_the_driver(target: Target, first_series: bool) -> list[str]:
+def as_the_driver(model: Target, first_series: bool) -> list[str]:
     """Where ocloc's defaults differ from what the OpenCL runtime asks of IGC on the same GPU."""
     # With only a PCI id, ocloc compiles for the first stepping, with workarounds that no sold chip needs.
+    target = intel_target(model, "ocloc")
     arguments = ["-device", f"{target.pci_id:#06x}", "-revision_id", str(target.revision)]
     if target.ocloc_name:
         arguments = ["-device", target.ocloc_name]
@@ -107,6 +108,6 @@ def _take_dumps(worker: Worker) -> dict[str, Dump]:
     return dumps
 
 
-def _messages(log: bytes, source: Path) -> str:
+def _messages(log: bytes, source: Source) -> str:
     text = _CHATTER.sub("", log.replace(b"\0", b"").decode(errors="replace"))
-    return re.sub(rf"(?m)^{re.escape(source.name)}(?=:\d)", lambda _: str(source), text).strip()
+    return source.with_its_path(text).strip()

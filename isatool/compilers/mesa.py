@@ -22,7 +22,7 @@ VARIABLE_PREFIXES = ("INTEL_", "ANV_", "NIR_", "MESA_", "BRW_")
 inputs = shader_inputs
 
 # Overlays and device selectors have no part in compiling, and may not load beside a private driver.
-_NO_LAYERS = Environment().with_variables(VK_LOADER_LAYERS_DISABLE="~implicit~", NODEVICE_SELECT="1")
+NO_LAYERS = Environment().with_variables(VK_LOADER_LAYERS_DISABLE="~implicit~", NODEVICE_SELECT="1")
 
 
 def hooks() -> Environment:
@@ -41,7 +41,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 
 def compile_for_target(job: Job) -> Dump:
-    environment = job.toolchain.environment + stand_in(job.target) + hooks() + _NO_LAYERS
+    environment = job.toolchain.environment + stand_in(job.target) + hooks() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
         with ThreadPoolExecutor(1) as thread:
             # The driver loads while shaderc works.

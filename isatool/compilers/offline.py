@@ -8,9 +8,10 @@ from isatool.compilers.cache import cached
 from isatool.compilers.compiler import Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.source import read_source
-from isatool.compilers.targets import INTEL, find_target
+from isatool.compilers.targets import find_target
 from isatool.results.errors import InputError
 from isatool.results.listing import Api, Listing
+from isatool.toolchain.model import APIS
 from isatool.toolchain.resolve import family_of, resolve_all
 from isatool.worker.process import DEFAULT_DEADLINE
 
@@ -41,7 +42,7 @@ def compile_offline(
     inputs, variables = compiler.inputs(kernel), user_variables(compiler)
     # A worker is reused only for an equal environment, and these may have changed since it started.
     chain = replace(chain, environment=chain.environment.with_variables(**variables))
-    key = None if inputs is None else (inputs, chain.fingerprint, model.pci_id, variables, source_lines)
+    key = None if inputs is None else (inputs, chain.fingerprint, model.name, variables, source_lines)
     dump = cached(
         key, Dump, lambda: compiler.compile_for_target(Job(kernel, chain, model, deadline, source_lines))
     )
@@ -52,5 +53,12 @@ def compile_offline(
 
 def serves(toolchain: str, api: Api) -> bool:
     """Whether the toolchain compiles that API's sources. `system` has a compiler for each."""
-    compiler = compiler_for(INTEL, api)
-    return compiler is not None and family_of(toolchain) in (None, compiler.FAMILY)
+    family = family_of(toolchain)
+    return family is None or APIS[family] == api
+
+
+def for_target(toolchain: str | None, api: Api, target: str) -> str | None:
+    """A case's toolchain, or None if it is for another vendor's GPUs than the target's."""
+    family, compiler = toolchain and family_of(toolchain), compiler_for(find_target(target).vendor, api)
+    foreign = family and compiler and APIS[family] == api and family != compiler.FAMILY
+    return None if foreign else toolchain

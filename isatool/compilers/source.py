@@ -37,6 +37,10 @@ class Source:
     def search_path(self) -> list[Path]:
         return [folder.absolute() for folder in (self.path.parent, *self.options.include_dirs)]
 
+    def with_its_path(self, messages: str) -> str:
+        """An OpenCL compiler is told only the file's name."""
+        return re.sub(rf"(?m)^{re.escape(self.path.name)}(?=:\d)", lambda _: str(self.path), messages)
+
     def inputs(self) -> object | None:
         """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
         files = {file: _read(file) for file in included_files(self.path, self.options)}

@@ -26,6 +26,7 @@ class Binary(msgspec.Struct, kw_only=True):
     statistics: dict[str, int] = {}
     texts: dict[str, str] = {}
     """The driver's own representations, by its names for them."""
+    subgroup_size: int | None = None
     device_uuid: str | None = None
 
 

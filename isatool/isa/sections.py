@@ -39,6 +39,7 @@ class _Scanner:
     def __init__(self, lines: list[str], dialects: Sequence[Dialect]) -> None:
         self.lines = lines
         self.dialects = dialects
+        self.ignored = tuple(start for dialect in dialects for start in dialect.ignored)
         self.section: Section | None = None
         self.closed = False
         self.prefix = ""
@@ -50,7 +51,7 @@ class _Scanner:
         section = None
         for number, raw in enumerate(self.lines, 1):
             # A comment starts nothing, and the next section looks back for those that it needs.
-            if not section and raw.startswith("//"):
+            if raw.startswith("//") and (not section or raw.startswith(self.ignored)):
                 continue
             line = " ".join(raw.split())
             if not line:
@@ -80,7 +81,8 @@ class _Scanner:
         if dialect.note.match(line) and not dialect.opening.match(line) and not ELISION.match(line):
             section.notes.append((number, line))
             return True
-        return line[0].isalpha() and line[-1] == ";" and self._take_rest(section, number, line)
+        wrapped = line.startswith("/* 0x") or (line[0].isalpha() and line[-1] == ";")
+        return wrapped and self._take_rest(section, number, line)
 
     def _take_rest(self, section: Section, number: int, rest: str) -> bool:
         first, last, head, text = section.statements[-1]
@@ -121,7 +123,7 @@ class _Scanner:
         search = section.dialect.end_of_thread.search
         unseen = section.statements[self.searched_for_end :]
         self.searched_for_end = len(section.statements)
-        self.ended = self.ended or any(search(text) for *_, text in unseen)
+        self.ended = self.ended or any(search(text) for *_, text in reversed(unseen))
         return self.ended
 
     def _role(self, dialect: Dialect, variants: list[str]) -> tuple[Role, str]:

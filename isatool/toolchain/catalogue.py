@@ -35,6 +35,9 @@ class Component:
 
 _MESA = ("mesa-vulkan-drivers",)
 _IGC = ("libigc[2-9]", "libigdfcl[2-9]", "intel-ocloc", "intel-opencl-icd")
+# RADV has had no null device of its own since Mesa 26.0.
+_MESA_AND_SHIM = (*_MESA, "mesa-drm-shim")
+_CLANG = ("clang-[2-9][0-9]", "libclang-common-[2-9][0-9]-dev", "rocm-device-libs-*")
 
 _COMPONENTS = (
     Component(
@@ -61,6 +64,33 @@ _COMPONENTS = (
         ),
         f"{LIBRARIES}/libocloc.so*",
         {"OCL_ICD_VENDORS": f"{LIBRARIES}/intel-opencl/libigdrcl.so"},
+    ),
+    # The package is ANV's, but RADV also loads LLVM, which is its disassembler.
+    Component(
+        "radv",
+        "Mesa RADV: Vulkan on AMD",
+        (
+            Source("bookworm", _MESA, series="22.3"),
+            Source("trixie", _MESA, series="25.0"),
+            Source("trixie-backports", _MESA_AND_SHIM),
+            Source("forky", _MESA_AND_SHIM),
+            Source("sid", _MESA_AND_SHIM),
+        ),
+        f"{LIBRARIES}/libvulkan_radeon.so",
+        {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/radeon_icd.*json"},
+        never_loaded=("libpng*",),
+    ),
+    Component(
+        "clang",
+        "clang: OpenCL on AMD",
+        (
+            Source("bookworm", ("clang-15", "libclang-common-15-dev", "rocm-device-libs"), series="15.0"),
+            Source("forky", _CLANG),
+            Source("sid", _CLANG),
+        ),
+        "usr/lib/llvm-*/bin/clang",
+        {"HIP_DEVICE_LIB_PATH": "usr/lib/**/amdgcn/bitcode"},
+        never_loaded=("libclang1*",),
     ),
     Component(
         "iga",
@@ -114,6 +144,32 @@ _COMPONENTS = (
         (Source("bookworm", ("vulkan-validationlayers",)),),
         f"{LIBRARIES}/libVkLayer_khronos_validation.so",
         {"VK_LAYER_PATH": "usr/share/vulkan/explicit_layer.d"},
+    ),
+    # The last three are for the tests. Probes use the machine's own loaders, which come with its drivers.
+    Component(
+        "level-zero",
+        "Level Zero's loader",
+        (
+            Source("bookworm", ("libze1", "libze-dev"), series="1.8"),
+            Source("sid", ("libze1", "libze-dev")),
+        ),
+        f"{LIBRARIES}/libze_loader.so.1",
+    ),
+    Component(
+        "intel-level-zero",
+        "Intel's Level Zero driver",
+        (Source("sid", ("libze-intel-gpu1", "libze1", "libigc[2-9]", "libigdfcl[2-9]")),),
+        f"{LIBRARIES}/libze_intel_gpu.so.1",
+    ),
+    Component(
+        "xrt",
+        "Xilinx's runtime for FPGAs",
+        (
+            Source("bookworm", ("libxrt1", "libxrt-dev", "uuid-dev"), series="202210.2"),
+            Source("sid", ("libxrt[2-9]", "libxrt-dev", "uuid-dev")),
+        ),
+        f"{LIBRARIES}/libxrt_coreutil.so.2",
+        never_loaded=("libcurl*", "libprotobuf*", "libssl*"),
     ),
 )
 

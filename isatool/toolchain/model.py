@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from isatool.results.listing import Api
 from isatool.toolchain.environment import Environment
 
-Family = Literal["mesa", "igc"]
+Family = Literal["mesa", "igc", "radv", "clang"]
+"""`mesa` is Mesa's Intel driver."""
+
+APIS: dict[Family, Api] = {"mesa": "vulkan", "igc": "opencl", "radv": "vulkan", "clang": "opencl"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,6 @@ class Toolchain:
     environment: Environment
     """Makes it the only driver of its API. Mesa's includes a Vulkan loader."""
     library: Path
-    """libvulkan_intel.so or libocloc.so."""
+    """libvulkan_intel.so, libocloc.so, libvulkan_radeon.so, or the program clang."""
     fingerprint: str
     """Changes whenever the compiler does, even at the same path and version."""

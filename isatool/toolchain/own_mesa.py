@@ -10,14 +10,15 @@ from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.toolchain import own_build
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.components import NO_DRIVER_FILTERS, vulkan_loader
-from isatool.toolchain.model import Toolchain
+from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.vulkan_manifests import library_named_in, system_manifests
 
 _ANV = "libvulkan_intel.so"
 _BUILD_FOLDERS = ("src/intel/vulkan",)
 # ANV writes this into error states (22.3 to 26.2 at least). It is the one place where the version stays a
 # whole string: the compiler turns "Mesa <version>" into immediate stores.
-_VERSION = re.compile(rb"%s ([0-9]+\.[0-9]+\.[0-9]+[!-~]*) build ")
+# RADV has it in its report of a hang.
+_VERSION = re.compile(rb"(?:%s |Mesa version: )([0-9]+\.[0-9]+\.[0-9]+[!-~]*)(?: build |\n| \()")
 
 
 def is_in(path: Path) -> bool:
@@ -31,7 +32,7 @@ def from_path(path: Path) -> Toolchain:
             f"There is no x86-64 {_ANV} at {path}. Give a Mesa build folder or install prefix "
             "(built with -Dvulkan-drivers=intel), its ICD manifest, or the library."
         )
-    return _toolchain(str(path), library, _write_manifest(library))
+    return toolchain_of(str(path), library, "mesa")
 
 
 def from_system() -> Toolchain:
@@ -41,7 +42,7 @@ def from_system() -> Toolchain:
             "This machine has no Mesa ANV driver. Use mesa-latest, or install your distribution's "
             "mesa-vulkan-drivers or vulkan-intel."
         )
-    return _toolchain("system", *found)
+    return toolchain_of("system", found[0], "mesa", found[1])
 
 
 def find_on_system() -> tuple[Path, Path] | None:
@@ -86,11 +87,13 @@ def _write_manifest(library: Path) -> Path:
     return path
 
 
-def _toolchain(name: str, library: Path, manifest: Path) -> Toolchain:
+def toolchain_of(name: str, library: Path, family: Family, manifest: Path | None = None) -> Toolchain:
+    """For either of Mesa's Vulkan drivers."""
+    manifest = manifest or _write_manifest(library)
     environment = own_build.environment_of([library]) + vulkan_loader() + NO_DRIVER_FILTERS
     return Toolchain(
         name=name,
-        family="mesa",
+        family=family,
         version=version_of(library),
         environment=environment.with_variables(VK_DRIVER_FILES=str(manifest)),
         library=library,

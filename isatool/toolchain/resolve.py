@@ -5,19 +5,34 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from isatool.results.errors import InputError
-from isatool.toolchain import own_igc, own_mesa
+from isatool.toolchain import own_clang, own_igc, own_mesa, own_radv
+from isatool.toolchain.catalogue import CATALOGUE
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation
-from isatool.toolchain.model import Family, Toolchain
+from isatool.toolchain.model import APIS, Family, Toolchain
 from isatool.toolchain.request import LATEST, Request, parse_request
 from isatool.toolchain.versions import series
 
-__all__ = ["SYSTEM", "Family", "Toolchain", "driver_environment", "family_of", "resolve", "resolve_all"]
+__all__ = [
+    "SYSTEM",
+    "Family",
+    "Toolchain",
+    "compiles",
+    "driver_environment",
+    "family_of",
+    "resolve",
+    "resolve_all",
+]
 
 SYSTEM = "system"
-_OWN_BUILDS = {"mesa": own_mesa, "igc": own_igc}
-_COMPILES = {"mesa": "Vulkan shaders", "igc": "OpenCL kernels"}
+_OWN_BUILDS = {"mesa": own_mesa, "igc": own_igc, "radv": own_radv, "clang": own_clang}
+_COMPILES = {
+    "mesa": "Vulkan shaders for Intel",
+    "igc": "OpenCL kernels for Intel",
+    "radv": "Vulkan shaders for AMD",
+    "clang": "OpenCL kernels for AMD",
+}
 
 
 def resolve(name: str, family: Family) -> Toolchain:
@@ -43,14 +58,20 @@ def family_of(name: str) -> Family | None:
     """None where the name serves both: `system`, or a prefix that holds both compilers."""
     if _is_system(name):
         return None
-    families: tuple[Family, ...] = ("mesa", "igc")
     if path := _as_path(name):
-        found = [family for family in families if _OWN_BUILDS[family].is_in(path)]
+        found = [family for family in APIS if _OWN_BUILDS[family].is_in(path)]
     else:
-        found = [family for family in families if parse_request(name).component.name == family]
+        found = [family for family in APIS if parse_request(name).component.name == family]
     if not found:
-        raise InputError(f"{name} is neither Mesa nor IGC. `isatool toolchain list` shows the toolchains.")
-    return found[0] if len(found) == 1 else None
+        raise InputError(
+            f"{name} is neither Mesa nor IGC nor clang. `isatool toolchain list` shows the toolchains."
+        )
+    return found[0] if len({APIS[family] for family in found}) == 1 else None
+
+
+def compiles(name: str, family: Family) -> bool:
+    """Whether `resolve` takes the name for that family. One Mesa has both Vulkan drivers."""
+    return family_of(name) in (None, family, "mesa" if family == "radv" else family)
 
 
 def driver_environment(toolchain: Toolchain) -> Environment | None:
@@ -81,6 +102,8 @@ def _as_path(name: str) -> Path | None:
 
 def _request(name: str, family: Family) -> Request:
     request = parse_request(name)
+    if (request.component.name, family) == ("mesa", "radv"):
+        return Request(CATALOGUE[family], request.version)
     if request.component.name != family:
         raise InputError(
             f"{request.name} does not compile {_COMPILES[family]}. "

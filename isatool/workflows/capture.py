@@ -12,7 +12,7 @@ from isatool.compilers.hooked_run import run_hooked
 from isatool.compilers.igc_folder import read_folder
 from isatool.compilers.mesa_log import MesaLog
 from isatool.compilers.stand_in import NEVER_WAIT, stand_in
-from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target
+from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target, intel_target
 from isatool.results.encoding import to_json
 from isatool.results.errors import InputError
 from isatool.results.listing import Api, Capture, CapturedListing
@@ -42,7 +42,7 @@ def capture(
     if not command:
         raise InputError("Name the program to run: isatool capture -- PROGRAM ARGS")
     check_destination(out)
-    model = find_target(target or DEFAULT_TARGET) if target or toolchains else None
+    model = intel_target(find_target(target or DEFAULT_TARGET), "capture") if target or toolchains else None
     chains = _toolchains(toolchains, model) if model else []
     log = MesaLog(model, is_shared=True)
     with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:

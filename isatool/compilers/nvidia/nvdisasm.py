@@ -17,7 +17,7 @@ def disassemble(code: bytes, architecture: str | None, deadline: float) -> str:
     form = ["--binary", architecture.replace("sm_", "SM")] if architecture else ["--print-code"]
     failure = UnreadableDump(f"there is no nvdisasm. Install {_PACKAGE} from PyPI")
     # The package no longer knows Volta, and an old toolkit does not know the newest GPUs.
-    for program in _programs():
+    for program in programs():
         try:
             return _run(program, [*form, "--print-instruction-encoding"], code, deadline)
         except UnreadableDump as error:
@@ -25,7 +25,7 @@ def disassemble(code: bytes, architecture: str | None, deadline: float) -> str:
     raise failure
 
 
-def _programs() -> list[Path]:
+def programs() -> list[Path]:
     files = (file for package in metadata.distributions(name=_PACKAGE) for file in package.files or ())
     found = [str(file.locate()) for file in files if file.name == "nvdisasm"]
     return [Path(program) for program in map(shutil.which, [*found, "nvdisasm"]) if program]

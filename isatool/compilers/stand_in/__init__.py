@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from isatool.compilers.targets import Target
+from isatool.compilers.targets import Target, intel_target
 from isatool.results.errors import EnvironmentFailure
 from isatool.toolchain.environment import Environment
 
@@ -21,7 +21,8 @@ With them, the runtime that comes with IGC 1.0 finds no device.
 """
 
 
-def stand_in(target: Target) -> Environment:
+def stand_in(model: Target) -> Environment:
+    target = intel_target(model, "The stand-in device")
     if not _LIBRARY.is_file():
         raise EnvironmentFailure(
             f"{_LIBRARY} was not built. In a checkout, run `uv sync --reinstall-package isatool`."

@@ -25,6 +25,7 @@ def create_and_dump(device: Device, description: Any) -> Any:
                 data=_cache_data(device, cache),
                 statistics=_statistics(device, executable) if described else {},
                 texts=_texts(device, executable) if as_text else {},
+                subgroup_size=_subgroup_size(device, pipeline) if as_text else None,
                 device_uuid=device.physical.uuid,
             )
         )
@@ -39,6 +40,13 @@ def _cache_data(device: Device, cache: Any) -> bytes:
     data = vk.ffi.new("char[]", size[0])
     vk.lib.vkGetPipelineCacheData(device.handle, cache, size, data)
     return bytes(vk.ffi.buffer(data, size[0]))
+
+
+def _subgroup_size(device: Device, pipeline: Any) -> int:
+    kind = vk.VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR
+    return int(
+        _Query(device, vk.VkPipelineInfoKHR(pipeline=pipeline), "Properties", kind).ask()[0].subgroupSize
+    )
 
 
 def _statistics(device: Device, executable: Any) -> dict[str, int]:
@@ -62,10 +70,10 @@ def _texts(device: Device, executable: Any) -> dict[str, str]:
 
 
 class _Query:
-    def __init__(self, device: Device, executable: Any, subject: str, structure_type: int) -> None:
-        self._function = device.function(f"vkGetPipelineExecutable{subject}sKHR")
-        count = vk.ffi.new("uint32_t *")
-        self._arguments = (device.handle, vk.ffi.addressof(executable), count)
+    def __init__(self, device: Device, about: Any, subject: str, structure_type: int) -> None:
+        self._function = device.function(f"vkGetPipelineExecutable{subject.removesuffix('s')}sKHR")
+        self._about, count = about, vk.ffi.new("uint32_t *")
+        self._arguments = (device.handle, vk.ffi.addressof(about), count)
         self._function(*self._arguments, vk.ffi.NULL)
         self.answers = vk.ffi.new(
             f"VkPipelineExecutable{subject}KHR[]", [{"sType": structure_type}] * count[0]

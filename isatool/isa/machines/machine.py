@@ -76,9 +76,11 @@ class Machine:
     threads: int
     """The most that share a port."""
     port_registers: int
-    """What those threads' registers come out of."""
+    """What those threads' registers come out of. One that is wider than a step counts as several."""
     core_ports: int
     core_local_bytes: int
+    scalar_pipe: PipeCost | None = None
+    """Set where arithmetic that is done once for the thread runs beside that of the lanes."""
     core_groups: int | None = None
     """The most workgroups on a core, where that can be the limit."""
     block_spaces: frozenset[Space] = frozenset(Space)
@@ -90,9 +92,12 @@ class Machine:
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
 
-    def registers_at_same_occupancy(self, used: int, step: int) -> int:
+    def registers_of(self, register_bytes: int) -> int:
+        return self.port_registers // max(register_bytes // self.step_bytes, 1)
+
+    def registers_at_same_occupancy(self, used: int, step: int, register_bytes: int) -> int:
         """How many a thread could have with no fewer threads, where they are handed out `step` at a time."""
-        steps = self.port_registers // step
+        steps = self.registers_of(register_bytes) // step
         threads = min(self.threads, steps // max(-(-used // step), 1))
         return steps // max(threads, 1) * step
 

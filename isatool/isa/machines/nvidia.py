@@ -46,7 +46,6 @@ def _machine(float_lanes: int, double_lanes: float, warps: int, groups: int, sha
         special: "f2f f2i i2f frnd flo brev popc",
         _pipe("exchange", 8, 24): "shfl match redux",
         _pipe("constant", 16, 20): "ldc ldcu s2r s2ur",
-        _pipe("uniform", 16): "umov uldc uiadd3 uimad ulea ulop3 ushf uisetp usel uprmt uplop3",
     }
     return Machine(
         step_bytes=128,
@@ -71,6 +70,7 @@ def _machine(float_lanes: int, double_lanes: float, warps: int, groups: int, sha
         port_registers=512,
         core_ports=4,
         core_local_bytes=shared_kib << 10,
+        scalar_pipe=_pipe("uniform", 16),
         core_groups=groups,
         block_spaces=frozenset(),
         narrower_frees_registers=False,

@@ -153,7 +153,7 @@ def _read_operands(form: Form, words: list[str]) -> tuple[list[Operand], list[Op
 def _count_results(form: Form, words: list[str]) -> int:
     if form.results == "none":
         return 0
-    if len(words) < 2 and form.name != "LEPC":
+    if len(words) < 2 and form.name not in ("LEPC", "B2R"):
         raise Garbled(words)
     if form.results == "all but last":
         return len(words) - 1

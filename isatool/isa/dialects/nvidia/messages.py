@@ -98,8 +98,9 @@ def _read_texture(shape: _Shape, mnemonic: str, words: list[str]) -> Send:
         counts = -(-inputs // 2), max(inputs // 2, 1)
     else:
         counts = inputs, 1
-    sources = [read_operand(first, "u32", counts[0]), _NOTHING, read_operand(rest[0], "u32", counts[1])]
-    sources += (read_operand(word, "u32", 1) for word in rest[1:])
+    sources = [read_operand(first, "u32", counts[0]), _NOTHING]
+    # A handle names an image and a sampler.
+    sources += (read_operand(word, "u32", 2 if word.startswith("UR") else counts[1]) for word in rest)
     results += (read_operand(flag, "", 1) for flag in flags)
     return _send(shape._replace(size=4 * registers), results, sources)
 

@@ -53,7 +53,9 @@ def read_program(section: Section, hints: Hints) -> Program:
     )
     if (machine := MACHINES.get(program.generation or "")) and (registers or whole):
         used = registers or _registers_named(instructions)
-        program.register_limit = min(machine.registers_at_same_occupancy(used, REGISTER_STEP), MOST_REGISTERS)
+        program.register_limit = min(
+            machine.registers_at_same_occupancy(used, REGISTER_STEP, REGISTER_BYTES), MOST_REGISTERS
+        )
     return program
 
 

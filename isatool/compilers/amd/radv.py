@@ -1,0 +1,87 @@
+"""Mesa's RADV, which gives its listing through VK_KHR_pipeline_executable_properties."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.listing import with_interface
+from isatool.compilers.mesa import NO_LAYERS
+from isatool.compilers.shaderc import shader_inputs, shader_of
+from isatool.compilers.targets import Target
+from isatool.drivers import binary
+from isatool.drivers.vulkan.compile_job import compile_shader, find_device
+from isatool.results.errors import DriverCrash, EnvironmentFailure
+from isatool.toolchain.environment import Environment
+from isatool.toolchain.model import Family, Toolchain
+from isatool.worker.pool import borrow
+from isatool.worker.process import Worker
+
+FAMILY: Family = "radv"
+VARIABLE_PREFIXES = ("RADV_", "ACO_", "NIR_", "MESA_")
+inputs = shader_inputs
+
+_SHIM = "libamdgpu_noop_drm_shim.so"
+_UNKNOWN_CHIP = re.compile("Unknown family|Failed to find amdgpu GPU")
+_STATISTICS = ("Instructions", "Code size", "VGPRs", "Spilled VGPRs", "Scratch size", "LDS size")
+_INTERMEDIATES = {"NIR Shader(s)": "final.nir", "ACO IR": "aco.ir"}
+_REPEAT = re.compile(r"^(.*\n)\s*\(then repeated (\d+) times\)\n", re.MULTILINE)
+
+_chip_names: dict[tuple[str, str], str] = {}
+"""By build and target: the name that was found to work."""
+
+
+def hooks() -> Environment:
+    return binary.saving("text").with_variables(MESA_SHADER_CACHE_DISABLE="true")
+
+
+def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
+    built = binary.take(worker.folder)
+    if built is None or "Assembly" not in built.texts:
+        return None
+    figures = {"Kernel": entry, "Processor": target and target.generation, "Wave size": built.subgroup_size}
+    figures |= {name: built.statistics.get(name) for name in _STATISTICS}
+    header = "".join(f"; {name}: {value}\n" for name, value in figures.items() if value is not None)
+    # Reports refer to instructions by line, so each gets its own.
+    code = _REPEAT.sub(lambda repeat: repeat[1] * (int(repeat[2]) + 1), built.texts["Assembly"])
+    intermediates = {file: built.texts[name] for name, file in _INTERMEDIATES.items() if name in built.texts}
+    return Dump(entry, f"{header}{code.rstrip()}\n", built.subgroup_size, intermediates=intermediates)
+
+
+def compile_for_target(job: Job) -> Dump:
+    """Mesa calls a new chip by its processor, and renames it some releases later."""
+    key = (job.toolchain.fingerprint, job.target.name)
+    for chip in [_chip_names[key]] if key in _chip_names else [job.target.name, job.target.generation]:
+        try:
+            dump = _compile(job, chip)
+        except DriverCrash as crash:
+            if not _UNKNOWN_CHIP.search(str(crash)):
+                raise
+        else:
+            _chip_names[key] = chip
+            return dump
+    raise job.target.unknown_to(job.toolchain.name)
+
+
+def _compile(job: Job, chip: str) -> Dump:
+    shader = shader_of(job.source, job.deadline)
+    environment = job.toolchain.environment + _absent_gpu(job.toolchain, chip) + hooks() + NO_LAYERS
+    with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
+        if not worker.call(find_device):
+            raise EnvironmentFailure(
+                f"{job.toolchain.name} shows no {chip}. From Mesa 26.0 on, RADV needs {_SHIM} beside it: "
+                "build with -Dtools=drm-shim, or install mesa-drm-shim."
+            )
+        worker.call(compile_shader, shader)
+        dump = read_dump(worker, shader.interface.entry, job.target)
+    if dump is None:
+        raise EnvironmentFailure(f"{job.toolchain.name} gave no listing. RADV needs LLVM to disassemble.")
+    return replace(with_interface(dump, shader.interface), warnings=shader.warnings)
+
+
+def _absent_gpu(toolchain: Toolchain, chip: str) -> Environment:
+    """Mesa's stand-in for the kernel driver where there is one, and else RADV's own null device."""
+    folder = toolchain.library.parent
+    if shim := next(filter(Path.exists, (folder / _SHIM, folder / "../drm-shim" / _SHIM)), None):
+        return Environment(preload=(shim,)).with_variables(AMDGPU_GPU_ID=chip, RADV_FORCE_FAMILY=None)
+    return Environment().with_variables(RADV_FORCE_FAMILY=chip)

@@ -1,0 +1,92 @@
+"""AMD GPUs, gfx9 to gfx12. A thread is a wave, and a port a SIMD. Nothing here was measured by this project.
+
+Arithmetic timings, register files and wave counts are those that Mesa's ACO assumes. Memory latencies
+are ranges around its single figures, 20 cycles for local memory and 320 for the rest. Doubles have
+the rate of consumer chips. Bank conflicts and coalescing are not modelled, nor that gfx11 can run
+some instructions for 64 lanes in one cycle.
+"""
+
+from dataclasses import replace
+
+from isatool.isa.machines.machine import Machine, MessageCost, PipeCost
+from isatool.isa.model import Access, Kind, Space
+
+MOST_REGISTERS = 256
+
+_REQUIRE_WIDTH = (
+    "In Vulkan, chain VkPipelineShaderStageRequiredSubgroupSizeCreateInfo with requiredSubgroupSize = "
+    "{width} to the stage. With clang, -mwavefrontsize64 gives 64 lanes, and the default is 32."
+)
+
+
+def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_bytes: int) -> Machine:
+    """A wave can issue once in a `turn`. The bytes are a port's share for each cycle."""
+    vector = PipeCost("vector", latency - turn, turn, 0, turn)
+    slow = PipeCost("vector", latency + 3 * turn, 4 * turn, 0, 4 * turn)
+    # A double takes two steps, and so does a pair of instructions.
+    double = PipeCost("vector", 6, 8 * turn, 0, 8 * turn)
+    dual = PipeCost("vector", latency - turn, 0, 0, turn / 2, issue=turn)
+    memory = MessageCost("vector memory", (100, 320, 600), memory_bytes, issue=turn, busy_per_register=2)
+    local = MessageCost("local memory", (20, 60, 120), local_bytes, issue=turn, busy_per_register=1)
+    return Machine(
+        step_bytes=step_bytes,
+        pipes={
+            Kind.MAD: vector,
+            Kind.ARITHMETIC: vector,
+            Kind.MOVE: vector,
+            Kind.MATH: slow if turn > 1 else PipeCost("transcendental", 9, 1, 3, 4),
+            Kind.MATRIX: PipeCost("vector", latency, 4, 0, 4),
+            Kind.BRANCH: PipeCost("branch", 0, 0, 0, 0, issue=4),
+            Kind.WAIT: PipeCost("wait", 0, 0, 0, 0),
+        },
+        opcodes={
+            **dict.fromkeys(("v_mul_lo", "v_mul_hi"), slow),
+            **dict.fromkeys(("v_fma.f64", "v_add.f64", "v_mul.f64", "v_rcp.f64", "v_rsq.f64"), double),
+            **dict.fromkeys(("v_dual_fma", "v_dual_add", "v_dual_mul"), dual),
+            **dict.fromkeys(
+                ("ds_swizzle", "ds_permute", "ds_bpermute"), PipeCost("exchange", 40, turn, 0, 2)
+            ),
+        },
+        issue_width=2,
+        integer_pipe=None,
+        scalar_pipe=PipeCost("scalar", max(2 - turn, 0), turn, 0, turn),
+        result_latency={},
+        messages={
+            (None, None): memory,
+            (None, Space.LOCAL): local,
+            (None, Space.CONSTANT): MessageCost("scalar memory", (30, 60, 200), issue=turn, hold=0),
+            (Access.ATOMIC, None): memory._replace(bytes_per_cycle=memory_bytes / 4),
+            (Access.ATOMIC, Space.LOCAL): local._replace(bytes_per_cycle=local_bytes / 2),
+            (Access.BARRIER, None): MessageCost("barrier", (0, 0, 0), issue=20),
+        },
+        banks=None,
+        tokens=None,
+        threads=10,
+        port_registers=256,
+        core_ports=4,
+        core_local_bytes=64 << 10,
+        # Scalar loads cannot reach local memory.
+        block_spaces=frozenset({Space.GLOBAL}),
+        narrower_frees_registers=False,
+        require_width=_REQUIRE_WIDTH,
+    )
+
+
+_GCN = _machine(turn=4, step_bytes=256, latency=4, memory_bytes=16, local_bytes=32)
+_RDNA = replace(
+    _machine(turn=1, step_bytes=128, latency=5, memory_bytes=64, local_bytes=64),
+    threads=16,
+    port_registers=1024,
+    core_local_bytes=128 << 10,
+)
+_PROCESSORS = (
+    (_GCN, 4, "900 902 904 906 909 90c"),
+    (replace(_GCN, threads=8, port_registers=512), 8, "908 90a 940 941 942 950"),
+    (replace(_RDNA, threads=20), 8, "1010 1011 1012 1013"),
+    (_RDNA, 16, "1030 1031 1032 1033 1034 1035 1036 1102 1103 1150 1152 1153"),
+    (replace(_RDNA, port_registers=1536), 24, "1100 1101 1151 1200 1201"),
+)
+
+MACHINES = {f"gfx{name}": machine for machine, _, names in _PROCESSORS for name in names.split()}
+REGISTER_STEPS = {f"gfx{name}": step for _, step, names in _PROCESSORS for name in names.split()}
+"""How many registers a wave of the narrowest width is given at a time."""
