@@ -22,7 +22,7 @@ def span(register: int, offset: int, length: int, register_bytes: int) -> Footpr
 
 def merged(pairs: Footprint) -> Footprint:
     """Joins the masks of any register that is listed twice."""
-    if len(dict(pairs)) == len(pairs):
+    if len(pairs) < 2 or len(dict(pairs)) == len(pairs):
         return pairs
     masks: dict[int, int] = {}
     for register, mask in pairs:

@@ -3,13 +3,15 @@
 import html
 import re
 
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
+from isatool.isa.patterns import pattern
+
+_COLOUR = pattern(r"\x1b\[[\d;]{0,40}[mK]")
 _INVISIBLE = "\ufeff\u200b\u2060"
-_MARKUP = re.compile(r"</?(?:span|div|pre|code|br|p)\b[^<>\n]{0,200}>")
-_ENTITY = re.compile(r"&(?:lt|gt|amp|nbsp|quot|#\d{2,4}|#x[\da-fA-F]{2,4});")
+_MARKUP = pattern(r"</?(?:span|div|pre|code|br|p)\b[^<>\n]{0,200}>")
+_ENTITY = pattern(r"&(?:lt|gt|amp|nbsp|quot|#\d{2,4}|#x[\da-fA-F]{2,4});")
 
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
-_PREFIX = re.compile(
+_PREFIX = pattern(
     "(?:"
     + "|".join(
         [
@@ -31,11 +33,11 @@ _PREFIX = re.compile(
     + ") ?"
 )
 MAX_PREFIXES = 8
-_ADDRESS = re.compile(r"0x([\dA-Fa-f]{1,16})[\]:]$")
+_ADDRESS = pattern(r"0x([\dA-Fa-f]{1,16})[\]:]$")
 _LONGEST_INSTRUCTION_BYTES = 16
 
-FENCE = re.compile(r"```|~~~|\{(?:code|noformat)")
-ELISION = re.compile(
+FENCE = pattern(r"```|~~~|\{(?:code|noformat)")
+ELISION = pattern(
     r"(?://|#|/\*)? ?[\[(<]? ?(?:\.\.+|\. \. \.|…|⋮|snip\b|\d+ (?:more )?(?:lines|instructions)\b)|@@ |--$",
     re.IGNORECASE,
 )

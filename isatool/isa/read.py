@@ -49,13 +49,18 @@ def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Parsing makes many objects and no cycles, and Python would spend a fifth of its time seeking some."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled() or gc.get_freeze_count():
+        yield
+        return
+    gc.collect(1)
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        # This moves them to the oldest generation unexamined. The young garbage of others went above.
+        gc.freeze()
+        gc.unfreeze()
+        gc.enable()
 
 
 def _is_diff(programs: list[Program], lines: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """The syntax of Intel's assembler, which IGC dumps: `mad (16|M0) r2.0<1>:f r58.0<8;1>:f ... {Compacted}`."""
 
-import re
 from functools import partial
 
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
@@ -10,18 +9,19 @@ from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Descriptors, Head, Sen
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.footprints import span
 from isatool.isa.model import Program, RegisterFile
+from isatool.isa.patterns import pattern
 
-_INSTRUCTION = re.compile(
+_INSTRUCTION = pattern(
     rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} ?"
     rf"(?:\(\d\d?\|M\d\d?\)|\(\d\d?\)(?={dotted.CONDITION} [^ <]*+<\d>:))"
     rf"{dotted.CONDITION}|(?:sync\.[a-z]+|jmpi|wait(?= n\d))(?= (?!\(\d))|nop(?= \{{| //|$))"
 )
-_ADDRESS = re.compile(
+_ADDRESS = pattern(
     r"(?:(flat|bti|bss|ss)(?:\[([\w.]+)\])?)?\[(?:\w+\*)?(r\[s0\.\d\d?\](?::\d\d?)?|[\w:]+)"
     r"(?:([-+]0x[\dA-Fa-f]{1,8})|\+\([^)]*\))?\]"
 )
-_SCALAR = re.compile(r"s0\.(\d\d?)")
-_BYTES_RETURNED = re.compile(r"rd:(\d{1,4}) B")
+_SCALAR = pattern(r"s0\.(\d\d?)")
+_BYTES_RETURNED = pattern(r"rd:(\d{1,4}) B")
 _SENDG_REGISTER_BYTES = 64
 _ADDRESS_UNIT = 4
 
@@ -74,7 +74,7 @@ DIALECT = Dialect(
     instruction=_INSTRUCTION,
     opening=OPENING,
     label=dotted.LABEL,
-    note=re.compile(r"//|illegal\b|\[ *\d+\] "),
+    note=pattern(r"//|illegal\b|\[ *\d+\] "),
     resembles=dotted.RESEMBLES,
     end_of_thread=dotted.END_OF_THREAD,
     continues=dotted.continues,

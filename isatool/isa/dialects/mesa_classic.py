@@ -1,6 +1,5 @@
 """Mesa's syntax up to 26.1: `mad(16) g69<1>F g123<8,8,1>F ... { align1 1H @4 };`."""
 
-import re
 from functools import lru_cache
 
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
@@ -18,33 +17,34 @@ from isatool.isa.dialects.intel.syntax import (
 )
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Instruction, Operand, Program
+from isatool.isa.patterns import pattern
 
-_INSTRUCTION = re.compile(
+_INSTRUCTION = pattern(
     r"(?:\([-+]f[\w.]{1,12}\) )?(?:(?:math(?:\.sat)? |sync )?[a-z][\w.]{1,30}+"
     r"(?:\[[^\]]{1,80}\][\w.]{0,20})?\(\d\d?\)(?= (?!r\d))|nop(?= ?;))"
 )
-_HEAD = re.compile(
+_HEAD = pattern(
     r"(?:\([-+](?P<flag>f\d(?:\.\d)?)(?:\.(?P<control>(?:any|all)(?:v|(?:2|4|8|16|32)h)?|[xyzw]))?\) )?"
     r"(?P<name>\w+)(?P<saturate>\.sat)?(?: (?P<function>\w+)|\.(?P<shape>\dx\d)|\[[^\]]*\])?"
     r"(?:\.(?P<condition>n?z|[gl]e?|ne|[eoru])(?:\.(?P<sets>f\d(?:\.\d)?))?)?(?:\((?P<width>\d+)\))?"
 )
 _CONDITIONS = {"z": "eq", "e": "eq", "nz": "ne", "g": "gt", "l": "lt", "o": "ov", "u": "un"}
-_REGISTER = re.compile(
+_REGISTER = pattern(
     r"(?P<modifier>[-~]?(?:\(abs\))?)"
     r"(?:(?P<name>[a-z]+\d{0,3})(?:\.(?P<sub>\d\d?))?|g\[a0(?:\.(?P<word>\d\d?))?(?: -?\d+)?\])"
     r"(?:<(?P<vertical>\d\d?|VxH)(?:,(?P<width>\d\d?),(?P<horizontal>\d))?>)?(?:\.[xyzw]{0,4})?(?P<type>[A-Z]{1,2}8?)?"
 )
 # Hexadecimal digits are lower case, which tells them from the types D and F.
-_IMMEDIATE = re.compile(r"(0x[\da-f]{1,16}|-?[\d.]{1,30}(?:e[-+]?\d+)?|-?inf|-?nan)([A-Z]{1,2})")
-_PAYLOAD = re.compile(
+_IMMEDIATE = pattern(r"(0x[\da-f]{1,16}|-?[\d.]{1,30}(?:e[-+]?\d+)?|-?inf|-?nan)([A-Z]{1,2})")
+_PAYLOAD = pattern(
     r"(?:null|g(\d{1,3})|(?:r\[)?s0(?:\.(\d\d?))?\]?)(?:\.\d+)?(?:<[\d,]+>)?(?:\.[xyzw]+)?[A-Z]{0,2}"
 )
-_DESCRIPTOR = re.compile(r"(0x[\da-f]{1,16})(?:UD)?|a0(?:\.(\d))?<[\d,]+>UD")
-_SEND = re.compile(
+_DESCRIPTOR = pattern(r"(0x[\da-f]{1,16})(?:UD)?|a0(?:\.(\d))?<[\d,]+>UD")
+_SEND = pattern(
     r" ([gn]\S*+) ([gnsr]\S*+)(?: (g\d\S*+|null\S*+))?(?: (?P<descriptor>[0a][x0]\S*+))?(?: ([0a][x0]\S*+))?"
     r"(?: (?P<unit>[a-z][\w/: ]{1,20}?) MsgDesc:(.*+)|[ ;]*)"
 )
-_LENGTH = re.compile(r"\b(mlen|ex_mlen|rlen|src1_len)(?: =)? (\d\d?)\b")
+_LENGTH = pattern(r"\b(mlen|ex_mlen|rlen|src1_len)(?: =)? (\d\d?)\b")
 _UNITS = {
     "sampler": "smpl",
     "gateway": "gtwy",
@@ -64,8 +64,8 @@ _UNITS = {
 }
 _FIRST_NUMBERS = {"a": 16, "acc": 32, "f": 48, "mask": 64, "s": 96, "sr": 112}
 # The type NF is that of a true accumulator.
-_MISNAMED = re.compile(rf"(null|{'|'.join(_FIRST_NUMBERS)})((?<=null)|\d+)((?:\.\d+)?<\d>(?!NF)[A-Z]+)")
-_WRAPPED = re.compile(
+_MISNAMED = pattern(rf"(null|{'|'.join(_FIRST_NUMBERS)})((?<=null)|\d+)((?:\.\d+)?<\d>(?!NF)[A-Z]+)")
+_WRAPPED = pattern(
     r"[^;]*(?:MsgDesc|\} ?;|\b(?:mlen|rlen|\w+_len)\b)|-?(?:g\d+|null|a0)\S*[A-Z]\b|0x[\da-f]|\{"
 )
 
@@ -189,10 +189,10 @@ DIALECT = Dialect(
     name="mesa",
     instruction=_INSTRUCTION,
     opening=OPENING,
-    label=re.compile(r"(LABEL\d+):$|START (B\d+)\b"),
-    note=re.compile(r"//|/\*|END B\d|illegal\(|ERROR: "),
-    resembles=re.compile(r"(?:\S+ ){0,3}\S*\b(?:g[\d.]+|null)<\d|.*(?:MsgDesc:|\{ align1)"),
-    end_of_thread=re.compile(r"\bEOT\b"),
+    label=pattern(r"(LABEL\d+):$|START (B\d+)\b"),
+    note=pattern(r"//|/\*|END B\d|illegal\(|ERROR: "),
+    resembles=pattern(r"(?:\S+ ){0,3}\S*\b(?:g[\d.]+|null)<\d|.*(?:MsgDesc:|\{ align1)"),
+    end_of_thread=pattern(r"\bEOT\b"),
     continues=_continues,
     parse=_parse,
     vocabulary=VOCABULARY,

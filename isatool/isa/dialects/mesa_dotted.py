@@ -1,6 +1,5 @@
 """Mesa's syntax from 26.2: `mad (16) r69:f r34:f r114<0>:f r2:f {@1}`, with defaults left out."""
 
-import re
 from functools import partial
 
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
@@ -9,13 +8,14 @@ from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Program
+from isatool.isa.patterns import pattern
 
 # IGA always prints the lane offset, and a stride of 1 on a destination. This syntax prints neither.
-_INSTRUCTION = re.compile(
+_INSTRUCTION = pattern(
     rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} \(\d\d?(?:\|M[1-9]\d?)?\){dotted.CONDITION}"
     r"(?= )(?! [^ <]*+<1>| \S*\.0<| (?:\S+ ){1,3}(?:\S*\[r|0x[\dA-F]{1,7} 0x)| \[r)|nop(?: \(1\))?(?= \{|$))"
 )
-_SURFACE = re.compile(r"\.(flat|bti|bss|ss)(?:\[((?!A)[\w.]+)\])?(?:\[A([-+]0x[\da-f]{1,8})\])?$")
+_SURFACE = pattern(r"\.(flat|bti|bss|ss)(?:\[((?!A)[\w.]+)\])?(?:\[A([-+]0x[\da-f]{1,8})\])?$")
 # Its printer gives these subregisters in bytes, and the accumulator's in words.
 _SUBREGISTER_BYTES = {"a": 1, "f": 1, "s": 1, "cr": 1, "acc": 2}
 _ADDRESS_UNIT = 2
@@ -47,7 +47,7 @@ DIALECT = Dialect(
     instruction=_INSTRUCTION,
     opening=OPENING,
     label=dotted.LABEL,
-    note=re.compile(r"//|illegal\b|ERROR: "),
+    note=pattern(r"//|illegal\b|ERROR: "),
     resembles=dotted.RESEMBLES,
     end_of_thread=dotted.END_OF_THREAD,
     continues=dotted.continues,

@@ -1,17 +1,17 @@
 """Where each branch may take a lane."""
 
-import re
 from itertools import accumulate
 
 from isatool.isa.body import Body
 from isatool.isa.dialect import Section
 from isatool.isa.model import Instruction
+from isatool.isa.patterns import pattern
 
 # A branch has up to two targets. JIP is where the thread goes when no lane is left, and UIP is where lanes
 # meet again. For endif and join, JIP only skips code that has no live lane, so it takes no lane anywhere.
 _GOES_TO_UIP = ("break", "cont", "goto", "halt", "brc")
 _GOES_NOWHERE = ("endif", "join", "ret")
-_BLOCK_END = re.compile(r"END B\d+((?: ->B\d+)+)")
+_BLOCK_END = pattern(r"END B\d+((?: ->B\d+)+)")
 
 
 def link_branches(body: Body, section: Section, jumps: dict[int, list[str]], jumps_from_next: bool) -> None:

@@ -12,15 +12,16 @@ from isatool.isa.dialects.intel.sends import ADDRESS, Constants, fill_send
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.footprints import merged, span
 from isatool.isa.model import Footprint, Instruction, Kind, Operand, RegisterFile, Sync, file_of
+from isatool.isa.patterns import pattern
 
-_REMARK = re.compile(r"/\*[^*]*+\*/")
-_WORD = re.compile(r"Half Float IMM|(?:[^ \[]|\[[^\]]*+\]?)++")
-_TARGET = re.compile(
+_REMARK = pattern(r"/\*[^*]*+\*/")
+_WORD = pattern(r"Half Float IMM|(?:[^ \[]|\[[^\]]*+\]?)++")
+_TARGET = pattern(
     r"(?:[jJuU][iI][pP]: ?)?(-?(?:0x[\da-fA-F]{1,8}|\d{1,9})(?=D?$|:d$)"
     r"|(?!r\d+(?:\.\d+)?$)[A-Za-z_$.][\w$.]*$)"
 )
-_TOKEN_LIST = re.compile(r"\(((?:\$\d\d?,? ?)*)\)")
-_SHAPE = re.compile(r"([1248])x([1-8])")
+_TOKEN_LIST = pattern(r"\(((?:\$\d\d?,? ?)*)\)")
+_SHAPE = pattern(r"([1248])x([1-8])")
 
 
 _MAX_KNOWN = 1 << 15
@@ -61,8 +62,8 @@ class Decoder:
             words = operands.split()
             if len(words) != count:
                 words = _without_null_source(_words(operands), count)
-            destination = read(words.pop(0))
-            sources = tuple(map(read, words))
+            parts = tuple(map(read, words))
+            destination, sources = parts[0], parts[1:]
             for source in sources:
                 reads += source.footprint
             if len(reads) > 1:

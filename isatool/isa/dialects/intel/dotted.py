@@ -1,6 +1,5 @@
 """The grammar that IGA and Mesa 26.2 share: `(W&f0.0) add.sat (16|M0) (lt)f0.0 r1.0<1>:f ...`."""
 
-import re
 from functools import lru_cache
 
 from isatool.isa.dialect import Garbled
@@ -8,36 +7,37 @@ from isatool.isa.dialects.intel import lsc, operands
 from isatool.isa.dialects.intel.operands import PACKED, Region
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, AddressRegister, Descriptors, Head, Payload, Send
 from isatool.isa.model import Operand
+from isatool.isa.patterns import pattern
 
 PREDICATE = r"(?:\([Wf~][\w&~.]{0,24}\) ?)?"
 MNEMONIC = r"[a-z][\w.]{1,60}+(?:\[[^ ]{1,40}|\([^ ]{1,80}(?= \())?"
 CONDITION = r"(?: \([a-z]{2}\)f\d\.\d)?+"
-LABEL = re.compile(r"([A-Za-z_$.][\w$.]*):(?: ?//.*)?$")
-RESEMBLES = re.compile(
+LABEL = pattern(r"([A-Za-z_$.][\w$.]*):(?: ?//.*)?$")
+RESEMBLES = pattern(
     r"(?:\S+ ){0,2}\S*\(\d+(?:\|M\d+)?\) (?:\S+ )?\S*\b(?:r\d|null|acc\d)"
     r"|(?:\S+ ){0,3}\S*r\d+\.\d+<\d"
 )
-END_OF_THREAD = re.compile(r"\bEOT\b")
+END_OF_THREAD = pattern(r"\bEOT\b")
 
-_HEAD = re.compile(
+_HEAD = pattern(
     r"(?:\((?P<all>W)?&?(?:~?(?P<flag>f\d\.\d)"
     r"(?:\.(?P<control>(?:any|all)(?:v|(?:2|4|8|16|32)h)?|[xyzw]))?)?\) ?)?"
     r"(?P<name>[^ ]+?)(?: ?\((?P<width>\d+)(?:\|M(?P<offset>\d+))?\))?"
     r"(?: \((?P<condition>\w\w)\)(?P<sets>f\d\.\d))?"
 )
-_REGISTER = re.compile(
+_REGISTER = pattern(
     r"(?P<modifier>[-~]?(?:\(abs\)|\(sat\))?)"
     r"(?:(?P<name>[a-z]+\d{0,3})(?:\.(?P<sub>\d\d?))?(?:\.(?:mme\d|nomme|acc\d|noacc))?"
     r"|r\[a0(?:\.(?P<word>\d\d?))?(?: ?[-+,] ?-?\w+)?\])"
     r"(?:<(?P<region>[\d;,VxH]{1,9})>)?(?:\.(?P<swizzle>[xyzwr]{0,4}))?(?::(?P<type>\w+))?"
 )
-_IMMEDIATE = re.compile(r"(-?(?:\d[\w.+-]{0,40}|inf|[qs]?nan(?:\(\w+\))?))(?::(\w+))?")
-_REGION = re.compile(r"(\d\d?)(?:;(\d\d?))?|(?:(\d\d?);|VxH;)?(\d\d?),(\d)")
-_PAYLOAD = re.compile(r"(?:null|r(\d{1,3})|r\[s0\.(\d\d?)\])(?:\.\d+)?(?:<[\d;,]+>)?(?::(\d\d?)|:[a-z]+)?")
-_DESCRIPTOR = re.compile(r"(0x[\dA-Fa-f]{1,16}|\d{1,10})|(?:(0x[\dA-Fa-f]{1,8}):)?a0\.(\d\d?)")
-_LENGTHS = re.compile(r"wr:(\d\d?)h?(?:\+(\d\d?))?[^,]{0,8}, rd:(\d\d?)\b")
-_WRAPPED = re.compile(r"\{|0x[\dA-Fa-f]|[-~]?(?:r\d+|null|acc\d|a0)(?:[.<:]\S| \{|$)|\S*:\w\w?(?: \{|$)")
-_MESSAGE_MNEMONIC = re.compile(r"(?:load|store|atomic|fence|read_state)")
+_IMMEDIATE = pattern(r"(-?(?:\d[\w.+-]{0,40}|inf|[qs]?nan(?:\(\w+\))?))(?::(\w+))?")
+_REGION = pattern(r"(\d\d?)(?:;(\d\d?))?|(?:(\d\d?);|VxH;)?(\d\d?),(\d)")
+_PAYLOAD = pattern(r"(?:null|r(\d{1,3})|r\[s0\.(\d\d?)\])(?:\.\d+)?(?:<[\d;,]+>)?(?::(\d\d?)|:[a-z]+)?")
+_DESCRIPTOR = pattern(r"(0x[\dA-Fa-f]{1,16}|\d{1,10})|(?:(0x[\dA-Fa-f]{1,8}):)?a0\.(\d\d?)")
+_LENGTHS = pattern(r"wr:(\d\d?)h?(?:\+(\d\d?))?[^,]{0,8}, rd:(\d\d?)\b")
+_WRAPPED = pattern(r"\{|0x[\dA-Fa-f]|[-~]?(?:r\d+|null|acc\d|a0)(?:[.<:]\S| \{|$)|\S*:\w\w?(?: \{|$)")
+_MESSAGE_MNEMONIC = pattern(r"(?:load|store|atomic|fence|read_state)")
 _UNIT_SPELLINGS = {
     "hdc0": "dc0",
     "hdc1": "dc1",

@@ -1,11 +1,10 @@
 """Which generation a listing is for, where no header says."""
 
-import re
-
 from isatool.isa.dialect import Garbled, Section
 from isatool.isa.dialects.intel import lsc
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.model import Access
+from isatool.isa.patterns import pattern
 
 REGISTER_BYTES = {"gen9": 32, "gen11": 32, "gen12": 32, "xe-hpg": 32, "xe-hpc": 64, "xe2": 64, "xe3": 64}
 
@@ -17,18 +16,19 @@ _XE3_MARKS = ("sendg", " s0", "[s0", "S@")
 _GEN9_MARKS = ("align16", "Align16", "<2;1>", "pln")
 _GEN11_MARKS = ("rol", "ror", "<8;1>", "<1,1,1>", "mad (")
 # No operand spans more than two registers, and a subregister lies inside its register.
-_NEEDS_64_BYTES = re.compile(
+_NEEDS_64_BYTES = pattern(
     r"\(32(?:\|M0)?\) [rg][\d.]+(?:<1>)?(?::u?d|:f|U?D|F)? "
     r"|\(16(?:\|M\d+)?\) [rg][\d.]+(?:<1>)?(?::u?q|:df|U?Q|DF) "
     r"|[rg]\d+\.(?:[89]|1[0-5])(?:<[\d,;]+>)?(?::u?d|:f|U?D|F)\b|\bf[23]\.[01]|\$(?:1[6-9]|[23]\d)[ ,]*[.}]"
 )
+_COMMENT = pattern("//.*")
 # Before Xe3, the end-of-thread message must be sent from r112 or above.
 _FIRST_END_OF_THREAD_REGISTER = 112
 
 
 def infer_generation(section: Section, syntax: Syntax) -> str | None:
     """The oldest generation that explains the text, or None if nothing in it tells."""
-    code = "\n".join([text.partition("//")[0] for *_, text in section.statements])
+    code = _COMMENT.sub("", "\n".join([text for _, _, _, text in section.statements]))
 
     def has(marks: tuple[str, ...]) -> bool:
         return any(mark in code for mark in marks)

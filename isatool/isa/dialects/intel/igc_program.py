@@ -6,9 +6,10 @@ from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.model import Program
+from isatool.isa.patterns import pattern
 from isatool.results.program import Reported
 
-OPENING = re.compile(r"//\.(?:kernel|platform) ")
+OPENING = pattern(r"//\.(?:kernel|platform) ")
 
 # By the start of the platform's name; the first that fits is taken.
 _PLATFORMS = {
@@ -20,10 +21,10 @@ _PLATFORMS = {
     "xe2": ("XE2", "LNL", "BMG"),
     "xe3": ("XE3", "PTL"),
 }
-_FIELD = re.compile(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
-_REGISTER_LIMIT = re.compile(r"//\.thread_config numGRF=(\d{1,3})\b")
+_FIELD = pattern(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
+_REGISTER_LIMIT = pattern(r"//\.thread_config numGRF=(\d{1,3})\b")
 # IGC writes the first with -g, and the tools of Intel's PTI the second.
-_SOURCE_LINE = re.compile(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
+_SOURCE_LINE = pattern(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
 
 
 def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:

@@ -4,13 +4,13 @@ The fields are those of `lsc_msg_desc` in Mesa's back end and of IGA's message d
 (mnemonics, and the 64-bit descriptors of sendg) are turned into this one, so that it is decoded once.
 """
 
-import re
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.model import Access, Space
+from isatool.isa.patterns import pattern
 
 UNITS = {"ugm": Space.GLOBAL, "ugml": Space.GLOBAL, "slm": Space.LOCAL, "tgm": Space.IMAGE}
 
@@ -42,7 +42,7 @@ _DATA_SIZES = ("8", "16", "32", "64", "8u32", "16u32", "16u32h")
 _BYTES_IN_MEMORY = (1, 2, 4, 8, 1, 2, 2, 0)
 _BYTES_IN_REGISTER = (1, 2, 4, 8, 4, 4, 4, 0)
 _ADDRESS_BYTES = (0, 2, 4, 8)
-_MNEMONIC = re.compile(
+_MNEMONIC = pattern(
     r"(?P<operation>\w+)\.(?P<unit>\w+)"
     r"(?:\.d(?P<data>8u32|16u32h?|8|16|32|64)(?:x(?P<vector>\d\d?))?(?P<order>[tv]{0,2})"
     r"(?:\.(?P<channels>[xyzw]{1,4}))?\.a(?P<address>16|32|64)[us]?)?(?:\.|$)"

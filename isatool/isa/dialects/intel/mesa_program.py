@@ -8,18 +8,19 @@ from isatool.isa.dialects.intel.mesa_vectors import bound_lane_reads
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.model import Program
+from isatool.isa.patterns import pattern
 from isatool.results.program import Reported
 
-OPENING = re.compile(r"Native code for |(?:[A-Z]{2,5} )?SIMD\d+ shader: \d+ inst")
+OPENING = pattern(r"Native code for |(?:[A-Z]{2,5} )?SIMD\d+ shader: \d+ inst")
 
-_TITLE = re.compile(
+_TITLE = pattern(
     r"Native code for (.*?) ?\b(\w{1,30}(?: control| evaluation)?) shader ?(.*?) ?"
     r"(?:\((?:src_hash|sha1|blake3) (\w+)|$)"
 )
 _NUMBER = r"(\d{1,12})"
 _REGISTERS = rf"GRF registers: {_NUMBER}"
-_SCHEDULER = re.compile(r"scheduled with mode ([\w-]+)")
-_WORKGROUP = re.compile(r"workgroup[-_]size: (\d{1,5}), (\d{1,5}), (\d{1,5})(?! \(variable)\b")
+_SCHEDULER = pattern(r"scheduled with mode ([\w-]+)")
+_WORKGROUP = pattern(r"workgroup[-_]size: (\d{1,5}), (\d{1,5}), (\d{1,5})(?! \(variable)\b")
 
 # `pre_modes` in brw_allocate_registers: the first that allocates with no spill is kept.
 _MODES = ["top-down", "non-lifo", "none", "lifo"]
@@ -48,8 +49,8 @@ def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program
     return program
 
 
-def _number(pattern: str, text: str) -> int | None:
-    found = re.search(rf"(?<!\d){pattern}", text)
+def _number(form: str, text: str) -> int | None:
+    found = re.search(rf"(?<!\d){form}", text)
     return int(found[1]) if found else None
 
 

@@ -1,13 +1,12 @@
 """Finds the vector behind the indirect reads with which Mesa picks a lane."""
 
-import re
-
 from isatool.isa.dialects.intel.operands import type_bytes
 from isatool.isa.dialects.intel.sends import ADDRESS
 from isatool.isa.footprints import merged, spread
 from isatool.isa.model import Instruction, Kind, Program
+from isatool.isa.patterns import pattern
 
-_DISPLACEMENT = re.compile(r"\[a0(?:\.0)?(?: (?:\+ )?(\d{1,4}))?\]")
+_DISPLACEMENT = pattern(r"\[a0(?:\.0)?(?: (?:\+ )?(\d{1,4}))?\]")
 _LOOK_BACK = 8
 
 

@@ -1,13 +1,13 @@
 """Types, immediates and register regions, down to the bytes that they touch."""
 
-import re
 import struct
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.footprints import span, spread
 from isatool.isa.model import Footprint, Operand, RegisterFile
+from isatool.isa.patterns import pattern
 
 TYPES = {
     "b": "s8", "ub": "u8", "w": "s16", "uw": "u16", "d": "s32", "ud": "u32", "q": "s64", "uq": "u64",
@@ -34,7 +34,7 @@ _BASES = {name: int(base) for name, base in _FILES.items()}
 _BASES |= {name: RegisterFile.SPECIAL + 16 * index for index, name in enumerate(_SPECIAL)}
 _BASES["mask"] = _BASES["ce"]
 REGISTER_NAME = rf"(?:(?:{'|'.join(sorted(_BASES, key=len, reverse=True))})\d{{1,3}}|ip|ce|sp|tdr)"
-_NUMBERED = re.compile(r"([a-z]+)(\d*)")
+_NUMBERED = pattern(r"([a-z]+)(\d*)")
 
 
 class Region(NamedTuple):
@@ -55,6 +55,7 @@ def type_named(letters: str) -> str:
     return TYPES[letters]
 
 
+@cache
 def type_bytes(type_name: str) -> int:
     return max(TYPE_BITS[type_name] // 8, 1)
 

@@ -1,13 +1,13 @@
 """The words between an instruction's braces: scoreboard marks, lane groups and switches."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.model import Sync
+from isatool.isa.patterns import pattern
 
-_OPTION = re.compile(
+_OPTION = pattern(
     r"(?P<pipe>[AFILMS]?)@(?P<distance>\d)|\$(?P<token>\d\d?)(?:\.(?P<wait>dst|src|inc))?"
     r"|(?P<group>[1-8])(?P<lanes>[NQH])|[A-Za-z]\w*"
 )

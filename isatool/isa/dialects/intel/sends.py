@@ -56,39 +56,53 @@ def fill_send(instruction: Instruction, send: Send, last: bool, size: int, const
     stated = result.length, first.length, second.length
     shape = shape_of(written, descriptor, extended, stated, instruction.width, size, last)
     returned, first_length, second_length = shape.lengths
-    whole = (1 << size) - 1
 
     if first.gather is None:
-        sent = _run(first, first_length, whole) + _run(second, second_length, whole)
+        sources, sent = _sources(first, second, first_length, second_length, shape.address_bytes, size)
     else:
         reads += span(SCALAR, first.gather, first_length, size)
-        sent = _pairs(constants.read(SCALAR, first.gather, first_length) or (), whole)
-    if sent:
-        count = -(-shape.address_bytes // size)
-        address = (
-            sent[:count] if shape.address_bytes >= size else ((sent[0][0], (1 << shape.address_bytes) - 1),)
-        )
-        data = sent[count:]
-        instruction.sources = (Operand(first.text, merged(address), ""),)
-        if data:
-            instruction.sources += (Operand(second.text if second_length else "", merged(data), ""),)
-        reads += address + data
-    elif first.gather is not None:
-        instruction.sources = (Operand(first.text, merged(reads), "", indirect=True),)
-
+        listed = constants.read(SCALAR, first.gather, first_length) or b""
+        sources, sent = _parted(listed, first.text, "", shape.address_bytes, size)
+        sources = sources or (Operand(first.text, merged(reads), "", indirect=True),)
     if result.register is not None:
-        instruction.writes = _run(result, returned, shape.small_reply or whole)
-        instruction.destination = Operand(result.text, instruction.writes, "")
-    instruction.message, instruction.reads = shape.message, merged(instruction.reads + reads)
+        instruction.destination = _result(result, returned, shape.small_reply or (1 << size) - 1)
+        instruction.writes = instruction.destination.footprint
+    reads = instruction.reads + reads
+    instruction.sources, instruction.reads = sources, merged(reads + sent) if reads else sent
+    instruction.message = shape.message
     instruction.falls_through = not last or instruction.predicated
 
 
-def _run(payload: Payload, length: int, mask: int) -> Footprint:
-    return (
-        () if payload.register is None else _pairs(range(payload.register, payload.register + length), mask)
-    )
-
-
 @lru_cache(maxsize=1 << 13)
-def _pairs(registers: Sequence[int], mask: int) -> Footprint:
-    return tuple((register, mask) for register in registers)
+def _sources(
+    first: Payload, second: Payload, first_length: int, second_length: int, address_bytes: int, size: int
+) -> tuple[tuple[Operand, ...], Footprint]:
+    registers = [*_run(first, first_length), *_run(second, second_length)]
+    return _parted(registers, first.text, second.text if second_length else "", address_bytes, size)
+
+
+def _parted(
+    registers: Sequence[int], address_text: str, data_text: str, address_bytes: int, size: int
+) -> tuple[tuple[Operand, ...], Footprint]:
+    """The address and any data as operands, and all that they read."""
+    if not registers:
+        return (), ()
+    count = max(-(-address_bytes // size), 1)
+    address = _footprint(registers[:count], (1 << min(address_bytes, size)) - 1)
+    data = _footprint(registers[count:], (1 << size) - 1)
+    if not data:
+        return (Operand(address_text, address, ""),), address
+    return (Operand(address_text, address, ""), Operand(data_text, data, "")), merged(address + data)
+
+
+@lru_cache(maxsize=1 << 12)
+def _result(payload: Payload, length: int, mask: int) -> Operand:
+    return Operand(payload.text, _footprint(_run(payload, length), mask), "")
+
+
+def _run(payload: Payload, length: int) -> range:
+    return range(0) if payload.register is None else range(payload.register, payload.register + length)
+
+
+def _footprint(registers: Sequence[int], mask: int) -> Footprint:
+    return tuple(dict.fromkeys(registers, mask).items())
