@@ -113,6 +113,12 @@ class _Layout:
         return self.place(written if isinstance(written, Path) else (self._folder / written).resolve())
 
     def with_fills_moved(self, arguments: Table) -> Table:
+        # TOML puts plain values before tables, and numbers may be matched to parameters by their order.
+        if any(isinstance(entry, dict) and "value" in entry for entry in arguments.values()):
+            arguments = {
+                name: entry if isinstance(entry, dict) else {"value": entry}
+                for name, entry in arguments.items()
+            }
         return {
             name: entry | {"fill": self.moved(entry["fill"])}
             if isinstance(entry, dict) and is_file_fill(entry.get("fill"))

@@ -106,3 +106,9 @@ def test_a_confined_source_may_have_plain_line_marks_and_comments(write_case, tm
     source = '#line 7 "k.cl"\n# 9 "<built-in>" 3\n// As in #12, which\n/* sums */ // include the edge\n'
     (tmp_path / "case" / "k.cl").write_text(source)
     assert load_case(write_case(), confined=True).confined
+
+
+def test_exported_numbers_keep_their_order(write_case, tmp_path):
+    path = write_case("[arguments]\nfirst = { type = 'int32', value = 1 }\nsecond = 2")
+    copy = load_case(export_case(load_case(path), tmp_path / "out"))
+    assert list(copy.left.arguments) == ["first", "second"]

@@ -37,6 +37,15 @@ class Pipeline:
     """By set number. A set that the shader skips has an empty layout."""
     _owned: ExitStack
 
+    def record_binding(self, commands: Any, sets: Any, pushed: bytes) -> None:
+        """`sets` is None for a shader with no descriptors."""
+        point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
+        vk.lib.vkCmdBindPipeline(commands, point, self.handle)
+        if sets is not None:
+            vk.lib.vkCmdBindDescriptorSets(commands, point, self.layout, 0, len(sets), sets, 0, vk.ffi.NULL)
+        if pushed:
+            vk.lib.vkCmdPushConstants(commands, self.layout, _COMPUTE, 0, len(pushed), pushed)
+
     def destroy(self) -> None:
         self._owned.close()
 

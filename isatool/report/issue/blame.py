@@ -6,6 +6,7 @@ from isatool.results.bug import Claim
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.timing import Timing
+from isatool.results.verification import Check
 from isatool.toolchain.nearest import release_of
 
 
@@ -23,7 +24,7 @@ def other_side(side: SideName) -> SideName:
 def blame(run: Comparison, asked: SideName | None) -> Blame:
     if run.execution and run.execution.error is not None:
         return Blame("failure", asked, proven=False)
-    if run.verified is False:
+    if failed_checks(run):
         wrong = _wrong_side(run)
         return Blame("wrong-results", asked or wrong, proven=wrong is not None and asked in (None, wrong))
     slower = slower_side(run)
@@ -78,12 +79,15 @@ def newer_side(run: Comparison) -> SideName | None:
     return "left" if left > right else "right"
 
 
+def failed_checks(run: Comparison) -> list[Check]:
+    return run.execution.verification.failures if run.execution and run.execution.verification else []
+
+
 def ran_as_listed(run: Comparison, side: SideName) -> bool:
     return run.sides[side].build.device is not None
 
 
 def _wrong_side(run: Comparison) -> SideName | None:
     """The only one that fails on its own or against numpy, if its listed code is what ran."""
-    failures = run.execution.verification.failures if run.execution and run.execution.verification else []
-    wrong = {check.side for check in failures if check.against != "left"}
+    wrong = {check.side for check in failed_checks(run) if check.against != "left"}
     return side if len(wrong) == 1 and ran_as_listed(run, side := wrong.pop()) else None

@@ -5,6 +5,7 @@ from textwrap import shorten
 from isatool.report.issue.blame import (
     Blame,
     evidence_timing,
+    failed_checks,
     newer_side,
     other_side,
     ran_as_listed,
@@ -111,7 +112,8 @@ def _size(run: Comparison, slower: SideName) -> str:
 
 
 def _introduction(run: Comparison) -> str:
-    left, right = (f"{API_NAMES[run.sides[name].build.api]} through {side_name(run, name)}" for name in SIDES)
+    named = ((API_NAMES[run.sides[name].build.api], side_name(run, name)) for name in SIDES)
+    left, right = (name if api in name else f"{api} through {name}" for api, name in named)
     return f"This compares {left}, on the left, with {right}, on the right."
 
 
@@ -165,8 +167,7 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
             "Both kernels finish.",
         )
     else:
-        failures = execution.verification.failures if execution.verification else []
-        actual = ["\n".join(f"- {as_text(check.message)}" for check in failures[:_MOST_FINDINGS])]
+        actual = ["\n".join(f"- {as_text(check.message)}" for check in failed_checks(run)[:_MOST_FINDINGS])]
         expected = "The outputs agree, within the case's tolerances."
         wrong = f"gives wrong results with {who}" if blame.proven else "gives results that differ"
         headline = f"{run.name} {wrong} on {devices}"

@@ -23,7 +23,8 @@ def compiler_name(run: Comparison, side: SideName) -> str:
     build = run.sides[side].build
     known = _BY_DIALECT.get(getattr(run, side).dialect)
     if known is None:
-        return f"{API_NAMES[build.api]} driver {build.version}"
+        vendor = (build.device or "").partition(" ")[0]
+        return f"{vendor} {API_NAMES[build.api]} {build.version}"
     if known[1] is IGC and build.device and build.toolchain == "system":
         return f"IGC of compute-runtime {build.version}"
     return f"{known[0]} {build.version.removeprefix('Mesa ')}"

@@ -17,18 +17,19 @@ _COMMON = re.compile(
 )
 _SHORTEST_NAME = 3
 _WORD = re.compile(r"[^\W_]+")
-_PART = r"""[^\s/\\"'`:;,()<>]+"""
+_PART = r"""[^\s/\\"'`:;,()<>*]+"""
 # A folder's name may hold spaces. Where the path ends cannot then be told, so a file's name may not.
 _FOLDER = rf"{_PART}(?: {_PART}){{0,3}}"
 _START = r"(?:(?<![\w./*)\]\\-])|(?<=-I)|(?<=file://))"
-_FOLDERS = re.compile(rf"{_START}(?:[A-Za-z]:)?[/\\](?:{_FOLDER}[/\\]+){{1,64}}")
-_HOME = re.compile(
-    rf"{_START}(?:(?:/{_PART}){{0,3}}?/(?:home|Users)/|[A-Za-z]:[/\\]+Users[/\\]+)"
-    rf"(?:{_FOLDER}(?=[/\\])|{_PART})"
-)
+_DRIVE = r"[A-Za-z]:[/\\]+"
+_FOLDERS = re.compile(rf"{_START}(?:/{_FOLDER}/+|{_DRIVE})(?:{_FOLDER}[/\\]+)*")
+_HOMES = rf"(?:/{_PART}){{0,3}}?/(?:home|Users)/|{_DRIVE}Users[/\\]+"
+_HOME = re.compile(rf"{_START}(?:{_HOMES})(?:{_FOLDER}(?=[/\\])|{_PART})")
 _COMMENT_OR_STRING = re.compile(
-    r"""//(?P<line>(?:\\\r?\n|[^\r\n])*)|/\*(?P<block>.*?)(?:\*/|\Z)"""
-    r"""|^[ \t]*\#[ \t]*(?:line)?[ \t]*\d+[ \t]+"(?P<file>[^"\n]*)"|"(?P<string>(?:\\.|[^"\\\n])*+)"?|'\\?.'""",
+    r"//(?P<line>(?:\\\r?\n|[^\r\n])*+)|/\*(?P<block>.*?)(?:\*/|\Z)"
+    r'|^[ \t]*#[ \t]*(?:line[ \t]*)?\d+[ \t]+"(?P<file>[^"\n]*)"'
+    r'|"(?P<string>(?:\\.|[^"\\\n])*+)"?'
+    r"|'\\?.'",
     re.DOTALL | re.MULTILINE,
 )
 # With -g, IGC quotes the source in its listing and its vISA.
@@ -67,7 +68,7 @@ class Scrubber:
         ]
         self._name = re.compile(rf"(?<![^\W_])(?:{_any_of(telling)})(?![^\W_])", re.IGNORECASE)
         self._address = re.compile(rf"(?<![\w.-])(?:{_any_of(names)})@[A-Za-z][\w.-]*", re.IGNORECASE)
-        self._home = re.compile(rf"(?<![\w.])(?:{_any_of(_homes())})(?![\w-])")
+        self._home = re.compile(rf"{_START}(?:{_any_of(_homes())})(?![\w-])")
 
     def prose(self, text: str) -> str:
         """For a message, a version or a description."""

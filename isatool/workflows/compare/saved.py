@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from os.path import normpath
 from pathlib import Path
 
@@ -50,12 +51,12 @@ def portable_files(run: Comparison) -> dict[str, bytes]:
     for files in (side.files for side in run.sides.values()):
         names += filter(None, [files.source, files.listing, files.spirv, *files.intermediates])
     # An editor's swap and backup files are not sources, and some hold the names of the user and the host.
-    names += [
+    sources = (
         str(file.relative_to(folder))
         for file in (folder / SOURCES).rglob("*")
         if not file.is_dir() and not file.name.endswith(("~", ".swp"))
-    ]
-    paths = {name: _plain_file(folder, name) for name in names}
+    )
+    paths = {name: _plain_file(folder, name) for name in chain(names, sources)}
     require_within_limits(folder, [file.stat().st_size for file in paths.values()])
     return {name: file.read_bytes() for name, file in paths.items()} | {
         run.case_file: _portable_case(run, paths[run.case_file])
@@ -96,6 +97,6 @@ def _portable_case(run: Comparison, file: Path) -> bytes:
         table = getattr(document, name)
         if table is None:
             raise InputError(f"{file} has no {name} side, so it is not the case of this run.")
-        if not is_released(str(table.get("toolchain"))):
+        if not is_released(str(table.get("toolchain"))) or not is_released(side.build.toolchain):
             table["toolchain"] = offline_toolchain(side.build)
     return msgspec.toml.encode(document)

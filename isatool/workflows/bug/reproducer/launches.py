@@ -11,8 +11,8 @@ from isatool.case.binding import bind, dispatch_of
 from isatool.case.interface import ParameterKind
 from isatool.case.model import Array, Case
 from isatool.case.steps import Memory, Size
-from isatool.report.issue.blame import other_side
-from isatool.results.execution import Execution
+from isatool.report.issue.blame import failed_checks, other_side
+from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.listing import Api
 from isatool.workflows.bug.reproducer import opencl, vulkan
@@ -28,12 +28,10 @@ class Launches(NamedTuple):
     exact_inputs: bool
 
 
-def launches_of(
-    case: Case, name: SideName, listed: Kernel, folder: Path, execution: Execution | None
-) -> Launches:
+def launches_of(case: Case, name: SideName, listed: Kernel, folder: Path, run: Comparison) -> Launches:
     """`listed` is built already. Results that differed are shown at the sizes and elements where they did."""
-    failures = execution.verification.failures if execution and execution.verification else []
-    on_cpu = execution is not None and any(device.kind == "cpu" for device in execution.devices.values())
+    failures, devices = failed_checks(run), run.execution.devices.values() if run.execution else []
+    on_cpu = any(device.kind == "cpu" for device in devices)
     ran = case.on_cpu if failures and on_cpu and case.on_cpu else case
     side, host = ran.sides[name], HOSTS[ran.sides[name].api]
     inputs = inputs_of(side, prefer_exact=bool(failures))

@@ -25,8 +25,9 @@ _ADDRESSING = {"edge": "CLAMP_TO_EDGE", "border": "CLAMP", "repeat": "REPEAT", "
 def build(kernel: Kernel, stem: str, folder: Path) -> Built:
     text, options = _program(kernel, folder)
     entry = kernel.options.entry or interface(kernel).entry
-    arguments = ", ".join(map(string, [f"{stem}.cl", options, entry]))
-    return Built([], [f"Kernel {kernel.variable} = build({arguments});"], {f"{stem}.cl": text.encode()})
+    fields = ", ".join(map(string, [f"{stem}.cl", options, entry]))
+    statements = [f"Kernel {kernel.variable} = {{{fields}, NULL}};", f"build(&{kernel.variable});"]
+    return Built([], statements, {f"{stem}.cl": text.encode()})
 
 
 def ocloc_command(kernel: Kernel, stem: str, folder: Path, target: Target, first_series: bool) -> str:
@@ -63,7 +64,7 @@ def dispatch(
 ) -> list[str]:
     items, group_size = (", ".join(map(str, size)) for size in (step.items, step.group_size or (0,)))
     sizes = f".dimensions = {len(step.items)}, .items = {{{items}}}, .group_size = {{{group_size}}}"
-    lines = [f"dispatch({kernel.variable}, (Dispatch){{{sizes}}});"]
+    lines = [f"dispatch(&{kernel.variable}, (Dispatch){{{sizes}}});"]
     for index, (parameter, value) in enumerate(zip(interface.parameters, step.values, strict=True)):
         match value:
             case Memory(name):

@@ -36,7 +36,7 @@ def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None)
     built, launches, notes = host.build(listed, stem, folder), None, []
     if case is not None and case.runnable:
         try:
-            launches = launches_of(case, name, listed, folder, run.execution)
+            launches = launches_of(case, name, listed, folder, run)
         except IsatoolError as error:
             cause = str(error).replace(f"{folder}/", "").rstrip(".")
             notes.append(f"{stem}.c builds its kernel, but does not run it: {cause}.")

@@ -4,7 +4,7 @@
 
 #include "arrays.h"
 
-typedef struct { cl_program program; const char *entry; } Kernel;
+typedef struct { const char *path, *options, *entry; cl_program program; } Kernel;
 typedef struct { Array array; cl_mem handle; size_t region[3]; } Memory;
 typedef struct { cl_kernel kernel; cl_uint dimensions; size_t items[3], group_size[3]; } Dispatch;
 
@@ -37,18 +37,18 @@ static inline void open_device(void) {
     check(status, "clCreateContext");
 }
 
-static inline Kernel build(const char *path, const char *options, const char *entry) {
+static inline void build(Kernel *kernel) {
     size_t size;
-    const char *text = read_file(path, &size);
+    const char *text = read_file(kernel->path, &size);
     cl_program program = clCreateProgramWithSource(context, 1, &text, &size, &status);
-    if ((status = clBuildProgram(program, 1, &device, options, NULL, NULL))) {
+    if ((status = clBuildProgram(program, 1, &device, kernel->options, NULL, NULL))) {
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
         char *log = calloc(size + 1, 1);
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
         fputs(log, stderr);
     }
     check(status, "clBuildProgram");
-    return (Kernel){program, entry};
+    kernel->program = program;
 }
 
 static inline Memory *buffer(Array array) {
@@ -67,8 +67,8 @@ static inline Memory *image(Array array, size_t width, size_t height, cl_image_f
 }
 
 /* A group size of 0 leaves it to the driver. The set_ functions give the latest dispatch its arguments. */
-static inline void dispatch(Kernel kernel, Dispatch sizes) {
-    sizes.kernel = clCreateKernel(kernel.program, kernel.entry, &status);
+static inline void dispatch(const Kernel *kernel, Dispatch sizes) {
+    sizes.kernel = clCreateKernel(kernel->program, kernel->entry, &status);
     check(status, "clCreateKernel");
     dispatches[dispatch_count++] = sizes;
 }
