@@ -27,7 +27,7 @@ _PREFIX = pattern(
             r"(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b:?",
             r"[\w./-]{1,200}:\d+:",  # grep -n over several files.
             r"\d+(?:[:.|]|(?= |$))",  # Line numbers.
-            r"(?!L\d|LABEL\d|_)[\w.-]{1,60}(?:\[\d+\])?(?::(?= )| \|)",  # `MESA: `, `0x0010: `, `web-1 | `.
+            r"(?!L\d|\.L|LABEL\d|_)[\w.-]{1,60}(?:\[\d+\])?(?::(?= )| \|)",  # `MESA: `, `0x0010: `, `web-1 | `.
         ]
     )
     + ") ?"
