@@ -1,15 +1,14 @@
 """Listings from a file, standard input or a folder of dumps."""
 
 import re
-import sys
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from isatool.isa.model import Program
 from isatool.isa.read import MAX_LISTING_BYTES, read_programs
 from isatool.results.errors import InputError
+from isatool.results.text_file import STANDARD_INPUT, name_of_input, read_text_file
 
-STANDARD_INPUT = "-"
 MAX_FOLDER_FILES = 100_000
 
 # IGC leaves dozens of other files beside each listing. These are large, binary or IR.
@@ -48,10 +47,7 @@ def read_listings(path: Path | str, generation: str | None = None) -> list[Listi
 
 def read_file(path: Path | str, generation: str | None = None) -> ListingFile:
     """`-` is standard input."""
-    if str(path) == STANDARD_INPUT:
-        name, text = "standard input", _decode(sys.stdin.buffer, "standard input")
-    else:
-        name, text = str(path), _text_of(Path(path))
+    name, text = name_of_input(path), _text_of(path)
     programs = read_programs(text, generation)
     if not programs:
         raise InputError(f"{name} holds no GPU instructions: {_what_it_is(text)}. {_EXPECTED}")
@@ -71,25 +67,8 @@ def _candidates(folder: Path) -> list[Path]:
     return sorted(files)
 
 
-def _text_of(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_LISTING_BYTES:
-            raise _too_large(str(path))
-        with path.open("rb") as stream:
-            return _decode(stream, str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _decode(stream: BinaryIO, name: str) -> str:
-    data = stream.read(MAX_LISTING_BYTES + 1)
-    if len(data) > MAX_LISTING_BYTES:
-        raise _too_large(name)
-    return data.decode("utf-8-sig", errors="replace")
-
-
-def _too_large(name: str) -> InputError:
-    return InputError(f"{name} is over the limit of {MAX_LISTING_BYTES >> 20} MiB. Split it by shader.")
+def _text_of(path: Path | str) -> str:
+    return read_text_file(path, MAX_LISTING_BYTES, "Split it by shader.")
 
 
 def _what_it_is(text: str) -> str:

@@ -8,13 +8,14 @@ from msgspec.structs import asdict, replace
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
-from isatool.isa.files import STANDARD_INPUT, read_listings
+from isatool.isa.files import read_listings
 from isatool.isa.model import Program
 from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
 from isatool.results.diff import Diff
 from isatool.results.errors import InputError
 from isatool.results.listing_diff import ListingDiff
+from isatool.results.text_file import STANDARD_INPUT
 
 
 class DiffedPair(NamedTuple):

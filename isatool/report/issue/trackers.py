@@ -27,3 +27,4 @@ _IGC_HEADINGS: dict[Section, str] = {
     "evidence": "### ISA",
 }
 IGC = Tracker("https://github.com/intel/intel-graphics-compiler/issues/new", _IGC_HEADINGS)
+COMPUTE_RUNTIME = Tracker("https://github.com/intel/compute-runtime/issues/new/choose", _IGC_HEADINGS)

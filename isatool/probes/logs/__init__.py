@@ -1,0 +1,1 @@
+"""Other benchmarks' output, read into the measurements that the probes make."""

@@ -1,0 +1,1 @@
+"""clpeak: its text, and its XML, JSON and CSV files."""

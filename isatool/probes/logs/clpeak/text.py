@@ -1,0 +1,107 @@
+"""What clpeak prints: `name : value` rows under headings that give the unit."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from isatool.isa.paste import ELISION, FENCE
+from isatool.probes.logs.banners import names_a_device
+from isatool.probes.logs.clpeak.meanings import (
+    LATENCY,
+    TOOL,
+    UNITS,
+    VECTOR,
+    identify,
+    known_title,
+    transfer_test,
+)
+from isatool.probes.logs.clpeak.outcomes import STATUSES, valued, without_value
+from isatool.probes.logs.model import Entry, Event, Line, Log, Outcome, Test, Unread
+from isatool.probes.logs.values import CUT_OFF, NUMBER
+
+_HEADING = re.compile(rf"`?(?P<title>\w.{{0,100}}) \((?P<unit>{'|'.join(UNITS)})\)", re.I)
+_ROW = re.compile(r"`?(?P<metric>\w[^:]{0,60}?)(?P<space> ?): ?(?P<rest>.*?) ?`*")
+_VALUE = re.compile(rf"(?P<number>{NUMBER})(?P<us> us)?(?: ?\(was [^)]*\)?)?", re.I)
+_TWO_PLACES = re.compile(r".*[.,]\d\d")
+_STATUS = re.compile(rf"\[({'|'.join(STATUSES)})\] ?(.*)", re.I)
+_FAILED_CALL = re.compile(r"cl\w+ ?\(-\d+\).*|Out of (?:resources|memory).*", re.I)
+_NO_SUPPORT = re.compile(r"No (half|double) precision support! Skipped", re.I)
+# 1.x prints a row's name before it runs the test.
+_INTERRUPTED = Outcome("timeout", reason="It was interrupted before it gave a value.")
+_UNFINISHED = Outcome(
+    "timeout", reason="The output stops before its value: it hung, or the rest is not here."
+)
+
+
+@dataclass
+class _Section:
+    title: str
+    unit: str
+    end: int
+    """The position of its last row so far, among the lines that are not blank."""
+    metrics: set[str] = field(default_factory=set)
+
+
+def read_text(log: Log) -> Iterator[Event]:
+    section = None
+    for index, line in enumerate(log.lines):
+        if heading := line.match(_HEADING):
+            section = _Section(heading["title"], heading["unit"], index)
+        elif missing := line.match(_NO_SUPPORT):
+            test = identify(f"{missing[1]}-precision compute", "", "gflops")
+            yield Entry(line.number, TOOL, test, Outcome("unsupported", reason="The device lacks this type."))
+        elif section and not section.metrics and (status := line.match(_STATUS)):
+            test = identify(section.title, "", section.unit)
+            yield Entry(line.number, TOOL, test, without_value(status[1], status[2]))
+        elif _ends_a_section(line):
+            section = None
+        elif row := line.match(_ROW):
+            # The same row twice means that a heading between them was lost.
+            if section and row["metric"] in section.metrics:
+                section = None
+            # Only --describe and --verbose put other text among the rows, and those rows are indented.
+            is_inside = section and (
+                index == section.end + 1 or "    " in line.raw.partition(row["metric"])[0]
+            )
+            if event := _read_row(line, row, section if is_inside else None):
+                yield event
+                if section and is_inside:
+                    section.end = index
+                    section.metrics.add(row["metric"])
+
+
+def _ends_a_section(line: Line) -> bool:
+    return names_a_device(line) or any(FENCE.match(each) or ELISION.match(each) for each in line.readings)
+
+
+def _read_row(line: Line, row: re.Match[str], section: _Section | None) -> Event | None:
+    metric, value = row["metric"], _VALUE.fullmatch(row["rest"])
+    # Prose has colons too. A row that is not known by its name must look just as clpeak prints it.
+    is_typical = row["space"] and (_STATUS.match(row["rest"]) or (value and _TWO_PLACES.match(value[0])))
+    if known_title(metric) == LATENCY:
+        test = identify(LATENCY, "dispatch", "us")
+        if value and not value["us"]:
+            return Entry(line.number, TOOL, test, CUT_OFF) if line.is_cut else None
+    elif transfer := transfer_test(metric):
+        test = transfer
+    elif section and (is_typical or VECTOR.fullmatch(metric)):
+        test = identify(section.title, metric, section.unit)
+    elif value and VECTOR.fullmatch(metric):
+        return Unread(line.number, "no heading above them says which of clpeak's tests they belong to")
+    else:
+        return None
+    outcome = _outcome(test, row["rest"], value, line.is_cut) if row["space"] or row["rest"] else None
+    return outcome and Entry(line.number, TOOL, test, outcome)
+
+
+def _outcome(test: Test, text: str, value: re.Match[str] | None, is_cut: bool) -> Outcome | None:
+    if value:
+        may_be_short = is_cut and text[-1] in "0123456789.," and not _TWO_PLACES.fullmatch(value["number"])
+        return CUT_OFF if may_be_short else valued(test, value["number"])
+    if status := _STATUS.fullmatch(text):
+        return without_value(status[1], status[2])
+    if _FAILED_CALL.fullmatch(text):
+        return Outcome("failed", reason=text)
+    if text.upper().startswith("^C"):
+        return _INTERRUPTED
+    return None if text else _UNFINISHED

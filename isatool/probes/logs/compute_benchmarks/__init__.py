@@ -1,0 +1,1 @@
+"""Intel's compute-benchmarks: its table, its CSV and its list of failures."""

@@ -1,0 +1,110 @@
+"""Rows of `Name(key=value ...)`, five statistics, a clock and a unit, with spaces, commas or bars between."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from isatool.probes.logs.banners import names_a_device
+from isatool.probes.logs.compute_benchmarks.meanings import TOOL, arguments_of, identify
+from isatool.probes.logs.model import Banner, Entry, Event, Line, Log, Outcome, Unread
+from isatool.probes.logs.values import CUT_OFF, NUMBER, number_of, outcome_of
+from isatool.results.probe import Status
+
+_HEADER = re.compile(r"\W{0,3}TestCase\W+Mean\W+Median\W.*", re.I)
+_NAMED = re.compile(
+    r"""["`]?(?P<name>(?P<benchmark>[a-z]\w*+)\((?P<arguments>\w++=[^()]*+)\))["`]?(?P<rest>.*)""", re.I
+)
+# Rows with a label, after a test's first, leave its name out.
+_UNNAMED = re.compile(rf"(?P<rest>(?:{NUMBER} ){{2}}\S+ (?:{NUMBER} ){{2}}\[[CG]PU\].*)", re.I)
+_TAIL = re.compile(r"\[(?P<clock>[CG]PU)\] ?(?P<label>[^\[]*?) ?\[(?P<unit>[^\]]{1,12})\].*", re.I)
+_APIS = {"ocl": "opencl", "l0": "level-zero"}
+_UNITS = {"gb/s": "GB/s", "gflops": "GFLOP/s", "us": "us", "ns": "ns", "clk": "clk"}
+_WORDS: dict[str, Status] = {
+    "ERROR": "failed", "KERNEL_BUILD_ERROR": "failed", "MISSING_KERNEL": "failed", "INVALID_ARGS": "failed",
+    "VERIF_FAIL": "wrong", "NO_SUPPORT": "unsupported", "NO_IMPLEMENT": "unsupported", "SKIPPED": "skipped",
+    "FILTERED_OUT": "skipped", "NOOP": "skipped",
+}  # fmt: skip
+_SKEWED = 0.1
+
+
+class _Result(NamedTuple):
+    outcome: Outcome
+    unit: str | None = None
+    clock: Literal["host", "device"] | None = None
+    label: str = ""
+    note: str | None = None
+
+
+def read_table(log: Log) -> Iterator[Event]:
+    named, previous_line = None, 0
+    has_banner = has_rows = False
+    in_this_table = Counter[tuple[str, str | None]]()
+    for line in log.lines:
+        if names_a_device(line):
+            has_banner, has_rows = True, False
+        elif line.match(_HEADER):
+            # A full run prints its device and one header. A second header is from some other run.
+            if has_banner and has_rows:
+                has_banner = False
+                yield Banner(line.number)
+        elif row := line.match(_NAMED) or line.match(_UNNAMED):
+            if line.number != previous_line + 1:
+                named = None
+                in_this_table.clear()
+            named, previous_line = row if row.re is _NAMED else named, line.number
+            cells = _cells(row["rest"])
+            result = _result(cells)
+            if named and (result or (line.is_cut and "api=" in named["arguments"])):
+                has_rows = True
+                yield _entry(line, named, result or _Result(CUT_OFF), in_this_table)
+            elif cells and number_of(cells[0]) is not None:
+                yield Unread(
+                    line.number, "they lack a name, a unit or one of compute-benchmarks' five figures"
+                )
+
+
+def _entry(line: Line, named: re.Match[str], result: _Result, seen: Counter[tuple[str, str | None]]) -> Entry:
+    name, arguments = f"{named['name']} {result.label}".strip(), arguments_of(named["arguments"])
+    # One table can hold a test twice, which is not the start of another run.
+    seen[name, result.unit] += 1
+    if (count := seen[name, result.unit]) > 1:
+        name += f" #{count}"
+    test = identify(name, named["benchmark"], arguments, result.unit, result.clock)
+    api = arguments.get("api")
+    return Entry(line.number, TOOL, test, result.outcome, api and _APIS.get(api, api), note=result.note)
+
+
+def _cells(text: str) -> list[str]:
+    if text.lstrip().startswith(","):
+        text = " ".join(next(csv.reader([text], skipinitialspace=True)))
+    return re.sub(r'[;|"`]', " ", text).split()
+
+
+def _result(cells: list[str]) -> _Result | None:
+    if cells and (status := _WORDS.get(cells[0].upper())):
+        return _Result(Outcome(status, reason=f"The row says {cells[0].upper()}."))
+    if not (tail := _TAIL.fullmatch(" ".join(cells[5:]))):
+        return None
+    mean, median, _deviation, least, most = cells[:5]
+    figures = [value for each in (mean, median, least, most) if (value := number_of(each)) is not None]
+    if len(figures) < 4:
+        return None
+    unit = _UNITS.get(tail["unit"].lower())
+    outcome = outcome_of(mean)
+    # Counts, shares and energies can be zero.
+    if unit is None and figures[0] == 0:
+        outcome = Outcome("ok", 0.0)
+    # One negative sample spoils the mean, even if that stays above zero.
+    elif figures[2] < 0:
+        outcome = outcome_of(least)
+    is_skewed = outcome.value and abs(figures[1] - outcome.value) > _SKEWED * outcome.value
+    note = f"Unsteady: the median is {median}, and samples run from {least} to {most}." if is_skewed else None
+    return _Result(
+        outcome,
+        unit or tail["unit"],
+        "host" if tail["clock"].upper() == "CPU" else "device",
+        tail["label"],
+        note,
+    )

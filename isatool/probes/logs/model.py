@@ -1,0 +1,100 @@
+"""What a reader is given, and what it gives back."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from isatool.isa.paste import lines_of, readings
+from isatool.results.probe import Counts, Status
+from isatool.results.probe_setup import Setup
+
+MAX_LINE_CHARACTERS = 2000
+"""A longer line is no row of a table. XML and JSON may have lines of any length."""
+OTHER = Setup(operation="other")
+
+
+class Line(NamedTuple):
+    number: int
+    raw: str
+    readings: list[str]
+    """With single spaces: first without any quote mark or log prefix, and last with them all."""
+    is_cut: bool
+    """It is the last, and has no line end: a number in it may have lost digits."""
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        for reading in self.readings:
+            if found := pattern.fullmatch(reading):
+                return found
+        return None
+
+
+class Log:
+    def __init__(self, text: str) -> None:
+        # What a program wrote over after a carriage return is gone, as on its terminal.
+        raw = text.split("\n" if "\n" in text else "\r")
+        self._raw = [line.rstrip("\r").rpartition("\r")[2] for line in raw]
+        self.text = "\n".join(self._raw)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Those that are not blank."""
+        return [
+            Line(number, raw, readings(tidy)[::-1], number == len(self._raw))
+            for number, raw in enumerate(self._raw, 1)
+            if len(raw) <= MAX_LINE_CHARACTERS and (tidy := " ".join(" ".join(lines_of(raw)).split()))
+        ]
+
+    def matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+        """Over the whole text, each with the line that it starts on."""
+        line, position = 1, 0
+        for found in pattern.finditer(self.text):
+            line, position = line + self.text.count("\n", position, found.start()), found.start()
+            yield line, found
+
+
+class Banner(NamedTuple):
+    """The rows after it are another run's."""
+
+    line: int
+    name: str | None = None
+    api: str | None = None
+    driver: str | None = None
+
+
+class Test(NamedTuple):
+    name: str
+    probe: str
+    setup: Setup
+    unit: str | None
+    counts: Counts | None = None
+
+
+class Outcome(NamedTuple):
+    status: Status
+    value: float | None = None
+    reason: str | None = None
+
+
+class Entry(NamedTuple):
+    """One row."""
+
+    line: int
+    tool: str
+    test: Test
+    outcome: Outcome
+    api: str | None = None
+    part: str | None = None
+    """Which device it is of, where a tool mixes the rows of several."""
+    note: str | None = None
+
+
+class Unread(NamedTuple):
+    """A row that is left out, since what it measures cannot be told."""
+
+    line: int
+    why: str
+
+
+Event = Banner | Entry | Unread
+Reader = Callable[[Log], Iterable[Event]]

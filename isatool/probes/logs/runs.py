@@ -1,0 +1,97 @@
+"""Sorts the rows of a paste into runs, so that no rule compares one machine's rows with another's."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from isatool.probes.logs.mapping import without_empty_maps
+from isatool.probes.logs.model import Banner, Entry
+from isatool.results.probe import Measurement, ProbedDevice
+
+_CPU = re.compile(
+    r"\bCPU\b|\bProcessor\b|Core\(TM\)|Xeon|Ryzen|EPYC|Opteron|Athlon|\bAPU\b|^pthread|llvmpipe|SwiftShader",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class _Run:
+    banner: Banner
+    entries: list[Entry] = field(default_factory=list)
+
+
+def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice], list[Measurement]]:
+    """Each run becomes a device. One starts at a banner, at another tool's row, or where a test repeats."""
+    runs: list[_Run] = []
+    current: dict[tuple[str | None, str | None], _Run] = {}
+    seen: dict[object, Entry] = {}
+    banner, tool = Banner(0), None
+    for event in events:
+        if isinstance(event, Banner):
+            banner, tool, current, seen = event, None, {}, {}
+            continue
+        key = (event.api, event.part, event.test.name, event.test.unit)
+        if (
+            (earlier := seen.get(key))
+            and earlier.outcome == event.outcome
+            and event.outcome.status == "failed"
+        ):
+            continue  # A reply quotes it.
+        if earlier or tool not in (None, event.tool):
+            banner, current, seen = Banner(event.line), {}, {}
+        tool, seen[key] = event.tool, event
+        # A row that does not name its API belongs with the rows before it.
+        place = (event.api, event.part) if event.api or not current else next(reversed(current))
+        if place not in current:
+            runs.append(current.setdefault(place, _Run(banner)))
+        current[place].entries.append(event)
+    devices = _devices(runs)
+    measurements = [
+        _measurement(device.label, entry)
+        for device, run in zip(devices, runs, strict=True)
+        for entry in without_empty_maps(run.entries)
+    ]
+    return devices, sorted(measurements, key=lambda each: each.line or 0)
+
+
+def _devices(runs: list[_Run]) -> list[ProbedDevice]:
+    devices = [_device(run) for run in runs]
+    totals, so_far = Counter(device.label for device in devices), Counter[str]()
+    for position, device in enumerate(devices):
+        so_far[device.label] += 1
+        if totals[device.label] > 1:
+            devices[position] = replace(device, label=f"{device.label} #{so_far[device.label]}")
+    return devices
+
+
+def _device(run: _Run) -> ProbedDevice:
+    first, name = run.entries[0], run.banner.name
+    api = first.api or run.banner.api
+    source = ", ".join(filter(None, (first.tool, api)))
+    return ProbedDevice(
+        label=f"{name or (first.part or 'unnamed device').capitalize()} ({source})",
+        name=name,
+        api=api,
+        kind="cpu" if api == "cpu" or _CPU.search(name or "") else None,
+        driver=run.banner.driver,
+    )
+
+
+def _measurement(device: str, entry: Entry) -> Measurement:
+    test, outcome = entry.test, entry.outcome
+    return Measurement(
+        device=device,
+        test=test.name,
+        value=outcome.value,
+        unit=test.unit,
+        counts=test.counts,
+        status=outcome.status,
+        reason=outcome.reason,
+        probe=test.probe,
+        setup=test.setup,
+        note=entry.note,
+        line=entry.line,
+    )

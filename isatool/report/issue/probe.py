@@ -1,0 +1,121 @@
+"""The issue that a probe run supports: the findings on one GPU that its driver could be the cause of."""
+
+import re
+import shlex
+from textwrap import shorten
+
+from isatool.report.issue.model import Issue, Section, Tracker
+from isatool.report.issue.trackers import COMPUTE_RUNTIME, MESA
+from isatool.report.markdown import as_text, fenced, table
+from isatool.report.plain import printable
+from isatool.report.probe_markdown import findings_markdown
+from isatool.report.view.probe import ProbeView, unit_of
+from isatool.report.view.wording import counted, number
+from isatool.results.bug import Claim
+from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
+
+_MOST_FINDINGS, _MOST_ROWS = 8, 12
+_LONGEST_TITLE = 255
+# Findings that are not here are the benchmark's doing, or what the program asked for.
+_EXPECTED = {
+    "alignment-cliff": "A transfer's rate depends little on the alignment of the host's buffer.",
+    "slow-readback": "Reading from the device is about as fast as writing to it.",
+    "slow-copy": "A copy command comes near the rate of the memory or the link, whatever its shape.",
+    "slow-link": "Pinned transfers come near the link's limit.",
+    "staged-peer-copy": "A copy between peers does not pass through the host's memory.",
+}
+_BY_STATUS: dict[str, Claim] = {"wrong": "wrong-results", "timeout": "failure", "failed": "failure"}
+_EXPECTED_BY_CLAIM = {"wrong-results": "The data arrives as it was sent.", "failure": "Every test finishes."}
+
+
+def probe_issue(view: ProbeView, archive: str) -> Issue:
+    run = view.run
+    faults = [each for each in run.findings if _claim(view, each) != "none"]
+    # A log's errors are often the benchmark's own, so there the speed findings come before them.
+    order = ["wrong-results", "slower", "failure"] if run.log else ["wrong-results", "failure", "slower"]
+    faults.sort(key=lambda each: order.index(_claim(view, each)))
+    lead = faults[0] if faults else None
+    device = next((each for each in run.devices if lead and each.label == lead.device), None)
+    if lead is None or device is None:
+        summary = f"{view.headline} {view.origin} Nothing in it points at a driver."
+        sections: dict[Section, list[str]] = {"summary": [as_text(summary)], "system": [_system(view)]}
+        return Issue("No driver fault in this probe run", "none", None, None, sections)
+    # Other runs of the same GPU belong in the issue, and other GPUs in their own.
+    same = {each.label for each in run.devices if each is device or _is_same_driver(each, device)}
+    faults = [each for each in faults if each.device in same][:_MOST_FINDINGS]
+    observed = [each for each in run.observations if each.device in same][:_MOST_FINDINGS]
+    expected = dict.fromkeys(
+        _EXPECTED_BY_CLAIM.get(_claim(view, each)) or _EXPECTED[each.id] for each in faults
+    )
+    sections = {
+        "summary": [as_text(lead.message), as_text(_origin(view))],
+        "system": [_system(view)],
+        "expected": ["\n".join(f"- {each}" for each in expected)],
+        "steps": _steps(view, device, lead, archive),
+        "actual": [
+            *(block for each in faults for block in _evidence(view, each)),
+            *findings_markdown(view, observed),
+            *(f"> {as_text(note)}" for note in run.notes),
+        ],
+    }
+    title = shorten(
+        printable(f"{lead.title} on {device.name or device.label}"), _LONGEST_TITLE, placeholder="..."
+    )
+    return Issue(title, _claim(view, lead), None, _tracker(device), sections)
+
+
+def _claim(view: ProbeView, finding: ProbeFinding) -> Claim:
+    if finding.id in _EXPECTED:
+        return "slower"
+    return next(
+        (_BY_STATUS[each.status] for each in view.evidence(finding) if each.status in _BY_STATUS), "none"
+    )
+
+
+def _is_same_driver(one: ProbedDevice, other: ProbedDevice) -> bool:
+    return one.name is not None and (one.name, one.api) == (other.name, other.api)
+
+
+def _tracker(device: ProbedDevice) -> Tracker | None:
+    described = f"{device.name} {device.driver}"
+    if re.search(r"\b(?:Mesa|rusticl|radv|llvmpipe)\b", described, re.IGNORECASE):
+        return MESA
+    is_intel_gpu = re.search(r"Intel.*\b(?:Graphics|Arc|GPU)\b", described) and device.kind != "cpu"
+    return COMPUTE_RUNTIME if is_intel_gpu and device.api in ("opencl", "level-zero", "oneapi") else None
+
+
+def _origin(view: ProbeView) -> str:
+    if view.run.log:
+        return "The figures are the benchmark's own. isatool read them from its output, and measured nothing."
+    return "The figures were measured by isatool's probes. Intervals are at 99% confidence."
+
+
+def _system(view: ProbeView) -> str:
+    host = view.run.host
+    facts = [f"OS: {host.system}, {host.architecture}", f"Kernel version: {host.kernel}"] if host else []
+    facts += [f"{label}: {details}" if details else label for label, details in view.devices]
+    return "\n".join(f"- {as_text(fact)}" for fact in facts)
+
+
+def _steps(view: ProbeView, device: ProbedDevice, lead: ProbeFinding, archive: str) -> list[str]:
+    attached = f"The attached `{archive}.zip` has every figure in `run.json`, and plots in `report.html`."
+    if view.run.log:
+        return [as_text(f"Run the benchmark on {device.label}, and look at the tests below."), attached]
+    probes = dict.fromkeys(each.probe for each in view.evidence(lead))
+    options = ["--device", device.name or device.label, *(["--api", device.api] if device.api else [])]
+    thorough = ["--thorough"] * ("--thorough" in view.run.command)
+    return [fenced(shlex.join(["isatool", "probe", *probes, *options, *thorough]), "sh"), attached]
+
+
+def _evidence(view: ProbeView, finding: ProbeFinding) -> list[str]:
+    rows = view.evidence(finding)
+    head = ("Test", "Result", "Log line" if view.run.log else "Interval")
+    blocks = [*findings_markdown(view, [finding]), table(head, map(_cells, rows[:_MOST_ROWS]))]
+    if len(rows) > _MOST_ROWS:
+        blocks.append(f"The archive has {counted(len(rows) - _MOST_ROWS, 'more row')}.")
+    return blocks
+
+
+def _cells(row: Measurement) -> list[str]:
+    result = f"{row.status}: {row.reason}" if row.value is None else f"{number(row.value)} {unit_of(row)}"
+    return [row.test, result, str(row.line or " to ".join(map(number, row.interval or ())))]

@@ -1,0 +1,103 @@
+"""Two logs or probe runs side by side: what changed first, and last the findings that came or went."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from isatool.probes.compare import SIMILAR
+from isatool.report.plain import printable
+from isatool.report.terminal.probe import paint_finding
+from isatool.report.view.probe import unit_of
+from isatool.report.view.wording import counted, number
+from isatool.results.probe import Measurement, ProbeRun
+from isatool.results.probe_comparison import Change, ChangedFinding, DevicePair, ProbeComparison
+
+_STYLES: dict[Change, str] = {
+    "broken": "red", "worse": "red", "better": "green", "mended": "green", "changed": "yellow",
+    "inconclusive": "yellow", "similar": "dim", "no-result": "dim",
+}  # fmt: skip
+_STATES = {
+    "new": ("New", "bold red"),
+    "gone": ("Gone", "bold green"),
+    "both": ("On both sides", "bold"),
+    "not-comparable": ("Only the {side} has results for this", "bold"),
+}
+_MOST_ROWS = 40
+
+
+def paint_probe_comparison(comparison: ProbeComparison, full: bool = False) -> RenderableType:
+    return Group(*_parts(comparison, full))
+
+
+def _parts(comparison: ProbeComparison, full: bool) -> Iterator[RenderableType]:
+    sides = (("Left", comparison.left), ("Right", comparison.right))
+    for side, run in sides:
+        origin = f"read from {run.log}" if run.log else f"measured, {run.folder}"
+        yield Text.assemble((f"{side}: ", "bold"), printable(origin))
+    for pair in comparison.devices:
+        yield Text()
+        yield from _devices(comparison, pair, full)
+    yield Text()
+    yield from map(_finding, comparison.changes)
+    notes = [f"{side}: {note}" for side, run in sides for note in run.notes]
+    yield from (Text(printable(note), "yellow") for note in [*notes, *comparison.notes])
+    changes = [test.change for pair in comparison.devices for test in pair.tests]
+    tally = ", ".join(f"{changes.count(each):,} {each}" for each in _STYLES if each in changes)
+    yield Text.assemble(
+        (f"{counted(len(changes), 'test')} on both sides{tally and ': '}{tally}.", "bold"),
+        (f" Similar is within {SIMILAR - 1:.0%}." if "similar" in changes else "", "dim"),
+    )
+
+
+def _devices(comparison: ProbeComparison, pair: DevicePair, full: bool) -> Iterator[RenderableType]:
+    names = dict.fromkeys([_described(comparison.left, pair.left), _described(comparison.right, pair.right)])
+    yield Text(printable("\nagainst ".join(names)), "bold")
+    rank = list(_STYLES).index
+    changed = sorted(
+        (test for test in pair.tests if _STYLES[test.change] != "dim"),
+        key=lambda test: (rank(test.change), -max(test.ratio, 1 / test.ratio) if test.ratio else 0),
+    )
+    shown = pair.tests if full else changed[:_MOST_ROWS]
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Test", "Left", "Right", "Unit", "Ratio", ""):
+        table.add_column(
+            heading, justify="right" if heading in ("Left", "Right", "Ratio") else "left", overflow="fold"
+        )
+    for test in shown:
+        left, right = comparison.left.measurements[test.left], comparison.right.measurements[test.right]
+        cells = (test.test, _value(left), _value(right), unit_of(right if left.value is None else left))
+        ratio = "" if test.ratio is None else f"{number(test.ratio)}x"
+        table.add_row(
+            *(Text(printable(cell)) for cell in cells), ratio, Text(test.change, _STYLES[test.change])
+        )
+    if shown:
+        yield table
+    counts = {
+        "more with --full": len(pair.tests) - len(shown),
+        "only on the left": len(pair.only_left),
+        "only on the right": len(pair.only_right),
+    }
+    if rest := "; ".join(f"{count:,} {where}" for where, count in counts.items() if count):
+        yield Text(rest if changed or not pair.tests else f"No test changed; {rest}", "dim")
+
+
+def _described(run: ProbeRun, label: str) -> str:
+    driver = next(device.driver for device in run.devices if device.label == label)
+    return f"{label}, driver {driver}" if driver else label
+
+
+def _value(measurement: Measurement) -> str:
+    text = measurement.status if measurement.value is None else number(measurement.value)
+    return f"{text} (line {measurement.line})" if measurement.line else text
+
+
+def _finding(change: ChangedFinding) -> RenderableType:
+    finding, (state, style) = change.finding, _STATES[change.state]
+    title = f"{state.format(side=finding.side)}: {finding.title}"
+    advice = "" if change.state == "gone" else finding.advice
+    return paint_finding(
+        replace(finding, title=title, advice=advice), style, f"{finding.side}, {finding.device}"
+    )

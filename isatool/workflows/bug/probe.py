@@ -1,0 +1,71 @@
+"""The bug that a probe run makes."""
+
+import re
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from isatool.report.html.probe import paint_probe_html
+from isatool.report.issue.probe import probe_issue
+from isatool.report.view.probe import view_of_probe
+from isatool.results.encoding import to_json
+from isatool.results.errors import InputError
+from isatool.results.finding import SideName
+from isatool.results.probe import ProbeRun
+from isatool.results.run_folder import RUN_FILE
+from isatool.workflows.bug.bundle import Bundle, bundle_name
+from isatool.workflows.bug.privacy import Scrubber, local_names, words_of
+
+_IDENTIFIER = re.compile(
+    r"\b(?:[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}|(?:[\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7])\b",
+    re.IGNORECASE,
+)
+"""A GPU's UUID, or its PCI address."""
+
+
+def bundle_probe(original: ProbeRun, side: SideName | None) -> Bundle:
+    """A log's own text stays out: it is often a whole thread, or a terminal with its prompts."""
+    if side:
+        raise InputError("--side is for a run of `compare`. A probe run has no sides.")
+    run = _shareable(original)
+    view, name = view_of_probe(run), bundle_name("probe")
+    issue = probe_issue(view, name)
+    notes = []
+    if issue.claim == "none":
+        notes.append("No finding of this run points at a driver, so there is nothing to file.")
+    elif issue.tracker is None:
+        notes.append("isatool knows no tracker for this driver. Send the issue to its vendor.")
+    if run.log and issue.claim != "none":
+        notes.append(
+            "The log is not in the archive. Attach it, and add its command line, the OS and the kernel."
+        )
+    return Bundle(
+        name, issue, {RUN_FILE: to_json(run), "report.html": paint_probe_html(view).encode()}, notes
+    )
+
+
+def _shareable(run: ProbeRun) -> ProbeRun:
+    """Every text in it is scrubbed, so that a field added later cannot carry a name out."""
+    terms = [run.host.system if run.host else "", *(each.name or "" for each in run.devices)]
+    terms += [
+        f"{each.test} {each.status} {each.probe} {each.counts} {msgspec.to_builtins(each.setup)}"
+        for each in run.measurements
+    ]
+    scrubber = Scrubber(local_names(), words_of(" ".join(terms)))
+
+    def scrubbed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: scrubbed(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [scrubbed(each) for each in value]
+        return _IDENTIFIER.sub("DEVICE", scrubber.prose(value)) if isinstance(value, str) else value
+
+    bare = replace(
+        run,
+        devices=[replace(each, uuid=None, pci_address=None) for each in run.devices],
+        log=run.log and PurePath(run.log).name,
+        folder=None,
+    )
+    return msgspec.convert(scrubbed(msgspec.to_builtins(bare)), ProbeRun)
