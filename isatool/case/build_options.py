@@ -43,14 +43,24 @@ def api_of(source: Path) -> Api:
         raise InputError(f"{source}: cannot tell the language. Sources end in {suffixes}.") from None
 
 
+class SeveralKernels(InputError):
+    """A source has several kernels, and none was named."""
+
+    names: list[str]
+
+
 def choose_entry(names: Sequence[str], options: BuildOptions, source: str) -> str:
     """The kernel that `--entry` names, or the source's only one."""
     if not names:
-        raise InputError(f"{source} has no kernel.")
+        raise InputError(f"{source} has no kernel. If an #if leaves it out, set that with -D or --target.")
     if options.entry in names or (options.entry is None and len(names) == 1):
         return options.entry or names[0]
-    problem = f"has no kernel {options.entry!r}" if options.entry else "has several kernels"
-    raise InputError(f"{source} {problem}. Choose with --entry: {', '.join(names)}.")
+    choice = f"Choose with --entry: {', '.join(names)}."
+    if options.entry:
+        raise InputError(f"{source} has no kernel {options.entry!r}. {choice}")
+    error = SeveralKernels(f"{source} has several kernels. {choice}")
+    error.names = list(names)
+    raise error
 
 
 def is_source(path: Path) -> bool:

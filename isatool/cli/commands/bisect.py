@@ -1,0 +1,101 @@
+from typing import Annotated, Any
+
+import typer
+
+from isatool.cli import options, sampling, sheets
+from isatool.cli.output import show_error
+from isatool.results.errors import InputError, IsatoolError
+
+app = typer.Typer()
+
+# git takes every exit code from 1 to 127 but 125 for a bad commit, and stops at a higher one.
+_STOP_GIT = 128
+
+
+def _condition(flag: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="What to look for")
+
+
+@app.command()
+def bisect(
+    case: Annotated[str, typer.Argument(help="A source, a case file, or a bundled name such as matmul.")],
+    scheduler: Annotated[list[str] | None, _condition("--scheduler", "MODE", "A mode such as lifo.")] = None,
+    finding: Annotated[list[str] | None, _condition("--finding", "ID", "A finding's id.")] = None,
+    spills: Annotated[bool, _condition("--spills", None, "Any spill.")] = False,
+    above: Annotated[
+        list[str] | None,
+        _condition("--above", "FIGURE=N", f"cost=+20% or instructions=500. {sheets.FIGURES}"),
+    ] = None,
+    fails: Annotated[bool, _condition("--fails", None, "A compile error, a crash or a hang.")] = False,
+    gone: Annotated[
+        bool, _condition("--gone", None, "Look for where it goes: a build without it is bad.")
+    ] = False,
+    toolchains: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--toolchains", "--toolchain", metavar="A,B,C", help="Oldest first. The default is the releases."
+        ),
+    ] = None,
+    build: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Judge this one build, for git bisect run: exit 0, 1 or 125."),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="TOOLCHAIN", help="What a rise is taken from. The default is the first."),
+    ] = None,
+    target: options.Target = None,
+    side: sheets.Side = None,
+    no_run: sheets.NoRun = False,
+    device: options.Device = None,
+    cold: sampling.Cold = False,
+    max_time: sampling.MaxTime = None,
+    timeout: options.Timeout = 60.0,
+    out: options.Out = None,
+    html: options.Html = None,
+    csv: sheets.Csv = None,
+    full: sheets.Full = False,
+    json: options.Json = False,
+    defines: options.Defines = None,
+    include_dirs: options.IncludeDirs = None,
+    entry: options.Entry = None,
+    spec: options.Spec = None,
+    simd: options.Simd = None,
+    robust: options.Robust = False,
+    cl_options: options.ClOptions = "",
+) -> None:
+    """Find the toolchain in which a scheduler mode, a finding or a threshold comes or goes."""
+    from isatool.report.sheets.bisection import sheet_of_bisection
+    from isatool.results.bisection import CANNOT_TELL
+    from isatool.workflows.batch.toolchains import names_in
+    from isatool.workflows.bisect.run import bisect as run_bisect
+
+    try:
+        result = run_bisect(
+            case,
+            sheets.limits(scheduler, finding, spills, above),
+            toolchains=toolchains,
+            build=build,
+            fails=fails,
+            gone=gone,
+            against=against,
+            target=target,
+            side=side,
+            options=options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options),
+            run=not no_run,
+            device=device,
+            plan=sampling.plan(cold, max_time, None),
+            timeout=timeout,
+            out=out,
+            html=html,
+            csv=csv,
+        )
+    except (IsatoolError, OSError, typer.BadParameter) as error:
+        if build is None and len(names_in(toolchains)) != 1:
+            raise
+        show_error(str(error))
+        raise typer.Exit(
+            _STOP_GIT if isinstance(error, InputError | typer.BadParameter) else CANNOT_TELL
+        ) from None
+    sheets.show(result, sheet_of_bisection, json, full)
+    raise typer.Exit(result.exit_code)

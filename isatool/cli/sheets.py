@@ -1,0 +1,59 @@
+"""The options and the output that sweep, corpus, bisect and check share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+from typer import BadParameter, Option
+
+from isatool.cli.output import console, say, show_json
+
+if TYPE_CHECKING:
+    from isatool.report.sheets.model import Sheet
+    from isatool.results.bisection import Bisection
+    from isatool.results.check import Check
+    from isatool.results.corpus import Corpus
+    from isatool.results.limits import Limits
+    from isatool.results.sweep import Sweep
+
+R = TypeVar("R", "Sweep", "Corpus", "Bisection", "Check")
+
+FIGURES = "The figures are cost, time, instructions, sends, cycles, spills and registers."
+
+Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Also write every row as CSV.")]
+Full = Annotated[bool, Option("--full", help="Print every row and column.")]
+Jobs = Annotated[
+    int | None, Option("--jobs", "-j", metavar="N", min=1, help="Builds at once. The default is one a core.")
+]
+NoRun = Annotated[bool, Option("--no-run", help="Compile and analyse, but run nothing.")]
+Side = Annotated[
+    str | None, Option("--side", metavar="left|right", help="The side of the case. The default is the right.")
+]
+
+
+def limits(
+    schedulers: list[str] | None, findings: list[str] | None, spills: bool, most: list[str] | None
+) -> "Limits":
+    from isatool.results.limits import Limits
+
+    def names(texts: list[str] | None) -> tuple[str, ...]:
+        return tuple(name.strip().lower() for text in texts or [] for name in text.split(","))
+
+    amounts = {}
+    for text in names(most):
+        figure, equals, amount = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise BadParameter(f"{text!r} has no amount. Write FIGURE=NUMBER, or a rise such as cost=+5%.")
+        amounts[figure] = amount
+    return Limits(schedulers=names(schedulers), findings=names(findings) + ("spills",) * spills, most=amounts)
+
+
+def show(result: R, view: "Callable[[R], Sheet]", json: bool, full: bool) -> None:
+    if json:
+        show_json(result)
+    else:
+        from isatool.report.terminal.sheet import paint_sheet
+
+        paint_sheet(view(result), console(), full)
+    if result.folder:
+        say(f"Saved {result.folder}/report.html")

@@ -1,0 +1,90 @@
+"""A bisection: the turn, and each toolchain's answer."""
+
+import shlex
+from collections.abc import Iterator
+
+from isatool.report.sheets.figures import figures_for, ratio_cell
+from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
+from isatool.report.sheets.wording import first_lines
+from isatool.report.view.model import Statement
+from isatool.results.bisection import Bisection, BisectSummary, Turn
+
+
+def sheet_of_bisection(bisection: Bisection) -> Sheet:
+    summary = bisection.summary
+    tried = [row for row in bisection.rows if row.answer != "untried"]
+    figures = figures_for(tried)
+    compared = summary.reference is not None
+    columns = [Column("Toolchain"), Column("Version"), Column("Has it"), *(each.column for each in figures)]
+    rows = [
+        [
+            Cell(str(row.toolchain), strong=row.toolchain == summary.first),
+            Cell(row.version or "-"),
+            Cell("cannot tell" if row.answer == "unknown" else row.answer, strong=row.answer == "yes"),
+            *(each.cell(row) for each in figures),
+            *[ratio_cell(row.cost_ratio)] * compared,
+        ]
+        for row in tried
+    ]
+    columns += [Column("Cost", "estimated", True)] * compared
+    evidence = [
+        *(
+            Statement(f"{row.toolchain}: {each.message}", each.origin)
+            for row in tried
+            for each in row.evidence
+        ),
+        *(Statement(f"{row.toolchain}: {first_lines(row.error)}", tone="bad") for row in tried if row.error),
+    ]
+    notes = []
+    if untried := len(bisection.rows) - len(tried):
+        notes.append(
+            f"Halving left {untried:,} untried. It takes for granted that the answer turns only once."
+        )
+    return Sheet(
+        title=f"Bisection of {summary.name}",
+        subtitle=f"for {summary.condition}, on {tried[0].target}",
+        statements=list(_statements(bisection)),
+        sections=[
+            Table(
+                "Toolchains",
+                columns,
+                rows,
+                caption=f"Cost is of equal work, against {summary.reference}." * compared,
+            ),
+            Bullets("Evidence", evidence, 8),
+            Snippet("To see what changed", [Cell(shlex.join(summary.command))] if summary.command else []),
+        ],
+        records=bisection.rows,
+        notes=notes,
+    )
+
+
+def _statements(bisection: Bisection) -> Iterator[Statement]:
+    summary, first = bisection.summary, bisection.rows[0]
+    if len(bisection.rows) == 1:
+        if summary.outcome == "unknown":
+            yield Statement(f"Cannot tell whether {first.toolchain} has {summary.condition}.")
+        else:
+            text = (
+                f"{first.toolchain} {'has' if first.answer == 'yes' else 'is without'} {summary.condition}."
+            )
+            yield Statement(
+                f"{summary.outcome.capitalize()}: {text}", tone="good" if summary.outcome == "good" else "bad"
+            )
+        return
+    for turn in sorted(summary.turns, key=lambda each: each.first != summary.first):
+        yield _turn(turn, summary)
+    if not summary.turns:
+        answers = {row.answer for row in bisection.rows}
+        which = "Every toolchain" if "yes" in answers else "No toolchain"
+        yield Statement(f"{which}{' that can tell' * ('unknown' in answers)} has {summary.condition}.")
+    elif summary.outcome == "unchanged":
+        yield Statement("It does not go again.")
+
+
+def _turn(turn: Turn, summary: BisectSummary) -> Statement:
+    new, old = ("with", "without") if turn.direction == "comes" else ("without", "with")
+    first = " or ".join([*turn.undecided, turn.first])
+    return Statement(
+        f"{first} is the first {new} {summary.condition}. {turn.last_before} is the last {old} it."
+    )

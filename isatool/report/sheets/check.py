@@ -1,0 +1,88 @@
+"""A check: what failed and why, then every kernel."""
+
+import shlex
+from collections.abc import Iterator
+
+from isatool.report.sheets.figures import figures_for, ratio_cell
+from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
+from isatool.report.sheets.wording import describe_limits, first_lines
+from isatool.report.view.model import Statement
+from isatool.report.view.wording import counted
+from isatool.results.check import Check, CheckRow
+
+_BRIEF = 20
+_VERDICTS = {
+    "passed": Cell("passed", "good"),
+    "failed": Cell("FAILED", "bad"),
+    "new": Cell("new"),
+    "missing": Cell("MISSING", "bad"),
+}
+
+
+def sheet_of_check(check: Check) -> Sheet:
+    summary, rows = check.summary, check.rows
+    figures, compared = figures_for([row for row in rows if row.verdict != "missing"]), bool(summary.baseline)
+    columns = [Column("Kernel"), Column(""), Column("Target"), Column("Toolchain")]
+    columns += [*(each.column for each in figures), *[Column("Cost", "estimated", True)] * compared]
+    cells = [
+        [
+            Cell(row.name),
+            _VERDICTS[row.verdict],
+            Cell(row.target or "-"),
+            Cell(row.toolchain or "-"),
+            *(Cell("-") if row.verdict == "missing" else each.cell(row) for each in figures),
+            *[ratio_cell(row.cost_ratio)] * compared,
+        ]
+        for row in rows
+    ]
+    remarks = [Statement(f"{_title(row)}: {' '.join(row.remarks)}") for row in rows if row.remarks]
+    steps = [
+        shlex.join(row.command) + " | isatool inspect -" for row in rows if row.command and row.compiled
+    ][:3]
+    if summary.baseline and summary.failed:
+        steps.append(
+            f"isatool check --baseline {shlex.quote(summary.baseline)} --update  # if the change is meant"
+        )
+    held_to = [f"against {summary.baseline}"] * compared + [f"no {each}" for each in _limits(check)]
+    return Sheet(
+        title="Check",
+        subtitle=", ".join(held_to),
+        statements=list(_statements(check)),
+        sections=[
+            Bullets("Failures", [failure for row in rows for failure in _failures(row)]),
+            Table("Kernels", columns, cells, _BRIEF),
+            Bullets("Other changes", remarks, _BRIEF),
+            Snippet("What next", [Cell(step) for step in steps]),
+        ],
+        records=rows,
+    )
+
+
+def _limits(check: Check) -> list[str]:
+    return [each.removeprefix("the ") for each in describe_limits(check.summary.limits)]
+
+
+def _statements(check: Check) -> Iterator[Statement]:
+    summary = check.summary
+    kernels = counted(summary.kernels, "kernel")
+    if summary.failed:
+        yield Statement(f"{summary.failed:,} of {kernels} failed.", tone="bad")
+    else:
+        yield Statement(
+            f"Saved {kernels} in {summary.saved}." if summary.saved else f"{kernels} passed.", tone="good"
+        )
+    if new := sum(row.verdict == "new" for row in check.rows):
+        yield Statement(
+            f"Not in the baseline, and so held only to the stated limits: {new:,}. --update adds them."
+        )
+
+
+def _failures(row: CheckRow) -> Iterator[Statement]:
+    if row.error:
+        yield Statement(f"{_title(row)}: {first_lines(row.error, 6)}", tone="bad")
+    for breach in row.breaches:
+        yield Statement(f"{_title(row)}: {breach.message}", breach.origin if breach.certain else None, "bad")
+
+
+def _title(row: CheckRow) -> str:
+    return f"{row.name} on {row.target}"

@@ -1,0 +1,197 @@
+"""A corpus run, in the order and the words of shader-db's report."""
+
+from collections.abc import Iterator
+
+from isatool.report.sheets.figures import BLANK, TONES, build_cell, ratio_cell
+from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Table
+from isatool.report.sheets.wording import describe_status, first_lines
+from isatool.report.view.model import Statement, Tone
+from isatool.report.view.wording import counted, number
+from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
+from isatool.results.timing import Interval
+
+_BRIEF = 10
+_MOST_ROWS = 2000
+_VERDICTS: dict[str | None, Cell] = {
+    "hurt": Cell("HURT", "bad"),
+    "helped": Cell("helped", "good"),
+    "lost": Cell("LOST", "bad"),
+    "gained": Cell("GAINED", "good"),
+    "changed": Cell("changed"),
+    "inconclusive": Cell("inconclusive"),
+}
+
+
+def sheet_of_corpus(corpus: Corpus) -> Sheet:
+    summary, rows = corpus.summary, corpus.rows
+    changed = [row for row in rows if row.change not in ("same", None)]
+    failed = [_failure(row) for row in rows if row.status not in ("ok", "skipped")]
+    moves = [
+        [Cell(f"{move.left} -> {move.right}", TONES[move.direction]), Cell(number(move.programs))]
+        for move in (*summary.schedulers, *summary.widths)
+    ]
+    findings = [
+        [Cell(each.id), _tally(each.came, "bad"), _tally(each.went, "good"), Cell(number(each.stayed))]
+        for each in summary.findings
+        if each.came or each.went
+    ]
+    counts = [Column(title, None, True) for title in ("Came", "Went", "Stayed")]
+    return Sheet(
+        title=f"Corpus {summary.name}",
+        subtitle=f"{', '.join(summary.left)} -> {', '.join(summary.right)}, on {summary.target}",
+        statements=list(_statements(summary, len(changed))),
+        sections=[
+            _totals(summary),
+            _intervals(summary),
+            _spreads(summary),
+            Table(
+                "Scheduler modes and SIMD widths",
+                [Column("Move", "reported"), Column("Programs", None, True)],
+                moves,
+            ),
+            Table("Findings that came or went", [Column("Finding"), *counts], findings),
+            _programs(changed),
+            Bullets("Failed", failed[:_MOST_ROWS], _BRIEF),
+        ],
+        records=rows,
+        notes=list(_notes(corpus, max(len(changed), len(failed)))),
+    )
+
+
+def _statements(summary: CorpusSummary, changed: int) -> Iterator[Statement]:
+    programs = counted(summary.programs - summary.skipped, "program")
+    tone: Tone = (
+        "bad" if summary.hurt > summary.helped else "good" if summary.helped > summary.hurt else "plain"
+    )
+    yield Statement(
+        f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}. "
+        f"That goes by the cost of equal work in the hot loop. The code of {changed:,} changed.",
+        "estimated",
+        tone,
+    )
+    yield Statement(
+        f"LOST: {len(summary.lost):,}. GAINED: {len(summary.gained):,}. "
+        "They compile, or reach their SIMD width, on one side only.",
+        "reported",
+    )
+    if summary.failed:
+        yield Statement(f"{counted(summary.failed, 'program')} failed.", tone="bad")
+
+
+def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
+    summary = corpus.summary
+    if summary.unequal:
+        yield (
+            f"Only cost and loops count the {counted(summary.unequal, 'program')} whose SIMD width, loops or "
+            "unrolling changed: a thread's other figures are then of unequal work."
+        )
+    if unknown := sum(row.change == "changed" and row.cost_ratio is None for row in corpus.rows):
+        yield f"Cost leaves out {counted(unknown, 'changed program')} whose hot loops cannot be matched."
+    if any(each.name == "cycles" and each.helped + each.hurt for each in summary.measures):
+        yield "Cycles are each compiler's own estimate, and its model may differ between versions."
+    if summary.skipped:
+        reason = next(row.error for row in corpus.rows if row.status == "skipped")
+        yield f"{counted(summary.skipped, 'source')} skipped: {reason}"
+    if longest > _MOST_ROWS:
+        yield f"A list here has at most {_MOST_ROWS:,} rows. The CSV and the JSON have all."
+    if summary.reused:
+        yield f"{summary.reused:,} of {summary.reused + summary.compiled:,} builds came from the cache."
+
+
+def _totals(summary: CorpusSummary) -> Table:
+    columns = [Column("Figure"), Column(""), Column("Programs", None, True, key=False)]
+    columns += [Column(title, None, True) for title in ("Total in shared", "In affected", "helped", "HURT")]
+    rows = [
+        [
+            Cell(each.name, strong=True),
+            Cell(each.origin),
+            Cell(number(each.shared)),
+            _before_and_after(each.total),
+            _before_and_after(each.affected) if each.helped + each.hurt else BLANK,
+            _tally(each.helped, "good"),
+            _tally(each.hurt, "bad"),
+        ]
+        for each in summary.measures
+    ]
+    return Table("Totals", columns, rows)
+
+
+def _intervals(summary: CorpusSummary) -> Table:
+    def percents(interval: Interval | None) -> Cell:
+        return Cell(f"{interval[0]:+.2%} to {interval[1]:+.2%}") if interval else BLANK
+
+    columns = [Column("Figure"), Column("Mean change", None, True), Column("Mean %-change", None, True)]
+    rows = [
+        [
+            Cell(each.name, strong=True),
+            Cell(f"{each.mean_ci[0]:+,.2f} to {each.mean_ci[1]:+,.2f}"),
+            percents(each.relative_ci),
+            _VERDICTS[each.verdict],
+        ]
+        for each in summary.measures
+        if each.mean_ci
+    ]
+    return Table("95% confidence intervals, over the affected programs", [*columns, Column("Verdict")], rows)
+
+
+def _spreads(summary: CorpusSummary) -> Table:
+    def cells(changes: Changes) -> Iterator[Cell]:
+        for name in Spread.__struct_fields__:
+            share = f" ({getattr(changes.relative, name):.2%})" if changes.relative else ""
+            yield Cell(_amount(getattr(changes.absolute, name)) + share)
+
+    def directions(measure: Measure) -> Iterator[list[Cell]]:
+        for direction, changes in (("helped", measure.helped_by), ("hurt", measure.hurt_by)):
+            if changes:
+                yield [Cell(measure.name, strong=True), _VERDICTS[direction], *cells(changes)]
+
+    columns = [Column("Figure"), Column(""), *(Column(name, None, True) for name in Spread.__struct_fields__)]
+    return Table(
+        "Sizes of the changes", columns, [row for each in summary.measures for row in directions(each)], 0
+    )
+
+
+def _programs(rows: list[CorpusRow]) -> Table:
+    columns = [
+        Column("Program"),
+        Column(""),
+        Column("Cost", "estimated", True),
+        Column("Left", "reported"),
+        Column("Right", "reported"),
+        Column("Instructions", "counted", True, key=False),
+        Column("Findings", key=False),
+    ]
+    cells = [
+        [
+            Cell(row.name, link=row.diff),
+            _VERDICTS[row.change],
+            ratio_cell(row.cost_ratio),
+            build_cell(row.left),
+            build_cell(row.right),
+            Cell(" -> ".join(number(side.counted.instructions) for side in (row.left, row.right))),
+            Cell(", ".join([*(f"+{f}" for f in row.findings_came), *(f"-{f}" for f in row.findings_went)])),
+        ]
+        for row in rows[:_MOST_ROWS]
+    ]
+    caption = "The worst link to their diffs, which are in the run's diffs/." * any(row.diff for row in rows)
+    return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
+
+
+def _failure(row: CorpusRow) -> Statement:
+    failing = [side for side in (row.left, row.right) if side.status != "ok"]
+    who = " and ".join(dict.fromkeys(str(side.toolchain) for side in failing))
+    return Statement(f"{row.name}, {describe_status(failing[-1])} with {who}: {first_lines(row.error, 2)}")
+
+
+def _before_and_after(values: tuple[float, float]) -> Cell:
+    before, after = values
+    share = f" ({after / before - 1:+.2%})" if before and before != after else ""
+    return Cell(f"{_amount(before)} -> {_amount(after)}{share}")
+
+
+def _amount(value: float) -> str:
+    return number(int(value) if value == int(value) else value)
+
+
+def _tally(count: int, tone: Tone) -> Cell:
+    return Cell(number(count), tone if count else "plain")

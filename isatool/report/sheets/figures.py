@@ -1,0 +1,69 @@
+"""The columns that every table of builds has."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from isatool.analysis.diff.gap import MARGIN
+from isatool.report.sheets.model import Cell, Column
+from isatool.report.sheets.wording import change, describe_build
+from isatool.report.view.model import Tone
+from isatool.report.view.wording import duration, number, span
+from isatool.results.finding import Range
+from isatool.results.row import Row
+
+BLANK = Cell("-")
+TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}
+
+
+class Figure(NamedTuple):
+    column: Column
+    cell: Callable[[Row], Cell]
+
+
+def figures_for(rows: Sequence[Row]) -> list[Figure]:
+    """Those that some row has."""
+    return [figure for figure in _FIGURES if any(figure.cell(row) != BLANK for row in rows)]
+
+
+def build_cell(row: Row) -> Cell:
+    return Cell(describe_build(row), build_tone(row))
+
+
+def build_tone(row: Row) -> Tone:
+    if row.status == "skipped":
+        return "plain"
+    if not row.compiled or row.spills or row.fallbacks:
+        return "bad"
+    return "good" if row.reported.scheduler else "plain"
+
+
+def ratio_cell(ratio: Range | None) -> Cell:
+    if ratio is None:
+        return BLANK
+    return Cell(change(ratio), "bad" if ratio[0] > MARGIN else "good" if ratio[1] * MARGIN < 1 else "plain")
+
+
+def cost_text(row: Row) -> str:
+    cycles = row.estimated.cycles_per_unit
+    return f"{span(cycles)} per {row.estimated.work_unit}" if cycles else BLANK.text
+
+
+def _count(value: int | None) -> Cell:
+    return BLANK if value is None else Cell(number(value))
+
+
+_FIGURES = (
+    Figure(Column("Build", "reported"), build_cell),
+    Figure(Column("Instructions", "counted", True, key=False), lambda row: _count(row.counted.instructions)),
+    Figure(Column("Sends", "counted", True, key=False), lambda row: _count(row.counted.sends)),
+    Figure(
+        Column("Live registers", "estimated", True, key=False),
+        lambda row: _count(row.estimated.max_live_registers),
+    ),
+    Figure(Column("Cycles", "estimated", True, key=False), lambda row: Cell(cost_text(row))),
+    Figure(
+        Column("Time", "measured", True),
+        lambda row: Cell(duration(row.measured.seconds)) if row.measured else BLANK,
+    ),
+    Figure(Column("Findings", key=False), lambda row: Cell(", ".join(row.findings or ()) or BLANK.text)),
+)

@@ -1,0 +1,134 @@
+"""A sweep: the best setting, the lines to change, the map and the cliffs."""
+
+from collections.abc import Iterator
+
+from isatool.report.sheets.figures import TONES, figures_for, ratio_cell
+from isatool.report.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
+from isatool.report.sheets.sweep_map import map_of
+from isatool.report.sheets.wording import change, describe_build, describe_status, first_lines
+from isatool.report.view.model import Statement
+from isatool.report.view.wording import counted, duration
+from isatool.results.sweep import AUTO, SIMD, Best, Sweep, SweepRow
+
+_BRIEF = 12
+
+
+def sheet_of_sweep(sweep: Sweep) -> Sheet:
+    rows, summary = sweep.rows, sweep.summary
+    several = len(summary.best) > 1
+    statements: list[Statement] = []
+    sections: list[Section] = []
+    for best in summary.best:
+        where = f" with {best.toolchain} on {best.target}" if several else ""
+        statements += _verdict(rows, best, where)
+        sections.append(Snippet(f"The change{where}", list(_change(best))))
+    cliffs = [Statement(cliff.message, "reported", TONES[cliff.direction]) for cliff in summary.cliffs]
+    unfit = [
+        Statement(f"{rows[index].label} looks better, but {_fault(rows[index])}")
+        for index in dict.fromkeys(index for best in summary.best for index in best.passed_over)
+        if not rows[index].current
+    ]
+    failed = [
+        Statement(f"{row.label} ({row.toolchain or 'the case'}): {first_lines(row.error, 2)}", tone="bad")
+        for row in rows
+        if not row.compiled
+    ]
+    sections += [
+        map_of(sweep),
+        Bullets("Cliffs", cliffs, _BRIEF),
+        Bullets("Passed over", unfit, 3),
+        Bullets("Not built", failed, 3),
+        _every_row(rows),
+    ]
+    places = dict.fromkeys(f"{best.toolchain} on {best.target}" for best in summary.best)
+    return Sheet(
+        title=f"Sweep of {summary.name}",
+        subtitle=f"{counted(len(rows), 'build')} of {summary.source.rpartition('/')[2]}, {'; '.join(places)}",
+        statements=statements,
+        sections=sections,
+        records=rows,
+        notes=summary.notes,
+    )
+
+
+def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement]:
+    if best.row is None or best.reference is None:
+        yield Statement(f"No setting{where} both compiles and is free of doubt.", tone="bad")
+        return
+    row, reference = rows[best.row], rows[best.reference]
+    if row is reference:
+        others = [
+            each for each in rows if each is not row and each.toolchain == row.toolchain and each.compiled
+        ]
+        unequal = best.ranked_by == "estimated" and others and all(each.cost_ratio is None for each in others)
+        why = (
+            "No other can be shown to do equal work"
+            if unequal
+            else "No other is both right and clearly better"
+        )
+        lead = "Keep the current setting" if row.current else "Best"
+        yield Statement(f"{lead}{where}: {row.label}. {why}.", best.ranked_by)
+    else:
+        against = f"{'the current setting, ' * reference.current}{reference.label}"
+        if best.ranked_by == "measured" and row.measured:
+            size = f"It takes {duration(row.measured.seconds)} on {row.measured.device}."
+        else:
+            size = f"Equal work costs {change(row.cost_ratio or (1, 1))} against {against}."
+        yield Statement(f"Best{where}: {row.label}. {size}", best.ranked_by, "good")
+        leaves = ": it leaves the fallback scheduler" * bool(reference.fallbacks and not row.fallbacks)
+        yield Statement(f"It is {describe_build(row)}, not {describe_build(reference)}{leaves}.", "reported")
+    if duel := best.duel:
+        size = change(duel.ratio_ci or (duel.ratio, duel.ratio))
+        text = f"Taking turns with the current setting on {duel.device}, the favourite's time is {size}"
+        yield Statement(f"{text}: {duel.verdict}.", "measured")
+    if reference is not row and reference.current and reference.status != "ok":
+        yield Statement(f"The current setting is not right: {_fault(reference)}", "measured", "bad")
+    if row.verified:
+        width = ", at the CPU driver's own SIMD width" * (row.setting[SIMD] != AUTO and not row.measured)
+        yield Statement(f"Its result is right on {row.verified_on}{width}.", "measured")
+    else:
+        yield Statement("Its result was not checked.", tone="bad")
+
+
+def _fault(row: SweepRow) -> str:
+    if row.doubt:
+        return f"{row.doubt}, and no run vouches for that."
+    fault = "its result is wrong" if row.status == "wrong" else f"its run ended in: {describe_status(row)}"
+    return f"{fault}{f' on {row.verified_on}' if row.verified_on else ''}: {first_lines(row.error, 1)}"
+
+
+def _change(best: Best) -> Iterator[Cell]:
+    for edit in best.edits:
+        yield Cell(
+            f"{edit.file}:{edit.line}" + (", add after it:" if edit.before is None else ""), strong=True
+        )
+        if edit.before is not None:
+            yield Cell(f"- {edit.before}", "bad")
+        yield Cell(f"+ {edit.after}", "good")
+    yield from map(Cell, best.advice)
+
+
+def _every_row(rows: list[SweepRow]) -> Table:
+    figures = figures_for(rows)
+    columns = [Column("Setting"), Column("Target"), Column("Toolchain"), *(each.column for each in figures)]
+    columns += [Column("Cost", "estimated", True), Column("Result", "measured")]
+    cells = [
+        [
+            Cell(row.label, strong=row.current),
+            Cell(row.target or "-"),
+            Cell(row.toolchain or "-"),
+            *(each.cell(row) for each in figures),
+            ratio_cell(row.cost_ratio),
+            _result(row),
+        ]
+        for row in rows
+    ]
+    return Table("Every build", columns, cells, brief=0)
+
+
+def _result(row: SweepRow) -> Cell:
+    if row.compiled and row.status != "ok":
+        return Cell(describe_status(row), "bad")
+    if row.doubt:
+        return Cell(f"in doubt: {row.doubt}")
+    return Cell("right", "good") if row.verified else Cell("not checked")

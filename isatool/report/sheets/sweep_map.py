@@ -1,0 +1,75 @@
+"""A sweep's builds on a grid: the axis with the fewest values across, and the others down."""
+
+from isatool.report.sheets.figures import build_cell
+from isatool.report.sheets.model import Cell, Column, Table
+from isatool.report.sheets.wording import axis_label
+from isatool.report.view.wording import duration, span
+from isatool.results.finding import Range
+from isatool.results.sweep import AUTO, SIMD, Sweep, SweepRow
+
+_MOST_ACROSS = 4
+_BRIEF = 40
+_MARKS = {
+    "*": "best",
+    "=": "as written",
+    "x": "wrong, or failed to run",
+    "?": "a launch size leaves a remainder",
+}
+
+
+def map_of(sweep: Sweep) -> Table:
+    rows, summary = sweep.rows, sweep.summary
+    values = {
+        axis: list(dict.fromkeys([*asked, *(row.setting[axis] for row in rows if axis in row.setting)]))
+        for axis, asked in summary.axes.items()
+    }
+    varied = [axis for axis in values if len(values[axis]) > 1 or not all(axis in r.setting for r in rows)]
+    short = [axis for axis in varied if 1 < len(values[axis]) <= _MOST_ACROSS] if len(varied) > 1 else []
+    # The current setting has a value on no axis but these, unless it is one of those asked for.
+    short = [axis for axis in short if all(axis in row.setting for row in rows)]
+    across = min(reversed(short), key=lambda axis: len(values[axis]), default=None)
+    heads = values[across] if across else [""]
+
+    grid: dict[str, dict[str, SweepRow]] = {}
+    for row in rows:
+        down = [(axis, row.setting[axis]) for axis in varied if axis != across and axis in row.setting]
+        label = ", ".join(axis_label(*item) for item in down if item != (SIMD, AUTO)) or "as written"
+        grid.setdefault(label, {})[row.setting[across] if across else ""] = row
+
+    timed = all(best.ranked_by == "measured" for best in summary.best)
+    units = {row.estimated.work_unit for row in rows if row.estimated.work_unit}
+    sizes = {id(row): _size(row, timed, len(units) == 1) for row in rows}
+    longest = max((size[1] for size in sizes.values() if size), default=0) or 1
+    named = [rows[best.row] for best in summary.best if best.row is not None]
+    used: set[str] = set()
+
+    def cells(row: SweepRow | None) -> list[Cell]:
+        if row is None:
+            return [Cell(""), Cell("")]
+        is_best, size = any(row is each for each in named), sizes[id(row)]
+        flags = (is_best, row.current, row.compiled and row.status != "ok", bool(row.doubt))
+        marks = "".join(mark for mark, flag in zip(_MARKS, flags, strict=True) if flag)
+        used.update(marks)
+        build = build_cell(row)
+        text = (duration(size[0]) if timed else span(size)) if size else "-"
+        bar = size and (size[0] / longest, size[1] / longest)
+        return [build._replace(text=f"{build.text} {marks}".strip(), strong=is_best), Cell(text, bar=bar)]
+
+    body = [
+        [Cell(label), *(cell for head in heads for cell in cells(line.get(head)))]
+        for label, line in grid.items()
+    ]
+    cost = Column(f"Cycles per {min(units)}" if len(units) == 1 else "Cost, relative", "estimated")
+    columns = [Column("Setting")]
+    for head in heads:
+        columns.append(Column(axis_label(across, head) if across else "Build", "reported"))
+        columns.append(Column("Time", "measured") if timed else cost)
+    caption = "   ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used)
+    return Table("Map", columns, body, _BRIEF, caption)
+
+
+def _size(row: SweepRow, timed: bool, has_one_unit: bool) -> Range | None:
+    """No cost is drawn for a build whose hot loop does another job than the reference's."""
+    if timed:
+        return (row.measured.seconds, row.measured.seconds) if row.measured else None
+    return row.cost_ratio and (row.estimated.cycles_per_unit if has_one_unit else row.cost_ratio)

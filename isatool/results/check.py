@@ -1,0 +1,46 @@
+"""Kernels held to limits and to a baseline."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from isatool.results.encoding import Result
+from isatool.results.errors import CheckFailed
+from isatool.results.finding import Range
+from isatool.results.limits import Breach, Limits
+from isatool.results.row import Row
+
+
+class CheckRow(Row, kw_only=True):
+    verdict: Literal["passed", "failed", "new", "missing"]
+    """`new` keeps the stated limits, and is not in the baseline. `missing` is only in the baseline."""
+    breaches: list[Breach] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """Changes from the baseline that break no limit."""
+    cost_ratio: Range | None = None
+    """Estimated: the cost of equal work, over the baseline's."""
+    command: list[str] | None = None
+    """For a kernel that failed: prints its listing."""
+
+
+class CheckSummary(Struct, kw_only=True):
+    kernels: int
+    failed: int
+    """Missing kernels too."""
+    limits: Limits
+    baseline: str | None
+    """The file that the kernels were held to."""
+    saved: str | None
+    """The baseline that this run wrote."""
+
+
+class Check(Result, kw_only=True):
+    rows: list[CheckRow]
+    summary: CheckSummary
+    folder: str | None = None
+
+    def raise_if_failed(self) -> None:
+        if self.summary.failed:
+            raise CheckFailed(
+                f"{self.summary.failed:,} of {self.summary.kernels:,} kernels failed the check."
+            )

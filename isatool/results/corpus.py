@@ -1,0 +1,118 @@
+"""Many kernels under two toolchains, in the terms of Mesa's shader-db."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from isatool.results.encoding import Result
+from isatool.results.errors import CheckFailed
+from isatool.results.finding import Range
+from isatool.results.row import Row, Status
+from isatool.results.timing import Interval
+
+Change = Literal["same", "changed", "helped", "hurt", "lost", "gained"]
+
+
+class CorpusRow(Struct, kw_only=True):
+    source: str
+    status: Status
+    """That of the side that failed, if one did."""
+    entry: str | None = None
+    error: str | None = None
+    change: Change | None = None
+    """`helped` and `hurt` go by the estimated cost. `lost` and `gained` compile on one side only."""
+    cost_ratio: Range | None = None
+    """Estimated: the cost of equal work on the right, over that on the left."""
+    findings_came: list[str] = field(default_factory=list)
+    findings_went: list[str] = field(default_factory=list)
+    diff: str | None = None
+    """For the worst rows: a report inside the run folder."""
+    left: Row
+    right: Row
+
+    @property
+    def name(self) -> str:
+        return (self.left if self.left.entry else self.right).name
+
+
+class Spread(Struct, kw_only=True):
+    min: float
+    max: float
+    mean: float
+    median: float
+
+
+class Changes(Struct, kw_only=True):
+    """The sizes of the changes in one direction."""
+
+    absolute: Spread
+    relative: Spread | None
+    """As shares of the left value, over the programs in which that is not 0."""
+
+
+class Measure(Struct, kw_only=True):
+    name: str
+    origin: Literal["reported", "counted", "estimated"]
+    shared: int
+    """Programs in which both sides have this figure for equal work."""
+    total: tuple[float, float]
+    affected: tuple[float, float]
+    helped: int
+    hurt: int
+    helped_by: Changes | None
+    hurt_by: Changes | None
+    mean_ci: Interval | None
+    """95%, of the mean change over the affected programs. None with fewer than four."""
+    relative_ci: Interval | None
+    verdict: Literal["helped", "hurt", "inconclusive"] | None
+
+
+class Transition(Struct, kw_only=True):
+    left: str
+    right: str
+    programs: int
+    direction: Literal["worse", "better", "other"]
+
+
+class FindingCount(Struct, kw_only=True):
+    id: str
+    came: int
+    went: int
+    stayed: int
+
+
+class CorpusSummary(Struct, kw_only=True):
+    name: str
+    target: str
+    left: list[str]
+    """The toolchains."""
+    right: list[str]
+    programs: int
+    failed: int
+    skipped: int
+    helped: int
+    hurt: int
+    lost: list[str]
+    """As in shader-db, where each SIMD width is a program: those that no longer compile, or not as wide."""
+    gained: list[str]
+    unequal: int
+    """Programs left out of the static counts, because their width, loops or unrolling changed."""
+    measures: list[Measure]
+    schedulers: list[Transition]
+    widths: list[Transition]
+    findings: list[FindingCount]
+    compiled: int
+    """Builds made by this run."""
+    reused: int
+    """Builds whose rows an earlier run had left in the cache."""
+
+
+class Corpus(Result, kw_only=True):
+    rows: list[CorpusRow]
+    """The worst first."""
+    summary: CorpusSummary
+    folder: str | None = None
+
+    def raise_if_failed(self) -> None:
+        if self.summary.failed:
+            raise CheckFailed(f"{self.summary.failed:,} of {self.summary.programs:,} programs failed.")

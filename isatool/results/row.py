@@ -1,0 +1,82 @@
+"""One kernel built one way, in few enough figures to keep thousands. Each sits under its origin's name."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from isatool.results.finding import Range
+from isatool.results.program import Reported
+from isatool.results.timing import Interval
+
+Status = Literal["ok", "error", "crash", "timeout", "wrong", "skipped"]
+"""`error`: the source or its options were refused. `wrong`: it ran, and its result is not right."""
+
+
+class Counts(Struct, kw_only=True, gc=False):
+    instructions: int | None = None
+    sends: int | None = None
+    mads: int | None = None
+    loops: int | None = None
+    hot_loop_depth: int | None = None
+    """0 where the whole program stands in for the hot loop."""
+    work: dict[str, float] | None = None
+    """By unit, what one work-item does in one pass of the hot loop."""
+
+
+class Estimates(Struct, kw_only=True, gc=False):
+    cycles_per_lane: tuple[float, float, float] | None = None
+    """One pass of the hot loop, at low, middle and high memory latency."""
+    work_unit: str | None = None
+    cycles_per_unit: Range | None = None
+    max_live_registers: int | None = None
+
+
+class Measured(Struct, kw_only=True):
+    """One run of the case on a GPU. A CPU's time says nothing about a listing, so it is never kept."""
+
+    device: str
+    seconds: float
+    seconds_ci: Interval | None
+    gflops: float | None
+    matches_listing: bool
+    """Whether the row's other figures are those of the very build that was timed."""
+
+
+class Row(Struct, kw_only=True):
+    source: str
+    status: Status
+    error: str | None = None
+    entry: str | None = None
+    """Set where the source has several kernels."""
+    target: str | None = None
+    toolchain: str | None = None
+    version: str | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    """The compiler's own environment variables that were set."""
+    generation: str | None = None
+    simd_width: int | None = None
+    code: str | None = None
+    """A hash of the instructions."""
+    reported: Reported = field(default_factory=Reported)
+    counted: Counts = field(default_factory=Counts)
+    estimated: Estimates = field(default_factory=Estimates)
+    measured: Measured | None = None
+    findings: list[str] | None = None
+    """Their ids, the costliest first."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.source}:{self.entry}" if self.entry else self.source
+
+    @property
+    def compiled(self) -> bool:
+        return self.code is not None
+
+    @property
+    def spills(self) -> bool:
+        return "spills" in (self.findings or ())
+
+    @property
+    def fallbacks(self) -> int:
+        """How many scheduler modes the compiler gave up on."""
+        return len(self.reported.schedulers_passed_over or ())

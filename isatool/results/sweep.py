@@ -1,0 +1,98 @@
+"""One kernel over many settings."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from isatool.results.encoding import Result
+from isatool.results.errors import CheckFailed
+from isatool.results.finding import Range
+from isatool.results.row import Row
+from isatool.results.timing import Interval, Verdict
+
+# The axes that are not defines, and how a specialisation constant's axis begins.
+GROUP_SIZE, TARGET, TOOLCHAIN, SIMD = "group size", "target", "toolchain", "simd"
+SPEC = "spec "
+AUTO = "auto"
+"""The SIMD width as it is written, which is most often the compiler's choice."""
+
+
+class SweepRow(Row, kw_only=True):
+    setting: dict[str, str]
+    """Its value on each axis. An axis that is left out is as it is written."""
+    label: str
+    """What the user can change of that, in words: `ROWS=8, SIMD8`."""
+    current: bool = False
+    """The kernel as it is written."""
+    asked: bool = True
+    """False for the rows that the sweep added: narrower widths, and the current setting."""
+    cost_ratio: Range | None = None
+    """Estimated: the cost of equal work, over that of the reference of its target and toolchain."""
+    verified: bool | None = None
+    verified_on: str | None = None
+    doubt: str | None = None
+    """Why a run at the case's smaller CPU sizes cannot vouch for it."""
+
+
+class Cliff(Struct, kw_only=True):
+    axis: str
+    before: int
+    """An index into the rows."""
+    after: int
+    direction: Literal["worse", "better", "other"]
+    message: str
+
+
+class Edit(Struct, kw_only=True):
+    file: str
+    line: int
+    before: str | None
+    """None for a line to add, which goes after `line`."""
+    after: str
+
+
+class Duel(Struct, kw_only=True):
+    """Measured: the best setting and the current one, taking turns on one GPU."""
+
+    device: str
+    ratio: float
+    """The best setting's time over the current one's."""
+    ratio_ci: Interval | None
+    verdict: Verdict | None
+
+
+class Best(Struct, kw_only=True):
+    """Of one target and toolchain, since a user ships a setting but does not choose those."""
+
+    target: str | None
+    toolchain: str | None
+    row: int | None
+    """An index into the rows. None when no setting is fit to be named."""
+    reference: int | None
+    """The row that costs are ratios of: the current setting, if that compiles."""
+    ranked_by: Literal["estimated", "measured"]
+    passed_over: list[int]
+    """Rows that look better, but are wrong or in doubt."""
+    edits: list[Edit]
+    advice: list[str]
+    """What must change that is no line of the kernel or the case."""
+    duel: Duel | None = None
+
+
+class SweepSummary(Struct, kw_only=True):
+    name: str
+    source: str
+    axes: dict[str, list[str]]
+    best: list[Best]
+    cliffs: list[Cliff]
+    notes: list[str]
+
+
+class Sweep(Result, kw_only=True):
+    rows: list[SweepRow]
+    summary: SweepSummary
+    folder: str | None = None
+
+    def raise_if_failed(self) -> None:
+        if all(best.row is None for best in self.summary.best):
+            raise CheckFailed("No setting can be named best.")

@@ -1,0 +1,1 @@
+"""What sweep, corpus, bisect and check share: many builds, each boiled down to a row."""

@@ -1,0 +1,58 @@
+"""A Dask cluster as the executor. Its workers need isatool, but not the sources: those travel."""
+
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from isatool.case.files import included_files
+from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.workflows.batch.job import Done, Job, run_job
+
+_SECONDS_TO_CONNECT = 20
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
+    """With the number of jobs that the cluster runs at once. Dask gives a dead worker's jobs to others."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask. Install isatool with its extra: isatool[dask].") from None
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except ValueError as error:
+        raise InputError(f"--cluster {address}: {error}. Write tcp://HOST:PORT.") from None
+    except OSError as error:
+        raise EnvironmentFailure(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
+        except TimeoutError:
+            raise EnvironmentFailure(f"The Dask scheduler at {address} has no workers.") from None
+        yield client.get_executor(pure=False), sum(client.nthreads().values())
+
+
+def files_for(job: Job) -> dict[Path, bytes]:
+    return {file: file.read_bytes() for file in (job.source, *included_files(job.source, job.options))}
+
+
+def run_with_files(job: Job, files: dict[Path, bytes]) -> Done:
+    """The copies keep their places relative to one another, so that each `#include` still holds."""
+    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
+
+        def moved(path: Path) -> Path:
+            return Path(scratch, *path.parts[1:])
+
+        folders = tuple(map(moved, job.options.include_dirs))
+        for folder in (*folders, *(moved(file).parent for file in files)):
+            folder.mkdir(parents=True, exist_ok=True)
+        for file, content in files.items():
+            moved(file).write_bytes(content)
+        options = replace(job.options, include_dirs=folders)
+        done = run_job(replace(job, source=moved(job.source), options=options))
+    done.row.error = done.row.error and done.row.error.replace(scratch, "")
+    return done

@@ -1,0 +1,139 @@
+"""Holds a row to limits."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from isatool.case.spelling import suggestion
+from isatool.report.sheets.wording import change, describe_spills
+from isatool.report.view.model import Origin
+from isatool.report.view.wording import duration, number
+from isatool.results.errors import InputError
+from isatool.results.limits import Breach, Limits
+from isatool.results.row import Row
+from isatool.workflows.batch.cost import cost_ratio, same_shape
+
+FINDINGS: dict[str, Origin] = {
+    "exposed-load-latency": "estimated",
+    "per-lane-uniform-load": "counted",
+    "spills": "counted",
+    "fallback-scheduler": "reported",
+    "serialised-loads": "counted",
+    "address-arithmetic": "counted",
+    "bank-conflicts": "estimated",
+}
+"""Those that one build can show."""
+SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
+
+_AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
+
+
+class _Figure(NamedTuple):
+    origin: Origin
+    of: Callable[[Row], float | None]
+    per_thread: bool = False
+    """It grows with the SIMD width and with unrolling, so a rise means something only if those are equal."""
+
+
+FIGURES = {
+    "cost": _Figure("estimated", lambda row: (row.estimated.cycles_per_unit or [None])[0]),
+    "time": _Figure("measured", lambda row: row.measured.seconds if row.measured else None),
+    "instructions": _Figure("counted", lambda row: row.counted.instructions, per_thread=True),
+    "sends": _Figure("counted", lambda row: row.counted.sends, per_thread=True),
+    "cycles": _Figure("reported", lambda row: row.reported.cycles, per_thread=True),
+    "spills": _Figure("reported", lambda row: row.reported.spills),
+    "registers": _Figure("estimated", lambda row: row.estimated.max_live_registers),
+}
+
+
+def require_valid(limits: Limits) -> None:
+    """A mistyped limit could never be broken, and would pass for ever."""
+    named = (
+        ("finding of one build", limits.findings, FINDINGS),
+        ("scheduler mode", limits.schedulers, SCHEDULERS),
+        ("figure", limits.most, FIGURES),
+    )
+    for kind, names, known in named:
+        for name in names:
+            if name not in known:
+                raise InputError(f"{name!r} is not a {kind}. {suggestion(name, known)}")
+    for name, text in limits.most.items():
+        if not _AMOUNT.fullmatch(text):
+            raise InputError(f"{text!r} is no limit. Write {name}=NUMBER, or a rise such as {name}=+5%.")
+
+
+def is_relative(text: str) -> bool:
+    return text.endswith("%")
+
+
+def breaches(row: Row, limits: Limits, reference: Row | None) -> list[Breach]:
+    """Of a row that compiled. With no reference, the limits that need one are left out."""
+    found = [
+        Breach(limit=name, message=_has(row, name), origin=FINDINGS[name])
+        for name in limits.findings
+        if name in (row.findings or ())
+    ]
+    if row.reported.scheduler in limits.schedulers:
+        message = f"It is scheduled {row.reported.scheduler}, as SIMD{row.simd_width}."
+        found.append(Breach(limit="scheduler", message=message, origin="reported"))
+    for name, text in limits.most.items():
+        if reference or not is_relative(text):
+            found += [
+                Breach(limit=name, message=message, origin=FIGURES[name].origin, certain=certain)
+                for message, certain in _over(name, text, row, reference if is_relative(text) else None)
+            ]
+    return found
+
+
+def _has(row: Row, finding: str) -> str:
+    if finding == "spills":
+        return f"It has {describe_spills(row)}, as SIMD{row.simd_width}."
+    mode = f" ({row.reported.scheduler})" if finding == "fallback-scheduler" else ""
+    return f"It has the finding {finding}{mode}."
+
+
+def _over(name: str, text: str, row: Row, reference: Row | None) -> Iterator[tuple[str, bool]]:
+    """A message, and whether the limit is known to be broken."""
+    amount, value = float(text.rstrip("% ")), FIGURES[name].of(row)
+    show = duration if name == "time" else number
+    if name == "cost" and reference:
+        yield from _cost_over(amount, row, reference)
+    elif value is None:
+        why = "nothing was timed on a GPU" if name == "time" else f"{row.toolchain} gives none for it"
+        yield f"The limit on {name} cannot be checked: {why}.", False
+    elif reference is None:
+        if _least(name, row, value) > amount:
+            yield f"Its {name} figure is {show(value)}, over the limit of {text}.", True
+    elif reason := _not_comparable(name, row, reference):
+        yield f"The limit on {name} cannot be checked: {reason}.", False
+    else:
+        before = FIGURES[name].of(reference) or 0
+        if _least(name, row, value) > before * (1 + amount / 100) * (1 + 1e-9):
+            rise = f" ({change((value / before,) * 2)})" if before else ""
+            went = f"from {show(before)} to {show(value)}{rise}"
+            yield f"Its {name} figure rose {went}, over the limit of +{amount:g}%.", True
+
+
+def _least(name: str, row: Row, value: float) -> float:
+    """A time is over a limit only if all of its confidence interval is."""
+    interval = row.measured.seconds_ci if name == "time" and row.measured else None
+    return interval[0] if interval else value
+
+
+def _not_comparable(name: str, row: Row, reference: Row) -> str | None:
+    if FIGURES[name].of(reference) is None:
+        return "the reference has no such figure"
+    if name == "time" and row.measured and reference.measured:
+        there = reference.measured.device
+        return None if there == row.measured.device else f"the reference was timed on {there}"
+    if FIGURES[name].per_thread and not same_shape(reference, row):
+        return "its SIMD width, its loops or their unrolling changed, so the counts are of unequal work"
+    return None
+
+
+def _cost_over(percent: float, row: Row, reference: Row) -> Iterator[tuple[str, bool]]:
+    ratio = cost_ratio(reference, row)
+    if ratio is None and row.code != reference.code:
+        yield "Its cost cannot be compared: its hot loop is not shown to do the reference's work.", False
+    elif ratio and ratio[0] > 1 + percent / 100:
+        yield f"Its cost for equal work changed by {change(ratio)}, over the limit of +{percent:g}%.", True

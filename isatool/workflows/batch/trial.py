@@ -1,0 +1,114 @@
+"""Runs one side of a case: whether its result is right and, on a GPU, how long it takes."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from isatool.case.model import Case
+from isatool.measure.plan import Plan
+from isatool.results.errors import InputError, IsatoolError
+from isatool.results.finding import SideName
+from isatool.results.listing import Listing
+from isatool.results.row import Measured, Row, Status
+from isatool.workflows.batch.job import row_of, status_of
+from isatool.workflows.batch.kernels import with_sides
+
+R = TypeVar("R", bound=Row)
+
+
+@dataclass(frozen=True)
+class Trial:
+    status: Status = "ok"
+    error: str | None = None
+    verified: bool | None = None
+    verified_on: str | None = None
+    measured: Measured | None = None
+    listing: Listing | None = None
+    """Of the build that ran."""
+    foreign: bool = False
+    """The toolchain cannot drive the GPU, so the system's driver ran the kernel."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Where and how kernels run."""
+
+    device: str | None
+    plan: Plan
+    deadline: float
+    on_gpu: bool
+
+    def trial(
+        self, case: Case, side: SideName, toolchain: str | None, reference: tuple[Case, SideName] | None
+    ) -> Trial:
+        """An output with no `expect` is held to the reference's."""
+        from isatool.runtime.bench import open_bench
+
+        outputs = [array for array in case.sides[side].arrays.values() if array.output]
+        needs_reference = any(array.expect is None for array in outputs)
+        arranged = with_sides(case, reference if needs_reference else None, side)
+        try:
+            with open_bench(
+                arranged,
+                device=self.device,
+                toolchains={"right": toolchain} if toolchain else None,
+                listings=self.on_gpu,
+                deadline=self.deadline,
+            ) as bench:
+                verification = bench.verify()
+                failures = [check for check in verification.failures if check.side == "right"]
+                ours = [check for check in verification.checks if check.side == "right"]
+                where = bench.placement.title + _smaller_sizes(arranged, bench.case)
+                listing, foreign = bench.listings.get("right"), "right" in bench.placement.foreign
+                if failures:
+                    return Trial("wrong", failures[0].message, False, where, None, listing, foreign)
+                times = bench.time(self.plan).right if self.on_gpu else None
+        except IsatoolError as error:
+            return Trial(status_of(error), str(error))
+        measured = (
+            None
+            if times is None
+            else Measured(
+                device=bench.placement.title,
+                seconds=times.seconds,
+                seconds_ci=times.seconds_ci,
+                gflops=times.gflops,
+                matches_listing=False,
+            )
+        )
+        verified = True if ours else None
+        return Trial("ok", None, verified, where if verified else None, measured, listing, foreign)
+
+
+def find_stage(
+    case: Case, side: SideName, device: str | None, plan: Plan | None, deadline: float, *, cpu_too: bool
+) -> Stage | None:
+    """None for a case that cannot run, and where there is no GPU unless a CPU will do."""
+    if not case.runnable:
+        return None
+    from isatool.runtime.placement import place
+
+    wanted = device or (None if cpu_too else "gpu")
+    try:
+        on_gpu = not place(with_sides(case, None, side), wanted, {}, deadline).on_cpu
+    except InputError:
+        if device or cpu_too:
+            raise
+        return None
+    return Stage(wanted, plan or Plan(), deadline, on_gpu)
+
+
+def with_trial(row: R, trial: Trial) -> R:
+    """A build that did not compile keeps its own error."""
+    if not row.compiled:
+        return row
+    measured = trial.measured
+    if measured and trial.listing:
+        measured = replace(measured, matches_listing=row_of(row.source, trial.listing).code == row.code)
+    return replace(row, status=trial.status, error=trial.error, measured=measured)
+
+
+def _smaller_sizes(case: Case, ran: Case) -> str:
+    sizes = [f"{name} = {value}" for name, value in ran.parameters.items() if value != case.parameters[name]]
+    return f", with {', '.join(sizes)}" if sizes else ""

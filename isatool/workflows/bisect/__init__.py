@@ -1,0 +1,1 @@
+"""Finds where a condition starts or stops to hold: in a list of toolchains, or for `git bisect run`."""

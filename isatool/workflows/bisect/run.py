@@ -1,0 +1,145 @@
+"""The steps of a bisection, in order."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions
+from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.measure.plan import Plan
+from isatool.report.sheets.bisection import sheet_of_bisection
+from isatool.report.sheets.wording import describe_limits
+from isatool.results.bisection import Answer, Bisection, BisectRow, BisectSummary
+from isatool.results.errors import CompileError, InputError
+from isatool.results.limits import Limits
+from isatool.results.row import Row
+from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.batch.builder import open_builder
+from isatool.workflows.batch.kernels import build_arguments, choose_side, open_case, shown
+from isatool.workflows.batch.limits import is_relative, require_valid
+from isatool.workflows.batch.saving import Outputs
+from isatool.workflows.batch.toolchains import names_in, serving
+from isatool.workflows.batch.trial import find_stage
+from isatool.workflows.bisect.judge import Judge
+from isatool.workflows.bisect.search import search, turns_in
+
+
+def bisect(
+    case: str | Path,
+    condition: Limits | None = None,
+    *,
+    toolchains: str | Sequence[str] | None = None,
+    build: str | Path | None = None,
+    fails: bool = False,
+    gone: bool = False,
+    against: str | None = None,
+    target: str | None = None,
+    side: str | None = None,
+    options: BuildOptions | None = None,
+    run: bool = True,
+    device: str | None = None,
+    plan: Plan | None = None,
+    timeout: float = DEFAULT_DEADLINE,
+    executor: Executor | None = None,
+    out: str | Path | None = None,
+    html: str | Path | None = None,
+    csv: str | Path | None = None,
+) -> Bisection:
+    """The first of `toolchains`, oldest first, whose answer differs from that of the one before.
+
+    The condition holds where any of its limits is broken. With `gone`, only a turn in which it goes counts.
+    With `build`, that one toolchain is judged: bad if the condition holds, or with `gone` if it does not.
+    A rise is taken against the toolchain `against`, or else the first of the list.
+    """
+    outputs, limits, names = (
+        Outputs.of(out, html, csv, always=False),
+        condition or Limits(),
+        names_in(toolchains),
+    )
+    require_valid(limits)
+    if not limits and not fails:
+        raise InputError("Say what to look for: --scheduler, --finding, --spills, --above or --fails.")
+    if build is None and len(names) == 1:
+        build = names.pop()
+    if build is not None and names:
+        raise InputError("Give a list with --toolchains, or one build with --build, not both.")
+    needs_reference = any(map(is_relative, limits.most.values()))
+    if build is not None and needs_reference and not against:
+        raise InputError("A rise needs a toolchain to rise from. Name it with --against.")
+    loaded = open_case(case, options or BuildOptions())
+    model = find_target(target or loaded.target or DEFAULT_TARGET)
+    name = choose_side(loaded, side, _known(build, names, model.name), model.name)
+    if build is None:
+        names = names or serving(model.toolchains, loaded.sides[name].api, model.name)
+        if len(names) < 2:
+            raise InputError(f"Only {''.join(names)} knows {model.name}. Name more with --toolchains.")
+    stage = find_stage(loaded, name, device, plan, timeout, cpu_too=False) if run else None
+    if "time" in limits.most and not (stage and stage.on_gpu):
+        raise InputError("A limit on time needs a case that can run, and a GPU.")
+
+    with open_builder(timeout, 1, executor) as builder:
+        judge = Judge(loaded, name, model.name, limits, fails, builder, stage)
+        first = against or next(iter(names), None)
+        reference = judge.row(first) if first else None
+        if reference and needs_reference and not reference.compiled:
+            raise InputError(f"There is nothing to rise from, since {first} fails: {reference.error}")
+        if build is None:
+            rows = _searched(judge, names, reference, reference_is_first=not against)
+        else:
+            rows = [judge.judged(judge.row(str(build)), reference)]
+    summary = BisectSummary(
+        name=loaded.name,
+        condition=" or ".join([*describe_limits(limits), *["a failure"] * fails]),
+        outcome="unknown",
+        first=None,
+        turns=turns_in(rows),
+        reference=reference.toolchain if reference else None,
+        command=None,
+    )
+    if build is None:
+        _conclude(summary, rows, gone, judge)
+    elif rows[0].answer != "unknown":
+        summary.outcome = "bad" if (rows[0].answer == "yes") != gone else "good"
+    return outputs.save(f"{loaded.name}-bisect", Bisection(rows=rows, summary=summary), sheet_of_bisection)
+
+
+def _known(build: str | Path | None, names: list[str], target: str) -> list[str]:
+    """The toolchains that say which side is meant. A commit that did not build says nothing."""
+    if build is None:
+        return names
+    try:
+        serving([str(build)], "vulkan", target)
+    except InputError:
+        return []
+    return [str(build)]
+
+
+def _searched(
+    judge: Judge, names: list[str], reference: Row | None, reference_is_first: bool
+) -> list[BisectRow]:
+    source = shown(judge.case.sides[judge.side].source)
+    rows = [BisectRow(source=source, status="skipped", toolchain=each, answer="untried") for each in names]
+
+    def ask(index: int) -> Answer:
+        if rows[index].answer == "untried":
+            row = reference if reference and reference_is_first and index == 0 else judge.row(names[index])
+            rows[index] = judge.judged(row, reference)
+        return rows[index].answer
+
+    search(len(names), ask)
+    if not judge.fails and all(row.status == "error" for row in rows):
+        raise CompileError(f"No toolchain compiles it. {rows[-1].toolchain} says:\n{rows[-1].error}")
+    return rows
+
+
+def _conclude(summary: BisectSummary, rows: list[BisectRow], gone: bool, judge: Judge) -> None:
+    turn = next((each for each in summary.turns if not gone or each.direction == "goes"), None)
+    if turn is None:
+        summary.outcome = "unknown" if any(row.answer == "unknown" for row in rows) else "unchanged"
+    elif not turn.undecided:
+        side = judge.case.sides[judge.side]
+        summary.outcome, summary.first = "found", turn.first
+        summary.command = [
+            *("isatool", "compare", shown(side.source), "--left", turn.last_before, "--right", turn.first),
+            *("--target", judge.target, *build_arguments(side.options)),
+        ]

@@ -1,0 +1,1 @@
+"""Holds kernels to stated limits and to a saved baseline."""

@@ -1,0 +1,178 @@
+"""The baseline file. Its format is frozen: a later isatool reads what an earlier one wrote.
+
+So it has types of its own, which do not follow the rows' when those change.
+"""
+
+import os
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomli_w
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from isatool.case.build_options import BuildOptions
+from isatool.results.errors import InputError
+from isatool.results.limits import Limits
+from isatool.results.row import Row
+
+FORMAT = 1
+_MOST_BYTES = 64 << 20
+_HEADING = "# The figures that `isatool check` holds these kernels to. --update writes them anew.\n"
+
+
+class _Table(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Build(_Table, kw_only=True):
+    """What was checked, so that the file alone repeats it. Paths are relative to the file."""
+
+    kernels: list[str]
+    targets: list[str] = field(default_factory=list)
+    toolchains: list[str] = field(default_factory=list)
+    defines: dict[str, str] = field(default_factory=dict)
+    include_dirs: list[str] = field(default_factory=list)
+    entry: str | None = None
+    spec: dict[str, str] = field(default_factory=dict)
+    simd: int | None = None
+    robust: bool = False
+    cl_options: str = ""
+
+    def options(self, folder: Path) -> BuildOptions:
+        return BuildOptions(
+            defines=self.defines,
+            include_dirs=tuple((folder / each).resolve() for each in self.include_dirs),
+            entry=self.entry,
+            spec=self.spec,
+            simd=self.simd,
+            robust=self.robust,
+            cl_options=self.cl_options,
+        )
+
+
+class _Reported(_Table, kw_only=True):
+    scheduler: str | None = None
+    schedulers_passed_over: list[str] | None = None
+    cycles: int | None = None
+    spills: int | None = None
+    fills: int | None = None
+    spill_bytes: int | None = None
+
+
+class _Counted(_Table, kw_only=True):
+    instructions: int | None = None
+    sends: int | None = None
+    loops: int | None = None
+    hot_loop_depth: int | None = None
+    work: dict[str, float] | None = None
+
+
+class _Estimated(_Table, kw_only=True):
+    cycles_per_lane: tuple[float, float, float] | None = None
+    max_live_registers: int | None = None
+
+
+class _Measured(_Table, kw_only=True):
+    device: str
+    seconds: float
+
+
+class Kernel(_Table, kw_only=True):
+    source: str
+    entry: str | None = None
+    target: str
+    toolchain: str
+    version: str
+    generation: str | None = None
+    simd_width: int | None = None
+    code: str
+    findings: list[str]
+    reported: _Reported
+    counted: _Counted
+    estimated: _Estimated
+    measured: _Measured | None = None
+
+    @classmethod
+    def of(cls, row: Row, source: str) -> "Kernel":
+        return msgspec.convert(replace(row, source=source), cls, from_attributes=True)
+
+    def row(self) -> Row:
+        table = msgspec.to_builtins(self) | {"status": "ok"}
+        if self.measured:
+            table["measured"] |= {"seconds_ci": None, "gflops": None, "matches_listing": False}
+        return msgspec.convert(table, Row)
+
+
+class Baseline(_Table, kw_only=True):
+    format: int
+    isatool: str
+    """The version that wrote it, whose model gave the estimates."""
+    build: Build
+    limits: Limits = Limits()
+    kernel: list[Kernel]
+
+
+def read_baseline(file: Path) -> Baseline:
+    if not file.is_file():
+        raise InputError(f"There is no baseline {file}. `isatool check KERNELS --save {file}` writes one.")
+    if file.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{file} is larger than {_MOST_BYTES >> 20} MiB, which is the limit.")
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+        if isinstance(table.get("format"), int) and table["format"] != FORMAT:
+            raise InputError(
+                f"{file} has format {table['format']}, and this isatool reads {FORMAT}. Upgrade it."
+            )
+        return msgspec.convert(table, Baseline)
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"{file} is damaged, or is not a baseline: {error}.") from None
+
+
+def write_baseline(file: Path, baseline: Baseline, *, overwrite: bool) -> None:
+    """It appears whole or not at all."""
+    file = file.resolve()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".isatool-", dir=file.parent) as scratch:
+        draft = Path(scratch, file.name)
+        draft.write_text(_HEADING + _as_toml(baseline), "utf-8")
+        if not overwrite:
+            require_new(file)
+        draft.replace(file)
+
+
+def require_new(file: Path) -> None:
+    if os.path.lexists(file):
+        raise InputError(f"{file} exists. To replace its figures, use --baseline {file} --update.")
+
+
+def _as_toml(baseline: Baseline) -> str:
+    """One figure to a line, with dotted keys and arrays in line, so that a change reads well in a review."""
+    table = msgspec.to_builtins(baseline)
+    sections = [
+        ("", {name: table[name] for name in ("format", "isatool")}),
+        *((f"\n[{name}]\n", table[name]) for name in ("build", "limits") if table.get(name)),
+        *(("\n[[kernel]]\n", kernel) for kernel in table["kernel"]),
+    ]
+    return "".join(header + "".join(_assignments(content, "")) for header, content in sections)
+
+
+def _assignments(table: dict[str, Any], prefix: str) -> Iterator[str]:
+    for name, value in table.items():
+        key = prefix + tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
+        if isinstance(value, dict) and value:
+            yield from _assignments(value, f"{key}.")
+        else:
+            yield f"{key} = {_value(value)}\n"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    return "{}" if value == {} else tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")

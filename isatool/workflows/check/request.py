@@ -1,0 +1,157 @@
+"""What a check builds: the command line's word, and the baseline's where that is silent."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions, is_source
+from isatool.case.bundled import bundled_cases
+from isatool.case.model import Case, Side
+from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.results.errors import InputError
+from isatool.results.finding import SideName
+from isatool.results.limits import Limits
+from isatool.workflows.batch.kernels import open_case, shown, sources_in
+from isatool.workflows.batch.toolchains import newest, only_serving, serving
+from isatool.workflows.check.baseline import Baseline, Build, Kernel
+
+Key = tuple[str, str | None, str]
+"""A kernel's source as the baseline names it, its entry and its target."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    key: str
+    """Its name in the baseline, which does not depend on the working directory."""
+    case: Case
+    side_name: SideName
+    target: str
+    toolchain: str
+    named_toolchain: str | None
+    """Only one that the user named takes the place of a GPU's own driver."""
+
+    @property
+    def side(self) -> Side:
+        return self.case.sides[self.side_name]
+
+
+@dataclass(frozen=True)
+class Request:
+    folder: Path
+    """The baseline's."""
+    kernels: list[str]
+    targets: list[str]
+    toolchains: list[str]
+    options: BuildOptions
+    limits: Limits
+    saved_toolchains: tuple[str, ...] = ()
+    is_everything: bool = False
+    """The kernels are the baseline's own list."""
+    has_other_targets: bool = False
+
+    def completed_by(self, baseline: Baseline | None) -> "Request":
+        if baseline is None:
+            return self
+        build, limits = baseline.build, baseline.limits
+        return replace(
+            self,
+            kernels=self.kernels or [self._found(name) for name in build.kernels],
+            targets=self.targets or build.targets,
+            saved_toolchains=tuple(self._found(name) if "/" in name else name for name in build.toolchains),
+            options=build.options(self.folder).overridden_by(self.options),
+            limits=Limits(
+                findings=tuple(dict.fromkeys(limits.findings + self.limits.findings)),
+                schedulers=tuple(dict.fromkeys(limits.schedulers + self.limits.schedulers)),
+                most=limits.most | self.limits.most,
+            ),
+            is_everything=not self.kernels,
+            has_other_targets=bool(self.targets),
+        )
+
+    def subjects(self, pinned: Mapping[tuple[str, str], str]) -> list[Subject]:
+        """`pinned` keeps a kernel on the baseline's toolchain, so that `latest` moving fails no check."""
+        subjects = []
+        for name in dict.fromkeys(self._names()):
+            case = open_case(name, self.options)
+            for side_name, side in case.sides.items():
+                part = "" if is_source(Path(name)) else f" ({side_name})"
+                key = self._saved(name) + part
+                for target in self._targets() or [find_target(case.target or DEFAULT_TARGET).name]:
+                    named = only_serving(self.toolchains, side.api, target, "--toolchain")
+                    named = named or only_serving(self.saved_toolchains, side.api, target, "toolchains")
+                    toolchain = (
+                        named or side.toolchain or pinned.get((key, target)) or newest(side.api, target)
+                    )
+                    subjects.append(Subject(name + part, key, case, side_name, target, toolchain, named))
+        used = {each.named_toolchain for each in subjects}
+        for idle in (name for name in self.toolchains if subjects and name not in used):
+            raise InputError(f"--toolchain {idle} compiles none of these kernels.")
+        return subjects
+
+    def covers(self, kernel: Kernel, sources: Collection[str]) -> bool:
+        """Whether this check, which met those sources, should have met that kernel of the baseline."""
+        if self.has_other_targets and kernel.target not in self._targets():
+            return False
+        if self.options.entry and kernel.entry:
+            return False
+        source = Path(os.path.normpath(self.folder / kernel.source))
+        folders = (Path(name).resolve() for name in self.kernels if Path(name).is_dir())
+        in_a_folder = is_source(source) and any(map(source.is_relative_to, folders))
+        return self.is_everything or in_a_folder or kernel.source in sources
+
+    def build(self, before: Baseline | None) -> Build:
+        """An update of some kernels keeps the others in the list."""
+        options, old = self.options, before.build if before else Build(kernels=[])
+        kernels = [self._saved(name) for name in self.kernels if self._exists(name)]
+        targets = self._targets()
+        if before and self.has_other_targets:
+            targets = [*dict.fromkeys([*(each.target for each in before.kernel), *targets])]
+        kept = [name for name in self.saved_toolchains if not self._is_replaced(name)]
+        return Build(
+            kernels=kernels if self.is_everything else [*dict.fromkeys([*old.kernels, *kernels])],
+            targets=targets,
+            toolchains=[
+                f"./{self._saved(name)}" if "/" in name else name for name in [*kept, *self.toolchains]
+            ],
+            defines=options.defines,
+            include_dirs=[*dict.fromkeys(self._saved(str(each)) for each in options.include_dirs)],
+            entry=options.entry,
+            spec=options.spec,
+            simd=options.simd,
+            robust=options.robust,
+            cl_options=options.cl_options,
+        )
+
+    def _is_replaced(self, toolchain: str) -> bool:
+        target = next(iter(self._targets()), DEFAULT_TARGET)
+        return any(
+            serving([toolchain], api, target) and serving(self.toolchains, api, target)
+            for api in ("opencl", "vulkan")
+        )
+
+    def _targets(self) -> list[str]:
+        return [*dict.fromkeys(find_target(each).name for each in self.targets)]
+
+    def _names(self) -> Iterator[str]:
+        for name in self.kernels:
+            if Path(name).is_dir():
+                yield from map(str, sources_in(Path(name)))
+            elif self._exists(name) or not self.is_everything:
+                yield name
+
+    def _exists(self, name: str) -> bool:
+        return Path(name).exists() or name in bundled_cases()
+
+    def _saved(self, name: str) -> str:
+        if not Path(name).exists():
+            return name
+        path = Path(name)
+        return os.path.relpath(
+            path.resolve() if path.is_dir() else path.parent.resolve() / path.name, self.folder
+        )
+
+    def _found(self, saved: str) -> str:
+        path = Path(os.path.normpath(self.folder / saved))
+        return saved if saved in bundled_cases() and not path.exists() else shown(path)

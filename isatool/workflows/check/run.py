@@ -1,0 +1,174 @@
+"""The steps of a check, in order."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from isatool import __version__
+from isatool.case.build_options import BuildOptions
+from isatool.measure.plan import Plan
+from isatool.report.sheets.check import sheet_of_check
+from isatool.results.check import Check, CheckRow, CheckSummary
+from isatool.results.errors import InputError
+from isatool.results.limits import Limits
+from isatool.results.progress import progress
+from isatool.results.row import Row
+from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.batch.builder import open_builder
+from isatool.workflows.batch.job import Job
+from isatool.workflows.batch.kernels import build_arguments, other_side, shown
+from isatool.workflows.batch.limits import is_relative, require_valid
+from isatool.workflows.batch.saving import Outputs
+from isatool.workflows.batch.toolchains import names_in
+from isatool.workflows.batch.trial import find_stage, with_trial
+from isatool.workflows.check.baseline import (
+    FORMAT,
+    Baseline,
+    Kernel,
+    read_baseline,
+    require_new,
+    write_baseline,
+)
+from isatool.workflows.check.request import Key, Request, Subject
+from isatool.workflows.check.verdict import judged
+
+
+def check(
+    kernels: str | Path | Sequence[str | Path] = (),
+    limits: Limits | None = None,
+    *,
+    baseline: str | Path | None = None,
+    save: str | Path | None = None,
+    update: bool = False,
+    targets: str | Sequence[str] | None = None,
+    toolchains: str | Sequence[str] | None = None,
+    options: BuildOptions | None = None,
+    run: bool = True,
+    device: str | None = None,
+    plan: Plan | None = None,
+    timeout: float = DEFAULT_DEADLINE,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    out: str | Path | None = None,
+    html: str | Path | None = None,
+    csv: str | Path | None = None,
+) -> Check:
+    """Kernels are sources, folders of them, and cases. A baseline supplies all that is not given here.
+
+    `save` writes a new baseline, and `update` replaces the one named. Neither writes if a kernel fails.
+    """
+    outputs = Outputs.of(out, html, csv, always=False)
+    names = [kernels] if isinstance(kernels, str | Path) else list(kernels)
+    _require_a_purpose(bool(names), limits or Limits(), baseline, save, update)
+    file = Path(baseline or save or "baseline")
+    saved = read_baseline(file) if baseline else None
+    if save:
+        require_new(file)
+    request = Request(
+        folder=file.resolve().parent,
+        kernels=[str(name) for name in names],
+        targets=names_in(targets),
+        toolchains=names_in(toolchains),
+        options=options or BuildOptions(),
+        limits=limits or Limits(),
+    ).completed_by(saved)
+    require_valid(request.limits)
+    before = {(each.source, each.entry, each.target): each for each in saved.kernel} if saved else {}
+    pinned = {(source, target): each.toolchain for (source, _, target), each in before.items()}
+    subjects = request.subjects(pinned)
+    if not subjects and (update or not before):
+        raise InputError(f"None of the kernels that {file} lists is there. Name the kernels to check.")
+
+    found: dict[Key, tuple[Job, Row]] = {}
+    with open_builder(timeout, jobs, executor) as builder:
+        work = [
+            builder.job(each.name, each.side.source, each.side.options, each.toolchain, each.target)
+            for each in subjects
+        ]
+        for subject, built in zip(subjects, builder.rows_by_kernel(work), strict=True):
+            for job, row in built:
+                row = _run(subject, row, device, plan, timeout) if run else row
+                found[subject.key, row.entry, job.target] = job, row
+
+    rows = []
+    for key, (job, row) in found.items():
+        reference = before[key].row() if key in before and not update else None
+        rows.append(judged(row, request.limits, reference, has_baseline=bool(saved) and not update))
+        if rows[-1].verdict == "failed":
+            rows[-1].command = _dump_command(job)
+    sources = {each.key for each in subjects}
+    unmet = [(each, request.covers(each, sources)) for key, each in before.items() if key not in found]
+    missing = [_missing(each) for each, is_covered in unmet if is_covered and not update]
+    rows = sorted([*rows, *missing], key=lambda row: row.verdict not in ("failed", "missing"))
+    failed = sum(row.verdict in ("failed", "missing") for row in rows)
+    writes = bool(save or update) and not failed
+    if writes:
+        kept = [each for each, is_covered in unmet if not is_covered]
+        entries = [*kept, *(Kernel.of(row, key[0]) for key, (_, row) in found.items())]
+        entries.sort(key=lambda each: (each.source, each.entry or "", each.target))
+        new = Baseline(
+            format=FORMAT,
+            isatool=__version__,
+            build=request.build(saved),
+            limits=request.limits,
+            kernel=entries,
+        )
+        write_baseline(file, new, overwrite=update)
+    elif save or update:
+        progress().say(f"{file} was not written, since a kernel fails.")
+    elif saved and saved.isatool != __version__:
+        progress().say(
+            f"The baseline's estimates are those of isatool {saved.isatool}. --update renews them."
+        )
+    summary = CheckSummary(
+        kernels=len(rows),
+        failed=failed,
+        limits=request.limits,
+        baseline=str(file) if saved and not update else None,
+        saved=str(file) if writes else None,
+    )
+    return outputs.save("check", Check(rows=rows, summary=summary), sheet_of_check)
+
+
+def _require_a_purpose(
+    has_kernels: bool, limits: Limits, baseline: str | Path | None, save: str | Path | None, update: bool
+) -> None:
+    """A check that cannot fail is a mistake."""
+    if baseline and save:
+        raise InputError("Give --baseline to check or --save to start a new one, not both.")
+    if update and not baseline:
+        raise InputError("--update needs the --baseline that it is to replace.")
+    if baseline:
+        return
+    if not has_kernels:
+        raise InputError("Name the kernels to check, or a --baseline that lists them.")
+    if not save and not limits:
+        raise InputError("Say what to hold them to: --baseline FILE, or a limit such as --no-spills.")
+    if not save and any(map(is_relative, limits.most.values())):
+        raise InputError("A rise needs a --baseline to rise from. --save writes one.")
+
+
+def _run(subject: Subject, row: Row, device: str | None, plan: Plan | None, timeout: float) -> Row:
+    """Only a case can run, and only a GPU is worth the time."""
+    case, side = subject.case, subject.side_name
+    if not row.compiled or not (stage := find_stage(case, side, device, plan, timeout, cpu_too=False)):
+        return row
+    with progress().step(f"Running {subject.name}"):
+        return with_trial(row, stage.trial(case, side, subject.named_toolchain, other_side(case, side)))
+
+
+def _missing(kernel: Kernel) -> CheckRow:
+    why = "It is in the baseline, but was not found. If that is meant, run --update."
+    return CheckRow(
+        source=kernel.source,
+        entry=kernel.entry,
+        target=kernel.target,
+        status="error",
+        error=why,
+        verdict="missing",
+    )
+
+
+def _dump_command(job: Job) -> list[str]:
+    where = ["--target", job.target, "--toolchain", job.toolchain]
+    return ["isatool", "dump", shown(job.source), *where, *build_arguments(job.options)]

@@ -1,0 +1,62 @@
+"""One kernel's verdict, against the stated limits and its row in the baseline."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from isatool.report.sheets.wording import change, describe_spills
+from isatool.results.check import CheckRow
+from isatool.results.limits import Breach, Limits
+from isatool.results.row import Row
+from isatool.workflows.batch.cost import cost_ratio
+from isatool.workflows.batch.limits import breaches
+
+DEFAULT_COST_LIMIT = "+5%"
+
+
+def judged(row: Row, limits: Limits, saved: Row | None, has_baseline: bool) -> CheckRow:
+    result = CheckRow(**asdict(row), verdict="failed")
+    if not row.compiled:
+        return result
+    result.breaches = breaches(row, limits, saved)
+    if saved:
+        result.cost_ratio = cost_ratio(saved, row)
+        stated = {each.limit for each in result.breaches}
+        result.breaches += [each for each in _regressions(row, saved, limits) if each.limit not in stated]
+        result.remarks = list(_remarks(result, saved))
+    if row.status == "ok" and not result.breaches:
+        result.verdict = "new" if has_baseline and not saved else "passed"
+    return result
+
+
+def _regressions(row: Row, saved: Row, limits: Limits) -> Iterator[Breach]:
+    """What a baseline forbids by itself. A stated limit on the same figure takes its place."""
+    if row.fallbacks > saved.fallbacks:
+        message = f"Its scheduler fell from {saved.reported.scheduler} to {row.reported.scheduler}."
+        yield Breach(limit="scheduler", message=message, origin="reported")
+    if "spills" not in limits.most and _spilled(row) > _spilled(saved):
+        before = describe_spills(saved) if saved.spills else "none"
+        message = f"It has {describe_spills(row)}, and the baseline has {before}."
+        yield Breach(limit="spills", message=message, origin="reported")
+    if not limits.most.get("cost", "").endswith("%"):
+        yield from breaches(row, Limits(most={"cost": DEFAULT_COST_LIMIT}), saved)
+
+
+def _spilled(row: Row) -> tuple[bool, int, int]:
+    return row.spills, row.reported.spills or 0, row.reported.spill_bytes or 0
+
+
+def _remarks(row: CheckRow, saved: Row) -> Iterator[str]:
+    if (row.toolchain, row.version) != (saved.toolchain, saved.version):
+        yield f"The baseline is from {saved.toolchain} ({saved.version})."
+    if row.simd_width != saved.simd_width:
+        yield f"It was SIMD{saved.simd_width}."
+    if row.fallbacks < saved.fallbacks:
+        yield f"It was scheduled {saved.reported.scheduler}."
+    before, after = saved.findings or [], row.findings or []
+    for word, ours, theirs in (("New", after, before), ("Gone", before, after)):
+        if findings := [each for each in ours if each not in theirs]:
+            yield f"{word}: {', '.join(findings)}."
+    is_told = any(each.limit == "cost" for each in row.breaches)
+    if row.cost_ratio and row.cost_ratio != (1, 1) and not is_told:
+        yield f"Its estimated cost changed by {change(row.cost_ratio)}."

@@ -1,0 +1,1 @@
+"""Many kernels under two toolchains, reported as Mesa's shader-db does."""

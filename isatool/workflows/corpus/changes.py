@@ -1,0 +1,85 @@
+"""What changed in each program, and the tallies of that."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from isatool.analysis.diff.gap import MARGIN
+from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
+from isatool.results.finding import Range
+from isatool.results.row import Row
+from isatool.workflows.batch.cost import cost_ratio
+
+_ORDER: list[Change | None] = ["lost", "hurt", "changed", "gained", "helped", "same", None]
+
+
+def compared(left: Row, right: Row) -> CorpusRow:
+    failed = next((side for side in (right, left) if side.status != "ok"), right)
+    ratio = cost_ratio(left, right)
+    before, after = (left.findings, right.findings) if left.compiled and right.compiled else (None, None)
+    return CorpusRow(
+        source=left.source,
+        entry=left.entry or right.entry,
+        status=failed.status,
+        error=failed.error,
+        change=_change(left, right, ratio),
+        cost_ratio=ratio,
+        findings_came=[each for each in after or () if each not in (before or ())],
+        findings_went=[each for each in before or () if each not in (after or ())],
+        left=left,
+        right=right,
+    )
+
+
+def worst_first(row: CorpusRow) -> tuple[int, float, int, str, str]:
+    fall = row.right.fallbacks - row.left.fallbacks
+    return _ORDER.index(row.change), -sum(row.cost_ratio or (1, 1)), -fall, row.source, row.entry or ""
+
+
+def widened_by(row: CorpusRow) -> int:
+    """Positive where the right has a program, or a SIMD width, that the left lacks."""
+    return (row.right.simd_width or row.right.compiled) - (row.left.simd_width or row.left.compiled)
+
+
+def scheduler_transitions(shared: Sequence[CorpusRow]) -> list[Transition]:
+    moves = Counter(
+        (left, right, row.right.fallbacks - row.left.fallbacks)
+        for row in shared
+        if (left := row.left.reported.scheduler) and (right := row.right.reported.scheduler) and left != right
+    )
+    return [
+        Transition(
+            left=left,
+            right=right,
+            programs=programs,
+            direction="worse" if fall > 0 else "better" if fall else "other",
+        )
+        for (left, right, fall), programs in moves.most_common()
+    ]
+
+
+def width_transitions(shared: Sequence[CorpusRow]) -> list[Transition]:
+    moves = Counter((row.left.simd_width, row.right.simd_width) for row in shared if widened_by(row))
+    return [
+        Transition(left=f"SIMD{left}", right=f"SIMD{right}", programs=programs, direction="other")
+        for (left, right), programs in moves.most_common()
+    ]
+
+
+def finding_counts(shared: Sequence[CorpusRow]) -> list[FindingCount]:
+    came = Counter(each for row in shared for each in row.findings_came)
+    went = Counter(each for row in shared for each in row.findings_went)
+    before = Counter(each for row in shared for each in row.left.findings or ())
+    return [
+        FindingCount(id=each, came=came[each], went=went[each], stayed=before[each] - went[each])
+        for each in sorted(came | before, key=lambda each: (-came[each], -went[each], each))
+    ]
+
+
+def _change(left: Row, right: Row, ratio: Range | None) -> Change | None:
+    if not left.compiled or not right.compiled:
+        return "gained" if right.compiled else "lost" if left.compiled else None
+    if ratio and ratio[0] > MARGIN:
+        return "hurt"
+    if ratio and ratio[1] < 1 / MARGIN:
+        return "helped"
+    return "same" if left.code == right.code else "changed"

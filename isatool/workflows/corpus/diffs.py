@@ -1,0 +1,23 @@
+"""The full diff of one program, as a page."""
+
+from isatool.analysis.analyse import analyse
+from isatool.analysis.diff import diff_programs
+from isatool.compilers.program import program_of
+from isatool.isa.files import ListingFile
+from isatool.report.view.listings import view_of_diff
+from isatool.workflows.batch.job import Job, listing_of
+
+
+def diff_page(left: Job, right: Job) -> str:
+    from isatool.report.html.page import paint_html
+
+    listings = [listing_of(job) for job in (left, right)]
+    ours, theirs = map(program_of, listings)
+    diff = diff_programs(analyse(ours), analyse(theirs))
+    return paint_html(
+        view_of_diff(
+            diff,
+            (ListingFile(left.toolchain, listings[0].text, [ours]), ours),
+            (ListingFile(right.toolchain, listings[1].text, [theirs]), theirs),
+        )
+    )

@@ -1,0 +1,107 @@
+"""Totals, helped and HURT for each figure, by the rules of shader-db's report."""
+
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from math import fsum
+from typing import Literal
+
+from isatool.measure.student import mean_interval
+from isatool.results.corpus import Changes, CorpusRow, Measure, Spread
+from isatool.results.row import Row
+from isatool.workflows.batch.cost import cost_ratios, same_shape
+
+Origin = Literal["reported", "counted", "estimated"]
+Pair = tuple[float, float]
+
+_CONFIDENCE = 0.95
+_FEWEST_FOR_AN_INTERVAL = 4
+# Mesa's own instruction count leaves out other things from version to version, so these are counted.
+_STATIC: dict[str, tuple[Origin, Callable[[Row], int | None]]] = {
+    "instructions": ("counted", lambda row: row.counted.instructions),
+    "sends": ("counted", lambda row: row.counted.sends),
+    "cycles": ("reported", lambda row: row.reported.cycles),
+    "spills": ("reported", lambda row: row.reported.spills),
+    "fills": ("reported", lambda row: row.reported.fills),
+    "spill bytes": ("reported", lambda row: row.reported.spill_bytes),
+    "live registers": ("estimated", lambda row: row.estimated.max_live_registers),
+}
+
+
+def measures_of(shared: Sequence[CorpusRow]) -> list[Measure]:
+    """Of the programs that both sides compile."""
+    alike = [row for row in shared if same_shape(row.left, row.right)]
+    found = [
+        measure("cost", "estimated", map(_costs, shared)),
+        *(
+            measure(name, origin, ((of(row.left), of(row.right)) for row in alike))
+            for name, (origin, of) in _STATIC.items()
+        ),
+        measure("loops", "counted", ((row.left.counted.loops, row.right.counted.loops) for row in shared)),
+    ]
+    return [each for each in found if each.shared]
+
+
+def measure(name: str, origin: Origin, values: Iterable[tuple[float | None, float | None]]) -> Measure:
+    pairs = [(left, right) for left, right in values if left is not None and right is not None]
+    affected = [(left, right) for left, right in pairs if left != right]
+    helped = [(left, right) for left, right in affected if right < left]
+    hurt = [(left, right) for left, right in affected if right > left]
+    absolute, relative = (
+        mean_interval(changes, _CONFIDENCE) if len(changes) >= _FEWEST_FOR_AN_INTERVAL else None
+        for changes in (_absolute(affected), _relative(affected))
+    )
+    verdict: Literal["helped", "hurt", "inconclusive"] | None = None
+    if absolute:
+        ends = [*absolute, *(relative or ())]
+        verdict = "helped" if max(ends) < 0 else "hurt" if min(ends) > 0 else "inconclusive"
+    return Measure(
+        name=name,
+        origin=origin,
+        shared=len(pairs),
+        total=_sums(pairs),
+        affected=_sums(affected),
+        helped=len(helped),
+        hurt=len(hurt),
+        helped_by=_changes(helped),
+        hurt_by=_changes(hurt),
+        mean_ci=absolute,
+        relative_ci=relative,
+        verdict=verdict,
+    )
+
+
+def _costs(row: CorpusRow) -> tuple[float | None, float | None]:
+    """Cycles per lane at middle latency, for the work of one pass on the left.
+
+    A change that does not hold at both ends of the latency range counts as none.
+    """
+    ratios, cycles = cost_ratios(row.left, row.right), row.left.estimated.cycles_per_lane
+    if ratios is None or cycles is None:
+        return None, None
+    return cycles[1], cycles[1] * ratios[1] if row.change in ("helped", "hurt") else cycles[1]
+
+
+def _sums(pairs: Sequence[Pair]) -> Pair:
+    return round(fsum(left for left, _ in pairs), 3), round(fsum(right for _, right in pairs), 3)
+
+
+def _absolute(pairs: Sequence[Pair]) -> list[float]:
+    return [right - left for left, right in pairs]
+
+
+def _relative(pairs: Sequence[Pair]) -> list[float]:
+    return [right / left - 1 for left, right in pairs if left]
+
+
+def _changes(pairs: Sequence[Pair]) -> Changes | None:
+    absolute = _spread(_absolute(pairs))
+    return Changes(absolute=absolute, relative=_spread(_relative(pairs))) if absolute else None
+
+
+def _spread(changes: list[float]) -> Spread | None:
+    sizes = [abs(each) for each in changes]
+    if not sizes:
+        return None
+    return Spread(
+        min=min(sizes), max=max(sizes), mean=statistics.fmean(sizes), median=statistics.median(sizes)
+    )

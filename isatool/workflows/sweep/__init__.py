@@ -1,0 +1,1 @@
+"""One kernel over many settings: the map, its cliffs and the best setting."""

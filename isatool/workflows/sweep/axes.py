@@ -1,0 +1,102 @@
+"""What a sweep varies, and the values that it takes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, count, islice, product, repeat, takewhile
+from math import prod
+from operator import mul
+
+from isatool.case.files import included_files, text_of
+from isatool.case.model import Case, Side
+from isatool.case.spelling import suggestion
+from isatool.results.errors import InputError
+from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
+
+MOST_POINTS = 1024
+
+Values = str | int | float | Iterable[str | int | float | None]
+"""`"4..12"`, `"4..32:4"`, `"16..256*2"`, `"a,b,c"`, one number, or any iterable of those."""
+Axes = dict[str, list[str]]
+Setting = dict[str, str]
+
+_RANGE = re.compile(r"(-?\d{1,18})\s*\.\.\s*(-?\d{1,18})(?:\s*([:*])\s*(\d{1,18}))?", re.ASCII)
+_BROKEN_RANGE = re.compile(r"[-+\d.]*\s*\.\.")
+
+
+def values_of(values: Values | None, name: str) -> list[str]:
+    if values is None:
+        return []
+    given = [values] if isinstance(values, str | int | float) else islice(values, MOST_POINTS + 1)
+    parts = (part for each in given for part in _split(AUTO if each is None else str(each)))
+    found = list(islice((value for part in parts for value in _expanded(part, name)), MOST_POINTS + 1))
+    if len(found) > MOST_POINTS:
+        raise InputError(f"{name} has more than {MOST_POINTS:,} values, which is the limit of a sweep.")
+    if not found:
+        raise InputError(f"{name} has no values.")
+    return list(dict.fromkeys(found))
+
+
+def widths_of(values: Values | None) -> list[str]:
+    widths = [value.lower().removeprefix("simd") for value in values_of(values, "--simd")]
+    for width in widths:
+        if not re.fullmatch(rf"{AUTO}|[1-9]\d?\d?", width, re.ASCII):
+            raise InputError(
+                f"--simd {width}: write widths such as 8,16, and {AUTO} for the compiler's choice."
+            )
+    return widths
+
+
+def settings_of(axes: Axes) -> list[Setting]:
+    points = prod(map(len, axes.values()))
+    if points > MOST_POINTS:
+        sizes = " x ".join(f"{len(values)} of {name}" for name, values in axes.items() if len(values) > 1)
+        raise InputError(f"That is {points:,} points ({sizes}), and the limit is {MOST_POINTS:,}.")
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def defines_in(setting: Mapping[str, str]) -> dict[str, str]:
+    own = (GROUP_SIZE, TARGET, TOOLCHAIN, SIMD)
+    return {name: value for name, value in setting.items() if name not in own and not name.startswith(SPEC)}
+
+
+def spec_in(setting: Mapping[str, str]) -> dict[str, str]:
+    return {name.removeprefix(SPEC): value for name, value in setting.items() if name.startswith(SPEC)}
+
+
+def require_used(names: Iterable[str], case: Case, side: Side) -> None:
+    """A mistyped define would give a map of one program."""
+    files = [side.source, *included_files(side.source, side.options)]
+    words = {word for file in files for word in re.findall(r"[A-Za-z_]\w*", text_of(file, side.source))}
+    for name in names:
+        if name in (TARGET, TOOLCHAIN, SIMD):
+            raise InputError(f"A define called {name} cannot be swept: the name is that of --{name}.")
+        if name not in words and name not in case.parameters:
+            known = sorted({*case.parameters, *(word for word in words if word.isupper())})
+            raise InputError(f"-D {name}: {side.source.name} never uses it. {suggestion(name, known[:40])}")
+
+
+def _split(text: str) -> list[str]:
+    """At the commas outside brackets, since `vec2(1,2)` is one value."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip() or len(parts) == 1]
+
+
+def _expanded(text: str, name: str) -> Iterable[str]:
+    match = _RANGE.fullmatch(text)
+    if match is None and not _BROKEN_RANGE.match(text):
+        return [text]
+    if match:
+        first, last, times, step = int(match[1]), int(match[2]), match[3] == "*", int(match[4] or 1)
+        if first <= last and step > times and (first > 0 or not times):
+            series = accumulate(repeat(step), mul, initial=first) if times else count(first, step)
+            return map(str, takewhile(lambda value: value <= last, series))
+    raise InputError(
+        f"{name}: {text!r} is no rising range of whole numbers. Write 4..12, 4..32:4 for steps of 4, "
+        "or 16..256*2 for doublings."
+    )

@@ -1,0 +1,84 @@
+"""The places where one step along an axis changes how the kernel is compiled."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from isatool.report.sheets.wording import axis_label, change, describe_spills
+from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Cliff, SweepRow
+from isatool.workflows.batch.cost import cost_ratio
+from isatool.workflows.sweep.axes import Axes
+
+Direction = Literal["worse", "better", "other"]
+
+_STEEP = 1.25
+"""A step in cost that is a cliff by itself, if it holds at both ends of the latency range."""
+
+
+def find_cliffs(rows: Sequence[SweepRow], axes: Axes) -> list[Cliff]:
+    asked = {tuple(row.setting.items()): index for index, row in enumerate(rows) if row.asked}
+    cliffs = []
+    # Targets have no order, and costs on two of them cannot be compared.
+    for axis in (name for name in axes if name != TARGET):
+        for one, next_one in pairwise(value for value in axes[axis] if (axis, value) != (SIMD, AUTO)):
+            for key, before in asked.items():
+                after = asked.get(tuple((dict(key) | {axis: next_one}).items()))
+                if after is not None and rows[before].setting[axis] == one:
+                    events = list(_events(rows[before], rows[after], axis))
+                    if events:
+                        message = _sentence(
+                            rows[before], rows[after], axis, axes, [text for text, _ in events]
+                        )
+                        directions: set[Direction] = {way for _, way in events if way != "other"}
+                        direction = directions.pop() if len(directions) == 1 else "other"
+                        cliffs.append(
+                            Cliff(axis=axis, before=before, after=after, direction=direction, message=message)
+                        )
+    return cliffs
+
+
+def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str, Direction]]:
+    if before.compiled != after.compiled:
+        yield ("compiles it", "better") if after.compiled else ("no longer compiles it", "worse")
+    if not (before.compiled and after.compiled):
+        return
+    if before.simd_width != after.simd_width and axis != SIMD:
+        verb = "narrows" if (after.simd_width or 0) < (before.simd_width or 0) else "widens"
+        yield f"{verb} from SIMD{before.simd_width} to SIMD{after.simd_width}", "other"
+    old, new = before.reported.scheduler, after.reported.scheduler
+    if old and new and old != new:
+        if after.fallbacks == before.fallbacks:
+            yield f"goes from {old} to {new}", "other"
+        elif after.fallbacks > before.fallbacks:
+            yield f"falls from {old} to {new}", "worse"
+        else:
+            yield f"climbs from {old} to {new}", "better"
+    if after.spills and not before.spills:
+        yield f"starts to spill ({describe_spills(after)})", "worse"
+    elif before.spills and not after.spills:
+        yield "stops spilling", "better"
+    ratio = cost_ratio(before, after)
+    if ratio and (old, before.spills) == (new, after.spills):
+        if ratio[0] > _STEEP:
+            yield "gives slower code", "worse"
+        elif ratio[1] < 1 / _STEEP:
+            yield "gives faster code", "better"
+
+
+def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: list[str]) -> str:
+    varied = [
+        axis_label(name, value)
+        for name, value in after.setting.items()
+        if name not in (axis, TOOLCHAIN) and len(axes[name]) > 1
+    ]
+    compiler = after.toolchain or before.toolchain or "the compiler"
+    what = " and ".join(filter(None, [", ".join(events[:-1]), events[-1]]))
+    context = f" ({', '.join(varied)})" if varied else ""
+    if axis == TOOLCHAIN:
+        text = f"After {before.toolchain}{context}, {compiler} {what}"
+    else:
+        text = f"At {axis_label(axis, after.setting[axis])}{context}, {compiler} {what}"
+    if ratio := cost_ratio(before, after):
+        previous = before.toolchain if axis == TOOLCHAIN else axis_label(axis, before.setting[axis])
+        text += f": an estimated {change(ratio)} in cost against {previous}"
+    return f"{text}."

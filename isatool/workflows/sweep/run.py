@@ -1,0 +1,182 @@
+"""The steps of a sweep, in order."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from isatool.case.build_options import BuildOptions
+from isatool.compilers.targets import DEFAULT_TARGET, TARGETS, find_target
+from isatool.measure.plan import Plan
+from isatool.report.sheets.sweep import sheet_of_sweep
+from isatool.results.errors import CompileError, EnvironmentFailure
+from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
+from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.batch.builder import open_builder
+from isatool.workflows.batch.kernels import choose_side, open_case, shown
+from isatool.workflows.batch.saving import Outputs
+from isatool.workflows.batch.trial import find_stage
+from isatool.workflows.sweep.axes import (
+    Axes,
+    Setting,
+    Values,
+    require_used,
+    settings_of,
+    values_of,
+    widths_of,
+)
+from isatool.workflows.sweep.best import find_best
+from isatool.workflows.sweep.cliffs import find_cliffs
+from isatool.workflows.sweep.group_size import resized_text, size_of
+from isatool.workflows.sweep.points import Explorer, Point
+
+
+def sweep(
+    case: str | Path,
+    *,
+    defines: Mapping[str, Values] | None = None,
+    spec: Mapping[str, Values] | None = None,
+    group_sizes: Values | None = None,
+    simd: Values | None = None,
+    targets: Values | None = None,
+    toolchains: Values | None = None,
+    side: str | None = None,
+    options: BuildOptions | None = None,
+    run: bool = True,
+    device: str | None = None,
+    plan: Plan | None = None,
+    timeout: float = DEFAULT_DEADLINE,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    out: str | Path | None = None,
+    html: str | Path | None = None,
+    csv: str | Path | None = None,
+) -> Sweep:
+    """Builds one side of a case, or a bare source, at every combination of the values, and saves the run.
+
+    With no `simd`, each setting that spills or is in a fallback scheduler is also built narrower.
+    """
+    outputs = Outputs.of(out, html, csv, always=True)
+    fixed_defines, varied_defines = _fixed_and_varied(defines, "-D")
+    fixed_spec, varied_spec = _fixed_and_varied(spec, "--spec")
+    options = (options or BuildOptions()).overridden_by(BuildOptions(defines=fixed_defines, spec=fixed_spec))
+    written = open_case(case, options)
+    given = varied_defines | {SPEC + name: values for name, values in varied_spec.items()}
+    given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size")]
+    given[TARGET] = [*dict.fromkeys(find_target(each).name for each in values_of(targets, "--target"))]
+    given[TOOLCHAIN] = values_of(toolchains, "--toolchain")
+    target = next(iter(given[TARGET]), None) or written.target or DEFAULT_TARGET
+    name = choose_side(written, side, given[TOOLCHAIN], target)
+    require_used(varied_defines, written, written.sides[name])
+    for size in given[GROUP_SIZE]:
+        resized_text(written.sides[name], size_of(size))
+    axes = {axis: values for axis, values in given.items() if values}
+    if simd is None and all(len(values) == 1 for values in axes.values()) and GROUP_SIZE not in axes:
+        simd = [AUTO, *find_target(target).widths]
+    axes[SIMD] = widths_of(simd) or [AUTO]
+    settings = settings_of(axes)
+
+    stage = find_stage(written, name, device, plan, timeout, cpu_too=True) if run else None
+    with open_builder(timeout, jobs, executor) as builder, tempfile.TemporaryDirectory() as scratch:
+        explorer = Explorer(case, options, written, name, target, builder, stage, Path(scratch))
+        points = explorer.points(settings)
+        _require_some_build(points)
+        points += _current(explorer, points)
+        if simd is None:
+            points += _added(explorer, list(_narrower(points)))
+        places = dict.fromkeys(point.place for point in points)
+        best = [
+            find_best(explorer, points, [at for at, point in enumerate(points) if point.place == place])
+            for place in places
+        ]
+    rows = [point.row for point in points]
+    summary = SweepSummary(
+        name=written.name,
+        source=shown(written.sides[name].source),
+        axes=axes,
+        best=best,
+        cliffs=find_cliffs(rows, axes),
+        notes=list(_notes(explorer, points, axes, run)),
+    )
+    return outputs.save(f"{written.name}-sweep", Sweep(rows=rows, summary=summary), sheet_of_sweep)
+
+
+def _fixed_and_varied(given: Mapping[str, Values] | None, flag: str) -> tuple[Setting, Axes]:
+    """A name with one value is a build option, as it is for every other command."""
+    axes = {name: values_of(values, f"{flag} {name}") for name, values in (given or {}).items()}
+    fixed = {name: values[0] for name, values in axes.items() if len(values) == 1}
+    return fixed, {name: values for name, values in axes.items() if name not in fixed}
+
+
+def _require_some_build(points: Sequence[Point]) -> None:
+    if not any(point.row.compiled for point in points):
+        row = points[0].row
+        kind = CompileError if row.status == "error" else EnvironmentFailure
+        raise kind(f"No setting compiles. At {row.label}:\n{row.error}")
+
+
+def _added(explorer: Explorer, settings: list[Setting]) -> list[Point]:
+    points = explorer.points(settings)
+    for point in points:
+        point.row.asked = False
+    return points
+
+
+def _current(explorer: Explorer, points: Sequence[Point]) -> list[Point]:
+    """Marks the kernel as it is written, and gives the points for it that the sweep lacks."""
+    missing = []
+    places = dict.fromkeys(point.place for point in points)
+    settings = [
+        {axis: value for axis, value in zip((TARGET, TOOLCHAIN), place, strict=True) if value} | {SIMD: AUTO}
+        for place in places
+    ]
+    for written in _added(explorer, settings):
+        peers = [point for point in points if point.place == written.place]
+        same = [point for point in peers if explorer.is_as_written(point)]
+        # A default inside the source shows only in the code that it gives.
+        alike = [point for point in peers if _is_alike(explorer, point, written)]
+        current = next(iter(same), alike[0] if len(alike) == 1 else written)
+        current.row.current = True
+        if current is written:
+            missing.append(written)
+    return missing
+
+
+def _is_alike(explorer: Explorer, point: Point, written: Point) -> bool:
+    return (
+        point.case is not None
+        and point.row.compiled
+        and (point.row.code, point.row.setting[SIMD]) == (written.row.code, AUTO)
+        and point.case.parameters == explorer.case.parameters
+    )
+
+
+def _narrower(points: Sequence[Point]) -> Iterator[Setting]:
+    for row in (point.row for point in points):
+        if (row.fallbacks or row.spills) and row.simd_width and row.target:
+            known = row.target in TARGETS or row.target.startswith("0x")
+            for width in find_target(row.target).widths if known else ():
+                if width < row.simd_width:
+                    yield row.setting | {SIMD: str(width)}
+
+
+def _notes(explorer: Explorer, points: Sequence[Point], axes: Axes, run: bool) -> Iterator[str]:
+    rows = [point.row for point in points if point.row.compiled]
+    for axis in (
+        name for name, values in axes.items() if len(values) > 1 and name not in (TARGET, TOOLCHAIN)
+    ):
+        codes: dict[tuple[str, ...], set[str | None]] = {}
+        asked = [row for row in rows if row.asked]
+        for row in asked:
+            rest = tuple(value for name, value in row.setting.items() if name != axis)
+            codes.setdefault(rest, set()).add(row.code)
+        if len(asked) > len(codes) and all(len(each) == 1 for each in codes.values()):
+            yield f"Every value of {axis} gives the same code."
+    if any(not row.asked and row.setting[SIMD] != AUTO for row in rows):
+        yield f"Settings that spill or fall back were also built narrower. --simd {AUTO} leaves that out."
+    if explorer.stage is None:
+        yield "Nothing was run" + (": that needs a case's sizes. `isatool new` writes one." if run else ".")
+    elif not explorer.stage.on_gpu:
+        yield "Nothing was timed: settings ran on a CPU, cheapest first, until one was right."
+    elif any(row.measured and not row.measured.matches_listing for row in rows):
+        yield "The times are of the GPU's own builds, and the other figures of offline ones."
