@@ -15,7 +15,8 @@ Device = Annotated[
     str | None, Option("--device", metavar="D", help="An index, UUID, PCI address or part of a name.")
 ]
 Target = Annotated[
-    str | None, Option("--target", metavar="T", help="Compile offline for this GPU: tgl, dg2, a PCI id, ...")
+    str | None,
+    Option("--target", metavar="T", help="Compile offline for this GPU: tgl, dg2, a PCI id, navi21, ..."),
 ]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to save the run in.")]
 Timeout = Annotated[

@@ -63,7 +63,8 @@ def findings(view: View) -> list[str]:
         items.append(
             f"{head}\n\n    {as_text(finding.message)}\n\n    *What to do:* {as_text(finding.advice)}"
         )
-    return items or ["No finding tells the sides apart."]
+    shared = [as_text(f"On both sides: {title}") for title in view.shared_findings]
+    return [*(items or ["No finding tells the sides apart."]), *shared]
 
 
 def figures(view: View) -> str:

@@ -22,24 +22,29 @@ _SCRIPTS = ("data.js", "state.js", "paint.js", "controls.js", "page.js")
 
 
 def paint_html(view: View) -> str:
-    script = _joined(_SCRIPTS)
+    script = static_text(_SCRIPTS)
+    all_excerpts = all(side.result.fragment for side in view.sides)
     strips = timeline.timeline_strips(view)
-    return _template().render(
-        view=view,
-        style=Markup(_joined(_STYLES)),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=Markup(payload_of(view)),
-        strips=strips,
-        has_timelines=any(strips.values()),
-        pressure={side.name: pressure.pressure_chart(side.result) for side in view.sides},
-        flows={side.name: flow.flow_chart(side.result) for side in view.sides},
-        distribution=distribution.distribution_chart(view.timing) if view.timing else None,
+    return (
+        templates()
+        .get_template("page.html")
+        .render(
+            view=view,
+            style=Markup(static_text(_STYLES)),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            data=Markup(payload_of(view)),
+            strips=strips,
+            has_timelines=any(strips.values()),
+            pressure={side.name: pressure.pressure_chart(side.result) for side in view.sides},
+            flows={side.name: flow.flow_chart(side.result) for side in view.sides if not all_excerpts},
+            distribution=distribution.distribution_chart(view.timing) if view.timing else None,
+        )
     )
 
 
 @cache
-def _template() -> jinja2.Template:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -63,10 +68,10 @@ def _template() -> jinja2.Template:
         "source_ties": _source_ties,
     }
     environment.globals.update(names)
-    return environment.get_template("page.html")
+    return environment
 
 
-def _joined(names: tuple[str, ...]) -> str:
+def static_text(names: tuple[str, ...]) -> str:
     return "\n".join((_HERE / "static" / name).read_text("utf-8") for name in names)
 
 

@@ -35,6 +35,8 @@ def _summary(view: View, full: bool, wide: bool) -> Iterator[RenderableType]:
     yield _figures(view, every=full or len(view.sides) == 1)
     yield ""
     yield _findings(view, full, in_detail=3 if len(view.sides) == 1 else 2 if wide else 1)
+    for title in view.shared_findings:
+        yield _text(f"On both sides: {title}", "dim")
     yield ""
 
 

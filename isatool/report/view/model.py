@@ -117,6 +117,15 @@ class View:
         return next((lines for lines in cited if not sends.isdisjoint(lines)), [])
 
     @property
+    def shared_findings(self) -> list[str]:
+        """The titles of what holds for both sides alike, and so explains no gap."""
+        told = {each.finding.id for each in self.findings}
+        left, right = (
+            {each.id: each.title for each in side.result.findings} for side in (self.sides[0], self.sides[-1])
+        )
+        return [f"{title} ({name})" for name, title in left.items() if name in right and name not in told]
+
+    @property
     def rows(self) -> list[Row]:
         if self.diff is None:
             return [Row(line, None, None, None, None, None) for line in self.sides[0].lines.values()]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from isatool.case.model import Case
-from isatool.compilers.offline import compile_offline
+from isatool.compilers.offline import compile_offline, for_target
 from isatool.compilers.targets import DEFAULT_TARGET
 from isatool.compilers.widths import other_widths
 from isatool.results.errors import DeadlineExceeded, DriverCrash
@@ -37,7 +37,7 @@ def gather_listings(
         side = case.sides[name]
         with progress().step(f"Compiling {side.source.name}"):
             if name not in gathered.listings:
-                toolchain = toolchains.get(name, side.toolchain)
+                toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
                 gathered.listings[name] = compile_offline(
                     side.source, side.options, toolchain, target, deadline, source_lines=True
                 )

@@ -61,7 +61,7 @@ function paintCell(side, row, hasCursor) {
     paintCode(side, index),
   );
   const load = side.loads[index];
-  if (load) cell.append(link(`use ${load.distance === 0 ? "at-once" : ""}`, load.note, load.use && anchorOf(side, load.use)));
+  if (load) cell.append(link(`use ${{ 0: "at-once", null: "unknown" }[load.distance] ?? ""}`, load.note, load.use && anchorOf(side, load.use)));
   return cell;
 }
 
