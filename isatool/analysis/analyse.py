@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
 from isatool.analysis.bounds import Ends
-from isatool.analysis.control_flow import Region, control_flow, hot_loop
+from isatool.analysis.control_flow import Region, control_flow
 from isatool.analysis.cost_model import CostModel
+from isatool.analysis.counters import loop_counters
 from isatool.analysis.dependences import dependences
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings import find_causes
+from isatool.analysis.heat import heat
 from isatool.analysis.liveness import live_registers
 from isatool.analysis.loads import load_uses
+from isatool.analysis.memory import memory_cycles
 from isatool.analysis.program_result import program_result
 from isatool.analysis.roles import roles
 from isatool.analysis.uniformity import uniform_instructions
@@ -29,7 +32,7 @@ class Analysis(Facts):
 
 def analyse(program: Program) -> Analysis:
     facts = facts_of(program)
-    return _conclude(facts, facts.model.weighted_cycles(facts.flow) if facts.model and facts.whole else None)
+    return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
 
 
 def facts_of(program: Program) -> Facts:
@@ -38,27 +41,32 @@ def facts_of(program: Program) -> Facts:
     machine = MACHINES.get(program.generation or "")
     flow = control_flow(instructions)
     found = dependences(program, flow)
-    uniform = uniform_instructions(program, flow, found)
+    uniform = uniform_instructions(program, flow, found, regions=not machine or machine.register_regions)
+    purposes, counters = roles(program, flow, found), loop_counters(flow, found)
+    weights = heat(instructions, flow, purposes, counters)
     live = model = None
     if instructions and not program.fragment:
         live = live_registers(instructions, flow, found.keeps_old)
         if machine and program.simd_width:
-            model = CostModel(program, machine, program.simd_width)
+            model = CostModel(program, flow, machine, program.simd_width)
     facts = Facts(
         program=program,
         whole=not program.fragment and not any(each.after_gap for each in instructions),
         machine=machine,
         flow=flow,
         dependences=found,
-        roles=roles(program, flow, found),
+        roles=purposes,
         uniform=uniform,
         loads=load_uses(program, found, uniform),
         live=live,
         model=model,
-        hot=hot_loop(instructions, flow),
+        counters=counters,
+        heat=weights,
+        hot=max(weights, key=weights.__getitem__),
         cost=None,
+        memory=None,
     )
-    return replace(facts, cost=facts.cost_of(facts.hot))
+    return replace(facts, cost=facts.cost_of(facts.hot), memory=memory_cycles(facts, facts.hot.indices))
 
 
 def reanalyse(
@@ -71,7 +79,9 @@ def reanalyse(
     if hot == analysis.hot and loads == analysis.loads:
         return analysis
     cost = analysis.cost if hot == analysis.hot else analysis.cost_of(hot)
-    return _conclude(replace(analysis, hot=hot, loads=loads, cost=cost), analysis.result.estimated.cycles)
+    facts = replace(analysis, hot=hot, loads=loads, cost=cost)
+    facts = replace(facts, memory=memory_cycles(facts, hot.indices))
+    return _conclude(facts, analysis.result.estimated.cycles)
 
 
 def _conclude(facts: Facts, cycles: int | None) -> Analysis:

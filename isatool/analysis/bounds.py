@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from isatool.analysis.control_flow import Region
-from isatool.analysis.timeline import LEVELS, MIDDLE, Run, Step, simulate
+from isatool.analysis.timeline import HIGH, LEVELS, MIDDLE, Run, Step, simulate
 from isatool.analysis.timing import FREE, Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
@@ -14,11 +14,16 @@ from isatool.results.finding import Range
 from isatool.results.program import Bound
 
 Ends = tuple[float, ...]
-"""A figure at low, middle and high memory latency, in that order."""
+"""A figure at low, middle and high memory latency, in that order. `with_memory` adds a fourth."""
 
 
 def spread(ends: Ends) -> Range:
     return round(min(ends), 3), round(max(ends), 3)
+
+
+def with_memory(ends: Ends, memory: float | None) -> Ends:
+    """Adds the case in which the data misses the caches, so that it takes `memory` at least."""
+    return (*ends, max(ends[HIGH], memory or 0))
 
 
 def savings(before: Ends, after: Ends) -> Ends:

@@ -1,17 +1,14 @@
-"""Basic blocks, loops, and the loop that most of the time goes to."""
+"""Basic blocks and loops."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from isatool.isa.model import Access, Instruction, Kind, Space
+from isatool.isa.model import Access, Instruction, Kind
 from isatool.results.errors import InputError
 
-_LOOP_WEIGHT = 10
-"""Trip counts are not in a listing, so each loop is taken to run this often."""
 _DEEPEST = 16
-_HEAT = {Kind.WAIT: 0, Kind.MAD: 2, Kind.MATH: 4, Kind.MATRIX: 16, Kind.SEND: 8}
 
 
 class Region(NamedTuple):
@@ -48,6 +45,9 @@ class ControlFlow:
     loops: list[Region]
     """By start, each before those inside it."""
     parents: dict[Region, Region | None]
+    whole: Region
+    padding: int
+    """Where the instructions start that only fill up the end of the binary, and never run."""
 
     def blocks_in(self, region: Region) -> list[BasicBlock]:
         first, stop = (bisect_left(self.blocks, edge, key=lambda block: block.start) for edge in region[:2])
@@ -66,37 +66,19 @@ def control_flow(instructions: list[Instruction]) -> ControlFlow:
         while upcoming and upcoming[-1].start == block.start:
             around = upcoming.pop()
         block.loop = around
-    return ControlFlow(blocks, loops, parents)
+    whole = Region(0, len(instructions), 0, not loops)
+    return ControlFlow(blocks, loops, parents, whole, _padding(instructions, blocks))
 
 
-def hot_loop(instructions: list[Instruction], flow: ControlFlow) -> Region:
-    """The loop whose own instructions weigh the most, or all of a program that has none.
-
-    A loop that only fills local memory runs a few times for each tile, so it counts as part of the
-    code around it.
-    """
-    staging = {
-        loop for loop in flow.loops if loop.innermost and _stages(instructions[loop.start : loop.stop])
-    }
-    heat = {loop: 0 for loop in flow.loops if loop not in staging}
-    for block in flow.blocks:
-        loop = flow.parents[block.loop] if block.loop in staging else block.loop
-        if loop:
-            body = instructions[block.start : block.stop]
-            heat[loop] += weight(loop.depth) * sum(_HEAT.get(each.kind, 1) for each in body)
-    return max(heat, key=heat.__getitem__, default=Region(0, len(instructions), 0, not flow.loops))
-
-
-def weight(depth: int) -> int:
-    return int(_LOOP_WEIGHT**depth)
-
-
-def _stages(body: list[Instruction]) -> bool:
-    messages = {(each.message.access, each.message.space is Space.LOCAL) for each in body if each.message}
-    return messages - {(Access.LOAD, False)} == {(Access.STORE, True)} and not any(
-        each.kind is not Kind.MOVE and each.destination and each.destination.type.startswith(("f", "bf"))
-        for each in body
-    )
+def _padding(instructions: list[Instruction], blocks: list[BasicBlock]) -> int:
+    start = len(instructions)
+    for number in range(len(blocks) - 1, 0, -1):
+        body = instructions[blocks[number].start : start]
+        idle = all(each.kind in (Kind.WAIT, Kind.BRANCH, Kind.MOVE) and not each.after_gap for each in body)
+        if not idle or set(blocks[number].predecessors) - {number}:
+            break
+        start = blocks[number].start
+    return start
 
 
 def _ends_thread(instruction: Instruction) -> bool:

@@ -4,19 +4,23 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from isatool.analysis.bounds import RegionCost, occupancy, region_cost
-from isatool.analysis.control_flow import ControlFlow, Region, weight
+from isatool.analysis.control_flow import ControlFlow, Region
 from isatool.analysis.timeline import MIDDLE, Step, scoreboard_steps, simulate
-from isatool.analysis.timing import PriceList, Timing, bank_conflicts
+from isatool.analysis.timing import FREE, PriceList, Timing, bank_conflicts
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 
+_LOOP_WEIGHT = 10
+
 
 class CostModel:
-    def __init__(self, program: Program, machine: Machine, lanes: int) -> None:
+    def __init__(self, program: Program, flow: ControlFlow, machine: Machine, lanes: int) -> None:
         self.machine = machine
         self.prices = PriceList(program)
         self.conflicts = bank_conflicts(program.instructions, machine.banks)
         self.timings = self.prices.on(machine, self.conflicts)
+        self.timings[flow.padding :] = [FREE] * (len(self.timings) - flow.padding)
+        self._blocks = flow.blocks
         self._instructions = program.instructions
         self._steps = scoreboard_steps(program.instructions, exclusive_tokens=machine.tokens is not None)
         self._threads = occupancy(program, machine)
@@ -40,14 +44,14 @@ class CostModel:
             lanes=self._lanes,
         )
 
-    def weighted_cycles(self, flow: ControlFlow) -> int:
+    def weighted_cycles(self) -> int:
         """One thread's time through the listing, with each loop level weighted by 10."""
         machine = self.machine.reference or self.machine
         timings = self.prices.on(machine, bank_conflicts(self._instructions, machine.banks))
         run = simulate(self._steps, timings, MIDDLE, repeats=False)
-        entered = [run.issue[block.start] - run.stall[block.start] for block in flow.blocks]
+        entered = [run.issue[block.start] - run.stall[block.start] for block in self._blocks]
         spans = pairwise([*entered, run.cycles])
         return sum(
-            weight(block.depth) * (end - start)
-            for block, (start, end) in zip(flow.blocks, spans, strict=True)
+            int(_LOOP_WEIGHT**block.depth) * (end - start)
+            for block, (start, end) in zip(self._blocks, spans, strict=True)
         )

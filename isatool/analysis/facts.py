@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from isatool.analysis.bounds import Ends, RegionCost
+from isatool.analysis.bounds import Ends, RegionCost, savings, with_memory
 from isatool.analysis.control_flow import ControlFlow, Region
 from isatool.analysis.cost_model import CostModel
+from isatool.analysis.counters import Counter
 from isatool.analysis.dependences import Dependences
 from isatool.analysis.loads import LoadUse
 from isatool.analysis.roles import Role
+from isatool.analysis.timeline import HIGH
 from isatool.analysis.timing import Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
@@ -34,9 +36,17 @@ class Facts:
     """Live registers at each instruction. None for a fragment."""
     model: CostModel | None
     """None for a fragment, or an unknown machine."""
+    counters: dict[Region, Counter]
+    heat: dict[Region, int]
     hot: Region
     cost: RegionCost | None
-    """Of `hot`."""
+    """Of `hot`, in the core."""
+    memory: float | None
+    """Cycles per lane that memory takes to move the data of `hot`, if the caches do not hold it."""
+
+    @property
+    def memory_may_bind(self) -> bool:
+        return self.cost is not None and (self.memory or 0) > self.cost.cycles_per_lane[HIGH]
 
     @property
     def max_live_registers(self) -> int | None:
@@ -79,6 +89,12 @@ class Facts:
         if self.model is None or not body or any(each.after_gap for each in body[region.depth > 0 :]):
             return None
         return self.model.cost(region)
+
+    def win(self, cycles: Ends | None) -> Ends | None:
+        """The share of the hot loop's time that is saved if the core takes only `cycles`."""
+        if self.cost is None or cycles is None:
+            return None
+        return savings(with_memory(self.cost.cycles_per_lane, self.memory), with_memory(cycles, self.memory))
 
     def cycles_if(self, changes: Mapping[int, Timing]) -> Ends | None:
         """The hot loop's cycles per lane, with some instructions repriced."""

@@ -3,6 +3,7 @@
 from itertools import accumulate
 from typing import NamedTuple
 
+from isatool.analysis.control_flow import Region
 from isatool.analysis.dependences import Dependences, overlaps
 from isatool.isa.model import Access, Instruction, Kind, Program, Space
 
@@ -49,19 +50,35 @@ def load_uses(program: Program, dependences: Dependences, uniform: set[int]) -> 
                 to_end = work_before[loop.stop] - work_before[index + 1]
                 uses.append((to_end + work_before[reader] - work_before[loop.start], reader))
         distance, first_use = min(uses, default=(None, None))
+        # A predicated write depends on what it overwrites, without reading it.
+        readers = [
+            instructions[each] for each in consumers if overlaps(instructions[each].reads, load.writes)
+        ]
         loads.append(
             LoadUse(
                 index,
                 first_use,
                 distance,
                 uniform=index in uniform or None,
-                broadcast=bool(consumers) and all(broadcasts(instructions[each], load) for each in consumers),
+                broadcast=bool(readers) and all(broadcasts(each, load) for each in readers),
                 block=message.block,
                 space=message.space,
                 registers=message.registers_returned or len(load.writes),
             )
         )
     return loads
+
+
+def most_in_flight(loads: list[LoadUse], region: Region) -> int:
+    """The most of a region's loads that are issued, and not yet used, at one time."""
+    changes = []
+    for load in loads:
+        if load.index in region.indices:
+            first_use = region.stop if load.first_use is None else load.first_use
+            changes += [(load.index, 1), (first_use, -1)]
+            if first_use <= load.index:
+                changes.append((region.start - 1, 1))
+    return max(accumulate(change for _, change in sorted(changes)), default=0)
 
 
 def broadcasts(reader: Instruction, load: Instruction) -> bool:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from isatool.analysis.bounds import RegionCost, spread
+from isatool.analysis.bounds import RegionCost, spread, with_memory
 from isatool.analysis.facts import Facts
+from isatool.analysis.loads import most_in_flight
 from isatool.analysis.observations import observations
 from isatool.analysis.pattern import pattern
 from isatool.analysis.roles import Role
@@ -99,17 +100,21 @@ def _loads(facts: Facts, lines: list[int]) -> list[Load]:
 def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int]) -> HotLoop:
     hot = facts.hot
     roles = Counter(facts.roles[hot.start : hot.stop])
+    bounds = {bound: spread(ends) for bound, ends in cost.bounds.items()}
+    if facts.memory is not None:
+        bounds["memory"] = spread((0, facts.memory))
     return HotLoop(
         first_line=lines[hot.start],
         last_line=facts.program.instructions[hot.stop - 1].last_line,
         is_loop=hot.depth > 0,
         mix=Mix(**{role.value: roles[role] for role in Role}),
         cycles_per_lane=round(cost.cycles_per_lane[MIDDLE], 3),
-        cycles_per_lane_range=spread(cost.cycles_per_lane),
-        bounds={bound: spread(ends) for bound, ends in cost.bounds.items()},
+        cycles_per_lane_range=spread(with_memory(cost.cycles_per_lane, facts.memory)),
+        bounds=bounds,
         binding=cost.binding,
-        binding_holds=cost.binding_holds,
+        binding_holds=cost.binding_holds and not facts.memory_may_bind,
         threads=cost.threads,
+        loads_in_flight=most_in_flight(facts.loads, hot),
         max_live_registers=facts.hot_peak or 0,
         timeline=_timeline(cost, lines),
         what_if=_what_ifs(facts, what_ifs, lines),
@@ -132,7 +137,7 @@ def _what_ifs(facts: Facts, what_ifs: WhatIfs, lines: list[int]) -> list[WhatIf]
         WhatIf(
             id=name,
             description=description + sample,
-            cycles_per_lane=spread(outcome.cycles_per_lane),
+            cycles_per_lane=spread(with_memory(outcome.cycles_per_lane, facts.memory)),
             win=spread(outcome.win),
             max_live_registers=outcome.peak_registers,
             timeline=_timeline(outcome.cost, lines),

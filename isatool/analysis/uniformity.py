@@ -24,15 +24,20 @@ _MOST_ROUNDS = 4
 """Of divergence causing more divergence. After that, every branch is taken to diverge."""
 
 
-def uniform_instructions(program: Program, flow: ControlFlow, dependences: Dependences) -> set[int]:
-    """Of the loads, and of what their addresses come from. A load is uniform when its address is."""
+def uniform_instructions(
+    program: Program, flow: ControlFlow, dependences: Dependences, *, regions: bool
+) -> set[int]:
+    """Of the loads, and of what their addresses come from. A load is uniform when its address is.
+
+    Without `regions` a lane sees only its own part of each register, so any two layouts are alike.
+    """
     instructions = program.instructions
     loads = [index for index, each in enumerate(instructions) if _is_plain_load(each)]
     if any(each.destination and each.destination.indirect for each in instructions):
         # Such a write may land in any register.
-        return {index for index in loads if _vector_writers(program, dependences, index) == []}
+        return {index for index in loads if _vector_writers(program, dependences, index, regions) == []}
     branches = [index for index, each in enumerate(instructions) if each.targets and each.reads]
-    inputs, varying = _trace_back(program, dependences, loads + branches)
+    inputs, varying = _trace_back(program, dependences, loads + branches, regions)
     readers: dict[int, list[int]] = {}
     for reader, writers in inputs.items():
         for writer in writers:
@@ -65,7 +70,7 @@ def _is_plain_load(instruction: Instruction) -> bool:
 
 
 def _trace_back(
-    program: Program, dependences: Dependences, roots: list[int]
+    program: Program, dependences: Dependences, roots: list[int], regions: bool
 ) -> tuple[dict[int, list[int]], set[int]]:
     """The vector inputs of all that `roots` depend on, and those that vary whatever their inputs do."""
     inputs: dict[int, list[int]] = {}
@@ -73,7 +78,7 @@ def _trace_back(
     while roots:
         index = roots.pop()
         if index not in inputs and index not in varying:
-            writers = _vector_writers(program, dependences, index)
+            writers = _vector_writers(program, dependences, index, regions)
             if writers is None:
                 varying.add(index)
             else:
@@ -82,7 +87,9 @@ def _trace_back(
     return inputs, varying
 
 
-def _vector_writers(program: Program, dependences: Dependences, index: int) -> list[int] | None:
+def _vector_writers(
+    program: Program, dependences: Dependences, index: int, regions: bool
+) -> list[int] | None:
     """The instruction is uniform if these are. None if it is not, whatever they are."""
     instruction = program.instructions[index]
     if not _keeps_lanes_alike(instruction):
@@ -95,7 +102,8 @@ def _vector_writers(program: Program, dependences: Dependences, index: int) -> l
     if overlaps(tuple(dependences.unknown.get(index, ())), read):
         return None
     writers = dependences.writers_of(index, read)
-    alike = (_fills_alike(program.instructions[each], instruction, vectors, program) for each in writers)
+    laid_out = vectors if regions else []
+    alike = (_fills_alike(program.instructions[each], instruction, laid_out, program) for each in writers)
     return writers if all(alike) else None
 
 

@@ -39,8 +39,9 @@ class WhatIfs(NamedTuple):
     both: Outcome | None
     blame: Blame | None
     """For waiting on loads. None if that depends on the latency, or if nothing waits."""
-    hides_loads: bool
-    """Whether some order removes a good part of that wait, at every latency."""
+    hiding_loads: Ends | None
+    """Cycles per lane in the best order found with any number of registers, if at every latency that
+    removes a good part of the wait."""
 
 
 def block_registers(facts: Facts, load: LoadUse) -> int | None:
@@ -80,9 +81,9 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
         block_loads = trial.outcome(model.cost(trial.region, timings), trial.peak(pressure))
         both, _ = trial.rescheduled(timings, pressure, sizes, budget, block_loads)
     blames = {_blame(facts, level, (trial.baseline, rescheduled.cost, unlimited.cost)) for level in LEVELS}
-    hides_loads = blames <= {"scheduler", "register pressure"}
+    hiding_loads = unlimited.cycles_per_lane if blames <= {"scheduler", "register pressure"} else None
     blame = blames.pop() if len(blames) == 1 else None
-    return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hides_loads)
+    return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hiding_loads)
 
 
 class _Trial:
@@ -101,9 +102,11 @@ class _Trial:
         return self.outcome(self.baseline, self.peak(pressure))
 
     def outcome(self, cost: RegionCost, peak: int) -> Outcome:
-        win = savings(self.baseline.cycles_per_lane, cost.cycles_per_lane)
-        cycles = tuple(old * (1 - share) for old, share in zip(self.whole.cycles_per_lane, win, strict=True))
-        return Outcome(cost, win, cycles, peak)
+        saved = savings(self.baseline.cycles_per_lane, cost.cycles_per_lane)
+        cycles = tuple(
+            old * (1 - share) for old, share in zip(self.whole.cycles_per_lane, saved, strict=True)
+        )
+        return Outcome(cost, self.facts.win(cycles) or saved, cycles, peak)
 
     def rescheduled(
         self,

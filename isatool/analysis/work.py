@@ -39,7 +39,8 @@ _NEVER_CONTRADICT = (MAD, BARRIER)
 _FLOP_TOLERANCE = 0.25
 _FLOP_SLACK = 2
 # One API's compiler may scale and round the coordinates of each image access, where the other's does not.
-_FLOPS_FOR_COORDINATES = 3
+# Likewise it may scale the argument and the result of each math operation, to keep denormals.
+_FLOPS_AROUND = 3
 # Below this many, mads may be a detail of some other job.
 _MADS_THAT_ARE_THE_JOB = 8
 
@@ -92,7 +93,7 @@ def equal_work(left: Work, right: Work) -> EqualWork | None:
 
 def contradicted(left: Work, right: Work, factor: float) -> list[str]:
     """The units in which the right does not do `factor` times the work of the left."""
-    slack = _FLOP_SLACK * max(factor, 1) + _FLOPS_FOR_COORDINATES * right.get(TEXEL, 0)
+    slack = _FLOP_SLACK * max(factor, 1) + _FLOPS_AROUND * (right.get(TEXEL, 0) + right.get(MATH, 0))
     return [
         unit
         for unit in UNITS

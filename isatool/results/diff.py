@@ -41,9 +41,9 @@ class Gap(Struct, kw_only=True):
     """Estimated: the matched hot loops, normalised to equal work."""
 
     ratio: Range
-    """Right cost over left cost."""
+    """Right cost over left cost. It also covers other matched code of like weight."""
     slower: SideName | None
-    """Named only when it holds at both ends of the latency range."""
+    """Named only when it holds over the whole of that range."""
     work_unit: str
     """What was equalised: `mad`, for one."""
     left_work: float

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 SideName = Literal["left", "right"]
 Range = tuple[float, float]
-"""The least and the most that an estimate comes to, over low and high memory latency."""
+"""The least and the most that an estimate comes to, from data in a near cache to data in memory."""
 
 
 class Finding(Struct, kw_only=True):

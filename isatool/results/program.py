@@ -11,7 +11,7 @@ from msgspec import Struct
 from isatool.results.encoding import Result
 from isatool.results.finding import Finding, Range
 
-Bound = Literal["issue", "send_traffic", "latency"]
+Bound = Literal["issue", "send_traffic", "latency", "memory"]
 Blame = Literal["scheduler", "register pressure", "dependences"]
 
 
@@ -104,16 +104,16 @@ class HotLoop(Struct, kw_only=True):
     first_line: int
     last_line: int
     is_loop: bool
-    """False where the whole program stands in: it has no loop, or only ones that fill local memory."""
+    """False where the whole program stands in: it has no loop, or the code outside its loops weighs more."""
     mix: Mix
     cycles_per_lane: float
     """One pass at middle latency, divided by the SIMD width. Never below the binding bound."""
     cycles_per_lane_range: Range
     bounds: dict[Bound, Range]
-    """In cycles per lane."""
+    """In cycles per lane. `memory` runs from 0, with all data in a cache, to the time at peak bandwidth."""
     binding: Bound
     binding_holds: bool
-    """Whether the same bound binds at both ends of the latency range."""
+    """Whether the same bound binds at every latency, and with the data in memory."""
     threads: int
     """Threads that share one issue port at the achievable occupancy."""
     max_live_registers: int
@@ -121,6 +121,8 @@ class HotLoop(Struct, kw_only=True):
     what_if: list[WhatIf]
     blame: Blame | None = None
     """Why loads are waited for, if they are and the answer holds at both ends of the latency range."""
+    loads_in_flight: int | None = None
+    """Counted: the most loads that are issued, and not yet used, at one time."""
 
 
 class Estimated(Struct, kw_only=True):

@@ -8,17 +8,10 @@ from isatool.results.encoding import to_json
 from isatool.results.errors import InputError
 from isatool.results.program import Inspection
 from tests.analysis.snippets import (
-    GLOBAL,
-    LOCAL,
     add,
     analysed,
-    index_of,
     listing,
-    load,
-    loop,
-    mad,
     program,
-    store,
 )
 
 
@@ -59,19 +52,6 @@ def test_nesting_past_the_limit_is_refused():
     assert to_json(Inspection(programs=[analyse(nest(16)).result]))
     with pytest.raises(InputError, match="nested over 16"):
         analyse(nest(17))
-
-
-def test_the_hot_loop_is_the_heaviest_and_not_the_first_or_the_deepest():
-    small = loop(add(10, 10), label=2)
-    analysis = analysed(*loop(add(12, 12), label=4), *loop(*small, *[mad(20, 22, 24)] * 60))
-    assert index_of(analysis, mad(20, 22, 24)) in analysis.hot.indices
-    assert (analysis.hot.depth, analysis.hot.innermost) == (1, False)
-
-
-def test_a_loop_that_only_fills_local_memory_is_not_hot():
-    fill = [load(20, 10, GLOBAL, 1), store(10, 20, LOCAL)]
-    assert analysed(*loop(*fill), mad(30, 32, 34)).hot.depth == 0
-    assert analysed(*loop(*fill, mad(30, 32, 34))).hot.depth == 1
 
 
 def test_a_program_without_loops_stands_in_whole():

@@ -10,6 +10,7 @@ from tests.analysis.snippets import (
     LANE_IDS,
     add,
     analysed,
+    constant,
     excerpt,
     index_of,
     listing,
@@ -63,7 +64,7 @@ def test_local_memory_is_nearer_than_global():
     [
         (loop(*MADS), "issue"),
         (loop(*[load(20 + 8 * each, LANE_IDS) for each in range(8)]), "send_traffic"),
-        (CHASE, "latency"),
+        ([constant(10), *CHASE], "latency"),
     ],
 )
 def test_the_bound_that_binds(body, binding):
@@ -72,6 +73,14 @@ def test_the_bound_that_binds(body, binding):
     for end in (0, 1):
         bound = hot.bounds[binding][end]
         assert bound <= hot.cycles_per_lane_range[end] <= 1.3 * bound
+
+
+def test_the_most_loads_in_flight():
+    first, second = load(20, LANE_IDS), load(40, LANE_IDS)
+    assert hot_loop(*loop(first, *use(20), second, *use(40))).loads_in_flight == 1
+    assert hot_loop(*loop(first, second, *use(20), *use(40))).loads_in_flight == 2
+    assert hot_loop(*loop(first, *use(20), *use(40), second)).loads_in_flight == 2
+    assert hot_loop(*loop(*MADS)).loads_in_flight == 0
 
 
 def test_mads_run_at_the_peak_rate():

@@ -66,8 +66,12 @@ class TestExposedLoadLatency:
         assert "register pressure is to blame" in findings(analysed(*crowded(in_turn())))[self.ID].message
 
     def test_a_short_loop_is_told_to_unroll(self):
-        finding = findings(analysed(*loop(load(20, LANE_IDS, GLOBAL, 1), mad(60, 20, 72))))[self.ID]
+        finding = findings(analysed(*loop(load(20, COUNTER, GLOBAL, 1), mad(60, 20, 72))))[self.ID]
         assert finding.advice.startswith("Unroll")
+
+    def test_it_costs_no_more_than_the_best_order_wins(self):
+        analysis = analysed(*in_turn(2), store(LANE_IDS, 60))
+        assert findings(analysis)[self.ID].cost[1] <= analysis.result.estimated.hot_loop.what_if[0].win[1]
 
     def test_a_fragment_has_it_without_a_cost(self):
         finding = findings(excerpt(load(20, 10), *use(20)))[self.ID]
@@ -80,7 +84,8 @@ class TestExposedLoadLatency:
             [load(20, LANE_IDS, GLOBAL), *use(20), store(LANE_IDS, 60)],
             loop(*in_turn(1), *use(36) * 100),
             [load(20, LANE_IDS), *use(20), *loop(*use(36) * 8)],
-            loop(load(20, 20, GLOBAL, 1)),
+            loop(load(20, 20, components=1)),
+            loop(load(20, LANE_IDS, GLOBAL, 1), mad(60, 20, 72)),
         ],
         ids=[
             "issued early",
@@ -88,6 +93,7 @@ class TestExposedLoadLatency:
             "hidden by other threads",
             "outside the hot loop",
             "a pointer chase",
+            "a stream that memory holds up anyway",
         ],
     )
     def test_silent(self, body):
@@ -228,11 +234,15 @@ class TestSimdChoice:
         return analyse(made)
 
     def test_says_how_to_require_the_better_width(self):
-        chosen = analysed(*loop(*in_turn(surface=GLOBAL)), mode="lifo")
+        chosen = analysed(*loop(*in_turn(address=COUNTER, surface=GLOBAL)), mode="lifo")
         finding = simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL))])
         assert "SIMD16 (scheduled lifo)" in finding.message
         assert "requiredSubgroupSize = 8" in finding.advice
         assert "intel_reqd_sub_group_size(8)" in finding.advice
+
+    def test_silent_when_memory_may_hold_up_both(self):
+        chosen = analysed(*loop(*in_turn(surface=GLOBAL)))
+        assert simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL))]) is None
 
     def test_silent_when_half_the_lanes_take_half_the_time(self):
         assert simd_choice(analysed(*loop(*ahead())), [self.narrow(ahead())]) is None

@@ -41,6 +41,26 @@ def test_igc_is_not_spared():
     assert list(findings(built("cl_kernels/matmul.cl", "igc-1.0"))) == ["serialised-loads"]
 
 
+def test_bank_conflicts_are_found_where_most_mads_have_one():
+    listing = compile_offline(ROOT / "shaders/matmul.comp", BuildOptions(), "mesa-25.0", "skl")
+    analysis = analyse(read_programs(listing.text, "gen9")[0])
+    assert len(findings(analysis)["bank-conflicts"].lines) > 128 / 2
+
+
+@pytest.mark.parametrize(
+    ("source", "toolchain"), [("cl_kernels/attention.cl", "igc-1.0"), ("shaders/matmul.comp", "mesa-22.3")]
+)
+def test_data_that_many_threads_read_is_not_charged_to_memory(source, toolchain):
+    assert built(source, toolchain).memory == 0
+
+
+def test_a_sum_is_hot_in_its_stream_and_not_in_its_tree():
+    analysis = built("shaders/reduction.comp", "mesa-22.3")
+    assert analysis.hot == analysis.flow.loops[0]
+    assert analysis.memory_may_bind
+    assert not analysis.result.findings
+
+
 def test_a_chain_of_mads_has_nothing_to_find():
     analysis = built("shaders/mad_chain.comp", "mesa-25.0")
     assert not analysis.result.findings

@@ -44,7 +44,7 @@ def differing_findings(left: Analysis, right: Analysis, costs: Costs | None) -> 
             if finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
         ]
         shares = {}
-        if costs and costs.are_the_hot_loops and costs.slower == side.name:
+        if costs and costs.are_the_hot_loops and costs.slower_in_core == side.name:
             shares = gap_shares(differing, side.analysis, side.cost, other.analysis, other.cost)
         findings += [replace(each, side=side.name, gap_share=shares.get(each.id)) for each in differing]
     return sorted(findings, key=lambda finding: (-sum(finding.gap_share or ()), rank(finding), finding.id))

@@ -1,20 +1,23 @@
 """The estimated cost of equal work on the two sides, or the reason why there is none."""
 
-from math import isclose
+from collections.abc import Sequence
+from math import isclose, sqrt
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import Ends, spread
+from isatool.analysis.bounds import Ends, spread, with_memory
 from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.hot_loops import Stretch
+from isatool.analysis.diff.plain_causes import Priced
+from isatool.analysis.memory import memory_cycles
 from isatool.analysis.roles import Role
-from isatool.analysis.wording import between
+from isatool.analysis.wording import between, plural
 from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
 
-_MARGIN = 1.05
+MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
 # Compilers split a multiplication, or fuse two additions, as they see fit.
 _INTEGER_TOLERANCE = 0.3
@@ -24,30 +27,59 @@ _UNITS_SHOWN = 3
 class Costs(NamedTuple):
     """Cycles for each unit of work."""
 
-    left: Ends
-    right: Ends
+    sides: tuple[Priced, Priced]
     work: EqualWork
-    stretches: tuple[Stretch, Stretch]
+    memory: tuple[float, float]
+    """What each side takes at least, if its data misses the caches."""
+    rivals: tuple["Costs", ...] = ()
+    """Other code of like weight."""
+
+    @property
+    def left(self) -> Ends:
+        """In the core."""
+        return tuple(each / self.work.left for each in self.sides[0].cost.cycles_per_lane)
+
+    @property
+    def right(self) -> Ends:
+        return tuple(each / self.work.right for each in self.sides[1].cost.cycles_per_lane)
+
+    @property
+    def ends(self) -> tuple[Ends, Ends]:
+        return with_memory(self.left, self.memory[0]), with_memory(self.right, self.memory[1])
+
+    @property
+    def own_ratios(self) -> Ends:
+        """The last is with the data in memory."""
+        return tuple(right / left for left, right in zip(*self.ends, strict=True))
 
     @property
     def ratios(self) -> Ends:
-        return tuple(right / left for left, right in zip(self.left, self.right, strict=True))
+        """Each rival may take anything from no time to as much as this code does."""
+        own = self.own_ratios
+        pairs = (pair for rival in self.rivals for pair in zip(own, rival.own_ratios, strict=True))
+        return (*own, *(sqrt(ours * theirs) for ours, theirs in pairs))
 
     @property
     def are_the_hot_loops(self) -> bool:
         """Whether these are the costs of which the findings give shares."""
-        return self.stretches[0].whole
+        return self.sides[0].stretch.whole
 
     @property
-    def slower(self) -> SideName | None:
-        if all(right > _MARGIN * left for left, right in zip(self.left, self.right, strict=True)):
-            return "right"
-        if all(left > _MARGIN * right for left, right in zip(self.left, self.right, strict=True)):
-            return "left"
-        return None
+    def slower_in_core(self) -> SideName | None:
+        """In this code alone, as long as the memory's bandwidth does not bind."""
+        return slower_by(self.own_ratios[:-1])
 
 
-def estimate_costs(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch] | None) -> Costs | str:
+def slower_by(ratios: Ends) -> SideName | None:
+    return "right" if min(ratios) > MARGIN else "left" if 1 / max(ratios) > MARGIN else None
+
+
+def estimate_costs(
+    left: Analysis,
+    right: Analysis,
+    stretches: tuple[Stretch, Stretch] | None,
+    rivals: Sequence[tuple[Stretch, Stretch]] = (),
+) -> Costs | str:
     """A string ends the sentence `There is no ratio, since ...`."""
     if reason := _not_comparable(left.program, right.program):
         return reason
@@ -57,38 +89,41 @@ def estimate_costs(left: Analysis, right: Analysis, stretches: tuple[Stretch, St
     work = equal_work(ours, theirs) if ours or theirs else _equal_steps(left, right, stretches)
     if work is None:
         return f"the two sides cannot be shown to do equal work ({_disagreement(ours, theirs)})"
-    cycles = stretches[0].cycles_per_lane(left), stretches[1].cycles_per_lane(right)
-    if cycles[0] is None or cycles[1] is None:
+    costs = stretches[0].cost(left), stretches[1].cost(right)
+    if costs[0] is None or costs[1] is None:
         if left.model and right.model:
             return "a line in the hot loop is not understood"
         return "a listing names no SIMD width and generation that has a cost model"
-    return Costs(
-        tuple(each / work.left for each in cycles[0]),
-        tuple(each / work.right for each in cycles[1]),
-        work,
-        stretches,
-    )
+    sides = Priced(left, stretches[0], costs[0], work.left), Priced(right, stretches[1], costs[1], work.right)
+    first, second = ((memory_cycles(side.analysis, side.stretch.indices) or 0) / side.work for side in sides)
+    if not contradicted(ours, theirs, work.factor):
+        # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
+        first = second = min(first, second)
+    others = (estimate_costs(left, right, pair) for pair in rivals)
+    return Costs(sides, work, (first, second), tuple(each for each in others if isinstance(each, Costs)))
 
 
 def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
-    evidence = costs.work.evidence
-    for name, stretch in zip(("left", "right"), costs.stretches, strict=True):
+    evidence, stretches = costs.work.evidence, [side.stretch for side in costs.sides]
+    for name, stretch in zip(("left", "right"), stretches, strict=True):
         if stretch.rolled:
             passes = between(stretch.rolled.values())
             evidence += f" That counts {passes} passes on the {name} of what the other side has unrolled."
-    if any(len(stretch.rolled) < len(stretch.nest.children) for stretch in costs.stretches):
+    if any(len(stretch.rolled) < len(stretch.nest.children) for stretch in stretches):
         counted = "count once" if costs.are_the_hot_loops else "are left out"
         evidence += f" The inner loops that both sides have {counted}."
+    if costs.rivals:
+        evidence += f" The range also covers {plural(len(costs.rivals), 'other part')} of like weight."
     return Gap(
         ratio=spread(costs.ratios),
-        slower=costs.slower,
+        slower=slower_by(costs.ratios),
         work_unit=costs.work.unit,
         left_work=costs.work.left,
         right_work=costs.work.right,
-        left_cycles_per_unit=spread(costs.left),
-        right_cycles_per_unit=spread(costs.right),
-        left_lines=line_span(left, costs.stretches[0].nest.region),
-        right_lines=line_span(right, costs.stretches[1].nest.region),
+        left_cycles_per_unit=spread(costs.ends[0]),
+        right_cycles_per_unit=spread(costs.ends[1]),
+        left_lines=line_span(left, stretches[0].nest.region),
+        right_lines=line_span(right, stretches[1].nest.region),
         evidence=evidence,
     )
 
@@ -100,7 +135,7 @@ def line_span(analysis: Analysis, region: Region) -> tuple[int, int]:
 
 def _equal_steps(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch]) -> EqualWork | None:
     """For loops of integer arithmetic alone: the counters' steps, if the arithmetic bears them out."""
-    ours, theirs = stretches[0].nest.counter, stretches[1].nest.counter
+    ours, theirs = (each.nest.counter and each.nest.counter.step for each in stretches)
     if not ours or not theirs or stretches[0].nest.children or stretches[1].nest.children:
         return None
     operations = [
@@ -111,13 +146,13 @@ def _equal_steps(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stre
         )
         for analysis, stretch in zip((left, right), stretches, strict=True)
     ]
-    if not isclose(operations[0] / ours.step, operations[1] / theirs.step, rel_tol=_INTEGER_TOLERANCE):
+    if not isclose(operations[0] / ours, operations[1] / theirs, rel_tol=_INTEGER_TOLERANCE):
         return None
     evidence = (
-        f"One pass steps the counter by {ours.step} and has {operations[0]:g} integer operations on the left,"
-        f" against {theirs.step} and {operations[1]:g} on the right."
+        f"One pass steps the counter by {ours} and has {operations[0]:g} integer operations on the left,"
+        f" against {theirs} and {operations[1]:g} on the right."
     )
-    return EqualWork("counter step", ours.step, theirs.step, evidence)
+    return EqualWork("counter step", ours, theirs, evidence)
 
 
 def _disagreement(ours: Work, theirs: Work) -> str:

@@ -3,11 +3,15 @@
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import Ends
-from isatool.analysis.control_flow import Region, weight
+from isatool.analysis.bounds import RegionCost
+from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.unrolling import rolled_work, unrolled_passes
 from isatool.analysis.work import Work, contradicted, equal_work
+
+_LIKE_WEIGHT = 0.25
+"""Of the compared code's. Trip counts are guesses, so code that weighs this much may take as long."""
+_MOST_RIVALS = 3
 
 
 class Stretch(NamedTuple):
@@ -25,21 +29,38 @@ class Stretch(NamedTuple):
     def work(self) -> Work:
         return self.nest.all_work if self.whole else rolled_work(self.nest, self.rolled)
 
-    def cycles_per_lane(self, analysis: Analysis) -> Ends | None:
+    @property
+    def heat(self) -> int:
+        return sum(nest.heat for nest in (self.nest, *self.rolled))
+
+    @property
+    def indices(self) -> list[int]:
+        """In the order in which they run, each pass anew."""
+        if self.whole:
+            return list(self.nest.region.indices)
+        indices: list[int] = []
+        done = self.nest.region.start
+        for loop in self.nest.children:
+            indices += [
+                *range(done, loop.region.start),
+                *list(loop.region.indices) * self.rolled.get(loop, 0),
+            ]
+            done = loop.region.stop
+        return [*indices, *range(done, self.nest.region.stop)]
+
+    def cost(self, analysis: Analysis) -> RegionCost | None:
         region = self.nest.region
         cost = analysis.cost if region == analysis.hot else analysis.cost_of(region)
-        if cost is None or analysis.model is None or self.whole:
-            return cost.cycles_per_lane if cost else None
-        steps, done = [], 0
-        for loop in self.nest.children:
-            start, stop = loop.region.start - region.start, loop.region.stop - region.start
-            steps += cost.steps[done:start] + cost.steps[start:stop] * self.rolled.get(loop, 0)
-            done = stop
-        steps += cost.steps[done:]
+        if cost is None or analysis.model is None or self.whole or not self.nest.children:
+            return cost
         # Priced as code of its own, in which each pass has its own instructions.
-        timings = [cost.timings[step.instruction] for step in steps]
-        steps = [step._replace(instruction=position) for position, step in enumerate(steps)]
-        return analysis.model.cost(region._replace(start=0, stop=len(steps)), timings, steps).cycles_per_lane
+        indices = self.indices
+        timings = [cost.timings[index] for index in indices]
+        steps = [
+            cost.steps[index - region.start]._replace(instruction=position)
+            for position, index in enumerate(indices)
+        ]
+        return analysis.model.cost(region._replace(start=0, stop=len(steps)), timings, steps)
 
 
 def corresponding(
@@ -69,6 +90,22 @@ def corresponding(
     return None
 
 
+def rivals(left: list[Nest], chosen: tuple[Stretch, Stretch]) -> list[tuple[Stretch, Stretch]]:
+    """The heaviest other matched code that is of like weight on either side, each without its inner loops."""
+    ours, theirs = chosen
+    covered = {ours.nest, *(ours.nest.loops_inside() if ours.whole else ours.rolled)}
+    weights = {
+        (nest, nest.partner): max(nest.heat / max(ours.heat, 1), nest.partner.heat / max(theirs.heat, 1))
+        for nest in left
+        if nest.partner and nest not in covered
+    }
+    return [
+        (Stretch(one, one.region, {}), Stretch(other, other.region, {}))
+        for one, other in sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_RIVALS]
+        if weights[one, other] >= _LIKE_WEIGHT
+    ]
+
+
 def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:
     around = hot
     while around.partner is None and around.parent:
@@ -85,8 +122,8 @@ def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:
     passes = None if ours and theirs else unrolled_passes(rolled, ours or theirs, flat)
     if passes is None:
         return None
-    longest = max(passes, key=lambda loop: passes[loop] * len(loop.region.indices))
-    pair = Stretch(rolled, longest.region, passes), Stretch(flat, flat.region, {})
+    hottest = max((*passes, rolled), key=lambda nest: nest.heat)
+    pair = Stretch(rolled, hottest.region, passes), Stretch(flat, flat.region, {})
     return pair if ours else (pair[1], pair[0])
 
 
@@ -117,6 +154,4 @@ def _may_be_passed_over(hot: Nest, chosen: Stretch) -> bool:
 
 
 def _share_of_program(stretch: Stretch, nests: list[Nest]) -> float:
-    """Its share of the program's instructions, with each loop level weighted."""
-    weights = {nest: weight(nest.region.depth) * len(nest.own_indices()) for nest in nests}
-    return float(sum(weights[nest] for nest in (stretch.nest, *stretch.rolled)) / sum(weights.values()))
+    return stretch.heat / max(sum(nest.heat for nest in nests), 1)

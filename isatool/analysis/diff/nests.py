@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.control_flow import Region
-from isatool.analysis.diff.counter import Counter, counter_of
+from isatool.analysis.counters import Counter
 from isatool.analysis.work import Work, total_work, work_done
 
 
@@ -20,6 +20,7 @@ class Nest:
     all_work: Work = field(default_factory=dict)
     """One pass, with one pass of each loop inside."""
     counter: Counter | None = None
+    heat: int = 0
     constants: frozenset[str | None] = frozenset()
     """Its immediates, which tell apart loops that do the same work."""
     partner: "Nest | None" = None
@@ -38,7 +39,7 @@ class Nest:
 
 def nests_of(analysis: Analysis) -> list[Nest]:
     """The whole program, then its loops, each before those inside it."""
-    whole = Nest(Region(0, len(analysis.program.instructions), 0, not analysis.flow.loops), None)
+    whole = Nest(analysis.flow.whole, None)
     nests: dict[Region | None, Nest] = {None: whole}
     for loop in analysis.flow.loops:
         parent = nests[analysis.flow.parents[loop]]
@@ -48,7 +49,7 @@ def nests_of(analysis: Analysis) -> list[Nest]:
         indices = nest.own_indices()
         nest.own_work = work_done(analysis, indices, in_loop=nest is not whole)
         nest.all_work = total_work([(nest.own_work, 1), *((child.all_work, 1) for child in nest.children)])
-        nest.counter = counter_of(analysis, nest.region, indices)
+        nest.counter, nest.heat = analysis.counters.get(nest.region), analysis.heat[nest.region]
         body = map(analysis.program.instructions.__getitem__, indices)
         nest.constants = frozenset(source.immediate for each in body for source in each.sources)
     return list(nests.values())

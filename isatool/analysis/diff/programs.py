@@ -3,7 +3,7 @@
 from isatool.analysis.analyse import Analysis, reanalyse
 from isatool.analysis.diff.findings import differing_findings
 from isatool.analysis.diff.gap import Costs, estimate_costs, gap_of, line_span
-from isatool.analysis.diff.hot_loops import Stretch, corresponding
+from isatool.analysis.diff.hot_loops import Stretch, corresponding, rivals
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
 from isatool.analysis.diff.partners import Side, find_partners
@@ -31,7 +31,7 @@ def diff_programs(left: Analysis, right: Analysis, names: tuple[str, str] | None
         alignment = _mirrored(alignment)
 
     left, right = _with_what_the_other_shows(sides, stretches)
-    costs = estimate_costs(left, right, stretches)
+    costs = estimate_costs(left, right, stretches, rivals(nests[0], stretches) if stretches else ())
     known = costs if isinstance(costs, Costs) else None
     if is_renaming(left.program, right.program, alignment):
         # Names can still move operands between banks. The summary says so, and that is not called a gap.

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.diff.gap import Costs
+from isatool.analysis.diff.gap import Costs, slower_by
+from isatool.analysis.diff.plain_causes import plain_causes
 from isatool.analysis.wording import percent, plural
 from isatool.results.diff import Alignment
 from isatool.results.finding import Finding
@@ -11,6 +12,8 @@ from isatool.results.finding import Finding
 _CAUSES_NAMED = 3
 _TITLES_NAMED = 2
 _LEAST_SHARE_NAMED = 0.05
+_MOST_OF_THE_GAP = 0.5
+_ROUNDING = 1.005
 
 
 class _Side(NamedTuple):
@@ -48,15 +51,21 @@ def summarise(
             return f"{_shown(sides[0])} {_shown(sides[1])} There is no ratio, since {costs}."
         return f"There is no ratio, since {costs}. {_differences(sides)}"
 
-    fast, slow = sides[::-1] if costs.slower == "left" else sides
-    ratios = [1 / ratio for ratio in costs.ratios] if costs.slower == "left" else costs.ratios
+    slower = costs.slower_in_core
+    fast, slow = sides[::-1] if slower == "left" else sides
+    ratios = [1 / ratio for ratio in costs.ratios] if slower == "left" else costs.ratios
     times = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(ratios), max(ratios))))
-    what = "the hot loop" if costs.stretches[0].nest.region.depth else "the code"
+    what = "the hot loop" if costs.sides[0].stretch.nest.region.depth else "the code"
+    what = "the hot code" if costs.rivals else what
     estimate = f"{what} of {slow.name} is estimated to take {times} times as long as that of {fast.name}"
-    if costs.slower is None:
-        return f"Neither side is clearly slower: for equal work, {estimate}. {_differences(sides)}"
-    causes = _differences(sides) if slow.findings and not costs.are_the_hot_loops else _causes(slow, fast)
-    return f"For equal work, {estimate}. {causes}"
+    if slower and slower_by(costs.ratios):
+        return f"For equal work, {estimate}. {_causes(slow, sides, costs)}"
+    if slower and not slower_by(costs.own_ratios) and min(ratios) * _ROUNDING >= 1:
+        return (
+            f"For equal work, {estimate}: the gap closes if the data comes from memory and not from a cache."
+            f" {_causes(slow, sides, costs)}"
+        )
+    return f"Neither side is clearly slower: for equal work, {estimate}. {_differences(sides)}"
 
 
 def _plain_names(left: Analysis, right: Analysis) -> tuple[str, str]:
@@ -65,22 +74,24 @@ def _plain_names(left: Analysis, right: Analysis) -> tuple[str, str]:
     return f"the left side ({left.program.dialect})", f"the right side ({right.program.dialect})"
 
 
-def _causes(slow: _Side, fast: _Side) -> str:
+def _causes(slow: _Side, sides: list[_Side], costs: Costs) -> str:
+    shares = {finding.title: finding.gap_share for finding in slow.findings if finding.gap_share}
     causes = [
-        f"{_lower(finding.title)} ({percent(finding.gap_share)})"
-        for finding in slow.findings
-        if finding.gap_share and finding.gap_share[1] >= _LEAST_SHARE_NAMED
+        f"{_lower(title)} ({percent(share)})"
+        for title, share in shares.items()
+        if share[1] >= _LEAST_SHARE_NAMED
     ]
+    sentences = []
     if causes:
-        return f"By estimated share of that gap: {'; '.join(causes[:_CAUSES_NAMED])}."
-    narrow, wide = (side.analysis.program.simd_width or 0 for side in (slow, fast))
-    cost = slow.analysis.cost
-    if cost and cost.binding == "latency" and cost.binding_holds and narrow < wide:
-        return (
-            "No finding accounts for that gap, but the slower side is bound by latency, and at"
-            f" SIMD{narrow} against SIMD{wide} each of its threads has fewer lanes to share a wait."
+        sentences.append(f"By estimated share of that gap: {'; '.join(causes[:_CAUSES_NAMED])}.")
+    elif slow.findings and not costs.are_the_hot_loops:
+        sentences.append(_differences(sides))
+    priced = costs.sides if slow is sides[0] else costs.sides[::-1]
+    if sum(share[1] for share in shares.values()) < _MOST_OF_THE_GAP and (plain := plain_causes(*priced)):
+        sentences.append(
+            f"{'Besides' if sentences else 'Behind that gap'}, {slow.name} {', and '.join(plain)}."
         )
-    return "No finding accounts for that gap."
+    return " ".join(sentences) or "No finding accounts for that gap."
 
 
 def _differences(sides: list[_Side]) -> str:

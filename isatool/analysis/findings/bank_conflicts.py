@@ -5,7 +5,7 @@ from isatool.analysis.findings.cause import Cause, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs
 
 _FEWEST = 4
-_WORTHWHILE = (0.05, 0.1)
+_WORTHWHILE = (0.05, 0.05)
 
 
 def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -15,7 +15,8 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     conflicts = [index for index in model.conflicts if index in facts.hot.indices]
     if len(conflicts) < _FEWEST:
         return None
-    without = model.cost(facts.hot, model.prices.on(model.machine)).cycles_per_lane
+    plain = model.prices.on(model.machine)
+    without = facts.cycles_if({index: plain[index] for index in conflicts})
     if is_negligible(facts, without, _WORTHWHILE):
         return None
     message = (

@@ -18,19 +18,16 @@ class Cause(NamedTuple):
 Rule = Callable[[Facts, WhatIfs | None], Cause | None]
 
 
-def _win(facts: Facts, cycles_without: Ends | None) -> Ends | None:
-    return savings(facts.cost.cycles_per_lane, cycles_without) if facts.cost and cycles_without else None
-
-
 def falls_short(shares: Ends, worthwhile: Range) -> bool:
     """A win must be there at both ends of the latency range, and sizeable at one."""
     return min(shares) < worthwhile[0] or max(shares) < worthwhile[1]
 
 
 def is_negligible(facts: Facts, cycles_without: Ends | None, worthwhile: Range) -> bool:
-    """What has no estimate is not negligible."""
-    shares = _win(facts, cycles_without)
-    return shares is not None and falls_short(shares, worthwhile)
+    """Judged in the core, since the data may be in a cache. What has no estimate is not negligible."""
+    if facts.cost is None or cycles_without is None:
+        return False
+    return falls_short(savings(facts.cost.cycles_per_lane, cycles_without), worthwhile)
 
 
 def cause(
@@ -43,7 +40,7 @@ def cause(
     advice: str,
     cycles_without: Ends | None,
 ) -> Cause:
-    shares = _win(facts, cycles_without)
+    shares = facts.win(cycles_without)
     finding = Finding(
         id=name,
         lines=facts.lines(evidence),

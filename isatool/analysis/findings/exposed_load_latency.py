@@ -43,9 +43,12 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         return None
     # A load that is used at once belongs with them, even if a slower one happens to cover its wait.
     exposed = [load for load in loads if load.index in stalling or load.waited_on_at_once]
-    if not (what_ifs.hides_loads or _unrolling_would_help(facts, cost, exposed)):
-        return None
     without = cycles_without_waiting(facts, cost, exposed)
+    if without and what_ifs.hiding_loads:
+        # No compiler can make a load instant: it wins no more than the best order does.
+        without = tuple(map(max, without, what_ifs.hiding_loads))
+    elif not _unrolling_would_help(facts, cost, exposed):
+        return None
     if is_negligible(facts, without, _WORTHWHILE):
         return None
     waited = [sum(stalls[load.index][end] for load in exposed if load.index in stalls) for end in LEVELS]
@@ -60,8 +63,9 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
 def _unrolling_would_help(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> bool:
     """Every kernel waits for its first load. Where one pass has nothing to put in the wait, that is a
     fault only in a loop that it holds up at any latency, and whose next loads could be on their way.
+    A loop that streams its data is as fast as memory allows already.
     """
-    if not facts.hot.depth or cost.binding != "latency" or not cost.binding_holds:
+    if not facts.hot.depth or cost.binding != "latency" or not cost.binding_holds or facts.memory_may_bind:
         return False
     body = facts.program.instructions[facts.hot.start : facts.hot.stop]
     if any(each.message and each.message.access is Access.BARRIER for each in body):

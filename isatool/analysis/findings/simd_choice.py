@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isatool.analysis.bounds import spread
+from isatool.analysis.bounds import spread, with_memory
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import falls_short
 from isatool.analysis.wording import percent, plural
@@ -43,8 +43,10 @@ def width_ratio(chosen: Facts, other: Facts) -> Range | None:
     work = equal_work(_work(chosen), _work(other))
     if work is None:
         return None
-    ends = zip(chosen.cost.cycles_per_lane, other.cost.cycles_per_lane, strict=True)
-    return spread(tuple(theirs / work.right / (ours / work.left) for ours, theirs in ends))
+    memory = min((chosen.memory or 0) / work.left, (other.memory or 0) / work.right)
+    ours = with_memory(tuple(each / work.left for each in chosen.cost.cycles_per_lane), memory)
+    theirs = with_memory(tuple(each / work.right for each in other.cost.cycles_per_lane), memory)
+    return spread(tuple(new / old for old, new in zip(ours, theirs, strict=True)))
 
 
 def _work(facts: Facts) -> Work:

@@ -65,9 +65,11 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
         port_registers=256,
         core_ports=4,
         core_local_bytes=64 << 10,
+        memory_bytes_per_cycle=1.2,  # Vega 64
         # Scalar loads cannot reach local memory.
         block_spaces=frozenset({Space.GLOBAL}),
         narrower_frees_registers=False,
+        register_regions=False,
         require_width=_REQUIRE_WIDTH,
     )
 
@@ -78,10 +80,11 @@ _RDNA = replace(
     threads=16,
     port_registers=1024,
     core_local_bytes=128 << 10,
+    memory_bytes_per_cycle=2,  # RX 7900 XTX
 )
 _PROCESSORS = (
     (_GCN, 4, "900 902 904 906 909 90c"),
-    (replace(_GCN, threads=8, port_registers=512), 8, "908 90a 940 941 942 950"),
+    (replace(_GCN, threads=8, port_registers=512, memory_bytes_per_cycle=2.2), 8, "908 90a 940 941 942 950"),
     (replace(_RDNA, threads=20), 8, "1010 1011 1012 1013"),
     (_RDNA, 16, "1030 1031 1032 1033 1034 1035 1036 1102 1103 1150 1152 1153"),
     (replace(_RDNA, port_registers=1536), 24, "1100 1101 1151 1200 1201"),

@@ -5,6 +5,7 @@ counts and local-memory sizes follow Intel's oneAPI GPU optimisation guide for G
 by core width for the others. Global latencies run from the cache hit to the miss that Mesa's scheduler
 notes for older parts. Local ones are half to twice what its performance analysis charges.
 Bank layouts are those that Mesa (Gen9) and IGC (Gen12 on) count conflicts by.
+Memory bandwidth is the nominal figure of the part named beside it, over its EUs and its clock.
 """
 
 from dataclasses import replace
@@ -98,12 +99,14 @@ _GEN9 = Machine(
     port_registers=7 * 128,
     core_ports=8,
     core_local_bytes=64 << 10,
+    memory_bytes_per_cycle=1.2,  # HD 530
     require_width=_REQUIRE_WIDTH,
 )
 _GEN11 = replace(
     _GEN9,
     pipes=_pipes(latency=10),
     result_latency={RegisterFile.ACCUMULATOR: 6, RegisterFile.FLAG: 14},
+    memory_bytes_per_cycle=0.85,  # Iris Plus G7
 )
 _GEN12 = replace(
     _GEN11,
@@ -111,6 +114,7 @@ _GEN12 = replace(
     tokens=16,
     core_ports=16,
     core_local_bytes=128 << 10,
+    memory_bytes_per_cycle=0.55,  # Iris Xe with 96 EUs
 )
 _XE_HPG = replace(
     _GEN12,
@@ -120,6 +124,7 @@ _XE_HPG = replace(
     banks=BankRule(mask=0x3E, slots=(0, 1, 2), reuses_last_read=True),
     threads=8,
     port_registers=8 * 128,
+    memory_bytes_per_cycle=0.5,  # Arc A770
 )
 _XE2 = replace(
     _XE_HPG,
@@ -128,15 +133,17 @@ _XE2 = replace(
     # IGC knows several layouts for these parts. Only what conflicts in all of them is counted.
     banks=BankRule(mask=0x3F, slots=(0, 1, 2), reuses_last_read=True),
     core_ports=8,
+    memory_bytes_per_cycle=1.1,  # Arc B580
 )
-_XE3 = replace(_XE2, tokens=32, threads=10)
+_XE_HPC = replace(_XE2, memory_bytes_per_cycle=2)  # Max 1550
+_XE3 = replace(_XE2, tokens=32, threads=10, memory_bytes_per_cycle=0.65)  # Panther Lake with 12 cores
 
 MACHINES = {
     "gen9": _with_reference(_GEN9),
     "gen11": _with_reference(_GEN11),
     "gen12": _with_reference(_GEN12),
     "xe-hpg": _with_reference(_XE_HPG),
-    "xe-hpc": _with_reference(_XE2),
+    "xe-hpc": _with_reference(_XE_HPC),
     "xe2": _with_reference(_XE2),
     "xe3": _with_reference(_XE3),
 }

@@ -81,12 +81,16 @@ class Machine:
     core_local_bytes: int
     scalar_pipe: PipeCost | None = None
     """Set where arithmetic that is done once for the thread runs beside that of the lanes."""
+    memory_bytes_per_cycle: float | None = None
+    """One port's share of the memory's peak bandwidth."""
     core_groups: int | None = None
     """The most workgroups on a core, where that can be the limit."""
     block_spaces: frozenset[Space] = frozenset(Space)
     """Those that have block loads."""
     narrower_frees_registers: bool = True
     """Whether each lane of a narrower thread gets more registers."""
+    register_regions: bool = True
+    """Whether an operand can start anywhere in a register. If not, a lane sees only its own part of each."""
     require_width: str = ""
     """How an application asks for `{width}` lanes."""
     reference: "Machine | None" = None

@@ -2,8 +2,10 @@
 
 Workgroups and shared memory for each SM are those of CUDA 13's cuda_occupancy.h. Arithmetic latencies
 and rates follow the stall counts that ptxas writes, and NVIDIA's lane counts for each SM. Memory
-latencies are round figures for a hit in L1, a hit in L2 and a miss, and are the same for all
-generations. Bank conflicts, coalescing and tensor cores' real rates are not modelled.
+latencies are the same for all generations. The middle one, a hit in L2, is fitted to one kernel's time
+with one warp on each SM of an H100. That kernel came nowhere near L1's 30 cycles even on 2 KB of data,
+so the low end is higher. Memory bandwidth is the nominal figure of a large part, over its partitions
+and its clock. Bank conflicts, coalescing and tensor cores' real rates are not modelled.
 """
 
 from isatool.isa.machines.machine import Machine, MessageCost, PipeCost
@@ -13,7 +15,7 @@ MOST_REGISTERS = 255
 REGISTER_STEP = 8
 
 # L1 and shared memory are one unit, which gives an SM 128 bytes a cycle.
-_MEMORY = MessageCost("load-store", (30, 200, 400), 32, issue=1, hold=8, busy_per_register=4)
+_MEMORY = MessageCost("load-store", (120, 260, 480), 32, issue=1, hold=8, busy_per_register=4)
 _SHARED = _MEMORY._replace(latency=(20, 30, 60))
 _TEXTURE = _MEMORY._replace(unit="texture", latency=(100, 250, 500), bytes_per_cycle=16)
 _MESSAGES: dict[tuple[Access | None, Space | None], MessageCost] = {
@@ -34,7 +36,9 @@ def _pipe(name: str, lanes: float, latency: int = 4) -> PipeCost:
     return PipeCost(name, latency, 0, int(cycles), cycles, issue=1)
 
 
-def _machine(float_lanes: int, double_lanes: float, warps: int, groups: int, shared_kib: int) -> Machine:
+def _machine(
+    float_lanes: int, double_lanes: float, warps: int, groups: int, shared_kib: int, memory: float
+) -> Machine:
     integer, floats, special = _pipe("integer", 16), _pipe("float", float_lanes), _pipe("special", 4, 18)
     # Where there are two float pipes, only one of them multiplies integers or takes halves.
     multiplier = floats if float_lanes == 16 else _pipe("multiplier", 16)
@@ -71,21 +75,24 @@ def _machine(float_lanes: int, double_lanes: float, warps: int, groups: int, sha
         core_ports=4,
         core_local_bytes=shared_kib << 10,
         scalar_pipe=_pipe("uniform", 16),
+        memory_bytes_per_cycle=memory,
         core_groups=groups,
         block_spaces=frozenset(),
         narrower_frees_registers=False,
+        register_regions=False,
     )
 
 
 MACHINES = {
-    **dict.fromkeys(("sm_70", "sm_72"), _machine(16, 8, warps=64, groups=32, shared_kib=96)),
-    "sm_75": _machine(16, 0.5, warps=32, groups=16, shared_kib=64),
-    "sm_80": _machine(16, 8, warps=64, groups=32, shared_kib=164),
-    **dict.fromkeys(("sm_86", "sm_88"), _machine(32, 0.5, warps=48, groups=16, shared_kib=100)),
-    "sm_87": _machine(32, 0.5, warps=48, groups=16, shared_kib=164),
-    "sm_89": _machine(32, 0.5, warps=48, groups=24, shared_kib=100),
-    **dict.fromkeys(("sm_90", "sm_100"), _machine(32, 16, warps=64, groups=32, shared_kib=228)),
-    "sm_103": _machine(32, 0.5, warps=64, groups=32, shared_kib=228),
-    **dict.fromkeys(("sm_101", "sm_110"), _machine(32, 0.5, warps=48, groups=24, shared_kib=228)),
-    **dict.fromkeys(("sm_120", "sm_121"), _machine(32, 0.5, warps=48, groups=24, shared_kib=100)),
+    **dict.fromkeys(("sm_70", "sm_72"), _machine(16, 8, warps=64, groups=32, shared_kib=96, memory=1.8)),
+    "sm_75": _machine(16, 0.5, warps=32, groups=16, shared_kib=64, memory=1.3),
+    "sm_80": _machine(16, 8, warps=64, groups=32, shared_kib=164, memory=2.6),
+    **dict.fromkeys(("sm_86", "sm_88"), _machine(32, 0.5, warps=48, groups=16, shared_kib=100, memory=1.7)),
+    "sm_87": _machine(32, 0.5, warps=48, groups=16, shared_kib=164, memory=2.5),
+    "sm_89": _machine(32, 0.5, warps=48, groups=24, shared_kib=100, memory=0.8),
+    "sm_90": _machine(32, 16, warps=64, groups=32, shared_kib=228, memory=3.2),
+    "sm_100": _machine(32, 16, warps=64, groups=32, shared_kib=228, memory=7),
+    "sm_103": _machine(32, 0.5, warps=64, groups=32, shared_kib=228, memory=7),
+    **dict.fromkeys(("sm_101", "sm_110"), _machine(32, 0.5, warps=48, groups=24, shared_kib=228, memory=2.2)),
+    **dict.fromkeys(("sm_120", "sm_121"), _machine(32, 0.5, warps=48, groups=24, shared_kib=100, memory=1.1)),
 }

@@ -80,8 +80,10 @@ def assert_well_formed(diff):
         assert rows.left.index(pair.left_lines[0]) == rows.right.index(pair.right_lines[0])
     shares = [finding for finding in diff.findings if finding.gap_share]
     assert all(
-        0 <= each.gap_share[0] <= each.gap_share[1] and each.side == diff.gap.slower for each in shares
+        0 <= each.gap_share[0] <= each.gap_share[1] and diff.gap.slower in (each.side, None)
+        for each in shares
     )
+    assert len({each.side for each in shares}) <= 1
     assert sum(finding.gap_share[1] for finding in shares) <= 1 + 1e-9
 
 

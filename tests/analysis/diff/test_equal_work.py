@@ -37,6 +37,8 @@ def xors(count):
         ({MAD: 4, FLOP: 8, LOADED: 16}, {FLOP: 8, LOADED: 16}, 1),
         ({MAD: 128, FLOP: 256, LOADED: 192}, {MAD: 112, FLOP: 224, LOADED: 176}, 7 / 8),
         ({LOADED: 4, BARRIER: 1}, {LOADED: 4}, 1),
+        ({LOADED: 8, MATH: 8, FLOP: 32}, {LOADED: 8, MATH: 8, FLOP: 16}, 1),
+        ({LOADED: 8, MATH: 8, FLOP: 64}, {LOADED: 8, MATH: 8, FLOP: 16}, None),
         ({LOADED: 28, FLOP: 4}, {LOADED: 20, FLOP: 4}, None),
         ({LOADED: 4, FLOP: 1}, {LOADED: 4, FLOP: 3, MATH: 1}, None),
         ({LOADED: 4, STORED: 4}, {LOADED: 8, STORED: 4}, None),

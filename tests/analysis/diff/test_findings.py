@@ -71,7 +71,7 @@ def test_overlapping_causes_are_credited_once():
         diffed(left, [*counted_loop(*steps(4)), *results()], mode=mode) for mode in ("top-down", "lifo")
     )
     assert_well_formed(two)
-    assert two.gap.slower == "right"
+    assert two.gap.ratio[1] > 1.1
     assert set(ids(two, "right")) == {*ids(one, "right"), "fallback-scheduler"}
     assert all(finding.gap_share[0] > 0 for finding in two.findings)
     assert two.findings[0].gap_share[1] < one.findings[0].gap_share[1]

@@ -1,0 +1,39 @@
+"""Roughly where a program's time goes: to which loop, or to the code outside them all."""
+
+from isatool.analysis.control_flow import ControlFlow, Region
+from isatool.analysis.counters import Counter
+from isatool.analysis.roles import Role
+from isatool.isa.model import Access, Instruction, Kind, Space
+
+_HEAT = {Kind.WAIT: 0, Kind.MAD: 2, Kind.MATH: 4, Kind.MATRIX: 16, Kind.SEND: 8}
+# Passes where the listing shows no count. An outermost loop grows with the problem, and the code
+# around it does not. An inner one more often walks a tile.
+_OUTERMOST_PASSES, _INNER_PASSES = 100, 10
+
+
+def heat(
+    instructions: list[Instruction], flow: ControlFlow, roles: list[Role], counters: dict[Region, Counter]
+) -> dict[Region, int]:
+    """For each loop, and last for the whole program: the weight of its own instructions over all passes."""
+    runs: dict[Region | None, int] = {None: 1}
+    for loop in flow.loops:
+        passes = counters[loop].passes if loop in counters else None
+        if loop.innermost and _stages(instructions[loop.start : loop.stop], roles[loop.start : loop.stop]):
+            passes = passes or 1
+        runs[loop] = runs[flow.parents[loop]] * (
+            passes or (_OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES)
+        )
+    found = dict.fromkeys([*flow.loops, flow.whole], 0)
+    for block in flow.blocks:
+        body = instructions[block.start : block.stop]
+        found[block.loop or flow.whole] += runs[block.loop] * sum(_HEAT.get(each.kind, 1) for each in body)
+    return found
+
+
+def _stages(body: list[Instruction], roles: list[Role]) -> bool:
+    """A loop that only fills local memory shares a tile among a whole workgroup, so it is soon done."""
+    messages = {(each.message.access, each.message.space is Space.LOCAL) for each in body if each.message}
+    return messages - {(Access.LOAD, False)} == {(Access.STORE, True)} and not any(
+        role in (Role.MAD, Role.ARITHMETIC) and each.destination and each.destination.type[:1] in ("f", "b")
+        for each, role in zip(body, roles, strict=True)
+    )

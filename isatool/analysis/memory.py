@@ -1,0 +1,67 @@
+"""The time that memory takes to move a region's data, if the caches do not hold it.
+
+A listing does not show how large the buffers are, so this is one more end of a range. Two kinds of load
+are taken to hit even then, since many threads read the same data: those of one address for all lanes,
+and the operands of a tile product.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from isatool.analysis.facts import Facts
+from isatool.analysis.loads import LoadUse
+from isatool.analysis.roles import Role
+from isatool.analysis.work import LOADED, STORED, TEXEL, is_shared_out, lane_share, work_done
+from isatool.isa.model import Kind, Space
+
+_ELEMENT_BYTES = 4
+"""Of a texel, whose format the listing does not tell, and of a factor."""
+_TILE_PRODUCTS = 2
+"""A value that is multiplied by this many other loaded values is part of a tile."""
+_IN_MEMORY = (Space.GLOBAL, Space.IMAGE, Space.SAMPLER)
+
+
+def memory_cycles(facts: Facts, indices: Sequence[int]) -> float | None:
+    """For each lane. An index may come several times. None where the machine has no bandwidth."""
+    rate = facts.machine and facts.machine.memory_bytes_per_cycle
+    if not rate:
+        return None
+    instructions = facts.program.instructions
+    shared = {load.index for load in facts.loads if _is_for_all_lanes(facts, load)}
+    products = _products(facts, sorted(set(indices)))
+    moved = 0.0
+    for index in indices:
+        message = instructions[index].message
+        if message and message.space in _IN_MEMORY and index not in shared:
+            work = work_done(facts, [index], in_loop=True)
+            size = work.get(LOADED, 0) + work.get(STORED, 0) + work.get(TEXEL, 0) * _ELEMENT_BYTES
+            if products[index] < _TILE_PRODUCTS * size / _ELEMENT_BYTES:
+                moved += size
+    return moved / rate
+
+
+def _is_for_all_lanes(facts: Facts, load: LoadUse) -> bool:
+    if load.block:
+        return not is_shared_out(facts.program, facts.dependences, load.index)
+    return bool(load.uniform or load.broadcast)
+
+
+def _products(facts: Facts, indices: list[int]) -> dict[int, float]:
+    """For each load, how often a lane multiplies its data, or a copy of it, by that of another load."""
+    instructions, writers = facts.program.instructions, facts.dependences.writers
+    origins = {load.index: load.index for load in facts.loads}
+    products: dict[int, float] = defaultdict(float)
+    for index in indices:
+        instruction, role = instructions[index], facts.roles[index]
+        if role is not Role.MAD and role is not Role.MOVE:
+            continue
+        loads = {origins[each] for each in writers(index) if each in origins}
+        if role is Role.MOVE and loads:
+            origins[index] = max(loads)
+        elif len(loads) > 1:
+            share = (
+                float("inf") if instruction.kind is Kind.MATRIX else lane_share(facts.program, instruction)
+            )
+            for load in loads:
+                products[load] += share
+    return products
