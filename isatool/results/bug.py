@@ -14,7 +14,7 @@ class Bug(Result, kw_only=True):
     side: SideName | None
     """Whose compiler the issue is addressed to. None when the run blames neither."""
     tracker: str | None
-    """The address at which to file it."""
+    """The address at which to file it. None when there is nothing to file, or no tracker is known."""
     text: str
     """The issue, in Markdown, under its title."""
     issue_file: str

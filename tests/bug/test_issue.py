@@ -108,7 +108,7 @@ def test_the_faster_side_can_be_addressed_but_is_not_called_slower(matmul):
     assert (written.claim, written.side) == ("missed-optimisation", "left")
     assert "intel-graphics-compiler" in written.tracker
     assert written.title.startswith("Missed optimisation in matmul on TGL with IGC")
-    assert "The right side is the slower one" in written.text
+    assert "The right side is estimated to be the slower one" in written.text
     assert headings(written)[:4] == [
         "Issue Description",
         "System Information",

@@ -9,6 +9,8 @@ from isatool.results.timing import Timing
 from isatool.results.verification import Check
 from isatool.toolchain.nearest import release_of
 
+_SLOWER_BY_VERDICT: dict[str, SideName | None] = {"slower": "right", "faster": "left", "same": None}
+
 
 class Blame(NamedTuple):
     claim: Claim
@@ -44,12 +46,15 @@ def evidence_timing(run: Comparison) -> Timing | None:
     return timing if timing and timing.device_kind == "gpu" and timing.matches_listing else None
 
 
-def slower_side(run: Comparison) -> SideName | None:
-    """A measurement that reached a verdict overrules the estimate."""
+def is_measured(run: Comparison) -> bool:
+    """Whether a measurement reached a verdict, which then overrules the estimate."""
     timing = evidence_timing(run)
-    measured: dict[str, SideName | None] = {"slower": "right", "faster": "left", "same": None}
-    if timing and timing.verdict in measured:
-        return measured[timing.verdict]
+    return timing is not None and timing.verdict in _SLOWER_BY_VERDICT
+
+
+def slower_side(run: Comparison) -> SideName | None:
+    if run.timing and is_measured(run):
+        return _SLOWER_BY_VERDICT[str(run.timing.verdict)]
     return run.gap.slower if run.gap else None
 
 

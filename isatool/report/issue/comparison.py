@@ -6,6 +6,7 @@ from isatool.report.issue.blame import (
     Blame,
     evidence_timing,
     failed_checks,
+    is_measured,
     newer_side,
     other_side,
     ran_as_listed,
@@ -13,9 +14,8 @@ from isatool.report.issue.blame import (
 )
 from isatool.report.issue.excerpts import excerpts
 from isatool.report.issue.model import Attachment, Issue, Section
-from isatool.report.issue.names import compiler_name, gpu_name, side_name, tracker_of
+from isatool.report.issue.names import compiler_name, compiler_of, gpu_name, side_name
 from isatool.report.issue.steps import steps, system
-from isatool.report.issue.trackers import MESA
 from isatool.report.markdown import as_text, fenced, statements, table
 from isatool.report.plain import printable
 from isatool.report.view.model import View
@@ -42,19 +42,14 @@ _REMEDIES = {
 
 def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) -> Issue:
     side = blame.side
-    tracker = tracker_of(run, side) if side else None
+    compiler = compiler_of(run, side) if side else None
     is_fault = blame.claim in ("wrong-results", "failure")
     headline, sections = _fault(run, blame) if is_fault else _speed(run, view, blame)
     sections["system"] = [system(run, attachment)]
     sections["steps"] = steps(run, attachment, side or "right")
-    prefix = "anv: " if tracker is MESA else ""
-    return Issue(
-        shorten(printable(f"{prefix}{headline}"), _LONGEST_TITLE, placeholder="..."),
-        blame.claim,
-        side,
-        tracker,
-        sections,
-    )
+    title = printable(f"{compiler.title_prefix if compiler else ''}{headline}")
+    tracker = compiler.tracker if compiler and blame.claim != "none" else None
+    return Issue(shorten(title, _LONGEST_TITLE, placeholder="..."), blame.claim, side, tracker, sections)
 
 
 def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section, list[str]]]:
@@ -89,22 +84,26 @@ def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
     if side is None or blame.claim == "none":
         whom = compiler_name(run, side) if side else "either compiler"
         return f"{run.name} on {gpu_name(run, 'left')}: nothing shown against {whom}"
-    subject, ours, theirs = (
-        f"{run.name} on {gpu_name(run, side)}",
-        side_name(run, side),
-        side_name(run, other_side(side)),
-    )
-    cause = findings[0].title if findings else ""
-    cause = f": {cause[0].lower()}{cause[1:]}" if cause[1:2].islower() else cause and f": {cause}"
+    subject = f"{run.name} on {gpu_name(run, side)}"
+    ours, theirs = side_name(run, side), side_name(run, other_side(side))
+    cause = _as_a_clause(findings[0].title) if findings else ""
     if not blame.proven:
         return f"Missed optimisation in {subject} with {ours}{cause}"
+    if run.gap is None or run.gap.slower != side:
+        # The listings do not explain what was measured.
+        cause = ""
     kind = {"regression": "Regression: ", "fixed": "Fixed in a later version: "}.get(blame.claim, "")
     return f"{kind}{subject} {_size(run, side)} as long with {ours} as with {theirs}{cause}"
 
 
+def _as_a_clause(title: str) -> str:
+    """A first word such as SIMD8 keeps its capital."""
+    return f": {title[:1].lower() if title[1:2].islower() else title[:1]}{title[1:]}"
+
+
 def _size(run: Comparison, slower: SideName) -> str:
     timing = evidence_timing(run)
-    if timing and timing.ratio and timing.verdict in ("slower", "faster"):
+    if timing and timing.ratio and is_measured(run):
         return f"takes {timing.ratio if slower == 'right' else 1 / timing.ratio:.2f}x"
     assert run.gap is not None
     ends = sorted(end if slower == "right" else 1 / end for end in run.gap.ratio)
@@ -121,7 +120,10 @@ def _lead(run: Comparison, blame: Blame) -> str:
     said = [_introduction(run)]
     if not blame.proven:
         slower = slower_side(run)
-        said.append(f"The {slower} side is the slower one." if slower else "Neither is shown to be slower.")
+        how = "is" if is_measured(run) else "is estimated to be"
+        said.append(
+            f"The {slower} side {how} the slower one." if slower else "Neither is shown to be slower."
+        )
     if blame.claim == "missed-optimisation":
         said.append(f"This is about what the {blame.side} side's own listing could gain.")
     if evidence_timing(run) is None:
@@ -139,8 +141,9 @@ def _history(run: Comparison, side: SideName, proven: bool) -> str:
     if newer is None or not proven:
         return "Not known: this run has no better version of the same compiler on the same kernel."
     if newer == side:
+        answer = "Yes, by estimate" if run.verified is not False and not is_measured(run) else "Yes"
         return as_text(
-            f"Yes. Last known good: {theirs}. First known bad: {ours}. This run tried none between."
+            f"{answer}. Last known good: {theirs}. First known bad: {ours}. None between was tried."
         )
     return as_text(f"No. The later {theirs} does better than {ours}.")
 
@@ -161,11 +164,8 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
         said.append("The run does not show that one compiler is at fault.")
     said.append("A fault in a kernel or the case, such as a race, would look the same. Speed is not judged.")
     if execution.error is not None:
-        headline, actual, expected = (
-            f"{run.name} fails on {devices}",
-            [fenced(execution.error, "text")],
-            "Both kernels finish.",
-        )
+        headline, expected = f"{run.name} fails on {devices}", "Both kernels finish."
+        actual = [fenced(execution.error, "text")]
     else:
         actual = ["\n".join(f"- {as_text(check.message)}" for check in failed_checks(run)[:_MOST_FINDINGS])]
         expected = "The outputs agree, within the case's tolerances."

@@ -19,7 +19,8 @@ class Steps(NamedTuple):
     """One side's standalone program. The commands are for the archive's top folder."""
 
     build: str
-    dump: str
+    dump: str | None
+    """None for a driver that has no variables for it."""
     run: str | None
     """None if it only builds the kernel."""
     offline: str | None

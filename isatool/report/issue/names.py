@@ -1,6 +1,7 @@
 """What an issue calls the compilers and the GPU."""
 
 from pathlib import PurePath
+from typing import NamedTuple
 
 from isatool.report.issue.blame import other_side
 from isatool.report.issue.model import Tracker
@@ -9,25 +10,43 @@ from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.finding import SideName
+from isatool.results.listing import Api
 
-_BY_DIALECT = {"mesa": ("Mesa", MESA), "iga": ("IGC", IGC)}
+
+class Compiler(NamedTuple):
+    name: str
+    tracker: Tracker | None
+    title_prefix: str = ""
+    """Mesa's titles start with the driver."""
 
 
-def tracker_of(run: Comparison, side: SideName) -> Tracker | None:
-    """None for another vendor's listing."""
-    known = _BY_DIALECT.get(getattr(run, side).dialect)
-    return known[1] if known else None
+_IGC = Compiler("IGC", IGC)
+_COMPILERS: dict[tuple[str, Api], Compiler] = {
+    ("mesa", "vulkan"): Compiler("Mesa", MESA, "anv: "),
+    ("iga", "opencl"): _IGC,
+    ("amdgcn", "vulkan"): Compiler("Mesa", MESA, "radv: "),
+    ("amdgcn", "opencl"): Compiler("clang", None),
+}
+"""By the listing's dialect and the API."""
+
+
+def compiler_of(run: Comparison, side: SideName) -> Compiler:
+    build = run.sides[side].build
+    vendor = (build.device or "").partition(" ")[0]
+    return _COMPILERS.get(
+        (_dialect(run, side), build.api), Compiler(f"{vendor} {API_NAMES[build.api]}", None)
+    )
+
+
+def is_intels(run: Comparison, side: SideName) -> bool:
+    return _dialect(run, side) in ("mesa", "iga")
 
 
 def compiler_name(run: Comparison, side: SideName) -> str:
-    build = run.sides[side].build
-    known = _BY_DIALECT.get(getattr(run, side).dialect)
-    if known is None:
-        vendor = (build.device or "").partition(" ")[0]
-        return f"{vendor} {API_NAMES[build.api]} {build.version}"
-    if known[1] is IGC and build.device and build.toolchain == "system":
+    build, compiler = run.sides[side].build, compiler_of(run, side)
+    if compiler is _IGC and build.device and build.toolchain == "system":
         return f"IGC of compute-runtime {build.version}"
-    return f"{known[0]} {build.version.removeprefix('Mesa ')}"
+    return f"{compiler.name} {build.version.removeprefix('Mesa ')}"
 
 
 def side_name(run: Comparison, side: SideName) -> str:
@@ -46,3 +65,7 @@ def gpu_name(run: Comparison, side: SideName) -> str:
     build = run.sides[side].build
     has_name = build.target and not build.target.startswith("0x")
     return str(build.target).upper() if has_name else build.device or f"PCI id {build.target}"
+
+
+def _dialect(run: Comparison, side: SideName) -> str:
+    return (run.left if side == "left" else run.right).dialect

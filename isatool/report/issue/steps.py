@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 
 from isatool.report.issue.model import Attachment
-from isatool.report.issue.names import compiler_name, side_name, tracker_of
+from isatool.report.issue.names import compiler_name, side_name
 from isatool.report.markdown import as_text, fenced
 from isatool.report.view.run import SIDES, build_flags
 from isatool.results.comparison import Comparison
@@ -42,7 +42,7 @@ def steps(run: Comparison, attachment: Attachment, first: SideName) -> list[str]
     for name in sorted(SIDES, key=lambda name: name != first):
         own = attachment.steps[name]
         lines = [f"# {' '.join(side_name(run, name).split())}", own.build]
-        if tracker_of(run, name):
+        if own.dump:
             lines.append(f"{own.dump}  # dumps the ISA of listings/{name}.asm")
         if own.run:
             lines.append(f"{own.run}  # runs it, and prints the device's time and the outputs")
@@ -53,7 +53,7 @@ def steps(run: Comparison, attachment: Attachment, first: SideName) -> list[str]
 
 
 def _with_isatool(run: Comparison, attachment: Attachment) -> list[str]:
-    if not all(tracker_of(run, name) for name in SIDES):
+    if not all(side.build.target for side in run.sides.values()):
         return [
             "Or with isatool, on such a GPU:",
             fenced(f"isatool compare {attachment.name}.zip --device gpu", "sh"),

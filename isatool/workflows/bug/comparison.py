@@ -5,7 +5,7 @@ from pathlib import Path
 
 from isatool.case.load import load_case
 from isatool.case.model import Case
-from isatool.compilers.targets import find_target
+from isatool.compilers.targets import IntelTarget, find_target
 from isatool.report.issue.blame import blame
 from isatool.report.issue.comparison import issue_of
 from isatool.report.issue.model import Attachment, Issue
@@ -21,7 +21,7 @@ from isatool.workflows.bug.bundle import Bundle, bundle_name
 from isatool.workflows.bug.privacy import Scrubber
 from isatool.workflows.bug.reproducer.program import reproducer
 from isatool.workflows.bug.shareable import shareable
-from isatool.workflows.compare.saved import FAMILIES, SOURCES, offline_toolchain, write_files
+from isatool.workflows.compare.saved import SOURCES, offline_family, offline_toolchain, write_files
 from isatool.workflows.report import render
 
 
@@ -34,12 +34,12 @@ def bundle_comparison(original: Comparison, side: SideName | None) -> Bundle:
         case = _confined_case(run, folder, notes)
         programs = {name: reproducer(run, name, folder, case) for name in run.sides}
         notes += [note for program in programs.values() for note in program.notes]
-    target = next((each.build.target for each in run.sides.values() if each.build.target), None)
+    target = next((find_target(each.build.target) for each in run.sides.values() if each.build.target), None)
     attachment = Attachment(
         name=bundle_name(run.name),
         steps={name: program.steps for name, program in programs.items()},
         toolchains={name: offline_toolchain(each.build) for name, each in run.sides.items()},
-        pci_id=find_target(target).pci_id if target else None,
+        pci_id=target.pci_id if isinstance(target, IntelTarget) else None,
         confined=case is not None,
     )
     issue = issue_of(run, view, blame(run, side), attachment)
@@ -72,13 +72,15 @@ def _versions(view: View) -> str:
 def _before_filing(run: Comparison, issue: Issue) -> Iterator[str]:
     if issue.side is None:
         yield "This run blames neither compiler, so there is nothing to file. --side addresses one anyway."
+    elif issue.claim == "none":
+        yield "This run shows nothing against that compiler, so there is nothing to file."
     elif issue.claim == "fixed":
         yield "The newer version does better. File this only to ask for the fix in the older one."
     elif issue.tracker:
         build = run.sides[issue.side].build
         # A released toolchain that is not a fixed series is what `latest` stood for.
         if not is_released(build.toolchain) or build.toolchain in known_names():
-            option = f"--{issue.side} {FAMILIES[build.api]}-{LATEST}"
+            option = f"--{issue.side} {offline_family(build)}-{LATEST}"
             yield f"Maintainers will ask whether the newest version still does this. Compare with {option}."
 
 

@@ -22,9 +22,8 @@ def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None
     given = Path(run)
     with unpacked(given) as saved:
         loaded = load_run(saved)
-        destination = (
-            Path(out) if out is not None else Path(loaded.folder or given) if saved == given else None
-        )
+        in_the_run = Path(loaded.folder or given) if saved == given else None
+        destination = in_the_run if out is None else Path(out)
         check_destination(destination)
         bundle = bundle_comparison(loaded, side)
     issue, text = bundle.issue, paint_issue(bundle.issue)

@@ -23,9 +23,9 @@ from isatool.workflows.compare.saved import SOURCES, portable_files
 OWN_BUILD = "own build"
 
 # A run records every variable with a compiler's prefix, which licence servers and oneAPI's scripts share.
-# These are the ones that ANV reads; IGC's keys are in mixed case.
+# These are the ones that Mesa reads; IGC's keys are in mixed case.
 _COMPILER_VARIABLE = re.compile(
-    r"INTEL_(DEBUG|SIMD_\w+|PRECISE_TRIG|LOWER_DPAS|JAY)|(ANV|NIR|BRW)_\w+"
+    r"INTEL_(DEBUG|SIMD_\w+|PRECISE_TRIG|LOWER_DPAS|JAY)|(ANV|NIR|BRW|RADV|ACO)_\w+"
     r"|MESA_(DEBUG|VK_\w+|SPIRV_\w+)|(IGC|VISA)_\w*[a-z]\w*",
     re.ASCII,
 )

@@ -12,16 +12,16 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.document import read_document
 from isatool.case.load import load_case
 from isatool.case.model import Case
+from isatool.compilers.compiler import compiler_for
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.results.archive import require_within_limits, scratch_folder, unpacked
 from isatool.results.comparison import Comparison
 from isatool.results.errors import InputError
-from isatool.results.listing import Api, Build
+from isatool.results.listing import Build
 from isatool.results.run_folder import RUN_FILE, load_run
 from isatool.toolchain.nearest import is_released, nearest_toolchain
 
 SOURCES = "sources"
-FAMILIES: dict[Api, str] = {"opencl": "igc", "vulkan": "mesa"}
 
 
 @contextmanager
@@ -74,7 +74,14 @@ def offline_toolchain(build: Build) -> str:
     if is_released(build.toolchain):
         return build.toolchain
     offered = find_target(build.target or DEFAULT_TARGET).toolchains
-    return nearest_toolchain(FAMILIES[build.api], build.version, offered)
+    return nearest_toolchain(offline_family(build), build.version, offered)
+
+
+def offline_family(build: Build) -> str:
+    """A GPU that is not one of the targets has no offline compiler, and gets the default target's."""
+    compiler = compiler_for(find_target(build.target or DEFAULT_TARGET).vendor, build.api)
+    assert compiler is not None
+    return compiler.FAMILY
 
 
 def _plain_file(folder: Path, name: str) -> Path:

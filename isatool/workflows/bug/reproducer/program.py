@@ -9,6 +9,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.targets import find_target
 from isatool.report.issue.model import Steps
+from isatool.report.issue.names import is_intels
 from isatool.report.issue.steps import assignments
 from isatool.results.comparison import ComparedSide, Comparison
 from isatool.results.errors import IsatoolError
@@ -40,13 +41,16 @@ def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None)
         except IsatoolError as error:
             cause = str(error).replace(f"{folder}/", "").rstrip(".")
             notes.append(f"{stem}.c builds its kernel, but does not run it: {cause}.")
-    dumping, offline = assignments(_dump_variables(name, build)), None
-    if build.api == "opencl" and build.target:
-        first_series = offline_toolchain(build).startswith("igc-1.")
-        offline = f"{dumping}{ocloc_command(listed, stem, folder, find_target(build.target), first_series)}"
+    dump = offline = None
+    if is_intels(run, name):
+        dumping = assignments(_dump_variables(name, build))
+        dump = f"{dumping}./{name}{' --build-only' if launches else ''}"
+        if build.api == "opencl" and build.target:
+            first_series = offline_toolchain(build).startswith("igc-1.")
+            offline = dumping + ocloc_command(listed, stem, folder, find_target(build.target), first_series)
     steps = Steps(
         build=f"cc -o {name} {stem}.c {host.LIBRARY}",
-        dump=f"{dumping}./{name}{' --build-only' if launches else ''}",
+        dump=dump,
         run=f"{assignments(build.variables)}./{name}" if launches else None,
         offline=offline,
     )
