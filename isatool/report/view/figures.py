@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from isatool.report.view.model import Figure, Origin
-from isatool.report.view.wording import UNKNOWN, duration, number, share, span
+from isatool.report.view.wording import UNKNOWN, counted, duration, number, share, span
 from isatool.results.comparison import Width
 from isatool.results.diff import Gap
 from isatool.results.program import HotLoop, ProgramResult
@@ -77,11 +77,10 @@ def _scheduler(program: ProgramResult) -> str | None:
 
 def _spills(program: ProgramResult) -> str | None:
     reported = program.reported
-    if reported.spills == reported.fills == 0 or reported.spill_bytes == 0:
-        return "none"
-    if reported.spills is not None:
-        return f"{number(reported.spills)} spills, {number(reported.fills)} fills"
-    return None if reported.spill_bytes is None else f"{reported.spill_bytes:,} bytes"
+    counts = {"spill": reported.spills, "fill": reported.fills, "byte": reported.spill_bytes}
+    if all(amount is None for amount in counts.values()):
+        return None
+    return ", ".join(counted(amount, noun) for noun, amount in counts.items() if amount) or "none"
 
 
 def _mix(loop: HotLoop) -> str:
