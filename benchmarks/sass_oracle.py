@@ -82,6 +82,4 @@ if __name__ == "__main__":
         for file in [*map(Path, sys.argv[1:])] or _built(Path(scratch)):
             count, unparsed, differing = disagreements(file)
             opcodes = dict(Counter(each.opcode for each in differing))
-            print(
-                f"{file.stem}: {count} instructions, {len(unparsed)} unparsed, {len(differing)} differ {opcodes}"
-            )
+            print(file.stem, count, "instructions,", len(unparsed), "unparsed, differing:", opcodes or 0)

@@ -7,7 +7,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import Driver, driver_for
 from isatool.compilers.listing import listing_of, with_interface
-from isatool.compilers.targets import INTEL, Target, target_of
+from isatool.compilers.targets import INTEL, Target, target_named_in, target_of
 from isatool.results.listing import Api, Listing
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.resolve import SYSTEM
@@ -34,7 +34,8 @@ class LiveDump:
         driver_version: str,
     ) -> Listing | None:
         """Call it right after the job that built the kernel. None if the driver dumped nothing."""
-        dump = self._compiler.read_dump(worker, interface.entry, self._target)
+        target = self._target or target_named_in(device_name)
+        dump = self._compiler.read_dump(worker, interface.entry, target)
         if dump is None:
             return None
         return listing_of(
@@ -44,7 +45,7 @@ class LiveDump:
             self._compiler,
             toolchain=SYSTEM,
             version=driver_version,
-            target=self._target,
+            target=target,
             device=device_name,
         )
 

@@ -114,7 +114,8 @@ TARGETS = {
 }
 
 _AMD_NEW = ("radv-25.0", "radv-latest", "clang-latest")
-_AMD_ALL = ("radv-22.3", "clang-15.0", *_AMD_NEW)
+_AMD_GFX11 = ("radv-22.3", *_AMD_NEW)
+_AMD_ALL = ("clang-15.0", *_AMD_GFX11)
 
 AMD_TARGETS = {
     target.name: target
@@ -126,9 +127,9 @@ AMD_TARGETS = {
         AmdTarget("navi21", "gfx1030", _AMD_ALL),
         AmdTarget("vangogh", "gfx1033", _AMD_ALL),
         AmdTarget("rembrandt", "gfx1035", _AMD_ALL),
-        AmdTarget("navi31", "gfx1100", _AMD_ALL),
-        AmdTarget("navi33", "gfx1102", _AMD_ALL),
-        AmdTarget("phoenix", "gfx1103", _AMD_ALL),
+        AmdTarget("navi31", "gfx1100", _AMD_GFX11),
+        AmdTarget("navi33", "gfx1102", _AMD_GFX11),
+        AmdTarget("phoenix", "gfx1103", _AMD_GFX11),
         AmdTarget("strix1", "gfx1150", _AMD_NEW),
         AmdTarget("navi48", "gfx1201", _AMD_NEW),
     )
@@ -144,6 +145,12 @@ def target_of(pci_id: int) -> IntelTarget | None:
         if re.fullmatch(target.family_ids, f"{pci_id:04x}"):
             return replace(target, name=f"0x{pci_id:04x}", pci_id=pci_id)
     return None
+
+
+def target_named_in(device_name: str) -> AmdTarget | None:
+    """RADV ends a GPU's name with its chip: `AMD Radeon RX 6800 (RADV NAVI21)`."""
+    words = set(re.findall(r"\w+", device_name.lower()))
+    return next((each for each in AMD_TARGETS.values() if {each.name, each.generation} & words), None)
 
 
 def find_target(text: str) -> Target:

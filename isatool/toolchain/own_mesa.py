@@ -17,8 +17,8 @@ _ANV = "libvulkan_intel.so"
 _BUILD_FOLDERS = ("src/intel/vulkan",)
 # ANV writes this into error states (22.3 to 26.2 at least). It is the one place where the version stays a
 # whole string: the compiler turns "Mesa <version>" into immediate stores.
-# RADV has it in its report of a hang.
-_VERSION = re.compile(rb"(?:%s |Mesa version: )([0-9]+\.[0-9]+\.[0-9]+[!-~]*)(?: build |\n| \()")
+# RADV keeps that string as a format.
+_VERSION = re.compile(rb"(?:%s |\0Mesa )([0-9]+\.[0-9]+\.[0-9]+[!-~]*?)(?: build |%s\0)")
 
 
 def is_in(path: Path) -> bool:

@@ -39,13 +39,14 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     built = binary.take(worker.folder)
     if built is None or "Assembly" not in built.texts:
         return None
-    figures = {"Kernel": entry, "Processor": target and target.generation, "Wave size": built.subgroup_size}
+    width = built.subgroup_size
+    figures = {"Kernel": entry, "Processor": target and target.generation, "Wave size": width}
     figures |= {name: built.statistics.get(name) for name in _STATISTICS}
     header = "".join(f"; {name}: {value}\n" for name, value in figures.items() if value is not None)
     # Reports refer to instructions by line, so each gets its own.
     code = _REPEAT.sub(lambda repeat: repeat[1] * (int(repeat[2]) + 1), built.texts["Assembly"])
     intermediates = {file: built.texts[name] for name, file in _INTERMEDIATES.items() if name in built.texts}
-    return Dump(entry, f"{header}{code.rstrip()}\n", built.subgroup_size, intermediates=intermediates)
+    return Dump(entry, f"{header}{code.rstrip()}\n", width, intermediates=intermediates)
 
 
 def compile_for_target(job: Job) -> Dump:

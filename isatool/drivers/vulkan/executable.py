@@ -44,9 +44,9 @@ def _cache_data(device: Device, cache: Any) -> bytes:
 
 def _subgroup_size(device: Device, pipeline: Any) -> int:
     kind = vk.VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR
-    return int(
-        _Query(device, vk.VkPipelineInfoKHR(pipeline=pipeline), "Properties", kind).ask()[0].subgroupSize
-    )
+    # An element does not keep its array alive.
+    executables = _Query(device, vk.VkPipelineInfoKHR(pipeline=pipeline), "Properties", kind).ask()
+    return int(executables[0].subgroupSize)
 
 
 def _statistics(device: Device, executable: Any) -> dict[str, int]:

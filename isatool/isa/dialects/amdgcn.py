@@ -1,10 +1,9 @@
 """AMD's assembly from gfx9 on, as LLVM and RADV print it: `global_load_b32 v4, v[2:3], off offset:16`."""
 
-import re
-
 from isatool.isa.dialect import Dialect, Hints, Section
 from isatool.isa.dialects.amd.vocabulary import MNEMONIC, VOCABULARY
 from isatool.isa.model import Program
+from isatool.isa.patterns import pattern
 
 # Shader sources have names such as v_position too, so the first operand must be there.
 _OPERAND = r"(?:(?:[vsa]|ttmp)(?:\d|\[\d)|(?:vcc|exec|m0|null|off|flat_scratch)(?:_lo|_hi)?\b(?! =))"
@@ -23,12 +22,12 @@ def _parse(section: Section, hints: Hints) -> Program:
 
 DIALECT = Dialect(
     name="amdgcn",
-    instruction=re.compile(rf"{MNEMONIC} {_OPERAND}|{_CONTROL}|exp (?:mrt|pos|param|null|prim|dual)"),
-    opening=re.compile(r"; Kernel: |\.type \S+ ?@function|disasm:$|[\da-f]{16} <(?!L\d|BB\d)"),
-    label=re.compile(r"(?:[\da-f]{16} <)?([\w.$]+)>?:(?: ;.*)?$"),
-    note=re.compile(r";|\.[a-z]\w*(?: |$)|\(then repeated |\*{3} SHADER|[A-Z][\w -]+: \d+$"),
-    resembles=re.compile(rf"{MNEMONIC} [^=]*,|\(invalid instruction\)"),
-    end_of_thread=re.compile(r"^s_(?:endpgm|setpc)"),
+    instruction=pattern(rf"{MNEMONIC} {_OPERAND}|{_CONTROL}|exp (?:mrt|pos|param|null|prim|dual)"),
+    opening=pattern(r"; Kernel: |\.type \S+ ?@function|disasm:$|[\da-f]{16} <(?!L\d|BB\d)"),
+    label=pattern(r"(?:[\da-f]{16} <)?([\w.$]+)>?:(?: ;.*)?$"),
+    note=pattern(r";|\.[a-z]\w*(?: |$)|\(then repeated |\*{3} SHADER|[A-Z][\w -]+: \d+$"),
+    resembles=pattern(rf"{MNEMONIC} [^=]*,|\(invalid instruction\)"),
+    end_of_thread=pattern(r"^s_(?:endpgm|setpc)"),
     continues=lambda _text, _rest: False,
     parse=_parse,
     vocabulary=VOCABULARY,

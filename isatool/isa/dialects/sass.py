@@ -1,10 +1,9 @@
 """NVIDIA's SASS from sm_70 on, as nvdisasm and cuobjdump print it: `/*0070*/ @P0 LDG.E R5, [R4.64] ;`."""
 
-import re
-
 from isatool.isa.dialect import Dialect, Hints, Section
 from isatool.isa.dialects.nvidia.vocabulary import VOCABULARY
 from isatool.isa.model import Program
+from isatool.isa.patterns import pattern
 
 _ADDRESS = r"/\*[\da-f]{4,8}\*/ "
 _GUARD = r"(?:@!?U?P[0-6T] )?"
@@ -30,12 +29,12 @@ def _continues(text: str, rest: str) -> bool:
 
 DIALECT = Dialect(
     name="sass",
-    instruction=re.compile(rf"{_ADDRESS}{_GUARD}[A-Z]|{_GUARD}(?:{_BARE})"),
-    opening=re.compile(r"Function : |//-{5,} \.text\.|\.section \.text\."),
-    label=re.compile(r"([\w.$]+):(?: //.*)?$"),
-    note=re.compile(r"//|\.[a-z]+(?: |$)"),
-    resembles=re.compile(rf"{_GUARD}[A-Z][A-Z\d_]++{_MODIFIERS} .*(?:;|\bU?R\d)"),
-    end_of_thread=re.compile(r"(?:^|\*/ )(?:EXIT|RET)\b"),
+    instruction=pattern(rf"{_ADDRESS}{_GUARD}[A-Z]|{_GUARD}(?:{_BARE})"),
+    opening=pattern(r"Function : |//-{5,} \.text\.|\.section \.text\."),
+    label=pattern(r"([\w.$]+):(?: //.*)?$"),
+    note=pattern(r"//|\.[a-z]+(?: |$)"),
+    resembles=pattern(rf"{_GUARD}[A-Z][A-Z\d_]++{_MODIFIERS} .*(?:;|\bU?R\d)"),
+    end_of_thread=pattern(r"(?:^|\*/ )(?:EXIT|RET)\b"),
     continues=_continues,
     parse=_parse,
     vocabulary=VOCABULARY,

@@ -1,5 +1,7 @@
 """Instructions of the vector and scalar arithmetic units."""
 
+import re
+
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.amd.forms import form_of
 from isatool.isa.dialects.amd.operands import named, read_operand, split_operands
@@ -8,6 +10,7 @@ from isatool.isa.footprints import merged
 from isatool.isa.model import Footprint, Kind, Operand
 
 _LANE_NUMBERS = Operand("", (), "", per_lane_immediate=True)
+_KEEPS_PART = re.compile("UNUSED_PRESERVE|(?:row|bank)_mask:0x[^f]")
 _BY_WORK = ("v_fma", "v_mul", "v_add")
 
 
@@ -36,7 +39,7 @@ def read_arithmetic(mnemonic: str, operands: str, lanes: int) -> Operation:
     ):
         sources.append(_LANE_NUMBERS)
     reads = _implicit(form.also_reads, lanes) if form.also_reads else ()
-    if form.keeps_part or "UNUSED_PRESERVE" in modifiers or form.opcode == "v_swap":
+    if form.keeps_part or (modifiers and _KEEPS_PART.search(modifiers)):
         reads += covered(results)
     destination = results[0] if results else None
     if destination and form.opcode.endswith(("movreld", "movrelsd")):

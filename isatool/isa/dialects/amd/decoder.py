@@ -26,13 +26,11 @@ class Decoder:
         spill = "Folded" in remark
         operation = _operation(code, self._lanes, spill or self._buffers_are_scratch)
         self.operations.append(operation)
-        opcode, kind, width, destination, sources, reads, writes, message, condition, falls_through = (
-            operation[:10]
-        )
+        opcode, kind, width, result, sources, reads, writes, message, condition, goes_on, _, _, _ = operation
         # Any other remark is an encoding.
         return Instruction(
-            line, last_line, text if spill else code, opcode, kind, width, destination, sources, reads, writes,
-            _NO_MARKS, message, 0, width == 1, False, condition, (), falls_through,
+            line, last_line, text if spill else code, opcode, kind, width, result, sources, reads, writes,
+            _NO_MARKS, message, 0, width == 1, False, condition, (), goes_on,
         )  # fmt: skip
 
 

@@ -30,7 +30,7 @@ _KINDS = (
     (Kind.MOVE, re.compile("[vs]_(?:mov|cvt|read|writelane|accvgpr|swap$)")),
 )
 _ACCUMULATES = re.compile(r"_(?:f?mac|dot\d(?:c|acc)|addk|mulk|swmmac|smfmac)(?:_|$)")
-_KEEPS_PART = re.compile("_(?:mix(?:lo|hi)|writelane|permlane|cmov|bitset|movreld|pkaccum)")
+_KEEPS_PART = re.compile("_(?:mix(?:lo|hi)|writelane|permlane|cmov|bitset|movreld|pkaccum|swap_)")
 _TWO_RESULTS = re.compile(r"v_(?:(?:add|sub)\w*_co_|div_scale|mad_(?:co_)?[iu]64_|swap_)")
 _TAKES_MASK = re.compile(r"v_(?:(?:dual_)?cndmask|addc|subb|\w+_co_ci)")
 _SETS_SCC = re.compile(

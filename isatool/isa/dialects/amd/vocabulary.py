@@ -1,9 +1,8 @@
 """The words of AMD's assembly, and the model's numbers for its registers."""
 
-import re
-
 from isatool.isa.dialect import Vocabulary
 from isatool.isa.model import RegisterFile
+from isatool.isa.patterns import pattern
 
 MNEMONIC = r"(?:[sv]|ds|global|flat|t?buffer|scratch|image|lds)_[a-z]\w*+"
 
@@ -21,7 +20,7 @@ NAMED = {
     **dict.fromkeys(("scc", "src_scc"), (RegisterFile.FLAG.value,)),
     "m0": (RegisterFile.ADDRESS.value,),
 }
-REGISTER = re.compile(r"([vsa]|ttmp)(?:(\d{1,3})|\[(\d{1,3})(?::(\d{1,3}))?\])(?:\.([lh]))?")
+REGISTER = pattern(r"([vsa]|ttmp)(?:(\d{1,3})|\[(\d{1,3})(?::(\d{1,3}))?\])(?:\.([lh]))?")
 
 _BOTH_UNITS = {
     "mov": "Copies a value",

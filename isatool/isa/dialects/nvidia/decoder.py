@@ -14,10 +14,10 @@ from isatool.isa.footprints import merged
 from isatool.isa.model import Footprint, Instruction, Kind, Message, Operand, Sync
 
 _LINE = re.compile(
-    r"(?:/\*([\da-f]+)\*/ )?([^;/]++)(;?)(?: /\* 0x[\da-f]{16} \*/(?: //[^/]*+)?(?: /\* 0x([\da-f]{16}) \*/)?)?"
-    r"(?: ?//.*)?"
+    r"(?:/\*([\da-f]+)\*/ )?([^;/]++)(;?)"
+    r"(?: /\* 0x[\da-f]{16} \*/(?: //[^/]*+)?(?: /\* 0x([\da-f]{16}) \*/)?)?(?: ?//.*)?"
 )
-_PARTS = re.compile(r'(?:@(\S+) )?([\w.]+) ?(.*?) ?(?:\(\*"(.*)"\*\))?')
+"""The address, the instruction, its end, and the second word of its encoding."""
 _NO_MARKS = Sync(), ""
 _JUMPS = ("BRA", "JMP", "CALL")
 _NEVER_FALL_THROUGH = ("BRA", "JMP", "BRX", "BRXU", "JMX", "JMXU", "RET", "EXIT", "KILL")
@@ -72,10 +72,11 @@ class Decoder:
 
 @lru_cache(maxsize=1 << 15)
 def _operation(text: str) -> _Operation:
-    parts = _PARTS.fullmatch(text) if "(*" in text else _plain_parts(text)
-    if not parts:
-        raise Garbled(text)
-    guard, mnemonic, operands, remark = parts.groups() if isinstance(parts, re.Match) else parts
+    code, _, remark = text.partition(' (*"')
+    guard = None
+    if code.startswith("@"):
+        guard, _, code = code[1:].partition(" ")
+    mnemonic, _, operands = code.partition(" ")
     form = form_of(mnemonic)
     name, kind = form.name, form.opcode.kind
     words = _words(operands, kind)
@@ -102,9 +103,9 @@ def _operation(text: str) -> _Operation:
     destination = results[0] if results else None
     if len(results) > 1:
         destination = next((result for result in results if result.type), destination)
-    falls_through, places = True, ()
-    if kind is Kind.BRANCH:
-        falls_through, places = _flow(name, mnemonic, words, remark, predicated)
+    falls_through, places = (
+        _flow(name, mnemonic, words, remark, predicated) if kind is Kind.BRANCH else (True, ())
+    )
     return _Operation(
         name.lower(),
         kind,
@@ -121,14 +122,6 @@ def _operation(text: str) -> _Operation:
         places,
         _drained(words) if name == "DEPBAR" else (),
     )
-
-
-def _plain_parts(text: str) -> tuple[str | None, str, str, None]:
-    guard = None
-    if text[0] == "@":
-        guard, _, text = text[1:].partition(" ")
-    mnemonic, _, operands = text.partition(" ")
-    return guard, mnemonic, operands, None
 
 
 def _words(operands: str, kind: Kind) -> list[str]:
@@ -194,14 +187,14 @@ def _simplified(name: str, mnemonic: str, sources: list[Operand]) -> tuple[str, 
 
 
 def _flow(
-    name: str, mnemonic: str, words: list[str], remark: str | None, predicated: bool
+    name: str, mnemonic: str, words: list[str], remark: str, predicated: bool
 ) -> tuple[bool, tuple[str, ...]]:
     """Whether the next instruction may follow, and where else control may go."""
     tested = any(word.lstrip("!U") != "PT" and is_predicate(word) for word in words)
     conditional = predicated or tested or ".DIV" in mnemonic or ".CONV" in mnemonic
     places: tuple[str, ...] = ()
-    if remark and remark.startswith("BRANCH_TARGETS "):
-        places = tuple(remark.partition(" ")[2].split(","))
+    if remark.startswith("BRANCH_TARGETS "):
+        places = tuple(remark.partition(" ")[2].rstrip('"*)').split(","))
     elif name in _JUMPS and ".ABS" not in mnemonic:
         if not words:
             raise Garbled(name)

@@ -85,10 +85,7 @@ def _is_whole(body: Body, addresses: dict[int, int]) -> bool:
     """Addresses show what is left out even where nothing marks it. This marks those gaps."""
     instructions = body.instructions
     last = next((each for each in reversed(instructions) if each.kind is not Kind.WAIT), None)
-    if last is None or last.falls_through:
-        closed = False
-    else:
-        closed = not body.unparsed_lines
+    closed = last is not None and not last.falls_through and not body.unparsed_lines
     if len(addresses) < len(instructions):
         return closed and not body.fragment
     whole = closed and addresses[instructions[0].line] == 0

@@ -1,0 +1,96 @@
+"""The files in data/ are what driver 580 made of the bundled scan pair on an H100."""
+
+from pathlib import Path
+
+import pytest
+
+from isatool.analysis.analyse import analyse
+from isatool.analysis.diff import diff_programs
+from isatool.case.build_options import BuildOptions
+from isatool.case.load import load_case, mirrored
+from isatool.compilers import live
+from isatool.compilers.nvidia import opencl, vulkan
+from isatool.compilers.stand_in import stand_in
+from isatool.compilers.targets import find_target
+from isatool.drivers.binary import Binary, UnreadableDump
+from isatool.isa.read import read_programs
+from isatool.toolchain import components
+from isatool.toolchain.resolve import resolve
+from isatool.workflows.execute import execute
+
+DATA = Path(__file__).with_name("data")
+PIPELINE_CACHE = (DATA / "scan.vkcache").read_bytes()
+COMPUTE_CACHE = (DATA / "scan.cudacache").read_bytes()
+PROGRAM = Binary(data=(DATA / "scan.ptx").read_bytes(), log=(DATA / "scan.log.txt").read_text())
+
+
+def from_vulkan(data=PIPELINE_CACHE, size=896, architecture="sm_90"):
+    built = Binary(data=data, statistics={"Binary Size": size, "Register Count": 14})
+    return vulkan.dump_of(built, "main", architecture, 60)
+
+
+def from_opencl(folder, contents, entry="scan"):
+    for number, content in enumerate(contents):
+        (folder / str(number)).write_bytes(content)
+    return opencl.dump_of(PROGRAM, entry, folder, 60)
+
+
+def test_both_caches_give_whole_programs_that_can_be_compared(tmp_path):
+    another_kernels = COMPUTE_CACHE.replace(b"scan", b"copy")
+    dumps = (
+        from_opencl(tmp_path, [another_kernels, PROGRAM.data, COMPUTE_CACHE, another_kernels]),
+        from_vulkan(),
+    )
+    left, right = (read_programs(dump.text)[0] for dump in dumps)
+    assert (left.name, left.reported.registers, left.reported.spill_bytes) == ("scan", 14, 0)
+    assert (right.reported.registers, right.reported.spill_bytes, len(right.instructions)) == (
+        14,
+        None,
+        896 // 16,
+    )
+    for program in (left, right):
+        assert (program.generation, program.fragment, program.unparsed_lines) == ("sm_90", False, [])
+        analysis = analyse(program)
+        for load in analysis.loads:
+            between = program.instructions[load.index : load.first_use + 1]
+            assert any(each.sync.waits_for_results for each in between[1:])
+    assert diff_programs(analyse(left), analyse(right)).gap is not None
+
+
+def test_figures_are_those_of_the_chosen_kernel(tmp_path):
+    (tmp_path / "entry").write_bytes(COMPUTE_CACHE)
+    log = PROGRAM.log.replace("scan", "scan2").replace("Used 14", "Used 99") + "\n" + PROGRAM.log
+    assert (
+        "Used 14 registers" in opencl.dump_of(Binary(data=PROGRAM.data, log=log), "scan", tmp_path, 60).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"data": PIPELINE_CACHE[:32]}, "not recognised"),
+        ({"data": PIPELINE_CACHE[:300]}, "not recognised"),
+        ({"size": 880}, "896 bytes of code, and reports 880"),
+        ({"architecture": "sm_999"}, "cannot read the code"),
+    ],
+)
+def test_a_pipeline_cache_is_not_guessed_at(arguments, reason):
+    with pytest.raises(UnreadableDump, match=reason):
+        from_vulkan(**arguments)
+
+
+def test_a_compute_cache_is_not_guessed_at(tmp_path):
+    with pytest.raises(UnreadableDump, match="not recognised"):
+        from_opencl(tmp_path, [COMPUTE_CACHE.replace(b"scan", b"copy")])
+    with pytest.raises(UnreadableDump, match="no code for other"):
+        from_opencl(tmp_path, [COMPUTE_CACHE], entry="other")
+
+
+def test_a_run_goes_on_without_its_listing(monkeypatch):
+    """ANV on the stand-in device plays a driver whose cache has another format."""
+    system = resolve("mesa-25.0", "mesa").environment + stand_in(find_target("tgl"))
+    monkeypatch.setattr(components, "system_vulkan_loader", lambda: system)
+    monkeypatch.setattr(live, "driver_for", lambda *_: vulkan)
+    result = execute(mirrored(load_case("matmul", BuildOptions(defines={"N": "64"})), "right"), listings=True)
+    assert result.listings == {}
+    assert sum(note.startswith("There is no listing of the") for note in result.notes) == 2
