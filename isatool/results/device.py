@@ -9,14 +9,21 @@ from isatool.results.listing import Api
 from isatool.results.timing import DeviceKind
 
 Proof = Literal["uuid", "pci", "one-driver"]
-API_NAMES: dict[Api, str] = {"opencl": "OpenCL", "vulkan": "Vulkan"}
+DeviceApi = Literal[Api, "level-zero", "xrt"]
+"""Only probes run through the last two."""
+API_NAMES: dict[DeviceApi, str] = {
+    "opencl": "OpenCL",
+    "vulkan": "Vulkan",
+    "level-zero": "Level Zero",
+    "xrt": "XRT",
+}
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
 
 
 class Device(Struct, kw_only=True, frozen=True):
     """One device as one API shows it: a GPU with two drivers is two of these."""
 
-    api: Api
+    api: DeviceApi
     name: str
     kind: DeviceKind
     driver: str

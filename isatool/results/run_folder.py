@@ -16,6 +16,7 @@ import msgspec
 from isatool.results.comparison import Aborted, Comparison
 from isatool.results.encoding import Result
 from isatool.results.errors import InputError
+from isatool.results.probe import ProbeRun
 
 RUN_FILE = "run.json"
 DEFAULT_PARENT = Path("reports")
@@ -82,6 +83,13 @@ def _move_contents(draft: Path, folder: Path) -> Path:
 
 def load_run(run_folder: str | Path) -> Comparison:
     """Takes the folder or its run.json."""
+    run = load_any_run(run_folder)
+    if isinstance(run, ProbeRun):
+        raise InputError(f"{run_folder} is a run of `probe`, and not a comparison.")
+    return run
+
+
+def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
     path = Path(run_folder)
     file = path / RUN_FILE if path.is_dir() else path
     if not file.is_file():
@@ -91,7 +99,7 @@ def load_run(run_folder: str | Path) -> Comparison:
         schema = msgspec.json.decode(text, type=Result).schema
         if schema != Result().schema:
             raise InputError(f"{file} has schema {schema}, which this isatool cannot read. Upgrade isatool.")
-        run: Comparison | Aborted = msgspec.json.decode(text, type=Comparison | Aborted)
+        run: Comparison | Aborted | ProbeRun = msgspec.json.decode(text, type=Comparison | Aborted | ProbeRun)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not a saved comparison: {error}") from None
     if isinstance(run, Aborted):

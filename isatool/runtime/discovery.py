@@ -1,12 +1,12 @@
 """Finds devices, by asking each API's drivers in a worker."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from isatool.results.device import API_NAMES, Device
+from isatool.results.device import API_NAMES, Device, DeviceApi
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.listing import Api
 from isatool.runtime.jobs import list_devices
@@ -30,10 +30,12 @@ class Inventory:
     """The system's devices, then those of any private drivers. A device's index is its place here."""
 
     deadline: float
+    newer: Collection[str] = ()
+    """The APIs whose private CPU driver is to be the newer one."""
     found: list[Access] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def add_system_drivers(self, apis: Sequence[Api]) -> None:
+    def add_system_drivers(self, apis: Sequence[DeviceApi]) -> None:
         """A broken driver of one API is a problem to report, and does not hide the others."""
         with ThreadPoolExecutor() as threads:
             answers = {api: threads.submit(_system_devices, api, self.deadline) for api in apis}
@@ -47,15 +49,17 @@ class Inventory:
         """For those of the APIs that have no CPU device yet."""
         served = {access.device.api for access in self.found if access.device.kind == "cpu"}
         lacking = [api for api in apis if api not in served]
-        components.ensure(*(components.CPU_DRIVERS[api] for api in lacking))
+        components.ensure(*(components.cpu_driver_name(api, api in self.newer) for api in lacking))
+
+        def private_devices(api: Api) -> list[Access]:
+            return devices_in(api, components.cpu_driver(api, api in self.newer), self.deadline, private=True)
+
         with ThreadPoolExecutor() as threads:
-            for accesses in threads.map(
-                lambda api: devices_in(api, components.cpu_driver(api), self.deadline, private=True), lacking
-            ):
+            for accesses in threads.map(private_devices, lacking):
                 self.found += accesses
 
 
-def devices_in(api: Api, environment: Environment, deadline: float, private: bool) -> list[Access]:
+def devices_in(api: DeviceApi, environment: Environment, deadline: float, private: bool) -> list[Access]:
     # pyopencl would otherwise keep a database of generated code in the user's home.
     environment = environment.with_variables(PYOPENCL_NO_CACHE="1") if api == "opencl" else environment
     with borrow(environment, f"Listing the {API_NAMES[api]} devices", deadline) as worker:
@@ -66,7 +70,7 @@ def devices_in(api: Api, environment: Environment, deadline: float, private: boo
     ]
 
 
-def _system_devices(api: Api, deadline: float) -> list[Access]:
+def _system_devices(api: DeviceApi, deadline: float) -> list[Access]:
     # pyopencl brings a loader of its own.
-    environment = Environment() if api == "opencl" else components.system_vulkan_loader()
+    environment = components.system_vulkan_loader() if api == "vulkan" else Environment()
     return [] if environment is None else devices_in(api, environment, deadline, private=False)

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from isatool.results.device import Device
+from isatool.results.device import Device, DeviceApi
 from isatool.results.listing import Api
+from isatool.runtime.probing.apis import api_module
 from isatool.runtime.protocol import Runtime
 
 _runtime: Runtime
 
 
-def list_devices(api: Api) -> list[Device]:
+def list_devices(api: DeviceApi) -> list[Device]:
     if api == "opencl":
         from isatool.runtime.opencl import devices
-    else:
+    elif api == "vulkan":
         from isatool.runtime.vulkan import devices
+    else:
+        return list(api_module(api).devices())
     return devices()
 
 

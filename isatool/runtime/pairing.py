@@ -36,7 +36,7 @@ def best_devices(devices: Sequence[Device], apis: Sequence[Api], wanted: str | N
             for other in named
         )
         proven = first is last or proof_of(first, last) is not None
-        if is_named and (proven or _may_be_one(first, last)):
+        if is_named and (proven or may_be_one(first, last)):
             choices.append((first.kind == "cpu", not proven, -len(named.intersection(indices)), indices))
     return dict(zip(apis, min(choices)[-1], strict=True)) if choices else None
 
@@ -59,7 +59,7 @@ def matching(devices: Sequence[Device], wanted: str) -> set[int]:
     return {index for index, device in enumerate(devices) if text in device.name.lower()}
 
 
-def _may_be_one(one: Device, other: Device) -> bool:
+def may_be_one(one: Device, other: Device) -> bool:
     if "cpu" in (one.kind, other.kind):
         return one.kind == other.kind
     return one.vendor_id == other.vendor_id and not (one.pci_address and other.pci_address)

@@ -1,6 +1,6 @@
 """Decides where each side of a case runs, and through which driver."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
@@ -40,9 +40,15 @@ class Placement:
         return " and ".join(dict.fromkeys(device.name for device in self.devices.values()))
 
 
-def place(case: Case, wanted: str | None, toolchains: Mapping[SideName, str], deadline: float) -> Placement:
+def place(
+    case: Case,
+    wanted: str | None,
+    toolchains: Mapping[SideName, str],
+    deadline: float,
+    newer: Collection[str] = (),
+) -> Placement:
     apis = [api for api in ALL_APIS if any(side.api == api for side in case.sides.values())]
-    inventory = Inventory(deadline)
+    inventory = Inventory(deadline, newer)
     chosen = choose(inventory, apis, wanted, allow_cpu=not case.confined)
     accesses = {name: inventory.found[chosen[side.api]] for name, side in case.sides.items()}
     first, last = (inventory.found[chosen[api]].device for api in (apis[0], apis[-1]))
@@ -69,7 +75,7 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
             "A case from someone else runs only on a GPU: on a CPU driver its kernels would be native code. "
             "Use --no-run."
         )
-    if chosen is None and _may_want_cpu(_devices(inventory), wanted):
+    if chosen is None and may_want_cpu(_devices(inventory), wanted):
         inventory.add_cpu_drivers(searched if wanted and wanted.isdecimal() else apis)
         chosen = best_devices(_devices(inventory), apis, wanted)
     if chosen is not None:
@@ -82,7 +88,7 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
     raise InputError(f"--device {wanted}: no such device runs {needed}. See `isatool devices`. {found}")
 
 
-def _may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
+def may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
     """A mistyped name on a machine with a GPU must not start a download."""
     if wanted is None or wanted.lower() == "cpu":
         return True

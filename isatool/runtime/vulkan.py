@@ -132,17 +132,11 @@ class VulkanRuntime:
             assert isinstance(value, bytes)
             pushed[parameter.offset : parameter.offset + len(value)] = value
         sets = create_descriptor_sets(self._device, pipeline, descriptors) if descriptors else None
-        constants, point = vk.ffi.from_buffer(pushed), vk.VK_PIPELINE_BIND_POINT_COMPUTE
-
-        def bind(commands: Any) -> None:
-            layout, stage = pipeline.layout, vk.VK_SHADER_STAGE_COMPUTE_BIT
-            vk.lib.vkCmdBindPipeline(commands, point, pipeline.handle)
-            if sets is not None:
-                vk.lib.vkCmdBindDescriptorSets(commands, point, layout, 0, len(sets), sets, 0, vk.ffi.NULL)
-            if pushed:
-                vk.lib.vkCmdPushConstants(commands, layout, stage, 0, len(pushed), constants)
-
-        return Command(bind, self._groups(step))
+        groups = self._groups(step)
+        return Command(
+            partial(pipeline.record_binding, sets=sets, pushed=bytes(pushed)),
+            lambda commands: vk.lib.vkCmdDispatch(commands, *groups),
+        )
 
     def _descriptor(self, parameter: Parameter, value: Value) -> Descriptor:
         if isinstance(value, Memory):

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Literal
 
 from isatool.report.view.model import View
+from isatool.report.view.probe import ProbeView, view_of_probe
 from isatool.report.view.run import view_of_run
 from isatool.results.archive import unpacked
 from isatool.results.comparison import Comparison
-from isatool.results.run_folder import load_run
+from isatool.results.probe import ProbeRun
+from isatool.results.run_folder import load_any_run
 
 
 def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -> str:
@@ -15,16 +17,25 @@ def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -
     return render(open_run(run)[1], form)
 
 
-def open_run(run: str | Path) -> tuple[Comparison, View]:
+def open_run(run: str | Path) -> tuple[Comparison | ProbeRun, View | ProbeView]:
     with unpacked(Path(run)) as folder:
-        comparison = load_run(folder)
-        view = view_of_run(comparison, Path(comparison.folder or run))
+        saved = load_any_run(folder)
+        view = (
+            view_of_probe(saved)
+            if isinstance(saved, ProbeRun)
+            else view_of_run(saved, Path(saved.folder or run))
+        )
     if folder != Path(run):
-        comparison.folder = None
-    return comparison, view
+        saved.folder = None
+    return saved, view
 
 
-def render(view: View, form: Literal["html", "markdown"]) -> str:
+def render(view: View | ProbeView, form: Literal["html", "markdown"]) -> str:
+    if isinstance(view, ProbeView):
+        from isatool.report.html.probe import paint_probe_html
+        from isatool.report.probe_markdown import paint_probe_markdown
+
+        return paint_probe_html(view) if form == "html" else paint_probe_markdown(view)
     if form == "html":
         from isatool.report.html.page import paint_html
 

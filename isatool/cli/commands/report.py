@@ -11,7 +11,7 @@ app = typer.Typer()
 
 @app.command()
 def report(
-    run: Annotated[Path, typer.Argument(help="A folder that `compare` saved, or an archive.")],
+    run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved, or an archive.")],
     html: options.Html = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")
@@ -20,17 +20,22 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Render a saved run. No driver is needed."""
+    from isatool.report.view.probe import ProbeView
     from isatool.workflows.report import open_run, render
 
-    comparison, view = open_run(run)
+    saved, view = open_run(run)
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(render(view, "html"), "utf-8")
         say(f"Wrote {html}")
     if json:
-        show_json(comparison)
+        show_json(saved)
     elif markdown:
         typer.echo(render(view, "markdown"), nl=False)
+    elif isinstance(view, ProbeView):
+        from isatool.report.terminal.probe import paint_probe
+
+        console().print(paint_probe(view, full))
     else:
         from isatool.report.terminal.story import paint_stories
 

@@ -20,8 +20,8 @@ _TO_HOST = vk.VkMemoryBarrier(srcAccessMask=_WRITES, dstAccessMask=vk.VK_ACCESS_
 
 class Command(NamedTuple):
     set_up: Callable[[Any], None]
-    dispatch: tuple[int, int, int] | None = None
-    """The workgroups to launch and time after that."""
+    timed: Callable[[Any], None] | None = None
+    """Recorded after that, between two timestamps."""
 
 
 class Queue:
@@ -30,6 +30,8 @@ class Queue:
         info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=device.queue_family)
         self._pool = vk.vkCreateCommandPool(device.handle, info, None)
         self._fence = vk.vkCreateFence(device.handle, vk.VkFenceCreateInfo(), None)
+        self.submitted_at = 0.0
+        """When the last submission began, by `perf_counter`."""
 
     def begin(self) -> Any:
         info = vk.VkCommandBufferAllocateInfo(commandPool=self._pool, commandBufferCount=1)
@@ -41,10 +43,14 @@ class Queue:
         """Waits, and returns the seconds that it all took on the host."""
         handle = self.device.handle
         submission = vk.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=[commands])
-        started = perf_counter()
-        vk.vkQueueSubmit(self.device.queue, 1, submission, self._fence)
-        vk.vkWaitForFences(handle, 1, [self._fence], vk.VK_TRUE, _FOREVER)
-        seconds = perf_counter() - started
+        pointer, fences = vk.ffi.addressof(submission), vk.ffi.new("VkFence[]", [self._fence])
+        # The binding's wrappers would add more than a launch takes.
+        self.submitted_at = perf_counter()
+        status = vk.lib.vkQueueSubmit(self.device.queue, 1, pointer, self._fence)
+        status = status or vk.lib.vkWaitForFences(handle, 1, fences, vk.VK_TRUE, _FOREVER)
+        seconds = perf_counter() - self.submitted_at
+        if status:
+            raise vk.exception_codes[status]
         vk.vkResetFences(handle, 1, [self._fence])
         return seconds
 
@@ -55,9 +61,9 @@ class Queue:
     def once(self) -> Iterator[Any]:
         """What the block records runs after all earlier work, and its writes are visible to the host."""
         commands = self.begin()
-        _barrier(commands)
+        barrier(commands)
         yield commands
-        _barrier(commands, _TO_HOST, vk.VK_PIPELINE_STAGE_HOST_BIT)
+        barrier(commands, _TO_HOST, vk.VK_PIPELINE_STAGE_HOST_BIT)
         vk.vkEndCommandBuffer(commands)
         self.submit(commands)
         self.free(commands)
@@ -69,11 +75,11 @@ class Batch:
     Without the barriers, dispatches would overlap, which those of an in-order OpenCL queue never do.
     """
 
-    def __init__(self, queue: Queue, commands: Sequence[Command]) -> None:
+    def __init__(self, queue: Queue, commands: Sequence[Command], seen_by_host: bool = False) -> None:
         self._queue, device = queue, queue.device
         if not device.physical.timestamp_valid_bits:
             raise EnvironmentFailure(f"{device.physical.name} has no timestamps on its compute queue.")
-        self._queries = 2 * sum(command.dispatch is not None for command in commands)
+        self._queries = 2 * sum(command.timed is not None for command in commands)
         info = vk.VkQueryPoolCreateInfo(queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=self._queries)
         self._pool = vk.vkCreateQueryPool(device.handle, info, None)
         self._commands = buffer = queue.begin()
@@ -82,12 +88,14 @@ class Batch:
         # The start too is stamped at the bottom of the pipe: at the top it would not wait for earlier work.
         stage = vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
         for command in commands:
-            _barrier(buffer)
+            barrier(buffer)
             command.set_up(buffer)
-            if command.dispatch is not None:
+            if command.timed is not None:
                 vk.lib.vkCmdWriteTimestamp(buffer, stage, self._pool, next(queries))
-                vk.lib.vkCmdDispatch(buffer, *command.dispatch)
+                command.timed(buffer)
                 vk.lib.vkCmdWriteTimestamp(buffer, stage, self._pool, next(queries))
+        if seen_by_host:
+            barrier(buffer, _TO_HOST, vk.VK_PIPELINE_STAGE_HOST_BIT)
         vk.vkEndCommandBuffer(buffer)
 
     def run(self) -> tuple[list[int], float]:
@@ -104,8 +112,8 @@ class Batch:
         vk.vkDestroyQueryPool(self._queue.device.handle, self._pool, None)
 
 
-def _barrier(commands: Any, barrier: Any = _TO_DEVICE, stages: int = _WORK_STAGES) -> None:
+def barrier(commands: Any, accesses: Any = _TO_DEVICE, stages: int = _WORK_STAGES) -> None:
     null = vk.ffi.NULL
     vk.lib.vkCmdPipelineBarrier(
-        commands, _WORK_STAGES, stages, 0, 1, vk.ffi.addressof(barrier), 0, null, 0, null
+        commands, _WORK_STAGES, stages, 0, 1, vk.ffi.addressof(accesses), 0, null, 0, null
     )

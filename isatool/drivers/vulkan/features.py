@@ -13,7 +13,7 @@ from isatool.drivers.vulkan.capabilities import BASIC, FeatureGroup, Need
 from isatool.drivers.vulkan.needs import BY_NAME, required_by, wanted_by
 from isatool.drivers.vulkan.physical import PhysicalDevice
 from isatool.drivers.vulkan.shader import Shader
-from isatool.results.errors import InputError
+from isatool.results.errors import Unsupported
 
 Features = frozenset[tuple[FeatureGroup, str]]
 
@@ -24,9 +24,11 @@ class Selection:
     extensions: frozenset[str]
 
 
-def select_features(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Selection:
-    """Raises an InputError that names all that a shader needs and the device lacks."""
-    wanted = list(capabilities.UNDECLARED)
+def select_features(
+    physical: PhysicalDevice, shaders: Sequence[Shader], optional: Sequence[Need] = ()
+) -> Selection:
+    """The error names all that a shader needs and the device lacks."""
+    wanted = [*capabilities.UNDECLARED, *optional]
     for shader in shaders:
         needs = list(required_by(shader))
         missing = [f"{_spelt(need)} (for {reason})" for reason, need in needs if not _met(physical, need)]
@@ -34,7 +36,7 @@ def select_features(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Sele
             if name in BY_NAME and BY_NAME[name].subgroup_operation & ~physical.subgroup_operations:
                 missing.append(f"the subgroup operations of {name}")
         if missing:
-            raise InputError(f"{shader.name} needs what {physical.name} lacks: {'; '.join(missing)}.")
+            raise Unsupported(f"{shader.name} needs what {physical.title} lacks: {'; '.join(missing)}.")
         wanted += wanted_by(shader)
     met = [need for need in wanted if _met(physical, need)]
     return Selection(

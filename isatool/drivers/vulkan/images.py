@@ -28,6 +28,7 @@ class Image:
     def __init__(
         self, device: Device, name: str, image: ImageFormat, height: int, width: int, usage: int
     ) -> None:
+        self._device = device
         self._extent = vk.VkExtent3D(width=width, height=height, depth=1)
         self.layout = (
             _GENERAL if usage & vk.VK_IMAGE_USAGE_STORAGE_BIT else vk.VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL
@@ -60,8 +61,8 @@ class Image:
         )
         self.handle = vk.vkCreateImage(device.handle, info, None)
         requirements = vk.vkGetImageMemoryRequirements(device.handle, self.handle)
-        memory, self.device_local = allocate(device, requirements, ON_DEVICE)
-        vk.vkBindImageMemory(device.handle, self.handle, memory, 0)
+        self._memory, self.device_local = allocate(device, requirements, ON_DEVICE)
+        vk.vkBindImageMemory(device.handle, self.handle, self._memory, 0)
         view = vk.VkImageViewCreateInfo(
             image=self.handle, viewType=vk.VK_IMAGE_VIEW_TYPE_2D, format=vk_format, subresourceRange=_RANGE
         )
@@ -82,6 +83,11 @@ class Image:
     def record_download(self, commands: Any, staging: Buffer) -> None:
         with self._copyable(commands):
             vk.vkCmdCopyImageToBuffer(commands, self.handle, _GENERAL, staging.handle, 1, [self._whole()])
+
+    def destroy(self) -> None:
+        vk.vkDestroyImageView(self._device.handle, self.view, None)
+        vk.vkDestroyImage(self._device.handle, self.handle, None)
+        vk.vkFreeMemory(self._device.handle, self._memory, None)
 
     @contextmanager
     def _copyable(self, commands: Any) -> Iterator[None]:

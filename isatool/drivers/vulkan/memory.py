@@ -7,17 +7,21 @@ import vulkan as vk
 from isatool.drivers.vulkan.device import Device
 from isatool.results.errors import EnvironmentFailure
 
-_LOCAL = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
-_MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
-_CACHED = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
+LOCAL = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
+MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+CACHED = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 _TRANSFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 
 # VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT and VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT. Not in the binding.
 ADDRESS_USAGE, _ADDRESS_ALLOCATION = 0x20000, 0x2
 
 # Flags to look for, best first. The host reads uncached memory very slowly.
-ON_DEVICE = (_LOCAL, 0)
-ON_HOST = (_MAPPABLE | _CACHED, _MAPPABLE)
+ON_DEVICE = (LOCAL, 0)
+ON_HOST = (MAPPABLE | CACHED, MAPPABLE)
+
+
+class NoSuchMemoryType(EnvironmentFailure):
+    pass
 
 
 def device_memory_bytes(physical: Any) -> int:
@@ -27,20 +31,27 @@ def device_memory_bytes(physical: Any) -> int:
 
 
 def allocate(
-    device: Device, requirements: Any, preferences: tuple[int, ...], addressable: bool = False
+    device: Device,
+    requirements: Any,
+    preferences: tuple[int, ...],
+    addressable: bool = False,
+    avoided: int = 0,
 ) -> tuple[Any, bool]:
     """Also says whether the memory is device-local.
 
     Vulkan lists a type before those whose flags add to its own, so the first that fits is the plainest.
     """
     properties = vk.vkGetPhysicalDeviceMemoryProperties(device.physical.handle)
-    index = next(
+    fitting = [
         index
         for wanted in preferences
         for index in range(properties.memoryTypeCount)
         if requirements.memoryTypeBits >> index & 1
-        and properties.memoryTypes[index].propertyFlags & wanted == wanted
-    )
+        and properties.memoryTypes[index].propertyFlags & (wanted | avoided) == wanted
+    ]
+    if not fitting:
+        raise NoSuchMemoryType(f"{device.physical.name} has no memory type for this use.")
+    index = fitting[0]
     flags = vk.VkMemoryAllocateFlagsInfo(flags=_ADDRESS_ALLOCATION)
     info = vk.VkMemoryAllocateInfo(
         pNext=flags if addressable else None, allocationSize=requirements.size, memoryTypeIndex=index
@@ -51,23 +62,31 @@ def allocate(
         raise EnvironmentFailure(
             f"{device.physical.name} has no room for {requirements.size:,} more bytes. Lower a size with -D."
         ) from None
-    return memory, bool(properties.memoryTypes[index].propertyFlags & _LOCAL)
+    return memory, bool(properties.memoryTypes[index].propertyFlags & LOCAL)
 
 
 class Buffer:
     def __init__(
-        self, device: Device, nbytes: int, usage: int = 0, preferences: tuple[int, ...] = ON_DEVICE
+        self,
+        device: Device,
+        nbytes: int,
+        usage: int = 0,
+        preferences: tuple[int, ...] = ON_DEVICE,
+        avoided: int = 0,
     ) -> None:
         self._device, self.nbytes = device, nbytes
         info = vk.VkBufferCreateInfo(size=nbytes, usage=usage | _TRANSFER)
         self.handle = vk.vkCreateBuffer(device.handle, info, None)
         requirements = vk.vkGetBufferMemoryRequirements(device.handle, self.handle)
         addressable = bool(usage & ADDRESS_USAGE)
-        self._memory, self.device_local = allocate(device, requirements, preferences, addressable)
+        self._memory, self.device_local = allocate(device, requirements, preferences, addressable, avoided)
         vk.vkBindBufferMemory(device.handle, self.handle, self._memory, 0)
 
     def mapped(self) -> memoryview:
         return memoryview(vk.vkMapMemory(self._device.handle, self._memory, 0, self.nbytes, 0))
+
+    def unmap(self) -> None:
+        vk.vkUnmapMemory(self._device.handle, self._memory)
 
     def address(self) -> int:
         info = vk.VkBufferDeviceAddressInfo(buffer=self.handle)

@@ -107,8 +107,8 @@ def _compile(device: Device, shader: Shader, layout: Any) -> Any:
         return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, [description], None)[0]
     except vk.VkError as error:
         raise CompileError(
-            f"{shader.name}: {device.physical.name} could not compile it ({type(error).__name__}). "
-            "If it is a SPIR-V file, check it with spirv-val."
+            f"{shader.name}: {device.physical.title} could not compile it ({type(error).__name__}).\n"
+            f"{shader.warnings}".strip()
         ) from None
     finally:
         vk.vkDestroyShaderModule(device.handle, module, None)

@@ -48,7 +48,7 @@ def write_comparison(
         verified_on=execution.verified_on if execution else None,
         timing=execution.timing if execution else None,
         name=case.name,
-        created=_now(),
+        created=now(),
         command=command if execution else [*command, "--no-run"],
         case_file=case_file,
         sides=sides,
@@ -66,7 +66,7 @@ def write_comparison(
 def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execution | None) -> None:
     run = Aborted(
         name=case.name,
-        created=_now(),
+        created=now(),
         error=str(gathered.failure),
         sides=_write_sides(folder, case, gathered, {})[1],
         execution=execution and replace(execution, listings={}),
@@ -88,7 +88,7 @@ def this_host() -> Host:
     )
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 

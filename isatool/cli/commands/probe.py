@@ -1,0 +1,134 @@
+"""`isatool probe`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from isatool.cli import options
+from isatool.cli.output import console, say, show_json
+
+if TYPE_CHECKING:
+    from isatool.results.probe import ProbeRun
+
+
+class _RunByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        names_a_command = bool(args) and args[0] in (*self.commands, "--help")
+        return super().parse_args(ctx, args if names_a_command else ["run", *args])
+
+
+app = typer.Typer()
+probe_app = typer.Typer(
+    cls=_RunByDefault,
+    help="Measure a GPU's transfers, memory, compute and latency, and name what is slow.\n\n"
+    "`isatool probe transfer` is short for `isatool probe run transfer`, and `isatool probe` runs them all.",
+)
+app.add_typer(probe_app, name="probe")
+
+
+@probe_app.command("run")
+def run_probes(
+    probes: Annotated[
+        list[str] | None, typer.Argument(help="transfer, memory, compute, latency or peer. Default: all.")
+    ] = None,
+    device: options.Device = None,
+    api: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--api", metavar="API", help="opencl, vulkan, level-zero or xrt. Default: all there are."
+        ),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="Only tests with all these words in their name: 'copy pinned'."),
+    ] = None,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Every size, alignment, width and shape, sampled for longer.")
+    ] = False,
+    max_time: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The time to spend on sampling each figure.")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.1, help="The longest that one test may take.")
+    ] = 30.0,
+    out: options.Out = None,
+    html: options.Html = None,
+    full: Annotated[bool, typer.Option("--full", help="Print every test, in place of sweeps.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Run probes on one device, through each API that reaches it."""
+    from isatool.workflows.probe import probe
+
+    run = probe(
+        probes or (),
+        device=device,
+        apis=api or (),
+        only=only or (),
+        thorough=thorough,
+        max_seconds=max_time,
+        timeout=timeout,
+        out=out,
+    )
+    show(run, json, html, full)
+    say(f"Saved {run.folder}")
+    run.raise_if_failed()
+
+
+def show(run: "ProbeRun", json: bool, html: Path | None, full: bool) -> None:
+    from isatool.report.view.probe import view_of_probe
+
+    view = view_of_probe(run)
+    if html:
+        from isatool.report.html.probe import paint_probe_html
+
+        html.parent.mkdir(parents=True, exist_ok=True)
+        html.write_text(paint_probe_html(view), "utf-8")
+        say(f"Wrote {html}")
+    if json:
+        show_json(run)
+    elif run.log:
+        from isatool.report.terminal.probe_log import paint_probe_log
+
+        console().print(paint_probe_log(view, full))
+    else:
+        from isatool.report.terminal.probe import paint_probe
+
+        console().print(paint_probe(view, full))
+
+
+@probe_app.command("read")
+def read_logs(
+    log: Annotated[
+        Path,
+        typer.Argument(help="A benchmark's output, whole or in part, or a saved run. - is standard input."),
+    ],
+    other: Annotated[Path | None, typer.Argument(help="A second one, to compare with the first.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", help="Save it as a run, which `bug` takes.")
+    ] = None,
+    html: options.Html = None,
+    full: Annotated[bool, typer.Option("--full", help="Print every row.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Diagnose the output of clpeak, ze_peak, ze_bandwidth or compute-benchmarks, or compare two."""
+    from isatool.workflows.probe_logs import compare_probe_logs, read_probe_log
+
+    if other is None:
+        run = read_probe_log(log, out=out)
+        show(run, json, html, full)
+        if out:
+            say(f"Saved {run.folder}")
+        return
+    if out or html:
+        raise typer.BadParameter(
+            "--out and --html take one log. A comparison is printed, or given by --json."
+        )
+    comparison = compare_probe_logs(log, other)
+    if json:
+        show_json(comparison)
+    else:
+        from isatool.report.terminal.probe_comparison import paint_probe_comparison
+
+        console().print(paint_probe_comparison(comparison, full))

@@ -1,0 +1,58 @@
+"""What a probe is made of: tests, planned outside the worker and run inside it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from isatool.results.peer import PeerRoute
+from isatool.results.probe import Counts, ProbedDevice
+from isatool.results.probe_setup import Setup
+from isatool.results.timing import Interval
+from isatool.runtime.probing.protocol import Kernel
+
+if TYPE_CHECKING:
+    from isatool.probes.bench import Bench
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+
+class Scope(NamedTuple):
+    """What a probe plans its tests from."""
+
+    device: ProbedDevice
+    room: int
+    """The most bytes that one buffer may have: a power of two that leaves both memories mostly free."""
+    thorough: bool
+    peers: dict[int, ProbedDevice]
+    """The other devices of the same drivers, by position."""
+    position: int = 0
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.device.kind == "cpu"
+
+    def size(self, on_gpu: int, on_cpu: int) -> int:
+        return min(on_cpu if self.on_cpu else on_gpu, self.room)
+
+
+class Figure(NamedTuple):
+    value: float
+    interval: Interval | None
+    samples: int
+    note: str | None = None
+    route: PeerRoute | None = None
+
+
+class Test(NamedTuple):
+    setup: Setup
+    run: Callable[["Bench", Setup], Figure]
+    """Module-level, or a partial of such: it is sent to the worker. It checks the data that it moved."""
+    unit: str = "GB/s"
+    counts: Counts | None = "payload"
+    kernels: tuple[Kernel, ...] = ()
+    """All that it launches, the measured one first."""
+    comparable: bool = False
+    """Its first kernel is worth handing to `compare`."""
+
+
+class WrongData(Exception):
+    """What a test moved or computed is not what it should be."""

@@ -1,0 +1,34 @@
+"""How large a probe's buffers may be."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from isatool.results.errors import EnvironmentFailure
+
+# A session holds at most some ten buffers of the largest size that it fills, on the host and device together.
+_SHARE = 16
+_LEAST = 1 << 20
+_PADDING = 8192
+"""What a host buffer gets on top, to be given any alignment."""
+
+
+def room_for(device_bytes: int, largest_buffer: int, host_bytes: int) -> int:
+    """A power of two."""
+    room = min(largest_buffer - _PADDING, device_bytes // _SHARE, host_bytes // _SHARE)
+    if room < _LEAST:
+        raise EnvironmentFailure(
+            f"The probes need {_LEAST * _SHARE >> 20} MiB free on the host and the device."
+        )
+    return 1 << room.bit_length() - 1
+
+
+def available_host_bytes(root: Path = Path("/")) -> int:
+    """What the kernel can spare, within a container's limit."""
+    available = re.search(r"MemAvailable:\s*(\d+) kB", (root / "proc/meminfo").read_text())
+    assert available is not None
+    limits = [int(available[1]) << 10]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int((root / "sys/fs/cgroup" / name).read_text()))
+    return min(limits)

@@ -1,0 +1,103 @@
+"""One device's measurements, as rules see them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from isatool.results.probe import Measurement, ProbedDevice
+from isatool.results.probe_setup import Direction, Operation, Setup
+
+LARGE = 8 << 20
+"""Bytes from which a transfer's rate no longer depends on its fixed cost of some tens of microseconds."""
+BEYOND_CACHES = 128 << 20
+"""Bytes from which a stream comes from memory, on all but the GPUs with the largest caches."""
+FASTEST_LINK = 1000.0
+"""GB/s. Twice the fastest link between a host and a GPU, Grace Hopper's."""
+DIRECTIONS: dict[Direction | None, str] = {
+    "to-device": "host to device",
+    "to-host": "device to host",
+    "on-device": "on the device",
+}
+
+
+class Row(NamedTuple):
+    """A measurement that has a value."""
+
+    value: float
+    setup: Setup
+    measurement: Measurement
+
+    @property
+    def traffic(self) -> float:
+        """A copy on the device reads each byte of its payload and writes it again."""
+        copies = self.setup.operation in ("copy", "rectangle", "image") or self.setup.pattern == "copy"
+        doubled = copies and self.setup.direction == "on-device" and self.measurement.counts == "payload"
+        return self.value * 2 if doubled else self.value
+
+    @property
+    def is_large(self) -> bool:
+        """A log that gives no size is taken at its word: those tools use hundreds of megabytes."""
+        return self.setup.size is None or self.setup.size >= LARGE
+
+    @property
+    def may_be_flattered(self) -> bool:
+        return bool(self.setup.compressed) and self.setup.data != "random"
+
+
+class Statement(NamedTuple):
+    id: str
+    title: str
+    message: str
+    evidence: Sequence[Measurement]
+    advice: str = ""
+    fault: bool = True
+    """False makes it an observation."""
+
+
+class Evidence:
+    def __init__(self, device: ProbedDevice, measurements: list[Measurement]) -> None:
+        self.device = device
+        self.measurements = measurements
+        self.rows = [Row(each.value, each.setup, each) for each in measurements if each.value is not None]
+
+    def rates(self, *operations: Operation, **fields: object) -> list[Row]:
+        """The rows in GB/s of those operations, whose setups have those values."""
+        return [
+            row
+            for row in self.rows
+            if row.setup.operation in operations
+            and row.measurement.unit == "GB/s"
+            and all(getattr(row.setup, name) == value for name, value in fields.items())
+        ]
+
+
+Rule = Callable[[Evidence], Iterable[Statement]]
+
+
+def alike(rows: Iterable[Row], *apart_from: str) -> list[list[Row]]:
+    """Groups of rows whose setups agree in all but those fields."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[replace(row.setup, **dict.fromkeys(apart_from)), row.measurement.counts].append(row)
+    return list(groups.values())
+
+
+def fastest(rows: Iterable[Row]) -> Row | None:
+    return max(rows, key=lambda row: row.traffic, default=None)
+
+
+def is_below(slow: Row, share: float, fast: Row) -> bool:
+    """In traffic, and even at the ends of the two intervals that are nearest each other."""
+    most = slow.measurement.interval[1] / slow.value if slow.measurement.interval else 1
+    least = fast.measurement.interval[0] / fast.value if fast.measurement.interval else 1
+    return slow.traffic * most < share * fast.traffic * least
+
+
+def rate(value: float) -> str:
+    return f"{value:,.0f} GB/s" if value >= 99.95 else f"{value:#.3g} GB/s"
+
+
+def cited(*rows: Row) -> list[Measurement]:
+    return [row.measurement for row in rows]

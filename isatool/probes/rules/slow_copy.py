@@ -1,0 +1,111 @@
+"""Copy commands against what the memory can stream, and shaped copies against plain ones."""
+
+from collections.abc import Iterator
+
+from isatool.probes.naming import size_in_words
+from isatool.probes.rules.evidence import (
+    BEYOND_CACHES,
+    DIRECTIONS,
+    Evidence,
+    Row,
+    Statement,
+    cited,
+    fastest,
+    is_below,
+    rate,
+)
+from isatool.results.probe_setup import Operation
+
+_SLOW, _HEALTHY = 0.5, 0.75
+_SHAPES: dict[Operation, tuple[str, float, str]] = {
+    "rectangle": (
+        "Rectangle",
+        0.5,
+        "Use a plain copy where the rows have no gaps. Otherwise pack them with a kernel first.",
+    ),
+    # Tiling has a price on any GPU.
+    "image": ("Image", 0.25, "Copy with a kernel, or keep data that is only moved in buffers."),
+}
+_LONG_ENOUGH = 1e-3
+"""Seconds from which the host's clock and the device's, or two sizes, give the same rate."""
+
+
+def slow_copy(evidence: Evidence) -> Iterator[Statement]:
+    yield from _against_stream(evidence)
+    for operation in _SHAPES:
+        for direction in DIRECTIONS:
+            shaped = [row for row in evidence.rates(operation, direction=direction) if row.setup.size]
+            if row := _largest(shaped):
+                yield from _against_plain(evidence, row)
+
+
+def _against_stream(evidence: Evidence) -> Iterator[Statement]:
+    streams = _from_memory(evidence.rates("stream"))
+    stream = fastest(streams)
+    copy = fastest(_from_memory(evidence.rates("copy", direction="on-device")))
+    if not (stream and copy):
+        return
+    kernel = fastest(row for row in streams if row.setup.pattern == "copy" and row is not stream)
+    limit = evidence.device.memory_gbytes_per_second
+    figures = (
+        f"The copy command moves {rate(copy.traffic / 2)} of payload. It reads and writes each byte, so that "
+        f"is {rate(copy.traffic)} of traffic: {copy.traffic / stream.traffic:.0%} of the "
+        f"{rate(stream.traffic)} that the best stream kernel reaches"
+        + (f", and {copy.traffic / limit:.0%} of the memory's limit of {rate(limit)}." if limit else ".")
+        + (f" A copy kernel reaches {rate(kernel.traffic)} of traffic." if kernel else "")
+    )
+    rows = cited(copy, stream, *([kernel] if kernel else []))
+    if is_below(copy, _SLOW, stream):
+        advice = "Copy large buffers with a kernel. The driver probably uses a copy engine, which is slower."
+        yield Statement("slow-copy", "Slow copy on the device", figures, rows, advice)
+    elif is_below(copy, _HEALTHY, stream):
+        yield Statement("copy-rate", "The device copy is below the stream", figures, rows, fault=False)
+    else:
+        yield Statement("healthy-copy", "The device copy is healthy", figures, rows, fault=False)
+
+
+def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
+    setup = shaped.setup
+    assert setup.size
+    noun, share, advice = _SHAPES[setup.operation]
+    is_long = setup.size / (shaped.value * 1e9) >= _LONG_ENOUGH
+    plain = min(
+        (
+            row
+            for row in evidence.rates("copy", direction=setup.direction)
+            if row.is_large
+            and not row.may_be_flattered
+            and setup.memory in (None, "image", row.setup.memory)
+            and setup.alignment in (None, row.setup.alignment)
+            and (is_long or (row.setup.size, row.setup.clock) == (setup.size, setup.clock))
+        ),
+        key=lambda row: row.value,
+        default=None,
+    )
+    if plain and is_below(shaped, share, plain):
+        rows = f" in rows of {size_in_words(setup.row_bytes)}" if setup.row_bytes else ""
+        yield Statement(
+            "slow-copy",
+            f"Slow {noun.lower()} copies, {DIRECTIONS[setup.direction]}",
+            f"{noun} copies of {size_in_words(setup.size)}{rows} reach {rate(shaped.value)} of payload, "
+            f"{shaped.traffic / plain.traffic:.0%} of a plain copy's {rate(plain.value)}.",
+            cited(shaped, plain),
+            advice,
+        )
+
+
+def _largest(rows: list[Row]) -> Row | None:
+    honest = [row for row in rows if row.is_large and not row.may_be_flattered]
+    return max(honest, key=lambda row: (row.setup.size, row.value), default=None)
+
+
+def _from_memory(rows: list[Row]) -> list[Row]:
+    """Those that neither a cache nor compression helps."""
+    rows = [
+        row
+        for row in rows
+        if row.setup.memory in (None, "device")
+        and (row.setup.size or BEYOND_CACHES) >= BEYOND_CACHES
+        and not row.may_be_flattered
+    ]
+    return [row for row in rows if row.setup.data == "random"] or rows

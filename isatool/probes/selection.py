@@ -1,0 +1,54 @@
+"""Which device is probed, and through which APIs."""
+
+from collections.abc import Sequence
+
+from isatool.results.device import API_NAMES, DeviceApi
+from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.runtime.discovery import Access, Inventory
+from isatool.runtime.pairing import matching, may_be_one, proof_of
+from isatool.runtime.placement import ALL_APIS, may_want_cpu
+from isatool.runtime.probing.apis import APIS
+
+
+def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[DeviceApi]) -> list[Access]:
+    """One device, once for each of the APIs that reaches it. The default is the first GPU, else the CPU."""
+    # An index counts the devices of both kernel APIs, as `devices` lists them.
+    searched = [api for api in APIS if api in apis or (wanted and api in ALL_APIS)]
+    inventory.add_system_drivers([api for api in searched if APIS[api].installed()])
+    views = _views(inventory.found, wanted, apis)
+    is_on_gpu = any(view.device.kind == "gpu" for view in views)
+    if not is_on_gpu and may_want_cpu([access.device for access in inventory.found], wanted):
+        inventory.add_cpu_drivers([api for api in ALL_APIS if api in searched])
+        views = _views(inventory.found, wanted, apis)
+    if views:
+        return views
+    names = ", ".join(f"{each.device.name} ({API_NAMES[each.device.api]})" for each in inventory.found)
+    found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems, *missing_apis(apis)])
+    through = " or ".join(API_NAMES[api] for api in apis)
+    if wanted is None:
+        raise EnvironmentFailure(f"No device runs {through}. `isatool doctor` says what is missing. {found}")
+    raise InputError(f"--device {wanted}: no such device runs {through}. See `isatool devices`. {found}")
+
+
+def missing_apis(apis: Sequence[DeviceApi]) -> list[str]:
+    return [
+        f"{API_NAMES[api]} is left out: {APIS[api].if_missing}" for api in apis if not APIS[api].installed()
+    ]
+
+
+def _views(found: list[Access], wanted: str | None, apis: Sequence[DeviceApi]) -> list[Access]:
+    if wanted is None:
+        named = [access for access in found if access.device.api in apis]
+    else:
+        named = [found[index] for index in sorted(matching([access.device for access in found], wanted))]
+    if not named:
+        return []
+    chosen = min(named, key=lambda access: access.device.kind == "cpu")
+    views = []
+    for api in apis:
+        candidates = (
+            [chosen] if api == chosen.device.api else [each for each in found if each.device.api == api]
+        )
+        proven = [each for each in candidates if each is chosen or proof_of(each.device, chosen.device)]
+        views += (proven or [each for each in candidates if may_be_one(each.device, chosen.device)])[:1]
+    return views

@@ -1,0 +1,1 @@
+"""The protocol that probes are written over, and each API behind it."""

@@ -1,0 +1,221 @@
+"""Runs the probes on one device, through each API that reaches it, and says what is wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from isatool.measure.plan import Plan
+from isatool.probes.catalogue import PROBES
+from isatool.probes.link import limits_of
+from isatool.probes.model import Scope, Test
+from isatool.probes.naming import name_of
+from isatool.probes.peer.sources import other_sources, peers_of
+from isatool.probes.room import available_host_bytes, room_for
+from isatool.probes.rules import diagnose
+from isatool.probes.selection import choose_views, missing_apis
+from isatool.probes.session import Session
+from isatool.results.device import API_NAMES, DeviceApi
+from isatool.results.encoding import to_json
+from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
+from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
+from isatool.results.probe_setup import Setup
+from isatool.results.progress import progress
+from isatool.results.run_folder import RUN_FILE, check_destination, new_run_folder
+from isatool.runtime.discovery import Access, Inventory
+from isatool.runtime.pairing import proof_of
+from isatool.runtime.probing.apis import APIS
+from isatool.workflows.compare.saving import now, this_host
+
+DEFAULT_TIMEOUT = 30.0
+_SECONDS = {"gpu": 0.06, "cpu": 0.015}
+_INTEL = 0x8086
+_LONGER = 5
+"""The factor on that time for a thorough run, and for a second look at a finding's evidence."""
+
+
+class _Request(NamedTuple):
+    probes: Sequence[str]
+    only: Sequence[str]
+    thorough: bool
+    max_seconds: float | None
+    timeout: float
+
+
+def probe(
+    probes: Sequence[str] = (),
+    *,
+    device: str | None = None,
+    apis: Sequence[str] = (),
+    only: Sequence[str] = (),
+    thorough: bool = False,
+    max_seconds: float | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    out: str | Path | None = None,
+) -> ProbeRun:
+    """Saves the run. With no probes or APIs named, it takes all.
+
+    `only` keeps the tests whose name has all the words of one of its entries.
+    `max_seconds` is for sampling each figure.
+    """
+    started, out = perf_counter(), None if out is None else Path(out)
+    if unknown := [name for name in probes if name not in PROBES]:
+        raise InputError(f"There is no probe {unknown[0]!r}. Choose from {', '.join(PROBES)}.")
+    if max_seconds is not None:
+        Plan(max_seconds=max_seconds)
+    check_destination(out)
+    request = _Request(
+        [name for name in PROBES if name in probes or not probes], only, thorough, max_seconds, timeout
+    )
+    inventory = Inventory(max(timeout, DEFAULT_TIMEOUT))
+    usable = _apis_named(apis)
+    views = choose_views(inventory, device, usable)
+    sources = other_sources(views, inventory.found, usable) if "peer" in probes and device is None else []
+    run = ProbeRun(measurements=[], findings=[], observations=[], devices=[], notes=inventory.problems)
+    for view in views + sources:
+        names = ["peer"] if view in sources else request.probes
+        try:
+            _probe_view(run, request._replace(probes=names), inventory, view)
+        except EnvironmentFailure as error:
+            # One API's broken driver does not hide the others.
+            run.devices.append(_described(inventory, view))
+            run.measurements.append(_not_opened(run.devices[-1], names[0], error))
+    if not run.measurements:
+        raise InputError(
+            f"No test is named by {' or '.join(map(repr, only))}. A run with --full shows the names."
+        )
+    run.findings, run.observations = diagnose(run.devices, run.measurements)
+    run.notes += _caveats(views, device)
+    # Level Zero is Intel's, so another vendor's GPU is not expected to have that column.
+    if apis or views[0].device.kind == "cpu" or views[0].device.vendor_id == _INTEL:
+        run.notes += missing_apis([api for api in usable if apis or api == "level-zero"])
+    run.command = _command(request, probes, device, apis)
+    run.seconds = perf_counter() - started
+    save_probe_run(run, out)
+    return run
+
+
+def save_probe_run(run: ProbeRun, out: Path | None) -> None:
+    """Sets the run's time, host and folder."""
+    from isatool.report.html.probe import paint_probe_html
+    from isatool.report.view.probe import view_of_probe
+
+    run.created, run.host = now(), None if run.log else this_host()
+    with new_run_folder("probe", out) as folder:
+        (folder.path / "report.html").write_text(paint_probe_html(view_of_probe(run)), "utf-8")
+        (folder.path / RUN_FILE).write_bytes(to_json(run))
+    run.folder = str(folder.path)
+
+
+def _probe_view(run: ProbeRun, request: _Request, inventory: Inventory, view: Access) -> None:
+    """The APIs take the device one after another: a second context would cost the first some of its rate."""
+    link, memory_rate = limits_of(view.device, view.environment)
+    device = replace(_described(inventory, view), link=link, memory_gbytes_per_second=memory_rate)
+    peers = {other.position: _described(inventory, other) for other in peers_of(view, inventory.found)}
+    seconds = request.max_seconds or _SECONDS[view.device.kind] * (_LONGER if request.thorough else 1)
+    with Session(view, device.label, request.timeout) as session:
+        room = room_for(view.device.memory_bytes, session.largest_buffer, available_host_bytes())
+        tests = _planned(request, Scope(device, room, request.thorough, peers, view.position))
+        rows: list[Measurement] = []
+        with progress().step(f"Probing {device.label}", len(tests)) as advance:
+            for name, test in tests:
+                rows.append(session.measure(name, test, seconds))
+                advance(1)
+            # Another process's burst must not become a finding.
+            for position in sorted(
+                {at for finding in diagnose([device], rows)[0] for at in finding.measurements}
+            ):
+                if rows[position].status == "ok":
+                    rows[position] = session.measure(
+                        *tests[position], min(seconds * _LONGER, max(seconds, 1))
+                    )
+    run.devices.append(device)
+    run.measurements += rows
+
+
+def _not_opened(device: ProbedDevice, probe: str, error: EnvironmentFailure) -> Measurement:
+    return Measurement(
+        device=device.label,
+        test="opening the device",
+        value=None,
+        unit=None,
+        counts=None,
+        status="timeout" if isinstance(error, DeadlineExceeded) else "failed",
+        reason=str(error),
+        probe=probe,
+        setup=Setup(operation="other"),
+    )
+
+
+def _planned(request: _Request, scope: Scope) -> list[tuple[str, Test]]:
+    """A test that two probes share runs once, with the first."""
+    tests: dict[str, tuple[str, Test]] = {}
+    for name in request.probes:
+        for test in PROBES[name](scope):
+            tests.setdefault(name_of(test.setup), (name, test))
+    wanted = [set(entry.lower().split()) for entry in request.only] or [set()]
+    return [
+        each for title, each in tests.items() if any(words <= set(title.lower().split()) for words in wanted)
+    ]
+
+
+def _apis_named(names: Sequence[str]) -> list[DeviceApi]:
+    spelt = [name.lower() for name in names]
+    if unknown := [name for name in spelt if name not in APIS]:
+        raise InputError(f"--api {unknown[0]}: choose from {', '.join(APIS)}.")
+    return [api for api in APIS if api in spelt or not spelt]
+
+
+def _described(inventory: Inventory, access: Access) -> ProbedDevice:
+    device = access.device
+    return ProbedDevice(
+        label=_label(inventory, access),
+        name=device.name,
+        api=device.api,
+        kind=device.kind,
+        driver=f"{device.driver} {device.driver_version}",
+        uuid=device.uuid,
+        pci_address=device.pci_address,
+        memory_bytes=device.memory_bytes,
+    )
+
+
+def _label(inventory: Inventory, access: Access) -> str:
+    device = access.device
+    twins = [
+        each for each in inventory.found if (each.device.name, each.device.api) == (device.name, device.api)
+    ]
+    number = f" #{twins.index(access)}" if len(twins) > 1 else ""
+    return f"{device.name}{number} ({API_NAMES[device.api]})"
+
+
+def _caveats(views: list[Access], wanted: str | None) -> list[str]:
+    first = views[0].device
+    if first.kind == "cpu":
+        cause = "As asked" if wanted else "No GPU was found"
+        return [
+            f"{cause}: this is the CPU. Its figures say nothing about a GPU, and no rule judges their speed."
+        ]
+    return [
+        f"{API_NAMES[first.api]} and {API_NAMES[other.device.api]} are not proven to be on the same GPU."
+        for other in views[1:]
+        if not proof_of(first, other.device)
+    ]
+
+
+def _command(request: _Request, probes: Sequence[str], device: str | None, apis: Sequence[str]) -> list[str]:
+    options = [
+        *([("--device", device)] if device else []),
+        *(("--api", api) for api in apis),
+        *(("--only", words) for words in request.only),
+        *([("--max-time", f"{request.max_seconds:g}")] if request.max_seconds else []),
+    ]
+    return [
+        "isatool",
+        "probe",
+        *probes,
+        *(word for option in options for word in option),
+        *["--thorough"] * request.thorough,
+    ]

@@ -1,0 +1,213 @@
+"""Each rule on made-up figures: one device that has the fault, and near misses that have not."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isatool.probes.naming import name_of
+from isatool.probes.rules import diagnose
+from isatool.report.html.probe import paint_probe_html
+from isatool.report.view.probe import view_of_probe
+from isatool.results.probe import Link, Measurement, ProbedDevice, ProbeRun
+from isatool.results.probe_setup import Setup
+
+MIB = 1 << 20
+LINK = Link(generation=4, lanes=16, gbytes_per_second=31.5)
+
+
+def row(value, operation="copy", counts="payload", unit="GB/s", status="ok", interval=None, **fields):
+    setup = Setup(operation=operation, **{"size": 256 * MIB, **fields})
+    return Measurement(
+        device="gpu",
+        test=name_of(setup),
+        value=value,
+        unit=unit,
+        counts=counts,
+        status=status,
+        probe="any",
+        setup=setup,
+        interval=interval,
+    )
+
+
+def read(value, **fields):
+    return row(value, **{"direction": "to-host", "memory": "pageable", **fields})
+
+
+def write(value, **fields):
+    return read(value, direction="to-device", **fields)
+
+
+def on_device(value, operation="copy", **fields):
+    return row(value, operation, **{"direction": "on-device", "memory": "device", **fields})
+
+
+def stream(value, **fields):
+    return on_device(value, "stream", counts="traffic", **{"pattern": "read", **fields})
+
+
+def sweep(maker, values):
+    return [
+        maker(value, alignment=each) for each, value in zip((1, 4, 16, 32, 64, 4096), values, strict=True)
+    ]
+
+
+def judged(rows, **device):
+    return diagnose([ProbedDevice(label="gpu", **device)], rows)
+
+
+def ids(rows, **device):
+    return [finding.id for finding in judged(rows, **device)[0]]
+
+
+def test_a_cliff_is_named_with_its_direction_and_explains_the_readback():
+    rows = sweep(read, [1.5, 1.5, 1.5, 1.7, 20, 20]) + sweep(write, [20] * 6)
+    cliff, readback = judged(rows)[0]
+    assert (cliff.id, readback.id) == ("alignment-cliff", "slow-readback")
+    assert "32 bytes, copies device to host reach 1.70 GB/s, against 20.0 GB/s at 64" in cliff.message
+    assert "host to device have no such cliff" in cliff.message
+    assert cliff.measurements == list(range(6))
+    assert "The cause is the host buffer's alignment" in readback.message
+    assert ids(rows, kind="cpu") == []
+
+
+def test_the_advice_is_the_alignment_with_the_full_rate():
+    (cliff,) = judged(sweep(write, [5, 8, 13, 14, 19, 20]))[0]
+    assert "to 64 bytes" in cliff.advice
+
+
+@pytest.mark.parametrize(
+    "values", [[20, 20, 2, 20, 20, 20], [2, 2, 20, 2, 20, 20], [20] * 5 + [2], [12, 12, 13, 14, 19, 20]]
+)
+def test_a_dip_or_a_slope_is_no_cliff(values):
+    assert ids(sweep(read, values)) == []
+
+
+def test_a_cliff_only_at_odd_addresses_is_an_observation():
+    findings, (observation,) = judged(sweep(read, [5] + [20] * 5) + sweep(write, [20] * 6))
+    assert (findings, observation.id) == ([], "alignment-cliff")
+
+
+def test_a_readback_is_held_against_its_like():
+    assert ids([read(8), write(21)]) == ["slow-readback"]
+    assert ids([read(12), write(21)]) == []
+    assert ids([read(21), write(8)]) == []
+    assert ids([read(8), write(21, memory="pinned")]) == []
+    assert ids([read(1, size=4096), write(3, size=4096)]) == []
+    assert ids([read(8, interval=(4, 16)), write(21)]) == []
+
+
+def test_a_fast_pinned_read_clears_the_link():
+    (finding,) = judged([read(8), write(21), read(22, memory="pinned")])[0]
+    assert "the link is sound" in finding.message
+
+
+def test_a_copy_at_half_the_stream_s_figure_is_healthy():
+    findings, (healthy,) = judged([on_device(220), stream(450)], memory_gbytes_per_second=512)
+    assert (findings, healthy.id) == ([], "healthy-copy")
+    assert "440 GB/s of traffic: 98%" in healthy.message
+    assert "86% of the memory's limit" in healthy.message
+
+
+def test_a_slow_copy_is_judged_in_traffic_against_memory():
+    assert ids([on_device(100), stream(450)]) == ["slow-copy"]
+    assert ids([on_device(200, counts="traffic"), stream(450)]) == ["slow-copy"]
+    assert ids([on_device(220), stream(450), stream(3000, size=4 * MIB)]) == []
+    assert ids([on_device(5, size=4096), stream(450)]) == []
+
+
+def test_rectangles_are_held_against_plain_copies():
+    (finding,) = judged([on_device(220, clock="device"), on_device(70, "rectangle", clock="host")])[0]
+    assert "32% of a plain copy's" in finding.message
+    assert ids([on_device(220), on_device(150, "rectangle")]) == []
+    # 150 us on the host's clock is mostly the launch.
+    assert ids([on_device(220, clock="device"), on_device(55, "rectangle", size=8 * MIB, clock="host")]) == []
+
+
+def test_zeros_that_beat_random_or_uncompressed_data_are_flagged():
+    assert ids([stream(450, data="random"), stream(1400, data="zeros")]) == ["implausible-result"]
+    assert ids([stream(450, data="random"), stream(470, data="zeros")]) == []
+    rows = [on_device(220, data="zeros", compressed=False), on_device(700, data="zeros", compressed=True)]
+    (finding,), (healthy,) = judged([*rows, stream(450)])
+    assert "3.2 times" in finding.message
+    assert "220 GB/s of payload" in healthy.message
+
+
+def test_uncached_memory_is_a_fault_only_if_reuse_suffers():
+    def rows(reused):
+        reuse = [
+            on_device(value, "reuse", memory=kind) for value, kind in ((reused, "uncached"), (1600, "device"))
+        ]
+        return [*reuse, stream(440, memory="uncached"), stream(450)]
+
+    (finding,) = judged(rows(400))[0]
+    assert finding.id == "uncached-memory"
+    assert "4.0 times" in finding.message
+    assert "read once goes at 440 GB/s and 450 GB/s" in finding.message
+    assert ids(rows(1500)) == []
+
+
+def test_pinned_transfers_are_held_against_the_link():
+    findings, (share,) = judged([read(26, memory="pinned"), write(25, memory="pinned")], link=LINK)
+    assert findings == []
+    assert "79% and 83%" in share.message
+    assert ids([read(6, memory="pinned"), write(6, memory="pinned")], link=LINK) == ["slow-link"]
+
+
+def test_what_is_not_a_result():
+    for status in ("invalid", "failed", "wrong"):
+        assert ids([read(None, status=status)], kind="cpu") == ["implausible-result"]
+    assert ids([read(None, status="timeout")]) == ["hang"]
+    assert ids([read(None, status="unsupported")]) == []
+    assert ids([read(50_000), write(50_000)]) == ["implausible-result"]
+    assert ids([stream(900, data="random")], memory_gbytes_per_second=512) == ["implausible-result"]
+    assert ids([stream(900, data="random", size=MIB)], memory_gbytes_per_second=512) == []
+
+
+def test_cache_levels_are_plateaus():
+    latencies = [20, 20, 22, 98, 140, 145, 146, 257, 335, 340]
+    rows = [on_device(value, "chase", unit="ns", size=32768 << at) for at, value in enumerate(latencies)]
+    (levels,) = judged(rows)[1]
+    assert "20.0 ns up to 128 KiB, 145.0 ns up to 2 MiB, and 340.0 ns at 16 MiB" in levels.message
+    assert judged(rows[:3]) == ([], [])
+
+
+def test_a_shape_that_halves_the_peak_is_pointed_out():
+    def peaks(slow):
+        shapes = {"x*x+c": slow, "x*a+b": 4900}
+        return [
+            row(value, "mad", None, "GFLOP/s", type="fp32", pattern=shape) for shape, value in shapes.items()
+        ]
+
+    assert "4,900 GFLOP/s as x*a+b, and 2,500 as x*x+c" in judged(peaks(2500))[1][0].message
+    assert judged(peaks(4500)) == ([], [])
+
+
+def maybe(*values):
+    return st.sampled_from([None, *values])
+
+
+@given(
+    st.lists(
+        st.builds(
+            row,
+            st.floats(1e-3, 1e7),
+            st.sampled_from(
+                ["copy", "copy", "rectangle", "image", "stream", "reuse", "chase", "map", "mapped-copy"]
+            ),
+            direction=maybe("to-host", "to-device", "on-device"),
+            memory=maybe("pageable", "device", "uncached"),
+            size=maybe(0, 4096, 256 * MIB),
+            alignment=maybe(1, 16, 64),
+            data=maybe("zeros", "random"),
+        ),
+        max_size=60,
+    )
+)
+def test_any_rows_can_be_judged_and_painted(rows):
+    findings, observations = judged(rows, link=LINK)
+    assert all(each.measurements and "None" not in each.message for each in findings + observations)
+    run = ProbeRun(
+        measurements=rows, findings=findings, observations=observations, devices=[ProbedDevice(label="gpu")]
+    )
+    assert paint_probe_html(view_of_probe(run)).count("<summary>Evidence") == len(findings + observations)
