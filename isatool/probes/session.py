@@ -7,7 +7,7 @@ from typing import Any, Self
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.compilers.opencl_source import load_program
-from isatool.compilers.opencl_spirv import to_kernel_spirv
+from isatool.compilers.opencl_spirv import find_ocloc, to_kernel_spirv
 from isatool.compilers.shaderc import load_shader
 from isatool.probes import jobs
 from isatool.probes.model import Figure, Test
@@ -17,6 +17,7 @@ from isatool.results.probe import Measurement
 from isatool.runtime.discovery import Access
 from isatool.runtime.probing.apis import APIS, Language
 from isatool.runtime.probing.protocol import Kernel, Unsupported, raise_if_unsupported
+from isatool.toolchain.model import Toolchain
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
 _HANGS_BEFORE_SKIPPING = 2
@@ -115,7 +116,7 @@ def _code_of(kernel: Kernel, language: Language | None) -> Any:
     if language is None:
         raise Unsupported("This API runs none of the probes' kernels.")
     if language == "opencl-spirv":
-        return to_kernel_spirv(_code_of(kernel, "opencl"))
+        return _spirv_of(kernel)
     bundle = bundled_cases()[kernel.name].parent.parent
     options = BuildOptions(defines={name: str(value) for name, value in kernel.defines})
     if language == "opencl":
@@ -125,6 +126,26 @@ def _code_of(kernel: Kernel, language: Language | None) -> Any:
     except CompileError as error:
         raise_if_unsupported(error)
         raise
+
+
+def _spirv_of(kernel: Kernel) -> bytes:
+    """Without a compiler, the tests that need no kernel still run."""
+    ocloc = _ocloc()
+    if isinstance(ocloc, str):
+        raise Unsupported(f"Level Zero's kernels need ocloc. {ocloc}")
+    try:
+        return to_kernel_spirv(_code_of(kernel, "opencl"), ocloc)
+    except (CompileError, EnvironmentFailure) as error:
+        raise Unsupported(str(error)) from None
+
+
+@cache
+def _ocloc() -> Toolchain | str:
+    """Or why there is none, so that a failed download is tried only once."""
+    try:
+        return find_ocloc()
+    except EnvironmentFailure as error:
+        return str(error)
 
 
 def _compare_command(kernel: Kernel) -> list[str]:

@@ -102,6 +102,12 @@ _COMPONENTS = (
     Component(
         "shaderc", "GLSL to SPIR-V", (Source("trixie", ("libshaderc1",)),), f"{LIBRARIES}/libshaderc.so.1"
     ),
+    Component(
+        "newer-shaderc",
+        "For newer GLSL extensions",
+        (Source("sid", ("libshaderc1",)),),
+        f"{LIBRARIES}/libshaderc.so.1",
+    ),
     # From the oldest suite, so that a GPU's own driver runs on the host's C library.
     Component(
         "vulkan-loader",
@@ -138,6 +144,29 @@ _COMPONENTS = (
         never_loaded=("libgprofng*", "libctf-nobfd*"),
         needs_linker=True,
     ),
+    # These two serve only kernels that the ones above cannot run, as they need a newer C library and LLVM.
+    Component(
+        "newer-lavapipe",
+        "Adds cooperative matrices",
+        (Source("sid", _MESA),),
+        f"{LIBRARIES}/libvulkan_lvp.so",
+        {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/lvp_icd.*json"},
+        never_loaded=("libdrm?amdgpu*", "libelf*", "libpng*"),
+    ),
+    # Debian's PoCL 7 has no subgroups, and none of its builds has fp16.
+    Component(
+        "newer-pocl",
+        "Adds subgroups",
+        (
+            Source(
+                "trixie", ("libpocl2t64", "libpocl2-common", "pocl-opencl-icd", "binutils-x86-64-linux-gnu")
+            ),
+        ),
+        f"{LIBRARIES}/libpocl.so.2",
+        {"OCL_ICD_VENDORS": "etc/OpenCL/vendors", "COMPILER_PATH": "linker"},
+        never_loaded=("libgprofng*", "libctf-nobfd*"),
+        needs_linker=True,
+    ),
     Component(
         "validation-layer",
         "Vulkan's validation layer",
@@ -160,6 +189,7 @@ _COMPONENTS = (
         "Intel's Level Zero driver",
         (Source("sid", ("libze-intel-gpu1", "libze1", "libigc[2-9]", "libigdfcl[2-9]")),),
         f"{LIBRARIES}/libze_intel_gpu.so.1",
+        {"ZE_ENABLE_ALT_DRIVERS": f"{LIBRARIES}/libze_intel_gpu.so.1"},
     ),
     Component(
         "xrt",

@@ -1,10 +1,11 @@
 """Lists the devices that a case can run on."""
 
-from isatool.results.device import DeviceList, ListedDevice
+from isatool.results.device import API_NAMES, DeviceList, ListedDevice
 from isatool.results.errors import EnvironmentFailure
 from isatool.runtime.discovery import Inventory
 from isatool.runtime.pairing import proof_of
 from isatool.runtime.placement import ALL_APIS, choose
+from isatool.runtime.probing.apis import APIS
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -32,4 +33,15 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
         )
         for index, device in enumerate(found)
     ]
-    return DeviceList(devices=rows, notes=inventory.problems)
+    return DeviceList(devices=rows, notes=inventory.problems + _for_probes_only(timeout))
+
+
+def _for_probes_only(timeout: float) -> list[str]:
+    """These get no index, since no case runs on them."""
+    inventory = Inventory(timeout)
+    inventory.add_system_drivers([api for api in APIS if api not in ALL_APIS and APIS[api].installed()])
+    return inventory.problems + [
+        f"`isatool probe` also reaches {device.name} ({device.pci_address or 'no PCI address'}) through "
+        f"{API_NAMES[device.api]}."
+        for device in (access.device for access in inventory.found)
+    ]

@@ -16,14 +16,14 @@ from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.shaderc import to_spirv
-from isatool.results.device import API_NAMES, PROOF_NAMES
+from isatool.results.device import API_NAMES, PROOF_NAMES, DeviceApi
 from isatool.results.doctor import Check, Diagnosis, Status
 from isatool.results.errors import EnvironmentFailure, IsatoolError
 from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.runtime.bench import open_bench
 from isatool.runtime.discovery import Inventory
-from isatool.runtime.placement import ALL_APIS
+from isatool.runtime.probing.apis import APIS
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE
@@ -153,7 +153,7 @@ def _never_compiled(case: Case, api: Api) -> tuple[Path, BuildOptions]:
 
 def _system_drivers(timeout: float) -> list[Check]:
     inventory = Inventory(timeout)
-    inventory.add_system_drivers(ALL_APIS)
+    inventory.add_system_drivers([api for api, known in APIS.items() if known.installed()])
     devices = [access.device for access in inventory.found]
     checks = [Check("drivers", "warning", problem) for problem in inventory.problems]
     checks += [
@@ -164,7 +164,7 @@ def _system_drivers(timeout: float) -> list[Check]:
     return checks
 
 
-def _unusable_gpus(served: set[tuple[int, Api]]) -> Iterator[Check]:
+def _unusable_gpus(served: set[tuple[int, DeviceApi]]) -> Iterator[Check]:
     for node in render_nodes():
         packages = _DRIVER_PACKAGES.get(node.vendor_id, {})
         lacking = [api for api in packages if (node.vendor_id, api) not in served]

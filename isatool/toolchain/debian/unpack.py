@@ -17,6 +17,8 @@ _NEVER_READ = tuple(
     f"usr/{folder}/"
     for folder in ("share/man", "share/locale", "share/lintian", "include", "lib/x86_64-linux-gnu/gconv")
 )
+# The tests check the bindings against these.
+_HEADERS = tuple(f"usr/include/{start}" for start in ("level_zero/", "xrt/", "xocl_", "uuid/"))
 
 
 def unpack(deb: bytes, name: str, folder: Path) -> None:
@@ -67,7 +69,7 @@ def _open_data(deb: bytes, name: str) -> Iterator[tarfile.TarFile]:
 
 def _is_wanted(member: tarfile.TarInfo) -> bool:
     name = member.name.removeprefix("./")
-    if name.startswith(_NEVER_READ) or (
+    if (name.startswith(_NEVER_READ) and not name.startswith(_HEADERS)) or (
         name.startswith("usr/share/doc/") and not name.endswith("/copyright")
     ):
         return False

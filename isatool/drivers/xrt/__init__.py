@@ -1,0 +1,1 @@
+"""As much of Xilinx's runtime for FPGA cards as the probes need."""

@@ -1,0 +1,31 @@
+"""A worker's job: one command of each kind, with no wait for any."""
+
+from isatool.drivers.level_zero.commands import CommandList
+from isatool.drivers.level_zero.devices import ze_devices
+from isatool.drivers.level_zero.loader import call
+from isatool.runtime.probing.level_zero import open_prober
+from isatool.runtime.probing.protocol import Copy, Fill, Launch, Rows
+
+SIZE = 1 << 20
+
+
+def submit_every_command(kernel, spirv):
+    (device,), prober = ze_devices(), open_prober(0, {kernel: spirv})
+    kinds = ("device", "uncached", "pinned", "write-combined", "shared", "image", "image")
+    cached, uncached, pinned, combined, shared, image, other = (prober.allocate(kind, SIZE) for kind in kinds)
+    commands = [
+        Copy(uncached, combined, SIZE),
+        Copy(pinned, cached, SIZE, rows=Rows(4096, 4096)),
+        Copy(image, pinned, SIZE),
+        Copy(other, image, SIZE),
+        Copy(pinned, other, SIZE),
+        Fill(cached, SIZE, 1),
+        Launch(kernel, 16, (cached, uncached, shared), (1, 2)),
+    ]
+    appends, into = (
+        [prober._append(command) for command in commands],
+        CommandList(device, for_transfers=False),
+    )
+    for name, arguments in appends:
+        call(f"zeCommandListAppend{name}", into._list, *arguments, None, 0, None)
+    return device.describe(), device.nanoseconds_per_tick, {name for name, _ in appends}
