@@ -69,7 +69,7 @@ def disagreements(cubin: Path) -> tuple[int, list[int], list[Instruction]]:
     return len(marked), [line for line, _, _ in marked if line not in read], wrong
 
 
-def _built(folder: Path) -> Iterator[Path]:
+def built_cubins(folder: Path) -> Iterator[Path]:
     source = Path(__file__).with_name("sass_variety.cu")
     for architecture in ARCHITECTURES:
         cubin = folder / f"{architecture}.cubin"
@@ -79,7 +79,7 @@ def _built(folder: Path) -> Iterator[Path]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for file in [*map(Path, sys.argv[1:])] or _built(Path(scratch)):
+        for file in [*map(Path, sys.argv[1:])] or built_cubins(Path(scratch)):
             count, unparsed, differing = disagreements(file)
             opcodes = dict(Counter(each.opcode for each in differing))
             print(file.stem, count, "instructions,", len(unparsed), "unparsed, differing:", opcodes or 0)

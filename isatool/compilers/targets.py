@@ -129,7 +129,7 @@ AMD_TARGETS = {
         AmdTarget("rembrandt", "gfx1035", _AMD_ALL),
         AmdTarget("navi31", "gfx1100", _AMD_GFX11),
         AmdTarget("navi33", "gfx1102", _AMD_GFX11),
-        AmdTarget("phoenix", "gfx1103", _AMD_GFX11),
+        AmdTarget("phoenix", "gfx1103", _AMD_NEW),
         AmdTarget("strix1", "gfx1150", _AMD_NEW),
         AmdTarget("navi48", "gfx1201", _AMD_NEW),
     )

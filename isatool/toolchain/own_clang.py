@@ -1,5 +1,6 @@
 """clang from the machine's PATH, or from the user's build. It finds ROCm's device libraries by itself."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -49,5 +50,7 @@ def _toolchain(name: str, program: Path) -> Toolchain:
     libraries = [
         each for start in ("LLVM", "clang") for each in program.parent.glob(f"../lib/lib{start}*.so*")
     ]
+    if folder := os.environ.get("HIP_DEVICE_LIB_PATH"):
+        libraries += Path(folder).glob("*.bc")
     parts = [program, *sorted(filter(Path.is_file, libraries))]
     return Toolchain(name, "clang", version[1], Environment(), program, own_build.fingerprint(parts))

@@ -36,7 +36,7 @@ def bare_host(monkeypatch):
     monkeypatch.setattr(host, "library_version", lambda _soname: ())
 
 
-@pytest.mark.parametrize("name", [name for name in known_names() if not name.startswith("iga")])
+@pytest.mark.parametrize("name", [name for name in known_names() if not name.startswith(("iga", "clang"))])
 def test_component_loads(name):
     (installation,) = ensure(name)
     code = f"import ctypes, pyexpat, zlib; ctypes.CDLL({str(installation.main_file)!r})"

@@ -23,7 +23,6 @@ _REPEAT = re.compile(r"\(then repeated (\d{1,2}) times\)")
 _SOURCE_LINE = re.compile(r"\.loc \d+ (\d{1,9})\b")
 # objdump gives a branch a distance, and each line its address.
 _ADDRESS = re.compile(r" // ([\dA-F]{12}):")
-_MOST_SHOWN = 1 << 16
 _SIGNS = {
     "gfx1201": re.compile("s_wait_"),
     "gfx1100": re.compile(r"s_delay_alu|v_dual_|_load_b\d"),
@@ -34,7 +33,7 @@ _SIGNS = {
 def read_program(section: Section, hints: Hints) -> Program:
     notes = "\n".join(text for _, text in section.notes)
     around = "\n".join([*section.preamble, notes])
-    code = "\n".join(text for *_, text in section.statements[:_MOST_SHOWN])
+    code = "\n".join(text for *_, text in section.statements)
     figures = {name: int(value) for name, value in _FIGURE.findall(notes)}
     stated = _PROCESSOR.findall(around)
     named = stated[-1] if stated else hints.generation if hints.generation in MACHINES else None
@@ -53,7 +52,7 @@ def read_program(section: Section, hints: Hints) -> Program:
 
     name = _NAME.search(notes)
     registers = figures.get("VGPRs", figures.get("TotalNumVgprs", figures.get("NumVgprs")))
-    scratch = figures.get("ScratchSize", figures.get("Scratch size"))
+    spills = figures.get("Spilled VGPRs", 0 if figures.get("ScratchSize") == 0 else None)
     program = Program(
         name=name[1] if name else hints.name,
         dialect=section.dialect.name,
@@ -67,7 +66,8 @@ def read_program(section: Section, hints: Hints) -> Program:
         or len(instructions) < figures.get("Instructions", 0),
         reported=Reported(
             instructions=figures.get("Instructions"),
-            spills=figures.get("Spilled VGPRs", 0 if scratch == 0 else None),
+            spills=spills,
+            fills=0 if spills == 0 else None,
             registers=registers,
         ),
         unparsed_lines=body.unparsed_lines,

@@ -150,7 +150,7 @@ def _count_results(form: Form, words: list[str]) -> int:
         raise Garbled(words)
     if form.results == "all but last":
         return len(words) - 1
-    if form.results == "first":
+    if form.results == "first" or (len(words) > 1 and words[0][:1] == words[1][:1] == "R"):
         return 1
     count = 0
     while count < min(len(words), 2) and is_predicate(words[count]):

@@ -30,7 +30,7 @@ VOCABULARY = Vocabulary(
         ("option", r"\?stall=\d+|\.reuse"),
         ("predicate", r"@?!?U?P[0-6TR]\b"),
         ("register", r"[-~]?\|?U?R(?:\d{1,3}|Z)\b\|?|SR(?:Z|_[\w.]+)|B\d\d?\b"),
-        ("descriptor", r"(?:g?desc|cx?)(?=\[)"),
+        ("text", r"(?:g?desc|cx?)(?=\[)"),
         ("label", r"`\([^)\n]*\)|[.$_a-z][\w.$]*:"),
         ("text", r"\.\w+|[123]D\b"),
         ("immediate", r"[-+]?(?:0x[\da-f]+|\d[\d.]*(?:e[-+]\d+)?|INF|[QS]NAN)"),
