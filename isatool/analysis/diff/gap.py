@@ -15,7 +15,7 @@ from isatool.analysis.wording import between, plural
 from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import Gap
-from isatool.results.finding import SideName
+from isatool.results.finding import Range, SideName
 
 MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
@@ -120,12 +120,17 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
         work_unit=costs.work.unit,
         left_work=costs.work.left,
         right_work=costs.work.right,
-        left_cycles_per_unit=spread(costs.ends[0]),
-        right_cycles_per_unit=spread(costs.ends[1]),
+        left_cycles_per_unit=_four_digits(costs.ends[0]),
+        right_cycles_per_unit=_four_digits(costs.ends[1]),
         left_lines=line_span(left, stretches[0].nest.region),
         right_lines=line_span(right, stretches[1].nest.region),
         evidence=evidence,
     )
+
+
+def _four_digits(ends: Ends) -> Range:
+    """A unit of work can take a small fraction of a cycle, which fixed decimals would cut short."""
+    return float(f"{min(ends):.4g}"), float(f"{max(ends):.4g}")
 
 
 def line_span(analysis: Analysis, region: Region) -> tuple[int, int]:

@@ -43,12 +43,12 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         return None
     # A load that is used at once belongs with them, even if a slower one happens to cover its wait.
     exposed = [load for load in loads if load.index in stalling or load.waited_on_at_once]
+    if not (what_ifs.hiding_loads or _unrolling_would_help(facts, cost, exposed)):
+        return None
     without = cycles_without_waiting(facts, cost, exposed)
     if without and what_ifs.hiding_loads:
         # No compiler can make a load instant: it wins no more than the best order does.
         without = tuple(map(max, without, what_ifs.hiding_loads))
-    elif not _unrolling_would_help(facts, cost, exposed):
-        return None
     if is_negligible(facts, without, _WORTHWHILE):
         return None
     waited = [sum(stalls[load.index][end] for load in exposed if load.index in stalls) for end in LEVELS]

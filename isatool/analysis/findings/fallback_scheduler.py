@@ -39,6 +39,6 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         evidence=evidence,
         message=message,
         advice="Register pressure decides the mode. Require a narrower SIMD width, or give each work-item "
-        "a smaller tile; `isatool sweep` finds the settings that leave this mode.",
+        "a smaller tile; isatool sweep finds the settings that leave this mode.",
         cycles_without=what_ifs.rescheduled.cycles_per_lane if what_ifs else None,
     )
