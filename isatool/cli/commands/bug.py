@@ -17,7 +17,7 @@ class Side(StrEnum):
 
 @app.command()
 def bug(
-    run: Annotated[Path, typer.Argument(help="A folder that `compare` saved.")],
+    run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved.")],
     side: Annotated[
         Side | None, typer.Option(help="Address this side's compiler, and not the one that the run blames.")
     ] = None,
@@ -26,7 +26,7 @@ def bug(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Write a compiler bug's text, and an archive that reproduces it. Nothing is sent."""
+    """Write a compiler or driver bug's text, and an archive that reproduces it. Nothing is sent."""
     from isatool.workflows.bug.run import bug as write_bug
 
     result = write_bug(run, side=side.value if side else None, out=out)

@@ -22,8 +22,9 @@ class Line(NamedTuple):
     is_cut: bool
     """It is the last, and has no line end: a number in it may have lost digits."""
 
-    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        for reading in self.readings:
+    def match(self, pattern: re.Pattern[str], *, numeric: bool = False) -> re.Match[str] | None:
+        """A `numeric` row loses as little as it can, since its first digits look like a line number."""
+        for reading in reversed(self.readings) if numeric else self.readings:
             if found := pattern.fullmatch(reading):
                 return found
         return None

@@ -37,7 +37,7 @@ def outcome_of(text: str) -> Outcome:
     elif value < 0:
         reason = "It is negative: the timestamps were out of order, or wrapped around."
     elif value > _MOST:
-        reason = "It is infinite: the timer saw no time pass."
+        reason = "It is infinite, or nearly: the timer saw no time pass, or wrapped around."
     elif value < _LEAST:
         reason = "It is zero: nothing was timed, or it is below the last digit printed."
     else:

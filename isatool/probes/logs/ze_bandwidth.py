@@ -67,7 +67,7 @@ def _csv_rows(
     block: list[tuple[Line, re.Match[str]]] = []
     is_ruled = False
     for line in map(log.lines.__getitem__, range(start, len(log.lines))):
-        if (row := line.match(pattern)) and number_of(row["rate"]) is not None:
+        if (row := line.match(pattern, numeric=True)) and number_of(row["rate"]) is not None:
             block.append((line, row))
         elif line.match(_RULE):
             is_ruled = True

@@ -100,7 +100,7 @@ def _system(view: ProbeView) -> str:
 def _steps(view: ProbeView, device: ProbedDevice, lead: ProbeFinding, archive: str) -> list[str]:
     attached = f"The attached `{archive}.zip` has every figure in `run.json`, and plots in `report.html`."
     if view.run.log:
-        return [as_text(f"Run the benchmark on {device.label}, and look at the tests below."), attached]
+        return [as_text(f"Run the tests that the findings cite, on {device.label}."), attached]
     probes = dict.fromkeys(each.probe for each in view.evidence(lead))
     options = ["--device", device.name or device.label, *(["--api", device.api] if device.api else [])]
     thorough = ["--thorough"] * ("--thorough" in view.run.command)

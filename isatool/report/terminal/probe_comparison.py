@@ -12,8 +12,14 @@ from isatool.report.plain import printable
 from isatool.report.terminal.probe import paint_finding
 from isatool.report.view.probe import unit_of
 from isatool.report.view.wording import counted, number
-from isatool.results.probe import Measurement, ProbeRun
-from isatool.results.probe_comparison import Change, ChangedFinding, DevicePair, ProbeComparison
+from isatool.results.probe import ProbeRun
+from isatool.results.probe_comparison import (
+    Change,
+    ChangedFinding,
+    DevicePair,
+    MeasurementPair,
+    ProbeComparison,
+)
 
 _STYLES: dict[Change, str] = {
     "broken": "red", "worse": "red", "better": "green", "mended": "green", "changed": "yellow",
@@ -61,20 +67,8 @@ def _devices(comparison: ProbeComparison, pair: DevicePair, full: bool) -> Itera
         key=lambda test: (rank(test.change), -max(test.ratio, 1 / test.ratio) if test.ratio else 0),
     )
     shown = pair.tests if full else changed[:_MOST_ROWS]
-    table = Table(box=None, pad_edge=False)
-    for heading in ("Test", "Left", "Right", "Unit", "Ratio", ""):
-        table.add_column(
-            heading, justify="right" if heading in ("Left", "Right", "Ratio") else "left", overflow="fold"
-        )
-    for test in shown:
-        left, right = comparison.left.measurements[test.left], comparison.right.measurements[test.right]
-        cells = (test.test, _value(left), _value(right), unit_of(right if left.value is None else left))
-        ratio = "" if test.ratio is None else f"{number(test.ratio)}x"
-        table.add_row(
-            *(Text(printable(cell)) for cell in cells), ratio, Text(test.change, _STYLES[test.change])
-        )
     if shown:
-        yield table
+        yield _table(comparison, shown)
     counts = {
         "more with --full": len(pair.tests) - len(shown),
         "only on the left": len(pair.only_left),
@@ -89,9 +83,25 @@ def _described(run: ProbeRun, label: str) -> str:
     return f"{label}, driver {driver}" if driver else label
 
 
-def _value(measurement: Measurement) -> str:
-    text = measurement.status if measurement.value is None else number(measurement.value)
-    return f"{text} (line {measurement.line})" if measurement.line else text
+def _table(comparison: ProbeComparison, tests: list[MeasurementPair]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("Test", overflow="fold")
+    for heading in ("Left", "Right", "Ratio"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column(no_wrap=True)
+    for test in tests:
+        left, right = comparison.left.measurements[test.left], comparison.right.measurements[test.right]
+        lines = " and ".join(
+            f"{side} line {each.line}" for side, each in (("left", left), ("right", right)) if each.line
+        )
+        details = ", ".join(filter(None, [*dict.fromkeys(map(unit_of, (left, right))), lines]))
+        table.add_row(
+            Text.assemble(printable(test.test), (printable(f"\n  {details}"), "dim")),
+            *(each.status if each.value is None else number(each.value) for each in (left, right)),
+            "" if test.ratio is None else f"{number(test.ratio)}x",
+            Text(test.change, _STYLES[test.change]),
+        )
+    return table
 
 
 def _finding(change: ChangedFinding) -> RenderableType:

@@ -6,8 +6,10 @@ from isatool.report.issue.paint import paint_issue
 from isatool.results.archive import require_within_limits, unpacked, write_archive
 from isatool.results.bug import Bug
 from isatool.results.finding import SideName
-from isatool.results.run_folder import check_destination, load_run, new_run_folder
+from isatool.results.probe import ProbeRun
+from isatool.results.run_folder import check_destination, load_any_run, new_run_folder
 from isatool.workflows.bug.comparison import bundle_comparison
+from isatool.workflows.bug.probe import bundle_probe
 
 ISSUE_FILE = "issue.md"
 # GitHub's limit for an attachment that is not an image or a video.
@@ -21,11 +23,13 @@ def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None
     """
     given = Path(run)
     with unpacked(given) as saved:
-        loaded = load_run(saved)
+        loaded = load_any_run(saved)
         in_the_run = Path(loaded.folder or given) if saved == given else None
         destination = in_the_run if out is None else Path(out)
         check_destination(destination)
-        bundle = bundle_comparison(loaded, side)
+        bundle = (
+            bundle_probe(loaded, side) if isinstance(loaded, ProbeRun) else bundle_comparison(loaded, side)
+        )
     issue, text = bundle.issue, paint_issue(bundle.issue)
     files = bundle.files | {ISSUE_FILE: text.encode()}
     require_within_limits(given, [len(content) for content in files.values()])

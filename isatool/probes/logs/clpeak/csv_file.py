@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from isatool.probes.logs.clpeak.meanings import UNITS
-from isatool.probes.logs.clpeak.records import Record, events_of
+from isatool.probes.logs.clpeak.records import Found, Record, events_of
 from isatool.probes.logs.model import Event, Line, Log, Unread
 
 # Of format 2, for rows that come without their header. Later columns were added at the end.
@@ -14,36 +14,31 @@ _COLUMNS = [
     "status", "value", "reason", "display",
 ]  # fmt: skip
 _NEEDED = {"device", "test", "metric", "unit", "value"}
-_UNIT_CELL = re.compile(rf"""([,;\t|]) *"? *(?:unit|{"|".join(UNITS)}) *"? *(?:[,;\t|]|$)""", re.IGNORECASE)
+_UNIT_CELL = re.compile(rf'([,;\t|])[ "]*+(?:unit|{"|".join(UNITS)})[ "]*+(?:[,;\t|]|$)', re.IGNORECASE)
+_FOUR_PLACES = re.compile(r".*[.,]\d{4}")
 
 
 def read_csv(log: Log) -> Iterator[Event]:
-    misfits: list[Event] = []
-    yield from events_of(_records(log, misfits))
-    yield from misfits
+    return events_of(_records(log))
 
 
-def _records(log: Log, misfits: list[Event]) -> Iterator[tuple[int, Record]]:
+def _records(log: Log) -> Iterator[Found]:
     header: list[str] = []
     for line in log.lines:
-        if not (cells := _cells(line)):
-            continue
+        cells = _cells(line)
         # A log prefix ends up in the first cell.
         names = [cell.lower().rpartition(" ")[2] for cell in cells]
-        if set(names) >= _NEEDED:
+        if _NEEDED.issubset(names):
             header = names
             continue
-        columns = header or _COLUMNS
-        row = dict(zip(columns, cells, strict=False))
-        if row.get("unit", "").lower() not in UNITS or not row.keys() >= _NEEDED:
-            continue
-        # The value is whole if a cell follows it, or the line ends.
-        is_cut = line.is_cut and columns[len(row) - 1] == "value" and len(row) == len(cells)
-        if (is_cut and not re.search(r"[.,]\d{4}$", row["value"])) or any(
-            cells[len(header) :] if header else ()
-        ):
-            misfits.append(Unread(line.number, "they are cut off, or have more cells than their header"))
-        else:
+        row = dict(zip(header or _COLUMNS, cells, strict=False))
+        is_a_row = row.get("unit", "").lower() in UNITS and _NEEDED.issubset(row)
+        ends_in_its_value = is_a_row and line.is_cut and list(row)[-1] == "value"
+        if ends_in_its_value and not _FOUR_PLACES.fullmatch(row["value"]):
+            yield Unread(line.number, "they are cut off")
+        elif header and cells and (not is_a_row or any(cells[len(header) :])):
+            yield Unread(line.number, "their cells do not fit the header of clpeak's CSV")
+        elif is_a_row:
             yield line.number, Record(**{key: row[key] for key in Record.__struct_fields__ if key in row})
 
 

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
 
-from isatool.probes.logs.clpeak.records import Record, events_of
-from isatool.probes.logs.model import Event, Log
+from isatool.probes.logs.clpeak.records import Found, Record, events_of
+from isatool.probes.logs.model import Event, Log, Unread
 
 _FLAT_OBJECT = re.compile(r'\{(?:[^{}"\\]++|"(?:[^"\\\n]++|\\.)*+")*+\}')
 # clpeak writes `inf` and `nan` bare, and up to 2.1.2 its window wrote the locale's decimal comma.
@@ -18,12 +17,12 @@ def read_json(log: Log) -> Iterator[Event]:
     return events_of(_records(log))
 
 
-def _records(log: Log) -> Iterator[tuple[int, Record]]:
+def _records(log: Log) -> Iterator[Found]:
     for line, found in log.matches(_FLAT_OBJECT):
-        if '"metric"' in found[0]:
+        if all(key in found[0] for key in ('"device"', '"test"', '"metric"')):
             value = _BARE_VALUE.search(found[0])
             line += found[0].count("\n", 0, value.start() if value else 0)
-            with suppress(msgspec.DecodeError, RecursionError):
-                record = msgspec.json.decode(_BARE_VALUE.sub(r'\1"\2"', found[0]), type=Record)
-                if record.device:
-                    yield line, record
+            try:
+                yield line, msgspec.json.decode(_BARE_VALUE.sub(r'\1"\2"', found[0]), type=Record)
+            except (msgspec.DecodeError, RecursionError):
+                yield Unread(line, "they are damaged records of clpeak's JSON")

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from isatool.probes.logs.clpeak.meanings import LATENCY, TOOL, identify, known_title
 from isatool.probes.logs.clpeak.outcomes import valued, without_value
-from isatool.probes.logs.model import Banner, Entry, Event
+from isatool.probes.logs.model import Banner, Entry, Event, Unread
 
 
 class Record(Struct, kw_only=True):
@@ -25,10 +25,17 @@ class Record(Struct, kw_only=True):
     driver: str = ""
 
 
-def events_of(records: Iterable[tuple[int, Record]]) -> Iterator[Event]:
-    """Takes each record with its line."""
+Found = tuple[int, Record] | Unread
+"""A record with its line, or a row that is none."""
+
+
+def events_of(records: Iterable[Found]) -> Iterator[Event]:
     device, seen = None, set[tuple[str, str]]()
-    for line, record in records:
+    for found in records:
+        if isinstance(found, Unread):
+            yield found
+            continue
+        line, record = found
         own = (record.backend, record.platform, record.device, record.driver)
         # Two GPUs of one model differ only in that the rows start again.
         if own != device or (record.test, record.metric) in seen:

@@ -21,7 +21,9 @@ from isatool.probes.logs.values import CUT_OFF, NUMBER
 
 _HEADING = re.compile(rf"`?(?P<title>\w.{{0,100}}) \((?P<unit>{'|'.join(UNITS)})\)", re.I)
 _ROW = re.compile(r"`?(?P<metric>\w[^:]{0,60}?)(?P<space> ?): ?(?P<rest>.*?) ?`*")
-_VALUE = re.compile(rf"(?P<number>{NUMBER})(?P<us> us)?(?: ?\(was [^)]*\)?)?", re.I)
+# After it may come --compare's `(was 1.00, +5%)`, or a poster's `<-- slow`. A unit would make it ze_peak's.
+_VALUE = re.compile(rf"\**(?P<number>{NUMBER})\**(?P<us> us)?(?: (?!\(us?\b)[^\w\s].*)?", re.I)
+_WITH_WORDS = re.compile(rf"{NUMBER} (?!G|\(u).*", re.I)
 _TWO_PLACES = re.compile(r".*[.,]\d\d")
 _STATUS = re.compile(rf"\[({'|'.join(STATUSES)})\] ?(.*)", re.I)
 _FAILED_CALL = re.compile(r"cl\w+ ?\(-\d+\).*|Out of (?:resources|memory).*", re.I)
@@ -77,7 +79,9 @@ def _ends_a_section(line: Line) -> bool:
 def _read_row(line: Line, row: re.Match[str], section: _Section | None) -> Event | None:
     metric, value = row["metric"], _VALUE.fullmatch(row["rest"])
     # Prose has colons too. A row that is not known by its name must look just as clpeak prints it.
-    is_typical = row["space"] and (_STATUS.match(row["rest"]) or (value and _TWO_PLACES.match(value[0])))
+    is_typical = row["space"] and (
+        _STATUS.match(row["rest"]) or (value and _TWO_PLACES.fullmatch(value["number"]))
+    )
     if known_title(metric) == LATENCY:
         test = identify(LATENCY, "dispatch", "us")
         if value and not value["us"]:
@@ -90,6 +94,8 @@ def _read_row(line: Line, row: re.Match[str], section: _Section | None) -> Event
         return Unread(line.number, "no heading above them says which of clpeak's tests they belong to")
     else:
         return None
+    if not value and _WITH_WORDS.fullmatch(row["rest"]):
+        return Unread(line.number, "their value is followed by words that clpeak does not print")
     outcome = _outcome(test, row["rest"], value, line.is_cut) if row["space"] or row["rest"] else None
     return outcome and Entry(line.number, TOOL, test, outcome)
 

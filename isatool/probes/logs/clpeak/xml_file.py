@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from isatool.probes.logs.clpeak.meanings import UNITS
-from isatool.probes.logs.clpeak.records import Record, events_of
+from isatool.probes.logs.clpeak.records import Found, Record, events_of
 from isatool.probes.logs.model import Event, Log, Unread
 
 _TAG = re.compile(r"<(?P<end>/?)(?P<name>\w++)(?P<attributes>[^<>]*+)>(?=(?P<text>[^<]*+)(?P<closed></)?)")
@@ -13,12 +13,10 @@ _ATTRIBUTE = re.compile(r"""(?<!\w)(\w++)=(?:"([^"]*+)"|'([^']*+)')""")
 
 
 def read_xml(log: Log) -> Iterator[Event]:
-    orphans: list[Event] = []
-    yield from events_of(_records(log, orphans))
-    yield from orphans
+    return events_of(_records(log))
 
 
-def _records(log: Log, orphans: list[Event]) -> Iterator[tuple[int, Record]]:
+def _records(log: Log) -> Iterator[Found]:
     """2.x has <run>, <test> and <metric>. 1.x has <platform>, <device>, and a tag for each test and row."""
     device: dict[str, str] = {}
     test: dict[str, str] = {}
@@ -48,4 +46,4 @@ def _records(log: Log, orphans: list[Event]) -> Iterator[tuple[int, Record]]:
             outcome = {"value": value, "status": given.get("status", ""), "reason": given.get("reason", "")}
             yield line, Record(metric=given.get("name", name), **outcome, **test, **device)
         elif name == "metric" and value:
-            orphans.append(Unread(line, "no <test> above them says which of clpeak's tests they belong to"))
+            yield Unread(line, "no <test> above them says which of clpeak's tests they belong to")

@@ -19,6 +19,8 @@ _NAMED = re.compile(
 # Rows with a label, after a test's first, leave its name out.
 _UNNAMED = re.compile(rf"(?P<rest>(?:{NUMBER} ){{2}}\S+ (?:{NUMBER} ){{2}}\[[CG]PU\].*)", re.I)
 _TAIL = re.compile(r"\[(?P<clock>[CG]PU)\] ?(?P<label>[^\[]*?) ?\[(?P<unit>[^\]]{1,12})\].*", re.I)
+_CLOCK = re.compile(r'\d[\s,;|"]{1,20}\[[CG]PU\]')
+_MISFIT = "they are not compute-benchmarks' name, mean, median, deviation, least, most, clock and unit"
 _APIS = {"ocl": "opencl", "l0": "level-zero"}
 _UNITS = {"gb/s": "GB/s", "gflops": "GFLOP/s", "us": "us", "ns": "ns", "clk": "clk"}
 _WORDS: dict[str, Status] = {
@@ -42,27 +44,27 @@ def read_table(log: Log) -> Iterator[Event]:
     has_banner = has_rows = False
     in_this_table = Counter[tuple[str, str | None]]()
     for line in log.lines:
-        if names_a_device(line):
-            has_banner, has_rows = True, False
-        elif line.match(_HEADER):
+        if not (row := line.match(_NAMED) or line.match(_UNNAMED, numeric=True)):
+            named = None
+            if names_a_device(line):
+                has_banner, has_rows = True, False
             # A full run prints its device and one header. A second header is from some other run.
-            if has_banner and has_rows:
+            elif line.match(_HEADER) and has_banner and has_rows:
                 has_banner = False
                 yield Banner(line.number)
-        elif row := line.match(_NAMED) or line.match(_UNNAMED):
-            if line.number != previous_line + 1:
-                named = None
-                in_this_table.clear()
-            named, previous_line = row if row.re is _NAMED else named, line.number
-            cells = _cells(row["rest"])
-            result = _result(cells)
-            if named and (result or (line.is_cut and "api=" in named["arguments"])):
-                has_rows = True
-                yield _entry(line, named, result or _Result(CUT_OFF), in_this_table)
-            elif cells and number_of(cells[0]) is not None:
-                yield Unread(
-                    line.number, "they lack a name, a unit or one of compute-benchmarks' five figures"
-                )
+            elif _CLOCK.search(line.raw):
+                yield Unread(line.number, _MISFIT)
+            continue
+        if line.number != previous_line + 1:
+            in_this_table.clear()
+        named, previous_line = row if row.re is _NAMED else named, line.number
+        cells = _cells(row["rest"])
+        result = _result(cells)
+        if named and (result or (line.is_cut and "api=" in named["arguments"])):
+            has_rows = True
+            yield _entry(line, named, result or _Result(CUT_OFF), in_this_table)
+        elif _CLOCK.search(line.raw) or (cells and number_of(cells[0]) is not None):
+            yield Unread(line.number, _MISFIT)
 
 
 def _entry(line: Line, named: re.Match[str], result: _Result, seen: Counter[tuple[str, str | None]]) -> Entry:

@@ -1,0 +1,68 @@
+import pytest
+
+from isatool.probes.logs.read import read_log
+from tests.probes.logs.printed import BANNER, FORMATS, HEADER, clpeak, row
+
+COPY = row("CopyBuffer(api=ocl size=256MB contents=Zeros compressedSource=0 compressedDestination=0)", 150)
+
+
+def found(text):
+    return [(each.id, each.lines) for each in read_log(text, "log").findings]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_healthy_log_has_no_finding(name):
+    assert found(FORMATS[name]) == []
+
+
+def test_of_two_runs_only_the_slow_one_is_flagged():
+    run = read_log(f"Before:\n{clpeak(read=2)}After:\n{clpeak()}", "log")
+    assert [(each.id, each.device, each.lines) for each in run.findings] == [
+        ("slow-readback", run.devices[0].label, [15, 16])
+    ]
+    assert len({each.label for each in run.devices}) == 2
+
+
+@pytest.mark.parametrize(("mapping", "ids"), [(500_000, []), (29, ["slow-readback"])])
+def test_a_read_at_the_rate_of_memcpy_is_healthy_only_without_a_link(mapping, ids):
+    more = f"  enqueueMapBuffer(for read) : {mapping:.2f}\n  memcpy from mapped ptr : 10.10\n"
+    assert [name for name, _ in found(clpeak(write=30, read=10, more=more))] == ids
+
+
+def test_a_cpu_is_not_judged_on_speed():
+    assert found(clpeak(read=2, name="pthread-Acme 8-Core Processor")) == []
+
+
+def test_a_copy_at_half_the_streams_figure_is_called_healthy():
+    run = read_log(COPY + row("StreamMemory(api=ocl type=Triad size=256MB)", 296), "log")
+    assert (run.findings, [each.id for each in run.observations]) == ([], ["healthy-copy"])
+
+
+@pytest.mark.parametrize(("size", "expected"), [("256:1024:1024", [("slow-copy", [1, 2])]), ("256:16:1", [])])
+def test_slow_rectangles_unless_they_are_too_small_to_tell(size, expected):
+    assert found(COPY + row(f"CopyBufferRect(api=ocl region={size})", 50, "[CPU] [GB/s]")) == expected
+
+
+def test_zeros_that_compression_flatters():
+    flattered = COPY.replace("Source=0", "Source=1").replace("150.", "480.")
+    assert found(COPY + flattered) == [("implausible-result", [1, 2])]
+
+
+def test_rows_that_are_not_results_are_flagged():
+    text = "".join(row(f"UsmFill(api=l0 size={n}MB)", value) for n, value in enumerate(["inf", 0, -1, 5], 1))
+    assert found(text + "UsmFill(api=l0 size=9MB)  ERROR\n") == [
+        ("implausible-result", [1, 2, 3]),
+        ("implausible-result", [5]),
+    ]
+
+
+@pytest.mark.parametrize(("between", "ids"), [("", ["slow-readback"]), (f"On my machine:\n{HEADER}", [])])
+def test_another_persons_excerpt_is_not_compared_with_the_table_before_it(between, ids):
+    write, read = (row(f"UsmCopy(api=l0 {ends} size=512MB)", rate) for ends, rate in (
+        ("src=Host dst=Device", 24), ("src=Device dst=Host", 3),
+    ))  # fmt: skip
+    assert [name for name, _ in found(BANNER + HEADER + write + between + read)] == ids
+
+
+def test_two_gpus_of_one_model_in_a_file():
+    assert len(read_log(FORMATS["csv"] + FORMATS["csv"].partition("\n")[2], "log").devices) == 2
