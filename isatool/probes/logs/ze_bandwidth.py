@@ -55,6 +55,8 @@ def read_ze_bandwidth(log: Log) -> Iterator[Event]:
             if not row["total"] or len(devices) != 1:
                 part = f"device {row['device']}" if row["device"] else _ALL if row["total"] else None
                 yield _event(line, row, _HEADINGS[row["way"].lower()] if row["way"] else way, group, part)
+            # Each block has its own heading, and the next may be lost from a paste.
+            way = None if row["total"] else way
         elif header := line.match(_CSV_HEADER):
             for csv_line, csv_row, part in _csv_rows(log, index + 1, _CSV_ROW[header[1]]):
                 yield _event(csv_line, csv_row, way, group, part)

@@ -110,7 +110,7 @@ def test_a_map_that_moves_nothing_has_no_rate_and_is_no_fault(value, status):
     assert (run.measurements[5].status, run.findings) == (status, [])
 
 
-@pytest.mark.parametrize("gap", ["...\n", "```\n", "  float : 1.00\n"])
+@pytest.mark.parametrize("gap", ["...\n", "```\n", "  float : 1.00\n", "  half : 1.00\n", "Rays (GRAYS)\n"])
 def test_rows_that_lost_their_heading_are_left_out_and_counted(gap):
     run = read_log(f"Global memory bandwidth (GBPS)\n  float : 300.00\n{gap}  float2 : 5000.00\n", "log")
     assert [each.value for each in run.measurements] == [300]
@@ -187,6 +187,11 @@ def test_ze_bandwidth_old_new_and_csv(text):
     assert only.setup == Setup(
         operation="copy", direction="to-host", memory="pinned", size=1024, clock="host"
     )
+
+
+def test_ze_bandwidth_does_not_carry_a_direction_into_the_next_block():
+    run = read_log(printed.ze_bandwidth("Host->Device", 20) + printed.ze_bandwidth("", 5), "log")
+    assert ([each.value for each in run.measurements], len(run.notes)) == ([20], 1)
 
 
 @pytest.mark.parametrize(("group", "findings"), [(1, ["slow-readback"]), (0, [])])

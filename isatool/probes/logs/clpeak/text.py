@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from isatool.isa.paste import ELISION, FENCE
 from isatool.probes.logs.banners import names_a_device
 from isatool.probes.logs.clpeak.meanings import (
+    GLOBAL,
     LATENCY,
     TOOL,
     UNITS,
@@ -20,6 +21,7 @@ from isatool.probes.logs.model import Entry, Event, Line, Log, Outcome, Test, Un
 from isatool.probes.logs.values import CUT_OFF, NUMBER
 
 _HEADING = re.compile(rf"`?(?P<title>\w.{{0,100}}) \((?P<unit>{'|'.join(UNITS)})\)", re.I)
+_HEADING_IN_A_NEW_UNIT = re.compile(r"[^:]+ \([A-Z/]+\)")
 _ROW = re.compile(r"`?(?P<metric>\w[^:]{0,60}?)(?P<space> ?): ?(?P<rest>.*?) ?`*")
 # After it may come --compare's `(was 1.00, +5%)`, or a poster's `<-- slow`. A unit would make it ze_peak's.
 _VALUE = re.compile(rf"\**(?P<number>{NUMBER})\**(?P<us> us)?(?: (?!\(us?\b)[^\w\s].*)?", re.I)
@@ -58,8 +60,7 @@ def read_text(log: Log) -> Iterator[Event]:
         elif _ends_a_section(line):
             section = None
         elif row := line.match(_ROW):
-            # The same row twice means that a heading between them was lost.
-            if section and row["metric"] in section.metrics:
+            if section and _lost_its_heading(row["metric"], section):
                 section = None
             # Only --describe and --verbose put other text among the rows, and those rows are indented.
             is_inside = section and (
@@ -73,7 +74,15 @@ def read_text(log: Log) -> Iterator[Event]:
 
 
 def _ends_a_section(line: Line) -> bool:
-    return names_a_device(line) or any(FENCE.match(each) or ELISION.match(each) for each in line.readings)
+    is_a_break = any(FENCE.match(each) or ELISION.match(each) for each in line.readings)
+    return is_a_break or names_a_device(line) or line.match(_HEADING_IN_A_NEW_UNIT) is not None
+
+
+def _lost_its_heading(metric: str, section: _Section) -> bool:
+    """No test has a row twice, and only the compute tests have types other than float."""
+    vector = VECTOR.fullmatch(metric)
+    is_arithmetic = vector is not None and vector[1].lower() != "float"
+    return metric in section.metrics or (is_arithmetic and known_title(section.title) == GLOBAL)
 
 
 def _read_row(line: Line, row: re.Match[str], section: _Section | None) -> Event | None:
