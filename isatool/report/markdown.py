@@ -9,7 +9,7 @@ from isatool.report.view.model import ORIGIN_MEANINGS, SideView, View
 from isatool.report.view.wording import line_list, where_the_time_goes
 
 _EXCERPT_ROWS = 24
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]|(?<=\d)[.)](?= |$)")
 # Trackers turn these into mentions, references, emoji and links after Markdown's own escapes are gone.
 _REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
 

@@ -128,7 +128,7 @@ def test_an_endless_kernel_gives_exit_3_and_keeps_the_listings(tmp_path, cli):
 def test_a_lost_compiler_keeps_the_other_sides_listing(tmp_path):
     write_scale(tmp_path)
     options = isatool.BuildOptions(defines={"ONLY_HERE": f"unique_{uuid.uuid4().hex}"})
-    isatool.dump(tmp_path / "scale.cl", target="tgl", toolchain="igc-1.0", options=options)
+    isatool.dump(tmp_path / "scale.cl", target="tgl", toolchain="igc-1.0", options=options, source_lines=True)
     with pytest.raises(isatool.EnvironmentFailure, match="What was gathered is in"):
         isatool.compare(
             tmp_path / "scale.toml", run=False, options=options, timeout=1e-6, out=tmp_path / "out"

@@ -30,7 +30,7 @@ def paint_stories(views: Iterable[View], console: Console, full: bool = False) -
 def _summary(view: View, full: bool, wide: bool) -> Iterator[RenderableType]:
     yield Text.assemble(_text(view.title, "bold underline"), _text(f"  {view.subtitle}".rstrip()))
     if view.statements or view.notes:
-        yield _statements(view)
+        yield _statements(view, full)
     yield ""
     yield _figures(view, every=full or len(view.sides) == 1)
     yield ""
@@ -51,11 +51,14 @@ def _grid(*ratios: int | None) -> Table:
     return grid
 
 
-def _statements(view: View) -> Table:
+def _statements(view: View, full: bool) -> Table:
     grid = _grid(None, 1)
     for rank, statement in enumerate(view.statements):
         style = f"{'bold' if rank == 0 else ''} {_TONES[statement.tone]}".strip()
-        grid.add_row(_text(statement.origin or "", "dim"), _text(statement.text, style))
+        # The rest of an estimate says again what the list of findings does.
+        brief = statement.origin == "estimated" and view.findings and not full
+        text = statement.claim if brief else statement.text
+        grid.add_row(_text(statement.origin or "", "dim"), _text(text, style))
     for note in view.notes:
         grid.add_row(_text("note", "dim"), _text(note))
     return grid

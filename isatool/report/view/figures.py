@@ -50,6 +50,7 @@ def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -
         *_row("Instructions", "counted", programs, lambda program: program.counted.instructions),
         *_row("Sends, mads", "counted", programs, lambda p: f"{p.counted.sends:,} and {p.counted.mads:,}"),
         *_row("Hot loop", "counted", loops, _mix, key=False),
+        *_row("Loads in flight", "counted", loops, lambda loop: loop.loads_in_flight, key=False),
         *_row("Live registers", "estimated", programs, _pressure),
         *(
             _gap_row(gap)
@@ -110,7 +111,7 @@ def _gap_row(gap: Gap | None) -> list[Figure]:
 
 
 def _binding(loop: HotLoop) -> str:
-    caveat = "" if loop.binding_holds else " (depends on latency)"
+    caveat = "" if loop.binding_holds else " (depends on the caches)"
     return f"{loop.binding.replace('_', ' ')}{caveat}, with {loop.threads} threads"
 
 

@@ -26,6 +26,15 @@ class Statement(NamedTuple):
     origin: Origin | None = None
     tone: Tone = "plain"
 
+    @property
+    def claim(self) -> str:
+        """The first sentence."""
+        return "".join(self.text.partition(". ")[:2]).strip()
+
+    @property
+    def detail(self) -> str:
+        return self.text.partition(". ")[2]
+
 
 class Figure(NamedTuple):
     label: str

@@ -42,19 +42,15 @@ def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]
     if timing is None or timing.ratio is None or timing.device_kind == "cpu":
         return [estimate, _agreement(execution)]
     speed = _speed(timing, execution, titles)
-    return [speed, estimate._replace(text=_beside_the_clock(run, timing)), _agreement(execution)]
-
-
-def _beside_the_clock(run: Comparison, timing: Timing) -> str:
-    """The estimate, with a warning first wherever it cannot be taken as the cause of the measured time."""
     if not timing.matches_listing:
-        return f"The listings are not those of the timed builds, and do not explain that time. {run.summary}"
-    if run.gap is None or not is_contradicted(run):
-        return run.summary
-    return (
-        f"The schedule does not explain that time: the model of the hot loops gives {span(run.gap.ratio)}x. "
-        "Something that it does not see sets the pace, such as the caches or code outside the loop."
-    )
+        apart = Statement("The listings are not those of the timed builds, and do not explain that time.")
+        return [speed, apart, estimate, _agreement(execution)]
+    if run.gap and is_contradicted(run):
+        estimate = estimate._replace(
+            text=f"The schedule does not explain that time: the model of the hot loops gives "
+            f"{span(run.gap.ratio)}x. Something that it does not see sets the pace, such as the caches."
+        )
+    return [speed, estimate, _agreement(execution)]
 
 
 def is_contradicted(run: Comparison) -> bool:
