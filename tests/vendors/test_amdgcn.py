@@ -194,6 +194,14 @@ def test_a_wider_wave_takes_more_of_the_register_file(lanes, limit, threads):
     assert (estimated.register_limit, estimated.hot_loop.threads) == (limit, threads)
 
 
+def test_scalar_arithmetic_runs_beside_vector_arithmetic():
+    def issue_bound(line):
+        loop = ["BB1:", *["v_add_f32 v1, v2, v3", line] * 20, "s_cbranch_scc1 BB1"]
+        return analyse(program_of(loop, "gfx906", 64)).result.estimated.hot_loop.bounds["issue"][0]
+
+    assert issue_bound("v_mul_f32 v4, v2, v3") == 2 * issue_bound("s_mul_i32 s0, s1, s2")
+
+
 def test_repeats_are_counted():
     assert len(instructions_of(["s_nop 0 ; bf800000", "(then repeated 3 times)"])) == 4
 

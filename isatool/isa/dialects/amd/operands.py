@@ -10,7 +10,7 @@ from isatool.isa.model import Footprint, Operand, RegisterFile
 NOTHING = Operand("", (), "")
 
 _WORD = re.compile(r"(?:[^ ,(\[]++|\([^)]*+\)|\[[^\]]*+\])++")
-_WRAPPED = re.compile(r"(-?(?:abs|neg|sext)\(|-?\|?)(.+?)[|)]*")
+_WRAPPED = re.compile(r"(-?(?:abs|neg|sext)\(|-?\|?)([^|)]++)[|)]*+")
 _NUMBER = re.compile(r"-?(?:(0x[\da-f]{1,16})|\d{1,20}(?:\.\d{1,30})?(?:e[-+]\d{1,3})?)")
 # Unused places, apertures and other constants of the wave, symbols, and fields that the assembler names.
 _OTHER = re.compile(r"off|null|src_\w+|\w+\(.*\)|\(?[\w.$]+[@-][\w@.+-]+\)?\S*|attr\d\S*|p[12]?0")

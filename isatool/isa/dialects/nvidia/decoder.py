@@ -19,6 +19,7 @@ _LINE = re.compile(
 )
 """The address, the instruction, its end, and the second word of its encoding."""
 _NO_MARKS = Sync(), ""
+_CONSTANT_PREDICATES = frozenset(("PT", "!PT", "UPT", "!UPT"))
 _JUMPS = ("BRA", "JMP", "CALL")
 _NEVER_FALL_THROUGH = ("BRA", "JMP", "BRX", "BRXU", "JMX", "JMXU", "RET", "EXIT", "KILL")
 _MADE_OF_ZEROS = {"IMAD": "IMAD.MOV", "HFMA2": "HFMA2.MOV"}
@@ -113,7 +114,7 @@ def _operation(text: str) -> _Operation:
         destination,
         tuple(sources),
         merged(reads),
-        merged(writes),
+        merged(writes) if len(results) > 1 else writes,
         message,
         # Only the predicates in the mask are set.
         predicated or name in ("R2P", "UR2UP"),
@@ -135,11 +136,10 @@ def _read_operands(form: Form, words: list[str]) -> tuple[list[Operand], list[Op
     count = _count_results(form, words)
     results = [read_operand(word, form.result_type, form.result_registers) for word in words[:count]]
     sizes, type = form.source_registers, form.source_type
-    sources = [
-        read_operand(word, type, sizes[place] if place < len(sizes) else 1)
-        for place, word in enumerate(words[count:])
-        if word not in ("PT", "!PT", "UPT", "!UPT")
-    ]
+    sources = []
+    for place, word in enumerate(words[count:]):
+        if word not in _CONSTANT_PREDICATES:
+            sources.append(read_operand(word, type, sizes[place] if place < len(sizes) else 1))
     return results, sources
 
 
