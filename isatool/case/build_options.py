@@ -1,9 +1,11 @@
 """Everything besides the source and the compiler that changes the ISA."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr
 
 from isatool.results.errors import InputError
 from isatool.results.listing import Api
@@ -23,6 +25,13 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
     robust: bool = False
     cl_options: str = ""
 
+    def __post_init__(self) -> None:
+        folders, rest = without_include_dirs(self.cl_options)
+        if folders:
+            found = tuple(Path(folder).absolute() for folder in folders)
+            force_setattr(self, "include_dirs", self.include_dirs + found)
+            force_setattr(self, "cl_options", rest)
+
     def overridden_by(self, other: "BuildOptions") -> "BuildOptions":
         return BuildOptions(
             defines=self.defines | other.defines,
@@ -33,6 +42,26 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             robust=other.robust or self.robust,
             cl_options=f"{self.cl_options} {other.cl_options}".strip(),
         )
+
+
+def without_include_dirs(cl_options: str) -> tuple[list[str], str]:
+    """The folders after `-I`, and the rest. As include folders, they are saved with a case."""
+    if "-I" not in cl_options:
+        return [], cl_options
+    words, folders, rest = iter(cl_words(cl_options)), [], []
+    for word in words:
+        if word.startswith("-I"):
+            folders.append(word[2:] or next(words, "."))
+        else:
+            rest.append(word)
+    return folders, shlex.join(rest) if folders else cl_options
+
+
+def cl_words(cl_options: str) -> list[str]:
+    try:
+        return shlex.split(cl_options)
+    except ValueError as error:
+        raise InputError(f"Cannot read the OpenCL options {cl_options!r}: {error}.") from None
 
 
 def api_of(source: Path) -> Api:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec import Struct, field
 
+from isatool.case.build_options import without_include_dirs
 from isatool.case.model import Address, ElementType, Filter
 from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
@@ -85,6 +86,10 @@ class SideTable(_Table, kw_only=True):
     parameters: dict[str, Expression] = field(default_factory=dict)
     launch: Table | list[Table] = field(default_factory=dict)
     arguments: Table = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        folders, self.cl_options = without_include_dirs(self.cl_options)
+        self.include_dirs = self.include_dirs + folders
 
 
 class Document(_Table, kw_only=True):

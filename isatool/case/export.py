@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from isatool.case.arguments import is_file_fill
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
-from isatool.case.files import builds_of, files_of, include_candidates, included_files
+from isatool.case.files import builds_of, files_of, include_candidates, included_files, unsaved_includes
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
 from isatool.results.finding import SideName
+from isatool.results.progress import progress
 
 
 def export_case(
@@ -28,6 +29,10 @@ def export_case(
     for file in files_of(case):
         (folder / layout.place(file)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / layout.place(file))
+    builds = [build for side in case.sides.values() for build in builds_of(side)]
+    causes = (cause for build in builds for cause in unsaved_includes(build.source, build.options))
+    for cause in dict.fromkeys(causes):
+        progress().say(f"{cause}, so the saved case may not compile on another machine.")
     document, overrides = case.document, case.overrides
     sides = {}
     for name, side in case.sides.items():

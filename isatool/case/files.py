@@ -10,8 +10,10 @@ from isatool.case.model import Case, FileFill, Launch, Side
 from isatool.results.errors import InputError
 
 _MOST_INCLUDES = 256
+_MOST_MACROS = 16
 _MOST_BYTES = 16 * 2**20
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
+_BY_MACRO = re.compile(r"^[ \t]*#[ \t]*include[ \t]+(\w+)", re.MULTILINE)
 
 
 def files_of(case: Case) -> list[Path]:
@@ -29,7 +31,7 @@ def builds_of(side: Side) -> tuple[Launch, ...] | tuple[Side]:
 
 
 def included_files(source: Path, options: BuildOptions) -> list[Path]:
-    """Whatever any `#include` could mean, in any branch of an `#if`. One named by a macro is not seen."""
+    """Whatever any `#include` could mean, in any branch of an `#if`."""
     found = [source]
     for file in found:
         for folder, name in include_candidates(file, source, options):
@@ -43,9 +45,32 @@ def included_files(source: Path, options: BuildOptions) -> list[Path]:
 
 def include_candidates(file: Path, source: Path, options: BuildOptions) -> Iterator[tuple[Path, str]]:
     """Each name that the file includes, with each folder in which a compiler may look for it."""
-    for name in INCLUDE.findall(text_of(file, source)):
+    text = text_of(file, source)
+    by_macro = (name for macro in _macros(text) for name in _values(macro, text, source, options))
+    for name in (*INCLUDE.findall(text), *by_macro):
         for folder in (file.parent, source.parent, *options.include_dirs):
             yield folder, name
+
+
+def unsaved_includes(source: Path, options: BuildOptions) -> Iterator[str]:
+    """Why a copy of the source and its included files may not compile on another machine."""
+    for file in (source, *included_files(source, options)):
+        text = text_of(file, source)
+        if any(Path(name).is_absolute() for name in INCLUDE.findall(text)):
+            yield f"{file.name} includes a file by its full path"
+        if not all(_values(macro, text, source, options) for macro in _macros(text)):
+            yield f"{file.name} includes a file whose name a macro puts together"
+
+
+def _macros(text: str) -> list[str]:
+    """Those that name an include. Each costs a search of the text, so only the first few are followed."""
+    return list(dict.fromkeys(_BY_MACRO.findall(text)))[:_MOST_MACROS]
+
+
+def _values(macro: str, text: str, source: Path, options: BuildOptions) -> list[str]:
+    """The file names that the options, the including file or the source define a macro as."""
+    definitions = f"#define {macro} {options.defines.get(macro, '')}\n{text}\n{text_of(source, source)}"
+    return re.findall(rf'#[ \t]*define[ \t]+{macro}[ \t]+["<]([^">\n\0]+)[">]', definitions)
 
 
 def text_of(file: Path, source: Path) -> str:

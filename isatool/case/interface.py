@@ -1,6 +1,6 @@
 """What a kernel takes, in the same words for both APIs."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -37,6 +37,15 @@ SPEC_FORMATS = {
 }
 """The `struct` format of a specialisation constant of each type."""
 
+_INTEGER_BITS = {"char": 8, "short": 16, "int": 32, "long": 64}
+OPENCL_TYPES = {
+    "half": "float16",
+    "float": "float32",
+    "double": "float64",
+    **{name: f"int{bits}" for name, bits in _INTEGER_BITS.items()},
+    **{f"u{name}": f"uint{bits}" for name, bits in _INTEGER_BITS.items()},
+}
+
 
 class Member(Struct, kw_only=True, frozen=True):
     """A field of a block. Nested structs are flattened, with dots in the name."""
@@ -70,6 +79,8 @@ class Parameter(Struct, kw_only=True, frozen=True):
     members: tuple[Member, ...] = ()
     index: int | None = None
     """OpenCL: the argument's position."""
+    type_name: str | None = None
+    """OpenCL: a type that is not built in, such as a typedef."""
     offset: int | None = None
     """Vulkan: a push constant's place in the block."""
     set: int | None = None
@@ -90,6 +101,17 @@ class SpecConstant(Struct, kw_only=True, frozen=True):
     value: bool | int | float
     overridden: bool
     """Whether the build options set it."""
+    sizes_workgroup: bool = False
+
+
+class Matrix(NamedTuple):
+    """A type of cooperative matrix, after specialisation."""
+
+    use: Literal["A", "B", "accumulator"]
+    rows: int
+    columns: int
+    element: str | None
+    """`float16`, `bfloat16`, or `int8` for either sign. None for another encoding."""
 
 
 class KernelInterface(Struct, kw_only=True, frozen=True):
@@ -102,7 +124,19 @@ class KernelInterface(Struct, kw_only=True, frozen=True):
     push_constant_bytes: int = 0
     local_memory_bytes: int | None = None
     """What the source declares. A driver may pad it."""
+    matrices: tuple[Matrix, ...] = ()
+    """Those of subgroup scope."""
     capabilities: tuple[str, ...] = ()
     """SPIR-V's names: `Float16`."""
     extensions: tuple[str, ...] = ()
     """SPIR-V's names: `SPV_KHR_cooperative_matrix`."""
+
+    @property
+    def unset_sizes(self) -> list[SpecConstant]:
+        """The constants that size the workgroup, where the default is plainly not what the application sets.
+
+        `local_size_x_id` defaults to 1, even if a named constant of the same id has another default.
+        """
+        size = self.workgroup_size or ()
+        unset = (each for each in self.spec_constants if each.sizes_workgroup and not each.overridden)
+        return [each for each in unset if size == (1, 1, 1) or each.value not in size]

@@ -9,13 +9,14 @@ from pathlib import Path
 from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.binding import Slot, distinct_parameters, first_among, slots_of
 from isatool.case.build_options import BuildOptions
-from isatool.case.interface import KernelInterface
+from isatool.case.interface import KernelInterface, SpecConstant
 from isatool.case.packing import numbers_in
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
 # By the dimensions of the launch. Many devices take only 65,535 workgroups in each.
 _SIZES = {1: 2**16, 2: 1024, 3: 128}
+_WORKGROUP_GUESS = 64
 _AXES = {
     2: r"get_(global|group)_id\(1\)|gl_(GlobalInvocation|WorkGroup)ID\.x?y",
     3: r"get_(global|group)_id\(2\)|gl_(GlobalInvocation|WorkGroup)ID\.(xy)?z",
@@ -30,17 +31,19 @@ class Kernel:
     """As the case file is to have it, and so are the include folders."""
     options: BuildOptions
     interface: KernelInterface
+    code: str
+    """The text of the source and of what it includes."""
 
 
-def case_text(kernels: Sequence[Kernel], name: str, code: str) -> tuple[str, list[str]]:
-    """Also what had to be guessed. `code` is the text of the sources and of what they include."""
+def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
+    """Also what had to be guessed."""
     arguments, mappings = _pair_up(kernels)
     defines = kernels[0].options.defines
     numeric = {key: value for key, value in defines.items() if re.fullmatch(r"0|-?[1-9]\d*", value)}
     # A parameter is a define, so it must not be a word that the sources use.
-    words = set(re.findall(r"\w+", code))
+    words = {word for kernel in kernels for word in re.findall(r"\w+", kernel.code)}
     size = next((each for each in _SIZE_NAMES if each not in words | defines.keys()), _SIZE_NAMES[-1])
-    dimensions = _dimensions(kernels, arguments, code)
+    dimensions = _dimensions(kernels, arguments)
     lines = [
         f"# Set the sizes, then run: isatool compare {name}",
         "format = 1",
@@ -89,11 +92,21 @@ def _pair_up(kernels: Sequence[Kernel]) -> tuple[dict[str, list[Slot]], dict[Sid
     return arguments, mappings
 
 
-def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]], code: str) -> int:
+def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]]) -> int:
     sizes = [kernel.interface.workgroup_size or (1, 1, 1) for kernel in kernels]
     used = [axis + 1 for size in sizes for axis in range(3) if size[axis] > 1]
-    used += [axis for axis, pattern in _AXES.items() if re.search(pattern, code)]
-    return max([1, *used, *(2 for slots in arguments.values() if slots[0].family == "image")])
+    # Shaders often fold a long 1D range into three axes, so the side that reads the fewest decides.
+    used.append(min(map(_axes_read, kernels)))
+    return max([*used, *(2 for slots in arguments.values() if slots[0].family == "image")])
+
+
+def _axes_read(kernel: Kernel) -> int:
+    """In the kernel's own body if that asks for an id, since a file may hold kernels of other shapes."""
+    code, entry = kernel.code, re.escape(kernel.interface.entry)
+    body = re.search(rf"\bvoid\s+{entry}\s*\(.*?\n\}}", code, re.DOTALL)
+    if body and re.search(r"get_(global|group)_id", body[0]):
+        code = body[0]
+    return max((axis for axis, pattern in _AXES.items() if re.search(pattern, code)), default=1)
 
 
 def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: dict[str, str]) -> Iterator[str]:
@@ -103,18 +116,30 @@ def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: dict[str, s
         "entry": None if kernel.interface.entry == "main" else kernel.interface.entry,
         "defines": {key: value for key, value in options.defines.items() if key not in parameters},
         "include_dirs": list(map(str, options.include_dirs)),
-        "spec": None if opencl else options.spec,
+        "spec": None if opencl else options.spec | _sizes(kernel.interface),
         "simd": options.simd,
         "robust": options.robust and not opencl,
         "cl_options": opencl and options.cl_options,
     }
     yield f"[{kernel.side}]"
     yield from (f"{key} = {_toml(value)}" for key, value in settings.items() if value)
-    if kernel.interface.spec_constants and not options.spec:
-        defaults = {each.name or str(each.id): each.value for each in kernel.interface.spec_constants}
-        yield f"# spec = {_toml(defaults)}"
+    unset = (each for each in kernel.interface.spec_constants if not each.overridden)
+    sized = _sizes(kernel.interface)
+    if defaults := {_name(each): each.value for each in unset if _name(each) not in sized}:
+        yield f"# {'also in spec, at their defaults:' if settings['spec'] else 'spec ='} {_toml(defaults)}"
     if mapping:
         yield f"launch.arguments = {_toml(mapping)}  # paired by order"
+
+
+def _sizes(interface: KernelInterface) -> dict[str, object]:
+    """In place of a workgroup of one invocation. With no default to go by, the first axis is guessed."""
+    unset = interface.unset_sizes
+    sizes: dict[str, object] = {_name(each): each.value for each in unset if each.value != 1}
+    return sizes or {_name(each): _WORKGROUP_GUESS for each in unset[:1]}
+
+
+def _name(constant: SpecConstant) -> str:
+    return constant.name or str(constant.id)
 
 
 def _outputs(arguments: dict[str, list[Slot]]) -> dict[str, str]:
@@ -130,7 +155,8 @@ def _outputs(arguments: dict[str, list[Slot]]) -> dict[str, str]:
 def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]:
     """Its value as text, and what in it is a guess."""
     typed = [slot.member or slot.parameter for slot in slots]
-    known = next((each for each in typed if each.dtype), None)
+    # OpenCL kernels often take `char *` and cast it, so any other type says more.
+    known = min((each for each in typed if each.dtype), key=lambda each: each.dtype == "int8", default=None)
     element, lanes = (str(known.dtype), known.lanes) if known else ("float32", 1)
     guess = "" if known else "the type could not be reflected"
     match slots[0].family:
@@ -139,12 +165,12 @@ def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]
         case "local memory size":
             return "{ local = 4096 }", "set the size in bytes"
         case "number":
-            value: object = (
-                extent[0] if element.endswith(("int32", "int64")) else 1.5 if "f" in element else 1
-            )
+            value: object = _placeholder(slots[0].names[0], element, extent[0])
             if known is None:
                 return f'{{ type = "int32", value = {_toml(extent[0])} }}', guess
-            return _toml(value if numbers_in(known) == 1 else [value] * numbers_in(known)), ""
+            value = value if numbers_in(known) == 1 else [value] * numbers_in(known)
+            is_typedef = any(slot.parameter.type_name for slot in slots)
+            return _toml({"type": element, "value": value} if is_typedef else value), ""
         case "image":
             declared = next(
                 (s.parameter.image_format for s in slots if s.parameter.image_format in IMAGE_FORMATS), None
@@ -154,6 +180,15 @@ def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]
             return text, "" if declared else "the format is not in the source"
     shape = extent if lanes == 1 else [*extent, 4 if lanes == 3 else lanes]
     return f'{{ type = "{element}", shape = {_toml(shape)}{output} }}', guess
+
+
+def _placeholder(name: str, element: str, size: str) -> object:
+    """An offset or an increment as large as the buffer would send the first run past its end."""
+    if element.startswith("float"):
+        return 1.5
+    if "offset" in name.lower():
+        return 0
+    return size if element.endswith(("32", "64")) and not re.search(r"(^|_)inc[xy]?$", name) else 1
 
 
 def _key(name: str) -> str:

@@ -1,7 +1,6 @@
 """IGC, Intel's OpenCL compiler."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from isatool.compilers.source import Source
 from isatool.compilers.targets import Target, intel_target
 from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
 from isatool.results.errors import CompileError, DriverCrash, InputError
+from isatool.results.interruption import Threads
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.pool import borrow
@@ -24,6 +24,7 @@ VARIABLE_PREFIXES = ("IGC_", "VISA_")
 inputs = Source.inputs
 
 _WORKER_FOLDER = Path("igc")
+_DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
 _CHATTER = re.compile(
     r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
 )
@@ -45,7 +46,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 def compile_for_target(job: Job) -> Dump:
     if not job.source_lines:
         return _compile(job)
-    with ThreadPoolExecutor(1) as thread:
+    with Threads(1) as thread:
         marked = thread.submit(_compile, job, " -gline-tables-only")
         dump = _compile(job)
     return replace(dump, text=with_line_marks(dump.text, marked.result().text, job.source.path.name))
@@ -72,7 +73,7 @@ def _compile(job: Job, more_options: str = "") -> Dump:
     if status == INVALID_DEVICE:
         raise job.target.unknown_to(job.toolchain.name)
     if status:
-        raise CompileError(messages or f"{program.name}: ocloc failed with status {status}.")
+        raise CompileError(_errors_first(messages) or f"{program.name}: ocloc failed with status {status}.")
     dump = dumps[choose_entry(list(dumps), options, program.name)]
     if options.simd and dump.simd_width != options.simd:
         raise InputError(
@@ -106,6 +107,12 @@ def _take_dumps(worker: Worker) -> dict[str, Dump]:
     for file in folder.glob("*"):
         file.unlink()
     return dumps
+
+
+def _errors_first(messages: str) -> str:
+    """Real kernels draw many warnings about extensions, and a summary shows only the first lines."""
+    diagnostics = _DIAGNOSTIC.split(messages + "\n")
+    return "".join(sorted(diagnostics, key=lambda each: ": warning: " in each.partition("\n")[0])).strip()
 
 
 def _messages(log: bytes, source: Source) -> str:

@@ -1,7 +1,6 @@
 """Mesa's ANV, Intel's Vulkan driver."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from isatool.compilers.compiler import Dump, Job
@@ -11,7 +10,8 @@ from isatool.compilers.shaderc import shader_inputs, shader_of
 from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import Target
 from isatool.drivers.vulkan.compile_job import compile_shader, find_device
-from isatool.results.errors import CompileError, EnvironmentFailure
+from isatool.results.errors import CompileError, DriverCrash, EnvironmentFailure
+from isatool.results.interruption import Threads
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family
 from isatool.worker.pool import borrow
@@ -43,7 +43,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 def compile_for_target(job: Job) -> Dump:
     environment = job.toolchain.environment + stand_in(job.target) + hooks() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
-        with ThreadPoolExecutor(1) as thread:
+        with Threads(1) as thread:
             # The driver loads while shaderc works.
             has_device = thread.submit(worker.call, find_device)
             shader = shader_of(job.source, job.deadline)
@@ -55,6 +55,8 @@ def compile_for_target(job: Job) -> Dump:
             raise CompileError(
                 f"{error}\n{MesaLog(job.target, is_shared=False).feed(worker.output())}".strip()
             ) from None
+        except DriverCrash as error:
+            raise DriverCrash(f"{error}\n{shader.warnings}".strip()) from None
         dump = read_dump(worker, shader.interface.entry, job.target)
     if dump is None:
         raise EnvironmentFailure(f"{job.toolchain.name} compiled {job.source.path}, but printed no listing.")

@@ -37,7 +37,7 @@ def compile_offline(
         widths = ", ".join(map(str, model.widths))
         raise InputError(f"{model.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
     kernel = read_source(source, options)
-    front_end = ["shaderc"] if api == "vulkan" and not kernel.is_spirv else []
+    front_end = ["shaderc"] if api == "vulkan" else []
     (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
     inputs, variables = compiler.inputs(kernel), user_variables(compiler)
     # A worker is reused only for an equal environment, and these may have changed since it started.

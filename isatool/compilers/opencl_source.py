@@ -1,9 +1,9 @@
 """From an OpenCL C file to the text and the options that any OpenCL compiler takes."""
 
-import shlex
+import re
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions
+from isatool.case.build_options import BuildOptions, cl_words
 from isatool.compilers.source import Source, read_source
 from isatool.drivers.opencl_program import OpenClProgram
 from isatool.results.errors import InputError
@@ -15,6 +15,7 @@ _REQUIRE_WIDTH = """\
 #define kernel __kernel
 #endif
 """
+_CPP_STRING = re.compile(r'(?:\s|//.*|/\*(?s:.*?)\*/)*+(R"\w*\(|\w*STRINGIFY\()')
 
 
 def load_program(source: Path, options: BuildOptions) -> OpenClProgram:
@@ -24,6 +25,11 @@ def load_program(source: Path, options: BuildOptions) -> OpenClProgram:
 def prepare_program(source: Source) -> OpenClProgram:
     """Defines go in the text, because drivers differ in how they split options at spaces."""
     options = source.options
+    if wrapper := _CPP_STRING.match(source.text):
+        raise InputError(
+            f"{source.path} is a C++ string, which its application includes. Remove `{wrapper[1]}` "
+            "and its end, and put in front any files that the application joins to it."
+        )
     defines = "".join(f"#define {name} {value}\n" for name, value in options.defines.items())
     width = _REQUIRE_WIDTH.format(options.simd) if options.simd else ""
     # IGC puts a hash of the text in the code, so the name has no folder that would vary by machine.
@@ -40,17 +46,8 @@ def prepare_program(source: Source) -> OpenClProgram:
 
 def _arguments(source: Source) -> list[str]:
     """Include folders are made absolute, since the compiler runs in another directory."""
-    try:
-        words = iter(shlex.split(source.options.cl_options))
-    except ValueError as error:
-        raise InputError(f"Cannot read the OpenCL options {source.options.cl_options!r}: {error}.") from None
-    arguments = [part for folder in source.search_path for part in ("-I", str(folder))]
-    for word in words:
-        if word.startswith("-I"):
-            arguments += ["-I", str(Path(word[2:] or next(words, "")).absolute())]
-        else:
-            arguments.append(word)
-    return arguments
+    includes = [part for folder in source.search_path for part in ("-I", str(folder))]
+    return includes + cl_words(source.options.cl_options)
 
 
 def _quoted(argument: str) -> str:

@@ -77,5 +77,6 @@ def _read(path: Path) -> bytes:
 
 
 def _decoded(content: bytes) -> str:
-    """Bytes that are not UTF-8 can only be in comments, so they are replaced."""
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    """Bytes that are not UTF-8 can only be in comments. No-break spaces come from web pages."""
+    text = content.decode("utf-8-sig", errors="replace").replace("\N{NO-BREAK SPACE}", " ")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

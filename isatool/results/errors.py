@@ -23,6 +23,14 @@ class CompileError(InputError):
     """A compiler rejected the source. The message is the compiler's own, with file and line."""
 
 
+class Unsupported(InputError):
+    """The device or its driver lacks what a kernel uses."""
+
+    def __init__(self, message: str, api: str = "vulkan", extensions: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.api, self.extensions = api, extensions
+
+
 class EnvironmentFailure(IsatoolError):
     """The machine let the job down: no driver, no network, a crash or a time-out."""
 

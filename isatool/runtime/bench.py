@@ -1,7 +1,7 @@
 """Both sides of a case on their devices, each in a worker of its own."""
 
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from isatool.measure.timing import time_sides
 from isatool.results.device import API_NAMES
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.finding import SideName
+from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
 from isatool.results.timing import Timing
 from isatool.results.verification import Verification
@@ -40,7 +41,7 @@ class Bench:
         placement: Placement,
         listings: bool,
         deadline: float,
-        threads: ThreadPoolExecutor,
+        threads: Threads,
         stack: ExitStack,
     ) -> None:
         self.case = case.on_cpu if placement.on_cpu and case.on_cpu else case
@@ -159,10 +160,12 @@ def open_bench(
     toolchains: Mapping[SideName, str] | None = None,
     listings: bool = False,
     deadline: float = DEFAULT_DEADLINE,
+    newer: Collection[str] = (),
 ) -> Iterator[Bench]:
+    """`newer` names the APIs whose private CPU driver is to be the newer one."""
     if not case.runnable:
         raise InputError(f"{case.path.name} has no [launch], so it cannot be run. Add one, or use --no-run.")
-    placement = place(case, device, toolchains or {}, deadline)
+    placement = place(case, device, toolchains or {}, deadline, newer)
     # The workers end first, which frees any thread that still waits for one.
-    with ThreadPoolExecutor() as threads, ExitStack() as stack:
+    with Threads() as threads, ExitStack() as stack:
         yield Bench(case, placement, listings, deadline, threads, stack)

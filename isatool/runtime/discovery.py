@@ -1,13 +1,13 @@
 """Finds devices, by asking each API's drivers in a worker."""
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from isatool.results.device import API_NAMES, Device, DeviceApi
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.interruption import Threads
 from isatool.results.listing import Api
 from isatool.runtime.jobs import list_devices
 from isatool.toolchain import components
@@ -37,7 +37,7 @@ class Inventory:
 
     def add_system_drivers(self, apis: Sequence[DeviceApi]) -> None:
         """A broken driver of one API is a problem to report, and does not hide the others."""
-        with ThreadPoolExecutor() as threads:
+        with Threads() as threads:
             answers = {api: threads.submit(_system_devices, api, self.deadline) for api in apis}
         for api, answer in answers.items():
             try:
@@ -54,7 +54,7 @@ class Inventory:
         def private_devices(api: Api) -> list[Access]:
             return devices_in(api, components.cpu_driver(api, api in self.newer), self.deadline, private=True)
 
-        with ThreadPoolExecutor() as threads:
+        with Threads() as threads:
             for accesses in threads.map(private_devices, lacking):
                 self.found += accesses
 

@@ -105,9 +105,13 @@ def system_vulkan_loader() -> Environment | None:
     return environment
 
 
-def cpu_driver(api: str) -> Environment:
+def cpu_driver_name(api: str, newer: bool = False) -> str:
+    return f"newer-{CPU_DRIVERS[api]}" if newer else CPU_DRIVERS[api]
+
+
+def cpu_driver(api: str, newer: bool = False) -> Environment:
     """PoCL for `opencl` or lavapipe for `vulkan`, as the only driver, with its loader."""
-    environment = ensure(CPU_DRIVERS[api])[0].environment() + NO_DRIVER_FILTERS
+    environment = ensure(cpu_driver_name(api, newer))[0].environment() + NO_DRIVER_FILTERS
     return environment.with_variables(POCL_CACHE_DIR=_pocl_cache()) if api == "opencl" else environment
 
 

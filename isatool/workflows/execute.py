@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from isatool.case.checking import verify
 from isatool.case.model import Case
 from isatool.measure.plan import Plan
-from isatool.results.errors import EnvironmentFailure
+from isatool.results.errors import EnvironmentFailure, InputError, Unsupported
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.progress import progress
@@ -28,30 +28,47 @@ def execute(
 
     `toolchains` replace the system's drivers on an Intel GPU. The case's own do not.
     """
-    with open_bench(
-        case, device=device, toolchains=toolchains, listings=listings, deadline=deadline
-    ) as bench:
-        placement = bench.placement
-        result = Execution(
-            case=case.name, parameters=bench.case.parameters, devices=placement.devices, proof=placement.proof
-        )
-        try:
-            with progress().step(f"Checking {case.name}"):
-                result.verification = bench.verify()
-            result.verified = result.verification.passed
-            if result.verified is not False:
-                with progress().step(f"Timing {case.name}"):
-                    result.timing = bench.time(plan or Plan())
-        except EnvironmentFailure as error:
-            result.error = str(error)
-            if result.verification is None and bench.outcomes:
-                result.verification = verify(bench.outcomes)
-                result.verified = False if result.verification.failures else None
-        result.verified_on = None if result.verified is None else placement.title
-        result.listings = bench.listings
-        if bench.outcomes.keys() == case.sides.keys():
-            result.unfair = unfairness(bench.runners)
-        result.notes = [*placement.notes, *_notes(case, bench, result)]
+    newer: set[str] = set()
+    while True:
+        with open_bench(
+            case, device=device, toolchains=toolchains, listings=listings, deadline=deadline, newer=newer
+        ) as bench:
+            try:
+                return _run(case, bench, plan)
+            except Unsupported as error:
+                lacking = next(each for each in bench.placement.devices.values() if each.api == error.api)
+                if lacking.kind != "cpu":
+                    raise
+                if error.api in newer or not lacking.private or "cl_khr_fp16" in error.extensions:
+                    raise InputError(
+                        f"{error}\nThat is a CPU driver. Run it on a GPU, or compare its code with --no-run."
+                    ) from None
+                progress().say(f"{lacking.driver} lacks what a kernel uses, so a newer one is tried.")
+                newer.add(error.api)
+
+
+def _run(case: Case, bench: Bench, plan: Plan | None) -> Execution:
+    placement = bench.placement
+    result = Execution(
+        case=case.name, parameters=bench.case.parameters, devices=placement.devices, proof=placement.proof
+    )
+    try:
+        with progress().step(f"Checking {case.name}"):
+            result.verification = bench.verify()
+        result.verified = result.verification.passed
+        if result.verified is not False:
+            with progress().step(f"Timing {case.name}"):
+                result.timing = bench.time(plan or Plan())
+    except EnvironmentFailure as error:
+        result.error = str(error)
+        if result.verification is None and bench.outcomes:
+            result.verification = verify(bench.outcomes)
+            result.verified = False if result.verification.failures else None
+    result.verified_on = None if result.verified is None else placement.title
+    result.listings = bench.listings
+    if bench.outcomes.keys() == case.sides.keys():
+        result.unfair = unfairness(bench.runners)
+    result.notes = [*placement.notes, *_notes(case, bench, result)]
     return result
 
 
@@ -65,6 +82,8 @@ def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
         yield "It is not proven that both sides ran on one GPU: their drivers share no UUID or PCI address."
     for name, runner in bench.runners.items():
         yield from dict.fromkeys(_side_notes(name, runner))
+    if result.error is not None and "Segmentation fault" in result.error and bench.placement.on_cpu:
+        yield "On a CPU, a kernel that indexes past a buffer crashes its driver. Check the case's shapes."
     if result.verification is None or result.error is not None:
         return
     failed = {(result.devices[check.side].driver, check.status) for check in result.verification.failures}

@@ -37,15 +37,14 @@ def new(
         if not source.is_file():
             raise InputError(f"There is no file {source}.")
     relative = replace(options, include_dirs=tuple(_from(home, each) for each in options.include_dirs))
-    kernels, code = [], ""
+    kernels = []
     for side, source in sources.items():
         source = source.resolve()
-        kernels.append(Kernel(side, _from(home, source), relative, _reflect(source, options, timeout)))
-        for file in (source, *included_files(source, options)):
-            code += text_of(file, source) + "\n"
+        code = "\n".join(text_of(file, source) for file in (source, *included_files(source, options)))
+        kernels.append(Kernel(side, _from(home, source), relative, _reflect(source, options, timeout), code))
     for number in count(1):
         path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
-        text, notes = case_text(kernels, path.name, code)
+        text, notes = case_text(kernels, path.name)
         try:
             with path.open("x", encoding="utf-8") as case_file:
                 case_file.write(text)

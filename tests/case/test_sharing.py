@@ -10,7 +10,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.contents import initial_contents
 from isatool.case.export import export_case
-from isatool.case.files import files_of
+from isatool.case.files import files_of, unsaved_includes
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.results.errors import InputError
 
@@ -112,3 +112,25 @@ def test_exported_numbers_keep_their_order(write_case, tmp_path):
     path = write_case("[arguments]\nfirst = { type = 'int32', value = 1 }\nsecond = 2")
     copy = load_case(export_case(load_case(path), tmp_path / "out"))
     assert list(copy.left.arguments) == ["first", "second"]
+
+
+def test_includes_through_cl_options_and_macros_are_exported(write_case, tmp_path):
+    folder = tmp_path / "case"
+    (folder / "my headers").mkdir()
+    for name in ("my headers/a.h", "b.h", "c.h", "unused.h"):
+        (folder / name).touch()
+    (folder / "k.cl").write_text('#include <a.h>\n#include GIVEN\n#define OWN "c.h"\n#include OWN')
+    left = "cl_options = '-w -I \"my headers\"'\ndefines = { GIVEN = '\"b.h\"' }"
+    exported = export_case(load_case(write_case(left=left)), tmp_path / "out")
+    shutil.rmtree(folder)
+    copy = load_case(exported)
+    assert {file.name for file in files_of(copy)} == {"k.cl", "k.comp", "a.h", "b.h", "c.h"}
+    assert copy.left.options.cl_options == "-w"
+    assert list(unsaved_includes(copy.left.source, copy.left.options)) == []
+
+
+@pytest.mark.parametrize(("text", "cause"), [('#include "/a.h"', "full path"), ("#include NAME(a)", "macro")])
+def test_an_include_that_cannot_be_saved_is_named(tmp_path, text, cause):
+    (tmp_path / "k.cl").write_text(text)
+    (found,) = unsaved_includes(tmp_path / "k.cl", BuildOptions())
+    assert cause in found

@@ -58,6 +58,7 @@ class Op(IntEnum):
     MEMBER_DECORATE = 72
     GROUP_DECORATE = 74
     EXECUTION_MODE_ID = 331
+    TYPE_COOPERATIVE_MATRIX = 4456
     CONSTANT_REPLICATE = 4461
     SPEC_CONSTANT_REPLICATE = 4462
     TYPE_ACCELERATION_STRUCTURE = 5341
@@ -92,7 +93,9 @@ class EntryPoint(NamedTuple):
 Decorations = dict[int, int]
 """Each decoration's first operand, or 0 if it has none."""
 
-_TYPES = frozenset([*range(Op.TYPE_VOID, Op.TYPE_POINTER + 1), Op.TYPE_ACCELERATION_STRUCTURE])
+_TYPES = frozenset(
+    [*range(Op.TYPE_VOID, Op.TYPE_POINTER + 1), Op.TYPE_ACCELERATION_STRUCTURE, Op.TYPE_COOPERATIVE_MATRIX]
+)
 _CONSTANTS = frozenset(
     [
         *range(Op.CONSTANT_TRUE, Op.SPEC_CONSTANT_OP + 1),

@@ -2,11 +2,14 @@
 
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, Parameter
 from isatool.compilers.spirv.constants import Value, evaluate, specialise
 from isatool.compilers.spirv.layout import Layouts, UnknownLength, aligned
-from isatool.compilers.spirv.module import Decoration, Malformed, Module, read_module
+from isatool.compilers.spirv.matrices import matrices_of
+from isatool.compilers.spirv.module import Decoration, Malformed, Module, Words, read_module
 from isatool.compilers.spirv.parameters import STORAGE_BUFFER, descriptor, pointee, push_constants
 from isatool.drivers.vulkan.capabilities import CAPABILITIES
 from isatool.results.errors import InputError
@@ -64,15 +67,17 @@ def _reflect(module: Module, options: BuildOptions, name: str) -> KernelInterfac
     by_id = {
         item.id: item for item in sorted(specialised.values(), key=lambda item: (item.id, bool(item.name)))
     }
+    sizing = {specialised[id].id for id in _size_constants(module, functions[entry]) if id in specialised}
     return KernelInterface(
         entry=entry,
         workgroup_size=_workgroup_size(module, values, functions[entry], name),
         parameters=(*descriptors, *pushed),
-        spec_constants=tuple(by_id.values()),
+        spec_constants=tuple(replace(item, sizes_workgroup=item.id in sizing) for item in by_id.values()),
         push_constant_bytes=aligned(
             max(((item.offset or 0) + (item.size or 0) for item in pushed), default=0), 4
         ),
         local_memory_bytes=_local_memory(module, layouts, [id for id in stored_in(_WORKGROUP) if id in used]),
+        matrices=matrices_of(module, values),
         capabilities=tuple(
             CAPABILITIES[number].name if number in CAPABILITIES else f"Capability{number}"
             for number in module.capabilities
@@ -94,6 +99,13 @@ def _check_bindings(descriptors: list[Parameter], name: str) -> None:
                 f"{name}: {first.name} and {second.name} are of different kinds, and both are at "
                 f"set {first.set}, binding {first.binding}. Give each a binding of its own."
             )
+
+
+def _size_constants(module: Module, function: int) -> Words:
+    for result, (_, instruction) in module.constants.items():
+        if module.decorations[result].get(Decoration.BUILT_IN) == _WORKGROUP_SIZE:
+            return instruction.operands
+    return module.modes.get((function, _LOCAL_SIZE_ID), ())
 
 
 def _workgroup_size(

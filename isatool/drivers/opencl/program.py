@@ -7,20 +7,18 @@ from typing import cast
 import pyopencl as cl
 from pyopencl._cl import _Program
 
-from isatool.case.interface import KernelInterface, Parameter, ParameterKind
+from isatool.case.interface import OPENCL_TYPES, KernelInterface, Parameter, ParameterKind
 from isatool.drivers.binary import Binary, save, wanted_form
-from isatool.results.errors import CompileError, InputError
+from isatool.results.errors import CompileError, InputError, Unsupported
 
-_INTEGER_BITS = {"char": 8, "short": 16, "int": 32, "long": 64}
-_ELEMENT_TYPES = {
-    "half": "float16",
-    "float": "float32",
-    "double": "float64",
-    **{name: f"int{bits}" for name, bits in _INTEGER_BITS.items()},
-    **{f"u{name}": f"uint{bits}" for name, bits in _INTEGER_BITS.items()},
-}
 _TYPE_NAME = re.compile(r"(?:atomic_)?([a-z]+)(\d*)")
 _IMAGE_NAME = re.compile(r"image(\w+)_t")
+# How a compiler's errors show that an extension is missing.
+_SIGNS = {
+    "cl_khr_fp16": r"cl_khr_fp16|\b_*half\d*'",
+    "cl_khr_subgroups": r"'(?:_cl_)?(?:get_\w*)?sub_group",
+    "cl_intel_subgroups": r"'(?:_cl_)?intel_sub_group",
+}
 
 
 def build_program(context: cl.Context, name: str, text: str, options: str) -> _Program:
@@ -37,11 +35,22 @@ def build_program(context: cl.Context, name: str, text: str, options: str) -> _P
             raise InputError(f"{name}: the OpenCL driver does not take the options {options!r}.") from None
         if error.code != cl.status_code.BUILD_PROGRAM_FAILURE:
             raise
-        raise CompileError(f"{name} does not compile:\n{_log(program, device)}") from None
+        log = _log(program, device)
+        if lacking := _lacking(log, device):
+            message = f"{name} does not compile for {device.name}, which lacks {' and '.join(lacking)}:"
+            raise Unsupported(f"{message}\n{log.splitlines()[0]}", "opencl", lacking) from None
+        raise CompileError(f"{name} does not compile:\n{log}") from None
     if wanted_form():
         (data,) = cast(list[bytes], program.get_info(cl.program_info.BINARIES))
         save(Binary(data=data, log=_log(program, device)))
     return program
+
+
+def _lacking(log: str, device: cl.Device) -> tuple[str, ...]:
+    """The extensions that the errors ask for and the device does not have."""
+    errors = "\n".join(line for line in log.splitlines() if "error" in line)
+    offered = device.extensions.split()
+    return tuple(name for name, sign in _SIGNS.items() if name not in offered and re.search(sign, errors))
 
 
 def _log(program: _Program, device: cl.Device) -> str:
@@ -81,7 +90,7 @@ def _parameter(kernel: cl.Kernel, index: int) -> Parameter:
         kind = "local"
     else:
         kind = "scalar" if space == spaces.PRIVATE else "buffer"
-    dtype = _ELEMENT_TYPES.get(element[1]) if element else None
+    dtype = OPENCL_TYPES.get(element[1]) if element else None
     return Parameter(
         name=str(kernel.get_arg_info(index, info.NAME)),
         kind=kind,
@@ -90,5 +99,6 @@ def _parameter(kernel: cl.Kernel, index: int) -> Parameter:
         readable=access != cl.kernel_arg_access_qualifier.WRITE_ONLY,
         writable=kind == "storage_image" or (kind == "buffer" and space == spaces.GLOBAL and not constant),
         index=index,
+        type_name=type_name if kind in ("scalar", "buffer") and not dtype else None,
         dimensions=image[1] if image else None,
     )

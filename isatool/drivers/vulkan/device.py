@@ -8,6 +8,7 @@ import vulkan as vk
 
 from isatool.drivers.vulkan.features import Selection, feature_chain, select_features
 from isatool.drivers.vulkan.limits import check_limits
+from isatool.drivers.vulkan.matrices import check_matrices
 from isatool.drivers.vulkan.physical import PhysicalDevice
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import EnvironmentFailure
@@ -43,7 +44,12 @@ def open_device(
 def requirements(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Selection:
     for shader in shaders:
         check_limits(physical, shader)
-    return select_features(physical, shaders)
+    selection = select_features(physical, shaders)
+    # With this feature, any multiple of the device's shapes will do.
+    if all(name != "cooperativeMatrixFlexibleDimensions" for _, name in selection.features):
+        for shader in shaders:
+            check_matrices(physical, shader)
+    return selection
 
 
 def create_device(physical: PhysicalDevice, selection: Selection, extensions: Iterable[str] = ()) -> Device:

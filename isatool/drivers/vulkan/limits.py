@@ -4,7 +4,7 @@ import math
 
 from isatool.drivers.vulkan.physical import PhysicalDevice
 from isatool.drivers.vulkan.shader import Shader
-from isatool.results.errors import InputError
+from isatool.results.errors import InputError, Unsupported
 
 # The newest SPIR-V that each Vulkan version takes.
 _SPIRV_VERSIONS = {(1, 2): (1, 5), (1, 3): (1, 6)}
@@ -46,10 +46,12 @@ def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
         demands.append((invocations, most, f"invocations in a workgroup at SIMD{shader.simd}"))
     for demand, limit, what in demands:
         if demand > limit:
-            raise InputError(f"{shader.name} needs {demand:,} {what}, and {physical.name} allows {limit:,}.")
+            raise Unsupported(
+                f"{shader.name} needs {demand:,} {what}, and {physical.title} allows {limit:,}."
+            )
     version = (shader.spirv[6], shader.spirv[5])
     if version > (newest := _SPIRV_VERSIONS[physical.api_version]):
         raise InputError(
-            f"{shader.name} is SPIR-V {version[0]}.{version[1]}, and {physical.name} takes up to "
+            f"{shader.name} is SPIR-V {version[0]}.{version[1]}, and {physical.title} takes up to "
             f"{newest[0]}.{newest[1]}. Compile it for an older Vulkan, and give the .spv file."
         )

@@ -37,6 +37,11 @@ class PhysicalDevice:
     timestamp_valid_bits: int
 
     @property
+    def title(self) -> str:
+        """For messages on what it lacks, which is as often the driver's doing as the GPU's."""
+        return f"{self.name} with {self.driver_info}" if self.driver_info else self.name
+
+    @property
     def limits(self) -> Any:
         return self.properties.properties.limits
 
