@@ -40,6 +40,8 @@ class Vocabulary(NamedTuple):
     token_in: Callable[[str], int | None]
     meanings: Mapping[str, str]
     """A plain sentence for each opcode."""
+    has_descriptors: bool = False
+    """Whether the numbers in a send encode its message, which narrow views leave out."""
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from isatool.isa.dialect import PieceRole
 from isatool.isa.dialects import VOCABULARIES
-from isatool.isa.model import Instruction, Operand
+from isatool.isa.model import Instruction, Operand, RegisterFile, file_of
 
 __all__ = ["Piece", "PieceRole", "pieces_of"]
 
@@ -32,7 +32,7 @@ def pieces_of(instruction: Instruction, dialect: str) -> list[Piece]:
     is_send = instruction.message is not None
     pieces: list[Piece] = []
     for word, space in _word_pattern(dialect).findall(instruction.text):
-        operand = by_text.get(word)
+        operand = by_text.get(word.removesuffix(","))
         if not operand and is_send:
             # A payload may stand inside an address, as in `bti[2][r8:2]`.
             operand = next(
@@ -63,15 +63,18 @@ def _split(word: str, dialect: str, operand: Operand | None, is_send: bool) -> t
     vocabulary = VOCABULARIES[dialect]
     pattern, roles = _piece_pattern(dialect)
     covered = tuple(register for register, _ in operand.footprint) if operand else ()
+    # A scalar register has one value anyway, so a mark on it would say nothing.
+    is_scalar = bool(covered) and file_of(covered[0]) is RegisterFile.SCALAR
+    is_broadcast = operand is not None and operand.broadcast and not is_scalar
     pieces = []
     for match in pattern.finditer(word):
         text, role = match[0], roles[(match.lastindex or 0) - 1]
         registers = vocabulary.registers_in(text) if role in ("register", "predicate") else ()
         if role == "register" and covered and (covered[0] in registers or "[" in text):
             registers = covered
-        if is_send and role == "immediate" and "[" not in word:
+        if is_send and vocabulary.has_descriptors and role == "immediate" and "[" not in word:
             role = "descriptor"
         token = vocabulary.token_in(text) if role == "scoreboard" else None
-        broadcast = role == "register" and operand is not None and operand.broadcast
+        broadcast = role == "register" and is_broadcast
         pieces.append(Piece(text, role, registers, token, broadcast))
     return tuple(pieces)

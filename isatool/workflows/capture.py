@@ -1,7 +1,6 @@
 """The listings of an unmodified program."""
 
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from isatool.results.errors import InputError
 from isatool.results.listing import Api, Capture, CapturedListing
 from isatool.results.progress import progress
 from isatool.results.run_folder import check_destination, new_run_folder
+from isatool.results.scratch import Scratch
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.resolve import driver_environment, family_of, resolve_all
@@ -31,7 +31,7 @@ def capture(
     *,
     target: str | None = None,
     toolchains: Sequence[str] = (),
-    out: Path | None = None,
+    out: str | Path | None = None,
     keep_stdout_clear: bool = False,
 ) -> Capture:
     """Runs the program and saves each compute kernel that Intel's drivers compile for it.
@@ -41,16 +41,17 @@ def capture(
     """
     if not command:
         raise InputError("Name the program to run: isatool capture -- PROGRAM ARGS")
-    check_destination(out)
+    destination = None if out is None else Path(out)
+    check_destination(destination)
     model = intel_target(find_target(target or DEFAULT_TARGET), "capture") if target or toolchains else None
     chains = _toolchains(toolchains, model) if model else []
     log = MesaLog(model, is_shared=True)
-    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
-        environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(Path(scratch))
+    with Scratch() as scratch:
+        environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(scratch)
         status = run_hooked(
             command, environment.with_variables(PYOPENCL_NO_CACHE="1"), log, keep_stdout_clear
         )
-        found: list[tuple[Api, Dump]] = [("opencl", dump) for _, dump in read_folder(Path(scratch))]
+        found: list[tuple[Api, Dump]] = [("opencl", dump) for _, dump in read_folder(scratch)]
     found += [("vulkan", dump) for dump in log.dumps]
     listings, files = _named(found)
     result = Capture(
@@ -63,7 +64,7 @@ def capture(
     )
     if listings:
         files["capture.json"] = to_json(result).decode()
-        with new_run_folder(Path(command[0]).name, out) as folder:
+        with new_run_folder(Path(command[0]).name, destination) as folder:
             _write(folder.path, files)
         result.folder = str(folder.path)
     return result

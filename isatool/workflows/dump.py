@@ -17,13 +17,13 @@ def dump(
     toolchain: str | None = None,
     options: BuildOptions | None = None,
     source_lines: bool = False,
-    deadline: float = DEFAULT_DEADLINE,
+    timeout: float = DEFAULT_DEADLINE,
 ) -> Listing:
     """Compiles an OpenCL C, GLSL or SPIR-V file. The defaults are `tgl` and the newest toolchain."""
     source, options = Path(source), options or BuildOptions()
     _refuse_idle_options(source, options, source_lines)
     return compile_offline(
-        source, options, toolchain, target or DEFAULT_TARGET, deadline, source_lines=source_lines
+        source, options, toolchain, target or DEFAULT_TARGET, timeout, source_lines=source_lines
     )
 
 

@@ -35,7 +35,7 @@ def dump(
 
     build = options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options)
     listing = dump_source(
-        source, target=target, toolchain=toolchain, options=build, source_lines=lines, deadline=timeout
+        source, target=target, toolchain=toolchain, options=build, source_lines=lines, timeout=timeout
     )
     if as_json:
         show_json(listing)

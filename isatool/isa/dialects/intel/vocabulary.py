@@ -45,5 +45,6 @@ VOCABULARY = Vocabulary(
     ),
     registers_in=_registers_in,
     token_in=_token_in,
+    has_descriptors=True,
     meanings={name: opcode.meaning for name, opcode in OPCODES.items()},
 )
