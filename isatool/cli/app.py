@@ -1,15 +1,14 @@
-"""The command tree, and the one place where errors become exit codes."""
+"""The command tree."""
 
 import gc
 import pkgutil
-import sys
 from importlib import import_module
 
 import typer
 
 from isatool.cli import commands
-from isatool.cli.output import StderrProgress, show_error
-from isatool.results.errors import IsatoolError
+from isatool.cli.ending import run_to_the_end
+from isatool.cli.output import StderrProgress
 from isatool.results.progress import set_progress
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -28,11 +27,4 @@ for module in pkgutil.iter_modules(commands.__path__):
 def main() -> None:
     # Parsing and analysis make many small objects and few cycles, which the default would scan over and over.
     gc.set_threshold(200_000)
-    try:
-        app(prog_name="isatool")
-    except IsatoolError as error:
-        show_error(str(error))
-        sys.exit(error.exit_code)
-    except OSError as error:
-        show_error(str(error))
-        sys.exit(3)
+    run_to_the_end(lambda: app(prog_name="isatool"))

@@ -1,6 +1,5 @@
 """The SIMD widths that a compiler passed over."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from isatool.compilers.offline import compile_offline
 from isatool.compilers.program import program_of
 from isatool.compilers.targets import find_target
 from isatool.results.errors import IsatoolError
+from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
 from isatool.worker.process import DEFAULT_DEADLINE
 
@@ -33,6 +33,6 @@ def other_widths(
             # These are alternatives, so one that a compiler refuses, or crashes on, is only left out.
             return None
 
-    with ThreadPoolExecutor() as threads:
+    with Threads() as threads:
         others = threads.map(at_width, [width for width in find_target(target).widths if width != chosen])
     return [other for other in others if other is not None]

@@ -1,7 +1,6 @@
 """A run as one zip file, which GitLab and GitHub both take as an attachment."""
 
 import stat
-import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +9,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from isatool.results.errors import InputError
 from isatool.results.run_folder import RUN_FILE
+from isatool.results.scratch import Scratch
+from isatool.results.whole_file import NO_ROOM
 
 MOST_FILES = 2000
 MOST_BYTES = 256 << 20
@@ -47,8 +48,7 @@ def unpacked(path: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_folder(original: Path) -> Iterator[Path]:
     """For a copy of `original`, by whose name it goes in the message of an InputError."""
-    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
-        folder = Path(scratch).resolve()
+    with Scratch() as folder:
         try:
             yield folder
         except InputError as error:
@@ -78,6 +78,8 @@ def _unpack(path: Path, folder: Path) -> None:
                     raise InputError(f"{path} is refused: its entry {entry.filename[:200]!r} {fault}.")
             archive.extractall(folder)
     except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise
         raise InputError(f"{path} cannot be unpacked, and may be cut short or damaged: {error}") from None
 
 

@@ -1,11 +1,12 @@
 """The folder that one command saves. It appears whole or not at all, and never replaces another."""
 
 import errno
+import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, count
@@ -17,6 +18,8 @@ from isatool.results.comparison import Aborted, Comparison
 from isatool.results.encoding import Result
 from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
+from isatool.results.scratch import Scratch
+from isatool.results.whole_file import explaining_failure
 
 RUN_FILE = "run.json"
 DEFAULT_PARENT = Path("reports")
@@ -26,12 +29,14 @@ MAX_FILE_BYTES = 256 << 20
 def check_destination(out: Path | None) -> None:
     """Called before the work, so that minutes of it are not lost to a bad `--out`."""
     folder = out or DEFAULT_PARENT
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        message = f"Cannot save a run in {folder}: {error.strerror}. Name another folder with --out."
-        raise InputError(message) from None
+    with _saving_in(folder):
+        existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+        with tempfile.TemporaryFile(dir=existing) as trial:
+            trial.write(b"room")
+
+
+def _saving_in(folder: Path) -> AbstractContextManager[None]:
+    return explaining_failure(f"save a run in {folder}", "another folder with --out")
 
 
 @dataclass
@@ -46,17 +51,15 @@ def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
     parent = out or DEFAULT_PARENT
     stem = f"{re.sub(r'[^A-Za-z0-9_+-]+', '_', name)[:100]}-{datetime.now():%Y%m%d-%H%M%S}"
     dated = (parent / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
-    is_new = out is not None and not out.exists()
-    is_empty = out is not None and out.is_dir() and not any(out.iterdir())
+    is_new = out is not None and not os.path.lexists(out)
     beside = parent.parent if is_new else parent
-    beside.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".isatool-", dir=beside) as scratch:
-        draft = Path(scratch, "run")
+    with _saving_in(parent), ExitStack() as stack:
+        beside.mkdir(parents=True, exist_ok=True)
+        draft = stack.enter_context(Scratch(beside)) / "run"
         draft.mkdir()
         folder = NewFolder(draft)
         yield folder
-        # Another run may have taken an empty folder since.
-        if is_empty and len(list(parent.iterdir())) == 1:
+        if out is not None and not is_new and len(list(parent.iterdir())) == 1:
             folder.path = _move_contents(draft, parent)
         else:
             folder.path = next(
@@ -104,16 +107,34 @@ def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
         raise InputError(f"{file} is damaged, or is not a saved comparison: {error}") from None
     if isinstance(run, Aborted):
         raise InputError(f"{path} holds no comparison. That run ended with: {run.error}")
+    if isinstance(run, Comparison) and len(run.sides) != 2:
+        raise InputError(f"{file} is damaged: it must name two sides.")
     run.folder = str(file.parent)
     return run
 
 
+@contextmanager
+def distrusting(run: str | Path) -> Iterator[None]:
+    """For all that is made from a saved run, whose values may be well typed and yet not fit together."""
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, StopIteration, TypeError, ValueError) as error:
+        raise InputError(
+            f"{run} is damaged: the values in its {RUN_FILE} do not fit together "
+            f"({type(error).__name__}: {str(error)[:200]}). Make the run again."
+        ) from error
+
+
 def read_run_file(folder: Path, name: str) -> str:
     """A run may come from a stranger, so the names in it lead nowhere but into its own folder."""
-    file = (folder / name).resolve()
+    if "\0" in name:
+        raise InputError(f"{folder}: {name[:200]!r} cannot be the name of a file.")
+    file = Path(os.path.realpath(folder / name))
     if not file.is_relative_to(folder.resolve()):
         raise InputError(f"{folder}: {name} lies outside the run folder.")
-    if not file.is_file():
+    if not os.path.isfile(file):  # noqa: PTH113 (Path raises for a name that is too long)
         raise InputError(f"{folder}: the run's file {name} is missing.")
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")

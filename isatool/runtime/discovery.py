@@ -45,10 +45,13 @@ class Inventory:
             except EnvironmentFailure as error:
                 self.problems.append(f"The system's {API_NAMES[api]} drivers cannot be used: {error}")
 
+    def without_cpu(self, apis: Sequence[Api]) -> list[Api]:
+        served = {access.device.api for access in self.found if access.device.kind == "cpu"}
+        return [api for api in apis if api not in served]
+
     def add_cpu_drivers(self, apis: Sequence[Api]) -> None:
         """For those of the APIs that have no CPU device yet."""
-        served = {access.device.api for access in self.found if access.device.kind == "cpu"}
-        lacking = [api for api in apis if api not in served]
+        lacking = self.without_cpu(apis)
         components.ensure(*(components.cpu_driver_name(api, api in self.newer) for api in lacking))
 
         def private_devices(api: Api) -> list[Access]:

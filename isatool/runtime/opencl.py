@@ -20,6 +20,7 @@ from isatool.drivers.opencl.program import build_program, kernel_names, reflect
 from isatool.drivers.opencl_program import OpenClProgram
 from isatool.results.device import Device
 from isatool.results.errors import InputError
+from isatool.runtime.include_links import linked_includes
 from isatool.runtime.protocol import Spans
 from isatool.runtime.timestamps import spans_of
 
@@ -47,7 +48,8 @@ class OpenClRuntime:
         code = self._code[kernel]
         key = (code.text, code.options)
         if key not in self._programs:
-            self._programs[key] = build_program(self._context, code.name, code.text, code.options)
+            with linked_includes(code.options) as options:
+                self._programs[key] = build_program(self._context, code.name, code.text, options)
         program = self._programs[key]
         entry = choose_entry(kernel_names(program), BuildOptions(entry=code.entry), code.name)
         interface = reflect(cl.Kernel(program, entry), self._device)

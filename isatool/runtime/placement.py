@@ -12,6 +12,7 @@ from isatool.results.finding import SideName
 from isatool.results.listing import Api
 from isatool.runtime.discovery import Access, Inventory, devices_in
 from isatool.runtime.pairing import best_devices, matching, proof_of
+from isatool.toolchain.components import cpu_driver_name
 from isatool.toolchain.resolve import Toolchain, driver_environment, resolve
 
 ALL_APIS: tuple[Api, ...] = get_args(Api)
@@ -47,7 +48,7 @@ def place(
     deadline: float,
     newer: Collection[str] = (),
 ) -> Placement:
-    apis = [api for api in ALL_APIS if any(side.api == api for side in case.sides.values())]
+    apis = _apis_of(case)
     inventory = Inventory(deadline, newer)
     chosen = choose(inventory, apis, wanted, allow_cpu=not case.confined)
     accesses = {name: inventory.found[chosen[side.api]] for name, side in case.sides.items()}
@@ -62,6 +63,17 @@ def place(
     if placement.toolchains and len(accesses) == 2:
         placement.proof = proof_of(*placement.devices.values())
     return placement
+
+
+def cpu_drivers_for(case: Case, wanted: str | None, deadline: float) -> list[str] | None:
+    """The private drivers that `place` would install. None if the case would not run on the CPU."""
+    apis, inventory = _apis_of(case), Inventory(deadline)
+    inventory.add_system_drivers(apis if wanted is None else ALL_APIS)
+    if chosen := best_devices(_devices(inventory), apis, wanted):
+        return [] if inventory.found[chosen[apis[0]]].device.kind == "cpu" else None
+    if case.confined or not may_want_cpu(_devices(inventory), wanted):
+        return None
+    return [cpu_driver_name(api) for api in inventory.without_cpu(apis)]
 
 
 def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_cpu: bool) -> dict[Api, int]:
@@ -95,6 +107,10 @@ def may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
     if named := matching(devices, wanted):
         return any(devices[index].kind == "cpu" for index in named)
     return wanted.lower() != "gpu" and best_devices(devices, ALL_APIS, "gpu") is None
+
+
+def _apis_of(case: Case) -> list[Api]:
+    return [api for api in ALL_APIS if any(side.api == api for side in case.sides.values())]
 
 
 def _devices(inventory: Inventory) -> list[Device]:

@@ -1,17 +1,18 @@
 """Where downloads are kept, and the lock that lets one process at a time change them."""
 
-import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.interruption import stop_if_interrupted
 from isatool.results.progress import progress
+from isatool.results.whole_file import NO_ROOM
 from isatool.toolchain.environment import RESERVED_IN_PATHS
 
 _ELSEWHERE = "set ISATOOL_CACHE to another folder"
@@ -81,7 +82,10 @@ class ToolchainCache:
                 lock.acquire(blocking=False)
             except Timeout:
                 progress().say("Waiting for another install to finish.")
-                lock.acquire()
+            while not lock.is_locked:
+                stop_if_interrupted()
+                with suppress(Timeout):
+                    lock.acquire(timeout=0.2)
             try:
                 shutil.rmtree(self.staging, ignore_errors=True)
                 self.staging.mkdir()
@@ -90,7 +94,7 @@ class ToolchainCache:
                 shutil.rmtree(self.staging, ignore_errors=True)
                 lock.release()
         except OSError as error:
-            fix = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Make it writable"
+            fix = "Free some space" if error.errno in NO_ROOM else "Make it writable"
             raise EnvironmentFailure(
                 f"Cannot write to the cache {self.folder}: {error.strerror or error}. {fix}, or {_ELSEWHERE}."
             ) from error

@@ -112,6 +112,6 @@ def record_path(cache: ToolchainCache, name: str) -> Path:
 def _read(cache: ToolchainCache, path: Path) -> Installation | None:
     try:
         record = msgspec.json.decode(path.read_bytes(), type=Record)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, UnicodeDecodeError, msgspec.DecodeError):
         return None
     return Installation(cache, path.resolve().stem, record)

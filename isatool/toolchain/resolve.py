@@ -21,6 +21,7 @@ __all__ = [
     "compiles",
     "driver_environment",
     "family_of",
+    "packaged",
     "resolve",
     "resolve_all",
 ]
@@ -49,9 +50,13 @@ def resolve(name: str, family: Family) -> Toolchain:
 
 def resolve_all(wanted: Sequence[tuple[str, Family]], also: Iterable[str] = ()) -> list[Toolchain]:
     """Installs all that is missing in one go, along with the components named in `also`."""
-    packaged = [_request(name, family) for name, family in wanted if not (_is_system(name) or _as_path(name))]
-    ensure(*(request.name for request in packaged), *also)
+    ensure(*packaged(wanted), *also)
     return [resolve(name, family) for name, family in wanted]
+
+
+def packaged(wanted: Sequence[tuple[str, Family]]) -> list[str]:
+    """The components to install for these toolchains."""
+    return [_request(*each).name for each in wanted if not (_is_system(each[0]) or _as_path(each[0]))]
 
 
 def family_of(name: str) -> Family | None:

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -21,14 +22,25 @@ def seal(folder: Path) -> None:
 
 
 def is_intact(folder: Path, thorough: bool = False) -> bool:
-    """By sizes, which is quick enough for every run. A thorough check reads every byte."""
+    """Reads only the files written since the last check, which is quick. A thorough check reads all."""
+    touched = False
     try:
+        checked_at = (folder / _CONTENTS).stat().st_mtime_ns
         for name, expected in _contents(folder).items():
-            size = os.lstat(f"{folder}/{name}").st_size
-            if expected and (size != expected[0] or (thorough and _checksum(folder / name) != expected[1])):
+            status = os.lstat(f"{folder}/{name}")
+            if expected is None:
+                continue
+            is_new = status.st_mtime_ns > checked_at
+            touched |= is_new
+            if status.st_size != expected[0]:
                 return False
-    except (OSError, msgspec.DecodeError):
+            if (thorough or is_new) and _checksum(folder / name) != expected[1]:
+                return False
+    except (OSError, ValueError, msgspec.DecodeError):
         return False
+    if touched:
+        with suppress(OSError):
+            os.utime(folder / _CONTENTS)
     return True
 
 

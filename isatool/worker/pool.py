@@ -1,6 +1,7 @@
 """Reuse of workers, so that a driver is loaded once for many jobs."""
 
 import atexit
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,11 +20,7 @@ _lock = threading.Lock()
 @contextmanager
 def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADLINE) -> Iterator[Worker]:
     """A worker that no one else uses until the block ends. One whose driver failed is not kept."""
-    with _lock:
-        worker = next((idle for idle in _idle if idle.environment == environment), None)
-        if worker is not None:
-            _idle.remove(worker)
-    worker = worker or Worker(environment, title)
+    worker = _take(environment) or Worker(environment, title)
     worker.title, worker.deadline = title, deadline
     try:
         yield worker
@@ -34,6 +31,16 @@ def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADL
         raise
     finally:
         _give_back(worker)
+
+
+def _take(environment: Environment) -> Worker | None:
+    with _lock:
+        for worker in [idle for idle in _idle if idle.environment == environment]:
+            _idle.remove(worker)
+            if worker.is_usable:
+                return worker
+            worker.close()
+    return None
 
 
 def _give_back(worker: Worker) -> None:
@@ -49,3 +56,7 @@ def close_idle_workers() -> None:
     with _lock:
         while _idle:
             _idle.pop().close()
+
+
+# A forked process that shared a worker with its parent would read the replies to the other's jobs.
+os.register_at_fork(after_in_child=_idle.clear)

@@ -1,26 +1,31 @@
 """One driver process, seen from outside. Drivers read their variables once, crash and hang."""
 
+import fcntl
 import os
 import pickle
-import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar, cast
 
-from isatool.results.errors import DeadlineExceeded, DriverCrash
+from isatool.results.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, IsatoolError
+from isatool.results.interruption import interruptible
+from isatool.results.scratch import Scratch, require_room
 from isatool.toolchain.environment import Environment
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 DEFAULT_DEADLINE = 60.0
-_LINES_OF_LAST_WORDS = 12
+# Seconds. A socket's time-out overflows not far above this.
+_ENDLESS = 2e6
+_LINES_OF_LAST_WORDS, _BYTES_OF_LAST_WORDS = 12, 1 << 14
 
 
 class Worker:
@@ -35,19 +40,66 @@ class Worker:
         """Names the driver in messages."""
         self.deadline = deadline
         """Seconds that one job may take."""
-        self.folder = Path(tempfile.mkdtemp(prefix="isatool-"))
-        self._log = os.open(self.folder / ".output", os.O_RDWR | os.O_CREAT | os.O_APPEND)
-        (self.folder / ".output").unlink()
-        self._socket, far_socket = socket.socketpair()
-        self._channel = self._socket.makefile("rwb")
-        far_lifeline, self._lifeline = os.pipe()
-        descriptors = (far_socket.fileno(), far_lifeline)
+        self.closed = False
+        self._in_use = threading.RLock()
+        with ExitStack() as resources, ExitStack() as far_ends:
+            self.folder = resources.enter_context(Scratch())
+            require_room(self.folder)
+            self._log = resources.enter_context(tempfile.TemporaryFile("a+b", 0, dir=self.folder))
+            # The worker's writes must follow the truncation between jobs.
+            fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
+            self._socket, far_socket = socket.socketpair()
+            resources.enter_context(self._socket)
+            far_ends.enter_context(far_socket)
+            self._channel = resources.enter_context(self._socket.makefile("rwb"))
+            far_lifeline, lifeline = os.pipe()
+            resources.callback(os.close, lifeline)
+            far_ends.callback(os.close, far_lifeline)
+            self._process = self._start(far_socket.fileno(), far_lifeline)
+            self._resources = resources.pop_all()
+
+    @property
+    def is_usable(self) -> bool:
+        """An idle worker may have been killed, or have lost its folder to a cleaner of /tmp."""
+        return not self.closed and self._process.poll() is None and self.folder.is_dir()
+
+    def call(self, function: Callable[P, R], *arguments: P.args, **keywords: P.kwargs) -> R:
+        """The function's result. Raises what it raised, or says how the worker ended."""
+        with self._in_use, interruptible(self._kill):
+            if self.closed:
+                raise DriverCrash(f"{self.title} was stopped.")
+            result, error = self._exchange((function, arguments, keywords))
+        require_room(self.folder)
+        if error is not None:
+            raise error
+        return cast(R, result)
+
+    def output(self) -> str:
+        """What the last job wrote to standard output and standard error."""
+        return self._read_log(0)
+
+    def close(self) -> None:
+        """From any thread. A job that is under way fails."""
+        self._kill()
+        with self._in_use:
+            if self.closed:
+                return
+            self.closed = True
+            # A process stuck inside a GPU driver dies only when the driver lets go of it.
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(5)
+            with suppress(OSError):
+                self._resources.close()
+
+    def _start(self, *descriptors: int) -> "subprocess.Popen[bytes]":
         # BLAS threads cost start-up time, and nothing in a worker multiplies matrices.
-        variables = environment.applied_to({**os.environ, "OPENBLAS_NUM_THREADS": "1"})
+        ours = {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(self.folder)}
+        variables = self.environment.applied_to({**os.environ, **ours})
         variables["PYTHONPATH"] = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-        with far_socket:
-            self._process = subprocess.Popen(
-                environment.command(sys.executable, "-SPum", "isatool.worker.serve", *map(str, descriptors)),
+        serve = ("-SPum", "isatool.worker.serve", *map(str, descriptors))
+        try:
+            return subprocess.Popen(
+                self.environment.command(sys.executable, *serve),
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
@@ -56,17 +108,19 @@ class Worker:
                 pass_fds=descriptors,
                 start_new_session=True,
             )
-        os.close(far_lifeline)
-        self.closed = False
+        except PermissionError as error:
+            raise EnvironmentFailure(
+                f"{self.title} cannot start, because {error.filename} may not be executed. "
+                "Set ISATOOL_CACHE to a folder on a file system that is not mounted noexec."
+            ) from None
 
-    def call(self, function: Callable[P, R], *arguments: P.args, **keywords: P.kwargs) -> R:
-        """The function's result. Raises what it raised, or says how the worker ended."""
-        os.ftruncate(self._log, 0)
-        self._socket.settimeout(self.deadline)
+    def _exchange(self, job: object) -> tuple[object, IsatoolError | None]:
         try:
-            pickle.dump((function, arguments, keywords), self._channel, protocol=5)
+            self._log.truncate(0)
+            self._socket.settimeout(self.deadline if self.deadline < _ENDLESS else None)
+            pickle.dump(job, self._channel, protocol=5)
             self._channel.flush()
-            result, error = pickle.load(self._channel)
+            return cast(tuple[object, IsatoolError | None], pickle.load(self._channel))
         except TimeoutError:
             self.close()
             raise DeadlineExceeded(
@@ -78,41 +132,40 @@ class Worker:
         except BaseException:
             self.close()
             raise
-        if error is not None:
-            raise error
-        return cast(R, result)
 
-    def output(self) -> str:
-        """What the last job wrote to standard output and standard error."""
-        return os.pread(self._log, os.fstat(self._log).st_size, 0).decode(errors="replace")
+    def _kill(self) -> None:
+        if not self.closed:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            # This wakes a thread that waits for a reply, even if the process is slow to die.
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
 
-    def close(self) -> None:
-        if self.closed:
-            return
-        self.closed = True
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        # A process stuck inside a GPU driver dies only when the driver lets go of it.
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)
-        with suppress(OSError):
-            self._channel.close()
-        self._socket.close()
-        os.close(self._lifeline)
-        os.close(self._log)
-        shutil.rmtree(self.folder, ignore_errors=True)
+    def _read_log(self, start: int) -> str:
+        return os.pread(self._log.fileno(), self._log_size() - start, start).decode(errors="replace")
+
+    def _log_size(self) -> int:
+        return os.fstat(self._log.fileno()).st_size
 
     def _crash(self) -> DriverCrash:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        last_words = self.output().strip().splitlines()[-_LINES_OF_LAST_WORDS:]
-        self.close()
-        code = self._process.returncode or 0
-        cause = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
-        return DriverCrash("\n".join([f"{self.title} {cause}.", *last_words]))
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+            require_room(self.folder)
+            end = self._read_log(max(self._log_size() - _BYTES_OF_LAST_WORDS, 0))
+        finally:
+            self.close()
+        last_words = end.strip().splitlines()[-_LINES_OF_LAST_WORDS:]
+        return DriverCrash("\n".join([f"{self.title} {_ending(self._process.returncode or 0)}", *last_words]))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _ending(code: int) -> str:
+    if code == -signal.SIGKILL:
+        return "was killed. If nobody killed it, the machine ran out of memory: free some, or lower a size."
+    return f"crashed ({signal.strsignal(-code)})." if code < 0 else f"exited with status {code}."

@@ -26,6 +26,8 @@ def serve(channel_fd: int, lifeline_fd: int) -> None:
             reply = (function(*arguments, **keywords), None)
         except IsatoolError as error:
             reply = (None, error)
+        except MemoryError:
+            reply = (None, EnvironmentFailure("There is not enough memory. Free some, or lower a size."))
         except Exception as error:
             # Bindings raise their own types, which the parent must not have to import.
             failure = EnvironmentFailure(f"{type(error).__name__}: {error}")

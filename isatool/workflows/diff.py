@@ -16,6 +16,7 @@ from isatool.results.diff import Diff
 from isatool.results.errors import InputError
 from isatool.results.listing_diff import ListingDiff
 from isatool.results.text_file import STANDARD_INPUT
+from isatool.results.whole_file import write_whole
 
 
 class DiffedPair(NamedTuple):
@@ -62,8 +63,7 @@ def diff_listings(
     if html:
         from isatool.report.html.page import paint_html
 
-        Path(html).parent.mkdir(parents=True, exist_ok=True)
-        Path(html).write_text(paint_html(diffed[0].view()), "utf-8")
+        write_whole(Path(html), paint_html(diffed[0].view()))
     result = ListingDiff(
         **asdict(diffed[0].diff),
         other_pairs=[pair.diff for pair in diffed[1:]],

@@ -4,7 +4,6 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from isatool.compilers.shaderc import to_spirv
 from isatool.results.device import API_NAMES, PROOF_NAMES, DeviceApi
 from isatool.results.doctor import Check, Diagnosis, Status
 from isatool.results.errors import EnvironmentFailure, IsatoolError
+from isatool.results.interruption import Threads
 from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.runtime.bench import open_bench
@@ -62,7 +62,7 @@ def doctor(timeout: float = DEFAULT_DEADLINE) -> Diagnosis:
     with (
         installing_nothing(),
         progress().step("Trying compilers and drivers"),
-        ThreadPoolExecutor(4) as threads,
+        Threads(4) as threads,
     ):
         trials: dict[str, Trial] = {
             "machine": _machine,

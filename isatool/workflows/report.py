@@ -9,16 +9,17 @@ from isatool.report.view.run import view_of_run
 from isatool.results.archive import unpacked
 from isatool.results.comparison import Comparison
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import load_any_run
+from isatool.results.run_folder import distrusting, load_any_run
 
 
 def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -> str:
     """The text of the report on a run folder."""
-    return render(open_run(run)[1], form)
+    with distrusting(run):
+        return render(open_run(run)[1], form)
 
 
 def open_run(run: str | Path) -> tuple[Comparison | ProbeRun, View | ProbeView]:
-    with unpacked(Path(run)) as folder:
+    with unpacked(Path(run)) as folder, distrusting(run):
         saved = load_any_run(folder)
         view = (
             view_of_probe(saved)

@@ -6,8 +6,9 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
-from isatool.results.finding import SideName
 from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.compare.case import named_toolchains, require_served
+from isatool.workflows.downloads import install_to_run
 from isatool.workflows.execute import execute
 
 
@@ -22,8 +23,9 @@ def time(
     timeout: float = DEFAULT_DEADLINE,
 ) -> Execution:
     """`left` and `right` name toolchains whose drivers replace the system's on an Intel GPU."""
-    named: dict[SideName, str | None] = {"left": left, "right": right}
-    toolchains = {side: toolchain for side, toolchain in named.items() if toolchain is not None}
-    return execute(
-        load_case(case, options), device=device, toolchains=toolchains, plan=plan, deadline=timeout
-    )
+    toolchains = named_toolchains(left, right)
+    loaded = load_case(case, options)
+    require_served(loaded, toolchains)
+    if loaded.runnable:
+        install_to_run(loaded, device, timeout, compilers=[], even_on_a_gpu=False)
+    return execute(loaded, device=device, toolchains=toolchains, plan=plan, deadline=timeout)

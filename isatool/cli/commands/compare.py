@@ -33,8 +33,8 @@ def compare(
     cl_options: options.ClOptions = "",
 ) -> None:
     """Verify, time, dump and diff two sides, and save the report."""
-    from isatool.workflows.compare.case import opened_case
-    from isatool.workflows.compare.run import compare_case, named_toolchains
+    from isatool.workflows.compare.case import named_toolchains, opened_case
+    from isatool.workflows.compare.run import compare_case
 
     toolchains = named_toolchains(left, right)
     build_options = options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options)

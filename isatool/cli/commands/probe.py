@@ -82,9 +82,9 @@ def show(run: "ProbeRun", json: bool, html: Path | None, full: bool) -> None:
     view = view_of_probe(run)
     if html:
         from isatool.report.html.probe import paint_probe_html
+        from isatool.results.whole_file import write_whole
 
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(paint_probe_html(view), "utf-8")
+        write_whole(html, paint_probe_html(view))
         say(f"Wrote {html}")
     if json:
         show_json(run)

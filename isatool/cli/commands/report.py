@@ -21,22 +21,24 @@ def report(
 ) -> None:
     """Render a saved run. No driver is needed."""
     from isatool.report.view.probe import ProbeView
+    from isatool.results.run_folder import distrusting
+    from isatool.results.whole_file import write_whole
     from isatool.workflows.report import open_run, render
 
     saved, view = open_run(run)
-    if html:
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(render(view, "html"), "utf-8")
-        say(f"Wrote {html}")
-    if json:
-        show_json(saved)
-    elif markdown:
-        typer.echo(render(view, "markdown"), nl=False)
-    elif isinstance(view, ProbeView):
-        from isatool.report.terminal.probe import paint_probe
+    with distrusting(run):
+        if html:
+            write_whole(html, render(view, "html"))
+            say(f"Wrote {html}")
+        if json:
+            show_json(saved)
+        elif markdown:
+            typer.echo(render(view, "markdown"), nl=False)
+        elif isinstance(view, ProbeView):
+            from isatool.report.terminal.probe import paint_probe
 
-        console().print(paint_probe(view, full))
-    else:
-        from isatool.report.terminal.story import paint_stories
+            console().print(paint_probe(view, full))
+        else:
+            from isatool.report.terminal.story import paint_stories
 
-        paint_stories([view], console(), full)
+            paint_stories([view], console(), full)

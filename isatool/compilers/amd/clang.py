@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import subprocess
-import tempfile
 
 from isatool.case.build_options import choose_entry
 from isatool.compilers.compiler import Dump, Job
@@ -12,6 +11,7 @@ from isatool.compilers.opencl_source import prepare_program
 from isatool.compilers.source import Source
 from isatool.compilers.targets import Target
 from isatool.results.errors import CompileError, DeadlineExceeded, DriverCrash, EnvironmentFailure
+from isatool.results.scratch import Scratch
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family
 from isatool.worker.process import Worker
@@ -82,7 +82,7 @@ def _run(job: Job) -> tuple[str, str]:
     arguments = [*_ARGUMENTS.split(), f"-mcpu={job.target.generation}", *width, *shlex.split(program.options)]
     title = f"{job.toolchain.name}, compiling {program.name},"
     try:
-        with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
+        with Scratch() as scratch:
             done = subprocess.run(
                 environment.command(str(job.toolchain.library), *arguments, "-"),
                 input=program.text,

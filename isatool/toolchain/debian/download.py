@@ -4,13 +4,15 @@ import hashlib
 import re
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from contextlib import suppress
 
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.interruption import interruptible
 
 _CONNECT_AND_READ_SECONDS = (10, 60)
 _RETRY = Retry(
@@ -52,8 +54,9 @@ class Downloader:
                 outcome.set_exception(error)
 
         threading.Thread(target=transfer, daemon=True).start()
-        wait([outcome, self._cancelled], return_when=FIRST_COMPLETED)
-        self._stop_if_cancelled()
+        with interruptible(self.cancel):
+            wait([outcome, self._cancelled], return_when=FIRST_COMPLETED)
+            self._stop_if_cancelled()
         return outcome.result()
 
     def get_checked(self, url: str, size: int, sha256: str, advance: Callable[[int], None]) -> bytes:
@@ -64,7 +67,8 @@ class Downloader:
 
     def cancel(self) -> None:
         """Ends the downloads that other threads have under way, and all later ones."""
-        self._cancelled.set_result(b"")
+        with suppress(InvalidStateError):
+            self._cancelled.set_result(b"")
 
     def close(self) -> None:
         self._session.close()

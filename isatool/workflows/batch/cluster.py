@@ -1,6 +1,5 @@
 """A Dask cluster as the executor. Its workers need isatool, but not the sources: those travel."""
 
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from isatool.case.files import included_files
 from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.results.scratch import Scratch
 from isatool.workflows.batch.job import Done, Job, run_job
 
 _SECONDS_TO_CONNECT = 20
@@ -42,7 +42,7 @@ def files_for(job: Job) -> dict[Path, bytes]:
 
 def run_with_files(job: Job, files: dict[Path, bytes]) -> Done:
     """The copies keep their places relative to one another, so that each `#include` still holds."""
-    with tempfile.TemporaryDirectory(prefix="isatool-") as scratch:
+    with Scratch() as scratch:
 
         def moved(path: Path) -> Path:
             return Path(scratch, *path.parts[1:])
@@ -54,5 +54,5 @@ def run_with_files(job: Job, files: dict[Path, bytes]) -> Done:
             moved(file).write_bytes(content)
         options = replace(job.options, include_dirs=folders)
         done = run_job(replace(job, source=moved(job.source), options=options))
-    done.row.error = done.row.error and done.row.error.replace(scratch, "")
+    done.row.error = done.row.error and done.row.error.replace(str(scratch), "")
     return done

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
@@ -34,10 +33,9 @@ class LocalExecutor(Executor):
     def __init__(self, processes: int, deadline: float) -> None:
         self._deadline = _DEADLINES_IN_A_JOB * deadline + _SECONDS_TO_START
         self._threads = ThreadPoolExecutor(processes)
-        self._scratch = tempfile.TemporaryDirectory(prefix="isatool-", ignore_cleanup_errors=True)
         # The rows are cached. Listings as well would push a large corpus's rows out before its end.
         self._environment = Environment().with_variables(
-            TMPDIR=self._scratch.name, ISATOOL_CACHE=str(cache_root()), ISATOOL_NO_COMPILE_CACHE="1"
+            ISATOOL_CACHE=str(cache_root()), ISATOOL_NO_COMPILE_CACHE="1"
         )
         self._workers: dict[int, tuple[Worker, int]] = {}
         """By thread: its process, and the jobs that it has had."""
@@ -55,7 +53,6 @@ class LocalExecutor(Executor):
             for worker, _ in self._workers.values():
                 worker.close()
         self._threads.shutdown()
-        self._scratch.cleanup()
 
     def _worker(self) -> Worker:
         thread = threading.get_ident()

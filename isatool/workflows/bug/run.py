@@ -7,7 +7,7 @@ from isatool.results.archive import require_within_limits, unpacked, write_archi
 from isatool.results.bug import Bug
 from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import check_destination, load_any_run, new_run_folder
+from isatool.results.run_folder import check_destination, distrusting, load_any_run, new_run_folder
 from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe
 
@@ -22,7 +22,7 @@ def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None
     `side` addresses the issue to that side's compiler, in place of the one that the run blames.
     """
     given = Path(run)
-    with unpacked(given) as saved:
+    with unpacked(given) as saved, distrusting(run):
         loaded = load_any_run(saved)
         in_the_run = Path(loaded.folder or given) if saved == given else None
         destination = in_the_run if out is None else Path(out)
@@ -30,7 +30,7 @@ def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None
         bundle = (
             bundle_probe(loaded, side) if isinstance(loaded, ProbeRun) else bundle_comparison(loaded, side)
         )
-    issue, text = bundle.issue, paint_issue(bundle.issue)
+        issue, text = bundle.issue, paint_issue(bundle.issue)
     files = bundle.files | {ISSUE_FILE: text.encode()}
     require_within_limits(given, [len(content) for content in files.values()])
     with new_run_folder(bundle.name, destination) as folder:

@@ -4,7 +4,6 @@ So it has types of its own, which do not follow the rows' when those change.
 """
 
 import os
-import tempfile
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +18,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.results.errors import InputError
 from isatool.results.limits import Limits
 from isatool.results.row import Row
+from isatool.results.scratch import Scratch
 
 FORMAT = 1
 _MOST_BYTES = 64 << 20
@@ -68,6 +68,7 @@ class _Counted(_Table, kw_only=True):
     instructions: int | None = None
     sends: int | None = None
     loops: int | None = None
+    hot_loop: int | None = None
     hot_loop_depth: int | None = None
     work: dict[str, float] | None = None
 
@@ -139,7 +140,7 @@ def write_baseline(file: Path, baseline: Baseline, *, overwrite: bool) -> None:
     """It appears whole or not at all."""
     file = file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".isatool-", dir=file.parent) as scratch:
+    with Scratch(file.parent) as scratch:
         draft = Path(scratch, file.name)
         draft.write_text(_HEADING + _as_toml(baseline), "utf-8")
         if not overwrite:

@@ -15,6 +15,11 @@ from isatool.results.finding import SideName
 from isatool.workflows.compare.saved import saved_case
 
 
+def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]:
+    named: dict[SideName, str | None] = {"left": left, "right": right}
+    return {name: toolchain for name, toolchain in named.items() if toolchain}
+
+
 @contextmanager
 def opened_case(
     first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
@@ -31,14 +36,14 @@ def two_sided_case(
     first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
 ) -> Case:
     if second is not None:
-        return _served(bare_case(first, second, options), toolchains)
+        return require_served(bare_case(first, second, options), toolchains)
     case = bare_case(first, first, options) if is_source(Path(first)) else load_case(first, options)
     if not toolchains and (is_source(Path(first)) or len(case.sides) == 1):
         raise InputError(
             f"{first} is one side only. Add a second source, or two toolchains with --left and --right."
         )
     if len(case.sides) == 1:
-        return _served(mirrored(case, next(iter(case.sides))), toolchains)
+        return require_served(mirrored(case, next(iter(case.sides))), toolchains)
     return _paired(case, toolchains)
 
 
@@ -49,12 +54,13 @@ def _paired(case: Case, toolchains: Mapping[SideName, str]) -> Case:
     ]
     if len(toolchains) == 2 and len(served) == 1:
         return mirrored(case, served[0])
-    return _served(case, toolchains)
+    return require_served(case, toolchains)
 
 
-def _served(case: Case, toolchains: Mapping[SideName, str]) -> Case:
+def require_served(case: Case, toolchains: Mapping[SideName, str]) -> Case:
     for name, toolchain in toolchains.items():
-        side = case.sides[name]
+        if (side := case.sides.get(name)) is None:
+            raise InputError(f"--{name} {toolchain}: {case.path.name} has no {name} side.")
         if not serves(toolchain, side.api):
             raise InputError(
                 f"--{name} {toolchain} cannot compile {side.source.name}, which is {API_NAMES[side.api]}. "

@@ -1,15 +1,15 @@
 """Compiles the sides that no timed GPU gave a listing for, and every side's other SIMD widths."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline, for_target
 from isatool.compilers.targets import DEFAULT_TARGET
 from isatool.compilers.widths import other_widths
-from isatool.results.errors import DeadlineExceeded, DriverCrash
+from isatool.results.errors import EnvironmentFailure
 from isatool.results.finding import SideName
+from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
 from isatool.results.progress import progress
 
@@ -18,7 +18,7 @@ from isatool.results.progress import progress
 class Gathered:
     listings: dict[SideName, Listing] = field(default_factory=dict)
     other_widths: dict[SideName, list[Listing]] = field(default_factory=dict)
-    failure: DriverCrash | DeadlineExceeded | None = None
+    failure: EnvironmentFailure | None = None
 
 
 def gather_listings(
@@ -45,10 +45,10 @@ def gather_listings(
                 side.source, side.options, gathered.listings[name], deadline
             )
 
-    with ThreadPoolExecutor() as threads:
+    with Threads() as threads:
         for job in [threads.submit(compile_side, name) for name in case.sides]:
             try:
                 job.result()
-            except (DriverCrash, DeadlineExceeded) as failure:
+            except EnvironmentFailure as failure:
                 gathered.failure = gathered.failure or failure
     return gathered

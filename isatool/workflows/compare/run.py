@@ -7,14 +7,16 @@ from isatool.case.model import Case
 from isatool.measure.plan import Plan
 from isatool.report.view.model import View
 from isatool.results.comparison import Comparison
+from isatool.results.errors import DeadlineExceeded, DriverCrash
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.progress import progress
 from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.compare.case import opened_case
+from isatool.workflows.compare.case import named_toolchains, opened_case
 from isatool.workflows.compare.listings import Gathered, gather_listings
 from isatool.workflows.compare.saving import write_aborted, write_comparison
+from isatool.workflows.downloads import install_to_compile, install_to_run, offline_compilers
 
 
 def compare(
@@ -43,11 +45,6 @@ def compare(
         )[0]
 
 
-def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]:
-    named: dict[SideName, str | None] = {"left": left, "right": right}
-    return {name: toolchain for name, toolchain in named.items() if toolchain}
-
-
 def compare_case(
     case: Case,
     toolchains: dict[SideName, str],
@@ -61,17 +58,23 @@ def compare_case(
 ) -> tuple[Comparison, View]:
     destination = None if out is None else Path(out)
     check_destination(destination)
+    runs = run and case.runnable and not (case.confined and device is None)
+    compilers = offline_compilers(case, toolchains, target)
+    if runs:
+        install_to_run(case, device, timeout, compilers, even_on_a_gpu=target is not None)
+    else:
+        install_to_compile(case, compilers)
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
     gathered = gather_listings(case, {}, toolchains, target, timeout) if target else None
     execution = None
-    if run and case.confined and device is None:
-        progress().say("A saved run is only compiled. Name a GPU with --device to run its kernels too.")
-    elif run and case.runnable:
+    if runs:
         from isatool.workflows.execute import execute
 
         execution = execute(
             case, device=device, toolchains=toolchains, listings=not target, plan=plan, deadline=timeout
         )
+    elif run and case.confined and device is None:
+        progress().say("A saved run is only compiled. Name a GPU with --device to run its kernels too.")
     elif run:
         progress().say(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
@@ -88,9 +91,12 @@ def _save(
     case: Case, gathered: Gathered, execution: Execution | None, out: Path | None
 ) -> tuple[Comparison, View]:
     if failure := gathered.failure:
+        if not (execution or gathered.listings or isinstance(failure, DriverCrash | DeadlineExceeded)):
+            raise failure
         with new_run_folder(case.name, out) as folder:
             write_aborted(folder.path, case, gathered, execution)
-        raise type(failure)(f"{failure}\nWhat was gathered is in {folder.path}.")
+        failure.args = (f"{failure}\nWhat was gathered is in {folder.path}.",)
+        raise failure
     with new_run_folder(case.name, out) as folder:
         comparison, view = write_comparison(folder.path, case, gathered, execution)
     comparison.folder = str(folder.path)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
-from os.path import normpath
+from os.path import isfile, normpath
 from pathlib import Path
 
 import msgspec
@@ -18,7 +18,7 @@ from isatool.results.archive import require_within_limits, scratch_folder, unpac
 from isatool.results.comparison import Comparison
 from isatool.results.errors import InputError
 from isatool.results.listing import Build
-from isatool.results.run_folder import RUN_FILE, load_run
+from isatool.results.run_folder import RUN_FILE, distrusting, load_run
 from isatool.toolchain.nearest import is_released, nearest_toolchain
 
 SOURCES = "sources"
@@ -29,7 +29,8 @@ def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
     """The confined case of a run folder or an archive. The rest of the run lies beside it."""
     with unpacked(path) as saved, scratch_folder(path) as copy:
         run = load_run(saved)
-        write_files(copy, portable_files(run))
+        with distrusting(path):
+            write_files(copy, portable_files(run))
         try:
             case = load_case(copy / run.case_file, options, confined=True)
         except InputError as error:
@@ -43,10 +44,8 @@ def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
 def portable_files(run: Comparison) -> dict[str, bytes]:
     """What `compare` saved, without its reports, and with a case that names only released toolchains."""
     folder = Path(run.folder or "").resolve()
-    if len(run.sides) != 2 or Path(run.case_file).name != run.case_file:
-        raise InputError(
-            f"{folder / RUN_FILE} is damaged: it must name two sides, and a case file beside it."
-        )
+    if Path(run.case_file).name != run.case_file:
+        raise InputError(f"{folder / RUN_FILE} is damaged: it must name a case file beside it.")
     names = [RUN_FILE, run.case_file]
     for files in (side.files for side in run.sides.values()):
         names += filter(None, [files.source, files.listing, files.spirv, *files.intermediates])
@@ -88,7 +87,7 @@ def _plain_file(folder: Path, name: str) -> Path:
     file = folder / name
     if "\0" in name or name != normpath(name) or name.startswith(("/", "../")):
         raise InputError(f"{folder}: {name!r} lies outside the run folder.")
-    if not file.is_file():
+    if not isfile(file):  # noqa: PTH113 (Path raises for a name that is too long)
         raise InputError(f"{folder}: the run's file {name} is missing.")
     if file.resolve() != file:
         raise InputError(f"{folder}: {name} goes through a link, which a saved run may not.")

@@ -1,6 +1,5 @@
 """The steps of a sweep, in order."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
@@ -10,6 +9,7 @@ from isatool.compilers.targets import DEFAULT_TARGET, TARGETS, find_target
 from isatool.measure.plan import Plan
 from isatool.report.sheets.sweep import sheet_of_sweep
 from isatool.results.errors import CompileError, EnvironmentFailure
+from isatool.results.scratch import Scratch
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import open_builder
@@ -77,8 +77,8 @@ def sweep(
     settings = settings_of(axes)
 
     stage = find_stage(written, name, device, plan, timeout, cpu_too=True) if run else None
-    with open_builder(timeout, jobs, executor) as builder, tempfile.TemporaryDirectory() as scratch:
-        explorer = Explorer(case, options, written, name, target, builder, stage, Path(scratch))
+    with open_builder(timeout, jobs, executor) as builder, Scratch() as scratch:
+        explorer = Explorer(case, options, written, name, target, builder, stage, scratch)
         points = explorer.points(settings)
         _require_some_build(points)
         points += _current(explorer, points)
