@@ -26,6 +26,8 @@ def run_to_the_end(command: Callable[[], object]) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, interrupt)
+    if sys.stdout is None:
+        sys.exit(_SIGNALLED + signal.SIGPIPE)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     code = _exit_code(command)
@@ -40,8 +42,7 @@ def _exit_code(command: Callable[[], object]) -> int | str | None:
         try:
             command()
         finally:
-            if sys.stdout:
-                sys.stdout.flush()
+            sys.stdout.flush()
     except SystemExit as ending:
         # Typer and Rich answer a closed pipe with 1, which here means that a check failed.
         return _SIGNALLED + signal.SIGPIPE if isinstance(ending.__context__, BrokenPipeError) else ending.code

@@ -49,7 +49,8 @@ class NewFolder:
 def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
     """It becomes `out` if that is new or empty, and else `<name>-<time>` inside `out`."""
     parent = out or DEFAULT_PARENT
-    stem = f"{re.sub(r'[^A-Za-z0-9_+-]+', '_', name)[:100]}-{datetime.now():%Y%m%d-%H%M%S}"
+    plain = re.sub(r"[^A-Za-z0-9_+-]+", "_", name)[:100]
+    stem = f"{plain if plain.strip('_') else 'run'}-{datetime.now():%Y%m%d-%H%M%S}"
     dated = (parent / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
     is_new = out is not None and not os.path.lexists(out)
     beside = parent.parent if is_new else parent

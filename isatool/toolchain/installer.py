@@ -98,7 +98,8 @@ def _announce(cache: ToolchainCache, plans: list[Plan]) -> list[Package]:
             and not store.is_intact(cache.packages / package.folder_name, thorough=True)
         }
         missing |= new
-        shares.append(f"{plan.name} ({decimal(sum(package.size for package in new.values()))})")
+        share = sum(package.size for package in new.values())
+        shares.append(f"{plan.name} ({decimal(share) if share else 'nothing more'})")
     if missing:
         total = decimal(sum(package.size for package in missing.values()))
         progress().say(f"Downloading {total} into {cache.folder}: {', '.join(shares)}.")
@@ -112,8 +113,11 @@ def _fetch(cache: ToolchainCache, archive: Archive, packages: list[Package]) -> 
         unpack(archive.download(package, advance), package.name, staged)
         store.seal(staged)
         cache.publish(staged, cache.packages / package.folder_name)
+        advance(package.size)
 
-    with progress().step("Downloading", sum(package.size for package in packages)) as advance:
+    # Unpacking takes as long as a quick download, so each byte counts twice.
+    work = 2 * sum(package.size for package in packages)
+    with progress().step("Downloading and unpacking", work) as advance:
         archive.in_parallel(fetch_one, sorted(packages, key=lambda package: package.size, reverse=True))
 
 
