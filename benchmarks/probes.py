@@ -1,10 +1,11 @@
 """The probes against clpeak on one GPU: peaks, pinned transfers, time taken, and findings over repeats.
 
-python benchmarks/probes.py [--clpeak PATH] [--repeats 10] [--repeated PROBE ...]
+python benchmarks/probes.py [--clpeak COMMAND] [--repeats 10] [--repeated PROBE ...]
 """
 
 import argparse
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -32,14 +33,20 @@ def run_probe(*arguments):
         return msgspec.json.decode(done.stdout, type=ProbeRun), perf_counter() - started
 
 
-def run_clpeak(program):
+def run_clpeak(command, device_name):
+    """clpeak goes through every device that it sees, so its time counts only if it saw this one alone."""
     started = perf_counter()
-    text = subprocess.run([program, *CLPEAK_TESTS], capture_output=True, text=True, check=True).stdout
+    text = subprocess.run([*command, *CLPEAK_TESTS], capture_output=True, text=True, check=True).stdout
+    seconds, parts = perf_counter() - started, text.split("Device: ")[1:]
+    part = next((part for part in parts if part.startswith(device_name)), None)
+    if part is None:
+        sys.exit(f"clpeak did not run on {device_name}:\n{text}")
     peaks = {
-        operation: max(map(float, re.findall(r": ([\d.]+)", text.partition(heading)[2].split("\n\n")[0])))
+        operation: max(map(float, re.findall(r": ([\d.]+)", part.partition(heading)[2].split("\n\n")[0])))
         for operation, heading in (("stream", "Global memory bandwidth"), ("mad", "Single-precision compute"))
     }
-    return peaks, perf_counter() - started
+    print(f"clpeak, {seconds:.1f} s for {len(parts)} device(s): {part.strip()}")
+    return peaks
 
 
 def best(run, device, operation, **fields):
@@ -52,13 +59,11 @@ def best(run, device, operation, **fields):
     return max(values, default=float("nan"))
 
 
-def against_clpeak(program):
-    peaks = {}
-    if program:
-        peaks, seconds = run_clpeak(program)
-        print(f"clpeak: {peaks['stream']:,.0f} GB/s, {peaks['mad']:,.0f} GFLOP/s, in {seconds:.1f} s")
-    for api in ("opencl", "vulkan"):
-        run, seconds = run_probe("--api", api, *(word for test in SAME_TESTS for word in ("--only", test)))
+def against_clpeak(command):
+    only = [word for test in SAME_TESTS for word in ("--only", test)]
+    runs = [run_probe("--api", api, *only) for api in ("opencl", "vulkan")]
+    peaks = run_clpeak(shlex.split(command), runs[0][0].devices[0].name) if command else {}
+    for run, seconds in runs:
         (device,) = run.devices
         figures = sum(each.status == "ok" for each in run.measurements)
         print(f"{device.label}: {figures} figures in {seconds:.1f} s")
@@ -90,7 +95,7 @@ def repeat(times, probes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clpeak", help="clpeak 1.1, to run first")
+    parser.add_argument("--clpeak", help="how to run clpeak 1.1, such as 'clpeak -p 1'")
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument(
         "--repeated", nargs="*", default=["transfer", "memory"], help="the probes that have rules"

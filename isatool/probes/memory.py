@@ -116,7 +116,7 @@ def _chase(bench: Bench, setup: Setup) -> Figure:
 
 
 def _local(bench: Bench, setup: Setup) -> Figure:
-    most = 256 if bench.on_cpu else MOST_GROUPS // 4
+    most = min(256 if bench.on_cpu else MOST_GROUPS // 4, bench.prober.largest_buffer // (GROUP_SIZE * 4))
     result = bench.memory("device", most * GROUP_SIZE * 4, "result")
 
     def launch_of(groups: int) -> Launch:

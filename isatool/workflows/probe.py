@@ -30,6 +30,7 @@ from isatool.runtime.probing.apis import APIS
 from isatool.workflows.compare.saving import now, this_host
 
 DEFAULT_TIMEOUT = 30.0
+_LONGEST_TIMEOUT = 3600
 _SECONDS = {"gpu": 0.06, "cpu": 0.015}
 _INTEL = 0x8086
 _LONGER = 5
@@ -45,11 +46,11 @@ class _Request(NamedTuple):
 
 
 def probe(
-    probes: Sequence[str] = (),
+    probes: str | Sequence[str] = (),
     *,
     device: str | None = None,
-    apis: Sequence[str] = (),
-    only: Sequence[str] = (),
+    apis: str | Sequence[str] = (),
+    only: str | Sequence[str] = (),
     thorough: bool = False,
     max_seconds: float | None = None,
     timeout: float = DEFAULT_TIMEOUT,
@@ -61,6 +62,11 @@ def probe(
     `max_seconds` is for sampling each figure.
     """
     started, out = perf_counter(), None if out is None else Path(out)
+    probes, apis, only = ([each] if isinstance(each, str) else each for each in (probes, apis, only))
+    if not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise InputError(
+            f"--timeout must be above 0 and at most {_LONGEST_TIMEOUT:,} seconds, not {timeout:g}."
+        )
     if unknown := [name for name in probes if name not in PROBES]:
         raise InputError(f"There is no probe {unknown[0]!r}. Choose from {', '.join(PROBES)}.")
     if max_seconds is not None:
@@ -124,13 +130,11 @@ def _probe_view(run: ProbeRun, request: _Request, inventory: Inventory, view: Ac
                 rows.append(session.measure(name, test, seconds))
                 advance(1)
             # Another process's burst must not become a finding.
-            for position in sorted(
-                {at for finding in diagnose([device], rows)[0] for at in finding.measurements}
-            ):
+            evidence = {at for finding in diagnose([device], rows)[0] for at in finding.measurements}
+            longer = min(seconds * _LONGER, max(seconds, 1))
+            for position in sorted(evidence):
                 if rows[position].status == "ok":
-                    rows[position] = session.measure(
-                        *tests[position], min(seconds * _LONGER, max(seconds, 1))
-                    )
+                    rows[position] = session.measure(*tests[position], longer)
     run.devices.append(device)
     run.measurements += rows
 

@@ -86,6 +86,7 @@ def test_only_picks_tests_by_their_words(cli, tmp_path):
         (["transfers"], "Choose from transfer, memory"),
         (["--api", "cuda"], "choose from opencl, vulkan"),
         (["--device", "no such thing"], "no such device"),
+        (["--timeout", "nan"], "--timeout must be above 0"),
         (["--max-time", "0"], "must be above 0"),
         (["latency", "--api", "vulkan", "--only", "nothing"], "No test is named by 'nothing'"),
     ],

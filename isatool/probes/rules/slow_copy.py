@@ -56,7 +56,7 @@ def _against_stream(evidence: Evidence) -> Iterator[Statement]:
     )
     rows = cited(copy, stream, *([kernel] if kernel else []))
     if is_below(copy, _SLOW, stream):
-        advice = "Copy large buffers with a kernel. The driver probably uses a copy engine, which is slower."
+        advice = "Copy large buffers with a kernel, or try the copy command on another kind of queue."
         yield Statement("slow-copy", "Slow copy on the device", figures, rows, advice)
     elif is_below(copy, _HEALTHY, stream):
         yield Statement("copy-rate", "The device copy is below the stream", figures, rows, fault=False)
