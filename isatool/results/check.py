@@ -41,6 +41,4 @@ class Check(Result, kw_only=True):
 
     def raise_if_failed(self) -> None:
         if self.summary.failed:
-            raise CheckFailed(
-                f"{self.summary.failed:,} of {self.summary.kernels:,} kernels failed the check."
-            )
+            raise CheckFailed(f"The check failed, for {self.summary.failed:,} of {self.summary.kernels:,}.")

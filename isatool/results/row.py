@@ -17,6 +17,8 @@ class Counts(Struct, kw_only=True, gc=False):
     sends: int | None = None
     mads: int | None = None
     loops: int | None = None
+    hot_loop: int | None = None
+    """Which of the loops it is, from 1."""
     hot_loop_depth: int | None = None
     """0 where the whole program stands in for the hot loop."""
     work: dict[str, float] | None = None
@@ -25,7 +27,9 @@ class Counts(Struct, kw_only=True, gc=False):
 
 class Estimates(Struct, kw_only=True, gc=False):
     cycles_per_lane: tuple[float, float, float] | None = None
-    """One pass of the hot loop, at low, middle and high memory latency."""
+    """One pass of the hot loop in the core, at low, middle and high memory latency."""
+    memory_may_bind: bool | None = None
+    """If its data misses the caches, memory takes longer than the core, whose cost then matters less."""
     work_unit: str | None = None
     cycles_per_unit: Range | None = None
     max_live_registers: int | None = None

@@ -1,5 +1,7 @@
 """Compiling on a worker's only device, so that its driver dumps the code. The jobs load Vulkan themselves."""
 
+import ctypes
+from functools import cache
 from typing import TYPE_CHECKING
 
 from isatool.drivers.vulkan.shader import Shader
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
 
 _open: dict["Selection", "Device"] = {}
 _MOST_OPEN = 4
+_IOLBF, _LINE_BYTES = 1, 4096
 
 
 def find_device() -> bool:
@@ -24,6 +27,7 @@ def compile_shader(shader: Shader) -> None:
     from isatool.drivers.vulkan.physical import physical_devices
     from isatool.drivers.vulkan.pipeline import create_pipeline
 
+    _write_whole_lines()
     physical = physical_devices()[0]
     selection = requirements(physical, [shader])
     if selection not in _open:
@@ -31,3 +35,13 @@ def compile_shader(shader: Shader) -> None:
             _open.pop(next(iter(_open))).close()
         _open[selection] = create_device(physical, selection)
     create_pipeline(_open[selection], shader).destroy()
+
+
+@cache
+def _write_whole_lines() -> None:
+    """Mesa prints a dump word by word to standard error, and a system call for each outweighs the compile."""
+    libc = ctypes.CDLL(None)
+    libc.malloc.restype = ctypes.c_void_p
+    # With no buffer of ours, glibc would keep the single byte that an unbuffered stream has.
+    buffer, size = ctypes.c_void_p(libc.malloc(_LINE_BYTES)), ctypes.c_size_t(_LINE_BYTES)
+    libc.setvbuf(ctypes.c_void_p.in_dll(libc, "stderr"), buffer, _IOLBF, size)

@@ -15,18 +15,18 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
     tried = [row for row in bisection.rows if row.answer != "untried"]
     figures = figures_for(tried)
     compared = summary.reference is not None
-    columns = [Column("Toolchain"), Column("Version"), Column("Has it"), *(each.column for each in figures)]
+    columns = [Column("Toolchain"), Column("Version"), Column("Has it")]
+    columns += [*[Column("Cost", "estimated", True)] * compared, *(each.column for each in figures)]
     rows = [
         [
             Cell(str(row.toolchain), strong=row.toolchain == summary.first),
             Cell(row.version or "-"),
             Cell("cannot tell" if row.answer == "unknown" else row.answer, strong=row.answer == "yes"),
-            *(each.cell(row) for each in figures),
             *[ratio_cell(row.cost_ratio)] * compared,
+            *(each.cell(row) for each in figures),
         ]
         for row in tried
     ]
-    columns += [Column("Cost", "estimated", True)] * compared
     evidence = [
         *(
             Statement(f"{row.toolchain}: {each.message}", each.origin)

@@ -23,15 +23,15 @@ def sheet_of_check(check: Check) -> Sheet:
     summary, rows = check.summary, check.rows
     figures, compared = figures_for([row for row in rows if row.verdict != "missing"]), bool(summary.baseline)
     columns = [Column("Kernel"), Column(""), Column("Target"), Column("Toolchain")]
-    columns += [*(each.column for each in figures), *[Column("Cost", "estimated", True)] * compared]
+    columns += [*[Column("Cost", "estimated", True)] * compared, *(each.column for each in figures)]
     cells = [
         [
             Cell(row.name),
             _VERDICTS[row.verdict],
             Cell(row.target or "-"),
             Cell(row.toolchain or "-"),
-            *(Cell("-") if row.verdict == "missing" else each.cell(row) for each in figures),
             *[ratio_cell(row.cost_ratio)] * compared,
+            *(Cell("-") if row.verdict == "missing" else each.cell(row) for each in figures),
         ]
         for row in rows
     ]

@@ -65,7 +65,7 @@ def _statements(summary: CorpusSummary, changed: int) -> Iterator[Statement]:
     )
     yield Statement(
         f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}. "
-        f"That goes by the cost of equal work in the hot loop. The code of {changed:,} changed.",
+        f"That goes by the core's cost for equal work in the hot loop. The code of {changed:,} changed.",
         "estimated",
         tone,
     )
@@ -87,6 +87,9 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
         )
     if unknown := sum(row.change == "changed" and row.cost_ratio is None for row in corpus.rows):
         yield f"Cost leaves out {counted(unknown, 'changed program')} whose hot loops cannot be matched."
+    moved = [row for row in corpus.rows if row.change in ("helped", "hurt")]
+    if bound := sum(bool(row.right.estimated.memory_may_bind) for row in moved):
+        yield f"In {bound:,} of the helped and HURT, memory sets the pace if their data misses the caches."
     if any(each.name == "cycles" and each.helped + each.hurt for each in summary.measures):
         yield "Cycles are each compiler's own estimate, and its model may differ between versions."
     if summary.skipped:
@@ -173,7 +176,7 @@ def _programs(rows: list[CorpusRow]) -> Table:
         ]
         for row in rows[:_MOST_ROWS]
     ]
-    caption = "The worst link to their diffs, which are in the run's diffs/." * any(row.diff for row in rows)
+    caption = "The diffs of the worst are in the run's diffs/." * any(row.diff for row in rows)
     return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from isatool.report.sheets.figures import TONES, figures_for, ratio_cell
 from isatool.report.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
 from isatool.report.sheets.sweep_map import map_of
-from isatool.report.sheets.wording import change, describe_build, describe_status, first_lines
+from isatool.report.sheets.wording import change, describe_build, describe_status, first_lines, more_or_less
 from isatool.report.view.model import Statement
 from isatool.report.view.wording import counted, duration
 from isatool.results.sweep import AUTO, SIMD, Best, Sweep, SweepRow
@@ -29,7 +29,9 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         if not rows[index].current
     ]
     failed = [
-        Statement(f"{row.label} ({row.toolchain or 'the case'}): {first_lines(row.error, 2)}", tone="bad")
+        Statement(
+            f"{', '.join(filter(None, [row.label, row.toolchain]))}: {first_lines(row.error, 2)}", tone="bad"
+        )
         for row in rows
         if not row.compiled
     ]
@@ -73,10 +75,12 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
         if best.ranked_by == "measured" and row.measured:
             size = f"It takes {duration(row.measured.seconds)} on {row.measured.device}."
         else:
-            size = f"Equal work costs {change(row.cost_ratio or (1, 1))} against {against}."
+            size = f"Equal work costs {more_or_less(row.cost_ratio or (1, 1))} than at {against}."
         yield Statement(f"Best{where}: {row.label}. {size}", best.ranked_by, "good")
         leaves = ": it leaves the fallback scheduler" * bool(reference.fallbacks and not row.fallbacks)
         yield Statement(f"It is {describe_build(row)}, not {describe_build(reference)}{leaves}.", "reported")
+    if best.ranked_by == "estimated" and row is not reference and reference.estimated.memory_may_bind:
+        yield Statement("If its data misses the caches, memory sets the pace and it wins less.", "estimated")
     if duel := best.duel:
         size = change(duel.ratio_ci or (duel.ratio, duel.ratio))
         text = f"Taking turns with the current setting on {duel.device}, the favourite's time is {size}"
@@ -110,16 +114,16 @@ def _change(best: Best) -> Iterator[Cell]:
 
 def _every_row(rows: list[SweepRow]) -> Table:
     figures = figures_for(rows)
-    columns = [Column("Setting"), Column("Target"), Column("Toolchain"), *(each.column for each in figures)]
-    columns += [Column("Cost", "estimated", True), Column("Result", "measured")]
+    columns = [Column("Setting"), Column("Target"), Column("Toolchain"), Column("Result")]
+    columns += [Column("Cost", "estimated", True), *(each.column for each in figures)]
     cells = [
         [
             Cell(row.label, strong=row.current),
             Cell(row.target or "-"),
             Cell(row.toolchain or "-"),
-            *(each.cell(row) for each in figures),
-            ratio_cell(row.cost_ratio),
             _result(row),
+            ratio_cell(row.cost_ratio),
+            *(each.cell(row) for each in figures),
         ]
         for row in rows
     ]
@@ -130,5 +134,5 @@ def _result(row: SweepRow) -> Cell:
     if row.compiled and row.status != "ok":
         return Cell(describe_status(row), "bad")
     if row.doubt:
-        return Cell(f"in doubt: {row.doubt}")
+        return Cell("in doubt")
     return Cell("right", "good") if row.verified else Cell("not checked")

@@ -12,6 +12,7 @@ _BRIEF = 40
 _MARKS = {
     "*": "best",
     "=": "as written",
+    "!": "just over a cliff",
     "x": "wrong, or failed to run",
     "?": "a launch size leaves a remainder",
 }
@@ -27,11 +28,21 @@ def map_of(sweep: Sweep) -> Table:
     short = [axis for axis in varied if 1 < len(values[axis]) <= _MOST_ACROSS] if len(varied) > 1 else []
     # The current setting has a value on no axis but these, unless it is one of those asked for.
     short = [axis for axis in short if all(axis in row.setting for row in rows)]
-    across = min(reversed(short), key=lambda axis: len(values[axis]), default=None)
+    # Widths that the sweep added fill only some cells, so an axis that was asked for comes first.
+    across = min(
+        reversed(short), key=lambda axis: (len(summary.axes[axis]) == 1, len(values[axis])), default=None
+    )
     heads = values[across] if across else [""]
 
+    def place(row: SweepRow) -> list[int]:
+        return [
+            values[axis].index(row.setting[axis]) if axis in row.setting else -1
+            for axis in varied
+            if axis != across
+        ]
+
     grid: dict[str, dict[str, SweepRow]] = {}
-    for row in rows:
+    for row in sorted(rows, key=place):
         down = [(axis, row.setting[axis]) for axis in varied if axis != across and axis in row.setting]
         label = ", ".join(axis_label(*item) for item in down if item != (SIMD, AUTO)) or "as written"
         grid.setdefault(label, {})[row.setting[across] if across else ""] = row
@@ -40,14 +51,21 @@ def map_of(sweep: Sweep) -> Table:
     units = {row.estimated.work_unit for row in rows if row.estimated.work_unit}
     sizes = {id(row): _size(row, timed, len(units) == 1) for row in rows}
     longest = max((size[1] for size in sizes.values() if size), default=0) or 1
-    named = [rows[best.row] for best in summary.best if best.row is not None]
+    named = {id(rows[best.row]) for best in summary.best if best.row is not None}
+    fallen = {id(rows[cliff.after]) for cliff in summary.cliffs if cliff.direction == "worse"}
     used: set[str] = set()
 
     def cells(row: SweepRow | None) -> list[Cell]:
         if row is None:
             return [Cell(""), Cell("")]
-        is_best, size = any(row is each for each in named), sizes[id(row)]
-        flags = (is_best, row.current, row.compiled and row.status != "ok", bool(row.doubt))
+        is_best, size = id(row) in named, sizes[id(row)]
+        flags = (
+            is_best,
+            row.current,
+            id(row) in fallen,
+            row.compiled and row.status != "ok",
+            bool(row.doubt),
+        )
         marks = "".join(mark for mark, flag in zip(_MARKS, flags, strict=True) if flag)
         used.update(marks)
         build = build_cell(row)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from isatool.report.view.wording import counted
+from isatool.report.view.wording import counted, share
 from isatool.results.finding import Range
 from isatool.results.limits import Limits
 from isatool.results.row import Row
@@ -15,6 +15,14 @@ def change(ratios: Range) -> str:
     """`+12% to +40%`"""
     ends = (f"{ratio - 1:+.{1 if abs(ratio - 1) < 0.0995 else 0}%}" for ratio in ratios)
     return " to ".join(dict.fromkeys("0%" if end[1:] == "0.0%" else end for end in ends))
+
+
+def more_or_less(ratios: Range) -> str:
+    """`12 to 40% more`"""
+    low, high = ratios
+    if high < 1:
+        return f"{share((1 - high, 1 - low))} less"
+    return f"{share((low - 1, high - 1))} more" if low > 1 else f"{change(ratios)} more"
 
 
 def axis_label(axis: str, value: str) -> str:

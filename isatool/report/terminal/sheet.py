@@ -47,12 +47,14 @@ def _paint_section(section: Section, console: Console, most: int | None, full: b
 
 def _statements(statements: Sequence[Statement], lead: bool = False) -> RenderableType:
     grid = rich_table.Table.grid(padding=(0, 1))
-    grid.add_column(no_wrap=True, style="dim")
-    grid.add_column(overflow="fold")
     has_origins = any(each.origin for each in statements)
+    if has_origins or not lead:
+        grid.add_column(no_wrap=True, style="dim")
+    grid.add_column(overflow="fold")
     for rank, statement in enumerate(statements):
         style = f"{'bold' if lead and rank == 0 else ''} {_TONES[statement.tone]}".strip()
-        grid.add_row(statement.origin or ("" if has_origins or lead else "-"), _text(statement.text, style))
+        margin = [statement.origin or ""] if has_origins else [] if lead else ["-"]
+        grid.add_row(*margin, _text(statement.text, style))
     return grid
 
 

@@ -1,4 +1,7 @@
-"""The estimated cost of equal work in two rows."""
+"""The estimated cost of equal work in two rows: that of the hot loop in the core, where a scheduler acts.
+
+A diff gives a wider range, which also covers the bandwidth of memory and other loops of like weight.
+"""
 
 from isatool.analysis.work import equal_work
 from isatool.results.finding import Range
@@ -29,6 +32,8 @@ def work_factor(before: Row, after: Row) -> float | None:
         return None
     if ours.work == theirs.work and (ours.work or before.code == after.code):
         return 1
+    if ours.loops == theirs.loops and ours.hot_loop != theirs.hot_loop:
+        return None
     equal = equal_work(ours.work, theirs.work)
     return equal and equal.factor
 

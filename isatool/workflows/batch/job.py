@@ -6,7 +6,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from isatool.analysis.analyse import analyse
-from isatool.analysis.bounds import spread
 from isatool.analysis.work import work_done
 from isatool.case.build_options import BuildOptions, SeveralKernels
 from isatool.compilers.offline import compile_offline
@@ -52,9 +51,11 @@ def row_of(name: str, listing: Listing) -> Row:
     if analysis.cost:
         low, middle, high = (round(cycles, 4) for cycles in analysis.cost.cycles_per_lane)
         estimated.cycles_per_lane = low, middle, high
+        estimated.memory_may_bind = analysis.memory_may_bind
         if unit := next(iter(work), None):
             estimated.work_unit = unit
-            estimated.cycles_per_unit = spread(tuple(cycles / work[unit] for cycles in (low, middle, high)))
+            per_unit = [round(cycles / work[unit], 6) for cycles in (low, middle, high)]
+            estimated.cycles_per_unit = min(per_unit), max(per_unit)
     text = "\n".join(each.text.partition("//")[0].strip() for each in analysis.program.instructions)
     return Row(
         source=name,
@@ -72,6 +73,7 @@ def row_of(name: str, listing: Listing) -> Row:
             sends=result.counted.sends,
             mads=result.counted.mads,
             loops=len(result.loops),
+            hot_loop=analysis.flow.loops.index(hot) + 1 if hot.depth else None,
             hot_loop_depth=hot.depth,
             work=work,
         ),
@@ -85,7 +87,7 @@ def failed_row(job: Job, error: Exception) -> Row:
     return Row(
         source=job.name,
         status=status_of(error),
-        error=message.replace(str(job.source), job.name),
+        error=message.replace(str(job.source), job.name).encode(errors="replace").decode(),
         target=job.target,
         toolchain=job.toolchain,
     )

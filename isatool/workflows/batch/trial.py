@@ -1,7 +1,7 @@
 """Runs one side of a case: whether its result is right and, on a GPU, how long it takes."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,10 +14,13 @@ from isatool.results.row import Measured, Row, Status
 from isatool.workflows.batch.job import row_of, status_of
 from isatool.workflows.batch.kernels import with_sides
 
+if TYPE_CHECKING:
+    from isatool.runtime.bench import Bench
+
 R = TypeVar("R", bound=Row)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trial:
     status: Status = "ok"
     error: str | None = None
@@ -48,37 +51,42 @@ class Stage:
         outputs = [array for array in case.sides[side].arrays.values() if array.output]
         needs_reference = any(array.expect is None for array in outputs)
         arranged = with_sides(case, reference if needs_reference else None, side)
+        toolchains: dict[SideName, str] = {"right": toolchain} if toolchain else {}
         try:
             with open_bench(
                 arranged,
                 device=self.device,
-                toolchains={"right": toolchain} if toolchain else None,
+                toolchains=toolchains,
                 listings=self.on_gpu,
                 deadline=self.deadline,
             ) as bench:
-                verification = bench.verify()
-                failures = [check for check in verification.failures if check.side == "right"]
-                ours = [check for check in verification.checks if check.side == "right"]
-                where = bench.placement.title + _smaller_sizes(arranged, bench.case)
-                listing, foreign = bench.listings.get("right"), "right" in bench.placement.foreign
-                if failures:
-                    return Trial("wrong", failures[0].message, False, where, None, listing, foreign)
-                times = bench.time(self.plan).right if self.on_gpu else None
+                trial = self._on(bench, arranged)
+                trial.listing, trial.foreign = bench.listings.get("right"), "right" in bench.placement.foreign
+                return trial
         except IsatoolError as error:
             return Trial(status_of(error), str(error))
-        measured = (
-            None
-            if times is None
-            else Measured(
-                device=bench.placement.title,
-                seconds=times.seconds,
-                seconds_ci=times.seconds_ci,
-                gflops=times.gflops,
-                matches_listing=False,
-            )
-        )
-        verified = True if ours else None
-        return Trial("ok", None, verified, where if verified else None, measured, listing, foreign)
+
+    def _on(self, bench: "Bench", case: Case) -> Trial:
+        """A kernel that crashes or hangs was still built, so its listing is not given up."""
+        trial, device = Trial(), bench.placement.title
+        try:
+            checks = [check for check in bench.verify().checks if check.side == "right"]
+            failure = next((check for check in checks if check.status != "agrees"), None)
+            if checks:
+                trial.verified, trial.verified_on = failure is None, device + _smaller_sizes(case, bench.case)
+            if failure:
+                trial.status, trial.error = "wrong", failure.message
+            elif self.on_gpu and (times := bench.time(self.plan).right):
+                trial.measured = Measured(
+                    device=device,
+                    seconds=times.seconds,
+                    seconds_ci=times.seconds_ci,
+                    gflops=times.gflops,
+                    matches_listing=False,
+                )
+        except IsatoolError as error:
+            trial.status, trial.error = status_of(error), str(error)
+        return trial
 
 
 def find_stage(

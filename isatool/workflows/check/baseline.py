@@ -7,11 +7,11 @@ import os
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import tomli_w
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
@@ -23,6 +23,9 @@ from isatool.results.scratch import Scratch
 FORMAT = 1
 _MOST_BYTES = 64 << 20
 _HEADING = "# The figures that `isatool check` holds these kernels to. --update writes them anew.\n"
+
+
+_Amount = Annotated[float, Meta(ge=1e-12, le=1e12)]
 
 
 class _Table(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -70,17 +73,17 @@ class _Counted(_Table, kw_only=True):
     loops: int | None = None
     hot_loop: int | None = None
     hot_loop_depth: int | None = None
-    work: dict[str, float] | None = None
+    work: dict[str, _Amount] | None = None
 
 
 class _Estimated(_Table, kw_only=True):
-    cycles_per_lane: tuple[float, float, float] | None = None
+    cycles_per_lane: tuple[_Amount, _Amount, _Amount] | None = None
     max_live_registers: int | None = None
 
 
 class _Measured(_Table, kw_only=True):
     device: str
-    seconds: float
+    seconds: _Amount
 
 
 class Kernel(_Table, kw_only=True):

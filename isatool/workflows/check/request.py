@@ -8,6 +8,7 @@ from pathlib import Path
 from isatool.case.build_options import BuildOptions, is_source
 from isatool.case.bundled import bundled_cases
 from isatool.case.model import Case, Side
+from isatool.compilers.offline import for_target
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
@@ -81,9 +82,8 @@ class Request:
                 for target in self._targets() or [find_target(case.target or DEFAULT_TARGET).name]:
                     named = only_serving(self.toolchains, side.api, target, "--toolchain")
                     named = named or only_serving(self.saved_toolchains, side.api, target, "toolchains")
-                    toolchain = (
-                        named or side.toolchain or pinned.get((key, target)) or newest(side.api, target)
-                    )
+                    own = for_target(side.toolchain, side.api, target)
+                    toolchain = named or own or pinned.get((key, target)) or newest(side.api, target)
                     subjects.append(Subject(name + part, key, case, side_name, target, toolchain, named))
         used = {each.named_toolchain for each in subjects}
         for idle in (name for name in self.toolchains if subjects and name not in used):

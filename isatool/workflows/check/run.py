@@ -11,6 +11,7 @@ from isatool.report.sheets.check import sheet_of_check
 from isatool.results.check import Check, CheckRow, CheckSummary
 from isatool.results.errors import InputError
 from isatool.results.limits import Limits
+from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -20,7 +21,7 @@ from isatool.workflows.batch.kernels import build_arguments, other_side, shown
 from isatool.workflows.batch.limits import is_relative, require_valid
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in
-from isatool.workflows.batch.trial import find_stage, with_trial
+from isatool.workflows.batch.trial import Stage, find_stage, with_trial
 from isatool.workflows.check.baseline import (
     FORMAT,
     Baseline,
@@ -79,6 +80,11 @@ def check(
     if not subjects and (update or not before):
         raise InputError(f"None of the kernels that {file} lists is there. Name the kernels to check.")
 
+    runnable = {each.side.api: each for each in subjects if run and each.case.runnable}
+    stages = {
+        api: find_stage(each.case, each.side_name, device, plan, timeout, cpu_too=False)
+        for api, each in runnable.items()
+    }
     found: dict[Key, tuple[Job, Row]] = {}
     with open_builder(timeout, jobs, executor) as builder:
         work = [
@@ -87,7 +93,7 @@ def check(
         ]
         for subject, built in zip(subjects, builder.rows_by_kernel(work), strict=True):
             for job, row in built:
-                row = _run(subject, row, device, plan, timeout) if run else row
+                row = _run(subject, row, stages)
                 found[subject.key, row.entry, job.target] = job, row
 
     rows = []
@@ -148,10 +154,10 @@ def _require_a_purpose(
         raise InputError("A rise needs a --baseline to rise from. --save writes one.")
 
 
-def _run(subject: Subject, row: Row, device: str | None, plan: Plan | None, timeout: float) -> Row:
+def _run(subject: Subject, row: Row, stages: dict[Api, Stage | None]) -> Row:
     """Only a case can run, and only a GPU is worth the time."""
     case, side = subject.case, subject.side_name
-    if not row.compiled or not (stage := find_stage(case, side, device, plan, timeout, cpu_too=False)):
+    if not (row.compiled and case.runnable and (stage := stages.get(subject.side.api))):
         return row
     with progress().step(f"Running {subject.name}"):
         return with_trial(row, stage.trial(case, side, subject.named_toolchain, other_side(case, side)))

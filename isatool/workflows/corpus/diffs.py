@@ -13,6 +13,7 @@ def diff_page(left: Job, right: Job) -> str:
 
     listings = [listing_of(job) for job in (left, right)]
     ours, theirs = map(program_of, listings)
+    ours.name = theirs.name = left.name
     diff = diff_programs(analyse(ours), analyse(theirs))
     return paint_html(
         view_of_diff(

@@ -60,9 +60,9 @@ def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str,
     ratio = cost_ratio(before, after)
     if ratio and (old, before.spills) == (new, after.spills):
         if ratio[0] > _STEEP:
-            yield "gives slower code", "worse"
+            yield "gives costlier code", "worse"
         elif ratio[1] < 1 / _STEEP:
-            yield "gives faster code", "better"
+            yield "gives cheaper code", "better"
 
 
 def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: list[str]) -> str:

@@ -49,16 +49,19 @@ class Explorer:
     stage: Stage | None
     scratch: Path
     _trials: dict[tuple[tuple[str, str], ...], Trial] = field(default_factory=dict)
+    _listing_places: set[tuple[str | None, str | None]] = field(default_factory=set)
+    """Where the GPU gives listings, so that no offline build for another GPU may stand among them."""
 
     def points(self, settings: list[Setting]) -> list[Point]:
         points = [self._loaded(setting) for setting in settings]
         loaded = [(point, point.case) for point in points if point.case]
         on_gpu = self.stage is not None and self.stage.on_gpu
         offline = []
+        live = [point for point, _ in loaded if on_gpu and TARGET not in point.row.setting]
+        self._listing_places |= {point.place for point in live if self.trial(point).listing}
         for point, case in loaded:
-            listing = self.trial(point).listing if on_gpu and TARGET not in point.row.setting else None
-            if listing:
-                self._fill(point, case, row_of(point.row.source, listing))
+            if point.place in self._listing_places:
+                self._fill(point, case, self._live_row(point))
             else:
                 offline.append((point, case))
         jobs = []
@@ -117,6 +120,13 @@ class Explorer:
         except InputError as error:
             return Point(replace(row, error=str(error)), None)
         return Point(row, case)
+
+    def _live_row(self, point: Point) -> Row:
+        trial, source = self.trial(point), point.row.source
+        if trial.listing:
+            return row_of(source, trial.listing)
+        status = "error" if trial.status == "ok" else trial.status
+        return Row(source=source, status=status, error=trial.error or "The GPU's driver gave no listing.")
 
     def _fill(self, point: Point, case: Case, row: Row) -> None:
         doubt = self._doubt(case, vouched_for={}) if row.compiled else None

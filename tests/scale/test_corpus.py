@@ -1,0 +1,131 @@
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+import isatool
+from isatool.compilers.shaderc import to_spirv
+from isatool.workflows.batch import builder
+
+MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
+FLAGS = ["--left", "mesa-22.3", "--right", "mesa-25.0"]
+# It expands to nothing, 2**60 times.
+ENDLESS = "#define M0\n" + "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(60)) + "M60"
+
+
+def by_name(result):
+    return {row.name: row for row in result.rows}
+
+
+def test_the_report_and_the_diff_of_the_worst(product, shader, write):
+    product("k/deep/rows.comp")
+    Path("k/plain.spv").write_bytes(to_spirv(shader("plain.comp").absolute(), isatool.BuildOptions()))
+    write("k/other.cl", "kernel void k() {}")
+    write("k/.hidden/bad.comp", "no")
+    result = isatool.corpus("k", **MESAS, html="elsewhere/page.html")
+    worst, summary = result.rows[0], result.summary
+    assert {name: row.status for name, row in by_name(result).items()} == {
+        "deep/rows.comp": "ok",
+        "plain.spv": "ok",
+        "other.cl": "skipped",
+    }
+    assert (worst.source, worst.change) == ("deep/rows.comp", "hurt")
+    assert "fallback-scheduler" in worst.findings_came
+    assert [(move.left, move.right, move.direction) for move in summary.schedulers] == [
+        ("top-down", "lifo", "worse")
+    ]
+    assert "deep/rows.comp" in summary.gained
+    counted = {measure.name: measure.shared for measure in summary.measures}
+    assert counted.get("instructions", 0) < counted["cost"] == 2
+    assert "lifo" in Path(result.folder, worst.diff).read_text()
+    assert f'href="../{result.folder}/{worst.diff}"' in Path("elsewhere/page.html").read_text()
+
+    gap = isatool.compare("k/deep/rows.comp", **MESAS, target="tgl").gap
+    assert worst.cost_ratio == pytest.approx(gap.ratio, abs=0.002)
+
+
+def test_a_kernel_that_fails_crashes_or_hangs_is_a_row(cli, shader, write):
+    shader("k/good.comp")
+    shader("k/bad.comp", "nonsense;")
+    shader("k/endless.comp", head=ENDLESS)
+    write("k/crash.cl", "#pragma clang __debug crash\nkernel void k() {}")
+    write("k/two.cl", "kernel void a(global int *x) { *x = 1; }\nkernel void b(global int *x) { *x = 2; }")
+    write("k/empty.spv", "")
+    Path("k/dangling.comp").symlink_to("nowhere")
+    sides = ["--left", "mesa-22.3,igc-1.0", "--right", "mesa-25.0,igc-1.0"]
+    done = cli("corpus", "k", *sides, "--timeout", "6", "-j", "3", "--json")
+    assert done.returncode == 1, done.stderr
+    rows = json.loads(done.stdout)["rows"]
+    assert {(row["source"], row["entry"]): row["status"] for row in rows} == {
+        ("good.comp", None): "ok",
+        ("two.cl", "a"): "ok",
+        ("two.cl", "b"): "ok",
+        ("bad.comp", None): "error",
+        ("empty.spv", None): "error",
+        ("dangling.comp", None): "error",
+        ("endless.comp", None): "timeout",
+        ("crash.cl", None): "crash",
+    }
+    assert next(row["error"] for row in rows if row["source"] == "bad.comp").startswith("bad.comp:5")
+
+
+def test_a_program_that_one_side_refuses_is_lost(shader):
+    shader("k/a.comp")
+    result = isatool.corpus("k", left="mesa-25.0", right="mesa-22.3", target="lnl")
+    assert (result.summary.lost, result.rows[0].change, result.summary.measures) == (["a.comp"], "lost", [])
+
+
+def test_only_what_changed_is_built_again(shader, write, empty_cache, monkeypatch):
+    head = '#extension GL_GOOGLE_include_directive : require\n#include "gain.h"'
+    write("k/gain.h", "#define GAIN 2\n")
+    shader("k/a.comp", "x[i] *= GAIN;", head)
+    shader("k/b.comp")
+
+    def compiled():
+        with ThreadPoolExecutor(1) as executor:
+            return isatool.corpus("k", **MESAS, executor=executor, diffs=0).summary.compiled
+
+    assert [compiled(), compiled()] == [4, 0]
+    write("k/gain.h", "#define GAIN 3\n")
+    assert compiled() == 2
+    monkeypatch.setattr(builder, "code_stamp", lambda: b"another isatool")
+    assert compiled() == 4
+
+
+def test_a_killed_run_leaves_no_process_and_resumes(shader, empty_cache):
+    for number in range(30):
+        shader(f"k/{number}.comp", f"x[i] *= {number}.5;")
+    process = subprocess.Popen([sys.executable, "-m", "isatool", "corpus", "k", *FLAGS])
+    while len(list(empty_cache.glob("compiled/*/*"))) < 8 and process.poll() is None:
+        time.sleep(0.02)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.wait()
+    _, alive = psutil.wait_procs(workers, timeout=5)
+    assert workers
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+    summary = isatool.corpus("k", **MESAS, diffs=0).summary
+    assert 6 <= summary.reused < summary.reused + summary.compiled == 60
+    assert (summary.programs, summary.failed) == (30, 0)
+
+
+@pytest.mark.parametrize(
+    ("folder", "sides", "message"),
+    [
+        ("nowhere", MESAS, "no folder"),
+        ("empty", MESAS, "has no .cl"),
+        ("k", {"left": "igc-1.0", "right": "mesa-25.0"}, "No source here"),
+        ("k", {"left": "mesa-22.3,mesa-25.0", "right": "mesa-25.0"}, "one toolchain for each API"),
+        ("k", {**MESAS, "csv": "k/a.comp"}, "would overwrite"),
+    ],
+)
+def test_bad_input_is_named(shader, folder, sides, message):
+    shader("k/a.comp")
+    Path("empty").mkdir()
+    with pytest.raises(isatool.InputError, match=message):
+        isatool.corpus(folder, **sides)

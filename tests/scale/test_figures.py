@@ -1,0 +1,76 @@
+"""Equal work, limits and statistics, on made-up rows."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isatool import Limits
+from isatool.measure.student import critical_t, mean_interval
+from isatool.workflows.batch.cost import cost_ratio
+from isatool.workflows.batch.limits import breaches
+from isatool.workflows.corpus.changes import compared
+from isatool.workflows.corpus.measures import measure, measures_of
+
+
+def test_unrolling_changes_neither_the_cost_nor_the_static_totals(made_up_row):
+    before, after = made_up_row(), made_up_row((40, 48, 64), mads=128, instructions=400)
+    assert cost_ratio(before, after) == (1, 1)
+    measures = {each.name: each for each in measures_of([compared(before, after)])}
+    assert (measures["cost"].hurt, "instructions" in measures) == (0, False)
+    (breach,) = breaches(after, Limits(most={"instructions": "+5%"}), before)
+    assert not breach.certain
+
+
+def test_other_work_gives_no_ratio_and_passes_no_limit(made_up_row):
+    before, after = made_up_row(), made_up_row((1, 1, 1))
+    after.counted.work = {"atomic": 1}
+    assert (cost_ratio(before, after), compared(before, after).change) == (None, "changed")
+    assert [each.certain for each in breaches(after, Limits(most={"cost": "+5%"}), before)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("cycles", "change", "breaks"),
+    [((12, 15, 20), "hurt", True), ((10, 15, 32), "changed", False), ((5, 6, 8), "helped", False)],
+)
+def test_a_change_must_hold_at_both_ends_of_the_latency_range(made_up_row, cycles, change, breaks):
+    before, after = made_up_row(), made_up_row(cycles)
+    assert compared(before, after).change == change
+    assert bool(breaches(after, Limits(most={"cost": "+5%"}), before)) == breaks
+
+
+@pytest.mark.parametrize(
+    ("limit", "breaks"), [("110", False), ("109", True), ("+10%", False), ("9.9%", True)]
+)
+def test_a_limit_may_be_reached(made_up_row, limit, breaks):
+    found = breaches(made_up_row(instructions=110), Limits(most={"instructions": limit}), made_up_row())
+    assert bool(found) == breaks
+
+
+@pytest.mark.parametrize(("freedom", "t"), [(1, 12.706), (2, 4.303), (3, 3.182), (10, 2.228), (5001, 1.960)])
+def test_students_t_is_that_of_the_tables(freedom, t):
+    assert critical_t(freedom, 0.95) == pytest.approx(t, abs=6e-4)
+
+
+def test_the_interval_covers_the_mean_as_often_as_it_says():
+    source = random.Random(1)
+    intervals = [mean_interval([source.gauss(3, 1) for _ in range(4)], 0.95) for _ in range(1500)]
+    assert sum(low < 3 < high for low, high in intervals) / len(intervals) == pytest.approx(0.95, abs=0.015)
+
+
+def test_a_measure_worked_by_hand():
+    found = measure("m", "counted", [(100, 90), (200, 188), (100, 89), (100, 91), (50, 50), (None, 7)])
+    assert (found.shared, found.total, found.affected) == (5, (550, 508), (500, 458))
+    assert (found.helped, found.hurt, found.hurt_by, found.verdict) == (4, 0, None, "helped")
+    assert found.mean_ci == pytest.approx((-12.554, -8.446), abs=1e-3)
+    assert found.helped_by.relative.min == pytest.approx(0.06)
+    assert measure("m", "counted", [(100, 90)] * 3).verdict is None
+    assert measure("m", "counted", [(100, 90), (100, 109)] * 3).verdict == "inconclusive"
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 10**6)), max_size=12))
+def test_swapping_the_sides_swaps_helped_and_hurt(pairs):
+    one, other = (measure("m", "counted", each) for each in (pairs, [pair[::-1] for pair in pairs]))
+    assert (one.helped, one.hurt, one.total) == (other.hurt, other.helped, other.total[::-1])
+    assert one.total[1] - one.total[0] == one.affected[1] - one.affected[0]

@@ -1,0 +1,159 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import isatool
+from isatool.case.load import load_case
+from isatool.compilers.stand_in import stand_in
+from isatool.compilers.targets import find_target
+from isatool.toolchain import components
+from isatool.toolchain.resolve import resolve
+from isatool.workflows.sweep.axes import MOST_POINTS, values_of
+
+
+def best_of(result):
+    (best,) = result.summary.best
+    return best, result.rows[best.row]
+
+
+def test_the_matmul_leaves_the_fallback_scheduler_and_the_edit_gives_that_build(cli, write):
+    done = cli("sweep", "matmul", "-D", "ROWS=4..12", "--target", "tgl", "--json", "--out", "run")
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    rows, (best,) = result["rows"], result["summary"]["best"]
+    named, current = rows[best["row"]], rows[best["reference"]]
+    assert [row["setting"]["ROWS"] for row in rows if row["asked"]] == [str(n) for n in range(4, 13)]
+    assert (current["setting"]["ROWS"], current["reported"]["scheduler"]) == ("8", "lifo")
+    assert (named["reported"]["scheduler"], named["verified"]) == ("top-down", True)
+    assert named["cost_ratio"][1] < 0.9
+    messages = [cliff["message"] for cliff in result["summary"]["cliffs"]]
+    assert any(text.startswith("At ROWS=8, mesa-22.3 falls from none to lifo") for text in messages)
+    assert {file.name for file in Path("run").iterdir()} == {"run.json", "report.html", "rows.csv"}
+
+    (edit,) = best["edits"]
+    lines = Path(edit["file"]).read_text().replace('"../', f'"{Path(edit["file"]).parent}/../').split("\n")
+    lines.insert(edit["line"], edit["after"])
+    side = load_case(write("edited.toml", "\n".join(lines))).right
+    listing = isatool.dump(side.source, target="tgl", toolchain=side.toolchain, options=side.options)
+    assert "top-down" in listing.text
+
+
+def test_a_setting_that_is_wrong_is_never_best():
+    result = isatool.sweep("matmul", defines={"ROWS": [8, 9]}, simd="auto", targets="tgl")
+    best, named = best_of(result)
+    (wrong,) = (result.rows[index] for index in best.passed_over)
+    assert (wrong.label, wrong.status, wrong.verified) == ("ROWS=9", "wrong", False)
+    assert wrong.cost_ratio[1] < 1
+    assert (named.label, named.current, best.edits) == ("ROWS=8", True, [])
+
+
+def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best():
+    result = isatool.sweep("matmul", defines={"ROWS": [6, 8]}, simd="auto", targets="tgl", device="cpu")
+    six = result.rows[0]
+    assert six.cost_ratio[1] < 1
+    assert six.verified
+    assert "2048 // 6" in six.doubt
+    assert best_of(result)[1].label == "ROWS=8"
+
+
+def test_a_bare_source_has_its_own_define_as_the_line_to_change(product):
+    source = product("k.comp")
+    result = isatool.sweep(source, defines={"ROWS": "4,8"}, simd=[None], toolchains="mesa-25.0")
+    best, named = best_of(result)
+    assert [row.current for row in result.rows] == [False, True]
+    assert (named.label, named.verified) == ("ROWS=4", None)
+    (edit,) = best.edits
+    assert (edit.file, edit.after) == ("k.comp", "#define ROWS 4")
+    assert source.read_text().split("\n")[edit.line - 1] == edit.before
+
+
+def test_each_target_and_toolchain_has_its_own_best(product):
+    toolchains = "mesa-22.3,mesa-25.0"
+    result = isatool.sweep(product("k.comp"), simd="auto,8", targets=["tgl", "lnl"], toolchains=toolchains)
+    best = {(each.target, each.toolchain): each.row for each in result.summary.best}
+    assert result.rows[best["tgl", "mesa-22.3"]].current
+    assert result.rows[best["tgl", "mesa-25.0"]].label == "SIMD8"
+    assert best["lnl", "mesa-22.3"] is None
+    assert any("cannot run SIMD8" in (row.error or "") for row in result.rows)
+    messages = [cliff.message for cliff in result.summary.cliffs]
+    assert any("mesa-25.0 widens from SIMD8 to SIMD16 and falls from top-down to lifo" in m for m in messages)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_workgroup_sizes_reach_the_run(side, cpu_as_gpu):
+    """The tile needs groups of 16."""
+    quick = {"defines": {"N": 64}, "simd": "auto", "plan": isatool.Plan(max_seconds=0.1)}
+    result = isatool.sweep("matmul", group_sizes="8,16", side=side, targets="tgl", **quick)
+    assert [(row.status, row.current) for row in result.rows] == [("wrong", False), ("ok", True)]
+
+
+def test_a_workgroup_size_changes_the_declaration_and_keeps_includes(shader, write):
+    write("gain.h", "#define GAIN 2\n")
+    head = (
+        '// layout(local_size_x = 1) in;\n#extension GL_GOOGLE_include_directive : require\n#include "gain.h"'
+    )
+    result = isatool.sweep(
+        shader("k.comp", "x[i] *= GAIN;", head), group_sizes="8,32x32", toolchains="mesa-22.3"
+    )
+    assert [row.simd_width for row in result.rows[:2]] == [8, 16]
+
+
+def test_on_a_gpu_the_clock_decides(slow_case, cpu_as_gpu):
+    plan = isatool.Plan(max_seconds=0.5)
+    result = isatool.sweep(slow_case, defines={"STEPS": [3, 100, 4000]}, simd="auto", plan=plan)
+    best, named = best_of(result)
+    assert [row.status for row in result.rows] == ["wrong", "ok", "ok"]
+    assert (named.label, best.ranked_by, best.duel.verdict) == ("STEPS=100", "measured", "faster")
+    assert not named.measured.matches_listing
+    assert [edit.after for edit in best.edits] == ["STEPS = 100  # passes"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"defines": {"ROW": "1..3"}}, "Did you mean 'ROWS'"),
+        ({"defines": {"ROWS": "12..4"}}, "no rising range"),
+        ({"defines": {"ROWS": "1..999999999999"}}, "more than 1,024 values"),
+        ({"defines": {"ROWS": "1..100", "N": "1..100"}}, "10,000 points"),
+        ({"simd": "wide"}, "--simd wide"),
+        ({"group_sizes": "0"}, "--group-size 0"),
+        ({"toolchains": "mesa-25.0,igc-1.0"}, "of one compiler"),
+        ({"side": "middle"}, "only left and right"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises(isatool.InputError, match=message):
+        isatool.sweep("matmul", **arguments)
+    assert not Path("reports").exists()
+
+
+def test_values():
+    assert values_of("1, 4..16:6,32..128*2,vec2(1,2),0.5,1", "-D") == [
+        *("1", "4", "10", "16", "32", "64", "128", "vec2(1,2)", "0.5")
+    ]
+
+
+@given(st.text("0123456789.,:*-( ", max_size=12))
+def test_any_text_gives_few_values_or_a_message(text):
+    try:
+        values = values_of(text, "-D")
+    except isatool.InputError:
+        return
+    assert 1 <= len(values) == len(set(values)) <= MOST_POINTS
+
+
+def test_a_present_gpu_gives_its_own_listings_and_no_offline_build_stands_among_them(monkeypatch):
+    """The stand-in device compiles under the real driver but runs nothing, so no run succeeds."""
+    driver = resolve("mesa-25.0", "mesa").environment + stand_in(find_target("tgl"))
+    monkeypatch.setattr(components, "system_vulkan_loader", lambda: driver)
+    result = isatool.sweep("matmul", defines={"N": 64}, simd="auto,8,64")
+    assert [(row.toolchain, row.simd_width) for row in result.rows] == [
+        ("system", 16),
+        ("system", 8),
+        (None, None),
+    ]
+    with pytest.raises(isatool.CheckFailed):
+        result.raise_if_failed()
