@@ -169,7 +169,7 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
     else:
         actual = ["\n".join(f"- {as_text(check.message)}" for check in failed_checks(run)[:_MOST_FINDINGS])]
         expected = "The outputs agree, within the case's tolerances."
-        wrong = f"gives wrong results with {who}" if blame.proven else "gives results that differ"
+        wrong = f"gives wrong results with {who}" if blame.proven else "gives results that fail their check"
         headline = f"{run.name} {wrong} on {devices}"
     notes = [f"> {as_text(note)}" for note in execution.notes]
     sections: dict[Section, list[str]] = {

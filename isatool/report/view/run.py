@@ -10,6 +10,7 @@ from isatool.report.view.figures import program_figures, timing_figures, width_f
 from isatool.report.view.model import Document, SideView, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
 from isatool.report.view.statements import is_contradicted, statements_of
+from isatool.report.view.wording import counted
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
@@ -45,6 +46,7 @@ def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Progr
         notes=[
             *(gpu_timing.warnings if gpu_timing else []),
             *([*run.execution.unfair, *run.execution.notes] if run.execution else []),
+            *(note for name in SIDES for note in _warnings(titles[name], run.sides[name].warnings)),
             *unparsed_notes(sides),
         ],
         diff=run,
@@ -53,6 +55,13 @@ def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Progr
         environment=_environment(run, titles),
         command=shlex.join(run.command),
     )
+
+
+def _warnings(title: str, warnings: str) -> list[str]:
+    """The first of a compiler's warnings. run.json has them all."""
+    lines = [line.strip() for line in warnings.splitlines() if "warning" in line.lower()]
+    more = f" (and {counted(len(lines) - 1, 'more warning')})" if lines[1:] else ""
+    return [f"{title}: {line[:300]}{more}" for line in lines[:1]]
 
 
 def side_titles(*builds: Build) -> dict[SideName, str]:

@@ -36,7 +36,8 @@ def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]
     if execution.error is not None:
         return [Statement(f"The run failed: {execution.error}", tone="bad"), estimate]
     if execution.verification is not None and (failures := execution.verification.failures):
-        text = f"The results differ, so there is no verdict on speed. {failures[0].message}"
+        fault = "differ" if failures[0].status == "differs" else "fail their check"
+        text = f"The results {fault}, so there is no verdict on speed. {failures[0].message}"
         return [Statement(text, "measured", "bad"), estimate]
     timing = run.timing
     if timing is None or timing.ratio is None or timing.device_kind == "cpu":
