@@ -1,0 +1,115 @@
+"""Runs the manual. `sh` and `python` blocks are executed, a page at a time, in a folder of examples.
+
+A `console` block needs something of the reader's own, such as a GPU or a Mesa checkout, so its isatool
+commands are only parsed.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+from typer.main import get_command
+
+from isatool.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+CLPEAK = """Platform: Example
+  Device: Example GPU
+    Transfer bandwidth (GBPS)
+      enqueueWriteBuffer         : 20.4
+      enqueueReadBuffer          : {}
+"""
+EXAMPLES = {
+    "blur.cl": """kernel void blur(global const float *x, global float *y, int n) {
+  int i = get_global_id(0);
+  y[i] = 0.5f * (x[i] + x[min(i + 1, n - 1)]);
+}
+""",
+    "blur.comp": """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) writeonly buffer Y { float y[]; };
+layout(push_constant) uniform Sizes { int n; };
+void main() {
+  int i = int(gl_GlobalInvocationID.x);
+  y[i] = 0.5 * (x[i] + x[min(i + 1, n - 1)]);
+}
+""",
+    "before.txt": CLPEAK.format(1.7),
+    "after.txt": CLPEAK.format(19.8),
+}
+
+
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text())
+
+
+def blocks(page, *languages):
+    return [token for token in tokens(page) if token.type == "fence" and token.info in languages]
+
+
+def pages_with(*languages):
+    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, *languages)]
+
+
+@pytest.mark.parametrize("page", pages_with("sh", "python"))
+def test_the_commands_work(page, tmp_path):
+    for name, text in EXAMPLES.items():
+        (tmp_path / name).write_text(text)
+    for folder, suffix in (("shaders", ".comp"), ("cl_kernels", ".cl")):
+        (tmp_path / folder).mkdir()
+        for kernel in ("matmul", "attention", "reduction"):
+            shutil.copy(ROOT / folder / f"{kernel}{suffix}", tmp_path / folder)
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for block in blocks(page, "sh", "python"):
+        # `uv run` has already happened: it started these tests.
+        script = block.content.replace("uv run pytest", "true").replace("uv run ", "")
+        program = ["bash", "-eo", "pipefail"] if block.info == "sh" else [sys.executable]
+        done = subprocess.run([*program, "-c", script], cwd=tmp_path, env=variables, capture_output=True)
+        assert done.returncode == 0, f"line {block.map[0] + 1}: {done.stderr.decode()}"
+
+
+@pytest.mark.parametrize("page", pages_with("console", "yaml"))
+def test_the_other_commands_have_real_names_and_options(page):
+    text = "".join(block.content for block in blocks(page, "console", "yaml")).replace("\\\n", " ")
+    for line in re.findall(r"(?:^|\$|\||&&|uv run) *isatool +([^\n'&]*)", text, re.MULTILINE):
+        command, words = get_command(app), shlex.split(line, comments=True)
+        while words and words[0] in getattr(command, "commands", {}):
+            command = command.commands[words.pop(0)]
+        known = {name for parameter in command.params for name in parameter.opts}
+        used = {word.partition("=")[0] for word in words[: [*words, "--"].index("--")] if word[:2] == "--"}
+        assert command.name != get_command(app).name, line
+        assert used <= known, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_command_hides_in_an_unmarked_block(page):
+    assert not [block.content for block in blocks(page, "") if re.match(r"\$? *isatool ", block.content)]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    inline = [child for token in tokens(page) for child in token.children or []]
+    for link in filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline)):
+        if "://" not in link:
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            assert target.exists(), link
+            assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
