@@ -43,7 +43,7 @@ def facts_of(program: Program) -> Facts:
     found = dependences(program, flow)
     uniform = uniform_instructions(program, flow, found, regions=not machine or machine.register_regions)
     purposes, counters = roles(program, flow, found), loop_counters(flow, found)
-    weights = heat(instructions, flow, purposes, counters)
+    weights = heat(found, flow, purposes, counters)
     live = model = None
     if instructions and not program.fragment:
         live = live_registers(instructions, flow, found.keeps_old)

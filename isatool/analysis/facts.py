@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from isatool.analysis.bounds import Ends, RegionCost, savings, with_memory
 from isatool.analysis.control_flow import ControlFlow, Region
@@ -65,11 +66,34 @@ class Facts:
         """The most registers that are live in the hot loop."""
         return max(self.live[self.hot.start : self.hot.stop], default=0) if self.live else None
 
+    @cached_property
+    def allocator_spills(self) -> list[int]:
+        """Spills and fills, less the accesses to private arrays that Mesa counts with them."""
+        spills = [index for index, role in enumerate(self.roles) if role is Role.SPILL]
+        if not (self.program.reported.spills and self.machine and self.machine.spills_whole_registers):
+            return spills
+        return [index for index in spills if not self._has_address_by_lane(index)]
+
+    def _has_address_by_lane(self, index: int) -> bool:
+        instructions = self.program.instructions
+        send = instructions[index]
+        if send.all_lanes or (send.message and send.message.block) or not send.sources:
+            return False
+        writers = self.dependences.writers_of(index, send.sources[0].footprint)
+        return not all(instructions[writer].all_lanes for writer in writers)
+
+    @property
+    def hot_spills(self) -> bool:
+        """Then registers have run out, though few are live, since the spilled values no longer count."""
+        return any(index in self.hot.indices for index in self.allocator_spills)
+
     @property
     def spare_registers(self) -> int | None:
         """What the hot loop could use beyond its peak, less a few that lie too scattered to fill."""
         limit, peak = self.program.register_limit, self.hot_peak
-        return None if not limit or peak is None else max(limit - limit // _UNUSABLE_ONE_IN - peak, 0)
+        if not limit or peak is None:
+            return None
+        return 0 if self.hot_spills else max(limit - limit // _UNUSABLE_ONE_IN - peak, 0)
 
     @property
     def ways_to_free_registers(self) -> str:

@@ -2,6 +2,7 @@
 
 from isatool.analysis.control_flow import ControlFlow, Region
 from isatool.analysis.counters import Counter
+from isatool.analysis.dependences import Dependences
 from isatool.analysis.roles import Role
 from isatool.isa.model import Access, Instruction, Kind, Space
 
@@ -12,14 +13,17 @@ _OUTERMOST_PASSES, _INNER_PASSES = 100, 10
 
 
 def heat(
-    instructions: list[Instruction], flow: ControlFlow, roles: list[Role], counters: dict[Region, Counter]
+    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, Counter]
 ) -> dict[Region, int]:
     """For each loop, and last for the whole program: the weight of its own instructions over all passes."""
+    instructions = dependences.instructions
     runs: dict[Region | None, int] = {None: 1}
     for loop in flow.loops:
         passes = counters[loop].passes if loop in counters else None
         if loop.innermost and _stages(instructions[loop.start : loop.stop], roles[loop.start : loop.stop]):
             passes = passes or 1
+        elif loop.innermost and loop not in counters and _serves_lanes_in_turn(dependences, loop):
+            passes = 1
         runs[loop] = runs[flow.parents[loop]] * (
             passes or (_OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES)
         )
@@ -36,4 +40,18 @@ def _stages(body: list[Instruction], roles: list[Role]) -> bool:
     return messages - {(Access.LOAD, False)} == {(Access.STORE, True)} and not any(
         role in (Role.MAD, Role.ARITHMETIC) and each.destination and each.destination.type[:1] in ("f", "b")
         for each, role in zip(body, roles, strict=True)
+    )
+
+
+def _serves_lanes_in_turn(dependences: Dependences, loop: Region) -> bool:
+    """A compiler wraps a load in a loop where lanes may name different buffers, which they seldom do.
+
+    Such a loop is known by its messages: all are loads whose data is read only after it.
+    """
+    instructions = dependences.instructions
+    readers = [
+        set(dependences.consumers[index]) - {index} for index in loop.indices if instructions[index].message
+    ]
+    return bool(readers) and all(
+        each and not any(reader in loop.indices for reader in each) for each in readers
     )

@@ -4,6 +4,7 @@ from isatool.analysis.facts import Facts
 from isatool.analysis.loads import LoadUse, broadcasts
 from isatool.analysis.roles import Role
 from isatool.analysis.wording import between, describe_loads, plural, sentence
+from isatool.isa.model import Kind
 
 _FAR = 16
 """A load with this many instructions before its first use was issued early on purpose."""
@@ -40,6 +41,7 @@ def _block_loads(facts: Facts, loads: list[LoadUse]) -> str | None:
 
 def _broadcast_mads(facts: Facts) -> str | None:
     mads = [facts.program.instructions[index] for index in facts.hot_with_role(Role.MAD)]
+    mads = [each for each in mads if each.kind is Kind.MAD]
     count = sum(mad.width > 1 and any(source.broadcast for source in mad.sources) for mad in mads)
     if not count:
         return None

@@ -99,7 +99,6 @@ def _loads(facts: Facts, lines: list[int]) -> list[Load]:
 
 def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int]) -> HotLoop:
     hot = facts.hot
-    roles = Counter(facts.roles[hot.start : hot.stop])
     bounds = {bound: spread(ends) for bound, ends in cost.bounds.items()}
     if facts.memory is not None:
         bounds["memory"] = spread((0, facts.memory))
@@ -107,7 +106,7 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         first_line=lines[hot.start],
         last_line=facts.program.instructions[hot.stop - 1].last_line,
         is_loop=hot.depth > 0,
-        mix=Mix(**{role.value: roles[role] for role in Role}),
+        mix=_mix(facts),
         cycles_per_lane=round(cost.cycles_per_lane[MIDDLE], 3),
         cycles_per_lane_range=spread(with_memory(cost.cycles_per_lane, facts.memory)),
         bounds=bounds,
@@ -120,6 +119,14 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         what_if=_what_ifs(facts, what_ifs, lines),
         blame=what_ifs.blame,
     )
+
+
+def _mix(facts: Facts) -> Mix:
+    roles = Counter(facts.roles[facts.hot.start : facts.hot.stop])
+    instructions = facts.program.instructions
+    matrix_ops = sum(instructions[index].kind is Kind.MATRIX for index in facts.hot_with_role(Role.MAD))
+    roles[Role.MAD] -= matrix_ops
+    return Mix(matrix_ops=matrix_ops, **{role.value: roles[role] for role in Role})
 
 
 def _what_ifs(facts: Facts, what_ifs: WhatIfs, lines: list[int]) -> list[WhatIf]:

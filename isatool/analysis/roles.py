@@ -6,27 +6,29 @@ from isatool.analysis.control_flow import ControlFlow
 from isatool.analysis.dependences import Dependences, may_be_anywhere, overlaps
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
 
-_DATA, _ADDRESS, _CONTROL = 1, 2, 4
+_DATA, _ADDRESS, _CONTROL, _SPILL_ADDRESS = 1, 2, 4, 8
 
 
 class Role(Enum):
-    """The values are the fields of `Mix`."""
+    """The values are fields of `Mix`."""
 
     MAD = "mads"
+    """Matrix operations too, which `Mix` counts apart."""
     ARITHMETIC = "other_arithmetic"
     ADDRESS = "address_arithmetic"
     MOVE = "moves"
     SEND = "sends"
     SPILL = "spills"
+    SPILL_SETUP = "spill_setup"
     WAIT = "waits"
     CONTROL = "control"
 
 
 def roles(program: Program, flow: ControlFlow, dependences: Dependences) -> list[Role]:
     reported = program.reported
-    # Private arrays live in scratch memory too, and the compiler's count tells them from spills.
+    # Private arrays live in scratch memory too. Where the compiler counts no spill, they are all there is.
     may_spill = 0 not in (reported.spills, reported.spill_bytes) or bool(reported.fills)
-    uses = _uses(program.instructions, flow, dependences)
+    uses = _uses(program.instructions, flow, dependences, may_spill)
     return [_role(each, use, may_spill) for each, use in zip(program.instructions, uses, strict=True)]
 
 
@@ -36,6 +38,9 @@ def _role(instruction: Instruction, use: int, may_spill: bool) -> Role:
         return Role.SPILL if may_spill and instruction.message.space is Space.SCRATCH else Role.SEND
     if kind is Kind.WAIT:
         return Role.WAIT
+    if use == _SPILL_ADDRESS:
+        return Role.SPILL_SETUP
+    use &= ~_SPILL_ADDRESS
     if kind is Kind.MAD or kind is Kind.MATRIX:
         integer = instruction.destination and instruction.destination.type.startswith(("s", "u"))
         return Role.ADDRESS if integer and use == _ADDRESS else Role.MAD
@@ -46,14 +51,18 @@ def _role(instruction: Instruction, use: int, may_spill: bool) -> Role:
     return Role.MOVE if kind is Kind.MOVE else Role.ARITHMETIC
 
 
-def _uses(instructions: list[Instruction], flow: ControlFlow, dependences: Dependences) -> list[int]:
+def _uses(
+    instructions: list[Instruction], flow: ControlFlow, dependences: Dependences, may_spill: bool
+) -> list[int]:
     """Spreads back from messages and branches. It stops at a load, whose own inputs are addresses."""
     uses = [0] * len(instructions)
     pending = []
     for index, instruction in enumerate(instructions):
         if instruction.message:
+            spills = may_spill and instruction.message.space is Space.SCRATCH
             for writer in dependences.writers(index):
-                uses[writer] |= _use_by_message(instruction, instruction.message, instructions[writer])
+                use = _use_by_message(instruction, instruction.message, instructions[writer])
+                uses[writer] |= _SPILL_ADDRESS if spills and use == _ADDRESS else use
                 pending.append(writer)
         elif instruction.kind is Kind.BRANCH:
             uses[index] = _CONTROL

@@ -153,4 +153,5 @@ def _blame(facts: Facts, level: int, costs: tuple[RegionCost, RegionCost, Region
         return None
     if now - min(rescheduled, at_best) <= _WORTHWHILE * now:
         return "dependences"
-    return "scheduler" if now - rescheduled >= _MOST_OF_IT * (now - at_best) else "register pressure"
+    fits = now - rescheduled >= _MOST_OF_IT * (now - at_best) and not facts.hot_spills
+    return "scheduler" if fits else "register pressure"

@@ -33,6 +33,7 @@ UNITS = (MATRIX, MAD, MATH, ATOMIC, TEXEL, STORED, LOADED, FLOP, LOCAL_STORED, L
 """In the order in which a reader would pick the unit of a ratio."""
 
 _ARITHMETIC = (MATRIX, MAD, FLOP, MATH)
+_LOCAL = (LOCAL_STORED, LOCAL_LOADED)
 # Fusing is the compiler's choice, and a barrier is dropped when the workgroup fits one thread.
 _NEVER_CONTRADICT = (MAD, BARRIER)
 # Compilers fold constants and hoist invariants differently: by a quarter, or one mad in a small loop.
@@ -88,6 +89,11 @@ def equal_work(left: Work, right: Work) -> EqualWork | None:
     both_load = all(LOADED in work or LOCAL_LOADED in work for work in (left, right))
     if is_the_job and both_load and (units := _in_proportion(ours, theirs)):
         return _equal_in(left, right, units)
+    # The same arithmetic on the same data, where one side keeps its running result in local memory.
+    if any(LOCAL_LOADED in work and work[LOCAL_LOADED] == work.get(LOCAL_STORED) for work in (left, right)):
+        ours, theirs = ({unit: work[unit] for unit in work if unit not in _LOCAL} for work in (left, right))
+        if (units := _in_proportion(ours, theirs)) and {LOADED, FLOP} <= set(units):
+            return _equal_in(left, right, units)
     return None
 
 

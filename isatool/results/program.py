@@ -39,11 +39,14 @@ class Mix(Struct, kw_only=True):
     """Counted: a loop's instructions by role. The fields add up to its length."""
 
     mads: int
+    matrix_ops: int = 0
     other_arithmetic: int
     address_arithmetic: int
     moves: int
     sends: int
     spills: int
+    spill_setup: int = 0
+    """Instructions that only prepare the addresses and descriptors of spills and fills."""
     waits: int
     control: int
 

@@ -47,6 +47,16 @@ def store(address, data, surface=GLOBAL):
     )
 
 
+def spill_and_fill(register, header=0):
+    flags = "align1 WE_all 1H @1"
+    return [
+        f"send(16) nullUD g{header}UD g{register}UD 0x020e1000 0x00000080\n"
+        + line("    data MsgDesc: (DC scratch write) mlen 1 ex_mlen 2 rlen 0", flags),
+        f"send(16) g{register}UD g{header}UD nullUD 0x022c1000 0x00000000\n"
+        + line("    data MsgDesc: (DC scratch read) mlen 1 ex_mlen 0 rlen 2", flags),
+    ]
+
+
 def loop(*body, until=COUNTER, label=0):
     return [
         constant(COUNTER),

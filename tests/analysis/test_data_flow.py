@@ -115,6 +115,12 @@ def test_roles_follow_where_a_result_goes():
     assert (mix.mads, mix.other_arithmetic, mix.address_arithmetic, mix.sends, mix.control) == (1, 1, 1, 2, 4)
 
 
+def test_matrix_operations_are_not_counted_as_mads():
+    dpas = line("dpas.8x8(8) g8<1>F g16<1,1,0>F g46<1,1,0>HF g38<1,1,0>HF")
+    mix = analysed(*loop(dpas, dpas, mad(30, 20, 22))).result.estimated.hot_loop.mix
+    assert (mix.mads, mix.matrix_ops) == (1, 2)
+
+
 def test_distance_counts_work_and_not_waits():
     wait = line("sync nop(1) null<0,1,0>UB", SCALAR)
     analysis = analysed(load(20, LANE_IDS), wait, add(10, 10), wait, mad(30, 26, 32))

@@ -22,6 +22,7 @@ from tests.analysis.snippets import (
     loop,
     mad,
     program,
+    spill_and_fill,
     store,
     use,
 )
@@ -64,6 +65,22 @@ class TestExposedLoadLatency:
 
     def test_without_them_register_pressure_is(self):
         assert "register pressure is to blame" in findings(analysed(*crowded(in_turn())))[self.ID].message
+
+    def test_so_it_is_where_the_loop_spills_though_few_registers_are_live(self):
+        inside, outside = (
+            findings(analysed(*body, spills=1))[self.ID].message
+            for body in (loop(*in_turn(), *spill_and_fill(12)), [*spill_and_fill(12), *loop(*in_turn())])
+        )
+        assert "the hot loop spills: register pressure is to blame" in inside
+        assert "the scheduler is to blame" in outside
+
+    def test_a_thread_that_mostly_waits_has_it_though_the_port_binds(self):
+        at_once = analysed(*loop(*[load(20, LANE_IDS), *use(20)] * 4))
+        loads = [load(20 + 8 * turn, LANE_IDS) for turn in range(4)]
+        hoisted = analysed(*loop(*loads, *use(20), *use(28), *use(36), *use(44)))
+        assert at_once.cost.binding == "send_traffic"
+        assert self.ID in findings(at_once)
+        assert self.ID not in findings(hoisted)
 
     def test_a_short_loop_is_told_to_unroll(self):
         finding = findings(analysed(*loop(load(20, COUNTER, GLOBAL, 1), mad(60, 20, 72))))[self.ID]
@@ -135,6 +152,14 @@ class TestFallbackScheduler:
         assert "top-down, non-lifo, none" in message
         assert f"{analysis.result.estimated.max_live_registers} of 128 registers" in message
 
+    def test_says_when_no_mode_fitted(self):
+        spilling, fitting = (
+            findings(analysed(*loop(*body), mode="none", spills=count))[self.ID].message
+            for body, count in ((spill_and_fill(12), 1), (use(20), 0))
+        )
+        assert "No mode fitted" in spilling
+        assert "No mode fitted" not in fitting
+
     def test_says_when_arithmetic_waits_on_itself(self):
         chained, apart = (analysed(*loop(*mads), mode="lifo") for mads in (use(20)[:1] * 32, use(20) * 8))
         assert "back to back" in findings(chained)[self.ID].message
@@ -162,6 +187,22 @@ class TestSpills:
 
     def test_outside_it_they_cost_nothing(self):
         assert self.through_scratch(*self.TRIP, *loop(*use(20)), spills=1)["spills"].cost == (0, 0)
+
+    def test_a_private_array_that_is_counted_as_spills_is_called_one(self):
+        array = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)["spills"]
+        spilled = findings(analysed(*loop(*spill_and_fill(20), *use(20)), spills=1))["spills"]
+        assert "private array" in array.title
+        assert "private array" not in spilled.title + spilled.message + spilled.advice
+
+    def test_their_addresses_are_part_of_their_cost(self):
+        bare, prepared = (
+            analysed(*loop(*[add(12, 12)] * steps, *spill_and_fill(20, header=12), *use(20)), spills=1)
+            for steps in (0, 20)
+        )
+        mix = prepared.result.estimated.hot_loop.mix
+        assert (mix.spills, mix.spill_setup, mix.address_arithmetic) == (2, 20, 0)
+        assert list(findings(prepared)) == ["spills"]
+        assert prepared.cycles_without["spills"] == pytest.approx(bare.cycles_without["spills"])
 
     def test_silent_for_a_private_array(self):
         assert "spills" not in self.through_scratch(*loop(*self.TRIP, *use(20)), spills=0)
@@ -203,7 +244,8 @@ class TestAddressArithmetic:
     def test_silent(self):
         usual, of_data = loop(*self.body(3) * 8), loop(*self.body(20, into=12))
         dwarfed = loop(*self.body(20), *use(20) * 50)
-        for body in (usual, of_data, dwarfed, self.body(20)):
+        looked_up = loop(load(10, LANE_IDS, components=1), *self.body(20)[1:])
+        for body in (usual, of_data, dwarfed, looked_up, self.body(20)):
             assert self.ID not in findings(analysed(*body))
 
 

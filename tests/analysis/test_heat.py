@@ -3,7 +3,7 @@
 import pytest
 
 from tests.analysis.diff.kernels import counted_loop, staging
-from tests.analysis.snippets import COUNTER, LANE_IDS, add, analysed, line, loop, mad
+from tests.analysis.snippets import COUNTER, LANE_IDS, add, analysed, line, load, loop, mad
 
 
 def mads(count):
@@ -68,3 +68,8 @@ def test_a_loop_that_only_fills_local_memory_is_soon_done():
     division = line("mul(16) g8<1>F g8<8,8,1>F 0x3d4ccccdF"), line(f"mov(16) g{LANE_IDS}<1>D g8<8,8,1>F")
     assert analysed(*loop(*division, *staging()), *mads(25)).hot.depth == 0
     assert analysed(*loop(*staging(), *mads(1)), *mads(25)).hot.depth == 1
+
+
+def test_a_loop_that_serves_lanes_in_turn_is_soon_done():
+    assert analysed(*loop(load(22, LANE_IDS), until=LANE_IDS), *mads(25)).hot.depth == 0
+    assert analysed(*loop(load(22, LANE_IDS), *mads(1), until=LANE_IDS), *mads(25)).hot.depth == 1

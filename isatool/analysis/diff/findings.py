@@ -54,6 +54,10 @@ def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> boo
     if finding.id == "fallback-scheduler":
         ours, theirs = (each.analysis.program.reported.schedulers_passed_over or () for each in (side, other))
         return len(ours) > len(theirs)
+    if side.analysis.program.fragment or other.analysis.program.fragment:
+        # An excerpt may be cut or unrolled to any length, so only the size of its loads can be compared.
+        widest, others = (max(_load_sizes(*each), default=0) for each in ((finding, side), (same, other)))
+        return widest > _TIMES_WORSE * others
     if _bytes_at_stake(finding, side) > _TIMES_WORSE * _bytes_at_stake(same, other):
         return True
     if finding.id not in side.analysis.cycles_without or finding.id not in other.analysis.cycles_without:
@@ -70,7 +74,12 @@ def _bytes_at_stake(finding: Finding, side: _Side) -> float:
 
     Waiting for eight registers is another fault than waiting for a block of one, even at a like cost.
     """
+    return sum(_load_sizes(finding, side)) / side.work
+
+
+def _load_sizes(finding: Finding, side: _Side) -> list[float]:
+    """Bytes for each lane, of each load in the evidence."""
     program, lines = side.analysis.program, set(finding.lines)
     loads = [load for load in side.analysis.loads if program.instructions[load.index].line in lines]
     lanes = program.simd_width or 1
-    return sum(load.registers for load in loads) * program.register_bytes / lanes / side.work
+    return [load.registers * program.register_bytes / lanes for load in loads]

@@ -23,6 +23,7 @@ _ROLE_NAMES = {
     Role.MOVE: "moves",
     Role.SEND: "messages",
     Role.SPILL: "spills and fills",
+    Role.SPILL_SETUP: "the addresses of spills",
     Role.CONTROL: "tests and branches",
 }
 

@@ -6,6 +6,7 @@ from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import plural
+from isatool.isa.model import Space
 
 _USUAL_PER_MESSAGE = 4
 """A row times its pitch, plus a column, scaled, plus a base."""
@@ -17,10 +18,10 @@ _WORTHWHILE = (0.1, 0.1)
 def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if facts.cost is None or not facts.hot.depth:
         return None
-    addressing, sends = facts.hot_with_role(Role.ADDRESS), facts.hot_with_role(Role.SEND)
-    messages = len(sends) + len(facts.hot_with_role(Role.SPILL))
+    sends, looked_up = facts.hot_with_role(Role.SEND), _made_from_data(facts)
+    addressing = [index for index in facts.hot_with_role(Role.ADDRESS) if index not in looked_up]
     working = len(facts.hot.indices) - len(facts.hot_with_role(Role.WAIT))
-    if len(addressing) < max(_FEWEST, _USUAL_PER_MESSAGE * messages + 1, _LEAST_SHARE * working):
+    if len(addressing) < max(_FEWEST, _USUAL_PER_MESSAGE * len(sends) + 1, _LEAST_SHARE * working):
         return None
     # Even a pointer that is only stepped takes one instruction for each message.
     kept = {max(facts.dependences.producers[send], default=None) for send in sends}
@@ -33,8 +34,21 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         title="Much of the loop computes addresses",
         evidence=addressing,
         message=f"{len(addressing):,} of the hot loop's {working:,} instructions (waits aside) only compute"
-        f" addresses, for {plural(messages, 'message')}.",
+        f" addresses, for {plural(len(sends), 'message')}.",
         advice="Where an address moves by a fixed stride, keep it in a variable and add the stride, with "
         "the part that does not change worked out before the loop. Prefer 32-bit offsets.",
         cycles_without=without,
     )
+
+
+def _made_from_data(facts: Facts) -> set[int]:
+    """What a pass works out from the data that it loads, such as an index into a table, has no stride."""
+    found = {
+        load.index
+        for load in facts.hot_loads
+        if facts.roles[load.index] is Role.SEND and load.space is not Space.CONSTANT
+    }
+    for index in facts.hot_with_role(Role.ADDRESS):
+        if not found.isdisjoint(facts.dependences.producers[index]):
+            found.add(index)
+    return found

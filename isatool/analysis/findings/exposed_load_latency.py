@@ -5,7 +5,7 @@ from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, cause, is_negligible
 from isatool.analysis.loads import LoadUse
 from isatool.analysis.roles import Role
-from isatool.analysis.timeline import LEVELS
+from isatool.analysis.timeline import HIGH, LEVELS, LOW, MIDDLE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import between, describe_loads, percent, sentence
 from isatool.isa.model import Access
@@ -14,6 +14,9 @@ from isatool.results.program import Blame
 _EXPOSED = 0.5
 """The share of its latency for which the thread stands still."""
 _WORTHWHILE = (0.02, 0.05)
+_MOSTLY = 0.5
+_WORTHWHILE_IF_MOSTLY_WAITING = (0.001, 0.1)
+"""A thread that waits most of its time has the fault, though others nearly cover for it at low latency."""
 
 _ADVICE: dict[Blame | None, str] = {
     "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
@@ -43,29 +46,32 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         return None
     # A load that is used at once belongs with them, even if a slower one happens to cover its wait.
     exposed = [load for load in loads if load.index in stalling or load.waited_on_at_once]
-    if not (what_ifs.hiding_loads or _unrolling_would_help(facts, cost, exposed)):
+    waited = [sum(stalls[load.index][end] for load in exposed if load.index in stalls) for end in LEVELS]
+    shares = [wait / total for wait, total in zip(waited, cost.thread_cycles, strict=True)]
+    mostly_waiting = shares[MIDDLE] > _MOSTLY
+    holds_up = cost.binding_at(HIGH if mostly_waiting else LOW) == "latency"
+    if not (what_ifs.hiding_loads or (holds_up and _unrolling_would_help(facts, exposed))):
         return None
     without = cycles_without_waiting(facts, cost, exposed)
     if without and what_ifs.hiding_loads:
         # No compiler can make a load instant: it wins no more than the best order does.
         without = tuple(map(max, without, what_ifs.hiding_loads))
-    if is_negligible(facts, without, _WORTHWHILE):
+    enough = [_WORTHWHILE, _WORTHWHILE_IF_MOSTLY_WAITING] if mostly_waiting else [_WORTHWHILE]
+    if all(is_negligible(facts, without, worthwhile) for worthwhile in enough):
         return None
-    waited = [sum(stalls[load.index][end] for load in exposed if load.index in stalls) for end in LEVELS]
-    share = percent(wait / total for wait, total in zip(waited, cost.thread_cycles, strict=True))
     estimate = (
         f" A thread waits an estimated {between(waited)} cycles for {'it' if len(exposed) == 1 else 'them'},"
-        f" {share} of its time in {facts.hot_name}.{_verdict(facts, what_ifs)}"
+        f" {percent(shares)} of its time in {facts.hot_name}.{_verdict(facts, what_ifs)}"
     )
     return _cause(facts, exposed, estimate, what_ifs.blame, without)
 
 
-def _unrolling_would_help(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> bool:
+def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
     """Every kernel waits for its first load. Where one pass has nothing to put in the wait, that is a
-    fault only in a loop that it holds up at any latency, and whose next loads could be on their way.
+    fault only in a loop that it holds up, and whose next loads could be on their way.
     A loop that streams its data is as fast as memory allows already.
     """
-    if not facts.hot.depth or cost.binding != "latency" or not cost.binding_holds or facts.memory_may_bind:
+    if not facts.hot.depth or facts.memory_may_bind:
         return False
     body = facts.program.instructions[facts.hot.start : facts.hot.stop]
     if any(each.message and each.message.access is Access.BARRIER for each in body):
@@ -97,13 +103,17 @@ def _verdict(facts: Facts, what_ifs: WhatIfs) -> str:
     match what_ifs.blame:
         case "scheduler":
             return f" {rescheduled} and remove most of the avoidable wait, so the scheduler is to blame."
+        case "register pressure" if facts.hot_spills:
+            return (
+                f" More registers would hide it, but {facts.hot_name} spills: register pressure is to blame."
+            )
         case "register pressure":
             return (
                 f" {rescheduled} but leave much of the wait, which more registers would hide:"
                 " register pressure is to blame."
             )
         case "dependences":
-            return " No order of one pass has enough independent work to hide that."
+            return " No order within the basic blocks of one pass has enough independent work to hide that."
     return f" {rescheduled}."
 
 

@@ -16,12 +16,17 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         return None
     message = (
         f"The compiler reports scheduling mode {reported.scheduler}, having passed over"
-        f" {', '.join(reported.schedulers_passed_over)}, which did not fit the registers."
+        f" {', '.join(reported.schedulers_passed_over)}"
     )
+    if facts.allocator_spills:
+        message += ". No mode fitted the registers, so this one spills too."
+    else:
+        message += ", which did not fit the registers."
     evidence = [facts.hot.start] if program.instructions else []
     if facts.live and (peak := facts.max_live_registers) and program.register_limit:
         evidence = [facts.live.index(peak)]
-        message += f" At the peak an estimated {peak} of {program.register_limit} registers are live."
+        when = "After spilling" if facts.allocator_spills else "In this mode"
+        message += f" {when}, an estimated {peak} of {program.register_limit} registers are live at the peak."
     if facts.cost and facts.cost.arithmetic_stall >= _NOTABLE * facts.cost.thread_cycles[MIDDLE]:
         message += (
             f" Dependent arithmetic is issued back to back: a thread waits an estimated"

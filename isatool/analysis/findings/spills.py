@@ -7,6 +7,8 @@ from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import plural, sentence
 
+_FOR_ARRAYS = "Index private arrays by constants, make them smaller, or move them to local memory."
+
 
 def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     program = facts.program
@@ -21,12 +23,20 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
             text += f", {len(hot) or 'none'} of them in the hot loop"
     else:
         text = "the compiler reports spills, but none of them can be picked out in the listing"
+    title, advice = "Registers are spilled", f"Keep fewer values live: {facts.ways_to_free_registers}."
+    if arrays := len(everywhere) - len(facts.allocator_spills):
+        text += f". Of these, {arrays:,} go to private arrays, which the compiler counts as spills"
+        if facts.allocator_spills:
+            advice += f" {_FOR_ARRAYS}"
+        else:
+            title, advice = "A private array is kept in scratch memory", _FOR_ARRAYS
+    removed = dict.fromkeys(hot + facts.hot_with_role(Role.SPILL_SETUP), FREE)
     return cause(
         facts,
         "spills",
-        title="Registers are spilled",
+        title=title,
         evidence=hot or everywhere,
         message=sentence(text),
-        advice=f"Keep fewer values live: {facts.ways_to_free_registers}.",
-        cycles_without=facts.cycles_if(dict.fromkeys(hot, FREE)) if everywhere else None,
+        advice=advice,
+        cycles_without=facts.cycles_if(removed) if everywhere else None,
     )

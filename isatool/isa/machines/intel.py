@@ -101,6 +101,7 @@ _GEN9 = Machine(
     core_local_bytes=64 << 10,
     memory_bytes_per_cycle=1.2,  # HD 530
     require_width=_REQUIRE_WIDTH,
+    spills_whole_registers=True,
 )
 _GEN11 = replace(
     _GEN9,

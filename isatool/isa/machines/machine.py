@@ -91,6 +91,8 @@ class Machine:
     """Whether each lane of a narrower thread gets more registers."""
     register_regions: bool = True
     """Whether an operand can start anywhere in a register. If not, a lane sees only its own part of each."""
+    spills_whole_registers: bool = False
+    """Whether a spill's address is made for all lanes at once, and a private array's lane by lane."""
     require_width: str = ""
     """How an application asks for `{width}` lanes."""
     reference: "Machine | None" = None

@@ -4,7 +4,17 @@ import pytest
 
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
-from isatool.analysis.work import BARRIER, FLOP, LOADED, MAD, MATH, STORED, equal_work
+from isatool.analysis.work import (
+    BARRIER,
+    FLOP,
+    LOADED,
+    LOCAL_LOADED,
+    LOCAL_STORED,
+    MAD,
+    MATH,
+    STORED,
+    equal_work,
+)
 from isatool.isa.read import read_programs
 from tests.analysis.diff.kernels import counted_loop, diffed, results, staging, steps
 from tests.analysis.snippets import (
@@ -45,6 +55,9 @@ def xors(count):
         ({MAD: 32, FLOP: 64}, {MAD: 128, FLOP: 256, LOADED: 192}, None),
         ({LOADED: 20, FLOP: 4}, {LOADED: 4, FLOP: 1}, None),
         ({LOADED: 4}, {LOADED: 4, FLOP: 1}, None),
+        ({LOADED: 4, FLOP: 1}, {LOADED: 4, FLOP: 1, LOCAL_LOADED: 4, LOCAL_STORED: 4}, 1),
+        ({LOADED: 4, FLOP: 1}, {LOADED: 4, FLOP: 1, LOCAL_STORED: 4}, None),
+        ({LOADED: 4}, {LOADED: 4, LOCAL_LOADED: 4, LOCAL_STORED: 4}, None),
         ({FLOP: 4}, {FLOP: 16}, 4),
         ({BARRIER: 1}, {BARRIER: 1}, None),
         ({}, {}, None),

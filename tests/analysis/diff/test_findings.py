@@ -13,6 +13,7 @@ from tests.analysis.diff.kernels import (
 from tests.analysis.snippets import LANE_IDS, LOCAL, analysed, excerpt, findings, line, listing, program
 
 BLOCKS = [*counted_loop(*(each for turn in range(4) for each in block_step(turn))), *results()]
+from tests.analysis.snippets import load, use
 
 
 def per_lane(address):
@@ -93,3 +94,9 @@ def test_a_block_load_without_broadcast_mads_proves_nothing_in_an_excerpt():
     waiting = excerpt(*step(0, LOCAL, 52)[1:])
     diff = diff_programs(waiting, excerpt(*block_step()[:2], "...", *step()[2:]))
     assert ids(diff, "left") == ["exposed-load-latency"]
+
+
+def test_a_longer_excerpt_of_the_same_code_is_no_worse():
+    short, long = (excerpt(*[load(20, LANE_IDS), *use(20)] * times) for times in (2, 8))
+    assert short.result.findings
+    assert not diff_programs(short, long).findings
