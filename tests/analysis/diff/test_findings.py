@@ -10,10 +10,20 @@ from tests.analysis.diff.kernels import (
     step,
     steps,
 )
-from tests.analysis.snippets import LANE_IDS, LOCAL, analysed, excerpt, findings, line, listing, program
+from tests.analysis.snippets import (
+    LANE_IDS,
+    LOCAL,
+    analysed,
+    excerpt,
+    findings,
+    line,
+    listing,
+    load,
+    program,
+    use,
+)
 
 BLOCKS = [*counted_loop(*(each for turn in range(4) for each in block_step(turn))), *results()]
-from tests.analysis.snippets import load, use
 
 
 def per_lane(address):
@@ -97,6 +107,6 @@ def test_a_block_load_without_broadcast_mads_proves_nothing_in_an_excerpt():
 
 
 def test_a_longer_excerpt_of_the_same_code_is_no_worse():
-    short, long = (excerpt(*[load(20, LANE_IDS), *use(20)] * times) for times in (2, 8))
+    short, long = (excerpt(*[load(20, LANE_IDS), *use(20)] * times) for times in (4, 12))
     assert short.result.findings
     assert not diff_programs(short, long).findings
