@@ -34,13 +34,13 @@ def open_run(run: str | Path) -> tuple[Comparison | ProbeRun, View | ProbeView]:
 def render(view: View | ProbeView, form: Literal["html", "markdown"]) -> str:
     if isinstance(view, ProbeView):
         from isatool.report.html.probe import paint_probe_html
-        from isatool.report.probe_markdown import paint_probe_markdown
+        from isatool.report.markdown.probe import paint_probe_markdown
 
         return paint_probe_html(view) if form == "html" else paint_probe_markdown(view)
     if form == "html":
         from isatool.report.html.page import paint_html
 
         return paint_html(view)
-    from isatool.report.markdown import paint_markdown
+    from isatool.report.markdown.story import paint_markdown
 
     return paint_markdown(view)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import isatool
-from isatool.report.markdown import as_text, fenced
+from isatool.report.markdown.syntax import as_text, fenced
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 markup = st.text("ab1 .)\n\\`*_[]<>|~$&{}#@!+-=:/(;", min_size=1)

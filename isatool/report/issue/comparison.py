@@ -16,7 +16,8 @@ from isatool.report.issue.excerpts import excerpts
 from isatool.report.issue.model import Attachment, Issue, Section
 from isatool.report.issue.names import compiler_name, compiler_of, gpu_name, side_name
 from isatool.report.issue.steps import steps, system
-from isatool.report.markdown import as_text, fenced, statements, table
+from isatool.report.markdown.story import statements
+from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.plain import printable
 from isatool.report.view.model import View
 from isatool.report.view.run import SIDES

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from isatool.report.issue.names import side_name
-from isatool.report.markdown import as_text, code_excerpt
+from isatool.report.markdown.story import code_excerpt
+from isatool.report.markdown.syntax import as_text
 from isatool.report.view.excerpt import Fold, excerpt
 from isatool.report.view.model import SideView, View
 from isatool.report.view.wording import where_the_time_goes

@@ -2,7 +2,7 @@
 
 from isatool.report.issue.model import Issue
 from isatool.report.issue.trackers import MESA
-from isatool.report.markdown import as_text
+from isatool.report.markdown.syntax import as_text
 
 
 def paint_issue(issue: Issue) -> str:

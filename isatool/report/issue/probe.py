@@ -6,9 +6,9 @@ from textwrap import shorten
 
 from isatool.report.issue.model import Issue, Section, Tracker
 from isatool.report.issue.trackers import COMPUTE_RUNTIME, MESA
-from isatool.report.markdown import as_text, fenced, table
+from isatool.report.markdown.probe import findings_markdown
+from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.plain import printable
-from isatool.report.probe_markdown import findings_markdown
 from isatool.report.view.probe import ProbeView, unit_of
 from isatool.report.view.wording import counted, number
 from isatool.results.bug import Claim

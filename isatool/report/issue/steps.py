@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from isatool.report.issue.model import Attachment
 from isatool.report.issue.names import compiler_name, side_name
-from isatool.report.markdown import as_text, fenced
+from isatool.report.markdown.syntax import as_text, fenced
 from isatool.report.view.run import SIDES, build_flags
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES

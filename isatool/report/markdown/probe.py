@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from isatool.report.markdown import as_text, fenced, table
+from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.probe import ProbeView, Section
 from isatool.report.view.wording import counted, line_list
 from isatool.results.probe import ProbeFinding

@@ -1,17 +1,13 @@
-"""A view as Markdown that GitLab and GitHub render alike."""
+"""A comparison as Markdown."""
 
-import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 
-from isatool.report.plain import printable
+from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.excerpt import Fold, excerpt
 from isatool.report.view.model import ORIGIN_MEANINGS, SideView, View
 from isatool.report.view.wording import line_list, where_the_time_goes
 
 _EXCERPT_ROWS = 24
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]|(?<=\d)[.)](?= |$)")
-# Trackers turn these into mentions, references, emoji and links after Markdown's own escapes are gone.
-_REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
 
 
 def paint_markdown(view: View) -> str:
@@ -32,22 +28,6 @@ def paint_markdown(view: View) -> str:
         ]
     parts.append(as_text("; ".join(f"{name}: {meaning}" for name, meaning in ORIGIN_MEANINGS.items()) + "."))
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def as_text(text: str) -> str:
-    """On one line, and with nothing in it that a tracker would act on."""
-    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
-    return _REFERENCE.sub("\\g<0>\u2060", escaped)
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{printable(text)}\n{fence}"
-
-
-def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    cells = [map(as_text, head), ["---"] * len(head), *(map(as_text, row) for row in rows)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
 def statements(view: View) -> list[str]:

@@ -1,0 +1,50 @@
+"""Fills a template. Everything that a user wrote passes through Jinja's escaping."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from isatool.report.view import wording
+from isatool.report.view.model import ORIGIN_MEANINGS
+
+_HERE = Path(__file__).parent
+
+
+def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **names: object) -> str:
+    """The styles and scripts, from `static`, go into the page. Its policy lets no other script run."""
+    script = _static_text(scripts)
+    page = _templates().get_template(template)
+    return page.render(
+        style=Markup(_static_text(styles)),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **names,
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(
+        origins=ORIGIN_MEANINGS,
+        number=wording.number,
+        counted=wording.counted,
+        duration=wording.duration,
+        line_list=wording.line_list,
+        where_the_time_goes=wording.where_the_time_goes,
+    )
+    return environment
+
+
+def _static_text(names: tuple[str, ...]) -> str:
+    return "\n".join((_HERE / "static" / name).read_text("utf-8") for name in names)

@@ -1,0 +1,1 @@
+"""Painters of Markdown that GitLab and GitHub render alike."""

@@ -1,0 +1,26 @@
+"""Text, code and tables, in which what a user wrote stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from isatool.report.plain import printable
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]|(?<=\d)[.)](?= |$)")
+# Trackers turn these into mentions, references, emoji and links after Markdown's own escapes are gone.
+_REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
+
+
+def as_text(text: str) -> str:
+    """On one line, and with nothing in it that a tracker would act on."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return _REFERENCE.sub("\\g<0>\u2060", escaped)
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    cells = [map(as_text, head), ["---"] * len(head), *(map(as_text, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
