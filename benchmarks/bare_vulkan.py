@@ -1,6 +1,6 @@
 """The least that makes a Vulkan driver compile a shader: `python -S bare_vulkan.py FILE.spv`.
 
-Mesa has no compiler to start, so this is the baseline of corpus.py. It takes three storage buffers.
+Mesa has no compiler to start, so this is its baseline. It takes three storage buffers.
 """
 
 import ctypes

@@ -18,14 +18,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import isatool
-from benchmarks import compile as bare
+from benchmarks.compile import compile_bare
 from benchmarks.corpus import write_kernels
 from benchmarks.diff_speed import SIDES, body
-from isatool.compilers import igc, mesa
 from isatool.compilers.shaderc import to_spirv
-from isatool.compilers.stand_in import stand_in
-from isatool.toolchain.components import shaderc
-from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import close_idle_workers
 
 REPEATS = 5
@@ -55,17 +51,6 @@ def python(*arguments):
     subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
-def bare_opencl(source):
-    toolchain = resolve(IGC, "igc")
-    bare.run(toolchain.environment + igc.hooks(), ".", "-Sc", bare.BARE_OCLOC, toolchain.library, source)
-
-
-def bare_vulkan(source):
-    bare.run(shaderc()[0], ".", "-Sc", bare.BARE_SHADERC, shaderc()[1], source)
-    environment = resolve(MESA, "mesa").environment + stand_in(bare.TARGET) + mesa.hooks()
-    bare.run(environment, ".", "-S", Path(__file__).with_name("bare_vulkan.py"), "k.spv")
-
-
 def prepare(scale):
     for suffix, head in SIDES.values():
         Path(f"k{suffix}").write_text(head + body(loops=scale, steps=4))
@@ -90,9 +75,11 @@ def jobs(scale):
         Job(f"inspect {right}", lambda: isatool.inspect(right)),
         Job(f"diff {left} {right}", lambda: isatool.diff(left, right)),
         Job("report run --html page.html", lambda: isatool.render_report("run")),
-        Job("dump k.cl", lambda: isatool.dump("k.cl"), True, lambda: bare_opencl("k.cl")),
-        Job("dump k.comp", lambda: isatool.dump("k.comp"), True, lambda: bare_vulkan("k.comp")),
-        compare._replace(cold=True, baseline=lambda: (bare_opencl("k.cl"), bare_vulkan("k.comp"))),
+        Job("dump k.cl", lambda: isatool.dump("k.cl"), True, lambda: compile_bare(IGC, "k.cl")),
+        Job("dump k.comp", lambda: isatool.dump("k.comp"), True, lambda: compile_bare(MESA, "k.comp")),
+        compare._replace(
+            cold=True, baseline=lambda: (compile_bare(IGC, "k.cl"), compile_bare(MESA, "k.comp"))
+        ),
         compare,
         Job("bug run", lambda: isatool.bug("run")),
         Job("new k.cl k.comp", new_case),

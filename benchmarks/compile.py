@@ -46,29 +46,23 @@ compiler = c_void_p(library.shaderc_compiler_initialize())
 result = library.shaderc_compile_into_spv(compiler, text, len(text), 2, b"k", b"main", None)
 sys.exit(library.shaderc_result_get_compilation_status(c_void_p(result)))
 """
-BARE_ANV = """
-import sys, vulkan as vk
-code = open(sys.argv[1], "rb").read()
-application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
-instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
-queue = vk.VkDeviceQueueCreateInfo(pQueuePriorities=[1.0])
-physical = vk.vkEnumeratePhysicalDevices(instance)[0]
-device = vk.vkCreateDevice(physical, vk.VkDeviceCreateInfo(pQueueCreateInfos=[queue]), None)
-bindings = [vk.VkDescriptorSetLayoutBinding(number, 7, 1, 32) for number in range(3)]
-sets = [vk.vkCreateDescriptorSetLayout(device, vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings), None)]
-info = vk.VkPipelineLayoutCreateInfo(pSetLayouts=sets, pPushConstantRanges=[vk.VkPushConstantRange(32, 0, 4)])
-layout = vk.vkCreatePipelineLayout(device, info, None)
-module = vk.vkCreateShaderModule(device, vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code), None)
-stage = vk.VkPipelineShaderStageCreateInfo(stage=32, module=module, pName="main")
-info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
-vk.vkCreateComputePipelines(device, None, 1, [info], None)
-"""
 
 
 def run(environment, folder, *arguments):
     command = environment.command(sys.executable, *map(str, arguments))
     variables = environment.applied_to(dict(os.environ))
     subprocess.run(command, env=variables, cwd=folder, check=True, capture_output=True)
+
+
+def compile_bare(name, source, folder="."):
+    """The bare shaderc writes nothing, so Mesa compiles the folder's k.spv."""
+    toolchain = resolve(name, name.split("-")[0])
+    if toolchain.family == "igc":
+        run(toolchain.environment + igc.hooks(), folder, "-Sc", BARE_OCLOC, toolchain.library, source)
+    else:
+        run(shaderc()[0], folder, "-Sc", BARE_SHADERC, shaderc()[1], source)
+        environment = toolchain.environment + stand_in(TARGET) + mesa.hooks()
+        run(environment, folder, "-S", ROOT / "benchmarks/bare_vulkan.py", "k.spv")
 
 
 def times(name, folder):
@@ -78,11 +72,7 @@ def times(name, folder):
     (folder / "k.spv").write_bytes(to_spirv(ROOT / "shaders/matmul.comp", PLAIN))
 
     def bare():
-        if toolchain.family == "igc":
-            run(toolchain.environment + igc.hooks(), folder, "-Sc", BARE_OCLOC, toolchain.library, source)
-        else:
-            run(shaderc()[0], folder, "-Sc", BARE_SHADERC, shaderc()[1], source)
-            run(toolchain.environment + stand_in(TARGET) + mesa.hooks(), folder, "-c", BARE_ANV, "k.spv")
+        compile_bare(name, source, folder)
 
     def call():
         compile_offline(source, PLAIN, name, TARGET.name)
