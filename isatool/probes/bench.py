@@ -3,6 +3,7 @@
 import mmap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from time import perf_counter
 from typing import Literal
 
@@ -14,7 +15,16 @@ from isatool.measure.timing import time_sides
 from isatool.probes.model import Figure, WrongData
 from isatool.results.probe_setup import MemoryKind
 from isatool.results.timing import DeviceKind, SideTiming
-from isatool.runtime.probing.protocol import Bytes, Command, Copy, Launch, Memory, Prober, Unsupported
+from isatool.runtime.probing.protocol import (
+    Bytes,
+    Command,
+    Copy,
+    HasTransferQueue,
+    Launch,
+    Memory,
+    Prober,
+    Unsupported,
+)
 
 Clock = Literal["host", "device"] | None
 
@@ -33,6 +43,14 @@ class Bench:
         """For sampling one figure. Set before each test."""
         self._memories: dict[tuple[MemoryKind, str], Memory] = {}
         self._noise: Bytes = np.empty(0, np.uint8)
+
+    @contextmanager
+    def on_transfer_queue(self) -> Iterator["Bench"]:
+        assert isinstance(self.prober, HasTransferQueue)
+        with self.prober.transfer_queue() as prober:
+            other = copy(self)
+            other.prober, other._memories = prober, {}
+            yield other
 
     def memory(self, kind: MemoryKind, nbytes: int, slot: str) -> Memory:
         """At least that large. It is kept for later tests, since pinning and first touches are slow."""

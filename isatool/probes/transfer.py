@@ -10,7 +10,7 @@ from isatool.measure.plan import Reading
 from isatool.probes.bench import POISON, Bench, require_equal, seconds_of, summed
 from isatool.probes.model import KIB, MIB, Figure, Scope, Test
 from isatool.probes.streams import stream_kernel, stream_launch
-from isatool.results.probe_setup import Direction, MemoryKind, Setup
+from isatool.results.probe_setup import TRANSFER_QUEUE, Direction, MemoryKind, Setup
 from isatool.runtime.probing.protocol import Bytes, Copy, Fill, Memory, Rows
 
 _BOTH_WAYS: tuple[Direction, ...] = ("to-device", "to-host")
@@ -53,6 +53,22 @@ def tests(scope: Scope) -> Iterator[Test]:
         yield Test(
             replace(moved, operation="migrate", memory="shared"), _migrate, kernels=(stream_kernel("copy"),)
         )
+    # The other APIs' drivers choose a copy's engine themselves.
+    if scope.device.api == "vulkan":
+        yield from (Test(setup, _copy_on_transfer_queue) for setup in _transfer_queue_copies(scope))
+
+
+def _transfer_queue_copies(scope: Scope) -> Iterator[Setup]:
+    size = scope.size(256 * MIB, 2 * MIB)
+    plain = Setup(operation="copy", size=size, data="random", clock="host", variant=TRANSFER_QUEUE)
+    for direction in _BOTH_WAYS:
+        yield replace(plain, direction=direction, memory="pinned", alignment=_PAGE, blocking=True)
+    yield replace(plain, direction="on-device", memory="device")
+
+
+def _copy_on_transfer_queue(bench: Bench, setup: Setup) -> Figure:
+    with bench.on_transfer_queue() as other:
+        return copy(other, setup)
 
 
 def _copies(scope: Scope, plain: Setup) -> Iterator[Setup]:

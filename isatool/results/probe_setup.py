@@ -36,6 +36,8 @@ MemoryKind = Literal[
     "local",  # a workgroup's
     "image",
 ]
+TRANSFER_QUEUE = "transfer-queue"
+"""The `variant` of a copy on a queue that can only copy."""
 
 
 class Setup(Struct, kw_only=True, frozen=True, omit_defaults=True):
@@ -65,4 +67,4 @@ class Setup(Struct, kw_only=True, frozen=True, omit_defaults=True):
     peer: str | None = None
     """The label of the device that is copied to."""
     variant: str | None = None
-    """Whatever else sets a log's row apart, such as its engine. Rules compare only rows that agree in it."""
+    """Whatever else sets a row apart, such as its engine. Rules compare only rows that agree in it."""

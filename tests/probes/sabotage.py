@@ -3,6 +3,7 @@
 import ctypes
 import time
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from isatool.measure.plan import Reading
 from isatool.runtime.probing.protocol import Launch
@@ -55,3 +56,9 @@ def short_changed(test, bench, setup):
         return test.run(bench, setup)
     finally:
         bench.prober = honest
+
+
+def on_the_only_queue(test, bench, setup):
+    """lavapipe has one queue family, which stands in for one that only copies."""
+    with patch("isatool.runtime.probing.vulkan_transfer.transfer_family", return_value=0):
+        return test.run(bench, setup)

@@ -211,3 +211,25 @@ def test_any_rows_can_be_judged_and_painted(rows):
         measurements=rows, findings=findings, observations=observations, devices=[ProbedDevice(label="gpu")]
     )
     assert paint_probe_html(view_of_probe(run)).count("<summary>Evidence") == len(findings + observations)
+
+
+@pytest.mark.parametrize(("queued", "is_remedy"), [(210, True), (20, False)])
+def test_the_transfer_queue_is_a_remedy_and_hides_no_slow_copy(queued, is_remedy):
+    rows = [stream(440), on_device(60), on_device(queued, variant="transfer-queue"), on_device(10, "image")]
+    plain, image = judged(rows)[0]
+    assert "120 GB/s of traffic: 27%" in plain.message
+    assert ("transfer queue" in plain.advice) == is_remedy
+    assert image.measurements == [1, 3]
+
+
+def test_the_links_share_says_which_figure_is_the_transfer_queues():
+    rows = [write(24, memory="pinned"), read(26, memory="pinned")]
+    rows += [maker(25, memory="pinned", variant="transfer-queue") for maker in (write, read)]
+    (share,) = judged(rows, link=LINK)[1]
+    assert share.message.endswith("The first is on the transfer queue.")
+
+
+def test_a_copy_with_no_stream_beside_it_is_given_as_traffic_and_not_judged():
+    findings, (said,) = judged([on_device(225)])
+    assert not findings
+    assert "450 GB/s of traffic" in said.message

@@ -113,3 +113,16 @@ def test_sizes_fit_the_room_and_a_name_means_one_setup(room, thorough):
     assert all((test.counts is not None) == (test.unit == "GB/s") for test in tests)
     alignments = {test.setup.alignment for test in tests}
     assert {1, 16, 64, 4096} <= alignments
+
+
+def test_copies_on_the_transfer_queue_arrive_and_leave_nothing_behind():
+    scope = model.Scope(ProbedDevice(label="cpu", kind="cpu", api="vulkan"), 1 << 20, False, {})
+    tests = [test for test in PROBES["transfer"](scope) if test.setup.variant]
+    assert [test.setup.direction for test in tests] == ["to-device", "to-host", "on-device"]
+    with session_on("vulkan", environment=validation_layer()) as session:
+        assert session.measure("any", tests[0], 0.002).reason == "The device has no queue that only copies."
+        for test in tests:
+            row = session.measure("any", test._replace(run=partial(sabotage.on_the_only_queue, test)), 0.002)
+            assert (row.status, row.verified) == ("ok", True), row.reason
+            assert "Validation" not in session._worker.output()
+        assert session.measure("any", planned()["copy on-device 1 MiB"], 0.002).verified

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from isatool.probes.rules.evidence import Evidence, Statement, cited, fastest, rate
+from isatool.results.probe_setup import TRANSFER_QUEUE
 
 _SLOW = 0.4
 """Packet headers leave 80 to 92% of the link, and hosts that give 55% are common."""
@@ -22,6 +23,9 @@ def link_share(evidence: Evidence) -> Iterator[Statement]:
         f"{write.value / limit:.0%} and {read.value / limit:.0%} of the {rate(limit)} of "
         f"PCIe {link.generation} x{link.lanes}."
     )
+    if queued := [row for row in (write, read) if row.setup.variant == TRANSFER_QUEUE]:
+        which = "Both are" if len(queued) == 2 else f"The {'first' if queued[0] is write else 'second'} is"
+        message += f" {which} on the transfer queue."
     best = max(write.value, read.value)
     if best > limit:
         message += " So that link is not the way that the data takes."

@@ -14,7 +14,7 @@ from isatool.probes.rules.evidence import (
     is_below,
     rate,
 )
-from isatool.results.probe_setup import Operation
+from isatool.results.probe_setup import TRANSFER_QUEUE, Operation
 
 _SLOW, _HEALTHY = 0.5, 0.75
 _SHAPES: dict[Operation, tuple[str, float, str]] = {
@@ -42,26 +42,45 @@ def slow_copy(evidence: Evidence) -> Iterator[Statement]:
 def _against_stream(evidence: Evidence) -> Iterator[Statement]:
     streams = _from_memory(evidence.rates("stream"))
     stream = fastest(streams)
-    copy = fastest(_from_memory(evidence.rates("copy", direction="on-device")))
-    if not (stream and copy):
+    copies = _from_memory(evidence.rates("copy", direction="on-device"))
+    # A program gets the usual queue unless it asks, so a faster one is a remedy and no acquittal.
+    copy = fastest(row for row in copies if row.setup.variant != TRANSFER_QUEUE)
+    queued = fastest(row for row in copies if row.setup.variant == TRANSFER_QUEUE)
+    if not copy:
+        return
+    moves = (
+        f"The copy command moves {rate(copy.traffic / 2)} of payload. It reads and writes each byte, so that "
+        f"is {rate(copy.traffic)} of traffic"
+    )
+    if not stream:
+        message = f"{moves}. Hold that figure against a stream kernel's, or the memory's rating."
+        yield Statement("copy-rate", "A device copy counts twice", message, cited(copy), fault=False)
         return
     kernel = fastest(row for row in streams if row.setup.pattern == "copy" and row is not stream)
     limit = evidence.device.memory_gbytes_per_second
     figures = (
-        f"The copy command moves {rate(copy.traffic / 2)} of payload. It reads and writes each byte, so that "
-        f"is {rate(copy.traffic)} of traffic: {copy.traffic / stream.traffic:.0%} of the "
+        f"{moves}: {copy.traffic / stream.traffic:.0%} of the "
         f"{rate(stream.traffic)} that the best stream kernel reaches"
         + (f", and {copy.traffic / limit:.0%} of the memory's limit of {rate(limit)}." if limit else ".")
         + (f" A copy kernel reaches {rate(kernel.traffic)} of traffic." if kernel else "")
+        + (f" On the transfer queue the command reaches {rate(queued.traffic)} of traffic." if queued else "")
     )
-    rows = cited(copy, stream, *([kernel] if kernel else []))
+    rows = cited(copy, stream, *filter(None, (kernel, queued)))
     if is_below(copy, _SLOW, stream):
-        advice = "Copy large buffers with a kernel, or try the copy command on another kind of queue."
+        advice = _remedy(queued, stream)
         yield Statement("slow-copy", "Slow copy on the device", figures, rows, advice)
     elif is_below(copy, _HEALTHY, stream):
         yield Statement("copy-rate", "The device copy is below the stream", figures, rows, fault=False)
     else:
         yield Statement("healthy-copy", "The device copy is healthy", figures, rows, fault=False)
+
+
+def _remedy(queued: Row | None, stream: Row) -> str:
+    if not queued:
+        return "Copy large buffers with a kernel, or try the copy command on another kind of queue."
+    if is_below(queued, _SLOW, stream):
+        return "Copy large buffers with a kernel."
+    return "Copy large buffers on the transfer queue, or with a kernel."
 
 
 def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
@@ -75,6 +94,7 @@ def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
             for row in evidence.rates("copy", direction=setup.direction)
             if row.is_large
             and not row.may_be_flattered
+            and row.setup.variant != TRANSFER_QUEUE
             and setup.memory in (None, "image", row.setup.memory)
             and setup.alignment in (None, row.setup.alignment)
             and (is_long or (row.setup.size, row.setup.clock) == (setup.size, setup.clock))

@@ -16,6 +16,8 @@ from isatool.probes.rules.evidence import (
 )
 
 _SHARE = 0.5
+_LEAST_FOR_A_MEMCPY = 0.2
+"""Healthy GPUs that share the host's memory read at 23 to 48% of their write's rate, in clpeak's results."""
 
 
 def slow_readback(evidence: Evidence) -> Iterator[Statement]:
@@ -51,7 +53,8 @@ def _is_the_hosts_memcpy(evidence: Evidence, read: Row, write: Row) -> bool:
     memcpy = fastest(row for row in evidence.rates("mapped-copy", direction="to-host") if row.is_large)
     # A map that takes as long as a write has crossed a link, so the likeness would be chance.
     has_link = any(_SHARE < row.value / write.value < 1 / _SHARE for row in evidence.rates("map"))
-    return memcpy is not None and 0.8 < read.value / memcpy.value < 1.25 and not has_link
+    is_alike = memcpy is not None and 0.8 < read.value / memcpy.value < 1.25
+    return is_alike and not has_link and not is_below(read, _LEAST_FOR_A_MEMCPY, write)
 
 
 def _cause(evidence: Evidence, read: Row, write: Row) -> tuple[str, str, list[Row]]:

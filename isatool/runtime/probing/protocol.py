@@ -6,7 +6,7 @@ Whatever a device or API cannot do raises `Unsupported`, whose message becomes t
 import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from isatool.measure.plan import Sampler
 from isatool.results.probe_setup import MemoryKind
@@ -106,6 +106,14 @@ class Prober(Protocol):
 
     def start_delay(self, launch: Launch) -> AbstractContextManager[Sampler]:
         """As `sampler` for one launch, but the device's time is from submitting it to its start."""
+
+
+@runtime_checkable
+class HasTransferQueue(Protocol):
+    """A prober whose API leaves the choice of a copy's engine to the program."""
+
+    def transfer_queue(self) -> AbstractContextManager[Prober]:
+        """A prober that only copies, and shares no memory with this one. Leaving frees all that it has."""
 
 
 def raise_if_unsupported(error: Exception) -> None:

@@ -2,15 +2,14 @@
 
 import struct
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
 
-import numpy as np
 import vulkan as vk
 
 from isatool.case.model import ImageFormat
-from isatool.drivers.vulkan import calibration, commands, memory
+from isatool.drivers.vulkan import calibration, commands
 from isatool.drivers.vulkan.capabilities import CAPABILITIES, FeatureGroup, Need
 from isatool.drivers.vulkan.descriptors import Descriptor, create_descriptor_sets
 from isatool.drivers.vulkan.device import create_device, requirements
@@ -22,39 +21,30 @@ from isatool.drivers.vulkan.shader import Shader
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.errors import InputError
 from isatool.results.probe_setup import MemoryKind
+from isatool.runtime.probing import vulkan_memory
 from isatool.runtime.probing.protocol import (
     IMAGE_ROW_BYTES,
-    Bytes,
     Command,
     Copy,
     Fill,
     Kernel,
     Launch,
     Memory,
+    Prober,
     Unsupported,
 )
+from isatool.runtime.probing.vulkan_memory import Recorder
+from isatool.runtime.probing.vulkan_transfer import TransferProber
 from isatool.runtime.timestamps import spans_of
-
-Recorder = Callable[[Any], None]
 
 # Only AMD has uncached memory types, and they may be used only with this feature.
 _UNCACHED_TYPES = Need(
     FeatureGroup("CoherentMemoryFeaturesAMD", ("VK_AMD_device_coherent_memory",)),
     ("deviceCoherentMemory",),
 )
-_DEVICE_UNCACHED = 0x80
 _ARITHMETIC = [
     each.need for each in CAPABILITIES.values() if each.name in ("Float16", "Float64") and each.need
 ]
-# The flags to look for, and those to avoid.
-_TYPES: dict[MemoryKind, tuple[tuple[int, ...], int]] = {
-    "device": (memory.ON_DEVICE, 0),
-    "pinned": (memory.ON_HOST, 0),
-    "write-combined": ((memory.MAPPABLE,), memory.CACHED | memory.LOCAL),
-    "mappable": ((memory.MAPPABLE | memory.LOCAL,), memory.CACHED),
-    "uncached": ((memory.LOCAL | _DEVICE_UNCACHED,), 0),
-}
-_NO_POINTERS = "Vulkan works only on its own allocations."
 
 
 class VulkanProber:
@@ -78,33 +68,15 @@ class VulkanProber:
             with self._queue.once() as buffer:
                 image.record_first_layout(buffer)
             return Memory(kind, nbytes, image)
-        if kind not in _TYPES:
-            raise Unsupported(_NO_POINTERS)
-        wanted, avoided = _TYPES[kind]
-        try:
-            buffer = memory.Buffer(
-                self._device, nbytes, vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, wanted, avoided
-            )
-        except memory.NoSuchMemoryType:
-            raise Unsupported(f"The device has no {kind} memory type.") from None
-        return Memory(
-            kind, nbytes, buffer, np.frombuffer(buffer.mapped(), np.uint8) if kind == "pinned" else None
-        )
+        return vulkan_memory.allocate(self._device, kind, nbytes)
 
     def free(self, block: Memory) -> None:
         block.handle.destroy()
 
-    @contextmanager
-    def mapped(self, block: Memory, nbytes: int, write: bool) -> Iterator[Bytes]:
-        if block.kind in ("device", "uncached"):
-            raise Unsupported("Vulkan maps only host-visible memory, and moves no data to do so.")
-        if block.host is not None:
-            yield block.host[:nbytes]
-            return
-        try:
-            yield np.frombuffer(block.handle.mapped(), np.uint8, nbytes)
-        finally:
-            block.handle.unmap()
+    mapped = staticmethod(vulkan_memory.mapped)
+
+    def transfer_queue(self) -> AbstractContextManager[Prober]:
+        return closing(TransferProber(self._physical))
 
     @contextmanager
     def sampler(self, command: Command) -> Iterator[Sampler]:
@@ -173,7 +145,7 @@ class VulkanProber:
                 return _nothing, lambda buffer: vk.lib.vkCmdFillBuffer(
                     buffer, block.handle.handle, 0, nbytes, word
                 )
-        return _nothing, _copier(command)
+        return _nothing, vulkan_memory.copier(command)
 
     def _binder(self, launch: Launch) -> Recorder:
         shader = self._shaders[launch.kernel]
@@ -194,24 +166,6 @@ class VulkanProber:
             : shader.interface.push_constant_bytes
         ]
         return partial(pipeline.record_binding, sets=sets, pushed=pushed)
-
-
-def _copier(copy: Copy) -> Recorder:
-    destination, source = copy.destination.handle, copy.source.handle
-    if destination is None or source is None:
-        raise Unsupported(_NO_POINTERS)
-    if copy.rows:
-        raise Unsupported("Vulkan has no rectangle copy between buffers.")
-    if isinstance(destination, Image):
-        copier = destination.record_copy_from if isinstance(source, Image) else destination.record_upload
-        return lambda buffer: copier(buffer, source)
-    if isinstance(source, Image):
-        return lambda buffer: source.record_download(buffer, destination)
-    from_offset, to_offset = (
-        0 if end.host is None else copy.host_offset for end in (copy.source, copy.destination)
-    )
-    region = vk.VkBufferCopy(srcOffset=from_offset, dstOffset=to_offset, size=copy.nbytes)
-    return lambda buffer: vk.vkCmdCopyBuffer(buffer, source.handle, destination.handle, 1, [region])
 
 
 def _nothing(_buffer: Any) -> None:

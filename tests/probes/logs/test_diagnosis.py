@@ -66,3 +66,15 @@ def test_another_persons_excerpt_is_not_compared_with_the_table_before_it(betwee
 
 def test_two_gpus_of_one_model_in_a_file():
     assert len(read_log(FORMATS["csv"] + FORMATS["csv"].partition("\n")[2], "log").devices) == 2
+
+
+@pytest.mark.parametrize("infinity", ["inf", "1.#J"])
+def test_an_infinite_map_is_no_result_and_no_fault_of_the_device(infinity):
+    (finding,) = read_log(clpeak(more=f"      enqueueUnmap(after write) : {infinity}\n"), "log").findings
+    assert finding.id == "implausible-result"
+    assert "no data to move" in finding.message
+
+
+def test_a_slow_memcpy_does_not_excuse_a_read_at_a_tenth_of_the_write():
+    more = "  enqueueMapBuffer(for read) : 500000.00\n  memcpy from mapped ptr : 1.40\n"
+    assert [name for name, _ in found(clpeak(write=13, read=1.3, more=more))] == ["slow-readback"]
