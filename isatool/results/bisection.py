@@ -34,6 +34,8 @@ class Turn(Struct, kw_only=True):
 
 class BisectSummary(Struct, kw_only=True):
     name: str
+    options: list[str]
+    """The build options of every row, as a command line takes them."""
     condition: str
     outcome: Literal["found", "unchanged", "unknown", "good", "bad"]
     """`good` and `bad` are for one build, as `git bisect run` asks."""

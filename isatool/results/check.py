@@ -27,6 +27,8 @@ class CheckSummary(Struct, kw_only=True):
     kernels: int
     failed: int
     """Missing kernels too."""
+    options: list[str]
+    """The build options of every row, as a command line takes them."""
     limits: Limits
     baseline: str | None
     """The file that the kernels were held to."""

@@ -84,6 +84,8 @@ class FindingCount(Struct, kw_only=True):
 class CorpusSummary(Struct, kw_only=True):
     name: str
     target: str
+    options: list[str]
+    """The build options of every row, as a command line takes them."""
     left: list[str]
     """The toolchains."""
     right: list[str]

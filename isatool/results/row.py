@@ -57,6 +57,9 @@ class Row(Struct, kw_only=True):
     version: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
     """The compiler's own environment variables that were set."""
+    spec_defaults: dict[str, str] = field(default_factory=dict)
+    """The specialisation constants that kept their defaults."""
+    workgroup_lanes: int | None = None
     generation: str | None = None
     simd_width: int | None = None
     code: str | None = None

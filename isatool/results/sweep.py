@@ -40,6 +40,8 @@ class Cliff(Struct, kw_only=True):
     """An index into the rows."""
     after: int
     direction: Literal["worse", "better", "other"]
+    origin: Literal["reported", "estimated"]
+    """Estimated where nothing but the cost changes."""
     message: str
 
 
@@ -82,6 +84,8 @@ class Best(Struct, kw_only=True):
 class SweepSummary(Struct, kw_only=True):
     name: str
     source: str
+    options: list[str]
+    """The build options of every row, as a command line takes them."""
     axes: dict[str, list[str]]
     best: list[Best]
     cliffs: list[Cliff]

@@ -4,7 +4,7 @@ import typer
 
 from isatool.cli import options, sampling, sheets
 from isatool.cli.output import show_error
-from isatool.results.errors import InputError, IsatoolError
+from isatool.results.errors import InputError
 
 app = typer.Typer()
 
@@ -90,10 +90,10 @@ def bisect(
             html=html,
             csv=csv,
         )
-    except (IsatoolError, OSError, typer.BadParameter) as error:
+    except Exception as error:
         if build is None and len(names_in(toolchains)) != 1:
             raise
-        show_error(str(error))
+        show_error(str(error) or repr(error))
         raise typer.Exit(
             _STOP_GIT if isinstance(error, InputError | typer.BadParameter) else CANNOT_TELL
         ) from None

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from isatool.report.sheets.figures import figures_for, ratio_cell
+from isatool.report.sheets.figures import constant_notes, figures_for, ratio_cell, with_options
 from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.sheets.wording import first_lines
 from isatool.report.view.model import Statement
@@ -42,7 +42,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
         )
     return Sheet(
         title=f"Bisection of {summary.name}",
-        subtitle=f"for {summary.condition}, on {tried[0].target}",
+        subtitle=with_options(f"for {summary.condition}, on {tried[0].target}", summary.options),
         statements=list(_statements(bisection)),
         sections=[
             Table(
@@ -55,7 +55,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
             Snippet("To see what changed", [Cell(shlex.join(summary.command))] if summary.command else []),
         ],
         records=bisection.rows,
-        notes=notes,
+        notes=[*notes, *constant_notes(tried)],
     )
 
 

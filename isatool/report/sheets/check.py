@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from isatool.report.sheets.figures import figures_for, ratio_cell
+from isatool.report.sheets.figures import constant_notes, figures_for, ratio_cell, with_options
 from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.sheets.wording import describe_limits, first_lines
 from isatool.report.view.model import Statement
@@ -46,7 +46,7 @@ def sheet_of_check(check: Check) -> Sheet:
     held_to = [f"against {summary.baseline}"] * compared + [f"no {each}" for each in _limits(check)]
     return Sheet(
         title="Check",
-        subtitle=", ".join(held_to),
+        subtitle=with_options(", ".join(held_to), summary.options),
         statements=list(_statements(check)),
         sections=[
             Bullets("Failures", [failure for row in rows for failure in _failures(row)]),
@@ -55,6 +55,7 @@ def sheet_of_check(check: Check) -> Sheet:
             Snippet("What next", [Cell(step) for step in steps]),
         ],
         records=rows,
+        notes=constant_notes(rows),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isatool.report.sheets.figures import BLANK, TONES, build_cell, ratio_cell
+from isatool.report.sheets.figures import BLANK, TONES, build_cell, constant_notes, ratio_cell, with_options
 from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Table
 from isatool.report.sheets.wording import describe_status, first_lines
 from isatool.report.view.model import Statement, Tone
@@ -38,7 +38,9 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
     counts = [Column(title, None, True) for title in ("Came", "Went", "Stayed")]
     return Sheet(
         title=f"Corpus {summary.name}",
-        subtitle=f"{', '.join(summary.left)} -> {', '.join(summary.right)}, on {summary.target}",
+        subtitle=with_options(
+            f"{', '.join(summary.left)} -> {', '.join(summary.right)}, on {summary.target}", summary.options
+        ),
         statements=list(_statements(summary, len(changed))),
         sections=[
             _totals(summary),
@@ -54,7 +56,7 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
             Bullets("Failed", failed[:_MOST_ROWS], _BRIEF),
         ],
         records=rows,
-        notes=list(_notes(corpus, max(len(changed), len(failed)))),
+        notes=[*_notes(corpus, max(len(changed), len(failed))), *constant_notes([row.right for row in rows])],
     )
 
 
@@ -182,8 +184,13 @@ def _programs(rows: list[CorpusRow]) -> Table:
 
 def _failure(row: CorpusRow) -> Statement:
     failing = [side for side in (row.left, row.right) if side.status != "ok"]
-    who = " and ".join(dict.fromkeys(str(side.toolchain) for side in failing))
-    return Statement(f"{row.name}, {describe_status(failing[-1])} with {who}: {first_lines(row.error, 2)}")
+    by_fault: dict[tuple[str, str], list[str]] = {}
+    for side in failing:
+        by_fault.setdefault((describe_status(side), first_lines(side.error, 2)), []).append(
+            str(side.toolchain)
+        )
+    faults = (f"{kind} with {' and '.join(who)}: {message}" for (kind, message), who in by_fault.items())
+    return Statement(f"{row.name}, " + "\n".join(faults))
 
 
 def _before_and_after(values: tuple[float, float]) -> Cell:

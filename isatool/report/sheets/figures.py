@@ -1,5 +1,6 @@
 """The columns that every table of builds has."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from isatool.analysis.diff.gap import MARGIN
 from isatool.report.sheets.model import Cell, Column
 from isatool.report.sheets.wording import change, describe_build
 from isatool.report.view.model import Tone
-from isatool.report.view.wording import duration, number, span
+from isatool.report.view.wording import counted, duration, number, span
 from isatool.results.finding import Range
 from isatool.results.row import Row
 
@@ -23,6 +24,20 @@ class Figure(NamedTuple):
 def figures_for(rows: Sequence[Row]) -> list[Figure]:
     """Those that some row has."""
     return [figure for figure in _FIGURES if any(figure.cell(row) != BLANK for row in rows)]
+
+
+def constant_notes(rows: Sequence[Row]) -> list[str]:
+    kept = [row for row in rows if row.spec_defaults]
+    if not kept:
+        return []
+    note = f"Specialisation constants kept their defaults in {len(kept):,} of {counted(len(rows), 'row')}."
+    if lone := sum(row.workgroup_lanes == 1 for row in kept):
+        note += f" In {lone:,} the workgroup then has one lane, which an application would hardly run."
+    return [f"{note} The rows' spec_defaults list them, and --spec sets them."]
+
+
+def with_options(subtitle: str, options: Sequence[str]) -> str:
+    return f"{subtitle}, with {shlex.join(options)}" if options else subtitle
 
 
 def build_cell(row: Row) -> Cell:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isatool.report.sheets.figures import TONES, figures_for, ratio_cell
+from isatool.report.sheets.figures import TONES, constant_notes, figures_for, ratio_cell, with_options
 from isatool.report.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
 from isatool.report.sheets.sweep_map import map_of
 from isatool.report.sheets.wording import change, describe_build, describe_status, first_lines, more_or_less
@@ -22,7 +22,7 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         where = f" with {best.toolchain} on {best.target}" if several else ""
         statements += _verdict(rows, best, where)
         sections.append(Snippet(f"The change{where}", list(_change(best))))
-    cliffs = [Statement(cliff.message, "reported", TONES[cliff.direction]) for cliff in summary.cliffs]
+    cliffs = [Statement(cliff.message, cliff.origin, TONES[cliff.direction]) for cliff in summary.cliffs]
     unfit = [
         Statement(f"{rows[index].label} looks better, but {_fault(rows[index])}")
         for index in dict.fromkeys(index for best in summary.best for index in best.passed_over)
@@ -45,11 +45,14 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
     places = dict.fromkeys(f"{best.toolchain} on {best.target}" for best in summary.best)
     return Sheet(
         title=f"Sweep of {summary.name}",
-        subtitle=f"{counted(len(rows), 'build')} of {summary.source.rpartition('/')[2]}, {'; '.join(places)}",
+        subtitle=with_options(
+            f"{counted(len(rows), 'build')} of {summary.source.rpartition('/')[2]}, {'; '.join(places)}",
+            summary.options,
+        ),
         statements=statements,
         sections=sections,
         records=rows,
-        notes=summary.notes,
+        notes=[*summary.notes, *constant_notes(rows)],
     )
 
 

@@ -22,7 +22,11 @@ def more_or_less(ratios: Range) -> str:
     low, high = ratios
     if high < 1:
         return f"{share((1 - high, 1 - low))} less"
-    return f"{share((low - 1, high - 1))} more" if low > 1 else f"{change(ratios)} more"
+    return (
+        f"{share((low - 1, high - 1))} more"
+        if low > 1
+        else f"from {share((1 - low,) * 2)} less to {share((high - 1,) * 2)} more"
+    )
 
 
 def axis_label(axis: str, value: str) -> str:

@@ -64,6 +64,8 @@ def row_of(name: str, listing: Listing) -> Row:
         toolchain=build.toolchain,
         version=build.version,
         variables=build.variables,
+        spec_defaults=build.spec_defaults,
+        workgroup_lanes=analysis.program.workgroup_lanes,
         generation=result.generation,
         simd_width=result.simd_width,
         code=hashlib.sha256(text.encode()).hexdigest()[:16],

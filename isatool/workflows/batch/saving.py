@@ -15,6 +15,7 @@ from isatool.results.encoding import to_json
 from isatool.results.errors import InputError
 from isatool.results.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.results.sweep import Sweep
+from isatool.results.whole_file import write_whole
 
 R = TypeVar("R", Sweep, Corpus, Bisection, Check)
 
@@ -52,18 +53,15 @@ class Outputs:
         if self.keep_run:
             with new_run_folder(name, self.out) as folder:
                 (folder.path / RUN_FILE).write_bytes(to_json(result))
-                _write(folder.path / "report.html", paint_sheet(sheet))
-                _write(folder.path / "rows.csv", paint_csv(sheet))
+                write_whole(folder.path / "report.html", paint_sheet(sheet))
+                write_whole(folder.path / "rows.csv", paint_csv(sheet))
                 for file, text in (files or {}).items():
-                    _write(folder.path / file, text)
+                    write_whole(folder.path / file, text)
             result.folder = str(folder.path)
         if self.html:
-            _write(self.html, paint_sheet(sheet, os.path.relpath(result.folder or ".", self.html.parent)))
+            write_whole(
+                self.html, paint_sheet(sheet, os.path.relpath(result.folder or ".", self.html.parent))
+            )
         if self.csv:
-            _write(self.csv, paint_csv(sheet))
+            write_whole(self.csv, paint_csv(sheet))
         return result
-
-
-def _write(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text, "utf-8", newline="")

@@ -89,6 +89,7 @@ def bisect(
             rows = [judge.judged(judge.row(str(build)), reference)]
     summary = BisectSummary(
         name=loaded.name,
+        options=build_arguments(loaded.overrides),
         condition=" or ".join([*describe_limits(limits), *["a failure"] * fails]),
         outcome="unknown",
         first=None,

@@ -129,6 +129,7 @@ def check(
     summary = CheckSummary(
         kernels=len(rows),
         failed=failed,
+        options=build_arguments(request.options),
         limits=request.limits,
         baseline=str(file) if saved and not update else None,
         saved=str(file) if writes else None,

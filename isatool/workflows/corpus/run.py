@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, api_of
@@ -13,6 +13,7 @@ from isatool.report.sheets.corpus import sheet_of_corpus
 from isatool.results.corpus import Corpus, CorpusRow, CorpusSummary
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError, IsatoolError
+from isatool.results.interruption import Threads
 from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
@@ -20,7 +21,7 @@ from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import Builder, open_builder
 from isatool.workflows.batch.cost import same_shape
 from isatool.workflows.batch.job import Job
-from isatool.workflows.batch.kernels import sources_in
+from isatool.workflows.batch.kernels import build_arguments, sources_in
 from isatool.workflows.batch.local import cores
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in, only_serving
@@ -81,6 +82,7 @@ def corpus(
     summary = CorpusSummary(
         name=root.resolve().name,
         target=target,
+        options=build_arguments(options),
         left=sorted({job.toolchain for job in work[0::2]}),
         right=sorted({job.toolchain for job in work[1::2]}),
         programs=len(rows),
@@ -164,7 +166,7 @@ def _diff_pages(builder: Builder, rows: list[CorpusRow], built: Built) -> dict[s
             return None
 
     pages = {}
-    with progress().step("Diffing the worst"), ThreadPoolExecutor(cores()) as threads:
+    with progress().step("Diffing the worst"), Threads(cores()) as threads:
         for rank, (row, page) in enumerate(zip(rows, threads.map(page_of, rows), strict=True), 1):
             if page:
                 row.diff = f"diffs/{rank}-{re.sub(r'[^A-Za-z0-9_.-]+', '_', row.name)[-100:]}.html"

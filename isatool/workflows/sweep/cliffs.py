@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from isatool.report.sheets.wording import axis_label, change, describe_spills
+from isatool.report.sheets.wording import axis_label, describe_spills, more_or_less
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Cliff, SweepRow
+from isatool.toolchain.resolve import SYSTEM
 from isatool.workflows.batch.cost import cost_ratio
 from isatool.workflows.sweep.axes import Axes
 
@@ -17,24 +18,29 @@ _STEEP = 1.25
 
 def find_cliffs(rows: Sequence[SweepRow], axes: Axes) -> list[Cliff]:
     asked = {tuple(row.setting.items()): index for index, row in enumerate(rows) if row.asked}
-    cliffs = []
+    cliffs: list[Cliff] = []
     # Targets have no order, and costs on two of them cannot be compared.
     for axis in (name for name in axes if name != TARGET):
         for one, next_one in pairwise(value for value in axes[axis] if (axis, value) != (SIMD, AUTO)):
             for key, before in asked.items():
                 after = asked.get(tuple((dict(key) | {axis: next_one}).items()))
                 if after is not None and rows[before].setting[axis] == one:
-                    events = list(_events(rows[before], rows[after], axis))
-                    if events:
-                        message = _sentence(
-                            rows[before], rows[after], axis, axes, [text for text, _ in events]
-                        )
-                        directions: set[Direction] = {way for _, way in events if way != "other"}
-                        direction = directions.pop() if len(directions) == 1 else "other"
-                        cliffs.append(
-                            Cliff(axis=axis, before=before, after=after, direction=direction, message=message)
-                        )
+                    cliffs += _cliff(rows, before, after, axis, axes)
     return cliffs
+
+
+def _cliff(rows: Sequence[SweepRow], before: int, after: int, axis: str, axes: Axes) -> Iterator[Cliff]:
+    reported = list(_events(rows[before], rows[after], axis))
+    if events := reported or list(_steps_in_cost(rows[before], rows[after])):
+        directions: set[Direction] = {way for _, way in events if way != "other"}
+        yield Cliff(
+            axis=axis,
+            before=before,
+            after=after,
+            direction=directions.pop() if len(directions) == 1 else "other",
+            origin="reported" if reported else "estimated",
+            message=_sentence(rows[before], rows[after], axis, axes, [text for text, _ in events]),
+        )
 
 
 def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str, Direction]]:
@@ -57,12 +63,14 @@ def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str,
         yield f"starts to spill ({describe_spills(after)})", "worse"
     elif before.spills and not after.spills:
         yield "stops spilling", "better"
-    ratio = cost_ratio(before, after)
-    if ratio and (old, before.spills) == (new, after.spills):
-        if ratio[0] > _STEEP:
-            yield "gives costlier code", "worse"
-        elif ratio[1] < 1 / _STEEP:
-            yield "gives cheaper code", "better"
+
+
+def _steps_in_cost(before: SweepRow, after: SweepRow) -> Iterator[tuple[str, Direction]]:
+    low, high = cost_ratio(before, after) or (1, 1)
+    if low > _STEEP:
+        yield "gives costlier code", "worse"
+    elif high < 1 / _STEEP:
+        yield "gives cheaper code", "better"
 
 
 def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: list[str]) -> str:
@@ -72,6 +80,7 @@ def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: 
         if name not in (axis, TOOLCHAIN) and len(axes[name]) > 1
     ]
     compiler = after.toolchain or before.toolchain or "the compiler"
+    compiler = "the system's driver" if compiler == SYSTEM else compiler
     what = " and ".join(filter(None, [", ".join(events[:-1]), events[-1]]))
     context = f" ({', '.join(varied)})" if varied else ""
     if axis == TOOLCHAIN:
@@ -80,5 +89,5 @@ def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: 
         text = f"At {axis_label(axis, after.setting[axis])}{context}, {compiler} {what}"
     if ratio := cost_ratio(before, after):
         previous = before.toolchain if axis == TOOLCHAIN else axis_label(axis, before.setting[axis])
-        text += f": an estimated {change(ratio)} in cost against {previous}"
+        text += f": equal work costs an estimated {more_or_less(ratio)} than with {previous}"
     return f"{text}."

@@ -13,7 +13,7 @@ from isatool.results.scratch import Scratch
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import open_builder
-from isatool.workflows.batch.kernels import choose_side, open_case, shown
+from isatool.workflows.batch.kernels import build_arguments, choose_side, open_case, shown
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.trial import find_stage
 from isatool.workflows.sweep.axes import (
@@ -93,6 +93,7 @@ def sweep(
     summary = SweepSummary(
         name=written.name,
         source=shown(written.sides[name].source),
+        options=build_arguments(options),
         axes=axes,
         best=best,
         cliffs=find_cliffs(rows, axes),
