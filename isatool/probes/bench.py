@@ -137,14 +137,16 @@ class Bench:
                 return self._time(sampler, clock, max_batch)
         plan = Plan(max_seconds=self.max_seconds, margin=_MARGIN, max_batch=max_batch)
         sampler = _on_host_clock(work) if clock == "host" else work
-        # A device that was still waking up gets a second turn.
-        for _ in range(2):
-            kind: DeviceKind = "cpu" if self.on_cpu else "gpu"
+        kind: DeviceKind = "cpu" if self.on_cpu else "gpu"
+
+        def timed() -> SideTiming:
             side = time_sides(sampler, None, device="", device_kind=kind, same_device=None, plan=plan).left
             assert side is not None
-            if self.on_cpu or not side.drifted:
-                break
-        return side
+            return side
+
+        first = timed()
+        # A device that was still waking up gets a second turn.
+        return timed() if first.drifted and not self.on_cpu else first
 
     @contextmanager
     def writing(self, memory: Memory, nbytes: int) -> Iterator[Bytes]:

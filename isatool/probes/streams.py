@@ -125,6 +125,6 @@ def _spread_over(count: int) -> NDArray[np.uint32]:
 def _hashes(groups: NDArray[np.uint32], size: int, key: int) -> NDArray[np.uint32]:
     """What the write pattern leaves in each of those groups' words."""
     words = GROUP_BYTES // 4
-    places = (groups[:, None] * words + np.arange(words, dtype=np.uint32)) & (size // 4 - 1)
-    hashes = places * np.uint32(0x9E3779B1)
+    places = (groups[:, None] * words + np.arange(words)).astype(np.uint32) & (size // 4 - 1)
+    hashes: NDArray[np.uint32] = places * np.uint32(0x9E3779B1)
     return ((hashes ^ hashes >> 15) * key).astype(np.uint32)

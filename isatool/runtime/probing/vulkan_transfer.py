@@ -50,7 +50,7 @@ class TransferProber:
     """
 
     def __init__(self, physical: PhysicalDevice) -> None:
-        self._device = open_device(replace(physical, queue_family=transfer_family(physical)))
+        self._device = open_device(replace(physical, queue_family=transfer_family(physical)), ())
         self._queue = _ShortLivedQueue(self._device)
         self._blocks: list[Memory] = []
         self.largest_buffer = int(physical.limits.maxStorageBufferRange)
