@@ -77,19 +77,30 @@ def _pair_up(kernels: Sequence[Kernel]) -> tuple[dict[str, list[Slot]], dict[Sid
         mappings[kernel.side], earlier = {}, list(arguments)
         for family in dict.fromkeys(slot.family for slot in slots):
             spare = [key for key in earlier if arguments[key][0].family == family]
-            unnamed = []
-            for slot in (slot for slot in slots if slot.family == family):
-                if key := first_among(slot.names, spare):
-                    arguments[key].append(slot)
-                    spare.remove(key)
-                else:
-                    unnamed.append(slot)
-            for index, slot in enumerate(unnamed):
-                key = spare[index] if len(spare) == len(unnamed) else slot.names[0]
-                key += "_" if key in arguments and key not in spare else ""
-                arguments.setdefault(key, []).append(slot)
-                mappings[kernel.side] |= {} if key == slot.names[0] else {slot.names[0]: key}
+            own = [slot for slot in slots if slot.family == family]
+            mappings[kernel.side] |= _feed(own, spare, arguments)
     return arguments, mappings
+
+
+def _feed(slots: list[Slot], spare: list[str], arguments: dict[str, list[Slot]]) -> dict[str, str]:
+    """Gives each slot a spare argument, by name or else by order, or a new one. Returns those renamed."""
+    unnamed = []
+    for slot in slots:
+        if key := first_among(slot.names, spare):
+            arguments[key].append(slot)
+            spare.remove(key)
+        else:
+            unnamed.append(slot)
+    renamed = {}
+    for index, slot in enumerate(unnamed):
+        name = slot.names[0]
+        key = spare[index] if len(spare) == len(unnamed) else name
+        if key in arguments and key not in spare:
+            key += "_"
+        arguments.setdefault(key, []).append(slot)
+        if key != name:
+            renamed[name] = key
+    return renamed
 
 
 def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]]) -> int:

@@ -34,11 +34,9 @@ class Device:
         vk.vkDestroyDevice(self.handle, None)
 
 
-def open_device(
-    physical: PhysicalDevice, shaders: Sequence[Shader] = (), extensions: Iterable[str] = ()
-) -> Device:
+def open_device(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Device:
     """With the features that the shaders declare. One that the device cannot run is an InputError."""
-    return create_device(physical, requirements(physical, shaders), extensions)
+    return create_device(physical, requirements(physical, shaders))
 
 
 def requirements(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Selection:

@@ -7,12 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
+from isatool.report.view.wording import duration, number
 from isatool.results.device import API_NAMES, PROOF_NAMES
 from isatool.results.execution import Execution
 from isatool.results.timing import SideTiming, Timing
 from isatool.results.verification import Verification
 
-_UNITS = ((1.0, "s"), (1e-3, "ms"), (1e-6, "us"))
 _REFERENCES = {"left": "each other", "numpy": "numpy"}
 
 
@@ -82,17 +82,17 @@ def _where(result: Execution) -> Text:
 
 
 def _rows(timing: Timing) -> Iterator[tuple[str, Callable[[SideTiming], str | None]]]:
-    yield "Kernel time", lambda side: _duration(side.seconds)
+    yield "Kernel time", lambda side: duration(side.seconds)
     yield (
         f"{timing.confidence:.0%} interval",
-        lambda side: side.seconds_ci and " to ".join(map(_duration, side.seconds_ci)),
+        lambda side: side.seconds_ci and " to ".join(map(duration, side.seconds_ci)),
     )
     yield "Noise", lambda side: None if side.noise is None else f"{side.noise:.1%}"
     yield "GFLOP/s", lambda side: _rate(side.gflops)
     yield "GB/s of traffic", lambda side: _rate(side.gbytes_per_second)
     yield (
         "Launch overhead",
-        lambda side: None if side.launch_overhead is None else _duration(side.launch_overhead),
+        lambda side: None if side.launch_overhead is None else duration(side.launch_overhead),
     )
     yield "Samples x runs", lambda side: f"{timing.rounds} x {side.batch}"
 
@@ -113,10 +113,5 @@ def _conclusion(timing: Timing) -> Iterator[Text]:
     yield Text.assemble("\n", (verdict, "bold"), f": right / left = {timing.ratio:.3f}{interval}.")
 
 
-def _duration(seconds: float) -> str:
-    scale, unit = next((pair for pair in _UNITS if seconds >= pair[0]), _UNITS[-1])
-    return f"{seconds / scale:#.4g}".removesuffix(".") + f" {unit}"
-
-
 def _rate(value: float | None) -> str | None:
-    return None if value is None else f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+    return None if value is None else number(value)

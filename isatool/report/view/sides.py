@@ -7,6 +7,8 @@ from isatool.report.view.wording import counted, share
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import Load, ProgramResult
 
+_MOST_UNPARSED = 5
+
 
 def side_view(
     name: SideName,
@@ -59,14 +61,16 @@ def _size(finding: Finding, of_the_gap: bool) -> str:
     return f"{share(finding.cost)} of its loop" if finding.cost is not None else ""
 
 
-def unparsed_notes(sides: list[SideView], most: int = 5) -> list[str]:
+def unparsed_notes(sides: list[SideView]) -> list[str]:
     notes = []
     for side in sides:
         where = f"{side.title}, line" if len(sides) > 1 else "Line"
         lines = list(side.unparsed.items())
         notes += [
-            f"{where} {at} is not understood: {' '.join(text.split())[:200]}" for at, text in lines[:most]
+            f"{where} {at} is not understood: {' '.join(text.split())[:200]}"
+            for at, text in lines[:_MOST_UNPARSED]
         ]
-        if len(lines) > most:
-            notes.append(f"... and {counted(len(lines) - most, 'more line')}: see unparsed_lines in --json.")
+        if len(lines) > _MOST_UNPARSED:
+            rest = counted(len(lines) - _MOST_UNPARSED, "more line")
+            notes.append(f"... and {rest}: see unparsed_lines in --json.")
     return notes

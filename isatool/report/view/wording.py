@@ -31,7 +31,7 @@ def time_unit(seconds: float) -> tuple[float, str]:
 
 def duration(seconds: float) -> str:
     scale, unit = time_unit(seconds)
-    return f"{seconds / scale:#.4g} {unit}"
+    return f"{seconds / scale:#.4g}".removesuffix(".") + f" {unit}"
 
 
 def counted(amount: int, noun: str) -> str:
