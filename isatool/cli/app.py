@@ -1,27 +1,67 @@
-"""The command tree."""
+"""The command tree, in the order of `--help`."""
 
 import gc
-import pkgutil
-from importlib import import_module
 
 import typer
 
-from isatool.cli import commands
+from isatool.cli.commands import (
+    bisect,
+    bug,
+    capture,
+    cases,
+    check,
+    compare,
+    corpus,
+    devices,
+    diff,
+    doctor,
+    dump,
+    inspect,
+    new,
+    probe,
+    report,
+    sweep,
+    time,
+    toolchain,
+)
 from isatool.cli.ending import run_to_the_end
 from isatool.cli.output import StderrProgress
 from isatool.results.progress import set_progress
 
+_PAIRS = "Compare two kernels"
+_LISTINGS = "Get and read ISA"
+_BATCHES = "Compare many builds"
+_MACHINE = "This machine"
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+app.command(rich_help_panel=_PAIRS)(compare.compare)
+app.command(rich_help_panel=_PAIRS)(cases.cases)
+app.command(rich_help_panel=_PAIRS)(new.new)
+app.command(rich_help_panel=_PAIRS)(time.time)
+app.command(rich_help_panel=_PAIRS)(report.report)
+app.command(rich_help_panel=_PAIRS)(bug.bug)
+
+app.command(rich_help_panel=_LISTINGS)(dump.dump)
+app.command(rich_help_panel=_LISTINGS, context_settings={"allow_interspersed_args": False})(capture.capture)
+app.command(rich_help_panel=_LISTINGS)(inspect.inspect)
+app.command(rich_help_panel=_LISTINGS)(diff.diff)
+
+app.command(rich_help_panel=_BATCHES)(sweep.sweep)
+app.command(rich_help_panel=_BATCHES)(corpus.corpus)
+app.command(rich_help_panel=_BATCHES)(bisect.bisect)
+app.command(rich_help_panel=_BATCHES)(check.check)
+
+app.command(rich_help_panel=_MACHINE)(devices.devices)
+app.command(rich_help_panel=_MACHINE)(doctor.doctor)
+app.add_typer(probe.app, name="probe", rich_help_panel=_MACHINE)
+app.add_typer(toolchain.app, name="toolchain", rich_help_panel=_MACHINE)
 
 
 @app.callback()
 def isatool() -> None:
     """Find out why a GPU kernel is slower in Vulkan than in OpenCL, and prove it."""
     set_progress(StderrProgress())
-
-
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
 
 
 def main() -> None:

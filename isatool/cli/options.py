@@ -1,9 +1,12 @@
 """Options that several commands share. Command modules import workflows late, to keep `--help` quick."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
+
+from isatool.cli import completion
 
 if TYPE_CHECKING:
     from isatool.case.build_options import BuildOptions
@@ -16,7 +19,12 @@ Device = Annotated[
 ]
 Target = Annotated[
     str | None,
-    Option("--target", metavar="T", help="Compile offline for this GPU: tgl, dg2, a PCI id, navi21, ..."),
+    Option(
+        "--target",
+        metavar="T",
+        help="Compile offline for this GPU: tgl, dg2, a PCI id, navi21, ...",
+        autocompletion=completion.targets,
+    ),
 ]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to save the run in.")]
 Timeout = Annotated[
@@ -55,29 +63,31 @@ ClOptions = Annotated[
 ]
 
 
-def build_options(
-    defines: list[str] | None,
-    include_dirs: list[Path] | None,
-    entry: str | None,
-    spec: list[str] | None,
-    simd: int | None,
-    robust: bool,
-    cl_options: str,
-) -> "BuildOptions":
-    from isatool.case.build_options import BuildOptions
+@dataclass
+class Build:
+    defines: Defines = None
+    include_dirs: IncludeDirs = None
+    entry: Entry = None
+    spec: Spec = None
+    simd: Simd = None
+    robust: Robust = False
+    cl_options: ClOptions = ""
 
-    for assignment in spec or []:
-        if "=" not in assignment:
-            raise BadParameter(f"{assignment!r} has no value. Write ID=VALUE.", param_hint="--spec")
-    return BuildOptions(
-        defines=_assignments(defines),
-        include_dirs=tuple(folder.absolute() for folder in include_dirs or []),
-        entry=entry,
-        spec=_assignments(spec),
-        simd=simd,
-        robust=robust,
-        cl_options=cl_options,
-    )
+    def options(self) -> "BuildOptions":
+        from isatool.case.build_options import BuildOptions
+
+        for assignment in self.spec or []:
+            if "=" not in assignment:
+                raise BadParameter(f"{assignment!r} has no value. Write ID=VALUE.", param_hint="--spec")
+        return BuildOptions(
+            defines=_assignments(self.defines),
+            include_dirs=tuple(folder.absolute() for folder in self.include_dirs or []),
+            entry=self.entry,
+            spec=_assignments(self.spec),
+            simd=self.simd,
+            robust=self.robust,
+            cl_options=self.cl_options,
+        )
 
 
 def _assignments(texts: list[str] | None) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The options of every command that times."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -22,12 +23,17 @@ Margin = Annotated[
 ]
 
 
-def plan(cold: bool, max_time: float | None, margin: float | None) -> "Plan":
-    from isatool.measure.plan import Plan
+@dataclass
+class Timing:
+    cold: Cold = False
+    max_time: MaxTime = None
 
-    default = Plan()
-    return Plan(
-        max_seconds=default.max_seconds if max_time is None else max_time,
-        margin=default.margin if margin is None else margin / 100,
-        cache="cold" if cold else "warm",
-    )
+    def plan(self, margin: float | None = None) -> "Plan":
+        from isatool.measure.plan import Plan
+
+        default = Plan()
+        return Plan(
+            max_seconds=default.max_seconds if self.max_time is None else self.max_time,
+            margin=default.margin if margin is None else margin / 100,
+            cache="cold" if self.cold else "warm",
+        )

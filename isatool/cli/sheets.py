@@ -1,11 +1,13 @@
 """The options and the output that sweep, corpus, bisect and check share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import BadParameter, Option
 
+from isatool.cli import options
 from isatool.cli.output import console, say, show_json
 
 if TYPE_CHECKING:
@@ -48,12 +50,20 @@ def limits(
     return Limits(schedulers=names(schedulers), findings=names(findings) + ("spills",) * spills, most=amounts)
 
 
-def show(result: R, view: "Callable[[R], Sheet]", json: bool, full: bool) -> None:
-    if json:
-        show_json(result)
-    else:
-        from isatool.report.terminal.sheet import paint_sheet
+@dataclass
+class Output:
+    out: options.Out = None
+    html: options.Html = None
+    csv: Csv = None
+    full: Full = False
+    json: options.Json = False
 
-        paint_sheet(view(result), console(), full)
-    if result.folder:
-        say(f"Saved {result.folder}/report.html")
+    def show(self, result: R, view: "Callable[[R], Sheet]") -> None:
+        if self.json:
+            show_json(result)
+        else:
+            from isatool.report.terminal.sheet import paint_sheet
+
+            paint_sheet(view(result), console(), self.full)
+        if result.folder:
+            say(f"Saved {result.folder}/report.html")

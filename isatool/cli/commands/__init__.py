@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""One module for each command. `isatool.cli.app` lists them."""

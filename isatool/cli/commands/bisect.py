@@ -2,11 +2,10 @@ from typing import Annotated, Any
 
 import typer
 
-from isatool.cli import options, sampling, sheets
+from isatool.cli import completion, options, sampling, sheets
+from isatool.cli.groups import with_option_groups
 from isatool.cli.output import show_error
 from isatool.results.errors import InputError
-
-app = typer.Typer()
 
 # git takes every exit code from 1 to 127 but 125 for a bad commit, and stops at a higher one.
 _STOP_GIT = 128
@@ -16,9 +15,15 @@ def _condition(flag: str, metavar: str | None, text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="What to look for")
 
 
-@app.command()
+@with_option_groups
 def bisect(
-    case: Annotated[str, typer.Argument(help="A source, a case file, or a bundled name such as matmul.")],
+    *,
+    case: Annotated[
+        str,
+        typer.Argument(
+            help="A source, a case file, or a bundled name such as matmul.", autocompletion=completion.cases
+        ),
+    ],
     scheduler: Annotated[list[str] | None, _condition("--scheduler", "MODE", "A mode such as lifo.")] = None,
     finding: Annotated[list[str] | None, _condition("--finding", "ID", "A finding's id.")] = None,
     spills: Annotated[bool, _condition("--spills", None, "Any spill.")] = False,
@@ -33,7 +38,11 @@ def bisect(
     toolchains: Annotated[
         list[str] | None,
         typer.Option(
-            "--toolchains", "--toolchain", metavar="A,B,C", help="Oldest first. The default is the releases."
+            "--toolchains",
+            "--toolchain",
+            metavar="A,B,C",
+            help="Oldest first. The default is the releases.",
+            autocompletion=completion.toolchains,
         ),
     ] = None,
     build: Annotated[
@@ -42,29 +51,25 @@ def bisect(
     ] = None,
     against: Annotated[
         str | None,
-        typer.Option(metavar="TOOLCHAIN", help="What a rise is taken from. The default is the first."),
+        typer.Option(
+            metavar="TOOLCHAIN",
+            help="What a rise is taken from. The default is the first.",
+            autocompletion=completion.toolchains,
+        ),
     ] = None,
     target: options.Target = None,
     side: sheets.Side = None,
     no_run: sheets.NoRun = False,
     device: options.Device = None,
-    cold: sampling.Cold = False,
-    max_time: sampling.MaxTime = None,
+    timing: sampling.Timing,
     timeout: options.Timeout = 60.0,
-    out: options.Out = None,
-    html: options.Html = None,
-    csv: sheets.Csv = None,
-    full: sheets.Full = False,
-    json: options.Json = False,
-    defines: options.Defines = None,
-    include_dirs: options.IncludeDirs = None,
-    entry: options.Entry = None,
-    spec: options.Spec = None,
-    simd: options.Simd = None,
-    robust: options.Robust = False,
-    cl_options: options.ClOptions = "",
+    output: sheets.Output,
+    build_flags: options.Build,
 ) -> None:
-    """Find the toolchain in which a scheduler mode, a finding or a threshold comes or goes."""
+    """Find the toolchain in which a kernel changed.
+
+    The change is a scheduler mode, a finding or a threshold that comes or goes.
+    """
     from isatool.report.sheets.bisection import sheet_of_bisection
     from isatool.results.bisection import CANNOT_TELL
     from isatool.workflows.batch.toolchains import names_in
@@ -81,14 +86,14 @@ def bisect(
             against=against,
             target=target,
             side=side,
-            options=options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options),
+            options=build_flags.options(),
             run=not no_run,
             device=device,
-            plan=sampling.plan(cold, max_time, None),
+            plan=timing.plan(),
             timeout=timeout,
-            out=out,
-            html=html,
-            csv=csv,
+            out=output.out,
+            html=output.html,
+            csv=output.csv,
         )
     except Exception as error:
         if build is None and len(names_in(toolchains)) != 1:
@@ -97,5 +102,5 @@ def bisect(
         raise typer.Exit(
             _STOP_GIT if isinstance(error, InputError | typer.BadParameter) else CANNOT_TELL
         ) from None
-    sheets.show(result, sheet_of_bisection, json, full)
+    output.show(result, sheet_of_bisection)
     raise typer.Exit(result.exit_code)

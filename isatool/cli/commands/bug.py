@@ -7,15 +7,12 @@ import typer
 from isatool.cli import options
 from isatool.cli.output import say, show_json
 
-app = typer.Typer()
-
 
 class Side(StrEnum):
     left = "left"
     right = "right"
 
 
-@app.command()
 def bug(
     run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved.")],
     side: Annotated[
@@ -26,7 +23,10 @@ def bug(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Write a compiler or driver bug's text, and an archive that reproduces it. Nothing is sent."""
+    """Write a bug's text, and an archive that reproduces it.
+
+    It is addressed to a compiler or a driver. Nothing is sent.
+    """
     from isatool.workflows.bug.run import bug as write_bug
 
     result = write_bug(run, side=side.value if side else None, out=out)

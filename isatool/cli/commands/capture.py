@@ -2,33 +2,42 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import options
+from isatool.cli import completion, options
 from isatool.cli.output import console, show_json
 
-app = typer.Typer()
 
-
-@app.command(context_settings={"allow_interspersed_args": False})
 def capture(
     command: Annotated[list[str], typer.Argument(metavar="-- PROGRAM [ARGS]", help="What to run.")],
     target: Annotated[
-        str | None, typer.Option(metavar="T", help="Run on a stand-in for this GPU: tgl, dg2, a PCI id, ...")
+        str | None,
+        typer.Option(
+            metavar="T",
+            help="Run on a stand-in for this GPU: tgl, dg2, a PCI id, ...",
+            autocompletion=completion.targets,
+        ),
     ] = None,
     toolchain: Annotated[
         list[str] | None,
-        typer.Option(metavar="X", help="Run on the stand-in with this driver. Once for Mesa, once for IGC."),
+        typer.Option(
+            metavar="X",
+            help="Run on the stand-in with this driver. Once for Mesa, once for IGC.",
+            autocompletion=completion.toolchains,
+        ),
     ] = None,
     out: options.Out = None,
-    as_json: options.Json = False,
+    json: options.Json = False,
 ) -> None:
-    """Run an unmodified program, and save the ISA of its kernels. Ends with the program's exit status."""
+    """Run an unmodified program, and save the ISA of its kernels.
+
+    Ends with the program's exit status.
+    """
     from isatool.report.terminal.capture import paint_capture
     from isatool.workflows.capture import capture as capture_program
 
     result = capture_program(
-        command, target=target, toolchains=toolchain or (), out=out, keep_stdout_clear=as_json
+        command, target=target, toolchains=toolchain or (), out=out, keep_stdout_clear=json
     )
-    if as_json:
+    if json:
         show_json(result)
     else:
         # Standard output is the program's.

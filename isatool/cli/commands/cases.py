@@ -1,14 +1,7 @@
-"""`isatool cases`."""
-
-import typer
-
 from isatool.cli import options
 from isatool.cli.output import console, show_json
 
-app = typer.Typer()
 
-
-@app.command()
 def cases(json: options.Json = False) -> None:
     """List the bundled cases."""
     from isatool.workflows.cases import cases

@@ -3,19 +3,22 @@ from typing import Annotated, Any
 
 import typer
 
-from isatool.cli import options, sampling, sheets
-
-app = typer.Typer()
+from isatool.cli import completion, options, sampling, sheets
+from isatool.cli.groups import with_option_groups
 
 
 def _limit(flag: str, metavar: str | None, text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Limits")
 
 
-@app.command()
+@with_option_groups
 def check(
+    *,
     kernels: Annotated[
-        list[str] | None, typer.Argument(help="Sources, folders and cases. The default is the baseline's.")
+        list[str] | None,
+        typer.Argument(
+            help="Sources, folders and cases. The default is the baseline's.", autocompletion=completion.cases
+        ),
     ] = None,
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Hold the kernels to this file.")
@@ -31,31 +34,29 @@ def check(
         list[str] | None, _limit("--max", "FIGURE=N", f"cost=+5% or registers=100. {sheets.FIGURES}")
     ] = None,
     target: Annotated[
-        list[str] | None, typer.Option(metavar="TARGETS", help="Compile for these: tgl,dg2.")
+        list[str] | None,
+        typer.Option(
+            metavar="TARGETS", help="Compile for these: tgl,dg2.", autocompletion=completion.targets
+        ),
     ] = None,
     toolchain: Annotated[
-        list[str] | None, typer.Option(metavar="NAMES", help="One for each API: mesa-25.0,igc-1.0.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="One for each API: mesa-25.0,igc-1.0.", autocompletion=completion.toolchains
+        ),
     ] = None,
     no_run: sheets.NoRun = False,
     device: options.Device = None,
-    cold: sampling.Cold = False,
-    max_time: sampling.MaxTime = None,
+    timing: sampling.Timing,
     jobs: sheets.Jobs = None,
     timeout: options.Timeout = 60.0,
-    out: options.Out = None,
-    html: options.Html = None,
-    csv: sheets.Csv = None,
-    full: sheets.Full = False,
-    json: options.Json = False,
-    defines: options.Defines = None,
-    include_dirs: options.IncludeDirs = None,
-    entry: options.Entry = None,
-    spec: options.Spec = None,
-    simd: options.Simd = None,
-    robust: options.Robust = False,
-    cl_options: options.ClOptions = "",
+    output: sheets.Output,
+    build_flags: options.Build,
 ) -> None:
-    """Hold kernels to a saved baseline or to stated limits. Exit 1 if one fails."""
+    """Hold kernels to a saved baseline or to stated limits.
+
+    Exits with 1 if one fails.
+    """
     from isatool.report.sheets.check import sheet_of_check
     from isatool.workflows.check.run import check as run_check
 
@@ -67,15 +68,15 @@ def check(
         update=update,
         targets=target,
         toolchains=toolchain,
-        options=options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options),
+        options=build_flags.options(),
         run=not no_run,
         device=device,
-        plan=sampling.plan(cold, max_time, None),
+        plan=timing.plan(),
         jobs=jobs,
         timeout=timeout,
-        out=out,
-        html=html,
-        csv=csv,
+        out=output.out,
+        html=output.html,
+        csv=output.csv,
     )
-    sheets.show(result, sheet_of_check, json, full)
+    output.show(result, sheet_of_check)
     result.raise_if_failed()

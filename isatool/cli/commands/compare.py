@@ -2,43 +2,51 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import options, sampling
+from isatool.cli import completion, options, sampling
+from isatool.cli.groups import with_option_groups
 from isatool.cli.output import console, say, show_json
 
-app = typer.Typer()
 
-
-@app.command()
+@with_option_groups
 def compare(
-    case: Annotated[str, typer.Argument(help="A case file, a bundled name, a source, a run or an archive.")],
+    *,
+    case: Annotated[
+        str,
+        typer.Argument(
+            help="A case file, a bundled name, a source, a run or an archive.",
+            autocompletion=completion.cases,
+        ),
+    ],
     right_source: Annotated[str | None, typer.Argument(help="The second of two bare sources.")] = None,
     device: options.Device = None,
     target: options.Target = None,
-    left: Annotated[str | None, typer.Option(metavar="TOOLCHAIN", help="The left side's compiler.")] = None,
-    right: Annotated[str | None, typer.Option(metavar="TOOLCHAIN", help="The right side's compiler.")] = None,
+    left: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TOOLCHAIN", help="The left side's compiler.", autocompletion=completion.toolchains
+        ),
+    ] = None,
+    right: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TOOLCHAIN", help="The right side's compiler.", autocompletion=completion.toolchains
+        ),
+    ] = None,
     no_run: Annotated[bool, typer.Option("--no-run", help="Compile and diff, but run nothing.")] = False,
     out: options.Out = None,
-    cold: sampling.Cold = False,
-    max_time: sampling.MaxTime = None,
+    timing: sampling.Timing,
     margin: sampling.Margin = None,
     timeout: options.Timeout = 60.0,
     full: options.Full = False,
     json: options.Json = False,
-    defines: options.Defines = None,
-    include_dirs: options.IncludeDirs = None,
-    entry: options.Entry = None,
-    spec: options.Spec = None,
-    simd: options.Simd = None,
-    robust: options.Robust = False,
-    cl_options: options.ClOptions = "",
+    build_flags: options.Build,
 ) -> None:
     """Verify, time, dump and diff two sides, and save the report."""
     from isatool.workflows.compare.case import named_toolchains, opened_case
     from isatool.workflows.compare.run import compare_case
 
     toolchains = named_toolchains(left, right)
-    build_options = options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options)
-    with opened_case(case, right_source, build_options, toolchains) as loaded:
+    with opened_case(case, right_source, build_flags.options(), toolchains) as loaded:
         comparison, view = compare_case(
             loaded,
             toolchains,
@@ -46,7 +54,7 @@ def compare(
             target=target,
             run=not no_run,
             out=out,
-            plan=sampling.plan(cold, max_time, margin),
+            plan=timing.plan(margin),
             timeout=timeout,
         )
     if json:

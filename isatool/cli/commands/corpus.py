@@ -3,19 +3,26 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import options, sheets
+from isatool.cli import completion, options, sheets
+from isatool.cli.groups import with_option_groups
 
-app = typer.Typer()
 
-
-@app.command()
+@with_option_groups
 def corpus(
+    *,
     folder: Annotated[Path, typer.Argument(help="A folder of .comp, .spv and .cl files, at any depth.")],
     left: Annotated[
         list[str],
-        typer.Option(metavar="TOOLCHAIN", help="The compiler before. One for each API: mesa-25.0,igc-1.0."),
+        typer.Option(
+            metavar="TOOLCHAIN",
+            help="The compiler before. One for each API: mesa-25.0,igc-1.0.",
+            autocompletion=completion.toolchains,
+        ),
     ],
-    right: Annotated[list[str], typer.Option(metavar="TOOLCHAIN", help="The compiler after.")],
+    right: Annotated[
+        list[str],
+        typer.Option(metavar="TOOLCHAIN", help="The compiler after.", autocompletion=completion.toolchains),
+    ],
     target: options.Target = None,
     diffs: Annotated[int, typer.Option(metavar="N", min=0, help="Save the diffs of the N worst.")] = 10,
     jobs: sheets.Jobs = None,
@@ -23,20 +30,13 @@ def corpus(
         str | None, typer.Option(metavar="ADDRESS", help="Compile on this Dask scheduler's workers.")
     ] = None,
     timeout: options.Timeout = 60.0,
-    out: options.Out = None,
-    html: options.Html = None,
-    csv: sheets.Csv = None,
-    full: sheets.Full = False,
-    json: options.Json = False,
-    defines: options.Defines = None,
-    include_dirs: options.IncludeDirs = None,
-    entry: options.Entry = None,
-    spec: options.Spec = None,
-    simd: options.Simd = None,
-    robust: options.Robust = False,
-    cl_options: options.ClOptions = "",
+    output: sheets.Output,
+    build_flags: options.Build,
 ) -> None:
-    """Compile a folder with two toolchains, and report helped and HURT. A killed run resumes."""
+    """Compile a folder with two toolchains: helped and HURT.
+
+    A killed run resumes.
+    """
     from isatool.report.sheets.corpus import sheet_of_corpus
     from isatool.workflows.corpus.run import corpus as run_corpus
 
@@ -45,14 +45,14 @@ def corpus(
         left=left,
         right=right,
         target=target,
-        options=options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options),
+        options=build_flags.options(),
         diffs=diffs,
         jobs=jobs,
         cluster=cluster,
         timeout=timeout,
-        out=out,
-        html=html,
-        csv=csv,
+        out=output.out,
+        html=output.html,
+        csv=output.csv,
     )
-    sheets.show(result, sheet_of_corpus, json, full)
+    output.show(result, sheet_of_corpus)
     result.raise_if_failed()

@@ -1,16 +1,9 @@
-"""`isatool devices`."""
-
-import typer
-
 from isatool.cli import options
 from isatool.cli.output import console, show_json
 
-app = typer.Typer()
 
-
-@app.command()
 def devices(timeout: options.Timeout = 60.0, json: options.Json = False) -> None:
-    """List the OpenCL and Vulkan devices, and which of them are one GPU."""
+    """List the devices, and which of them are one GPU."""
     from isatool.workflows.devices import devices
 
     result = devices(timeout)

@@ -5,10 +5,7 @@ import typer
 from isatool.cli import options
 from isatool.cli.output import console, say, show_json
 
-app = typer.Typer()
 
-
-@app.command()
 def diff(
     left: Annotated[str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")],
     right: Annotated[str | None, typer.Argument(help="Leave it out when LEFT holds both programs.")] = None,
@@ -17,7 +14,7 @@ def diff(
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:
-    """Explain how two listings differ in their scheduling of sends and mads."""
+    """Explain how two listings differ in scheduling sends and mads."""
     from isatool.workflows.diff import diff_listings
 
     result, pairs = diff_listings(left, right, generation, html)

@@ -1,17 +1,15 @@
-"""`isatool doctor`."""
-
 import typer
 
 from isatool.cli.options import Json, Timeout
 from isatool.cli.output import console, show_json
 from isatool.results.errors import EnvironmentFailure
 
-app = typer.Typer()
 
-
-@app.command()
 def doctor(timeout: Timeout = 60.0, json: Json = False) -> None:
-    """Try every compiler and driver, and say what is missing and the fix. Installs nothing."""
+    """Say which compiler or driver is missing, and the fix.
+
+    Tries each of them, and installs nothing.
+    """
     from isatool.report.terminal.doctor import paint_diagnosis
     from isatool.workflows.doctor import doctor as diagnose
 

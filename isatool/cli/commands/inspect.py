@@ -5,10 +5,7 @@ import typer
 from isatool.cli import options
 from isatool.cli.output import console, show_json
 
-app = typer.Typer()
 
-
-@app.command()
 def inspect(
     listing: Annotated[
         str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")
@@ -17,7 +14,7 @@ def inspect(
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:
-    """Show the statistics, schedule and findings of each program in a listing."""
+    """Show a listing's statistics, schedule and findings."""
     from isatool.isa.files import read_listings
     from isatool.workflows.inspect import inspect_files
 

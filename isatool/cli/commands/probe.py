@@ -1,5 +1,3 @@
-"""`isatool probe`."""
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,16 +17,15 @@ class _RunByDefault(TyperGroup):
         return super().parse_args(ctx, args if names_a_command else ["run", *args])
 
 
-app = typer.Typer()
-probe_app = typer.Typer(
+app = typer.Typer(
     cls=_RunByDefault,
-    help="Measure a GPU's transfers, memory, compute and latency, and name what is slow.\n\n"
+    help="Measure a GPU's transfers, memory, compute and latency.\n\n"
+    "Names what is slow. "
     "`isatool probe transfer` is short for `isatool probe run transfer`, and `isatool probe` runs them all.",
 )
-app.add_typer(probe_app, name="probe")
 
 
-@probe_app.command("run")
+@app.command("run")
 def run_probes(
     probes: Annotated[
         list[str] | None, typer.Argument(help="transfer, memory, compute, latency or peer. Default: all.")
@@ -98,7 +95,7 @@ def show(run: "ProbeRun", json: bool, html: Path | None, full: bool) -> None:
         console().print(paint_probe(view, full))
 
 
-@probe_app.command("read")
+@app.command("read")
 def read_logs(
     log: Annotated[
         Path,

@@ -6,10 +6,7 @@ import typer
 from isatool.cli import options
 from isatool.cli.output import console, say, show_json
 
-app = typer.Typer()
 
-
-@app.command()
 def report(
     run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved, or an archive.")],
     html: options.Html = None,

@@ -1,19 +1,27 @@
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from isatool.cli import options, sampling, sheets
-
-app = typer.Typer()
-
-
-def _axis(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="What to sweep")
+from isatool.cli import completion, options, sampling, sheets
+from isatool.cli.groups import with_option_groups
 
 
-@app.command()
+def _axis(flag: str, metavar: str, text: str, complete: Callable[[str], list[str]] | None = None) -> Any:
+    return typer.Option(
+        flag, metavar=metavar, help=text, autocompletion=complete, rich_help_panel="What to sweep"
+    )
+
+
+@with_option_groups
 def sweep(
-    case: Annotated[str, typer.Argument(help="A case file, a bundled name such as matmul, or a source.")],
+    *,
+    case: Annotated[
+        str,
+        typer.Argument(
+            help="A case file, a bundled name such as matmul, or a source.", autocompletion=completion.cases
+        ),
+    ],
     defines: Annotated[
         list[str] | None,
         _axis("-D", "NAME=VALUES", "A define or a parameter: 4..12, 4..32:4, 16..256*2, 1,2,5."),
@@ -29,36 +37,36 @@ def sweep(
         ),
     ] = None,
     target: Annotated[
-        list[str] | None, _axis("--target", "TARGETS", "Compile offline for these: tgl,dg2.")
+        list[str] | None,
+        _axis("--target", "TARGETS", "Compile offline for these: tgl,dg2.", completion.targets),
     ] = None,
     toolchain: Annotated[
-        list[str] | None, _axis("--toolchain", "NAMES", "mesa-22.3,mesa-25.0, or paths.")
+        list[str] | None,
+        _axis("--toolchain", "NAMES", "mesa-22.3,mesa-25.0, or paths.", completion.toolchains),
     ] = None,
     side: sheets.Side = None,
     no_run: sheets.NoRun = False,
     device: options.Device = None,
-    cold: sampling.Cold = False,
-    max_time: sampling.MaxTime = None,
+    timing: sampling.Timing,
     margin: sampling.Margin = None,
     jobs: sheets.Jobs = None,
     timeout: options.Timeout = 60.0,
-    out: options.Out = None,
-    html: options.Html = None,
-    csv: sheets.Csv = None,
-    full: sheets.Full = False,
-    json: options.Json = False,
+    output: sheets.Output,
     include_dirs: options.IncludeDirs = None,
     entry: options.Entry = None,
     robust: options.Robust = False,
     cl_options: options.ClOptions = "",
 ) -> None:
-    """Map a kernel over its settings, mark the cliffs, and name the best setting."""
+    """Map a kernel over its settings, and name the best.
+
+    Cliffs between neighbouring settings are marked.
+    """
     from msgspec.structs import replace
 
     from isatool.report.sheets.sweep import sheet_of_sweep
     from isatool.workflows.sweep.run import sweep as sweep_case
 
-    build = options.build_options(defines, include_dirs, entry, spec, None, robust, cl_options)
+    build = options.Build(defines, include_dirs, entry, spec, None, robust, cl_options).options()
     result = sweep_case(
         case,
         defines=build.defines,
@@ -71,12 +79,12 @@ def sweep(
         options=replace(build, defines={}, spec={}),
         run=not no_run,
         device=device,
-        plan=sampling.plan(cold, max_time, margin),
+        plan=timing.plan(margin),
         jobs=jobs,
         timeout=timeout,
-        out=out,
-        html=html,
-        csv=csv,
+        out=output.out,
+        html=output.html,
+        csv=output.csv,
     )
-    sheets.show(result, sheet_of_sweep, json, full)
+    output.show(result, sheet_of_sweep)
     result.raise_if_failed()

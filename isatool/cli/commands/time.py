@@ -1,37 +1,43 @@
-"""`isatool time`."""
-
 from typing import Annotated
 
 import typer
 
-from isatool.cli import options, sampling
+from isatool.cli import completion, options, sampling
+from isatool.cli.groups import with_option_groups
 from isatool.cli.output import console, show_json
 
-app = typer.Typer()
 
-
-@app.command()
+@with_option_groups
 def time(
-    case: Annotated[str, typer.Argument(help="A case file, or a bundled name such as matmul.")],
+    *,
+    case: Annotated[
+        str,
+        typer.Argument(
+            help="A case file, or a bundled name such as matmul.", autocompletion=completion.cases
+        ),
+    ],
     device: options.Device = None,
     left: Annotated[
-        str | None, typer.Option(metavar="TOOLCHAIN", help="On an Intel GPU, the left side's driver.")
+        str | None,
+        typer.Option(
+            metavar="TOOLCHAIN",
+            help="On an Intel GPU, the left side's driver.",
+            autocompletion=completion.toolchains,
+        ),
     ] = None,
     right: Annotated[
-        str | None, typer.Option(metavar="TOOLCHAIN", help="On an Intel GPU, the right side's driver.")
+        str | None,
+        typer.Option(
+            metavar="TOOLCHAIN",
+            help="On an Intel GPU, the right side's driver.",
+            autocompletion=completion.toolchains,
+        ),
     ] = None,
-    cold: sampling.Cold = False,
-    max_time: sampling.MaxTime = None,
+    timing: sampling.Timing,
     margin: sampling.Margin = None,
     timeout: options.Timeout = 60.0,
     json: options.Json = False,
-    defines: options.Defines = None,
-    include_dirs: options.IncludeDirs = None,
-    entry: options.Entry = None,
-    spec: options.Spec = None,
-    simd: options.Simd = None,
-    robust: options.Robust = False,
-    cl_options: options.ClOptions = "",
+    build_flags: options.Build,
 ) -> None:
     """Check that a case's sides agree, and time them."""
     from isatool.workflows.time import time
@@ -41,8 +47,8 @@ def time(
         device=device,
         left=left,
         right=right,
-        options=options.build_options(defines, include_dirs, entry, spec, simd, robust, cl_options),
-        plan=sampling.plan(cold, max_time, margin),
+        options=build_flags.options(),
+        plan=timing.plan(margin),
         timeout=timeout,
     )
     if json:

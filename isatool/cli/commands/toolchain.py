@@ -1,26 +1,28 @@
-"""`isatool toolchain list|install|remove`."""
-
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from isatool.cli import completion
 from isatool.cli.options import Json
 from isatool.cli.output import console, show_json
 
 if TYPE_CHECKING:
     from isatool.results.toolchains import ToolchainList
 
-app = typer.Typer()
-toolchain = typer.Typer(no_args_is_help=True)
-app.add_typer(toolchain, name="toolchain", help="Manage the compilers and drivers in the private cache.")
+app = typer.Typer(no_args_is_help=True, help="Manage the compilers and drivers in the private cache.")
 
 Names = Annotated[
-    list[str] | None, typer.Argument(metavar="NAME...", help="Such as mesa-25.0, igc-latest or pocl.")
+    list[str] | None,
+    typer.Argument(
+        metavar="NAME...",
+        help="Such as mesa-25.0, igc-latest or pocl.",
+        autocompletion=completion.installable,
+    ),
 ]
 Everything = Annotated[bool, typer.Option("--all", help="Everything that `toolchain list` shows.")]
 
 
-@toolchain.command("list")
+@app.command("list")
 def list_(json: Json = False) -> None:
     """Show what is installed, and what can be."""
     from isatool.workflows.toolchains import list_toolchains
@@ -28,7 +30,7 @@ def list_(json: Json = False) -> None:
     _show(list_toolchains(), json)
 
 
-@toolchain.command()
+@app.command()
 def install(names: Names = None, everything: Everything = False, json: Json = False) -> None:
     """Install ahead of first use, move `latest` on to the newest version, or repair damage."""
     from isatool.workflows.toolchains import install_toolchains
@@ -36,7 +38,7 @@ def install(names: Names = None, everything: Everything = False, json: Json = Fa
     _show(install_toolchains(_chosen(names, everything)), json)
 
 
-@toolchain.command()
+@app.command()
 def remove(names: Names = None, everything: Everything = False, json: Json = False) -> None:
     """Delete from the cache. Packages that something else uses stay."""
     from isatool.report.terminal.toolchains import paint_removal

@@ -1,0 +1,37 @@
+"""What the shell offers for a value. Typer keeps those that begin with what is typed."""
+
+from pathlib import Path
+
+
+def cases(incomplete: str) -> list[str]:
+    from isatool.case.bundled import bundled_cases
+
+    names = [name for name in bundled_cases() if name.startswith(incomplete)]
+    # The shell offers files only when it is given nothing.
+    files = [path.name for path in Path().iterdir() if not path.name.startswith(".")] if names else []
+    return names + files
+
+
+def targets(incomplete: str) -> list[str]:
+    from isatool.compilers.targets import AMD_TARGETS, TARGETS
+
+    return _after_last_comma(incomplete, [*TARGETS, *AMD_TARGETS])
+
+
+def toolchains(incomplete: str) -> list[str]:
+    from isatool.toolchain.model import APIS
+    from isatool.toolchain.resolve import SYSTEM
+
+    compilers = [name for name in installable() if name.partition("-")[0] in APIS]
+    return _after_last_comma(incomplete, [*compilers, SYSTEM])
+
+
+def installable() -> list[str]:
+    from isatool.toolchain.request import known_names
+
+    return known_names()
+
+
+def _after_last_comma(incomplete: str, names: list[str]) -> list[str]:
+    earlier, comma, _ = incomplete.rpartition(",")
+    return [earlier + comma + name for name in names]
