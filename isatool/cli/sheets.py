@@ -11,7 +11,7 @@ from isatool.cli import options
 from isatool.cli.output import console, say, show_json
 
 if TYPE_CHECKING:
-    from isatool.report.sheets.model import Sheet
+    from isatool.report.view.sheets.model import Sheet
     from isatool.results.bisection import Bisection
     from isatool.results.check import Check
     from isatool.results.corpus import Corpus

@@ -1,1 +1,4 @@
-"""One view of a run, and the painters of that view."""
+"""`view` decides what a report says. `terminal`, `html`, `markdown` and `csv` paint it.
+
+`issue` writes a bug's text from a view, and `lexers` colour listings in other programs.
+"""

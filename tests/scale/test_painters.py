@@ -8,8 +8,8 @@ from playwright.sync_api import sync_playwright
 from rich.console import Console
 
 import isatool
-from isatool.report.sheets.corpus import sheet_of_corpus
 from isatool.report.terminal.sheet import paint_sheet
+from isatool.report.view.sheets.corpus import sheet_of_corpus
 
 NAMES = ["=1+1.comp", "<img src=x onerror=alert(1)> #%.comp", "[bold]\x1b[2J.comp"]
 

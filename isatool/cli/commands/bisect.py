@@ -70,7 +70,7 @@ def bisect(
 
     The change is a scheduler mode, a finding or a threshold that comes or goes.
     """
-    from isatool.report.sheets.bisection import sheet_of_bisection
+    from isatool.report.view.sheets.bisection import sheet_of_bisection
     from isatool.results.bisection import CANNOT_TELL
     from isatool.workflows.batch.toolchains import names_in
     from isatool.workflows.bisect.run import bisect as run_bisect

@@ -57,7 +57,7 @@ def check(
 
     Exits with 1 if one fails.
     """
-    from isatool.report.sheets.check import sheet_of_check
+    from isatool.report.view.sheets.check import sheet_of_check
     from isatool.workflows.check.run import check as run_check
 
     result = run_check(

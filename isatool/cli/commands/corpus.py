@@ -37,7 +37,7 @@ def corpus(
 
     A killed run resumes.
     """
-    from isatool.report.sheets.corpus import sheet_of_corpus
+    from isatool.report.view.sheets.corpus import sheet_of_corpus
     from isatool.workflows.corpus.run import corpus as run_corpus
 
     result = run_corpus(

@@ -63,7 +63,7 @@ def sweep(
     """
     from msgspec.structs import replace
 
-    from isatool.report.sheets.sweep import sheet_of_sweep
+    from isatool.report.view.sheets.sweep import sheet_of_sweep
     from isatool.workflows.sweep.run import sweep as sweep_case
 
     build = options.Build(defines, include_dirs, entry, spec, None, robust, cl_options).options()

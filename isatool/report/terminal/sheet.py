@@ -7,8 +7,8 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from isatool.report.plain import printable
-from isatool.report.sheets.model import Bullets, Cell, Section, Sheet, Snippet, Table, content_of
 from isatool.report.view.model import Statement
+from isatool.report.view.sheets.model import Bullets, Cell, Section, Sheet, Snippet, Table, content_of
 
 _TONES = {"good": "green", "bad": "red", "plain": ""}
 _BAR = 10

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from isatool.case.spelling import suggestion
-from isatool.report.sheets.wording import change, describe_spills
 from isatool.report.view.model import Origin
+from isatool.report.view.sheets.wording import change, describe_spills
 from isatool.report.view.wording import duration, number
 from isatool.results.errors import InputError
 from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row
 from isatool.workflows.batch.cost import cost_ratio, same_shape
+from isatool.workflows.batch.toolchains import names_in
 
 FINDINGS: dict[str, Origin] = {
     "exposed-load-latency": "estimated",
@@ -46,8 +47,17 @@ FIGURES = {
 }
 
 
-def require_valid(limits: Limits) -> None:
-    """A mistyped limit could never be broken, and would pass for ever."""
+def validated(given: Limits | None) -> Limits:
+    """A mistyped limit could never be broken, and would pass for ever.
+
+    From Python, a lone name may stand for a tuple, and a number for its text.
+    """
+    given = given or Limits()
+    limits = Limits(
+        findings=tuple(names_in(given.findings)),
+        schedulers=tuple(names_in(given.schedulers)),
+        most={name: str(amount).strip() for name, amount in given.most.items()},
+    )
     named = (
         ("finding of one build", limits.findings, FINDINGS),
         ("scheduler mode", limits.schedulers, SCHEDULERS),
@@ -60,6 +70,9 @@ def require_valid(limits: Limits) -> None:
     for name, text in limits.most.items():
         if not _AMOUNT.fullmatch(text):
             raise InputError(f"{text!r} is no limit. Write {name}=NUMBER, or a rise such as {name}=+5%.")
+        if text.startswith("+") and not is_relative(text):
+            raise InputError(f"{name}={text}: a rise is in percent, as in {text}%. A number has no plus.")
+    return limits
 
 
 def is_relative(text: str) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from isatool.report.sheets.model import Sheet
-from isatool.report.table_csv import paint_csv
+from isatool.report.csv.sheet import paint_csv
+from isatool.report.view.sheets.model import Sheet
 from isatool.results.bisection import Bisection
 from isatool.results.check import Check
 from isatool.results.corpus import Corpus
@@ -47,20 +47,20 @@ class Outputs:
         """`files` are more texts for the run folder, by their names in it."""
         if not (self.keep_run or self.html or self.csv):
             return result
-        from isatool.report.html.sheet import paint_sheet
+        from isatool.report.html.sheet import paint_sheet_html
 
         sheet = view(result)
         if self.keep_run:
             with new_run_folder(name, self.out) as folder:
                 (folder.path / RUN_FILE).write_bytes(to_json(result))
-                write_whole(folder.path / "report.html", paint_sheet(sheet))
+                write_whole(folder.path / "report.html", paint_sheet_html(sheet))
                 write_whole(folder.path / "rows.csv", paint_csv(sheet))
                 for file, text in (files or {}).items():
                     write_whole(folder.path / file, text)
             result.folder = str(folder.path)
         if self.html:
             write_whole(
-                self.html, paint_sheet(sheet, os.path.relpath(result.folder or ".", self.html.parent))
+                self.html, paint_sheet_html(sheet, os.path.relpath(result.folder or ".", self.html.parent))
             )
         if self.csv:
             write_whole(self.csv, paint_csv(sheet))

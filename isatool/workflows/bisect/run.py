@@ -7,8 +7,8 @@ from pathlib import Path
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.measure.plan import Plan
-from isatool.report.sheets.bisection import sheet_of_bisection
-from isatool.report.sheets.wording import describe_limits
+from isatool.report.view.sheets.bisection import sheet_of_bisection
+from isatool.report.view.sheets.wording import describe_limits
 from isatool.results.bisection import Answer, Bisection, BisectRow, BisectSummary
 from isatool.results.errors import CompileError, InputError
 from isatool.results.limits import Limits
@@ -16,7 +16,7 @@ from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import open_builder
 from isatool.workflows.batch.kernels import build_arguments, choose_side, open_case, shown
-from isatool.workflows.batch.limits import is_relative, require_valid
+from isatool.workflows.batch.limits import is_relative, validated
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in, serving
 from isatool.workflows.batch.trial import find_stage
@@ -53,10 +53,9 @@ def bisect(
     """
     outputs, limits, names = (
         Outputs.of(out, html, csv, always=False),
-        condition or Limits(),
+        validated(condition),
         names_in(toolchains),
     )
-    require_valid(limits)
     if not limits and not fails:
         raise InputError("Say what to look for: --scheduler, --finding, --spills, --above or --fails.")
     if build is None and len(names) == 1:

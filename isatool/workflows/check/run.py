@@ -7,7 +7,7 @@ from pathlib import Path
 from isatool import __version__
 from isatool.case.build_options import BuildOptions
 from isatool.measure.plan import Plan
-from isatool.report.sheets.check import sheet_of_check
+from isatool.report.view.sheets.check import sheet_of_check
 from isatool.results.check import Check, CheckRow, CheckSummary
 from isatool.results.errors import InputError
 from isatool.results.limits import Limits
@@ -18,7 +18,7 @@ from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import open_builder
 from isatool.workflows.batch.job import Job
 from isatool.workflows.batch.kernels import build_arguments, other_side, shown
-from isatool.workflows.batch.limits import is_relative, require_valid
+from isatool.workflows.batch.limits import is_relative, validated
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in
 from isatool.workflows.batch.trial import Stage, find_stage, with_trial
@@ -60,7 +60,8 @@ def check(
     """
     outputs = Outputs.of(out, html, csv, always=False)
     names = [kernels] if isinstance(kernels, str | Path) else list(kernels)
-    _require_a_purpose(bool(names), limits or Limits(), baseline, save, update)
+    limits = validated(limits)
+    _require_a_purpose(bool(names), limits, baseline, save, update)
     file = Path(baseline or save or "baseline")
     saved = read_baseline(file) if baseline else None
     if save:
@@ -71,9 +72,9 @@ def check(
         targets=names_in(targets),
         toolchains=names_in(toolchains),
         options=options or BuildOptions(),
-        limits=limits or Limits(),
+        limits=limits,
     ).completed_by(saved)
-    require_valid(request.limits)
+    validated(request.limits)
     before = {(each.source, each.entry, each.target): each for each in saved.kernel} if saved else {}
     pinned = {(source, target): each.toolchain for (source, _, target), each in before.items()}
     subjects = request.subjects(pinned)
@@ -106,6 +107,11 @@ def check(
     unmet = [(each, request.covers(each, sources)) for key, each in before.items() if key not in found]
     missing = [_missing(each) for each, is_covered in unmet if is_covered and not update]
     rows = sorted([*rows, *missing], key=lambda row: row.verdict not in ("failed", "missing"))
+    if not _has_absolute_limit(request.limits) and all(row.verdict == "new" for row in rows):
+        raise InputError(
+            f"{file} has none of these kernels for this target, so nothing was checked. "
+            "Add them with --update, or state a limit such as --no-spills."
+        )
     failed = sum(row.verdict in ("failed", "missing") for row in rows)
     writes = bool(save or update) and not failed
     if writes:
@@ -153,6 +159,10 @@ def _require_a_purpose(
         raise InputError("Say what to hold them to: --baseline FILE, or a limit such as --no-spills.")
     if not save and any(map(is_relative, limits.most.values())):
         raise InputError("A rise needs a --baseline to rise from. --save writes one.")
+
+
+def _has_absolute_limit(limits: Limits) -> bool:
+    return bool(limits.findings or limits.schedulers) or not all(map(is_relative, limits.most.values()))
 
 
 def _run(subject: Subject, row: Row, stages: dict[Api, Stage | None]) -> Row:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from isatool.report.sheets.wording import change, describe_spills
+from isatool.report.view.sheets.wording import change, describe_spills
 from isatool.results.check import CheckRow
 from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row

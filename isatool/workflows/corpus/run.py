@@ -9,7 +9,7 @@ from isatool.case.build_options import BuildOptions, api_of
 from isatool.case.side import options_for
 from isatool.compilers.cache import cached
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
-from isatool.report.sheets.corpus import sheet_of_corpus
+from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.results.corpus import Corpus, CorpusRow, CorpusSummary
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError, IsatoolError
@@ -120,8 +120,8 @@ def _toolchain_pairs(
 
 
 def _name(source: Path, root: Path) -> str:
-    """JSON cannot hold a file name that is not UTF-8."""
-    return str(source.relative_to(root)).encode(errors="replace").decode()
+    """JSON cannot hold a file name that is not UTF-8. Escapes keep two such names apart."""
+    return bytes(source.relative_to(root)).decode(errors="backslashreplace")
 
 
 def _skipped(source: Path, root: Path) -> CorpusRow:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from isatool.report.sheets.wording import axis_label, describe_spills, more_or_less
+from isatool.report.view.sheets.wording import axis_label, describe_spills, more_or_less
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Cliff, SweepRow
 from isatool.toolchain.resolve import SYSTEM
 from isatool.workflows.batch.cost import cost_ratio

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.offline import for_target
-from isatool.report.sheets.wording import setting_label
+from isatool.report.view.sheets.wording import setting_label
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 from isatool.results.progress import progress

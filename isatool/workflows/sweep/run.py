@@ -7,7 +7,7 @@ from pathlib import Path
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.targets import DEFAULT_TARGET, TARGETS, find_target
 from isatool.measure.plan import Plan
-from isatool.report.sheets.sweep import sheet_of_sweep
+from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.errors import CompileError, EnvironmentFailure
 from isatool.results.scratch import Scratch
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary

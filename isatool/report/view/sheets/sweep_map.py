@@ -1,8 +1,8 @@
 """A sweep's builds on a grid: the axis with the fewest values across, and the others down."""
 
-from isatool.report.sheets.figures import build_cell
-from isatool.report.sheets.model import Cell, Column, Table
-from isatool.report.sheets.wording import axis_label
+from isatool.report.view.sheets.figures import build_cell
+from isatool.report.view.sheets.model import Cell, Column, Table
+from isatool.report.view.sheets.wording import axis_label
 from isatool.report.view.wording import duration, span
 from isatool.results.finding import Range
 from isatool.results.sweep import AUTO, SIMD, Sweep, SweepRow

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from isatool.analysis.diff.gap import MARGIN
-from isatool.report.sheets.model import Cell, Column
-from isatool.report.sheets.wording import change, describe_build
 from isatool.report.view.model import Tone
+from isatool.report.view.sheets.model import Cell, Column
+from isatool.report.view.sheets.wording import change, describe_build
 from isatool.report.view.wording import counted, duration, number, span
 from isatool.results.finding import Range
 from isatool.results.row import Row

@@ -2,10 +2,17 @@
 
 from collections.abc import Iterator
 
-from isatool.report.sheets.figures import BLANK, TONES, build_cell, constant_notes, ratio_cell, with_options
-from isatool.report.sheets.model import Bullets, Cell, Column, Sheet, Table
-from isatool.report.sheets.wording import describe_status, first_lines
 from isatool.report.view.model import Statement, Tone
+from isatool.report.view.sheets.figures import (
+    BLANK,
+    TONES,
+    build_cell,
+    constant_notes,
+    ratio_cell,
+    with_options,
+)
+from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
+from isatool.report.view.sheets.wording import describe_status, first_lines
 from isatool.report.view.wording import counted, number
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
 from isatool.results.timing import Interval

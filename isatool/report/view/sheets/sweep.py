@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 
-from isatool.report.sheets.figures import TONES, constant_notes, figures_for, ratio_cell, with_options
-from isatool.report.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
-from isatool.report.sheets.sweep_map import map_of
-from isatool.report.sheets.wording import change, describe_build, describe_status, first_lines, more_or_less
 from isatool.report.view.model import Statement
+from isatool.report.view.sheets.figures import TONES, constant_notes, figures_for, ratio_cell, with_options
+from isatool.report.view.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
+from isatool.report.view.sheets.sweep_map import map_of
+from isatool.report.view.sheets.wording import (
+    change,
+    describe_build,
+    describe_status,
+    first_lines,
+    more_or_less,
+)
 from isatool.report.view.wording import counted, duration
 from isatool.results.sweep import AUTO, SIMD, Best, Sweep, SweepRow
 

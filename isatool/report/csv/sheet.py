@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import msgspec
 
 from isatool.report.plain import printable
-from isatool.report.sheets.model import Sheet
+from isatool.report.view.sheets.model import Sheet
 
 _ENDS = {2: ("low", "high"), 3: ("low", "middle", "high")}
 _FORMULA = re.compile(r"\s*[-=+@\uff0d\uff1d\uff0b\uff20]|\t")
