@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 from isatool.cli import completion
 
@@ -61,6 +61,14 @@ Robust = Annotated[
 ClOptions = Annotated[
     str, Option("--cl-options", metavar="TEXT", help="Options for OpenCL's compiler.", rich_help_panel=_BUILD)
 ]
+
+
+def case(text: str) -> Any:
+    return Argument(help=text, autocompletion=completion.cases)
+
+
+def toolchain(text: str, *flags: str, metavar: str = "TOOLCHAIN") -> Any:
+    return Option(*flags, metavar=metavar, help=text, autocompletion=completion.toolchains)
 
 
 @dataclass

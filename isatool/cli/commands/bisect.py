@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from isatool.cli import completion, options, sampling, sheets
+from isatool.cli import options, sampling, sheets
 from isatool.cli.groups import with_option_groups
 from isatool.cli.output import show_error
 from isatool.results.errors import InputError
@@ -18,12 +18,7 @@ def _condition(flag: str, metavar: str | None, text: str) -> Any:
 @with_option_groups
 def bisect(
     *,
-    case: Annotated[
-        str,
-        typer.Argument(
-            help="A source, a case file, or a bundled name such as matmul.", autocompletion=completion.cases
-        ),
-    ],
+    case: Annotated[str, options.case("A source, a case file, or a bundled name such as matmul.")],
     scheduler: Annotated[list[str] | None, _condition("--scheduler", "MODE", "A mode such as lifo.")] = None,
     finding: Annotated[list[str] | None, _condition("--finding", "ID", "A finding's id.")] = None,
     spills: Annotated[bool, _condition("--spills", None, "Any spill.")] = False,
@@ -37,12 +32,8 @@ def bisect(
     ] = False,
     toolchains: Annotated[
         list[str] | None,
-        typer.Option(
-            "--toolchains",
-            "--toolchain",
-            metavar="A,B,C",
-            help="Oldest first. The default is the releases.",
-            autocompletion=completion.toolchains,
+        options.toolchain(
+            "Oldest first. The default is the releases.", "--toolchains", "--toolchain", metavar="A,B,C"
         ),
     ] = None,
     build: Annotated[
@@ -50,12 +41,7 @@ def bisect(
         typer.Option(metavar="DIR", help="Judge this one build, for git bisect run: exit 0, 1 or 125."),
     ] = None,
     against: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TOOLCHAIN",
-            help="What a rise is taken from. The default is the first.",
-            autocompletion=completion.toolchains,
-        ),
+        str | None, options.toolchain("What a rise is taken from. The default is the first.")
     ] = None,
     target: options.Target = None,
     side: sheets.Side = None,

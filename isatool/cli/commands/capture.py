@@ -18,11 +18,7 @@ def capture(
     ] = None,
     toolchain: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="X",
-            help="Run on the stand-in with this driver. Once for Mesa, once for IGC.",
-            autocompletion=completion.toolchains,
-        ),
+        options.toolchain("Run on the stand-in with this driver. Once for Mesa, once for IGC.", metavar="X"),
     ] = None,
     out: options.Out = None,
     json: options.Json = False,

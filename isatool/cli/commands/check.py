@@ -15,10 +15,7 @@ def _limit(flag: str, metavar: str | None, text: str) -> Any:
 def check(
     *,
     kernels: Annotated[
-        list[str] | None,
-        typer.Argument(
-            help="Sources, folders and cases. The default is the baseline's.", autocompletion=completion.cases
-        ),
+        list[str] | None, options.case("Sources, folders and cases. The default is the baseline's.")
     ] = None,
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Hold the kernels to this file.")
@@ -40,10 +37,7 @@ def check(
         ),
     ] = None,
     toolchain: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAMES", help="One for each API: mesa-25.0,igc-1.0.", autocompletion=completion.toolchains
-        ),
+        list[str] | None, options.toolchain("One for each API: mesa-25.0,igc-1.0.", metavar="NAMES")
     ] = None,
     no_run: sheets.NoRun = False,
     device: options.Device = None,

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import completion, options, sampling
+from isatool.cli import options, sampling
 from isatool.cli.groups import with_option_groups
 from isatool.cli.output import console, say, show_json
 
@@ -10,28 +10,12 @@ from isatool.cli.output import console, say, show_json
 @with_option_groups
 def compare(
     *,
-    case: Annotated[
-        str,
-        typer.Argument(
-            help="A case file, a bundled name, a source, a run or an archive.",
-            autocompletion=completion.cases,
-        ),
-    ],
+    case: Annotated[str, options.case("A case file, a bundled name, a source, a run or an archive.")],
     right_source: Annotated[str | None, typer.Argument(help="The second of two bare sources.")] = None,
     device: options.Device = None,
     target: options.Target = None,
-    left: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TOOLCHAIN", help="The left side's compiler.", autocompletion=completion.toolchains
-        ),
-    ] = None,
-    right: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TOOLCHAIN", help="The right side's compiler.", autocompletion=completion.toolchains
-        ),
-    ] = None,
+    left: Annotated[str | None, options.toolchain("The left side's compiler.")] = None,
+    right: Annotated[str | None, options.toolchain("The right side's compiler.")] = None,
     no_run: Annotated[bool, typer.Option("--no-run", help="Compile and diff, but run nothing.")] = False,
     out: options.Out = None,
     timing: sampling.Timing,

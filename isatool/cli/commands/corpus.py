@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import completion, options, sheets
+from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
 
 
@@ -12,17 +12,9 @@ def corpus(
     *,
     folder: Annotated[Path, typer.Argument(help="A folder of .comp, .spv and .cl files, at any depth.")],
     left: Annotated[
-        list[str],
-        typer.Option(
-            metavar="TOOLCHAIN",
-            help="The compiler before. One for each API: mesa-25.0,igc-1.0.",
-            autocompletion=completion.toolchains,
-        ),
+        list[str], options.toolchain("The compiler before. One for each API: mesa-25.0,igc-1.0.")
     ],
-    right: Annotated[
-        list[str],
-        typer.Option(metavar="TOOLCHAIN", help="The compiler after.", autocompletion=completion.toolchains),
-    ],
+    right: Annotated[list[str], options.toolchain("The compiler after.")],
     target: options.Target = None,
     diffs: Annotated[int, typer.Option(metavar="N", min=0, help="Save the diffs of the N worst.")] = 10,
     jobs: sheets.Jobs = None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import completion, options
+from isatool.cli import options
 from isatool.cli.groups import with_option_groups
 from isatool.cli.output import show_json
 from isatool.report.plain import printable
@@ -17,11 +17,7 @@ def dump(
     target: options.Target = None,
     toolchain: Annotated[
         str | None,
-        typer.Option(
-            metavar="X",
-            help="mesa-25.0, igc-1.0, system, a path, ... The default is the newest.",
-            autocompletion=completion.toolchains,
-        ),
+        options.toolchain("mesa-25.0, igc-1.0, system, a path, ... The default is the newest.", metavar="X"),
     ] = None,
     build_flags: options.Build,
     lines: Annotated[bool, typer.Option("--lines", help="Mark source lines in an OpenCL listing.")] = False,

@@ -16,12 +16,7 @@ def _axis(flag: str, metavar: str, text: str, complete: Callable[[str], list[str
 @with_option_groups
 def sweep(
     *,
-    case: Annotated[
-        str,
-        typer.Argument(
-            help="A case file, a bundled name such as matmul, or a source.", autocompletion=completion.cases
-        ),
-    ],
+    case: Annotated[str, options.case("A case file, a bundled name such as matmul, or a source.")],
     defines: Annotated[
         list[str] | None,
         _axis("-D", "NAME=VALUES", "A define or a parameter: 4..12, 4..32:4, 16..256*2, 1,2,5."),

@@ -1,8 +1,6 @@
 from typing import Annotated
 
-import typer
-
-from isatool.cli import completion, options, sampling
+from isatool.cli import options, sampling
 from isatool.cli.groups import with_option_groups
 from isatool.cli.output import console, show_json
 
@@ -10,29 +8,10 @@ from isatool.cli.output import console, show_json
 @with_option_groups
 def time(
     *,
-    case: Annotated[
-        str,
-        typer.Argument(
-            help="A case file, or a bundled name such as matmul.", autocompletion=completion.cases
-        ),
-    ],
+    case: Annotated[str, options.case("A case file, or a bundled name such as matmul.")],
     device: options.Device = None,
-    left: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TOOLCHAIN",
-            help="On an Intel GPU, the left side's driver.",
-            autocompletion=completion.toolchains,
-        ),
-    ] = None,
-    right: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TOOLCHAIN",
-            help="On an Intel GPU, the right side's driver.",
-            autocompletion=completion.toolchains,
-        ),
-    ] = None,
+    left: Annotated[str | None, options.toolchain("On an Intel GPU, the left side's driver.")] = None,
+    right: Annotated[str | None, options.toolchain("On an Intel GPU, the right side's driver.")] = None,
     timing: sampling.Timing,
     margin: sampling.Margin = None,
     timeout: options.Timeout = 60.0,
