@@ -18,6 +18,7 @@ from isatool.analysis.program_result import program_result
 from isatool.analysis.roles import roles
 from isatool.analysis.uniformity import uniform_instructions
 from isatool.analysis.what_if import what_ifs
+from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Program
 from isatool.results.program import ProgramResult
@@ -31,8 +32,9 @@ class Analysis(Facts):
 
 
 def analyse(program: Program) -> Analysis:
-    facts = facts_of(program)
-    return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
+    with collector_paused():
+        facts = facts_of(program)
+        return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
 
 
 def facts_of(program: Program) -> Facts:

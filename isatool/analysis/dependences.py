@@ -128,10 +128,10 @@ class _Tracer:
         first = states[0]
         pooled: dict[int, set[tuple[int, int]]] = {}
         for state in states[1:]:
-            for register in first.keys() | state.keys():
+            differing = [register for register, theirs in state.items() if first.get(register) is not theirs]
+            for register in (*differing, *first.keys() - state.keys()):
                 ours, theirs = first.get(register, self.untouched), state.get(register, self.untouched)
-                if ours is not theirs:
-                    pooled.setdefault(register, set()).update(ours, theirs)
+                pooled.setdefault(register, set()).update(ours, theirs)
         return first | {register: _latest(writers) for register, writers in pooled.items()}
 
     def _follow(self, block: BasicBlock, state: _State) -> None:

@@ -5,6 +5,8 @@ write that may reach it is uniform, fills the same lanes in the same layout, and
 lanes alone on the way there. All else, a thread's inputs included, is not proven.
 """
 
+from functools import lru_cache
+
 from isatool.analysis.control_flow import ControlFlow
 from isatool.analysis.dependences import Dependences, overlaps
 from isatool.analysis.divergence import Span, divergent_spans, tightest_spans
@@ -95,16 +97,20 @@ def _vector_writers(
     if not _keeps_lanes_alike(instruction):
         return None
     vectors = [source for source in instruction.sources if source.footprint and not source.broadcast]
-    read = _unnamed_vectors(instruction) + tuple(piece for vector in vectors for piece in vector.footprint)
+    read = _unnamed_vectors(instruction)
+    for vector in vectors:
+        read += vector.footprint
     if index in dependences.keeps_old:
         read += instruction.writes
         vectors += filter(None, [instruction.destination])
-    if overlaps(tuple(dependences.unknown.get(index, ())), read):
+    if index in dependences.unknown and overlaps(tuple(dependences.unknown[index]), read):
         return None
     writers = dependences.writers_of(index, read)
     laid_out = vectors if regions else []
-    alike = (_fills_alike(program.instructions[each], instruction, laid_out, program) for each in writers)
-    return writers if all(alike) else None
+    for writer in writers:
+        if not _fills_alike(program.instructions[writer], instruction, laid_out, program):
+            return None
+    return writers
 
 
 def _keeps_lanes_alike(instruction: Instruction) -> bool:
@@ -139,8 +145,8 @@ def _fills_alike(writer: Instruction, reader: Instruction, vectors: list[Operand
     result = writer.destination
     for vector in vectors:
         if result and overlaps(result.footprint, vector.footprint):
-            start, pitch = _layout(vector, reader.width, program)
-            result_start, result_pitch = _layout(result, writer.width, program)
+            start, pitch = _layout(vector.footprint, reader.width, program.register_bytes)
+            result_start, result_pitch = _layout(result.footprint, writer.width, program.register_bytes)
             offset = start - result_start
             if writer.message:
                 # A load returns one vector of 32-bit elements for each component of the data.
@@ -150,11 +156,12 @@ def _fills_alike(writer: Instruction, reader: Instruction, vectors: list[Operand
     return True
 
 
-def _layout(operand: Operand, lanes: int, program: Program) -> tuple[int, int]:
+@lru_cache(maxsize=1 << 12)
+def _layout(footprint: Footprint, lanes: int, register_bytes: int) -> tuple[int, int]:
     """The byte at which the first lane's place starts, and the bytes from there to the next lane's."""
-    (first, low), (last, high) = min(operand.footprint), max(operand.footprint)
-    start = first * program.register_bytes + (low & -low).bit_length() - 1
-    stop = last * program.register_bytes + high.bit_length()
+    (first, low), (last, high) = min(footprint), max(footprint)
+    start = first * register_bytes + (low & -low).bit_length() - 1
+    stop = last * register_bytes + high.bit_length()
     pitch = 1 << ((stop - start - 1) // lanes).bit_length()
     return start - start % pitch, pitch
 

@@ -6,7 +6,10 @@ messages between instructions, so nothing here is changed after parsing.
 
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
+from functools import cache
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from isatool.results.program import Reported
 
@@ -23,6 +26,7 @@ class RegisterFile(IntEnum):
     SPECIAL = 5120
 
 
+@cache
 def file_of(register: int) -> RegisterFile:
     return RegisterFile(register & -1024)
 
@@ -120,8 +124,9 @@ class Sync(NamedTuple):
     distance_pipe: str = ""
 
 
-@dataclass(slots=True, eq=False)
-class Instruction:
+class Instruction(Struct, eq=False, gc=False):
+    """A Struct, because it is made several times faster than a dataclass. It is never part of a cycle."""
+
     line: int
     last_line: int
     text: str

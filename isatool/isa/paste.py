@@ -7,6 +7,7 @@ from isatool.isa.patterns import pattern
 
 _COLOUR = pattern(r"\x1b\[[\d;]{0,40}[mK]")
 _INVISIBLE = "\ufeff\u200b\u2060"
+_HAS_MARKUP = pattern("<(?:/|br)")
 _MARKUP = pattern(r"</?(?:span|div|pre|code|br|p)\b[^<>\n]{0,200}>")
 _ENTITY = pattern(r"&(?:lt|gt|amp|nbsp|quot|#\d{2,4}|#x[\da-fA-F]{2,4});")
 
@@ -27,7 +28,8 @@ _PREFIX = pattern(
             r"(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b:?",
             r"[\w./-]{1,200}:\d+:",  # grep -n over several files.
             r"\d+(?:[:.|]|(?= |$))",  # Line numbers.
-            r"(?!L\d|\.L|LABEL\d|_)[\w.-]{1,60}(?:\[\d+\])?(?::(?= )| \|)",  # `MESA: `, `0x0010: `, `web-1 | `.
+            # `MESA: `, `0x0010: `, `web-1 | `.
+            r"(?!L\d|\.L|LABEL\d|_)[\w.-]{1,60}(?:\[\d+\])?(?::(?= )| \|)",
         ]
     )
     + ") ?"
@@ -48,7 +50,7 @@ def lines_of(text: str) -> list[str]:
         text = text.replace(character, "")
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
-    if "</" in text or "<br" in text:
+    if _HAS_MARKUP.search(text):
         text = _MARKUP.sub("", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

@@ -1,9 +1,6 @@
 """Text to programs, in whatever dialects it holds."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
+from isatool.isa.collector import collector_paused
 from isatool.isa.dialect import Hints
 from isatool.isa.dialects import DIALECTS
 from isatool.isa.model import Program
@@ -35,7 +32,7 @@ def read_programs(text: str, generation: str | None = None, name: str | None = N
 
 def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
     parsed: list[Program] = []
-    with _collector_paused():
+    with collector_paused():
         for section in find_sections(lines, DIALECTS):
             last = parsed[-1] if parsed and section.dialect.inherits_generation else None
             known = hints
@@ -44,23 +41,6 @@ def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
             parsed.append(section.dialect.parse(section, known))
     # A lone `nop` or `ret` is more likely a word than a program.
     return [program for program in parsed if any(each.reads or each.writes for each in program.instructions)]
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes many objects and no cycles, and Python would spend a fifth of its time seeking some."""
-    if not gc.isenabled() or gc.get_freeze_count():
-        yield
-        return
-    gc.collect(1)
-    gc.disable()
-    try:
-        yield
-    finally:
-        # This moves them to the oldest generation unexamined. The young garbage of others went above.
-        gc.freeze()
-        gc.unfreeze()
-        gc.enable()
 
 
 def _is_diff(programs: list[Program], lines: list[str]) -> bool:

@@ -74,13 +74,17 @@ class _Scanner:
             yield self.section
 
     def _take_plain_line(self, section: Section, number: int, line: str) -> bool:
-        """A short cut for the notes and wrapped lines of a listing that has no prefixes."""
+        """A short cut for the notes, labels and wrapped lines of a listing that has no prefixes."""
         dialect = section.dialect
         if self.prefix or len(line) > MAX_LINE_CHARACTERS:
             return False
         if dialect.note.match(line) and not dialect.opening.match(line) and not ELISION.match(line):
             section.notes.append((number, line))
             return True
+        label = section.has_header and dialect.label.match(line)
+        if label and not dialect.opening.match(line) and not ELISION.match(line):
+            name = label[label.lastindex or 0]
+            return section.labels.setdefault(name, number) == number
         wrapped = line.startswith("/* 0x") or (line[0].isalpha() and line[-1] == ";")
         return wrapped and self._take_rest(section, number, line)
 

@@ -2,6 +2,7 @@ import pytest
 
 from isatool.isa.explain import explain
 from isatool.isa.model import Access, Space
+from isatool.isa.read import read_programs
 from tests.isa.listings import ADDRESS, SCALAR, last_of, registers
 
 LOAD, STORE, ATOMIC = Access.LOAD, Access.STORE, Access.ATOMIC
@@ -135,3 +136,12 @@ def test_each_syntax_counts_the_address_register_its_own_way():
 )
 def test_a_small_reply_leaves_the_rest_of_its_register(text, mask):
     assert last_of(text, "xe-hpg").writes == ((7, mask),)
+
+
+def test_a_repeated_send_takes_its_descriptor_from_the_latest_constant():
+    text = "".join(
+        f"(W) mov (1|M0) a0.0<1>:ud {descriptor}:ud\nsend.dc1 (16|M0) r20 r10 null 0x0 a0.0 {{$1}}\n"
+        for descriptor in ("0x04805001", "0x04205E01")
+    )
+    (program,) = read_programs(text)
+    assert [each.message.registers_returned for each in program.instructions if each.message] == [8, 2]

@@ -77,12 +77,12 @@ def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
     if any(each.message and each.message.access is Access.BARRIER for each in body):
         return False
     pending = [(load.index, False) for load in loads]
-    reached = set(pending)
+    reached, hot = set(pending), facts.hot.indices
     while pending:
         writer, next_pass = pending.pop()
         for reader in facts.dependences.consumers[writer]:
             step = (reader, next_pass or reader <= writer)
-            if reader in facts.hot.indices and step not in reached:
+            if reader in hot and step not in reached:
                 reached.add(step)
                 pending.append(step)
     # A search cannot load ahead: its addresses, or whether it goes on, depend on the data.

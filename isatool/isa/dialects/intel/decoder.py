@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
+from msgspec.structs import astuple
+
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.intel.forms import READS_ACCUMULATOR, WRITES_ACCUMULATOR, Form, read_form
 from isatool.isa.dialects.intel.operands import TYPE_BITS, type_bytes
@@ -29,7 +31,7 @@ _MAX_KNOWN = 1 << 15
 
 @cache
 def _known_lines(syntax: Syntax, register_bytes: int) -> dict[str, tuple[Any, ...]]:
-    """The fields of instructions that depend on nothing but their text. One line in four is a repeat."""
+    """The fields of instructions that depend on nothing but their text. Two lines in five are repeats."""
     return {}
 
 
@@ -86,6 +88,9 @@ class Decoder:
         elif kind is Kind.SEND:
             send = self._syntax.send(form.head, operands, comment)
             fill_send(instruction, send, options.end_of_thread, self._size, self._constants)
+            # What the address and scalar registers hold depends on the lines before.
+            if max(instruction.reads, default=(0,))[0] < ADDRESS:
+                self._known[code] = astuple(instruction)[3:]
         else:
             self._decode_branch(instruction, form, operands)
         return instruction

@@ -1,21 +1,23 @@
 """What an instruction's head and options say. Both repeat so much that each is worked out once."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.intel.opcodes import OPCODES, OTHER_SPELLINGS
-from isatool.isa.dialects.intel.operands import flag_bits
+from isatool.isa.dialects.intel.operands import MAX_REGISTERS, flag_bits
 from isatool.isa.dialects.intel.options import Options, read_options
 from isatool.isa.dialects.intel.syntax import Head, Syntax
 from isatool.isa.model import Footprint, Kind, Operand
+from isatool.isa.patterns import pattern
 
 READS_ACCUMULATOR = ("mac", "mach", "macl")
 WRITES_ACCUMULATOR = ("mach", "macl", "addc", "subb")
 _IRREGULAR = (*READS_ACCUMULATOR, *WRITES_ACCUMULATOR, "dpas", "dpasw", "pln", "mullh", "math.intdivmod")
 _LOGIC = ("and", "or", "xor", "not")
 _COMPUTING = (Kind.ARITHMETIC, Kind.MAD, Kind.MATH, Kind.MATRIX, Kind.MOVE)
+_GENERAL_REGISTER = pattern(r"(-?[rg])([1-9][0-9]{0,2})((?!\d).*)")
 _WIDTHS = (1, 2, 4, 8, 16, 32)
 
 
@@ -83,9 +85,7 @@ def _form(
 
 @cache
 def _operand_reader(syntax: Syntax, lanes: int, size: int, logical: bool) -> Callable[[str], Operand]:
-    if not logical:
-        return lru_cache(maxsize=1 << 14)(partial(syntax.operand, lanes, size))
-    read = _operand_reader(syntax, lanes, size, False)
+    read = _plain_reader(syntax, lanes, size)
 
     @lru_cache(maxsize=1 << 12)
     def read_logical(text: str) -> Operand:
@@ -93,4 +93,19 @@ def _operand_reader(syntax: Syntax, lanes: int, size: int, logical: bool) -> Cal
         operand = read(text)
         return operand._replace(modifier="~") if operand.modifier == "-" else operand
 
-    return read_logical
+    return read_logical if logical else read
+
+
+@cache
+def _plain_reader(syntax: Syntax, lanes: int, size: int) -> Callable[[str], Operand]:
+    @lru_cache(maxsize=1 << 14)
+    def read(text: str) -> Operand:
+        """Most operands differ only in their register's number, so each shape is parsed once, at r0."""
+        general = _GENERAL_REGISTER.fullmatch(text)
+        if not general or (number := int(general[2])) >= MAX_REGISTERS:
+            return syntax.operand(lanes, size, text)
+        shape = read(f"{general[1]}0{general[3]}")
+        footprint = tuple([(register + number, mask) for register, mask in shape.footprint])
+        return Operand(text, footprint, *shape[2:])
+
+    return read
