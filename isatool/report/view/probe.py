@@ -162,7 +162,7 @@ def _matrix_section(matrix: Matrix) -> Section:
         Row(
             f"{letter(at)}: {label}",
             "GB/s payload" * any(copies),
-            [each and Cell(each, cell_text(each)) for each in copies],
+            [Cell(each, cell_text(each)) if each else None for each in copies],
         )
         for at, (label, copies) in enumerate(zip(matrix.labels, matrix.cells, strict=True))
     ]
