@@ -39,15 +39,22 @@ class Scratch:
         self.remove()
 
 
+def is_full(folder: Path) -> bool:
+    try:
+        usage = shutil.disk_usage(folder)
+    except FileNotFoundError:
+        return False
+    # Some file systems report no size at all.
+    return usage.total > 0 and usage.free < LEAST_FREE_BYTES
+
+
 def require_room(folder: Path) -> None:
     """Compilers do not check their writes: on a full disk they give a listing that is cut short."""
-    with suppress(FileNotFoundError):
-        usage = shutil.disk_usage(folder)
-        if usage.total and usage.free < LEAST_FREE_BYTES:
-            raise EnvironmentFailure(
-                f"The disk of {folder.parent} is full, and drivers need {LEAST_FREE_BYTES >> 20} MiB there. "
-                f"Free some space, {_ELSEWHERE}."
-            )
+    if is_full(folder):
+        raise EnvironmentFailure(
+            f"The disk of {folder.parent} is full, and drivers need {LEAST_FREE_BYTES >> 20} MiB there. "
+            f"Free some space, {_ELSEWHERE}."
+        )
 
 
 def _temporary_folder() -> Path:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.scratch import is_full
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache, cache_root
 from isatool.toolchain.environment import Environment
@@ -112,7 +113,7 @@ def cpu_driver_name(api: str, newer: bool = False) -> str:
 def cpu_driver(api: str, newer: bool = False) -> Environment:
     """PoCL for `opencl` or lavapipe for `vulkan`, as the only driver, with its loader."""
     environment = ensure(cpu_driver_name(api, newer))[0].environment() + NO_DRIVER_FILTERS
-    return environment.with_variables(POCL_CACHE_DIR=_pocl_cache()) if api == "opencl" else environment
+    return environment.with_variables(POCL_CACHE_DIR=_usable_pocl_cache()) if api == "opencl" else environment
 
 
 def validation_layer() -> Environment:
@@ -121,6 +122,12 @@ def validation_layer() -> Environment:
     return environment.with_variables(VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation")
 
 
-def _pocl_cache() -> str:
+def pocl_cache() -> Path:
+    return cache_root() / "pocl"
+
+
+def _usable_pocl_cache() -> str:
     """PoCL shows no device unless it can write its cache. A relative one lies in the worker's scratch."""
-    return str(cache_root() / "pocl") if os.access(cache_root(), os.W_OK) else "pocl-cache"
+    folder = pocl_cache() if pocl_cache().exists() else cache_root()
+    usable = folder.is_dir() and os.access(folder, os.W_OK) and not is_full(folder)
+    return str(pocl_cache()) if usable else "pocl-cache"

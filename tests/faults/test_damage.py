@@ -1,0 +1,106 @@
+"""Damaged caches and saved runs."""
+
+import json
+import os
+import shutil
+from functools import reduce
+from operator import getitem
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import isatool
+from isatool.results.errors import InputError
+from isatool.toolchain import components, store
+from isatool.toolchain.cache import cache_root
+
+ODD_VALUES = {
+    bool: [None],
+    type(None): [0],
+    int: [-1, 0, 10**12],
+    float: [0.0, -1.0, 1e308],
+    str: ["", "\0", "x" * 5000],
+    list: [[]],
+    dict: [{}],
+}
+
+
+def places_in(value, place=()):
+    keys = value if isinstance(value, dict) else [0] if isinstance(value, list) and value else []
+    for key in keys:
+        yield (*place, key)
+        yield from places_in(value[key], (*place, key))
+
+
+@pytest.fixture(scope="module")
+def saved(matmul_run, tmp_path_factory):
+    """A copy of a run, and the text that its run.json had."""
+    folder = shutil.copytree(matmul_run.folder, tmp_path_factory.mktemp("damaged") / "run")
+    return folder, (folder / "run.json").read_text()
+
+
+def change(saved, place, value):
+    folder, text = saved
+    run = json.loads(text)
+    reduce(getitem, place[:-1], run)[place[-1]] = value
+    (folder / "run.json").write_text(json.dumps(run))
+    return folder
+
+
+@settings(max_examples=40)
+@given(st.data())
+def test_a_run_with_any_value_changed_is_rendered_or_refused(saved, data):
+    run = json.loads(saved[1])
+    place = data.draw(st.sampled_from(list(places_in(run))))
+    folder = change(saved, place, data.draw(st.sampled_from(ODD_VALUES[type(reduce(getitem, place, run))])))
+    try:
+        outcome = isatool.render_report(folder)
+    except InputError as error:
+        outcome = str(error)
+    assert "</html>" in outcome or str(folder) in outcome
+
+
+@pytest.mark.parametrize("command", ["report", "bug", "compare"])
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [(("sides",), {}), (("sides", "left", "files", "listing"), "x" * 5000), (("left", "lines"), "none")],
+    ids=["no sides", "long name", "wrong type"],
+)
+def test_a_damaged_run_is_bad_input(saved, cli, command, place, value):
+    done = cli(command, change(saved, place, value))
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+
+
+def test_a_file_of_a_toolchain_that_is_overwritten_at_its_own_size_is_noticed(tmp_path):
+    library = tmp_path / "library.so"
+
+    def write_later(content):
+        library.write_bytes(content)
+        later = max(each.stat().st_mtime_ns for each in tmp_path.iterdir()) + 1
+        os.utime(library, ns=(later, later))
+
+    write_later(b"good")
+    store.seal(tmp_path)
+    write_later(b"good")
+    assert store.is_intact(tmp_path)
+    write_later(b"evil")
+    assert not store.is_intact(tmp_path)
+
+
+def test_a_damaged_cache_of_pocl_is_named(write_case, cli, tmp_path, monkeypatch):
+    components.ensure("pocl")
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    (cache / "toolchains").symlink_to(cache_root() / "toolchains")
+    monkeypatch.setenv("ISATOOL_CACHE", str(cache))
+    # The machine's own PoCL keeps its cache elsewhere.
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(cache))
+    command = ["time", write_case(), "--device", "cpu", "--max-time", 0.01]
+    assert cli(*command).returncode == 0
+    for file in cache.glob("pocl/**/program.bc"):
+        os.truncate(file, 1000)
+    done = cli(*command)
+    assert (done.returncode, f"delete {cache}/pocl" in done.stderr) == (3, True)
+    shutil.rmtree(cache / "pocl")
+    assert cli(*command).returncode == 0

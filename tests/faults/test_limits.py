@@ -1,0 +1,68 @@
+"""The limits of docs/limits.md, tried from the command line."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+CASE = 'format = 1\n[left]\nsource = "k.cl"\n[launch]\nitems = %s\n[arguments]\n%s\n'
+ARRAY = 'y = { type = "int8", shape = %s, output = true }'
+NESTED = {f"{depth}.h": f'#include "{depth + 1}.h"\n' for depth in range(40)} | {"40.h": ""}
+SHADER = '#version 450\n#extension GL_GOOGLE_include_directive : require\n#include "0.h"\nvoid main() {}'
+HEADERS = {f"{number}.h": "" for number in range(257)}
+
+# A number stands for a file of that many bytes.
+PAST_A_LIMIT = {
+    "listing": ("inspect big", {"big": (256 << 20) + 1}, "256 MiB"),
+    "source": ("dump big.cl", {"big.cl": (16 << 20) + 1}, "larger than 16 M"),
+    "include depth": ("dump k.comp", {"k.comp": SHADER, **NESTED}, "32 deep"),
+    "includes": (
+        "dump many.cl",
+        {"many.cl": "".join(f'#include "{name}"\n' for name in HEADERS), **HEADERS},
+        "256 files",
+    ),
+    "case": ("time c.toml", {"c.toml": "#" * (256 << 10) + "\n"}, "256 KiB"),
+    "arguments": (
+        "time c.toml",
+        {"c.toml": CASE % (1, "\n".join(f"a{number} = 1" for number in range(129)))},
+        "at most 128",
+    ),
+    "launches": (
+        "time c.toml",
+        {"c.toml": 'format = 1\n[left]\nsource = "k.cl"\n' + "[[launch]]\nitems = 1\n" * 65},
+        "64 launches",
+    ),
+    "buffer": ("time c.toml", {"c.toml": CASE % (1, ARRAY % (2**29 + 1))}, "536,870,912"),
+    "dimensions": ("time c.toml", {"c.toml": CASE % (1, ARRAY % ([1] * 9))}, "1 to 8"),
+    "expression": ("time c.toml", {"c.toml": CASE % (f'"{"1" * 2001}"', "")}, "2000 characters"),
+    "nesting": ("time c.toml", {"c.toml": CASE % (f'"{"-" * 52}1"', "")}, "50 deep"),
+    "integer": ("time c.toml", {"c.toml": CASE % ('"2 ** 129"', "")}, "128 bits"),
+    "sampling": ("time matmul --max-time 601", {}, "600 seconds"),
+    "sweep": ("sweep matmul -D ROWS=1..1025", {}, "1,024"),
+    "jobs": ("corpus . --left mesa-22.3 --right mesa-25.0 --jobs 1025", {}, "1,024"),
+    "baseline": ("check --baseline big", {"big": (64 << 20) + 1}, "64 MiB"),
+    "log": ("probe read big", {"big": (16 << 20) + 1}, "16 MiB"),
+    "log lines": ("probe read long", {"long": "x\n" * 200_001}, "200,000 lines"),
+    "run": ("report run.json", {"run.json": (256 << 20) + 1}, "256 MiB"),
+    "archive": ("report big.zip", {"big.zip": (256 << 20) + 1}, "256 MiB"),
+}
+
+
+@pytest.mark.parametrize(("command", "files", "limit"), PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
+def test_what_is_past_a_limit_is_refused_and_the_limit_is_named(cli, tmp_path, command, files, limit):
+    for name, content in {"k.cl": "kernel void k(global char *y) { *y = 1; }", **files}.items():
+        (tmp_path / name).write_text(content if isinstance(content, str) else "")
+        if isinstance(content, int):
+            os.truncate(tmp_path / name, content)
+    done = cli(*command.split())
+    assert (done.returncode, limit in done.stderr) == (2, True), done.stderr
+
+
+def test_each_link_of_the_table_leads_to_a_page_and_heading():
+    links = re.findall(r"\]\(([\w-]+\.md)(?:#([\w-]+))?\)", (DOCS / "limits.md").read_text())
+    assert links
+    for page, anchor in links:
+        headings = re.findall(r"^#+ (.*)", (DOCS / page).read_text(), re.MULTILINE)
+        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)], page
