@@ -282,6 +282,15 @@ class TestSimdChoice:
         assert "requiredSubgroupSize = 8" in finding.advice
         assert "intel_reqd_sub_group_size(8)" in finding.advice
 
+    def test_a_width_that_only_escapes_the_fallback_may_be_better(self):
+        chained, apart = [*use(20)[:1] * 12, *use(20) * 5], use(20) * 8
+        fallen, first_mode = (analysed(*loop(*chained), mode=mode) for mode in ("lifo", "top-down"))
+        finding = simd_choice(fallen, [self.narrow(apart)])
+        assert (finding.title, finding.cost[0]) == ("SIMD8 may be better", 0)
+        assert "on a full GPU" in finding.message
+        assert simd_choice(first_mode, [self.narrow(apart)]) is None
+        assert simd_choice(fallen, [self.narrow(chained)]) is None
+
     def test_silent_when_memory_may_hold_up_both(self):
         chosen = analysed(*loop(*in_turn(surface=GLOBAL)))
         assert simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL))]) is None

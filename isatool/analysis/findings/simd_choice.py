@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isatool.analysis.bounds import spread, with_memory
+from isatool.analysis.bounds import Ends, savings, spread, with_memory
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import falls_short
 from isatool.analysis.wording import percent, plural
@@ -14,25 +14,50 @@ _WORTHWHILE = (0.02, 0.1)
 
 def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
     """`others` are builds of the same kernel by the same compiler, at other widths."""
-    better = []
-    for other in others:
-        if other.program.simd_width != chosen.program.simd_width and (ratio := width_ratio(chosen, other)):
-            win = (1 - ratio[1], 1 - ratio[0])
-            if not falls_short(win, _WORTHWHILE):
-                better.append((win, other))
-    if not better or not chosen.machine:
+    ratios = [
+        (ratio, other)
+        for other in others
+        if other.program.simd_width != chosen.program.simd_width and (ratio := width_ratio(chosen, other))
+    ]
+    for ratio, other in sorted(ratios, key=lambda each: each[0][1]):
+        win = (1 - ratio[1], 1 - ratio[0])
+        if not falls_short(win, _WORTHWHILE):
+            claim = f"{chosen.hot_name} does the same work in an estimated {percent(win)} less time."
+            return _finding(chosen, other, "would", claim, spread(win))
+    for ratio, other in ratios:
+        if alone := _win_of_a_lone_thread(chosen, other):
+            claim = (
+                f"a lone thread does the same work in an estimated {percent(alone)} less time for each lane."
+                " That is a win only where too few threads run to hide the waits: on a full GPU,"
+                f" {chosen.hot_name} is estimated to take {ratio[0]:.2f} to {ratio[1]:.2f} times as long."
+            )
+            return _finding(chosen, other, "may", claim, spread((0, max(alone))))
+    return None
+
+
+def _win_of_a_lone_thread(chosen: Facts, other: Facts) -> Ends | None:
+    """Of interest where the other width escapes a fallback scheduler, whose stalls only threads hide."""
+    fell_back, other_fell_back = (each.program.reported.schedulers_passed_over for each in (chosen, other))
+    work = equal_work(_work(chosen), _work(other))
+    if not fell_back or other_fell_back or not work or not chosen.cost or not other.cost:
         return None
-    win, best = max(better, key=lambda each: min(each[0]))
-    width = best.program.simd_width
-    how = chosen.machine.require_width.format(width=width)
+    win = savings(
+        tuple(each / (chosen.program.simd_width or 1) / work.left for each in chosen.cost.thread_cycles),
+        tuple(each / (other.program.simd_width or 1) / work.right for each in other.cost.thread_cycles),
+    )
+    return None if falls_short(win, _WORTHWHILE) else win
+
+
+def _finding(chosen: Facts, other: Facts, certainty: str, claim: str, cost: Range) -> Finding:
+    width = other.program.simd_width
+    how = chosen.machine.require_width.format(width=width) if chosen.machine else ""
     return Finding(
         id="simd-choice",
         lines=chosen.lines((chosen.hot.start, chosen.hot.stop - 1)),
-        message=f"The compiler chose {_build(chosen)}. Built as {_build(best)}, {chosen.hot_name} does the"
-        f" same work in an estimated {percent(win)} less time.",
-        title=f"SIMD{width} would be better",
+        message=f"The compiler chose {_build(chosen)}. Built as {_build(other)}, {claim}",
+        title=f"SIMD{width} {certainty} be better",
         advice=f"Require SIMD{width}, and time it. {how}".strip(),
-        cost=spread(win),
+        cost=cost,
     )
 
 
