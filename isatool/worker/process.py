@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar, cast
 
-from isatool.results.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, IsatoolError
+from isatool.results.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, InputError, IsatoolError
 from isatool.results.interruption import interruptible
 from isatool.results.scratch import Scratch, require_room
 from isatool.toolchain.environment import Environment
@@ -65,6 +65,8 @@ class Worker:
 
     def call(self, function: Callable[P, R], *arguments: P.args, **keywords: P.kwargs) -> R:
         """The function's result. Raises what it raised, or says how the worker ended."""
+        if not self.deadline > 0:
+            raise InputError(f"The timeout must be above 0 seconds, not {self.deadline:g}.")
         with self._in_use, interruptible(self._kill):
             if self.closed:
                 raise DriverCrash(f"{self.title} was stopped.")

@@ -41,7 +41,7 @@ PAST_A_LIMIT = {
     "integer": ("time c.toml", {"c.toml": CASE % ('"2 ** 129"', "")}, "128 bits"),
     "sampling": ("time matmul --max-time 601", {}, "600 seconds"),
     "sweep": ("sweep matmul -D ROWS=1..1025", {}, "1,024"),
-    "jobs": ("corpus . --left mesa-22.3 --right mesa-25.0 --jobs 1025", {}, "1,024"),
+    "jobs": ("corpus . --left igc-1.0 --right igc-latest --jobs 1025", {}, "1,024"),
     "baseline": ("check --baseline big", {"big": (64 << 20) + 1}, "64 MiB"),
     "log": ("probe read big", {"big": (16 << 20) + 1}, "16 MiB"),
     "log lines": ("probe read long", {"long": "x\n" * 200_001}, "200,000 lines"),

@@ -45,6 +45,12 @@ def test_a_foreign_exception_becomes_an_environment_failure():
         worker.call(int, "no number")
 
 
+@pytest.mark.parametrize("deadline", [0, -1, float("nan")])
+def test_a_deadline_that_leaves_no_time_is_bad_input(deadline):
+    with Worker(Environment(), "a driver", deadline) as worker, pytest.raises(InputError, match="above 0"):
+        worker.call(os.getpid)
+
+
 def test_a_hang_ends_the_worker_and_what_it_started():
     worker = Worker(Environment(), "The driver")
     pids = [worker.call(os.getpid), worker.call(os.spawnlp, os.P_NOWAIT, "sleep", "sleep", "600")]

@@ -158,3 +158,8 @@ def test_bad_input_gives_exit_2_and_saves_nothing(tmp_path, cli, arguments, caus
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
     assert not (tmp_path / "reports").exists()
+
+
+def test_a_target_that_the_cases_toolchain_does_not_know_names_the_flag(cli):
+    done = cli("compare", "matmul", "--target", "bmg", "--no-run")
+    assert (done.returncode, "These do: igc-latest. Name one with --left." in done.stderr) == (2, True)

@@ -4,7 +4,7 @@ import hashlib
 import lzma
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
@@ -15,6 +15,7 @@ from pysequoia import Cert
 from rich.filesize import decimal
 
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.interruption import Threads
 from isatool.results.progress import progress
 from isatool.toolchain.debian import signature
 from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, shown
@@ -88,7 +89,7 @@ class Archive:
 
     def in_parallel(self, job: Callable[[Item], Outcome], items: list[Item]) -> list[Outcome]:
         """For jobs that download. The first failure, or Ctrl-C, ends the others."""
-        with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
+        with Threads(_PARALLEL_DOWNLOADS) as pool:
             try:
                 futures = [pool.submit(job, item) for item in items]
                 for future in as_completed(futures):

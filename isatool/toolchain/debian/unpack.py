@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from debian.arfile import ArError, ArFile
 
 from isatool.results.errors import EnvironmentFailure
+from isatool.results.interruption import stop_if_interrupted
 
 _NEVER_READ = tuple(
     f"usr/{folder}/"
@@ -19,6 +20,14 @@ _NEVER_READ = tuple(
 )
 # The tests check the bindings against these.
 _HEADERS = tuple(f"usr/include/{start}" for start in ("level_zero/", "xrt/", "xocl_", "uuid/"))
+
+
+class _Interruptible(io.BytesIO):
+    """Expanding LLVM takes many seconds, which Ctrl-C must not wait for."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        stop_if_interrupted()
+        return super().read(size)
 
 
 def unpack(deb: bytes, name: str, folder: Path) -> None:
@@ -61,7 +70,7 @@ def _open_data(deb: bytes, name: str) -> Iterator[tarfile.TarFile]:
         raise EnvironmentFailure(f"The package {name} is not a .deb file.") from error
     packed = b"".join(part.read() for part in parts if part.name.startswith("data.tar"))
     try:
-        with tarfile.open(fileobj=io.BytesIO(packed)) as data:
+        with tarfile.open(fileobj=_Interruptible(packed)) as data:
             yield data
     except (tarfile.TarError, lzma.LZMAError, EOFError) as error:
         raise EnvironmentFailure(f"The package {name} cannot be unpacked: {error}.") from error

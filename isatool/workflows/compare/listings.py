@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline, for_target
-from isatool.compilers.targets import DEFAULT_TARGET
+from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.compilers.widths import other_widths
-from isatool.results.errors import EnvironmentFailure
+from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.finding import SideName
 from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
@@ -38,9 +38,14 @@ def gather_listings(
         with progress().step(f"Compiling {side.source.name}"):
             if name not in gathered.listings:
                 toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
-                gathered.listings[name] = compile_offline(
-                    side.source, side.options, toolchain, target, deadline, source_lines=True
-                )
+                try:
+                    gathered.listings[name] = compile_offline(
+                        side.source, side.options, toolchain, target, deadline, source_lines=True
+                    )
+                except InputError as error:
+                    if error.args == find_target(target).unknown_to(toolchain or "").args:
+                        error.args = (f"{error} Name one with --{name}.",)
+                    raise
             gathered.other_widths[name] = other_widths(
                 side.source, side.options, gathered.listings[name], deadline
             )
