@@ -117,4 +117,5 @@ class Corpus(Result, kw_only=True):
 
     def raise_if_failed(self) -> None:
         if self.summary.failed:
-            raise CheckFailed(f"{self.summary.failed:,} of {self.summary.programs:,} programs failed.")
+            tried = self.summary.programs - self.summary.skipped
+            raise CheckFailed(f"{self.summary.failed:,} of {tried:,} programs failed.")

@@ -68,6 +68,10 @@ class Queue:
         self.submit(commands)
         self.free(commands)
 
+    def destroy(self) -> None:
+        vk.vkDestroyFence(self.device.handle, self._fence, None)
+        vk.vkDestroyCommandPool(self.device.handle, self._pool, None)
+
 
 class Batch:
     """Commands recorded once and submitted many times, with a timestamp on each side of every dispatch.

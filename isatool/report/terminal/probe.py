@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -10,7 +11,7 @@ from rich.text import Text
 from isatool.report.plain import printable
 from isatool.report.view.probe import Cell, ProbeView, Row, Section, Sweep
 from isatool.report.view.wording import counted, line_list, number
-from isatool.results.probe import ProbeFinding
+from isatool.results.probe import ProbeFinding, ProbeRun
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_ROWS = 40
@@ -40,9 +41,15 @@ def _parts(view: ProbeView, full: bool) -> Iterator[RenderableType]:
         yield Text("\nTo compare a kernel's ISA", "bold")
         yield from (_indented(Text(printable(f"{test}: {command}"))) for test, command in view.comparisons)
     yield Text()
-    for findings, style in ((view.run.observations, "bold"), (view.run.findings, "bold red")):
-        yield from (paint_finding(each, style, view.columns.get(each.device)) for each in findings)
+    for finding, style in styled_findings(view.run):
+        yield paint_finding(finding, style, view.columns.get(finding.device))
     yield from paint_verdict(view)
+
+
+def styled_findings(run: ProbeRun) -> list[tuple[ProbeFinding, str]]:
+    """Observations come first, and their titles tell them from faults where there is no colour."""
+    notes = [(replace(each, title=f"Note: {each.title}"), "bold") for each in run.observations]
+    return notes + [(each, "bold red") for each in run.findings]
 
 
 def paint_verdict(view: ProbeView) -> Iterator[RenderableType]:

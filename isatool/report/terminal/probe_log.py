@@ -9,7 +9,7 @@ from rich.text import Text
 
 from isatool.probes.rules.evidence import BEYOND_CACHES
 from isatool.report.plain import printable
-from isatool.report.terminal.probe import paint_finding, paint_verdict
+from isatool.report.terminal.probe import paint_finding, paint_verdict, styled_findings
 from isatool.report.view.probe import ProbeView, unit_of
 from isatool.report.view.wording import number
 from isatool.results.probe import Measurement
@@ -27,9 +27,8 @@ def _parts(view: ProbeView, full: bool) -> Iterator[RenderableType]:
     rows, said = defaultdict(list), defaultdict(list)
     for each in run.measurements:
         rows[each.device].append(each)
-    for findings, style in ((run.observations, "bold"), (run.findings, "bold red")):
-        for finding in findings:
-            said[finding.device].append((finding, style))
+    for finding, style in styled_findings(run):
+        said[finding.device].append((finding, style))
     for label, facts in view.devices:
         own = rows[label]
         shown = own if full or len(own) <= _MOST_ROWS else _peaks(own)

@@ -37,12 +37,6 @@ def transfer_family(physical: PhysicalDevice) -> int:
     raise Unsupported("The device has no queue that only copies.")
 
 
-class _ShortLivedQueue(Queue):
-    def destroy(self) -> None:
-        vk.vkDestroyFence(self.device.handle, self._fence, None)
-        vk.vkDestroyCommandPool(self.device.handle, self._pool, None)
-
-
 class TransferProber:
     """A logical device of its own, so that no buffer changes hands between queue families.
 
@@ -51,7 +45,7 @@ class TransferProber:
 
     def __init__(self, physical: PhysicalDevice) -> None:
         self._device = open_device(replace(physical, queue_family=transfer_family(physical)), ())
-        self._queue = _ShortLivedQueue(self._device)
+        self._queue = Queue(self._device)
         self._blocks: list[Memory] = []
         self.largest_buffer = int(physical.limits.maxStorageBufferRange)
 

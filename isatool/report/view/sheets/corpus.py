@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from isatool.analysis.diff.gap import MARGIN
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.figures import (
     BLANK,
@@ -74,7 +75,8 @@ def _statements(summary: CorpusSummary, changed: int) -> Iterator[Statement]:
     )
     yield Statement(
         f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}. "
-        f"That goes by the core's cost for equal work in the hot loop. The code of {changed:,} changed.",
+        f"That goes by a factor of over {MARGIN} in the core's cost for equal work in the hot loop. "
+        f"The code of {changed:,} changed.",
         "estimated",
         tone,
     )
