@@ -87,11 +87,13 @@ def _spills(program: ProgramResult) -> str | None:
 def _mix(loop: HotLoop) -> str:
     parts = {
         "mad": loop.mix.mads,
+        "matrix op": loop.mix.matrix_ops,
         "other arithmetic": loop.mix.other_arithmetic,
         "address": loop.mix.address_arithmetic,
         "move": loop.mix.moves,
         "send": loop.mix.sends,
         "spill": loop.mix.spills,
+        "spill setup": loop.mix.spill_setup,
         "wait": loop.mix.waits,
         "control": loop.mix.control,
     }
