@@ -16,7 +16,7 @@ from isatool.toolchain.versions import numbers
 
 # Before Debian 13, some packages keep their libraries outside /usr.
 _LIBRARY_DIRS = (LIBRARIES, "lib/x86_64-linux-gnu")
-_SONAME = re.compile(r"lib.+\.so\.[0-9]+|libbfd.*\.so|libopcodes.*\.so")
+_SONAME = re.compile(r"lib.+\.so\.[0-9]+|libbfd.*\.so|libopcodes.*\.so|libboost.*\.so\.[0-9.]+")
 
 _LINKER_SCRIPT = """#!/bin/sh
 here=${{0%/*}}
