@@ -1,23 +1,17 @@
 """Runs tests on one device through one API. A hang or a crash costs one test and a new worker."""
 
 from collections import Counter
-from functools import cache
-from typing import Any, Self
+from typing import Self
 
-from isatool.case.build_options import BuildOptions
-from isatool.case.bundled import bundled_cases
-from isatool.compilers.opencl_source import load_program
-from isatool.compilers.opencl_spirv import find_ocloc, to_kernel_spirv
-from isatool.compilers.shaderc import load_shader
 from isatool.probes import jobs
+from isatool.probes.kernel_code import code_of, compare_command
 from isatool.probes.model import Figure, Test
 from isatool.probes.naming import name_of
-from isatool.results.errors import CompileError, DeadlineExceeded, EnvironmentFailure, InputError
+from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.results.probe import Measurement
 from isatool.runtime.discovery import Access
-from isatool.runtime.probing.apis import APIS, Language
-from isatool.runtime.probing.protocol import Kernel, Unsupported, raise_if_unsupported
-from isatool.toolchain.model import Toolchain
+from isatool.runtime.probing.apis import APIS
+from isatool.runtime.probing.protocol import Unsupported
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
 _HANGS_BEFORE_SKIPPING = 2
@@ -50,7 +44,7 @@ class Session:
                 outcome.note,
             )
             row.verified, row.route = True, outcome.route
-            row.compare = _compare_command(test.kernels[0]) if test.comparable else None
+            row.compare = compare_command(test.kernels[0]) if test.comparable else None
         else:
             row.status, row.reason = outcome
             row.verified = False if row.status == "wrong" else None
@@ -71,11 +65,13 @@ class Session:
         if self._worker.closed and not self._reopen():
             return "skipped", f"The device could not be opened again: {self._lost}"
         try:
-            code = {
-                kernel: _code_of(kernel, APIS[self._access.device.api].language) for kernel in test.kernels
-            }
+            language = APIS[self._access.device.api].language
+            code = {kernel: code_of(kernel, language, self._deadline) for kernel in test.kernels}
         except Unsupported as refusal:
             return "unsupported", str(refusal)
+        except DeadlineExceeded as error:
+            self._hangs[family] += 1
+            return "timeout", str(error)
         self._worker.deadline = deadline = self._deadline + max_seconds
         try:
             return self._worker.call(jobs.run_test, test, code, max_seconds)
@@ -109,45 +105,3 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self._worker.close()
-
-
-@cache
-def _code_of(kernel: Kernel, language: Language | None) -> Any:
-    if language is None:
-        raise Unsupported("This API runs none of the probes' kernels.")
-    if language == "opencl-spirv":
-        return _spirv_of(kernel)
-    bundle = bundled_cases()[kernel.name].parent.parent
-    options = BuildOptions(defines={name: str(value) for name, value in kernel.defines})
-    if language == "opencl":
-        return load_program(bundle / "cl_kernels" / f"{kernel.name}.cl", options)
-    try:
-        return load_shader(bundle / "shaders" / f"{kernel.name}.comp", options)
-    except CompileError as error:
-        raise_if_unsupported(error)
-        raise
-
-
-def _spirv_of(kernel: Kernel) -> bytes:
-    """Without a compiler, the tests that need no kernel still run."""
-    ocloc = _ocloc()
-    if isinstance(ocloc, str):
-        raise Unsupported(f"Level Zero's kernels need ocloc. {ocloc}")
-    try:
-        return to_kernel_spirv(_code_of(kernel, "opencl"), ocloc)
-    except (CompileError, EnvironmentFailure) as error:
-        raise Unsupported(str(error)) from None
-
-
-@cache
-def _ocloc() -> Toolchain | str:
-    """Or why there is none, so that a failed download is tried only once."""
-    try:
-        return find_ocloc()
-    except EnvironmentFailure as error:
-        return str(error)
-
-
-def _compare_command(kernel: Kernel) -> list[str]:
-    defines = [word for name, value in kernel.defines for word in ("-D", f"{name}={value}")]
-    return ["isatool", "compare", kernel.name, *defines]

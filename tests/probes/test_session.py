@@ -8,6 +8,7 @@ from isatool.probes import model
 from isatool.probes.catalogue import PROBES
 from isatool.probes.naming import name_of
 from isatool.probes.session import Session
+from isatool.results.errors import DeadlineExceeded
 from isatool.results.probe import ProbedDevice
 from isatool.results.probe_setup import Setup
 from isatool.runtime.discovery import devices_in
@@ -126,3 +127,12 @@ def test_copies_on_the_transfer_queue_arrive_and_leave_nothing_behind():
             assert (row.status, row.verified) == ("ok", True), row.reason
             assert "Validation" not in session._worker.output()
         assert session.measure("any", planned()["copy on-device 1 MiB"], 0.002).verified
+
+
+def test_a_compile_that_overruns_is_a_time_out_row(opencl, monkeypatch):
+    def overrun(*_):
+        raise DeadlineExceeded("ocloc did not finish.")
+
+    monkeypatch.setattr("isatool.probes.session.code_of", overrun)
+    row = opencl.measure("any", planned()["mad fp64 x*x+c x4"], 0.002)
+    assert (row.status, row.reason) == ("timeout", "ocloc did not finish.")

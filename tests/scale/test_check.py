@@ -126,6 +126,7 @@ def test_on_a_gpu_the_result_and_the_time_are_held_too(slow_case, cpu_as_gpu):
         ({"limits": Limits(findings=("spill",))}, "Did you mean 'spills'"),
         ({"limits": Limits(most={"cost": "+5%"})}, "needs a --baseline"),
         ({"limits": Limits(most={"sends": "nan"})}, "is no limit"),
+        ({"limits": Limits(most={"sends": "+5"})}, "a rise is in percent"),
         ({"limits": Limits(findings=("spills",)), "toolchains": "igc-1.0"}, "compiles none"),
         ({"baseline": "nowhere.toml"}, "no baseline"),
         ({"baseline": "k.comp", "update": True}, "not a baseline"),
@@ -136,3 +137,12 @@ def test_bad_input_is_named(shader, write, arguments, message):
     write("later.toml", "format = 2\n")
     with pytest.raises(isatool.InputError, match=message):
         isatool.check(shader("k.comp"), **arguments)
+
+
+@pytest.mark.parametrize("elsewhere", [{"targets": "dg2"}, {"kernels": "other.comp"}])
+def test_a_baseline_that_holds_none_of_the_kernels_passes_nothing(saved, shader, elsewhere):
+    shader("other.comp")
+    with pytest.raises(isatool.InputError, match="nothing was checked"):
+        isatool.check(baseline=saved, toolchains="mesa-25.0", **elsewhere)
+    limited = isatool.check(limits=Limits(findings=("spills",)), baseline=saved, **elsewhere)
+    assert set(verdicts(limited).values()) == {"new"}

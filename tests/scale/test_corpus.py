@@ -129,3 +129,9 @@ def test_bad_input_is_named(shader, folder, sides, message):
     Path("empty").mkdir()
     with pytest.raises(isatool.InputError, match=message):
         isatool.corpus(folder, **sides)
+
+
+def test_names_that_are_not_utf8_stay_apart(shader):
+    for name in ("k/caf\udce9.comp", "k/caf\udce8.comp"):
+        shader(name)
+    assert set(by_name(isatool.corpus("k", **MESAS))) == {r"caf\xe9.comp", r"caf\xe8.comp"}

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isatool import Limits
+from isatool.analysis.findings import RULES
 from isatool.measure.student import critical_t, mean_interval
 from isatool.workflows.batch.cost import cost_ratio
-from isatool.workflows.batch.limits import breaches
+from isatool.workflows.batch.limits import FINDINGS, breaches, validated
 from isatool.workflows.corpus.changes import compared
 from isatool.workflows.corpus.measures import measure, measures_of
 
@@ -74,3 +75,21 @@ def test_swapping_the_sides_swaps_helped_and_hurt(pairs):
     one, other = (measure("m", "counted", each) for each in (pairs, [pair[::-1] for pair in pairs]))
     assert (one.helped, one.hurt, one.total) == (other.hurt, other.helped, other.total[::-1])
     assert one.total[1] - one.total[0] == one.affected[1] - one.affected[0]
+
+
+@pytest.mark.parametrize(("factors", "total"), [((1.08, 1.08, 1.08), 1.08), ((0.99, 1.08, 1.2), 1)])
+def test_a_small_rise_in_every_program_shows_in_the_total_cost(made_up_row, factors, total):
+    before = made_up_row()
+    after = made_up_row(tuple(a * b for a, b in zip(before.estimated.cycles_per_lane, factors, strict=True)))
+    rows = [compared(before, after)] * 4
+    cost = measures_of(rows)[0]
+    assert (rows[0].change != "hurt", cost.total[1] / cost.total[0]) == (True, pytest.approx(total))
+
+
+def test_python_may_give_a_lone_name_and_a_number():
+    written = Limits(schedulers="lifo", most={"sends": 10})
+    assert validated(written) == Limits(schedulers=("lifo",), most={"sends": "10"})
+
+
+def test_every_finding_can_be_a_limit():
+    assert set(FINDINGS) == {rule.__name__.replace("_", "-") for rule in RULES}

@@ -1,6 +1,5 @@
 """The probes' protocol on OpenCL."""
 
-import ctypes
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 import pyopencl as cl
 from pyopencl._cl import _Program
 
+from isatool.drivers.host_memory import bytes_at
 from isatool.drivers.opencl.devices import opencl_devices
 from isatool.drivers.opencl.intel_memory import BUFFER_PROPERTIES, USM, IntelMemory
 from isatool.drivers.opencl.program import build_program
@@ -62,7 +62,7 @@ class OpenClProber:
             case "usm":
                 self._require(USM)
                 address = self._intel.host_pointer(nbytes)
-                return Memory(kind, nbytes, address, _bytes_at(address, nbytes))
+                return Memory(kind, nbytes, address, bytes_at(address, nbytes))
             case "shared":
                 return Memory(kind, nbytes, self._shared(nbytes))
             case "uncached":
@@ -88,7 +88,7 @@ class OpenClProber:
         if memory.host is not None:
             yield memory.host[:nbytes]
         elif isinstance(memory.handle, int):
-            yield _bytes_at(memory.handle, nbytes)
+            yield bytes_at(memory.handle, nbytes)
         elif isinstance(memory.handle, cl.SVM):
             part: Any = cl.SVM(memory.handle.mem[:nbytes])
             with part.map(self._queue, flags=flags) as view:
@@ -210,10 +210,6 @@ def _copy_options(copy: Copy) -> dict[str, Any]:
             options |= {f"{end}_origin": origin, f"{end}_pitches": (copy.rows.pitch,)}
         return options | {"region": (copy.rows.row_bytes, copy.nbytes // copy.rows.row_bytes)}
     return options or {"byte_count": copy.nbytes}
-
-
-def _bytes_at(address: int, nbytes: int) -> Bytes:
-    return np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(address))
 
 
 open_prober = OpenClProber

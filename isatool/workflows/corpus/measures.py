@@ -78,7 +78,8 @@ def _costs(row: CorpusRow) -> tuple[float | None, float | None]:
     ratios, cycles = cost_ratios(row.left, row.right), row.left.estimated.cycles_per_lane
     if ratios is None or cycles is None:
         return None, None
-    return cycles[1], cycles[1] * ratios[1] if row.change in ("helped", "hurt") else cycles[1]
+    low, high = row.cost_ratio or (1, 1)
+    return cycles[1], cycles[1] * ratios[1] if low > 1 or high < 1 else cycles[1]
 
 
 def _sums(pairs: Sequence[Pair]) -> Pair:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from isatool.probes.session import _code_of as code_of
+from isatool.probes.kernel_code import code_of
 from isatool.runtime import discovery
 from isatool.runtime.probing.apis import APIS
 from isatool.toolchain.components import ensure
