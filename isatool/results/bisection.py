@@ -47,7 +47,7 @@ class BisectSummary(Struct, kw_only=True):
     """Shows what changed in the code."""
 
 
-class Bisection(Result, kw_only=True):
+class Bisection(Result, kw_only=True, tag_field="kind", tag="bisect"):
     rows: list[BisectRow]
     summary: BisectSummary
     folder: str | None = None

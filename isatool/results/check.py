@@ -36,7 +36,7 @@ class CheckSummary(Struct, kw_only=True):
     """The baseline that this run wrote."""
 
 
-class Check(Result, kw_only=True):
+class Check(Result, kw_only=True, tag_field="kind", tag="check"):
     rows: list[CheckRow]
     summary: CheckSummary
     folder: str | None = None

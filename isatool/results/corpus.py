@@ -109,7 +109,7 @@ class CorpusSummary(Struct, kw_only=True):
     """Builds whose rows an earlier run had left in the cache."""
 
 
-class Corpus(Result, kw_only=True):
+class Corpus(Result, kw_only=True, tag_field="kind", tag="corpus"):
     rows: list[CorpusRow]
     """The worst first."""
     summary: CorpusSummary

@@ -14,16 +14,23 @@ from pathlib import Path
 
 import msgspec
 
+from isatool.results.bisection import Bisection
+from isatool.results.check import Check
 from isatool.results.comparison import Aborted, Comparison
+from isatool.results.corpus import Corpus
 from isatool.results.encoding import Result
 from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
 from isatool.results.scratch import Scratch
+from isatool.results.sweep import Sweep
 from isatool.results.whole_file import explaining_failure
 
 RUN_FILE = "run.json"
 DEFAULT_PARENT = Path("reports")
 MAX_FILE_BYTES = 256 << 20
+
+BatchRun = Sweep | Corpus | Bisection | Check
+SavedRun = Comparison | ProbeRun | BatchRun
 
 
 def check_destination(out: Path | None) -> None:
@@ -94,6 +101,17 @@ def load_run(run_folder: str | Path) -> Comparison:
 
 
 def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
+    """A run about one kernel or one device."""
+    run = load_saved(run_folder)
+    if isinstance(run, BatchRun):
+        raise InputError(
+            f"{run_folder} is a run of `{run.__struct_config__.tag}`, which only `isatool report` reads. "
+            "For a bug report, run `isatool compare` on one of its kernels."
+        )
+    return run
+
+
+def load_saved(run_folder: str | Path) -> SavedRun:
     path = Path(run_folder)
     file = path / RUN_FILE if path.is_dir() else path
     if not file.is_file():
@@ -103,7 +121,7 @@ def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
         schema = msgspec.json.decode(text, type=Result).schema
         if schema != Result().schema:
             raise InputError(f"{file} has schema {schema}, which this isatool cannot read. Upgrade isatool.")
-        run: Comparison | Aborted | ProbeRun = msgspec.json.decode(text, type=Comparison | Aborted | ProbeRun)
+        run: SavedRun | Aborted = msgspec.json.decode(text, type=SavedRun | Aborted)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not a saved comparison: {error}") from None
     if isinstance(run, Aborted):

@@ -92,7 +92,7 @@ class SweepSummary(Struct, kw_only=True):
     notes: list[str]
 
 
-class Sweep(Result, kw_only=True):
+class Sweep(Result, kw_only=True, tag_field="kind", tag="sweep"):
     rows: list[SweepRow]
     summary: SweepSummary
     folder: str | None = None

@@ -6,10 +6,22 @@ from typing import Literal
 from isatool.report.view.model import View
 from isatool.report.view.probe import ProbeView, view_of_probe
 from isatool.report.view.run import view_of_run
+from isatool.report.view.sheets.bisection import sheet_of_bisection
+from isatool.report.view.sheets.check import sheet_of_check
+from isatool.report.view.sheets.corpus import sheet_of_corpus
+from isatool.report.view.sheets.model import Sheet
+from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.archive import unpacked
+from isatool.results.bisection import Bisection
+from isatool.results.check import Check
 from isatool.results.comparison import Comparison
+from isatool.results.corpus import Corpus
+from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import distrusting, load_any_run
+from isatool.results.run_folder import SavedRun, distrusting, load_saved
+from isatool.results.sweep import Sweep
+
+AnyView = View | ProbeView | Sheet
 
 
 def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -> str:
@@ -18,20 +30,39 @@ def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -
         return render(open_run(run)[1], form)
 
 
-def open_run(run: str | Path) -> tuple[Comparison | ProbeRun, View | ProbeView]:
+def open_run(run: str | Path) -> tuple[SavedRun, AnyView]:
     with unpacked(Path(run)) as folder, distrusting(run):
-        saved = load_any_run(folder)
-        view = (
-            view_of_probe(saved)
-            if isinstance(saved, ProbeRun)
-            else view_of_run(saved, Path(saved.folder or run))
-        )
+        saved = load_saved(folder)
+        view = _view_of(saved, Path(saved.folder or run))
     if folder != Path(run):
         saved.folder = None
     return saved, view
 
 
-def render(view: View | ProbeView, form: Literal["html", "markdown"]) -> str:
+def _view_of(saved: SavedRun, folder: Path) -> AnyView:
+    match saved:
+        case Comparison():
+            return view_of_run(saved, folder)
+        case ProbeRun():
+            return view_of_probe(saved)
+        case Sweep():
+            return sheet_of_sweep(saved)
+        case Corpus():
+            return sheet_of_corpus(saved)
+        case Bisection():
+            return sheet_of_bisection(saved)
+        case Check():
+            return sheet_of_check(saved)
+
+
+def render(view: AnyView, form: Literal["html", "markdown"], run_folder: str = ".") -> str:
+    """`run_folder` is the way from a page to the run's files, to which a corpus links."""
+    if isinstance(view, Sheet):
+        if form == "markdown":
+            raise InputError("Only a comparison or a probe run has Markdown. Use --html, or its rows.csv.")
+        from isatool.report.html.sheet import paint_sheet_html
+
+        return paint_sheet_html(view, run_folder)
     if isinstance(view, ProbeView):
         from isatool.report.html.probe import paint_probe_html
         from isatool.report.markdown.probe import paint_probe_markdown

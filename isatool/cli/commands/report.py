@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from isatool.cli.output import console, say, show_json
 
 
 def report(
-    run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved, or an archive.")],
+    run: Annotated[Path, typer.Argument(help="A run folder that any command saved, or an archive.")],
     html: options.Html = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")
@@ -18,6 +19,7 @@ def report(
 ) -> None:
     """Render a saved run. No driver is needed."""
     from isatool.report.view.probe import ProbeView
+    from isatool.report.view.sheets.model import Sheet
     from isatool.results.run_folder import distrusting
     from isatool.results.whole_file import write_whole
     from isatool.workflows.report import open_run, render
@@ -25,7 +27,7 @@ def report(
     saved, view = open_run(run)
     with distrusting(run):
         if html:
-            write_whole(html, render(view, "html"))
+            write_whole(html, render(view, "html", os.path.relpath(saved.folder or ".", html.parent)))
             say(f"Wrote {html}")
         if json:
             show_json(saved)
@@ -35,6 +37,10 @@ def report(
             from isatool.report.terminal.probe import paint_probe
 
             console().print(paint_probe(view, full))
+        elif isinstance(view, Sheet):
+            from isatool.report.terminal.sheet import paint_sheet
+
+            paint_sheet(view, console(), full)
         else:
             from isatool.report.terminal.story import paint_stories
 
