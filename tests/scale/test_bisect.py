@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import isatool
 from isatool import Limits
 from isatool.toolchain.resolve import resolve
+from isatool.workflows.batch.trial import Stage
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search
 
 LIFO = Limits(schedulers=("lifo",))
@@ -118,3 +120,18 @@ def test_the_search_tries_both_neighbours_of_the_turn_and_few_others(length, dat
     search(length, ask)
     assert {turn - 1, turn} <= tried
     assert len(tried) <= max(ALL_TRIED_UP_TO, 2 + length.bit_length() + len(unknown))
+
+
+@pytest.mark.parametrize(
+    ("limit", "drives_it", "answer"), [("1e-9", True, "yes"), ("100", True, "no"), ("100", False, "unknown")]
+)
+def test_a_time_counts_only_if_the_toolchain_drove_the_gpu(
+    slow_case, cpu_as_gpu, monkeypatch, limit, drives_it, answer
+):
+    if drives_it:
+        real = Stage.trial
+        monkeypatch.setattr(Stage, "trial", lambda *given: replace(real(*given), foreign=False))
+    limits, plan = Limits(most={"time": limit}), isatool.Plan(max_seconds=0.2)
+    result = isatool.bisect(slow_case, limits, toolchains="mesa-22.3,mesa-25.0", device="cpu", plan=plan)
+    assert [row.answer for row in result.rows] == [answer] * 2
+    assert result.exit_code == (1 if drives_it else 125)

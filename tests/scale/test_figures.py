@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isatool import Limits
-from isatool.analysis.findings import RULES
 from isatool.measure.student import critical_t, mean_interval
 from isatool.workflows.batch.cost import cost_ratio
-from isatool.workflows.batch.limits import FINDINGS, breaches, validated
+from isatool.workflows.batch.limits import breaches, validated
 from isatool.workflows.corpus.changes import compared
 from isatool.workflows.corpus.measures import measure, measures_of
 
@@ -89,7 +88,3 @@ def test_a_small_rise_in_every_program_shows_in_the_total_cost(made_up_row, fact
 def test_python_may_give_a_lone_name_and_a_number():
     written = Limits(schedulers="lifo", most={"sends": 10})
     assert validated(written) == Limits(schedulers=("lifo",), most={"sends": "10"})
-
-
-def test_every_finding_can_be_a_limit():
-    assert set(FINDINGS) == {rule.__name__.replace("_", "-") for rule in RULES}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from isatool.analysis.findings import RULES
 from isatool.case.spelling import suggestion
 from isatool.report.view.model import Origin
 from isatool.report.view.sheets.wording import change, describe_spills
@@ -14,16 +15,18 @@ from isatool.results.row import Row
 from isatool.workflows.batch.cost import cost_ratio, same_shape
 from isatool.workflows.batch.toolchains import names_in
 
-FINDINGS: dict[str, Origin] = {
-    "exposed-load-latency": "estimated",
+_NOT_ESTIMATED: dict[str, Origin] = {
     "per-lane-uniform-load": "counted",
     "spills": "counted",
     "fallback-scheduler": "reported",
     "serialised-loads": "counted",
     "address-arithmetic": "counted",
-    "bank-conflicts": "estimated",
 }
-"""Those that one build can show."""
+FINDINGS: dict[str, Origin] = {
+    name: _NOT_ESTIMATED.get(name, "estimated")
+    for name in (rule.__name__.replace("_", "-") for rule in RULES)
+}
+"""Those that one build can show. A rule is named after its finding."""
 SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
 
 _AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
