@@ -2,12 +2,16 @@
 
 import base64
 import hashlib
+import marshal
+import sys
+from collections.abc import MutableMapping
 from functools import cache
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
+from isatool.compilers.cache import cached, stamp
 from isatool.report.view import wording
 from isatool.report.view.model import ORIGIN_MEANINGS
 
@@ -26,10 +30,22 @@ def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = ()
     )
 
 
+class _CachingLoader(jinja2.FileSystemLoader):
+    """Compiling a template takes longer than filling it. Jinja's own cache fails when read-only or damaged."""
+
+    def load(
+        self, environment: jinja2.Environment, name: str, globals: MutableMapping[str, object] | None = None
+    ) -> jinja2.Template:
+        source, file, _ = self.get_source(environment, name)
+        inputs = (source, name, stamp(Path(__file__)), stamp(Path(jinja2.__file__)), sys.version)
+        code = cached(inputs, bytes, lambda: marshal.dumps(environment.compile(source, name, file)))
+        return jinja2.Template.from_code(environment, marshal.loads(code), globals or {})
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        loader=_CachingLoader(_HERE / "templates"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

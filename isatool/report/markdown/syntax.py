@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from isatool.report.plain import printable
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]|(?<=\d)[.)](?= |$)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{]|(?<![^\W_])_|_(?![^\W_])|^[-+=/#]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # Trackers turn these into mentions, references, emoji and links after Markdown's own escapes are gone.
 _REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
 
@@ -13,7 +14,7 @@ _REFERENCE = re.compile(r"[@#!%](?=\w)|:(?=//|\w+:)|\bwww(?=\.)")
 def as_text(text: str) -> str:
     """On one line, and with nothing in it that a tracker would act on."""
     escaped = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
-    return _REFERENCE.sub("\\g<0>\u2060", escaped)
+    return _REFERENCE.sub("\\g<0>\u2060", _LIST_NUMBER.sub(r"\1\\\2", escaped))
 
 
 def fenced(text: str, language: str = "") -> str:
