@@ -31,7 +31,7 @@ def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = ()
 
 
 class _CachingLoader(jinja2.FileSystemLoader):
-    """Compiling a template takes longer than filling it. Jinja's own cache fails when read-only or damaged."""
+    """Compiling a template takes longer than filling it. Jinja's own cache fails when read-only."""
 
     def load(
         self, environment: jinja2.Environment, name: str, globals: MutableMapping[str, object] | None = None
