@@ -49,6 +49,14 @@ def stamp(file: Path) -> tuple[str, int, int]:
     return str(file), status.st_size, status.st_mtime_ns
 
 
+@cache
+def code_stamp() -> bytes:
+    """For entries that hold an analysis: it changes with any of isatool's code."""
+    package = Path(__file__).parent.parent
+    files = sorted(file for file in package.rglob("*") if file.suffix in (".py", ".html", ".css", ".js"))
+    return hashlib.sha256(repr([stamp(file) for file in files]).encode()).digest()
+
+
 def _store(entry: Path, content: bytes) -> None:
     entry.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as file:

@@ -68,4 +68,10 @@ def listing_of(
         workgroup_size=dump.workgroup_size,
         local_memory_bytes=dump.local_memory_bytes,
     )
-    return Listing(text=dump.text, build=build, intermediates=dump.intermediates, warnings=dump.warnings)
+    return Listing(
+        text=dump.text,
+        build=build,
+        simd_width=dump.simd_width,
+        intermediates=dump.intermediates,
+        warnings=dump.warnings,
+    )

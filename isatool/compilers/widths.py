@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.program import program_of
 from isatool.compilers.targets import find_target
-from isatool.results.errors import IsatoolError
+from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
+from isatool.results.progress import progress
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -24,13 +24,16 @@ def other_widths(
     build = listing.build
     if options.simd or build.width_in_source or build.target is None:
         return []
-    target, chosen = build.target, program_of(listing).simd_width
+    target, chosen = build.target, listing.simd_width
 
     def at_width(width: int) -> Listing | None:
         try:
             return compile_offline(source, replace(options, simd=width), build.toolchain, target, deadline)
-        except IsatoolError:
-            # These are alternatives, so one that a compiler refuses, or crashes on, is only left out.
+        except InputError:
+            # A kernel need not fit every width.
+            return None
+        except EnvironmentFailure as failure:
+            progress().say(f"{source.name} is not compared at SIMD{width}: {failure}")
             return None
 
     with Threads() as threads:

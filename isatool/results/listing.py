@@ -45,6 +45,7 @@ class Listing(Result, kw_only=True):
     text: str
     """The ISA of the one variant that the driver would run, with the compiler's header."""
     build: Build
+    simd_width: int | None = None
     intermediates: dict[str, str] = field(default_factory=dict)
     """By file name: `final.nir`, `optimized.ll`."""
     warnings: str = ""

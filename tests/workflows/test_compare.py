@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import isatool
+from isatool.compilers.widths import other_widths
 
 SCALE_CL = "kernel void scale(global const float *x, global float *y) {{ int i = get_global_id(0); {} }}\n"
 SCALE_GLSL = """#version 450
@@ -163,3 +164,27 @@ def test_bad_input_gives_exit_2_and_saves_nothing(tmp_path, cli, arguments, caus
 def test_a_target_that_the_cases_toolchain_does_not_know_names_the_flag(cli):
     done = cli("compare", "matmul", "--target", "bmg", "--no-run")
     assert (done.returncode, "These do: igc-latest. Name one with --left." in done.stderr) == (2, True)
+
+
+def test_a_repeated_run_gives_what_a_fresh_one_does(matmul_run, tmp_path, monkeypatch):
+    repeated = isatool.compare("matmul", run=False, out=tmp_path)
+    monkeypatch.setenv("ISATOOL_NO_COMPILE_CACHE", "1")
+    fresh = isatool.compare("matmul", run=False, out=tmp_path)
+    for part in ("left", "right", "findings", "gap", "alignment", "sides"):
+        assert getattr(repeated, part) == getattr(fresh, part)
+
+
+def test_a_width_that_is_lost_with_its_compiler_is_named(tmp_path):
+    write_scale(tmp_path)
+    options = isatool.BuildOptions(defines={"ONLY_HERE": f"unique_{uuid.uuid4().hex}"})
+    listing = isatool.dump(tmp_path / "scale.comp", options=options)
+    said = []
+    listener = isatool.Progress()
+    listener.say = said.append
+    isatool.set_progress(listener)
+    try:
+        assert other_widths(tmp_path / "scale.comp", options, listing, deadline=1e-6) == []
+    finally:
+        isatool.set_progress(isatool.Progress())
+    assert len(said) == 2
+    assert all("is not compared at SIMD" in message for message in said)

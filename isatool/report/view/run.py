@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
-from isatool.isa.model import Program
 from isatool.isa.read import read_programs
 from isatool.report.view.figures import program_figures, timing_figures, width_figures
 from isatool.report.view.model import Document, SideView, View
@@ -21,15 +20,14 @@ from isatool.results.run_folder import read_run_file
 SIDES: tuple[SideName, SideName] = ("left", "right")
 
 
-def view_of_run(run: Comparison, folder: Path, programs: Mapping[SideName, Program] | None = None) -> View:
-    """`programs` spares parsing the listings again when they are at hand."""
+def view_of_run(run: Comparison, folder: Path) -> View:
     titles = side_titles(*(run.sides[name].build for name in SIDES))
     settings = {name: _settings(run.sides[name].build) for name in SIDES}
     shared = [setting for setting in settings["left"] if setting in settings["right"]]
     sides = []
     for name in SIDES:
         own = " ".join(each for each in settings[name] if each not in (*shared, titles[name]))
-        sides.append(_side(run, folder, name, titles[name], own, (programs or {}).get(name)))
+        sides.append(_side(run, folder, name, titles[name], own))
     # A CPU's time says nothing about a GPU's listing.
     gpu_timing = run.timing if run.timing and run.timing.device_kind == "gpu" else None
     return View(
@@ -96,12 +94,10 @@ def _settings(build: Build) -> list[str]:
     return [f"driver {build.version}" if build.device else build.toolchain, where, *build_flags(build)]
 
 
-def _side(
-    run: Comparison, folder: Path, name: SideName, title: str, subtitle: str, program: Program | None
-) -> SideView:
+def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: str) -> SideView:
     side, result = run.sides[name], run.left if name == "left" else run.right
     text = read_run_file(folder, side.files.listing)
-    program = program or next(iter(read_programs(text, generation=result.generation)), None)
+    program = next(iter(read_programs(text, generation=result.generation)), None)
     known = {*result.lines, *result.unparsed_lines}
     if program is None or any(instruction.line not in known for instruction in program.instructions):
         raise InputError(f"{folder}: {side.files.listing} is not the listing that run.json describes.")

@@ -3,20 +3,17 @@
 A row is cached as soon as it is done, which is what lets a killed run resume.
 """
 
-import hashlib
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
-import isatool
 from isatool.case.build_options import BuildOptions, api_of
-from isatool.compilers.cache import cached, stamp
+from isatool.compilers.cache import cached, code_stamp
 from isatool.compilers.listing import user_variables
 from isatool.compilers.source import read_source
 from isatool.compilers.targets import find_target
@@ -188,11 +185,3 @@ def open_builder(
             executor = LocalExecutor(workers or cores(), deadline)
             stack.callback(executor.shutdown, cancel_futures=True)
         yield Builder(executor, workers or cores(), deadline, send_files=bool(cluster))
-
-
-@cache
-def code_stamp() -> bytes:
-    """Changes with isatool itself, whose analyses are part of every row."""
-    package = Path(isatool.__file__).parent
-    files = sorted(file for file in package.rglob("*") if file.suffix in (".py", ".html", ".css", ".js"))
-    return hashlib.sha256(repr([stamp(file) for file in files]).encode()).digest()

@@ -1,8 +1,5 @@
 """The diff of the two listings, with what their other SIMD widths add to it."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
-
 from msgspec.structs import replace
 
 from isatool.analysis.analyse import analyse, facts_of
@@ -10,7 +7,6 @@ from isatool.analysis.diff import diff_programs
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
 from isatool.compilers.program import program_of
-from isatool.isa.model import Program
 from isatool.report.view.run import SIDES, side_titles
 from isatool.results.comparison import Width
 from isatool.results.diff import Diff
@@ -18,13 +14,7 @@ from isatool.results.finding import Finding, SideName
 from isatool.workflows.compare.listings import Gathered
 
 
-class Explanation(NamedTuple):
-    diff: Diff
-    programs: Mapping[SideName, Program]
-    widths: Mapping[SideName, list[Width]]
-
-
-def explain(gathered: Gathered) -> Explanation:
+def explain(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
     analyses = {name: analyse(program_of(listing)) for name, listing in gathered.listings.items()}
     titles = side_titles(*(gathered.listings[name].build for name in SIDES))
     diff = diff_programs(analyses["left"], analyses["right"], (titles["left"], titles["right"]))
@@ -43,7 +33,7 @@ def explain(gathered: Gathered) -> Explanation:
         # What would help the slower side comes before what would widen the gap.
         slower = diff.gap.slower if diff.gap else None
         diff.findings.sort(key=lambda finding: slower is not None and finding.side != slower)
-    return Explanation(diff, {name: analysis.program for name, analysis in analyses.items()}, widths)
+    return diff, widths
 
 
 def _width(chosen: Facts, other: Facts) -> Width:

@@ -12,16 +12,17 @@ from isatool import __version__
 from isatool.case.export import export_case
 from isatool.case.load import load_case
 from isatool.case.model import Case, Side
+from isatool.compilers.cache import cached, code_stamp
 from isatool.compilers.shaderc import to_spirv
 from isatool.report.view.model import View
 from isatool.report.view.run import view_of_run
 from isatool.results.comparison import Aborted, ComparedSide, Comparison, Host, SideFiles, Width
+from isatool.results.diff import Diff
 from isatool.results.encoding import to_json
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.run_folder import RUN_FILE
-from isatool.workflows.compare.explain import explain
 from isatool.workflows.compare.listings import Gathered
 from isatool.workflows.compare.reproduction import reproduction_of
 from isatool.workflows.report import render
@@ -32,7 +33,7 @@ REPORTS = {"html": "report.html", "markdown": "report.md"}
 def write_comparison(
     folder: Path, case: Case, gathered: Gathered, execution: Execution | None
 ) -> tuple[Comparison, View]:
-    diff, programs, widths = explain(gathered)
+    diff, widths = _explained(gathered)
     case_file, sides = _write_sides(folder, case, gathered, widths)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
@@ -57,10 +58,22 @@ def write_comparison(
         reproduction=reproduction_of(case, gathered.listings),
     )
     (folder / RUN_FILE).write_bytes(to_json(run))
-    view = view_of_run(run, folder, programs)
+    view = view_of_run(run, folder)
     (folder / REPORTS["html"]).write_text(render(view, "html"), "utf-8")
     (folder / REPORTS["markdown"]).write_text(render(view, "markdown"), "utf-8")
     return run, view
+
+
+def _explained(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
+    """Kept beside the compiled listings, so that a repeated run need not even load the analyses."""
+
+    def make() -> tuple[Diff, dict[SideName, list[Width]]]:
+        from isatool.workflows.compare.explain import explain
+
+        return explain(gathered)
+
+    sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
+    return cached((sides, code_stamp()), tuple[Diff, dict[SideName, list[Width]]], make)
 
 
 def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execution | None) -> None:
