@@ -4,6 +4,7 @@
 
 Each figure is the median wall time of five runs. A Python call finds its modules loaded and its workers
 started, as in a program that makes many. The large kernel has ten times the instructions of the small one.
+A cold `compare` has two rows: beside one bare compile a side, and beside all seven compiles that it makes.
 """
 
 import os
@@ -51,6 +52,16 @@ def python(*arguments):
     subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
+def bare_compiles_of_compare():
+    """`compare` also builds each side's two other widths, and OpenCL once more for its source lines."""
+    compile_bare(IGC, "k.cl")
+    for width in (8, 16, 32):
+        attribute = f"__attribute__((intel_reqd_sub_group_size({width})))\n"
+        Path("wide.cl").write_text(attribute + Path("k.cl").read_text())
+        compile_bare(IGC, "wide.cl")
+        compile_bare(MESA, "k.comp", INTEL_SIMD_DEBUG=f"cs{width}")
+
+
 def prepare(scale):
     for suffix, head in SIDES.values():
         Path(f"k{suffix}").write_text(head + body(loops=scale, steps=4))
@@ -80,6 +91,7 @@ def jobs(scale):
         compare._replace(
             cold=True, baseline=lambda: (compile_bare(IGC, "k.cl"), compile_bare(MESA, "k.comp"))
         ),
+        compare._replace(cold=True, baseline=bare_compiles_of_compare),
         compare,
         Job("bug run", lambda: isatool.bug("run")),
         Job("new k.cl k.comp", new_case),

@@ -54,14 +54,14 @@ def run(environment, folder, *arguments):
     subprocess.run(command, env=variables, cwd=folder, check=True, capture_output=True)
 
 
-def compile_bare(name, source, folder="."):
+def compile_bare(name, source, folder=".", **variables):
     """The bare shaderc writes nothing, so Mesa compiles the folder's k.spv."""
     toolchain = resolve(name, name.split("-")[0])
     if toolchain.family == "igc":
         run(toolchain.environment + igc.hooks(), folder, "-Sc", BARE_OCLOC, toolchain.library, source)
     else:
         run(shaderc()[0], folder, "-Sc", BARE_SHADERC, shaderc()[1], source)
-        environment = toolchain.environment + stand_in(TARGET) + mesa.hooks()
+        environment = toolchain.environment + stand_in(TARGET) + mesa.hooks().with_variables(**variables)
         run(environment, folder, "-S", ROOT / "benchmarks/bare_vulkan.py", "k.spv")
 
 

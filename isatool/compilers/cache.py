@@ -53,8 +53,13 @@ def stamp(file: Path) -> tuple[str, int, int]:
 def code_stamp() -> bytes:
     """For entries that hold an analysis: it changes with any of isatool's code."""
     package = Path(__file__).parent.parent
-    files = sorted(file for file in package.rglob("*") if file.suffix in (".py", ".html", ".css", ".js"))
-    return hashlib.sha256(repr([stamp(file) for file in files]).encode()).digest()
+    files = [
+        Path(folder, name)
+        for folder, _, names in os.walk(package)
+        for name in names
+        if name.endswith((".py", ".html", ".css", ".js"))
+    ]
+    return hashlib.sha256(repr(sorted(map(stamp, files))).encode()).digest()
 
 
 def _store(entry: Path, content: bytes) -> None:

@@ -1,10 +1,9 @@
 """A comparison, or a diff of two listings, as one page."""
 
+import pygments
 from markupsafe import Markup
-from pygments import highlight
-from pygments.formatters.html import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
 
+from isatool.compilers.cache import cached, code_stamp
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
 from isatool.report.html.render import render
@@ -41,8 +40,17 @@ def paint_html(view: View) -> str:
 
 def _highlighted(document: Document) -> list[Markup]:
     """OpenCL C and GLSL are both near enough to C. The formatter closes its spans at each line's end."""
-    html = highlight(document.text, get_lexer_by_name("c", stripnl=False), HtmlFormatter(nowrap=True))
-    return [Markup(line) for line in html.split("\n")[:-1]]
+
+    def make() -> str:
+        from pygments.formatters.html import HtmlFormatter
+        from pygments.lexers import get_lexer_by_name
+
+        lexer = get_lexer_by_name("c", stripnl=False)
+        return pygments.highlight(document.text, lexer, HtmlFormatter(nowrap=True))
+
+    # Setting the lexer up takes longer than painting the rest of the page.
+    lines = cached((document.text, code_stamp()), str, make).split("\n")
+    return [Markup(line) for line in lines[:-1]]
 
 
 def _source_ties(side: SideView) -> dict[int | None, int]:

@@ -14,6 +14,8 @@ from isatool.case.load import load_case
 from isatool.case.model import Case, Side
 from isatool.compilers.cache import cached, code_stamp
 from isatool.compilers.shaderc import to_spirv
+from isatool.report.html.page import paint_html
+from isatool.report.markdown.story import paint_markdown
 from isatool.report.view.model import View
 from isatool.report.view.run import view_of_run
 from isatool.results.comparison import Aborted, ComparedSide, Comparison, Host, SideFiles, Width
@@ -25,9 +27,6 @@ from isatool.results.listing import Listing
 from isatool.results.run_folder import RUN_FILE
 from isatool.workflows.compare.listings import Gathered
 from isatool.workflows.compare.reproduction import reproduction_of
-from isatool.workflows.report import render
-
-REPORTS = {"html": "report.html", "markdown": "report.md"}
 
 
 def write_comparison(
@@ -59,8 +58,8 @@ def write_comparison(
     )
     (folder / RUN_FILE).write_bytes(to_json(run))
     view = view_of_run(run, folder)
-    (folder / REPORTS["html"]).write_text(render(view, "html"), "utf-8")
-    (folder / REPORTS["markdown"]).write_text(render(view, "markdown"), "utf-8")
+    (folder / "report.html").write_text(paint_html(view), "utf-8")
+    (folder / "report.md").write_text(paint_markdown(view), "utf-8")
     return run, view
 
 
