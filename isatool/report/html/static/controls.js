@@ -86,8 +86,8 @@ const KEYS = {
   Escape: () => (state.lit = null),
 };
 
-scroller.addEventListener("scroll", paintIfScrolledAway, { passive: true });
-addEventListener("resize", paintIfScrolledAway);
+scroller.addEventListener("scroll", paintNearView, { passive: true });
+addEventListener("resize", paintNearView);
 
 scroller.addEventListener("keydown", (event) => {
   if (!Object.hasOwn(KEYS, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -7,6 +7,9 @@ for (const side of sides) {
   side.indexOfLine = new Map(side.line.map((line, index) => [line, index]));
   side.rowOfIndex = [];
   side.rows.forEach((index, row) => index !== null && (side.rowOfIndex[index] = row));
+  side.usedLoads = Object.entries(side.loads)
+    .map(([index, load]) => ({ load, index: Number(index), useIndex: side.indexOfLine.get(load.use) }))
+    .filter(({ useIndex }) => useIndex !== undefined);
   side.longestStall = side.stall.reduce((most, stall) => Math.max(most, stall ?? 0), 1);
 }
 

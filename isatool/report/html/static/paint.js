@@ -1,10 +1,11 @@
 // Paints the rows near the viewport, so that a listing of any length scrolls alike.
 const ROW_HEIGHT = 20;
-const ROWS_BEYOND_VIEW = 40;
+const ROWS_BEYOND_VIEW = 20;
 const ALWAYS_PAINT_UP_TO = 300; // so that the browser's own search and printing see a usual loop
 const ARROW_LANES = 8;
 const scroller = document.getElementById("scroller");
 const canvas = document.getElementById("rows");
+const rowNodes = new Map();
 let painted = [0, 0];
 
 function viewport() {
@@ -12,19 +13,30 @@ function viewport() {
   return [first, Math.min(first + Math.ceil(innerHeight / ROW_HEIGHT), entries.length)];
 }
 
+// After a change of state.
 function paint() {
+  canvas.replaceChildren();
+  rowNodes.clear();
+  paintNearView();
+}
+
+// After a scroll: rows that stay are kept, so a frame paints only the few that came into reach.
+function paintNearView() {
   canvas.style.height = `${entries.length * ROW_HEIGHT}px`;
   const [first, last] = viewport();
   const beyond = entries.length <= ALWAYS_PAINT_UP_TO ? entries.length : ROWS_BEYOND_VIEW;
   painted = [Math.max(first - beyond, 0), Math.min(last + beyond, entries.length)];
-  const nodes = [];
-  for (let entry = painted[0]; entry < painted[1]; entry++) nodes.push(paintEntry(entry));
-  canvas.replaceChildren(...nodes, ...sides.map(paintArrows));
-}
-
-function paintIfScrolledAway() {
-  const [first, last] = viewport();
-  if (first < painted[0] || last > painted[1]) paint();
+  for (const [entry, node] of rowNodes) {
+    if (entry >= painted[0] && entry < painted[1]) continue;
+    node.remove();
+    rowNodes.delete(entry);
+  }
+  // Last first, so that the rows stay in order for a reader who selects them.
+  for (let entry = painted[1] - 1; entry >= painted[0]; entry--) {
+    if (!rowNodes.has(entry)) rowNodes.set(entry, canvas.insertBefore(paintEntry(entry), rowNodes.get(entry + 1) ?? null));
+  }
+  for (const arrows of canvas.querySelectorAll(".arrows")) arrows.remove();
+  canvas.append(...sides.map(paintArrows));
 }
 
 function paintEntry(entry) {
@@ -103,12 +115,10 @@ function paintArrows(side) {
   svg.classList.add("arrows");
   svg.style.left = `${50 * sides.indexOf(side)}%`;
   const entryOf = (index) => entryOfRow[side.rowOfIndex[index]];
-  const arrows = Object.entries(side.loads)
-    .filter(([, load]) => side.indexOfLine.has(load.use))
-    .map(([index, load]) => ({ load, index: Number(index), from: entryOf(index), to: entryOf(side.indexOfLine.get(load.use)) }))
-    .map((arrow) => ({ ...arrow, top: Math.min(arrow.from, arrow.to), bottom: Math.max(arrow.from, arrow.to) }))
-    .filter(({ top, bottom }) => top !== bottom && bottom >= painted[0] && top < painted[1]);
-  for (const { load, index, from, to, top, bottom } of arrows) {
+  for (const { load, index, useIndex } of side.usedLoads) {
+    const [from, to] = [entryOf(index), entryOf(useIndex)];
+    const [top, bottom] = from < to ? [from, to] : [to, from];
+    if (top === bottom || bottom < painted[0] || top >= painted[1]) continue;
     // The lane follows from the length alone, so an arrow keeps its place as the list scrolls.
     const x = 30 - 4 * Math.min(Math.floor(Math.log2(bottom - top)), ARROW_LANES - 1);
     const [start, end] = [from, to].map((entry) => entry * ROW_HEIGHT + ROW_HEIGHT / 2);

@@ -1,0 +1,1037 @@
+; ------------------------------------------------
+; OCL_asm8e154718a28a269b_optimized.ll
+; ------------------------------------------------
+target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-f32:32:32-f64:64:64-v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-v192:256:256-v256:256:256-v512:512:512-v1024:1024:1024-n8:16:32"
+target triple = "spir64-unknown-unknown"
+
+@matmul.tile = addrspace(3) global [128 x <4 x float>] undef, section "localSLM", align 16
+@__MadEnable = local_unnamed_addr addrspace(2) constant i32 1, align 4
+@__OptDisable = local_unnamed_addr addrspace(2) constant i32 0, align 4
+
+; Function Attrs: convergent nounwind
+define spir_kernel void @matmul(<4 x float> addrspace(1)* nocapture readonly %a, <4 x float> addrspace(1)* nocapture readonly %b, <4 x float> addrspace(1)* nocapture writeonly %c, i32 %n4, <8 x i32> %r0, <8 x i32> %payloadHeader, <3 x i32> %enqueuedLocalSize, i16 %localIdX, i16 %localIdY, i16 %localIdZ, i8* nocapture readnone %privateBase, i32 %bufferOffset, i32 %bufferOffset1, i32 %bufferOffset2) #0 {
+entry:
+  %scalar38 = extractelement <8 x i32> %payloadHeader, i64 0
+  %scalar31 = extractelement <8 x i32> %r0, i64 1
+  %scalar36 = extractelement <8 x i32> %r0, i64 6
+  %conv = zext i16 %localIdX to i32
+  %mul.i.i.i = shl i32 %scalar31, 4
+  %add.i.i.i = add i32 %mul.i.i.i, %conv
+  %add4.i.i.i = add i32 %add.i.i.i, %scalar38
+  %mul = shl i32 %scalar36, 3
+  %cmp7102 = icmp sgt i32 %n4, 0
+  br i1 %cmp7102, label %for.cond12.preheader.lr.ph, label %entry.for.cond97.preheader_crit_edge
+
+entry.for.cond97.preheader_crit_edge:             ; preds = %entry
+  %.pre = mul nsw i32 %mul, %n4
+  %.pre130 = or i32 %mul, 1
+  %.pre131 = mul nsw i32 %.pre130, %n4
+  %.pre132 = or i32 %mul, 2
+  %.pre133 = mul nsw i32 %.pre132, %n4
+  %.pre134 = or i32 %mul, 3
+  %.pre135 = mul nsw i32 %.pre134, %n4
+  %.pre136 = or i32 %mul, 4
+  %.pre137 = mul nsw i32 %.pre136, %n4
+  %.pre138 = or i32 %mul, 5
+  %.pre139 = mul nsw i32 %.pre138, %n4
+  %.pre140 = or i32 %mul, 6
+  %.pre141 = mul nsw i32 %.pre140, %n4
+  %.pre142 = or i32 %mul, 7
+  %.pre143 = mul nsw i32 %.pre142, %n4
+  br label %for.cond97.preheader
+
+for.cond12.preheader.lr.ph:                       ; preds = %entry
+  %mul17 = mul nsw i32 %mul, %n4
+  %idxprom24 = zext i16 %localIdX to i64
+  %arrayidx25 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24
+  %add.1 = or i32 %mul, 1
+  %mul17.1 = mul nsw i32 %add.1, %n4
+  %add23.1 = add nuw nsw i32 %conv, 16
+  %idxprom24.1 = zext i32 %add23.1 to i64
+  %arrayidx25.1 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.1
+  %add.2 = or i32 %mul, 2
+  %mul17.2 = mul nsw i32 %add.2, %n4
+  %add23.2 = add nuw nsw i32 %conv, 32
+  %idxprom24.2 = zext i32 %add23.2 to i64
+  %arrayidx25.2 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.2
+  %add.3 = or i32 %mul, 3
+  %mul17.3 = mul nsw i32 %add.3, %n4
+  %add23.3 = add nuw nsw i32 %conv, 48
+  %idxprom24.3 = zext i32 %add23.3 to i64
+  %arrayidx25.3 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.3
+  %add.4 = or i32 %mul, 4
+  %mul17.4 = mul nsw i32 %add.4, %n4
+  %add23.4 = add nuw nsw i32 %conv, 64
+  %idxprom24.4 = zext i32 %add23.4 to i64
+  %arrayidx25.4 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.4
+  %add.5 = or i32 %mul, 5
+  %mul17.5 = mul nsw i32 %add.5, %n4
+  %add23.5 = add nuw nsw i32 %conv, 80
+  %idxprom24.5 = zext i32 %add23.5 to i64
+  %arrayidx25.5 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.5
+  %add.6 = or i32 %mul, 6
+  %mul17.6 = mul nsw i32 %add.6, %n4
+  %add23.6 = add nuw nsw i32 %conv, 96
+  %idxprom24.6 = zext i32 %add23.6 to i64
+  %arrayidx25.6 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.6
+  %add.7 = or i32 %mul, 7
+  %mul17.7 = mul nsw i32 %add.7, %n4
+  %add23.7 = add nuw nsw i32 %conv, 112
+  %idxprom24.7 = zext i32 %add23.7 to i64
+  %arrayidx25.7 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom24.7
+  br label %for.cond12.preheader
+
+for.cond12.preheader:                             ; preds = %for.cond12.preheader.lr.ph, %for.end92
+  %acc.sroa.30.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.30.2, %for.end92 ]
+  %acc.sroa.26.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.26.2, %for.end92 ]
+  %acc.sroa.22.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.22.2, %for.end92 ]
+  %acc.sroa.18.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.18.2, %for.end92 ]
+  %acc.sroa.14.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.14.2, %for.end92 ]
+  %acc.sroa.10.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.10.2, %for.end92 ]
+  %acc.sroa.6.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.6.2, %for.end92 ]
+  %acc.sroa.0.0 = phi <4 x float> [ zeroinitializer, %for.cond12.preheader.lr.ph ], [ %acc.sroa.0.2, %for.end92 ]
+  %k0.0103 = phi i32 [ 0, %for.cond12.preheader.lr.ph ], [ %add94, %for.end92 ]
+  %add18 = add nsw i32 %mul17, %k0.0103
+  %add19 = add nsw i32 %add18, %conv
+  %idxprom20 = sext i32 %add19 to i64
+  %arrayidx21 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20
+  %0 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21, align 16
+  store <4 x float> %0, <4 x float> addrspace(3)* %arrayidx25, align 16
+  %add18.1 = add nsw i32 %mul17.1, %k0.0103
+  %add19.1 = add nsw i32 %add18.1, %conv
+  %idxprom20.1 = sext i32 %add19.1 to i64
+  %arrayidx21.1 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.1
+  %1 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.1, align 16
+  store <4 x float> %1, <4 x float> addrspace(3)* %arrayidx25.1, align 16
+  %add18.2 = add nsw i32 %mul17.2, %k0.0103
+  %add19.2 = add nsw i32 %add18.2, %conv
+  %idxprom20.2 = sext i32 %add19.2 to i64
+  %arrayidx21.2 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.2
+  %2 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.2, align 16
+  store <4 x float> %2, <4 x float> addrspace(3)* %arrayidx25.2, align 16
+  %add18.3 = add nsw i32 %mul17.3, %k0.0103
+  %add19.3 = add nsw i32 %add18.3, %conv
+  %idxprom20.3 = sext i32 %add19.3 to i64
+  %arrayidx21.3 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.3
+  %3 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.3, align 16
+  store <4 x float> %3, <4 x float> addrspace(3)* %arrayidx25.3, align 16
+  %add18.4 = add nsw i32 %mul17.4, %k0.0103
+  %add19.4 = add nsw i32 %add18.4, %conv
+  %idxprom20.4 = sext i32 %add19.4 to i64
+  %arrayidx21.4 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.4
+  %4 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.4, align 16
+  store <4 x float> %4, <4 x float> addrspace(3)* %arrayidx25.4, align 16
+  %add18.5 = add nsw i32 %mul17.5, %k0.0103
+  %add19.5 = add nsw i32 %add18.5, %conv
+  %idxprom20.5 = sext i32 %add19.5 to i64
+  %arrayidx21.5 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.5
+  %5 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.5, align 16
+  store <4 x float> %5, <4 x float> addrspace(3)* %arrayidx25.5, align 16
+  %add18.6 = add nsw i32 %mul17.6, %k0.0103
+  %add19.6 = add nsw i32 %add18.6, %conv
+  %idxprom20.6 = sext i32 %add19.6 to i64
+  %arrayidx21.6 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.6
+  %6 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.6, align 16
+  store <4 x float> %6, <4 x float> addrspace(3)* %arrayidx25.6, align 16
+  %add18.7 = add nsw i32 %mul17.7, %k0.0103
+  %add19.7 = add nsw i32 %add18.7, %conv
+  %idxprom20.7 = sext i32 %add19.7 to i64
+  %arrayidx21.7 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %a, i64 %idxprom20.7
+  %7 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx21.7, align 16
+  store <4 x float> %7, <4 x float> addrspace(3)* %arrayidx25.7, align 16
+  call void @llvm.genx.GenISA.memoryfence(i1 true, i1 false, i1 false, i1 false, i1 false, i1 false, i1 false)
+  call void @llvm.genx.GenISA.threadgroupbarrier()
+  %sub = sub nsw i32 %n4, %k0.0103
+  %cmp.not.i = icmp slt i32 %sub, 16
+  %cond.i = select i1 %cmp.not.i, i32 %sub, i32 16
+  %cmp31100 = icmp sgt i32 %sub, 0
+  br i1 %cmp31100, label %for.body34, label %for.end92
+
+for.cond97.preheader:                             ; preds = %for.end92, %entry.for.cond97.preheader_crit_edge
+  %mul105.7.pre-phi = phi i32 [ %.pre143, %entry.for.cond97.preheader_crit_edge ], [ %mul17.7, %for.end92 ]
+  %mul105.6.pre-phi = phi i32 [ %.pre141, %entry.for.cond97.preheader_crit_edge ], [ %mul17.6, %for.end92 ]
+  %mul105.5.pre-phi = phi i32 [ %.pre139, %entry.for.cond97.preheader_crit_edge ], [ %mul17.5, %for.end92 ]
+  %mul105.4.pre-phi = phi i32 [ %.pre137, %entry.for.cond97.preheader_crit_edge ], [ %mul17.4, %for.end92 ]
+  %mul105.3.pre-phi = phi i32 [ %.pre135, %entry.for.cond97.preheader_crit_edge ], [ %mul17.3, %for.end92 ]
+  %mul105.2.pre-phi = phi i32 [ %.pre133, %entry.for.cond97.preheader_crit_edge ], [ %mul17.2, %for.end92 ]
+  %mul105.1.pre-phi = phi i32 [ %.pre131, %entry.for.cond97.preheader_crit_edge ], [ %mul17.1, %for.end92 ]
+  %mul105.pre-phi = phi i32 [ %.pre, %entry.for.cond97.preheader_crit_edge ], [ %mul17, %for.end92 ]
+  %acc.sroa.30.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.30.2, %for.end92 ]
+  %acc.sroa.26.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.26.2, %for.end92 ]
+  %acc.sroa.22.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.22.2, %for.end92 ]
+  %acc.sroa.18.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.18.2, %for.end92 ]
+  %acc.sroa.14.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.14.2, %for.end92 ]
+  %acc.sroa.10.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.10.2, %for.end92 ]
+  %acc.sroa.6.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.6.2, %for.end92 ]
+  %acc.sroa.0.1 = phi <4 x float> [ zeroinitializer, %entry.for.cond97.preheader_crit_edge ], [ %acc.sroa.0.2, %for.end92 ]
+  %add106 = add nsw i32 %mul105.pre-phi, %add4.i.i.i
+  %idxprom107 = sext i32 %add106 to i64
+  %arrayidx108 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107
+  store <4 x float> %acc.sroa.0.1, <4 x float> addrspace(1)* %arrayidx108, align 16
+  %add106.1 = add nsw i32 %mul105.1.pre-phi, %add4.i.i.i
+  %idxprom107.1 = sext i32 %add106.1 to i64
+  %arrayidx108.1 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.1
+  store <4 x float> %acc.sroa.6.1, <4 x float> addrspace(1)* %arrayidx108.1, align 16
+  %add106.2 = add nsw i32 %mul105.2.pre-phi, %add4.i.i.i
+  %idxprom107.2 = sext i32 %add106.2 to i64
+  %arrayidx108.2 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.2
+  store <4 x float> %acc.sroa.10.1, <4 x float> addrspace(1)* %arrayidx108.2, align 16
+  %add106.3 = add nsw i32 %mul105.3.pre-phi, %add4.i.i.i
+  %idxprom107.3 = sext i32 %add106.3 to i64
+  %arrayidx108.3 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.3
+  store <4 x float> %acc.sroa.14.1, <4 x float> addrspace(1)* %arrayidx108.3, align 16
+  %add106.4 = add nsw i32 %mul105.4.pre-phi, %add4.i.i.i
+  %idxprom107.4 = sext i32 %add106.4 to i64
+  %arrayidx108.4 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.4
+  store <4 x float> %acc.sroa.18.1, <4 x float> addrspace(1)* %arrayidx108.4, align 16
+  %add106.5 = add nsw i32 %mul105.5.pre-phi, %add4.i.i.i
+  %idxprom107.5 = sext i32 %add106.5 to i64
+  %arrayidx108.5 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.5
+  store <4 x float> %acc.sroa.22.1, <4 x float> addrspace(1)* %arrayidx108.5, align 16
+  %add106.6 = add nsw i32 %mul105.6.pre-phi, %add4.i.i.i
+  %idxprom107.6 = sext i32 %add106.6 to i64
+  %arrayidx108.6 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.6
+  store <4 x float> %acc.sroa.26.1, <4 x float> addrspace(1)* %arrayidx108.6, align 16
+  %add106.7 = add nsw i32 %mul105.7.pre-phi, %add4.i.i.i
+  %idxprom107.7 = sext i32 %add106.7 to i64
+  %arrayidx108.7 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %c, i64 %idxprom107.7
+  store <4 x float> %acc.sroa.30.1, <4 x float> addrspace(1)* %arrayidx108.7, align 16
+  ret void
+
+for.body34:                                       ; preds = %for.cond12.preheader, %for.body34
+  %assembled.vect96.7113 = phi <4 x float> [ %assembled.vect96.7, %for.body34 ], [ %acc.sroa.30.0, %for.cond12.preheader ]
+  %assembled.vect96.6112 = phi <4 x float> [ %assembled.vect96.6, %for.body34 ], [ %acc.sroa.26.0, %for.cond12.preheader ]
+  %assembled.vect96.5111 = phi <4 x float> [ %assembled.vect96.5, %for.body34 ], [ %acc.sroa.22.0, %for.cond12.preheader ]
+  %assembled.vect96.4110 = phi <4 x float> [ %assembled.vect96.4, %for.body34 ], [ %acc.sroa.18.0, %for.cond12.preheader ]
+  %assembled.vect96.3109 = phi <4 x float> [ %assembled.vect96.3, %for.body34 ], [ %acc.sroa.14.0, %for.cond12.preheader ]
+  %assembled.vect96.2108 = phi <4 x float> [ %assembled.vect96.2, %for.body34 ], [ %acc.sroa.10.0, %for.cond12.preheader ]
+  %assembled.vect96.1107 = phi <4 x float> [ %assembled.vect96.1, %for.body34 ], [ %acc.sroa.6.0, %for.cond12.preheader ]
+  %assembled.vect96106 = phi <4 x float> [ %assembled.vect96, %for.body34 ], [ %acc.sroa.0.0, %for.cond12.preheader ]
+  %k.0101 = phi i32 [ %inc91, %for.body34 ], [ 0, %for.cond12.preheader ]
+  %add35 = add nuw nsw i32 %k0.0103, %k.0101
+  %mul36 = shl nsw i32 %add35, 2
+  %mul37 = mul nsw i32 %mul36, %n4
+  %add38 = add nsw i32 %mul37, %add4.i.i.i
+  %idxprom39 = sext i32 %add38 to i64
+  %arrayidx40 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %b, i64 %idxprom39
+  %8 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx40, align 16
+  %scalar50 = extractelement <4 x float> %8, i64 0
+  %scalar51 = extractelement <4 x float> %8, i64 1
+  %scalar52 = extractelement <4 x float> %8, i64 2
+  %scalar53 = extractelement <4 x float> %8, i64 3
+  %add42 = or i32 %mul36, 1
+  %mul43 = mul nsw i32 %add42, %n4
+  %add44 = add nsw i32 %mul43, %add4.i.i.i
+  %idxprom45 = sext i32 %add44 to i64
+  %arrayidx46 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %b, i64 %idxprom45
+  %9 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx46, align 16
+  %scalar58 = extractelement <4 x float> %9, i64 0
+  %scalar59 = extractelement <4 x float> %9, i64 1
+  %scalar60 = extractelement <4 x float> %9, i64 2
+  %scalar61 = extractelement <4 x float> %9, i64 3
+  %add48 = or i32 %mul36, 2
+  %mul49 = mul nsw i32 %add48, %n4
+  %add50 = add nsw i32 %mul49, %add4.i.i.i
+  %idxprom51 = sext i32 %add50 to i64
+  %arrayidx52 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %b, i64 %idxprom51
+  %10 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx52, align 16
+  %scalar66 = extractelement <4 x float> %10, i64 0
+  %scalar67 = extractelement <4 x float> %10, i64 1
+  %scalar68 = extractelement <4 x float> %10, i64 2
+  %scalar69 = extractelement <4 x float> %10, i64 3
+  %add54 = or i32 %mul36, 3
+  %mul55 = mul nsw i32 %add54, %n4
+  %add56 = add nsw i32 %mul55, %add4.i.i.i
+  %idxprom57 = sext i32 %add56 to i64
+  %arrayidx58 = getelementptr inbounds <4 x float>, <4 x float> addrspace(1)* %b, i64 %idxprom57
+  %11 = load <4 x float>, <4 x float> addrspace(1)* %arrayidx58, align 16
+  %scalar74 = extractelement <4 x float> %11, i64 0
+  %scalar75 = extractelement <4 x float> %11, i64 1
+  %scalar76 = extractelement <4 x float> %11, i64 2
+  %scalar77 = extractelement <4 x float> %11, i64 3
+  %idxprom67 = zext i32 %k.0101 to i64
+  %arrayidx68 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67
+  %12 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68, align 16
+  %scalar46 = extractelement <4 x float> %12, i64 0
+  %scalar47 = extractelement <4 x float> %12, i64 1
+  %scalar48 = extractelement <4 x float> %12, i64 2
+  %scalar49 = extractelement <4 x float> %12, i64 3
+  %scalar54 = extractelement <4 x float> %assembled.vect96106, i64 0
+  %scalar55 = extractelement <4 x float> %assembled.vect96106, i64 1
+  %scalar56 = extractelement <4 x float> %assembled.vect96106, i64 2
+  %scalar57 = extractelement <4 x float> %assembled.vect96106, i64 3
+  %mul.i.i = fmul float %scalar46, %scalar50
+  %add.i.i = fadd float %mul.i.i, %scalar54
+  %mul.i17.i = fmul float %scalar46, %scalar51
+  %add.i18.i = fadd float %mul.i17.i, %scalar55
+  %mul.i21.i = fmul float %scalar46, %scalar52
+  %add.i22.i = fadd float %mul.i21.i, %scalar56
+  %mul.i25.i = fmul float %scalar46, %scalar53
+  %add.i26.i = fadd float %mul.i25.i, %scalar57
+  %mul.i.i17 = fmul float %scalar47, %scalar58
+  %add.i.i18 = fadd float %mul.i.i17, %add.i.i
+  %mul.i17.i20 = fmul float %scalar47, %scalar59
+  %add.i18.i21 = fadd float %mul.i17.i20, %add.i18.i
+  %mul.i21.i23 = fmul float %scalar47, %scalar60
+  %add.i22.i24 = fadd float %mul.i21.i23, %add.i22.i
+  %mul.i25.i26 = fmul float %scalar47, %scalar61
+  %add.i26.i27 = fadd float %mul.i25.i26, %add.i26.i
+  %mul.i.i29 = fmul float %scalar48, %scalar66
+  %add.i.i30 = fadd float %mul.i.i29, %add.i.i18
+  %mul.i17.i32 = fmul float %scalar48, %scalar67
+  %add.i18.i33 = fadd float %mul.i17.i32, %add.i18.i21
+  %mul.i21.i35 = fmul float %scalar48, %scalar68
+  %add.i22.i36 = fadd float %mul.i21.i35, %add.i22.i24
+  %mul.i25.i38 = fmul float %scalar48, %scalar69
+  %add.i26.i39 = fadd float %mul.i25.i38, %add.i26.i27
+  %mul.i.i41 = fmul float %scalar49, %scalar74
+  %add.i.i42 = fadd float %mul.i.i41, %add.i.i30
+  %mul.i17.i44 = fmul float %scalar49, %scalar75
+  %add.i18.i45 = fadd float %mul.i17.i44, %add.i18.i33
+  %mul.i21.i47 = fmul float %scalar49, %scalar76
+  %add.i22.i48 = fadd float %mul.i21.i47, %add.i22.i36
+  %mul.i25.i50 = fmul float %scalar49, %scalar77
+  %add.i26.i51 = fadd float %mul.i25.i50, %add.i26.i39
+  %assembled.vect93 = insertelement <4 x float> undef, float %add.i.i42, i64 0
+  %assembled.vect94 = insertelement <4 x float> %assembled.vect93, float %add.i18.i45, i64 1
+  %assembled.vect95 = insertelement <4 x float> %assembled.vect94, float %add.i22.i48, i64 2
+  %assembled.vect96 = insertelement <4 x float> %assembled.vect95, float %add.i26.i51, i64 3
+  %add66.1 = add nuw nsw i32 %k.0101, 16
+  %idxprom67.1 = zext i32 %add66.1 to i64
+  %arrayidx68.1 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.1
+  %13 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.1, align 16
+  %scalar46.1 = extractelement <4 x float> %13, i64 0
+  %scalar47.1 = extractelement <4 x float> %13, i64 1
+  %scalar48.1 = extractelement <4 x float> %13, i64 2
+  %scalar49.1 = extractelement <4 x float> %13, i64 3
+  %scalar54.1 = extractelement <4 x float> %assembled.vect96.1107, i64 0
+  %scalar55.1 = extractelement <4 x float> %assembled.vect96.1107, i64 1
+  %scalar56.1 = extractelement <4 x float> %assembled.vect96.1107, i64 2
+  %scalar57.1 = extractelement <4 x float> %assembled.vect96.1107, i64 3
+  %mul.i.i.1 = fmul float %scalar46.1, %scalar50
+  %add.i.i.1 = fadd float %mul.i.i.1, %scalar54.1
+  %mul.i17.i.1 = fmul float %scalar46.1, %scalar51
+  %add.i18.i.1 = fadd float %mul.i17.i.1, %scalar55.1
+  %mul.i21.i.1 = fmul float %scalar46.1, %scalar52
+  %add.i22.i.1 = fadd float %mul.i21.i.1, %scalar56.1
+  %mul.i25.i.1 = fmul float %scalar46.1, %scalar53
+  %add.i26.i.1 = fadd float %mul.i25.i.1, %scalar57.1
+  %mul.i.i17.1 = fmul float %scalar47.1, %scalar58
+  %add.i.i18.1 = fadd float %mul.i.i17.1, %add.i.i.1
+  %mul.i17.i20.1 = fmul float %scalar47.1, %scalar59
+  %add.i18.i21.1 = fadd float %mul.i17.i20.1, %add.i18.i.1
+  %mul.i21.i23.1 = fmul float %scalar47.1, %scalar60
+  %add.i22.i24.1 = fadd float %mul.i21.i23.1, %add.i22.i.1
+  %mul.i25.i26.1 = fmul float %scalar47.1, %scalar61
+  %add.i26.i27.1 = fadd float %mul.i25.i26.1, %add.i26.i.1
+  %mul.i.i29.1 = fmul float %scalar48.1, %scalar66
+  %add.i.i30.1 = fadd float %mul.i.i29.1, %add.i.i18.1
+  %mul.i17.i32.1 = fmul float %scalar48.1, %scalar67
+  %add.i18.i33.1 = fadd float %mul.i17.i32.1, %add.i18.i21.1
+  %mul.i21.i35.1 = fmul float %scalar48.1, %scalar68
+  %add.i22.i36.1 = fadd float %mul.i21.i35.1, %add.i22.i24.1
+  %mul.i25.i38.1 = fmul float %scalar48.1, %scalar69
+  %add.i26.i39.1 = fadd float %mul.i25.i38.1, %add.i26.i27.1
+  %mul.i.i41.1 = fmul float %scalar49.1, %scalar74
+  %add.i.i42.1 = fadd float %mul.i.i41.1, %add.i.i30.1
+  %mul.i17.i44.1 = fmul float %scalar49.1, %scalar75
+  %add.i18.i45.1 = fadd float %mul.i17.i44.1, %add.i18.i33.1
+  %mul.i21.i47.1 = fmul float %scalar49.1, %scalar76
+  %add.i22.i48.1 = fadd float %mul.i21.i47.1, %add.i22.i36.1
+  %mul.i25.i50.1 = fmul float %scalar49.1, %scalar77
+  %add.i26.i51.1 = fadd float %mul.i25.i50.1, %add.i26.i39.1
+  %assembled.vect93.1 = insertelement <4 x float> undef, float %add.i.i42.1, i64 0
+  %assembled.vect94.1 = insertelement <4 x float> %assembled.vect93.1, float %add.i18.i45.1, i64 1
+  %assembled.vect95.1 = insertelement <4 x float> %assembled.vect94.1, float %add.i22.i48.1, i64 2
+  %assembled.vect96.1 = insertelement <4 x float> %assembled.vect95.1, float %add.i26.i51.1, i64 3
+  %add66.2 = add nuw nsw i32 %k.0101, 32
+  %idxprom67.2 = zext i32 %add66.2 to i64
+  %arrayidx68.2 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.2
+  %14 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.2, align 16
+  %scalar46.2 = extractelement <4 x float> %14, i64 0
+  %scalar47.2 = extractelement <4 x float> %14, i64 1
+  %scalar48.2 = extractelement <4 x float> %14, i64 2
+  %scalar49.2 = extractelement <4 x float> %14, i64 3
+  %scalar54.2 = extractelement <4 x float> %assembled.vect96.2108, i64 0
+  %scalar55.2 = extractelement <4 x float> %assembled.vect96.2108, i64 1
+  %scalar56.2 = extractelement <4 x float> %assembled.vect96.2108, i64 2
+  %scalar57.2 = extractelement <4 x float> %assembled.vect96.2108, i64 3
+  %mul.i.i.2 = fmul float %scalar46.2, %scalar50
+  %add.i.i.2 = fadd float %mul.i.i.2, %scalar54.2
+  %mul.i17.i.2 = fmul float %scalar46.2, %scalar51
+  %add.i18.i.2 = fadd float %mul.i17.i.2, %scalar55.2
+  %mul.i21.i.2 = fmul float %scalar46.2, %scalar52
+  %add.i22.i.2 = fadd float %mul.i21.i.2, %scalar56.2
+  %mul.i25.i.2 = fmul float %scalar46.2, %scalar53
+  %add.i26.i.2 = fadd float %mul.i25.i.2, %scalar57.2
+  %mul.i.i17.2 = fmul float %scalar47.2, %scalar58
+  %add.i.i18.2 = fadd float %mul.i.i17.2, %add.i.i.2
+  %mul.i17.i20.2 = fmul float %scalar47.2, %scalar59
+  %add.i18.i21.2 = fadd float %mul.i17.i20.2, %add.i18.i.2
+  %mul.i21.i23.2 = fmul float %scalar47.2, %scalar60
+  %add.i22.i24.2 = fadd float %mul.i21.i23.2, %add.i22.i.2
+  %mul.i25.i26.2 = fmul float %scalar47.2, %scalar61
+  %add.i26.i27.2 = fadd float %mul.i25.i26.2, %add.i26.i.2
+  %mul.i.i29.2 = fmul float %scalar48.2, %scalar66
+  %add.i.i30.2 = fadd float %mul.i.i29.2, %add.i.i18.2
+  %mul.i17.i32.2 = fmul float %scalar48.2, %scalar67
+  %add.i18.i33.2 = fadd float %mul.i17.i32.2, %add.i18.i21.2
+  %mul.i21.i35.2 = fmul float %scalar48.2, %scalar68
+  %add.i22.i36.2 = fadd float %mul.i21.i35.2, %add.i22.i24.2
+  %mul.i25.i38.2 = fmul float %scalar48.2, %scalar69
+  %add.i26.i39.2 = fadd float %mul.i25.i38.2, %add.i26.i27.2
+  %mul.i.i41.2 = fmul float %scalar49.2, %scalar74
+  %add.i.i42.2 = fadd float %mul.i.i41.2, %add.i.i30.2
+  %mul.i17.i44.2 = fmul float %scalar49.2, %scalar75
+  %add.i18.i45.2 = fadd float %mul.i17.i44.2, %add.i18.i33.2
+  %mul.i21.i47.2 = fmul float %scalar49.2, %scalar76
+  %add.i22.i48.2 = fadd float %mul.i21.i47.2, %add.i22.i36.2
+  %mul.i25.i50.2 = fmul float %scalar49.2, %scalar77
+  %add.i26.i51.2 = fadd float %mul.i25.i50.2, %add.i26.i39.2
+  %assembled.vect93.2 = insertelement <4 x float> undef, float %add.i.i42.2, i64 0
+  %assembled.vect94.2 = insertelement <4 x float> %assembled.vect93.2, float %add.i18.i45.2, i64 1
+  %assembled.vect95.2 = insertelement <4 x float> %assembled.vect94.2, float %add.i22.i48.2, i64 2
+  %assembled.vect96.2 = insertelement <4 x float> %assembled.vect95.2, float %add.i26.i51.2, i64 3
+  %add66.3 = add nuw nsw i32 %k.0101, 48
+  %idxprom67.3 = zext i32 %add66.3 to i64
+  %arrayidx68.3 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.3
+  %15 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.3, align 16
+  %scalar46.3 = extractelement <4 x float> %15, i64 0
+  %scalar47.3 = extractelement <4 x float> %15, i64 1
+  %scalar48.3 = extractelement <4 x float> %15, i64 2
+  %scalar49.3 = extractelement <4 x float> %15, i64 3
+  %scalar54.3 = extractelement <4 x float> %assembled.vect96.3109, i64 0
+  %scalar55.3 = extractelement <4 x float> %assembled.vect96.3109, i64 1
+  %scalar56.3 = extractelement <4 x float> %assembled.vect96.3109, i64 2
+  %scalar57.3 = extractelement <4 x float> %assembled.vect96.3109, i64 3
+  %mul.i.i.3 = fmul float %scalar46.3, %scalar50
+  %add.i.i.3 = fadd float %mul.i.i.3, %scalar54.3
+  %mul.i17.i.3 = fmul float %scalar46.3, %scalar51
+  %add.i18.i.3 = fadd float %mul.i17.i.3, %scalar55.3
+  %mul.i21.i.3 = fmul float %scalar46.3, %scalar52
+  %add.i22.i.3 = fadd float %mul.i21.i.3, %scalar56.3
+  %mul.i25.i.3 = fmul float %scalar46.3, %scalar53
+  %add.i26.i.3 = fadd float %mul.i25.i.3, %scalar57.3
+  %mul.i.i17.3 = fmul float %scalar47.3, %scalar58
+  %add.i.i18.3 = fadd float %mul.i.i17.3, %add.i.i.3
+  %mul.i17.i20.3 = fmul float %scalar47.3, %scalar59
+  %add.i18.i21.3 = fadd float %mul.i17.i20.3, %add.i18.i.3
+  %mul.i21.i23.3 = fmul float %scalar47.3, %scalar60
+  %add.i22.i24.3 = fadd float %mul.i21.i23.3, %add.i22.i.3
+  %mul.i25.i26.3 = fmul float %scalar47.3, %scalar61
+  %add.i26.i27.3 = fadd float %mul.i25.i26.3, %add.i26.i.3
+  %mul.i.i29.3 = fmul float %scalar48.3, %scalar66
+  %add.i.i30.3 = fadd float %mul.i.i29.3, %add.i.i18.3
+  %mul.i17.i32.3 = fmul float %scalar48.3, %scalar67
+  %add.i18.i33.3 = fadd float %mul.i17.i32.3, %add.i18.i21.3
+  %mul.i21.i35.3 = fmul float %scalar48.3, %scalar68
+  %add.i22.i36.3 = fadd float %mul.i21.i35.3, %add.i22.i24.3
+  %mul.i25.i38.3 = fmul float %scalar48.3, %scalar69
+  %add.i26.i39.3 = fadd float %mul.i25.i38.3, %add.i26.i27.3
+  %mul.i.i41.3 = fmul float %scalar49.3, %scalar74
+  %add.i.i42.3 = fadd float %mul.i.i41.3, %add.i.i30.3
+  %mul.i17.i44.3 = fmul float %scalar49.3, %scalar75
+  %add.i18.i45.3 = fadd float %mul.i17.i44.3, %add.i18.i33.3
+  %mul.i21.i47.3 = fmul float %scalar49.3, %scalar76
+  %add.i22.i48.3 = fadd float %mul.i21.i47.3, %add.i22.i36.3
+  %mul.i25.i50.3 = fmul float %scalar49.3, %scalar77
+  %add.i26.i51.3 = fadd float %mul.i25.i50.3, %add.i26.i39.3
+  %assembled.vect93.3 = insertelement <4 x float> undef, float %add.i.i42.3, i64 0
+  %assembled.vect94.3 = insertelement <4 x float> %assembled.vect93.3, float %add.i18.i45.3, i64 1
+  %assembled.vect95.3 = insertelement <4 x float> %assembled.vect94.3, float %add.i22.i48.3, i64 2
+  %assembled.vect96.3 = insertelement <4 x float> %assembled.vect95.3, float %add.i26.i51.3, i64 3
+  %add66.4 = add nuw nsw i32 %k.0101, 64
+  %idxprom67.4 = zext i32 %add66.4 to i64
+  %arrayidx68.4 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.4
+  %16 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.4, align 16
+  %scalar46.4 = extractelement <4 x float> %16, i64 0
+  %scalar47.4 = extractelement <4 x float> %16, i64 1
+  %scalar48.4 = extractelement <4 x float> %16, i64 2
+  %scalar49.4 = extractelement <4 x float> %16, i64 3
+  %scalar54.4 = extractelement <4 x float> %assembled.vect96.4110, i64 0
+  %scalar55.4 = extractelement <4 x float> %assembled.vect96.4110, i64 1
+  %scalar56.4 = extractelement <4 x float> %assembled.vect96.4110, i64 2
+  %scalar57.4 = extractelement <4 x float> %assembled.vect96.4110, i64 3
+  %mul.i.i.4 = fmul float %scalar46.4, %scalar50
+  %add.i.i.4 = fadd float %mul.i.i.4, %scalar54.4
+  %mul.i17.i.4 = fmul float %scalar46.4, %scalar51
+  %add.i18.i.4 = fadd float %mul.i17.i.4, %scalar55.4
+  %mul.i21.i.4 = fmul float %scalar46.4, %scalar52
+  %add.i22.i.4 = fadd float %mul.i21.i.4, %scalar56.4
+  %mul.i25.i.4 = fmul float %scalar46.4, %scalar53
+  %add.i26.i.4 = fadd float %mul.i25.i.4, %scalar57.4
+  %mul.i.i17.4 = fmul float %scalar47.4, %scalar58
+  %add.i.i18.4 = fadd float %mul.i.i17.4, %add.i.i.4
+  %mul.i17.i20.4 = fmul float %scalar47.4, %scalar59
+  %add.i18.i21.4 = fadd float %mul.i17.i20.4, %add.i18.i.4
+  %mul.i21.i23.4 = fmul float %scalar47.4, %scalar60
+  %add.i22.i24.4 = fadd float %mul.i21.i23.4, %add.i22.i.4
+  %mul.i25.i26.4 = fmul float %scalar47.4, %scalar61
+  %add.i26.i27.4 = fadd float %mul.i25.i26.4, %add.i26.i.4
+  %mul.i.i29.4 = fmul float %scalar48.4, %scalar66
+  %add.i.i30.4 = fadd float %mul.i.i29.4, %add.i.i18.4
+  %mul.i17.i32.4 = fmul float %scalar48.4, %scalar67
+  %add.i18.i33.4 = fadd float %mul.i17.i32.4, %add.i18.i21.4
+  %mul.i21.i35.4 = fmul float %scalar48.4, %scalar68
+  %add.i22.i36.4 = fadd float %mul.i21.i35.4, %add.i22.i24.4
+  %mul.i25.i38.4 = fmul float %scalar48.4, %scalar69
+  %add.i26.i39.4 = fadd float %mul.i25.i38.4, %add.i26.i27.4
+  %mul.i.i41.4 = fmul float %scalar49.4, %scalar74
+  %add.i.i42.4 = fadd float %mul.i.i41.4, %add.i.i30.4
+  %mul.i17.i44.4 = fmul float %scalar49.4, %scalar75
+  %add.i18.i45.4 = fadd float %mul.i17.i44.4, %add.i18.i33.4
+  %mul.i21.i47.4 = fmul float %scalar49.4, %scalar76
+  %add.i22.i48.4 = fadd float %mul.i21.i47.4, %add.i22.i36.4
+  %mul.i25.i50.4 = fmul float %scalar49.4, %scalar77
+  %add.i26.i51.4 = fadd float %mul.i25.i50.4, %add.i26.i39.4
+  %assembled.vect93.4 = insertelement <4 x float> undef, float %add.i.i42.4, i64 0
+  %assembled.vect94.4 = insertelement <4 x float> %assembled.vect93.4, float %add.i18.i45.4, i64 1
+  %assembled.vect95.4 = insertelement <4 x float> %assembled.vect94.4, float %add.i22.i48.4, i64 2
+  %assembled.vect96.4 = insertelement <4 x float> %assembled.vect95.4, float %add.i26.i51.4, i64 3
+  %add66.5 = add nuw nsw i32 %k.0101, 80
+  %idxprom67.5 = zext i32 %add66.5 to i64
+  %arrayidx68.5 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.5
+  %17 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.5, align 16
+  %scalar46.5 = extractelement <4 x float> %17, i64 0
+  %scalar47.5 = extractelement <4 x float> %17, i64 1
+  %scalar48.5 = extractelement <4 x float> %17, i64 2
+  %scalar49.5 = extractelement <4 x float> %17, i64 3
+  %scalar54.5 = extractelement <4 x float> %assembled.vect96.5111, i64 0
+  %scalar55.5 = extractelement <4 x float> %assembled.vect96.5111, i64 1
+  %scalar56.5 = extractelement <4 x float> %assembled.vect96.5111, i64 2
+  %scalar57.5 = extractelement <4 x float> %assembled.vect96.5111, i64 3
+  %mul.i.i.5 = fmul float %scalar46.5, %scalar50
+  %add.i.i.5 = fadd float %mul.i.i.5, %scalar54.5
+  %mul.i17.i.5 = fmul float %scalar46.5, %scalar51
+  %add.i18.i.5 = fadd float %mul.i17.i.5, %scalar55.5
+  %mul.i21.i.5 = fmul float %scalar46.5, %scalar52
+  %add.i22.i.5 = fadd float %mul.i21.i.5, %scalar56.5
+  %mul.i25.i.5 = fmul float %scalar46.5, %scalar53
+  %add.i26.i.5 = fadd float %mul.i25.i.5, %scalar57.5
+  %mul.i.i17.5 = fmul float %scalar47.5, %scalar58
+  %add.i.i18.5 = fadd float %mul.i.i17.5, %add.i.i.5
+  %mul.i17.i20.5 = fmul float %scalar47.5, %scalar59
+  %add.i18.i21.5 = fadd float %mul.i17.i20.5, %add.i18.i.5
+  %mul.i21.i23.5 = fmul float %scalar47.5, %scalar60
+  %add.i22.i24.5 = fadd float %mul.i21.i23.5, %add.i22.i.5
+  %mul.i25.i26.5 = fmul float %scalar47.5, %scalar61
+  %add.i26.i27.5 = fadd float %mul.i25.i26.5, %add.i26.i.5
+  %mul.i.i29.5 = fmul float %scalar48.5, %scalar66
+  %add.i.i30.5 = fadd float %mul.i.i29.5, %add.i.i18.5
+  %mul.i17.i32.5 = fmul float %scalar48.5, %scalar67
+  %add.i18.i33.5 = fadd float %mul.i17.i32.5, %add.i18.i21.5
+  %mul.i21.i35.5 = fmul float %scalar48.5, %scalar68
+  %add.i22.i36.5 = fadd float %mul.i21.i35.5, %add.i22.i24.5
+  %mul.i25.i38.5 = fmul float %scalar48.5, %scalar69
+  %add.i26.i39.5 = fadd float %mul.i25.i38.5, %add.i26.i27.5
+  %mul.i.i41.5 = fmul float %scalar49.5, %scalar74
+  %add.i.i42.5 = fadd float %mul.i.i41.5, %add.i.i30.5
+  %mul.i17.i44.5 = fmul float %scalar49.5, %scalar75
+  %add.i18.i45.5 = fadd float %mul.i17.i44.5, %add.i18.i33.5
+  %mul.i21.i47.5 = fmul float %scalar49.5, %scalar76
+  %add.i22.i48.5 = fadd float %mul.i21.i47.5, %add.i22.i36.5
+  %mul.i25.i50.5 = fmul float %scalar49.5, %scalar77
+  %add.i26.i51.5 = fadd float %mul.i25.i50.5, %add.i26.i39.5
+  %assembled.vect93.5 = insertelement <4 x float> undef, float %add.i.i42.5, i64 0
+  %assembled.vect94.5 = insertelement <4 x float> %assembled.vect93.5, float %add.i18.i45.5, i64 1
+  %assembled.vect95.5 = insertelement <4 x float> %assembled.vect94.5, float %add.i22.i48.5, i64 2
+  %assembled.vect96.5 = insertelement <4 x float> %assembled.vect95.5, float %add.i26.i51.5, i64 3
+  %add66.6 = add nuw nsw i32 %k.0101, 96
+  %idxprom67.6 = zext i32 %add66.6 to i64
+  %arrayidx68.6 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.6
+  %18 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.6, align 16
+  %scalar46.6 = extractelement <4 x float> %18, i64 0
+  %scalar47.6 = extractelement <4 x float> %18, i64 1
+  %scalar48.6 = extractelement <4 x float> %18, i64 2
+  %scalar49.6 = extractelement <4 x float> %18, i64 3
+  %scalar54.6 = extractelement <4 x float> %assembled.vect96.6112, i64 0
+  %scalar55.6 = extractelement <4 x float> %assembled.vect96.6112, i64 1
+  %scalar56.6 = extractelement <4 x float> %assembled.vect96.6112, i64 2
+  %scalar57.6 = extractelement <4 x float> %assembled.vect96.6112, i64 3
+  %mul.i.i.6 = fmul float %scalar46.6, %scalar50
+  %add.i.i.6 = fadd float %mul.i.i.6, %scalar54.6
+  %mul.i17.i.6 = fmul float %scalar46.6, %scalar51
+  %add.i18.i.6 = fadd float %mul.i17.i.6, %scalar55.6
+  %mul.i21.i.6 = fmul float %scalar46.6, %scalar52
+  %add.i22.i.6 = fadd float %mul.i21.i.6, %scalar56.6
+  %mul.i25.i.6 = fmul float %scalar46.6, %scalar53
+  %add.i26.i.6 = fadd float %mul.i25.i.6, %scalar57.6
+  %mul.i.i17.6 = fmul float %scalar47.6, %scalar58
+  %add.i.i18.6 = fadd float %mul.i.i17.6, %add.i.i.6
+  %mul.i17.i20.6 = fmul float %scalar47.6, %scalar59
+  %add.i18.i21.6 = fadd float %mul.i17.i20.6, %add.i18.i.6
+  %mul.i21.i23.6 = fmul float %scalar47.6, %scalar60
+  %add.i22.i24.6 = fadd float %mul.i21.i23.6, %add.i22.i.6
+  %mul.i25.i26.6 = fmul float %scalar47.6, %scalar61
+  %add.i26.i27.6 = fadd float %mul.i25.i26.6, %add.i26.i.6
+  %mul.i.i29.6 = fmul float %scalar48.6, %scalar66
+  %add.i.i30.6 = fadd float %mul.i.i29.6, %add.i.i18.6
+  %mul.i17.i32.6 = fmul float %scalar48.6, %scalar67
+  %add.i18.i33.6 = fadd float %mul.i17.i32.6, %add.i18.i21.6
+  %mul.i21.i35.6 = fmul float %scalar48.6, %scalar68
+  %add.i22.i36.6 = fadd float %mul.i21.i35.6, %add.i22.i24.6
+  %mul.i25.i38.6 = fmul float %scalar48.6, %scalar69
+  %add.i26.i39.6 = fadd float %mul.i25.i38.6, %add.i26.i27.6
+  %mul.i.i41.6 = fmul float %scalar49.6, %scalar74
+  %add.i.i42.6 = fadd float %mul.i.i41.6, %add.i.i30.6
+  %mul.i17.i44.6 = fmul float %scalar49.6, %scalar75
+  %add.i18.i45.6 = fadd float %mul.i17.i44.6, %add.i18.i33.6
+  %mul.i21.i47.6 = fmul float %scalar49.6, %scalar76
+  %add.i22.i48.6 = fadd float %mul.i21.i47.6, %add.i22.i36.6
+  %mul.i25.i50.6 = fmul float %scalar49.6, %scalar77
+  %add.i26.i51.6 = fadd float %mul.i25.i50.6, %add.i26.i39.6
+  %assembled.vect93.6 = insertelement <4 x float> undef, float %add.i.i42.6, i64 0
+  %assembled.vect94.6 = insertelement <4 x float> %assembled.vect93.6, float %add.i18.i45.6, i64 1
+  %assembled.vect95.6 = insertelement <4 x float> %assembled.vect94.6, float %add.i22.i48.6, i64 2
+  %assembled.vect96.6 = insertelement <4 x float> %assembled.vect95.6, float %add.i26.i51.6, i64 3
+  %add66.7 = add nuw nsw i32 %k.0101, 112
+  %idxprom67.7 = zext i32 %add66.7 to i64
+  %arrayidx68.7 = getelementptr inbounds [128 x <4 x float>], [128 x <4 x float>] addrspace(3)* @matmul.tile, i64 0, i64 %idxprom67.7
+  %19 = load <4 x float>, <4 x float> addrspace(3)* %arrayidx68.7, align 16
+  %scalar46.7 = extractelement <4 x float> %19, i64 0
+  %scalar47.7 = extractelement <4 x float> %19, i64 1
+  %scalar48.7 = extractelement <4 x float> %19, i64 2
+  %scalar49.7 = extractelement <4 x float> %19, i64 3
+  %scalar54.7 = extractelement <4 x float> %assembled.vect96.7113, i64 0
+  %scalar55.7 = extractelement <4 x float> %assembled.vect96.7113, i64 1
+  %scalar56.7 = extractelement <4 x float> %assembled.vect96.7113, i64 2
+  %scalar57.7 = extractelement <4 x float> %assembled.vect96.7113, i64 3
+  %mul.i.i.7 = fmul float %scalar46.7, %scalar50
+  %add.i.i.7 = fadd float %mul.i.i.7, %scalar54.7
+  %mul.i17.i.7 = fmul float %scalar46.7, %scalar51
+  %add.i18.i.7 = fadd float %mul.i17.i.7, %scalar55.7
+  %mul.i21.i.7 = fmul float %scalar46.7, %scalar52
+  %add.i22.i.7 = fadd float %mul.i21.i.7, %scalar56.7
+  %mul.i25.i.7 = fmul float %scalar46.7, %scalar53
+  %add.i26.i.7 = fadd float %mul.i25.i.7, %scalar57.7
+  %mul.i.i17.7 = fmul float %scalar47.7, %scalar58
+  %add.i.i18.7 = fadd float %mul.i.i17.7, %add.i.i.7
+  %mul.i17.i20.7 = fmul float %scalar47.7, %scalar59
+  %add.i18.i21.7 = fadd float %mul.i17.i20.7, %add.i18.i.7
+  %mul.i21.i23.7 = fmul float %scalar47.7, %scalar60
+  %add.i22.i24.7 = fadd float %mul.i21.i23.7, %add.i22.i.7
+  %mul.i25.i26.7 = fmul float %scalar47.7, %scalar61
+  %add.i26.i27.7 = fadd float %mul.i25.i26.7, %add.i26.i.7
+  %mul.i.i29.7 = fmul float %scalar48.7, %scalar66
+  %add.i.i30.7 = fadd float %mul.i.i29.7, %add.i.i18.7
+  %mul.i17.i32.7 = fmul float %scalar48.7, %scalar67
+  %add.i18.i33.7 = fadd float %mul.i17.i32.7, %add.i18.i21.7
+  %mul.i21.i35.7 = fmul float %scalar48.7, %scalar68
+  %add.i22.i36.7 = fadd float %mul.i21.i35.7, %add.i22.i24.7
+  %mul.i25.i38.7 = fmul float %scalar48.7, %scalar69
+  %add.i26.i39.7 = fadd float %mul.i25.i38.7, %add.i26.i27.7
+  %mul.i.i41.7 = fmul float %scalar49.7, %scalar74
+  %add.i.i42.7 = fadd float %mul.i.i41.7, %add.i.i30.7
+  %mul.i17.i44.7 = fmul float %scalar49.7, %scalar75
+  %add.i18.i45.7 = fadd float %mul.i17.i44.7, %add.i18.i33.7
+  %mul.i21.i47.7 = fmul float %scalar49.7, %scalar76
+  %add.i22.i48.7 = fadd float %mul.i21.i47.7, %add.i22.i36.7
+  %mul.i25.i50.7 = fmul float %scalar49.7, %scalar77
+  %add.i26.i51.7 = fadd float %mul.i25.i50.7, %add.i26.i39.7
+  %assembled.vect93.7 = insertelement <4 x float> undef, float %add.i.i42.7, i64 0
+  %assembled.vect94.7 = insertelement <4 x float> %assembled.vect93.7, float %add.i18.i45.7, i64 1
+  %assembled.vect95.7 = insertelement <4 x float> %assembled.vect94.7, float %add.i22.i48.7, i64 2
+  %assembled.vect96.7 = insertelement <4 x float> %assembled.vect95.7, float %add.i26.i51.7, i64 3
+  %inc91 = add nuw nsw i32 %k.0101, 1
+  %cmp31 = icmp slt i32 %inc91, %cond.i
+  br i1 %cmp31, label %for.body34, label %for.end92
+
+for.end92:                                        ; preds = %for.body34, %for.cond12.preheader
+  %acc.sroa.30.2 = phi <4 x float> [ %acc.sroa.30.0, %for.cond12.preheader ], [ %assembled.vect96.7, %for.body34 ]
+  %acc.sroa.26.2 = phi <4 x float> [ %acc.sroa.26.0, %for.cond12.preheader ], [ %assembled.vect96.6, %for.body34 ]
+  %acc.sroa.22.2 = phi <4 x float> [ %acc.sroa.22.0, %for.cond12.preheader ], [ %assembled.vect96.5, %for.body34 ]
+  %acc.sroa.18.2 = phi <4 x float> [ %acc.sroa.18.0, %for.cond12.preheader ], [ %assembled.vect96.4, %for.body34 ]
+  %acc.sroa.14.2 = phi <4 x float> [ %acc.sroa.14.0, %for.cond12.preheader ], [ %assembled.vect96.3, %for.body34 ]
+  %acc.sroa.10.2 = phi <4 x float> [ %acc.sroa.10.0, %for.cond12.preheader ], [ %assembled.vect96.2, %for.body34 ]
+  %acc.sroa.6.2 = phi <4 x float> [ %acc.sroa.6.0, %for.cond12.preheader ], [ %assembled.vect96.1, %for.body34 ]
+  %acc.sroa.0.2 = phi <4 x float> [ %acc.sroa.0.0, %for.cond12.preheader ], [ %assembled.vect96, %for.body34 ]
+  call void @llvm.genx.GenISA.memoryfence(i1 true, i1 false, i1 false, i1 false, i1 false, i1 false, i1 false)
+  call void @llvm.genx.GenISA.threadgroupbarrier()
+  %add94 = add nuw nsw i32 %k0.0103, 16
+  %cmp7 = icmp slt i32 %add94, %n4
+  br i1 %cmp7, label %for.cond12.preheader, label %for.cond97.preheader
+}
+
+; Function Attrs: argmemonly mustprogress nofree nosync nounwind willreturn
+declare void @llvm.lifetime.start.p0i8(i64 immarg, i8* nocapture) #1
+
+; Function Attrs: argmemonly mustprogress nofree nosync nounwind willreturn
+declare void @llvm.lifetime.end.p0i8(i64 immarg, i8* nocapture) #1
+
+; Function Attrs: mustprogress nofree nosync nounwind readnone speculatable willreturn
+declare float @llvm.fma.f32(float, float, float) #2
+
+; Function Attrs: convergent
+declare spir_func void @__builtin_IB_memfence(i1 noundef zeroext, i1 noundef zeroext, i1 noundef zeroext, i1 noundef zeroext, i1 noundef zeroext, i1 noundef zeroext, i1 noundef zeroext) local_unnamed_addr #3
+
+; Function Attrs: convergent
+declare spir_func void @__builtin_IB_thread_group_barrier() local_unnamed_addr #3
+
+; Function Attrs: convergent mustprogress nofree nounwind readnone willreturn
+declare spir_func i32 @__builtin_IB_get_group_id(i32 noundef) local_unnamed_addr #4
+
+; Function Attrs: convergent mustprogress nofree nounwind readnone willreturn
+declare spir_func i32 @__builtin_IB_get_local_id_x() local_unnamed_addr #4
+
+; Function Attrs: convergent mustprogress nofree nounwind readnone willreturn
+declare spir_func i32 @__builtin_IB_get_local_id_y() local_unnamed_addr #4
+
+; Function Attrs: convergent mustprogress nofree nounwind readnone willreturn
+declare spir_func i32 @__builtin_IB_get_local_id_z() local_unnamed_addr #4
+
+; Function Attrs: inaccessiblememonly mustprogress nofree nosync nounwind willreturn
+declare void @llvm.assume(i1 noundef) #5
+
+; Function Attrs: convergent mustprogress nofree nounwind readnone willreturn
+declare spir_func i32 @__builtin_IB_get_enqueued_local_size(i32 noundef) local_unnamed_addr #4
+
+; Function Attrs: convergent mustprogress nofree nounwind readnone willreturn
+declare spir_func i32 @__builtin_IB_get_global_offset(i32 noundef) local_unnamed_addr #4
+
+; Function Desc: 
+; Output: 
+; Arg 0: Commit Enable
+; Arg 1: L3_Flush_RW_Data
+; Arg 2: L3_Flush_Constant_Data
+; Arg 3: L3_Flush_Texture_Data
+; Arg 4: L3_Flush_Instructions
+; Arg 5: Fence has global effect
+; Arg 6: L1 Invalidate
+; Function Attrs: convergent nounwind
+declare void @llvm.genx.GenISA.memoryfence(i1, i1, i1, i1, i1, i1, i1) #6
+
+; Function Desc: 
+; Output: 
+; Arg 0: none
+; Function Attrs: convergent nounwind
+declare void @llvm.genx.GenISA.threadgroupbarrier() #6
+
+attributes #0 = { convergent nounwind "less-precise-fpmad"="true" }
+attributes #1 = { argmemonly mustprogress nofree nosync nounwind willreturn }
+attributes #2 = { mustprogress nofree nosync nounwind readnone speculatable willreturn }
+attributes #3 = { convergent "frame-pointer"="none" "no-trapping-math"="true" "stack-protector-buffer-size"="8" }
+attributes #4 = { convergent mustprogress nofree nounwind readnone willreturn "frame-pointer"="none" "no-trapping-math"="true" "stack-protector-buffer-size"="8" }
+attributes #5 = { inaccessiblememonly mustprogress nofree nosync nounwind willreturn }
+attributes #6 = { convergent nounwind }
+
+!IGCMetadata = !{!0}
+!igc.functions = !{!293}
+!opencl.ocl.version = !{!311, !311, !311, !311, !311}
+!opencl.spir.version = !{!311, !311, !311, !311, !311}
+!llvm.ident = !{!312, !312, !312, !312, !312}
+!llvm.module.flags = !{!313}
+
+!0 = !{!"ModuleMD", !1, !2, !61, !167, !197, !213, !230, !240, !242, !243, !254, !255, !256, !257, !261, !262, !263, !264, !265, !266, !267, !268, !269, !270, !271, !272, !274, !278, !279, !280, !281, !282, !283, !284, !130, !285, !286, !288, !291, !292}
+!1 = !{!"isPrecise", i1 false}
+!2 = !{!"compOpt", !3, !4, !5, !6, !7, !8, !9, !10, !11, !12, !13, !14, !15, !16, !17, !18, !19, !20, !21, !22, !23, !24, !25, !26, !27, !28, !29, !30, !31, !32, !33, !34, !35, !36, !37, !38, !39, !40, !41, !42, !43, !44, !45, !46, !47, !48, !49, !50, !51, !52, !53, !54, !55, !56, !57, !58, !59, !60}
+!3 = !{!"DenormsAreZero", i1 false}
+!4 = !{!"CorrectlyRoundedDivSqrt", i1 false}
+!5 = !{!"OptDisable", i1 false}
+!6 = !{!"MadEnable", i1 true}
+!7 = !{!"NoSignedZeros", i1 false}
+!8 = !{!"NoNaNs", i1 false}
+!9 = !{!"FloatRoundingMode", i32 0}
+!10 = !{!"FloatCvtIntRoundingMode", i32 3}
+!11 = !{!"VISAPreSchedRPThreshold", i32 0}
+!12 = !{!"SetLoopUnrollThreshold", i32 0}
+!13 = !{!"UnsafeMathOptimizations", i1 false}
+!14 = !{!"FiniteMathOnly", i1 false}
+!15 = !{!"FastRelaxedMath", i1 false}
+!16 = !{!"DashGSpecified", i1 false}
+!17 = !{!"FastCompilation", i1 false}
+!18 = !{!"UseScratchSpacePrivateMemory", i1 true}
+!19 = !{!"RelaxedBuiltins", i1 false}
+!20 = !{!"SubgroupIndependentForwardProgressRequired", i1 true}
+!21 = !{!"GreaterThan2GBBufferRequired", i1 true}
+!22 = !{!"GreaterThan4GBBufferRequired", i1 false}
+!23 = !{!"DisableA64WA", i1 false}
+!24 = !{!"ForceEnableA64WA", i1 false}
+!25 = !{!"PushConstantsEnable", i1 true}
+!26 = !{!"HasPositivePointerOffset", i1 false}
+!27 = !{!"HasBufferOffsetArg", i1 true}
+!28 = !{!"BufferOffsetArgOptional", i1 true}
+!29 = !{!"HasSubDWAlignedPtrArg", i1 false}
+!30 = !{!"replaceGlobalOffsetsByZero", i1 false}
+!31 = !{!"forcePixelShaderSIMDMode", i32 0}
+!32 = !{!"pixelShaderDoNotAbortOnSpill", i1 false}
+!33 = !{!"UniformWGS", i1 false}
+!34 = !{!"disableVertexComponentPacking", i1 false}
+!35 = !{!"disablePartialVertexComponentPacking", i1 false}
+!36 = !{!"PreferBindlessImages", i1 false}
+!37 = !{!"UseBindlessMode", i1 false}
+!38 = !{!"UseLegacyBindlessMode", i1 true}
+!39 = !{!"disableMathRefactoring", i1 false}
+!40 = !{!"atomicBranch", i1 false}
+!41 = !{!"ForceInt32DivRemEmu", i1 false}
+!42 = !{!"ForceInt32DivRemEmuSP", i1 false}
+!43 = !{!"ForceMinSimdSizeForFastestCS", i1 false}
+!44 = !{!"EnableFastestLinearScan", i1 false}
+!45 = !{!"UseStatelessforPrivateMemory", i1 false}
+!46 = !{!"EnableTakeGlobalAddress", i1 false}
+!47 = !{!"IsLibraryCompilation", i1 false}
+!48 = !{!"FastVISACompile", i1 false}
+!49 = !{!"MatchSinCosPi", i1 false}
+!50 = !{!"CaptureCompilerStats", i1 false}
+!51 = !{!"ExcludeIRFromZEBinary", i1 false}
+!52 = !{!"EmitZeBinVISASections", i1 false}
+!53 = !{!"allowDisableRematforCS", i1 false}
+!54 = !{!"DisableIncSpillCostAllAddrTaken", i1 false}
+!55 = !{!"DisableCPSOmaskWA", i1 false}
+!56 = !{!"DisableFastestGopt", i1 false}
+!57 = !{!"WaForceHalfPromotion", i1 false}
+!58 = !{!"DisableConstantCoalescing", i1 false}
+!59 = !{!"EnableUndefAlphaOutputAsRed", i1 true}
+!60 = !{!"WaEnableALTModeVisaWA", i1 false}
+!61 = !{!"FuncMD", !62, !63}
+!62 = !{!"FuncMDMap[0]", void (<4 x float> addrspace(1)*, <4 x float> addrspace(1)*, <4 x float> addrspace(1)*, i32, <8 x i32>, <8 x i32>, <3 x i32>, i16, i16, i16, i8*, i32, i32, i32)* @matmul}
+!63 = !{!"FuncMDValue[0]", !64, !68, !72, !73, !74, !94, !122, !123, !124, !125, !126, !127, !128, !129, !130, !131, !132, !133, !134, !135, !136, !137, !142, !147, !152, !157, !162}
+!64 = !{!"localOffsets", !65}
+!65 = !{!"localOffsetsVec[0]", !66, !67}
+!66 = !{!"m_Offset", i32 0}
+!67 = !{!"m_Var", [128 x <4 x float>] addrspace(3)* @matmul.tile}
+!68 = !{!"workGroupWalkOrder", !69, !70, !71}
+!69 = !{!"dim0", i32 0}
+!70 = !{!"dim1", i32 0}
+!71 = !{!"dim2", i32 0}
+!72 = !{!"funcArgs"}
+!73 = !{!"functionType", !"KernelFunction"}
+!74 = !{!"rtInfo", !75, !76, !77, !78, !79, !80, !81, !82, !83, !84, !85, !86, !87, !88, !89, !93}
+!75 = !{!"callableShaderType", !"NumberOfCallableShaderTypes"}
+!76 = !{!"isContinuation", i1 false}
+!77 = !{!"hasTraceRayPayload", i1 false}
+!78 = !{!"hasHitAttributes", i1 false}
+!79 = !{!"hasCallableData", i1 false}
+!80 = !{!"ShaderStackSize", i32 0}
+!81 = !{!"ShaderHash", i64 0}
+!82 = !{!"ShaderName", !""}
+!83 = !{!"ParentName", !""}
+!84 = !{!"SlotNum", i1* null}
+!85 = !{!"NOSSize", i32 0}
+!86 = !{!"Entries"}
+!87 = !{!"SpillUnions"}
+!88 = !{!"CustomHitAttrSizeInBytes", i32 0}
+!89 = !{!"Types", !90, !91, !92}
+!90 = !{!"FrameStartTys"}
+!91 = !{!"ArgumentTys"}
+!92 = !{!"FullFrameTys"}
+!93 = !{!"Aliases"}
+!94 = !{!"resAllocMD", !95, !96, !97, !98, !121}
+!95 = !{!"uavsNumType", i32 4}
+!96 = !{!"srvsNumType", i32 0}
+!97 = !{!"samplersNumType", i32 0}
+!98 = !{!"argAllocMDList", !99, !103, !105, !107, !110, !111, !112, !113, !114, !115, !116, !118, !119, !120}
+!99 = !{!"argAllocMDListVec[0]", !100, !101, !102}
+!100 = !{!"type", i32 1}
+!101 = !{!"extensionType", i32 -1}
+!102 = !{!"indexType", i32 0}
+!103 = !{!"argAllocMDListVec[1]", !100, !101, !104}
+!104 = !{!"indexType", i32 1}
+!105 = !{!"argAllocMDListVec[2]", !100, !101, !106}
+!106 = !{!"indexType", i32 2}
+!107 = !{!"argAllocMDListVec[3]", !108, !101, !109}
+!108 = !{!"type", i32 0}
+!109 = !{!"indexType", i32 -1}
+!110 = !{!"argAllocMDListVec[4]", !108, !101, !109}
+!111 = !{!"argAllocMDListVec[5]", !108, !101, !109}
+!112 = !{!"argAllocMDListVec[6]", !108, !101, !109}
+!113 = !{!"argAllocMDListVec[7]", !108, !101, !109}
+!114 = !{!"argAllocMDListVec[8]", !108, !101, !109}
+!115 = !{!"argAllocMDListVec[9]", !108, !101, !109}
+!116 = !{!"argAllocMDListVec[10]", !100, !101, !117}
+!117 = !{!"indexType", i32 3}
+!118 = !{!"argAllocMDListVec[11]", !108, !101, !109}
+!119 = !{!"argAllocMDListVec[12]", !108, !101, !109}
+!120 = !{!"argAllocMDListVec[13]", !108, !101, !109}
+!121 = !{!"inlineSamplersMD"}
+!122 = !{!"maxByteOffsets"}
+!123 = !{!"IsInitializer", i1 false}
+!124 = !{!"IsFinalizer", i1 false}
+!125 = !{!"CompiledSubGroupsNumber", i32 0}
+!126 = !{!"hasInlineVmeSamplers", i1 false}
+!127 = !{!"localSize", i32 2048}
+!128 = !{!"localIDPresent", i1 false}
+!129 = !{!"groupIDPresent", i1 false}
+!130 = !{!"privateMemoryPerWI", i32 0}
+!131 = !{!"globalIDPresent", i1 false}
+!132 = !{!"hasSyncRTCalls", i1 false}
+!133 = !{!"hasNonKernelArgLoad", i1 false}
+!134 = !{!"hasNonKernelArgStore", i1 false}
+!135 = !{!"hasNonKernelArgAtomic", i1 false}
+!136 = !{!"UserAnnotations"}
+!137 = !{!"m_OpenCLArgAddressSpaces", !138, !139, !140, !141}
+!138 = !{!"m_OpenCLArgAddressSpacesVec[0]", i32 1}
+!139 = !{!"m_OpenCLArgAddressSpacesVec[1]", i32 1}
+!140 = !{!"m_OpenCLArgAddressSpacesVec[2]", i32 1}
+!141 = !{!"m_OpenCLArgAddressSpacesVec[3]", i32 0}
+!142 = !{!"m_OpenCLArgAccessQualifiers", !143, !144, !145, !146}
+!143 = !{!"m_OpenCLArgAccessQualifiersVec[0]", !"none"}
+!144 = !{!"m_OpenCLArgAccessQualifiersVec[1]", !"none"}
+!145 = !{!"m_OpenCLArgAccessQualifiersVec[2]", !"none"}
+!146 = !{!"m_OpenCLArgAccessQualifiersVec[3]", !"none"}
+!147 = !{!"m_OpenCLArgTypes", !148, !149, !150, !151}
+!148 = !{!"m_OpenCLArgTypesVec[0]", !"float4*"}
+!149 = !{!"m_OpenCLArgTypesVec[1]", !"float4*"}
+!150 = !{!"m_OpenCLArgTypesVec[2]", !"float4*"}
+!151 = !{!"m_OpenCLArgTypesVec[3]", !"int"}
+!152 = !{!"m_OpenCLArgBaseTypes", !153, !154, !155, !156}
+!153 = !{!"m_OpenCLArgBaseTypesVec[0]", !"float4*"}
+!154 = !{!"m_OpenCLArgBaseTypesVec[1]", !"float4*"}
+!155 = !{!"m_OpenCLArgBaseTypesVec[2]", !"float4*"}
+!156 = !{!"m_OpenCLArgBaseTypesVec[3]", !"int"}
+!157 = !{!"m_OpenCLArgTypeQualifiers", !158, !159, !160, !161}
+!158 = !{!"m_OpenCLArgTypeQualifiersVec[0]", !"const"}
+!159 = !{!"m_OpenCLArgTypeQualifiersVec[1]", !"const"}
+!160 = !{!"m_OpenCLArgTypeQualifiersVec[2]", !""}
+!161 = !{!"m_OpenCLArgTypeQualifiersVec[3]", !""}
+!162 = !{!"m_OpenCLArgNames", !163, !164, !165, !166}
+!163 = !{!"m_OpenCLArgNamesVec[0]", !"a"}
+!164 = !{!"m_OpenCLArgNamesVec[1]", !"b"}
+!165 = !{!"m_OpenCLArgNamesVec[2]", !"c"}
+!166 = !{!"m_OpenCLArgNamesVec[3]", !"n4"}
+!167 = !{!"pushInfo", !168, !169, !170, !173, !174, !175, !176, !177, !178, !179, !180, !193, !194, !195, !196}
+!168 = !{!"pushableAddresses"}
+!169 = !{!"bindlessPushInfo"}
+!170 = !{!"dynamicBufferInfo", !171, !172}
+!171 = !{!"firstIndex", i32 0}
+!172 = !{!"numOffsets", i32 0}
+!173 = !{!"MaxNumberOfPushedBuffers", i32 0}
+!174 = !{!"inlineConstantBufferSlot", i32 -1}
+!175 = !{!"inlineConstantBufferOffset", i32 -1}
+!176 = !{!"inlineConstantBufferGRFOffset", i32 -1}
+!177 = !{!"constants"}
+!178 = !{!"inputs"}
+!179 = !{!"constantReg"}
+!180 = !{!"simplePushInfoArr", !181, !190, !191, !192}
+!181 = !{!"simplePushInfoArrVec[0]", !182, !183, !184, !185, !186, !187, !188, !189}
+!182 = !{!"cbIdx", i32 0}
+!183 = !{!"pushableAddressGrfOffset", i32 -1}
+!184 = !{!"pushableOffsetGrfOffset", i32 -1}
+!185 = !{!"offset", i32 0}
+!186 = !{!"size", i32 0}
+!187 = !{!"isStateless", i1 false}
+!188 = !{!"isBindless", i1 false}
+!189 = !{!"simplePushLoads"}
+!190 = !{!"simplePushInfoArrVec[1]", !182, !183, !184, !185, !186, !187, !188, !189}
+!191 = !{!"simplePushInfoArrVec[2]", !182, !183, !184, !185, !186, !187, !188, !189}
+!192 = !{!"simplePushInfoArrVec[3]", !182, !183, !184, !185, !186, !187, !188, !189}
+!193 = !{!"simplePushBufferUsed", i32 0}
+!194 = !{!"pushAnalysisWIInfos"}
+!195 = !{!"inlineRTGlobalPtrOffset", i32 0}
+!196 = !{!"rtSyncSurfPtrOffset", i32 0}
+!197 = !{!"psInfo", !198, !199, !200, !201, !202, !203, !204, !205, !206, !207, !208, !209, !210, !211, !212}
+!198 = !{!"BlendStateDisabledMask", i8 0}
+!199 = !{!"SkipSrc0Alpha", i1 false}
+!200 = !{!"DualSourceBlendingDisabled", i1 false}
+!201 = !{!"ForceEnableSimd32", i1 false}
+!202 = !{!"outputDepth", i1 false}
+!203 = !{!"outputStencil", i1 false}
+!204 = !{!"outputMask", i1 false}
+!205 = !{!"blendToFillEnabled", i1 false}
+!206 = !{!"forceEarlyZ", i1 false}
+!207 = !{!"hasVersionedLoop", i1 false}
+!208 = !{!"forceSingleSourceRTWAfterDualSourceRTW", i1 false}
+!209 = !{!"NumSamples", i8 0}
+!210 = !{!"blendOptimizationMode"}
+!211 = !{!"colorOutputMask"}
+!212 = !{!"WaDisableVRS", i1 false}
+!213 = !{!"csInfo", !214, !215, !216, !217, !218, !11, !12, !219, !220, !221, !222, !223, !224, !225, !226, !227, !228, !40, !229}
+!214 = !{!"maxWorkGroupSize", i32 0}
+!215 = !{!"waveSize", i32 0}
+!216 = !{!"ComputeShaderSecondCompile"}
+!217 = !{!"forcedSIMDSize", i8 0}
+!218 = !{!"forceTotalGRFNum", i32 0}
+!219 = !{!"allowLowerSimd", i1 false}
+!220 = !{!"forcedVISAPreRAScheduler", i1 false}
+!221 = !{!"disableLocalIdOrderOptimizations", i1 false}
+!222 = !{!"disableDispatchAlongY", i1 false}
+!223 = !{!"neededThreadIdLayout", i1* null}
+!224 = !{!"forceTileYWalk", i1 false}
+!225 = !{!"tileTGWidth_X", i32 0}
+!226 = !{!"tileTGWidth_Y", i32 0}
+!227 = !{!"maxTileTGDispatch_X", i32 0}
+!228 = !{!"maxTileTGDispatch_Y", i32 0}
+!229 = !{!"ResForHfPacking"}
+!230 = !{!"msInfo", !231, !232, !233, !234, !235, !236, !237, !238, !239}
+!231 = !{!"PrimitiveTopology", i32 3}
+!232 = !{!"MaxNumOfPrimitives", i32 0}
+!233 = !{!"MaxNumOfVertices", i32 0}
+!234 = !{!"MaxNumOfPerPrimitiveOutputs", i32 0}
+!235 = !{!"MaxNumOfPerVertexOutputs", i32 0}
+!236 = !{!"WorkGroupSize", i32 0}
+!237 = !{!"WorkGroupMemorySizeInBytes", i32 0}
+!238 = !{!"IndexFormat", i32 6}
+!239 = !{!"SubgroupSize", i32 0}
+!240 = !{!"taskInfo", !241, !236, !237, !239}
+!241 = !{!"MaxNumOfOutputs", i32 0}
+!242 = !{!"NBarrierCnt", i32 0}
+!243 = !{!"rtInfo", !244, !245, !246, !247, !248, !249, !250, !251, !252, !253}
+!244 = !{!"RayQueryAllocSizeInBytes", i32 0}
+!245 = !{!"NumContinuations", i32 0}
+!246 = !{!"RTAsyncStackAddrspace", i32 -1}
+!247 = !{!"RTAsyncStackSurfaceStateOffset", i1* null}
+!248 = !{!"SWHotZoneAddrspace", i32 -1}
+!249 = !{!"SWHotZoneSurfaceStateOffset", i1* null}
+!250 = !{!"SWStackAddrspace", i32 -1}
+!251 = !{!"SWStackSurfaceStateOffset", i1* null}
+!252 = !{!"RTSyncStackAddrspace", i32 -1}
+!253 = !{!"RTSyncStackSurfaceStateOffset", i1* null}
+!254 = !{!"CurUniqueIndirectIdx", i32 0}
+!255 = !{!"inlineDynTextures"}
+!256 = !{!"inlineResInfoData"}
+!257 = !{!"immConstant", !258, !259, !260}
+!258 = !{!"data"}
+!259 = !{!"sizes"}
+!260 = !{!"zeroIdxs"}
+!261 = !{!"inlineConstantBuffers"}
+!262 = !{!"inlineGlobalBuffers"}
+!263 = !{!"GlobalPointerProgramBinaryInfos"}
+!264 = !{!"ConstantPointerProgramBinaryInfos"}
+!265 = !{!"GlobalBufferAddressRelocInfo"}
+!266 = !{!"ConstantBufferAddressRelocInfo"}
+!267 = !{!"forceLscCacheList"}
+!268 = !{!"SrvMap"}
+!269 = !{!"RasterizerOrderedByteAddressBuffer"}
+!270 = !{!"MinNOSPushConstantSize", i32 0}
+!271 = !{!"inlineProgramScopeOffsets"}
+!272 = !{!"shaderData", !273}
+!273 = !{!"numReplicas", i32 0}
+!274 = !{!"URBInfo", !275, !276, !277}
+!275 = !{!"has64BVertexHeaderInput", i1 false}
+!276 = !{!"has64BVertexHeaderOutput", i1 false}
+!277 = !{!"hasVertexHeader", i1 true}
+!278 = !{!"UseBindlessImage", i1 false}
+!279 = !{!"enableRangeReduce", i1 false}
+!280 = !{!"allowMatchMadOptimizationforVS", i1 false}
+!281 = !{!"disableMemOptforNegativeOffsetLoads", i1 false}
+!282 = !{!"enableThreeWayLoadSpiltOpt", i1 false}
+!283 = !{!"statefulResourcesNotAliased", i1 false}
+!284 = !{!"disableMixMode", i1 false}
+!285 = !{!"PrivateMemoryPerFG"}
+!286 = !{!"capabilities", !287}
+!287 = !{!"globalVariableDecorationsINTEL", i1 false}
+!288 = !{!"m_ShaderResourceViewMcsMask", !289, !290}
+!289 = !{!"m_ShaderResourceViewMcsMaskVec[0]", i64 0}
+!290 = !{!"m_ShaderResourceViewMcsMaskVec[1]", i64 0}
+!291 = !{!"computedDepthMode", i32 0}
+!292 = !{!"isHDCFastClearShader", i1 false}
+!293 = !{void (<4 x float> addrspace(1)*, <4 x float> addrspace(1)*, <4 x float> addrspace(1)*, i32, <8 x i32>, <8 x i32>, <3 x i32>, i16, i16, i16, i8*, i32, i32, i32)* @matmul, !294}
+!294 = !{!295, !296, !310}
+!295 = !{!"function_type", i32 0}
+!296 = !{!"implicit_arg_desc", !297, !298, !299, !300, !301, !302, !303, !304, !306, !308}
+!297 = !{i32 0}
+!298 = !{i32 1}
+!299 = !{i32 6}
+!300 = !{i32 7}
+!301 = !{i32 8}
+!302 = !{i32 9}
+!303 = !{i32 12}
+!304 = !{i32 14, !305}
+!305 = !{!"explicit_arg_num", i32 0}
+!306 = !{i32 14, !307}
+!307 = !{!"explicit_arg_num", i32 1}
+!308 = !{i32 14, !309}
+!309 = !{!"explicit_arg_num", i32 2}
+!310 = !{!"thread_group_size", i32 16, i32 1, i32 1}
+!311 = !{i32 2, i32 0}
+!312 = !{!"Debian clang version 14.0.6"}
+!313 = !{i32 1, !"wchar_size", i32 4}
