@@ -7,7 +7,7 @@ from pathlib import Path
 from isatool.case.build_options import BuildOptions
 from isatool.case.files import included_files, text_of
 from isatool.case.interface import KernelInterface
-from isatool.compilers.cache import cached, stamp
+from isatool.compilers.cache import cached
 from isatool.compilers.source import Source, read_source
 from isatool.compilers.spirv.module import little_endian
 from isatool.compilers.spirv.reflect import reflect
@@ -15,7 +15,7 @@ from isatool.drivers.shaderc import compile_glsl
 from isatool.drivers.spirv_validator import first_fault
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import CompileError
-from isatool.toolchain.components import ensure, shaderc
+from isatool.toolchain.components import build_id, ensure, shaderc
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -57,7 +57,7 @@ def shader_of(source: Source, deadline: float) -> Shader:
 def shader_inputs(source: Source) -> object | None:
     """All that the shader depends on, for the key of a cache."""
     inputs = source.inputs()
-    return None if inputs is None else (inputs, stamp(shaderc()[1]))
+    return None if inputs is None else (inputs, build_id("shaderc"))
 
 
 def _size_warning(interface: KernelInterface, name: str) -> str:

@@ -22,8 +22,8 @@ def cluster(empty_cache):
 
 
 def test_a_worker_that_is_killed_midway_loses_no_row(cluster, shader, write, empty_cache, monkeypatch):
-    write("shared/gain.h", "#define GAIN 2\n")
-    head = '#extension GL_GOOGLE_include_directive : require\n#include "../shared/gain.h"'
+    write("include/gain.h", "#define GAIN 2\n")
+    head = '#extension GL_GOOGLE_include_directive : require\n#include "../include/gain.h"'
     for number in range(16):
         shader(f"k/{number}.comp", f"x[i] *= GAIN + {number}.5;", head)
     shader("k/bad.comp", "nonsense;")
