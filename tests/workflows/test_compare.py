@@ -9,6 +9,7 @@ import pytest
 
 import isatool
 from isatool.compilers.widths import other_widths
+from isatool.worker.pool import close_idle_workers
 
 SCALE_CL = "kernel void scale(global const float *x, global float *y) {{ int i = get_global_id(0); {} }}\n"
 SCALE_GLSL = """#version 450
@@ -130,6 +131,7 @@ def test_a_lost_compiler_keeps_the_other_sides_listing(tmp_path):
     write_scale(tmp_path)
     options = isatool.BuildOptions(defines={"ONLY_HERE": f"unique_{uuid.uuid4().hex}"})
     isatool.dump(tmp_path / "scale.cl", target="tgl", toolchain="igc-1.0", options=options, source_lines=True)
+    close_idle_workers()
     with pytest.raises(isatool.EnvironmentFailure, match="What was gathered is in"):
         isatool.compare(
             tmp_path / "scale.toml", run=False, options=options, timeout=1e-6, out=tmp_path / "out"
@@ -178,6 +180,7 @@ def test_a_width_that_is_lost_with_its_compiler_is_named(tmp_path):
     write_scale(tmp_path)
     options = isatool.BuildOptions(defines={"ONLY_HERE": f"unique_{uuid.uuid4().hex}"})
     listing = isatool.dump(tmp_path / "scale.comp", options=options)
+    close_idle_workers()  # One that is already started could answer within any deadline.
     said = []
     listener = isatool.Progress()
     listener.say = said.append
