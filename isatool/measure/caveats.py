@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator
 
 from isatool.measure.ratio import FEWEST_ROUNDS, Ratio
+from isatool.measure.verdict import judge
 from isatool.results.timing import SideTiming, Timing
 
-_DISPATCH_COST_SECONDS = 3e-6
-"""An allowance, not a measurement, for how far drivers differ in where a dispatch's timestamps fall."""
 _SHORT_SAMPLE_SECONDS = 50e-6
 _LONG_OVERHEAD_SECONDS = 10e-3
 
@@ -27,13 +26,13 @@ def caveats(timing: Timing, ratio: Ratio | None) -> list[str]:
 def _about_ratio(timing: Timing, ratio: Ratio) -> Iterator[str]:
     assert timing.left is not None
     assert timing.right is not None
-    gap = abs(timing.right.seconds - timing.left.seconds)
-    if timing.verdict in ("faster", "slower") and gap < _DISPATCH_COST_SECONDS:
+    if timing.verdict != judge(ratio, timing.margin):
+        gap = abs(timing.right.seconds - timing.left.seconds)
         yield (
             f"The sides are only {gap * 1e6:.2g} us apart. The fixed cost of a dispatch can differ that much "
-            "between drivers: make the case larger to see whether the kernels differ."
+            "between APIs: make the case larger to see whether the kernels differ."
         )
-    if ratio.interval is None:
+    elif ratio.interval is None:
         all_rounds = len(timing.left.samples.seconds)
         needed = math.ceil(timing.sampling_seconds / all_rounds * (FEWEST_ROUNDS + 1))
         yield (

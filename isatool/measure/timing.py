@@ -13,7 +13,7 @@ from isatool.measure.ratio import CONFIDENCE, FEWEST_ROUNDS, estimate_ratio
 from isatool.measure.side import describe_side, half_width
 from isatool.measure.spread import Logs
 from isatool.measure.turns import Track, Turns
-from isatool.measure.verdict import is_tight, judge
+from isatool.measure.verdict import DISPATCH_COST_SECONDS, is_tight, judge
 from isatool.measure.warm_up import warm_up
 from isatool.results.finding import SideName
 from isatool.results.timing import DeviceKind, Stop, Timing
@@ -38,6 +38,7 @@ def time_sides(
     device: str,
     device_kind: DeviceKind,
     same_device: bool | None,
+    across_apis: bool = False,
     plan: Plan = _DEFAULT_PLAN,
     work: tuple[Work, Work] = _UNKNOWN_WORK,
     clock: Callable[[], float] = time.perf_counter,
@@ -64,13 +65,21 @@ def time_sides(
         for track, offset in zip(tracks, offsets, strict=True)
     }
     interval = ratio.interval if ratio else None
+    verdict = judge(ratio, plan.margin) if ratio and device_kind == "gpu" else None
+    differs = verdict in ("faster", "slower")
+    if (
+        differs
+        and across_apis
+        and abs(sides["left"].seconds - sides["right"].seconds) < DISPATCH_COST_SECONDS
+    ):
+        verdict = "inconclusive"
     timing = Timing(
         device=device,
         device_kind=device_kind,
         same_device=same_device if ratio else None,
         ratio=math.exp(ratio.centre) if ratio else None,
         ratio_ci=(math.exp(interval[0]), math.exp(interval[1])) if interval else None,
-        verdict=judge(ratio, plan.margin) if ratio and device_kind == "gpu" else None,
+        verdict=verdict,
         confidence=CONFIDENCE,
         margin=plan.margin,
         cache=plan.cache,

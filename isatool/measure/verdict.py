@@ -5,6 +5,11 @@ import math
 from isatool.measure.ratio import Ratio
 from isatool.results.timing import Verdict
 
+DISPATCH_COST_SECONDS = 3e-6
+"""An allowance for how far two APIs differ in the fixed cost that falls between a dispatch's timestamps.
+
+On an H100, one trivial kernel reads 2.3 us longer through OpenCL than through Vulkan.
+"""
 _SHARE_OF_GAP = 0.05
 """A large gap needs to be known only to this share of itself."""
 _SHARE_OF_MARGIN = 0.2

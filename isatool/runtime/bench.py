@@ -117,6 +117,7 @@ class Bench:
             device=self.placement.title,
             device_kind="cpu" if self.placement.on_cpu else "gpu",
             same_device=self.placement.proof is not None,
+            across_apis=len({side.api for side in self.case.sides.values()}) > 1,
             plan=plan,
             work=(left, right),
         )

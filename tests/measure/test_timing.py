@@ -78,9 +78,15 @@ def test_short_kernels_share_one_batch_size():
     assert timing.warnings == []
 
 
-def test_a_gap_as_small_as_a_dispatch_s_fixed_cost_is_doubted():
-    assert warned(timed(40e-6, 42e-6), "only 2 us apart")
-    assert not warned(timed(400e-6, 420e-6), "apart")
+def test_across_apis_a_gap_as_small_as_a_dispatch_s_fixed_cost_gets_no_verdict():
+    small = timed(40e-6, 42e-6, across_apis=True)
+    assert small.verdict == "inconclusive"
+    assert len(small.warnings) == 1
+    assert warned(small, "only 2 us apart")
+    assert timed(40e-6, 40e-6, across_apis=True).verdict == "same"
+    for decided in (timed(400e-6, 420e-6, across_apis=True), timed(40e-6, 42e-6)):
+        assert decided.verdict == "slower"
+        assert not warned(decided, "apart")
 
 
 def test_a_far_slower_side_limits_the_batch():
