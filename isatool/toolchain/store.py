@@ -45,7 +45,13 @@ def is_intact(folder: Path, thorough: bool = False) -> bool:
 
 
 def size_on_disk(folder: Path) -> int:
-    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+    """Takes no lock, so another process may remove files and folders while they are counted."""
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                size += Path(parent, name).lstat().st_size
+    return size
 
 
 def _contents(folder: Path) -> dict[str, tuple[int, int] | None]:

@@ -8,12 +8,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from isatool.results.errors import EnvironmentFailure
 from isatool.toolchain import installer, store
 from isatool.toolchain.components import ensure, installed
+from isatool.toolchain.store import size_on_disk
 from isatool.workflows.toolchains import install_toolchains, list_toolchains
 from tests.toolchain.mirror import LIB
 
@@ -30,6 +32,21 @@ def test_threads_install_once(mirror):
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(lambda _: is_whole(), range(6)))
     assert mirror.downloads() == ONCE_EACH
+
+
+def test_the_size_is_counted_while_another_install_clears_its_work(tmp_path, monkeypatch):
+    for name in ("staging/one", "staging/two", "staging/deeper/three"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(b"12345")
+    lstat = Path.lstat
+
+    def lstat_and_clear(path):
+        status = lstat(path)
+        shutil.rmtree(tmp_path / "staging")
+        return status
+
+    monkeypatch.setattr(Path, "lstat", lstat_and_clear)
+    assert size_on_disk(tmp_path) == 5
 
 
 def test_processes_install_once(mirror_for_commands):
