@@ -36,6 +36,7 @@ def test_the_next_run_removes_the_scratch_of_one_that_was_killed(hung_run, scrat
     command, _ = hung_run
     in_use = set(scratch.iterdir())
     command.kill()
+    command.wait()
     until(lambda: not processes())
     assert set(scratch.iterdir()) == in_use != set()
     (scratch / "isatool-notes").mkdir()
