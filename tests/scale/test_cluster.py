@@ -3,12 +3,13 @@
 import os
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 
 import pytest
 from distributed import Client, LocalCluster
 
 import isatool
+from isatool.workflows.batch.builder import open_builder
 
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
 
@@ -45,3 +46,14 @@ def test_a_worker_that_is_killed_midway_loses_no_row(cluster, shader, write, emp
     monkeypatch.setenv("INTEL_SIMD_DEBUG", "cs8")
     with pytest.raises(isatool.EnvironmentFailure, match="same toolchain and variables"):
         isatool.corpus("k", **MESAS, cluster=cluster.scheduler_address)
+
+
+def test_no_thread_waits_for_ever_on_a_job_that_its_executor_dropped():
+    dropped, thread = Future(), ThreadPoolExecutor(1)
+    with open_builder(60, executor=thread) as builder:
+        waiting = thread.submit(builder._result, dropped)
+    try:
+        assert isinstance(waiting.exception(timeout=60), CancelledError)
+    finally:
+        dropped.set_result(None)
+        thread.shutdown()

@@ -6,7 +6,7 @@ A row is cached as soon as it is done, which is what lets a killed run resume.
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -49,6 +49,7 @@ class Builder:
         self._send_files = send_files
         self._toolchains: dict[tuple[str, Api, str], Resolved] = {}
         self._lock = threading.Lock()
+        self.closed = threading.Event()
 
     def job(self, name: str, source: Path, options: BuildOptions, toolchain: str, target: str) -> Job:
         """Installs the toolchain if need be. The job has its exact name, and the target's."""
@@ -145,9 +146,9 @@ class Builder:
             return Done(failed_row(job, InputError(str(error))))
         try:
             if files is None:
-                done = self._executor.submit(run_job, job).result()
+                done = self._result(self._executor.submit(run_job, job))
             else:
-                done = self._executor.submit(run_with_files, job, files).result()
+                done = self._result(self._executor.submit(run_with_files, job, files))
         except (BrokenExecutor, CancelledError):
             raise EnvironmentFailure("The workers have gone away. Run it again to resume.") from None
         except ImportError as error:
@@ -156,6 +157,14 @@ class Builder:
             return Done(failed_row(job, error))
         self._require_same_compiler(job, done.row)
         return done
+
+    def _result(self, future: Future[Done]) -> Done:
+        """A closed Dask client leaves futures unfinished, and a thread that waited would block the exit."""
+        while not future.done():
+            if self.closed.is_set():
+                raise CancelledError
+            wait([future], timeout=0.2)
+        return future.result()
 
     def _require_same_compiler(self, job: Job, row: Row) -> None:
         """Another machine may have another compiler under the same name."""
@@ -184,4 +193,6 @@ def open_builder(
         elif executor is None:
             executor = LocalExecutor(workers or cores(), deadline)
             stack.callback(executor.shutdown, cancel_futures=True)
-        yield Builder(executor, workers or cores(), deadline, send_files=bool(cluster))
+        builder = Builder(executor, workers or cores(), deadline, send_files=bool(cluster))
+        stack.callback(builder.closed.set)
+        yield builder
