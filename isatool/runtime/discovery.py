@@ -14,6 +14,10 @@ from isatool.toolchain import components
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 
+# pyopencl would keep a database of generated code in the user's home. PoCL never trims its cache, crashes on
+# a damaged entry, and shows no device unless it can write there. A relative folder ends with its worker.
+_NO_LASTING_CACHES = Environment().with_variables(PYOPENCL_NO_CACHE="1", POCL_CACHE_DIR="pocl-cache")
+
 
 @dataclass(frozen=True)
 class Access:
@@ -63,8 +67,7 @@ class Inventory:
 
 
 def devices_in(api: DeviceApi, environment: Environment, deadline: float, private: bool) -> list[Access]:
-    # pyopencl would otherwise keep a database of generated code in the user's home.
-    environment = environment.with_variables(PYOPENCL_NO_CACHE="1") if api == "opencl" else environment
+    environment = environment + _NO_LASTING_CACHES if api == "opencl" else environment
     with borrow(environment, f"Listing the {API_NAMES[api]} devices", deadline) as worker:
         devices = worker.call(list_devices, api)
     return [

@@ -20,7 +20,6 @@ from isatool.compilers.targets import INTEL
 from isatool.drivers.binary import UnreadableDump
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
-from isatool.results.errors import DriverCrash
 from isatool.results.listing import Listing
 from isatool.runtime.jobs import call_runtime, open_runtime
 from isatool.runtime.protocol import Spans
@@ -50,7 +49,6 @@ class Runner:
         """Filled arrays that a run changes."""
         self.run_seconds = 0.0
         """Of the run that was checked: a rough guide."""
-        self.crashed = False
         self._uses: dict[str, set[ParameterKind]] = defaultdict(set)
         self._writable: set[str] = set()
         self._inputs: Contents = {}
@@ -188,8 +186,4 @@ class Runner:
             self._prepared = steps
 
     def _call(self, method: str, *arguments: object) -> Any:
-        try:
-            return self._worker.call(call_runtime, method, *arguments)
-        except DriverCrash:
-            self.crashed = True
-            raise
+        return self._worker.call(call_runtime, method, *arguments)

@@ -12,7 +12,6 @@ from isatool.results.progress import progress
 from isatool.runtime.bench import Bench, open_bench
 from isatool.runtime.fairness import unfairness
 from isatool.runtime.runner import Runner
-from isatool.toolchain.components import pocl_cache
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -62,8 +61,6 @@ def _run(case: Case, bench: Bench, plan: Plan | None) -> Execution:
                 result.timing = bench.time(plan or Plan())
     except EnvironmentFailure as error:
         result.error = str(error)
-        if _private_pocl_crashed(bench):
-            result.error += f"\nIf this kernel has run before, delete {pocl_cache()}, which may be damaged."
         if result.verification is None and bench.outcomes:
             result.verification = verify(bench.outcomes)
             result.verified = False if result.verification.failures else None
@@ -73,15 +70,6 @@ def _run(case: Case, bench: Bench, plan: Plan | None) -> Execution:
         result.unfair = unfairness(bench.runners)
     result.notes = [*placement.notes, *_notes(case, bench, result)]
     return result
-
-
-def _private_pocl_crashed(bench: Bench) -> bool:
-    """PoCL loads what is in its cache without checking it."""
-    return any(
-        runner.crashed
-        and (runner.device.api, runner.device.kind, runner.device.private) == ("opencl", "cpu", True)
-        for runner in bench.runners.values()
-    )
 
 
 def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:

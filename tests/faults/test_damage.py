@@ -88,19 +88,12 @@ def test_a_file_of_a_toolchain_that_is_overwritten_at_its_own_size_is_noticed(tm
     assert not store.is_intact(tmp_path)
 
 
-def test_a_damaged_cache_of_pocl_is_named(write_case, cli, tmp_path, monkeypatch):
+def test_pocl_keeps_no_cache_that_could_grow_or_be_damaged(write_case, cli, tmp_path, scratch, monkeypatch):
     components.ensure("pocl")
     cache = tmp_path / "cache"
     cache.mkdir()
     (cache / "toolchains").symlink_to(cache_root() / "toolchains")
-    monkeypatch.setenv("ISATOOL_CACHE", str(cache))
-    # The machine's own PoCL keeps its cache elsewhere.
-    monkeypatch.setenv("OCL_ICD_VENDORS", str(cache))
-    command = ["time", write_case(), "--device", "cpu", "--max-time", 0.01]
-    assert cli(*command).returncode == 0
-    for file in cache.glob("pocl/**/program.bc"):
-        os.truncate(file, 1000)
-    done = cli(*command)
-    assert (done.returncode, f"delete {cache}/pocl" in done.stderr) == (3, True)
-    shutil.rmtree(cache / "pocl")
-    assert cli(*command).returncode == 0
+    for variable in ("ISATOOL_CACHE", "XDG_CACHE_HOME", "POCL_CACHE_DIR"):
+        monkeypatch.setenv(variable, str(cache))
+    assert cli("time", write_case(), "--device", "cpu", "--max-time", 0.01).returncode == 0
+    assert [*cache.iterdir(), *scratch.iterdir()] == [cache / "toolchains"]
