@@ -3,8 +3,9 @@
 from isatool.analysis.facts import Facts
 from isatool.analysis.loads import LoadUse, broadcasts
 from isatool.analysis.roles import Role
-from isatool.analysis.wording import between, describe_loads, plural, sentence
+from isatool.analysis.wording import between, describe_loads, sentence
 from isatool.isa.model import Kind
+from isatool.results.wording import counted
 
 _FAR = 16
 """A load with this many instructions before its first use was issued early on purpose."""
@@ -33,7 +34,7 @@ def _block_loads(facts: Facts, loads: list[LoadUse]) -> str | None:
         readers = sum(broadcasts(each, instructions[load]) for each in instructions[load + 1 :])
         if readers:
             return (
-                f"{text}, and {plural(readers, 'later instruction')} with a broadcast operand from its"
+                f"{text}, and {counted(readers, 'later instruction')} with a broadcast operand from its"
                 " destination; lines are left out between them, so the distance is unknown"
             )
     return text
@@ -45,7 +46,7 @@ def _broadcast_mads(facts: Facts) -> str | None:
     count = sum(mad.width > 1 and any(source.broadcast for source in mad.sources) for mad in mads)
     if not count:
         return None
-    return f"a broadcast operand, one element for all lanes, feeds {count:,} of {plural(len(mads), 'mad')}"
+    return f"a broadcast operand, one element for all lanes, feeds {count:,} of {counted(len(mads), 'mad')}"
 
 
 def _early_loads(loads: list[LoadUse]) -> str | None:
@@ -54,7 +55,7 @@ def _early_loads(loads: list[LoadUse]) -> str | None:
         return None
     return (
         f"{between(distances)} instructions come between issue and first use for"
-        f" {len(distances):,} of {plural(len(loads), 'load')}"
+        f" {len(distances):,} of {counted(len(loads), 'load')}"
     )
 
 

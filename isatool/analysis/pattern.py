@@ -6,8 +6,8 @@ from operator import itemgetter
 
 from isatool.analysis.facts import Facts
 from isatool.analysis.roles import Role
-from isatool.analysis.wording import plural
 from isatool.isa.model import Access, Kind
+from isatool.results.wording import counted
 
 _WAIT, _GAP = "wait", "..."
 _LOADS = {"load", "block load", "fill"}
@@ -34,7 +34,7 @@ def pattern(facts: Facts) -> str:
     texts = []
     for motif, times in phrases:
         counts = [(event, sum(count for _, count in run)) for event, run in groupby(motif, itemgetter(0))]
-        words = [event if count == 1 else plural(count, event) for event, count in counts]
+        words = [event if count == 1 else counted(count, event) for event, count in counts]
         if times > 1:
             words.append("twice over" if times == 2 else f"{times} times over")
         elif len(phrases) == 1 and len(words) > 1 and not {_WAIT, _GAP} & set(words):
@@ -107,6 +107,6 @@ def _repeats(stretches: list[_Stretch], start: int, length: int) -> int:
 
 def _tally(events: list[str], facts: Facts) -> str:
     counts = Counter(event for event in events if event not in (_WAIT, _GAP))
-    text = ", ".join(plural(count, event) for event, count in counts.items()) + ", interleaved"
+    text = ", ".join(counted(count, event) for event, count in counts.items()) + ", interleaved"
     at_once = sum(load.waited_on_at_once for load in facts.hot_loads)
-    return f"{text}; {plural(at_once, 'load')} waited on at once" if at_once else text
+    return f"{text}; {counted(at_once, 'load')} waited on at once" if at_once else text

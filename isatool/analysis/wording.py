@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from isatool.analysis.loads import LoadUse
 from isatool.isa.model import Space
+from isatool.results.wording import counted
 
 _SPACES = {
     Space.GLOBAL: "global-memory ",
@@ -15,10 +16,6 @@ _SPACES = {
     Space.SAMPLER: "sampler ",
 }
 _KINDS_NAMED = 2
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def between(values: Iterable[float]) -> str:
@@ -34,7 +31,7 @@ def percent(shares: Iterable[float]) -> str:
 def describe_load(load: LoadUse, noun: str = "read") -> str:
     """`per-lane local-memory read of 8 registers`"""
     kind = "block" if load.block else "per-lane"
-    return f"{kind} {_SPACES.get(load.space, '')}{noun} of {plural(load.registers, 'register')}"
+    return f"{kind} {_SPACES.get(load.space, '')}{noun} of {counted(load.registers, 'register')}"
 
 
 def describe_loads(loads: Sequence[LoadUse]) -> str:
@@ -45,7 +42,7 @@ def describe_loads(loads: Sequence[LoadUse]) -> str:
     named = kinds.most_common(_KINDS_NAMED)
     parts = [f"{count:,} {forms[count > 1]}" for forms, count in named]
     if rest := len(loads) - sum(count for _, count in named):
-        parts.append(plural(rest, "other load"))
+        parts.append(counted(rest, "other load"))
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 

@@ -32,8 +32,8 @@ from isatool.case.model import (
     Sampler,
     Scalar,
 )
-from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 
 MOST_ELEMENTS = 2**29
 _MOST_DIMENSIONS = 8

@@ -9,9 +9,9 @@ from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.interface import KernelInterface, Member, Parameter
 from isatool.case.model import Argument, Array, Launch, LocalMemory, Sampler, Scalar, Side
 from isatool.case.packing import pack
-from isatool.case.spelling import suggestion
 from isatool.case.steps import Dispatch, Memory, Size, Value
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 
 _FAMILIES = {
     "buffer": "buffer",

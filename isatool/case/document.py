@@ -10,8 +10,8 @@ from msgspec import Struct, field
 
 from isatool.case.build_options import without_include_dirs
 from isatool.case.model import Address, ElementType, Filter
-from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 
 FORMAT = 1
 _MOST_BYTES = 256 * 1024

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from isatool.case.model import Number
-from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 
 Function = Callable[..., Any]
 

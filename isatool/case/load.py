@@ -10,9 +10,9 @@ from isatool.case.confine import require_confined
 from isatool.case.document import FORMAT, Document, read_document
 from isatool.case.model import Case
 from isatool.case.side import read_parameters, read_side, require_declared
-from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
+from isatool.results.spelling import suggestion
 
 
 def load_case(case: str | Path, overrides: BuildOptions | None = None, *, confined: bool = False) -> Case:

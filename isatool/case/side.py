@@ -20,8 +20,8 @@ from isatool.case.document import (
 )
 from isatool.case.expression import CONSTANTS, count, number
 from isatool.case.model import Argument, Array, ExpressionFill, Launch, Number, Sampler, Side
-from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 
 _MOST_LAUNCHES = 64
 _MOST_ARGUMENTS = 128

@@ -2,6 +2,7 @@
 
 from isatool.isa.dialects import VOCABULARIES
 from isatool.isa.model import Access, Instruction, Message, Space
+from isatool.results.wording import counted
 
 _PLACES = {
     Space.GLOBAL: "global memory",
@@ -41,17 +42,13 @@ def _explain_message(message: Message) -> str:
         action = f"{_MOVES[message.access].format(_amount(message))} {_PLACES[message.space]}"
     surface = f" ({message.surface})" if message.surface else ""
     returned = message.registers_returned
-    reply = f", and fills {_counted(returned, 'register')}" if returned else ""
+    reply = f", and fills {counted(returned, 'register')}" if returned else ""
     return f"{action}{surface}{reply}."
 
 
 def _amount(message: Message) -> str:
-    size = _counted(message.bytes_per_address, "byte") if message.bytes_per_address else None
+    size = counted(message.bytes_per_address, "byte") if message.bytes_per_address else None
     if message.block:
         return f"one block of {size}" if size else "one block"
     lanes = f"each of {message.lanes} lanes" if message.lanes and message.lanes > 1 else "each lane"
     return f"{size or 'a value'} for {lanes}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 from isatool.toolchain.catalogue import CATALOGUE, Component, Source
 from isatool.toolchain.versions import begins_with, series
 
@@ -36,13 +37,7 @@ def parse_request(name: str) -> Request:
     component = CATALOGUE.get(match[1]) if match else None
     if match and component and component.versioned == bool(match[2]):
         return Request(component, match[2])
-    from difflib import get_close_matches
-
-    close = get_close_matches(name.lower()[:80], known_names(), n=1)
-    hint = f"Did you mean {close[0]}? " if close else ""
-    raise InputError(
-        f"There is no toolchain called {name!r}. {hint}`isatool toolchain list` shows the names."
-    )
+    raise InputError(f"There is no toolchain called {name!r}. {suggestion(name, known_names())}")
 
 
 def known_names() -> list[str]:

@@ -125,7 +125,7 @@ def test_a_copied_cache_works_with_no_mirror(mirror, cache, tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("mesa25.0", "Did you mean mesa-25.0"),
+        ("mesa25.0", "Did you mean 'mesa-25.0'"),
         ("mesa", "no toolchain called"),
         ("", "no toolchain called"),
         ("x" * 5000, "no toolchain called"),

@@ -11,11 +11,12 @@ from isatool.analysis.diff.hot_loops import Stretch
 from isatool.analysis.diff.plain_causes import Priced
 from isatool.analysis.memory import memory_cycles
 from isatool.analysis.roles import Role
-from isatool.analysis.wording import between, plural
+from isatool.analysis.wording import between
 from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import Gap
 from isatool.results.finding import Range, SideName
+from isatool.results.wording import counted
 
 MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
@@ -110,10 +111,10 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
             passes = between(stretch.rolled.values())
             evidence += f" That counts {passes} passes on the {name} of what the other side has unrolled."
     if any(len(stretch.rolled) < len(stretch.nest.children) for stretch in stretches):
-        counted = "count once" if costs.are_the_hot_loops else "are left out"
-        evidence += f" The inner loops that both sides have {counted}."
+        treatment = "count once" if costs.are_the_hot_loops else "are left out"
+        evidence += f" The inner loops that both sides have {treatment}."
     if costs.rivals:
-        evidence += f" The range also covers {plural(len(costs.rivals), 'other part')} of like weight."
+        evidence += f" The range also covers {counted(len(costs.rivals), 'other part')} of like weight."
     return Gap(
         ratio=spread(costs.ratios),
         slower=slower_by(costs.ratios),

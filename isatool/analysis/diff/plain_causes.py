@@ -9,9 +9,9 @@ from isatool.analysis.diff.hot_loops import Stretch
 from isatool.analysis.loads import most_in_flight
 from isatool.analysis.roles import Role
 from isatool.analysis.timeline import HIGH, LOW, MIDDLE
-from isatool.analysis.wording import plural
 from isatool.analysis.work import lane_share
 from isatool.results.program import Bound
+from isatool.results.wording import counted
 
 _MORE = 1.1
 """A count must be this many times the other side's to be worth a mention."""
@@ -97,7 +97,7 @@ def _less_to_hide_waits(slow: Priced, fast: Priced) -> list[str]:
     few, many = (most_in_flight(side.analysis.loads, side.stretch.nest.region) for side in (slow, fast))
     # A wider thread splits each load in two, which is no more in flight for a lane.
     if narrow >= wide and _MORE * few < many:
-        clauses.append(f"has at most {plural(few, 'load')} in flight against {many}")
+        clauses.append(f"has at most {counted(few, 'load')} in flight against {many}")
     return clauses
 
 

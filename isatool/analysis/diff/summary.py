@@ -5,9 +5,10 @@ from typing import NamedTuple
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.gap import Costs, slower_by
 from isatool.analysis.diff.plain_causes import plain_causes
-from isatool.analysis.wording import percent, plural
+from isatool.analysis.wording import percent
 from isatool.results.diff import Alignment
 from isatool.results.finding import Finding
+from isatool.results.wording import as_clause, counted
 
 _CAUSES_NAMED = 3
 _TITLES_NAMED = 2
@@ -27,7 +28,7 @@ def summarise_renaming(left: Analysis, right: Analysis, alignment: Alignment) ->
     text = f"The two sides have the same instructions in the same order{renamed}."
     if left.model and right.model and len(left.model.conflicts) != len(right.model.conflicts):
         text += (
-            f" The names give an estimated {plural(len(left.model.conflicts), 'bank conflict')} on the left"
+            f" The names give an estimated {counted(len(left.model.conflicts), 'bank conflict')} on the left"
             f" and {len(right.model.conflicts):,} on the right."
         )
     return text
@@ -77,7 +78,7 @@ def _plain_names(left: Analysis, right: Analysis) -> tuple[str, str]:
 def _causes(slow: _Side, sides: list[_Side], costs: Costs) -> str:
     shares = {finding.title: finding.gap_share for finding in slow.findings if finding.gap_share}
     causes = [
-        f"{_lower(title)} ({percent(share)})"
+        f"{as_clause(title)} ({percent(share)})"
         for title, share in shares.items()
         if share[1] >= _LEAST_SHARE_NAMED
     ]
@@ -96,7 +97,7 @@ def _causes(slow: _Side, sides: list[_Side], costs: Costs) -> str:
 
 def _differences(sides: list[_Side]) -> str:
     parts = [
-        f"{side.name}, {' and '.join(_lower(finding.title) for finding in side.findings[:_TITLES_NAMED])}"
+        f"{side.name}, {' and '.join(as_clause(finding.title) for finding in side.findings[:_TITLES_NAMED])}"
         for side in sides
         if side.findings
     ]
@@ -108,8 +109,4 @@ def _shown(side: _Side) -> str:
     result = side.analysis.result
     facts = [*(finding.message for finding in side.findings), *result.observations]
     fact = facts[0].partition(". ")[0].rstrip(".") if facts else f"the pattern is: {result.pattern}"
-    return f"For {side.name}, {_lower(fact)}."
-
-
-def _lower(text: str) -> str:
-    return text[0].lower() + text[1:]
+    return f"For {side.name}, {as_clause(fact)}."

@@ -5,8 +5,8 @@ from isatool.analysis.findings.cause import Cause, cause, is_negligible
 from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
-from isatool.analysis.wording import plural
 from isatool.isa.model import Space
+from isatool.results.wording import counted
 
 _USUAL_PER_MESSAGE = 4
 """A row times its pitch, plus a column, scaled, plus a base."""
@@ -34,7 +34,7 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         title="Much of the loop computes addresses",
         evidence=addressing,
         message=f"{len(addressing):,} of the hot loop's {working:,} instructions (waits aside) only compute"
-        f" addresses, for {plural(len(sends), 'message')}.",
+        f" addresses, for {counted(len(sends), 'message')}.",
         advice="Where an address moves by a fixed stride, keep it in a variable and add the stride, with "
         "the part that does not change worked out before the loop. Prefer 32-bit offsets.",
         cycles_without=without,

@@ -3,7 +3,8 @@
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs, block_registers
-from isatool.analysis.wording import describe_loads, percent, plural, sentence
+from isatool.analysis.wording import describe_loads, percent, sentence
+from isatool.results.wording import counted
 
 _WORTHWHILE = (0.01, 0.01)
 
@@ -20,7 +21,7 @@ def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | Non
     verb = "has" if len(loads) == 1 else "have"
     message = sentence(f"{describe_loads(loads)} {verb} the same address in every lane, as {proof} proves")
     message += (
-        f" Read as blocks, the same data would fill {plural(sum(needed.values()), 'register')}"
+        f" Read as blocks, the same data would fill {counted(sum(needed.values()), 'register')}"
         f" in place of {sum(load.registers for load in loads):,}."
     )
     if what_ifs and blocks and what_ifs.both:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from isatool.analysis.bounds import Ends, savings, spread, with_memory
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import falls_short
-from isatool.analysis.wording import percent, plural
+from isatool.analysis.wording import percent
 from isatool.analysis.work import Work, equal_work, work_done
 from isatool.results.finding import Finding, Range
+from isatool.results.wording import counted
 
 _WORTHWHILE = (0.02, 0.1)
 
@@ -82,5 +83,5 @@ def _build(facts: Facts) -> str:
     reported = facts.program.reported
     details = [f"scheduled {reported.scheduler}"] if reported.scheduler else []
     if reported.spills:
-        details.append(plural(reported.spills, "spill"))
+        details.append(counted(reported.spills, "spill"))
     return f"SIMD{facts.program.simd_width}" + (f" ({', '.join(details)})" if details else "")

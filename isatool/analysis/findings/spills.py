@@ -5,7 +5,8 @@ from isatool.analysis.findings.cause import Cause, cause
 from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
-from isatool.analysis.wording import plural, sentence
+from isatool.analysis.wording import sentence
+from isatool.results.wording import counted
 
 _FOR_ARRAYS = "Index private arrays by constants, make them smaller, or move them to local memory."
 
@@ -18,7 +19,7 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     hot = facts.hot_with_role(Role.SPILL)
     if everywhere:
         fills = sum(bool(program.instructions[index].writes) for index in everywhere)
-        text = f"{plural(len(everywhere) - fills, 'spill')} and {plural(fills, 'fill')} use scratch memory"
+        text = f"{counted(len(everywhere) - fills, 'spill')} and {counted(fills, 'fill')} use scratch memory"
         if facts.hot.depth:
             text += f", {len(hot) or 'none'} of them in the hot loop"
     else:

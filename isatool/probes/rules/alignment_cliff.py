@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from isatool.probes.rules.evidence import DIRECTIONS, Evidence, Row, Statement, alike, cited, is_below, rate
 from isatool.results.probe_setup import Direction
+from isatool.results.wording import counted
 
 _SLOW, _RECOVERED = 0.5, 0.85
 _NATURAL = 4
@@ -32,12 +33,12 @@ def alignment_cliff(evidence: Evidence) -> Iterator[Statement]:
         yield Statement(
             "alignment-cliff",
             f"Alignment cliff, {DIRECTIONS[direction]}",
-            f"With {slow.setup.memory or 'host'} memory aligned to {_bytes(too_little)}, copies "
+            f"With {slow.setup.memory or 'host'} memory aligned to {counted(too_little, 'byte')}, copies "
             f"{DIRECTIONS[direction]} reach {rate(slow.value)}, against {rate(fast.value)} at "
-            f"{_bytes(enough)}."
+            f"{counted(enough, 'byte')}."
             + (f" Copies {DIRECTIONS[opposite]} have no such cliff." if is_one_way else ""),
             cited(*sweep),
-            f"Align host buffers, and offsets into them, to {_bytes(enough)} (aligned_alloc, "
+            f"Align host buffers, and offsets into them, to {counted(enough, 'byte')} (aligned_alloc, "
             "posix_memalign), or have the API allocate them. malloc and new promise only 16.",
             fault=too_little >= _NATURAL,
         )
@@ -65,7 +66,3 @@ def _sweeps(evidence: Evidence, direction: Direction) -> list[list[Row]]:
     ]
     sweeps = [sorted(group, key=lambda row: row.setup.alignment or 0) for group in alike(rows, "alignment")]
     return [sweep for sweep in sweeps if sweep[0].setup.alignment != sweep[-1].setup.alignment]
-
-
-def _bytes(count: int) -> str:
-    return "1 byte" if count == 1 else f"{count:,} bytes"

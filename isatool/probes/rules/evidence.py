@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from isatool.results.probe import Measurement, ProbedDevice
 from isatool.results.probe_setup import Direction, Operation, Setup
+from isatool.results.wording import number
 
 LARGE = 8 << 20
 """Bytes from which a transfer's rate no longer depends on its fixed cost of some tens of microseconds."""
@@ -96,7 +97,7 @@ def is_below(slow: Row, share: float, fast: Row) -> bool:
 
 
 def rate(value: float) -> str:
-    return f"{value:,.0f} GB/s" if value >= 99.95 else f"{value:#.3g} GB/s"
+    return f"{number(value)} GB/s"
 
 
 def cited(*rows: Row) -> list[Measurement]:

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from isatool.compilers.cache import cached, stamp
 from isatool.report.view import wording
 from isatool.report.view.model import ORIGIN_MEANINGS
+from isatool.results.wording import counted, number
 
 _HERE = Path(__file__).parent
 
@@ -53,8 +54,8 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals.update(
         origins=ORIGIN_MEANINGS,
-        number=wording.number,
-        counted=wording.counted,
+        number=number,
+        counted=counted,
         duration=wording.duration,
         line_list=wording.line_list,
         where_the_time_goes=wording.where_the_time_goes,

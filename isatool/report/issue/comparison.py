@@ -25,6 +25,7 @@ from isatool.report.view.wording import line_list
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.finding import Finding, SideName
+from isatool.results.wording import as_clause
 
 _MOST_FINDINGS = 4
 # GitLab's limit. GitHub takes one more.
@@ -87,7 +88,7 @@ def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
         return f"{run.name} on {gpu_name(run, 'left')}: nothing shown against {whom}"
     subject = f"{run.name} on {gpu_name(run, side)}"
     ours, theirs = side_name(run, side), side_name(run, other_side(side))
-    cause = _as_a_clause(findings[0].title) if findings else ""
+    cause = f": {as_clause(findings[0].title)}" if findings else ""
     if not blame.proven:
         return f"Missed optimisation in {subject} with {ours}{cause}"
     if run.gap is None or run.gap.slower != side:
@@ -95,11 +96,6 @@ def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
         cause = ""
     kind = {"regression": "Regression: ", "fixed": "Fixed in a later version: "}.get(blame.claim, "")
     return f"{kind}{subject} {_size(run, side)} as long with {ours} as with {theirs}{cause}"
-
-
-def _as_a_clause(title: str) -> str:
-    """A first word such as SIMD8 keeps its capital."""
-    return f": {title[:1].lower() if title[1:2].islower() else title[:1]}{title[1:]}"
 
 
 def _size(run: Comparison, slower: SideName) -> str:

@@ -10,9 +10,9 @@ from isatool.report.markdown.probe import findings_markdown
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.plain import printable
 from isatool.report.view.probe import ProbeView, unit_of
-from isatool.report.view.wording import counted, number
 from isatool.results.bug import Claim
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
+from isatool.results.wording import counted, number
 
 _MOST_FINDINGS, _MOST_ROWS = 8, 12
 _LONGEST_TITLE = 255

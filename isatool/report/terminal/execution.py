@@ -7,11 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
-from isatool.report.view.wording import duration, number
+from isatool.report.view.wording import duration
 from isatool.results.device import API_NAMES, PROOF_NAMES
 from isatool.results.execution import Execution
 from isatool.results.timing import SideTiming, Timing
 from isatool.results.verification import Verification
+from isatool.results.wording import number
 
 _REFERENCES = {"left": "each other", "numpy": "numpy"}
 

@@ -10,8 +10,9 @@ from rich.text import Text
 
 from isatool.report.plain import printable
 from isatool.report.view.probe import Cell, ProbeView, Row, Section, Sweep
-from isatool.report.view.wording import counted, line_list, number
+from isatool.report.view.wording import line_list
 from isatool.results.probe import ProbeFinding, ProbeRun
+from isatool.results.wording import counted, number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_ROWS = 40

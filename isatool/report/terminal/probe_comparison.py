@@ -11,7 +11,6 @@ from isatool.probes.compare import SIMILAR
 from isatool.report.plain import printable
 from isatool.report.terminal.probe import paint_finding
 from isatool.report.view.probe import unit_of
-from isatool.report.view.wording import counted, number
 from isatool.results.probe import ProbeRun
 from isatool.results.probe_comparison import (
     Change,
@@ -20,6 +19,7 @@ from isatool.results.probe_comparison import (
     MeasurementPair,
     ProbeComparison,
 )
+from isatool.results.wording import counted, number
 
 _STYLES: dict[Change, str] = {
     "broken": "red", "worse": "red", "better": "green", "mended": "green", "changed": "yellow",

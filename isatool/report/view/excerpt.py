@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from isatool.isa.model import Kind
 from isatool.report.view.model import Line
-from isatool.report.view.wording import counted
+from isatool.results.wording import counted
 
 _NOUNS = {Kind.MAD: "mad", Kind.MATRIX: "matrix op", Kind.SEND: "send"}
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from isatool.probes.naming import name_of, size_in_words
 from isatool.report.view.peer import Matrix, cell_text, letter, matrices
-from isatool.report.view.wording import counted, number
 from isatool.results.device import API_NAMES
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
+from isatool.results.wording import counted, number
 
 _AXES = ("alignment", "width", "size")
 _FEWEST_IN_A_SWEEP = 3

@@ -9,13 +9,13 @@ from isatool.report.view.figures import program_figures, timing_figures, width_f
 from isatool.report.view.model import Document, SideView, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
 from isatool.report.view.statements import is_contradicted, statements_of
-from isatool.report.view.wording import counted
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
 from isatool.results.run_folder import read_run_file
+from isatool.results.wording import counted
 
 SIDES: tuple[SideName, SideName] = ("left", "right")
 

@@ -3,9 +3,10 @@
 from isatool.isa.model import Program
 from isatool.isa.paste import lines_of
 from isatool.report.view.model import FindingView, Line, SideView
-from isatool.report.view.wording import counted, share
+from isatool.report.view.wording import share
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import Load, ProgramResult
+from isatool.results.wording import counted
 
 _MOST_UNPARSED = 5
 

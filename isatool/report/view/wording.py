@@ -4,15 +4,7 @@ from collections.abc import Sequence
 
 from isatool.results.finding import Range
 from isatool.results.program import ProgramResult
-
-UNKNOWN = "unknown"
-
-
-def number(value: float | None) -> str:
-    """Counts in full; other values to three significant digits."""
-    if value is None:
-        return UNKNOWN
-    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 99.95 else f"{value:#.3g}"
+from isatool.results.wording import number
 
 
 def span(values: Range, unit: str = "") -> str:
@@ -32,10 +24,6 @@ def time_unit(seconds: float) -> tuple[float, str]:
 def duration(seconds: float) -> str:
     scale, unit = time_unit(seconds)
     return f"{seconds / scale:#.4g}".removesuffix(".") + f" {unit}"
-
-
-def counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}" if amount == 1 else f"{amount:,} {noun}s"
 
 
 def line_list(lines: Sequence[int], most: int = 6) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from isatool.analysis.findings import RULES
-from isatool.case.spelling import suggestion
 from isatool.report.view.model import Origin
 from isatool.report.view.sheets.wording import change, describe_spills
-from isatool.report.view.wording import duration, number
+from isatool.report.view.wording import duration
 from isatool.results.errors import InputError
 from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row
+from isatool.results.spelling import suggestion
+from isatool.results.wording import number
 from isatool.workflows.batch.cost import cost_ratio, same_shape
 from isatool.workflows.batch.toolchains import names_in
 

@@ -8,8 +8,8 @@ from operator import mul
 
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
-from isatool.case.spelling import suggestion
 from isatool.results.errors import InputError
+from isatool.results.spelling import suggestion
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
 
 MOST_POINTS = 1024

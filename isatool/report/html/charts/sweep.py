@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isatool.report.html.charts.axis import Axis
 from isatool.report.view.probe import Sweep
-from isatool.report.view.wording import number
+from isatool.results.wording import number
 
 WIDTH, HEIGHT = 460, 190
 LEFT, BOTTOM = 48, HEIGHT - 22

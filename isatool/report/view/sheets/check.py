@@ -7,8 +7,8 @@ from isatool.report.view.model import Statement
 from isatool.report.view.sheets.figures import constant_notes, figures_for, ratio_cell, with_options
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import describe_limits, first_lines
-from isatool.report.view.wording import counted
 from isatool.results.check import Check, CheckRow
+from isatool.results.wording import counted
 
 _BRIEF = 20
 _VERDICTS = {

@@ -14,9 +14,9 @@ from isatool.report.view.sheets.figures import (
 )
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
 from isatool.report.view.sheets.wording import describe_status, first_lines
-from isatool.report.view.wording import counted, number
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
 from isatool.results.timing import Interval
+from isatool.results.wording import counted, number
 
 _BRIEF = 10
 _MOST_ROWS = 2000

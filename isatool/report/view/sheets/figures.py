@@ -8,9 +8,10 @@ from isatool.analysis.diff.gap import MARGIN
 from isatool.report.view.model import Tone
 from isatool.report.view.sheets.model import Cell, Column
 from isatool.report.view.sheets.wording import change, describe_build
-from isatool.report.view.wording import counted, duration, number, span
+from isatool.report.view.wording import duration, span
 from isatool.results.finding import Range
 from isatool.results.row import Row
+from isatool.results.wording import counted, number
 
 BLANK = Cell("-")
 TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}

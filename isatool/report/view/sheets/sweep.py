@@ -13,8 +13,9 @@ from isatool.report.view.sheets.wording import (
     first_lines,
     more_or_less,
 )
-from isatool.report.view.wording import counted, duration
+from isatool.report.view.wording import duration
 from isatool.results.sweep import AUTO, SIMD, Best, Sweep, SweepRow
+from isatool.results.wording import counted
 
 _BRIEF = 12
 

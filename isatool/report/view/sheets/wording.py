@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
-from isatool.report.view.wording import counted, share
+from isatool.report.view.wording import share
 from isatool.results.finding import Range
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN
+from isatool.results.wording import counted
 
 _FAILURES = {"error": "error", "crash": "crash", "timeout": "time-out", "wrong": "wrong result"}
 

@@ -1,12 +1,15 @@
 """What to say about a name that is not known."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
+
+_LETTERS_COMPARED = 200
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or all of them when none is near."""
+    from difflib import get_close_matches
+
     by_lower_case = {name.lower(): name for name in known}
-    if nearest := get_close_matches(word.lower(), by_lower_case, n=1):
+    if nearest := get_close_matches(word.lower()[:_LETTERS_COMPARED], by_lower_case, n=1):
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
     return f"Known: {', '.join(by_lower_case.values()) or 'none'}."

@@ -1,0 +1,19 @@
+"""Counts and numbers in words, the same in every layer."""
+
+UNKNOWN = "unknown"
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}" if amount == 1 else f"{amount:,} {noun}s"
+
+
+def number(value: float | None) -> str:
+    """Counts in full; other values to three significant digits."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def as_clause(sentence: str) -> str:
+    """A first word such as SIMD8 keeps its capital."""
+    return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]
