@@ -9,9 +9,16 @@ from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.igc_folder import read_folder
 from isatool.compilers.igc_lines import with_line_marks
 from isatool.compilers.opencl_source import prepare_program
-from isatool.compilers.source import Source
+from isatool.compilers.source import Source, decoded
 from isatool.compilers.targets import Target, intel_target
-from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
+from isatool.drivers.ocloc import (
+    COMPILATION_CRASH,
+    INVALID_DEVICE,
+    SOURCE_NAME,
+    Outcome,
+    invoke_ocloc,
+    invoke_quickly,
+)
 from isatool.results.errors import CompileError, DriverCrash, InputError
 from isatool.results.interruption import Threads
 from isatool.toolchain.environment import Environment
@@ -54,17 +61,10 @@ def compile_for_target(job: Job) -> Dump:
 
 def _compile(job: Job, more_options: str = "") -> Dump:
     program, options = prepare_program(job.source), job.source.options
-    arguments = [
-        "compile",
-        "-file",
-        SOURCE_NAME,
-        *as_the_driver(job.target, is_first_series(job.toolchain)),
-        "-options",
-        program.options + more_options,
-    ]
+    arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker:
-        status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
+        status, files = invoke(worker, job.toolchain, arguments, job.source)
         messages = _messages(files.get("stdout.log", b""), job.source)
         dumps = _take_dumps(worker)
         # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
@@ -81,6 +81,29 @@ def _compile(job: Job, more_options: str = "") -> Dump:
             "Remove its own intel_reqd_sub_group_size, or leave out --simd."
         )
     return replace(dump, warnings=messages)
+
+
+def ocloc_arguments(toolchain: Toolchain, target: Target, options: str) -> list[str]:
+    return [
+        "compile",
+        "-file",
+        SOURCE_NAME,
+        *as_the_driver(target, is_first_series(toolchain)),
+        "-options",
+        options,
+    ]
+
+
+def invoke(worker: Worker, toolchain: Toolchain, arguments: list[str], source: Source) -> Outcome:
+    library, text, includes = str(toolchain.library), prepare_program(source).text, source.includes()
+    if includes is None:
+        return worker.call(invoke_ocloc, library, arguments, text)
+    all_text = "\n".join([source.options.cl_options, text, *map(decoded, includes.values())])
+    return worker.call(invoke_quickly, library, front_end_of(toolchain), arguments, text, all_text)
+
+
+def front_end_of(toolchain: Toolchain) -> str:
+    return f"libigdfcl.so.{1 if is_first_series(toolchain) else 2}"
 
 
 def is_first_series(toolchain: Toolchain) -> bool:

@@ -31,7 +31,7 @@ class Source:
             raise InputError(f"{self.path} is UTF-16 text. Save it as UTF-8.")
         if b"\0" in self.content:
             raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
-        return _decoded(self.content)
+        return decoded(self.content)
 
     @property
     def search_path(self) -> list[Path]:
@@ -43,15 +43,18 @@ class Source:
 
     def inputs(self) -> object | None:
         """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
+        files = self.includes()
+        return None if files is None else (self.path, self.content, self.options, list(files.items()))
+
+    def includes(self) -> dict[Path, bytes] | None:
+        """None if the preprocessor may read something else too."""
         files = {file: _read(file) for file in included_files(self.path, self.options)}
-        texts = [] if self.is_spirv else map(_decoded, [self.content, *files.values()])
+        texts = [] if self.is_spirv else map(decoded, [self.content, *files.values()])
         hidden = any(
             len(_ANY_INCLUDE.findall(text.replace("\\\n", ""))) != len(INCLUDE.findall(text))
             for text in texts
         )
-        if hidden or _INCLUDE_OPTION.search(self.options.cl_options):
-            return None
-        return self.path, self.content, self.options, list(files.items())
+        return None if hidden or _INCLUDE_OPTION.search(self.options.cl_options) else files
 
 
 def read_source(path: Path, options: BuildOptions) -> Source:
@@ -76,7 +79,7 @@ def _read(path: Path) -> bytes:
     return content
 
 
-def _decoded(content: bytes) -> str:
+def decoded(content: bytes) -> str:
     """Bytes that are not UTF-8 can only be in comments. No-break spaces come from web pages."""
     text = content.decode("utf-8-sig", errors="replace").replace("\N{NO-BREAK SPACE}", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n")
