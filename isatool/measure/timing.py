@@ -15,7 +15,7 @@ from isatool.measure.spread import Logs
 from isatool.measure.turns import Track, Turns
 from isatool.measure.verdict import DISPATCH_COST_SECONDS, is_tight, judge
 from isatool.measure.warm_up import warm_up
-from isatool.results.finding import SideName
+from isatool.results.finding import SIDES
 from isatool.results.timing import DeviceKind, Stop, Timing
 
 OVERRUN = 10
@@ -26,7 +26,6 @@ _FIRST_LOOK = 32
 _LOOK_GROWTH = 1.2
 """The device idles during a look, so looks get rarer."""
 
-_NAMES: tuple[SideName, SideName] = ("left", "right")
 _DEFAULT_PLAN = Plan()
 _UNKNOWN_WORK = (Work(), Work())
 
@@ -43,7 +42,7 @@ def time_sides(
     work: tuple[Work, Work] = _UNKNOWN_WORK,
     clock: Callable[[], float] = time.perf_counter,
 ) -> Timing:
-    tracks = [Track(name, sampler) for name, sampler in zip(_NAMES, (left, right), strict=True) if sampler]
+    tracks = [Track(name, sampler) for name, sampler in zip(SIDES, (left, right), strict=True) if sampler]
     if not tracks:
         raise ValueError("There is no side to time.")
     seed = secrets.randbits(32) if plan.seed is None else plan.seed
@@ -60,7 +59,7 @@ def time_sides(
     offsets = (-ratio.centre / 2, ratio.centre / 2) if ratio else (0.0,)
     sides = {
         track.name: describe_side(
-            track, first, math.exp(level + offset), work[_NAMES.index(track.name)], plan.margin
+            track, first, math.exp(level + offset), work[SIDES.index(track.name)], plan.margin
         )
         for track, offset in zip(tracks, offsets, strict=True)
     }

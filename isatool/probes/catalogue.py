@@ -1,15 +1,15 @@
-"""The probes, in the order that they run."""
+"""The probes, in the order that they run. A new one is a module with `tests(scope)`, and its name here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from isatool.probes import compute, latency, memory, transfer
-from isatool.probes.model import Scope, Test
-from isatool.probes.peer import plan as peer
+if TYPE_CHECKING:
+    from isatool.probes.model import Scope, Test
 
-PROBES: dict[str, Callable[[Scope], Iterable[Test]]] = {
-    "transfer": transfer.tests,
-    "memory": memory.tests,
-    "compute": compute.tests,
-    "latency": latency.tests,
-    "peer": peer.tests,
-}
+PROBES = ("transfer", "memory", "compute", "latency", "peer")
+
+
+def plan_probe(probe: str, scope: "Scope") -> "Iterable[Test]":
+    tests: Iterable[Test] = import_module(f"{__package__}.{probe}").tests(scope)
+    return tests

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isatool.results.device import API_NAMES, DeviceApi
+from isatool.results.device import DeviceApi
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.runtime.discovery import Access, Inventory
 from isatool.runtime.pairing import matching, may_be_one, proof_of
@@ -22,9 +22,9 @@ def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[Device
         views = _views(inventory.found, wanted, apis)
     if views:
         return views
-    names = ", ".join(f"{each.device.name} ({API_NAMES[each.device.api]})" for each in inventory.found)
+    names = ", ".join(f"{each.device.name} ({APIS[each.device.api].title})" for each in inventory.found)
     found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems, *missing_apis(apis)])
-    through = " or ".join(API_NAMES[api] for api in apis)
+    through = " or ".join(APIS[api].title for api in apis)
     if wanted is None:
         raise EnvironmentFailure(f"No device runs {through}. `isatool doctor` says what is missing. {found}")
     raise InputError(f"--device {wanted}: no such device runs {through}. See `isatool devices`. {found}")
@@ -32,7 +32,7 @@ def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[Device
 
 def missing_apis(apis: Sequence[DeviceApi]) -> list[str]:
     return [
-        f"{API_NAMES[api]} is left out: {APIS[api].if_missing}" for api in apis if not APIS[api].installed()
+        f"{APIS[api].title} is left out: {APIS[api].if_missing}" for api in apis if not APIS[api].installed()
     ]
 
 

@@ -5,12 +5,11 @@ from typing import Literal
 from msgspec import Struct
 
 from isatool.results.encoding import Result
-from isatool.results.listing import Api
 from isatool.results.timing import DeviceKind
 
 Proof = Literal["uuid", "pci", "one-driver"]
-DeviceApi = Literal[Api, "level-zero", "xrt"]
-"""Only probes run through the last two."""
+DeviceApi = str
+"""An `Api`, or one that only probes run through."""
 API_NAMES: dict[DeviceApi, str] = {
     "opencl": "OpenCL",
     "vulkan": "Vulkan",

@@ -68,3 +68,6 @@ class Diff(Result, kw_only=True):
     """What the two listings prove, in a sentence or two. With no gap, it says why there is none."""
     loops: list[LoopPair]
     alignment: Alignment
+
+    def program(self, side: SideName) -> ProgramResult:
+        return self.left if side == "left" else self.right

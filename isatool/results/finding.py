@@ -5,6 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 SideName = Literal["left", "right"]
+SIDES: tuple[SideName, SideName] = ("left", "right")
+
+Origin = Literal["measured", "reported", "counted", "estimated"]
 Range = tuple[float, float]
 """The least and the most that an estimate comes to, from data in a near cache to data in memory."""
 

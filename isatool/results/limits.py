@@ -1,8 +1,8 @@
 """What a kernel is held to, by `check` and by `bisect`."""
 
-from typing import Literal
-
 from msgspec import Struct, field
+
+from isatool.results.finding import Origin
 
 
 class Limits(Struct, kw_only=True, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -21,6 +21,6 @@ class Breach(Struct, kw_only=True):
     limit: str
     """A finding's id, `scheduler`, or a figure's name."""
     message: str
-    origin: Literal["measured", "reported", "counted", "estimated"]
+    origin: Origin
     certain: bool = True
     """False where it cannot be told whether the limit holds."""

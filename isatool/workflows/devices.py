@@ -1,6 +1,6 @@
 """Lists the devices that a case can run on."""
 
-from isatool.results.device import API_NAMES, DeviceList, ListedDevice
+from isatool.results.device import DeviceList, ListedDevice
 from isatool.results.errors import EnvironmentFailure
 from isatool.runtime.discovery import Inventory
 from isatool.runtime.pairing import proof_of
@@ -42,6 +42,6 @@ def _for_probes_only(timeout: float) -> list[str]:
     inventory.add_system_drivers([api for api in APIS if api not in ALL_APIS and APIS[api].installed()])
     return inventory.problems + [
         f"`isatool probe` also reaches {device.name} ({device.pci_address or 'no PCI address'}) through "
-        f"{API_NAMES[device.api]}."
+        f"{APIS[device.api].title}."
         for device in (access.device for access in inventory.found)
     ]

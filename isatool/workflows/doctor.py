@@ -15,7 +15,7 @@ from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.shaderc import to_spirv
-from isatool.results.device import API_NAMES, PROOF_NAMES, DeviceApi
+from isatool.results.device import PROOF_NAMES, DeviceApi
 from isatool.results.doctor import Check, Diagnosis, Status
 from isatool.results.errors import EnvironmentFailure, IsatoolError
 from isatool.results.interruption import Threads
@@ -157,7 +157,7 @@ def _system_drivers(timeout: float) -> list[Check]:
     devices = [access.device for access in inventory.found]
     checks = [Check("drivers", "warning", problem) for problem in inventory.problems]
     checks += [
-        Check(API_NAMES[each.api], "ok", f"{each.name} ({each.driver} {each.driver_version})")
+        Check(APIS[each.api].title, "ok", f"{each.name} ({each.driver} {each.driver_version})")
         for each in devices
     ]
     checks += _unusable_gpus({(each.vendor_id, each.api) for each in devices if each.kind == "gpu"})
@@ -179,7 +179,7 @@ def _unusable_gpus(served: set[tuple[int, DeviceApi]]) -> Iterator[Check]:
                 yield Check(
                     "GPU",
                     "warning",
-                    f"{node.path} has no {API_NAMES[api]} driver",
+                    f"{node.path} has no {APIS[api].title} driver",
                     f"Install {packages[api]}.",
                 )
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isatool.measure.plan import Plan
-from isatool.probes.catalogue import PROBES
+from isatool.probes.catalogue import PROBES, plan_probe
 from isatool.probes.link import limits_of
 from isatool.probes.model import Scope, Test
 from isatool.probes.naming import name_of
@@ -17,7 +17,7 @@ from isatool.probes.room import available_host_bytes, room_for
 from isatool.probes.rules import diagnose
 from isatool.probes.selection import choose_views, missing_apis
 from isatool.probes.session import Session
-from isatool.results.device import API_NAMES, DeviceApi
+from isatool.results.device import DeviceApi
 from isatool.results.encoding import to_json
 from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
@@ -157,7 +157,7 @@ def _planned(request: _Request, scope: Scope) -> list[tuple[str, Test]]:
     """A test that two probes share runs once, with the first."""
     tests: dict[str, tuple[str, Test]] = {}
     for name in request.probes:
-        for test in PROBES[name](scope):
+        for test in plan_probe(name, scope):
             tests.setdefault(name_of(test.setup), (name, test))
     wanted = [set(entry.lower().split()) for entry in request.only] or [set()]
     return [
@@ -192,7 +192,7 @@ def _label(inventory: Inventory, access: Access) -> str:
         each for each in inventory.found if (each.device.name, each.device.api) == (device.name, device.api)
     ]
     number = f" #{twins.index(access)}" if len(twins) > 1 else ""
-    return f"{device.name}{number} ({API_NAMES[device.api]})"
+    return f"{device.name}{number} ({APIS[device.api].title})"
 
 
 def _caveats(views: list[Access], wanted: str | None) -> list[str]:
@@ -203,7 +203,7 @@ def _caveats(views: list[Access], wanted: str | None) -> list[str]:
             f"{cause}: this is the CPU. Its figures say nothing about a GPU, and no rule judges their speed."
         ]
     return [
-        f"{API_NAMES[first.api]} and {API_NAMES[other.device.api]} are not proven to be on the same GPU."
+        f"{APIS[first.api].title} and {APIS[other.device.api].title} are not proven to be on the same GPU."
         for other in views[1:]
         if not proof_of(first, other.device)
     ]

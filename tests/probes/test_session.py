@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from isatool.probes import model
-from isatool.probes.catalogue import PROBES
+from isatool.probes.catalogue import plan_probe
 from isatool.probes.naming import name_of
 from isatool.probes.session import Session
 from isatool.results.errors import DeadlineExceeded
@@ -20,7 +20,7 @@ OWN_PROBES = ("transfer", "memory", "compute", "latency")
 
 def planned(kind="cpu", room=1 << 20, thorough=False):
     scope = model.Scope(ProbedDevice(label="cpu", kind=kind), room, thorough, {})
-    return {name_of(test.setup): test for name in OWN_PROBES for test in PROBES[name](scope)}
+    return {name_of(test.setup): test for name in OWN_PROBES for test in plan_probe(name, scope)}
 
 
 def session_on(api, deadline=60, environment=None):
@@ -108,7 +108,7 @@ def test_the_validation_layer_finds_nothing():
 @pytest.mark.parametrize("room", [1 << 20, 1 << 26, 1 << 32])
 def test_sizes_fit_the_room_and_a_name_means_one_setup(room, thorough):
     scope = model.Scope(ProbedDevice(label="gpu", kind="gpu"), room, thorough, {})
-    tests = [test for name in OWN_PROBES for test in PROBES[name](scope)]
+    tests = [test for name in OWN_PROBES for test in plan_probe(name, scope)]
     assert max(test.setup.size or 0 for test in tests) == min(room, 2 << 30)
     assert len({test.setup for test in tests}) == len({name_of(test.setup) for test in tests})
     assert all((test.counts is not None) == (test.unit == "GB/s") for test in tests)
@@ -118,7 +118,7 @@ def test_sizes_fit_the_room_and_a_name_means_one_setup(room, thorough):
 
 def test_copies_on_the_transfer_queue_arrive_and_leave_nothing_behind():
     scope = model.Scope(ProbedDevice(label="cpu", kind="cpu", api="vulkan"), 1 << 20, False, {})
-    tests = [test for test in PROBES["transfer"](scope) if test.setup.variant]
+    tests = [test for test in plan_probe("transfer", scope) if test.setup.variant]
     assert [test.setup.direction for test in tests] == ["to-device", "to-host", "on-device"]
     with session_on("vulkan", environment=validation_layer()) as session:
         assert session.measure("any", tests[0], 0.002).reason == "The device has no queue that only copies."

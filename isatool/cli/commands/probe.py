@@ -6,6 +6,7 @@ from typer.core import TyperGroup
 
 from isatool.cli import options
 from isatool.cli.output import console, say, show_json
+from isatool.probes.catalogue import PROBES
 
 if TYPE_CHECKING:
     from isatool.results.probe import ProbeRun
@@ -27,14 +28,12 @@ app = typer.Typer(
 
 @app.command("run")
 def run_probes(
-    probes: Annotated[
-        list[str] | None, typer.Argument(help="transfer, memory, compute, latency or peer. Default: all.")
-    ] = None,
+    probes: Annotated[list[str] | None, typer.Argument(help=f"{', '.join(PROBES)}. Default: all.")] = None,
     device: options.Device = None,
     api: Annotated[
         list[str] | None,
         typer.Option(
-            "--api", metavar="API", help="opencl, vulkan, level-zero or xrt. Default: all there are."
+            "--api", metavar="API", help="Such as opencl, vulkan, level-zero or xrt. Default: all there are."
         ),
     ] = None,
     only: Annotated[

@@ -1,8 +1,8 @@
 """The worker's end: times a copy between devices, and watches the host while it runs."""
 
 import mmap
-from contextlib import AbstractContextManager
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from isatool.probes.peer.judge import judge
 from isatool.probes.peer.topology import topology_of
 from isatool.results.peer import PeerEvidence
 from isatool.results.probe_setup import Setup
-from isatool.runtime.probing import pairs
+from isatool.runtime.probing.apis import APIS, api_module
 from isatool.runtime.probing.pairs.protocol import Pair, Way, WayName
 from isatool.runtime.probing.protocol import Bytes, Unsupported
 
@@ -81,12 +81,13 @@ def by_the_api(ends: Ends, name: WayName, bench: Bench, setup: Setup) -> Figure:
     return copy.figure._replace(route=judge(copy.figure.value, evidence))
 
 
-def _open(ends: Ends, nbytes: int) -> AbstractContextManager[Pair]:
-    if ends.api not in pairs.MODULES:
-        raise Unsupported("Peer copies are measured through Level Zero, XRT and OpenCL.")
-    module = import_module(f"{pairs.__name__}.{pairs.MODULES[ends.api]}")
-    opened: AbstractContextManager[Pair] = module.open_pair(ends.source, ends.destination, nbytes)
-    return opened
+@contextmanager
+def _open(ends: Ends, nbytes: int) -> Iterator[Pair]:
+    open_pair = getattr(api_module(ends.api), "open_pair", None)
+    if open_pair is None:
+        raise Unsupported(f"Peer copies are not measured through {APIS[ends.api].title}.")
+    with ExitStack() as stack:
+        yield open_pair(ends.source, ends.destination, nbytes, stack)
 
 
 def _watch(bench: Bench, way: Way, data: Bytes) -> _Watched:

@@ -97,7 +97,7 @@ def is_below(slow: Row, share: float, fast: Row) -> bool:
 
 
 def rate(value: float) -> str:
-    return f"{number(value)} GB/s"
+    return f"{number(float(value))} GB/s"
 
 
 def cited(*rows: Row) -> list[Measurement]:

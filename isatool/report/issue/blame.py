@@ -34,7 +34,7 @@ def blame(run: Comparison, asked: SideName | None) -> Blame:
     if side is None:
         return Blame("none", None, proven=False)
     if side != slower:
-        has_findings = bool((run.left if side == "left" else run.right).findings)
+        has_findings = bool(run.program(side).findings)
         return Blame("missed-optimisation" if has_findings else "none", side, proven=False)
     newer = newer_side(run)
     return Blame("slower" if newer is None else "regression" if newer == side else "fixed", side, proven=True)

@@ -20,11 +20,10 @@ from isatool.report.markdown.story import statements
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.plain import printable
 from isatool.report.view.model import View
-from isatool.report.view.run import SIDES
 from isatool.report.view.wording import line_list
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
-from isatool.results.finding import Finding, SideName
+from isatool.results.finding import SIDES, Finding, SideName
 from isatool.results.wording import as_clause
 
 _MOST_FINDINGS = 4
@@ -76,7 +75,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
 
 def _findings(run: Comparison, side: SideName) -> list[Finding]:
     """What tells the sides apart, or else what the side shows on its own."""
-    own = (run.left if side == "left" else run.right).findings
+    own = run.program(side).findings
     apart = [finding for finding in run.findings if finding.side == side]
     return (apart if apart or side == slower_side(run) else own)[:_MOST_FINDINGS]
 

@@ -68,4 +68,4 @@ def gpu_name(run: Comparison, side: SideName) -> str:
 
 
 def _dialect(run: Comparison, side: SideName) -> str:
-    return (run.left if side == "left" else run.right).dialect
+    return run.program(side).dialect

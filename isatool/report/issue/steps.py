@@ -7,10 +7,10 @@ from pathlib import PurePath
 from isatool.report.issue.model import Attachment
 from isatool.report.issue.names import compiler_name, side_name
 from isatool.report.markdown.syntax import as_text, fenced
-from isatool.report.view.run import SIDES, build_flags
+from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
-from isatool.results.finding import SideName
+from isatool.results.finding import SIDES, SideName
 
 
 def system(run: Comparison, attachment: Attachment) -> str:

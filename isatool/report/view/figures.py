@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from isatool.report.view.model import Figure, Origin
+from isatool.report.view.model import Figure
 from isatool.report.view.wording import duration, share, span
 from isatool.results.comparison import Width
 from isatool.results.diff import Gap
+from isatool.results.finding import Origin
 from isatool.results.program import HotLoop, ProgramResult
 from isatool.results.timing import Timing
 from isatool.results.wording import UNKNOWN, counted, number

@@ -5,11 +5,10 @@ from typing import Literal, NamedTuple
 
 from isatool.isa.model import Instruction, Program
 from isatool.results.diff import Diff, RowKind
-from isatool.results.finding import Finding, SideName
+from isatool.results.finding import Finding, Origin, SideName
 from isatool.results.program import Load, ProgramResult
 from isatool.results.timing import Timing
 
-Origin = Literal["measured", "reported", "counted", "estimated"]
 Tone = Literal["good", "bad", "plain"]
 
 ORIGIN_MEANINGS: dict[Origin, str] = {

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from isatool.probes.naming import name_of, size_in_words
 from isatool.report.view.peer import Matrix, cell_text, letter, matrices
-from isatool.results.device import API_NAMES
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
 from isatool.results.wording import counted, number
+from isatool.runtime.probing.apis import APIS
 
 _AXES = ("alignment", "width", "size")
 _FEWEST_IN_A_SWEEP = 3
@@ -115,16 +115,16 @@ def unit_of(measurement: Measurement) -> str:
 
 def _columns(run: ProbeRun) -> dict[str, str]:
     """The APIs' names, where they tell the devices apart."""
-    names: dict[str | None, str] = {str(api): name for api, name in API_NAMES.items()}
+    names: dict[str | None, str] = {name: api.title for name, api in APIS.items()}
     short = {device.label: names.get(device.api, device.label) for device in run.devices}
     labels = dict.fromkeys([*short, *(each.device for each in run.measurements)])
     return short if len(set(short.values())) == len(labels) else {label: label for label in labels}
 
 
 def _facts(device: ProbedDevice) -> str:
-    link, memory_rate = device.link, device.memory_gbytes_per_second
+    api, link, memory_rate = APIS.get(device.api or ""), device.link, device.memory_gbytes_per_second
     facts = [
-        "FPGA" if device.api == "xrt" else device.kind and device.kind.upper(),
+        (api and api.hardware) or (device.kind and device.kind.upper()),
         device.driver,
         device.memory_bytes and size_in_words(device.memory_bytes),
         memory_rate and f"memory limit {number(memory_rate)} GB/s",

@@ -12,12 +12,10 @@ from isatool.report.view.statements import is_contradicted, statements_of
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
-from isatool.results.finding import SideName
+from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Build
 from isatool.results.run_folder import read_run_file
 from isatool.results.wording import counted
-
-SIDES: tuple[SideName, SideName] = ("left", "right")
 
 
 def view_of_run(run: Comparison, folder: Path) -> View:
@@ -95,7 +93,7 @@ def _settings(build: Build) -> list[str]:
 
 
 def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: str) -> SideView:
-    side, result = run.sides[name], run.left if name == "left" else run.right
+    side, result = run.sides[name], run.program(name)
     text = read_run_file(folder, side.files.listing)
     program = next(iter(read_programs(text, generation=result.generation)), None)
     known = {*result.lines, *result.unparsed_lines}

@@ -14,6 +14,7 @@ from isatool.drivers.level_zero.loader import Handle, LevelZeroError
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.probe_setup import MemoryKind
+from isatool.runtime.probing.pairs.level_zero import LevelZeroPair
 from isatool.runtime.probing.protocol import (
     GROUP_SIZE,
     IMAGE_ROW_BYTES,
@@ -177,3 +178,6 @@ def _lacks_as_unsupported() -> Iterator[None]:
         if error.is_a_lack:
             raise Unsupported(str(error)) from None
         raise
+
+
+open_pair = LevelZeroPair

@@ -18,6 +18,7 @@ from isatool.drivers.opencl_program import OpenClProgram
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.errors import InputError
 from isatool.results.probe_setup import MemoryKind
+from isatool.runtime.probing.pairs.opencl import OpenClPair
 from isatool.runtime.probing.protocol import (
     GROUP_SIZE,
     IMAGE_ROW_BYTES,
@@ -213,3 +214,4 @@ def _copy_options(copy: Copy) -> dict[str, Any]:
 
 
 open_prober = OpenClProber
+open_pair = OpenClPair

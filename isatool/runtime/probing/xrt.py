@@ -11,6 +11,7 @@ from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.probe_setup import MemoryKind
+from isatool.runtime.probing.pairs.xrt import XrtPair
 from isatool.runtime.probing.protocol import Bytes, Command, Copy, Kernel, Launch, Memory, Prober, Unsupported
 
 
@@ -78,3 +79,6 @@ class _XrtProber:
                 copy.destination.host[part] = twin
         else:
             copy.source.handle.copy_to(copy.destination.handle.handle, copy.nbytes)
+
+
+open_pair = XrtPair

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from isatool.analysis.findings import RULES
-from isatool.report.view.model import Origin
 from isatool.report.view.sheets.wording import change, describe_spills
 from isatool.report.view.wording import duration
 from isatool.results.errors import InputError
+from isatool.results.finding import Origin
 from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row
 from isatool.results.spelling import suggestion

@@ -7,10 +7,10 @@ from isatool.analysis.diff import diff_programs
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
 from isatool.compilers.program import program_of
-from isatool.report.view.run import SIDES, side_titles
+from isatool.report.view.run import side_titles
 from isatool.results.comparison import Width
 from isatool.results.diff import Diff
-from isatool.results.finding import Finding, SideName
+from isatool.results.finding import SIDES, Finding, SideName
 from isatool.workflows.compare.listings import Gathered
 
 

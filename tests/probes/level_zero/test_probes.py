@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from isatool.probes.catalogue import PROBES
+from isatool.probes.catalogue import plan_probe
 from isatool.probes.model import MIB, Scope
 from isatool.probes.naming import name_of
 from isatool.results.errors import EnvironmentFailure
@@ -26,7 +26,7 @@ def run(tmp_path):
     def run(*probes, only=(), **settings):
         machine = level_zero_machine(tmp_path, **settings)
         scope = Scope(ProbedDevice(label="", kind="gpu"), 8 * MIB, False, {})
-        for test in (test for name in probes for test in PROBES[name](scope)):
+        for test in (test for name in probes for test in plan_probe(name, scope)):
             if not only or any(
                 set(words.split()) <= set(name_of(test.setup).lower().split()) for words in only
             ):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from isatool.report.view.model import Origin, Statement, Tone
+from isatool.report.view.model import Statement, Tone
+from isatool.results.finding import Origin
 
 
 class Column(NamedTuple):

@@ -1,18 +1,18 @@
 """Level Zero's peer access."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
 from isatool.drivers.host_memory import bytes_at
 from isatool.drivers.level_zero import memory, types
 from isatool.drivers.level_zero.commands import Append, CommandList
 from isatool.drivers.level_zero.devices import ze_devices
-from isatool.runtime.probing.pairs.protocol import Pair, Way, WayName
+from isatool.runtime.probing.pairs.protocol import Way, WayName
 from isatool.runtime.probing.protocol import Bytes, Unsupported
 
 
-class _LevelZeroPair:
+class LevelZeroPair:
     def __init__(self, source: int, destination: int, nbytes: int, stack: ExitStack) -> None:
         self._devices = near, far = ze_devices()[source], ze_devices()[destination]
         flags = near.properties.flags | far.properties.flags
@@ -56,9 +56,3 @@ class _LevelZeroPair:
 
     def _copy(self, commands: CommandList, destination: int, source: int) -> Callable[[], object]:
         return partial(commands.run, Append("MemoryCopy", (destination, source, self._host.nbytes)), 1)
-
-
-@contextmanager
-def open_pair(source: int, destination: int, nbytes: int) -> Iterator[Pair]:
-    with ExitStack() as stack:
-        yield _LevelZeroPair(source, destination, nbytes, stack)

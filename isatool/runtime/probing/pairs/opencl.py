@@ -1,18 +1,17 @@
 """OpenCL's copy between two devices of one context. It declares nothing about the route."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
 from isatool.drivers.opencl.devices import opencl_devices
-from isatool.runtime.probing.pairs.protocol import Pair, Way, WayName
+from isatool.runtime.probing.pairs.protocol import Way, WayName
 from isatool.runtime.probing.protocol import Bytes
 
 
-class _OpenClPair:
+class OpenClPair:
     def __init__(self, source: int, destination: int, nbytes: int, stack: ExitStack) -> None:
         near, far = opencl_devices()[source], opencl_devices()[destination]
         self.in_host_memory = bool(near.host_unified_memory or far.host_unified_memory)
@@ -52,9 +51,3 @@ class _OpenClPair:
         self._host[:] = 0
         cl.enqueue_copy(self._far, self._host, self._destination)
         return self._host
-
-
-@contextmanager
-def open_pair(source: int, destination: int, nbytes: int) -> Iterator[Pair]:
-    with ExitStack() as stack:
-        yield _OpenClPair(source, destination, nbytes, stack)

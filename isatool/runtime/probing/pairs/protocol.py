@@ -1,4 +1,4 @@
-"""All that the peer probe needs of an API. A module's `open_pair(source, destination, nbytes)` gives it."""
+"""All that the peer probe needs of an API."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
@@ -22,6 +22,8 @@ class Way(NamedTuple):
 
 
 class Pair(Protocol):
+    """A module's `open_pair(source, destination, nbytes, stack)` makes one, and the ExitStack frees it."""
+
     in_host_memory: bool
     """One of the devices has no memory of its own."""
 

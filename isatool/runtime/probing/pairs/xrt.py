@@ -4,17 +4,16 @@ Either way the source's DMA engine writes to whatever the destination's buffer m
 other card. Without it, that is the buffer's twin in host memory, and the card has nothing until a sync.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from functools import partial
 
 from isatool.drivers.xrt.buffer import Buffer
 from isatool.drivers.xrt.cards import cards
-from isatool.runtime.probing.pairs.protocol import Pair, Way, WayName
+from isatool.runtime.probing.pairs.protocol import Way, WayName
 from isatool.runtime.probing.protocol import Bytes, Unsupported
 
 
-class _XrtPair:
+class XrtPair:
     in_host_memory = False
 
     def __init__(self, source: int, destination: int, nbytes: int, stack: ExitStack) -> None:
@@ -69,9 +68,3 @@ class _XrtPair:
         buffer.host[:] = 0
         buffer.to_host(self._nbytes)
         return buffer.host
-
-
-@contextmanager
-def open_pair(source: int, destination: int, nbytes: int) -> Iterator[Pair]:
-    with ExitStack() as stack:
-        yield _XrtPair(source, destination, nbytes, stack)
