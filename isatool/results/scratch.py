@@ -39,7 +39,7 @@ class Scratch:
         self.remove()
 
 
-def is_full(folder: Path) -> bool:
+def _is_full(folder: Path) -> bool:
     try:
         usage = shutil.disk_usage(folder)
     except FileNotFoundError:
@@ -50,7 +50,7 @@ def is_full(folder: Path) -> bool:
 
 def require_room(folder: Path) -> None:
     """Compilers do not check their writes: on a full disk they give a listing that is cut short."""
-    if is_full(folder):
+    if _is_full(folder):
         raise EnvironmentFailure(
             f"The disk of {folder.parent} is full, and drivers need {LEAST_FREE_BYTES >> 20} MiB there. "
             f"Free some space, {_ELSEWHERE}."

@@ -1,14 +1,12 @@
 """The parts that isatool needs beside a compiler. Each call installs what is missing."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure
-from isatool.results.scratch import is_full
 from isatool.toolchain import host
-from isatool.toolchain.cache import ToolchainCache, cache_root
+from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation, find_installation
 from isatool.toolchain.request import parse_request
@@ -118,22 +116,10 @@ def cpu_driver_name(api: str, newer: bool = False) -> str:
 
 def cpu_driver(api: str, newer: bool = False) -> Environment:
     """PoCL for `opencl` or lavapipe for `vulkan`, as the only driver, with its loader."""
-    environment = ensure(cpu_driver_name(api, newer))[0].environment() + NO_DRIVER_FILTERS
-    return environment.with_variables(POCL_CACHE_DIR=_usable_pocl_cache()) if api == "opencl" else environment
+    return ensure(cpu_driver_name(api, newer))[0].environment() + NO_DRIVER_FILTERS
 
 
 def validation_layer() -> Environment:
     """Switches the layer on. It reports on standard output."""
     environment = ensure("validation-layer")[0].environment()
     return environment.with_variables(VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation")
-
-
-def pocl_cache() -> Path:
-    return cache_root() / "pocl"
-
-
-def _usable_pocl_cache() -> str:
-    """PoCL shows no device unless it can write its cache. A relative one lies in the worker's scratch."""
-    folder = pocl_cache() if pocl_cache().exists() else cache_root()
-    usable = folder.is_dir() and os.access(folder, os.W_OK) and not is_full(folder)
-    return str(pocl_cache()) if usable else "pocl-cache"
