@@ -1,7 +1,7 @@
 """A loop that spends much of its time working out addresses."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
@@ -30,7 +30,7 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         return None
     return cause(
         facts,
-        "address-arithmetic",
+        RULE,
         title="Much of the loop computes addresses",
         evidence=addressing,
         message=f"{len(addressing):,} of the hot loop's {working:,} instructions (waits aside) only compute"
@@ -52,3 +52,11 @@ def _made_from_data(facts: Facts) -> set[int]:
         if not found.isdisjoint(facts.dependences.producers[index]):
             found.add(index)
     return found
+
+
+RULE = Rule(
+    "address-arithmetic",
+    address_arithmetic,
+    origin="counted",
+    expected="Addresses are computed outside the loop, or folded into the messages.",
+)

@@ -1,7 +1,7 @@
 """Three-source instructions whose operands cannot be read in one cycle."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs
 
 _FEWEST = 4
@@ -27,7 +27,7 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         message += f" The compiler reports {reported:,} conflicts in the whole program."
     return cause(
         facts,
-        "bank-conflicts",
+        RULE,
         title="Operands collide in a register bank",
         evidence=conflicts,
         message=message,
@@ -35,3 +35,11 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         "more freedom when fewer registers are live.",
         cycles_without=without,
     )
+
+
+RULE = Rule(
+    "bank-conflicts",
+    bank_conflicts,
+    origin="estimated",
+    expected="The operands of an instruction lie in different register banks.",
+)

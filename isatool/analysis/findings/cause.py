@@ -1,4 +1,4 @@
-"""What a rule returns."""
+"""A rule, and what it returns."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from isatool.analysis.bounds import Ends, savings, spread
 from isatool.analysis.facts import Facts
 from isatool.analysis.what_if import WhatIfs
-from isatool.results.finding import Finding, Range
+from isatool.results.finding import Finding, Origin, Range
 
 
 class Cause(NamedTuple):
@@ -15,7 +15,13 @@ class Cause(NamedTuple):
     """The hot loop's cycles per lane with the cause removed."""
 
 
-Rule = Callable[[Facts, WhatIfs | None], Cause | None]
+class Rule(NamedTuple):
+    id: str
+    find: Callable[[Facts, WhatIfs | None], Cause | None]
+    origin: Origin
+    """Of the evidence that a program has the finding. Its cost is always an estimate."""
+    expected: str
+    """What a bug report asks of the compiler."""
 
 
 def falls_short(shares: Ends, worthwhile: Range) -> bool:
@@ -32,7 +38,7 @@ def is_negligible(facts: Facts, cycles_without: Ends | None, worthwhile: Range) 
 
 def cause(
     facts: Facts,
-    name: str,
+    rule: Rule,
     *,
     title: str,
     evidence: Iterable[int],
@@ -42,7 +48,7 @@ def cause(
 ) -> Cause:
     shares = facts.win(cycles_without)
     finding = Finding(
-        id=name,
+        id=rule.id,
         lines=facts.lines(evidence),
         message=message,
         title=title,

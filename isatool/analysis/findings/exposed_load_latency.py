@@ -2,7 +2,7 @@
 
 from isatool.analysis.bounds import Ends, RegionCost
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.loads import LoadUse
 from isatool.analysis.roles import Role
 from isatool.analysis.timeline import HIGH, LEVELS, LOW, MIDDLE
@@ -131,10 +131,18 @@ def _cause(
         when = f"waited on with {between(distances)} {noun} between load and first use"
     return cause(
         facts,
-        "exposed-load-latency",
+        RULE,
         title="Loads are waited on too soon",
         evidence=[each for load in loads for each in (load.index, load.first_use) if each is not None],
         message=sentence(f"{describe_loads(loads)} {verb} {when}") + estimate,
         advice=_ADVICE[blame].format(facts.ways_to_free_registers),
         cycles_without=without,
     )
+
+
+RULE = Rule(
+    "exposed-load-latency",
+    exposed_load_latency,
+    origin="estimated",
+    expected="Loads are issued early enough for other work to cover their latency.",
+)

@@ -1,7 +1,7 @@
 """The compiler says that it gave up hiding latency in order to fit the registers."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause
+from isatool.analysis.findings.cause import Cause, Rule, cause
 from isatool.analysis.timeline import MIDDLE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import percent
@@ -39,7 +39,7 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         )
     return cause(
         facts,
-        "fallback-scheduler",
+        RULE,
         title=f"The scheduler fell back to {reported.scheduler}",
         evidence=evidence,
         message=message,
@@ -47,3 +47,11 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         "a smaller tile; isatool sweep finds the settings that leave this mode.",
         cycles_without=what_ifs.rescheduled.cycles_per_lane if what_ifs else None,
     )
+
+
+RULE = Rule(
+    "fallback-scheduler",
+    fallback_scheduler,
+    origin="reported",
+    expected="The code is scheduled for latency, at a SIMD width whose registers allow it.",
+)

@@ -1,7 +1,7 @@
 """Per-lane loads whose lanes all read one address."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs, block_registers
 from isatool.analysis.wording import describe_loads, percent, sentence
 from isatool.results.wording import counted
@@ -31,7 +31,7 @@ def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | Non
         )
     return cause(
         facts,
-        "per-lane-uniform-load",
+        RULE,
         title="Uniform data is loaded once for each lane",
         evidence=[load.index for load in loads],
         message=message,
@@ -39,3 +39,11 @@ def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | Non
         "version, or have each lane load a different element and share it with a subgroup broadcast.",
         cycles_without=without,
     )
+
+
+RULE = Rule(
+    "per-lane-uniform-load",
+    per_lane_uniform_load,
+    origin="counted",
+    expected="Data that all lanes share is loaded once, as a block, and read by broadcast.",
+)

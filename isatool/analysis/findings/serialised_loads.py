@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.findings.exposed_load_latency import cycles_without_waiting
 from isatool.analysis.loads import LoadUse
 from isatool.analysis.roles import Role
@@ -35,7 +35,7 @@ def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     )
     return cause(
         facts,
-        "serialised-loads",
+        RULE,
         title="Loads share a register, and so cannot overlap",
         evidence=[load.index for load in loads],
         message=sentence(text) + (f" An estimated {spare} more registers could be used." if spare else ""),
@@ -78,3 +78,11 @@ def _independent(facts: Facts, earlier: LoadUse, later: LoadUse) -> bool:
         if not tainted.isdisjoint(facts.dependences.producers[index]):
             tainted.add(index)
     return later.index not in tainted
+
+
+RULE = Rule(
+    "serialised-loads",
+    serialised_loads,
+    origin="counted",
+    expected="Independent loads get registers of their own, and overlap.",
+)

@@ -10,6 +10,8 @@ from isatool.analysis.work import Work, equal_work, work_done
 from isatool.results.finding import Finding, Range
 from isatool.results.wording import counted
 
+ID, EXPECTED = "simd-choice", "The compiler chooses the SIMD width that costs least."
+
 _WORTHWHILE = (0.02, 0.1)
 
 
@@ -53,7 +55,7 @@ def _finding(chosen: Facts, other: Facts, certainty: str, claim: str, cost: Rang
     width = other.program.simd_width
     how = chosen.machine.require_width.format(width=width) if chosen.machine else ""
     return Finding(
-        id="simd-choice",
+        id=ID,
         lines=chosen.lines((chosen.hot.start, chosen.hot.stop - 1)),
         message=f"The compiler chose {_build(chosen)}. Built as {_build(other)}, {claim}",
         title=f"SIMD{width} {certainty} be better",

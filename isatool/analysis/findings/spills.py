@@ -1,7 +1,7 @@
 """Values that did not fit the registers, and go through scratch memory."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, cause
+from isatool.analysis.findings.cause import Cause, Rule, cause
 from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
@@ -34,10 +34,18 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     removed = dict.fromkeys(hot + facts.hot_with_role(Role.SPILL_SETUP), FREE)
     return cause(
         facts,
-        "spills",
+        RULE,
         title=title,
         evidence=hot or everywhere,
         message=sentence(text),
         advice=advice,
         cycles_without=facts.cycles_if(removed) if everywhere else None,
     )
+
+
+RULE = Rule(
+    "spills",
+    spills,
+    origin="counted",
+    expected="The values stay in registers.",
+)

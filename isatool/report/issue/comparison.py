@@ -2,6 +2,7 @@
 
 from textwrap import shorten
 
+from isatool.analysis.findings import RULES, simd_choice
 from isatool.report.issue.blame import (
     Blame,
     evidence_timing,
@@ -29,16 +30,7 @@ from isatool.results.wording import as_clause
 _MOST_FINDINGS = 4
 # GitLab's limit. GitHub takes one more.
 _LONGEST_TITLE = 255
-_REMEDIES = {
-    "exposed-load-latency": "Loads are issued early enough for other work to cover their latency.",
-    "per-lane-uniform-load": "Data that all lanes share is loaded once, as a block, and read by broadcast.",
-    "fallback-scheduler": "The code is scheduled for latency, at a SIMD width whose registers allow it.",
-    "simd-choice": "The compiler chooses the SIMD width that costs least.",
-    "spills": "The values stay in registers.",
-    "serialised-loads": "Independent loads get registers of their own, and overlap.",
-    "address-arithmetic": "Addresses are computed outside the loop, or folded into the messages.",
-    "bank-conflicts": "The operands of an instruction lie in different register banks.",
-}
+_EXPECTED = {rule.id: rule.expected for rule in RULES} | {simd_choice.ID: simd_choice.EXPECTED}
 
 
 def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) -> Issue:
@@ -67,7 +59,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
     }
     if side and blame.claim != "none":
         on_a_par = f"Code as fast as that of {side_name(run, other_side(side))}." if blame.proven else ""
-        remedies = dict.fromkeys(_REMEDIES[each.id] for each in findings if each.id in _REMEDIES)
+        remedies = dict.fromkeys(_EXPECTED[each.id] for each in findings if each.id in _EXPECTED)
         sections["expected"] = [as_text(on_a_par), "\n".join(f"- {remedy}" for remedy in remedies)]
         sections["regression"] = [_history(run, side, blame.proven)]
     return _headline(run, blame, findings), sections

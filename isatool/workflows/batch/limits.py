@@ -16,18 +16,8 @@ from isatool.results.wording import number
 from isatool.workflows.batch.cost import cost_ratio, same_shape
 from isatool.workflows.batch.toolchains import names_in
 
-_NOT_ESTIMATED: dict[str, Origin] = {
-    "per-lane-uniform-load": "counted",
-    "spills": "counted",
-    "fallback-scheduler": "reported",
-    "serialised-loads": "counted",
-    "address-arithmetic": "counted",
-}
-FINDINGS: dict[str, Origin] = {
-    name: _NOT_ESTIMATED.get(name, "estimated")
-    for name in (rule.__name__.replace("_", "-") for rule in RULES)
-}
-"""Those that one build can show. A rule is named after its finding."""
+FINDINGS = {rule.id: rule.origin for rule in RULES}
+"""Those that one build can show."""
 SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
 
 _AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
