@@ -1,5 +1,6 @@
 """Runs the manual. `sh` and `python` blocks are executed, a page at a time, in a folder of examples.
 
+A `text` block after one is a part of what it prints with no GPU, with `...` for what is left out.
 A `console` block needs something of the reader's own, such as a GPU or a Mesa checkout, so its isatool
 commands are only parsed.
 """
@@ -16,16 +17,11 @@ import pytest
 from markdown_it import MarkdownIt
 from typer.main import get_command
 
+import isatool
 from isatool.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-CLPEAK = """Platform: Example
-  Device: Example GPU
-    Transfer bandwidth (GBPS)
-      enqueueWriteBuffer         : 20.4
-      enqueueReadBuffer          : {}
-"""
 EXAMPLES = {
     "blur.cl": """kernel void blur(global const float *x, global float *y, int n) {
   int i = get_global_id(0);
@@ -42,8 +38,6 @@ void main() {
   y[i] = 0.5 * (x[i] + x[min(i + 1, n - 1)]);
 }
 """,
-    "before.txt": CLPEAK.format(1.7),
-    "after.txt": CLPEAK.format(19.8),
 }
 
 
@@ -53,6 +47,14 @@ def tokens(page):
 
 def blocks(page, *languages):
     return [token for token in tokens(page) if token.type == "fence" and token.info in languages]
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def has_gpu():
+    return any(row.device.kind == "gpu" for row in isatool.devices().devices)
 
 
 def pages_with(*languages):
@@ -67,24 +69,30 @@ def test_the_commands_work(page, tmp_path):
         (tmp_path / folder).mkdir()
         for kernel in ("matmul", "attention", "reduction"):
             shutil.copy(ROOT / folder / f"{kernel}{suffix}", tmp_path / folder)
-    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    for block in blocks(page, "sh", "python"):
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "COLUMNS": "110"}
+    printed = ""
+    for block in blocks(page, "sh", "python", "text"):
+        if block.info == "text":
+            quoted = [words(part) for part in re.split(r"\n|\.\.\.", block.content)]
+            assert has_gpu() or [part for part in quoted if part not in printed] == [], printed
+            continue
         # `uv run` has already happened: it started these tests.
         script = block.content.replace("uv run pytest", "true").replace("uv run ", "")
         program = ["bash", "-eo", "pipefail"] if block.info == "sh" else [sys.executable]
         done = subprocess.run([*program, "-c", script], cwd=tmp_path, env=variables, capture_output=True)
         assert done.returncode == 0, f"line {block.map[0] + 1}: {done.stderr.decode()}"
+        printed = words(done.stdout.decode())
 
 
 @pytest.mark.parametrize("page", pages_with("console", "yaml"))
 def test_the_other_commands_have_real_names_and_options(page):
     text = "".join(block.content for block in blocks(page, "console", "yaml")).replace("\\\n", " ")
     for line in re.findall(r"(?:^|\$|\||&&|uv run) *isatool +([^\n'&]*)", text, re.MULTILINE):
-        command, words = get_command(app), shlex.split(line, comments=True)
-        while words and words[0] in getattr(command, "commands", {}):
-            command = command.commands[words.pop(0)]
+        command, given = get_command(app), shlex.split(line, comments=True)
+        while given and given[0] in getattr(command, "commands", {}):
+            command = command.commands[given.pop(0)]
         known = {name for parameter in command.params for name in parameter.opts}
-        used = {word.partition("=")[0] for word in words[: [*words, "--"].index("--")] if word[:2] == "--"}
+        used = {word.partition("=")[0] for word in given[: [*given, "--"].index("--")] if word[:2] == "--"}
         assert command.name != get_command(app).name, line
         assert used <= known, line
 
@@ -113,3 +121,17 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_example_case_runs(tmp_path):
+    for folder in ("shaders", "cl_kernels"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "case.toml").write_text(blocks(ROOT / "docs/case-file.md", "toml")[0].content)
+    assert isatool.time(tmp_path / "case.toml", plan=isatool.Plan(max_seconds=0.1)).verified
+
+
+def test_every_name_of_the_api_is_documented():
+    names = re.findall(r" as (\w+)$", (ROOT / "isatool/__init__.pyi").read_text(), re.MULTILINE)
+    page = (ROOT / "docs/json.md").read_text()
+    assert names
+    assert [name for name in names if f"`{name}`" not in page] == []
