@@ -4,8 +4,9 @@ from isatool.compilers.cache import cached
 from isatool.drivers.ocloc import SOURCE_NAME, invoke_ocloc
 from isatool.drivers.opencl_program import OpenClProgram
 from isatool.results.errors import CompileError
-from isatool.toolchain import own_igc
-from isatool.toolchain.resolve import SYSTEM, Toolchain, resolve
+from isatool.toolchain.model import Toolchain
+from isatool.toolchain.own import igc as own_igc
+from isatool.toolchain.resolve import SYSTEM, resolve
 from isatool.worker.pool import borrow
 from isatool.worker.process import DEFAULT_DEADLINE
 

@@ -13,7 +13,8 @@ from isatool.results.listing import Api
 from isatool.runtime.discovery import Access, Inventory, devices_in
 from isatool.runtime.pairing import best_devices, matching, proof_of
 from isatool.toolchain.components import cpu_driver_name
-from isatool.toolchain.resolve import Toolchain, driver_environment, resolve
+from isatool.toolchain.model import Toolchain
+from isatool.toolchain.resolve import driver_environment, resolve
 
 ALL_APIS: tuple[Api, ...] = get_args(Api)
 

@@ -1,17 +1,26 @@
 """All that isatool can install. One entry adds a component."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from isatool.results.listing import Api
 
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     suite: str
     packages: tuple[str, ...]
     """Names or shell patterns, of which the newest match is taken. The first gives the version."""
     series: str | None = None
     """The series that a released suite keeps for good. None where the suite moves on."""
+
+
+class Compiles(NamedTuple):
+    api: Api
+    what: str
+    shipped_in: str | None = None
+    """Another family whose releases hold this one too, so that its names will do."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,8 @@ class Component:
     never_loaded: tuple[str, ...] = ()
     """Dependencies that the main file does without. Each pattern fits a package and its soname."""
     needs_linker: bool = False
+    compiles: Compiles | None = None
+    """Makes it a family of toolchains. It then has a module in `own/`."""
 
     @property
     def versioned(self) -> bool:
@@ -53,6 +64,7 @@ _COMPONENTS = (
         f"{LIBRARIES}/libvulkan_intel.so",
         {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/intel_icd.*json"},
         never_loaded=("libllvm*", "libdrm?amdgpu*", "libelf*", "libpng*"),
+        compiles=Compiles("vulkan", "Vulkan shaders for Intel"),
     ),
     Component(
         "igc",
@@ -64,6 +76,7 @@ _COMPONENTS = (
         ),
         f"{LIBRARIES}/libocloc.so*",
         {"OCL_ICD_VENDORS": f"{LIBRARIES}/intel-opencl/libigdrcl.so"},
+        compiles=Compiles("opencl", "OpenCL kernels for Intel"),
     ),
     # The package is ANV's, but RADV also loads LLVM, which is its disassembler.
     Component(
@@ -79,6 +92,7 @@ _COMPONENTS = (
         f"{LIBRARIES}/libvulkan_radeon.so",
         {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/radeon_icd.*json"},
         never_loaded=("libpng*",),
+        compiles=Compiles("vulkan", "Vulkan shaders for AMD", shipped_in="mesa"),
     ),
     Component(
         "clang",
@@ -91,6 +105,7 @@ _COMPONENTS = (
         "usr/lib/llvm-*/bin/clang",
         {"HIP_DEVICE_LIB_PATH": "usr/lib/**/amdgcn/bitcode"},
         never_loaded=("libclang1*",),
+        compiles=Compiles("opencl", "OpenCL kernels for AMD"),
     ),
     Component(
         "iga",
@@ -204,3 +219,4 @@ _COMPONENTS = (
 )
 
 CATALOGUE = {component.name: component for component in _COMPONENTS}
+FAMILIES = {component.name: component.compiles for component in _COMPONENTS if component.compiles}

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from isatool.results.listing import Api
+from isatool.toolchain.catalogue import FAMILIES
 from isatool.toolchain.environment import Environment
 
-Family = Literal["mesa", "igc", "radv", "clang"]
-"""`mesa` is Mesa's Intel driver."""
-
-APIS: dict[Family, Api] = {"mesa": "vulkan", "igc": "opencl", "radv": "vulkan", "clang": "opencl"}
+Family = str
+"""The name of a component that compiles. `mesa` is Mesa's Intel driver."""
+APIS: dict[Family, Api] = {family: compiles.api for family, compiles in FAMILIES.items()}
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from isatool.results.errors import InputError
-from isatool.toolchain import own_clang, own_igc, own_mesa, own_radv
-from isatool.toolchain.catalogue import CATALOGUE
+from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation
@@ -14,34 +15,15 @@ from isatool.toolchain.model import APIS, Family, Toolchain
 from isatool.toolchain.request import LATEST, Request, parse_request
 from isatool.toolchain.versions import series
 
-__all__ = [
-    "SYSTEM",
-    "Family",
-    "Toolchain",
-    "compiles",
-    "driver_environment",
-    "family_of",
-    "packaged",
-    "resolve",
-    "resolve_all",
-]
-
 SYSTEM = "system"
-_OWN_BUILDS = {"mesa": own_mesa, "igc": own_igc, "radv": own_radv, "clang": own_clang}
-_COMPILES = {
-    "mesa": "Vulkan shaders for Intel",
-    "igc": "OpenCL kernels for Intel",
-    "radv": "Vulkan shaders for AMD",
-    "clang": "OpenCL kernels for AMD",
-}
 
 
 def resolve(name: str, family: Family) -> Toolchain:
     """Installs what is missing. `latest` stays the version that was installed under that name."""
     if _is_system(name):
-        toolchain: Toolchain = _OWN_BUILDS[family].from_system()
+        toolchain: Toolchain = _own(family).from_system()
     elif path := _as_path(name):
-        toolchain = _OWN_BUILDS[family].from_path(path)
+        toolchain = _own(family).from_path(path)
     else:
         request = _request(name, family)
         toolchain = _from_installation(request, ensure(request.name)[0], family)
@@ -64,25 +46,29 @@ def family_of(name: str) -> Family | None:
     if _is_system(name):
         return None
     if path := _as_path(name):
-        found = [family for family in APIS if _OWN_BUILDS[family].is_in(path)]
+        found = [family for family in APIS if _own(family).is_in(path)]
     else:
         found = [family for family in APIS if parse_request(name).component.name == family]
     if not found:
         raise InputError(
-            f"{name} is neither Mesa nor IGC nor clang. `isatool toolchain list` shows the toolchains."
+            f"{name} is none of the compilers ({', '.join(APIS)}). `isatool toolchain list` shows them."
         )
     return found[0] if len({APIS[family] for family in found}) == 1 else None
 
 
 def compiles(name: str, family: Family) -> bool:
-    """Whether `resolve` takes the name for that family. One Mesa has both Vulkan drivers."""
-    return family_of(name) in (None, family, "mesa" if family == "radv" else family)
+    """Whether `resolve` takes the name for that family."""
+    return family_of(name) in (None, family, FAMILIES[family].shipped_in)
 
 
 def driver_environment(toolchain: Toolchain) -> Environment | None:
     """For running kernels on a present GPU. None for an ocloc with no OpenCL runtime beside it."""
     has_driver = toolchain.family == "mesa" or "OCL_ICD_VENDORS" in dict(toolchain.environment.variables)
     return toolchain.environment if has_driver else None
+
+
+def _own(family: Family) -> ModuleType:
+    return import_module(f"{__package__}.own.{family}")
 
 
 def _is_system(name: str) -> bool:
@@ -107,11 +93,11 @@ def _as_path(name: str) -> Path | None:
 
 def _request(name: str, family: Family) -> Request:
     request = parse_request(name)
-    if (request.component.name, family) == ("mesa", "radv"):
+    if request.component.name == FAMILIES[family].shipped_in:
         return Request(CATALOGUE[family], request.version)
     if request.component.name != family:
         raise InputError(
-            f"{request.name} does not compile {_COMPILES[family]}. "
+            f"{request.name} does not compile {FAMILIES[family].what}. "
             f"Use {family}-{LATEST}, another {family}- version, {SYSTEM} or a path."
         )
     return request

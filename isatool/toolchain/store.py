@@ -44,13 +44,14 @@ def is_intact(folder: Path, thorough: bool = False) -> bool:
     return True
 
 
-def size_on_disk(folder: Path) -> int:
+def size_on_disk(folder: Path | str) -> int:
     """Takes no lock, so another process may remove files and folders while they are counted."""
     size = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
             with suppress(FileNotFoundError):
-                size += Path(parent, name).lstat().st_size
+                is_folder = entry.is_dir(follow_symlinks=False)
+                size += size_on_disk(entry.path) if is_folder else entry.stat(follow_symlinks=False).st_size
     return size
 
 

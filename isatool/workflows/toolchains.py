@@ -1,30 +1,32 @@
 """List, install and remove the compilers and drivers in the private cache."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 from isatool.results.errors import InputError
 from isatool.results.toolchains import ToolchainEntry, ToolchainList, ToolchainRemoval
-from isatool.toolchain import own_igc, own_mesa
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE
 from isatool.toolchain.installation import Installation, find_installation, installations
+from isatool.toolchain.own import igc as own_igc
+from isatool.toolchain.own import mesa as own_mesa
 from isatool.toolchain.removal import remove
 from isatool.toolchain.request import Request, known_names, parse_request
 from isatool.toolchain.resolve import SYSTEM
-from isatool.toolchain.store import size_on_disk
+from isatool.toolchain.store import is_intact, size_on_disk
 
 
 def list_toolchains() -> ToolchainList:
     """What is installed, what the machine has, and what can be installed. Uses no network."""
     cache = ToolchainCache.locate()
-    named = {request.name: (request, find_installation(cache, request)) for request in _requests(None)}
-    entries = [_entry(request, installation) for request, installation in named.values()]
-    shown = {installation.name for _, installation in named.values() if installation}
-    others = (
-        each for each in installations(cache) if each.name not in shown and each.record.component in CATALOGUE
-    )
-    entries += [_entry(parse_request(each.name), each) for each in others]
-    entries += _system_entries()
+    named = [(request, find_installation(cache, request)) for request in _requests(None)]
+    shown = {installation.name for _, installation in named if installation}
+    others = [
+        (parse_request(each.name), each)
+        for each in installations(cache)
+        if each.name not in shown and each.record.component in CATALOGUE
+    ]
+    entries = [*_entries([*named, *others]), *_system_entries()]
     order = list(CATALOGUE)
     return _listing(cache, sorted(entries, key=lambda entry: order.index(entry.component)))
 
@@ -35,7 +37,7 @@ def install_toolchains(names: Iterable[str] | None) -> ToolchainList:
 
     cache, requests = ToolchainCache.locate(), _requests(names)
     installed = install(cache, requests, refresh=True)
-    return _listing(cache, [_entry(*pair) for pair in zip(requests, installed, strict=True)])
+    return _listing(cache, list(_entries(zip(requests, installed, strict=True))))
 
 
 def remove_toolchains(names: Iterable[str] | None) -> ToolchainRemoval:
@@ -58,17 +60,21 @@ def _listing(cache: ToolchainCache, entries: list[ToolchainEntry]) -> ToolchainL
     return ToolchainList(cache=str(cache.folder), size_bytes=size_on_disk(cache.folder), toolchains=entries)
 
 
-def _entry(request: Request, installation: Installation | None) -> ToolchainEntry:
-    component = request.component
-    entry = ToolchainEntry(
-        name=request.name, component=component.name, description=component.title, status="available"
-    )
-    if installation:
-        entry.status = "installed" if installation.is_intact() else "damaged"
-        entry.version, entry.source = installation.record.version, installation.record.suite
-        entry.path = str(installation.main_file)
-        entry.size_bytes = sum(map(size_on_disk, installation.folders))
-    return entry
+def _entries(pairs: Iterable[tuple[Request, Installation | None]]) -> Iterator[ToolchainEntry]:
+    # Most packages serve several components.
+    size_of, intact = functools.cache(size_on_disk), functools.cache(is_intact)
+    for request, installation in pairs:
+        component = request.component
+        entry = ToolchainEntry(
+            name=request.name, component=component.name, description=component.title, status="available"
+        )
+        if installation:
+            folders = installation.folders
+            entry.status = "installed" if all(map(intact, folders)) else "damaged"
+            entry.version, entry.source = installation.record.version, installation.record.suite
+            entry.path = str(installation.main_file)
+            entry.size_bytes = sum(map(size_of, folders))
+        yield entry
 
 
 def _system_entries() -> Iterator[ToolchainEntry]:

@@ -1,6 +1,7 @@
 """Whatever happens to an install or to the cache, the next run works or says why it cannot."""
 
 import errno
+import os
 import resource
 import shutil
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -38,15 +40,17 @@ def test_the_size_is_counted_while_another_install_clears_its_work(tmp_path, mon
     for name in ("staging/one", "staging/two", "staging/deeper/three"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(b"12345")
-    lstat = Path.lstat
+    (tmp_path / "kept").write_bytes(b"123")
+    scandir = os.scandir
 
-    def lstat_and_clear(path):
-        status = lstat(path)
-        shutil.rmtree(tmp_path / "staging")
-        return status
+    def list_and_clear(folder):
+        entries = list(scandir(folder))
+        if Path(folder).name == "staging":
+            Path(folder).rename(tmp_path.parent / f"{tmp_path.name}-cleared")
+        return nullcontext(entries)
 
-    monkeypatch.setattr(Path, "lstat", lstat_and_clear)
-    assert size_on_disk(tmp_path) == 5
+    monkeypatch.setattr(os, "scandir", list_and_clear)
+    assert size_on_disk(tmp_path) == 3
 
 
 def test_processes_install_once(mirror_for_commands):

@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.toolchain import components, host, own_mesa
+from isatool.toolchain import components, host
+from isatool.toolchain.own import mesa as own_mesa
 from isatool.toolchain.resolve import driver_environment, family_of, resolve
 from isatool.workflows.toolchains import list_toolchains
 from tests.toolchain.loading import CREATE_INSTANCE, loaded_by

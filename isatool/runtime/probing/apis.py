@@ -13,7 +13,7 @@ from isatool.drivers.level_zero.loader import SONAME as LEVEL_ZERO_LOADER
 from isatool.drivers.xrt.cards import CARDS
 from isatool.results.device import API_NAMES, DeviceApi
 from isatool.results.listing import Api
-from isatool.toolchain.own_build import find_on_host
+from isatool.toolchain.own.files import find_on_host
 
 Language = Literal[Api, "opencl-spirv"]
 

@@ -8,7 +8,8 @@ from isatool.compilers.targets import find_target
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
 from isatool.results.listing import Api
-from isatool.toolchain.resolve import Toolchain, compiles, resolve_all
+from isatool.toolchain.model import Toolchain
+from isatool.toolchain.resolve import compiles, resolve_all
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from isatool.probes.naming import name_of
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.probe import ProbedDevice
 from isatool.runtime.probing.apis import APIS
-from isatool.toolchain import own_igc
+from isatool.toolchain.own import igc as own_igc
 from tests.probes.made_up.rig import (
     LEVEL_ZERO_LOADERS,
     ids_of,

@@ -5,10 +5,11 @@ import subprocess
 from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.toolchain import host, own_build
+from isatool.toolchain import host
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
+from isatool.toolchain.own import files
 from isatool.toolchain.versions import upstream
 
 _OCLOC, _IGC = "libocloc.so*", "libigc.so.[0-9]"
@@ -30,7 +31,7 @@ def from_path(path: Path) -> Toolchain:
             f"There is no x86-64 libigc.so or libocloc.so at {path}. Give the build folder or install prefix "
             "of IGC or compute-runtime, or one of those libraries."
         )
-    igc = igc or own_build.find_on_host(_IGC)
+    igc = igc or files.find_on_host(_IGC)
     if igc is None:
         raise InputError(f"{path} has ocloc but not IGC, and neither has this machine. Install both there.")
     if ocloc:
@@ -54,7 +55,7 @@ def from_system() -> Toolchain:
 
 def find_on_system() -> tuple[Path, Path] | None:
     """The libraries of ocloc and IGC."""
-    ocloc = own_build.find_on_host(_OCLOC)
+    ocloc = files.find_on_host(_OCLOC)
     igc = ocloc and _loaded_by(ocloc)
     return (ocloc, igc) if ocloc and igc else None
 
@@ -67,14 +68,14 @@ def version_of(igc: Path) -> str:
         query = ["dpkg-query", "--show", "--showformat=${Version}", "libigc1:amd64"]
         if version := subprocess.run(query, capture_output=True, text=True).stdout:
             return upstream(version)
-    return f"build {own_build.fingerprint([igc])}"
+    return f"build {files.fingerprint([igc])}"
 
 
 def _loaded_by(ocloc: Path) -> Path | None:
     """A machine can have two major versions of IGC. Ocloc holds the soname of the one that it opens."""
     contents = ocloc.read_bytes()
     sonames = [name for major in range(1, 10) if (name := f"libigc.so.{major}").encode() in contents]
-    return own_build.find_on_host(sonames[-1] if sonames else _IGC)
+    return files.find_on_host(sonames[-1] if sonames else _IGC)
 
 
 def _find(path: Path) -> tuple[Path | None, Path | None]:
@@ -83,9 +84,7 @@ def _find(path: Path) -> tuple[Path | None, Path | None]:
             return None, None
         installed_program = path.parent.name == "bin" and not any(path.parent.glob(_OCLOC))
         path = path.parent.parent if installed_program else path.parent
-    return own_build.find_under(path, _OCLOC, _BUILD_FOLDERS), own_build.find_under(
-        path, _IGC, _BUILD_FOLDERS
-    )
+    return files.find_under(path, _OCLOC, _BUILD_FOLDERS), files.find_under(path, _IGC, _BUILD_FOLDERS)
 
 
 def _toolchain(name: str, ocloc: Path, igc: Path, packaged: Environment) -> Toolchain:
@@ -93,8 +92,8 @@ def _toolchain(name: str, ocloc: Path, igc: Path, packaged: Environment) -> Tool
         each for pattern in _COMPANIONS for each in sorted(igc.parent.glob(pattern)) if each.exists()
     ]
     libraries = [igc, *companions, ocloc]
-    environment = own_build.environment_of(libraries) + packaged + NO_DRIVER_FILTERS
-    if runtime := own_build.find_under(ocloc.parent, "libigdrcl.so", ("intel-opencl",)):
+    environment = files.environment_of(libraries) + packaged + NO_DRIVER_FILTERS
+    if runtime := files.find_under(ocloc.parent, "libigdrcl.so", ("intel-opencl",)):
         environment = environment.with_variables(OCL_ICD_VENDORS=str(runtime))
     return Toolchain(
         name=name,
@@ -102,5 +101,5 @@ def _toolchain(name: str, ocloc: Path, igc: Path, packaged: Environment) -> Tool
         version=version_of(igc),
         environment=environment,
         library=ocloc,
-        fingerprint=own_build.fingerprint(libraries),
+        fingerprint=files.fingerprint(libraries),
     )

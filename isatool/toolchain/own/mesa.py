@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.toolchain import own_build
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.components import NO_DRIVER_FILTERS, vulkan_loader
 from isatool.toolchain.model import Family, Toolchain
+from isatool.toolchain.own import files
 from isatool.toolchain.vulkan_manifests import library_named_in, system_manifests
 
 _ANV = "libvulkan_intel.so"
@@ -50,8 +50,8 @@ def find_on_system() -> tuple[Path, Path] | None:
     named = ((library_named_in(manifest), manifest) for manifest in system_manifests())
     for name, manifest in named:
         if name and name.name == _ANV:
-            library = name if name.is_absolute() else own_build.find_on_host(_ANV)
-            if library and own_build.is_x86_64_library(library):
+            library = name if name.is_absolute() else files.find_on_host(_ANV)
+            if library and files.is_x86_64_library(library):
                 return library, manifest
     return None
 
@@ -59,20 +59,20 @@ def find_on_system() -> tuple[Path, Path] | None:
 def version_of(library: Path) -> str:
     with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as contents:
         match = _VERSION.search(contents)
-        return match[1].decode() if match else f"build {own_build.fingerprint([library])}"
+        return match[1].decode() if match else f"build {files.fingerprint([library])}"
 
 
 def _find(path: Path) -> Path | None:
     """A build's own manifests are passed over: one of them names the library as last installed."""
     if path.is_dir():
-        return own_build.find_under(path, _ANV, _BUILD_FOLDERS)
+        return files.find_under(path, _ANV, _BUILD_FOLDERS)
     library = library_named_in(path) if path.suffix == ".json" else path
     if library and not library.is_absolute():
         # A bare name. The manifest is PREFIX/share/vulkan/icd.d/NAME.json.
         prefix = (path.parent / "../../..").resolve()
-        library = own_build.find_under(prefix, library.name) or own_build.find_on_host(library.name)
+        library = files.find_under(prefix, library.name) or files.find_on_host(library.name)
     is_anv = library and "vulkan_intel" in library.name and "hasvk" not in library.name
-    return library if library and is_anv and own_build.is_x86_64_library(library) else None
+    return library if library and is_anv and files.is_x86_64_library(library) else None
 
 
 def _write_manifest(library: Path) -> Path:
@@ -90,12 +90,12 @@ def _write_manifest(library: Path) -> Path:
 def toolchain_of(name: str, library: Path, family: Family, manifest: Path | None = None) -> Toolchain:
     """For either of Mesa's Vulkan drivers."""
     manifest = manifest or _write_manifest(library)
-    environment = own_build.environment_of([library]) + vulkan_loader() + NO_DRIVER_FILTERS
+    environment = files.environment_of([library]) + vulkan_loader() + NO_DRIVER_FILTERS
     return Toolchain(
         name=name,
         family=family,
         version=version_of(library),
         environment=environment.with_variables(VK_DRIVER_FILES=str(manifest)),
         library=library,
-        fingerprint=own_build.fingerprint([library]),
+        fingerprint=files.fingerprint([library]),
     )

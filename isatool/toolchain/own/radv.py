@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.toolchain import own_build, own_mesa
 from isatool.toolchain.model import Toolchain
+from isatool.toolchain.own import files, mesa
 
 _RADV = "libvulkan_radeon.so"
 
@@ -20,17 +20,17 @@ def from_path(path: Path) -> Toolchain:
             f"There is no x86-64 {_RADV} at {path}. Give a Mesa build folder or install prefix "
             "(built with -Dvulkan-drivers=amd -Dtools=drm-shim), or the library."
         )
-    return own_mesa.toolchain_of(str(path), library, "radv")
+    return mesa.toolchain_of(str(path), library, "radv")
 
 
 def from_system() -> Toolchain:
-    library = own_build.find_on_host(_RADV)
+    library = files.find_on_host(_RADV)
     if library is None:
         raise EnvironmentFailure("This machine has no Mesa RADV driver. Use radv-latest.")
-    return own_mesa.toolchain_of("system", library, "radv")
+    return mesa.toolchain_of("system", library, "radv")
 
 
 def _find(path: Path) -> Path | None:
     if path.is_dir():
-        return own_build.find_under(path, _RADV, ("src/amd/vulkan",))
-    return path if path.name == _RADV and own_build.is_x86_64_library(path) else None
+        return files.find_under(path, _RADV, ("src/amd/vulkan",))
+    return path if path.name == _RADV and files.is_x86_64_library(path) else None

@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.toolchain import own_build
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
+from isatool.toolchain.own import files
 
 
 def is_in(path: Path) -> bool:
@@ -53,4 +53,4 @@ def _toolchain(name: str, program: Path) -> Toolchain:
     if folder := os.environ.get("HIP_DEVICE_LIB_PATH"):
         libraries += Path(folder).glob("*.bc")
     parts = [program, *sorted(filter(Path.is_file, libraries))]
-    return Toolchain(name, "clang", version[1], Environment(), program, own_build.fingerprint(parts))
+    return Toolchain(name, "clang", version[1], Environment(), program, files.fingerprint(parts))
