@@ -135,3 +135,10 @@ def test_every_name_of_the_api_is_documented():
     page = (ROOT / "docs/json.md").read_text()
     assert names
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_the_architecture_names_real_places():
+    table = (ROOT / "docs/architecture.md").read_text().split("## Where to add things")[1].split("##")[0]
+    paths = re.findall(r"`(\w+/[\w/.]*)`", table)
+    assert paths
+    assert [path for path in paths if not (ROOT / "isatool" / path).exists()] == []
