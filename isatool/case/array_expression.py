@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from isatool.case.arguments import MOST_ELEMENTS
 from isatool.case.expression import Function, Interpreter
+from isatool.case.host_memory import require_host_memory
 from isatool.case.model import ElementType
 
 Values = NDArray[Any]
@@ -20,6 +21,7 @@ _MOST_WORK = 2**34
 _BLAS_SPEED_UP = 64
 # What one call into numpy costs before it touches an element.
 _CALL_WORK = 1024
+_A_STEP = "A step of a `fill` or an `expect`, which is worked out in 64 bits,"
 _BY_ELEMENT = "abs sqrt exp exp2 log log2 sin cos tanh floor ceil rint sign minimum maximum bitwise_count"
 _LOGICAL = (operator.and_, operator.or_, operator.xor, operator.invert)
 _REDUCTIONS = "sum prod mean var argmin argmax"
@@ -32,6 +34,8 @@ def widened(values: Any) -> Values:
         raise ValueError("it is not an array of numbers that fit in 64 bits.")
     if array.dtype == np.uint64:
         return array
+    if array.itemsize < 8:
+        require_host_memory(8 * array.size, _A_STEP)
     return array.astype(np.float64 if array.dtype.kind == "f" else np.int64, copy=False)
 
 
@@ -162,6 +166,7 @@ class ArrayInterpreter(Interpreter):
         self._work += max(elements, work, 0)
         if self._work > _MOST_WORK:
             raise ValueError("it is too much work for numpy. Use smaller sizes, or leave `expect` out.")
+        require_host_memory(8 * elements, _A_STEP)
 
     def visit(self, node: ast.expr) -> Any:
         match node:
@@ -224,7 +229,8 @@ class ArrayInterpreter(Interpreter):
         self.spend(elements, work=elements * inner // (_BLAS_SPEED_UP if fast else 1))
         if fast and whole:
             return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64)
-        return left @ right
+        # Without BLAS, numpy walks down each column of the right factor, so those are made contiguous.
+        return left @ (right if fast or right.ndim < 2 else np.ascontiguousarray(right.mT).mT)
 
 
 def _elements(value: Any) -> int:

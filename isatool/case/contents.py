@@ -1,6 +1,5 @@
 """What a side's buffers and images hold before a run, and what its outputs should hold after."""
 
-import os
 import zlib
 from collections.abc import Mapping
 
@@ -15,13 +14,6 @@ Contents = dict[str, Values]
 
 def initial_contents(side: Side) -> Contents:
     """Of every array that has a fill."""
-    needed = sum(array.nbytes for array in side.arrays.values())
-    allowed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-    if needed > allowed:
-        raise InputError(
-            f"The case's buffers take {needed / 2**30:.1f} GiB, more than half of this machine's memory. "
-            "Lower a size with -D."
-        )
     contents: Contents = {}
     for name, array in side.arrays.items():
         key = f"arguments.{name}.fill"

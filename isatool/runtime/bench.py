@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from isatool.case.binding import require_known_mappings
 from isatool.case.checking import Outcome, require_comparable, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
+from isatool.case.host_memory import require_host_memory
 from isatool.case.model import Case, Side
 from isatool.compilers.live import live_dump
 from isatool.measure.plan import Plan, Work
@@ -80,6 +81,7 @@ class Bench:
         runners = self.runners
         if self.case.left and self.case.right:
             require_comparable(self.case.left, self.case.right)
+        require_host_memory(self._host_bytes(), "Running the case, with every copy of its buffers,")
         building = self._threads.submit(self.build)
         inputs = self._for_each_distinct(lambda _, side: initial_contents(side))
         building.result()
@@ -127,14 +129,26 @@ class Bench:
     def _start(self, job: Callable[[SideName], T]) -> dict[SideName, Future[T]]:
         return {name: self._threads.submit(job, name) for name in self.runners}
 
-    def _for_each_distinct(self, make: Callable[[SideName, Side], Contents]) -> dict[SideName, Contents]:
+    def _distinct_sides(self) -> dict[SideName, Side]:
         """Sides usually have the same arrays, which are then made once."""
-        made: dict[SideName, Contents] = {}
-        left = self.case.left
-        for name, side in self.case.sides.items():
-            alike = made and left and (left.arrays, left.parameters) == (side.arrays, side.parameters)
-            made[name] = made["left"] if alike else make(name, side)
-        return made
+        left, right = self.case.left, self.case.right
+        alike = left and right and (left.arrays, left.parameters) == (right.arrays, right.parameters)
+        return {name: side for name, side in self.case.sides.items() if not (alike and name == "right")}
+
+    def _for_each_distinct(self, make: Callable[[SideName, Side], Contents]) -> dict[SideName, Contents]:
+        made = {name: make(name, side) for name, side in self._distinct_sides().items()}
+        return {name: made[name if name in made else "left"] for name in self.case.sides}
+
+    def _host_bytes(self) -> int:
+        """Fills and expected values; each side's outputs and its array in transit; a CPU driver's memory."""
+        made = (array for side in self._distinct_sides().values() for array in side.arrays.values())
+        total = sum(array.nbytes * ((array.fill is not None) + (array.expect is not None)) for array in made)
+        for side in self.case.sides.values():
+            total += sum(
+                array.nbytes * (array.output + self.placement.on_cpu) for array in side.arrays.values()
+            )
+            total += max((array.nbytes for array in side.arrays.values()), default=0)
+        return total
 
 
 def _finish(futures: Mapping[SideName, Future[T]]) -> None:

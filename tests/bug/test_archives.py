@@ -156,9 +156,17 @@ def test_a_bad_entry_is_refused(matmul, bad, cause):
         render_report(zipped(matmul, (bad, "..")))
 
 
+def test_an_archive_may_reach_its_limits_but_not_pass_them(matmul):
+    room = archive.MOST_FILES - len(list(matmul.rglob("*")))
+    extra = [("d/" * (archive.MOST_DEPTH - 1) + "f", ""), *((f"run/{each}", "") for each in range(room - 1))]
+    assert "</html>" in render_report(zipped(matmul, *extra))
+    with pytest.raises(InputError, match="more than 2,000 files"):
+        render_report(zipped(matmul, *extra, ("run/one more", "")))
+    with pytest.raises(InputError, match="more than 32 deep"):
+        render_report(zipped(matmul, ("d/" * archive.MOST_DEPTH + "f", "")))
+
+
 def test_unpacking_is_bounded(matmul, monkeypatch):
-    with pytest.raises(InputError, match="the limit"):
-        render_report(zipped(matmul, *((f"run/{number}", "") for number in range(archive.MOST_FILES))))
     monkeypatch.setattr(archive, "MOST_BYTES", 4 << 20)
     with pytest.raises(InputError, match="the limit"):
         render_report(zipped(matmul, ("run/zeros", bytes(4 << 20))))

@@ -10,6 +10,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents
 from isatool.case.load import load_case
 from isatool.drivers.vulkan import capabilities
+from isatool.results.errors import InputError
 from isatool.results.run_folder import load_run
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.bug.reproducer import inputs
@@ -189,6 +190,21 @@ def test_only_large_independent_random_inputs_are_shortened(write_case):
         assert [len(each) for each in files.values()] == [noise, 100_000, 100_000, 1]
         assert all((each == initial_contents(side)[name][: len(each)]).all() for name, each in files.items())
         assert made.exact is prefer_exact
+
+
+def test_inputs_are_measured_before_they_are_made(write_case):
+    def inputs_of(*arrays):
+        lines = (f'a{index} = {{ type = "float64", {each} }}' for index, each in enumerate(arrays))
+        side = load_case(write_case("[arguments]\n" + "\n".join(lines), opencl="", glsl="")).left
+        return [len(content) // 8 for content in inputs.inputs_of(side, prefer_exact=True).files.values()]
+
+    huge = 'shape = "2**29"'
+    assert inputs_of(huge, f'{huge}, fill = "pi / 2"', f"{huge}, output = true") == [inputs.PERIOD, 1, 1]
+    assert inputs_of('shape = [2048, 4096], fill = "arange(4096)"') == [2**23]
+    with pytest.raises(InputError, match=r"more than 64 MiB$"):
+        inputs_of('shape = [2049, 4096], fill = "arange(4096)"')
+    with pytest.raises(InputError, match="more than 16 MiB in an archive"):
+        inputs_of('shape = 2_300_000, fill = "sin(arange(2_300_000))"')
 
 
 def test_inputs_too_large_to_attach_leave_a_program_that_builds(matmul, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from isatool.case import host_memory
 from isatool.case.array_expression import ArrayInterpreter
 from isatool.case.expression import number
 from isatool.results.errors import InputError
@@ -107,6 +108,15 @@ def test_an_integer_product_stays_exact_past_a_double():
 def test_too_much_is_refused_before_it_is_made(text):
     with pytest.raises(InputError, match=r"more than|too much work"):
         array(text)
+
+
+def test_a_step_that_the_machine_has_no_room_for_is_refused(monkeypatch):
+    monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 2**25)
+    assert array("sum(arange(2**22))") == 2**21 * (2**22 - 1)
+    with pytest.raises(InputError, match="of memory to spare"):
+        array("arange(2**22 + 1)")
+    with pytest.raises(InputError, match="of memory to spare"):
+        ArrayInterpreter({"narrow": np.zeros(2**22 + 1, np.int8)}).array("sum(narrow)", "key")
 
 
 def expressions(parts):

@@ -157,6 +157,25 @@ def test_a_type_that_contains_itself_is_refused():
         reflect(spirv, PLAIN)
 
 
+@pytest.mark.parametrize(
+    ("at_limit", "past_it", "message"),
+    [
+        ({"depth": 64}, {"depth": 65}, "more than 64 deep, which is the limit"),
+        ({"members": 4096}, {"members": 4097}, "more than 4096 members"),
+        ({"binding": 65_534}, {"binding": 65_535}, "binding past 65,534"),
+    ],
+)
+def test_a_block_may_reach_its_limits_but_not_pass_them(at_limit, past_it, message):
+    def block(depth=1, members=1, binding=0):
+        head = [(14, 0, 1), (15, 5, 1, "one"), (16, 1, 17, 1, 1, 1), (71, 20, 33, binding), (22, 100, 32)]
+        structs = [(30, 101, *[100] * members), *((30, 101 + each, 100 + each) for each in range(1, depth))]
+        return module(*head, *structs, (32, 11, 12, 100 + depth), (59, 11, 20, 12), *function(1))
+
+    assert reflect(block(**at_limit), PLAIN).parameters[0].size == 4 * at_limit.get("members", 1)
+    with pytest.raises(InputError, match=message):
+        reflect(block(**past_it), PLAIN)
+
+
 def test_kinds_cannot_share_a_binding(shader):
     with pytest.raises(InputError, match="both are at set 0, binding 0"):
         load_shader(shader("x[i] = u;", "layout(binding = 0) uniform U { float u; };"), PLAIN)

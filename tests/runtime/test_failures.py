@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from isatool.case import host_memory
 from isatool.case.load import load_case
 from isatool.results.errors import CompileError, InputError
 from isatool.workflows.execute import execute
@@ -122,3 +123,13 @@ def test_a_cpu_runs_without_the_required_subgroup_size_and_says_so(run):
 def test_a_strangers_case_does_not_run_on_the_cpu(write_case):
     with pytest.raises(InputError, match="runs only on a GPU"):
         execute(load_case(write_case(CHECKED, opencl()), confined=True), device="cpu")
+
+
+def test_every_copy_of_a_buffer_must_fit_in_the_hosts_memory(run, monkeypatch):
+    """Its fill, and on each side the CPU driver's copy and the one in transit."""
+    case = EXPECTED + 'large = { type = "int8", shape = "2**23", fill = 0 }'
+    monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 5 * 2**23 + 1000)
+    assert run(case, opencl(), glsl()).verified
+    monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 5 * 2**23)
+    with pytest.raises(InputError, match=r"every copy of its buffers.* Lower a size"):
+        run(case, opencl(), glsl())

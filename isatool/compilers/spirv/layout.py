@@ -52,7 +52,9 @@ class Layouts:
     def shape(self, type_id: int, member: Decorations | None = None, depth: int = 0) -> Shape:
         """`member` has the decorations of the struct member that holds the type. They lay out matrices."""
         if depth > _MOST_NESTING:
-            raise Malformed(f"its types nest more than {_MOST_NESTING} deep")
+            raise InputError(
+                f"{self._shader}: its types nest more than {_MOST_NESTING} deep, which is the limit."
+            )
         member = member or {}
         key = type_id, member.get(Decoration.MATRIX_STRIDE), Decoration.ROW_MAJOR in member
         if key not in self._shapes:

@@ -2,6 +2,7 @@
 
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -183,7 +184,7 @@ def read_module(spirv: bytes) -> Module:
     return module
 
 
-def _instructions(spirv: bytes) -> list[Instruction]:
+def _instructions(spirv: bytes) -> Iterator[tuple[int, Words]]:
     if not spirv.startswith(_MAGIC):
         is_assembly = b"OpCapability" in spirv[:4096]
         raise Malformed(
@@ -194,14 +195,13 @@ def _instructions(spirv: bytes) -> list[Instruction]:
     words = struct.unpack(f"<{len(spirv) // 4}I", spirv)
     if words[1] >> 16 != 1 or not 0 < words[3] <= _MOST_IDS:
         raise Malformed("its header is damaged")
-    instructions, at = [], _HEADER_WORDS
+    at = _HEADER_WORDS
     while at < len(words):
         length = words[at] >> 16
         if length == 0 or at + length > len(words):
             raise Malformed(f"the instruction at byte {4 * at} is damaged or cut short")
-        instructions.append(Instruction(words[at] & 0xFFFF, words[at + 1 : at + length]))
+        yield words[at] & 0xFFFF, words[at + 1 : at + length]
         at += length
-    return instructions
 
 
 def _read_global(module: Module, op: int, operands: Words) -> None:

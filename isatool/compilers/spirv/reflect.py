@@ -18,8 +18,9 @@ _GL_COMPUTE, _KERNEL = 5, 6
 _LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38
 _WORKGROUP_SIZE = 25
 _UNIFORM_CONSTANT, _UNIFORM, _WORKGROUP, _PUSH_CONSTANT = 0, 2, 4, 9
-# Drivers allocate a table as long as the highest binding number.
-_MOST_BINDINGS = 1 << 16
+# Drivers allocate a table as long as the highest binding number. This is glslang's limit too: with one more,
+# Mesa 26.2 never finishes compiling.
+_LAST_BINDING = 65_534
 _SHARING_A_BINDING = {"sampler", "sampled_image", "combined_image"}
 
 
@@ -88,9 +89,9 @@ def _reflect(module: Module, options: BuildOptions, name: str) -> KernelInterfac
 
 def _check_bindings(descriptors: list[Parameter], name: str) -> None:
     for parameter in descriptors:
-        if (parameter.binding or 0) >= _MOST_BINDINGS:
+        if (parameter.binding or 0) > _LAST_BINDING:
             raise InputError(
-                f"{name}: {parameter.name} has a binding past {_MOST_BINDINGS - 1}, which is the limit."
+                f"{name}: {parameter.name} has a binding past {_LAST_BINDING:,}, which is the limit."
             )
     for first, second in pairwise(descriptors):
         clash = first.kind != second.kind and not {first.kind, second.kind} <= _SHARING_A_BINDING

@@ -3,10 +3,14 @@
 import hashlib
 import re
 import zlib
+from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from isatool.case.contents import initial_contents, poison
-from isatool.case.model import ExpressionFill, RandomFill, Side
+from isatool.case.expression import number
+from isatool.case.model import Array, ExpressionFill, RandomFill, Side
 from isatool.results.errors import InputError
 from isatool.workflows.bug.reproducer.host_api import FOLDER
 
@@ -26,40 +30,42 @@ class Inputs(NamedTuple):
 
 def inputs_of(side: Side, prefer_exact: bool) -> Inputs:
     """An InputError if they are too large to attach."""
-    if (needed := sum(array.nbytes for array in side.arrays.values())) > 32 * MOST_BYTES:
-        raise InputError(f"its arrays take {needed / 2**30:.1f} GiB")
-    values = initial_contents(side)
-    whole = {
-        name: values[name].ravel() if name in values else poison(array, 0).ravel()
-        for name, array in side.arrays.items()
-    }
-    expressions = " ".join(
-        each.fill.text for each in side.arrays.values() if isinstance(each.fill, ExpressionFill)
-    )
+    if prefer_exact:
+        with suppress(InputError):
+            return _inputs(side, repeat_noise=False)
+    return _inputs(side, repeat_noise=True)
+
+
+def _inputs(side: Side, repeat_noise: bool) -> Inputs:
     # An array that another is computed from must stay as it is, or the two would no longer fit.
-    noise = {
-        name
-        for name, array in side.arrays.items()
-        if isinstance(array.fill, RandomFill)
-        and array.size > PERIOD
-        and name not in re.findall(r"\w+", expressions)
+    fills = (array.fill for array in side.arrays.values())
+    used = {
+        word for fill in fills if isinstance(fill, ExpressionFill) for word in re.findall(r"\w+", fill.text)
     }
-    constant = {name for name, each in whole.items() if each.tobytes() == each[:1].tobytes() * each.size}
-    for shortened in [set(), noise] if prefer_exact else [noise]:
-        lengths = dict.fromkeys(shortened, PERIOD) | dict.fromkeys(constant, 1)
-        contents = {name: each[: lengths.get(name)].tobytes() for name, each in whole.items()}
-        if _fit(list(contents.values())):
-            # Named by content, so that both sides share a file.
-            paths = {
-                name: f"{FOLDER}/inputs/{hashlib.sha256(data).hexdigest()[:12]}.bin"
-                for name, data in contents.items()
-            }
-            return Inputs(paths, {paths[name]: data for name, data in contents.items()}, not shortened)
-    raise InputError(f"its inputs take more than {MOST_PACKED_BYTES >> 20} MiB in an archive")
+    arrays, exact = side.arrays, True
+    for name in arrays.keys() - used:
+        array = arrays[name]
+        if _is_constant(array, side):
+            arrays[name] = replace(array, shape=(1,))
+        elif repeat_noise and isinstance(array.fill, RandomFill) and array.size > PERIOD:
+            arrays[name], exact = replace(array, shape=(PERIOD,)), False
+    if sum(array.nbytes for array in arrays.values()) > MOST_BYTES:
+        raise InputError(f"its inputs take more than {MOST_BYTES >> 20} MiB")
+    values = initial_contents(replace(side, arguments=side.arguments | arrays))
+    contents = {name: values.get(name, poison(array, 0)).tobytes() for name, array in arrays.items()}
+    if sum(len(zlib.compress(each, 1)) for each in contents.values()) > MOST_PACKED_BYTES:
+        raise InputError(f"its inputs take more than {MOST_PACKED_BYTES >> 20} MiB in an archive")
+    # Named by content, so that both sides share a file.
+    paths = {
+        name: f"{FOLDER}/inputs/{hashlib.sha256(data).hexdigest()[:12]}.bin"
+        for name, data in contents.items()
+    }
+    return Inputs(paths, {paths[name]: data for name, data in contents.items()}, exact)
 
 
-def _fit(contents: list[bytes]) -> bool:
-    return (
-        sum(map(len, contents)) <= MOST_BYTES
-        and sum(len(zlib.compress(each, 1)) for each in contents) <= MOST_PACKED_BYTES
-    )
+def _is_constant(array: Array, side: Side) -> bool:
+    if isinstance(array.fill, ExpressionFill):
+        with suppress(InputError):
+            number(array.fill.text, side.parameters, "fill")
+            return True
+    return array.fill is None
