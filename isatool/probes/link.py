@@ -3,6 +3,7 @@
 from itertools import pairwise
 from pathlib import Path
 
+from isatool.compilers.targets import NVIDIA
 from isatool.drivers import nvml
 from isatool.results.device import Device
 from isatool.results.probe import Link
@@ -10,7 +11,6 @@ from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")
-_NVIDIA = 0x10DE
 _GIGATRANSFERS = (2.5, 5.0, 8.0, 16.0, 32.0, 64.0)
 _PAYLOAD_SHARES = (8 / 10, 8 / 10, 128 / 130, 128 / 130, 128 / 130, 242 / 256)
 """Each generation's line coding."""
@@ -18,7 +18,7 @@ _PAYLOAD_SHARES = (8 / 10, 8 / 10, 128 / 130, 128 / 130, 128 / 130, 242 / 256)
 
 def limits_of(device: Device, environment: Environment) -> tuple[Link | None, float | None]:
     """The link, and the memory's GB/s. Only NVIDIA's driver tells the second."""
-    if device.kind == "gpu" and device.vendor_id == _NVIDIA and device.uuid:
+    if device.kind == "gpu" and device.vendor_id == NVIDIA and device.uuid:
         with borrow(environment, "NVIDIA's management library") as worker:
             generation, lanes, memory_rate = worker.call(nvml.bus_facts, device.uuid)
         return _link(generation, lanes) or link_of(device), memory_rate

@@ -15,6 +15,7 @@ from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.shaderc import to_spirv
+from isatool.compilers.targets import AMD, DEFAULT_TARGET, INTEL, NVIDIA, find_target
 from isatool.results.device import PROOF_NAMES, DeviceApi
 from isatool.results.doctor import Check, Diagnosis, Status
 from isatool.results.errors import EnvironmentFailure, IsatoolError
@@ -26,28 +27,26 @@ from isatool.runtime.discovery import Inventory
 from isatool.runtime.probing.apis import APIS
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
-from isatool.toolchain.catalogue import CATALOGUE
+from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
 from isatool.toolchain.components import NotInstalled, installing_nothing
 from isatool.toolchain.debian.archive import Archive
 from isatool.toolchain.debian.mirrors import configured_mirrors
 from isatool.toolchain.gpus import render_nodes
 from isatool.toolchain.installation import installations
-from isatool.toolchain.resolve import SYSTEM
+from isatool.toolchain.resolve import SYSTEM, family_of
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.toolchains import list_toolchains
 
 _TRIAL_CASE = "transpose"
-_TRIAL_TARGET = "tgl"
-_API_OF_FAMILY: dict[str, Api] = {"mesa": "vulkan", "igc": "opencl"}
 # What a first comparison with no GPU unpacks, with some room to spare.
 _ROOM_FOR_A_FIRST_RUN = 10**9
 _DRIVER_PACKAGES: dict[int, dict[Api, str]] = {
-    0x8086: {
+    INTEL: {
         "opencl": "intel-opencl-icd or intel-compute-runtime",
         "vulkan": "mesa-vulkan-drivers or vulkan-intel",
     },
-    0x1002: {"opencl": "ROCm's OpenCL runtime", "vulkan": "mesa-vulkan-drivers or vulkan-radeon"},
-    0x10DE: {
+    AMD: {"opencl": "ROCm's OpenCL runtime", "vulkan": "mesa-vulkan-drivers or vulkan-radeon"},
+    NVIDIA: {
         "opencl": "NVIDIA's driver with its compute libraries",
         "vulkan": "NVIDIA's driver with its graphics libraries",
     },
@@ -131,15 +130,16 @@ def _shaderc(case: Case, timeout: float) -> list[Check]:
 
 def _compilers(case: Case, timeout: float) -> list[Check]:
     def compile_with(name: str, api: Api, label: str) -> list[Check]:
-        listing = compile_offline(*_never_compiled(case, api), name, _TRIAL_TARGET, timeout)
-        return [Check(label, "ok", f"{listing.build.version} compiles for {_TRIAL_TARGET}")]
+        listing = compile_offline(*_never_compiled(case, api), name, DEFAULT_TARGET, timeout)
+        return [Check(label, "ok", f"{listing.build.version} compiles for {DEFAULT_TARGET}")]
 
-    checks = []
+    checks, families = [], {family_of(name) for name in find_target(DEFAULT_TARGET).toolchains}
     for entry in list_toolchains().toolchains:
-        if api := _API_OF_FAMILY.get(entry.component):
+        if entry.component in families:
             label, fix = entry.name, f"isatool toolchain install {entry.name}"
             if entry.name == SYSTEM:
                 label, fix = f"{SYSTEM} {entry.component}", f"Use {entry.component}-latest in its place."
+            api = FAMILIES[entry.component].api
             checks += _attempt(label, partial(compile_with, entry.name, api, label), fix)
     return checks
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.compilers.targets import INTEL
 from isatool.measure.plan import Plan
 from isatool.probes.catalogue import PROBES, plan_probe
 from isatool.probes.link import limits_of
@@ -32,7 +33,6 @@ from isatool.workflows.compare.saving import now, this_host
 DEFAULT_TIMEOUT = 30.0
 _LONGEST_TIMEOUT = 3600
 _SECONDS = {"gpu": 0.06, "cpu": 0.015}
-_INTEL = 0x8086
 _LONGER = 5
 """The factor on that time for a thorough run, and for a second look at a finding's evidence."""
 
@@ -95,7 +95,7 @@ def probe(
     run.findings, run.observations = diagnose(run.devices, run.measurements)
     run.notes += _caveats(views, device)
     # Level Zero is Intel's, so another vendor's GPU is not expected to have that column.
-    if apis or views[0].device.kind == "cpu" or views[0].device.vendor_id == _INTEL:
+    if apis or views[0].device.kind == "cpu" or views[0].device.vendor_id == INTEL:
         run.notes += missing_apis([api for api in usable if apis or api == "level-zero"])
     run.command = _command(request, probes, device, apis)
     run.seconds = perf_counter() - started

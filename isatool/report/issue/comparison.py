@@ -1,7 +1,5 @@
 """The issue that a comparison supports. It claims no more than the run shows."""
 
-from textwrap import shorten
-
 from isatool.analysis.findings import RULES, simd_choice
 from isatool.report.issue.blame import (
     Blame,
@@ -14,12 +12,11 @@ from isatool.report.issue.blame import (
     slower_side,
 )
 from isatool.report.issue.excerpts import excerpts
-from isatool.report.issue.model import Attachment, Issue, Section
+from isatool.report.issue.model import Attachment, Issue, Section, title_of
 from isatool.report.issue.names import compiler_name, compiler_of, gpu_name, side_name
 from isatool.report.issue.steps import steps, system
 from isatool.report.markdown.story import statements
 from isatool.report.markdown.syntax import as_text, fenced, table
-from isatool.report.plain import printable
 from isatool.report.view.model import View
 from isatool.report.view.wording import line_list
 from isatool.results.comparison import Comparison
@@ -28,8 +25,6 @@ from isatool.results.finding import SIDES, Finding, SideName
 from isatool.results.wording import as_clause
 
 _MOST_FINDINGS = 4
-# GitLab's limit. GitHub takes one more.
-_LONGEST_TITLE = 255
 _EXPECTED = {rule.id: rule.expected for rule in RULES} | {simd_choice.ID: simd_choice.EXPECTED}
 
 
@@ -40,9 +35,9 @@ def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) 
     headline, sections = _fault(run, blame) if is_fault else _speed(run, view, blame)
     sections["system"] = [system(run, attachment)]
     sections["steps"] = steps(run, attachment, side or "right")
-    title = printable(f"{compiler.title_prefix if compiler else ''}{headline}")
+    title = title_of(f"{compiler.title_prefix if compiler else ''}{headline}")
     tracker = compiler.tracker if compiler and blame.claim != "none" else None
-    return Issue(shorten(title, _LONGEST_TITLE, placeholder="..."), blame.claim, side, tracker, sections)
+    return Issue(title, blame.claim, side, tracker, sections)
 
 
 def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section, list[str]]]:

@@ -1,51 +1,31 @@
 """What an issue calls the compilers and the GPU."""
 
 from pathlib import PurePath
-from typing import NamedTuple
 
 from isatool.report.issue.blame import other_side
-from isatool.report.issue.model import Tracker
-from isatool.report.issue.trackers import IGC, MESA
+from isatool.report.issue.model import Compiler
+from isatool.report.issue.trackers import COMPILERS
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.finding import SideName
-from isatool.results.listing import Api
-
-
-class Compiler(NamedTuple):
-    name: str
-    tracker: Tracker | None
-    title_prefix: str = ""
-    """Mesa's titles start with the driver."""
-
-
-_IGC = Compiler("IGC", IGC)
-_COMPILERS: dict[tuple[str, Api], Compiler] = {
-    ("mesa", "vulkan"): Compiler("Mesa", MESA, "anv: "),
-    ("iga", "opencl"): _IGC,
-    ("amdgcn", "vulkan"): Compiler("Mesa", MESA, "radv: "),
-    ("amdgcn", "opencl"): Compiler("clang", None),
-}
-"""By the listing's dialect and the API."""
 
 
 def compiler_of(run: Comparison, side: SideName) -> Compiler:
     build = run.sides[side].build
     vendor = (build.device or "").partition(" ")[0]
-    return _COMPILERS.get(
-        (_dialect(run, side), build.api), Compiler(f"{vendor} {API_NAMES[build.api]}", None)
-    )
+    unlisted = Compiler(f"{vendor} {API_NAMES[build.api]}", None)
+    return COMPILERS.get((run.program(side).dialect, build.api), unlisted)
 
 
 def is_intels(run: Comparison, side: SideName) -> bool:
-    return _dialect(run, side) in ("mesa", "iga")
+    return run.program(side).dialect in ("mesa", "iga")
 
 
 def compiler_name(run: Comparison, side: SideName) -> str:
     build, compiler = run.sides[side].build, compiler_of(run, side)
-    if compiler is _IGC and build.device and build.toolchain == "system":
-        return f"IGC of compute-runtime {build.version}"
+    if compiler.runtime and build.device and build.toolchain == "system":
+        return f"{compiler.name} of {compiler.runtime} {build.version}"
     return f"{compiler.name} {build.version.removeprefix('Mesa ')}"
 
 
@@ -65,7 +45,3 @@ def gpu_name(run: Comparison, side: SideName) -> str:
     build = run.sides[side].build
     has_name = build.target and not build.target.startswith("0x")
     return str(build.target).upper() if has_name else build.device or f"PCI id {build.target}"
-
-
-def _dialect(run: Comparison, side: SideName) -> str:
-    return run.program(side).dialect

@@ -2,20 +2,17 @@
 
 import re
 import shlex
-from textwrap import shorten
 
-from isatool.report.issue.model import Issue, Section, Tracker
-from isatool.report.issue.trackers import COMPUTE_RUNTIME, MESA
+from isatool.report.issue.model import Issue, Section, Tracker, title_of
+from isatool.report.issue.trackers import DRIVERS
 from isatool.report.markdown.probe import findings_markdown
 from isatool.report.markdown.syntax import as_text, fenced, table
-from isatool.report.plain import printable
 from isatool.report.view.probe import ProbeView, unit_of
 from isatool.results.bug import Claim
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
 from isatool.results.wording import counted, number
 
 _MOST_FINDINGS, _MOST_ROWS = 8, 12
-_LONGEST_TITLE = 255
 # Findings that are not here are the benchmark's doing, or what the program asked for.
 _EXPECTED = {
     "alignment-cliff": "A transfer's rate depends little on the alignment of the host's buffer.",
@@ -58,9 +55,7 @@ def probe_issue(view: ProbeView, archive: str) -> Issue:
             *(f"> {as_text(note)}" for note in run.notes),
         ],
     }
-    title = shorten(
-        printable(f"{lead.title} on {device.name or device.label}"), _LONGEST_TITLE, placeholder="..."
-    )
+    title = title_of(f"{lead.title} on {device.name or device.label}")
     return Issue(title, _claim(view, lead), None, _tracker(device), sections)
 
 
@@ -77,11 +72,11 @@ def _is_same_driver(one: ProbedDevice, other: ProbedDevice) -> bool:
 
 
 def _tracker(device: ProbedDevice) -> Tracker | None:
-    described = f"{device.name} {device.driver}"
-    if re.search(r"\b(?:Mesa|rusticl|radv|llvmpipe)\b", described, re.IGNORECASE):
-        return MESA
-    is_intel_gpu = re.search(r"Intel.*\b(?:Graphics|Arc|GPU)\b", described) and device.kind != "cpu"
-    return COMPUTE_RUNTIME if is_intel_gpu and device.api in ("opencl", "level-zero", "oneapi") else None
+    for driver in DRIVERS:
+        serves = driver.gpu_apis is None or (device.kind != "cpu" and device.api in driver.gpu_apis)
+        if serves and re.search(driver.pattern, f"{device.name} {device.driver}"):
+            return driver.tracker
+    return None
 
 
 def _origin(view: ProbeView) -> str:

@@ -1,6 +1,7 @@
-"""Where each compiler's bugs go, and the sections that are asked for there."""
+"""Data: whose a compiler or a driver is, where its bugs go, and the sections that are asked for there."""
 
-from isatool.report.issue.model import Section, Tracker
+from isatool.report.issue.model import Compiler, Driver, Section, Tracker
+from isatool.results.listing import Api
 
 # After Mesa's "Bug Report" template, which wants what is done, expected and seen under one heading.
 MESA = Tracker(
@@ -28,3 +29,20 @@ _IGC_HEADINGS: dict[Section, str] = {
 }
 IGC = Tracker("https://github.com/intel/intel-graphics-compiler/issues/new", _IGC_HEADINGS)
 COMPUTE_RUNTIME = Tracker("https://github.com/intel/compute-runtime/issues/new/choose", _IGC_HEADINGS)
+
+USUAL_HEADINGS = MESA.headings
+"""For an issue that has no tracker."""
+
+COMPILERS: dict[tuple[str, Api], Compiler] = {
+    ("mesa", "vulkan"): Compiler("Mesa", MESA, "anv: "),
+    ("iga", "opencl"): Compiler("IGC", IGC, runtime="compute-runtime"),
+    ("amdgcn", "vulkan"): Compiler("Mesa", MESA, "radv: "),
+    ("amdgcn", "opencl"): Compiler("clang", None),
+}
+"""By the listing's dialect and the API."""
+
+DRIVERS = (
+    Driver(r"(?i)\b(?:Mesa|rusticl|radv|llvmpipe)\b", MESA),
+    Driver(r"Intel.*\b(?:Graphics|Arc|GPU)\b", COMPUTE_RUNTIME, gpu_apis=("opencl", "level-zero", "oneapi")),
+)
+"""The first that fits a probed device is its driver."""

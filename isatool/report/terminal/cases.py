@@ -16,17 +16,11 @@ def paint_cases(result: CaseList) -> RenderableType:
     table.add_column("Name", style="bold", no_wrap=True)
     table.add_column("What it is")
     table.add_column("Parameters (-D)", style="dim")
-    probes = [case.name for case in result.cases if case.name.startswith("probe_")]
     for case in result.cases:
-        if case.name not in probes:
-            parameters = " ".join(f"{name}={value}" for name, value in case.parameters.items())
-            table.add_row(case.name, case.description, parameters)
+        parameters = " ".join(f"{name}={value}" for name, value in case.parameters.items())
+        table.add_row(case.name, case.description, parameters)
     folder = printable(str(Path(result.cases[0].path).parent))
-    return Group(
-        table,
-        Text(f"\nThe probes' own kernels: {', '.join(probes)}.", "dim"),
-        Text(f"Run one with `isatool compare NAME`. The files are in {folder}", "dim"),
-    )
+    return Group(table, Text(f"\nRun one with `isatool compare NAME`. The files are in {folder}", "dim"))
 
 
 def paint_new_case(result: NewCase) -> RenderableType:
