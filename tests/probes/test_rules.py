@@ -1,7 +1,9 @@
 """Each rule on made-up figures: one device that has the fault, and near misses that have not."""
 
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from isatool.probes.naming import name_of
@@ -170,6 +172,21 @@ def test_cache_levels_are_plateaus():
     (levels,) = judged(rows)[1]
     assert "20.0 ns up to 128 KiB, 145.0 ns up to 2 MiB, and 340.0 ns at 16 MiB" in levels.message
     assert judged(rows[:3]) == ([], [])
+
+
+@given(st.lists(st.floats(1, 500), max_size=17))
+@example([28, 28, 45, 46, 28, 28, 28, 28, 120, 125, 60, 60, 61])
+def test_a_disturbed_size_makes_no_level_that_is_slower_than_the_next(latencies):
+    rows = [on_device(value, "chase", unit="ns", size=4096 << at) for at, value in enumerate(latencies)]
+    for levels in judged(rows)[1]:
+        named = [float(each) for each in re.findall(r"([\d.]+) ns", levels.message)]
+        assert named == sorted(named)
+
+
+def test_a_spike_does_not_split_a_cache_level():
+    latencies = [28, 28, 45, 28, 29, 28, 28, 120, 125]
+    rows = [on_device(value, "chase", unit="ns", size=4096 << at) for at, value in enumerate(latencies)]
+    assert "takes 28.0 ns up to 256 KiB, and 125.0 ns at 1 MiB" in judged(rows)[1][0].message
 
 
 def test_a_shape_that_halves_the_peak_is_pointed_out():

@@ -15,6 +15,8 @@ _CPU = re.compile(
     r"\bCPU\b|\bProcessor\b|Core\(TM\)|Xeon|Ryzen|EPYC|Opteron|Athlon|\bAPU\b|^pthread|llvmpipe|SwiftShader",
     re.IGNORECASE,
 )
+# RADV names the GPU in a Ryzen after the processor.
+_GPU = re.compile(r"\(RADV \w+\)")
 
 
 @dataclass
@@ -75,7 +77,7 @@ def _device(run: _Run) -> ProbedDevice:
         label=f"{name or (first.part or 'unnamed device').capitalize()} ({source})",
         name=name,
         api=api,
-        kind="cpu" if api == "cpu" or _CPU.search(name or "") else None,
+        kind="cpu" if api == "cpu" or (name and _CPU.search(name) and not _GPU.search(name)) else None,
         driver=run.banner.driver,
     )
 

@@ -1,6 +1,7 @@
 """The levels of the memory hierarchy, as plateaus in the latency of dependent loads."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from statistics import median
 
 from isatool.probes.naming import size_in_words
@@ -13,6 +14,9 @@ _STEP = 1.3
 def cache_levels(evidence: Evidence) -> Iterator[Statement]:
     rows = [row for row in evidence.rows if (row.setup.operation, row.setup.memory) == ("chase", "device")]
     rows.sort(key=lambda row: row.setup.size or 0)
+    # A larger working set is never faster, so other work disturbed a row that one of them clearly beats.
+    floors = reversed(list(accumulate((row.value for row in reversed(rows)), min)))
+    rows = [row for row, floor in zip(rows, floors, strict=True) if row.value <= _STEP * floor]
     runs: list[list[Row]] = []
     for row in rows:
         if runs and row.value <= _STEP * median(each.value for each in runs[-1]):

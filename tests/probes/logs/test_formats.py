@@ -283,3 +283,9 @@ def test_compute_benchmarks_labels_statuses_and_failures():
 def test_text_that_cannot_be_read_says_why(text, hint):
     with pytest.raises(InputError, match=hint):
         read_log(text, "log")
+
+
+@pytest.mark.parametrize(("driver", "kind"), [("", "cpu"), (" (RADV RAPHAEL_MENDOCINO)", None)])
+def test_a_gpu_that_is_named_after_its_processor_is_no_cpu(driver, kind):
+    text = f"Device 0: AMD Ryzen 5 7600 6-Core Processor{driver}\n  enqueueReadBuffer : 12.00\n"
+    assert read_log(text, "log").devices[0].kind == kind
