@@ -75,6 +75,8 @@ def _toolchains(names: Sequence[str], target: Target) -> list[Toolchain]:
     if not names:
         names = list({name.partition("-")[0]: name for name in target.toolchains}.values())
     wanted = [(name, family) for name in names for family in _FAMILIES if family_of(name) in (None, family)]
+    if unused := [name for name in names if name not in dict(wanted)]:
+        raise InputError(f"{unused[0]} is not Intel's. Choose from {', '.join(target.toolchains)}.")
     if len({family for _, family in wanted}) < len(wanted):
         raise InputError("A program can load one Mesa and one IGC. Give --toolchain once for each at most.")
     return resolve_all(wanted)

@@ -74,6 +74,12 @@ def test_a_baseline_is_written_only_when_told_and_when_all_is_well(saved, shader
     assert saved.read_bytes() == before
 
 
+def test_an_update_keeps_the_baselines_permissions(saved):
+    saved.chmod(0o664)
+    isatool.check(baseline=saved, update=True)
+    assert saved.stat().st_mode & 0o777 == 0o664
+
+
 def test_the_first_format_is_still_read(product):
     product("rows.comp")
     shutil.copy(FROZEN, "baseline.toml")

@@ -18,7 +18,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.results.errors import InputError
 from isatool.results.limits import Limits
 from isatool.results.row import Row
-from isatool.results.scratch import Scratch
+from isatool.results.whole_file import write_whole
 
 FORMAT = 1
 _MOST_BYTES = 64 << 20
@@ -141,14 +141,9 @@ def read_baseline(file: Path) -> Baseline:
 
 def write_baseline(file: Path, baseline: Baseline, *, overwrite: bool) -> None:
     """It appears whole or not at all."""
-    file = file.resolve()
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with Scratch(file.parent) as scratch:
-        draft = Path(scratch, file.name)
-        draft.write_text(_HEADING + _as_toml(baseline), "utf-8")
-        if not overwrite:
-            require_new(file)
-        draft.replace(file)
+    if not overwrite:
+        require_new(file)
+    write_whole(file, _HEADING + _as_toml(baseline))
 
 
 def require_new(file: Path) -> None:

@@ -69,9 +69,8 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
         return
     row, reference = rows[best.row], rows[best.reference]
     if row is reference:
-        others = [
-            each for each in rows if each is not row and each.toolchain == row.toolchain and each.compiled
-        ]
+        alike = (each for each in rows if (each.toolchain, each.target) == (row.toolchain, row.target))
+        others = [each for each in alike if each is not row and each.compiled]
         unequal = best.ranked_by == "estimated" and others and all(each.cost_ratio is None for each in others)
         why = (
             "No other can be shown to do equal work"
