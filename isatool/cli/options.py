@@ -11,11 +11,14 @@ from isatool.cli import completion
 if TYPE_CHECKING:
     from isatool.case.build_options import BuildOptions
 
+DEFAULT_TIMEOUT = 60.0
+
 _BUILD = "Build options"
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Device = Annotated[
-    str | None, Option("--device", metavar="D", help="An index, UUID, PCI address or part of a name.")
+    str | None,
+    Option("--device", metavar="D", help="An index, UUID, PCI address, part of a name, gpu or cpu."),
 ]
 Target = Annotated[
     str | None,

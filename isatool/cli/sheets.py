@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypedDict, TypeVar
 
 from typer import BadParameter, Option
 
-from isatool.cli import options
+from isatool.cli import options, sampling
 from isatool.cli.output import console, say, show_json
 
 if TYPE_CHECKING:
+    from isatool.measure.plan import Plan
     from isatool.report.view.sheets.model import Sheet
     from isatool.results.bisection import Bisection
     from isatool.results.check import Check
@@ -50,6 +51,31 @@ def limits(
     return Limits(schedulers=names(schedulers), findings=names(findings) + ("spills",) * spills, most=amounts)
 
 
+class _RunKeywords(TypedDict):
+    run: bool
+    device: str | None
+    plan: "Plan"
+    timeout: float
+
+
+@dataclass
+class Running(sampling.Timing):
+    no_run: NoRun = False
+    device: options.Device = None
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT
+
+    def keywords(self, margin: float | None = None) -> _RunKeywords:
+        return _RunKeywords(
+            run=not self.no_run, device=self.device, plan=self.plan(margin), timeout=self.timeout
+        )
+
+
+class _FileKeywords(TypedDict):
+    out: Path | None
+    html: Path | None
+    csv: Path | None
+
+
 @dataclass
 class Output:
     out: options.Out = None
@@ -57,6 +83,9 @@ class Output:
     csv: Csv = None
     full: Full = False
     json: options.Json = False
+
+    def keywords(self) -> _FileKeywords:
+        return _FileKeywords(out=self.out, html=self.html, csv=self.csv)
 
     def show(self, result: R, view: "Callable[[R], Sheet]") -> None:
         if self.json:

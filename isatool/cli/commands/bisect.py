@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from isatool.cli import options, sampling, sheets
+from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
 from isatool.cli.output import show_error
 from isatool.results.errors import InputError
@@ -45,10 +45,7 @@ def bisect(
     ] = None,
     target: options.Target = None,
     side: sheets.Side = None,
-    no_run: sheets.NoRun = False,
-    device: options.Device = None,
-    timing: sampling.Timing,
-    timeout: options.Timeout = 60.0,
+    running: sheets.Running,
     output: sheets.Output,
     build_flags: options.Build,
 ) -> None:
@@ -73,13 +70,8 @@ def bisect(
             target=target,
             side=side,
             options=build_flags.options(),
-            run=not no_run,
-            device=device,
-            plan=timing.plan(),
-            timeout=timeout,
-            out=output.out,
-            html=output.html,
-            csv=output.csv,
+            **running.keywords(),
+            **output.keywords(),
         )
     except Exception as error:
         if build is None and len(names_in(toolchains)) != 1:

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from isatool.cli import completion, options, sampling, sheets
+from isatool.cli import completion, options, sheets
 from isatool.cli.groups import with_option_groups
 
 
@@ -39,11 +39,8 @@ def check(
     toolchain: Annotated[
         list[str] | None, options.toolchain("One for each API: mesa-25.0,igc-1.0.", metavar="NAMES")
     ] = None,
-    no_run: sheets.NoRun = False,
-    device: options.Device = None,
-    timing: sampling.Timing,
+    running: sheets.Running,
     jobs: sheets.Jobs = None,
-    timeout: options.Timeout = 60.0,
     output: sheets.Output,
     build_flags: options.Build,
 ) -> None:
@@ -63,14 +60,9 @@ def check(
         targets=target,
         toolchains=toolchain,
         options=build_flags.options(),
-        run=not no_run,
-        device=device,
-        plan=timing.plan(),
         jobs=jobs,
-        timeout=timeout,
-        out=output.out,
-        html=output.html,
-        csv=output.csv,
+        **running.keywords(),
+        **output.keywords(),
     )
     output.show(result, sheet_of_check)
     result.raise_if_failed()

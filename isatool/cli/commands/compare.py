@@ -20,7 +20,7 @@ def compare(
     out: options.Out = None,
     timing: sampling.Timing,
     margin: sampling.Margin = None,
-    timeout: options.Timeout = 60.0,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     full: options.Full = False,
     json: options.Json = False,
     build_flags: options.Build,

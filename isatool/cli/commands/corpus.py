@@ -21,7 +21,7 @@ def corpus(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Compile on this Dask scheduler's workers.")
     ] = None,
-    timeout: options.Timeout = 60.0,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     output: sheets.Output,
     build_flags: options.Build,
 ) -> None:
@@ -42,9 +42,7 @@ def corpus(
         jobs=jobs,
         cluster=cluster,
         timeout=timeout,
-        out=output.out,
-        html=output.html,
-        csv=output.csv,
+        **output.keywords(),
     )
     output.show(result, sheet_of_corpus)
     result.raise_if_failed()

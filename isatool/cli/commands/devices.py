@@ -2,7 +2,7 @@ from isatool.cli import options
 from isatool.cli.output import console, show_json
 
 
-def devices(timeout: options.Timeout = 60.0, json: options.Json = False) -> None:
+def devices(timeout: options.Timeout = options.DEFAULT_TIMEOUT, json: options.Json = False) -> None:
     """List the devices, and which of them are one GPU."""
     from isatool.workflows.devices import devices
 

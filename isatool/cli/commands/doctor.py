@@ -1,11 +1,11 @@
 import typer
 
-from isatool.cli.options import Json, Timeout
+from isatool.cli.options import DEFAULT_TIMEOUT, Json, Timeout
 from isatool.cli.output import console, show_json
 from isatool.results.errors import EnvironmentFailure
 
 
-def doctor(timeout: Timeout = 60.0, json: Json = False) -> None:
+def doctor(timeout: Timeout = DEFAULT_TIMEOUT, json: Json = False) -> None:
     """Say which compiler or driver is missing, and the fix.
 
     Tries each of them, and installs nothing.

@@ -21,7 +21,7 @@ def dump(
     ] = None,
     build_flags: options.Build,
     lines: Annotated[bool, typer.Option("--lines", help="Mark source lines in an OpenCL listing.")] = False,
-    timeout: options.Timeout = 60,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
 ) -> None:
     """Print a kernel's ISA for a GPU that need not be present.

@@ -13,7 +13,7 @@ def new(
     *,
     left: Annotated[Path, typer.Argument(help="A .cl, .comp or .spv file.")],
     right: Annotated[Path | None, typer.Argument(help="The source to compare it with.")] = None,
-    timeout: options.Timeout = 60.0,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
     build_flags: options.Build,
 ) -> None:

@@ -14,7 +14,7 @@ def time(
     right: Annotated[str | None, options.toolchain("On an Intel GPU, the right side's driver.")] = None,
     timing: sampling.Timing,
     margin: sampling.Margin = None,
-    timeout: options.Timeout = 60.0,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
     build_flags: options.Build,
 ) -> None:
