@@ -16,7 +16,8 @@ from isatool.compilers.program import program_of
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
-from isatool.results.run_folder import load_run, read_run_file
+from isatool.results.run_folder import read_run_file
+from isatool.results.saved_run import load_run
 
 SAME_WITHIN = 1.05
 """Two times, or a time and the end of a range, that are closer than this are not told apart."""

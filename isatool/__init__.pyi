@@ -9,7 +9,7 @@ from .results.errors import IsatoolError as IsatoolError
 from .results.limits import Limits as Limits
 from .results.progress import Progress as Progress
 from .results.progress import set_progress as set_progress
-from .results.run_folder import load_run as load_run
+from .results.saved_run import load_run as load_run
 from .workflows.bisect.run import bisect as bisect
 from .workflows.bug.run import bug as bug
 from .workflows.capture import capture as capture

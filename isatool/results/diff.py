@@ -10,6 +10,9 @@ from isatool.results.program import ProgramResult
 
 RowKind = Literal["same", "renamed", "moved", "changed", "removed", "added"]
 
+MARGIN = 1.1
+"""The costs are a model's. It does not tell apart two loops that are closer than this."""
+
 
 class Alignment(Struct, kw_only=True):
     """Side-by-side rows, as columns. Each side's lines appear once, in their own order.

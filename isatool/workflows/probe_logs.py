@@ -9,7 +9,8 @@ from isatool.results.archive import unpacked
 from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
 from isatool.results.probe_comparison import ProbeComparison
-from isatool.results.run_folder import check_destination, load_any_run
+from isatool.results.run_folder import check_destination
+from isatool.results.saved_run import load_any_run
 from isatool.results.text_file import STANDARD_INPUT, name_of_input, read_text_file
 
 _SAVED_RUN = re.compile(r'\s*\{\s*"kind":')

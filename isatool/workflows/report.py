@@ -18,7 +18,7 @@ from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import SavedRun, distrusting, load_saved
+from isatool.results.saved_run import SavedRun, distrusting, load_saved
 from isatool.results.sweep import Sweep
 
 AnyView = View | ProbeView | Sheet

@@ -5,7 +5,7 @@ import pytest
 
 from isatool.case.build_options import BuildOptions
 from isatool.results.encoding import to_json
-from isatool.results.run_folder import load_run
+from isatool.results.saved_run import load_run
 from isatool.workflows.compare.run import compare
 
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
-from isatool.results.run_folder import load_run
+from isatool.results.saved_run import load_run
 from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 from isatool.workflows.diff import diff

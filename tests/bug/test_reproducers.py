@@ -11,7 +11,7 @@ from isatool.case.contents import expected_outputs, initial_contents
 from isatool.case.load import load_case
 from isatool.drivers.vulkan import capabilities
 from isatool.results.errors import InputError
-from isatool.results.run_folder import load_run
+from isatool.results.saved_run import load_run
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.bug.reproducer import inputs
 from isatool.workflows.bug.reproducer.vulkan import structure_type

@@ -11,7 +11,7 @@ from isatool.case.load import load_case
 from isatool.report.html.probe import paint_probe_html
 from isatool.report.markdown.probe import paint_probe_markdown
 from isatool.report.view.probe import view_of_probe
-from isatool.results.run_folder import load_any_run
+from isatool.results.saved_run import load_any_run
 from isatool.runtime.bench import open_bench
 
 

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from isatool.results.encoding import to_json
-from isatool.results.run_folder import load_run
+from isatool.results.saved_run import load_run
 
 HOSTILE = (
     '</script><img src=x onerror="document.title=1">[bold]@all #1 | `x` **b** \x1b[2J $x$ http://a.example'

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from isatool.results.encoding import Result, to_json
 from isatool.results.errors import InputError
-from isatool.results.run_folder import check_destination, load_run, new_run_folder, read_run_file
+from isatool.results.run_folder import check_destination, new_run_folder, read_run_file
+from isatool.results.saved_run import load_run
 
 
 def save(out, text="{}", name="kernel"):

@@ -14,12 +14,10 @@ from isatool.analysis.roles import Role
 from isatool.analysis.wording import between
 from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
-from isatool.results.diff import Gap
+from isatool.results.diff import MARGIN, Gap
 from isatool.results.finding import Range, SideName
 from isatool.results.wording import counted
 
-MARGIN = 1.1
-"""The costs are a model's. It does not tell apart two loops that are closer than this."""
 # Compilers split a multiplication, or fuse two additions, as they see fit.
 _INTEGER_TOLERANCE = 0.3
 _UNITS_SHOWN = 3

@@ -20,7 +20,7 @@ def report(
     """Render a saved run. No driver is needed."""
     from isatool.report.view.probe import ProbeView
     from isatool.report.view.sheets.model import Sheet
-    from isatool.results.run_folder import distrusting
+    from isatool.results.saved_run import distrusting
     from isatool.results.whole_file import write_whole
     from isatool.workflows.report import open_run, render
 

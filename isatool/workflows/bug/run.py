@@ -7,7 +7,8 @@ from isatool.results.archive import require_within_limits, unpacked, write_archi
 from isatool.results.bug import Bug
 from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import check_destination, distrusting, load_any_run, new_run_folder
+from isatool.results.run_folder import check_destination, new_run_folder
+from isatool.results.saved_run import distrusting, load_any_run
 from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe
 

@@ -11,7 +11,8 @@ from isatool.report.view.run import build_flags
 from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
 from isatool.results.reproduction import ReproducedSide, Reproduction
-from isatool.results.run_folder import RUN_FILE, load_run, read_run_file
+from isatool.results.run_folder import RUN_FILE, read_run_file
+from isatool.results.saved_run import load_run
 from isatool.toolchain.nearest import is_released
 
 # IGC 2 ends a kernel with a hash of its source and options, which a comment is enough to change.

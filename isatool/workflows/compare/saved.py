@@ -18,7 +18,8 @@ from isatool.results.archive import require_within_limits, scratch_folder, unpac
 from isatool.results.comparison import Comparison
 from isatool.results.errors import InputError
 from isatool.results.listing import Build
-from isatool.results.run_folder import RUN_FILE, distrusting, load_run
+from isatool.results.run_folder import RUN_FILE
+from isatool.results.saved_run import distrusting, load_run
 from isatool.toolchain.nearest import is_released, nearest_toolchain
 
 SOURCES = "sources"

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from isatool.analysis.diff.gap import MARGIN
 from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
+from isatool.results.diff import MARGIN
 from isatool.results.finding import Range
 from isatool.results.row import Row
 from isatool.workflows.batch.cost import cost_ratio

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from isatool.analysis.diff.gap import MARGIN
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.figures import (
     BLANK,
@@ -15,6 +14,7 @@ from isatool.report.view.sheets.figures import (
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
 from isatool.report.view.sheets.wording import describe_status, first_lines
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
+from isatool.results.diff import MARGIN
 from isatool.results.timing import Interval
 from isatool.results.wording import counted, number
 

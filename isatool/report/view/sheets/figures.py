@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from isatool.analysis.diff.gap import MARGIN
 from isatool.report.view.model import Tone
 from isatool.report.view.sheets.model import Cell, Column
 from isatool.report.view.sheets.wording import change, describe_build
 from isatool.report.view.wording import duration, span
+from isatool.results.diff import MARGIN
 from isatool.results.finding import Range
 from isatool.results.row import Row
 from isatool.results.wording import counted, number
