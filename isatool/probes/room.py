@@ -1,9 +1,5 @@
 """How large a probe's buffers may be."""
 
-import re
-from contextlib import suppress
-from pathlib import Path
-
 from isatool.results.errors import EnvironmentFailure
 
 # A session holds at most some ten buffers of the largest size that it fills, on the host and device together.
@@ -21,14 +17,3 @@ def room_for(device_bytes: int, largest_buffer: int, host_bytes: int) -> int:
             f"The probes need {_LEAST * _SHARE >> 20} MiB free on the host and the device."
         )
     return 1 << room.bit_length() - 1
-
-
-def available_host_bytes(root: Path = Path("/")) -> int:
-    """What the kernel can spare, within a container's limit."""
-    available = re.search(r"MemAvailable:\s*(\d+) kB", (root / "proc/meminfo").read_text())
-    assert available is not None
-    limits = [int(available[1]) << 10]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            limits.append(int((root / "sys/fs/cgroup" / name).read_text()))
-    return min(limits)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.case.host_memory import available_host_bytes
 from isatool.compilers.targets import INTEL
 from isatool.measure.plan import Plan
 from isatool.probes.catalogue import PROBES, plan_probe
@@ -14,7 +15,7 @@ from isatool.probes.link import limits_of
 from isatool.probes.model import Scope, Test
 from isatool.probes.naming import name_of
 from isatool.probes.peer.sources import other_sources, peers_of
-from isatool.probes.room import available_host_bytes, room_for
+from isatool.probes.room import room_for
 from isatool.probes.rules import diagnose
 from isatool.probes.selection import choose_views, missing_apis
 from isatool.probes.session import Session

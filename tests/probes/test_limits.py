@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from isatool.case.host_memory import available_host_bytes
 from isatool.probes.link import link_of
-from isatool.probes.room import available_host_bytes, room_for
+from isatool.probes.room import room_for
 from isatool.results.errors import EnvironmentFailure
 
 GIB = 1 << 30

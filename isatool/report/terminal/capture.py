@@ -5,12 +5,13 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
+from isatool.report.terminal.text import styled
 from isatool.results.device import API_NAMES
 from isatool.results.listing import Capture
 
 
 def paint_capture(result: Capture) -> RenderableType:
-    notes = [Text(printable(note), "yellow") for note in result.notes]
+    notes = [styled(note, "yellow") for note in result.notes]
     if result.folder is None:
         return Group(*notes)
     table = Table(box=None, pad_edge=False)

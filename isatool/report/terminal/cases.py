@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
+from isatool.report.terminal.text import styled
 from isatool.results.cases import CaseList, NewCase
 
 
@@ -29,4 +30,4 @@ def paint_new_case(result: NewCase) -> RenderableType:
         *(f"  {note}" for note in result.notes),
         f"Then run: isatool compare {shlex.quote(result.path)}",
     ]
-    return Text(printable("\n".join(lines)))
+    return styled("\n".join(lines))

@@ -5,6 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
+from isatool.report.terminal.text import styled
 from isatool.results.device import API_NAMES, PROOF_NAMES, DeviceList, ListedDevice
 
 
@@ -18,7 +19,7 @@ def paint_devices(result: DeviceList) -> RenderableType:
         name = Text.assemble((printable(device.name), "bold"), "\n", printable("\n".join(_details(row))))
         table.add_row(f"{row.index}{'*' * row.default}", API_NAMES[device.api], device.kind.upper(), name)
     legend = Text("\n* is where a case runs unless --device names another.", "dim")
-    return Group(table, legend, *(Text(printable(note), "yellow") for note in result.notes))
+    return Group(table, legend, *(styled(note, "yellow") for note in result.notes))
 
 
 def _details(row: ListedDevice) -> list[str]:

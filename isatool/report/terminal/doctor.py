@@ -4,7 +4,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from isatool.report.plain import printable
+from isatool.report.terminal.text import styled
 from isatool.results.doctor import Diagnosis
 
 _STYLES = {"ok": "green", "missing": "cyan", "warning": "yellow", "failed": "bold red"}
@@ -16,7 +16,7 @@ def paint_diagnosis(diagnosis: Diagnosis) -> RenderableType:
     table.add_column(no_wrap=True, style="bold")
     table.add_column(overflow="fold")
     for check in diagnosis.checks:
-        detail = Text(printable(check.detail))
+        detail = styled(check.detail)
         if check.fix:
             detail.append(f"\nFix: {check.fix}", "dim" if check.status == "missing" else "bold")
         table.add_row(Text(check.status, _STYLES[check.status]), check.name, detail)

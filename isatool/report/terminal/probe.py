@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
+from isatool.report.terminal.text import styled
 from isatool.report.view.probe import Cell, ProbeView, Row, Section, Sweep
 from isatool.report.view.wording import line_list
 from isatool.results.probe import ProbeFinding, ProbeRun
@@ -35,12 +36,12 @@ def _parts(view: ProbeView, full: bool) -> Iterator[RenderableType]:
         for gap in view.gaps[: None if full else _MOST_GAPS]:
             tests = ", ".join(gap.tests) if full or len(gap.tests) == 1 else counted(len(gap.tests), "test")
             style = "dim" if gap.status in _QUIET_STATUSES else "red"
-            yield _indented(Text(printable(f"{gap.column}, {gap.status} ({tests}): {gap.reason}"), style))
+            yield _indented(styled(f"{gap.column}, {gap.status} ({tests}): {gap.reason}", style))
         if not full and len(view.gaps) > _MOST_GAPS:
             yield _indented(Text(f"{len(view.gaps) - _MOST_GAPS:,} more with --full", "dim"))
     if full and view.comparisons:
         yield Text("\nTo compare a kernel's ISA", "bold")
-        yield from (_indented(Text(printable(f"{test}: {command}"))) for test, command in view.comparisons)
+        yield from (_indented(styled(f"{test}: {command}")) for test, command in view.comparisons)
     yield Text()
     for finding, style in styled_findings(view.run):
         yield paint_finding(finding, style, view.columns.get(finding.device))
@@ -54,16 +55,16 @@ def styled_findings(run: ProbeRun) -> list[tuple[ProbeFinding, str]]:
 
 
 def paint_verdict(view: ProbeView) -> Iterator[RenderableType]:
-    yield from (Text(printable(note), "yellow") for note in view.run.notes)
+    yield from (styled(note, "yellow") for note in view.run.notes)
     tone = "bold red" if view.run.findings else "bold green"
     yield Text.assemble((view.headline, tone), " ", (printable(view.origin), "dim"))
 
 
 def _section(section: Section, full: bool) -> Iterator[RenderableType]:
     table = Table(box=None, pad_edge=False)
-    table.add_column(Text(printable(section.probe.capitalize())), overflow="fold")
+    table.add_column(styled(section.probe.capitalize()), overflow="fold")
     for column in section.columns:
-        table.add_column(Text(printable(column)), justify="right", overflow="fold")
+        table.add_column(styled(column), justify="right", overflow="fold")
     table.add_column(style="dim", overflow="fold")
     singles, sweeps = (
         (section.rows, []) if full else (section.singles[:_MOST_ROWS], section.sweeps[:_MOST_ROWS])
@@ -73,14 +74,14 @@ def _section(section: Section, full: bool) -> Iterator[RenderableType]:
     for sweep in sweeps:
         title = f"{sweep.title}, {sweep.axis} {sweep.label(sweep.steps[0])} to {sweep.label(sweep.steps[-1])}"
         lines = (_sparkline(sweep, column) for column in range(len(section.columns)))
-        table.add_row(Text(printable(title)), *lines, Text(printable(sweep.unit)))
+        table.add_row(styled(title), *lines, styled(sweep.unit))
     yield table
     if not full and (left_out := len(section.singles) + len(section.sweeps) - len(singles) - len(sweeps)):
         yield Text(f"{left_out:,} more with --full", "dim")
 
 
 def _row(row: Row, full: bool) -> list[Text]:
-    return [Text(printable(row.test)), *(_cell(cell, full) for cell in row.cells), Text(printable(row.unit))]
+    return [styled(row.test), *(_cell(cell, full) for cell in row.cells), styled(row.unit)]
 
 
 def _cell(cell: Cell | None, full: bool) -> Text:
@@ -108,7 +109,7 @@ def paint_finding(finding: ProbeFinding, style: str, device: str | None = None) 
     place = ", ".join(filter(None, (device, finding.id, line_list(finding.lines))))
     parts = [
         Text.assemble((printable(finding.title), style), (printable(f"  {place}"), "dim")),
-        _indented(Text(printable(finding.message))),
+        _indented(styled(finding.message)),
     ]
     if finding.advice:
         parts.append(_indented(Text.assemble(("What to do: ", "bold"), printable(finding.advice))))

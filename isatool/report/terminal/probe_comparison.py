@@ -10,6 +10,7 @@ from rich.text import Text
 from isatool.probes.compare import SIMILAR
 from isatool.report.plain import printable
 from isatool.report.terminal.probe import paint_finding
+from isatool.report.terminal.text import styled
 from isatool.report.view.probe import unit_of
 from isatool.results.probe import ProbeRun
 from isatool.results.probe_comparison import (
@@ -49,7 +50,7 @@ def _parts(comparison: ProbeComparison, full: bool) -> Iterator[RenderableType]:
     yield Text()
     yield from map(_finding, comparison.changes)
     notes = [f"{side}: {note}" for side, run in sides for note in run.notes]
-    yield from (Text(printable(note), "yellow") for note in [*notes, *comparison.notes])
+    yield from (styled(note, "yellow") for note in [*notes, *comparison.notes])
     changes = [test.change for pair in comparison.devices for test in pair.tests]
     tally = ", ".join(f"{changes.count(each):,} {each}" for each in _STYLES if each in changes)
     yield Text.assemble(
@@ -60,7 +61,7 @@ def _parts(comparison: ProbeComparison, full: bool) -> Iterator[RenderableType]:
 
 def _devices(comparison: ProbeComparison, pair: DevicePair, full: bool) -> Iterator[RenderableType]:
     names = dict.fromkeys([_described(comparison.left, pair.left), _described(comparison.right, pair.right)])
-    yield Text(printable("\nagainst ".join(names)), "bold")
+    yield styled("\nagainst ".join(names), "bold")
     rank = list(_STYLES).index
     changed = sorted(
         (test for test in pair.tests if _STYLES[test.change] != "dim"),

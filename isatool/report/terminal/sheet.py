@@ -6,7 +6,7 @@ from rich import table as rich_table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from isatool.report.plain import printable
+from isatool.report.terminal.text import styled
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.model import Bullets, Cell, Section, Sheet, Snippet, Table, content_of
 
@@ -17,18 +17,20 @@ _ENDLESS = 10_000
 
 def paint_sheet(sheet: Sheet, console: Console, full: bool = False) -> None:
     """`full` adds the rows and the columns for which room is short."""
-    console.print(Text.assemble(_text(sheet.title, "bold underline"), _text(f"  {sheet.subtitle}".rstrip())))
+    console.print(
+        Text.assemble(styled(sheet.title, "bold underline"), styled(f"  {sheet.subtitle}".rstrip()))
+    )
     console.print(_statements(sheet.statements, lead=True))
     for section in sheet.filled_sections:
         most = None if full or isinstance(section, Snippet) else section.brief
         if most != 0:
             console.print()
-            console.print(_text(section.title, "bold"))
+            console.print(styled(section.title, "bold"))
             _paint_section(section, console, most, full)
     if sheet.notes:
         console.print()
     for note in sheet.notes:
-        console.print(_text(note, "dim"))
+        console.print(styled(note, "dim"))
 
 
 def _paint_section(section: Section, console: Console, most: int | None, full: bool) -> None:
@@ -40,9 +42,9 @@ def _paint_section(section: Section, console: Console, most: int | None, full: b
     else:
         console.print(_fitted(section, console, most, full))
         if section.caption:
-            console.print(_text(section.caption, "dim"))
+            console.print(styled(section.caption, "dim"))
     if most is not None and (rest := len(content_of(section)) - most) > 0:
-        console.print(_text(f"and {rest:,} more: --full shows them", "dim"))
+        console.print(styled(f"and {rest:,} more: --full shows them", "dim"))
 
 
 def _statements(statements: Sequence[Statement], lead: bool = False) -> RenderableType:
@@ -54,7 +56,7 @@ def _statements(statements: Sequence[Statement], lead: bool = False) -> Renderab
     for rank, statement in enumerate(statements):
         style = f"{'bold' if lead and rank == 0 else ''} {_TONES[statement.tone]}".strip()
         margin = [statement.origin or ""] if has_origins else [] if lead else ["-"]
-        grid.add_row(*margin, _text(statement.text, style))
+        grid.add_row(*margin, styled(statement.text, style))
     return grid
 
 
@@ -73,7 +75,7 @@ def _table(table: Table, most: int | None, bars: bool, every_column: bool) -> ri
     painted = rich_table.Table(box=None, pad_edge=False, header_style="")
     for column in map(table.columns.__getitem__, shown):
         header = Text.assemble(
-            _text(column.title, "underline"), (f"\n{column.origin}" * bool(column.origin), "dim")
+            styled(column.title, "underline"), (f"\n{column.origin}" * bool(column.origin), "dim")
         )
         painted.add_column(header, justify="right" if column.numeric else "left", overflow="fold")
     for row in table.rows[:most]:
@@ -82,12 +84,8 @@ def _table(table: Table, most: int | None, bars: bool, every_column: bool) -> ri
 
 
 def _cell(cell: Cell, bars: bool) -> Text:
-    text = _text(cell.text, f"{'bold' if cell.strong else ''} {_TONES[cell.tone]}".strip())
+    text = styled(cell.text, f"{'bold' if cell.strong else ''} {_TONES[cell.tone]}".strip())
     if not (bars and cell.bar):
         return text
     low, high = (max(round(_BAR * end), 1) for end in cell.bar)
     return Text.assemble((("\u2588" * low + "\u2591" * (high - low)).ljust(_BAR + 1), "blue"), text)
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)

@@ -6,8 +6,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from isatool.report.plain import printable
 from isatool.report.terminal import code
+from isatool.report.terminal.text import styled
 from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, View
 from isatool.report.view.wording import line_list, where_the_time_goes
 
@@ -28,7 +28,7 @@ def paint_stories(views: Iterable[View], console: Console, full: bool = False) -
 
 
 def _summary(view: View, full: bool, wide: bool) -> Iterator[RenderableType]:
-    yield Text.assemble(_text(view.title, "bold underline"), _text(f"  {view.subtitle}".rstrip()))
+    yield Text.assemble(styled(view.title, "bold underline"), styled(f"  {view.subtitle}".rstrip()))
     if view.statements or view.notes:
         yield _statements(view, full)
     yield ""
@@ -36,12 +36,8 @@ def _summary(view: View, full: bool, wide: bool) -> Iterator[RenderableType]:
     yield ""
     yield _findings(view, full, in_detail=3 if len(view.sides) == 1 else 2 if wide else 1)
     for title in view.shared_findings:
-        yield _text(f"On both sides: {title}", "dim")
+        yield styled(f"On both sides: {title}", "dim")
     yield ""
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
 
 
 def _grid(*ratios: int | None) -> Table:
@@ -58,9 +54,9 @@ def _statements(view: View, full: bool) -> Table:
         # The rest of an estimate says again what the list of findings does.
         brief = statement.origin == "estimated" and view.findings and not full
         text = statement.claim if brief else statement.text
-        grid.add_row(_text(statement.origin or "", "dim"), _text(text, style))
+        grid.add_row(styled(statement.origin or "", "dim"), styled(text, style))
     for note in view.notes:
-        grid.add_row(_text("note", "dim"), _text(note))
+        grid.add_row(styled("note", "dim"), styled(note))
     return grid
 
 
@@ -68,26 +64,26 @@ def _figures(view: View, every: bool) -> Table:
     grid = _grid(None, None, *[1] * len(view.sides))
     grid.padding = (0, 2)
     if len(view.sides) > 1:
-        heads = (_text(side.title, "bold") + _text(f" {side.subtitle}", "not bold") for side in view.sides)
+        heads = (styled(side.title, "bold") + styled(f" {side.subtitle}", "not bold") for side in view.sides)
         grid.add_row("", "", *heads)
     previous = None
     for figure in view.figures:
         if every or figure.key:
             origin = "" if figure.origin == previous else figure.origin
-            grid.add_row(_text(origin, "dim"), _text(figure.label), *map(_text, figure.values))
+            grid.add_row(styled(origin, "dim"), styled(figure.label), *map(styled, figure.values))
             previous = figure.origin
     return grid
 
 
 def _findings(view: View, full: bool, in_detail: int) -> RenderableType:
     if not view.findings:
-        return _text("No finding tells the sides apart." if view.diff else "No findings.")
+        return styled("No finding tells the sides apart." if view.diff else "No findings.")
     grid = _grid(None, 1)
     for rank, each in enumerate(view.findings, 1):
         grid.add_row(f"{rank}.", _finding_head(each, named=len(view.sides) > 1))
         if full or rank <= in_detail:
-            grid.add_row("", _text(each.finding.message))
-            grid.add_row("", Text.assemble(("What to do: ", "bold"), _text(each.finding.advice)))
+            grid.add_row("", styled(each.finding.message))
+            grid.add_row("", Text.assemble(("What to do: ", "bold"), styled(each.finding.advice)))
     return grid
 
 
@@ -96,7 +92,7 @@ def _finding_head(each: FindingView, named: bool) -> Text:
     side = f"{each.side.title}: " if named else ""
     size = f", est. {each.size}" if each.size else ""
     place = f"  {line_list(finding.lines, most=1)}".rstrip()
-    return Text.assemble(_text(side, "bold"), _text(finding.id, "bold yellow"), size, (place, "dim"))
+    return Text.assemble(styled(side, "bold"), styled(finding.id, "bold yellow"), size, (place, "dim"))
 
 
 def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[Text]:
@@ -111,11 +107,11 @@ def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[
     if full:
         legend += [f"{mark} {kind}" for kind, mark in KIND_MARKS.items() if view.diff]
         legend += [f"{origin}: {meaning}" for origin, meaning in ORIGIN_MEANINGS.items()]
-    yield from _text("; ".join(legend if full else [*legend, "--full: all"]), "dim").wrap(console, width)
+    yield from styled("; ".join(legend if full else [*legend, "--full: all"]), "dim").wrap(console, width)
 
 
 def _head(side: SideView, named: bool) -> Text:
     where = where_the_time_goes(side.result)
-    head = _text(f"{side.title}, {where}: " if named else f"{where.capitalize()}: ", "bold")
+    head = styled(f"{side.title}, {where}: " if named else f"{where.capitalize()}: ", "bold")
     observations = [] if named else side.result.observations
-    return head + _text("\n".join([side.result.pattern, *observations]), "not bold")
+    return head + styled("\n".join([side.result.pattern, *observations]), "not bold")
