@@ -10,12 +10,8 @@ from isatool.results.timing import DeviceKind
 Proof = Literal["uuid", "pci", "one-driver"]
 DeviceApi = str
 """An `Api`, or one that only probes run through."""
-API_NAMES: dict[DeviceApi, str] = {
-    "opencl": "OpenCL",
-    "vulkan": "Vulkan",
-    "level-zero": "Level Zero",
-    "xrt": "XRT",
-}
+API_NAMES = {"opencl": "OpenCL", "vulkan": "Vulkan"}
+"""Of those that cases run through."""
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
 
 

@@ -18,10 +18,6 @@ def compiler_of(run: Comparison, side: SideName) -> Compiler:
     return COMPILERS.get((run.program(side).dialect, build.api), unlisted)
 
 
-def is_intels(run: Comparison, side: SideName) -> bool:
-    return run.program(side).dialect in ("mesa", "iga")
-
-
 def compiler_name(run: Comparison, side: SideName) -> str:
     build, compiler = run.sides[side].build, compiler_of(run, side)
     if compiler.runtime and build.device and build.toolchain == "system":
