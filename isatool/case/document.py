@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -138,7 +139,7 @@ def _line_of(message: str, text: str) -> str:
 def read_table(table: Table, form: type[T], key: str) -> T:
     """`key` is where the table stands in the file."""
     prefix = f"{key}." if key else ""
-    fields = {entry.name: entry for entry in msgspec.structs.fields(form)}
+    fields = _fields_of(form)
     for name, value in table.items():
         if name not in fields:
             raise InputError(f"unknown key {prefix + name!r}. {suggestion(name, fields)}")
@@ -152,6 +153,11 @@ def read_table(table: Table, form: type[T], key: str) -> T:
         if entry.required and name not in table:
             raise InputError(f"{prefix}{name} is missing." + (f" Write format = {FORMAT}." * (not key)))
     return msgspec.convert(table, form)
+
+
+@cache
+def _fields_of(form: type[_Table]) -> dict[str, msgspec.structs.FieldInfo]:
+    return {entry.name: entry for entry in msgspec.structs.fields(form)}
 
 
 def _words_of(annotation: Any) -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.case.build_options import BuildOptions
+from isatool.case.build_options import BuildOptions, is_source
 from isatool.case.bundled import bundled_cases
 from isatool.case.confine import require_confined
 from isatool.case.document import FORMAT, Document, read_document
@@ -49,11 +49,12 @@ def mirrored(case: Case, side: SideName) -> Case:
 
 
 def _find(case: str | Path) -> Path:
-    path, bundled = Path(case), bundled_cases()
+    path = Path(case)
     if path.is_file():
-        if path.suffix.lower() in (".cl", ".comp", ".glsl", ".spv"):
+        if is_source(path):
             raise InputError(f"{case} is a source, and running it needs a case. `isatool new` writes one.")
         return path.resolve()
+    bundled = bundled_cases()
     if str(case) in bundled:
         return bundled[str(case)]
     nearby = [str(other) for other in path.parent.glob("*.toml")]

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from isatool.results.device import API_NAMES, Device, DeviceApi
+from isatool.results.device import Device, DeviceApi
 from isatool.results.errors import EnvironmentFailure
 from isatool.results.interruption import Threads
 from isatool.results.listing import Api
 from isatool.runtime.jobs import list_devices
+from isatool.runtime.probing.apis import APIS
 from isatool.toolchain import components
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
@@ -47,7 +48,7 @@ class Inventory:
             try:
                 self.found += answer.result()
             except EnvironmentFailure as error:
-                self.problems.append(f"The system's {API_NAMES[api]} drivers cannot be used: {error}")
+                self.problems.append(f"The system's {APIS[api].title} drivers cannot be used: {error}")
 
     def without_cpu(self, apis: Sequence[Api]) -> list[Api]:
         served = {access.device.api for access in self.found if access.device.kind == "cpu"}
@@ -68,7 +69,7 @@ class Inventory:
 
 def devices_in(api: DeviceApi, environment: Environment, deadline: float, private: bool) -> list[Access]:
     environment = environment + _NO_LASTING_CACHES if api == "opencl" else environment
-    with borrow(environment, f"Listing the {API_NAMES[api]} devices", deadline) as worker:
+    with borrow(environment, f"Listing the {APIS[api].title} devices", deadline) as worker:
         devices = worker.call(list_devices, api)
     return [
         Access(replace(device, private=private), environment, position)

@@ -1,13 +1,10 @@
-"""One parser for each syntax. A new one is a module that defines a `Dialect`, and a line here."""
+"""One parser for each syntax. A new one is a module that defines a `Dialect`, and its name here."""
 
-from isatool.isa.dialects import amdgcn, iga, mesa_classic, mesa_dotted, sass
+from importlib import import_module
 
-DIALECTS = (
-    mesa_classic.DIALECT,
-    mesa_dotted.DIALECT,
-    iga.DIALECT,
-    sass.DIALECT,
-    amdgcn.DIALECT,
-)
+from isatool.isa.dialect import Dialect
 
+_MODULES = ("mesa_classic", "mesa_dotted", "iga", "sass", "amdgcn")
+
+DIALECTS: tuple[Dialect, ...] = tuple(import_module(f"{__name__}.{name}").DIALECT for name in _MODULES)
 VOCABULARIES = {dialect.name: dialect.vocabulary for dialect in DIALECTS}

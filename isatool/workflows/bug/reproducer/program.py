@@ -9,7 +9,6 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.targets import find_target
 from isatool.report.issue.model import Steps
-from isatool.report.issue.names import is_intels
 from isatool.report.issue.steps import assignments
 from isatool.results.comparison import ComparedSide, Comparison
 from isatool.results.errors import IsatoolError
@@ -42,7 +41,7 @@ def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None)
             cause = str(error).replace(f"{folder}/", "").rstrip(".")
             notes.append(f"{stem}.c builds its kernel, but does not run it: {cause}.")
     dump = offline = None
-    if is_intels(run, name):
+    if run.program(name).dialect in ("mesa", "iga"):
         dumping = assignments(_dump_variables(name, build))
         dump = f"{dumping}./{name}{' --build-only' if launches else ''}"
         if build.api == "opencl" and build.target:
