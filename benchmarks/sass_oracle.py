@@ -2,7 +2,8 @@
 
     python benchmarks/sass_oracle.py [CUBIN...]
 
-With no cubins, nvcc builds sass_variety.cu for each architecture that it knows.
+With no cubins, nvcc builds sass_variety.cu for each architecture that it knows, and sass_asynchronous.cu
+for those that have bulk copies.
 """
 
 import re
@@ -19,6 +20,7 @@ from isatool.isa.model import Instruction
 from isatool.isa.read import read_programs
 
 ARCHITECTURES = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120")
+SOURCES = {"sass_variety": ARCHITECTURES, "sass_asynchronous": ("sm_90a", "sm_100a", "sm_120a")}
 _TITLES = {"GPR": "R", "PRED": "P", "UGPR": "UR", "UPRED": "UP"}
 
 
@@ -70,11 +72,12 @@ def disagreements(cubin: Path) -> tuple[int, list[int], list[Instruction]]:
 
 
 def built_cubins(folder: Path) -> Iterator[Path]:
-    source = Path(__file__).with_name("sass_variety.cu")
-    for architecture in ARCHITECTURES:
-        cubin = folder / f"{architecture}.cubin"
-        subprocess.run(["nvcc", "-cubin", f"-arch={architecture}", "-o", cubin, source], check=True)
-        yield cubin
+    for name, architectures in SOURCES.items():
+        source = Path(__file__).with_name(f"{name}.cu")
+        for architecture in architectures:
+            cubin = folder / f"{name}.{architecture}.cubin"
+            subprocess.run(["nvcc", "-cubin", "-w", f"-arch={architecture}", "-o", cubin, source], check=True)
+            yield cubin
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/vendor_parse.py
 
-nvcc builds sass_variety.cu for each architecture, and the bundled kernels are compiled for AMD. So the
+nvcc builds the oracle's sources for each architecture, and the bundled kernels are compiled for AMD. So the
 texts are real, and differ as much as a user's would.
 """
 

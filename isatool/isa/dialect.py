@@ -39,7 +39,7 @@ class Vocabulary(NamedTuple):
     """The model's numbers for a register or predicate that is no operand of its own."""
     token_in: Callable[[str], int | None]
     meanings: Mapping[str, str]
-    """A plain sentence for each opcode."""
+    """A plain sentence for each opcode. Empty for a send whose message says more."""
     has_descriptors: bool = False
     """Whether the numbers in a send encode its message, which narrow views leave out."""
 

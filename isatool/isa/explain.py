@@ -26,9 +26,10 @@ _SIGNALS = {
 
 
 def explain(instruction: Instruction, dialect: str) -> str:
-    if instruction.message:
-        return _explain_message(instruction.message)
-    return VOCABULARIES[dialect].meanings.get(instruction.opcode, "")
+    message, meaning = instruction.message, VOCABULARIES[dialect].meanings.get(instruction.opcode, "")
+    if message and not (meaning and message.access is Access.OTHER):
+        return _explain_message(message)
+    return meaning
 
 
 def _explain_message(message: Message) -> str:

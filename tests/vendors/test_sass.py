@@ -74,6 +74,26 @@ def names(footprint):
         ("HMMA.1688.F32 R4, R0, R2, R8", "R0 R1 R2 R8 R9 R10 R11", "R4 R5 R6 R7"),
         ("TEX.LL R6, R4, R0, R2, UR4, 0x0, 2D, 0x7", "R0 R1 R2 UR4 UR5", "R4 R5 R6"),
         ("IADD.64 R2, R4, UR4", "R4 R5 UR4 UR5", "R2 R3"),
+        (
+            "HGMMA.64x8x16.F32 R28, gdesc[UR4].tnspB, R28",
+            "R28 R29 R30 R31 UR4 UR5 UR6 UR7",
+            "R28 R29 R30 R31",
+        ),
+        ("UBLKCP.S.G [UR6], [UR4], UR9, desc[UR12]", "UR4 UR5 UR6 UR7 UR9 UR12 UR13", ""),
+        ("UBLKRED.G.S.ADD.F32.RN [UR4], [UR6], UR8", "UR4 UR5 UR6 UR8", ""),
+        ("UBLKPF.L2 [UR4], UR8", "UR4 UR5 UR8", ""),
+        ("UTMALDG.2D.MULTICAST [UR16], [UR6], UR4", "UR4 UR6 UR7 UR16 UR17 UR18 UR19", ""),
+        ("UTMASTG.3D [UR8], [UR4]", "UR4 UR5 UR8 UR9 UR10 UR11", ""),
+        ("UTMAPF.L2.1D [UR18], [UR6]", "UR6 UR7 UR18", ""),
+        ("UTMACCTL.PF [UR6]", "UR6 UR7", ""),
+        ("SYNCS.EXCH.64 URZ, [UR8], UR4", "UR4 UR5 UR8", ""),
+        ("SYNCS.ARRIVE.TRANS64.OPTOUT R4, [R7+UR6], R2", "R2 R7 UR6", "R4 R5"),
+        ("SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR7], R0", "R0 UR7", "P0"),
+        ("SYNCS.CCTL.IVALL", "", ""),
+        ("ARRIVES.LDGSTSBAR.64.ARVCNT [UR6]", "UR6", ""),
+        ("USETMAXREG.TRY_ALLOC.CTAPOOL UP0, 0xe8", "", "UP0"),
+        ("CCTL.E.C.LDCU.IV.DEEP [UR8]", "UR8 UR9", ""),
+        ("RPCMOV.32 Rpc.HI, R11", "R11", ""),
     ],
 )
 def test_registers(line, reads, writes):
@@ -114,6 +134,12 @@ def test_idioms_are_what_they_do(line, kind):
 def test_messages(line, access, space, size):
     message = one(line).message
     assert (message.access, message.space, message.bytes_per_address) == (access, space, size)
+
+
+def test_a_bulk_copy_is_a_send_that_claims_no_size():
+    copy = one("UTMALDG.2D [UR16], [UR6]")
+    assert (copy.kind, copy.message.bytes_per_address) == (Kind.SEND, None)
+    assert "from global to local memory" in explain(copy, "sass")
 
 
 def test_constants_and_uniform_registers_are_the_same_in_all_lanes():
@@ -205,7 +231,17 @@ def test_a_line_left_out_is_noticed(dropped):
 
 @pytest.mark.parametrize(
     "line",
-    ["FROB R0, R1", "FFMA R0, R1", "MOV R300, R1", "LDG.E.128 R254, [R2]", "LDG.E R0, R2", "MOV R0, $x"],
+    [
+        "FROB R0, R1",
+        "FFMA R0, R1",
+        "MOV R300, R1",
+        "LDG.E.128 R254, [R2]",
+        "LDG.E R0, R2",
+        "MOV R0, $x",
+        "UTMALDG [UR8], [UR4]",
+        "UBLKCP.S.G [UR8]",
+        "SYNCS.EXCH.64 URZ",
+    ],
 )
 def test_what_is_not_understood_is_marked(line):
     (program,) = read_programs(listing([*LOOP[:3], line, *LOOP[4:]]))

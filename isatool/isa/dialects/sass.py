@@ -11,7 +11,7 @@ _MODIFIERS = r"(?:\.\w++)*+"
 # With no address, as profilers show it, capitals alone could be prose.
 _BARE = (
     rf"[A-Z][A-Z\d_]++{_MODIFIERS} (?:(?:U?R(?:\d++|Z)|U?P[\dTR]|S?B\d++),|(?:desc)?\[U?R)"
-    rf"|(?:EXIT|NOP|YIELD|ERRBAR|LDGDEPBAR|(?:MEMBAR|CCTL)(?=\.)){_MODIFIERS}(?: ?;|$)"
+    rf"|(?:EXIT|NOP|YIELD|ERRBAR|LDGDEPBAR|UTMACMDFLUSH|(?:MEMBAR|CCTL)(?=\.)){_MODIFIERS}(?: ?;|$)"
     rf"|(?:BRA|BAR|BSYNC|BREAK|CALL|RET|WARPSYNC){_MODIFIERS} (?:0x|`|[BR]\d)"
 )
 

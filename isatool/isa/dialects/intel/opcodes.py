@@ -119,9 +119,7 @@ _WAITS = {
     "sync.nop": (0, "Only waits on its scoreboard marks, which did not fit on the next instruction."),
     "wait": (0, "Waits for a notification, such as the end of a barrier."),
 }
-_SENDS = {
-    "send": (0, "Sends a message to a unit outside the core. The thread runs on until it needs the reply.")
-}
+_SENDS = {"send": (0, "")}
 
 OPCODES = {
     name: Opcode(kind, *entry)

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from isatool.isa.dialect import Garbled
+from isatool.isa.dialects.nvidia.asynchronous import read_asynchronous
 from isatool.isa.dialects.nvidia.control import read_control
 from isatool.isa.dialects.nvidia.forms import Form, form_of
 from isatool.isa.dialects.nvidia.messages import read_indexed_constant, read_send
-from isatool.isa.dialects.nvidia.opcodes import IDIOMS
+from isatool.isa.dialects.nvidia.opcodes import ASYNCHRONOUS, IDIOMS
 from isatool.isa.dialects.nvidia.operands import LANES, is_predicate, read_operand
 from isatool.isa.footprints import merged
 from isatool.isa.model import Footprint, Instruction, Kind, Message, Operand, Sync
@@ -83,7 +84,8 @@ def _operation(text: str) -> _Operation:
     words = _words(operands, kind)
     message = None
     if kind is Kind.SEND:
-        message, results, sources = read_send(name, mnemonic, words)
+        read = read_asynchronous if name in ASYNCHRONOUS else read_send
+        message, results, sources = read(name, mnemonic, words)
     else:
         results, sources = _read_operands(form, words)
         if name == "LDC" and sources and sources[0].footprint and not sources[0].broadcast:
@@ -136,6 +138,9 @@ def _read_operands(form: Form, words: list[str]) -> tuple[list[Operand], list[Op
     count = _count_results(form, words)
     results = [read_operand(word, form.result_type, form.result_registers) for word in words[:count]]
     sizes, type = form.source_registers, form.source_type
+    if form.opcode.kind is Kind.MATRIX and "".join(words[count : count + 1]).startswith("gdesc"):
+        # One descriptor stands for both factors.
+        sizes = sizes[1:]
     sources = []
     for place, word in enumerate(words[count:]):
         if word not in _CONSTANT_PREDICATES:

@@ -47,7 +47,7 @@ def form_of(mnemonic: str) -> Form:
     else:
         sizes = _sizes(plain, opcode, set(modifiers))
     condition = _CONDITION.search(mnemonic)
-    results = _results(plain, opcode.kind)
+    results = "first" if "TRY_ALLOC" in modifiers else _results(plain, opcode.kind)
     return Form(name, opcode, results, *types, sizes[0], sizes[1:], condition[1].lower() if condition else "")
 
 
@@ -75,10 +75,12 @@ def _sizes(name: str, opcode: Opcode, modifiers: set[str]) -> tuple[int, ...]:
         return (4,) if "128" in modifiers else (2,) if wide else (1,)
     if name == "MATCH":
         return (1, 2) if wide else (1,)
-    if name in ("RET", "BRX", "BRXU", "JMX", "JMXU", "CALL", "QSPC"):
+    if name in ("RET", "BRX", "BRXU", "JMX", "JMXU", "CALL", "QSPC", "UTMACCTL"):
         return (1, 2)
-    # A funnel shift names both halves itself.
-    return (2, 2, 2, 2) if opcode.type == "f64" or (wide and name not in ("SHF", "MUFU")) else (1,)
+    if name == "CCTL" and "E" in modifiers:
+        return (1, 2)
+    # A funnel shift names both halves itself, and ARRIVES gives the size of its barrier.
+    return (2, 2, 2, 2) if opcode.type == "f64" or (wide and name not in ("SHF", "MUFU", "ARRIVES")) else (1,)
 
 
 def _conversion(name: str, mnemonic: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from isatool.isa.dialects.nvidia.opcodes import MESSAGES
 from isatool.isa.dialects.nvidia.operands import LANES, is_predicate, read_address, read_operand
 from isatool.isa.model import Access, Message, Operand, Space
 
-_NOTHING = Operand("", (), "")
+NOTHING = Operand("", (), "")
 _SIZE = re.compile(r"\.(?:[SUF]?(8|16|32|64|128|256)|B?F(16|32)x([248]))(?=\.|$)")
 _COORDINATES = {
     "1D": 1, "1D_BUFFER": 1, "2D": 2, "3D": 3, "CUBE": 3,
@@ -38,7 +38,7 @@ def read_send(name: str, mnemonic: str, words: list[str]) -> Send:
     shape = _shape(name, mnemonic)
     if shape.access is Access.BARRIER:
         message = Message(Access.BARRIER, Space.NONE, "barrier", False, None, None, None, None)
-        return Send(message, [], [_NOTHING, _NOTHING, *(read_operand(word, "u32", 1) for word in words)])
+        return Send(message, [], [NOTHING, NOTHING, *(read_operand(word, "u32", 1) for word in words)])
     if shape.space is Space.SAMPLER:
         return _read_texture(shape, mnemonic, words)
     places = [place for place, word in enumerate(words) if word.endswith("]")]
@@ -50,7 +50,7 @@ def read_send(name: str, mnemonic: str, words: list[str]) -> Send:
     lanes, base = read_address(words[places[-1]], shape.address_registers, shape.uniform_registers)
     # An asynchronous copy names the place in local memory first.
     rest = [part for place in places[:-1] for part in read_address(words[place], 1, 1)]
-    data = _NOTHING
+    data = NOTHING
     if shape.access is not Access.LOAD and after and not is_predicate(after[0]):
         data = read_operand(after.pop(0), "u32", registers)
     rest += (read_operand(word, "u32", 1 if shape.space is Space.IMAGE else registers) for word in after)
@@ -98,7 +98,7 @@ def _read_texture(shape: _Shape, mnemonic: str, words: list[str]) -> Send:
         counts = -(-inputs // 2), max(inputs // 2, 1)
     else:
         counts = inputs, 1
-    sources = [read_operand(first, "u32", counts[0]), _NOTHING]
+    sources = [read_operand(first, "u32", counts[0]), NOTHING]
     # A handle names an image and a sampler.
     sources += (read_operand(word, "u32", 2 if word.startswith("UR") else counts[1]) for word in rest)
     results += (read_operand(flag, "", 1) for flag in flags)
@@ -106,8 +106,12 @@ def _read_texture(shape: _Shape, mnemonic: str, words: list[str]) -> Send:
 
 
 def _send(shape: _Shape, results: list[Operand], sources: list[Operand]) -> Send:
-    returned = sum(len(result.footprint) for result in results if result.type)
-    sent = sum(len(source.footprint) for source in sources[:2] if not source.broadcast)
     unit = "texture" if shape.space in (Space.SAMPLER, Space.IMAGE) else "load-store"
-    message = Message(shape.access, shape.space, unit, False, LANES, shape.size, sent, returned)
-    return Send(message, results, sources)
+    counts = registers_moved(results, sources)
+    return Send(Message(shape.access, shape.space, unit, False, LANES, shape.size, *counts), results, sources)
+
+
+def registers_moved(results: list[Operand], sources: list[Operand]) -> tuple[int, int]:
+    """Sent, and returned."""
+    sent = sum([len(source.footprint) for source in sources[:2] if not source.broadcast])
+    return sent, sum([len(result.footprint) for result in results if result.type])

@@ -51,7 +51,20 @@ MESSAGES = {
 }
 """SASS calls a workgroup's memory shared, and a lane's scratch memory local."""
 
+ASYNCHRONOUS = _group(
+    Kind.SEND,
+    "u32",
+    UBLKCP="Starts a copy of a run of bytes, to or from local memory.",
+    UBLKRED="Starts combining a run of local memory, element by element, with another run.",
+    UBLKPF__UTMAPF="Starts fetching a block of global memory into the L2 cache.",
+    UTMALDG="Starts a copy of a tensor's tile from global to local memory.",
+    UTMASTG="Starts a copy of a tensor's tile from local to global memory.",
+    UTMAREDG="Starts combining a tile in local memory, element by element, with a global tensor.",
+    SYNCS="Sets up, arrives at or tests a barrier in local memory, which can also count a copy's bytes.",
+)
+
 _PER_LANE = {
+    **ASYNCHRONOUS,
     **dict.fromkeys(MESSAGES, Opcode(Kind.SEND, "u32", "")),
     **_floats("F", "f32"),
     **_floats("D", "f64"),
@@ -128,6 +141,8 @@ _PER_LANE = {
         BREAK="Takes lanes out of those that will meet again.",
         MEMBAR__FENCE__ERRBAR__CGAERRBAR="Orders this thread's memory accesses.",
         CCTL__CCTLL__CCTLT="Controls a cache.",
+        UTMACCTL="Prefetches a tensor map, or drops it from its cache.",
+        UTMACMDFLUSH="Closes a group of bulk copies, so that it can be waited for.",
         WARPGROUP__WARPGROUPSET="Orders the matrix operations of a group of warps.",
         UCGABAR_ARV__UCGABAR_WAIT="A barrier for a cluster of workgroups.",
         USETMAXREG="Changes how many registers the warp holds.",
@@ -146,6 +161,7 @@ _ALSO_UNIFORM = (
     "BMSK BREV F2F F2FP F2I F2IP FADD FFMA FLO FMNMX FMUL FRND FSEL FSET FSETP I2F I2FP I2I I2IP IABS IADD3 "
     "IMAD IMNMX ISETP LDC LEA LEPC LOP LOP3 MOV PLOP3 POPC PRMT PSETP SEL SGXT SHF SHL SHR VIADD VIMNMX"
 )
+_ONLY_UNIFORM = "LDCU S2UR CS2UR UP2UR UR2UP UBLKCP UBLKRED UBLKPF UTMAPF UTMALDG UTMASTG UTMAREDG"
 
 OPCODES = {
     **_PER_LANE,
@@ -155,7 +171,7 @@ OPCODES = {
         )
         for name in _ALSO_UNIFORM.split()
     },
-    **{name: _PER_LANE[name]._replace(uniform=True) for name in ("LDCU", "S2UR", "CS2UR", "UP2UR", "UR2UP")},
+    **{name: _PER_LANE[name]._replace(uniform=True) for name in _ONLY_UNIFORM.split()},
 }
 
 IDIOMS = {

@@ -17,9 +17,10 @@ _CONSTANT = re.compile(r"([-~]?\|?)cx?\[(\w+|`[^\]]+)\] ?\[([-+\w.]+|[\w+]*`[^\]
 _ADDRESS = re.compile(r"(?:(g?desc)\[(UR\d{1,3})\](?:\.\w+)*)?(?:\[([-+\w.]+|[\w.+]*`\([^\]]*)\])?")
 _TERM = re.compile(r"\b(U?R)(\d{1,3})\b((?:\.\w+)*)")
 _SAME_IN_ALL_LANES = ("SR_CTAID", "SR_Cga", "SR_SWIN", "SR_LWIN", "SR_SMEMSZ", "SR_CLOCK", "SR_GLOBALTIMER")
-# Labels and relocations, barriers, and the shapes and channels of images.
+# Labels and relocations, barriers, the return address, and the shapes and channels of images.
 _NAME = re.compile(
-    r"`\(.*\)|32@(?:lo|hi)\(.*\)|(?:S?B|gsb)\d\d?|[123]D|(?!U?[RP]\d)[A-Z][A-Z\d_.]*|\{[\d,]*\}"
+    r"`\(.*\)|32@(?:lo|hi)\(.*\)|(?:S?B|gsb)\d\d?|[123]D|Rpc\.\w+"
+    r"|(?!U?[RP]\d)[A-Z][A-Z\d_.]*|\{[\d,]*\}"
 )
 
 
@@ -54,7 +55,7 @@ def read_operand(text: str, type: str, count: int) -> Operand:
     if _NAME.fullmatch(text):
         return Operand(text, (), "")
     if "[" in text:
-        lanes, base = read_address(text, count, 1)
+        lanes, base = read_address(text, count, count)
         return lanes._replace(footprint=lanes.footprint + base.footprint)
     raise Garbled(text)
 

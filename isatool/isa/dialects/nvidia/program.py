@@ -20,7 +20,11 @@ _LOCAL_MEMORY = re.compile(r"\b(\d{1,9}) bytes smem")
 _SOURCE_LINE = re.compile(r'//## File "[^"]*", line (\d{1,9})\b')
 _HEX = re.compile(r"0x[\da-f]{1,16}")
 # Each is first seen in that generation. They are tried in this order.
-_SIGNS = {"sm_100": ("LDCU",), "sm_90": ("VIADD", "REDG", "GMMA"), "sm_80": ("ULDC",)}
+_SIGNS = {
+    "sm_100": ("LDCU",),
+    "sm_90": ("VIADD", "REDG", "GMMA", "SYNCS", "UBLK", "UTMA"),
+    "sm_80": ("ULDC",),
+}
 
 
 def read_program(section: Section, hints: Hints) -> Program:
