@@ -1,4 +1,4 @@
-"""Compiled output, kept on disk under a hash of all that it depends on.
+"""Compiled output, kept on disk under a hash of all that it depends on, isatool's own code included.
 
 An entry is one file, written whole and then renamed, so processes need no lock.
 """
@@ -26,61 +26,65 @@ _FOLDERS = 64
 
 def cached(inputs: object | None, kind: type[T], make: Callable[[], T]) -> T:
     """What `make` gave for these inputs before. With None for them, nothing is kept."""
-    if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
-        return make()
-    digest = hashlib.sha256(msgspec.msgpack.encode((_own_code(), inputs), enc_hook=os.fsencode)).digest()
-    entry = cache_root() / "compiled" / f"{digest[0] % _FOLDERS:02}" / digest.hex()
-    # zlib's checksum makes any damage a miss.
-    with suppress(OSError, zlib.error, msgspec.DecodeError):
-        value = msgspec.msgpack.decode(zlib.decompress(entry.read_bytes()), type=kind)
-        with suppress(OSError):
-            os.utime(entry)
-        return value
-    value = make()
-    # A cache that is full or read-only must not fail a compile.
-    with suppress(OSError):
-        _store(entry, zlib.compress(msgspec.msgpack.encode(value), 1))
+    value = load(inputs, kind)
+    if value is None:
+        value = make()
+        store(inputs, value)
     return value
 
 
-def stamp(file: Path) -> tuple[str, int, int]:
+def load(inputs: object | None, kind: type[T]) -> T | None:
+    if entry := _entry(inputs):
+        # zlib's checksum makes any damage a miss.
+        with suppress(OSError, zlib.error, msgspec.DecodeError):
+            value = msgspec.msgpack.decode(zlib.decompress(entry.read_bytes()), type=kind)
+            with suppress(OSError):
+                os.utime(entry)
+            return value
+    return None
+
+
+def store(inputs: object | None, value: object) -> None:
+    if entry := _entry(inputs):
+        # A cache that is full or read-only must not fail a compile.
+        with suppress(OSError):
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as file:
+                file.write(zlib.compress(msgspec.msgpack.encode(value), 1))
+            Path(file.name).replace(entry)
+            _keep_newest(entry.parent)
+
+
+def stamp(file: str | Path) -> tuple[str, int, int]:
     """Changes whenever the file is replaced."""
-    status = file.stat()
+    status = os.stat(file)  # noqa: PTH116 (pathlib takes five times as long, over hundreds of files)
     return str(file), status.st_size, status.st_mtime_ns
 
 
-@cache
-def code_stamp() -> bytes:
-    """For entries that hold an analysis: it changes with any of isatool's code."""
-    package = Path(__file__).parent.parent
-    files = [
-        Path(folder, name)
-        for folder, _, names in os.walk(package)
-        for name in names
-        if name.endswith((".py", ".html", ".css", ".js"))
-    ]
-    return hashlib.sha256(repr(sorted(map(stamp, files))).encode()).digest()
+def _entry(inputs: object | None) -> Path | None:
+    if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
+        return None
+    digest = hashlib.sha256(msgspec.msgpack.encode((_code_stamp(), inputs), enc_hook=os.fsencode)).digest()
+    return cache_root() / "compiled" / f"{digest[0] % _FOLDERS:02}" / digest.hex()
 
 
-def _store(entry: Path, content: bytes) -> None:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as file:
-        file.write(content)
-    Path(file.name).replace(entry)
-    statuses = {}
-    for other in entry.parent.iterdir():
+def _keep_newest(folder: Path) -> None:
+    stamps = []
+    for name in os.listdir(folder):  # noqa: PTH208
         with suppress(FileNotFoundError):
-            statuses[other] = other.stat()
+            stamps.append(stamp(f"{folder}/{name}"))
     room = MOST_BYTES // _FOLDERS
-    for other in sorted(statuses, key=lambda path: statuses[path].st_mtime_ns, reverse=True):
-        room -= statuses[other].st_size
+    for file, size, _ in sorted(stamps, key=lambda each: each[2], reverse=True):
+        room -= size
         if room < 0:
-            other.unlink(missing_ok=True)
+            Path(file).unlink(missing_ok=True)
 
 
 @cache
-def _own_code() -> list[tuple[str, int, int]]:
-    """How isatool calls a compiler changes the output too."""
-    package = Path(__file__).parent.parent
-    files = [file for folder in ("compilers", "drivers") for file in (package / folder).rglob("*.py")]
-    return [stamp(file) for file in sorted([*files, *(package / "compilers").rglob("*.so")])]
+def _code_stamp() -> bytes:
+    """How isatool calls a compiler changes the output too, and some entries hold its analyses."""
+    stamps = []
+    for folder, subfolders, names in os.walk(Path(__file__).parent.parent):
+        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+        stamps += [stamp(f"{folder}/{name}") for name in names]
+    return hashlib.sha256(repr(sorted(stamps)).encode()).digest()

@@ -75,7 +75,7 @@ def _read(path: Path) -> bytes:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MOST_BYTES:
-        raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MB, which is the limit.")
+        raise InputError(f"{path} is larger than {MOST_BYTES >> 20} MiB, which is the limit.")
     return content
 
 

@@ -84,7 +84,7 @@ def test_a_comment_need_not_be_utf8(source):
     [
         ("kernel".encode("utf-16"), "UTF-16"),
         (b"\x03\x02\x23\x07\0\0", "not text"),
-        (b" " * (17 << 20), "16 MB"),
+        (b" " * (17 << 20), "16 MiB"),
     ],
     ids=["utf-16", "binary", "large"],
 )

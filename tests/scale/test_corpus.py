@@ -10,7 +10,6 @@ import pytest
 
 import isatool
 from isatool.compilers.shaderc import to_spirv
-from isatool.workflows.batch import builder
 
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
 FLAGS = ["--left", "mesa-22.3", "--right", "mesa-25.0"]
@@ -93,7 +92,7 @@ def test_only_what_changed_is_built_again(shader, write, empty_cache, monkeypatc
     assert [compiled(), compiled()] == [4, 0]
     write("k/gain.h", "#define GAIN 3\n")
     assert compiled() == 2
-    monkeypatch.setattr(builder, "code_stamp", lambda: b"another isatool")
+    monkeypatch.setattr("isatool.compilers.cache._code_stamp", lambda: b"another isatool")
     assert compiled() == 4
 
 

@@ -3,7 +3,7 @@
 import pygments
 from markupsafe import Markup
 
-from isatool.compilers.cache import cached, code_stamp
+from isatool.compilers.cache import cached
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
 from isatool.report.html.render import render
@@ -49,7 +49,7 @@ def _highlighted(document: Document) -> list[Markup]:
         return pygments.highlight(document.text, lexer, HtmlFormatter(nowrap=True))
 
     # Setting the lexer up takes longer than painting the rest of the page.
-    lines = cached((document.text, code_stamp()), str, make).split("\n")
+    lines = cached(("highlighted", document.text), str, make).split("\n")
     return [Markup(line) for line in lines[:-1]]
 
 

@@ -38,7 +38,7 @@ class _CachingLoader(jinja2.FileSystemLoader):
         self, environment: jinja2.Environment, name: str, globals: MutableMapping[str, object] | None = None
     ) -> jinja2.Template:
         source, file, _ = self.get_source(environment, name)
-        inputs = (source, name, stamp(Path(__file__)), stamp(Path(jinja2.__file__)), sys.version)
+        inputs = (source, name, stamp(jinja2.__file__), sys.version)
         code = cached(inputs, bytes, lambda: marshal.dumps(environment.compile(source, name, file)))
         return jinja2.Template.from_code(environment, marshal.loads(code), globals or {})
 

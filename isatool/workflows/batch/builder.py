@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions, api_of
-from isatool.compilers.cache import cached, code_stamp
+from isatool.compilers.cache import cached
 from isatool.compilers.listing import user_variables
 from isatool.compilers.source import read_source
 from isatool.compilers.targets import find_target
@@ -96,7 +96,7 @@ class Builder:
         except (InputError, OSError):
             return None
         compiler = found.toolchain.name, found.toolchain.fingerprint, user_variables(found.compiler)
-        return inputs and (job.name, inputs, compiler, job.target, code_stamp())
+        return inputs and (job.name, inputs, compiler, job.target)
 
     def _resolved(self, job: Job) -> Resolved:
         return self._toolchains[job.toolchain, api_of(job.source), job.target]

@@ -12,7 +12,7 @@ from isatool import __version__
 from isatool.case.export import export_case
 from isatool.case.load import load_case
 from isatool.case.model import Case, Side
-from isatool.compilers.cache import cached, code_stamp
+from isatool.compilers.cache import cached
 from isatool.compilers.shaderc import to_spirv
 from isatool.report.html.page import paint_html
 from isatool.report.markdown.story import paint_markdown
@@ -72,7 +72,7 @@ def _explained(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
         return explain(gathered)
 
     sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
-    return cached((sides, code_stamp()), tuple[Diff, dict[SideName, list[Width]]], make)
+    return cached(sides, tuple[Diff, dict[SideName, list[Width]]], make)
 
 
 def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execution | None) -> None:
