@@ -1,9 +1,9 @@
-"""Shows that the cut-down OpenCL header changes no byte of IGC's output, and what it saves.
+"""Shows that the cut-down OpenCL header changes no byte of what IGC's front end gives, and what it saves.
 
     python benchmarks/igc_header.py [FOLDER ...] [--cl-options OPTIONS] [--target T ...]
 
-Every .cl file under the folders is compiled both ways, by each IGC that knows the target. The SPIR-V, the
-binary and the messages must be equal.
+Each IGC that knows the target takes every .cl file under the folders to SPIR-V both ways. The SPIR-V and the
+messages must be equal. Binaries are not compared: from one SPIR-V, IGC 1.0 does not always make the same.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from isatool.worker.pool import borrow
 
 def both_ways(source, toolchain, target, totals):
     program = prepare_program(source)
-    arguments = igc.ocloc_arguments(toolchain, target, program.options)
+    arguments = [*igc.ocloc_arguments(toolchain, target, program.options), "-spv_only"]
     with borrow(toolchain.environment, toolchain.name) as worker:
         start = time.perf_counter()
         whole = worker.call(invoke_ocloc, str(toolchain.library), arguments, program.text)
