@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.interface import KernelInterface, Member, Parameter
-from isatool.case.model import Argument, Array, Launch, LocalMemory, Sampler, Scalar, Side
+from isatool.case.model import Argument, Array, Choice, Launch, LocalMemory, Sampler, Scalar, Side
 from isatool.case.packing import pack
-from isatool.case.steps import Dispatch, Memory, Size, Value
+from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
 
@@ -53,13 +53,12 @@ class Binding(NamedTuple):
 def _holds_numbers(parameter: Parameter) -> bool:
     """A uniform block is filled member by member, unless it is just one array or a buffer has its name."""
     counts = [member.count for member in parameter.members]
-    return parameter.kind == "uniform_buffer" and (len(counts) > 1 or counts == [1])
+    return parameter.kind == "uniform_buffer" and parameter.count == 1 and (len(counts) > 1 or counts == [1])
 
 
 def slots_of(parameter: Parameter) -> list[Slot]:
-    if parameter.kind not in _FAMILIES or parameter.count != 1 or parameter.dimensions not in (None, "2d"):
+    if parameter.kind not in _FAMILIES or parameter.dimensions not in (None, "2d"):
         what = " ".join(filter(None, [parameter.dimensions, parameter.kind.replace("_", " ")]))
-        what = what if parameter.count == 1 else f"array of {what}s"
         raise InputError(f"A case cannot bind {parameter.name} ({what}). --no-run still compiles it.")
     return [Slot(parameter, m) for m in parameter.members] if _holds_numbers(parameter) else [Slot(parameter)]
 
@@ -75,6 +74,7 @@ def distinct_parameters(interface: KernelInterface) -> list[Parameter]:
         return replace(
             views[0],
             aliases=tuple(name for view in views for name in (view.name, *view.aliases)),
+            count=max(views, key=lambda view: view.descriptors).count,
             readable=any(view.readable for view in views),
             writable=any(view.writable for view in views),
         )
@@ -93,12 +93,11 @@ def bind(interface: KernelInterface, launch: Launch, side: Side) -> Binding:
         whole = own.get(Slot(parameter))
         values.append(_block(parameter, own, side) if whole is None else _value(parameter, whole, side))
     reinterpreted = {
-        value.name: str(parameter.dtype)
-        for parameter, value in zip(merged, values, strict=True)
-        if isinstance(value, Memory)
-        and side.arrays[value.name].image is None
+        name: str(parameter.dtype)
+        for parameter, name in bound_memories(merged, values)
+        if side.arrays[name].image is None
         and str(parameter.dtype).startswith("float")
-        and parameter.dtype != side.arrays[value.name].type
+        and parameter.dtype != side.arrays[name].type
     }
     return Binding(tuple(values), by_order, reinterpreted)
 
@@ -145,33 +144,38 @@ class _Matcher:
 
     def slots(self, parameter: Parameter) -> list[Slot]:
         slots, whole = slots_of(parameter), self._named(Slot(parameter), set())
-        is_buffer = isinstance(whole, str) and isinstance(self._arguments[whole], Array)
+        is_buffer = isinstance(whole, tuple) or (
+            isinstance(whole, str) and isinstance(self._arguments[whole], Array)
+        )
         return [Slot(parameter)] if is_buffer else slots
 
-    def match(self, slots: list[Slot]) -> tuple[dict[Slot, str | Scalar], dict[str, str]]:
+    def match(self, slots: list[Slot]) -> tuple[dict[Slot, Choice], dict[str, str]]:
         claimed = {slot.names[0] for slot in slots}
         chosen = {slot: choice for slot in slots if (choice := self._named(slot, claimed)) is not None}
+        for slot in slots:
+            self._require_length(slot, chosen.get(slot))
+        listed = {name for choice in chosen.values() for name in _parts(choice)}
         by_order = {}
         for family in dict.fromkeys(slot.family for slot in slots if slot not in chosen):
             open_slots = [slot for slot in slots if slot.family == family and slot not in chosen]
             spare = [
                 name
                 for name, argument in self._arguments.items()
-                if _family_of(argument) == family and name not in chosen.values()
+                if _family_of(argument) == family and name not in listed
             ]
             if len(spare) != len(open_slots):
                 raise InputError(self._unmatched(open_slots, spare))
             chosen.update(zip(open_slots, spare, strict=True))
             by_order.update({slot.names[0]: name for slot, name in zip(open_slots, spare, strict=True)})
-        for slot, choice in chosen.items():
-            given = _family_of(self._arguments[choice] if isinstance(choice, str) else choice)
+        for slot, part in ((slot, part) for slot, choice in chosen.items() for part in _parts(choice)):
+            given = _family_of(self._arguments[part] if isinstance(part, str) else part)
             if given != slot.family:
                 raise InputError(
                     f"{self._source} takes {slot.names[0]} as {slot.family}, but the case gives {given}."
                 )
         return chosen, by_order
 
-    def _named(self, slot: Slot, claimed: set[str]) -> str | Scalar | None:
+    def _named(self, slot: Slot, claimed: set[str]) -> Choice | None:
         """`claimed` are the parameters' own names: with both `n` and `N`, neither stands in for the other."""
         others = claimed - {slot.names[0]}
         if mapped := first_among(slot.names, self._launch.arguments.keys() - others):
@@ -180,6 +184,22 @@ class _Matcher:
             return slot.names[0]
         fitting = [name for name, value in self._arguments.items() if _family_of(value) == slot.family]
         return first_among(slot.names, (name for name in fitting if name not in others))
+
+    def _require_length(self, slot: Slot, choice: Choice | None) -> None:
+        name, parameter = slot.names[0], slot.parameter
+        if parameter.count != 1 and not isinstance(choice, tuple):
+            raise InputError(
+                f"{self._source} takes {name} as an array of descriptors. List an argument for each: "
+                f'launch.arguments = {{ {name} = ["first", "second"] }}.'
+            )
+        if isinstance(choice, tuple) and slot.family == "number":
+            raise InputError(f"{self._source} takes {name} as number, so its list cannot name arguments.")
+        if isinstance(choice, tuple) and len(choice) > parameter.descriptors:
+            advice = "" if parameter.count else " Declare the array with a length."
+            raise InputError(
+                f"{self._source} takes at most {parameter.descriptors} for {name}, but the launch lists "
+                f"{len(choice)}.{advice}"
+            )
 
     def _unmatched(self, open_slots: list[Slot], spare: list[str]) -> str:
         slot, names = open_slots[0], ", ".join(each.names[0] for each in open_slots)
@@ -201,7 +221,19 @@ def _family_of(argument: Argument) -> str:
     return {Scalar: "number", LocalMemory: "local memory size", Sampler: "sampler"}[type(argument)]
 
 
-def _value(parameter: Parameter, choice: str | Scalar, side: Side) -> Value:
+def _parts(choice: Choice) -> tuple[str | Scalar, ...]:
+    return choice if isinstance(choice, tuple) else (choice,)
+
+
+def _value(parameter: Parameter, choice: Choice, side: Side) -> Value:
+    values = [_single(parameter, part, side) for part in _parts(choice)]
+    if parameter.count == 1:
+        return values[0]
+    # Vulkan wants every descriptor of an array filled, even those that the shader never reaches.
+    return (*values, *values[-1:] * (parameter.descriptors - len(values)))
+
+
+def _single(parameter: Parameter, choice: str | Scalar, side: Side) -> Single:
     argument = side.arguments[choice] if isinstance(choice, str) else choice
     if isinstance(argument, Scalar):
         return pack(argument, parameter)
@@ -219,7 +251,7 @@ def _value(parameter: Parameter, choice: str | Scalar, side: Side) -> Value:
     return Memory(str(choice), samplers.get(argument.sampled_by or next(iter(samplers), ""), Sampler()))
 
 
-def _block(parameter: Parameter, members: dict[Slot, str | Scalar], side: Side) -> bytes:
+def _block(parameter: Parameter, members: dict[Slot, Choice], side: Side) -> bytes:
     # A uniform block is bound in whole units of 16 bytes.
     block = bytearray(-(-(parameter.size or 0) // 16) * 16)
     for (_, member), choice in members.items():

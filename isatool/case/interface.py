@@ -37,6 +37,9 @@ SPEC_FORMATS = {
 }
 """The `struct` format of a specialisation constant of each type."""
 
+# Only the application knows the length of an unsized array. With 1, a compiler would drop the indexing.
+UNSIZED_ARRAY_LENGTH = 16
+
 _INTEGER_BITS = {"char": 8, "short": 16, "int": 32, "long": 64}
 OPENCL_TYPES = {
     "half": "float16",
@@ -91,6 +94,11 @@ class Parameter(Struct, kw_only=True, frozen=True):
     """Of an image: `1d`, `2d`, `3d` or `cube`, and `_array` after it where it has layers."""
     image_format: str | None = None
     """Of a storage image, as GLSL spells it: `rgba32f`."""
+
+    @property
+    def descriptors(self) -> int:
+        """How many its binding is given in a pipeline's layout."""
+        return self.count or UNSIZED_ARRAY_LENGTH
 
 
 class SpecConstant(Struct, kw_only=True, frozen=True):

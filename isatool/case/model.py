@@ -84,6 +84,8 @@ class Sampler(Struct, frozen=True):
 
 
 Argument = Array | Scalar | LocalMemory | Sampler
+Choice = str | Scalar | tuple[str, ...]
+"""What a parameter takes: an argument by its name, a value, or an argument for each of its descriptors."""
 
 
 class Launch(Struct, kw_only=True, frozen=True):
@@ -93,8 +95,8 @@ class Launch(Struct, kw_only=True, frozen=True):
     in_groups: bool
     """Whether `size` counts workgroups and not work-items."""
     group_size: tuple[int, ...] | None
-    arguments: dict[str, str | Scalar]
-    """By the kernel's parameter: the name of one of the side's arguments, or a value."""
+    arguments: dict[str, Choice]
+    """By the kernel's parameter."""
 
 
 class Side(Struct, kw_only=True, frozen=True):

@@ -19,7 +19,7 @@ from isatool.case.document import (
     read_table,
 )
 from isatool.case.expression import CONSTANTS, count, number
-from isatool.case.model import Argument, Array, ExpressionFill, Launch, Number, Sampler, Side
+from isatool.case.model import Argument, Array, Choice, ExpressionFill, Launch, Number, Sampler, Side
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
 
@@ -133,10 +133,6 @@ def _launch(table: LaunchTable, key: str, side: Side, folder: Path) -> Launch:
         entry=table.entry,
         spec=_spec(table.spec, side.parameters, key),
     )
-    names = {**side.parameters, **side.arguments}
-    for value in table.arguments.values():
-        if isinstance(value, str) and _IDENTIFIER.fullmatch(value) and value not in names:
-            raise InputError(f"{key}.arguments: {value!r} is not known. {suggestion(value, names)}")
     return Launch(
         source=source,
         options=side.options.overridden_by(own),
@@ -146,12 +142,23 @@ def _launch(table: LaunchTable, key: str, side: Side, folder: Path) -> Launch:
         if table.group_size is None
         else _extent(table.group_size, side.parameters, f"{key}.group_size"),
         arguments={
-            name: value
-            if isinstance(value, str) and value in side.arguments
-            else read_scalar(value, f"{key}.arguments.{name}", side.parameters)
-            for name, value in table.arguments.items()
+            name: _choice(value, f"{key}.arguments.{name}", side) for name, value in table.arguments.items()
         },
     )
+
+
+def _choice(value: Expressions, key: str, side: Side) -> Choice:
+    if isinstance(value, str) and value in side.arguments:
+        return value
+    words = [part for part in as_list(value) if isinstance(part, str)]
+    numbers = {**CONSTANTS, **side.parameters}
+    for word in words:
+        if _IDENTIFIER.fullmatch(word) and word not in numbers and word not in side.arguments:
+            hint = suggestion(word, [*side.parameters, *side.arguments])
+            raise InputError(f"{key}: {word!r} is not known. {hint}")
+    if words and words == value and all(word in side.arguments and word not in numbers for word in words):
+        return tuple(words)
+    return read_scalar(value, key, side.parameters)
 
 
 def _listed(tables: list[LaunchTable], entry: str | None) -> int:

@@ -1,7 +1,10 @@
 """What a device is asked to do, in the same words for both APIs."""
 
+from collections.abc import Iterator, Sequence
+
 from msgspec import Struct
 
+from isatool.case.interface import Parameter
 from isatool.case.model import LocalMemory, Sampler
 
 Size = tuple[int, ...]
@@ -15,7 +18,21 @@ class Memory(Struct, frozen=True):
     """Of a combined image."""
 
 
-Value = Memory | LocalMemory | Sampler | bytes
+Single = Memory | LocalMemory | Sampler | bytes
+Value = Single | tuple[Single, ...]
+"""A tuple has one for each descriptor of an array."""
+
+
+def elements_of(value: Value) -> tuple[Single, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def bound_memories(
+    parameters: Sequence[Parameter], values: Sequence[Value]
+) -> Iterator[tuple[Parameter, str]]:
+    """Each buffer and image of a dispatch, by name, with the parameter that takes it."""
+    for parameter, value in zip(parameters, values, strict=True):
+        yield from ((parameter, each.name) for each in elements_of(value) if isinstance(each, Memory))
 
 
 class Dispatch(Struct, kw_only=True, frozen=True):

@@ -2,15 +2,17 @@
 
 import json
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from isatool.case.arguments import IMAGE_FORMATS
-from isatool.case.binding import Slot, distinct_parameters, first_among, slots_of
+from isatool.case.binding import Slot
 from isatool.case.build_options import BuildOptions
-from isatool.case.interface import KernelInterface, SpecConstant
+from isatool.case.interface import SPEC_FORMATS, KernelInterface, SpecConstant
 from isatool.case.packing import numbers_in
+from isatool.case.pairing import Arguments, LaunchArguments, pair_up
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
@@ -37,7 +39,8 @@ class Kernel:
 
 def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     """Also what had to be guessed."""
-    arguments, mappings = _pair_up(kernels)
+    arguments: Arguments = {}
+    mappings = {kernel.side: pair_up(kernel.interface, arguments) for kernel in kernels}
     defines = kernels[0].options.defines
     numeric = {key: value for key, value in defines.items() if re.fullmatch(r"0|-?[1-9]\d*", value)}
     # A parameter is a define, so it must not be a word that the sources use.
@@ -58,7 +61,12 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     extent = [size] * dimensions
     lines += ["", "[launch]", f"items = {_toml(extent)}  # work-items, not groups"]
     lines += ["", '[arguments]  # inputs are random; check an output against numpy with expect = "a + b"']
-    notes = []
+    notes = [
+        f"{each.name}: the array's length is not in the source. Set its list in launch.arguments."
+        for kernel in kernels
+        for each in kernel.interface.parameters
+        if each.count is None and each.name in mappings[kernel.side]
+    ]
     outputs = _outputs(arguments)
     for key, slots in arguments.items():
         entry, guess = _entry(slots, extent, outputs.get(key, ""))
@@ -67,43 +75,7 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     return "\n".join(lines) + "\n", notes
 
 
-def _pair_up(kernels: Sequence[Kernel]) -> tuple[dict[str, list[Slot]], dict[SideName, dict[str, str]]]:
-    """The slots that each argument feeds, and for each side those that have another name than it."""
-    arguments: dict[str, list[Slot]] = {}
-    mappings: dict[SideName, dict[str, str]] = {}
-    for kernel in kernels:
-        parameters = dict.fromkeys(distinct_parameters(kernel.interface))
-        slots = [slot for parameter in parameters for slot in slots_of(parameter)]
-        mappings[kernel.side], earlier = {}, list(arguments)
-        for family in dict.fromkeys(slot.family for slot in slots):
-            spare = [key for key in earlier if arguments[key][0].family == family]
-            own = [slot for slot in slots if slot.family == family]
-            mappings[kernel.side] |= _feed(own, spare, arguments)
-    return arguments, mappings
-
-
-def _feed(slots: list[Slot], spare: list[str], arguments: dict[str, list[Slot]]) -> dict[str, str]:
-    """Gives each slot a spare argument, by name or else by order, or a new one. Returns those renamed."""
-    unnamed = []
-    for slot in slots:
-        if key := first_among(slot.names, spare):
-            arguments[key].append(slot)
-            spare.remove(key)
-        else:
-            unnamed.append(slot)
-    renamed = {}
-    for index, slot in enumerate(unnamed):
-        name = slot.names[0]
-        key = spare[index] if len(spare) == len(unnamed) else name
-        if key in arguments and key not in spare:
-            key += "_"
-        arguments.setdefault(key, []).append(slot)
-        if key != name:
-            renamed[name] = key
-    return renamed
-
-
-def _dimensions(kernels: Sequence[Kernel], arguments: dict[str, list[Slot]]) -> int:
+def _dimensions(kernels: Sequence[Kernel], arguments: Arguments) -> int:
     sizes = [kernel.interface.workgroup_size or (1, 1, 1) for kernel in kernels]
     used = [axis + 1 for size in sizes for axis in range(3) if size[axis] > 1]
     # Shaders often fold a long 1D range into three axes, so the side that reads the fewest decides.
@@ -120,7 +92,7 @@ def _axes_read(kernel: Kernel) -> int:
     return max((axis for axis, pattern in _AXES.items() if re.search(pattern, code)), default=1)
 
 
-def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: dict[str, str]) -> Iterator[str]:
+def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: LaunchArguments) -> Iterator[str]:
     options, opencl = kernel.options, kernel.source.suffix.lower() == ".cl"
     settings = {
         "source": str(kernel.source),
@@ -139,7 +111,9 @@ def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: dict[str, s
     if defaults := {_name(each): each.value for each in unset if _name(each) not in sized}:
         yield f"# {'also in spec, at their defaults:' if settings['spec'] else 'spec ='} {_toml(defaults)}"
     if mapping:
-        yield f"launch.arguments = {_toml(mapping)}  # paired by order"
+        lists = any(isinstance(each, list) for each in mapping.values())
+        remark = "a list has an argument for each descriptor" if lists else "paired by order"
+        yield f"launch.arguments = {_toml(mapping)}  # {remark}"
 
 
 def _sizes(interface: KernelInterface) -> dict[str, object]:
@@ -153,7 +127,7 @@ def _name(constant: SpecConstant) -> str:
     return constant.name or str(constant.id)
 
 
-def _outputs(arguments: dict[str, list[Slot]]) -> dict[str, str]:
+def _outputs(arguments: Arguments) -> dict[str, str]:
     """The keys that mark each output, as text. Where no array is read-only, the last is the output."""
     arrays = {key: slots for key, slots in arguments.items() if slots[0].family in ("buffer", "image")}
     written = [key for key, slots in arrays.items() if all(slot.parameter.writable for slot in slots)]
@@ -189,7 +163,10 @@ def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]
             image = declared or _SAMPLED_FORMATS.get(element, "rgba32f")
             text = f'{{ image = "{image}", shape = {_toml(extent[:2])}{output} }}'
             return text, "" if declared else "the format is not in the source"
-    shape = extent if lanes == 1 else [*extent, 4 if lanes == 3 else lanes]
+    shape: list[object] = [*extent] if lanes == 1 else [*extent, 4 if lanes == 3 else lanes]
+    # Many devices bind only 64 KiB to a uniform block, whose size is fixed anyway.
+    if sizes := [slot.parameter.size or 0 for slot in slots if slot.parameter.kind == "uniform_buffer"]:
+        shape = [-(-max(sizes) // struct.calcsize(SPEC_FORMATS[element]))]
     return f'{{ type = "{element}", shape = {_toml(shape)}{output} }}', guess
 
 

@@ -12,7 +12,7 @@ from isatool.case.checking import same_bits
 from isatool.case.contents import Contents, poison
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, Launch, Side
-from isatool.case.steps import Copy, Dispatch, Memory, Size, Step
+from isatool.case.steps import Copy, Dispatch, Size, Step, bound_memories
 from isatool.compilers.live import LiveDump
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.shaderc import load_shader
@@ -86,10 +86,9 @@ class Runner:
             borrowed = other.group_size(index) if other and paired else None
             self.dispatches.append(dispatch_of(index, interface, launch, binding.values, borrowed))
             self.bindings.append(binding)
-            for parameter, value in zip(interface.parameters, binding.values, strict=True):
-                if isinstance(value, Memory):
-                    self._uses[value.name].add(parameter.kind)
-                    self._writable |= {value.name} if parameter.writable else set()
+            for parameter, name in bound_memories(interface.parameters, binding.values):
+                self._uses[name].add(parameter.kind)
+                self._writable |= {name} if parameter.writable else set()
 
     def load(self, inputs: Contents) -> None:
         self._inputs = inputs

@@ -1,7 +1,7 @@
 """The runtime protocol on Vulkan."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
 from isatool.case.model import Array, Sampler
-from isatool.case.steps import Copy, Dispatch, Memory, Step, Value
+from isatool.case.steps import Copy, Dispatch, Memory, Single, Step, elements_of
 from isatool.drivers.vulkan.commands import Batch, Command, Queue
 from isatool.drivers.vulkan.descriptors import Descriptor, create_descriptor_sets
 from isatool.drivers.vulkan.device import open_device
@@ -62,6 +62,7 @@ class VulkanRuntime:
         self._pipelines: dict[int, Pipeline] = {}
         self._arrays: dict[str, Array] = {}
         self._memory: dict[str, Any] = {}
+        self._sampler = cache(partial(create_sampler, self._device))
         self._commands: list[Command] = []
         self._batches: dict[int, Batch] = {}
 
@@ -122,10 +123,10 @@ class VulkanRuntime:
     def _dispatch(self, step: Dispatch) -> Command:
         pipeline, interface = self._pipelines[step.kernel], self._shaders[step.kernel].interface
         pushed = bytearray(interface.push_constant_bytes)
-        descriptors = []
+        descriptors: list[Descriptor] = []
         for parameter, value in zip(interface.parameters, step.values, strict=True):
             if parameter.offset is None:
-                descriptors.append(self._descriptor(parameter, value))
+                descriptors += (self._descriptor(parameter, *each) for each in enumerate(elements_of(value)))
                 continue
             if isinstance(value, Memory):
                 value = self._memory[value.name].address().to_bytes(8, "little")
@@ -138,12 +139,12 @@ class VulkanRuntime:
             lambda commands: vk.lib.vkCmdDispatch(commands, *groups),
         )
 
-    def _descriptor(self, parameter: Parameter, value: Value) -> Descriptor:
+    def _descriptor(self, parameter: Parameter, element: int, value: Single) -> Descriptor:
         if isinstance(value, Memory):
-            sampler = value.sampler and create_sampler(self._device, value.sampler)
-            return Descriptor(parameter, self._memory[value.name], sampler)
+            sampler = value.sampler and self._sampler(value.sampler)
+            return Descriptor(parameter, self._memory[value.name], sampler, element)
         if isinstance(value, Sampler):
-            return Descriptor(parameter, None, create_sampler(self._device, value))
+            return Descriptor(parameter, None, self._sampler(value), element)
         assert isinstance(value, bytes)
         block = Buffer(self._device, len(value), _USAGES[parameter.kind])
         self._upload(block, value)

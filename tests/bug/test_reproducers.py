@@ -19,6 +19,7 @@ from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.reproduction import instructions_of
 from isatool.workflows.compare.run import compare
 from tests.bug.maintainer import Maintainer, development_files
+from tests.runtime import descriptor_arrays
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
@@ -114,6 +115,12 @@ def test_a_sequence_with_every_build_option_and_kind_of_argument(write_case, tmp
     (path.parent / "headers").mkdir()
     (path.parent / "headers/factor.h").write_text("#define FACTOR 64\n")
     compare(path, run=False, target="dg2", out=tmp_path / "run")
+    assert follow(tmp_path / "run", tmp_path) == [expected_of(path)] * 2
+
+
+def test_arrays_of_descriptors(write_case, tmp_path):
+    path = write_case(descriptor_arrays.CASE, opencl=descriptor_arrays.OPENCL, glsl=descriptor_arrays.GLSL)
+    compare(path, run=False, out=tmp_path / "run")
     assert follow(tmp_path / "run", tmp_path) == [expected_of(path)] * 2
 
 

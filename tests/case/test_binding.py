@@ -92,7 +92,7 @@ def test_an_opencl_vector_of_three_is_padded(side_with):
             Parameter(name="i", kind="storage_image", image_format="r32f"),
             "r32f",
         ),
-        (BUFFERS, buffer("a", count=4), "array of buffers"),
+        (BUFFERS, buffer("a", count=4), "array of descriptors. List an argument for each"),
     ],
 )
 def test_a_mismatch_is_named(side_with, arguments, parameter, message):
@@ -109,3 +109,31 @@ def test_items_round_up_to_the_workgroup_that_is_fixed_or_borrowed(side_with):
         dispatch_of(
             0, interface(size=(6, 1, 1)), side_with("", launch="group_size = 4").launches[0], (), None
         )
+
+
+def test_a_list_fills_an_array_of_descriptors_and_its_last_repeats(side_with):
+    side = side_with(f"{BUFFERS}c = {{ type = 'int8', shape = 1 }}", launch="arguments.all = ['b', 'a']")
+    values = bound(side, buffer("all", count=3), buffer("rest")).values
+    assert values == ((Memory("b"), Memory("a"), Memory("a")), Memory("c"))
+    assert len(bound(side, buffer("all", count=None)).values[0]) == 16
+
+
+def test_a_list_of_parameters_stays_a_vector_even_where_arguments_have_their_names(side_with):
+    side = side_with(BUFFERS, top="parameters = { a = 1, b = 2 }", launch="arguments.v = ['a', 'b']")
+    assert bound(side, scalar("v", lanes=2)).values == (struct.pack("2i", 1, 2),)
+
+
+@pytest.mark.parametrize(
+    ("listed", "parameter", "message"),
+    [
+        (["a", "b", "a"], buffer("all", count=2), "at most 2 for all, but the launch lists 3"),
+        (["a", "b"], buffer("all"), "at most 1 for all"),
+        (["a"] * 17, buffer("all", count=None), "Declare the array with a length"),
+        (["a", "n"], buffer("all", count=2), "takes all as buffer, but the case gives number"),
+        (["a", "bb"], buffer("all", count=2), "'bb' is not known. Did you mean 'b'"),
+        (["n", "n"], scalar("all", lanes=2), "its list cannot name arguments"),
+    ],
+)
+def test_a_wrong_list_is_named(side_with, listed, parameter, message):
+    with pytest.raises(InputError, match=message):
+        bound(side_with(f"{BUFFERS}n = 1", launch=f"arguments.all = {listed}"), parameter)

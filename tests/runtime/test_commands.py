@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from isatool.case.bundled import bundled_cases
 from isatool.measure.plan import Plan
 from isatool.workflows.new import new
@@ -76,3 +78,24 @@ def test_cases_lists_every_bundled_case(cli):
     listed = json.loads(cli("cases", "--json").stdout)["cases"]
     assert [case["name"] for case in listed] == list(bundled_cases())
     assert "matmul" in cli("cases").stdout
+
+
+@pytest.mark.parametrize("length", ["3", ""])
+def test_a_new_case_pairs_an_array_of_descriptors_with_separate_pointers(tmp_path, length):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global const float *p, global const float *q, global float *r, constant float *w) {"
+        "  int i = get_global_id(0); r[i] = p[i] - w[3] * q[i]; }"
+    )
+    (tmp_path / "k.comp").write_text(f"""#version 450
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer B {{ float at[]; }} b[{length}];
+        layout(binding = 1) uniform W {{ vec4 w[2]; }};
+        void main() {{
+          uint i = gl_GlobalInvocationID.x, last = 2 * gl_NumWorkGroups.y;
+          b[last].at[i] = b[0].at[i] - w[0].w * b[1].at[i];
+        }}""")
+    written = new(tmp_path / "k.cl", tmp_path / "k.comp", folder=tmp_path)
+    assert '{ b = ["p", "q", "r"] }' in (tmp_path / "k.toml").read_text()
+    assert len(written.notes) == (not length)
+    assert time(written.path, device="cpu", plan=Plan(max_seconds=0.02)).verified

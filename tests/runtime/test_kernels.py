@@ -12,6 +12,7 @@ from isatool.runtime.discovery import devices_in
 from isatool.toolchain import components
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
+from tests.runtime import descriptor_arrays
 
 
 @pytest.fixture(autouse=True)
@@ -319,3 +320,9 @@ def test_spirv_with_subgroups_and_a_buffer_address_against_its_source(write_case
     with open_bench(load_case(path), device="cpu") as bench:
         assert bench.verify().passed
         assert bench.placement.proof == "one-driver"
+
+
+def test_arrays_of_descriptors(run):
+    assert passes(run(descriptor_arrays.CASE, descriptor_arrays.OPENCL, descriptor_arrays.GLSL))
+    swapped = run(descriptor_arrays.CASE.replace('"s", "t"', '"t", "s"'), glsl=descriptor_arrays.GLSL)
+    assert [check.output for check in swapped.verification.failures] == ["gap"]

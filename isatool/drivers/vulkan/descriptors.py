@@ -19,6 +19,8 @@ class Descriptor(NamedTuple):
     parameter: Parameter
     memory: Buffer | Image | None
     sampler: Any = None
+    element: int = 0
+    """Its place in an array of descriptors."""
 
 
 def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequence[Descriptor]) -> Any:
@@ -39,6 +41,7 @@ def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequ
         write = vk.VkWriteDescriptorSet(
             dstSet=sets[descriptor.parameter.set],
             dstBinding=descriptor.parameter.binding,
+            dstArrayElement=descriptor.element,
             descriptorCount=1,
             descriptorType=DESCRIPTOR_TYPES[descriptor.parameter.kind],
             **_contents(device, descriptor),
@@ -49,18 +52,19 @@ def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequ
 
 def _one_per_binding(descriptors: Sequence[Descriptor]) -> list[Descriptor]:
     """HLSL declares a combined image as a texture and a sampler at one binding."""
-    merged: dict[tuple[int | None, int | None], Descriptor] = {}
-    for parameter, memory, sampler in descriptors:
-        other = merged.get((parameter.set, parameter.binding))
+    merged: dict[tuple[int | None, int | None, int], Descriptor] = {}
+    for parameter, memory, sampler, element in descriptors:
+        place = (parameter.set, parameter.binding, element)
+        other = merged.get(place)
         if other is not None and other.parameter.kind != parameter.kind:
             parameter = replace(parameter, kind="combined_image")
             memory, sampler = memory or other.memory, sampler or other.sampler
-        merged[parameter.set, parameter.binding] = Descriptor(parameter, memory, sampler)
+        merged[place] = Descriptor(parameter, memory, sampler, element)
     return list(merged.values())
 
 
 def _contents(device: Device, descriptor: Descriptor) -> dict[str, Any]:
-    parameter, memory, sampler = descriptor
+    parameter, memory, sampler, _ = descriptor
     if not isinstance(memory, Buffer):
         view, layout = (memory.view, memory.layout) if memory else (None, None)
         return {"pImageInfo": [vk.VkDescriptorImageInfo(sampler=sampler, imageView=view, imageLayout=layout)]}

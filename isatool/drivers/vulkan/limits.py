@@ -32,7 +32,7 @@ def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
     ]
     for kind, limit in _DESCRIPTOR_LIMITS.items():
         counts = {
-            (item.set, item.binding): item.count or 1 for item in interface.parameters if item.kind == kind
+            (item.set, item.binding): item.descriptors for item in interface.parameters if item.kind == kind
         }
         demands.append(
             (sum(counts.values()), getattr(limits, limit), f"{kind.replace('_', ' ')} descriptors")

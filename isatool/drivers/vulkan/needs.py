@@ -8,8 +8,6 @@ from isatool.drivers.vulkan.capabilities import Need
 from isatool.drivers.vulkan.shader import Shader
 
 BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITIES.values()}
-# Only the application knows the length of an unsized array. With 1, a compiler would drop the indexing.
-_UNSIZED_ARRAY_LENGTH = 16
 
 
 def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[ParameterKind, int]]:
@@ -17,7 +15,7 @@ def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[Param
     bound: dict[tuple[int, int], tuple[ParameterKind, int]] = {}
     for parameter in interface.parameters:
         if parameter.set is not None and parameter.binding is not None:
-            count = parameter.count or _UNSIZED_ARRAY_LENGTH
+            count = parameter.descriptors
             kind, other_count = bound.get((parameter.set, parameter.binding), (parameter.kind, count))
             # HLSL declares a combined image as a texture and a sampler at one binding.
             kind = kind if kind == parameter.kind else "combined_image"

@@ -10,7 +10,7 @@ import numpy as np
 from isatool.case.binding import bind, dispatch_of
 from isatool.case.interface import ParameterKind
 from isatool.case.model import Array, Case
-from isatool.case.steps import Memory, Size
+from isatool.case.steps import Size, bound_memories
 from isatool.report.issue.blame import failed_checks, other_side
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
@@ -49,9 +49,8 @@ def launches_of(case: Case, name: SideName, listed: Kernel, folder: Path, run: C
         calls += host.dispatch(
             kernel, interface, dispatch_of(index, interface, launch, values, borrowed), memories
         )
-        for parameter, value in zip(interface.parameters, values, strict=True):
-            if isinstance(value, Memory):
-                uses[value.name].add(parameter.kind)
+        for parameter, array in bound_memories(interface.parameters, values):
+            uses[array].add(parameter.kind)
     shown = {check.output: check.first.index for check in reversed(failures) if check.first}
     for key, kinds in uses.items():
         described = _described(key, side.arrays[key], inputs.paths[key], shown)

@@ -75,6 +75,7 @@ def dispatch(
                 modes = f"CL_FILTER_{filtering.upper()}, CL_ADDRESS_{_ADDRESSING[address]}"
                 call = f"set_sampler({index}, {modes}, {normalized:d})"
             case _:
+                assert isinstance(value, bytes)
                 call = f"set_bytes({index}, {sized_bytes(value)})"
         lines.append(f"{call}; /* {word(parameter.name)} */")
     return lines

@@ -9,7 +9,7 @@ import numpy as np
 
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, ParameterKind
 from isatool.case.model import Array, Sampler
-from isatool.case.steps import Dispatch, Memory
+from isatool.case.steps import Dispatch, Memory, Single, elements_of
 from isatool.compilers.shaderc import load_shader
 from isatool.drivers.vulkan.capabilities import BASIC, FeatureGroup
 from isatool.drivers.vulkan.needs import bindings_of, wanted_by
@@ -90,20 +90,24 @@ def dispatch(
                 call = f"push_bytes({parameter.offset}, {sized_bytes(value)})"
             lines.append(f"{call}; /* {word(parameter.name)} */")
             continue
-        parts = bound.setdefault(f"{parameter.set}, {parameter.binding}", {"memory": "NULL", "sampler": "0"})
-        if isinstance(value, bytes):
-            parts["memory"] = f"block({sized_bytes(value)})"
-        elif isinstance(value, Memory):
-            parts["memory"] = memories[value.name]
-        if isinstance(sampler := value.sampler if isinstance(value, Memory) else value, Sampler):
-            modes = (
-                f"VK_FILTER_{sampler.filter.upper()}, VK_SAMPLER_ADDRESS_MODE_{_ADDRESSING[sampler.address]}"
-            )
-            parts["sampler"] = f"sampler({modes}, {sampler.normalized:d})"
+        for element, single in enumerate(elements_of(value)):
+            place = f"{parameter.set}, {parameter.binding}, {element}"
+            bound.setdefault(place, {"memory": "NULL", "sampler": "0"}).update(_descriptor(single, memories))
     return [
         *lines,
         *(f"bind({place}, {parts['memory']}, {parts['sampler']});" for place, parts in bound.items()),
     ]
+
+
+def _descriptor(value: Single, memories: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Its memory and its sampler, where it has them."""
+    if isinstance(value, bytes):
+        yield "memory", f"block({sized_bytes(value)})"
+    elif isinstance(value, Memory):
+        yield "memory", memories[value.name]
+    if isinstance(sampler := value.sampler if isinstance(value, Memory) else value, Sampler):
+        modes = f"VK_FILTER_{sampler.filter.upper()}, VK_SAMPLER_ADDRESS_MODE_{_ADDRESSING[sampler.address]}"
+        yield "sampler", f"sampler({modes}, {sampler.normalized:d})"
 
 
 def structure_type(group: FeatureGroup) -> str:

@@ -227,15 +227,15 @@ static inline void dispatch(Kernel *kernel, uint32_t x, uint32_t y, uint32_t z) 
     CHECK(vkAllocateDescriptorSets(device, &sets, latest->sets));
 }
 
-static inline void bind(uint32_t set, uint32_t binding, const Memory *memory, VkSampler sampler) {
+static inline void bind(uint32_t set, uint32_t binding, uint32_t element, const Memory *memory, VkSampler sampler) {
     const Dispatch *latest = &dispatches[dispatch_count - 1];
     const Binding *declared = latest->kernel->bindings;
     while (declared->set != set || declared->binding != binding) declared++;
     VkDescriptorBufferInfo range = {memory ? memory->buffer : VK_NULL_HANDLE, 0, VK_WHOLE_SIZE};
     VkDescriptorImageInfo view = {sampler, memory ? memory->view : VK_NULL_HANDLE, VK_IMAGE_LAYOUT_GENERAL};
     VkWriteDescriptorSet write = {TYPE(WRITE_DESCRIPTOR_SET), .dstSet = latest->sets[set], .dstBinding = binding,
-                                  .descriptorCount = 1, .descriptorType = declared->type, .pImageInfo = &view,
-                                  .pBufferInfo = &range};
+                                  .dstArrayElement = element, .descriptorCount = 1, .descriptorType = declared->type,
+                                  .pImageInfo = &view, .pBufferInfo = &range};
     vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
