@@ -10,14 +10,11 @@ from isatool.results.errors import EnvironmentFailure
 from isatool.results.interruption import Threads
 from isatool.results.listing import Api
 from isatool.runtime.jobs import list_devices
+from isatool.runtime.pocl_cache import pocl_folder
 from isatool.runtime.probing.apis import APIS
 from isatool.toolchain import components
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
-
-# pyopencl would keep a database of generated code in the user's home. PoCL never trims its cache, crashes on
-# a damaged entry, and shows no device unless it can write there. A relative folder ends with its worker.
-_NO_LASTING_CACHES = Environment().with_variables(PYOPENCL_NO_CACHE="1", POCL_CACHE_DIR="pocl-cache")
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,9 @@ class Inventory:
 
 
 def devices_in(api: DeviceApi, environment: Environment, deadline: float, private: bool) -> list[Access]:
-    environment = environment + _NO_LASTING_CACHES if api == "opencl" else environment
+    if api == "opencl":
+        # pyopencl would otherwise keep a database of generated code in the user's home.
+        environment = environment.with_variables(PYOPENCL_NO_CACHE="1", POCL_CACHE_DIR=pocl_folder())
     with borrow(environment, f"Listing the {APIS[api].title} devices", deadline) as worker:
         devices = worker.call(list_devices, api)
     return [

@@ -22,6 +22,7 @@ from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.listing import Listing
 from isatool.runtime.jobs import call_runtime, open_runtime
+from isatool.runtime.pocl_cache import PoclBuilds
 from isatool.runtime.protocol import Spans
 from isatool.worker.process import Worker
 
@@ -54,6 +55,7 @@ class Runner:
         self._inputs: Contents = {}
         self._allocated: set[str] = set()
         self._prepared: list[Step] = []
+        self._pocl: PoclBuilds | None = None
 
     @property
     def simd(self) -> int | None:
@@ -63,7 +65,11 @@ class Runner:
 
     def build(self, dump: LiveDump | None) -> None:
         side, worker = self.side, self._worker
-        worker.call(open_runtime, side.api, self._position, [self._code(launch) for launch in side.launches])
+        kernels = [self._code(launch) for launch in side.launches]
+        if (side.api, self.device.kind) == ("opencl", "cpu"):
+            self._pocl = PoclBuilds(worker.folder, (self.device.driver_version, kernels))
+            self._pocl.restore()
+        worker.call(open_runtime, side.api, self._position, kernels)
         interfaces = {}
         # The listed launch goes first: a driver dumps nothing for a kernel that it has just built.
         for index in sorted(range(len(side.launches)), key=lambda index: index != side.listed):
@@ -101,6 +107,8 @@ class Runner:
         arrays = {name: array for name, array in self.side.arrays.items() if name in self._allocated}
         poisoned = {name: array for name, array in arrays.items() if array.fill is None}
         self._run_poisoned(poisoned, attempt=0)
+        if self._pocl:
+            self._pocl.keep()
         outputs = {name: self.read(name) for name, array in arrays.items() if array.output}
         self.in_place = [
             name

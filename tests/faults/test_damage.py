@@ -88,12 +88,25 @@ def test_a_file_of_a_toolchain_that_is_overwritten_at_its_own_size_is_noticed(tm
     assert not store.is_intact(tmp_path)
 
 
-def test_pocl_keeps_no_cache_that_could_grow_or_be_damaged(write_case, cli, tmp_path, scratch, monkeypatch):
+def test_pocls_builds_are_kept_only_in_the_compile_cache(write_case, cli, tmp_path, scratch, monkeypatch):
     components.ensure("pocl")
     cache = tmp_path / "cache"
     cache.mkdir()
     (cache / "toolchains").symlink_to(cache_root() / "toolchains")
     for variable in ("ISATOOL_CACHE", "XDG_CACHE_HOME", "POCL_CACHE_DIR"):
         monkeypatch.setenv(variable, str(cache))
-    assert cli("time", write_case(), "--device", "cpu", "--max-time", 0.01).returncode == 0
-    assert [*cache.iterdir(), *scratch.iterdir()] == [cache / "toolchains"]
+
+    def entry_after_a_run():
+        assert cli("time", write_case(), "--device", "cpu", "--max-time", 0.01).returncode == 0
+        assert sorted(each.name for each in (*cache.iterdir(), *scratch.iterdir())) == [
+            "compiled",
+            "toolchains",
+        ]
+        (entry,) = cache.glob("compiled/*/*")
+        return entry
+
+    inode = entry_after_a_run().stat().st_ino
+    entry = entry_after_a_run()
+    assert entry.stat().st_ino == inode
+    os.truncate(entry, 1000)
+    assert entry_after_a_run().stat().st_size > 1000

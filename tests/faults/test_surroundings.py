@@ -102,3 +102,10 @@ def test_two_runs_at_once_into_one_folder_are_both_whole(start, matmul_run, tmp_
     ]
     folders = {json.loads(run.communicate()[0])["folder"] for run in runs}
     assert [isatool.load_run(tmp_path / folder).right for folder in folders] == [matmul_run.right] * 2
+
+
+def test_a_kernel_runs_on_the_cpu_when_temporary_files_cannot_be_executed(write_case, in_namespace):
+    write_case()
+    mount = "mkdir t && mount -t tmpfs -o noexec none t && export TMPDIR=$PWD/t"
+    done = in_namespace(f"{mount} && isatool time k.toml --device cpu --max-time 0.01")
+    assert done.returncode == 0, done.stderr
