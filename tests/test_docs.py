@@ -138,7 +138,7 @@ def test_every_name_of_the_api_is_documented():
 
 
 def test_the_architecture_names_real_places():
-    table = (ROOT / "docs/architecture.md").read_text().split("## Where to add things")[1].split("##")[0]
+    table = (ROOT / "docs/architecture.md").read_text().split("| To add |")[1].split("##")[0]
     paths = re.findall(r"`(\w+/[\w/.]*)`", table)
     assert paths
     assert [path for path in paths if not (ROOT / "isatool" / path).exists()] == []
