@@ -20,10 +20,15 @@ def heat(
     runs: dict[Region | None, int] = {None: 1}
     for loop in flow.loops:
         passes = counters[loop].passes if loop in counters else None
-        if loop.innermost and _stages(instructions[loop.start : loop.stop], roles[loop.start : loop.stop]):
-            passes = passes or 1
-        elif loop.innermost and loop not in counters and _serves_lanes_in_turn(dependences, loop):
-            passes = 1
+        if loop.innermost:
+            body = instructions[loop.start : loop.stop]
+            computes = _computes(body, roles[loop.start : loop.stop])
+            if _stages(body) and not computes:
+                passes = passes or 1
+            elif loop not in counters and (
+                _serves_lanes_in_turn(dependences, loop) or (_only_signals(body) and not computes)
+            ):
+                passes = 1
         runs[loop] = runs[flow.parents[loop]] * (
             passes or (_OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES)
         )
@@ -34,12 +39,24 @@ def heat(
     return found
 
 
-def _stages(body: list[Instruction], roles: list[Role]) -> bool:
-    """A loop that only fills local memory shares a tile among a whole workgroup, so it is soon done."""
-    messages = {(each.message.access, each.message.space is Space.LOCAL) for each in body if each.message}
-    return messages - {(Access.LOAD, False)} == {(Access.STORE, True)} and not any(
+def _computes(body: list[Instruction], roles: list[Role]) -> bool:
+    return any(
         role in (Role.MAD, Role.ARITHMETIC) and each.destination and each.destination.type[:1] in ("f", "b")
         for each, role in zip(body, roles, strict=True)
+    )
+
+
+def _stages(body: list[Instruction]) -> bool:
+    """A loop that only fills local memory shares a tile among a whole workgroup, so it is soon done."""
+    messages = {(each.message.access, each.message.space is Space.LOCAL) for each in body if each.message}
+    return messages - {(Access.LOAD, False)} == {(Access.STORE, True)}
+
+
+def _only_signals(body: list[Instruction]) -> bool:
+    """It polls a barrier, or has one lane start a bulk copy. A message of unknown space may be a load."""
+    messages = [each.message for each in body if each.message]
+    return bool(messages) and all(
+        each.access is Access.OTHER and each.space in (Space.GLOBAL, Space.LOCAL) for each in messages
     )
 
 

@@ -18,6 +18,7 @@ _MESSAGES = {
     Access.ATOMIC: "atomic",
     Access.BARRIER: "barrier",
     Access.LOAD: "prefetch",
+    Access.OTHER: "message",
 }
 
 _Stretch = tuple[str, int]

@@ -13,6 +13,7 @@ from isatool.analysis.dependences import Dependences, overlaps
 from isatool.analysis.facts import Facts
 from isatool.analysis.roles import Role
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
+from isatool.results.wording import noun_for
 
 Work = dict[str, float]
 """By unit, what one work-item does in one pass. A unit of which it does nothing is left out."""
@@ -115,11 +116,7 @@ def contradicted(left: Work, right: Work, factor: float) -> list[str]:
 
 def describe_work(work: Work, units: Iterable[str]) -> str:
     amounts = [(work.get(unit, 0), unit) for unit in units]
-    return ", ".join(f"{amount:g} {unit if amount == 1 else _plural(unit)}" for amount, unit in amounts)
-
-
-def _plural(unit: str) -> str:
-    return unit + ("es" if unit.endswith("s") else "s")
+    return ", ".join(f"{amount:g} {noun_for(amount, unit)}" for amount, unit in amounts)
 
 
 def _agrees(left: Work, right: Work, unit: str, factor: float) -> bool:

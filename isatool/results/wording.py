@@ -3,8 +3,12 @@
 UNKNOWN = "unknown"
 
 
+def noun_for(amount: float, noun: str) -> str:
+    return noun if amount == 1 else noun + ("es" if noun.endswith(("s", "ch")) else "s")
+
+
 def counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}" if amount == 1 else f"{amount:,} {noun}s"
+    return f"{amount:,} {noun_for(amount, noun)}"
 
 
 def number(value: float | None) -> str:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from isatool.analysis.analyse import analyse
+from isatool.isa.read import read_programs
 from tests.analysis.diff.kernels import counted_loop, staging
 from tests.analysis.snippets import COUNTER, LANE_IDS, add, analysed, line, load, loop, mad
 
@@ -73,3 +75,14 @@ def test_a_loop_that_only_fills_local_memory_is_soon_done():
 def test_a_loop_that_serves_lanes_in_turn_is_soon_done():
     assert analysed(*loop(load(22, LANE_IDS), until=LANE_IDS), *mads(25)).hot.depth == 0
     assert analysed(*loop(load(22, LANE_IDS), *mads(1), until=LANE_IDS), *mads(25)).hot.depth == 1
+
+
+def test_a_loop_that_starts_a_bulk_copy_does_not_outweigh_the_code_around_it():
+    def hot(*inside):
+        body = ["UTMALDG.1D [UR16], [UR6]", *inside, "@P0 BRA 0x0", *["FFMA R2, R3, R4, R2"] * 20, "EXIT"]
+        text = "".join(f"/*{16 * at:04x}*/ {line} ;\n" for at, line in enumerate(body))
+        (program,) = read_programs(f"Function : copy\n{text}", "sm_90")
+        return analyse(program)
+
+    assert (hot().hot.depth, hot().result.pattern) == (0, "message, then 20 mads")
+    assert hot("FFMA R5, R3, R4, R5").hot.depth == 1
