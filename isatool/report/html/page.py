@@ -6,11 +6,16 @@ from markupsafe import Markup
 from isatool.compilers.cache import cached
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
-from isatool.report.html.render import render
+from isatool.report.html.render import load_templates, render
 from isatool.report.view.model import KIND_MARKS, Document, SideView, View
 
 _STYLES = ("page.css", "listings.css")
 _SCRIPTS = ("data.js", "state.js", "paint.js", "controls.js", "page.js")
+
+
+def prepare_html() -> None:
+    """For a caller with time to spare before it paints."""
+    load_templates("page.html", "base.html", "parts.html", "summary.html", "listings.html", "pictures.html")
 
 
 def paint_html(view: View) -> str:
@@ -39,16 +44,16 @@ def paint_html(view: View) -> str:
 
 
 def _highlighted(document: Document) -> list[Markup]:
-    """OpenCL C and GLSL are both near enough to C. The formatter closes its spans at each line's end."""
+    """The formatter closes its spans at each line's end."""
 
     def make() -> str:
         from pygments.formatters.html import HtmlFormatter
-        from pygments.lexers import get_lexer_by_name
 
-        lexer = get_lexer_by_name("c", stripnl=False)
-        return pygments.highlight(document.text, lexer, HtmlFormatter(nowrap=True))
+        from isatool.report.lexers.kernel_source import KernelSourceLexer
 
-    # Setting the lexer up takes longer than painting the rest of the page.
+        return pygments.highlight(document.text, KernelSourceLexer(stripnl=False), HtmlFormatter(nowrap=True))
+
+    # A repeated run need not load Pygments.
     lines = cached(("highlighted", document.text), str, make).split("\n")
     return [Markup(line) for line in lines[:-1]]
 

@@ -31,6 +31,11 @@ def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = ()
     )
 
 
+def load_templates(*names: str) -> None:
+    for name in names:
+        _templates().get_template(name)
+
+
 class _CachingLoader(jinja2.FileSystemLoader):
     """Compiling a template takes longer than filling it. Jinja's own cache fails when read-only."""
 

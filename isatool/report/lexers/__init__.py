@@ -1,1 +1,1 @@
-"""Pygments lexers for each dialect, registered as entry points."""
+"""Pygments lexers for kernels' sources, and for each dialect. The dialects' are entry points."""
