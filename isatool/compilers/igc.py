@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from isatool.case.build_options import choose_entry
@@ -23,7 +24,7 @@ from isatool.results.errors import CompileError, DriverCrash, InputError
 from isatool.results.interruption import Threads
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
-from isatool.worker.pool import borrow
+from isatool.worker.pool import borrow, has_spare_cores
 from isatool.worker.process import Worker
 
 FAMILY: Family = "igc"
@@ -53,10 +54,9 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 def compile_for_target(job: Job) -> Dump:
     if not job.source_lines:
         return _compile(job)
-    with Threads(1) as thread:
-        marked = thread.submit(_compile, job, " -gline-tables-only")
-        dump = _compile(job)
-    return replace(dump, text=with_line_marks(dump.text, marked.result().text, job.source.path.name))
+    with Threads(2 if has_spare_cores() else 1) as threads:
+        plain, marked = threads.map(partial(_compile, job), ("", " -gline-tables-only"))
+    return replace(plain, text=with_line_marks(plain.text, marked.text, job.source.path.name))
 
 
 def _compile(job: Job, more_options: str = "") -> Dump:

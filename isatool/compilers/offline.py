@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, api_of
-from isatool.compilers.cache import cached
-from isatool.compilers.compiler import Dump, Job, compiler_for
+from isatool.compilers.cache import load, store
+from isatool.compilers.compiler import Compiler, Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.source import read_source
 from isatool.compilers.targets import find_target
-from isatool.results.errors import InputError
+from isatool.results.errors import InputError, Unsupported
 from isatool.results.listing import Api, Listing
 from isatool.toolchain.model import APIS
 from isatool.toolchain.resolve import family_of, resolve_all
@@ -43,12 +43,24 @@ def compile_offline(
     # A worker is reused only for an equal environment, and these may have changed since it started.
     chain = replace(chain, environment=chain.environment.with_variables(**variables))
     key = None if inputs is None else (inputs, chain.fingerprint, model.name, variables, source_lines)
-    dump = cached(
-        key, Dump, lambda: compiler.compile_for_target(Job(kernel, chain, model, deadline, source_lines))
-    )
+    dump = load(key, Dump) or _compiled(compiler, Job(kernel, chain, model, deadline, source_lines), key)
     return listing_of(
         dump, source, options, compiler, toolchain=chain.name, version=chain.version, target=model
     )
+
+
+def _compiled(compiler: Compiler, job: Job, key: object | None) -> Dump:
+    """A refused width is kept too, since `compare` asks for every width on every run."""
+    if refusal := load(key, str):
+        raise InputError(refusal)
+    try:
+        dump = compiler.compile_for_target(job)
+    except InputError as error:
+        if job.source.options.simd and type(error) in (InputError, Unsupported):
+            store(key, str(error))
+        raise
+    store(key, dump)
+    return dump
 
 
 def serves(toolchain: str, api: Api) -> bool:

@@ -17,6 +17,15 @@ _idle: list[Worker] = []
 _lock = threading.Lock()
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def has_spare_cores() -> bool:
+    """Beyond one for each side of a comparison. Only then does a further worker pay for its start."""
+    return cores() > 2
+
+
 @contextmanager
 def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADLINE) -> Iterator[Worker]:
     """A worker that no one else uses until the block ends. One whose driver failed is not kept."""
@@ -54,6 +63,9 @@ def _give_back(worker: Worker) -> None:
 @atexit.register
 def close_idle_workers() -> None:
     with _lock:
+        # A large process is slow to die, so all die at once.
+        for worker in _idle:
+            worker.kill()
         while _idle:
             _idle.pop().close()
 

@@ -67,7 +67,7 @@ class Worker:
         """The function's result. Raises what it raised, or says how the worker ended."""
         if not self.deadline > 0:
             raise InputError(f"The timeout must be above 0 seconds, not {self.deadline:g}.")
-        with self._in_use, interruptible(self._kill):
+        with self._in_use, interruptible(self.kill):
             if self.closed:
                 raise DriverCrash(f"{self.title} was stopped.")
             result, error = self._exchange((function, arguments, keywords))
@@ -82,7 +82,7 @@ class Worker:
 
     def close(self) -> None:
         """From any thread. A job that is under way fails."""
-        self._kill()
+        self.kill()
         with self._in_use:
             if self.closed:
                 return
@@ -92,6 +92,15 @@ class Worker:
                 self._process.wait(5)
             with suppress(OSError):
                 self._resources.close()
+
+    def kill(self) -> None:
+        """Does not wait, and leaves the rest to `close`."""
+        if not self.closed:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            # This wakes a thread that waits for a reply, even if the process is slow to die.
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
 
     def _start(self, *descriptors: int) -> "subprocess.Popen[bytes]":
         # BLAS threads cost start-up time, and nothing in a worker multiplies matrices.
@@ -134,14 +143,6 @@ class Worker:
         except BaseException:
             self.close()
             raise
-
-    def _kill(self) -> None:
-        if not self.closed:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            # This wakes a thread that waits for a reply, even if the process is slow to die.
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
 
     def _read_log(self, start: int) -> str:
         return os.pread(self._log.fileno(), self._log_size() - start, start).decode(errors="replace")

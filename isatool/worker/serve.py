@@ -8,7 +8,6 @@ import resource
 import signal
 import socket
 import sys
-import traceback
 
 from isatool.results.errors import EnvironmentFailure, IsatoolError
 
@@ -30,6 +29,8 @@ def serve(channel_fd: int, lifeline_fd: int) -> None:
             reply = (None, EnvironmentFailure("There is not enough memory. Free some, or lower a size."))
         except Exception as error:
             # Bindings raise their own types, which the parent must not have to import.
+            import traceback
+
             failure = EnvironmentFailure(f"{type(error).__name__}: {error}")
             failure.add_note(traceback.format_exc())
             reply = (None, failure)

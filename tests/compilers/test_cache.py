@@ -8,6 +8,7 @@ import pytest
 from isatool.case.build_options import BuildOptions
 from isatool.compilers import cache
 from isatool.compilers.offline import compile_offline
+from isatool.results.errors import InputError
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 
@@ -49,6 +50,17 @@ def test_a_hit_is_equal_and_starts_no_worker(source, monkeypatch):
     monkeypatch.delattr(Worker, "call")
     monkeypatch.delattr(Worker, "__init__")
     assert compile_offline(source(), PLAIN, None, "tgl") == first
+
+
+def test_a_refused_width_is_refused_again_without_a_worker(shader, monkeypatch):
+    def refusal():
+        with pytest.raises(InputError, match="SIMD8") as error:
+            compile_offline(shader(size="local_size_x = 1024"), BuildOptions(simd=8), None, "tgl")
+        return str(error.value)
+
+    first = refusal()
+    monkeypatch.delattr(Worker, "call")
+    assert refusal() == first
 
 
 def test_all_that_changes_the_output_misses(source, compiles, write, tmp_path, monkeypatch):

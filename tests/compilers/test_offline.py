@@ -10,7 +10,7 @@ from isatool.compilers.offline import compile_offline, serves
 from isatool.compilers.program import program_of
 from isatool.compilers.shaderc import to_spirv
 from isatool.compilers.targets import TARGETS, find_target
-from isatool.compilers.widths import other_widths
+from isatool.compilers.widths import OtherWidths
 from isatool.results.errors import DeadlineExceeded, InputError
 
 PLAIN = BuildOptions()
@@ -25,6 +25,12 @@ HEAVY = "float v[60]; for (int k = 0; k < 30; k++) { v[k] = x[i + 64 * k]; v[k +
 @pytest.fixture
 def source_for(shader, kernel):
     return lambda toolchain, *body: (shader if toolchain.startswith("mesa") else kernel)(*body)
+
+
+def other_widths(source, listing):
+    with OtherWidths(source, PLAIN) as widths:
+        widths.begin_widest(listing.build.toolchain, "tgl")
+        return sorted(map(width_of, widths.besides(listing)))
 
 
 def width_of(listing):
@@ -81,7 +87,7 @@ def test_widths_that_cannot_be_had(shader, kernel):
 def test_a_width_in_the_source_is_not_overridden(kernel, toolchain):
     source = kernel(head="__attribute__((intel_reqd_sub_group_size(8)))")
     listing = compile_offline(source, PLAIN, toolchain, "tgl")
-    assert (width_of(listing), other_widths(source, PLAIN, listing)) == (8, [])
+    assert (width_of(listing), other_widths(source, listing)) == (8, [])
     with pytest.raises(InputError, match="intel_reqd_sub_group_size"):
         compile_offline(source, BuildOptions(simd=16), toolchain, "tgl")
 
@@ -89,7 +95,7 @@ def test_a_width_in_the_source_is_not_overridden(kernel, toolchain):
 def test_other_widths_are_those_that_compile(shader):
     source = shader(size="local_size_x = 1024")
     listing = compile_offline(source, PLAIN, "mesa-25.0", "tgl")
-    assert [width_of(each) for each in [listing, *other_widths(source, PLAIN, listing)]] == [16, 32]
+    assert (width_of(listing), other_widths(source, listing)) == (16, [32])
 
 
 @pytest.mark.parametrize("toolchain", ["mesa-22.3", "mesa-latest"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import isatool
-from isatool.compilers.widths import other_widths
+from isatool.compilers.widths import OtherWidths
 from isatool.worker.pool import close_idle_workers
 
 SCALE_CL = "kernel void scale(global const float *x, global float *y) {{ int i = get_global_id(0); {} }}\n"
@@ -186,7 +186,8 @@ def test_a_width_that_is_lost_with_its_compiler_is_named(tmp_path):
     listener.say = said.append
     isatool.set_progress(listener)
     try:
-        assert other_widths(tmp_path / "scale.comp", options, listing, deadline=1e-6) == []
+        with OtherWidths(tmp_path / "scale.comp", options, deadline=1e-6) as widths:
+            assert list(widths.besides(listing)) == []
     finally:
         isatool.set_progress(isatool.Progress())
     assert len(said) == 2

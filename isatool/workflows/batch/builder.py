@@ -21,9 +21,10 @@ from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
+from isatool.worker.pool import cores
 from isatool.workflows.batch.cluster import dask_executor, files_for, run_with_files
 from isatool.workflows.batch.job import Done, Job, failed_row, run_job
-from isatool.workflows.batch.local import LocalExecutor, cores
+from isatool.workflows.batch.local import LocalExecutor
 from isatool.workflows.batch.toolchains import Resolved, resolved
 
 MOST_WORKERS = 1024

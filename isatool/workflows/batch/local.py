@@ -1,7 +1,6 @@
 """The default executor: processes on this machine."""
 
 import gc
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
@@ -19,10 +18,6 @@ _JOBS_FOR_ONE_PROCESS = 1000
 # A job makes up to three driver calls, each with its own deadline, and then analyses.
 _DEADLINES_IN_A_JOB = 4
 _SECONDS_TO_START = 30
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 class LocalExecutor(Executor):

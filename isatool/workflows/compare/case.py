@@ -12,7 +12,6 @@ from isatool.results.archive import is_saved_run
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
-from isatool.workflows.compare.saved import saved_case
 
 
 def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]:
@@ -26,6 +25,8 @@ def opened_case(
 ) -> Iterator[Case]:
     """Also takes a run folder or an archive, whose case lasts as long as the `with` block."""
     if second is None and is_saved_run(Path(first)):
+        from isatool.workflows.compare.saved import saved_case
+
         with saved_case(Path(first), options) as case:
             yield _paired(case, toolchains)
     else:

@@ -1,8 +1,11 @@
 """The diff of the two listings, with what their other SIMD widths add to it."""
 
+from collections.abc import Mapping
+from functools import cached_property
+
 from msgspec.structs import replace
 
-from isatool.analysis.analyse import analyse, facts_of
+from isatool.analysis.analyse import Analysis, analyse, facts_of
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
@@ -11,29 +14,63 @@ from isatool.report.view.run import side_titles
 from isatool.results.comparison import Width
 from isatool.results.diff import Diff
 from isatool.results.finding import SIDES, Finding, SideName
-from isatool.workflows.compare.listings import Gathered
+from isatool.results.listing import Listing
 
 
-def explain(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
-    analyses = {name: analyse(program_of(listing)) for name, listing in gathered.listings.items()}
-    titles = side_titles(*(gathered.listings[name].build for name in SIDES))
-    diff = diff_programs(analyses["left"], analyses["right"], (titles["left"], titles["right"]))
-    widths: dict[SideName, list[Width]] = {}
-    better: dict[SideName, Finding] = {}
-    for name, chosen in analyses.items():
-        others = [facts_of(program_of(listing)) for listing in gathered.other_widths[name]]
-        widths[name] = [_width(chosen, other) for other in others]
-        if finding := simd_choice(chosen, others):
-            better[name] = finding
-            result = getattr(diff, name)
-            setattr(diff, name, replace(result, findings=_ranked_into(result.findings, finding)))
-    if gathered.listings["left"].text != gathered.listings["right"].text:
-        for name in sorted(better):
-            diff.findings = _ranked_into(diff.findings, replace(better[name], side=name))
-        # What would help the slower side comes before what would widen the gap.
-        slower = diff.gap.slower if diff.gap else None
-        diff.findings.sort(key=lambda finding: slower is not None and finding.side != slower)
-    return diff, widths
+class Explainer:
+    """Takes each step once, so that some can be taken while compilers still fill the two mappings."""
+
+    def __init__(
+        self, listings: Mapping[SideName, Listing], other_widths: Mapping[SideName, list[Listing]]
+    ) -> None:
+        self._listings, self._other_widths = listings, other_widths
+        self._analyses: dict[SideName, Analysis] = {}
+        self._facts: dict[int, Facts] = {}
+        """By the id of another width's listing."""
+
+    def work_ahead(self, arrived: Listing) -> None:
+        if side := next((name for name in SIDES if self._listings.get(name) is arrived), None):
+            self._analysis(side)
+            if len(self._analyses) == len(SIDES):
+                _ = self._diff
+        else:
+            self._facts_of(arrived)
+
+    def explain(self) -> tuple[Diff, dict[SideName, list[Width]]]:
+        diff = replace(self._diff)
+        widths: dict[SideName, list[Width]] = {}
+        better: dict[SideName, Finding] = {}
+        for name in SIDES:
+            chosen, others = self._analysis(name), list(map(self._facts_of, self._other_widths[name]))
+            widths[name] = [_width(chosen, other) for other in others]
+            if finding := simd_choice(chosen, others):
+                better[name] = finding
+                result = getattr(diff, name)
+                setattr(diff, name, replace(result, findings=_ranked_into(result.findings, finding)))
+        if self._listings["left"].text != self._listings["right"].text:
+            for name, finding in better.items():
+                diff.findings = _ranked_into(diff.findings, replace(finding, side=name))
+            # What would help the slower side comes before what would widen the gap.
+            slower = diff.gap.slower if diff.gap else None
+            diff.findings = sorted(diff.findings, key=lambda each: slower is not None and each.side != slower)
+        return diff, widths
+
+    @cached_property
+    def _diff(self) -> Diff:
+        titles = side_titles(*(self._listings[name].build for name in SIDES))
+        return diff_programs(
+            self._analysis("left"), self._analysis("right"), (titles["left"], titles["right"])
+        )
+
+    def _analysis(self, name: SideName) -> Analysis:
+        if name not in self._analyses:
+            self._analyses[name] = analyse(program_of(self._listings[name]))
+        return self._analyses[name]
+
+    def _facts_of(self, listing: Listing) -> Facts:
+        if id(listing) not in self._facts:
+            self._facts[id(listing)] = facts_of(program_of(listing))
+        return self._facts[id(listing)]
 
 
 def _width(chosen: Facts, other: Facts) -> Width:

@@ -1,17 +1,23 @@
 """Compiles the sides that no timed GPU gave a listing for, and every side's other SIMD widths."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline, for_target
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
-from isatool.compilers.widths import other_widths
+from isatool.compilers.widths import OtherWidths
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.finding import SideName
 from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
 from isatool.results.progress import progress
+
+if TYPE_CHECKING:
+    from isatool.workflows.compare.explain import Explainer
 
 
 @dataclass
@@ -20,6 +26,13 @@ class Gathered:
     other_widths: dict[SideName, list[Listing]] = field(default_factory=dict)
     failure: EnvironmentFailure | None = None
 
+    @cached_property
+    def explainer(self) -> "Explainer":
+        """A repeated run finds its explanation in the cache, and need not even load the analyses."""
+        from isatool.workflows.compare.explain import Explainer
+
+        return Explainer(self.listings, self.other_widths)
+
 
 def gather_listings(
     case: Case,
@@ -27,17 +40,26 @@ def gather_listings(
     toolchains: Mapping[SideName, str],
     target: str | None,
     deadline: float,
+    meanwhile: Callable[[], object],
 ) -> Gathered:
-    """`timed` are the listings of the builds that ran. Both listings are always for one GPU."""
+    """`timed` are the listings of the builds that ran. Both listings are always for one GPU.
+
+    The compilers are other processes, so this thread does `meanwhile`, and then analyses what has arrived.
+    """
     present = next((listing.build.target for listing in timed.values()), None)
     gathered = Gathered(dict(timed) if present or len(timed) == len(case.sides) else {})
     target = present or target or case.target or DEFAULT_TARGET
+    arrivals: SimpleQueue[Listing | None] = SimpleQueue()
 
     def compile_side(name: SideName) -> None:
         side = case.sides[name]
-        with progress().step(f"Compiling {side.source.name}"):
+        with (
+            progress().step(f"Compiling {side.source.name}"),
+            OtherWidths(side.source, side.options, deadline) as widths,
+        ):
             if name not in gathered.listings:
                 toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
+                widths.begin_widest(toolchain, target)
                 try:
                     gathered.listings[name] = compile_offline(
                         side.source, side.options, toolchain, target, deadline, source_lines=True
@@ -46,12 +68,23 @@ def gather_listings(
                     if error.args == find_target(target).unknown_to(toolchain or "").args:
                         error.args = (f"{error} Name one with --{name}.",)
                     raise
-            gathered.other_widths[name] = other_widths(
-                side.source, side.options, gathered.listings[name], deadline
-            )
+            arrivals.put(gathered.listings[name])
+            others = []
+            for other in widths.besides(gathered.listings[name]):
+                others.append(other)
+                arrivals.put(other)
+            gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
 
     with Threads() as threads:
-        for job in [threads.submit(compile_side, name) for name in case.sides]:
+        jobs = [threads.submit(compile_side, name) for name in case.sides]
+        for job in jobs:
+            job.add_done_callback(lambda _: arrivals.put(None))
+        meanwhile()
+        while not all(job.done() for job in jobs):
+            explainer = gathered.explainer
+            if listing := arrivals.get():
+                explainer.work_ahead(listing)
+        for job in jobs:
             try:
                 job.result()
             except EnvironmentFailure as failure:

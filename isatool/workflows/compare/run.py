@@ -1,11 +1,11 @@
 """The steps of a comparison, in order."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.measure.plan import Plan
-from isatool.report.view.model import View
 from isatool.results.comparison import Comparison
 from isatool.results.errors import DeadlineExceeded, DriverCrash
 from isatool.results.execution import Execution
@@ -15,8 +15,10 @@ from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.compare.case import named_toolchains, opened_case
 from isatool.workflows.compare.listings import Gathered, gather_listings
-from isatool.workflows.compare.saving import write_aborted, write_comparison
 from isatool.workflows.downloads import install_to_compile, install_to_run, offline_compilers
+
+if TYPE_CHECKING:
+    from isatool.report.view.model import View
 
 
 def compare(
@@ -55,7 +57,7 @@ def compare_case(
     out: str | Path | None,
     plan: Plan | None,
     timeout: float,
-) -> tuple[Comparison, View]:
+) -> tuple[Comparison, "View"]:
     destination = None if out is None else Path(out)
     check_destination(destination)
     runs = run and case.runnable and not (case.confined and device is None)
@@ -65,7 +67,7 @@ def compare_case(
     else:
         install_to_compile(case, compilers)
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
-    gathered = gather_listings(case, {}, toolchains, target, timeout) if target else None
+    gathered = gather_listings(case, {}, toolchains, target, timeout, _load_reports) if target else None
     execution = None
     if runs:
         from isatool.workflows.execute import execute
@@ -80,16 +82,27 @@ def compare_case(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
         )
     gathered = gathered or gather_listings(
-        case, execution.listings if execution else {}, toolchains, None, timeout
+        case, execution.listings if execution else {}, toolchains, None, timeout, _load_reports
     )
     if execution and execution.timing:
         execution.timing.matches_listing = gathered.listings == execution.listings
     return _save(case, gathered, execution, destination)
 
 
+def _load_reports() -> None:
+    """The compilers start sooner for not waiting on these imports."""
+    import isatool.report.terminal.story
+    import isatool.workflows.compare.saving  # noqa: F401
+    from isatool.report.html.page import prepare_html
+
+    prepare_html()
+
+
 def _save(
     case: Case, gathered: Gathered, execution: Execution | None, out: Path | None
-) -> tuple[Comparison, View]:
+) -> tuple[Comparison, "View"]:
+    from isatool.workflows.compare.saving import write_aborted, write_comparison
+
     if failure := gathered.failure:
         if not (execution or gathered.listings or isinstance(failure, DriverCrash | DeadlineExceeded)):
             raise failure

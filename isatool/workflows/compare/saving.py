@@ -64,15 +64,8 @@ def write_comparison(
 
 
 def _explained(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
-    """Kept beside the compiled listings, so that a repeated run need not even load the analyses."""
-
-    def make() -> tuple[Diff, dict[SideName, list[Width]]]:
-        from isatool.workflows.compare.explain import explain
-
-        return explain(gathered)
-
     sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
-    return cached(sides, tuple[Diff, dict[SideName, list[Width]]], make)
+    return cached(sides, tuple[Diff, dict[SideName, list[Width]]], lambda: gathered.explainer.explain())
 
 
 def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execution | None) -> None:

@@ -17,12 +17,12 @@ from isatool.results.interruption import Threads
 from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
+from isatool.worker.pool import cores
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import Builder, open_builder
 from isatool.workflows.batch.cost import same_shape
 from isatool.workflows.batch.job import Job
 from isatool.workflows.batch.kernels import build_arguments, sources_in
-from isatool.workflows.batch.local import cores
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in, only_serving
 from isatool.workflows.corpus import changes
