@@ -15,11 +15,11 @@ class Body:
         """`decode` takes the parts of a Statement. `promised` is the header's count of instructions."""
         self.instructions: list[Instruction] = []
         unparsed = []
-        for statement in section.statements:
+        for line, last_line, head, text in section.statements:
             try:
-                self.instructions.append(decode(*statement))
+                self.instructions.append(decode(line, last_line, head, text))
             except Garbled:
-                unparsed.append(statement[0])
+                unparsed.append(line)
         self._lines = [instruction.line for instruction in self.instructions]
 
         # When the header's count is met, whatever else lies among the instructions replaced none.

@@ -50,6 +50,8 @@ class Section:
 
     dialect: "Dialect"
     has_header: bool = False
+    has_prefixes: bool = False
+    """Something stood before an instruction on its line: a log's time, or a diff's mark."""
     statements: list[Statement] = field(default_factory=list)
     notes: list[tuple[int, str]] = field(default_factory=list)
     """Header lines, comments and directives."""
@@ -87,3 +89,5 @@ class Dialect:
     """Whether a GPU named above one program holds for the next, as where a tool names it once for a file."""
     ignored: tuple[str, ...] = ()
     """The starts of header lines that come by the hundred and tell nothing, which are skipped for speed."""
+    second_lines: tuple[str, ...] = ()
+    """The starts of lines that follow every instruction, which are given to `continues` first, for speed."""

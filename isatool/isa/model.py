@@ -90,7 +90,9 @@ class Message(NamedTuple):
     """An immediate byte offset in the descriptor, such as a spill slot's."""
 
 
-class Operand(NamedTuple):
+class Operand(Struct, frozen=True, gc=False):
+    """A Struct, which is made and read faster than a named tuple."""
+
     text: str
     footprint: Footprint
     """Empty for an immediate or a null register."""
@@ -160,6 +162,12 @@ class Instruction(Struct, eq=False, gc=False):
     """Lines before this one are left out or not understood. Nothing is concluded across that."""
     source_line: int | None = None
     """The line of the kernel's source, where the compiler says."""
+
+    def copy_at(self, line: int, last_line: int, text: str) -> "Instruction":
+        """The same operation in another place. Copying is several times faster than making one."""
+        copy: Instruction = self.__copy__()  # type: ignore[attr-defined]
+        copy.line, copy.last_line, copy.text = line, last_line, text
+        return copy
 
 
 @dataclass(slots=True, eq=False)

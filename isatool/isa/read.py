@@ -20,18 +20,19 @@ def read_programs(text: str, generation: str | None = None, name: str | None = N
     if len(text) > MAX_LISTING_BYTES:
         raise InputError(f"The text is over the limit of {MAX_LISTING_BYTES >> 20} MiB. Split it by shader.")
     lines, hints = lines_of(text), Hints(generation, name)
-    programs = _read_lines(lines, hints)
-    if not _is_diff(programs, lines):
+    programs, has_prefixes = _read_lines(lines, hints)
+    if not has_prefixes or not _is_diff(programs, lines):
         return programs
-    before, after = (
-        _read_lines(["" if diff_mark(line) == dropped else line for line in lines], hints) for dropped in "+-"
-    )
+    sides = (["" if diff_mark(line) == dropped else line for line in lines] for dropped in "+-")
+    (before, _), (after, _) = (_read_lines(side, hints) for side in sides)
     unchanged = {_lines_used(program) for program in before}
     return before + [program for program in after if _lines_used(program) not in unchanged]
 
 
-def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
+def _read_lines(lines: list[str], hints: Hints) -> tuple[list[Program], bool]:
+    """Also whether any instruction had a prefix."""
     parsed: list[Program] = []
+    has_prefixes = False
     with collector_paused():
         for section in find_sections(lines, DIALECTS):
             last = parsed[-1] if parsed and section.dialect.inherits_generation else None
@@ -39,8 +40,12 @@ def _read_lines(lines: list[str], hints: Hints) -> list[Program]:
             if last and last.dialect == section.dialect.name and not last.generation_inferred:
                 known = hints._replace(generation=hints.generation or last.generation)
             parsed.append(section.dialect.parse(section, known))
+            has_prefixes |= section.has_prefixes
     # A lone `nop` or `ret` is more likely a word than a program.
-    return [program for program in parsed if any(each.reads or each.writes for each in program.instructions)]
+    programs = [
+        program for program in parsed if any(each.reads or each.writes for each in program.instructions)
+    ]
+    return programs, has_prefixes
 
 
 def _is_diff(programs: list[Program], lines: list[str]) -> bool:

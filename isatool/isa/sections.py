@@ -10,6 +10,8 @@ MAX_LINE_CHARACTERS = 2000
 """Real instructions stay under 400. A longer line is looked at only up to here, and is no instruction."""
 MAX_STRAYS_IN_HEADER = 8
 
+_Line = tuple[int, str]
+
 
 class Role(Enum):
     BLANK = auto()
@@ -33,6 +35,14 @@ def _squeeze(line: str) -> str:
     return " ".join(line[:MAX_LINE_CHARACTERS].split())
 
 
+def _next_with_text(numbered: Iterator[_Line]) -> _Line | None:
+    """A comment starts nothing, and the next section looks back for those that it needs."""
+    for number, raw in numbered:
+        if not raw.startswith("//") and (words := raw.split()):
+            return number, " ".join(words)
+    return None
+
+
 class _Scanner:
     """A section starts at an instruction, and then claims the header and labels just above it."""
 
@@ -48,23 +58,12 @@ class _Scanner:
         self.ended = False
 
     def scan(self) -> Iterator[Section]:
-        section = None
-        for number, raw in enumerate(self.lines, 1):
-            # A comment starts nothing, and the next section looks back for those that it needs.
-            if raw.startswith("//") and (not section or raw.startswith(self.ignored)):
-                continue
-            line = " ".join(raw.split())
-            if not line:
-                continue
-            fits = len(line) <= MAX_LINE_CHARACTERS
-            if section and fits and (head := section.dialect.instruction.match(line)):
-                section.statements.append((number, number, head[0], line))
-                continue
-            if section and self._take_plain_line(section, number, line):
-                continue
+        section, numbered = None, enumerate(self.lines, 1)
+        while found := (self._take_plain_run(section, numbered) if section else _next_with_text(numbered)):
+            number, line = found
             variants = readings(line[:MAX_LINE_CHARACTERS])
             previous = self.section
-            if not fits or not self._take_instruction(number, variants, section):
+            if len(line) > MAX_LINE_CHARACTERS or not self._take_instruction(number, variants, section):
                 if section:
                     self._take_other(section, number, variants)
             elif previous and previous is not self.section:
@@ -73,11 +72,26 @@ class _Scanner:
         if self.section:
             yield self.section
 
+    def _take_plain_run(self, section: Section, numbered: Iterator[_Line]) -> _Line | None:
+        """Up to the first line that needs a closer look, which is returned. Nearly all lines end here."""
+        match, second_lines = section.dialect.instruction.match, section.dialect.second_lines
+        for number, raw in numbered:
+            if raw[:2] == "//" and raw.startswith(self.ignored):
+                continue
+            line = " ".join(raw.split())
+            if len(line) > MAX_LINE_CHARACTERS:
+                return number, line
+            if second_lines and line.startswith(second_lines) and self._take_rest(section, number, line):
+                continue
+            if head := match(line):
+                section.statements.append((number, number, head[0], line))
+            elif line and (self.prefix or not self._take_plain_line(section, number, line)):
+                return number, line
+        return None
+
     def _take_plain_line(self, section: Section, number: int, line: str) -> bool:
         """A short cut for the notes, labels and wrapped lines of a listing that has no prefixes."""
         dialect = section.dialect
-        if self.prefix or len(line) > MAX_LINE_CHARACTERS:
-            return False
         if dialect.note.match(line) and not dialect.opening.match(line) and not ELISION.match(line):
             section.notes.append((number, line))
             return True
@@ -85,8 +99,7 @@ class _Scanner:
         if label and not dialect.opening.match(line) and not ELISION.match(line):
             name = label[label.lastindex or 0]
             return section.labels.setdefault(name, number) == number
-        wrapped = line.startswith("/* 0x") or (line[0].isalpha() and line[-1] == ";")
-        return wrapped and self._take_rest(section, number, line)
+        return line[0].isalpha() and line[-1] == ";" and self._take_rest(section, number, line)
 
     def _take_rest(self, section: Section, number: int, rest: str) -> bool:
         first, last, head, text = section.statements[-1]
@@ -106,6 +119,7 @@ class _Scanner:
                     elif skips_addresses(earlier, self.prefix):
                         section.elisions.append(number)
                     section.statements.append((number, number, head[0], text))
+                    section.has_prefixes |= bool(self.prefix)
                     return True
         return False
 

@@ -1,5 +1,7 @@
 """Small listings in each syntax, and helpers to look at what was read from them."""
 
+from msgspec.structs import replace
+
 from isatool.isa.model import RegisterFile
 from isatool.isa.read import read_programs
 
@@ -112,7 +114,7 @@ def meaning(program):
             (each.opcode, each.kind, each.width, each.lane_offset, each.all_lanes, each.predicated),
             (sorted(each.reads), sorted(each.writes), each.sync, each.message, each.condition),
             (each.targets, each.falls_through, each.after_gap),
-            [source[1:] for source in each.sources],
+            [replace(source, text="") for source in each.sources],
         )
         for each in program.instructions
     ]

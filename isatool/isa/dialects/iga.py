@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted, lsc
 from isatool.isa.dialects.intel.igc_program import OPENING, read_igc_program
@@ -57,7 +59,7 @@ def _read_sendg(head: Head, words: list[str], comment: str) -> Send:
     narrowed = lsc.narrow(head.suffix, descriptor) if head.suffix in lsc.UNITS else descriptor & 0x3F
     result, first, second = map(dotted.read_payload, words[:3])
     if returned and result.register is not None:
-        result = result._replace(length=-(-int(returned[1]) // _SENDG_REGISTER_BYTES))
+        result = replace(result, length=-(-int(returned[1]) // _SENDG_REGISTER_BYTES))
     descriptors = Descriptors(head.suffix, narrowed, None, has_base=bool(scalars))
     return Send(descriptors, result, first, second, sum(bases, ()))
 

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import operands
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
@@ -177,10 +179,10 @@ def _mend_destination(instruction: Instruction) -> None:
     if not result or not misnamed or (misnamed[1] == "null" and instruction.condition not in ("", "sat")):
         return
     if misnamed[1] == "null":
-        mended = result._replace(indirect=True)
+        mended = replace(result, indirect=True)
     else:
         number = _FIRST_NUMBERS[misnamed[1]] + int(misnamed[2])
-        mended = _read_operand(instruction.width, 32, f"g{number}{misnamed[3]}")._replace(text=result.text)
+        mended = replace(_read_operand(instruction.width, 32, f"g{number}{misnamed[3]}"), text=result.text)
     flags = tuple(pair for pair in instruction.writes if pair not in result.footprint)
     instruction.destination, instruction.writes = mended, mended.footprint + flags
 

@@ -13,7 +13,8 @@ from isatool.isa.patterns import pattern
 # IGA always prints the lane offset, and a stride of 1 on a destination. This syntax prints neither.
 _INSTRUCTION = pattern(
     rf"{dotted.PREDICATE}(?:{dotted.MNEMONIC} \(\d\d?(?:\|M[1-9]\d?)?\){dotted.CONDITION}"
-    r"(?= )(?! [^ <]*+<1>| \S*\.0<| (?:\S+ ){1,3}(?:\S*\[r|0x[\dA-F]{1,7} 0x)| \[r)|nop(?: \(1\))?(?= \{|$))"
+    r"(?= )(?! [^ <]*+<1>| [^ ]*\.0<| (?:[^ ]++ ){1,3}(?:[^ ]*\[r|0x[\dA-F]{1,7} 0x)| \[r)"
+    r"|nop(?: \(1\))?(?= \{|$))"
 )
 _SURFACE = pattern(r"\.(flat|bti|bss|ss)(?:\[((?!A)[\w.]+)\])?(?:\[A([-+]0x[\da-f]{1,8})\])?$")
 # Its printer gives these subregisters in bytes, and the accumulator's in words.

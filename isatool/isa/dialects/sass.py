@@ -5,7 +5,8 @@ from isatool.isa.dialects.nvidia.vocabulary import VOCABULARY
 from isatool.isa.model import Program
 from isatool.isa.patterns import pattern
 
-_ADDRESS = r"/\*[\da-f]{4,8}\*/ "
+_ENCODING = "/* 0x"
+_ADDRESS = r"/\*[0-9a-f]{4,8}\*/ "
 _GUARD = r"(?:@!?U?P[0-6T] )?"
 _MODIFIERS = r"(?:\.\w++)*+"
 # With no address, as profilers show it, capitals alone could be prose.
@@ -24,7 +25,7 @@ def _parse(section: Section, hints: Hints) -> Program:
 
 def _continues(text: str, rest: str) -> bool:
     """The second half of an encoding has a line of its own."""
-    return rest.startswith("/* 0x") and text.count("/* 0x") == 1
+    return rest.startswith(_ENCODING) and text.count(_ENCODING) == 1
 
 
 DIALECT = Dialect(
@@ -38,4 +39,5 @@ DIALECT = Dialect(
     continues=_continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    second_lines=(_ENCODING,),
 )

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.amd.forms import form_of
 from isatool.isa.dialects.amd.operands import named, read_operand, split_operands
@@ -24,13 +26,13 @@ def read_arithmetic(mnemonic: str, operands: str, lanes: int) -> Operation:
     results = [read_operand(word, form.result_type, lanes) for word in words[:count]]
     sources = [read_operand(word, form.source_type, lanes) for word in words[count:]]
     if form.takes_mask and len(sources) == 3:
-        sources[2] = sources[2]._replace(broadcast=False)
+        sources[2] = replace(sources[2], broadcast=False)
     if form.accumulates:
         sources.insert(0, results[0])
     elif form.kind is Kind.MAD:
         sources.insert(0, sources.pop())
     if form.opcode.endswith(("movrels", "movrelsd")):
-        sources[0] = sources[0]._replace(footprint=named("m0"), indirect=True)
+        sources[0] = replace(sources[0], footprint=named("m0"), indirect=True)
     # What these give a lane depends on its place in the wave.
     if (
         "row_" in modifiers
@@ -43,7 +45,7 @@ def read_arithmetic(mnemonic: str, operands: str, lanes: int) -> Operation:
         reads += covered(results)
     destination = results[0] if results else None
     if destination and form.opcode.endswith(("movreld", "movrelsd")):
-        destination = destination._replace(indirect=True)
+        destination = replace(destination, indirect=True)
     return Operation(
         form.opcode,
         form.kind,

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.amd.operands import NOTHING, read_operand, split_operands
 from isatool.isa.dialects.amd.operation import Operation, covered
@@ -91,7 +93,7 @@ def _arrange(
     if access is Access.LOAD or not rest:
         return result, address, NOTHING, rest
     if path == "ds":
-        return result, address, rest[0]._replace(footprint=covered(rest)), []
+        return result, address, replace(rest[0], footprint=covered(rest)), []
     return result, address, rest[0], rest[1:]
 
 

@@ -2,9 +2,8 @@
 
 import re
 from functools import cache
-from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.intel.forms import READS_ACCUMULATOR, WRITES_ACCUMULATOR, Form, read_form
@@ -30,8 +29,8 @@ _MAX_KNOWN = 1 << 15
 
 
 @cache
-def _known_lines(syntax: Syntax, register_bytes: int) -> dict[str, tuple[Any, ...]]:
-    """The fields of instructions that depend on nothing but their text. Two lines in five are repeats."""
+def _known_lines(syntax: Syntax, register_bytes: int) -> dict[str, Instruction]:
+    """The instructions that depend on nothing but their text. Two lines in five are repeats."""
     return {}
 
 
@@ -51,8 +50,8 @@ class Decoder:
     def decode(self, line: int, last_line: int, head: str, text: str) -> Instruction:
         """Most of the time that reading takes is spent here, so the common cases run straight through."""
         code, _, comment = text.partition("//")
-        if fields := self._known.get(code):
-            return Instruction(line, last_line, text, *fields)
+        if known := self._known.get(code):
+            return known.copy_at(line, last_line, text)
         operands, brace, inside = code[len(head) :].partition("{")
         form, options = read_form(self._syntax, self._size, head, brace + inside)
         opcode, kind, count, width, offset, unmasked, guarded, condition, reads, writes, special, read, _ = (
@@ -64,9 +63,10 @@ class Decoder:
             words = operands.split()
             if len(words) != count:
                 words = _without_null_source(_words(operands), count)
-            parts = tuple(map(read, words))
-            destination, sources = parts[0], parts[1:]
-            for source in sources:
+            destination = read(words[0])
+            for word in words[1:]:
+                source = read(word)
+                sources += (source,)
                 reads += source.footprint
             if len(reads) > 1:
                 reads = merged(reads)
@@ -76,21 +76,20 @@ class Decoder:
                 special = special or not destination.text.startswith("null")
         elif not special:
             reads, sync = self._waits(form, sync, operands.strip("; "))
-        fields = (
-            opcode, kind, width, destination, sources, reads, writes, sync, None,
+        instruction = Instruction(
+            line, last_line, text, opcode, kind, width, destination, sources, reads, writes, sync, None,
             offset, unmasked, guarded, condition,
         )  # fmt: skip
-        instruction = Instruction(line, last_line, text, *fields)
         if not special:
-            self._known[code] = fields
+            self._known[code] = instruction.copy_at(0, 0, "")
         elif destination:
             self._decode_irregular(instruction, destination, form, options)
         elif kind is Kind.SEND:
             send = self._syntax.send(form.head, operands, comment)
             fill_send(instruction, send, options.end_of_thread, self._size, self._constants)
             # What the address and scalar registers hold depends on the lines before.
-            if max(instruction.reads, default=(0,))[0] < ADDRESS:
-                self._known[code] = astuple(instruction)[3:]
+            if not instruction.reads or max(instruction.reads)[0] < ADDRESS:
+                self._known[code] = instruction.copy_at(0, 0, "")
         else:
             self._decode_branch(instruction, form, operands)
         return instruction
@@ -129,20 +128,20 @@ class Decoder:
         if form.kind is Kind.MATRIX:
             lengths = _matrix_bytes(form, result, sources)
             tiles = [self._stretched(*each) for each in zip((result, *sources), lengths, strict=True)]
-            return tiles[0], tuple(tile._replace(broadcast=False) for tile in tiles[1:])
+            return tiles[0], tuple(replace(tile, broadcast=False) for tile in tiles[1:])
         if form.opcode == "pln":
             return result, (self._stretched(sources[0], 16), self._stretched(sources[1], 8 * form.width))
         if form.opcode in ("mullh", "math.intdivmod"):
             # The second half of the result follows the first, in registers of its own.
             second = tuple((register + len(result.footprint), mask) for register, mask in result.footprint)
-            return result._replace(footprint=result.footprint + second), sources
+            return replace(result, footprint=result.footprint + second), sources
         return result, sources
 
     def _stretched(self, operand: Operand, length: int) -> Operand:
         if not operand.footprint or operand.indirect:
             return operand
         register, mask = operand.footprint[0]
-        return operand._replace(footprint=span(register, (mask & -mask).bit_length() - 1, length, self._size))
+        return replace(operand, footprint=span(register, (mask & -mask).bit_length() - 1, length, self._size))
 
     def _decode_branch(self, instruction: Instruction, form: Form, operands: str) -> None:
         words = [word for word in _words(operands) if word not in ("JIP:", "UIP:")]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.intel.opcodes import OPCODES, OTHER_SPELLINGS
 from isatool.isa.dialects.intel.operands import MAX_REGISTERS, flag_bits
@@ -91,7 +93,7 @@ def _operand_reader(syntax: Syntax, lanes: int, size: int, logical: bool) -> Cal
     def read_logical(text: str) -> Operand:
         """Here the negation bit inverts, which Mesa 26.2 alone prints as a minus."""
         operand = read(text)
-        return operand._replace(modifier="~") if operand.modifier == "-" else operand
+        return replace(operand, modifier="~") if operand.modifier == "-" else operand
 
     return read_logical if logical else read
 
@@ -106,6 +108,6 @@ def _plain_reader(syntax: Syntax, lanes: int, size: int) -> Callable[[str], Oper
             return syntax.operand(lanes, size, text)
         shape = read(f"{general[1]}0{general[3]}")
         footprint = tuple([(register + number, mask) for register, mask in shape.footprint])
-        return Operand(text, footprint, *shape[2:])
+        return replace(shape, text=text, footprint=footprint)
 
     return read

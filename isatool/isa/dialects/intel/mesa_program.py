@@ -17,7 +17,7 @@ _TITLE = pattern(
     r"Native code for (.*?) ?\b(\w{1,30}(?: control| evaluation)?) shader ?(.*?) ?"
     r"(?:\((?:src_hash|sha1|blake3) (\w+)|$)"
 )
-_NUMBER = r"(\d{1,12})"
+_NUMBER = r"(?<!\d)(\d{1,12})"
 _REGISTERS = rf"GRF registers: {_NUMBER}"
 _SCHEDULER = pattern(r"scheduled with mode ([\w-]+)")
 _WORKGROUP = pattern(r"workgroup[-_]size: (\d{1,5}), (\d{1,5}), (\d{1,5})(?! \(variable)\b")
@@ -50,7 +50,7 @@ def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program
 
 
 def _number(form: str, text: str) -> int | None:
-    found = re.search(rf"(?<!\d){form}", text)
+    found = re.search(form, text)
     return int(found[1]) if found else None
 
 

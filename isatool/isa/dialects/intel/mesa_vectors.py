@@ -1,5 +1,7 @@
 """Finds the vector behind the indirect reads with which Mesa picks a lane."""
 
+from msgspec.structs import replace
+
 from isatool.isa.dialects.intel.operands import type_bytes
 from isatool.isa.dialects.intel.sends import ADDRESS
 from isatool.isa.footprints import merged, spread
@@ -28,7 +30,7 @@ def bound_lane_reads(program: Program) -> None:
             element = (1 << type_bytes(source.type)) - 1
             mask = sum(element << lane * stride for lane in range(program.simd_width)) << offset
             vector = spread(register, mask, program.register_bytes)
-            instruction.sources = (source._replace(footprint=source.footprint + vector),)
+            instruction.sources = (replace(source, footprint=source.footprint + vector),)
             instruction.reads = merged(instruction.reads + vector)
 
 

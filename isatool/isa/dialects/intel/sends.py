@@ -45,7 +45,7 @@ class Constants:
 
 def fill_send(instruction: Instruction, send: Send, last: bool, size: int, constants: Constants) -> None:
     """`last` is the end of the thread, and `size` that of a general register."""
-    written, result, first, second, reads = send
+    written, result, first, second, reads = send.descriptors, send.result, send.first, send.second, send.base
     descriptor, extended = written.descriptor, written.extended
     if isinstance(descriptor, AddressRegister):
         reads += span(ADDRESS, descriptor.byte, 4, size)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from isatool.isa.model import Footprint, Operand
 
 
@@ -24,7 +26,7 @@ class Head(NamedTuple):
     saturate: bool = False
 
 
-class Payload(NamedTuple):
+class Payload(Struct, frozen=True, gc=False, cache_hash=True):
     """A run of whole registers that a send reads or writes."""
 
     text: str
@@ -47,7 +49,7 @@ class AddressRegister(NamedTuple):
     """Bits that the instruction adds to it, from Xe2."""
 
 
-class Descriptors(NamedTuple):
+class Descriptors(Struct, frozen=True, gc=False):
     """All of a send but its registers, as written."""
 
     unit: str | None
@@ -59,7 +61,7 @@ class Descriptors(NamedTuple):
     has_base: bool = False
 
 
-class Send(NamedTuple):
+class Send(Struct, gc=False):
     descriptors: Descriptors
     result: Payload
     first: Payload

@@ -4,7 +4,7 @@ NVIDIA does not document them. The layout is the one that Mesa's NAK encodes, an
 sm_70 to sm_120. A scoreboard counts the results that are due on it, so a wait is for all of them.
 """
 
-from functools import cache
+from functools import lru_cache
 
 from isatool.isa.model import Sync
 
@@ -14,11 +14,12 @@ _NONE = 7
 
 def read_control(high_word: str) -> tuple[Sync, str]:
     """From the encoding's second word, in hex. The text spells the marks out, to follow the instruction."""
-    return _decode(int(high_word, 16) >> 41 & 0x1FFFF)
+    return _decode(high_word[:6])
 
 
-@cache
-def _decode(bits: int) -> tuple[Sync, str]:
+@lru_cache(maxsize=1 << 13)
+def _decode(digits: str) -> tuple[Sync, str]:
+    bits = int(digits, 16) >> 1
     stall, written, read = bits & 15, bits >> 5 & 7, bits >> 8 & 7
     waits = tuple(each for each in _SCOREBOARDS if bits >> 11 + each & 1)
     sets = {name: each for name, each in (("rd", read), ("wr", written)) if each != _NONE}

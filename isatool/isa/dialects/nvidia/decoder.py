@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.nvidia.asynchronous import read_asynchronous
@@ -12,34 +13,22 @@ from isatool.isa.dialects.nvidia.messages import read_indexed_constant, read_sen
 from isatool.isa.dialects.nvidia.opcodes import ASYNCHRONOUS, IDIOMS
 from isatool.isa.dialects.nvidia.operands import LANES, is_predicate, read_operand
 from isatool.isa.footprints import merged
-from isatool.isa.model import Footprint, Instruction, Kind, Message, Operand, Sync
+from isatool.isa.model import Footprint, Instruction, Kind, Operand, Sync
 
 _LINE = re.compile(
-    r"(?:/\*([\da-f]+)\*/ )?([^;/]++)(;?)"
-    r"(?: /\* 0x[\da-f]{16} \*/(?: //[^/]*+)?(?: /\* 0x([\da-f]{16}) \*/)?)?(?: ?//.*)?"
+    r"(?:/\*([0-9a-f]+)\*/ )?([^;/]++)(;?)"
+    r"(?: /\* 0x[0-9a-f]{16} \*/(?: //[^/]*+)?(?: /\* 0x([0-9a-f]{16}) \*/)?)?(?: ?//.*)?"
 )
 """The address, the instruction, its end, and the second word of its encoding."""
-_NO_MARKS = Sync(), ""
+_NO_SYNC = Sync()
 _CONSTANT_PREDICATES = frozenset(("PT", "!PT", "UPT", "!UPT"))
+_UNGUARDED = (None, "PT", "UPT")
+_NOWHERE: tuple[str, ...] = ()
+# Python 3.11 takes as long to look up an enum's member as to call a function.
+_BRANCH, _MAD, _SEND = Kind.BRANCH, Kind.MAD, Kind.SEND
 _JUMPS = ("BRA", "JMP", "CALL")
 _NEVER_FALL_THROUGH = ("BRA", "JMP", "BRX", "BRXU", "JMX", "JMXU", "RET", "EXIT", "KILL")
 _MADE_OF_ZEROS = {"IMAD": "IMAD.MOV", "HFMA2": "HFMA2.MOV"}
-
-
-class _Operation(NamedTuple):
-    opcode: str
-    kind: Kind
-    width: int
-    destination: Operand | None
-    sources: tuple[Operand, ...]
-    reads: Footprint
-    writes: Footprint
-    message: Message | None
-    predicated: bool
-    condition: str
-    falls_through: bool
-    places: tuple[str, ...]
-    drains: tuple[int, ...]
 
 
 class Decoder:
@@ -52,96 +41,82 @@ class Decoder:
 
     def decode(self, line: int, last_line: int, _head: str, text: str) -> Instruction:
         parts = _LINE.fullmatch(text)
-        # Tools that print addresses end each instruction, so one with no semicolon is cut short.
-        if not parts or (parts[1] and not parts[3]):
+        if not parts:
             raise Garbled(text)
-        address, body, _, high_word = parts.groups()
-        body = body.rstrip()
-        (opcode, kind, width, destination, sources, reads, writes, message, predicated, condition,
-         falls_through, places, drains) = _operation(body)  # fmt: skip
-        sync, marks = read_control(high_word) if high_word else _NO_MARKS
+        address, body, end, high_word = parts.groups()
+        # Tools that print addresses end each instruction, so one with no semicolon is cut short.
+        if address and not end:
+            raise Garbled(text)
+        operation, places, drains = _operation(body)
+        sync, marks = read_control(high_word) if high_word else (_NO_SYNC, "")
         if address:
             self.addresses[line] = int(address, 16)
         if places:
             self.jumps[line] = places
         if drains:
             sync = sync._replace(waits_for_results=tuple(sorted({*sync.waits_for_results, *drains})))
-        return Instruction(
-            line, last_line, body + marks, opcode, kind, width, destination, sources, reads, writes, sync,
-            message, 0, width == 1, predicated, condition, (), falls_through,
-        )  # fmt: skip
+        instruction = operation.copy_at(line, last_line, operation.text + marks)
+        instruction.sync = sync
+        return instruction
 
 
 @lru_cache(maxsize=1 << 15)
-def _operation(text: str) -> _Operation:
+def _operation(text: str) -> tuple[Instruction, tuple[str, ...], tuple[int, ...]]:
+    """With no place and no marks. Also where it may jump to, and the scoreboards that it drains."""
+    text = text.rstrip()
     code, _, remark = text.partition(' (*"')
     guard = None
     if code.startswith("@"):
         guard, _, code = code[1:].partition(" ")
     mnemonic, _, operands = code.partition(" ")
     form = form_of(mnemonic)
-    name, kind = form.name, form.opcode.kind
-    words = _words(operands, kind)
-    message = None
-    if kind is Kind.SEND:
+    name, kind, message = form.name, form.opcode.kind, None
+    falls_through, places = True, _NOWHERE
+    if kind is _BRANCH:
+        words = operands.replace(",", " ").split()
+        falls_through, places = _flow(name, mnemonic, words, remark, guard not in _UNGUARDED)
+    else:
+        # An infinity is followed by a space.
+        words = operands.replace(" ,", ",").split(", ") if operands else []
+    if kind is _SEND:
         read = read_asynchronous if name in ASYNCHRONOUS else read_send
         message, results, sources = read(name, mnemonic, words)
     else:
         results, sources = _read_operands(form, words)
         if name == "LDC" and sources and sources[0].footprint and not sources[0].broadcast:
-            kind, (message, results, sources) = Kind.SEND, read_indexed_constant(results[0], sources[0])
-        elif kind is Kind.MAD or name in ("HADD2", "IADD3", "UIADD3"):
+            kind, (message, results, sources) = _SEND, read_indexed_constant(results[0], sources[0])
+        elif kind is _MAD or name in ("HADD2", "IADD3", "UIADD3"):
             name, sources = _simplified(name, mnemonic, sources)
             kind = IDIOMS[name].kind if name in IDIOMS else kind
 
     reads: Footprint = ()
-    writes: Footprint = ()
     for source in sources:
         reads += source.footprint
-    for result in results:
-        writes += result.footprint
-    predicated = guard not in (None, "PT", "UPT")
     if guard:
         reads += read_operand(guard, "", 1).footprint
-    destination = results[0] if results else None
+    destination, writes = (results[0], results[0].footprint) if results else (None, ())
     if len(results) > 1:
         destination = next((result for result in results if result.type), destination)
-    falls_through, places = (
-        _flow(name, mnemonic, words, remark, predicated) if kind is Kind.BRANCH else (True, ())
-    )
-    return _Operation(
-        name.lower(),
-        kind,
-        1 if form.opcode.uniform else LANES,
-        destination,
-        tuple(sources),
-        merged(reads),
-        merged(writes) if len(results) > 1 else writes,
-        message,
-        # Only the predicates in the mask are set.
-        predicated or name in ("R2P", "UR2UP"),
-        form.condition if kind is not Kind.WAIT else "",
-        falls_through,
-        places,
-        _drained(words) if name == "DEPBAR" else (),
-    )
-
-
-def _words(operands: str, kind: Kind) -> list[str]:
-    if kind is Kind.BRANCH:
-        return operands.replace(",", " ").split()
-    # An infinity is followed by a space.
-    return operands.replace(" ,", ",").split(", ") if operands else []
+        writes = merged(sum([result.footprint for result in results], ()))
+    uniform = form.opcode.uniform
+    # These two set only the predicates in their mask.
+    predicated = guard not in _UNGUARDED or name in ("R2P", "UR2UP")
+    operation = Instruction(
+        0, 0, text, name.lower(), kind, 1 if uniform else LANES, destination, tuple(sources), merged(reads),
+        writes, _NO_SYNC, message, 0, uniform, predicated, form.condition, (), falls_through,
+    )  # fmt: skip
+    return operation, places, _drained(words) if name == "DEPBAR" else ()
 
 
 def _read_operands(form: Form, words: list[str]) -> tuple[list[Operand], list[Operand]]:
     count = _count_results(form, words)
-    results = [read_operand(word, form.result_type, form.result_registers) for word in words[:count]]
+    results, sources = [], []
+    for word in words[:count]:
+        results.append(read_operand(word, form.result_type, form.result_registers))
     sizes, type = form.source_registers, form.source_type
-    if form.opcode.kind is Kind.MATRIX and "".join(words[count : count + 1]).startswith("gdesc"):
+    if sizes and "GMMA" in form.name and "".join(words[count : count + 1]).startswith("gdesc"):
         # One descriptor stands for both factors.
         sizes = sizes[1:]
-    sources = []
     for place, word in enumerate(words[count:]):
         if word not in _CONSTANT_PREDICATES:
             sources.append(read_operand(word, type, sizes[place] if place < len(sizes) else 1))
@@ -149,22 +124,23 @@ def _read_operands(form: Form, words: list[str]) -> tuple[list[Operand], list[Op
 
 
 def _count_results(form: Form, words: list[str]) -> int:
-    if form.results == "none":
+    written, length = form.results, len(words)
+    if written == "none":
         return 0
-    if len(words) < 2 and form.name not in ("LEPC", "B2R"):
+    if length < 2 and form.name not in ("LEPC", "B2R"):
         raise Garbled(words)
-    if form.results == "all but last":
-        return len(words) - 1
-    if form.results == "first" or (len(words) > 1 and words[0][:1] == words[1][:1] == "R"):
+    if written == "all but last":
+        return length - 1
+    if written == "first" or (written != "predicates" and length > 1 and "P" not in words[0] + words[1]):
         return 1
     count = 0
-    while count < min(len(words), 2) and is_predicate(words[count]):
+    while count < min(length, 2) and is_predicate(words[count]):
         count += 1
-    if form.results == "predicates":
+    if written == "predicates":
         return count
     # Carries come right after the register.
     count += 1
-    while count < len(words) - 1 and is_predicate(words[count]):
+    while count < length - 1 and is_predicate(words[count]):
         count += 1
     return count
 
@@ -175,7 +151,7 @@ def _simplified(name: str, mnemonic: str, sources: list[Operand]) -> tuple[str, 
         return name, [source for source in sources if source.immediate != "0"] or sources[:1]
     if name == "HADD2":
         return (
-            ("HADD2.F32", [each._replace(type="f16") for each in sources[-1:]])
+            ("HADD2.F32", [replace(each, type="f16") for each in sources[-1:]])
             if ".F32" in mnemonic
             else (name, sources)
         )

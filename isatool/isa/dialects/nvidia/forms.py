@@ -2,7 +2,9 @@
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.nvidia.opcodes import OPCODES, Opcode
@@ -17,7 +19,7 @@ _SHAPE = re.compile(r"\.(?:(16|8)(8)(\d{1,3})|(\d{1,3})x(\d{1,3})x(\d{1,3}))\b")
 _ELEMENT_BITS = {"H": 16, "I": 8, "Q": 8, "D": 64, "B": 1, "O": 4}
 
 
-class Form(NamedTuple):
+class Form(Struct, frozen=True, gc=False):
     name: str
     """The mnemonic's first part."""
     opcode: Opcode
@@ -46,7 +48,7 @@ def form_of(mnemonic: str) -> Form:
         sizes = _matrix_sizes(mnemonic)
     else:
         sizes = _sizes(plain, opcode, set(modifiers))
-    condition = _CONDITION.search(mnemonic)
+    condition = opcode.kind is not Kind.WAIT and _CONDITION.search(mnemonic)
     results = "first" if "TRY_ALLOC" in modifiers else _results(plain, opcode.kind)
     return Form(name, opcode, results, *types, sizes[0], sizes[1:], condition[1].lower() if condition else "")
 

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from isatool.isa.dialect import Garbled
 from isatool.isa.dialects.nvidia.vocabulary import FILES
 from isatool.isa.model import Footprint, Operand
@@ -56,7 +58,7 @@ def read_operand(text: str, type: str, count: int) -> Operand:
         return Operand(text, (), "")
     if "[" in text:
         lanes, base = read_address(text, count, count)
-        return lanes._replace(footprint=lanes.footprint + base.footprint)
+        return replace(lanes, footprint=lanes.footprint + base.footprint)
     raise Garbled(text)
 
 
