@@ -47,7 +47,7 @@ def include_candidates(file: Path, source: Path, options: BuildOptions) -> Itera
     """Each name that the file includes, with each folder in which a compiler may look for it."""
     text = text_of(file, source)
     by_macro = (name for macro in _macros(text) for name in _values(macro, text, source, options))
-    for name in (*INCLUDE.findall(text), *by_macro):
+    for name in dict.fromkeys((*INCLUDE.findall(text), *by_macro)):
         for folder in (file.parent, source.parent, *options.include_dirs):
             yield folder, name
 

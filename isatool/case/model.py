@@ -21,6 +21,10 @@ Filter = Literal["nearest", "linear"]
 Address = Literal["edge", "border", "repeat", "mirror"]
 
 
+def bits_of(element: ElementType) -> int:
+    return int(element.lstrip("floatuin"))
+
+
 class RandomFill(Struct, frozen=True):
     seed: int
     low: Number
@@ -64,7 +68,7 @@ class Array(Struct, kw_only=True, frozen=True):
 
     @property
     def nbytes(self) -> int:
-        return self.size * int(self.type.lstrip("floatuin")) // 8
+        return self.size * bits_of(self.type) // 8
 
 
 class Scalar(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """The runtime protocol on OpenCL."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from math import prod
 from time import perf_counter
 from typing import Any
@@ -41,7 +41,8 @@ class OpenClRuntime:
         self._programs: dict[tuple[str, str], _Program] = {}
         self._built: dict[int, tuple[_Program, KernelInterface]] = {}
         self._arrays: dict[str, DeviceArray] = {}
-        self._samplers: dict[Sampler, cl.Sampler] = {}
+        # A kernel does not keep its arguments alive.
+        self._sampler = cache(partial(create_sampler, self._context))
         self._steps: list[Callable[[], cl.Event | None]] = []
 
     def build(self, kernel: int) -> KernelInterface:
@@ -102,8 +103,7 @@ class OpenClRuntime:
             case LocalMemory(nbytes):
                 return cl.LocalMemory(nbytes)
             case Sampler():
-                # A kernel does not keep its arguments alive.
-                return self._samplers.setdefault(value, create_sampler(self._context, value))
+                return self._sampler(value)
         return value
 
     def _require_fit(self, kernel: cl.Kernel, step: Dispatch) -> None:

@@ -16,6 +16,7 @@ from isatool.drivers.vulkan.descriptors import Descriptor, create_descriptor_set
 from isatool.drivers.vulkan.device import open_device
 from isatool.drivers.vulkan.images import Image, create_sampler
 from isatool.drivers.vulkan.memory import ADDRESS_USAGE, ON_HOST, Buffer, device_memory_bytes
+from isatool.drivers.vulkan.names import USAGES
 from isatool.drivers.vulkan.physical import physical_devices
 from isatool.drivers.vulkan.pipeline import Pipeline, create_pipeline
 from isatool.drivers.vulkan.shader import Shader
@@ -24,14 +25,7 @@ from isatool.results.errors import InputError
 from isatool.runtime.protocol import Spans
 from isatool.runtime.timestamps import spans_of
 
-_USAGES: dict[ParameterKind, int] = {
-    "buffer": vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
-    "uniform_buffer": vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT,
-    "pointer": ADDRESS_USAGE,
-    "storage_image": vk.VK_IMAGE_USAGE_STORAGE_BIT,
-    "sampled_image": vk.VK_IMAGE_USAGE_SAMPLED_BIT,
-    "combined_image": vk.VK_IMAGE_USAGE_SAMPLED_BIT,
-}
+_USAGES = {kind: ADDRESS_USAGE if kind == "pointer" else getattr(vk, name) for kind, name in USAGES.items()}
 
 
 def devices() -> list[Device]:

@@ -83,6 +83,12 @@ def test_widths_that_cannot_be_had(shader, kernel):
         compile_offline(shader(size="local_size_x = 1024"), BuildOptions(simd=8), None, "tgl")
 
 
+def test_a_combined_image_counts_against_the_limit_on_samplers(shader):
+    head = "layout(binding = 1) uniform sampler s[40000]; layout(binding = 2) uniform sampler2D t[40000];"
+    with pytest.raises(InputError, match=r"needs 80,000 sampler descriptors, and .* allows 65,535"):
+        compile_offline(shader(head=head), BuildOptions(), "mesa-22.3", "tgl")
+
+
 @pytest.mark.parametrize("toolchain", ["igc-1.0", "igc-latest"])
 def test_a_width_in_the_source_is_not_overridden(kernel, toolchain):
     source = kernel(head="__attribute__((intel_reqd_sub_group_size(8)))")

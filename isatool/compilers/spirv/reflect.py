@@ -102,10 +102,17 @@ def _check_bindings(descriptors: list[Parameter], name: str) -> None:
             )
 
 
+def _built_in_size(module: Module) -> int | None:
+    """The constant that takes precedence over both execution modes."""
+    marked = (
+        id for id in module.constants if module.decorations[id].get(Decoration.BUILT_IN) == _WORKGROUP_SIZE
+    )
+    return next(marked, None)
+
+
 def _size_constants(module: Module, function: int) -> Words:
-    for result, (_, instruction) in module.constants.items():
-        if module.decorations[result].get(Decoration.BUILT_IN) == _WORKGROUP_SIZE:
-            return instruction.operands
+    if (built_in := _built_in_size(module)) is not None:
+        return module.constants[built_in][1].operands
     return module.modes.get((function, _LOCAL_SIZE_ID), ())
 
 
@@ -115,10 +122,8 @@ def _workgroup_size(
     size: Value = module.modes.get((function, _LOCAL_SIZE))
     if ids := module.modes.get((function, _LOCAL_SIZE_ID)):
         size = tuple(map(values.get, ids))
-    # The built-in constant takes precedence over both modes.
-    for result, value in values.items():
-        if module.decorations[result].get(Decoration.BUILT_IN) == _WORKGROUP_SIZE:
-            size = value
+    if (built_in := _built_in_size(module)) is not None:
+        size = values[built_in]
     match size:
         case (int(x), int(y), int(z)):
             if min(x, y, z) < 1:

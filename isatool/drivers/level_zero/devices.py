@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 from isatool.drivers.level_zero import types
 from isatool.drivers.level_zero.loader import Handle, LevelZeroError, call, create, listed, query
+from isatool.drivers.pci import pci_address
 from isatool.results.device import Device
 from isatool.results.errors import EnvironmentFailure
 
@@ -97,7 +98,7 @@ class ZeDevice:
             at = query("zeDevicePciGetPropertiesExt", self.handle, types.PciProperties()).address
         except LevelZeroError:  # An extension, which drivers refuse with various codes.
             return None
-        return f"{at.domain:04x}:{at.bus:02x}:{at.device:02x}.{at.function:x}"
+        return pci_address(at.domain, at.bus, at.device, at.function)
 
 
 @cache

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pyopencl as cl
 
+from isatool.drivers.pci import pci_address
 from isatool.results.device import Device
 
 _DEVICE_UUID_KHR = 0x106A
@@ -38,7 +39,7 @@ def describe(device: cl.Device) -> Device:
         vendor_id=device.vendor_id,
         pci_id=None if model is None else int.from_bytes(model, "little"),
         uuid=None if uuid is None else uuid.hex(),
-        pci_address=None if bus is None else "{:04x}:{:02x}:{:02x}.{:x}".format(*struct.unpack("4I", bus)),
+        pci_address=None if bus is None else pci_address(*struct.unpack("4I", bus)),
         memory_bytes=device.global_mem_size,
     )
 

@@ -8,15 +8,8 @@ from numpy.typing import NDArray
 
 from isatool.case.interface import ParameterKind
 from isatool.case.model import Array, ImageFormat, Sampler
+from isatool.drivers.opencl.names import ADDRESSING, image_format
 from isatool.results.errors import InputError
-
-_CHANNEL_ORDERS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
-_ADDRESSING = {
-    "edge": cl.addressing_mode.CLAMP_TO_EDGE,
-    "border": cl.addressing_mode.CLAMP,
-    "repeat": cl.addressing_mode.REPEAT,
-    "mirror": cl.addressing_mode.MIRRORED_REPEAT,
-}
 
 
 class DeviceArray:
@@ -62,15 +55,12 @@ class DeviceArray:
 
 
 def create_sampler(context: cl.Context, sampler: Sampler) -> cl.Sampler:
-    mode = cl.filter_mode.LINEAR if sampler.filter == "linear" else cl.filter_mode.NEAREST
-    return cl.Sampler(context, sampler.normalized, _ADDRESSING[sampler.address], mode)
+    addressing = getattr(cl.addressing_mode, ADDRESSING[sampler.address])
+    return cl.Sampler(
+        context, sampler.normalized, addressing, getattr(cl.filter_mode, sampler.filter.upper())
+    )
 
 
 def _image_format(image: ImageFormat) -> cl.ImageFormat:
-    element = np.dtype(image.type)
-    if element.kind == "f":
-        name = "FLOAT" if element.itemsize == 4 else "HALF_FLOAT"
-    else:
-        family = "UNORM" if image.normalized else "UNSIGNED" if element.kind == "u" else "SIGNED"
-        name = f"{family}_INT{8 * element.itemsize}"
-    return cl.ImageFormat(_CHANNEL_ORDERS[image.channels], getattr(cl.channel_type, name))
+    order, channel = image_format(image)
+    return cl.ImageFormat(getattr(cl.channel_order, order), getattr(cl.channel_type, channel))

@@ -3,7 +3,7 @@
 import vulkan as vk
 
 from isatool.drivers.vulkan.device import Device
-from isatool.drivers.vulkan.instance import instance
+from isatool.drivers.vulkan.instance import instance_function
 from isatool.drivers.vulkan.physical import PhysicalDevice
 
 EXTENSION = "VK_EXT_calibrated_timestamps"
@@ -16,10 +16,7 @@ def is_available(physical: PhysicalDevice) -> bool:
     if EXTENSION not in physical.extensions:
         return False
     count, domains = vk.ffi.new("uint32_t *", 8), vk.ffi.new("VkTimeDomainKHR[8]")
-    name = "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"
-    vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetInstanceProcAddr(instance(), name.encode()))(
-        physical.handle, count, domains
-    )
+    instance_function("vkGetPhysicalDeviceCalibrateableTimeDomainsEXT")(physical.handle, count, domains)
     return set(_DOMAINS) <= set(domains[0 : count[0]])
 
 

@@ -11,7 +11,8 @@ from isatool.case.interface import Parameter
 from isatool.drivers.vulkan.device import Device
 from isatool.drivers.vulkan.images import Image
 from isatool.drivers.vulkan.memory import Buffer
-from isatool.drivers.vulkan.pipeline import DESCRIPTOR_TYPES, Pipeline
+from isatool.drivers.vulkan.names import descriptor_type
+from isatool.drivers.vulkan.pipeline import Pipeline
 from isatool.results.errors import InputError
 
 
@@ -22,11 +23,15 @@ class Descriptor(NamedTuple):
     element: int = 0
     """Its place in an array of descriptors."""
 
+    @property
+    def type(self) -> int:
+        return int(getattr(vk, descriptor_type(self.parameter.kind)))
+
 
 def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequence[Descriptor]) -> Any:
     """One for each of the pipeline's set layouts, which must be at least one."""
     descriptors = _one_per_binding(descriptors)
-    counts = Counter(DESCRIPTOR_TYPES[descriptor.parameter.kind] for descriptor in descriptors)
+    counts = Counter(descriptor.type for descriptor in descriptors)
     sizes = [vk.VkDescriptorPoolSize(type=kind, descriptorCount=count) for kind, count in counts.items()]
     layouts = pipeline.set_layouts
     pool_info = vk.VkDescriptorPoolCreateInfo(
@@ -43,7 +48,7 @@ def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequ
             dstBinding=descriptor.parameter.binding,
             dstArrayElement=descriptor.element,
             descriptorCount=1,
-            descriptorType=DESCRIPTOR_TYPES[descriptor.parameter.kind],
+            descriptorType=descriptor.type,
             **_contents(device, descriptor),
         )
         vk.vkUpdateDescriptorSets(device.handle, 1, write, 0, None)

@@ -6,6 +6,7 @@ import vulkan as vk
 
 from isatool.drivers.binary import Binary, save, wanted_form
 from isatool.drivers.vulkan.device import Device
+from isatool.drivers.vulkan.instance import text_in
 
 
 def create_and_dump(device: Device, description: Any) -> Any:
@@ -55,7 +56,7 @@ def _statistics(device: Device, executable: Any) -> dict[str, int]:
         vk.VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR,
         vk.VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR,
     )
-    return {_string(each.name): each.value.i64 for each in query.ask() if each.format in whole_numbers}
+    return {text_in(each.name): each.value.i64 for each in query.ask() if each.format in whole_numbers}
 
 
 def _texts(device: Device, executable: Any) -> dict[str, str]:
@@ -66,7 +67,7 @@ def _texts(device: Device, executable: Any) -> dict[str, str]:
     for each, buffer in zip(query.answers, buffers, strict=True):
         each.pData = buffer
     pairs = zip(query.ask(), buffers, strict=True)
-    return {_string(each.name): _string(buffer) for each, buffer in pairs if each.isText}
+    return {text_in(each.name): text_in(buffer) for each, buffer in pairs if each.isText}
 
 
 class _Query:
@@ -82,7 +83,3 @@ class _Query:
     def ask(self) -> Any:
         self._function(*self._arguments, self.answers)
         return self.answers
-
-
-def _string(characters: Any) -> str:
-    return bytes(vk.ffi.string(characters)).decode(errors="replace")

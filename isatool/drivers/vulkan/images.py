@@ -4,24 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import vulkan as vk
 
 from isatool.case.model import ImageFormat, Sampler
 from isatool.drivers.vulkan.device import Device
 from isatool.drivers.vulkan.memory import ON_DEVICE, Buffer, allocate
+from isatool.drivers.vulkan.names import image_format, sampler_modes
 from isatool.results.errors import InputError
 
 _GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 _COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
 _LAYERS = vk.VkImageSubresourceLayers(aspectMask=_COLOR, layerCount=1)
 _RANGE = vk.VkImageSubresourceRange(aspectMask=_COLOR, levelCount=1, layerCount=1)
-_ADDRESS_MODES = {
-    "edge": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
-    "border": vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
-    "repeat": vk.VK_SAMPLER_ADDRESS_MODE_REPEAT,
-    "mirror": vk.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
-}
 
 
 class Image:
@@ -37,7 +31,7 @@ class Image:
         # A view needs a use in a shader, even for an image that is only copied.
         usage = usage or vk.VK_IMAGE_USAGE_SAMPLED_BIT
         usage |= vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
-        vk_format, physical = _format(image), device.physical
+        vk_format, physical = getattr(vk, image_format(image)), device.physical
         try:
             most = vk.vkGetPhysicalDeviceImageFormatProperties(
                 physical.handle, vk_format, vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_TILING_OPTIMAL, usage, 0
@@ -115,8 +109,7 @@ class Image:
 
 def create_sampler(device: Device, sampler: Sampler) -> Any:
     """Its border is transparent black, as OpenCL's is."""
-    mode = _ADDRESS_MODES[sampler.address]
-    filtering = vk.VK_FILTER_LINEAR if sampler.filter == "linear" else vk.VK_FILTER_NEAREST
+    filtering, mode = (getattr(vk, name) for name in sampler_modes(sampler))
     info = vk.VkSamplerCreateInfo(
         magFilter=filtering,
         minFilter=filtering,
@@ -127,10 +120,3 @@ def create_sampler(device: Device, sampler: Sampler) -> Any:
         unnormalizedCoordinates=not sampler.normalized,
     )
     return vk.vkCreateSampler(device.handle, info, None)
-
-
-def _format(image: ImageFormat) -> int:
-    element = np.dtype(image.type)
-    channels = "".join(f"{channel}{8 * element.itemsize}" for channel in "RGBA"[: image.channels])
-    numbers = "UNORM" if image.normalized else {"f": "SFLOAT", "i": "SINT", "u": "UINT"}[element.kind]
-    return int(getattr(vk, f"VK_FORMAT_{channels}_{numbers}"))

@@ -20,3 +20,13 @@ def instance() -> Any:
         return vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
     except vk.VkErrorIncompatibleDriver:
         raise EnvironmentFailure("The Vulkan loader found no driver. Run `isatool doctor`.") from None
+
+
+def instance_function(name: str) -> Any:
+    """An extension's function, as C declares it."""
+    return vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetInstanceProcAddr(instance(), name.encode()))
+
+
+def text_in(characters: Any) -> str:
+    """Of a C string that a driver filled in."""
+    return bytes(vk.ffi.string(characters)).decode(errors="replace")

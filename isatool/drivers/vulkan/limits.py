@@ -2,19 +2,20 @@
 
 import math
 
+from isatool.drivers.vulkan.needs import bindings_of
 from isatool.drivers.vulkan.physical import PhysicalDevice
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import InputError, Unsupported
 
 # The newest SPIR-V that each Vulkan version takes.
 _SPIRV_VERSIONS = {(1, 2): (1, 5), (1, 3): (1, 6)}
+# Each of Vulkan's maxPerStageDescriptor limits, with what it counts.
 _DESCRIPTOR_LIMITS = {
-    "buffer": "maxPerStageDescriptorStorageBuffers",
-    "uniform_buffer": "maxPerStageDescriptorUniformBuffers",
-    "storage_image": "maxPerStageDescriptorStorageImages",
-    "sampled_image": "maxPerStageDescriptorSampledImages",
-    "combined_image": "maxPerStageDescriptorSampledImages",
-    "sampler": "maxPerStageDescriptorSamplers",
+    "StorageBuffers": ("storage buffer", {"buffer"}),
+    "UniformBuffers": ("uniform buffer", {"uniform_buffer"}),
+    "StorageImages": ("storage image", {"storage_image", "storage_texel_buffer"}),
+    "SampledImages": ("sampled image", {"sampled_image", "combined_image", "uniform_texel_buffer"}),
+    "Samplers": ("sampler", {"sampler", "combined_image"}),
 }
 
 
@@ -30,13 +31,9 @@ def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
         (interface.push_constant_bytes, limits.maxPushConstantsSize, "bytes of push constants"),
         (sets, limits.maxBoundDescriptorSets, "descriptor sets"),
     ]
-    for kind, limit in _DESCRIPTOR_LIMITS.items():
-        counts = {
-            (item.set, item.binding): item.descriptors for item in interface.parameters if item.kind == kind
-        }
-        demands.append(
-            (sum(counts.values()), getattr(limits, limit), f"{kind.replace('_', ' ')} descriptors")
-        )
+    for name, (what, kinds) in _DESCRIPTOR_LIMITS.items():
+        demand = sum(count for kind, count in bindings_of(interface).values() if kind in kinds)
+        demands.append((demand, getattr(limits, f"maxPerStageDescriptor{name}"), f"{what} descriptors"))
     if shader.simd:
         if shader.simd not in physical.subgroup_sizes:
             sizes = ", ".join(map(str, physical.subgroup_sizes))

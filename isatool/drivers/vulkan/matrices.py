@@ -8,12 +8,11 @@ from typing import Any
 import vulkan as vk
 
 from isatool.case.interface import Matrix
-from isatool.drivers.vulkan.instance import instance
+from isatool.drivers.vulkan.instance import instance_function
 from isatool.drivers.vulkan.physical import PhysicalDevice
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import Unsupported
 
-_QUERY = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"
 # By VkComponentTypeKHR. An integer's sign is left out, since SPIR-V states it on the product.
 _ELEMENTS = dict(enumerate(["float16", "float32", "float64", *["int8", "int16", "int32", "int64"] * 2]))
 _ELEMENTS[1000141000] = "bfloat16"
@@ -34,7 +33,7 @@ def check_matrices(physical: PhysicalDevice, shader: Shader) -> None:
 
 
 def _products(physical: PhysicalDevice) -> Any:
-    query = vk.ffi.cast(f"PFN_{_QUERY}", vk.lib.vkGetInstanceProcAddr(instance(), _QUERY.encode()))
+    query = instance_function("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
     count = vk.ffi.new("uint32_t *")
     query(physical.handle, count, vk.ffi.NULL)
     blank = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import vulkan as vk
 
-from isatool.drivers.vulkan.instance import API_VERSION, instance
+from isatool.drivers.pci import pci_address
+from isatool.drivers.vulkan.instance import API_VERSION, instance, text_in
 
 # Below it, a device cannot say which driver it has.
 _OLDEST_API_VERSION = (1, 2)
@@ -80,14 +81,14 @@ def _describe(handle: Any) -> PhysicalDevice | None:
     powers = (1 << power for power in range(8))
     return PhysicalDevice(
         handle=handle,
-        name=_text(basic.deviceName),
+        name=text_in(basic.deviceName),
         vendor_id=basic.vendorID,
         device_id=basic.deviceID,
         kind="cpu" if basic.deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU else "gpu",
         uuid=bytes(v11.deviceUUID).hex(),
         pci_address=_pci_address(handle) if "VK_EXT_pci_bus_info" in extensions else None,
-        driver_name=_text(v12.driverName),
-        driver_info=_text(v12.driverInfo),
+        driver_name=text_in(v12.driverName),
+        driver_info=text_in(v12.driverInfo),
         api_version=version,
         properties=whole,
         extensions=extensions,
@@ -111,8 +112,4 @@ def _properties(handle: Any, chained: Any = None) -> Any:
 def _pci_address(handle: Any) -> str:
     bus = vk.VkPhysicalDevicePCIBusInfoPropertiesEXT()
     _properties(handle, bus)
-    return f"{bus.pciDomain:04x}:{bus.pciBus:02x}:{bus.pciDevice:02x}.{bus.pciFunction:x}"
-
-
-def _text(characters: Any) -> str:
-    return bytes(vk.ffi.string(characters)).decode(errors="replace")
+    return pci_address(bus.pciDomain, bus.pciBus, bus.pciDevice, bus.pciFunction)

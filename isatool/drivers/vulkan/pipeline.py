@@ -11,21 +11,11 @@ from isatool.case.interface import SPEC_FORMATS, KernelInterface
 from isatool.drivers.binary import wanted_form
 from isatool.drivers.vulkan.device import Device
 from isatool.drivers.vulkan.executable import create_and_dump
+from isatool.drivers.vulkan.names import descriptor_type
 from isatool.drivers.vulkan.needs import bindings_of
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import CompileError
 
-DESCRIPTOR_TYPES = {
-    "buffer": vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-    "uniform_buffer": vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-    "storage_image": vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
-    "sampled_image": vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
-    "combined_image": vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-    "sampler": vk.VK_DESCRIPTOR_TYPE_SAMPLER,
-    "storage_texel_buffer": vk.VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
-    "uniform_texel_buffer": vk.VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
-    "acceleration_structure": vk.VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
-}
 _COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
 
 
@@ -77,7 +67,7 @@ def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
         sets[number].append(
             vk.VkDescriptorSetLayoutBinding(
                 binding=binding,
-                descriptorType=DESCRIPTOR_TYPES[kind],
+                descriptorType=getattr(vk, descriptor_type(kind)),
                 descriptorCount=count,
                 stageFlags=_COMPUTE,
             )

@@ -3,23 +3,19 @@
 import shlex
 from pathlib import Path
 
-import numpy as np
-
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory, Sampler
 from isatool.case.steps import Dispatch, Memory
 from isatool.compilers.igc import as_the_driver
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.targets import Target
+from isatool.drivers.opencl.names import ADDRESSING, image_format
 from isatool.runtime.reflection import reflect_opencl
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bug.reproducer.c_text import sized_bytes, string, word
 from isatool.workflows.bug.reproducer.host_api import Built, Kernel
 
 HEADER, LIBRARY = "opencl.h", "-lOpenCL"
-
-_ORDERS = {1: "CL_R", 2: "CL_RG", 4: "CL_RGBA"}
-_ADDRESSING = {"edge": "CLAMP_TO_EDGE", "border": "CLAMP", "repeat": "REPEAT", "mirror": "MIRRORED_REPEAT"}
 
 
 def build(kernel: Kernel, stem: str, folder: Path) -> Built:
@@ -49,14 +45,9 @@ def interface(kernel: Kernel) -> KernelInterface:
 def memory(described: str, array: Array, uses: frozenset[ParameterKind]) -> str:
     if array.image is None:
         return f"buffer({described})"
-    element = np.dtype(array.type)
-    family = "UNORM" if array.image.normalized else "UNSIGNED" if element.kind == "u" else "SIGNED"
-    channel = {"float32": "FLOAT", "float16": "HALF_FLOAT"}.get(
-        array.type, f"{family}_INT{8 * element.itemsize}"
-    )
-    image_format = f"(cl_image_format){{{_ORDERS[array.image.channels]}, CL_{channel}}}"
+    channels = "(cl_image_format){{CL_{}, CL_{}}}".format(*image_format(array.image))
     use = "CL_MEM_READ_WRITE" if "storage_image" in uses else "CL_MEM_READ_ONLY"
-    return f"image({described}, {array.shape[1]}, {array.shape[0]}, {image_format}, {use})"
+    return f"image({described}, {array.shape[1]}, {array.shape[0]}, {channels}, {use})"
 
 
 def dispatch(
@@ -72,7 +63,7 @@ def dispatch(
             case LocalMemory(nbytes):
                 call = f"set_bytes({index}, {nbytes}, NULL)"
             case Sampler(filtering, address, normalized):
-                modes = f"CL_FILTER_{filtering.upper()}, CL_ADDRESS_{_ADDRESSING[address]}"
+                modes = f"CL_FILTER_{filtering.upper()}, CL_ADDRESS_{ADDRESSING[address]}"
                 call = f"set_sampler({index}, {modes}, {normalized:d})"
             case _:
                 assert isinstance(value, bytes)

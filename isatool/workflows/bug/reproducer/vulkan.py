@@ -5,13 +5,12 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Dispatch, Memory, Single, elements_of
 from isatool.compilers.shaderc import load_shader
 from isatool.drivers.vulkan.capabilities import BASIC, FeatureGroup
+from isatool.drivers.vulkan.names import USAGES, descriptor_type, image_format, sampler_modes
 from isatool.drivers.vulkan.needs import bindings_of, wanted_by
 from isatool.drivers.vulkan.shader import Shader
 from isatool.workflows.bug.reproducer.c_text import sized_bytes, string, word
@@ -19,26 +18,6 @@ from isatool.workflows.bug.reproducer.host_api import Built, Kernel
 
 HEADER, LIBRARY = "vulkan.h", "-lvulkan"
 
-_DESCRIPTORS = {
-    "buffer": "STORAGE_BUFFER",
-    "combined_image": "COMBINED_IMAGE_SAMPLER",
-    "acceleration_structure": "ACCELERATION_STRUCTURE_KHR",
-}
-"""Those whose names are not the kind's."""
-_USAGES: dict[ParameterKind, str] = {
-    "buffer": "VK_BUFFER_USAGE_STORAGE_BUFFER_BIT",
-    "uniform_buffer": "VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT",
-    "pointer": "VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT",
-    "storage_image": "VK_IMAGE_USAGE_STORAGE_BIT",
-    "sampled_image": "VK_IMAGE_USAGE_SAMPLED_BIT",
-    "combined_image": "VK_IMAGE_USAGE_SAMPLED_BIT",
-}
-_ADDRESSING = {
-    "edge": "CLAMP_TO_EDGE",
-    "border": "CLAMP_TO_BORDER",
-    "repeat": "REPEAT",
-    "mirror": "MIRRORED_REPEAT",
-}
 # In the name of a structure type, a number is a word of its own unless it is the width of a type.
 _WORD_OF_A_NAME = re.compile(r"[A-Z][a-z]+(?:8|16|64)?|[A-Z]+(?![a-z])|\d")
 
@@ -64,14 +43,11 @@ def interface(kernel: Kernel) -> KernelInterface:
 
 
 def memory(described: str, array: Array, uses: frozenset[ParameterKind]) -> str:
-    usage = " | ".join(sorted({_USAGES[use] for use in uses}))
+    usage = " | ".join(sorted({USAGES[use] for use in uses}))
     if array.image is None:
         return f"buffer({described}, {usage or 0})"
-    element = np.dtype(array.type)
-    channels = "".join(f"{channel}{8 * element.itemsize}" for channel in "RGBA"[: array.image.channels])
-    numbers = "UNORM" if array.image.normalized else {"f": "SFLOAT", "i": "SINT", "u": "UINT"}[element.kind]
     shape = f"{array.shape[1]}, {array.shape[0]}"
-    return f"image({described}, {shape}, VK_FORMAT_{channels}_{numbers}, {usage or _USAGES['sampled_image']})"
+    return f"image({described}, {shape}, {image_format(array.image)}, {usage or USAGES['sampled_image']})"
 
 
 def dispatch(
@@ -106,7 +82,7 @@ def _descriptor(value: Single, memories: dict[str, str]) -> Iterator[tuple[str, 
     elif isinstance(value, Memory):
         yield "memory", memories[value.name]
     if isinstance(sampler := value.sampler if isinstance(value, Memory) else value, Sampler):
-        modes = f"VK_FILTER_{sampler.filter.upper()}, VK_SAMPLER_ADDRESS_MODE_{_ADDRESSING[sampler.address]}"
+        modes = ", ".join(sampler_modes(sampler))
         yield "sampler", f"sampler({modes}, {sampler.normalized:d})"
 
 
@@ -129,7 +105,7 @@ def _enabling(shader: Shader) -> Iterator[str]:
 
 def _bindings(interface: KernelInterface) -> list[str]:
     return [
-        f"{number}, {binding}, VK_DESCRIPTOR_TYPE_{_DESCRIPTORS.get(kind, kind.upper())}, {count}"
+        f"{number}, {binding}, {descriptor_type(kind)}, {count}"
         for (number, binding), (kind, count) in bindings_of(interface).items()
     ]
 
