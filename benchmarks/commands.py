@@ -8,6 +8,7 @@ A cold `compare` has two rows: beside one bare compile a side, and beside all se
 """
 
 import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import isatool
-from benchmarks.compile import compile_bare
+from benchmarks.compile import ROOT, compile_bare
 from benchmarks.corpus import write_kernels
 from benchmarks.diff_speed import SIDES, body
 from isatool.compilers.shaderc import to_spirv
@@ -49,7 +50,9 @@ class Job(NamedTuple):
 
 
 def python(*arguments):
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    done = subprocess.run([sys.executable, *arguments], check=False, capture_output=True)
+    # With 1, a bisection says that all toolchains are alike.
+    assert done.returncode in ((0, 1) if "bisect" in arguments else (0,)), done.stderr.decode()
 
 
 def bare_compiles_of_compare():
@@ -59,7 +62,7 @@ def bare_compiles_of_compare():
         attribute = f"__attribute__((intel_reqd_sub_group_size({width})))\n"
         Path("wide.cl").write_text(attribute + Path("k.cl").read_text())
         compile_bare(IGC, "wide.cl")
-        compile_bare(MESA, "k.comp", INTEL_SIMD_DEBUG=f"cs{width}")
+        compile_bare(MESA, "k.comp" if width == 8 else None, INTEL_SIMD_DEBUG=f"cs{width}")
 
 
 def prepare(scale):
@@ -80,6 +83,7 @@ def jobs(scale):
     left, right = "run/listings/left.asm", "run/listings/right.asm"
     trips = {"TRIPS": str(100 * scale)}
     versions = {"left": "mesa-22.3", "right": "mesa-25.0"}
+    program = [sys.executable, "-S", str(ROOT / "benchmarks/bare_vulkan.py"), "k.spv"]
     compare = Job("compare k.cl k.comp --no-run", lambda: isatool.compare("k.cl", "k.comp", run=False))
     return [
         Job("--help", None, baseline=lambda: python("-c", "import typer, typer.rich_utils")),
@@ -88,6 +92,11 @@ def jobs(scale):
         Job("report run --html page.html", lambda: isatool.render_report("run")),
         Job("dump k.cl", lambda: isatool.dump("k.cl"), True, lambda: compile_bare(IGC, "k.cl")),
         Job("dump k.comp", lambda: isatool.dump("k.comp"), True, lambda: compile_bare(MESA, "k.comp")),
+        Job(
+            f"capture --toolchain {MESA} -- {shlex.join(program)}",
+            lambda: isatool.capture(program, toolchains=[MESA]),
+            baseline=lambda: compile_bare(MESA, None),
+        ),
         compare._replace(
             cold=True, baseline=lambda: (compile_bare(IGC, "k.cl"), compile_bare(MESA, "k.comp"))
         ),
@@ -112,9 +121,18 @@ def jobs(scale):
             "check kernels --max spills=1000",
             lambda: isatool.check("kernels", isatool.Limits(most={"spills": "1000"})),
         ),
+        Job(
+            "bisect k.comp --above instructions=1 --no-run",
+            lambda: isatool.bisect("k.comp", isatool.Limits(most={"instructions": "1"}), run=False),
+        ),
+        Job(
+            f"probe latency --api opencl --max-time {0.01 * scale}",
+            lambda: isatool.probe("latency", apis="opencl", max_seconds=0.01 * scale),
+        ),
         Job("probe read clpeak.txt", lambda: isatool.read_probe_log("clpeak.txt")),
         Job("cases", isatool.cases),
         Job("devices", isatool.devices),
+        Job("doctor", isatool.doctor),
         Job("toolchain list", isatool.list_toolchains),
     ]
 
@@ -133,7 +151,7 @@ def median_seconds(action):
 
 def measure(job):
     os.environ["ISATOOL_NO_COMPILE_CACHE"] = "1" if job.cold else ""
-    command = median_seconds(lambda: python("-m", "isatool", *job.arguments.split()))
+    command = median_seconds(lambda: python("-m", "isatool", *shlex.split(job.arguments)))
     call, baseline = median_seconds(job.call), median_seconds(job.baseline)
     close_idle_workers()
     cells = "".join(f"{seconds:9.3f}" if seconds else " " * 9 for seconds in (command, call, baseline))

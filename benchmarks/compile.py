@@ -55,14 +55,15 @@ def run(environment, folder, *arguments):
 
 
 def compile_bare(name, source, folder=".", **variables):
-    """The bare shaderc writes nothing, so Mesa compiles the folder's k.spv."""
+    """The bare shaderc writes nothing, so Mesa compiles the folder's k.spv. With no source, that is all."""
     toolchain = resolve(name, name.split("-")[0])
     if toolchain.family == "igc":
         run(toolchain.environment + igc.hooks(), folder, "-Sc", BARE_OCLOC, toolchain.library, source)
-    else:
+        return
+    if source:
         run(shaderc()[0], folder, "-Sc", BARE_SHADERC, shaderc()[1], source)
-        environment = toolchain.environment + stand_in(TARGET) + mesa.hooks().with_variables(**variables)
-        run(environment, folder, "-S", ROOT / "benchmarks/bare_vulkan.py", "k.spv")
+    environment = toolchain.environment + stand_in(TARGET) + mesa.hooks().with_variables(**variables)
+    run(environment, folder, "-S", ROOT / "benchmarks/bare_vulkan.py", "k.spv")
 
 
 def times(name, folder):
