@@ -6,6 +6,10 @@ import pytest
 
 import isatool
 from isatool import Limits
+from isatool.compilers.stand_in import stand_in
+from isatool.compilers.targets import find_target
+from isatool.toolchain import components
+from isatool.toolchain.resolve import resolve
 
 FROZEN = Path(__file__).with_name("baseline_format_1.toml")
 
@@ -152,3 +156,15 @@ def test_a_baseline_that_holds_none_of_the_kernels_passes_nothing(saved, shader,
         isatool.check(baseline=saved, toolchains="mesa-25.0", **elsewhere)
     limited = isatool.check(limits=Limits(findings=("spills",)), baseline=saved, **elsewhere)
     assert set(verdicts(limited).values()) == {"new"}
+
+
+def test_system_is_the_gpus_own_driver_where_that_cannot_compile_for_the_case(slow_case, monkeypatch):
+    """The stand-in device compiles under the real driver but runs nothing, so no run succeeds."""
+    driver = resolve("mesa-25.0", "mesa").environment + stand_in(find_target("dg2"))
+    monkeypatch.setattr(components, "system_vulkan_loader", lambda: driver)
+    slow_case.write_text('target = "navi21"\n' + slow_case.read_text())
+    limits = Limits(most={"sends": "1"})
+    checked = isatool.check(slow_case, limits, toolchains="system")
+    judged = isatool.bisect(slow_case, limits, build="system")
+    assert [(row.toolchain, row.target) for row in checked.rows + judged.rows] == [("system", "dg2")] * 2
+    assert ([each.limit for each in checked.rows[0].breaches], judged.summary.outcome) == (["sends"], "bad")

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from isatool.case.model import Case
+from isatool.compilers.targets import find_target
 from isatool.measure.plan import Plan
 from isatool.results.errors import InputError, IsatoolError
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Measured, Row, Status
+from isatool.toolchain.resolve import SYSTEM
 from isatool.workflows.batch.job import row_of, status_of
-from isatool.workflows.batch.kernels import with_sides
+from isatool.workflows.batch.kernels import other_side, with_sides
 
 if TYPE_CHECKING:
     from isatool.runtime.bench import Bench
@@ -32,6 +34,13 @@ class Trial:
     foreign: bool = False
     """The toolchain cannot drive the GPU, so the system's driver ran the kernel."""
 
+    def row(self, source: str) -> Row:
+        """Of the build that ran, with no word yet of how it ran."""
+        if self.listing:
+            return row_of(source, self.listing)
+        status = "error" if self.status == "ok" else self.status
+        return Row(source=source, status=status, error=self.error or "The GPU's driver gave no listing.")
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -41,6 +50,15 @@ class Stage:
     plan: Plan
     deadline: float
     on_gpu: bool
+    vendor_id: int
+
+    def replaces(self, toolchain: str | None, unasked_target: str) -> bool:
+        """Whether `system` means this GPU's own driver, since that cannot compile for the target."""
+        return self.on_gpu and toolchain == SYSTEM and self.vendor_id != find_target(unasked_target).vendor
+
+    def own_row(self, source: str, case: Case, side: SideName) -> Row:
+        trial = self.trial(case, side, SYSTEM, other_side(case, side))
+        return with_trial(trial.row(source), trial)
 
     def trial(
         self, case: Case, side: SideName, toolchain: str | None, reference: tuple[Case, SideName] | None
@@ -99,12 +117,12 @@ def find_stage(
 
     wanted = device or (None if cpu_too else "gpu")
     try:
-        on_gpu = not place(with_sides(case, None, side), wanted, {}, deadline).on_cpu
+        placement = place(with_sides(case, None, side), wanted, {}, deadline)
     except InputError:
         if device or cpu_too:
             raise
         return None
-    return Stage(wanted, plan or Plan(), deadline, on_gpu)
+    return Stage(wanted, plan or Plan(), deadline, not placement.on_cpu, placement.devices["right"].vendor_id)
 
 
 def with_trial(row: R, trial: Trial) -> R:

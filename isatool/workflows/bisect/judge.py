@@ -27,11 +27,14 @@ class Judge:
     """A build that fails, or a run that is wrong, is the condition, and not a reason to skip."""
     builder: Builder
     stage: Stage | None
+    target_is_named: bool
 
     def row(self, toolchain: str) -> Row:
         """A toolchain that cannot be had, such as a commit that did not build, gives a skipped row."""
         side = self.case.sides[self.side]
         name = shown(side.source)
+        if self.stage and not self.target_is_named and self.stage.replaces(toolchain, self.target):
+            return self.stage.own_row(name, self.case, self.side)
         try:
             job = self.builder.job(name, side.source, side.options, toolchain, self.target)
         except IsatoolError as error:

@@ -77,7 +77,7 @@ def bisect(
         raise InputError("A limit on time needs a case that can run, and a GPU.")
 
     with open_builder(timeout, 1, executor) as builder:
-        judge = Judge(loaded, name, model.name, limits, fails, builder, stage)
+        judge = Judge(loaded, name, model.name, limits, fails, builder, stage, target_is_named=bool(target))
         first = against or next(iter(names), None)
         reference = judge.row(first) if first else None
         if reference and needs_reference and not reference.compiled:

@@ -107,7 +107,9 @@ class Request:
         kernels = [self._saved(name) for name in self.kernels if self._exists(name)]
         targets = self._targets()
         if before and self.has_other_targets:
-            targets = [*dict.fromkeys([*(each.target for each in before.kernel), *targets])]
+            # This refuses a baseline of a GPU's own builds, which no named target would meet again.
+            saved = [find_target(each.target).name for each in before.kernel]
+            targets = [*dict.fromkeys([*saved, *targets])]
         kept = [name for name in self.saved_toolchains if not self._is_replaced(name)]
         return Build(
             kernels=kernels if self.is_everything else [*dict.fromkeys([*old.kernels, *kernels])],

@@ -1,6 +1,6 @@
 """The steps of a check, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.batch.builder import open_builder
+from isatool.workflows.batch.builder import Builder, open_builder
 from isatool.workflows.batch.job import Job
 from isatool.workflows.batch.kernels import build_arguments, other_side, shown
 from isatool.workflows.batch.limits import is_relative, validated
@@ -86,22 +86,14 @@ def check(
         api: find_stage(each.case, each.side_name, device, plan, timeout, cpu_too=False)
         for api, each in runnable.items()
     }
-    found: dict[Key, tuple[Job, Row]] = {}
     with open_builder(timeout, jobs, executor) as builder:
-        work = [
-            builder.job(each.name, each.side.source, each.side.options, each.toolchain, each.target)
-            for each in subjects
-        ]
-        for subject, built in zip(subjects, builder.rows_by_kernel(work), strict=True):
-            for job, row in built:
-                row = _run(subject, row, stages)
-                found[subject.key, row.entry, job.target] = job, row
+        found = dict(_built(subjects, stages, builder, targets_are_named=bool(request.targets)))
 
     rows = []
     for key, (job, row) in found.items():
         reference = before[key].row() if key in before and not update else None
         rows.append(judged(row, request.limits, reference, has_baseline=bool(saved) and not update))
-        if rows[-1].verdict == "failed":
+        if job and rows[-1].verdict == "failed":
             rows[-1].command = _dump_command(job)
     sources = {each.key for each in subjects}
     unmet = [(each, request.covers(each, sources)) for key, each in before.items() if key not in found]
@@ -163,6 +155,28 @@ def _require_a_purpose(
 
 def _has_absolute_limit(limits: Limits) -> bool:
     return bool(limits.findings or limits.schedulers) or not all(map(is_relative, limits.most.values()))
+
+
+def _built(
+    subjects: list[Subject], stages: dict[Api, Stage | None], builder: Builder, targets_are_named: bool
+) -> Iterator[tuple[Key, tuple[Job | None, Row]]]:
+    """A row with no job is of the GPU's own build."""
+    offline = []
+    for each in subjects:
+        stage = stages.get(each.side.api) if each.case.runnable and not targets_are_named else None
+        if stage and stage.replaces(each.named_toolchain, each.target):
+            with progress().step(f"Running {each.name}"):
+                row = stage.own_row(each.name, each.case, each.side_name)
+            yield (each.key, None, row.target or each.target), (None, row)
+        else:
+            offline.append(each)
+    work = [
+        builder.job(each.name, each.side.source, each.side.options, each.toolchain, each.target)
+        for each in offline
+    ]
+    for subject, built in zip(offline, builder.rows_by_kernel(work), strict=True):
+        for job, row in built:
+            yield (subject.key, row.entry, job.target), (job, _run(subject, row, stages))
 
 
 def _run(subject: Subject, row: Row, stages: dict[Api, Stage | None]) -> Row:

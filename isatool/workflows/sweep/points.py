@@ -15,7 +15,6 @@ from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
 from isatool.workflows.batch.builder import Builder
-from isatool.workflows.batch.job import row_of
 from isatool.workflows.batch.kernels import open_case, other_side, shown
 from isatool.workflows.batch.toolchains import newest
 from isatool.workflows.batch.trial import Stage, Trial, with_trial
@@ -61,7 +60,7 @@ class Explorer:
         self._listing_places |= {point.place for point in live if self.trial(point).listing}
         for point, case in loaded:
             if point.place in self._listing_places:
-                self._fill(point, case, self._live_row(point))
+                self._fill(point, case, self.trial(point).row(point.row.source))
             else:
                 offline.append((point, case))
         jobs = []
@@ -120,13 +119,6 @@ class Explorer:
         except InputError as error:
             return Point(replace(row, error=str(error)), None)
         return Point(row, case)
-
-    def _live_row(self, point: Point) -> Row:
-        trial, source = self.trial(point), point.row.source
-        if trial.listing:
-            return row_of(source, trial.listing)
-        status = "error" if trial.status == "ok" else trial.status
-        return Row(source=source, status=status, error=trial.error or "The GPU's driver gave no listing.")
 
     def _fill(self, point: Point, case: Case, row: Row) -> None:
         doubt = self._doubt(case, vouched_for={}) if row.compiled else None
