@@ -16,7 +16,8 @@ Outcome = tuple[int, dict[str, bytes]]
 
 def invoke_quickly(library: str, front_end: str, arguments: list[str], source: str, all_text: str) -> Outcome:
     """The outcome of `invoke_ocloc`, but sooner. `all_text` is whatever the preprocessor will see."""
-    if header := ocloc_header.builtin_header(front_end):
+    header = ocloc_header.builtin_header(front_end)
+    if header and not header.is_rewritten_by(arguments[arguments.index("-options") + 1]):
         ours = list(arguments)
         ours[ours.index("-internal_options") + 1] += f" {ocloc_header.SKIP_OPENCL_C}"
         status, files = invoke_ocloc(library, ours, source, header.cut_for(all_text))

@@ -7,7 +7,7 @@ compile time. A declaration that nothing names leaves no trace in the output.
 import ctypes
 import re
 from collections.abc import Set
-from functools import cache
+from functools import cache, cached_property
 
 NAME = "CTHeader.h"
 """The front end includes this after opencl-c.h, and prefers a header of the caller's to its own."""
@@ -15,6 +15,9 @@ SKIP_OPENCL_C = "-D_OPENCL_H_"
 
 _RESOURCES = ("PCM_OPENCL_C_H", "IDR_CTH_H_H_133")
 _WORD = re.compile(r"\w+", re.ASCII)
+_SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
+_PASTE = re.compile(r"##|%:%:|\?\?=")
+_MACRO_OPTION = re.compile(r"""-(?:D|-define-macro)[\s="']*(\w+)""", re.ASCII)
 _COMMENT = r"//[^\n]*+|/\*.*?\*/"
 _DIRECTIVE = r"#(?:[^\n\\/]++|\\.|//[^\n\\]*+|/\*.*?\*/|/)*+"
 _TYPE = r"(?!return\b|typedef\b|else\b)(?:(?:__attribute__\(\(\w++\)\)|\w++(?! *\())[\s*]++)++"
@@ -32,11 +35,19 @@ class Header:
         self._own_words = _words_in("\n".join(piece for piece, name in self._pieces if not name))
         self._functions = {name for _, name in self._pieces} - self._own_words - {""}
 
+    def is_rewritten_by(self, options: str) -> bool:
+        """A macro among the options comes before the header: `-Dwidth=8` breaks every parameter so named."""
+        return any(macro in self._declared_words for macro in _MACRO_OPTION.findall(options))
+
+    @cached_property
+    def _declared_words(self) -> set[str]:
+        return _words_in("\n".join(piece for piece, name in self._pieces if name))
+
     def cut_for(self, source: str) -> str:
         """`source` is all the text that the preprocessor will see."""
         words = _words_in(source)
         unused = self._functions - words
-        if "##" in source:
+        if _PASTE.search(_SPLICE.sub("", source)):
             unused = {name for name in unused if not _is_pasted(name, words)}
         return "\n".join([piece for piece, name in self._pieces if name not in unused]) + "\n"
 
@@ -53,7 +64,7 @@ def builtin_header(front_end: str) -> Header | None:
 
 
 def _words_in(text: str) -> set[str]:
-    return set(_WORD.findall(text.replace("\\\n", "")))
+    return set(_WORD.findall(_SPLICE.sub("", text)))
 
 
 def _is_pasted(name: str, words: Set[str]) -> bool:

@@ -16,6 +16,13 @@ KERNELS = {
     "plain": ("x[i] = mad(sqrt(x[i]), convert_float(i), 2.f); barrier(CLK_LOCAL_MEM_FENCE);", "", ""),
     "pasted name": ("x[i] = CAT(vload, 4)(i, x).y;", PASTE, ""),
     "pasted overload of a built-in": ("x[i] = CAT(f, abs)(x[i]);", PASTE + OVERLOAD, ""),
+    "overload pasted by a digraph": (
+        "x[i] = CAT(f, abs)(x[i]);",
+        PASTE.replace("##", "%:%:") + OVERLOAD,
+        "",
+    ),
+    "option that names a built-in": ("x[i] = 1;", "", "-Dtan=3"),
+    "option that names parameters": ("x[i] = width + dst;", "", "-Dwidth=16 -D dst=2"),
     "name in the options": ("x[i] = F(x[i]);", "", "-DF=exp2"),
     "name over two lines": ("x[i] = ex\\\np2(x[i]);", "", ""),
     "name in an include": ("x[i] = twice(x[i]);", '#include "twice.h"', ""),
@@ -75,6 +82,17 @@ def test_a_library_without_headers_gives_none():
 )
 def test_a_declaration_that_is_part_of_something_else_stays(text):
     assert Header(text).cut_for("").split() == text.split()
+
+
+def test_only_a_macro_that_a_declaration_spells_rewrites_the_header():
+    header = Header("#define TWICE(N) N + N\nint a(int width);\n")
+    assert all(map(header.is_rewritten_by, ["-Dwidth=1", '-w -D "a=b c"', "-Dint=long"]))
+    assert not any(map(header.is_rewritten_by, ["", "-DN=1", "-DW=width", "-I width"]))
+
+
+@pytest.mark.parametrize("paste", ["##", "%:%:", "??=??=", "#\\\n#", "#\\ \n#"])
+def test_a_name_stays_however_its_pasting_is_spelt(paste):
+    assert "ab(" in Header("int ab(int);\n").cut_for(f"#define AB a {paste} b")
 
 
 def test_every_overload_of_a_function_stays_or_goes():
