@@ -61,11 +61,16 @@ def stamp(file: str | Path) -> tuple[str, int, int]:
     return str(file), status.st_size, status.st_mtime_ns
 
 
-def _entry(inputs: object | None) -> Path | None:
+def key_of(inputs: object | None) -> bytes | None:
+    """Stands for the inputs in further keys. None where nothing is to be kept."""
     if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
         return None
-    digest = hashlib.sha256(msgspec.msgpack.encode((_code_stamp(), inputs), enc_hook=os.fsencode)).digest()
-    return cache_root() / "compiled" / f"{digest[0] % _FOLDERS:02}" / digest.hex()
+    return hashlib.sha256(msgspec.msgpack.encode((_code_stamp(), inputs), enc_hook=os.fsencode)).digest()
+
+
+def _entry(inputs: object | None) -> Path | None:
+    key = key_of(inputs)
+    return cache_root() / "compiled" / f"{key[0] % _FOLDERS:02}" / key.hex() if key else None
 
 
 def _keep_newest(folder: Path) -> None:

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from isatool.case.build_options import BuildOptions, api_of
-from isatool.compilers.cache import load, store
+from isatool.compilers.cache import key_of, load, store
 from isatool.compilers.compiler import Compiler, Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.source import read_source
@@ -16,6 +18,46 @@ from isatool.toolchain.resolve import family_of, resolve_all
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
+class OfflineCompiler:
+    """For one source, and safe between threads. With no toolchain named, the newest."""
+
+    def __init__(
+        self, source: Path, options: BuildOptions, toolchain: str | None, target: str, deadline: float
+    ) -> None:
+        api, self.target = api_of(source), find_target(target)
+        compiler = compiler_for(self.target.vendor, api)
+        if compiler is None:
+            raise InputError(f"There is no offline compiler of {source.suffix} files for {self.target.name}.")
+        if options.simd and options.simd not in self.target.widths:
+            widths = ", ".join(map(str, self.target.widths))
+            raise InputError(f"{self.target.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
+        self.source = read_source(source, options)
+        front_end = ["shaderc"] if api == "vulkan" else []
+        (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
+        variables = user_variables(compiler)
+        # A worker is reused only for an equal environment, and these may have changed since it started.
+        self.toolchain = replace(chain, environment=chain.environment.with_variables(**variables))
+        self._compiler, self._deadline = compiler, deadline
+        inputs = compiler.inputs(self.source)
+        self._inputs = key_of(inputs and (inputs, chain.fingerprint, self.target.name, variables))
+
+    def compile(self, *, simd: int | None = None, source_lines: bool = False) -> Listing:
+        """`source_lines` costs IGC a second compile, which shows that they did not change the code."""
+        options = self.source.options
+        source = replace(self.source, options=structs.replace(options, simd=simd or options.simd))
+        chain, key = self.toolchain, self._inputs and (self._inputs, simd, source_lines)
+        job = Job(source, chain, self.target, self._deadline, source_lines)
+        return listing_of(
+            load(key, Dump) or _compiled(self._compiler, job, key),
+            source.path,
+            source.options,
+            self._compiler,
+            toolchain=chain.name,
+            version=chain.version,
+            target=self.target,
+        )
+
+
 def compile_offline(
     source: Path,
     options: BuildOptions,
@@ -25,28 +67,7 @@ def compile_offline(
     *,
     source_lines: bool = False,
 ) -> Listing:
-    """With no toolchain named, the newest. Safe to call from several threads.
-
-    `source_lines` costs IGC a second compile, which shows that asking for them did not change the code.
-    """
-    api, model = api_of(source), find_target(target)
-    compiler = compiler_for(model.vendor, api)
-    if compiler is None:
-        raise InputError(f"There is no offline compiler of {source.suffix} files for {model.name}.")
-    if options.simd and options.simd not in model.widths:
-        widths = ", ".join(map(str, model.widths))
-        raise InputError(f"{model.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
-    kernel = read_source(source, options)
-    front_end = ["shaderc"] if api == "vulkan" else []
-    (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
-    inputs, variables = compiler.inputs(kernel), user_variables(compiler)
-    # A worker is reused only for an equal environment, and these may have changed since it started.
-    chain = replace(chain, environment=chain.environment.with_variables(**variables))
-    key = None if inputs is None else (inputs, chain.fingerprint, model.name, variables, source_lines)
-    dump = load(key, Dump) or _compiled(compiler, Job(kernel, chain, model, deadline, source_lines), key)
-    return listing_of(
-        dump, source, options, compiler, toolchain=chain.name, version=chain.version, target=model
-    )
+    return OfflineCompiler(source, options, toolchain, target, deadline).compile(source_lines=source_lines)
 
 
 def _compiled(compiler: Compiler, job: Job, key: object | None) -> Dump:

@@ -66,6 +66,10 @@ def installed(name: str) -> Installation | None:
     return installation if installation and installation.is_intact() else None
 
 
+def has_record(name: str) -> bool:
+    return find_installation(ToolchainCache.locate(), parse_request(name)) is not None
+
+
 def build_id(name: str) -> str:
     """Names the packages in use, for a cache's key. Damage does not change that, so it is not looked for."""
     installation = find_installation(ToolchainCache.locate(), parse_request(name)) or ensure(name)[0]

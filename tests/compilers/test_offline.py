@@ -6,7 +6,7 @@ import pytest
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.igc_lines import with_line_marks
-from isatool.compilers.offline import compile_offline, serves
+from isatool.compilers.offline import OfflineCompiler, compile_offline, serves
 from isatool.compilers.program import program_of
 from isatool.compilers.shaderc import to_spirv
 from isatool.compilers.targets import TARGETS, find_target
@@ -28,8 +28,7 @@ def source_for(shader, kernel):
 
 
 def other_widths(source, listing):
-    with OtherWidths(source, PLAIN) as widths:
-        widths.begin_widest(listing.build.toolchain, "tgl")
+    with OtherWidths(OfflineCompiler(source, PLAIN, listing.build.toolchain, "tgl", 60)) as widths:
         return sorted(map(width_of, widths.besides(listing)))
 
 

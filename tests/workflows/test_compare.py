@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import isatool
+from isatool.compilers.offline import OfflineCompiler
 from isatool.compilers.widths import OtherWidths
 from isatool.worker.pool import close_idle_workers
 
@@ -186,7 +187,7 @@ def test_a_width_that_is_lost_with_its_compiler_is_named(tmp_path):
     listener.say = said.append
     isatool.set_progress(listener)
     try:
-        with OtherWidths(tmp_path / "scale.comp", options, deadline=1e-6) as widths:
+        with OtherWidths(OfflineCompiler(tmp_path / "scale.comp", options, None, "tgl", 1e-6)) as widths:
             assert list(widths.besides(listing)) == []
     finally:
         isatool.set_progress(isatool.Progress())

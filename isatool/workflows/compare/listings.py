@@ -6,14 +6,14 @@ from functools import cached_property
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from isatool.case.model import Case
-from isatool.compilers.offline import compile_offline, for_target
-from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.case.model import Case, Side
+from isatool.compilers.offline import OfflineCompiler, for_target
+from isatool.compilers.targets import DEFAULT_TARGET
 from isatool.compilers.widths import OtherWidths
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.results.errors import EnvironmentFailure, InputError, IsatoolError
 from isatool.results.finding import SideName
 from isatool.results.interruption import Threads
-from isatool.results.listing import Listing
+from isatool.results.listing import Build, Listing
 from isatool.results.progress import progress
 
 if TYPE_CHECKING:
@@ -51,30 +51,28 @@ def gather_listings(
     target = present or target or case.target or DEFAULT_TARGET
     arrivals: SimpleQueue[Listing | None] = SimpleQueue()
 
-    def compile_side(name: SideName) -> None:
+    def compiler_of(name: SideName) -> OfflineCompiler | None:
         side = case.sides[name]
-        with (
-            progress().step(f"Compiling {side.source.name}"),
-            OtherWidths(side.source, side.options, deadline) as widths,
-        ):
-            if name not in gathered.listings:
-                toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
-                widths.begin_widest(toolchain, target)
-                try:
-                    gathered.listings[name] = compile_offline(
-                        side.source, side.options, toolchain, target, deadline, source_lines=True
-                    )
-                except InputError as error:
-                    if error.args == find_target(target).unknown_to(toolchain or "").args:
-                        error.args = (f"{error} Name one with --{name}.",)
-                    raise
-            arrivals.put(gathered.listings[name])
-            others = []
-            for other in widths.besides(gathered.listings[name]):
-                others.append(other)
-                arrivals.put(other)
-            gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
+        if name in gathered.listings:
+            return _for_other_widths(side, gathered.listings[name].build, deadline)
+        toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
+        return OfflineCompiler(side.source, side.options, toolchain, target, deadline)
 
+    def compile_side(name: SideName) -> None:
+        others = []
+        if compiler := compilers[name].result():
+            with progress().step(f"Compiling {compiler.source.path.name}"), OtherWidths(compiler) as widths:
+                if name not in gathered.listings:
+                    gathered.listings[name] = _chosen(compiler, name)
+                arrivals.put(gathered.listings[name])
+                for other in widths.besides(gathered.listings[name]):
+                    others.append(other)
+                    arrivals.put(other)
+        gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
+
+    # This makes many system calls, each of which would wait for the interpreter once this thread is busy.
+    with Threads(1) as thread:
+        compilers = {name: thread.submit(compiler_of, name) for name in case.sides}
     with Threads() as threads:
         jobs = [threads.submit(compile_side, name) for name in case.sides]
         for job in jobs:
@@ -90,3 +88,23 @@ def gather_listings(
             except EnvironmentFailure as failure:
                 gathered.failure = gathered.failure or failure
     return gathered
+
+
+def _chosen(compiler: OfflineCompiler, name: SideName) -> Listing:
+    try:
+        return compiler.compile(source_lines=True)
+    except InputError as error:
+        if error.args == compiler.target.unknown_to(compiler.toolchain.name).args:
+            error.args = (f"{error} Name one with --{name}.",)
+        raise
+
+
+def _for_other_widths(side: Side, timed: Build, deadline: float) -> OfflineCompiler | None:
+    """The timed build is there already, so a compiler that cannot be had costs only the other widths."""
+    if timed.target is None or side.options.simd or timed.width_in_source:
+        return None
+    try:
+        return OfflineCompiler(side.source, side.options, timed.toolchain, timed.target, deadline)
+    except IsatoolError as error:
+        progress().say(f"{side.source.name} is not compared at other widths: {error}")
+        return None
