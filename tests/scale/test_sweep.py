@@ -70,6 +70,26 @@ def test_a_bare_source_has_its_own_define_as_the_line_to_change(product):
     assert source.read_text().split("\n")[edit.line - 1] == edit.before
 
 
+def test_a_value_that_stays_is_no_line_to_change(product):
+    widths = {"simd": "8,16", "run": False}
+    result = isatool.sweep("matmul", defines={"ROWS": "4,8"}, **widths)
+    best, named = best_of(result)
+    assert (result.rows[best.reference].label, named.label) == ("ROWS=8", "ROWS=8, SIMD8")
+    assert [edit.after for edit in best.edits] == ["simd = 8"]
+    bare = isatool.sweep(product("k.comp"), defines={"ROWS": "8,16"}, toolchains="mesa-25.0", **widths)
+    best, named = best_of(bare)
+    assert (named.label, best.edits) == ("ROWS=8, SIMD8", [])
+    assert not any("ROWS" in advice for advice in best.advice)
+
+
+def test_a_build_may_lie_above_the_working_folder(shader, monkeypatch):
+    mesa = resolve("mesa-22.3", "mesa")
+    Path("build").symlink_to(mesa.library.parent)
+    monkeypatch.setenv("LD_LIBRARY_PATH", mesa.environment.applied_to({}).get("LD_LIBRARY_PATH", ""))
+    monkeypatch.chdir(shader("app/k.comp").parent)
+    assert isatool.sweep("k.comp", toolchains="../build", simd="auto").rows[0].version == mesa.version
+
+
 def test_each_target_and_toolchain_has_its_own_best(product):
     toolchains = "mesa-22.3,mesa-25.0"
     result = isatool.sweep(product("k.comp"), simd="auto,8", targets=["tgl", "lnl"], toolchains=toolchains)

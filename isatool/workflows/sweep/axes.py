@@ -23,12 +23,13 @@ _RANGE = re.compile(r"(-?\d{1,18})\s*\.\.\s*(-?\d{1,18})(?:\s*([:*])\s*(\d{1,18}
 _BROKEN_RANGE = re.compile(r"[-+\d.]*\s*\.\.")
 
 
-def values_of(values: Values | None, name: str) -> list[str]:
+def values_of(values: Values | None, name: str, *, ranges: bool = True) -> list[str]:
     if values is None:
         return []
     given = [values] if isinstance(values, str | int | float) else islice(values, MOST_POINTS + 1)
     parts = (part for each in given for part in _split(AUTO if each is None else str(each)))
-    found = list(islice((value for part in parts for value in _expanded(part, name)), MOST_POINTS + 1))
+    expanded = (value for part in parts for value in _expanded(part, name)) if ranges else parts
+    found = list(islice(expanded, MOST_POINTS + 1))
     if len(found) > MOST_POINTS:
         raise InputError(f"{name} has more than {MOST_POINTS:,} values, which is the limit of a sweep.")
     if not found:

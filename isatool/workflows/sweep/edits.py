@@ -34,7 +34,7 @@ def changes_for(case: Case, name: SideName, row: SweepRow, changed: Setting) -> 
         edits += list(_in_case(case, (name,), "simd", width)) or _added(case, name, f"simd = {width}")
         machine = MACHINES.get(row.generation or "")
         advice.append(machine.require_width.format(width=width) if machine else f"Require SIMD{width}.")
-    return edits, advice
+    return [edit for edit in edits if edit.after != edit.before], advice
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
@@ -76,7 +76,7 @@ def _in_source(side: Side, name: str, value: str) -> Iterator[Edit]:
     definition = re.compile(rf"\s*#\s*define\s+{re.escape(name)}\s+(.+?)\s*(?://.*|/\*.*)?$")
     for file in (side.source, *included_files(side.source, side.options)):
         for number, line in _lines(file):
-            if (match := definition.match(line)) and match[1] != value:
+            if match := definition.match(line):
                 after = line[: match.start(1)] + value + line[match.end(1) :]
                 yield Edit(file=shown(file), line=number, before=line, after=after)
 

@@ -52,7 +52,7 @@ class Explorer:
     """Where the GPU gives listings, so that no offline build for another GPU may stand among them."""
 
     def points(self, settings: list[Setting]) -> list[Point]:
-        points = [self._loaded(setting) for setting in settings]
+        points = [self.loaded(setting) for setting in settings]
         loaded = [(point, point.case) for point in points if point.case]
         on_gpu = self.stage is not None and self.stage.on_gpu
         offline = []
@@ -105,7 +105,8 @@ class Explorer:
     def is_as_written(self, point: Point) -> bool:
         return point.case is not None and point.case.sides[self.side] == self.case.sides[self.side]
 
-    def _loaded(self, setting: Setting) -> Point:
+    def loaded(self, setting: Setting) -> Point:
+        """Not yet built."""
         width = setting.get(SIMD, AUTO)
         changes = BuildOptions(
             defines=defines_in(setting), spec=spec_in(setting), simd=None if width == AUTO else int(width)

@@ -64,7 +64,7 @@ def sweep(
     given = varied_defines | {SPEC + name: values for name, values in varied_spec.items()}
     given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size")]
     given[TARGET] = [*dict.fromkeys(find_target(each).name for each in values_of(targets, "--target"))]
-    given[TOOLCHAIN] = values_of(toolchains, "--toolchain")
+    given[TOOLCHAIN] = values_of(toolchains, "--toolchain", ranges=False)
     target = next(iter(given[TARGET]), None) or written.target or DEFAULT_TARGET
     name = choose_side(written, side, given[TOOLCHAIN], target)
     require_used(varied_defines, written, written.sides[name])
@@ -131,6 +131,8 @@ def _current(explorer: Explorer, points: Sequence[Point]) -> list[Point]:
         {axis: value for axis, value in zip((TARGET, TOOLCHAIN), place, strict=True) if value} | {SIMD: AUTO}
         for place in places
     ]
+    if not any(point.row.setting[SIMD] == AUTO for point in points):
+        settings = [_spelled_out(explorer, points, setting) for setting in settings]
     for written in _added(explorer, settings):
         peers = [point for point in points if point.place == written.place]
         same = [point for point in peers if explorer.is_as_written(point)]
@@ -141,6 +143,13 @@ def _current(explorer: Explorer, points: Sequence[Point]) -> list[Point]:
         if current is written:
             missing.append(written)
     return missing
+
+
+def _spelled_out(explorer: Explorer, points: Sequence[Point], setting: Setting) -> Setting:
+    """With the values of the other axes, if some point differs from the written kernel only in its width."""
+    candidates = {tuple((point.row.setting | setting).items()): None for point in points}
+    loaded = (explorer.loaded(dict(each)) for each in candidates)
+    return next((point.row.setting for point in loaded if explorer.is_as_written(point)), setting)
 
 
 def _is_alike(explorer: Explorer, point: Point, written: Point) -> bool:
