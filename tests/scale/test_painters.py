@@ -34,13 +34,16 @@ def test_every_painter_shows_the_same_rows_and_keeps_names_as_text(result):
     assert not any(cell.startswith(("=", "@", "+")) for row in rows for cell in row.values())
 
     for width, full in ((80, False), (200, True)):
-        console = Console(file=io.StringIO(), width=width)
+        console = Console(file=io.StringIO(), width=width, force_terminal=True, color_system=None)
         paint_sheet(sheet_of_corpus(result), console, full)
         text = console.file.getvalue()
         assert max(map(len, text.split("\n"))) <= width
         assert ("--full shows them" in text) != full
     assert "[bold]" in text
     assert "\x1b" not in text
+    log = Console(file=io.StringIO(), width=40)
+    paint_sheet(sheet_of_corpus(result), log)
+    assert any(NAMES[1] in line and "HURT" in line for line in log.file.getvalue().split("\n"))
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

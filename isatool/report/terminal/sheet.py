@@ -40,7 +40,7 @@ def _paint_section(section: Section, console: Console, most: int | None, full: b
     elif isinstance(section, Bullets):
         console.print(_statements(section.items[:most]))
     else:
-        console.print(_fitted(section, console, most, full))
+        console.print(_fitted(section, console, most, full), crop=False)
         if section.caption:
             console.print(styled(section.caption, "dim"))
     if most is not None and (rest := len(content_of(section)) - most) > 0:
@@ -65,8 +65,10 @@ def _fitted(table: Table, console: Console, most: int | None, full: bool) -> Ren
     wide = console.options.update_width(_ENDLESS)
     for bars, every_column in ((not console.options.ascii_only, True), (False, True), (False, full)):
         painted = _table(table, most, bars, every_column)
-        if console.measure(painted, options=wide).maximum <= console.width:
-            break
+        if (width := console.measure(painted, options=wide).maximum) <= console.width:
+            return painted
+    # A log has no edge, and a name that is folded cannot be searched for.
+    painted.width = None if console.is_terminal else width
     return painted
 
 
