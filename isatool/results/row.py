@@ -11,6 +11,9 @@ from isatool.results.timing import Interval
 Status = Literal["ok", "error", "crash", "timeout", "wrong", "skipped"]
 """`error`: the source or its options were refused. `wrong`: it ran, and its result is not right."""
 
+# The compiler's statistics show these, whatever is made of its instructions.
+_REPORTED_FINDINGS = ("spills", "fallback-scheduler")
+
 
 class Counts(Struct, kw_only=True, gc=False):
     instructions: int | None = None
@@ -80,6 +83,11 @@ class Row(Struct, kw_only=True):
         return self.code is not None
 
     @property
+    def understood(self) -> bool:
+        """Whether isatool could follow the whole listing. A fragment gets no estimates."""
+        return self.estimated.max_live_registers is not None
+
+    @property
     def spills(self) -> bool:
         return "spills" in (self.findings or ())
 
@@ -87,3 +95,16 @@ class Row(Struct, kw_only=True):
     def fallbacks(self) -> int:
         """How many scheduler modes the compiler gave up on."""
         return len(self.reported.schedulers_passed_over or ())
+
+    def fall_from(self, before: "Row") -> int:
+        """How many modes further back it is. A mode that isatool does not know has no place in the order."""
+        known = None not in (before.reported.schedulers_passed_over, self.reported.schedulers_passed_over)
+        return self.fallbacks - before.fallbacks if known else 0
+
+    def tells_of(self, finding: str) -> bool:
+        """Whether `findings` says if it has that one. In a fragment, any code may pass for the hot loop."""
+        return self.compiled and (self.understood or finding in _REPORTED_FINDINGS)
+
+    def findings_beside(self, other: "Row") -> list[str]:
+        """Those that can be held against the other's."""
+        return [each for each in self.findings or () if self.tells_of(each) and other.tells_of(each)]

@@ -48,6 +48,11 @@ def family_of(name: str) -> Family | None:
         return None
     if path := _as_path(name):
         found = [family for family in APIS if _own(family).is_in(path)]
+        if not found:
+            raise InputError(
+                f"There is no compiler at {name}. If it is a build folder, finish the build. isatool looks "
+                "for libvulkan_intel.so, libvulkan_radeon.so, libigc.so, libocloc.so and bin/clang."
+            )
     else:
         found = [family for family in APIS if parse_request(name).component.name == family]
     if not found:

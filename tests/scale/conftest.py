@@ -68,7 +68,7 @@ def made_up_row():
             code=repr((cycles, mads, width, instructions)),
             reported=Reported(**reported),
             counted=Counts(instructions=instructions, loops=1, hot_loop=1, hot_loop_depth=1, work=work),
-            estimated=Estimates(cycles_per_lane=cycles),
+            estimated=Estimates(cycles_per_lane=cycles, max_live_registers=64),
             findings=["spills"] if reported.get("spills") else [],
         )
 

@@ -168,3 +168,9 @@ def test_system_is_the_gpus_own_driver_where_that_cannot_compile_for_the_case(sl
     judged = isatool.bisect(slow_case, limits, build="system")
     assert [(row.toolchain, row.target) for row in checked.rows + judged.rows] == [("system", "dg2")] * 2
     assert ([each.limit for each in checked.rows[0].breaches], judged.summary.outcome) == (["sends"], "bad")
+
+
+def test_a_limit_on_the_scheduler_says_where_there_is_none(cli, write):
+    write("k.cl", "kernel void k(global int *x) { *x = 1; }")
+    done = cli("check", "k.cl", "--toolchain", "igc-1.0", "--no-scheduler", "lifo")
+    assert "no scheduler mode to check in what igc-1.0 built" in done.stdout

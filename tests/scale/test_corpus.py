@@ -10,6 +10,7 @@ import pytest
 
 import isatool
 from isatool.compilers.shaderc import to_spirv
+from isatool.report.view.sheets.corpus import sheet_of_corpus
 
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
 FLAGS = ["--left", "mesa-22.3", "--right", "mesa-25.0"]
@@ -39,6 +40,7 @@ def test_the_report_and_the_diff_of_the_worst(product, shader, write):
         ("top-down", "lifo", "worse")
     ]
     assert "deep/rows.comp" in summary.gained
+    assert "GAINED: deep/rows.comp, SIMD8 top-down" in Path(result.folder, "report.html").read_text()
     counted = {measure.name: measure.shared for measure in summary.measures}
     assert counted.get("instructions", 0) < counted["cost"] == 2
     assert "lifo" in Path(result.folder, worst.diff).read_text()
@@ -77,6 +79,44 @@ def test_a_program_that_one_side_refuses_is_lost(shader):
     shader("k/a.comp")
     result = isatool.corpus("k", left="mesa-25.0", right="mesa-22.3", target="lnl")
     assert (result.summary.lost, result.rows[0].change, result.summary.measures) == (["a.comp"], "lost", [])
+
+
+def test_a_wave_size_is_not_lost(product):
+    product("k/rows.comp")
+    summary = isatool.corpus("k", left="radv-22.3", right="radv-25.0", target="navi21", diffs=0).summary
+    assert [(move.left, move.right) for move in summary.widths] == [("SIMD64", "SIMD32")]
+    assert summary.lost == []
+
+
+def test_a_listing_that_is_not_understood_gives_no_findings_or_counts_to_compare(write):
+    """radv-22.3 cannot print one of its instructions."""
+    source = write("k/a.comp", (Path(__file__).parents[2] / "shaders/attention.comp").read_text())
+    result = isatool.corpus("k", left="radv-22.3", right="radv-25.0", target="navi21", diffs=0)
+    (row,) = result.rows
+    (finding,) = row.left.findings
+    assert (row.findings_went, result.summary.findings) == ([], [])
+    assert "loops" not in {measure.name for measure in result.summary.measures}
+    assert any("not understood in full, such as a.comp" in note for note in sheet_of_corpus(result).notes)
+
+    def outcome(name):
+        limits = isatool.Limits(findings=(name,))
+        return isatool.bisect(source, limits, build="radv-22.3", target="navi21").summary.outcome
+
+    assert (outcome(finding), outcome("spills")) == ("unknown", "good")
+
+
+def test_an_include_folder_may_be_relative(shader, write):
+    write("headers/gain.h", "#define GAIN 2\n")
+    shader("k/a.comp", "x[i] *= GAIN;", '#extension GL_GOOGLE_include_directive : require\n#include "gain.h"')
+    options = isatool.BuildOptions(include_dirs=(Path("headers"),))
+    assert [row.status for row in isatool.corpus("k", **MESAS, options=options).rows] == ["ok"]
+
+
+def test_a_build_folder_with_no_library_is_named(shader):
+    shader("k/a.comp")
+    Path("build").mkdir()
+    with pytest.raises(isatool.InputError, match=r"no compiler at \./build.*finish the build"):
+        isatool.corpus("k", left="mesa-22.3", right="./build")
 
 
 def test_only_what_changed_is_built_again(shader, write, empty_cache, monkeypatch):

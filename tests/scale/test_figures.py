@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from isatool import Limits
 from isatool.measure.student import critical_t, mean_interval
+from isatool.report.view.sheets.figures import build_notes
 from isatool.workflows.batch.cost import cost_ratio
 from isatool.workflows.batch.limits import breaches, validated
-from isatool.workflows.corpus.changes import compared
+from isatool.workflows.corpus.changes import compared, scheduler_transitions
 from isatool.workflows.corpus.measures import measure, measures_of
 
 
@@ -88,3 +89,18 @@ def test_a_small_rise_in_every_program_shows_in_the_total_cost(made_up_row, fact
 def test_python_may_give_a_lone_name_and_a_number():
     written = Limits(schedulers="lifo", most={"sends": 10})
     assert validated(written) == Limits(schedulers=("lifo",), most={"sends": "10"})
+
+
+def test_a_new_scheduler_mode_is_neither_better_nor_worse(made_up_row):
+    lifo = made_up_row(scheduler="lifo", schedulers_passed_over=["top-down", "non-lifo", "none"])
+    new = made_up_row(scheduler="my-mode")
+    moves = scheduler_transitions([compared(lifo, new), compared(new, lifo)])
+    assert [move.direction for move in moves] == ["other", "other"]
+
+
+def test_the_order_of_modes_is_taken_for_granted_only_aloud(made_up_row):
+    row = made_up_row(scheduler="non-lifo", schedulers_passed_over=["top-down"])
+    row.toolchain = "mesa-25.0"
+    assert build_notes([row]) == []
+    row.toolchain = "/src/mesa/build"
+    assert "upstream's order" in build_notes([row])[0]

@@ -61,7 +61,7 @@ class Builder:
         return Job(
             name=name,
             source=source.parent.resolve() / source.name,
-            options=options,
+            options=replace(options, include_dirs=tuple(each.absolute() for each in options.include_dirs)),
             toolchain=self._toolchains[toolchain, api, target].toolchain.name,
             target=target,
             deadline=self._deadline,

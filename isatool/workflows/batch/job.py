@@ -19,7 +19,7 @@ class Job(Struct, kw_only=True, frozen=True):
     name: str
     """What the row calls its source."""
     source: Path
-    """Absolute, since workers have working directories of their own."""
+    """Absolute, as the include folders are, since workers have working directories of their own."""
     options: BuildOptions
     toolchain: str
     target: str

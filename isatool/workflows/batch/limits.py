@@ -20,6 +20,7 @@ FINDINGS = {rule.id: rule.origin for rule in RULES}
 """Those that one build can show."""
 SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
 
+_NOT_UNDERSTOOD = "part of its listing is not understood"
 _AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
 
 
@@ -75,11 +76,13 @@ def is_relative(text: str) -> bool:
 
 def breaches(row: Row, limits: Limits, reference: Row | None) -> list[Breach]:
     """Of a row that compiled. With no reference, the limits that need one are left out."""
-    found = [
-        Breach(limit=name, message=_has(row, name), origin=FINDINGS[name])
-        for name in limits.findings
-        if name in (row.findings or ())
-    ]
+    found = []
+    for name in limits.findings:
+        if not row.tells_of(name):
+            message = f"Whether it has {name} cannot be told: {_NOT_UNDERSTOOD}."
+            found.append(Breach(limit=name, message=message, origin=FINDINGS[name], certain=False))
+        elif name in (row.findings or ()):
+            found.append(Breach(limit=name, message=_has(row, name), origin=FINDINGS[name]))
     if row.reported.scheduler in limits.schedulers:
         message = f"It is scheduled {row.reported.scheduler}, as SIMD{row.simd_width}."
         found.append(Breach(limit="scheduler", message=message, origin="reported"))
@@ -106,8 +109,7 @@ def _over(name: str, text: str, row: Row, reference: Row | None) -> Iterator[tup
     if name == "cost" and reference:
         yield from _cost_over(amount, row, reference)
     elif value is None:
-        why = "nothing was timed on a GPU" if name == "time" else f"{row.toolchain} gives none for it"
-        yield f"The limit on {name} cannot be checked: {why}.", False
+        yield f"The limit on {name} cannot be checked: {_why_unknown(name, row)}.", False
     elif reference is None:
         if _least(name, row, value) > amount:
             yield f"Its {name} figure is {show(value)}, over the limit of {text}.", True
@@ -119,6 +121,14 @@ def _over(name: str, text: str, row: Row, reference: Row | None) -> Iterator[tup
             rise = f" ({change((value / before,) * 2)})" if before else ""
             went = f"from {show(before)} to {show(value)}{rise}"
             yield f"Its {name} figure rose {went}, over the limit of +{amount:g}%.", True
+
+
+def _why_unknown(name: str, row: Row) -> str:
+    if name == "time":
+        return "nothing was timed on a GPU"
+    if FIGURES[name].origin == "estimated" and not row.understood:
+        return _NOT_UNDERSTOOD
+    return f"{row.toolchain} gives none for it"
 
 
 def _least(name: str, row: Row, value: float) -> float:
@@ -141,6 +151,12 @@ def _not_comparable(name: str, row: Row, reference: Row) -> str | None:
 def _cost_over(percent: float, row: Row, reference: Row) -> Iterator[tuple[str, bool]]:
     ratio = cost_ratio(reference, row)
     if ratio is None and row.code != reference.code:
-        yield "Its cost cannot be compared: its hot loop is not shown to do the reference's work.", False
+        if not row.understood:
+            why = _NOT_UNDERSTOOD
+        elif not reference.understood:
+            why = "part of the reference's listing was not understood"
+        else:
+            why = "its hot loop is not shown to do the reference's work"
+        yield f"Its cost cannot be compared: {why}.", False
     elif ratio and ratio[0] > 1 + percent / 100:
         yield f"Its cost for equal work changed by {change(ratio)}, over the limit of +{percent:g}%.", True

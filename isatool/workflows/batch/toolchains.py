@@ -51,4 +51,5 @@ def newest(api: Api, target: str) -> str:
 def resolved(name: str, api: Api, target: str) -> Resolved:
     """Installs what is missing, so that no worker has to."""
     compiler = compiler_of(api, target)
-    return Resolved(compiler, resolve_all([(name, compiler.FAMILY)])[0])
+    front_end = ["shaderc"] if api == "vulkan" else []
+    return Resolved(compiler, resolve_all([(name, compiler.FAMILY)], also=front_end)[0])

@@ -31,7 +31,7 @@ def judged(row: Row, limits: Limits, saved: Row | None, has_baseline: bool) -> C
 
 def _regressions(row: Row, saved: Row, limits: Limits) -> Iterator[Breach]:
     """What a baseline forbids by itself. A stated limit on the same figure takes its place."""
-    if row.fallbacks > saved.fallbacks:
+    if row.fall_from(saved) > 0:
         message = f"Its scheduler fell from {saved.reported.scheduler} to {row.reported.scheduler}."
         yield Breach(limit="scheduler", message=message, origin="reported")
     if "spills" not in limits.most and _spilled(row) > _spilled(saved):
@@ -51,9 +51,9 @@ def _remarks(row: CheckRow, saved: Row) -> Iterator[str]:
         yield f"The baseline is from {saved.toolchain} ({saved.version})."
     if row.simd_width != saved.simd_width:
         yield f"It was SIMD{saved.simd_width}."
-    if row.fallbacks < saved.fallbacks:
+    if saved.reported.scheduler not in (None, row.reported.scheduler) and row.fall_from(saved) <= 0:
         yield f"It was scheduled {saved.reported.scheduler}."
-    before, after = saved.findings or [], row.findings or []
+    before, after = saved.findings_beside(row), row.findings_beside(saved)
     for word, ours, theirs in (("New", after, before), ("Gone", before, after)):
         if findings := [each for each in ours if each not in theirs]:
             yield f"{word}: {', '.join(findings)}."

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from isatool.isa.machines import MACHINES
 from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
 from isatool.results.diff import MARGIN
 from isatool.results.finding import Range
@@ -15,7 +16,7 @@ _ORDER: list[Change | None] = ["lost", "hurt", "changed", "gained", "helped", "s
 def compared(left: Row, right: Row) -> CorpusRow:
     failed = next((side for side in (right, left) if side.status != "ok"), right)
     ratio = cost_ratio(left, right)
-    before, after = (left.findings, right.findings) if left.compiled and right.compiled else (None, None)
+    before, after = left.findings_beside(right), right.findings_beside(left)
     return CorpusRow(
         source=left.source,
         entry=left.entry or right.entry,
@@ -23,26 +24,31 @@ def compared(left: Row, right: Row) -> CorpusRow:
         error=failed.error,
         change=_change(left, right, ratio),
         cost_ratio=ratio,
-        findings_came=[each for each in after or () if each not in (before or ())],
-        findings_went=[each for each in before or () if each not in (after or ())],
+        findings_came=[each for each in after if each not in before],
+        findings_went=[each for each in before if each not in after],
         left=left,
         right=right,
     )
 
 
 def worst_first(row: CorpusRow) -> tuple[int, float, int, str, str]:
-    fall = row.right.fallbacks - row.left.fallbacks
+    fall = row.right.fall_from(row.left)
     return _ORDER.index(row.change), -sum(row.cost_ratio or (1, 1)), -fall, row.source, row.entry or ""
 
 
 def widened_by(row: CorpusRow) -> int:
     """Positive where the right has a program, or a SIMD width, that the left lacks."""
-    return (row.right.simd_width or row.right.compiled) - (row.left.simd_width or row.left.compiled)
+    left, right = row.left, row.right
+    machine = MACHINES.get(right.generation or "")
+    # Where a narrower thread gains no registers, its width is a preference, and not a retreat.
+    if left.simd_width and right.simd_width and machine and machine.narrower_frees_registers:
+        return right.simd_width - left.simd_width
+    return right.compiled - left.compiled
 
 
 def scheduler_transitions(shared: Sequence[CorpusRow]) -> list[Transition]:
     moves = Counter(
-        (left, right, row.right.fallbacks - row.left.fallbacks)
+        (left, right, row.right.fall_from(row.left))
         for row in shared
         if (left := row.left.reported.scheduler) and (right := row.right.reported.scheduler) and left != right
     )
@@ -58,7 +64,8 @@ def scheduler_transitions(shared: Sequence[CorpusRow]) -> list[Transition]:
 
 
 def width_transitions(shared: Sequence[CorpusRow]) -> list[Transition]:
-    moves = Counter((row.left.simd_width, row.right.simd_width) for row in shared if widened_by(row))
+    widths = ((row.left.simd_width, row.right.simd_width) for row in shared)
+    moves = Counter((left, right) for left, right in widths if left and right and left != right)
     return [
         Transition(left=f"SIMD{left}", right=f"SIMD{right}", programs=programs, direction="other")
         for (left, right), programs in moves.most_common()
@@ -68,7 +75,7 @@ def width_transitions(shared: Sequence[CorpusRow]) -> list[Transition]:
 def finding_counts(shared: Sequence[CorpusRow]) -> list[FindingCount]:
     came = Counter(each for row in shared for each in row.findings_came)
     went = Counter(each for row in shared for each in row.findings_went)
-    before = Counter(each for row in shared for each in row.left.findings or ())
+    before = Counter(each for row in shared for each in row.left.findings_beside(row.right))
     return [
         FindingCount(id=each, came=came[each], went=went[each], stayed=before[each] - went[each])
         for each in sorted(came | before, key=lambda each: (-came[each], -went[each], each))

@@ -1,7 +1,7 @@
 """Totals, helped and HURT for each figure, by the rules of shader-db's report."""
 
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import fsum
 from typing import Literal
 
@@ -32,11 +32,8 @@ def measures_of(shared: Sequence[CorpusRow]) -> list[Measure]:
     alike = [row for row in shared if same_shape(row.left, row.right)]
     found = [
         measure("cost", "estimated", map(_costs, shared)),
-        *(
-            measure(name, origin, ((of(row.left), of(row.right)) for row in alike))
-            for name, (origin, of) in _STATIC.items()
-        ),
-        measure("loops", "counted", ((row.left.counted.loops, row.right.counted.loops) for row in shared)),
+        *(measure(name, origin, _values(alike, origin, of)) for name, (origin, of) in _STATIC.items()),
+        measure("loops", "counted", _values(shared, "counted", lambda row: row.counted.loops)),
     ]
     return [each for each in found if each.shared]
 
@@ -68,6 +65,15 @@ def measure(name: str, origin: Origin, values: Iterable[tuple[float | None, floa
         relative_ci=relative,
         verdict=verdict,
     )
+
+
+def _values(
+    rows: Sequence[CorpusRow], origin: Origin, of: Callable[[Row], int | None]
+) -> Iterator[tuple[int | None, int | None]]:
+    """A line that is not understood may be a send or a branch, so only the compiler's figures then hold."""
+    for row in rows:
+        if origin == "reported" or (row.left.understood and row.right.understood):
+            yield of(row.left), of(row.right)
 
 
 def _costs(row: CorpusRow) -> tuple[float | None, float | None]:

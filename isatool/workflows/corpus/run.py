@@ -149,7 +149,7 @@ def _by_kernel(
 
 
 def _is_worse(row: CorpusRow) -> bool:
-    fell = row.right.fallbacks > row.left.fallbacks or bool(row.findings_came)
+    fell = row.right.fall_from(row.left) > 0 or bool(row.findings_came)
     return row.change == "hurt" or (row.change == "changed" and fell)
 
 

@@ -53,9 +53,9 @@ def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str,
         yield f"{verb} from SIMD{before.simd_width} to SIMD{after.simd_width}", "other"
     old, new = before.reported.scheduler, after.reported.scheduler
     if old and new and old != new:
-        if after.fallbacks == before.fallbacks:
+        if not (fall := after.fall_from(before)):
             yield f"goes from {old} to {new}", "other"
-        elif after.fallbacks > before.fallbacks:
+        elif fall > 0:
             yield f"falls from {old} to {new}", "worse"
         else:
             yield f"climbs from {old} to {new}", "better"

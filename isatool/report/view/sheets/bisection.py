@@ -4,7 +4,13 @@ import shlex
 from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import constant_notes, figures_for, ratio_cell, with_options
+from isatool.report.view.sheets.figures import (
+    build_notes,
+    figures_for,
+    ratio_cell,
+    scheduler_limit_notes,
+    with_options,
+)
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import first_lines
 from isatool.results.bisection import Bisection, BisectSummary, Turn
@@ -35,7 +41,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
         ),
         *(Statement(f"{row.toolchain}: {first_lines(row.error)}", tone="bad") for row in tried if row.error),
     ]
-    notes = []
+    notes = scheduler_limit_notes(tried, summary.condition)
     if untried := len(bisection.rows) - len(tried):
         notes.append(
             f"Halving left {untried:,} untried. It takes for granted that the answer turns only once."
@@ -55,7 +61,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
             Snippet("To see what changed", [Cell(shlex.join(summary.command))] if summary.command else []),
         ],
         records=bisection.rows,
-        notes=[*notes, *constant_notes(tried)],
+        notes=[*notes, *build_notes(tried)],
     )
 
 

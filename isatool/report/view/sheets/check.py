@@ -4,7 +4,13 @@ import shlex
 from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import constant_notes, figures_for, ratio_cell, with_options
+from isatool.report.view.sheets.figures import (
+    build_notes,
+    figures_for,
+    ratio_cell,
+    scheduler_limit_notes,
+    with_options,
+)
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import describe_limits, first_lines
 from isatool.results.check import Check, CheckRow
@@ -55,7 +61,7 @@ def sheet_of_check(check: Check) -> Sheet:
             Snippet("What next", [Cell(step) for step in steps]),
         ],
         records=rows,
-        notes=constant_notes(rows),
+        notes=[*build_notes(rows), *scheduler_limit_notes(rows, " ".join(_limits(check)))],
     )
 
 

@@ -7,12 +7,12 @@ from isatool.report.view.sheets.figures import (
     BLANK,
     TONES,
     build_cell,
-    constant_notes,
+    build_notes,
     ratio_cell,
     with_options,
 )
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
-from isatool.report.view.sheets.wording import describe_status, first_lines
+from isatool.report.view.sheets.wording import describe_build, describe_status, first_lines
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
 from isatool.results.diff import MARGIN
 from isatool.results.timing import Interval
@@ -61,10 +61,11 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
             ),
             Table("Findings that came or went", [Column("Finding"), *counts], findings),
             _programs(changed),
+            Bullets("LOST and GAINED", list(_lost_and_gained(corpus))[:_MOST_ROWS], _BRIEF),
             Bullets("Failed", failed[:_MOST_ROWS], _BRIEF),
         ],
         records=rows,
-        notes=[*_notes(corpus, max(len(changed), len(failed))), *constant_notes([row.right for row in rows])],
+        notes=[*_notes(corpus, max(len(changed), len(failed))), *build_notes([row.right for row in rows])],
     )
 
 
@@ -96,7 +97,15 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
             f"Only cost and loops count the {counted(summary.unequal, 'program')} whose SIMD width, loops or "
             "unrolling changed: a thread's other figures are then of unequal work."
         )
-    if unknown := sum(row.change == "changed" and row.cost_ratio is None for row in corpus.rows):
+    shared = [row for row in corpus.rows if row.left.compiled and row.right.compiled]
+    whole = [row for row in shared if row.left.understood and row.right.understood]
+    if len(whole) < len(shared):
+        example = next(row for row in shared if not (row.left.understood and row.right.understood))
+        yield (
+            f"Only the compilers' own figures count the {counted(len(shared) - len(whole), 'program')} whose "
+            f"listing is not understood in full, such as {example.name}. `isatool inspect` names the lines."
+        )
+    if unknown := sum(row.change == "changed" and row.cost_ratio is None for row in whole):
         yield f"Cost leaves out {counted(unknown, 'changed program')} whose hot loops cannot be matched."
     moved = [row for row in corpus.rows if row.change in ("helped", "hurt")]
     if bound := sum(bool(row.right.estimated.memory_may_bind) for row in moved):
@@ -151,15 +160,18 @@ def _intervals(summary: CorpusSummary) -> Table:
 def _spreads(summary: CorpusSummary) -> Table:
     def cells(changes: Changes) -> Iterator[Cell]:
         for name in Spread.__struct_fields__:
-            share = f" ({getattr(changes.relative, name):.2%})" if changes.relative else ""
-            yield Cell(_amount(getattr(changes.absolute, name)) + share)
+            yield Cell(_amount(getattr(changes.absolute, name)))
+        for name in Spread.__struct_fields__:
+            yield Cell(f"{getattr(changes.relative, name):.2%}") if changes.relative else BLANK
 
     def directions(measure: Measure) -> Iterator[list[Cell]]:
         for direction, changes in (("helped", measure.helped_by), ("hurt", measure.hurt_by)):
             if changes:
                 yield [Cell(measure.name, strong=True), _VERDICTS[direction], *cells(changes)]
 
-    columns = [Column("Figure"), Column(""), *(Column(name, None, True) for name in Spread.__struct_fields__)]
+    # Apart, since the largest change and the largest share are seldom those of one program.
+    titles = [*Spread.__struct_fields__, *(f"{name} %" for name in Spread.__struct_fields__)]
+    columns = [Column("Figure"), Column(""), *(Column(title, None, True) for title in titles)]
     return Table(
         "Sizes of the changes", columns, [row for each in summary.measures for row in directions(each)], 0
     )
@@ -189,6 +201,14 @@ def _programs(rows: list[CorpusRow]) -> Table:
     ]
     caption = "The diffs of the worst are in the run's diffs/." * any(row.diff for row in rows)
     return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
+
+
+def _lost_and_gained(corpus: Corpus) -> Iterator[Statement]:
+    rows = {row.name: row for row in corpus.rows}
+    for word, names in (("lost", corpus.summary.lost), ("gained", corpus.summary.gained)):
+        for name in names:
+            move = " -> ".join(map(describe_build, (rows[name].left, rows[name].right)))
+            yield Statement(f"{_VERDICTS[word].text}: {name}, {move}", tone=_VERDICTS[word].tone)
 
 
 def _failure(row: CorpusRow) -> Statement:

@@ -27,7 +27,27 @@ def figures_for(rows: Sequence[Row]) -> list[Figure]:
     return [figure for figure in _FIGURES if any(figure.cell(row) != BLANK for row in rows)]
 
 
-def constant_notes(rows: Sequence[Row]) -> list[str]:
+def build_notes(rows: Sequence[Row]) -> list[str]:
+    """What was taken for granted about these builds."""
+    return [*_constant_notes(rows), *_order_notes(rows)]
+
+
+def scheduler_limit_notes(rows: Sequence[Row], described_limits: str) -> list[str]:
+    """A compiler that reports no mode can never break a limit on it."""
+    silent = dict.fromkeys(str(row.toolchain) for row in rows if row.compiled and not row.reported.scheduler)
+    if not silent or "scheduler" not in described_limits:
+        return []
+    return [f"There is no scheduler mode to check in what {' and '.join(silent)} built."]
+
+
+def _order_notes(rows: Sequence[Row]) -> list[str]:
+    """A listing names only the mode that was kept, and the user's own build may be trying another order."""
+    if not any(row.fallbacks and "/" in str(row.toolchain) for row in rows):
+        return []
+    return ["Scheduler modes are ranked in upstream's order, even if your build tries them in another."]
+
+
+def _constant_notes(rows: Sequence[Row]) -> list[str]:
     kept = [row for row in rows if row.spec_defaults]
     if not kept:
         return []
@@ -50,7 +70,7 @@ def build_tone(row: Row) -> Tone:
         return "plain"
     if not row.compiled or row.spills or row.fallbacks:
         return "bad"
-    return "good" if row.reported.scheduler else "plain"
+    return "plain" if row.reported.schedulers_passed_over is None else "good"
 
 
 def ratio_cell(ratio: Range | None) -> Cell:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import TONES, constant_notes, figures_for, ratio_cell, with_options
+from isatool.report.view.sheets.figures import TONES, build_notes, figures_for, ratio_cell, with_options
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
 from isatool.report.view.sheets.sweep_map import map_of
 from isatool.report.view.sheets.wording import (
@@ -59,7 +59,7 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         statements=statements,
         sections=sections,
         records=rows,
-        notes=[*summary.notes, *constant_notes(rows)],
+        notes=[*summary.notes, *build_notes(rows)],
     )
 
 
@@ -86,7 +86,7 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
         else:
             size = f"Equal work costs {more_or_less(row.cost_ratio or (1, 1))} than at {against}."
         yield Statement(f"Best{where}: {row.label}. {size}", best.ranked_by, "good")
-        leaves = ": it leaves the fallback scheduler" * bool(reference.fallbacks and not row.fallbacks)
+        leaves = ": it leaves the fallback scheduler" * (row.fall_from(reference) < 0 and not row.fallbacks)
         yield Statement(f"It is {describe_build(row)}, not {describe_build(reference)}{leaves}.", "reported")
     if best.ranked_by == "estimated" and row is not reference and reference.estimated.memory_may_bind:
         yield Statement("If its data misses the caches, memory sets the pace and it wins less.", "estimated")
