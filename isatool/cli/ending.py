@@ -23,15 +23,15 @@ def run_to_the_end(command: Callable[[], object]) -> NoReturn:
         received.append(number)
         raise KeyboardInterrupt
 
-    # They then clean up as Ctrl-C does. `nohup` leaves SIGHUP ignored, and so it stays.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
+    # They all clean up as Ctrl-C does. `nohup` leaves SIGHUP ignored, and so it stays.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
             signal.signal(number, interrupt)
     if sys.stdout is None:
         sys.exit(_SIGNALLED + signal.SIGPIPE)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    code = _exit_code(command)
+    code = _exit_code(command, received)
     # Python would try once more to write what is left, and complain.
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 1)
@@ -40,7 +40,7 @@ def run_to_the_end(command: Callable[[], object]) -> NoReturn:
     sys.exit(_SIGNALLED + received[0] if received and code == _SIGNALLED + signal.SIGINT else code)
 
 
-def _exit_code(command: Callable[[], object]) -> int | str | None:
+def _exit_code(command: Callable[[], object], signals: list[int]) -> int | str | None:
     try:
         try:
             command()
@@ -54,6 +54,9 @@ def _exit_code(command: Callable[[], object]) -> int | str | None:
     except KeyboardInterrupt:
         return _SIGNALLED + signal.SIGINT
     except Exception as error:
+        # Python and C extensions turn an interrupt during an import into an error of their own.
+        if signals and not isinstance(error, IsatoolError):
+            return _SIGNALLED + signal.SIGINT
         failure = error if isinstance(error, IsatoolError) else _explained(error)
         with suppress(OSError, SystemExit):
             show_error(str(failure))

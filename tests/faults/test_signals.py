@@ -32,6 +32,22 @@ def test_a_signal_ends_a_run_and_leaves_nothing(hung_run, number, scratch, proce
     assert (processes(), list(scratch.iterdir())) == ({}, [])
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_python_turns_into_another_error_is_not_called_a_bug(start, number):
+    script = f"""
+import signal
+from isatool.cli.ending import run_to_the_end
+
+class Field:
+    def __set_name__(self, owner, name):
+        signal.raise_signal({number})
+
+run_to_the_end(lambda: type("Imported", (), dict(field=Field())))
+"""
+    command = start("-c", script)
+    assert (command.communicate(timeout=120), command.returncode) == (("", ""), 128 + number)
+
+
 def test_the_next_run_removes_the_scratch_of_one_that_was_killed(hung_run, scratch, processes, until):
     command, _ = hung_run
     in_use = set(scratch.iterdir())
