@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers import igc
@@ -98,3 +102,39 @@ def test_a_name_stays_however_its_pasting_is_spelt(paste):
 def test_every_overload_of_a_function_stays_or_goes():
     header = Header("int a(int);\nint b(int);\n#if X\nint __attribute__((const)) a(\nlong);\n#endif\n")
     assert [header.cut_for(source).count("a(") for source in ("a", "b", "ab")] == [2, 0, 0]
+
+
+STATEMENTS = st.sampled_from(
+    [
+        "int a(int);",
+        "float __attribute__((overloadable))\nb(const float *p,\n int n);",
+        "typedef int c(int);",
+        "#define M(d) \\\nint d(int);",
+        "#if A /* ; */",
+        "// int a(int);",
+        "/* ;\nint b(int); */",
+        "__attribute__((aligned(4)))",
+        "M(int)",
+        "struct s { int e; };",
+    ]
+)
+
+
+@given(st.lists(STATEMENTS, max_size=12), st.sampled_from(["", "a", "b", "a b"]))
+def test_only_whole_declarations_of_unnamed_functions_are_cut(statements, source):
+    def code(text):
+        return re.sub(r"(?s)//[^\n]*|/\*.*?\*/|\s", "", text)
+
+    text = "\n".join(statements)
+    rest = code(Header(text).cut_for(source))
+    before = ";"
+    for statement in filter(code, statements):
+        if rest.startswith(code(statement)):
+            rest = rest.removeprefix(code(statement))
+        else:
+            name = re.search(r"\b([ab])\(", statement)
+            assert name
+            assert name[1] not in source
+            assert before.endswith(";")
+        before = before if statement.startswith("#") else statement
+    assert not rest
