@@ -135,3 +135,11 @@ def test_a_time_counts_only_if_the_toolchain_drove_the_gpu(
     result = isatool.bisect(slow_case, limits, toolchains="mesa-22.3,mesa-25.0", device="cpu", plan=plan)
     assert [row.answer for row in result.rows] == [answer] * 2
     assert result.exit_code == (1 if drives_it else 125)
+
+
+def test_a_build_that_does_not_load_is_no_failure_of_the_kernel(cli, shader):
+    library = resolve("mesa-22.3", "mesa").library
+    Path("build").mkdir()
+    Path("build", library.name).write_bytes(library.read_bytes().replace(b"libz.so.1\0", b"libq.so.1\0"))
+    done = cli("bisect", shader("k.comp"), "--fails", "--build", "./build")
+    assert done.returncode == 125, done.stdout

@@ -9,6 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import isatool
+from isatool.toolchain.resolve import resolve
 from isatool.workflows.batch.builder import open_builder
 
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
@@ -46,6 +47,17 @@ def test_a_worker_that_is_killed_midway_loses_no_row(cluster, shader, write, emp
     monkeypatch.setenv("INTEL_SIMD_DEBUG", "cs8")
     with pytest.raises(isatool.EnvironmentFailure, match="same toolchain and variables"):
         isatool.corpus("k", **MESAS, cluster=cluster.scheduler_address)
+
+
+def test_a_worker_with_another_build_at_the_same_path_is_refused(cluster, shader, monkeypatch):
+    shader("k/a.comp")
+    sides = {"left": "mesa-22.3", "right": str(resolve("mesa-22.3", "mesa").library)}
+    assert isatool.corpus("k", **sides, cluster=cluster.scheduler_address).summary.failed == 0
+    shader("k/b.comp")
+    # The workers share this machine's files, so a rebuild here is played by its hash.
+    monkeypatch.setattr("isatool.workflows.batch.builder.own_build_hash", lambda _: "rebuilt")
+    with pytest.raises(isatool.EnvironmentFailure, match="not the build that is here"):
+        isatool.corpus("k", **sides, cluster=cluster.scheduler_address)
 
 
 def test_no_thread_waits_for_ever_on_a_job_that_its_executor_dropped():

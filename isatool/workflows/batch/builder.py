@@ -22,7 +22,7 @@ from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.worker.pool import cores
-from isatool.workflows.batch.cluster import dask_executor, files_for, run_with_files
+from isatool.workflows.batch.cluster import dask_executor, files_for, own_build_hash, run_with_files
 from isatool.workflows.batch.job import Done, Job, failed_row, run_job
 from isatool.workflows.batch.local import LocalExecutor
 from isatool.workflows.batch.toolchains import Resolved, resolved
@@ -35,8 +35,8 @@ _MOST_AHEAD = 4 * MOST_WORKERS
 class _NotForTheCache(Exception):
     """A crash or a time-out may be the machine's doing, so the next run tries again."""
 
-    def __init__(self, row: Row) -> None:
-        self.row = row
+    def __init__(self, done: Done) -> None:
+        self.done = done
 
 
 class Builder:
@@ -68,11 +68,11 @@ class Builder:
         )
 
     def rows(self, jobs: Sequence[Job]) -> list[Row]:
-        return [done.row for done in self._all(jobs)]
+        return [done.row for done in self.outcomes(jobs)]
 
     def rows_by_kernel(self, jobs: Sequence[Job]) -> list[list[tuple[Job, Row]]]:
         """A source with several kernels, of which its job names none, gives a row for each."""
-        first = self._all(jobs)
+        first = self.outcomes(jobs)
         split = [
             [replace(job, options=replace(job.options, entry=kernel)) for kernel in done.kernels]
             for job, done in zip(jobs, first, strict=True)
@@ -99,10 +99,7 @@ class Builder:
         compiler = found.toolchain.name, found.toolchain.fingerprint, user_variables(found.compiler)
         return inputs and (job.name, inputs, compiler, job.target)
 
-    def _resolved(self, job: Job) -> Resolved:
-        return self._toolchains[job.toolchain, api_of(job.source), job.target]
-
-    def _all(self, jobs: Sequence[Job]) -> list[Done]:
+    def outcomes(self, jobs: Sequence[Job]) -> list[Done]:
         finished: list[Done] = []
         pending: deque[Future[Done]] = deque()
         threads = ThreadPoolExecutor(self._in_flight)
@@ -119,6 +116,9 @@ class Builder:
             threads.shutdown(wait=False, cancel_futures=True)
         return finished
 
+    def _resolved(self, job: Job) -> Resolved:
+        return self._toolchains[job.toolchain, api_of(job.source), job.target]
+
     def _one(self, job: Job) -> Done:
         key, made = self.key(job), False
 
@@ -128,13 +128,13 @@ class Builder:
             done = self._run(job)
             # A source that was edited while its job waited would be filed under its old text.
             if done.row.status not in ("ok", "error") or self.key(job) != key:
-                raise _NotForTheCache(done.row)
+                raise _NotForTheCache(done)
             return done
 
         try:
             done = cached(key, Done, make)
         except _NotForTheCache as passing:
-            done = Done(passing.row)
+            done = passing.done
         with self._lock:
             self.compiled += made
             self.reused += not made
@@ -156,7 +156,7 @@ class Builder:
             raise EnvironmentFailure(f"A worker lacks isatool or a part of it: {error}.") from None
         except Exception as error:
             return Done(failed_row(job, error))
-        self._require_same_compiler(job, done.row)
+        self._require_same_compiler(job, done)
         return done
 
     def _result(self, future: Future[Done]) -> Done:
@@ -167,9 +167,13 @@ class Builder:
             wait([future], timeout=0.2)
         return future.result()
 
-    def _require_same_compiler(self, job: Job, row: Row) -> None:
+    def _require_same_compiler(self, job: Job, done: Done) -> None:
         """Another machine may have another compiler under the same name."""
-        found = self._resolved(job)
+        found, row = self._resolved(job), done.row
+        if done.own_build and done.own_build != own_build_hash(found.toolchain):
+            raise EnvironmentFailure(
+                f"A worker's {job.toolchain} is not the build that is here. Copy it to every machine."
+            )
         ours = found.toolchain.version, user_variables(found.compiler)
         if row.compiled and (row.version, row.variables) != ours:
             raise EnvironmentFailure(

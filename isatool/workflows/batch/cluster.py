@@ -1,16 +1,21 @@
 """A Dask cluster as the executor. Its workers need isatool, but not the sources: those travel."""
 
+import hashlib
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from isatool.case.build_options import api_of
 from isatool.case.files import included_files
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.scratch import Scratch
+from isatool.toolchain.model import Toolchain
 from isatool.workflows.batch.job import Done, Job, run_job
+from isatool.workflows.batch.toolchains import resolved
 
 _SECONDS_TO_CONNECT = 20
 
@@ -55,4 +60,17 @@ def run_with_files(job: Job, files: dict[Path, bytes]) -> Done:
         options = replace(job.options, include_dirs=folders)
         done = run_job(replace(job, source=moved(job.source), options=options))
     done.row.error = done.row.error and done.row.error.replace(str(scratch), "")
+    if done.row.compiled:
+        done.own_build = own_build_hash(resolved(job.toolchain, api_of(job.source), job.target).toolchain)
     return done
+
+
+def own_build_hash(toolchain: Toolchain) -> str | None:
+    """A rebuild keeps its version, and its fingerprint is of file times, which differ between machines."""
+    return _hash(toolchain.library, toolchain.fingerprint) if "/" in toolchain.name else None
+
+
+@cache
+def _hash(library: Path, _fingerprint: str) -> str:
+    with library.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -10,7 +10,7 @@ from isatool.analysis.work import work_done
 from isatool.case.build_options import BuildOptions, SeveralKernels
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.program import program_of
-from isatool.results.errors import DeadlineExceeded, InputError, IsatoolError
+from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError
 from isatool.results.listing import Listing
 from isatool.results.row import Counts, Estimates, Row, Status
 
@@ -30,13 +30,18 @@ class Done(Struct):
     row: Row
     kernels: list[str] = []
     """The source's kernels, if the job failed for not naming one of them."""
+    is_machines_fault: bool = False
+    """It failed, but not by the kernel: its compiler does not load, say."""
+    own_build: str | None = None
+    """From a cluster: a hash of the user's build as the worker has it."""
 
 
 def run_job(job: Job) -> Done:
     try:
         return Done(row_of(job.name, listing_of(job)))
     except IsatoolError as error:
-        return Done(failed_row(job, error), error.names if isinstance(error, SeveralKernels) else [])
+        kernels = error.names if isinstance(error, SeveralKernels) else []
+        return Done(failed_row(job, error), kernels, is_machines_fault=type(error) is EnvironmentFailure)
 
 
 def listing_of(job: Job) -> Listing:

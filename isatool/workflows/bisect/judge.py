@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from isatool.case.model import Case
 from isatool.results.bisection import Answer, BisectRow
@@ -30,7 +30,7 @@ class Judge:
     target_is_named: bool
 
     def row(self, toolchain: str) -> Row:
-        """A toolchain that cannot be had, such as a commit that did not build, gives a skipped row."""
+        """A toolchain that cannot be had, such as a commit that does not build or load, is a skipped row."""
         side = self.case.sides[self.side]
         name = shown(side.source)
         if self.stage and not self.target_is_named and self.stage.replaces(toolchain, self.target):
@@ -41,7 +41,8 @@ class Judge:
             return Row(
                 source=name, status="skipped", error=str(error), toolchain=toolchain, target=self.target
             )
-        (row,) = self.builder.rows([job])
+        (done,) = self.builder.outcomes([job])
+        row = replace(done.row, status="skipped") if done.is_machines_fault else done.row
         if self.stage and row.compiled:
             trial = self.stage.trial(self.case, self.side, toolchain, other_side(self.case, self.side))
             # What ran on another driver says nothing about this toolchain.
