@@ -61,7 +61,9 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
             ),
             Table("Findings that came or went", [Column("Finding"), *counts], findings),
             _programs(changed),
-            Bullets("LOST and GAINED", list(_lost_and_gained(corpus))[:_MOST_ROWS], _BRIEF),
+            Bullets(
+                "LOST and GAINED by their SIMD width", list(_lost_and_gained(corpus))[:_MOST_ROWS], _BRIEF
+            ),
             Bullets("Failed", failed[:_MOST_ROWS], _BRIEF),
         ],
         records=rows,
@@ -206,9 +208,9 @@ def _programs(rows: list[CorpusRow]) -> Table:
 def _lost_and_gained(corpus: Corpus) -> Iterator[Statement]:
     rows = {row.name: row for row in corpus.rows}
     for word, names in (("lost", corpus.summary.lost), ("gained", corpus.summary.gained)):
-        for name in names:
-            move = " -> ".join(map(describe_build, (rows[name].left, rows[name].right)))
-            yield Statement(f"{_VERDICTS[word].text}: {name}, {move}", tone=_VERDICTS[word].tone)
+        for row in (rows[name] for name in names if rows[name].change != word):
+            move = f"{describe_build(row.left)} -> {describe_build(row.right)}"
+            yield Statement(f"{_VERDICTS[word].text}: {row.name}, {move}", tone=_VERDICTS[word].tone)
 
 
 def _failure(row: CorpusRow) -> Statement:

@@ -87,7 +87,9 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
             size = f"Equal work costs {more_or_less(row.cost_ratio or (1, 1))} than at {against}."
         yield Statement(f"Best{where}: {row.label}. {size}", best.ranked_by, "good")
         leaves = ": it leaves the fallback scheduler" * (row.fall_from(reference) < 0 and not row.fallbacks)
-        yield Statement(f"It is {describe_build(row)}, not {describe_build(reference)}{leaves}.", "reported")
+        ours, theirs = describe_build(row), describe_build(reference)
+        text = f"Both are {ours}." if ours == theirs else f"It is {ours}, not {theirs}{leaves}."
+        yield Statement(text, "reported")
     if best.ranked_by == "estimated" and row is not reference and reference.estimated.memory_may_bind:
         yield Statement("If its data misses the caches, memory sets the pace and it wins less.", "estimated")
     if duel := best.duel:

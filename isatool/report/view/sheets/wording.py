@@ -26,7 +26,7 @@ def more_or_less(ratios: Range) -> str:
     return (
         f"{share((low - 1, high - 1))} more"
         if low > 1
-        else f"from {share((1 - low,) * 2)} less to {share((high - 1,) * 2)} more"
+        else f"{share((1 - low,) * 2)} less to {share((high - 1,) * 2)} more"
     )
 
 
