@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from isatool.case.build_options import choose_entry
@@ -32,6 +32,7 @@ VARIABLE_PREFIXES = ("IGC_", "VISA_")
 inputs = Source.inputs
 
 _WORKER_FOLDER = Path("igc")
+_FRONT_END = re.compile(rb"libigdfcl\.so\.\d+")
 _DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
 _CHATTER = re.compile(
     r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
@@ -103,11 +104,18 @@ def invoke(worker: Worker, toolchain: Toolchain, arguments: list[str], source: S
 
 
 def front_end_of(toolchain: Toolchain) -> str:
-    return f"libigdfcl.so.{1 if is_first_series(toolchain) else 2}"
+    """The one that its ocloc opens. An own build may state no version to go by."""
+    return _named_in(toolchain.library, toolchain.fingerprint)
 
 
 def is_first_series(toolchain: Toolchain) -> bool:
-    return toolchain.version.startswith("1.")
+    return front_end_of(toolchain).endswith(".so.1")
+
+
+@cache
+def _named_in(ocloc: Path, _fingerprint: str) -> str:
+    found = _FRONT_END.search(ocloc.read_bytes())
+    return found[0].decode() if found else "libigdfcl.so"
 
 
 def as_the_driver(model: Target, first_series: bool) -> list[str]:

@@ -10,6 +10,7 @@ from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.toolchain import components, host
 from isatool.toolchain.own import mesa as own_mesa
 from isatool.toolchain.resolve import driver_environment, family_of, resolve
+from isatool.workflows.dump import dump
 from isatool.workflows.toolchains import list_toolchains
 from tests.toolchain.loading import CREATE_INSTANCE, loaded_by
 
@@ -149,6 +150,17 @@ def test_igc_build_alone_is_driven_by_a_packaged_ocloc(tmp_path):
     assert library in loaded_by(toolchain.environment, "import ctypes; ctypes.CDLL('libigc.so.2')")
     os.utime(library)
     assert resolve(str(tmp_path), "igc").fingerprint != toolchain.fingerprint
+
+
+def test_an_igc_1_build_that_states_no_version_compiles(tmp_path):
+    built = (resolve("igc-1.0", "igc").library.parent / "libigc.so.1").resolve()
+    place(built, tmp_path / "IGC/Release/libigc.so.1")
+    source = tmp_path / "k.cl"
+    source.write_text("kernel void k(global float *x) { *x = sqrt(*x); }")
+    own, packaged = (dump(source, toolchain=name) for name in (str(tmp_path), "igc-1.0"))
+    assert own.build.version.startswith("build ")
+    assert "math.sqt" in own.text
+    assert own.simd_width == packaged.simd_width
 
 
 @pytest.mark.parametrize("name", ["igc-1.0", "igc-latest"])
