@@ -98,9 +98,10 @@ def _fault(name: str, side: SideName, outcome: Outcome) -> Check | None:
         )
     elif not np.isfinite(values).any():
         status = "not-finite"
+        unfilled = "" if name in outcome.inputs else f"If the kernel reads {name}, give it a `fill`. "
         message = (
             f"Every element of {name} is NaN or infinite on the {side} side, so it proves nothing. "
-            f"If the kernel reads {name}, give it a `fill`."
+            f"{unfilled}Choose scalars and fills with which the arithmetic stays finite."
         )
     else:
         return None

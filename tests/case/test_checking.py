@@ -58,6 +58,13 @@ def test_the_first_difference_is_named_past_the_first_chunk():
     assert (check.failing, check.max_error) == (2, 8)
 
 
+@pytest.mark.parametrize("filled", [None, [1, 2]])
+def test_a_fill_is_advised_against_nans_only_where_there_is_none(filled):
+    check, _ = compared([NAN, INF], [NAN, INF], filled=filled).checks
+    assert ("give it a `fill`" in check.message) == (filled is None)
+    assert "stays finite" in check.message
+
+
 def test_agreeing_on_nothing_does_not_pass():
     assert {check.status for check in compared([NAN, INF], [NAN, INF]).checks} == {"not-finite"}
     assert {check.status for check in compared([1, 2], [1, 2], filled=[1, 2]).checks} == {"unchanged"}
