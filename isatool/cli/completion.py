@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import typer
+
+from isatool.probes.catalogue import PROBES
+
 
 def cases(incomplete: str) -> list[str]:
     from isatool.case.bundled import bundled_cases
@@ -10,6 +14,11 @@ def cases(incomplete: str) -> list[str]:
     # The shell offers files only when it is given nothing.
     files = [path.name for path in Path().iterdir() if not path.name.startswith(".")] if names else []
     return names + files
+
+
+def probes(ctx: typer.Context) -> list[str]:
+    """`probe` with no subcommand is `probe run`, so the other one is offered here."""
+    return [*PROBES] if ctx.params.get("probes") else [*PROBES, "read"]
 
 
 def targets(incomplete: str) -> list[str]:

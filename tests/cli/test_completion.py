@@ -44,6 +44,9 @@ def complete(tmp_path):
         ("dump k.cl --toolchain s", {"system"}),
         ("bisect matmul --toolchains igc-1.0,igc-l", {"igc-1.0,igc-latest"}),
         ("toolchain install po", {"pocl"}),
+        ("probe ", {"transfer", "memory", "compute", "latency", "peer", "read"}),
+        ("probe transfer ", {"transfer", "memory", "compute", "latency", "peer"}),
+        ("probe read ", set()),
         ("compare ./", set()),
     ],
 )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from isatool.cli import options
+from isatool.cli import completion, options
 from isatool.cli.output import console, say, show_json
 from isatool.probes.catalogue import PROBES
 
@@ -28,7 +28,10 @@ app = typer.Typer(
 
 @app.command("run")
 def run_probes(
-    probes: Annotated[list[str] | None, typer.Argument(help=f"{', '.join(PROBES)}. Default: all.")] = None,
+    probes: Annotated[
+        list[str] | None,
+        typer.Argument(help=f"{', '.join(PROBES)}. Default: all.", autocompletion=completion.probes),
+    ] = None,
     device: options.Device = None,
     api: Annotated[
         list[str] | None,
