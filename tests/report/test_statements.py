@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from isatool.report.view.figures import program_figures
 from isatool.report.view.run import view_of_run
 
 
@@ -47,3 +48,11 @@ def test_a_time_from_other_builds_is_kept_apart_from_the_listings(view_with):
     assert "not proven to be one GPU" in view.statements[0].text
     assert view.statements[1].text.startswith("The listings are not those of the timed builds")
     assert all(figure.origin != "measured" for figure in view.figures)
+
+
+@pytest.mark.parametrize(("is_loop", "label"), [(True, "Hot loop"), (False, "Whole program")])
+def test_a_program_with_no_loop_is_not_said_to_have_one(matmul_run, is_loop, label):
+    estimated = matmul_run.left.estimated
+    estimated = replace(estimated, hot_loop=replace(estimated.hot_loop, is_loop=is_loop))
+    labels = {figure.label for figure in program_figures([replace(matmul_run.left, estimated=estimated)])}
+    assert labels & {"Hot loop", "Whole program"} == {label}

@@ -38,6 +38,7 @@ def timing_figures(timing: Timing) -> list[Figure]:
 def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -> list[Figure]:
     loops = [program.estimated.hot_loop for program in programs]
     in_flight_differs = len({loop.loads_in_flight for loop in loops if loop}) > 1
+    has_loop = any(loop.is_loop for loop in loops if loop)
     has_excerpt = any(program.fragment for program in programs)
     return [
         *_row(
@@ -52,7 +53,7 @@ def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -
         *_row("Static cycles", "reported", programs, lambda program: program.reported.cycles, key=False),
         *_row("Instructions", "counted", programs, lambda program: program.counted.instructions),
         *_row("Sends, mads", "counted", programs, lambda p: f"{p.counted.sends:,} and {p.counted.mads:,}"),
-        *_row("Hot loop", "counted", loops, _mix, key=False),
+        *_row("Hot loop" if has_loop else "Whole program", "counted", loops, _mix, key=False),
         *_row("Loads in flight", "counted", loops, lambda loop: loop.loads_in_flight, key=in_flight_differs),
         *_row("Live registers", "estimated", programs, _pressure),
         *(
