@@ -17,7 +17,7 @@ _RESOURCES = ("PCM_OPENCL_C_H", "IDR_CTH_H_H_133")
 _WORD = re.compile(r"\w+", re.ASCII)
 _SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
 _PASTE = re.compile(r"##|%:%:|\?\?=")
-_MACRO_OPTION = re.compile(r"""-(?:D|-define-macro)[\s="']*(\w+)""", re.ASCII)
+_MACRO_OPTION = re.compile(r"""-(?:[DU]|-(?:un)?define-macro)[\s="']*(\w+)""", re.ASCII)
 _COMMENT = r"//[^\n]*+|/\*.*?\*/"
 _DIRECTIVE = r"#(?:[^\n\\/]++|\\.|//[^\n\\]*+|/\*.*?\*/|/)*+"
 _TYPE = r"(?!return\b|typedef\b|else\b)(?:(?:__attribute__\(\(\w++\)\)|\w++(?! *\())[\s*]++)++"
@@ -37,11 +37,11 @@ class Header:
 
     def is_rewritten_by(self, options: str) -> bool:
         """A macro among the options comes before the header: `-Dwidth=8` breaks every parameter so named."""
-        return any(macro in self._declared_words for macro in _MACRO_OPTION.findall(options))
+        return any(macro in self._words for macro in _MACRO_OPTION.findall(options))
 
     @cached_property
-    def _declared_words(self) -> set[str]:
-        return _words_in("\n".join(piece for piece, name in self._pieces if name))
+    def _words(self) -> set[str]:
+        return _words_in("\n".join(piece for piece, _ in self._pieces))
 
     def cut_for(self, source: str) -> str:
         """`source` is all the text that the preprocessor will see."""

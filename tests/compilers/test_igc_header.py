@@ -27,6 +27,7 @@ KERNELS = {
     ),
     "option that names a built-in": ("x[i] = 1;", "", "-Dtan=3"),
     "option that names parameters": ("x[i] = width + dst;", "", "-Dwidth=16 -D dst=2"),
+    "option that names a feature": ("x[i] = 1;", "", "-cl-std=CL3.0 -D__opencl_c_pipes"),
     "name in the options": ("x[i] = F(x[i]);", "", "-DF=exp2"),
     "name over two lines": ("x[i] = ex\\\np2(x[i]);", "", ""),
     "name in an include": ("x[i] = twice(x[i]);", '#include "twice.h"', ""),
@@ -88,9 +89,9 @@ def test_a_declaration_that_is_part_of_something_else_stays(text):
     assert Header(text).cut_for("").split() == text.split()
 
 
-def test_only_a_macro_that_a_declaration_spells_rewrites_the_header():
-    header = Header("#define TWICE(N) N + N\nint a(int width);\n")
-    assert all(map(header.is_rewritten_by, ["-Dwidth=1", '-w -D "a=b c"', "-Dint=long"]))
+def test_only_a_macro_that_the_header_spells_rewrites_it():
+    header = Header("#if pipes\nint a(int width);\n#endif\n")
+    assert all(map(header.is_rewritten_by, ["-Dwidth=1", '-w -D "a=b c"', "-Dint=long", "-U pipes"]))
     assert not any(map(header.is_rewritten_by, ["", "-DN=1", "-DW=width", "-I width"]))
 
 
