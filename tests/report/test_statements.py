@@ -1,12 +1,13 @@
 """The verdict of a run on a GPU. A CPU run is relabelled, because the tests have no GPU."""
 
+import shlex
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from isatool.report.view.figures import program_figures
-from isatool.report.view.run import view_of_run
+from isatool.report.view.run import build_flags, view_of_run
 
 
 @pytest.fixture
@@ -56,3 +57,8 @@ def test_a_program_with_no_loop_is_not_said_to_have_one(matmul_run, is_loop, lab
     estimated = replace(estimated, hot_loop=replace(estimated.hot_loop, is_loop=is_loop))
     labels = {figure.label for figure in program_figures([replace(matmul_run.left, estimated=estimated)])}
     assert labels & {"Hot loop", "Whole program"} == {label}
+
+
+def test_a_builds_flags_can_be_pasted_into_a_shell(matmul_run):
+    build = replace(matmul_run.sides["left"].build, defines={"F(x)": "x * 2"}, include_dirs=["my headers"])
+    assert shlex.split(" ".join(build_flags(build))) == ["-D", "F(x)=x * 2", "-I", "my headers"]

@@ -76,8 +76,8 @@ def side_titles(*builds: Build) -> dict[SideName, str]:
 
 
 def build_flags(build: Build) -> list[str]:
-    flags = [f"-D {name}={value}" for name, value in build.defines.items()]
-    flags += [f"-I {folder}" for folder in build.include_dirs]
+    flags = [f"-D {shlex.quote(f'{name}={value}')}" for name, value in build.defines.items()]
+    flags += [f"-I {shlex.quote(folder)}" for folder in build.include_dirs]
     flags += [f"--spec {name}={value}" for name, value in build.spec.items()]
     flags += [f"--simd {build.simd}"] if build.simd else []
     flags += ["--robust"] if build.robust else []
