@@ -79,6 +79,7 @@ def test_a_program_that_one_side_refuses_is_lost(shader):
     shader("k/a.comp")
     result = isatool.corpus("k", left="mesa-25.0", right="mesa-22.3", target="lnl")
     assert (result.summary.lost, result.rows[0].change, result.summary.measures) == (["a.comp"], "lost", [])
+    assert "The code of 0 changed" in sheet_of_corpus(result).statements[0].text
 
 
 def test_a_wave_size_is_not_lost(product):

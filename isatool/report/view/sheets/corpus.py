@@ -49,7 +49,7 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
         subtitle=with_options(
             f"{', '.join(summary.left)} -> {', '.join(summary.right)}, on {summary.target}", summary.options
         ),
-        statements=list(_statements(summary, len(changed))),
+        statements=list(_statements(summary, sum(row.change not in ("lost", "gained") for row in changed))),
         sections=[
             _totals(summary),
             _intervals(summary),
