@@ -2,9 +2,11 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+from isatool import __version__
 from isatool.cli.commands import (
     bisect,
     bug,
@@ -59,8 +61,19 @@ app.add_typer(probe.app, name="probe", rich_help_panel=_MACHINE)
 app.add_typer(toolchain.app, name="toolchain", rich_help_panel=_MACHINE)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"isatool {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def isatool() -> None:
+def isatool(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
     """Find out why a GPU kernel is slower in Vulkan than in OpenCL, and prove it."""
     set_progress(StderrProgress())
 

@@ -1,6 +1,7 @@
 import os
 import pkgutil
 import re
+from importlib.metadata import version
 
 from isatool.cli import commands
 
@@ -12,3 +13,8 @@ def test_every_command_is_listed_on_one_line_of_80_columns(cli):
     names = re.findall(r"^[│|] (\S*)", panels, re.MULTILINE)
     assert names[0] == "compare"
     assert sorted(names) == sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+
+def test_the_version_is_that_of_the_package(cli):
+    done = cli("--version")
+    assert (done.returncode, done.stdout) == (0, f"isatool {version('isatool')}\n")
