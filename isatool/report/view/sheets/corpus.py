@@ -138,7 +138,9 @@ def _totals(summary: CorpusSummary) -> Table:
         ]
         for each in summary.measures
     ]
-    return Table("Totals", columns, rows)
+    return Table(
+        "Totals", columns, rows, caption="Here helped and HURT count any fall or rise, however small."
+    )
 
 
 def _intervals(summary: CorpusSummary) -> Table:
