@@ -3,7 +3,7 @@
     python benchmarks/igc_header.py [FOLDER ...] [--cl-options OPTIONS] [--target T ...]
 
 Each IGC that knows the target takes every .cl file under the folders to SPIR-V both ways. The SPIR-V and the
-messages must be equal. Binaries are not compared: from one SPIR-V, IGC 1.0 does not always make the same.
+messages must be equal. Binaries are not compared, since IGC 1.0 leaves a byte outside the code unset.
 """
 
 import argparse

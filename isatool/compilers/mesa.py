@@ -45,7 +45,7 @@ def compile_for_target(job: Job) -> Dump:
     with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
         with Threads(1) as thread:
             # The driver loads while shaderc works.
-            has_device = thread.submit(worker.call, find_device)
+            has_device = thread.submit(worker.call, find_device, str(job.toolchain.library))
             shader = shader_of(job.source, job.deadline)
         if not has_device.result():
             raise job.target.unknown_to(job.toolchain.name)

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,9 +10,12 @@ from isatool.compilers.igc_lines import with_line_marks
 from isatool.compilers.offline import OfflineCompiler, compile_offline, serves
 from isatool.compilers.program import program_of
 from isatool.compilers.shaderc import to_spirv
+from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import TARGETS, find_target
 from isatool.compilers.widths import OtherWidths
-from isatool.results.errors import DeadlineExceeded, InputError
+from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
+from isatool.toolchain.resolve import resolve
+from isatool.worker.pool import borrow
 
 PLAIN = BuildOptions()
 TOOLCHAINS = ["mesa-22.3", "mesa-25.0", "mesa-latest", "igc-1.0", "igc-latest"]
@@ -216,6 +220,32 @@ def test_pci_ids(source_for, toolchain):
         compile_offline(source, PLAIN, toolchain, "9aff")
     with pytest.raises(InputError, match=r"not a target. The targets are skl"):
         compile_offline(source, PLAIN, toolchain, "1234")
+
+
+def test_the_stand_in_has_the_number_of_a_render_node():
+    """Mesa 22.3 asserts it, unless it is a release build."""
+    with borrow(stand_in(find_target("tgl")), "The stand-in") as worker:
+        assert worker.call(os.stat, "/dev/dri/renderD128").st_rdev == os.makedev(226, 128)
+
+
+def test_an_old_libdrm_can_read_the_stand_ins_version():
+    """An own build of a newer Mesa asks for it, through the machine's libdrm."""
+    script = (
+        "import ctypes, os; node = os.open('/dev/dri/renderD128', os.O_RDWR); "
+        "assert ctypes.CDLL('libdrm.so.2').drmGetVersion(node)"
+    )
+    environment = resolve("mesa-22.3", "mesa").environment + stand_in(find_target("tgl"))
+    with borrow(environment, "libdrm") as worker:
+        worker.call(exec, script, {})
+
+
+def test_an_own_build_that_does_not_load_names_what_it_lacks(shader, tmp_path):
+    library = tmp_path / "build" / "libvulkan_intel.so"
+    library.parent.mkdir()
+    built = resolve("mesa-22.3", "mesa").library.read_bytes()
+    library.write_bytes(built.replace(b"libdrm.so.2\0", b"libnot.so.2\0"))
+    with pytest.raises(EnvironmentFailure, match=r"does not load: libnot\.so\.2"):
+        compile_offline(shader(), PLAIN, str(library), "tgl")
 
 
 def test_which_toolchains_serve_an_api():

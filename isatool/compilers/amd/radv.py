@@ -68,7 +68,7 @@ def _compile(job: Job, chip: str) -> Dump:
     shader = shader_of(job.source, job.deadline)
     environment = job.toolchain.environment + _absent_gpu(job.toolchain, chip) + hooks() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
-        if not worker.call(find_device):
+        if not worker.call(find_device, str(job.toolchain.library)):
             raise EnvironmentFailure(
                 f"{job.toolchain.name} shows no {chip}. From Mesa 26.0 on, RADV needs {_SHIM} beside it: "
                 "build with -Dtools=drm-shim, or install mesa-drm-shim."

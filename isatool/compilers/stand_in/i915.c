@@ -16,9 +16,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
-struct version { int major, minor, patch; size_t name_length; char *name; };
+struct text { size_t length; char *characters; };
+struct version { int major, minor, patch; struct text name, date, description; };
 struct capability { uint64_t id, value; };
 struct parameter { int32_t id; int *value; };
 struct context_parameter { uint32_t context, size; uint64_t id, value; };
@@ -151,13 +153,21 @@ static int parameter_value(int id) {
     }
 }
 
+static void give_text(struct text *text, const char *characters) {
+    size_t length = strlen(characters);
+    if (text->length >= length)
+        memcpy(text->characters, characters, length);
+    text->length = length;
+}
+
 static int answer(unsigned request, void *argument) {
     switch (request) {
     case VERSION: {
         struct version *version = argument;
-        if (version->name_length >= 4)
-            memcpy(version->name, "i915", 4);
-        version->name_length = 4;
+        /* Debian 12's libdrm crashes on a text that is empty. */
+        give_text(&version->name, "i915");
+        give_text(&version->date, "0");
+        give_text(&version->description, "Stand-in");
         break;
     }
     case GET_CAP: ((struct capability *)argument)->value = 1; break;
@@ -230,6 +240,17 @@ int open(const char *path, int flags, ...) {
 int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 int __open_2(const char *path, int flags) { return open(path, flags, 0); }
 int __open64_2(const char *path, int flags) { return open(path, flags, 0); }
+
+/* A Mesa that is built with assertions, as developers' are, checks the node's minor number. */
+int stat(const char *path, struct stat *status) {
+    if (strcmp(path, NODE))
+        return syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
+    *status = (struct stat){.st_mode = S_IFCHR | 0666, .st_rdev = makedev(226, 128)};
+    return 0;
+}
+
+int stat64(const char *path, struct stat64 *status) { return stat(path, (struct stat *)status); }
+int __xstat64(int version, const char *path, struct stat64 *status) { return stat64(path, status); }
 
 int drmGetDevice2(int fd, uint32_t flags, struct drm_device **found) {
     static const char *nodes[] = {"/dev/dri/card0", NULL, NODE};

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from isatool.drivers.vulkan.shader import Shader
+from isatool.results.errors import EnvironmentFailure
 
 if TYPE_CHECKING:
     from isatool.drivers.vulkan.device import Device
@@ -15,11 +16,19 @@ _MOST_OPEN = 4
 _IOLBF, _LINE_BYTES = 1, 4096
 
 
-def find_device() -> bool:
-    """Loads the driver. Whether it has a device."""
+def find_device(library: str) -> bool:
+    """Loads the driver, which is that file. Whether it has a device."""
     from isatool.drivers.vulkan.physical import physical_devices
 
-    return bool(physical_devices())
+    try:
+        return bool(physical_devices())
+    except EnvironmentFailure:
+        # The loader does not say why it passed a driver over.
+        try:
+            ctypes.CDLL(library)
+        except OSError as error:
+            raise EnvironmentFailure(f"{library} does not load: {error}.") from None
+        raise
 
 
 def compile_shader(shader: Shader) -> None:
