@@ -4,7 +4,9 @@
 
 Each figure is the median wall time of five runs. A Python call finds its modules loaded and its workers
 started, as in a program that makes many. The large kernel has ten times the instructions of the small one.
-A cold `compare` has two rows: beside one bare compile a side, and beside all seven compiles that it makes.
+
+A cold command's baseline is the bare compilers, one after the other. A cold `compare` has two: one compile
+a side, and all seven that it makes. Where no other tool does the job, it is Python importing Typer and Rich.
 """
 
 import os
@@ -16,8 +18,11 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import chdir
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import isatool
 from benchmarks.compile import ROOT, compile_bare
@@ -28,6 +33,7 @@ from isatool.worker.pool import close_idle_workers
 
 REPEATS = 5
 IGC, MESA = "igc-latest", "mesa-latest"
+MESAS = ("mesa-22.3", "mesa-25.0", MESA)
 CLPEAK = """Platform: Example
   Device: GPU {}
     Global memory bandwidth (GBPS)
@@ -46,7 +52,9 @@ class Job(NamedTuple):
     call: Callable[[], object] | None
     cold: bool = False
     """With the compile cache off."""
-    baseline: Callable[[], object] | None = None
+    baseline: Callable[[], object] = lambda: python("-c", "import typer, typer.rich_utils")
+    before: Callable[[], object] = lambda: None
+    """Untimed, ahead of each run."""
 
 
 def python(*arguments):
@@ -74,19 +82,66 @@ def prepare(scale):
     Path("clpeak.txt").write_text("".join(map(CLPEAK.format, range(scale))))
 
 
-def new_case():
-    with tempfile.TemporaryDirectory() as folder:
-        isatool.new("k.cl", "k.comp", folder=folder)
+def bare_builds(texts, toolchains):
+    """The baseline of a batch of shaders."""
+    folders = [Path(tempfile.mkdtemp(dir=".")).absolute() for _ in texts]
+    for folder, text in zip(folders, texts, strict=True):
+        (folder / "k.comp").write_text(text)
+        (folder / "k.spv").write_bytes(to_spirv(folder / "k.comp", isatool.BuildOptions()))
+
+    def build():
+        for folder, name in product(folders, toolchains):
+            compile_bare(name, "k.comp" if name == toolchains[0] else None, folder)
+
+    return build
+
+
+def batch_jobs(scale):
+    kernels = [file.read_text() for file in Path("kernels").iterdir()]
+    heights, matmul = range(1, 2 * scale + 1), (ROOT / "shaders/matmul.comp").read_text()
+    tiles = [matmul.replace("#define ROWS 8", f"#define ROWS {rows}") for rows in {*heights, 8}]
+    jobs = [
+        Job(
+            f"sweep matmul -D ROWS=1..{2 * scale} --simd auto --no-run",
+            lambda: isatool.sweep("matmul", defines={"ROWS": heights}, simd="auto", run=False),
+            baseline=bare_builds(tiles, MESAS[:1]),
+        ),
+        Job(
+            f"corpus kernels --left {MESAS[0]} --right {MESAS[1]}",
+            lambda: isatool.corpus("kernels", left=MESAS[0], right=MESAS[1]),
+            baseline=bare_builds(kernels, MESAS[:2]),
+        ),
+        Job(
+            "check kernels --max spills=1000",
+            lambda: isatool.check("kernels", isatool.Limits(most={"spills": "1000"})),
+            baseline=bare_builds(kernels, [MESA]),
+        ),
+        Job(
+            "bisect k.comp --above instructions=1 --no-run",
+            lambda: isatool.bisect("k.comp", isatool.Limits(most={"instructions": "1"}), run=False),
+            baseline=bare_builds([Path("k.comp").read_text()], MESAS),
+        ),
+    ]
+    return [each for job in jobs for each in (job._replace(cold=True), Job(job.arguments, job.call))]
+
+
+def install_jobs(scale):
+    """They need a cache of their own, and the network."""
+    name = "vulkan-loader" if scale == 1 else "shaderc"
+    install, remove = partial(isatool.install_toolchains, name), partial(isatool.remove_toolchains, name)
+    return [
+        Job(f"toolchain install {name}", install, before=lambda: (install(), remove())),
+        Job(f"toolchain remove {name}", remove, before=install),
+    ]
 
 
 def jobs(scale):
     left, right = "run/listings/left.asm", "run/listings/right.asm"
     trips = {"TRIPS": str(100 * scale)}
-    versions = {"left": "mesa-22.3", "right": "mesa-25.0"}
     program = [sys.executable, "-S", str(ROOT / "benchmarks/bare_vulkan.py"), "k.spv"]
     compare = Job("compare k.cl k.comp --no-run", lambda: isatool.compare("k.cl", "k.comp", run=False))
     return [
-        Job("--help", None, baseline=lambda: python("-c", "import typer, typer.rich_utils")),
+        Job("--help", None),
         Job(f"inspect {right}", lambda: isatool.inspect(right)),
         Job(f"diff {left} {right}", lambda: isatool.diff(left, right)),
         Job("report run --html page.html", lambda: isatool.render_report("run")),
@@ -103,28 +158,18 @@ def jobs(scale):
         compare._replace(cold=True, baseline=bare_compiles_of_compare),
         compare,
         Job("bug run", lambda: isatool.bug("run")),
-        Job("new k.cl k.comp", new_case),
+        Job(
+            "new k.cl k.comp",
+            lambda: isatool.new("k.cl", "k.comp"),
+            before=lambda: Path("k.toml").unlink(True),
+        ),
         Job(
             f"time mad_chain -D TRIPS={trips['TRIPS']} --max-time 0.2",
             lambda: isatool.time(
                 "mad_chain", options=isatool.BuildOptions(defines=trips), plan=isatool.Plan(max_seconds=0.2)
             ),
         ),
-        Job(
-            f"sweep matmul -D ROWS=1..{2 * scale} --no-run",
-            lambda: isatool.sweep("matmul", defines={"ROWS": range(1, 2 * scale + 1)}, run=False),
-        ),
-        Job(
-            "corpus kernels --left mesa-22.3 --right mesa-25.0", lambda: isatool.corpus("kernels", **versions)
-        ),
-        Job(
-            "check kernels --max spills=1000",
-            lambda: isatool.check("kernels", isatool.Limits(most={"spills": "1000"})),
-        ),
-        Job(
-            "bisect k.comp --above instructions=1 --no-run",
-            lambda: isatool.bisect("k.comp", isatool.Limits(most={"instructions": "1"}), run=False),
-        ),
+        *batch_jobs(scale),
         Job(
             f"probe latency --api opencl --max-time {0.01 * scale}",
             lambda: isatool.probe("latency", apis="opencl", max_seconds=0.01 * scale),
@@ -137,26 +182,25 @@ def jobs(scale):
     ]
 
 
-def median_seconds(action):
-    if action is None:
-        return None
-    samples = []
-    for _ in range(1 + REPEATS):
-        Path("k.toml").unlink(missing_ok=True)
-        start = time.perf_counter()
-        action()
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples[1:])
+def seconds(job, action):
+    job.before()
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
 
 
 def measure(job):
+    """The three take turns, so that noise hits all alike. A first round warms up."""
+    if sys.argv[1:] and job.arguments.split()[0] not in sys.argv[1:]:
+        return
     os.environ["ISATOOL_NO_COMPILE_CACHE"] = "1" if job.cold else ""
-    command = median_seconds(lambda: python("-m", "isatool", *shlex.split(job.arguments)))
-    call, baseline = median_seconds(job.call), median_seconds(job.baseline)
+    actions = [partial(python, "-m", "isatool", *shlex.split(job.arguments)), job.call, job.baseline]
+    rounds = [[seconds(job, action) if action else 0 for action in actions] for _ in range(1 + REPEATS)]
     close_idle_workers()
-    cells = "".join(f"{seconds:9.3f}" if seconds else " " * 9 for seconds in (command, call, baseline))
-    ratio = f"{command / baseline:7.2f}x" if baseline else ""
-    print(f"{job.arguments[:44] + ' (cold)' * job.cold:52}{cells}{ratio}", flush=True)
+    medians = [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
+    cells = "".join(f"{median:9.3f}" if median else " " * 9 for median in medians)
+    title = job.arguments[:44] + " (cold)" * job.cold
+    print(f"{title:52}{cells}{medians[0] / medians[2]:7.2f}x", flush=True)
 
 
 def main():
@@ -167,7 +211,9 @@ def main():
             size = isatool.load_run("run").right.counted.instructions
             print(f"\n{f'Size {scale}: {size:,} instructions. Seconds:':52}  command   Python baseline")
             for job in jobs(scale):
-                if job.arguments.split()[0] in sys.argv[1:] or not sys.argv[1:]:
+                measure(job)
+            with mock.patch.dict(os.environ, ISATOOL_CACHE=str(Path("cache").absolute())):
+                for job in install_jobs(scale):
                     measure(job)
 
 
