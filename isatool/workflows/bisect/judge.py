@@ -1,6 +1,7 @@
 """Whether the condition holds for one toolchain."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, replace
 
@@ -28,21 +29,27 @@ class Judge:
     builder: Builder
     stage: Stage | None
     target_is_named: bool
+    _built: dict[str, Row] = field(default_factory=dict)
+
+    def build(self, toolchains: Iterable[str]) -> None:
+        """All at once. One that cannot be had, such as a commit that does not build or load, is skipped."""
+        side, jobs = self.case.sides[self.side], {}
+        name = shown(side.source)
+        for each in (each for each in toolchains if each not in self._built):
+            try:
+                jobs[each] = self.builder.job(name, side.source, side.options, each, self.target)
+            except IsatoolError as error:
+                self._built[each] = Row(
+                    source=name, status="skipped", error=str(error), toolchain=each, target=self.target
+                )
+        for each, done in zip(jobs, self.builder.outcomes(list(jobs.values())), strict=True):
+            self._built[each] = replace(done.row, status="skipped") if done.is_machines_fault else done.row
 
     def row(self, toolchain: str) -> Row:
-        """A toolchain that cannot be had, such as a commit that does not build or load, is a skipped row."""
-        side = self.case.sides[self.side]
-        name = shown(side.source)
         if self.stage and not self.target_is_named and self.stage.replaces(toolchain, self.target):
-            return self.stage.own_row(name, self.case, self.side)
-        try:
-            job = self.builder.job(name, side.source, side.options, toolchain, self.target)
-        except IsatoolError as error:
-            return Row(
-                source=name, status="skipped", error=str(error), toolchain=toolchain, target=self.target
-            )
-        (done,) = self.builder.outcomes([job])
-        row = replace(done.row, status="skipped") if done.is_machines_fault else done.row
+            return self.stage.own_row(shown(self.case.sides[self.side].source), self.case, self.side)
+        self.build([toolchain])
+        row = self._built[toolchain]
         if self.stage and row.compiled:
             trial = self.stage.trial(self.case, self.side, toolchain, other_side(self.case, self.side))
             # What ran on another driver says nothing about this toolchain.

@@ -21,7 +21,7 @@ from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in, serving
 from isatool.workflows.batch.trial import find_stage
 from isatool.workflows.bisect.judge import Judge
-from isatool.workflows.bisect.search import search, turns_in
+from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search, turns_in
 
 
 def bisect(
@@ -76,8 +76,9 @@ def bisect(
     if "time" in limits.most and not (stage and stage.on_gpu):
         raise InputError("A limit on time needs a case that can run, and a GPU.")
 
-    with open_builder(timeout, 1, executor) as builder:
+    with open_builder(timeout, None, executor) as builder:
         judge = Judge(loaded, name, model.name, limits, fails, builder, stage, target_is_named=bool(target))
+        judge.build(names if len(names) <= ALL_TRIED_UP_TO else ())
         first = against or next(iter(names), None)
         reference = judge.row(first) if first else None
         if reference and needs_reference and not reference.compiled:
