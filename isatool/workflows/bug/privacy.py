@@ -22,9 +22,11 @@ _PART = r"""[^\s/\\"'`:;,()<>*]+"""
 _FOLDER = rf"{_PART}(?: {_PART}){{0,3}}"
 _START = r"(?:(?<![\w./*)\]\\-])|(?<=-I)|(?<=file://))"
 _DRIVE = r"[A-Za-z]:[/\\]+"
-_FOLDERS = re.compile(rf"{_START}(?:/{_FOLDER}/+|{_DRIVE})(?:{_FOLDER}[/\\]+)*")
+# The look ahead spares most characters of a long listing the three looks behind.
+_PATH_START = rf"(?=/|.:){_START}"
+_FOLDERS = re.compile(rf"{_PATH_START}(?:/{_FOLDER}/+|{_DRIVE})(?:{_FOLDER}[/\\]+)*")
 _HOMES = rf"(?:/{_PART}){{0,3}}?/(?:home|Users)/|{_DRIVE}Users[/\\]+"
-_HOME = re.compile(rf"{_START}(?:{_HOMES})(?:{_FOLDER}(?=[/\\])|{_PART})")
+_HOME = re.compile(rf"{_PATH_START}(?:{_HOMES})(?:{_FOLDER}(?=[/\\])|{_PART})")
 _COMMENT_OR_STRING = re.compile(
     r"//(?P<line>(?:\\\r?\n|[^\r\n])*+)|/\*(?P<block>.*?)(?:\*/|\Z)"
     r'|^[ \t]*#[ \t]*(?:line[ \t]*)?\d+[ \t]+"(?P<file>[^"\n]*)"'
@@ -68,7 +70,8 @@ class Scrubber:
         ]
         self._name = re.compile(rf"(?<![^\W_])(?:{_any_of(telling)})(?![^\W_])", re.IGNORECASE)
         self._address = re.compile(rf"(?<![\w.-])(?:{_any_of(names)})@[A-Za-z][\w.-]*", re.IGNORECASE)
-        self._home = re.compile(rf"{_START}(?:{_any_of(_homes())})(?![\w-])")
+        homes = _any_of(_homes())
+        self._home = re.compile(rf"(?={homes}){_START}(?:{homes})(?![\w-])")
 
     def prose(self, text: str) -> str:
         """For a message, a version or a description."""
