@@ -7,7 +7,7 @@ from msgspec import structs
 
 from isatool.case.build_options import BuildOptions, api_of
 from isatool.compilers.cache import key_of, load, store
-from isatool.compilers.compiler import Compiler, Dump, Job, compiler_for
+from isatool.compilers.compiler import Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.source import read_source
 from isatool.compilers.targets import find_target
@@ -38,6 +38,8 @@ class OfflineCompiler:
         # A worker is reused only for an equal environment, and these may have changed since it started.
         self.toolchain = replace(chain, environment=chain.environment.with_variables(**variables))
         self._compiler, self._deadline = compiler, deadline
+        self.has_missed = False
+        """Whether any build so far was not in the cache."""
         inputs = compiler.inputs(self.source)
         self._inputs = key_of(inputs and (inputs, chain.fingerprint, self.target.name, variables))
 
@@ -48,7 +50,7 @@ class OfflineCompiler:
         chain, key = self.toolchain, self._inputs and (self._inputs, simd, source_lines)
         job = Job(source, chain, self.target, self._deadline, source_lines)
         return listing_of(
-            load(key, Dump) or _compiled(self._compiler, job, key),
+            load(key, Dump) or self._compiled(job, key),
             source.path,
             source.options,
             self._compiler,
@@ -56,6 +58,20 @@ class OfflineCompiler:
             version=chain.version,
             target=self.target,
         )
+
+    def _compiled(self, job: Job, key: object | None) -> Dump:
+        """A refused width is kept too, since `compare` asks for every width on every run."""
+        if refusal := load(key, str):
+            raise InputError(refusal)
+        self.has_missed = True
+        try:
+            dump = self._compiler.compile_for_target(job)
+        except InputError as error:
+            if job.source.options.simd and type(error) in (InputError, Unsupported):
+                store(key, str(error))
+            raise
+        store(key, dump)
+        return dump
 
 
 def compile_offline(
@@ -68,20 +84,6 @@ def compile_offline(
     source_lines: bool = False,
 ) -> Listing:
     return OfflineCompiler(source, options, toolchain, target, deadline).compile(source_lines=source_lines)
-
-
-def _compiled(compiler: Compiler, job: Job, key: object | None) -> Dump:
-    """A refused width is kept too, since `compare` asks for every width on every run."""
-    if refusal := load(key, str):
-        raise InputError(refusal)
-    try:
-        dump = compiler.compile_for_target(job)
-    except InputError as error:
-        if job.source.options.simd and type(error) in (InputError, Unsupported):
-            store(key, str(error))
-        raise
-    store(key, dump)
-    return dump
 
 
 def serves(toolchain: str, api: Api) -> bool:

@@ -16,3 +16,10 @@ def test_the_order_in_which_listings_arrive_changes_nothing():
         for listing in arrivals:
             explainer.work_ahead(listing)
         assert [explainer.explain(), explainer.explain()] == [expected, expected]
+
+
+def test_a_repeated_comparison_analyses_nothing(tmp_path, monkeypatch):
+    monkeypatch.delenv("ISATOOL_NO_COMPILE_CACHE", raising=False)
+    first = isatool.compare("matmul_rows", run=False, out=tmp_path / "first")
+    monkeypatch.delattr(Explainer, "_analysis")
+    assert isatool.compare("matmul_rows", run=False, out=tmp_path / "again").findings == first.findings

@@ -70,6 +70,11 @@ def gather_listings(
                     arrivals.put(other)
         gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
 
+    def is_cold() -> bool:
+        """If not, the explanation is in the cache too."""
+        found = (each.result() for each in compilers.values() if not each.exception())
+        return any(compiler and compiler.has_missed for compiler in found)
+
     # This makes many system calls, each of which would wait for the interpreter once this thread is busy.
     with Threads(1) as thread:
         compilers = {name: thread.submit(compiler_of, name) for name in case.sides}
@@ -78,10 +83,11 @@ def gather_listings(
         for job in jobs:
             job.add_done_callback(lambda _: arrivals.put(None))
         meanwhile()
+        if is_cold():
+            _ = gathered.explainer
         while not all(job.done() for job in jobs):
-            explainer = gathered.explainer
-            if listing := arrivals.get():
-                explainer.work_ahead(listing)
+            if (listing := arrivals.get()) and is_cold():
+                gathered.explainer.work_ahead(listing)
         for job in jobs:
             try:
                 job.result()
