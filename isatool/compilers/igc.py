@@ -7,7 +7,7 @@ from pathlib import Path
 
 from isatool.case.build_options import choose_entry
 from isatool.compilers.compiler import Dump, Job
-from isatool.compilers.igc_folder import read_folder
+from isatool.compilers.igc_folder import FILES_READ, read_folder
 from isatool.compilers.igc_lines import with_line_marks
 from isatool.compilers.opencl_source import prepare_program
 from isatool.compilers.source import Source, decoded
@@ -33,6 +33,10 @@ inputs = Source.inputs
 
 _WORKER_FOLDER = Path("igc")
 _FRONT_END = re.compile(rb"libigdfcl\.so\.\d+")
+# Printing the rest takes a tenth of a compile. IGC 1 and 2 each know one of the names.
+_FEWER_DUMPS = Environment().with_variables(
+    IGC_ShaderDumpFilter=FILES_READ, IGC_ShaderDumpRegexFilter=FILES_READ
+)
 _DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
 _CHATTER = re.compile(
     r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
@@ -64,7 +68,7 @@ def _compile(job: Job, more_options: str = "") -> Dump:
     program, options = prepare_program(job.source), job.source.options
     arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
     title = f"{job.toolchain.name}, compiling {program.name},"
-    with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker:
+    with borrow(job.toolchain.environment + hooks() + _FEWER_DUMPS, title, job.deadline) as worker:
         status, files = invoke(worker, job.toolchain, arguments, job.source)
         messages = _messages(files.get("stdout.log", b""), job.source)
         dumps = _take_dumps(worker)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from isatool.compilers.compiler import Dump
 
+FILES_READ = r".*(asm|dat|progbin|zeinfo|cos|optimized.*ll)$"
+
 _LISTING = re.compile(
     r"(?P<program>OCL_asm[0-9a-f]{16})_(?:.*?_)??(?:(?P<retry>\d{1,2})_)?simd(?P<width>\d+)_.*\.asm"
 )
