@@ -63,7 +63,8 @@ def test_pocl_runs_a_kernel_with_no_programs_on_the_path_from_a_cache_with_space
     environment = cpu_driver("opencl").with_variables(
         PATH="/nowhere", PYOPENCL_NO_CACHE="1", LD_DEBUG="libs", LD_DEBUG_OUTPUT=str(tmp_path / "trace")
     )
-    loaded_by(environment, RUN_KERNEL)
+    # In its default cache PoCL would find the kernel from an earlier run, and link nothing.
+    loaded_by(environment.with_variables(POCL_CACHE_DIR=str(tmp_path / "my cache" / "pocl")), RUN_KERNEL)
     traces = "".join(path.read_text() for path in tmp_path.glob("trace.*"))
     assert "linker/../usr/bin/x86_64-linux-gnu-ld.bfd" in traces
 
