@@ -30,7 +30,7 @@ def both_ways(source, toolchain, target, totals):
         start = time.perf_counter()
         whole = worker.call(invoke_ocloc, str(toolchain.library), arguments, program.text)
         middle = time.perf_counter()
-        cut = igc.invoke(worker, toolchain, arguments, source)
+        cut = igc.invoke(worker, toolchain, arguments, source, program.text)
         totals.update(whole=middle - start, cut=time.perf_counter() - middle)
     return "differ" if cut != whole else "fail alike" if whole[0] else "equal"
 

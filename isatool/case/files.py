@@ -11,7 +11,7 @@ from isatool.results.errors import InputError
 
 _MOST_INCLUDES = 256
 _MOST_MACROS = 16
-_MOST_BYTES = 16 * 2**20
+MOST_BYTES = 16 * 2**20
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
 _BY_MACRO = re.compile(r"^[ \t]*#[ \t]*include[ \t]+(\w+)", re.MULTILINE)
 
@@ -75,6 +75,6 @@ def _values(macro: str, text: str, source: Path, options: BuildOptions) -> list[
 
 def text_of(file: Path, source: Path) -> str:
     """A SPIR-V module has no text for a preprocessor."""
-    if file.stat().st_size > _MOST_BYTES:
-        raise InputError(f"{file} is larger than {_MOST_BYTES >> 20} MiB, which is the limit.")
+    if file.stat().st_size > MOST_BYTES:
+        raise InputError(f"{file} is larger than {MOST_BYTES >> 20} MiB, which is the limit.")
     return "" if source.suffix.lower() == ".spv" else file.read_text("utf-8-sig", errors="replace")

@@ -69,7 +69,7 @@ def _compile(job: Job, more_options: str = "") -> Dump:
     arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + hooks() + _FEWER_DUMPS, title, job.deadline) as worker:
-        status, files = invoke(worker, job.toolchain, arguments, job.source)
+        status, files = invoke(worker, job.toolchain, arguments, job.source, program.text)
         messages = _messages(files.get("stdout.log", b""), job.source)
         dumps = _take_dumps(worker)
         # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
@@ -99,8 +99,9 @@ def ocloc_arguments(toolchain: Toolchain, target: Target, options: str) -> list[
     ]
 
 
-def invoke(worker: Worker, toolchain: Toolchain, arguments: list[str], source: Source) -> Outcome:
-    library, text, includes = str(toolchain.library), prepare_program(source).text, source.includes()
+def invoke(worker: Worker, toolchain: Toolchain, arguments: list[str], source: Source, text: str) -> Outcome:
+    """`text` is the source as `prepare_program` gave it."""
+    library, includes = str(toolchain.library), source.includes()
     if includes is None:
         return worker.call(invoke_ocloc, library, arguments, text)
     all_text = "\n".join([source.options.cl_options, text, *map(decoded, includes.values())])

@@ -32,8 +32,8 @@ class OfflineCompiler:
             widths = ", ".join(map(str, self.target.widths))
             raise InputError(f"{self.target.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
         self.source = read_source(source, options)
-        front_end = ["shaderc"] if api == "vulkan" else []
-        (chain,) = resolve_all([(toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY)], also=front_end)
+        name = toolchain or f"{compiler.FAMILY}-latest"
+        (chain,) = resolve_all([(name, compiler.FAMILY)], also=front_ends(api))
         variables = user_variables(compiler)
         # A worker is reused only for an equal environment, and these may have changed since it started.
         self.toolchain = replace(chain, environment=chain.environment.with_variables(**variables))
@@ -84,6 +84,11 @@ def compile_offline(
     source_lines: bool = False,
 ) -> Listing:
     return OfflineCompiler(source, options, toolchain, target, deadline).compile(source_lines=source_lines)
+
+
+def front_ends(*apis: Api) -> list[str]:
+    """The components that their sources need besides a toolchain."""
+    return ["shaderc"] if "vulkan" in apis else []
 
 
 def serves(toolchain: str, api: Api) -> bool:

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
-from isatool.case.files import INCLUDE, included_files
+from isatool.case.files import INCLUDE, MOST_BYTES, included_files
 from isatool.results.errors import InputError
-
-MOST_BYTES = 16 << 20
 
 _DEFINE = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
 _ANY_INCLUDE = re.compile(r"#\s*(?:/\*.*?\*/\s*)?(?:include|import)|__has_include|__DATE__|__TIME")

@@ -32,8 +32,8 @@ class Header:
     def __init__(self, text: str) -> None:
         self._pieces: list[tuple[str, str]] = re.findall(_PIECE, text)
         """Each with the name of the function that it declares, if that is all it does."""
-        self._own_words = _words_in("\n".join(piece for piece, name in self._pieces if not name))
-        self._functions = {name for _, name in self._pieces} - self._own_words - {""}
+        own_words = _words_in("\n".join(piece for piece, name in self._pieces if not name))
+        self._functions = {name for _, name in self._pieces} - own_words - {""}
 
     def is_rewritten_by(self, options: str) -> bool:
         """A macro among the options comes before the header: `-Dwidth=8` breaks every parameter so named."""

@@ -62,17 +62,18 @@ def installing_nothing() -> Iterator[None]:
 
 def installed(name: str) -> Installation | None:
     """If it is there and undamaged. Never installs."""
-    installation = find_installation(ToolchainCache.locate(), parse_request(name))
+    installation = recorded(name)
     return installation if installation and installation.is_intact() else None
 
 
-def has_record(name: str) -> bool:
-    return find_installation(ToolchainCache.locate(), parse_request(name)) is not None
+def recorded(name: str) -> Installation | None:
+    """Damaged or not. Never installs."""
+    return find_installation(ToolchainCache.locate(), parse_request(name))
 
 
 def build_id(name: str) -> str:
     """Names the packages in use, for a cache's key. Damage does not change that, so it is not looked for."""
-    installation = find_installation(ToolchainCache.locate(), parse_request(name)) or ensure(name)[0]
+    installation = recorded(name) or ensure(name)[0]
     return installation.record.prefix
 
 

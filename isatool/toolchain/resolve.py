@@ -8,7 +8,7 @@ from types import ModuleType
 
 from isatool.results.errors import InputError
 from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
-from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure, has_record
+from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure, recorded
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation
 from isatool.toolchain.model import APIS, Family, Toolchain
@@ -33,7 +33,7 @@ def resolve(name: str, family: Family) -> Toolchain:
 def resolve_all(wanted: Sequence[tuple[str, Family]], also: Iterable[str] = ()) -> list[Toolchain]:
     """Installs all that is missing in one go, along with the components named in `also`."""
     # Damage is looked for where each is used.
-    ensure(*(name for name in (*packaged(wanted), *also) if not has_record(name)))
+    ensure(*(name for name in (*packaged(wanted), *also) if not recorded(name)))
     return [resolve(name, family) for name, family in wanted]
 
 

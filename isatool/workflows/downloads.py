@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiler_for
-from isatool.compilers.offline import for_target
+from isatool.compilers.offline import for_target, front_ends
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.results.finding import SideName
 from isatool.toolchain.components import ensure, installed
@@ -41,4 +41,4 @@ def install_to_run(
 
 
 def _front_ends(case: Case) -> list[str]:
-    return ["shaderc"] if any(side.api == "vulkan" for side in case.sides.values()) else []
+    return front_ends(*(side.api for side in case.sides.values()))

@@ -55,7 +55,7 @@ def test_output_and_messages_are_those_of_the_whole_header(toolchain, kernel, wr
     arguments = igc.ocloc_arguments(toolchain, find_target("tgl"), program.options)
     with borrow(toolchain.environment, "igc") as worker:
         whole = worker.call(invoke_ocloc, str(toolchain.library), arguments, program.text)
-        assert igc.invoke(worker, toolchain, arguments, source) == whole
+        assert igc.invoke(worker, toolchain, arguments, source, program.text) == whole
 
 
 def test_the_front_end_takes_the_cut_header_for_its_own(toolchain):

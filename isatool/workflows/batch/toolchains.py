@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from isatool.compilers.compiler import Compiler, compiler_for
+from isatool.compilers.offline import front_ends
 from isatool.compilers.targets import find_target
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
@@ -51,5 +52,4 @@ def newest(api: Api, target: str) -> str:
 def resolved(name: str, api: Api, target: str) -> Resolved:
     """Installs what is missing, so that no worker has to."""
     compiler = compiler_of(api, target)
-    front_end = ["shaderc"] if api == "vulkan" else []
-    return Resolved(compiler, resolve_all([(name, compiler.FAMILY)], also=front_end)[0])
+    return Resolved(compiler, resolve_all([(name, compiler.FAMILY)], also=front_ends(api))[0])
