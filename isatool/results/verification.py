@@ -2,11 +2,22 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from isatool.results.finding import SideName
 
-Status = Literal["agrees", "differs", "unwritten", "unchanged", "not-finite"]
+Status = Literal["agrees", "differs", "unwritten", "unchanged", "not-finite", "out-of-bounds"]
+DoubtCause = Literal[
+    "unsupported",
+    "subgroup-size",
+    "loop-cap",
+    "race",
+    "no-reference",
+    "constant",
+    "not-finite",
+    "unchanged",
+    "imprecise",
+]
 
 
 class Element(Struct, kw_only=True):
@@ -34,8 +45,19 @@ class Check(Struct, kw_only=True):
     message: str
 
 
+class Doubt(Struct, kw_only=True):
+    """Why a run can show neither that a side is right nor that it is wrong."""
+
+    side: SideName
+    cause: DoubtCause
+    output: str | None = None
+    """None if it concerns all that the side computed."""
+    message: str
+
+
 class Verification(Struct, kw_only=True):
     checks: list[Check]
+    doubts: list[Doubt] = field(default_factory=list)
 
     @property
     def failures(self) -> list[Check]:
@@ -43,5 +65,22 @@ class Verification(Struct, kw_only=True):
 
     @property
     def passed(self) -> bool | None:
-        """None when there was nothing to compare."""
-        return not self.failures if self.checks else None
+        """None is "not verified": nothing failed, but a wrong kernel might not have been caught."""
+        if self.failures:
+            return False
+        return True if self.checks and not self.doubts else None
+
+    @property
+    def reason(self) -> str | None:
+        """Why the verdict is not "agree", or None if it is."""
+        if self.passed:
+            return None
+        causes: list[Check | Doubt] = [*self.failures, *self.doubts]
+        return causes[0].message if causes else "No output was compared."
+
+    def of_side(self, side: SideName) -> "Verification":
+        """What is known of one side, where the other is only its reference."""
+        return Verification(
+            checks=[check for check in self.checks if check.side == side],
+            doubts=[doubt for doubt in self.doubts if doubt.side == side],
+        )
