@@ -1,5 +1,6 @@
 """Devices, as the drivers describe them."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -13,6 +14,17 @@ DeviceApi = str
 API_NAMES = {"opencl": "OpenCL", "vulkan": "Vulkan"}
 """Of those that cases run through."""
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
+
+Implementation = Literal["anv", "neo", "radv", "rocm", "rusticl", "nvidia"]
+_DRIVER_NAMES: dict[Implementation, str] = {
+    "anv": "Intel open-source Mesa driver",
+    "neo": r"Intel\(R\) OpenCL (HD )?Graphics",
+    "radv": "radv",
+    "rocm": "AMD Accelerated Parallel Processing",
+    "rusticl": "rusticl",
+    "nvidia": "NVIDIA( CUDA)?",
+}
+"""Patterns for Vulkan's `driverName` and OpenCL's platform name."""
 
 
 class Device(Struct, kw_only=True, frozen=True):
@@ -32,6 +44,13 @@ class Device(Struct, kw_only=True, frozen=True):
     memory_bytes: int
     private: bool = False
     """Its driver is from isatool's cache and not the system's."""
+    subgroup_sizes: tuple[int, ...] = ()
+    """The sizes at which a kernel can be made to run. Empty if the driver cannot be told one."""
+
+    @property
+    def implementation(self) -> Implementation | None:
+        """The vendor id does not tell this: rusticl, PoCL and layers over other APIs pass on the GPU's."""
+        return next((name for name, text in _DRIVER_NAMES.items() if re.fullmatch(text, self.driver)), None)
 
 
 class ListedDevice(Struct, kw_only=True):

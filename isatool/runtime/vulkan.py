@@ -41,6 +41,7 @@ def devices() -> list[Device]:
             uuid=physical.uuid,
             pci_address=physical.pci_address,
             memory_bytes=device_memory_bytes(physical.handle),
+            subgroup_sizes=physical.subgroup_sizes or (physical.default_subgroup_size,),
         )
         for physical in physical_devices()
     ]

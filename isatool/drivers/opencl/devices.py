@@ -10,6 +10,7 @@ from isatool.drivers.pci import pci_address
 from isatool.results.device import Device
 
 _DEVICE_UUID_KHR = 0x106A
+_DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108
 _DEVICE_PCI_BUS_INFO_KHR = 0x410F
 _DEVICE_ID_INTEL = 0x4251
 
@@ -29,6 +30,7 @@ def describe(device: cl.Device) -> Device:
     uuid = _extension_info(device, "cl_khr_device_uuid", _DEVICE_UUID_KHR)
     bus = _extension_info(device, "cl_khr_pci_bus_info", _DEVICE_PCI_BUS_INFO_KHR)
     model = _extension_info(device, "cl_intel_device_attribute_query", _DEVICE_ID_INTEL)
+    sizes = _extension_info(device, "cl_intel_required_subgroup_size", _DEVICE_SUB_GROUP_SIZES_INTEL)
     return Device(
         api="opencl",
         name=device.name.strip(),
@@ -41,15 +43,16 @@ def describe(device: cl.Device) -> Device:
         uuid=None if uuid is None else uuid.hex(),
         pci_address=None if bus is None else pci_address(*struct.unpack("4I", bus)),
         memory_bytes=device.global_mem_size,
+        subgroup_sizes=tuple(sorted(size for (size,) in struct.iter_unpack("N", sizes or b""))),
     )
 
 
 def _extension_info(device: cl.Device, extension: str, query: int) -> bytes | None:
-    """Padded to 16 bytes. pyopencl has no query for a UUID, so this calls the loader that it links."""
+    """pyopencl has no query for a UUID, so this calls the loader that it links."""
     if extension not in device.extensions.split():
         return None
-    answer = ctypes.create_string_buffer(16)
+    answer, size = ctypes.create_string_buffer(1024), ctypes.c_size_t()
     status = ctypes.CDLL(cl._cl.__file__).clGetDeviceInfo(
-        ctypes.c_void_p(device.int_ptr), ctypes.c_uint(query), ctypes.c_size_t(len(answer)), answer, None
+        ctypes.c_void_p(device.int_ptr), query, ctypes.c_size_t(len(answer)), answer, ctypes.byref(size)
     )
-    return answer.raw if status == 0 else None
+    return answer.raw[: size.value] if status == 0 else None

@@ -29,6 +29,7 @@ class PhysicalDevice:
     properties: Any
     """The VkPhysicalDeviceProperties2 that owns the memory of `limits`."""
     extensions: frozenset[str]
+    default_subgroup_size: int
     subgroup_sizes: tuple[int, ...]
     """Those that a compute pipeline can require."""
     subgroup_operations: int
@@ -92,6 +93,7 @@ def _describe(handle: Any) -> PhysicalDevice | None:
         api_version=version,
         properties=whole,
         extensions=extensions,
+        default_subgroup_size=v11.subgroupSize,
         subgroup_sizes=tuple(
             size for size in powers if can_require and sizes.minSubgroupSize <= size <= sizes.maxSubgroupSize
         ),
