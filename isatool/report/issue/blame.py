@@ -41,9 +41,11 @@ def blame(run: Comparison, asked: SideName | None) -> Blame:
 
 
 def evidence_timing(run: Comparison) -> Timing | None:
-    """Only a GPU's time for the very builds that are listed says anything about them."""
+    """Only a GPU's times for both of the very builds that are listed say anything about them."""
     timing = run.timing
-    return timing if timing and timing.device_kind == "gpu" and timing.matches_listing else None
+    if timing is None or timing.ratio is None:
+        return None
+    return timing if timing.device_kind == "gpu" and timing.matches_listing else None
 
 
 def is_measured(run: Comparison) -> bool:

@@ -18,6 +18,8 @@ from isatool.report.issue.steps import steps, system
 from isatool.report.markdown.story import statements
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.model import View
+from isatool.report.view.run import execution_notes
+from isatool.report.view.verification import FAULTS
 from isatool.report.view.wording import line_list
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
@@ -110,7 +112,10 @@ def _lead(run: Comparison, blame: Blame) -> str:
     if blame.claim == "missed-optimisation":
         said.append(f"This is about what the {blame.side} side's own listing could gain.")
     if evidence_timing(run) is None:
-        said.append("These listings were not timed. Their costs are estimates, from a model of the hardware.")
+        how = " against each other" if run.timing and run.timing.matches_listing else ""
+        said.append(
+            f"These listings were not timed{how}. Their costs are estimates, from a model of the hardware."
+        )
     return as_text(" ".join(said))
 
 
@@ -150,11 +155,12 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
         headline, expected = f"{run.name} fails on {devices}", "Both kernels finish."
         actual = [fenced(execution.error, "text")]
     else:
-        actual = ["\n".join(f"- {as_text(check.message)}" for check in failed_checks(run)[:_MOST_FINDINGS])]
-        expected = "The outputs agree, within the case's tolerances."
+        failures = failed_checks(run)
+        actual = ["\n".join(f"- {as_text(check.message)}" for check in failures[:_MOST_FINDINGS])]
+        expected = " ".join(dict.fromkeys(FAULTS[check.status].expected for check in failures))
         wrong = f"gives wrong results with {who}" if blame.proven else "gives results that fail their check"
         headline = f"{run.name} {wrong} on {devices}"
-    notes = [f"> {as_text(note)}" for note in execution.notes]
+    notes = [f"> {as_text(note)}" for note in execution_notes(execution)]
     sections: dict[Section, list[str]] = {
         "summary": [as_text(" ".join(said)), *notes],
         "expected": [expected],

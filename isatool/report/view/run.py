@@ -9,9 +9,11 @@ from isatool.report.view.figures import program_figures, timing_figures, width_f
 from isatool.report.view.model import Document, SideView, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
 from isatool.report.view.statements import is_contradicted, statements_of
+from isatool.report.view.verification import doubt_messages
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
+from isatool.results.execution import Execution
 from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Build
 from isatool.results.run_folder import read_run_file
@@ -26,8 +28,9 @@ def view_of_run(run: Comparison, folder: Path) -> View:
     for name in SIDES:
         own = " ".join(each for each in settings[name] if each not in (*shared, titles[name]))
         sides.append(_side(run, folder, name, titles[name], own))
-    # A CPU's time says nothing about a GPU's listing.
-    gpu_timing = run.timing if run.timing and run.timing.device_kind == "gpu" else None
+    # One side's time compares nothing, and a CPU's says nothing about a GPU's listing.
+    timing = run.timing if run.timing and run.timing.ratio is not None else None
+    gpu_timing = timing if timing and timing.device_kind == "gpu" else None
     return View(
         title=run.name,
         subtitle=" ".join(shared),
@@ -41,16 +44,24 @@ def view_of_run(run: Comparison, folder: Path) -> View:
         ],
         notes=[
             *(gpu_timing.warnings if gpu_timing else []),
-            *([*run.execution.unfair, *run.execution.notes] if run.execution else []),
+            *([*run.execution.unfair, *execution_notes(run.execution)] if run.execution else []),
             *(note for name in SIDES for note in _warnings(titles[name], run.sides[name].warnings)),
             *unparsed_notes(sides),
         ],
         diff=run,
-        timing=run.timing,
+        timing=timing,
         documents=[document for name in SIDES for document in _documents(run, folder, name)],
         environment=_environment(run, titles),
         command=shlex.join(run.command),
     )
+
+
+def execution_notes(execution: Execution) -> list[str]:
+    """Doubts are the verdict's own reasons, unless a failure has taken the verdict."""
+    verification = execution.verification
+    if verification and (verification.failures or execution.error is not None):
+        return [*doubt_messages(verification), *execution.notes]
+    return execution.notes
 
 
 def _warnings(title: str, warnings: str) -> list[str]:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from isatool.report.view.model import Statement, Tone
+from isatool.report.view.verification import verification_statement
 from isatool.report.view.wording import duration, span
 from isatool.results.comparison import Comparison
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.timing import Timing
+from isatool.results.verification import Verification
 
 _PROOFS = {
     "uuid": "one GPU by UUID",
@@ -35,23 +37,33 @@ def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]
         return [estimate, Statement("The kernels were not run, so nothing was verified or timed.")]
     if execution.error is not None:
         return [Statement(f"The run failed: {execution.error}", tone="bad"), estimate]
-    if execution.verification is not None and (failures := execution.verification.failures):
-        fault = "differ" if failures[0].status == "differs" else "fail their check"
-        text = f"The results {fault}, so there is no verdict on speed. {failures[0].message}"
-        return [Statement(text, "measured", "bad"), estimate]
+    verification = execution.verification or Verification(checks=[])
+    results = verification_statement(verification, execution.verified_on, titles)
+    if verification.failures:
+        return [results, estimate]
+    speed = _speed_and_estimate(run, execution, estimate, titles)
+    # A doubt about the results qualifies every figure after it.
+    return [*speed, results] if verification.passed else [results, *speed]
+
+
+def _speed_and_estimate(
+    run: Comparison, execution: Execution, estimate: Statement, titles: Mapping[SideName, str]
+) -> list[Statement]:
     timing = run.timing
-    if timing is None or timing.ratio is None or timing.device_kind == "cpu":
-        return [estimate, _agreement(execution)]
+    if timing is None or timing.device_kind == "cpu":
+        return [estimate]
+    if timing.ratio is None:
+        return [estimate, *_lone_time(timing, titles)]
     speed = _speed(timing, execution, titles)
     if not timing.matches_listing:
         apart = Statement("The listings are not those of the timed builds, and do not explain that time.")
-        return [speed, apart, estimate, _agreement(execution)]
+        return [speed, apart, estimate]
     if run.gap and is_contradicted(run):
         estimate = estimate._replace(
             text=f"The schedule does not explain that time: the model of the hot loops gives "
             f"{span(run.gap.ratio)}x. Something that it does not see sets the pace, such as the caches."
         )
-    return [speed, estimate, _agreement(execution)]
+    return [speed, estimate]
 
 
 def is_contradicted(run: Comparison) -> bool:
@@ -62,12 +74,12 @@ def is_contradicted(run: Comparison) -> bool:
     return not run.gap.ratio[0] / _MODEL_SLACK <= timing.ratio <= run.gap.ratio[1] * _MODEL_SLACK
 
 
-def _agreement(execution: Execution) -> Statement:
-    if not execution.verified or execution.verification is None:
-        return Statement("The case names no output, so the results were not compared.")
-    with_numpy = any(check.against == "numpy" for check in execution.verification.checks)
-    text = f"The results agree with each other{' and with numpy' if with_numpy else ''}"
-    return Statement(f"{text}, on {execution.verified_on}.", "measured", "good")
+def _lone_time(timing: Timing, titles: Mapping[SideName, str]) -> list[Statement]:
+    return [
+        Statement(f"Only {title} was timed. It took {duration(side.seconds)} on {timing.device}.", "measured")
+        for title, side in ((titles["left"], timing.left), (titles["right"], timing.right))
+        if side
+    ]
 
 
 def _speed(timing: Timing, execution: Execution, titles: Mapping[SideName, str]) -> Statement:
