@@ -4,32 +4,16 @@ from collections.abc import Iterator, Mapping
 
 from isatool.case.model import Array
 from isatool.case.steps import Dispatch
+from isatool.results.fairness import Setting, build_settings, differing
 from isatool.results.finding import SideName
 from isatool.runtime.runner import Runner
 
-_FAST_MATH = {
-    "-cl-fast-relaxed-math",
-    "-cl-unsafe-math-optimizations",
-    "-cl-finite-math-only",
-    "-cl-no-signed-zeros",
-    "-cl-denorms-are-zero",
-    "-cl-mad-enable",
-}
-
 
 def unfairness(runners: Mapping[SideName, Runner]) -> list[str]:
-    if len(runners) < 2:
-        return []
-    left, right = runners["left"], runners["right"]
-    found = [
-        f"{what}: {ours} on the left, {theirs} on the right."
-        for what, ours, theirs in _settings(left, right)
-        if ours != theirs
-    ]
-    return list(dict.fromkeys(found))
+    return differing(_settings(runners["left"], runners["right"])) if len(runners) == 2 else []
 
 
-def _settings(left: Runner, right: Runner) -> Iterator[tuple[str, object, object]]:
+def _settings(left: Runner, right: Runner) -> Iterator[Setting]:
     yield "Launches", len(left.dispatches), len(right.dispatches)
     if len(left.dispatches) == len(right.dispatches):
         for ours, theirs in zip(left.dispatches, right.dispatches, strict=True):
@@ -43,6 +27,7 @@ def _settings(left: Runner, right: Runner) -> Iterator[tuple[str, object, object
             yield f"The type of {name}", array.type, other.type
             yield f"The memory of {name}", _kind(array), _kind(other)
             yield f"The fill of {name}", "one", "one" if array.fill == other.fill else "another"
+    yield from build_settings((left.side.api, left.side.options), (right.side.api, right.side.options))
     habits = _habits(right)
     yield from ((what, habit, habits[what]) for what, habit in _habits(left).items())
 
@@ -52,12 +37,7 @@ def _kind(array: Array) -> str:
 
 
 def _habits(runner: Runner) -> dict[str, str]:
-    options, opencl = runner.side.options, runner.side.api == "opencl"
-    switches = options.cl_options.split() if opencl else []
     return {
-        "Fast math": " ".join(sorted(_FAST_MATH.intersection(switches))) or "not asked for",
-        "Optimisation": "off" if "-cl-opt-disable" in switches else "on",
-        "Robust buffer access": "on" if options.robust and not opencl else "off",
         "Required subgroup size": str(runner.simd or "none"),
         "Memory": "the host's" if runner.off_device else "the device's",
         "Restored before each run": ", ".join(sorted(runner.in_place)) or "nothing",

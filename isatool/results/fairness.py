@@ -1,0 +1,45 @@
+"""Which build options make a comparison unfair, whether or not the kernels run."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from isatool.results.listing import Api
+
+RELAXED_MATH = frozenset({"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"})
+_FAST_MATH = RELAXED_MATH | {
+    "-cl-finite-math-only",
+    "-cl-no-signed-zeros",
+    "-cl-denorms-are-zero",
+    "-cl-mad-enable",
+}
+
+Setting = tuple[str, object, object]
+"""Its name, and its value on the left and on the right."""
+
+
+class Options(Protocol):
+    @property
+    def robust(self) -> bool: ...
+
+    @property
+    def cl_options(self) -> str: ...
+
+
+def build_settings(left: tuple[Api, Options], right: tuple[Api, Options]) -> Iterator[Setting]:
+    theirs = _switches(*right)
+    return ((name, value, theirs[name]) for name, value in _switches(*left).items())
+
+
+def differing(settings: Iterable[Setting]) -> list[str]:
+    """A sentence for each setting in which the sides differ."""
+    unequal = (setting for setting in settings if setting[1] != setting[2])
+    return list(dict.fromkeys("{}: {} on the left, {} on the right.".format(*each) for each in unequal))
+
+
+def _switches(api: Api, options: Options) -> dict[str, str]:
+    words = options.cl_options.split() if api == "opencl" else []
+    return {
+        "Fast math": " ".join(sorted(_FAST_MATH.intersection(words))) or "not asked for",
+        "Optimisation": "off" if "-cl-opt-disable" in words else "on",
+        "Robust buffer access": "on" if options.robust and api == "vulkan" else "off",
+    }
