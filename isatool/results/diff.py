@@ -58,6 +58,8 @@ class Gap(Struct, kw_only=True):
     right_lines: tuple[int, int]
     evidence: str
     """Why the work is held to be equal, in a sentence."""
+    assumption: str | None = None
+    """The trip counts that `ratio` assumes. None if the listings show them all."""
 
 
 class Diff(Result, kw_only=True):

@@ -126,6 +126,8 @@ class HotLoop(Struct, kw_only=True):
     """Why loads are waited for, if they are and the answer holds at both ends of the latency range."""
     loads_in_flight: int | None = None
     """Counted: the most loads that are issued, and not yet used, at one time."""
+    assumption: str | None = None
+    """The guessed trip counts by which this is the hot loop. None if the choice rests on no guess."""
 
 
 class Estimated(Struct, kw_only=True):
