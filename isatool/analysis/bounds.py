@@ -78,16 +78,21 @@ class RegionCost:
 
 
 def occupancy(program: Program, machine: Machine) -> int:
-    """Threads on one port, as far as registers and local memory allow."""
-    threads = machine.threads
-    if program.register_limit:
-        threads = min(threads, machine.registers_of(program.register_bytes) // program.register_limit)
-    if program.workgroup_lanes and program.simd_width:
-        groups = machine.core_local_bytes // (program.local_memory_bytes or 1)
-        groups = min(groups, machine.core_groups or groups)
-        group_threads = -(-program.workgroup_lanes // program.simd_width)
-        threads = min(threads, groups * group_threads // machine.core_ports)
-    return max(threads, 1)
+    """Threads on one port. A core takes whole workgroups, as far as its registers and local memory allow."""
+    threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
+    if not (program.workgroup_lanes and program.simd_width):
+        return threads
+    group_threads = -(-program.workgroup_lanes // program.simd_width)
+    local_bytes = machine.allocated_local_bytes(program.local_memory_bytes or 0)
+    limits = (
+        threads * machine.core_ports // group_threads,
+        machine.core_local_bytes // local_bytes if local_bytes else None,
+        machine.core_groups,
+        machine.core_barriers if group_threads > 1 else None,
+    )
+    groups = max(min(limit for limit in limits if limit is not None), 1)
+    # The ports of a core need not hold the same number, so this is their mean.
+    return min(max(round(groups * group_threads / machine.core_ports), 1), threads)
 
 
 def region_cost(

@@ -1,6 +1,7 @@
 """One program on its machine: the cost of any region, as it is or with some instructions repriced."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 from isatool.analysis.bounds import RegionCost, occupancy, region_cost
@@ -15,7 +16,8 @@ _LOOP_WEIGHT = 10
 
 class CostModel:
     def __init__(self, program: Program, flow: ControlFlow, machine: Machine, lanes: int) -> None:
-        self.machine = machine
+        has_own_tokens = machine.tokens and program.tokens
+        self.machine = replace(machine, tokens=program.tokens) if has_own_tokens else machine
         self.prices = PriceList(program)
         self.conflicts = bank_conflicts(program.instructions, machine.banks)
         self.timings = self.prices.on(machine, self.conflicts)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from re import Pattern
 
 from isatool.isa.dialect import Garbled, Section
-from isatool.isa.model import Instruction
+from isatool.isa.model import Instruction, RegisterFile
 
 
 class Body:
@@ -32,6 +32,12 @@ class Body:
         short = promised is not None and len(self.instructions) < promised
         ended = any(section.dialect.end_of_thread.search(text) for *_, text in reversed(section.statements))
         self.fragment = short or bool(gaps) or not ended or not section.has_header
+
+    @property
+    def registers_written(self) -> int:
+        """One more than the highest general register that is written."""
+        written = (register for each in self.instructions for register, _ in each.writes)
+        return 1 + max((register for register in written if register < RegisterFile.ACCUMULATOR), default=0)
 
     def mark_source_lines(self, section: Section, mark: Pattern[str]) -> None:
         """`mark` matches a note that names the source of what follows. Its last matched group is the line."""

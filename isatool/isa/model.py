@@ -188,5 +188,7 @@ class Program:
     unparsed_lines: list[int] = field(default_factory=list)
     local_memory_bytes: int | None = None
     workgroup_lanes: int | None = None
+    tokens: int | None = None
+    """How many scoreboard tokens a thread has, where the header says."""
     generation_inferred: bool = False
     """Neither a header nor the caller named the generation: it is read off the instructions."""

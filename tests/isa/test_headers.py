@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from isatool.analysis.analyse import analyse
 from isatool.isa.read import read_programs
 from isatool.results.program import Reported
 from tests.isa.listings import CLASSIC, DOTTED, IGA, SAME_PROGRAM, body_of, program_of
@@ -40,6 +43,25 @@ def test_igc_statistics():
     program = program_of(text)
     assert (program.name, program.simd_width, program.register_limit) == ("accumulate", 16, 256)
     assert program.reported == Reported(instructions=10, spill_bytes=640, bank_conflicts=3)
+
+
+def test_igc_names_the_tokens_of_a_thread():
+    program = program_of(re.sub("numGRF=128.*", "numGRF=256, numAcc=8, numSWSB=32", IGA))
+    assert (program.tokens, analyse(program).model.machine.tokens) == (32, 32)
+
+
+@pytest.mark.parametrize(
+    ("used", "given", "threads"),
+    [(32, 32, 10), (96, 96, 10), (97, 128, 8), (129, 160, 6), (192, 192, 5), (193, 256, 4), (256, 256, 4)],
+)
+def test_a_thread_on_xe3_gets_the_next_size_of_register_file(used, given, threads):
+    program = program_of(re.sub(r"GRF registers: \d+", f"GRF registers: {used}", DOTTED), "xe3")
+    assert (program.register_limit, analyse(program).cost.threads) == (given, threads)
+
+
+def test_with_no_count_in_the_header_only_a_whole_program_shows_its_size_on_xe3():
+    whole, excerpt = (program_of(text, "xe3") for text in (CLASSIC, body_of(CLASSIC)))
+    assert (whole.register_limit, excerpt.register_limit) == (128, 256)
 
 
 def test_the_text_comes_before_hints():

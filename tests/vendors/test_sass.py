@@ -200,7 +200,7 @@ def test_every_function_of_a_file_has_its_architecture():
 
 @pytest.mark.parametrize(
     ("used", "lanes", "limit", "threads"),
-    [(14, 256, 32, 16), (14, 32, 32, 8), (167, 256, 168, 3), (169, 256, 255, 2)],
+    [(14, 256, 32, 16), (14, 32, 32, 8), (167, 128, 168, 3), (167, 256, 168, 2), (169, 256, 255, 2)],
 )
 def test_registers_and_small_workgroups_limit_occupancy(used, lanes, limit, threads):
     (program,) = read_programs(listing(LOOP, f"Function : f\n.target sm_90\n// Used {used} registers\n"))

@@ -1,4 +1,4 @@
-"""AMD's assembly from gfx9 on, as LLVM and RADV print it: `global_load_b32 v4, v[2:3], off offset:16`."""
+"""AMD's assembly from gfx8 on, as LLVM and RADV print it: `global_load_b32 v4, v[2:3], off offset:16`."""
 
 from isatool.isa.dialect import Dialect, Hints, Section
 from isatool.isa.dialects.amd.vocabulary import MNEMONIC, VOCABULARY

@@ -1,6 +1,7 @@
-"""AMD GPUs, gfx9 to gfx12. A thread is a wave, and a port a SIMD. Nothing here was measured by this project.
+"""AMD GPUs, gfx8 to gfx12. A thread is a wave, and a port a SIMD. Nothing here was measured by this project.
 
-Arithmetic timings, register files and wave counts are those that Mesa's ACO assumes. Memory latencies
+Arithmetic timings and the limits on occupancy are those that Mesa's ACO assumes, and LLVM for the Instinct
+chips. From gfx10 on a core is a WGP, since both compilers run compute kernels in that mode. Memory latencies
 are ranges around its single figures, 20 cycles for local memory and 320 for the rest. Doubles have
 the rate of consumer chips. Bank conflicts and coalescing are not modelled, nor that gfx11 can run
 some instructions for 64 lanes in one cycle.
@@ -63,8 +64,11 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
         tokens=None,
         threads=10,
         port_registers=256,
+        register_step=4,
         core_ports=4,
         core_local_bytes=64 << 10,
+        local_sizes=range(0, 64 << 10, 512),
+        core_barriers=16,
         memory_bytes_per_cycle=1.2,  # Vega 64
         # Scalar loads cannot reach local memory.
         block_spaces=frozenset({Space.GLOBAL}),
@@ -77,19 +81,30 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
 _GCN = _machine(turn=4, step_bytes=256, latency=4, memory_bytes=16, local_bytes=32)
 _RDNA = replace(
     _machine(turn=1, step_bytes=128, latency=5, memory_bytes=64, local_bytes=64),
-    threads=16,
+    threads=20,
     port_registers=1024,
+    register_step=8,
     core_local_bytes=128 << 10,
+    core_barriers=32,
     memory_bytes_per_cycle=2,  # RX 7900 XTX
 )
+_RDNA2 = replace(_RDNA, threads=16, register_step=16, local_sizes=range(0, 64 << 10, 1024))
+_CDNA = replace(_GCN, memory_bytes_per_cycle=2.2)
+_CDNA2 = replace(_CDNA, threads=8, port_registers=512, register_step=8)
 _PROCESSORS = (
-    (_GCN, 4, "900 902 904 906 909 90c"),
-    (replace(_GCN, threads=8, port_registers=512, memory_bytes_per_cycle=2.2), 8, "908 90a 940 941 942 950"),
-    (replace(_RDNA, threads=20), 8, "1010 1011 1012 1013"),
-    (_RDNA, 16, "1030 1031 1032 1033 1034 1035 1036 1102 1103 1150 1152 1153"),
-    (replace(_RDNA, port_registers=1536), 24, "1100 1101 1151 1200 1201"),
+    (replace(_GCN, threads=8), "803"),
+    (_GCN, "900 902 904 906 909 90c"),
+    (_CDNA, "908"),
+    (_CDNA2, "90a 940 941 942"),
+    (replace(_CDNA2, core_local_bytes=160 << 10, local_sizes=range(0, 160 << 10, 1280)), "950"),
+    (_RDNA, "1010 1011 1012 1013"),
+    (_RDNA2, "1030 1031 1032 1033 1034 1035 1036 1102 1103 1150 1152 1153"),
+    (replace(_RDNA2, port_registers=1536, register_step=24), "1100 1101 1151 1200 1201"),
 )
 
-MACHINES = {f"gfx{name}": machine for machine, _, names in _PROCESSORS for name in names.split()}
-REGISTER_STEPS = {f"gfx{name}": step for _, step, names in _PROCESSORS for name in names.split()}
-"""How many registers a wave of the narrowest width is given at a time."""
+MACHINES = {f"gfx{name}": machine for machine, names in _PROCESSORS for name in names.split()}
+
+
+def is_gcn(processor: str) -> bool:
+    """True before gfx10, where a wave always has 64 lanes and one counter serves loads and stores."""
+    return not processor.startswith("gfx1")

@@ -2,8 +2,9 @@
 
 Arithmetic timings for one thread are those that Mesa's performance analysis gives. Peak rates, thread
 counts and local-memory sizes follow Intel's oneAPI GPU optimisation guide for Gen12, and are scaled
-by core width for the others. Global latencies run from the cache hit to the miss that Mesa's scheduler
-notes for older parts. Local ones are half to twice what its performance analysis charges.
+by core width for the others. The steps in which local memory is allocated, and its size on Xe2 and Xe3,
+are Mesa's. Global latencies run from the cache hit to the miss that Mesa's scheduler notes for older
+parts. Local ones are half to twice what its performance analysis charges.
 Bank layouts are those that Mesa (Gen9) and IGC (Gen12 on) count conflicts by.
 Memory bandwidth is the nominal figure of the part named beside it, over its EUs and its clock.
 """
@@ -14,6 +15,11 @@ from isatool.isa.machines.machine import BankRule, Machine, MessageCost, PipeCos
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 _Messages = dict[tuple[Access | None, Space | None], MessageCost]
+
+_LOCAL_SIZES = [kib << 10 for kib in (0, 1, 2, 4, 8, 16, 32, 64)]
+_XE2_LOCAL_SIZES = sorted([*_LOCAL_SIZES, *(kib << 10 for kib in (24, 48, 96, 128, 192))])
+XE3_REGISTER_SIZES = (32, 64, 96, 128, 160, 192, 256)
+"""What a thread can be given. Before Xe3 it has 128, unless the compiler asks for 256."""
 
 _LOCAL_LATENCY = (50, 100, 200)
 _GLOBAL_LATENCY = (140, 200, 460)
@@ -99,6 +105,7 @@ _GEN9 = Machine(
     port_registers=7 * 128,
     core_ports=8,
     core_local_bytes=64 << 10,
+    local_sizes=_LOCAL_SIZES,
     memory_bytes_per_cycle=1.2,  # HD 530
     require_width=_REQUIRE_WIDTH,
     spills_whole_registers=True,
@@ -134,10 +141,17 @@ _XE2 = replace(
     # IGC knows several layouts for these parts. Only what conflicts in all of them is counted.
     banks=BankRule(mask=0x3F, slots=(0, 1, 2), reuses_last_read=True),
     core_ports=8,
+    local_sizes=_XE2_LOCAL_SIZES,
     memory_bytes_per_cycle=1.1,  # Arc B580
 )
 _XE_HPC = replace(_XE2, memory_bytes_per_cycle=2)  # Max 1550
-_XE3 = replace(_XE2, tokens=32, threads=10, memory_bytes_per_cycle=0.65)  # Panther Lake with 12 cores
+_XE3 = replace(
+    _XE2,
+    tokens=32,
+    threads=10,
+    core_local_bytes=192 << 10,
+    memory_bytes_per_cycle=0.65,  # Panther Lake with 12 cores
+)
 
 MACHINES = {
     "gen9": _with_reference(_GEN9),

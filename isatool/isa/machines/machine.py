@@ -4,7 +4,8 @@ A step is the share of an instruction that a pipe takes in at once: a 32-bit SIM
 of 32 bytes. A port is what a set of threads takes turns to issue on.
 """
 
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,14 +78,22 @@ class Machine:
     """The most that share a port."""
     port_registers: int
     """What those threads' registers come out of. One that is wider than a step counts as several."""
+    register_step: int = 1
+    """How many of `port_registers` a thread is given at a time."""
     core_ports: int
     core_local_bytes: int
+    local_sizes: Sequence[int]
+    """The amounts of local memory that a workgroup can be given, in rising order."""
+    reserved_local_bytes: int = 0
+    """What the driver adds to each workgroup's local memory."""
     scalar_pipe: PipeCost | None = None
     """Set where arithmetic that is done once for the thread runs beside that of the lanes."""
     memory_bytes_per_cycle: float | None = None
     """One port's share of the memory's peak bandwidth."""
     core_groups: int | None = None
     """The most workgroups on a core, where that can be the limit."""
+    core_barriers: int | None = None
+    """The most workgroups of several threads on a core, where each takes a barrier."""
     block_spaces: frozenset[Space] = frozenset(Space)
     """Those that have block loads."""
     narrower_frees_registers: bool = True
@@ -98,15 +107,24 @@ class Machine:
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
 
-    def registers_of(self, register_bytes: int) -> int:
-        return self.port_registers // max(register_bytes // self.step_bytes, 1)
+    def threads_with(self, registers: int, register_bytes: int) -> int:
+        """How many threads fit a port if each uses so many registers."""
+        steps = -(-registers * self._width(register_bytes) // self.register_step)
+        return max(min(self.threads, self.port_registers // self.register_step // max(steps, 1)), 1)
 
-    def registers_at_same_occupancy(self, used: int, step: int, register_bytes: int) -> int:
-        """How many a thread could have with no fewer threads, where they are handed out `step` at a time."""
-        steps = self.registers_of(register_bytes) // step
-        threads = min(self.threads, steps // max(-(-used // step), 1))
-        return steps // max(threads, 1) * step
+    def registers_at_same_occupancy(self, used: int, register_bytes: int) -> int:
+        """How many registers a thread could have with no fewer threads on its port."""
+        steps = self.port_registers // self.register_step // self.threads_with(used, register_bytes)
+        return steps * self.register_step // self._width(register_bytes)
+
+    def allocated_local_bytes(self, used: int) -> int:
+        needed = used + self.reserved_local_bytes
+        index = bisect_left(self.local_sizes, needed)
+        return self.local_sizes[index] if index < len(self.local_sizes) else needed
 
     def message_cost(self, access: Access, space: Space) -> MessageCost:
         keys = ((access, space), (access, None), (None, space), (None, None))
         return next(self.messages[key] for key in keys if key in self.messages)
+
+    def _width(self, register_bytes: int) -> int:
+        return max(register_bytes // self.step_bytes, 1)

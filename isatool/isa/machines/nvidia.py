@@ -1,6 +1,7 @@
 """NVIDIA GPUs, sm_70 to sm_121. A thread is a warp, a port one of an SM's four partitions.
 
-Workgroups and shared memory for each SM are those of CUDA 13's cuda_occupancy.h. Arithmetic latencies
+Workgroups and shared memory for each SM, and the steps of allocation, are those of CUDA 13's
+cuda_occupancy.h. From sm_80 on, the driver takes 1 KiB more for each workgroup. Arithmetic latencies
 and rates follow the stall counts that ptxas writes, and NVIDIA's lane counts for each SM. Memory
 latencies are the same for all generations. The middle one, a hit in L2, is fitted to one kernel's time
 with one warp on each SM of an H100. That kernel came nowhere near L1's 30 cycles even on 2 KB of data,
@@ -8,11 +9,12 @@ so the low end is higher. Memory bandwidth is the nominal figure of a large part
 and its clock. Bank conflicts, coalescing and tensor cores' real rates are not modelled.
 """
 
+from dataclasses import replace
+
 from isatool.isa.machines.machine import Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 MOST_REGISTERS = 255
-REGISTER_STEP = 8
 
 # L1 and shared memory are one unit, which gives an SM 128 bytes a cycle.
 _MEMORY = MessageCost("load-store", (120, 260, 480), 32, issue=1, hold=8, busy_per_register=4)
@@ -72,8 +74,11 @@ def _machine(
         tokens=None,
         threads=warps // 4,
         port_registers=512,
+        register_step=8,
         core_ports=4,
         core_local_bytes=shared_kib << 10,
+        local_sizes=range(0, shared_kib << 10, 128),
+        reserved_local_bytes=1024,
         scalar_pipe=_pipe("uniform", 16),
         memory_bytes_per_cycle=memory,
         core_groups=groups,
@@ -83,9 +88,15 @@ def _machine(
     )
 
 
+def _before_ampere(machine: Machine) -> Machine:
+    return replace(machine, local_sizes=range(0, machine.core_local_bytes, 256), reserved_local_bytes=0)
+
+
+_VOLTA = _before_ampere(_machine(16, 8, warps=64, groups=32, shared_kib=96, memory=1.8))
+
 MACHINES = {
-    **dict.fromkeys(("sm_70", "sm_72"), _machine(16, 8, warps=64, groups=32, shared_kib=96, memory=1.8)),
-    "sm_75": _machine(16, 0.5, warps=32, groups=16, shared_kib=64, memory=1.3),
+    **dict.fromkeys(("sm_70", "sm_72"), _VOLTA),
+    "sm_75": _before_ampere(_machine(16, 0.5, warps=32, groups=16, shared_kib=64, memory=1.3)),
     "sm_80": _machine(16, 8, warps=64, groups=32, shared_kib=164, memory=2.6),
     **dict.fromkeys(("sm_86", "sm_88"), _machine(32, 0.5, warps=48, groups=16, shared_kib=100, memory=1.7)),
     "sm_87": _machine(32, 0.5, warps=48, groups=16, shared_kib=164, memory=2.5),

@@ -7,8 +7,8 @@ from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.amd.counters import mark_waits
 from isatool.isa.dialects.amd.decoder import Decoder
 from isatool.isa.dialects.amd.masking import mark_masked
-from isatool.isa.machines.amd import MACHINES, MOST_REGISTERS, REGISTER_STEPS
-from isatool.isa.model import Kind, Program, RegisterFile
+from isatool.isa.machines.amd import MACHINES, MOST_REGISTERS, is_gcn
+from isatool.isa.model import Kind, Program
 from isatool.results.program import Reported
 
 _NAME = re.compile(r"^(?:; Kernel: |\.type |[\da-f]{16} <)([^\s,>]+)", re.MULTILINE)
@@ -47,7 +47,7 @@ def read_program(section: Section, hints: Hints) -> Program:
     instructions = body.instructions
     body.mark_source_lines(section, _SOURCE_LINE)
     linked = _link_branches(body, section, decoder)
-    mark_waits(instructions, decoder.operations, stores_count_as_loads=generation.startswith("gfx9"))
+    mark_waits(instructions, decoder.operations, stores_count_as_loads=is_gcn(generation))
     mark_masked(instructions, lanes or 64)
 
     name = _NAME.search(notes)
@@ -74,7 +74,9 @@ def read_program(section: Section, hints: Hints) -> Program:
         local_memory_bytes=figures.get("LDSByteSize", figures.get("LDS size")),
     )
     if generation in MACHINES and lanes and (registers or not program.fragment):
-        program.register_limit = _register_limit(program, generation, registers)
+        used = registers or body.registers_written
+        limit = MACHINES[generation].registers_at_same_occupancy(used, program.register_bytes)
+        program.register_limit = min(limit, max(MOST_REGISTERS, used))
     return program
 
 
@@ -84,7 +86,7 @@ def _wave_size(figures: dict[str, int], notes: str, code: str, generation: str) 
         return figures["Wave size"]
     if stated := _WAVE32.search(notes):
         return 32 if stated[1] == "1" else 64
-    if generation.startswith("gfx9") or _MASK_WHOLE.search(code):
+    if is_gcn(generation) or _MASK_WHOLE.search(code):
         return 64
     return 32 if _MASK_HALF.search(code) else None
 
@@ -125,12 +127,3 @@ def _is_whole(body: Body, section: Section) -> bool:
         section.has_header or section.labels.get("BB0", section.statements[0][0]) < section.statements[0][0]
     )
     return started and not gaps and last is not None and not last.falls_through
-
-
-def _register_limit(program: Program, generation: str, reported: int | None) -> int:
-    machine = MACHINES[generation]
-    written = (register for each in program.instructions for register, _ in each.writes)
-    used = reported or 1 + max((each for each in written if each < RegisterFile.ACCUMULATOR), default=0)
-    step = REGISTER_STEPS[generation] * machine.step_bytes // program.register_bytes
-    limit = machine.registers_at_same_occupancy(used, max(step, 1), program.register_bytes)
-    return min(limit, max(MOST_REGISTERS, used))

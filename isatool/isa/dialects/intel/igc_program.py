@@ -22,7 +22,7 @@ _PLATFORMS = {
     "xe3": ("XE3", "PTL"),
 }
 _FIELD = pattern(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
-_REGISTER_LIMIT = pattern(r"//\.thread_config numGRF=(\d{1,3})\b")
+_THREAD = pattern(r"//\.thread_config numGRF=(\d{1,3})\b(?:.*numSWSB=([1-9]\d?)\b)?")
 # IGC writes the first with -g, and the tools of Intel's PTI the second.
 _SOURCE_LINE = pattern(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
 
@@ -36,8 +36,9 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
     program, body = read_program(section, syntax, stated or hints.generation, numbers.get("instCount"))
 
     program.name = fields.get("kernel", hints.name)
-    if limit := next(filter(None, map(_REGISTER_LIMIT.match, notes)), None):
-        program.register_limit = int(limit[1])
+    if thread := next(filter(None, map(_THREAD.match, notes)), None):
+        program.register_limit = int(thread[1])
+        program.tokens = int(thread[2]) if thread[2] else None
     program.reported = Reported(
         instructions=numbers.get("instCount"),
         # IGC leaves this line out of a header when nothing spills.

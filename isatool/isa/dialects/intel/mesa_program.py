@@ -36,9 +36,11 @@ def read_mesa_program(section: Section, syntax: Syntax, hints: Hints) -> Program
     size = _number(rf"[cC]ompacted {_NUMBER} to", statistics)
     promised = size // 16 if size else _number(rf"{_NUMBER} inst", statistics)
     # Only Xe3 has this scheduler. Before it, a thread has 128 registers and must use one of the last 16.
-    on_xe3 = "latency-sensitive" in statistics or not 112 < (_number(_REGISTERS, statistics) or 128) <= 128
+    registers = _number(_REGISTERS, statistics)
+    on_xe3 = "latency-sensitive" in statistics or not 112 < (registers or 128) <= 128
     generation = hints.generation or ("xe3" if on_xe3 else None)
-    program, _ = read_program(section, syntax, generation, promised, _number(rf"SIMD{_NUMBER}", statistics))
+    width = _number(rf"SIMD{_NUMBER}", statistics)
+    program, _ = read_program(section, syntax, generation, promised, width, registers)
 
     program.generation_inferred |= hints.generation is None
     bound_lane_reads(program)

@@ -6,6 +6,7 @@ from isatool.isa.dialects.intel.branches import link_branches
 from isatool.isa.dialects.intel.decoder import Decoder
 from isatool.isa.dialects.intel.generations import REGISTER_BYTES, infer_generation
 from isatool.isa.dialects.intel.syntax import Syntax
+from isatool.isa.machines.intel import XE3_REGISTER_SIZES
 from isatool.isa.model import Instruction, Kind, Program
 
 
@@ -15,6 +16,7 @@ def read_program(
     generation: str | None,
     promised: int | None,
     simd_width: int | None = None,
+    registers: int | None = None,
 ) -> tuple[Program, Body]:
     inferred = generation not in REGISTER_BYTES
     if inferred:
@@ -31,11 +33,18 @@ def read_program(
         generation=generation,
         generation_inferred=inferred,
         register_bytes=size,
-        register_limit=256 if generation == "xe3" else 128,
+        register_limit=_xe3_registers(body, registers) if generation == "xe3" else 128,
         fragment=body.fragment,
         unparsed_lines=body.unparsed_lines,
     )
     return program, body
+
+
+def _xe3_registers(body: Body, reported: int | None) -> int:
+    """A thread gets the smallest size that holds the registers it uses. An excerpt does not show them all."""
+    most = XE3_REGISTER_SIZES[-1]
+    used = reported or (most if body.fragment else body.registers_written)
+    return next((size for size in XE3_REGISTER_SIZES if size >= used), most)
 
 
 def _simd_width(instructions: list[Instruction]) -> int | None:

@@ -7,8 +7,8 @@ from isatool.isa.body import Body
 from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.nvidia.decoder import Decoder
 from isatool.isa.dialects.nvidia.operands import LANES, REGISTER_BYTES
-from isatool.isa.machines.nvidia import MACHINES, MOST_REGISTERS, REGISTER_STEP
-from isatool.isa.model import Instruction, Kind, Program, RegisterFile
+from isatool.isa.machines.nvidia import MACHINES, MOST_REGISTERS
+from isatool.isa.model import Instruction, Kind, Program
 from isatool.results.program import Reported
 
 _INSTRUCTION_BYTES = 16
@@ -56,9 +56,10 @@ def read_program(section: Section, hints: Hints) -> Program:
         local_memory_bytes=_number(_LOCAL_MEMORY, header),
     )
     if (machine := MACHINES.get(program.generation or "")) and (registers or whole):
-        used = registers or _registers_named(instructions)
+        # The compiler's count is two more than the code names.
+        used = registers or body.registers_written + 2
         program.register_limit = min(
-            machine.registers_at_same_occupancy(used, REGISTER_STEP, REGISTER_BYTES), MOST_REGISTERS
+            machine.registers_at_same_occupancy(used, REGISTER_BYTES), MOST_REGISTERS
         )
     return program
 
@@ -102,9 +103,3 @@ def _is_whole(body: Body, addresses: dict[int, int]) -> bool:
 def _guess_generation(instructions: list[Instruction]) -> str:
     opcodes = " ".join({each.opcode for each in instructions}).upper()
     return next((name for name, signs in _SIGNS.items() if any(sign in opcodes for sign in signs)), "sm_70")
-
-
-def _registers_named(instructions: list[Instruction]) -> int:
-    """The compiler's count is two more than the code names."""
-    written = (register for each in instructions for register, _ in each.writes)
-    return max((register for register in written if register < RegisterFile.ACCUMULATOR), default=0) + 3
