@@ -17,6 +17,8 @@ from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 
 _UNUSABLE_ONE_IN = 32
+_MOST_THREADS_IN_A_WORKGROUP = 64
+"""Intel's limit before Xe-HPG (Mesa's `max_cs_workgroup_threads`). Later parts allow at least as many."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,10 +98,20 @@ class Facts:
         return 0 if self.hot_spills else max(limit - limit // _UNUSABLE_ONE_IN - peak, 0)
 
     @property
-    def ways_to_free_registers(self) -> str:
-        ways = "unroll less, or give each work-item a smaller tile"
-        narrower = self.machine is None or self.machine.narrower_frees_registers
-        return f"require a narrower SIMD width, {ways}" if narrower else ways
+    def narrower_width(self) -> int | None:
+        """The next SIMD width down, if this GPU can run the workgroup at it and its lanes gain registers."""
+        machine, width = self.machine, (self.program.simd_width or 0) // 2
+        # The narrowest thread is one step of 32-bit lanes.
+        if not machine or not machine.narrower_frees_registers or width < machine.step_bytes // 4:
+            return None
+        most_threads = min(machine.threads * machine.core_ports, _MOST_THREADS_IN_A_WORKGROUP)
+        return width if (self.program.workgroup_lanes or 0) <= width * most_threads else None
+
+    @property
+    def narrower_advice(self) -> str:
+        """The sentence that ends advice on register pressure. It is empty where it cannot be followed."""
+        width = self.narrower_width
+        return f" SIMD{width} gives each lane more registers: require it, and time it." if width else ""
 
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot.indices if self.roles[index] is role]

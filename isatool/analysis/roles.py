@@ -29,6 +29,8 @@ def roles(program: Program, flow: ControlFlow, dependences: Dependences) -> list
     # Private arrays live in scratch memory too. Where the compiler counts no spill, they are all there is.
     may_spill = 0 not in (reported.spills, reported.spill_bytes) or bool(reported.fills)
     uses = _uses(program.instructions, flow, dependences, may_spill)
+    if not program.fragment:
+        _add_unused_halves(program.instructions, dependences, uses)
     return [_role(each, use, may_spill) for each, use in zip(program.instructions, uses, strict=True)]
 
 
@@ -78,6 +80,34 @@ def _uses(
                 uses[writer] |= use
                 pending.append(writer)
     return uses
+
+
+def _add_unused_halves(instructions: list[Instruction], dependences: Dependences, uses: list[int]) -> None:
+    """Counts with the addresses the integer arithmetic that is tied to them and reaches nothing.
+
+    IGC computes the upper half of a 64-bit index even where the message takes only the lower.
+    """
+    unused = {
+        index
+        for index, each in enumerate(instructions)
+        if not uses[index]
+        and each.kind in (Kind.ARITHMETIC, Kind.MAD)
+        and each.sources
+        and each.sources[0].type.startswith(("s", "u"))
+    }
+    pending = [
+        index
+        for index in unused
+        if any(
+            uses[each] & _ADDRESS and not instructions[each].message for each in dependences.writers(index)
+        )
+    ]
+    while pending:
+        index = pending.pop()
+        if index in unused:
+            unused.remove(index)
+            uses[index] = _ADDRESS
+            pending += [*dependences.writers(index), *dependences.consumers[index]]
 
 
 def _use_by_message(send: Instruction, message: Message, writer: Instruction) -> int:

@@ -41,7 +41,16 @@ def pieces_of(instruction: Instruction, dialect: str) -> list[Piece]:
         pieces += _split(word, dialect, operand, is_send)
         if space:
             pieces.append(_SPACE)
-    return pieces
+    return _with_null_in_place(pieces) if "null" in instruction.text else pieces
+
+
+def _with_null_in_place(pieces: list[Piece]) -> list[Piece]:
+    """A `null` before a register must stay in narrow views, or a store's address reads as a destination."""
+    last = max((place for place, piece in enumerate(pieces) if piece.role == "register"), default=0)
+    return [
+        piece._replace(role="text") if piece.text == "null" and place < last else piece
+        for place, piece in enumerate(pieces)
+    ]
 
 
 @cache

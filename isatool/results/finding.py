@@ -1,5 +1,6 @@
 """A named cause, with its evidence."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,8 @@ SIDES: tuple[SideName, SideName] = ("left", "right")
 Origin = Literal["measured", "reported", "counted", "estimated"]
 Range = tuple[float, float]
 """The least and the most that an estimate comes to, from data in a near cache to data in memory."""
+
+_MOST_OF_THE_GAP = 0.5
 
 
 class Finding(Struct, kw_only=True):
@@ -26,3 +29,7 @@ class Finding(Struct, kw_only=True):
     """In a comparison, whose listing `lines` refers to."""
     gap_share: Range | None = None
     """Estimated, in a comparison: the share of the gap between the sides that this explains."""
+
+
+def explain_most_of_the_gap(findings: Iterable[Finding]) -> bool:
+    return sum(finding.gap_share[1] for finding in findings if finding.gap_share) >= _MOST_OF_THE_GAP

@@ -283,13 +283,17 @@ class TestSimdChoice:
         assert "intel_reqd_sub_group_size(8)" in finding.advice
 
     def test_a_width_that_only_escapes_the_fallback_may_be_better(self):
-        chained, apart = [*use(20)[:1] * 12, *use(20) * 5], use(20) * 8
+        chained, apart = [*use(20)[:1] * 24, *use(20) * 2], use(20) * 8
         fallen, first_mode = (analysed(*loop(*chained), mode=mode) for mode in ("lifo", "top-down"))
         finding = simd_choice(fallen, [self.narrow(apart)])
         assert (finding.title, finding.cost[0]) == ("SIMD8 may be better", 0)
         assert "on a full GPU" in finding.message
         assert simd_choice(first_mode, [self.narrow(apart)]) is None
         assert simd_choice(fallen, [self.narrow(chained)]) is None
+
+    def test_silent_when_the_width_that_escapes_the_fallback_costs_more(self):
+        fallen = analysed(*loop(*use(20)[:1] * 12, *use(20) * 5), mode="lifo")
+        assert simd_choice(fallen, [self.narrow(use(20) * 8)]) is None
 
     def test_silent_when_memory_may_hold_up_both(self):
         chosen = analysed(*loop(*in_turn(surface=GLOBAL)))

@@ -1,11 +1,20 @@
+import io
 import os
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
+from rich.console import Console
 
+from isatool.isa.pieces import pieces_of
+from isatool.isa.read import read_programs
+from isatool.report.terminal.story import paint_stories
+from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
+from isatool.report.view.run import view_of_run
 from isatool.workflows.report import open_run
 
 
@@ -65,3 +74,56 @@ def test_an_excerpt_keeps_its_limit_and_accounts_for_every_instruction(lines, st
     folded = sum(int(n) for row in rows if isinstance(row, Fold) for n in re.findall(r"\d+", row.text))
     assert len(rows) <= most
     assert folded + sum(not isinstance(row, Fold) for row in rows) == len(stretch)
+
+
+def painted(view, columns):
+    console = Console(width=columns, file=io.StringIO())
+    paint_stories([view], console)
+    return " ".join(console.file.getvalue().split())
+
+
+def test_the_account_of_a_gap_is_left_out_only_where_the_findings_give_it(matmul_run):
+    run = replace(matmul_run, summary="It is slower. Behind that gap, moves.")
+    assert "Behind that gap" not in painted(view_of_run(run, Path(run.folder)), 80)
+    run = replace(run, findings=[replace(each, gap_share=None) for each in run.findings])
+    assert "Behind that gap" in painted(view_of_run(run, Path(run.folder)), 80)
+
+
+def test_an_assumption_is_on_the_first_screen_whole(matmul_run):
+    guess = "It assumes 100 passes. The loop at 7-9 may be hotter."
+    run = replace(matmul_run, gap=replace(matmul_run.gap, assumption=guess))
+    assert guess in painted(view_of_run(run, Path(run.folder)), 80)
+    estimated = replace(run.left.estimated, hot_loop=replace(run.left.estimated.hot_loop, assumption=guess))
+    run = replace(run, gap=None, left=replace(run.left, estimated=estimated))
+    assert f"OpenCL: {guess}" in painted(view_of_run(run, Path(run.folder)), 80)
+
+
+# A lone wait is not taken for a listing.
+FIRST_LINES = {
+    "/": "/*0000*/ FADD R4, R4, R5 ;",
+    "[a-z]+_": "v_add_f32_e32 v1, v2, v3",
+    "": "add (16|M0) r2.0<1>:d r4.0<8;8,1>:d 1:w",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "shortest"),
+    [
+        ("/*0010*/ ISETP.GE.U32.AND P0, PT, R9, 0x4, PT ;", "ISETP.GE.U32.AND P0, PT, R9, 0x4, PT"),
+        ("/*0010*/ @!P1 IADD3 R1, P0, R4.reuse, R5, RZ ;", "@!P1 IADD3 R1, P0, R4, R5, RZ"),
+        ("/*0010*/ DEPBAR.LE SB0, 0x1 ;", "DEPBAR.LE SB0, 0x1"),
+        ("global_load_dword v1, v[2:3], off offset:16", "global_load_dword v1, v[2:3], off offset:16"),
+        ("v_add_f32_dpp v1, v1, v1 row_shr:1", "v_add_f32_dpp v1, v1, v1 row_shr:1"),
+        ("s_waitcnt vmcnt(0) lgkmcnt(1)", "s_waitcnt vmcnt(0) lgkmcnt(1)"),
+        ("(~f0.1) sel (16|M0) r2.0<1>:d r4.0<8;8,1>:d 0:w", "(~f0.1) sel r2.0 r4.0 0"),
+        ("cmp (16|M0) (lt)f0.0 null<1>:d r4.0<8;8,1>:d 9:w", "cmp (lt)f0.0 null r4.0 9"),
+        ("send.dc1 (16|M0) null r4 r6 0x80 0x04025E02 {$1}", "send.dc1 null r4 r6"),
+        ("send.dc1 (16|M0) r4 r6 null 0x0 0x04205E02 {$1}", "send.dc1 r4 r6"),
+        ("sync.nop null {Compacted,$3.dst}", "sync.nop $3.dst"),
+    ],
+)
+def test_the_shortest_spelling_keeps_what_an_instruction_does(text, shortest):
+    first = next(each for pattern, each in FIRST_LINES.items() if re.match(pattern, text))
+    (program,) = read_programs(f"{first}\n{text}")
+    pieces = shortened(pieces_of(program.instructions[1], program.dialect), LEVELS[-1])
+    assert "".join(piece.text for piece in pieces).rstrip(" ;") == shortest

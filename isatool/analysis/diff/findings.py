@@ -8,8 +8,10 @@ from isatool.analysis.analyse import Analysis
 from isatool.analysis.bounds import Ends
 from isatool.analysis.diff.attribution import gap_shares, saved_by
 from isatool.analysis.diff.gap import Costs
-from isatool.analysis.findings import rank
+from isatool.analysis.findings import address_arithmetic, rank
+from isatool.analysis.roles import Role
 from isatool.analysis.timeline import LEVELS
+from isatool.analysis.work import lane_share
 from isatool.results.finding import Finding, SideName
 
 # A cause that both sides have is a difference when it is this many times as large on one of them.
@@ -41,13 +43,43 @@ def differing_findings(left: Analysis, right: Analysis, costs: Costs | None) -> 
         differing = [
             finding
             for finding in side.analysis.result.findings
-            if finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
+            if (
+                _has_more_addressing(side, other, costs)
+                if finding.id == address_arithmetic.RULE.id
+                else finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
+            )
         ]
         shares = {}
         if costs and costs.are_the_hot_loops and costs.slower_in_core == side.name:
             shares = gap_shares(differing, side.analysis, side.cost, other.analysis, other.cost)
         findings += [replace(each, side=side.name, gap_share=shares.get(each.id)) for each in differing]
     return sorted(findings, key=lambda finding: (-sum(finding.gap_share or ()), rank(finding), finding.id))
+
+
+def _has_more_addressing(side: _Side, other: _Side, costs: Costs | None) -> bool:
+    """The rule's thresholds are shares of the loop, which a slower side can escape by doing more of the rest.
+
+    So the counts are compared, whether or not the other side has the finding.
+    """
+    if costs and costs.slower_in_core == other.name:
+        return False
+    per_work = costs is not None and costs.are_the_hot_loops
+    ours, theirs = (
+        _addressing(each) / (each.work if per_work else _messages(each)) for each in (side, other)
+    )
+    return ours > _TIMES_WORSE * theirs
+
+
+def _addressing(side: _Side) -> float:
+    program = side.analysis.program
+    return sum(
+        lane_share(program, program.instructions[index])
+        for index in side.analysis.hot_with_role(Role.ADDRESS)
+    )
+
+
+def _messages(side: _Side) -> int:
+    return len(side.analysis.hot_with_role(Role.SEND)) or 1
 
 
 def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> bool:

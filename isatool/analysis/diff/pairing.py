@@ -88,6 +88,11 @@ def choose_pair(programs: Sequence[Program]) -> tuple[Program, Program]:
     )
 
 
+def widths_of_kernels(programs: Sequence[Program]) -> list[list[Program]]:
+    """The programs, grouped by the kernel that they were compiled from."""
+    return [kernel.variants for kernel in _kernels(programs)]
+
+
 def _describe(program: Program) -> str:
     width = f" SIMD{program.simd_width}" if program.simd_width else ""
     return f"{program.name or 'unnamed'}{width} at line {program.instructions[0].line}"

@@ -7,14 +7,14 @@ from isatool.analysis.diff.gap import Costs, slower_by
 from isatool.analysis.diff.plain_causes import plain_causes
 from isatool.analysis.wording import percent
 from isatool.results.diff import Alignment
-from isatool.results.finding import Finding
+from isatool.results.finding import Finding, explain_most_of_the_gap
 from isatool.results.wording import as_clause, counted
 
 _CAUSES_NAMED = 3
 _TITLES_NAMED = 2
 _LEAST_SHARE_NAMED = 0.05
-_MOST_OF_THE_GAP = 0.5
 _ROUNDING = 1.005
+_LEAST_LEANING = 1.05
 
 
 class _Side(NamedTuple):
@@ -50,15 +50,13 @@ def summarise(
     if isinstance(costs, str):
         if left.program.fragment or right.program.fragment:
             return f"{_shown(sides[0])} {_shown(sides[1])} There is no ratio, since {costs}."
-        return f"There is no ratio, since {costs}. {_differences(sides)}"
+        return f"There is no ratio, since {costs}. {_differences(sides, otherwise='')}".rstrip()
 
-    slower = costs.slower_in_core
+    slower = slower_by(costs.ratios) or costs.slower_in_core
     fast, slow = sides[::-1] if slower == "left" else sides
     ratios = [1 / ratio for ratio in costs.ratios] if slower == "left" else costs.ratios
     times = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(ratios), max(ratios))))
-    what = "the hot loop" if costs.sides[0].stretch.nest.region.depth else "the code"
-    what = "the hot code" if costs.rivals else what
-    estimate = f"{what} of {slow.name} is estimated to take {times} times as long as that of {fast.name}"
+    estimate = f"{slow.name} is estimated to take {times} times as long as {fast.name}"
     if slower and slower_by(costs.ratios):
         return f"For equal work, {estimate}. {_causes(slow, sides, costs)}"
     if slower and not slower_by(costs.own_ratios) and min(ratios) * _ROUNDING >= 1:
@@ -66,7 +64,17 @@ def summarise(
             f"For equal work, {estimate}: the gap closes if the data comes from memory and not from a cache."
             f" {_causes(slow, sides, costs)}"
         )
-    return f"Neither side is clearly slower: for equal work, {estimate}. {_differences(sides)}"
+    return f"Neither side is clearly slower: for equal work, {estimate}. {_leaning(sides, costs)}"
+
+
+def _leaning(sides: list[_Side], costs: Costs) -> str:
+    """A side that never costs less has a cause worth naming, though the model cannot call it slower."""
+    low, high = min(costs.own_ratios), max(costs.own_ratios)
+    for dear, least, most in ((1, low, high), (0, 1 / high, 1 / low)):
+        leans = least * _ROUNDING >= 1 and most >= _LEAST_LEANING
+        if leans and (plain := plain_causes(costs.sides[dear], costs.sides[1 - dear])):
+            return f"Even so, {sides[dear].name} {plain[0]}. {_differences(sides, otherwise='')}".rstrip()
+    return _differences(sides)
 
 
 def _plain_names(left: Analysis, right: Analysis) -> tuple[str, str]:
@@ -88,20 +96,20 @@ def _causes(slow: _Side, sides: list[_Side], costs: Costs) -> str:
     elif slow.findings and not costs.are_the_hot_loops:
         sentences.append(_differences(sides))
     priced = costs.sides if slow is sides[0] else costs.sides[::-1]
-    if sum(share[1] for share in shares.values()) < _MOST_OF_THE_GAP and (plain := plain_causes(*priced)):
+    if not explain_most_of_the_gap(slow.findings) and (plain := plain_causes(*priced)):
         sentences.append(
             f"{'Besides' if sentences else 'Behind that gap'}, {slow.name} {', and '.join(plain)}."
         )
     return " ".join(sentences) or "No finding accounts for that gap."
 
 
-def _differences(sides: list[_Side]) -> str:
+def _differences(sides: list[_Side], otherwise: str = "The findings do not differ.") -> str:
     parts = [
         f"{side.name}, {' and '.join(as_clause(finding.title) for finding in side.findings[:_TITLES_NAMED])}"
         for side in sides
         if side.findings
     ]
-    return f"For {'; for '.join(parts)}." if parts else "The findings do not differ."
+    return f"For {'; for '.join(parts)}." if parts else otherwise
 
 
 def _shown(side: _Side) -> str:

@@ -36,7 +36,7 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         message=f"{len(addressing):,} of the hot loop's {working:,} instructions (waits aside) only compute"
         f" addresses, for {counted(len(sends), 'message')}.",
         advice="Where an address moves by a fixed stride, keep it in a variable and add the stride, with "
-        "the part that does not change worked out before the loop. Prefer 32-bit offsets.",
+        "the part that does not change worked out before the loop. Make any 64-bit index 32-bit.",
         cycles_without=without,
     )
 

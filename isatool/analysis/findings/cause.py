@@ -8,6 +8,8 @@ from isatool.analysis.facts import Facts
 from isatool.analysis.what_if import WhatIfs
 from isatool.results.finding import Finding, Origin, Range
 
+WAYS_TO_FREE_REGISTERS = "unroll less, or give each work-item a smaller tile"
+
 
 class Cause(NamedTuple):
     finding: Finding

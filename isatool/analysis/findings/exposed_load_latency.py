@@ -2,7 +2,7 @@
 
 from isatool.analysis.bounds import Ends, RegionCost
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause, is_negligible
 from isatool.analysis.loads import LoadUse
 from isatool.analysis.roles import Role
 from isatool.analysis.timeline import HIGH, LEVELS, LOW, MIDDLE
@@ -21,7 +21,8 @@ _WORTHWHILE_IF_MOSTLY_WAITING = (0.001, 0.1)
 _ADVICE: dict[Blame | None, str] = {
     "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
     "load the next values into variables of their own before using the current ones.",
-    "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: {}.",
+    "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: "
+    f"{WAYS_TO_FREE_REGISTERS}.",
     "dependences": "Unroll the loop, or load the next iteration's data in this one, so that loads overlap.",
     None: "Issue these loads earlier, or put independent work between each load and its first use.",
 }
@@ -135,7 +136,7 @@ def _cause(
         title="Loads are waited on too soon",
         evidence=[each for load in loads for each in (load.index, load.first_use) if each is not None],
         message=sentence(f"{describe_loads(loads)} {verb} {when}") + estimate,
-        advice=_ADVICE[blame].format(facts.ways_to_free_registers),
+        advice=_ADVICE[blame] + (facts.narrower_advice if blame == "register pressure" else ""),
         cycles_without=without,
     )
 

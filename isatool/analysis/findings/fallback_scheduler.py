@@ -1,7 +1,7 @@
 """The compiler says that it gave up hiding latency in order to fit the registers."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, Rule, cause
+from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause
 from isatool.analysis.timeline import MIDDLE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import percent
@@ -43,8 +43,8 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         title=f"The scheduler fell back to {reported.scheduler}",
         evidence=evidence,
         message=message,
-        advice="Register pressure decides the mode. Require a narrower SIMD width, or give each work-item "
-        "a smaller tile; isatool sweep finds the settings that leave this mode.",
+        advice=f"Register pressure decides the mode: {WAYS_TO_FREE_REGISTERS}. isatool sweep finds the "
+        f"settings that leave it.{facts.narrower_advice}",
         cycles_without=what_ifs.rescheduled.cycles_per_lane if what_ifs else None,
     )
 
@@ -53,5 +53,5 @@ RULE = Rule(
     "fallback-scheduler",
     fallback_scheduler,
     origin="reported",
-    expected="The code is scheduled for latency, at a SIMD width whose registers allow it.",
+    expected="The code is scheduled for latency, and still fits the registers.",
 )

@@ -35,8 +35,8 @@ def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | Non
         title="Uniform data is loaded once for each lane",
         evidence=[load.index for load in loads],
         message=message,
-        advice="The compiler can use a block load and broadcast operands. Until it does, try a newer "
-        "version, or have each lane load a different element and share it with a subgroup broadcast.",
+        advice="The compiler can use a block load and broadcast operands, and another version may. In the "
+        "source, have each lane load a different element and share it with a subgroup broadcast.",
         cycles_without=without,
     )
 

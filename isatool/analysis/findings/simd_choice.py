@@ -28,7 +28,7 @@ def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
             claim = f"{chosen.hot_name} does the same work in an estimated {percent(win)} less time."
             return _finding(chosen, other, "would", claim, spread(win))
     for ratio, other in ratios:
-        if alone := _win_of_a_lone_thread(chosen, other):
+        if not is_worse(ratio) and (alone := _win_of_a_lone_thread(chosen, other)):
             claim = (
                 f"a lone thread does the same work in an estimated {percent(alone)} less time for each lane."
                 " That is a win only where too few threads run to hide the waits: on a full GPU,"
@@ -36,6 +36,11 @@ def simd_choice(chosen: Facts, others: Sequence[Facts]) -> Finding | None:
             )
             return _finding(chosen, other, "may", claim, spread((0, max(alone))))
     return None
+
+
+def is_worse(ratio: Range | None) -> bool:
+    """It loses more at one end of the latency range than it wins at the other."""
+    return ratio is not None and ratio[0] * ratio[1] > 1
 
 
 def _win_of_a_lone_thread(chosen: Facts, other: Facts) -> Ends | None:

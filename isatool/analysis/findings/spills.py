@@ -1,14 +1,16 @@
 """Values that did not fit the registers, and go through scratch memory."""
 
 from isatool.analysis.facts import Facts
-from isatool.analysis.findings.cause import Cause, Rule, cause
+from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause
 from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import sentence
 from isatool.results.wording import counted
 
-_FOR_ARRAYS = "Index private arrays by constants, make them smaller, or move them to local memory."
+_FOR_ARRAYS = (
+    "Index private arrays by constants, make them smaller, or move them to the workgroup's shared memory."
+)
 
 
 def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -24,13 +26,14 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
             text += f", {len(hot) or 'none'} of them in the hot loop"
     else:
         text = "the compiler reports spills, but none of them can be picked out in the listing"
-    title, advice = "Registers are spilled", f"Keep fewer values live: {facts.ways_to_free_registers}."
+    title, advice = "Registers are spilled", f"Keep fewer values live: {WAYS_TO_FREE_REGISTERS}."
+    narrower = facts.narrower_advice
     if arrays := len(everywhere) - len(facts.allocator_spills):
         text += f". Of these, {arrays:,} go to private arrays, which the compiler counts as spills"
         if facts.allocator_spills:
             advice += f" {_FOR_ARRAYS}"
         else:
-            title, advice = "A private array is kept in scratch memory", _FOR_ARRAYS
+            title, advice, narrower = "A private array is kept in scratch memory", _FOR_ARRAYS, ""
     removed = dict.fromkeys(hot + facts.hot_with_role(Role.SPILL_SETUP), FREE)
     return cause(
         facts,
@@ -38,7 +41,7 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         title=title,
         evidence=hot or everywhere,
         message=sentence(text),
-        advice=advice,
+        advice=advice + narrower,
         cycles_without=facts.cycles_if(removed) if everywhere else None,
     )
 

@@ -18,7 +18,7 @@ from isatool.report.issue.steps import steps, system
 from isatool.report.markdown.story import statements
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.model import View
-from isatool.report.view.run import execution_notes
+from isatool.report.view.run import execution_notes, unfair_notes
 from isatool.report.view.verification import FAULTS
 from isatool.report.view.wording import line_list
 from isatool.results.comparison import Comparison
@@ -160,7 +160,7 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
         expected = " ".join(dict.fromkeys(FAULTS[check.status].expected for check in failures))
         wrong = f"gives wrong results with {who}" if blame.proven else "gives results that fail their check"
         headline = f"{run.name} {wrong} on {devices}"
-    notes = [f"> {as_text(note)}" for note in execution_notes(execution)]
+    notes = [f"> {as_text(note)}" for note in (*unfair_notes(run), *execution_notes(execution))]
     sections: dict[Section, list[str]] = {
         "summary": [as_text(" ".join(said)), *notes],
         "expected": [expected],

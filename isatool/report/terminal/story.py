@@ -9,7 +9,8 @@ from rich.text import Text
 from isatool.report.terminal import code
 from isatool.report.terminal.text import styled
 from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, View
-from isatool.report.view.wording import line_list, where_the_time_goes
+from isatool.report.view.wording import UNFAIR, line_list, where_the_time_goes
+from isatool.results.finding import explain_most_of_the_gap
 
 _TONES = {"good": "green", "bad": "bold red", "plain": ""}
 _EXCERPT_ROWS = 9
@@ -49,14 +50,16 @@ def _grid(*ratios: int | None) -> Table:
 
 def _statements(view: View, full: bool) -> Table:
     grid = _grid(None, 1)
+    # Where the findings explain the gap, the rest of the summary only says again what their list does.
+    explained = not full and explain_most_of_the_gap(each.finding for each in view.findings)
+    repeated = view.diff.summary if view.diff and explained else None
     for rank, statement in enumerate(view.statements):
         style = f"{'bold' if rank == 0 else ''} {_TONES[statement.tone]}".strip()
-        # The rest of an estimate says again what the list of findings does.
-        brief = statement.origin == "estimated" and view.findings and not full
-        text = statement.claim if brief else statement.text
+        text = statement.claim if statement.text == repeated else statement.text
         grid.add_row(styled(statement.origin or "", "dim"), styled(text, style))
     for note in view.notes:
-        grid.add_row(styled("note", "dim"), styled(note))
+        label = styled("unfair", "yellow") if note.startswith(UNFAIR) else styled("note", "dim")
+        grid.add_row(label, styled(note.removeprefix(UNFAIR)))
     return grid
 
 

@@ -8,17 +8,19 @@ LEVELS: tuple[frozenset[str], ...] = (
     frozenset({"comment", "option", "region", "type"}),
     frozenset({"comment", "option", "region", "type", "descriptor"}),
     frozenset({"comment", "option", "region", "type", "descriptor", "scoreboard", "width"}),
-    frozenset({"comment", "option", "region", "type", "descriptor", "scoreboard", "width", "predicate"}),
 )
-"""The roles that each level leaves out."""
+"""The roles that each level leaves out. A predicate always stays, since it changes what a line does."""
 BROADCAST_MARK = "<0>"
 
 
 def shortened(pieces: list[Piece], hidden: frozenset[str]) -> list[Piece]:
+    # What a wait waits for is all that it says.
+    if not any(piece.role == "register" for piece in pieces):
+        hidden -= {"scoreboard"}
     kept: list[Piece] = []
     for piece in pieces:
         if piece.role in hidden:
-            if piece.role == "option" and kept and kept[-1].role != "space":
+            if piece.text == "," and kept and kept[-1].role != "space":
                 kept.append(Piece(" ", "space"))
         elif piece.role != "space" or (kept and kept[-1].role != "space"):
             kept.append(piece)

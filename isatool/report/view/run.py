@@ -10,10 +10,12 @@ from isatool.report.view.model import Document, SideView, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
 from isatool.report.view.statements import is_contradicted, statements_of
 from isatool.report.view.verification import doubt_messages
+from isatool.report.view.wording import UNFAIR
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
 from isatool.results.errors import InputError
 from isatool.results.execution import Execution
+from isatool.results.fairness import build_settings, differing
 from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Build
 from isatool.results.run_folder import read_run_file
@@ -43,8 +45,9 @@ def view_of_run(run: Comparison, folder: Path) -> View:
             *width_figures([run.sides[name].other_widths for name in SIDES]),
         ],
         notes=[
+            *unfair_notes(run),
             *(gpu_timing.warnings if gpu_timing else []),
-            *([*run.execution.unfair, *execution_notes(run.execution)] if run.execution else []),
+            *(execution_notes(run.execution) if run.execution else []),
             *(note for name in SIDES for note in _warnings(titles[name], run.sides[name].warnings)),
             *unparsed_notes(sides),
         ],
@@ -54,6 +57,13 @@ def view_of_run(run: Comparison, folder: Path) -> View:
         environment=_environment(run, titles),
         command=shlex.join(run.command),
     )
+
+
+def unfair_notes(run: Comparison) -> list[str]:
+    """What the builds show holds whether or not the kernels ran."""
+    left, right = (run.sides[name].build for name in SIDES)
+    built = differing(build_settings((left.api, left), (right.api, right)))
+    return [f"{UNFAIR}{each}" for each in (run.execution and run.execution.unfair) or built]
 
 
 def execution_notes(execution: Execution) -> list[str]:

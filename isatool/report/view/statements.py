@@ -6,8 +6,10 @@ from isatool.report.view.model import Statement, Tone
 from isatool.report.view.verification import verification_statement
 from isatool.report.view.wording import duration, span
 from isatool.results.comparison import Comparison
+from isatool.results.diff import Diff
 from isatool.results.execution import Execution
-from isatool.results.finding import SideName
+from isatool.results.finding import SIDES, SideName
+from isatool.results.program import ProgramResult
 from isatool.results.timing import Timing
 from isatool.results.verification import Verification
 
@@ -30,40 +32,59 @@ def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[State
     ]
 
 
+def diff_statements(diff: Diff, titles: Mapping[SideName, str]) -> list[Statement]:
+    """The summary, and then the guesses that its figures rest on."""
+    if diff.gap:
+        return [Statement(diff.summary, "estimated"), *_assumed(diff.gap.assumption)]
+    guesses = (each for name in SIDES for each in program_statements(diff.program(name), titles[name]))
+    return [Statement(diff.summary, "counted"), *guesses]
+
+
+def program_statements(program: ProgramResult, title: str | None = None) -> list[Statement]:
+    """Says so if the choice of the hot loop is a guess."""
+    loop = program.estimated.hot_loop
+    return _assumed(loop.assumption if loop else None, f"{title}: " if title else "")
+
+
+def _assumed(assumption: str | None, prefix: str = "") -> list[Statement]:
+    return [Statement(prefix + assumption, "estimated")] if assumption else []
+
+
 def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
-    estimate = Statement(run.summary, "estimated" if run.gap else "counted")
+    estimate = diff_statements(run, titles)
     execution = run.execution
     if execution is None:
-        return [estimate, Statement("The kernels were not run, so nothing was verified or timed.")]
+        return [*estimate, Statement("The kernels were not run, so nothing was verified or timed.")]
     if execution.error is not None:
-        return [Statement(f"The run failed: {execution.error}", tone="bad"), estimate]
+        return [Statement(f"The run failed: {execution.error}", tone="bad"), *estimate]
     verification = execution.verification or Verification(checks=[])
     results = verification_statement(verification, execution.verified_on, titles)
     if verification.failures:
-        return [results, estimate]
+        return [results, *estimate]
     speed = _speed_and_estimate(run, execution, estimate, titles)
     # A doubt about the results qualifies every figure after it.
     return [*speed, results] if verification.passed else [results, *speed]
 
 
 def _speed_and_estimate(
-    run: Comparison, execution: Execution, estimate: Statement, titles: Mapping[SideName, str]
+    run: Comparison, execution: Execution, estimate: list[Statement], titles: Mapping[SideName, str]
 ) -> list[Statement]:
     timing = run.timing
     if timing is None or timing.device_kind == "cpu":
-        return [estimate]
+        return estimate
     if timing.ratio is None:
-        return [estimate, *_lone_time(timing, titles)]
+        return [*estimate, *_lone_time(timing, titles)]
     speed = _speed(timing, execution, titles)
     if not timing.matches_listing:
         apart = Statement("The listings are not those of the timed builds, and do not explain that time.")
-        return [speed, apart, estimate]
+        return [speed, apart, *estimate]
     if run.gap and is_contradicted(run):
-        estimate = estimate._replace(
-            text=f"The schedule does not explain that time: the model of the hot loops gives "
-            f"{span(run.gap.ratio)}x. Something that it does not see sets the pace, such as the caches."
+        unexplained = (
+            f"The schedule does not explain that time: the model gives {span(run.gap.ratio)}x. "
+            "Something that it does not see sets the pace, such as the caches."
         )
-    return [speed, estimate]
+        return [speed, estimate[0]._replace(text=unexplained), *estimate[1:]]
+    return [speed, *estimate]
 
 
 def is_contradicted(run: Comparison) -> bool:

@@ -6,6 +6,9 @@ from isatool.results.finding import Range
 from isatool.results.program import ProgramResult
 from isatool.results.wording import number
 
+UNFAIR = "Unfair. "
+"""Starts a note on a difference between the sides that is not the compilers'."""
+
 
 def span(values: Range, unit: str = "") -> str:
     low, high = map(number, values)

@@ -9,6 +9,7 @@ from isatool.analysis.analyse import Analysis, analyse, facts_of
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
+from isatool.analysis.widths import narrower_is_worse, withdraw_narrower
 from isatool.compilers.program import program_of
 from isatool.report.view.run import side_titles
 from isatool.results.comparison import Width
@@ -43,6 +44,10 @@ class Explainer:
         for name in SIDES:
             chosen, others = self._analysis(name), list(map(self._facts_of, self._other_widths[name]))
             widths[name] = [_width(chosen, other) for other in others]
+            build, worse = self._listings[name].build, narrower_is_worse(chosen, others)
+            # Unless the width was required, every other was tried, and one that is missing did not compile.
+            if worse or (worse is None and not build.simd and not build.width_in_source):
+                withdraw_narrower(diff, name, chosen)
             if finding := simd_choice(chosen, others):
                 better[name] = finding
                 result = getattr(diff, name)

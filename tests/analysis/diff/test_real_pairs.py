@@ -51,7 +51,7 @@ def test_the_tiled_product_is_explained():
     assert (diff.gap.slower, diff.gap.work_unit, diff.gap.left_work) == ("right", "mad", 128)
     assert {"exposed-load-latency", "per-lane-uniform-load", "fallback-scheduler"} <= set(ids(diff, "right"))
     named = diff_programs(left, right, names=("OpenCL", "Vulkan")).summary
-    assert named.startswith("For equal work, the hot loop of Vulkan is estimated to take")
+    assert named.startswith("For equal work, Vulkan is estimated to take")
     partners = dict(zip(diff.alignment.left, diff.alignment.left_partner, strict=True))
     opcodes = {each.line: each.opcode for each in right.program.instructions}
     mads = [each.line for each in left.program.instructions if each.opcode == "mad"]

@@ -98,7 +98,8 @@ VOCABULARY = Vocabulary(
         ),
         ("label", r"\.L\w+:?|BB\d\w*:?|[A-Za-z_][\w$]*:(?!\S)"),
         ("immediate", r"-?(?:0x[\da-f]+|\d[\d.]*(?:e[-+]\d+)?)"),
-        ("option", r"[A-Za-z_]\w*(?::(?:\[[^\]\n]*\]|-?\w+))?"),
+        # Operands such as `off`, and modifiers such as `offset:16`, change what the instruction does.
+        ("text", r"[A-Za-z_]\w*(?::(?:\[[^\]\n]*\]|-?\w+))?"),
     ),
     registers_in=lambda text: numbers_of(text.strip("-|")),
     token_in=lambda _text: None,
