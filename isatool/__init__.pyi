@@ -9,7 +9,6 @@ from .results.errors import IsatoolError as IsatoolError
 from .results.limits import Limits as Limits
 from .results.progress import Progress as Progress
 from .results.progress import set_progress as set_progress
-from .results.saved_run import load_run as load_run
 from .workflows.bisect.run import bisect as bisect
 from .workflows.bug.run import bug as bug
 from .workflows.capture import capture as capture
@@ -27,6 +26,7 @@ from .workflows.probe import probe as probe
 from .workflows.probe_logs import compare_probe_logs as compare_probe_logs
 from .workflows.probe_logs import read_probe_log as read_probe_log
 from .workflows.report import render_report as render_report
+from .workflows.saved_runs import load_run as load_run
 from .workflows.sweep.run import sweep as sweep
 from .workflows.time import time as time
 from .workflows.toolchains import install_toolchains as install_toolchains

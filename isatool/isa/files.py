@@ -1,5 +1,6 @@
 """Listings from a file, standard input or a folder of dumps."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +34,7 @@ class ListingFile(NamedTuple):
 
 def read_listings(path: Path | str, generation: str | None = None) -> list[ListingFile]:
     """One file, or each file under a folder that holds ISA, in the order of their names."""
-    if str(path) == STANDARD_INPUT or not Path(path).is_dir():
+    if str(path) == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112 (Path raises for a long name)
         return [read_file(path, generation)]
     listings = []
     for file in _candidates(Path(path)):
@@ -47,7 +48,10 @@ def read_listings(path: Path | str, generation: str | None = None) -> list[Listi
 
 def read_file(path: Path | str, generation: str | None = None) -> ListingFile:
     """`-` is standard input."""
-    name, text = name_of_input(path), _text_of(path)
+    return read_pasted(_text_of(path), generation, name_of_input(path))
+
+
+def read_pasted(text: str, generation: str | None = None, name: str = "the text") -> ListingFile:
     programs = read_programs(text, generation)
     if not programs:
         raise InputError(f"{name} holds no GPU instructions: {_what_it_is(text)}. {_EXPECTED}")

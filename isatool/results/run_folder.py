@@ -12,6 +12,9 @@ from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
 
+import msgspec
+
+from isatool.results.checksums import CHECKSUMS_FILE, checksum_of, checksums_file
 from isatool.results.errors import InputError
 from isatool.results.scratch import Scratch
 from isatool.results.whole_file import explaining_failure
@@ -55,12 +58,43 @@ def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
         draft.mkdir()
         folder = NewFolder(draft)
         yield folder
+        if (draft / RUN_FILE).exists():
+            seal(draft)
         if out is not None and not is_new and len(list(parent.iterdir())) == 1:
             folder.path = _move_contents(draft, parent)
         else:
             folder.path = next(
                 each for each in chain([parent] if is_new else [], dated) if _claim(draft, each)
             )
+
+
+def seal(folder: Path) -> None:
+    """Writes the checksums of the files as they are now."""
+    files = {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    (folder / CHECKSUMS_FILE).write_bytes(checksums_file(files))
+
+
+def saved_checksums(folder: Path) -> dict[str, str] | None:
+    """None for a run of isatool 0.2.0, which saved none, and for a run.json that was moved by itself."""
+    if not os.path.lexists(folder / CHECKSUMS_FILE):
+        return None
+    try:
+        sums = msgspec.json.decode(read_run_file(folder, CHECKSUMS_FILE), type=dict[str, str])
+    except msgspec.DecodeError as error:
+        raise damaged(folder, f"{CHECKSUMS_FILE} cannot be read ({error})") from None
+    if RUN_FILE not in sums:
+        raise damaged(folder, f"{CHECKSUMS_FILE} does not list {RUN_FILE}")
+    return sums
+
+
+def require_unchanged(folder: Path) -> None:
+    for name, checksum in (saved_checksums(folder) or {}).items():
+        if checksum_of(name, read_run_bytes(folder, name)) != checksum:
+            raise damaged(folder, f"{name} was cut short or changed after the run was saved")
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"{folder} is damaged: {cause}. Get another copy, or make the run again.")
 
 
 def _claim(draft: Path, folder: Path) -> bool:
@@ -81,6 +115,10 @@ def _move_contents(draft: Path, folder: Path) -> Path:
 
 
 def read_run_file(folder: Path, name: str) -> str:
+    return read_run_bytes(folder, name).decode("utf-8-sig", errors="replace")
+
+
+def read_run_bytes(folder: Path, name: str) -> bytes:
     """A run may come from a stranger, so the names in it lead nowhere but into its own folder."""
     if "\0" in name:
         raise InputError(f"{folder}: {name[:200]!r} cannot be the name of a file.")
@@ -91,4 +129,7 @@ def read_run_file(folder: Path, name: str) -> str:
         raise InputError(f"{folder}: the run's file {name} is missing.")
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
-    return file.read_bytes().decode("utf-8-sig", errors="replace")
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None

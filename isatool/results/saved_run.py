@@ -13,7 +13,7 @@ from isatool.results.corpus import Corpus
 from isatool.results.encoding import Result
 from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import RUN_FILE, read_run_file
+from isatool.results.run_folder import RUN_FILE, read_run_file, require_unchanged
 from isatool.results.sweep import Sweep
 
 BatchRun = Sweep | Corpus | Bisection | Check
@@ -52,6 +52,8 @@ def load_saved(run_folder: str | Path) -> SavedRun:
         run: SavedRun | Aborted = msgspec.json.decode(text, type=SavedRun | Aborted)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not a saved comparison: {error}") from None
+    if file.name == RUN_FILE:
+        require_unchanged(file.parent)
     if isinstance(run, Aborted):
         raise InputError(f"{path} holds no comparison. That run ended with: {run.error}")
     if isinstance(run, Comparison) and len(run.sides) != 2:

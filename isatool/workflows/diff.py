@@ -1,22 +1,24 @@
 """What differs between two listings, logs or dump folders."""
 
+import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from msgspec.structs import asdict, replace
 
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
-from isatool.isa.files import read_listings
 from isatool.isa.model import Program
 from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
 from isatool.results.diff import Diff
 from isatool.results.errors import InputError
+from isatool.results.listing import Listing
 from isatool.results.listing_diff import ListingDiff
 from isatool.results.text_file import STANDARD_INPUT
 from isatool.results.whole_file import write_whole
+from isatool.workflows.inspect import Listings, is_text, listing_files
 
 
 class DiffedPair(NamedTuple):
@@ -29,8 +31,8 @@ class DiffedPair(NamedTuple):
 
 
 def diff(
-    left: str | Path,
-    right: str | Path | None = None,
+    left: Listings,
+    right: Listings | None = None,
     *,
     generation: str | None = None,
     html: str | Path | None = None,
@@ -40,13 +42,14 @@ def diff(
 
 
 def diff_listings(
-    left: str | Path, right: str | Path | None, generation: str | None, html: str | Path | None
+    left: Listings, right: Listings | None, generation: str | None, html: str | Path | None
 ) -> tuple[ListingDiff, list[DiffedPair]]:
-    if str(left) == str(right) == STANDARD_INPUT:
+    paths = [Path(each) for each in (left, right) if _is_path(each)]
+    if paths == [Path(STANDARD_INPUT)] * 2:
         raise InputError("Standard input can be only one side. If it holds both, give `-` once.")
-    if html and Path(html).resolve() in (Path(each).resolve() for each in (left, right) if each):
+    if html and os.path.realpath(html) in map(os.path.realpath, paths):
         raise InputError(f"--html {html} would overwrite an input.")
-    lefts, rights = (_located(each, generation) if each else {} for each in (left, right))
+    lefts, rights = ({} if each is None else _located(each, generation) for each in (left, right))
     left_only: list[Program] = []
     right_only: list[Program] = []
     if right is None:
@@ -55,7 +58,7 @@ def diff_listings(
         pairs, left_only, right_only = pair_programs(list(lefts), list(rights))
     if not pairs:
         raise InputError(
-            f"No kernel in {left} ({', '.join(_names(left_only)[:8])}) has a partner in {right} "
+            f"No kernel on the left ({', '.join(_names(left_only)[:8])}) has a partner on the right "
             f"({', '.join(_names(right_only)[:8])}). Name the two files to compare."
         )
     located = lefts | rights
@@ -73,8 +76,14 @@ def diff_listings(
     return result, diffed
 
 
-def _located(path: str | Path, generation: str | None) -> dict[Program, Located]:
-    return {program: (file, program) for file in read_listings(path, generation) for program in file.programs}
+def _is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(given, str | os.PathLike) and not (isinstance(given, Listing) or is_text(given))
+
+
+def _located(given: Listings, generation: str | None) -> dict[Program, Located]:
+    return {
+        program: (file, program) for file in listing_files(given, generation) for program in file.programs
+    }
 
 
 def _diff(left: Located, right: Located) -> DiffedPair:

@@ -20,6 +20,7 @@ from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
 from isatool.results.saved_run import SavedRun, distrusting, load_saved
 from isatool.results.sweep import Sweep
+from isatool.workflows.saved_runs import intact
 
 AnyView = View | ProbeView | Sheet
 
@@ -32,7 +33,7 @@ def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -
 
 def open_run(run: str | Path) -> tuple[SavedRun, AnyView]:
     with unpacked(Path(run)) as folder, distrusting(run):
-        saved = load_saved(folder)
+        saved = intact(load_saved(folder))
         view = _view_of(saved, Path(saved.folder or run))
     if folder != Path(run):
         saved.folder = None

@@ -5,6 +5,7 @@ import pytest
 
 from isatool.case.build_options import BuildOptions
 from isatool.results.encoding import to_json
+from isatool.results.run_folder import seal
 from isatool.results.saved_run import load_run
 from isatool.workflows.compare.run import compare
 
@@ -31,6 +32,7 @@ def edit_run():
         change(run)
         run.folder = None
         (folder / "run.json").write_bytes(to_json(run))
+        seal(folder)
 
     return edit
 

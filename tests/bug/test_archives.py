@@ -15,6 +15,7 @@ from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.results import archive
 from isatool.results.errors import InputError
+from isatool.results.run_folder import seal
 from isatool.runtime import placement
 from isatool.toolchain import components
 from isatool.toolchain.nearest import nearest_toolchain
@@ -42,8 +43,10 @@ def entry(name, **fields):
 
 
 def rewrite(file, old, new):
+    """As a stranger would, who also writes checksums that fit."""
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new, 1))
+    seal(next(folder for folder in file.parents if (folder / "run.json").exists()))
 
 
 def test_the_commands_from_run_to_archive_and_back(matmul, cli, tmp_path):
@@ -207,7 +210,8 @@ def test_a_saved_run_cannot_reach_outside(matmul, tmp_path, file, old, new):
 def test_a_link_in_a_run_folder_is_not_packed(matmul, tmp_path):
     (tmp_path / "private").write_text("key")
     (matmul / "sources/1/notes.h").symlink_to(tmp_path / "private")
-    with pytest.raises(InputError, match="through a link"):
+    seal(matmul)
+    with pytest.raises(InputError, match="outside the run folder"):
         bug(matmul)
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.shaderc import to_spirv
+from isatool.results.run_folder import seal
 from isatool.toolchain.cache import cache_root
 from isatool.workflows.bug.privacy import HOST, USER, Scrubber, code_of
 from isatool.workflows.bug.run import bug
@@ -81,6 +82,7 @@ def test_no_planted_name_gets_in(become, write_case, edit_run, contents, monkeyp
     edit_run(folder, plant)
     (folder / "k.toml").write_text((folder / "k.toml").read_text().replace("mesa-25.0", str(home / "build")))
     (folder / "sources/.k.cl.swp").write_text("zelda")
+    seal(folder)
     secrets = [b"zelda", b"hyrule", b"triforce", b"feedc0de", b"0000:4d", str(home.parent).encode()]
     before = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
     assert all(secret in before for secret in secrets)

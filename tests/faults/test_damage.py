@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import isatool
 from isatool.results.errors import InputError
+from isatool.results.run_folder import seal
 from isatool.toolchain import components, store
 from isatool.toolchain.cache import cache_root
 
@@ -45,6 +46,7 @@ def change(saved, place, value):
     run = json.loads(text)
     reduce(getitem, place[:-1], run)[place[-1]] = value
     (folder / "run.json").write_text(json.dumps(run))
+    seal(folder)
     return folder
 
 

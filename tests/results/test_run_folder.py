@@ -21,7 +21,7 @@ def test_a_new_or_empty_folder_becomes_the_run(tmp_path):
     assert save(tmp_path / "deep" / "new") == tmp_path / "deep" / "new"
     (tmp_path / "empty").mkdir()
     assert save(tmp_path / "empty") == tmp_path / "empty"
-    assert [entry.name for entry in (tmp_path / "empty").iterdir()] == ["run.json"]
+    assert {entry.name for entry in (tmp_path / "empty").iterdir()} == {"run.json", "checksums.json"}
 
 
 def test_runs_at_the_same_moment_never_replace_one_another(tmp_path):

@@ -15,10 +15,9 @@ def inspect(
     json: options.Json = False,
 ) -> None:
     """Show a listing's statistics, schedule and findings."""
-    from isatool.isa.files import read_listings
-    from isatool.workflows.inspect import inspect_files
+    from isatool.workflows.inspect import inspect_files, listing_files
 
-    files = read_listings(listing, generation)
+    files = listing_files(listing, generation)
     inspection = inspect_files(files)
     if json:
         show_json(inspection)

@@ -5,12 +5,14 @@ from pathlib import Path
 from isatool.report.issue.paint import paint_issue
 from isatool.results.archive import require_within_limits, unpacked, write_archive
 from isatool.results.bug import Bug
+from isatool.results.checksums import CHECKSUMS_FILE, checksums_file
 from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
 from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.results.saved_run import distrusting, load_any_run
 from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe
+from isatool.workflows.saved_runs import intact
 
 ISSUE_FILE = "issue.md"
 # GitHub's limit for an attachment that is not an image or a video.
@@ -24,7 +26,7 @@ def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None
     """
     given = Path(run)
     with unpacked(given) as saved, distrusting(run):
-        loaded = load_any_run(saved)
+        loaded = intact(load_any_run(saved))
         in_the_run = Path(loaded.folder or given) if saved == given else None
         destination = in_the_run if out is None else Path(out)
         check_destination(destination)
@@ -32,7 +34,7 @@ def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None
             bundle_probe(loaded, side) if isinstance(loaded, ProbeRun) else bundle_comparison(loaded, side)
         )
         issue, text = bundle.issue, paint_issue(bundle.issue)
-    files = bundle.files | {ISSUE_FILE: text.encode()}
+    files = bundle.files | {ISSUE_FILE: text.encode(), CHECKSUMS_FILE: checksums_file(bundle.files)}
     require_within_limits(given, [len(content) for content in files.values()])
     with new_run_folder(bundle.name, destination) as folder:
         (folder.path / ISSUE_FILE).write_bytes(files[ISSUE_FILE])

@@ -18,9 +18,10 @@ from isatool.results.archive import require_within_limits, scratch_folder, unpac
 from isatool.results.comparison import Comparison
 from isatool.results.errors import InputError
 from isatool.results.listing import Build
-from isatool.results.run_folder import RUN_FILE
+from isatool.results.run_folder import RUN_FILE, saved_checksums
 from isatool.results.saved_run import distrusting, load_run
 from isatool.toolchain.nearest import is_released, nearest_toolchain
+from isatool.workflows.saved_runs import intact
 
 SOURCES = "sources"
 
@@ -29,8 +30,8 @@ SOURCES = "sources"
 def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
     """The confined case of a run folder or an archive. The rest of the run lies beside it."""
     with unpacked(path) as saved, scratch_folder(path) as copy:
-        run = load_run(saved)
         with distrusting(path):
+            run = intact(load_run(saved))
             write_files(copy, portable_files(run))
         try:
             case = load_case(copy / run.case_file, options, confined=True)
@@ -50,11 +51,12 @@ def portable_files(run: Comparison) -> dict[str, bytes]:
     names = [RUN_FILE, run.case_file]
     for files in (side.files for side in run.sides.values()):
         names += filter(None, [files.source, files.listing, files.spirv, *files.intermediates])
+    present = (str(file.relative_to(folder)) for file in (folder / SOURCES).rglob("*") if not file.is_dir())
     # An editor's swap and backup files are not sources, and some hold the names of the user and the host.
     sources = (
-        str(file.relative_to(folder))
-        for file in (folder / SOURCES).rglob("*")
-        if not file.is_dir() and not file.name.endswith(("~", ".swp"))
+        name
+        for name in saved_checksums(folder) or present
+        if name.startswith(f"{SOURCES}/") and not name.endswith(("~", ".swp"))
     )
     paths = {name: _plain_file(folder, name) for name in chain(names, sources)}
     require_within_limits(folder, [file.stat().st_size for file in paths.values()])

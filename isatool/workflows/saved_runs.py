@@ -1,0 +1,123 @@
+"""Opens a saved run. One that has no checksums is checked against what its own files say of each other."""
+
+import html
+import re
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+from isatool.case.document import read_document
+from isatool.compilers.spirv.module import Malformed, little_endian, read_module
+from isatool.isa.read import read_programs
+from isatool.results import saved_run
+from isatool.results.archive import unpacked
+from isatool.results.comparison import Comparison
+from isatool.results.corpus import Corpus
+from isatool.results.errors import InputError
+from isatool.results.finding import SIDES, SideName
+from isatool.results.run_folder import (
+    RUN_FILE,
+    damaged,
+    read_run_bytes,
+    read_run_file,
+    require_unchanged,
+    saved_checksums,
+)
+
+R = TypeVar("R", bound=saved_run.SavedRun)
+
+_COMPARISON = re.compile(r'\s*\{\s*"kind": "comparison"')
+_PAGE = "report.html"
+_PANEL = re.compile(
+    r'id="(left|right)-file-(\d+)"[^>]*>\s*(?:<pre>(.*?)</pre>|<ol class="source"(.*?)</ol>)', re.S
+)
+_SOURCE_LINE = re.compile(r"<li>.*?<code>(.*?)</code></li>", re.DOTALL)
+
+
+def load_run(run_folder: str | PathLike[str]) -> Comparison:
+    """Takes the folder, its run.json, or an archive."""
+    path = Path(run_folder)
+    with unpacked(path) as saved, saved_run.distrusting(path):
+        run = intact(saved_run.load_run(saved))
+    if saved != path:
+        run.folder = str(path)
+    return run
+
+
+def require_intact(path: Path) -> None:
+    """For a run whose listings are about to be read. An aborted one has listings too."""
+    require_unchanged(path)
+    if saved_checksums(path) is None and _COMPARISON.match(read_run_file(path, RUN_FILE)):
+        load_run(path)
+
+
+def intact(run: R) -> R:
+    """The same run. Raises InputError if it is damaged."""
+    folder = Path(run.folder or "")
+    if saved_checksums(folder) is None:
+        if isinstance(run, Comparison):
+            for fault in _faults(run, folder):
+                raise damaged(folder, fault)
+        elif isinstance(run, Corpus) and (folder / _PAGE).exists():
+            for row in run.rows:
+                if row.diff and not read_run_file(folder, row.diff).rstrip().endswith("</html>"):
+                    raise damaged(folder, f"{row.diff} is cut short")
+    return run
+
+
+def _faults(run: Comparison, folder: Path) -> Iterator[str]:
+    shown = _shown_in_page(folder)
+    for name in SIDES:
+        files = run.sides[name].files
+        if not _is_its_listing(run, name, read_run_file(folder, files.listing)):
+            yield f"{files.listing} is not the listing that run.json describes"
+        texts = [files.source, *files.intermediates]
+        for file in filter(None, [files.spirv, *texts]):
+            content = read_run_bytes(folder, file)
+            if file.lower().endswith(".spv") and not _is_whole_spirv(content):
+                yield f"{file} is not a whole SPIR-V module"
+        for number, file in enumerate((file for file in texts if not file.lower().endswith(".spv")), 1):
+            words = read_run_file(folder, file).split()
+            if not words or shown.get((name, number), words) != words:
+                yield f"{file} was cut short or changed after the run was saved"
+    read_run_bytes(folder, run.case_file)
+    try:
+        document = read_document(folder / run.case_file)
+    except InputError as error:
+        yield f"{run.case_file}: {str(error).rstrip('.')}"
+    else:
+        if document.left is None or document.right is None:
+            yield f"{run.case_file} lacks a side"
+
+
+def _is_its_listing(run: Comparison, name: SideName, text: str) -> bool:
+    """By what a better parser would not change: the lines that hold code, and the compiler's own figures."""
+    saved = run.program(name)
+    program = next(iter(read_programs(text, generation=saved.generation)), None)
+    if program is None or not text.endswith("\n"):
+        return False
+    lines = {*(each.line for each in program.instructions), *program.unparsed_lines}
+    figures = ("instructions", "sends", "cycles", "spills", "fills")
+    return lines == {*saved.lines, *saved.unparsed_lines} and all(
+        getattr(saved.reported, figure) in (None, getattr(program.reported, figure)) for figure in figures
+    )
+
+
+def _is_whole_spirv(content: bytes) -> bool:
+    try:
+        read_module(little_endian(content))
+    except (Malformed, ValueError, IndexError):
+        return False
+    return True
+
+
+def _shown_in_page(folder: Path) -> dict[tuple[str, int], list[str]]:
+    """The words of each side's source and IR, of which the page holds a second copy."""
+    page = read_run_file(folder, _PAGE) if (folder / _PAGE).is_file() else ""
+    return {
+        (side, int(number)): html.unescape(
+            plain or re.sub("<[^>]*>", "", "\n".join(_SOURCE_LINE.findall(source)))
+        ).split()
+        for side, number, plain, source in _PANEL.findall(page)
+    }
