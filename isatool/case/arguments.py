@@ -31,6 +31,7 @@ from isatool.case.model import (
     RandomFill,
     Sampler,
     Scalar,
+    bits_of,
 )
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
@@ -109,12 +110,13 @@ def _read_array(
         raise InputError(f"{key}: only an output has a tolerance. Add `output = true`.")
     poisoned = table.fill is None and (output or table.scratch)
     fill = None if poisoned else _read_fill(table, array, key, parameters, folder, seed)
-    if not isinstance(fill, RandomFill) and (table.low, table.high) != (None, None):
+    if (not isinstance(fill, RandomFill) or fill.every_magnitude) and (table.low, table.high) != (None, None):
         raise InputError(f'{key}: `low` and `high` need fill = "random".')
     return msgspec.structs.replace(
         array,
         fill=fill,
         output=output,
+        scratch=table.scratch,
         expect=None if table.expect is None else str(table.expect),
         rtol=_tolerance(table.rtol, f"{key}.rtol", parameters),
         atol=_tolerance(table.atol, f"{key}.atol", parameters),
@@ -144,6 +146,12 @@ def _read_fill(
     text = "random" if table.fill is None else _as_text(table.fill)
     if is_file_fill(text):
         return FileFill(existing_file(folder, text, f"{key}.fill"))
+    if text == "random bits":
+        if array.type.startswith("float"):
+            raise InputError(f'{key}: fill = "random bits" is for integers. Use "random".')
+        values = 2 ** bits_of(array.type)
+        least = 0 if array.type.startswith("u") else -values // 2
+        return RandomFill(seed, least, least + values, every_magnitude=True)
     if text != "random":
         return ExpressionFill(f"arange({array.size})" if text == "range" else text)
     low, high = (-1, 1) if array.type.startswith("float") else (0, 100)

@@ -92,12 +92,13 @@ def bind(interface: KernelInterface, launch: Launch, side: Side) -> Binding:
         own = {slot: choice for slot, choice in chosen.items() if slot.parameter == parameter}
         whole = own.get(Slot(parameter))
         values.append(_block(parameter, own, side) if whole is None else _value(parameter, whole, side))
+    viewed = {(name, each.dtype) for each, name in bound_memories(interface.parameters, values)}
     reinterpreted = {
         name: str(parameter.dtype)
         for parameter, name in bound_memories(merged, values)
         if side.arrays[name].image is None
         and str(parameter.dtype).startswith("float")
-        and parameter.dtype != side.arrays[name].type
+        and (name, side.arrays[name].type) not in viewed
     }
     return Binding(tuple(values), by_order, reinterpreted)
 

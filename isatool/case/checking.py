@@ -1,24 +1,24 @@
 """Holds the sides' outputs against each other and against numpy."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from isatool.case.array_expression import Values
-from isatool.case.contents import Contents
-from isatool.case.model import Array, Side
+from isatool.case.contents import Contents, same_bits
+from isatool.case.mismatch import Mismatch, Rerun, measure_allowances
+from isatool.case.model import Side
+from isatool.case.tolerance import tolerance_of
+from isatool.case.triviality import triviality
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
-from isatool.results.verification import Check, Element, Status, Verification
+from isatool.results.verification import Check, Doubt, Element, Status, Verification
 
-# About a thousand roundings for float32, which covers long sums in any order and the few ulps that both
-# APIs allow their transcendental functions. Ten for float16, where more would let real faults through.
-_DEFAULT_RTOL = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-11}
-# Small enough for the temporaries to stay in cache.
-_CHUNK = 2**16
-_MAGNITUDE_SAMPLE = 2**16
+Against = Literal["left", "numpy"]
+# Fewer are those that lie on a threshold.
+_MOST_COARSE = 0.01
 
 
 @dataclass(frozen=True)
@@ -27,164 +27,174 @@ class Outcome:
 
     side: Side
     inputs: Contents
+    """Of the arrays that its kernels take."""
     outputs: Contents
-    unwritten: Mapping[str, Values]
+    """Those that the case marks, and every other array that the run changed, unless it is scratch."""
+    unwritten: Mapping[str, Values] = field(default_factory=dict)
     """A mask, for each output that kept some of its poison."""
-    expected: Contents
+    expected: Contents = field(default_factory=dict)
+    overruns: Mapping[str, str] = field(default_factory=dict)
+    """What the kernels did outside each array, as a predicate: "writes past the end of y"."""
+
+    def after(self, name: str) -> Values | None:
+        return self.outputs.get(name, self.inputs.get(name))
 
 
 def require_comparable(left: Side, right: Side) -> None:
-    for name in _shared_outputs(left, right):
-        ours, theirs = left.arrays[name], right.arrays[name]
-        if ours.size != theirs.size:
+    for name, ours in left.arrays.items():
+        theirs = right.arrays.get(name)
+        if theirs and ours.output and theirs.output and ours.size != theirs.size:
             raise InputError(
                 f"The output {name!r} has {ours.size:,} elements on the left and {theirs.size:,} on the "
                 "right. Give outputs that cannot be compared different names."
             )
 
 
-def verify(outcomes: Mapping[SideName, Outcome]) -> Verification:
-    checks = []
+def verify(
+    outcomes: Mapping[SideName, Outcome], doubts: Sequence[Doubt] = (), rerun: Rerun | None = None
+) -> Verification:
+    """`doubts` are those that the runs raised. With no `rerun`, nothing is allowed beyond the tolerance."""
+    faults = [fault for side, outcome in outcomes.items() for fault in _faults(side, outcome)]
+    spoilt = {(fault.side, fault.output) for fault in faults if fault.status != "out-of-bounds"}
+    compared = list(_comparisons(outcomes, spoilt))
+    if rerun is not None:
+        measure_allowances([mismatch for _, _, mismatch in compared], rerun)
+    result = Verification(checks=faults + [_check(*each, outcomes) for each in compared], doubts=list(doubts))
+    failed = {check.output for check in result.failures}
     for side, outcome in outcomes.items():
-        for name, values in outcome.outputs.items():
-            if fault := _fault(name, side, outcome):
-                checks.append(fault)
-            elif name in outcome.expected:
-                array = outcome.side.arrays[name]
-                checks.append(_compare(name, side, values, "numpy", outcome.expected[name], [array]))
-    if len(outcomes) == 2:
-        left, right = outcomes["left"], outcomes["right"]
-        faulty = {check.output for check in checks if check.against is None}
-        for name in _shared_outputs(left.side, right.side):
-            if name not in faulty:
-                arrays = [left.side.arrays[name], right.side.arrays[name]]
-                checks.append(
-                    _compare(name, "right", right.outputs[name], "left", left.outputs[name], arrays)
-                )
-    return Verification(checks=checks)
+        for name in outcome.outputs:
+            own = [each for _, _, each in compared if each.name == name and side in each.computed]
+            if (side, name) not in spoilt and not (own and name in failed):
+                result.doubts += _doubts(name, side, outcome, own)
+    if not result.checks and not result.doubts:
+        message = "The kernels changed no buffer, so there is nothing to check."
+        result.doubts += [Doubt(side=side, cause="unchanged", message=message) for side in outcomes]
+    return result
 
 
-def same_bits(values: Values, other: Values) -> Values:
-    bits = f"u{values.dtype.itemsize}"
-    equal: Values = values.view(bits) == other.view(bits)
-    return equal
+def _comparisons(
+    outcomes: Mapping[SideName, Outcome], spoilt: set[tuple[SideName, str]]
+) -> Iterator[tuple[SideName, Against, Mismatch]]:
+    for side, outcome in outcomes.items():
+        for name, reference in outcome.expected.items():
+            if (side, name) not in spoilt:
+                values, tolerance = outcome.outputs[name], tolerance_of(outcome.side.arrays[name], reference)
+                yield side, "numpy", Mismatch(name, values, reference, tolerance, {side: values})
+    if len(outcomes) < 2:
+        return
+    left, right = outcomes["left"], outcomes["right"]
+    for name in left.outputs | right.outputs:
+        ours, theirs = left.after(name), right.after(name)
+        if ours is None or theirs is None or ours.size != theirs.size:
+            continue
+        if spoilt.isdisjoint((side, name) for side in outcomes):
+            arrays = dict.fromkeys(each.side.arrays[name] for each in (left, right))
+            tolerance = max((tolerance_of(array, ours) for array in arrays), key=lambda each: each[:2])
+            yield "right", "left", Mismatch(name, theirs, ours, tolerance, {"left": ours, "right": theirs})
 
 
-def _shared_outputs(left: Side, right: Side) -> list[str]:
-    theirs = {name for name, array in right.arrays.items() if array.output}
-    return [name for name, array in left.arrays.items() if array.output and name in theirs]
+def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
+    """What is wrong with a side whatever the other computed."""
+
+    def fault(name: str, status: Status, message: str, failing: int, first: Element | None = None) -> Check:
+        elements = outcome.side.arrays[name].size
+        return Check(
+            output=name,
+            side=side,
+            against=None,
+            status=status,
+            elements=elements,
+            failing=failing,
+            first=first,
+            message=message,
+        )
+
+    for name, deed in outcome.overruns.items():
+        message = f"The {side} side {deed}. Check the kernel's bounds, and the shape of {name}."
+        yield fault(name, "out-of-bounds", message, failing=0)
+    for name, values in outcome.outputs.items():
+        if name in outcome.unwritten:
+            mask = outcome.unwritten[name]
+            failing, first = int(np.count_nonzero(mask)), _element(int(mask.argmax()), values, None)
+            message = (
+                f"The {side} side did not write {failing:,} of the {values.size:,} elements of {name}, first "
+                f"{name}{first.index}. Check the launch size; if that is meant, give {name} a `fill`."
+            )
+            yield fault(name, "unwritten", message, failing, first)
+        elif name in outcome.expected:
+            continue
+        elif _is_unchanged(name, outcome):
+            message = (
+                f"The {side} side left {name} as it was filled, so it proves nothing. "
+                f"If {name} is an input, remove its `output`."
+            )
+            yield fault(name, "unchanged", message, values.size)
+        elif not np.isfinite(values).any():
+            unfilled = "" if name in outcome.inputs else f"If the kernel reads {name}, give it a `fill`. "
+            message = (
+                f"Every element of {name} is NaN or infinite on the {side} side, so it proves nothing. "
+                f"{unfilled}Choose scalars and fills with which the arithmetic stays finite."
+            )
+            yield fault(name, "not-finite", message, values.size)
 
 
-def _fault(name: str, side: SideName, outcome: Outcome) -> Check | None:
-    """What two sides could agree on without computing anything."""
+def _is_unchanged(name: str, outcome: Outcome) -> bool:
+    return name in outcome.inputs and bool(same_bits(outcome.outputs[name], outcome.inputs[name]).all())
+
+
+def _doubts(name: str, side: SideName, outcome: Outcome, compared: list[Mismatch]) -> Iterator[Doubt]:
+    """Why an output that did not fail is not shown to be right either."""
     values = outcome.outputs[name]
-    status: Status
-    failing, first = values.size, None
-    if name in outcome.unwritten:
-        mask = outcome.unwritten[name]
-        status, failing = "unwritten", int(np.count_nonzero(mask))
-        first = _element(int(mask.argmax()), values, None)
+    if not compared:
+        advice = "" if outcome.side.arrays[name].output else ", or `scratch = true` if it is not a result"
+        message = f"There is nothing to check the {side} side's {name} against. Give it an `expect`{advice}."
+        yield Doubt(side=side, cause="no-reference", output=name, message=message)
+    elif any(each.coarse > _MOST_COARSE * values.size for each in compared):
         message = (
-            f"The {side} side did not write {failing:,} of the {values.size:,} elements of {name}, first "
-            f"{name}{first.index}. Check the launch size; if that is meant, give {name} a `fill`."
+            f"The error that built-in functions are allowed is so large a part of {name} that it could hide "
+            "a fault. Choose other fills, or set its `atol`."
         )
-    elif name in outcome.expected:
-        return None
-    elif name in outcome.inputs and same_bits(values, outcome.inputs[name]).all():
-        status = "unchanged"
+        yield Doubt(side=side, cause="imprecise", output=name, message=message)
+    elif name not in outcome.expected:
+        if trivial := triviality(name, values, outcome.inputs.get(name)):
+            yield Doubt(side=side, cause=trivial[0], output=name, message=trivial[1])
+    elif _is_unchanged(name, outcome):
         message = (
-            f"The {side} side left {name} as it was filled, so it proves nothing. "
-            f"If {name} is an input, remove its `output`."
+            f"{name} meets its `expect`, but did so before the run, so a kernel that does nothing would "
+            "pass. Give it another `fill`."
         )
-    elif not np.isfinite(values).any():
-        status = "not-finite"
-        unfilled = "" if name in outcome.inputs else f"If the kernel reads {name}, give it a `fill`. "
-        message = (
-            f"Every element of {name} is NaN or infinite on the {side} side, so it proves nothing. "
-            f"{unfilled}Choose scalars and fills with which the arithmetic stays finite."
-        )
-    else:
-        return None
-    return Check(
-        output=name,
-        side=side,
-        against=None,
-        status=status,
-        elements=values.size,
-        failing=failing,
-        first=first,
-        message=message,
-    )
+        yield Doubt(side=side, cause="unchanged", output=name, message=message)
 
 
-def _compare(
-    name: str,
-    side: SideName,
-    values: Values,
-    against: Literal["left", "numpy"],
-    reference: Values,
-    arrays: list[Array],
+def _check(
+    side: SideName, against: Against, mismatch: Mismatch, outcomes: Mapping[SideName, Outcome]
 ) -> Check:
-    rtol, atol = max(_tolerance(array, reference) for array in arrays)
-    flat, flat_reference = values.reshape(-1), reference.reshape(-1)
-    failing, first, max_error = 0, None, 0.0
-    for start in range(0, flat.size, _CHUNK):
-        part = slice(start, start + _CHUNK)
-        wrong, error = _differences(flat[part], flat_reference[part], rtol, atol)
-        max_error = max(max_error, error)
-        failing += int(np.count_nonzero(wrong))
-        if failing and first is None:
-            first = _element(start + int(wrong.argmax()), values, reference)
+    name, values, (rtol, atol, _) = mismatch.name, mismatch.values, mismatch.tolerance
     other = "numpy" if against == "numpy" else "the left side"
+    failing, first = mismatch.positions.size, None
     message = f"{name} on the {side} side agrees with {other}."
-    if first is not None:
+    if failing:
+        first = _element(int(mismatch.positions[0]), values, mismatch.reference)
         message = (
             f"{name}{first.index} is {first.value} on the {side} side, but {other} gives {first.reference}. "
-            f"{failing:,} of {flat.size:,} elements differ (rtol {rtol:.3g}, atol {atol:.3g})."
+            f"{failing:,} of {values.size:,} elements differ (rtol {rtol:.3g}, atol {atol:.3g})."
         )
+        if not any(outcomes[each].side.arrays[name].output for each in mismatch.computed):
+            message += f" If {name} is not a result, give it `scratch = true`."
     return Check(
         output=name,
         side=side,
         against=against,
         status="differs" if failing else "agrees",
-        elements=flat.size,
+        elements=values.size,
         failing=failing,
+        allowed=mismatch.allowed,
         first=first,
-        max_error=max_error,
+        max_error=mismatch.max_error,
         rtol=rtol,
         atol=atol,
         message=message,
     )
-
-
-def _differences(values: Values, reference: Values, rtol: float, atol: float) -> tuple[Values, float]:
-    """Which elements are out of tolerance, and the largest finite error."""
-    with np.errstate(all="ignore"):
-        wide, wide_reference = values.astype(np.float64), reference.astype(np.float64)
-        if values.dtype == reference.dtype and values.dtype.kind != "f":
-            # A double cannot tell neighbouring 64-bit integers apart, but their unsigned difference can.
-            gap = np.maximum(values, reference) - np.minimum(values, reference)
-            error = gap.view(f"u{gap.dtype.itemsize}").astype(np.float64)
-        else:
-            error = np.abs(wide - wide_reference)
-        finite = np.isfinite(error)
-        close = finite & (error <= atol + rtol * np.abs(wide_reference))
-    alike = (values == reference) | (np.isnan(wide) & np.isnan(wide_reference))
-    return ~(close | alike), float(error.max(initial=0, where=finite))
-
-
-def _tolerance(array: Array, reference: Values) -> tuple[float, float]:
-    rtol = _DEFAULT_RTOL.get(array.type, 0.0) if array.rtol is None else array.rtol
-    if array.atol is not None:
-        return rtol, array.atol
-    if array.image is not None and array.image.normalized:
-        # Both APIs let the conversion from float round to either neighbour.
-        return rtol, 1.0
-    picks = np.random.default_rng(0).integers(reference.size, size=_MAGNITUDE_SAMPLE)
-    flat = reference.reshape(-1)
-    magnitudes = np.abs((flat if flat.size <= picks.size else flat[picks]).astype(np.float64))
-    magnitudes = magnitudes[np.isfinite(magnitudes) & (magnitudes > 0)]
-    return rtol, rtol * float(np.median(magnitudes)) if magnitudes.size else 0.0
 
 
 def _element(position: int, values: Values, reference: Values | None) -> Element:

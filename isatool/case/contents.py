@@ -51,6 +51,20 @@ def poison(array: Array, attempt: int) -> Values:
     return np.frombuffer(pattern, element).reshape(())
 
 
+def same_bits(values: Values, other: Values) -> Values:
+    bits = f"u{values.dtype.itemsize}"
+    equal: Values = values.view(bits) == other.view(bits)
+    return equal
+
+
+def jittered(values: Values, share: float, generator: np.random.Generator) -> Values:
+    """Each float is made larger or smaller by that share of itself."""
+    factors = np.array([1 - share, 1 + share], values.dtype)
+    with np.errstate(all="ignore"):
+        moved: Values = values * factors[generator.integers(2, size=values.shape, dtype=np.uint8)]
+    return moved
+
+
 def _random(fill: RandomFill, array: Array, name: str) -> Values:
     generator = np.random.default_rng([fill.seed % 2**64, zlib.crc32(name.encode())])
     element = np.dtype(array.type)
@@ -63,9 +77,13 @@ def _random(fill: RandomFill, array: Array, name: str) -> Values:
         np.minimum(values, np.nextafter(element.type(fill.high), element.type(fill.low)), out=values)
         return values
     try:
-        return generator.integers(int(fill.low), int(fill.high), array.shape, element)
+        whole = generator.integers(int(fill.low), int(fill.high), array.shape, element)
     except (ValueError, OverflowError):
         raise InputError(f"arguments.{name}: `low` and `high` must be whole and fit {array.type}.") from None
+    if fill.every_magnitude:
+        bits = 8 * element.itemsize
+        whole >>= generator.integers(-bits, bits, array.shape, np.int8).clip(0).astype(element)
+    return whole
 
 
 def _loaded(fill: FileFill, array: Array, key: str) -> Values:

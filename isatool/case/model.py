@@ -29,6 +29,8 @@ class RandomFill(Struct, frozen=True):
     seed: int
     low: Number
     high: Number
+    every_magnitude: bool = False
+    """Half of the integers are shifted right by a random count, so that small ones are common too."""
 
 
 class FileFill(Struct, frozen=True):
@@ -56,6 +58,7 @@ class Array(Struct, kw_only=True, frozen=True):
     fill: Fill | None
     """None is poisoned."""
     output: bool = False
+    scratch: bool = False
     expect: str | None = None
     rtol: float | None = None
     atol: float | None = None

@@ -11,8 +11,8 @@ from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.binding import Slot
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, SpecConstant
-from isatool.case.packing import numbers_in
 from isatool.case.pairing import Arguments, LaunchArguments, pair_up
+from isatool.case.placeholders import Placeholders
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
@@ -47,19 +47,21 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     words = {word for kernel in kernels for word in re.findall(r"\w+", kernel.code)}
     size = next((each for each in _SIZE_NAMES if each not in words | defines.keys()), _SIZE_NAMES[-1])
     dimensions = _dimensions(kernels, arguments)
+    values = Placeholders(arguments, [kernel.code for kernel in kernels], size)
+    # Each work-item of a launch in one axis may take a row.
+    axes = {key: max(dimensions, 1 + values.has_rows(key)) for key in arguments}
     lines = [
         f"# Set the sizes, then run: isatool compare {name}",
         "format = 1",
         f'# flops = "2 * {size}"  # the work of one run gives GFLOP/s, and `bytes` gives GB/s',
         "",
         "[parameters]  # also passed to the compilers as defines; -D overrides them",
-        f"{size} = {_SIZES[dimensions]}",
+        f"{size} = {_SIZES[max([dimensions, *axes.values()])]}",
         *(f"{key} = {value}" for key, value in numeric.items()),
     ]
     for kernel in kernels:
         lines += ["", *_side_lines(kernel, numeric, mappings[kernel.side])]
-    extent = [size] * dimensions
-    lines += ["", "[launch]", f"items = {_toml(extent)}  # work-items, not groups"]
+    lines += ["", "[launch]", f"items = {_toml([size] * dimensions)}  # work-items, not groups"]
     lines += ["", '[arguments]  # inputs are random; check an output against numpy with expect = "a + b"']
     notes = [
         f"{each.name}: the array's length is not in the source. Set its list in launch.arguments."
@@ -69,7 +71,7 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     ]
     outputs = _outputs(arguments)
     for key, slots in arguments.items():
-        entry, guess = _entry(slots, extent, outputs.get(key, ""))
+        entry, guess = _entry(key, slots, values, axes[key], key in outputs)
         lines.append(f"{_key(key)} = {entry}" + (f"  # {guess}" if guess else ""))
         notes += [f"{key}: {guess}."] if guess else []
     return "\n".join(lines) + "\n", notes
@@ -127,56 +129,53 @@ def _name(constant: SpecConstant) -> str:
     return constant.name or str(constant.id)
 
 
-def _outputs(arguments: Arguments) -> dict[str, str]:
-    """The keys that mark each output, as text. Where no array is read-only, the last is the output."""
+def _outputs(arguments: Arguments) -> list[str]:
+    """Those that the declarations show to be outputs. Any other array that changes is compared too."""
     arrays = {key: slots for key, slots in arguments.items() if slots[0].family in ("buffer", "image")}
     written = [key for key, slots in arrays.items() if all(slot.parameter.writable for slot in slots)]
-    only_written = [key for key in written if not all(slot.parameter.readable for slot in arrays[key])]
-    if len(written) == len(arrays):
-        written = only_written or written[-1:]
-    return {key: ", output = true" + ("" if key in only_written else ', fill = "random"') for key in written}
+    if len(written) < len(arrays) and len(written) == 1:
+        return written
+    return [key for key in written if not all(slot.parameter.readable for slot in arrays[key])]
 
 
-def _entry(slots: list[Slot], extent: list[str], output: str) -> tuple[str, str]:
+def _entry(key: str, slots: list[Slot], values: Placeholders, axes: int, output: bool) -> tuple[str, str]:
     """Its value as text, and what in it is a guess."""
     typed = [slot.member or slot.parameter for slot in slots]
     # OpenCL kernels often take `char *` and cast it, so any other type says more.
     known = min((each for each in typed if each.dtype), key=lambda each: each.dtype == "int8", default=None)
     element, lanes = (str(known.dtype), known.lanes) if known else ("float32", 1)
     guess = "" if known else "the type could not be reflected"
+    # With a fill, an output need not be written whole, as it is not beyond a bound.
+    contents = ', output = true, fill = "random"' if output else ""
     match slots[0].family:
         case "sampler":
             return '{ sampler = "nearest" }', "set the filter that the kernel expects"
         case "local memory size":
             return "{ local = 4096 }", "set the size in bytes"
         case "number":
-            value: object = _placeholder(slots[0].names[0], element, extent[0])
-            if known is None:
-                return f'{{ type = "int32", value = {_toml(extent[0])} }}', guess
-            value = value if numbers_in(known) == 1 else [value] * numbers_in(known)
-            is_typedef = any(slot.parameter.type_name for slot in slots)
-            return _toml({"type": element, "value": value} if is_typedef else value), ""
+            value = values.scalars[key] if len(values.scalars[key]) > 1 else values.scalars[key][0]
+            is_typedef = known is None or any(slot.parameter.type_name for slot in slots)
+            return _toml(
+                {"type": element if known else "int32", "value": value} if is_typedef else value
+            ), guess
         case "image":
             declared = next(
                 (s.parameter.image_format for s in slots if s.parameter.image_format in IMAGE_FORMATS), None
             )
             image = declared or _SAMPLED_FORMATS.get(element, "rgba32f")
-            text = f'{{ image = "{image}", shape = {_toml(extent[:2])}{output} }}'
+            if not IMAGE_FORMATS[image].type.startswith("float"):
+                contents = ", output = true" * output + ', fill = "random bits"'
+            text = f'{{ image = "{image}", shape = {_toml([values.extent] * 2)}{contents} }}'
             return text, "" if declared else "the format is not in the source"
-    shape: list[object] = [*extent] if lanes == 1 else [*extent, 4 if lanes == 3 else lanes]
+    if not element.startswith("float"):
+        fill, guess = values.integer_fill(key, element)
+        contents = contents + fill if "fill" not in fill else ", output = true" * output + fill
+    shape: list[object] = [values.extent] * axes
+    shape += [] if lanes == 1 else [4 if lanes == 3 else lanes]
     # Many devices bind only 64 KiB to a uniform block, whose size is fixed anyway.
     if sizes := [slot.parameter.size or 0 for slot in slots if slot.parameter.kind == "uniform_buffer"]:
         shape = [-(-max(sizes) // struct.calcsize(SPEC_FORMATS[element]))]
-    return f'{{ type = "{element}", shape = {_toml(shape)}{output} }}', guess
-
-
-def _placeholder(name: str, element: str, size: str) -> object:
-    """An offset or an increment as large as the buffer would send the first run past its end."""
-    if element.startswith("float"):
-        return 1.5
-    if "offset" in name.lower():
-        return 0
-    return size if element.endswith(("32", "64")) and not re.search(r"(^|_)inc[xy]?$", name) else 1
+    return f'{{ type = "{element}", shape = {_toml(shape)}{contents} }}', guess
 
 
 def _key(name: str) -> str:

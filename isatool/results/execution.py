@@ -19,7 +19,7 @@ class Execution(Result, kw_only=True):
     proof: Proof | None
     """How the sides are known to share a device."""
     verified: bool | None = None
-    """None when nothing could be compared, or a side did not finish."""
+    """None is "not verified": `verification` has the doubts, or `error` says why a side did not finish."""
     verified_on: str | None = None
     verification: Verification | None = None
     timing: Timing | None = None

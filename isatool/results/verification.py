@@ -36,6 +36,9 @@ class Check(Struct, kw_only=True):
     status: Status
     elements: int
     failing: int
+    allowed: int = 0
+    """Elements beyond `rtol` and `atol` that pass, since built-in functions or rounding were measured to move
+    them as far."""
     first: Element | None = None
     """The first that fails, in memory order."""
     max_error: float | None = None

@@ -1,8 +1,9 @@
 """Both sides of a case on their devices, each in a worker of its own."""
 
+import dataclasses
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -16,12 +17,13 @@ from isatool.compilers.live import live_dump
 from isatool.measure.plan import Plan, Work
 from isatool.measure.timing import time_sides
 from isatool.results.device import API_NAMES
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.results.errors import EnvironmentFailure, InputError, Unsupported
 from isatool.results.finding import SideName
 from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
 from isatool.results.timing import Timing
-from isatool.results.verification import Verification
+from isatool.results.verification import Doubt, Verification
+from isatool.runtime.checked_run import CheckedRun, why_not_as_built
 from isatool.runtime.placement import Placement, place
 from isatool.runtime.runner import Runner
 from isatool.worker.pool import borrow
@@ -49,7 +51,11 @@ class Bench:
         self.placement = placement
         self.runners: dict[SideName, Runner] = {}
         self.outcomes: dict[SideName, Outcome] = {}
-        """Of the sides that finished, even if the other did not."""
+        """Of the sides that ran as they were built and finished, even if the other did not."""
+        self.unsupported: dict[SideName, Unsupported] = {}
+        """What the driver of a side lacks, for those that it could not build."""
+        self.verification: Verification | None = None
+        """What is known even after `verify` raised, if one side finished."""
         self._threads = threads
         self._dumps = {}
         for name, side in self.case.sides.items():
@@ -75,40 +81,48 @@ class Bench:
         return listings
 
     def build(self) -> None:
-        _finish(self._start(lambda name: self.runners[name].build(self._dumps[name])))
+        def build(name: SideName) -> None:
+            try:
+                self.runners[name].build(self._dumps[name])
+            except Unsupported as error:
+                self.unsupported[name] = error
+
+        _finish({name: self._threads.submit(build, name) for name in self.runners})
 
     def verify(self) -> Verification:
-        runners = self.runners
+        """A side that its driver cannot run as it was built gets a doubt, and the other is still checked."""
         if self.case.left and self.case.right:
             require_comparable(self.case.left, self.case.right)
         require_host_memory(self._host_bytes(), "Running the case, with every copy of its buffers,")
         building = self._threads.submit(self.build)
         inputs = self._for_each_distinct(lambda _, side: initial_contents(side))
         building.result()
-        require_known_mappings([(runner.side, runner.interfaces) for runner in runners.values()])
-        for name, runner in runners.items():
-            runner.bind(runners.get("right" if name == "left" else "left"))
-
-        def run(name: SideName) -> tuple[Contents, Contents]:
-            runners[name].load(inputs[name])
-            return runners[name].run_once()
-
-        running = self._start(run)
+        doubts = {name: doubt for name in self.runners if (doubt := self._doubt(name))}
+        runners = {name: runner for name, runner in self.runners.items() if name not in doubts}
+        self._bind(runners)
+        runs = {name: CheckedRun(name, runner) for name, runner in runners.items()}
+        running = {name: self._threads.submit(run.first, inputs[name]) for name, run in runs.items()}
         expected = self._for_each_distinct(lambda name, side: expected_outputs(side, inputs[name]))
+        failed = [name for name, future in running.items() if future.exception()]
         for name, future in running.items():
-            if future.exception() is None:
-                self.outcomes[name] = Outcome(
-                    runners[name].side, inputs[name], *future.result(), expected[name]
+            if name not in failed and (outcome := future.result()):
+                self.outcomes[name] = dataclasses.replace(outcome, expected=expected[name])
+        raised = [*doubts.values(), *(doubt for run in runs.values() for doubt in run.doubts)]
+        # A side that hangs a GPU can take the other with it, and then it is the hang that is told.
+        with suppress(EnvironmentFailure) if failed else nullcontext():
+            if self.outcomes or not failed:
+                self.verification = verify(
+                    self.outcomes, raised, lambda name, *how: runs[name].disturbed(*how)
                 )
         _finish(running)
-        return verify(self.outcomes)
+        assert self.verification is not None
+        return self.verification
 
     def time(self, plan: Plan) -> Timing:
-        cold = plan.cache == "cold"
-        lead_in = not cold and any(
-            runner.run_seconds < _SHORT_RUN_SECONDS for runner in self.runners.values()
-        )
-        samplers = {name: runner.sampler(cold, lead_in) for name, runner in self.runners.items()}
+        """Only the sides that have an outcome are timed, and at least one must."""
+        cold, runners = plan.cache == "cold", {name: self.runners[name] for name in self.outcomes}
+        lead_in = not cold and any(runner.run_seconds < _SHORT_RUN_SECONDS for runner in runners.values())
+        samplers = {name: runner.sampler(cold, lead_in) for name, runner in runners.items()}
         left, right = (
             Work(side.flops, side.traffic_bytes) if side else Work()
             for side in (self.case.left, self.case.right)
@@ -126,8 +140,22 @@ class Bench:
         timing.matches_listing = self.listings.keys() == self.runners.keys()
         return timing
 
-    def _start(self, job: Callable[[SideName], T]) -> dict[SideName, Future[T]]:
-        return {name: self._threads.submit(job, name) for name in self.runners}
+    def _bind(self, runners: Mapping[SideName, Runner]) -> None:
+        if all(runner.interfaces for runner in self.runners.values()):
+            require_known_mappings([(runner.side, runner.interfaces) for runner in self.runners.values()])
+        for name, runner in runners.items():
+            runner.bind(self.runners.get("right" if name == "left" else "left"))
+        # Only a shader can declare this. Sides that agree treat an array alike, so it holds for both.
+        write_only = {name for runner in runners.values() for name in runner.write_only}
+        for runner in runners.values():
+            runner.write_only = write_only
+
+    def _doubt(self, name: SideName) -> Doubt | None:
+        if name not in self.unsupported:
+            return why_not_as_built(name, self.runners[name])
+        folder = self.runners[name].side.source.parent
+        reason = " ".join(str(self.unsupported[name]).replace(f"{folder}/", "").split()).rstrip(".")
+        return Doubt(side=name, cause="unsupported", message=f"The {name} side could not be run: {reason}.")
 
     def _distinct_sides(self) -> dict[SideName, Side]:
         """Sides usually have the same arrays, which are then made once."""

@@ -40,7 +40,7 @@ def _habits(runner: Runner) -> dict[str, str]:
     return {
         "Required subgroup size": str(runner.simd or "none"),
         "Memory": "the host's" if runner.off_device else "the device's",
-        "Restored before each run": ", ".join(sorted(runner.in_place)) or "nothing",
+        "Restored before each run": ", ".join(sorted(runner.restored)) or "nothing",
     }
 
 

@@ -37,7 +37,7 @@ class OpenClRuntime:
         self._context = cl.Context([self._device])
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(self._context, self._device, profiling)
-        self._code = kernels
+        self._code = list(kernels)
         self._programs: dict[tuple[str, str], _Program] = {}
         self._built: dict[int, tuple[_Program, KernelInterface]] = {}
         self._arrays: dict[str, DeviceArray] = {}
@@ -57,9 +57,17 @@ class OpenClRuntime:
         self._built[kernel] = (program, interface)
         return interface
 
+    def build_another(self, code: OpenClProgram) -> int:
+        self._code.append(code)
+        self.build(len(self._code) - 1)
+        return len(self._code) - 1
+
     def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
         self._arrays[name] = DeviceArray(self._queue, name, array, uses)
         return True
+
+    def overrun(self, name: str) -> int | None:
+        return self._arrays[name].overrun()
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         self._arrays[name].write(values)

@@ -1,7 +1,7 @@
 """All that running a kernel needs of an API. Implementations live in a worker, one device to each."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array
@@ -28,8 +28,14 @@ class Runtime(Protocol):
     def build(self, kernel: int) -> KernelInterface:
         """Compiles one of the kernels. Whatever the driver dumps, it dumps here."""
 
+    def build_another(self, code: Any) -> int:
+        """Compiles one more kernel, which needs no feature beyond the first ones', and gives its number."""
+
     def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
-        """Returns whether the memory is the device's own."""
+        """Returns whether the memory is the device's own. A buffer taken by address gets guards."""
+
+    def overrun(self, name: str) -> int | None:
+        """The index of an element in the array's guards that no longer holds its poison."""
 
     def write(self, name: str, values: "Values") -> None: ...
 

@@ -8,18 +8,19 @@ from msgspec.structs import replace
 
 from isatool.case.array_expression import Values
 from isatool.case.binding import Binding, bind, dispatch_of
-from isatool.case.checking import same_bits
 from isatool.case.contents import Contents, poison
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, Launch, Side
-from isatool.case.steps import Copy, Dispatch, Size, Step, bound_memories
+from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, bound_memories
 from isatool.compilers.live import LiveDump
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.shaderc import load_shader
-from isatool.compilers.targets import INTEL
 from isatool.drivers.binary import UnreadableDump
+from isatool.drivers.opencl_program import OpenClProgram
+from isatool.drivers.vulkan.shader import Shader
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
+from isatool.results.errors import Unsupported
 from isatool.results.listing import Listing
 from isatool.runtime.jobs import call_runtime, open_runtime
 from isatool.runtime.pocl_cache import PoclBuilds
@@ -30,15 +31,18 @@ from isatool.worker.process import Worker
 # buffer to another goes through four times the 128 MiB of the largest consumer GPUs.
 _FLUSH_BYTES = {"gpu": 256 * 2**20, "cpu": 64 * 2**20}
 # A NUL keeps these apart from any name that a kernel can bind.
-_SAVED, _FLUSH_FROM, _FLUSH_TO = "\0saved ", "\0flush from", "\0flush to"
+_SAVED, _EXTRA, _FLUSH_FROM, _FLUSH_TO = "\0saved ", "\0extra ", "\0flush from", "\0flush to"
+
+Kernel = OpenClProgram | Shader
 
 
 class Runner:
-    """Call `build`, `bind`, `load` and `run_once` in that order; after them it can be sampled."""
+    """Call `build`, `bind`, `load` and `run` in that order, and set `in_place`. Then it can be sampled."""
 
     def __init__(self, side: Side, device: Device, position: int, worker: Worker) -> None:
         self.side, self.device = side, device
         self._position, self._worker = position, worker
+        self.kernels: list[Kernel] = []
         self.interfaces: list[KernelInterface] = []
         self.listing: Listing | None = None
         self.why_no_listing: str | None = None
@@ -50,22 +54,39 @@ class Runner:
         """Filled arrays that a run changes."""
         self.run_seconds = 0.0
         """Of the run that was checked: a rough guide."""
+        self.inputs: Contents = {}
+        self.writable: set[str] = set()
+        """Arrays that a kernel is able to write."""
+        self.write_only: set[str] = set()
+        """Arrays whose old contents cannot reach a result."""
         self._uses: dict[str, set[ParameterKind]] = defaultdict(set)
-        self._writable: set[str] = set()
-        self._inputs: Contents = {}
+        self._replaced: list[str] = []
         self._allocated: set[str] = set()
         self._prepared: list[Step] = []
         self._pocl: PoclBuilds | None = None
 
     @property
     def simd(self) -> int | None:
-        """The subgroup size in force. CPU drivers have one size, and only Intel's OpenCL can be told."""
-        obeys = self.device.kind == "gpu" and (self.side.api == "vulkan" or self.device.vendor_id == INTEL)
-        return self.side.options.simd if obeys else None
+        """The required subgroup size, if the kernels run at it."""
+        return self.side.options.simd if self.side.options.simd in self.device.subgroup_sizes else None
+
+    @property
+    def restored(self) -> list[str]:
+        """The arrays that get their fills back before each timed run."""
+        return [name for name in self.in_place if name not in self.write_only]
 
     def build(self, dump: LiveDump | None) -> None:
         side, worker = self.side, self._worker
-        kernels = [self._code(launch) for launch in side.launches]
+        kernels = self.kernels = [self._code(launch) for launch in side.launches]
+        # The other side may need a shader's workgroup size even if this one cannot be built.
+        self.interfaces = [kernel.interface for kernel in kernels if isinstance(kernel, Shader)]
+        sizes = self.device.subgroup_sizes
+        if self.device.kind == "gpu" and sizes and self.simd != side.options.simd:
+            raise Unsupported(
+                f"{self.device.name} cannot run SIMD{side.options.simd}. Its widths are "
+                f"{', '.join(map(str, sizes))}.",
+                side.api,
+            )
         if (side.api, self.device.kind) == ("opencl", "cpu"):
             self._pocl = PoclBuilds(worker.folder, (self.device.driver_version, kernels))
             self._pocl.restore()
@@ -86,6 +107,7 @@ class Runner:
         return self.interfaces[launch].workgroup_size or self.side.launches[launch].group_size
 
     def bind(self, other: "Runner | None") -> None:
+        readable = set()
         for index, (launch, interface) in enumerate(zip(self.side.launches, self.interfaces, strict=True)):
             binding = bind(interface, launch, self.side)
             paired = other is not None and len(other.interfaces) == len(self.interfaces)
@@ -94,36 +116,54 @@ class Runner:
             self.bindings.append(binding)
             for parameter, name in bound_memories(interface.parameters, binding.values):
                 self._uses[name].add(parameter.kind)
-                self._writable |= {name} if parameter.writable else set()
+                readable |= {name} if parameter.readable else set()
+                # OpenCL C lets a kernel cast `const` away.
+                if parameter.writable or (self.side.api, parameter.kind) == ("opencl", "buffer"):
+                    self.writable.add(name)
+        self.write_only = self._uses.keys() - readable
 
     def load(self, inputs: Contents) -> None:
-        self._inputs = inputs
         for name, array in self.side.arrays.items():
             if name in self._uses or array.output:
                 self._allocate(name, array, inputs.get(name))
+        self.inputs = {name: values for name, values in inputs.items() if name in self._allocated}
 
-    def run_once(self) -> tuple[Contents, dict[str, Values]]:
-        """The outputs, and a mask for each that has elements which the kernels did not write."""
-        arrays = {name: array for name, array in self.side.arrays.items() if name in self._allocated}
-        poisoned = {name: array for name, array in arrays.items() if array.fill is None}
-        self._run_poisoned(poisoned, attempt=0)
+    @property
+    def arrays(self) -> dict[str, Array]:
+        """The case's arrays that are on the device."""
+        return {name: array for name, array in self.side.arrays.items() if name in self._allocated}
+
+    def run(
+        self, dispatches: list[Dispatch] | None = None, inputs: Contents | None = None, attempt: int = 0
+    ) -> float:
+        """Runs once, from the fills and that attempt's poison, and gives the seconds on the device.
+
+        `dispatches` and `inputs` replace the case's own, for this run alone.
+        """
+        self._restore(inputs or {})
+        for name, array in self.arrays.items():
+            if array.fill is None:
+                self._call("write", name, np.full(array.shape, poison(array, attempt)))
+        self._prepare(list(dispatches or self.dispatches))
+        seconds: float = sum(self._call("run", 1).dispatches)
         if self._pocl:
             self._pocl.keep()
-        outputs = {name: self.read(name) for name, array in arrays.items() if array.output}
-        self.in_place = [
-            name
-            for name, values in self._inputs.items()
-            if name in outputs or (name in self._writable and not same_bits(self.read(name), values).all())
-        ]
-        suspects = self._still_poisoned({name: outputs[name] for name in outputs if name in poisoned}, 0)
-        if not suspects:
-            return outputs, {}
-        for name in self.in_place:
-            self._call("write", name, self._inputs[name])
-        self._run_poisoned(poisoned, attempt=1)
-        again = self._still_poisoned({name: self.read(name) for name in suspects}, 1)
-        masks = {name: mask & suspects[name] for name, mask in again.items()}
-        return outputs, {name: mask for name, mask in masks.items() if mask.any()}
+            self._pocl = None
+        return seconds
+
+    def with_kernel(self, dispatch: Dispatch, kernel: Kernel, zeros: Array | None = None) -> Dispatch:
+        """The dispatch with another build of its kernel, which may take a buffer of `zeros` as well."""
+        number, values = self._call("build_another", kernel), dispatch.values
+        if zeros is not None:
+            name = f"{_EXTRA}{number}"
+            self._uses[name].add("buffer")
+            self._allocate(name, zeros, np.zeros(zeros.shape, zeros.type))
+            values += (Memory(name),)
+        return replace(dispatch, kernel=number, values=values)
+
+    def overrun(self, name: str) -> int | None:
+        index: int | None = self._call("overrun", name)
+        return index
 
     def read(self, name: str) -> Values:
         values: Values = self._call("read", name)
@@ -134,10 +174,12 @@ class Runner:
 
         Nor is the run that `lead_in` puts before each batch, to undo what the other side did to the cache.
         """
-        copies = [Copy(_SAVED + name, name) for name in self.in_place]
-        for name in self.in_place:
+        if self._replaced:
+            self._restore({})
+        copies = [Copy(_SAVED + name, name) for name in self.restored]
+        for name in self.restored:
             if _SAVED + name not in self._allocated:
-                self._allocate(_SAVED + name, self.side.arrays[name], self._inputs[name])
+                self._allocate(_SAVED + name, self.side.arrays[name], self.inputs[name])
         if cold:
             copies.append(self._flush())
         steps: list[Step] = [*copies, *self.dispatches]
@@ -153,8 +195,10 @@ class Runner:
 
         return sample
 
-    def _code(self, launch: Launch) -> Any:
-        options = replace(launch.options, simd=self.simd)
+    def _code(self, launch: Launch) -> Kernel:
+        # A driver with only one size need not know how to be asked for it.
+        asks = self.side.api == "opencl" or len(self.device.subgroup_sizes) > 1
+        options = replace(launch.options, simd=self.simd if asks else None)
         if self.side.api == "opencl":
             return load_program(launch.source, options)
         return load_shader(launch.source, options, self._worker.deadline)
@@ -166,16 +210,10 @@ class Runner:
         if values is not None:
             self._call("write", name, values)
 
-    def _run_poisoned(self, poisoned: dict[str, Array], attempt: int) -> None:
-        for name, array in poisoned.items():
-            self._call("write", name, np.full(array.shape, poison(array, attempt)))
-        self._prepare(list(self.dispatches))
-        self.run_seconds = sum(self._call("run", 1).dispatches)
-
-    def _still_poisoned(self, outputs: Contents, attempt: int) -> dict[str, Values]:
-        arrays = self.side.arrays
-        masks = {name: same_bits(values, poison(arrays[name], attempt)) for name, values in outputs.items()}
-        return {name: mask for name, mask in masks.items() if mask.any()}
+    def _restore(self, replaced: Contents) -> None:
+        for name in {*self.in_place, *self._replaced, *replaced}:
+            self._call("write", name, replaced.get(name, self.inputs[name]))
+        self._replaced = list(replaced)
 
     def _flush(self) -> Copy:
         if _FLUSH_FROM not in self._allocated:

@@ -1,6 +1,6 @@
 """The runtime protocol on Vulkan."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import vulkan as vk
 from numpy.typing import NDArray
 
+from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Copy, Dispatch, Memory, Single, Step, elements_of
@@ -15,6 +16,7 @@ from isatool.drivers.vulkan.commands import Batch, Command, Queue
 from isatool.drivers.vulkan.descriptors import Descriptor, create_descriptor_sets
 from isatool.drivers.vulkan.device import open_device
 from isatool.drivers.vulkan.images import Image, create_sampler
+from isatool.drivers.vulkan.limits import check_limits
 from isatool.drivers.vulkan.memory import ADDRESS_USAGE, ON_HOST, Buffer, device_memory_bytes
 from isatool.drivers.vulkan.names import USAGES
 from isatool.drivers.vulkan.physical import physical_devices
@@ -53,7 +55,7 @@ class VulkanRuntime:
     def __init__(self, position: int, kernels: Sequence[Shader]) -> None:
         self._device = open_device(physical_devices()[position], kernels)
         self._queue = Queue(self._device)
-        self._shaders = kernels
+        self._shaders = list(kernels)
         self._pipelines: dict[int, Pipeline] = {}
         self._arrays: dict[str, Array] = {}
         self._memory: dict[str, Any] = {}
@@ -65,11 +67,19 @@ class VulkanRuntime:
         self._pipelines[kernel] = create_pipeline(self._device, self._shaders[kernel])
         return self._shaders[kernel].interface
 
+    def build_another(self, code: Shader) -> int:
+        check_limits(self._device.physical, code)
+        self._shaders.append(code)
+        self.build(len(self._shaders) - 1)
+        return len(self._shaders) - 1
+
     def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
         usage = sum({_USAGES[use] for use in uses})
         memory: Buffer | Image
         if array.image is None:
-            memory = Buffer(self._device, array.nbytes, usage)
+            memory = Buffer(self._device, array.nbytes, usage, guard_bytes=GUARD_BYTES * ("pointer" in uses))
+            if memory.guard_bytes:
+                self._upload(partial(memory.record_guard_copy, upload=True), guard_of(array).data.cast("B"))
         else:
             memory = Image(self._device, name, array.image, array.shape[0], array.shape[1], usage)
             with self._queue.once() as commands:
@@ -78,16 +88,22 @@ class VulkanRuntime:
         return memory.device_local
 
     def write(self, name: str, values: NDArray[Any]) -> None:
-        self._upload(self._memory[name], values.data.cast("B"))
+        self._upload(self._memory[name].record_upload, values.data.cast("B"))
 
     def read(self, name: str) -> NDArray[Any]:
         array = self._arrays[name]
-        staging = Buffer(self._device, array.nbytes, preferences=ON_HOST)
-        with self._queue.once() as commands:
-            self._memory[name].record_download(commands, staging)
-        values = np.frombuffer(staging.mapped(), array.type).reshape(array.shape).copy()
-        staging.destroy()
-        return values
+        return (
+            self._download(self._memory[name].record_download, array.nbytes)
+            .view(array.type)
+            .reshape(array.shape)
+        )
+
+    def overrun(self, name: str) -> int | None:
+        memory = self._memory[name]
+        if not isinstance(memory, Buffer) or not memory.guard_bytes:
+            return None
+        guard = self._download(partial(memory.record_guard_copy, upload=False), memory.guard_bytes)
+        return first_touched(self._arrays[name], guard.data, memory.nbytes)
 
     def prepare(self, steps: Sequence[Step]) -> None:
         while self._batches:
@@ -108,12 +124,20 @@ class VulkanRuntime:
         physical = self._device.physical
         return spans_of(ticks, host_seconds, physical.limits.timestampPeriod, physical.timestamp_valid_bits)
 
-    def _upload(self, memory: Buffer | Image, data: bytes | memoryview) -> None:
+    def _upload(self, record: Callable[[Any, Buffer], None], data: bytes | memoryview) -> None:
         staging = Buffer(self._device, len(data), preferences=ON_HOST)
         staging.mapped()[:] = data
         with self._queue.once() as commands:
-            memory.record_upload(commands, staging)
+            record(commands, staging)
         staging.destroy()
+
+    def _download(self, record: Callable[[Any, Buffer], None], nbytes: int) -> NDArray[np.uint8]:
+        staging = Buffer(self._device, nbytes, preferences=ON_HOST)
+        with self._queue.once() as commands:
+            record(commands, staging)
+        data = np.frombuffer(staging.mapped(), np.uint8).copy()
+        staging.destroy()
+        return data
 
     def _dispatch(self, step: Dispatch) -> Command:
         pipeline, interface = self._pipelines[step.kernel], self._shaders[step.kernel].interface
@@ -142,7 +166,7 @@ class VulkanRuntime:
             return Descriptor(parameter, None, self._sampler(value), element)
         assert isinstance(value, bytes)
         block = Buffer(self._device, len(value), _USAGES[parameter.kind])
-        self._upload(block, value)
+        self._upload(block.record_upload, value)
         return Descriptor(parameter, block)
 
     def _groups(self, step: Dispatch) -> tuple[int, int, int]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from isatool.case.checking import verify
 from isatool.case.model import Case
 from isatool.measure.plan import Plan
-from isatool.results.errors import EnvironmentFailure, InputError, Unsupported
+from isatool.results.errors import EnvironmentFailure
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.progress import progress
@@ -33,43 +32,48 @@ def execute(
         with open_bench(
             case, device=device, toolchains=toolchains, listings=listings, deadline=deadline, newer=newer
         ) as bench:
-            try:
-                return _run(case, bench, plan)
-            except Unsupported as error:
-                lacking = next(each for each in bench.placement.devices.values() if each.api == error.api)
-                if lacking.kind != "cpu":
-                    raise
-                if error.api in newer or not lacking.private or "cl_khr_fp16" in error.extensions:
-                    raise InputError(
-                        f"{error}\nThat is a CPU driver. Run it on a GPU, or compare its code with --no-run."
-                    ) from None
-                progress().say(f"{lacking.driver} lacks what a kernel uses, so a newer one is tried.")
-                newer.add(error.api)
+            result = _verified(bench)
+            if outdated := _outdated_drivers(bench) - newer:
+                progress().say("A CPU driver lacks what a kernel uses, so a newer one is tried.")
+                newer |= outdated
+                continue
+            if result.error is None and result.verified is not False and bench.outcomes:
+                try:
+                    with progress().step(f"Timing {case.name}"):
+                        result.timing = bench.time(plan or Plan())
+                except EnvironmentFailure as error:
+                    result.error = str(error)
+            result.listings = bench.listings
+            if bench.outcomes.keys() == case.sides.keys():
+                result.unfair = unfairness(bench.runners)
+            result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
+            return result
 
 
-def _run(case: Case, bench: Bench, plan: Plan | None) -> Execution:
-    placement = bench.placement
+def _verified(bench: Bench) -> Execution:
+    case, placement = bench.case, bench.placement
     result = Execution(
-        case=case.name, parameters=bench.case.parameters, devices=placement.devices, proof=placement.proof
+        case=case.name, parameters=case.parameters, devices=placement.devices, proof=placement.proof
     )
     try:
         with progress().step(f"Checking {case.name}"):
-            result.verification = bench.verify()
-        result.verified = result.verification.passed
-        if result.verified is not False:
-            with progress().step(f"Timing {case.name}"):
-                result.timing = bench.time(plan or Plan())
+            result.verified = bench.verify().passed
     except EnvironmentFailure as error:
         result.error = str(error)
-        if result.verification is None and bench.outcomes:
-            result.verification = verify(bench.outcomes)
-            result.verified = False if result.verification.failures else None
+        result.verified = False if bench.verification and bench.verification.failures else None
+    result.verification = bench.verification
     result.verified_on = None if result.verified is None else placement.title
-    result.listings = bench.listings
-    if bench.outcomes.keys() == case.sides.keys():
-        result.unfair = unfairness(bench.runners)
-    result.notes = [*placement.notes, *_notes(case, bench, result)]
     return result
+
+
+def _outdated_drivers(bench: Bench) -> set[str]:
+    """The APIs whose private CPU driver has a newer version that may run a side. None has OpenCL's half."""
+    lacking = ((bench.placement.devices[name], error) for name, error in bench.unsupported.items())
+    return {
+        device.api
+        for device, error in lacking
+        if device.kind == "cpu" and device.private and "cl_khr_fp16" not in error.extensions
+    }
 
 
 def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
@@ -84,23 +88,12 @@ def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
         yield from dict.fromkeys(_side_notes(name, runner))
     if result.error is not None and "Segmentation fault" in result.error and bench.placement.on_cpu:
         yield "On a CPU, a kernel that indexes past a buffer crashes its driver. Check the case's shapes."
-    if result.verification is None or result.error is not None:
-        return
-    failed = {(result.devices[check.side].driver, check.status) for check in result.verification.failures}
-    if failed == {("llvmpipe", "differs")}:
-        yield "lavapipe silently ends a shader's loops after 65,535 passes. If yours has more, lower a size."
-    outputs = [name for side in case.sides.values() for name, array in side.arrays.items() if array.output]
-    checked = {check.output for check in result.verification.checks}
-    if unchecked := [name for name in dict.fromkeys(outputs) if name not in checked]:
-        yield f"There is nothing to check {', '.join(unchecked)} against. Add `expect`, or a second side."
-    if not outputs:
-        yield "Nothing was checked: no argument has `output = true` or `expect`."
 
 
 def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
     if runner.why_no_listing:
         yield f"There is no listing of the {name} side's timed build: {runner.why_no_listing}."
-    if runner.simd != runner.side.options.simd:
+    if runner.bindings and runner.simd != runner.side.options.simd:
         yield f"{runner.device.driver} cannot be given a subgroup size, so the {name} side ran without one."
     for binding in runner.bindings:
         if pairs := [f"{parameter} = {argument}" for parameter, argument in binding.by_order.items()]:

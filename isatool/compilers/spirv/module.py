@@ -24,6 +24,8 @@ class Op(IntEnum):
     NAME = 5
     MEMBER_NAME = 6
     EXTENSION = 10
+    EXT_INST_IMPORT = 11
+    EXT_INST = 12
     MEMORY_MODEL = 14
     ENTRY_POINT = 15
     EXECUTION_MODE = 16
@@ -41,6 +43,7 @@ class Op(IntEnum):
     TYPE_RUNTIME_ARRAY = 29
     TYPE_STRUCT = 30
     TYPE_POINTER = 32
+    TYPE_FUNCTION = 33
     CONSTANT_TRUE = 41
     CONSTANT = 43
     CONSTANT_COMPOSITE = 44
@@ -48,12 +51,43 @@ class Op(IntEnum):
     SPEC_CONSTANT_COMPOSITE = 51
     SPEC_CONSTANT_OP = 52
     FUNCTION = 54
+    FUNCTION_PARAMETER = 55
     FUNCTION_END = 56
     FUNCTION_CALL = 57
     VARIABLE = 59
+    LOAD = 61
+    STORE = 62
+    ACCESS_CHAIN = 65
+    IN_BOUNDS_ACCESS_CHAIN = 66
     DECORATE = 71
     MEMBER_DECORATE = 72
     GROUP_DECORATE = 74
+    COMPOSITE_EXTRACT = 81
+    CONVERT_S_TO_F = 111
+    F_CONVERT = 115
+    BITCAST = 124
+    I_ADD = 128
+    F_ADD = 129
+    I_MUL = 132
+    F_MUL = 133
+    U_MOD = 137
+    LOGICAL_OR = 166
+    LOGICAL_AND = 167
+    SELECT = 169
+    I_EQUAL = 170
+    I_NOT_EQUAL = 171
+    U_LESS_THAN = 176
+    SHIFT_RIGHT_LOGICAL = 194
+    BITWISE_OR = 197
+    BITWISE_XOR = 198
+    BITWISE_AND = 199
+    CONTROL_BARRIER = 224
+    LOOP_MERGE = 246
+    SELECTION_MERGE = 247
+    LABEL = 248
+    BRANCH = 249
+    BRANCH_CONDITIONAL = 250
+    RETURN = 253
     EXECUTION_MODE_ID = 331
     TYPE_COOPERATIVE_MATRIX = 4456
     CONSTANT_REPLICATE = 4461
@@ -62,6 +96,7 @@ class Op(IntEnum):
 
 
 class Decoration(IntEnum):
+    RELAXED_PRECISION = 0
     SPEC_ID = 1
     BLOCK = 2
     BUFFER_BLOCK = 3
@@ -161,7 +196,7 @@ def read_module(spirv: bytes) -> Module:
     module = Module()
     function: set[int] | None = None
     has_memory_model = False
-    for op, operands in _instructions(spirv):
+    for op, operands in instructions(spirv):
         if op == Op.FUNCTION:
             function = module.references[operands[1]] = set()
         elif op == Op.FUNCTION_END:
@@ -180,7 +215,7 @@ def read_module(spirv: bytes) -> Module:
     return module
 
 
-def _instructions(spirv: bytes) -> Iterator[tuple[int, Words]]:
+def instructions(spirv: bytes) -> Iterator[Instruction]:
     if not spirv.startswith(_MAGIC):
         is_assembly = b"OpCapability" in spirv[:4096]
         raise Malformed(
@@ -196,7 +231,7 @@ def _instructions(spirv: bytes) -> Iterator[tuple[int, Words]]:
         length = words[at] >> 16
         if length == 0 or at + length > len(words):
             raise Malformed(f"the instruction at byte {4 * at} is damaged or cut short")
-        yield words[at] & 0xFFFF, words[at + 1 : at + length]
+        yield Instruction(words[at] & 0xFFFF, words[at + 1 : at + length])
         at += length
 
 
@@ -209,15 +244,15 @@ def _read_global(module: Module, op: int, operands: Words) -> None:
         case Op.CAPABILITY:
             module.capabilities.append(operands[0])
         case Op.EXTENSION:
-            module.extensions.append(_string(operands))
+            module.extensions.append(string_of(operands))
         case Op.ENTRY_POINT:
-            module.entry_points.append(EntryPoint(operands[0], operands[1], _string(operands[2:])))
+            module.entry_points.append(EntryPoint(operands[0], operands[1], string_of(operands[2:])))
         case Op.EXECUTION_MODE | Op.EXECUTION_MODE_ID:
             module.modes[operands[0], operands[1]] = operands[2:]
         case Op.NAME:
-            module.names[operands[0]] = _string(operands[1:])
+            module.names[operands[0]] = string_of(operands[1:])
         case Op.MEMBER_NAME:
-            module.member_names[operands[0], operands[1]] = _string(operands[2:])
+            module.member_names[operands[0], operands[1]] = string_of(operands[2:])
         case Op.DECORATE:
             module.decorations[operands[0]][operands[1]] = (*operands, 0)[2]
         case Op.MEMBER_DECORATE:
@@ -229,5 +264,5 @@ def _read_global(module: Module, op: int, operands: Words) -> None:
             module.variables[operands[1]] = operands[0], operands[2]
 
 
-def _string(words: Words) -> str:
+def string_of(words: Words) -> str:
     return struct.pack(f"<{len(words)}I", *words).partition(b"\0")[0].decode(errors="replace")

@@ -6,10 +6,15 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
+from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import ParameterKind
 from isatool.case.model import Array, ImageFormat, Sampler
+from isatool.drivers.opencl.devices import describe
 from isatool.drivers.opencl.names import ADDRESSING, image_format
 from isatool.results.errors import InputError
+
+# From Battlemage on, Intel's runtime compresses buffers and ANV does not, which would favour OpenCL.
+_MEM_UNCOMPRESSED_HINT_INTEL = 1 << 22
 
 
 class DeviceArray:
@@ -27,8 +32,10 @@ class DeviceArray:
             )
         self.handle: Any
         self._region: tuple[int, int] | None = None
+        self._guards: list[int] = []
+        """Where they start, in bytes from the array's start."""
         if array.image is None:
-            self.handle = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, array.nbytes)
+            self._allocate_buffer(guarded="buffer" in uses)
             return
         self._region = (array.shape[1], array.shape[0])
         flags = cl.mem_flags.READ_WRITE if "storage_image" in uses else cl.mem_flags.READ_ONLY
@@ -48,7 +55,30 @@ class DeviceArray:
         return values
 
     def enqueue_copy_from(self, source: "DeviceArray") -> None:
-        cl.enqueue_copy(self._queue, self.handle, source.handle, **self._whole("src_origin", "dest_origin"))
+        whole = self._whole("src_origin", "dest_origin") or {"byte_count": self._array.nbytes}
+        cl.enqueue_copy(self._queue, self.handle, source.handle, **whole)
+
+    def overrun(self) -> int | None:
+        guard = np.empty(GUARD_BYTES, np.uint8)
+        for start in self._guards:
+            cl.enqueue_copy(self._queue, guard, self._guarded, src_offset=self._lead + start)
+            if (index := first_touched(self._array, guard.data, start)) is not None:
+                return index
+        return None
+
+    def _allocate_buffer(self, guarded: bool) -> None:
+        """Only a CPU has a guard in front too: that takes a sub-buffer, which could slow a GPU."""
+        device, nbytes = self._queue.device, self._array.nbytes
+        described, flags = describe(device), int(cl.mem_flags.READ_WRITE)
+        if described.implementation == "neo":
+            flags |= _MEM_UNCOMPRESSED_HINT_INTEL
+        if guarded and nbytes + 2 * GUARD_BYTES <= device.max_mem_alloc_size:
+            self._guards = [nbytes, -GUARD_BYTES] if described.kind == "cpu" else [nbytes]
+        self._lead = -min([0, *self._guards])
+        self._guarded = cl.Buffer(self._queue.context, flags, nbytes + GUARD_BYTES * len(self._guards))
+        for start in self._guards:
+            cl.enqueue_copy(self._queue, self._guarded, guard_of(self._array), dst_offset=self._lead + start)
+        self.handle = self._guarded.get_sub_region(self._lead, nbytes) if self._lead else self._guarded
 
     def _whole(self, *origins: str) -> dict[str, Any]:
         return {} if self._region is None else {"region": self._region, **dict.fromkeys(origins, (0, 0))}

@@ -73,9 +73,11 @@ class Buffer:
         usage: int = 0,
         preferences: tuple[int, ...] = ON_DEVICE,
         avoided: int = 0,
+        guard_bytes: int = 0,
     ) -> None:
-        self._device, self.nbytes = device, nbytes
-        info = vk.VkBufferCreateInfo(size=nbytes, usage=usage | _TRANSFER)
+        """The guard follows the `nbytes`, where neither descriptors nor whole copies reach it."""
+        self._device, self.nbytes, self.guard_bytes = device, nbytes, guard_bytes
+        info = vk.VkBufferCreateInfo(size=nbytes + guard_bytes, usage=usage | _TRANSFER)
         self.handle = vk.vkCreateBuffer(device.handle, info, None)
         requirements = vk.vkGetBufferMemoryRequirements(device.handle, self.handle)
         addressable = bool(usage & ADDRESS_USAGE)
@@ -95,6 +97,12 @@ class Buffer:
     def record_copy_from(self, commands: Any, source: "Buffer") -> None:
         region = vk.VkBufferCopy(size=min(self.nbytes, source.nbytes))
         vk.vkCmdCopyBuffer(commands, source.handle, self.handle, 1, [region])
+
+    def record_guard_copy(self, commands: Any, staging: "Buffer", upload: bool) -> None:
+        source, destination = (staging, self) if upload else (self, staging)
+        offset = {"dstOffset" if upload else "srcOffset": self.nbytes}
+        region = vk.VkBufferCopy(size=self.guard_bytes, **offset)
+        vk.vkCmdCopyBuffer(commands, source.handle, destination.handle, 1, [region])
 
     def record_upload(self, commands: Any, staging: "Buffer") -> None:
         self.record_copy_from(commands, staging)

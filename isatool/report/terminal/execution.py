@@ -1,15 +1,18 @@
 """Verification and timing, for `time` and for the report of a comparison."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
+from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import duration
 from isatool.results.device import API_NAMES, PROOF_NAMES
 from isatool.results.execution import Execution
+from isatool.results.finding import SIDES
 from isatool.results.timing import SideTiming, Timing
 from isatool.results.verification import Verification
 from isatool.results.wording import number
@@ -19,7 +22,7 @@ _REFERENCES = {"left": "each other", "numpy": "numpy"}
 
 def paint_execution(result: Execution) -> RenderableType:
     parts: list[RenderableType] = [_where(result)]
-    if result.verification is not None and result.verification.checks:
+    if result.verification is not None:
         parts.append(paint_verification(result.verification))
     if result.timing is not None:
         labels = {side: f"{side} ({API_NAMES[device.api]})" for side, device in result.devices.items()}
@@ -38,16 +41,26 @@ def paint_execution(result: Execution) -> RenderableType:
 
 
 def paint_verification(verification: Verification) -> RenderableType:
+    lines = [
+        *(Text.assemble(("Failed: ", "bold red"), printable(each.message)) for each in verification.failures),
+        *(
+            Text.assemble(("Not verified: ", "bold yellow"), printable(each))
+            for each in doubt_messages(verification)
+        ),
+    ]
     if verification.failures:
-        return Group(
-            *(
-                Text.assemble(("Failed: ", "bold red"), printable(each.message))
-                for each in verification.failures
-            )
+        return Group(*lines)
+    doubted = {(doubt.side, doubt.output) for doubt in verification.doubts}
+    sound = [
+        check
+        for check in verification.checks
+        if doubted.isdisjoint(
+            product(SIDES if check.against == "left" else [check.side], [None, check.output])
         )
-    lines = []
-    for output in dict.fromkeys(check.output for check in verification.checks):
-        checks = [check for check in verification.checks if check.output == output]
+    ]
+    label = ("Verified: ", "bold green") if verification.passed else ("Checked: ", "bold")
+    for output in dict.fromkeys(check.output for check in sound):
+        checks = [check for check in sound if check.output == output]
         sides = {check.side for check in checks}
         references = sorted({_REFERENCES[check.against] for check in checks if check.against})
         who = (
@@ -57,8 +70,10 @@ def paint_verification(verification: Verification) -> RenderableType:
         )
         error = max(check.max_error or 0 for check in checks)
         extent = f"{checks[0].elements:,} elements, " + (f"largest error {error:.2g}" if error else "exactly")
+        if allowed := max(check.allowed for check in checks):
+            extent += f"; {allowed:,} only within the measured effect of built-in functions and rounding"
         sentence = f"on {printable(output)}, {who} with {' and '.join(references)} ({extent})."
-        lines.append(Text.assemble(("Verified: ", "bold green"), sentence))
+        lines.append(Text.assemble(label, sentence))
     return Group(*lines)
 
 

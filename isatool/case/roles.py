@@ -1,0 +1,250 @@
+"""What a kernel does with each name, read from the text of OpenCL C or GLSL.
+
+A value has the roles of all that it flows into. The reading ignores scopes and the order of statements, and
+takes a macro for a function, so it errs towards giving a name too many roles.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+Role = Literal["index", "masked-index", "modular-index", "stride", "loop", "guard", "shift", "divisor"]
+"""A `stride` is a factor of an index, and a `guard` is compared with a work-item's id."""
+
+
+class Group(NamedTuple):
+    bracket: str
+    items: list["Item"]
+
+
+Item = str | Group
+
+_COMMENT_OR_STRING = re.compile(r'//.*|/\*(?s:.*?)\*/|"[^"\n]*"')
+_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_TOKEN = re.compile(r"\d[\w.]*|\.?[A-Za-z_]\w*|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>|\+\+|--|\S")
+_ASSIGNMENT = re.compile(r"(<<|>>|[-+*/%&|^])?=")
+_ID = re.compile(r"get_\w+_id|gl_\w+(ID|Index)")
+_MEMORY_FUNCTION = re.compile(
+    r"vloada?_?(half)?\d*|(read_image|texel|texture|imageLoad|coopMat(Load|Store))\w*"
+)
+_CLOSERS = {")": "(", "]": "[", "}": "{"}
+_DEEPEST = 100
+_KEYWORDS = frozenset({"for", "while", "if", "switch", "layout", "__attribute__", "return"})
+_SEPARATORS = frozenset({",", "?", ":", "&&", "||"})
+_COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+
+
+class Roles:
+    """A member goes by its name with a dot in front, as in `.width`."""
+
+    def __init__(self, code: str) -> None:
+        self._sources: dict[str, set[str]] = defaultdict(set)
+        """For each name, those whose values it is given. "&x" and "%x" stand for x after that operator."""
+        self._sinks: dict[Role, set[str]] = defaultdict(set)
+        self._subscripts: list[tuple[set[str], set[str]]] = []
+        self._factors: set[str] = set()
+        self._comparisons: list[tuple[set[str], set[str]]] = []
+        self._pointers: set[str] = set()
+        code = _COMMENT_OR_STRING.sub(" ", code.replace("\\\n", " ").replace("->", "."))
+        code = _DIRECTIVE.sub("", _DEFINE.sub(lambda m: f"{m[1]}{m[2] or '()'}{{return {m[3]};}}", code))
+        self.names = set(_TOKEN.findall(code))
+        self._block(_nested(_TOKEN.findall(code)), function="")
+
+    def of(self, names: Iterable[str], buffers: set[str]) -> set[Role]:
+        """`buffers` are the names that hold data. A comparison with data is no guard."""
+        sinks: dict[Role, set[str]] = self._sinks | {
+            "stride": self._strides(),
+            "guard": self._guards(buffers),
+        }
+        reached = {role: self._upstream(each) for role, each in sinks.items()}
+        roles = {role for role, upstream in reached.items() if not upstream.isdisjoint(names)}
+        bounded: dict[str, Role] = {"&": "masked-index", "%": "modular-index"}
+        for sign, role in bounded.items():
+            inner = {name[1:] for name in reached.get("index", ()) if name.startswith(sign)}
+            roles |= {role} if not self._upstream(inner).isdisjoint(names) else set()
+        return roles
+
+    def strides_in(self, array: set[str]) -> set[str]:
+        """The names that are factors of an index into the array."""
+        indices = (index for base, index in self._subscripts if self._upstream(base) & array)
+        return self._upstream(self._factors & self._upstream(set().union(*indices)))
+
+    def _strides(self) -> set[str]:
+        return self._factors & self._upstream(self._sinks["index"])
+
+    def _guards(self, buffers: set[str]) -> set[str]:
+        guards = set()
+        for sides in self._comparisons:
+            for one, other in (sides, sides[::-1]):
+                upstream = self._upstream(other, unmasked=True)
+                if any(map(_ID.fullmatch, upstream)) and upstream.isdisjoint(buffers):
+                    guards |= one
+        return guards
+
+    def _upstream(self, names: set[str], unmasked: bool = False) -> set[str]:
+        seen, waiting = set(names), list(names)
+        while waiting:
+            name = waiting.pop()
+            found = self._sources.get(name, set()) | ({name.lstrip("&%")} if unmasked else set())
+            waiting += found - seen
+            seen |= found
+        return seen
+
+    def _block(self, items: list[Item], function: str) -> None:
+        statement: list[Item] = []
+        for item in (*items, ";"):
+            if isinstance(item, Group) and item.bracket == "{":
+                self._block(item.items, self._defined(statement) or function)
+            elif item != ";":
+                statement.append(item)
+                continue
+            else:
+                self._statement(statement, function)
+            statement = []
+
+    def _defined(self, head: list[Item]) -> str | None:
+        """The name of the function whose body follows `head`, if it is one."""
+        match head:
+            case [*_, str(name), Group("(", parameters)] if name not in _KEYWORDS:
+                for position, parameter in enumerate(_split(parameters, {","})):
+                    if declared := _last_name(parameter):
+                        self._sources[declared].add(f"{name} {position}")
+                        self._pointers |= {declared} if "*" in parameter else set()
+                return name
+        self._statement(head, "")
+        return None
+
+    def _statement(self, items: list[Item], function: str) -> None:
+        while len(items) > 1 and items[0] in ("for", "while", "if", "switch", "else", "do"):
+            keyword, *items = items
+            if keyword not in ("else", "do") and isinstance(header := items.pop(0), Group):
+                parts = [self._value(part) for part in _split(header.items, {";"})]
+                if keyword in ("for", "while"):
+                    self._sinks["loop"].update(*parts)
+        values = self._value(items)
+        if items[:1] == ["return"]:
+            self._sources[function] |= values
+
+    def _value(self, items: list[Item]) -> set[str]:
+        """The names that the value of an expression comes from."""
+        if "," in items:
+            return set().union(*map(self._value, _split(items, {","})))
+        at = next(
+            (i for i, item in enumerate(items) if isinstance(item, str) and _ASSIGNMENT.fullmatch(item)), None
+        )
+        if at is not None:
+            return self._assign(items[:at], str(items[at]), items[at + 1 :])
+        names = set()
+        for part in _split(items, _SEPARATORS):
+            operands = [self._operand(each) for each in _split(part, _COMPARISONS)]
+            self._comparisons += pairwise(operands)
+            names |= operands[0] if len(operands) == 1 else set()
+        return names
+
+    def _assign(self, target: list[Item], operator: str, expression: list[Item]) -> set[str]:
+        # A chain of assignments is one level deep, however long it is.
+        *middle, last = _split(expression, {"="})
+        names = self._value(last if operator == "=" else [*target, operator[:-1], Group("(", last)])
+        for each in (target, *middle):
+            self._operand(each)
+            name = _last_name(each) or ""
+            self._sources[name] |= names
+            self._pointers |= {name} if "*" in each[1:] else set()
+        return names
+
+    def _operand(self, items: list[Item]) -> set[str]:
+        terms = [self._term(before, item) for before, item in pairwise(["", *items])]
+        for at, item in enumerate(items):
+            if item == "*" and at:
+                self._factors |= _factor(items, terms, at, -1) | _factor(items, terms, at, 1)
+            elif item in ("/", "%", "<<", ">>"):
+                self._sinks["shift" if item in ("<<", ">>") else "divisor"] |= _factor(items, terms, at, 1)
+        names = set().union(*terms)
+        bare = {
+            item
+            for before, item, after in zip(["", *items], items, [*items[1:], ""], strict=False)
+            if isinstance(item, str)
+            and item in self._pointers
+            and not isinstance(after, Group)
+            and before != "*"
+        }
+        if bare and ("+" in items or "-" in items):
+            self._index(bare, names - bare)
+            return bare
+        sign = next((each for each in "&%" if each in items[1:]), None)
+        return {sign + name.lstrip("&%") for name in names} if sign else names
+
+    def _term(self, before: Item, item: Item) -> set[str]:
+        if isinstance(item, str):
+            return {item} if item.lstrip(".").isidentifier() else set()
+        if item.bracket == "[":
+            self._index({before} if isinstance(before, str) else set(), self._value(item.items))
+            return set()
+        arguments = [self._value(each) for each in _split(item.items, {","})]
+        if isinstance(before, str) and before.isidentifier():
+            for position, argument in enumerate(arguments):
+                self._sources[f"{before} {position}"] |= argument
+            if addressed := _addressed(before, arguments):
+                self._index(*addressed)
+                return addressed[0]
+        return set().union(*arguments)
+
+    def _index(self, base: set[str], index: set[str]) -> None:
+        self._sinks["index"] |= index
+        self._subscripts.append((base, index))
+
+
+def _addressed(function: str, arguments: list[set[str]]) -> tuple[set[str], set[str]] | None:
+    """The memory and the index, for a built-in function that takes both."""
+    if function.startswith("vstore"):
+        arguments = arguments[1:]
+    elif function.startswith(("write_image", "imageStore", "imageAtomic")):
+        arguments = arguments[:2]
+    elif not _MEMORY_FUNCTION.fullmatch(function):
+        return None
+    if not arguments:
+        return None
+    memory, *index = arguments[::-1] if function.startswith("v") else arguments
+    return memory, set().union(*index)
+
+
+def _factor(items: list[Item], terms: list[set[str]], at: int, step: int) -> set[str]:
+    """The names in the operand that lies next to the operator at `at`."""
+    names = set()
+    while 0 <= (at := at + step) < len(items) and (terms[at] or isinstance(items[at], Group)):
+        names |= terms[at]
+    return names
+
+
+def _last_name(items: list[Item]) -> str | None:
+    """The variable in a declaration, or at the root of what is assigned to."""
+    return next((item for item in reversed(items) if isinstance(item, str) and item.isidentifier()), None)
+
+
+def _split(items: list[Item], separators: set[str] | frozenset[str]) -> Iterator[list[Item]]:
+    part: list[Item] = []
+    for item in items:
+        if isinstance(item, str) and item in separators:
+            yield part
+            part = []
+        else:
+            part.append(item)
+    yield part
+
+
+def _nested(tokens: list[str]) -> list[Item]:
+    """The branches of an `#if` can leave brackets unpaired, so a closer that fits no opener is dropped."""
+    stack = [Group("", [])]
+    for token in tokens:
+        if token in _CLOSERS:
+            if stack[-1].bracket == _CLOSERS[token]:
+                stack.pop()
+        elif token not in _CLOSERS.values():
+            stack[-1].items.append(token)
+        elif len(stack) < _DEEPEST:
+            stack[-1].items.append(group := Group(token, []))
+            stack.append(group)
+    return stack[0].items

@@ -1,0 +1,203 @@
+"""The runs of one side that its verdict rests on. None of them is timed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from isatool.case.array_expression import Values
+from isatool.case.checking import Outcome
+from isatool.case.contents import Contents, jittered, poison, same_bits
+from isatool.case.files import included_files, text_of
+from isatool.case.mismatch import Disturbance, Mismatch
+from isatool.case.model import Array, Launch
+from isatool.case.steps import Dispatch, Memory, bound_memories
+from isatool.case.tolerance import DEFAULT_RTOL, tolerance_of
+from isatool.compilers.instrument.bounds import Place
+from isatool.compilers.instrument.built_ins import program_with_errors, shader_with_errors
+from isatool.compilers.instrument.watched import Sightings, watched
+from isatool.drivers.vulkan.shader import Shader
+from isatool.results.errors import CompileError, Unsupported
+from isatool.results.finding import SideName
+from isatool.results.verification import Doubt, DoubtCause
+from isatool.runtime.runner import Kernel, Runner
+
+_SUBGROUP_CAPABILITY = re.compile("GroupNonUniform|Subgroup|CooperativeMatrix")
+_SUBGROUP_FUNCTION = re.compile(r"\w*(?<!intel_reqd_)sub_group\w*\s*\(")
+
+
+def why_not_as_built(name: SideName, runner: Runner) -> Doubt | None:
+    """A kernel that has no subgroup operations gives the same results at every subgroup size."""
+    wanted, sizes = runner.side.options.simd, runner.device.subgroup_sizes
+    if runner.simd == wanted or not any(map(_uses_subgroups, runner.kernels, runner.side.launches)):
+        return None
+    has = f"has {', '.join(map(str, sizes))}" if sizes else "cannot be given one"
+    message = f"The {name} side needs subgroup size {wanted}, and {runner.device.name} {has}."
+    return Doubt(side=name, cause="subgroup-size", message=message)
+
+
+def _uses_subgroups(kernel: Kernel, launch: Launch) -> bool:
+    if isinstance(kernel, Shader):
+        return any(map(_SUBGROUP_CAPABILITY.match, kernel.interface.capabilities))
+    return bool(_SUBGROUP_FUNCTION.search(_whole_code(kernel.text, launch)))
+
+
+def _whole_code(text: str, launch: Launch) -> str:
+    included = (text_of(file, launch.source) for file in included_files(launch.source, launch.options))
+    return "\n".join([text, *included])
+
+
+class CheckedRun:
+    def __init__(self, name: SideName, runner: Runner) -> None:
+        self._name, self._runner = name, runner
+        self.doubts: list[Doubt] = []
+        self._outputs: Contents = {}
+        self._overruns: dict[str, str] = {}
+
+    def first(self, inputs: Contents) -> Outcome | None:
+        """Runs the very kernels that will be timed. None if the driver did not run them to their end."""
+        runner = self._runner
+        runner.load(inputs)
+        runner.run_seconds = runner.run()
+        for name, array in runner.arrays.items():
+            if name in runner.writable and (index := runner.overrun(name)) is not None:
+                self._overruns[name] = f"writes outside {name}, at element {index:,} of {array.size:,}"
+            if array.output or (name in runner.writable and not array.scratch):
+                values = runner.read(name)
+                if array.output or not same_bits(values, inputs[name]).all():
+                    self._outputs[name] = values
+        runner.in_place = [name for name in self._outputs if name in inputs]
+        unwritten = self._unwritten()
+        if runner.side.api == "vulkan" and not self._watch():
+            return None
+        return Outcome(runner.side, runner.inputs, self._outputs, unwritten, overruns=self._overruns)
+
+    def disturbed(self, kind: Disturbance, seed: int) -> Contents | None:
+        """The outputs of another run, or None if the side has nothing of that kind to disturb."""
+        runner = self._runner
+        if kind == "inputs":
+            generator = np.random.default_rng(seed)
+            inputs = {
+                name: jittered(values, DEFAULT_RTOL[values.dtype.name], generator)
+                for name, values in runner.inputs.items()
+                if values.dtype.kind == "f"
+            }
+            if not inputs:
+                return None
+            runner.run(inputs=inputs)
+        else:
+            try:
+                dispatches = list(self._with_errors(seed))
+            except CompileError:
+                # A source that has macros of its own for built-in functions may not take these.
+                return None
+            if dispatches == runner.dispatches:
+                return None
+            runner.run(dispatches)
+        return {name: runner.read(name) for name in self._outputs}
+
+    def _with_errors(self, seed: int) -> Iterator[Dispatch]:
+        runner = self._runner
+        for dispatch, kernel, launch in zip(
+            runner.dispatches, runner.kernels, runner.side.launches, strict=True
+        ):
+            changed = (
+                shader_with_errors(kernel, seed)
+                if isinstance(kernel, Shader)
+                else program_with_errors(kernel, _whole_code(kernel.text, launch), seed)
+            )
+            yield runner.with_kernel(dispatch, changed) if changed else dispatch
+
+    def _unwritten(self) -> dict[str, Values]:
+        """An element may equal the first poison by chance, so a suspect must keep the second too."""
+        runner = self._runner
+
+        def poisoned(outputs: Contents, attempt: int) -> dict[str, Values]:
+            masks = {
+                name: same_bits(each, poison(runner.arrays[name], attempt)) for name, each in outputs.items()
+            }
+            return {name: mask for name, mask in masks.items() if mask.any()}
+
+        suspects = poisoned(
+            {name: each for name, each in self._outputs.items() if name not in runner.inputs}, 0
+        )
+        if not suspects:
+            return {}
+        runner.run(attempt=1)
+        again = poisoned({name: runner.read(name) for name in suspects}, 1)
+        return {name: both for name, mask in again.items() if (both := mask & suspects[name]).any()}
+
+    def _watch(self) -> bool:
+        """Runs copies of the shaders that report what a driver hides. False if it cut their loops short."""
+        try:
+            seen = self._sightings(loops_only=False)
+        except (CompileError, Unsupported) as error:
+            self._doubt("unsupported", f"could not be checked for accesses out of bounds: {error}")
+            return True
+        overreads = {}
+        for dispatch, sightings in zip(self._runner.dispatches, seen, strict=True):
+            for (place, writes), index in sightings.overruns.items():
+                names = self._buffers(dispatch)[place]
+                # A shader's index is unsigned, and its element may be a vector or a struct.
+                where = (
+                    f"outside {' or '.join(dict.fromkeys(names))}, at index {index - (index >> 31 << 32):,}"
+                )
+                if writes:
+                    self._overruns.setdefault(names[0], f"writes {where}")
+                elif not self._runner.side.options.robust:
+                    overreads[names[0]] = f"reads {where}, and its result depends on that"
+        if overreads and not self._overruns and self._results_changed():
+            self._overruns |= overreads
+        # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
+        if any(each.loops_cut for each in seen) and any(each.loops_cut for each in self._sightings(True)):
+            device = self._runner.device.name
+            self._doubt(
+                "loop-cap", f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
+            )
+            return False
+        for variable in dict.fromkeys(each.race for each in seen if each.race):
+            self._doubt(
+                "race",
+                f"passes data between invocations through {variable} with no barrier between the write and "
+                "the read, so its result may depend on the device.",
+            )
+        return True
+
+    def _sightings(self, loops_only: bool) -> list[Sightings]:
+        runner, copies, dispatches = self._runner, [], []
+        for dispatch, shader in zip(runner.dispatches, runner.kernels, strict=True):
+            assert isinstance(shader, Shader)
+            buffers = self._buffers(dispatch).items()
+            sizes = {place: [runner.arrays[name].nbytes for name in names] for place, names in buffers}
+            copies.append(copy := watched(shader, None if loops_only else sizes))
+            report = Array(type="uint32", shape=(copy.words,), fill=None)
+            dispatches.append(runner.with_kernel(dispatch, copy.shader, report))
+        runner.run(dispatches)
+        reports = (each.values[-1] for each in dispatches)
+        names = [report.name for report in reports if isinstance(report, Memory)]
+        return [
+            copy.read(runner.read(name)[: copy.summary_words].tolist())
+            for copy, name in zip(copies, names, strict=True)
+        ]
+
+    def _buffers(self, dispatch: Dispatch) -> dict[Place, list[str]]:
+        """The array behind each descriptor of a storage buffer. Blocks that view one binding count once."""
+        views = defaultdict(list)
+        for each, name in bound_memories(
+            self._runner.interfaces[dispatch.kernel].parameters, dispatch.values
+        ):
+            if each.kind == "buffer":
+                views[each].append(name)
+        return {(each.set or 0, each.binding or 0): names for each, names in views.items()}
+
+    def _results_changed(self) -> bool:
+        """Whether the latest run's outputs are other than the first's."""
+        for name, first in self._outputs.items():
+            tolerance = tolerance_of(self._runner.arrays[name], first)
+            if Mismatch(name, self._runner.read(name), first, tolerance, {}).positions.size:
+                return True
+        return False
+
+    def _doubt(self, cause: DoubtCause, predicate: str) -> None:
+        self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {predicate}"))
