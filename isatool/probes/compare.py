@@ -6,6 +6,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from isatool.probes.naming import model_of
+from isatool.probes.rules.evidence import Evidence, rate
+from isatool.probes.rules.slow_stream import IN_HOST_MEMORY, best_stream, crosses_a_link
 from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
 from isatool.results.probe_comparison import (
     Change,
@@ -24,9 +27,10 @@ _Item = TypeVar("_Item")
 
 def compare_runs(left: ProbeRun, right: ProbeRun) -> ProbeComparison:
     left_rows, right_rows = _by_device(left), _by_device(right)
+    devices = _pair_devices(left.devices, right.devices)
     pairs = [
         _pair_tests(one.label, other.label, left_rows[one.label], right_rows[other.label])
-        for one, other in _pair_devices(left.devices, right.devices)
+        for one, other in devices
     ]
     notes = [
         f"On the {side}, {device.label} has no counterpart."
@@ -39,8 +43,28 @@ def compare_runs(left: ProbeRun, right: ProbeRun) -> ProbeComparison:
     ]
     if not any(pair.tests for pair in pairs):
         notes.append("No test was made in the same way on both sides, so no figures are compared.")
+    notes += [
+        note
+        for one, other in devices
+        if one.name and other.name and model_of(one.name) == model_of(other.name)
+        for note in _link_notes(
+            Evidence(one, list(left_rows[one.label].values())),
+            Evidence(other, list(right_rows[other.label].values())),
+        )
+    ]
     changes = list(_changed_findings(left, right, pairs))
     return ProbeComparison(left=left, right=right, devices=pairs, changes=changes, notes=notes)
+
+
+def _link_notes(left: Evidence, right: Evidence) -> Iterator[str]:
+    """Takes two runs of one GPU."""
+    ours, theirs = best_stream(left), best_stream(right)
+    for side, slow, fast in (("left", ours, theirs), ("right", theirs, ours)):
+        if slow and fast and crosses_a_link(slow, fast):
+            yield (
+                f"On the {side}, the best stream kernel reaches {rate(slow.value)}, against "
+                f"{rate(fast.value)} on the same GPU. {IN_HOST_MEMORY}"
+            )
 
 
 def _by_device(run: ProbeRun) -> dict[str, dict[int, Measurement]]:
@@ -74,7 +98,7 @@ def _pair_devices(
         dict(enumerate(left)),
         dict(enumerate(right)),
         lambda device: (device.name, device.api),
-        lambda device: device.name,
+        lambda device: device.name and model_of(device.name),
         lambda device: device.api,
         lambda _: "the only one left",
     )

@@ -1,4 +1,6 @@
-"""A test's name, made from its setup."""
+"""The names of tests and of GPUs."""
+
+import re
 
 from isatool.results.probe_setup import Setup
 
@@ -26,3 +28,8 @@ def name_of(setup: Setup) -> str:
 def size_in_words(nbytes: float) -> str:
     power = min(max(int(nbytes).bit_length() - 1, 0) // 10, 3)
     return f"{nbytes / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+def model_of(name: str) -> str:
+    """A GPU's name without what each API adds in brackets, such as `(TM)` or `(DG2)`."""
+    return " ".join(re.sub(r"\([^()]*\)", " ", name).lower().split())

@@ -14,6 +14,19 @@ MAX_LINE_CHARACTERS = 2000
 OTHER = Setup(operation="other")
 
 
+_MARKDOWN = re.compile(
+    r"(?<![\d*])\*++|\*++(?!\d)"  # Stars, unless they stand between two numbers.
+    r"|(?<![^\s*`>])_++|(?<!_)_++(?![^\s*`<:])"  # Underscores around a word, and not those inside a name.
+    r"|(?<!`)``?(?!`)"  # Three backticks are a fence.
+    r"|\\(?=[_()\[\]<>|#-])|</?(?:b|i|em|strong)>"
+)
+
+
+def _plain(raw: str) -> str:
+    """A line with single spaces, and without the Markdown that a poster typed into it."""
+    return " ".join(_MARKDOWN.sub("", " ".join(lines_of(raw))).split())
+
+
 class Line(NamedTuple):
     number: int
     raw: str
@@ -43,7 +56,7 @@ class Log:
         return [
             Line(number, raw, readings(tidy)[::-1], number == len(self._raw))
             for number, raw in enumerate(self._raw, 1)
-            if len(raw) <= MAX_LINE_CHARACTERS and (tidy := " ".join(" ".join(lines_of(raw)).split()))
+            if len(raw) <= MAX_LINE_CHARACTERS and (tidy := _plain(raw))
         ]
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import islice, zip_longest
 
+from isatool.probes.logs.backends import backend_gaps
 from isatool.probes.logs.banners import read_banners
 from isatool.probes.logs.clpeak.csv_file import read_csv
 from isatool.probes.logs.clpeak.json_file import read_json
@@ -64,7 +65,7 @@ def read_log(text: str, name: str) -> ProbeRun:
     findings, observations = diagnose(devices, measurements)
     return ProbeRun(
         measurements=measurements,
-        findings=findings,
+        findings=[*findings, *backend_gaps(devices, measurements)],
         observations=observations,
         devices=devices,
         notes=notes,

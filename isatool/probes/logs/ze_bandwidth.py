@@ -18,10 +18,10 @@ _HEADINGS = {
     "host<->device": _BOTH, "device<->host": _BOTH, "bidirectional": _BOTH,
 }  # fmt: skip
 _WAY = "|".join(_HEADINGS)
-_HEADING = re.compile(rf"`?({_WAY})(?:(?: \S+)? BANDWIDTH AND LATENCY.*)?", re.I)
+_HEADING = re.compile(rf"({_WAY})(?:(?: \S+)? BANDWIDTH AND LATENCY.*)?", re.I)
 # Before February 2023 each row began with its direction, and there was no row for each device.
 _ROW = re.compile(
-    rf"`?(?P<way>{_WAY})?\[ ?(?:Device (?P<device>\d{{1,4}}) |(?P<total>Total) )? ?(?P<size>\d{{1,15}})\]: "
+    rf"(?P<way>{_WAY})?\[ ?(?:Device (?P<device>\d{{1,4}}) |(?P<total>Total) )? ?(?P<size>\d{{1,15}})\]: "
     rf"BW = ?(?P<rate>{NUMBER}) GBPS.*",
     re.I,
 )
@@ -32,7 +32,7 @@ _CSV_ROW = {
     mark: re.compile(rf'"?(?P<size>\d{{1,15}})"?{mark}"?(?P<rate>[^{mark}"]+)"?{mark}[^{mark}]*')
     for mark in ",; "
 }
-_COMMAND = re.compile(r"(?:.*[ /\\`])?ze_bandwidth(?:\.exe)?(?P<options> -.*)?`?")
+_COMMAND = re.compile(r"(?:.*[ /\\])?ze_bandwidth(?:\.exe)?(?P<options> -.*)?")
 _GROUP_OPTION = re.compile(r" -g (\d{1,4})")
 _GROUP_LINE = re.compile(r"(?:\[Device \d+\] )?Running (?:H2D|D2H) with (\d{1,4}),.*", re.I)
 

@@ -11,7 +11,7 @@ from isatool.results.probe_setup import Direction, Setup
 TOOL = "ze_peak"
 
 _ROW = re.compile(
-    rf"`?(?P<metric>\w[^:]{{0,80}}?) ?: ?(?P<number>{NUMBER}) (?P<unit>GB/s|GBPS|GFLOPS|\(us\))(?:\W.*)?",
+    rf"(?P<metric>\w[^:]{{0,80}}?) ?: ?(?P<number>{NUMBER}) (?P<unit>GB/s|GBPS|GFLOPS|\(us\))(?:\W.*)?",
     re.I,
 )
 _NO_DOUBLES = re.compile("dp_compute test skipping for missing support.*", re.I)

@@ -26,7 +26,7 @@ def implausible_result(evidence: Evidence) -> Iterator[Statement]:
         if rows := [each for each in evidence.measurements if each.status == status]:
             yield Statement("implausible-result", title, _message(rows, verb), rows, advice)
     if hung := [each for each in evidence.measurements if each.status == "timeout"]:
-        advice = "Look in `dmesg` for a GPU reset or an expired fence."
+        advice = "Look in the system's log (`dmesg` on Linux) for a GPU reset or an expired fence."
         # A log that stops may only have been cut off.
         yield Statement(
             "hang",

@@ -26,6 +26,7 @@ _SHAPES: dict[Operation, tuple[str, float, str]] = {
     # Tiling has a price on any GPU.
     "image": ("Image", 0.25, "Copy with a kernel, or keep data that is only moved in buffers."),
 }
+_APIS_WITH_COPY_QUEUES = ("vulkan", "level-zero")
 _LONG_ENOUGH = 1e-3
 """Seconds from which the host's clock and the device's, or two sizes, give the same rate."""
 
@@ -67,7 +68,7 @@ def _against_stream(evidence: Evidence) -> Iterator[Statement]:
     )
     rows = cited(copy, stream, *filter(None, (kernel, queued)))
     if is_below(copy, _SLOW, stream):
-        advice = _remedy(queued, stream)
+        advice = _remedy(queued, stream, evidence.device.api)
         yield Statement("slow-copy", "Slow copy on the device", figures, rows, advice)
     elif is_below(copy, _HEALTHY, stream):
         yield Statement("copy-rate", "The device copy is below the stream", figures, rows, fault=False)
@@ -75,10 +76,10 @@ def _against_stream(evidence: Evidence) -> Iterator[Statement]:
         yield Statement("healthy-copy", "The device copy is healthy", figures, rows, fault=False)
 
 
-def _remedy(queued: Row | None, stream: Row) -> str:
-    if not queued:
+def _remedy(queued: Row | None, stream: Row, api: str | None) -> str:
+    if not queued and api in _APIS_WITH_COPY_QUEUES:
         return "Copy large buffers with a kernel, or try the copy command on another kind of queue."
-    if is_below(queued, _SLOW, stream):
+    if not queued or is_below(queued, _SLOW, stream):
         return "Copy large buffers with a kernel."
     return "Copy large buffers on the transfer queue, or with a kernel."
 

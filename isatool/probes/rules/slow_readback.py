@@ -67,6 +67,13 @@ def _cause(evidence: Evidence, read: Row, write: Row) -> tuple[str, str, list[Ro
             f"Align the host buffer to {cliff.fast.setup.alignment:,} bytes, or read into pinned memory.",
             [cliff.fast],
         )
+    if evidence.device.api == "vulkan" and read.setup.memory is None:
+        # clpeak copies to a staging buffer of any host-visible type, which the driver allocates and aligns.
+        return (
+            "The staging buffer is the API's own, so its memory type or the platform is the cause.",
+            "Try a HOST_CACHED memory type for it. `isatool probe transfer` measures each type.",
+            [],
+        )
     others = evidence.rates("copy", "map", direction="to-host")
     best = fastest(row for row in others if row.is_large and row.value < FASTEST_LINK)
     advice = (

@@ -6,6 +6,11 @@ from isatool.probes.rules.evidence import Evidence, Row, Statement, alike, cited
 from isatool.results.probe_setup import MemoryKind
 
 _SHARE = 2 / 3
+_UNCACHED: dict[str | None, str] = {
+    "level-zero": "ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED",
+    "opencl": "CL_MEM_LOCALLY_UNCACHED_RESOURCE",
+    "vulkan": "a DEVICE_UNCACHED memory type",
+}
 
 
 def uncached_memory(evidence: Evidence) -> Iterator[Statement]:
@@ -26,8 +31,8 @@ def uncached_memory(evidence: Evidence) -> Iterator[Statement]:
             "Uncached allocations are slow to reuse",
             message,
             cited(*reused, *(streamed or ())),
-            "Allocate without ZE_DEVICE_MEM_ALLOC_FLAG_BIAS_UNCACHED, CL_MEM_LOCALLY_UNCACHED_RESOURCE or a "
-            "DEVICE_UNCACHED memory type, unless each byte is read only once.",
+            f"Allocate without {_UNCACHED.get(evidence.device.api, 'asking for uncached memory')}, "
+            "unless each byte is read only once.",
         )
     reads = evidence.rates("mapped-copy", direction="to-host")
     pairs = [
@@ -42,7 +47,8 @@ def uncached_memory(evidence: Evidence) -> Iterator[Statement]:
             "Some memory types are only for the CPU to write",
             f"The CPU reads {figures}, against {rate(slow[0][1].value)} for memory that it caches.",
             cited(*(row for pair in slow for row in pair)),
-            "Read results back through a HOST_CACHED memory type.",
+            "Read results back through host memory that the CPU caches"
+            + (", of a HOST_CACHED type." if evidence.device.api == "vulkan" else "."),
             fault=False,
         )
 

@@ -19,6 +19,8 @@ _EXPECTED = {
     "slow-readback": "Reading from the device is about as fast as writing to it.",
     "slow-copy": "A copy command comes near the rate of the memory or the link, whatever its shape.",
     "slow-link": "Pinned transfers come near the link's limit.",
+    "slow-stream": "A kernel reads the device's buffers at the rate of the device's memory.",
+    "backend-gap": "A kernel runs about as fast as through the GPU's other back ends.",
     "staged-peer-copy": "A copy between peers does not pass through the host's memory.",
 }
 _BY_STATUS: dict[str, Claim] = {"wrong": "wrong-results", "timeout": "failure", "failed": "failure"}

@@ -13,7 +13,6 @@ from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import UNFAIR
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
-from isatool.results.errors import InputError
 from isatool.results.execution import Execution
 from isatool.results.fairness import build_settings, differing
 from isatool.results.finding import SIDES, SideName
@@ -116,10 +115,7 @@ def _settings(build: Build) -> list[str]:
 def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: str) -> SideView:
     side, result = run.sides[name], run.program(name)
     text = read_run_file(folder, side.files.listing)
-    program = next(iter(read_programs(text, generation=result.generation)), None)
-    known = {*result.lines, *result.unparsed_lines}
-    if program is None or any(instruction.line not in known for instruction in program.instructions):
-        raise InputError(f"{folder}: {side.files.listing} is not the listing that run.json describes.")
+    program = read_programs(text, generation=result.generation)[0]
     return side_view(name, title, subtitle, result=result, program=program, text=text, findings=run.findings)
 
 

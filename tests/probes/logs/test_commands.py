@@ -6,6 +6,7 @@ import pytest
 import isatool
 from isatool.results.comparison import Host
 from isatool.results.encoding import to_json
+from isatool.results.run_folder import seal
 from tests.probes.logs.printed import clpeak, row
 
 INTEL = "Intel(R) Made-up Graphics"
@@ -82,6 +83,7 @@ def test_bug_on_a_measured_run_drops_what_identifies_the_machine(tmp_path, monke
     run.log, run.command = None, ["isatool", "probe", "--device", "0000:3b:00.0"]
     run.host = Host(system="Linux", kernel="6.1-zebedee", architecture="x86_64", python="3", isatool="1")
     (tmp_path / "run" / "run.json").write_bytes(to_json(run))
+    seal(tmp_path / "run")
     bug = isatool.bug(run.folder)
     with zipfile.ZipFile(bug.archive) as archive:
         everything = b"".join(map(archive.read, archive.namelist())).decode()

@@ -1,9 +1,16 @@
+from pathlib import Path
+
 import pytest
 
+from isatool.probes.compare import compare_runs
 from isatool.probes.logs.read import read_log
 from tests.probes.logs.printed import BANNER, FORMATS, HEADER, clpeak, row
 
 COPY = row("CopyBuffer(api=ocl size=256MB contents=Zeros compressedSource=0 compressedDestination=0)", 150)
+MARKDOWN, PAGEABLE, FAST, SLOW = (
+    (Path(__file__).parent / "data" / f"{name}.txt").read_text()
+    for name in ("markdown", "pageable", "fast", "slow")
+)
 
 
 def found(text):
@@ -78,3 +85,71 @@ def test_an_infinite_map_is_no_result_and_no_fault_of_the_device(infinity):
 def test_a_slow_memcpy_does_not_excuse_a_read_at_a_tenth_of_the_write():
     more = "  enqueueMapBuffer(for read) : 500000.00\n  memcpy from mapped ptr : 1.40\n"
     assert [name for name, _ in found(clpeak(write=13, read=1.3, more=more))] == ["slow-readback"]
+
+
+def test_numbered_bold_headings_are_read_and_each_back_end_has_its_own_gap():
+    run = read_log(MARKDOWN, "log")
+    assert (len(run.measurements), run.notes) == (13, [])
+    gaps = {each.device: [run.measurements[at].value for at in each.measurements] for each in run.findings}
+    assert gaps == {run.devices[0].label: [880, 6000], run.devices[1].label: [1450, 523]}
+
+
+def test_a_star_between_two_numbers_makes_no_value():
+    assert 2122.5 not in [
+        each.value for each in read_log(clpeak().replace("12.25", "2*122.50"), "log").measurements
+    ]
+
+
+def backend(api, name, *rates):
+    rows = "".join(
+        f"      {kind} : {rate:.2f}\n" for kind, rate in zip(("float", "float4"), rates, strict=False)
+    )
+    return f"Backend: {api}\n  Device 0: {name}\n    Single-precision compute (GFLOPS)\n{rows}"
+
+
+@pytest.mark.parametrize(
+    ("others", "gaps"),
+    [
+        ([("Vulkan", "Acme(tm) GPU (A1)", 2100, 2100)], 1),
+        ([("Vulkan", "Acme(TM) GPU", 1900, 1900)], 0),
+        ([("Vulkan", "Acme(TM) GPU", 2100)], 1),
+        ([("Vulkan", "Acme(TM) GPU", 100, 1000)], 0),
+        ([("Vulkan", "Acme(TM) GPU 2", 2100, 2100)], 0),
+        ([("OpenCL", "Acme(TM) GPU", 2100, 2100)], 0),
+        ([("Vulkan", "Acme GPU (A1)", 2100, 2100), ("Vulkan", "Acme GPU (B2)", 1000, 1000)], 0),
+    ],
+)
+def test_only_back_ends_of_one_gpu_whose_peaks_are_far_apart_have_a_gap(others, gaps):
+    text = backend("OpenCL", "Acme(TM) GPU", 1000, 1000) + "".join(backend(*each) for each in others)
+    assert [name for name, _ in found(text)] == ["backend-gap"] * gaps
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "", [("pageable-memory", [2, 3])]),
+        (" 9.", "12.", []),
+        ("dst=non-USM size=512MB", "dst=non-USM size=16MB", []),
+    ],
+)
+def test_pageable_memory_against_a_like_pinned_copy(old, new, expected):
+    assert found(PAGEABLE.replace(old, new)) == expected
+
+
+def test_a_stream_at_the_rate_of_a_link():
+    assert (found(SLOW), found(FAST)) == ([("slow-stream", [11, 16])], [])
+    assert found(SLOW.replace(" 4.10", "24.10")) == []
+    assert [name for name, _ in found(FAST + SLOW)] == ["slow-stream", "backend-gap"]
+
+
+@pytest.mark.parametrize(("name", "notes"), [("TITAN V", 1), ("Other GPU", 0)])
+def test_a_comparison_points_at_the_hosts_memory_only_for_one_gpu(name, notes):
+    streams_only = SLOW.partition("Single")[0].replace("TITAN V", name)
+    assert len(compare_runs(read_log(FAST, "fast"), read_log(streams_only, "slow")).notes) == notes
+
+
+def test_vulkans_slow_readback_is_not_laid_to_malloc():
+    rows = "Transfer bandwidth (GBPS)\n    h2d : 20.00\n    d2h : 2.00\n"
+    (finding,) = read_log(f"Backend: Vulkan\n  Device 0: Acme GPU\n{rows}", "log").findings
+    assert "malloc" not in finding.message
+    assert "Align" not in finding.advice

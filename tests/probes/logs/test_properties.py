@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 
 import pytest
@@ -94,3 +95,19 @@ def test_swapping_the_sides_swaps_the_verdicts(first, second):
     forth, back = (compare_runs(*sides).devices[0].tests[4] for sides in ((left, right), (right, left)))
     assert forth.ratio * back.ratio == pytest.approx(1)
     assert {forth.change, back.change} in ({"similar"}, {"better", "worse"})
+
+
+marks = st.sampled_from(["{}", "**{}**", "**_{}_**", "__{}__", "*{}*", "`{}`", "<b>{}</b>", "### **{}**"])
+
+
+@given(
+    st.sampled_from([text for name, text in FORMATS.items() if not re.search("xml|json|csv", name, re.I)]),
+    st.data(),
+)
+def test_markdown_typed_into_a_log_changes_no_row(text, data):
+    def marked(line):
+        words = line.strip()
+        return line.replace(words, data.draw(marks).format(words)) if words else line
+
+    typed = "".join(marked(line) + "\n" for line in text.splitlines())
+    assert facts(read_log(typed, "log")) == facts(read_log(text, "log"))

@@ -20,11 +20,13 @@ from isatool.probes.logs.clpeak.outcomes import STATUSES, valued, without_value
 from isatool.probes.logs.model import Entry, Event, Line, Log, Outcome, Test, Unread
 from isatool.probes.logs.values import CUT_OFF, NUMBER
 
-_HEADING = re.compile(rf"`?(?P<title>\w.{{0,100}}) \((?P<unit>{'|'.join(UNITS)})\)", re.I)
+_HEADING = re.compile(
+    rf"(?:\d{{1,3}}\) )?(?P<title>\w.{{0,100}}) \((?P<unit>{'|'.join(UNITS)})\)[ :#]*", re.I
+)
 _HEADING_IN_A_NEW_UNIT = re.compile(r"[^:]+ \([A-Z/]+\)")
-_ROW = re.compile(r"`?(?P<metric>\w[^:]{0,60}?)(?P<space> ?): ?(?P<rest>.*?) ?`*")
+_ROW = re.compile(r"(?P<metric>\w[^:]{0,60}?)(?P<space> ?): ?(?P<rest>.*?) ?`*")
 # After it may come --compare's `(was 1.00, +5%)`, or a poster's `<-- slow`. A unit would make it ze_peak's.
-_VALUE = re.compile(rf"\**(?P<number>{NUMBER})\**(?P<us> us)?(?: (?!\(us?\b)[^\w\s].*)?", re.I)
+_VALUE = re.compile(rf"(?P<number>{NUMBER})(?P<us> us)?(?: (?!\(us?\b)[^\w\s].*)?", re.I)
 _WITH_WORDS = re.compile(rf"{NUMBER} (?!G|\(u).*", re.I)
 _TWO_PLACES = re.compile(r".*[.,]\d\d")
 _STATUS = re.compile(rf"\[({'|'.join(STATUSES)})\] ?(.*)", re.I)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from isatool.probes.logs.compute_benchmarks.meanings import TOOL, identify
 from isatool.probes.logs.model import Entry, Log, Outcome
 
-_FAILED = re.compile(r"`?\[ ?FAILED ?\] (?P<name>(?P<benchmark>\w+)/\w+\.Test/\d+).*", re.I)
+_FAILED = re.compile(r"\[ ?FAILED ?\] (?P<name>(?P<benchmark>\w+)/\w+\.Test/\d+).*", re.I)
 _CALL = re.compile(r"FAILED assertion \w+\((\w+)\(.*", re.I)
 _RETURNED = re.compile(r"value: (-?\w+(?: \(\w+\))?)", re.I)
 

@@ -14,7 +14,7 @@ from isatool.results.probe import Status
 
 _HEADER = re.compile(r"\W{0,3}TestCase\W+Mean\W+Median\W.*", re.I)
 _NAMED = re.compile(
-    r"""["`]?(?P<name>(?P<benchmark>[a-z]\w*+)\((?P<arguments>\w++=[^()]*+)\))["`]?(?P<rest>.*)""", re.I
+    r'"?(?P<name>(?P<benchmark>[a-z]\w*+)\((?P<arguments>\w++=[^()]*+)\))"?(?P<rest>.*)', re.I
 )
 # Rows with a label, after a test's first, leave its name out.
 _UNNAMED = re.compile(rf"(?P<rest>(?:{NUMBER} ){{2}}\S+ (?:{NUMBER} ){{2}}\[[CG]PU\].*)", re.I)
