@@ -17,8 +17,6 @@ from isatool.results.finding import SideName
 from isatool.results.verification import Check, Doubt, Element, Status, Verification
 
 Against = Literal["left", "numpy"]
-# Fewer are those that lie on a threshold.
-_MOST_COARSE = 0.01
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,10 @@ def verify(
     compared = list(_comparisons(outcomes, spoilt))
     if rerun is not None:
         measure_allowances([mismatch for _, _, mismatch in compared], rerun)
-    result = Verification(checks=faults + [_check(*each, outcomes) for each in compared], doubts=list(doubts))
+    checks = [
+        _check(side, against, each, outcomes) for side, against, each in compared if not each.is_swamped
+    ]
+    result = Verification(checks=faults + checks, doubts=list(doubts))
     failed = {check.output for check in result.failures}
     for side, outcome in outcomes.items():
         for name in outcome.outputs:
@@ -149,7 +150,7 @@ def _doubts(name: str, side: SideName, outcome: Outcome, compared: list[Mismatch
         advice = "" if outcome.side.arrays[name].output else ", or `scratch = true` if it is not a result"
         message = f"There is nothing to check the {side} side's {name} against. Give it an `expect`{advice}."
         yield Doubt(side=side, cause="no-reference", output=name, message=message)
-    elif any(each.coarse > _MOST_COARSE * values.size for each in compared):
+    elif any(each.is_swamped for each in compared):
         message = (
             f"The error that built-in functions are allowed is so large a part of {name} that it could hide "
             "a fault. Choose other fills, or set its `atol`."

@@ -27,6 +27,8 @@ _PATIENCE = 12
 _FAR_BEYOND = 100
 # An allowed error of this share of the value leaves room for a wrong kernel.
 _COARSE = 0.05
+# Fewer such elements are those that lie on a threshold.
+_MOST_COARSE = 0.01
 
 
 class Mismatch:
@@ -44,8 +46,8 @@ class Mismatch:
         self.computed = computed
         self.max_error = 0.0
         """The largest that is finite."""
-        self.allowed = self.coarse = 0
-        """How many elements a measurement allowed, and how many of those were far off."""
+        self.allowed = 0
+        """How many elements a measurement allowed."""
         flat, flat_reference = values.reshape(-1), reference.reshape(-1)
         positions, excess = [], []
         for part in chunks(flat.size):
@@ -62,15 +64,24 @@ class Mismatch:
         self._excess: Values = np.concatenate(excess)
         self._moved: dict[tuple[SideName, Disturbance], Values] = {}
         self._furthest = 0.0
-        self._vain_tries = 0
+        self._vain_tries = self._coarse = 0
+
+    @property
+    def is_swamped(self) -> bool:
+        """Whether the allowed errors are too large to show that the output is right, or that it is wrong."""
+        return self._coarse > _MOST_COARSE * self.values.size and self._is_within_reach()
 
     def is_open(self, built_ins_known: bool) -> bool:
         """Whether another round could allow all that fails."""
-        ceiling = self.tolerance.ceiling
-        if ceiling is None or not self.positions.size or self._vain_tries >= _PATIENCE:
+        settled = not self.positions.size or self._vain_tries >= _PATIENCE or self.is_swamped
+        if settled or self.tolerance.ceiling is None:
             return False
-        worst = self._excess.max()
-        return bool(worst <= ceiling + _FAR_BEYOND * self._furthest if built_ins_known else worst < np.inf)
+        return self._is_within_reach() if built_ins_known else bool(self._excess.max() < np.inf)
+
+    def _is_within_reach(self) -> bool:
+        return bool(
+            self._excess.max(initial=0) <= (self.tolerance.ceiling or 0) + _FAR_BEYOND * self._furthest
+        )
 
     def record(self, side: SideName, kind: Disturbance, disturbed: Values) -> None:
         before, after = (each.reshape(-1)[self.positions] for each in (self.computed[side], disturbed))
@@ -89,7 +100,7 @@ class Mismatch:
         failing = self._excess > np.minimum(by_inputs, ceiling) + by_built_ins
         size = np.abs(self.reference.reshape(-1)[self.positions], dtype=np.float64)
         typical = ceiling / (2 * self.tolerance.rtol) if self.tolerance.rtol else 0
-        self.coarse += int(np.sum(~failing & (self._excess > _COARSE * np.maximum(size, typical))))
+        self._coarse += int(np.sum(~failing & (self._excess > _COARSE * np.maximum(size, typical))))
         self.allowed += int(np.sum(~failing))
         self._vain_tries = self._vain_tries + failing.size if failing.all() else 0
         self.positions, self._excess = self.positions[failing], self._excess[failing]

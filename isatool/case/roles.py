@@ -25,7 +25,6 @@ _COMMENT_OR_STRING = re.compile(r'//.*|/\*(?s:.*?)\*/|"[^"\n]*"')
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _TOKEN = re.compile(r"\d[\w.]*|\.?[A-Za-z_]\w*|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>|\+\+|--|\S")
-_ASSIGNMENT = re.compile(r"(<<|>>|[-+*/%&|^])?=")
 _ID = re.compile(r"get_\w+_id|gl_\w+(ID|Index)")
 _MEMORY_FUNCTION = re.compile(
     r"vloada?_?(half)?\d*|(read_image|texel|texture|imageLoad|coopMat(Load|Store))\w*"
@@ -34,6 +33,7 @@ _CLOSERS = {")": "(", "]": "[", "}": "{"}
 _DEEPEST = 100
 _KEYWORDS = frozenset({"for", "while", "if", "switch", "layout", "__attribute__", "return"})
 _SEPARATORS = frozenset({",", "?", ":", "&&", "||"})
+_ASSIGNMENTS = frozenset(f"{operator}=" for operator in ["", "<<", ">>", *"-+*/%&|^"])
 _COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 
 
@@ -121,9 +121,10 @@ class Roles:
         while len(items) > 1 and items[0] in ("for", "while", "if", "switch", "else", "do"):
             keyword, *items = items
             if keyword not in ("else", "do") and isinstance(header := items.pop(0), Group):
+                known = len(self._comparisons)
                 parts = [self._value(part) for part in _split(header.items, {";"})]
                 if keyword in ("for", "while"):
-                    self._sinks["loop"].update(*parts)
+                    self._sinks["loop"].update(*parts, *(a | b for a, b in self._comparisons[known:]))
         values = self._value(items)
         if items[:1] == ["return"]:
             self._sources[function] |= values
@@ -132,9 +133,7 @@ class Roles:
         """The names that the value of an expression comes from."""
         if "," in items:
             return set().union(*map(self._value, _split(items, {","})))
-        at = next(
-            (i for i, item in enumerate(items) if isinstance(item, str) and _ASSIGNMENT.fullmatch(item)), None
-        )
+        at = next((i for i, item in enumerate(items) if isinstance(item, str) and item in _ASSIGNMENTS), None)
         if at is not None:
             return self._assign(items[:at], str(items[at]), items[at + 1 :])
         names = set()
@@ -146,7 +145,7 @@ class Roles:
 
     def _assign(self, target: list[Item], operator: str, expression: list[Item]) -> set[str]:
         # A chain of assignments is one level deep, however long it is.
-        *middle, last = _split(expression, {"="})
+        *middle, last = _split(expression, _ASSIGNMENTS)
         names = self._value(last if operator == "=" else [*target, operator[:-1], Group("(", last)])
         for each in (target, *middle):
             self._operand(each)

@@ -90,7 +90,7 @@ def _typical_magnitudes(reference: Values) -> tuple[float, float]:
         stalled = binade(2 * count) - low
         # So few and so small, beside values that cross zero, are what rounding leaves of an exact zero.
         residue = crosses_zero and count < total / 50 and low < median - 16
-        # The chance that an even spread stalls so long is 2 ** -(stalled * count).
-        if stalled >= 4 and stalled * count >= 10 and not residue:
+        # The chance that an even spread stalls so long is about 2 to the power of minus this product.
+        if (stalled - 3) * count >= 12 and not residue:
             return magnitude(up_to[low + stalled - 1] / 2), magnitude(total / 2)
     return magnitude(total / 2), magnitude(total / 2)

@@ -3,13 +3,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.checking import Outcome, verify
+from isatool.case.contents import jittered
 from isatool.case.model import Array, Side
 
 NAN, INF = np.nan, np.inf
+NOISE = np.random.default_rng(1).uniform(-1, 1, 20_000)
 
 
 def outcome(values, element="float32", filled=None, expected=None, **tolerances):
@@ -22,6 +25,10 @@ def outcome(values, element="float32", filled=None, expected=None, **tolerances)
 
 def compared(left, right, **options):
     return verify({"left": outcome(left, **options), "right": outcome(right, **options)})
+
+
+def causes(verification):
+    return {doubt.cause for doubt in verification.doubts}
 
 
 @pytest.mark.parametrize(
@@ -46,7 +53,7 @@ def compared(left, right, **options):
     ],
 )
 def test_tolerances(left, right, options, agree):
-    assert compared(left, right, **options).passed is agree
+    assert (not compared(left, right, **options).failures) is agree
 
 
 def test_the_first_difference_is_named_past_the_first_chunk():
@@ -68,7 +75,7 @@ def test_a_fill_is_advised_against_nans_only_where_there_is_none(filled):
 def test_agreeing_on_nothing_does_not_pass():
     assert {check.status for check in compared([NAN, INF], [NAN, INF]).checks} == {"not-finite"}
     assert {check.status for check in compared([1, 2], [1, 2], filled=[1, 2]).checks} == {"unchanged"}
-    assert compared([1, 2], [1, 2], filled=[1, 2], expected=[1, 2]).passed
+    assert causes(compared([1, 2], [1, 2], filled=[1, 2], expected=[1, 2])) == {"unchanged"}
 
 
 def test_sides_that_agree_can_both_be_wrong():
@@ -83,3 +90,91 @@ def test_one_side_with_no_reference_is_not_verified():
 @given(arrays.arrays(np.float32, 20))
 def test_any_values_agree_with_themselves(values):
     assert compared(values, values, expected=values).passed
+
+
+@pytest.mark.parametrize(
+    ("values", "filled", "cause"),
+    [
+        (np.zeros(64), None, "constant"),
+        ([0], None, "constant"),
+        (np.r_[5, np.zeros(4095)], None, "constant"),
+        (np.r_[np.ones(32), NOISE[32:64]], NOISE[:64], "constant"),
+        (np.r_[1, np.full(99, NAN)], None, "not-finite"),
+        (np.r_[NOISE[:30], np.full(70, NAN)], None, "not-finite"),
+        (np.r_[1, 2, np.full(98, INF)], None, "not-finite"),
+        (np.r_[np.full(32, NAN), NOISE[32:200]], NOISE[:200], "not-finite"),
+        ([3.5], None, None),
+        (np.r_[3.5, np.zeros(4095)], np.zeros(4096), None),
+        (np.maximum(NOISE, 0), NOISE, None),
+        (NOISE > 0.99, None, None),
+        (np.where(NOISE > 0, NOISE, NAN), None, None),
+        (np.where(NOISE > 0.4, NOISE, -INF), None, None),
+    ],
+)
+def test_an_output_that_proves_nothing_needs_an_expect(values, filled, cause):
+    alone = compared(values, values, filled=filled)
+    assert (alone.passed, causes(alone)) == ((None, {cause}) if cause else (True, set()))
+    assert compared(values, values, filled=filled, expected=values).passed
+
+
+@given(
+    share=st.floats(0.01, 0.999),
+    size=st.sampled_from([-100.0, -1e4, -1e9, 3e38]),
+    kind=st.sampled_from(["replaced", "added", "scaled"]),
+    seed=st.integers(0, 99),
+)
+def test_no_mask_hides_a_fault_in_the_other_values(share, size, kind, seed):
+    masked = np.random.default_rng(seed).random(NOISE.size) < share
+    mask = {"replaced": size, "added": size + NOISE, "scaled": size * (0.75 + NOISE / 4)}[kind]
+    right = np.where(masked, mask, NOISE)
+    assert compared(right, np.where(masked, mask, NOISE + 1e-3)).passed is False
+    assert compared(right, np.where(masked, mask, NOISE + 1e-6)).passed
+
+
+def test_a_mask_of_zeros_and_one_large_value_hides_nothing():
+    mask = np.where(NOISE > 0, 0, -1e9)
+    assert compared(mask, np.where(NOISE > 0, 1, -1e9)).passed is False
+
+
+def test_small_values_in_a_wide_range_are_checked():
+    values = np.exp(20 * NOISE)
+    assert compared(values, np.where(values < 1e-6, 2 * values, values)).passed is False
+
+
+def test_what_rounding_leaves_of_a_zero_is_not_a_fault():
+    turn = np.arange(4096) * 2 * np.pi / 1024
+    assert compared(np.sin(turn), np.sin(turn.astype(np.float32))).passed
+
+
+class TestMeasuredAllowances:
+    """Each side is a function of the inputs, which stands in for a kernel on a device."""
+
+    def verified(self, left, right, inputs=NOISE, **options):
+        kernels, self.runs = {"left": left, "right": right}, 0
+
+        def rerun(side, kind, seed):
+            if kind == "built-ins":
+                return None
+            self.runs += 1
+            return {
+                "y": kernels[side](jittered(inputs, 1e-4, np.random.default_rng(seed))).astype(np.float32)
+            }
+
+        return verify(
+            {side: outcome(kernel(inputs), **options) for side, kernel in kernels.items()}, (), rerun
+        )
+
+    def test_rounding_that_cancellation_magnifies_is_allowed(self):
+        exact, rounded = (lambda x: (x * 3 - 1) ** 3), (lambda x: (x * 3.00001 - 1) ** 3)
+        (check,) = self.verified(exact, rounded).checks
+        assert (check.status, check.allowed > 0) == ("agrees", True)
+        assert self.verified(exact, rounded, atol=0).passed is False
+
+    def test_inputs_that_lie_on_a_threshold_excuse_nothing(self):
+        steps = np.arange(1.0, 65) % 8 + 1
+        assert self.verified(lambda x: x * (x > 4), lambda x: x * (x >= 4), steps).passed is False
+        assert self.runs == 0
+
+    def test_results_within_the_tolerance_are_not_run_again(self):
+        assert self.verified(lambda x: x, lambda x: x + 1e-6).passed
+        assert self.runs == 0

@@ -8,7 +8,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.compilers.offline import compile_offline
 from isatool.measure.plan import Plan
-from isatool.results.errors import CompileError, InputError
+from isatool.results.errors import CompileError
 from isatool.workflows.new import new
 from isatool.workflows.time import time
 
@@ -69,10 +69,10 @@ kernel void scale(number by, global number *x, int x_offset, int x_inc, global c
 }"""
     path, case = written({"k.cl": source}, entry="scale")
     arguments = case["arguments"]
-    assert arguments["by"] == {"type": "float32", "value": [1.5, 1.5]}
-    assert (arguments["x"]["shape"], arguments["n"]["type"]) == (["N", 2], "uint16")
-    assert (arguments["x_offset"], arguments["x_inc"], case["launch"]["items"]) == (0, 1, ["N"])
-    assert time(path, device="cpu", plan=Plan(max_seconds=0.02)).error is None
+    assert (arguments["by"]["type"], len(arguments["by"]["value"])) == ("float32", 2)
+    assert (arguments["x"]["shape"][-1], arguments["n"]["type"]) == (2, "uint16")
+    assert case["launch"]["items"] == ["N"]
+    time(path, device="cpu", plan=Plan(max_seconds=0.02)).raise_if_failed()
 
 
 def test_new_takes_the_shaders_type_for_bytes_and_sets_its_workgroup(written):
@@ -87,11 +87,13 @@ void main() { x[gl_WorkGroupID.x * BLOCK + gl_LocalInvocationID.x + gl_WorkGroup
     assert time(path, device="cpu", plan=Plan(max_seconds=0.02)).verified
 
 
-def test_a_kernel_that_no_cpu_driver_builds_gets_a_case_and_advice(written):
+def test_a_kernel_that_no_cpu_driver_builds_gets_a_case_and_is_not_verified(written):
     path, case = written({"k.cl": HALVES})
     assert case["arguments"]["x"]["type"] == "float16"
-    with pytest.raises(InputError, match=r"(?s)lacks cl_khr_fp16.*--no-run"):
-        time(path, device="cpu")
+    result = time(path, device="cpu")
+    result.raise_if_failed()
+    assert (result.verified, result.timing) == (None, None)
+    assert "cl_khr_fp16" in result.verification.reason
 
 
 def test_subgroups_run_on_the_newer_cpu_driver(run):

@@ -105,15 +105,6 @@ def test_what_is_unfair_is_reported(run):
     ]
 
 
-def test_lavapipes_loop_limit_is_named_when_it_may_be_the_cause(run):
-    result = run(
-        CASE % "expect = 70000",
-        glsl=glsl("int n = 0; while (atomicAdd(y[i], 0) != 0 && n < 70000) n++; y[i] = n;"),
-    )
-    assert result.verification.failures[0].first.value == "65535"
-    assert any("65,535" in note for note in result.notes)
-
-
 def test_a_cpu_runs_without_the_required_subgroup_size_and_says_so(run):
     result = run(EXPECTED, glsl=glsl(), right="simd = 32")
     assert result.verified

@@ -274,7 +274,7 @@ def test_inputs_come_back_before_every_timed_run(write_case):
         items = 8
         [arguments]
         total = { type = "int32", shape = 1, fill = 5, expect = "5 + 8" }
-        used_up = { type = "int32", shape = 8, fill = 1 }
+        used_up = { type = "int32", shape = 8, fill = 1, expect = 0 }
         """,
         opencl="""
         kernel void k(global int *total, global int *used_up) {
