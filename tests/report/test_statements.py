@@ -106,7 +106,7 @@ def test_a_run_that_proves_nothing_leads_with_every_reason_and_claims_no_verdict
     view, issue = verdict_on([check("right"), check("right", output="y")], doubts)
     first = view.statements[0]
     assert (first.claim, first.tone) == ("Not verified.", "plain")
-    assert first.text.endswith("Vulkan does match `expect` for z.")
+    assert first.text.endswith("Vulkan does match the expected z.")
     for text in (issue, render(view, "markdown"), render(view, "html")):
         assert all(each.message in text for each in (doubts[0], doubts[1], doubts[-1]))
         assert "Not verified" in text

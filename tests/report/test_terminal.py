@@ -95,7 +95,9 @@ def test_an_assumption_is_on_the_first_screen_whole(matmul_run):
     assert guess in painted(view_of_run(run, Path(run.folder)), 80)
     estimated = replace(run.left.estimated, hot_loop=replace(run.left.estimated.hot_loop, assumption=guess))
     run = replace(run, gap=None, left=replace(run.left, estimated=estimated))
-    assert f"OpenCL: {guess}" in painted(view_of_run(run, Path(run.folder)), 80)
+    text = painted(view_of_run(run, Path(run.folder)), 80)
+    assert f"OpenCL: {guess}" in text
+    assert text.count("guessed hot loop") == 1
 
 
 # A lone wait is not taken for a listing.

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from isatool.report.issue.blame import other_side
 from isatool.report.issue.model import Compiler
-from isatool.report.issue.trackers import COMPILERS
+from isatool.report.issue.trackers import COMPILERS, RUSTICL
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
 from isatool.results.device import API_NAMES
@@ -13,6 +13,9 @@ from isatool.results.finding import SideName
 
 def compiler_of(run: Comparison, side: SideName) -> Compiler:
     build = run.sides[side].build
+    # ROCm gives no listing of a build on a device, so that of a Radeon is rusticl's.
+    if (run.program(side).dialect, build.api) == ("amdgcn", "opencl") and build.device:
+        return RUSTICL
     vendor = (build.device or "").partition(" ")[0]
     unlisted = Compiler(f"{vendor} {API_NAMES[build.api]}", None)
     return COMPILERS.get((run.program(side).dialect, build.api), unlisted)

@@ -33,8 +33,10 @@ COMPUTE_RUNTIME = Tracker("https://github.com/intel/compute-runtime/issues/new/c
 USUAL_HEADINGS = MESA.headings
 """For an issue that has no tracker."""
 
+RUSTICL = Compiler("Mesa", MESA, "rusticl: ")
 COMPILERS: dict[tuple[str, Api], Compiler] = {
     ("mesa", "vulkan"): Compiler("Mesa", MESA, "anv: "),
+    ("mesa", "opencl"): RUSTICL,
     ("iga", "opencl"): Compiler("IGC", IGC, runtime="compute-runtime"),
     ("amdgcn", "vulkan"): Compiler("Mesa", MESA, "radv: "),
     ("amdgcn", "opencl"): Compiler("clang", None),

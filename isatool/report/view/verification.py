@@ -22,7 +22,7 @@ FAULTS: dict[Status, Fault] = {
     "unwritten": Fault("An output is not wholly written", "Every element of each output is written."),
     "unchanged": Fault("An output is left as it was filled", "Each output is written."),
     "not-finite": Fault("An output is not finite", "The outputs are finite."),
-    "out-of-bounds": Fault("A kernel writes out of bounds", "Nothing outside the buffers is written."),
+    "out-of-bounds": Fault("A kernel goes out of bounds", "Nothing outside the buffers is accessed."),
 }
 
 
@@ -65,5 +65,5 @@ def _matches_with_numpy(verification: Verification, titles: Mapping[SideName, st
             each.output for each in own.checks if each.against == "numpy" and each.output not in doubted
         ]
         if outputs and None not in doubted:
-            sentences.append(f"{title} does match `expect` for {', '.join(outputs)}.")
+            sentences.append(f"{title} does match the expected {', '.join(outputs)}.")
     return sentences

@@ -41,4 +41,4 @@ def where_the_time_goes(program: ProgramResult) -> str:
     loop = program.estimated.hot_loop
     if loop is None or not loop.is_loop:
         return "excerpt" if program.fragment else "whole program"
-    return f"hot loop at {loop.first_line}-{loop.last_line}"
+    return f"{'guessed ' * bool(loop.assumption)}hot loop at {loop.first_line}-{loop.last_line}"
