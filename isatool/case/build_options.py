@@ -1,20 +1,26 @@
 """Everything besides the source and the compiler that changes the ISA."""
 
+import math
+import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, field
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from isatool.results.errors import InputError
 from isatool.results.listing import Api
 
+_ONE_SIDE = ("left:", "right:")
 _API_OF_SUFFIX: dict[str, Api] = {".cl": "opencl", ".comp": "vulkan", ".glsl": "vulkan", ".spv": "vulkan"}
 
 
 class BuildOptions(Struct, kw_only=True, frozen=True):
     defines: dict[str, str] = field(default_factory=dict)
+    """A name that starts with `left:` or `right:` is for that side only."""
     include_dirs: tuple[Path, ...] = ()
     entry: str | None = None
     """The kernel or entry point, where the source has several."""
@@ -25,12 +31,47 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
     robust: bool = False
     cl_options: str = ""
 
+    if TYPE_CHECKING:
+        # `__post_init__` turns what a caller gives into the fields' own types.
+        def __init__(
+            self,
+            *,
+            defines: Mapping[str, object] = ...,
+            include_dirs: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = ...,
+            entry: str | None = ...,
+            spec: Mapping[Any, object] = ...,
+            simd: int | None = ...,
+            robust: bool = ...,
+            cl_options: str = ...,
+        ) -> None: ...
+
     def __post_init__(self) -> None:
+        given: Any = self.include_dirs
+        try:
+            paths = tuple(map(Path, [given] if isinstance(given, str | os.PathLike) else given or ()))
+        except TypeError:
+            raise InputError(f"include_dirs takes folders, and not {given!r}.") from None
+        if self.simd is not None and not (isinstance(self.simd, Integral) and self.simd > 0):
+            raise InputError(f"simd takes a whole number above 0, and not {self.simd!r}.")
+        if not isinstance(self.cl_options, str):
+            raise InputError(f"cl_options takes one string, and not {self.cl_options!r}.")
+        force_setattr(self, "defines", _as_texts(self.defines, "defines"))
+        force_setattr(self, "include_dirs", paths)
+        force_setattr(self, "spec", _as_texts(self.spec, "spec"))
+        force_setattr(self, "simd", self.simd and int(self.simd))
+        force_setattr(self, "robust", bool(self.robust))
         folders, rest = without_include_dirs(self.cl_options)
         if folders:
             found = tuple(Path(folder).absolute() for folder in folders)
             force_setattr(self, "include_dirs", self.include_dirs + found)
             force_setattr(self, "cl_options", rest)
+
+    def for_side(self, side: str) -> "BuildOptions":
+        """A side's own define wins over one for both."""
+        both = {name: value for name, value in self.defines.items() if not name.startswith(_ONE_SIDE)}
+        prefix = f"{side}:"
+        own = {name[len(prefix) :]: value for name, value in self.defines.items() if name.startswith(prefix)}
+        return replace(self, defines=both | own)
 
     def overridden_by(self, other: "BuildOptions") -> "BuildOptions":
         return BuildOptions(
@@ -42,6 +83,30 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             robust=other.robust or self.robust,
             cl_options=f"{self.cl_options} {other.cl_options}".strip(),
         )
+
+
+def as_text(value: object, key: str) -> str:
+    """A number, of Python or of numpy, as a compiler takes it. A bool is 1 or 0."""
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    item = value.item() if getattr(value, "shape", None) == () and hasattr(value, "item") else value
+    if isinstance(item, Integral):
+        return str(int(item))
+    if isinstance(item, Real) and math.isfinite(item):
+        return str(value if isinstance(item, float) else float(item))
+    raise InputError(f"{key} takes a string, a finite number or a bool, and not {repr(value)[:80]}.")
+
+
+def _as_texts(table: object, key: str) -> dict[str, str]:
+    if not isinstance(table, Mapping | None):
+        raise InputError(f"{key} takes a dict of names and values, and not {repr(table)[:80]}.")
+    return {as_text(name, key): as_text(value, f"{key}[{name!r}]") for name, value in (table or {}).items()}
+
+
+def checked_options(options: BuildOptions | None) -> BuildOptions:
+    if not isinstance(options, BuildOptions | None):
+        raise InputError(f"options takes an isatool.BuildOptions, and not a {type(options).__name__}.")
+    return options or BuildOptions()
 
 
 def without_include_dirs(cl_options: str) -> tuple[list[str], str]:

@@ -5,7 +5,7 @@ from os.path import normpath
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
-from isatool.case.files import INCLUDE, builds_of, include_candidates, included_files, text_of
+from isatool.case.files import INCLUDE, builds_of, included_files, text_of
 from isatool.case.model import Case, FileFill
 from isatool.results.errors import InputError
 
@@ -60,8 +60,8 @@ def _require_own_sources(source: Path, options: BuildOptions, folder: Path) -> N
             # A compiler also looks in folders of its own, from which `..` could lead anywhere.
             if ".." in Path(name).parts and not (file.parent / name).is_file():
                 raise _refusal(f"{file.name} includes {name!r}, which is not in the case's folder")
-        for searched, name in include_candidates(file, source, options):
-            _require_inside(searched / name, folder)
+            for searched in (file.parent, source.parent, *options.include_dirs):
+                _require_inside(searched / name, folder)
         if _READS_A_FILE.search(_SPLICE.sub("", _PLAIN_LINE.sub("", INCLUDE.sub("", text)))):
             raise _refusal(f"{file.name} names a file in some other way than a plain #include or #line")
 

@@ -1,8 +1,6 @@
 """Writes a case out with everything that it needs, for a run folder or a bug archive."""
 
-import shutil
 from collections.abc import Iterable, Mapping
-from os.path import commonpath, normpath
 from pathlib import Path
 
 import msgspec
@@ -11,7 +9,8 @@ from msgspec.structs import replace
 from isatool.case.arguments import is_file_fill
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
-from isatool.case.files import builds_of, files_of, include_candidates, included_files, unsaved_includes
+from isatool.case.files import builds_of, fills_of
+from isatool.case.layout import Layout
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
 from isatool.results.finding import SideName
@@ -26,19 +25,13 @@ def export_case(
     `toolchains` and `target` replace the case's own. No name of a folder above the sources is kept.
     """
     layout = _Layout(case)
-    for file in files_of(case):
-        (folder / layout.place(file)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, folder / layout.place(file))
-    builds = [build for side in case.sides.values() for build in builds_of(side)]
-    causes = (cause for build in builds for cause in unsaved_includes(build.source, build.options))
-    for cause in dict.fromkeys(causes):
+    layout.write(folder)
+    for cause in dict.fromkeys(layout.unsaved):
         progress().say(f"{cause}, so the saved case may not compile on another machine.")
     document, overrides = case.document, case.overrides
     sides = {}
     for name, side in case.sides.items():
         table = _side(name, document, overrides, layout, side.listed)
-        # An archive does not keep an empty folder, and one that nothing was included from changes nothing.
-        table.include_dirs = [entry for entry in table.include_dirs if (folder / entry).is_dir()]
         table.toolchain = (toolchains or {}).get(name, table.toolchain)
         sides[name] = msgspec.to_builtins(table)
     changed = {name: value for name, value in overrides.defines.items() if name in document.parameters}
@@ -63,8 +56,10 @@ def export_case(
 
 
 def _side(
-    name: SideName, document: Document, overrides: BuildOptions, layout: "_Layout", listed: int
+    name: SideName, document: Document, given: BuildOptions, layout: "_Layout", listed: int
 ) -> SideTable:
+    overrides = given.for_side(name)
+    own_parameters = [key for key in document.parameters if f"{name}:{key}" in given.defines]
     own = read_table(getattr(document, name), SideTable, name)
     launches = [launch for _, launch in launch_tables(name, own, document)]
     entry = overrides.entry if len(launches) <= 1 else None
@@ -80,12 +75,13 @@ def _side(
         source=layout.moved(own.source) if uses_own_source else str(launches[0].source),
         entry=entry or own.entry,
         defines=own.defines | _without(overrides.defines, document.parameters),
-        include_dirs=[*map(layout.moved, overrides.include_dirs), *map(layout.moved, own.include_dirs)],
+        include_dirs=layout.include_dirs([*overrides.include_dirs, *map(layout.resolved, own.include_dirs)]),
         spec=own.spec | overrides.spec,
         simd=overrides.simd or own.simd,
         robust=overrides.robust or own.robust,
         cl_options=f"{own.cl_options} {overrides.cl_options}".strip(),
-        parameters=_without(own.parameters, overrides.defines),
+        parameters=_without(own.parameters, overrides.defines)
+        | {key: value for key, value in overrides.defines.items() if key in own_parameters},
         launch=msgspec.to_builtins(launches) or {},
         arguments=layout.with_fills_moved(own.arguments),
     )
@@ -95,27 +91,19 @@ def _without(table: Mapping[str, Expression], names: Iterable[str]) -> dict[str,
     return {name: value for name, value in table.items() if name not in names}
 
 
-class _Layout:
-    """Copies the smallest trees within which every `#include` still finds its file, and numbers them."""
+class _Layout(Layout):
+    """Also takes paths as the case file has them."""
 
     def __init__(self, case: Case) -> None:
+        builds = (build for side in case.sides.values() for build in builds_of(side))
+        super().__init__(((build.source, build.options) for build in builds), fills_of(case))
         self._folder = case.path.parent
-        roots = [file.parent for file in files_of(case)]
-        for build in (build for side in case.sides.values() for build in builds_of(side)):
-            roots += build.options.include_dirs
-            for file in (build.source, *included_files(build.source, build.options)):
-                for searched, name in include_candidates(file, build.source, build.options):
-                    if not Path(name).is_absolute() and (searched / name).is_file():
-                        roots.append(Path(commonpath(normpath(searched / up) for up in Path(name).parents)))
-        self._roots = [root for root in dict.fromkeys(roots) if set(root.parents).isdisjoint(roots)]
 
-    def place(self, path: Path) -> str:
-        index, root = next((i, root) for i, root in enumerate(self._roots) if path.is_relative_to(root))
-        return str(Path("sources", str(index + 1), path.relative_to(root)))
+    def resolved(self, written: str) -> Path:
+        return (self._folder / written).resolve()
 
-    def moved(self, written: str | Path) -> str:
-        """For a path as the case file or the command line has it."""
-        return self.place(written if isinstance(written, Path) else (self._folder / written).resolve())
+    def moved(self, written: str) -> str:
+        return self.place(self.resolved(written))
 
     def with_fills_moved(self, arguments: Table) -> Table:
         # TOML puts plain values before tables, and numbers may be matched to parameters by their order.

@@ -1,80 +1,148 @@
-"""Every file that a case needs."""
+"""Every file that a case needs. Includes are sought in every branch of an `#if`, with no preprocessor."""
 
+import os
 import re
-from collections.abc import Iterator
-from os.path import normpath
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
-from isatool.case.build_options import BuildOptions
+from isatool.case.build_options import BuildOptions, cl_words
 from isatool.case.model import Case, FileFill, Launch, Side
 from isatool.results.errors import InputError
+from isatool.results.text_file import decode_text, read_source_bytes
 
 _MOST_INCLUDES = 256
-_MOST_MACROS = 16
-MOST_BYTES = 16 * 2**20
+_MOST_EXPANSIONS = 64
+_LONGEST_PATH = 4096
+_NAME = r'["<][^">\n\0]+[">]'
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]', re.MULTILINE)
-_BY_MACRO = re.compile(r"^[ \t]*#[ \t]*include[ \t]+(\w+)", re.MULTILINE)
+ANY_OPERAND = re.compile(rf"^([ \t]*#[ \t]*include)[ \t]*({_NAME}|\b\w+(?:[ \t]*\(.*\))?)", re.MULTILINE)
+_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\(([\w, ]*)\))?(.*?)(?://.*|/\*.*)?$", re.MULTILINE)
+_USE = re.compile(r"\b(\w+)(?=(\s*\(((?:[^()]|\([^()]*\))*+)\))?)")
+
+Macros = Mapping[str, set[tuple[str, str]]]
+"""The parameters and the body of each definition."""
 
 
-def files_of(case: Case) -> list[Path]:
-    """Sources, what they include, and fills. Not the case file itself."""
-    files: list[Path] = []
-    for side in case.sides.values():
-        for build in builds_of(side):
-            files += [build.source, *included_files(build.source, build.options)]
-        files += [array.fill.path for array in side.arrays.values() if isinstance(array.fill, FileFill)]
-    return list(dict.fromkeys(files))
+class Include(NamedTuple):
+    file: Path
+    """The one that has the directive."""
+    operand: str
+    """As it is written: a name in its quotes or brackets, or a macro."""
+    names: list[str]
+    """All that the operand can stand for, each in its quotes or brackets."""
+    found: list[tuple[Path, str]]
+    """Each folder and bare name that lead to a file. For one name, the compiler takes the first."""
+    is_exact: bool
+    """False where a macro gives several names, or puts one together."""
 
 
 def builds_of(side: Side) -> tuple[Launch, ...] | tuple[Side]:
     return side.launches or (side,)
 
 
+def fills_of(case: Case) -> list[Path]:
+    arrays = (array for side in case.sides.values() for array in side.arrays.values())
+    return [array.fill.path for array in arrays if isinstance(array.fill, FileFill)]
+
+
+def includes_of(source: Path, options: BuildOptions) -> list[Include]:
+    source = located(source)
+    folders = [source.parent, *(Path(os.path.realpath(folder)) for folder in options.include_dirs)]
+    words = cl_words(options.cl_options) if source.suffix.lower() == ".cl" else []
+    forced = [f'"{name}"' for flag, name in pairwise(words) if flag == "-include"]
+    texts = {source: text_of(source, source)}
+    operands = {source: [*forced, *_operands(texts[source])]}
+    macros: Macros = {}
+    while True:
+        includes, files = [], list(texts)
+        for file in files:
+            for operand in operands[file]:
+                includes.append(_include(file, operand, macros, folders))
+                for path in (located(folder / name) for folder, name in includes[-1].found):
+                    if path not in texts:
+                        files.append(path)
+                        texts[path] = text_of(path, source)
+                        operands[path] = _operands(texts[path])
+                if len(files) > _MOST_INCLUDES + 1:
+                    raise InputError(f"{source} includes more than {_MOST_INCLUDES} files.")
+        # A file that was just found may define the macro that names another.
+        has_macros = any(each.operand[0] not in '"<' for each in includes)
+        if not has_macros or macros == (macros := _macros(texts.values(), options, words)):
+            return includes
+
+
 def included_files(source: Path, options: BuildOptions) -> list[Path]:
-    """Whatever any `#include` could mean, in any branch of an `#if`."""
-    found = [source]
-    for file in found:
-        for folder, name in include_candidates(file, source, options):
-            # Links are not followed: a compiler looks for further includes beside the link.
-            if (path := Path(normpath(folder / name))) not in found and path.is_file():
-                found.append(path)
-        if len(found) > _MOST_INCLUDES + 1:
-            raise InputError(f"{source} includes more than {_MOST_INCLUDES} files.")
-    return found[1:]
+    return [file for file in files_in(includes_of(source, options)) if file != located(source)]
 
 
-def include_candidates(file: Path, source: Path, options: BuildOptions) -> Iterator[tuple[Path, str]]:
-    """Each name that the file includes, with each folder in which a compiler may look for it."""
-    text = text_of(file, source)
-    by_macro = (name for macro in _macros(text) for name in _values(macro, text, source, options))
-    for name in dict.fromkeys((*INCLUDE.findall(text), *by_macro)):
-        for folder in (file.parent, source.parent, *options.include_dirs):
-            yield folder, name
+def files_in(includes: Iterable[Include]) -> list[Path]:
+    return list(dict.fromkeys(located(folder / name) for each in includes for folder, name in each.found))
 
 
-def unsaved_includes(source: Path, options: BuildOptions) -> Iterator[str]:
-    """Why a copy of the source and its included files may not compile on another machine."""
-    for file in (source, *included_files(source, options)):
-        text = text_of(file, source)
-        if any(Path(name).is_absolute() for name in INCLUDE.findall(text)):
-            yield f"{file.name} includes a file by its full path"
-        if not all(_values(macro, text, source, options) for macro in _macros(text)):
-            yield f"{file.name} includes a file whose name a macro puts together"
-
-
-def _macros(text: str) -> list[str]:
-    """Those that name an include. Each costs a search of the text, so only the first few are followed."""
-    return list(dict.fromkeys(_BY_MACRO.findall(text)))[:_MOST_MACROS]
-
-
-def _values(macro: str, text: str, source: Path, options: BuildOptions) -> list[str]:
-    """The file names that the options, the including file or the source define a macro as."""
-    definitions = f"#define {macro} {options.defines.get(macro, '')}\n{text}\n{text_of(source, source)}"
-    return re.findall(rf'#[ \t]*define[ \t]+{macro}[ \t]+["<]([^">\n\0]+)[">]', definitions)
+def located(file: Path) -> Path:
+    """Links to folders are followed, as `..` follows them. A compiler looks beside a link to a file."""
+    return Path(os.path.realpath(file.parent), file.name)
 
 
 def text_of(file: Path, source: Path) -> str:
     """A SPIR-V module has no text for a preprocessor."""
-    if file.stat().st_size > MOST_BYTES:
-        raise InputError(f"{file} is larger than {MOST_BYTES >> 20} MiB, which is the limit.")
-    return "" if source.suffix.lower() == ".spv" else file.read_text("utf-8-sig", errors="replace")
+    if source.suffix.lower() == ".spv":
+        return ""
+    return decode_text(read_source_bytes(file)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _operands(text: str) -> list[str]:
+    return list(dict.fromkeys(operand for _, operand in ANY_OPERAND.findall(text)))
+
+
+def _include(file: Path, operand: str, macros: Macros, folders: list[Path]) -> Include:
+    expansions = dict(_expansions(operand, macros))
+    found = [
+        (folder, name[1:-1])
+        for name in expansions
+        for folder in dict.fromkeys([file.parent, *folders] if name[0] == '"' else folders)
+        if _is_includable(folder / name[1:-1])
+    ]
+    return Include(file, operand, list(expansions), found, list(expansions.values()) == [True])
+
+
+def _is_includable(path: Path) -> bool:
+    """A pipe counts, so that it is refused before a compiler waits on it."""
+    return os.path.isfile(path) or (os.path.exists(path) and path.is_fifo())  # noqa: PTH110, PTH113
+
+
+def _macros(texts: Iterable[str], options: BuildOptions, cl_options: list[str]) -> Macros:
+    given = [f"{name} {value}" for name, value in options.defines.items()]
+    given += [
+        (word if flag == "-D" else word[2:]).replace("=", " ", 1)
+        for flag, word in pairwise(["", *cl_options])
+        if flag == "-D" or word.startswith("-D")
+    ]
+    macros: dict[str, set[tuple[str, str]]] = {}
+    for text in (*(f"#define {each}" for each in given), *texts):
+        for name, parameters, body in _DEFINE.findall(text.replace("\\\n", "")):
+            macros.setdefault(name, set()).add((parameters, body.strip()))
+    return macros
+
+
+def _expansions(operand: str, macros: Macros) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is certain. `#` and `##` are only dropped, which is right for most uses."""
+    pending = [(operand, True)]
+    for steps, (text, is_certain) in enumerate(pending):
+        use = next((use for use in _USE.finditer(text) if use[1] in macros), None)
+        if re.fullmatch(_NAME, text):
+            yield text, is_certain and (text == operand or text[0] == '"' or use is None)
+        elif use is None or steps > _MOST_EXPANSIONS or len(text) > _LONGEST_PATH:
+            yield '"{}"'.format(re.sub(r"\s*#+\s*", "", text)), False
+        else:
+            for parameters, body in sorted(macros[use[1]]):
+                expanded = _substituted(body, parameters, use[3] or "")
+                end = use.end(2) if parameters and use[2] else use.end()
+                pending.append((text[: use.start()] + expanded + text[end:], is_certain and not parameters))
+
+
+def _substituted(body: str, parameters: str, arguments: str) -> str:
+    values = dict(zip(re.findall(r"\w+", parameters), arguments.split(","), strict=False))
+    return re.sub(r"\w+", lambda word: values.get(word[0], word[0]).strip(), body)

@@ -1,24 +1,28 @@
 """From a bundled name or a path to a case."""
 
+import os
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.case.build_options import BuildOptions, is_source
+from isatool.case.build_options import BuildOptions, checked_options, is_source
 from isatool.case.bundled import bundled_cases
 from isatool.case.confine import require_confined
 from isatool.case.document import FORMAT, Document, read_document
 from isatool.case.model import Case
 from isatool.case.side import read_parameters, read_side, require_declared
 from isatool.results.errors import InputError
-from isatool.results.finding import SideName
+from isatool.results.finding import SIDES, SideName
 from isatool.results.spelling import suggestion
 
 
-def load_case(case: str | Path, overrides: BuildOptions | None = None, *, confined: bool = False) -> Case:
+def load_case(
+    case: str | os.PathLike[str], overrides: BuildOptions | None = None, *, confined: bool = False
+) -> Case:
     """`confined` is for a stranger's case, which may then use nothing outside its own folder."""
+    case = os.fspath(case)
     path = _find(case)
-    overrides = overrides or BuildOptions()
+    overrides = checked_options(overrides)
     try:
         document = read_document(path)
         if confined:
@@ -36,7 +40,7 @@ def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | Non
     tables = [{"source": str(Path(source).resolve())} for source in (left, right)]
     document = Document(format=FORMAT, left=tables[0], right=tables[1])
     path = Path(left).absolute().with_suffix(".toml")
-    return _resolve(document, path, overrides or BuildOptions(), confined=False, on_cpu=False)
+    return _resolve(document, path, checked_options(overrides), confined=False, on_cpu=False)
 
 
 def mirrored(case: Case, side: SideName) -> Case:
@@ -46,6 +50,10 @@ def mirrored(case: Case, side: SideName) -> Case:
     table = getattr(case.document, side)
     document = replace(case.document, left=table, right=table)
     return _resolve(document, case.path, case.overrides, case.confined, on_cpu=False)
+
+
+def with_overrides(case: Case, overrides: BuildOptions) -> Case:
+    return _resolve(case.document, case.path, overrides, case.confined, on_cpu=False)
 
 
 def _find(case: str | Path) -> Path:
@@ -65,6 +73,9 @@ def _find(case: str | Path) -> Path:
 def _resolve(document: Document, path: Path, overrides: BuildOptions, confined: bool, on_cpu: bool) -> Case:
     if document.left is None and document.right is None:
         raise InputError("there is no side. Add [left] or [right], with a `source`.")
+    for name in overrides.defines:
+        if (side := name.partition(":")[0]) in SIDES and ":" in name and getattr(document, side) is None:
+            raise InputError(f"-D {name}: there is no {side} side.")
     require_declared(document.cpu_parameters, document, "cpu_parameters")
     changes = {**(document.cpu_parameters if on_cpu else {}), **overrides.defines}
     parameters = read_parameters(document.parameters, changes)

@@ -25,6 +25,7 @@ from isatool.results.spelling import suggestion
 
 _MOST_LAUNCHES = 64
 _MOST_ARGUMENTS = 128
+_BITS = re.compile(r"0x[0-9A-Fa-f]+")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -48,7 +49,7 @@ def require_declared(changes: Mapping[str, Expression], document: Document, key:
 def read_side(
     name: str, table: Table, document: Document, folder: Path, overrides: BuildOptions, on_cpu: bool
 ) -> Side:
-    own = read_table(table, SideTable, name)
+    own, overrides = read_table(table, SideTable, name), overrides.for_side(name)
     require_declared(own.parameters, document, f"{name}.parameters")
     changes = {**own.parameters, **(document.cpu_parameters if on_cpu else {}), **overrides.defines}
     parameters = read_parameters(document.parameters, changes)
@@ -221,7 +222,10 @@ def _defines(table: dict[str, Expression], parameters: dict[str, Number], key: s
 
 
 def _spec(table: dict[str, Expression], parameters: dict[str, Number], key: str) -> dict[str, str]:
-    return {name: str(number(value, parameters, f"{key}.spec.{name}")) for name, value in table.items()}
+    return {
+        name: str(value if _BITS.fullmatch(str(value)) else number(value, parameters, f"{key}.spec.{name}"))
+        for name, value in table.items()
+    }
 
 
 def _existing_folder(folder: Path, name: str, key: str) -> Path:

@@ -43,7 +43,12 @@ Generation = Annotated[
 Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write an HTML report.")]
 Defines = Annotated[
     list[str] | None,
-    Option("-D", metavar="NAME=VALUE", help="Set a define, or a case's parameter.", rich_help_panel=_BUILD),
+    Option(
+        "-D",
+        metavar="NAME=VALUE",
+        help="Set a define, or a case's parameter. left:NAME or right:NAME is for one side.",
+        rich_help_panel=_BUILD,
+    ),
 ]
 IncludeDirs = Annotated[
     list[Path] | None, Option("-I", metavar="DIR", help="Look for includes here.", rich_help_panel=_BUILD)

@@ -16,6 +16,7 @@ from typing import TypeVar
 import msgspec
 
 from isatool.toolchain.cache import cache_root
+from isatool.toolchain.surroundings import replaces_shaders, surroundings
 
 T = TypeVar("T")
 
@@ -65,7 +66,10 @@ def key_of(inputs: object | None) -> bytes | None:
     """Stands for the inputs in further keys. None where nothing is to be kept."""
     if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
         return None
-    return hashlib.sha256(msgspec.msgpack.encode((_code_stamp(), inputs), enc_hook=os.fsencode)).digest()
+    if replaces_shaders(around := surroundings()):
+        return None
+    everything = _code_stamp(), repr(around), inputs
+    return hashlib.sha256(msgspec.msgpack.encode(everything, enc_hook=os.fsencode)).digest()
 
 
 def _entry(inputs: object | None) -> Path | None:

@@ -9,17 +9,20 @@ from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import Driver, Dump
 from isatool.compilers.targets import Target
 from isatool.results.listing import Build, Listing
+from isatool.toolchain.surroundings import DRICONF
 
 # Those that only say where files go, which have no bearing on the code.
 _PLACES = ("_DIR", "Dir", "_PATH", "_ROOT")
 
 
 def user_variables(compiler: Driver) -> dict[str, str]:
-    """They reach the compiler, so a listing records them and the cache is keyed on them."""
+    """They reach the compiler, so a listing records them."""
+    prefixes = compiler.VARIABLE_PREFIXES
+    prefixes += DRICONF if "MESA_" in prefixes else ()
     return {
         name: value
         for name, value in sorted(os.environ.items())
-        if name.startswith(compiler.VARIABLE_PREFIXES) and not name.endswith(_PLACES)
+        if name.startswith(prefixes) and not name.endswith(_PLACES)
     }
 
 

@@ -1,11 +1,10 @@
 """From a GLSL or SPIR-V file to a shader that a Vulkan driver can take."""
 
 import re
-from os.path import normpath
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
-from isatool.case.files import included_files, text_of
+from isatool.case.files import included_files, located, text_of
 from isatool.case.interface import KernelInterface
 from isatool.compilers.cache import cached
 from isatool.compilers.source import Source, read_source
@@ -50,7 +49,9 @@ def shader_of(source: Source, deadline: float) -> Shader:
         interface=interface,
         simd=options.simd,
         robust=options.robust,
-        warnings="\n".join(filter(None, [warnings, _size_warning(interface, name)])),
+        warnings="\n".join(
+            filter(None, [warnings, _size_warning(interface, name), _unused_warning(interface, source)])
+        ),
     )
 
 
@@ -65,6 +66,13 @@ def _size_warning(interface: KernelInterface, name: str) -> str:
     size = " x ".join(map(str, interface.workgroup_size or ()))
     advice = f"Set the size that the application uses: {' '.join(flags)}."
     return f"{name}: warning: the workgroup is only {size}, which changes the code. {advice}" if flags else ""
+
+
+def _unused_warning(interface: KernelInterface, source: Source) -> str:
+    known = {constant.id for constant in interface.spec_constants}
+    unused = ", ".join(key for key in source.options.spec if key.isdecimal() and int(key) not in known)
+    warning = f"warning: no specialisation constant has the id {unused}, so Vulkan ignores its value."
+    return f"{source.path}: {warning}" if unused else ""
 
 
 def _validate(spirv: bytes, name: str, deadline: float) -> str:
@@ -97,7 +105,7 @@ def _compile_with(
                 compile_glsl, str(library), source.text, str(source.path), source.options.defines, folders
             )
     except CompileError as error:
-        raise CompileError(_with_first_line_quoted(str(error), source)) from None
+        raise CompileError(_with_first_line_quoted(source.with_its_path(str(error)), source)) from None
 
 
 def _with_first_line_quoted(messages: str, source: Source) -> str:
@@ -107,9 +115,7 @@ def _with_first_line_quoted(messages: str, source: Source) -> str:
         return messages
     file, number = Path(first[1]), int(first[2])
     # A #line can name any file, and any line.
-    known = file == source.path or Path(normpath(file)) in included_files(
-        source.path.absolute(), source.options
-    )
+    known = file == source.path or located(file) in included_files(source.path, source.options)
     lines = text_of(file, source.path).split("\n") if known else []
     if not 0 < number <= len(lines) or any(map(_LINE_DIRECTIVE.match, lines)):
         return messages

@@ -79,7 +79,7 @@ def _what_it_is(text: str) -> str:
     if not text.strip():
         return "it is empty"
     if "\0" in text[:1024]:
-        return "it is binary, or text that is not UTF-8 (convert it, or disassemble it with iga64 -d)"
+        return "it is binary (disassemble it with iga64 -d), or UTF-16 with no byte-order mark"
     if re.search(r"^shader: MESA_SHADER|^\.kernel |^define spir_", text, re.MULTILINE):
         return "it has the compiler's IR, but not the final code"
     return "no line is in a known syntax"

@@ -76,7 +76,7 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
 
 
 class Aborted(Result, kw_only=True, tag_field="kind", tag="aborted"):
-    """A comparison that lost a compiler. Its folder keeps what had been gathered."""
+    """A run that did not get as far as a diff. Its folder keeps the times and the listings that it has."""
 
     name: str
     created: str
@@ -84,3 +84,12 @@ class Aborted(Result, kw_only=True, tag_field="kind", tag="aborted"):
     sides: dict[SideName, ComparedSide]
     execution: Execution | None
     host: Host
+    verified: bool | None = None
+    verified_on: str | None = None
+    timing: Timing | None = None
+    folder: str | None = None
+
+    def raise_if_failed(self) -> None:
+        """As a comparison's does."""
+        if self.execution is not None:
+            self.execution.raise_if_failed()

@@ -17,6 +17,7 @@ import msgspec
 from isatool.results.checksums import CHECKSUMS_FILE, checksum_of, checksums_file
 from isatool.results.errors import InputError
 from isatool.results.scratch import Scratch
+from isatool.results.text_file import decode_text
 from isatool.results.whole_file import explaining_failure
 
 RUN_FILE = "run.json"
@@ -115,7 +116,7 @@ def _move_contents(draft: Path, folder: Path) -> Path:
 
 
 def read_run_file(folder: Path, name: str) -> str:
-    return read_run_bytes(folder, name).decode("utf-8-sig", errors="replace")
+    return decode_text(read_run_bytes(folder, name))
 
 
 def read_run_bytes(folder: Path, name: str) -> bytes:

@@ -55,7 +55,8 @@ def load_saved(run_folder: str | Path) -> SavedRun:
     if file.name == RUN_FILE:
         require_unchanged(file.parent)
     if isinstance(run, Aborted):
-        raise InputError(f"{path} holds no comparison. That run ended with: {run.error}")
+        times = f" Its times are in {RUN_FILE}." if run.timing else ""
+        raise InputError(f"{path} holds no comparison.{times} That run ended with: {run.error}")
     if isinstance(run, Comparison) and len(run.sides) != 2:
         raise InputError(f"{file} is damaged: it must name two sides.")
     run.folder = str(file.parent)

@@ -1,6 +1,7 @@
 """Reuse of workers, so that a driver is loaded once for many jobs."""
 
 import atexit
+import hashlib
 import os
 import threading
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 
 from isatool.results.errors import InputError
 from isatool.toolchain.environment import Environment
+from isatool.toolchain.surroundings import surroundings
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
 # A loaded compiler holds a few hundred megabytes.
@@ -29,6 +31,9 @@ def has_spare_cores() -> bool:
 @contextmanager
 def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADLINE) -> Iterator[Worker]:
     """A worker that no one else uses until the block ends. One whose driver failed is not kept."""
+    # A driver reads its variables and its settings files once, so after a change it needs a new process.
+    digest = hashlib.sha256(repr(surroundings()).encode()).hexdigest()[:16]
+    environment = environment.with_variables(ISATOOL_SURROUNDINGS=digest)
     worker = _take(environment) or Worker(environment, title)
     worker.title, worker.deadline = title, deadline
     try:

@@ -9,16 +9,18 @@ from msgspec.structs import asdict, replace
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
+from isatool.analysis.widths import log_refutes_narrower, withdraw_narrower
 from isatool.isa.model import Program
 from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
 from isatool.results.diff import Diff
 from isatool.results.errors import InputError
+from isatool.results.finding import SIDES
 from isatool.results.listing import Listing
 from isatool.results.listing_diff import ListingDiff
-from isatool.results.text_file import STANDARD_INPUT
+from isatool.results.text_file import STANDARD_INPUT, is_text
 from isatool.results.whole_file import write_whole
-from isatool.workflows.inspect import Listings, is_text, listing_files
+from isatool.workflows.inspect import Listings, listing_files
 
 
 class DiffedPair(NamedTuple):
@@ -87,7 +89,11 @@ def _located(given: Listings, generation: str | None) -> dict[Program, Located]:
 
 
 def _diff(left: Located, right: Located) -> DiffedPair:
-    found = diff_programs(analyse(left[1]), analyse(right[1]))
+    analyses = analyse(left[1]), analyse(right[1])
+    found = diff_programs(*analyses)
+    for side, analysis, (file, _) in zip(SIDES, analyses, (left, right), strict=True):
+        if log_refutes_narrower(analysis, file.programs):
+            withdraw_narrower(found, side, analysis)
     found.left, found.right = replace(found.left, file=left[0].name), replace(found.right, file=right[0].name)
     return DiffedPair(found, left, right)
 

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions, api_of
+from isatool.case.build_options import BuildOptions, api_of, checked_options
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import DEFAULT_TARGET
 from isatool.results.errors import InputError
 from isatool.results.listing import Listing
+from isatool.results.text_file import is_text
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -20,7 +21,9 @@ def dump(
     timeout: float = DEFAULT_DEADLINE,
 ) -> Listing:
     """Compiles an OpenCL C, GLSL or SPIR-V file. The defaults are `tgl` and the newest toolchain."""
-    source, options = Path(source), options or BuildOptions()
+    if is_text(source):
+        raise InputError("dump takes a source's path, whose suffix names its language, and not its text.")
+    source, options = Path(source), checked_options(options)
     _refuse_idle_options(source, options, source_lines)
     return compile_offline(
         source, options, toolchain, target or DEFAULT_TARGET, timeout, source_lines=source_lines

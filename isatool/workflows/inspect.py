@@ -6,12 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.widths import result_in_log
 from isatool.isa.files import ListingFile, read_listings, read_pasted
 from isatool.results.errors import InputError
 from isatool.results.listing import Listing
 from isatool.results.program import Inspection
 from isatool.results.run_folder import RUN_FILE
+from isatool.results.text_file import is_text
 
 Listings = str | PathLike[str] | Listing
 """A file, a dump folder, `-` for standard input, text of several lines, or what `dump` or `capture` gave."""
@@ -37,13 +38,15 @@ def listing_files(given: Listings, generation: str | None) -> list[ListingFile]:
         from isatool.workflows.saved_runs import require_intact
 
         require_intact(Path(path))
+        # The run's reports and a bug's issue quote the listings too.
+        path = str(listings) if (listings := Path(path, "listings")).is_dir() else path
     return read_listings(path, generation)
 
 
-def is_text(given: object) -> bool:
-    return isinstance(given, str) and (not given or ("\n" in given and not os.path.lexists(given)))
-
-
 def inspect_files(files: list[ListingFile]) -> Inspection:
-    programs = [replace(analyse(each).result, file=file.name) for file in files for each in file.programs]
+    programs = [
+        replace(result_in_log(each, file.programs), file=file.name)
+        for file in files
+        for each in file.programs
+    ]
     return Inspection(programs=programs)

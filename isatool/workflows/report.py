@@ -1,5 +1,6 @@
 """Renders a saved run. No driver is needed."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
@@ -18,17 +19,23 @@ from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
-from isatool.results.saved_run import SavedRun, distrusting, load_saved
+from isatool.results.saved_run import BatchRun, SavedRun, distrusting, load_saved
 from isatool.results.sweep import Sweep
 from isatool.workflows.saved_runs import intact
 
 AnyView = View | ProbeView | Sheet
 
 
-def render_report(run: str | Path, form: Literal["html", "markdown"] = "html") -> str:
-    """The text of the report on a run folder."""
-    with distrusting(run):
-        return render(open_run(run)[1], form)
+def render_report(run: str | PathLike[str], form: Literal["html", "markdown"] = "html") -> str:
+    """The text of the report on a run folder, an archive, or a result that a call returned."""
+    if form not in ("html", "markdown"):
+        raise InputError(f"A report's form is 'html' or 'markdown', and not {form!r}.")
+    # Only a comparison's report needs the files of its folder.
+    if isinstance(run, ProbeRun | BatchRun):
+        return render(_view_of(run, Path()), form)
+    path = Path(run)
+    with distrusting(path):
+        return render(open_run(path)[1], form)
 
 
 def open_run(run: str | Path) -> tuple[SavedRun, AnyView]:

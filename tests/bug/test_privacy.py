@@ -1,5 +1,6 @@
 """Planted names must not reach the issue or the archive, and taking them out must not change code."""
 
+import shutil
 import socket
 import struct
 from pathlib import Path
@@ -119,6 +120,46 @@ def test_paths_in_a_debug_build_go_though_another_user_made_the_run(write_case, 
     assert "Read the case first" in written.text
 
 
+SECRET = "/srv/clients/acme"
+PRINTS = "kernel void k(global float *y) {{ y[0] = sizeof({0}); printf({0}, 1); }}"
+PLAIN = "kernel void k(global float *y) { y[0] = 2; }"
+
+
+@pytest.mark.parametrize(
+    ("opencl", "left", "is_in_code"),
+    [
+        (f"// from {SECRET}\n/*{SECRET}/k.cl*/\n#warning see {SECRET}\n{PLAIN}", "", False),
+        (PLAIN, f"defines = {{ A = '\"{SECRET}/x\"', B = '{SECRET}' }}", False),
+        (PRINTS.format(f'"{SECRET}/%d"'), "", True),
+        (PRINTS.format("A"), f"defines = {{ A = '\"{SECRET}/%d\"' }}", True),
+        (f"#define ROOT {SECRET}\n#if 0\n#include <{SECRET}/h.h>\n#endif\n{PLAIN}", "", True),
+    ],
+)
+def test_no_path_gets_in_and_the_archive_reproduces(opencl, left, is_in_code, write_case, contents, tmp_path):
+    glsl = f"// {SECRET}/k.comp\n{GLSL}"
+    written = bug(compare(write_case(opencl=opencl, glsl=glsl, left=left), out=tmp_path / "run"))
+    assert [name for name, content in contents(written).items() if b"acme" in content] == []
+    assert any("changes the kernel" in note for note in written.notes) == is_in_code
+    assert compare(written, out=tmp_path / "again").reproduction.same
+
+
+def test_includes_by_full_path_leak_nothing_and_reproduce(write_case, contents, tmp_path):
+    (tmp_path / "acme").mkdir()
+    (tmp_path / "acme/a.h").write_text("#define A 3\n")
+    (tmp_path / "acme/b.h").write_text("#define B 5\n")
+    head = f'#include "{tmp_path}/acme/a.h"\n'
+    path = write_case(
+        opencl=f"{head}#include HEADER\n" + PLAIN.replace("2", "A * B"), glsl=head + GLSL.replace("y[2]", "A")
+    )
+    options = BuildOptions(defines={"HEADER": f'"{tmp_path}/acme/b.h"'}, include_dirs=["/"])
+    written = bug(compare(path, options=options, out=tmp_path / "run"))
+    for name, content in contents(written).items():
+        assert b"acme" not in name.encode() + content
+        assert tmp_path.name.encode() not in name.encode() + content
+    shutil.rmtree(tmp_path / "acme")
+    assert compare(written, out=tmp_path / "again").reproduction.same
+
+
 @pytest.mark.parametrize(("user", "host"), [("mad", "send"), ("root", "tgl"), ("max", "intel")])
 def test_a_name_that_is_also_a_word_damages_nothing(user, host, become, write_case, contents, tmp_path):
     become(user, host)
@@ -144,9 +185,12 @@ def test_a_name_in_the_code_stays_and_is_pointed_out(become, write_case, tmp_pat
     ("text", "expected"),
     [
         ("/home/Ann Lee/my work/h.h:1:2: warning", "h.h:1:2: warning"),
-        ('directory: "/mnt/nfs/home/ann"', 'directory: "USER"'),
+        ('directory: "/mnt/nfs/home/ann"', 'directory: "PATH"'),
+        ("from /home/ann.lee, or /srv/Acme Corp/x.", "from PATH, or PATH."),
+        (r"in \\files\acme\k.h, ~/acme/k.cl and [/srv/acme/k.comp]", "in k.h, k.cl and [k.comp]"),
+        (r'printf("x:\n") ~x/2/3', None),
         (r"C:\Users\ann\src\k.cl(3)", "k.cl(3)"),
-        ("-I/srv/ann/include -w", "-Iinclude -w"),
+        ("-I/srv/ann/include -w", "-IPATH -w"),
         ("built by root@box.example, for Zelda Fitz", "built by USER@HOST, for USER"),
         ("0x3e800000F /* 0.25F */ a/b/c 1 / 2 / 3 https://example.org/a/b", None),
     ],
@@ -172,6 +216,9 @@ PIECES = [
     "*",
     "@",
     "#line 1 ",
+    "#error ",
+    "#define A ",
+    "\\",
 ]
 
 

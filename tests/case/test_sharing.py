@@ -10,9 +10,13 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.contents import initial_contents
 from isatool.case.export import export_case
-from isatool.case.files import files_of, unsaved_includes
+from isatool.case.layout import Layout
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.results.errors import InputError
+
+
+def saved_names(case_file):
+    return {file.name for file in case_file.parent.glob("sources/**/*") if file.is_file()}
 
 
 def test_an_exported_case_stands_alone_with_its_overrides(write_case, tmp_path):
@@ -35,13 +39,12 @@ def test_an_exported_case_stands_alone_with_its_overrides(write_case, tmp_path):
         """
     )
     case = load_case(path, BuildOptions(defines={"N": "8", "X": "2 + 3"}, include_dirs=(headers,), simd=16))
-    assert {file.name for file in files_of(case)} == {"k.cl", "k.comp", "a.h", "b.h", "w.npy"}
 
     exported = export_case(case, tmp_path / "out", toolchains={"right": "mesa-25.0"}, target="dg2")
     shutil.rmtree(folder)
     shutil.rmtree(tmp_path / "alice")
     copy = load_case(exported, confined=True)
-    assert {file.name for file in files_of(copy)} == {"k.cl", "k.comp", "a.h", "b.h", "w.npy"}
+    assert saved_names(exported) == {"k.cl", "k.comp", "a.h", "b.h", "w.npy"}
     assert replace(copy.left.options, include_dirs=()) == replace(case.left.options, include_dirs=())
     assert (copy.target, copy.right.toolchain, copy.left.launches[0].size) == ("dg2", "mesa-25.0", (16,))
     assert initial_contents(copy.left)["w"].tolist() == [0, 1, 2, 3]
@@ -123,14 +126,23 @@ def test_includes_through_cl_options_and_macros_are_exported(write_case, tmp_pat
     left = "cl_options = '-w -I \"my headers\"'\ndefines = { GIVEN = '\"b.h\"' }"
     exported = export_case(load_case(write_case(left=left)), tmp_path / "out")
     shutil.rmtree(folder)
-    copy = load_case(exported)
-    assert {file.name for file in files_of(copy)} == {"k.cl", "k.comp", "a.h", "b.h", "c.h"}
+    copy = load_case(exported, confined=True)
+    assert saved_names(exported) == {"k.cl", "k.comp", "a.h", "b.h", "c.h"}
     assert copy.left.options.cl_options == "-w"
-    assert list(unsaved_includes(copy.left.source, copy.left.options)) == []
 
 
-@pytest.mark.parametrize(("text", "cause"), [('#include "/a.h"', "full path"), ("#include NAME(a)", "macro")])
-def test_an_include_that_cannot_be_saved_is_named(tmp_path, text, cause):
-    (tmp_path / "k.cl").write_text(text)
-    (found,) = unsaved_includes(tmp_path / "k.cl", BuildOptions())
-    assert cause in found
+@pytest.mark.parametrize(
+    ("text", "is_saved"),
+    [
+        ("#include NAME(a)", False),
+        ('#if A\n#define H "{0}/a.h"\n#else\n#define H "{0}/b.h"\n#endif\n#include H', False),
+        ('#if A\n#define H "a.h"\n#else\n#define H "b.h"\n#endif\n#include H', True),
+        ('#include "{0}/a.h"', True),
+        ('#if 0\n#include "nowhere.h"\n#endif', True),
+    ],
+)
+def test_an_include_that_cannot_be_saved_is_named(tmp_path, text, is_saved):
+    for name in ("a.h", "b.h"):
+        (tmp_path / name).touch()
+    (tmp_path / "k.cl").write_text(text.format(tmp_path))
+    assert (Layout([(tmp_path / "k.cl", BuildOptions())]).unsaved == []) == is_saved

@@ -9,6 +9,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.compilers import cache
 from isatool.compilers.offline import compile_offline
 from isatool.results.errors import InputError
+from isatool.toolchain.cache import cache_root
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 
@@ -83,10 +84,58 @@ def test_all_that_changes_the_output_misses(source, compiles, write, tmp_path, m
     assert compiles(path, options)
 
 
-@pytest.mark.parametrize("head", ['#define NAME "gain.h"\n#include NAME', '#inc\\\nlude "gain.h"'])
+@pytest.mark.parametrize(
+    "head", ['#define NAME "gain.h"\n#include NAME', '#inc\\\nlude "gain.h"', '%:include "gain.h"']
+)
 def test_an_include_that_cannot_be_seen_is_never_cached(kernel, compiles, write, head):
     write("gain.h", "\n")
     assert [compiles(kernel(head=head)), compiles(kernel(head=head))] == [True, True]
+
+
+def cached_and_fresh(path, monkeypatch, toolchain=None):
+    kept = compile_offline(path, PLAIN, toolchain, "tgl").text
+    with monkeypatch.context() as patch:
+        patch.setenv("ISATOOL_NO_COMPILE_CACHE", "1")
+        assert compile_offline(path, PLAIN, toolchain, "tgl").text == kept
+    return kept
+
+
+def test_a_header_behind_a_link_and_dots_is_in_the_key(source, write, tmp_path, monkeypatch):
+    for folder in ("one", "two"):
+        write(f"{folder}/deep/a.h", '#include "../gain.h"\n')
+    write("gain.h", "#error This is where the dots lead if the link is not followed.\n")
+    (tmp_path / "inc").symlink_to("one/deep")
+    path, texts = source("x[i] *= GAIN;", '#include "inc/a.h"'), set()
+    for folder, gain in (("one", 3), ("one", 5), ("two", 7)):
+        write(f"{folder}/gain.h", f"#define GAIN {gain}\n")
+        (tmp_path / "inc").unlink()
+        (tmp_path / "inc").symlink_to(f"{folder}/deep")
+        texts.add(cached_and_fresh(path, monkeypatch))
+    assert len(texts) == 3
+
+
+def test_driconf_is_in_the_key_as_a_variable_and_as_a_file(shader, tmp_path, monkeypatch):
+    monkeypatch.setenv("ISATOOL_CACHE", str(cache_root()))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    path = shader("x[i] = sin(x[i] + 1);")
+    with monkeypatch.context() as patch:
+        patch.setenv("limit_trig_input_range", "true")
+        limited = compile_offline(path, PLAIN, "mesa-25.0", "tgl")
+    assert limited.build.variables == {"limit_trig_input_range": "true"}
+    assert cached_and_fresh(path, monkeypatch, "mesa-25.0") != limited.text
+    option = '<option name="limit_trig_input_range" value="true"/>'
+    (tmp_path / ".drirc").write_text(
+        f'<driconf><device><application name="all">{option}</application></device></driconf>'
+    )
+    assert cached_and_fresh(path, monkeypatch, "mesa-25.0") == limited.text
+
+
+def test_other_variables_still_hit_and_replaced_shaders_never_do(shader, compiles, tmp_path, monkeypatch):
+    assert compiles(shader())
+    monkeypatch.setenv("CI_JOB_ID", "7")
+    assert not compiles(shader())
+    monkeypatch.setenv("INTEL_SHADER_ASM_READ_PATH", str(tmp_path))
+    assert [compiles(shader()), compiles(shader())] == [True, True]
 
 
 def test_a_mesa_rebuilt_at_the_same_path_misses(shader, compiles, tmp_path):

@@ -82,11 +82,11 @@ def test_a_comment_need_not_be_utf8(source):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("kernel".encode("utf-16"), "UTF-16"),
+        ("kernel".encode("utf-16-le"), "not text"),
         (b"\x03\x02\x23\x07\0\0", "not text"),
         (b" " * (17 << 20), "16 MiB"),
     ],
-    ids=["utf-16", "binary", "large"],
+    ids=["unmarked utf-16", "binary", "large"],
 )
 def test_unreadable_sources(source, content, message):
     path = source()

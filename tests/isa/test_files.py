@@ -32,7 +32,7 @@ def test_a_dump_folder(tmp_path):
         (b"", "it is empty"),
         (b"Why is it slow?\n", "no line is in a known syntax"),
         (b"shader: MESA_SHADER_COMPUTE\n", "IR, but not the final code"),
-        (IGA.encode("utf-16"), "not UTF-8"),
+        (IGA.encode("utf-16-le"), "byte-order mark"),
     ],
 )
 def test_text_with_no_isa(tmp_path, content, cause):

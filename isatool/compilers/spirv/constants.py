@@ -1,6 +1,7 @@
 """The values of a module's constants after specialisation. Workgroup and array sizes depend on them."""
 
 import operator
+import re
 import struct
 from collections.abc import Callable
 
@@ -15,6 +16,8 @@ Value = Scalar | tuple["Value", ...] | None
 """None is a value that reflection cannot work out."""
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_ID = re.compile(r"[0-9]{1,10}")
+_BITS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
 _SELECT, _COMPOSITE_EXTRACT = 169, 81
 
 
@@ -97,7 +100,12 @@ def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[in
     names = {item.id: item.name for item in sorted(constants.values(), key=lambda item: bool(item.name))}
     ids = {str(number): number for number in names} | {item.name: item.id for item in constants.values()}
     texts: dict[int, str] = {}
-    for key, text in settings.items():
+    declared = {module.decorations[result].get(Decoration.SPEC_ID) for result in module.constants}
+    for written, text in settings.items():
+        key = str(int(written)) if _ID.fullmatch(written) else written
+        if _ID.fullmatch(key) and int(key) not in declared:
+            # An application gives one list to many shaders, and Vulkan ignores the ids that one lacks.
+            continue
         if key not in ids:
             known = ", ".join(f"{id} ({name})" if name else str(id) for id, name in sorted(names.items()))
             raise InputError(f"{shader} has no specialisation constant {key}. It has {known or 'none'}.")
@@ -117,6 +125,9 @@ def _overridden(constant: SpecConstant, text: str) -> SpecConstant:
     try:
         if constant.dtype == "bool":
             value = _BOOLEANS[text.lower()]
+        elif _BITS.fullmatch(text):
+            # The bytes that an application passed, as `capture` saves them.
+            (value,) = struct.unpack(form, int(text, 16).to_bytes(struct.calcsize(form), "little"))
         else:
             number = float(text) if constant.dtype.startswith("float") else int(text, 0)
             (value,) = struct.unpack(form, struct.pack(form, number))

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from isatool.case.build_options import api_of
-from isatool.case.files import included_files
+from isatool.case.layout import KernelCopy, copy_of, write_files
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.scratch import Scratch
 from isatool.toolchain.model import Toolchain
@@ -41,25 +41,16 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
         yield client.get_executor(pure=False), sum(client.nthreads().values())
 
 
-def files_for(job: Job) -> dict[Path, bytes]:
-    return {file: file.read_bytes() for file in (job.source, *included_files(job.source, job.options))}
+def files_for(job: Job) -> KernelCopy:
+    return copy_of(job.source, job.options)
 
 
-def run_with_files(job: Job, files: dict[Path, bytes]) -> Done:
-    """The copies keep their places relative to one another, so that each `#include` still holds."""
+def run_with_files(job: Job, copy: KernelCopy) -> Done:
     with Scratch() as scratch:
-
-        def moved(path: Path) -> Path:
-            return Path(scratch, *path.parts[1:])
-
-        folders = tuple(map(moved, job.options.include_dirs))
-        for folder in (*folders, *(moved(file).parent for file in files)):
-            folder.mkdir(parents=True, exist_ok=True)
-        for file, content in files.items():
-            moved(file).write_bytes(content)
-        options = replace(job.options, include_dirs=folders)
-        done = run_job(replace(job, source=moved(job.source), options=options))
-    done.row.error = done.row.error and done.row.error.replace(str(scratch), "")
+        write_files(scratch, copy.files)
+        options = replace(job.options, include_dirs=tuple(scratch / each for each in copy.include_dirs))
+        done = run_job(replace(job, source=scratch / copy.source, options=options))
+    done.row.error = done.row.error and copy.with_original_paths(done.row.error, scratch)
     if done.row.compiled:
         done.own_build = own_build_hash(resolved(job.toolchain, api_of(job.source), job.target).toolchain)
     return done

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from isatool.case.layout import SOURCES, write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.targets import IntelTarget, find_target
@@ -21,7 +22,7 @@ from isatool.workflows.bug.bundle import Bundle, bundle_name
 from isatool.workflows.bug.privacy import Scrubber
 from isatool.workflows.bug.reproducer.program import reproducer
 from isatool.workflows.bug.shareable import shareable
-from isatool.workflows.compare.saved import SOURCES, offline_family, offline_toolchain, write_files
+from isatool.workflows.compare.saved import offline_family, offline_toolchain
 from isatool.workflows.report import render
 
 

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import PurePath
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +15,7 @@ from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
 from isatool.results.run_folder import RUN_FILE
 from isatool.workflows.bug.bundle import Bundle, bundle_name
-from isatool.workflows.bug.privacy import Scrubber, local_names, words_of
+from isatool.workflows.bug.privacy import Scrubber, every_text, local_names, words_of
 
 _IDENTIFIER = re.compile(
     r"\b(?:[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}|(?:[\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7])\b",
@@ -47,7 +46,6 @@ def bundle_probe(original: ProbeRun, side: SideName | None) -> Bundle:
 
 
 def _shareable(run: ProbeRun) -> ProbeRun:
-    """Every text in it is scrubbed, so that a field added later cannot carry a name out."""
     terms = [run.host.system if run.host else "", *(each.name or "" for each in run.devices)]
     terms += [
         f"{each.test} {each.status} {each.probe} {each.counts} {msgspec.to_builtins(each.setup)}"
@@ -55,17 +53,10 @@ def _shareable(run: ProbeRun) -> ProbeRun:
     ]
     scrubber = Scrubber(local_names(), words_of(" ".join(terms)))
 
-    def scrubbed(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: scrubbed(each) for key, each in value.items()}
-        if isinstance(value, list | tuple):
-            return [scrubbed(each) for each in value]
-        return _IDENTIFIER.sub("DEVICE", scrubber.prose(value)) if isinstance(value, str) else value
-
     bare = replace(
         run,
         devices=[replace(each, uuid=None, pci_address=None) for each in run.devices],
         log=run.log and PurePath(run.log).name,
         folder=None,
     )
-    return msgspec.convert(scrubbed(msgspec.to_builtins(bare)), ProbeRun)
+    return every_text(bare, lambda text: _IDENTIFIER.sub("DEVICE", scrubber.prose(text)))

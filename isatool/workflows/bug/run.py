@@ -1,12 +1,14 @@
 """The steps of `bug` that every kind of run shares."""
 
+from os import PathLike
 from pathlib import Path
 
 from isatool.report.issue.paint import paint_issue
 from isatool.results.archive import require_within_limits, unpacked, write_archive
 from isatool.results.bug import Bug
 from isatool.results.checksums import CHECKSUMS_FILE, checksums_file
-from isatool.results.finding import SideName
+from isatool.results.errors import InputError
+from isatool.results.finding import SIDES, SideName
 from isatool.results.probe import ProbeRun
 from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.results.saved_run import distrusting, load_any_run
@@ -19,13 +21,15 @@ ISSUE_FILE = "issue.md"
 _MOST_ATTACHED_BYTES = 25_000_000
 
 
-def bug(run: str | Path, *, side: SideName | None = None, out: str | Path | None = None) -> Bug:
+def bug(run: str | PathLike[str], *, side: SideName | None = None, out: str | Path | None = None) -> Bug:
     """Writes the issue text and its archive to a new folder, by default inside the run's. Nothing is sent.
 
     `side` addresses the issue to that side's compiler, in place of the one that the run blames.
     """
+    if side not in (None, *SIDES):
+        raise InputError(f"side is 'left' or 'right', and not {side!r}.")
     given = Path(run)
-    with unpacked(given) as saved, distrusting(run):
+    with unpacked(given) as saved, distrusting(given):
         loaded = intact(load_any_run(saved))
         in_the_run = Path(loaded.folder or given) if saved == given else None
         destination = in_the_run if out is None else Path(out)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from isatool.case.layout import SOURCES
 from isatool.report.issue.blame import evidence_timing
 from isatool.results.comparison import ComparedSide, Comparison
 from isatool.results.encoding import to_json
@@ -15,18 +16,20 @@ from isatool.results.execution import Execution
 from isatool.results.run_folder import RUN_FILE
 from isatool.toolchain.nearest import is_released
 from isatool.toolchain.resolve import SYSTEM
-from isatool.workflows.bug.privacy import Scrubber, code_of, local_names, words_of
+from isatool.toolchain.surroundings import DRICONF
+from isatool.workflows.bug.privacy import Scrubber, code_of, every_text, local_names, strings_of, words_of
 from isatool.workflows.bug.spirv_strings import scrubbed_spirv
 from isatool.workflows.compare.reproduction import instructions_of
-from isatool.workflows.compare.saved import SOURCES, portable_files
+from isatool.workflows.compare.saved import portable_files
 
 OWN_BUILD = "own build"
 
 # A run records every variable with a compiler's prefix, which licence servers and oneAPI's scripts share.
-# These are the ones that Mesa reads; IGC's keys are in mixed case.
+# These are the ones that Mesa reads, with driconf's in lower case. IGC's keys are in mixed case.
 _COMPILER_VARIABLE = re.compile(
     r"INTEL_(DEBUG|SIMD_\w+|PRECISE_TRIG|LOWER_DPAS|JAY)|(ANV|NIR|BRW|RADV|ACO)_\w+"
-    r"|MESA_(DEBUG|VK_\w+|SPIRV_\w+)|(IGC|VISA)_\w*[a-z]\w*",
+    r"|MESA_(DEBUG|VK_\w+|SPIRV_\w+)|(IGC|VISA)_\w*[a-z]\w*"
+    rf"|({'|'.join(DRICONF)})[a-z\d_]*",
     re.ASCII,
 )
 
@@ -44,8 +47,8 @@ def shareable(original: Comparison) -> Shareable:
     run = _run(original, scrubber)
     copies = {name: _file(name, content, run, scrubber) for name, content in files.items()}
     copies[RUN_FILE] = to_json(run)
-    edited = [name for name in files if name.startswith(f"{SOURCES}/") and copies[name] != files[name]]
-    return Shareable(run, copies, scrubber, list(_notes(original, run, edited)))
+    notes = [*_edits(original, files, copies), *_left_out(original, run)]
+    return Shareable(run, copies, scrubber, notes)
 
 
 def _vocabulary(run: Comparison, files: Mapping[str, bytes]) -> set[str]:
@@ -62,11 +65,11 @@ def _vocabulary(run: Comparison, files: Mapping[str, bytes]) -> set[str]:
 
 def _run(run: Comparison, scrubber: Scrubber) -> Comparison:
     return replace(
-        run,
-        timing=evidence_timing(run),
+        every_text(run, scrubber.paths),
+        timing=(timing := evidence_timing(run)) and every_text(timing, scrubber.paths),
         command=["isatool", "compare", "."],
         sides={name: _side(side, scrubber) for name, side in run.sides.items()},
-        execution=run.execution and _execution(run.execution, scrubber),
+        execution=run.execution and _execution(every_text(run.execution, scrubber.paths), scrubber),
         host=replace(run.host, kernel=scrubber.prose(run.host.kernel)),
         reproduction=None,
         folder=None,
@@ -80,8 +83,8 @@ def _side(side: ComparedSide, scrubber: Scrubber) -> ComparedSide:
         build,
         toolchain=build.toolchain if is_public else OWN_BUILD,
         version=scrubber.prose(build.version),
-        defines={name: scrubber.source(value) for name, value in build.defines.items()},
-        cl_options=scrubber.paths(build.cl_options),
+        defines={name: scrubber.define(value) for name, value in build.defines.items()},
+        cl_options=scrubber.options(build.cl_options),
         variables={
             name: scrubber.prose(value)
             for name, value in build.variables.items()
@@ -123,8 +126,8 @@ def _case_table(value: Any, scrubber: Scrubber, key: str = "") -> Any:
     """A case's other strings are expressions, and paths inside the run."""
     scrubs: dict[str, Callable[[str], str]] = {
         "description": scrubber.prose,
-        "cl_options": scrubber.paths,
-        "defines": scrubber.source,
+        "cl_options": scrubber.options,
+        "defines": scrubber.define,
     }
     if isinstance(value, dict):
         return {
@@ -135,9 +138,43 @@ def _case_table(value: Any, scrubber: Scrubber, key: str = "") -> Any:
     return scrubs[key](value) if isinstance(value, str) and key in scrubs else value
 
 
-def _notes(original: Comparison, run: Comparison, edited: list[str]) -> Iterator[str]:
-    if edited:
-        yield f"Names, home folders or debug text were taken out of {', '.join(edited)}. No code changed."
+def _edits(run: Comparison, files: Mapping[str, bytes], copies: Mapping[str, bytes]) -> Iterator[str]:
+    sources = [name for name in files if name.startswith(f"{SOURCES}/")]
+    texts = {name: _text(files[name]) for name in sources if not name.lower().endswith((".spv", ".npy"))}
+    edited = [name for name in sources if copies[name] != files[name]]
+    in_code = [
+        name
+        for name in edited
+        if name in texts and strings_of(texts[name]) != strings_of(_text(copies[name]))
+    ]
+    before, after = (set(_settings(msgspec.toml.decode(each[run.case_file]))) for each in (files, copies))
+    # A define that no source or other define names cannot change the kernel.
+    code = " ".join([*map(code_of, texts.values()), *(value for _, value in before)])
+    used = {"cl_options", *re.findall(r"\w+", code)}
+    changed = sorted({name for name, _ in before - after})
+    in_code += [name for name in changed if name.partition("(")[0] in used]
+    if harmless := [name for name in (*edited, *changed) if name not in in_code]:
+        yield f"Names, full paths or debug text were taken out of {', '.join(harmless)}. No code changed."
+    if in_code:
+        yield (
+            f"A full path was blanked in {', '.join(in_code)}, where the compiler sees it. That changes the "
+            "kernel if it reads the path's letters or includes that file. Run `isatool compare` on the "
+            "archive before you file it. If it does not reproduce, take the path out of the kernel."
+        )
+
+
+def _settings(table: Any) -> Iterator[tuple[str, str]]:
+    """Each define and each `cl_options` of a case, with its value."""
+    for key, value in table.items() if isinstance(table, dict) else enumerate(table):
+        if key == "defines" and isinstance(value, dict):
+            yield from ((name, str(each)) for name, each in value.items())
+        elif key == "cl_options":
+            yield key, str(value)
+        elif isinstance(value, dict | list):
+            yield from _settings(value)
+
+
+def _left_out(original: Comparison, run: Comparison) -> Iterator[str]:
     before, after = (
         {name for side in each.sides.values() for name in side.build.variables} for each in (original, run)
     )

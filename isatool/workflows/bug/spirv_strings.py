@@ -9,6 +9,8 @@ from isatool.results.errors import InputError
 _HEADER_BYTES = 20
 _MOST_WORDS = 0xFFFF
 _SOURCE_CONTINUED, _SOURCE, _STRING, _MODULE_PROCESSED = 2, 3, 7, 330
+# The byte at which the string starts, also in OpSourceExtension, OpName, OpMemberName and OpDecorateString.
+_STRING_AT = {_STRING: 4, 4: 0, 5: 4, 6: 8, 5632: 8}
 
 
 def scrubbed_spirv(spirv: bytes, name: str, scrub: Callable[[str], str]) -> bytes:
@@ -23,10 +25,12 @@ def scrubbed_spirv(spirv: bytes, name: str, scrub: Callable[[str], str]) -> byte
         if opcode == _SOURCE:
             # The language, its version and the file's id.
             operands = operands[:12]
-        elif opcode == _STRING:
-            text = scrub(operands[4:].partition(b"\0")[0].decode(errors="surrogateescape"))
-            literal = text.encode(errors="surrogateescape")[: 4 * (_MOST_WORDS - 2) - 1]
-            operands = operands[:4] + literal + bytes(4 - len(literal) % 4)
+        elif (start := _STRING_AT.get(opcode)) is not None:
+            text = operands[start:].partition(b"\0")[0].decode(errors="surrogateescape")
+            # A case finds its arguments by their names, so only a name that is a path is changed.
+            if opcode == _STRING or "/" in text or "\\" in text:
+                literal = scrub(text).encode(errors="surrogateescape")[: 4 * (_MOST_WORDS - 3) - 1]
+                operands = operands[:start] + literal + bytes(4 - len(literal) % 4)
         if opcode not in (_SOURCE_CONTINUED, _MODULE_PROCESSED):
             parts += [struct.pack("<HH", opcode, 1 + len(operands) // 4), operands]
     return b"".join(parts)

@@ -1,10 +1,12 @@
 """From what the user named to a case with two sides."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, is_source
+from isatool.case.defines import sparing_own_macros
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Case
 from isatool.compilers.offline import serves
@@ -28,9 +30,9 @@ def opened_case(
         from isatool.workflows.compare.saved import saved_case
 
         with saved_case(Path(first), options) as case:
-            yield _paired(case, toolchains)
+            yield sparing_own_macros(_paired(case, toolchains))
     else:
-        yield two_sided_case(first, second, options, toolchains)
+        yield sparing_own_macros(two_sided_case(os.fspath(first), second, options, toolchains))
 
 
 def two_sided_case(

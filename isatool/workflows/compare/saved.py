@@ -1,6 +1,6 @@
 """A saved run as the input of a new one. It may be a stranger's, so only a checked copy is used."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from os.path import isfile, normpath
@@ -10,6 +10,7 @@ import msgspec
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import read_document
+from isatool.case.layout import SOURCES, write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiler_for
@@ -22,8 +23,6 @@ from isatool.results.run_folder import RUN_FILE, saved_checksums
 from isatool.results.saved_run import distrusting, load_run
 from isatool.toolchain.nearest import is_released, nearest_toolchain
 from isatool.workflows.saved_runs import intact
-
-SOURCES = "sources"
 
 
 @contextmanager
@@ -63,12 +62,6 @@ def portable_files(run: Comparison) -> dict[str, bytes]:
     return {name: file.read_bytes() for name, file in paths.items()} | {
         run.case_file: _portable_case(run, paths[run.case_file])
     }
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
 
 
 def offline_toolchain(build: Build) -> str:

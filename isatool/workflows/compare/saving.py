@@ -33,7 +33,7 @@ def write_comparison(
     folder: Path, case: Case, gathered: Gathered, execution: Execution | None
 ) -> tuple[Comparison, View]:
     diff, widths = _explained(gathered)
-    case_file, sides = _write_sides(folder, case, gathered, widths)
+    case_file, sides = write_sides(folder, case, gathered, widths)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
     offline_target = next((side.build.target for side in sides.values() if side.build.device is None), None)
@@ -73,7 +73,7 @@ def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execu
         name=case.name,
         created=now(),
         error=str(gathered.failure),
-        sides=_write_sides(folder, case, gathered, {})[1],
+        sides=write_sides(folder, case, gathered, {})[1],
         execution=execution and replace(execution, listings={}),
         host=this_host(),
     )
@@ -97,7 +97,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _write_sides(
+def write_sides(
     folder: Path, case: Case, gathered: Gathered, widths: Mapping[SideName, list[Width]]
 ) -> tuple[str, dict[SideName, ComparedSide]]:
     builds = {name: listing.build for name, listing in gathered.listings.items()}
