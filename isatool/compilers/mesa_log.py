@@ -8,7 +8,7 @@ from isatool.compilers.targets import Target
 
 _MARKERS = ("NIR (", "Native code for ")
 _START = re.compile(r"NIR \(([^)\n]+)\) for .* shader:$|Native code for .* shader")
-_NIR_HEAD = re.compile(r"\s|$|[\w -]+:|decl_|impl ")
+_NIR_HEAD = re.compile(r"\s|$|[\w -]+:|decl_|impl |spec\[\d+\] =")
 _NIR_BETWEEN_FUNCTIONS = re.compile(r"$|decl_|impl ")
 _CODE = re.compile(
     r"""SIMD\d+\ shader: | $ | (?:LABEL|L)\d+: | \s+(?:START|END)\ B\d | \s.*MsgDesc:
@@ -19,6 +19,9 @@ _CODE = re.compile(
 )
 _NAME = re.compile(r"Native code for (.*) compute shader (.*?) ?\((?:src_hash|sha1|blake3) (?:0x)?(\w{8})")
 _HEADER = re.compile(r"^SIMD(\d+) shader: (\d+) instructions", re.MULTILINE)
+_SPEC = re.compile(r"^spec\[(\d+)\] =((?: 0x[0-9a-f]+)+)$", re.MULTILINE)
+# By hexadecimal digits: any float but a denormal has a bit set above these.
+_FRACTION_BITS = {4: 10, 8: 23, 16: 52}
 _NO_INSTRUCTION = re.compile(r"$|\w+:|\s+(?:START|END) B|\s.*MsgDesc:")
 
 
@@ -122,6 +125,16 @@ class MesaLog:
             case _State.CODE:
                 return bool(_CODE.match(line)) or (not self._is_shared and self._is_unfinished_code())
         return False
+
+
+def spec_values(nir: str) -> dict[str, str]:
+    """By id, as `--spec` takes them. Mesa prints no types, so what may be a float stays in hexadecimal."""
+    values = {}
+    for number, words in _SPEC.findall(nir):
+        digits = "".join(word[2:] for word in reversed(words.split()))
+        value = int(digits, 16)
+        values[number] = f"0x{digits}" if value >> _FRACTION_BITS.get(len(digits), 7) else str(value)
+    return values
 
 
 def _has_length(lines: list[str], reported: int) -> bool:

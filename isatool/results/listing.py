@@ -57,6 +57,8 @@ class CapturedListing(Struct, kw_only=True):
     api: Api
     name: str
     simd_width: int | None
+    spec: dict[str, str] = field(default_factory=dict)
+    """The specialisation constants that the program set, by id. Mesa 25.0 and older do not print them."""
 
 
 class Capture(Result, kw_only=True):

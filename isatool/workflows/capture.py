@@ -1,15 +1,19 @@
 """The listings of an unmodified program."""
 
+import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
+from isatool.case.build_options import as_text
 from isatool.compilers import igc, mesa
 from isatool.compilers.compiler import Dump
 from isatool.compilers.hooked_run import run_hooked
 from isatool.compilers.igc_folder import read_folder
-from isatool.compilers.mesa_log import MesaLog
+from isatool.compilers.mesa_log import MesaLog, spec_values
 from isatool.compilers.stand_in import NEVER_WAIT, stand_in
 from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target, intel_target
 from isatool.results.encoding import to_json
@@ -18,6 +22,7 @@ from isatool.results.listing import Api, Capture, CapturedListing
 from isatool.results.progress import progress
 from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.results.scratch import Scratch
+from isatool.toolchain import host
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.resolve import driver_environment, family_of, resolve_all
@@ -27,10 +32,10 @@ _LONGEST_NAME = 100
 
 
 def capture(
-    command: Sequence[str],
+    command: str | Sequence[str | os.PathLike[str] | float],
     *,
     target: str | None = None,
-    toolchains: Sequence[str] = (),
+    toolchains: str | Sequence[str] = (),
     out: str | Path | None = None,
     keep_stdout_clear: bool = False,
 ) -> Capture:
@@ -39,18 +44,21 @@ def capture(
     With a target or a toolchain it runs on the stand-in device, which only compiles.
     `keep_stdout_clear` sends the program's standard output to standard error.
     """
-    if not command:
+    words = (
+        shlex.split(command) if isinstance(command, str) else [as_text(each, "command") for each in command]
+    )
+    toolchains = [toolchains] if isinstance(toolchains, str) else toolchains
+    if not words:
         raise InputError("Name the program to run: isatool capture -- PROGRAM ARGS")
     destination = None if out is None else Path(out)
     check_destination(destination)
     model = intel_target(find_target(target or DEFAULT_TARGET), "capture") if target or toolchains else None
     chains = _toolchains(toolchains, model) if model else []
     log = MesaLog(model, is_shared=True)
-    with Scratch() as scratch:
+    with Scratch() as scratch, Scratch() as links:
         environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(scratch)
-        status = run_hooked(
-            command, environment.with_variables(PYOPENCL_NO_CACHE="1"), log, keep_stdout_clear
-        )
+        environment += _opencl_loader(links) if model else Environment()
+        status = run_hooked(words, environment.with_variables(PYOPENCL_NO_CACHE="1"), log, keep_stdout_clear)
         found: list[tuple[Api, Dump]] = [("opencl", dump) for _, dump in read_folder(scratch)]
     found += [("vulkan", dump) for dump in log.dumps]
     listings, files = _named(found)
@@ -60,11 +68,11 @@ def capture(
         target=model.name if model else None,
         toolchains=[chain.name for chain in chains],
         listings=listings,
-        notes=_notes(listings, log, model, environment),
+        notes=_notes(listings, log, model, environment, status),
     )
     if listings:
         files["capture.json"] = to_json(result).decode()
-        with new_run_folder(Path(command[0]).name, destination) as folder:
+        with new_run_folder(Path(words[0]).name, destination) as folder:
             _write(folder.path, files)
         result.folder = str(folder.path)
     return result
@@ -100,30 +108,51 @@ def _drivers(toolchains: list[Toolchain], target: Target | None) -> Environment:
     return environment
 
 
+def _opencl_loader(folder: Path) -> Environment:
+    """A machine with no GPU seldom has OpenCL's loader, so the program gets the one that PyOpenCL brings."""
+    package = find_spec("pyopencl")
+    loaders = Path(package.origin).parent.glob(".libs/libOpenCL*") if package and package.origin else ()
+    if not host.library_version("libOpenCL.so.1"):
+        for loader in list(loaders)[:1]:
+            (folder / "libOpenCL.so.1").symlink_to(loader)
+    # Some programs, such as tinygrad, search this variable themselves, and a private ld.so does not set it.
+    search = os.pathsep.join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), str(folder)]))
+    return Environment(library_dirs=(folder,)).with_variables(LD_LIBRARY_PATH=search)
+
+
 def _named(found: list[tuple[Api, Dump]]) -> tuple[list[CapturedListing], dict[str, str]]:
     """One file for each distinct listing. Kernels that share a name are numbered."""
-    listings: dict[str, CapturedListing] = {}
+    listings: dict[object, CapturedListing] = {}
     files: dict[str, str] = {}
     taken: Counter[str] = Counter()
     for api, dump in found:
-        if dump.text not in listings:
+        spec = spec_values(dump.intermediates.get("final.nir", ""))
+        if (key := (dump.text, *spec.items())) not in listings:
             name = re.sub(r"[^A-Za-z0-9_-]+", "_", dump.name)[:_LONGEST_NAME].strip("-") or "kernel"
             stem = f"{name}.{api}"
             taken[stem] += 1
             stem += f".{taken[stem]}" if taken[stem] > 1 else ""
             files[f"{stem}.asm"] = dump.text
             files |= {f"intermediates/{stem}.{kind}": text for kind, text in dump.intermediates.items()}
-            listings[dump.text] = CapturedListing(
-                file=f"{stem}.asm", api=api, name=dump.name, simd_width=dump.simd_width
+            listings[key] = CapturedListing(
+                file=f"{stem}.asm",
+                api=api,
+                name=dump.name,
+                simd_width=dump.simd_width,
+                spec=spec,
             )
     return list(listings.values()), files
 
 
 def _notes(
-    listings: list[CapturedListing], log: MesaLog, target: Target | None, environment: Environment
+    listings: list[CapturedListing],
+    log: MesaLog,
+    target: Target | None,
+    environment: Environment,
+    status: int,
 ) -> list[str]:
     notes = []
-    if target:
+    if target and (listings or not status):
         notes.append(
             "The stand-in device runs nothing, so any results that the program printed mean nothing."
         )
@@ -132,17 +161,21 @@ def _notes(
             f"{log.damaged} Vulkan listings were dropped: threads that compiled at once mixed their lines. "
             "Have the program create its pipelines on one thread."
         )
-    if not listings and not target and not log.damaged:
+    if listings or log.damaged:
+        return notes
+    if status:
+        notes.append(f"The program ended with status {status} and compiled no kernel. See its own messages.")
+    if not target:
         notes.append("No Intel driver compiled a compute kernel. With no Intel GPU, add --target tgl.")
-    elif not listings and target and not log.damaged:
+    elif not status:
         notes.append(
             f"No compute kernel was compiled. {target.name} is known to {', '.join(target.toolchains)}."
         )
-        if environment.loader:
-            notes.append(
-                "These drivers need a newer C library than this machine's. Only the program itself gets it, "
-                "not one that it starts. Name that program instead, or use mesa-22.3 and igc-1.0."
-            )
+    if environment.loader:
+        notes.append(
+            "If the program starts another to do the work, name that one instead: "
+            "these drivers load only in the program that is named."
+        )
     return notes
 
 

@@ -35,6 +35,7 @@ OPENCL_PROGRAM = """
     print("done")
 """
 VULKAN_PROGRAM = """
+    import struct
     import sys
     import vulkan as vk
 
@@ -53,7 +54,12 @@ VULKAN_PROGRAM = """
         code = open(name, "rb").read()
         info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
         module = vk.vkCreateShaderModule(device, info, None)
-        stage = vk.VkPipelineShaderStageCreateInfo(stage=32, module=module, pName="main")
+        data = vk.ffi.from_buffer(struct.pack("<If", 128, 2.5))
+        entries = [vk.VkSpecializationMapEntry(constantID=n, offset=4 * n, size=4) for n in (0, 1)]
+        spec = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=8, pData=data)
+        stage = vk.VkPipelineShaderStageCreateInfo(
+            stage=32, module=module, pName="main", pSpecializationInfo=spec if "spec" in name else None
+        )
         info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         vk.vkCreateComputePipelines(device, None, 1, [info], None)
         print("ok", file=sys.stderr)
@@ -75,6 +81,27 @@ def test_a_vulkan_program(cli, shader, write, tmp_path, toolchain):
     texts = [listing.text for listing in read_listings(tmp_path / "saved")]
     assert len(texts) == 2
     assert compile_offline(tmp_path / "b.spv", BuildOptions(), toolchain, "tgl").text in texts
+
+
+def test_specialisation_values_are_saved_as_spec_takes_them(cli, shader, write, tmp_path):
+    head = "layout(constant_id = 0) const uint N = 1; layout(constant_id = 1) const float GAIN = 1;"
+    (tmp_path / "spec.spv").write_bytes(to_spirv(shader("x[i + N] *= GAIN;", head), BuildOptions()))
+    script = write("program.py", VULKAN_PROGRAM)
+    done = cli("capture", "--toolchain", "mesa-latest", "--json", "--", sys.executable, script, "spec.spv")
+    assert "".join(done.stderr.replace("result", "").split()) == "compiling...ok"
+    result = json.loads(done.stdout)
+    (listing,) = result["listings"]
+    assert listing["spec"] == {"0": "128", "1": "0x40200000"}
+    again = compile_offline(tmp_path / "spec.spv", BuildOptions(spec=listing["spec"]), "mesa-latest", "tgl")
+    assert again.text == (tmp_path / result["folder"] / listing["file"]).read_text()
+
+
+def test_a_program_finds_an_opencl_loader_on_a_machine_that_has_none(cli):
+    program = (
+        "import ctypes as c; n = c.c_uint(); c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, c.byref(n))"
+    )
+    done = cli("capture", "--target", "bmg", "--", sys.executable, "-c", f"{program}; print(n.value)")
+    assert done.stdout == "1\n"
 
 
 def test_an_opencl_program_runs_to_its_end(cli, write, tmp_path):
@@ -120,7 +147,7 @@ def test_a_program_that_compiles_nothing_keeps_its_input_and_output(tmp_path):
     ]
     done = subprocess.run(command, input=b"typed", capture_output=True, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (4, b"typed")
-    assert done.stderr.startswith(b"\xff NIRNo Intel driver compiled")
+    assert done.stderr.startswith(b"\xff NIRThe program ended with status 4")
     assert list(tmp_path.iterdir()) == []
 
 

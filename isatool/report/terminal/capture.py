@@ -18,8 +18,14 @@ def paint_capture(result: Capture) -> RenderableType:
     table.add_column("File", overflow="fold")
     table.add_column("API", no_wrap=True)
     table.add_column("SIMD", justify="right")
+    has_spec = any(listing.spec for listing in result.listings)
+    if has_spec:
+        table.add_column("Specialisation constants")
     for listing in result.listings:
-        table.add_row(listing.file, API_NAMES[listing.api], str(listing.simd_width or "?"))
+        spec = " ".join(f"{number}={value}" for number, value in listing.spec.items())
+        table.add_row(
+            listing.file, API_NAMES[listing.api], str(listing.simd_width or "?"), *[spec] * has_spec
+        )
     origin = f" by {' and '.join(result.toolchains)} for {result.target}" if result.target else ""
     heading = Text.assemble(printable(f"Compiled{origin}, and saved in "), (printable(result.folder), "bold"))
     return Group(heading, table, *notes)
