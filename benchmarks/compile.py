@@ -13,13 +13,14 @@ from pathlib import Path
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers import igc, mesa
-from isatool.compilers.live import live_dump
+from isatool.compilers.live import live_build
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.program import program_of
 from isatool.compilers.shaderc import to_spirv
 from isatool.compilers.stand_in import stand_in
-from isatool.compilers.targets import INTEL, TARGETS
+from isatool.compilers.targets import TARGETS
+from isatool.runtime.discovery import devices_in
 from isatool.runtime.jobs import call_runtime, open_runtime
 from isatool.toolchain.components import shaderc
 from isatool.toolchain.resolve import resolve
@@ -103,11 +104,14 @@ def instructions(listing):
 
 def check(name, target):
     """The bundled kernels whose offline code is not what Intel's OpenCL runtime builds on the stand-in."""
-    dump, different = live_dump("opencl", INTEL, target.pci_id), []
+    different, environment = [], resolve(name, "igc").environment + stand_in(target)
+    (access,) = devices_in("opencl", environment, 60, private=True)
+    build = live_build(access.device)
     for source in sorted(ROOT.glob("cl_kernels/*.cl")):
-        with Worker(resolve(name, "igc").environment + stand_in(target) + dump.environment, name) as worker:
+        with Worker(environment + build.environment, name) as worker:
             worker.call(open_runtime, "opencl", 0, [load_program(source, PLAIN)])
-            live = dump.listing(worker, source, PLAIN, worker.call(call_runtime, "build", 0), "stand-in", "")
+            build.read(worker, worker.call(call_runtime, "build", 0))
+        live = build.listing(source, PLAIN)
         if instructions(live) != instructions(compile_offline(source, PLAIN, name, target.name)):
             different.append(source.stem)
     return different

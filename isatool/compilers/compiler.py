@@ -6,12 +6,13 @@ from typing import Protocol, cast
 
 from isatool.compilers.source import Source
 from isatool.compilers.targets import AMD, INTEL, NVIDIA, Target
+from isatool.results.device import Device
 from isatool.results.listing import Api
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.process import Worker
 
-_MODULES: dict[tuple[int, Api], str] = {
+_MODULES: dict[tuple[int, str], str] = {
     (INTEL, "vulkan"): "mesa",
     (INTEL, "opencl"): "igc",
     (AMD, "vulkan"): "amd.radv",
@@ -19,6 +20,7 @@ _MODULES: dict[tuple[int, Api], str] = {
 }
 """By PCI vendor id and API."""
 _DRIVERS = {**_MODULES, (NVIDIA, "vulkan"): "nvidia.vulkan", (NVIDIA, "opencl"): "nvidia.opencl"}
+_RUSTICL = {INTEL: "rusticl", AMD: "amd.rusticl"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Dump:
     warnings: str = ""
 
 
+ByWidth = dict[int | None, Dump]
+"""The variants of a kernel among which the driver picks at each launch."""
+
+
 class Driver(Protocol):
     """Gives the code that it builds for a present GPU."""
 
@@ -55,7 +61,7 @@ class Driver(Protocol):
     def hooks(self) -> Environment:
         """Makes the driver in a worker dump all that it builds, with its caches off."""
 
-    def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | None:
+    def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | ByWidth | None:
         """Of the build that the worker's last job made. None if the driver dumped nothing."""
 
 
@@ -71,8 +77,9 @@ class Compiler(Driver, Protocol):
         """With no GPU."""
 
 
-def driver_for(vendor_id: int, api: Api) -> Driver | None:
-    name = _DRIVERS.get((vendor_id, api))
+def driver_for(device: Device) -> Driver | None:
+    is_rusticl = device.implementation == "rusticl"
+    name = _RUSTICL.get(device.vendor_id) if is_rusticl else _DRIVERS.get((device.vendor_id, device.api))
     return cast(Driver, import_module(f"isatool.compilers.{name}")) if name else None
 
 

@@ -130,8 +130,10 @@ def as_the_driver(model: Target, first_series: bool) -> list[str]:
     arguments = ["-device", f"{target.pci_id:#06x}", "-revision_id", str(target.revision)]
     if target.ocloc_name:
         arguments = ["-device", target.ocloc_name]
+    if target.opencl_32_bit:
+        arguments.append("-32")
     # From dg2 on, a newer ocloc addresses buffers as Level Zero does, without a binding table.
-    if not first_series:
+    if not first_series and not target.heapless:
         arguments += ["-stateful_address_mode", "bindful"]
     return [*arguments, "-internal_options", "-fpreserve-vec3-type"]
 

@@ -1,28 +1,71 @@
 """The listing of the very build that a worker makes for a present GPU."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
+
+from msgspec import structs
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
-from isatool.compilers.compiler import Driver, driver_for
+from isatool.compilers.compiler import ByWidth, Driver, Dump, driver_for
 from isatool.compilers.listing import listing_of, with_interface
-from isatool.compilers.targets import INTEL, Target, target_named_in, target_of
-from isatool.results.listing import Api, Listing
+from isatool.compilers.targets import target_of_device
+from isatool.results.device import Device
+from isatool.results.listing import Listing
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.resolve import SYSTEM
 from isatool.worker.process import Worker
 
 
-@dataclass(frozen=True)
-class LiveDump:
-    _compiler: Driver
-    _target: Target | None
+class LiveBuild:
+    def __init__(self, driver: Driver, device: Device) -> None:
+        self._driver, self._device, self._target = driver, device, target_of_device(device)
+        self._variants: ByWidth = {}
 
     @property
     def environment(self) -> Environment:
         """To add to the worker's."""
-        return self._compiler.hooks()
+        return self._driver.hooks()
+
+    def read(self, worker: Worker, interface: KernelInterface) -> None:
+        """Call it right after the job that built the kernel."""
+        dump = self._driver.read_dump(worker, interface.entry, self._target)
+        variants = {dump.simd_width: dump} if isinstance(dump, Dump) else dump or {}
+        self._variants = {width: with_interface(each, interface) for width, each in variants.items()}
+
+    def listing(
+        self, source: Path, options: BuildOptions, launched_width: Callable[[], int | None] = lambda: None
+    ) -> Listing | None:
+        """None if the driver dumped nothing. `launched_width` is asked only if it kept several widths."""
+        width = launched_width() if len(self._variants) > 1 else next(iter(self._variants), None)
+        if width not in self._variants:
+            return None
+        return listing_of(
+            self._variants[width],
+            source,
+            as_built_on(self._device, options),
+            self._driver,
+            toolchain=SYSTEM,
+            version=self._device.driver_version,
+            target=self._target,
+            device=self._device.name,
+        )
+
+
+def live_build(device: Device) -> LiveBuild | None:
+    """None for a vendor whose drivers give no listings."""
+    driver = driver_for(device)
+    return LiveBuild(driver, device) if driver else None
+
+
+def as_built_on(device: Device, options: BuildOptions) -> BuildOptions:
+    """Without a subgroup size that its driver cannot be given."""
+    return options if device.subgroup_sizes else structs.replace(options, simd=None)
+
+
+class LiveDump:
+    def __init__(self, build: LiveBuild) -> None:
+        self._build, self.environment = build, build.environment
 
     def listing(
         self,
@@ -30,28 +73,28 @@ class LiveDump:
         source: Path,
         options: BuildOptions,
         interface: KernelInterface,
-        device_name: str,
-        driver_version: str,
+        name: str,
+        version: str,
     ) -> Listing | None:
-        """Call it right after the job that built the kernel. None if the driver dumped nothing."""
-        target = self._target or target_named_in(device_name)
-        dump = self._compiler.read_dump(worker, interface.entry, target)
-        if dump is None:
-            return None
-        return listing_of(
-            with_interface(dump, interface),
-            source,
-            options,
-            self._compiler,
-            toolchain=SYSTEM,
-            version=driver_version,
-            target=target,
-            device=device_name,
-        )
+        device = structs.replace(self._build._device, name=name, driver_version=version)
+        build = LiveBuild(self._build._driver, device)
+        build.read(worker, interface)
+        return build.listing(source, options)
 
 
-def live_dump(api: Api, vendor_id: int, pci_id: int | None = None) -> LiveDump | None:
-    """None for a vendor whose drivers give no listings."""
-    compiler = driver_for(vendor_id, api)
-    target = target_of(pci_id) if pci_id and vendor_id == INTEL else None
-    return LiveDump(compiler, target) if compiler else None
+def live_dump(api: str, vendor_id: int, pci_id: int | None = None) -> LiveDump | None:
+    device = Device(
+        api=api,
+        name="",
+        kind="gpu",
+        driver="",
+        driver_version="",
+        vendor_id=vendor_id,
+        pci_id=pci_id,
+        uuid=None,
+        pci_address=None,
+        memory_bytes=0,
+        subgroup_sizes=(8,),
+    )
+    build = live_build(device)
+    return LiveDump(build) if build else None

@@ -19,7 +19,7 @@ from isatool.worker.process import DEFAULT_DEADLINE
 
 
 class OfflineCompiler:
-    """For one source, and safe between threads. With no toolchain named, the newest."""
+    """For one source, and safe between threads. With no toolchain named, the newest that knows the target."""
 
     def __init__(
         self, source: Path, options: BuildOptions, toolchain: str | None, target: str, deadline: float
@@ -32,7 +32,7 @@ class OfflineCompiler:
             widths = ", ".join(map(str, self.target.widths))
             raise InputError(f"{self.target.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
         self.source = read_source(source, options)
-        name = toolchain or f"{compiler.FAMILY}-latest"
+        name = toolchain or self.target.newest_toolchain(compiler.FAMILY)
         (chain,) = resolve_all([(name, compiler.FAMILY)], also=front_ends(api))
         variables = user_variables(compiler)
         # A worker is reused only for an equal environment, and these may have changed since it started.

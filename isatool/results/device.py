@@ -15,9 +15,10 @@ API_NAMES = {"opencl": "OpenCL", "vulkan": "Vulkan"}
 """Of those that cases run through."""
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
 
+ANV = "Intel open-source Mesa driver"
 Implementation = Literal["anv", "neo", "radv", "rocm", "rusticl", "nvidia"]
 _DRIVER_NAMES: dict[Implementation, str] = {
-    "anv": "Intel open-source Mesa driver",
+    "anv": ANV,
     "neo": r"Intel\(R\) OpenCL (HD )?Graphics",
     "radv": "radv",
     "rocm": "AMD Accelerated Parallel Processing",

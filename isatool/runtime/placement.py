@@ -1,7 +1,8 @@
 """Decides where each side of a case runs, and through which driver."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from isatool.case.model import Case
@@ -11,12 +12,20 @@ from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.results.finding import SideName
 from isatool.results.listing import Api
 from isatool.runtime.discovery import Access, Inventory, devices_in
-from isatool.runtime.pairing import best_devices, matching, proof_of
+from isatool.runtime.pairing import best_devices, can_pair, matching, may_be_one, proof_of
 from isatool.toolchain.components import cpu_driver_name
+from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
 from isatool.toolchain.resolve import driver_environment, resolve
 
 ALL_APIS: tuple[Api, ...] = get_args(Api)
+
+# With direct submission, Intel's OpenCL runtime keeps the engine for 5 ms after its last kernel, into the
+# other side's turn.
+_NO_DIRECT_SUBMISSION = Environment().with_variables(NEOReadDebugKeys="1", EnableDirectSubmission="0")
+_AMBIGUOUS = (
+    "Several GPUs could be meant, and their drivers give no PCI address or UUID that tells them apart"
+)
 
 
 @dataclass
@@ -63,6 +72,9 @@ def place(
         _use_toolchain(placement, name, toolchains[name], deadline)
     if placement.toolchains and len(accesses) == 2:
         placement.proof = proof_of(*placement.devices.values())
+    for name, access in accesses.items():
+        if access.device.implementation == "neo" and "EnableDirectSubmission" not in os.environ:
+            accesses[name] = replace(access, environment=access.environment + _NO_DIRECT_SUBMISSION)
     return placement
 
 
@@ -96,6 +108,7 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
     needed = " and ".join(API_NAMES[api] for api in apis)
     names = ", ".join(f"{device.name} ({API_NAMES[device.api]})" for device in _devices(inventory))
     found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems])
+    found += f"\n{_AMBIGUOUS}." if _is_ambiguous(_devices(inventory), wanted) else ""
     if wanted is None:
         raise EnvironmentFailure(f"No device runs {needed}. `isatool doctor` says what is missing. {found}")
     raise InputError(f"--device {wanted}: no such device runs {needed}. See `isatool devices`. {found}")
@@ -118,6 +131,12 @@ def _devices(inventory: Inventory) -> list[Device]:
     return [access.device for access in inventory.found]
 
 
+def _is_ambiguous(devices: list[Device], wanted: str | None) -> bool:
+    named = devices if wanted is None else [devices[index] for index in matching(devices, wanted)]
+    pairs = ((one, other) for one in named for other in devices if one.api != other.api and one.kind == "gpu")
+    return any((proof_of(*pair) or may_be_one(*pair)) and not can_pair(*pair, devices) for pair in pairs)
+
+
 def _why_cpu(inventory: Inventory, apis: Sequence[Api], wanted: str | None, placement: Placement) -> str:
     gpus = [device for device in _devices(inventory) if device.kind == "gpu"]
     lacking = [API_NAMES[api] for api in apis if all(gpu.api != api for gpu in gpus)]
@@ -127,6 +146,8 @@ def _why_cpu(inventory: Inventory, apis: Sequence[Api], wanted: str | None, plac
         cause = "No GPU was found"
     elif lacking:
         cause = f"{gpus[0].name} has no {lacking[0]} driver"
+    elif _is_ambiguous(gpus, None):
+        cause = _AMBIGUOUS
     else:
         cause = "No one GPU has both an OpenCL and a Vulkan driver"
     drivers = dict.fromkeys(
@@ -144,11 +165,9 @@ def _use_toolchain(placement: Placement, name: SideName, toolchain_name: str, de
         toolchain = resolve(toolchain_name, "igc" if present.api == "opencl" else "mesa")
         environment = driver_environment(toolchain)
         offered = devices_in(present.api, environment, deadline, private=True) if environment else []
-        proven = [access for access in offered if proof_of(access.device, present)]
-        # With no address or UUID to go by, a driver's only device is taken, and reported as not proven.
-        unproven = offered if len(offered) == 1 and not offered[0].device.pci_address else []
-        if proven or unproven:
-            placement.accesses[name], placement.toolchains[name] = (proven or unproven)[0], toolchain
+        views = [access.device for access in offered]
+        if same := [access for access in offered if can_pair(access.device, present, views)]:
+            placement.accesses[name], placement.toolchains[name] = same[0], toolchain
             return
     placement.foreign.add(name)
     placement.notes.append(

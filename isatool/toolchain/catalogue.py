@@ -189,7 +189,14 @@ _COMPONENTS = (
         f"{LIBRARIES}/libVkLayer_khronos_validation.so",
         {"VK_LAYER_PATH": "usr/share/vulkan/explicit_layer.d"},
     ),
-    # The last three are for the tests. Probes use the machine's own loaders, which come with its drivers.
+    # The last four are for the tests. Runs use the machine's own, which come with its drivers.
+    Component(
+        "rusticl",
+        "Mesa's OpenCL",
+        (Source("trixie", ("mesa-opencl-icd", "mesa-drm-shim", "libclc-19", "libclang-common-19-dev")),),
+        f"{LIBRARIES}/libRusticlOpenCL.so.1",
+        {"OCL_ICD_VENDORS": f"{LIBRARIES}/libRusticlOpenCL.so.1"},
+    ),
     Component(
         "level-zero",
         "Level Zero's loader",

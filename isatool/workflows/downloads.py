@@ -18,7 +18,9 @@ def offline_compilers(case: Case, toolchains: Mapping[SideName, str], target: st
     for name, side in case.sides.items():
         if compiler := compiler_for(find_target(target).vendor, side.api):
             toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
-            wanted.append((toolchain or f"{compiler.FAMILY}-latest", compiler.FAMILY))
+            wanted.append(
+                (toolchain or find_target(target).newest_toolchain(compiler.FAMILY), compiler.FAMILY)
+            )
     return packaged(wanted)
 
 

@@ -3,18 +3,31 @@
 import pytest
 
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.live import live_dump
+from isatool.compilers.live import live_build
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.program import program_of
 from isatool.compilers.shaderc import load_shader
 from isatool.compilers.stand_in import stand_in
-from isatool.compilers.targets import INTEL, TARGETS
+from isatool.compilers.targets import find_target
+from isatool.runtime.discovery import devices_in
 from isatool.runtime.jobs import call_runtime, open_runtime
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
+from tests.runtime.test_pairing import device
 
 PLAIN = BuildOptions()
+
+
+def built(environment, source, options=PLAIN):
+    """The driver's only device, and what it builds."""
+    api, load = ("vulkan", load_shader) if source.suffix == ".comp" else ("opencl", load_program)
+    (access,) = devices_in(api, environment, 60, private=True)
+    build = live_build(access.device)
+    with Worker(environment + build.environment, source.name) as worker:
+        worker.call(open_runtime, api, 0, [load(source, options)])
+        build.read(worker, worker.call(call_runtime, "build", 0))
+    return access.device, build
 
 
 def code(listing):
@@ -34,27 +47,28 @@ def code(listing):
         ("mesa-latest", "dg2", "shaders/matmul.comp"),
         ("igc-1.0", "skl", "cl_kernels/matmul.cl"),
         ("igc-1.0", "dg2", "cl_kernels/matmul.cl"),
+        ("igc-1.0", "0x5696", "cl_kernels/matmul.cl"),
+        ("igc-1.0", "0x56a5", "cl_kernels/matmul.cl"),
+        ("igc-1.0", "apl", "cl_kernels/matmul.cl"),
+        ("igc-1.0", "ehl", "cl_kernels/matmul.cl"),
         # IGC builds this one twice, and keeps the second.
         ("igc-1.0", "tgl", "cl_kernels/attention.cl"),
-        *[("igc-latest", target, "cl_kernels/matmul.cl") for target in ("tgl", "dg2", "mtl", "bmg", "ptl")],
+        *[
+            ("igc-latest", target, "cl_kernels/matmul.cl")
+            for target in ("tgl", "dg2", "mtl", "bmg", "ptl", "wcl", "nvl", "nvl-p")
+        ],
     ],
 )
 def test_the_drivers_own_build_is_what_compiles_offline(root, toolchain, target, name):
-    source, model = root / name, TARGETS[target]
-    api, load = ("vulkan", load_shader) if source.suffix == ".comp" else ("opencl", load_program)
-    dump = live_dump(api, INTEL, model.pci_id)
-    environment = resolve(toolchain, toolchain.split("-")[0]).environment + stand_in(model) + dump.environment
-    with Worker(environment, toolchain) as worker:
-        worker.call(open_runtime, api, 0, [load(source, PLAIN)])
-        interface = worker.call(call_runtime, "build", 0)
-        live = dump.listing(worker, source, PLAIN, interface, "Some GPU", "1.2")
-    assert (live.build.device, live.build.version, live.build.generation) == (
-        "Some GPU",
-        "1.2",
-        model.generation,
-    )
+    source, model = root / name, find_target(target)
+    gpu, build = built(resolve(toolchain, toolchain.split("-")[0]).environment + stand_in(model), source)
+    live = build.listing(source, PLAIN)
+    assert (live.build.device, live.build.version) == (gpu.name, gpu.driver_version)
+    assert (live.build.target, live.build.generation) == (target, model.generation)
+    assert gpu.implementation == ("anv" if source.suffix == ".comp" else "neo")
+    assert gpu.subgroup_sizes == model.widths
     assert code(live) == code(compile_offline(source, PLAIN, toolchain, target))
 
 
 def test_a_vendor_with_no_hooks_has_no_dump():
-    assert live_dump("vulkan", 0x10005) is None
+    assert live_build(device("vulkan", "Mali", vendor=0x13B5)) is None

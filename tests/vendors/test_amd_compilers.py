@@ -7,16 +7,13 @@ import pytest
 from benchmarks.amd_counts import ONE_OF_EACH_GENERATION, faults
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
-from isatool.compilers.live import live_dump
 from isatool.compilers.offline import compile_offline, for_target
 from isatool.compilers.program import program_of
-from isatool.compilers.shaderc import load_shader
-from isatool.compilers.targets import AMD, AMD_TARGETS
+from isatool.compilers.targets import AMD_TARGETS, find_target
 from isatool.results.errors import CompileError, InputError
-from isatool.runtime.jobs import call_runtime, list_devices, open_runtime
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.resolve import resolve
-from isatool.worker.process import Worker
+from tests.compilers.test_live import built
 
 DATA = Path(__file__).with_name("data")
 PLAIN = BuildOptions()
@@ -80,18 +77,21 @@ def test_an_own_clang(tmp_path):
     assert (own.build.version, own.text) == (packaged.version, matmul("clang-latest", "navi21").text)
 
 
+@pytest.mark.parametrize("target", ["polaris10", "navi22", "gfx1151"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_the_default_toolchain_is_the_newest_that_knows_the_chip(target, side):
+    program = program_of(compile_offline(MATMUL.sides[side].source, MATMUL.sides[side].options, None, target))
+    assert (program.generation, program.fragment) == (find_target(target).generation, False)
+
+
 def test_a_present_gpus_build_is_what_compiles_offline():
     """Mesa's stand-in for the kernel driver plays the GPU."""
     radv, side = resolve("radv-latest", "radv"), MATMUL.right
     shim = Environment(preload=(radv.library.with_name("libamdgpu_noop_drm_shim.so"),))
-    dump = live_dump("vulkan", AMD)
-    with Worker(
-        radv.environment + shim.with_variables(AMDGPU_GPU_ID="navi31") + dump.environment, "RADV"
-    ) as worker:
-        (device,) = worker.call(list_devices, "vulkan")
-        worker.call(open_runtime, "vulkan", 0, [load_shader(side.source, side.options)])
-        interface = worker.call(call_runtime, "build", 0)
-        live = dump.listing(worker, side.source, side.options, interface, device.name, device.driver_version)
+    _, build = built(
+        radv.environment + shim.with_variables(AMDGPU_GPU_ID="navi31"), side.source, side.options
+    )
+    live = build.listing(side.source, side.options)
     assert (live.build.target, live.text) == ("navi31", matmul("radv-latest", "navi31").text)
 
 

@@ -1,6 +1,7 @@
 """Mesa's RADV, which gives its listing through VK_KHR_pipeline_executable_properties."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,13 +41,18 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     if built is None or "Assembly" not in built.texts:
         return None
     width = built.subgroup_size
-    figures = {"Kernel": entry, "Processor": target and target.generation, "Wave size": width}
-    figures |= {name: built.statistics.get(name) for name in _STATISTICS}
-    header = "".join(f"; {name}: {value}\n" for name, value in figures.items() if value is not None)
-    # Reports refer to instructions by line, so each gets its own.
-    code = _REPEAT.sub(lambda repeat: repeat[1] * (int(repeat[2]) + 1), built.texts["Assembly"])
+    figures = {"Wave size": width} | {name: built.statistics.get(name) for name in _STATISTICS}
     intermediates = {file: built.texts[name] for name, file in _INTERMEDIATES.items() if name in built.texts}
-    return Dump(entry, f"{header}{code.rstrip()}\n", width, intermediates=intermediates)
+    text = with_header(built.texts["Assembly"], entry, target, figures)
+    return Dump(entry, text, width, intermediates=intermediates)
+
+
+def with_header(code: str, entry: str, target: Target | None, figures: Mapping[str, object]) -> str:
+    stated = {"Kernel": entry, "Processor": target and target.generation, **figures}
+    header = "".join(f"; {name}: {value}\n" for name, value in stated.items() if value is not None)
+    # Reports refer to instructions by line, so each gets its own.
+    code = _REPEAT.sub(lambda repeat: repeat[1] * (int(repeat[2]) + 1), code)
+    return f"{header}{code.rstrip()}\n"
 
 
 def compile_for_target(job: Job) -> Dump:

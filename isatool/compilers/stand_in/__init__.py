@@ -17,7 +17,7 @@ NEVER_WAIT = Environment().with_variables(
 )
 """Intel's OpenCL runtime polls memory that the GPU writes when it is done. These debug keys stop that.
 
-With them, the runtime that comes with IGC 1.0 finds no device.
+With the null hardware, the runtime that comes with IGC 1.0 finds no device.
 """
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import vulkan as vk
 
 from isatool.drivers.vulkan.device import Device
+from isatool.results.device import ANV
 from isatool.results.errors import EnvironmentFailure
 
 _FOREVER = 2**64 - 1
@@ -22,6 +23,16 @@ class Command(NamedTuple):
     set_up: Callable[[Any], None]
     timed: Callable[[Any], None] | None = None
     """Recorded after that, between two timestamps."""
+
+
+def dispatch(device: Device, bind: Callable[[Any], None], groups: Sequence[int]) -> Command:
+    def set_up(commands: Any) -> None:
+        bind(commands)
+        # ANV selects the pipeline, configures L3 and stalls only at a dispatch, even at an empty one.
+        if device.physical.driver_name == ANV:
+            vk.lib.vkCmdDispatch(commands, 0, 0, 0)
+
+    return Command(set_up, lambda commands: vk.lib.vkCmdDispatch(commands, *groups))
 
 
 class Queue:

@@ -19,7 +19,7 @@ _PLATFORMS = {
     "xe-hpg": ("DG2", "MTL", "ARL", "XEHP", "XE_HP"),
     "xe-hpc": ("PVC",),
     "xe2": ("XE2", "LNL", "BMG"),
-    "xe3": ("XE3", "PTL"),
+    "xe3": ("XE3", "PTL", "NVL"),
 }
 _FIELD = pattern(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
 _THREAD = pattern(r"//\.thread_config numGRF=(\d{1,3})\b(?:.*numSWSB=([1-9]\d?)\b)?")
