@@ -35,7 +35,7 @@ class Include(NamedTuple):
     found: list[tuple[Path, str]]
     """Each folder and bare name that lead to a file. For one name, the compiler takes the first."""
     is_exact: bool
-    """False where a macro gives several names, or puts one together."""
+    """False where a macro gives several names or puts one together, and for the option `-include`."""
 
 
 def builds_of(side: Side) -> tuple[Launch, ...] | tuple[Side]:
@@ -53,14 +53,15 @@ def includes_of(source: Path, options: BuildOptions) -> list[Include]:
     words = cl_words(options.cl_options) if source.suffix.lower() == ".cl" else []
     forced = [f'"{name}"' for flag, name in pairwise(words) if flag == "-include"]
     texts = {source: text_of(source, source)}
-    operands = {source: [*forced, *_operands(texts[source])]}
+    operands = {source: _operands(texts[source])}
     macros: Macros = {}
     while True:
         includes, files = [], list(texts)
         for file in files:
-            for operand in operands[file]:
-                includes.append(_include(file, operand, macros, folders))
-                for path in (located(folder / name) for folder, name in includes[-1].found):
+            for operand in [*forced * (file == source), *operands[file]]:
+                include = _include(file, operand, macros, folders)
+                includes.append(include._replace(is_exact=False) if operand in forced else include)
+                for path in (located(folder / name) for folder, name in include.found):
                     if path not in texts:
                         files.append(path)
                         texts[path] = text_of(path, source)

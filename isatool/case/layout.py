@@ -2,6 +2,8 @@
 
 import shutil
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import starmap
 from os.path import commonpath, normpath, realpath
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +16,9 @@ SOURCES = "sources"
 
 
 class Layout:
-    """Takes the smallest trees within which every `#include` still finds its file, and numbers them.
+    """Gives each folder a number in place of its name, unless an `#include` needs the name.
 
-    An include that names its file by a macro, a full path or a link is rewritten to name the copy.
+    An include that names its file by a macro, a full path, `..` or a link is rewritten to name the copy.
     """
 
     def __init__(self, builds: Iterable[tuple[Path, BuildOptions]], data: Iterable[Path] = ()) -> None:
@@ -25,33 +27,26 @@ class Layout:
         sources = [source for source, _ in builds]
         self._texts = [file for file in (*sources, *files_in(includes)) if file.suffix.lower() != ".spv"]
         self._files = list(dict.fromkeys([*sources, *self._texts, *data]))
-        roots = [file.parent for file in self._files]
-        for folder, name in (way for each in includes for way in each.found if _is_direct(*way)):
-            roots.append(Path(commonpath(normpath(folder / up) for up in Path(name).parents)))
-        self._roots = [root for root in dict.fromkeys(roots) if set(root.parents).isdisjoint(roots)]
+        self._trees = [{folder} for folder in dict.fromkeys(file.parent for file in self._files)]
+        """Folders that keep their places relative to one another."""
+        self._targets: dict[tuple[Path, str], str | Path] = {}
+        """By file and operand: the name to write in its place, or the file whose copy it is to name."""
+        self.unsaved: list[str] = []
+        """Why the copy may not compile on another machine."""
         directives: dict[tuple[Path, str], list[Include]] = {}
         for each in includes:
             directives.setdefault((each.file, each.operand), []).append(each)
-        self._operands: dict[tuple[Path, str], str] = {}
-        self.unsaved: list[str] = []
-        """Why the copy may not compile on another machine."""
-        self._needs_top = False
         for uses in directives.values():
             self._settle(uses)
 
-    def place(self, path: Path) -> str:
-        index, root = next((i, root) for i, root in enumerate(self._roots) if path.is_relative_to(root))
-        return str(Path(SOURCES, str(index + 1), path.relative_to(root)))
+    def place(self, file: Path) -> str:
+        return f"{self._folders[file.parent]}/{file.name}"
 
     def include_dirs(self, folders: Iterable[Path]) -> list[str]:
-        """One that holds no copied file changes nothing, and an archive would not keep it."""
-        used = (
-            folder
-            for folder in map(Path, map(realpath, folders))
-            if any(map(folder.is_relative_to, self._roots))
-            and any(file.is_relative_to(folder) for file in self._files)
-        )
-        return [*map(self.place, used), *[SOURCES] * self._needs_top]
+        """One from which nothing was copied changes nothing, and an archive would not keep it."""
+        places = (self._folders.get(Path(realpath(folder))) for folder in folders)
+        names_copies = any(isinstance(target, Path) for target in self._targets.values())
+        return [*filter(None, places), *[SOURCES] * names_copies]
 
     def write(self, folder: Path) -> None:
         for file in self._files:
@@ -67,38 +62,52 @@ class Layout:
             {self.place(file): self._content(file) for file in self._files},
             self.place(located(source)),
             self.include_dirs(options.include_dirs),
-            {self.place(root): root for root in self._roots},
+            {place: folder for folder, place in self._folders.items()},
         )
 
     def _content(self, file: Path) -> bytes:
         """Compilers cannot read UTF-16, so that becomes UTF-8. Any other file keeps its bytes if it can."""
         content, text = read_source_bytes(file), text_of(file, file)
         rewritten = ANY_OPERAND.sub(
-            lambda old: f"{old[1]} {new}" if (new := self._operands.get((file, old[2]))) else old[0], text
+            lambda old: f"{old[1]} {new}" if (new := self._operand(file, old[2])) else old[0], text
         )
         is_utf_16 = b"\0" in content and file in self._texts
         return rewritten.encode() if is_utf_16 or rewritten != text else content
 
+    def _operand(self, file: Path, old: str) -> str | None:
+        target = self._targets.get((file, old))
+        if isinstance(target, Path):
+            return '"{}"'.format(self.place(target).removeprefix(f"{SOURCES}/"))
+        return None if target == old else target
+
+    @cached_property
+    def _folders(self) -> dict[Path, str]:
+        return {
+            folder: str(Path(SOURCES, str(number), folder.relative_to(commonpath(tree))))
+            for number, tree in enumerate(self._trees, 1)
+            for folder in sorted(tree)
+        }
+
     def _settle(self, uses: list[Include]) -> None:
         """`uses` are one directive, as each build reads it."""
         file, operand = uses[0].file, uses[0].operand
-        needed = {self._operand_of(use) for use in uses}
-        if len(needed) == 1 and (new := needed.pop()):
-            if new != operand:
-                self._operands[file, operand] = new
-            self._needs_top |= new not in uses[0].names
-        elif any(not _is_direct(*way) for use in uses for way in use.found):
-            self.unsaved.append(f"{file.name} includes one of several files by a full path or through a link")
+        targets, ways = set(map(_target, uses)), [way for use in uses for way in use.found]
+        if len(targets) == 1 and (target := targets.pop()):
+            self._targets[file, operand] = target
+            if isinstance(target, Path):
+                return
+        elif not all(starmap(_survives, ways)):
+            self.unsaved.append(f"{file.name} includes a file by a full path or a link that must stay")
         elif operand[0] not in '"<' and not all(use.found for use in uses):
             self.unsaved.append(f"{file.name} includes a file whose name a macro puts together")
+        for folder, name in ways:
+            if _survives(folder, name):
+                self._join({Path(normpath(folder / up)) for up in Path(name).parents})
 
-    def _operand_of(self, use: Include) -> str | None:
-        if not use.is_exact:
-            return None
-        if not use.found or _is_direct(*use.found[0]):
-            return use.names[0]
-        folder, name = use.found[0]
-        return f'"{Path(self.place(located(folder / name))).relative_to(SOURCES)}"'
+    def _join(self, folders: set[Path]) -> None:
+        first, *others = [tree for tree in self._trees if tree & folders]
+        first.update(folders, *others)
+        self._trees = [tree for tree in self._trees if not any(tree is other for other in others)]
 
 
 class KernelCopy(NamedTuple):
@@ -126,7 +135,17 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
-def _is_direct(folder: Path, name: str) -> bool:
+def _target(use: Include) -> str | Path | None:
+    """The name if it can stay, and else the file. None if the directive may mean several."""
+    if not use.is_exact:
+        return None
+    for folder, name in use.found[:1]:
+        if ".." in Path(name).parts or not _survives(folder, name):
+            return located(folder / name)
+    return use.names[0]
+
+
+def _survives(folder: Path, name: str) -> bool:
     """Whether the name leads to the same file in a tree that has no links and no empty folders."""
     is_plain = not Path(name).is_absolute() and str(Path(name)) == normpath(name)
     return is_plain and located(folder / name) == Path(normpath(folder / name))

@@ -10,6 +10,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.contents import initial_contents
 from isatool.case.export import export_case
+from isatool.case.files import included_files
 from isatool.case.layout import Layout
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.results.errors import InputError
@@ -49,6 +50,19 @@ def test_an_exported_case_stands_alone_with_its_overrides(write_case, tmp_path):
     assert (copy.target, copy.right.toolchain, copy.left.launches[0].size) == ("dg2", "mesa-25.0", (16,))
     assert initial_contents(copy.left)["w"].tolist() == [0, 1, 2, 3]
     assert "alice" not in exported.read_text() + str(list((tmp_path / "out").rglob("*")))
+
+
+@pytest.mark.parametrize("include", ['"../../top.h"', "<top.h>", '"{0}/top.h"', '"../../clients/acme/own.h"'])
+def test_no_folder_between_a_source_and_its_header_is_named(tmp_path, include):
+    source = tmp_path / "clients/acme/k.cl"
+    source.parent.mkdir(parents=True)
+    for header in (tmp_path / "top.h", source.with_name("own.h")):
+        header.touch()
+    source.write_text(f"#include {include.format(tmp_path)}")
+    case = bare_case(source, source, BuildOptions(include_dirs=[tmp_path]))
+    copy = load_case(export_case(case, tmp_path / "out"), confined=True).left
+    assert len(included_files(copy.source, copy.options)) == 1
+    assert "acme" not in copy.source.read_text() + str(list((tmp_path / "out").rglob("*")))
 
 
 def test_bare_and_mirrored_cases_export_too(write_case, tmp_path):

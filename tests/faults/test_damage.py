@@ -90,6 +90,14 @@ def test_a_file_of_a_toolchain_that_is_overwritten_at_its_own_size_is_noticed(tm
     assert not store.is_intact(tmp_path)
 
 
+def test_pocls_kept_build_is_not_used_after_a_header_changes(write_case, cli, tmp_path):
+    case, statuses = write_case("y[0] = VALUE;", '#include "value.h"'), []
+    for value in (1, 2):
+        (tmp_path / "value.h").write_text(f"#define VALUE {value}\n")
+        statuses.append(cli("time", case, "--device", "cpu", "--max-time", 0.01).returncode)
+    assert statuses == [0, 1]
+
+
 def test_pocls_builds_are_kept_only_in_the_compile_cache(write_case, cli, tmp_path, scratch, monkeypatch):
     components.ensure("pocl")
     cache = tmp_path / "cache"
