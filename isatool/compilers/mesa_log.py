@@ -6,8 +6,9 @@ from enum import Enum, auto
 from isatool.compilers.compiler import Dump
 from isatool.compilers.targets import Target
 
-_MARKERS = ("NIR (", "Native code for ")
+_MARKERS = ("NIR (", "Native code for ", "CS compile failed")
 _START = re.compile(r"NIR \(([^)\n]+)\) for .* shader:$|Native code for .* shader")
+_REFUSED_WIDTH = re.compile(r"(?:SIMD\d+ )?CS compile failed: .*")
 _NIR_HEAD = re.compile(r"\s|$|[\w -]+:|decl_|impl |spec\[\d+\] =")
 _NIR_BETWEEN_FUNCTIONS = re.compile(r"$|decl_|impl ")
 _CODE = re.compile(
@@ -41,7 +42,7 @@ class MesaLog:
         self.dumps: list[Dump] = []
         """The application's compute shaders. Mesa prints native code only for the width that it chose."""
         self.damaged = 0
-        """Listings that were dropped, because threads that compiled at once mixed their lines."""
+        """Listings that were dropped, because other output was mixed into their lines."""
         self._target, self._is_shared = target, is_shared
         self._state = _State.OUTSIDE
         self._partial = ""
@@ -75,6 +76,8 @@ class MesaLog:
             self._state = _State.NIR_HEAD if start[1] else _State.CODE
             self._lines, self._has_ended = [line[start.start() :]], False
             return line[: start.start()]
+        if self._is_shared and (refusal := _REFUSED_WIDTH.search(line)):
+            return line[: refusal.start()]
         if not self._continues(line):
             # The program may write in the middle of a section, whose end is still to come.
             if self._state not in (_State.NIR_HEAD, _State.NIR_BODY) and not self._is_unfinished_code():

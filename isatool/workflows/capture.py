@@ -14,6 +14,7 @@ from isatool.compilers.compiler import Dump
 from isatool.compilers.hooked_run import run_hooked
 from isatool.compilers.igc_folder import read_folder
 from isatool.compilers.mesa_log import MesaLog, spec_values
+from isatool.compilers.serial_layer import serial_layer
 from isatool.compilers.stand_in import NEVER_WAIT, stand_in
 from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target, intel_target
 from isatool.results.encoding import to_json
@@ -56,7 +57,7 @@ def capture(
     chains = _toolchains(toolchains, model) if model else []
     log = MesaLog(model, is_shared=True)
     with Scratch() as scratch, Scratch() as links:
-        environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(scratch)
+        environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(scratch) + serial_layer()
         environment += _opencl_loader(links) if model else Environment()
         status = run_hooked(words, environment.with_variables(PYOPENCL_NO_CACHE="1"), log, keep_stdout_clear)
         found: list[tuple[Api, Dump]] = [("opencl", dump) for _, dump in read_folder(scratch)]
@@ -158,8 +159,8 @@ def _notes(
         )
     if log.damaged:
         notes.append(
-            f"{log.damaged} Vulkan listings were dropped: threads that compiled at once mixed their lines. "
-            "Have the program create its pipelines on one thread."
+            f"{log.damaged} Vulkan listings were dropped: other output was mixed into their lines. "
+            "Have the program compile in one process, with its own logging off."
         )
     if listings or log.damaged:
         return notes

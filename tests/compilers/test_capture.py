@@ -37,6 +37,7 @@ OPENCL_PROGRAM = """
 VULKAN_PROGRAM = """
     import struct
     import sys
+    from concurrent.futures import ThreadPoolExecutor
     import vulkan as vk
 
     application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 3, 0))
@@ -48,13 +49,12 @@ VULKAN_PROGRAM = """
     info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=[binding])
     layout = vk.vkCreateDescriptorSetLayout(device, info, None)
     layout = vk.vkCreatePipelineLayout(device, vk.VkPipelineLayoutCreateInfo(pSetLayouts=[layout]), None)
-    for name in sys.argv[1:]:
-        sys.stderr.write("compiling... ")
-        sys.stderr.flush()
+
+    def build(name, number=128):
         code = open(name, "rb").read()
         info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
         module = vk.vkCreateShaderModule(device, info, None)
-        data = vk.ffi.from_buffer(struct.pack("<If", 128, 2.5))
+        data = vk.ffi.from_buffer(struct.pack("<If", number, 2.5))
         entries = [vk.VkSpecializationMapEntry(constantID=n, offset=4 * n, size=4) for n in (0, 1)]
         spec = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=8, pData=data)
         stage = vk.VkPipelineShaderStageCreateInfo(
@@ -62,6 +62,15 @@ VULKAN_PROGRAM = """
         )
         info = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         vk.vkCreateComputePipelines(device, None, 1, [info], None)
+
+    if sys.argv[1] == "--threads":
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(build, sys.argv[2:] * 12, range(10, 22)))
+        sys.exit()
+    for name in sys.argv[1:]:
+        sys.stderr.write("compiling... ")
+        sys.stderr.flush()
+        build(name)
         print("ok", file=sys.stderr)
     print("result")
     sys.exit(7)
@@ -94,6 +103,21 @@ def test_specialisation_values_are_saved_as_spec_takes_them(cli, shader, write, 
     assert listing["spec"] == {"0": "128", "1": "0x40200000"}
     again = compile_offline(tmp_path / "spec.spv", BuildOptions(spec=listing["spec"]), "mesa-latest", "tgl")
     assert again.text == (tmp_path / result["folder"] / listing["file"]).read_text()
+
+
+def test_threads_that_compile_at_once_lose_and_leak_nothing(cli, shader, write, tmp_path):
+    head = "layout(constant_id = 0) const uint N = 1;"
+    body = "for (uint k = 0; k < N; k++) x[i] += sin(x[i + 64 * k]);"
+    (tmp_path / "spec.spv").write_bytes(to_spirv(shader(body, head), BuildOptions()))
+    program = sys.executable, write("program.py", VULKAN_PROGRAM), "--threads", "spec.spv"
+    done = cli("capture", "--toolchain", "mesa-latest", "--json", "--", *program)
+    assert done.stderr == ""
+    assert sorted(int(each["spec"]["0"]) for each in json.loads(done.stdout)["listings"]) == [*range(10, 22)]
+
+
+def test_a_width_that_mesa_gives_up_is_not_passed_on():
+    log = MesaLog(None, is_shared=True)
+    assert log.feed("mine\nSIMD16 CS compile failed: Failure to register allocate.\nmore\n") == "mine\nmore\n"
 
 
 def test_a_program_finds_an_opencl_loader_on_a_machine_that_has_none(cli):
