@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from isatool.results.device import DeviceApi
 from isatool.results.errors import EnvironmentFailure, InputError
 from isatool.runtime.discovery import Access, Inventory
-from isatool.runtime.pairing import matching, may_be_one, proof_of
+from isatool.runtime.pairing import can_pair, matching
 from isatool.runtime.placement import ALL_APIS, may_want_cpu
 from isatool.runtime.probing.apis import APIS
 
@@ -37,10 +37,11 @@ def missing_apis(apis: Sequence[DeviceApi]) -> list[str]:
 
 
 def _views(found: list[Access], wanted: str | None, apis: Sequence[DeviceApi]) -> list[Access]:
+    devices = [access.device for access in found]
     if wanted is None:
         named = [access for access in found if access.device.api in apis]
     else:
-        named = [found[index] for index in sorted(matching([access.device for access in found], wanted))]
+        named = [found[index] for index in sorted(matching(devices, wanted))]
     if not named:
         return []
     chosen = min(named, key=lambda access: access.device.kind == "cpu")
@@ -49,6 +50,7 @@ def _views(found: list[Access], wanted: str | None, apis: Sequence[DeviceApi]) -
         candidates = (
             [chosen] if api == chosen.device.api else [each for each in found if each.device.api == api]
         )
-        proven = [each for each in candidates if each is chosen or proof_of(each.device, chosen.device)]
-        views += (proven or [each for each in candidates if may_be_one(each.device, chosen.device)])[:1]
+        views += [
+            each for each in candidates if each is chosen or can_pair(each.device, chosen.device, devices)
+        ][:1]
     return views

@@ -88,5 +88,5 @@ def _notes(unread: list[Unread]) -> list[str]:
 
 def _hint(text: str) -> list[str]:
     if "\0" in text[:1024]:
-        return ["It is binary, or UTF-16 as PowerShell's `>` writes it: save it as UTF-8."]
+        return ["It is binary, or UTF-16 with no byte-order mark: save it as UTF-8."]
     return [] if text.strip() else ["It is empty."]
