@@ -1,10 +1,13 @@
 """A small signed Debian archive, served on loopback."""
 
+import bz2
+import gzip
 import hashlib
 import io
 import lzma
 import tarfile
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -79,7 +82,7 @@ class Mirror:
         self._server.shutdown()
         self._server.server_close()
 
-    def add(self, suite, name, version, files, depends=""):
+    def add(self, suite, name, version, files, depends="", **more):
         """The version that it replaces leaves the archive."""
         deb, path = make_deb(files), f"pool/{suite}/{name}_{version}.deb"
         packages = self.suites.setdefault(suite, {})
@@ -87,7 +90,7 @@ class Mirror:
             del self.files[packages[name][0]]
         self.files[path] = deb
         fields = {"Package": name, "Version": version, "Depends": depends, "Filename": path}
-        fields |= {"Size": len(deb), "SHA256": hashlib.sha256(deb).hexdigest()}
+        fields |= more | {"Size": len(deb), "SHA256": hashlib.sha256(deb).hexdigest()}
         packages[name] = (path, "".join(f"{field}: {value}\n" for field, value in fields.items() if value))
 
     def add_keyring(self, suite, *keys):
@@ -105,16 +108,32 @@ class Mirror:
         }
         self.add(suite, "mesa-vulkan-drivers", version, files, depends)
 
-    def publish(self, suite, key=None, extra=""):
-        index = lzma.compress("\n".join(entry for _, entry in self.suites[suite].values()).encode(), preset=0)
+    def publish(self, suite, key=None, extra="", suffix=".xz", detached=False):
+        compress = {
+            ".xz": partial(lzma.compress, preset=0),
+            ".gz": gzip.compress,
+            ".bz2": bz2.compress,
+            "": bytes,
+        }
+        index = compress[suffix]("\n".join(entry for _, entry in self.suites[suite].values()).encode())
         release = (
             f"Codename: {suite}\nAcquire-By-Hash: yes\n{extra}SHA256:\n"
-            f" {hashlib.sha256(index).hexdigest()} {len(index)} main/binary-amd64/Packages.xz\n"
+            f" {hashlib.sha256(index).hexdigest()} {len(index)} main/binary-amd64/Packages{suffix}\n"
         )
-        self.files[f"dists/{suite}/main/binary-amd64/Packages.xz"] = index
-        self.files[f"dists/{suite}/InRelease"] = pysequoia.sign(
-            (key or self.key).signer(), release.encode(), mode=pysequoia.SignatureMode.CLEAR
-        )
+        self.files[f"dists/{suite}/main/binary-amd64/Packages{suffix}"] = index
+        if detached:
+            self.files.pop(f"dists/{suite}/InRelease", None)
+            self.files[f"dists/{suite}/Release"] = release.encode()
+            self.files[f"dists/{suite}/Release.gpg"] = b"".join(
+                pysequoia.sign(
+                    each.signer(), release.encode(), mode=pysequoia.SignatureMode.DETACHED, armor=False
+                )
+                for each in (new_key(), self.key)
+            )
+        else:
+            self.files[f"dists/{suite}/InRelease"] = pysequoia.sign(
+                (key or self.key).signer(), release.encode(), mode=pysequoia.SignatureMode.CLEAR
+            )
 
     def downloads(self):
         """The names of the packages that were asked for, but for the keyring."""

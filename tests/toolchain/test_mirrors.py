@@ -79,6 +79,44 @@ def test_retired_suites_are_asked_for_only_when_a_mirror_has_dropped_them(
     assert MESA in retired.requests
 
 
+def test_a_named_mirror_that_has_dropped_a_suite_says_where_it_went(mirror, new_mirror, monkeypatch):
+    del mirror.files["dists/bookworm/InRelease"]
+    with pytest.raises(EnvironmentFailure, match=f"ISATOOL_MIRROR.*{mirrors.RETIRED_SUITES}"):
+        version()
+    monkeypatch.setenv("ISATOOL_MIRROR", f"{mirror.url} {new_mirror().url}")
+    assert version() == "22.3.6"
+
+
+@pytest.mark.parametrize(("suffix", "detached"), [(".gz", False), (".bz2", True), ("", True)])
+def test_other_forms_of_a_repository(mirror, suffix, detached):
+    del mirror.files["dists/bookworm/main/binary-amd64/Packages.xz"]
+    mirror.publish("bookworm", suffix=suffix, detached=detached)
+    assert version() == "22.3.6"
+
+
+@pytest.mark.parametrize("file", ["Release", "Release.gpg"])
+def test_a_detached_signature_must_fit(mirror, file):
+    mirror.publish("bookworm", detached=True)
+    path = f"dists/bookworm/{file}"
+    mirror.files[path] = b"Label: changed\n" + mirror.files[path] * (file == "Release")
+    with pytest.raises(EnvironmentFailure, match="not signed"):
+        version()
+
+
+def test_virtual_packages_and_pre_depends_are_followed(mirror):
+    mirror.add_mesa("bookworm", "22.3.6-2", "libc6, libany, libabi (>= 2)")
+    for name, provides in {
+        "liba": "libany-more, libabi",
+        "libb": "libabi (= 1)",
+        "libc": "libabi (= 2)",
+    }.items():
+        mirror.add("bookworm", name, "3", {}, Provides=provides)
+    mirror.add("bookworm", "libd", "1", {}, **{"Provides": "x, libany", "Pre-Depends": "libtest1"})
+    mirror.publish("bookworm")
+    version()
+    assert mirror.downloads() == ["libc", "libc6", "libd", "libtest1", "mesa-vulkan-drivers"]
+
+
 def test_offline_names_the_cause_and_the_fix_but_no_password(mirror, monkeypatch):
     mirror.close()
     monkeypatch.setenv("ISATOOL_MIRROR", mirror.url.replace("//", "//me:secret@"))

@@ -1,9 +1,11 @@
 """The cards, as the xocl kernel driver shows them. XRT's C interface tells none of this."""
 
 import ctypes
+import re
 from ctypes import Structure, c_char, c_int32, c_uint8, c_uint64
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from isatool.results.device import Device
 
@@ -46,10 +48,14 @@ class Card:
             and not bank.m_tag.startswith((b"PLRAM", b"HOST"))
         }
 
-    def has_p2p(self) -> bool:
-        """As xbutil decides it: the window on the card's memory has the size that is expected."""
-        config = dict(line.partition(b":")[::2] for line in self._read("p2p*/config").split())
-        return b"bar" in config and config[b"bar"] == config.get(b"exp_bar")
+    def p2p_state(self) -> Literal["enabled", "disabled", "reboot", "not supported"]:
+        """As xbutil decides it, from the present, requested and expected sizes of its memory window."""
+        sizes = {name: int(size) for name, size in re.findall(rb"(\w+): *(-?\d+)", self._read("p2p*/config"))}
+        if b"bar" not in sizes:
+            return "not supported"
+        if sizes.get(b"rbar", 0) > sizes[b"bar"]:
+            return "reboot"
+        return "enabled" if sizes.get(b"exp_bar") == sizes[b"bar"] else "disabled"
 
     def is_usable(self) -> bool:
         """In a container, /sys also shows the cards that were not passed in."""

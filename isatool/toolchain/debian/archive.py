@@ -1,14 +1,20 @@
-"""The chain of trust: pinned keys sign InRelease, which hashes Packages, which hashes each .deb."""
+"""The chain of trust: pinned keys sign the release file, which hashes Packages, which hashes each .deb."""
 
+import bz2
+import gzip
 import hashlib
+import io
 import lzma
 import time
+import zlib
 from collections.abc import Callable
 from concurrent.futures import as_completed
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import IO, Self, TypeVar
 
 from debian.deb822 import Release
 from pysequoia import Cert
@@ -28,7 +34,14 @@ Outcome = TypeVar("Outcome")
 
 _PARALLEL_DOWNLOADS = 6
 _KEYRING = "debian-archive-keyring"
-_PACKAGES = "main/binary-amd64/Packages.xz"
+_PACKAGES = "main/binary-amd64/Packages"
+_OPENERS: dict[str, Callable[[IO[bytes]], IO[bytes] | io.BufferedIOBase]] = {
+    ".xz": lzma.LZMAFile,
+    ".bz2": bz2.BZ2File,
+    ".gz": lambda file: gzip.GzipFile(fileobj=file),
+    "": lambda file: file,
+}
+"""By the package list's suffix. The first that a release names is taken."""
 # Debian's release file and keyring are 0.2 MB each. A package list is 11 MB, and 60 MB once expanded.
 _MOST_SMALL_FILE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
 # Each release's keyring gains the keys of the next, so a walk along them leads to keys newer than our pins.
@@ -50,6 +63,8 @@ class _Release:
     suite: str
     mirror: str
     message: bytes
+    detached_signature: bytes | None
+    index_suffix: str
     index_size: int
     index_sha256: str
     by_hash: bool
@@ -116,22 +131,29 @@ class Archive:
         for mirror in [*self._mirrors.urls, self._mirrors.retired]:
             if mirror and (mirror in self._mirrors.urls or gone):
                 try:
-                    message = self._downloader.get(
-                        f"{mirror}/dists/{suite}/InRelease", _MOST_SMALL_FILE_BYTES
-                    )
-                    return _read_release(suite, mirror, message)
+                    return _read_release(suite, mirror, *self._signed_release(f"{mirror}/dists/{suite}"))
                 except BadDownload as failure:
                     failures.append(failure)
                     gone |= isinstance(failure, NotFound)
         lines = [
             f"No mirror gave the package list of Debian {suite}.",
             *(f"  {failure}" for failure in failures),
-            "Check the network and https_proxy, or set ISATOOL_MIRROR to a Debian mirror that you can reach.",
+            self._mirrors.advice(is_missing=gone),
         ]
         raise (SuiteNotMirrored if gone else NoMirror)("\n".join(lines))
 
+    def _signed_release(self, folder: str) -> tuple[bytes, bytes | None]:
+        """The release file, and its signature where a mirror keeps that in a file of its own."""
+        get = partial(self._downloader.get, most_bytes=_MOST_SMALL_FILE_BYTES)
+        try:
+            return get(f"{folder}/InRelease"), None
+        except NotFound:
+            with suppress(NotFound):
+                return get(f"{folder}/Release"), get(f"{folder}/Release.gpg")
+            raise
+
     def _kept_index(self, release: _Release) -> bytes | None:
-        path = self._index_folder / f"{release.suite}.xz"
+        path = self._index_folder / f"{release.suite}{release.index_suffix}"
         packed = path.read_bytes() if path.is_file() else b""
         return packed if hashlib.sha256(packed).hexdigest() == release.index_sha256 else None
 
@@ -139,10 +161,11 @@ class Archive:
         packed = self._kept_index(release)
         if packed is None:
             packed = self._download_index(release, advance)
-            (self._index_folder / f"{release.suite}.xz").write_bytes(packed)
+            (self._index_folder / f"{release.suite}{release.index_suffix}").write_bytes(packed)
         try:
-            return Index(lzma.LZMADecompressor().decompress(packed, _MOST_EXPANDED_BYTES), release.mirror)
-        except lzma.LZMAError as error:
+            with _OPENERS[release.index_suffix](io.BytesIO(packed)) as file:
+                return Index(file.read(_MOST_EXPANDED_BYTES), release.mirror)
+        except (lzma.LZMAError, zlib.error, OSError, EOFError) as error:
             raise BadDownload(f"The package list of {release.suite} cannot be read: {error}.") from error
 
     def _download_index(self, release: _Release, advance: Callable[[int], None]) -> bytes:
@@ -156,7 +179,7 @@ class Archive:
                 return get(f"main/binary-amd64/by-hash/SHA256/{release.index_sha256}")
             except NotFound:
                 pass
-        return get(_PACKAGES)
+        return get(_PACKAGES + release.index_suffix)
 
     def _authenticate(self, release: _Release, index: Index) -> bool:
         """Keys come from the suite's own keyring package, but only a pinned one can vouch for the suite."""
@@ -201,10 +224,12 @@ def _layers(suite: str) -> list[str]:
     return list(dict.fromkeys([suite.removesuffix("-backports"), suite]))
 
 
-def _read_release(suite: str, mirror: str, message: bytes) -> _Release:
+def _read_release(suite: str, mirror: str, message: bytes, detached: bytes | None = None) -> _Release:
     try:
         fields = Release(message.decode(errors="replace"))
-        (entry,) = (each for each in fields["SHA256"] if each["name"] == _PACKAGES)
+        listed = {each["name"]: each for each in fields["SHA256"]}
+        suffix = next((each for each in _OPENERS if _PACKAGES + each in listed), "")
+        entry = listed[_PACKAGES + suffix]
         size, sha256 = min(int(entry["size"]), _MOST_INDEX_BYTES), entry["sha256"]
     except (KeyError, TypeError, ValueError):
         raise BadDownload(f"{shown(mirror)} answered, but not with Debian {suite} for amd64.") from None
@@ -212,7 +237,9 @@ def _read_release(suite: str, mirror: str, message: bytes) -> _Release:
     if suite not in (fields.get("Codename"), fields.get("Suite")):
         raise BadDownload(f"{shown(mirror)} gave another suite in place of {suite}.")
     by_hash = fields.get("Acquire-By-Hash") == "yes"
-    return _Release(suite, mirror, message, size, sha256, by_hash, fields.get("Valid-Until"))
+    return _Release(
+        suite, mirror, message, detached, suffix, size, sha256, by_hash, fields.get("Valid-Until")
+    )
 
 
 def _warn_if_expired(release: _Release) -> None:
@@ -226,7 +253,7 @@ def _warn_if_expired(release: _Release) -> None:
 
 
 def _is_signed(release: _Release, keys: list[Cert]) -> bool:
-    text = signature.signed_text(release.message, keys)
+    text = signature.signed_text(release.message, release.detached_signature, keys)
     # Read again from the signed part alone: text around a signature is not covered by it.
     return (
         text is not None

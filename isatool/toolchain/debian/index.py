@@ -1,8 +1,10 @@
 """A suite's list of packages, and the dependencies between them."""
 
 import fnmatch
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 from debian.deb822 import Deb822, PkgRelation
 from debian.debian_support import Version as DebianVersion
@@ -58,6 +60,12 @@ class Index:
         packages = [self._parse(entry) for name in names for entry in self._entries[name]]
         return sorted(packages, key=lambda package: DebianVersion(package.version), reverse=True)
 
+    def providing(self, name: str) -> list[Package]:
+        """Those that provide a virtual package, by name."""
+        provides = re.compile(rb"^Provides:.*[ ,]%b(?:[ ,]|$)" % re.escape(name.encode()), re.MULTILINE)
+        entries = (entry for _, each in sorted(self._entries.items()) for entry in each)
+        return [self._parse(entry) for entry in entries if provides.search(entry)]
+
     def _parse(self, entry: bytes) -> Package:
         fields = Deb822(entry)
         return Package(
@@ -66,7 +74,7 @@ class Index:
             f"{self._mirror}/{fields['Filename']}",
             int(fields["Size"]),
             fields["SHA256"],
-            fields.get("Depends", ""),
+            ", ".join(fields[name] for name in ("Pre-Depends", "Depends") if fields.get(name)),
             fields.get("Provides", ""),
         )
 
@@ -90,9 +98,10 @@ class Suite:
         return chosen
 
     def _satisfy(self, alternatives: "list[PkgRelation.ParsedRelation]", needed_by: Package) -> Package:
-        for relation in alternatives:
-            for index in self.indexes:
-                for package in index.matching(relation["name"]):
+        # Looking for a provider reads the whole list, so real packages come first.
+        for find in (Index.matching, Index.providing):
+            for relation, index in product(alternatives, self.indexes):
+                for package in find(index, relation["name"]):
                     if _satisfies(package, relation):
                         return package
         raise BrokenDependency(
@@ -115,5 +124,13 @@ def _satisfies(package: Package, relation: "PkgRelation.ParsedRelation") -> bool
     if relation["version"] is None:
         return True
     operator, bound = relation["version"]
-    have, want = DebianVersion(package.version), DebianVersion(bound)
-    return (have > want) - (have < want) in _SATISFYING_SIGNS[operator]
+    # A virtual package has only the version that its provider states for it.
+    provided = (each for either in _relations(package.provides) for each in either)
+    versions = [
+        each["version"][1] for each in provided if each["name"] == relation["name"] and each["version"]
+    ]
+    versions += [package.version] if package.name == relation["name"] else []
+    want = DebianVersion(bound)
+    return any(
+        (have > want) - (have < want) in _SATISFYING_SIGNS[operator] for have in map(DebianVersion, versions)
+    )

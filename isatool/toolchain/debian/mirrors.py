@@ -22,6 +22,17 @@ class Mirrors:
     proxies: dict[str, str] = field(default_factory=dict)
     bypass_caches: bool = False
 
+    def advice(self, is_missing: bool) -> str:
+        """For when none gave a suite. `is_missing` is true if one said that it does not have it."""
+        if is_missing and RETIRED_SUITES not in (*self.urls, self.retired):
+            return (
+                "Only the mirrors in ISATOOL_MIRROR are asked. For a release that Debian has retired, "
+                f"add {RETIRED_SUITES} or a mirror of it, after a space."
+            )
+        return (
+            "Check the network and https_proxy, or set ISATOOL_MIRROR to a Debian mirror that you can reach."
+        )
+
     def retries(self) -> list["Mirrors"]:
         """What to try after a download fails: the same mirror past any proxy's cache, then each other."""
         return [replace(self, urls=self.urls[first:], bypass_caches=True) for first in range(len(self.urls))]

@@ -1,10 +1,12 @@
-"""OpenPGP checks of a suite's InRelease file."""
+"""OpenPGP checks of a suite's release file."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pysequoia
-from pysequoia import Cert
+from pysequoia import Cert, Sig
+from pysequoia.packet import PacketPile
 
 from isatool.results.errors import InputError
 
@@ -42,10 +44,14 @@ def users_keys() -> list[Cert]:
     return keys
 
 
-def signed_text(message: bytes, keys: list[Cert]) -> bytes | None:
+def signed_text(message: bytes, detached: bytes | None, keys: list[Cert]) -> bytes | None:
     """The part of the message that one of the keys signed, if any did."""
-    try:
-        verified = pysequoia.verify(bytes=message, store=lambda _key_ids: keys)
-    except RuntimeError:
-        return None
-    return verified.bytes if verified.valid_sigs else None
+    with suppress(RuntimeError):
+        # Debian puts several signatures in one file, and `verify` takes one.
+        for packet in [None] if detached is None else PacketPile.from_bytes(detached):
+            with suppress(RuntimeError):
+                signature = None if packet is None else Sig.from_bytes(bytes(packet))
+                verified = pysequoia.verify(bytes=message, store=lambda _key_ids: keys, signature=signature)
+                if verified.valid_sigs:
+                    return message if signature else verified.bytes
+    return None

@@ -37,7 +37,12 @@ class XrtPair:
         return self._direct() if name == "direct" else self._unflagged()
 
     def _direct(self) -> Way:
-        if not self._far.has_p2p():
+        state = self._far.p2p_state()
+        if state == "not supported":
+            raise Unsupported(f"The platform that is loaded on {self._far.address} has no P2P.")
+        if state == "reboot":
+            raise Unsupported(f"P2P was asked for on {self._far.address}, and starts after a warm reboot.")
+        if state == "disabled":
             raise Unsupported(
                 f"P2P is not enabled on {self._far.address}. Run `xbutil configure --p2p enable -d "
                 f"{self._far.address}` (xrt-smi in newer releases) as root, and reboot."
