@@ -7,7 +7,6 @@ from typing import Protocol, cast
 from isatool.compilers.source import Source
 from isatool.compilers.targets import AMD, INTEL, NVIDIA, Target
 from isatool.results.device import Device
-from isatool.results.listing import Api
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.process import Worker
@@ -83,6 +82,6 @@ def driver_for(device: Device) -> Driver | None:
     return cast(Driver, import_module(f"isatool.compilers.{name}")) if name else None
 
 
-def compiler_for(vendor_id: int, api: Api) -> Compiler | None:
+def compiler_for(vendor_id: int, api: str) -> Compiler | None:
     name = _MODULES.get((vendor_id, api))
     return cast(Compiler, import_module(f"isatool.compilers.{name}")) if name else None

@@ -10,7 +10,7 @@ from isatool.compilers.cache import key_of, load, store
 from isatool.compilers.compiler import Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.source import read_source
-from isatool.compilers.targets import find_target
+from isatool.compilers.targets import TOOLCHAINS, find_target
 from isatool.results.errors import InputError, Unsupported
 from isatool.results.listing import Api, Listing
 from isatool.toolchain.model import APIS
@@ -97,8 +97,9 @@ def serves(toolchain: str, api: Api) -> bool:
     return family is None or APIS[family] == api
 
 
-def for_target(toolchain: str | None, api: Api, target: str) -> str | None:
-    """A case's toolchain, or None if it is for another vendor's GPUs than the target's."""
-    family, compiler = toolchain and family_of(toolchain), compiler_for(find_target(target).vendor, api)
+def for_target(toolchain: str | None, api: Api, target: str, *, is_present: bool = False) -> str | None:
+    """A case's toolchain, or None if it is for another vendor's GPUs, or too old for one that is present."""
+    model = find_target(target)
+    family, compiler = toolchain and family_of(toolchain), compiler_for(model.vendor, api)
     foreign = family and compiler and APIS[family] == api and family != compiler.FAMILY
-    return None if foreign else toolchain
+    return None if foreign or (is_present and toolchain in TOOLCHAINS - {*model.toolchains}) else toolchain

@@ -67,6 +67,8 @@ class IntelTarget(Target):
     """True if the OpenCL runtime compiles with 32-bit pointers."""
     heapless: bool = False
     """True if it has no binding tables."""
+    force_probe: bool = False
+    """True if Mesa takes it only when told to."""
     vendor = INTEL
 
     @property
@@ -135,13 +137,14 @@ TARGETS = {
         IntelTarget(
             "nvl-p",
             "xe3",
-            ("igc-latest",),
+            _NEWEST,
             0xD750,
             "d74[ab]|d75.",
             4,
             Topology(2, 12, 8, 10),
             ocloc_name="nvl-p",
             heapless=True,
+            force_probe=True,
         ),
     )
 }
@@ -198,6 +201,8 @@ AMD_TARGETS = {
     )
 }
 """The chips that RADV can stand in for."""
+TOOLCHAINS = {*_ALL, *_AMD_ALL}
+"""Those of which the tables say what targets they know."""
 
 
 def target_of(pci_id: int) -> IntelTarget | None:

@@ -8,7 +8,7 @@ from isatool.workflows.compare.listings import gather_listings
 
 def test_the_order_in_which_listings_arrive_changes_nothing():
     case = load_case("matmul_rows", isatool.BuildOptions())
-    gathered = gather_listings(case, {}, {"right": "mesa-25.0"}, "tgl", 60, lambda: None)
+    gathered = gather_listings(case, None, {"right": "mesa-25.0"}, "tgl", 60, lambda: None)
     expected = Explainer(gathered.listings, gathered.other_widths).explain()
     assert "simd-choice" in [finding.id for finding in expected[0].findings]
     for arrivals in permutations([*gathered.listings.values(), gathered.other_widths["right"][0]]):

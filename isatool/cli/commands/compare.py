@@ -26,12 +26,13 @@ def compare(
     build_flags: options.Build,
 ) -> None:
     """Verify, time, dump and diff two sides, and save the report."""
+    from isatool.results.comparison import Aborted
     from isatool.workflows.compare.case import named_toolchains, opened_case
     from isatool.workflows.compare.run import compare_case
 
     toolchains = named_toolchains(left, right)
     with opened_case(case, right_source, build_flags.options(), toolchains) as loaded:
-        comparison, view = compare_case(
+        run, view, failure = compare_case(
             loaded,
             toolchains,
             device=device,
@@ -41,11 +42,19 @@ def compare(
             plan=timing.plan(margin),
             timeout=timeout,
         )
-    if json:
-        show_json(comparison)
-    else:
+    if json and (run.execution or not failure):
+        show_json(run)
+    elif view:
         from isatool.report.terminal.story import paint_stories
 
         paint_stories([view], console(), full)
-    say(f"Saved {comparison.folder}/report.html")
-    comparison.raise_if_failed()
+    elif run.execution:
+        from isatool.report.terminal.execution import paint_execution
+
+        console().print(paint_execution(run.execution))
+    if failure:
+        raise failure
+    if isinstance(run, Aborted):
+        say(f"{run.error}\nSo there is no diff. Name a GPU model with --target to compare its code.")
+    say(f"Saved {run.folder}/{'report.html' if view else 'run.json'}")
+    run.raise_if_failed()

@@ -29,4 +29,5 @@ def stand_in(model: Target) -> Environment:
         )
     numbers = (target.revision, *target.topology, target.discrete, target.has_hwconfig)
     description = " ".join([f"{target.pci_id:x}", *(str(int(number)) for number in numbers)])
-    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description)
+    forced = {"INTEL_FORCE_PROBE": f"{target.pci_id:x}"} if target.force_probe else {}
+    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description, **forced)

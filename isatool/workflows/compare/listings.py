@@ -1,20 +1,29 @@
 """Compiles the sides that no timed GPU gave a listing for, and every side's other SIMD widths."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from isatool.case.model import Case, Side
+from msgspec.structs import replace
+
+from isatool.case.model import Case, LocalMemory, Side
+from isatool.case.steps import Size
+from isatool.compilers.compiler import compiler_for
+from isatool.compilers.live import as_built_on
 from isatool.compilers.offline import OfflineCompiler, for_target
-from isatool.compilers.targets import DEFAULT_TARGET
+from isatool.compilers.targets import DEFAULT_TARGET, target_of_device
 from isatool.compilers.widths import OtherWidths
+from isatool.results.device import Device
 from isatool.results.errors import EnvironmentFailure, InputError, IsatoolError
+from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.interruption import Threads
 from isatool.results.listing import Build, Listing
 from isatool.results.progress import progress
+from isatool.toolchain.resolve import SYSTEM, compiles
 
 if TYPE_CHECKING:
     from isatool.workflows.compare.explain import Explainer
@@ -24,7 +33,9 @@ if TYPE_CHECKING:
 class Gathered:
     listings: dict[SideName, Listing] = field(default_factory=dict)
     other_widths: dict[SideName, list[Listing]] = field(default_factory=dict)
-    failure: EnvironmentFailure | None = None
+    unlisted: dict[SideName, str] = field(default_factory=dict)
+    """Why a side that was for a present GPU has no listing."""
+    failure: BaseException | None = None
 
     @cached_property
     def explainer(self) -> "Explainer":
@@ -36,57 +47,36 @@ class Gathered:
 
 def gather_listings(
     case: Case,
-    timed: Mapping[SideName, Listing],
+    execution: Execution | None,
     toolchains: Mapping[SideName, str],
     target: str | None,
     deadline: float,
     meanwhile: Callable[[], object],
 ) -> Gathered:
-    """`timed` are the listings of the builds that ran. Both listings are always for one GPU.
+    """Both listings are always for one GPU: `target`, else the one that the case ran on, else the case's.
 
     The compilers are other processes, so this thread does `meanwhile`, and then analyses what has arrived.
     """
-    present = next((listing.build.target for listing in timed.values()), None)
-    gathered = Gathered(dict(timed) if present or len(timed) == len(case.sides) else {})
-    target = present or target or case.target or DEFAULT_TARGET
-    arrivals: SimpleQueue[Listing | None] = SimpleQueue()
-
-    def compiler_of(name: SideName) -> OfflineCompiler | None:
-        side = case.sides[name]
-        if name in gathered.listings:
-            return _for_other_widths(side, gathered.listings[name].build, deadline)
-        toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
-        return OfflineCompiler(side.source, side.options, toolchain, target, deadline)
-
-    def compile_side(name: SideName) -> None:
-        others = []
-        if compiler := compilers[name].result():
-            with progress().step(f"Compiling {compiler.source.path.name}"), OtherWidths(compiler) as widths:
-                if name not in gathered.listings:
-                    gathered.listings[name] = _chosen(compiler, name)
-                arrivals.put(gathered.listings[name])
-                for other in widths.besides(gathered.listings[name]):
-                    others.append(other)
-                    arrivals.put(other)
-        gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
+    sides = _Sides(case, execution, toolchains, target, deadline)
+    gathered = sides.gathered
 
     def is_cold() -> bool:
-        """If not, the explanation is in the cache too."""
+        """True if any compile missed the cache. If none did, the explanation is in the cache too."""
         found = (each.result() for each in compilers.values() if not each.exception())
         return any(compiler and compiler.has_missed for compiler in found)
 
     # This makes many system calls, each of which would wait for the interpreter once this thread is busy.
     with Threads(1) as thread:
-        compilers = {name: thread.submit(compiler_of, name) for name in case.sides}
+        compilers = {name: thread.submit(sides.compiler_of, name) for name in case.sides}
     with Threads() as threads:
-        jobs = [threads.submit(compile_side, name) for name in case.sides]
+        jobs = [threads.submit(sides.gather, name, compilers[name]) for name in case.sides]
         for job in jobs:
-            job.add_done_callback(lambda _: arrivals.put(None))
+            job.add_done_callback(lambda _: sides.arrivals.put(None))
         meanwhile()
         if is_cold():
             _ = gathered.explainer
         while not all(job.done() for job in jobs):
-            if (listing := arrivals.get()) and is_cold():
+            if (listing := sides.arrivals.get()) and is_cold():
                 gathered.explainer.work_ahead(listing)
         for job in jobs:
             try:
@@ -94,6 +84,95 @@ def gather_listings(
             except EnvironmentFailure as failure:
                 gathered.failure = gathered.failure or failure
     return gathered
+
+
+class _Sides:
+    """Fills `gathered`, with a thread for each side."""
+
+    def __init__(
+        self,
+        case: Case,
+        execution: Execution | None,
+        toolchains: Mapping[SideName, str],
+        target: str | None,
+        deadline: float,
+    ) -> None:
+        self._sides, self._toolchains, self._deadline = case.sides, toolchains, deadline
+        self._gpus = _timed_gpus(execution, toolchains)
+        present = (known.name for known in map(target_of_device, self._gpus.values()) if known)
+        self._target = next(present, None) if self._gpus else target or case.target or DEFAULT_TARGET
+        self._group_sizes: dict[SideName, Future[Size | None]] = {name: Future() for name in case.sides}
+        self.gathered = Gathered(dict(execution.listings) if execution and self._gpus else {})
+        self.arrivals: SimpleQueue[Listing | None] = SimpleQueue()
+
+    def compiler_of(self, name: SideName) -> OfflineCompiler | None:
+        side, gpu, named = self._sides[name], self._gpus.get(name), self._toolchains.get(name)
+        if gpu and name in self.gathered.listings:
+            return _for_other_widths(side, gpu, self.gathered.listings[name].build, self._deadline)
+        if gpu and (self._target is None or (gpu.implementation == "rusticl" and not named)):
+            raise InputError(f"{gpu.driver} gave none on {gpu.name}, and isatool cannot compile as it does.")
+        assert self._target is not None
+        toolchain = named or for_target(side.toolchain, side.api, self._target, is_present=bool(gpu))
+        options = as_built_on(gpu, side.options) if gpu else side.options
+        return OfflineCompiler(side.source, options, toolchain, self._target, self._deadline)
+
+    def gather(self, name: SideName, compiler: "Future[OfflineCompiler | None]") -> None:
+        try:
+            self._gather(name, compiler.result())
+        except InputError as error:
+            # A compiler that only stands in for the GPU's driver may refuse what that driver took.
+            if name not in self._gpus or name in self._toolchains:
+                raise
+            self.gathered.unlisted[name] = str(error)
+        finally:
+            if not self._group_sizes[name].done():
+                self._group_sizes[name].set_result(None)
+
+    def _gather(self, name: SideName, compiler: OfflineCompiler | None) -> None:
+        timed, others = self.gathered.listings.get(name), []
+        if compiler:
+            with progress().step(f"Compiling {compiler.source.path.name}"), OtherWidths(compiler) as widths:
+                chosen = self._keep(name, timed or _chosen(compiler, name))
+                for other in widths.besides(chosen):
+                    others.append(_as_launched(other, self._sides[name], chosen.build.workgroup_size))
+                    self.arrivals.put(others[-1])
+        elif timed:
+            self._keep(name, timed)
+        self.gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
+
+    def _keep(self, name: SideName, listing: Listing) -> Listing:
+        """An OpenCL kernel that has no workgroup size of its own runs with the other side's."""
+        side = self._sides[name]
+        size = listing.build.workgroup_size or (
+            side.launches[side.listed].group_size if side.launches else None
+        )
+        self._group_sizes[name].set_result(size)
+        borrowed = (each.result() for other, each in self._group_sizes.items() if other != name)
+        kept = self.gathered.listings[name] = _as_launched(listing, side, size or next(borrowed, None))
+        self.arrivals.put(kept)
+        return kept
+
+
+def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str]) -> dict[SideName, Device]:
+    """Empty on a CPU, and where the user named a compiler for another vendor's GPUs."""
+    gpus = {name: each for name, each in execution.devices.items() if each.kind == "gpu"} if execution else {}
+    for name in gpus.keys() & toolchains.keys():
+        compiler = compiler_for(gpus[name].vendor_id, gpus[name].api)
+        if not (compiles(toolchains[name], compiler.FAMILY) if compiler else toolchains[name] == SYSTEM):
+            return {}
+    return gpus
+
+
+def _as_launched(listing: Listing, side: Side, group_size: Size | None) -> Listing:
+    """Adds what limits occupancy, and what an OpenCL kernel leaves to its launch but a shader states."""
+    build = listing.build
+    if group_size and not build.workgroup_size:
+        x, y, z = (*group_size, 1, 1)[:3]
+        build = replace(build, workgroup_size=(x, y, z))
+    passed = sum(each.nbytes for each in side.arguments.values() if isinstance(each, LocalMemory))
+    if passed and side.api == "opencl" and len(side.launches) == 1:
+        build = replace(build, local_memory_bytes=(build.local_memory_bytes or 0) + passed)
+    return replace(listing, build=build)
 
 
 def _chosen(compiler: OfflineCompiler, name: SideName) -> Listing:
@@ -105,9 +184,9 @@ def _chosen(compiler: OfflineCompiler, name: SideName) -> Listing:
         raise
 
 
-def _for_other_widths(side: Side, timed: Build, deadline: float) -> OfflineCompiler | None:
+def _for_other_widths(side: Side, gpu: Device, timed: Build, deadline: float) -> OfflineCompiler | None:
     """The timed build is there already, so a compiler that cannot be had costs only the other widths."""
-    if timed.target is None or side.options.simd or timed.width_in_source:
+    if timed.target is None or side.options.simd or timed.width_in_source or gpu.implementation == "rusticl":
         return None
     try:
         return OfflineCompiler(side.source, side.options, timed.toolchain, timed.target, deadline)

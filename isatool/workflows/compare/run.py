@@ -1,13 +1,14 @@
 """The steps of a comparison, in order."""
 
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from isatool.case.build_options import BuildOptions
+from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.model import Case
 from isatool.measure.plan import Plan
-from isatool.results.comparison import Comparison
-from isatool.results.errors import DeadlineExceeded, DriverCrash
+from isatool.results.comparison import Aborted, Comparison
+from isatool.results.errors import DeadlineExceeded, DriverCrash, IsatoolError
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.progress import progress
@@ -21,8 +22,15 @@ if TYPE_CHECKING:
     from isatool.report.view.model import View
 
 
+class Compared(NamedTuple):
+    run: Comparison | Aborted
+    view: "View | None" = None
+    failure: BaseException | None = None
+    """What cut the run short. It is to be raised once the run has been shown."""
+
+
 def compare(
-    case: str | Path,
+    case: str | os.PathLike[str],
     right_source: str | Path | None = None,
     *,
     device: str | None = None,
@@ -34,17 +42,21 @@ def compare(
     options: BuildOptions | None = None,
     plan: Plan | None = None,
     timeout: float = DEFAULT_DEADLINE,
-) -> Comparison:
+) -> Comparison | Aborted:
     """Verifies, times, dumps and diffs a case, or diffs two bare sources, and saves the run.
 
     `left` and `right` are toolchains. Results that differ and a kernel that crashes or hangs still give a
-    comparison: see `Comparison.raise_if_failed`.
+    comparison: see `Comparison.raise_if_failed`. Where the GPU that was timed has no listing of a side,
+    the result is an `Aborted`, which has the verdict and the times but no diff.
     """
     toolchains = named_toolchains(left, right)
-    with opened_case(case, right_source, options or BuildOptions(), toolchains) as loaded:
-        return compare_case(
+    with opened_case(os.fspath(case), right_source, checked_options(options), toolchains) as loaded:
+        compared = compare_case(
             loaded, toolchains, device=device, target=target, run=run, out=out, plan=plan, timeout=timeout
-        )[0]
+        )
+    if compared.failure:
+        raise compared.failure
+    return compared.run
 
 
 def compare_case(
@@ -57,7 +69,7 @@ def compare_case(
     out: str | Path | None,
     plan: Plan | None,
     timeout: float,
-) -> tuple[Comparison, "View"]:
+) -> Compared:
     destination = None if out is None else Path(out)
     check_destination(destination)
     runs = run and case.runnable and not (case.confined and device is None)
@@ -67,7 +79,7 @@ def compare_case(
     else:
         install_to_compile(case, compilers)
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
-    gathered = gather_listings(case, {}, toolchains, target, timeout, _load_reports) if target else None
+    gathered = gather_listings(case, None, toolchains, target, timeout, _load_reports) if target else None
     execution = None
     if runs:
         from isatool.workflows.execute import execute
@@ -81,12 +93,16 @@ def compare_case(
         progress().say(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
         )
-    gathered = gathered or gather_listings(
-        case, execution.listings if execution else {}, toolchains, None, timeout, _load_reports
-    )
-    if execution and execution.timing:
-        execution.timing.matches_listing = gathered.listings == execution.listings
-    return _save(case, gathered, execution, destination)
+    try:
+        gathered = gathered or gather_listings(case, execution, toolchains, None, timeout, _load_reports)
+        if not (gathered.failure or gathered.unlisted):
+            return _save(case, gathered, execution, destination)
+    except (Exception, KeyboardInterrupt) as failure:
+        if not (execution and execution.timing):
+            raise
+        gathered = gathered or Gathered(execution.listings)
+        gathered.failure = failure
+    return _abort(case, gathered, execution, destination)
 
 
 def _load_reports() -> None:
@@ -98,19 +114,34 @@ def _load_reports() -> None:
     prepare_html()
 
 
-def _save(
-    case: Case, gathered: Gathered, execution: Execution | None, out: Path | None
-) -> tuple[Comparison, "View"]:
-    from isatool.workflows.compare.saving import write_aborted, write_comparison
+def _save(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Compared:
+    from isatool.workflows.compare.saving import write_comparison
 
-    if failure := gathered.failure:
-        if not (execution or gathered.listings or isinstance(failure, DriverCrash | DeadlineExceeded)):
-            raise failure
-        with new_run_folder(case.name, out) as folder:
-            write_aborted(folder.path, case, gathered, execution)
-        failure.args = (f"{failure}\nWhat was gathered is in {folder.path}.",)
-        raise failure
+    _match_times(case, gathered, execution)
     with new_run_folder(case.name, out) as folder:
         comparison, view = write_comparison(folder.path, case, gathered, execution)
     comparison.folder = str(folder.path)
-    return comparison, view
+    return Compared(comparison, view)
+
+
+def _abort(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Compared:
+    from isatool.workflows.compare.saving import save_aborted
+
+    failure = gathered.failure
+    if failure and not (
+        execution or gathered.listings or isinstance(failure, DriverCrash | DeadlineExceeded)
+    ):
+        raise failure
+    _match_times(case, gathered, execution)
+    run = save_aborted(case, gathered, execution, out)
+    if run.folder and isinstance(failure, IsatoolError):
+        failure.args = (f"{failure}\nWhat was gathered is in {run.folder}.",)
+    elif run.folder and failure:
+        failure.add_note(f"What was gathered is in {run.folder}.")
+    return Compared(run, failure=gathered.failure)
+
+
+def _match_times(case: Case, gathered: Gathered, execution: Execution | None) -> None:
+    if execution and execution.timing:
+        timed = [listing for listing in gathered.listings.values() if listing.build.device]
+        execution.timing.matches_listing = len(timed) == len(case.sides)

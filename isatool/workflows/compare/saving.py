@@ -24,7 +24,7 @@ from isatool.results.encoding import to_json
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
-from isatool.results.run_folder import RUN_FILE
+from isatool.results.run_folder import RUN_FILE, new_run_folder
 from isatool.workflows.compare.listings import Gathered
 from isatool.workflows.compare.reproduction import reproduction_of
 
@@ -33,7 +33,7 @@ def write_comparison(
     folder: Path, case: Case, gathered: Gathered, execution: Execution | None
 ) -> tuple[Comparison, View]:
     diff, widths = _explained(gathered)
-    case_file, sides = write_sides(folder, case, gathered, widths)
+    case_file, sides = _write_sides(folder, case, gathered, widths)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
     offline_target = next((side.build.target for side in sides.values() if side.build.device is None), None)
@@ -68,16 +68,32 @@ def _explained(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
     return cached(sides, tuple[Diff, dict[SideName, list[Width]]], lambda: gathered.explainer.explain())
 
 
-def write_aborted(folder: Path, case: Case, gathered: Gathered, execution: Execution | None) -> None:
+def save_aborted(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Aborted:
+    """Whatever else cannot be written, the times are. If even that fails, the result has no folder."""
+    reasons = [f"The {name} side has no listing: {why}" for name, why in sorted(gathered.unlisted.items())]
+    if gathered.failure:
+        reasons.append(str(gathered.failure) or type(gathered.failure).__name__)
     run = Aborted(
         name=case.name,
         created=now(),
-        error=str(gathered.failure),
-        sides=write_sides(folder, case, gathered, {})[1],
+        error="\n".join(reasons),
+        sides={},
         execution=execution and replace(execution, listings={}),
         host=this_host(),
+        verified=execution.verified if execution else None,
+        verified_on=execution.verified_on if execution else None,
+        timing=execution.timing if execution else None,
     )
-    (folder / RUN_FILE).write_bytes(to_json(run))
+    for with_sides in (True, False):
+        try:
+            with new_run_folder(case.name, out) as folder:
+                run.sides = _write_sides(folder.path, case, gathered, {})[1] if with_sides else {}
+                (folder.path / RUN_FILE).write_bytes(to_json(run))
+        except Exception as error:
+            gathered.failure = gathered.failure or error
+        else:
+            return replace(run, folder=str(folder.path))
+    return run
 
 
 def this_host() -> Host:
@@ -97,7 +113,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def write_sides(
+def _write_sides(
     folder: Path, case: Case, gathered: Gathered, widths: Mapping[SideName, list[Width]]
 ) -> tuple[str, dict[SideName, ComparedSide]]:
     builds = {name: listing.build for name, listing in gathered.listings.items()}
