@@ -15,7 +15,7 @@ def dump(
     source: Path | str,
     *,
     target: str | None = None,
-    toolchain: str | None = None,
+    toolchain: str | Path | None = None,
     options: BuildOptions | None = None,
     source_lines: bool = False,
     timeout: float = DEFAULT_DEADLINE,
@@ -25,8 +25,9 @@ def dump(
         raise InputError("dump takes a source's path, whose suffix names its language, and not its text.")
     source, options = Path(source), checked_options(options)
     _refuse_idle_options(source, options, source_lines)
+    name = None if toolchain is None else str(toolchain)
     return compile_offline(
-        source, options, toolchain, target or DEFAULT_TARGET, timeout, source_lines=source_lines
+        source, options, name, target or DEFAULT_TARGET, timeout, source_lines=source_lines
     )
 
 

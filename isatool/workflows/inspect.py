@@ -15,7 +15,7 @@ from isatool.results.run_folder import RUN_FILE
 from isatool.results.text_file import is_text
 
 Listings = str | PathLike[str] | Listing
-"""A file, a dump folder, `-` for standard input, text of several lines, or what `dump` or `capture` gave."""
+"""A file, a dump folder, `-` for standard input, text of several lines, or a result that has listings."""
 
 
 def inspect(listing: Listings, *, generation: str | None = None) -> Inspection:
@@ -25,22 +25,26 @@ def inspect(listing: Listings, *, generation: str | None = None) -> Inspection:
 
 def listing_files(given: Listings, generation: str | None) -> list[ListingFile]:
     if isinstance(given, Listing):
-        from isatool.compilers.program import program_of
-
-        known = replace(given.build, generation=generation or given.build.generation)
-        return [ListingFile(known.source, given.text, [program_of(replace(given, build=known))])]
+        return [_with_its_build(given.build.source, given, generation)]
     if is_text(given):
         return [read_pasted(str(given), generation)]
     if not isinstance(given, str | PathLike):
         raise InputError(f"Expected a listing, its text or its path, and not a {type(given).__name__}.")
     path = os.fspath(given)
     if os.path.isfile(Path(path, RUN_FILE)):  # noqa: PTH113 (Path raises for a name that is too long)
-        from isatool.workflows.saved_runs import require_intact
+        from isatool.workflows.saved_runs import saved_listings
 
-        require_intact(Path(path))
-        # The run's reports and a bug's issue quote the listings too.
-        path = str(listings) if (listings := Path(path, "listings")).is_dir() else path
+        if saved := saved_listings(Path(path)):
+            return [_with_its_build(str(file), listing, generation) for file, listing in saved.items()]
     return read_listings(path, generation)
+
+
+def _with_its_build(name: str, listing: Listing, generation: str | None) -> ListingFile:
+    """A build knows what the text does not say, so the figures are those that `compare` gives."""
+    from isatool.compilers.program import program_of
+
+    build = replace(listing.build, generation=generation or listing.build.generation)
+    return ListingFile(name, listing.text, [program_of(replace(listing, build=build))])
 
 
 def inspect_files(files: list[ListingFile]) -> Inspection:

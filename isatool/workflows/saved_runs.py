@@ -16,6 +16,7 @@ from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.errors import InputError
 from isatool.results.finding import SIDES, SideName
+from isatool.results.listing import Listing
 from isatool.results.run_folder import (
     RUN_FILE,
     damaged,
@@ -27,7 +28,7 @@ from isatool.results.run_folder import (
 
 R = TypeVar("R", bound=saved_run.SavedRun)
 
-_COMPARISON = re.compile(r'\s*\{\s*"kind": "comparison"')
+_COMPARISON = re.compile(r'\s*\{\s*"kind":\s*"comparison"')
 _PAGE = "report.html"
 _PANEL = re.compile(
     r'id="(left|right)-file-(\d+)"[^>]*>\s*(?:<pre>(.*?)</pre>|<ol class="source"(.*?)</ol>)', re.S
@@ -45,11 +46,15 @@ def load_run(run_folder: str | PathLike[str]) -> Comparison:
     return run
 
 
-def require_intact(path: Path) -> None:
-    """For a run whose listings are about to be read. An aborted one has listings too."""
-    require_unchanged(path)
-    if saved_checksums(path) is None and _COMPARISON.match(read_run_file(path, RUN_FILE)):
-        load_run(path)
+def saved_listings(folder: Path) -> dict[Path, Listing] | None:
+    """By file. None for an intact run that is no comparison, of which an aborted one still has listings."""
+    require_unchanged(folder)
+    if not _COMPARISON.match(read_run_file(folder, RUN_FILE)):
+        return None
+    return {
+        folder / side.files.listing: Listing(text=read_run_file(folder, side.files.listing), build=side.build)
+        for side in load_run(folder).sides.values()
+    }
 
 
 def intact(run: R) -> R:

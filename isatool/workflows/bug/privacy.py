@@ -37,7 +37,7 @@ _PATH = re.compile(
 _FILE_NAME = re.compile(r"\w\.(?:cl|comp|glsl|hlsl|slang|spv|[ch](?:pp|u)?|inc|inl|ll|asm|npy|so|py|toml)\b")
 _IN_A_STRING = re.compile(r"(?P<kept>%[-#+.\d]*[hlv\d]*[a-zA-Z%]|\\[nt]|\\$)|\\.|(?P<letter>.)")
 # A backslash at a line's end joins the next line to a comment.
-_BEFORE_LINE_END = re.compile(r"[^\r\n]*[^\r\n\\]")
+_BEFORE_LINE_END = re.compile(r"(?<![^\r\n])[^\r\n]*[^\r\n\\]")
 _COMMENT_OR_STRING = re.compile(
     r"//(?P<line>(?:\\\r?\n|[^\r\n])*+)|/\*(?P<block>.*?)(?:\*/|\Z)"
     r'|^[ \t]*#[ \t]*(?:line[ \t]*)?\d+[ \t]+"(?P<file>[^"\n]*)"'

@@ -18,7 +18,7 @@ from isatool.results.finding import SideName
 
 def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]:
     named: dict[SideName, str | None] = {"left": left, "right": right}
-    return {name: toolchain for name, toolchain in named.items() if toolchain}
+    return {name: os.fspath(toolchain) for name, toolchain in named.items() if toolchain}
 
 
 @contextmanager
