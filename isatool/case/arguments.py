@@ -38,6 +38,7 @@ from isatool.results.spelling import suggestion
 
 MOST_ELEMENTS = 2**29
 _MOST_DIMENSIONS = 8
+WIDE_FILL = "random wide"
 
 _CHANNEL_TYPES: dict[str, ElementType] = {
     "32f": "float32",
@@ -110,7 +111,7 @@ def _read_array(
         raise InputError(f"{key}: only an output has a tolerance. Add `output = true`.")
     poisoned = table.fill is None and (output or table.scratch)
     fill = None if poisoned else _read_fill(table, array, key, parameters, folder, seed)
-    if (not isinstance(fill, RandomFill) or fill.every_magnitude) and (table.low, table.high) != (None, None):
+    if not isinstance(fill, RandomFill) and (table.low, table.high) != (None, None):
         raise InputError(f'{key}: `low` and `high` need fill = "random".')
     return msgspec.structs.replace(
         array,
@@ -146,19 +147,17 @@ def _read_fill(
     text = "random" if table.fill is None else _as_text(table.fill)
     if is_file_fill(text):
         return FileFill(existing_file(folder, text, f"{key}.fill"))
-    if text == "random bits":
-        if array.type.startswith("float"):
-            raise InputError(f'{key}: fill = "random bits" is for integers. Use "random".')
-        values = 2 ** bits_of(array.type)
-        least = 0 if array.type.startswith("u") else -values // 2
-        return RandomFill(seed, least, least + values, every_magnitude=True)
-    if text != "random":
+    if text not in ("random", WIDE_FILL):
         return ExpressionFill(f"arange({array.size})" if text == "range" else text)
     low, high = (-1, 1) if array.type.startswith("float") else (0, 100)
+    if text == WIDE_FILL and not array.type.startswith("float"):
+        values = 2 ** bits_of(array.type)
+        low, high = (0, values) if array.type.startswith("u") else (-values // 2, values // 2)
     fill = RandomFill(
         seed,
         low if table.low is None else number(table.low, parameters, f"{key}.low"),
         high if table.high is None else number(table.high, parameters, f"{key}.high"),
+        wide=text == WIDE_FILL,
     )
     if not fill.low < fill.high:
         raise InputError(f"{key}: low ({fill.low}) must be less than high ({fill.high}).")

@@ -62,11 +62,12 @@ def verify(
     ]
     result = Verification(checks=faults + checks, doubts=list(doubts))
     failed = {check.output for check in result.failures}
+    alone = bool(faults) or any(doubt.side not in outcomes for doubt in doubts)
     for side, outcome in outcomes.items():
         for name in outcome.outputs:
             own = [each for _, _, each in compared if each.name == name and side in each.computed]
             if (side, name) not in spoilt and not (own and name in failed):
-                result.doubts += _doubts(name, side, outcome, own)
+                result.doubts += _doubts(name, side, outcome, own, alone)
     if not result.checks and not result.doubts:
         message = "The kernels changed no buffer, so there is nothing to check."
         result.doubts += [Doubt(side=side, cause="unchanged", message=message) for side in outcomes]
@@ -78,7 +79,7 @@ def _comparisons(
 ) -> Iterator[tuple[SideName, Against, Mismatch]]:
     for side, outcome in outcomes.items():
         for name, reference in outcome.expected.items():
-            if (side, name) not in spoilt:
+            if name in outcome.outputs and (side, name) not in spoilt:
                 values, tolerance = outcome.outputs[name], tolerance_of(outcome.side.arrays[name], reference)
                 yield side, "numpy", Mismatch(name, values, reference, tolerance, {side: values})
     if len(outcomes) < 2:
@@ -98,20 +99,20 @@ def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
     """What is wrong with a side whatever the other computed."""
 
     def fault(name: str, status: Status, message: str, failing: int, first: Element | None = None) -> Check:
-        elements = outcome.side.arrays[name].size
+        array = outcome.side.arrays.get(name)
         return Check(
             output=name,
             side=side,
             against=None,
             status=status,
-            elements=elements,
+            elements=array.size if array else 0,
             failing=failing,
             first=first,
             message=message,
         )
 
     for name, deed in outcome.overruns.items():
-        message = f"The {side} side {deed}. Check the kernel's bounds, and the shape of {name}."
+        message = f"The {side} side {deed}. Check its bounds, and the size of {name}."
         yield fault(name, "out-of-bounds", message, failing=0)
     for name, values in outcome.outputs.items():
         if name in outcome.unwritten:
@@ -135,20 +136,29 @@ def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
             message = (
                 f"Every element of {name} is NaN or infinite on the {side} side, so it proves nothing. "
                 f"{unfilled}Choose scalars and fills with which the arithmetic stays finite."
+                + _overread(outcome)
             )
             yield fault(name, "not-finite", message, values.size)
+
+
+def _overread(outcome: Outcome) -> str:
+    return " In OpenCL, a read outside a buffer gives NaN here." if outcome.side.api == "opencl" else ""
 
 
 def _is_unchanged(name: str, outcome: Outcome) -> bool:
     return name in outcome.inputs and bool(same_bits(outcome.outputs[name], outcome.inputs[name]).all())
 
 
-def _doubts(name: str, side: SideName, outcome: Outcome, compared: list[Mismatch]) -> Iterator[Doubt]:
-    """Why an output that did not fail is not shown to be right either."""
+def _doubts(
+    name: str, side: SideName, outcome: Outcome, compared: list[Mismatch], alone: bool
+) -> Iterator[Doubt]:
+    """Why an output that did not fail is not shown to be right. `alone` says that a side gave no result."""
     values = outcome.outputs[name]
     if not compared:
         advice = "" if outcome.side.arrays[name].output else ", or `scratch = true` if it is not a result"
         message = f"There is nothing to check the {side} side's {name} against. Give it an `expect`{advice}."
+        if alone:
+            message = f"The {side} side's {name} has no `expect`, so it could not be checked alone."
         yield Doubt(side=side, cause="no-reference", output=name, message=message)
     elif any(each.is_swamped for each in compared):
         message = (
@@ -179,6 +189,11 @@ def _check(
         message = (
             f"{name}{first.index} is {first.value} on the {side} side, but {other} gives {first.reference}. "
             f"{failing:,} of {values.size:,} elements differ (rtol {rtol:.3g}, atol {atol:.3g})."
+        )
+        message += "".join(
+            _overread(outcomes[each])
+            for each, own in mismatch.computed.items()
+            if np.isnan(own.flat[mismatch.positions[0]])
         )
         if not any(outcomes[each].side.arrays[name].output for each in mismatch.computed):
             message += f" If {name} is not a result, give it `scratch = true`."

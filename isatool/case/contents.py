@@ -11,6 +11,8 @@ from isatool.results.errors import InputError
 
 Contents = dict[str, Values]
 
+_FLOAT_HALVINGS = 12
+
 
 def initial_contents(side: Side) -> Contents:
     """Of every array that has a fill."""
@@ -67,6 +69,17 @@ def jittered(values: Values, share: float, generator: np.random.Generator) -> Va
 
 def _random(fill: RandomFill, array: Array, name: str) -> Values:
     generator = np.random.default_rng([fill.seed % 2**64, zlib.crc32(name.encode())])
+    values = _uniform(fill, array, name, generator)
+    if not fill.wide:
+        return values
+    is_float = values.dtype.kind == "f"
+    most = _FLOAT_HALVINGS if is_float else 8 * values.itemsize
+    halvings = generator.integers(-most, most, array.shape, np.int8).clip(0)
+    smaller = np.ldexp(values, -halvings) if is_float else values >> halvings.astype(values.dtype)
+    return np.where((fill.low <= smaller) & (smaller < fill.high), smaller, values)
+
+
+def _uniform(fill: RandomFill, array: Array, name: str, generator: np.random.Generator) -> Values:
     element = np.dtype(array.type)
     if element.kind == "f":
         if max(abs(fill.low), abs(fill.high)) > float(np.finfo(element).max):
@@ -77,13 +90,9 @@ def _random(fill: RandomFill, array: Array, name: str) -> Values:
         np.minimum(values, np.nextafter(element.type(fill.high), element.type(fill.low)), out=values)
         return values
     try:
-        whole = generator.integers(int(fill.low), int(fill.high), array.shape, element)
+        return generator.integers(int(fill.low), int(fill.high), array.shape, element)
     except (ValueError, OverflowError):
         raise InputError(f"arguments.{name}: `low` and `high` must be whole and fit {array.type}.") from None
-    if fill.every_magnitude:
-        bits = 8 * element.itemsize
-        whole >>= generator.integers(-bits, bits, array.shape, np.int8).clip(0).astype(element)
-    return whole
 
 
 def _loaded(fill: FileFill, array: Array, key: str) -> Values:

@@ -13,6 +13,7 @@ from isatool.case.build_options import without_include_dirs
 from isatool.case.model import Address, ElementType, Filter
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
+from isatool.results.text_file import decode_text
 
 FORMAT = 1
 _MOST_BYTES = 256 * 1024
@@ -117,12 +118,12 @@ def read_document(path: Path) -> Document:
             content = file.read(_MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
             raise InputError(f"a case file may have at most {_MOST_BYTES // 1024} KiB.")
-        text = content.decode("utf-8-sig")
+        text = decode_text(content, "strict")
         table = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"{error.strerror}.") from None
     except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text. Save the case as UTF-8.") from None
+        raise InputError("this is not UTF-8 or UTF-16 text. Save the case as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not valid TOML: {error}{_line_of(str(error), text)}") from None
     if isinstance(table.get("format"), int) and table["format"] != FORMAT:

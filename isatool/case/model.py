@@ -29,8 +29,8 @@ class RandomFill(Struct, frozen=True):
     seed: int
     low: Number
     high: Number
-    every_magnitude: bool = False
-    """Half of the integers are shifted right by a random count, so that small ones are common too."""
+    wide: bool = False
+    """Half of the values are divided by a random power of two, so that small ones are common too."""
 
 
 class FileFill(Struct, frozen=True):

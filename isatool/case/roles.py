@@ -7,7 +7,7 @@ takes a macro for a function, so it errs towards giving a name too many roles.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
 
 Role = Literal["index", "masked-index", "modular-index", "stride", "loop", "guard", "shift", "divisor"]
@@ -24,6 +24,9 @@ Item = str | Group
 _COMMENT_OR_STRING = re.compile(r'//.*|/\*(?s:.*?)\*/|"[^"\n]*"')
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_SHIFT = re.compile(r"<<\s*(\d)[uU]?\b")
+_NUMBER = re.compile(r"(\d+(?:\.\d*)?(?:e\d+)?)[uUfFhH]*", re.ASCII)
+_CLAMP = re.compile(r"f?min|f?max|clamp|step|smoothstep")
 _TOKEN = re.compile(r"\d[\w.]*|\.?[A-Za-z_]\w*|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>|\+\+|--|\S")
 _ID = re.compile(r"get_\w+_id|gl_\w+(ID|Index)")
 _MEMORY_FUNCTION = re.compile(
@@ -45,10 +48,12 @@ class Roles:
         """For each name, those whose values it is given. "&x" and "%x" stand for x after that operator."""
         self._sinks: dict[Role, set[str]] = defaultdict(set)
         self._subscripts: list[tuple[set[str], set[str]]] = []
-        self._factors: set[str] = set()
+        self._products: list[tuple[set[str], set[str]]] = []
         self._comparisons: list[tuple[set[str], set[str]]] = []
+        self._clamps: list[tuple[set[str], set[str]]] = []
         self._pointers: set[str] = set()
         code = _COMMENT_OR_STRING.sub(" ", code.replace("\\\n", " ").replace("->", "."))
+        code = _SHIFT.sub(lambda shift: f"* {1 << int(shift[1])}", code)
         code = _DIRECTIVE.sub("", _DEFINE.sub(lambda m: f"{m[1]}{m[2] or '()'}{{return {m[3]};}}", code))
         self.names = set(_TOKEN.findall(code))
         self._block(_nested(_TOKEN.findall(code)), function="")
@@ -67,13 +72,39 @@ class Roles:
             roles |= {role} if not self._upstream(inner).isdisjoint(names) else set()
         return roles
 
-    def strides_in(self, array: set[str]) -> set[str]:
-        """The names that are factors of an index into the array."""
-        indices = (index for base, index in self._subscripts if self._upstream(base) & array)
-        return self._upstream(self._factors & self._upstream(set().union(*indices)))
+    def indices_into(self, array: set[str]) -> set[str]:
+        """The names and whole numbers that an index into the array is made of."""
+        bases = {name for base, _ in self._subscripts for name in base}
+        views = {name for name in bases if self._is_view(name, array)}
+        return self._upstream(set().union(*(index for base, index in self._subscripts if base & views)))
+
+    def products_in(self, indices: set[str]) -> Iterator[tuple[set[str], set[str]]]:
+        """For each product among `indices`, what its factors are made of. Each comes in both orders."""
+        for one, other in self._products:
+            if one | other <= indices:
+                factors = self._upstream(one), self._upstream(other)
+                yield from (factors, factors[::-1])
+
+    def limits_on(self, array: set[str], buffers: set[str]) -> Iterator[float]:
+        """The constants that something made from the array's values is compared with or clamped to."""
+        for sides in (*self._comparisons, *self._clamps):
+            for one, other in (sides, sides[::-1]):
+                constants = self._upstream(other)
+                if self._upstream(one) & array and constants.isdisjoint(buffers):
+                    yield from (float(name) for name in constants if _NUMBER.fullmatch(name))
+
+    def _is_view(self, name: str, array: set[str]) -> bool:
+        return name in array or (name in self._pointers and not self._upstream({name}).isdisjoint(array))
 
     def _strides(self) -> set[str]:
-        return self._factors & self._upstream(self._sinks["index"])
+        indices = self._upstream(self._sinks["index"])
+        products = (each for each in self._products if each[0] | each[1] <= indices)
+        scaled = (
+            one | other
+            for one, other in products
+            if not any(all(map(str.isdecimal, f)) for f in (one, other))
+        )
+        return set().union(*scaled)
 
     def _guards(self, buffers: set[str]) -> set[str]:
         guards = set()
@@ -138,7 +169,10 @@ class Roles:
             return self._assign(items[:at], str(items[at]), items[at + 1 :])
         names = set()
         for part in _split(items, _SEPARATORS):
-            operands = [self._operand(each) for each in _split(part, _COMPARISONS)]
+            operands = [
+                set().union(*map(self._operand, _split(each, {"|", "^"})))
+                for each in _split(part, _COMPARISONS)
+            ]
             self._comparisons += pairwise(operands)
             names |= operands[0] if len(operands) == 1 else set()
         return names
@@ -158,9 +192,12 @@ class Roles:
         terms = [self._term(before, item) for before, item in pairwise(["", *items])]
         for at, item in enumerate(items):
             if item == "*" and at:
-                self._factors |= _factor(items, terms, at, -1) | _factor(items, terms, at, 1)
+                self._products.append((_factor(items, terms, at, -1), _factor(items, terms, at, 1)))
             elif item in ("/", "%", "<<", ">>"):
                 self._sinks["shift" if item in ("<<", ">>") else "divisor"] |= _factor(items, terms, at, 1)
+            if item == "%":
+                for left in _beside(items, terms, at, -1):
+                    terms[left] = _bounded("%", terms[left])
         names = set().union(*terms)
         bare = {
             item
@@ -173,12 +210,15 @@ class Roles:
         if bare and ("+" in items or "-" in items):
             self._index(bare, names - bare)
             return bare
-        sign = next((each for each in "&%" if each in items[1:]), None)
-        return {sign + name.lstrip("&%") for name in names} if sign else names
+        return _bounded("&", names) if "&" in items[1:] else names
 
     def _term(self, before: Item, item: Item) -> set[str]:
         if isinstance(item, str):
+            if number := _NUMBER.fullmatch(item):
+                return {number[1]}
             return {item} if item.lstrip(".").isidentifier() else set()
+        if isinstance(before, str) and _ID.fullmatch(before):
+            return set()
         if item.bracket == "[":
             self._index({before} if isinstance(before, str) else set(), self._value(item.items))
             return set()
@@ -186,9 +226,14 @@ class Roles:
         if isinstance(before, str) and before.isidentifier():
             for position, argument in enumerate(arguments):
                 self._sources[f"{before} {position}"] |= argument
+            if _CLAMP.fullmatch(before):
+                self._clamps += combinations(arguments[:3], 2)
             if addressed := _addressed(before, arguments):
-                self._index(*addressed)
-                return addressed[0]
+                memory, index = addressed
+                width = set(re.findall(r"\d+", before))
+                self._products += [(index, width)] if width else []
+                self._index(memory, index | width)
+                return memory
         return set().union(*arguments)
 
     def _index(self, base: set[str], index: set[str]) -> None:
@@ -210,12 +255,18 @@ def _addressed(function: str, arguments: list[set[str]]) -> tuple[set[str], set[
     return memory, set().union(*index)
 
 
+def _bounded(operator: str, names: set[str]) -> set[str]:
+    return {name if name.startswith("&") else operator + name.lstrip("%") for name in names}
+
+
 def _factor(items: list[Item], terms: list[set[str]], at: int, step: int) -> set[str]:
-    """The names in the operand that lies next to the operator at `at`."""
-    names = set()
+    return set().union(*(terms[each] for each in _beside(items, terms, at, step)))
+
+
+def _beside(items: list[Item], terms: list[set[str]], at: int, step: int) -> Iterator[int]:
+    """The positions of the operand that lies next to the operator at `at`."""
     while 0 <= (at := at + step) < len(items) and (terms[at] or isinstance(items[at], Group)):
-        names |= terms[at]
-    return names
+        yield at
 
 
 def _last_name(items: list[Item]) -> str | None:

@@ -7,18 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from isatool.case.arguments import IMAGE_FORMATS
+from isatool.case.arguments import IMAGE_FORMATS, WIDE_FILL
 from isatool.case.binding import Slot
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, SpecConstant
 from isatool.case.pairing import Arguments, LaunchArguments, pair_up
-from isatool.case.placeholders import Placeholders
+from isatool.case.placeholders import Placeholders, Shape
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
 # By the dimensions of the launch. Many devices take only 65,535 workgroups in each.
 _SIZES = {1: 2**16, 2: 1024, 3: 128}
 _WORKGROUP_GUESS = 64
+_BELOW_THE_LAUNCH = "below the launch's size, to test the bound; outputs keep their fill past it"
 _AXES = {
     2: r"get_(global|group)_id\(1\)|gl_(GlobalInvocation|WorkGroup)ID\.x?y",
     3: r"get_(global|group)_id\(2\)|gl_(GlobalInvocation|WorkGroup)ID\.(xy)?z",
@@ -41,22 +42,25 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     """Also what had to be guessed."""
     arguments: Arguments = {}
     mappings = {kernel.side: pair_up(kernel.interface, arguments) for kernel in kernels}
-    defines = kernels[0].options.defines
+    defines = dict(
+        item for item in kernels[0].options.defines.items() if item in kernels[-1].options.defines.items()
+    )
     numeric = {key: value for key, value in defines.items() if re.fullmatch(r"0|-?[1-9]\d*", value)}
     # A parameter is a define, so it must not be a word that the sources use.
     words = {word for kernel in kernels for word in re.findall(r"\w+", kernel.code)}
     size = next((each for each in _SIZE_NAMES if each not in words | defines.keys()), _SIZE_NAMES[-1])
     dimensions = _dimensions(kernels, arguments)
-    values = Placeholders(arguments, [kernel.code for kernel in kernels], size)
-    # Each work-item of a launch in one axis may take a row.
-    axes = {key: max(dimensions, 1 + values.has_rows(key)) for key in arguments}
+    macros = "".join(f"#define {key} {value}\n" for key, value in numeric.items())
+    values = Placeholders(arguments, [macros + kernel.code for kernel in kernels if kernel.code], size)
+    group_size = next(filter(None, (kernel.interface.workgroup_size for kernel in kernels)), ())
+    shapes = {key: values.shape(key, dimensions, group_size) for key in arguments}
     lines = [
         f"# Set the sizes, then run: isatool compare {name}",
         "format = 1",
         f'# flops = "2 * {size}"  # the work of one run gives GFLOP/s, and `bytes` gives GB/s',
         "",
         "[parameters]  # also passed to the compilers as defines; -D overrides them",
-        f"{size} = {_SIZES[max([dimensions, *axes.values()])]}",
+        f"{size} = {_SIZES[max([dimensions, *(shape.axes for shape in shapes.values())])]}",
         *(f"{key} = {value}" for key, value in numeric.items()),
     ]
     for kernel in kernels:
@@ -71,8 +75,9 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     ]
     outputs = _outputs(arguments)
     for key, slots in arguments.items():
-        entry, guess = _entry(key, slots, values, axes[key], key in outputs)
-        lines.append(f"{_key(key)} = {entry}" + (f"  # {guess}" if guess else ""))
+        entry, guess = _entry(key, slots, values, shapes[key], key in outputs)
+        remark = guess or _BELOW_THE_LAUNCH * (key in values.guards)
+        lines.append(f"{_key(key)} = {entry}" + (f"  # {remark}" if remark else ""))
         notes += [f"{key}: {guess}."] if guess else []
     return "\n".join(lines) + "\n", notes
 
@@ -138,7 +143,9 @@ def _outputs(arguments: Arguments) -> list[str]:
     return [key for key in written if not all(slot.parameter.readable for slot in arrays[key])]
 
 
-def _entry(key: str, slots: list[Slot], values: Placeholders, axes: int, output: bool) -> tuple[str, str]:
+def _entry(
+    key: str, slots: list[Slot], values: Placeholders, guessed: Shape, output: bool
+) -> tuple[str, str]:
     """Its value as text, and what in it is a guess."""
     typed = [slot.member or slot.parameter for slot in slots]
     # OpenCL kernels often take `char *` and cast it, so any other type says more.
@@ -146,7 +153,7 @@ def _entry(key: str, slots: list[Slot], values: Placeholders, axes: int, output:
     element, lanes = (str(known.dtype), known.lanes) if known else ("float32", 1)
     guess = "" if known else "the type could not be reflected"
     # With a fill, an output need not be written whole, as it is not beyond a bound.
-    contents = ', output = true, fill = "random"' if output else ""
+    contents: dict[str, object] = {"output": True, "fill": "random"} if output else {}
     match slots[0].family:
         case "sampler":
             return '{ sampler = "nearest" }', "set the filter that the kernel expects"
@@ -164,18 +171,16 @@ def _entry(key: str, slots: list[Slot], values: Placeholders, axes: int, output:
             )
             image = declared or _SAMPLED_FORMATS.get(element, "rgba32f")
             if not IMAGE_FORMATS[image].type.startswith("float"):
-                contents = ", output = true" * output + ', fill = "random bits"'
-            text = f'{{ image = "{image}", shape = {_toml([values.extent] * 2)}{contents} }}'
+                contents["fill"] = WIDE_FILL
+            text = _toml({"image": image, "shape": [guessed.extent] * 2, **contents})
             return text, "" if declared else "the format is not in the source"
-    if not element.startswith("float"):
-        fill, guess = values.integer_fill(key, element)
-        contents = contents + fill if "fill" not in fill else ", output = true" * output + fill
-    shape: list[object] = [values.extent] * axes
+    fill, fill_guess = values.fill(key, element)
+    shape: list[object] = [*[guessed.extent] * guessed.axes, *[guessed.each] * (guessed.each > 1)]
     shape += [] if lanes == 1 else [4 if lanes == 3 else lanes]
     # Many devices bind only 64 KiB to a uniform block, whose size is fixed anyway.
     if sizes := [slot.parameter.size or 0 for slot in slots if slot.parameter.kind == "uniform_buffer"]:
         shape = [-(-max(sizes) // struct.calcsize(SPEC_FORMATS[element]))]
-    return f'{{ type = "{element}", shape = {_toml(shape)}{contents} }}', guess
+    return _toml({"type": element, "shape": shape, **contents, **fill}), guess or fill_guess
 
 
 def _key(name: str) -> str:

@@ -13,7 +13,7 @@ from isatool.case.checking import Outcome, require_comparable, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
 from isatool.case.host_memory import require_host_memory
 from isatool.case.model import Case, Side
-from isatool.compilers.live import live_dump
+from isatool.compilers.live import live_build
 from isatool.measure.plan import Plan, Work
 from isatool.measure.timing import time_sides
 from isatool.results.device import API_NAMES
@@ -61,9 +61,7 @@ class Bench:
         for name, side in self.case.sides.items():
             access = placement.accesses[name]
             wanted = listings and not placement.on_cpu and name not in placement.foreign
-            dump = self._dumps[name] = (
-                live_dump(side.api, access.device.vendor_id, access.device.pci_id) if wanted else None
-            )
+            dump = self._dumps[name] = live_build(access.device) if wanted else None
             environment = access.environment + dump.environment if dump else access.environment
             title = f"The {name} side ({side.source.name}, {API_NAMES[side.api]} on {access.device.name})"
             worker = stack.enter_context(borrow(environment, title, deadline))
@@ -79,6 +77,16 @@ class Bench:
             build = replace(listings[name].build, toolchain=toolchain.name, version=toolchain.version)
             listings[name] = replace(listings[name], build=build)
         return listings
+
+    @property
+    def outdated_drivers(self) -> set[str]:
+        """The APIs whose private CPU driver has a newer version that may run a side. None runs `half`."""
+        lacking = ((self.placement.devices[name], error) for name, error in self.unsupported.items())
+        return {
+            device.api
+            for device, error in lacking
+            if device.kind == "cpu" and device.private and "cl_khr_fp16" not in error.extensions
+        }
 
     def build(self) -> None:
         def build(name: SideName) -> None:

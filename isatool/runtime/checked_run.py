@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,30 +49,44 @@ def _whole_code(text: str, launch: Launch) -> str:
     return "\n".join([text, *included])
 
 
+class Strays(NamedTuple):
+    """A shader's accesses out of bounds, in words, by array."""
+
+    writes: dict[str, str]
+    reads: dict[str, str]
+
+
 class CheckedRun:
     def __init__(self, name: SideName, runner: Runner) -> None:
         self._name, self._runner = name, runner
         self.doubts: list[Doubt] = []
         self._outputs: Contents = {}
-        self._overruns: dict[str, str] = {}
 
     def first(self, inputs: Contents) -> Outcome | None:
-        """Runs the very kernels that will be timed. None if the driver did not run them to their end."""
+        """Runs the very kernels that will be timed. None if the driver would not run them to their end.
+
+        A shader is first run as a copy that is watched. One that writes out of bounds is not run itself.
+        """
         runner = self._runner
         runner.load(inputs)
-        runner.run_seconds = runner.run()
-        for name, array in runner.arrays.items():
-            if name in runner.writable and (index := runner.overrun(name)) is not None:
-                self._overruns[name] = f"writes outside {name}, at element {index:,} of {array.size:,}"
-            if array.output or (name in runner.writable and not array.scratch):
-                values = runner.read(name)
-                if array.output or not same_bits(values, inputs[name]).all():
-                    self._outputs[name] = values
-        runner.in_place = [name for name in self._outputs if name in inputs]
-        unwritten = self._unwritten()
-        if runner.side.api == "vulkan" and not self._watch():
+        runner.in_place = [name for name in runner.inputs if name in runner.writable]
+        strays = self._watch() if runner.side.api == "vulkan" else Strays({}, {})
+        if strays is None:
             return None
-        return Outcome(runner.side, runner.inputs, self._outputs, unwritten, overruns=self._overruns)
+        if strays.writes:
+            return Outcome(runner.side, {}, {}, overruns=strays.writes)
+        redirected = self._changed() if strays.reads else {}
+        runner.run_seconds = runner.run()
+        self._outputs = self._changed()
+        runner.in_place = [name for name in self._outputs if name in inputs]
+        overruns = {
+            name: f"writes outside {name}, at element {index:,} of {array.size:,}"
+            for name, array in runner.arrays.items()
+            if name in runner.writable and (index := runner.overrun(name)) is not None
+        }
+        if strays.reads and self._differ_from(redirected):
+            overruns |= strays.reads
+        return Outcome(runner.side, runner.inputs, self._outputs, self._unwritten(), overruns=overruns)
 
     def disturbed(self, kind: Disturbance, seed: int) -> Contents | None:
         """The outputs of another run, or None if the side has nothing of that kind to disturb."""
@@ -128,41 +143,56 @@ class CheckedRun:
         again = poisoned({name: runner.read(name) for name in suspects}, 1)
         return {name: both for name, mask in again.items() if (both := mask & suspects[name]).any()}
 
-    def _watch(self) -> bool:
-        """Runs copies of the shaders that report what a driver hides. False if it cut their loops short."""
+    def _changed(self) -> Contents:
+        """The outputs, and the other arrays that the latest run changed."""
+        runner, changed = self._runner, {}
+        for name, array in runner.arrays.items():
+            if array.output or (name in runner.writable and not array.scratch):
+                values = runner.read(name)
+                if array.output or not same_bits(values, runner.inputs[name]).all():
+                    changed[name] = values
+        return changed
+
+    def _differ_from(self, others: Contents) -> bool:
+        return others.keys() != self._outputs.keys() or any(
+            Mismatch(name, others[name], own, tolerance_of(self._runner.arrays[name], own), {}).positions.size
+            for name, own in self._outputs.items()
+        )
+
+    def _watch(self) -> Strays | None:
+        """Runs copies of the shaders that report what a driver hides. None if it cut their loops short."""
+        strays = Strays({}, {})
         try:
             seen = self._sightings(loops_only=False)
         except (CompileError, Unsupported) as error:
             self._doubt("unsupported", f"could not be checked for accesses out of bounds: {error}")
-            return True
-        overreads = {}
+            return strays
         for dispatch, sightings in zip(self._runner.dispatches, seen, strict=True):
-            for (place, writes), index in sightings.overruns.items():
-                names = self._buffers(dispatch)[place]
-                # A shader's index is unsigned, and its element may be a vector or a struct.
-                where = (
-                    f"outside {' or '.join(dict.fromkeys(names))}, at index {index - (index >> 31 << 32):,}"
-                )
+            for (array, writes), unsigned in sightings.overruns.items():
+                names = [array] if isinstance(array, str) else dict.fromkeys(self._buffers(dispatch)[array])
+                name, index = " or ".join(names), unsigned - (unsigned >> 31 << 32)
                 if writes:
-                    self._overruns.setdefault(names[0], f"writes {where}")
-                elif not self._runner.side.options.robust:
-                    overreads[names[0]] = f"reads {where}, and its result depends on that"
-        if overreads and not self._overruns and self._results_changed():
-            self._overruns |= overreads
+                    strays.writes[name] = f"writes outside {name}, at index {index:,}"
+                elif isinstance(array, str) or not self._runner.side.options.robust:
+                    strays.reads[name] = (
+                        f"has a result that depends on a read outside {name}, at index {index:,}"
+                    )
+        if strays.writes:
+            return strays
         # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
         if any(each.loops_cut for each in seen) and any(each.loops_cut for each in self._sightings(True)):
             device = self._runner.device.name
             self._doubt(
                 "loop-cap", f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
             )
-            return False
+            return None
         for variable in dict.fromkeys(each.race for each in seen if each.race):
             self._doubt(
                 "race",
                 f"passes data between invocations through {variable} with no barrier between the write and "
                 "the read, so its result may depend on the device.",
             )
-        return True
+        return strays
 
     def _sightings(self, loops_only: bool) -> list[Sightings]:
         runner, copies, dispatches = self._runner, [], []
@@ -190,14 +220,6 @@ class CheckedRun:
             if each.kind == "buffer":
                 views[each].append(name)
         return {(each.set or 0, each.binding or 0): names for each, names in views.items()}
-
-    def _results_changed(self) -> bool:
-        """Whether the latest run's outputs are other than the first's."""
-        for name, first in self._outputs.items():
-            tolerance = tolerance_of(self._runner.arrays[name], first)
-            if Mismatch(name, self._runner.read(name), first, tolerance, {}).positions.size:
-                return True
-        return False
 
     def _doubt(self, cause: DoubtCause, predicate: str) -> None:
         self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {predicate}"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from math import prod
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 import pyopencl as cl
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from pyopencl._cl import _Program
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory, Sampler
-from isatool.case.steps import Copy, Dispatch, Memory, Step, Value
+from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, Value
 from isatool.drivers.opencl.devices import describe, opencl_devices
 from isatool.drivers.opencl.memory import DeviceArray, create_sampler
 from isatool.drivers.opencl.program import build_program, kernel_names, reflect
@@ -61,6 +61,14 @@ class OpenClRuntime:
         self._code.append(code)
         self.build(len(self._code) - 1)
         return len(self._code) - 1
+
+    def subgroup_size(self, kernel: int, group_size: Size) -> int:
+        """Only a driver that keeps several builds of a kernel is asked."""
+        program, interface = self._built[kernel]
+        query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
+        return cast(
+            int, cl.Kernel(program, interface.entry).get_sub_group_info(self._device, query, group_size)
+        )
 
     def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
         self._arrays[name] = DeviceArray(self._queue, name, array, uses)

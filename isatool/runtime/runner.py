@@ -1,6 +1,7 @@
 """One side of a case on its device, driven from outside its worker."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from isatool.case.contents import Contents, poison
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, Launch, Side
 from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, bound_memories
-from isatool.compilers.live import LiveDump
+from isatool.compilers.live import LiveBuild
 from isatool.compilers.opencl_source import load_program
 from isatool.compilers.shaderc import load_shader
 from isatool.drivers.binary import UnreadableDump
@@ -63,6 +64,7 @@ class Runner:
         self._replaced: list[str] = []
         self._allocated: set[str] = set()
         self._prepared: list[Step] = []
+        self._live: LiveBuild | None = None
         self._pocl: PoclBuilds | None = None
 
     @property
@@ -75,7 +77,7 @@ class Runner:
         """The arrays that get their fills back before each timed run."""
         return [name for name in self.in_place if name not in self.write_only]
 
-    def build(self, dump: LiveDump | None) -> None:
+    def build(self, live: LiveBuild | None) -> None:
         side, worker = self.side, self._worker
         kernels = self.kernels = [self._code(launch) for launch in side.launches]
         # The other side may need a shader's workgroup size even if this one cannot be built.
@@ -95,12 +97,13 @@ class Runner:
         # The listed launch goes first: a driver dumps nothing for a kernel that it has just built.
         for index in sorted(range(len(side.launches)), key=lambda index: index != side.listed):
             interfaces[index] = self._call("build", index)
-            if dump is not None and index == side.listed:
-                device = (self.device.name, self.device.driver_version)
+            if live is not None and index == side.listed:
                 try:
-                    self.listing = dump.listing(worker, side.source, side.options, interfaces[index], *device)
+                    live.read(worker, interfaces[index])
                 except UnreadableDump as error:
                     self.why_no_listing = str(error)
+                self._live = live
+                self._list(side.launches[index].group_size)
         self.interfaces = [interfaces[index] for index in sorted(interfaces)]
 
     def group_size(self, launch: int) -> Size | None:
@@ -121,6 +124,7 @@ class Runner:
                 if parameter.writable or (self.side.api, parameter.kind) == ("opencl", "buffer"):
                     self.writable.add(name)
         self.write_only = self._uses.keys() - readable
+        self._list(self.dispatches[self.side.listed].group_size)
 
     def load(self, inputs: Contents) -> None:
         for name, array in self.side.arrays.items():
@@ -194,6 +198,12 @@ class Runner:
             return Reading(kernels, None if copies else spans.host - rest)
 
         return sample
+
+    def _list(self, group_size: Size | None) -> None:
+        """Mesa's OpenCL picks a SIMD width at each launch. A workgroup of its own choice is large."""
+        if self._live:
+            width = partial(self._call, "subgroup_size", self.side.listed, group_size or (256,))
+            self.listing = self._live.listing(self.side.source, self.side.options, width)
 
     def _code(self, launch: Launch) -> Kernel:
         # A driver with only one size need not know how to be asked for it.

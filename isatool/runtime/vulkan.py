@@ -12,7 +12,7 @@ from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Copy, Dispatch, Memory, Single, Step, elements_of
-from isatool.drivers.vulkan.commands import Batch, Command, Queue
+from isatool.drivers.vulkan.commands import Batch, Command, Queue, dispatch
 from isatool.drivers.vulkan.descriptors import Descriptor, create_descriptor_sets
 from isatool.drivers.vulkan.device import open_device
 from isatool.drivers.vulkan.images import Image, create_sampler
@@ -152,11 +152,8 @@ class VulkanRuntime:
             assert isinstance(value, bytes)
             pushed[parameter.offset : parameter.offset + len(value)] = value
         sets = create_descriptor_sets(self._device, pipeline, descriptors) if descriptors else None
-        groups = self._groups(step)
-        return Command(
-            partial(pipeline.record_binding, sets=sets, pushed=bytes(pushed)),
-            lambda commands: vk.lib.vkCmdDispatch(commands, *groups),
-        )
+        bind = partial(pipeline.record_binding, sets=sets, pushed=bytes(pushed))
+        return dispatch(self._device, bind, self._groups(step))
 
     def _descriptor(self, parameter: Parameter, element: int, value: Single) -> Descriptor:
         if isinstance(value, Memory):

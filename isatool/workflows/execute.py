@@ -33,20 +33,21 @@ def execute(
             case, device=device, toolchains=toolchains, listings=listings, deadline=deadline, newer=newer
         ) as bench:
             result = _verified(bench)
-            if outdated := _outdated_drivers(bench) - newer:
+            if outdated := bench.outdated_drivers - newer:
                 progress().say("A CPU driver lacks what a kernel uses, so a newer one is tried.")
                 newer |= outdated
                 continue
+            result.listings = bench.listings
+            if bench.outcomes.keys() == case.sides.keys():
+                result.unfair = unfairness(bench.runners)
+            result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
+            # This comes last, so that nothing can fail once there are times.
             if result.error is None and result.verified is not False and bench.outcomes:
                 try:
                     with progress().step(f"Timing {case.name}"):
                         result.timing = bench.time(plan or Plan())
                 except EnvironmentFailure as error:
                     result.error = str(error)
-            result.listings = bench.listings
-            if bench.outcomes.keys() == case.sides.keys():
-                result.unfair = unfairness(bench.runners)
-            result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
             return result
 
 
@@ -64,16 +65,6 @@ def _verified(bench: Bench) -> Execution:
     result.verification = bench.verification
     result.verified_on = None if result.verified is None else placement.title
     return result
-
-
-def _outdated_drivers(bench: Bench) -> set[str]:
-    """The APIs whose private CPU driver has a newer version that may run a side. None has OpenCL's half."""
-    lacking = ((bench.placement.devices[name], error) for name, error in bench.unsupported.items())
-    return {
-        device.api
-        for device, error in lacking
-        if device.kind == "cpu" and device.private and "cl_khr_fp16" not in error.extensions
-    }
 
 
 def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:

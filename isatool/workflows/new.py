@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.case.build_options import BuildOptions, api_of
+from isatool.case.build_options import BuildOptions, api_of, checked_options
 from isatool.case.files import included_files, text_of
 from isatool.case.interface import KernelInterface
 from isatool.case.side import options_for
@@ -28,7 +28,7 @@ def new(
     timeout: float = DEFAULT_DEADLINE,
 ) -> NewCase:
     """The case is named after the first source. A file that is there already is never overwritten."""
-    options = options or BuildOptions()
+    options = checked_options(options)
     home = Path(folder).resolve()
     named: dict[SideName, str | Path | None] = {"left": left, "right": right}
     sources = {side: Path(source) for side, source in named.items() if source is not None}
@@ -40,8 +40,11 @@ def new(
     kernels = []
     for side, source in sources.items():
         source = source.resolve()
-        code = "\n".join(text_of(file, source) for file in (source, *included_files(source, options)))
-        kernels.append(Kernel(side, _from(home, source), relative, _reflect(source, options, timeout), code))
+        code = "\n".join(
+            text_of(file, source) for file in (source, *included_files(source, options.for_side(side)))
+        )
+        interface = _reflect(source, options.for_side(side), timeout)
+        kernels.append(Kernel(side, _from(home, source), relative.for_side(side), interface, code))
     for number in count(1):
         path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
         text, notes = case_text(kernels, path.name)

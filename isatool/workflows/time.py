@@ -1,8 +1,9 @@
 """Verifies and times a case."""
 
-from pathlib import Path
+from os import PathLike
 
 from isatool.case.build_options import BuildOptions
+from isatool.case.defines import sparing_own_macros
 from isatool.case.load import load_case
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
@@ -13,7 +14,7 @@ from isatool.workflows.execute import execute
 
 
 def time(
-    case: str | Path,
+    case: str | PathLike[str],
     *,
     device: str | None = None,
     left: str | None = None,
@@ -24,7 +25,7 @@ def time(
 ) -> Execution:
     """`left` and `right` name toolchains whose drivers replace the system's on an Intel GPU."""
     toolchains = named_toolchains(left, right)
-    loaded = load_case(case, options)
+    loaded = sparing_own_macros(load_case(case, options))
     require_served(loaded, toolchains)
     if loaded.runnable:
         install_to_run(loaded, device, timeout, compilers=[], even_on_a_gpu=False)

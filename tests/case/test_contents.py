@@ -1,10 +1,13 @@
+import tomllib
 from typing import get_args
 
 import numpy as np
 import pytest
 
+from isatool.case.arguments import read_argument
+from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents, poison
-from isatool.case.model import Array, ElementType
+from isatool.case.model import Array, ElementType, Side
 from isatool.results.errors import InputError
 
 
@@ -68,3 +71,23 @@ def test_the_two_poisons_differ_and_the_first_float_is_a_nan(element):
     first, second = (poison(Array(type=element, shape=(1,), fill=None), attempt) for attempt in (0, 1))
     assert first.tobytes() != second.tobytes()
     assert np.isnan(first) == ("float" in element)
+
+
+@pytest.mark.parametrize(
+    ("element", "limits", "least", "most"),
+    [
+        ("int8", "", -128, 127),
+        ("uint64", "", 0, 2**63),
+        ("int32", ", low = 1", 1, 2**30),
+        ("float16", ", high = 8", -0.9, 7),
+    ],
+)
+def test_a_wide_fill_has_both_large_and_small_values(tmp_path, element, limits, least, most):
+    table = tomllib.loads(f'x = {{ type = "{element}", shape = 4096, fill = "random wide"{limits} }}')["x"]
+    array = read_argument(table, "x", {}, tmp_path, 0)
+    side = Side(source=tmp_path, api="opencl", options=BuildOptions(), arguments={"x": array})
+    values = initial_contents(side)["x"]
+    assert values.dtype == element
+    assert array.fill.low <= values.min() <= least
+    assert most <= values.max() < array.fill.high
+    assert np.mean(np.abs(values.astype(float)) < most / 50) > 0.1

@@ -26,6 +26,8 @@ def roles(code, name):
         ("} int first() { return v[0]; } void f() { x[first()] = 1;", {"index"}),
         ("x[v[i] & 255] = 1;", {"masked-index"}),
         ("uint bin = v[i] % 10; x[bin] = 1;", {"modular-index"}),
+        ("x[v[i] + i % 4] = 1;", {"index"}),
+        ("x[v[i] << 8 | i & 255] = 1;", {"index"}),
         ("for (int j = 0; j < v[i]; j++) s += 1;", {"loop"}),
         ("x[i] = 1 << v[i];", {"shift"}),
         ("x[i] = 7 / v[i] + 1;", {"divisor"}),
@@ -48,6 +50,7 @@ def test_roles_of_a_buffers_values(code, expected):
         ("x[i * n] = 0;", {"index", "stride"}),
         ("int row = (n + 1) * i; x[row] = 0;", {"index", "stride"}),
         ("x[2 * i + n] = 0;", {"index"}),
+        ("x[4 * (i + n)] = 0;", {"index"}),
         ("x[i] *= n;", set()),
         ("for (int j = 0; j < n; j++) x[i] += 1;", {"loop"}),
         ("for (int j = i; j < n; j += 64) x[j] += 1;", {"loop", "guard"}),
@@ -61,7 +64,7 @@ def test_a_stride_belongs_to_the_buffer_that_it_indexes():
     reading = Roles(
         "void k(global float *a, global float *z) { global float *row = a + i * n; z[i] = row[0]; }"
     )
-    assert ("n" in reading.strides_in({"a"}), "n" in reading.strides_in({"z"})) == (True, False)
+    assert [len(list(reading.products_in(reading.indices_into({name})))) for name in "az"] == [2, 0]
 
 
 @given(st.lists(st.sampled_from([*"()[]{};,=*&%<?:+xvin", "+=", "if", "for", "else", "return", "vload4"])))

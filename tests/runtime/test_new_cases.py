@@ -40,6 +40,17 @@ PORTS = {
         "for (int j = 0; j < columns; j++) s += a[i * columns + j]; z[i] = s;",
         ("i * columns", "i * rows"),
     ),
+    "pairs": ("float xy[], float s", "xy[2 * i] += s * xy[2 * i + 1];", ("+ 1]", "]")),
+    "window": (
+        "const float x[], float z[]",
+        "z[i] = 0; for (int j = 0; j < 5; j++) z[i] += x[i + j];",
+        ("< 5", "< 4"),
+    ),
+    "clamp": (
+        "const float x[], float z[], float gain",
+        "z[i] = clamp(x[i] * gain, 0.0f, 6.0f);",
+        ("6.", "7."),
+    ),
     "offset": ("const float x[], float z[], int start", "z[i] = x[start + i];", ("start + ", "")),
 }
 

@@ -105,6 +105,21 @@ class TestBounds:
     def test_a_shader_is_caught_at_any_distance(self, run, stray):
         assert verdict(run(CASE % 'expect = "x"', glsl=glsl(f"z[i] = x[i]; {stray}"))) == "out-of-bounds"
 
+    @pytest.mark.parametrize(
+        ("body", "array"),
+        [
+            ("float own[4]; for (int j = 0; j <= n / 256; j++) own[j] = x[i]; z[i] = own[i % 4];", "own"),
+            ("tile[lane * 100000000][1] = 1; z[i] = x[i];", "tile"),
+            ("tile[lane][0] = x[i]; tile[lane][1] = 0; z[i] = x[i] + tile[lane][n / 512];", "tile"),
+        ],
+    )
+    def test_a_shaders_own_arrays_are_checked_too(self, run, body, array):
+        result = run(CASE % 'expect = "x"', glsl=glsl(body, "shared float tile[64][2];"))
+        assert (result.verification.failures[0].status, result.verification.failures[0].output) == (
+            "out-of-bounds",
+            array,
+        )
+
     def test_a_buffer_that_a_shader_takes_by_address_is_guarded(self, run):
         shader = """
             #extension GL_EXT_buffer_reference : require

@@ -1,16 +1,9 @@
-"""Notes each access past the end of a storage buffer. Many drivers would drop it and say nothing."""
+"""Notes each access past the end of an array. Many drivers would drop it and say nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from isatool.compilers.instrument.pointers import (
-    ACCESS_CHAINS,
-    Pointer,
-    access_of,
-    number_of,
-    pointers_in,
-    types_along,
-)
+from isatool.compilers.instrument.pointers import ACCESS_CHAINS, Pointer, access_of, number_of, pointers_in
 from isatool.compilers.instrument.rewriter import PRIVATE, Rewriter
 from isatool.compilers.spirv.module import Decoration, Op
 
@@ -20,7 +13,8 @@ _ARRAYS = (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY)
 
 
 class Overrun(NamedTuple):
-    place: Place
+    array: Place | str
+    """A storage buffer, or the name of one of the shader's own variables."""
     writes: bool
 
 
@@ -32,63 +26,80 @@ def check_bounds(spirv: Rewriter, sizes: Mapping[Place, Sequence[int]]) -> dict[
     """
     old = spirv.take_code()
     pointers = pointers_in(spirv.module, old)
+    # For each checked pointer, a value that is its index where that is too high, and else 0.
     beyond: dict[int, int] = {}
-    """For each checked pointer, a value that is its index where that is too high, and else 0."""
     notes: dict[Overrun, int] = {}
+
+    def first_of(earlier: int, later: int) -> int:
+        unset = spirv.with_number(Op.I_EQUAL, earlier, 0, spirv.bool)
+        return spirv.value(Op.SELECT, spirv.uint, unset, later, earlier)
+
     for instruction in old:
-        op, operands = instruction
+        op, operands = instruction.op, list(instruction.operands)
         if op in ACCESS_CHAINS and (pointer := pointers.get(operands[1])):
-            if operands[2] in beyond:
-                beyond[operands[1]] = beyond[operands[2]]
-            elif found := _bounded_index(spirv, pointer, sizes.get(_place(spirv, pointer), ())):
-                depth, length = found
-                position = len(operands) - len(pointer.indices) + depth
-                index = spirv.value(Op.BITCAST, spirv.uint, operands[position])
-                inside = spirv.value(Op.U_LESS_THAN, spirv.bool, index, length)
-                middle = spirv.with_number(Op.SHIFT_RIGHT_LOGICAL, length, 1)
-                safe = spirv.value(Op.SELECT, spirv.uint, inside, index, middle)
-                beyond[operands[1]] = spirv.value(Op.SELECT, spirv.uint, inside, spirv.constant(0), index)
-                operands = (*operands[:position], safe, *operands[position + 1 :])
+            stray = beyond.get(operands[2])
+            for depth, length in _lengths(spirv, pointer, sizes):
+                # The base pointer's own indices were checked with it.
+                if (position := len(operands) - len(pointer.indices) + depth) >= 3:
+                    index = spirv.value(Op.BITCAST, spirv.uint, operands[position])
+                    inside = spirv.value(Op.U_LESS_THAN, spirv.bool, index, length)
+                    middle = spirv.with_number(Op.SHIFT_RIGHT_LOGICAL, length, 1)
+                    operands[position] = spirv.value(Op.SELECT, spirv.uint, inside, index, middle)
+                    own = spirv.value(Op.SELECT, spirv.uint, inside, spirv.constant(0), index)
+                    stray = first_of(stray, own) if stray else own
+            if stray:
+                beyond[operands[1]] = stray
         elif (access := access_of(instruction)) and access.pointer in beyond:
-            overrun = Overrun(_place(spirv, pointers[access.pointer]), access.writes)
+            variable = pointers[access.pointer].variable
+            name = spirv.module.names.get(variable) or "one of its own arrays"
+            overrun = Overrun(_place(spirv, variable) or name, access.writes)
             if overrun not in notes:
                 notes[overrun] = spirv.variable(spirv.uint, PRIVATE, spirv.constant(0))
-            index, earlier = beyond[access.pointer], spirv.value(Op.LOAD, spirv.uint, notes[overrun])
-            first = spirv.with_number(Op.I_EQUAL, earlier, 0, spirv.bool)
-            spirv.do(Op.STORE, notes[overrun], spirv.value(Op.SELECT, spirv.uint, first, index, earlier))
+            earlier = spirv.value(Op.LOAD, spirv.uint, notes[overrun])
+            spirv.do(Op.STORE, notes[overrun], first_of(earlier, beyond[access.pointer]))
         spirv.do(op, *operands)
     return notes
 
 
-def _place(spirv: Rewriter, pointer: Pointer) -> Place:
-    decorations = spirv.module.decorations[pointer.variable]
-    return decorations.get(Decoration.DESCRIPTOR_SET, 0), decorations.get(Decoration.BINDING, -1)
-
-
-def _bounded_index(spirv: Rewriter, pointer: Pointer, sizes: Sequence[int]) -> tuple[int, int] | None:
-    """Which index selects from the block's outermost array, and how many elements the buffer holds."""
-    if not sizes:
+def _place(spirv: Rewriter, variable: int) -> Place | None:
+    decorations = spirv.module.decorations[variable]
+    if Decoration.BINDING not in decorations:
         return None
-    module, indices = spirv.module, pointer.indices
-    types, offset = types_along(module, pointer), 0
+    return decorations.get(Decoration.DESCRIPTOR_SET, 0), decorations[Decoration.BINDING]
+
+
+def _lengths(
+    spirv: Rewriter, pointer: Pointer, sizes: Mapping[Place, Sequence[int]]
+) -> Iterator[tuple[int, int]]:
+    """The position of each index that can be checked, with the length of its array."""
+    module = spirv.module
+    if any(module.types[spirv.type_of[index]].operands[0] != 32 for index in pointer.indices):
+        return
+    if (place := _place(spirv, pointer.variable)) is None:
+        for depth, (op, operands) in enumerate(module.types[each] for each in pointer.types[:-1]):
+            if op == Op.TYPE_ARRAY and pointer.indices[depth] not in module.constants:
+                yield depth, operands[1]
+    elif place in sizes:
+        yield from _buffer_length(spirv, pointer, sizes[place])
+
+
+def _buffer_length(spirv: Rewriter, pointer: Pointer, sizes: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Of the block's outermost array, which may have as many elements as the buffer holds."""
+    module, (_, indices, types), offset = spirv.module, pointer, 0
     descriptors = module.types[types[0]].op in _ARRAYS
     for depth in range(descriptors, len(indices)):
         if module.types[types[depth]].op != Op.TYPE_STRUCT:
             break
-        offset += module.member_decorations[types[depth], number_of(module, indices[depth])][
-            Decoration.OFFSET
-        ]
+        member = types[depth], number_of(module, indices[depth])
+        offset += module.member_decorations[member][Decoration.OFFSET]
     else:
-        return None
-    stride = module.decorations[types[depth]].get(Decoration.ARRAY_STRIDE)
-    used = (indices[0], indices[depth]) if descriptors else (indices[depth],)
-    if not stride or any(module.types[spirv.type_of[index]].operands[0] != 32 for index in used):
-        return None
-    # The last element may lack its padding, as in an array of vec3.
-    lengths = [spirv.constant(min(max(-((offset - size) // stride), 1), 2**32 - 1)) for size in sizes]
-    length = lengths[0]
-    for element, other in enumerate(lengths):
-        if other != lengths[0]:
-            chosen = spirv.with_number(Op.I_EQUAL, indices[0], element, spirv.bool)
-            length = spirv.value(Op.SELECT, spirv.uint, chosen, other, length)
-    return depth, length
+        return
+    if stride := module.decorations[types[depth]].get(Decoration.ARRAY_STRIDE):
+        # The last element may lack its padding, as in an array of vec3.
+        lengths = [spirv.constant(min(max(-((offset - size) // stride), 1), 2**32 - 1)) for size in sizes]
+        length = lengths[0]
+        for element, other in enumerate(lengths):
+            if other != lengths[0]:
+                chosen = spirv.with_number(Op.I_EQUAL, indices[0], element, spirv.bool)
+                length = spirv.value(Op.SELECT, spirv.uint, chosen, other, length)
+        yield depth, length

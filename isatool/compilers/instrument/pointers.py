@@ -15,7 +15,9 @@ _WRITES = {Op.STORE: 0, 63: 0, 228: 0, 4458: 0, **dict.fromkeys([*range(229, 243
 
 class Pointer(NamedTuple):
     variable: int
-    indices: Words = ()
+    indices: Words
+    types: Words
+    """The type that each index selects from, and then the one that the pointer leads to."""
 
 
 class Access(NamedTuple):
@@ -29,21 +31,21 @@ def access_of(instruction: Instruction) -> Access | None:
 
 
 def pointers_in(module: Module, code: list[Instruction]) -> dict[int, Pointer]:
-    """Those into global variables. One that is selected, or passed to a function, is not followed."""
-    pointers = {id: Pointer(id) for id in module.variables}
+    """One that is selected, loaded or passed to a function is not followed."""
+    pointers = {id: Pointer(id, (), (pointee(module, each[0]),)) for id, each in module.variables.items()}
     for op, operands in code:
-        if op in ACCESS_CHAINS and (base := pointers.get(operands[2])):
-            pointers[operands[1]] = Pointer(base.variable, base.indices + operands[3:])
+        if op == Op.VARIABLE:
+            pointers[operands[1]] = Pointer(operands[1], (), (pointee(module, operands[0]),))
+        elif op in ACCESS_CHAINS and (base := pointers.get(operands[2])):
+            types = base.types
+            for index in operands[3:]:
+                kind, parts = module.types.get(types[-1], (None, ()))
+                if not parts:
+                    break
+                types += (parts[number_of(module, index) if kind == Op.TYPE_STRUCT else 0],)
+            else:
+                pointers[operands[1]] = Pointer(base.variable, base.indices + operands[3:], types)
     return pointers
-
-
-def types_along(module: Module, pointer: Pointer) -> list[int]:
-    """The type that each index selects from, and then the one that the pointer leads to."""
-    types = [pointee(module, module.variables[pointer.variable][0])]
-    for index in pointer.indices:
-        op, operands = module.types[types[-1]]
-        types.append(operands[number_of(module, index) if op == Op.TYPE_STRUCT else 0])
-    return types
 
 
 def number_of(module: Module, constant: int) -> int:

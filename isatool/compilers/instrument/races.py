@@ -8,7 +8,7 @@ the invocation's index, and above it the number of barriers that the invocation 
 from collections.abc import Callable
 
 from isatool.case.interface import KernelInterface
-from isatool.compilers.instrument.pointers import Pointer, access_of, number_of, pointers_in, types_along
+from isatool.compilers.instrument.pointers import Pointer, access_of, number_of, pointers_in
 from isatool.compilers.instrument.rewriter import PRIVATE, WORKGROUP, Rewriter
 from isatool.compilers.spirv.module import Op
 
@@ -78,7 +78,7 @@ class RaceCheck:
     def _slot(self, pointer: Pointer) -> int | None:
         """None for what is not one scalar or vector of a plain array. A vector stands for its first part."""
         spirv = self._spirv
-        *outer, last = (spirv.module.types[each] for each in types_along(spirv.module, pointer))
+        *outer, last = (spirv.module.types[each] for each in pointer.types)
         widths = {spirv.module.types[spirv.type_of[index]].operands[0] for index in pointer.indices}
         if last.op not in _ELEMENTS or widths - {32}:
             return None

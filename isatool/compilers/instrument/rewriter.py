@@ -37,7 +37,7 @@ class Rewriter:
             for _, operands in self.code
             if len(operands) > 1 and operands[0] in self.module.types
         }
-        """The type of each constant, and of each result in the old code."""
+        """The type of each constant, and of each result in the code."""
         self._new_variables: list[tuple[int, int]] = []
         self.void, self.bool = self.type(Op.TYPE_VOID), self.type(Op.TYPE_BOOL)
         self.uint = self.type(Op.TYPE_INT, 32, 0)
@@ -90,6 +90,7 @@ class Rewriter:
 
     def value(self, op: int, type_id: int, *operands: int) -> int:
         result = self.new_id()
+        self.type_of[result] = type_id
         self.do(op, type_id, result, *operands)
         return result
 

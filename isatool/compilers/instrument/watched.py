@@ -54,7 +54,7 @@ def watched(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Watc
     spirv, interface = Rewriter(shader.spirv), shader.interface
     taken = {each.binding for each in interface.parameters if each.set == 0}
     report = _Report(spirv, binding=min(set(range(len(taken) + 1)) - taken))
-    notes = check_bounds(spirv, sizes or {})
+    notes = {} if sizes is None else check_bounds(spirv, sizes)
     shadow = _FIRST_OVERRUN + len(notes)
     races = RaceCheck(
         spirv,

@@ -79,7 +79,7 @@ def _described(name: str, array: Array, fill: str, shown: Mapping[str, list[int]
         element.itemsize,
         array.size,
         string(fill),
-        int(array.output),
+        int(array.output or name in shown),
         flat,
     ]
     return f"(Array){{{', '.join(map(str, fields))}}}"

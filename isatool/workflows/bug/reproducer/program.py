@@ -41,10 +41,10 @@ def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None)
             cause = str(error).replace(f"{folder}/", "").rstrip(".")
             notes.append(f"{stem}.c builds its kernel, but does not run it: {cause}.")
     dump = offline = None
-    if run.program(name).dialect in ("mesa", "iga"):
-        dumping = assignments(_dump_variables(name, build))
+    if (dialect := run.program(name).dialect) in ("mesa", "iga"):
+        dumping = assignments(_dump_variables(name, build, by_igc=dialect == "iga"))
         dump = f"{dumping}./{name}{' --build-only' if launches else ''}"
-        if build.api == "opencl" and build.target:
+        if dialect == "iga" and build.target:
             first_series = offline_toolchain(build).startswith("igc-1.")
             offline = dumping + ocloc_command(listed, stem, folder, find_target(build.target), first_series)
     steps = Steps(
@@ -80,9 +80,9 @@ def _listed_kernel(saved: ComparedSide, name: SideName, folder: Path, case: Case
     return Kernel("kernel", source, replace(options, entry=build.entry or "main"))
 
 
-def _dump_variables(name: SideName, build: Build) -> dict[str, str]:
+def _dump_variables(name: SideName, build: Build, by_igc: bool) -> dict[str, str]:
     """A kernel that comes from a driver's cache is not dumped."""
-    if build.api == "opencl":
+    if by_igc:
         hooks = {
             "IGC_ShaderDumpEnable": "1",
             "IGC_DumpToCustomDir": f"{name}-dump/",
