@@ -2,10 +2,13 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
+
+import msgspec
 
 from isatool.case.document import read_document
 from isatool.compilers.spirv.module import Malformed, little_endian, read_module
@@ -33,6 +36,10 @@ _PAGE = "report.html"
 _PANEL = re.compile(
     r'id="(left|right)-file-(\d+)"[^>]*>\s*(?:<pre>(.*?)</pre>|<ol class="source"(.*?)</ol>)', re.S
 )
+_DATA = re.compile(r'<script type="application/json" id="data">([^<]*)')
+# The page spells out SASS's control bits in braces, which the listing has only in hexadecimal.
+_CONTROL = re.compile(r"\{[^{}]*\}")
+_WORD = re.compile(r"\w+")
 _SOURCE_LINE = re.compile(r"<li>.*?<code>(.*?)</code></li>", re.DOTALL)
 
 
@@ -72,11 +79,18 @@ def intact(run: R) -> R:
 
 
 def _faults(run: Comparison, folder: Path) -> Iterator[str]:
-    shown = _shown_in_page(folder)
+    page = read_run_file(folder, _PAGE) if (folder / _PAGE).is_file() else ""
+    shown, code = _shown_in(page), _code_in(page)
     for name in SIDES:
         files = run.sides[name].files
-        if not _is_its_listing(run, name, read_run_file(folder, files.listing)):
+        listing = read_run_file(folder, files.listing)
+        if not _is_its_listing(run, name, listing):
             yield f"{files.listing} is not the listing that run.json describes"
+        lines = listing.split("\n")
+        for line, words in code.get(name, {}).items():
+            # Mesa continues a send on the next line.
+            if not Counter(words) <= Counter(_WORD.findall(" ".join(lines[line - 1 : line + 1]))):
+                yield f"line {line} of {files.listing} was changed after the run was saved"
         texts = [files.source, *files.intermediates]
         for file in filter(None, [files.spirv, *texts]):
             content = read_run_bytes(folder, file)
@@ -117,9 +131,24 @@ def _is_whole_spirv(content: bytes) -> bool:
     return True
 
 
-def _shown_in_page(folder: Path) -> dict[tuple[str, int], list[str]]:
+def _code_in(page: str) -> dict[str, dict[int, list[str]]]:
+    """The words of each side's instructions, by line. Nothing if the page keeps them in some other form."""
+    try:
+        data = msgspec.json.decode(_DATA.findall(page)[0])
+        texts = [piece[0] for piece in data["pieces"]]
+        return {
+            side["name"]: {
+                line: _WORD.findall(_CONTROL.sub("", "".join(texts[piece] for piece in pieces)))
+                for line, pieces in zip(side["line"], side["pieces"], strict=True)
+            }
+            for side in data["sides"]
+        }
+    except (LookupError, TypeError, ValueError):
+        return {}
+
+
+def _shown_in(page: str) -> dict[tuple[str, int], list[str]]:
     """The words of each side's source and IR, of which the page holds a second copy."""
-    page = read_run_file(folder, _PAGE) if (folder / _PAGE).is_file() else ""
     return {
         (side, int(number)): html.unescape(
             plain or re.sub("<[^>]*>", "", "\n".join(_SOURCE_LINE.findall(source)))

@@ -71,6 +71,12 @@ def test_an_edit_that_a_run_without_checksums_contradicts_is_noticed(released, f
     assert is_refused(released / "matmul-bug")
 
 
+def test_one_changed_register_in_a_run_without_checksums_is_noticed(released):
+    path = released / "softmax-h100/listings/right.asm"
+    path.write_text(path.read_text().replace(" R2,", " R77,", 1))
+    assert is_refused(released / "softmax-h100")
+
+
 @pytest.mark.parametrize("has_checksums", [True, False])
 def test_every_reader_refuses_a_cut_listing_in_a_folder_and_in_an_archive(run, released, has_checksums):
     folder = run if has_checksums else released / "matmul-bug"
