@@ -1,6 +1,7 @@
 """The variables that count the passes of loops."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from isatool.analysis.control_flow import ControlFlow, Region
@@ -12,6 +13,8 @@ _TREE_PASSES = 8
 """A counter that is halved or doubled folds a workgroup, which has some 256 lanes."""
 _STEPS_TO_BRANCH = 3
 """A comparison's flag may be copied, or combined with a mask, before a branch reads it."""
+_MOST_IN_A_BOUND = 16
+_MOST_UNROLLED = 64
 
 
 class Counter(NamedTuple):
@@ -22,6 +25,9 @@ class Counter(NamedTuple):
     makes this many passes or one more."""
     passes: int | None
     """About how many the loop makes. None where that is up to the kernel's arguments or data."""
+
+
+NO_COUNTER = Counter(None, None, None)
 
 
 def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, Counter]:
@@ -42,9 +48,10 @@ def _counter(dependences: Dependences, loop: Region, index: int) -> Counter | No
     step = _constant(update) if "add" in update.opcode else None
     if not (shifts or step) or (update.predicated and not update.all_lanes):
         return None
-    tests = [
-        instructions[each] for each in dependences.consumers[index] if _ends_loop(dependences, loop, each)
-    ]
+    if update.destination and update.destination.type.startswith("f"):
+        return None
+    offsets = dict(_tests(dependences, loop, index))
+    tests = [instructions[each] for each in offsets]
     if not tests:
         return None
     if not step:
@@ -52,13 +59,59 @@ def _counter(dependences: Dependences, loop: Region, index: int) -> Counter | No
     firsts = [instructions[each] for each in dependences.producers[index] if each < loop.start]
     start = _only({_constant(each) if each.kind is Kind.MOVE else None for each in firsts})
     bound = _only(set(map(_constant, tests)))
-    if start is not None and bound is not None:
-        steps = max(-((start - bound) // step), 0)
-        return Counter(abs(step), steps, max(steps, 1))
+    offset = _only(set(offsets.values()))
+    if start is not None and bound is not None and offset is not None:
+        steps = max(-((start + offset - bound) // step), 0)
+        # A test of the last element of an unrolled pass lets one more pass run.
+        return Counter(abs(step), steps, max(steps + bool(offset), 1))
     # Counting up to a constant from a lane's number takes no more passes than from zero.
     if bound and bound > 0 < step and not any(test.condition in ("eq", "ne") for test in tests):
         return Counter(step, None, -(-bound // step))
     return Counter(abs(step), None, None)
+
+
+def _tests(dependences: Dependences, loop: Region, update: int) -> Iterator[tuple[int, int]]:
+    """The comparisons of the counter that end the loop, each with what is added to the counter first."""
+    readers = [each for each in dependences.consumers[update] if each in loop.indices]
+    direct = [each for each in readers if _ends_loop(dependences, loop, each)]
+    yield from ((each, 0) for each in direct)
+    for reader in () if direct else readers:
+        instruction = dependences.instructions[reader]
+        if reader < update and instruction.opcode in ("add", "or") and (offset := _constant(instruction)):
+            tests = (each for each in dependences.consumers[reader] if _ends_loop(dependences, loop, each))
+            yield from ((each, offset) for each in tests)
+
+
+def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> tuple[str, bool]:
+    """The constants and operations that decide when a loop ends, by which `n` differs from `4 * n`.
+
+    With them comes whether it could be a remainder loop, which resumes a count or counts to `n & mask`.
+    """
+    instructions, producers = dependences.instructions, dependences.producers
+    comparisons = [index for index in own if instructions[index].condition not in ("", "sat")]
+    tests = [index for index in comparisons if _ends_loop(dependences, loop, index)] or comparisons
+    updates = [each for test in tests for each in dependences.writers(test) if each in loop.indices]
+    firsts = {each for update in updates for each in producers[update] if each < loop.start}
+    bounds = {each for test in tests for each in producers[test] if each < loop.start} - firsts
+    to_constant = any(source.immediate for test in tests for source in instructions[test].sources)
+    behind = sorted(firsts if to_constant else bounds)
+    for index in behind:
+        if len(behind) < _MOST_IN_A_BOUND and not instructions[index].message:
+            behind += [each for each in producers[index] if each not in behind]
+    words = {source.immediate for test in tests for source in instructions[test].sources}
+    for each in map(instructions.__getitem__, behind):
+        if not each.message and not _rounds(each):
+            words |= {source.immediate for source in each.sources}
+            words.add(None if each.kind is Kind.MOVE else each.opcode)
+    resumes = not to_constant and any(instructions[each].reads for each in firsts)
+    masked = any("and" in instructions[each].opcode for each in behind)
+    return " ".join(sorted(filter(None, words - {"0", "0.0"}))), resumes or masked
+
+
+def _rounds(instruction: Instruction) -> bool:
+    """Unrolling masks a bound, or moves it by less than a pass."""
+    offset = _constant(instruction) if "add" in instruction.opcode or "sub" in instruction.opcode else None
+    return "and" in instruction.opcode or (offset is not None and abs(offset) <= _MOST_UNROLLED)
 
 
 def _ends_loop(dependences: Dependences, loop: Region, test: int) -> bool:

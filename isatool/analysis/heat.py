@@ -1,10 +1,11 @@
 """Roughly where a program's time goes: to which loop, or to the code outside them all."""
 
 from isatool.analysis.control_flow import ControlFlow, Region
-from isatool.analysis.counters import Counter
+from isatool.analysis.counters import NO_COUNTER, Counter
 from isatool.analysis.dependences import Dependences
 from isatool.analysis.roles import Role
 from isatool.isa.model import Access, Instruction, Kind, Space
+from isatool.results.part import Trips
 
 _HEAT = {Kind.WAIT: 0, Kind.MAD: 2, Kind.MATH: 4, Kind.MATRIX: 16, Kind.SEND: 8}
 # Passes where the listing shows no count. An outermost loop grows with the problem, and the code
@@ -18,25 +19,39 @@ def heat(
     """For each loop, and last for the whole program: the weight of its own instructions over all passes."""
     instructions = dependences.instructions
     runs: dict[Region | None, int] = {None: 1}
-    for loop in flow.loops:
-        passes = counters[loop].passes if loop in counters else None
-        if loop.innermost:
-            body = instructions[loop.start : loop.stop]
-            computes = _computes(body, roles[loop.start : loop.stop])
-            if _stages(body) and not computes:
-                passes = passes or 1
-            elif loop not in counters and (
-                _serves_lanes_in_turn(dependences, loop) or (_only_signals(body) and not computes)
-            ):
-                passes = 1
-        runs[loop] = runs[flow.parents[loop]] * (
-            passes or (_OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES)
-        )
+    for loop, (passes, _) in trip_counts(dependences, flow, roles, counters).items():
+        runs[loop] = runs[flow.parents[loop]] * passes
     found = dict.fromkeys([*flow.loops, flow.whole], 0)
     for block in flow.blocks:
         body = instructions[block.start : block.stop]
         found[block.loop or flow.whole] += runs[block.loop] * sum(_HEAT.get(each.kind, 1) for each in body)
     return found
+
+
+def trip_counts(
+    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, Counter]
+) -> dict[Region, tuple[int, Trips]]:
+    """The passes that each loop is taken to make, and how well that is known."""
+    found: dict[Region, tuple[int, Trips]] = {}
+    for loop in flow.loops:
+        counter = counters.get(loop, NO_COUNTER)
+        if counter.passes:
+            found[loop] = counter.passes, "counted" if counter.step else "short"
+        elif loop.innermost and _is_soon_done(dependences, loop, roles, loop in counters):
+            found[loop] = 1, "short"
+        else:
+            found[loop] = _OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES, "unknown"
+    return found
+
+
+def _is_soon_done(dependences: Dependences, loop: Region, roles: list[Role], has_counter: bool) -> bool:
+    body = dependences.instructions[loop.start : loop.stop]
+    computes = _computes(body, roles[loop.start : loop.stop])
+    if _stages(body) and not computes:
+        return True
+    return not has_counter and (
+        _serves_lanes_in_turn(dependences, loop) or (_only_signals(body) and not computes)
+    )
 
 
 def _computes(body: list[Instruction], roles: list[Role]) -> bool:

@@ -4,13 +4,14 @@ from collections import Counter
 
 from isatool.analysis.bounds import RegionCost, spread, with_memory
 from isatool.analysis.facts import Facts
+from isatool.analysis.heat import trip_counts
 from isatool.analysis.loads import most_in_flight
 from isatool.analysis.observations import observations
 from isatool.analysis.pattern import pattern
 from isatool.analysis.roles import Role
 from isatool.analysis.timeline import LEVELS, MIDDLE
 from isatool.analysis.what_if import WhatIfs
-from isatool.analysis.wording import describe_load
+from isatool.analysis.wording import describe_load, describe_passes
 from isatool.isa.model import Kind
 from isatool.results.finding import Finding
 from isatool.results.program import (
@@ -118,7 +119,22 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         timeline=_timeline(cost, lines),
         what_if=_what_ifs(facts, what_ifs, lines),
         blame=what_ifs.blame,
+        assumption=_assumption(facts, lines),
     )
+
+
+def _assumption(facts: Facts, lines: list[int]) -> str | None:
+    """A program's only loop is its hot loop at any trip count that matters."""
+    instructions = facts.program.instructions
+    trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
+    guesses = [
+        (passes, (lines[loop.start], instructions[loop.stop - 1].last_line))
+        for loop, (passes, known) in sorted(trips.items(), key=lambda item: -facts.heat[item[0]])
+        if known != "counted"
+    ]
+    if not guesses or facts.flow.loops == [facts.hot]:
+        return None
+    return f"The hot loop is chosen by guessed trip counts: {describe_passes(guesses)}."
 
 
 def _mix(facts: Facts) -> Mix:

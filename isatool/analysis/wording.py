@@ -16,6 +16,7 @@ _SPACES = {
     Space.SAMPLER: "sampler ",
 }
 _KINDS_NAMED = 2
+_LOOPS_NAMED = 3
 
 
 def between(values: Iterable[float]) -> str:
@@ -44,6 +45,21 @@ def describe_loads(loads: Sequence[LoadUse]) -> str:
     if rest := len(loads) - sum(count for _, count in named):
         parts.append(counted(rest, "other load"))
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def listed(clauses: Sequence[str], most: int = 3) -> str:
+    """`a, b, c and 2 more`"""
+    shown = [*clauses[:most], *[f"{len(clauses) - most:,} more"] * (len(clauses) > most)]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def describe_passes(loops: Sequence[tuple[float, tuple[int, int] | None]]) -> str:
+    """`100 at lines 53-410, 10 at 200-403`. A loop from a baseline has no lines."""
+    texts = [
+        f"{round(passes, 1):,g}" + (f" at {'lines ' * (not at)}{lines[0]}-{lines[1]}" if lines else "")
+        for at, (passes, lines) in enumerate(loops)
+    ]
+    return ", ".join(texts) if len(texts) <= _LOOPS_NAMED else listed(texts, _LOOPS_NAMED)
 
 
 def sentence(text: str) -> str:

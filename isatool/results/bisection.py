@@ -5,9 +5,8 @@ from typing import Literal
 from msgspec import Struct, field
 
 from isatool.results.encoding import Result
-from isatool.results.finding import Range
 from isatool.results.limits import Breach
-from isatool.results.row import Row
+from isatool.results.row import ComparedRow
 
 CANNOT_TELL = 125
 """The exit code at which `git bisect run` skips a commit."""
@@ -15,12 +14,10 @@ CANNOT_TELL = 125
 Answer = Literal["yes", "no", "unknown", "untried"]
 
 
-class BisectRow(Row, kw_only=True):
+class BisectRow(ComparedRow, kw_only=True):
     answer: Answer
     """Whether the condition holds."""
     evidence: list[Breach] = field(default_factory=list)
-    cost_ratio: Range | None = None
-    """Estimated: the cost of equal work, over the reference toolchain's."""
 
 
 class Turn(Struct, kw_only=True):

@@ -6,19 +6,16 @@ from msgspec import Struct, field
 
 from isatool.results.encoding import Result
 from isatool.results.errors import CheckFailed
-from isatool.results.finding import Range
 from isatool.results.limits import Breach, Limits
-from isatool.results.row import Row
+from isatool.results.row import ComparedRow
 
 
-class CheckRow(Row, kw_only=True):
+class CheckRow(ComparedRow, kw_only=True):
     verdict: Literal["passed", "failed", "new", "missing"]
     """`new` keeps the stated limits, and is not in the baseline. `missing` is only in the baseline."""
     breaches: list[Breach] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """Changes from the baseline that break no limit."""
-    cost_ratio: Range | None = None
-    """Estimated: the cost of equal work, over the baseline's."""
     command: list[str] | None = None
     """For a kernel that failed: prints its listing."""
 
@@ -34,6 +31,8 @@ class CheckSummary(Struct, kw_only=True):
     """The file that the kernels were held to."""
     saved: str | None
     """The baseline that this run wrote."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The other files in the folders, each with the reason why it was not checked."""
 
 
 class Check(Result, kw_only=True, tag_field="kind", tag="check"):

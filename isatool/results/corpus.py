@@ -22,7 +22,11 @@ class CorpusRow(Struct, kw_only=True):
     change: Change | None = None
     """`helped` and `hurt` go by the estimated cost. `lost` and `gained` compile on one side only."""
     cost_ratio: Range | None = None
-    """Estimated: the cost of equal work on the right, over that on the left."""
+    """Estimated: the cost on the right over that on the left, as the row's diff gives it."""
+    core_ratio: Range | None = None
+    """The same with the data in the caches and the assumed trip counts. `change` goes by this."""
+    cost_assumption: str | None = None
+    """The guesses that both rest on."""
     findings_came: list[str] = field(default_factory=list)
     findings_went: list[str] = field(default_factory=list)
     diff: str | None = None
@@ -107,6 +111,8 @@ class CorpusSummary(Struct, kw_only=True):
     """Builds made by this run."""
     reused: int
     """Builds whose rows an earlier run had left in the cache."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The folder's other files, each with the reason why it is no program."""
 
 
 class Corpus(Result, kw_only=True, tag_field="kind", tag="corpus"):

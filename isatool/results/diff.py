@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from isatool.results.encoding import Result
+from isatool.results.encoding import Brief, Result
 from isatool.results.finding import Finding, Range, SideName
 from isatool.results.program import ProgramResult
 
@@ -14,7 +14,7 @@ MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
 
 
-class Alignment(Struct, kw_only=True):
+class Alignment(Brief, kw_only=True):
     """Side-by-side rows, as columns. Each side's lines appear once, in their own order.
 
     `same`, `renamed` and `changed` instructions share a row with their partners. A `moved` one has its
@@ -41,10 +41,12 @@ class LoopPair(Struct, kw_only=True):
 
 
 class Gap(Struct, kw_only=True):
-    """Estimated: the matched hot loops, normalised to equal work."""
+    """Estimated: `ratio` is of the whole programs and the rest of their hot loops, all for equal work."""
 
     ratio: Range
-    """Right cost over left cost. It also covers other matched code of like weight."""
+    """Right cost over left cost, at any latency, with the data in memory, and if any one loop dominates."""
+    core_ratio: Range | None = None
+    """The same with the data in the caches, and with the assumed trip counts."""
     slower: SideName | None
     """Named only when it holds over the whole of that range."""
     work_unit: str
@@ -73,6 +75,8 @@ class Diff(Result, kw_only=True):
     """What the two listings prove, in a sentence or two. With no gap, it says why there is none."""
     loops: list[LoopPair]
     alignment: Alignment
+    unequal_ratio: Range | None = None
+    """Estimated, where there is no gap: right cost over left cost, though their work is not equal."""
 
     def program(self, side: SideName) -> ProgramResult:
         return self.left if side == "left" else self.right

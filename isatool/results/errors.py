@@ -23,6 +23,10 @@ class CompileError(InputError):
     """A compiler rejected the source. The message is the compiler's own, with file and line."""
 
 
+class TooLarge(InputError):
+    """A case needs more memory than this machine can spare."""
+
+
 class Unsupported(InputError):
     """The device or its driver lacks what a kernel uses."""
 

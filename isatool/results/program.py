@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from isatool.results.encoding import Result
+from isatool.results.encoding import Brief, Result
 from isatool.results.finding import Finding, Range
 
 Bound = Literal["issue", "send_traffic", "latency", "memory"]
@@ -77,7 +77,7 @@ class Loop(Struct, kw_only=True):
     instructions: int
 
 
-class Timeline(Struct, kw_only=True):
+class Timeline(Brief, kw_only=True):
     """Estimated: one steady-state pass of one thread at middle latency, in issue order."""
 
     lines: list[int]
@@ -103,7 +103,7 @@ class WhatIf(Struct, kw_only=True):
     timeline: Timeline
 
 
-class HotLoop(Struct, kw_only=True):
+class HotLoop(Brief, kw_only=True):
     first_line: int
     last_line: int
     is_loop: bool
@@ -147,7 +147,7 @@ class Block(Struct, kw_only=True):
     loop_depth: int
 
 
-class ProgramResult(Struct, kw_only=True):
+class ProgramResult(Brief, kw_only=True):
     name: str | None
     dialect: str
     simd_width: int | None

@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from isatool.results.encoding import Brief
 from isatool.results.finding import Range
+from isatool.results.part import Part
 from isatool.results.program import Reported
 from isatool.results.timing import Interval
 
@@ -26,6 +28,8 @@ class Counts(Struct, kw_only=True, gc=False):
     """0 where the whole program stands in for the hot loop."""
     work: dict[str, float] | None = None
     """By unit, what one work-item does in one pass of the hot loop."""
+    work_items: int | None = None
+    """In a case's launch."""
 
 
 class Estimates(Struct, kw_only=True, gc=False):
@@ -36,6 +40,10 @@ class Estimates(Struct, kw_only=True, gc=False):
     work_unit: str | None = None
     cycles_per_unit: Range | None = None
     max_live_registers: int | None = None
+    assumption: str | None = None
+    """The guessed trip counts by which the hot loop was chosen, for the figures above and the findings."""
+    parts: list[Part] | None = None
+    """The whole program, from which ratios are made."""
 
 
 class Measured(Struct, kw_only=True):
@@ -49,7 +57,7 @@ class Measured(Struct, kw_only=True):
     """Whether the row's other figures are those of the very build that was timed."""
 
 
-class Row(Struct, kw_only=True):
+class Row(Brief, kw_only=True):
     source: str
     status: Status
     error: str | None = None
@@ -73,6 +81,11 @@ class Row(Struct, kw_only=True):
     measured: Measured | None = None
     findings: list[str] | None = None
     """Their ids, the costliest first."""
+    verified: bool | None = None
+    """Whether a run showed its result to be right. None if nothing ran, or the run proves nothing."""
+    verified_on: str | None = None
+    doubt: str | None = None
+    """Why it is not verified, though a run was tried."""
 
     @property
     def name(self) -> str:
@@ -108,3 +121,14 @@ class Row(Struct, kw_only=True):
     def findings_beside(self, other: "Row") -> list[str]:
         """Those that can be held against the other's."""
         return [each for each in self.findings or () if self.tells_of(each) and other.tells_of(each)]
+
+
+class ComparedRow(Row, kw_only=True):
+    """A row with its estimated cost over that of a reference."""
+
+    cost_ratio: Range | None = None
+    """As a diff gives it: at any latency, with the data in memory, and if any one loop dominates."""
+    core_ratio: Range | None = None
+    """With the data in the caches and the assumed trip counts. Verdicts go by this."""
+    cost_assumption: str | None = None
+    """The guesses that both rest on."""

@@ -2,12 +2,11 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from isatool.results.encoding import Result
 from isatool.results.errors import CheckFailed
-from isatool.results.finding import Range
-from isatool.results.row import Row
+from isatool.results.row import ComparedRow
 from isatool.results.timing import Interval, Verdict
 
 # The axes that are not defines, and how a specialisation constant's axis begins.
@@ -17,7 +16,9 @@ AUTO = "auto"
 """The SIMD width as it is written, which is most often the compiler's choice."""
 
 
-class SweepRow(Row, kw_only=True):
+class SweepRow(ComparedRow, kw_only=True):
+    """Its reference is that of its target and toolchain."""
+
     setting: dict[str, str]
     """Its value on each axis. An axis that is left out is as it is written."""
     label: str
@@ -26,12 +27,8 @@ class SweepRow(Row, kw_only=True):
     """The kernel as it is written."""
     asked: bool = True
     """False for the rows that the sweep added: narrower widths, and the current setting."""
-    cost_ratio: Range | None = None
-    """Estimated: the cost of equal work, over that of the reference of its target and toolchain."""
-    verified: bool | None = None
-    verified_on: str | None = None
-    doubt: str | None = None
-    """Why a run at the case's smaller CPU sizes cannot vouch for it."""
+    unranked: str | None = None
+    """Why it cannot be ranked against the reference."""
 
 
 class Cliff(Struct, kw_only=True):
@@ -43,6 +40,8 @@ class Cliff(Struct, kw_only=True):
     origin: Literal["reported", "estimated"]
     """Estimated where nothing but the cost changes."""
     message: str
+    assumption: str | None = None
+    """The guesses that the cost in the message rests on."""
 
 
 class Edit(Struct, kw_only=True):
@@ -74,11 +73,13 @@ class Best(Struct, kw_only=True):
     """The row that costs are ratios of: the current setting, if that compiles."""
     ranked_by: Literal["estimated", "measured"]
     passed_over: list[int]
-    """Rows that look better, but are wrong or in doubt."""
+    """Rows that look better, but are wrong or fail to run."""
     edits: list[Edit]
     advice: list[str]
     """What must change that is no line of the kernel or the case."""
     duel: Duel | None = None
+    unranked: list[int] = field(default_factory=list)
+    """Rows that cannot be ranked. With any, the reference is not named, since one of them may beat it."""
 
 
 class SweepSummary(Struct, kw_only=True):
@@ -90,6 +91,8 @@ class SweepSummary(Struct, kw_only=True):
     best: list[Best]
     cliffs: list[Cliff]
     notes: list[str]
+    axis_names: dict[str, str] = field(default_factory=dict)
+    """For an axis that is given by a specialisation constant's id, the constant's name."""
 
 
 class Sweep(Result, kw_only=True, tag_field="kind", tag="sweep"):
@@ -98,5 +101,5 @@ class Sweep(Result, kw_only=True, tag_field="kind", tag="sweep"):
     folder: str | None = None
 
     def raise_if_failed(self) -> None:
-        if all(best.row is None for best in self.summary.best):
+        if all(best.row is None and not best.unranked for best in self.summary.best):
             raise CheckFailed("No setting can be named best.")

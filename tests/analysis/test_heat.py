@@ -86,3 +86,11 @@ def test_a_loop_that_starts_a_bulk_copy_does_not_outweigh_the_code_around_it():
 
     assert (hot().hot.depth, hot().result.pattern) == (0, "message, then 20 mads")
     assert hot("FFMA R5, R3, R4, R5").hot.depth == 1
+
+
+@pytest.mark.parametrize(("passes", "guessed"), [([None], False), ([128, 64], False), ([128, None], True)])
+def test_a_hot_loop_that_is_chosen_by_a_guess_says_so(passes, guessed):
+    loops = [
+        each for at, count in enumerate(passes) for each in counted_loop(*mads(8), passes=count, label=at)
+    ]
+    assert bool(analysed(*loops).result.estimated.hot_loop.assumption) == guessed

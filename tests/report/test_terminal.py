@@ -97,7 +97,7 @@ def test_an_assumption_is_on_the_first_screen_whole(matmul_run):
     run = replace(run, gap=None, left=replace(run.left, estimated=estimated))
     text = painted(view_of_run(run, Path(run.folder)), 80)
     assert f"OpenCL: {guess}" in text
-    assert text.count("guessed hot loop") == 1
+    assert text.count("guessed hot loop") == 1 + bool(run.right.estimated.hot_loop.assumption)
 
 
 # A lone wait is not taken for a listing.

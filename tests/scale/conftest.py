@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from isatool.results.part import Part
 from isatool.results.program import Reported
 from isatool.results.row import Counts, Estimates, Row
 from isatool.toolchain.cache import cache_root
@@ -60,6 +61,8 @@ def product(write):
 def made_up_row():
     def row(cycles=(10, 12, 16), mads=32, width=16, instructions=100, **reported):
         work = {"mad": mads, "loaded byte": mads, "float operation": 2 * mads}
+        outside = Part(depth=0, passes=1, trips="counted", work={}, cycles_per_lane=(0, 0, 0))
+        loop = Part(depth=1, passes=100, trips="unknown", work=work, cycles_per_lane=cycles)
         return Row(
             source="k.comp",
             status="ok",
@@ -68,7 +71,7 @@ def made_up_row():
             code=repr((cycles, mads, width, instructions)),
             reported=Reported(**reported),
             counted=Counts(instructions=instructions, loops=1, hot_loop=1, hot_loop_depth=1, work=work),
-            estimated=Estimates(cycles_per_lane=cycles, max_live_registers=64),
+            estimated=Estimates(cycles_per_lane=cycles, max_live_registers=64, parts=[outside, loop]),
             findings=["spills"] if reported.get("spills") else [],
         )
 

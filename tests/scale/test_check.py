@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -174,3 +175,91 @@ def test_a_limit_on_the_scheduler_says_where_there_is_none(cli, write):
     write("k.cl", "kernel void k(global int *x) { *x = 1; }")
     done = cli("check", "k.cl", "--toolchain", "igc-1.0", "--no-scheduler", "lifo")
     assert "no scheduler mode to check in what igc-1.0 built" in done.stdout
+
+
+def test_a_baseline_without_loops_passes_only_the_code_that_it_was_saved_from(product):
+    shutil.copy(FROZEN, "baseline.toml")
+    source = product("rows.comp")
+    assert verdicts(isatool.check(baseline="baseline.toml")) == {"rows.comp": "passed"}
+    source.write_text(source.read_text().replace("vec4(0)", "vec4(1)"))
+    (row,) = isatool.check(baseline="baseline.toml").rows
+    assert (row.cost_ratio, [(each.limit, each.certain) for each in row.breaches]) == (
+        None,
+        [("cost", False)],
+    )
+
+
+def test_a_folder_leaves_out_no_file_silently(shader, write):
+    shader("k/a.glsl", head='#extension GL_GOOGLE_include_directive : require\n#include "lib/gain.glsl"')
+    write("k/lib/gain.glsl", "const float GAIN = 2;\n")
+    write(
+        "k/b.comp", '#version 450\n#extension GL_GOOGLE_include_directive : require\n#include "body.glsl"\n'
+    )
+    write("k/body.glsl", "layout(local_size_x = 8) in;\nvoid main() {}\n")
+    write("k/broken.GLSL", "void main() {}\n")
+    for name in ("k/case.toml", "k/.draft.comp", "k/a.hlsl"):
+        write(name, "")
+    result = isatool.check("k", Limits(findings=("spills",)), toolchains="mesa-25.0")
+    assert verdicts(result) == {"k/a.glsl": "passed", "k/b.comp": "passed", "k/broken.GLSL": "failed"}
+    files = {str(path) for path in Path("k").rglob("*") if path.is_file()}
+    assert result.summary.left_out.keys() == files - verdicts(result).keys()
+
+
+def test_with_no_gpu_a_case_is_verified_on_the_cpu(slow_case):
+    def checked(steps, **more):
+        options = isatool.BuildOptions(defines={"STEPS": steps})
+        (row,) = isatool.check(slow_case, Limits(findings=("spills",)), options=options, **more).rows
+        return row.verdict, row.verified, bool(row.doubt), row.measured
+
+    assert checked(100) == ("passed", True, False, None)
+    assert checked(3) == ("failed", False, False, None)
+    assert checked(3, run=False) == ("passed", None, False, None)
+    slow_case.write_text(slow_case.read_text().replace('expect = "x"', "output = true"))
+    assert checked(3) == ("passed", None, True, None)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_an_update_keeps_each_comment_with_its_subject(saved, shader, newline):
+    rows = 'source = "../k/rows.comp"'
+    edits = {
+        "format = 1": "# Owned by the compiler team.\nformat = 1",
+        'kernels = ["../k"]': 'kernels = [\n  "../k",  # all of them\n]',
+        f"[[kernel]]\n{rows}": f"# The tight one.\n[[kernel]]  # rows\n{rows}",
+        'source = "../k/plain.comp"': 'source = "../k/plain.comp"  # soon to go',
+    }
+    text = saved.read_text()
+    for old, new in edits.items():
+        text = text.replace(old, new)
+    head, _, tail = text.rpartition("reported.spills = 0")
+    text = f"{head}# Must stay 0.\nreported.spills = 0  # really{tail}\n# The end.\n"
+    saved.write_text(text, newline=newline)
+    isatool.check(baseline=saved, update=True)
+    assert saved.read_text() == text
+    Path("k/plain.comp").rename("k/another.comp")
+    isatool.check(baseline=saved, update=True)
+    after = saved.read_text()
+    assert all(new in after for new in [*edits.values()][:3])
+    assert "# Must stay 0.\nreported.spills = 0  # really" in after.partition("k/rows.comp")[2]
+    assert after.endswith("# soon to go\n# The end.\n")
+    assert isatool.check(baseline=saved).summary.failed == 0
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_file_name_that_is_not_utf_8_is_saved_and_found_again(cli, shader, named):
+    source = shader(os.fsdecode(b"k/caf\xe9.comp"))
+    assert (
+        cli("check", source if named else "k", "--save", "b.toml", "--toolchain", "mesa-25.0").returncode == 0
+    )
+    assert cli("check", "--baseline", "b.toml").returncode == 0
+    shader(source, "for (uint j = 0; j < 999; j++) x[i] = sin(x[i]);")
+    done = cli("check", "--baseline", "b.toml", "--json", "--out", "run")
+    assert [(row["source"], row["verdict"]) for row in json.loads(done.stdout)["rows"]] == [
+        ("k/caf\\xe9.comp", "failed")
+    ]
+
+
+@pytest.mark.parametrize(("old", "new"), [("{ depth = 1", "{ depth = 3"), ("passes = 1,", "passes = 0,")])
+def test_loops_that_no_program_has_are_damage(saved, old, new):
+    saved.write_text(saved.read_text().replace(old, new))
+    with pytest.raises(isatool.InputError, match="damaged"):
+        isatool.check(baseline=saved)

@@ -11,6 +11,7 @@ import pytest
 import isatool
 from isatool.compilers.shaderc import to_spirv
 from isatool.report.view.sheets.corpus import sheet_of_corpus
+from tests.scale.conftest import SHADERS
 
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
 FLAGS = ["--left", "mesa-22.3", "--right", "mesa-25.0"]
@@ -47,7 +48,18 @@ def test_the_report_and_the_diff_of_the_worst(product, shader, write):
     assert f'href="../{result.folder}/{worst.diff}"' in Path("elsewhere/page.html").read_text()
 
     gap = isatool.compare("k/deep/rows.comp", **MESAS, target="tgl").gap
-    assert worst.cost_ratio == pytest.approx(gap.ratio, abs=0.002)
+    assert (worst.cost_ratio, worst.core_ratio) == (gap.ratio, gap.core_ratio)
+
+
+def test_a_row_and_its_diff_give_one_ratio_where_memory_may_bind(write):
+    write("k/histogram.glsl", (SHADERS / "histogram.comp").read_text())
+    write("k/notes.txt", "")
+    result = isatool.corpus("k", **MESAS)
+    (row,), gap = result.rows, isatool.compare("k/histogram.glsl", **MESAS, target="tgl").gap
+    assert (row.cost_ratio, row.core_ratio) == (gap.ratio, gap.core_ratio)
+    assert (row.change, row.cost_ratio[0]) == ("hurt", 1)
+    assert row.cost_assumption == gap.assumption is not None
+    assert list(result.summary.left_out) == ["notes.txt"]
 
 
 def test_a_kernel_that_fails_crashes_or_hangs_is_a_row(cli, shader, write):
@@ -158,7 +170,7 @@ def test_a_killed_run_leaves_no_process_and_resumes(shader, empty_cache):
     ("folder", "sides", "message"),
     [
         ("nowhere", MESAS, "no folder"),
-        ("empty", MESAS, "has no .cl"),
+        ("empty", MESAS, "has no kernel"),
         ("k", {"left": "igc-1.0", "right": "mesa-25.0"}, "No source here"),
         ("k", {"left": "mesa-22.3,mesa-25.0", "right": "mesa-25.0"}, "one toolchain for each API"),
         ("k", {**MESAS, "csv": "k/a.comp"}, "would overwrite"),

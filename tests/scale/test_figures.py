@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from isatool import Limits
 from isatool.measure.student import critical_t, mean_interval
 from isatool.report.view.sheets.figures import build_notes
-from isatool.workflows.batch.cost import cost_ratio
 from isatool.workflows.batch.limits import breaches, validated
 from isatool.workflows.corpus.changes import compared, scheduler_transitions
 from isatool.workflows.corpus.measures import measure, measures_of
@@ -17,7 +16,7 @@ from isatool.workflows.corpus.measures import measure, measures_of
 
 def test_unrolling_changes_neither_the_cost_nor_the_static_totals(made_up_row):
     before, after = made_up_row(), made_up_row((40, 48, 64), mads=128, instructions=400)
-    assert cost_ratio(before, after) == (1, 1)
+    assert compared(before, after).cost_ratio == (1, 1)
     measures = {each.name: each for each in measures_of([compared(before, after)])}
     assert (measures["cost"].hurt, "instructions" in measures) == (0, False)
     (breach,) = breaches(after, Limits(most={"instructions": "+5%"}), before)
@@ -26,8 +25,8 @@ def test_unrolling_changes_neither_the_cost_nor_the_static_totals(made_up_row):
 
 def test_other_work_gives_no_ratio_and_passes_no_limit(made_up_row):
     before, after = made_up_row(), made_up_row((1, 1, 1))
-    after.counted.work = {"atomic": 1}
-    assert (cost_ratio(before, after), compared(before, after).change) == (None, "changed")
+    after.estimated.parts[1].work = {"atomic": 1}
+    assert (compared(before, after).cost_ratio, compared(before, after).change) == (None, "changed")
     assert [each.certain for each in breaches(after, Limits(most={"cost": "+5%"}), before)] == [False]
 
 

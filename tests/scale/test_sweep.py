@@ -4,14 +4,18 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import asdict
 
 import isatool
 from isatool.case.load import load_case
 from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
+from isatool.results.sweep import SweepRow
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.sweep.axes import MOST_POINTS, values_of
+from isatool.workflows.sweep.cliffs import find_cliffs
+from isatool.workflows.sweep.points import Point
 
 
 def best_of(result):
@@ -20,7 +24,9 @@ def best_of(result):
 
 
 def test_the_matmul_leaves_the_fallback_scheduler_and_the_edit_gives_that_build(cli, write):
-    done = cli("sweep", "matmul", "-D", "ROWS=4..12", "--target", "tgl", "--json", "--out", "run")
+    done = cli(
+        "sweep", "matmul", "-D", "ROWS=4..12", "-D", "N=192", "--target", "tgl", "--json", "--out", "run"
+    )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     rows, (best,) = result["rows"], result["summary"]["best"]
@@ -30,8 +36,16 @@ def test_the_matmul_leaves_the_fallback_scheduler_and_the_edit_gives_that_build(
     assert (named["reported"]["scheduler"], named["verified"]) == ("top-down", True)
     assert named["cost_ratio"][1] < 0.9
     messages = [cliff["message"] for cliff in result["summary"]["cliffs"]]
-    assert any(text.startswith("At ROWS=8, mesa-22.3 falls from none to lifo") for text in messages)
-    assert {file.name for file in Path("run").iterdir()} == {"run.json", "report.html", "rows.csv"}
+    assert any(
+        text.startswith("At ROWS=8, mesa-22.3 falls back from scheduler mode none to lifo")
+        for text in messages
+    )
+    assert {file.name for file in Path("run").iterdir()} == {
+        "checksums.json",
+        "run.json",
+        "report.html",
+        "rows.csv",
+    }
 
     (edit,) = best["edits"]
     lines = Path(edit["file"]).read_text().replace('"../', f'"{Path(edit["file"]).parent}/../').split("\n")
@@ -42,7 +56,7 @@ def test_the_matmul_leaves_the_fallback_scheduler_and_the_edit_gives_that_build(
 
 
 def test_a_setting_that_is_wrong_is_never_best():
-    result = isatool.sweep("matmul", defines={"ROWS": [8, 9]}, simd="auto", targets="tgl")
+    result = isatool.sweep("matmul", defines={"ROWS": [8, 9], "N": 192}, simd="auto", targets="tgl")
     best, named = best_of(result)
     (wrong,) = (result.rows[index] for index in best.passed_over)
     assert (wrong.label, wrong.status, wrong.verified) == ("ROWS=9", "wrong", False)
@@ -50,13 +64,113 @@ def test_a_setting_that_is_wrong_is_never_best():
     assert (named.label, named.current, best.edits) == ("ROWS=8", True, [])
 
 
-def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best():
-    result = isatool.sweep("matmul", defines={"ROWS": [6, 8]}, simd="auto", targets="tgl", device="cpu")
-    six = result.rows[0]
-    assert six.cost_ratio[1] < 1
-    assert six.verified
-    assert "2048 // 6" in six.doubt
-    assert best_of(result)[1].label == "ROWS=8"
+@pytest.fixture
+def column_sums(write):
+    """UNROLL must divide N. The launch does not show that, and 12 divides the CPU's size."""
+    write(
+        "sums.comp",
+        """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) writeonly buffer Z { float z[]; };
+layout(push_constant) uniform C { uint n; };
+void main() {
+  uint i = gl_GlobalInvocationID.x;
+  float s = 0;
+  for (uint j = 0; j < n / UNROLL; j++)
+    for (uint u = 0; u < UNROLL; u++) s += x[(j * UNROLL + u) * n + i];
+  z[i] = s;
+}
+""",
+    )
+    return write(
+        "sums.toml",
+        """format = 1
+parameters = { N = 256, "UNROLL" = 1 }  # UNROLL = 1 is safe
+cpu_parameters.N = 192
+[right]
+source = "sums.comp"
+toolchain = "mesa-25.0"
+[launch]
+items = ["N"]
+[arguments]
+x = { type = "float32", shape = ["N", "N"] }
+z = { type = "float32", shape = ["N"], expect = "sum(x, axis=0)" }
+n = "N"
+""",
+    )
+
+
+def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best(column_sums):
+    result = isatool.sweep(column_sums, defines={"UNROLL": [1, 8, 12]}, simd="auto")
+    best, named = best_of(result)
+    assert [(row.status, row.verified) for row in result.rows] == [
+        ("ok", None),
+        ("ok", True),
+        ("wrong", False),
+    ]
+    assert (named.label, best.passed_over) == ("UNROLL=8", [2])
+    assert "trip counts" in named.cost_assumption
+    assert [(edit.line, edit.after) for edit in best.edits] == [
+        (2, 'parameters = { N = 256, "UNROLL" = 8 }  # UNROLL = 1 is safe')
+    ]
+
+
+def test_a_setting_that_is_wrong_only_at_the_cpus_sizes_may_be_best(column_sums):
+    column_sums.write_text(column_sums.read_text().replace("N = 256", "N = 320"))
+    named = best_of(isatool.sweep(column_sums, defines={"UNROLL": [1, 10]}, simd="auto"))[1]
+    assert (named.label, named.verified) == ("UNROLL=10", True)
+
+
+def test_a_setting_that_the_cpu_cannot_run_as_built_is_neither_right_nor_wrong(shader, write):
+    head = "#extension GL_KHR_shader_subgroup_arithmetic : require"
+    shader("k.comp", "x[i] = subgroupAdd(1.0);", head)
+    arguments = 'x = { type = "float32", shape = 64, expect = "0 * x + 32", fill = "random" }'
+    case = write(
+        "k.toml",
+        f'format = 1\n[right]\nsource = "k.comp"\nsimd = 32\n[launch]\nitems = 64\n[arguments]\n{arguments}',
+    )
+    named = best_of(isatool.sweep(case, simd="32", toolchains="mesa-25.0"))[1]
+    assert (named.status, named.verified) == ("ok", None)
+    assert "subgroup size 32" in named.doubt
+
+
+def test_a_constant_that_removes_arithmetic_wins_under_its_name(shader):
+    body = "uint n = uint(x[0]); x[i] += SAME ? 1.0 : float(i % n + i / n % (n + 1) + i / n / n % (n + 2));"
+    source = shader("k.comp", body, "layout(constant_id = 4) const bool SAME = false;")
+    result = isatool.sweep(source, spec={4: [False, True]}, simd="auto", targets="bmg")
+    assert best_of(result)[1].label == "spec SAME=1"
+    with pytest.raises(isatool.InputError, match="no specialisation constant 5"):
+        isatool.sweep(source, spec={5: [1, 2]})
+
+
+def test_a_work_item_that_loads_less_is_ranked_only_by_its_launch(shader, write):
+    """Half as many values for each work-item is no win where there are twice as many work-items."""
+    head = "#ifndef EACH\n#define EACH 64\n#endif"
+    source = shader(
+        "k.comp", "float s = 0; for (uint j = 0; j < EACH; j++) s += x[i * EACH + j]; x[i] = s;", head
+    )
+    options = {"defines": {"EACH": [64, 256]}, "simd": "auto", "toolchains": "mesa-25.0", "run": False}
+    bare = isatool.sweep(source, **options)
+    assert [(best.row, best.unranked) for best in bare.summary.best] == [(None, [1])]
+    bare.raise_if_failed()
+    for items, times in (('"65536 // EACH"', 1), ("256", 4)):
+        launch = f'[launch]\nitems = [{items}]\n[arguments]\nx = {{ type = "float32", shape = 65536 }}'
+        case = write("k.toml", f'format = 1\n[parameters]\nEACH = 64\n[right]\nsource = "k.comp"\n{launch}')
+        ratio = isatool.sweep(case, **options).rows[1].core_ratio
+        assert ratio == pytest.approx((times, times), rel=0.1)
+
+
+def test_a_fallback_that_costs_less_is_no_cliff(made_up_row):
+    def point(rows, cycles, passed_over):
+        row = made_up_row(cycles, scheduler=f"mode{rows}", schedulers_passed_over=passed_over)
+        return Point(SweepRow(**asdict(row), setting={"ROWS": rows}, label=rows), None)
+
+    def direction(cycles):
+        points = [point("4", (10, 12, 16), []), point("5", cycles, ["top-down"])]
+        return find_cliffs(points, {"ROWS": ["4", "5"]}, "right", {})[0].direction
+
+    assert (direction((9, 11, 14)), direction((11, 12, 17))) == ("other", "worse")
 
 
 def test_a_bare_source_has_its_own_define_as_the_line_to_change(product):
@@ -99,7 +213,7 @@ def test_each_target_and_toolchain_has_its_own_best(product):
     assert best["lnl", "mesa-22.3"] is None
     assert any("cannot run SIMD8" in (row.error or "") for row in result.rows)
     messages = [cliff.message for cliff in result.summary.cliffs]
-    assert any("mesa-25.0 widens from SIMD8 to SIMD16 and falls from top-down to lifo" in m for m in messages)
+    assert any("mesa-25.0 widens from SIMD8 to SIMD16 and falls back" in m for m in messages)
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

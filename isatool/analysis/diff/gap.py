@@ -1,22 +1,21 @@
 """The estimated cost of equal work on the two sides, or the reason why there is none."""
 
-from collections.abc import Sequence
-from math import isclose, sqrt
+from math import isclose
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import Ends, spread, with_memory
+from isatool.analysis.bounds import Ends, with_memory
 from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.hot_loops import Stretch
 from isatool.analysis.diff.plain_causes import Priced
+from isatool.analysis.diff.ratio import Ratio, rounded
 from isatool.analysis.memory import memory_cycles
 from isatool.analysis.roles import Role
-from isatool.analysis.wording import between
+from isatool.analysis.wording import between, listed, sentence
 from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import MARGIN, Gap
 from isatool.results.finding import Range, SideName
-from isatool.results.wording import counted
 
 # Compilers split a multiplication, or fuse two additions, as they see fit.
 _INTEGER_TOLERANCE = 0.3
@@ -30,8 +29,8 @@ class Costs(NamedTuple):
     work: EqualWork
     memory: tuple[float, float]
     """What each side takes at least, if its data misses the caches."""
-    rivals: tuple["Costs", ...] = ()
-    """Other code of like weight."""
+    whole: Ratio
+    """Of the whole programs. All else here is of their hot loops."""
 
     @property
     def left(self) -> Ends:
@@ -53,10 +52,7 @@ class Costs(NamedTuple):
 
     @property
     def ratios(self) -> Ends:
-        """Each rival may take anything from no time to as much as this code does."""
-        own = self.own_ratios
-        pairs = (pair for rival in self.rivals for pair in zip(own, rival.own_ratios, strict=True))
-        return (*own, *(sqrt(ours * theirs) for ours, theirs in pairs))
+        return self.whole.ends
 
     @property
     def are_the_hot_loops(self) -> bool:
@@ -74,14 +70,37 @@ def slower_by(ratios: Ends) -> SideName | None:
 
 
 def estimate_costs(
-    left: Analysis,
-    right: Analysis,
-    stretches: tuple[Stretch, Stretch] | None,
-    rivals: Sequence[tuple[Stretch, Stretch]] = (),
+    left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch] | None, whole: Ratio | str
 ) -> Costs | str:
-    """A string ends the sentence `There is no ratio, since ...`."""
-    if reason := _not_comparable(left.program, right.program):
-        return reason
+    """A string ends the sentence `There is no ratio, since ...`, and may add to it."""
+    if isinstance(whole, str) and (
+        not_comparable(left.program, right.program) or not (left.model and right.model)
+    ):
+        return whole
+    hot = _hot_costs(left, right, stretches)
+    if isinstance(whole, str):
+        return hot if isinstance(hot, str) and stretches else whole
+    if isinstance(hot, str):
+        return _for_one_work_item(hot, whole)
+    if not whole.equal_work:
+        return _for_one_work_item("the two sides do not do equal work", whole)
+    return Costs(*hot, whole)
+
+
+def _for_one_work_item(reason: str, whole: Ratio) -> str:
+    times = " to ".join(dict.fromkeys(f"{end:,.2f}" for end in whole.range))
+    sentences = [
+        f"{reason}.",
+        *([sentence(listed(whole.differences))] if whole.differences else []),
+        f"As they are, the right side is estimated to take {times} times as long as the left.",
+        whole.assumption or "",
+    ]
+    return " ".join(sentences).rstrip(". ")
+
+
+def _hot_costs(
+    left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch] | None
+) -> tuple[tuple[Priced, Priced], EqualWork, tuple[float, float]] | str:
     if stretches is None:
         return "the hot loop of one side has no counterpart on the other"
     ours, theirs = stretches[0].work, stretches[1].work
@@ -90,16 +109,13 @@ def estimate_costs(
         return f"the two sides cannot be shown to do equal work ({_disagreement(ours, theirs)})"
     costs = stretches[0].cost(left), stretches[1].cost(right)
     if costs[0] is None or costs[1] is None:
-        if left.model and right.model:
-            return "a line in the hot loop is not understood"
-        return "a listing names no SIMD width and generation that has a cost model"
+        return "a line in the hot loop is not understood"
     sides = Priced(left, stretches[0], costs[0], work.left), Priced(right, stretches[1], costs[1], work.right)
     first, second = ((memory_cycles(side.analysis, side.stretch.indices) or 0) / side.work for side in sides)
     if not contradicted(ours, theirs, work.factor):
         # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
         first = second = min(first, second)
-    others = (estimate_costs(left, right, pair) for pair in rivals)
-    return Costs(sides, work, (first, second), tuple(each for each in others if isinstance(each, Costs)))
+    return sides, work, (first, second)
 
 
 def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
@@ -111,10 +127,9 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
     if any(len(stretch.rolled) < len(stretch.nest.children) for stretch in stretches):
         treatment = "count once" if costs.are_the_hot_loops else "are left out"
         evidence += f" The inner loops that both sides have {treatment}."
-    if costs.rivals:
-        evidence += f" The range also covers {counted(len(costs.rivals), 'other part')} of like weight."
     return Gap(
-        ratio=spread(costs.ratios),
+        ratio=costs.whole.range,
+        core_ratio=rounded(costs.whole.core),
         slower=slower_by(costs.ratios),
         work_unit=costs.work.unit,
         left_work=costs.work.left,
@@ -124,7 +139,19 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
         left_lines=line_span(left, stretches[0].nest.region),
         right_lines=line_span(right, stretches[1].nest.region),
         evidence=evidence,
+        assumption=_assumption(right, costs.whole),
     )
+
+
+def _assumption(right: Analysis, whole: Ratio) -> str | None:
+    """Of nested loops the inner one is hot at most trip counts, but one of two neighbours may well not be."""
+    hot = right.result.estimated.hot_loop
+    rivals = (
+        loop for loop in right.flow.loops if loop.stop <= right.hot.start or right.hot.stop <= loop.start
+    )
+    if not (hot and hot.assumption and whole.assumption and any(rivals)):
+        return whole.assumption
+    return f"{whole.assumption} By those, the findings are of lines {hot.first_line}-{hot.last_line} alone."
 
 
 def _four_digits(ends: Ends) -> Range:
@@ -178,7 +205,7 @@ def _other_machines(left: Program, right: Program) -> str | None:
     return f"the programs are for different GPUs ({left.generation} and {right.generation}{guessed})"
 
 
-def _not_comparable(left: Program, right: Program) -> str | None:
+def not_comparable(left: Program, right: Program) -> str | None:
     if reason := _other_machines(left, right):
         return reason
     if left.fragment and right.fragment:

@@ -7,11 +7,8 @@ from isatool.analysis.bounds import RegionCost
 from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.unrolling import rolled_work, unrolled_passes
+from isatool.analysis.parts import cost_in_order
 from isatool.analysis.work import Work, contradicted, equal_work
-
-_LIKE_WEIGHT = 0.25
-"""Of the compared code's. Trip counts are guesses, so code that weighs this much may take as long."""
-_MOST_RIVALS = 3
 
 
 class Stretch(NamedTuple):
@@ -53,14 +50,7 @@ class Stretch(NamedTuple):
         cost = analysis.cost if region == analysis.hot else analysis.cost_of(region)
         if cost is None or analysis.model is None or self.whole or not self.nest.children:
             return cost
-        # Priced as code of its own, in which each pass has its own instructions.
-        indices = self.indices
-        timings = [cost.timings[index] for index in indices]
-        steps = [
-            cost.steps[index - region.start]._replace(instruction=position)
-            for position, index in enumerate(indices)
-        ]
-        return analysis.model.cost(region._replace(start=0, stop=len(steps)), timings, steps)
+        return cost_in_order(analysis, region, self.indices)
 
 
 def corresponding(
@@ -88,22 +78,6 @@ def corresponding(
     if mirrored and _may_be_passed_over(ours, mirrored[0]):
         return mirrored
     return None
-
-
-def rivals(left: list[Nest], chosen: tuple[Stretch, Stretch]) -> list[tuple[Stretch, Stretch]]:
-    """The heaviest other matched code that is of like weight on either side, each without its inner loops."""
-    ours, theirs = chosen
-    covered = {ours.nest, *(ours.nest.loops_inside() if ours.whole else ours.rolled)}
-    weights = {
-        (nest, nest.partner): max(nest.heat / max(ours.heat, 1), nest.partner.heat / max(theirs.heat, 1))
-        for nest in left
-        if nest.partner and nest not in covered
-    }
-    return [
-        (Stretch(one, one.region, {}), Stretch(other, other.region, {}))
-        for one, other in sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_RIVALS]
-        if weights[one, other] >= _LIKE_WEIGHT
-    ]
 
 
 def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:

@@ -45,9 +45,9 @@ def scopes_of(nests: list[Nest]) -> list[int]:
 
 def _likeness(one: Work, other: Work) -> float:
     """From 0 to 1: the cosine of two mixes of work, so that unrolling makes no difference."""
-    if not one or not other:
-        return float(one == other)
     ours, theirs = _mix(one), _mix(other)
+    if not ours or not theirs:
+        return float(ours == theirs)
     shared = sum(sqrt(amount * theirs.get(unit, 0)) for unit, amount in ours.items())
     return shared / sqrt(sum(ours.values()) * sum(theirs.values()))
 
@@ -77,7 +77,7 @@ def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
             theirs = right[other]
             if (score := _score(ours, theirs)) >= _LEAST_LIKENESS:
                 size = sum(ours.all_work.values()) + sum(theirs.all_work.values())
-                differ = ours.constants != theirs.constants
+                differ = ours.immediates != theirs.immediates
                 ranked.append((-round(score * _GRADES), -size, differ, abs(other - level), position, other))
     return [(left[position], right[other]) for *_, position, other in sorted(ranked)]
 

@@ -2,21 +2,26 @@
 
 from isatool.analysis.analyse import Analysis, reanalyse
 from isatool.analysis.diff.findings import differing_findings
-from isatool.analysis.diff.gap import Costs, estimate_costs, gap_of, line_span
-from isatool.analysis.diff.hot_loops import Stretch, corresponding, rivals
+from isatool.analysis.diff.gap import Costs, estimate_costs, gap_of, line_span, not_comparable
+from isatool.analysis.diff.hot_loops import Stretch, corresponding
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
 from isatool.analysis.diff.partners import Side, find_partners
+from isatool.analysis.diff.ratio import Ratio, whole_ratio
 from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
 from isatool.analysis.diff.summary import summarise, summarise_renaming
 from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_by_other_side
+from isatool.analysis.parts import parts_of
+from isatool.analysis.wording import listed, sentence
 from isatool.analysis.work import contradicted, equal_work
 from isatool.results.diff import Alignment, Diff, LoopPair
 
 
-def diff_programs(left: Analysis, right: Analysis, names: tuple[str, str] | None = None) -> Diff:
-    """`names` are what the summary calls the sides.
+def diff_programs(
+    left: Analysis, right: Analysis, names: tuple[str, str] | None = None, *, one_source: bool = False
+) -> Diff:
+    """`names` are what the summary calls the sides. With `one_source`, their loops are known to do one job.
 
     The result's two programs can differ from the analyses' own results: their hot loops are the ones that
     correspond, and a load can be uniform on proof from the other side.
@@ -30,8 +35,9 @@ def diff_programs(left: Analysis, right: Analysis, names: tuple[str, str] | None
         sides, stretches = (sides[1], sides[0]), stretches and (stretches[1], stretches[0])
         alignment = _mirrored(alignment)
 
+    whole = _whole_ratio(left, right, one_source)
     left, right = _with_what_the_other_shows(sides, stretches)
-    costs = estimate_costs(left, right, stretches, rivals(nests[0], stretches) if stretches else ())
+    costs = estimate_costs(left, right, stretches, whole)
     known = costs if isinstance(costs, Costs) else None
     if is_renaming(left.program, right.program, alignment):
         # Names can still move operands between banks. The summary says so, and that is not called a gap.
@@ -40,6 +46,8 @@ def diff_programs(left: Analysis, right: Analysis, names: tuple[str, str] | None
     else:
         findings = differing_findings(left, right, known)
         summary = summarise(left, right, costs, findings, names)
+        if known and known.whole.differences:
+            summary += f" {sentence(listed(known.whole.differences))}"
     return Diff(
         left=left.result,
         right=right.result,
@@ -48,7 +56,24 @@ def diff_programs(left: Analysis, right: Analysis, names: tuple[str, str] | None
         summary=summary,
         loops=[_loop_pair(left, right, nest, nest.partner) for nest in nests[0][1:] if nest.partner],
         alignment=alignment,
+        unequal_ratio=whole.range if isinstance(costs, str) and isinstance(whole, Ratio) else None,
     )
+
+
+def _whole_ratio(left: Analysis, right: Analysis, one_source: bool) -> Ratio | str:
+    if reason := not_comparable(left.program, right.program):
+        return reason
+    if not left.model or not right.model:
+        return "a listing names no SIMD width and generation that has a cost model"
+    ours, theirs = parts_of(left), parts_of(right)
+    if not ours or not theirs:
+        return "a line in the hot loop is not understood"
+    edited = not one_source and left.program.dialect == right.program.dialect
+    ratio = whole_ratio(ours, theirs, one_compiler=edited)
+    if isinstance(ratio, str) or (left.whole and right.whole):
+        return ratio
+    left_out = "The lines that are not understood are left out."
+    return ratio._replace(assumption=f"{ratio.assumption or ''} {left_out}".lstrip())
 
 
 def _order(analysis: Analysis) -> list[str]:

@@ -1,44 +1,75 @@
-"""The estimated cost of equal work in two rows: that of the hot loop in the core, where a scheduler acts.
+"""The estimated cost of one row over another's: the ratio that a diff of their listings gives."""
 
-A diff gives a wider range, which also covers the bandwidth of memory and other loops of like weight.
-"""
+from math import prod
+from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
+from isatool.analysis.diff.ratio import Ratio, rounded, whole_ratio
 from isatool.analysis.work import equal_work
-from isatool.results.finding import Range
+from isatool.case.model import Side
 from isatool.results.row import Row
 
-Ratios = tuple[float, ...]
-"""At low, middle and high memory latency."""
+R = TypeVar("R", bound=Row)
+
+NOT_UNDERSTOOD = "part of its listing is not understood"
 
 
-def cost_ratios(before: Row, after: Row) -> Ratios | None:
-    """The cost after over the cost before. None unless their hot loops can be shown to do the same job."""
-    ours, theirs = before.estimated.cycles_per_lane, after.estimated.cycles_per_lane
-    if not ours or not theirs or not all(ours) or before.generation != after.generation:
-        return None
-    factor = work_factor(before, after)
-    return tuple(new / factor / old for old, new in zip(ours, theirs, strict=True)) if factor else None
+def compare_costs(
+    before: Row,
+    after: Row,
+    places: tuple[str, str] = ("in the reference", "in this build"),
+    *,
+    edited: bool = False,
+    tile: float | None = None,
+) -> Ratio | str:
+    """A string says why there is no ratio. `edited` is for two builds that may be of different sources.
+
+    `tile` is how many work-items before do the job of one after, where the launches tell.
+    """
+    ours, theirs = before.estimated.parts, after.estimated.parts
+    same_code = after.compiled and before.code == after.code
+    if not theirs:
+        return "its GPU has no cost model" if after.understood else NOT_UNDERSTOOD
+    if not before.understood:
+        return "part of the reference's listing was not understood"
+    if not ours and not same_code:
+        return "its code changed, and the baseline lacks its loops. Run --update on a commit that you trust"
+    if before.generation != after.generation:
+        return "the reference is for another GPU"
+    ratio = whole_ratio(ours or theirs, theirs, places, one_compiler=edited, launched_tile=tile)
+    items = before.counted.work_items, after.counted.work_items
+    if not tile and items[0] and items[1] and items[0] != items[1]:
+        # A launch also changes with the size of the problem, so it counts only if the work bears it out.
+        tiled = whole_ratio(
+            ours or theirs, theirs, places, one_compiler=edited, launched_tile=items[0] / items[1]
+        )
+        ratio = tiled if isinstance(tiled, Ratio) and tiled.equal_work and not same_code else ratio
+    is_same = same_code and isinstance(ratio, Ratio) and ratio.range == (1, 1)
+    return ratio._replace(assumption=None) if is_same and isinstance(ratio, Ratio) else ratio
 
 
-def cost_ratio(before: Row, after: Row) -> Range | None:
-    ratios = cost_ratios(before, after)
-    return (round(min(ratios), 4), round(max(ratios), 4)) if ratios else None
+def with_launch(row: R, side: Side) -> R:
+    """With the work-items that the case launches it in."""
+    if not side.launches:
+        return row
+    launch = side.launches[side.listed]
+    lanes = prod(launch.group_size or [row.workgroup_lanes or 0]) if launch.in_groups else 1
+    return replace(row, counted=replace(row.counted, work_items=prod(launch.size) * lanes or None))
 
 
-def work_factor(before: Row, after: Row) -> float | None:
-    """A work-item's work in one pass after, over that before: more unrolling or a larger tile raise it."""
-    ours, theirs = before.counted, after.counted
-    if ours.work is None or theirs.work is None or ours.hot_loop_depth != theirs.hot_loop_depth:
-        return None
-    if ours.work == theirs.work and (ours.work or before.code == after.code):
-        return 1
-    if ours.loops == theirs.loops and ours.hot_loop != theirs.hot_loop:
-        return None
-    equal = equal_work(ours.work, theirs.work)
-    return equal and equal.factor
+def cost_fields(ratio: Ratio | str) -> dict[str, Any]:
+    """The fields in which a row holds its comparison."""
+    if isinstance(ratio, str):
+        return {}
+    return {"cost_ratio": ratio.range, "core_ratio": rounded(ratio.core), "cost_assumption": ratio.assumption}
 
 
 def same_shape(before: Row, after: Row) -> bool:
     """Whether one thread's static counts are of equal work, as far as the rows show."""
-    alike = (before.simd_width, before.counted.loops) == (after.simd_width, after.counted.loops)
-    return alike and work_factor(before, after) in (None, 1)
+    ours, theirs = before.counted, after.counted
+    if (before.simd_width, ours.loops) != (after.simd_width, theirs.loops):
+        return False
+    same_loop = (ours.hot_loop, ours.hot_loop_depth) == (theirs.hot_loop, theirs.hot_loop_depth)
+    equal = equal_work(ours.work or {}, theirs.work or {}) if same_loop else None
+    return equal is None or equal.factor == 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from isatool.analysis.analyse import analyse
+from isatool.analysis.parts import parts_of
 from isatool.analysis.work import work_done
 from isatool.case.build_options import BuildOptions, SeveralKernels
 from isatool.compilers.offline import compile_offline
@@ -57,6 +58,8 @@ def row_of(name: str, listing: Listing) -> Row:
         low, middle, high = (round(cycles, 4) for cycles in analysis.cost.cycles_per_lane)
         estimated.cycles_per_lane = low, middle, high
         estimated.memory_may_bind = analysis.memory_may_bind
+        estimated.assumption = result.estimated.hot_loop.assumption if result.estimated.hot_loop else None
+        estimated.parts = parts_of(analysis) if analysis.whole else None
         if unit := next(iter(work), None):
             estimated.work_unit = unit
             per_unit = [round(cycles / work[unit], 6) for cycles in (low, middle, high)]

@@ -1,12 +1,15 @@
 """From what the user named to cases and sources."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions, is_source
+from isatool.case.files import included_files, text_of
 from isatool.case.load import bare_case, load_case
 from isatool.case.model import Case, Side
 from isatool.results.errors import InputError
@@ -14,12 +17,14 @@ from isatool.results.finding import SideName
 from isatool.workflows.batch.toolchains import serving
 
 MOST_SOURCES = 100_000
-# A .glsl file in a folder is most often a header.
-_KERNEL_SUFFIXES = (".cl", ".comp", ".spv")
+_A_CASE = "TOML, and a case is taken only by name"
+_MAIN = re.compile(r"\bvoid\s+main\s*\(")
+_VERSION = re.compile(r"^\s*#\s*version\b", re.MULTILINE)
+_ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
-def sources_in(folder: Path) -> list[Path]:
-    """At any depth, without hidden entries, links to folders, and the copies that saved runs hold."""
+def sources_in(folder: Path) -> tuple[list[Path], dict[Path, str]]:
+    """The kernels at any depth, and what is left out with the reason for each."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
 
@@ -27,22 +32,63 @@ def sources_in(folder: Path) -> list[Path]:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
     found: list[Path] = []
+    left_out: dict[Path, str] = {}
     for parent, folders, files in os.walk(folder, onerror=unreadable):
-        folders[:] = [
-            name for name in folders if name[0] != "." and not Path(parent, name, "run.json").is_file()
-        ]
-        named = (Path(parent, name) for name in files if name[0] != ".")
-        # A link that leads nowhere becomes a failed row. A pipe would be read for ever.
-        found += [
-            path
-            for path in named
-            if path.suffix.lower() in _KERNEL_SUFFIXES and (path.is_file() or not path.exists())
-        ]
+        for path in (Path(parent, name) for name in [*folders, *files]):
+            if why := _why_left_out(path):
+                left_out[path] = why
+            elif not path.is_dir():
+                found.append(path)
+        folders[:] = [name for name in folders if Path(parent, name) not in left_out]
         if len(found) > MOST_SOURCES:
             raise InputError(f"{folder} has more than {MOST_SOURCES:,} sources. Take a part at a time.")
-    if not found:
-        raise InputError(f"{folder} has no {', '.join(_KERNEL_SUFFIXES)} files.")
-    return sorted(found)
+    left_out |= dict.fromkeys(_headers(found), "a header")
+    if not (found := [path for path in found if path not in left_out]):
+        cases = [path for path, why in left_out.items() if why == _A_CASE]
+        hint = f" A case, such as {cases[0]}, must be named." if cases else ""
+        raise InputError(f"{folder} has no kernel in a .cl, .comp, .glsl or .spv file.{hint}")
+    return sorted(found), dict(sorted(left_out.items()))
+
+
+def _why_left_out(path: Path) -> str | None:
+    if path.name.startswith("."):
+        return "hidden"
+    if path.is_dir():
+        return (
+            "a link to a folder"
+            if path.is_symlink()
+            else "a saved run"
+            if (path / "run.json").is_file()
+            else None
+        )
+    if not is_source(path):
+        return _A_CASE if path.suffix.lower() == ".toml" else "not a compute kernel's source"
+    # A link that leads nowhere becomes a failed row. A pipe would be read for ever.
+    return None if path.is_file() or not path.exists() else "not a plain file"
+
+
+def _headers(sources: list[Path]) -> Iterator[Path]:
+    """GLSL's headers have the suffix of some of its shaders. One that cannot be read becomes a failed row."""
+    candidates = [path for path in sources if path.suffix.lower() == ".glsl"]
+    included: set[Path] = set()
+    for source in sources if candidates else ():
+        with suppress(InputError, OSError):
+            included.update(each.resolve() for each in included_files(source, BuildOptions()))
+    for path in candidates:
+        with suppress(InputError, OSError):
+            text = text_of(path, path)
+            marks = bool(_MAIN.search(text)), bool(_VERSION.search(text))
+            if not any(marks) or (not all(marks) and path.resolve() in included):
+                yield path
+
+
+def escaped(path: str | Path) -> str:
+    """JSON and TOML cannot hold a file name that is not UTF-8. Escapes keep two such names apart."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def unescaped(name: str) -> str:
+    return os.fsdecode(_ESCAPED_BYTE.sub(lambda digits: bytes.fromhex(digits[1].decode()), name.encode()))
 
 
 def open_case(name: str | Path, options: BuildOptions) -> Case:
@@ -82,7 +128,7 @@ def with_sides(case: Case, left: tuple[Case, SideName] | None, right: SideName) 
 
 def shown(path: Path) -> str:
     """Relative where it lies under the working directory."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    return escaped(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def build_arguments(options: BuildOptions) -> list[str]:

@@ -4,8 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from isatool.analysis.diff.ratio import rounded
 from isatool.analysis.findings import RULES
-from isatool.report.view.sheets.wording import change, describe_spills
+from isatool.analysis.wording import listed, sentence
+from isatool.report.view.sheets.wording import GUESSED, change, describe_spills
 from isatool.report.view.wording import duration
 from isatool.results.errors import InputError
 from isatool.results.finding import Origin
@@ -13,14 +17,13 @@ from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row
 from isatool.results.spelling import suggestion
 from isatool.results.wording import number
-from isatool.workflows.batch.cost import cost_ratio, same_shape
+from isatool.workflows.batch.cost import NOT_UNDERSTOOD, compare_costs, same_shape
 from isatool.workflows.batch.toolchains import names_in
 
 FINDINGS = {rule.id: rule.origin for rule in RULES}
 """Those that one build can show."""
 SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
 
-_NOT_UNDERSTOOD = "part of its listing is not understood"
 _AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
 
 
@@ -74,12 +77,15 @@ def is_relative(text: str) -> bool:
     return text.endswith("%")
 
 
-def breaches(row: Row, limits: Limits, reference: Row | None) -> list[Breach]:
-    """Of a row that compiled. With no reference, the limits that need one are left out."""
+def breaches(row: Row, limits: Limits, reference: Row | None, *, edited: bool = False) -> list[Breach]:
+    """Of a row that compiled. With no reference, the limits that need one are left out.
+
+    `edited` says that the reference may have been built from another source.
+    """
     found = []
     for name in limits.findings:
         if not row.tells_of(name):
-            message = f"Whether it has {name} cannot be told: {_NOT_UNDERSTOOD}."
+            message = f"Whether it has {name} cannot be told: {NOT_UNDERSTOOD}."
             found.append(Breach(limit=name, message=message, origin=FINDINGS[name], certain=False))
         elif name in (row.findings or ()):
             found.append(Breach(limit=name, message=_has(row, name), origin=FINDINGS[name]))
@@ -87,11 +93,18 @@ def breaches(row: Row, limits: Limits, reference: Row | None) -> list[Breach]:
         message = f"It is scheduled {row.reported.scheduler}, as SIMD{row.simd_width}."
         found.append(Breach(limit="scheduler", message=message, origin="reported"))
     for name, text in limits.most.items():
-        if reference or not is_relative(text):
-            found += [
-                Breach(limit=name, message=message, origin=FIGURES[name].origin, certain=certain)
-                for message, certain in _over(name, text, row, reference if is_relative(text) else None)
-            ]
+        if not is_relative(text):
+            outcomes = _over(name, text, row, None)
+        elif reference and name == "cost":
+            outcomes = _cost_over(float(text.rstrip("% ")), row, reference, edited)
+        elif reference:
+            outcomes = _over(name, text, row, reference)
+        else:
+            continue
+        found += [
+            Breach(limit=name, message=message, origin=FIGURES[name].origin, certain=certain)
+            for message, certain in outcomes
+        ]
     return found
 
 
@@ -106,9 +119,7 @@ def _over(name: str, text: str, row: Row, reference: Row | None) -> Iterator[tup
     """A message, and whether the limit is known to be broken."""
     amount, value = float(text.rstrip("% ")), FIGURES[name].of(row)
     show = duration if name == "time" else number
-    if name == "cost" and reference:
-        yield from _cost_over(amount, row, reference)
-    elif value is None:
+    if value is None:
         yield f"The limit on {name} cannot be checked: {_why_unknown(name, row)}.", False
     elif reference is None:
         if _least(name, row, value) > amount:
@@ -127,7 +138,7 @@ def _why_unknown(name: str, row: Row) -> str:
     if name == "time":
         return "nothing was timed on a GPU"
     if FIGURES[name].origin == "estimated" and not row.understood:
-        return _NOT_UNDERSTOOD
+        return NOT_UNDERSTOOD
     return f"{row.toolchain} gives none for it"
 
 
@@ -148,15 +159,42 @@ def _not_comparable(name: str, row: Row, reference: Row) -> str | None:
     return None
 
 
-def _cost_over(percent: float, row: Row, reference: Row) -> Iterator[tuple[str, bool]]:
-    ratio = cost_ratio(reference, row)
-    if ratio is None and row.code != reference.code:
-        if not row.understood:
-            why = _NOT_UNDERSTOOD
-        elif not reference.understood:
-            why = "part of the reference's listing was not understood"
-        else:
-            why = "its hot loop is not shown to do the reference's work"
-        yield f"Its cost cannot be compared: {why}.", False
-    elif ratio and ratio[0] > 1 + percent / 100:
-        yield f"Its cost for equal work changed by {change(ratio)}, over the limit of +{percent:g}%.", True
+def _is_within(row: Row, reference: Row, most: float) -> bool:
+    """Whether it keeps the limit against the reference less some one loop, as when that was deleted."""
+    parts = reference.estimated.parts or []
+    for start in range(1, len(parts) if len(row.estimated.parts or parts) < len(parts) else 0):
+        stop = next(
+            (at for at in range(start + 1, len(parts)) if parts[at].depth <= parts[start].depth), None
+        )
+        rest = [*parts[:start], *(parts[stop:] if stop else ())]
+        ratio = compare_costs(
+            replace(reference, estimated=replace(reference.estimated, parts=rest)), row, edited=True
+        )
+        if not isinstance(ratio, str) and not ratio.doubts and max(min(ratio.core), ratio.worst[0]) <= most:
+            return True
+    return False
+
+
+def _cost_over(percent: float, row: Row, reference: Row, edited: bool) -> Iterator[tuple[str, bool]]:
+    """A cost that keeps the limit only at the guessed trip counts is not shown to keep it."""
+    ratio, most = compare_costs(reference, row, edited=edited), 1 + percent / 100
+    over = f"over the limit of +{percent:g}%"
+    if isinstance(ratio, str):
+        if row.code != reference.code and not _is_within(row, reference, most):
+            yield f"Its cost cannot be compared: {ratio}.", False
+    elif min(ratio.core) > most:
+        cause = f" {sentence(listed(ratio.differences))}" if ratio.differences else ""
+        basis = " for equal work" * ratio.equal_work
+        rise = GUESSED * bool(ratio.assumption) + change(rounded(ratio.core))
+        yield (
+            f"Its cost in the core{basis} changed by {rise}, {over}.{cause}",
+            True,
+        )
+    elif ratio.worst[0] > most:
+        rise, when = change((ratio.worst[0],) * 2), ratio.worst[1]
+        yield (
+            f"Its cost changed by at least {rise} {when}, {over}. The listing does not rule that out.",
+            False,
+        )
+    elif ratio.doubts:
+        yield f"Its cost cannot be compared: {listed(ratio.doubts)}.", False

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from isatool.compilers.compiler import Compiler, compiler_for
 from isatool.compilers.offline import front_ends
@@ -19,10 +20,12 @@ class Resolved:
     toolchain: Toolchain
 
 
-def names_in(given: str | Sequence[str] | None) -> list[str]:
+def names_in(given: str | Path | Sequence[str | Path] | None) -> list[str]:
     """Each text may be a list with commas."""
-    texts = [given] if isinstance(given, str) else given or []
-    return list(dict.fromkeys(name.strip() for text in texts for name in text.split(",") if name.strip()))
+    texts = [given] if isinstance(given, str | Path) else given or []
+    return list(
+        dict.fromkeys(name.strip() for text in texts for name in str(text).split(",") if name.strip())
+    )
 
 
 def compiler_of(api: Api, target: str) -> Compiler:
@@ -46,7 +49,7 @@ def only_serving(names: Sequence[str], api: Api, target: str, flag: str) -> str 
 
 
 def newest(api: Api, target: str) -> str:
-    return f"{compiler_of(api, target).FAMILY}-latest"
+    return find_target(target).newest_toolchain(compiler_of(api, target).FAMILY)
 
 
 def resolved(name: str, api: Api, target: str) -> Resolved:

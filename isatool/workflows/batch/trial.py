@@ -1,14 +1,16 @@
 """Runs one side of a case: whether its result is right and, on a GPU, how long it takes."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
 from isatool.case.model import Case
-from isatool.compilers.targets import find_target
+from isatool.compilers.targets import find_target, target_of_device
 from isatool.measure.plan import Plan
-from isatool.results.errors import InputError, IsatoolError
+from isatool.results.device import Device
+from isatool.results.errors import DeadlineExceeded, InputError, IsatoolError, TooLarge, Unsupported
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Measured, Row, Status
@@ -28,6 +30,9 @@ class Trial:
     error: str | None = None
     verified: bool | None = None
     verified_on: str | None = None
+    doubt: str | None = None
+    """Why it is not verified."""
+    lacks_reference: bool = False
     measured: Measured | None = None
     listing: Listing | None = None
     """Of the build that ran."""
@@ -50,11 +55,18 @@ class Stage:
     plan: Plan
     deadline: float
     on_gpu: bool
-    vendor_id: int
+    driven: Device
 
     def replaces(self, toolchain: str | None, unasked_target: str) -> bool:
         """Whether `system` means this GPU's own driver, since that cannot compile for the target."""
-        return self.on_gpu and toolchain == SYSTEM and self.vendor_id != find_target(unasked_target).vendor
+        is_foreign = self.driven.vendor_id != find_target(unasked_target).vendor
+        return self.on_gpu and toolchain == SYSTEM and (is_foreign or self.driven.implementation == "rusticl")
+
+    @property
+    def target(self) -> str | None:
+        """The GPU's own, if isatool can compile for it offline."""
+        target = target_of_device(self.driven) if self.on_gpu else None
+        return target.name if target else None
 
     def own_row(self, source: str, case: Case, side: SideName) -> Row:
         trial = self.trial(case, side, SYSTEM, other_side(case, side))
@@ -63,12 +75,38 @@ class Stage:
     def trial(
         self, case: Case, side: SideName, toolchain: str | None, reference: tuple[Case, SideName] | None
     ) -> Trial:
-        """An output with no `expect` is held to the reference's."""
+        """What has no `expect` is held to the reference's. Only a run shows all that the side writes."""
+        outputs = [array for array in case.sides[side].arrays.values() if array.output]
+        if reference is None or (outputs and all(array.expect for array in outputs)):
+            alone = self._trial(with_sides(case, None, side), side, toolchain)
+            if reference is None or not alone.lacks_reference:
+                return alone
+        return self._trial(with_sides(case, reference, side), side, toolchain)
+
+    def full_trial(
+        self, case: Case, side: SideName, toolchain: str | None, reference: tuple[Case, SideName] | None
+    ) -> Trial:
+        """At the case's own sizes on a CPU too, since a tile may divide its CPU sizes and not the real ones.
+
+        Where that run proves nothing, the CPU sizes can still show that the result is wrong.
+        """
+        full = self.trial(
+            replace(case, on_cpu=None),
+            side,
+            toolchain,
+            reference and (replace(reference[0], on_cpu=None), reference[1]),
+        )
+        if self.on_gpu or not (case.on_cpu and full.doubt):
+            return full
+        small = self.trial(case, side, toolchain, reference)
+        if small.verified:
+            full.doubt = f"{full.doubt} It is right only as far as a run on {small.verified_on} shows."
+        return small if small.verified is False else full
+
+    def _trial(self, arranged: Case, side: SideName, toolchain: str | None) -> Trial:
+        """The side runs on the right, where it is held to the left. Its messages name it as the case does."""
         from isatool.runtime.bench import open_bench
 
-        outputs = [array for array in case.sides[side].arrays.values() if array.output]
-        needs_reference = any(array.expect is None for array in outputs)
-        arranged = with_sides(case, reference if needs_reference else None, side)
         toolchains: dict[SideName, str] = {"right": toolchain} if toolchain else {}
         try:
             with open_bench(
@@ -80,20 +118,25 @@ class Stage:
             ) as bench:
                 trial = self._on(bench, arranged)
                 trial.listing, trial.foreign = bench.listings.get("right"), "right" in bench.placement.foreign
-                return trial
         except IsatoolError as error:
-            return Trial(status_of(error), str(error))
+            trial = Trial(status_of(error), str(error))
+        if side == "left":
+            trial.error, trial.doubt = (text and _mirrored(text) for text in (trial.error, trial.doubt))
+        return trial
 
     def _on(self, bench: "Bench", case: Case) -> Trial:
         """A kernel that crashes or hangs was still built, so its listing is not given up."""
         trial, device = Trial(), bench.placement.title
         try:
-            checks = [check for check in bench.verify().checks if check.side == "right"]
-            failure = next((check for check in checks if check.status != "agrees"), None)
-            if checks:
-                trial.verified, trial.verified_on = failure is None, device + _smaller_sizes(case, bench.case)
-            if failure:
-                trial.status, trial.error = "wrong", failure.message
+            verification = bench.verify().of_side("right")
+            trial.verified, trial.verified_on = verification.passed, device + _smaller_sizes(case, bench.case)
+            trial.lacks_reference = any(doubt.cause == "no-reference" for doubt in verification.doubts)
+            if verification.passed is None:
+                trial.doubt = verification.reason
+            if verification.passed is False:
+                trial.status, trial.error = "wrong", verification.reason
+            elif self.on_gpu and "right" not in bench.outcomes:
+                return trial
             elif self.on_gpu and (times := bench.time(self.plan).right):
                 trial.measured = Measured(
                     device=device,
@@ -103,7 +146,11 @@ class Stage:
                     matches_listing=False,
                 )
         except IsatoolError as error:
-            trial.status, trial.error = status_of(error), str(error)
+            if not self.on_gpu and isinstance(error, DeadlineExceeded | Unsupported | TooLarge):
+                # The case is sized, and the kernel written, for a GPU.
+                trial.doubt = str(error)
+            else:
+                trial.status, trial.error = status_of(error), str(error)
         return trial
 
 
@@ -122,7 +169,7 @@ def find_stage(
         if device or cpu_too:
             raise
         return None
-    return Stage(wanted, plan or Plan(), deadline, not placement.on_cpu, placement.devices["right"].vendor_id)
+    return Stage(wanted, plan or Plan(), deadline, not placement.on_cpu, placement.devices["right"])
 
 
 def with_trial(row: R, trial: Trial) -> R:
@@ -132,7 +179,19 @@ def with_trial(row: R, trial: Trial) -> R:
     measured = trial.measured
     if measured and trial.listing:
         measured = replace(measured, matches_listing=row_of(row.source, trial.listing).code == row.code)
-    return replace(row, status=trial.status, error=trial.error, measured=measured)
+    return replace(
+        row,
+        status=trial.status,
+        error=trial.error,
+        measured=measured,
+        verified=trial.verified,
+        verified_on=trial.verified_on,
+        doubt=trial.doubt,
+    )
+
+
+def _mirrored(text: str) -> str:
+    return re.sub(r"(?<=[Tt]he )(left|right)\b", lambda side: "left" if side[0] == "right" else "right", text)
 
 
 def _smaller_sizes(case: Case, ran: Case) -> str:

@@ -12,7 +12,7 @@ from isatool.results.finding import SideName
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.workflows.batch.builder import Builder
-from isatool.workflows.batch.cost import cost_ratio
+from isatool.workflows.batch.cost import compare_costs, cost_fields
 from isatool.workflows.batch.kernels import other_side, shown
 from isatool.workflows.batch.limits import breaches
 from isatool.workflows.batch.trial import Stage, with_trial
@@ -63,5 +63,5 @@ class Judge:
             answer = "yes"
         elif evidence or not row.compiled:
             answer = "unknown"
-        ratio = cost_ratio(reference, row) if reference else None
-        return BisectRow(**asdict(row), answer=answer, evidence=evidence, cost_ratio=ratio)
+        cost = cost_fields(compare_costs(reference, row)) if reference else {}
+        return BisectRow(**asdict(row), answer=answer, evidence=evidence, **cost)

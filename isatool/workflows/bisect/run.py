@@ -1,5 +1,6 @@
 """The steps of a bisection, in order."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from pathlib import Path
@@ -65,7 +66,7 @@ def bisect(
     needs_reference = any(map(is_relative, limits.most.values()))
     if build is not None and needs_reference and not against:
         raise InputError("A rise needs a toolchain to rise from. Name it with --against.")
-    loaded = open_case(case, options or BuildOptions())
+    loaded = open_case(os.fspath(case), options or BuildOptions())
     model = find_target(target or loaded.target or DEFAULT_TARGET)
     name = choose_side(loaded, side, _known(build, names, model.name), model.name)
     if build is None:

@@ -5,27 +5,30 @@ So it has types of its own, which do not follow the rows' when those change.
 
 import os
 import tomllib
-from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
-import tomli_w
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
 from isatool.results.errors import InputError
 from isatool.results.limits import Limits
+from isatool.results.part import Trips
 from isatool.results.row import Row
+from isatool.results.text_file import decode_text
 from isatool.results.whole_file import write_whole
+from isatool.workflows.batch.kernels import unescaped
+from isatool.workflows.check.layout import baseline_text
 
 FORMAT = 1
 _MOST_BYTES = 64 << 20
-_HEADING = "# The figures that `isatool check` holds these kernels to. --update writes them anew.\n"
-
 
 _Amount = Annotated[float, Meta(ge=1e-12, le=1e12)]
+_Cycles = Annotated[float, Meta(ge=0, le=1e12)]
+_Count = Annotated[int, Meta(ge=1, le=2**32)]
 
 
 class _Table(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -49,7 +52,7 @@ class Build(_Table, kw_only=True):
     def options(self, folder: Path) -> BuildOptions:
         return BuildOptions(
             defines=self.defines,
-            include_dirs=tuple((folder / each).resolve() for each in self.include_dirs),
+            include_dirs=tuple((folder / unescaped(each)).resolve() for each in self.include_dirs),
             entry=self.entry,
             spec=self.spec,
             simd=self.simd,
@@ -74,11 +77,31 @@ class _Counted(_Table, kw_only=True):
     hot_loop: int | None = None
     hot_loop_depth: int | None = None
     work: dict[str, _Amount] | None = None
+    work_items: Annotated[int, Meta(ge=1)] | None = None
+
+
+class _Part(_Table, kw_only=True):
+    depth: int
+    passes: _Count
+    trips: Trips
+    step: _Count | None = None
+    bound: str = ""
+    resumes: bool = False
+    immediates: int = 0
+    work: dict[str, _Amount]
+    cycles_per_lane: tuple[_Cycles, _Cycles, _Cycles]
+    memory: _Cycles = 0
 
 
 class _Estimated(_Table, kw_only=True):
     cycles_per_lane: tuple[_Amount, _Amount, _Amount] | None = None
     max_live_registers: int | None = None
+    parts: list[_Part] | None = None
+
+    def __post_init__(self) -> None:
+        depths = [part.depth for part in self.parts or ()]
+        if any(depths[:1]) or not all(0 < depth <= before + 1 for before, depth in pairwise(depths)):
+            raise ValueError("The depths of the parts are not those of nested loops")
 
 
 class _Measured(_Table, kw_only=True):
@@ -127,7 +150,7 @@ def read_baseline(file: Path) -> Baseline:
     if file.stat().st_size > _MOST_BYTES:
         raise InputError(f"{file} is larger than {_MOST_BYTES >> 20} MiB, which is the limit.")
     try:
-        table = tomllib.loads(file.read_text("utf-8-sig"))
+        table = tomllib.loads(decode_text(file.read_bytes(), "strict"))
         if isinstance(table.get("format"), int) and table["format"] != FORMAT:
             raise InputError(
                 f"{file} has format {table['format']}, and this isatool reads {FORMAT}. Upgrade it."
@@ -143,35 +166,10 @@ def write_baseline(file: Path, baseline: Baseline, *, overwrite: bool) -> None:
     """It appears whole or not at all."""
     if not overwrite:
         require_new(file)
-    write_whole(file, _HEADING + _as_toml(baseline))
+    old = decode_text(file.read_bytes()) if overwrite else None
+    write_whole(file, baseline_text(msgspec.to_builtins(baseline), old))
 
 
 def require_new(file: Path) -> None:
     if os.path.lexists(file):
         raise InputError(f"{file} exists. To replace its figures, use --baseline {file} --update.")
-
-
-def _as_toml(baseline: Baseline) -> str:
-    """One figure to a line, with dotted keys and arrays in line, so that a change reads well in a review."""
-    table = msgspec.to_builtins(baseline)
-    sections = [
-        ("", {name: table[name] for name in ("format", "isatool")}),
-        *((f"\n[{name}]\n", table[name]) for name in ("build", "limits") if table.get(name)),
-        *(("\n[[kernel]]\n", kernel) for kernel in table["kernel"]),
-    ]
-    return "".join(header + "".join(_assignments(content, "")) for header, content in sections)
-
-
-def _assignments(table: dict[str, Any], prefix: str) -> Iterator[str]:
-    for name, value in table.items():
-        key = prefix + tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
-        if isinstance(value, dict) and value:
-            yield from _assignments(value, f"{key}.")
-        else:
-            yield f"{key} = {_value(value)}\n"
-
-
-def _value(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return "{}" if value == {} else tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")

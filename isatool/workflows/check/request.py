@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from isatool.case.build_options import BuildOptions, is_source
@@ -13,7 +14,7 @@ from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
-from isatool.workflows.batch.kernels import open_case, shown, sources_in
+from isatool.workflows.batch.kernels import escaped, open_case, shown, sources_in, unescaped
 from isatool.workflows.batch.toolchains import newest, only_serving, serving
 from isatool.workflows.check.baseline import Baseline, Build, Kernel
 
@@ -84,7 +85,9 @@ class Request:
                     named = named or only_serving(self.saved_toolchains, side.api, target, "toolchains")
                     own = for_target(side.toolchain, side.api, target)
                     toolchain = named or own or pinned.get((key, target)) or newest(side.api, target)
-                    subjects.append(Subject(name + part, key, case, side_name, target, toolchain, named))
+                    subjects.append(
+                        Subject(escaped(name) + part, key, case, side_name, target, toolchain, named)
+                    )
         used = {each.named_toolchain for each in subjects}
         for idle in (name for name in self.toolchains if subjects and name not in used):
             raise InputError(f"--toolchain {idle} compiles none of these kernels.")
@@ -96,7 +99,7 @@ class Request:
             return False
         if self.options.entry and kernel.entry:
             return False
-        source = Path(os.path.normpath(self.folder / kernel.source))
+        source = Path(os.path.normpath(self.folder / unescaped(kernel.source)))
         folders = (Path(name).resolve() for name in self.kernels if Path(name).is_dir())
         in_a_folder = is_source(source) and any(map(source.is_relative_to, folders))
         return self.is_everything or in_a_folder or kernel.source in sources
@@ -136,10 +139,20 @@ class Request:
     def _targets(self) -> list[str]:
         return [*dict.fromkeys(find_target(each).name for each in self.targets)]
 
+    @cached_property
+    def _folders(self) -> dict[str, tuple[list[Path], dict[Path, str]]]:
+        return {name: sources_in(Path(name)) for name in self.kernels if Path(name).is_dir()}
+
+    def left_out(self, baseline: Path) -> dict[str, str]:
+        """What the folders hold besides kernels, unless it is named too."""
+        used = {baseline.resolve(), *(Path(name).resolve() for name in self.kernels)}
+        others = (item for _, left_out in self._folders.values() for item in left_out.items())
+        return {escaped(path): why for path, why in others if path.resolve() not in used}
+
     def _names(self) -> Iterator[str]:
         for name in self.kernels:
-            if Path(name).is_dir():
-                yield from map(str, sources_in(Path(name)))
+            if name in self._folders:
+                yield from map(str, self._folders[name][0])
             elif self._exists(name) or not self.is_everything:
                 yield name
 
@@ -150,10 +163,9 @@ class Request:
         if not Path(name).exists():
             return name
         path = Path(name)
-        return os.path.relpath(
-            path.resolve() if path.is_dir() else path.parent.resolve() / path.name, self.folder
-        )
+        resolved = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+        return escaped(os.path.relpath(resolved, self.folder))
 
     def _found(self, saved: str) -> str:
-        path = Path(os.path.normpath(self.folder / saved))
-        return saved if saved in bundled_cases() and not path.exists() else shown(path)
+        path = Path(os.path.normpath(self.folder / unescaped(saved)))
+        return saved if saved in bundled_cases() and not path.exists() else unescaped(shown(path))

@@ -1,27 +1,32 @@
 """The steps of a check, in order."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from isatool import __version__
 from isatool.case.build_options import BuildOptions
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.check import sheet_of_check
 from isatool.results.check import Check, CheckRow, CheckSummary
-from isatool.results.errors import InputError
+from isatool.results.errors import InputError, IsatoolError
 from isatool.results.limits import Limits
 from isatool.results.listing import Api
 from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import Builder, open_builder
+from isatool.workflows.batch.cost import with_launch
 from isatool.workflows.batch.job import Job
-from isatool.workflows.batch.kernels import build_arguments, other_side, shown
+from isatool.workflows.batch.kernels import build_arguments, escaped, other_side, shown
 from isatool.workflows.batch.limits import is_relative, validated
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in
-from isatool.workflows.batch.trial import Stage, find_stage, with_trial
+from isatool.workflows.batch.trial import Stage, Trial, find_stage, with_trial
 from isatool.workflows.check.baseline import (
     FORMAT,
     Baseline,
@@ -59,7 +64,7 @@ def check(
     `save` writes a new baseline, and `update` replaces the one named. Neither writes if a kernel fails.
     """
     outputs = Outputs.of(out, html, csv, always=False)
-    names = [kernels] if isinstance(kernels, str | Path) else list(kernels)
+    names = [kernels] if isinstance(kernels, str | os.PathLike) else list(kernels)
     limits = validated(limits)
     _require_a_purpose(bool(names), limits, baseline, save, update)
     file = Path(baseline or save or "baseline")
@@ -68,7 +73,7 @@ def check(
         require_new(file)
     request = Request(
         folder=file.resolve().parent,
-        kernels=[str(name) for name in names],
+        kernels=[os.fspath(name) for name in names],
         targets=names_in(targets),
         toolchains=names_in(toolchains),
         options=options or BuildOptions(),
@@ -83,16 +88,18 @@ def check(
 
     runnable = {each.side.api: each for each in subjects if run and each.case.runnable}
     stages = {
-        api: find_stage(each.case, each.side_name, device, plan, timeout, cpu_too=False)
+        api: find_stage(each.case, each.side_name, device, plan, timeout, cpu_too=True)
         for api, each in runnable.items()
     }
     with open_builder(timeout, jobs, executor) as builder:
         found = dict(_built(subjects, stages, builder, targets_are_named=bool(request.targets)))
+        references = {key: before[key].row() for key in found if key in before and not update}
+        unedited = _unedited(found, references, builder)
 
     rows = []
     for key, (job, row) in found.items():
-        reference = before[key].row() if key in before and not update else None
-        rows.append(judged(row, request.limits, reference, has_baseline=bool(saved) and not update))
+        reference = unedited.get(key) or references.get(key)
+        rows.append(judged(row, request.limits, reference, bool(saved) and not update, key not in unedited))
         if job and rows[-1].verdict == "failed":
             rows[-1].command = _dump_command(job)
     sources = {each.key for each in subjects}
@@ -129,8 +136,9 @@ def check(
         failed=failed,
         options=build_arguments(request.options),
         limits=request.limits,
-        baseline=str(file) if saved and not update else None,
-        saved=str(file) if writes else None,
+        baseline=escaped(file) if saved and not update else None,
+        saved=escaped(file) if writes else None,
+        left_out=request.left_out(file),
     )
     return outputs.save("check", Check(rows=rows, summary=summary), sheet_of_check)
 
@@ -174,18 +182,52 @@ def _built(
         builder.job(each.name, each.side.source, each.side.options, each.toolchain, each.target)
         for each in offline
     ]
+    trials: dict[str, Trial] = {}
     for subject, built in zip(offline, builder.rows_by_kernel(work), strict=True):
         for job, row in built:
-            yield (subject.key, row.entry, job.target), (job, _run(subject, row, stages))
+            yield (
+                (subject.key, row.entry, job.target),
+                (job, _run(subject, with_launch(row, subject.side), stages, trials)),
+            )
 
 
-def _run(subject: Subject, row: Row, stages: dict[Api, Stage | None]) -> Row:
-    """Only a case can run, and only a GPU is worth the time."""
+def _run(subject: Subject, row: Row, stages: dict[Api, Stage | None], trials: dict[str, Trial]) -> Row:
+    """Only a case can run. No target changes what runs, so `trials` has one run for all of them."""
     case, side = subject.case, subject.side_name
     if not (row.compiled and case.runnable and (stage := stages.get(subject.side.api))):
         return row
-    with progress().step(f"Running {subject.name}"):
-        return with_trial(row, stage.trial(case, side, subject.named_toolchain, other_side(case, side)))
+    if subject.key not in trials:
+        with progress().step(f"Running {subject.name}"):
+            trials[subject.key] = stage.trial(case, side, subject.named_toolchain, other_side(case, side))
+    return with_trial(row, trials[subject.key])
+
+
+def _unedited(
+    found: dict[Key, tuple[Job | None, Row]], saved: dict[Key, Row], builder: Builder
+) -> dict[Key, Row]:
+    """The saved rows, estimated anew, of kernels that their own toolchain still compiles as it did.
+
+    For those only the compiler changed, so loops whose passes are unknown do the same work as before.
+    """
+    jobs = {}
+    for key, reference in saved.items():
+        job, row = found[key]
+        if (
+            job
+            and row.compiled
+            and row.code != reference.code
+            and reference.toolchain not in (job.toolchain, None)
+        ):
+            with suppress(IsatoolError):
+                jobs[key] = builder.job(
+                    job.name, job.source, job.options, str(reference.toolchain), job.target
+                )
+    rebuilt = dict(zip(jobs, builder.rows(list(jobs.values())), strict=True)) if jobs else {}
+    return {
+        key: replace(saved[key], estimated=row.estimated)
+        for key, row in rebuilt.items()
+        if row.code == saved[key].code
+    }
 
 
 def _missing(kernel: Kernel) -> CheckRow:

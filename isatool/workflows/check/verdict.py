@@ -4,32 +4,35 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from isatool.report.view.sheets.wording import change, describe_spills
+from isatool.report.view.sheets.wording import GUESSED, change, describe_spills
 from isatool.results.check import CheckRow
 from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row
-from isatool.workflows.batch.cost import cost_ratio
+from isatool.workflows.batch.cost import compare_costs, cost_fields
 from isatool.workflows.batch.limits import breaches
 
 DEFAULT_COST_LIMIT = "+5%"
 
 
-def judged(row: Row, limits: Limits, saved: Row | None, has_baseline: bool) -> CheckRow:
-    result = CheckRow(**asdict(row), verdict="failed")
+def judged(row: Row, limits: Limits, saved: Row | None, has_baseline: bool, edited: bool) -> CheckRow:
+    """`edited` is False where the source is known to be the one that was saved."""
+    cost = cost_fields(compare_costs(saved, row, edited=edited)) if saved else {}
+    result = CheckRow(**asdict(row), **cost, verdict="failed")
     if not row.compiled:
         return result
-    result.breaches = breaches(row, limits, saved)
+    result.breaches = breaches(row, limits, saved, edited=edited)
     if saved:
-        result.cost_ratio = cost_ratio(saved, row)
         stated = {each.limit for each in result.breaches}
-        result.breaches += [each for each in _regressions(row, saved, limits) if each.limit not in stated]
+        result.breaches += [
+            each for each in _regressions(row, saved, limits, edited) if each.limit not in stated
+        ]
         result.remarks = list(_remarks(result, saved))
     if row.status == "ok" and not result.breaches:
         result.verdict = "new" if has_baseline and not saved else "passed"
     return result
 
 
-def _regressions(row: Row, saved: Row, limits: Limits) -> Iterator[Breach]:
+def _regressions(row: Row, saved: Row, limits: Limits, edited: bool) -> Iterator[Breach]:
     """What a baseline forbids by itself. A stated limit on the same figure takes its place."""
     if row.fall_from(saved) > 0:
         message = f"Its scheduler fell from {saved.reported.scheduler} to {row.reported.scheduler}."
@@ -39,7 +42,7 @@ def _regressions(row: Row, saved: Row, limits: Limits) -> Iterator[Breach]:
         message = f"It has {describe_spills(row)}, and the baseline has {before}."
         yield Breach(limit="spills", message=message, origin="reported")
     if not limits.most.get("cost", "").endswith("%"):
-        yield from breaches(row, Limits(most={"cost": DEFAULT_COST_LIMIT}), saved)
+        yield from breaches(row, Limits(most={"cost": DEFAULT_COST_LIMIT}), saved, edited=edited)
 
 
 def _spilled(row: Row) -> tuple[bool, int, int]:
@@ -59,4 +62,4 @@ def _remarks(row: CheckRow, saved: Row) -> Iterator[str]:
             yield f"{word}: {', '.join(findings)}."
     is_told = any(each.limit == "cost" for each in row.breaches)
     if row.cost_ratio and row.cost_ratio != (1, 1) and not is_told:
-        yield f"Its estimated cost changed by {change(row.cost_ratio)}."
+        yield f"Its estimated cost changed by {GUESSED * bool(row.cost_assumption)}{change(row.cost_ratio)}."

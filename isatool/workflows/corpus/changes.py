@@ -3,27 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from isatool.analysis.diff.ratio import SIDE_PLACES
 from isatool.isa.machines import MACHINES
 from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
 from isatool.results.diff import MARGIN
 from isatool.results.finding import Range
 from isatool.results.row import Row
-from isatool.workflows.batch.cost import cost_ratio
+from isatool.workflows.batch.cost import compare_costs, cost_fields
 
 _ORDER: list[Change | None] = ["lost", "hurt", "changed", "gained", "helped", "same", None]
 
 
 def compared(left: Row, right: Row) -> CorpusRow:
     failed = next((side for side in (right, left) if side.status != "ok"), right)
-    ratio = cost_ratio(left, right)
+    cost = cost_fields(compare_costs(left, right, SIDE_PLACES))
     before, after = left.findings_beside(right), right.findings_beside(left)
     return CorpusRow(
         source=left.source,
         entry=left.entry or right.entry,
         status=failed.status,
         error=failed.error,
-        change=_change(left, right, ratio),
-        cost_ratio=ratio,
+        change=_change(left, right, cost.get("core_ratio")),
+        **cost,
         findings_came=[each for each in after if each not in before],
         findings_went=[each for each in before if each not in after],
         left=left,
@@ -33,7 +34,7 @@ def compared(left: Row, right: Row) -> CorpusRow:
 
 def worst_first(row: CorpusRow) -> tuple[int, float, int, str, str]:
     fall = row.right.fall_from(row.left)
-    return _ORDER.index(row.change), -sum(row.cost_ratio or (1, 1)), -fall, row.source, row.entry or ""
+    return _ORDER.index(row.change), -sum(row.core_ratio or (1, 1)), -fall, row.source, row.entry or ""
 
 
 def widened_by(row: CorpusRow) -> int:

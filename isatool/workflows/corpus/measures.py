@@ -8,7 +8,7 @@ from typing import Literal
 from isatool.measure.student import mean_interval
 from isatool.results.corpus import Changes, CorpusRow, Measure, Spread
 from isatool.results.row import Row
-from isatool.workflows.batch.cost import cost_ratios, same_shape
+from isatool.workflows.batch.cost import compare_costs, same_shape
 
 Origin = Literal["reported", "counted", "estimated"]
 Pair = tuple[float, float]
@@ -77,15 +77,15 @@ def _values(
 
 
 def _costs(row: CorpusRow) -> tuple[float | None, float | None]:
-    """Cycles per lane at middle latency, for the work of one pass on the left.
+    """Cycles per lane at middle latency, for the left's whole program.
 
     A change that does not hold at both ends of the latency range counts as none.
     """
-    ratios, cycles = cost_ratios(row.left, row.right), row.left.estimated.cycles_per_lane
-    if ratios is None or cycles is None:
+    ratio = compare_costs(row.left, row.right)
+    if isinstance(ratio, str):
         return None, None
-    low, high = row.cost_ratio or (1, 1)
-    return cycles[1], cycles[1] * ratios[1] if low > 1 or high < 1 else cycles[1]
+    low, high = row.core_ratio or (1, 1)
+    return ratio.cycles, ratio.cycles * ratio.core[1] if low > 1 or high < 1 else ratio.cycles
 
 
 def _sums(pairs: Sequence[Pair]) -> Pair:

@@ -22,7 +22,7 @@ from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import Builder, open_builder
 from isatool.workflows.batch.cost import same_shape
 from isatool.workflows.batch.job import Job
-from isatool.workflows.batch.kernels import build_arguments, sources_in
+from isatool.workflows.batch.kernels import build_arguments, escaped, sources_in
 from isatool.workflows.batch.saving import Outputs
 from isatool.workflows.batch.toolchains import names_in, only_serving
 from isatool.workflows.corpus import changes
@@ -61,7 +61,7 @@ def corpus(
         find_target(target or DEFAULT_TARGET).name,
         options or BuildOptions(),
     )
-    sources = sources_in(root)
+    sources, left_out = sources_in(root)
     pairs = _toolchain_pairs(sources, names_in(left), names_in(right), target)
     rows = [_skipped(source, root) for source in sources if api_of(source) not in pairs]
     with open_builder(timeout, jobs, executor, cluster) as builder:
@@ -99,6 +99,7 @@ def corpus(
         findings=changes.finding_counts(shared),
         compiled=builder.compiled,
         reused=builder.reused,
+        left_out={_name(path, root): why for path, why in left_out.items()},
     )
     return outputs.save(f"{summary.name}-corpus", Corpus(rows=rows, summary=summary), sheet_of_corpus, pages)
 
@@ -120,8 +121,7 @@ def _toolchain_pairs(
 
 
 def _name(source: Path, root: Path) -> str:
-    """JSON cannot hold a file name that is not UTF-8. Escapes keep two such names apart."""
-    return bytes(source.relative_to(root)).decode(errors="backslashreplace")
+    return escaped(source.relative_to(root))
 
 
 def _skipped(source: Path, root: Path) -> CorpusRow:

@@ -6,8 +6,10 @@ from itertools import accumulate, count, islice, product, repeat, takewhile
 from math import prod
 from operator import mul
 
+from isatool.case.build_options import as_text
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
+from isatool.compilers.shaderc import load_shader
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
@@ -26,8 +28,12 @@ _BROKEN_RANGE = re.compile(r"[-+\d.]*\s*\.\.")
 def values_of(values: Values | None, name: str, *, ranges: bool = True) -> list[str]:
     if values is None:
         return []
-    given = [values] if isinstance(values, str | int | float) else islice(values, MOST_POINTS + 1)
-    parts = (part for each in given for part in _split(AUTO if each is None else str(each)))
+    given = (
+        islice(values, MOST_POINTS + 1)
+        if isinstance(values, Iterable) and not isinstance(values, str)
+        else [values]
+    )
+    parts = (part for each in given for part in _split(AUTO if each is None else as_text(each, name)))
     expanded = (value for part in parts for value in _expanded(part, name)) if ranges else parts
     found = list(islice(expanded, MOST_POINTS + 1))
     if len(found) > MOST_POINTS:
@@ -62,6 +68,24 @@ def defines_in(setting: Mapping[str, str]) -> dict[str, str]:
 
 def spec_in(setting: Mapping[str, str]) -> dict[str, str]:
     return {name.removeprefix(SPEC): value for name, value in setting.items() if name.startswith(SPEC)}
+
+
+def constant_names(side: Side, given: Iterable[str], deadline: float) -> dict[str, str]:
+    """By axis, the names of the specialisation constants that are given by id. A stripped module has none."""
+    ids = [str(int(each)) for each in given if each.isdecimal()]
+    if not ids or side.api != "vulkan":
+        return {}
+    try:
+        constants = load_shader(side.source, side.options, deadline).interface.spec_constants
+    except InputError:
+        return {}  # Each row will say why it does not compile.
+    names = {str(each.id): each.name for each in constants}
+    for unknown in (each for each in ids if each not in names):
+        known = ", ".join(f"{number} ({name})" if name else number for number, name in names.items())
+        raise InputError(
+            f"{side.source.name} has no specialisation constant {unknown}. It has {known or 'none'}."
+        )
+    return {SPEC + each: f"{SPEC}{names[each]}" for each in ids if names[each]}
 
 
 def require_used(names: Iterable[str], case: Case, side: Side) -> None:

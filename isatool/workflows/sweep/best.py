@@ -1,12 +1,16 @@
-"""Names the best setting of one target and toolchain. None is named that is wrong, or in doubt."""
+"""Names the best setting of one target and toolchain. None is named that is wrong."""
 
 from collections.abc import Sequence
 from statistics import geometric_mean
 
+from msgspec.structs import replace
+
+from isatool.analysis.diff.ratio import Ratio
 from isatool.case.model import Case
+from isatool.results.diff import MARGIN
 from isatool.results.progress import progress
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, Duel
-from isatool.workflows.batch.cost import cost_ratio, cost_ratios
+from isatool.workflows.batch.cost import cost_fields
 from isatool.workflows.batch.kernels import with_sides
 from isatool.workflows.sweep.axes import Setting
 from isatool.workflows.sweep.edits import changes_for
@@ -34,31 +38,44 @@ def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int
     )
     if reference is None:
         return best
-    for index in compiled:
-        points[index].row.cost_ratio = cost_ratio(points[reference].row, points[index].row)
+    ratios = {index: points[index].cost_over(points[reference], explorer.side) for index in compiled}
+    for index, ratio in ratios.items():
+        points[index].row = replace(points[index].row, **cost_fields(ratio))
     scores = _measured(explorer, points, compiled, reference)
     if scores:
         best.ranked_by = "measured"
     else:
-        scores = _estimated(points, compiled, reference)
+        scores = {reference: 1.0} | {
+            at: _score(ratio) for at, ratio in ratios.items() if isinstance(ratio, Ratio)
+        }
+    for index in (each for each in compiled if each not in scores and points[each].row.status == "ok"):
+        row = points[index].row
+        untimed = (
+            "it is for other buffers, and the case has no `flops`" if row.measured else "it was not timed"
+        )
+        row.unranked = untimed if best.ranked_by == "measured" else str(ratios[index])
+        best.unranked.append(index)
     best.row = _first_fit(explorer, points, scores, reference, best.passed_over)
+    if best.row == reference and best.unranked:
+        # It has beaten only some of the others, and may be the slowest of all.
+        best.row = None
     if best.row is not None and current is not None and best.row != current:
         best.duel = _duel(explorer, points[current], points[best.row])
         beaten = best.duel is None or best.duel.verdict == "faster" or best.ranked_by == "estimated"
         best.row = best.row if beaten else current
     if best.row is not None and best.row != current:
         changed = _changed(points[best.row], None if current is None else points[current])
-        best.edits, best.advice = changes_for(explorer.case, explorer.side, points[best.row].row, changed)
+        best.edits, best.advice = changes_for(
+            explorer.case, explorer.side, points[best.row].row, changed, explorer.names
+        )
     return best
 
 
-def _estimated(points: Sequence[Point], compiled: list[int], reference: int) -> dict[int, float]:
-    scores = {reference: 1.0}
-    for index in compiled:
-        if ratios := cost_ratios(points[reference].row, points[index].row):
-            # A win that does not hold at both ends of the latency range is not one.
-            scores[index] = geometric_mean(ratios) if max(ratios) < 1 else max(ratios)
-    return scores
+def _score(ratio: Ratio) -> float:
+    """A win must hold at both ends of the latency range, and be no loss at other trip counts."""
+    if ratio.worst[0] > MARGIN:
+        return max(*ratio.core, ratio.worst[0])
+    return geometric_mean(ratio.core) if max(ratio.core) < 1 else max(ratio.core)
 
 
 def _measured(
@@ -88,7 +105,7 @@ def _first_fit(
         near = [index for index, score in scores.items() if score <= min(scores.values()) * _TIE]
         index = min(near, key=lambda each: (len(_changed(points[each], points[reference])), scores[each]))
         explorer.verify(points[index])
-        if points[index].row.status == "ok" and not points[index].row.doubt:
+        if points[index].row.status == "ok":
             return index
         passed.append(index)
         del scores[index]
@@ -125,6 +142,8 @@ def _duel(explorer: Explorer, current: Point, best: Point) -> Duel | None:
         ) as bench,
     ):
         bench.verify()
+        if len(bench.outcomes) < 2:
+            return None
         timing = bench.time(stage.plan)
     assert timing.ratio is not None
     return Duel(device=timing.device, ratio=timing.ratio, ratio_ci=timing.ratio_ci, verdict=timing.verdict)

@@ -1,14 +1,17 @@
 """The places where one step along an axis changes how the kernel is compiled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from isatool.report.view.sheets.wording import axis_label, describe_spills, more_or_less
+from isatool.analysis.diff.ratio import Ratio
+from isatool.report.view.sheets.wording import GUESSED, axis_label, describe_spills, more_or_less
+from isatool.results.diff import MARGIN
+from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Cliff, SweepRow
 from isatool.toolchain.resolve import SYSTEM
-from isatool.workflows.batch.cost import cost_ratio
 from isatool.workflows.sweep.axes import Axes
+from isatool.workflows.sweep.points import Point
 
 Direction = Literal["worse", "better", "other"]
 
@@ -16,7 +19,8 @@ _STEEP = 1.25
 """A step in cost that is a cliff by itself, if it holds at both ends of the latency range."""
 
 
-def find_cliffs(rows: Sequence[SweepRow], axes: Axes) -> list[Cliff]:
+def find_cliffs(points: Sequence[Point], axes: Axes, side: SideName, names: Mapping[str, str]) -> list[Cliff]:
+    rows = [point.row for point in points]
     asked = {tuple(row.setting.items()): index for index, row in enumerate(rows) if row.asked}
     cliffs: list[Cliff] = []
     # Targets have no order, and costs on two of them cannot be compared.
@@ -25,21 +29,38 @@ def find_cliffs(rows: Sequence[SweepRow], axes: Axes) -> list[Cliff]:
             for key, before in asked.items():
                 after = asked.get(tuple((dict(key) | {axis: next_one}).items()))
                 if after is not None and rows[before].setting[axis] == one:
-                    cliffs += _cliff(rows, before, after, axis, axes)
+                    cliffs += _cliff(points, (before, after), axis, axes, side, names)
     return cliffs
 
 
-def _cliff(rows: Sequence[SweepRow], before: int, after: int, axis: str, axes: Axes) -> Iterator[Cliff]:
-    reported = list(_events(rows[before], rows[after], axis))
-    if events := reported or list(_steps_in_cost(rows[before], rows[after])):
+def _cliff(
+    points: Sequence[Point],
+    step: tuple[int, int],
+    axis: str,
+    axes: Axes,
+    side: SideName,
+    names: Mapping[str, str],
+) -> Iterator[Cliff]:
+    before, after = (points[index] for index in step)
+    compared = after.cost_over(before, side)
+    ratio = compared if isinstance(compared, Ratio) else None
+    reported = list(_events(before.row, after.row, axis))
+    if events := reported or list(_steps_in_cost(ratio)):
         directions: set[Direction] = {way for _, way in events if way != "other"}
+        if ratio:
+            # A compiler's retreat that costs less is no cliff, nor is a recovery that costs more a gain.
+            directions |= (
+                {"better"} if max(ratio.core) < 1 else {"worse"} if min(ratio.core) > MARGIN else set()
+            )
+        message = _sentence(before.row, after.row, axis, axes, [text for text, _ in events], ratio, names)
         yield Cliff(
             axis=axis,
-            before=before,
-            after=after,
+            before=step[0],
+            after=step[1],
             direction=directions.pop() if len(directions) == 1 else "other",
             origin="reported" if reported else "estimated",
-            message=_sentence(rows[before], rows[after], axis, axes, [text for text, _ in events]),
+            message=message,
+            assumption=ratio and ratio.assumption,
         )
 
 
@@ -54,28 +75,36 @@ def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str,
     old, new = before.reported.scheduler, after.reported.scheduler
     if old and new and old != new:
         if not (fall := after.fall_from(before)):
-            yield f"goes from {old} to {new}", "other"
+            yield f"goes from scheduler mode {old} to {new}", "other"
         elif fall > 0:
-            yield f"falls from {old} to {new}", "worse"
+            yield f"falls back from scheduler mode {old} to {new}", "worse"
         else:
-            yield f"climbs from {old} to {new}", "better"
+            yield f"climbs from scheduler mode {old} to {new}", "better"
     if after.spills and not before.spills:
         yield f"starts to spill ({describe_spills(after)})", "worse"
     elif before.spills and not after.spills:
         yield "stops spilling", "better"
 
 
-def _steps_in_cost(before: SweepRow, after: SweepRow) -> Iterator[tuple[str, Direction]]:
-    low, high = cost_ratio(before, after) or (1, 1)
+def _steps_in_cost(ratio: Ratio | None) -> Iterator[tuple[str, Direction]]:
+    low, high = (min(ratio.core), max(ratio.core)) if ratio else (1, 1)
     if low > _STEEP:
         yield "gives costlier code", "worse"
     elif high < 1 / _STEEP:
         yield "gives cheaper code", "better"
 
 
-def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: list[str]) -> str:
+def _sentence(
+    before: SweepRow,
+    after: SweepRow,
+    axis: str,
+    axes: Axes,
+    events: list[str],
+    ratio: Ratio | None,
+    names: Mapping[str, str],
+) -> str:
     varied = [
-        axis_label(name, value)
+        axis_label(name, value, names)
         for name, value in after.setting.items()
         if name not in (axis, TOOLCHAIN) and len(axes[name]) > 1
     ]
@@ -86,8 +115,9 @@ def _sentence(before: SweepRow, after: SweepRow, axis: str, axes: Axes, events: 
     if axis == TOOLCHAIN:
         text = f"After {before.toolchain}{context}, {compiler} {what}"
     else:
-        text = f"At {axis_label(axis, after.setting[axis])}{context}, {compiler} {what}"
-    if ratio := cost_ratio(before, after):
-        previous = before.toolchain if axis == TOOLCHAIN else axis_label(axis, before.setting[axis])
-        text += f": equal work costs an estimated {more_or_less(ratio)} than with {previous}"
+        text = f"At {axis_label(axis, after.setting[axis], names)}{context}, {compiler} {what}"
+    if ratio:
+        previous = before.toolchain if axis == TOOLCHAIN else axis_label(axis, before.setting[axis], names)
+        cost = GUESSED * bool(ratio.assumption) + more_or_less(ratio.range)
+        text += f": the same job costs an estimated {cost} than with {previous}"
     return f"{text}."

@@ -1,22 +1,27 @@
 """The lines to change in order to get a setting."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from functools import reduce
 from pathlib import Path
+from typing import Any
+
+import tomlkit
 
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
 from isatool.isa.machines import MACHINES
 from isatool.results.finding import SideName
-from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, Edit, SweepRow
+from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, Edit, SweepRow
 from isatool.workflows.batch.kernels import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
 from isatool.workflows.sweep.group_size import resized_text, size_of
 
-_TABLE = re.compile(r"\s*\[+\s*([\w.]+)\s*\]")
 
-
-def changes_for(case: Case, name: SideName, row: SweepRow, changed: Setting) -> tuple[list[Edit], list[str]]:
+def changes_for(
+    case: Case, name: SideName, row: SweepRow, changed: Setting, names: Mapping[str, str]
+) -> tuple[list[Edit], list[str]]:
     """The edits, and advice for what no file here holds."""
     side, edits, advice = case.sides[name], [], []
     for define, value in defines_in(changed).items():
@@ -26,12 +31,14 @@ def changes_for(case: Case, name: SideName, row: SweepRow, changed: Setting) -> 
         advice += [] if found else [f"Compile it with -D {define}={value}."]
     for constant, value in spec_in(changed).items():
         edits += _in_case(case, (f"{name}.spec",), constant, value)
-        advice.append(f"Set the specialisation constant {constant} to {value} when creating the pipeline.")
+        called = names.get(SPEC + constant, "").removeprefix(SPEC)
+        called = f"{called} (id {constant})" if called else constant
+        advice.append(f"Set the specialisation constant {called} to {value} when creating the pipeline.")
     if GROUP_SIZE in changed:
         edits += _resizing(side, size_of(changed[GROUP_SIZE]))
         advice.append(f"Launch it in groups of {changed[GROUP_SIZE]}, with as many work-items as before.")
     if (width := changed.get(SIMD, AUTO)) != AUTO:
-        edits += list(_in_case(case, (name,), "simd", width)) or _added(case, name, f"simd = {width}")
+        edits += _in_case(case, (name,), "simd", width, add=True)
         machine = MACHINES.get(row.generation or "")
         advice.append(machine.require_width.format(width=width) if machine else f"Require SIMD{width}.")
     return [edit for edit in edits if edit.after != edit.before], advice
@@ -41,35 +48,33 @@ def _lines(file: Path) -> Iterator[tuple[int, str]]:
     return enumerate(text_of(file, file).split("\n"), 1)
 
 
-def _case_lines(case: Case, table: str) -> Iterator[tuple[int, str]]:
-    """The table's header and its lines."""
-    current = None
-    for number, line in _lines(case.path) if _has_file(case) else ():
-        if header := _TABLE.match(line):
-            current = header[1]
-        if current == table:
-            yield number, line
-
-
 def _has_file(case: Case) -> bool:
     """A bare source's case has the source on both sides of its document, and only the right one loaded."""
     return case.left is not None or case.document.left is None
 
 
-def _in_case(case: Case, tables: tuple[str, ...], key: str, value: str) -> Iterator[Edit]:
-    """The first place that sets the key, with the tables in the order in which they win."""
-    assignment = re.compile(rf"""((?:^\s*|[{{,.]\s*){re.escape(key)}\s*=\s*)("[^"]*"|'[^']*'|[^\s,}}#]+)""")
-    written = value if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", value) else f"'{value}'"
-    for number, line in (each for table in tables for each in _case_lines(case, table)):
-        if match := assignment.search(line.partition("#")[0]):
-            after = line[: match.start(2)] + written + line[match.end(2) :]
-            yield Edit(file=shown(case.path), line=number, before=line, after=after)
-            return
-
-
-def _added(case: Case, table: str, line: str) -> list[Edit]:
-    last = [number for number, text in _case_lines(case, table) if text.strip()][-1:]
-    return [Edit(file=shown(case.path), line=number, before=None, after=line) for number in last]
+def _in_case(case: Case, tables: tuple[str, ...], key: str, value: str, add: bool = False) -> Iterator[Edit]:
+    """Changes the first of the tables that sets the key. With `add`, the first table gains it."""
+    if not _has_file(case):
+        return
+    before = text_of(case.path, case.path)
+    document = tomlkit.parse(before)
+    for path in tables:
+        table: Any = reduce(lambda outer, name: outer.get(name, {}), path.split("."), document)
+        if add or key in table:
+            is_bare = re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?|true|false", value)
+            table[key] = tomlkit.value(value) if is_bare else value
+            break
+    old, new = before.split("\n"), document.as_string().split("\n")
+    for kind, start, stop, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        for offset, line in enumerate(new[first:last] if kind != "equal" else ()):
+            is_new = start + offset >= stop
+            yield Edit(
+                file=shown(case.path),
+                line=stop if is_new else start + offset + 1,
+                before=None if is_new else old[start + offset],
+                after=line,
+            )
 
 
 def _in_source(side: Side, name: str, value: str) -> Iterator[Edit]:

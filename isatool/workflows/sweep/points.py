@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from isatool.analysis.diff.ratio import Ratio
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.offline import for_target
@@ -15,12 +16,12 @@ from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
 from isatool.workflows.batch.builder import Builder
+from isatool.workflows.batch.cost import compare_costs, with_launch
 from isatool.workflows.batch.kernels import open_case, other_side, shown
 from isatool.workflows.batch.toolchains import newest
 from isatool.workflows.batch.trial import Stage, Trial, with_trial
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
 from isatool.workflows.sweep.group_size import resized, size_of
-from isatool.workflows.sweep.remainders import remainders
 
 
 @dataclass
@@ -33,6 +34,25 @@ class Point:
     def place(self) -> tuple[str | None, str | None]:
         """The target and the toolchain that were asked for."""
         return self.row.setting.get(TARGET), self.row.setting.get(TOOLCHAIN)
+
+    def cost_over(self, other: "Point", side: SideName) -> Ratio | str:
+        """A string says why the two cannot be ranked."""
+        tile = None
+        items = other.row.counted.work_items, self.row.counted.work_items
+        if self.case and other.case and items[0] and items[1]:
+            ours, theirs = self.case.sides[side], other.case.sides[side]
+            jobs = [each.flops or each.traffic_bytes for each in (ours, theirs)]
+            if jobs[0] and jobs[1]:
+                tile = items[0] / items[1] * jobs[0] / jobs[1]
+            elif ours.arrays == theirs.arrays:
+                tile = items[0] / items[1]
+        places = f"at {other.row.label}", f"at {self.row.label}"
+        ratio = compare_costs(other.row, self.row, places, edited=True, tile=tile)
+        if isinstance(ratio, Ratio) and not (tile or ratio.equal_work or ratio.same_loads):
+            return (
+                "a work-item loads another amount of data, and no launch shows whether it does another share"
+            )
+        return ratio
 
 
 @dataclass
@@ -47,6 +67,8 @@ class Explorer:
     builder: Builder
     stage: Stage | None
     scratch: Path
+    names: dict[str, str]
+    """What to call the axes that are given by a constant's id."""
     _trials: dict[tuple[tuple[str, str], ...], Trial] = field(default_factory=dict)
     _listing_places: set[tuple[str | None, str | None]] = field(default_factory=set)
     """Where the GPU gives listings, so that no offline build for another GPU may stand among them."""
@@ -67,7 +89,9 @@ class Explorer:
         for point, case in offline:
             side, (target, toolchain) = case.sides[self.side], point.place
             target = target or self.target
-            toolchain = toolchain or for_target(side.toolchain, side.api, target) or newest(side.api, target)
+            is_present = self.stage is not None and self.stage.target == target
+            own = for_target(side.toolchain, side.api, target, is_present=is_present)
+            toolchain = toolchain or own or newest(side.api, target)
             jobs.append(self.builder.job(point.row.source, side.source, side.options, toolchain, target))
         for (point, case), row in zip(offline, self.builder.rows(jobs), strict=True):
             self._fill(point, case, row)
@@ -78,20 +102,13 @@ class Explorer:
     def verify(self, point: Point) -> None:
         if self.stage is None or point.case is None or not point.row.compiled:
             return
-        trial = self.trial(point)
-        row = point.row = with_trial(point.row, trial)
-        row.verified, row.verified_on = trial.verified, trial.verified_on
-        ran = point.case if self.stage.on_gpu else point.case.on_cpu or point.case
-        if trial.status != "ok":
-            row.doubt = None
-        elif trial.verified:
-            row.doubt = self._doubt(point.case, vouched_for=remainders(ran, self.side))
+        point.row = with_trial(point.row, self.trial(point))
 
     def trial(self, point: Point) -> Trial:
         assert self.stage
         assert point.case
-        # No target changes what runs. A CPU driver has no use for a toolchain or a SIMD width either.
-        idle = (TARGET,) if self.stage.on_gpu else (TARGET, TOOLCHAIN, SIMD)
+        # No target changes what runs. A CPU driver has no use for a toolchain either.
+        idle = (TARGET,) if self.stage.on_gpu else (TARGET, TOOLCHAIN)
         key = tuple(item for item in point.row.setting.items() if item[0] not in idle)
         if key not in self._trials:
             ours, current = point.case.sides[self.side], self.case.sides[self.side]
@@ -99,7 +116,7 @@ class Explorer:
             is_variant = ours.arrays == current.arrays and not self.is_as_written(point)
             reference = (self.case, self.side) if is_variant else other_side(point.case, self.side)
             with progress().step(f"Running {point.row.label}"):
-                self._trials[key] = self.stage.trial(point.case, self.side, point.place[1], reference)
+                self._trials[key] = self.stage.full_trial(point.case, self.side, point.place[1], reference)
         return self._trials[key]
 
     def is_as_written(self, point: Point) -> bool:
@@ -112,7 +129,9 @@ class Explorer:
             defines=defines_in(setting), spec=spec_in(setting), simd=None if width == AUTO else int(width)
         )
         source = shown(self.case.sides[self.side].source)
-        row = SweepRow(source=source, status="error", setting=setting, label=setting_label(setting))
+        row = SweepRow(
+            source=source, status="error", setting=setting, label=setting_label(setting, self.names)
+        )
         try:
             case = open_case(self.name, self.options.overridden_by(changes))
             if GROUP_SIZE in setting:
@@ -122,12 +141,4 @@ class Explorer:
         return Point(row, case)
 
     def _fill(self, point: Point, case: Case, row: Row) -> None:
-        doubt = self._doubt(case, vouched_for={}) if row.compiled else None
-        point.row = replace(point.row, **asdict(row), doubt=doubt)
-
-    def _doubt(self, case: Case, vouched_for: dict[str, str]) -> str | None:
-        known = remainders(self.case, self.side) | vouched_for
-        for text, numbers in remainders(case, self.side).items():
-            if text not in known:
-                return f"{text} is {numbers} at full size, which leaves a remainder"
-        return None
+        point.row = with_launch(replace(point.row, **asdict(row)), case.sides[self.side])

@@ -1,10 +1,11 @@
 """The steps of a sweep, in order."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions
+from isatool.case.build_options import BuildOptions, as_text
 from isatool.compilers.targets import DEFAULT_TARGET, TARGETS, find_target
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.sweep import sheet_of_sweep
@@ -20,6 +21,7 @@ from isatool.workflows.sweep.axes import (
     Axes,
     Setting,
     Values,
+    constant_names,
     require_used,
     settings_of,
     values_of,
@@ -60,6 +62,7 @@ def sweep(
     fixed_defines, varied_defines = _fixed_and_varied(defines, "-D")
     fixed_spec, varied_spec = _fixed_and_varied(spec, "--spec")
     options = (options or BuildOptions()).overridden_by(BuildOptions(defines=fixed_defines, spec=fixed_spec))
+    case = os.fspath(case)
     written = open_case(case, options)
     given = varied_defines | {SPEC + name: values for name, values in varied_spec.items()}
     given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size")]
@@ -70,15 +73,18 @@ def sweep(
     require_used(varied_defines, written, written.sides[name])
     for size in given[GROUP_SIZE]:
         resized_text(written.sides[name], size_of(size))
+    stage = find_stage(written, name, device, plan, timeout, cpu_too=True) if run else None
+    if stage and not given[TARGET]:
+        target = stage.target or target
     axes = {axis: values for axis, values in given.items() if values}
     if simd is None and all(len(values) == 1 for values in axes.values()) and GROUP_SIZE not in axes:
         simd = [AUTO, *find_target(target).widths]
     axes[SIMD] = widths_of(simd) or [AUTO]
     settings = settings_of(axes)
 
-    stage = find_stage(written, name, device, plan, timeout, cpu_too=True) if run else None
+    names = constant_names(written.sides[name], varied_spec, timeout)
     with open_builder(timeout, jobs, executor) as builder, Scratch() as scratch:
-        explorer = Explorer(case, options, written, name, target, builder, stage, scratch)
+        explorer = Explorer(case, options, written, name, target, builder, stage, scratch, names)
         points = explorer.points(settings)
         _require_some_build(points)
         points += _current(explorer, points)
@@ -96,15 +102,18 @@ def sweep(
         options=build_arguments(options),
         axes=axes,
         best=best,
-        cliffs=find_cliffs(rows, axes),
+        cliffs=find_cliffs(points, axes, name, names),
         notes=list(_notes(explorer, points, axes, run)),
+        axis_names=names,
     )
     return outputs.save(f"{written.name}-sweep", Sweep(rows=rows, summary=summary), sheet_of_sweep)
 
 
 def _fixed_and_varied(given: Mapping[str, Values] | None, flag: str) -> tuple[Setting, Axes]:
     """A name with one value is a build option, as it is for every other command."""
-    axes = {name: values_of(values, f"{flag} {name}") for name, values in (given or {}).items()}
+    axes = {
+        as_text(name, flag): values_of(values, f"{flag} {name}") for name, values in (given or {}).items()
+    }
     fixed = {name: values[0] for name, values in axes.items() if len(values) == 1}
     return fixed, {name: values for name, values in axes.items() if name not in fixed}
 
@@ -181,12 +190,12 @@ def _notes(explorer: Explorer, points: Sequence[Point], axes: Axes, run: bool) -
             rest = tuple(value for name, value in row.setting.items() if name != axis)
             codes.setdefault(rest, set()).add(row.code)
         if len(asked) > len(codes) and all(len(each) == 1 for each in codes.values()):
-            yield f"Every value of {axis} gives the same code."
+            yield f"Every value of {explorer.names.get(axis, axis)} gives the same code."
     if any(not row.asked and row.setting[SIMD] != AUTO for row in rows):
         yield f"Settings that spill or fall back were also built narrower. --simd {AUTO} leaves that out."
     if explorer.stage is None:
         yield "Nothing was run" + (": that needs a case's sizes. `isatool new` writes one." if run else ".")
     elif not explorer.stage.on_gpu:
-        yield "Nothing was timed: settings ran on a CPU, cheapest first, until one was right."
+        yield "Nothing was timed: settings ran on a CPU at full size, cheapest first, until one held."
     elif any(row.measured and not row.measured.matches_listing for row in rows):
         yield "The times are of the GPU's own builds, and the other figures of offline ones."

@@ -86,21 +86,22 @@ def test_half_the_width_is_not_twice_as_good():
 
 
 def test_the_main_loop_is_compared_and_not_its_remainder():
-    main, remainder = counted_loop(*steps(4)), counted_loop(*steps(1), label=1)
-    for right in ([*main, *remainder], [*remainder, *main]):
-        diff = diffed(counted_loop(*steps(1)), right)
-        assert (diff.gap.left_work, diff.gap.right_work) == (4, 16)
+    main, again = counted_loop(*steps(4)), counted_loop(*steps(1), label=1)
+    resumed = again[1:]
+    diff = diffed(counted_loop(*steps(1)), [*main, *resumed])
+    assert (diff.gap.left_work, diff.gap.right_work) == (4, 16)
+    assert diffed(counted_loop(*steps(1)), [*main, *again]).gap is None
 
 
-def test_a_peeled_pass_stays_out_of_the_ratio():
+def test_a_peeled_pass_hardly_shows_in_the_ratio():
     diff = diffed(counted_loop(*steps(1)), [*steps(1), *counted_loop(*steps(1))])
-    assert diff.gap.ratio == (1, 1)
+    assert diff.gap.ratio == pytest.approx((1, 1), abs=0.01)
 
 
 def test_an_unrolled_outer_loop_leaves_copies_of_the_hot_one():
     nested = counted_loop(*counted_loop(*steps(2), counter=8, label=1), passes=2)
     diff = diffed(nested, [*counted_loop(*steps(2)), *counted_loop(*steps(2), label=1)])
-    assert diff.gap.ratio == (1, 1)
+    assert diff.gap.ratio == pytest.approx((1, 1), abs=0.01)
 
 
 @pytest.mark.parametrize("passes", [4, None])

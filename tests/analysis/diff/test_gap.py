@@ -55,7 +55,7 @@ def test_a_few_percent_name_no_side():
     assert diff.gap.slower is None
 
 
-def test_a_loop_of_like_weight_widens_the_range():
+def test_each_loop_of_unknown_length_widens_the_range():
     def two_loops(first, second, passes=None):
         reads = counted_loop(*steps(1, surface=LOCAL), *second, passes=passes, label=1)
         return [*counted_loop(*MADS * 2, *first), *reads, *results()]
@@ -63,7 +63,6 @@ def test_a_loop_of_like_weight_widens_the_range():
     left, right = two_loops([], MOVES * 3), two_loops(MOVES, [])
     diff = diffed(left, right)
     assert diff.gap.ratio[0] < 1 < diff.gap.ratio[1]
-    assert "1 other part of like weight" in diff.gap.evidence
     assert_mirrored(diff, diffed(right, left))
     assert diffed(two_loops([], MOVES * 3, passes=2), two_loops(MOVES, [], passes=2)).gap.slower == "right"
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.figures import (
+    assumption_of,
+    assumptions,
     build_notes,
+    cost_cell,
     figures_for,
-    ratio_cell,
     scheduler_limit_notes,
     with_options,
 )
@@ -28,7 +30,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
             Cell(str(row.toolchain), strong=row.toolchain == summary.first),
             Cell(row.version or "-"),
             Cell("cannot tell" if row.answer == "unknown" else row.answer, strong=row.answer == "yes"),
-            *[ratio_cell(row.cost_ratio)] * compared,
+            *[cost_cell(row)] * compared,
             *(each.cell(row) for each in figures),
         ]
         for row in tried
@@ -58,6 +60,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
                 caption=f"Cost is of equal work, against {summary.reference}." * compared,
             ),
             Bullets("Evidence", evidence, 8),
+            assumptions((str(row.toolchain), assumption_of(row)) for row in tried),
             Snippet("To see what changed", [Cell(shlex.join(summary.command))] if summary.command else []),
         ],
         records=bisection.rows,

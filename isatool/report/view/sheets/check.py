@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.figures import (
+    assumption_of,
+    assumptions,
     build_notes,
+    cost_cell,
     figures_for,
-    ratio_cell,
+    left_out_notes,
     scheduler_limit_notes,
     with_options,
 )
@@ -17,6 +20,7 @@ from isatool.results.check import Check, CheckRow
 from isatool.results.wording import counted
 
 _BRIEF = 20
+_NOT_VERIFIED = Cell("not verified")
 _VERDICTS = {
     "passed": Cell("passed", "good"),
     "failed": Cell("FAILED", "bad"),
@@ -33,10 +37,10 @@ def sheet_of_check(check: Check) -> Sheet:
     cells = [
         [
             Cell(row.name),
-            _VERDICTS[row.verdict],
+            _NOT_VERIFIED if row.doubt and row.verdict == "passed" else _VERDICTS[row.verdict],
             Cell(row.target or "-"),
             Cell(row.toolchain or "-"),
-            *[ratio_cell(row.cost_ratio)] * compared,
+            *[cost_cell(row)] * compared,
             *(Cell("-") if row.verdict == "missing" else each.cell(row) for each in figures),
         ]
         for row in rows
@@ -49,6 +53,7 @@ def sheet_of_check(check: Check) -> Sheet:
         steps.append(
             f"isatool check --baseline {shlex.quote(summary.baseline)} --update  # if the change is meant"
         )
+    doubts = {row.name: first_lines(row.doubt) for row in rows if row.doubt}
     held_to = [f"against {summary.baseline}"] * compared + [f"no {each}" for each in _limits(check)]
     return Sheet(
         title="Check",
@@ -57,11 +62,19 @@ def sheet_of_check(check: Check) -> Sheet:
         sections=[
             Bullets("Failures", [failure for row in rows for failure in _failures(row)]),
             Table("Kernels", columns, cells, _BRIEF),
+            Bullets(
+                "Not verified", [Statement(f"{name}: {doubt}") for name, doubt in doubts.items()], _BRIEF
+            ),
+            assumptions((_title(row), assumption_of(row)) for row in rows),
             Bullets("Other changes", remarks, _BRIEF),
             Snippet("What next", [Cell(step) for step in steps]),
         ],
         records=rows,
-        notes=[*build_notes(rows), *scheduler_limit_notes(rows, " ".join(_limits(check)))],
+        notes=[
+            *left_out_notes(summary.left_out),
+            *build_notes(rows),
+            *scheduler_limit_notes(rows, " ".join(_limits(check))),
+        ],
     )
 
 
@@ -74,10 +87,19 @@ def _statements(check: Check) -> Iterator[Statement]:
     kernels = counted(summary.kernels, "kernel")
     if summary.failed:
         yield Statement(f"{summary.failed:,} of {kernels} failed.", tone="bad")
+    elif not summary.saved and any(row.doubt for row in check.rows):
+        yield Statement(f"{kernels} kept the limits.")
     else:
         yield Statement(
             f"Saved {kernels} in {summary.saved}." if summary.saved else f"{kernels} passed.", tone="good"
         )
+    if right := [row for row in check.rows if row.verified]:
+        places = "; ".join(dict.fromkeys(str(row.verified_on) for row in right))
+        yield Statement(f"The result of {counted(len(right), 'kernel')} is right, on {places}.", "measured")
+    if doubted := sum(bool(row.doubt) for row in check.rows):
+        yield Statement(f"The result of {counted(doubted, 'kernel')} is not verified.")
+    if summary.left_out:
+        yield Statement(f"The folders hold {counted(len(summary.left_out), 'other file')}, not checked.")
     if new := sum(row.verdict == "new" for row in check.rows):
         yield Statement(
             f"Not in the baseline, and so held only to the stated limits: {new:,}. --update adds them."

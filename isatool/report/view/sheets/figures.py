@@ -1,20 +1,21 @@
 """The columns that every table of builds has."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from isatool.report.view.model import Tone
-from isatool.report.view.sheets.model import Cell, Column
-from isatool.report.view.sheets.wording import change, describe_build
+from isatool.report.view.model import Statement, Tone
+from isatool.report.view.sheets.model import Bullets, Cell, Column
+from isatool.report.view.sheets.wording import GUESSED, change, describe_build
 from isatool.report.view.wording import duration, span
+from isatool.results.corpus import CorpusRow
 from isatool.results.diff import MARGIN
-from isatool.results.finding import Range
-from isatool.results.row import Row
+from isatool.results.row import ComparedRow, Row
 from isatool.results.wording import counted, number
 
 BLANK = Cell("-")
 TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}
+_ASSUMPTIONS_SHOWN, _NAMES_SHOWN = 3, 8
 
 
 class Figure(NamedTuple):
@@ -73,15 +74,47 @@ def build_tone(row: Row) -> Tone:
     return "plain" if row.reported.schedulers_passed_over is None else "good"
 
 
-def ratio_cell(ratio: Range | None) -> Cell:
-    if ratio is None:
+def ratio_cell(ratio: tuple[float, float] | None) -> Cell:
+    return Cell(change(ratio)) if ratio else BLANK
+
+
+def cost_cell(row: ComparedRow | CorpusRow) -> Cell:
+    if row.cost_ratio is None:
         return BLANK
-    return Cell(change(ratio), "bad" if ratio[0] > MARGIN else "good" if ratio[1] * MARGIN < 1 else "plain")
+    low, high = row.core_ratio or row.cost_ratio
+    tone: Tone = "bad" if low > MARGIN else "good" if high * MARGIN < 1 else "plain"
+    return Cell(GUESSED * bool(row.cost_assumption) + change(row.cost_ratio), tone)
 
 
 def cost_text(row: Row) -> str:
-    cycles = row.estimated.cycles_per_unit
-    return f"{span(cycles)} per {row.estimated.work_unit}" if cycles else BLANK.text
+    cycles, mark = row.estimated.cycles_per_unit, GUESSED * bool(row.estimated.assumption)
+    return f"{mark}{span(cycles)} per {row.estimated.work_unit}" if cycles else BLANK.text
+
+
+def assumptions(rows: Iterable[tuple[str, str | None]]) -> Bullets:
+    """What the marked figures of the named rows rest on."""
+    items = [Statement(f"{name}: {text}", "estimated") for name, text in rows if text]
+    return Bullets(f"Assumed for the figures marked {GUESSED}", items, _ASSUMPTIONS_SHOWN)
+
+
+def assumption_of(row: ComparedRow) -> str | None:
+    """The ratio's guesses are those that chose the hot loop too."""
+    return row.cost_assumption or row.estimated.assumption
+
+
+def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        by_reason.setdefault(reason, []).append(name)
+    return [
+        f"Left out as {reason}: {', '.join(names[:_NAMES_SHOWN])}"
+        + (
+            f" and {len(names) - _NAMES_SHOWN:,} more, which the JSON lists."
+            if len(names) > _NAMES_SHOWN
+            else "."
+        )
+        for reason, names in by_reason.items()
+    ]
 
 
 def _count(value: int | None) -> Cell:

@@ -3,10 +3,18 @@
 from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import TONES, build_notes, figures_for, ratio_cell, with_options
+from isatool.report.view.sheets.figures import (
+    TONES,
+    assumptions,
+    build_notes,
+    cost_cell,
+    figures_for,
+    with_options,
+)
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
 from isatool.report.view.sheets.sweep_map import map_of
 from isatool.report.view.sheets.wording import (
+    GUESSED,
     change,
     describe_build,
     describe_status,
@@ -42,10 +50,20 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         for row in rows
         if not row.compiled
     ]
+    unranked = [
+        Statement(_unranked(rows[index], rows[best.reference or 0]), "counted")
+        for best in summary.best
+        for index in best.unranked
+    ]
+    named = {id(rows[best.row]) for best in summary.best if best.row is not None}
     sections += [
         map_of(sweep),
         Bullets("Cliffs", cliffs, _BRIEF),
         Bullets("Passed over", unfit, 3),
+        Bullets("Not ranked", unranked, _BRIEF),
+        assumptions(
+            (row.label, row.cost_assumption) for row in sorted(rows, key=lambda row: id(row) not in named)
+        ),
         Bullets("Not built", failed, 3),
         _every_row(rows),
     ]
@@ -64,28 +82,28 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
 
 
 def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement]:
+    if best.row is None and best.reference is not None and best.unranked:
+        others = counted(len(best.unranked), "setting")
+        yield Statement(f"Cannot rank{where}: {others} cannot be compared with {rows[best.reference].label}.")
+        return
     if best.row is None or best.reference is None:
-        yield Statement(f"No setting{where} both compiles and is free of doubt.", tone="bad")
+        yield Statement(f"No setting{where} both compiles and gives the right result.", tone="bad")
         return
     row, reference = rows[best.row], rows[best.reference]
     if row is reference:
-        alike = (each for each in rows if (each.toolchain, each.target) == (row.toolchain, row.target))
-        others = [each for each in alike if each is not row and each.compiled]
-        unequal = best.ranked_by == "estimated" and others and all(each.cost_ratio is None for each in others)
-        why = (
-            "No other can be shown to do equal work"
-            if unequal
-            else "No other is both right and clearly better"
-        )
         lead = "Keep the current setting" if row.current else "Best"
-        yield Statement(f"{lead}{where}: {row.label}. {why}.", best.ranked_by)
+        yield Statement(
+            f"{lead}{where}: {row.label}. No other is both right and clearly better.", best.ranked_by
+        )
     else:
         against = f"{'the current setting, ' * reference.current}{reference.label}"
         if best.ranked_by == "measured" and row.measured:
             size = f"It takes {duration(row.measured.seconds)} on {row.measured.device}."
         else:
-            size = f"Equal work costs {more_or_less(row.cost_ratio or (1, 1))} than at {against}."
-        yield Statement(f"Best{where}: {row.label}. {size}", best.ranked_by, "good")
+            cost = GUESSED * bool(row.cost_assumption) + more_or_less(row.cost_ratio or (1, 1))
+            size = f"The same job costs {cost} than at {against}."
+        among = " of those that can be ranked" * bool(best.unranked)
+        yield Statement(f"Best{among}{where}: {row.label}. {size}", best.ranked_by, "good")
         leaves = ": it leaves the fallback scheduler" * (row.fall_from(reference) < 0 and not row.fallbacks)
         ours, theirs = describe_build(row), describe_build(reference)
         text = f"Both are {ours}." if ours == theirs else f"It is {ours}, not {theirs}{leaves}."
@@ -101,13 +119,21 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
     if row.verified:
         width = ", at the CPU driver's own SIMD width" * (row.setting[SIMD] != AUTO and not row.measured)
         yield Statement(f"Its result is right on {row.verified_on}{width}.", "measured")
+    elif row.doubt:
+        yield Statement(f"Its result is not verified. {first_lines(row.doubt)}", tone="bad")
     else:
         yield Statement("Its result was not checked.", tone="bad")
 
 
+def _unranked(row: SweepRow, reference: SweepRow) -> str:
+    ours, theirs = (
+        f"{counted(each.instructions or 0, 'instruction')} and {counted(each.sends or 0, 'send')}"
+        for each in (row.counted, reference.counted)
+    )
+    return f"{row.label} has {ours}, against {theirs}: {row.unranked}."
+
+
 def _fault(row: SweepRow) -> str:
-    if row.doubt:
-        return f"{row.doubt}, and no run vouches for that."
     fault = "its result is wrong" if row.status == "wrong" else f"its run ended in: {describe_status(row)}"
     return f"{fault}{f' on {row.verified_on}' if row.verified_on else ''}: {first_lines(row.error, 1)}"
 
@@ -133,7 +159,7 @@ def _every_row(rows: list[SweepRow]) -> Table:
             Cell(row.target or "-"),
             Cell(row.toolchain or "-"),
             _result(row),
-            ratio_cell(row.cost_ratio),
+            cost_cell(row),
             *(each.cell(row) for each in figures),
         ]
         for row in rows
@@ -145,5 +171,5 @@ def _result(row: SweepRow) -> Cell:
     if row.compiled and row.status != "ok":
         return Cell(describe_status(row), "bad")
     if row.doubt:
-        return Cell("in doubt")
+        return Cell("not verified")
     return Cell("right", "good") if row.verified else Cell("not checked")

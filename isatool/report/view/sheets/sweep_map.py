@@ -2,7 +2,7 @@
 
 from isatool.report.view.sheets.figures import build_cell
 from isatool.report.view.sheets.model import Cell, Column, Table
-from isatool.report.view.sheets.wording import axis_label
+from isatool.report.view.sheets.wording import GUESSED, axis_label
 from isatool.report.view.wording import duration, span
 from isatool.results.finding import Range
 from isatool.results.sweep import AUTO, SIMD, Sweep, SweepRow
@@ -14,7 +14,7 @@ _MARKS = {
     "=": "as written",
     "!": "just over a cliff",
     "x": "wrong, or failed to run",
-    "?": "a launch size leaves a remainder",
+    "?": "not verified",
 }
 
 
@@ -44,12 +44,14 @@ def map_of(sweep: Sweep) -> Table:
     grid: dict[str, dict[str, SweepRow]] = {}
     for row in sorted(rows, key=place):
         down = [(axis, row.setting[axis]) for axis in varied if axis != across and axis in row.setting]
-        label = ", ".join(axis_label(*item) for item in down if item != (SIMD, AUTO)) or "as written"
+        label = (
+            ", ".join(axis_label(*item, summary.axis_names) for item in down if item != (SIMD, AUTO))
+            or "as written"
+        )
         grid.setdefault(label, {})[row.setting[across] if across else ""] = row
 
     timed = all(best.ranked_by == "measured" for best in summary.best)
-    units = {row.estimated.work_unit for row in rows if row.estimated.work_unit}
-    sizes = {id(row): _size(row, timed, len(units) == 1) for row in rows}
+    sizes = {id(row): _size(row, timed) for row in rows}
     longest = max((size[1] for size in sizes.values() if size), default=0) or 1
     named = {id(rows[best.row]) for best in summary.best if best.row is not None}
     fallen = {id(rows[cliff.after]) for cliff in summary.cliffs if cliff.direction == "worse"}
@@ -69,7 +71,11 @@ def map_of(sweep: Sweep) -> Table:
         marks = "".join(mark for mark, flag in zip(_MARKS, flags, strict=True) if flag)
         used.update(marks)
         build = build_cell(row)
-        text = (duration(size[0]) if timed else span(size)) if size else "-"
+        text = (
+            (duration(size[0]) if timed else GUESSED * bool(row.cost_assumption) + span(size))
+            if size
+            else "-"
+        )
         bar = size and (size[0] / longest, size[1] / longest)
         return [build._replace(text=f"{build.text} {marks}".strip(), strong=is_best), Cell(text, bar=bar)]
 
@@ -77,17 +83,18 @@ def map_of(sweep: Sweep) -> Table:
         [Cell(label), *(cell for head in heads for cell in cells(line.get(head)))]
         for label, line in grid.items()
     ]
-    cost = Column(f"Cycles per {min(units)}" if len(units) == 1 else "Cost, relative", "estimated")
+    cost = Column("Cost, relative", "estimated")
     columns = [Column("Setting")]
     for head in heads:
-        columns.append(Column(axis_label(across, head) if across else "Build", "reported"))
+        columns.append(
+            Column(axis_label(across, head, summary.axis_names) if across else "Build", "reported")
+        )
         columns.append(Column("Time", "measured") if timed else cost)
     caption = "   ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used)
     return Table("Map", columns, body, _BRIEF, caption)
 
 
-def _size(row: SweepRow, timed: bool, has_one_unit: bool) -> Range | None:
-    """No cost is drawn for a build whose hot loop does another job than the reference's."""
+def _size(row: SweepRow, timed: bool) -> Range | None:
     if timed:
         return (row.measured.seconds, row.measured.seconds) if row.measured else None
-    return row.cost_ratio and (row.estimated.cycles_per_unit if has_one_unit else row.cost_ratio)
+    return row.cost_ratio

@@ -9,6 +9,8 @@ from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN
 from isatool.results.wording import counted
 
+GUESSED = "~"
+"""Marks an estimate that rests on a guess, which the sheet's assumptions then state."""
 _FAILURES = {"error": "error", "crash": "crash", "timeout": "time-out", "wrong": "wrong result"}
 
 
@@ -21,27 +23,27 @@ def change(ratios: Range) -> str:
 def more_or_less(ratios: Range) -> str:
     """`12 to 40% more`"""
     low, high = ratios
-    if high < 1:
+    if high <= 1:
         return f"{share((1 - high, 1 - low))} less"
     return (
         f"{share((low - 1, high - 1))} more"
-        if low > 1
+        if low >= 1
         else f"{share((1 - low,) * 2)} less to {share((high - 1,) * 2)} more"
     )
 
 
-def axis_label(axis: str, value: str) -> str:
+def axis_label(axis: str, value: str, names: Mapping[str, str]) -> str:
     if axis == SIMD:
         return "SIMD as written" if value == AUTO else f"SIMD{value}"
     if axis == GROUP_SIZE:
         return f"groups of {value}"
-    return value if axis in (TARGET, TOOLCHAIN) else f"{axis}={value}"
+    return value if axis in (TARGET, TOOLCHAIN) else f"{names.get(axis, axis)}={value}"
 
 
-def setting_label(setting: Mapping[str, str]) -> str:
+def setting_label(setting: Mapping[str, str], names: Mapping[str, str]) -> str:
     """What a user can change of it."""
     own = [item for item in setting.items() if item[0] not in (TARGET, TOOLCHAIN) and item != (SIMD, AUTO)]
-    return ", ".join(axis_label(*item) for item in own) or "as written"
+    return ", ".join(axis_label(*item, names) for item in own) or "as written"
 
 
 def describe_spills(row: Row) -> str:

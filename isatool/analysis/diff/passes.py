@@ -1,0 +1,291 @@
+"""How many passes each loop of two programs makes when both do one job.
+
+A listing shows some trip counts. For a pair of loops that lacks them, both are taken to do the same work
+in all, which takes out unrolling. Whatever the listings do show is never scaled away.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from math import isclose, prod
+
+from isatool.analysis.control_flow import Region
+from isatool.analysis.counters import Counter
+from isatool.analysis.diff.loops import match_loops
+from isatool.analysis.diff.nests import Nest, linked
+from isatool.analysis.diff.unrolling import unrolled_passes
+from isatool.analysis.work import STORED, UNITS, Work, equal_work, total_work
+from isatool.results.part import Part, Trips
+
+CLOSE = 0.1
+"""Two amounts of work are the same within this share, which a peeled pass or a guard does not exceed."""
+
+
+class Incomparable(Exception):
+    """The message ends the sentence `There is no ratio, since ...`."""
+
+
+class Tree:
+    """One program's loops, with the passes that they are taken to make."""
+
+    def __init__(self, parts: Sequence[Part], place: str) -> None:
+        self.place = place
+        """Says which program is meant: `on the left`."""
+        self.nests = linked(list(_nests(parts)))
+        self.parts = dict(zip(self.nests, parts, strict=True))
+        self.passes: dict[Nest, float] = {nest: part.passes for nest, part in self.parts.items()}
+        self.trips: dict[Nest, Trips] = {nest: part.trips for nest, part in self.parts.items()}
+        self.settled = {nest for nest, trips in self.trips.items() if trips == "counted"}
+        """The loops whose passes can no longer be fitted to the other program's."""
+        self.unrolled: set[Nest] = set()
+        """The loops that the other program has as straight code."""
+        self.copies: dict[Nest, Nest] = {}
+        """For a loop with no partner, the one with a partner that does the same job."""
+        self.remainders = set(self._remainders())
+        for nest in self.remainders:
+            self.passes[nest], self.trips[nest] = 1, "short"
+        for nest in list(self.remainders):
+            self.remainders.update(nest.loops_inside())
+        self.settled |= self.remainders
+
+    def runs(self, nest: Nest | None) -> float:
+        return self.passes[nest] * self.runs(nest.parent) if nest else 1
+
+    def work(self, nests: Sequence[Nest]) -> Work:
+        """Over all passes."""
+        return total_work((nest.own_work, self.runs(nest)) for nest in nests)
+
+    def work_in_pass(self, nest: Nest, loops: Sequence[Nest]) -> Work:
+        """One pass, with all passes of those loops inside it."""
+        inside = (each for loop in loops for each in (loop, *loop.loops_inside()))
+        own = self.runs(nest)
+        return total_work([(nest.own_work, 1), *((each.own_work, self.runs(each) / own) for each in inside)])
+
+    def name(self, nest: Nest) -> str:
+        lines = self.parts[nest].lines
+        return f"the loop at lines {lines[0]}-{lines[1]}" if lines else f"loop {self.nests.index(nest)}"
+
+    def alone(self, nest: Nest) -> list[Nest]:
+        """The loops in it that have no partner, nor hold one that has. Remainders are left out."""
+        loops = (loop for loop in nest.children if loop not in self.remainders)
+        return [loop for loop in loops if not any(each.partner for each in (loop, *loop.loops_inside()))]
+
+    def _remainders(self) -> Iterator[Nest]:
+        """A main loop has one at most: after it, or else before it."""
+        for around in self.nests:
+            loops = around.children
+            for at, main in enumerate(loops):
+                beside = (*loops[at + 1 : at + 2], *loops[max(at - 1, 0) : at])
+                yield from islice((each for each in beside if self._finishes(each, main)), 1)
+
+    def _finishes(self, nest: Nest, main: Nest) -> bool:
+        if nest in self.settled or not self.parts[nest].resumes:
+            return False
+        if not nest.all_work and not main.all_work:
+            return (self.parts[main].step or 0) >= 2 * (self.parts[nest].step or 1)
+        return (_multiple(*(self.work_in_pass(each, each.children) for each in (nest, main))) or 0) >= 2
+
+
+class Fit:
+    """Settles the passes of both trees, or raises Incomparable."""
+
+    def __init__(self, left: Tree, right: Tree, tile: float | None, one_compiler: bool) -> None:
+        self.left, self.right = left, right
+        self.one_compiler = one_compiler
+        self.doubts: list[str] = []
+        """Signs that two loops do not do the same work in all, as they were taken to."""
+        self.factors: dict[Nest, float | None] = {}
+        """By the left's loop: the work of its partner's pass over its own. None if out of proportion."""
+        self.guessed: dict[Nest, tuple[Nest, Nest]] = {}
+        """By the left's loop: the two loops, of the pair or around it, whose passes are both guessed."""
+        match_loops(*([nest for nest in tree.nests if nest not in tree.remainders] for tree in (left, right)))
+        self.tile = tile or self._tile()
+        """How many of the left's work-items one on the right stands for."""
+        self.shares = {left.nests[0]: self.tile}
+        """By the left's loop: the work of its partner over its own, in all of one work-item's passes."""
+        for nest in left.nests:
+            if nest.partner:
+                self._fit(nest, nest.partner)
+        for tree in (left, right):
+            for nest in (each for each in tree.nests if not each.partner):
+                if nest not in tree.settled and tree.trips[nest] == "unknown":
+                    self._as_copy(tree, nest)
+        for nest in right.nests if one_compiler else ():
+            is_new = not nest.partner and nest not in right.settled and right.parts[nest].step
+            if is_new or (nest in right.unrolled and right.trips[nest] == "unknown"):
+                self.doubts.append(_no_counterpart(right, nest))
+
+    @property
+    def tile_is_unrolled(self) -> bool:
+        """If not, a loop stores more by making more passes, which may as well repeat the same job."""
+        ours, theirs = (
+            sum(each.own_work.get(STORED, 0) for each in _counted(tree)) for tree in (self.left, self.right)
+        )
+        return isclose(ours * self.tile, theirs, rel_tol=CLOSE)
+
+    def _tile(self) -> float:
+        """A work-item that stores more has a larger tile, if the rest of its work has grown to match."""
+        stored = [tree.work(list(_counted(tree))).get(STORED, 0) for tree in (self.left, self.right)]
+        for by_step in (False, True) if all(stored) else ():
+            ours, theirs = (_naive_work(tree, by_step) for tree in (self.left, self.right))
+            unit = next(
+                (each for each in UNITS if each in ours and each in theirs and each != STORED), STORED
+            )
+            if isclose(theirs[unit] / ours[unit], stored[1] / stored[0], rel_tol=CLOSE):
+                return stored[1] / stored[0]
+        return 1
+
+    def _fit(self, ours: Nest, theirs: Nest) -> None:
+        left, right = self.left, self.right
+        alone = left.alone(ours), right.alone(theirs)
+        if not alone[1]:
+            self._unroll(left, ours, alone[0], theirs)
+        if not alone[0]:
+            self._unroll(right, theirs, alone[1], ours)
+        equal = equal_work(left.work_in_pass(ours, alone[0]), right.work_in_pass(theirs, alone[1]))
+        factor = self.factors[ours] = equal and equal.factor
+        if ours.parent is None:
+            return
+        chains = _chain(ours), _chain(theirs)
+        free = [
+            [each for each in chain if each not in tree.settled]
+            for tree, chain in zip((left, right), chains, strict=True)
+        ]
+        if any(free):
+            self._equalise(ours, theirs, factor, chains, free)
+        self.shares[ours] = right.runs(theirs) * (factor or self._growth(ours, theirs)) / left.runs(ours)
+
+    def _unroll(self, tree: Tree, around: Nest, loops: list[Nest], flat: Nest) -> None:
+        """Takes the passes of loops from the straight code that the other side has for them."""
+        for loop, passes in (unrolled_passes(around, loops, flat) or {}).items() if loops else ():
+            if tree.trips[loop] != "counted" or abs(passes - tree.passes[loop]) <= 1:
+                tree.passes[loop] = passes
+                tree.settled.add(loop)
+                tree.unrolled.add(loop)
+
+    def _growth(self, ours: Nest, theirs: Nest) -> float:
+        """Stands in for the factor of a pair whose own work gives none."""
+        left, right = self.left, self.right
+        one, other = left.parts[ours], right.parts[theirs]
+        around = _chain(ours)[-1].parent, _chain(theirs)[-1].parent
+        assert around[0] is not None
+        inherited = self.shares[around[0]] * left.runs(around[0]) / right.runs(around[1])
+        if one.step and other.step and one.bound == other.bound:
+            return inherited * other.step / one.step
+        whole = left.work_in_pass(ours, ours.children), right.work_in_pass(theirs, theirs.children)
+        return _multiple(*whole) or inherited
+
+    def _equalise(
+        self,
+        ours: Nest,
+        theirs: Nest,
+        factor: float | None,
+        chains: tuple[list[Nest], list[Nest]],
+        free: list[list[Nest]],
+    ) -> None:
+        """Fits one guessed count, so that the pair keeps the share of the loop around it."""
+        left, right = self.left, self.right
+        for tree, loops, others in ((left, free[0], free[1]), (right, free[1], free[0])):
+            if sum(tree.trips[each] == "unknown" for each in loops) > max(len(others), 1):
+                raise Incomparable(_no_counterpart(tree, loops[-1]))
+        factor = factor or self._growth(ours, theirs)
+        around = chains[0][-1].parent
+        assert around is not None
+        share = self.shares[around]
+        if ours in free[0] and theirs in free[1]:
+            # A counted loop around only one of the two repeats it, unless the other has it unrolled.
+            repeats = prod(map(right.passes.__getitem__, chains[1][1:]))
+            repeats /= prod(map(left.passes.__getitem__, chains[0][1:]))
+            share *= 1 if isclose(repeats * factor, 1) or len(free[0] + free[1]) > 2 else repeats
+        excess = right.runs(theirs) * factor / (left.runs(ours) * share)
+        if free[1] and (excess > 1 or not free[0]):
+            right.passes[free[1][0]] /= excess
+        else:
+            left.passes[free[0][0]] *= excess
+        if all(free):
+            self.guessed[ours] = free[0][0], free[1][0]
+        left.settled.update(free[0])
+        right.settled.update(free[1])
+        if self.one_compiler:
+            self.doubts += self._doubts(ours, theirs, free)
+
+    def _doubts(self, ours: Nest, theirs: Nest, free: list[list[Nest]]) -> Iterator[str]:
+        """Holds the fitted passes against what the counters show."""
+        left, right = self.left, self.right
+        if not all(free):
+            tree, nest = (right, theirs) if free[0] else (left, ours)
+            passes = f"{tree.passes[nest]:,.0f} passes {tree.place}"
+            yield f"{tree.name(nest)} makes {passes}, and the other listing shows no count"
+            return
+        ours, theirs = free[0][0], free[1][0]
+        one, other = left.parts[ours], right.parts[theirs]
+        fitted = right.passes[theirs] / left.passes[ours]
+        if one.bound != other.bound and isclose(fitted, 1) and one.step == other.step:
+            raise Incomparable(f"{right.name(theirs)} counts to another bound {right.place}")
+        times = one.step / other.step / fitted if one.step and other.step and one.bound == other.bound else 1
+        if times > 1 + CLOSE:
+            yield f"by its counter, {right.name(theirs)} does {times:.3g} times the work {right.place}"
+
+    def _as_copy(self, tree: Tree, nest: Nest) -> None:
+        """Unrolling the loop around a loop leaves copies of it, which do what its counterpart repeats."""
+        for twin in tree.nests[1:]:
+            if twin.partner and twin.parent is nest.parent and twin.own_work == nest.own_work:
+                key, sign = (twin, 1) if tree is self.left else (twin.partner, -1)
+                copies = 1 + list(tree.copies.values()).count(twin)
+                if (self.shares[key] / self.tile) ** sign > 1 + 0.5 / copies:
+                    self.shares[key] *= (copies / (copies + 1)) ** sign
+                    tree.passes[nest], tree.copies[nest] = tree.passes[twin], twin
+                    return
+        raise Incomparable(_no_counterpart(tree, nest))
+
+
+def _no_counterpart(tree: Tree, nest: Nest) -> str:
+    return f"{tree.name(nest)} {tree.place} has no counterpart, and the listing does not show its passes"
+
+
+def _nests(parts: Sequence[Part]) -> Iterator[Nest]:
+    """The regions number the parts, since matching needs only their order and nesting."""
+    around: list[Nest] = []
+    for start, part in enumerate(parts):
+        stop = next((at for at in range(start + 1, len(parts)) if parts[at].depth <= part.depth), len(parts))
+        del around[part.depth :]
+        nest = Nest(Region(start, stop, part.depth, stop == start + 1), around[-1] if around else None)
+        nest.own_work, nest.immediates = part.work, part.immediates
+        nest.counter = Counter(part.step, part.passes if part.trips == "counted" else None, part.passes)
+        around.append(nest)
+        yield nest
+
+
+def _multiple(ours: Work, theirs: Work) -> float | None:
+    """The factor of equal work. Failing that, unrolling shows as a whole multiple of the chief unit."""
+    if equal := equal_work(ours, theirs):
+        return equal.factor
+    if not ours or ours.keys() != theirs.keys():
+        return None
+    unit = next(each for each in UNITS if each in ours)
+    factor = theirs[unit] / ours[unit]
+    return factor if isclose(times := max(factor, 1 / factor), round(times)) else None
+
+
+def _chain(nest: Nest) -> list[Nest]:
+    """The loop, and those around it up to the next that has a partner."""
+    chain = [nest]
+    while (parent := chain[-1].parent) and not parent.partner:
+        chain.append(parent)
+    return chain
+
+
+def _counted(tree: Tree) -> Iterator[Nest]:
+    """The code that is in no loop of unknown length."""
+    nests = tree.nests[:1]
+    for nest in nests:
+        yield nest
+        nests += [each for each in nest.children if tree.trips[each] == "counted"]
+
+
+def _naive_work(tree: Tree, by_step: bool) -> Work:
+    """With every unknown loop at its guess, or with that divided by its counter's step."""
+    runs: dict[Nest | None, float] = {None: 1}
+    for nest, part in tree.parts.items():
+        step = part.step or 1 if by_step and tree.trips[nest] == "unknown" else 1
+        runs[nest] = runs[nest.parent] * tree.passes[nest] / step
+    return total_work((nest.own_work, runs[nest]) for nest in tree.nests)

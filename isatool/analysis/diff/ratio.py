@@ -1,0 +1,224 @@
+"""The estimated cost of one whole program over that of another. Every command's ratio comes from here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import isclose
+from typing import NamedTuple
+
+from isatool.analysis.bounds import Ends, with_memory
+from isatool.analysis.diff.nests import Nest
+from isatool.analysis.diff.passes import CLOSE, Fit, Incomparable, Tree
+from isatool.analysis.timeline import MIDDLE
+from isatool.analysis.wording import describe_passes, listed, sentence
+from isatool.analysis.work import ATOMIC, LOADED, STORED, TEXEL, equal_work
+from isatool.results.finding import Range
+from isatool.results.part import Part
+
+SIDE_PLACES = "on the left", "on the right"
+
+_BRIEF, _LONGER, _LONGEST = 0.1, 10, 1e6
+"""Times its guess, the passes at which a loop is tried. At the last it outweighs all that is outside it."""
+_MINOR = 0.25
+"""Code with less than this share of the time may do unequal work, as each API's set-up does."""
+
+
+class Ratio(NamedTuple):
+    """The right's cost over the left's."""
+
+    ends: Ends
+    """At each latency and with the data in memory, for the assumed passes and with each loop dominant."""
+    core: Ends
+    """At low, middle and high latency, for the assumed passes."""
+    cycles: float
+    """The left's cycles per lane at middle latency, for the assumed passes."""
+    equal_work: bool
+    """If not, the ratio is that of one work-item, which stores as much on both sides."""
+    same_loads: bool
+    """Whether both sides load as much data, besides what all lanes share."""
+    worst: tuple[float, str]
+    """The greatest ratio that other trip counts give at every latency, and the clause that says when."""
+    differences: list[str]
+    """Clauses on the trip counts and loops that differ."""
+    doubts: list[str]
+    """Clauses on signs that an assumption is false."""
+    assumption: str | None
+
+    @property
+    def range(self) -> Range:
+        return rounded(self.ends)
+
+
+def rounded(ends: Ends) -> Range:
+    return round(min(ends), 3), round(max(ends), 3)
+
+
+def whole_ratio(
+    left: Sequence[Part],
+    right: Sequence[Part],
+    places: tuple[str, str] = SIDE_PLACES,
+    *,
+    one_compiler: bool,
+    launched_tile: float | None = None,
+) -> Ratio | str:
+    """A string ends the sentence `There is no ratio, since ...`.
+
+    Counters are held against each other only for `one_compiler`, since two may count one loop differently.
+    `launched_tile` is how many of the left's work-items one on the right stands for, where launches tell.
+    """
+    try:
+        fit = Fit(Tree(left, places[0]), Tree(right, places[1]), launched_tile, one_compiler)
+        return _ratio(fit, tile_is_known=launched_tile is not None)
+    except Incomparable as reason:
+        return str(reason)
+
+
+def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
+    times, differences = _Times(fit), list(_differences(fit))
+    is_assumed = not tile_is_known and fit.tile != 1
+    if is_assumed and fit.one_compiler and not fit.tile_is_unrolled:
+        cause = listed(differences) or "a loop stores another amount"
+        raise Incomparable(f"{cause}, and no listing shows whether the launch changes to match")
+    total = equal_work(*times.work) if times.heaviest_pair().own_work else None
+    equal = bool(total and isclose(total.factor, fit.tile)) or times.unequal_share() < _MINOR
+    if not (equal or tile_is_known) and (is_assumed or not times.alike(STORED, ATOMIC)):
+        raise Incomparable("the two sides do other work, and do not store the same amount")
+
+    ends = nominal = times.ratios({})
+    worst = [(1.0, "")]
+    brief: dict[Nest, float] = {}
+    for (ours, theirs), inside in _guessed(fit):
+        longer, longest = (times.ratios(dict.fromkeys(inside, scale)) for scale in (_LONGER, _LONGEST))
+        is_unknown = "unknown" in (fit.left.trips[ours], fit.right.trips[theirs])
+        when = f"if {fit.right.name(theirs)} makes many passes"
+        worst.append((min((longest if is_unknown else longer)[:-1]), when))
+        if is_unknown:
+            ends += longer if ours in brief else longest
+            brief |= dict.fromkeys(inside, _BRIEF)
+    worst.append((min(times.ratios(brief)[:-1]), "if its loops make a tenth of the assumed passes"))
+    return Ratio(
+        ends=ends,
+        core=nominal[:-1],
+        cycles=times.totals({})[0][MIDDLE],
+        equal_work=equal,
+        same_loads=times.alike(LOADED, TEXEL)
+        or isclose(*(side[-1] for side in times.totals({})), rel_tol=CLOSE),
+        worst=max(worst),
+        differences=differences,
+        doubts=fit.doubts,
+        assumption=" ".join(map(sentence, _assumptions(fit, tile_is_known))) or None,
+    )
+
+
+class _Times:
+    """The cycles of each loop's own code over all its passes: at each latency, and then in memory."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
+        self.work = fit.left.work(fit.left.nests), fit.right.work(fit.right.nests)
+        self._sides = [
+            {
+                nest: [each * tree.runs(nest) / tile for each in (*part.cycles_per_lane, part.memory)]
+                for nest, part in tree.parts.items()
+            }
+            for tree, tile in ((fit.left, 1), (fit.right, fit.tile))
+        ]
+        if not all(all(side[:-1]) for side in self.totals({})):
+            raise Incomparable("one side has no code that takes time")
+
+    def alike(self, *units: str) -> bool:
+        ours, theirs = self.work
+        return all(
+            isclose(ours.get(unit, 0) * self._fit.tile, theirs.get(unit, 0), rel_tol=CLOSE) for unit in units
+        )
+
+    def totals(self, scales: Mapping[Nest, float]) -> list[Ends]:
+        """Of each side, with some code repeated."""
+        return [
+            tuple(
+                map(
+                    sum,
+                    zip(
+                        *([scales.get(nest, 1) * each for each in time] for nest, time in side.items()),
+                        strict=True,
+                    ),
+                )
+            )
+            for side in self._sides
+        ]
+
+    def ratios(self, scales: Mapping[Nest, float]) -> Ends:
+        totals = self.totals(scales)
+        memory = [side[-1] for side in totals]
+        if self.alike(STORED, LOADED, TEXEL):
+            # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
+            memory = [min(memory)] * 2
+        ends = (with_memory(side[:-1], least) for side, least in zip(totals, memory, strict=True))
+        return tuple(new / old for old, new in zip(*ends, strict=True))
+
+    def heaviest_pair(self) -> Nest:
+        ours, theirs = self._sides
+        pairs = {nest: ours[nest][MIDDLE] + theirs[nest.partner][MIDDLE] for nest in ours if nest.partner}
+        return max(pairs, key=pairs.__getitem__)
+
+    def unequal_share(self) -> float:
+        """Of either side's time, the most that goes to code which is not shown to do the other's work."""
+        fit, shares = self._fit, []
+        for tree, side, total in zip((fit.left, fit.right), self._sides, self.totals({}), strict=True):
+            owners = {
+                nest: _paired(tree.copies.get(nest, nest)) for nest in side if nest not in tree.remainders
+            }
+            unequal = (nest for nest, pair in owners.items() if not _is_equal(fit, pair[tree is fit.right]))
+            shares.append(sum(side[nest][MIDDLE] for nest in unequal) / total[MIDDLE])
+        return max(shares)
+
+
+def _paired(nest: Nest) -> tuple[Nest, Nest]:
+    """It or the next loop around it that has a partner, and that partner."""
+    while not nest.partner and nest.parent:
+        nest = nest.parent
+    return nest, nest.partner or nest
+
+
+def _is_equal(fit: Fit, nest: Nest) -> bool:
+    inner = [each for each in nest.loops_inside() if each.partner]
+    if fit.factors[nest] is None and inner and nest.parent:
+        # Around loops that do the same job, other traffic only feeds them.
+        return all(_is_equal(fit, each) for each in inner)
+    in_proportion = fit.factors[nest] is not None or not nest.own_work
+    return in_proportion and isclose(fit.shares[nest], fit.tile, rel_tol=CLOSE)
+
+
+def _guessed(fit: Fit) -> Iterator[tuple[tuple[Nest, Nest], list[Nest]]]:
+    """Each pair of loops whose passes neither side shows, with all the code that those passes repeat."""
+    for nest in fit.left.nests[1:]:
+        if pair := fit.guessed.get(nest):
+            copies = [
+                copy for tree in (fit.left, fit.right) for copy, twin in tree.copies.items() if twin in pair
+            ]
+            yield pair, [each for loop in (*pair, *copies) for each in (loop, *loop.loops_inside())]
+
+
+def _differences(fit: Fit) -> Iterator[str]:
+    left, right = fit.left, fit.right
+    for nest, one in left.parts.items():
+        other = right.parts[nest.partner] if nest.partner else one
+        if nest.partner and one.trips == other.trips == "counted" and one.passes != other.passes:
+            passes = f"{other.passes:,} passes {right.place}, against {one.passes:,} {left.place}"
+            yield f"{right.name(nest.partner)} makes {passes}"
+    for tree in (left, right):
+        for nest in tree.nests:
+            if not nest.partner and tree.trips[nest] == "counted" and nest not in tree.unrolled:
+                yield f"{tree.name(nest)}, of {tree.parts[nest].passes:,} passes, is only {tree.place}"
+
+
+def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[str]:
+    for tree in (fit.right, fit.left):
+        loops = [nest for trips in ("unknown", "short") for nest in tree.nests if tree.trips[nest] == trips]
+        if loops:
+            guesses = [(tree.passes[nest], tree.parts[nest].lines) for nest in loops]
+            yield f"guessed trip counts {tree.place}: {describe_passes(guesses)}"
+            break
+    if fit.doubts:
+        yield f"that may be wrong, since {listed(fit.doubts)}"
+    if not tile_is_known and not isclose(fit.tile, 1):
+        grown = f"a work-item does {fit.tile:.3g} times the work {fit.right.place}"
+        yield f"{grown}, and the launch is assumed to make up for that"

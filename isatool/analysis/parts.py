@@ -1,0 +1,68 @@
+"""Prices a whole program, loop by loop."""
+
+import zlib
+
+from isatool.analysis.bounds import RegionCost
+from isatool.analysis.control_flow import Region
+from isatool.analysis.counters import NO_COUNTER, loop_bound
+from isatool.analysis.facts import Facts
+from isatool.analysis.heat import trip_counts
+from isatool.analysis.memory import memory_cycles
+from isatool.analysis.timeline import scoreboard_steps
+from isatool.analysis.work import work_done
+from isatool.results.part import Part
+
+
+def parts_of(facts: Facts) -> list[Part] | None:
+    """None if the hot loop has no cost. Lines elsewhere that are not understood are left out."""
+    if facts.cost is None:
+        return None
+    flow, instructions = facts.flow, facts.program.instructions
+    trips = trip_counts(facts.dependences, flow, facts.roles, facts.counters)
+    parts = []
+    for region, indices in own_indices(facts).items():
+        passes, known = trips.get(region, (1, "counted"))
+        bound, resumes = ("", False) if known == "counted" else loop_bound(facts.dependences, region, indices)
+        low, middle, high = (round(each, 4) for each in cost_in_order(facts, region, indices).cycles_per_lane)
+        parts.append(
+            Part(
+                depth=region.depth,
+                passes=passes,
+                trips=known,
+                step=facts.counters.get(region, NO_COUNTER).step,
+                bound=bound,
+                resumes=resumes,
+                immediates=immediates_checksum(facts, indices),
+                work=work_done(facts, indices, in_loop=region.depth > 0),
+                cycles_per_lane=(low, middle, high),
+                memory=round(memory_cycles(facts, indices) or 0.0, 4),
+                lines=(instructions[region.start].line, instructions[region.stop - 1].last_line),
+            )
+        )
+    return parts
+
+
+def own_indices(facts: Facts) -> dict[Region, list[int]]:
+    """For the whole program, and then for each loop: the instructions that are in no loop inside it."""
+    flow = facts.flow
+    indices: dict[Region, list[int]] = {region: [] for region in (flow.whole, *flow.loops)}
+    for block in flow.blocks:
+        indices[block.loop or flow.whole] += range(block.start, block.stop)
+    return indices
+
+
+def immediates_checksum(facts: Facts, indices: list[int]) -> int:
+    body = map(facts.program.instructions.__getitem__, indices)
+    immediates = {source.immediate or "" for each in body for source in each.sources}
+    return zlib.crc32(" ".join(sorted(immediates)).encode())
+
+
+def cost_in_order(facts: Facts, region: Region, indices: list[int]) -> RegionCost:
+    """Prices instructions of the region as code of their own. An index may come several times."""
+    model, instructions = facts.model, facts.program.instructions
+    assert model is not None
+    if facts.cost and region == facts.hot and indices == list(region.indices):
+        return facts.cost
+    steps = scoreboard_steps([instructions[index] for index in indices], model.machine.tokens is not None)
+    timings = [model.timings[index] for index in indices]
+    return model.cost(region._replace(start=0, stop=len(steps)), timings, steps)

@@ -1,0 +1,32 @@
+"""A program as the cost model weighs it: the code outside its loops, and each loop's own code."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Trips = Literal["counted", "short", "unknown"]
+"""`counted` is read off the listing. `short` and `unknown` are guesses: the latter may be far out."""
+
+
+class Part(Struct, kw_only=True, omit_defaults=True):
+    """Parts are listed in program order, the code outside the loops first. No figure covers inner loops."""
+
+    depth: int
+    """0 for the code outside the loops."""
+    passes: int
+    trips: Trips
+    step: int | None = None
+    """Counted: what a pass adds to the loop's counter."""
+    bound: str = ""
+    """Where the passes are not counted: the operations and constants that make the loop's bound."""
+    resumes: bool = False
+    """Whether it resumes a count or counts to a masked bound, as a remainder loop does."""
+    immediates: int = 0
+    """A checksum of its immediates, which tell apart loops that do the same work."""
+    work: dict[str, float]
+    """Counted: by unit, what one work-item does in one pass."""
+    cycles_per_lane: tuple[float, float, float]
+    """Estimated: one pass in the core, at low, middle and high memory latency."""
+    memory: float = 0
+    """Estimated: the cycles per lane that one pass takes at least, if its data misses the caches."""
+    lines: tuple[int, int] | None = None

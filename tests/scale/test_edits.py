@@ -1,0 +1,154 @@
+"""Edits to a kernel, as the real compilers build them: which ones `check` passes, and what a diff says."""
+
+from pathlib import Path
+
+import pytest
+
+import isatool
+
+SHADER = """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer X {{ float x[]; }};
+layout(binding = 1) writeonly buffer Z {{ float z[]; }};
+layout(push_constant) uniform C {{ uint n, m; }};
+void main() {{ uint i = gl_GlobalInvocationID.x; float s = 0, t = 0; {} }}
+"""
+KERNEL = """kernel void k(global const float *restrict x, global float *restrict z, uint n, uint m) {{
+  uint i = get_global_id(0); float s = 0, t = 0; {} }}
+"""
+STORE = "z[i] = s;"
+
+
+def term(at="j", total="s", column="i"):
+    return f"{total} += x[{column} + ({at}) * 4096] * x[{at}];"
+
+
+def terms(count, first="j"):
+    return "".join(term(f"{first} + {each}") for each in range(count))
+
+
+def loop(bound, body=None, by=1, counter="j"):
+    return f"for (uint {counter} = 0; {counter} < {bound}; {counter} += {by}) {{ {body or term()} }}"
+
+
+PLAIN, PRODUCT = loop("n"), "s *= x[i + j * 64];"
+SINES = loop(128, "s += sin(x[j] * x[i + j]) * cos(x[i + 2 * j]);")
+PAIR = term(column="2 * i") + term(total="t", column="2 * i + 1")
+PAIR_STORE = "z[2 * i] = s; z[2 * i + 1] = t;"
+# Before, after, and the true ratio where the listings show it.
+REGRESSIONS = {
+    "trips": (loop(256), loop(25600), 100),
+    "a few more trips": (loop(256), loop(288), 1.125),
+    "trips of a lesser loop": (loop(4096) + loop(256, PRODUCT), loop(4096) + loop(25600, PRODUCT), 6.6),
+    "trips of an outer loop": (
+        *(loop(each, loop("n", term("j + r")), counter="r") for each in (100, 1000)),
+        10,
+    ),
+    "trips of an inner loop": (
+        *(loop("n", loop(each, term("j + r"), counter="r")) for each in (100, 1000)),
+        10,
+    ),
+    "a counted loop around": (PLAIN, loop(50, loop("n", term("j + r")), counter="r"), 50),
+    "a counted loop inside": (PLAIN, loop("n", loop(100, term("j + r"), counter="r")), None),
+    "all of it repeated": (
+        PLAIN,
+        loop(50, loop("n", term("j + r")) + "z[i + 64 * r] = s;", counter="r"),
+        None,
+    ),
+    "a loop around": (PLAIN, loop("m", loop("n", term("j + r")), counter="r"), None),
+    "more loops": (PLAIN, PLAIN + loop("n", PRODUCT) + loop("n", "s -= x[i + j * 32];"), None),
+    "the same loop again": (PLAIN, PLAIN + loop("n", term("j + 5")), None),
+    "a second loop that is no remainder": (loop("n", terms(4), 4), loop("n", terms(4), 4) + PLAIN, None),
+    "a larger bound": (PLAIN, loop("4 * n"), None),
+    "a smaller step": (loop("n", by=4), PLAIN, None),
+    "a constant bound": (PLAIN, loop(25600), None),
+    "twice the body": (PLAIN, loop("n", terms(2)), None),
+    "code outside": (PLAIN, PLAIN + "s = sin(s) + x[i + 7];" * 40, None),
+    "a loop that the guess hides": (
+        SINES + loop("n", "s += x[i + j * 4096];"),
+        SINES + loop("n", "s += x[(i + j * 4096) % (n * n * m) / m];"),
+        None,
+    ),
+}
+IMPROVEMENTS = {
+    "unrolled": (PLAIN + STORE, loop("n", terms(4), 4) + STORE),
+    "unrolled, with a smaller bound": (PLAIN + STORE, loop("n / 4", terms(4, "4 * j")) + STORE),
+    "unrolled, with a remainder": (
+        PLAIN + STORE,
+        f"uint j = 0; for (; j + 4 <= n; j += 4) {{ {terms(4)} }} for (; j < n; j++) {term()} {STORE}",
+    ),
+    "unrolled, with a constant bound": (loop(256) + STORE, loop(256, terms(4), 4) + STORE),
+    "a larger tile": (PLAIN + STORE, loop("n", PAIR) + PAIR_STORE),
+    "a larger tile, with a constant bound": (loop(256) + STORE, loop(256, PAIR) + PAIR_STORE),
+    "fewer trips": (loop(25600) + STORE, loop(256) + STORE),
+    "a loop less": (PLAIN + loop("m", PRODUCT) + STORE, PLAIN + STORE),
+    "one more multiplication": (PLAIN + STORE, PLAIN + "z[i] = 2 * s;"),
+}
+
+
+def checked(before, after, toolchain="mesa-25.0"):
+    source, text = (Path("k.cl"), KERNEL) if toolchain.startswith("igc") else (Path("k.comp"), SHADER)
+    source.write_text(text.format(before))
+    isatool.check(source, save="b.toml", toolchains=toolchain, jobs=1)
+    source.write_text(text.format(after))
+    return isatool.check(baseline="b.toml", jobs=1).rows[0]
+
+
+def diffed(before, after):
+    for name, body in (("a.comp", before), ("b.comp", after)):
+        Path(name).write_text(SHADER.format(body + STORE))
+    return isatool.compare("a.comp", "b.comp", left="mesa-25.0", right="mesa-25.0", run=False)
+
+
+@pytest.mark.parametrize("name", REGRESSIONS)
+def test_a_regression_fails(name):
+    before, after, ratio = REGRESSIONS[name]
+    row = checked(before + STORE, after + STORE)
+    assert [(each.limit, each.certain) for each in row.breaches] == [("cost", ratio is not None)]
+    if ratio:
+        assert row.core_ratio == pytest.approx((ratio, ratio), rel=0.05)
+
+
+@pytest.mark.parametrize("name", IMPROVEMENTS)
+def test_an_improvement_passes(name):
+    assert checked(*IMPROVEMENTS[name]).breaches == []
+
+
+def test_trips_are_counted_in_a_loop_that_igc_unrolls():
+    row = checked(loop(2560) + STORE, loop(25600) + STORE, "igc-latest")
+    assert row.core_ratio == pytest.approx((10, 10), rel=0.05)
+
+
+def test_more_stores_in_a_longer_loop_are_a_tile_only_if_the_launch_shrinks(write):
+    copy = loop("EACH", "z[i * EACH + j] = 2 * x[i * EACH + j];")
+    write("k.comp", SHADER.format(copy))
+    arrays = (
+        'x = { type = "float32", shape = 65536 }\nz = { type = "float32", shape = 65536, expect = "2 * x" }'
+    )
+
+    def verdict(items, **how):
+        tables = f'[right]\nsource = "k.comp"\n[launch]\nitems = {items}\n[arguments]\n{arrays}\nn = 0\nm = 0'
+        write("k.toml", f"format = 1\n[parameters]\nEACH = {128 if 'save' in how else 256}\n{tables}")
+        return isatool.check("k.toml", toolchains="mesa-25.0", run=False, **how).rows[0].verdict
+
+    verdict(512, save="b.toml")
+    assert (verdict(256, baseline="b.toml"), verdict(512, baseline="b.toml")) == ("passed", "failed")
+
+
+def test_a_diff_gives_the_ratio_of_unequal_trips_and_names_them():
+    diff = diffed(*REGRESSIONS["trips"][:2])
+    assert (diff.gap, diff.unequal_ratio) == (None, pytest.approx((100, 100), rel=0.01))
+    assert "25,600 passes on the right, against 256 on the left" in diff.summary
+
+
+@pytest.mark.parametrize("name", ["more loops", "a larger bound"])
+def test_a_diff_gives_no_ratio_for_passes_that_it_cannot_know(name):
+    diff = diffed(*REGRESSIONS[name][:2])
+    assert (diff.gap, diff.unequal_ratio) == (None, None)
+
+
+def test_a_diff_covers_the_loop_that_its_guess_hides_and_says_what_it_assumed():
+    gap = diffed(*REGRESSIONS["a loop that the guess hides"][:2]).gap
+    assert gap.ratio[1] > 1.2 > gap.core_ratio[1]
+    assert "100 at lines" in gap.assumption
+    assert diffed(loop(256), loop(256, terms(4), 4)).gap.assumption is None
