@@ -37,8 +37,8 @@ _PANEL = re.compile(
     r'id="(left|right)-file-(\d+)"[^>]*>\s*(?:<pre>(.*?)</pre>|<ol class="source"(.*?)</ol>)', re.S
 )
 _DATA = re.compile(r'<script type="application/json" id="data">([^<]*)')
-# The page spells out SASS's control bits in braces, which the listing has only in hexadecimal.
-_CONTROL = re.compile(r"\{[^{}]*\}")
+# The page spells out SASS's control bits, which the listing has only in hexadecimal.
+_CONTROL = re.compile(r" [&?]\w+=\d+")
 _WORD = re.compile(r"\w+")
 _SOURCE_LINE = re.compile(r"<li>.*?<code>(.*?)</code></li>", re.DOTALL)
 
