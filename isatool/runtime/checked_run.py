@@ -17,9 +17,9 @@ from isatool.case.steps import Dispatch, Memory, bound_memories
 from isatool.case.tolerance import DEFAULT_RTOL, tolerance_of
 from isatool.compilers.instrument.bounds import Place
 from isatool.compilers.instrument.built_ins import program_with_errors, shader_with_errors
-from isatool.compilers.instrument.watched import Sightings, watched
+from isatool.compilers.instrument.watched import Sightings, Watched, watched_program, watched_shader
 from isatool.drivers.vulkan.shader import Shader
-from isatool.results.errors import CompileError, Unsupported
+from isatool.results.errors import CompileError, DriverCrash, Unsupported
 from isatool.results.finding import SideName
 from isatool.results.verification import Doubt, DoubtCause
 from isatool.runtime.runner import Kernel, Runner
@@ -50,7 +50,7 @@ def _whole_code(text: str, launch: Launch) -> str:
 
 
 class Strays(NamedTuple):
-    """A shader's accesses out of bounds, in words, by array."""
+    """A side's accesses out of bounds, in words, by array."""
 
     writes: dict[str, str]
     reads: dict[str, str]
@@ -65,18 +65,24 @@ class CheckedRun:
     def first(self, inputs: Contents) -> Outcome | None:
         """Runs the very kernels that will be timed. None if the driver would not run them to their end.
 
-        A shader is first run as a copy that is watched. One that writes out of bounds is not run itself.
+        Each is first run as a copy that is watched. One that writes out of bounds is not run itself.
         """
         runner = self._runner
         runner.load(inputs)
         runner.in_place = [name for name in runner.inputs if name in runner.writable]
-        strays = self._watch() if runner.side.api == "vulkan" else Strays({}, {})
+        strays = self._watch()
         if strays is None:
             return None
         if strays.writes:
             return Outcome(runner.side, {}, {}, overruns=strays.writes)
         redirected = self._changed() if strays.reads else {}
-        runner.run_seconds = runner.run()
+        try:
+            runner.run_seconds = runner.run()
+        except DriverCrash:
+            # The copy ran to its end, and it differs only in keeping those reads inside.
+            if not strays.reads:
+                raise
+            return Outcome(runner.side, {}, {}, overruns=strays.reads)
         self._outputs = self._changed()
         runner.in_place = [name for name in self._outputs if name in inputs]
         overruns = {
@@ -160,33 +166,33 @@ class CheckedRun:
         )
 
     def _watch(self) -> Strays | None:
-        """Runs copies of the shaders that report what a driver hides. None if it cut their loops short."""
+        """Runs copies of the kernels that report what a driver hides. None if it cut their loops short."""
         strays = Strays({}, {})
         try:
             seen = self._sightings(loops_only=False)
         except (CompileError, Unsupported) as error:
             self._doubt("unsupported", f"could not be checked for accesses out of bounds: {error}")
             return strays
-        for dispatch, sightings in zip(self._runner.dispatches, seen, strict=True):
+        for dispatch, sightings in seen:
             for (array, writes), unsigned in sightings.overruns.items():
-                names = [array] if isinstance(array, str) else dict.fromkeys(self._buffers(dispatch)[array])
+                names = dict.fromkeys(self._buffers(dispatch).get(array, [str(array)]))
                 name, index = " or ".join(names), unsigned - (unsigned >> 31 << 32)
                 if writes:
                     strays.writes[name] = f"writes outside {name}, at index {index:,}"
                 elif isinstance(array, str) or not self._runner.side.options.robust:
-                    strays.reads[name] = (
-                        f"has a result that depends on a read outside {name}, at index {index:,}"
-                    )
+                    strays.reads[name] = f"depends on a read outside {name}, at index {index:,}"
         if strays.writes:
             return strays
         # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
-        if any(each.loops_cut for each in seen) and any(each.loops_cut for each in self._sightings(True)):
+        if any(each.loops_cut for _, each in seen) and any(
+            each.loops_cut for _, each in self._sightings(True)
+        ):
             device = self._runner.device.name
             self._doubt(
                 "loop-cap", f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
             )
             return None
-        for variable in dict.fromkeys(each.race for each in seen if each.race):
+        for variable in dict.fromkeys(each.race for _, each in seen if each.race):
             self._doubt(
                 "race",
                 f"passes data between invocations through {variable} with no barrier between the write and "
@@ -194,32 +200,50 @@ class CheckedRun:
             )
         return strays
 
-    def _sightings(self, loops_only: bool) -> list[Sightings]:
-        runner, copies, dispatches = self._runner, [], []
-        for dispatch, shader in zip(runner.dispatches, runner.kernels, strict=True):
-            assert isinstance(shader, Shader)
-            buffers = self._buffers(dispatch).items()
-            sizes = {place: [runner.arrays[name].nbytes for name in names] for place, names in buffers}
-            copies.append(copy := watched(shader, None if loops_only else sizes))
-            report = Array(type="uint32", shape=(copy.words,), fill=None)
-            dispatches.append(runner.with_kernel(dispatch, copy.shader, report))
-        runner.run(dispatches)
-        reports = (each.values[-1] for each in dispatches)
-        names = [report.name for report in reports if isinstance(report, Memory)]
+    def _sightings(self, loops_only: bool) -> list[tuple[Dispatch, Sightings]]:
+        runner, dispatches, reports = self._runner, [], []
+        for dispatch in runner.dispatches:
+            changed = dispatch
+            if copy := self._watched(dispatch, loops_only):
+                try:
+                    changed = runner.with_kernel(
+                        dispatch, copy.kernel, Array(type="uint32", shape=(copy.words,), fill=None)
+                    )
+                    reports.append((dispatch, copy, changed.values[-1]))
+                except CompileError:
+                    # Macros can hide from the rewriting what OpenCL C means. Its guards still stand.
+                    if runner.side.api != "opencl":
+                        raise
+            dispatches.append(changed)
+        if reports:
+            runner.run(dispatches)
         return [
-            copy.read(runner.read(name)[: copy.summary_words].tolist())
-            for copy, name in zip(copies, names, strict=True)
+            (dispatch, copy.read(runner.read(report.name)[: copy.summary_words].tolist()))
+            for dispatch, copy, report in reports
+            if isinstance(report, Memory)
         ]
 
-    def _buffers(self, dispatch: Dispatch) -> dict[Place, list[str]]:
-        """The array behind each descriptor of a storage buffer. Blocks that view one binding count once."""
+    def _watched(self, dispatch: Dispatch, loops_only: bool) -> Watched | None:
+        runner, buffers = self._runner, self._buffers(dispatch).items()
+        kernel = runner.kernels[dispatch.kernel]
+        sizes = {key: [runner.arrays[name].nbytes for name in names] for key, names in buffers}
+        if isinstance(kernel, Shader):
+            places = {key: each for key, each in sizes.items() if not isinstance(key, str)}
+            return watched_shader(kernel, None if loops_only else places)
+        entry = runner.interfaces[dispatch.kernel].entry
+        return watched_program(kernel, entry, {str(key): size for key, (size,) in sizes.items()})
+
+    def _buffers(self, dispatch: Dispatch) -> dict[Place | str, list[str]]:
+        """The arrays behind each OpenCL parameter or Vulkan binding. Views of one binding count once."""
         views = defaultdict(list)
-        for each, name in bound_memories(
-            self._runner.interfaces[dispatch.kernel].parameters, dispatch.values
-        ):
+        parameters = self._runner.interfaces[dispatch.kernel].parameters
+        for each, name in bound_memories(parameters, dispatch.values):
             if each.kind == "buffer":
                 views[each].append(name)
-        return {(each.set or 0, each.binding or 0): names for each, names in views.items()}
+        return {
+            each.name if each.binding is None else (each.set or 0, each.binding): names
+            for each, names in views.items()
+        }
 
     def _doubt(self, cause: DoubtCause, predicate: str) -> None:
         self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {predicate}"))

@@ -150,7 +150,7 @@ class Runner:
                 self._call("write", name, np.full(array.shape, poison(array, attempt)))
         self._prepare(list(dispatches or self.dispatches))
         seconds: float = sum(self._call("run", 1).dispatches)
-        if self._pocl:
+        if self._pocl and not dispatches:
             self._pocl.keep()
             self._pocl = None
         return seconds

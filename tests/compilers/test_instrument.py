@@ -4,12 +4,15 @@ import struct
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.instrument.built_ins import shader_with_errors
-from isatool.compilers.instrument.watched import watched
+from isatool.compilers.instrument.watched import watched_program, watched_shader
 from isatool.compilers.shaderc import load_shader
+from isatool.drivers.opencl_program import OpenClProgram
 from isatool.drivers.spirv_validator import first_fault
 from isatool.toolchain.components import shaderc
 from isatool.worker.pool import borrow
@@ -50,8 +53,8 @@ def copies_of(shader):
     buffers = [each for each in shader.interface.parameters if each.kind == "buffer"]
     sizes = {(each.set, each.binding): [4096, 8192][: each.count] for each in buffers}
     return [
-        watched(shader, sizes).shader,
-        watched(shader, None).shader,
+        watched_shader(shader, sizes).kernel,
+        watched_shader(shader, None).kernel,
         shader_with_errors(shader, 0) or shader,
     ]
 
@@ -82,4 +85,39 @@ def test_older_versions_stay_valid(minor):
     words = [0x07230203, 0x10000 | minor << 8, 0, 5, 0]
     words += [word for op, *operands in code for word in (len(operands) + 1 << 16 | op, *operands)]
     shader = load_shader(ROOT / "shaders/probe_empty.comp", BuildOptions())
-    assert fault_in(watched(replace(shader, spirv=struct.pack(f"<{len(words)}I", *words)), {}).shader) == ""
+    assert (
+        fault_in(watched_shader(replace(shader, spirv=struct.pack(f"<{len(words)}I", *words)), {}).kernel)
+        == ""
+    )
+
+
+def checked(body):
+    program = OpenClProgram("k.cl", f"kernel void k(global int *x) {{ {body} }}", "", None)
+    copy = watched_program(program, "k", {"x": 64})
+    return set(copy.overruns) if copy else set()
+
+
+@pytest.mark.parametrize(
+    ("body", "accesses"),
+    [
+        ("x[1] = 2;", {("x", True)}),
+        ("int a = x[1] == 2;", {("x", False)}),
+        ("x[1].y += 2;", {("x", True)}),
+        ("atomic_inc(&x[1]);", {("x", True)}),
+        ("int a = 3 & x[1];", {("x", False)}),
+        ("global int *end = &x[16];", set()),
+        ("s.x[1] = 2; /* x[2] = 3; */", set()),
+        ("int a[4], b[2][2] = {{x[0], x[1]}};", {("x", False)}),
+        ("int a[4], b[2][2]; f(a[0], b[1][1]); return a[1];", {("a", False), ("b", False)}),
+        ("for (int j = 0; j < 4; j++) { int a[4], b[4]; b[j]++; }", {("b", True)}),
+    ],
+)
+def test_which_subscripts_of_opencl_are_checked(body, accesses):
+    assert checked(body) == accesses
+
+
+@given(st.lists(st.sampled_from([*"()[]{};,=&.xak", "int", "++", "//", "\n#"])))
+def test_any_text_is_rewritten_without_losing_a_character(tokens):
+    text = "void k(int *x) { x[0] = 1; } " + " ".join(tokens)
+    rewritten = iter(watched_program(OpenClProgram("k.cl", text, "", None), "k", {"x": 4}).kernel.text)
+    assert all(character in rewritten for character in text)

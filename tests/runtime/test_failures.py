@@ -74,7 +74,7 @@ def test_an_endless_kernel_is_stopped_and_the_other_sides_result_is_kept(write_c
 
 
 def test_a_crash_is_a_message(run):
-    result = run(EXPECTED, opencl("y[i + (1L << 44)] = 1;"))
+    result = run(EXPECTED, opencl("*(y + i + (1L << 44)) = 1;"))
     assert "crashed (Segmentation fault)" in result.error
     assert result.verified is None
 

@@ -120,6 +120,24 @@ class TestBounds:
             array,
         )
 
+    @pytest.mark.parametrize(
+        ("body", "expected"),
+        [
+            ("float own[4]; for (int j = 0; j <= n / 256; j++) own[j] = x[i]; z[i] = own[i % 4];", "own"),
+            ("local float tile[8][4]; tile[0][n / 256] = 1; z[i] = x[i];", "tile"),
+            ("z[i] = x[i] + x[i - 1u];", "x"),
+            ("z += i; *z = x[i]; if (i + 1 == n) z[1] += 1;", "z"),
+            ("*(z + i - 1) = x[i];", "z"),
+            ("z += n; z[i - n] = x[i];", None),
+            ("global float *rows[2]; rows[0] = z; rows[0][i] = x[i];", None),
+        ],
+    )
+    def test_opencl_is_checked_by_its_subscripts_and_by_guards(self, run, body, expected):
+        failures = run(CASE % 'expect = "x"', opencl(body)).verification.failures
+        assert [(each.status, each.output) for each in failures[:1]] == [("out-of-bounds", expected)] * bool(
+            expected
+        )
+
     def test_a_buffer_that_a_shader_takes_by_address_is_guarded(self, run):
         shader = """
             #extension GL_EXT_buffer_reference : require
@@ -133,7 +151,8 @@ class TestBounds:
         case = CASE % 'expect = "x + concatenate([x[1:], [0]])"'
         used, dropped = "z[i] = x[i] + x[i + 1];", "float y = x[i + 1]; z[i] = x[i] + (i + 1 < n ? y : 0);"
         assert verdict(run(case, glsl=glsl(used))) == "out-of-bounds"
-        assert verdict(run(case, opencl(used))) == "differs"
+        assert verdict(run(case, opencl(used))) == "out-of-bounds differs"
+        assert verdict(run(case, opencl("z[i] = x[i] + *(x + i + 1);"))) == "differs"
         assert verdict(run(case, opencl(dropped), glsl(dropped))) == "agrees"
         assert verdict(run(case, glsl=glsl(used), right="robust = true")) == "agrees"
 

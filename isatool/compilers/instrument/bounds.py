@@ -14,7 +14,7 @@ _ARRAYS = (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY)
 
 class Overrun(NamedTuple):
     array: Place | str
-    """A storage buffer, or the name of one of the shader's own variables."""
+    """A shader's storage buffer, or else the name that the source has for the array."""
     writes: bool
 
 

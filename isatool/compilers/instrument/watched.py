@@ -1,4 +1,4 @@
-"""A shader that reports overruns, races and cut loops in one more storage buffer."""
+"""A kernel that reports overruns in one more buffer. A shader also reports races and cut loops."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,9 @@ from isatool.case.interface import Parameter
 from isatool.compilers.instrument.bounds import Overrun, Place, check_bounds
 from isatool.compilers.instrument.races import RaceCheck
 from isatool.compilers.instrument.rewriter import PRIVATE, STORAGE_BUFFER, UNIFORM, Rewriter
+from isatool.compilers.instrument.subscripts import check_subscripts
 from isatool.compilers.spirv.module import Decoration, Instruction, Op
+from isatool.drivers.opencl_program import OpenClProgram
 from isatool.drivers.vulkan.shader import Shader
 
 # More than a compiler peels off a loop.
@@ -28,7 +30,7 @@ class Sightings(NamedTuple):
 
 @dataclass(frozen=True)
 class Watched:
-    shader: Shader
+    kernel: OpenClProgram | Shader
     """Its last parameter is the report: a buffer of `words` zeros."""
     words: int
     overruns: list[Overrun]
@@ -49,7 +51,13 @@ class Watched:
         )
 
 
-def watched(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Watched:
+def watched_program(program: OpenClProgram, entry: str, sizes: Mapping[str, int]) -> Watched | None:
+    """`sizes` has the bytes of each buffer parameter. None if there is nothing that can be checked."""
+    checked, overruns = check_subscripts(program, entry, sizes, _FIRST_OVERRUN)
+    return Watched(checked, _FIRST_OVERRUN + len(overruns) + 1, overruns, []) if overruns else None
+
+
+def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Watched:
     """`sizes` has the bytes behind each storage buffer's descriptors. With None, only loops are watched."""
     spirv, interface = Rewriter(shader.spirv), shader.interface
     taken = {each.binding for each in interface.parameters if each.set == 0}
