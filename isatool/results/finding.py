@@ -12,6 +12,8 @@ Origin = Literal["measured", "reported", "counted", "estimated"]
 Range = tuple[float, float]
 """The least and the most that an estimate comes to, from data in a near cache to data in memory."""
 
+SHARES_LEAD = "By estimated share of that gap: "
+"""Starts the sentence of a diff's summary that lists its findings."""
 _MOST_OF_THE_GAP = 0.5
 
 

@@ -11,13 +11,14 @@ from isatool.results.probe import ProbeRun
 from isatool.results.probe_comparison import ProbeComparison
 from isatool.results.run_folder import check_destination
 from isatool.results.saved_run import load_any_run
-from isatool.results.text_file import STANDARD_INPUT, name_of_input, read_text_file
+from isatool.results.text_file import STANDARD_INPUT, is_text, name_of_input, read_text_file
 
+LogSource = str | Path | ProbeRun
 _SAVED_RUN = re.compile(r'\s*\{\s*"kind":')
 
 
-def read_probe_log(log: str | Path, *, out: str | Path | None = None) -> ProbeRun:
-    """Takes a log, `-` for standard input, or a saved probe run. With `out`, saves a run that `bug` takes."""
+def read_probe_log(log: LogSource, *, out: LogSource | None = None) -> ProbeRun:
+    """Takes a log's path or text, `-` for standard input, or a probe run. `out` saves a run for `bug`."""
     if out is not None:
         check_destination(Path(out))
     run = _read(log)
@@ -25,19 +26,23 @@ def read_probe_log(log: str | Path, *, out: str | Path | None = None) -> ProbeRu
         from isatool.workflows.probe import save_probe_run
 
         if run.log is None:
-            raise InputError(f"{log} is a saved run already. Leave out --out.")
+            raise InputError(f"{run.folder} is a saved run already. Leave out --out.")
         save_probe_run(run, Path(out))
     return run
 
 
-def compare_probe_logs(left: str | Path, right: str | Path) -> ProbeComparison:
+def compare_probe_logs(left: LogSource, right: LogSource) -> ProbeComparison:
     """Each side is what `read_probe_log` takes."""
     if str(left) == str(right) == STANDARD_INPUT:
         raise InputError("Only one side can be standard input. Save the other to a file.")
     return compare_runs(_read(left), _read(right))
 
 
-def _read(source: str | Path) -> ProbeRun:
+def _read(source: LogSource) -> ProbeRun:
+    if isinstance(source, ProbeRun):
+        return source
+    if is_text(source):
+        return read_log(str(source), "the text")
     is_piped = str(source) == STANDARD_INPUT
     with unpacked(Path(source)) as path:
         if is_piped or not path.is_dir():

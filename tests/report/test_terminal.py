@@ -15,6 +15,7 @@ from isatool.report.terminal.story import paint_stories
 from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
 from isatool.report.view.run import view_of_run
+from isatool.results.finding import SHARES_LEAD
 from isatool.workflows.report import open_run
 
 
@@ -82,11 +83,15 @@ def painted(view, columns):
     return " ".join(console.file.getvalue().split())
 
 
-def test_the_account_of_a_gap_is_left_out_only_where_the_findings_give_it(matmul_run):
-    run = replace(matmul_run, summary="It is slower. Behind that gap, moves.")
-    assert "Behind that gap" not in painted(view_of_run(run, Path(run.folder)), 80)
-    run = replace(run, findings=[replace(each, gap_share=None) for each in run.findings])
-    assert "Behind that gap" in painted(view_of_run(run, Path(run.folder)), 80)
+def test_only_what_the_findings_repeat_is_left_out_of_the_summary(matmul_run):
+    run = replace(matmul_run, summary=f"{matmul_run.summary} Behind that gap, moves.")
+    unrelated = [replace(each, gap_share=None) for each in run.findings]
+    explained, unexplained = (
+        painted(view_of_run(each, Path(run.folder)), 80) for each in (run, replace(run, findings=unrelated))
+    )
+    assert "Behind that gap" in explained
+    assert SHARES_LEAD not in explained
+    assert run.summary in unexplained
 
 
 def test_an_assumption_is_on_the_first_screen_whole(matmul_run):

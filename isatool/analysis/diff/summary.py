@@ -7,7 +7,7 @@ from isatool.analysis.diff.gap import Costs, slower_by
 from isatool.analysis.diff.plain_causes import plain_causes
 from isatool.analysis.wording import percent
 from isatool.results.diff import Alignment
-from isatool.results.finding import Finding, explain_most_of_the_gap
+from isatool.results.finding import SHARES_LEAD, Finding, explain_most_of_the_gap
 from isatool.results.wording import as_clause, counted
 
 _CAUSES_NAMED = 3
@@ -50,7 +50,7 @@ def summarise(
     if isinstance(costs, str):
         if left.program.fragment or right.program.fragment:
             return f"{_shown(sides[0])} {_shown(sides[1])} There is no ratio, since {costs}."
-        return f"There is no ratio, since {costs}. {_differences(sides, otherwise='')}".rstrip()
+        return f"There is no ratio, since {costs}. {_differences(sides, say_if_none=False)}".rstrip()
 
     slower = slower_by(costs.ratios) or costs.slower_in_core
     fast, slow = sides[::-1] if slower == "left" else sides
@@ -73,7 +73,9 @@ def _leaning(sides: list[_Side], costs: Costs) -> str:
     for dear, least, most in ((1, low, high), (0, 1 / high, 1 / low)):
         leans = least * _ROUNDING >= 1 and most >= _LEAST_LEANING
         if leans and (plain := plain_causes(costs.sides[dear], costs.sides[1 - dear])):
-            return f"Even so, {sides[dear].name} {plain[0]}. {_differences(sides, otherwise='')}".rstrip()
+            return (
+                f"Even so, {sides[dear].name} {plain[0]}. {_differences(sides, say_if_none=False)}".rstrip()
+            )
     return _differences(sides)
 
 
@@ -92,7 +94,7 @@ def _causes(slow: _Side, sides: list[_Side], costs: Costs) -> str:
     ]
     sentences = []
     if causes:
-        sentences.append(f"By estimated share of that gap: {'; '.join(causes[:_CAUSES_NAMED])}.")
+        sentences.append(f"{SHARES_LEAD}{'; '.join(causes[:_CAUSES_NAMED])}.")
     elif slow.findings and not costs.are_the_hot_loops:
         sentences.append(_differences(sides))
     priced = costs.sides if slow is sides[0] else costs.sides[::-1]
@@ -103,13 +105,16 @@ def _causes(slow: _Side, sides: list[_Side], costs: Costs) -> str:
     return " ".join(sentences) or "No finding accounts for that gap."
 
 
-def _differences(sides: list[_Side], otherwise: str = "The findings do not differ.") -> str:
+def _differences(sides: list[_Side], say_if_none: bool = True) -> str:
     parts = [
         f"{side.name}, {' and '.join(as_clause(finding.title) for finding in side.findings[:_TITLES_NAMED])}"
         for side in sides
         if side.findings
     ]
-    return f"For {'; for '.join(parts)}." if parts else otherwise
+    if parts or not say_if_none:
+        return f"For {'; for '.join(parts)}." if parts else ""
+    has_other_loops = any(sum(bool(each.depth) for each in side.analysis.heat) > 1 for side in sides)
+    return f"The findings{' of the hot loops' * has_other_loops} do not differ."
 
 
 def _shown(side: _Side) -> str:

@@ -37,7 +37,7 @@ def diff_statements(diff: Diff, titles: Mapping[SideName, str]) -> list[Statemen
     if diff.gap:
         return [Statement(diff.summary, "estimated"), *_assumed(diff.gap.assumption)]
     guesses = (each for name in SIDES for each in program_statements(diff.program(name), titles[name]))
-    return [Statement(diff.summary, "counted"), *guesses]
+    return [Statement(diff.summary, "estimated" if diff.unequal_ratio else "counted"), *guesses]
 
 
 def program_statements(program: ProgramResult, title: str | None = None) -> list[Statement]:

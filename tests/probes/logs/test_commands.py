@@ -99,3 +99,8 @@ def test_bug_on_a_measured_run_drops_what_identifies_the_machine(tmp_path, monke
 def test_bug_claims_nothing_without_a_drivers_fault(tmp_path, text):
     bug = isatool.bug(saved(tmp_path, text).folder)
     assert (bug.claim, bug.tracker) == ("none", None)
+
+
+def test_the_calls_take_a_logs_text_and_each_others_results():
+    before = isatool.read_probe_log(clpeak(read=2))
+    assert [each.state for each in isatool.compare_probe_logs(before, clpeak()).changes] == ["gone"]
