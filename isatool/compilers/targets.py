@@ -233,9 +233,9 @@ def _amd_target(words: set[str]) -> AmdTarget | None:
     return next((each for each in AMD_TARGETS.values() if words.intersection(each.names)), None)
 
 
-def find_target(text: str) -> Target:
+def find_target(text: str | int) -> Target:
     """By name, by Intel's PCI id (`9a49`, `0x9A49` or `8086:9a49`), or by AMD's processor (`gfx1030`)."""
-    name = text.strip().lower()
+    name = text.strip().lower() if isinstance(text, str) else f"{text:04x}"
     pci_id = re.fullmatch(r"(?:(?:0x)?8086:)?(?:0x)?([0-9a-f]{4})", name)
     if target := _amd_target({name}) or (target_of(int(pci_id[1], 16)) if pci_id else TARGETS.get(name)):
         return target

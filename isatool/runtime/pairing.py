@@ -47,7 +47,7 @@ def best_devices(devices: Sequence[Device], apis: Sequence[Api], wanted: str | N
 
 def matching(devices: Sequence[Device], wanted: str) -> set[int]:
     """By index, kind, UUID, PCI address or part of a name. A number too large for an index is a name."""
-    text = wanted.strip().lower()
+    text = str(wanted).strip().lower()
     if text.isdecimal() and len(text) <= 2:
         return {int(text)} & set(range(len(devices)))
     uuid = text.removeprefix("gpu-").replace("-", "")

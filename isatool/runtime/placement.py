@@ -101,7 +101,7 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
             "Use --no-run."
         )
     if chosen is None and may_want_cpu(_devices(inventory), wanted):
-        inventory.add_cpu_drivers(searched if wanted and wanted.isdecimal() else apis)
+        inventory.add_cpu_drivers(searched if str(wanted).isdecimal() else apis)
         chosen = best_devices(_devices(inventory), apis, wanted)
     if chosen is not None:
         return chosen
@@ -116,11 +116,11 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
 
 def may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
     """A mistyped name on a machine with a GPU must not start a download."""
-    if wanted is None or wanted.lower() == "cpu":
+    if wanted is None or str(wanted).lower() == "cpu":
         return True
     if named := matching(devices, wanted):
         return any(devices[index].kind == "cpu" for index in named)
-    return wanted.lower() != "gpu" and best_devices(devices, ALL_APIS, "gpu") is None
+    return str(wanted).lower() != "gpu" and best_devices(devices, ALL_APIS, "gpu") is None
 
 
 def _apis_of(case: Case) -> list[Api]:

@@ -110,7 +110,7 @@ class _Sides:
         if gpu and name in self.gathered.listings:
             return _for_other_widths(side, gpu, self.gathered.listings[name].build, self._deadline)
         if gpu and (self._target is None or (gpu.implementation == "rusticl" and not named)):
-            raise InputError(f"{gpu.driver} gave none on {gpu.name}, and isatool cannot compile as it does.")
+            raise InputError(f"its driver ({gpu.driver}) gave none, and no offline compiler matches it.")
         assert self._target is not None
         toolchain = named or for_target(side.toolchain, side.api, self._target, is_present=bool(gpu))
         options = as_built_on(gpu, side.options) if gpu else side.options
