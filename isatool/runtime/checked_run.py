@@ -1,9 +1,7 @@
 """The runs of one side that its verdict rests on. None of them is timed."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +10,16 @@ from isatool.case.checking import Outcome
 from isatool.case.contents import Contents, jittered, poison, same_bits
 from isatool.case.files import included_files, text_of
 from isatool.case.mismatch import Disturbance, Mismatch
-from isatool.case.model import Array, Launch
-from isatool.case.steps import Dispatch, Memory, bound_memories
+from isatool.case.model import Launch
+from isatool.case.steps import Dispatch
 from isatool.case.tolerance import DEFAULT_RTOL, tolerance_of
-from isatool.compilers.instrument.bounds import Place
 from isatool.compilers.instrument.built_ins import program_with_errors, shader_with_errors
-from isatool.compilers.instrument.watched import Sightings, Watched, watched_program, watched_shader
 from isatool.drivers.vulkan.shader import Shader
-from isatool.results.errors import CompileError, DriverCrash, Unsupported
+from isatool.results.errors import CompileError, DriverCrash
 from isatool.results.finding import SideName
-from isatool.results.verification import Doubt, DoubtCause
+from isatool.results.verification import Doubt
 from isatool.runtime.runner import Kernel, Runner
+from isatool.runtime.watch import watch
 
 _SUBGROUP_CAPABILITY = re.compile("GroupNonUniform|Subgroup|CooperativeMatrix")
 _SUBGROUP_FUNCTION = re.compile(r"\w*(?<!intel_reqd_)sub_group\w*\s*\(")
@@ -49,13 +46,6 @@ def _whole_code(text: str, launch: Launch) -> str:
     return "\n".join([text, *included])
 
 
-class Strays(NamedTuple):
-    """A side's accesses out of bounds, in words, by array."""
-
-    writes: dict[str, str]
-    reads: dict[str, str]
-
-
 class CheckedRun:
     def __init__(self, name: SideName, runner: Runner) -> None:
         self._name, self._runner = name, runner
@@ -70,19 +60,21 @@ class CheckedRun:
         runner = self._runner
         runner.load(inputs)
         runner.in_place = [name for name in runner.inputs if name in runner.writable]
-        strays = self._watch()
-        if strays is None:
+        seen = watch(runner)
+        if seen.writes:
+            return Outcome(runner.side, {}, {}, overruns=seen.writes)
+        for cause, deed in seen.doubts.items():
+            self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {deed}"))
+        if "loop-cap" in seen.doubts:
             return None
-        if strays.writes:
-            return Outcome(runner.side, {}, {}, overruns=strays.writes)
-        redirected = self._changed() if strays.reads else {}
+        redirected = self._changed() if seen.reads else {}
         try:
             runner.run_seconds = runner.run()
         except DriverCrash:
             # The copy ran to its end, and it differs only in keeping those reads inside.
-            if not strays.reads:
+            if not seen.reads:
                 raise
-            return Outcome(runner.side, {}, {}, overruns=strays.reads)
+            return Outcome(runner.side, {}, {}, overruns=seen.reads)
         self._outputs = self._changed()
         runner.in_place = [name for name in self._outputs if name in inputs]
         overruns = {
@@ -90,8 +82,8 @@ class CheckedRun:
             for name, array in runner.arrays.items()
             if name in runner.writable and (index := runner.overrun(name)) is not None
         }
-        if strays.reads and self._differ_from(redirected):
-            overruns |= strays.reads
+        if seen.reads and self._differ_from(redirected):
+            overruns |= seen.reads
         return Outcome(runner.side, runner.inputs, self._outputs, self._unwritten(), overruns=overruns)
 
     def disturbed(self, kind: Disturbance, seed: int) -> Contents | None:
@@ -120,9 +112,8 @@ class CheckedRun:
 
     def _with_errors(self, seed: int) -> Iterator[Dispatch]:
         runner = self._runner
-        for dispatch, kernel, launch in zip(
-            runner.dispatches, runner.kernels, runner.side.launches, strict=True
-        ):
+        for dispatch in runner.dispatches:
+            kernel, launch = runner.kernels[dispatch.kernel], runner.side.launches[dispatch.kernel]
             changed = (
                 shader_with_errors(kernel, seed)
                 if isinstance(kernel, Shader)
@@ -164,86 +155,3 @@ class CheckedRun:
             Mismatch(name, others[name], own, tolerance_of(self._runner.arrays[name], own), {}).positions.size
             for name, own in self._outputs.items()
         )
-
-    def _watch(self) -> Strays | None:
-        """Runs copies of the kernels that report what a driver hides. None if it cut their loops short."""
-        strays = Strays({}, {})
-        try:
-            seen = self._sightings(loops_only=False)
-        except (CompileError, Unsupported) as error:
-            self._doubt("unsupported", f"could not be checked for accesses out of bounds: {error}")
-            return strays
-        for dispatch, sightings in seen:
-            for (array, writes), unsigned in sightings.overruns.items():
-                names = dict.fromkeys(self._buffers(dispatch).get(array, [str(array)]))
-                name, index = " or ".join(names), unsigned - (unsigned >> 31 << 32)
-                if writes:
-                    strays.writes[name] = f"writes outside {name}, at index {index:,}"
-                elif isinstance(array, str) or not self._runner.side.options.robust:
-                    strays.reads[name] = f"depends on a read outside {name}, at index {index:,}"
-        if strays.writes:
-            return strays
-        # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
-        if any(each.loops_cut for _, each in seen) and any(
-            each.loops_cut for _, each in self._sightings(True)
-        ):
-            device = self._runner.device.name
-            self._doubt(
-                "loop-cap", f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
-            )
-            return None
-        for variable in dict.fromkeys(each.race for _, each in seen if each.race):
-            self._doubt(
-                "race",
-                f"passes data between invocations through {variable} with no barrier between the write and "
-                "the read, so its result may depend on the device.",
-            )
-        return strays
-
-    def _sightings(self, loops_only: bool) -> list[tuple[Dispatch, Sightings]]:
-        runner, dispatches, reports = self._runner, [], []
-        for dispatch in runner.dispatches:
-            changed = dispatch
-            if copy := self._watched(dispatch, loops_only):
-                try:
-                    changed = runner.with_kernel(
-                        dispatch, copy.kernel, Array(type="uint32", shape=(copy.words,), fill=None)
-                    )
-                    reports.append((dispatch, copy, changed.values[-1]))
-                except CompileError:
-                    # Macros can hide from the rewriting what OpenCL C means. Its guards still stand.
-                    if runner.side.api != "opencl":
-                        raise
-            dispatches.append(changed)
-        if reports:
-            runner.run(dispatches)
-        return [
-            (dispatch, copy.read(runner.read(report.name)[: copy.summary_words].tolist()))
-            for dispatch, copy, report in reports
-            if isinstance(report, Memory)
-        ]
-
-    def _watched(self, dispatch: Dispatch, loops_only: bool) -> Watched | None:
-        runner, buffers = self._runner, self._buffers(dispatch).items()
-        kernel = runner.kernels[dispatch.kernel]
-        sizes = {key: [runner.arrays[name].nbytes for name in names] for key, names in buffers}
-        if isinstance(kernel, Shader):
-            places = {key: each for key, each in sizes.items() if not isinstance(key, str)}
-            return watched_shader(kernel, None if loops_only else places)
-        entry = runner.interfaces[dispatch.kernel].entry
-        return watched_program(kernel, entry, {str(key): size for key, (size,) in sizes.items()})
-
-    def _buffers(self, dispatch: Dispatch) -> dict[Place | str, list[str]]:
-        """The arrays behind each OpenCL parameter or Vulkan binding. Views of one binding count once."""
-        views = defaultdict(list)
-        parameters = self._runner.interfaces[dispatch.kernel].parameters
-        for each, name in bound_memories(parameters, dispatch.values):
-            if each.kind == "buffer":
-                views[each].append(name)
-        return {
-            each.name if each.binding is None else (each.set or 0, each.binding): names
-            for each, names in views.items()
-        }
-
-    def _doubt(self, cause: DoubtCause, predicate: str) -> None:
-        self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {predicate}"))
