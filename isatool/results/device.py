@@ -16,14 +16,11 @@ API_NAMES = {"opencl": "OpenCL", "vulkan": "Vulkan"}
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
 
 ANV = "Intel open-source Mesa driver"
-Implementation = Literal["anv", "neo", "radv", "rocm", "rusticl", "nvidia"]
+Implementation = Literal["anv", "neo", "rusticl"]
 _DRIVER_NAMES: dict[Implementation, str] = {
     "anv": ANV,
     "neo": r"Intel\(R\) OpenCL (HD )?Graphics",
-    "radv": "radv",
-    "rocm": "AMD Accelerated Parallel Processing",
     "rusticl": "rusticl",
-    "nvidia": "NVIDIA( CUDA)?",
 }
 """Patterns for Vulkan's `driverName` and OpenCL's platform name."""
 
@@ -50,7 +47,7 @@ class Device(Struct, kw_only=True, frozen=True):
 
     @property
     def implementation(self) -> Implementation | None:
-        """The vendor id does not tell this: rusticl, PoCL and layers over other APIs pass on the GPU's."""
+        """None for a driver that needs no special care. The vendor id is the GPU's, and does not tell."""
         return next((name for name, text in _DRIVER_NAMES.items() if re.fullmatch(text, self.driver)), None)
 
 

@@ -39,7 +39,7 @@ def complete(tmp_path):
         ("co", {"compare", "corpus"}),
         ("compare --cl", {"--cl-options"}),
         ("compare matmul --target dg", {"dg1", "dg2"}),
-        ("sweep matmul --target tgl,navi2", {"tgl,navi21"}),
+        ("sweep matmul --target tgl,rem", {"tgl,rembrandt"}),
         ("compare matmul --right mesa-2", {"mesa-22.3", "mesa-25.0"}),
         ("dump k.cl --toolchain s", {"system"}),
         ("bisect matmul --toolchains igc-1.0,igc-l", {"igc-1.0,igc-latest"}),
