@@ -9,6 +9,7 @@ from isatool.analysis.dependences import Dependences
 from isatool.isa.model import Instruction, Kind
 
 _SHIFTS = ("shl", "shr", "asr", "shf", "lshl", "lshr", "ashr")
+_MASKS = ("and", "lop3")
 _TREE_PASSES = 8
 """A counter that is halved or doubled folds a workgroup, which has some 256 lanes."""
 _STEPS_TO_BRANCH = 3
@@ -104,14 +105,18 @@ def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> tuple[
             words |= {source.immediate for source in each.sources}
             words.add(None if each.kind is Kind.MOVE else each.opcode)
     resumes = not to_constant and any(instructions[each].reads for each in firsts)
-    masked = any("and" in instructions[each].opcode for each in behind)
+    masked = any(_masks(instructions[each]) for each in behind)
     return " ".join(sorted(filter(None, words - {"0", "0.0"}))), resumes or masked
+
+
+def _masks(instruction: Instruction) -> bool:
+    return any(name in instruction.opcode for name in _MASKS)
 
 
 def _rounds(instruction: Instruction) -> bool:
     """Unrolling masks a bound, or moves it by less than a pass."""
     offset = _constant(instruction) if "add" in instruction.opcode or "sub" in instruction.opcode else None
-    return "and" in instruction.opcode or (offset is not None and abs(offset) <= _MOST_UNROLLED)
+    return _masks(instruction) or (offset is not None and abs(offset) <= _MOST_UNROLLED)
 
 
 def _ends_loop(dependences: Dependences, loop: Region, test: int) -> bool:

@@ -5,7 +5,6 @@ in all, which takes out unrolling. Whatever the listings do show is never scaled
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from math import isclose, prod
 
 from isatool.analysis.control_flow import Region
@@ -27,7 +26,7 @@ class Incomparable(Exception):
 class Tree:
     """One program's loops, with the passes that they are taken to make."""
 
-    def __init__(self, parts: Sequence[Part], place: str) -> None:
+    def __init__(self, parts: Sequence[Part], place: str, edited: bool) -> None:
         self.place = place
         """Says which program is meant: `on the left`."""
         self.nests = linked(list(_nests(parts)))
@@ -40,7 +39,7 @@ class Tree:
         """The loops that the other program has as straight code."""
         self.copies: dict[Nest, Nest] = {}
         """For a loop with no partner, the one with a partner that does the same job."""
-        self.remainders = set(self._remainders())
+        self.remainders = set(self._remainders(edited))
         for nest in self.remainders:
             self.passes[nest], self.trips[nest] = 1, "short"
         for nest in list(self.remainders):
@@ -69,17 +68,17 @@ class Tree:
         loops = (loop for loop in nest.children if loop not in self.remainders)
         return [loop for loop in loops if not any(each.partner for each in (loop, *loop.loops_inside()))]
 
-    def _remainders(self) -> Iterator[Nest]:
-        """A main loop has one at most: after it, or else before it."""
+    def _remainders(self, edited: bool) -> Iterator[Nest]:
+        """An edit can add a loop that looks like one. Then its counter must show it, and one is the most."""
         for around in self.nests:
             loops = around.children
             for at, main in enumerate(loops):
                 beside = (*loops[at + 1 : at + 2], *loops[max(at - 1, 0) : at])
-                yield from islice((each for each in beside if self._finishes(each, main)), 1)
+                found = [each for each in beside if each not in self.settled and self._finishes(each, main)]
+                yield from [each for each in found if self.parts[each].resumes][:1] if edited else found
 
     def _finishes(self, nest: Nest, main: Nest) -> bool:
-        if nest in self.settled or not self.parts[nest].resumes:
-            return False
+        """Whether each of its passes does a part of a pass of the main loop."""
         if not nest.all_work and not main.all_work:
             return (self.parts[main].step or 0) >= 2 * (self.parts[nest].step or 1)
         return (_multiple(*(self.work_in_pass(each, each.children) for each in (nest, main))) or 0) >= 2
@@ -88,9 +87,9 @@ class Tree:
 class Fit:
     """Settles the passes of both trees, or raises Incomparable."""
 
-    def __init__(self, left: Tree, right: Tree, tile: float | None, one_compiler: bool) -> None:
+    def __init__(self, left: Tree, right: Tree, tile: float | None, edited: bool) -> None:
         self.left, self.right = left, right
-        self.one_compiler = one_compiler
+        self.edited = edited
         self.doubts: list[str] = []
         """Signs that two loops do not do the same work in all, as they were taken to."""
         self.factors: dict[Nest, float | None] = {}
@@ -109,7 +108,7 @@ class Fit:
             for nest in (each for each in tree.nests if not each.partner):
                 if nest not in tree.settled and tree.trips[nest] == "unknown":
                     self._as_copy(tree, nest)
-        for nest in right.nests if one_compiler else ():
+        for nest in right.nests if edited else ():
             is_new = not nest.partner and nest not in right.settled and right.parts[nest].step
             if is_new or (nest in right.unrolled and right.trips[nest] == "unknown"):
                 self.doubts.append(_no_counterpart(right, nest))
@@ -205,7 +204,7 @@ class Fit:
             self.guessed[ours] = free[0][0], free[1][0]
         left.settled.update(free[0])
         right.settled.update(free[1])
-        if self.one_compiler:
+        if self.edited:
             self.doubts += self._doubts(ours, theirs, free)
 
     def _doubts(self, ours: Nest, theirs: Nest, free: list[list[Nest]]) -> Iterator[str]:

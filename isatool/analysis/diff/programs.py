@@ -69,7 +69,7 @@ def _whole_ratio(left: Analysis, right: Analysis, one_source: bool) -> Ratio | s
     if not ours or not theirs:
         return "a line in the hot loop is not understood"
     edited = not one_source and left.program.dialect == right.program.dialect
-    ratio = whole_ratio(ours, theirs, one_compiler=edited)
+    ratio = whole_ratio(ours, theirs, edited=edited)
     if isinstance(ratio, str) or (left.whole and right.whole):
         return ratio
     left_out = "The lines that are not understood are left out."

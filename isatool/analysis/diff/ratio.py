@@ -56,16 +56,17 @@ def whole_ratio(
     right: Sequence[Part],
     places: tuple[str, str] = SIDE_PLACES,
     *,
-    one_compiler: bool,
+    edited: bool,
     launched_tile: float | None = None,
 ) -> Ratio | str:
     """A string ends the sentence `There is no ratio, since ...`.
 
-    Counters are held against each other only for `one_compiler`, since two may count one loop differently.
+    `edited` is for listings of one compiler whose sources may differ. Only their counters are held against
+    each other, since two compilers may count one loop differently.
     `launched_tile` is how many of the left's work-items one on the right stands for, where launches tell.
     """
     try:
-        fit = Fit(Tree(left, places[0]), Tree(right, places[1]), launched_tile, one_compiler)
+        fit = Fit(Tree(left, places[0], edited), Tree(right, places[1], edited), launched_tile, edited)
         return _ratio(fit, tile_is_known=launched_tile is not None)
     except Incomparable as reason:
         return str(reason)
@@ -74,7 +75,7 @@ def whole_ratio(
 def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
     times, differences = _Times(fit), list(_differences(fit))
     is_assumed = not tile_is_known and fit.tile != 1
-    if is_assumed and fit.one_compiler and not fit.tile_is_unrolled:
+    if is_assumed and fit.edited and not fit.tile_is_unrolled:
         cause = listed(differences) or "a loop stores another amount"
         raise Incomparable(f"{cause}, and no listing shows whether the launch changes to match")
     total = equal_work(*times.work) if times.heaviest_pair().own_work else None

@@ -37,13 +37,11 @@ def compare_costs(
         return "its code changed, and the baseline lacks its loops. Run --update on a commit that you trust"
     if before.generation != after.generation:
         return "the reference is for another GPU"
-    ratio = whole_ratio(ours or theirs, theirs, places, one_compiler=edited, launched_tile=tile)
+    ratio = whole_ratio(ours or theirs, theirs, places, edited=edited, launched_tile=tile)
     items = before.counted.work_items, after.counted.work_items
     if not tile and items[0] and items[1] and items[0] != items[1]:
         # A launch also changes with the size of the problem, so it counts only if the work bears it out.
-        tiled = whole_ratio(
-            ours or theirs, theirs, places, one_compiler=edited, launched_tile=items[0] / items[1]
-        )
+        tiled = whole_ratio(ours or theirs, theirs, places, edited=edited, launched_tile=items[0] / items[1])
         ratio = tiled if isinstance(tiled, Ratio) and tiled.equal_work and not same_code else ratio
     is_same = same_code and isinstance(ratio, Ratio) and ratio.range == (1, 1)
     return ratio._replace(assumption=None) if is_same and isinstance(ratio, Ratio) else ratio

@@ -44,7 +44,7 @@ def test_a_program_that_is_slower_throughout_is_that_much_slower(parts, times):
     slower = [
         replace(each, cycles_per_lane=tuple(times * end for end in each.cycles_per_lane)) for each in parts
     ]
-    ratio = whole_ratio(parts, slower, one_compiler=True)
+    ratio = whole_ratio(parts, slower, edited=True)
     assert (*ratio.core, ratio.worst[0]) == pytest.approx([times] * 4)
     assert (ratio.equal_work, ratio.doubts, ratio.differences) == (True, [], [])
     assert (ratio.assumption is None) == all(each.trips == "counted" for each in parts)
@@ -52,14 +52,14 @@ def test_a_program_that_is_slower_throughout_is_that_much_slower(parts, times):
 
 @given(programs(["counted"]), programs(["counted"]))
 def test_trip_counts_that_the_listings_show_are_never_scaled_away(left, right):
-    ratio = whole_ratio(left, right, one_compiler=True, launched_tile=1)
+    ratio = whole_ratio(left, right, edited=True, launched_tile=1)
     # A count may be one out, which code that is unrolled on the other side then corrects.
     if not isinstance(ratio, str) and all(each.passes > 1 for each in (*left[1:], *right[1:])):
         assert ratio.core[0] == pytest.approx(total(right) / total(left), rel=0.12)
 
 
 @given(programs(), programs(), st.booleans())
-def test_any_two_programs_get_a_ratio_or_a_reason(left, right, one_compiler):
-    ratio = whole_ratio(left, right, one_compiler=one_compiler)
+def test_any_two_programs_get_a_ratio_or_a_reason(left, right, edited):
+    ratio = whole_ratio(left, right, edited=edited)
     if not isinstance(ratio, str):
         assert 0 < min(ratio.ends) <= min(ratio.core) <= max(ratio.core) <= max(ratio.ends)
