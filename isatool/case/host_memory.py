@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from isatool.results.errors import InputError
+from isatool.results.errors import TooLarge
 
 _NOT_WORTH_ASKING = 16 << 20
 
@@ -22,7 +22,7 @@ def available_host_bytes(root: Path = Path("/")) -> int:
 
 def require_host_memory(nbytes: int, what: str) -> None:
     if nbytes > _NOT_WORTH_ASKING and nbytes > (available := available_host_bytes()):
-        raise InputError(
+        raise TooLarge(
             f"{what} needs {nbytes / 2**30:.1f} GiB, and this machine has {available / 2**30:.1f} GiB of "
             "memory to spare. Lower a size with -D."
         )

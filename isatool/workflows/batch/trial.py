@@ -1,6 +1,7 @@
 """Runs one side of a case: whether its result is right and, on a GPU, how long it takes."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,7 +11,7 @@ from isatool.case.model import Case
 from isatool.compilers.targets import find_target, target_of_device
 from isatool.measure.plan import Plan
 from isatool.results.device import Device
-from isatool.results.errors import DeadlineExceeded, InputError, IsatoolError, TooLarge, Unsupported
+from isatool.results.errors import DeadlineExceeded, InputError, IsatoolError, TooLarge
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Measured, Row, Status
@@ -90,12 +91,7 @@ class Stage:
 
         Where that run proves nothing, the CPU sizes can still show that the result is wrong.
         """
-        full = self.trial(
-            replace(case, on_cpu=None),
-            side,
-            toolchain,
-            reference and (replace(reference[0], on_cpu=None), reference[1]),
-        )
+        full = self.trial(replace(case, on_cpu=None), side, toolchain, reference)
         if self.on_gpu or not (case.on_cpu and full.doubt):
             return full
         small = self.trial(case, side, toolchain, reference)
@@ -103,7 +99,9 @@ class Stage:
             full.doubt = f"{full.doubt} It is right only as far as a run on {small.verified_on} shows."
         return small if small.verified is False else full
 
-    def _trial(self, arranged: Case, side: SideName, toolchain: str | None) -> Trial:
+    def _trial(
+        self, arranged: Case, side: SideName, toolchain: str | None, newer: Collection[str] = ()
+    ) -> Trial:
         """The side runs on the right, where it is held to the left. Its messages name it as the case does."""
         from isatool.runtime.bench import open_bench
 
@@ -115,8 +113,11 @@ class Stage:
                 toolchains=toolchains,
                 listings=self.on_gpu,
                 deadline=self.deadline,
+                newer=newer,
             ) as bench:
                 trial = self._on(bench, arranged)
+                if outdated := bench.outdated_drivers - {*newer}:
+                    return self._trial(arranged, side, toolchain, outdated | {*newer})
                 trial.listing, trial.foreign = bench.listings.get("right"), "right" in bench.placement.foreign
         except IsatoolError as error:
             trial = Trial(status_of(error), str(error))
@@ -135,9 +136,7 @@ class Stage:
                 trial.doubt = verification.reason
             if verification.passed is False:
                 trial.status, trial.error = "wrong", verification.reason
-            elif self.on_gpu and "right" not in bench.outcomes:
-                return trial
-            elif self.on_gpu and (times := bench.time(self.plan).right):
+            elif self.on_gpu and "right" in bench.outcomes and (times := bench.time(self.plan).right):
                 trial.measured = Measured(
                     device=device,
                     seconds=times.seconds,
@@ -146,8 +145,8 @@ class Stage:
                     matches_listing=False,
                 )
         except IsatoolError as error:
-            if not self.on_gpu and isinstance(error, DeadlineExceeded | Unsupported | TooLarge):
-                # The case is sized, and the kernel written, for a GPU.
+            if not self.on_gpu and isinstance(error, DeadlineExceeded | TooLarge):
+                # The case is sized for a GPU.
                 trial.doubt = str(error)
             else:
                 trial.status, trial.error = status_of(error), str(error)
