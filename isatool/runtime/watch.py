@@ -40,8 +40,8 @@ def watch(runner: Runner) -> Seen:
                 seen.reads[name] = f"depends on a read {where}"
     if races := dict.fromkeys(each.race for _, each in sightings if each.race):
         seen.doubts["race"] = (
-            f"passes data between invocations through {' and '.join(races)} with no barrier between the write "
-            "and the read, so its result may depend on the device."
+            f"passes data between invocations through {' and '.join(races)} with no barrier between the "
+            "write and the read, so its result may depend on the device."
         )
     if any(each.loops_cut for _, each in sightings) and not seen.writes:
         # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
