@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import asdict
 
 import isatool
+from isatool.case import host_memory
 from isatool.case.load import load_case
 from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
@@ -114,6 +115,14 @@ def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best(column_sum
     assert [(edit.line, edit.after) for edit in best.edits] == [
         (2, 'parameters = { N = 256, "UNROLL" = 8 }  # UNROLL = 1 is safe')
     ]
+
+
+def test_a_winner_that_is_too_large_to_run_is_not_called_right(column_sums, monkeypatch):
+    monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 32 << 20)
+    column_sums.write_text(column_sums.read_text().replace("N = 256", "N = 4096"))
+    result = isatool.sweep(column_sums, defines={"UNROLL": [1, 8, 11]}, simd="auto")
+    assert [(row.status, row.verified) for row in result.rows[1:]] == [("ok", None), ("wrong", False)]
+    assert "memory to spare" in best_of(result)[1].doubt
 
 
 def test_a_setting_that_is_wrong_only_at_the_cpus_sizes_may_be_best(column_sums):

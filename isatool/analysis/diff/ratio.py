@@ -28,8 +28,6 @@ class Ratio(NamedTuple):
     """At each latency and with the data in memory, for the assumed passes and with each loop dominant."""
     core: Ends
     """At low, middle and high latency, for the assumed passes."""
-    cycles: float
-    """The left's cycles per lane at middle latency, for the assumed passes."""
     equal_work: bool
     """If not, the ratio is that of one work-item, which stores as much on both sides."""
     same_loads: bool
@@ -98,7 +96,6 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
     return Ratio(
         ends=ends,
         core=nominal[:-1],
-        cycles=times.totals({})[0][MIDDLE],
         equal_work=equal,
         same_loads=times.alike(LOADED, TEXEL)
         or isclose(*(side[-1] for side in times.totals({})), rel_tol=CLOSE),

@@ -17,7 +17,7 @@ from isatool.results.finding import SideName
 from isatool.workflows.batch.toolchains import serving
 
 MOST_SOURCES = 100_000
-_A_CASE = "TOML, and a case is taken only by name"
+_A_CASE = "a case is taken only by name"
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
 _VERSION = re.compile(r"^\s*#\s*version\b", re.MULTILINE)
 _ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")

@@ -77,15 +77,16 @@ def _values(
 
 
 def _costs(row: CorpusRow) -> tuple[float | None, float | None]:
-    """Cycles per lane at middle latency, for the left's whole program.
+    """The whole program's change, applied to a pass of the left's hot loop at middle latency.
 
+    Weighing programs by all their passes would let guessed trip counts decide the total.
     A change that does not hold at both ends of the latency range counts as none.
     """
-    ratio = compare_costs(row.left, row.right)
-    if isinstance(ratio, str):
+    ratio, cycles = compare_costs(row.left, row.right), row.left.estimated.cycles_per_lane
+    if isinstance(ratio, str) or cycles is None:
         return None, None
     low, high = row.core_ratio or (1, 1)
-    return ratio.cycles, ratio.cycles * ratio.core[1] if low > 1 or high < 1 else ratio.cycles
+    return cycles[1], cycles[1] * ratio.core[1] if low > 1 or high < 1 else cycles[1]
 
 
 def _sums(pairs: Sequence[Pair]) -> Pair:

@@ -107,7 +107,7 @@ def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
     for name, reason in left_out.items():
         by_reason.setdefault(reason, []).append(name)
     return [
-        f"Left out as {reason}: {', '.join(names[:_NAMES_SHOWN])}"
+        f"Left out ({reason}): {', '.join(names[:_NAMES_SHOWN])}"
         + (
             f" and {len(names) - _NAMES_SHOWN:,} more, which the JSON lists."
             if len(names) > _NAMES_SHOWN
