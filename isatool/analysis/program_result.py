@@ -134,7 +134,7 @@ def _assumption(facts: Facts, lines: list[int]) -> str | None:
     ]
     if not guesses or facts.flow.loops == [facts.hot]:
         return None
-    return f"The hot loop is chosen by guessed trip counts: {describe_passes(guesses)}."
+    return f"The hot loop is a guess, which assumes {describe_passes(guesses)}."
 
 
 def _mix(facts: Facts) -> Mix:

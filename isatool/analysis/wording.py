@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from isatool.analysis.loads import LoadUse
 from isatool.isa.model import Space
-from isatool.results.wording import counted
+from isatool.results.wording import counted, noun_for
 
 _SPACES = {
     Space.GLOBAL: "global-memory ",
@@ -54,11 +54,12 @@ def listed(clauses: Sequence[str], most: int = 3) -> str:
 
 
 def describe_passes(loops: Sequence[tuple[float, tuple[int, int] | None]]) -> str:
-    """`100 at lines 53-410, 10 at 200-403`. A loop from a baseline has no lines."""
-    texts = [
-        f"{round(passes, 1):,g}" + (f" at {'lines ' * (not at)}{lines[0]}-{lines[1]}" if lines else "")
-        for at, (passes, lines) in enumerate(loops)
-    ]
+    """`100 passes at lines 53-410, 10 at 200-403`. A loop from a baseline has no lines."""
+    texts = []
+    for exact, lines in loops:
+        passes = round(exact, 1)
+        unit, place = ("", "at") if texts else (f" {noun_for(passes, 'pass')}", "at lines")
+        texts.append(f"{passes:,g}{unit}" + (f" {place} {lines[0]}-{lines[1]}" if lines else ""))
     return ", ".join(texts) if len(texts) <= _LOOPS_NAMED else listed(texts, _LOOPS_NAMED)
 
 

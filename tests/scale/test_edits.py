@@ -150,5 +150,5 @@ def test_a_diff_gives_no_ratio_for_passes_that_it_cannot_know(name):
 def test_a_diff_covers_the_loop_that_its_guess_hides_and_says_what_it_assumed():
     gap = diffed(*REGRESSIONS["a loop that the guess hides"][:2]).gap
     assert gap.ratio[1] > 1.2 > gap.core_ratio[1]
-    assert "100 at lines" in gap.assumption
+    assert "100 passes at lines" in gap.assumption
     assert diffed(loop(256), loop(256, terms(4), 4)).gap.assumption is None

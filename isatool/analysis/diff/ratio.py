@@ -213,7 +213,7 @@ def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[str]:
         loops = [nest for trips in ("unknown", "short") for nest in tree.nests if tree.trips[nest] == trips]
         if loops:
             guesses = [(tree.passes[nest], tree.parts[nest].lines) for nest in loops]
-            yield f"guessed trip counts {tree.place}: {describe_passes(guesses)}"
+            yield f"guessed {tree.place}: {describe_passes(guesses)}"
             break
     if fit.doubts:
         yield f"that may be wrong, since {listed(fit.doubts)}"
