@@ -64,7 +64,7 @@ def _view_of(saved: SavedRun, folder: Path) -> AnyView:
 
 
 def render(view: AnyView, form: Literal["html", "markdown"], run_folder: str = ".") -> str:
-    """`run_folder` is the way from a page to the run's files, to which a corpus links."""
+    """`run_folder` is the way from a page to the run's files, to which it links."""
     if isinstance(view, Sheet):
         if form == "markdown":
             raise InputError("Only a comparison or a probe run has Markdown. Use --html, or its rows.csv.")
@@ -79,7 +79,7 @@ def render(view: AnyView, form: Literal["html", "markdown"], run_folder: str = "
     if form == "html":
         from isatool.report.html.page import paint_html
 
-        return paint_html(view)
+        return paint_html(view, run_folder)
     from isatool.report.markdown.story import paint_markdown
 
     return paint_markdown(view)

@@ -1,9 +1,14 @@
+import os
 import shutil
+from pathlib import Path
 
 import msgspec
 import pytest
+from playwright.sync_api import sync_playwright
 
+import isatool
 from isatool.results.encoding import to_json
+from isatool.results.run_folder import seal
 from isatool.results.saved_run import load_run
 
 HOSTILE = (
@@ -29,4 +34,54 @@ def hostile_run(matmul_run, tmp_path_factory):
     listing.write_text(listing.read_text().replace("// $", "// </script><img src=x> ``` $"))
     for name in (left.files.source, *left.files.intermediates):
         (folder / name).write_text(f"// {HOSTILE}\n</pre></code><img src=x>")
+    seal(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_page(browser):
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 720}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    faults = []
+    context.on("console", lambda message: faults.append(message.text))
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+
+    def open_it(file, fragment=""):
+        page = context.new_page()
+        page.goto(Path(file).absolute().as_uri() + fragment)
+        return page
+
+    yield open_it
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def report(matmul_run):
+    return Path(matmul_run.folder, "report.html")
+
+
+@pytest.fixture
+def wide_load(matmul_run):
+    return next(load for load in matmul_run.right.loads if load.space == "local" and load.distance == 0)
+
+
+@pytest.fixture(scope="session")
+def long_report(tmp_path_factory):
+    """Two sides of 5,000 instructions, in which line n holds the number n."""
+    folder = tmp_path_factory.mktemp("long")
+    lines = (f"add(8) g{2 + n % 90}<1>F g{2 + n % 7}<8,8,1>F {n}F {{ align1 1Q }};" for n in range(1, 5001))
+    (folder / "long.txt").write_text("\n".join(lines))
+    isatool.diff(folder / "long.txt", folder / "long.txt", html=folder / "long.html")
+    return folder / "long.html"

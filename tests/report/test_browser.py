@@ -1,50 +1,8 @@
 """The HTML report in Chromium. Every test also fails on a console error or a network request."""
 
-import os
-import shutil
-from pathlib import Path
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import isatool
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def open_page(browser):
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
-    faults = []
-    context.on("console", lambda message: faults.append(message.text))
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
-
-    def open_it(file, fragment=""):
-        page = context.new_page()
-        page.goto(Path(file).absolute().as_uri() + fragment)
-        return page
-
-    yield open_it
-    context.close()
-    assert faults == []
-
-
-@pytest.fixture
-def report(matmul_run):
-    return Path(matmul_run.folder, "report.html")
-
-
-@pytest.fixture
-def wide_load(matmul_run):
-    return next(load for load in matmul_run.right.loads if load.space == "local" and load.distance == 0)
 
 
 def cell(page, side, line):
@@ -64,7 +22,7 @@ def test_the_hot_loop_comes_first_and_the_rest_unfolds(open_page, report, matmul
     page = open_page(report)
     first_hot, first = matmul_run.right.estimated.hot_loop.first_line, matmul_run.right.lines[0]
     expect(cell(page, "right", first_hot)).to_have_count(1)
-    expect(cell(page, "right", first)).to_have_count(0)
+    expect(cell(page, "right", first)).to_be_hidden()
     page.locator(".fold").first.click()
     expect(cell(page, "right", first)).to_have_count(1)
 
@@ -104,7 +62,7 @@ def test_a_hover_explains_a_send_and_an_arrow_leads_to_its_use(open_page, report
     expect(page.locator("#status")).not_to_contain_text("local memory")
     cell(page, "right", wide_load.line).locator(".opcode").hover()
     expect(page.locator("#status")).to_contain_text("local memory")
-    arrow = page.locator(".arrows .current").bounding_box()
+    arrow = page.locator(".arrow.cursor").first.bounding_box()
     for line, y in (
         (wide_load.line, arrow["y"] + 4),
         (wide_load.first_use, arrow["y"] + arrow["height"] - 4),
@@ -152,6 +110,8 @@ def test_the_theme_follows_the_system_and_the_switch(open_page, report):
     expect(body).not_to_have_css("background-color", "rgb(255, 255, 255)")
     page.locator("#theme").click()
     expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
+    page.reload()
+    expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
 def test_users_text_stays_text(open_page, hostile_run, tmp_path):
@@ -163,13 +123,10 @@ def test_users_text_stays_text(open_page, hostile_run, tmp_path):
     assert page.locator("img").count() == 0
 
 
-def test_a_long_listing_paints_only_what_is_near_the_view(open_page, tmp_path):
-    body = (f"add(8) g{2 + n % 90}<1>F g{2 + n % 7}<8,8,1>F {n}F {{ align1 1Q }};" for n in range(5000))
-    (tmp_path / "long.txt").write_text("\n".join(body))
-    isatool.diff(tmp_path / "long.txt", tmp_path / "long.txt", html=tmp_path / "long.html")
-    page = open_page(tmp_path / "long.html", "#L1")
+def test_a_long_listing_paints_only_what_has_been_near_the_view(open_page, long_report):
+    page = open_page(long_report, "#L1")
     page.keyboard.press("End")
     expect(cell(page, "left", 5000)).to_be_in_viewport()
     page.locator("#scroller").evaluate("scroller => scroller.scrollTop = scroller.scrollHeight / 2")
     expect(cell(page, "right", 2505)).to_be_in_viewport()
-    assert page.locator(".row").count() < 200
+    assert page.locator(".row").count() < 400

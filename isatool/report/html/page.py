@@ -6,11 +6,15 @@ from markupsafe import Markup
 from isatool.compilers.cache import cached
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
-from isatool.report.html.render import load_templates, render
+from isatool.report.html.render import link_to, load_templates, render
 from isatool.report.view.model import KIND_MARKS, Document, SideView, View
+from isatool.results.comparison import Comparison
 
 _STYLES = ("page.css", "listings.css")
-_SCRIPTS = ("data.js", "state.js", "paint.js", "controls.js", "page.js")
+_SCRIPTS = (
+    "page.js", "data.js", "state.js", "paint.js", "status.js", "navigation.js", "find.js", "selection.js",
+    "controls.js",
+)  # fmt: skip
 
 
 def prepare_html() -> None:
@@ -18,7 +22,9 @@ def prepare_html() -> None:
     load_templates("page.html", "base.html", "parts.html", "summary.html", "listings.html", "pictures.html")
 
 
-def paint_html(view: View) -> str:
+def paint_html(view: View, run_folder: str = ".") -> str:
+    """`run_folder` is the way from the page to the files that it links to."""
+    saved = view.diff.sides if isinstance(view.diff, Comparison) else {}
     all_excerpts = all(side.result.fragment for side in view.sides)
     strips = timeline.timeline_strips(view)
     return render(
@@ -29,6 +35,7 @@ def paint_html(view: View) -> str:
         data=Markup(payload_of(view)),
         kind_marks=KIND_MARKS,
         details=DETAILS,
+        listing_links={name: link_to(run_folder, side.files.listing) for name, side in saved.items()},
         timeline=timeline,
         strips=strips,
         has_timelines=any(strips.values()),
@@ -58,6 +65,6 @@ def _highlighted(document: Document) -> list[Markup]:
     return [Markup(line) for line in lines[:-1]]
 
 
-def _source_ties(side: SideView) -> dict[int | None, int]:
+def _source_ties(side: SideView) -> dict[int, int]:
     """For each source line, its first instruction."""
-    return {each.source_line: each.line for each in reversed(side.program.instructions)}
+    return {each.source_line: each.line for each in reversed(side.program.instructions) if each.source_line}

@@ -6,7 +6,7 @@ from itertools import count
 import msgspec
 
 from isatool.isa.explain import explain
-from isatool.isa.model import Instruction
+from isatool.isa.model import Instruction, RegisterFile
 from isatool.isa.pieces import Piece, pieces_of
 from isatool.report.view.brevity import BROADCAST_MARK, LEVELS
 from isatool.report.view.model import KIND_MARKS, Line, Row, SideView, View
@@ -44,6 +44,7 @@ def payload_of(view: View) -> str:
         "hidden": [sorted(roles) for roles in DETAILS.values()],
         "detail": _DEFAULT_DETAIL,
         "broadcastMark": BROADCAST_MARK,
+        "registersInFile": RegisterFile.ACCUMULATOR - RegisterFile.GENERAL,
     }
     return msgspec.json.encode(payload).decode().replace("<", "\\u003c")
 
@@ -52,9 +53,11 @@ def _side(side: SideView, cells: list[Line | None], tables: _Tables) -> dict[str
     lines, dialect = [line for line in cells if line], side.program.dialect
     instructions = [line.instruction for line in lines]
     pieces = [pieces_of(instruction, dialect) for instruction in instructions]
-    indices = count()
+    indices, focus = count(), side.focus
     return {
         "name": side.name,
+        "title": side.title,
+        "focus": [focus[0].instruction.line, focus[-1].instruction.line],
         "prefix": side.name[0].upper(),
         "registerLimit": side.result.estimated.register_limit,
         "rows": [next(indices) if line else None for line in cells],

@@ -3,13 +3,15 @@
 import base64
 import hashlib
 import marshal
+import re
 import sys
 from collections.abc import MutableMapping
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from isatool.compilers.cache import cached, stamp
 from isatool.report.view import wording
@@ -17,6 +19,7 @@ from isatool.report.view.model import ORIGIN_MEANINGS
 from isatool.results.wording import counted, number
 
 _HERE = Path(__file__).parent
+_IN_BACKTICKS = re.compile(r"(?<!\S)`([^`]+)`(?![^\s.,;:)])")
 
 
 def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **names: object) -> str:
@@ -29,6 +32,10 @@ def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = ()
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         **names,
     )
+
+
+def link_to(run_folder: str, file: str) -> str:
+    return quote(str(PurePosixPath(run_folder, file)))
 
 
 def load_templates(*names: str) -> None:
@@ -59,13 +66,20 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals.update(
         origins=ORIGIN_MEANINGS,
+        unfair=wording.UNFAIR,
         number=number,
         counted=counted,
         duration=wording.duration,
         line_list=wording.line_list,
         where_the_time_goes=wording.where_the_time_goes,
     )
+    environment.filters["with_code"] = _with_code
     return environment
+
+
+def _with_code(text: str) -> Markup:
+    """Advice and notes put commands in backticks, for the terminal."""
+    return Markup(_IN_BACKTICKS.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def _static_text(names: tuple[str, ...]) -> str:

@@ -1,9 +1,8 @@
 """A sheet as one page, in the style of the comparison report."""
 
-from pathlib import PurePosixPath
-from urllib.parse import quote
+from functools import partial
 
-from isatool.report.html.render import render
+from isatool.report.html.render import link_to, render
 from isatool.report.view.sheets.model import Sheet
 
 
@@ -14,5 +13,5 @@ def paint_sheet_html(sheet: Sheet, run_folder: str = ".") -> str:
         ("page.css", "sheet.css"),
         ("page.js", "sheet.js"),
         sheet=sheet,
-        href=lambda file: quote(str(PurePosixPath(run_folder, file))),
+        href=partial(link_to, run_folder),
     )

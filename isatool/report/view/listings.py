@@ -1,12 +1,14 @@
 """Views of listings that came with no run: what `inspect` and `diff` show."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from isatool.isa.files import ListingFile
 from isatool.isa.model import Program
 from isatool.report.view.figures import program_figures
-from isatool.report.view.model import SideView, Statement, View
+from isatool.report.view.model import SideView, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
+from isatool.report.view.statements import diff_statements, program_statements
 from isatool.results.diff import Diff
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import ProgramResult
@@ -19,7 +21,7 @@ def view_of_program(result: ProgramResult, located: Located) -> View:
     return View(
         title=result.name or "Unnamed program",
         subtitle=f"{Path(located[0].name).name}, {side.subtitle}",
-        statements=[],
+        statements=program_statements(result),
         sides=[side],
         findings=finding_views(result.findings, [side]),
         figures=program_figures([result]),
@@ -27,13 +29,21 @@ def view_of_program(result: ProgramResult, located: Located) -> View:
     )
 
 
-def view_of_diff(diff: Diff, left: Located, right: Located) -> View:
+def view_of_diff(
+    diff: Diff, left: Located, right: Located, toolchains: tuple[str, str] | None = None
+) -> View:
+    """`toolchains` name the sides, where the listings were compiled and not read from files."""
     sides = [_side("left", diff.left, left, diff.findings), _side("right", diff.right, right, diff.findings)]
+    if toolchains:
+        sides = [
+            replace(side, title=f"{side.title} ({toolchain})", subtitle="")
+            for side, toolchain in zip(sides, toolchains, strict=True)
+        ]
     names = " against ".join(dict.fromkeys(filter(None, [diff.left.name, diff.right.name])))
     return View(
         title=names or "Two listings",
         subtitle=" and ".join(dict.fromkeys(Path(file.name).name for file, _ in (left, right))),
-        statements=[Statement(diff.summary, "estimated" if diff.gap else "counted")],
+        statements=diff_statements(diff, {side.name: side.title for side in sides}),
         sides=sides,
         findings=finding_views(diff.findings, sides),
         figures=program_figures([diff.left, diff.right], diff.gap),

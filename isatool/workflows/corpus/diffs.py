@@ -14,11 +14,12 @@ def diff_page(left: Job, right: Job) -> str:
     listings = [listing_of(job) for job in (left, right)]
     ours, theirs = map(program_of, listings)
     ours.name = theirs.name = left.name
-    diff = diff_programs(analyse(ours), analyse(theirs))
+    diff = diff_programs(analyse(ours), analyse(theirs), one_source=True)
     return paint_html(
         view_of_diff(
             diff,
             (ListingFile(left.toolchain, listings[0].text, [ours]), ours),
             (ListingFile(right.toolchain, listings[1].text, [theirs]), theirs),
+            (left.toolchain, right.toolchain),
         )
     )

@@ -1,85 +1,117 @@
-// Paints the rows near the viewport, so that a listing of any length scrolls alike.
-const ROW_HEIGHT = 20;
-const ROWS_BEYOND_VIEW = 20;
-const ALWAYS_PAINT_UP_TO = 300; // so that the browser's own search and printing see a usual loop
+// The rows are ordinary text in the page, in chunks. A chunk starts as plain text that only the browser's Find
+// sees, and is painted when it nears the view. It then stays, so that nothing takes a selection's ends away.
+const CHUNK_ROWS = 25;
+const PAINT_AT_ONCE_UP_TO = 400;
 const ARROW_LANES = 8;
+const listings = document.getElementById("listings");
 const scroller = document.getElementById("scroller");
-const canvas = document.getElementById("rows");
-const rowNodes = new Map();
-let painted = [0, 0];
+const folds = [];
+const chunks = new Map();
+const cells = new Map();
 
-function viewport() {
-  const first = Math.floor(scroller.scrollTop / ROW_HEIGHT);
-  return [first, Math.min(first + Math.ceil(innerHeight / ROW_HEIGHT), entries.length)];
+const nearView = new IntersectionObserver(
+  (changes) => {
+    for (const { target, isIntersecting } of changes) {
+      if (isIntersecting) paintChunk(target);
+      // The browser then lays out only what is near, however much has been painted.
+      target.classList.toggle("far", !isIntersecting && !target.hidden);
+    }
+  },
+  { root: scroller, rootMargin: "400px" },
+);
+
+function layOut() {
+  let next = 0;
+  for (const [start, stop, title] of data.folds) {
+    addChunks(scroller, next, start);
+    const fold = scroller.appendChild(element("details"));
+    fold.append(element("summary", "fold", title));
+    addChunks(fold, start, stop);
+    folds.push(fold);
+    next = stop;
+  }
+  addChunks(scroller, next, rowCount);
+  resetChunks();
 }
 
-// After a change of state.
-function paint() {
-  canvas.replaceChildren();
-  rowNodes.clear();
-  paintNearView();
+function addChunks(parent, from, to) {
+  for (let start = from; start < to; start += CHUNK_ROWS) {
+    const [node, stop] = [parent.appendChild(element("div")), Math.min(start + CHUNK_ROWS, to)];
+    node.style.setProperty("--rows", stop - start);
+    chunks.set(node, { start, stop });
+  }
 }
 
-// After a scroll: rows that stay are kept, so a frame paints only the few that came into reach.
-function paintNearView() {
-  canvas.style.height = `${entries.length * ROW_HEIGHT}px`;
-  const [first, last] = viewport();
-  const beyond = entries.length <= ALWAYS_PAINT_UP_TO ? entries.length : ROWS_BEYOND_VIEW;
-  painted = [Math.max(first - beyond, 0), Math.min(last + beyond, entries.length)];
-  for (const [entry, node] of rowNodes) {
-    if (entry >= painted[0] && entry < painted[1]) continue;
-    node.remove();
-    rowNodes.delete(entry);
-  }
-  // Last first, so that the rows stay in order for a reader who selects them.
-  for (let entry = painted[1] - 1; entry >= painted[0]; entry--) {
-    if (!rowNodes.has(entry)) rowNodes.set(entry, canvas.insertBefore(paintEntry(entry), rowNodes.get(entry + 1) ?? null));
-  }
-  for (const arrows of canvas.querySelectorAll(".arrows")) arrows.remove();
-  canvas.append(...sides.map(paintArrows));
+const chunkOf = (row) => [...chunks.keys()].find((node) => row < chunks.get(node).stop);
+const isFolded = (node) => node.parentNode.open === false;
+
+function placesIn({ start, stop }) {
+  const places = [];
+  for (let place = 2 * start; place < 2 * stop; place++) if (indexAt(place) !== null) places.push(place);
+  return places;
 }
 
-function paintEntry(entry) {
-  const item = entries[entry];
-  const node = element("div", "row");
-  node.style.top = `${entry * ROW_HEIGHT}px`;
-  node.dataset.entry = entry;
-  if (typeof item === "number") {
-    node.append(...sides.map((side) => paintCell(side, item, entry === state.entry && side === state.side)));
-  } else {
-    node.className = `row fold ${entry === state.entry ? "cursor" : ""}`;
-    node.textContent = `${item.open ? "▾" : "▸"} ${item.title}`;
+const shownAt = (place) => `${textAt(place, state.detail)} ${loadAt(place)?.note ?? ""}`;
+
+// At first, and after a change of detail.
+function resetChunks() {
+  cells.clear();
+  nearView.disconnect();
+  const unfolded = [...chunks.keys()].filter((node) => !isFolded(node));
+  for (const [node, rows] of chunks) {
+    node.className = "chunk";
+    node.setAttribute("hidden", "until-found");
+    node.textContent = placesIn(rows).map(shownAt).join("\n");
+    nearView.observe(node);
   }
-  return node;
+  if (unfolded.length * CHUNK_ROWS <= PAINT_AT_ONCE_UP_TO) unfolded.forEach(paintChunk);
 }
 
-function paintCell(side, row, hasCursor) {
-  const index = side.rows[row];
-  const cell = element("div", `cell ${hasCursor ? "cursor" : ""}`);
-  cell.dataset.side = side.name;
-  if (index === null) {
-    cell.classList.add("blank");
-    return cell;
+// The browser's Find searches again when its match is replaced, and so finds the painted line.
+scroller.addEventListener("beforematch", ({ target }) => {
+  if (!chunks.has(target)) return;
+  paintChunk(target);
+  target.scrollIntoView({ block: "center" });
+});
+
+function paintChunk(node) {
+  if (!node.hidden) return;
+  const { start, stop } = chunks.get(node);
+  const rows = [];
+  for (let row = start; row < stop; row++) {
+    rows.push(element("div", "row"));
+    rows.at(-1).append(...sides.map((side) => paintCell(side, row)));
   }
-  const line = side.line[index];
-  cell.dataset.line = line;
-  cell.classList.add(`kind-${side.kind[row]}`, ...data.styles[side.style[index]].split(" "));
-  cell.classList.toggle("lit", Boolean(state.lit?.whole && state.lit.side === side && state.lit.indices.has(index)));
+  node.replaceChildren(...rows, ...sides.flatMap((side) => paintArrows(side, start, stop)));
+  node.hidden = false;
+  markLit(placesIn({ start, stop }));
+  markCursor();
+}
+
+function paintCell(side, row) {
+  const [place, index] = [placeOf(side, row), side.rows[row]];
+  if (index === null) return element("div", "cell blank");
+  const cell = element("div", `cell kind-${side.kind[row]} ${data.styles[side.style[index]]}`);
+  Object.assign(cell.dataset, { side: side.name, line: side.line[index] });
+  const partner = side.kind[row] === "moved" && side.partner[row];
+  const text = element("span", "instruction");
+  text.append(paintCode(side, index));
+  const load = side.loads[index];
+  if (load) text.append(link(`use ${{ 0: "at-once", null: "unknown" }[load.distance] ?? ""}`, load.note, load.use && anchorOf(side, load.use)));
   cell.append(
-    link("number", line, anchorOf(side, line)),
+    element("span", "number", side.line[index]),
     gauge("live", side.live[index], side.registerLimit),
     gauge("stalled", side.stall[index] || null, side.longestStall),
-    paintMark(side, row),
-    paintCode(side, index),
+    link("mark", data.marks[side.kind[row]] ?? "", partner && anchorOf(otherSide(side), partner)),
+    text,
   );
-  const load = side.loads[index];
-  if (load) cell.append(link(`use ${{ 0: "at-once", null: "unknown" }[load.distance] ?? ""}`, load.note, load.use && anchorOf(side, load.use)));
+  cells.set(place, cell);
   return cell;
 }
 
 function link(className, text, href) {
   const node = element(href ? "a" : "span", className, text);
-  if (href) Object.assign(node, { href, tabIndex: -1 });
+  if (href) Object.assign(node, { href, tabIndex: -1, draggable: false });
   return node;
 }
 
@@ -89,61 +121,68 @@ function gauge(className, value, most) {
   return node;
 }
 
-function paintMark(side, row) {
-  const partner = side.kind[row] === "moved" && side.partner[row];
-  const other = sides.find((each) => each !== side);
-  return link("mark", data.marks[side.kind[row]] ?? "", partner && anchorOf(other, partner));
-}
-
 function paintCode(side, index) {
   const code = element("span", "code");
-  const hidden = data.hidden[state.detail];
-  piecesOf(side, index).forEach((piece, position) => {
-    if (piece[ROLE] === "space" || (piece[ROLE] === "option" && hidden.includes("option"))) return code.append(" ");
-    if (hidden.includes(piece[ROLE])) return;
-    const node = element("span", `${piece[ROLE]} ${partOf(side, index, piece, position)}`, piece[TEXT]);
+  side.pieces[index].forEach((piece, position) => {
+    const [{ [TEXT]: text, [ROLE]: role }, shown] = [data.pieces[piece], spellings[state.detail][piece]];
+    if (shown === " ") code.append(" ");
+    if (!shown.trim()) return;
+    const node = code.appendChild(element("span", role, text));
     node.dataset.piece = position;
-    if (piece[ROLE] === "opcode") node.title = data.explanations[side.explanation[index]];
-    code.append(node);
-    if (piece[BROADCAST] && hidden.includes("region")) code.append(element("span", "region", data.broadcastMark));
+    if (role === "opcode") node.title = data.explanations[side.explanation[index]];
+    if (shown !== text) code.append(element("span", "region", data.broadcastMark));
   });
   return code;
 }
 
-function paintArrows(side) {
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  svg.classList.add("arrows");
-  svg.style.left = `${50 * sides.indexOf(side)}%`;
-  const entryOf = (index) => entryOfRow[side.rowOfIndex[index]];
-  for (const { load, index, useIndex } of side.usedLoads) {
-    const [from, to] = [entryOf(index), entryOf(useIndex)];
-    const [top, bottom] = from < to ? [from, to] : [to, from];
-    if (top === bottom || bottom < painted[0] || top >= painted[1]) continue;
-    // The lane follows from the length alone, so an arrow keeps its place as the list scrolls.
-    const x = 30 - 4 * Math.min(Math.floor(Math.log2(bottom - top)), ARROW_LANES - 1);
-    const [start, end] = [from, to].map((entry) => entry * ROW_HEIGHT + ROW_HEIGHT / 2);
-    const path = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
-    path.setAttribute("d", `M37 ${start + 2}H${x}V${end - 2}H37m-3 -3l3 3l-3 3`);
-    path.classList.toggle("at-once", load.distance === 0);
-    path.classList.toggle("current", side === state.side && index === indexAtCursor());
+// An arrow spans rows of its chunk's grid, so it follows them when long lines wrap.
+function paintArrows(side, start, stop) {
+  side.arrows ??= Object.entries(side.loads)
+    .filter(([, load]) => side.placeOfLine.has(load.use))
+    .map(([index, load]) => [side.places[index], rowAt(side.places[index]), rowAt(side.placeOfLine.get(load.use))]);
+  const arrows = [];
+  for (const [place, from, to] of side.arrows) {
+    const [top, bottom] = [Math.min(from, to), Math.max(from, to)];
+    if (top === bottom || bottom < start || top >= stop) continue;
+    const arrow = element("i", `arrow ${side.name}`);
+    const [hasTop, hasBottom] = [top >= start, bottom < stop];
+    arrow.classList.toggle("has-top", hasTop);
+    arrow.classList.toggle("has-bottom", hasBottom);
+    arrow.classList.toggle("at-once", loadAt(place).distance === 0);
+    if (start <= to && to < stop) arrow.classList.add(to === top ? "points-top" : "points-bottom");
+    arrow.dataset.place = place;
+    arrow.style.gridRow = `${hasTop ? top - start + 2 : 1} / ${Math.min(bottom, stop) - start + 2}`;
+    // The lane follows from the length alone, so the parts of an arrow meet across chunks.
+    arrow.style.setProperty("--lane", Math.min(Math.floor(Math.log2(bottom - top)), ARROW_LANES - 1));
+    arrows.push(arrow);
   }
-  return svg;
+  return arrows;
 }
 
-function describe(side, index) {
-  const load = side.loads[index];
-  const source = document.querySelector(`.source[data-side="${side.name}"]`)?.children[side.source[index] - 1];
-  document.querySelector(".source .current")?.classList.remove("current");
-  source?.classList.add("current");
-  const cause = side.stalledOn[index] ? ` for the send at line ${side.stalledOn[index]}` : "";
-  const facts = [
-    state.lit?.summary,
-    data.explanations[side.explanation[index]],
-    load?.use && `First used at line ${load.use}.`,
-    side.stall[index] && `Waits ${side.stall[index]} cycles${cause} (estimated).`,
-    source && `Source line ${side.source[index]}: ${source.querySelector("code").textContent.trim()}`,
-  ];
-  const text = element("div");
-  text.append(element("code", "", textOf(side, index)));
-  document.getElementById("status").replaceChildren(text, element("div", "", facts.filter(Boolean).join(" ")));
+function markLit(places) {
+  const { parts, wholeLines } = state.lit ?? {};
+  for (const place of places) {
+    const cell = cells.get(place);
+    if (!cell) continue;
+    cell.classList.toggle("lit", Boolean(wholeLines?.has(place)));
+    for (const node of cell.querySelectorAll(".writer, .reader")) node.classList.remove("writer", "reader");
+    parts?.get(place)?.forEach((part, position) => part && cell.querySelector(`[data-piece="${position}"]`)?.classList.add(part));
+  }
+}
+
+function light(cause) {
+  const before = state.lit?.places ?? [];
+  state.lit = litBy(cause);
+  if (state.lit && !state.lit.parts) state.lit.wholeLines = new Set(state.lit.places);
+  markLit([...before, ...(state.lit?.places ?? [])]);
+  countMatches();
+}
+
+let atCursor = [];
+
+function markCursor() {
+  for (const node of atCursor) node.classList.remove("cursor");
+  const arrows = state.cursor === null ? [] : scroller.querySelectorAll(`.arrow[data-place="${state.cursor}"]`);
+  atCursor = [cells.get(state.cursor), ...arrows].filter(Boolean);
+  for (const node of atCursor) node.classList.add("cursor");
 }

@@ -1,64 +1,46 @@
-// What is folded, where the cursor is, and what is lit.
+// Where the cursor is, and what is lit.
 const state = {
-  detail: data.detail,
-  side: sides[1],
-  entry: null,
+  detail: history.state?.detail ?? data.detail,
+  cursor: null,
   lit: null,
 };
 
-// Entries are what the list shows: row numbers, and a header for each stretch outside the hot loop.
-const folds = data.folds.map(([start, stop, title]) => ({ start, stop, title, open: false }));
-let entries = [];
-let entryOfRow = [];
+const canBeLit = (piece) => piece !== undefined && (piece[REGISTERS].length > 0 || piece[TOKEN] !== null);
 
-function layOut() {
-  const atCursor = entries[state.entry];
-  entries = [];
-  entryOfRow = [];
-  const show = (start, stop) => {
-    for (let row = start; row < stop; row++) entryOfRow[row] = entries.push(row) - 1;
-  };
-  let next = 0;
-  for (const fold of folds) {
-    show(next, fold.start);
-    entries.push(fold);
-    if (fold.open) show(fold.start, fold.stop);
-    else for (let row = fold.start; row < fold.stop; row++) entryOfRow[row] = entries.length - 1;
-    next = fold.stop;
-  }
-  show(next, sides[0].rows.length);
-  if (atCursor !== undefined) state.entry = entryOfRow[atCursor] ?? entries.indexOf(atCursor);
+// The cause is plain data, so that the history can keep it: a query, a side's lines, or one piece of a line.
+function litBy(cause) {
+  if (!cause) return null;
+  if (cause.query) return { cause, places: matchesOf(cause.query) };
+  const places = cause.lines.flatMap((line) => sideNamed(cause.side).placeOfLine.get(line) ?? []);
+  if (cause.position === undefined) return { cause, places: places.sort((one, other) => one - other) };
+  const piece = places.length ? piecesAt(places[0])[cause.position] : undefined;
+  return canBeLit(piece) ? { cause, ...usesOf(sideNamed(cause.side), piece) } : null;
 }
 
-const indexAtCursor = () => state.side.rows[entries[state.entry]] ?? null;
+const pieceCause = (place, position) => ({ side: sideAt(place).name, lines: [lineAt(place)], position });
 
-// How one piece of an instruction relates to the lit register or token: "writer", "reader" or "".
-function partOf(side, index, piece, position) {
-  const lit = state.lit;
-  if (lit?.side !== side) return "";
-  if (lit.registers) {
-    if (!piece[REGISTERS].some((register) => lit.registers.has(register))) return "";
-    return side.destination[index].includes(position) ? "writer" : "reader";
-  }
-  if (lit.token === undefined || piece[TOKEN] !== lit.token) return "";
-  return side.sets[index] === lit.token ? "writer" : "reader";
-}
-
-function lightPiece(side, piece) {
-  const what = piece[TOKEN] === null ? { registers: new Set(piece[REGISTERS]) } : { token: piece[TOKEN] };
-  state.lit = { side, ...what, indices: new Set() };
-  const count = { writer: 0, reader: 0 };
-  side.line.forEach((_, index) => {
-    for (const part of new Set(piecesOf(side, index).map((each, at) => partOf(side, index, each, at)))) {
-      if (!part) continue;
-      count[part]++;
-      state.lit.indices.add(index);
-    }
+// For each instruction that names the register or token, whether each piece is a "writer", a "reader" or "".
+function usesOf(side, { [TEXT]: text, [REGISTERS]: registers, [TOKEN]: token }) {
+  const isSame = (piece) => (token === null ? piece[REGISTERS].some((each) => registers.includes(each)) : piece[TOKEN] === token);
+  const parts = new Map();
+  side.places.forEach((place, index) => {
+    const writes = (position) => (token === null ? side.destination[index].includes(position) : side.sets[index] === token);
+    const found = piecesAt(place).map((piece, position) => (!isSame(piece) ? "" : writes(position) ? "writer" : "reader"));
+    if (found.some(Boolean)) parts.set(place, found);
   });
-  const verbs = what.registers ? ["written", "read"] : ["set", "waited on"];
-  state.lit.summary = `${piece[TEXT]}: ${verbs[0]} by ${count.writer}, ${verbs[1]} by ${count.reader}.`;
+  const [writers, readers] = ["writer", "reader"].map((part) => [...parts.values()].filter((each) => each.includes(part)).length);
+  const summary =
+    token === null
+      ? `${registerRange(text, registers)}: written by ${writers}, read by ${readers}.`
+      : `${text}: set by ${writers}, waited on by ${readers}.`;
+  return { places: [...parts.keys()], parts, summary };
 }
 
-function lightLines(side, indices, summary) {
-  state.lit = { side, indices: new Set(indices), whole: true, summary };
+// An operand is spelled by its first register, but the counts cover all that it spans: g34 may be g34-g41.
+function registerRange(text, registers) {
+  const [, file, first] = text.match(/([a-z]+)(\d+)/i) ?? [];
+  const numbers = registers.map((register) => register % data.registersInFile).sort((one, other) => one - other);
+  if (numbers.length < 2 || numbers[0] !== Number(first)) return text;
+  const names = numbers.map((number) => file + number);
+  return numbers.at(-1) - numbers[0] < numbers.length ? `${names[0]}-${names.at(-1)}` : names.join(", ");
 }

@@ -6,19 +6,22 @@ from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.figures import (
     BLANK,
     TONES,
+    assumptions,
     build_cell,
     build_notes,
-    ratio_cell,
+    cost_cell,
+    left_out_notes,
     with_options,
 )
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
-from isatool.report.view.sheets.wording import describe_build, describe_status, first_lines
+from isatool.report.view.sheets.wording import GUESSED, change, describe_build, describe_status, first_lines
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
 from isatool.results.diff import MARGIN
 from isatool.results.timing import Interval
 from isatool.results.wording import counted, number
 
 _BRIEF = 10
+_MOST_NAMED = 5
 _MOST_ROWS = 2000
 _VERDICTS: dict[str | None, Cell] = {
     "hurt": Cell("HURT", "bad"),
@@ -61,6 +64,7 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
             ),
             Table("Findings that came or went", [Column("Finding"), *counts], findings),
             _programs(changed),
+            assumptions((row.name, row.cost_assumption) for row in changed[:_MOST_ROWS]),
             Bullets(
                 "LOST and GAINED by their SIMD width", list(_lost_and_gained(corpus))[:_MOST_ROWS], _BRIEF
             ),
@@ -78,7 +82,7 @@ def _statements(summary: CorpusSummary, changed: int) -> Iterator[Statement]:
     )
     yield Statement(
         f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}. "
-        f"That goes by a factor of over {MARGIN} in the core's cost for equal work in the hot loop. "
+        f"That goes by a factor of over {MARGIN} in the whole program's cost in the core. "
         f"The code of {changed:,} changed.",
         "estimated",
         tone,
@@ -108,12 +112,15 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
             f"listing is not understood in full, such as {example.name}. `isatool inspect` names the lines."
         )
     if unknown := sum(row.change == "changed" and row.cost_ratio is None for row in whole):
-        yield f"Cost leaves out {counted(unknown, 'changed program')} whose hot loops cannot be matched."
-    moved = [row for row in corpus.rows if row.change in ("helped", "hurt")]
-    if bound := sum(bool(row.right.estimated.memory_may_bind) for row in moved):
-        yield f"In {bound:,} of the helped and HURT, memory sets the pace if their data misses the caches."
+        yield f"Cost leaves out {counted(unknown, 'changed program')} whose loops cannot be matched."
+    if guessed := sum(bool(row.cost_assumption) for row in corpus.rows):
+        yield f"The total cost rests on guessed trip counts in {counted(guessed, 'program')}."
+    if bound := [row.name for row in corpus.rows if _memory_may_bind(row)]:
+        more = f" and {len(bound) - _MOST_NAMED:,} more, marked in the table" * (len(bound) > _MOST_NAMED)
+        yield f"Memory sets the pace if the data misses the caches in {', '.join(bound[:_MOST_NAMED])}{more}."
     if any(each.name == "cycles" and each.helped + each.hurt for each in summary.measures):
         yield "Cycles are each compiler's own estimate, and its model may differ between versions."
+    yield from left_out_notes(summary.left_out)
     if summary.skipped:
         reason = next(row.error for row in corpus.rows if row.status == "skipped")
         yield f"{counted(summary.skipped, 'source')} skipped: {reason}"
@@ -121,6 +128,11 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
         yield f"A list here has at most {_MOST_ROWS:,} rows. The CSV and the JSON have all."
     if summary.reused:
         yield f"{summary.reused:,} of {summary.reused + summary.compiled:,} builds came from the cache."
+
+
+def _memory_may_bind(row: CorpusRow) -> bool:
+    sides = (row.left, row.right)
+    return row.change in ("helped", "hurt") and any(side.estimated.memory_may_bind for side in sides)
 
 
 def _totals(summary: CorpusSummary) -> Table:
@@ -185,7 +197,9 @@ def _programs(rows: list[CorpusRow]) -> Table:
     columns = [
         Column("Program"),
         Column(""),
-        Column("Cost", "estimated", True),
+        Column("In the core", "estimated", True),
+        Column("Cost", "estimated", True, key=False),
+        Column("Memory", key=False),
         Column("Left", "reported"),
         Column("Right", "reported"),
         Column("Instructions", "counted", True, key=False),
@@ -195,7 +209,9 @@ def _programs(rows: list[CorpusRow]) -> Table:
         [
             Cell(row.name, link=row.diff),
             _VERDICTS[row.change],
-            ratio_cell(row.cost_ratio),
+            Cell(GUESSED * bool(row.cost_assumption) + change(row.core_ratio)) if row.core_ratio else BLANK,
+            cost_cell(row),
+            Cell("may bind" * _memory_may_bind(row)),
             build_cell(row.left),
             build_cell(row.right),
             Cell(" -> ".join(number(side.counted.instructions) for side in (row.left, row.right))),
@@ -203,7 +219,8 @@ def _programs(rows: list[CorpusRow]) -> Table:
         ]
         for row in rows[:_MOST_ROWS]
     ]
-    caption = "The diffs of the worst are in the run's diffs/." * any(row.diff for row in rows)
+    caption = "Cost, as in a diff, also allows for data that comes from memory."
+    caption += " The diffs of the worst are in the run's diffs/." * any(row.diff for row in rows)
     return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
 
 

@@ -74,10 +74,6 @@ def build_tone(row: Row) -> Tone:
     return "plain" if row.reported.schedulers_passed_over is None else "good"
 
 
-def ratio_cell(ratio: tuple[float, float] | None) -> Cell:
-    return Cell(change(ratio)) if ratio else BLANK
-
-
 def cost_cell(row: ComparedRow | CorpusRow) -> Cell:
     if row.cost_ratio is None:
         return BLANK
