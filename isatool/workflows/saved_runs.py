@@ -40,7 +40,7 @@ _DATA = re.compile(r'<script type="application/json" id="data">([^<]*)')
 # The page spells out SASS's control bits, which the listing has only in hexadecimal.
 _CONTROL = re.compile(r" [&?]\w+=\d+")
 _WORD = re.compile(r"\w+")
-_SOURCE_LINE = re.compile(r"<li>.*?<code>(.*?)</code></li>", re.DOTALL)
+_SOURCE_LINE = re.compile(r"<li[^>]*>.*?<code>(.*?)</code></li>", re.DOTALL)
 
 
 def load_run(run_folder: str | PathLike[str]) -> Comparison:

@@ -154,9 +154,8 @@ def test_a_copy_of_the_whole_page_has_both_listings(open_page, long_report):
     page.keyboard.press("Control+a")
     copied = copy(page)
     assert numbers_in(line for line in copied if line.startswith("add(8)")) == [*range(1, 5001)] * 2
-    assert (
-        copied.index("Findings") < len(copied) - 10_000 < len(copied) - copied[::-1].index("Listings") + 200
-    )
+    assert "Findings" in copied[:50]
+    assert page.locator("footer span").last.inner_text() in " ".join(copied[-10:])
 
 
 def test_a_button_copies_the_hot_loop_and_a_link_leads_to_the_file(open_page, report, matmul_run, listings):

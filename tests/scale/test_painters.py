@@ -59,3 +59,5 @@ def test_every_painter_shows_the_same_rows_and_keeps_names_as_text(result):
         assert programs.locator("tbody tr:visible").count() == 1
         programs.get_by_role("link", name=NAMES[1]).click()
         assert "lifo" in page.locator("#summary").inner_text()
+        left, right = page.locator(".heads .side").all_inner_texts()
+        assert ("mesa-22.3" in left, "mesa-25.0" in right) == (True, True)
