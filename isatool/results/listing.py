@@ -40,6 +40,11 @@ class Build(Struct, kw_only=True):
     workgroup_size: tuple[int, int, int] | None = None
     local_memory_bytes: int | None = None
 
+    def is_of_same_kernel(self, other: "Build") -> bool:
+        """True if both have one source and the same options, whatever compiled them."""
+        options = ("source", "entry", "defines", "include_dirs", "spec", "simd", "robust", "cl_options")
+        return all(getattr(self, name) == getattr(other, name) for name in options)
+
 
 class Listing(Result, kw_only=True):
     text: str

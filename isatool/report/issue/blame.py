@@ -64,24 +64,17 @@ def newer_side(run: Comparison) -> SideName | None:
     """None unless the sides are one kernel, built alike by two known versions of one compiler."""
     builds = run.sides["left"].build, run.sides["right"].build
     left, right = (release_of(build.version) for build in builds)
-    kernels = [
-        (
-            build.source,
-            build.entry,
-            build.defines,
-            build.include_dirs,
-            build.spec,
-            build.simd,
-            build.robust,
-            build.cl_options,
-        )
-        for build in builds
-    ]
     # A live OpenCL build has the runtime's version, which cannot be ordered against IGC's.
     sources_of_version = {
         build.api == "opencl" and build.toolchain == "system" and bool(build.device) for build in builds
     }
-    if kernels[0] != kernels[1] or not left or not right or left == right or len(sources_of_version) > 1:
+    if (
+        not builds[0].is_of_same_kernel(builds[1])
+        or not left
+        or not right
+        or left == right
+        or len(sources_of_version) > 1
+    ):
         return None
     return "left" if left > right else "right"
 

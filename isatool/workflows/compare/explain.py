@@ -62,9 +62,13 @@ class Explainer:
 
     @cached_property
     def _diff(self) -> Diff:
-        titles = side_titles(*(self._listings[name].build for name in SIDES))
+        left, right = (self._listings[name].build for name in SIDES)
+        titles = side_titles(left, right)
         return diff_programs(
-            self._analysis("left"), self._analysis("right"), (titles["left"], titles["right"])
+            self._analysis("left"),
+            self._analysis("right"),
+            (titles["left"], titles["right"]),
+            one_source=left.is_of_same_kernel(right),
         )
 
     def _analysis(self, name: SideName) -> Analysis:
