@@ -55,7 +55,7 @@ def listed(clauses: Sequence[str], most: int = 3) -> str:
 
 def describe_passes(loops: Sequence[tuple[float, tuple[int, int] | None]]) -> str:
     """`100 passes at lines 53-410, 10 at 200-403`. A loop from a baseline has no lines."""
-    texts = []
+    texts: list[str] = []
     for exact, lines in loops:
         passes = round(exact, 1)
         unit, place = ("", "at") if texts else (f" {noun_for(passes, 'pass')}", "at lines")

@@ -151,7 +151,8 @@ def _assumption(right: Analysis, whole: Ratio) -> str | None:
     )
     if not (hot and hot.assumption and whole.assumption and any(rivals)):
         return whole.assumption
-    return f"{whole.assumption} The hot loop is a guess too: the findings are of lines {hot.first_line}-{hot.last_line} alone."
+    lines = f"{hot.first_line}-{hot.last_line}"
+    return f"{whole.assumption} The hot loop is a guess too: the findings are of lines {lines} alone."
 
 
 def _four_digits(ends: Ends) -> Range:
