@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import isatool
 from isatool.isa.read import read_programs
 
 
@@ -246,6 +247,18 @@ def test_find_takes_a_line_as_shown_as_saved_and_by_number(open_page, report, wi
     page.locator("#scroller").focus()
     find(page, str(wide_load.first_use))
     assert cursor(page) == ("right", wide_load.first_use)
+
+
+def test_find_takes_a_line_of_sass_with_its_address_and_encoding(open_page, tmp_path):
+    lines = [
+        f"  /*00{n}0*/   FADD R{n}, R2, R{n} ;   /* 0x0000000{n}020{n}7221 */\n  /* 0x000fe40000000000 */"
+        for n in range(3, 7)
+    ]
+    (tmp_path / "k.sass").write_text("\n".join(lines))
+    isatool.diff(tmp_path / "k.sass", tmp_path / "k.sass", html=tmp_path / "k.html")
+    page = open_page(tmp_path / "k.html")
+    find(page, lines[1].split("\n")[0])
+    expect(page.locator(".cell.lit .number")).to_have_text(["3", "3"])
 
 
 def test_enter_steps_through_the_matches_of_both_sides(open_page, report, listings):

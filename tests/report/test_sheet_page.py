@@ -1,11 +1,15 @@
-"""The page of a corpus, a sweep or a check, in Chromium."""
+"""The page of a sheet, and that of a probe, in Chromium."""
 
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+import isatool
+from isatool.report.html.probe import paint_probe_html
 from isatool.report.html.sheet import paint_sheet_html
+from isatool.report.view.probe import view_of_probe
 from isatool.report.view.sheets.model import Cell, Column, Sheet, Table
 
 CHANGES = [
@@ -56,3 +60,18 @@ def test_a_filter_with_no_match_says_so(sheet_page):
 def test_a_command_in_backticks_is_code_and_a_name_with_backticks_stays(sheet_page):
     expect(sheet_page.locator(".note code")).to_have_text(["isatool inspect <x>"])
     expect(sheet_page.locator(".note")).to_contain_text("a`b`c.comp")
+
+
+def test_the_page_of_a_log_has_no_backtick_and_no_empty_fact(open_page, tmp_path):
+    log = """Platform: Some OpenCL
+  Device: Some GPU
+    Transfer bandwidth (GBPS)
+      enqueueWriteBuffer         : 12.10
+      enqueueReadBuffer          : 1.20
+"""
+    run = isatool.read_probe_log(log)
+    assert any("`" in finding.advice for finding in run.findings)
+    (tmp_path / "probe.html").write_text(paint_probe_html(view_of_probe(run)))
+    page = open_page(tmp_path / "probe.html")
+    assert "`" not in page.locator("main").inner_text()
+    expect(page.locator(".facts td")).to_have_text([re.compile(r"\w")])

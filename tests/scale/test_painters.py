@@ -23,6 +23,17 @@ def result(product, shader):
     return isatool.corpus("k", left="mesa-22.3", right="mesa-25.0", diffs=1)
 
 
+def test_the_rows_in_which_memory_may_bind_are_named_and_marked(result):
+    bound = result.rows[0]
+    for row in result.rows:
+        row.left.estimated.memory_may_bind = row.right.estimated.memory_may_bind = row is bound
+    sheet = sheet_of_corpus(result)
+    table = next(each for each in sheet.sections if each.title.startswith("Programs that changed"))
+    at = [column.title for column in table.columns].index("Memory")
+    assert [row[0].text for row in table.rows if row[at].text] == [bound.name]
+    assert sum(bound.name in note for note in sheet.notes) == 1
+
+
 def test_every_painter_shows_the_same_rows_and_keeps_names_as_text(result):
     with Path(result.folder, "rows.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))

@@ -57,7 +57,7 @@ def _side(side: SideView, cells: list[Line | None], tables: _Tables) -> dict[str
     return {
         "name": side.name,
         "title": side.title,
-        "focus": [focus[0].instruction.line, focus[-1].instruction.line],
+        "hotLines": [focus[0].instruction.line, focus[-1].instruction.line],
         "prefix": side.name[0].upper(),
         "registerLimit": side.result.estimated.register_limit,
         "rows": [next(indices) if line else None for line in cells],

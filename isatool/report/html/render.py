@@ -19,7 +19,7 @@ from isatool.report.view.model import ORIGIN_MEANINGS
 from isatool.results.wording import counted, number
 
 _HERE = Path(__file__).parent
-_IN_BACKTICKS = re.compile(r"(?<!\S)`([^`]+)`(?![^\s.,;:)])")
+_IN_BACKTICKS = re.compile(r"(?<![^\s(])`([^`]+)`(?![^\s.,;:)])")
 
 
 def render(template: str, styles: tuple[str, ...], scripts: tuple[str, ...] = (), **names: object) -> str:

@@ -15,8 +15,11 @@ function matchesOf(query) {
     const found = where(detail, holdsIt);
     if (found.length) return found;
   }
-  // A line pasted from a listing may have an address or a log's prefix around its instruction.
-  return where(0, (_, place) => ` ${wanted} `.includes(` ${simplified(textAt(place))} `));
+  // A line pasted from a listing may have an address or a log's prefix around its instruction, and has
+  // SASS's control bits only in hexadecimal.
+  const bare = (text) => ` ${simplified(text.replace(/;| [&?]\S+/g, " "))} `;
+  const pasted = bare(query);
+  return where(0, (_, place) => pasted.includes(bare(textAt(place))));
 }
 
 function countMatches() {

@@ -122,6 +122,7 @@ function arrive() {
   const [side, line] = lineNamed(saved.cursor);
   setCursor(side?.placeOfLine.get(line) ?? null);
   scrollToViewpoint(saved.viewpoint);
+  save();
 }
 
 addEventListener("popstate", arrive);

@@ -1,7 +1,7 @@
 // The rows are ordinary text in the page, in chunks. A chunk starts as plain text that only the browser's Find
 // sees, and is painted when it nears the view. It then stays, so that nothing takes a selection's ends away.
 const CHUNK_ROWS = 25;
-const PAINT_AT_ONCE_UP_TO = 400;
+const PAINT_ALL_UP_TO = 3000;
 const ARROW_LANES = 8;
 const listings = document.getElementById("listings");
 const scroller = document.getElementById("scroller");
@@ -57,14 +57,21 @@ const shownAt = (place) => `${textAt(place, state.detail)} ${loadAt(place)?.note
 function resetChunks() {
   cells.clear();
   nearView.disconnect();
-  const unfolded = [...chunks.keys()].filter((node) => !isFolded(node));
   for (const [node, rows] of chunks) {
     node.className = "chunk";
     node.setAttribute("hidden", "until-found");
     node.textContent = placesIn(rows).map(shownAt).join("\n");
     nearView.observe(node);
   }
-  if (unfolded.length * CHUNK_ROWS <= PAINT_AT_ONCE_UP_TO) unfolded.forEach(paintChunk);
+  if (rowCount <= PAINT_ALL_UP_TO) paintTheRest();
+}
+
+// When it searches backwards, the browser's Find can pass over a chunk that is not painted.
+function paintTheRest() {
+  const next = [...chunks.keys()].find((node) => node.hidden);
+  if (!next) return;
+  paintChunk(next);
+  setTimeout(paintTheRest);
 }
 
 // The browser's Find searches again when its match is replaced, and so finds the painted line.

@@ -77,7 +77,7 @@ document.addEventListener("copy", (event) => {
 // execCommand needs no permission, and works in a page that is served without TLS.
 for (const button of listings.querySelectorAll("[data-copy]")) {
   const [side, label] = [sideNamed(button.dataset.copy), button.textContent];
-  const [first, last] = side.focus;
+  const [first, last] = side.hotLines;
   button.addEventListener("click", () => {
     buttonText = linesAt(side.places.filter((place) => first <= lineAt(place) && lineAt(place) <= last));
     button.textContent = document.execCommand("copy") ? "Copied" : "Not copied";

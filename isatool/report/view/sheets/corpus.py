@@ -131,8 +131,8 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
 
 
 def _memory_may_bind(row: CorpusRow) -> bool:
-    sides = (row.left, row.right)
-    return row.change in ("helped", "hurt") and any(side.estimated.memory_may_bind for side in sides)
+    is_costed = row.change != "same" and row.cost_ratio is not None
+    return is_costed and any(side.estimated.memory_may_bind for side in (row.left, row.right))
 
 
 def _totals(summary: CorpusSummary) -> Table:
