@@ -10,14 +10,15 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from isatool.analysis.analyse import analyse
-from isatool.analysis.diff import diff_programs
-from isatool.compilers.program import program_of
+from isatool.case.build_options import BuildOptions
+from isatool.case.load import load_case
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.run_folder import read_run_file
 from isatool.results.saved_run import load_run
+from isatool.workflows.compare.explain import Explainer
+from isatool.workflows.compare.saving import verified_tile
 
 SAME_WITHIN = 1.05
 """Two times, or a time and the end of a range, that are closer than this are not told apart."""
@@ -38,11 +39,13 @@ def point_of(folder: Path) -> Point | None:
     run = load_run(folder)
     if run.timing is None or run.timing.ratio is None or not run.timing.matches_listing:
         return None
-    left, right = (
-        analyse(program_of(Listing(build=side.build, text=read_run_file(folder, side.files.listing))))
-        for side in (run.sides["left"], run.sides["right"])
-    )
-    return Point(run.name, run.timing.ratio, diff_programs(left, right).gap)
+    listings = {
+        name: Listing(build=side.build, text=read_run_file(folder, side.files.listing))
+        for name, side in run.sides.items()
+    }
+    tile = verified_tile(load_case(folder / run.case_file, BuildOptions()), listings, run.execution)
+    diff, _ = Explainer(listings, {name: [] for name in listings}).explain(tile)
+    return Point(run.name, run.timing.ratio, diff.gap)
 
 
 def report(points: list[Point]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from isatool.analysis.control_flow import ControlFlow, Region
 from isatool.analysis.dependences import Dependences
-from isatool.isa.model import Instruction, Kind
+from isatool.isa.model import Instruction, Kind, RegisterFile, file_of
 
 _SHIFTS = ("shl", "shr", "asr", "shf", "lshl", "lshr", "ashr")
 _MASKS = ("and", "lop3")
@@ -29,6 +29,17 @@ class Counter(NamedTuple):
 
 
 NO_COUNTER = Counter(None, None, None)
+
+
+class Bound(NamedTuple):
+    """What decides when a loop ends."""
+
+    operations: str = ""
+    """With their constants. By these `n` differs from `4 * n`."""
+    inputs: str = ""
+    """Where their arguments and loaded values come from. By these `n` differs from `m`."""
+    resumes: bool = False
+    """Whether it could be a remainder loop, which resumes a count or counts to `n & mask`."""
 
 
 def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, Counter]:
@@ -83,11 +94,7 @@ def _tests(dependences: Dependences, loop: Region, update: int) -> Iterator[tupl
             yield from ((each, offset) for each in tests)
 
 
-def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> tuple[str, bool]:
-    """The constants and operations that decide when a loop ends, by which `n` differs from `4 * n`.
-
-    With them comes whether it could be a remainder loop, which resumes a count or counts to `n & mask`.
-    """
+def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> Bound:
     instructions, producers = dependences.instructions, dependences.producers
     comparisons = [index for index in own if instructions[index].condition not in ("", "sat")]
     tests = [index for index in comparisons if _ends_loop(dependences, loop, index)] or comparisons
@@ -95,10 +102,7 @@ def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> tuple[
     firsts = {each for update in updates for each in producers[update] if each < loop.start}
     bounds = {each for test in tests for each in producers[test] if each < loop.start} - firsts
     to_constant = any(source.immediate for test in tests for source in instructions[test].sources)
-    behind = sorted(firsts if to_constant else bounds)
-    for index in behind:
-        if len(behind) < _MOST_IN_A_BOUND and not instructions[index].message:
-            behind += [each for each in producers[index] if each not in behind]
+    behind = _traced_back(dependences, sorted(firsts if to_constant else bounds), _MOST_IN_A_BOUND)
     words = {source.immediate for test in tests for source in instructions[test].sources}
     for each in map(instructions.__getitem__, behind):
         if not each.message and not _rounds(each):
@@ -106,7 +110,70 @@ def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> tuple[
             words.add(None if each.kind is Kind.MOVE else each.opcode)
     resumes = not to_constant and any(instructions[each].reads for each in firsts)
     masked = any(_masks(instructions[each]) for each in behind)
-    return " ".join(sorted(filter(None, words - {"0", "0.0"}))), resumes or masked
+    feeding = _traced_back(dependences, [*tests, *behind], 4 * _MOST_IN_A_BOUND)
+    inputs = {place for index in feeding for place in _inputs(dependences, index)}
+    operations = filter(None, words - {"0", "0.0"})
+    return Bound(" ".join(sorted(operations)), " ".join(sorted(inputs)), resumes or masked)
+
+
+def _traced_back(dependences: Dependences, found: list[int], most: int) -> list[int]:
+    """Extends the list by what computes those instructions' sources, as far as any loads."""
+    for index in found:
+        if len(found) < most and not dependences.instructions[index].message:
+            found += [each for each in dependences.producers[index] if each not in found]
+    return found
+
+
+def _inputs(dependences: Dependences, index: int) -> Iterator[str]:
+    """The places of the arguments and the loaded values that it reads."""
+    instructions = dependences.instructions
+    for source in instructions[index].sources:
+        if source.text.lstrip("-~|").startswith("c["):
+            yield source.text.strip("-~|")
+        if instructions[index].message or not source.footprint:
+            continue
+        register, mask = source.footprint[0]
+        byte = (mask & -mask).bit_length() - 1
+        writers = dependences.writers_of(index, source.footprint)
+        yield from (
+            _loaded(dependences, each, register, byte) for each in writers if instructions[each].message
+        )
+        if source.broadcast and not writers:
+            if file_of(register) is RegisterFile.SCALAR:
+                yield f"s{register - RegisterFile.SCALAR}"
+            elif file_of(register) is RegisterFile.GENERAL and register:
+                yield f"r{register - _first_argument_register(dependences)}.{byte}"
+
+
+def _loaded(dependences: Dependences, load: int, register: int, byte: int) -> str:
+    """The constant part of the address from which a load filled that byte."""
+    send = dependences.instructions[load]
+    assert send.message is not None
+    place = max(register - send.writes[0][0], 0) * send.writes[0][1].bit_length() + byte
+    if not send.message.block and file_of(register) is RegisterFile.GENERAL:
+        # A gather returns the first word of every lane, then the second of every lane.
+        place = place // (4 * send.width) * 4
+    offsets, feeding = {send.message.offset or _constant(send) or 0}, list(dependences.producers[load])
+    for each in feeding:
+        if dependences.instructions[each].kind is Kind.MOVE and len(feeding) < _MOST_IN_A_BOUND:
+            offsets.add(_constant(dependences.instructions[each]) or 0)
+            feeding += dependences.producers[each]
+    # The older block loads may count their address in units of 16 bytes.
+    is_scaled = send.message.block and send.message.unit == "dataport"
+    return f"[{sum(offsets)}:{place}]" if is_scaled else f"[{sum(offsets) + place}]"
+
+
+def _first_argument_register(dependences: Dependences) -> int:
+    """In Intel's payload, the arguments follow r0 and the lanes' numbers, whose size goes by the width."""
+    return min(
+        source.footprint[0][0]
+        for index, instruction in enumerate(dependences.instructions)
+        for source in instruction.sources
+        if source.broadcast
+        and source.footprint
+        and source.footprint[0][0]
+        and not dependences.writers_of(index, source.footprint)
+    )
 
 
 def _masks(instruction: Instruction) -> bool:

@@ -4,7 +4,7 @@ import zlib
 
 from isatool.analysis.bounds import RegionCost
 from isatool.analysis.control_flow import Region
-from isatool.analysis.counters import NO_COUNTER, loop_bound
+from isatool.analysis.counters import NO_COUNTER, Bound, loop_bound
 from isatool.analysis.facts import Facts
 from isatool.analysis.heat import trip_counts
 from isatool.analysis.memory import memory_cycles
@@ -22,7 +22,7 @@ def parts_of(facts: Facts) -> list[Part] | None:
     parts = []
     for region, indices in own_indices(facts).items():
         passes, known = trips.get(region, (1, "counted"))
-        bound, resumes = ("", False) if known == "counted" else loop_bound(facts.dependences, region, indices)
+        bound = Bound() if known == "counted" else loop_bound(facts.dependences, region, indices)
         low, middle, high = (round(each, 4) for each in cost_in_order(facts, region, indices).cycles_per_lane)
         parts.append(
             Part(
@@ -30,8 +30,9 @@ def parts_of(facts: Facts) -> list[Part] | None:
                 passes=passes,
                 trips=known,
                 step=facts.counters.get(region, NO_COUNTER).step,
-                bound=bound,
-                resumes=resumes,
+                bound=bound.operations,
+                bound_inputs=bound.inputs,
+                resumes=bound.resumes,
                 immediates=immediates_checksum(facts, indices),
                 work=work_done(facts, indices, in_loop=region.depth > 0),
                 cycles_per_lane=(low, middle, high),

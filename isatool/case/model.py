@@ -105,6 +105,10 @@ class Launch(Struct, kw_only=True, frozen=True):
     arguments: dict[str, Choice]
     """By the kernel's parameter."""
 
+    def work_items(self, workgroup_lanes: int) -> int:
+        """The kernel's own workgroup counts where the launch names none."""
+        return prod(self.size) * (prod(self.group_size or [workgroup_lanes]) if self.in_groups else 1)
+
 
 class Side(Struct, kw_only=True, frozen=True):
     """`source` and `options` are those of the launch whose ISA is compared."""

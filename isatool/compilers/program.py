@@ -17,6 +17,7 @@ def program_of(listing: Listing) -> Program:
     program = programs[0]
     # Nearly every shader's entry point is `main`, so its file tells more.
     program.name = build.entry if build.entry not in (None, "main") else PurePath(build.source).stem
+    program.api = build.api
     program.local_memory_bytes = build.local_memory_bytes
     program.workgroup_lanes = math.prod(build.workgroup_size) if build.workgroup_size else None
     return program

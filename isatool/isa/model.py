@@ -190,5 +190,7 @@ class Program:
     workgroup_lanes: int | None = None
     tokens: int | None = None
     """How many scoreboard tokens a thread has, where the header says."""
+    api: str | None = None
+    """Known from its build, since no listing says."""
     generation_inferred: bool = False
     """Neither a header nor the caller named the generation: it is read off the instructions."""

@@ -40,6 +40,10 @@ class LoopPair(Struct, kw_only=True):
     """Counted: a lane's work in one pass on the right, over that on the left. 4 is unrolled 4 times more."""
 
 
+WHOLE_JOB = "work-item"
+"""The unit of a gap that is of no loop: all that one work-item on the left does."""
+
+
 class Gap(Struct, kw_only=True):
     """Estimated: `ratio` is of the whole programs and the rest of their hot loops, all for equal work."""
 

@@ -19,6 +19,8 @@ class Part(Struct, kw_only=True, omit_defaults=True):
     """Counted: what a pass adds to the loop's counter."""
     bound: str = ""
     """Where the passes are not counted: the operations and constants that make the loop's bound."""
+    bound_inputs: str = ""
+    """Where the arguments and loaded values behind that bound are read from."""
     resumes: bool = False
     """Whether it resumes a count or counts to a masked bound, as a remainder loop does."""
     immediates: int = 0

@@ -49,6 +49,14 @@ def test_the_report_and_the_diff_of_the_worst(product, shader, write):
 
     gap = isatool.compare("k/deep/rows.comp", **MESAS, target="tgl").gap
     assert (worst.cost_ratio, worst.core_ratio) == (gap.ratio, gap.core_ratio)
+    table = next(each for each in sheet_of_corpus(result).sections if each.title.startswith("Programs"))
+    shown = {
+        column.title: cell.text
+        for column, cell in zip(table.columns, table.rows[0], strict=True)
+        if column.key
+    }
+    for name in ("Cost", "In the core"):
+        assert f"{name}: {shown[name]}." in Path(result.folder, worst.diff).read_text()
 
 
 def test_a_row_and_its_diff_give_one_ratio_where_memory_may_bind(write):

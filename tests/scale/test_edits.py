@@ -152,3 +152,45 @@ def test_a_diff_covers_the_loop_that_its_guess_hides_and_says_what_it_assumed():
     assert gap.ratio[1] > 1.2 > gap.core_ratio[1]
     assert "100 passes at lines" in gap.assumption
     assert diffed(loop(256), loop(256, terms(4), 4)).gap.assumption is None
+
+
+@pytest.mark.parametrize(
+    ("toolchain", "target", "block"),
+    [
+        ("mesa-25.0", "tgl", "layout(push_constant) uniform"),
+        ("mesa-25.0", "tgl", "layout(binding = 2) uniform"),
+        ("mesa-25.0", "tgl", "layout(binding = 2) buffer"),
+        ("radv-25.0", "navi21", "layout(push_constant) uniform"),
+        ("radv-25.0", "navi21", "layout(binding = 2) uniform"),
+        ("igc-latest", "tgl", None),
+        ("igc-latest", "dg2", None),
+    ],
+)
+def test_a_bound_from_another_argument_does_not_pass(toolchain, target, block):
+    source = Path("k.comp" if block else "k.cl")
+    text = SHADER.replace("layout(push_constant) uniform", block) if block else KERNEL
+
+    def verdict(bound):
+        source.write_text(text.format(f"{loop(bound)} z[i] = 2 * s + (n - m);"))
+        return isatool.check(baseline="b.toml", jobs=1).rows[0].verdict
+
+    source.write_text(text.format(f"{PLAIN} z[i] = s + (n - m);"))
+    isatool.check(source, save="b.toml", toolchains=toolchain, targets=target, jobs=1)
+    assert [verdict("n"), verdict("m")] == ["passed", "failed"]
+
+
+def test_sides_that_give_the_same_results_have_a_ratio(write):
+    peak, more = loop("n", "s = max(s, x[i + j]);"), loop("m", "s = max(s, x[i + j]);")
+    write("a.comp", SHADER.format(peak + STORE))
+    write("b.comp", SHADER.format(peak + more + STORE))
+    tables = "".join(
+        f'[{side}]\nsource = "{name}.comp"\ntoolchain = "mesa-25.0"\n'
+        for side, name in (("left", "a"), ("right", "b"))
+    )
+    arrays = 'x = { type = "float32", shape = 512 }\nz = { type = "float32", shape = 256, output = true }'
+    write("k.toml", f"format = 1\n{tables}[launch]\nitems = 256\n[arguments]\n{arrays}\nn = 9\nm = 5")
+    assert isatool.compare("k.toml", run=False).gap is None
+    run = isatool.compare("k.toml", device="cpu")
+    assert run.verified
+    assert run.gap.ratio[0] < 1.1 < 2 < run.gap.ratio[1]
+    assert "the results agree" in run.gap.assumption

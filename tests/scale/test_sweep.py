@@ -11,6 +11,7 @@ from isatool.case import host_memory
 from isatool.case.load import load_case
 from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
+from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.sweep import SweepRow
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
@@ -298,5 +299,25 @@ def test_a_present_gpu_gives_its_own_listings_and_no_offline_build_stands_among_
         ("system", 8),
         (None, None),
     ]
+    assert "cannot run SIMD64" in result.rows[2].error
+    assert result.summary.cliffs == []
     with pytest.raises(isatool.CheckFailed):
         result.raise_if_failed()
+
+
+def test_a_width_that_the_target_lacks_is_no_cliff(shader):
+    result = isatool.sweep(shader("k.comp"), simd="8,16", targets="lnl", toolchains="mesa-25.0", run=False)
+    assert [row.compiled for row in result.rows[:2]] == [False, True]
+    assert result.summary.cliffs == []
+
+
+def test_guesses_are_on_the_first_screen_only_beside_a_marked_figure():
+    result = isatool.sweep("matmul", defines={"ROWS": "4,8"}, simd="auto", targets="tgl", run=False)
+
+    def guesses():
+        return next(each for each in sheet_of_sweep(result).sections if each.title.startswith("Assumed"))
+
+    assert guesses().brief
+    assert [each.text.count("ROWS=4") for each in guesses().items] == [1]
+    result.summary.best[0].ranked_by, result.summary.cliffs = "measured", []
+    assert guesses().brief == 0

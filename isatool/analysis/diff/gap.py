@@ -14,7 +14,7 @@ from isatool.analysis.roles import Role
 from isatool.analysis.wording import between, listed, sentence
 from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
-from isatool.results.diff import MARGIN, Gap
+from isatool.results.diff import MARGIN, WHOLE_JOB, Gap
 from isatool.results.finding import Range, SideName
 
 # Compilers split a multiplication, or fuse two additions, as they see fit.
@@ -140,6 +140,24 @@ def gap_of(left: Analysis, right: Analysis, costs: Costs) -> Gap:
         right_lines=line_span(right, stretches[1].nest.region),
         evidence=evidence,
         assumption=_assumption(right, costs.whole),
+    )
+
+
+def gap_of_programs(left: Analysis, right: Analysis, whole: Ratio, tile: float) -> Gap:
+    """For verified programs whose hot loops cannot be set against each other."""
+    return Gap(
+        ratio=whole.range,
+        core_ratio=rounded(whole.core),
+        slower=slower_by(whole.ends),
+        work_unit=WHOLE_JOB,
+        left_work=1,
+        right_work=tile,
+        left_cycles_per_unit=_four_digits(whole.cycles[0]),
+        right_cycles_per_unit=_four_digits(whole.cycles[1]),
+        left_lines=line_span(left, left.flow.whole),
+        right_lines=line_span(right, right.flow.whole),
+        evidence="The two sides gave the same results.",
+        assumption=whole.assumption,
     )
 
 

@@ -12,7 +12,7 @@ from isatool.analysis.counters import Counter
 from isatool.analysis.diff.loops import match_loops
 from isatool.analysis.diff.nests import Nest, linked
 from isatool.analysis.diff.unrolling import unrolled_passes
-from isatool.analysis.work import STORED, UNITS, Work, equal_work, total_work
+from isatool.analysis.work import FLOP, STORED, UNITS, Work, equal_work, total_work
 from isatool.results.part import Part, Trips
 
 CLOSE = 0.1
@@ -68,6 +68,9 @@ class Tree:
         loops = (loop for loop in nest.children if loop not in self.remainders)
         return [loop for loop in loops if not any(each.partner for each in (loop, *loop.loops_inside()))]
 
+    def has_remainder(self, nest: Nest) -> bool:
+        return any(each.parent is nest.parent and self._finishes(each, nest) for each in self.remainders)
+
     def _remainders(self, edited: bool) -> Iterator[Nest]:
         """An edit can add a loop that looks like one. Then its counter must show it, and one is the most."""
         for around in self.nests:
@@ -87,9 +90,11 @@ class Tree:
 class Fit:
     """Settles the passes of both trees, or raises Incomparable."""
 
-    def __init__(self, left: Tree, right: Tree, tile: float | None, edited: bool) -> None:
+    def __init__(self, left: Tree, right: Tree, tile: float | None, edited: bool, verified: bool) -> None:
         self.left, self.right = left, right
-        self.edited = edited
+        self.edited, self.verified = edited, verified
+        self.unmatched: list[Nest] = []
+        """The loops of verified programs whose passes nothing in either listing settles."""
         self.doubts: list[str] = []
         """Signs that two loops do not do the same work in all, as they were taken to."""
         self.factors: dict[Nest, float | None] = {}
@@ -108,7 +113,7 @@ class Fit:
             for nest in (each for each in tree.nests if not each.partner):
                 if nest not in tree.settled and tree.trips[nest] == "unknown":
                     self._as_copy(tree, nest)
-        for nest in right.nests if edited else ():
+        for nest in (each for each in right.nests if edited and each not in self.unmatched):
             is_new = not nest.partner and nest not in right.settled and right.parts[nest].step
             if is_new or (nest in right.unrolled and right.trips[nest] == "unknown"):
                 self.doubts.append(_no_counterpart(right, nest))
@@ -140,6 +145,8 @@ class Fit:
             self._unroll(left, ours, alone[0], theirs)
         if not alone[0]:
             self._unroll(right, theirs, alone[1], ours)
+        _peel(left, ours, theirs)
+        _peel(right, theirs, ours)
         equal = equal_work(left.work_in_pass(ours, alone[0]), right.work_in_pass(theirs, alone[1]))
         factor = self.factors[ours] = equal and equal.factor
         if ours.parent is None:
@@ -185,7 +192,7 @@ class Fit:
         left, right = self.left, self.right
         for tree, loops, others in ((left, free[0], free[1]), (right, free[1], free[0])):
             if sum(tree.trips[each] == "unknown" for each in loops) > max(len(others), 1):
-                raise Incomparable(_no_counterpart(tree, loops[-1]))
+                self._refuse(_no_counterpart(tree, loops[-1]))
         factor = factor or self._growth(ours, theirs)
         around = chains[0][-1].parent
         assert around is not None
@@ -205,7 +212,7 @@ class Fit:
         left.settled.update(free[0])
         right.settled.update(free[1])
         if self.edited:
-            self.doubts += self._doubts(ours, theirs, free)
+            self.doubts.extend(self._doubts(ours, theirs, free))
 
     def _doubts(self, ours: Nest, theirs: Nest, free: list[list[Nest]]) -> Iterator[str]:
         """Holds the fitted passes against what the counters show."""
@@ -218,8 +225,12 @@ class Fit:
         ours, theirs = free[0][0], free[1][0]
         one, other = left.parts[ours], right.parts[theirs]
         fitted = right.passes[theirs] / left.passes[ours]
+        # One value can be computed in two ways, or be passed in two places, so neither proves a difference.
+        unproven = f"the listings do not show that {right.name(theirs)} keeps its bound"
         if one.bound != other.bound and isclose(fitted, 1) and one.step == other.step:
-            raise Incomparable(f"{right.name(theirs)} counts to another bound {right.place}")
+            self._refuse(f"{unproven}, which is computed in another way {right.place}")
+        elif one.bound_inputs != other.bound_inputs:
+            yield f"{unproven}, which is read from another place {right.place}"
         times = one.step / other.step / fitted if one.step and other.step and one.bound == other.bound else 1
         if times > 1 + CLOSE:
             yield f"by its counter, {right.name(theirs)} does {times:.3g} times the work {right.place}"
@@ -234,7 +245,27 @@ class Fit:
                     self.shares[key] *= (copies / (copies + 1)) ** sign
                     tree.passes[nest], tree.copies[nest] = tree.passes[twin], twin
                     return
-        raise Incomparable(_no_counterpart(tree, nest))
+        self._refuse(_no_counterpart(tree, nest))
+        self.unmatched.append(nest)
+
+    def _refuse(self, reason: str) -> None:
+        """Programs that gave the same results did the same job, so for them it is only a doubt."""
+        if not self.verified:
+            raise Incomparable(reason)
+        self.doubts.append(reason)
+
+
+def _peel(tree: Tree, around: Nest, flat: Nest) -> None:
+    """A remainder that the other side has as straight code counts in full there, so it does here too."""
+    for loop in (each for each in around.children if each in tree.remainders):
+        counts = {
+            (flat.own_work.get(unit, 0) - around.own_work.get(unit, 0)) / amount
+            for unit, amount in loop.own_work.items()
+            if unit != FLOP
+        }
+        if len(counts) == 1 and (count := counts.pop()) > 1 and count.is_integer():
+            tree.passes[loop] = count
+            return
 
 
 def _no_counterpart(tree: Tree, nest: Nest) -> str:

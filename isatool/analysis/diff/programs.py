@@ -2,7 +2,14 @@
 
 from isatool.analysis.analyse import Analysis, reanalyse
 from isatool.analysis.diff.findings import differing_findings
-from isatool.analysis.diff.gap import Costs, estimate_costs, gap_of, line_span, not_comparable
+from isatool.analysis.diff.gap import (
+    Costs,
+    estimate_costs,
+    gap_of,
+    gap_of_programs,
+    line_span,
+    not_comparable,
+)
 from isatool.analysis.diff.hot_loops import Stretch, corresponding
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
@@ -15,13 +22,22 @@ from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_
 from isatool.analysis.parts import parts_of
 from isatool.analysis.wording import listed, sentence
 from isatool.analysis.work import contradicted, equal_work
+from isatool.isa.model import Program
 from isatool.results.diff import Alignment, Diff, LoopPair
 
 
 def diff_programs(
-    left: Analysis, right: Analysis, names: tuple[str, str] | None = None, *, one_source: bool = False
+    left: Analysis,
+    right: Analysis,
+    names: tuple[str, str] | None = None,
+    *,
+    one_source: bool = False,
+    verified_tile: float | None = None,
 ) -> Diff:
     """`names` are what the summary calls the sides. With `one_source`, their loops are known to do one job.
+
+    `verified_tile` is for programs that gave the same results, and so have a ratio whatever their listings
+    show. It is how many of the left's work-items one on the right stood for.
 
     The result's two programs can differ from the analyses' own results: their hot loops are the ones that
     correspond, and a load can be uniform on proof from the other side.
@@ -35,32 +51,40 @@ def diff_programs(
         sides, stretches = (sides[1], sides[0]), stretches and (stretches[1], stretches[0])
         alignment = _mirrored(alignment)
 
-    whole = _whole_ratio(left, right, one_source)
+    whole = _whole_ratio(left, right, one_source, verified_tile)
     left, right = _with_what_the_other_shows(sides, stretches)
     costs = estimate_costs(left, right, stretches, whole)
     known = costs if isinstance(costs, Costs) else None
+    bare = whole if verified_tile and not known and isinstance(whole, Ratio) else None
     if is_renaming(left.program, right.program, alignment):
         # Names can still move operands between banks. The summary says so, and that is not called a gap.
         known = known if known and known.left == known.right else None
         findings, summary = [], summarise_renaming(left, right, alignment)
     else:
         findings = differing_findings(left, right, known)
-        summary = summarise(left, right, costs, findings, names)
+        summary = summarise(left, right, bare or costs, findings, names)
         if known and known.whole.differences:
             summary += f" {sentence(listed(known.whole.differences))}"
+    gap = gap_of(left, right, known) if known else None
+    if bare and verified_tile:
+        gap = gap_of_programs(left, right, bare, verified_tile)
     return Diff(
         left=left.result,
         right=right.result,
         findings=findings,
-        gap=known and gap_of(left, right, known),
+        gap=gap,
         summary=summary,
         loops=[_loop_pair(left, right, nest, nest.partner) for nest in nests[0][1:] if nest.partner],
         alignment=alignment,
-        unequal_ratio=whole.range if isinstance(costs, str) and isinstance(whole, Ratio) else None,
+        unequal_ratio=whole.range
+        if not gap and isinstance(costs, str) and isinstance(whole, Ratio)
+        else None,
     )
 
 
-def _whole_ratio(left: Analysis, right: Analysis, one_source: bool) -> Ratio | str:
+def _whole_ratio(
+    left: Analysis, right: Analysis, one_source: bool, verified_tile: float | None
+) -> Ratio | str:
     if reason := not_comparable(left.program, right.program):
         return reason
     if not left.model or not right.model:
@@ -68,12 +92,21 @@ def _whole_ratio(left: Analysis, right: Analysis, one_source: bool) -> Ratio | s
     ours, theirs = parts_of(left), parts_of(right)
     if not ours or not theirs:
         return "a line in the hot loop is not understood"
-    edited = not one_source and left.program.dialect == right.program.dialect
-    ratio = whole_ratio(ours, theirs, edited=edited)
+    edited = not one_source and _share_a_compiler(left.program, right.program)
+    ratio = whole_ratio(
+        ours, theirs, edited=edited, launched_tile=verified_tile, verified=bool(verified_tile)
+    )
     if isinstance(ratio, str) or (left.whole and right.whole):
         return ratio
     left_out = "The lines that are not understood are left out."
     return ratio._replace(assumption=f"{ratio.assumption or ''} {left_out}".lstrip())
+
+
+def _share_a_compiler(left: Program, right: Program) -> bool:
+    """One dialect can serve two APIs. GLSL's entry point is `main`, a name that OpenCL C forbids."""
+    names = left.name, right.name
+    two_apis = left.api != right.api if left.api and right.api else all(names) and names.count("main") == 1
+    return left.dialect == right.dialect and not two_apis
 
 
 def _order(analysis: Analysis) -> list[str]:

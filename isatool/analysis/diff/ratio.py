@@ -28,6 +28,8 @@ class Ratio(NamedTuple):
     """At each latency and with the data in memory, for the assumed passes and with each loop dominant."""
     core: Ends
     """At low, middle and high latency, for the assumed passes."""
+    cycles: tuple[Ends, Ends]
+    """Each side's cycles per lane in the core, for the job of one work-item on the left."""
     equal_work: bool
     """If not, the ratio is that of one work-item, which stores as much on both sides."""
     same_loads: bool
@@ -56,15 +58,18 @@ def whole_ratio(
     *,
     edited: bool,
     launched_tile: float | None = None,
+    verified: bool = False,
 ) -> Ratio | str:
     """A string ends the sentence `There is no ratio, since ...`.
 
     `edited` is for listings of one compiler whose sources may differ. Only their counters are held against
     each other, since two compilers may count one loop differently.
     `launched_tile` is how many of the left's work-items one on the right stands for, where launches tell.
+    `verified` says that those launches gave the same results, so that their work is equal whatever they run.
     """
     try:
-        fit = Fit(Tree(left, places[0], edited), Tree(right, places[1], edited), launched_tile, edited)
+        trees = Tree(left, places[0], edited), Tree(right, places[1], edited)
+        fit = Fit(*trees, launched_tile, edited, verified)
         return _ratio(fit, tile_is_known=launched_tile is not None)
     except Incomparable as reason:
         return str(reason)
@@ -92,13 +97,21 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
         if is_unknown:
             ends += longer if ours in brief else longest
             brief |= dict.fromkeys(inside, _BRIEF)
+        elif fit.left.has_remainder(ours) or fit.right.has_remainder(theirs):
+            # A short loop that is unrolled may leave all its work to the remainder.
+            ends += times.ratios(dict.fromkeys(inside, 0))
+    for nest in fit.unmatched:
+        inside, passes = [nest, *nest.loops_inside()], (fit.left.passes | fit.right.passes)[nest]
+        for scale in (1 / passes, _LONGER):
+            ends += times.ratios(dict.fromkeys(inside, scale))
     worst.append((min(times.ratios(brief)[:-1]), "if its loops make a tenth of the assumed passes"))
+    totals = times.totals({})
     return Ratio(
         ends=ends,
         core=nominal[:-1],
-        equal_work=equal,
-        same_loads=times.alike(LOADED, TEXEL)
-        or isclose(*(side[-1] for side in times.totals({})), rel_tol=CLOSE),
+        cycles=(totals[0][:-1], totals[1][:-1]),
+        equal_work=equal or fit.verified,
+        same_loads=times.alike(LOADED, TEXEL) or isclose(totals[0][-1], totals[1][-1], rel_tol=CLOSE),
         worst=max(worst),
         differences=differences,
         doubts=fit.doubts,
@@ -209,12 +222,15 @@ def _differences(fit: Fit) -> Iterator[str]:
 
 
 def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[str]:
+    if fit.verified:
+        yield "the work is taken to be equal because the results agree, though the listings do not show it"
     for tree in (fit.right, fit.left):
         loops = [nest for trips in ("unknown", "short") for nest in tree.nests if tree.trips[nest] == trips]
         if loops:
             guesses = [(tree.passes[nest], tree.parts[nest].lines) for nest in loops]
             yield f"guessed {tree.place}: {describe_passes(guesses)}"
-            break
+            if not any(nest in fit.left.parts for nest in fit.unmatched):
+                break
     if fit.doubts:
         yield f"that may be wrong, since {listed(fit.doubts)}"
     if not tile_is_known and not isclose(fit.tile, 1):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.gap import Costs, slower_by
 from isatool.analysis.diff.plain_causes import plain_causes
+from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.wording import percent
 from isatool.results.diff import Alignment
 from isatool.results.finding import SHARES_LEAD, Finding, explain_most_of_the_gap
@@ -37,11 +38,11 @@ def summarise_renaming(left: Analysis, right: Analysis, alignment: Alignment) ->
 def summarise(
     left: Analysis,
     right: Analysis,
-    costs: Costs | str,
+    costs: Costs | Ratio | str,
     findings: list[Finding],
     names: tuple[str, str] | None,
 ) -> str:
-    """`costs` is a string when there is no ratio, and says why."""
+    """`costs` is a string that says why there is no ratio, or a bare ratio where no hot loops correspond."""
     names = names if names and names[0] != names[1] else _plain_names(left, right)
     sides = [
         _Side(name, analysis, [finding for finding in findings if finding.side == place])
@@ -52,11 +53,15 @@ def summarise(
             return f"{_shown(sides[0])} {_shown(sides[1])} There is no ratio, since {costs}."
         return f"There is no ratio, since {costs}. {_differences(sides, say_if_none=False)}".rstrip()
 
-    slower = slower_by(costs.ratios) or costs.slower_in_core
+    ends = costs.ends if isinstance(costs, Ratio) else costs.ratios
+    slower = slower_by(ends) or (None if isinstance(costs, Ratio) else costs.slower_in_core)
     fast, slow = sides[::-1] if slower == "left" else sides
-    ratios = [1 / ratio for ratio in costs.ratios] if slower == "left" else costs.ratios
+    ratios = [1 / ratio for ratio in ends] if slower == "left" else ends
     times = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(ratios), max(ratios))))
     estimate = f"{slow.name} is estimated to take {times} times as long as {fast.name}"
+    if isinstance(costs, Ratio):
+        lead = "For" if slower else "Neither side is clearly slower: for"
+        return f"{lead} equal work, {estimate}. {_differences(sides)}"
     if slower and slower_by(costs.ratios):
         return f"For equal work, {estimate}. {_causes(slow, sides, costs)}"
     if slower and not slower_by(costs.own_ratios) and min(ratios) * _ROUNDING >= 1:

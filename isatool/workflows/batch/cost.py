@@ -1,6 +1,5 @@
 """The estimated cost of one row over another's: the ratio that a diff of their listings gives."""
 
-from math import prod
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -51,9 +50,8 @@ def with_launch(row: R, side: Side) -> R:
     """With the work-items that the case launches it in."""
     if not side.launches:
         return row
-    launch = side.launches[side.listed]
-    lanes = prod(launch.group_size or [row.workgroup_lanes or 0]) if launch.in_groups else 1
-    return replace(row, counted=replace(row.counted, work_items=prod(launch.size) * lanes or None))
+    items = side.launches[side.listed].work_items(row.workgroup_lanes or 0)
+    return replace(row, counted=replace(row.counted, work_items=items or None))
 
 
 def cost_fields(ratio: Ratio | str) -> dict[str, Any]:

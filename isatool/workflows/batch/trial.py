@@ -45,7 +45,8 @@ class Trial:
         if self.listing:
             return row_of(source, self.listing)
         status = "error" if self.status == "ok" else self.status
-        return Row(source=source, status=status, error=self.error or "The GPU's driver gave no listing.")
+        reason = self.error or self.doubt or "The GPU's driver gave no listing."
+        return Row(source=source, status=status, error=reason)
 
 
 @dataclass(frozen=True)

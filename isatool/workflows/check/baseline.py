@@ -86,6 +86,7 @@ class _Part(_Table, kw_only=True):
     trips: Trips
     step: _Count | None = None
     bound: str = ""
+    bound_inputs: str = ""
     resumes: bool = False
     immediates: int = 0
     work: dict[str, _Amount]

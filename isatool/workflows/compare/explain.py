@@ -37,8 +37,9 @@ class Explainer:
         else:
             self._facts_of(arrived)
 
-    def explain(self) -> tuple[Diff, dict[SideName, list[Width]]]:
-        diff = replace(self._diff)
+    def explain(self, verified_tile: float | None = None) -> tuple[Diff, dict[SideName, list[Width]]]:
+        """That the results agree is appealed to only where the listings alone give no ratio."""
+        diff = self._diffed(verified_tile) if verified_tile and not self._diff.gap else replace(self._diff)
         widths: dict[SideName, list[Width]] = {}
         better: dict[SideName, Finding] = {}
         for name in SIDES:
@@ -62,6 +63,9 @@ class Explainer:
 
     @cached_property
     def _diff(self) -> Diff:
+        return self._diffed(None)
+
+    def _diffed(self, verified_tile: float | None) -> Diff:
         left, right = (self._listings[name].build for name in SIDES)
         titles = side_titles(left, right)
         return diff_programs(
@@ -69,6 +73,7 @@ class Explainer:
             self._analysis("right"),
             (titles["left"], titles["right"]),
             one_source=left.is_of_same_kernel(right),
+            verified_tile=verified_tile,
         )
 
     def _analysis(self, name: SideName) -> Analysis:

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from math import prod
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -32,7 +33,7 @@ from isatool.workflows.compare.reproduction import reproduction_of
 def write_comparison(
     folder: Path, case: Case, gathered: Gathered, execution: Execution | None
 ) -> tuple[Comparison, View]:
-    diff, widths = _explained(gathered)
+    diff, widths = _explained(gathered, verified_tile(case, gathered.listings, execution))
     case_file, sides = _write_sides(folder, case, gathered, widths)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
@@ -63,9 +64,27 @@ def write_comparison(
     return run, view
 
 
-def _explained(gathered: Gathered) -> tuple[Diff, dict[SideName, list[Width]]]:
+def verified_tile(
+    case: Case, listings: Mapping[SideName, Listing], execution: Execution | None
+) -> float | None:
+    """How many of the left's work-items one on the right stands for, if both gave the same results.
+
+    Of a side with several launches, the listed kernel may do any part of the job.
+    """
+    if not (execution and execution.verified) or any(len(side.launches) != 1 for side in case.sides.values()):
+        return None
+    left, right = (
+        side.launches[0].work_items(prod(listings[name].build.workgroup_size or [0]))
+        for name, side in sorted(case.sides.items())
+    )
+    return left / right if left and right else None
+
+
+def _explained(gathered: Gathered, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
     sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
-    return cached(sides, tuple[Diff, dict[SideName, list[Width]]], lambda: gathered.explainer.explain())
+    return cached(
+        (sides, tile), tuple[Diff, dict[SideName, list[Width]]], lambda: gathered.explainer.explain(tile)
+    )
 
 
 def save_aborted(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Aborted:

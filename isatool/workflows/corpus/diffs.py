@@ -5,6 +5,7 @@ from isatool.analysis.diff import diff_programs
 from isatool.compilers.program import program_of
 from isatool.isa.files import ListingFile
 from isatool.report.view.listings import view_of_diff
+from isatool.report.view.sheets.corpus import cost_statements
 from isatool.workflows.batch.job import Job, listing_of
 
 
@@ -15,11 +16,11 @@ def diff_page(left: Job, right: Job) -> str:
     ours, theirs = map(program_of, listings)
     ours.name = theirs.name = left.name
     diff = diff_programs(analyse(ours), analyse(theirs), one_source=True)
-    return paint_html(
-        view_of_diff(
-            diff,
-            (ListingFile(left.toolchain, listings[0].text, [ours]), ours),
-            (ListingFile(right.toolchain, listings[1].text, [theirs]), theirs),
-            (left.toolchain, right.toolchain),
-        )
+    view = view_of_diff(
+        diff,
+        (ListingFile(left.toolchain, listings[0].text, [ours]), ours),
+        (ListingFile(right.toolchain, listings[1].text, [theirs]), theirs),
+        (left.toolchain, right.toolchain),
     )
+    view.statements[1:1] = cost_statements(diff.gap)
+    return paint_html(view)

@@ -21,7 +21,11 @@ _STEEP = 1.25
 
 def find_cliffs(points: Sequence[Point], axes: Axes, side: SideName, names: Mapping[str, str]) -> list[Cliff]:
     rows = [point.row for point in points]
-    asked = {tuple(row.setting.items()): index for index, row in enumerate(rows) if row.asked}
+    asked = {
+        tuple(point.row.setting.items()): index
+        for index, point in enumerate(points)
+        if point.row.asked and not point.lacks_width
+    }
     cliffs: list[Cliff] = []
     # Targets have no order, and costs on two of them cannot be compared.
     for axis in (name for name in axes if name != TARGET):

@@ -1,5 +1,6 @@
 """The points of a sweep, built and, on a GPU, run."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from isatool.analysis.diff.ratio import Ratio
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.offline import for_target
+from isatool.compilers.targets import find_target
 from isatool.report.view.sheets.wording import setting_label
 from isatool.results.errors import InputError
 from isatool.results.finding import SideName
@@ -29,6 +31,8 @@ class Point:
     row: SweepRow
     case: Case | None
     """None where the setting makes no valid case."""
+    lacks_width: bool = False
+    """Whether it requires a SIMD width that its GPU does not have."""
 
     @property
     def place(self) -> tuple[str | None, str | None]:
@@ -82,7 +86,9 @@ class Explorer:
         self._listing_places |= {point.place for point in live if self.trial(point).listing}
         for point, case in loaded:
             if point.place in self._listing_places:
-                self._fill(point, case, self.trial(point).row(point.row.source))
+                assert self.stage
+                row = self.trial(point).row(point.row.source)
+                self._fill(point, case, row, self.stage.driven.subgroup_sizes)
             else:
                 offline.append((point, case))
         jobs = []
@@ -93,8 +99,8 @@ class Explorer:
             own = for_target(side.toolchain, side.api, target, is_present=is_present)
             toolchain = toolchain or own or newest(side.api, target)
             jobs.append(self.builder.job(point.row.source, side.source, side.options, toolchain, target))
-        for (point, case), row in zip(offline, self.builder.rows(jobs), strict=True):
-            self._fill(point, case, row)
+        for (point, case), job, row in zip(offline, jobs, self.builder.rows(jobs), strict=True):
+            self._fill(point, case, row, find_target(job.target).widths)
         for point, _ in loaded if on_gpu else ():
             self.verify(point)
         return points
@@ -115,6 +121,12 @@ class Explorer:
             # A workaround must compute what the kernel does now.
             is_variant = ours.arrays == current.arrays and not self.is_as_written(point)
             reference = (self.case, self.side) if is_variant else other_side(point.case, self.side)
+            small = point.case.on_cpu
+            if small and small.parameters != point.case.parameters and not self.stage.on_gpu:
+                progress().say(
+                    f"Verifying {point.row.label} at the case's full size. On a CPU that can take a minute, "
+                    "and --no-run skips it."
+                )
             with progress().step(f"Running {point.row.label}"):
                 self._trials[key] = self.stage.full_trial(point.case, self.side, point.place[1], reference)
         return self._trials[key]
@@ -140,5 +152,7 @@ class Explorer:
             return Point(replace(row, error=str(error)), None)
         return Point(row, case)
 
-    def _fill(self, point: Point, case: Case, row: Row) -> None:
-        point.row = with_launch(replace(point.row, **asdict(row)), case.sides[self.side])
+    def _fill(self, point: Point, case: Case, row: Row, widths: Collection[int]) -> None:
+        side = case.sides[self.side]
+        point.row = with_launch(replace(point.row, **asdict(row)), side)
+        point.lacks_width = not row.compiled and bool(widths) and side.options.simd not in (None, *widths)

@@ -120,7 +120,7 @@ def _fixed_and_varied(given: Mapping[str, Values] | None, flag: str) -> tuple[Se
 
 def _require_some_build(points: Sequence[Point]) -> None:
     if not any(point.row.compiled for point in points):
-        row = points[0].row
+        row = min(points, key=lambda point: point.lacks_width).row
         kind = CompileError if row.status == "error" else EnvironmentFailure
         raise kind(f"No setting compiles. At {row.label}:\n{row.error}")
 

@@ -63,3 +63,11 @@ def test_any_two_programs_get_a_ratio_or_a_reason(left, right, edited):
     ratio = whole_ratio(left, right, edited=edited)
     if not isinstance(ratio, str):
         assert 0 < min(ratio.ends) <= min(ratio.core) <= max(ratio.core) <= max(ratio.ends)
+
+
+@given(programs(), programs(), st.booleans(), st.sampled_from([0.5, 1, 4]))
+def test_any_two_verified_programs_get_a_ratio_for_equal_work(left, right, edited, tile):
+    ratio = whole_ratio(left, right, edited=edited, launched_tile=tile, verified=True)
+    assert ratio.equal_work
+    assert ratio.assumption
+    assert 0 < min(ratio.ends) <= min(ratio.core) <= max(ratio.core) <= max(ratio.ends)

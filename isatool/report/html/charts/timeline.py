@@ -5,6 +5,7 @@ from typing import NamedTuple
 from isatool.isa.model import Kind
 from isatool.report.html.charts.axis import Axis
 from isatool.report.view.model import SideView, View
+from isatool.results.diff import WHOLE_JOB
 from isatool.results.program import Timeline
 
 WIDTH = 560
@@ -33,7 +34,7 @@ def timeline_strips(view: View) -> dict[str, list[Strip]]:
     """By side. Where the work is known, equal lengths stand for equal time on equal work."""
     timelines = {side.name: _timelines(side) for side in view.sides}
     longest = {name: max((each.cycles for _, each in found), default=1) for name, found in timelines.items()}
-    if view.diff and (gap := view.diff.gap):
+    if view.diff and (gap := view.diff.gap) and gap.work_unit != WHOLE_JOB:
         per_lane = {"left": gap.left_work, "right": gap.right_work}
         work = {side.name: per_lane[side.name] * (side.result.simd_width or 1) for side in view.sides}
         slowest = max(longest[name] / work[name] for name in work)

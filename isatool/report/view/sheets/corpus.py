@@ -16,7 +16,7 @@ from isatool.report.view.sheets.figures import (
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
 from isatool.report.view.sheets.wording import GUESSED, change, describe_build, describe_status, first_lines
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
-from isatool.results.diff import MARGIN
+from isatool.results.diff import MARGIN, Gap
 from isatool.results.timing import Interval
 from isatool.results.wording import counted, number
 
@@ -198,7 +198,7 @@ def _programs(rows: list[CorpusRow]) -> Table:
         Column("Program"),
         Column(""),
         Column("In the core", "estimated", True),
-        Column("Cost", "estimated", True, key=False),
+        Column("Cost", "estimated", True),
         Column("Memory", key=False),
         Column("Left", "reported"),
         Column("Right", "reported"),
@@ -222,6 +222,14 @@ def _programs(rows: list[CorpusRow]) -> Table:
     caption = "Cost, as in a diff, also allows for data that comes from memory."
     caption += " The diffs of the worst are in the run's diffs/." * any(row.diff for row in rows)
     return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
+
+
+def cost_statements(gap: Gap | None) -> list[Statement]:
+    """For a program's diff: the figures of its row, under the row's names."""
+    if gap is None or gap.core_ratio is None:
+        return []
+    cost, core = (GUESSED * bool(gap.assumption) + change(each) for each in (gap.ratio, gap.core_ratio))
+    return [Statement(f"Cost: {cost}. In the core: {core}.", "estimated")]
 
 
 def _lost_and_gained(corpus: Corpus) -> Iterator[Statement]:

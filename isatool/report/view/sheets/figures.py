@@ -87,10 +87,14 @@ def cost_text(row: Row) -> str:
     return f"{mark}{span(cycles)} per {row.estimated.work_unit}" if cycles else BLANK.text
 
 
-def assumptions(rows: Iterable[tuple[str, str | None]]) -> Bullets:
-    """What the marked figures of the named rows rest on."""
-    items = [Statement(f"{name}: {text}", "estimated") for name, text in rows if text]
-    return Bullets(f"Assumed for the figures marked {GUESSED}", items, _ASSUMPTIONS_SHOWN)
+def assumptions(rows: Iterable[tuple[str, str | None]], *, in_brief: bool = True) -> Bullets:
+    """What the marked figures of the named rows rest on. `in_brief` is whether the short form has any."""
+    items = [
+        Statement(text if f" at {name}: " in text else f"{name}: {text}", "estimated")
+        for name, text in rows
+        if text
+    ]
+    return Bullets(f"Assumed for the figures marked {GUESSED}", items, _ASSUMPTIONS_SHOWN * in_brief)
 
 
 def assumption_of(row: ComparedRow) -> str | None:

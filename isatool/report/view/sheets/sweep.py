@@ -62,7 +62,9 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         Bullets("Passed over", unfit, 3),
         Bullets("Not ranked", unranked, _BRIEF),
         assumptions(
-            (row.label, row.cost_assumption) for row in sorted(rows, key=lambda row: id(row) not in named)
+            ((row.label, row.cost_assumption) for row in sorted(rows, key=lambda row: id(row) not in named)),
+            in_brief=any(best.ranked_by == "estimated" for best in summary.best)
+            or any(cliff.assumption for cliff in summary.cliffs),
         ),
         Bullets("Not built", failed, 3),
         _every_row(rows),
