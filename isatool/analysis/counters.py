@@ -1,12 +1,12 @@
 """The variables that count the passes of loops."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from isatool.analysis.control_flow import ControlFlow, Region
-from isatool.analysis.dependences import Dependences
-from isatool.isa.model import Instruction, Kind, RegisterFile, file_of
+from isatool.analysis.dependences import Dependences, overlaps
+from isatool.isa.model import Instruction, Kind, RegisterFile, Space, file_of
 
 _SHIFTS = ("shl", "shr", "asr", "shf", "lshl", "lshr", "ashr")
 _MASKS = ("and", "lop3")
@@ -110,17 +110,35 @@ def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> Bound:
             words.add(None if each.kind is Kind.MOVE else each.opcode)
     resumes = not to_constant and any(instructions[each].reads for each in firsts)
     masked = any(_masks(instructions[each]) for each in behind)
-    feeding = _traced_back(dependences, [*tests, *behind], 4 * _MOST_IN_A_BOUND)
+    # A computed first value is mostly a lane's number, whose place changes with the driver and the width.
+    starts = () if to_constant else _computed_starts(dependences, own)
+    feeding = _traced_back(dependences, list(tests), 4 * _MOST_IN_A_BOUND, starts)
     inputs = {place for index in feeding for place in _inputs(dependences, index)}
     operations = filter(None, words - {"0", "0.0"})
     return Bound(" ".join(sorted(operations)), " ".join(sorted(inputs)), resumes or masked)
 
 
-def _traced_back(dependences: Dependences, found: list[int], most: int) -> list[int]:
+def _computed_starts(dependences: Dependences, own: list[int]) -> set[int]:
+    """What gives a loop's variables their first values, other than by moving an argument."""
+    instructions = dependences.instructions
+    return {
+        first
+        for reader in own
+        for update in dependences.carried.get(reader, ())
+        for first in dependences.producers[reader]
+        if first < own[0]
+        and (instructions[first].kind is not Kind.MOVE or dependences.producers[first])
+        and overlaps(instructions[first].writes, instructions[update].writes)
+    }
+
+
+def _traced_back(
+    dependences: Dependences, found: list[int], most: int, but: Container[int] = ()
+) -> list[int]:
     """Extends the list by what computes those instructions' sources, as far as any loads."""
     for index in found:
         if len(found) < most and not dependences.instructions[index].message:
-            found += [each for each in dependences.producers[index] if each not in found]
+            found += [each for each in dependences.producers[index] if each not in found and each not in but]
     return found
 
 
@@ -135,9 +153,11 @@ def _inputs(dependences: Dependences, index: int) -> Iterator[str]:
         register, mask = source.footprint[0]
         byte = (mask & -mask).bit_length() - 1
         writers = dependences.writers_of(index, source.footprint)
-        yield from (
-            _loaded(dependences, each, register, byte) for each in writers if instructions[each].message
-        )
+        for load in writers:
+            message = instructions[load].message
+            # A fill is no input, nor is a block that gives each lane its own number.
+            if message and message.space is not Space.SCRATCH and (source.broadcast or not message.block):
+                yield _loaded(dependences, load, register, byte)
         if source.broadcast and not writers:
             if file_of(register) is RegisterFile.SCALAR:
                 yield f"s{register - RegisterFile.SCALAR}"
