@@ -4,17 +4,23 @@ import math
 from collections.abc import Iterator
 
 from isatool.measure.ratio import FEWEST_ROUNDS, Ratio
-from isatool.measure.verdict import judge
+from isatool.measure.verdict import NOTABLE_SPREAD, is_within_placement, judge
 from isatool.results.timing import SideTiming, Timing
 
 _SHORT_SAMPLE_SECONDS = 50e-6
 _LONG_OVERHEAD_SECONDS = 10e-3
 
 
-def caveats(timing: Timing, ratio: Ratio | None) -> list[str]:
+def caveats(timing: Timing, ratio: Ratio | None, placement_spread: float) -> list[str]:
     if timing.device_kind == "cpu":
         return [f"Timed on a CPU ({timing.device}): the times say nothing about a GPU, and get no verdict."]
-    found = list(_about_ratio(timing, ratio)) if ratio else []
+    by_luck = timing.verdict == "inconclusive" and is_within_placement(timing.ratio or 1, placement_spread)
+    found = list(_about_ratio(timing, ratio)) if ratio and not by_luck else []
+    if placement_spread > NOTABLE_SPREAD:
+        found.append(
+            f"Where the buffers lie in memory changed a side's time by up to {placement_spread:.0%}. Each "
+            f"side was timed at its fastest placement{', but so small a gap may still be luck' * by_luck}."
+        )
     if timing.steady is False:
         found.append("The times were still moving when the warm-up ended: allow more time.")
     for name, side in (("left", timing.left), ("right", timing.right)):

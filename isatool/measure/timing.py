@@ -13,7 +13,7 @@ from isatool.measure.ratio import CONFIDENCE, FEWEST_ROUNDS, estimate_ratio
 from isatool.measure.side import describe_side, half_width
 from isatool.measure.spread import Logs
 from isatool.measure.turns import Track, Turns
-from isatool.measure.verdict import DISPATCH_COST_SECONDS, is_tight, judge
+from isatool.measure.verdict import DISPATCH_COST_SECONDS, is_tight, is_within_placement, judge
 from isatool.measure.warm_up import warm_up
 from isatool.results.finding import SIDES
 from isatool.results.timing import DeviceKind, Stop, Timing
@@ -38,6 +38,7 @@ def time_sides(
     device_kind: DeviceKind,
     same_device: bool | None,
     across_apis: bool = False,
+    placement_spread: float = 0.0,
     plan: Plan = _DEFAULT_PLAN,
     work: tuple[Work, Work] = _UNKNOWN_WORK,
     clock: Callable[[], float] = time.perf_counter,
@@ -72,6 +73,8 @@ def time_sides(
         and abs(sides["left"].seconds - sides["right"].seconds) < DISPATCH_COST_SECONDS
     ):
         verdict = "inconclusive"
+    if differs and ratio and is_within_placement(math.exp(ratio.centre), placement_spread):
+        verdict = "inconclusive"
     timing = Timing(
         device=device,
         device_kind=device_kind,
@@ -91,7 +94,7 @@ def time_sides(
         seed=seed,
         warnings=[],
     )
-    timing.warnings = caveats(timing, ratio)
+    timing.warnings = caveats(timing, ratio, placement_spread)
     return timing
 
 

@@ -14,6 +14,8 @@ _SHARE_OF_GAP = 0.05
 """A large gap needs to be known only to this share of itself."""
 _SHARE_OF_MARGIN = 0.2
 """A ratio that sits on the margin never gets a verdict: give up when it is known this closely."""
+NOTABLE_SPREAD = 0.08
+"""Placements of buffers are told apart by few samples, so less than this may be their noise."""
 
 
 def judge(ratio: Ratio, margin: float) -> Verdict:
@@ -37,3 +39,8 @@ def is_tight(ratio: Ratio, margin: float) -> bool:
     if judge(ratio, margin) == "inconclusive":
         return half_width <= margin * _SHARE_OF_MARGIN
     return half_width <= max(margin, abs(ratio.centre) * _SHARE_OF_GAP)
+
+
+def is_within_placement(ratio: float, spread: float) -> bool:
+    """Whether another placement of the buffers could turn a gap round, where some took `spread` longer."""
+    return spread > NOTABLE_SPREAD and max(ratio, 1 / ratio) - 1 < spread / 2

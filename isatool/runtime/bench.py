@@ -23,6 +23,7 @@ from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
 from isatool.results.timing import Timing
 from isatool.results.verification import Doubt, Verification
+from isatool.runtime.allocation import place_buffers
 from isatool.runtime.checked_run import CheckedRun, why_not_as_built
 from isatool.runtime.placement import Placement, place
 from isatool.runtime.runner import Runner
@@ -56,6 +57,7 @@ class Bench:
         """What the driver of a side lacks, for those that it could not build."""
         self.verification: Verification | None = None
         """What is known even after `verify` raised, if one side finished."""
+        self._placement_spread: float | None = None
         self._threads = threads
         self._dumps = {}
         for name, side in self.case.sides.items():
@@ -130,6 +132,11 @@ class Bench:
         """Only the sides that have an outcome are timed, and at least one must."""
         cold, runners = plan.cache == "cold", {name: self.runners[name] for name in self.outcomes}
         lead_in = not cold and any(runner.run_seconds < _SHORT_RUN_SECONDS for runner in runners.values())
+        if self._placement_spread is None:
+            on_gpu = {} if self.placement.on_cpu else runners
+            self._placement_spread = max(
+                (place_buffers(runner, cold) for runner in on_gpu.values()), default=0.0
+            )
         samplers = {name: runner.sampler(cold, lead_in) for name, runner in runners.items()}
         left, right = (
             Work(side.flops, side.traffic_bytes) if side else Work()
@@ -142,6 +149,7 @@ class Bench:
             device_kind="cpu" if self.placement.on_cpu else "gpu",
             same_device=self.placement.proof is not None,
             across_apis=len({side.api for side in self.case.sides.values()}) > 1,
+            placement_spread=self._placement_spread,
             plan=plan,
             work=(left, right),
         )

@@ -70,9 +70,22 @@ class OpenClRuntime:
             int, cl.Kernel(program, interface.entry).get_sub_group_info(self._device, query, group_size)
         )
 
-    def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
-        self._arrays[name] = DeviceArray(self._queue, name, array, uses)
+    def allocate(
+        self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
+    ) -> bool:
+        self._arrays[name] = DeviceArray(self._queue, name, array, uses, guarded)
         return True
+
+    def free(self, name: str) -> None:
+        self._steps = []
+        self._arrays.pop(name).release()
+
+    def swap(self, name: str, other: str) -> None:
+        self._arrays[name], self._arrays[other] = self._arrays[other], self._arrays[name]
+
+    def copy(self, source: str, destination: str) -> None:
+        self._arrays[destination].enqueue_copy_from(self._arrays[source])
+        self._queue.finish()
 
     def overrun(self, name: str) -> int | None:
         return self._arrays[name].overrun()

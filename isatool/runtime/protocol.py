@@ -31,8 +31,18 @@ class Runtime(Protocol):
     def build_another(self, code: Any) -> int:
         """Compiles one more kernel, which needs no feature beyond the first ones', and gives its number."""
 
-    def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
-        """Returns whether the memory is the device's own. A buffer taken by address gets guards."""
+    def allocate(
+        self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
+    ) -> bool:
+        """Returns whether the memory is the device's own. Only a buffer taken by address can have guards."""
+
+    def free(self, name: str) -> None:
+        """Of a buffer. Call `prepare` again before the next run, as after `swap`."""
+
+    def swap(self, name: str, other: str) -> None:
+        """Exchanges the memory of two buffers of one shape."""
+
+    def copy(self, source: str, destination: str) -> None: ...
 
     def overrun(self, name: str) -> int | None:
         """The index of an element in the array's guards that no longer holds its poison."""

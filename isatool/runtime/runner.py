@@ -1,6 +1,7 @@
 """One side of a case on its device, driven from outside its worker."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -32,7 +33,8 @@ from isatool.worker.process import Worker
 # buffer to another goes through four times the 128 MiB of the largest consumer GPUs.
 _FLUSH_BYTES = {"gpu": 256 * 2**20, "cpu": 64 * 2**20}
 # A NUL keeps these apart from any name that a kernel can bind.
-_SAVED, _EXTRA, _FLUSH_FROM, _FLUSH_TO = "\0saved ", "\0extra ", "\0flush from", "\0flush to"
+_SAVED, _SPARE, _EXTRA = "\0saved ", "\0spare ", "\0extra "
+_FLUSH_FROM, _FLUSH_TO = "\0flush from", "\0flush to"
 
 Kernel = OpenClProgram | Shader
 
@@ -129,7 +131,7 @@ class Runner:
     def load(self, inputs: Contents) -> None:
         for name, array in self.side.arrays.items():
             if name in self._uses or array.output:
-                self._allocate(name, array, inputs.get(name))
+                self._allocate(name, array, inputs.get(name), guarded=True)
         self.inputs = {name: values for name, values in inputs.items() if name in self._allocated}
 
     @property
@@ -173,6 +175,25 @@ class Runner:
         values: Values = self._call("read", name)
         return values
 
+    def duplicate(self, buffer: str) -> None:
+        """The duplicate has no guards."""
+        self._uses[_SPARE + buffer] = self._uses.get(buffer, set())
+        self._allocate(_SPARE + buffer, self.side.arrays[buffer], None)
+        self._call("copy", buffer, _SPARE + buffer)
+
+    def swap_with_duplicates(self, buffers: Iterable[str]) -> None:
+        for name in buffers:
+            self._call("swap", name, _SPARE + name)
+        self._prepared = []
+
+    def free_duplicates(self, buffers: Iterable[str]) -> None:
+        for name in buffers:
+            self._call("free", _SPARE + name)
+        self._prepared = []
+
+    def add_spacer(self, name: str, array: Array) -> None:
+        self._allocate(_EXTRA + name, array, None)
+
     def sampler(self, cold: bool, lead_in: bool = False) -> Sampler:
         """Each run starts from the same inputs. Restoring them and emptying the cache are not timed.
 
@@ -213,8 +234,8 @@ class Runner:
             return load_program(launch.source, options)
         return load_shader(launch.source, options, self._worker.deadline)
 
-    def _allocate(self, name: str, array: Array, values: Values | None) -> None:
-        if not self._call("allocate", name, array, frozenset(self._uses.get(name, ()))):
+    def _allocate(self, name: str, array: Array, values: Values | None, guarded: bool = False) -> None:
+        if not self._call("allocate", name, array, frozenset(self._uses.get(name, ())), guarded):
             self.off_device.append(name)
         self._allocated.add(name)
         if values is not None:

@@ -73,11 +73,14 @@ class VulkanRuntime:
         self.build(len(self._shaders) - 1)
         return len(self._shaders) - 1
 
-    def allocate(self, name: str, array: Array, uses: frozenset[ParameterKind]) -> bool:
+    def allocate(
+        self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
+    ) -> bool:
         usage = sum({_USAGES[use] for use in uses})
         memory: Buffer | Image
         if array.image is None:
-            memory = Buffer(self._device, array.nbytes, usage, guard_bytes=GUARD_BYTES * ("pointer" in uses))
+            guard_bytes = GUARD_BYTES if guarded and "pointer" in uses else 0
+            memory = Buffer(self._device, array.nbytes, usage, guard_bytes=guard_bytes)
             if memory.guard_bytes:
                 self._upload(partial(memory.record_guard_copy, upload=True), guard_of(array).data.cast("B"))
         else:
@@ -86,6 +89,17 @@ class VulkanRuntime:
                 memory.record_first_layout(commands)
         self._arrays[name], self._memory[name] = array, memory
         return memory.device_local
+
+    def free(self, name: str) -> None:
+        self.prepare([])
+        self._memory.pop(name).destroy()
+
+    def swap(self, name: str, other: str) -> None:
+        self._memory[name], self._memory[other] = self._memory[other], self._memory[name]
+
+    def copy(self, source: str, destination: str) -> None:
+        with self._queue.once() as commands:
+            self._memory[destination].record_copy_from(commands, self._memory[source])
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         self._upload(self._memory[name].record_upload, values.data.cast("B"))

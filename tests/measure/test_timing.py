@@ -89,6 +89,15 @@ def test_across_apis_a_gap_as_small_as_a_dispatch_s_fixed_cost_gets_no_verdict()
         assert not warned(decided, "apart")
 
 
+def test_a_gap_that_the_placement_of_buffers_could_turn_round_gets_no_verdict():
+    verdicts = [
+        timed(MS, ratio * MS, placement_spread=spread).verdict
+        for ratio, spread in [(1.05, 0.25), (1 / 1.05, 0.25), (1.2, 0.25), (1.02, 0.05), (1, 0.25)]
+    ]
+    assert verdicts == ["inconclusive", "inconclusive", "slower", "slower", "same"]
+    assert len(timed(MS, 1.05 * MS, placement_spread=0.25).warnings) == 1
+
+
 def test_a_far_slower_side_limits_the_batch():
     timing = timed(5e-6, 4 * MS)
     assert timing.left.batch == 4

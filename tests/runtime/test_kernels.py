@@ -6,7 +6,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.model import Array
 from isatool.compilers.shaderc import to_spirv
-from isatool.runtime import jobs
+from isatool.runtime import allocation, jobs
 from isatool.runtime.bench import open_bench
 from isatool.runtime.discovery import devices_in
 from isatool.toolchain import components
@@ -291,6 +291,34 @@ def test_inputs_come_back_before_every_timed_run(write_case):
         for runner in bench.runners.values():
             assert runner.sampler(cold=False, lead_in=True)(8).device_seconds > 0
             assert runner.read("total").tolist() == [13]
+
+
+def test_buffers_keep_their_contents_while_they_are_moved_for_timing(write_case, monkeypatch):
+    path = write_case(
+        """
+        [launch]
+        items = 8
+        [arguments]
+        x = { type = "int32", shape = "2**20", fill = "range" }
+        y = { type = "int32", shape = 8, fill = 5, expect = "5 + x[:8]" }
+        """,
+        opencl="""
+        kernel void k(global const int *x, global int *y) { int i = get_global_id(0); y[i] += x[i]; }""",
+        glsl="""
+        layout(local_size_x = 4) in;
+        layout(binding = 0) readonly buffer X { int x[]; };
+        layout(binding = 1) buffer Y { int y[]; };
+        void main() { uint i = gl_GlobalInvocationID.x; y[i] += x[i]; }""",
+    )
+    monkeypatch.setattr(allocation, "_MOST_PAGES", 1)
+    with open_bench(load_case(path), device="cpu") as bench:
+        assert bench.verify().passed
+        for runner in bench.runners.values():
+            runner.run_seconds = 1e-3
+            assert allocation.place_buffers(runner, cold=False) > 0
+            runner.sampler(cold=False)(2)
+            assert runner.read("y").tolist() == list(range(5, 13))
+            assert runner.overrun("x") is None
 
 
 def test_spirv_with_subgroups_and_a_buffer_address_against_its_source(write_case, tmp_path):

@@ -15,13 +15,21 @@ from isatool.results.errors import InputError
 
 # From Battlemage on, Intel's runtime compresses buffers and ANV does not, which would favour OpenCL.
 _MEM_UNCOMPRESSED_HINT_INTEL = 1 << 22
+# A driver packs smaller buffers into one page, at offsets that change the speed of atomics. Each of Vulkan's
+# has an allocation of its own.
+_PAGE = 2 << 20
 
 
 class DeviceArray:
     """A buffer or image with no host pointer, which drivers keep in the device's own memory."""
 
     def __init__(
-        self, queue: cl.CommandQueue, name: str, array: Array, uses: frozenset[ParameterKind]
+        self,
+        queue: cl.CommandQueue,
+        name: str,
+        array: Array,
+        uses: frozenset[ParameterKind],
+        guarded: bool = False,
     ) -> None:
         self._queue, self._array = queue, array
         device = queue.device
@@ -35,7 +43,7 @@ class DeviceArray:
         self._guards: list[int] = []
         """Where they start, in bytes from the array's start."""
         if array.image is None:
-            self._allocate_buffer(guarded="buffer" in uses)
+            self._allocate_buffer(guarded)
             return
         self._region = (array.shape[1], array.shape[0])
         flags = cl.mem_flags.READ_WRITE if "storage_image" in uses else cl.mem_flags.READ_ONLY
@@ -66,6 +74,11 @@ class DeviceArray:
                 return index
         return None
 
+    def release(self) -> None:
+        self.handle.release()
+        if self._lead:
+            self._guarded.release()
+
     def _allocate_buffer(self, guarded: bool) -> None:
         """Only a CPU has a guard in front too: that takes a sub-buffer, which could slow a GPU."""
         device, nbytes = self._queue.device, self._array.nbytes
@@ -75,7 +88,10 @@ class DeviceArray:
         if guarded and nbytes + 2 * GUARD_BYTES <= device.max_mem_alloc_size:
             self._guards = [nbytes, -GUARD_BYTES] if described.kind == "cpu" else [nbytes]
         self._lead = -min([0, *self._guards])
-        self._guarded = cl.Buffer(self._queue.context, flags, nbytes + GUARD_BYTES * len(self._guards))
+        size = max(nbytes + GUARD_BYTES * len(self._guards), _PAGE if described.kind == "gpu" else 0)
+        self._guarded = cl.Buffer(self._queue.context, flags, size)
+        # A driver may otherwise wait for its first use to find a buffer a place.
+        cl.enqueue_fill_buffer(self._queue, self._guarded, np.zeros(1, np.uint8), 0, 1)
         for start in self._guards:
             cl.enqueue_copy(self._queue, self._guarded, guard_of(self._array), dst_offset=self._lead + start)
         self.handle = self._guarded.get_sub_region(self._lead, nbytes) if self._lead else self._guarded
