@@ -12,6 +12,7 @@ DoubtCause = Literal[
     "subgroup-size",
     "loop-cap",
     "race",
+    "overread",
     "no-reference",
     "constant",
     "not-finite",

@@ -17,10 +17,11 @@ from isatool.compilers.instrument.built_ins import program_with_errors, shader_w
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import CompileError, DriverCrash
 from isatool.results.finding import SideName
-from isatool.results.verification import Doubt
+from isatool.results.verification import Doubt, DoubtCause
 from isatool.runtime.runner import Kernel, Runner
 from isatool.runtime.watch import watch
 
+_UNDEFINED = "Its result is the same here, but such a read is undefined, and can fault on another device."
 _SUBGROUP_CAPABILITY = re.compile("GroupNonUniform|Subgroup|CooperativeMatrix")
 _SUBGROUP_FUNCTION = re.compile(r"\w*(?<!intel_reqd_)sub_group\w*\s*\(")
 
@@ -64,7 +65,7 @@ class CheckedRun:
         if seen.writes:
             return Outcome(runner.side, {}, {}, overruns=seen.writes)
         for cause, deed in seen.doubts.items():
-            self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {deed}"))
+            self._doubt(cause, deed)
         if "loop-cap" in seen.doubts:
             return None
         redirected = self._changed() if seen.reads else {}
@@ -83,7 +84,9 @@ class CheckedRun:
             if name in runner.writable and (index := runner.overrun(name)) is not None
         }
         if seen.reads and self._differ_from(redirected):
-            overruns |= seen.reads
+            overruns |= {name: f"{deed}, and its result depends on that" for name, deed in seen.reads.items()}
+        elif seen.reads:
+            self._doubt("overread", f"{' and '.join(seen.reads.values())}. {_UNDEFINED}")
         return Outcome(runner.side, runner.inputs, self._outputs, self._unwritten(), overruns=overruns)
 
     def disturbed(self, kind: Disturbance, seed: int) -> Contents | None:
@@ -155,3 +158,6 @@ class CheckedRun:
             Mismatch(name, others[name], own, tolerance_of(self._runner.arrays[name], own), {}).positions.size
             for name, own in self._outputs.items()
         )
+
+    def _doubt(self, cause: DoubtCause, deed: str) -> None:
+        self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {deed}"))

@@ -20,11 +20,12 @@ class Seen:
     writes: dict[str, str] = field(default_factory=dict)
     """Out of bounds, by array."""
     reads: dict[str, str] = field(default_factory=dict)
-    """Likewise. They went to another element, and the device still holds the results of that run."""
+    """Likewise. Each went to another element instead."""
     doubts: dict[DoubtCause, str] = field(default_factory=dict)
 
 
 def watch(runner: Runner) -> Seen:
+    """Afterwards the device holds the results of the copies."""
     seen = Seen()
     try:
         sightings = _run_watched(runner, loops_only=False)
@@ -37,7 +38,7 @@ def watch(runner: Runner) -> Seen:
             if writes:
                 seen.writes[name] = f"writes {where}"
             elif isinstance(array, str) or not runner.side.options.robust:
-                seen.reads[name] = f"depends on a read {where}"
+                seen.reads[name] = f"reads {where}"
     if races := dict.fromkeys(each.race for _, each in sightings if each.race):
         seen.doubts["race"] = (
             f"passes data between invocations through {' and '.join(races)} with no barrier between the "
@@ -45,7 +46,6 @@ def watch(runner: Runner) -> Seen:
         )
     if any(each.loops_cut for _, each in sightings) and not seen.writes:
         # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
-        seen.reads.clear()
         if any(each.loops_cut for _, each in _run_watched(runner, loops_only=True)):
             device = runner.device.name
             seen.doubts["loop-cap"] = (

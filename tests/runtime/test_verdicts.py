@@ -153,7 +153,7 @@ class TestBounds:
         assert verdict(run(case, glsl=glsl(used))) == "out-of-bounds"
         assert verdict(run(case, opencl(used))) == "out-of-bounds differs"
         assert verdict(run(case, opencl("z[i] = x[i] + *(x + i + 1);"))) == "differs"
-        assert verdict(run(case, opencl(dropped), glsl(dropped))) == "agrees"
+        assert verdict(run(case, opencl(dropped), glsl(dropped))) == "overread"
         assert verdict(run(case, glsl=glsl(used), right="robust = true")) == "agrees"
 
 
