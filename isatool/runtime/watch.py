@@ -44,14 +44,17 @@ def watch(runner: Runner) -> Seen:
             f"passes data between invocations through {' and '.join(races)} with no barrier between the "
             "write and the read, so its result may depend on the device."
         )
-    if any(each.loops_cut for _, each in sightings) and not seen.writes:
-        # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
-        if any(each.loops_cut for _, each in _run_watched(runner, loops_only=True)):
-            device = runner.device.name
-            seen.doubts["loop-cap"] = (
-                f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
-            )
+    # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
+    if not seen.writes and _are_cut(sightings) and _are_cut(_run_watched(runner, loops_only=True)):
+        device = runner.device.name
+        seen.doubts["loop-cap"] = (
+            f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
+        )
     return seen
+
+
+def _are_cut(sightings: list[tuple[Dispatch, Sightings]]) -> bool:
+    return any(each.loops_cut for _, each in sightings)
 
 
 def _run_watched(runner: Runner, loops_only: bool) -> list[tuple[Dispatch, Sightings]]:
