@@ -105,8 +105,8 @@ def _read_array(
     if array.size > MOST_ELEMENTS:
         raise InputError(f"{key}: {array.size:,} elements are more than the limit of {MOST_ELEMENTS:,}.")
     output = table.output or table.expect is not None
-    if table.scratch and (output or table.fill is not None):
-        raise InputError(f"{key}: a scratch buffer is neither filled nor checked. Remove `scratch`.")
+    if table.scratch and output:
+        raise InputError(f"{key}: a scratch buffer is not checked, so it is no output. Remove `scratch`.")
     if not output and (table.rtol, table.atol) != (None, None):
         raise InputError(f"{key}: only an output has a tolerance. Add `output = true`.")
     poisoned = table.fill is None and (output or table.scratch)

@@ -33,6 +33,8 @@ class Outcome:
     expected: Contents = field(default_factory=dict)
     overruns: Mapping[str, str] = field(default_factory=dict)
     """What the kernels did outside each array, as a predicate: "writes past the end of y"."""
+    has_floats: bool = False
+    """Whether its kernels compute with floats anywhere."""
 
     def after(self, name: str) -> Values | None:
         return self.outputs.get(name, self.inputs.get(name))
@@ -57,8 +59,10 @@ def verify(
     compared = list(_comparisons(outcomes, spoilt))
     if rerun is not None:
         measure_allowances([mismatch for _, _, mismatch in compared], rerun)
+    has_floats = any(outcome.has_floats for outcome in outcomes.values())
+    unclear = {each: why for _, _, each in compared if (why := _why_unclear(each, outcomes, has_floats))}
     checks = [
-        _check(side, against, each, outcomes) for side, against, each in compared if not each.is_swamped
+        _check(side, against, each, outcomes) for side, against, each in compared if each not in unclear
     ]
     result = Verification(checks=faults + checks, doubts=list(doubts))
     failed = {check.output for check in result.failures}
@@ -67,7 +71,7 @@ def verify(
         for name in outcome.outputs:
             own = [each for _, _, each in compared if each.name == name and side in each.computed]
             if (side, name) not in spoilt and not (own and name in failed):
-                result.doubts += _doubts(name, side, outcome, own, alone)
+                result.doubts += _doubts(name, side, outcome, [unclear.get(each) for each in own], alone)
     if not result.checks and not result.doubts:
         message = "The kernels changed no buffer, so there is nothing to check."
         result.doubts += [Doubt(side=side, cause="unchanged", message=message) for side in outcomes]
@@ -145,14 +149,39 @@ def _overread(outcome: Outcome) -> str:
     return " In OpenCL, a read outside a buffer gives NaN here." if outcome.side.api == "opencl" else ""
 
 
+def _why_unclear(mismatch: Mismatch, outcomes: Mapping[SideName, Outcome], has_floats: bool) -> str | None:
+    """Why a comparison shows neither that an output is right nor that it is wrong."""
+    name, failing = mismatch.name, mismatch.positions.size
+    if mismatch.is_swamped:
+        return (
+            f"The error that built-in functions are allowed is so large a part of {name} that it could hide "
+            "a fault. Choose other fills, or set its `atol`."
+        )
+    if has_floats and mismatch.is_rare_rounding:
+        return (
+            f"{name} is off by 1 in {failing:,} of {mismatch.values.size:,} elements, as when floats are "
+            "rounded either way. Set its `atol` to 1 if that is so, or to 0 to count it as a fault."
+        )
+    fill = outcomes[next(iter(mismatch.computed))].inputs.get(name)
+    if not failing and fill is not None and mismatch.hides_update(fill):
+        return (
+            f"The kernels change {name} so little that the tolerance passed errors as large as the change. "
+            "Choose scalars that make it larger, or set its `rtol` and `atol`."
+        )
+    return None
+
+
 def _is_unchanged(name: str, outcome: Outcome) -> bool:
     return name in outcome.inputs and bool(same_bits(outcome.outputs[name], outcome.inputs[name]).all())
 
 
 def _doubts(
-    name: str, side: SideName, outcome: Outcome, compared: list[Mismatch], alone: bool
+    name: str, side: SideName, outcome: Outcome, compared: list[str | None], alone: bool
 ) -> Iterator[Doubt]:
-    """Why an output that did not fail is not shown to be right. `alone` says that a side gave no result."""
+    """Why an output that did not fail is not shown to be right.
+
+    `compared` says why each of its comparisons is unclear, if it is. `alone` says that a side gave no result.
+    """
     values = outcome.outputs[name]
     if not compared:
         advice = "" if outcome.side.arrays[name].output else ", or `scratch = true` if it is not a result"
@@ -160,12 +189,8 @@ def _doubts(
         if alone:
             message = f"The {side} side's {name} has no `expect`, so it could not be checked alone."
         yield Doubt(side=side, cause="no-reference", output=name, message=message)
-    elif any(each.is_swamped for each in compared):
-        message = (
-            f"The error that built-in functions are allowed is so large a part of {name} that it could hide "
-            "a fault. Choose other fills, or set its `atol`."
-        )
-        yield Doubt(side=side, cause="imprecise", output=name, message=message)
+    elif unclear := next(filter(None, compared), None):
+        yield Doubt(side=side, cause="imprecise", output=name, message=unclear)
     elif name not in outcome.expected:
         if trivial := triviality(name, values, outcome.inputs.get(name)):
             yield Doubt(side=side, cause=trivial[0], output=name, message=trivial[1])

@@ -25,10 +25,12 @@ _MOST_ROUNDS = 40
 _PATIENCE = 12
 # No later round moves an element this many times further than the first two moved any.
 _FAR_BEYOND = 100
-# An allowed error of this share of the value leaves room for a wrong kernel.
+# An error of this share of the value leaves room for a wrong kernel.
 _COARSE = 0.05
 # Fewer such elements are those that lie on a threshold.
 _MOST_COARSE = 0.01
+_MOST_ROUNDED = 0.001
+_SAMPLE = 2**16
 
 
 class Mismatch:
@@ -63,13 +65,33 @@ class Mismatch:
         """Of the elements that fail, in memory order."""
         self._excess: Values = np.concatenate(excess)
         self._moved: dict[tuple[SideName, Disturbance], Values] = {}
+        self._ceiling = 1.0 if self.is_rare_rounding else tolerance.ceiling or 0.0
         self._furthest = 0.0
-        self._vain_tries = self._coarse = 0
+        self._vain_tries, self._coarse = 0, 0.0
 
     @property
     def is_swamped(self) -> bool:
         """Whether the allowed errors are too large to show that the output is right, or that it is wrong."""
-        return self._coarse > _MOST_COARSE * self.values.size and self._is_within_reach()
+        return self._coarse > _MOST_COARSE and self._is_within_reach()
+
+    @property
+    def is_rare_rounding(self) -> bool:
+        """Whether so few integers are off, and by only 1, that floats may have been rounded either way."""
+        exact_by_default = self.tolerance[:2] == (0, 0) and self.tolerance.ceiling is not None
+        rare = 0 < self.positions.size <= _MOST_ROUNDED * self.values.size
+        return exact_by_default and self.values.dtype.kind != "f" and self.max_error == 1 and rare
+
+    def hides_update(self, fill: Values) -> bool:
+        """Whether the tolerance passed errors that are a large part of a small update in place."""
+        if self.tolerance.ceiling is None or fill.dtype.kind != "f" or fill.size != self.values.size:
+            return False
+        values, reference, before = (_sample(each) for each in (self.values, self.reference, fill))
+        update = distance(reference, before)
+        small = update < 10 * (
+            self.tolerance.atol + self.tolerance.rtol * np.abs(reference, dtype=np.float64)
+        )
+        hidden = small & (distance(values, reference) > update / 10)
+        return bool(np.count_nonzero(hidden) > _COARSE * np.count_nonzero(update))
 
     def is_open(self, built_ins_known: bool) -> bool:
         """Whether another round could allow all that fails."""
@@ -79,9 +101,7 @@ class Mismatch:
         return self._is_within_reach() if built_ins_known else bool(self._excess.max() < np.inf)
 
     def _is_within_reach(self) -> bool:
-        return bool(
-            self._excess.max(initial=0) <= (self.tolerance.ceiling or 0) + _FAR_BEYOND * self._furthest
-        )
+        return bool(self._excess.max(initial=0) <= self._ceiling + _FAR_BEYOND * self._furthest)
 
     def record(self, side: SideName, kind: Disturbance, disturbed: Values) -> None:
         before, after = (each.reshape(-1)[self.positions] for each in (self.computed[side], disturbed))
@@ -89,22 +109,36 @@ class Mismatch:
         self._moved[side, kind] = np.maximum(moved, self._moved.get((side, kind), 0))
         if kind == "built-ins":
             self._furthest = max(self._furthest, moved.max())
+            self._coarse = max(self._coarse, _coarse_share(disturbed, self.computed[side]))
 
     def end_round(self) -> None:
         """An input that lies on a threshold moves a result any distance, so what inputs explain is capped."""
-        ceiling = self.tolerance.ceiling or 0.0
         by_inputs, by_built_ins = (
             sum(moved for (_, each), moved in self._moved.items() if each == kind)
             for kind in ("inputs", "built-ins")
         )
-        failing = self._excess > np.minimum(by_inputs, ceiling) + by_built_ins
-        size = np.abs(self.reference.reshape(-1)[self.positions], dtype=np.float64)
-        typical = ceiling / (2 * self.tolerance.rtol) if self.tolerance.rtol else 0
-        self._coarse += int(np.sum(~failing & (self._excess > _COARSE * np.maximum(size, typical))))
+        failing = self._excess > np.minimum(by_inputs, self._ceiling) + by_built_ins
         self.allowed += int(np.sum(~failing))
         self._vain_tries = self._vain_tries + failing.size if failing.all() else 0
         self.positions, self._excess = self.positions[failing], self._excess[failing]
         self._moved = {key: moved[failing] for key, moved in self._moved.items()}
+
+
+def _sample(values: Values) -> Values:
+    flat = values.reshape(-1)
+    return flat if flat.size <= _SAMPLE else flat[np.random.default_rng(0).integers(flat.size, size=_SAMPLE)]
+
+
+def _coarse_share(disturbed: Values, values: Values) -> float:
+    """The share that moved far, both for their own size and for the median size of those that moved."""
+    values = _sample(values)
+    moved = np.nan_to_num(distance(_sample(disturbed), values), posinf=0)
+    sizes, moved = np.abs(values[moved > 0], dtype=np.float64), moved[moved > 0]
+    return (
+        float(np.sum(moved > _COARSE * np.maximum(sizes, np.median(sizes))) / values.size)
+        if moved.size
+        else 0.0
+    )
 
 
 def measure_allowances(mismatches: Sequence[Mismatch], rerun: Rerun) -> None:

@@ -48,6 +48,8 @@ class Placeholders:
         self._below, self._above, self._offsets, self._small = count(1), count(0), count(1), count(3, 2)
         self.guards: set[str] = set()
         """The scalars that are below the launch's size."""
+        self.flags: set[str] = set()
+        """The scalars that pick a branch."""
         self._extents: set[str] = set()
         self._margins: dict[str, int] = {}
         """By how much each scalar may take an index past the launch's size."""
@@ -124,6 +126,10 @@ class Placeholders:
             self.guards |= {key} if shift < 0 else set()
             self._margins[key] = max(shift, 0)
             return _shifted(self._size, shift)
+        choices = [each for reading in self._readings for each in reading.choices_of(self._names(key))]
+        if (choices or "flag" in roles) and not roles & {"index", "loop"}:
+            self.flags.add(key)
+            return max([*choices, 0]) or next(self._small)
         value = _STEP * next(self._offsets) if roles == {"index"} and not narrow else next(self._small)
         if roles & {"index", "loop"}:
             self._margins[key] = _whole_steps(value)

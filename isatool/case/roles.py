@@ -10,8 +10,11 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
 
-Role = Literal["index", "masked-index", "modular-index", "stride", "loop", "guard", "shift", "divisor"]
-"""A `stride` is a factor of an index, and a `guard` is compared with a work-item's id."""
+Role = Literal[
+    "index", "masked-index", "modular-index", "stride", "loop", "guard", "shift", "divisor", "flag"
+]
+"""A `stride` is a factor of an index, a `guard` is compared with a work-item's id, and a `flag` picks a
+branch."""
 
 
 class Group(NamedTuple):
@@ -50,6 +53,7 @@ class Roles:
         self._subscripts: list[tuple[set[str], set[str]]] = []
         self._products: list[tuple[set[str], set[str]]] = []
         self._comparisons: list[tuple[set[str], set[str]]] = []
+        self._equalities: list[tuple[set[str], set[str]]] = []
         self._clamps: list[tuple[set[str], set[str]]] = []
         self._pointers: set[str] = set()
         code = _COMMENT_OR_STRING.sub(" ", code.replace("\\\n", " ").replace("->", "."))
@@ -92,6 +96,17 @@ class Roles:
                 constants = self._upstream(other)
                 if self._upstream(one) & array and constants.isdisjoint(buffers):
                     yield from (float(name) for name in constants if _NUMBER.fullmatch(name))
+
+    def choices_of(self, names: set[str]) -> list[int]:
+        """The whole numbers that a scalar is tested to be equal to."""
+        pairs = (each for sides in self._equalities for each in (sides, sides[::-1]))
+        others = (other for one, other in pairs if one & names and len(one) <= 2)
+        return [
+            int(name)
+            for other in others
+            for name in self._upstream(other)
+            if name.isdecimal() and len(name) < 3
+        ]
 
     def _is_view(self, name: str, array: set[str]) -> bool:
         return name in array or (name in self._pointers and not self._upstream({name}).isdisjoint(array))
@@ -154,7 +169,9 @@ class Roles:
             if keyword not in ("else", "do") and isinstance(header := items.pop(0), Group):
                 known = len(self._comparisons)
                 parts = [self._value(part) for part in _split(header.items, {";"})]
-                if keyword in ("for", "while"):
+                if keyword in ("if", "switch"):
+                    self._sinks["flag"].update(*parts)
+                else:
                     self._sinks["loop"].update(*parts, *(a | b for a, b in self._comparisons[known:]))
         values = self._value(items)
         if items[:1] == ["return"]:
@@ -167,13 +184,17 @@ class Roles:
         at = next((i for i, item in enumerate(items) if isinstance(item, str) and item in _ASSIGNMENTS), None)
         if at is not None:
             return self._assign(items[:at], str(items[at]), items[at + 1 :])
-        names = set()
+        names: set[str] = set()
         for part in _split(items, _SEPARATORS):
             operands = [
                 set().union(*map(self._operand, _split(each, {"|", "^"})))
                 for each in _split(part, _COMPARISONS)
             ]
             self._comparisons += pairwise(operands)
+            if "==" in part or "!=" in part:
+                self._equalities += pairwise(operands)
+            elif "?" in items and not names and len(operands) == 1:
+                self._sinks["flag"] |= operands[0] if part == items[: items.index("?")] else set()
             names |= operands[0] if len(operands) == 1 else set()
         return names
 

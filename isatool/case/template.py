@@ -19,6 +19,7 @@ _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
 # By the dimensions of the launch. Many devices take only 65,535 workgroups in each.
 _SIZES = {1: 2**16, 2: 1024, 3: 128}
 _WORKGROUP_GUESS = 64
+_STRUCT_GUESS = 16
 _BELOW_THE_LAUNCH = "below the launch's size, to test the bound; outputs keep their fill past it"
 _AXES = {
     2: r"get_(global|group)_id\(1\)|gl_(GlobalInvocation|WorkGroup)ID\.x?y",
@@ -160,6 +161,7 @@ def _entry(
         case "local memory size":
             return "{ local = 4096 }", "set the size in bytes"
         case "number":
+            guess = "it picks a branch, and only that one is checked" if key in values.flags else guess
             value = values.scalars[key] if len(values.scalars[key]) > 1 else values.scalars[key][0]
             is_typedef = known is None or any(slot.parameter.type_name for slot in slots)
             return _toml(
@@ -176,7 +178,12 @@ def _entry(
             return text, "" if declared else "the format is not in the source"
     fill, fill_guess = values.fill(key, element)
     shape: list[object] = [*[guessed.extent] * guessed.axes, *[guessed.each] * (guessed.each > 1)]
-    shape += [] if lanes == 1 else [4 if lanes == 3 else lanes]
+    lanes = 4 if lanes == 3 else lanes
+    # An element of a shader's array may be a struct, or be padded. OpenCL does not tell a struct's size.
+    strides = [each.stride or 0 for slot in slots for each in slot.parameter.members if each.count is None]
+    unknown = _STRUCT_GUESS if known is None and not strides else 0
+    lanes = max(lanes, unknown, max(strides, default=0) // struct.calcsize(SPEC_FORMATS[element]))
+    shape += [lanes] * (lanes > 1)
     # Many devices bind only 64 KiB to a uniform block, whose size is fixed anyway.
     if sizes := [slot.parameter.size or 0 for slot in slots if slot.parameter.kind == "uniform_buffer"]:
         shape = [-(-max(sizes) // struct.calcsize(SPEC_FORMATS[element]))]

@@ -12,7 +12,7 @@ DoubtCause = Literal[
     "subgroup-size",
     "loop-cap",
     "race",
-    "overread",
+    "out-of-bounds",
     "no-reference",
     "constant",
     "not-finite",

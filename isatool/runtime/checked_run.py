@@ -14,6 +14,7 @@ from isatool.case.model import Launch
 from isatool.case.steps import Dispatch
 from isatool.case.tolerance import DEFAULT_RTOL, tolerance_of
 from isatool.compilers.instrument.built_ins import program_with_errors, shader_with_errors
+from isatool.compilers.spirv.module import Op, read_module
 from isatool.drivers.vulkan.shader import Shader
 from isatool.results.errors import CompileError, DriverCrash
 from isatool.results.finding import SideName
@@ -29,17 +30,26 @@ _SUBGROUP_FUNCTION = re.compile(r"\w*(?<!intel_reqd_)sub_group\w*\s*\(")
 def why_not_as_built(name: SideName, runner: Runner) -> Doubt | None:
     """A kernel that has no subgroup operations gives the same results at every subgroup size."""
     wanted, sizes = runner.side.options.simd, runner.device.subgroup_sizes
-    if runner.simd == wanted or not any(map(_uses_subgroups, runner.kernels, runner.side.launches)):
+    if runner.simd == wanted or not uses_subgroups(runner):
         return None
     has = f"has {', '.join(map(str, sizes))}" if sizes else "cannot be given one"
     message = f"The {name} side needs subgroup size {wanted}, and {runner.device.name} {has}."
     return Doubt(side=name, cause="subgroup-size", message=message)
 
 
-def _uses_subgroups(kernel: Kernel, launch: Launch) -> bool:
+def uses_subgroups(runner: Runner) -> bool:
+    return any(
+        any(map(_SUBGROUP_CAPABILITY.match, kernel.interface.capabilities))
+        if isinstance(kernel, Shader)
+        else _SUBGROUP_FUNCTION.search(_whole_code(kernel.text, launch))
+        for kernel, launch in zip(runner.kernels, runner.side.launches, strict=True)
+    )
+
+
+def _has_floats(kernel: Kernel) -> bool:
     if isinstance(kernel, Shader):
-        return any(map(_SUBGROUP_CAPABILITY.match, kernel.interface.capabilities))
-    return bool(_SUBGROUP_FUNCTION.search(_whole_code(kernel.text, launch)))
+        return any(each.op == Op.TYPE_FLOAT for each in read_module(kernel.spirv).types.values())
+    return bool(re.search(r"\b(float|half|double)\d*\b", kernel.text))
 
 
 def _whole_code(text: str, launch: Launch) -> str:
@@ -63,6 +73,7 @@ class CheckedRun:
         runner.in_place = [name for name in runner.inputs if name in runner.writable]
         seen = watch(runner)
         if seen.writes:
+            runner.in_place = [name for name in runner.in_place if runner.arrays[name].output]
             return Outcome(runner.side, {}, {}, overruns=seen.writes)
         for cause, deed in seen.doubts.items():
             self._doubt(cause, deed)
@@ -77,7 +88,11 @@ class CheckedRun:
                 raise
             return Outcome(runner.side, {}, {}, overruns=seen.reads)
         self._outputs = self._changed()
-        runner.in_place = [name for name in self._outputs if name in inputs]
+        runner.in_place = [
+            name
+            for name in inputs
+            if name in self._outputs or (name in runner.in_place and runner.arrays[name].scratch)
+        ]
         overruns = {
             name: f"writes outside {name}, at element {index:,} of {array.size:,}"
             for name, array in runner.arrays.items()
@@ -86,8 +101,16 @@ class CheckedRun:
         if seen.reads and self._differ_from(redirected):
             overruns |= {name: f"{deed}, and its result depends on that" for name, deed in seen.reads.items()}
         elif seen.reads:
-            self._doubt("overread", f"{' and '.join(seen.reads.values())}. {_UNDEFINED}")
-        return Outcome(runner.side, runner.inputs, self._outputs, self._unwritten(), overruns=overruns)
+            self._doubt("out-of-bounds", f"{' and '.join(seen.reads.values())}. {_UNDEFINED}")
+        has_floats = any(map(_has_floats, runner.kernels))
+        return Outcome(
+            runner.side,
+            runner.inputs,
+            self._outputs,
+            self._unwritten(),
+            overruns=overruns,
+            has_floats=has_floats,
+        )
 
     def disturbed(self, kind: Disturbance, seed: int) -> Contents | None:
         """The outputs of another run, or None if the side has nothing of that kind to disturb."""

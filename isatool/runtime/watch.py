@@ -35,9 +35,14 @@ def watch(runner: Runner) -> Seen:
         for (array, writes), unsigned in each.overruns.items():
             name = " or ".join(dict.fromkeys(_buffers(runner, dispatch).get(array, [str(array)])))
             where = f"outside {name}, at index {unsigned - (unsigned >> 31 << 32):,}"
-            if writes:
+            robust = runner.side.options.robust and not isinstance(array, str)
+            if writes and robust:
+                seen.doubts["out-of-bounds"] = (
+                    f"writes {where}. Robust access may put that anywhere in {name}."
+                )
+            elif writes:
                 seen.writes[name] = f"writes {where}"
-            elif isinstance(array, str) or not runner.side.options.robust:
+            elif not robust:
                 seen.reads[name] = f"reads {where}"
     if races := dict.fromkeys(each.race for _, each in sightings if each.race):
         seen.doubts["race"] = (

@@ -9,6 +9,7 @@ from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.progress import progress
 from isatool.runtime.bench import Bench, open_bench
+from isatool.runtime.checked_run import uses_subgroups
 from isatool.runtime.fairness import unfairness
 from isatool.runtime.runner import Runner
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -77,6 +78,14 @@ def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
         yield "It is not proven that both sides ran on one GPU: their drivers share no UUID or PCI address."
     for name, runner in bench.runners.items():
         yield from dict.fromkeys(_side_notes(name, runner))
+        width = runner.device.subgroup_sizes
+        if (
+            result.verified is False
+            and len(width) == 1
+            and not runner.side.options.simd
+            and uses_subgroups(runner)
+        ):
+            yield f"The {name} side ran at subgroup size {width[0]}. If it assumes another, set its `simd`."
     if result.error is not None and "Segmentation fault" in result.error and bench.placement.on_cpu:
         yield "On a CPU, a kernel that indexes past a buffer crashes its driver. Check the case's shapes."
 

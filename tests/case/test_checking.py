@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +104,8 @@ def test_any_values_agree_with_themselves(values):
         (np.r_[NOISE[:30], np.full(70, NAN)], None, "not-finite"),
         (np.r_[1, 2, np.full(98, INF)], None, "not-finite"),
         (np.r_[np.full(32, NAN), NOISE[32:200]], NOISE[:200], "not-finite"),
+        (np.tile([0, 0, 0, 1], 64), None, "constant"),
+        (np.where(np.arange(640) % 64 < 48, 1, NOISE[:640]), NOISE[:640], "constant"),
         ([3.5], None, None),
         (np.r_[3.5, np.zeros(4095)], np.zeros(4096), None),
         (np.maximum(NOISE, 0), NOISE, None),
@@ -144,6 +147,27 @@ def test_small_values_in_a_wide_range_are_checked():
 def test_what_rounding_leaves_of_a_zero_is_not_a_fault():
     turn = np.arange(4096) * 2 * np.pi / 1024
     assert compared(np.sin(turn), np.sin(turn.astype(np.float32))).passed
+
+
+@pytest.mark.parametrize(
+    ("errors", "has_floats", "options", "passed"),
+    [
+        ([1], True, {}, None),
+        ([1], False, {}, False),
+        ([2], True, {}, False),
+        ([1] * 9, True, {}, False),
+        ([1], True, {"atol": 0}, False),
+    ],
+)
+def test_a_rare_integer_that_is_off_by_one_may_be_a_rounded_float(errors, has_floats, options, passed):
+    left = np.arange(4096)
+    right = left + np.pad(errors, (0, left.size - len(errors)))
+    sides = {"left": left, "right": right}
+    outcomes = {
+        side: replace(outcome(each, "int32", **options), has_floats=has_floats)
+        for side, each in sides.items()
+    }
+    assert verify(outcomes).passed is passed
 
 
 class TestMeasuredAllowances:

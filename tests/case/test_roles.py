@@ -51,6 +51,8 @@ def test_roles_of_a_buffers_values(code, expected):
         ("int row = (n + 1) * i; x[row] = 0;", {"index", "stride"}),
         ("x[2 * i + n] = 0;", {"index"}),
         ("x[4 * (i + n)] = 0;", {"index"}),
+        ("if (n) x[i] = 0;", {"flag"}),
+        ("x[i] = n ? 1 : 2;", {"flag"}),
         ("x[i] *= n;", set()),
         ("for (int j = 0; j < n; j++) x[i] += 1;", {"loop"}),
         ("for (int j = i; j < n; j += 64) x[j] += 1;", {"loop", "guard"}),

@@ -51,6 +51,7 @@ PORTS = {
         "z[i] = clamp(x[i] * gain, 0.0f, 6.0f);",
         ("6.", "7."),
     ),
+    "flag": ("const float x[], float z[], int mode", "z[i] = mode == 2 ? 3 * x[i] : x[i];", ("3 *", "4 *")),
     "offset": ("const float x[], float z[], int start", "z[i] = x[start + i];", ("start + ", "")),
 }
 
@@ -84,6 +85,16 @@ def test_the_right_port_agrees_and_the_wrong_one_differs(tmp_path, name):
         case = new(tmp_path / "k.cl", tmp_path / "k.comp", folder=tmp_path)
         verdicts.append(time(case.path, device="cpu", plan=Plan(max_seconds=0.02)).verified)
     assert verdicts == [True, False]
+
+
+def test_an_array_of_structs_has_room_for_them(tmp_path):
+    (tmp_path / "k.comp").write_text("""#version 450
+        layout(local_size_x = 64) in;
+        struct Particle { vec3 at; float mass; vec3 speed; };
+        layout(binding = 0) buffer P { Particle all[]; };
+        void main() { uint i = gl_GlobalInvocationID.x; all[i].at += all[i].speed; }""")
+    case = new(tmp_path / "k.comp", tmp_path / "k.comp", folder=tmp_path)
+    assert time(case.path, device="cpu", plan=Plan(max_seconds=0.02)).verified
 
 
 def test_no_two_scalars_are_equal(tmp_path):

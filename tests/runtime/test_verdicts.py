@@ -2,6 +2,9 @@
 
 import pytest
 
+from isatool.case.load import load_case
+from isatool.runtime.bench import open_bench
+
 N = 1024
 CASE = f"""
     [launch]
@@ -54,6 +57,20 @@ class TestEveryWrittenBuffer:
         case = OUTPUT.replace(f"shape = {N} }}", f"shape = {N}, scratch = true }}")
         assert verdict(run(case, opencl("z[i] = i;"), glsl("x[i] = 1; z[i] = i;"))) == "agrees"
 
+    def test_scratch_with_a_fill_gets_it_back_before_each_run(self, write_case):
+        case = (CASE % 'expect = "arange(n)"'.replace("n)", f"{N})")).replace(
+            f"{N} }}", f"{N}, scratch = true, fill = 0 }}"
+        )
+        with open_bench(load_case(write_case(case, glsl=glsl("z[i] = i + x[i]++;"))), device="cpu") as bench:
+            assert bench.verify().passed
+            bench.runners["right"].sampler(cold=False)(3)
+            assert bench.runners["right"].read("z")[1] == 1
+
+    @pytest.mark.parametrize(("sign", "expected"), [("+", "agrees"), ("-", "imprecise")])
+    def test_an_update_below_the_tolerance_must_itself_agree(self, run, sign, expected):
+        case, body = CASE % 'output = true, fill = "random"', "z[i] %s= 1e-5f * x[i];"
+        assert verdict(run(case, opencl(body % "+"), glsl(body % sign))) == expected
+
     def test_one_with_no_reference_leaves_the_side_not_verified(self, run):
         result = run(CASE % 'expect = "x"', glsl=glsl(self.COPY + "x[i] *= 2;"))
         assert (verdict(result), result.verification.doubts[0].output) == ("no-reference", "x")
@@ -92,6 +109,10 @@ class TestBuiltInFunctions:
         body = "float h = asin(x[i]) * 43758.5f; z[i] = h - floor(h);"
         assert verdict(run(OUTPUT, opencl(body), glsl(body))) == "imprecise"
 
+    def test_a_mask_does_not_make_their_error_look_small(self, run):
+        body = "z[i] = i %% 3 != 0 ? -1e9f : %s sin(1e-4f * x[i]);"
+        assert verdict(run(OUTPUT, opencl(body % "+"), glsl(body % "-"))) == "imprecise"
+
 
 class TestBounds:
     @pytest.mark.parametrize("stray", ["z[i + 1] += 1;", "z[i + n] = 7;", "if (i == 9) z[i - 10] = 7;"])
@@ -126,6 +147,8 @@ class TestBounds:
             ("float own[4]; for (int j = 0; j <= n / 256; j++) own[j] = x[i]; z[i] = own[i % 4];", "own"),
             ("local float tile[8][4]; tile[0][n / 256] = 1; z[i] = x[i];", "tile"),
             ("z[i] = x[i] + x[i - 1u];", "x"),
+            ("float two[2]; two[n / 512] = 1; z[i] = x[i];", "two"),
+            ("for (global const float *p = x + i; p < &(x[i + 1]); p++) z[i] = *p;", None),
             ("z += i; *z = x[i]; if (i + 1 == n) z[1] += 1;", "z"),
             ("*(z + i - 1) = x[i];", "z"),
             ("z += n; z[i - n] = x[i];", None),
@@ -153,8 +176,25 @@ class TestBounds:
         assert verdict(run(case, glsl=glsl(used))) == "out-of-bounds"
         assert verdict(run(case, opencl(used))) == "out-of-bounds differs"
         assert verdict(run(case, opencl("z[i] = x[i] + *(x + i + 1);"))) == "differs"
-        assert verdict(run(case, opencl(dropped), glsl(dropped))) == "overread"
+        assert verdict(run(case, opencl(dropped), glsl(dropped))) == "out-of-bounds"
+        assert run(case, opencl(dropped)).verified is None
         assert verdict(run(case, glsl=glsl(used), right="robust = true")) == "agrees"
+
+    def test_a_write_that_is_left_to_robust_access_is_only_a_doubt(self, run):
+        result = run(CASE % 'expect = "x"', glsl=glsl("z[i] = z[i + n] = x[i];"), right="robust = true")
+        assert (result.verified, verdict(result)) == (None, "out-of-bounds")
+
+    def test_an_array_that_a_function_takes_is_checked(self, run):
+        shader = glsl(
+            "float own[4]; clear(own, n / 256); z[i] = x[i];",
+            "void clear(out float a[4], int j) { a[j] = 0; }",
+        )
+        assert run(CASE % 'expect = "x"', glsl=shader).verified is False
+
+    def test_a_kernel_that_a_macro_defines_still_runs(self, run):
+        written = opencl("z[i] = x[i];")
+        source = f"#if 0{written}\n#else\n#define NAME k\n{written.replace(' k(', ' NAME(')}\n#endif"
+        assert verdict(run(CASE % 'expect = "x"', source)) == "agrees"
 
 
 class TestRaces:

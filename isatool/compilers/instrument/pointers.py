@@ -31,10 +31,11 @@ def access_of(instruction: Instruction) -> Access | None:
 
 
 def pointers_in(module: Module, code: list[Instruction]) -> dict[int, Pointer]:
-    """One that is selected, loaded or passed to a function is not followed."""
+    """One that is selected or loaded is not followed, and a function's parameter counts as a variable."""
     pointers = {id: Pointer(id, (), (pointee(module, each[0]),)) for id, each in module.variables.items()}
     for op, operands in code:
-        if op == Op.VARIABLE:
+        declared = module.types.get(operands[0]) if op in (Op.VARIABLE, Op.FUNCTION_PARAMETER) else None
+        if declared and declared.op == Op.TYPE_POINTER:
             pointers[operands[1]] = Pointer(operands[1], (), (pointee(module, operands[0]),))
         elif op in ACCESS_CHAINS and (base := pointers.get(operands[2])):
             types = base.types

@@ -16,7 +16,7 @@ _TOKEN = re.compile(rf"({_SKIPPED})|\w+|->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|
 _UPDATE = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
 _BEFORE_EXPRESSIONS = frozenset({"return", "else", "do", "case", "sizeof"})
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
-# A length of 0 is not checked. That of what may be a pointer is 0, and so is that of a buffer's pointer
+# A length of 0 is not checked. That of a pointer is 0, and so is that of a buffer's pointer
 # once the kernel has moved it.
 _PRELUDE = """\
 long isatool_index(long index, ulong length, __global uint *note) {
@@ -24,9 +24,12 @@ long isatool_index(long index, ulong length, __global uint *note) {
     *note = (uint)index ? (uint)index : 1;
     return length / 2;
 }
-#define ISATOOL_ARRAY(a) (sizeof(a) == sizeof(&(a)[0]) ? 0 : sizeof(a) / sizeof((a)[0]))
+#define ISATOOL_ARRAY(a) ((size_t)&(a) == (size_t)&(a)[0] ? sizeof(a) / sizeof((a)[0]) : 0)
 #define ISATOOL_BUFFER(p, start, bytes) ((size_t)(p) == start ? bytes / sizeof((p)[0]) : 0)
 """
+# The definition that was rewritten may be one that an `#if` leaves out.
+_COMPILED = "\n#define ISATOOL_COMPILED\n"
+_EPILOGUE = "\n#ifndef ISATOOL_COMPILED\n#error The kernel is defined elsewhere.\n#endif\n"
 
 
 class _Token(NamedTuple):
@@ -53,7 +56,7 @@ def check_subscripts(
         comma = "" if code.text(closer - 1) == "(" else ", "
         edits += [
             (code.tokens[closer].start, f"{comma}__global uint *isatool_report"),
-            (code.tokens[opener].end, starts),
+            (code.tokens[opener].end, _COMPILED + starts),
         ]
         for at in (at for at in body if code.text(at) in arrays | buffers and at not in declarators):
             name, subscripts = code.text(at), code.subscripts(at)
@@ -72,7 +75,7 @@ def check_subscripts(
     for position, insertion in sorted(edits):
         parts += [program.text[done:position], insertion]
         done = position
-    return program._replace(text="".join([*parts, program.text[done:]])), list(overruns)
+    return program._replace(text="".join([*parts, program.text[done:], _EPILOGUE])), list(overruns)
 
 
 class _Code:
@@ -123,8 +126,11 @@ class _Code:
 
     def writes(self, name: int) -> bool | None:
         """None where only the element's address is taken, which may lie just past the end."""
-        if self.text(name - 1) == "&" and not self._ends_operand(name - 2):
-            return self.text(name - 3).startswith("atom") or None
+        before = name - 1
+        while self.text(before) == "(":
+            before -= 1
+        if self.text(before) == "&" and not self._ends_operand(before - 1):
+            return self.text(before - 2).startswith("atom") or None
         at = name + 1
         while self.text(at) == "." or (self.text(at) == "[" and at in self.partners):
             at = at + 2 if self.text(at) == "." else self.partners[at] + 1
