@@ -72,7 +72,9 @@ class Mismatch:
     @property
     def is_swamped(self) -> bool:
         """Whether the allowed errors are too large to show that the output is right, or that it is wrong."""
-        return self._coarse > _MOST_COARSE and self._is_within_reach()
+        # Errors that are allowed do no harm where hardly an element makes use of them.
+        needed = self.allowed + self.positions.size > _MOST_COARSE * self._coarse * self.values.size
+        return self._coarse > _MOST_COARSE and needed and self._is_within_reach()
 
     @property
     def is_rare_rounding(self) -> bool:

@@ -109,6 +109,11 @@ class TestBuiltInFunctions:
         body = "float h = asin(x[i]) * 43758.5f; z[i] = h - floor(h);"
         assert verdict(run(OUTPUT, opencl(body), glsl(body))) == "imprecise"
 
+    def test_a_large_allowance_that_one_element_needs_swamps_nothing(self, run):
+        case = OUTPUT.replace("1024", "16384")
+        body = "z[i] = tan(1.57f * x[i]) * (i == 7 ? %s : 1);"
+        assert verdict(run(case, opencl(body % "1.0f"), glsl(body % "1.0003f"))) == "agrees"
+
     def test_a_mask_does_not_make_their_error_look_small(self, run):
         body = "z[i] = i %% 3 != 0 ? -1e9f : %s sin(1e-4f * x[i]);"
         assert verdict(run(OUTPUT, opencl(body % "+"), glsl(body % "-"))) == "imprecise"
