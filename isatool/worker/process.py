@@ -42,6 +42,7 @@ class Worker:
         """Seconds that one job may take."""
         self.closed = False
         self._in_use = threading.RLock()
+        self._has_had_a_job = False
         with ExitStack() as resources, ExitStack() as far_ends:
             self.folder = resources.enter_context(Scratch())
             require_room(self.folder)
@@ -127,7 +128,10 @@ class Worker:
 
     def _exchange(self, job: object) -> tuple[object, IsatoolError | None]:
         try:
-            self._log.truncate(0)
+            # A library that aborts the process as it starts may have said why before the first job.
+            if self._has_had_a_job:
+                self._log.truncate(0)
+            self._has_had_a_job = True
             self._socket.settimeout(self.deadline if self.deadline < _ENDLESS else None)
             pickle.dump(job, self._channel, protocol=5)
             self._channel.flush()

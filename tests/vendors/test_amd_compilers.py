@@ -128,3 +128,8 @@ def test_compare_with_a_case_that_names_intels_toolchains(cli):
     for side in (result["left"], result["right"]):
         assert (side["dialect"], side["unparsed_lines"]) == ("amdgcn", [])
         assert side["estimated"]["hot_loop"]["cycles_per_lane"] > 0
+
+
+def test_compare_refuses_a_target_that_radv_does_not_know(cli):
+    done = cli("compare", "softmax", "--target", "gfx1153", "--no-run")
+    assert (done.returncode, "does not know the target" in done.stderr) == (2, True)

@@ -40,6 +40,16 @@ def test_a_crash_is_an_error_with_the_drivers_last_words():
     assert not worker.folder.exists()
 
 
+def test_the_last_words_of_a_worker_that_dies_before_its_first_job_are_kept(tmp_path, monkeypatch):
+    (tmp_path / "isatool.py").write_text("import os; os.write(2, b'no such GPU'); os.abort()")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Worker(Environment(), "The driver") as worker:
+        while worker.is_usable:
+            time.sleep(0.01)
+        with pytest.raises(DriverCrash, match="no such GPU"):
+            worker.call(int)
+
+
 def test_a_foreign_exception_becomes_an_environment_failure():
     with Worker(Environment(), "a driver") as worker, pytest.raises(EnvironmentFailure, match="ValueError"):
         worker.call(int, "no number")
