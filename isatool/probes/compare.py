@@ -1,7 +1,7 @@
 """Pairs the devices and tests of two probe runs, and says what changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -43,6 +43,8 @@ def compare_runs(left: ProbeRun, right: ProbeRun) -> ProbeComparison:
     ]
     if not any(pair.tests for pair in pairs):
         notes.append("No test was made in the same way on both sides, so no figures are compared.")
+    changes = list(_changed_findings(left, right, pairs))
+    told = {each.finding.side for each in changes if IN_HOST_MEMORY in each.finding.message}
     notes += [
         note
         for one, other in devices
@@ -50,20 +52,20 @@ def compare_runs(left: ProbeRun, right: ProbeRun) -> ProbeComparison:
         for note in _link_notes(
             Evidence(one, list(left_rows[one.label].values())),
             Evidence(other, list(right_rows[other.label].values())),
+            told,
         )
     ]
-    changes = list(_changed_findings(left, right, pairs))
     return ProbeComparison(left=left, right=right, devices=pairs, changes=changes, notes=notes)
 
 
-def _link_notes(left: Evidence, right: Evidence) -> Iterator[str]:
-    """Takes two runs of one GPU."""
+def _link_notes(left: Evidence, right: Evidence, told: Container[str | None]) -> Iterator[str]:
+    """Takes two runs of one GPU, and the sides whose findings already name the cause."""
     ours, theirs = best_stream(left), best_stream(right)
     for side, slow, fast in (("left", ours, theirs), ("right", theirs, ours)):
         if slow and fast and crosses_a_link(slow, fast):
             yield (
                 f"On the {side}, the best stream kernel reaches {rate(slow.value)}, against "
-                f"{rate(fast.value)} on the same GPU. {IN_HOST_MEMORY}"
+                f"{rate(fast.value)} on the same GPU." + f" {IN_HOST_MEMORY}" * (side not in told)
             )
 
 

@@ -87,10 +87,10 @@ def _statement(slow: ProbedDevice, fast: ProbedDevice, pairs: list[tuple[Row, Ro
     sentences = [
         f"{ours.measurement.test} is {theirs.value / ours.value:.1f} times as fast with {other}: "
         f"{number(theirs.value)} against {number(ours.value)} {ours.measurement.unit}."
-        + f" {IN_HOST_MEMORY}"
-        * crosses_a_link(ours, theirs)
         for ours, theirs in pairs[:_MOST_NAMED]
     ]
+    if links := [at for at, pair in enumerate(pairs[:_MOST_NAMED]) if crosses_a_link(*pair)]:
+        sentences.insert(links[0] + 1, IN_HOST_MEMORY)
     if rest := len(pairs[_MOST_NAMED:]):
         sentences.append(f"The same holds for {rest:,} more.")
     return Statement(

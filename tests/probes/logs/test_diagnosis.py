@@ -148,6 +148,12 @@ def test_a_comparison_points_at_the_hosts_memory_only_for_one_gpu(name, notes):
     assert len(compare_runs(read_log(FAST, "fast"), read_log(streams_only, "slow")).notes) == notes
 
 
+def test_a_comparison_names_the_hosts_memory_once():
+    compared = compare_runs(read_log(FAST, "fast"), read_log(SLOW, "slow"))
+    texts = [*compared.notes, *(each.finding.message for each in compared.changes)]
+    assert (len(compared.notes), " ".join(texts).count("rate of a link")) == (1, 1)
+
+
 def test_vulkans_slow_readback_is_not_laid_to_malloc():
     rows = "Transfer bandwidth (GBPS)\n    h2d : 20.00\n    d2h : 2.00\n"
     (finding,) = read_log(f"Backend: Vulkan\n  Device 0: Acme GPU\n{rows}", "log").findings

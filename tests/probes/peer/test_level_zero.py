@@ -82,7 +82,6 @@ def test_the_command_prints_and_saves_the_whole_matrix(cli, tmp_path):
         len(re.findall(r"^[ABC]: Made-up GPU #\d \(Level Zero\)( +0\.9\d+ direct\?){2}", done.stdout, re.M))
         == 3
     )
-    (saved,) = (tmp_path / "run").glob("*.json")
-    copies = json.loads(saved.read_text())["measurements"]
+    copies = json.loads((tmp_path / "run/run.json").read_text())["measurements"]
     assert len({(row["device"], row["setup"]["peer"], row["setup"]["pattern"]) for row in copies}) == 12
     assert "to C" in (tmp_path / "run/report.html").read_text()
