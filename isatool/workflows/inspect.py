@@ -29,7 +29,7 @@ def listing_files(given: Listings, generation: str | None) -> list[ListingFile]:
     if is_text(given):
         return [read_pasted(str(given), generation)]
     if not isinstance(given, str | PathLike):
-        raise InputError(f"Expected a listing, its text or its path, and not a {type(given).__name__}.")
+        raise InputError(f"Expected a listing, its text or its path, but got {type(given).__name__}.")
     path = os.fspath(given)
     if os.path.isfile(Path(path, RUN_FILE)):  # noqa: PTH113 (Path raises for a name that is too long)
         from isatool.workflows.saved_runs import saved_listings

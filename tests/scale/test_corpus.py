@@ -70,6 +70,13 @@ def test_a_row_and_its_diff_give_one_ratio_where_memory_may_bind(write):
     assert list(result.summary.left_out) == ["notes.txt"]
 
 
+def test_a_note_points_to_no_column_that_the_terminal_lacks(write):
+    for copy in range(7):
+        write(f"k/histogram{copy}.comp", (SHADERS / "histogram.comp").read_text())
+    (note,) = (each for each in sheet_of_corpus(isatool.corpus("k", **MESAS)).notes if "Memory sets" in each)
+    assert note.endswith(" more.")
+
+
 def test_a_kernel_that_fails_crashes_or_hangs_is_a_row(cli, shader, write):
     shader("k/good.comp")
     shader("k/bad.comp", "nonsense;")

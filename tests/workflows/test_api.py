@@ -105,6 +105,7 @@ def test_a_wrong_argument_gets_a_short_error(call):
     with pytest.raises(InputError) as error:
         call()
     assert len(str(error.value)) < 500
+    assert "a int" not in str(error.value)
 
 
 def test_a_spec_id_that_the_shader_lacks_is_only_a_warning(pair):

@@ -116,7 +116,7 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
     if guessed := sum(bool(row.cost_assumption) for row in corpus.rows):
         yield f"The total cost rests on guessed trip counts in {counted(guessed, 'program')}."
     if bound := [row.name for row in corpus.rows if _memory_may_bind(row)]:
-        more = f" and {len(bound) - _MOST_NAMED:,} more, marked in the table" * (len(bound) > _MOST_NAMED)
+        more = f" and {len(bound) - _MOST_NAMED:,} more" * (len(bound) > _MOST_NAMED)
         yield f"Memory sets the pace if the data misses the caches in {', '.join(bound[:_MOST_NAMED])}{more}."
     if any(each.name == "cycles" and each.helped + each.hurt for each in summary.measures):
         yield "Cycles are each compiler's own estimate, and its model may differ between versions."
