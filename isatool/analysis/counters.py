@@ -40,6 +40,8 @@ class Bound(NamedTuple):
     """Where their arguments and loaded values come from. By these `n` differs from `m`."""
     resumes: bool = False
     """Whether it could be a remainder loop, which resumes a count or counts to `n & mask`."""
+    stride: str = ""
+    """The operations and constants that advance its counter. Adding a constant is one word, such as `+4`."""
 
 
 def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, Counter]:
@@ -57,7 +59,7 @@ def _counter(dependences: Dependences, loop: Region, index: int) -> Counter | No
     instructions = dependences.instructions
     update = instructions[index]
     shifts = any(name in update.opcode for name in _SHIFTS)
-    step = _constant(update) if "add" in update.opcode else None
+    step = _added(update)
     if not (shifts or step) or (update.predicated and not update.all_lanes):
         return None
     if update.destination and update.destination.type.startswith("f"):
@@ -115,7 +117,57 @@ def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> Bound:
     feeding = _traced_back(dependences, list(tests), 4 * _MOST_IN_A_BOUND, starts)
     inputs = {place for index in feeding for place in _inputs(dependences, index)}
     operations = filter(None, words - {"0", "0.0"})
-    return Bound(" ".join(sorted(operations)), " ".join(sorted(inputs)), resumes or masked)
+    stride = {word for test in tests for word in _stride(dependences, loop, test)}
+    return Bound(
+        " ".join(sorted(operations)), " ".join(sorted(inputs)), resumes or masked, " ".join(sorted(stride))
+    )
+
+
+def _stride(dependences: Dependences, loop: Region, test: int) -> Iterator[str]:
+    """By these words `j *= 2` differs from `j *= 4`, and `j += m` from `j += 4 * m` and `j += 1`."""
+    instructions = dependences.instructions
+    for index in _sources_in_loop(dependences, loop, test):
+        update = instructions[index]
+        if (
+            update.kind is Kind.MOVE
+            or update.message
+            or (update.destination and "f" in update.destination.type)
+        ):
+            continue
+        # IGC's workaround for fused threads is a `csel` of a register with itself.
+        if "sel" in update.opcode or index not in _sources_in_loop(dependences, loop, index):
+            continue
+        if step := _added(update):
+            yield f"+{abs(step)}"
+            continue
+        amounts = [
+            each
+            for each in dependences.producers[index]
+            if each < loop.start and not overlaps(instructions[each].writes, update.writes)
+        ]
+        for each in map(
+            instructions.__getitem__, (index, *_traced_back(dependences, amounts, _MOST_IN_A_BOUND))
+        ):
+            if not each.message and each.kind is not Kind.MOVE:
+                yield each.opcode
+                yield from filter(None, (source.immediate for source in each.sources))
+
+
+def _sources_in_loop(dependences: Dependences, loop: Region, index: int) -> list[int]:
+    """What writes its sources, looking through the copies and offsets that a counter may pass through."""
+    found: list[int] = []
+    readers = [index]
+    for reader in readers:
+        for each in dependences.writers(reader):
+            if each in loop.indices and each not in found:
+                found.append(each)
+                instruction = dependences.instructions[each]
+                readers += [each] if instruction.kind is Kind.MOVE or _added(instruction) else []
+    return found
+
+
+def _added(instruction: Instruction) -> int | None:
+    return _constant(instruction) if "add" in instruction.opcode else None
 
 
 def _computed_starts(dependences: Dependences, own: list[int]) -> set[int]:

@@ -30,6 +30,7 @@ def parts_of(facts: Facts) -> list[Part] | None:
                 passes=passes,
                 trips=known,
                 step=facts.counters.get(region, NO_COUNTER).step,
+                stride=bound.stride,
                 bound=bound.operations,
                 bound_inputs=bound.inputs,
                 resumes=bound.resumes,

@@ -114,6 +114,7 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         binding=cost.binding,
         binding_holds=cost.binding_holds and not facts.memory_may_bind,
         threads=cost.threads,
+        knows_workgroup=bool(facts.program.workgroup_lanes),
         loads_in_flight=most_in_flight(facts.loads, hot),
         max_live_registers=facts.hot_peak or 0,
         timeline=_timeline(cost, lines),

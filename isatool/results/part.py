@@ -17,6 +17,8 @@ class Part(Struct, kw_only=True, omit_defaults=True):
     trips: Trips
     step: int | None = None
     """Counted: what a pass adds to the loop's counter."""
+    stride: str = ""
+    """Where the passes are not counted: what advances the counter, such as `+4` or `2 shl`."""
     bound: str = ""
     """Where the passes are not counted: the operations and constants that make the loop's bound."""
     bound_inputs: str = ""

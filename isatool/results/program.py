@@ -119,6 +119,8 @@ class HotLoop(Brief, kw_only=True):
     """Whether the same bound binds at every latency, and with the data in memory."""
     threads: int
     """Threads that share one issue port at the achievable occupancy."""
+    knows_workgroup: bool = True
+    """If not, `threads` assumes that workgroups and local memory set no limit."""
     max_live_registers: int
     timeline: Timeline
     what_if: list[WhatIf]

@@ -83,6 +83,8 @@ class Row(Brief, kw_only=True):
     """Their ids, the costliest first."""
     verified: bool | None = None
     """Whether a run showed its result to be right. None if nothing ran, or the run proves nothing."""
+    compared_with: str | None = None
+    """The setting or the side whose result decided `verified`, where no `expect` did."""
     verified_on: str | None = None
     doubt: str | None = None
     """Why it is not verified, though a run was tried."""

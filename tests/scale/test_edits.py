@@ -114,6 +114,44 @@ def test_an_improvement_passes(name):
     assert checked(*IMPROVEMENTS[name]).breaches == []
 
 
+def counting(header, store=STORE):
+    return f"for (uint j = {header}) {{ {term()} }} {store}"
+
+
+COUNTERS = [
+    ("1; j < n; j *= 2", "1; j < n; j++"),
+    ("n; j > 0; j >>= 1", "n; j > 0; j--"),
+    ("0; j < n; j += m", "0; j < n; j++"),
+    ("1; j < n; j *= 4", "1; j < n; j *= 2"),
+    ("0; j < n; j += 4 * m", "0; j < n; j += m"),
+    ("i; j < n; j += 64", "i; j < n; j++"),
+]
+
+
+@pytest.mark.parametrize("toolchain", ["mesa-25.0", "igc-latest"])
+@pytest.mark.parametrize(("before", "after"), COUNTERS)
+def test_another_counter_cannot_be_compared_and_the_same_one_can(before, after, toolchain):
+    row = checked(counting(before), counting(after), toolchain)
+    assert ([(each.limit, each.certain) for each in row.breaches], row.cost_ratio) == (
+        [("cost", False)],
+        None,
+    )
+    Path("b.toml").unlink()
+    row = checked(counting(before), counting(before, "z[i + 1] = s;"), toolchain)
+    assert (row.breaches, row.core_ratio) == ([], pytest.approx((1, 1), abs=0.05))
+
+
+@pytest.mark.parametrize("headers", [COUNTERS[0], COUNTERS[-1], COUNTERS[-1][::-1]])
+def test_a_diff_gives_no_ratio_that_the_counters_contradict(headers):
+    diff = diffed(*(counting(each, "") for each in headers))
+    assert (diff.gap, diff.unequal_ratio) == (None, None)
+
+
+def test_a_larger_step_passes_without_a_figure():
+    row = checked(*map(counting, COUNTERS[-1][::-1]))
+    assert (row.verdict, row.cost_ratio) == ("passed", None)
+
+
 def test_trips_are_counted_in_a_loop_that_igc_unrolls():
     row = checked(loop(2560) + STORE, loop(25600) + STORE, "igc-latest")
     assert row.core_ratio == pytest.approx((10, 10), rel=0.05)
@@ -194,3 +232,10 @@ def test_sides_that_give_the_same_results_have_a_ratio(write):
     assert run.verified
     assert run.gap.ratio[0] < 1.1 < 2 < run.gap.ratio[1]
     assert "the results agree" in run.gap.assumption
+
+
+def test_a_thread_count_says_when_the_listing_shows_no_workgroup():
+    Path("k.comp").write_text(SHADER.format(PLAIN + STORE))
+    listing = isatool.dump("k.comp", toolchain="mesa-25.0")
+    loops = [isatool.inspect(each).programs[0].estimated.hot_loop for each in (listing, listing.text)]
+    assert [each.knows_workgroup for each in loops] == [True, False]

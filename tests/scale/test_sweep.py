@@ -118,6 +118,39 @@ def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best(column_sum
     ]
 
 
+def said(result):
+    return " ".join(each.text for each in sheet_of_sweep(result).statements)
+
+
+def test_a_setting_is_ranked_through_another_and_beats_a_wrong_current_one(column_sums):
+    column_sums.write_text(column_sums.read_text().replace('"UNROLL" = 1', '"UNROLL" = 12'))
+    result = isatool.sweep(column_sums, defines={"UNROLL": [4, 8, 12]}, simd="auto")
+    best, named = best_of(result)
+    assert (named.label, named.verified, named.compared_with, best.unranked) == ("UNROLL=8", True, None, [])
+    assert 1 < named.core_ratio[1] < result.rows[0].core_ratio[1]
+    assert "wins" not in said(result)
+
+
+def test_with_no_expect_a_setting_is_only_the_same_as_the_current_one(column_sums):
+    text = column_sums.read_text().replace('expect = "sum(x, axis=0)"', "output = true")
+    column_sums.write_text(text.replace('N = 256, "UNROLL" = 1', 'N = 2048, "UNROLL" = 3'))
+    result = isatool.sweep(column_sums, defines={"UNROLL": [3, 6]}, simd="auto")
+    other = isatool.sweep(column_sums, defines={"UNROLL": [3, 12]}, simd="auto")
+    assert [(each.rows[1].verified, each.rows[1].compared_with) for each in (result, other)] == [
+        (True, "UNROLL=3"),
+        (False, "UNROLL=3"),
+    ]
+    assert "UNROLL=6 gives the same result as UNROLL=3" in said(result)
+    assert "right" not in said(result)
+
+
+def test_the_reason_is_given_for_every_setting_that_is_not_verified(column_sums):
+    result = isatool.sweep(column_sums, defines={"UNROLL": [1, 8]}, simd="auto", run=False)
+    result.rows[0].doubt = "It has nothing to be compared with."
+    (listed,) = (each for each in sheet_of_sweep(result).sections if each.title == "Not verified")
+    assert [each.text for each in listed.items] == [f"UNROLL=1: {result.rows[0].doubt}"]
+
+
 def test_a_winner_that_is_too_large_to_run_is_not_called_right(column_sums, monkeypatch):
     monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 32 << 20)
     column_sums.write_text(column_sums.read_text().replace("N = 256", "N = 4096"))

@@ -96,7 +96,11 @@ class Fit:
         self.unmatched: list[Nest] = []
         """The loops of verified programs whose passes nothing in either listing settles."""
         self.doubts: list[str] = []
-        """Signs that two loops do not do the same work in all, as they were taken to."""
+        """In verified programs, signs that two loops do not do the same work in all."""
+        self.savings: list[str] = []
+        """Signs that a loop on the right does less work than it was taken to."""
+        self.by_counter: dict[Nest, float] = {}
+        """By the right's loop: the passes that its counter shows, over those that were fitted."""
         self.factors: dict[Nest, float | None] = {}
         """By the left's loop: the work of its partner's pass over its own. None if out of proportion."""
         self.guessed: dict[Nest, tuple[Nest, Nest]] = {}
@@ -113,10 +117,10 @@ class Fit:
             for nest in (each for each in tree.nests if not each.partner):
                 if nest not in tree.settled and tree.trips[nest] == "unknown":
                     self._as_copy(tree, nest)
-        for nest in (each for each in right.nests if edited and each not in self.unmatched):
+        for nest in (each for each in right.nests if edited and each not in (*self.unmatched, *right.copies)):
             is_new = not nest.partner and nest not in right.settled and right.parts[nest].step
             if is_new or (nest in right.unrolled and right.trips[nest] == "unknown"):
-                self.doubts.append(_no_counterpart(right, nest))
+                self._refuse(_no_counterpart(right, nest), nest)
 
     @property
     def tile_is_unrolled(self) -> bool:
@@ -212,28 +216,40 @@ class Fit:
         left.settled.update(free[0])
         right.settled.update(free[1])
         if self.edited:
-            self.doubts.extend(self._doubts(ours, theirs, free))
+            self._check_counters(ours, theirs, free)
 
-    def _doubts(self, ours: Nest, theirs: Nest, free: list[list[Nest]]) -> Iterator[str]:
+    def _check_counters(self, ours: Nest, theirs: Nest, free: list[list[Nest]]) -> None:
         """Holds the fitted passes against what the counters show."""
         left, right = self.left, self.right
         if not all(free):
             tree, nest = (right, theirs) if free[0] else (left, ours)
             passes = f"{tree.passes[nest]:,.0f} passes {tree.place}"
-            yield f"{tree.name(nest)} makes {passes}, and the other listing shows no count"
+            reason = f"{tree.name(nest)} makes {passes}, and the other listing shows no count"
+            self._refuse(reason, (free[0] or free[1])[0])
             return
         ours, theirs = free[0][0], free[1][0]
         one, other = left.parts[ours], right.parts[theirs]
         fitted = right.passes[theirs] / left.passes[ours]
         # One value can be computed in two ways, or be passed in two places, so neither proves a difference.
         unproven = f"the listings do not show that {right.name(theirs)} keeps its bound"
-        if one.bound != other.bound and isclose(fitted, 1) and one.step == other.step:
-            self._refuse(f"{unproven}, which is computed in another way {right.place}")
+        kinds = {_counter_kind(one), _counter_kind(other)}
+        # Unrolling can change a stride or hide a counter, but then the work of a pass changes too.
+        other_stride = one.stride != other.stride and not (one.step and other.step)
+        if len(kinds - {None}) > 1 or (isclose(fitted, 1) and (len(kinds) > 1 or other_stride)):
+            self._refuse(f"the counter of {right.name(theirs)} advances in another way {right.place}", theirs)
+        elif one.bound != other.bound and isclose(fitted, 1) and one.step == other.step:
+            self._refuse(f"{unproven}, which is computed in another way {right.place}", theirs)
         elif one.bound_inputs != other.bound_inputs:
-            yield f"{unproven}, which is read from another place {right.place}"
-        times = one.step / other.step / fitted if one.step and other.step and one.bound == other.bound else 1
-        if times > 1 + CLOSE:
-            yield f"by its counter, {right.name(theirs)} does {times:.3g} times the work {right.place}"
+            self._refuse(f"{unproven}, which is read from another place {right.place}", theirs)
+        elif one.step and other.step and one.bound == other.bound:
+            times = one.step / other.step / fitted
+            reason = f"by its counter, {right.name(theirs)} does {times:.3g} times the work {right.place}"
+            if times > 1 + CLOSE:
+                self._refuse(reason)
+                self.by_counter[theirs] = times
+            elif times < 1 - CLOSE and one.step != other.step:
+                self.savings.append(reason)
+                self.by_counter[theirs] = times
 
     def _as_copy(self, tree: Tree, nest: Nest) -> None:
         """Unrolling the loop around a loop leaves copies of it, which do what its counterpart repeats."""
@@ -245,14 +261,22 @@ class Fit:
                     self.shares[key] *= (copies / (copies + 1)) ** sign
                     tree.passes[nest], tree.copies[nest] = tree.passes[twin], twin
                     return
-        self._refuse(_no_counterpart(tree, nest))
-        self.unmatched.append(nest)
+        self._refuse(_no_counterpart(tree, nest), nest)
 
-    def _refuse(self, reason: str) -> None:
-        """Programs that gave the same results did the same job, so for them it is only a doubt."""
+    def _refuse(self, reason: str, unmatched: Nest | None = None) -> None:
+        """Programs that gave the same results did the same job, so for them it only widens the range."""
         if not self.verified:
             raise Incomparable(reason)
         self.doubts.append(reason)
+        self.unmatched += [unmatched] if unmatched else []
+
+
+def _counter_kind(part: Part) -> str | None:
+    """None if the listing shows no counter."""
+    words = part.stride.split()
+    if part.step or (words and all(each.startswith("+") for each in words)):
+        return "constant"
+    return None if not words else "variable" if "add" in part.stride else "shift"
 
 
 def _peel(tree: Tree, around: Nest, flat: Nest) -> None:

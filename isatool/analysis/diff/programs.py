@@ -14,7 +14,7 @@ from isatool.analysis.diff.hot_loops import Stretch, corresponding
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
 from isatool.analysis.diff.partners import Side, find_partners
-from isatool.analysis.diff.ratio import Ratio, whole_ratio
+from isatool.analysis.diff.ratio import Ratio, for_display, whole_ratio
 from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
 from isatool.analysis.diff.summary import summarise, summarise_renaming
@@ -93,8 +93,8 @@ def _whole_ratio(
     if not ours or not theirs:
         return "a line in the hot loop is not understood"
     edited = not one_source and _share_a_compiler(left.program, right.program)
-    ratio = whole_ratio(
-        ours, theirs, edited=edited, launched_tile=verified_tile, verified=bool(verified_tile)
+    ratio = for_display(
+        whole_ratio(ours, theirs, edited=edited, launched_tile=verified_tile, verified=bool(verified_tile))
     )
     if isinstance(ratio, str) or (left.whole and right.whole):
         return ratio

@@ -1,7 +1,8 @@
 """The estimated cost of one whole program over that of another. Every command's ratio comes from here."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import isclose
+from math import isclose, prod
+from operator import mul
 from typing import NamedTuple
 
 from isatool.analysis.bounds import Ends, with_memory
@@ -38,13 +39,38 @@ class Ratio(NamedTuple):
     """The greatest ratio that other trip counts give at every latency, and the clause that says when."""
     differences: list[str]
     """Clauses on the trip counts and loops that differ."""
-    doubts: list[str]
-    """Clauses on signs that an assumption is false."""
+    savings: list[str]
+    """Clauses on signs that the right does less work than assumed. With any, this is only an upper limit."""
     assumption: str | None
 
     @property
     def range(self) -> Range:
         return rounded(self.ends)
+
+
+def for_display(ratio: Ratio | str) -> Ratio | str:
+    """A ratio that is only an upper limit can pass a check, but is no figure to show."""
+    return listed(ratio.savings) if isinstance(ratio, Ratio) and ratio.savings else ratio
+
+
+def chained(first: Ratio, second: Ratio) -> Ratio:
+    """Of the second's right over the first's left, where both are for equal work and share a program."""
+    core = tuple(map(mul, first.core, second.core))
+    if len(first.ends) == len(second.ends):
+        ends = tuple(map(mul, first.ends, second.ends))
+    else:
+        ends = (*core, *(end(first.ends) * end(second.ends) for end in (min, max)))
+    worst = prod(each.worst[0] if each.worst[0] > 1 else min(each.core) for each in (first, second))
+    return second._replace(
+        ends=ends,
+        core=core,
+        cycles=(first.cycles[0], tuple(map(mul, first.cycles[0], core))),
+        same_loads=first.same_loads and second.same_loads,
+        worst=(max(worst, 1), max(first.worst, second.worst)[1]),
+        differences=first.differences + second.differences,
+        savings=first.savings + second.savings,
+        assumption=second.assumption or first.assumption,
+    )
 
 
 def rounded(ends: Ends) -> Range:
@@ -104,6 +130,8 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
         inside, passes = [nest, *nest.loops_inside()], (fit.left.passes | fit.right.passes)[nest]
         for scale in (1 / passes, _LONGER):
             ends += times.ratios(dict.fromkeys(inside, scale))
+    for nest, scale in fit.by_counter.items():
+        ends += times.ratios(dict.fromkeys([nest, *nest.loops_inside()], scale))
     worst.append((min(times.ratios(brief)[:-1]), "if its loops make a tenth of the assumed passes"))
     totals = times.totals({})
     return Ratio(
@@ -114,7 +142,7 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
         same_loads=times.alike(LOADED, TEXEL) or isclose(totals[0][-1], totals[1][-1], rel_tol=CLOSE),
         worst=max(worst),
         differences=differences,
-        doubts=fit.doubts,
+        savings=[] if fit.verified else fit.savings,
         assumption=" ".join(map(sentence, _assumptions(fit, tile_is_known))) or None,
     )
 
@@ -231,8 +259,8 @@ def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[str]:
             yield f"guessed {tree.place}: {describe_passes(guesses)}"
             if not any(nest in fit.left.parts for nest in fit.unmatched):
                 break
-    if fit.doubts:
-        yield f"that may be wrong, since {listed(fit.doubts)}"
+    if fit.verified and (signs := fit.doubts + fit.savings):
+        yield f"the passes are uncertain, since {listed(signs)}"
     if not tile_is_known and not isclose(fit.tile, 1):
         grown = f"a work-item does {fit.tile:.3g} times the work {fit.right.place}"
         yield f"{grown}, and the launch is assumed to make up for that"

@@ -118,7 +118,8 @@ def _gap_row(gap: Gap | None) -> list[Figure]:
 
 def _binding(loop: HotLoop) -> str:
     caveat = "" if loop.binding_holds else " (depends on the caches)"
-    return f"{loop.binding.replace('_', ' ')}{caveat}, with {loop.threads} threads"
+    assumed = "" if loop.knows_workgroup else " if workgroups and local memory set no limit"
+    return f"{loop.binding.replace('_', ' ')}{caveat}, with {loop.threads} threads{assumed}"
 
 
 def _what_if_rows(loops: Sequence[HotLoop | None]) -> list[Figure]:

@@ -56,7 +56,7 @@ def with_launch(row: R, side: Side) -> R:
 
 def cost_fields(ratio: Ratio | str) -> dict[str, Any]:
     """The fields in which a row holds its comparison."""
-    if isinstance(ratio, str):
+    if isinstance(ratio, str) or ratio.savings:
         return {}
     return {"cost_ratio": ratio.range, "core_ratio": rounded(ratio.core), "cost_assumption": ratio.assumption}
 

@@ -170,7 +170,7 @@ def _is_within(row: Row, reference: Row, most: float) -> bool:
         ratio = compare_costs(
             replace(reference, estimated=replace(reference.estimated, parts=rest)), row, edited=True
         )
-        if not isinstance(ratio, str) and not ratio.doubts and max(min(ratio.core), ratio.worst[0]) <= most:
+        if not isinstance(ratio, str) and max(min(ratio.core), ratio.worst[0]) <= most:
             return True
     return False
 
@@ -196,5 +196,3 @@ def _cost_over(percent: float, row: Row, reference: Row, edited: bool) -> Iterat
             f"Its cost changed by at least {rise} {when}, {over}. The listing does not rule that out.",
             False,
         )
-    elif ratio.doubts:
-        yield f"Its cost cannot be compared: {listed(ratio.doubts)}.", False

@@ -31,6 +31,7 @@ class Trial:
     error: str | None = None
     verified: bool | None = None
     verified_on: str | None = None
+    compared_with: str | None = None
     doubt: str | None = None
     """Why it is not verified."""
     lacks_reference: bool = False
@@ -123,6 +124,7 @@ class Stage:
         except IsatoolError as error:
             trial = Trial(status_of(error), str(error))
         if side == "left":
+            trial.compared_with = trial.compared_with and _mirrored(trial.compared_with)
             trial.error, trial.doubt = (text and _mirrored(text) for text in (trial.error, trial.doubt))
         return trial
 
@@ -133,6 +135,10 @@ class Stage:
             verification = bench.verify().of_side("right")
             trial.verified, trial.verified_on = verification.passed, device + _smaller_sizes(case, bench.case)
             trial.lacks_reference = any(doubt.cause == "no-reference" for doubt in verification.doubts)
+            deciding = verification.failures or verification.checks
+            settled = {check.output for check in deciding if check.against != "left"}
+            if verification.passed is not None and any(check.output not in settled for check in deciding):
+                trial.compared_with = None if verification.failures and settled else "the left side"
             if verification.passed is None:
                 trial.doubt = verification.reason
             if verification.passed is False:
@@ -186,6 +192,7 @@ def with_trial(row: R, trial: Trial) -> R:
         measured=measured,
         verified=trial.verified,
         verified_on=trial.verified_on,
+        compared_with=trial.compared_with,
         doubt=trial.doubt,
     )
 

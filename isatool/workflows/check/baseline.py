@@ -85,6 +85,7 @@ class _Part(_Table, kw_only=True):
     passes: _Count
     trips: Trips
     step: _Count | None = None
+    stride: str = ""
     bound: str = ""
     bound_inputs: str = ""
     resumes: bool = False

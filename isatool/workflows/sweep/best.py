@@ -5,9 +5,10 @@ from statistics import geometric_mean
 
 from msgspec.structs import replace
 
-from isatool.analysis.diff.ratio import Ratio
+from isatool.analysis.diff.ratio import Ratio, chained
 from isatool.case.model import Case
 from isatool.results.diff import MARGIN
+from isatool.results.finding import SideName
 from isatool.results.progress import progress
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, Duel
 from isatool.workflows.batch.cost import cost_fields
@@ -38,7 +39,7 @@ def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int
     )
     if reference is None:
         return best
-    ratios = {index: points[index].cost_over(points[reference], explorer.side) for index in compiled}
+    ratios = _ratios(points, compiled, reference, explorer.side)
     for index, ratio in ratios.items():
         points[index].row = replace(points[index].row, **cost_fields(ratio))
     scores = _measured(explorer, points, compiled, reference)
@@ -69,6 +70,21 @@ def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int
             explorer.case, explorer.side, points[best.row].row, changed, explorer.names
         )
     return best
+
+
+def _ratios(
+    points: Sequence[Point], compiled: list[int], reference: int, side: SideName
+) -> dict[int, Ratio | str]:
+    """A setting that cannot be compared with the reference is compared through those that do equal work."""
+    ratios = {index: points[index].cost_over(points[reference], side) for index in compiled}
+    links = [(at, ratio) for at, ratio in ratios.items() if isinstance(ratio, Ratio) and at != reference]
+    for link, first in links:
+        for index in (at for at in compiled if first.equal_work and isinstance(ratios[at], str)):
+            second = points[index].cost_over(points[link], side)
+            if isinstance(second, Ratio) and second.equal_work:
+                ratios[index] = ratio = chained(first, second)
+                links.append((index, ratio))
+    return ratios
 
 
 def _score(ratio: Ratio) -> float:

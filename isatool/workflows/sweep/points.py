@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from isatool.analysis.diff.ratio import Ratio
+from isatool.analysis.diff.ratio import Ratio, for_display
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.offline import for_target
@@ -24,6 +24,8 @@ from isatool.workflows.batch.toolchains import newest
 from isatool.workflows.batch.trial import Stage, Trial, with_trial
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
 from isatool.workflows.sweep.group_size import resized, size_of
+
+AS_WRITTEN = "the kernel as it is written"
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Point:
             elif ours.arrays == theirs.arrays:
                 tile = items[0] / items[1]
         places = f"at {other.row.label}", f"at {self.row.label}"
-        ratio = compare_costs(other.row, self.row, places, edited=True, tile=tile)
+        ratio = for_display(compare_costs(other.row, self.row, places, edited=True, tile=tile))
         if isinstance(ratio, Ratio) and not (tile or ratio.equal_work or ratio.same_loads):
             return (
                 "a work-item loads another amount of data, and no launch shows whether it does another share"
@@ -128,7 +130,10 @@ class Explorer:
                     "and --no-run skips it."
                 )
             with progress().step(f"Running {point.row.label}"):
-                self._trials[key] = self.stage.full_trial(point.case, self.side, point.place[1], reference)
+                trial = self.stage.full_trial(point.case, self.side, point.place[1], reference)
+            if is_variant and trial.compared_with:
+                trial.compared_with = AS_WRITTEN
+            self._trials[key] = trial
         return self._trials[key]
 
     def is_as_written(self, point: Point) -> bool:

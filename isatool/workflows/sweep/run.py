@@ -12,6 +12,7 @@ from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.errors import CompileError, EnvironmentFailure
 from isatool.results.scratch import Scratch
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
+from isatool.results.wording import counted
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.batch.builder import open_builder
 from isatool.workflows.batch.kernels import build_arguments, choose_side, open_case, shown
@@ -30,7 +31,7 @@ from isatool.workflows.sweep.axes import (
 from isatool.workflows.sweep.best import find_best
 from isatool.workflows.sweep.cliffs import find_cliffs
 from isatool.workflows.sweep.group_size import resized_text, size_of
-from isatool.workflows.sweep.points import Explorer, Point
+from isatool.workflows.sweep.points import AS_WRITTEN, Explorer, Point
 
 
 def sweep(
@@ -96,6 +97,9 @@ def sweep(
             for place in places
         ]
     rows = [point.row for point in points]
+    current = {point.place: point.row.label for point in points if point.row.current}
+    for point in (each for each in points if each.row.compared_with == AS_WRITTEN):
+        point.row.compared_with = current[point.place]
     summary = SweepSummary(
         name=written.name,
         source=shown(written.sides[name].source),
@@ -196,6 +200,7 @@ def _notes(explorer: Explorer, points: Sequence[Point], axes: Axes, run: bool) -
     if explorer.stage is None:
         yield "Nothing was run" + (": that needs a case's sizes. `isatool new` writes one." if run else ".")
     elif not explorer.stage.on_gpu:
-        yield "Nothing was timed: settings ran on a CPU at full size, cheapest first, until one held."
+        ran = sum(row.verified is not None or bool(row.doubt or row.error) for row in rows)
+        yield f"Nothing was timed. {counted(ran, 'setting')} ran on a CPU, the cheapest first."
     elif any(row.measured and not row.measured.matches_listing for row in rows):
         yield "The times are of the GPU's own builds, and the other figures of offline ones."

@@ -70,7 +70,7 @@ def test_one_factor_must_fit_every_unit(left, right, factor):
 
 
 def test_unrolling_is_no_gap():
-    diff = diffed([*counted_loop(*mads(64)), *results()], [*counted_loop(*mads(256)), *results()])
+    diff = diffed([*counted_loop(*mads(64)), *results()], [*counted_loop(*mads(256), by=4), *results()])
     assert (diff.gap.left_work, diff.gap.right_work, diff.gap.slower) == (64, 256, None)
     assert diff.gap.ratio == pytest.approx((1, 1), abs=0.05)
     assert diff.loops[0].work_ratio == 4
@@ -86,7 +86,7 @@ def test_half_the_width_is_not_twice_as_good():
 
 
 def test_the_main_loop_is_compared_and_not_its_remainder():
-    main, again = counted_loop(*steps(4)), counted_loop(*steps(1), label=1)
+    main, again = counted_loop(*steps(4), by=4), counted_loop(*steps(1), label=1)
     resumed = again[1:]
     diff = diffed(counted_loop(*steps(1)), [*main, *resumed])
     assert (diff.gap.left_work, diff.gap.right_work) == (4, 16)
@@ -121,10 +121,10 @@ def test_a_loop_is_compared_with_the_straight_code_that_it_became():
 
 def test_the_hot_loops_are_made_to_correspond():
     def copying(count):
-        return counted_loop(*[load(10, LANE_IDS, GLOBAL), store(LANE_IDS, 10)] * count, label=1)
+        return counted_loop(*[load(10, LANE_IDS, GLOBAL), store(LANE_IDS, 10)] * count, by=count, label=1)
 
     left, right = (
-        analysed(*counted_loop(*mads(64)), *copying(1)),
+        analysed(*counted_loop(*mads(64), by=4), *copying(1)),
         analysed(*counted_loop(*mads(16)), *copying(4)),
     )
     assert (left.hot, right.hot) == (left.flow.loops[0], right.flow.loops[1])

@@ -46,7 +46,7 @@ def test_a_program_that_is_slower_throughout_is_that_much_slower(parts, times):
     ]
     ratio = whole_ratio(parts, slower, edited=True)
     assert (*ratio.core, ratio.worst[0]) == pytest.approx([times] * 4)
-    assert (ratio.equal_work, ratio.doubts, ratio.differences) == (True, [], [])
+    assert (ratio.equal_work, ratio.savings, ratio.differences) == (True, [], [])
     assert (ratio.assumption is None) == all(each.trips == "counted" for each in parts)
 
 

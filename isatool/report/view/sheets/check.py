@@ -93,9 +93,12 @@ def _statements(check: Check) -> Iterator[Statement]:
         yield Statement(
             f"Saved {kernels} in {summary.saved}." if summary.saved else f"{kernels} passed.", tone="good"
         )
-    if right := [row for row in check.rows if row.verified]:
-        places = "; ".join(dict.fromkeys(str(row.verified_on) for row in right))
-        yield Statement(f"The result of {counted(len(right), 'kernel')} is right, on {places}.", "measured")
+    for has_expect, verdict in ((True, "is right"), (False, "is the same as the other side's")):
+        if right := [row for row in check.rows if row.verified and has_expect != bool(row.compared_with)]:
+            places = "; ".join(dict.fromkeys(str(row.verified_on) for row in right))
+            yield Statement(
+                f"The result of {counted(len(right), 'kernel')} {verdict}, on {places}.", "measured"
+            )
     if doubted := sum(bool(row.doubt) for row in check.rows):
         yield Statement(f"The result of {counted(doubted, 'kernel')} is not verified.")
     if summary.left_out:

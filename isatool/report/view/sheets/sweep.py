@@ -56,11 +56,17 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         for index in best.unranked
     ]
     named = {id(rows[best.row]) for best in summary.best if best.row is not None}
+    doubted = [
+        Statement(f"{row.label}: {first_lines(row.doubt)}")
+        for row in rows
+        if row.doubt and id(row) not in named
+    ]
     sections += [
         map_of(sweep),
         Bullets("Cliffs", cliffs, _BRIEF),
         Bullets("Passed over", unfit, 3),
         Bullets("Not ranked", unranked, _BRIEF),
+        Bullets("Not verified", doubted, 3),
         assumptions(
             ((row.label, row.cost_assumption) for row in sorted(rows, key=lambda row: id(row) not in named)),
             in_brief=any(best.ranked_by == "estimated" for best in summary.best)
@@ -94,9 +100,8 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
     row, reference = rows[best.row], rows[best.reference]
     if row is reference:
         lead = "Keep the current setting" if row.current else "Best"
-        yield Statement(
-            f"{lead}{where}: {row.label}. No other is both right and clearly better.", best.ranked_by
-        )
+        fit = ", but for those passed over," * bool(best.passed_over)
+        yield Statement(f"{lead}{where}: {row.label}. No other{fit} is clearly better.", best.ranked_by)
     else:
         against = f"{'the current setting, ' * reference.current}{reference.label}"
         if best.ranked_by == "measured" and row.measured:
@@ -108,23 +113,28 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
         yield Statement(f"Best{among}{where}: {row.label}. {size}", best.ranked_by, "good")
         leaves = ": it leaves the fallback scheduler" * (row.fall_from(reference) < 0 and not row.fallbacks)
         ours, theirs = describe_build(row), describe_build(reference)
-        text = f"Both are {ours}." if ours == theirs else f"It is {ours}, not {theirs}{leaves}."
+        text = f"Both are {ours}." if ours == theirs else f"The best is {ours}, not {theirs}{leaves}."
         yield Statement(text, "reported")
-    if best.ranked_by == "estimated" and row is not reference and reference.estimated.memory_may_bind:
-        yield Statement("If its data misses the caches, memory sets the pace and it wins less.", "estimated")
+    wins = row.core_ratio is not None and max(row.core_ratio) < 1
+    if best.ranked_by == "estimated" and wins and reference.estimated.memory_may_bind:
+        text = f"If the data misses the caches, memory sets the pace and {row.label} wins less."
+        yield Statement(text, "estimated")
     if duel := best.duel:
         size = change(duel.ratio_ci or (duel.ratio, duel.ratio))
         text = f"Taking turns with the current setting on {duel.device}, the favourite's time is {size}"
         yield Statement(f"{text}: {duel.verdict}.", "measured")
     if reference is not row and reference.current and reference.status != "ok":
-        yield Statement(f"The current setting is not right: {_fault(reference)}", "measured", "bad")
+        yield Statement(
+            f"The current setting, {reference.label}, fails: {_fault(reference)}", "measured", "bad"
+        )
     if row.verified:
         width = ", at the CPU driver's own SIMD width" * (row.setting[SIMD] != AUTO and not row.measured)
-        yield Statement(f"Its result is right on {row.verified_on}{width}.", "measured")
+        result = f"the same result as {row.compared_with}" if row.compared_with else "the right result"
+        yield Statement(f"{row.label} gives {result} on {row.verified_on}{width}.", "measured")
     elif row.doubt:
-        yield Statement(f"Its result is not verified. {first_lines(row.doubt)}", tone="bad")
+        yield Statement(f"The result of {row.label} is not verified. {first_lines(row.doubt)}", tone="bad")
     else:
-        yield Statement("Its result was not checked.", tone="bad")
+        yield Statement(f"The result of {row.label} was not checked.", tone="bad")
 
 
 def _unranked(row: SweepRow, reference: SweepRow) -> str:
@@ -136,7 +146,8 @@ def _unranked(row: SweepRow, reference: SweepRow) -> str:
 
 
 def _fault(row: SweepRow) -> str:
-    fault = "its result is wrong" if row.status == "wrong" else f"its run ended in: {describe_status(row)}"
+    wrong = f"differs from that of {row.compared_with}" if row.compared_with else "is wrong"
+    fault = f"its result {wrong}" if row.status == "wrong" else f"its run ended in: {describe_status(row)}"
     return f"{fault}{f' on {row.verified_on}' if row.verified_on else ''}: {first_lines(row.error, 1)}"
 
 
@@ -170,6 +181,9 @@ def _every_row(rows: list[SweepRow]) -> Table:
 
 
 def _result(row: SweepRow) -> Cell:
+    if row.compared_with and row.status in ("ok", "wrong"):
+        word = "same as" if row.verified else "differs from"
+        return Cell(f"{word} {row.compared_with}", "good" if row.verified else "bad")
     if row.compiled and row.status != "ok":
         return Cell(describe_status(row), "bad")
     if row.doubt:

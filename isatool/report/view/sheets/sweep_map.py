@@ -13,7 +13,7 @@ _MARKS = {
     "*": "best",
     "=": "as written",
     "!": "just over a cliff",
-    "x": "wrong, or failed to run",
+    "x": "wrong or different result, or failed to run",
     "?": "not verified",
 }
 
