@@ -70,11 +70,11 @@ def test_the_commands_work(page, tmp_path):
         for kernel in ("matmul", "attention", "reduction"):
             shutil.copy(ROOT / folder / f"{kernel}{suffix}", tmp_path / folder)
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "COLUMNS": "110"}
-    printed = ""
+    printed, missing = "", []
     for block in blocks(page, "sh", "python", "text"):
         if block.info == "text":
             quoted = [words(part) for part in re.split(r"\n|\.\.\.", block.content)]
-            assert has_gpu() or [part for part in quoted if part not in printed] == [], printed
+            missing += [(part, printed) for part in quoted if part not in printed]
             continue
         # `uv run` has already happened: it started these tests.
         script = block.content.replace("uv run pytest", "true").replace("uv run ", "")
@@ -82,6 +82,9 @@ def test_the_commands_work(page, tmp_path):
         done = subprocess.run([*program, "-c", script], cwd=tmp_path, env=variables, capture_output=True)
         assert done.returncode == 0, f"line {block.map[0] + 1}: {done.stderr.decode()}"
         printed = words(done.stdout.decode())
+    if missing and has_gpu():
+        pytest.skip("The commands work, but the page quotes what they print with no GPU.")
+    assert missing == []
 
 
 @pytest.mark.parametrize("page", pages_with("console", "yaml"))

@@ -19,6 +19,7 @@ from tests.analysis.snippets import (
 )
 
 VALUES = 8
+WORK = [("mad", 0, 1, 2), ("store", 0, 1, 2)]
 NAMES = [16 + 10 * value for value in range(VALUES)]
 value = st.integers(0, VALUES - 1)
 operation = st.tuples(
@@ -26,6 +27,13 @@ operation = st.tuples(
 )
 stretch = st.lists(operation, min_size=1, max_size=8)
 shape = st.lists(st.one_of(stretch, st.tuples(stretch, stretch | st.just([]))), min_size=1, max_size=4)
+# Only programs that do some work in their hot loops have a ratio.
+working = shape.map(
+    lambda parts: [
+        (each[0] + WORK, each[1] and each[1] + WORK) if isinstance(each, tuple) else each + WORK
+        for each in parts
+    ]
+)
 
 
 def instruction(kind, target, first, second, names):
@@ -53,21 +61,21 @@ def code(parts, names=NAMES):
     return lines
 
 
-@given(shape)
+@given(working)
 def test_a_program_equals_itself(parts):
     diff = diffed(code(parts), code(parts))
     assert set(diff.alignment.left_kind) == {"same"}
     assert not diff.findings
-    assert diff.gap is None or diff.gap.ratio == (1, 1)
+    assert diff.gap.ratio == (1, 1)
     assert diff.summary == "The two sides have the same instructions in the same order."
 
 
-@given(shape, st.permutations(NAMES))
+@given(working, st.permutations(NAMES))
 def test_a_renaming_shows_no_gap(parts, names):
     diff = diffed(code(parts), code(parts, names))
     assert set(diff.alignment.left_kind) <= {"same", "renamed"}
     assert not diff.findings
-    assert diff.gap is None or diff.gap.ratio == (1, 1)
+    assert diff.gap.ratio == (1, 1)
 
 
 @given(shape, shape)

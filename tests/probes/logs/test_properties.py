@@ -2,7 +2,7 @@ import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from isatool.probes.compare import compare_runs
@@ -55,6 +55,7 @@ def test_a_paste_reads_like_the_log(text, prefix, before, after, line_end):
 def test_a_cut_at_any_character_never_changes_a_value(name):
     text = FORMATS[name]
     whole = values(text)
+    assert any(values(text[:end]) for end in range(len(text)))
     for end in range(len(text)):
         for line, value in values(text[:end]).items():
             assert value == pytest.approx(whole[line], abs=0.01), text[:end]
@@ -64,11 +65,14 @@ def test_a_cut_at_any_character_never_changes_a_value(name):
 def test_a_lost_beginning_never_changes_what_a_row_is(name):
     lines = FORMATS[name].splitlines(keepends=True)
     whole = {(each.test, each.value) for each in read_log(FORMATS[name], "log").measurements}
+    read = []
     for start in range(len(lines)):
         with suppress(InputError):
-            assert {
-                (each.test, each.value) for each in read_log("".join(lines[start:]), "log").measurements
-            } <= whole
+            read.append(
+                {(each.test, each.value) for each in read_log("".join(lines[start:]), "log").measurements}
+            )
+    assert read[0] == whole
+    assert all(rows <= whole for rows in read)
 
 
 @given(st.lists(logs, min_size=1, max_size=4))
@@ -78,15 +82,22 @@ def test_logs_one_after_another_read_as_each_does_alone(texts):
     assert len(run.devices) == len(texts)
 
 
-@given(st.lists(st.tuples(st.sampled_from(ALL_LINES), st.integers(0, 120), st.text(max_size=4)), max_size=30))
-def test_damaged_text_gives_results_or_a_message(pieces):
+@given(
+    logs,
+    st.lists(st.tuples(st.sampled_from(ALL_LINES), st.integers(0, 120), st.text(max_size=4)), max_size=30),
+)
+def test_damaged_text_gives_results_or_a_message(whole, pieces):
     text = "".join(f"{line[:at]}{noise}{line[at:]}\n" for line, at, noise in pieces)
-    with suppress(InputError):
-        run = read_log(text, "log")
-        for each in run.measurements:
-            assert (each.value is not None) == (each.status == "ok") == (each.reason is None)
-        changes = {test.change for pair in compare_runs(run, run).devices for test in pair.tests}
-        assert changes <= {"similar", "no-result"}
+    # A whole log in front gives the damaged lines a reader, so most are read and not refused.
+    try:
+        run = read_log(f"{whole}\n{text}", "log")
+    except InputError:
+        reject()
+    assert run.measurements
+    for each in run.measurements:
+        assert (each.value is not None) == (each.status == "ok") == (each.reason is None)
+    changes = {test.change for pair in compare_runs(run, run).devices for test in pair.tests}
+    assert changes <= {"similar", "no-result"}
 
 
 @given(st.floats(0.01, 100), st.floats(0.01, 100))

@@ -65,7 +65,7 @@ def sheet_of_check(check: Check) -> Sheet:
             Bullets(
                 "Not verified", [Statement(f"{name}: {doubt}") for name, doubt in doubts.items()], _BRIEF
             ),
-            assumptions((_title(row), assumption_of(row)) for row in rows),
+            assumptions(((_title(row), assumption_of(row)) for row in rows), in_brief=compared),
             Bullets("Other changes", remarks, _BRIEF),
             Snippet("What next", [Cell(step) for step in steps]),
         ],
