@@ -78,7 +78,7 @@ def prepare(scale):
         Path(f"k{suffix}").write_text(head + body(loops=scale, steps=4))
     Path("k.spv").write_bytes(to_spirv(Path("k.comp").absolute(), isatool.BuildOptions()))
     isatool.compare("k.cl", "k.comp", run=False, out="run")
-    write_kernels(Path("kernels"), 4 * scale, ["vulkan"])
+    write_kernels(Path("kernels"), 4 * scale, "vulkan")
     Path("clpeak.txt").write_text("".join(map(CLPEAK.format, range(scale))))
 
 

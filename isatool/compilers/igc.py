@@ -10,16 +10,9 @@ from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.igc_folder import FILES_READ, read_folder
 from isatool.compilers.igc_lines import with_line_marks
 from isatool.compilers.opencl_source import prepare_program
-from isatool.compilers.source import Source, decoded
+from isatool.compilers.source import Source
 from isatool.compilers.targets import Target, intel_target
-from isatool.drivers.ocloc import (
-    COMPILATION_CRASH,
-    INVALID_DEVICE,
-    SOURCE_NAME,
-    Outcome,
-    invoke_ocloc,
-    invoke_quickly,
-)
+from isatool.drivers.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
 from isatool.results.errors import CompileError, DriverCrash, InputError
 from isatool.results.interruption import Threads
 from isatool.toolchain.environment import Environment
@@ -32,9 +25,9 @@ VARIABLE_PREFIXES = ("IGC_", "VISA_")
 inputs = Source.inputs
 
 _WORKER_FOLDER = Path("igc")
-_FRONT_END = re.compile(rb"libigdfcl\.so\.\d+")
+_FRONT_END = re.compile(rb"libigdfcl\.so\.(\d+)")
 # Printing the rest takes a tenth of a compile. IGC 1 and 2 each know one of the names.
-_FEWER_DUMPS = Environment().with_variables(
+FEWER_DUMPS = Environment().with_variables(
     IGC_ShaderDumpFilter=FILES_READ, IGC_ShaderDumpRegexFilter=FILES_READ
 )
 _DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
@@ -68,8 +61,8 @@ def _compile(job: Job, more_options: str = "") -> Dump:
     program, options = prepare_program(job.source), job.source.options
     arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
     title = f"{job.toolchain.name}, compiling {program.name},"
-    with borrow(job.toolchain.environment + hooks() + _FEWER_DUMPS, title, job.deadline) as worker:
-        status, files = invoke(worker, job.toolchain, arguments, job.source, program.text)
+    with borrow(job.toolchain.environment + hooks() + FEWER_DUMPS, title, job.deadline) as worker:
+        status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
         messages = _messages(files.get("stdout.log", b""), job.source)
         dumps = _take_dumps(worker)
         # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
@@ -99,28 +92,15 @@ def ocloc_arguments(toolchain: Toolchain, target: Target, options: str) -> list[
     ]
 
 
-def invoke(worker: Worker, toolchain: Toolchain, arguments: list[str], source: Source, text: str) -> Outcome:
-    """`text` is the source as `prepare_program` gave it."""
-    library, includes = str(toolchain.library), source.includes()
-    if includes is None:
-        return worker.call(invoke_ocloc, library, arguments, text)
-    all_text = "\n".join([source.options.cl_options, text, *map(decoded, includes.values())])
-    return worker.call(invoke_quickly, library, front_end_of(toolchain), arguments, text, all_text)
-
-
-def front_end_of(toolchain: Toolchain) -> str:
-    """The one that its ocloc opens. An own build may state no version to go by."""
-    return _named_in(toolchain.library, toolchain.fingerprint)
-
-
 def is_first_series(toolchain: Toolchain) -> bool:
-    return front_end_of(toolchain).endswith(".so.1")
+    """True for IGC 1. An own build may state no version, so the front end that its ocloc opens decides."""
+    return _opens_first_front_end(toolchain.library, toolchain.fingerprint)
 
 
 @cache
-def _named_in(ocloc: Path, _fingerprint: str) -> str:
+def _opens_first_front_end(ocloc: Path, _fingerprint: str) -> bool:
     found = _FRONT_END.search(ocloc.read_bytes())
-    return found[0].decode() if found else "libigdfcl.so"
+    return found is not None and found[1] == b"1"
 
 
 def as_the_driver(model: Target, first_series: bool) -> list[str]:

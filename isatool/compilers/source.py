@@ -39,7 +39,7 @@ class Source:
 
     @property
     def text(self) -> str:
-        text = decoded(self._copy.files[self._copy.source] if self._copy else self.content)
+        text = _decoded(self._copy.files[self._copy.source] if self._copy else self.content)
         if "\0" in text:
             raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
         return text
@@ -59,7 +59,7 @@ class Source:
 
     def inputs(self) -> object | None:
         """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
-        if (files := self.includes()) is None:
+        if (files := self._included_files()) is None:
             return None
         ways = [
             [(folder / name, located(folder / name)) for folder, name in each.found]
@@ -67,9 +67,9 @@ class Source:
         ]
         return self.path, self.content, self.options, list(files.items()), ways
 
-    def includes(self) -> dict[Path, bytes] | None:
+    def _included_files(self) -> dict[Path, bytes] | None:
         """None if the preprocessor may read something else too."""
-        texts = [] if self.is_spirv else [*map(decoded, [self.content, *self._files.values()])]
+        texts = [] if self.is_spirv else [*map(_decoded, [self.content, *self._files.values()])]
         hidden = any(
             len(_ANY_INCLUDE.findall(_SPLICE.sub("", text))) != len(INCLUDE.findall(text)) for text in texts
         )
@@ -119,7 +119,7 @@ def read_source(path: Path, options: BuildOptions) -> Source:
     return Source(path, content, options)
 
 
-def decoded(content: bytes) -> str:
+def _decoded(content: bytes) -> str:
     """Bytes that are not UTF-8 can only be in comments. No-break spaces come from web pages."""
     text = decode_text(content).replace("\N{NO-BREAK SPACE}", " ")
     return text.replace("\r\n", "\n").replace("\r", "\n")
