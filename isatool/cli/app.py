@@ -1,7 +1,6 @@
 """The command tree, in the order of `--help`."""
 
 import gc
-import sys
 from typing import Annotated
 
 import typer
@@ -81,6 +80,4 @@ def isatool(
 def main() -> None:
     # Parsing and analysis make many small objects and few cycles, which the default would scan over and over.
     gc.set_threshold(200_000)
-    # A thread that tends a compiler waits this long after each system call while another thread analyses.
-    sys.setswitchinterval(0.0002)
     run_to_the_end(lambda: app(prog_name="isatool"))

@@ -38,8 +38,6 @@ class OfflineCompiler:
         # A worker is reused only for an equal environment, and these may have changed since it started.
         self.toolchain = replace(chain, environment=chain.environment.with_variables(**variables))
         self._compiler, self._deadline = compiler, deadline
-        self.has_missed = False
-        """Whether any build so far was not in the cache."""
         inputs = compiler.inputs(self.source)
         self._inputs = key_of(inputs and (inputs, chain.fingerprint, self.target.name, variables))
 
@@ -63,7 +61,6 @@ class OfflineCompiler:
         """A refused width is kept too, since `compare` asks for every width on every run."""
         if refusal := load(key, str):
             raise InputError(refusal)
-        self.has_missed = True
         try:
             dump = self._compiler.compile_for_target(job)
         except InputError as error:

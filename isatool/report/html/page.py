@@ -6,7 +6,7 @@ from markupsafe import Markup
 from isatool.compilers.cache import cached
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
-from isatool.report.html.render import link_to, load_templates, render
+from isatool.report.html.render import link_to, render
 from isatool.report.view.model import KIND_MARKS, Document, SideView, View
 from isatool.results.comparison import Comparison
 
@@ -15,11 +15,6 @@ _SCRIPTS = (
     "page.js", "data.js", "state.js", "paint.js", "status.js", "navigation.js", "find.js", "selection.js",
     "controls.js",
 )  # fmt: skip
-
-
-def prepare_html() -> None:
-    """For a caller with time to spare before it paints."""
-    load_templates("page.html", "base.html", "parts.html", "summary.html", "listings.html", "pictures.html")
 
 
 def paint_html(view: View, run_folder: str = ".") -> str:

@@ -38,11 +38,6 @@ def link_to(run_folder: str, file: str) -> str:
     return quote(str(PurePosixPath(run_folder, file)))
 
 
-def load_templates(*names: str) -> None:
-    for name in names:
-        _templates().get_template(name)
-
-
 class _CachingLoader(jinja2.FileSystemLoader):
     """Compiling a template takes longer than filling it. Jinja's own cache fails when read-only."""
 

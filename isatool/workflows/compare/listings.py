@@ -1,11 +1,8 @@
 """Compiles the sides that no timed GPU gave a listing for, and every side's other SIMD widths."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property
-from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -25,9 +22,6 @@ from isatool.results.listing import Build, Listing
 from isatool.results.progress import progress
 from isatool.toolchain.resolve import SYSTEM, compiles
 
-if TYPE_CHECKING:
-    from isatool.workflows.compare.explain import Explainer
-
 
 @dataclass
 class Gathered:
@@ -37,13 +31,6 @@ class Gathered:
     """Why a side that was for a present GPU has no listing."""
     failure: BaseException | None = None
 
-    @cached_property
-    def explainer(self) -> "Explainer":
-        """A repeated run finds its explanation in the cache, and need not even load the analyses."""
-        from isatool.workflows.compare.explain import Explainer
-
-        return Explainer(self.listings, self.other_widths)
-
 
 def gather_listings(
     case: Case,
@@ -51,34 +38,12 @@ def gather_listings(
     toolchains: Mapping[SideName, str],
     target: str | None,
     deadline: float,
-    meanwhile: Callable[[], object],
 ) -> Gathered:
-    """Both listings are always for one GPU: `target`, else the one that the case ran on, else the case's.
-
-    The compilers are other processes, so this thread does `meanwhile`, and then analyses what has arrived.
-    """
+    """Both listings are always for one GPU: `target`, else the one that the case ran on, else the case's."""
     sides = _Sides(case, execution, toolchains, target, deadline)
     gathered = sides.gathered
-
-    def is_cold() -> bool:
-        """True if any compile missed the cache. If none did, the explanation is in the cache too."""
-        found = (each.result() for each in compilers.values() if not each.exception())
-        return any(compiler and compiler.has_missed for compiler in found)
-
-    # This makes many system calls, each of which would wait for the interpreter once this thread is busy.
-    with Threads(1) as thread:
-        compilers = {name: thread.submit(sides.compiler_of, name) for name in case.sides}
     with Threads() as threads:
-        jobs = [threads.submit(sides.gather, name, compilers[name]) for name in case.sides]
-        for job in jobs:
-            job.add_done_callback(lambda _: sides.arrivals.put(None))
-        meanwhile()
-        if is_cold():
-            _ = gathered.explainer
-        while not all(job.done() for job in jobs):
-            if (listing := sides.arrivals.get()) and is_cold():
-                gathered.explainer.work_ahead(listing)
-        for job in jobs:
+        for job in [threads.submit(sides.gather, name) for name in case.sides]:
             try:
                 job.result()
             except EnvironmentFailure as failure:
@@ -103,9 +68,8 @@ class _Sides:
         self._target = next(present, None) if self._gpus else target or case.target or DEFAULT_TARGET
         self._group_sizes: dict[SideName, Future[Size | None]] = {name: Future() for name in case.sides}
         self.gathered = Gathered(dict(execution.listings) if execution and self._gpus else {})
-        self.arrivals: SimpleQueue[Listing | None] = SimpleQueue()
 
-    def compiler_of(self, name: SideName) -> OfflineCompiler | None:
+    def _compiler_of(self, name: SideName) -> OfflineCompiler | None:
         side, gpu, named = self._sides[name], self._gpus.get(name), self._toolchains.get(name)
         if gpu and name in self.gathered.listings:
             return _for_other_widths(side, gpu, self.gathered.listings[name].build, self._deadline)
@@ -116,9 +80,9 @@ class _Sides:
         options = as_built_on(gpu, side.options) if gpu else side.options
         return OfflineCompiler(side.source, options, toolchain, self._target, self._deadline)
 
-    def gather(self, name: SideName, compiler: "Future[OfflineCompiler | None]") -> None:
+    def gather(self, name: SideName) -> None:
         try:
-            self._gather(name, compiler.result())
+            self._gather(name, self._compiler_of(name))
         except InputError as error:
             # A compiler that only stands in for the GPU's driver may refuse what that driver took.
             if name not in self._gpus or name in self._toolchains:
@@ -133,9 +97,8 @@ class _Sides:
         if compiler:
             with progress().step(f"Compiling {compiler.source.path.name}"), OtherWidths(compiler) as widths:
                 chosen = self._keep(name, timed or _chosen(compiler, name))
-                for other in widths.besides(chosen):
-                    others.append(_as_launched(other, self._sides[name], chosen.build.workgroup_size))
-                    self.arrivals.put(others[-1])
+                side, size = self._sides[name], chosen.build.workgroup_size
+                others = [_as_launched(other, side, size) for other in widths.besides(chosen)]
         elif timed:
             self._keep(name, timed)
         self.gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
@@ -149,7 +112,6 @@ class _Sides:
         self._group_sizes[name].set_result(size)
         borrowed = (each.result() for other, each in self._group_sizes.items() if other != name)
         kept = self.gathered.listings[name] = _as_launched(listing, side, size or next(borrowed, None))
-        self.arrivals.put(kept)
         return kept
 
 

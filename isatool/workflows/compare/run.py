@@ -79,7 +79,7 @@ def compare_case(
     else:
         install_to_compile(case, compilers)
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
-    gathered = gather_listings(case, None, toolchains, target, timeout, _load_reports) if target else None
+    gathered = gather_listings(case, None, toolchains, target, timeout) if target else None
     execution = None
     if runs:
         from isatool.workflows.execute import execute
@@ -94,7 +94,7 @@ def compare_case(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
         )
     try:
-        gathered = gathered or gather_listings(case, execution, toolchains, None, timeout, _load_reports)
+        gathered = gathered or gather_listings(case, execution, toolchains, None, timeout)
         if not (gathered.failure or gathered.unlisted):
             return _save(case, gathered, execution, destination)
     except (Exception, KeyboardInterrupt) as failure:
@@ -103,15 +103,6 @@ def compare_case(
         gathered = gathered or Gathered(execution.listings)
         gathered.failure = failure
     return _abort(case, gathered, execution, destination)
-
-
-def _load_reports() -> None:
-    """The compilers start sooner for not waiting on these imports."""
-    import isatool.report.terminal.story
-    import isatool.workflows.compare.saving  # noqa: F401
-    from isatool.report.html.page import prepare_html
-
-    prepare_html()
 
 
 def _save(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Compared:

@@ -81,10 +81,14 @@ def verified_tile(
 
 
 def _explained(gathered: Gathered, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
+    def make() -> tuple[Diff, dict[SideName, list[Width]]]:
+        # A repeated run need not load the analyses.
+        from isatool.workflows.compare.explain import explain
+
+        return explain(gathered.listings, gathered.other_widths, tile)
+
     sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
-    return cached(
-        (sides, tile), tuple[Diff, dict[SideName, list[Width]]], lambda: gathered.explainer.explain(tile)
-    )
+    return cached((sides, tile), tuple[Diff, dict[SideName, list[Width]]], make)
 
 
 def save_aborted(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Aborted:
