@@ -21,7 +21,6 @@ from isatool.case.expression import count, number
 from isatool.case.model import (
     Argument,
     Array,
-    ElementType,
     ExpressionFill,
     FileFill,
     Fill,
@@ -31,8 +30,8 @@ from isatool.case.model import (
     RandomFill,
     Sampler,
     Scalar,
-    bits_of,
 )
+from isatool.case.value_types import ElementType, bits_of
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct, field
 
 from isatool.case.build_options import without_include_dirs
-from isatool.case.model import Address, ElementType, Filter
+from isatool.case.value_types import Address, ElementType, Filter
 from isatool.results.errors import InputError
 from isatool.results.spelling import suggestion
 from isatool.results.text_file import decode_text

@@ -3,7 +3,8 @@
 import numpy as np
 
 from isatool.case.array_expression import Values
-from isatool.case.model import Array, bits_of
+from isatool.case.model import Array
+from isatool.case.value_types import bits_of
 
 GUARD_BYTES = 8 << 20
 # An update in place, such as `+=`, keeps the bits of a quiet NaN, but not of one that signals.

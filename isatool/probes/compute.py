@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isatool.probes.bench import Bench
-from isatool.probes.model import Figure, Scope, Test, WrongData
+from isatool.probes.model import Scope, Test
+from isatool.probes.outcome import Figure, WrongData
 from isatool.results.probe_setup import Setup
 from isatool.runtime.probing.protocol import GROUP_SIZE, MOST_GROUPS, Kernel, Launch
 

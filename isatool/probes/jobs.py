@@ -3,7 +3,8 @@
 from typing import Any
 
 from isatool.probes.bench import Bench
-from isatool.probes.model import Figure, Test, WrongData
+from isatool.probes.model import Test
+from isatool.probes.outcome import Figure, WrongData
 from isatool.results.device import DeviceApi
 from isatool.results.probe import Status
 from isatool.results.timing import DeviceKind

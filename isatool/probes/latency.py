@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from isatool.probes.bench import Bench, summed
-from isatool.probes.model import KIB, Figure, Scope, Test
+from isatool.probes.model import KIB, Scope, Test
+from isatool.probes.outcome import Figure
 from isatool.results.probe_setup import Setup
 from isatool.runtime.probing.protocol import Copy, Kernel, Launch
 

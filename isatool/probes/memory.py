@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from isatool.probes import streams, transfer
 from isatool.probes.bench import Bench, require_equal
-from isatool.probes.model import GIB, KIB, MIB, Figure, Scope, Test
+from isatool.probes.model import GIB, KIB, MIB, Scope, Test
+from isatool.probes.outcome import Figure
 from isatool.results.probe_setup import MemoryKind, Setup
 from isatool.runtime.probing.protocol import GROUP_SIZE, MOST_GROUPS, Kernel, Launch
 

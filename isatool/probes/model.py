@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from isatool.results.peer import PeerRoute
+from isatool.probes.outcome import Figure
 from isatool.results.probe import Counts, ProbedDevice
 from isatool.results.probe_setup import Setup
-from isatool.results.timing import Interval
 from isatool.runtime.probing.protocol import Kernel
 
 if TYPE_CHECKING:
@@ -34,14 +33,6 @@ class Scope(NamedTuple):
         return min(on_cpu if self.on_cpu else on_gpu, self.room)
 
 
-class Figure(NamedTuple):
-    value: float
-    interval: Interval | None
-    samples: int
-    note: str | None = None
-    route: PeerRoute | None = None
-
-
 class Test(NamedTuple):
     setup: Setup
     run: Callable[["Bench", Setup], Figure]
@@ -52,7 +43,3 @@ class Test(NamedTuple):
     """All that it launches, the measured one first."""
     comparable: bool = False
     """Its first kernel is worth handing to `compare`."""
-
-
-class WrongData(Exception):
-    """What a test moved or computed is not what it should be."""

@@ -5,8 +5,9 @@ from typing import Self
 
 from isatool.probes import jobs
 from isatool.probes.kernel_code import code_of, compare_command
-from isatool.probes.model import Figure, Test
+from isatool.probes.model import Test
 from isatool.probes.naming import name_of
+from isatool.probes.outcome import Figure
 from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.results.probe import Measurement
 from isatool.runtime.discovery import Access

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isatool.probes.bench import Bench, require_equal, summed
-from isatool.probes.model import KIB, Figure
+from isatool.probes.model import KIB
+from isatool.probes.outcome import Figure
 from isatool.results.probe_setup import Setup
 from isatool.runtime.probing.protocol import GROUP_SIZE, Copy, Kernel, Launch, Memory
 

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from isatool.measure.plan import Reading
 from isatool.probes.bench import POISON, Bench, require_equal, seconds_of, summed
-from isatool.probes.model import KIB, MIB, Figure, Scope, Test
+from isatool.probes.model import KIB, MIB, Scope, Test
+from isatool.probes.outcome import Figure
 from isatool.probes.streams import stream_kernel, stream_launch
 from isatool.results.probe_setup import TRANSFER_QUEUE, Direction, MemoryKind, Setup
 from isatool.runtime.probing.protocol import Bytes, Copy, Fill, Memory, Rows

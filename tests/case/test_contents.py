@@ -7,7 +7,8 @@ import pytest
 from isatool.case.arguments import read_argument
 from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents, poison
-from isatool.case.model import Array, ElementType, Side
+from isatool.case.model import Array, Side
+from isatool.case.value_types import ElementType
 from isatool.results.errors import InputError
 
 

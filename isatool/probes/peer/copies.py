@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isatool.probes.bench import Bench, require_equal, summed
-from isatool.probes.model import Figure
+from isatool.probes.outcome import Figure
 from isatool.probes.peer.judge import judge
 from isatool.probes.peer.topology import topology_of
 from isatool.results.peer import PeerEvidence
