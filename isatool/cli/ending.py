@@ -1,5 +1,6 @@
 """The one place where errors, signals and closed pipes become exit codes."""
 
+import gc
 import io
 import os
 import signal
@@ -34,6 +35,8 @@ def run_to_the_end(command: Callable[[], object]) -> NoReturn:
     # Python would try once more to write what is left, and complain.
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 1)
+    # At exit, Python would search every object for cycles. That would add a quarter to a warm `compare`.
+    gc.freeze()
     sys.exit(_SIGNALLED + received[0] if received and code == _SIGNALLED + signal.SIGINT else code)
 
 
