@@ -13,6 +13,9 @@ from isatool.compilers.offline import compile_offline
 from isatool.isa.read import read_programs
 from isatool.runtime.bench import open_bench
 
+pytestmark = pytest.mark.slow
+
+
 ROOT = Path(__file__).parent.parent
 
 

@@ -24,6 +24,8 @@ from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 from isatool.workflows.report import render_report
 
+pytestmark = pytest.mark.slow
+
 
 def zipped(folder, *extra):
     file = folder.with_suffix(".zip")

@@ -13,6 +13,9 @@ from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 from isatool.workflows.diff import diff
 
+pytestmark = pytest.mark.slow
+
+
 WRONG_ON_THE_RIGHT = {
     "text": '[launch]\nitems = 1\n[arguments]\ny = { type = "int32", shape = 1, expect = 1 }',
     "opencl": "kernel void k(global int *y) { y[0] = 1; }",

@@ -19,6 +19,9 @@ from isatool.workflows.bug.privacy import HOST, USER, Scrubber, code_of
 from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 
+pytestmark = pytest.mark.slow
+
+
 SCRUBBER = Scrubber({"zelda": USER, "Zelda Fitz": USER, "mad": USER, "root": USER, "hyrule": HOST}, {"mad"})
 GLSL = "layout(binding = 0) buffer Y { float y[]; }; void main() { y[0] = y[1] * y[2]; }"
 

@@ -21,7 +21,7 @@ from isatool.workflows.compare.run import compare
 from tests.bug.maintainer import Maintainer, development_files
 from tests.runtime import descriptor_arrays
 
-pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")]
 
 SEQUENCE = {
     "text": """

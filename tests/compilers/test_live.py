@@ -16,6 +16,9 @@ from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 from tests.runtime.test_pairing import device
 
+pytestmark = pytest.mark.slow
+
+
 PLAIN = BuildOptions()
 
 

@@ -17,6 +17,9 @@ from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputEr
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import borrow
 
+pytestmark = pytest.mark.slow
+
+
 PLAIN = BuildOptions()
 TOOLCHAINS = ["mesa-22.3", "mesa-25.0", "mesa-latest", "igc-1.0", "igc-latest"]
 # More live values than SIMD16 has registers for.

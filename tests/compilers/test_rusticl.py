@@ -13,6 +13,9 @@ from isatool.toolchain.environment import Environment
 from tests.compilers.test_live import built
 from tests.probes.made_up.rig import cc
 
+pytestmark = pytest.mark.slow
+
+
 KERNELS = """
 kernel void adds(global float *x) { x[get_global_id(0)] += 2; }
 kernel void adds_too(global int *x) { atomic_add(x + get_local_id(0), 2); }

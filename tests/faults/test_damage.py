@@ -16,6 +16,9 @@ from isatool.results.run_folder import seal
 from isatool.toolchain import components, store
 from isatool.toolchain.cache import cache_root
 
+pytestmark = pytest.mark.slow
+
+
 ODD_VALUES = {
     bool: [None],
     type(None): [0],

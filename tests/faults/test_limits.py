@@ -8,6 +8,9 @@ import pytest
 
 from tests.probes.logs.printed import clpeak
 
+pytestmark = pytest.mark.slow
+
+
 DOCS = Path(__file__).parents[2] / "docs"
 CASE = 'format = 1\n[left]\nsource = "k.cl"\n[launch]\nitems = %s\n[arguments]\n%s\n'
 ARRAY = 'y = { type = "int8", shape = %s, output = true }'

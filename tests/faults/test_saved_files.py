@@ -10,6 +10,9 @@ import pytest
 import isatool
 from isatool.results.errors import InputError
 
+pytestmark = pytest.mark.slow
+
+
 RELEASED = Path(__file__).with_name("data") / "saved-by-0.2.0.tar.xz"
 """Runs, a bug's archive without its large inputs, and a baseline."""
 REPORTS = ("report.html", "report.md", "checksums.json")

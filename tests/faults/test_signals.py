@@ -13,6 +13,9 @@ from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
 
+pytestmark = pytest.mark.slow
+
+
 ENDLESS = "y[0] = 1; while (y[0]) {}"
 NEVER = ["--timeout", "1e9"]
 

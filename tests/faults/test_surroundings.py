@@ -13,6 +13,9 @@ from isatool.toolchain.cache import cache_root
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 
+pytestmark = pytest.mark.slow
+
+
 QUICK = isatool.Plan(max_seconds=0.01)
 SMALL_DISK = "mkdir disk && mount -t tmpfs -o size=%s none disk"
 

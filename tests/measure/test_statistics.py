@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 from isatool.measure.ratio import FEWEST_ROUNDS, estimate_ratio
 from tests.measure.made_up_device import NOISES, MadeUpDevice, normal, quiet
 
+pytestmark = pytest.mark.slow
+
+
 MS = 1e-3
 
 

@@ -10,6 +10,9 @@ from benchmarks.mutation.pairs import Pair, in_glsl, load_pairs
 from benchmarks.mutation.reference import MATTERS, OCLGRIND, label
 from benchmarks.mutation.verdict import verdict
 
+pytestmark = pytest.mark.slow
+
+
 SEED = 0
 SAMPLED = ("gather", "integrate", "partial_dot", "transpose")
 PAIRS = load_pairs()

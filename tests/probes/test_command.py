@@ -14,6 +14,8 @@ from isatool.report.view.probe import view_of_probe
 from isatool.results.saved_run import load_any_run
 from isatool.runtime.bench import open_bench
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

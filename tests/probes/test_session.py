@@ -15,6 +15,9 @@ from isatool.runtime.discovery import devices_in
 from isatool.toolchain.components import cpu_driver, validation_layer
 from tests.probes import sabotage
 
+pytestmark = pytest.mark.slow
+
+
 OWN_PROBES = ("transfer", "memory", "compute", "latency")
 
 

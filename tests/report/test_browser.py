@@ -1,8 +1,11 @@
 """The HTML report in Chromium. Every test also fails on a console error or a network request."""
 
+import pytest
 from playwright.sync_api import expect
 
 import isatool
+
+pytestmark = pytest.mark.slow
 
 
 def cell(page, side, line):

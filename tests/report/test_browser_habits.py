@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 import isatool
 from isatool.isa.read import read_programs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def listings(matmul_run):

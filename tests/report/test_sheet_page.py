@@ -12,6 +12,9 @@ from isatool.report.html.sheet import paint_sheet_html
 from isatool.report.view.probe import view_of_probe
 from isatool.report.view.sheets.model import Cell, Column, Sheet, Table
 
+pytestmark = pytest.mark.slow
+
+
 CHANGES = [
     "78 -> 269",
     "46 -> 53",

@@ -12,6 +12,9 @@ from isatool.results.errors import CompileError
 from isatool.workflows.new import new
 from isatool.workflows.time import time
 
+pytestmark = pytest.mark.slow
+
+
 HALVES = """
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 kernel void k(global half *x) { x[get_global_id(0)] *= x[0]; }

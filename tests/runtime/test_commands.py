@@ -7,6 +7,9 @@ from isatool.measure.plan import Plan
 from isatool.workflows.new import new
 from isatool.workflows.time import time
 
+pytestmark = pytest.mark.slow
+
+
 SAXPY_CL = """
 kernel void saxpy(global const float4 *x, global float4 *y, float alpha, int N) {
   int i = get_global_id(0);

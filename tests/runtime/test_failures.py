@@ -11,6 +11,9 @@ from isatool.case.load import load_case
 from isatool.results.errors import CompileError, InputError
 from isatool.workflows.execute import execute
 
+pytestmark = pytest.mark.slow
+
+
 CASE = """
     [launch]
     items = 8

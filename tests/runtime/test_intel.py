@@ -20,6 +20,8 @@ from isatool.workflows.compare.run import compare
 from isatool.workflows.execute import execute
 from tests.compilers.test_rusticl import rusticl
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def tiger_lake(monkeypatch):

@@ -14,6 +14,8 @@ from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
 from tests.runtime import descriptor_arrays
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def driver_output(monkeypatch):

@@ -9,6 +9,9 @@ from isatool.measure.plan import Plan
 from isatool.workflows.new import new
 from isatool.workflows.time import time
 
+pytestmark = pytest.mark.slow
+
+
 PORTS = {
     "scalars": (
         "const float x[], const float y[], float z[], float alpha, float beta",

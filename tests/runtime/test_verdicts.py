@@ -5,6 +5,9 @@ import pytest
 from isatool.case.load import load_case
 from isatool.runtime.bench import open_bench
 
+pytestmark = pytest.mark.slow
+
+
 N = 1024
 CASE = f"""
     [launch]

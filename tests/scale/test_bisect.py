@@ -15,6 +15,9 @@ from isatool.toolchain.resolve import resolve
 from isatool.workflows.batch.trial import Stage
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search
 
+pytestmark = pytest.mark.slow
+
+
 LIFO = Limits(schedulers=("lifo",))
 PER_LANE = Limits(findings=("per-lane-uniform-load",))
 

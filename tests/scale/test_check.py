@@ -12,6 +12,9 @@ from isatool.compilers.targets import find_target
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
 
+pytestmark = pytest.mark.slow
+
+
 FROZEN = Path(__file__).with_name("baseline_format_1.toml")
 
 

@@ -12,6 +12,9 @@ import isatool
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.batch.builder import open_builder
 
+pytestmark = pytest.mark.slow
+
+
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
 
 

@@ -13,6 +13,9 @@ from isatool.compilers.shaderc import to_spirv
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from tests.scale.conftest import SHADERS
 
+pytestmark = pytest.mark.slow
+
+
 MESAS = {"left": "mesa-22.3", "right": "mesa-25.0"}
 FLAGS = ["--left", "mesa-22.3", "--right", "mesa-25.0"]
 # It expands to nothing, 2**60 times.

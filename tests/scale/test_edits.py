@@ -6,6 +6,9 @@ import pytest
 
 import isatool
 
+pytestmark = pytest.mark.slow
+
+
 SHADER = """#version 450
 layout(local_size_x = 64) in;
 layout(binding = 0) readonly buffer X {{ float x[]; }};

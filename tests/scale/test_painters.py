@@ -11,6 +11,9 @@ import isatool
 from isatool.report.terminal.sheet import paint_sheet
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 
+pytestmark = pytest.mark.slow
+
+
 NAMES = ["=1+1.comp", "<img src=x onerror=alert(1)> #%.comp", "[bold]\x1b[2J.comp"]
 
 

@@ -8,6 +8,9 @@ import pytest
 import isatool
 from isatool import Limits
 
+pytestmark = pytest.mark.slow
+
+
 LIFO = Limits(schedulers=("lifo",))
 RUNS = {
     "sweep": lambda: isatool.sweep(

@@ -19,6 +19,8 @@ from isatool.workflows.sweep.axes import MOST_POINTS, values_of
 from isatool.workflows.sweep.cliffs import find_cliffs
 from isatool.workflows.sweep.points import Point
 
+pytestmark = pytest.mark.slow
+
 
 def best_of(result):
     (best,) = result.summary.best

@@ -6,6 +6,8 @@ from isatool.toolchain import gpus
 from isatool.toolchain.components import ensure
 from isatool.workflows.doctor import doctor
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def no_system_drivers(tmp_path, monkeypatch):

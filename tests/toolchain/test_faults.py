@@ -21,6 +21,9 @@ from isatool.toolchain.store import size_on_disk
 from isatool.workflows.toolchains import install_toolchains, list_toolchains
 from tests.toolchain.mirror import LIB
 
+pytestmark = pytest.mark.slow
+
+
 INSTALL = [sys.executable, "-m", "isatool", "toolchain", "install", "mesa-22.3"]
 ONCE_EACH = ["libc6", "libtest1", "mesa-vulkan-drivers"]
 

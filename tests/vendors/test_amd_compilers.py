@@ -15,6 +15,9 @@ from isatool.toolchain.environment import Environment
 from isatool.toolchain.resolve import resolve
 from tests.compilers.test_live import built
 
+pytestmark = pytest.mark.slow
+
+
 DATA = Path(__file__).with_name("data")
 PLAIN = BuildOptions()
 MATMUL = load_case("matmul")

@@ -25,8 +25,8 @@ def test_twins_get_a_ratio_near_the_measured_one_either_way_round(kernel, measur
     assert [1 / end for end in mirrored.ratio[::-1]] == pytest.approx(gap.ratio, rel=0.01)
 
 
-def test_a_bound_from_another_argument_is_doubted_under_one_compiler():
+def test_a_bound_from_another_argument_gets_no_ratio_under_one_compiler():
     before = sass("nbody", "vulkan")
     after = before.replace("c[0x0][0x630]", "c[0x0][0x638]")
-    doubted = ["may be wrong" in isatool.diff(before, each).gap.assumption for each in (before, after)]
-    assert doubted == [False, True]
+    assert isatool.diff(before, before).gap.ratio == (1, 1)
+    assert isatool.diff(before, after).gap is None

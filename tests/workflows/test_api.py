@@ -11,6 +11,9 @@ import isatool
 from isatool import BuildOptions, InputError
 from isatool.workflows.compare.reproduction import instructions_of
 
+pytestmark = pytest.mark.slow
+
+
 OPENCL = "{head}\nkernel void k(global float *x) {{ x[get_global_id(0)] *= GAIN; }}\n"
 GLSL = """#version 450
 {head}

@@ -12,6 +12,9 @@ from isatool.compilers.offline import OfflineCompiler
 from isatool.compilers.widths import OtherWidths
 from isatool.worker.pool import close_idle_workers
 
+pytestmark = pytest.mark.slow
+
+
 SCALE_CL = "kernel void scale(global const float *x, global float *y) {{ int i = get_global_id(0); {} }}\n"
 SCALE_GLSL = """#version 450
 layout(local_size_x = 64) in;

@@ -20,6 +20,8 @@ from tests.probes.made_up.rig import (
     variables_of,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -7,6 +7,8 @@ import pytest
 
 from tests.probes.made_up.rig import LEVEL_ZERO_LOADERS, ids_of, level_zero_machine, probe_on, variables_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -10,6 +10,8 @@ from isatool.toolchain.environment import Environment
 from tests.probes.made_up.c_facts import function_facts, struct_facts, untrue
 from tests.probes.made_up.rig import XRT_RELEASES, headers, ids_of, probe_on, xrt_machine
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(tmp_path):
