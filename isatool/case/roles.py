@@ -59,8 +59,9 @@ class Roles:
         code = _COMMENT_OR_STRING.sub(" ", code.replace("\\\n", " ").replace("->", "."))
         code = _SHIFT.sub(lambda shift: f"* {1 << int(shift[1])}", code)
         code = _DIRECTIVE.sub("", _DEFINE.sub(lambda m: f"{m[1]}{m[2] or '()'}{{return {m[3]};}}", code))
-        self.names = set(_TOKEN.findall(code))
-        self._block(_nested(_TOKEN.findall(code)), function="")
+        tokens = _TOKEN.findall(code)
+        self.names = set(tokens)
+        self._block(_nested(tokens), function="")
 
     def of(self, names: Iterable[str], buffers: set[str]) -> set[Role]:
         """`buffers` are the names that hold data. A comparison with data is no guard."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from isatool.compilers.instrument.pointers import ACCESS_CHAINS, Pointer, access_of, number_of, pointers_in
-from isatool.compilers.instrument.rewriter import PRIVATE, Rewriter
-from isatool.compilers.spirv.module import Decoration, Op
+from isatool.compilers.instrument.rewriter import Rewriter
+from isatool.compilers.spirv.module import Decoration, Op, Storage
 
 Place = tuple[int, int]
 """A descriptor's set and binding."""
@@ -54,7 +54,7 @@ def check_bounds(spirv: Rewriter, sizes: Mapping[Place, Sequence[int]]) -> dict[
             name = spirv.module.names.get(variable) or "one of its own arrays"
             overrun = Overrun(_place(spirv, variable) or name, access.writes)
             if overrun not in notes:
-                notes[overrun] = spirv.variable(spirv.uint, PRIVATE, spirv.constant(0))
+                notes[overrun] = spirv.variable(spirv.uint, Storage.PRIVATE, spirv.constant(0))
             earlier = spirv.value(Op.LOAD, spirv.uint, notes[overrun])
             spirv.do(Op.STORE, notes[overrun], first_of(earlier, beyond[access.pointer]))
         spirv.do(op, *operands)

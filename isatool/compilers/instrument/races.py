@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from isatool.case.interface import KernelInterface
 from isatool.compilers.instrument.pointers import Pointer, access_of, number_of, pointers_in
-from isatool.compilers.instrument.rewriter import PRIVATE, WORKGROUP, Rewriter
-from isatool.compilers.spirv.module import Op
+from isatool.compilers.instrument.rewriter import Rewriter
+from isatool.compilers.spirv.module import Op, Storage
 
 _WORKGROUP_ID, _LOCAL_INVOCATION_INDEX = 26, 29
 _WORKGROUP_SCOPE = 2
@@ -32,7 +32,7 @@ class RaceCheck:
         self._slots = _MOST_COMPONENTS * (interface.local_memory_bytes or 0) // 2
         self.shadow_words = 1 + 2 * self._slots * len(self.variables)
         if self.variables:
-            self._tag = spirv.variable(spirv.uint, PRIVATE)
+            self._tag = spirv.variable(spirv.uint, Storage.PRIVATE)
             self._note = {writes: spirv.new_id() for writes in (False, True)}
             self._watch_accesses()
             for writes, function in self._note.items():
@@ -60,7 +60,7 @@ class RaceCheck:
         scopes = (each.operands[0] for each in self._spirv.code if each.op == Op.CONTROL_BARRIER)
         if any(number_of(module, scope) != _WORKGROUP_SCOPE for scope in scopes):
             return []
-        return [id for id, (_, storage) in module.variables.items() if storage == WORKGROUP]
+        return [id for id, (_, storage) in module.variables.items() if storage == Storage.WORKGROUP]
 
     def _watch_accesses(self) -> None:
         spirv = self._spirv

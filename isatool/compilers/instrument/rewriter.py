@@ -5,10 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 
-from isatool.compilers.spirv.module import Decoration, Instruction, Op, instructions, read_module, string_of
-
-INPUT, UNIFORM, WORKGROUP, PRIVATE, STORAGE_BUFFER = 1, 2, 4, 6, 12
-"""Storage classes."""
+from isatool.compilers.spirv.module import (
+    Decoration,
+    Instruction,
+    Op,
+    Storage,
+    instructions,
+    read_module,
+    string_of,
+)
 
 # Capabilities, entry points, debug names and annotations, which come before all declarations.
 _PREAMBLE = frozenset([*range(2, 8), 10, 11, *range(14, 18), *range(71, 76), 330, 331, 332, 5632, 5633])
@@ -75,9 +80,9 @@ class Rewriter:
         """The type and the variable. A module may declare each built-in only once."""
         for id, (pointer, _) in self.module.variables.items():
             if self.module.decorations[id].get(Decoration.BUILT_IN) == number:
-                self._new_variables.append((id, INPUT))
+                self._new_variables.append((id, Storage.INPUT))
                 return self.module.types[pointer].operands[1], id
-        variable = self.variable(type_id, INPUT)
+        variable = self.variable(type_id, Storage.INPUT)
         self.decorate(variable, Decoration.BUILT_IN, number)
         return type_id, variable
 
@@ -124,7 +129,9 @@ class Rewriter:
     def finish(self, entry: int | None = None) -> bytes:
         """The new variables join the interface of the entry point whose function is `entry`."""
         # Before SPIR-V 1.4, an interface lists only inputs and outputs.
-        added = [id for id, storage in self._new_variables if storage == INPUT or self.version >= (1, 4)]
+        added = [
+            id for id, storage in self._new_variables if storage == Storage.INPUT or self.version >= (1, 4)
+        ]
         words = list(self._header)
         for op, operands in (*self.preamble, *self._declarations, *self.code):
             if op == Op.ENTRY_POINT and operands[1] == entry:

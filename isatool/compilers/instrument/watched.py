@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from isatool.case.interface import Parameter
 from isatool.compilers.instrument.bounds import Overrun, Place, check_bounds
 from isatool.compilers.instrument.races import RaceCheck
-from isatool.compilers.instrument.rewriter import PRIVATE, STORAGE_BUFFER, UNIFORM, Rewriter
+from isatool.compilers.instrument.rewriter import Rewriter
 from isatool.compilers.instrument.subscripts import check_subscripts
-from isatool.compilers.spirv.module import Decoration, Instruction, Op
+from isatool.compilers.spirv.module import Decoration, Instruction, Op, Storage
 from isatool.drivers.opencl_program import OpenClProgram
 from isatool.drivers.vulkan.shader import Shader
 
@@ -99,7 +99,7 @@ class _Report:
         )
         # SPIR-V 1.3 brought the storage class, and 1.4 took away the decoration that stood in for it.
         modern = spirv.version >= (1, 3)
-        self._storage = STORAGE_BUFFER if modern else UNIFORM
+        self._storage = Storage.STORAGE_BUFFER if modern else Storage.UNIFORM
         words = spirv.type(Op.TYPE_RUNTIME_ARRAY, spirv.uint, distinct=True)
         block = spirv.type(Op.TYPE_STRUCT, words, distinct=True)
         self._variable = spirv.variable(block, self._storage)
@@ -130,7 +130,7 @@ def _test_loops(spirv: Rewriter, report: _Report) -> None:
 
     So one more loop, whose length the compiler cannot know, shows whether any was cut short.
     """
-    counter = spirv.variable(spirv.uint, PRIVATE, spirv.constant(0))
+    counter = spirv.variable(spirv.uint, Storage.PRIVATE, spirv.constant(0))
     zero = spirv.value(Op.LOAD, spirv.uint, report.word(spirv.constant(_ALWAYS_ZERO)))
     wanted = spirv.with_number(Op.I_ADD, zero, _TEST_PASSES)
     head, body, again, after = (spirv.new_id() for _ in range(4))

@@ -18,7 +18,6 @@ Value = Scalar | tuple["Value", ...] | None
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _ID = re.compile(r"[0-9]{1,10}")
 _BITS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
-_SELECT, _COMPOSITE_EXTRACT = 169, 81
 
 
 def _divide(left: int, right: int) -> int:
@@ -169,12 +168,12 @@ def _literal(dtype: str, instruction: Instruction) -> Scalar:
 
 
 def _operate(module: Module, values: dict[int, Value], dtype: str | None, op: int, operands: Words) -> Value:
-    if op == _COMPOSITE_EXTRACT:
+    if op == Op.COMPOSITE_EXTRACT:
         value = values.get(operands[0])
         for index in operands[1:]:
             value = value[index] if isinstance(value, tuple) and index < len(value) else None
         return value
-    if op == _SELECT:
+    if op == Op.SELECT:
         condition, if_true, if_false = map(values.get, operands)
         return (if_true if condition else if_false) if isinstance(condition, bool) else None
     operation = _SIGNED.get(op) or _UNSIGNED.get(op)

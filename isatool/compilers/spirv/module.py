@@ -70,8 +70,6 @@ class Op(IntEnum):
     F_ADD = 129
     I_MUL = 132
     F_MUL = 133
-    U_MOD = 137
-    LOGICAL_OR = 166
     LOGICAL_AND = 167
     SELECT = 169
     I_EQUAL = 170
@@ -109,6 +107,16 @@ class Decoration(IntEnum):
     BINDING = 33
     DESCRIPTOR_SET = 34
     OFFSET = 35
+
+
+class Storage(IntEnum):
+    UNIFORM_CONSTANT = 0
+    INPUT = 1
+    UNIFORM = 2
+    WORKGROUP = 4
+    PRIVATE = 6
+    PUSH_CONSTANT = 9
+    STORAGE_BUFFER = 12
 
 
 class Instruction(NamedTuple):

@@ -5,9 +5,7 @@ from typing import Any
 from isatool.case.interface import Parameter, ParameterKind
 from isatool.compilers.spirv.constants import scalar_dtype
 from isatool.compilers.spirv.layout import Layouts
-from isatool.compilers.spirv.module import Decoration, Malformed, Module, Op
-
-STORAGE_BUFFER = 12
+from isatool.compilers.spirv.module import Decoration, Malformed, Module, Op, Storage
 
 _DIMENSIONS = ("1d", "2d", "3d", "cube")
 _BUFFER_DIMENSION = 5
@@ -39,7 +37,9 @@ def descriptor(module: Module, layouts: Layouts, variable: int) -> Parameter:
     fields: dict[str, Any]
     match module.types[type_id].op:
         case Op.TYPE_STRUCT:
-            is_storage = storage == STORAGE_BUFFER or Decoration.BUFFER_BLOCK in module.decorations[type_id]
+            is_storage = (
+                storage == Storage.STORAGE_BUFFER or Decoration.BUFFER_BLOCK in module.decorations[type_id]
+            )
             fields = _block(module, layouts, type_id, "buffer" if is_storage else "uniform_buffer")
             # The name that the source's expressions start with comes first.
             only_member = (

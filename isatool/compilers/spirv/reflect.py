@@ -9,15 +9,14 @@ from isatool.case.interface import KernelInterface, Parameter
 from isatool.compilers.spirv.constants import Value, evaluate, specialise
 from isatool.compilers.spirv.layout import Layouts, UnknownLength, aligned
 from isatool.compilers.spirv.matrices import matrices_of
-from isatool.compilers.spirv.module import Decoration, Malformed, Module, Words, read_module
-from isatool.compilers.spirv.parameters import STORAGE_BUFFER, descriptor, pointee, push_constants
+from isatool.compilers.spirv.module import Decoration, Malformed, Module, Storage, Words, read_module
+from isatool.compilers.spirv.parameters import descriptor, pointee, push_constants
 from isatool.drivers.vulkan.capabilities import CAPABILITIES
 from isatool.results.errors import InputError
 
 _GL_COMPUTE, _KERNEL = 5, 6
 _LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38
 _WORKGROUP_SIZE = 25
-_UNIFORM_CONSTANT, _UNIFORM, _WORKGROUP, _PUSH_CONSTANT = 0, 2, 4, 9
 # Drivers allocate a table as long as the highest binding number. This is glslang's limit too: with one more,
 # Mesa 26.2 never finishes compiling.
 _LAST_BINDING = 65_534
@@ -57,11 +56,11 @@ def _reflect(module: Module, options: BuildOptions, name: str) -> KernelInterfac
     def stored_in(*classes: int) -> list[int]:
         return [id for id, (_, storage) in module.variables.items() if storage in classes and id in visible]
 
-    resources = stored_in(_UNIFORM_CONSTANT, _UNIFORM, STORAGE_BUFFER)
+    resources = stored_in(Storage.UNIFORM_CONSTANT, Storage.UNIFORM, Storage.STORAGE_BUFFER)
     descriptors = [descriptor(module, layouts, variable) for variable in resources]
     descriptors.sort(key=lambda parameter: (parameter.set, parameter.binding))
     _check_bindings(descriptors, name)
-    blocks = sorted(stored_in(_PUSH_CONSTANT), key=lambda variable: variable not in used)
+    blocks = sorted(stored_in(Storage.PUSH_CONSTANT), key=lambda variable: variable not in used)
     pushed = push_constants(module, layouts, blocks[0]) if blocks else []
     pushed.sort(key=lambda parameter: parameter.offset or 0)
     # Constants may share an id, as `local_size_x_id` does with the named constant that a shader reads.
@@ -77,7 +76,9 @@ def _reflect(module: Module, options: BuildOptions, name: str) -> KernelInterfac
         push_constant_bytes=aligned(
             max(((item.offset or 0) + (item.size or 0) for item in pushed), default=0), 4
         ),
-        local_memory_bytes=_local_memory(module, layouts, [id for id in stored_in(_WORKGROUP) if id in used]),
+        local_memory_bytes=_local_memory(
+            module, layouts, [id for id in stored_in(Storage.WORKGROUP) if id in used]
+        ),
         matrices=matrices_of(module, values),
         capabilities=tuple(
             CAPABILITIES[number].name if number in CAPABILITIES else f"Capability{number}"
