@@ -17,8 +17,8 @@ from isatool.analysis.dependences import overlaps
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
 from isatool.compilers.offline import compile_offline, serves
-from isatool.compilers.program import program_of
 from isatool.compilers.targets import find_target
+from isatool.engine.analysis import program_of
 from isatool.isa.model import Instruction, Kind, RegisterFile
 from isatool.results.listing import Listing
 

@@ -11,17 +11,17 @@ import tempfile
 import time
 from pathlib import Path
 
+from isatool.apis.jobs import call_runtime, open_runtime
 from isatool.case.build_options import BuildOptions
-from isatool.compilers import igc, mesa
+from isatool.compilers.intel import igc, mesa
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.live import live_build
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.opencl_source import load_program
-from isatool.compilers.program import program_of
-from isatool.compilers.shaderc import to_spirv
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import TARGETS
-from isatool.runtime.discovery import devices_in
-from isatool.runtime.jobs import call_runtime, open_runtime
+from isatool.engine.analysis import program_of
+from isatool.engine.devices.discovery import devices_in
+from isatool.languages.opencl_c.front_end import load_program
+from isatool.languages.spirv.shaderc import to_spirv
 from isatool.toolchain.components import shaderc
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import close_idle_workers

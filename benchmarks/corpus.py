@@ -19,8 +19,8 @@ from pathlib import Path
 
 import psutil
 
-from isatool.compilers import igc, mesa
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.intel import igc, mesa
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.toolchain.cache import cache_root
 from isatool.toolchain.components import ensure

@@ -10,12 +10,12 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from isatool.base.run_folder import read_run_file
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
-from isatool.results.run_folder import read_run_file
 from isatool.results.saved_run import load_run
 from isatool.workflows.compare.explain import explain
 from isatool.workflows.compare.saving import verified_tile

@@ -21,16 +21,16 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from isatool.apis.vulkan.compile_job import compile_shader
+from isatool.base.errors import DriverCrash, InputError
 from isatool.case.build_options import BuildOptions
-from isatool.compilers import mesa
+from isatool.compilers.intel import mesa
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.shaderc import load_shader
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import TARGETS
-from isatool.drivers.vulkan.compile_job import compile_shader
 from isatool.isa.model import Instruction, Kind, Program, RegisterFile, Space, file_of
 from isatool.isa.read import read_programs
-from isatool.results.errors import DriverCrash, InputError
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.toolchain.components import iga64
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import borrow

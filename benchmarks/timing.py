@@ -16,14 +16,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from isatool.base.errors import CheckFailed, IsatoolError
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
 from isatool.case.model import Case
+from isatool.engine.run.bench import open_bench
 from isatool.measure.plan import Plan
-from isatool.results.errors import CheckFailed, IsatoolError
 from isatool.results.timing import Timing
-from isatool.runtime.bench import open_bench
 
 KERNEL_SECONDS = 1e-3
 TRIPS = 1000

@@ -10,8 +10,8 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
 from isatool.compilers.offline import compile_offline
+from isatool.engine.run.bench import open_bench
 from isatool.isa.read import read_programs
-from isatool.runtime.bench import open_bench
 
 pytestmark = pytest.mark.slow
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from isatool.base.errors import InputError
 from isatool.isa.model import Access, Instruction, Kind
-from isatool.results.errors import InputError
 
 _DEEPEST = 16
 

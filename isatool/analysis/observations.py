@@ -4,8 +4,8 @@ from isatool.analysis.facts import Facts
 from isatool.analysis.loads import LoadUse, broadcasts
 from isatool.analysis.roles import Role
 from isatool.analysis.wording import between, describe_loads, sentence
+from isatool.base.wording import counted
 from isatool.isa.model import Kind
-from isatool.results.wording import counted
 
 _FAR = 16
 """A load with this many instructions before its first use was issued early on purpose."""

@@ -6,8 +6,8 @@ from operator import itemgetter
 
 from isatool.analysis.facts import Facts
 from isatool.analysis.roles import Role
+from isatool.base.wording import counted
 from isatool.isa.model import Access, Kind
-from isatool.results.wording import counted
 
 _WAIT, _GAP = "wait", "..."
 _LOADS = {"load", "block load", "fill"}

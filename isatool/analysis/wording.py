@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from isatool.analysis.loads import LoadUse
+from isatool.base.wording import counted, noun_for
 from isatool.isa.model import Space
-from isatool.results.wording import counted, noun_for
 
 _SPACES = {
     Space.GLOBAL: "global-memory ",

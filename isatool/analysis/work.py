@@ -12,8 +12,8 @@ from typing import NamedTuple
 from isatool.analysis.dependences import Dependences, overlaps
 from isatool.analysis.facts import Facts
 from isatool.analysis.roles import Role
+from isatool.base.wording import noun_for
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
-from isatool.results.wording import noun_for
 
 Work = dict[str, float]
 """By unit, what one work-item does in one pass. A unit of which it does nothing is left out."""

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from isatool.base.errors import InputError
+from isatool.base.spelling import suggestion
 from isatool.case.document import (
     BufferTable,
     Expression,
@@ -32,8 +34,6 @@ from isatool.case.model import (
     Scalar,
 )
 from isatool.case.value_types import ElementType, bits_of
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
 
 MOST_ELEMENTS = 2**29
 _MOST_DIMENSIONS = 8

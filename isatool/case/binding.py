@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.base.errors import InputError
+from isatool.base.spelling import suggestion
 from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.interface import KernelInterface, Member, Parameter
 from isatool.case.model import Argument, Array, Choice, Launch, LocalMemory, Sampler, Scalar, Side
 from isatool.case.packing import pack
 from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
 
 _FAMILIES = {
     "buffer": "buffer",

@@ -11,11 +11,9 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
-from isatool.results.errors import InputError
-from isatool.results.listing import Api
+from isatool.base.errors import InputError
 
 _ONE_SIDE = ("left:", "right:")
-_API_OF_SUFFIX: dict[str, Api] = {".cl": "opencl", ".comp": "vulkan", ".glsl": "vulkan", ".spv": "vulkan"}
 
 
 class BuildOptions(Struct, kw_only=True, frozen=True):
@@ -129,14 +127,6 @@ def cl_words(cl_options: str) -> list[str]:
         raise InputError(f"Cannot read the OpenCL options {cl_options!r}: {error}.") from None
 
 
-def api_of(source: Path) -> Api:
-    try:
-        return _API_OF_SUFFIX[source.suffix.lower()]
-    except KeyError:
-        suffixes = ", ".join(_API_OF_SUFFIX)
-        raise InputError(f"{source}: cannot tell the language. Sources end in {suffixes}.") from None
-
-
 class SeveralKernels(InputError):
     """A source has several kernels, and none was named."""
 
@@ -155,7 +145,3 @@ def choose_entry(names: Sequence[str], options: BuildOptions, source: str) -> st
     error = SeveralKernels(f"{source} has several kernels. {choice}")
     error.names = list(names)
     raise error
-
-
-def is_source(path: Path) -> bool:
-    return path.suffix.lower() in _API_OF_SUFFIX

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from isatool.base.errors import InputError
 from isatool.case.array_expression import Values
 from isatool.case.contents import Contents, same_bits
 from isatool.case.mismatch import Mismatch, Rerun, measure_allowances
 from isatool.case.model import Side
 from isatool.case.tolerance import tolerance_of
 from isatool.case.triviality import triviality
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 from isatool.results.verification import Check, Doubt, Element, Status, Verification
 

@@ -4,10 +4,10 @@ import re
 from os.path import normpath
 from pathlib import Path
 
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.files import INCLUDE, builds_of, included_files, text_of
 from isatool.case.model import Case, FileFill
-from isatool.results.errors import InputError
 
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from isatool.base.errors import InputError
 from isatool.case.array_expression import ArrayInterpreter, Values
 from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side
-from isatool.results.errors import InputError
 
 Contents = dict[str, Values]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from isatool.base.progress import progress
 from isatool.case.files import builds_of, files_in, includes_of, located, text_of
 from isatool.case.load import with_overrides
 from isatool.case.model import Case, Launch, Side
-from isatool.results.progress import progress
 
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _DIRECTIVE = re.compile(r"""^[ \t]*#[ \t]*(\w+)[ \t]*(\w+|["<].*?[">])?""", re.MULTILINE)

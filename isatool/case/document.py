@@ -9,11 +9,11 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec import Struct, field
 
+from isatool.base.errors import InputError
+from isatool.base.spelling import suggestion
+from isatool.base.text_file import decode_text
 from isatool.case.build_options import without_include_dirs
 from isatool.case.value_types import Address, ElementType, Filter
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
-from isatool.results.text_file import decode_text
 
 FORMAT = 1
 _MOST_BYTES = 256 * 1024

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from isatool.base.progress import progress
 from isatool.case.arguments import is_file_fill
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
@@ -14,7 +15,6 @@ from isatool.case.layout import Layout
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
 from isatool.results.finding import SideName
-from isatool.results.progress import progress
 
 
 def export_case(

@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from isatool.base.errors import InputError
+from isatool.base.spelling import suggestion
 from isatool.case.model import Number
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
 
 Function = Callable[..., Any]
 

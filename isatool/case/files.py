@@ -7,10 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from isatool.base.errors import InputError
+from isatool.base.text_file import decode_text, read_source_bytes
 from isatool.case.build_options import BuildOptions, cl_words
 from isatool.case.model import Case, FileFill, Launch, Side
-from isatool.results.errors import InputError
-from isatool.results.text_file import decode_text, read_source_bytes
 
 _MOST_INCLUDES = 256
 _MOST_EXPANSIONS = 64

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from isatool.results.errors import TooLarge
+from isatool.base.errors import TooLarge
 
 _NOT_WORTH_ASKING = 16 << 20
 

@@ -8,9 +8,9 @@ from os.path import commonpath, normpath, realpath
 from pathlib import Path
 from typing import NamedTuple
 
+from isatool.base.text_file import read_source_bytes
 from isatool.case.build_options import BuildOptions
 from isatool.case.files import ANY_OPERAND, Include, files_in, includes_of, located, text_of
-from isatool.results.text_file import read_source_bytes
 
 SOURCES = "sources"
 

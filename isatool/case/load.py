@@ -5,15 +5,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.case.build_options import BuildOptions, checked_options, is_source
+from isatool.base.errors import InputError
+from isatool.base.registry import is_source
+from isatool.base.spelling import suggestion
+from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.bundled import bundled_cases
 from isatool.case.confine import require_confined
 from isatool.case.document import FORMAT, Document, read_document
-from isatool.case.model import Case
+from isatool.case.model import Case, Side
 from isatool.case.side import read_parameters, read_side, require_declared
-from isatool.results.errors import InputError
 from isatool.results.finding import SIDES, SideName
-from isatool.results.spelling import suggestion
 
 
 def load_case(
@@ -50,6 +51,22 @@ def mirrored(case: Case, side: SideName) -> Case:
     table = getattr(case.document, side)
     document = replace(case.document, left=table, right=table)
     return _resolve(document, case.path, case.overrides, case.confined, on_cpu=False)
+
+
+def other_side(case: Case, side: SideName) -> tuple[Case, SideName] | None:
+    return next(((case, name) for name in case.sides if name != side), None)
+
+
+def with_sides(case: Case, left: tuple[Case, SideName] | None, right: SideName) -> Case:
+    """The case with one of its sides on the right, and on the left a side of another case, or none."""
+
+    def side_of(owner: Case, name: SideName, on_cpu: bool) -> Side:
+        return (owner.on_cpu if on_cpu and owner.on_cpu else owner).sides[name]
+
+    def sides(on_cpu: bool) -> dict[str, Side | None]:
+        return {"left": left and side_of(*left, on_cpu), "right": side_of(case, right, on_cpu)}
+
+    return replace(case, **sides(False), on_cpu=case.on_cpu and replace(case.on_cpu, **sides(True)))
 
 
 def with_overrides(case: Case, overrides: BuildOptions) -> Case:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
+from isatool.base.registry import Api
 from isatool.case.build_options import BuildOptions
 from isatool.case.value_types import Address, ElementType, Filter, bits_of
 from isatool.results.finding import SideName
-from isatool.results.listing import Api
 
 if TYPE_CHECKING:
     from isatool.case.document import Document

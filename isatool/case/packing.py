@@ -2,9 +2,9 @@
 
 import struct
 
+from isatool.base.errors import InputError
 from isatool.case.interface import SPEC_FORMATS, Member, Parameter
 from isatool.case.model import Number, Scalar
-from isatool.results.errors import InputError
 
 
 def pack(scalar: Scalar, into: Parameter | Member) -> bytes:

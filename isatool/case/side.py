@@ -6,8 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from isatool.base.errors import InputError
+from isatool.base.registry import api_of
+from isatool.base.spelling import suggestion
 from isatool.case.arguments import existing_file, read_argument, read_scalar
-from isatool.case.build_options import BuildOptions, api_of
+from isatool.case.build_options import BuildOptions
 from isatool.case.document import (
     Document,
     Expression,
@@ -20,8 +23,6 @@ from isatool.case.document import (
 )
 from isatool.case.expression import CONSTANTS, count, number
 from isatool.case.model import Argument, Array, Choice, ExpressionFill, Launch, Number, Sampler, Side
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
 
 _MOST_LAUNCHES = 64
 _MOST_ARGUMENTS = 128

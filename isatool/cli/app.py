@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from isatool import __version__
+from isatool.base.progress import set_progress
 from isatool.cli.commands import (
     bisect,
     bug,
@@ -28,7 +29,6 @@ from isatool.cli.commands import (
 )
 from isatool.cli.ending import run_to_the_end
 from isatool.cli.output import StderrProgress
-from isatool.results.progress import set_progress
 
 _PAIRS = "Compare two kernels"
 _LISTINGS = "Get and read ISA"

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from isatool.base.errors import EnvironmentFailure, InputError, IsatoolError
 from isatool.cli.output import show_error
-from isatool.results.errors import EnvironmentFailure, InputError, IsatoolError
 
 # As a shell reports a process that a signal ended.
 _SIGNALLED = 128
@@ -67,7 +67,7 @@ def _exit_code(command: Callable[[], object], signals: list[int]) -> int | str |
 def _explained(error: Exception) -> IsatoolError:
     from traceback import format_exception
 
-    from isatool.results.whole_file import NO_ROOM
+    from isatool.base.whole_file import NO_ROOM
 
     if isinstance(error, MemoryError):
         return EnvironmentFailure("There is not enough memory. Free some, or lower a size.")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from isatool.results.progress import Progress
+from isatool.base.progress import Progress
 
 if TYPE_CHECKING:
     import rich.console

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Protocol, cast
 
-from isatool.compilers.source import Source
+from isatool.case.variant import Source
 from isatool.compilers.targets import AMD, INTEL, NVIDIA, Target
 from isatool.results.device import Device
 from isatool.toolchain.environment import Environment
@@ -12,14 +12,14 @@ from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.process import Worker
 
 _MODULES: dict[tuple[int, str], str] = {
-    (INTEL, "vulkan"): "mesa",
-    (INTEL, "opencl"): "igc",
+    (INTEL, "vulkan"): "intel.mesa",
+    (INTEL, "opencl"): "intel.igc",
     (AMD, "vulkan"): "amd.radv",
     (AMD, "opencl"): "amd.clang",
 }
 """By PCI vendor id and API."""
 _DRIVERS = {**_MODULES, (NVIDIA, "vulkan"): "nvidia.vulkan", (NVIDIA, "opencl"): "nvidia.opencl"}
-_RUSTICL = {INTEL: "rusticl", AMD: "amd.rusticl"}
+_RUSTICL = {INTEL: "intel.rusticl", AMD: "amd.rusticl"}
 
 
 @dataclass(frozen=True)

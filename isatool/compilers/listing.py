@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions, api_of
+from isatool.base.registry import api_of
+from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import Driver, Dump
 from isatool.compilers.targets import Target

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from msgspec import structs
 
-from isatool.case.build_options import BuildOptions, api_of
-from isatool.compilers.cache import key_of, load, store
+from isatool.base.errors import InputError, Unsupported
+from isatool.base.registry import Api, api_of
+from isatool.case.build_options import BuildOptions
+from isatool.case.variant import read_source
 from isatool.compilers.compiler import Dump, Job, compiler_for
 from isatool.compilers.listing import listing_of, user_variables
-from isatool.compilers.source import read_source
 from isatool.compilers.targets import TOOLCHAINS, find_target
-from isatool.results.errors import InputError, Unsupported
-from isatool.results.listing import Api, Listing
+from isatool.results.listing import Listing
+from isatool.toolchain.compile_cache import key_of, load, store
 from isatool.toolchain.model import APIS
 from isatool.toolchain.resolve import family_of, resolve_all
 from isatool.worker.process import DEFAULT_DEADLINE

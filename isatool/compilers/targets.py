@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
+from isatool.base.errors import InputError
 from isatool.results.device import Device
-from isatool.results.errors import InputError
 
 INTEL, NVIDIA, AMD = 0x8086, 0x10DE, 0x1002
 DEFAULT_TARGET = "tgl"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 
-from isatool.case.build_options import api_of
+from isatool.base.errors import EnvironmentFailure, InputError
+from isatool.base.interruption import Threads
+from isatool.base.progress import progress
+from isatool.base.registry import api_of
 from isatool.compilers.offline import OfflineCompiler
-from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.results.interruption import Threads
 from isatool.results.listing import Listing
-from isatool.results.progress import progress
 from isatool.worker.pool import has_spare_cores
 
 

@@ -1,8 +1,8 @@
 """What an instruction does, in plain words."""
 
+from isatool.base.wording import counted
 from isatool.isa.dialects import VOCABULARIES
 from isatool.isa.model import Access, Instruction, Message, Space
-from isatool.results.wording import counted
 
 _PLACES = {
     Space.GLOBAL: "global memory",

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from isatool.base.errors import InputError
+from isatool.base.text_file import STANDARD_INPUT, name_of_input, read_text_file
 from isatool.isa.model import Program
 from isatool.isa.read import MAX_LISTING_BYTES, read_programs
-from isatool.results.errors import InputError
-from isatool.results.text_file import STANDARD_INPUT, name_of_input, read_text_file
 
 MAX_FOLDER_FILES = 100_000
 

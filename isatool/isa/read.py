@@ -1,12 +1,12 @@
 """Text to programs, in whatever dialects it holds."""
 
+from isatool.base.errors import InputError
 from isatool.isa.collector import collector_paused
 from isatool.isa.dialect import Hints
 from isatool.isa.dialects import DIALECTS
 from isatool.isa.model import Program
 from isatool.isa.paste import diff_mark, lines_of
 from isatool.isa.sections import find_sections
-from isatool.results.errors import InputError
 
 MAX_LISTING_BYTES = 256 * 2**20
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.results.timing import Cache
 
 LONGEST_SECONDS = 600.0

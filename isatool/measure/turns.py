@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from isatool.base.errors import EnvironmentFailure
 from isatool.measure.plan import Reading, Sampler
-from isatool.results.errors import EnvironmentFailure
 from isatool.results.finding import SideName
 
 # The device's clock is not the host's: allow for a slightly different rate, and for a coarse tick.

@@ -12,10 +12,7 @@ from numpy.typing import NDArray
 
 from isatool.measure.plan import Plan, Reading, Sampler
 from isatool.measure.timing import time_sides
-from isatool.probes.outcome import Figure, WrongData
-from isatool.results.probe_setup import MemoryKind
-from isatool.results.timing import DeviceKind, SideTiming
-from isatool.runtime.probing.protocol import (
+from isatool.probes.backends.protocol import (
     Bytes,
     Command,
     Copy,
@@ -25,6 +22,9 @@ from isatool.runtime.probing.protocol import (
     Prober,
     Unsupported,
 )
+from isatool.probes.outcome import Figure, WrongData
+from isatool.results.probe_setup import MemoryKind
+from isatool.results.timing import DeviceKind, SideTiming
 
 Clock = Literal["host", "device"] | None
 

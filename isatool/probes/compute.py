@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isatool.probes.backends.protocol import GROUP_SIZE, MOST_GROUPS, Kernel, Launch
 from isatool.probes.bench import Bench
 from isatool.probes.model import Scope, Test
 from isatool.probes.outcome import Figure, WrongData
 from isatool.results.probe_setup import Setup
-from isatool.runtime.probing.protocol import GROUP_SIZE, MOST_GROUPS, Kernel, Launch
 
 _TYPES = {"fp32": 32, "fp16": 16, "fp64": 64, "int32": 32}
 _SERIAL = "serial x*x+c"

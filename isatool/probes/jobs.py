@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from isatool.base.registry import Api
+from isatool.probes.backends.apis import api_module
+from isatool.probes.backends.protocol import Kernel, Unsupported
 from isatool.probes.bench import Bench
 from isatool.probes.model import Test
 from isatool.probes.outcome import Figure, WrongData
-from isatool.results.device import DeviceApi
 from isatool.results.probe import Status
 from isatool.results.timing import DeviceKind
-from isatool.runtime.probing.apis import api_module
-from isatool.runtime.probing.protocol import Kernel, Unsupported
 
 Outcome = Figure | tuple[Status, str]
 
@@ -17,7 +17,7 @@ _bench: Bench
 _code: dict[Kernel, Any] = {}
 
 
-def open_bench(api: DeviceApi, position: int, kind: DeviceKind) -> int:
+def open_bench(api: Api, position: int, kind: DeviceKind) -> int:
     """Returns the size of the device's largest buffer."""
     global _bench
     _bench = Bench(api_module(api).open_prober(position, _code), kind)

@@ -3,14 +3,14 @@
 from functools import cache
 from typing import Any
 
+from isatool.base.errors import CompileError, DeadlineExceeded, EnvironmentFailure
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
-from isatool.compilers.opencl_source import load_program
-from isatool.compilers.opencl_spirv import find_ocloc, to_kernel_spirv
-from isatool.compilers.shaderc import load_shader
-from isatool.results.errors import CompileError, DeadlineExceeded, EnvironmentFailure
-from isatool.runtime.probing.apis import Language
-from isatool.runtime.probing.protocol import Kernel, Unsupported, raise_if_unsupported
+from isatool.compilers.intel.opencl_spirv import find_ocloc, to_kernel_spirv
+from isatool.languages.opencl_c.front_end import load_program
+from isatool.languages.spirv.shaderc import load_shader
+from isatool.probes.backends.apis import Language
+from isatool.probes.backends.protocol import Kernel, Unsupported, raise_if_unsupported
 from isatool.toolchain.model import Toolchain
 from isatool.worker.process import DEFAULT_DEADLINE
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from isatool.probes.backends.protocol import Copy, Kernel, Launch
 from isatool.probes.bench import Bench, summed
 from isatool.probes.model import KIB, Scope, Test
 from isatool.probes.outcome import Figure
 from isatool.results.probe_setup import Setup
-from isatool.runtime.probing.protocol import Copy, Kernel, Launch
 
 _EMPTY = Kernel("probe_empty")
 _KEY = 0x2C1B3C6D

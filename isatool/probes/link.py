@@ -3,8 +3,8 @@
 from itertools import pairwise
 from pathlib import Path
 
+from isatool.apis import nvml
 from isatool.compilers.targets import NVIDIA
-from isatool.drivers import nvml
 from isatool.results.device import Device
 from isatool.results.probe import Link
 from isatool.toolchain.environment import Environment

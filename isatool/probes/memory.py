@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from isatool.probes import streams, transfer
+from isatool.probes.backends.protocol import GROUP_SIZE, MOST_GROUPS, Kernel, Launch
 from isatool.probes.bench import Bench, require_equal
 from isatool.probes.model import GIB, KIB, MIB, Scope, Test
 from isatool.probes.outcome import Figure
 from isatool.results.probe_setup import MemoryKind, Setup
-from isatool.runtime.probing.protocol import GROUP_SIZE, MOST_GROUPS, Kernel, Launch
 
 _READ, _WRITE = streams.stream_kernel("read"), streams.stream_kernel("write")
 _CHASE, _LOCAL_CHASE = (Kernel("probe_chase", (("IN_LOCAL", flag),)) for flag in (0, 1))

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from isatool.probes.backends.protocol import Kernel
 from isatool.probes.outcome import Figure
 from isatool.results.probe import Counts, ProbedDevice
 from isatool.results.probe_setup import Setup
-from isatool.runtime.probing.protocol import Kernel
 
 if TYPE_CHECKING:
     from isatool.probes.bench import Bench

@@ -1,6 +1,6 @@
 """How large a probe's buffers may be."""
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 
 # A session holds at most some ten buffers of the largest size that it fills, on the host and device together.
 _SHARE = 16

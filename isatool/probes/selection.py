@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from isatool.results.device import DeviceApi
-from isatool.results.errors import EnvironmentFailure, InputError
-from isatool.runtime.discovery import Access, Inventory
-from isatool.runtime.pairing import can_pair, matching
-from isatool.runtime.placement import ALL_APIS, may_want_cpu
-from isatool.runtime.probing.apis import APIS
+from isatool.base.errors import EnvironmentFailure, InputError
+from isatool.base.registry import KERNEL_APIS, Api
+from isatool.engine.devices.discovery import Access, Inventory
+from isatool.engine.devices.pairing import can_pair, matching
+from isatool.engine.devices.placement import may_want_cpu
+from isatool.probes.backends.apis import APIS
 
 
-def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[DeviceApi]) -> list[Access]:
+def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[Access]:
     """One device, once for each of the APIs that reaches it. The default is the first GPU, else the CPU."""
     # An index counts the devices of both kernel APIs, as `devices` lists them.
-    searched = [api for api in APIS if api in apis or (wanted and api in ALL_APIS)]
+    searched = [api for api in APIS if api in apis or (wanted and api in KERNEL_APIS)]
     inventory.add_system_drivers([api for api in searched if APIS[api].installed()])
     views = _views(inventory.found, wanted, apis)
     is_on_gpu = any(view.device.kind == "gpu" for view in views)
     if not is_on_gpu and may_want_cpu([access.device for access in inventory.found], wanted):
-        inventory.add_cpu_drivers([api for api in ALL_APIS if api in searched])
+        inventory.add_cpu_drivers([api for api in KERNEL_APIS if api in searched])
         views = _views(inventory.found, wanted, apis)
     if views:
         return views
@@ -30,13 +30,13 @@ def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[Device
     raise InputError(f"--device {wanted}: no such device runs {through}. See `isatool devices`. {found}")
 
 
-def missing_apis(apis: Sequence[DeviceApi]) -> list[str]:
+def missing_apis(apis: Sequence[Api]) -> list[str]:
     return [
         f"{APIS[api].title} is left out: {APIS[api].if_missing}" for api in apis if not APIS[api].installed()
     ]
 
 
-def _views(found: list[Access], wanted: str | None, apis: Sequence[DeviceApi]) -> list[Access]:
+def _views(found: list[Access], wanted: str | None, apis: Sequence[Api]) -> list[Access]:
     devices = [access.device for access in found]
     if wanted is None:
         named = [access for access in found if access.device.api in apis]

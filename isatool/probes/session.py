@@ -3,16 +3,16 @@
 from collections import Counter
 from typing import Self
 
+from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
+from isatool.engine.devices.discovery import Access
 from isatool.probes import jobs
+from isatool.probes.backends.apis import APIS
+from isatool.probes.backends.protocol import Unsupported
 from isatool.probes.kernel_code import code_of, compare_command
 from isatool.probes.model import Test
 from isatool.probes.naming import name_of
 from isatool.probes.outcome import Figure
-from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.results.probe import Measurement
-from isatool.runtime.discovery import Access
-from isatool.runtime.probing.apis import APIS
-from isatool.runtime.probing.protocol import Unsupported
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
 _HANGS_BEFORE_SKIPPING = 2

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from isatool.probes.backends.protocol import GROUP_SIZE, Copy, Kernel, Launch, Memory
 from isatool.probes.bench import Bench, require_equal, summed
 from isatool.probes.model import KIB
 from isatool.probes.outcome import Figure
 from isatool.results.probe_setup import Setup
-from isatool.runtime.probing.protocol import GROUP_SIZE, Copy, Kernel, Launch, Memory
 
 GROUP_BYTES = 64 * KIB
 _PATTERNS = ("read", "write", "copy", "triad")

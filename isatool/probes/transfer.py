@@ -7,12 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from isatool.measure.plan import Reading
+from isatool.probes.backends.protocol import Bytes, Copy, Fill, Memory, Rows
 from isatool.probes.bench import POISON, Bench, require_equal, seconds_of, summed
 from isatool.probes.model import KIB, MIB, Scope, Test
 from isatool.probes.outcome import Figure
 from isatool.probes.streams import stream_kernel, stream_launch
 from isatool.results.probe_setup import TRANSFER_QUEUE, Direction, MemoryKind, Setup
-from isatool.runtime.probing.protocol import Bytes, Copy, Fill, Memory, Rows
 
 _BOTH_WAYS: tuple[Direction, ...] = ("to-device", "to-host")
 _PAGE = 4096

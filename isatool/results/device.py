@@ -5,14 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from isatool.base.registry import Api
 from isatool.results.encoding import Result
 from isatool.results.timing import DeviceKind
 
 Proof = Literal["uuid", "pci", "one-driver"]
-DeviceApi = str
-"""An `Api`, or one that only probes run through."""
-API_NAMES = {"opencl": "OpenCL", "vulkan": "Vulkan"}
-"""Of those that cases run through."""
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
 
 ANV = "Intel open-source Mesa driver"
@@ -28,7 +25,7 @@ _DRIVER_NAMES: dict[Implementation, str] = {
 class Device(Struct, kw_only=True, frozen=True):
     """One device as one API shows it: a GPU with two drivers is two of these."""
 
-    api: DeviceApi
+    api: Api
     name: str
     kind: DeviceKind
     driver: str

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import msgspec
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 
 _NUMBER_ARRAY = re.compile(rb"\[\n[-+.,\deE\snul]+\]")
 _MOST_REPR, _MOST_VALUE = 400, 70

@@ -2,9 +2,9 @@
 
 from msgspec import field
 
+from isatool.base.errors import CheckFailed, EnvironmentFailure
 from isatool.results.device import Device, Proof
 from isatool.results.encoding import Result
-from isatool.results.errors import CheckFailed, EnvironmentFailure
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.timing import Timing

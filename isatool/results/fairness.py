@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from isatool.results.listing import Api
+from isatool.base.registry import Api
 
 RELAXED_MATH = frozenset({"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"})
 _FAST_MATH = RELAXED_MATH | {

@@ -1,12 +1,9 @@
 """A compiler's output, with all that is needed to get it again."""
 
-from typing import Literal
-
 from msgspec import Struct, field
 
+from isatool.base.registry import Api
 from isatool.results.encoding import Result
-
-Api = Literal["opencl", "vulkan"]
 
 
 class Build(Struct, kw_only=True):

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from isatool.base.errors import CheckFailed, EnvironmentFailure
 from isatool.results.comparison import Host
 from isatool.results.encoding import Result
-from isatool.results.errors import CheckFailed, EnvironmentFailure
 from isatool.results.finding import Finding
 from isatool.results.peer import PeerRoute
 from isatool.results.probe_setup import Setup

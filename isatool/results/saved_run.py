@@ -6,14 +6,14 @@ from pathlib import Path
 
 import msgspec
 
+from isatool.base.errors import InputError
+from isatool.base.run_folder import RUN_FILE, read_run_file, require_unchanged
 from isatool.results.bisection import Bisection
 from isatool.results.check import Check
 from isatool.results.comparison import Aborted, Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.encoding import Result
-from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import RUN_FILE, read_run_file, require_unchanged
 from isatool.results.sweep import Sweep
 
 BatchRun = Sweep | Corpus | Bisection | Check

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from isatool.base.errors import CheckFailed
 from isatool.results.encoding import Result
-from isatool.results.errors import CheckFailed
 from isatool.results.row import ComparedRow
 from isatool.results.timing import Interval, Verdict
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from isatool.results.errors import EnvironmentFailure
-from isatool.results.interruption import stop_if_interrupted
-from isatool.results.progress import progress
-from isatool.results.whole_file import NO_ROOM
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.interruption import stop_if_interrupted
+from isatool.base.progress import progress
+from isatool.base.whole_file import NO_ROOM
 from isatool.toolchain.environment import RESERVED_IN_PATHS
 
 _ELSEWHERE = "set ISATOOL_CACHE to another folder"

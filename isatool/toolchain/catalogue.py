@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from isatool.results.listing import Api
+from isatool.base.registry import Api
 
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.environment import Environment

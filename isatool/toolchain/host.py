@@ -4,7 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain.environment import C_LIBRARY
 from isatool.toolchain.versions import Version, numbers
 

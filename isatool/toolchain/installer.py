@@ -6,8 +6,8 @@ from dataclasses import replace
 import msgspec
 from rich.filesize import decimal
 
-from isatool.results.errors import EnvironmentFailure
-from isatool.results.progress import progress
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.progress import progress
 from isatool.toolchain import host, store
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.debian.archive import Archive, NoMirror, SuiteNotMirrored

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from isatool.results.listing import Api
+from isatool.base.registry import Api
 from isatool.toolchain.catalogue import FAMILIES
 from isatool.toolchain.environment import Environment
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.toolchain.request import LATEST, parse_request
 from isatool.toolchain.versions import numbers
 

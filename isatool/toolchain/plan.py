@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure
-from isatool.results.progress import progress
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.progress import progress
 from isatool.toolchain.catalogue import Source
 from isatool.toolchain.debian.archive import Archive, SuiteNotMirrored
 from isatool.toolchain.debian.index import BrokenDependency, Package, Suite

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import LIBRARIES
 from isatool.toolchain.environment import C_LIBRARY, LOADER

@@ -1,6 +1,6 @@
 """Removing components. Packages that something else uses stay."""
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.installation import installations, matching_installations, record_path
 from isatool.toolchain.request import Request

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
+from isatool.base.errors import InputError
+from isatool.base.spelling import suggestion
 from isatool.toolchain.catalogue import CATALOGUE, Component, Source
 from isatool.toolchain.versions import begins_with, series
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure, recorded
 from isatool.toolchain.environment import Environment

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.surroundings import surroundings
 from isatool.worker.process import DEFAULT_DEADLINE, Worker

@@ -14,9 +14,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar, cast
 
-from isatool.results.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, InputError, IsatoolError
-from isatool.results.interruption import interruptible
-from isatool.results.scratch import Scratch, require_room
+from isatool.base.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, InputError, IsatoolError
+from isatool.base.interruption import interruptible
+from isatool.base.scratch import Scratch, require_room
 from isatool.toolchain.environment import Environment
 
 P = ParamSpec("P")

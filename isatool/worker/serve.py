@@ -9,7 +9,7 @@ import signal
 import socket
 import sys
 
-from isatool.results.errors import EnvironmentFailure, IsatoolError
+from isatool.base.errors import EnvironmentFailure, IsatoolError
 
 
 def serve(channel_fd: int, lifeline_fd: int) -> None:

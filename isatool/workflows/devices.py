@@ -1,11 +1,12 @@
 """Lists the devices that a case can run on."""
 
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.registry import KERNEL_APIS
+from isatool.engine.devices.discovery import Inventory
+from isatool.engine.devices.pairing import proof_of
+from isatool.engine.devices.placement import choose
+from isatool.probes.backends.apis import APIS
 from isatool.results.device import DeviceList, ListedDevice
-from isatool.results.errors import EnvironmentFailure
-from isatool.runtime.discovery import Inventory
-from isatool.runtime.pairing import proof_of
-from isatool.runtime.placement import ALL_APIS, choose
-from isatool.runtime.probing.apis import APIS
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -13,7 +14,7 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
     """Like a run, it gets the private CPU drivers only when the system's cannot serve both APIs."""
     inventory = Inventory(timeout)
     try:
-        defaults = list(choose(inventory, ALL_APIS, None, allow_cpu=True).values())
+        defaults = list(choose(inventory, KERNEL_APIS, None, allow_cpu=True).values())
     except EnvironmentFailure as error:
         if not inventory.found:
             raise
@@ -39,7 +40,7 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
 def _for_probes_only(timeout: float) -> list[str]:
     """These get no index, since no case runs on them."""
     inventory = Inventory(timeout)
-    inventory.add_system_drivers([api for api in APIS if api not in ALL_APIS and APIS[api].installed()])
+    inventory.add_system_drivers([api for api in APIS if api not in KERNEL_APIS and APIS[api].installed()])
     return inventory.problems + [
         f"`isatool probe` also reaches {device.name} ({device.pci_address or 'no PCI address'}) through "
         f"{APIS[device.api].title}."

@@ -10,16 +10,16 @@ from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
 from isatool.analysis.widths import log_refutes_narrower, withdraw_narrower
+from isatool.base.errors import InputError
+from isatool.base.text_file import STANDARD_INPUT, is_text
+from isatool.base.whole_file import write_whole
 from isatool.isa.model import Program
 from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
 from isatool.results.diff import Diff
-from isatool.results.errors import InputError
 from isatool.results.finding import SIDES
 from isatool.results.listing import Listing
 from isatool.results.listing_diff import ListingDiff
-from isatool.results.text_file import STANDARD_INPUT, is_text
-from isatool.results.whole_file import write_whole
 from isatool.workflows.inspect import Listings, listing_files
 
 

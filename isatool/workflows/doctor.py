@@ -10,21 +10,21 @@ from pathlib import Path
 from msgspec.structs import replace
 from rich.filesize import decimal
 
+from isatool.base.errors import EnvironmentFailure, IsatoolError
+from isatool.base.interruption import Threads
+from isatool.base.progress import progress
+from isatool.base.registry import Api
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.shaderc import to_spirv
 from isatool.compilers.targets import AMD, DEFAULT_TARGET, INTEL, NVIDIA, find_target
-from isatool.results.device import PROOF_NAMES, DeviceApi
+from isatool.engine.devices.discovery import Inventory
+from isatool.engine.run.bench import open_bench
+from isatool.languages.spirv.shaderc import to_spirv
+from isatool.probes.backends.apis import APIS
+from isatool.results.device import PROOF_NAMES
 from isatool.results.doctor import Check, Diagnosis, Status
-from isatool.results.errors import EnvironmentFailure, IsatoolError
-from isatool.results.interruption import Threads
-from isatool.results.listing import Api
-from isatool.results.progress import progress
-from isatool.runtime.bench import open_bench
-from isatool.runtime.discovery import Inventory
-from isatool.runtime.probing.apis import APIS
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
@@ -164,7 +164,7 @@ def _system_drivers(timeout: float) -> list[Check]:
     return checks
 
 
-def _unusable_gpus(served: set[tuple[int, DeviceApi]]) -> Iterator[Check]:
+def _unusable_gpus(served: set[tuple[int, Api]]) -> Iterator[Check]:
     for node in render_nodes():
         packages = _DRIVER_PACKAGES.get(node.vendor_id, {})
         lacking = [api for api in packages if (node.vendor_id, api) not in served]

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions, api_of, checked_options
+from isatool.base.errors import InputError
+from isatool.base.registry import api_of
+from isatool.base.text_file import is_text
+from isatool.case.build_options import BuildOptions, checked_options
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import DEFAULT_TARGET
-from isatool.results.errors import InputError
 from isatool.results.listing import Listing
-from isatool.results.text_file import is_text
 from isatool.worker.process import DEFAULT_DEADLINE
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from isatool.analysis.widths import result_in_log
+from isatool.base.errors import InputError
+from isatool.base.run_folder import RUN_FILE
+from isatool.base.text_file import is_text
 from isatool.isa.files import ListingFile, read_listings, read_pasted
-from isatool.results.errors import InputError
 from isatool.results.listing import Listing
 from isatool.results.program import Inspection
-from isatool.results.run_folder import RUN_FILE
-from isatool.results.text_file import is_text
 
 Listings = str | PathLike[str] | Listing
 """A file, a dump folder, `-` for standard input, text of several lines, or a result that has listings."""
@@ -41,7 +41,7 @@ def listing_files(given: Listings, generation: str | None) -> list[ListingFile]:
 
 def _with_its_build(name: str, listing: Listing, generation: str | None) -> ListingFile:
     """A build knows what the text does not say, so the figures are those that `compare` gives."""
-    from isatool.compilers.program import program_of
+    from isatool.engine.analysis import program_of
 
     build = replace(listing.build, generation=generation or listing.build.generation)
     return ListingFile(name, listing.text, [program_of(replace(listing, build=build))])

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.case.build_options import BuildOptions, api_of, checked_options
+from isatool.base.errors import InputError
+from isatool.base.registry import api_of
+from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.files import included_files, text_of
 from isatool.case.interface import KernelInterface
 from isatool.case.side import options_for
 from isatool.case.template import Kernel, case_text
-from isatool.compilers.shaderc import load_shader
+from isatool.engine.reflection import reflect_opencl
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.results.cases import NewCase
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
-from isatool.runtime.reflection import reflect_opencl
 from isatool.worker.process import DEFAULT_DEADLINE
 
 

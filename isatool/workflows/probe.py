@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
+from isatool.base.progress import progress
+from isatool.base.registry import Api
+from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.case.host_memory import available_host_bytes
 from isatool.compilers.targets import INTEL
+from isatool.engine.devices.discovery import Access, Inventory
+from isatool.engine.devices.pairing import proof_of
 from isatool.measure.plan import Plan
+from isatool.probes.backends.apis import APIS
 from isatool.probes.catalogue import PROBES, plan_probe
 from isatool.probes.link import limits_of
 from isatool.probes.model import Scope, Test
@@ -19,16 +26,9 @@ from isatool.probes.room import room_for
 from isatool.probes.rules import diagnose
 from isatool.probes.selection import choose_views, missing_apis
 from isatool.probes.session import Session
-from isatool.results.device import DeviceApi
 from isatool.results.encoding import to_json
-from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
 from isatool.results.probe_setup import Setup
-from isatool.results.progress import progress
-from isatool.results.run_folder import RUN_FILE, check_destination, new_run_folder
-from isatool.runtime.discovery import Access, Inventory
-from isatool.runtime.pairing import proof_of
-from isatool.runtime.probing.apis import APIS
 from isatool.workflows.compare.saving import now, this_host
 
 DEFAULT_TIMEOUT = 30.0
@@ -166,7 +166,7 @@ def _planned(request: _Request, scope: Scope) -> list[tuple[str, Test]]:
     ]
 
 
-def _apis_named(names: Sequence[str]) -> list[DeviceApi]:
+def _apis_named(names: Sequence[str]) -> list[Api]:
     spelt = [name.lower() for name in names]
     if unknown := [name for name in spelt if name not in APIS]:
         raise InputError(f"--api {unknown[0]}: choose from {', '.join(APIS)}.")

@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
+from isatool.base.archive import unpacked
+from isatool.base.errors import InputError
+from isatool.base.run_folder import check_destination
+from isatool.base.text_file import STANDARD_INPUT, is_text, name_of_input, read_text_file
 from isatool.probes.compare import compare_runs
 from isatool.probes.logs.read import MAX_LOG_BYTES, read_log
-from isatool.results.archive import unpacked
-from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
 from isatool.results.probe_comparison import ProbeComparison
-from isatool.results.run_folder import check_destination
 from isatool.results.saved_run import load_any_run
-from isatool.results.text_file import STANDARD_INPUT, is_text, name_of_input, read_text_file
 
 LogSource = str | Path | ProbeRun
 _SAVED_RUN = re.compile(r'\s*\{\s*"kind":')

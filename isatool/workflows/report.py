@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from isatool.base.archive import unpacked
+from isatool.base.errors import InputError
 from isatool.report.view.model import View
 from isatool.report.view.probe import ProbeView, view_of_probe
 from isatool.report.view.run import view_of_run
@@ -12,12 +14,10 @@ from isatool.report.view.sheets.check import sheet_of_check
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.report.view.sheets.model import Sheet
 from isatool.report.view.sheets.sweep import sheet_of_sweep
-from isatool.results.archive import unpacked
 from isatool.results.bisection import Bisection
 from isatool.results.check import Check
 from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
-from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
 from isatool.results.saved_run import BatchRun, SavedRun, distrusting, load_saved
 from isatool.results.sweep import Sweep

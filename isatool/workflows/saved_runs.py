@@ -10,17 +10,9 @@ from typing import TypeVar
 
 import msgspec
 
-from isatool.case.document import read_document
-from isatool.compilers.spirv.module import Malformed, little_endian, read_module
-from isatool.isa.read import read_programs
-from isatool.results import saved_run
-from isatool.results.archive import unpacked
-from isatool.results.comparison import Comparison
-from isatool.results.corpus import Corpus
-from isatool.results.errors import InputError
-from isatool.results.finding import SIDES, SideName
-from isatool.results.listing import Listing
-from isatool.results.run_folder import (
+from isatool.base.archive import unpacked
+from isatool.base.errors import InputError
+from isatool.base.run_folder import (
     RUN_FILE,
     damaged,
     read_run_bytes,
@@ -28,6 +20,14 @@ from isatool.results.run_folder import (
     require_unchanged,
     saved_checksums,
 )
+from isatool.case.document import read_document
+from isatool.isa.read import read_programs
+from isatool.languages.spirv.module import Malformed, little_endian, read_module
+from isatool.results import saved_run
+from isatool.results.comparison import Comparison
+from isatool.results.corpus import Corpus
+from isatool.results.finding import SIDES, SideName
+from isatool.results.listing import Listing
 
 R = TypeVar("R", bound=saved_run.SavedRun)
 

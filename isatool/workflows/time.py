@@ -5,12 +5,12 @@ from os import PathLike
 from isatool.case.build_options import BuildOptions
 from isatool.case.defines import sparing_own_macros
 from isatool.case.load import load_case
+from isatool.engine.downloads import install_to_run
+from isatool.engine.run.execute import execute
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.compare.case import named_toolchains, require_served
-from isatool.workflows.downloads import install_to_run
-from isatool.workflows.execute import execute
 
 
 def time(

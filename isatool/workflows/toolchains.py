@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.results.toolchains import ToolchainEntry, ToolchainList, ToolchainRemoval
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from isatool.analysis.analyse import analyse
 from isatool.analysis.control_flow import control_flow
+from isatool.base.errors import InputError
 from isatool.results.encoding import to_json
-from isatool.results.errors import InputError
 from isatool.results.program import Inspection
 from tests.analysis.snippets import (
     add,

@@ -3,9 +3,9 @@ from zipfile import ZipFile
 
 import pytest
 
+from isatool.base.run_folder import seal
 from isatool.case.build_options import BuildOptions
 from isatool.results.encoding import to_json
-from isatool.results.run_folder import seal
 from isatool.results.saved_run import load_run
 from isatool.workflows.compare.run import compare
 

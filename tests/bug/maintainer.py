@@ -11,9 +11,9 @@ from zipfile import ZipFile
 
 import pyopencl
 
-from isatool.compilers.igc_folder import read_folder
-from isatool.compilers.mesa_log import MesaLog
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.intel.igc_folder import read_folder
+from isatool.compilers.intel.mesa_log import MesaLog
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.toolchain.cache import ToolchainCache, cache_root
 from isatool.toolchain.components import cpu_driver, ensure, validation_layer

@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from isatool.base import archive
+from isatool.base.errors import InputError
+from isatool.base.run_folder import seal
 from isatool.case.build_options import BuildOptions
 from isatool.case.export import export_case
 from isatool.case.load import load_case, mirrored
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
-from isatool.results import archive
-from isatool.results.errors import InputError
-from isatool.results.run_folder import seal
-from isatool.runtime import placement
+from isatool.engine.devices import placement
 from isatool.toolchain import components
 from isatool.toolchain.nearest import nearest_toolchain
 from isatool.toolchain.resolve import resolve

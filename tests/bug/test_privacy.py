@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from isatool.base.run_folder import seal
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.shaderc import to_spirv
-from isatool.results.run_folder import seal
+from isatool.languages.spirv.shaderc import to_spirv
 from isatool.toolchain.cache import cache_root
 from isatool.workflows.bug.privacy import HOST, USER, Scrubber, code_of
 from isatool.workflows.bug.run import bug

@@ -6,11 +6,11 @@ import shutil
 import numpy as np
 import pytest
 
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents
 from isatool.case.load import load_case
-from isatool.drivers.vulkan import capabilities
-from isatool.results.errors import InputError
+from isatool.languages.spirv import capabilities
 from isatool.results.saved_run import load_run
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.bug.reproducer import inputs
@@ -19,7 +19,7 @@ from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.reproduction import instructions_of
 from isatool.workflows.compare.run import compare
 from tests.bug.maintainer import Maintainer, development_files
-from tests.runtime import descriptor_arrays
+from tests.engine import descriptor_arrays
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")]
 

@@ -2,10 +2,10 @@ import struct
 
 import pytest
 
+from isatool.base.errors import InputError
 from isatool.case.binding import bind, dispatch_of, require_known_mappings
 from isatool.case.interface import KernelInterface, Member, Parameter
 from isatool.case.steps import Memory
-from isatool.results.errors import InputError
 
 BUFFERS = "a = { type = 'float32', shape = 4 }\nb = { type = 'float32', shape = 4 }\n"
 

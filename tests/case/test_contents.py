@@ -4,12 +4,12 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from isatool.base.errors import InputError
 from isatool.case.arguments import read_argument
 from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents, poison
 from isatool.case.model import Array, Side
 from isatool.case.value_types import ElementType
-from isatool.results.errors import InputError
 
 
 @pytest.mark.parametrize("element", get_args(ElementType))

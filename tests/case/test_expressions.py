@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from isatool.base.errors import InputError
 from isatool.case import host_memory
 from isatool.case.array_expression import ArrayInterpreter
 from isatool.case.expression import number
-from isatool.results.errors import InputError
 
 X = np.arange(12, dtype=np.float32).reshape(3, 4) - 3
 K = np.array([2, 0, 2, 1], np.uint8)

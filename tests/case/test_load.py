@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Scalar
-from isatool.results.errors import InputError
 
 SIZES = """
     [parameters]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.contents import initial_contents
@@ -13,7 +14,6 @@ from isatool.case.export import export_case
 from isatool.case.files import included_files
 from isatool.case.layout import Layout
 from isatool.case.load import bare_case, load_case, mirrored
-from isatool.results.errors import InputError
 
 
 def saved_names(case_file):

@@ -4,9 +4,9 @@ import struct
 
 import pytest
 
+from isatool.base.errors import CompileError, InputError, Unsupported
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.shaderc import load_shader
-from isatool.results.errors import CompileError, InputError, Unsupported
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.workflows.dump import dump
 
 MATRICES = "KHR_cooperative_matrix KHR_memory_scope_semantics EXT_shader_explicit_arithmetic_types"

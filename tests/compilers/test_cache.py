@@ -5,10 +5,10 @@ from multiprocessing import get_context
 
 import pytest
 
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
-from isatool.compilers import cache
 from isatool.compilers.offline import compile_offline
-from isatool.results.errors import InputError
+from isatool.toolchain import compile_cache as cache
 from isatool.toolchain.cache import cache_root
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from isatool.apis.vulkan.compile_job import compile_shader
 from isatool.case.build_options import BuildOptions
-from isatool.compilers import mesa
-from isatool.compilers.mesa_log import MesaLog
+from isatool.compilers.intel import mesa
+from isatool.compilers.intel.mesa_log import MesaLog
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.shaderc import load_shader, to_spirv
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import TARGETS
-from isatool.drivers.vulkan.compile_job import compile_shader
 from isatool.isa.files import read_listings
+from isatool.languages.spirv.shaderc import load_shader, to_spirv
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.instrument.built_ins import shader_with_errors
-from isatool.compilers.instrument.watched import watched_program, watched_shader
-from isatool.compilers.shaderc import load_shader
-from isatool.drivers.opencl_program import OpenClProgram
-from isatool.drivers.spirv_validator import first_fault
+from isatool.languages.opencl_c.program import OpenClProgram
+from isatool.languages.spirv.instrument.built_ins import shader_with_errors
+from isatool.languages.spirv.instrument.watched import watched_program, watched_shader
+from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.validator import first_fault
 from isatool.toolchain.components import shaderc
 from isatool.worker.pool import borrow
 

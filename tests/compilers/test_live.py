@@ -2,19 +2,19 @@
 
 import pytest
 
+from isatool.apis.jobs import call_runtime, open_runtime
 from isatool.case.build_options import BuildOptions
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.live import live_build
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.opencl_source import load_program
-from isatool.compilers.program import program_of
-from isatool.compilers.shaderc import load_shader
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
-from isatool.runtime.discovery import devices_in
-from isatool.runtime.jobs import call_runtime, open_runtime
+from isatool.engine.analysis import program_of
+from isatool.engine.devices.discovery import devices_in
+from isatool.languages.opencl_c.front_end import load_program
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
-from tests.runtime.test_pairing import device
+from tests.engine.test_pairing import device
 
 pytestmark = pytest.mark.slow
 

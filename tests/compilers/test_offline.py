@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.igc_lines import with_line_marks
+from isatool.compilers.intel.igc_lines import with_line_marks
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import OfflineCompiler, compile_offline, serves
-from isatool.compilers.program import program_of
-from isatool.compilers.shaderc import to_spirv
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import TARGETS, find_target
 from isatool.compilers.widths import OtherWidths
-from isatool.results.errors import DeadlineExceeded, EnvironmentFailure, InputError
+from isatool.engine.analysis import program_of
+from isatool.languages.spirv.shaderc import to_spirv
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import borrow
 

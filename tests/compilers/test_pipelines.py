@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from isatool.apis.vulkan.compile_job import compile_shader
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.shaderc import load_shader
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import TARGETS
-from isatool.drivers.vulkan import capabilities
-from isatool.drivers.vulkan.compile_job import compile_shader
-from isatool.results.errors import InputError
+from isatool.languages.spirv import capabilities
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.toolchain.components import cpu_driver, validation_layer
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
@@ -118,7 +118,7 @@ def test_every_feature_in_the_table_is_one_of_its_struct(anv):
     needs += [need for implied in capabilities.IMPLIED.values() for need in implied]
     features = frozenset((group, name) for group, names in needs for name in names)
     # The worker has Vulkan, and this process must not load it.
-    code = "len(__import__('isatool.drivers.vulkan.features', fromlist=['*']).feature_chain(features))"
+    code = "len(__import__('isatool.apis.vulkan.features', fromlist=['*']).feature_chain(features))"
     assert anv.call(eval, code, {"features": features}) == len({group for group, _ in features})
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.shaderc import load_shader
-from isatool.compilers.spirv.reflect import reflect
-from isatool.results.errors import InputError
+from isatool.languages.spirv.reflect import reflect
+from isatool.languages.spirv.shaderc import load_shader
 
 RESOURCES = Path(__file__).with_name("resources.comp")
 PLAIN = BuildOptions()

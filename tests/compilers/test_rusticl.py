@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.program import program_of
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import AMD_TARGETS, find_target
+from isatool.engine.analysis import program_of
 from isatool.toolchain.components import ensure
 from isatool.toolchain.environment import Environment
 from tests.compilers.test_live import built

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from isatool.base.errors import CompileError, InputError
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.shaderc import load_shader
-from isatool.results.errors import CompileError, InputError
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.workflows.dump import dump
 
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import isatool
-from isatool.results.errors import InputError
-from isatool.results.run_folder import seal
+from isatool.base.errors import InputError
+from isatool.base.run_folder import seal
 from isatool.toolchain import components, store
 from isatool.toolchain.cache import cache_root
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import isatool
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 
 pytestmark = pytest.mark.slow
 

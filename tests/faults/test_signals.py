@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from isatool.results.errors import DriverCrash
-from isatool.results.interruption import Threads
-from isatool.results.scratch import Scratch
+from isatool.base.errors import DriverCrash
+from isatool.base.interruption import Threads
+from isatool.base.scratch import Scratch
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
@@ -81,7 +81,7 @@ def test_a_killed_worker_is_named_with_the_likely_cause(hung_run, scratch):
 def test_ctrl_c_reaches_compilers_in_other_threads_and_the_api_still_works(start, processes, until):
     script = """
 import os
-from isatool.results.interruption import Threads
+from isatool.base.interruption import Threads
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 
@@ -109,7 +109,7 @@ except KeyboardInterrupt:
 def test_a_run_that_is_killed_while_it_is_saved_never_appears(start, tmp_path):
     script = """
 import os, sys
-from isatool.results.run_folder import new_run_folder
+from isatool.base.run_folder import new_run_folder
 with new_run_folder("case", None) as folder:
     (folder.path / "run.json").write_text("{")
     if sys.argv[1:]:

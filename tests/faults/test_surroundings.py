@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import isatool
-from isatool.results.errors import CompileError
+from isatool.base.errors import CompileError
 from isatool.toolchain.cache import cache_root
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker

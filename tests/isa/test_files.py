@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from isatool.base.errors import InputError
 from isatool.isa.files import read_file, read_listings
 from isatool.isa.read import MAX_LISTING_BYTES
-from isatool.results.errors import InputError
 from tests.isa.listings import CLASSIC, IGA
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from isatool.measure.plan import Reading
-from isatool.runtime.probing.protocol import Launch
+from isatool.probes.backends.protocol import Launch
 
 
 def hang(bench, setup):
@@ -60,5 +60,5 @@ def short_changed(test, bench, setup):
 
 def on_the_only_queue(test, bench, setup):
     """lavapipe has one queue family, which stands in for one that only copies."""
-    with patch("isatool.runtime.probing.vulkan_transfer.transfer_family", return_value=0):
+    with patch("isatool.probes.backends.vulkan_transfer.transfer_family", return_value=0):
         return test.run(bench, setup)

@@ -8,11 +8,11 @@ import pytest
 import isatool
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
+from isatool.engine.run.bench import open_bench
 from isatool.report.html.probe import paint_probe_html
 from isatool.report.markdown.probe import paint_probe_markdown
 from isatool.report.view.probe import view_of_probe
 from isatool.results.saved_run import load_any_run
-from isatool.runtime.bench import open_bench
 
 pytestmark = pytest.mark.slow
 

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from isatool.base.errors import EnvironmentFailure
 from isatool.case.host_memory import available_host_bytes
 from isatool.probes.link import link_of
 from isatool.probes.room import room_for
-from isatool.results.errors import EnvironmentFailure
 
 GIB = 1 << 30
 

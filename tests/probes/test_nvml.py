@@ -1,6 +1,6 @@
 """NVML's answers, from a library that stands in for the GPU's."""
 
-from isatool.drivers import nvml
+from isatool.apis import nvml
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 from tests.probes.made_up.rig import cc

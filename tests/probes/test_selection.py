@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from isatool.probes.selection import choose_views
-from tests.runtime.test_pairing import radeons
+from tests.engine.test_pairing import radeons
 
 
 @pytest.mark.parametrize("address", [None, "03"])

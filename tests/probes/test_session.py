@@ -4,14 +4,14 @@ from functools import partial
 
 import pytest
 
+from isatool.base.errors import DeadlineExceeded
+from isatool.engine.devices.discovery import devices_in
 from isatool.probes import model
 from isatool.probes.catalogue import plan_probe
 from isatool.probes.naming import name_of
 from isatool.probes.session import Session
-from isatool.results.errors import DeadlineExceeded
 from isatool.results.probe import ProbedDevice
 from isatool.results.probe_setup import Setup
-from isatool.runtime.discovery import devices_in
 from isatool.toolchain.components import cpu_driver, validation_layer
 from tests.probes import sabotage
 

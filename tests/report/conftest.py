@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import isatool
+from isatool.base.run_folder import seal
 from isatool.results.encoding import to_json
-from isatool.results.run_folder import seal
 from isatool.results.saved_run import load_run
 
 HOSTILE = (

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from isatool.base.errors import InputError
+from isatool.base.run_folder import check_destination, new_run_folder, read_run_file
 from isatool.results.encoding import Result, to_json
-from isatool.results.errors import InputError
-from isatool.results.run_folder import check_destination, new_run_folder, read_run_file
 from isatool.results.saved_run import load_run
 
 

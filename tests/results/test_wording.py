@@ -1,4 +1,4 @@
-from isatool.results.wording import as_clause, counted
+from isatool.base.wording import as_clause, counted
 
 
 def test_counts_take_the_right_plural():

@@ -81,7 +81,7 @@ def made_up_row():
 @pytest.fixture
 def cpu_as_gpu(monkeypatch):
     """There is no GPU here, so the CPU's Vulkan driver plays one. It really runs, and is really timed."""
-    from isatool.runtime.placement import Placement
+    from isatool.engine.devices.placement import Placement
 
     monkeypatch.setattr(Placement, "on_cpu", False)
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import isatool
 from isatool import Limits
+from isatool.engine.run.trial import Stage
 from isatool.toolchain.resolve import resolve
-from isatool.workflows.batch.trial import Stage
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search
 
 pytestmark = pytest.mark.slow

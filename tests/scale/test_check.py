@@ -7,7 +7,7 @@ import pytest
 
 import isatool
 from isatool import Limits
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve

@@ -9,8 +9,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import isatool
+from isatool.engine.batch.builder import open_builder
 from isatool.toolchain.resolve import resolve
-from isatool.workflows.batch.builder import open_builder
 
 pytestmark = pytest.mark.slow
 
@@ -58,7 +58,7 @@ def test_a_worker_with_another_build_at_the_same_path_is_refused(cluster, shader
     assert isatool.corpus("k", **sides, cluster=cluster.scheduler_address).summary.failed == 0
     shader("k/b.comp")
     # The workers share this machine's files, so a rebuild here is played by its hash.
-    monkeypatch.setattr("isatool.workflows.batch.builder.own_build_hash", lambda _: "rebuilt")
+    monkeypatch.setattr("isatool.engine.batch.builder.own_build_hash", lambda _: "rebuilt")
     with pytest.raises(isatool.EnvironmentFailure, match="not the build that is here"):
         isatool.corpus("k", **sides, cluster=cluster.scheduler_address)
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import isatool
-from isatool.compilers.shaderc import to_spirv
+from isatool.languages.spirv.shaderc import to_spirv
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from tests.scale.conftest import SHADERS
 
@@ -163,7 +163,7 @@ def test_only_what_changed_is_built_again(shader, write, empty_cache, monkeypatc
     assert [compiled(), compiled()] == [4, 0]
     write("k/gain.h", "#define GAIN 3\n")
     assert compiled() == 2
-    monkeypatch.setattr("isatool.compilers.cache._code_stamp", lambda: b"another isatool")
+    monkeypatch.setattr("isatool.toolchain.compile_cache._code_stamp", lambda: b"another isatool")
     assert compiled() == 4
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from isatool import Limits
 from isatool.measure.student import critical_t, mean_interval
 from isatool.report.view.sheets.figures import build_notes
-from isatool.workflows.batch.limits import breaches, validated
 from isatool.workflows.corpus.changes import compared, scheduler_transitions
 from isatool.workflows.corpus.measures import measure, measures_of
+from isatool.workflows.limits import breaches, validated
 
 
 def test_unrolling_changes_neither_the_cost_nor_the_static_totals(made_up_row):

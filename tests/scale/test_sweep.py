@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 import isatool
 from isatool.case import host_memory
 from isatool.case.load import load_case
-from isatool.compilers.stand_in import stand_in
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.sweep import SweepRow

@@ -1,6 +1,6 @@
 import pytest
 
-from isatool.results.progress import Progress, progress, set_progress
+from isatool.base.progress import Progress, progress, set_progress
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.debian import mirrors, signature
 from tests.toolchain.mirror import debian_in_small, new_key

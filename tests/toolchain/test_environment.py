@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain import host
 from isatool.toolchain.components import ensure
 from isatool.toolchain.environment import Environment, SupportLibrary

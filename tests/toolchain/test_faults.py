@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain import installer, store
 from isatool.toolchain.components import ensure, installed
 from isatool.toolchain.store import size_on_disk

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.components import ensure, installed
 from isatool.toolchain.resolve import family_of, resolve, resolve_all
 from isatool.workflows.toolchains import install_toolchains, list_toolchains, remove_toolchains

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.components import ensure
 from isatool.toolchain.debian import apt_settings, mirrors
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain import components, host
 from isatool.toolchain.own import mesa as own_mesa
 from isatool.toolchain.resolve import driver_environment, family_of, resolve

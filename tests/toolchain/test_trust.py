@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.components import ensure
 from isatool.toolchain.debian.unpack import unpack
 from tests.toolchain.mirror import Link, make_deb, new_key

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from benchmarks.amd_counts import ONE_OF_EACH_GENERATION, faults
+from isatool.base.errors import CompileError, InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.compilers.offline import compile_offline, for_target
-from isatool.compilers.program import program_of
 from isatool.compilers.targets import AMD_TARGETS, find_target
-from isatool.results.errors import CompileError, InputError
+from isatool.engine.analysis import program_of
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.resolve import resolve
 from tests.compilers.test_live import built

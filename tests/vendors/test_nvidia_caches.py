@@ -6,17 +6,17 @@ import pytest
 
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
+from isatool.apis.binary import Binary, UnreadableDump
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case, mirrored
 from isatool.compilers import live
+from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.nvidia import opencl, vulkan
-from isatool.compilers.stand_in import stand_in
 from isatool.compilers.targets import find_target
-from isatool.drivers.binary import Binary, UnreadableDump
+from isatool.engine.run.execute import execute
 from isatool.isa.read import read_programs
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
-from isatool.workflows.execute import execute
 
 DATA = Path(__file__).with_name("data")
 PIPELINE_CACHE = (DATA / "scan.vkcache").read_bytes()

@@ -1,6 +1,6 @@
 import pytest
 
-from isatool.drivers.xrt import cards
+from isatool.probes.bindings.xrt import cards
 
 
 @pytest.mark.parametrize(

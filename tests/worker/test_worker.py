@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from isatool.results.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, InputError
+from isatool.base.errors import DeadlineExceeded, DriverCrash, EnvironmentFailure, InputError
 from isatool.toolchain.environment import Environment
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker

@@ -198,7 +198,7 @@ def test_utf_16_gives_what_utf_8_gives(pair, encoding, cli):
 
 
 def test_a_pipe_is_read_only_if_something_writes_to_it(pair, monkeypatch):
-    monkeypatch.setattr("isatool.results.text_file._SECONDS_FOR_A_WRITER", 0.01)
+    monkeypatch.setattr("isatool.base.text_file._SECONDS_FOR_A_WRITER", 0.01)
     Path("right.asm").write_text(isatool.dump(pair('#include "pipe.cl"', GAIN)[1]).text)
     os.mkfifo("pipe.cl")
     for call, file in ((isatool.dump, "pipe.cl"), (isatool.dump, "k.cl"), (isatool.inspect, "pipe.cl")):

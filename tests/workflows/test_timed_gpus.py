@@ -7,16 +7,17 @@ import pytest
 from msgspec.structs import replace
 
 import isatool
+from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.cli.app import app
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import AMD, INTEL, NVIDIA
+from isatool.engine import listings
+from isatool.engine.run import execute
 from isatool.results.comparison import Aborted
-from isatool.results.errors import InputError
-from isatool.workflows import execute
-from isatool.workflows.compare import listings, saving
-from tests.runtime.test_pairing import device
+from isatool.workflows.compare import saving
+from tests.engine.test_pairing import device
 
 FILES = {
     "k.cl": "kernel void k(global const float *x, global float *y, local float *spare) "

@@ -7,8 +7,8 @@ from math import log1p, sqrt
 from typing import NamedTuple
 
 from isatool.analysis.work import lane_share
+from isatool.base.errors import InputError
 from isatool.isa.model import Access, Kind, Program, Space
-from isatool.results.errors import InputError
 
 # Below this, two programs that share no name are taken for different kernels.
 _LEAST_SIMILARITY = 0.8

@@ -10,8 +10,8 @@ from isatool.analysis.loads import most_in_flight
 from isatool.analysis.roles import Role
 from isatool.analysis.timeline import HIGH, LOW, MIDDLE
 from isatool.analysis.work import lane_share
+from isatool.base.wording import counted
 from isatool.results.program import Bound
-from isatool.results.wording import counted
 
 _MORE = 1.1
 """A count must be this many times the other side's to be worth a mention."""

@@ -7,9 +7,9 @@ from isatool.analysis.diff.gap import Costs, slower_by
 from isatool.analysis.diff.plain_causes import plain_causes
 from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.wording import percent
+from isatool.base.wording import as_clause, counted
 from isatool.results.diff import Alignment
 from isatool.results.finding import SHARES_LEAD, Finding, explain_most_of_the_gap
-from isatool.results.wording import as_clause, counted
 
 _CAUSES_NAMED = 3
 _TITLES_NAMED = 2

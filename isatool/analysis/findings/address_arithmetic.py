@@ -5,8 +5,8 @@ from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
+from isatool.base.wording import counted
 from isatool.isa.model import Space
-from isatool.results.wording import counted
 
 _USUAL_PER_MESSAGE = 4
 """A row times its pitch, plus a column, scaled, plus a base."""

@@ -4,7 +4,7 @@ from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.what_if import WhatIfs, block_registers
 from isatool.analysis.wording import describe_loads, percent, sentence
-from isatool.results.wording import counted
+from isatool.base.wording import counted
 
 _WORTHWHILE = (0.01, 0.01)
 

@@ -7,8 +7,8 @@ from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import falls_short
 from isatool.analysis.wording import percent
 from isatool.analysis.work import Work, equal_work, work_done
+from isatool.base.wording import counted
 from isatool.results.finding import Finding, Range
-from isatool.results.wording import counted
 
 ID, EXPECTED = "simd-choice", "The compiler chooses the SIMD width that costs least."
 

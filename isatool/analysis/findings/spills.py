@@ -6,7 +6,7 @@ from isatool.analysis.roles import Role
 from isatool.analysis.timing import FREE
 from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import sentence
-from isatool.results.wording import counted
+from isatool.base.wording import counted
 
 _FOR_ARRAYS = (
     "Index private arrays by constants, make them smaller, or move them to the workgroup's shared memory."

@@ -2,10 +2,10 @@ from typing import Annotated, Any
 
 import typer
 
+from isatool.base.errors import InputError
 from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
 from isatool.cli.output import show_error
-from isatool.results.errors import InputError
 
 # git takes every exit code from 1 to 127 but 125 for a bad commit, and stops at a higher one.
 _STOP_GIT = 128
@@ -53,9 +53,9 @@ def bisect(
 
     The change is a scheduler mode, a finding or a threshold that comes or goes.
     """
+    from isatool.engine.toolchains import names_in
     from isatool.report.view.sheets.bisection import sheet_of_bisection
     from isatool.results.bisection import CANNOT_TELL
-    from isatool.workflows.batch.toolchains import names_in
     from isatool.workflows.bisect.run import bisect as run_bisect
 
     try:

@@ -1,8 +1,8 @@
 import typer
 
+from isatool.base.errors import EnvironmentFailure
 from isatool.cli.options import DEFAULT_TIMEOUT, Json, Timeout
 from isatool.cli.output import console, show_json
-from isatool.results.errors import EnvironmentFailure
 
 
 def doctor(timeout: Timeout = DEFAULT_TIMEOUT, json: Json = False) -> None:

@@ -80,8 +80,8 @@ def show(run: "ProbeRun", json: bool, html: Path | None, full: bool) -> None:
 
     view = view_of_probe(run)
     if html:
+        from isatool.base.whole_file import write_whole
         from isatool.report.html.probe import paint_probe_html
-        from isatool.results.whole_file import write_whole
 
         write_whole(html, paint_probe_html(view))
         say(f"Wrote {html}")

@@ -18,10 +18,10 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Render a saved run. No driver is needed."""
+    from isatool.base.whole_file import write_whole
     from isatool.report.view.probe import ProbeView
     from isatool.report.view.sheets.model import Sheet
     from isatool.results.saved_run import distrusting
-    from isatool.results.whole_file import write_whole
     from isatool.workflows.report import open_run, render
 
     saved, view = open_run(run)

@@ -5,13 +5,13 @@ import re
 import shlex
 import subprocess
 
+from isatool.base.errors import CompileError, DeadlineExceeded, DriverCrash, EnvironmentFailure
+from isatool.base.scratch import Scratch
 from isatool.case.build_options import choose_entry
+from isatool.case.variant import Source
 from isatool.compilers.compiler import Dump, Job
-from isatool.compilers.opencl_source import prepare_program
-from isatool.compilers.source import Source
 from isatool.compilers.targets import Target
-from isatool.results.errors import CompileError, DeadlineExceeded, DriverCrash, EnvironmentFailure
-from isatool.results.scratch import Scratch
+from isatool.languages.opencl_c.front_end import prepare_program
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family
 from isatool.worker.process import Worker

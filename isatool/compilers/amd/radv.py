@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from isatool.apis import binary
+from isatool.apis.vulkan.compile_job import compile_shader, find_device
+from isatool.base.errors import DriverCrash, EnvironmentFailure
 from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.intel.mesa import NO_LAYERS
 from isatool.compilers.listing import with_interface
-from isatool.compilers.mesa import NO_LAYERS
-from isatool.compilers.shaderc import shader_inputs, shader_of
 from isatool.compilers.targets import Target
-from isatool.drivers import binary
-from isatool.drivers.vulkan.compile_job import compile_shader, find_device
-from isatool.results.errors import DriverCrash, EnvironmentFailure
+from isatool.languages.spirv.shaderc import shader_inputs, shader_of
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.pool import borrow

@@ -5,7 +5,7 @@ import re
 
 from isatool.compilers.amd.radv import with_header
 from isatool.compilers.compiler import Dump
-from isatool.compilers.rusticl import part_for
+from isatool.compilers.intel.rusticl import part_for
 from isatool.compilers.targets import Target
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker

@@ -6,8 +6,8 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-from isatool.compilers.cache import cached, stamp
-from isatool.drivers.binary import UnreadableDump
+from isatool.apis.binary import UnreadableDump
+from isatool.toolchain.compile_cache import cached, stamp
 
 _PACKAGE = "nvidia-cuda-nvdisasm"
 

@@ -7,12 +7,12 @@ and then the cubin. The driver's built-in kernels are in other files.
 import re
 from pathlib import Path
 
+from isatool.apis import binary
+from isatool.apis.binary import UnreadableDump
 from isatool.compilers.compiler import Dump
 from isatool.compilers.nvidia.header import with_header
 from isatool.compilers.nvidia.nvdisasm import disassemble
 from isatool.compilers.targets import Target
-from isatool.drivers import binary
-from isatool.drivers.binary import UnreadableDump
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 

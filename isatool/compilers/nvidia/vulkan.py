@@ -8,13 +8,13 @@ import struct
 
 import zstandard
 
+from isatool.apis import binary
+from isatool.apis.binary import UnreadableDump
+from isatool.apis.nvml import compute_capability
 from isatool.compilers.compiler import Dump
 from isatool.compilers.nvidia.header import with_header
 from isatool.compilers.nvidia.nvdisasm import disassemble
 from isatool.compilers.targets import Target
-from isatool.drivers import binary
-from isatool.drivers.binary import UnreadableDump
-from isatool.drivers.nvml import compute_capability
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from isatool.base.registry import api_title
+from isatool.base.wording import number
 from isatool.probes.naming import model_of
 from isatool.probes.rules import finding_of
 from isatool.probes.rules.evidence import Evidence, Row, Statement, cited
 from isatool.probes.rules.slow_stream import IN_HOST_MEMORY, crosses_a_link
-from isatool.results.device import API_NAMES
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
-from isatool.results.wording import number
 
 _TIMES = 2
 _MOST_NAMED = 4
@@ -83,7 +83,7 @@ def _gap(slow: _Family, fast: _Family) -> tuple[Row, Row] | None:
 def _statement(slow: ProbedDevice, fast: ProbedDevice, pairs: list[tuple[Row, Row]]) -> Statement:
     other = f"driver {fast.driver}" if fast.driver else "the other driver"
     if fast.api and fast.api != slow.api:
-        other = API_NAMES.get(fast.api, fast.api)
+        other = api_title(fast.api)
     sentences = [
         f"{ours.measurement.test} is {theirs.value / ours.value:.1f} times as fast with {other}: "
         f"{number(theirs.value)} against {number(ours.value)} {ours.measurement.unit}."

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import islice, zip_longest
 
+from isatool.base.errors import InputError
 from isatool.probes.logs.backends import backend_gaps
 from isatool.probes.logs.banners import read_banners
 from isatool.probes.logs.clpeak.csv_file import read_csv
@@ -16,7 +17,6 @@ from isatool.probes.logs.runs import sort_into_runs
 from isatool.probes.logs.ze_bandwidth import read_ze_bandwidth
 from isatool.probes.logs.ze_peak import read_ze_peak
 from isatool.probes.rules import diagnose
-from isatool.results.errors import InputError
 from isatool.results.probe import ProbeRun
 
 READERS: list[Reader] = [

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isatool.probes.backends.apis import APIS, api_module
+from isatool.probes.backends.pairs.protocol import Pair, Way, WayName
+from isatool.probes.backends.protocol import Bytes, Unsupported
 from isatool.probes.bench import Bench, require_equal, summed
 from isatool.probes.outcome import Figure
 from isatool.probes.peer.judge import judge
 from isatool.probes.peer.topology import topology_of
 from isatool.results.peer import PeerEvidence
 from isatool.results.probe_setup import Setup
-from isatool.runtime.probing.apis import APIS, api_module
-from isatool.runtime.probing.pairs.protocol import Pair, Way, WayName
-from isatool.runtime.probing.protocol import Bytes, Unsupported
 
 
 class Ends(NamedTuple):

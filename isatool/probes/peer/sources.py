@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isatool.runtime.discovery import Access
+from isatool.engine.devices.discovery import Access
 
 
 def peers_of(access: Access, found: Sequence[Access]) -> list[Access]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from isatool.base.wording import counted
 from isatool.probes.rules.evidence import DIRECTIONS, Evidence, Row, Statement, alike, cited, is_below, rate
 from isatool.results.probe_setup import Direction
-from isatool.results.wording import counted
 
 _SLOW, _RECOVERED = 0.5, 0.85
 _NATURAL = 4

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.base.wording import number
 from isatool.results.probe import Measurement, ProbedDevice
 from isatool.results.probe_setup import Direction, Operation, Setup
-from isatool.results.wording import number
 
 LARGE = 8 << 20
 """Bytes from which a transfer's rate no longer depends on its fixed cost of some tens of microseconds."""

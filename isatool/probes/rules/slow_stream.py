@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from isatool.base.wording import number
 from isatool.probes.rules.evidence import Evidence, Row, Statement, cited, fastest, is_below, rate
-from isatool.results.wording import number
 
 _FASTEST_PCIE = 64.0
 """GB/s of PCIe 5 x16."""

@@ -3,12 +3,12 @@
 import pygments
 from markupsafe import Markup
 
-from isatool.compilers.cache import cached
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
 from isatool.report.html.render import link_to, render
 from isatool.report.view.model import KIND_MARKS, Document, SideView, View
 from isatool.results.comparison import Comparison
+from isatool.toolchain.compile_cache import cached
 
 _STYLES = ("page.css", "listings.css")
 _SCRIPTS = (

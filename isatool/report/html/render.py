@@ -13,10 +13,10 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from isatool.compilers.cache import cached, stamp
+from isatool.base.wording import counted, number
 from isatool.report.view import wording
 from isatool.report.view.model import ORIGIN_MEANINGS
-from isatool.results.wording import counted, number
+from isatool.toolchain.compile_cache import cached, stamp
 
 _HERE = Path(__file__).parent
 _IN_BACKTICKS = re.compile(r"(?<![^\s(])`([^`]+)`(?![^\s.,;:)])")

@@ -1,6 +1,8 @@
 """The issue that a comparison supports. It claims no more than the run shows."""
 
 from isatool.analysis.findings import RULES, simd_choice
+from isatool.base.registry import api_title
+from isatool.base.wording import as_clause
 from isatool.report.issue.blame import (
     Blame,
     evidence_timing,
@@ -22,9 +24,7 @@ from isatool.report.view.run import execution_notes, unfair_notes
 from isatool.report.view.verification import FAULTS
 from isatool.report.view.wording import line_list
 from isatool.results.comparison import Comparison
-from isatool.results.device import API_NAMES
 from isatool.results.finding import SIDES, Finding, SideName
-from isatool.results.wording import as_clause
 
 _MOST_FINDINGS = 4
 _EXPECTED = {rule.id: rule.expected for rule in RULES} | {simd_choice.ID: simd_choice.EXPECTED}
@@ -96,7 +96,7 @@ def _size(run: Comparison, slower: SideName) -> str:
 
 
 def _introduction(run: Comparison) -> str:
-    named = ((API_NAMES[run.sides[name].build.api], side_name(run, name)) for name in SIDES)
+    named = ((api_title(run.sides[name].build.api), side_name(run, name)) for name in SIDES)
     left, right = (name if api in name else f"{api} through {name}" for api, name in named)
     return f"This compares {left}, on the left, with {right}, on the right."
 

@@ -2,12 +2,12 @@
 
 from pathlib import PurePath
 
+from isatool.base.registry import api_title
 from isatool.report.issue.blame import other_side
 from isatool.report.issue.model import Compiler
 from isatool.report.issue.trackers import COMPILERS, RUSTICL
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
-from isatool.results.device import API_NAMES
 from isatool.results.finding import SideName
 
 
@@ -17,7 +17,7 @@ def compiler_of(run: Comparison, side: SideName) -> Compiler:
     if (run.program(side).dialect, build.api) == ("amdgcn", "opencl") and build.device:
         return RUSTICL
     vendor = (build.device or "").partition(" ")[0]
-    unlisted = Compiler(f"{vendor} {API_NAMES[build.api]}", None)
+    unlisted = Compiler(f"{vendor} {api_title(build.api)}", None)
     return COMPILERS.get((run.program(side).dialect, build.api), unlisted)
 
 

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Mapping
 from pathlib import PurePath
 
+from isatool.base.registry import api_title
 from isatool.report.issue.model import Attachment
 from isatool.report.issue.names import compiler_name, side_name
 from isatool.report.markdown.syntax import as_text, fenced
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
-from isatool.results.device import API_NAMES
 from isatool.results.finding import SIDES, SideName
 
 
@@ -30,7 +30,7 @@ def system(run: Comparison, attachment: Attachment) -> str:
         own = ", an own build" if build.toolchain not in ("system", attachment.toolchains[name]) else ""
         what = " ".join([PurePath(build.source).name, *build_flags(build)])
         facts.append(
-            f"{API_NAMES[build.api]}, the {name} side: {compiler_name(run, name)}{own}, {how}; {what}"
+            f"{api_title(build.api)}, the {name} side: {compiler_name(run, name)}{own}, {how}; {what}"
         )
     return "\n".join(f"- {as_text(fact)}" for fact in facts)
 

@@ -1,7 +1,7 @@
 """Data: whose a compiler or a driver is, where its bugs go, and the sections that are asked for there."""
 
+from isatool.base.registry import Api
 from isatool.report.issue.model import Compiler, Driver, Section, Tracker
-from isatool.results.listing import Api
 
 # After Mesa's "Bug Report" template, which wants what is done, expected and seen under one heading.
 MESA = Tracker(

@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Sequence
 
+from isatool.base.wording import counted
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.probe import ProbeView, Section
 from isatool.report.view.wording import line_list
 from isatool.results.probe import ProbeFinding
-from isatool.results.wording import counted
 
 
 def paint_probe_markdown(view: ProbeView) -> str:

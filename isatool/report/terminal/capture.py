@@ -4,9 +4,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from isatool.base.registry import api_title
 from isatool.report.plain import printable
 from isatool.report.terminal.text import styled
-from isatool.results.device import API_NAMES
 from isatool.results.listing import Capture
 
 
@@ -24,7 +24,7 @@ def paint_capture(result: Capture) -> RenderableType:
     for listing in result.listings:
         spec = " ".join(f"{number}={value}" for number, value in listing.spec.items())
         table.add_row(
-            listing.file, API_NAMES[listing.api], str(listing.simd_width or "?"), *[spec] * has_spec
+            listing.file, api_title(listing.api), str(listing.simd_width or "?"), *[spec] * has_spec
         )
     origin = f" by {' and '.join(result.toolchains)} for {result.target}" if result.target else ""
     heading = Text.assemble(printable(f"Compiled{origin}, and saved in "), (printable(result.folder), "bold"))

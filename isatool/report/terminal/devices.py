@@ -4,9 +4,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from isatool.base.registry import api_title
 from isatool.report.plain import printable
 from isatool.report.terminal.text import styled
-from isatool.results.device import API_NAMES, PROOF_NAMES, DeviceList, ListedDevice
+from isatool.results.device import PROOF_NAMES, DeviceList, ListedDevice
 
 
 def paint_devices(result: DeviceList) -> RenderableType:
@@ -17,7 +18,7 @@ def paint_devices(result: DeviceList) -> RenderableType:
     for row in result.devices:
         device = row.device
         name = Text.assemble((printable(device.name), "bold"), "\n", printable("\n".join(_details(row))))
-        table.add_row(f"{row.index}{'*' * row.default}", API_NAMES[device.api], device.kind.upper(), name)
+        table.add_row(f"{row.index}{'*' * row.default}", api_title(device.api), device.kind.upper(), name)
     legend = Text("\n* is where a case runs unless --device names another.", "dim")
     return Group(table, legend, *(styled(note, "yellow") for note in result.notes))
 

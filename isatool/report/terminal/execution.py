@@ -7,15 +7,16 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from isatool.base.registry import api_title
+from isatool.base.wording import number
 from isatool.report.plain import printable
 from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import duration
-from isatool.results.device import API_NAMES, PROOF_NAMES
+from isatool.results.device import PROOF_NAMES
 from isatool.results.execution import Execution
 from isatool.results.finding import SIDES
 from isatool.results.timing import SideTiming, Timing
 from isatool.results.verification import Verification
-from isatool.results.wording import number
 
 _REFERENCES = {"left": "each other", "numpy": "numpy"}
 
@@ -25,7 +26,7 @@ def paint_execution(result: Execution) -> RenderableType:
     if result.verification is not None:
         parts.append(paint_verification(result.verification))
     if result.timing is not None:
-        labels = {side: f"{side} ({API_NAMES[device.api]})" for side, device in result.devices.items()}
+        labels = {side: f"{side} ({api_title(device.api)})" for side, device in result.devices.items()}
         parts += [Text(), paint_timing(result.timing, labels.get("left", ""), labels.get("right", ""))]
     warnings = [] if result.timing is None else result.timing.warnings
     remarks = [

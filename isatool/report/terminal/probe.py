@@ -8,12 +8,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from isatool.base.wording import counted, number
 from isatool.report.plain import printable
 from isatool.report.terminal.text import styled
 from isatool.report.view.probe import Cell, ProbeView, Row, Section, Sweep
 from isatool.report.view.wording import line_list
 from isatool.results.probe import ProbeFinding, ProbeRun
-from isatool.results.wording import counted, number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_ROWS = 40

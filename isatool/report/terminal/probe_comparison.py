@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from isatool.base.wording import counted, number
 from isatool.probes.compare import SIMILAR
 from isatool.report.plain import printable
 from isatool.report.terminal.probe import paint_finding
@@ -20,7 +21,6 @@ from isatool.results.probe_comparison import (
     MeasurementPair,
     ProbeComparison,
 )
-from isatool.results.wording import counted, number
 
 _STYLES: dict[Change, str] = {
     "broken": "red", "worse": "red", "better": "green", "mended": "green", "changed": "yellow",

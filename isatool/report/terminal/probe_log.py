@@ -7,12 +7,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from isatool.base.wording import number
 from isatool.probes.rules.evidence import BEYOND_CACHES
 from isatool.report.plain import printable
 from isatool.report.terminal.probe import paint_finding, paint_verdict, styled_findings
 from isatool.report.view.probe import ProbeView, unit_of
 from isatool.results.probe import Measurement
-from isatool.results.wording import number
 
 _MOST_ROWS = 12
 _STYLES = {"ok": "", "unsupported": "dim", "skipped": "dim"}

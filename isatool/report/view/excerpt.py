@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from isatool.base.wording import counted
 from isatool.isa.model import Kind
 from isatool.report.view.model import Line
-from isatool.results.wording import counted
 
 _NOUNS = {Kind.MAD: "mad", Kind.MATRIX: "matrix op", Kind.SEND: "send"}
 

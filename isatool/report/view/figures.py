@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from isatool.base.wording import UNKNOWN, counted, number
 from isatool.report.view.model import Figure
 from isatool.report.view.wording import duration, share, span
 from isatool.results.comparison import Width
@@ -10,7 +11,6 @@ from isatool.results.diff import Gap
 from isatool.results.finding import Origin
 from isatool.results.program import HotLoop, ProgramResult
 from isatool.results.timing import Timing
-from isatool.results.wording import UNKNOWN, counted, number
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from isatool.base.wording import number
 from isatool.results.probe import Measurement, ProbeRun
-from isatool.results.wording import number
 
 _ROUTES = {"direct": "asked for as direct", "staged": "staged by hand", "unflagged": "to an unflagged buffer"}
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.base.wording import counted, number
+from isatool.probes.backends.apis import APIS
 from isatool.probes.naming import name_of, size_in_words
 from isatool.report.view.peer import Matrix, cell_text, letter, matrices
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
-from isatool.results.wording import counted, number
-from isatool.runtime.probing.apis import APIS
 
 _AXES = ("alignment", "width", "size")
 _FEWEST_IN_A_SWEEP = 3

@@ -4,6 +4,9 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
+from isatool.base.registry import api_title
+from isatool.base.run_folder import read_run_file
+from isatool.base.wording import counted
 from isatool.isa.read import read_programs
 from isatool.report.view.figures import program_figures, timing_figures, width_figures
 from isatool.report.view.model import Document, SideView, View
@@ -12,13 +15,10 @@ from isatool.report.view.statements import is_contradicted, statements_of
 from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import UNFAIR
 from isatool.results.comparison import Comparison
-from isatool.results.device import API_NAMES
 from isatool.results.execution import Execution
 from isatool.results.fairness import build_settings, differing
 from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Build
-from isatool.results.run_folder import read_run_file
-from isatool.results.wording import counted
 
 
 def view_of_run(run: Comparison, folder: Path) -> View:
@@ -85,7 +85,7 @@ def side_titles(*builds: Build) -> dict[SideName, str]:
     left, right = next(
         pair
         for pair in (
-            [API_NAMES[build.api] for build in builds],
+            [api_title(build.api) for build in builds],
             [build.toolchain for build in builds],
             [PurePath(build.source).name for build in builds],
             ["Left", "Right"],

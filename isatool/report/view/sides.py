@@ -1,12 +1,12 @@
 """Joins a program's instructions with the saved figures about them."""
 
+from isatool.base.wording import counted
 from isatool.isa.model import Program
 from isatool.isa.paste import lines_of
 from isatool.report.view.model import FindingView, Line, SideView
 from isatool.report.view.wording import share
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import Load, ProgramResult
-from isatool.results.wording import counted
 
 _MOST_UNPARSED = 5
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from isatool.base.wording import counted
 from isatool.report.view.model import Statement
 from isatool.results.finding import SideName
 from isatool.results.verification import Status, Verification
-from isatool.results.wording import counted
 
 _MOST_OF_ONE_CAUSE = 2
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from isatool.base.wording import number
 from isatool.results.finding import Range
 from isatool.results.program import ProgramResult
-from isatool.results.wording import number
 
 UNFAIR = "Unfair. "
 """Starts a note on a difference between the sides that is not the compilers'."""

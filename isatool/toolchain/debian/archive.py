@@ -20,9 +20,9 @@ from debian.deb822 import Release
 from pysequoia import Cert
 from rich.filesize import decimal
 
-from isatool.results.errors import EnvironmentFailure
-from isatool.results.interruption import Threads
-from isatool.results.progress import progress
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.interruption import Threads
+from isatool.base.progress import progress
 from isatool.toolchain.debian import signature
 from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, shown
 from isatool.toolchain.debian.index import Index, Package, Suite

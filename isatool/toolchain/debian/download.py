@@ -11,8 +11,8 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from isatool.results.errors import EnvironmentFailure
-from isatool.results.interruption import interruptible
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.interruption import interruptible
 
 _CONNECT_AND_READ_SECONDS = (10, 60)
 _RETRY = Retry(

@@ -9,7 +9,7 @@ from itertools import product
 from debian.deb822 import Deb822, PkgRelation
 from debian.debian_support import Version as DebianVersion
 
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain.versions import Version, numbers, upstream
 
 _SATISFYING_SIGNS = {"<<": (-1,), "<=": (-1, 0), "=": (0,), ">=": (0, 1), ">>": (1,)}

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.toolchain.debian import apt_settings
 from isatool.toolchain.debian.download import shown
 

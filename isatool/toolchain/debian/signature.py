@@ -8,7 +8,7 @@ import pysequoia
 from pysequoia import Cert, Sig
 from pysequoia.packet import PacketPile
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 
 # The archive's signing keys and the release keys of Debian 12 and 13: https://ftp-master.debian.org/keys.html
 PINNED_FINGERPRINTS = frozenset(

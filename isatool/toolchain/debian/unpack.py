@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from debian.arfile import ArError, ArFile
 
-from isatool.results.errors import EnvironmentFailure
-from isatool.results.interruption import stop_if_interrupted
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.interruption import stop_if_interrupted
 
 _NEVER_READ = tuple(
     f"usr/{folder}/"

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
 from isatool.toolchain.own import files

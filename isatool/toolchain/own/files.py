@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
 from isatool.toolchain import host
 from isatool.toolchain.environment import RESERVED_IN_PATHS, Environment
 

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain import host
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure
 from isatool.toolchain.environment import Environment

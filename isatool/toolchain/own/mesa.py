@@ -6,7 +6,7 @@ import mmap
 import re
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.components import NO_DRIVER_FILTERS, vulkan_loader
 from isatool.toolchain.model import Family, Toolchain

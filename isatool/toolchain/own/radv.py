@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from isatool.results.errors import EnvironmentFailure, InputError
+from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.model import Toolchain
 from isatool.toolchain.own import files, mesa
 

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, replace
 
+from isatool.base.errors import IsatoolError
+from isatool.case.load import other_side
 from isatool.case.model import Case
+from isatool.engine.batch.builder import Builder
+from isatool.engine.cost import compare_costs, cost_fields
+from isatool.engine.run.trial import Stage, with_trial
 from isatool.results.bisection import Answer, BisectRow
-from isatool.results.errors import IsatoolError
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
 from isatool.results.row import Row
-from isatool.workflows.batch.builder import Builder
-from isatool.workflows.batch.cost import compare_costs, cost_fields
-from isatool.workflows.batch.kernels import other_side, shown
-from isatool.workflows.batch.limits import breaches
-from isatool.workflows.batch.trial import Stage, with_trial
+from isatool.workflows.inputs import shown
+from isatool.workflows.limits import breaches
 
 
 @dataclass(frozen=True)

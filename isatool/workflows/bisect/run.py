@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
+from isatool.base.errors import CompileError, InputError
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.engine.batch.builder import open_builder
+from isatool.engine.run.trial import find_stage
+from isatool.engine.toolchains import names_in, serving
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.bisection import sheet_of_bisection
 from isatool.report.view.sheets.wording import describe_limits
 from isatool.results.bisection import Answer, Bisection, BisectRow, BisectSummary
-from isatool.results.errors import CompileError, InputError
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.batch.builder import open_builder
-from isatool.workflows.batch.kernels import build_arguments, choose_side, open_case, shown
-from isatool.workflows.batch.limits import is_relative, validated
-from isatool.workflows.batch.saving import Outputs
-from isatool.workflows.batch.toolchains import names_in, serving
-from isatool.workflows.batch.trial import find_stage
 from isatool.workflows.bisect.judge import Judge
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search, turns_in
+from isatool.workflows.inputs import build_arguments, choose_side, open_case, shown
+from isatool.workflows.limits import is_relative, validated
+from isatool.workflows.saving import Outputs
 
 
 def bisect(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from isatool.base.archive import scratch_folder
+from isatool.base.errors import InputError
 from isatool.case.layout import SOURCES, write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case
@@ -12,9 +14,7 @@ from isatool.report.issue.comparison import issue_of
 from isatool.report.issue.model import Attachment, Issue
 from isatool.report.view.model import View
 from isatool.report.view.run import view_of_run
-from isatool.results.archive import scratch_folder
 from isatool.results.comparison import Comparison
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 from isatool.toolchain.nearest import is_released
 from isatool.toolchain.request import LATEST, known_names

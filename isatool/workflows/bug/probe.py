@@ -6,14 +6,14 @@ from pathlib import PurePath
 import msgspec
 from msgspec.structs import replace
 
+from isatool.base.errors import InputError
+from isatool.base.run_folder import RUN_FILE
 from isatool.report.html.probe import paint_probe_html
 from isatool.report.issue.probe import probe_issue
 from isatool.report.view.probe import view_of_probe
 from isatool.results.encoding import to_json
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import RUN_FILE
 from isatool.workflows.bug.bundle import Bundle, bundle_name
 from isatool.workflows.bug.privacy import Scrubber, every_text, local_names, words_of
 

@@ -3,14 +3,14 @@
 from os import PathLike
 from pathlib import Path
 
+from isatool.base.archive import require_within_limits, unpacked, write_archive
+from isatool.base.checksums import CHECKSUMS_FILE, checksums_file
+from isatool.base.errors import InputError
+from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.report.issue.paint import paint_issue
-from isatool.results.archive import require_within_limits, unpacked, write_archive
 from isatool.results.bug import Bug
-from isatool.results.checksums import CHECKSUMS_FILE, checksums_file
-from isatool.results.errors import InputError
 from isatool.results.finding import SIDES, SideName
 from isatool.results.probe import ProbeRun
-from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.results.saved_run import distrusting, load_any_run
 from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe

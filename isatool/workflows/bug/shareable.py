@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from isatool.base.run_folder import RUN_FILE
 from isatool.case.layout import SOURCES
 from isatool.report.issue.blame import evidence_timing
 from isatool.results.comparison import ComparedSide, Comparison
 from isatool.results.encoding import to_json
 from isatool.results.execution import Execution
-from isatool.results.run_folder import RUN_FILE
 from isatool.toolchain.nearest import is_released
 from isatool.toolchain.resolve import SYSTEM
 from isatool.toolchain.surroundings import DRICONF

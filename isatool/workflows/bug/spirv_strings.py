@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Callable
 
-from isatool.compilers.spirv.module import little_endian
-from isatool.results.errors import InputError
+from isatool.base.errors import InputError
+from isatool.languages.spirv.module import little_endian
 
 _HEADER_BYTES = 20
 _MOST_WORDS = 0xFFFF

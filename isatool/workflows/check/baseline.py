@@ -13,15 +13,15 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from isatool.base.errors import InputError
+from isatool.base.text_file import decode_text
+from isatool.base.whole_file import write_whole
 from isatool.case.build_options import BuildOptions
-from isatool.results.errors import InputError
 from isatool.results.limits import Limits
 from isatool.results.part import Trips
 from isatool.results.row import Row
-from isatool.results.text_file import decode_text
-from isatool.results.whole_file import write_whole
-from isatool.workflows.batch.kernels import unescaped
 from isatool.workflows.check.layout import baseline_text
+from isatool.workflows.inputs import unescaped
 
 FORMAT = 1
 _MOST_BYTES = 64 << 20

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions, is_source
+from isatool.base.errors import InputError
+from isatool.base.registry import is_source
+from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.model import Case, Side
 from isatool.compilers.offline import for_target
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
-from isatool.results.errors import InputError
+from isatool.engine.toolchains import newest, only_serving, serving
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
-from isatool.workflows.batch.kernels import escaped, open_case, shown, sources_in, unescaped
-from isatool.workflows.batch.toolchains import newest, only_serving, serving
 from isatool.workflows.check.baseline import Baseline, Build, Kernel
+from isatool.workflows.inputs import escaped, open_case, shown, sources_in, unescaped
 
 Key = tuple[str, str | None, str]
 """A kernel's source as the baseline names it, its entry and its target."""

@@ -9,24 +9,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from isatool import __version__
+from isatool.base.errors import InputError, IsatoolError
+from isatool.base.progress import progress
+from isatool.base.registry import Api
 from isatool.case.build_options import BuildOptions
+from isatool.case.load import other_side
+from isatool.engine.batch.builder import Builder, open_builder
+from isatool.engine.batch.job import Job
+from isatool.engine.cost import with_launch
+from isatool.engine.run.trial import Stage, Trial, find_stage, with_trial
+from isatool.engine.toolchains import names_in
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.check import sheet_of_check
 from isatool.results.check import Check, CheckRow, CheckSummary
-from isatool.results.errors import InputError, IsatoolError
 from isatool.results.limits import Limits
-from isatool.results.listing import Api
-from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.batch.builder import Builder, open_builder
-from isatool.workflows.batch.cost import with_launch
-from isatool.workflows.batch.job import Job
-from isatool.workflows.batch.kernels import build_arguments, escaped, other_side, shown
-from isatool.workflows.batch.limits import is_relative, validated
-from isatool.workflows.batch.saving import Outputs
-from isatool.workflows.batch.toolchains import names_in
-from isatool.workflows.batch.trial import Stage, Trial, find_stage, with_trial
 from isatool.workflows.check.baseline import (
     FORMAT,
     Baseline,
@@ -37,6 +35,9 @@ from isatool.workflows.check.baseline import (
 )
 from isatool.workflows.check.request import Key, Request, Subject
 from isatool.workflows.check.verdict import judged
+from isatool.workflows.inputs import build_arguments, escaped, shown
+from isatool.workflows.limits import is_relative, validated
+from isatool.workflows.saving import Outputs
 
 
 def check(

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
+from isatool.engine.cost import compare_costs, cost_fields
 from isatool.report.view.sheets.wording import GUESSED, change, describe_spills
 from isatool.results.check import CheckRow
 from isatool.results.limits import Breach, Limits
 from isatool.results.row import Row
-from isatool.workflows.batch.cost import compare_costs, cost_fields
-from isatool.workflows.batch.limits import breaches
+from isatool.workflows.limits import breaches
 
 DEFAULT_COST_LIMIT = "+5%"
 

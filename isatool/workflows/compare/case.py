@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions, is_source
+from isatool.base.archive import is_saved_run
+from isatool.base.errors import InputError
+from isatool.base.registry import api_title, is_source
+from isatool.case.build_options import BuildOptions
 from isatool.case.defines import sparing_own_macros
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Case
 from isatool.compilers.offline import serves
-from isatool.results.archive import is_saved_run
-from isatool.results.device import API_NAMES
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
 
 
@@ -66,7 +66,7 @@ def require_served(case: Case, toolchains: Mapping[SideName, str]) -> Case:
             raise InputError(f"--{name} {toolchain}: {case.path.name} has no {name} side.")
         if not serves(toolchain, side.api):
             raise InputError(
-                f"--{name} {toolchain} cannot compile {side.source.name}, which is {API_NAMES[side.api]}. "
+                f"--{name} {toolchain} cannot compile {side.source.name}, which is {api_title(side.api)}. "
                 "To compare two versions of one compiler, give both --left and --right."
             )
     return case

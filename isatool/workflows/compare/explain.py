@@ -9,7 +9,7 @@ from isatool.analysis.diff import diff_programs
 from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
 from isatool.analysis.widths import narrower_is_worse, withdraw_narrower
-from isatool.compilers.program import program_of
+from isatool.engine.analysis import program_of
 from isatool.report.view.run import side_titles
 from isatool.results.comparison import Width
 from isatool.results.diff import Diff

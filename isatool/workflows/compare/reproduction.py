@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from isatool.base.run_folder import RUN_FILE, read_run_file
 from isatool.case.model import Case
 from isatool.isa.read import read_programs
 from isatool.report.view.run import build_flags
 from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
 from isatool.results.reproduction import ReproducedSide, Reproduction
-from isatool.results.run_folder import RUN_FILE, read_run_file
 from isatool.results.saved_run import load_run
 from isatool.toolchain.nearest import is_released
 

@@ -4,19 +4,19 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from isatool.base.errors import DeadlineExceeded, DriverCrash, IsatoolError
+from isatool.base.progress import progress
+from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.model import Case
+from isatool.engine.downloads import install_to_compile, install_to_run, offline_compilers
+from isatool.engine.listings import Gathered, gather_listings
 from isatool.measure.plan import Plan
 from isatool.results.comparison import Aborted, Comparison
-from isatool.results.errors import DeadlineExceeded, DriverCrash, IsatoolError
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
-from isatool.results.progress import progress
-from isatool.results.run_folder import check_destination, new_run_folder
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.compare.case import named_toolchains, opened_case
-from isatool.workflows.compare.listings import Gathered, gather_listings
-from isatool.workflows.downloads import install_to_compile, install_to_run, offline_compilers
 
 if TYPE_CHECKING:
     from isatool.report.view.model import View
@@ -82,7 +82,7 @@ def compare_case(
     gathered = gather_listings(case, None, toolchains, target, timeout) if target else None
     execution = None
     if runs:
-        from isatool.workflows.execute import execute
+        from isatool.engine.run.execute import execute
 
         execution = execute(
             case, device=device, toolchains=toolchains, listings=not target, plan=plan, deadline=timeout

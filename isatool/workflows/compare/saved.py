@@ -8,6 +8,9 @@ from pathlib import Path
 
 import msgspec
 
+from isatool.base.archive import require_within_limits, scratch_folder, unpacked
+from isatool.base.errors import InputError
+from isatool.base.run_folder import RUN_FILE, saved_checksums
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import read_document
 from isatool.case.layout import SOURCES, write_files
@@ -15,11 +18,8 @@ from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiler_for
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
-from isatool.results.archive import require_within_limits, scratch_folder, unpacked
 from isatool.results.comparison import Comparison
-from isatool.results.errors import InputError
 from isatool.results.listing import Build
-from isatool.results.run_folder import RUN_FILE, saved_checksums
 from isatool.results.saved_run import distrusting, load_run
 from isatool.toolchain.nearest import is_released, nearest_toolchain
 from isatool.workflows.saved_runs import intact

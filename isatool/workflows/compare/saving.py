@@ -10,11 +10,12 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from isatool import __version__
+from isatool.base.run_folder import RUN_FILE, new_run_folder
 from isatool.case.export import export_case
 from isatool.case.load import load_case
 from isatool.case.model import Case, Side
-from isatool.compilers.cache import cached
-from isatool.compilers.shaderc import to_spirv
+from isatool.engine.listings import Gathered
+from isatool.languages.spirv.shaderc import to_spirv
 from isatool.report.html.page import paint_html
 from isatool.report.markdown.story import paint_markdown
 from isatool.report.view.model import View
@@ -25,8 +26,7 @@ from isatool.results.encoding import to_json
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
-from isatool.results.run_folder import RUN_FILE, new_run_folder
-from isatool.workflows.compare.listings import Gathered
+from isatool.toolchain.compile_cache import cached
 from isatool.workflows.compare.reproduction import reproduction_of
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from isatool.analysis.diff.ratio import SIDE_PLACES
+from isatool.engine.cost import compare_costs, cost_fields
 from isatool.isa.machines import MACHINES
 from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
 from isatool.results.diff import MARGIN
 from isatool.results.finding import Range
 from isatool.results.row import Row
-from isatool.workflows.batch.cost import compare_costs, cost_fields
 
 _ORDER: list[Change | None] = ["lost", "hurt", "changed", "gained", "helped", "same", None]
 

@@ -2,11 +2,11 @@
 
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
-from isatool.compilers.program import program_of
+from isatool.engine.analysis import program_of
+from isatool.engine.batch.job import Job, listing_of
 from isatool.isa.files import ListingFile
 from isatool.report.view.listings import view_of_diff
 from isatool.report.view.sheets.corpus import cost_statements
-from isatool.workflows.batch.job import Job, listing_of
 
 
 def diff_page(left: Job, right: Job) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import fsum
 from typing import Literal
 
+from isatool.engine.cost import compare_costs, same_shape
 from isatool.measure.student import mean_interval
 from isatool.results.corpus import Changes, CorpusRow, Measure, Spread
 from isatool.results.row import Row
-from isatool.workflows.batch.cost import compare_costs, same_shape
 
 Origin = Literal["reported", "counted", "estimated"]
 Pair = tuple[float, float]

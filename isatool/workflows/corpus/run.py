@@ -5,29 +5,28 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
-from isatool.case.build_options import BuildOptions, api_of
+from isatool.base.errors import InputError, IsatoolError
+from isatool.base.interruption import Threads
+from isatool.base.progress import progress
+from isatool.base.registry import Api, api_of, api_title
+from isatool.case.build_options import BuildOptions
 from isatool.case.side import options_for
-from isatool.compilers.cache import cached
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.engine.batch.builder import Builder, open_builder
+from isatool.engine.batch.job import Job
+from isatool.engine.cost import same_shape
+from isatool.engine.toolchains import names_in, only_serving
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.results.corpus import Corpus, CorpusRow, CorpusSummary
-from isatool.results.device import API_NAMES
-from isatool.results.errors import InputError, IsatoolError
-from isatool.results.interruption import Threads
-from isatool.results.listing import Api
-from isatool.results.progress import progress
 from isatool.results.row import Row
+from isatool.toolchain.compile_cache import cached
 from isatool.worker.pool import cores
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.batch.builder import Builder, open_builder
-from isatool.workflows.batch.cost import same_shape
-from isatool.workflows.batch.job import Job
-from isatool.workflows.batch.kernels import build_arguments, escaped, sources_in
-from isatool.workflows.batch.saving import Outputs
-from isatool.workflows.batch.toolchains import names_in, only_serving
 from isatool.workflows.corpus import changes
 from isatool.workflows.corpus.diffs import diff_page
 from isatool.workflows.corpus.measures import measures_of
+from isatool.workflows.inputs import build_arguments, escaped, sources_in
+from isatool.workflows.saving import Outputs
 
 DEFAULT_DIFFS = 10
 
@@ -125,7 +124,7 @@ def _name(source: Path, root: Path) -> str:
 
 
 def _skipped(source: Path, root: Path) -> CorpusRow:
-    why = f"--left and --right do not both name a compiler for {API_NAMES[api_of(source)]}."
+    why = f"--left and --right do not both name a compiler for {api_title(api_of(source))}."
     row = Row(source=_name(source, root), status="skipped", error=why)
     return changes.compared(row, row)
 

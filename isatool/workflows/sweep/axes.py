@@ -6,12 +6,12 @@ from itertools import accumulate, count, islice, product, repeat, takewhile
 from math import prod
 from operator import mul
 
+from isatool.base.errors import InputError
+from isatool.base.spelling import suggestion
 from isatool.case.build_options import as_text
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
-from isatool.compilers.shaderc import load_shader
-from isatool.results.errors import InputError
-from isatool.results.spelling import suggestion
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
 
 MOST_POINTS = 1024

@@ -6,13 +6,13 @@ from statistics import geometric_mean
 from msgspec.structs import replace
 
 from isatool.analysis.diff.ratio import Ratio, chained
+from isatool.base.progress import progress
+from isatool.case.load import with_sides
 from isatool.case.model import Case
+from isatool.engine.cost import cost_fields
 from isatool.results.diff import MARGIN
 from isatool.results.finding import SideName
-from isatool.results.progress import progress
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, Duel
-from isatool.workflows.batch.cost import cost_fields
-from isatool.workflows.batch.kernels import with_sides
 from isatool.workflows.sweep.axes import Setting
 from isatool.workflows.sweep.edits import changes_for
 from isatool.workflows.sweep.points import Explorer, Point
@@ -145,7 +145,7 @@ def _duel(explorer: Explorer, current: Point, best: Point) -> Duel | None:
         return None
     if (ours.arrays, ours.flops, ours.traffic_bytes) != (theirs.arrays, theirs.flops, theirs.traffic_bytes):
         return None
-    from isatool.runtime.bench import open_bench
+    from isatool.engine.run.bench import open_bench
 
     toolchain = best.place[1]
     with (

@@ -14,7 +14,7 @@ from isatool.case.model import Case, Side
 from isatool.isa.machines import MACHINES
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, Edit, SweepRow
-from isatool.workflows.batch.kernels import shown
+from isatool.workflows.inputs import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
 from isatool.workflows.sweep.group_size import resized_text, size_of
 

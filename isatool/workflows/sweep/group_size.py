@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from isatool.base.errors import InputError
 from isatool.case.model import Case, Launch, Side
-from isatool.compilers.source import read_source
-from isatool.results.errors import InputError
+from isatool.case.variant import read_source
 from isatool.results.finding import SideName
 
 _SIZE = re.compile(r"[1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2}", re.ASCII)

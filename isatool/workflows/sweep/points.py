@@ -7,21 +7,22 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from isatool.analysis.diff.ratio import Ratio, for_display
+from isatool.base.errors import InputError
+from isatool.base.progress import progress
 from isatool.case.build_options import BuildOptions
+from isatool.case.load import other_side
 from isatool.case.model import Case
 from isatool.compilers.offline import for_target
 from isatool.compilers.targets import find_target
+from isatool.engine.batch.builder import Builder
+from isatool.engine.cost import compare_costs, with_launch
+from isatool.engine.run.trial import Stage, Trial, with_trial
+from isatool.engine.toolchains import newest
 from isatool.report.view.sheets.wording import setting_label
-from isatool.results.errors import InputError
 from isatool.results.finding import SideName
-from isatool.results.progress import progress
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
-from isatool.workflows.batch.builder import Builder
-from isatool.workflows.batch.cost import compare_costs, with_launch
-from isatool.workflows.batch.kernels import open_case, other_side, shown
-from isatool.workflows.batch.toolchains import newest
-from isatool.workflows.batch.trial import Stage, Trial, with_trial
+from isatool.workflows.inputs import open_case, shown
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
 from isatool.workflows.sweep.group_size import resized, size_of
 

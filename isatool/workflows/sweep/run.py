@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
+from isatool.base.errors import CompileError, EnvironmentFailure
+from isatool.base.scratch import Scratch
+from isatool.base.wording import counted
 from isatool.case.build_options import BuildOptions, as_text
 from isatool.compilers.targets import DEFAULT_TARGET, TARGETS, find_target
+from isatool.engine.batch.builder import open_builder
+from isatool.engine.run.trial import find_stage
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.sweep import sheet_of_sweep
-from isatool.results.errors import CompileError, EnvironmentFailure
-from isatool.results.scratch import Scratch
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
-from isatool.results.wording import counted
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.batch.builder import open_builder
-from isatool.workflows.batch.kernels import build_arguments, choose_side, open_case, shown
-from isatool.workflows.batch.saving import Outputs
-from isatool.workflows.batch.trial import find_stage
+from isatool.workflows.inputs import build_arguments, choose_side, open_case, shown
+from isatool.workflows.saving import Outputs
 from isatool.workflows.sweep.axes import (
     Axes,
     Setting,

@@ -1,8 +1,8 @@
 import pytest
 
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
+from isatool.base.errors import InputError
 from isatool.isa.read import read_programs
-from isatool.results.errors import InputError
 from tests.analysis.diff.kernels import results, staging, steps
 from tests.analysis.snippets import listing
 

@@ -2,8 +2,8 @@ import ctypes
 
 import pytest
 
-from isatool.drivers.level_zero import types
-from isatool.drivers.level_zero.loader import SIGNATURES
+from isatool.probes.bindings.level_zero import types
+from isatool.probes.bindings.level_zero.loader import SIGNATURES
 from tests.probes.made_up.c_facts import function_facts, struct_facts, untrue
 from tests.probes.made_up.rig import LEVEL_ZERO_LOADERS, headers
 

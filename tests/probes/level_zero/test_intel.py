@@ -2,7 +2,7 @@
 
 import pytest
 
-from isatool.compilers.stand_in import NEVER_WAIT, stand_in
+from isatool.compilers.intel.stand_in import NEVER_WAIT, stand_in
 from isatool.compilers.targets import find_target
 from isatool.probes.streams import stream_kernel
 from isatool.toolchain.components import ensure

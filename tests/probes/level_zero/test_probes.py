@@ -4,12 +4,12 @@ import json
 
 import pytest
 
+from isatool.base.errors import EnvironmentFailure
+from isatool.probes.backends.apis import APIS
 from isatool.probes.catalogue import plan_probe
 from isatool.probes.model import MIB, Scope
 from isatool.probes.naming import name_of
-from isatool.results.errors import EnvironmentFailure
 from isatool.results.probe import ProbedDevice
-from isatool.runtime.probing.apis import APIS
 from isatool.toolchain.own import igc as own_igc
 from tests.probes.made_up.rig import (
     LEVEL_ZERO_LOADERS,

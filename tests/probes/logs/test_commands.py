@@ -4,9 +4,9 @@ import zipfile
 import pytest
 
 import isatool
+from isatool.base.run_folder import seal
 from isatool.results.comparison import Host
 from isatool.results.encoding import to_json
-from isatool.results.run_folder import seal
 from tests.probes.logs.printed import clpeak, row
 
 INTEL = "Intel(R) Made-up Graphics"

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from isatool.base.errors import InputError
 from isatool.probes.logs.read import read_log
-from isatool.results.errors import InputError
 from isatool.results.probe_setup import Setup
 from tests.probes.logs import printed
 from tests.probes.logs.printed import FORMATS, HEADER, clpeak, row

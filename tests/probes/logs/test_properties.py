@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
 
+from isatool.base.errors import InputError
 from isatool.probes.compare import compare_runs
 from isatool.probes.logs.read import read_log
-from isatool.results.errors import InputError
 from tests.probes.logs.printed import FORMATS, clpeak
 
 logs = st.sampled_from(list(FORMATS.values()))

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from isatool.engine.devices import discovery
+from isatool.probes.backends.apis import APIS
 from isatool.probes.kernel_code import code_of
-from isatool.runtime import discovery
-from isatool.runtime.probing.apis import APIS
 from isatool.toolchain.components import ensure
 from isatool.toolchain.environment import Environment
 from isatool.workflows.probe import probe

@@ -1,10 +1,10 @@
 """A worker's job: one command of each kind, with no wait for any."""
 
-from isatool.drivers.level_zero.commands import CommandList
-from isatool.drivers.level_zero.devices import ze_devices
-from isatool.drivers.level_zero.loader import call
-from isatool.runtime.probing.level_zero import open_prober
-from isatool.runtime.probing.protocol import Copy, Fill, Launch, Rows
+from isatool.probes.backends.level_zero import open_prober
+from isatool.probes.backends.protocol import Copy, Fill, Launch, Rows
+from isatool.probes.bindings.level_zero.commands import CommandList
+from isatool.probes.bindings.level_zero.devices import ze_devices
+from isatool.probes.bindings.level_zero.loader import call
 
 SIZE = 1 << 20
 

@@ -4,8 +4,8 @@ import ctypes
 
 import pytest
 
-from isatool.drivers.xrt import cards, library
-from isatool.results.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure
+from isatool.probes.bindings.xrt import cards, library
 from isatool.toolchain.environment import Environment
 from tests.probes.made_up.c_facts import function_facts, struct_facts, untrue
 from tests.probes.made_up.rig import XRT_RELEASES, headers, ids_of, probe_on, xrt_machine

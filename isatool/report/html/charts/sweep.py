@@ -3,9 +3,9 @@
 from math import ceil, log2
 from typing import NamedTuple
 
+from isatool.base.wording import number
 from isatool.report.html.charts.axis import Axis
 from isatool.report.view.probe import Sweep
-from isatool.results.wording import number
 
 WIDTH, HEIGHT = 460, 190
 LEFT, BOTTOM = 48, HEIGHT - 22

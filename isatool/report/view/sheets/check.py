@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from isatool.base.wording import counted
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.figures import (
     assumption_of,
@@ -17,7 +18,6 @@ from isatool.report.view.sheets.figures import (
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import describe_limits, first_lines
 from isatool.results.check import Check, CheckRow
-from isatool.results.wording import counted
 
 _BRIEF = 20
 _NOT_VERIFIED = Cell("not verified")

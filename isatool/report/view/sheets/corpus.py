@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from isatool.base.wording import counted, number
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.figures import (
     BLANK,
@@ -18,7 +19,6 @@ from isatool.report.view.sheets.wording import GUESSED, change, describe_build, 
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
 from isatool.results.diff import MARGIN, Gap
 from isatool.results.timing import Interval
-from isatool.results.wording import counted, number
 
 _BRIEF = 10
 _MOST_NAMED = 5

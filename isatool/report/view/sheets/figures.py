@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from isatool.base.wording import counted, number
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.model import Bullets, Cell, Column
 from isatool.report.view.sheets.wording import GUESSED, change, describe_build
@@ -11,7 +12,6 @@ from isatool.report.view.wording import duration, span
 from isatool.results.corpus import CorpusRow
 from isatool.results.diff import MARGIN
 from isatool.results.row import ComparedRow, Row
-from isatool.results.wording import counted, number
 
 BLANK = Cell("-")
 TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from isatool.base.wording import counted
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.figures import (
     TONES,
@@ -23,7 +24,6 @@ from isatool.report.view.sheets.wording import (
 )
 from isatool.report.view.wording import duration
 from isatool.results.sweep import AUTO, SIMD, Best, Sweep, SweepRow
-from isatool.results.wording import counted
 
 _BRIEF = 12
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from isatool.base.wording import counted
 from isatool.report.view.wording import share
 from isatool.results.finding import Range
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN
-from isatool.results.wording import counted
 
 GUESSED = "~"
 """Marks an estimate that rests on a guess, which the sheet's assumptions then state."""

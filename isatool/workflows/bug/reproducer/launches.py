@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isatool.base.registry import Api
 from isatool.case.binding import bind, dispatch_of
 from isatool.case.interface import ParameterKind
 from isatool.case.model import Array, Case
@@ -14,7 +15,6 @@ from isatool.case.steps import Size, bound_memories
 from isatool.report.issue.blame import failed_checks, other_side
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
-from isatool.results.listing import Api
 from isatool.workflows.bug.reproducer import opencl, vulkan
 from isatool.workflows.bug.reproducer.c_text import string, word
 from isatool.workflows.bug.reproducer.host_api import FOLDER, Built, Host, Kernel

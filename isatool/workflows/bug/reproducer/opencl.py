@@ -3,14 +3,14 @@
 import shlex
 from pathlib import Path
 
+from isatool.apis.opencl.names import ADDRESSING, image_format
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory, Sampler
 from isatool.case.steps import Dispatch, Memory
-from isatool.compilers.igc import as_the_driver
-from isatool.compilers.opencl_source import load_program
+from isatool.compilers.intel.igc import as_the_driver
 from isatool.compilers.targets import Target
-from isatool.drivers.opencl.names import ADDRESSING, image_format
-from isatool.runtime.reflection import reflect_opencl
+from isatool.engine.reflection import reflect_opencl
+from isatool.languages.opencl_c.front_end import load_program
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bug.reproducer.c_text import sized_bytes, string, word
 from isatool.workflows.bug.reproducer.host_api import Built, Kernel

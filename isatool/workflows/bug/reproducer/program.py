@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.base.errors import IsatoolError
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
 from isatool.compilers.targets import find_target
 from isatool.report.issue.model import Steps
 from isatool.report.issue.steps import assignments
 from isatool.results.comparison import ComparedSide, Comparison
-from isatool.results.errors import IsatoolError
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
 from isatool.workflows.bug.reproducer.host_api import FOLDER, Built, Kernel

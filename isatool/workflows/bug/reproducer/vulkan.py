@@ -5,14 +5,14 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from isatool.apis.vulkan.names import USAGES, descriptor_type, image_format, sampler_modes
+from isatool.apis.vulkan.needs import bindings_of, wanted_by
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Dispatch, Memory, Single, elements_of
-from isatool.compilers.shaderc import load_shader
-from isatool.drivers.vulkan.capabilities import BASIC, FeatureGroup
-from isatool.drivers.vulkan.names import USAGES, descriptor_type, image_format, sampler_modes
-from isatool.drivers.vulkan.needs import bindings_of, wanted_by
-from isatool.drivers.vulkan.shader import Shader
+from isatool.languages.spirv.capabilities import BASIC, FeatureGroup
+from isatool.languages.spirv.shader import Shader
+from isatool.languages.spirv.shaderc import load_shader
 from isatool.workflows.bug.reproducer.c_text import sized_bytes, string, word
 from isatool.workflows.bug.reproducer.host_api import Built, Kernel
 

@@ -1,0 +1,1 @@
+"""A folder for each API that runs kernels, behind one device protocol."""

@@ -1,0 +1,53 @@
+"""A dump for drivers that print none: the bindings in a worker save what each build made."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from isatool.base.errors import EnvironmentFailure
+from isatool.toolchain.environment import Environment
+
+Form = Literal["binary", "text"]
+
+_VARIABLE = "ISATOOL_WORKER_DUMP"
+_FILE = "binary.msgpack"
+
+
+class UnreadableDump(EnvironmentFailure):
+    """A driver built a kernel, but its code cannot be had. The message is a clause that says why."""
+
+
+class Binary(msgspec.Struct, kw_only=True):
+    data: bytes = b""
+    """A Vulkan pipeline cache that holds only this build, or an OpenCL program's binary."""
+    log: str = ""
+    statistics: dict[str, int] = {}
+    texts: dict[str, str] = {}
+    """The driver's own representations, by its names for them."""
+    subgroup_size: int | None = None
+    device_uuid: str | None = None
+
+
+def saving(form: Form) -> Environment:
+    return Environment().with_variables(**{_VARIABLE: form})
+
+
+def wanted_form() -> str | None:
+    return os.environ.get(_VARIABLE)
+
+
+def save(binary: Binary) -> None:
+    """In the worker's folder."""
+    Path(_FILE).write_bytes(msgspec.msgpack.encode(binary))
+
+
+def take(folder: Path) -> Binary | None:
+    """That of the latest build, once."""
+    file = folder / _FILE
+    if not file.exists():
+        return None
+    binary = msgspec.msgpack.decode(file.read_bytes(), type=Binary)
+    file.unlink()
+    return binary

@@ -1,0 +1,85 @@
+"""Descriptor sets that hold a dispatch's buffers, images and samplers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import vulkan as vk
+from msgspec.structs import replace
+
+from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.images import Image
+from isatool.apis.vulkan.memory import Buffer
+from isatool.apis.vulkan.names import descriptor_type
+from isatool.apis.vulkan.pipeline import Pipeline
+from isatool.base.errors import InputError
+from isatool.case.interface import Parameter
+
+
+class Descriptor(NamedTuple):
+    parameter: Parameter
+    memory: Buffer | Image | None
+    sampler: Any = None
+    element: int = 0
+    """Its place in an array of descriptors."""
+
+    @property
+    def type(self) -> int:
+        return int(getattr(vk, descriptor_type(self.parameter.kind)))
+
+
+def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequence[Descriptor]) -> Any:
+    """One for each of the pipeline's set layouts, which must be at least one."""
+    descriptors = _one_per_binding(descriptors)
+    counts = Counter(descriptor.type for descriptor in descriptors)
+    sizes = [vk.VkDescriptorPoolSize(type=kind, descriptorCount=count) for kind, count in counts.items()]
+    layouts = pipeline.set_layouts
+    pool_info = vk.VkDescriptorPoolCreateInfo(
+        maxSets=len(layouts), poolSizeCount=len(sizes), pPoolSizes=sizes
+    )
+    pool = vk.vkCreateDescriptorPool(device.handle, pool_info, None)
+    info = vk.VkDescriptorSetAllocateInfo(
+        descriptorPool=pool, descriptorSetCount=len(layouts), pSetLayouts=layouts
+    )
+    sets = vk.vkAllocateDescriptorSets(device.handle, info)
+    for descriptor in descriptors:
+        write = vk.VkWriteDescriptorSet(
+            dstSet=sets[descriptor.parameter.set],
+            dstBinding=descriptor.parameter.binding,
+            dstArrayElement=descriptor.element,
+            descriptorCount=1,
+            descriptorType=descriptor.type,
+            **_contents(device, descriptor),
+        )
+        vk.vkUpdateDescriptorSets(device.handle, 1, write, 0, None)
+    return sets
+
+
+def _one_per_binding(descriptors: Sequence[Descriptor]) -> list[Descriptor]:
+    """HLSL declares a combined image as a texture and a sampler at one binding."""
+    merged: dict[tuple[int | None, int | None, int], Descriptor] = {}
+    for parameter, memory, sampler, element in descriptors:
+        place = (parameter.set, parameter.binding, element)
+        other = merged.get(place)
+        if other is not None and other.parameter.kind != parameter.kind:
+            parameter = replace(parameter, kind="combined_image")
+            memory, sampler = memory or other.memory, sampler or other.sampler
+        merged[place] = Descriptor(parameter, memory, sampler, element)
+    return list(merged.values())
+
+
+def _contents(device: Device, descriptor: Descriptor) -> dict[str, Any]:
+    parameter, memory, sampler, _ = descriptor
+    if not isinstance(memory, Buffer):
+        view, layout = (memory.view, memory.layout) if memory else (None, None)
+        return {"pImageInfo": [vk.VkDescriptorImageInfo(sampler=sampler, imageView=view, imageLayout=layout)]}
+    limits = device.physical.limits
+    most = (
+        limits.maxUniformBufferRange if parameter.kind == "uniform_buffer" else limits.maxStorageBufferRange
+    )
+    if memory.nbytes > most:
+        raise InputError(
+            f"{parameter.name} takes {memory.nbytes:,} bytes, but {device.physical.name} binds at most "
+            f"{most:,} to such a block. Lower a size with -D."
+        )
+    return {"pBufferInfo": [vk.VkDescriptorBufferInfo(buffer=memory.handle, range=memory.nbytes)]}

@@ -1,0 +1,54 @@
+"""Refusing a shader that is past a device's limits. Drivers do not check: they crash or give wrong code."""
+
+import math
+
+from isatool.apis.vulkan.needs import bindings_of
+from isatool.apis.vulkan.physical import PhysicalDevice
+from isatool.base.errors import InputError, Unsupported
+from isatool.languages.spirv.shader import Shader
+
+# The newest SPIR-V that each Vulkan version takes.
+_SPIRV_VERSIONS = {(1, 2): (1, 5), (1, 3): (1, 6)}
+# Each of Vulkan's maxPerStageDescriptor limits, with what it counts.
+_DESCRIPTOR_LIMITS = {
+    "StorageBuffers": ("storage buffer", {"buffer"}),
+    "UniformBuffers": ("uniform buffer", {"uniform_buffer"}),
+    "StorageImages": ("storage image", {"storage_image", "storage_texel_buffer"}),
+    "SampledImages": ("sampled image", {"sampled_image", "combined_image", "uniform_texel_buffer"}),
+    "Samplers": ("sampler", {"sampler", "combined_image"}),
+}
+
+
+def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
+    interface, limits = shader.interface, physical.limits
+    size = interface.workgroup_size or (1, 1, 1)
+    invocations = math.prod(size)
+    sets = 1 + max((parameter.set or 0 for parameter in interface.parameters), default=0)
+    demands = [
+        (invocations, limits.maxComputeWorkGroupInvocations, "invocations in a workgroup"),
+        *((size[i], limits.maxComputeWorkGroupSize[i], f"invocations along {'xyz'[i]}") for i in range(3)),
+        (interface.local_memory_bytes or 0, limits.maxComputeSharedMemorySize, "bytes of shared memory"),
+        (interface.push_constant_bytes, limits.maxPushConstantsSize, "bytes of push constants"),
+        (sets, limits.maxBoundDescriptorSets, "descriptor sets"),
+    ]
+    for name, (what, kinds) in _DESCRIPTOR_LIMITS.items():
+        demand = sum(count for kind, count in bindings_of(interface).values() if kind in kinds)
+        demands.append((demand, getattr(limits, f"maxPerStageDescriptor{name}"), f"{what} descriptors"))
+    if shader.simd:
+        if shader.simd not in physical.subgroup_sizes:
+            sizes = ", ".join(map(str, physical.subgroup_sizes))
+            choice = f"Its widths are {sizes}." if sizes else "Its driver lets no width be required."
+            raise InputError(f"{physical.name} cannot run SIMD{shader.simd}. {choice}")
+        most = shader.simd * physical.most_subgroups
+        demands.append((invocations, most, f"invocations in a workgroup at SIMD{shader.simd}"))
+    for demand, limit, what in demands:
+        if demand > limit:
+            raise Unsupported(
+                f"{shader.name} needs {demand:,} {what}, and {physical.title} allows {limit:,}."
+            )
+    version = (shader.spirv[6], shader.spirv[5])
+    if version > (newest := _SPIRV_VERSIONS[physical.api_version]):
+        raise InputError(
+            f"{shader.name} is SPIR-V {version[0]}.{version[1]}, and {physical.title} takes up to "
+            f"{newest[0]}.{newest[1]}. Compile it for an older Vulkan, and give the .spv file."
+        )

@@ -1,0 +1,42 @@
+"""What a shader asks of a Vulkan device. Plain data, which needs no driver."""
+
+from collections.abc import Iterator
+
+from isatool.case.interface import KernelInterface, ParameterKind
+from isatool.languages.spirv import capabilities
+from isatool.languages.spirv.capabilities import Need
+from isatool.languages.spirv.shader import Shader
+
+BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITIES.values()}
+
+
+def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[ParameterKind, int]]:
+    """The kind and number of descriptors, by set and binding. Blocks that view one binding share it."""
+    bound: dict[tuple[int, int], tuple[ParameterKind, int]] = {}
+    for parameter in interface.parameters:
+        if parameter.set is not None and parameter.binding is not None:
+            count = parameter.descriptors
+            kind, other_count = bound.get((parameter.set, parameter.binding), (parameter.kind, count))
+            # HLSL declares a combined image as a texture and a sampler at one binding.
+            kind = kind if kind == parameter.kind else "combined_image"
+            bound[parameter.set, parameter.binding] = kind, max(count, other_count)
+    return bound
+
+
+def wanted_by(shader: Shader) -> list[Need]:
+    """All that is switched on for it, where the device has it."""
+    implied = [need for name in shader.interface.capabilities for need in capabilities.IMPLIED.get(name, ())]
+    return [*capabilities.UNDECLARED, *implied, *(need for _, need in required_by(shader))]
+
+
+def required_by(shader: Shader) -> Iterator[tuple[str, Need]]:
+    for name in shader.interface.capabilities:
+        if name in BY_NAME and (need := BY_NAME[name].need):
+            yield name, need
+    for name in shader.interface.extensions:
+        if name in capabilities.EXTENSIONS:
+            yield name, capabilities.EXTENSIONS[name]
+    if shader.robust:
+        yield "--robust", capabilities.ROBUST_ACCESS
+    if shader.simd:
+        yield "--simd", capabilities.SUBGROUP_SIZE_CONTROL

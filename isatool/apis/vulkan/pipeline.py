@@ -1,0 +1,118 @@
+"""A compute pipeline, with the layout that its shader declares."""
+
+import struct
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import vulkan as vk
+
+from isatool.apis.binary import wanted_form
+from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.executable import create_and_dump
+from isatool.apis.vulkan.names import descriptor_type
+from isatool.apis.vulkan.needs import bindings_of
+from isatool.base.errors import CompileError
+from isatool.case.interface import SPEC_FORMATS, KernelInterface
+from isatool.languages.spirv.shader import Shader
+
+_COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    handle: Any
+    layout: Any
+    set_layouts: list[Any]
+    """By set number. A set that the shader skips has an empty layout."""
+    _owned: ExitStack
+
+    def record_binding(self, commands: Any, sets: Any, pushed: bytes) -> None:
+        """`sets` is None for a shader with no descriptors."""
+        point = vk.VK_PIPELINE_BIND_POINT_COMPUTE
+        vk.lib.vkCmdBindPipeline(commands, point, self.handle)
+        if sets is not None:
+            vk.lib.vkCmdBindDescriptorSets(commands, point, self.layout, 0, len(sets), sets, 0, vk.ffi.NULL)
+        if pushed:
+            vk.lib.vkCmdPushConstants(commands, self.layout, _COMPUTE, 0, len(pushed), pushed)
+
+    def destroy(self) -> None:
+        self._owned.close()
+
+
+def create_pipeline(device: Device, shader: Shader) -> Pipeline:
+    """`device` must have been opened for this shader."""
+    with ExitStack() as owned:
+        set_layouts = []
+        for bindings in _bindings_by_set(shader.interface):
+            description = vk.VkDescriptorSetLayoutCreateInfo(pBindings=bindings or None)
+            set_layouts.append(vk.vkCreateDescriptorSetLayout(device.handle, description, None))
+            owned.callback(vk.vkDestroyDescriptorSetLayout, device.handle, set_layouts[-1], None)
+        size = shader.interface.push_constant_bytes
+        ranges = [vk.VkPushConstantRange(stageFlags=_COMPUTE, offset=0, size=size)] if size else None
+        description = vk.VkPipelineLayoutCreateInfo(
+            pSetLayouts=set_layouts or None, pPushConstantRanges=ranges
+        )
+        layout = vk.vkCreatePipelineLayout(device.handle, description, None)
+        owned.callback(vk.vkDestroyPipelineLayout, device.handle, layout, None)
+        handle = _compile(device, shader, layout)
+        owned.callback(vk.vkDestroyPipeline, device.handle, handle, None)
+        return Pipeline(handle, layout, set_layouts, owned.pop_all())
+
+
+def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
+    bound = bindings_of(interface)
+    sets: list[list[Any]] = [[] for _ in range(max((number + 1 for number, _ in bound), default=0))]
+    for (number, binding), (kind, count) in bound.items():
+        sets[number].append(
+            vk.VkDescriptorSetLayoutBinding(
+                binding=binding,
+                descriptorType=getattr(vk, descriptor_type(kind)),
+                descriptorCount=count,
+                stageFlags=_COMPUTE,
+            )
+        )
+    return sets
+
+
+def _compile(device: Device, shader: Shader, layout: Any) -> Any:
+    description = vk.VkShaderModuleCreateInfo(codeSize=len(shader.spirv), pCode=shader.spirv)
+    module = vk.vkCreateShaderModule(device.handle, description, None)
+    width = None
+    if shader.simd:
+        width = vk.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=shader.simd)
+    # A struct nested by value does not keep alive what it points to, so each has a variable.
+    specialisation = _specialisation(shader.interface)
+    stage = vk.VkPipelineShaderStageCreateInfo(
+        pNext=width,
+        stage=_COMPUTE,
+        module=module,
+        pName=shader.interface.entry,
+        pSpecializationInfo=specialisation,
+    )
+    description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+    try:
+        if wanted_form():
+            return create_and_dump(device, description)
+        return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, [description], None)[0]
+    except vk.VkError as error:
+        raise CompileError(
+            f"{shader.name}: {device.physical.title} could not compile it ({type(error).__name__}).\n"
+            f"{shader.warnings}".strip()
+        ) from None
+    finally:
+        vk.vkDestroyShaderModule(device.handle, module, None)
+
+
+def _specialisation(interface: KernelInterface) -> Any:
+    entries, data = [], b""
+    for constant in interface.spec_constants:
+        if constant.overridden:
+            value = struct.pack(SPEC_FORMATS[constant.dtype], constant.value)
+            entries.append(
+                vk.VkSpecializationMapEntry(constantID=constant.id, offset=len(data), size=len(value))
+            )
+            data += value.ljust(8, b"\0")
+    if not entries:
+        return None
+    return vk.VkSpecializationInfo(pMapEntries=entries, dataSize=len(data), pData=vk.ffi.new("char[]", data))

@@ -1,0 +1,192 @@
+"""The runtime protocol on Vulkan."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import vulkan as vk
+from numpy.typing import NDArray
+
+from isatool.apis.protocol import Spans
+from isatool.apis.timestamps import spans_of
+from isatool.apis.vulkan.commands import Batch, Command, Queue, dispatch
+from isatool.apis.vulkan.descriptors import Descriptor, create_descriptor_sets
+from isatool.apis.vulkan.device import open_device
+from isatool.apis.vulkan.images import Image, create_sampler
+from isatool.apis.vulkan.limits import check_limits
+from isatool.apis.vulkan.memory import ADDRESS_USAGE, ON_HOST, Buffer, device_memory_bytes
+from isatool.apis.vulkan.names import USAGES
+from isatool.apis.vulkan.physical import physical_devices
+from isatool.apis.vulkan.pipeline import Pipeline, create_pipeline
+from isatool.base.errors import InputError
+from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
+from isatool.case.interface import KernelInterface, Parameter, ParameterKind
+from isatool.case.model import Array, Sampler
+from isatool.case.steps import Copy, Dispatch, Memory, Single, Step, elements_of
+from isatool.languages.spirv.shader import Shader
+from isatool.results.device import Device
+
+_USAGES = {kind: ADDRESS_USAGE if kind == "pointer" else getattr(vk, name) for kind, name in USAGES.items()}
+
+
+def devices() -> list[Device]:
+    return [
+        Device(
+            api="vulkan",
+            name=physical.name,
+            kind=physical.kind,
+            driver=physical.driver_name,
+            driver_version=physical.driver_info,
+            vendor_id=physical.vendor_id,
+            pci_id=physical.device_id if physical.kind == "gpu" else None,
+            uuid=physical.uuid,
+            pci_address=physical.pci_address,
+            memory_bytes=device_memory_bytes(physical.handle),
+            subgroup_sizes=physical.subgroup_sizes or (physical.default_subgroup_size,),
+        )
+        for physical in physical_devices()
+    ]
+
+
+class VulkanRuntime:
+    """What it makes lasts until its worker ends."""
+
+    def __init__(self, position: int, kernels: Sequence[Shader]) -> None:
+        self._device = open_device(physical_devices()[position], kernels)
+        self._queue = Queue(self._device)
+        self._shaders = list(kernels)
+        self._pipelines: dict[int, Pipeline] = {}
+        self._arrays: dict[str, Array] = {}
+        self._memory: dict[str, Any] = {}
+        self._sampler = cache(partial(create_sampler, self._device))
+        self._commands: list[Command] = []
+        self._batches: dict[int, Batch] = {}
+
+    def build(self, kernel: int) -> KernelInterface:
+        self._pipelines[kernel] = create_pipeline(self._device, self._shaders[kernel])
+        return self._shaders[kernel].interface
+
+    def build_another(self, code: Shader) -> int:
+        check_limits(self._device.physical, code)
+        self._shaders.append(code)
+        self.build(len(self._shaders) - 1)
+        return len(self._shaders) - 1
+
+    def allocate(
+        self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
+    ) -> bool:
+        usage = sum({_USAGES[use] for use in uses})
+        memory: Buffer | Image
+        if array.image is None:
+            guard_bytes = GUARD_BYTES if guarded and "pointer" in uses else 0
+            memory = Buffer(self._device, array.nbytes, usage, guard_bytes=guard_bytes)
+            if memory.guard_bytes:
+                self._upload(partial(memory.record_guard_copy, upload=True), guard_of(array).data.cast("B"))
+        else:
+            memory = Image(self._device, name, array.image, array.shape[0], array.shape[1], usage)
+            with self._queue.once() as commands:
+                memory.record_first_layout(commands)
+        self._arrays[name], self._memory[name] = array, memory
+        return memory.device_local
+
+    def free(self, name: str) -> None:
+        self.prepare([])
+        self._memory.pop(name).destroy()
+
+    def swap(self, name: str, other: str) -> None:
+        self._memory[name], self._memory[other] = self._memory[other], self._memory[name]
+
+    def copy(self, source: str, destination: str) -> None:
+        with self._queue.once() as commands:
+            self._memory[destination].record_copy_from(commands, self._memory[source])
+
+    def write(self, name: str, values: NDArray[Any]) -> None:
+        self._upload(self._memory[name].record_upload, values.data.cast("B"))
+
+    def read(self, name: str) -> NDArray[Any]:
+        array = self._arrays[name]
+        return (
+            self._download(self._memory[name].record_download, array.nbytes)
+            .view(array.type)
+            .reshape(array.shape)
+        )
+
+    def overrun(self, name: str) -> int | None:
+        memory = self._memory[name]
+        if not isinstance(memory, Buffer) or not memory.guard_bytes:
+            return None
+        guard = self._download(partial(memory.record_guard_copy, upload=False), memory.guard_bytes)
+        return first_touched(self._arrays[name], guard.data, memory.nbytes)
+
+    def prepare(self, steps: Sequence[Step]) -> None:
+        while self._batches:
+            self._batches.popitem()[1].destroy()
+        self._commands = [
+            Command(
+                partial(self._memory[step.destination].record_copy_from, source=self._memory[step.source])
+            )
+            if isinstance(step, Copy)
+            else self._dispatch(step)
+            for step in steps
+        ]
+
+    def run(self, times: int) -> Spans:
+        if times not in self._batches:
+            self._batches[times] = Batch(self._queue, self._commands * times)
+        ticks, host_seconds = self._batches[times].run()
+        physical = self._device.physical
+        return spans_of(ticks, host_seconds, physical.limits.timestampPeriod, physical.timestamp_valid_bits)
+
+    def _upload(self, record: Callable[[Any, Buffer], None], data: bytes | memoryview) -> None:
+        staging = Buffer(self._device, len(data), preferences=ON_HOST)
+        staging.mapped()[:] = data
+        with self._queue.once() as commands:
+            record(commands, staging)
+        staging.destroy()
+
+    def _download(self, record: Callable[[Any, Buffer], None], nbytes: int) -> NDArray[np.uint8]:
+        staging = Buffer(self._device, nbytes, preferences=ON_HOST)
+        with self._queue.once() as commands:
+            record(commands, staging)
+        data = np.frombuffer(staging.mapped(), np.uint8).copy()
+        staging.destroy()
+        return data
+
+    def _dispatch(self, step: Dispatch) -> Command:
+        pipeline, interface = self._pipelines[step.kernel], self._shaders[step.kernel].interface
+        pushed = bytearray(interface.push_constant_bytes)
+        descriptors: list[Descriptor] = []
+        for parameter, value in zip(interface.parameters, step.values, strict=True):
+            if parameter.offset is None:
+                descriptors += (self._descriptor(parameter, *each) for each in enumerate(elements_of(value)))
+                continue
+            if isinstance(value, Memory):
+                value = self._memory[value.name].address().to_bytes(8, "little")
+            assert isinstance(value, bytes)
+            pushed[parameter.offset : parameter.offset + len(value)] = value
+        sets = create_descriptor_sets(self._device, pipeline, descriptors) if descriptors else None
+        bind = partial(pipeline.record_binding, sets=sets, pushed=bytes(pushed))
+        return dispatch(self._device, bind, self._groups(step))
+
+    def _descriptor(self, parameter: Parameter, element: int, value: Single) -> Descriptor:
+        if isinstance(value, Memory):
+            sampler = value.sampler and self._sampler(value.sampler)
+            return Descriptor(parameter, self._memory[value.name], sampler, element)
+        if isinstance(value, Sampler):
+            return Descriptor(parameter, None, self._sampler(value), element)
+        assert isinstance(value, bytes)
+        block = Buffer(self._device, len(value), _USAGES[parameter.kind])
+        self._upload(block.record_upload, value)
+        return Descriptor(parameter, block)
+
+    def _groups(self, step: Dispatch) -> tuple[int, int, int]:
+        assert step.group_size is not None
+        x, y, z = (items // size for items, size in zip(step.items, step.group_size, strict=True))
+        most = list(self._device.physical.limits.maxComputeWorkGroupCount)
+        if x > most[0] or y > most[1] or z > most[2]:
+            raise InputError(
+                f"The launch has {[x, y, z]} workgroups, but {self._device.physical.name} takes {most}. "
+                "Lower a size with -D, or spread it over more dimensions."
+            )
+        return x, y, z

@@ -1,0 +1,77 @@
+"""The languages and the APIs. Each has one line here and one folder, which is imported on first use."""
+
+from importlib import import_module
+from pathlib import PurePath
+from types import ModuleType
+from typing import NamedTuple
+
+from isatool.base.errors import InputError
+
+Api = str
+"""A key of `APIS`."""
+
+
+class ApiEntry(NamedTuple):
+    title: str
+    package: str
+    """Its path under `isatool`. It has the names of `apis.protocol.Backend`."""
+
+    def load(self) -> ModuleType:
+        return import_module(f"isatool.{self.package}")
+
+
+class Language(NamedTuple):
+    title: str
+    suffixes: tuple[str, ...]
+    api: Api
+    package: str
+    """Its path under `isatool`. It has the names of `languages.protocol.FrontEnd`."""
+    flags: tuple[str, ...]
+    """The build options that have an effect on it."""
+
+    @property
+    def is_text(self) -> bool:
+        return "-D" in self.flags
+
+    def load(self) -> ModuleType:
+        return import_module(f"isatool.{self.package}")
+
+
+APIS: dict[Api, ApiEntry] = {
+    "opencl": ApiEntry("OpenCL", "apis.opencl"),
+    "vulkan": ApiEntry("Vulkan", "apis.vulkan"),
+    "level-zero": ApiEntry("Level Zero", "probes.backends.level_zero"),
+    "xrt": ApiEntry("XRT", "probes.backends.xrt"),
+}
+
+_C, _SHADER = ("-D", "-I"), ("--spec", "--robust")
+LANGUAGES = (
+    Language(
+        "OpenCL C", (".cl",), "opencl", "languages.opencl_c", (*_C, "--entry", "--cl-options", "--lines")
+    ),
+    Language("GLSL", (".comp", ".glsl"), "vulkan", "languages.glsl", (*_C, *_SHADER)),
+    Language("SPIR-V", (".spv",), "vulkan", "languages.spirv", (*_SHADER, "--entry")),
+)
+
+SUFFIXES = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+KERNEL_APIS = tuple(dict.fromkeys(language.api for language in LANGUAGES))
+"""Those that run users' kernels. The rest run only probes."""
+
+
+def language_of(source: PurePath) -> Language:
+    if not is_source(source):
+        raise InputError(f"{source}: cannot tell the language. Sources end in {', '.join(SUFFIXES)}.")
+    return SUFFIXES[source.suffix.lower()]
+
+
+def api_of(source: PurePath) -> Api:
+    return language_of(source).api
+
+
+def is_source(path: PurePath) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def api_title(api: Api) -> str:
+    """A benchmark's log may name an API that isatool does not run."""
+    return APIS[api].title if api in APIS else api

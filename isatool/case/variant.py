@@ -1,0 +1,125 @@
+"""A kernel's file, read and checked once, with all else that the preprocessor will read."""
+
+import hashlib
+import os
+import re
+import threading
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from isatool.base.errors import InputError
+from isatool.base.scratch import Scratch
+from isatool.base.text_file import decode_text, read_source_bytes
+from isatool.case.build_options import BuildOptions
+from isatool.case.files import INCLUDE, Include, files_in, includes_of, located
+from isatool.case.layout import KernelCopy, copy_of, write_files
+
+_DEFINE = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
+_SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
+_ANY_INCLUDE = re.compile(
+    r"(?:#|%:|\?\?=)\s*(?:/\*(?s:.*?)\*/\s*)*+(?:include|import|embed)|__has_(?:include|embed)|__DATE__|__TIME"
+)
+_FILE_OPTION = re.compile(
+    r"""(?:^|[\s,])["']?(?:@|--?(?:I|X|config|sysroot|i(?:nclude|macros|system|quote|dirafter|prefix|with)))"""
+)
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH")
+_copying = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    content: bytes
+    options: BuildOptions
+
+    @property
+    def is_spirv(self) -> bool:
+        return self.path.suffix.lower() == ".spv"
+
+    @property
+    def text(self) -> str:
+        text = _decoded(self._copy.files[self._copy.source] if self._copy else self.content)
+        if "\0" in text:
+            raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
+        return text
+
+    @property
+    def search_path(self) -> list[Path]:
+        if self._copy:
+            folders = str(Path(self._copy.source).parent), *self._copy.include_dirs
+            return [_written(self._copy) / folder for folder in folders]
+        return [folder.absolute() for folder in (self.path.parent, *self.options.include_dirs)]
+
+    def with_its_path(self, messages: str) -> str:
+        """An OpenCL compiler is told only the file's name, and any compiler may be given a copy."""
+        if self._copy:
+            messages = self._copy.with_original_paths(messages, _written(self._copy))
+        return re.sub(rf"(?m)^{re.escape(self.path.name)}(?=:\d)", lambda _: str(self.path), messages)
+
+    def inputs(self) -> object | None:
+        """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
+        if (files := self._included_files()) is None:
+            return None
+        ways = [
+            [(folder / name, located(folder / name)) for folder, name in each.found]
+            for each in self._includes
+        ]
+        return self.path, self.content, self.options, list(files.items()), ways
+
+    def _included_files(self) -> dict[Path, bytes] | None:
+        """None if the preprocessor may read something else too."""
+        texts = [] if self.is_spirv else [*map(_decoded, [self.content, *self._files.values()])]
+        hidden = any(
+            len(_ANY_INCLUDE.findall(_SPLICE.sub("", text))) != len(INCLUDE.findall(text)) for text in texts
+        )
+        # clang also searches the folders in these variables, and a name that is not UTF-8 was misread here.
+        lost = [each.operand for each in self._includes if not each.found]
+        hidden |= bool(lost) and any(map(os.environ.get, _SEARCH_VARIABLES))
+        hidden |= any("\N{REPLACEMENT CHARACTER}" in operand for operand in lost)
+        return None if hidden or _FILE_OPTION.search(self.options.cl_options) else self._files
+
+    @cached_property
+    def _includes(self) -> list[Include]:
+        return includes_of(self.path, self.options)
+
+    @cached_property
+    def _files(self) -> dict[Path, bytes]:
+        return {file: read_source_bytes(file) for file in files_in(self._includes)}
+
+    @cached_property
+    def _copy(self) -> KernelCopy | None:
+        """Compilers open includes themselves and cannot read UTF-16, so they then get a copy in UTF-8."""
+        has_utf_16 = any(b"\0" in content for content in self._files.values())
+        return copy_of(self.path, self.options) if has_utf_16 else None
+
+
+def _written(copy: KernelCopy) -> Path:
+    """The folder that holds the copy for as long as this process lasts."""
+    with _copying:
+        folder = _copies().path / hashlib.sha256(repr(copy.files).encode()).hexdigest()[:16]
+        if not folder.exists():
+            write_files(folder, copy.files)
+    return folder
+
+
+@cache
+def _copies() -> Scratch:
+    return Scratch()
+
+
+def read_source(path: Path, options: BuildOptions) -> Source:
+    content = read_source_bytes(path)
+    for name, value in options.defines.items():
+        if not _DEFINE.fullmatch(name) or re.search(r"[\r\n\0]|\\$", value):
+            raise InputError(f"Cannot define {name!r} as {value!r}. Write NAME=VALUE, on one line.")
+    for folder in options.include_dirs:
+        if not folder.is_dir():
+            raise InputError(f"The include folder {folder} does not exist.")
+    return Source(path, content, options)
+
+
+def _decoded(content: bytes) -> str:
+    """Bytes that are not UTF-8 can only be in comments. No-break spaces come from web pages."""
+    text = decode_text(content).replace("\N{NO-BREAK SPACE}", " ")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""Intel's compilers: Mesa's ANV for Vulkan, and IGC for OpenCL."""

@@ -1,0 +1,138 @@
+"""IGC, Intel's OpenCL compiler."""
+
+import re
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from isatool.base.errors import CompileError, DriverCrash, InputError
+from isatool.base.interruption import Threads
+from isatool.case.build_options import choose_entry
+from isatool.case.variant import Source
+from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.intel.igc_folder import FILES_READ, read_folder
+from isatool.compilers.intel.igc_lines import with_line_marks
+from isatool.compilers.intel.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
+from isatool.compilers.targets import Target, intel_target
+from isatool.languages.opencl_c.front_end import prepare_program
+from isatool.toolchain.environment import Environment
+from isatool.toolchain.model import Family, Toolchain
+from isatool.worker.pool import borrow, has_spare_cores
+from isatool.worker.process import Worker
+
+FAMILY: Family = "igc"
+VARIABLE_PREFIXES = ("IGC_", "VISA_")
+inputs = Source.inputs
+
+_WORKER_FOLDER = Path("igc")
+_FRONT_END = re.compile(rb"libigdfcl\.so\.(\d+)")
+# Printing the rest takes a tenth of a compile. IGC 1 and 2 each know one of the names.
+FEWER_DUMPS = Environment().with_variables(
+    IGC_ShaderDumpFilter=FILES_READ, IGC_ShaderDumpRegexFilter=FILES_READ
+)
+_DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
+_CHATTER = re.compile(
+    r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
+)
+
+
+def hooks(folder: Path = _WORKER_FOLDER) -> Environment:
+    return Environment().with_variables(
+        IGC_ShaderDumpEnable="1",
+        IGC_DumpToCustomDir=f"{folder}/",
+        NEO_CACHE_PERSISTENT="0",
+        cl_cache_dir=None,
+    )
+
+
+def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
+    return _take_dumps(worker).get(entry)
+
+
+def compile_for_target(job: Job) -> Dump:
+    if not job.source_lines:
+        return _compile(job)
+    with Threads(2 if has_spare_cores() else 1) as threads:
+        plain, marked = threads.map(partial(_compile, job), ("", " -gline-tables-only"))
+    return replace(plain, text=with_line_marks(plain.text, marked.text, job.source.path.name))
+
+
+def _compile(job: Job, more_options: str = "") -> Dump:
+    program, options = prepare_program(job.source), job.source.options
+    arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
+    title = f"{job.toolchain.name}, compiling {program.name},"
+    with borrow(job.toolchain.environment + hooks() + FEWER_DUMPS, title, job.deadline) as worker:
+        status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
+        messages = _messages(files.get("stdout.log", b""), job.source)
+        dumps = _take_dumps(worker)
+        # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
+        if status == COMPILATION_CRASH:
+            raise DriverCrash(f"{title} crashed.\n{messages}".strip())
+    if status == INVALID_DEVICE:
+        raise job.target.unknown_to(job.toolchain.name)
+    if status:
+        raise CompileError(_errors_first(messages) or f"{program.name}: ocloc failed with status {status}.")
+    dump = dumps[choose_entry(list(dumps), options, program.name)]
+    if options.simd and dump.simd_width != options.simd:
+        raise InputError(
+            f"{program.name} was compiled as SIMD{dump.simd_width}, not SIMD{options.simd}. "
+            "Remove its own intel_reqd_sub_group_size, or leave out --simd."
+        )
+    return replace(dump, warnings=messages)
+
+
+def ocloc_arguments(toolchain: Toolchain, target: Target, options: str) -> list[str]:
+    return [
+        "compile",
+        "-file",
+        SOURCE_NAME,
+        *as_the_driver(target, is_first_series(toolchain)),
+        "-options",
+        options,
+    ]
+
+
+def is_first_series(toolchain: Toolchain) -> bool:
+    """True for IGC 1. An own build may state no version, so the front end that its ocloc opens decides."""
+    return _opens_first_front_end(toolchain.library, toolchain.fingerprint)
+
+
+@cache
+def _opens_first_front_end(ocloc: Path, _fingerprint: str) -> bool:
+    found = _FRONT_END.search(ocloc.read_bytes())
+    return found is not None and found[1] == b"1"
+
+
+def as_the_driver(model: Target, first_series: bool) -> list[str]:
+    """Where ocloc's defaults differ from what the OpenCL runtime asks of IGC on the same GPU."""
+    # With only a PCI id, ocloc compiles for the first stepping, with workarounds that no sold chip needs.
+    target = intel_target(model, "ocloc")
+    arguments = ["-device", f"{target.pci_id:#06x}", "-revision_id", str(target.revision)]
+    if target.ocloc_name:
+        arguments = ["-device", target.ocloc_name]
+    if target.opencl_32_bit:
+        arguments.append("-32")
+    # From dg2 on, a newer ocloc addresses buffers as Level Zero does, without a binding table.
+    if not first_series and not target.heapless:
+        arguments += ["-stateful_address_mode", "bindful"]
+    return [*arguments, "-internal_options", "-fpreserve-vec3-type"]
+
+
+def _take_dumps(worker: Worker) -> dict[str, Dump]:
+    """Empties the folder for the worker's next build."""
+    folder = worker.folder / _WORKER_FOLDER
+    dumps = {dump.name: dump for _, dump in read_folder(folder)}
+    for file in folder.glob("*"):
+        file.unlink()
+    return dumps
+
+
+def _errors_first(messages: str) -> str:
+    """Real kernels draw many warnings about extensions, and a summary shows only the first lines."""
+    diagnostics = _DIAGNOSTIC.split(messages + "\n")
+    return "".join(sorted(diagnostics, key=lambda each: ": warning: " in each.partition("\n")[0])).strip()
+
+
+def _messages(log: bytes, source: Source) -> str:
+    text = _CHATTER.sub("", log.replace(b"\0", b"").decode(errors="replace"))
+    return source.with_its_path(text).strip()

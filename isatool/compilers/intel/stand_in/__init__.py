@@ -1,0 +1,33 @@
+"""The stand-in Intel device, with which the real drivers compile for a GPU that is not there."""
+
+from pathlib import Path
+
+from isatool.base.errors import EnvironmentFailure
+from isatool.compilers.targets import Target, intel_target
+from isatool.toolchain.environment import Environment
+
+_LIBRARY = Path(__file__).with_name("i915.so")
+
+NEVER_WAIT = Environment().with_variables(
+    NEOReadDebugKeys="1",
+    EnableNullHardware="1",
+    EnableDirectSubmission="0",
+    EnableTimestampWaitForQueues="0",
+    EnableTimestampWaitForEvents="0",
+)
+"""Intel's OpenCL runtime polls memory that the GPU writes when it is done. These debug keys stop that.
+
+With the null hardware, the runtime that comes with IGC 1.0 finds no device.
+"""
+
+
+def stand_in(model: Target) -> Environment:
+    target = intel_target(model, "The stand-in device")
+    if not _LIBRARY.is_file():
+        raise EnvironmentFailure(
+            f"{_LIBRARY} was not built. In a checkout, run `uv sync --reinstall-package isatool`."
+        )
+    numbers = (target.revision, *target.topology, target.discrete, target.has_hwconfig)
+    description = " ".join([f"{target.pci_id:x}", *(str(int(number)) for number in numbers)])
+    forced = {"INTEL_FORCE_PROBE": f"{target.pci_id:x}"} if target.force_probe else {}
+    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description, **forced)

@@ -1,1 +1,0 @@
-"""Bindings and pipeline creation. Imported only inside workers."""

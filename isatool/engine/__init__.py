@@ -1,0 +1,1 @@
+"""The pipeline of every command: variant, build, analysis, measurement."""

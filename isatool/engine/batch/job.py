@@ -1,0 +1,62 @@
+"""One build, compiled and analysed where the executor runs it, so that only a row travels back."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError
+from isatool.case.build_options import BuildOptions, SeveralKernels
+from isatool.compilers.offline import compile_offline
+from isatool.engine.rows import row_of
+from isatool.results.listing import Listing
+from isatool.results.row import Row, Status
+
+
+class Job(Struct, kw_only=True, frozen=True):
+    name: str
+    """What the row calls its source."""
+    source: Path
+    """Absolute, as the include folders are, since workers have working directories of their own."""
+    options: BuildOptions
+    toolchain: str
+    target: str
+    deadline: float
+
+
+class Done(Struct):
+    row: Row
+    kernels: list[str] = []
+    """The source's kernels, if the job failed for not naming one of them."""
+    is_machines_fault: bool = False
+    """It failed, but not by the kernel: its compiler does not load, say."""
+    own_build: str | None = None
+    """From a cluster: a hash of the user's build as the worker has it."""
+
+
+def run_job(job: Job) -> Done:
+    try:
+        return Done(row_of(job.name, listing_of(job)))
+    except IsatoolError as error:
+        kernels = error.names if isinstance(error, SeveralKernels) else []
+        return Done(failed_row(job, error), kernels, is_machines_fault=type(error) is EnvironmentFailure)
+
+
+def listing_of(job: Job) -> Listing:
+    return compile_offline(job.source, job.options, job.toolchain, job.target, job.deadline)
+
+
+def failed_row(job: Job, error: Exception) -> Row:
+    message = str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"
+    return Row(
+        source=job.name,
+        status=status_of(error),
+        error=message.replace(str(job.source), job.name).encode(errors="replace").decode(),
+        target=job.target,
+        toolchain=job.toolchain,
+    )
+
+
+def status_of(error: Exception) -> Status:
+    if isinstance(error, InputError):
+        return "error"
+    return "timeout" if isinstance(error, DeadlineExceeded) else "crash"

@@ -1,0 +1,1 @@
+"""Finds devices, and chooses where a case runs."""

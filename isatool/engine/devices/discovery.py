@@ -1,0 +1,81 @@
+"""Finds devices, by asking each API's drivers in a worker."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from isatool.apis.jobs import list_devices
+from isatool.apis.opencl.pocl_cache import pocl_folder
+from isatool.base.errors import EnvironmentFailure
+from isatool.base.interruption import Threads
+from isatool.base.registry import APIS, Api
+from isatool.results.device import Device
+from isatool.toolchain import components
+from isatool.toolchain.environment import Environment
+from isatool.worker.pool import borrow
+
+
+@dataclass(frozen=True)
+class Access:
+    """A device, and how a worker reaches it."""
+
+    device: Device
+    environment: Environment
+    position: int
+    """Among the devices of its API in that environment."""
+
+
+@dataclass
+class Inventory:
+    """The system's devices, then those of any private drivers. A device's index is its place here."""
+
+    deadline: float
+    newer: Collection[str] = ()
+    """The APIs whose private CPU driver is to be the newer one."""
+    found: list[Access] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def add_system_drivers(self, apis: Sequence[Api]) -> None:
+        """A broken driver of one API is a problem to report, and does not hide the others."""
+        with Threads() as threads:
+            answers = {api: threads.submit(_system_devices, api, self.deadline) for api in apis}
+        for api, answer in answers.items():
+            try:
+                self.found += answer.result()
+            except EnvironmentFailure as error:
+                self.problems.append(f"The system's {APIS[api].title} drivers cannot be used: {error}")
+
+    def without_cpu(self, apis: Sequence[Api]) -> list[Api]:
+        served = {access.device.api for access in self.found if access.device.kind == "cpu"}
+        return [api for api in apis if api not in served]
+
+    def add_cpu_drivers(self, apis: Sequence[Api]) -> None:
+        """For those of the APIs that have no CPU device yet."""
+        lacking = self.without_cpu(apis)
+        components.ensure(*(components.cpu_driver_name(api, api in self.newer) for api in lacking))
+
+        def private_devices(api: Api) -> list[Access]:
+            return devices_in(api, components.cpu_driver(api, api in self.newer), self.deadline, private=True)
+
+        with Threads() as threads:
+            for accesses in threads.map(private_devices, lacking):
+                self.found += accesses
+
+
+def devices_in(api: Api, environment: Environment, deadline: float, private: bool) -> list[Access]:
+    if api == "opencl":
+        # pyopencl would otherwise keep a database of generated code in the user's home.
+        environment = environment.with_variables(PYOPENCL_NO_CACHE="1", POCL_CACHE_DIR=pocl_folder())
+    with borrow(environment, f"Listing the {APIS[api].title} devices", deadline) as worker:
+        devices = worker.call(list_devices, api)
+    return [
+        Access(replace(device, private=private), environment, position)
+        for position, device in enumerate(devices)
+    ]
+
+
+def _system_devices(api: Api, deadline: float) -> list[Access]:
+    # pyopencl brings a loader of its own.
+    environment = components.system_vulkan_loader() if api == "vulkan" else Environment()
+    return [] if environment is None else devices_in(api, environment, deadline, private=False)

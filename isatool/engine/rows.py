@@ -1,0 +1,52 @@
+"""The figures of one build, as the row that the batch commands keep."""
+
+import hashlib
+
+from isatool.analysis.parts import parts_of
+from isatool.analysis.work import work_done
+from isatool.engine.analysis import analyse_listing
+from isatool.results.listing import Listing
+from isatool.results.row import Counts, Estimates, Row
+
+
+def row_of(name: str, listing: Listing) -> Row:
+    analysis = analyse_listing(listing)
+    result, build, hot = analysis.result, listing.build, analysis.hot
+    work = work_done(analysis, hot.indices, in_loop=hot.depth > 0)
+    estimated = Estimates(max_live_registers=result.estimated.max_live_registers)
+    if analysis.cost:
+        low, middle, high = (round(cycles, 4) for cycles in analysis.cost.cycles_per_lane)
+        estimated.cycles_per_lane = low, middle, high
+        estimated.memory_may_bind = analysis.memory_may_bind
+        estimated.assumption = result.estimated.hot_loop.assumption if result.estimated.hot_loop else None
+        estimated.parts = parts_of(analysis) if analysis.whole else None
+        if unit := next(iter(work), None):
+            estimated.work_unit = unit
+            per_unit = [round(cycles / work[unit], 6) for cycles in (low, middle, high)]
+            estimated.cycles_per_unit = min(per_unit), max(per_unit)
+    text = "\n".join(each.text.partition("//")[0].strip() for each in analysis.program.instructions)
+    return Row(
+        source=name,
+        status="ok",
+        target=build.target or build.device,
+        toolchain=build.toolchain,
+        version=build.version,
+        variables=build.variables,
+        spec_defaults=build.spec_defaults,
+        workgroup_lanes=analysis.program.workgroup_lanes,
+        generation=result.generation,
+        simd_width=result.simd_width,
+        code=hashlib.sha256(text.encode()).hexdigest()[:16],
+        reported=result.reported,
+        counted=Counts(
+            instructions=result.counted.instructions,
+            sends=result.counted.sends,
+            mads=result.counted.mads,
+            loops=len(result.loops),
+            hot_loop=analysis.flow.loops.index(hot) + 1 if hot.depth else None,
+            hot_loop_depth=hot.depth,
+            work=work,
+        ),
+        estimated=estimated,
+        findings=[finding.id for finding in result.findings],
+    )

@@ -1,0 +1,1 @@
+"""Verifies and times the sides of a case."""

@@ -1,0 +1,265 @@
+"""One side of a case on its device, driven from outside its worker."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from isatool.apis.binary import UnreadableDump
+from isatool.apis.jobs import call_runtime, open_runtime
+from isatool.apis.opencl.pocl_cache import PoclBuilds
+from isatool.apis.protocol import Spans
+from isatool.base.errors import Unsupported
+from isatool.case.array_expression import Values
+from isatool.case.binding import Binding, bind, dispatch_of
+from isatool.case.contents import Contents, poison
+from isatool.case.interface import KernelInterface, ParameterKind
+from isatool.case.model import Array, Launch, Side
+from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, bound_memories
+from isatool.compilers.live import LiveBuild
+from isatool.languages.opencl_c.front_end import load_program
+from isatool.languages.opencl_c.program import OpenClProgram
+from isatool.languages.spirv.shader import Shader
+from isatool.languages.spirv.shaderc import load_shader
+from isatool.measure.plan import Reading, Sampler
+from isatool.results.device import Device
+from isatool.results.listing import Listing
+from isatool.worker.process import Worker
+
+# No API tells the size of the last cache: NVIDIA's OpenCL reports its L1s. Copying this much from one
+# buffer to another goes through four times the 128 MiB of the largest consumer GPUs.
+_FLUSH_BYTES = {"gpu": 256 * 2**20, "cpu": 64 * 2**20}
+# A NUL keeps these apart from any name that a kernel can bind.
+_SAVED, _SPARE, _EXTRA = "\0saved ", "\0spare ", "\0extra "
+_FLUSH_FROM, _FLUSH_TO = "\0flush from", "\0flush to"
+
+Kernel = OpenClProgram | Shader
+
+
+class Runner:
+    """Call `build`, `bind`, `load` and `run` in that order, and set `in_place`. Then it can be sampled."""
+
+    def __init__(self, side: Side, device: Device, position: int, worker: Worker) -> None:
+        self.side, self.device = side, device
+        self._position, self._worker = position, worker
+        self.kernels: list[Kernel] = []
+        self.interfaces: list[KernelInterface] = []
+        self.listing: Listing | None = None
+        self.why_no_listing: str | None = None
+        self.dispatches: list[Dispatch] = []
+        self.bindings: list[Binding] = []
+        self.off_device: list[str] = []
+        """Arrays that did not get the device's own memory."""
+        self.in_place: list[str] = []
+        """Filled arrays that a run changes."""
+        self.run_seconds = 0.0
+        """Of the run that was checked: a rough guide."""
+        self.inputs: Contents = {}
+        self.writable: set[str] = set()
+        """Arrays that a kernel is able to write."""
+        self.write_only: set[str] = set()
+        """Arrays whose old contents cannot reach a result."""
+        self._uses: dict[str, set[ParameterKind]] = defaultdict(set)
+        self._replaced: list[str] = []
+        self._allocated: set[str] = set()
+        self._prepared: list[Step] = []
+        self._live: LiveBuild | None = None
+        self._pocl: PoclBuilds | None = None
+
+    @property
+    def simd(self) -> int | None:
+        """The required subgroup size, if the kernels run at it."""
+        return self.side.options.simd if self.side.options.simd in self.device.subgroup_sizes else None
+
+    @property
+    def restored(self) -> list[str]:
+        """The arrays that get their fills back before each timed run."""
+        return [name for name in self.in_place if name not in self.write_only]
+
+    def build(self, live: LiveBuild | None) -> None:
+        side, worker = self.side, self._worker
+        kernels = self.kernels = [self._code(launch) for launch in side.launches]
+        # The other side may need a shader's workgroup size even if this one cannot be built.
+        self.interfaces = [kernel.interface for kernel in kernels if isinstance(kernel, Shader)]
+        sizes = self.device.subgroup_sizes
+        if self.device.kind == "gpu" and sizes and self.simd != side.options.simd:
+            raise Unsupported(
+                f"{self.device.name} cannot run SIMD{side.options.simd}. Its widths are "
+                f"{', '.join(map(str, sizes))}.",
+                side.api,
+            )
+        if (side.api, self.device.kind) == ("opencl", "cpu"):
+            self._pocl = PoclBuilds(worker.folder, (self.device.driver_version, kernels))
+            self._pocl.restore()
+        worker.call(open_runtime, side.api, self._position, kernels)
+        interfaces = {}
+        # The listed launch goes first: a driver dumps nothing for a kernel that it has just built.
+        for index in sorted(range(len(side.launches)), key=lambda index: index != side.listed):
+            interfaces[index] = self._call("build", index)
+            if live is not None and index == side.listed:
+                try:
+                    live.read(worker, interfaces[index])
+                except UnreadableDump as error:
+                    self.why_no_listing = str(error)
+                self._live = live
+                self._list(side.launches[index].group_size)
+        self.interfaces = [interfaces[index] for index in sorted(interfaces)]
+
+    def group_size(self, launch: int) -> Size | None:
+        return self.interfaces[launch].workgroup_size or self.side.launches[launch].group_size
+
+    def bind(self, other: "Runner | None") -> None:
+        readable = set()
+        for index, (launch, interface) in enumerate(zip(self.side.launches, self.interfaces, strict=True)):
+            binding = bind(interface, launch, self.side)
+            paired = other is not None and len(other.interfaces) == len(self.interfaces)
+            borrowed = other.group_size(index) if other and paired else None
+            self.dispatches.append(dispatch_of(index, interface, launch, binding.values, borrowed))
+            self.bindings.append(binding)
+            for parameter, name in bound_memories(interface.parameters, binding.values):
+                self._uses[name].add(parameter.kind)
+                readable |= {name} if parameter.readable else set()
+                # OpenCL C lets a kernel cast `const` away.
+                if parameter.writable or (self.side.api, parameter.kind) == ("opencl", "buffer"):
+                    self.writable.add(name)
+        self.write_only = self._uses.keys() - readable
+        self._list(self.dispatches[self.side.listed].group_size)
+
+    def load(self, inputs: Contents) -> None:
+        for name, array in self.side.arrays.items():
+            if name in self._uses or array.output:
+                self._allocate(name, array, inputs.get(name), guarded=True)
+        self.inputs = {name: values for name, values in inputs.items() if name in self._allocated}
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        """The case's arrays that are on the device."""
+        return {name: array for name, array in self.side.arrays.items() if name in self._allocated}
+
+    def run(
+        self, dispatches: list[Dispatch] | None = None, inputs: Contents | None = None, attempt: int = 0
+    ) -> float:
+        """Runs once, from the fills and that attempt's poison, and gives the seconds on the device.
+
+        `dispatches` and `inputs` replace the case's own, for this run alone.
+        """
+        self._restore(inputs or {})
+        for name, array in self.arrays.items():
+            if array.fill is None:
+                self._call("write", name, np.full(array.shape, poison(array, attempt)))
+        self._prepare(list(dispatches or self.dispatches))
+        seconds: float = sum(self._call("run", 1).dispatches)
+        if self._pocl and not dispatches:
+            self._pocl.keep()
+            self._pocl = None
+        return seconds
+
+    def with_kernel(self, dispatch: Dispatch, kernel: Kernel, zeros: Array | None = None) -> Dispatch:
+        """The dispatch with another build of its kernel, which may take a buffer of `zeros` as well."""
+        number, values = self._call("build_another", kernel), dispatch.values
+        if zeros is not None:
+            name = f"{_EXTRA}{number}"
+            self._uses[name].add("buffer")
+            self._allocate(name, zeros, np.zeros(zeros.shape, zeros.type))
+            values += (Memory(name),)
+        return replace(dispatch, kernel=number, values=values)
+
+    def overrun(self, name: str) -> int | None:
+        index: int | None = self._call("overrun", name)
+        return index
+
+    def read(self, name: str) -> Values:
+        values: Values = self._call("read", name)
+        return values
+
+    def duplicate(self, buffer: str) -> None:
+        """The duplicate has no guards."""
+        self._uses[_SPARE + buffer] = self._uses.get(buffer, set())
+        self._allocate(_SPARE + buffer, self.side.arrays[buffer], None)
+        self._call("copy", buffer, _SPARE + buffer)
+
+    def swap_with_duplicates(self, buffers: Iterable[str]) -> None:
+        for name in buffers:
+            self._call("swap", name, _SPARE + name)
+        self._prepared = []
+
+    def free_duplicates(self, buffers: Iterable[str]) -> None:
+        for name in buffers:
+            self._call("free", _SPARE + name)
+        self._prepared = []
+
+    def add_spacer(self, name: str, array: Array) -> None:
+        self._allocate(_EXTRA + name, array, None)
+
+    def sampler(self, cold: bool, lead_in: bool = False) -> Sampler:
+        """Each run starts from the same inputs. Restoring them and emptying the cache are not timed.
+
+        Nor is the run that `lead_in` puts before each batch, to undo what the other side did to the cache.
+        """
+        if self._replaced:
+            self._restore({})
+        copies = [Copy(_SAVED + name, name) for name in self.restored]
+        for name in self.restored:
+            if _SAVED + name not in self._allocated:
+                self._allocate(_SAVED + name, self.side.arrays[name], self.inputs[name])
+        if cold:
+            copies.append(self._flush())
+        steps: list[Step] = [*copies, *self.dispatches]
+        self._prepare(steps)
+
+        def sample(runs: int) -> Reading:
+            self._prepare(steps)
+            spans: Spans = self._call("run", lead_in + runs)
+            kernels = sum(spans.dispatches[lead_in * len(self.dispatches) :])
+            # Without the rest of the device's time, what the host waits beyond the kernels is one launch.
+            rest = max(spans.first_to_last - kernels, 0)
+            return Reading(kernels, None if copies else spans.host - rest)
+
+        return sample
+
+    def _list(self, group_size: Size | None) -> None:
+        """Mesa's OpenCL picks a SIMD width at each launch. A workgroup of its own choice is large."""
+        if self._live:
+            width = partial(self._call, "subgroup_size", self.side.listed, group_size or (256,))
+            self.listing = self._live.listing(self.side.source, self.side.options, width)
+
+    def _code(self, launch: Launch) -> Kernel:
+        # A driver with only one size need not know how to be asked for it.
+        asks = self.side.api == "opencl" or len(self.device.subgroup_sizes) > 1
+        options = replace(launch.options, simd=self.simd if asks else None)
+        if self.side.api == "opencl":
+            return load_program(launch.source, options)
+        return load_shader(launch.source, options, self._worker.deadline)
+
+    def _allocate(self, name: str, array: Array, values: Values | None, guarded: bool = False) -> None:
+        if not self._call("allocate", name, array, frozenset(self._uses.get(name, ())), guarded):
+            self.off_device.append(name)
+        self._allocated.add(name)
+        if values is not None:
+            self._call("write", name, values)
+
+    def _restore(self, replaced: Contents) -> None:
+        for name in {*self.in_place, *self._replaced, *replaced}:
+            self._call("write", name, replaced.get(name, self.inputs[name]))
+        self._replaced = list(replaced)
+
+    def _flush(self) -> Copy:
+        if _FLUSH_FROM not in self._allocated:
+            mebibytes = max(min(_FLUSH_BYTES[self.device.kind], self.device.memory_bytes // 16) // 2**20, 1)
+            array = Array(type="uint8", shape=(mebibytes, 2**20), fill=None)
+            # Noise, since a GPU that compresses its memory would move less of anything else.
+            noise = np.frombuffer(np.random.default_rng(0).bytes(2**20), np.uint8)
+            self._allocate(_FLUSH_FROM, array, np.tile(noise, (mebibytes, 1)))
+            self._allocate(_FLUSH_TO, array, None)
+        return Copy(_FLUSH_FROM, _FLUSH_TO)
+
+    def _prepare(self, steps: list[Step]) -> None:
+        if steps is not self._prepared:
+            self._call("prepare", steps)
+            self._prepared = steps
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        return self._worker.call(call_runtime, method, *arguments)

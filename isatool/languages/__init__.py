@@ -1,0 +1,1 @@
+"""A folder for each source language: from a variant to the code that its API takes."""

@@ -1,0 +1,153 @@
+"""How a module's types lie in memory."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from isatool.base.errors import InputError
+from isatool.case.interface import Member
+from isatool.languages.spirv.constants import Value, scalar_dtype
+from isatool.languages.spirv.module import Decoration, Decorations, Malformed, Module, Op
+
+_MOST_NESTING = 64
+_MOST_MEMBERS = 4096
+_POINTER_BYTES = 8
+# SPIR-V gives a boolean no size. Vulkan counts it as 32 bits against the shared-memory limit.
+_BOOL_BYTES = 4
+
+
+class Shape(NamedTuple):
+    """`size`, `dtype`, `lanes` and `stride` are as in `Member`, and `items` is its `count`."""
+
+    size: int | None
+    alignment: int
+    dtype: str | None
+    lanes: int = 1
+    items: int | None = 1
+    stride: int | None = None
+
+
+class UnknownLength(Exception):
+    """An array's length comes from an expression that reflection cannot work out."""
+
+
+class Layouts:
+    """Decorated offsets and strides where there are some, and else the rules of std430."""
+
+    def __init__(self, module: Module, values: dict[int, Value], shader: str) -> None:
+        self._module = module
+        self._values = values
+        self._shader = shader
+        self._shapes: dict[tuple[int, int | None, bool], Shape] = {}
+
+    def length(self, constant: int) -> int:
+        length = self._values.get(constant)
+        if not isinstance(length, int):
+            raise UnknownLength
+        if length < 1:
+            raise InputError(
+                f"{self._shader} has an array of length {length}. Check its specialisation constants."
+            )
+        return length
+
+    def shape(self, type_id: int, member: Decorations | None = None, depth: int = 0) -> Shape:
+        """`member` has the decorations of the struct member that holds the type. They lay out matrices."""
+        if depth > _MOST_NESTING:
+            raise InputError(
+                f"{self._shader}: its types nest more than {_MOST_NESTING} deep, which is the limit."
+            )
+        member = member or {}
+        key = type_id, member.get(Decoration.MATRIX_STRIDE), Decoration.ROW_MAJOR in member
+        if key not in self._shapes:
+            self._shapes[key] = self._measure(type_id, member, depth + 1)
+        return self._shapes[key]
+
+    def members(self, struct: int) -> list[tuple[Member, int]]:
+        """With the type of each. Nested structs are flattened, but not those in arrays."""
+        self.shape(struct)
+        members = []
+        for member in self._flatten(struct, "", 0):
+            members.append(member)
+            if len(members) > _MOST_MEMBERS:
+                raise InputError(
+                    f"{self._shader} has a block of more than {_MOST_MEMBERS} members, which is the limit."
+                )
+        return members
+
+    def _flatten(self, struct: int, prefix: str, base: int) -> Iterator[tuple[Member, int]]:
+        for index, (type_id, offset, shape) in enumerate(self._fields(struct, 0)):
+            name = prefix + (self._module.member_names.get((struct, index)) or f"member{index}")
+            op, fields = self._module.types[type_id]
+            if op == Op.TYPE_STRUCT and fields:
+                yield from self._flatten(type_id, f"{name}.", base + offset)
+                continue
+            size, _, dtype, lanes, count, stride = shape
+            yield (
+                Member(
+                    name=name,
+                    offset=base + offset,
+                    size=size,
+                    dtype=dtype,
+                    lanes=lanes,
+                    count=count,
+                    stride=stride,
+                ),
+                type_id,
+            )
+
+    def _fields(self, struct: int, depth: int) -> Iterator[tuple[int, int, Shape]]:
+        end = 0
+        for index, type_id in enumerate(self._module.types[struct].operands):
+            decorations = self._module.member_decorations[struct, index]
+            shape = self.shape(type_id, decorations, depth)
+            offset = decorations.get(Decoration.OFFSET, aligned(end, shape.alignment))
+            end = offset + (shape.size or 0)
+            yield type_id, offset, shape
+
+    def _measure(self, type_id: int, member: Decorations, depth: int) -> Shape:
+        declaration = self._module.types[type_id]
+        match declaration:
+            case (Op.TYPE_BOOL, _):
+                return Shape(_BOOL_BYTES, _BOOL_BYTES, "bool")
+            case (Op.TYPE_INT | Op.TYPE_FLOAT, (bits, *_)):
+                return Shape(bits // 8, max(1, bits // 8), scalar_dtype(declaration))
+            case (Op.TYPE_POINTER, _):
+                return Shape(_POINTER_BYTES, _POINTER_BYTES, "uint64")
+            case (Op.TYPE_VECTOR, (component, lanes)):
+                return _vector(self.shape(component, None, depth), lanes)
+            case (Op.TYPE_MATRIX, (column, columns)):
+                vector = self.shape(column, None, depth)
+                if Decoration.ROW_MAJOR in member:
+                    scalar = self.shape(self._module.types[column].operands[0], None, depth)
+                    vector, columns = _vector(scalar, columns), vector.lanes
+                return _array(vector, columns, member.get(Decoration.MATRIX_STRIDE))
+            case (Op.TYPE_ARRAY | Op.TYPE_RUNTIME_ARRAY, (element, *length)):
+                stride = self._module.decorations[type_id].get(Decoration.ARRAY_STRIDE)
+                return _array(
+                    self.shape(element, member, depth), self.length(length[0]) if length else None, stride
+                )
+            case (Op.TYPE_STRUCT, _):
+                fields = list(self._fields(type_id, depth))
+                dtypes = {shape.dtype for _, _, shape in fields}
+                return Shape(
+                    max((offset + (shape.size or 0) for _, offset, shape in fields), default=0),
+                    max((shape.alignment for _, _, shape in fields), default=1),
+                    dtypes.pop() if len(dtypes) == 1 else None,
+                )
+        raise Malformed(f"type %{type_id} cannot be kept in memory")
+
+
+def aligned(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment
+
+
+def _vector(scalar: Shape, lanes: int) -> Shape:
+    return Shape((scalar.size or 0) * lanes, scalar.alignment * (2 if lanes == 2 else 4), scalar.dtype, lanes)
+
+
+def _array(element: Shape, length: int | None, stride: int | None) -> Shape:
+    stride = stride or aligned(element.size or 0, element.alignment)
+    if length is None:
+        return element._replace(size=None, items=None, stride=element.stride or stride)
+    return element._replace(
+        size=length * stride, items=length * (element.items or 1), stride=element.stride or stride
+    )

@@ -1,0 +1,113 @@
+"""GLSL to SPIR-V through libshaderc's C interface."""
+
+import ctypes
+from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from isatool.base.errors import CompileError
+
+MOST_INCLUDE_DEPTH = 32
+MOST_INCLUDES = 10_000
+
+_MOST_MESSAGES = 20
+_COMPUTE_SHADER = 2
+_VULKAN, _VULKAN_1_3 = 0, 1 << 22 | 3 << 12
+_QUOTED_INCLUDE = 0
+
+
+class _Included(Structure):
+    """With no name, the content is an error message."""
+
+    _fields_ = (
+        ("name", c_char_p),
+        ("name_length", c_size_t),
+        ("content", c_char_p),
+        ("content_length", c_size_t),
+        ("user_data", c_void_p),
+    )
+
+
+_Resolver = CFUNCTYPE(c_void_p, c_void_p, c_char_p, c_int, c_char_p, c_size_t)
+_Releaser = CFUNCTYPE(None, c_void_p, POINTER(_Included))
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "compiler_initialize": (c_void_p,),
+    "compile_options_initialize": (c_void_p,),
+    "compile_options_release": (None, c_void_p),
+    "compile_options_set_target_env": (None, c_void_p, c_int, ctypes.c_uint32),
+    "compile_options_add_macro_definition": (None, c_void_p, c_char_p, c_size_t, c_char_p, c_size_t),
+    "compile_options_set_include_callbacks": (None, c_void_p, _Resolver, _Releaser, c_void_p),
+    "compile_into_spv": (c_void_p, c_void_p, c_char_p, c_size_t, c_int, c_char_p, c_char_p, c_void_p),
+    "result_get_compilation_status": (c_int, c_void_p),
+    "result_get_error_message": (c_char_p, c_void_p),
+    "result_get_bytes": (c_void_p, c_void_p),
+    "result_get_length": (c_size_t, c_void_p),
+    "result_release": (None, c_void_p),
+}
+
+
+class _Includer:
+    def __init__(self, main_name: bytes, folders: list[str]) -> None:
+        self._main_name = main_name
+        self._folders = [Path(folder) for folder in folders]
+        self._answers: list[_Included] = []
+        """They must outlive the compile."""
+
+    def __call__(self, _user_data: int, wanted: bytes, kind: int, includer: bytes, depth: int) -> int:
+        try:
+            path = self._find(wanted, kind, includer, depth)
+            name, content = bytes(path), path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        except OSError as error:
+            name, content = b"", str(error).encode(errors="replace")
+        self._answers.append(_Included(name, len(name), content, len(content)))
+        return ctypes.addressof(self._answers[-1])
+
+    def _find(self, wanted: bytes, kind: int, includer: bytes, depth: int) -> Path:
+        if depth > MOST_INCLUDE_DEPTH:
+            raise OSError(f"includes nest more than {MOST_INCLUDE_DEPTH} deep; is an include guard missing?")
+        if len(self._answers) >= MOST_INCLUDES:
+            raise OSError(f"there are more than {MOST_INCLUDES} includes, which is the limit;")
+        folders = self._folders
+        if kind == _QUOTED_INCLUDE and includer != self._main_name:
+            folders = [Path(includer.decode(errors="surrogateescape")).parent, *folders]
+        for folder in folders:
+            if (path := folder / wanted.decode(errors="surrogateescape")).is_file():
+                return path
+        raise OSError("no such file; name its folder with -I;")
+
+
+def compile_glsl(
+    library: str, text: str, name: str, defines: dict[str, str], folders: list[str]
+) -> tuple[bytes, str]:
+    """The module, unoptimised as from plain `glslc`, and the warnings. `folders[0]` holds the source."""
+    shaderc, compiler = _load(library)
+    options = shaderc.shaderc_compile_options_initialize()
+    # From SPIR-V 1.6 on, gl_SubgroupSize is the width that the driver really chose.
+    shaderc.shaderc_compile_options_set_target_env(options, _VULKAN, _VULKAN_1_3)
+    for macro, value in ((macro.encode(), value.encode()) for macro, value in defines.items()):
+        shaderc.shaderc_compile_options_add_macro_definition(options, macro, len(macro), value, len(value))
+    source, source_name = text.encode(), name.encode(errors="replace")
+    callbacks = _Resolver(_Includer(source_name, folders)), _Releaser(lambda *_: None)
+    shaderc.shaderc_compile_options_set_include_callbacks(options, *callbacks, None)
+    result = shaderc.shaderc_compile_into_spv(
+        compiler, source, len(source), _COMPUTE_SHADER, source_name, b"main", options
+    )
+    try:
+        messages = shaderc.shaderc_result_get_error_message(result).decode(errors="replace").strip()
+        if shaderc.shaderc_result_get_compilation_status(result):
+            raise CompileError("\n".join(messages.splitlines()[:_MOST_MESSAGES]))
+        length = shaderc.shaderc_result_get_length(result)
+        return ctypes.string_at(shaderc.shaderc_result_get_bytes(result), length), messages
+    finally:
+        shaderc.shaderc_result_release(result)
+        shaderc.shaderc_compile_options_release(options)
+
+
+@cache
+def _load(library: str) -> tuple[ctypes.CDLL, int]:
+    shaderc = ctypes.CDLL(library)
+    for name, (result, *arguments) in _SIGNATURES.items():
+        function = getattr(shaderc, f"shaderc_{name}")
+        function.restype, function.argtypes = result, arguments
+    return shaderc, shaderc.shaderc_compiler_initialize()

@@ -1,0 +1,142 @@
+"""An OpenCL kernel that checks its subscripts, as `bounds` has a shader do.
+
+OpenCL has no portable binary to rewrite, so this works on the text. It sees only the kernel's own body, and
+there only subscripts of its buffers and of the arrays that it declares. Guards catch most of the rest.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from isatool.languages.opencl_c.program import OpenClProgram
+from isatool.languages.protocol import Overrun
+
+_SKIPPED = r"//.*|/\*(?s:.*?)\*/|\"(?:\\.|[^\"\n])*\"|^[ \t]*#(?:\\\n|.)*"
+_TOKEN = re.compile(rf"({_SKIPPED})|\w+|->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\S", re.MULTILINE)
+_UPDATE = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
+_BEFORE_EXPRESSIONS = frozenset({"return", "else", "do", "case", "sizeof"})
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
+# A length of 0 is not checked. That of a pointer is 0, and so is that of a buffer's pointer
+# once the kernel has moved it.
+_PRELUDE = """\
+long isatool_index(long index, ulong length, __global uint *note) {
+    if (!length || (ulong)index < length) return index;
+    *note = (uint)index ? (uint)index : 1;
+    return length / 2;
+}
+#define ISATOOL_ARRAY(a) ((size_t)&(a) == (size_t)&(a)[0] ? sizeof(a) / sizeof((a)[0]) : 0)
+#define ISATOOL_BUFFER(p, start, bytes) ((size_t)(p) == start ? bytes / sizeof((p)[0]) : 0)
+"""
+# The definition that was rewritten may be one that an `#if` leaves out.
+_COMPILED = "\n#define ISATOOL_COMPILED\n"
+_EPILOGUE = "\n#ifndef ISATOOL_COMPILED\n#error The kernel is defined elsewhere.\n#endif\n"
+
+
+class _Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def check_subscripts(
+    program: OpenClProgram, entry: str, sizes: Mapping[str, int], first_word: int
+) -> tuple[OpenClProgram, list[Overrun]]:
+    """`sizes` has the bytes of each buffer parameter. The kernel takes one more, of `uint`s.
+
+    From `first_word` on, those get an index that was too high, for each of the overruns that are returned.
+    """
+    code, overruns = _Code(program.text), dict[Overrun, int]()
+    edits: list[tuple[int, str]] = []
+    for closer, opener in code.definitions(entry):
+        body = range(opener, code.partners[opener])
+        declarators = code.declarators(body)
+        arrays = {code.text(at) for at in declarators}
+        buffers = sizes.keys() - arrays
+        starts = "".join(f" const size_t isatool_{name} = (size_t){name};" for name in sorted(buffers))
+        comma = "" if code.text(closer - 1) == "(" else ", "
+        edits += [
+            (code.tokens[closer].start, f"{comma}__global uint *isatool_report"),
+            (code.tokens[opener].end, _COMPILED + starts),
+        ]
+        for at in (at for at in body if code.text(at) in arrays | buffers and at not in declarators):
+            name, subscripts = code.text(at), code.subscripts(at)
+            if not subscripts or (writes := code.writes(at)) is None:
+                continue
+            word = overruns.setdefault(Overrun(name, writes), first_word + len(overruns))
+            lengths = [f"ISATOOL_ARRAY({name}{'[0]' * depth})" for depth in range(len(subscripts))]
+            if name in buffers:
+                lengths[0] = f"ISATOOL_BUFFER({name}, isatool_{name}, {sizes[name]}UL)"
+            for bracket, length in zip(subscripts, lengths, strict=True):
+                edits.append((code.tokens[bracket].end, "isatool_index(("))
+                edits.append(
+                    (code.tokens[code.partners[bracket]].start, f"), {length}, isatool_report + {word})")
+                )
+    parts, done = [_PRELUDE], 0
+    for position, insertion in sorted(edits):
+        parts += [program.text[done:position], insertion]
+        done = position
+    return program._replace(text="".join([*parts, program.text[done:], _EPILOGUE])), list(overruns)
+
+
+class _Code:
+    def __init__(self, text: str) -> None:
+        self.tokens = [_Token(each[0], *each.span()) for each in _TOKEN.finditer(text) if not each[1]]
+        self.partners: dict[int, int] = {}
+        """The position of each opening bracket's closer. The branches of an `#if` can leave one without."""
+        waiting: list[int] = []
+        for at, token in enumerate(self.tokens):
+            if token.text in _BRACKETS:
+                waiting.append(at)
+            elif waiting and token.text == _BRACKETS[self.text(waiting[-1])]:
+                self.partners[waiting.pop()] = at
+
+    def text(self, at: int) -> str:
+        return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
+
+    def definitions(self, function: str) -> Iterator[tuple[int, int]]:
+        """Where its parameters end, and where its body begins."""
+        for opener, closer in self.partners.items():
+            named = self.text(opener - 1) == function and self.text(opener) == "("
+            if named and self.text(closer + 1) == "{" and closer + 1 in self.partners:
+                yield closer, closer + 1
+
+    def declarators(self, body: range) -> set[int]:
+        """The names of arrays where they are declared: after a type, or after a comma in a declaration."""
+        found, declaring, nested_until = set(), False, 0
+        for at in body:
+            before, text = self.text(at - 1), self.text(at)
+            typed = text.isidentifier() and before.isidentifier() and before not in _BEFORE_EXPRESSIONS
+            listed = declaring and before == "," and at > nested_until
+            if (typed or listed) and self.text(at + 1) == "[":
+                found.add(at)
+            if text == ";":
+                declaring, nested_until = False, 0
+            elif declaring and text in _BRACKETS and not (text == "{" and before == ")"):
+                nested_until = max(nested_until, self.partners.get(at, 0))
+            declaring |= typed
+        return found
+
+    def subscripts(self, name: int) -> list[int]:
+        """The opening brackets that follow a variable's name. A member of that name has none."""
+        brackets, at = [], name + 1
+        while self.text(at) == "[" and at in self.partners and self.text(name - 1) not in (".", "->"):
+            brackets.append(at)
+            at = self.partners[at] + 1
+        return brackets
+
+    def writes(self, name: int) -> bool | None:
+        """None where only the element's address is taken, which may lie just past the end."""
+        before = name - 1
+        while self.text(before) == "(":
+            before -= 1
+        if self.text(before) == "&" and not self._ends_operand(before - 1):
+            return self.text(before - 2).startswith("atom") or None
+        at = name + 1
+        while self.text(at) == "." or (self.text(at) == "[" and at in self.partners):
+            at = at + 2 if self.text(at) == "." else self.partners[at] + 1
+        return self.text(name - 1) in ("++", "--") or bool(_UPDATE.fullmatch(self.text(at)))
+
+    def _ends_operand(self, at: int) -> bool:
+        """A closing parenthesis may end a cast, so it does not count."""
+        text = self.text(at)
+        return text == "]" or (text[:1].isalnum() and text not in _BEFORE_EXPRESSIONS)

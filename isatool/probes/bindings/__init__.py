@@ -1,0 +1,1 @@
+"""Bindings to the APIs that run only probes."""

@@ -1,1 +1,0 @@
-"""Running kernels: each API behind one small protocol."""

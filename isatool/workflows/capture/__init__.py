@@ -1,0 +1,1 @@
+"""Saves the listings of all that an unmodified program compiles."""
