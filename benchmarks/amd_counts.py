@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterator
 
 from isatool.analysis.analyse import Analysis, analyse
-from isatool.analysis.dependences import overlaps
+from isatool.analysis.flow.dependences import overlaps
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
 from isatool.compilers.offline import compile_offline, serves

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
-from isatool.analysis.bounds import Ends
-from isatool.analysis.control_flow import Region, control_flow
-from isatool.analysis.cost_model import CostModel
-from isatool.analysis.counters import loop_counters
-from isatool.analysis.dependences import dependences
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings import find_causes
-from isatool.analysis.heat import heat
-from isatool.analysis.liveness import live_registers
-from isatool.analysis.loads import load_uses
-from isatool.analysis.memory import memory_cycles
+from isatool.analysis.flow.control_flow import Region, control_flow
+from isatool.analysis.flow.counters import loop_counters
+from isatool.analysis.flow.dependences import dependences
+from isatool.analysis.flow.heat import heat
+from isatool.analysis.flow.liveness import live_registers
+from isatool.analysis.flow.loads import load_uses
+from isatool.analysis.flow.roles import roles
+from isatool.analysis.flow.uniformity import uniform_instructions
+from isatool.analysis.model.bounds import Ends
+from isatool.analysis.model.cost_model import CostModel
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.memory import memory_cycles
+from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.program_result import program_result
-from isatool.analysis.roles import roles
-from isatool.analysis.uniformity import uniform_instructions
-from isatool.analysis.what_if import what_ifs
 from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Program

@@ -1,8 +1,8 @@
 """What a listing shows that is no fault."""
 
-from isatool.analysis.facts import Facts
-from isatool.analysis.loads import LoadUse, broadcasts
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.loads import LoadUse, broadcasts
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
 from isatool.analysis.wording import between, describe_loads, sentence
 from isatool.base.wording import counted
 from isatool.isa.model import Kind

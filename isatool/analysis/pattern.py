@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import groupby
 from operator import itemgetter
 
-from isatool.analysis.facts import Facts
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
 from isatool.base.wording import counted
 from isatool.isa.model import Access, Kind
 

@@ -2,15 +2,15 @@
 
 from collections import Counter
 
-from isatool.analysis.bounds import RegionCost, spread, with_memory
-from isatool.analysis.facts import Facts
-from isatool.analysis.heat import trip_counts
-from isatool.analysis.loads import most_in_flight
+from isatool.analysis.flow.heat import trip_counts
+from isatool.analysis.flow.loads import most_in_flight
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.bounds import RegionCost, spread, with_memory
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.timeline import LEVELS, MIDDLE
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.observations import observations
 from isatool.analysis.pattern import pattern
-from isatool.analysis.roles import Role
-from isatool.analysis.timeline import LEVELS, MIDDLE
-from isatool.analysis.what_if import WhatIfs
 from isatool.analysis.wording import describe_load, describe_passes
 from isatool.isa.model import Kind
 from isatool.results.finding import Finding

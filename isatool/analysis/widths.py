@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis, analyse, facts_of
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import is_worse, width_ratio
+from isatool.analysis.model.facts import Facts
 from isatool.isa.model import Program
 from isatool.results.diff import Diff
 from isatool.results.finding import Finding, SideName

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from isatool.analysis.loads import LoadUse
+from isatool.analysis.flow.loads import LoadUse
 from isatool.base.wording import counted, noun_for
 from isatool.isa.model import Space
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from isatool.analysis.diff.ratio import Ratio, rounded, whole_ratio
-from isatool.analysis.work import equal_work
+from isatool.analysis.model.work import equal_work
 from isatool.case.model import Side
 from isatool.results.row import Row
 

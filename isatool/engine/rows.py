@@ -2,8 +2,8 @@
 
 import hashlib
 
-from isatool.analysis.parts import parts_of
-from isatool.analysis.work import work_done
+from isatool.analysis.model.parts import parts_of
+from isatool.analysis.model.work import work_done
 from isatool.engine.analysis import analyse_listing
 from isatool.results.listing import Listing
 from isatool.results.row import Counts, Estimates, Row

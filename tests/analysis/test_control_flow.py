@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isatool.analysis.analyse import analyse
-from isatool.analysis.control_flow import control_flow
+from isatool.analysis.flow.control_flow import control_flow
 from isatool.base.errors import InputError
 from isatool.results.encoding import to_json
 from isatool.results.program import Inspection

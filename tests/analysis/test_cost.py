@@ -2,8 +2,8 @@
 
 import pytest
 
-from isatool.analysis import what_if
 from isatool.analysis.analyse import analyse
+from isatool.analysis.model import what_if
 from tests.analysis.snippets import (
     COUNTER,
     GLOBAL,

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.roles import Role
 from tests.analysis.snippets import (
     COUNTER,
     LANE_IDS,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from isatool.analysis.analyse import analyse
-from isatool.analysis.bounds import occupancy
+from isatool.analysis.model.bounds import occupancy
 from isatool.isa.machines import MACHINES
 from tests.analysis.snippets import findings, program
 from tests.isa.listings import IGA

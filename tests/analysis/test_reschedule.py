@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.analysis.reschedule import reschedule
+from isatool.analysis.model.reschedule import reschedule
 from isatool.isa.model import Access, Kind, RegisterFile
 from tests.analysis.snippets import GLOBAL, LOCAL, add, analysed, compare, constant, load, mad, store
 

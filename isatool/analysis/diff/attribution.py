@@ -3,8 +3,8 @@
 from math import floor
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import Ends, savings
-from isatool.analysis.timeline import LEVELS
+from isatool.analysis.model.bounds import Ends, savings
+from isatool.analysis.model.timeline import LEVELS
 from isatool.results.finding import Finding, Range
 
 # Three views of one loss: time spent waiting for loads.

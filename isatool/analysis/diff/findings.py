@@ -5,13 +5,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import Ends
 from isatool.analysis.diff.attribution import gap_shares, saved_by
 from isatool.analysis.diff.gap import Costs
 from isatool.analysis.findings import address_arithmetic, rank
-from isatool.analysis.roles import Role
-from isatool.analysis.timeline import LEVELS
-from isatool.analysis.work import lane_share
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.bounds import Ends
+from isatool.analysis.model.timeline import LEVELS
+from isatool.analysis.model.work import lane_share
 from isatool.results.finding import Finding, SideName
 
 # A cause that both sides have is a difference when it is this many times as large on one of them.

@@ -4,15 +4,23 @@ from math import isclose
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import Ends, with_memory
-from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.hot_loops import Stretch
 from isatool.analysis.diff.plain_causes import Priced
 from isatool.analysis.diff.ratio import Ratio, rounded
-from isatool.analysis.memory import memory_cycles
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.bounds import Ends, with_memory
+from isatool.analysis.model.memory import memory_cycles
+from isatool.analysis.model.work import (
+    UNITS,
+    EqualWork,
+    Work,
+    contradicted,
+    describe_work,
+    equal_work,
+    lane_share,
+)
 from isatool.analysis.wording import between, listed, sentence
-from isatool.analysis.work import UNITS, EqualWork, Work, contradicted, describe_work, equal_work, lane_share
 from isatool.isa.model import Program
 from isatool.results.diff import MARGIN, WHOLE_JOB, Gap
 from isatool.results.finding import Range, SideName

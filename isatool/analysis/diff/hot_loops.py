@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import RegionCost
-from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.unrolling import rolled_work, unrolled_passes
-from isatool.analysis.parts import cost_in_order
-from isatool.analysis.work import Work, contradicted, equal_work
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.model.bounds import RegionCost
+from isatool.analysis.model.parts import cost_in_order
+from isatool.analysis.model.work import Work, contradicted, equal_work
 
 
 class Stretch(NamedTuple):

@@ -3,10 +3,10 @@
 from bisect import bisect_left
 from math import sqrt
 
-from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.unrolling import unrolled_passes
-from isatool.analysis.work import MAD, Work
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.model.work import MAD, Work
 
 # Below this, two loops have too little in common to be shown side by side.
 _LEAST_LIKENESS = 0.6

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.control_flow import Region
-from isatool.analysis.counters import Counter
-from isatool.analysis.parts import immediates_checksum, own_indices
-from isatool.analysis.work import Work, total_work, work_done
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.counters import Counter
+from isatool.analysis.model.parts import immediates_checksum, own_indices
+from isatool.analysis.model.work import Work, total_work, work_done
 
 
 @dataclass(slots=True, eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from math import log1p, sqrt
 from typing import NamedTuple
 
-from isatool.analysis.work import lane_share
+from isatool.analysis.model.work import lane_share
 from isatool.base.errors import InputError
 from isatool.isa.model import Access, Kind, Program, Space
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.data_flow import DataFlow, Edge, ancestry, data_flow, descent
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.roles import Role
 from isatool.isa.model import Kind
 
 NONE = -1

@@ -7,12 +7,12 @@ in all, which takes out unrolling. Whatever the listings do show is never scaled
 from collections.abc import Iterator, Sequence
 from math import isclose, prod
 
-from isatool.analysis.control_flow import Region
-from isatool.analysis.counters import Counter
 from isatool.analysis.diff.loops import match_loops
 from isatool.analysis.diff.nests import Nest, linked
 from isatool.analysis.diff.unrolling import unrolled_passes
-from isatool.analysis.work import FLOP, STORED, UNITS, Work, equal_work, total_work
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.counters import Counter
+from isatool.analysis.model.work import FLOP, STORED, UNITS, Work, equal_work, total_work
 from isatool.results.part import Part, Trips
 
 CLOSE = 0.1

@@ -4,12 +4,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.bounds import RegionCost
 from isatool.analysis.diff.hot_loops import Stretch
-from isatool.analysis.loads import most_in_flight
-from isatool.analysis.roles import Role
-from isatool.analysis.timeline import HIGH, LOW, MIDDLE
-from isatool.analysis.work import lane_share
+from isatool.analysis.flow.loads import most_in_flight
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.bounds import RegionCost
+from isatool.analysis.model.timeline import HIGH, LOW, MIDDLE
+from isatool.analysis.model.work import lane_share
 from isatool.base.wording import counted
 from isatool.results.program import Bound
 

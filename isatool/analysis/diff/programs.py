@@ -19,9 +19,9 @@ from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
 from isatool.analysis.diff.summary import summarise, summarise_renaming
 from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_by_other_side
-from isatool.analysis.parts import parts_of
+from isatool.analysis.model.parts import parts_of
+from isatool.analysis.model.work import contradicted, equal_work
 from isatool.analysis.wording import listed, sentence
-from isatool.analysis.work import contradicted, equal_work
 from isatool.isa.model import Program
 from isatool.results.diff import Alignment, Diff, LoopPair
 

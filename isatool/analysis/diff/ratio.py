@@ -5,12 +5,12 @@ from math import isclose, prod
 from operator import mul
 from typing import NamedTuple
 
-from isatool.analysis.bounds import Ends, with_memory
 from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.passes import CLOSE, Fit, Incomparable, Tree
-from isatool.analysis.timeline import MIDDLE
+from isatool.analysis.model.bounds import Ends, with_memory
+from isatool.analysis.model.timeline import MIDDLE
+from isatool.analysis.model.work import ATOMIC, LOADED, STORED, TEXEL, equal_work
 from isatool.analysis.wording import describe_passes, listed, sentence
-from isatool.analysis.work import ATOMIC, LOADED, STORED, TEXEL, equal_work
 from isatool.results.finding import Range
 from isatool.results.part import Part
 

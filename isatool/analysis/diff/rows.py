@@ -9,7 +9,7 @@ from math import inf
 from rapidfuzz.distance import LCSseq
 
 from isatool.analysis.diff.partners import NONE, Side
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.roles import Role
 from isatool.isa.model import Instruction
 from isatool.results.diff import Alignment, RowKind
 

@@ -9,11 +9,11 @@ from collections.abc import Hashable
 from math import isclose
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.control_flow import Region
 from isatool.analysis.diff.partners import Side
-from isatool.analysis.loads import LoadUse
-from isatool.analysis.roles import Role
-from isatool.analysis.work import is_shared_out, lane_share, work_done
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.work import is_shared_out, lane_share, work_done
 from isatool.isa.model import Space
 
 # A right shift or a division can turn lane numbers into one number, as when a row is worked out from them.

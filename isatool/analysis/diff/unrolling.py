@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from isatool.analysis.diff.nests import Nest
-from isatool.analysis.work import FLOP, UNITS, Work, contradicted, equal_work, total_work
+from isatool.analysis.model.work import FLOP, UNITS, Work, contradicted, equal_work, total_work
 
 
 def unrolled_passes(around: Nest, loops: Sequence[Nest], flat: Nest) -> dict[Nest, int] | None:

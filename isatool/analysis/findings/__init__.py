@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, Rule
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.results.finding import Finding
 
 _MODULES = (

@@ -1,10 +1,10 @@
 """A loop that spends much of its time working out addresses."""
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
-from isatool.analysis.roles import Role
-from isatool.analysis.timing import FREE
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.timing import FREE
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.base.wording import counted
 from isatool.isa.model import Space
 

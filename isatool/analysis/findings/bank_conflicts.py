@@ -1,8 +1,8 @@
 """Three-source instructions whose operands cannot be read in one cycle."""
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
 
 _FEWEST = 4
 _WORTHWHILE = (0.05, 0.05)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from isatool.analysis.bounds import Ends, savings, spread
-from isatool.analysis.facts import Facts
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.model.bounds import Ends, savings, spread
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.results.finding import Finding, Origin, Range
 
 WAYS_TO_FREE_REGISTERS = "unroll less, or give each work-item a smaller tile"

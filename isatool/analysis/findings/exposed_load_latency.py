@@ -1,12 +1,12 @@
 """Loads whose data is needed before it can have arrived."""
 
-from isatool.analysis.bounds import Ends, RegionCost
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause, is_negligible
-from isatool.analysis.loads import LoadUse
-from isatool.analysis.roles import Role
-from isatool.analysis.timeline import HIGH, LEVELS, LOW, MIDDLE
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.bounds import Ends, RegionCost
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.timeline import HIGH, LEVELS, LOW, MIDDLE
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.wording import between, describe_loads, percent, sentence
 from isatool.isa.model import Access
 from isatool.results.program import Blame

@@ -1,9 +1,9 @@
 """The compiler says that it gave up hiding latency in order to fit the registers."""
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause
-from isatool.analysis.timeline import MIDDLE
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.timeline import MIDDLE
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.wording import percent
 
 _NOTABLE = 0.2

@@ -1,8 +1,8 @@
 """Per-lane loads whose lanes all read one address."""
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
-from isatool.analysis.what_if import WhatIfs, block_registers
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs, block_registers
 from isatool.analysis.wording import describe_loads, percent, sentence
 from isatool.base.wording import counted
 

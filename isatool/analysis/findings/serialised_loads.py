@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.findings.exposed_load_latency import cycles_without_waiting
-from isatool.analysis.loads import LoadUse
-from isatool.analysis.roles import Role
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.wording import describe_loads, sentence
 from isatool.isa.model import Access
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from isatool.analysis.bounds import Ends, savings, spread, with_memory
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import falls_short
+from isatool.analysis.model.bounds import Ends, savings, spread, with_memory
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.work import Work, equal_work, work_done
 from isatool.analysis.wording import percent
-from isatool.analysis.work import Work, equal_work, work_done
 from isatool.base.wording import counted
 from isatool.results.finding import Finding, Range
 

@@ -1,10 +1,10 @@
 """Values that did not fit the registers, and go through scratch memory."""
 
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause
-from isatool.analysis.roles import Role
-from isatool.analysis.timing import FREE
-from isatool.analysis.what_if import WhatIfs
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.timing import FREE
+from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.wording import sentence
 from isatool.base.wording import counted
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from isatool.analysis.analyse import analyse, facts_of
 from isatool.analysis.diff import diff_programs
-from isatool.analysis.facts import Facts
 from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
+from isatool.analysis.model.facts import Facts
 from isatool.analysis.widths import narrower_is_worse, withdraw_narrower
 from isatool.engine.analysis import program_of
 from isatool.report.view.run import side_titles

@@ -4,7 +4,7 @@ import pytest
 
 from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
-from isatool.analysis.work import (
+from isatool.analysis.model.work import (
     BARRIER,
     FLOP,
     LOADED,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from isatool.analysis.timing import Timing
+from isatool.analysis.model.timing import Timing
 from isatool.isa.model import Instruction, RegisterFile
 
 LOW, MIDDLE, HIGH = LEVELS = range(3)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from isatool.analysis.control_flow import BasicBlock, ControlFlow, Region
+from isatool.analysis.flow.control_flow import BasicBlock, ControlFlow, Region
 from isatool.isa.model import Footprint, Instruction, Operand, Program, RegisterFile, file_of
 
 _UNKNOWN = -1

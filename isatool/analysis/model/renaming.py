@@ -1,7 +1,7 @@
 """The scoreboard's view of a new order, in which each result has registers of its own."""
 
-from isatool.analysis.dependences import Dependences
-from isatool.analysis.timeline import Step
+from isatool.analysis.flow.dependences import Dependences
+from isatool.analysis.model.timeline import Step
 from isatool.isa.model import Access
 
 

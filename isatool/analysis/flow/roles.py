@@ -2,8 +2,8 @@
 
 from enum import Enum
 
-from isatool.analysis.control_flow import ControlFlow
-from isatool.analysis.dependences import Dependences, may_be_anywhere, overlaps
+from isatool.analysis.flow.control_flow import ControlFlow
+from isatool.analysis.flow.dependences import Dependences, may_be_anywhere, overlaps
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
 
 _DATA, _ADDRESS, _CONTROL, _SPILL_ADDRESS = 1, 2, 4, 8

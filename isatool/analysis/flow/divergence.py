@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from heapq import heappop, heappush
 
-from isatool.analysis.control_flow import ControlFlow
+from isatool.analysis.flow.control_flow import ControlFlow
 from isatool.isa.model import Instruction
 
 Span = tuple[int, int]

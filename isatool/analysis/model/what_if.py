@@ -5,15 +5,15 @@ from itertools import accumulate
 from math import inf
 from typing import NamedTuple
 
-from isatool.analysis.bounds import Ends, RegionCost, savings
-from isatool.analysis.control_flow import Region
-from isatool.analysis.cost_model import CostModel
-from isatool.analysis.facts import Facts
-from isatool.analysis.loads import LoadUse
-from isatool.analysis.renaming import renamed_steps
-from isatool.analysis.reschedule import Schedule, reschedule
-from isatool.analysis.timeline import LEVELS, MIDDLE
-from isatool.analysis.timing import Timing
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.model.bounds import Ends, RegionCost, savings
+from isatool.analysis.model.cost_model import CostModel
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.renaming import renamed_steps
+from isatool.analysis.model.reschedule import Schedule, reschedule
+from isatool.analysis.model.timeline import LEVELS, MIDDLE
+from isatool.analysis.model.timing import Timing
 from isatool.results.program import Blame
 
 LONGEST_TRIED = 3000

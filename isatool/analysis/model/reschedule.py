@@ -12,11 +12,11 @@ from collections.abc import Mapping, Sequence
 from math import ceil, inf
 from typing import NamedTuple
 
-from isatool.analysis.control_flow import Region
-from isatool.analysis.facts import Facts
-from isatool.analysis.ordering import must_follow, waits_for_all_before
-from isatool.analysis.timeline import MIDDLE
-from isatool.analysis.timing import Timing
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.ordering import must_follow, waits_for_all_before
+from isatool.analysis.model.timeline import MIDDLE
+from isatool.analysis.model.timing import Timing
 from isatool.isa.model import Access, Instruction, Kind, RegisterFile
 
 _FARTHEST_MOVE = 400

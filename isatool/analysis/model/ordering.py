@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from isatool.analysis.dependences import Dependences, may_be_anywhere
+from isatool.analysis.flow.dependences import Dependences, may_be_anywhere
 from isatool.isa.model import Access, Instruction, Kind, Message, RegisterFile, Space
 
 # Buffers and images may alias one another, for all that a listing tells.

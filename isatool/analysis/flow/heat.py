@@ -1,9 +1,9 @@
 """Roughly where a program's time goes: to which loop, or to the code outside them all."""
 
-from isatool.analysis.control_flow import ControlFlow, Region
-from isatool.analysis.counters import NO_COUNTER, Counter
-from isatool.analysis.dependences import Dependences
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.flow.counters import NO_COUNTER, Counter
+from isatool.analysis.flow.dependences import Dependences
+from isatool.analysis.flow.roles import Role
 from isatool.isa.model import Access, Instruction, Kind, Space
 from isatool.results.part import Trips
 

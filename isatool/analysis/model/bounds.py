@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from isatool.analysis.control_flow import Region
-from isatool.analysis.timeline import HIGH, LEVELS, MIDDLE, Run, Step, simulate
-from isatool.analysis.timing import FREE, Timing
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.model.timeline import HIGH, LEVELS, MIDDLE, Run, Step, simulate
+from isatool.analysis.model.timing import FREE, Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 from isatool.results.finding import Range

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from isatool.analysis.control_flow import ControlFlow, Region
-from isatool.analysis.dependences import Dependences, overlaps
+from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.flow.dependences import Dependences, overlaps
 from isatool.isa.model import Instruction, Kind, RegisterFile, Space, file_of
 
 _SHIFTS = ("shl", "shr", "asr", "shf", "lshl", "lshr", "ashr")

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from isatool.analysis.bounds import Ends, RegionCost, savings, with_memory
-from isatool.analysis.control_flow import ControlFlow, Region
-from isatool.analysis.cost_model import CostModel
-from isatool.analysis.counters import Counter
-from isatool.analysis.dependences import Dependences
-from isatool.analysis.loads import LoadUse
-from isatool.analysis.roles import Role
-from isatool.analysis.timeline import HIGH
-from isatool.analysis.timing import Timing
+from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.flow.counters import Counter
+from isatool.analysis.flow.dependences import Dependences
+from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.bounds import Ends, RegionCost, savings, with_memory
+from isatool.analysis.model.cost_model import CostModel
+from isatool.analysis.model.timeline import HIGH
+from isatool.analysis.model.timing import Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 

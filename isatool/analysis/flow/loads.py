@@ -3,8 +3,8 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from isatool.analysis.control_flow import Region
-from isatool.analysis.dependences import Dependences, overlaps
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.dependences import Dependences, overlaps
 from isatool.isa.model import Access, Instruction, Kind, Program, Space
 
 AT_ONCE = 2

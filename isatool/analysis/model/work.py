@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from math import isclose
 from typing import NamedTuple
 
-from isatool.analysis.dependences import Dependences, overlaps
-from isatool.analysis.facts import Facts
-from isatool.analysis.roles import Role
+from isatool.analysis.flow.dependences import Dependences, overlaps
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
 from isatool.base.wording import noun_for
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
 

@@ -8,10 +8,10 @@ and the operands of a tile product.
 from collections import defaultdict
 from collections.abc import Sequence
 
-from isatool.analysis.facts import Facts
-from isatool.analysis.loads import LoadUse
-from isatool.analysis.roles import Role
-from isatool.analysis.work import LOADED, STORED, TEXEL, is_shared_out, lane_share, work_done
+from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.work import LOADED, STORED, TEXEL, is_shared_out, lane_share, work_done
 from isatool.isa.model import Kind, Space
 
 _ELEMENT_BYTES = 4

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from isatool.analysis.bounds import RegionCost, occupancy, region_cost
-from isatool.analysis.control_flow import ControlFlow, Region
-from isatool.analysis.timeline import MIDDLE, Step, scoreboard_steps, simulate
-from isatool.analysis.timing import FREE, PriceList, Timing, bank_conflicts
+from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.model.bounds import RegionCost, occupancy, region_cost
+from isatool.analysis.model.timeline import MIDDLE, Step, scoreboard_steps, simulate
+from isatool.analysis.model.timing import FREE, PriceList, Timing, bank_conflicts
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 

@@ -2,14 +2,14 @@
 
 import zlib
 
-from isatool.analysis.bounds import RegionCost
-from isatool.analysis.control_flow import Region
-from isatool.analysis.counters import NO_COUNTER, Bound, loop_bound
-from isatool.analysis.facts import Facts
-from isatool.analysis.heat import trip_counts
-from isatool.analysis.memory import memory_cycles
-from isatool.analysis.timeline import scoreboard_steps
-from isatool.analysis.work import work_done
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.counters import NO_COUNTER, Bound, loop_bound
+from isatool.analysis.flow.heat import trip_counts
+from isatool.analysis.model.bounds import RegionCost
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.memory import memory_cycles
+from isatool.analysis.model.timeline import scoreboard_steps
+from isatool.analysis.model.work import work_done
 from isatool.results.part import Part
 
 

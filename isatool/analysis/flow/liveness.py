@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from isatool.analysis.control_flow import ControlFlow
+from isatool.analysis.flow.control_flow import ControlFlow
 from isatool.isa.model import Footprint, Instruction, RegisterFile
 
 

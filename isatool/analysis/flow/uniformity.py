@@ -7,9 +7,9 @@ lanes alone on the way there. All else, a thread's inputs included, is not prove
 
 from functools import lru_cache
 
-from isatool.analysis.control_flow import ControlFlow
-from isatool.analysis.dependences import Dependences, overlaps
-from isatool.analysis.divergence import Span, divergent_spans, tightest_spans
+from isatool.analysis.flow.control_flow import ControlFlow
+from isatool.analysis.flow.dependences import Dependences, overlaps
+from isatool.analysis.flow.divergence import Span, divergent_spans, tightest_spans
 from isatool.isa.model import (
     Access,
     Footprint,

@@ -1,0 +1,1 @@
+"""Control flow and data flow: what a listing shows without a machine model."""
