@@ -80,7 +80,7 @@ def toolchain(text: str, *flags: str, metavar: str = "TOOLCHAIN") -> Any:
 
 
 @dataclass
-class Build:
+class BuildFlags:
     defines: Defines = None
     include_dirs: IncludeDirs = None
     entry: Entry = None

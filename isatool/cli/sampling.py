@@ -24,7 +24,7 @@ Margin = Annotated[
 
 
 @dataclass
-class Timing:
+class TimingFlags:
     cold: Cold = False
     max_time: MaxTime = None
 

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from isatool.measure.plan import Plan
     from isatool.report.view.sheets.model import Sheet
     from isatool.results.bisection import Bisection
-    from isatool.results.check import Check
+    from isatool.results.check import CheckRun
     from isatool.results.corpus import Corpus
     from isatool.results.limits import Limits
     from isatool.results.sweep import Sweep
 
-R = TypeVar("R", "Sweep", "Corpus", "Bisection", "Check")
+R = TypeVar("R", "Sweep", "Corpus", "Bisection", "CheckRun")
 
 FIGURES = "The figures are cost, time, instructions, sends, cycles, spills and registers."
 
@@ -59,7 +59,7 @@ class _RunKeywords(TypedDict):
 
 
 @dataclass
-class Running(sampling.Timing):
+class Running(sampling.TimingFlags):
     no_run: NoRun = False
     device: options.Device = None
     timeout: options.Timeout = options.DEFAULT_TIMEOUT

@@ -35,7 +35,7 @@ class CheckSummary(Struct, kw_only=True):
     """The other files in the folders, each with the reason why it was not checked."""
 
 
-class Check(Result, kw_only=True, tag_field="kind", tag="check"):
+class CheckRun(Result, kw_only=True, tag_field="kind", tag="check"):
     rows: list[CheckRow]
     summary: CheckSummary
     folder: str | None = None

@@ -54,7 +54,7 @@ class Changes(Struct, kw_only=True):
     """As shares of the left value, over the programs in which that is not 0."""
 
 
-class Measure(Struct, kw_only=True):
+class FigureTotals(Struct, kw_only=True):
     name: str
     origin: Literal["reported", "counted", "estimated"]
     shared: int
@@ -103,7 +103,7 @@ class CorpusSummary(Struct, kw_only=True):
     gained: list[str]
     unequal: int
     """Programs left out of the static counts, because their width, loops or unrolling changed."""
-    measures: list[Measure]
+    measures: list[FigureTotals]
     schedulers: list[Transition]
     widths: list[Transition]
     findings: list[FindingCount]

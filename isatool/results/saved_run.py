@@ -9,14 +9,14 @@ import msgspec
 from isatool.base.errors import InputError
 from isatool.base.run_folder import RUN_FILE, read_run_file, require_unchanged
 from isatool.results.bisection import Bisection
-from isatool.results.check import Check
+from isatool.results.check import CheckRun
 from isatool.results.comparison import Aborted, Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.encoding import Result
 from isatool.results.probe import ProbeRun
 from isatool.results.sweep import Sweep
 
-BatchRun = Sweep | Corpus | Bisection | Check
+BatchRun = Sweep | Corpus | Bisection | CheckRun
 SavedRun = Comparison | ProbeRun | BatchRun
 
 
@@ -64,7 +64,7 @@ def load_saved(run_folder: str | Path) -> SavedRun:
 
 
 @contextmanager
-def distrusting(run: str | Path) -> Iterator[None]:
+def rejecting_malformed(run: str | Path) -> Iterator[None]:
     """For all that is made from a saved run, whose values may be well typed and yet not fit together."""
     try:
         yield

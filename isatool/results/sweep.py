@@ -31,7 +31,7 @@ class SweepRow(ComparedRow, kw_only=True):
     """Why it cannot be ranked against the reference."""
 
 
-class Cliff(Struct, kw_only=True):
+class SweepCliff(Struct, kw_only=True):
     axis: str
     before: int
     """An index into the rows."""
@@ -44,7 +44,7 @@ class Cliff(Struct, kw_only=True):
     """The guesses that the cost in the message rests on."""
 
 
-class Edit(Struct, kw_only=True):
+class LineEdit(Struct, kw_only=True):
     file: str
     line: int
     before: str | None
@@ -52,7 +52,7 @@ class Edit(Struct, kw_only=True):
     after: str
 
 
-class Duel(Struct, kw_only=True):
+class PairedTiming(Struct, kw_only=True):
     """Measured: the best setting and the current one, taking turns on one GPU."""
 
     device: str
@@ -74,10 +74,10 @@ class Best(Struct, kw_only=True):
     ranked_by: Literal["estimated", "measured"]
     passed_over: list[int]
     """Rows that look better, but are wrong or fail to run."""
-    edits: list[Edit]
+    edits: list[LineEdit]
     advice: list[str]
     """What must change that is no line of the kernel or the case."""
-    duel: Duel | None = None
+    duel: PairedTiming | None = None
     unranked: list[int] = field(default_factory=list)
     """Rows that cannot be ranked. With any, the reference is not named, since one of them may beat it."""
 
@@ -89,7 +89,7 @@ class SweepSummary(Struct, kw_only=True):
     """The build options of every row, as a command line takes them."""
     axes: dict[str, list[str]]
     best: list[Best]
-    cliffs: list[Cliff]
+    cliffs: list[SweepCliff]
     notes: list[str]
     axis_names: dict[str, str] = field(default_factory=dict)
     """For an axis that is given by a specialisation constant's id, the constant's name."""

@@ -1,10 +1,12 @@
-"""What the `toolchain` commands give."""
+"""The state of this machine's compilers and drivers, as `toolchain` and `doctor` report it."""
 
 from typing import Literal
 
 from msgspec import Struct
 
 from isatool.results.encoding import Result
+
+Health = Literal["ok", "missing", "warning", "failed"]
 
 
 class ToolchainEntry(Struct, kw_only=True):
@@ -31,3 +33,17 @@ class ToolchainList(Result, kw_only=True):
 class ToolchainRemoval(Result, kw_only=True):
     removed: list[str]
     freed_bytes: int
+
+
+class DoctorCheck(Struct):
+    name: str
+    status: Health
+    """`missing` is installed on first use. With a `warning`, some jobs are out of reach."""
+    detail: str
+    fix: str | None = None
+
+
+class Diagnosis(Result, kw_only=True):
+    ok: bool
+    """No check failed."""
+    checks: list[DoctorCheck]

@@ -24,7 +24,7 @@ from isatool.engine.run.bench import open_bench
 from isatool.languages.spirv.shaderc import to_spirv
 from isatool.probes.backends.apis import APIS
 from isatool.results.device import PROOF_NAMES
-from isatool.results.doctor import Check, Diagnosis, Status
+from isatool.results.toolchains import Diagnosis, DoctorCheck, Health
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
@@ -52,7 +52,7 @@ _DRIVER_PACKAGES: dict[int, dict[Api, str]] = {
     },
 }
 
-Trial = Callable[[], list[Check]]
+Trial = Callable[[], list[DoctorCheck]]
 
 
 def doctor(timeout: float = DEFAULT_DEADLINE) -> Diagnosis:
@@ -81,57 +81,57 @@ def doctor(timeout: float = DEFAULT_DEADLINE) -> Diagnosis:
     return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=checks)
 
 
-def _attempt(name: str, trial: Trial, fix: str | None = None) -> list[Check]:
+def _attempt(name: str, trial: Trial, fix: str | None = None) -> list[DoctorCheck]:
     try:
         return trial()
     except NotInstalled as error:
         detail = f"needs {' and '.join(error.names)}, which the first use installs"
-        return [Check(name, "missing", detail, f"isatool toolchain install {' '.join(error.names)}")]
+        return [DoctorCheck(name, "missing", detail, f"isatool toolchain install {' '.join(error.names)}")]
     except (IsatoolError, OSError) as error:
-        return [Check(name, "failed", str(error), fix)]
+        return [DoctorCheck(name, "failed", str(error), fix)]
 
 
-def _machine() -> list[Check]:
-    return [Check("machine", "ok", f"x86-64 Linux with glibc {'.'.join(map(str, host.glibc()))}")]
+def _machine() -> list[DoctorCheck]:
+    return [DoctorCheck("machine", "ok", f"x86-64 Linux with glibc {'.'.join(map(str, host.glibc()))}")]
 
 
-def _cache() -> list[Check]:
+def _cache() -> list[DoctorCheck]:
     cache = ToolchainCache.locate()
     existing = next(folder for folder in (cache.folder, *cache.folder.parents) if os.access(folder, os.F_OK))
     free = shutil.disk_usage(existing).free
     elsewhere = "Set ISATOOL_CACHE to another folder."
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        status: Status = "warning" if existing == cache.folder else "failed"
+        status: Health = "warning" if existing == cache.folder else "failed"
         return [
-            Check(
+            DoctorCheck(
                 "cache", status, f"{cache.folder} cannot be written, so nothing can be installed", elsewhere
             )
         ]
     if damaged := [each.name for each in installations(cache) if not each.is_intact(thorough=True)]:
         fix = f"isatool toolchain install {' '.join(damaged)}"
-        return [Check("cache", "failed", f"damaged in {cache.folder}: {', '.join(damaged)}", fix)]
+        return [DoctorCheck("cache", "failed", f"damaged in {cache.folder}: {', '.join(damaged)}", fix)]
     detail = f"{cache.folder}, with {decimal(free)} free"
     if free < _ROOM_FOR_A_FIRST_RUN:
-        return [Check("cache", "warning", detail, f"Free some space. Or: {elsewhere}")]
-    return [Check("cache", "ok", detail)]
+        return [DoctorCheck("cache", "warning", detail, f"Free some space. Or: {elsewhere}")]
+    return [DoctorCheck("cache", "ok", detail)]
 
 
-def _mirror() -> list[Check]:
+def _mirror() -> list[DoctorCheck]:
     mirrors = configured_mirrors()
     with Archive(ToolchainCache.locate().indexes, mirrors) as archive:
         mirror = archive.mirror_of(CATALOGUE["shaderc"].sources[0].suite)
-    return [Check("mirror", "ok", f"{mirror} answers (mirrors follow {mirrors.origin})")]
+    return [DoctorCheck("mirror", "ok", f"{mirror} answers (mirrors follow {mirrors.origin})")]
 
 
-def _shaderc(case: Case, timeout: float) -> list[Check]:
+def _shaderc(case: Case, timeout: float) -> list[DoctorCheck]:
     spirv = to_spirv(*_never_compiled(case, "vulkan"), timeout)
-    return [Check("shaderc", "ok", f"compiles GLSL to SPIR-V ({len(spirv)} bytes)")]
+    return [DoctorCheck("shaderc", "ok", f"compiles GLSL to SPIR-V ({len(spirv)} bytes)")]
 
 
-def _compilers(case: Case, timeout: float) -> list[Check]:
-    def compile_with(name: str, api: Api, label: str) -> list[Check]:
+def _compilers(case: Case, timeout: float) -> list[DoctorCheck]:
+    def compile_with(name: str, api: Api, label: str) -> list[DoctorCheck]:
         listing = compile_offline(*_never_compiled(case, api), name, DEFAULT_TARGET, timeout)
-        return [Check(label, "ok", f"{listing.build.version} compiles for {DEFAULT_TARGET}")]
+        return [DoctorCheck(label, "ok", f"{listing.build.version} compiles for {DEFAULT_TARGET}")]
 
     checks, families = [], {family_of(name) for name in find_target(DEFAULT_TARGET).toolchains}
     for entry in list_toolchains().toolchains:
@@ -151,32 +151,32 @@ def _never_compiled(case: Case, api: Api) -> tuple[Path, BuildOptions]:
     return side.source, replace(side.options, defines=defines)
 
 
-def _system_drivers(timeout: float) -> list[Check]:
+def _system_drivers(timeout: float) -> list[DoctorCheck]:
     inventory = Inventory(timeout)
     inventory.add_system_drivers([api for api, known in APIS.items() if known.installed()])
     devices = [access.device for access in inventory.found]
-    checks = [Check("drivers", "warning", problem) for problem in inventory.problems]
+    checks = [DoctorCheck("drivers", "warning", problem) for problem in inventory.problems]
     checks += [
-        Check(APIS[each.api].title, "ok", f"{each.name} ({each.driver} {each.driver_version})")
+        DoctorCheck(APIS[each.api].title, "ok", f"{each.name} ({each.driver} {each.driver_version})")
         for each in devices
     ]
     checks += _unusable_gpus({(each.vendor_id, each.api) for each in devices if each.kind == "gpu"})
     return checks
 
 
-def _unusable_gpus(served: set[tuple[int, Api]]) -> Iterator[Check]:
+def _unusable_gpus(served: set[tuple[int, Api]]) -> Iterator[DoctorCheck]:
     for node in render_nodes():
         packages = _DRIVER_PACKAGES.get(node.vendor_id, {})
         lacking = [api for api in packages if (node.vendor_id, api) not in served]
         if lacking and not node.path.exists():
             fix = "Pass the GPU to the container, such as with --device /dev/dri."
-            yield Check("GPU", "warning", f"the kernel has a GPU, but {node.path} is not there", fix)
+            yield DoctorCheck("GPU", "warning", f"the kernel has a GPU, but {node.path} is not there", fix)
         elif lacking and not node.can_be_opened:
             fix = "Join the group that owns it (usermod -aG render $USER), and log in again."
-            yield Check("GPU", "warning", f"you may not open {node.path}", fix)
+            yield DoctorCheck("GPU", "warning", f"you may not open {node.path}", fix)
         else:
             for api in lacking:
-                yield Check(
+                yield DoctorCheck(
                     "GPU",
                     "warning",
                     f"{node.path} has no {APIS[api].title} driver",
@@ -184,21 +184,23 @@ def _unusable_gpus(served: set[tuple[int, Api]]) -> Iterator[Check]:
                 )
 
 
-def _run(case: Case, timeout: float) -> list[Check]:
+def _run(case: Case, timeout: float) -> list[DoctorCheck]:
     with open_bench(case, deadline=timeout) as bench:
         placement = bench.placement
         if not bench.verify().passed:
             raise EnvironmentFailure(
                 f"The bundled case {case.name} gives wrong results on {placement.title}."
             )
-    checks = [Check("run", "ok", f"both APIs give the right results on {placement.title}")]
+    checks = [DoctorCheck("run", "ok", f"both APIs give the right results on {placement.title}")]
     if placement.proof:
         checks.append(
-            Check("timing", "ok", f"both APIs reach one GPU, proven by {PROOF_NAMES[placement.proof]}")
+            DoctorCheck("timing", "ok", f"both APIs reach one GPU, proven by {PROOF_NAMES[placement.proof]}")
         )
     elif placement.on_cpu:
         detail = "no GPU runs both APIs, so times are the CPU's and give no verdict; listings need no GPU"
-        checks.append(Check("timing", "warning", detail))
+        checks.append(DoctorCheck("timing", "warning", detail))
     else:
-        checks.append(Check("timing", "warning", "the drivers give no UUID or PCI address to prove one GPU"))
+        checks.append(
+            DoctorCheck("timing", "warning", "the drivers give no UUID or PCI address to prove one GPU")
+        )
     return checks

@@ -15,11 +15,11 @@ from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.report.view.sheets.model import Sheet
 from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.bisection import Bisection
-from isatool.results.check import Check
+from isatool.results.check import CheckRun
 from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.probe import ProbeRun
-from isatool.results.saved_run import BatchRun, SavedRun, distrusting, load_saved
+from isatool.results.saved_run import BatchRun, SavedRun, load_saved, rejecting_malformed
 from isatool.results.sweep import Sweep
 from isatool.workflows.saved_runs import intact
 
@@ -34,12 +34,12 @@ def render_report(run: str | PathLike[str], form: Literal["html", "markdown"] = 
     if isinstance(run, ProbeRun | BatchRun):
         return render(_view_of(run, Path()), form)
     path = Path(run)
-    with distrusting(path):
+    with rejecting_malformed(path):
         return render(open_run(path)[1], form)
 
 
 def open_run(run: str | Path) -> tuple[SavedRun, AnyView]:
-    with unpacked(Path(run)) as folder, distrusting(run):
+    with unpacked(Path(run)) as folder, rejecting_malformed(run):
         saved = intact(load_saved(folder))
         view = _view_of(saved, Path(saved.folder or run))
     if folder != Path(run):
@@ -59,7 +59,7 @@ def _view_of(saved: SavedRun, folder: Path) -> AnyView:
             return sheet_of_corpus(saved)
         case Bisection():
             return sheet_of_bisection(saved)
-        case Check():
+        case CheckRun():
             return sheet_of_check(saved)
 
 

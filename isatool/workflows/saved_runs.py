@@ -46,7 +46,7 @@ _SOURCE_LINE = re.compile(r"<li[^>]*>.*?<code>(.*?)</code></li>", re.DOTALL)
 def load_run(run_folder: str | PathLike[str]) -> Comparison:
     """Takes the folder, its run.json, or an archive."""
     path = Path(run_folder)
-    with unpacked(path) as saved, saved_run.distrusting(path):
+    with unpacked(path) as saved, saved_run.rejecting_malformed(path):
         run = intact(saved_run.load_run(saved))
     if saved != path:
         run.folder = str(path)

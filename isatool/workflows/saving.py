@@ -12,12 +12,12 @@ from isatool.base.whole_file import write_whole
 from isatool.report.csv.sheet import paint_csv
 from isatool.report.view.sheets.model import Sheet
 from isatool.results.bisection import Bisection
-from isatool.results.check import Check
+from isatool.results.check import CheckRun
 from isatool.results.corpus import Corpus
 from isatool.results.encoding import to_json
 from isatool.results.sweep import Sweep
 
-R = TypeVar("R", Sweep, Corpus, Bisection, Check)
+R = TypeVar("R", Sweep, Corpus, Bisection, CheckRun)
 
 
 @dataclass(frozen=True)

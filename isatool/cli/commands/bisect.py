@@ -47,7 +47,7 @@ def bisect(
     side: sheets.Side = None,
     running: sheets.Running,
     output: sheets.Output,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
 ) -> None:
     """Find the toolchain in which a kernel changed.
 

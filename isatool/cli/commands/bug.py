@@ -8,7 +8,7 @@ from isatool.cli import options
 from isatool.cli.output import say, show_json
 
 
-class Side(StrEnum):
+class SideChoice(StrEnum):
     left = "left"
     right = "right"
 
@@ -16,7 +16,8 @@ class Side(StrEnum):
 def bug(
     run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved.")],
     side: Annotated[
-        Side | None, typer.Option(help="Address this side's compiler, and not the one that the run blames.")
+        SideChoice | None,
+        typer.Option(help="Address this side's compiler, and not the one that the run blames."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The folder to write to. By default, one in the run's.")

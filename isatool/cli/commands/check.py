@@ -42,7 +42,7 @@ def check(
     running: sheets.Running,
     jobs: sheets.Jobs = None,
     output: sheets.Output,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
 ) -> None:
     """Hold kernels to a saved baseline or to stated limits.
 

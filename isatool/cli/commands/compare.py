@@ -18,12 +18,12 @@ def compare(
     right: Annotated[str | None, options.toolchain("The right side's compiler.")] = None,
     no_run: Annotated[bool, typer.Option("--no-run", help="Compile and diff, but run nothing.")] = False,
     out: options.Out = None,
-    timing: sampling.Timing,
+    timing: sampling.TimingFlags,
     margin: sampling.Margin = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     full: options.Full = False,
     json: options.Json = False,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
 ) -> None:
     """Verify, time, dump and diff two sides, and save the report."""
     from isatool.results.comparison import Aborted

@@ -23,7 +23,7 @@ def corpus(
     ] = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     output: sheets.Output,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
 ) -> None:
     """Compile a folder with two toolchains: helped and HURT.
 

@@ -10,7 +10,7 @@ def doctor(timeout: Timeout = DEFAULT_TIMEOUT, json: Json = False) -> None:
 
     Tries each of them, and installs nothing.
     """
-    from isatool.report.terminal.doctor import paint_diagnosis
+    from isatool.report.terminal.toolchains import paint_diagnosis
     from isatool.workflows.doctor import doctor as diagnose
 
     diagnosis = diagnose(timeout)

@@ -19,7 +19,7 @@ def dump(
         str | None,
         options.toolchain("mesa-25.0, igc-1.0, system, a path, ... The default is the newest.", metavar="X"),
     ] = None,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
     lines: Annotated[bool, typer.Option("--lines", help="Mark source lines in an OpenCL listing.")] = False,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,

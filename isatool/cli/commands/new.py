@@ -15,7 +15,7 @@ def new(
     right: Annotated[Path | None, typer.Argument(help="The source to compare it with.")] = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
 ) -> None:
     """Write a case for your own kernels, in the working directory."""
     from isatool.workflows.new import new

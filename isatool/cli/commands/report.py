@@ -21,11 +21,11 @@ def report(
     from isatool.base.whole_file import write_whole
     from isatool.report.view.probe import ProbeView
     from isatool.report.view.sheets.model import Sheet
-    from isatool.results.saved_run import distrusting
+    from isatool.results.saved_run import rejecting_malformed
     from isatool.workflows.report import open_run, render
 
     saved, view = open_run(run)
-    with distrusting(run):
+    with rejecting_malformed(run):
         if html:
             write_whole(html, render(view, "html", os.path.relpath(saved.folder or ".", html.parent)))
             say(f"Wrote {html}")

@@ -58,7 +58,7 @@ def sweep(
     from isatool.report.view.sheets.sweep import sheet_of_sweep
     from isatool.workflows.sweep.run import sweep as sweep_case
 
-    build = options.Build(defines, include_dirs, entry, spec, None, robust, cl_options).options()
+    build = options.BuildFlags(defines, include_dirs, entry, spec, None, robust, cl_options).options()
     result = sweep_case(
         case,
         defines=build.defines,

@@ -12,11 +12,11 @@ def time(
     device: options.Device = None,
     left: Annotated[str | None, options.toolchain("On an Intel GPU, the left side's driver.")] = None,
     right: Annotated[str | None, options.toolchain("On an Intel GPU, the right side's driver.")] = None,
-    timing: sampling.Timing,
+    timing: sampling.TimingFlags,
     margin: sampling.Margin = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
-    build_flags: options.Build,
+    build_flags: options.BuildFlags,
 ) -> None:
     """Check that a case's sides agree, and time them."""
     from isatool.workflows.time import time

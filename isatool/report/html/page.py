@@ -6,7 +6,7 @@ from markupsafe import Markup
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
 from isatool.report.html.render import link_to, render
-from isatool.report.view.model import KIND_MARKS, Document, SideView, View
+from isatool.report.view.model import KIND_MARKS, SideView, SourceText, View
 from isatool.results.comparison import Comparison
 from isatool.toolchain.compile_cache import cached
 
@@ -45,7 +45,7 @@ def paint_html(view: View, run_folder: str = ".") -> str:
     )
 
 
-def _highlighted(document: Document) -> list[Markup]:
+def _highlighted(document: SourceText) -> list[Markup]:
     """The formatter closes its spans at each line's end."""
 
     def make() -> str:

@@ -9,7 +9,7 @@ from isatool.isa.explain import explain
 from isatool.isa.model import Instruction, RegisterFile
 from isatool.isa.pieces import Piece, pieces_of
 from isatool.report.view.brevity import BROADCAST_MARK, LEVELS
-from isatool.report.view.model import KIND_MARKS, Line, Row, SideView, View
+from isatool.report.view.model import KIND_MARKS, AlignedRow, ListingLine, SideView, View
 
 DETAILS = {"Everything": frozenset[str](), "Regions and types": LEVELS[1], "Registers": LEVELS[3]}
 _DEFAULT_DETAIL = 2
@@ -49,7 +49,7 @@ def payload_of(view: View) -> str:
     return msgspec.json.encode(payload).decode().replace("<", "\\u003c")
 
 
-def _side(side: SideView, cells: list[Line | None], tables: _Tables) -> dict[str, object]:
+def _side(side: SideView, cells: list[ListingLine | None], tables: _Tables) -> dict[str, object]:
     lines, dialect = [line for line in cells if line], side.program.dialect
     instructions = [line.instruction for line in lines]
     pieces = [pieces_of(instruction, dialect) for instruction in instructions]
@@ -92,12 +92,12 @@ def _destination(instruction: Instruction, pieces: list[Piece]) -> list[int]:
     return positions
 
 
-def _style(line: Line) -> str:
+def _style(line: ListingLine) -> str:
     kind = f"is-{line.instruction.kind.name.lower()}"
     return kind + " evidence" * line.evidence + " gap" * line.instruction.after_gap
 
 
-def _folds(rows: list[Row]) -> list[tuple[int, int, str]]:
+def _folds(rows: list[AlignedRow]) -> list[tuple[int, int, str]]:
     hot = [
         index
         for index, row in enumerate(rows)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from isatool.results.bug import Claim
+from isatool.report.issue.model import Claim
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.timing import Timing

@@ -5,9 +5,9 @@ from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from isatool.report.plain import printable
-from isatool.results.bug import Claim
 from isatool.results.finding import SideName
 
+Claim = Literal["slower", "regression", "fixed", "missed-optimisation", "wrong-results", "failure", "none"]
 Section = Literal["system", "summary", "steps", "expected", "actual", "regression", "evidence"]
 
 # GitLab's limit. GitHub takes one more.

@@ -4,12 +4,11 @@ import re
 import shlex
 
 from isatool.base.wording import counted, number
-from isatool.report.issue.model import Issue, Section, Tracker, title_of
+from isatool.report.issue.model import Claim, Issue, Section, Tracker, title_of
 from isatool.report.issue.trackers import DRIVERS
 from isatool.report.markdown.probe import findings_markdown
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.probe import ProbeView, unit_of
-from isatool.results.bug import Claim
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
 
 _MOST_FINDINGS, _MOST_ROWS = 8, 12

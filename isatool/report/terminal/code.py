@@ -9,7 +9,7 @@ from isatool.isa.pieces import Piece, pieces_of
 from isatool.report.plain import printable
 from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
-from isatool.report.view.model import KIND_MARKS, Line, SideView, View
+from isatool.report.view.model import KIND_MARKS, ListingLine, SideView, View
 
 DIVIDER = " | "
 _STYLES = {
@@ -23,7 +23,7 @@ _STYLES = {
 }
 _OPCODE_STYLES = {"SEND": "bold magenta", "MAD": "bold blue", "MATRIX": "bold blue", "WAIT": "yellow"}
 
-Cell = Line | Fold | None
+Cell = ListingLine | Fold | None
 
 
 def column_width(view: View, width: int) -> int:
@@ -60,7 +60,7 @@ def aligned(view: View, width: int) -> list[list[Text]]:
 def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
     digits = len(str(max(side.lines, default=0)))
     room = width - digits - 2
-    lines = [cell for cell in cells if isinstance(cell, Line)]
+    lines = [cell for cell in cells if isinstance(cell, ListingLine)]
     pieces = {line.instruction.line: pieces_of(line.instruction, side.program.dialect) for line in lines}
 
     def fits(hidden: frozenset[str]) -> bool:
@@ -75,7 +75,7 @@ def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
     hidden = next(filter(fits, LEVELS), LEVELS[-1])
     texts = []
     for cell in cells:
-        if isinstance(cell, Line):
+        if isinstance(cell, ListingLine):
             at = cell.instruction.line
             start = Text.assemble((">" if cell.evidence else " ", "bold red"), (f"{at:>{digits}} ", "dim"))
             texts.append(start + _instruction(cell, shortened(pieces[at], hidden), room))
@@ -84,7 +84,7 @@ def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
     return texts
 
 
-def _instruction(line: Line, pieces: list[Piece], room: int) -> Text:
+def _instruction(line: ListingLine, pieces: list[Piece], room: int) -> Text:
     styles = _STYLES | {"opcode": _OPCODE_STYLES.get(line.instruction.kind.name, "bold")}
     text = Text.assemble(*((printable(piece.text), styles.get(piece.role, "")) for piece in pieces))
     if line.load is None:

@@ -1,4 +1,4 @@
-"""The tables of the `toolchain` commands."""
+"""The tables of `toolchain` and `doctor`."""
 
 from rich.console import Group, RenderableType
 from rich.filesize import decimal
@@ -6,9 +6,11 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.report.plain import printable
-from isatool.results.toolchains import ToolchainList, ToolchainRemoval
+from isatool.report.terminal.text import styled
+from isatool.results.toolchains import Diagnosis, ToolchainList, ToolchainRemoval
 
 _STYLES = {"installed": "green", "damaged": "bold red", "available": "dim"}
+_HEALTH = {"ok": "green", "missing": "cyan", "warning": "yellow", "failed": "bold red"}
 
 
 def paint_toolchains(result: ToolchainList) -> RenderableType:
@@ -37,3 +39,16 @@ def paint_removal(result: ToolchainRemoval) -> RenderableType:
     return Text(
         f"Removed {', '.join(result.removed) or 'nothing'}, which frees {decimal(result.freed_bytes)}."
     )
+
+
+def paint_diagnosis(diagnosis: Diagnosis) -> RenderableType:
+    table = Table(box=None, pad_edge=False, show_header=False)
+    table.add_column(no_wrap=True)
+    table.add_column(no_wrap=True, style="bold")
+    table.add_column(overflow="fold")
+    for check in diagnosis.checks:
+        detail = styled(check.detail)
+        if check.fix:
+            detail.append(f"\nFix: {check.fix}", "dim" if check.status == "missing" else "bold")
+        table.add_row(Text(check.status, _HEALTH[check.status]), check.name, detail)
+    return table

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from isatool.base.wording import counted
 from isatool.isa.model import Kind
-from isatool.report.view.model import Line
+from isatool.report.view.model import ListingLine
 
 _NOUNS = {Kind.MAD: "mad", Kind.MATRIX: "matrix op", Kind.SEND: "send"}
 
@@ -17,7 +17,9 @@ class Fold(NamedTuple):
     text: str
 
 
-def excerpt(lines: Sequence[Line], most: int, evidence: Collection[int] = ()) -> list[Line | Fold]:
+def excerpt(
+    lines: Sequence[ListingLine], most: int, evidence: Collection[int] = ()
+) -> list[ListingLine | Fold]:
     """At most `most` rows: loads and their first uses, from the first line of evidence on, if any."""
     if len(lines) <= most:
         return list(lines)
@@ -30,7 +32,7 @@ def excerpt(lines: Sequence[Line], most: int, evidence: Collection[int] = ()) ->
     return best
 
 
-def _telling(lines: Sequence[Line], evidence: Collection[int]) -> list[int]:
+def _telling(lines: Sequence[ListingLine], evidence: Collection[int]) -> list[int]:
     """Positions, the most telling first. A load is followed by its first use."""
     position = {line.instruction.line: index for index, line in enumerate(lines)}
     loads = [index for index, line in enumerate(lines) if line.load]
@@ -47,8 +49,8 @@ def _telling(lines: Sequence[Line], evidence: Collection[int]) -> list[int]:
     return list(dict.fromkeys([*wanted, *loads[:64], *range(min(len(lines), 64))]))
 
 
-def _folded(lines: Sequence[Line], shown: set[int]) -> list[Line | Fold]:
-    rows: list[Line | Fold] = []
+def _folded(lines: Sequence[ListingLine], shown: set[int]) -> list[ListingLine | Fold]:
+    rows: list[ListingLine | Fold] = []
     start = 0
     for index in [*sorted(shown), len(lines)]:
         hidden = lines[start:index]
@@ -58,7 +60,7 @@ def _folded(lines: Sequence[Line], shown: set[int]) -> list[Line | Fold]:
     return rows
 
 
-def _fold(hidden: Sequence[Line]) -> Fold:
+def _fold(hidden: Sequence[ListingLine]) -> Fold:
     nouns = Counter("load" if line.load else _NOUNS.get(line.instruction.kind) for line in hidden)
     others = nouns.pop(None, 0)
     parts = [counted(amount, noun) for noun, amount in nouns.items() if noun]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from isatool.base.wording import UNKNOWN, counted, number
-from isatool.report.view.model import Figure
+from isatool.report.view.model import FigureRow
 from isatool.report.view.wording import duration, share, span
 from isatool.results.comparison import Width
 from isatool.results.diff import Gap
@@ -17,16 +17,16 @@ T = TypeVar("T")
 
 def _row(
     label: str, origin: Origin, items: Sequence[T | None], read: Callable[[T], object], key: bool = True
-) -> list[Figure]:
+) -> list[FigureRow]:
     values = [None if item is None else read(item) for item in items]
     if all(value is None for value in values):
         return []
     missing = "not reported" if origin == "reported" else UNKNOWN
     texts = tuple(number(v) if isinstance(v, int | float) else str(v or missing) for v in values)
-    return [Figure(label, texts, origin, key)]
+    return [FigureRow(label, texts, origin, key)]
 
 
-def timing_figures(timing: Timing) -> list[Figure]:
+def timing_figures(timing: Timing) -> list[FigureRow]:
     sides = [timing.left, timing.right]
     return [
         *_row("Kernel time", "measured", sides, lambda side: duration(side.seconds)),
@@ -35,7 +35,7 @@ def timing_figures(timing: Timing) -> list[Figure]:
     ]
 
 
-def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -> list[Figure]:
+def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -> list[FigureRow]:
     loops = [program.estimated.hot_loop for program in programs]
     in_flight_differs = len({loop.loads_in_flight for loop in loops if loop}) > 1
     has_loop = any(loop.is_loop for loop in loops if loop)
@@ -65,13 +65,13 @@ def program_figures(programs: Sequence[ProgramResult], gap: Gap | None = None) -
     ]
 
 
-def width_figures(sides: Sequence[list[Width]]) -> list[Figure]:
+def width_figures(sides: Sequence[list[Width]]) -> list[FigureRow]:
     rows = []
     for simd_width in sorted({width.simd_width for widths in sides for width in widths}):
         ratios = [next((w.ratio for w in widths if w.simd_width == simd_width), None) for widths in sides]
         if any(ratios):
             texts = tuple(span(ratio, "x the cost") if ratio else "-" for ratio in ratios)
-            rows.append(Figure(f"If SIMD{simd_width}", texts, "estimated", key=False))
+            rows.append(FigureRow(f"If SIMD{simd_width}", texts, "estimated", key=False))
     return rows
 
 
@@ -109,11 +109,11 @@ def _pressure(program: ProgramResult) -> str | None:
     return None if live is None else f"{live} of {limit}" if limit else str(live)
 
 
-def _gap_row(gap: Gap | None) -> list[Figure]:
+def _gap_row(gap: Gap | None) -> list[FigureRow]:
     if gap is None:
         return []
     costs = (span(gap.left_cycles_per_unit), span(gap.right_cycles_per_unit))
-    return [Figure(f"Lane cycles / {gap.work_unit}", costs, "estimated")]
+    return [FigureRow(f"Lane cycles / {gap.work_unit}", costs, "estimated")]
 
 
 def _binding(loop: HotLoop) -> str:
@@ -122,10 +122,10 @@ def _binding(loop: HotLoop) -> str:
     return f"{loop.binding.replace('_', ' ')}{caveat}, with {loop.threads} threads{assumed}"
 
 
-def _what_if_rows(loops: Sequence[HotLoop | None]) -> list[Figure]:
+def _what_if_rows(loops: Sequence[HotLoop | None]) -> list[FigureRow]:
     wins = [{what_if.id: what_if.win for what_if in loop.what_if} if loop else {} for loop in loops]
     return [
-        Figure(
+        FigureRow(
             f"If {name.replace('-', ' ').replace('+', ' + ')}",
             tuple(f"saves {share(side[name])}" if name in side else "-" for side in wins),
             "estimated",

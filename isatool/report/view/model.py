@@ -35,7 +35,7 @@ class Statement(NamedTuple):
         return self.text.partition(". ")[2]
 
 
-class Figure(NamedTuple):
+class FigureRow(NamedTuple):
     label: str
     values: tuple[str, ...]
     """One for each side."""
@@ -44,7 +44,7 @@ class Figure(NamedTuple):
     """Whether it earns a place where room is short."""
 
 
-class Line(NamedTuple):
+class ListingLine(NamedTuple):
     """One instruction, with what the analyses know about it."""
 
     instruction: Instruction
@@ -58,9 +58,9 @@ class Line(NamedTuple):
     evidence: bool
 
 
-class Row(NamedTuple):
-    left: Line | None
-    right: Line | None
+class AlignedRow(NamedTuple):
+    left: ListingLine | None
+    right: ListingLine | None
     left_kind: RowKind | None
     right_kind: RowKind | None
     left_partner: int | None
@@ -75,12 +75,12 @@ class SideView:
     subtitle: str
     result: ProgramResult
     program: Program
-    lines: dict[int, Line]
+    lines: dict[int, ListingLine]
     """By line number, in order."""
     unparsed: dict[int, str]
 
     @property
-    def focus(self) -> list[Line]:
+    def focus(self) -> list[ListingLine]:
         """The hot loop, or all of a program that has none."""
         return [line for line in self.lines.values() if line.hot] or list(self.lines.values())
 
@@ -92,7 +92,7 @@ class FindingView(NamedTuple):
     """Its estimated cost in words; empty when there is no estimate."""
 
 
-class Document(NamedTuple):
+class SourceText(NamedTuple):
     """A source or an intermediate form."""
 
     side: SideName
@@ -110,11 +110,11 @@ class View:
     """The verdict first."""
     sides: list[SideView]
     findings: list[FindingView]
-    figures: list[Figure]
+    figures: list[FigureRow]
     notes: list[str] = field(default_factory=list)
     diff: Diff | None = None
     timing: Timing | None = None
-    documents: list[Document] = field(default_factory=list)
+    documents: list[SourceText] = field(default_factory=list)
     environment: list[tuple[str, str]] = field(default_factory=list)
     command: str | None = None
 
@@ -134,13 +134,13 @@ class View:
         return [f"{title} ({name})" for name, title in left.items() if name in right and name not in told]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[AlignedRow]:
         if self.diff is None:
-            return [Row(line, None, None, None, None, None) for line in self.sides[0].lines.values()]
+            return [AlignedRow(line, None, None, None, None, None) for line in self.sides[0].lines.values()]
         left, right = (side.lines for side in self.sides)
         table = self.diff.alignment
         columns = (table.left_kind, table.right_kind, table.left_partner, table.right_partner)
         return [
-            Row(left.get(left_line or 0), right.get(right_line or 0), *rest)
+            AlignedRow(left.get(left_line or 0), right.get(right_line or 0), *rest)
             for left_line, right_line, *rest in zip(table.left, table.right, *columns, strict=True)
         ]

@@ -9,7 +9,7 @@ from isatool.base.run_folder import read_run_file
 from isatool.base.wording import counted
 from isatool.isa.read import read_programs
 from isatool.report.view.figures import program_figures, timing_figures, width_figures
-from isatool.report.view.model import Document, SideView, View
+from isatool.report.view.model import SideView, SourceText, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
 from isatool.report.view.statements import is_contradicted, statements_of
 from isatool.report.view.verification import doubt_messages
@@ -119,11 +119,11 @@ def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: s
     return side_view(name, title, subtitle, result=result, program=program, text=text, findings=run.findings)
 
 
-def _documents(run: Comparison, folder: Path, name: SideName) -> list[Document]:
+def _documents(run: Comparison, folder: Path, name: SideName) -> list[SourceText]:
     files = run.sides[name].files
     sources = [] if files.source.lower().endswith(".spv") else [files.source]
     return [
-        Document(name, PurePath(file).name, read_run_file(folder, file), is_source=file in sources)
+        SourceText(name, PurePath(file).name, read_run_file(folder, file), is_source=file in sources)
         for file in [*sources, *files.intermediates]
     ]
 

@@ -3,7 +3,7 @@
 from isatool.base.wording import counted
 from isatool.isa.model import Program
 from isatool.isa.paste import lines_of
-from isatool.report.view.model import FindingView, Line, SideView
+from isatool.report.view.model import FindingView, ListingLine, SideView
 from isatool.report.view.wording import share
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import Load, ProgramResult
@@ -34,7 +34,7 @@ def side_view(
         at = instruction.line
         load = loads.get(at)
         note = _distance(load) if load else ""
-        lines[at] = Line(
+        lines[at] = ListingLine(
             instruction, at in hot, load, note, stalls.get(at), causes.get(at), live.get(at), at in evidence
         )
     raw = lines_of(text) if result.unparsed_lines else []

@@ -18,7 +18,7 @@ from isatool.results.bisection import Answer, Bisection, BisectRow, BisectSummar
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.bisect.judge import Judge
+from isatool.workflows.bisect.predicate import Predicate
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search, turns_in
 from isatool.workflows.inputs import build_arguments, choose_side, open_case, shown
 from isatool.workflows.limits import is_relative, validated
@@ -78,16 +78,18 @@ def bisect(
         raise InputError("A limit on time needs a case that can run, and a GPU.")
 
     with open_builder(timeout, None, executor) as builder:
-        judge = Judge(loaded, name, model.name, limits, fails, builder, stage, target_is_named=bool(target))
-        judge.build(names if len(names) <= ALL_TRIED_UP_TO else ())
+        predicate = Predicate(
+            loaded, name, model.name, limits, fails, builder, stage, target_is_named=bool(target)
+        )
+        predicate.build(names if len(names) <= ALL_TRIED_UP_TO else ())
         first = against or next(iter(names), None)
-        reference = judge.row(first) if first else None
+        reference = predicate.row(first) if first else None
         if reference and needs_reference and not reference.compiled:
             raise InputError(f"There is nothing to rise from, since {first} fails: {reference.error}")
         if build is None:
-            rows = _searched(judge, names, reference, reference_is_first=not against)
+            rows = _searched(predicate, names, reference, reference_is_first=not against)
         else:
-            rows = [judge.judged(judge.row(str(build)), reference)]
+            rows = [predicate.evaluate(predicate.row(str(build)), reference)]
     summary = BisectSummary(
         name=loaded.name,
         options=build_arguments(loaded.overrides),
@@ -99,7 +101,7 @@ def bisect(
         command=None,
     )
     if build is None:
-        _conclude(summary, rows, gone, judge)
+        _conclude(summary, rows, gone, predicate)
     elif rows[0].answer != "unknown":
         summary.outcome = "bad" if (rows[0].answer == "yes") != gone else "good"
     return outputs.save(f"{loaded.name}-bisect", Bisection(rows=rows, summary=summary), sheet_of_bisection)
@@ -117,31 +119,33 @@ def _known(build: str | Path | None, names: list[str], target: str) -> list[str]
 
 
 def _searched(
-    judge: Judge, names: list[str], reference: Row | None, reference_is_first: bool
+    predicate: Predicate, names: list[str], reference: Row | None, reference_is_first: bool
 ) -> list[BisectRow]:
-    source = shown(judge.case.sides[judge.side].source)
+    source = shown(predicate.case.sides[predicate.side].source)
     rows = [BisectRow(source=source, status="skipped", toolchain=each, answer="untried") for each in names]
 
     def ask(index: int) -> Answer:
         if rows[index].answer == "untried":
-            row = reference if reference and reference_is_first and index == 0 else judge.row(names[index])
-            rows[index] = judge.judged(row, reference)
+            row = (
+                reference if reference and reference_is_first and index == 0 else predicate.row(names[index])
+            )
+            rows[index] = predicate.evaluate(row, reference)
         return rows[index].answer
 
     search(len(names), ask)
-    if not judge.fails and all(row.status == "error" for row in rows):
+    if not predicate.fails and all(row.status == "error" for row in rows):
         raise CompileError(f"No toolchain compiles it. {rows[-1].toolchain} says:\n{rows[-1].error}")
     return rows
 
 
-def _conclude(summary: BisectSummary, rows: list[BisectRow], gone: bool, judge: Judge) -> None:
+def _conclude(summary: BisectSummary, rows: list[BisectRow], gone: bool, predicate: Predicate) -> None:
     turn = next((each for each in summary.turns if not gone or each.direction == "goes"), None)
     if turn is None:
         summary.outcome = "unknown" if any(row.answer == "unknown" for row in rows) else "unchanged"
     elif not turn.undecided:
-        side = judge.case.sides[judge.side]
+        side = predicate.case.sides[predicate.side]
         summary.outcome, summary.first = "found", turn.first
         summary.command = [
             *("isatool", "compare", shown(side.source), "--left", turn.last_before, "--right", turn.first),
-            *("--target", judge.target, *build_arguments(side.options)),
+            *("--target", predicate.target, *build_arguments(side.options)),
         ]

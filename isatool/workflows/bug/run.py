@@ -7,11 +7,12 @@ from isatool.base.archive import require_within_limits, unpacked, write_archive
 from isatool.base.checksums import CHECKSUMS_FILE, checksums_file
 from isatool.base.errors import InputError
 from isatool.base.run_folder import check_destination, new_run_folder
+from isatool.report.issue.model import Claim
 from isatool.report.issue.paint import paint_issue
-from isatool.results.bug import Bug
+from isatool.results.encoding import Result
 from isatool.results.finding import SIDES, SideName
 from isatool.results.probe import ProbeRun
-from isatool.results.saved_run import distrusting, load_any_run
+from isatool.results.saved_run import load_any_run, rejecting_malformed
 from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe
 from isatool.workflows.saved_runs import intact
@@ -19,6 +20,22 @@ from isatool.workflows.saved_runs import intact
 ISSUE_FILE = "issue.md"
 # GitHub's limit for an attachment that is not an image or a video.
 _MOST_ATTACHED_BYTES = 25_000_000
+
+
+class Bug(Result, kw_only=True):
+    title: str
+    claim: Claim
+    side: SideName | None
+    """Whose compiler the issue is addressed to. None when the run blames neither."""
+    tracker: str | None
+    """The address at which to file it. None when there is nothing to file, or no tracker is known."""
+    text: str
+    """The issue, in Markdown, under its title."""
+    issue_file: str
+    archive: str
+    archive_bytes: int
+    notes: list[str]
+    """For the reporter, and not in the issue: what was left out, and what to check before filing."""
 
 
 def bug(run: str | PathLike[str], *, side: SideName | None = None, out: str | Path | None = None) -> Bug:
@@ -29,7 +46,7 @@ def bug(run: str | PathLike[str], *, side: SideName | None = None, out: str | Pa
     if side not in (None, *SIDES):
         raise InputError(f"side is 'left' or 'right', and not {side!r}.")
     given = Path(run)
-    with unpacked(given) as saved, distrusting(given):
+    with unpacked(given) as saved, rejecting_malformed(given):
         loaded = intact(load_any_run(saved))
         in_the_run = Path(loaded.folder or given) if saved == given else None
         destination = in_the_run if out is None else Path(out)

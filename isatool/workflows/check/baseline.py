@@ -35,7 +35,7 @@ class _Table(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tru
     pass
 
 
-class Build(_Table, kw_only=True):
+class SavedBuild(_Table, kw_only=True):
     """What was checked, so that the file alone repeats it. Paths are relative to the file."""
 
     kernels: list[str]
@@ -111,7 +111,7 @@ class _Measured(_Table, kw_only=True):
     seconds: _Amount
 
 
-class Kernel(_Table, kw_only=True):
+class SavedKernel(_Table, kw_only=True):
     source: str
     entry: str | None = None
     target: str
@@ -127,7 +127,7 @@ class Kernel(_Table, kw_only=True):
     measured: _Measured | None = None
 
     @classmethod
-    def of(cls, row: Row, source: str) -> "Kernel":
+    def of(cls, row: Row, source: str) -> "SavedKernel":
         return msgspec.convert(replace(row, source=source), cls, from_attributes=True)
 
     def row(self) -> Row:
@@ -141,9 +141,9 @@ class Baseline(_Table, kw_only=True):
     format: int
     isatool: str
     """The version that wrote it, whose model gave the estimates."""
-    build: Build
+    build: SavedBuild
     limits: Limits = Limits()
-    kernel: list[Kernel]
+    kernel: list[SavedKernel]
 
 
 def read_baseline(file: Path) -> Baseline:

@@ -16,7 +16,7 @@ from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.engine.toolchains import newest, only_serving, serving
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
-from isatool.workflows.check.baseline import Baseline, Build, Kernel
+from isatool.workflows.check.baseline import Baseline, SavedBuild, SavedKernel
 from isatool.workflows.inputs import escaped, open_case, shown, sources_in, unescaped
 
 Key = tuple[str, str | None, str]
@@ -94,7 +94,7 @@ class Request:
             raise InputError(f"--toolchain {idle} compiles none of these kernels.")
         return subjects
 
-    def covers(self, kernel: Kernel, sources: Collection[str]) -> bool:
+    def covers(self, kernel: SavedKernel, sources: Collection[str]) -> bool:
         """Whether this check, which met those sources, should have met that kernel of the baseline."""
         if self.has_other_targets and kernel.target not in self._targets():
             return False
@@ -105,9 +105,9 @@ class Request:
         in_a_folder = is_source(source) and any(map(source.is_relative_to, folders))
         return self.is_everything or in_a_folder or kernel.source in sources
 
-    def build(self, before: Baseline | None) -> Build:
+    def build(self, before: Baseline | None) -> SavedBuild:
         """An update of some kernels keeps the others in the list."""
-        options, old = self.options, before.build if before else Build(kernels=[])
+        options, old = self.options, before.build if before else SavedBuild(kernels=[])
         kernels = [self._saved(name) for name in self.kernels if self._exists(name)]
         targets = self._targets()
         if before and self.has_other_targets:
@@ -115,7 +115,7 @@ class Request:
             saved = [find_target(each.target).name for each in before.kernel]
             targets = [*dict.fromkeys([*saved, *targets])]
         kept = [name for name in self.saved_toolchains if not self._is_replaced(name)]
-        return Build(
+        return SavedBuild(
             kernels=kernels if self.is_everything else [*dict.fromkeys([*old.kernels, *kernels])],
             targets=targets,
             toolchains=[

@@ -21,14 +21,14 @@ from isatool.engine.run.trial import Stage, Trial, find_stage, with_trial
 from isatool.engine.toolchains import names_in
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.check import sheet_of_check
-from isatool.results.check import Check, CheckRow, CheckSummary
+from isatool.results.check import CheckRow, CheckRun, CheckSummary
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.check.baseline import (
     FORMAT,
     Baseline,
-    Kernel,
+    SavedKernel,
     read_baseline,
     require_new,
     write_baseline,
@@ -59,7 +59,7 @@ def check(
     out: str | Path | None = None,
     html: str | Path | None = None,
     csv: str | Path | None = None,
-) -> Check:
+) -> CheckRun:
     """Kernels are sources, folders of them, and cases. A baseline supplies all that is not given here.
 
     `save` writes a new baseline, and `update` replaces the one named. Neither writes if a kernel fails.
@@ -116,7 +116,7 @@ def check(
     writes = bool(save or update) and not failed
     if writes:
         kept = [each for each, is_covered in unmet if not is_covered]
-        entries = [*kept, *(Kernel.of(row, key[0]) for key, (_, row) in found.items())]
+        entries = [*kept, *(SavedKernel.of(row, key[0]) for key, (_, row) in found.items())]
         entries.sort(key=lambda each: (each.source, each.entry or "", each.target))
         new = Baseline(
             format=FORMAT,
@@ -141,7 +141,7 @@ def check(
         saved=escaped(file) if writes else None,
         left_out=request.left_out(file),
     )
-    return outputs.save("check", Check(rows=rows, summary=summary), sheet_of_check)
+    return outputs.save("check", CheckRun(rows=rows, summary=summary), sheet_of_check)
 
 
 def _require_a_purpose(
@@ -231,7 +231,7 @@ def _unedited(
     }
 
 
-def _missing(kernel: Kernel) -> CheckRow:
+def _missing(kernel: SavedKernel) -> CheckRow:
     why = "It is in the baseline, but was not found. If that is meant, run --update."
     return CheckRow(
         source=kernel.source,

@@ -20,7 +20,7 @@ from isatool.compilers.compiler import compiler_for
 from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.results.comparison import Comparison
 from isatool.results.listing import Build
-from isatool.results.saved_run import distrusting, load_run
+from isatool.results.saved_run import load_run, rejecting_malformed
 from isatool.toolchain.nearest import is_released, nearest_toolchain
 from isatool.workflows.saved_runs import intact
 
@@ -29,7 +29,7 @@ from isatool.workflows.saved_runs import intact
 def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
     """The confined case of a run folder or an archive. The rest of the run lies beside it."""
     with unpacked(path) as saved, scratch_folder(path) as copy:
-        with distrusting(path):
+        with rejecting_malformed(path):
             run = intact(load_run(saved))
             write_files(copy, portable_files(run))
         try:

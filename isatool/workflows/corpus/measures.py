@@ -7,7 +7,7 @@ from typing import Literal
 
 from isatool.engine.cost import compare_costs, same_shape
 from isatool.measure.student import mean_interval
-from isatool.results.corpus import Changes, CorpusRow, Measure, Spread
+from isatool.results.corpus import Changes, CorpusRow, FigureTotals, Spread
 from isatool.results.row import Row
 
 Origin = Literal["reported", "counted", "estimated"]
@@ -27,7 +27,7 @@ _STATIC: dict[str, tuple[Origin, Callable[[Row], int | None]]] = {
 }
 
 
-def measures_of(shared: Sequence[CorpusRow]) -> list[Measure]:
+def measures_of(shared: Sequence[CorpusRow]) -> list[FigureTotals]:
     """Of the programs that both sides compile."""
     alike = [row for row in shared if same_shape(row.left, row.right)]
     found = [
@@ -38,7 +38,7 @@ def measures_of(shared: Sequence[CorpusRow]) -> list[Measure]:
     return [each for each in found if each.shared]
 
 
-def measure(name: str, origin: Origin, values: Iterable[tuple[float | None, float | None]]) -> Measure:
+def measure(name: str, origin: Origin, values: Iterable[tuple[float | None, float | None]]) -> FigureTotals:
     pairs = [(left, right) for left, right in values if left is not None and right is not None]
     affected = [(left, right) for left, right in pairs if left != right]
     helped = [(left, right) for left, right in affected if right < left]
@@ -51,7 +51,7 @@ def measure(name: str, origin: Origin, values: Iterable[tuple[float | None, floa
     if absolute:
         ends = [*absolute, *(relative or ())]
         verdict = "helped" if max(ends) < 0 else "hurt" if min(ends) > 0 else "inconclusive"
-    return Measure(
+    return FigureTotals(
         name=name,
         origin=origin,
         shared=len(pairs),

@@ -12,7 +12,7 @@ from isatool.case.model import Case
 from isatool.engine.cost import cost_fields
 from isatool.results.diff import MARGIN
 from isatool.results.finding import SideName
-from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, Duel
+from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, PairedTiming
 from isatool.workflows.sweep.axes import Setting
 from isatool.workflows.sweep.edits import changes_for
 from isatool.workflows.sweep.points import Explorer, Point
@@ -137,7 +137,7 @@ def _changed(point: Point, current: Point | None) -> Setting:
     }
 
 
-def _duel(explorer: Explorer, current: Point, best: Point) -> Duel | None:
+def _duel(explorer: Explorer, current: Point, best: Point) -> PairedTiming | None:
     """Separate timings drift, and the fastest of many is also the luckiest. Taking turns settles both."""
     stage, side = explorer.stage, explorer.side
     ours, theirs = (_case(point).sides[side] for point in (current, best))
@@ -162,7 +162,9 @@ def _duel(explorer: Explorer, current: Point, best: Point) -> Duel | None:
             return None
         timing = bench.time(stage.plan)
     assert timing.ratio is not None
-    return Duel(device=timing.device, ratio=timing.ratio, ratio_ci=timing.ratio_ci, verdict=timing.verdict)
+    return PairedTiming(
+        device=timing.device, ratio=timing.ratio, ratio_ci=timing.ratio_ci, verdict=timing.verdict
+    )
 
 
 def _case(point: Point) -> Case:

@@ -8,7 +8,7 @@ from isatool.analysis.diff.ratio import Ratio
 from isatool.report.view.sheets.wording import GUESSED, axis_label, describe_spills, more_or_less
 from isatool.results.diff import MARGIN
 from isatool.results.finding import SideName
-from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Cliff, SweepRow
+from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, SweepCliff, SweepRow
 from isatool.toolchain.resolve import SYSTEM
 from isatool.workflows.sweep.axes import Axes
 from isatool.workflows.sweep.points import Point
@@ -19,14 +19,16 @@ _STEEP = 1.25
 """A step in cost that is a cliff by itself, if it holds at both ends of the latency range."""
 
 
-def find_cliffs(points: Sequence[Point], axes: Axes, side: SideName, names: Mapping[str, str]) -> list[Cliff]:
+def find_cliffs(
+    points: Sequence[Point], axes: Axes, side: SideName, names: Mapping[str, str]
+) -> list[SweepCliff]:
     rows = [point.row for point in points]
     asked = {
         tuple(point.row.setting.items()): index
         for index, point in enumerate(points)
         if point.row.asked and not point.lacks_width
     }
-    cliffs: list[Cliff] = []
+    cliffs: list[SweepCliff] = []
     # Targets have no order, and costs on two of them cannot be compared.
     for axis in (name for name in axes if name != TARGET):
         for one, next_one in pairwise(value for value in axes[axis] if (axis, value) != (SIMD, AUTO)):
@@ -44,7 +46,7 @@ def _cliff(
     axes: Axes,
     side: SideName,
     names: Mapping[str, str],
-) -> Iterator[Cliff]:
+) -> Iterator[SweepCliff]:
     before, after = (points[index] for index in step)
     compared = after.cost_over(before, side)
     ratio = compared if isinstance(compared, Ratio) else None
@@ -57,7 +59,7 @@ def _cliff(
                 {"better"} if max(ratio.core) < 1 else {"worse"} if min(ratio.core) > MARGIN else set()
             )
         message = _sentence(before.row, after.row, axis, axes, [text for text, _ in events], ratio, names)
-        yield Cliff(
+        yield SweepCliff(
             axis=axis,
             before=step[0],
             after=step[1],

@@ -13,7 +13,7 @@ from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
 from isatool.isa.machines import MACHINES
 from isatool.results.finding import SideName
-from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, Edit, SweepRow
+from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, LineEdit, SweepRow
 from isatool.workflows.inputs import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
 from isatool.workflows.sweep.group_size import resized_text, size_of
@@ -21,7 +21,7 @@ from isatool.workflows.sweep.group_size import resized_text, size_of
 
 def changes_for(
     case: Case, name: SideName, row: SweepRow, changed: Setting, names: Mapping[str, str]
-) -> tuple[list[Edit], list[str]]:
+) -> tuple[list[LineEdit], list[str]]:
     """The edits, and advice for what no file here holds."""
     side, edits, advice = case.sides[name], [], []
     for define, value in defines_in(changed).items():
@@ -53,7 +53,9 @@ def _has_file(case: Case) -> bool:
     return case.left is not None or case.document.left is None
 
 
-def _in_case(case: Case, tables: tuple[str, ...], key: str, value: str, add: bool = False) -> Iterator[Edit]:
+def _in_case(
+    case: Case, tables: tuple[str, ...], key: str, value: str, add: bool = False
+) -> Iterator[LineEdit]:
     """Changes the first of the tables that sets the key. With `add`, the first table gains it."""
     if not _has_file(case):
         return
@@ -69,7 +71,7 @@ def _in_case(case: Case, tables: tuple[str, ...], key: str, value: str, add: boo
     for kind, start, stop, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         for offset, line in enumerate(new[first:last] if kind != "equal" else ()):
             is_new = start + offset >= stop
-            yield Edit(
+            yield LineEdit(
                 file=shown(case.path),
                 line=stop if is_new else start + offset + 1,
                 before=None if is_new else old[start + offset],
@@ -77,17 +79,17 @@ def _in_case(case: Case, tables: tuple[str, ...], key: str, value: str, add: boo
             )
 
 
-def _in_source(side: Side, name: str, value: str) -> Iterator[Edit]:
+def _in_source(side: Side, name: str, value: str) -> Iterator[LineEdit]:
     definition = re.compile(rf"\s*#\s*define\s+{re.escape(name)}\s+(.+?)\s*(?://.*|/\*.*)?$")
     for file in (side.source, *included_files(side.source, side.options)):
         for number, line in _lines(file):
             if match := definition.match(line):
                 after = line[: match.start(1)] + value + line[match.end(1) :]
-                yield Edit(file=shown(file), line=number, before=line, after=after)
+                yield LineEdit(file=shown(file), line=number, before=line, after=after)
 
 
-def _resizing(side: Side, size: tuple[int, ...]) -> Iterator[Edit]:
+def _resizing(side: Side, size: tuple[int, ...]) -> Iterator[LineEdit]:
     if text := resized_text(side, size):
         for (number, before), after in zip(_lines(side.source), text.split("\n"), strict=True):
             if before != after:
-                yield Edit(file=shown(side.source), line=number, before=before, after=after)
+                yield LineEdit(file=shown(side.source), line=number, before=before, after=after)

@@ -17,7 +17,7 @@ from isatool.report.view.sheets.figures import (
 )
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import describe_limits, first_lines
-from isatool.results.check import Check, CheckRow
+from isatool.results.check import CheckRow, CheckRun
 
 _BRIEF = 20
 _NOT_VERIFIED = Cell("not verified")
@@ -29,7 +29,7 @@ _VERDICTS = {
 }
 
 
-def sheet_of_check(check: Check) -> Sheet:
+def sheet_of_check(check: CheckRun) -> Sheet:
     summary, rows = check.summary, check.rows
     figures, compared = figures_for([row for row in rows if row.verdict != "missing"]), bool(summary.baseline)
     columns = [Column("Kernel"), Column(""), Column("Target"), Column("Toolchain")]
@@ -78,11 +78,11 @@ def sheet_of_check(check: Check) -> Sheet:
     )
 
 
-def _limits(check: Check) -> list[str]:
+def _limits(check: CheckRun) -> list[str]:
     return [each.removeprefix("the ") for each in describe_limits(check.summary.limits)]
 
 
-def _statements(check: Check) -> Iterator[Statement]:
+def _statements(check: CheckRun) -> Iterator[Statement]:
     summary = check.summary
     kernels = counted(summary.kernels, "kernel")
     if summary.failed:

@@ -16,7 +16,7 @@ from isatool.report.view.sheets.figures import (
 )
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
 from isatool.report.view.sheets.wording import GUESSED, change, describe_build, describe_status, first_lines
-from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, Measure, Spread
+from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, FigureTotals, Spread
 from isatool.results.diff import MARGIN, Gap
 from isatool.results.timing import Interval
 
@@ -180,7 +180,7 @@ def _spreads(summary: CorpusSummary) -> Table:
         for name in Spread.__struct_fields__:
             yield Cell(f"{getattr(changes.relative, name):.2%}") if changes.relative else BLANK
 
-    def directions(measure: Measure) -> Iterator[list[Cell]]:
+    def directions(measure: FigureTotals) -> Iterator[list[Cell]]:
         for direction, changes in (("helped", measure.helped_by), ("hurt", measure.hurt_by)):
             if changes:
                 yield [Cell(measure.name, strong=True), _VERDICTS[direction], *cells(changes)]

@@ -20,7 +20,7 @@ from isatool.workflows.limits import breaches
 
 
 @dataclass(frozen=True)
-class Judge:
+class Predicate:
     case: Case
     side: SideName
     target: str
@@ -57,7 +57,7 @@ class Judge:
             return row if trial.foreign else with_trial(row, trial)
         return row
 
-    def judged(self, row: Row, reference: Row | None) -> BisectRow:
+    def evaluate(self, row: Row, reference: Row | None) -> BisectRow:
         evidence = breaches(row, self.limits, reference) if row.compiled else []
         answer: Answer = "no"
         if any(each.certain for each in evidence) or (self.fails and row.status not in ("ok", "skipped")):
