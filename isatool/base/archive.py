@@ -18,7 +18,7 @@ MOST_DEPTH = 32
 
 
 def is_saved_run(path: Path) -> bool:
-    """A run folder, its run.json, or an archive."""
+    """True for a run folder, its run.json, or an archive."""
     return (path / RUN_FILE).is_file() or (path.is_file() and (path.name == RUN_FILE or _is_archive(path)))
 
 
@@ -33,7 +33,7 @@ def write_archive(file: Path, top: str, files: Mapping[str, bytes]) -> None:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
-    """An archive's run folder, which lasts as long as the `with` block. Any other path is passed on."""
+    """Unpacks an archive for the length of the `with` block. Any other path is yielded as it is."""
     if not _is_archive(path):
         yield path
         return
@@ -47,7 +47,7 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder(original: Path) -> Iterator[Path]:
-    """For a copy of `original`, by whose name it goes in the message of an InputError."""
+    """A temporary folder for a copy of `original`. An InputError names the original, not the copy."""
     with Scratch() as folder:
         try:
             yield folder
@@ -74,8 +74,8 @@ def _unpack(path: Path, folder: Path) -> None:
             # zipfile gives no more than the size that an entry declares.
             require_within_limits(path, [entry.file_size for entry in archive.infolist()])
             for entry in archive.infolist():
-                if fault := _fault(entry):
-                    raise InputError(f"{path} is refused: its entry {entry.filename[:200]!r} {fault}.")
+                if reason := _refusal_reason(entry):
+                    raise InputError(f"{path} is refused: its entry {entry.filename[:200]!r} {reason}.")
             archive.extractall(folder)
     except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError) as error:
         if isinstance(error, OSError) and error.errno in NO_ROOM:
@@ -83,7 +83,7 @@ def _unpack(path: Path, folder: Path) -> None:
         raise InputError(f"{path} cannot be unpacked, and may be cut short or damaged: {error}") from None
 
 
-def _fault(entry: ZipInfo) -> str | None:
+def _refusal_reason(entry: ZipInfo) -> str | None:
     name = PurePosixPath(entry.filename)
     if not name.parts or name.is_absolute() or ".." in name.parts:
         return "leads out of the archive"

@@ -8,7 +8,7 @@ class IsatoolError(Exception):
 
 
 class CheckFailed(IsatoolError):
-    """The job ran, and its answer is no."""
+    """The job ran, but results differ or a limit was exceeded."""
 
     exit_code = 1
 
@@ -36,7 +36,7 @@ class Unsupported(InputError):
 
 
 class EnvironmentFailure(IsatoolError):
-    """The machine let the job down: no driver, no network, a crash or a time-out."""
+    """The fault is the machine's: no driver, no network, a crash or a time-out."""
 
     exit_code = 3
 

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 _interrupted = threading.Event()
-_wakers: dict[object, Callable[[], object]] = {}
+_cancellers: dict[object, Callable[[], object]] = {}
 
 
 class Threads(ThreadPoolExecutor):
-    """On Ctrl-C, its `with` block ends the drivers and downloads that are under way, and so ends at once."""
+    """A thread pool that, on Ctrl-C, cancels the driver jobs and downloads in its threads."""
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         if isinstance(error, KeyboardInterrupt):
@@ -28,8 +28,8 @@ class Threads(ThreadPoolExecutor):
             return
         _interrupted.set()
         try:
-            for wake in _wakers.copy().values():
-                wake()
+            for cancel in _cancellers.copy().values():
+                cancel()
             self.shutdown(cancel_futures=True)
         finally:
             _interrupted.clear()
@@ -41,10 +41,10 @@ def stop_if_interrupted() -> None:
 
 
 @contextmanager
-def interruptible(wake: Callable[[], object]) -> Iterator[None]:
-    """For a wait that `wake`, called from another thread, makes fail. It then raises KeyboardInterrupt."""
+def interruptible(cancel: Callable[[], object]) -> Iterator[None]:
+    """On Ctrl-C, `cancel` is called to break a wait inside the block, which raises KeyboardInterrupt."""
     key = object()
-    _wakers[key] = wake
+    _cancellers[key] = cancel
     try:
         stop_if_interrupted()
         yield
@@ -52,4 +52,4 @@ def interruptible(wake: Callable[[], object]) -> Iterator[None]:
         stop_if_interrupted()
         raise
     finally:
-        del _wakers[key]
+        del _cancellers[key]

@@ -1,20 +1,23 @@
-"""The folder that one command saves. It appears whole or not at all, and never replaces another."""
+"""The folder that one command saves. It appears whole or not at all, and never replaces another.
+
+It holds checksums, by which a file that was cut short, edited, swapped or lost is noticed.
+"""
 
 import errno
+import hashlib
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, count
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 
-from isatool.base.checksums import CHECKSUMS_FILE, checksum_of, checksums_file
 from isatool.base.errors import InputError
 from isatool.base.scratch import Scratch
 from isatool.base.text_file import decode_text
@@ -24,9 +27,16 @@ RUN_FILE = "run.json"
 DEFAULT_PARENT = Path("reports")
 MAX_FILE_BYTES = 256 << 20
 
+CHECKSUMS_FILE = "checksums.json"
+
+# `isatool report` may write the reports anew, and the issue is there to be edited.
+_UNCHECKED = ("report.html", "report.md", "rows.csv", "issue.md", CHECKSUMS_FILE)
+_BINARY = (".spv", ".npy", ".bin")
+_LINE_END = re.compile(rb"\r+\n")
+
 
 def check_destination(out: Path | None) -> None:
-    """Called before the work, so that minutes of it are not lost to a bad `--out`."""
+    """Call this before the work, so that minutes of it are not lost to a bad `--out`."""
     folder = out or DEFAULT_PARENT
     with _saving_in(folder):
         existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
@@ -41,12 +51,12 @@ def _saving_in(folder: Path) -> AbstractContextManager[None]:
 @dataclass
 class NewFolder:
     path: Path
-    """A draft inside the `with` block, and the folder's final place after it."""
+    """This is a temporary folder inside the `with` block, and the final folder after it."""
 
 
 @contextmanager
 def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
-    """It becomes `out` if that is new or empty, and else `<name>-<time>` inside `out`."""
+    """The folder becomes `out` if that is new or empty, and else `<name>-<time>` inside `out`."""
     parent = out or DEFAULT_PARENT
     plain = re.sub(r"[^A-Za-z0-9_+-]+", "_", name)[:100]
     stem = f"{plain if plain.strip('_') else 'run'}-{datetime.now():%Y%m%d-%H%M%S}"
@@ -65,7 +75,7 @@ def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
             folder.path = _move_contents(draft, parent)
         else:
             folder.path = next(
-                each for each in chain([parent] if is_new else [], dated) if _claim(draft, each)
+                each for each in chain([parent] if is_new else [], dated) if _rename_if_free(draft, each)
             )
 
 
@@ -98,7 +108,7 @@ def damaged(folder: Path, cause: str) -> InputError:
     return InputError(f"{folder} is damaged: {cause}. Get another copy, or make the run again.")
 
 
-def _claim(draft: Path, folder: Path) -> bool:
+def _rename_if_free(draft: Path, folder: Path) -> bool:
     try:
         draft.rename(folder)
     except OSError as error:
@@ -120,7 +130,7 @@ def read_run_file(folder: Path, name: str) -> str:
 
 
 def read_run_bytes(folder: Path, name: str) -> bytes:
-    """A run may come from a stranger, so the names in it lead nowhere but into its own folder."""
+    """A saved run is untrusted, so a name that leads out of its folder is refused."""
     if "\0" in name:
         raise InputError(f"{folder}: {name[:200]!r} cannot be the name of a file.")
     file = Path(os.path.realpath(folder / name))
@@ -134,3 +144,16 @@ def read_run_bytes(folder: Path, name: str) -> bytes:
         return file.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def checksum_of(name: str, content: bytes) -> str:
+    """Git and editors change a text's line ends and its byte-order mark, and that is no damage."""
+    if PurePath(name).suffix.lower() not in _BINARY:
+        content = _LINE_END.sub(b"\n", content.removeprefix(b"\xef\xbb\xbf")).rstrip(b"\r\n")
+    return hashlib.sha256(content).hexdigest()
+
+
+def checksums_file(files: Mapping[str, bytes]) -> bytes:
+    """The contents of checksums.json, for `files` keyed by their paths in the run folder."""
+    sums = {name: checksum_of(name, files[name]) for name in sorted(files) if name not in _UNCHECKED}
+    return msgspec.json.format(msgspec.json.encode(sums)) + b"\n"

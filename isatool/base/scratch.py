@@ -19,17 +19,17 @@ _ELSEWHERE = "or set TMPDIR to another folder"
 
 
 class Scratch:
-    """Its owner holds a lock on it, which the kernel lets go of however the owner ends."""
+    """A temporary folder. Its owner holds a lock on it, which the kernel releases when the owner ends."""
 
     def __init__(self, parent: Path | None = None) -> None:
-        """With no `parent`, in the system's temporary folder. Among the user's files it is hidden."""
+        """It is a hidden folder in `parent`, or by default a folder in the system's temporary folder."""
         prefix, parent = (".isatool-", parent) if parent else ("isatool-", _temporary_folder())
         _remove_abandoned(parent)
         lock = None
         while lock is None:
             self.path = parent / f"{prefix}{os.urandom(12).hex()}"
             self.path.mkdir(0o700)
-            lock = _claim(self.path)
+            lock = _lock(self.path)
         self.remove = weakref.finalize(self, _remove, self.path, lock, os.getpid())
 
     def __enter__(self) -> Path:
@@ -64,8 +64,8 @@ def _temporary_folder() -> Path:
         raise EnvironmentFailure(f"{error.strerror}. Free some space, {_ELSEWHERE}.") from None
 
 
-def _claim(folder: Path) -> int | None:
-    """None if another process took the new folder for abandoned before it was locked."""
+def _lock(folder: Path) -> int | None:
+    """Returns the locked descriptor, or None if another process removed the folder as abandoned first."""
     try:
         lock = os.open(folder, os.O_RDONLY)
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Text that a user hands over, in a file or on standard input."""
+"""Reading the user's text from a file or from standard input, within a limit on its size."""
 
 import os
 import select
@@ -19,7 +19,7 @@ _LONGEST_NAME = 300
 
 
 def decode_text(content: bytes, errors: str = "replace") -> str:
-    """UTF-8, or the UTF-16 that a byte-order mark announces."""
+    """Decodes UTF-8, or the UTF-16 that a byte-order mark announces."""
     return webencodings.decode(content, webencodings.UTF8, errors)[0]
 
 
@@ -50,7 +50,7 @@ def read_text_file(path: Path | str, most_bytes: int, advice: str) -> str:
             status = os.fstat(stream.fileno())
             if status.st_size > most_bytes:
                 raise too_large
-            is_silent = stat.S_ISFIFO(status.st_mode) and not _stirs(stream)
+            is_silent = stat.S_ISFIFO(status.st_mode) and not _becomes_readable(stream)
             os.set_blocking(stream.fileno(), True)
             # A pipe that has a writer is now waited on, however slow that is. One that has none is empty.
             if not (text := decode(stream)) and is_silent:
@@ -60,7 +60,7 @@ def read_text_file(path: Path | str, most_bytes: int, advice: str) -> str:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
 
 
-def _stirs(pipe: BinaryIO) -> bool:
+def _becomes_readable(pipe: BinaryIO) -> bool:
     """Gives a writer that starts beside isatool the time to open its end."""
     poll = select.poll()
     poll.register(pipe, select.POLLIN)

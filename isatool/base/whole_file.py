@@ -30,7 +30,7 @@ def write_whole(file: Path, text: str) -> None:
 
 @contextmanager
 def explaining_failure(action: str, other_place: str) -> Iterator[None]:
-    """A full disk is the machine's fault, and a place that cannot be written is a bad choice."""
+    """Turns a full disk into an EnvironmentFailure, and any other OSError into an InputError."""
     try:
         yield
     except BrokenPipeError:

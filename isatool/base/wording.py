@@ -12,12 +12,12 @@ def counted(amount: int, noun: str) -> str:
 
 
 def number(value: float | None) -> str:
-    """Counts in full; other values to three significant digits."""
+    """Writes counts in full, and other values to three significant digits."""
     if value is None:
         return UNKNOWN
     return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 99.95 else f"{value:#.3g}"
 
 
 def as_clause(sentence: str) -> str:
-    """A first word such as SIMD8 keeps its capital."""
+    """Lowers the first letter, unless the first word is in capitals, as SIMD8 is."""
     return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]

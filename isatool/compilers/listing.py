@@ -10,7 +10,7 @@ from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import Driver, Dump
 from isatool.compilers.targets import Target
 from isatool.results.listing import Build, Listing
-from isatool.toolchain.surroundings import DRICONF
+from isatool.toolchain.driver_settings import DRICONF
 
 # Those that only say where files go, which have no bearing on the code.
 _PLACES = ("_DIR", "Dir", "_PATH", "_ROOT")

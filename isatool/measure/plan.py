@@ -1,4 +1,4 @@
-"""What a timing takes: a way to run each side, and how hard to try."""
+"""The inputs of a timing: a way to run each side, and the limits on sampling."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Reading(NamedTuple):
 
     device_seconds: float
     host_seconds: float | None = None
-    """From submitting the batch to seeing it finished, in the process that submitted it."""
+    """The time from submitting the batch to seeing it finished, in the process that submitted it."""
 
 
 Sampler = Callable[[int], Reading]
@@ -32,14 +32,14 @@ class Work(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     max_seconds: float = 2.0
-    """The time to spend, warm-up included. A slow kernel may overrun it: see `timing.OVERRUN`."""
+    """The time to spend, warm-up included. A slow kernel may overrun it: see `sampling.OVERRUN`."""
     margin: float = 0.005
-    """Half of 1%, so that a 1% difference is as far outside the margin as no difference is inside."""
+    """Sides closer than this count as equal. The default lies midway between no difference and 1%."""
     cache: Cache = "warm"
     """With `cold`, the sampler empties the cache before each batch, so a batch is one dispatch."""
     max_batch: int = 1024
     seed: int | None = None
-    """Of the order of the sides. None draws one."""
+    """The seed of the random order of the sides. With None, one is drawn."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_seconds <= LONGEST_SECONDS:

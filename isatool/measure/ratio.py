@@ -1,4 +1,4 @@
-"""The ratio of two sides' times, with an interval that may be looked at after every round.
+"""The ratio of two sides' times, its verdict, and an interval that stays valid whenever sampling stops.
 
 Each round gives a difference: the logarithm of right over left. A coin decides which side runs first, so
 whatever the device does to the two turns (drift, a slow spell, a spike) is as likely to raise the
@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isatool.measure.spread import Logs, far_from
+from isatool.measure.stats import CONFIDENCE, Logs, is_outlier
+from isatool.results.timing import Verdict
 
-CONFIDENCE = 0.99
 FEWEST_ROUNDS = 12
 """A round at best doubles a bet. This many let the boldest one win alone, from its share of the stake."""
 
@@ -29,21 +29,33 @@ _BOLDNESS = np.array([0.99, 0.5, 0.15]).reshape(-1, 1)
 _LOG_STAKES = np.log(np.array([0.5, 0.3, 0.2]) / _REACH.size)
 _RESOLUTION = 1e-6
 
-# Outliers on one side less those on the other, in standard deviations of a fair coin's count.
-_SUSPECT_LEAN = 1.4
-_PROVEN_LEAN = 2.6
+# These limit how many more outliers one side has than the other, in standard deviations.
+_SUSPECT_SKEW = 1.4
+_PROVEN_SKEW = 2.6
 _SUSPECT_SHARE = 0.05
-"""Of the rounds. A rarer excess is not worth waiting on."""
+"""An excess of outliers in a smaller share of the rounds does not prolong the sampling."""
+
+DISPATCH_COST_SECONDS = 3e-6
+"""An allowance for how far two APIs differ in the fixed cost that falls between a dispatch's timestamps.
+
+On an H100, one trivial kernel reads 2.3 us longer through OpenCL than through Vulkan.
+"""
+_SHARE_OF_GAP = 0.05
+"""A large gap needs to be known only to this share of itself."""
+_SHARE_OF_MARGIN = 0.2
+"""A ratio that sits on the margin never gets a verdict: give up when it is known this closely."""
+NOTABLE_SPREAD = 0.08
+"""Each placement of the buffers gets few samples, so a smaller spread between them may be noise."""
 
 
 class Ratio(NamedTuple):
-    """As logarithms."""
+    """The centre and the interval are logarithms of right over left."""
 
     centre: float
     interval: tuple[float, float] | None
-    lopsided: bool = False
+    skewed: bool = False
     """One side has a slow or fast mode of its own, so no single ratio describes the rounds."""
-    may_be_lopsided: bool = False
+    may_be_skewed: bool = False
     """More rounds are needed to tell."""
 
 
@@ -54,21 +66,21 @@ def estimate_ratio(left: Logs, right: Logs, margin: float) -> Ratio:
     if len(differences) < FEWEST_ROUNDS:
         return Ratio(centre, None)
 
-    outliers = np.sign(differences - centre)[far_from(differences, centre, margin)]
+    outliers = np.sign(differences - centre)[is_outlier(differences, centre, margin)]
     excess = abs(float(outliers.sum()))
-    lean = excess / math.sqrt(max(len(outliers), 1))
-    lopsided = lean >= _PROVEN_LEAN
-    suspect = _SUSPECT_LEAN <= lean < _PROVEN_LEAN and excess >= _SUSPECT_SHARE * len(differences)
+    skew = excess / math.sqrt(max(len(outliers), 1))
+    skewed = skew >= _PROVEN_SKEW
+    suspect = _SUSPECT_SKEW <= skew < _PROVEN_SKEW and excess >= _SUSPECT_SHARE * len(differences)
 
     held = [centre, _lower_bound(differences), -_lower_bound(-differences)]
-    if lopsided:
+    if skewed:
         # The typical round and the total time disagree, and a user may mean either.
         held += [float(np.median(differences)), math.log(np.exp(right).sum() / np.exp(left).sum())]
-    return Ratio(centre, (min(held), max(held)), lopsided, suspect)
+    return Ratio(centre, (min(held), max(held)), skewed, suspect)
 
 
 def _lower_bound(differences: Logs) -> float:
-    """By bisection: every bet wins more as the candidate falls."""
+    """Bisection finds it, because every bet wins more as the candidate falls."""
     ruled_out, possible = float(differences.min() - _REACH.max()), float(differences.max())
     while possible - ruled_out > _RESOLUTION:
         candidate = (ruled_out + possible) / 2
@@ -79,3 +91,32 @@ def _lower_bound(differences: Logs) -> float:
         else:
             possible = candidate
     return ruled_out
+
+
+def verdict_of(ratio: Ratio, margin: float) -> Verdict:
+    """The whole interval must lie on one side of the margin, so a small constant bias decides nothing."""
+    if ratio.interval is None:
+        return "inconclusive"
+    low, high = ratio.interval
+    limit = math.log1p(margin)
+    if low > limit:
+        return "slower"
+    if high < -limit:
+        return "faster"
+    return "same" if -limit <= low and high <= limit else "inconclusive"
+
+
+def is_precise_enough(ratio: Ratio, margin: float) -> bool:
+    """True if more samples would add nothing."""
+    if ratio.interval is None or ratio.may_be_skewed:
+        return False
+    low, high = ratio.interval
+    half_width = (high - low) / 2
+    if verdict_of(ratio, margin) == "inconclusive":
+        return half_width <= margin * _SHARE_OF_MARGIN
+    return half_width <= max(margin, abs(ratio.centre) * _SHARE_OF_GAP)
+
+
+def is_within_placement(ratio: float, spread: float) -> bool:
+    """True if moving the buffers could reverse the gap. The slowest placement took `spread` longer."""
+    return spread > NOTABLE_SPREAD and max(ratio, 1 / ratio) - 1 < spread / 2

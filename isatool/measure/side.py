@@ -1,4 +1,4 @@
-"""What one side's samples say by themselves."""
+"""The statistics of one side's samples: noise, drift, throttling and a second mode."""
 
 import math
 import statistics
@@ -6,55 +6,47 @@ import statistics
 import numpy as np
 
 from isatool.measure.plan import Work
-from isatool.measure.spread import Logs, change, deviation, far_from
-from isatool.measure.turns import Track
+from isatool.measure.sampling import SideSamples
+from isatool.measure.stats import BLOCKS, Logs, change, deviation, half_width, is_outlier
 from isatool.results.timing import Mode, Samples, SideTiming
 
-_STRETCHES = 8
-_STUDENT_T = 3.499
-"""For 99%, with one degree of freedom fewer than there are stretches."""
 _FEWEST_FOR_SPREAD = 3
 _FEWEST_FOR_TREND = 9
 _FEWEST_FOR_MODES = 30
 _DRIFTED = 0.02
 _THROTTLED = 0.05
-_BEYOND_CHANCE = 4
-"""In standard errors."""
+_SIGNIFICANT_STANDARD_ERRORS = 4
 
 
-def half_width(logs: Logs) -> float | None:
-    """Of the median's interval, from the medians of consecutive stretches, which absorb short correlation."""
-    if len(logs) < _STRETCHES:
-        return None
-    medians = [float(np.median(stretch)) for stretch in np.array_split(logs, _STRETCHES)]
-    return _STUDENT_T * statistics.stdev(medians) / math.sqrt(_STRETCHES)
-
-
-def describe_side(track: Track, warm_up: int, seconds: float, work: Work, margin: float) -> SideTiming:
-    times = track.seconds[warm_up:]
+def describe_side(
+    samples: SideSamples, warm_up: int, seconds: float, work: Work, margin: float
+) -> SideTiming:
+    times = samples.seconds[warm_up:]
     logs = np.log(times)
     median = statistics.median(times)
-    reach = half_width(logs)
+    width = half_width(logs)
     drift, drifted = _drift(logs)
-    batch = track.dispatches[-1]
-    overheads = [overhead for overhead in track.overheads[warm_up:] if overhead is not None]
+    batch = samples.dispatches[-1]
+    overheads = [overhead for overhead in samples.overheads[warm_up:] if overhead is not None]
     return SideTiming(
         seconds=seconds,
-        seconds_ci=None if reach is None else (seconds / math.exp(reach), seconds * math.exp(reach)),
+        seconds_ci=None if width is None else (seconds / math.exp(width), seconds * math.exp(width)),
         median=median,
         fastest=min(times),
         mean=statistics.fmean(times),
         noise=deviation(logs) if len(logs) >= _FEWEST_FOR_SPREAD else None,
-        outliers=int(far_from(logs, math.log(median), margin).sum()),
+        outliers=int(is_outlier(logs, math.log(median), margin).sum()),
         second_mode=_second_mode(logs, margin),
         drift=drift,
         drifted=drifted,
-        throttled=_throttled(np.log(track.seconds[track.dispatches.index(batch) :])),
+        throttled=_throttled(np.log(samples.seconds[samples.dispatches.index(batch) :])),
         batch=batch,
         launch_overhead=statistics.median(overheads) if overheads else None,
         gflops=None if work.flops is None else work.flops / seconds / 1e9,
         gbytes_per_second=None if work.bytes is None else work.bytes / seconds / 1e9,
-        samples=Samples(at=track.at, dispatches=track.dispatches, seconds=track.seconds, warm_up=warm_up),
+        samples=Samples(
+            at=samples.at, dispatches=samples.dispatches, seconds=samples.seconds, warm_up=warm_up
+        ),
     )
 
 
@@ -63,19 +55,19 @@ def _drift(logs: Logs) -> tuple[float | None, bool]:
         return None, False
     first, _, last = np.array_split(logs, 3)
     moved, error = change(first, last)
-    return math.expm1(moved), abs(moved) > max(_DRIFTED, _BEYOND_CHANCE * error)
+    return math.expm1(moved), abs(moved) > max(_DRIFTED, _SIGNIFICANT_STANDARD_ERRORS * error)
 
 
 def _throttled(logs: Logs) -> bool:
-    """From the times alone, warm-up included: neither API tells the clock rate."""
-    if len(logs) < 3 * _STRETCHES:
+    """Throttling is inferred from the times, warm-up included, because no API reports the clock rate."""
+    if len(logs) < 3 * BLOCKS:
         return False
-    stretches = np.array_split(logs, _STRETCHES)
-    best = min(stretches[:-2], key=lambda stretch: float(np.median(stretch)))
-    # The end's lower quartile, so that a slow mode which comes and goes does not count.
-    end = np.concatenate(stretches[-2:])
+    blocks = np.array_split(logs, BLOCKS)
+    best = min(blocks[:-2], key=lambda block: float(np.median(block)))
+    # The end's lower quartile is used, so that a slow mode which comes and goes does not count.
+    end = np.concatenate(blocks[-2:])
     slowed = float(np.quantile(end, 0.25) - np.quantile(best, 0.75))
-    return slowed > max(_THROTTLED, _BEYOND_CHANCE * change(best, end)[1])
+    return slowed > max(_THROTTLED, _SIGNIFICANT_STANDARD_ERRORS * change(best, end)[1])
 
 
 def _second_mode(logs: Logs, margin: float) -> Mode | None:

@@ -26,7 +26,7 @@ def cache_root() -> Path:
 
 @dataclass(frozen=True)
 class ToolchainCache:
-    """Its links are relative, so it can be copied to a machine with no network."""
+    """The folder of downloads. Its links are relative, so it can be copied to a machine with no network."""
 
     folder: Path
 
@@ -71,7 +71,7 @@ class ToolchainCache:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Shuts out other threads and processes, and says what a failure to write means."""
+        """Locks out other threads and processes. An OSError in the block becomes an EnvironmentFailure."""
         from filelock import FileLock, Timeout
 
         try:
@@ -111,6 +111,6 @@ class ToolchainCache:
         staged.rename(destination)
 
     def discard(self, path: Path) -> None:
-        """Takes a folder away in one step. It is deleted when the lock is released."""
+        """Moves a folder to staging in one step. It is deleted when the lock is released."""
         if os.path.lexists(path):
             path.rename(self.staging / os.urandom(8).hex())

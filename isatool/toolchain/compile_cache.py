@@ -16,7 +16,7 @@ from typing import TypeVar
 import msgspec
 
 from isatool.toolchain.cache import cache_root
-from isatool.toolchain.surroundings import replaces_shaders, surroundings
+from isatool.toolchain.driver_settings import driver_settings, replaces_shaders
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ _FOLDERS = 64
 
 
 def cached(inputs: object | None, kind: type[T], make: Callable[[], T]) -> T:
-    """What `make` gave for these inputs before. With None for them, nothing is kept."""
+    """Returns the cached value, or calls `make` and caches that. If `inputs` is None, nothing is cached."""
     value = load(inputs, kind)
     if value is None:
         value = make()
@@ -57,18 +57,18 @@ def store(inputs: object | None, value: object) -> None:
 
 
 def stamp(file: str | Path) -> tuple[str, int, int]:
-    """Changes whenever the file is replaced."""
+    """The file's name, size and time, which change whenever it is replaced."""
     status = os.stat(file)  # noqa: PTH116 (pathlib takes five times as long, over hundreds of files)
     return str(file), status.st_size, status.st_mtime_ns
 
 
 def key_of(inputs: object | None) -> bytes | None:
-    """Stands for the inputs in further keys. None where nothing is to be kept."""
+    """A hash of the inputs, which may be part of another key. It is None if they must not be cached."""
     if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
         return None
-    if replaces_shaders(around := surroundings()):
+    if replaces_shaders(settings := driver_settings()):
         return None
-    everything = _code_stamp(), repr(around), inputs
+    everything = _code_stamp(), repr(settings), inputs
     return hashlib.sha256(msgspec.msgpack.encode(everything, enc_hook=os.fsencode)).digest()
 
 
@@ -91,7 +91,7 @@ def _keep_newest(folder: Path) -> None:
 
 @cache
 def _code_stamp() -> bytes:
-    """How isatool calls a compiler changes the output too, and some entries hold its analyses."""
+    """A hash of isatool's own files, which decide how a compiler is called and what analyses give."""
     stamps = []
     for folder, subfolders, names in os.walk(Path(__file__).parent.parent):
         subfolders[:] = [name for name in subfolders if name != "__pycache__"]

@@ -8,9 +8,9 @@ from isatool.base.errors import EnvironmentFailure
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.environment import Environment
+from isatool.toolchain.host import system_manifests
 from isatool.toolchain.installation import Installation, find_installation
 from isatool.toolchain.request import parse_request
-from isatool.toolchain.vulkan_manifests import system_manifests
 
 CPU_DRIVERS = {"opencl": "pocl", "vulkan": "lavapipe"}
 NO_DRIVER_FILTERS = Environment().with_variables(

@@ -17,13 +17,13 @@ class SupportLibrary:
     soname: str
     version: tuple[int, ...]
     suite_glibc: tuple[int, ...]
-    """Dates the build, for libraries whose file name stays the same from release to release."""
+    """This orders builds of a library whose file name stays the same from release to release."""
     folder: Path
 
 
 @dataclass(frozen=True)
 class Environment:
-    """Hashable, because workers are reused for jobs with an equal environment."""
+    """It is hashable, because workers are reused for jobs with an equal environment."""
 
     library_dirs: tuple[Path, ...] = ()
     preload: tuple[Path, ...] = ()
@@ -53,7 +53,7 @@ class Environment:
         """The command line for `program`, a path. Run it with the variables of `applied_to`."""
         if self.loader is None:
             return [program, *arguments]
-        # As arguments, so that host programs started by a driver do not inherit a foreign C library.
+        # These are not variables, so that programs started by a driver do not inherit a foreign C library.
         options = ["--library-path", _joined(*self._search_path(), os.environ.get("LD_LIBRARY_PATH"))]
         if self.preload:
             options += ["--preload", _joined(*self._preload_names())]
@@ -72,7 +72,7 @@ class Environment:
         return [str(folder) for folder in (*self.library_dirs, *support, *(p.parent for p in self.preload))]
 
     def _preload_names(self) -> list[str]:
-        """Bare names, found on the search path: ld.so splits its preload list at spaces."""
+        """The names have no folders, because ld.so splits its preload list at spaces."""
         return [path.name for path in self.preload]
 
 

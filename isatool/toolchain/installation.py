@@ -1,4 +1,4 @@
-"""The record of an installed component, and the environment that it needs on this host."""
+"""Installed components: their records, the environment that each needs on this host, and their removal."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from isatool.base.errors import InputError
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.environment import C_LIBRARY, Environment, SupportLibrary
 from isatool.toolchain.request import LATEST, Request
-from isatool.toolchain.store import is_intact
+from isatool.toolchain.store import is_intact, size_on_disk
 from isatool.toolchain.versions import Version, numbers
 
 
@@ -18,7 +19,7 @@ class SupportPackage(msgspec.Struct, frozen=True):
     """A package of general libraries, which the host's own replace where they are as new."""
 
     library_dir: str
-    """Under the cache's packages."""
+    """The path is relative to the cache's folder of packages."""
     sonames: dict[str, Version]
     needs_glibc: Version
 
@@ -42,7 +43,7 @@ class Record(msgspec.Struct, frozen=True):
 class Installation:
     cache: ToolchainCache
     name: str
-    """With the full version, for a component that has several."""
+    """The name includes the full version, if the component has several."""
     record: Record
 
     @property
@@ -86,14 +87,14 @@ class Installation:
 
 
 def installations(cache: ToolchainCache, pattern: str = "*") -> Iterator[Installation]:
-    """Those with a readable record. `NAME-latest` is a link to one of them, and is not repeated."""
+    """The components with a readable record. `NAME-latest` links to one of them, and is left out."""
     for path in sorted(cache.records.glob(f"{pattern}.json")):
         if not path.is_symlink() and (installation := _read(cache, path)):
             yield installation
 
 
 def matching_installations(cache: ToolchainCache, request: Request) -> list[Installation]:
-    """Those that answer to the name, intact or not, newest first."""
+    """The installations that match the request, intact or not, newest first."""
     if request.version in (None, LATEST):
         return list(filter(None, [_read(cache, record_path(cache, request.name))]))
     versions = installations(cache, f"{request.component.name}-*")
@@ -115,3 +116,37 @@ def _read(cache: ToolchainCache, path: Path) -> Installation | None:
     except (OSError, UnicodeDecodeError, msgspec.DecodeError):
         return None
     return Installation(cache, path.resolve().stem, record)
+
+
+def remove(cache: ToolchainCache, requests: list[Request] | None) -> tuple[list[str], int]:
+    """Returns the names removed and the bytes freed. None removes everything. Shared packages stay."""
+    with cache.locked():
+        names = (
+            [each.name for each in installations(cache)]
+            if requests is None
+            else _installed_names(cache, requests)
+        )
+        # Records go first, so that nothing is ever listed as installed and half gone.
+        for name in names:
+            record_path(cache, name).unlink()
+        for link in cache.records.iterdir():
+            if not link.exists():
+                link.unlink()
+        used = {folder for installation in installations(cache) for folder in installation.folders}
+        unused = {*cache.prefixes.iterdir(), *cache.packages.iterdir()} - used
+        if not used:
+            unused |= {cache.indexes, cache.records}
+        freed = sum(map(size_on_disk, unused))
+        for folder in unused:
+            cache.discard(folder)
+    return names, freed
+
+
+def _installed_names(cache: ToolchainCache, requests: list[Request]) -> list[str]:
+    names = []
+    for request in requests:
+        matching = matching_installations(cache, request)
+        if not matching:
+            raise InputError(f"{request.name} is not installed. `isatool toolchain list` shows what is.")
+        names += [installation.name for installation in matching]
+    return list(dict.fromkeys(names))

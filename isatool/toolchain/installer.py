@@ -1,4 +1,4 @@
-"""Installing components. Whatever stops it, the cache holds only whole things."""
+"""Installing components. However an install ends, the cache holds no partial package or prefix."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -25,15 +25,17 @@ def install(cache: ToolchainCache, requests: list[Request], refresh: bool = Fals
     """With `refresh`, `latest` is looked up again, and every byte of what is installed is checked."""
     host.glibc()
     with cache.locked():
-        # Looked at under the lock, since another process may have just done the work.
-        done = {each.name: kept for each in requests if (kept := _keep(cache, each, refresh))}
+        # This is checked under the lock, since another process may have just done the work.
+        done = {
+            each.name: found for each in requests if (found := _usable_installation(cache, each, refresh))
+        }
         wanted = list({each.name: each for each in requests if each.name not in done}.values())
         if wanted:
             done |= _install_from_archive(cache, wanted)
     return [done[request.name] for request in requests]
 
 
-def _keep(cache: ToolchainCache, request: Request, refresh: bool) -> Installation | None:
+def _usable_installation(cache: ToolchainCache, request: Request, refresh: bool) -> Installation | None:
     installation = find_installation(cache, request)
     if installation is None or (refresh and request.version == LATEST):
         return None
@@ -64,7 +66,7 @@ def _install_from_archive(cache: ToolchainCache, requests: list[Request]) -> dic
 
 def _attempt(cache: ToolchainCache, requests: list[Request], mirrors: Mirrors) -> dict[str, Installation]:
     with Archive(cache.indexes, mirrors) as archive:
-        # Only for speed. A request whose first choice is missing has others.
+        # The lists are fetched ahead for speed. If a suite is missing, the plan tries the request's others.
         with suppress(SuiteNotMirrored):
             archive.load([request.sources()[0].suite for request in requests])
         plans = _fetch_planned(cache, archive, requests)

@@ -68,44 +68,46 @@ def make_plan(request: Request, archive: Archive, installed_versions: list[str])
             obstacles.append(obstacle)
     if len(obstacles) == len(request.sources()):
         raise obstacles[0]
-    raise EnvironmentFailure(_not_to_be_had(request, offered + installed_versions))
+    raise EnvironmentFailure(_unavailable_message(request, offered + installed_versions))
 
 
 def links_a_skipped_library(plan: Plan, packages: Path) -> bool:
-    """Keeps `latest` working on the day that a release starts to link what the catalogue leaves out."""
+    """True if the main file links a library that the catalogue leaves out, as a new release may."""
     component = plan.request.component
     for file in (packages / plan.own[0].folder_name).glob(component.main_file):
         sonames = _SONAME_STRING.findall(file.read_bytes()) if component.never_loaded else []
-        if any(_is(soname.decode().lower(), component.never_loaded) for soname in sonames):
+        if any(_matches(soname.decode().lower(), component.never_loaded) for soname in sonames):
             return True
     return False
 
 
 def _plan_from(request: Request, source: Source, suite: Suite, roots: list[Package]) -> Plan:
     skipped = _NOT_LIBRARIES + request.component.never_loaded
-    packages = suite.closure(roots, lambda name: _is(name, _LIBRARY_PACKAGES) and not _is(name, skipped))
-    own = [each for each in packages if each in roots or _is(each.name, _PART_OF_A_COMPILER)]
+    packages = suite.closure(
+        roots, lambda name: _matches(name, _LIBRARY_PACKAGES) and not _matches(name, skipped)
+    )
+    own = [each for each in packages if each in roots or _matches(each.name, _PART_OF_A_COMPILER)]
     libc = next(each for each in packages if each.name == "libc6")
     support = [each for each in packages if each not in own]
     return Plan(request, source.suite, own, support, numbers(libc.version)[:2])
 
 
-def _is(name: str, patterns: tuple[str, ...]) -> bool:
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _not_to_be_had(request: Request, versions: list[str]) -> str:
+def _unavailable_message(request: Request, versions: list[str]) -> str:
     family = request.component.name
     missing = f"{request.name} is not installed, and the Debian mirror does not have it."
     versions = [version for version in versions if request.version != version]
     if not versions:
         return f"{missing} Update isatool, or give the path of your own build."
-    wanted = _position(request.version or "") or max(map(_position, versions))
-    nearest = min(versions, key=lambda version: (abs(_position(version) - wanted), -len(version)))
+    wanted = _version_scale(request.version or "") or max(map(_version_scale, versions))
+    nearest = min(versions, key=lambda version: (abs(_version_scale(version) - wanted), -len(version)))
     names = ", ".join(f"{family}-{each}" for each in sorted(set(map(series, versions)), key=numbers))
     return f"{missing} The nearest is {family}-{nearest}. To be had: {names}, or the path of your own build."
 
 
-def _position(version: str) -> float:
-    """On a line where a major version is ten minor ones apart, and point releases only break ties."""
+def _version_scale(version: str) -> float:
+    """The version as one number: a major step is ten minor ones, and point releases only break ties."""
     return sum(number * weight for number, weight in zip(numbers(version), (10, 1, 1e-6), strict=False))

@@ -41,7 +41,7 @@ def assemble(cache: ToolchainCache, plan: Plan) -> Record:
         if (sonames := _sonames(cache.packages / package.folder_name / folder))
     ]
     if not is_intact(prefix, thorough=True):
-        # As deep in the cache as the prefix, so that relative links hold in both places.
+        # This is as deep in the cache as the prefix, so that relative links hold in both places.
         staged = cache.staging / plan.prefix_name
         for package in plan.own:
             _link_tree(cache.packages / package.folder_name, staged)
@@ -80,7 +80,7 @@ def _link_tree(package: Path, prefix: Path) -> None:
 
 
 def _make_manifests_relocatable(prefix: Path) -> None:
-    """Debian's name the host's library, or give a bare name that any Mesa on the search path answers to."""
+    """Debian's manifests name the host's library, or give a bare name that any other Mesa would match."""
     for path in prefix.glob("usr/share/vulkan/icd.d/*.json"):
         manifest = json.loads(path.read_bytes())
         library = prefix / LIBRARIES / Path(manifest["ICD"]["library_path"]).name

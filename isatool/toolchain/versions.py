@@ -11,7 +11,7 @@ def numbers(text: str) -> Version:
 
 
 def upstream(debian_version: str) -> str:
-    """The maker's version: `1:25.0.7-2+deb13u1` is `25.0.7`."""
+    """The upstream version: `1:25.0.7-2+deb13u1` is `25.0.7`."""
     return re.split(r"[^0-9.]", debian_version.split(":")[-1])[0].rstrip(".")
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from isatool.base.errors import InputError
+from isatool.toolchain.driver_settings import driver_settings
 from isatool.toolchain.environment import Environment
-from isatool.toolchain.surroundings import surroundings
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
 # A loaded compiler holds a few hundred megabytes.
@@ -24,7 +24,7 @@ def cores() -> int:
 
 
 def has_spare_cores() -> bool:
-    """Beyond one for each side of a comparison. Only then does a further worker pay for its start."""
+    """True with more cores than a comparison has sides. Only then is a further worker worth starting."""
     return cores() > 2
 
 
@@ -32,8 +32,8 @@ def has_spare_cores() -> bool:
 def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADLINE) -> Iterator[Worker]:
     """A worker that no one else uses until the block ends. One whose driver failed is not kept."""
     # A driver reads its variables and its settings files once, so after a change it needs a new process.
-    digest = hashlib.sha256(repr(surroundings()).encode()).hexdigest()[:16]
-    environment = environment.with_variables(ISATOOL_SURROUNDINGS=digest)
+    digest = hashlib.sha256(repr(driver_settings()).encode()).hexdigest()[:16]
+    environment = environment.with_variables(ISATOOL_DRIVER_SETTINGS=digest)
     worker = _take(environment) or Worker(environment, title)
     worker.title, worker.deadline = title, deadline
     try:

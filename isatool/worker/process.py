@@ -1,4 +1,4 @@
-"""One driver process, seen from outside. Drivers read their variables once, crash and hang."""
+"""A worker process for one driver, which may crash or hang, and reads its variables only once."""
 
 import fcntl
 import os
@@ -23,9 +23,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 DEFAULT_DEADLINE = 60.0
-# Seconds. A socket's time-out overflows not far above this.
-_ENDLESS = 2e6
-_LINES_OF_LAST_WORDS, _BYTES_OF_LAST_WORDS = 12, 1 << 14
+# A socket's time-out overflows not far above this.
+_LONGEST_TIMEOUT_SECONDS = 2e6
+_CRASH_LOG_LINES, _CRASH_LOG_BYTES = 12, 1 << 14
 
 
 class Worker:
@@ -43,20 +43,20 @@ class Worker:
         self.closed = False
         self._in_use = threading.RLock()
         self._has_had_a_job = False
-        with ExitStack() as resources, ExitStack() as far_ends:
+        with ExitStack() as resources, ExitStack() as child_ends:
             self.folder = resources.enter_context(Scratch())
             require_room(self.folder)
             self._log = resources.enter_context(tempfile.TemporaryFile("a+b", 0, dir=self.folder))
             # The worker's writes must follow the truncation between jobs.
             fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
-            self._socket, far_socket = socket.socketpair()
+            self._socket, child_socket = socket.socketpair()
             resources.enter_context(self._socket)
-            far_ends.enter_context(far_socket)
+            child_ends.enter_context(child_socket)
             self._channel = resources.enter_context(self._socket.makefile("rwb"))
-            far_lifeline, lifeline = os.pipe()
+            child_lifeline, lifeline = os.pipe()
             resources.callback(os.close, lifeline)
-            far_ends.callback(os.close, far_lifeline)
-            self._process = self._start(far_socket.fileno(), far_lifeline)
+            child_ends.callback(os.close, child_lifeline)
+            self._process = self._start(child_socket.fileno(), child_lifeline)
             self._resources = resources.pop_all()
 
     @property
@@ -82,7 +82,7 @@ class Worker:
         return self._read_log(0)
 
     def close(self) -> None:
-        """From any thread. A job that is under way fails."""
+        """Ends the worker, and may be called from any thread. A job that is under way fails."""
         self.kill()
         with self._in_use:
             if self.closed:
@@ -95,7 +95,7 @@ class Worker:
                 self._resources.close()
 
     def kill(self) -> None:
-        """Does not wait, and leaves the rest to `close`."""
+        """Kills the process without waiting for it. `close` must still be called."""
         if not self.closed:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -132,7 +132,7 @@ class Worker:
             if self._has_had_a_job:
                 self._log.truncate(0)
             self._has_had_a_job = True
-            self._socket.settimeout(self.deadline if self.deadline < _ENDLESS else None)
+            self._socket.settimeout(self.deadline if self.deadline < _LONGEST_TIMEOUT_SECONDS else None)
             pickle.dump(job, self._channel, protocol=5)
             self._channel.flush()
             return cast(tuple[object, IsatoolError | None], pickle.load(self._channel))
@@ -159,11 +159,13 @@ class Worker:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)
             require_room(self.folder)
-            end = self._read_log(max(self._log_size() - _BYTES_OF_LAST_WORDS, 0))
+            end = self._read_log(max(self._log_size() - _CRASH_LOG_BYTES, 0))
         finally:
             self.close()
-        last_words = end.strip().splitlines()[-_LINES_OF_LAST_WORDS:]
-        return DriverCrash("\n".join([f"{self.title} {_ending(self._process.returncode or 0)}", *last_words]))
+        log_tail = end.strip().splitlines()[-_CRASH_LOG_LINES:]
+        return DriverCrash(
+            "\n".join([f"{self.title} {_describe_exit(self._process.returncode or 0)}", *log_tail])
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -172,7 +174,7 @@ class Worker:
         self.close()
 
 
-def _ending(code: int) -> str:
+def _describe_exit(code: int) -> str:
     if code == -signal.SIGKILL:
         return "was killed. If nobody killed it, the machine ran out of memory: free some, or lower a size."
     return f"crashed ({signal.strsignal(-code)})." if code < 0 else f"exited with status {code}."

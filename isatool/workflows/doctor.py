@@ -31,7 +31,7 @@ from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
 from isatool.toolchain.components import NotInstalled, installing_nothing
 from isatool.toolchain.debian.archive import Archive
 from isatool.toolchain.debian.mirrors import configured_mirrors
-from isatool.toolchain.gpus import render_nodes
+from isatool.toolchain.host import render_nodes
 from isatool.toolchain.installation import installations
 from isatool.toolchain.resolve import SYSTEM, family_of
 from isatool.worker.process import DEFAULT_DEADLINE

@@ -7,10 +7,9 @@ from isatool.base.errors import InputError
 from isatool.results.toolchains import ToolchainEntry, ToolchainList, ToolchainRemoval
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE
-from isatool.toolchain.installation import Installation, find_installation, installations
+from isatool.toolchain.installation import Installation, find_installation, installations, remove
 from isatool.toolchain.own import igc as own_igc
 from isatool.toolchain.own import mesa as own_mesa
-from isatool.toolchain.removal import remove
 from isatool.toolchain.request import Request, known_names, parse_request
 from isatool.toolchain.resolve import SYSTEM
 from isatool.toolchain.store import is_intact, size_on_disk

@@ -18,7 +18,7 @@ from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.engine.devices import placement
 from isatool.toolchain import components
-from isatool.toolchain.nearest import nearest_toolchain
+from isatool.toolchain.request import nearest_toolchain
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare

@@ -6,7 +6,8 @@ import pytest
 from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.measure.plan import Plan, Reading, Work
 from isatool.measure.ratio import FEWEST_ROUNDS
-from isatool.measure.timing import MOST_ROUNDS, time_sides
+from isatool.measure.sampling import MOST_ROUNDS
+from isatool.measure.timing import time_sides
 from isatool.results.timing import Timing
 from tests.measure.made_up_device import LAUNCH, MadeUpDevice, normal, quiet, two_modes
 

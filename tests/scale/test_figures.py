@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isatool import Limits
-from isatool.measure.student import critical_t, mean_interval
+from isatool.measure.stats import critical_t, mean_interval
 from isatool.report.view.sheets.figures import build_notes
 from isatool.workflows.corpus.changes import compared, scheduler_transitions
 from isatool.workflows.corpus.measures import measure, measures_of

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from isatool.toolchain import gpus
+from isatool.toolchain import host
 from isatool.toolchain.components import ensure
 from isatool.workflows.doctor import doctor
 
@@ -78,8 +78,8 @@ def test_gpus_that_the_kernel_shows_and_no_driver_serves(mirror, tmp_path, monke
         (tmp_path / node / "device").mkdir(parents=True)
         (tmp_path / node / "device/vendor").write_text("0x8086\n")
     (tmp_path / "none/renderD128").touch()
-    monkeypatch.setattr(gpus, "SYSFS", tmp_path)
-    monkeypatch.setattr(gpus, "DEVICE_FILES", tmp_path / "none")
+    monkeypatch.setattr(host, "SYSFS", tmp_path)
+    monkeypatch.setattr(host, "DEVICE_FILES", tmp_path / "none")
     opencl, vulkan, absent = (check.fix for check in doctor().checks if check.name == "GPU")
     assert "intel-opencl-icd" in opencl
     assert "mesa-vulkan-drivers" in vulkan

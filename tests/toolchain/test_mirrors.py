@@ -4,7 +4,7 @@ import pytest
 
 from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.components import ensure
-from isatool.toolchain.debian import apt_settings, mirrors
+from isatool.toolchain.debian import mirrors
 
 MESA = "pool/bookworm/mesa-vulkan-drivers_22.3.6-1.deb"
 needs_apt = pytest.mark.skipif(not shutil.which("apt-config"), reason="apt reads its own settings")
@@ -186,7 +186,7 @@ def test_proxy_settings():
         "acquire::http::proxy": "http://proxy.invalid",
         "acquire::http::proxy::near.invalid": "DIRECT",
     }
-    assert apt_settings.proxies(settings | {"acquire::https::proxy": "http://other.invalid"}) == {
+    assert mirrors.apt_proxies(settings | {"acquire::https::proxy": "http://other.invalid"}) == {
         "http": "http://proxy.invalid",
         "https": "http://other.invalid",
         "http://near.invalid": "",

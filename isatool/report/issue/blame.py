@@ -7,7 +7,7 @@ from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.timing import Timing
 from isatool.results.verification import Check
-from isatool.toolchain.nearest import release_of
+from isatool.toolchain.request import release_of
 
 _SLOWER_BY_VERDICT: dict[str, SideName | None] = {"slower": "right", "faster": "left", "same": None}
 

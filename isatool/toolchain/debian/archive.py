@@ -24,7 +24,7 @@ from isatool.base.errors import EnvironmentFailure
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.toolchain.debian import signature
-from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, shown
+from isatool.toolchain.debian.download import BadDownload, Downloader, NotFound, redacted
 from isatool.toolchain.debian.index import Index, Package, Suite
 from isatool.toolchain.debian.mirrors import Mirrors
 from isatool.toolchain.debian.unpack import read_files
@@ -41,7 +41,7 @@ _OPENERS: dict[str, Callable[[IO[bytes]], IO[bytes] | io.BufferedIOBase]] = {
     ".gz": lambda file: gzip.GzipFile(fileobj=file),
     "": lambda file: file,
 }
-"""By the package list's suffix. The first that a release names is taken."""
+"""They are keyed by the package list's suffix. The first that a release names is taken."""
 # Debian's release file and keyring are 0.2 MB each. A package list is 11 MB, and 60 MB once expanded.
 _MOST_SMALL_FILE_BYTES, _MOST_INDEX_BYTES, _MOST_EXPANDED_BYTES = 4 << 20, 64 << 20, 400 << 20
 # Each release's keyring gains the keys of the next, so a walk along them leads to keys newer than our pins.
@@ -53,12 +53,12 @@ class NoMirror(EnvironmentFailure):
 
 
 class SuiteNotMirrored(NoMirror):
-    """They answered, but do not carry the suite."""
+    """The mirrors answered, but do not carry the suite."""
 
 
 @dataclass(frozen=True)
 class _Release:
-    """As the mirror sent it, and so not to be trusted yet."""
+    """A release file as the mirror sent it, before its signature is checked."""
 
     suite: str
     mirror: str
@@ -85,7 +85,7 @@ class Archive:
         for release, index in self._fetch([name for name in names if name not in self._verified]):
             if not self._authenticate(release, index) and not self._follow_key_rotation(release):
                 raise BadDownload(
-                    f"The list of {release.suite} at {shown(release.mirror)} is not signed by Debian. "
+                    f"The list of {release.suite} at {redacted(release.mirror)} is not signed by Debian. "
                     "Check this machine's clock. For a mirror with a key of its own, set ISATOOL_MIRROR_KEY."
                 )
             _warn_if_expired(release)
@@ -96,14 +96,14 @@ class Archive:
         return Suite(name, [self._verified[layer] for layer in _layers(name)])
 
     def mirror_of(self, suite: str) -> str:
-        """The first that has the suite. Fetches one small file, and keeps nothing."""
-        return shown(self._find_release(suite).mirror)
+        """The first mirror that has the suite. This fetches one small file, and keeps nothing."""
+        return redacted(self._find_release(suite).mirror)
 
     def download(self, package: Package, advance: Callable[[int], None] = lambda _count: None) -> bytes:
         return self._downloader.get_checked(package.url, package.size, package.sha256, advance)
 
     def in_parallel(self, job: Callable[[Item], Outcome], items: list[Item]) -> list[Outcome]:
-        """For jobs that download. The first failure, or Ctrl-C, ends the others."""
+        """Runs downloads in threads. The first failure, or Ctrl-C, ends the others."""
         with Threads(_PARALLEL_DOWNLOADS) as pool:
             try:
                 futures = [pool.submit(job, item) for item in items]
@@ -116,7 +116,7 @@ class Archive:
 
     def _fetch(self, suites: list[str]) -> list[tuple[_Release, Index]]:
         releases = [self._find_release(suite) for suite in suites]
-        new = [release for release in releases if self._kept_index(release) is None]
+        new = [release for release in releases if self._cached_index(release) is None]
         size = sum(release.index_size for release in new)
         if new:
             progress().say(
@@ -152,13 +152,13 @@ class Archive:
                 return get(f"{folder}/Release"), get(f"{folder}/Release.gpg")
             raise
 
-    def _kept_index(self, release: _Release) -> bytes | None:
+    def _cached_index(self, release: _Release) -> bytes | None:
         path = self._index_folder / f"{release.suite}{release.index_suffix}"
         packed = path.read_bytes() if path.is_file() else b""
         return packed if hashlib.sha256(packed).hexdigest() == release.index_sha256 else None
 
     def _index(self, release: _Release, advance: Callable[[int], None]) -> Index:
-        packed = self._kept_index(release)
+        packed = self._cached_index(release)
         if packed is None:
             packed = self._download_index(release, advance)
             (self._index_folder / f"{release.suite}{release.index_suffix}").write_bytes(packed)
@@ -232,10 +232,10 @@ def _read_release(suite: str, mirror: str, message: bytes, detached: bytes | Non
         entry = listed[_PACKAGES + suffix]
         size, sha256 = min(int(entry["size"]), _MOST_INDEX_BYTES), entry["sha256"]
     except (KeyError, TypeError, ValueError):
-        raise BadDownload(f"{shown(mirror)} answered, but not with Debian {suite} for amd64.") from None
+        raise BadDownload(f"{redacted(mirror)} answered, but not with Debian {suite} for amd64.") from None
     # Every suite is signed by the same keys, so the signature alone does not tell them apart.
     if suite not in (fields.get("Codename"), fields.get("Suite")):
-        raise BadDownload(f"{shown(mirror)} gave another suite in place of {suite}.")
+        raise BadDownload(f"{redacted(mirror)} gave another suite in place of {suite}.")
     by_hash = fields.get("Acquire-By-Hash") == "yes"
     return _Release(
         suite, mirror, message, detached, suffix, size, sha256, by_hash, fields.get("Valid-Until")
@@ -243,7 +243,7 @@ def _read_release(suite: str, mirror: str, message: bytes, detached: bytes | Non
 
 
 def _warn_if_expired(release: _Release) -> None:
-    """Not an error: snapshots and retired suites are past their date, and old compilers are wanted here."""
+    """This only warns, because old compilers come from snapshots and retired suites, which have expired."""
     end = parsedate_tz(release.valid_until)
     if end and mktime_tz(end) < time.time():
         progress().say(

@@ -62,7 +62,7 @@ class Downloader:
     def get_checked(self, url: str, size: int, sha256: str, advance: Callable[[int], None]) -> bytes:
         body = self.get(url, size, advance)
         if hashlib.sha256(body).hexdigest() != sha256:
-            raise BadDownload(f"{shown(url)} does not match its hash in the signed index.")
+            raise BadDownload(f"{redacted(url)} does not match its hash in the signed index.")
         return body
 
     def cancel(self) -> None:
@@ -81,10 +81,10 @@ class Downloader:
                     self._stop_if_cancelled()
                     body += chunk
                     if len(body) > most_bytes:
-                        raise BadDownload(f"{shown(url)} is larger than it should be.")
+                        raise BadDownload(f"{redacted(url)} is larger than it should be.")
                     advance(len(chunk))
             except requests.RequestException as error:
-                raise BadDownload(f"The download of {shown(url)} broke off.") from error
+                raise BadDownload(f"The download of {redacted(url)} broke off.") from error
         return bytes(body)
 
     def _open(self, url: str) -> requests.Response:
@@ -94,11 +94,11 @@ class Downloader:
                 url, stream=True, timeout=_CONNECT_AND_READ_SECONDS, proxies=dict(self._proxies)
             )
         except (OSError, ValueError) as error:
-            raise BadDownload(f"{shown(url)} cannot be reached: {_root_cause(error)}.") from error
+            raise BadDownload(f"{redacted(url)} cannot be reached: {_root_cause(error)}.") from error
         if not response.ok:
             response.close()
             kind = NotFound if response.status_code in (404, 410) else BadDownload
-            raise kind(f"{shown(url)} gave {response.status_code} {response.reason}.")
+            raise kind(f"{redacted(url)} gave {response.status_code} {response.reason}.")
         return response
 
     def _stop_if_cancelled(self) -> None:
@@ -106,12 +106,12 @@ class Downloader:
             raise EnvironmentFailure("The download was cancelled.")
 
 
-def shown(text: str) -> str:
-    """Without the password that an address may hold."""
+def redacted(text: str) -> str:
+    """Removes the user name and password from any address in the text."""
     return re.sub(r"//[^/\s]*@", "//", text)
 
 
 def _root_cause(error: BaseException) -> str:
     while cause := error.__cause__ or error.__context__:
         error = cause
-    return shown(str(getattr(error, "strerror", None) or error))
+    return redacted(str(getattr(error, "strerror", None) or error))

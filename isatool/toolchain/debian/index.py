@@ -16,7 +16,7 @@ _SATISFYING_SIGNS = {"<<": (-1,), "<=": (-1, 0), "=": (0,), ">=": (0, 1), ">>": 
 
 
 class BrokenDependency(EnvironmentFailure):
-    """Happens in sid, for some days at a time."""
+    """A suite lacks a package that another needs. This happens in sid, for some days at a time."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Index:
             self._entries.setdefault(name, []).append(entry)
 
     def matching(self, pattern: str) -> list[Package]:
-        """Newest first."""
+        """The packages whose names match, newest first."""
         names = [pattern] if pattern in self._entries else fnmatch.filter(self._entries, pattern)
         packages = [self._parse(entry) for name in names for entry in self._entries[name]]
         return sorted(packages, key=lambda package: DebianVersion(package.version), reverse=True)
 
     def providing(self, name: str) -> list[Package]:
-        """Those that provide a virtual package, by name."""
+        """The packages that provide a virtual package, sorted by name."""
         provides = re.compile(rb"^Provides:.*[ ,]%b(?:[ ,]|$)" % re.escape(name.encode()), re.MULTILINE)
         entries = (entry for _, each in sorted(self._entries.items()) for entry in each)
         return [self._parse(entry) for entry in entries if provides.search(entry)]

@@ -22,7 +22,7 @@ PINNED_FINGERPRINTS = frozenset(
 
 
 def read_keys(keyring: bytes) -> list[Cert]:
-    """Empty, if it is not a keyring."""
+    """Returns no keys if the bytes are not a keyring."""
     try:
         return Cert.split_bytes(keyring)
     except RuntimeError:
@@ -34,7 +34,7 @@ def pinned(keys: list[Cert]) -> list[Cert]:
 
 
 def users_keys() -> list[Cert]:
-    """For a mirror that signs with a key of its own."""
+    """The keys in ISATOOL_MIRROR_KEY, for a mirror that signs with a key of its own."""
     path = os.environ.get("ISATOOL_MIRROR_KEY")
     if not path:
         return []

@@ -46,7 +46,7 @@ def unpack(deb: bytes, name: str, folder: Path) -> None:
                 with path.open("wb") as file:
                     shutil.copyfileobj(contents, file, 1 << 20)
                 path.chmod(0o755 if member.mode & 0o100 else 0o644)
-        # Last, so that nothing is ever written through one.
+        # Links come last, so that nothing is ever written through one.
         for path, target in links.items():
             if os.path.lexists(path):
                 raise tarfile.TarError(f"{path.relative_to(folder)} is a link and something else too")

@@ -17,7 +17,7 @@ _PREFIX_LIBRARIES = tuple(
 
 
 def find_under(root: Path, pattern: str, build_folders: tuple[str, ...] = ()) -> Path | None:
-    """In the folder itself, an install prefix, a build folder, or a source tree with one build."""
+    """Finds a library in the folder itself, a prefix, a build folder, or a source tree with one build."""
     for folder in (".", *_PREFIX_LIBRARIES, *build_folders):
         if library := _find_in(root / folder, pattern):
             return library
@@ -36,7 +36,7 @@ def find_on_host(pattern: str) -> Path | None:
 
 
 def is_x86_64_library(path: Path) -> bool:
-    """By the ELF header: magic and 64-bit class, then type (shared object) and machine."""
+    """Checks the ELF header: magic and 64-bit class, then type (shared object) and machine."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -45,7 +45,7 @@ def is_x86_64_library(path: Path) -> bool:
 
 
 def fingerprint(libraries: Iterable[Path]) -> str:
-    """From file times, not contents: a debug build is a gigabyte. No tool can keep the ctime of a rewrite."""
+    """Hashes sizes and times, since a debug build is a gigabyte. Any rewrite changes a file's ctime."""
     states = ((str(library), library.stat()) for library in libraries)
     marks = [(name, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states]
     return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]

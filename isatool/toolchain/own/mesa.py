@@ -9,9 +9,9 @@ from pathlib import Path
 from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.components import NO_DRIVER_FILTERS, vulkan_loader
+from isatool.toolchain.host import library_named_in, system_manifests
 from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.own import files
-from isatool.toolchain.vulkan_manifests import library_named_in, system_manifests
 
 _ANV = "libvulkan_intel.so"
 _BUILD_FOLDERS = ("src/intel/vulkan",)
@@ -88,7 +88,7 @@ def _write_manifest(library: Path) -> Path:
 
 
 def toolchain_of(name: str, library: Path, family: Family, manifest: Path | None = None) -> Toolchain:
-    """For either of Mesa's Vulkan drivers."""
+    """This serves both ANV and RADV."""
     manifest = manifest or _write_manifest(library)
     environment = files.environment_of([library]) + vulkan_loader() + NO_DRIVER_FILTERS
     return Toolchain(

@@ -16,8 +16,7 @@ from isatool.report.view.model import View
 from isatool.report.view.run import view_of_run
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
-from isatool.toolchain.nearest import is_released
-from isatool.toolchain.request import LATEST, known_names
+from isatool.toolchain.request import LATEST, is_released, known_names
 from isatool.workflows.bug.bundle import Bundle, bundle_name
 from isatool.workflows.bug.privacy import Scrubber
 from isatool.workflows.bug.reproducer.program import reproducer

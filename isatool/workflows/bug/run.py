@@ -4,9 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from isatool.base.archive import require_within_limits, unpacked, write_archive
-from isatool.base.checksums import CHECKSUMS_FILE, checksums_file
 from isatool.base.errors import InputError
-from isatool.base.run_folder import check_destination, new_run_folder
+from isatool.base.run_folder import CHECKSUMS_FILE, check_destination, checksums_file, new_run_folder
 from isatool.report.issue.model import Claim
 from isatool.report.issue.paint import paint_issue
 from isatool.results.encoding import Result

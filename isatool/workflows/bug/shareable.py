@@ -14,9 +14,9 @@ from isatool.report.issue.blame import evidence_timing
 from isatool.results.comparison import ComparedSide, Comparison
 from isatool.results.encoding import to_json
 from isatool.results.execution import Execution
-from isatool.toolchain.nearest import is_released
+from isatool.toolchain.driver_settings import DRICONF
+from isatool.toolchain.request import is_released
 from isatool.toolchain.resolve import SYSTEM
-from isatool.toolchain.surroundings import DRICONF
 from isatool.workflows.bug.privacy import Scrubber, code_of, every_text, local_names, strings_of, words_of
 from isatool.workflows.bug.spirv_strings import scrubbed_spirv
 from isatool.workflows.compare.reproduction import instructions_of

@@ -13,7 +13,7 @@ from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
 from isatool.results.reproduction import ReproducedSide, Reproduction
 from isatool.results.saved_run import load_run
-from isatool.toolchain.nearest import is_released
+from isatool.toolchain.request import is_released
 
 # IGC 2 ends a kernel with a hash of its source and options, which a comment is enough to change.
 _HASH = re.compile(r"\(W\) mov \(\d+\|M0\) null<1>:ud 0x\w+:ud.*")

@@ -21,7 +21,7 @@ from isatool.compilers.targets import DEFAULT_TARGET, find_target
 from isatool.results.comparison import Comparison
 from isatool.results.listing import Build
 from isatool.results.saved_run import load_run, rejecting_malformed
-from isatool.toolchain.nearest import is_released, nearest_toolchain
+from isatool.toolchain.request import is_released, nearest_toolchain
 from isatool.workflows.saved_runs import intact
 
 

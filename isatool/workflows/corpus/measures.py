@@ -6,7 +6,7 @@ from math import fsum
 from typing import Literal
 
 from isatool.engine.cost import compare_costs, same_shape
-from isatool.measure.student import mean_interval
+from isatool.measure.stats import mean_interval
 from isatool.results.corpus import Changes, CorpusRow, FigureTotals, Spread
 from isatool.results.row import Row
 
