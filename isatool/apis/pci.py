@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-DEVICES = Path("/sys/bus/pci/devices")
+PCI_DEVICES = Path("/sys/bus/pci/devices")
 
 
 def pci_address(domain: int, bus: int, device: int, function: int) -> str:
@@ -12,6 +12,6 @@ def pci_address(domain: int, bus: int, device: int, function: int) -> str:
 def address_in_any_domain(vendor_id: int, bus: int, device: int, function: int) -> str | None:
     """For a driver that leaves the domain out. None if several of the vendor's devices could be meant."""
     usual = pci_address(0, bus, device, function)
-    vendors = DEVICES.glob(f"*{usual[4:]}/vendor")
+    vendors = PCI_DEVICES.glob(f"*{usual[4:]}/vendor")
     found = [file.parent.name for file in vendors if int(file.read_text(), 16) == vendor_id] or [usual]
     return found[0] if len(found) == 1 else None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from isatool.probes.catalogue import PROBES
+from isatool.probes.tests import PROBES
 
 
 def cases(incomplete: str) -> list[str]:

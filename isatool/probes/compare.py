@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from isatool.probes.naming import model_of
 from isatool.probes.rules.evidence import Evidence, rate
-from isatool.probes.rules.slow_stream import IN_HOST_MEMORY, best_stream, crosses_a_link
+from isatool.probes.rules.kernels import IN_HOST_MEMORY, best_stream, crosses_a_link
 from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
 from isatool.results.probe_comparison import (
     Change,

@@ -1,30 +1,30 @@
-"""Which device is probed, and through which APIs."""
+"""Chooses the device to probe, the APIs that reach it, and its peers."""
 
 from collections.abc import Sequence
 
 from isatool.base.errors import EnvironmentFailure, InputError
-from isatool.base.registry import KERNEL_APIS, Api
+from isatool.base.registry import APIS, KERNEL_APIS, Api, api_title
 from isatool.engine.devices.discovery import Access, Inventory
 from isatool.engine.devices.pairing import can_pair, matching
 from isatool.engine.devices.placement import may_want_cpu
-from isatool.probes.backends.apis import APIS
+from isatool.probes.backends import PROBE_APIS, is_installed
 
 
-def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[Access]:
+def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[Access]:
     """One device, once for each of the APIs that reaches it. The default is the first GPU, else the CPU."""
-    # An index counts the devices of both kernel APIs, as `devices` lists them.
+    # An index counts the devices of all the kernel APIs, as `devices` lists them.
     searched = [api for api in APIS if api in apis or (wanted and api in KERNEL_APIS)]
-    inventory.add_system_drivers([api for api in searched if APIS[api].installed()])
-    views = _views(inventory.found, wanted, apis)
-    is_on_gpu = any(view.device.kind == "gpu" for view in views)
+    inventory.add_system_drivers([api for api in searched if is_installed(api)])
+    accesses = _same_device(inventory.found, wanted, apis)
+    is_on_gpu = any(access.device.kind == "gpu" for access in accesses)
     if not is_on_gpu and may_want_cpu([access.device for access in inventory.found], wanted):
-        inventory.add_cpu_drivers([api for api in KERNEL_APIS if api in searched])
-        views = _views(inventory.found, wanted, apis)
-    if views:
-        return views
-    names = ", ".join(f"{each.device.name} ({APIS[each.device.api].title})" for each in inventory.found)
+        inventory.add_cpu_drivers([api for api in KERNEL_APIS if api in searched and api in PROBE_APIS])
+        accesses = _same_device(inventory.found, wanted, apis)
+    if accesses:
+        return accesses
+    names = ", ".join(f"{each.device.name} ({api_title(each.device.api)})" for each in inventory.found)
     found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems, *missing_apis(apis)])
-    through = " or ".join(APIS[api].title for api in apis)
+    through = " or ".join(api_title(api) for api in apis)
     if wanted is None:
         raise EnvironmentFailure(f"No device runs {through}. `isatool doctor` says what is missing. {found}")
     raise InputError(f"--device {wanted}: no such device runs {through}. See `isatool devices`. {found}")
@@ -32,11 +32,11 @@ def choose_views(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) 
 
 def missing_apis(apis: Sequence[Api]) -> list[str]:
     return [
-        f"{APIS[api].title} is left out: {APIS[api].if_missing}" for api in apis if not APIS[api].installed()
+        f"{api_title(api)} is left out: {PROBE_APIS[api].if_missing}" for api in apis if not is_installed(api)
     ]
 
 
-def _views(found: list[Access], wanted: str | None, apis: Sequence[Api]) -> list[Access]:
+def _same_device(found: list[Access], wanted: str | None, apis: Sequence[Api]) -> list[Access]:
     devices = [access.device for access in found]
     if wanted is None:
         named = [access for access in found if access.device.api in apis]
@@ -45,12 +45,34 @@ def _views(found: list[Access], wanted: str | None, apis: Sequence[Api]) -> list
     if not named:
         return []
     chosen = min(named, key=lambda access: access.device.kind == "cpu")
-    views = []
+    accesses = []
     for api in apis:
         candidates = (
             [chosen] if api == chosen.device.api else [each for each in found if each.device.api == api]
         )
-        views += [
+        accesses += [
             each for each in candidates if each is chosen or can_pair(each.device, chosen.device, devices)
         ][:1]
-    return views
+    return accesses
+
+
+def peers_of(access: Access, found: Sequence[Access]) -> list[Access]:
+    """The others of its kind under the same driver. Two drivers of one GPU are not peers."""
+    return [other for other in found if other is not access and _family(other) == _family(access)]
+
+
+def other_sources(accesses: Sequence[Access], found: Sequence[Access], apis: Sequence[str]) -> list[Access]:
+    """The devices that complete the matrices, beside those already chosen."""
+    kinds = {access.device.kind for access in accesses}
+    return [
+        access
+        for access in found
+        if access not in accesses
+        and access.device.api in apis
+        and access.device.kind in kinds
+        and peers_of(access, found)
+    ]
+
+
+def _family(access: Access) -> tuple[object, ...]:
+    return access.environment, access.device.api, access.device.driver, access.device.kind

@@ -1,11 +1,11 @@
 """Lists the devices that a case can run on."""
 
 from isatool.base.errors import EnvironmentFailure
-from isatool.base.registry import KERNEL_APIS
+from isatool.base.registry import KERNEL_APIS, api_title
 from isatool.engine.devices.discovery import Inventory
 from isatool.engine.devices.pairing import proof_of
 from isatool.engine.devices.placement import choose
-from isatool.probes.backends.apis import APIS
+from isatool.probes.backends import PROBE_APIS, is_installed
 from isatool.results.device import DeviceList, ListedDevice
 from isatool.worker.process import DEFAULT_DEADLINE
 
@@ -40,9 +40,9 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
 def _for_probes_only(timeout: float) -> list[str]:
     """These get no index, since no case runs on them."""
     inventory = Inventory(timeout)
-    inventory.add_system_drivers([api for api in APIS if api not in KERNEL_APIS and APIS[api].installed()])
+    inventory.add_system_drivers([api for api in PROBE_APIS if api not in KERNEL_APIS and is_installed(api)])
     return inventory.problems + [
         f"`isatool probe` also reaches {device.name} ({device.pci_address or 'no PCI address'}) through "
-        f"{APIS[device.api].title}."
+        f"{api_title(device.api)}."
         for device in (access.device for access in inventory.found)
     ]

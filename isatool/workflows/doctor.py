@@ -13,7 +13,7 @@ from rich.filesize import decimal
 from isatool.base.errors import EnvironmentFailure, IsatoolError
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
-from isatool.base.registry import Api
+from isatool.base.registry import APIS, Api
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.model import Case
@@ -22,7 +22,7 @@ from isatool.compilers.targets import AMD, DEFAULT_TARGET, INTEL, NVIDIA, find_t
 from isatool.engine.devices.discovery import Inventory
 from isatool.engine.run.bench import open_bench
 from isatool.languages.spirv.shaderc import to_spirv
-from isatool.probes.backends.apis import APIS
+from isatool.probes.backends import is_installed
 from isatool.results.device import PROOF_NAMES
 from isatool.results.toolchains import Diagnosis, DoctorCheck, Health
 from isatool.toolchain import host
@@ -153,7 +153,7 @@ def _never_compiled(case: Case, api: Api) -> tuple[Path, BuildOptions]:
 
 def _system_drivers(timeout: float) -> list[DoctorCheck]:
     inventory = Inventory(timeout)
-    inventory.add_system_drivers([api for api, known in APIS.items() if known.installed()])
+    inventory.add_system_drivers([api for api in APIS if is_installed(api)])
     devices = [access.device for access in inventory.found]
     checks = [DoctorCheck("drivers", "warning", problem) for problem in inventory.problems]
     checks += [

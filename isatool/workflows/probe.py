@@ -9,23 +9,21 @@ from msgspec.structs import replace
 
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.base.progress import progress
-from isatool.base.registry import Api
+from isatool.base.registry import Api, api_title
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.case.host_memory import available_host_bytes
 from isatool.compilers.targets import INTEL
 from isatool.engine.devices.discovery import Access, Inventory
 from isatool.engine.devices.pairing import proof_of
 from isatool.measure.plan import Plan
-from isatool.probes.backends.apis import APIS
-from isatool.probes.catalogue import PROBES, plan_probe
-from isatool.probes.link import limits_of
-from isatool.probes.model import Scope, Test
+from isatool.probes.backends import PROBE_APIS
+from isatool.probes.limits import limits_of, max_buffer_bytes
 from isatool.probes.naming import name_of
-from isatool.probes.peer.sources import other_sources, peers_of
-from isatool.probes.room import room_for
 from isatool.probes.rules import diagnose
-from isatool.probes.selection import choose_views, missing_apis
-from isatool.probes.session import Session
+from isatool.probes.selection import choose_accesses, missing_apis, other_sources, peers_of
+from isatool.probes.session import ProbeSession
+from isatool.probes.tests import PROBES, plan_probe
+from isatool.probes.tests.model import ProbeTest, Scope
 from isatool.results.encoding import to_json
 from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
 from isatool.results.probe_setup import Setup
@@ -78,25 +76,25 @@ def probe(
     )
     inventory = Inventory(max(timeout, DEFAULT_TIMEOUT))
     usable = _apis_named(apis)
-    views = choose_views(inventory, device, usable)
-    sources = other_sources(views, inventory.found, usable) if "peer" in probes and device is None else []
+    accesses = choose_accesses(inventory, device, usable)
+    sources = other_sources(accesses, inventory.found, usable) if "peer" in probes and device is None else []
     run = ProbeRun(measurements=[], findings=[], observations=[], devices=[], notes=inventory.problems)
-    for view in views + sources:
-        names = ["peer"] if view in sources else request.probes
+    for access in accesses + sources:
+        names = ["peer"] if access in sources else request.probes
         try:
-            _probe_view(run, request._replace(probes=names), inventory, view)
+            _probe_device(run, request._replace(probes=names), inventory, access)
         except EnvironmentFailure as error:
             # One API's broken driver does not hide the others.
-            run.devices.append(_described(inventory, view))
+            run.devices.append(_described(inventory, access))
             run.measurements.append(_not_opened(run.devices[-1], names[0], error))
     if not run.measurements:
         raise InputError(
             f"No test is named by {' or '.join(map(repr, only))}. A run with --full shows the names."
         )
     run.findings, run.observations = diagnose(run.devices, run.measurements)
-    run.notes += _caveats(views, device)
+    run.notes += _caveats(accesses, device)
     # Level Zero is Intel's, so another vendor's GPU is not expected to have that column.
-    if apis or views[0].device.kind == "cpu" or views[0].device.vendor_id == INTEL:
+    if apis or accesses[0].device.kind == "cpu" or accesses[0].device.vendor_id == INTEL:
         run.notes += missing_apis([api for api in usable if apis or api == "level-zero"])
     run.command = _command(request, probes, device, apis)
     run.seconds = perf_counter() - started
@@ -116,15 +114,17 @@ def save_probe_run(run: ProbeRun, out: Path | None) -> None:
     run.folder = str(folder.path)
 
 
-def _probe_view(run: ProbeRun, request: _Request, inventory: Inventory, view: Access) -> None:
+def _probe_device(run: ProbeRun, request: _Request, inventory: Inventory, access: Access) -> None:
     """The APIs take the device one after another: a second context would cost the first some of its rate."""
-    link, memory_rate = limits_of(view.device, view.environment)
-    device = replace(_described(inventory, view), link=link, memory_gbytes_per_second=memory_rate)
-    peers = {other.position: _described(inventory, other) for other in peers_of(view, inventory.found)}
-    seconds = request.max_seconds or _SECONDS[view.device.kind] * (_LONGER if request.thorough else 1)
-    with Session(view, device.label, request.timeout) as session:
-        room = room_for(view.device.memory_bytes, session.largest_buffer, available_host_bytes())
-        tests = _planned(request, Scope(device, room, request.thorough, peers, view.position))
+    link, memory_rate = limits_of(access.device, access.environment)
+    device = replace(_described(inventory, access), link=link, memory_gbytes_per_second=memory_rate)
+    peers = {other.position: _described(inventory, other) for other in peers_of(access, inventory.found)}
+    seconds = request.max_seconds or _SECONDS[access.device.kind] * (_LONGER if request.thorough else 1)
+    with ProbeSession(access, device.label, request.timeout) as session:
+        max_buffer = max_buffer_bytes(
+            access.device.memory_bytes, session.largest_buffer, available_host_bytes()
+        )
+        tests = _planned(request, Scope(device, max_buffer, request.thorough, peers, access.position))
         rows: list[Measurement] = []
         with progress().step(f"Probing {device.label}", len(tests)) as advance:
             for name, test in tests:
@@ -154,9 +154,9 @@ def _not_opened(device: ProbedDevice, probe: str, error: EnvironmentFailure) -> 
     )
 
 
-def _planned(request: _Request, scope: Scope) -> list[tuple[str, Test]]:
+def _planned(request: _Request, scope: Scope) -> list[tuple[str, ProbeTest]]:
     """A test that two probes share runs once, with the first."""
-    tests: dict[str, tuple[str, Test]] = {}
+    tests: dict[str, tuple[str, ProbeTest]] = {}
     for name in request.probes:
         for test in plan_probe(name, scope):
             tests.setdefault(name_of(test.setup), (name, test))
@@ -168,9 +168,9 @@ def _planned(request: _Request, scope: Scope) -> list[tuple[str, Test]]:
 
 def _apis_named(names: Sequence[str]) -> list[Api]:
     spelt = [name.lower() for name in names]
-    if unknown := [name for name in spelt if name not in APIS]:
-        raise InputError(f"--api {unknown[0]}: choose from {', '.join(APIS)}.")
-    return [api for api in APIS if api in spelt or not spelt]
+    if unknown := [name for name in spelt if name not in PROBE_APIS]:
+        raise InputError(f"--api {unknown[0]}: choose from {', '.join(PROBE_APIS)}.")
+    return [api for api in PROBE_APIS if api in spelt or not spelt]
 
 
 def _described(inventory: Inventory, access: Access) -> ProbedDevice:
@@ -193,19 +193,19 @@ def _label(inventory: Inventory, access: Access) -> str:
         each for each in inventory.found if (each.device.name, each.device.api) == (device.name, device.api)
     ]
     number = f" #{twins.index(access)}" if len(twins) > 1 else ""
-    return f"{device.name}{number} ({APIS[device.api].title})"
+    return f"{device.name}{number} ({api_title(device.api)})"
 
 
-def _caveats(views: list[Access], wanted: str | None) -> list[str]:
-    first = views[0].device
+def _caveats(accesses: list[Access], wanted: str | None) -> list[str]:
+    first = accesses[0].device
     if first.kind == "cpu":
         cause = "As asked" if wanted else "No GPU was found"
         return [
             f"{cause}: this is the CPU. Its figures say nothing about a GPU, and no rule judges their speed."
         ]
     return [
-        f"{APIS[first.api].title} and {APIS[other.device.api].title} are not proven to be on the same GPU."
-        for other in views[1:]
+        f"{api_title(first.api)} and {api_title(other.device.api)} are not proven to be on the same GPU."
+        for other in accesses[1:]
         if not proof_of(first, other.device)
     ]
 

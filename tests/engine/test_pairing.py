@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from isatool.apis import pci
-from isatool.apis.opencl import devices as opencl
+from isatool.apis.opencl import device as opencl
 from isatool.apis.timestamps import spans_of
 from isatool.compilers.targets import AMD
 from isatool.engine.devices.pairing import best_devices, proof_of
@@ -147,7 +147,7 @@ def test_rocm_gives_its_address_with_no_domain(present, address, tmp_path, monke
         (tmp_path / f"{domain}:c3:00.1").mkdir()
         (tmp_path / f"{domain}:c3:00.1/vendor").write_text(f"{vendor:#06x}\n")
     answers = {("cl_amd_device_attribute_query", 0x4037): bytes([1, *[0] * 20, 0xC3, 0, 1])}
-    monkeypatch.setattr(pci, "DEVICES", tmp_path)
+    monkeypatch.setattr(pci, "PCI_DEVICES", tmp_path)
     monkeypatch.setattr(opencl, "_extension_info", lambda _, *query: answers.get(query))
     platform = SimpleNamespace(name="AMD Accelerated Parallel Processing")
     card = SimpleNamespace(

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from isatool.measure.plan import Reading
-from isatool.probes.backends.protocol import Launch
+from isatool.probes.backends.protocol import LaunchCommand
 
 
-def hang(bench, setup):
+def hang(harness, setup):
     time.sleep(600)
 
 
-def crash(bench, setup):
+def crash(harness, setup):
     ctypes.string_at(0)
 
 
@@ -31,7 +31,7 @@ class ShortChanging:
         if self._spared(command):
             with self._prober.sampler(command) as sampler:
                 yield sampler
-        elif isinstance(command, Launch) or command.destination.kind == "image":
+        elif isinstance(command, LaunchCommand) or command.destination.kind == "image":
             yield lambda times: Reading(0.01 * times, 0.01 * times)
         else:
             with self._prober.sampler(command._replace(nbytes=command.nbytes // 2)) as sampler:
@@ -40,25 +40,25 @@ class ShortChanging:
     start_delay = sampler
 
 
-def short_changed(test, bench, setup):
+def short_changed(test, harness, setup):
     """The test first runs honestly, so that the right data is lying about. Staging stays honest."""
-    test.run(bench, setup)
-    honest = bench.prober
+    test.run(harness, setup)
+    honest = harness.prober
 
     def spared(command):
-        if isinstance(command, Launch):
+        if isinstance(command, LaunchCommand):
             return command.kernel != test.kernels[0]
         ends = [getattr(command, end, None) for end in ("source", "destination")]
-        return bool(test.kernels) or any(bench._memories["pinned", "staging"] is end for end in ends)
+        return bool(test.kernels) or any(harness._memories["pinned", "staging"] is end for end in ends)
 
-    bench.prober = ShortChanging(honest, spared)
+    harness.prober = ShortChanging(honest, spared)
     try:
-        return test.run(bench, setup)
+        return test.run(harness, setup)
     finally:
-        bench.prober = honest
+        harness.prober = honest
 
 
-def on_the_only_queue(test, bench, setup):
+def on_the_only_queue(test, harness, setup):
     """lavapipe has one queue family, which stands in for one that only copies."""
-    with patch("isatool.probes.backends.vulkan_transfer.transfer_family", return_value=0):
-        return test.run(bench, setup)
+    with patch("isatool.probes.backends.vulkan.transfer_family", return_value=0):
+        return test.run(harness, setup)

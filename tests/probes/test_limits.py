@@ -6,8 +6,7 @@ import pytest
 
 from isatool.base.errors import EnvironmentFailure
 from isatool.case.host_memory import available_host_bytes
-from isatool.probes.link import link_of
-from isatool.probes.room import room_for
+from isatool.probes.limits import link_of, max_buffer_bytes
 
 GIB = 1 << 30
 
@@ -45,12 +44,12 @@ def test_the_link_is_the_narrowest_on_the_way(tmp_path, hops, expected):
 
 
 def test_the_room_follows_the_tightest_limit():
-    assert room_for(80 * GIB, 20 * GIB, 120 * GIB) == 4 * GIB
-    assert room_for(80 * GIB, 20 * GIB, 3 * GIB) == GIB // 8
-    assert room_for(2 * GIB, 20 * GIB, 120 * GIB) == GIB // 8
-    assert room_for(80 * GIB, GIB, 120 * GIB) == GIB // 2
+    assert max_buffer_bytes(80 * GIB, 20 * GIB, 120 * GIB) == 4 * GIB
+    assert max_buffer_bytes(80 * GIB, 20 * GIB, 3 * GIB) == GIB // 8
+    assert max_buffer_bytes(2 * GIB, 20 * GIB, 120 * GIB) == GIB // 8
+    assert max_buffer_bytes(80 * GIB, GIB, 120 * GIB) == GIB // 2
     with pytest.raises(EnvironmentFailure, match="16 MiB"):
-        room_for(80 * GIB, GIB, 1 << 20)
+        max_buffer_bytes(80 * GIB, GIB, 1 << 20)
 
 
 @pytest.mark.parametrize(("limit", "expected"), [("max", 8 * GIB), (str(GIB), GIB)])

@@ -6,10 +6,9 @@ import pytest
 
 from isatool.base.errors import DeadlineExceeded
 from isatool.engine.devices.discovery import devices_in
-from isatool.probes import model
-from isatool.probes.catalogue import plan_probe
 from isatool.probes.naming import name_of
-from isatool.probes.session import Session
+from isatool.probes.session import ProbeSession
+from isatool.probes.tests import model, plan_probe
 from isatool.results.probe import ProbedDevice
 from isatool.results.probe_setup import Setup
 from isatool.toolchain.components import cpu_driver, validation_layer
@@ -21,14 +20,14 @@ pytestmark = pytest.mark.slow
 OWN_PROBES = ("transfer", "memory", "compute", "latency")
 
 
-def planned(kind="cpu", room=1 << 20, thorough=False):
-    scope = model.Scope(ProbedDevice(label="cpu", kind=kind), room, thorough, {})
+def planned(kind="cpu", max_buffer=1 << 20, thorough=False):
+    scope = model.Scope(ProbedDevice(label="cpu", kind=kind), max_buffer, thorough, {})
     return {name_of(test.setup): test for name in OWN_PROBES for test in plan_probe(name, scope)}
 
 
 def session_on(api, deadline=60, environment=None):
     environment = cpu_driver(api) + environment if environment else cpu_driver(api)
-    return Session(devices_in(api, environment, 60, private=True)[0], "cpu", deadline)
+    return ProbeSession(devices_in(api, environment, 60, private=True)[0], "cpu", deadline)
 
 
 @pytest.fixture(scope="module")
@@ -76,8 +75,8 @@ def test_work_left_undone_is_wrong_and_has_no_value(opencl, name):
 
 
 def test_a_hang_and_a_crash_each_cost_one_row():
-    hanging = model.Test(Setup(operation="copy", direction="to-host"), sabotage.hang)
-    crashing = model.Test(Setup(operation="fill"), sabotage.crash)
+    hanging = model.ProbeTest(Setup(operation="copy", direction="to-host"), sabotage.hang)
+    crashing = model.ProbeTest(Setup(operation="fill"), sabotage.crash)
     sound = planned()["copy on-device 1 MiB"]
     with session_on("opencl", deadline=2) as session:
         rows = [session.measure("any", test, 0.002) for test in (hanging, crashing, hanging, hanging, sound)]
@@ -108,11 +107,11 @@ def test_the_validation_layer_finds_nothing():
 
 
 @pytest.mark.parametrize("thorough", [False, True])
-@pytest.mark.parametrize("room", [1 << 20, 1 << 26, 1 << 32])
-def test_sizes_fit_the_room_and_a_name_means_one_setup(room, thorough):
-    scope = model.Scope(ProbedDevice(label="gpu", kind="gpu"), room, thorough, {})
+@pytest.mark.parametrize("max_buffer", [1 << 20, 1 << 26, 1 << 32])
+def test_sizes_fit_the_largest_buffer_and_a_name_means_one_setup(max_buffer, thorough):
+    scope = model.Scope(ProbedDevice(label="gpu", kind="gpu"), max_buffer, thorough, {})
     tests = [test for name in OWN_PROBES for test in plan_probe(name, scope)]
-    assert max(test.setup.size or 0 for test in tests) == min(room, 2 << 30)
+    assert max(test.setup.size or 0 for test in tests) == min(max_buffer, 2 << 30)
     assert len({test.setup for test in tests}) == len({name_of(test.setup) for test in tests})
     assert all((test.counts is not None) == (test.unit == "GB/s") for test in tests)
     alignments = {test.setup.alignment for test in tests}
@@ -124,7 +123,7 @@ def test_copies_on_the_transfer_queue_arrive_and_leave_nothing_behind():
     tests = [test for test in plan_probe("transfer", scope) if test.setup.variant]
     assert [test.setup.direction for test in tests] == ["to-device", "to-host", "on-device"]
     with session_on("vulkan", environment=validation_layer()) as session:
-        assert session.measure("any", tests[0], 0.002).reason == "The device has no queue that only copies."
+        assert session.measure("any", tests[0], 0.002).reason == "The device has no transfer-only queue."
         for test in tests:
             row = session.measure("any", test._replace(run=partial(sabotage.on_the_only_queue, test)), 0.002)
             assert (row.status, row.verified) == ("ok", True), row.reason

@@ -1,6 +1,6 @@
 import pytest
 
-from isatool.probes.bindings.xrt import cards
+from isatool.probes.backends.xrt import cards
 
 
 @pytest.mark.parametrize(

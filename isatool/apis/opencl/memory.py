@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from isatool.apis.opencl.devices import describe
+from isatool.apis.opencl.device import describe
 from isatool.apis.opencl.names import ADDRESSING, image_format
 from isatool.base.errors import InputError
 from isatool.case.guards import GUARD_BYTES, first_touched, guard_of

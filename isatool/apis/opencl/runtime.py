@@ -1,21 +1,19 @@
 """The runtime protocol on OpenCL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from math import prod
-from time import perf_counter
 from typing import Any, cast
 
 import pyopencl as cl
 from numpy.typing import NDArray
 from pyopencl._cl import _Program
 
-from isatool.apis.opencl.devices import describe, opencl_devices
-from isatool.apis.opencl.include_links import linked_includes
+from isatool.apis.opencl.device import describe, opencl_devices
 from isatool.apis.opencl.memory import DeviceArray, create_sampler
-from isatool.apis.opencl.program import build_program, kernel_names, reflect
+from isatool.apis.opencl.program import kernel_names, reflect
+from isatool.apis.opencl.queue import Enqueue, OpenClQueue, event_spans
 from isatool.apis.protocol import Spans
-from isatool.apis.timestamps import spans_of
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, ParameterKind
@@ -30,28 +28,19 @@ def devices() -> list[Device]:
 
 
 class OpenClRuntime:
-    """Its queue is in order, which puts a full barrier between any two commands."""
-
     def __init__(self, position: int, kernels: Sequence[OpenClProgram]) -> None:
-        self._device = opencl_devices()[position]
-        self._context = cl.Context([self._device])
-        profiling = cl.command_queue_properties.PROFILING_ENABLE
-        self._queue = cl.CommandQueue(self._context, self._device, profiling)
+        self._queue = OpenClQueue(position)
+        self._device = self._queue.device
         self._code = list(kernels)
-        self._programs: dict[tuple[str, str], _Program] = {}
         self._built: dict[int, tuple[_Program, KernelInterface]] = {}
         self._arrays: dict[str, DeviceArray] = {}
         # A kernel does not keep its arguments alive.
-        self._sampler = cache(partial(create_sampler, self._context))
-        self._steps: list[Callable[[], cl.Event | None]] = []
+        self._sampler = cache(partial(create_sampler, self._queue.context))
+        self._steps: list[Enqueue] = []
 
     def build(self, kernel: int) -> KernelInterface:
         code = self._code[kernel]
-        key = (code.text, code.options)
-        if key not in self._programs:
-            with linked_includes(code.options) as options:
-                self._programs[key] = build_program(self._context, code.name, code.text, options)
-        program = self._programs[key]
+        program = self._queue.program(code)
         entry = choose_entry(kernel_names(program), BuildOptions(entry=code.entry), code.name)
         interface = reflect(cl.Kernel(program, entry), self._device)
         self._built[kernel] = (program, interface)
@@ -73,7 +62,7 @@ class OpenClRuntime:
     def allocate(
         self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
     ) -> bool:
-        self._arrays[name] = DeviceArray(self._queue, name, array, uses, guarded)
+        self._arrays[name] = DeviceArray(self._queue.handle, name, array, uses, guarded)
         return True
 
     def free(self, name: str) -> None:
@@ -85,7 +74,7 @@ class OpenClRuntime:
 
     def copy(self, source: str, destination: str) -> None:
         self._arrays[destination].enqueue_copy_from(self._arrays[source])
-        self._queue.finish()
+        self._queue.handle.finish()
 
     def overrun(self, name: str) -> int | None:
         return self._arrays[name].overrun()
@@ -105,16 +94,9 @@ class OpenClRuntime:
         ]
 
     def run(self, times: int) -> Spans:
-        started = perf_counter()
-        events = [step() for _ in range(times) for step in self._steps]
-        self._queue.finish()
-        host = perf_counter() - started
-        profiles = [event.profile for event in events if event is not None]
-        ticks = [tick for profile in profiles for tick in (profile.start, profile.end)]
-        return spans_of(ticks, host, nanoseconds_per_tick=1, valid_bits=64)
+        return event_spans(*self._queue.submit(self._steps * times))
 
-    def _dispatch(self, step: Dispatch) -> Callable[[], cl.Event]:
-        """Each dispatch has its own kernel object, so that no argument is set while the clock runs."""
+    def _dispatch(self, step: Dispatch) -> Enqueue:
         program, interface = self._built[step.kernel]
         kernel = cl.Kernel(program, interface.entry)
         for index, (parameter, value) in enumerate(zip(interface.parameters, step.values, strict=True)):
@@ -123,7 +105,7 @@ class OpenClRuntime:
             except cl.LogicError as error:
                 raise InputError(f"{interface.entry} does not take this {parameter.name}: {error}") from None
         self._require_fit(kernel, step)
-        return partial(cl.enqueue_nd_range_kernel, self._queue, kernel, step.items, step.group_size)
+        return self._queue.launcher(kernel, step.items, step.group_size)
 
     def _argument(self, value: Value) -> Any:
         match value:

@@ -2,7 +2,7 @@
 
 import vulkan as vk
 
-from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.apis.vulkan.instance import instance_function
 from isatool.apis.vulkan.physical import PhysicalDevice
 
@@ -20,7 +20,7 @@ def is_available(physical: PhysicalDevice) -> bool:
     return set(_DOMAINS) <= set(domains[0 : count[0]])
 
 
-def both_clocks(device: Device) -> tuple[int, int]:
+def both_clocks(device: LogicalDevice) -> tuple[int, int]:
     """The device's ticks, and the nanoseconds of CLOCK_MONOTONIC, which `perf_counter` reads on Linux."""
     infos = vk.ffi.new(
         "VkCalibratedTimestampInfoKHR[]", [{"sType": _INFO, "timeDomain": each} for each in _DOMAINS]

@@ -1,31 +1,34 @@
 """Recording and submitting command buffers, and the timestamps in them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import vulkan as vk
 
-from isatool.apis.vulkan.device import Device
+from isatool.apis.protocol import Spans
+from isatool.apis.timestamps import spans_of
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.base.errors import EnvironmentFailure
 from isatool.results.device import ANV
 
 _FOREVER = 2**64 - 1
 _WORK_STAGES = vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | vk.VK_PIPELINE_STAGE_TRANSFER_BIT
-_WRITES = vk.VK_ACCESS_SHADER_WRITE_BIT | vk.VK_ACCESS_TRANSFER_WRITE_BIT
-_READS = vk.VK_ACCESS_SHADER_READ_BIT | vk.VK_ACCESS_UNIFORM_READ_BIT | vk.VK_ACCESS_TRANSFER_READ_BIT
-_TO_DEVICE = vk.VkMemoryBarrier(srcAccessMask=_WRITES, dstAccessMask=_READS | _WRITES)
-_TO_HOST = vk.VkMemoryBarrier(srcAccessMask=_WRITES, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT)
+_TRANSFER_READ, _TRANSFER_WRITE = vk.VK_ACCESS_TRANSFER_READ_BIT, vk.VK_ACCESS_TRANSFER_WRITE_BIT
+_READS = vk.VK_ACCESS_SHADER_READ_BIT | vk.VK_ACCESS_UNIFORM_READ_BIT | _TRANSFER_READ
+_WRITES = vk.VK_ACCESS_SHADER_WRITE_BIT | _TRANSFER_WRITE
+
+Recorder = Callable[[Any], None]
+"""Records commands into the command buffer that it is given."""
 
 
 class Command(NamedTuple):
-    set_up: Callable[[Any], None]
-    timed: Callable[[Any], None] | None = None
-    """Recorded after that, between two timestamps."""
+    set_up: Recorder
+    timed: Recorder | None = None
+    """It is recorded after `set_up`, between two timestamps."""
 
 
-def dispatch(device: Device, bind: Callable[[Any], None], groups: Sequence[int]) -> Command:
+def dispatch(device: LogicalDevice, bind: Recorder, groups: Sequence[int]) -> Command:
     def set_up(commands: Any) -> None:
         bind(commands)
         # ANV selects the pipeline, configures L3 and stalls only at a dispatch, even at an empty one.
@@ -36,8 +39,13 @@ def dispatch(device: Device, bind: Callable[[Any], None], groups: Sequence[int])
 
 
 class Queue:
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: LogicalDevice, transfer_only: bool = False) -> None:
+        """The barriers of a transfer-only queue must not name the compute stage."""
         self.device = device
+        self._stages = vk.VK_PIPELINE_STAGE_TRANSFER_BIT if transfer_only else _WORK_STAGES
+        reads, writes = (_TRANSFER_READ, _TRANSFER_WRITE) if transfer_only else (_READS, _WRITES)
+        self._to_device = vk.VkMemoryBarrier(srcAccessMask=writes, dstAccessMask=reads | writes)
+        self._to_host = vk.VkMemoryBarrier(srcAccessMask=writes, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT)
         info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=device.queue_family)
         self._pool = vk.vkCreateCommandPool(device.handle, info, None)
         self._fence = vk.vkCreateFence(device.handle, vk.VkFenceCreateInfo(), None)
@@ -51,7 +59,7 @@ class Queue:
         return commands
 
     def submit(self, commands: Any) -> float:
-        """Waits, and returns the seconds that it all took on the host."""
+        """Submits and waits. Returns the seconds that both took on the host."""
         handle = self.device.handle
         submission = vk.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=[commands])
         pointer, fences = vk.ffi.addressof(submission), vk.ffi.new("VkFence[]", [self._fence])
@@ -68,67 +76,97 @@ class Queue:
     def free(self, commands: Any) -> None:
         vk.vkFreeCommandBuffers(self.device.handle, self._pool, 1, [commands])
 
-    @contextmanager
-    def once(self) -> Iterator[Any]:
-        """What the block records runs after all earlier work, and its writes are visible to the host."""
+    def barrier(self, commands: Any, to_host: bool = False) -> None:
+        """Makes all earlier writes visible to later commands, or to the host."""
+        stages = vk.VK_PIPELINE_STAGE_HOST_BIT if to_host else self._stages
+        accesses, null = vk.ffi.addressof(self._to_host if to_host else self._to_device), vk.ffi.NULL
+        vk.lib.vkCmdPipelineBarrier(commands, self._stages, stages, 0, 1, accesses, 0, null, 0, null)
+
+    def run_once(self, record: Recorder) -> float:
+        """Runs the commands after all earlier work, and makes their writes visible to the host.
+
+        Returns the seconds on the host, without the recording.
+        """
         commands = self.begin()
-        barrier(commands)
-        yield commands
-        barrier(commands, _TO_HOST, vk.VK_PIPELINE_STAGE_HOST_BIT)
+        self.barrier(commands)
+        record(commands)
+        self.barrier(commands, to_host=True)
         vk.vkEndCommandBuffer(commands)
-        self.submit(commands)
+        seconds = self.submit(commands)
         self.free(commands)
+        return seconds
 
     def destroy(self) -> None:
         vk.vkDestroyFence(self.device.handle, self._fence, None)
         vk.vkDestroyCommandPool(self.device.handle, self._pool, None)
 
 
-class Batch:
-    """Commands recorded once and submitted many times, with a timestamp on each side of every dispatch.
+class _Recording(NamedTuple):
+    commands: Any
+    query_pool: Any
+    queries: int
 
-    Without the barriers, dispatches would overlap, which those of an in-order OpenCL queue never do.
+
+class Workload:
+    """Commands that are recorded once for each number of repeats, and submitted many times.
+
+    Without a barrier before each, dispatches would overlap, which those of an in-order OpenCL queue never do.
     """
 
-    def __init__(self, queue: Queue, commands: Sequence[Command], seen_by_host: bool = False) -> None:
-        self._queue, device = queue, queue.device
+    def __init__(
+        self, queue: Queue, repeated: Callable[[int], Sequence[Command]], seen_by_host: bool = False
+    ) -> None:
+        self._queue, self._device = queue, queue.device
+        self._repeated, self._seen_by_host = repeated, seen_by_host
+        self._recordings: dict[int, _Recording] = {}
+
+    def record(self, times: int) -> _Recording:
+        if times not in self._recordings:
+            self._recordings[times] = self._record(self._repeated(times))
+        return self._recordings[times]
+
+    def run(self, times: int) -> Spans:
+        return self.spans(*self.run_for_ticks(times))
+
+    def run_for_ticks(self, times: int) -> tuple[list[int], float]:
+        """Returns the timestamps on each side of every timed command, and the seconds on the host."""
+        commands, pool, queries = self.record(times)
+        host_seconds = self._queue.submit(commands)
+        ticks = vk.ffi.new("uint64_t[]", queries)
+        flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
+        vk.vkGetQueryPoolResults(self._device.handle, pool, 0, queries, vk.ffi.sizeof(ticks), ticks, 8, flags)
+        return list(ticks), host_seconds
+
+    def spans(self, ticks: Sequence[int], host_seconds: float) -> Spans:
+        physical = self._device.physical
+        return spans_of(ticks, host_seconds, physical.limits.timestampPeriod, physical.timestamp_valid_bits)
+
+    def close(self) -> None:
+        while self._recordings:
+            commands, pool, _ = self._recordings.popitem()[1]
+            self._queue.free(commands)
+            vk.vkDestroyQueryPool(self._device.handle, pool, None)
+
+    def _record(self, commands: Sequence[Command]) -> _Recording:
+        device, queue = self._device, self._queue
         if not device.physical.timestamp_valid_bits:
             raise EnvironmentFailure(f"{device.physical.name} has no timestamps on its compute queue.")
-        self._queries = 2 * sum(command.timed is not None for command in commands)
-        info = vk.VkQueryPoolCreateInfo(queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=self._queries)
-        self._pool = vk.vkCreateQueryPool(device.handle, info, None)
-        self._commands = buffer = queue.begin()
-        vk.vkCmdResetQueryPool(buffer, self._pool, 0, self._queries)
-        queries = iter(range(self._queries))
+        count = 2 * sum(command.timed is not None for command in commands)
+        info = vk.VkQueryPoolCreateInfo(queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=count)
+        pool = vk.vkCreateQueryPool(device.handle, info, None)
+        buffer = queue.begin()
+        vk.vkCmdResetQueryPool(buffer, pool, 0, count)
+        queries = iter(range(count))
         # The start too is stamped at the bottom of the pipe: at the top it would not wait for earlier work.
         stage = vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
         for command in commands:
-            barrier(buffer)
+            queue.barrier(buffer)
             command.set_up(buffer)
             if command.timed is not None:
-                vk.lib.vkCmdWriteTimestamp(buffer, stage, self._pool, next(queries))
+                vk.lib.vkCmdWriteTimestamp(buffer, stage, pool, next(queries))
                 command.timed(buffer)
-                vk.lib.vkCmdWriteTimestamp(buffer, stage, self._pool, next(queries))
-        if seen_by_host:
-            barrier(buffer, _TO_HOST, vk.VK_PIPELINE_STAGE_HOST_BIT)
+                vk.lib.vkCmdWriteTimestamp(buffer, stage, pool, next(queries))
+        if self._seen_by_host:
+            queue.barrier(buffer, to_host=True)
         vk.vkEndCommandBuffer(buffer)
-
-    def run(self) -> tuple[list[int], float]:
-        """The timestamps in ticks, and the seconds on the host."""
-        host_seconds = self._queue.submit(self._commands)
-        ticks = vk.ffi.new("uint64_t[]", self._queries)
-        flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
-        handle = self._queue.device.handle
-        vk.vkGetQueryPoolResults(handle, self._pool, 0, self._queries, vk.ffi.sizeof(ticks), ticks, 8, flags)
-        return list(ticks), host_seconds
-
-    def destroy(self) -> None:
-        self._queue.free(self._commands)
-        vk.vkDestroyQueryPool(self._queue.device.handle, self._pool, None)
-
-
-def barrier(commands: Any, accesses: Any = _TO_DEVICE, stages: int = _WORK_STAGES) -> None:
-    null = vk.ffi.NULL
-    vk.lib.vkCmdPipelineBarrier(
-        commands, _WORK_STAGES, stages, 0, 1, vk.ffi.addressof(accesses), 0, null, 0, null
-    )
+        return _Recording(buffer, pool, count)

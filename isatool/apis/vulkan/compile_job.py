@@ -8,10 +8,10 @@ from isatool.base.errors import EnvironmentFailure
 from isatool.languages.spirv.shader import Shader
 
 if TYPE_CHECKING:
-    from isatool.apis.vulkan.device import Device
+    from isatool.apis.vulkan.device import LogicalDevice
     from isatool.apis.vulkan.features import Selection
 
-_open: dict["Selection", "Device"] = {}
+_open: dict["Selection", "LogicalDevice"] = {}
 _MOST_OPEN = 4
 _IOLBF, _LINE_BYTES = 1, 4096
 

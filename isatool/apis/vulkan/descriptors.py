@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import vulkan as vk
 from msgspec.structs import replace
 
-from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.commands import Recorder
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.apis.vulkan.images import Image
 from isatool.apis.vulkan.memory import Buffer
 from isatool.apis.vulkan.names import descriptor_type
@@ -28,8 +30,16 @@ class Descriptor(NamedTuple):
         return int(getattr(vk, descriptor_type(self.parameter.kind)))
 
 
-def create_descriptor_sets(device: Device, pipeline: Pipeline, descriptors: Sequence[Descriptor]) -> Any:
-    """One for each of the pipeline's set layouts, which must be at least one."""
+def binder(
+    device: LogicalDevice, pipeline: Pipeline, descriptors: Sequence[Descriptor], pushed: bytes
+) -> Recorder:
+    """Returns what records the binding of a pipeline, its descriptors and its push constants."""
+    sets = _create_sets(device, pipeline, descriptors) if descriptors else None
+    return partial(pipeline.record_binding, sets=sets, pushed=pushed)
+
+
+def _create_sets(device: LogicalDevice, pipeline: Pipeline, descriptors: Sequence[Descriptor]) -> Any:
+    """Creates one descriptor set for each of the pipeline's set layouts."""
     descriptors = _one_per_binding(descriptors)
     counts = Counter(descriptor.type for descriptor in descriptors)
     sizes = [vk.VkDescriptorPoolSize(type=kind, descriptorCount=count) for kind, count in counts.items()]
@@ -68,7 +78,7 @@ def _one_per_binding(descriptors: Sequence[Descriptor]) -> list[Descriptor]:
     return list(merged.values())
 
 
-def _contents(device: Device, descriptor: Descriptor) -> dict[str, Any]:
+def _contents(device: LogicalDevice, descriptor: Descriptor) -> dict[str, Any]:
     parameter, memory, sampler, _ = descriptor
     if not isinstance(memory, Buffer):
         view, layout = (memory.view, memory.layout) if memory else (None, None)

@@ -15,7 +15,7 @@ from isatool.languages.spirv.shader import Shader
 
 
 @dataclass(frozen=True, eq=False)
-class Device:
+class LogicalDevice:
     handle: Any
     physical: PhysicalDevice
     queue: Any
@@ -34,7 +34,7 @@ class Device:
         vk.vkDestroyDevice(self.handle, None)
 
 
-def open_device(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Device:
+def open_device(physical: PhysicalDevice, shaders: Sequence[Shader]) -> LogicalDevice:
     """With the features that the shaders declare. One that the device cannot run is an InputError."""
     return create_device(physical, requirements(physical, shaders))
 
@@ -50,7 +50,9 @@ def requirements(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Selecti
     return selection
 
 
-def create_device(physical: PhysicalDevice, selection: Selection, extensions: Iterable[str] = ()) -> Device:
+def create_device(
+    physical: PhysicalDevice, selection: Selection, extensions: Iterable[str] = ()
+) -> LogicalDevice:
     names = sorted(selection.extensions.union(extensions))
     if missing := [name for name in names if name not in physical.extensions]:
         raise EnvironmentFailure(f"{physical.name} lacks {', '.join(missing)}.")
@@ -61,4 +63,4 @@ def create_device(physical: PhysicalDevice, selection: Selection, extensions: It
     )
     handle = vk.vkCreateDevice(physical.handle, description, None)
     features = frozenset(name for _, name in selection.features)
-    return Device(handle, physical, vk.vkGetDeviceQueue(handle, physical.queue_family, 0), features)
+    return LogicalDevice(handle, physical, vk.vkGetDeviceQueue(handle, physical.queue_family, 0), features)

@@ -5,11 +5,11 @@ from typing import Any
 import vulkan as vk
 
 from isatool.apis.binary import Binary, save, wanted_form
-from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.apis.vulkan.instance import text_in
 
 
-def create_and_dump(device: Device, description: Any) -> Any:
+def create_and_dump(device: LogicalDevice, description: Any) -> Any:
     """The pipeline of a VkComputePipelineCreateInfo."""
     described = "pipelineExecutableInfo" in device.features
     as_text = described and wanted_form() == "text"
@@ -35,7 +35,7 @@ def create_and_dump(device: Device, description: Any) -> Any:
     return pipeline
 
 
-def _cache_data(device: Device, cache: Any) -> bytes:
+def _cache_data(device: LogicalDevice, cache: Any) -> bytes:
     size = vk.ffi.new("size_t *")
     vk.lib.vkGetPipelineCacheData(device.handle, cache, size, vk.ffi.NULL)
     data = vk.ffi.new("char[]", size[0])
@@ -43,14 +43,14 @@ def _cache_data(device: Device, cache: Any) -> bytes:
     return bytes(vk.ffi.buffer(data, size[0]))
 
 
-def _subgroup_size(device: Device, pipeline: Any) -> int:
+def _subgroup_size(device: LogicalDevice, pipeline: Any) -> int:
     kind = vk.VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR
     # An element does not keep its array alive.
     executables = _Query(device, vk.VkPipelineInfoKHR(pipeline=pipeline), "Properties", kind).ask()
     return int(executables[0].subgroupSize)
 
 
-def _statistics(device: Device, executable: Any) -> dict[str, int]:
+def _statistics(device: LogicalDevice, executable: Any) -> dict[str, int]:
     query = _Query(device, executable, "Statistic", vk.VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR)
     whole_numbers = (
         vk.VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR,
@@ -59,7 +59,7 @@ def _statistics(device: Device, executable: Any) -> dict[str, int]:
     return {text_in(each.name): each.value.i64 for each in query.ask() if each.format in whole_numbers}
 
 
-def _texts(device: Device, executable: Any) -> dict[str, str]:
+def _texts(device: LogicalDevice, executable: Any) -> dict[str, str]:
     kind = vk.VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INTERNAL_REPRESENTATION_KHR
     query = _Query(device, executable, "InternalRepresentation", kind)
     # The first answer gives the sizes.
@@ -71,7 +71,7 @@ def _texts(device: Device, executable: Any) -> dict[str, str]:
 
 
 class _Query:
-    def __init__(self, device: Device, about: Any, subject: str, structure_type: int) -> None:
+    def __init__(self, device: LogicalDevice, about: Any, subject: str, structure_type: int) -> None:
         self._function = device.function(f"vkGetPipelineExecutable{subject.removesuffix('s')}sKHR")
         self._about, count = about, vk.ffi.new("uint32_t *")
         self._arguments = (device.handle, vk.ffi.addressof(about), count)

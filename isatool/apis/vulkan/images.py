@@ -6,7 +6,7 @@ from typing import Any
 
 import vulkan as vk
 
-from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.apis.vulkan.memory import ON_DEVICE, Buffer, allocate
 from isatool.apis.vulkan.names import image_format, sampler_modes
 from isatool.base.errors import InputError
@@ -20,7 +20,7 @@ _RANGE = vk.VkImageSubresourceRange(aspectMask=_COLOR, levelCount=1, layerCount=
 
 class Image:
     def __init__(
-        self, device: Device, name: str, image: ImageFormat, height: int, width: int, usage: int
+        self, device: LogicalDevice, name: str, image: ImageFormat, height: int, width: int, usage: int
     ) -> None:
         self._device = device
         self._extent = vk.VkExtent3D(width=width, height=height, depth=1)
@@ -107,7 +107,7 @@ class Image:
         return vk.VkBufferImageCopy(imageSubresource=_LAYERS, imageExtent=self._extent)
 
 
-def create_sampler(device: Device, sampler: Sampler) -> Any:
+def create_sampler(device: LogicalDevice, sampler: Sampler) -> Any:
     """Its border is transparent black, as OpenCL's is."""
     filtering, mode = (getattr(vk, name) for name in sampler_modes(sampler))
     info = vk.VkSamplerCreateInfo(

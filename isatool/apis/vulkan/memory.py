@@ -4,7 +4,7 @@ from typing import Any
 
 import vulkan as vk
 
-from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.base.errors import EnvironmentFailure
 
 LOCAL = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
@@ -31,7 +31,7 @@ def device_memory_bytes(physical: Any) -> int:
 
 
 def allocate(
-    device: Device,
+    device: LogicalDevice,
     requirements: Any,
     preferences: tuple[int, ...],
     addressable: bool = False,
@@ -68,7 +68,7 @@ def allocate(
 class Buffer:
     def __init__(
         self,
-        device: Device,
+        device: LogicalDevice,
         nbytes: int,
         usage: int = 0,
         preferences: tuple[int, ...] = ON_DEVICE,

@@ -8,7 +8,7 @@ from typing import Any
 import vulkan as vk
 
 from isatool.apis.binary import wanted_form
-from isatool.apis.vulkan.device import Device
+from isatool.apis.vulkan.device import LogicalDevice
 from isatool.apis.vulkan.executable import create_and_dump
 from isatool.apis.vulkan.names import descriptor_type
 from isatool.apis.vulkan.needs import bindings_of
@@ -40,7 +40,7 @@ class Pipeline:
         self._owned.close()
 
 
-def create_pipeline(device: Device, shader: Shader) -> Pipeline:
+def create_pipeline(device: LogicalDevice, shader: Shader) -> Pipeline:
     """`device` must have been opened for this shader."""
     with ExitStack() as owned:
         set_layouts = []
@@ -75,7 +75,7 @@ def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
     return sets
 
 
-def _compile(device: Device, shader: Shader, layout: Any) -> Any:
+def _compile(device: LogicalDevice, shader: Shader, layout: Any) -> Any:
     description = vk.VkShaderModuleCreateInfo(codeSize=len(shader.spirv), pCode=shader.spirv)
     module = vk.vkCreateShaderModule(device.handle, description, None)
     width = None

@@ -9,9 +9,8 @@ import vulkan as vk
 from numpy.typing import NDArray
 
 from isatool.apis.protocol import Spans
-from isatool.apis.timestamps import spans_of
-from isatool.apis.vulkan.commands import Batch, Command, Queue, dispatch
-from isatool.apis.vulkan.descriptors import Descriptor, create_descriptor_sets
+from isatool.apis.vulkan.commands import Command, Queue, Recorder, Workload, dispatch
+from isatool.apis.vulkan.descriptors import Descriptor, binder
 from isatool.apis.vulkan.device import open_device
 from isatool.apis.vulkan.images import Image, create_sampler
 from isatool.apis.vulkan.limits import check_limits
@@ -61,7 +60,7 @@ class VulkanRuntime:
         self._memory: dict[str, Any] = {}
         self._sampler = cache(partial(create_sampler, self._device))
         self._commands: list[Command] = []
-        self._batches: dict[int, Batch] = {}
+        self._workload = Workload(self._queue, lambda times: self._commands * times)
 
     def build(self, kernel: int) -> KernelInterface:
         self._pipelines[kernel] = create_pipeline(self._device, self._shaders[kernel])
@@ -85,8 +84,7 @@ class VulkanRuntime:
                 self._upload(partial(memory.record_guard_copy, upload=True), guard_of(array).data.cast("B"))
         else:
             memory = Image(self._device, name, array.image, array.shape[0], array.shape[1], usage)
-            with self._queue.once() as commands:
-                memory.record_first_layout(commands)
+            self._queue.run_once(memory.record_first_layout)
         self._arrays[name], self._memory[name] = array, memory
         return memory.device_local
 
@@ -98,8 +96,7 @@ class VulkanRuntime:
         self._memory[name], self._memory[other] = self._memory[other], self._memory[name]
 
     def copy(self, source: str, destination: str) -> None:
-        with self._queue.once() as commands:
-            self._memory[destination].record_copy_from(commands, self._memory[source])
+        self._queue.run_once(self._copier(source, destination))
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         self._upload(self._memory[name].record_upload, values.data.cast("B"))
@@ -120,35 +117,29 @@ class VulkanRuntime:
         return first_touched(self._arrays[name], guard.data, memory.nbytes)
 
     def prepare(self, steps: Sequence[Step]) -> None:
-        while self._batches:
-            self._batches.popitem()[1].destroy()
+        self._workload.close()
         self._commands = [
-            Command(
-                partial(self._memory[step.destination].record_copy_from, source=self._memory[step.source])
-            )
+            Command(self._copier(step.source, step.destination))
             if isinstance(step, Copy)
             else self._dispatch(step)
             for step in steps
         ]
 
     def run(self, times: int) -> Spans:
-        if times not in self._batches:
-            self._batches[times] = Batch(self._queue, self._commands * times)
-        ticks, host_seconds = self._batches[times].run()
-        physical = self._device.physical
-        return spans_of(ticks, host_seconds, physical.limits.timestampPeriod, physical.timestamp_valid_bits)
+        return self._workload.run(times)
+
+    def _copier(self, source: str, destination: str) -> Recorder:
+        return partial(self._memory[destination].record_copy_from, source=self._memory[source])
 
     def _upload(self, record: Callable[[Any, Buffer], None], data: bytes | memoryview) -> None:
         staging = Buffer(self._device, len(data), preferences=ON_HOST)
         staging.mapped()[:] = data
-        with self._queue.once() as commands:
-            record(commands, staging)
+        self._queue.run_once(lambda commands: record(commands, staging))
         staging.destroy()
 
     def _download(self, record: Callable[[Any, Buffer], None], nbytes: int) -> NDArray[np.uint8]:
         staging = Buffer(self._device, nbytes, preferences=ON_HOST)
-        with self._queue.once() as commands:
-            record(commands, staging)
+        self._queue.run_once(lambda commands: record(commands, staging))
         data = np.frombuffer(staging.mapped(), np.uint8).copy()
         staging.destroy()
         return data
@@ -165,8 +156,7 @@ class VulkanRuntime:
                 value = self._memory[value.name].address().to_bytes(8, "little")
             assert isinstance(value, bytes)
             pushed[parameter.offset : parameter.offset + len(value)] = value
-        sets = create_descriptor_sets(self._device, pipeline, descriptors) if descriptors else None
-        bind = partial(pipeline.record_binding, sets=sets, pushed=bytes(pushed))
+        bind = binder(self._device, pipeline, descriptors, bytes(pushed))
         return dispatch(self._device, bind, self._groups(step))
 
     def _descriptor(self, parameter: Parameter, element: int, value: Single) -> Descriptor:

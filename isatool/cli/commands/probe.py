@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 from isatool.cli import completion, options
 from isatool.cli.output import console, say, show_json
-from isatool.probes.catalogue import PROBES
+from isatool.probes.tests import PROBES
 
 if TYPE_CHECKING:
     from isatool.results.probe import ProbeRun

@@ -1,35 +1,33 @@
-"""The probes' protocol on OpenCL."""
+"""Probes through OpenCL."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from pyopencl._cl import _Program
 
 from isatool.apis.host_memory import bytes_at
-from isatool.apis.opencl.devices import opencl_devices
+from isatool.apis.opencl.device import opencl_devices
 from isatool.apis.opencl.intel_memory import BUFFER_PROPERTIES, USM, IntelMemory
-from isatool.apis.opencl.program import build_program
-from isatool.base.errors import InputError
+from isatool.apis.opencl.queue import Enqueue, OpenClQueue, event_spans
+from isatool.base.errors import Unsupported
 from isatool.languages.opencl_c.program import OpenClProgram
 from isatool.measure.plan import Reading, Sampler
-from isatool.probes.backends.pairs.opencl import OpenClPair
 from isatool.probes.backends.protocol import (
     GROUP_SIZE,
     IMAGE_ROW_BYTES,
+    Allocation,
     Bytes,
-    Command,
-    Copy,
-    Fill,
-    Kernel,
-    Launch,
-    Memory,
-    Unsupported,
-    raise_if_unsupported,
+    CopyCommand,
+    CopyPath,
+    FillCommand,
+    LaunchCommand,
+    PathName,
+    ProbeCommand,
+    ProbeKernel,
+    reporting_unsupported,
 )
 from isatool.results.probe_setup import MemoryKind
 
@@ -38,42 +36,39 @@ _TEXEL = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
 
 
 class OpenClProber:
-    """An in-order queue with profiling. A USM allocation's handle is its address."""
+    """The handle of a USM allocation is its address."""
 
-    def __init__(self, position: int, kernels: Mapping[Kernel, OpenClProgram]) -> None:
-        self._device = opencl_devices()[position]
-        self._context = cl.Context([self._device])
-        profiling = cl.command_queue_properties.PROFILING_ENABLE
-        self._queue = cl.CommandQueue(self._context, self._device, profiling)
+    def __init__(self, position: int, kernels: Mapping[ProbeKernel, OpenClProgram]) -> None:
+        self._queue = OpenClQueue(position)
+        self._device, self._context = self._queue.device, self._queue.context
         self._intel = IntelMemory(self._context)
         self._code = kernels
-        self._programs: dict[Kernel, _Program] = {}
         self.largest_buffer = self._device.max_mem_alloc_size
 
-    def allocate(self, kind: MemoryKind, nbytes: int) -> Memory:
+    def allocate(self, kind: MemoryKind, nbytes: int) -> Allocation:
         match kind:
             case "device":
-                return Memory(kind, nbytes, cl.Buffer(self._context, _READ_WRITE, nbytes))
+                return Allocation(kind, nbytes, cl.Buffer(self._context, _READ_WRITE, nbytes))
             case "pinned":
                 # The vendors' recipe: the pointer of a host buffer that stays mapped.
                 buffer = cl.Buffer(self._context, _READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, nbytes)
-                return Memory(
+                return Allocation(
                     kind, nbytes, buffer, self._map(buffer, nbytes, cl.map_flags.READ | cl.map_flags.WRITE)
                 )
             case "usm":
                 self._require(USM)
                 address = self._intel.host_pointer(nbytes)
-                return Memory(kind, nbytes, address, bytes_at(address, nbytes))
+                return Allocation(kind, nbytes, address, bytes_at(address, nbytes))
             case "shared":
-                return Memory(kind, nbytes, self._shared(nbytes))
+                return Allocation(kind, nbytes, self._shared(nbytes))
             case "uncached":
                 self._require(BUFFER_PROPERTIES)
-                return Memory(kind, nbytes, self._intel.uncached_buffer(nbytes))
+                return Allocation(kind, nbytes, self._intel.uncached_buffer(nbytes))
             case "image":
-                return Memory(kind, nbytes, self._image(nbytes))
+                return Allocation(kind, nbytes, self._image(nbytes))
         raise Unsupported("OpenCL has no choice of memory types.")
 
-    def free(self, memory: Memory) -> None:
+    def free(self, memory: Allocation) -> None:
         if isinstance(memory.handle, int):
             self._intel.free(memory.handle)
             return
@@ -84,7 +79,7 @@ class OpenClProber:
             memory.handle.release()
 
     @contextmanager
-    def mapped(self, memory: Memory, nbytes: int, write: bool) -> Iterator[Bytes]:
+    def mapped(self, memory: Allocation, nbytes: int, write: bool) -> Iterator[Bytes]:
         flags = cl.map_flags.WRITE_INVALIDATE_REGION if write else cl.map_flags.READ
         if memory.host is not None:
             yield memory.host[:nbytes]
@@ -92,9 +87,9 @@ class OpenClProber:
             yield bytes_at(memory.handle, nbytes)
         elif isinstance(memory.handle, cl.SVM):
             part: Any = cl.SVM(memory.handle.mem[:nbytes])
-            with part.map(self._queue, flags=flags) as view:
+            with part.map(self._queue.handle, flags=flags) as view:
                 yield view
-            self._queue.finish()
+            self._queue.handle.finish()
         else:
             view = self._map(memory.handle, nbytes, flags)
             try:
@@ -103,58 +98,43 @@ class OpenClProber:
                 self._unmap(view)
 
     @contextmanager
-    def sampler(self, command: Command) -> Iterator[Sampler]:
+    def sampler(self, command: ProbeCommand) -> Iterator[Sampler]:
         enqueue = self._enqueuer(command)
 
         def run(times: int) -> Reading:
-            started = perf_counter()
-            events = [enqueue() for _ in range(times)]
-            self._queue.finish()
-            host = perf_counter() - started
-            return Reading((events[-1].profile.end - events[0].profile.start) * 1e-9, host)
+            events, host_seconds = self._queue.submit([enqueue] * times)
+            return Reading(event_spans([events[0], events[-1]], host_seconds).first_to_last, host_seconds)
 
         yield run
 
     @contextmanager
-    def start_delay(self, launch: Launch) -> Iterator[Sampler]:
+    def start_delay(self, launch: LaunchCommand) -> Iterator[Sampler]:
         enqueue = self._enqueuer(launch)
 
         def run(_times: int) -> Reading:
-            started = perf_counter()
-            event = enqueue()
-            self._queue.finish()
-            host = perf_counter() - started
-            return Reading((event.profile.start - event.profile.queued) * 1e-9, host)
+            (event,), host_seconds = self._queue.submit([enqueue])
+            return Reading((event.profile.start - event.profile.queued) * 1e-9, host_seconds)
 
         yield run
 
-    def _enqueuer(self, command: Command) -> Callable[[], cl.Event]:
+    def _enqueuer(self, command: ProbeCommand) -> Enqueue:
         match command:
-            case Launch():
-                items = (command.groups * GROUP_SIZE,)
-                return partial(
-                    cl.enqueue_nd_range_kernel, self._queue, self._kernel(command), items, (GROUP_SIZE,)
+            case LaunchCommand():
+                return self._queue.launcher(
+                    self._kernel(command), (command.groups * GROUP_SIZE,), (GROUP_SIZE,)
                 )
-            case Fill(memory, nbytes, word):
+            case FillCommand(memory, nbytes, word):
                 pattern = np.array([word], np.uint32)
-                return partial(cl.enqueue_fill_buffer, self._queue, memory.handle, pattern, 0, nbytes)
+                return partial(cl.enqueue_fill_buffer, self._queue.handle, memory.handle, pattern, 0, nbytes)
         destination, source = (
             end.handle if end.host is None else end.host[command.host_offset :][: _span(command)]
             for end in (command.destination, command.source)
         )
-        return partial(cl.enqueue_copy, self._queue, destination, source, **_copy_options(command))
+        return partial(cl.enqueue_copy, self._queue.handle, destination, source, **_copy_options(command))
 
-    def _kernel(self, launch: Launch) -> cl.Kernel:
-        if launch.kernel not in self._programs:
-            code = self._code[launch.kernel]
-            try:
-                self._programs[launch.kernel] = build_program(
-                    self._context, code.name, code.text, code.options
-                )
-            except InputError as error:
-                raise_if_unsupported(error)
-                raise
-        kernel = cl.Kernel(self._programs[launch.kernel], launch.kernel.name)
+    def _kernel(self, launch: LaunchCommand) -> cl.Kernel:
+        with reporting_unsupported():
+            kernel = cl.Kernel(self._queue.program(self._code[launch.kernel]), launch.kernel.name)
         for index, memory in enumerate(launch.buffers):
             if memory.kind == "pinned":
                 raise Unsupported("An OpenCL driver may move a host buffer to the device for a kernel.")
@@ -180,17 +160,17 @@ class OpenClProber:
         return cl.create_image(self._context, _READ_WRITE, _TEXEL, (width, height))
 
     def _map(self, buffer: cl.Buffer, nbytes: int, flags: Any) -> Any:
-        return cl.enqueue_map_buffer(self._queue, buffer, flags, 0, (nbytes,), np.dtype(np.uint8))[0]
+        return cl.enqueue_map_buffer(self._queue.handle, buffer, flags, 0, (nbytes,), np.dtype(np.uint8))[0]
 
     def _unmap(self, view: Any) -> None:
-        view.base.release(self._queue).wait()
+        view.base.release(self._queue.handle).wait()
 
     def _require(self, extension: str) -> None:
         if extension not in self._device.extensions:
             raise Unsupported(f"The device lacks {extension}.")
 
 
-def _span(copy: Copy) -> int:
+def _span(copy: CopyCommand) -> int:
     return copy.nbytes // copy.rows.row_bytes * copy.rows.pitch if copy.rows else copy.nbytes
 
 
@@ -198,7 +178,7 @@ def _extent(nbytes: int) -> tuple[int, int]:
     return IMAGE_ROW_BYTES // 4, nbytes // IMAGE_ROW_BYTES
 
 
-def _copy_options(copy: Copy) -> dict[str, Any]:
+def _copy_options(copy: CopyCommand) -> dict[str, Any]:
     """pyopencl names the same things differently for each pair of ends."""
     ends, origin = (copy.destination, copy.source), (0, 0)
     is_transfer = any(end.host is not None for end in ends)
@@ -211,6 +191,50 @@ def _copy_options(copy: Copy) -> dict[str, Any]:
             options |= {f"{end}_origin": origin, f"{end}_pitches": (copy.rows.pitch,)}
         return options | {"region": (copy.rows.row_bytes, copy.nbytes // copy.rows.row_bytes)}
     return options or {"byte_count": copy.nbytes}
+
+
+class OpenClPair:
+    """Copies between two devices of one context. OpenCL declares nothing about the route."""
+
+    def __init__(self, source: int, destination: int, nbytes: int, stack: ExitStack) -> None:
+        near, far = opencl_devices()[source], opencl_devices()[destination]
+        self.in_host_memory = bool(near.host_unified_memory or far.host_unified_memory)
+        context = cl.Context([near, far])
+        self._near, self._far = cl.CommandQueue(context, near), cl.CommandQueue(context, far)
+        plain, pinned = cl.mem_flags.READ_WRITE, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
+        buffers = [cl.Buffer(context, flags, nbytes) for flags in (plain, plain, plain, pinned)]
+        for buffer in buffers:
+            stack.callback(buffer.release)
+        self._source, self._migrating, self._destination, relay = buffers
+        # pyopencl's annotations of this call are wrong.
+        map_buffer: Any = cl.enqueue_map_buffer
+        host, _ = map_buffer(self._near, relay, cl.map_flags.READ | cl.map_flags.WRITE, 0, nbytes, np.uint8)
+        stack.callback(lambda: host.base.release(self._near).wait())
+        self._host: Bytes = host
+
+    def load(self, data: Bytes) -> None:
+        cl.enqueue_copy(self._near, self._source, data)
+        self._host[:] = 0
+        cl.enqueue_copy(self._far, self._destination, self._host)
+
+    def path(self, name: PathName) -> CopyPath:
+        if name == "to-host":
+            return CopyPath(lambda: cl.enqueue_copy(self._near, self._host, self._source), lambda: self._host)
+        if name == "from-host":
+            return CopyPath(
+                lambda: cl.enqueue_copy(self._far, self._destination, self._host), self._read_destination
+            )
+        # A buffer stays on the device that last needed it, so the source writes it anew before each copy.
+        return CopyPath(
+            lambda: cl.enqueue_copy(self._far, self._destination, self._migrating).wait(),
+            self._read_destination,
+            before=lambda: cl.enqueue_copy(self._near, self._migrating, self._source).wait(),
+        )
+
+    def _read_destination(self) -> Bytes:
+        self._host[:] = 0
+        cl.enqueue_copy(self._far, self._host, self._destination)
+        return self._host
 
 
 open_prober = OpenClProber

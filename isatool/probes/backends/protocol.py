@@ -1,13 +1,15 @@
-"""All that a probe needs of an API. Implementations live in a worker.
+"""What the probes need of an API. Implementations run in a worker.
 
 Whatever a device or API cannot do raises `Unsupported`, whose message becomes the test's reason.
 """
 
 import re
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
+from isatool.base.errors import InputError, Unsupported
 from isatool.measure.plan import Sampler
 from isatool.results.probe_setup import MemoryKind
 
@@ -19,18 +21,14 @@ Bytes: TypeAlias = "NDArray[np.uint8]"
 
 GROUP_SIZE = 256
 """Work-items in a workgroup of every probe kernel."""
-MOST_GROUPS = 61440
+MAX_GROUPS = 61440
 """Below the 65,535 that every Vulkan device can launch."""
 IMAGE_ROW_BYTES = 16384
 """An image is 2D, with rows of 4,096 texels of four bytes."""
 
 
-class Unsupported(Exception):
-    """The message is a whole sentence."""
-
-
 @dataclass(eq=False)
-class Memory:
+class Allocation:
     kind: MemoryKind
     nbytes: int
     handle: Any = None
@@ -39,46 +37,46 @@ class Memory:
     """Set for pageable, pinned and usm memory: the CPU may use it between commands."""
 
 
-class Kernel(NamedTuple):
+class ProbeKernel(NamedTuple):
     """A bundled probe kernel. Its entry point has its name, and takes buffers and then 32-bit integers."""
 
     name: str
     defines: tuple[tuple[str, int], ...] = ()
 
 
-class Rows(NamedTuple):
+class Rectangle(NamedTuple):
     row_bytes: int
     pitch: int
     """From one row to the next, at both ends."""
 
 
-class Copy(NamedTuple):
-    destination: Memory
-    source: Memory
+class CopyCommand(NamedTuple):
+    destination: Allocation
+    source: Allocation
     nbytes: int
     """Of payload. An image is copied whole."""
     host_offset: int = 0
     """Into the end that has `host`."""
-    rows: Rows | None = None
+    rows: Rectangle | None = None
     blocking: bool = False
     """Each copy returns only when it has finished."""
 
 
-class Fill(NamedTuple):
-    destination: Memory
+class FillCommand(NamedTuple):
+    destination: Allocation
     nbytes: int
     word: int
     """32 bits."""
 
 
-class Launch(NamedTuple):
-    kernel: Kernel
+class LaunchCommand(NamedTuple):
+    kernel: ProbeKernel
     groups: int
-    buffers: tuple[Memory, ...]
+    buffers: tuple[Allocation, ...]
     scalars: tuple[int, ...]
 
 
-Command = Copy | Fill | Launch
+ProbeCommand = CopyCommand | FillCommand | LaunchCommand
 
 
 class Prober(Protocol):
@@ -90,21 +88,21 @@ class Prober(Protocol):
     largest_buffer: int
     """Bytes that one buffer may have, and one kernel argument may span."""
 
-    def allocate(self, kind: MemoryKind, nbytes: int) -> Memory:
+    def allocate(self, kind: MemoryKind, nbytes: int) -> Allocation:
         """Never asked for `pageable` or `local`."""
 
-    def free(self, memory: Memory) -> None: ...
+    def free(self, memory: Allocation) -> None: ...
 
-    def mapped(self, memory: Memory, nbytes: int, write: bool) -> AbstractContextManager[Bytes]:
+    def mapped(self, memory: Allocation, nbytes: int, write: bool) -> AbstractContextManager[Bytes]:
         """The first bytes, for the CPU to read or else to overwrite. Entering and leaving both block."""
 
-    def sampler(self, command: Command) -> AbstractContextManager[Sampler]:
+    def sampler(self, command: ProbeCommand) -> AbstractContextManager[Sampler]:
         """The sampler runs the command that many times, one after another, and waits.
 
         Its reading always has the host's time. Where the API has no timestamps, that is the device's too.
         """
 
-    def start_delay(self, launch: Launch) -> AbstractContextManager[Sampler]:
+    def start_delay(self, launch: LaunchCommand) -> AbstractContextManager[Sampler]:
         """As `sampler` for one launch, but the device's time is from submitting it to its start."""
 
 
@@ -116,7 +114,41 @@ class HasTransferQueue(Protocol):
         """A prober that only copies, and shares no memory with this one. Leaving frees all that it has."""
 
 
-def raise_if_unsupported(error: Exception) -> None:
-    """A probe kernel says what it cannot be built for with `#error Unsupported: ...`."""
-    if refusal := re.search(r"Unsupported ?: (.*?) ?\.", str(error)):
-        raise Unsupported(f"{refusal[1]}.")
+PathName = Literal["to-host", "from-host", "direct", "unflagged"]
+"""The two hops of staging; the API's own copy; and that copy to a buffer not flagged for peers."""
+
+
+class CopyPath(NamedTuple):
+    copy: Callable[[], object]
+    """Returns when the data is there."""
+    received: Callable[[], Bytes]
+    """What the far end holds."""
+    declared: bool | None = None
+    on_host: "Bytes | None" = None
+    """Host memory that holds the data afterwards if the API staged it, and only then."""
+    before: Callable[[], object] = lambda: None
+    """Needed before each copy, off the clock."""
+
+
+class PeerPair(Protocol):
+    """A module's `open_pair(source, destination, nbytes, stack)` makes one, and the ExitStack frees it."""
+
+    in_host_memory: bool
+    """One of the devices has no memory of its own."""
+
+    def load(self, data: Bytes) -> None:
+        """Afterwards the source holds the data, and the destination and the host's buffers hold zeros."""
+
+    def path(self, name: PathName) -> CopyPath:
+        """Raises Unsupported."""
+
+
+@contextmanager
+def reporting_unsupported() -> Iterator[None]:
+    """Turns a probe kernel's `#error Unsupported: ...` from a failed build into `Unsupported`."""
+    try:
+        yield
+    except InputError as error:
+        if refusal := re.search(r"Unsupported ?: (.*?) ?\.", str(error)):
+            raise Unsupported(f"{refusal[1]}.") from None
+        raise

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from isatool.probes.logs.model import Banner, Line, Log
+from isatool.probes.logs.model import Banner, Log, LogLine
 
 _DEVICE = re.compile(r"(?:(?P<api>CUDA|Vulkan|Metal|ROCm|oneAPI) )?Device(?: \d+)? ?: ?(?P<name>.*)", re.I)
 _NAME = re.compile(r"name : (.+)", re.I)  # ze_peak, on the line after a bare `Device :`.
@@ -31,9 +31,9 @@ def read_banners(log: Log) -> Iterator[Banner]:
                 yield Banner(line.number, name, "level-zero")
 
 
-def names_a_device(line: Line) -> bool:
+def names_a_device(line: LogLine) -> bool:
     return line.match(_DEVICE) is not None
 
 
-def _first(pattern: re.Pattern[str], lines: list[Line]) -> str | None:
+def _first(pattern: re.Pattern[str], lines: list[LogLine]) -> str | None:
     return next((found[1] for line in lines if (found := line.match(pattern))), None)

@@ -27,7 +27,7 @@ def _plain(raw: str) -> str:
     return " ".join(_MARKDOWN.sub("", " ".join(lines_of(raw))).split())
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     number: int
     raw: str
     readings: list[str]
@@ -51,10 +51,10 @@ class Log:
         self.text = "\n".join(self._raw)
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LogLine]:
         """Those that are not blank."""
         return [
-            Line(number, raw, readings(tidy)[::-1], number == len(self._raw))
+            LogLine(number, raw, readings(tidy)[::-1], number == len(self._raw))
             for number, raw in enumerate(self._raw, 1)
             if len(raw) <= MAX_LINE_CHARACTERS and (tidy := _plain(raw))
         ]
@@ -76,7 +76,7 @@ class Banner(NamedTuple):
     driver: str | None = None
 
 
-class Test(NamedTuple):
+class LoggedTest(NamedTuple):
     name: str
     probe: str
     setup: Setup
@@ -84,7 +84,7 @@ class Test(NamedTuple):
     counts: Counts | None = None
 
 
-class Outcome(NamedTuple):
+class LoggedResult(NamedTuple):
     status: Status
     value: float | None = None
     reason: str | None = None
@@ -95,8 +95,8 @@ class Entry(NamedTuple):
 
     line: int
     tool: str
-    test: Test
-    outcome: Outcome
+    test: LoggedTest
+    outcome: LoggedResult
     api: str | None = None
     part: str | None = None
     """Which device it is of, where a tool mixes the rows of several."""

@@ -4,14 +4,11 @@ from collections import defaultdict
 from itertools import islice, zip_longest
 
 from isatool.base.errors import InputError
-from isatool.probes.logs.backends import backend_gaps
+from isatool.probes.logs.backend_gap import backend_gaps
 from isatool.probes.logs.banners import read_banners
-from isatool.probes.logs.clpeak.csv_file import read_csv
-from isatool.probes.logs.clpeak.json_file import read_json
+from isatool.probes.logs.clpeak.files import read_csv, read_json, read_xml
 from isatool.probes.logs.clpeak.text import read_text
-from isatool.probes.logs.clpeak.xml_file import read_xml
-from isatool.probes.logs.compute_benchmarks.failures import read_failures
-from isatool.probes.logs.compute_benchmarks.table import read_table
+from isatool.probes.logs.compute_benchmarks.table import read_failures, read_table
 from isatool.probes.logs.model import Banner, Event, Log, Reader, Unread
 from isatool.probes.logs.runs import sort_into_runs
 from isatool.probes.logs.ze_bandwidth import read_ze_bandwidth

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from isatool.probes.logs.mapping import without_empty_maps
+from isatool.probes.logs.empty_maps import without_empty_maps
 from isatool.probes.logs.model import Banner, Entry
 from isatool.results.probe import Measurement, ProbedDevice
 
@@ -20,15 +20,15 @@ _GPU = re.compile(r"\(RADV \w+\)")
 
 
 @dataclass
-class _Run:
+class _LoggedRun:
     banner: Banner
     entries: list[Entry] = field(default_factory=list)
 
 
 def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice], list[Measurement]]:
     """Each run becomes a device. One starts at a banner, at another tool's row, or where a test repeats."""
-    runs: list[_Run] = []
-    current: dict[tuple[str | None, str | None], _Run] = {}
+    runs: list[_LoggedRun] = []
+    current: dict[tuple[str | None, str | None], _LoggedRun] = {}
     seen: dict[object, Entry] = {}
     banner, tool = Banner(0), None
     for event in events:
@@ -48,7 +48,7 @@ def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice]
         # A row that does not name its API belongs with the rows before it.
         place = (event.api, event.part) if event.api or not current else next(reversed(current))
         if place not in current:
-            runs.append(current.setdefault(place, _Run(banner)))
+            runs.append(current.setdefault(place, _LoggedRun(banner)))
         current[place].entries.append(event)
     devices = _devices(runs)
     measurements = [
@@ -59,7 +59,7 @@ def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice]
     return devices, sorted(measurements, key=lambda each: each.line or 0)
 
 
-def _devices(runs: list[_Run]) -> list[ProbedDevice]:
+def _devices(runs: list[_LoggedRun]) -> list[ProbedDevice]:
     devices = [_device(run) for run in runs]
     totals, so_far = Counter(device.label for device in devices), Counter[str]()
     for position, device in enumerate(devices):
@@ -69,7 +69,7 @@ def _devices(runs: list[_Run]) -> list[ProbedDevice]:
     return devices
 
 
-def _device(run: _Run) -> ProbedDevice:
+def _device(run: _LoggedRun) -> ProbedDevice:
     first, name = run.entries[0], run.banner.name
     api = first.api or run.banner.api
     source = ", ".join(filter(None, (first.tool, api)))

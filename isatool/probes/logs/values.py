@@ -3,11 +3,11 @@
 import math
 import re
 
-from isatool.probes.logs.model import Outcome
+from isatool.probes.logs.model import LoggedResult
 
 # `1.#J` is Microsoft's `1.#INF`, rounded to two places as if its letters were digits.
 NUMBER = r"[-+]?(?:1[.,]#[a-z]{1,4}0*|\d[\d.,]{0,60}+(?:e[-+]?\d{1,3})?|inf(?:inity)?|nan(?:\(ind\))?)"
-CUT_OFF = Outcome("skipped", reason="The text is cut off in this row.")
+CUT_OFF = LoggedResult("skipped", reason="The text is cut off in this row.")
 
 _NUMBER = re.compile(NUMBER, re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[-+]?\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
@@ -29,7 +29,7 @@ def number_of(text: str) -> float | None:
         return None
 
 
-def outcome_of(text: str) -> Outcome:
+def result_of_number(text: str) -> LoggedResult:
     """For a rate or a time, which must be finite and above zero."""
     value = number_of(text)
     if value is None or math.isnan(value):
@@ -41,5 +41,5 @@ def outcome_of(text: str) -> Outcome:
     elif value < _LEAST:
         reason = "It is zero: nothing was timed, or it is below the last digit printed."
     else:
-        return Outcome("ok", value)
-    return Outcome("invalid", reason=reason)
+        return LoggedResult("ok", value)
+    return LoggedResult("invalid", reason=reason)

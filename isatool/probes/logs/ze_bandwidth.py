@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from isatool.probes.logs.model import Entry, Event, Line, Log, Test, Unread
-from isatool.probes.logs.values import NUMBER, number_of, outcome_of
+from isatool.probes.logs.model import Entry, Event, Log, LoggedTest, LogLine, Unread
+from isatool.probes.logs.values import NUMBER, number_of, result_of_number
 from isatool.results.probe_setup import Direction, Setup
 
 TOOL = "ze_bandwidth"
@@ -64,9 +64,9 @@ def read_ze_bandwidth(log: Log) -> Iterator[Event]:
 
 def _csv_rows(
     log: Log, start: int, pattern: re.Pattern[str]
-) -> Iterator[tuple[Line, re.Match[str], str | None]]:
+) -> Iterator[tuple[LogLine, re.Match[str], str | None]]:
     """CSV names no device. Between two rules are a row for each and their total, except in old versions."""
-    block: list[tuple[Line, re.Match[str]]] = []
+    block: list[tuple[LogLine, re.Match[str]]] = []
     is_ruled = False
     for line in map(log.lines.__getitem__, range(start, len(log.lines))):
         if (row := line.match(pattern, numeric=True)) and number_of(row["rate"]) is not None:
@@ -84,11 +84,13 @@ def _csv_rows(
         yield from ((line, row, None) for line, row in block)
 
 
-def _devices_of(rows: list[tuple[Line, re.Match[str]]]) -> Iterator[tuple[Line, re.Match[str], str | None]]:
+def _devices_of(
+    rows: list[tuple[LogLine, re.Match[str]]],
+) -> Iterator[tuple[LogLine, re.Match[str], str | None]]:
     return ((line, row, f"listed device {place}") for place, (line, row) in enumerate(rows, 1))
 
 
-def _event(line: Line, row: re.Match[str], way: str | None, group: str | None, part: str | None) -> Event:
+def _event(line: LogLine, row: re.Match[str], way: str | None, group: str | None, part: str | None) -> Event:
     if way is None:
         return Unread(line.number, "no heading above them says which way ze_bandwidth copied")
     size, variant = int(row["size"]), group and f"engine group {group}"
@@ -104,5 +106,5 @@ def _event(line: Line, row: re.Match[str], way: str | None, group: str | None, p
             clock="host",
             variant=variant,
         )
-    test = Test(f"{way}, {size:,} bytes", "transfer", setup, "GB/s", "payload")
-    return Entry(line.number, TOOL, test, outcome_of(row["rate"]), "level-zero", part)
+    test = LoggedTest(f"{way}, {size:,} bytes", "transfer", setup, "GB/s", "payload")
+    return Entry(line.number, TOOL, test, result_of_number(row["rate"]), "level-zero", part)

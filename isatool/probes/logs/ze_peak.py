@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from isatool.probes.logs.clpeak.meanings import GLOBAL, LATENCY, VECTOR, identify
-from isatool.probes.logs.model import OTHER, Entry, Log, Outcome, Test
-from isatool.probes.logs.values import NUMBER, outcome_of
+from isatool.probes.logs.model import OTHER, Entry, Log, LoggedResult, LoggedTest
+from isatool.probes.logs.values import NUMBER, result_of_number
 from isatool.results.probe_setup import Direction, Setup
 
 TOOL = "ze_peak"
@@ -32,7 +32,7 @@ def read_ze_peak(log: Log) -> Iterator[Entry]:
     last_copy = ""
     for line in log.lines:
         if line.match(_NO_DOUBLES):
-            lacking = Outcome("unsupported", reason="The device lacks this type.")
+            lacking = LoggedResult("unsupported", reason="The device lacks this type.")
             yield Entry(line.number, TOOL, identify(_TITLES["double"], "", "gflops"), lacking, "level-zero")
         elif (row := line.match(_ROW)) and (test := _test(row["metric"], row["unit"].lower())):
             # Old versions repeat each copy on the copy engine, in a row that does not name it again.
@@ -40,10 +40,10 @@ def read_ze_peak(log: Log) -> Iterator[Entry]:
                 test = test._replace(name=f"{last_copy} {test.name}".strip())
             else:
                 last_copy = test.name
-            yield Entry(line.number, TOOL, test, outcome_of(row["number"]), "level-zero")
+            yield Entry(line.number, TOOL, test, result_of_number(row["number"]), "level-zero")
 
 
-def _test(metric: str, unit: str) -> Test | None:
+def _test(metric: str, unit: str) -> LoggedTest | None:
     vector = VECTOR.fullmatch(metric)
     if unit == "(us)":
         return _latency(metric)
@@ -58,12 +58,12 @@ def _test(metric: str, unit: str) -> Test | None:
         name, direction = _COPIES[metric.lower()]
         # The host's end is zeMemAllocHost's since January 2023, and `GBPS` was printed until November 2024.
         setup = Setup(operation="copy", direction=direction, memory="pinned" if unit == "gb/s" else None)
-        return Test(name, "transfer", setup, "GB/s", "payload")
+        return LoggedTest(name, "transfer", setup, "GB/s", "payload")
     # Where shared memory lies during these copies is the driver's choice, so no rule compares them.
-    return Test(metric, "transfer", OTHER, "GB/s", "payload") if _OTHER_COPY.fullmatch(metric) else None
+    return LoggedTest(metric, "transfer", OTHER, "GB/s", "payload") if _OTHER_COPY.fullmatch(metric) else None
 
 
-def _latency(metric: str) -> Test | None:
+def _latency(metric: str) -> LoggedTest | None:
     if metric.lower() == LATENCY.lower():
         return identify(LATENCY, "dispatch", "us")
-    return Test(metric, "latency", OTHER, "us") if metric.lower().startswith("kernel ") else None
+    return LoggedTest(metric, "latency", OTHER, "us") if metric.lower().startswith("kernel ") else None

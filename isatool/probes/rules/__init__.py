@@ -2,20 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from isatool.probes.rules.alignment_cliff import alignment_cliff
-from isatool.probes.rules.cache_levels import cache_levels
-from isatool.probes.rules.compression import compression
-from isatool.probes.rules.evidence import Evidence, Rule, Statement
-from isatool.probes.rules.first_use import first_use
-from isatool.probes.rules.implausible_result import implausible_result
-from isatool.probes.rules.link_share import link_share
-from isatool.probes.rules.mad_shapes import mad_shapes
-from isatool.probes.rules.pageable_memory import pageable_memory
+from isatool.probes.rules.evidence import Diagnostic, Evidence, Rule
+from isatool.probes.rules.kernels import cache_levels, first_use, mad_shapes, slow_stream, uncached_memory
 from isatool.probes.rules.peer_copies import peer_copies
 from isatool.probes.rules.slow_copy import slow_copy
-from isatool.probes.rules.slow_readback import slow_readback
-from isatool.probes.rules.slow_stream import slow_stream
-from isatool.probes.rules.uncached_memory import uncached_memory
+from isatool.probes.rules.transfers import alignment_cliff, link_share, pageable_memory, slow_readback
+from isatool.probes.rules.validity import compression, implausible_result
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
 
 _ANY_DEVICE: tuple[Rule, ...] = (implausible_result, cache_levels, peer_copies)
@@ -47,21 +39,21 @@ def diagnose(
     for device in devices:
         evidence = Evidence(device, by_device[device.label])
         for rule in _ANY_DEVICE if device.kind == "cpu" else _SPEED + _ANY_DEVICE:
-            for statement in rule(evidence):
-                (findings if statement.fault else observations).append(
-                    finding_of(statement, device, positions)
+            for diagnostic in rule(evidence):
+                (findings if diagnostic.fault else observations).append(
+                    finding_of(diagnostic, device, positions)
                 )
     return findings, observations
 
 
-def finding_of(statement: Statement, device: ProbedDevice, positions: Mapping[int, int]) -> ProbeFinding:
+def finding_of(diagnostic: Diagnostic, device: ProbedDevice, positions: Mapping[int, int]) -> ProbeFinding:
     """`positions` gives each measurement's place in the run, by its `id`."""
     return ProbeFinding(
-        id=statement.id,
-        title=statement.title,
-        message=statement.message,
-        advice=statement.advice,
+        id=diagnostic.id,
+        title=diagnostic.title,
+        message=diagnostic.message,
+        advice=diagnostic.advice,
         device=device.label,
-        measurements=sorted({positions[id(each)] for each in statement.evidence}),
-        lines=sorted({each.line for each in statement.evidence if each.line is not None}),
+        measurements=sorted({positions[id(each)] for each in diagnostic.evidence}),
+        lines=sorted({each.line for each in diagnostic.evidence if each.line is not None}),
     )

@@ -23,7 +23,7 @@ DIRECTIONS: dict[Direction | None, str] = {
 }
 
 
-class Row(NamedTuple):
+class ResultRow(NamedTuple):
     """A measurement that has a value."""
 
     value: float
@@ -43,11 +43,11 @@ class Row(NamedTuple):
         return self.setup.size is None or self.setup.size >= LARGE
 
     @property
-    def may_be_flattered(self) -> bool:
+    def may_be_compressed(self) -> bool:
         return bool(self.setup.compressed) and self.setup.data != "random"
 
 
-class Statement(NamedTuple):
+class Diagnostic(NamedTuple):
     id: str
     title: str
     message: str
@@ -61,9 +61,11 @@ class Evidence:
     def __init__(self, device: ProbedDevice, measurements: list[Measurement]) -> None:
         self.device = device
         self.measurements = measurements
-        self.rows = [Row(each.value, each.setup, each) for each in measurements if each.value is not None]
+        self.rows = [
+            ResultRow(each.value, each.setup, each) for each in measurements if each.value is not None
+        ]
 
-    def rates(self, *operations: Operation, **fields: object) -> list[Row]:
+    def rates(self, *operations: Operation, **fields: object) -> list[ResultRow]:
         """The rows in GB/s of those operations, whose setups have those values."""
         return [
             row
@@ -74,10 +76,10 @@ class Evidence:
         ]
 
 
-Rule = Callable[[Evidence], Iterable[Statement]]
+Rule = Callable[[Evidence], Iterable[Diagnostic]]
 
 
-def alike(rows: Iterable[Row], *apart_from: str) -> list[list[Row]]:
+def group_by_setup(rows: Iterable[ResultRow], *apart_from: str) -> list[list[ResultRow]]:
     """Groups of rows whose setups agree in all but those fields."""
     groups = defaultdict(list)
     for row in rows:
@@ -85,11 +87,11 @@ def alike(rows: Iterable[Row], *apart_from: str) -> list[list[Row]]:
     return list(groups.values())
 
 
-def fastest(rows: Iterable[Row]) -> Row | None:
+def fastest(rows: Iterable[ResultRow]) -> ResultRow | None:
     return max(rows, key=lambda row: row.traffic, default=None)
 
 
-def is_below(slow: Row, share: float, fast: Row) -> bool:
+def is_below(slow: ResultRow, share: float, fast: ResultRow) -> bool:
     """In traffic, and even at the ends of the two intervals that are nearest each other."""
     most = slow.measurement.interval[1] / slow.value if slow.measurement.interval else 1
     least = fast.measurement.interval[0] / fast.value if fast.measurement.interval else 1
@@ -100,5 +102,5 @@ def rate(value: float) -> str:
     return f"{number(float(value))} GB/s"
 
 
-def cited(*rows: Row) -> list[Measurement]:
+def cited(*rows: ResultRow) -> list[Measurement]:
     return [row.measurement for row in rows]

@@ -3,27 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from isatool.probes.rules.evidence import Evidence, Row, Statement, cited, is_below, rate
+from isatool.probes.rules.evidence import Diagnostic, Evidence, ResultRow, cited, is_below, rate
 from isatool.results.peer import PeerRoute
 
 _SHARE = 0.8
 
 
-def peer_copies(evidence: Evidence) -> Iterator[Statement]:
+def peer_copies(evidence: Evidence) -> Iterator[Diagnostic]:
     """One statement for all the peers that it holds for, with the figures of the slowest."""
     staged = {row.setup.peer: row for row in evidence.rates("copy", direction="peer", pattern="staged")}
-    by_kind: dict[tuple[str, str], list[tuple[str | None, Statement]]] = defaultdict(list)
+    by_kind: dict[tuple[str, str], list[tuple[str | None, Diagnostic]]] = defaultdict(list)
     for row in sorted(evidence.rates("copy", direction="peer"), key=lambda row: row.value):
         if route := row.measurement.route:
-            statement = _statement(row, route, staged.get(row.setup.peer))
-            by_kind[statement.id, statement.title].append((row.setup.peer, statement))
+            diagnostic = _diagnostic(row, route, staged.get(row.setup.peer))
+            by_kind[diagnostic.id, diagnostic.title].append((row.setup.peer, diagnostic))
     for (_, slowest), *others in by_kind.values():
         also = f" The same holds for {', '.join(str(peer) for peer, _ in others)}." if others else ""
-        more = [measurement for _, statement in others for measurement in statement.evidence]
+        more = [measurement for _, diagnostic in others for measurement in diagnostic.evidence]
         yield slowest._replace(message=slowest.message + also, evidence=[*slowest.evidence, *more])
 
 
-def _statement(row: Row, route: PeerRoute, staged: Row | None) -> Statement:
+def _diagnostic(row: ResultRow, route: PeerRoute, staged: ResultRow | None) -> Diagnostic:
     copy, evidence = f"The copy to {row.setup.peer} runs at {rate(row.value)}", route.evidence
     likely = "" if route.proven else "probably "
     answers = {
@@ -33,7 +33,7 @@ def _statement(row: Row, route: PeerRoute, staged: Row | None) -> Statement:
     }
     answer = f"{answers[route.answer]}: {'; '.join(route.reasons)}."
     if row.setup.pattern == "unflagged":
-        return Statement(
+        return Diagnostic(
             "unflagged-peer-copy",
             "Without the P2P flag, a copy goes to the host",
             f"{copy}, with the sync that takes the data on to the card. {answer} The copy call alone is "
@@ -44,7 +44,7 @@ def _statement(row: Row, route: PeerRoute, staged: Row | None) -> Statement:
             fault=False,
         )
     if route.answer == "staged":
-        return Statement(
+        return Diagnostic(
             "staged-peer-copy",
             f"Peer copies {likely}go through the host",
             f"{copy}. {answer}",
@@ -57,9 +57,11 @@ def _statement(row: Row, route: PeerRoute, staged: Row | None) -> Statement:
         if evidence.topology in ("one-host-bridge", "two-host-bridges"):
             advice += " Or put both cards under one PCIe switch: a CPU is often slow between its own ports."
         message = f"{copy}, and staged by hand at {rate(staged.value)}. {answer}"
-        return Statement("slow-peer-copy", "Peer copies lose to staging", message, cited(row, staged), advice)
+        return Diagnostic(
+            "slow-peer-copy", "Peer copies lose to staging", message, cited(row, staged), advice
+        )
     if route.answer == "direct":
         name, title = "direct-peer-copy", f"Peer copies are {likely}direct"
     else:
         name, title = "unknown-peer-route", "The route of peer copies is unknown"
-    return Statement(name, title, f"{copy}. {answer}", cited(row), fault=False)
+    return Diagnostic(name, title, f"{copy}. {answer}", cited(row), fault=False)

@@ -6,9 +6,9 @@ from isatool.probes.naming import size_in_words
 from isatool.probes.rules.evidence import (
     BEYOND_CACHES,
     DIRECTIONS,
+    Diagnostic,
     Evidence,
-    Row,
-    Statement,
+    ResultRow,
     cited,
     fastest,
     is_below,
@@ -31,7 +31,7 @@ _LONG_ENOUGH = 1e-3
 """Seconds from which the host's clock and the device's, or two sizes, give the same rate."""
 
 
-def slow_copy(evidence: Evidence) -> Iterator[Statement]:
+def slow_copy(evidence: Evidence) -> Iterator[Diagnostic]:
     yield from _against_stream(evidence)
     for operation in _SHAPES:
         for direction in DIRECTIONS:
@@ -40,7 +40,7 @@ def slow_copy(evidence: Evidence) -> Iterator[Statement]:
                 yield from _against_plain(evidence, row)
 
 
-def _against_stream(evidence: Evidence) -> Iterator[Statement]:
+def _against_stream(evidence: Evidence) -> Iterator[Diagnostic]:
     streams = _from_memory(evidence.rates("stream"))
     stream = fastest(streams)
     copies = _from_memory(evidence.rates("copy", direction="on-device"))
@@ -55,7 +55,7 @@ def _against_stream(evidence: Evidence) -> Iterator[Statement]:
     )
     if not stream:
         message = f"{moves}. Hold that figure against a stream kernel's, or the memory's rating."
-        yield Statement("copy-rate", "A device copy counts twice", message, cited(copy), fault=False)
+        yield Diagnostic("copy-rate", "A device copy counts twice", message, cited(copy), fault=False)
         return
     kernel = fastest(row for row in streams if row.setup.pattern == "copy" and row is not stream)
     limit = evidence.device.memory_gbytes_per_second
@@ -69,14 +69,14 @@ def _against_stream(evidence: Evidence) -> Iterator[Statement]:
     rows = cited(copy, stream, *filter(None, (kernel, queued)))
     if is_below(copy, _SLOW, stream):
         advice = _remedy(queued, stream, evidence.device.api)
-        yield Statement("slow-copy", "Slow copy on the device", figures, rows, advice)
+        yield Diagnostic("slow-copy", "Slow copy on the device", figures, rows, advice)
     elif is_below(copy, _HEALTHY, stream):
-        yield Statement("copy-rate", "The device copy is below the stream", figures, rows, fault=False)
+        yield Diagnostic("copy-rate", "The device copy is below the stream", figures, rows, fault=False)
     else:
-        yield Statement("healthy-copy", "The device copy is healthy", figures, rows, fault=False)
+        yield Diagnostic("healthy-copy", "The device copy is healthy", figures, rows, fault=False)
 
 
-def _remedy(queued: Row | None, stream: Row, api: str | None) -> str:
+def _remedy(queued: ResultRow | None, stream: ResultRow, api: str | None) -> str:
     if not queued and api in _APIS_WITH_COPY_QUEUES:
         return "Copy large buffers with a kernel, or try the copy command on another kind of queue."
     if not queued or is_below(queued, _SLOW, stream):
@@ -84,7 +84,7 @@ def _remedy(queued: Row | None, stream: Row, api: str | None) -> str:
     return "Copy large buffers on the transfer queue, or with a kernel."
 
 
-def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
+def _against_plain(evidence: Evidence, shaped: ResultRow) -> Iterator[Diagnostic]:
     setup = shaped.setup
     assert setup.size
     noun, share, advice = _SHAPES[setup.operation]
@@ -94,7 +94,7 @@ def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
             row
             for row in evidence.rates("copy", direction=setup.direction)
             if row.is_large
-            and not row.may_be_flattered
+            and not row.may_be_compressed
             and row.setup.variant != TRANSFER_QUEUE
             and setup.memory in (None, "image", row.setup.memory)
             and setup.alignment in (None, row.setup.alignment)
@@ -105,7 +105,7 @@ def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
     )
     if plain and is_below(shaped, share, plain):
         rows = f" in rows of {size_in_words(setup.row_bytes)}" if setup.row_bytes else ""
-        yield Statement(
+        yield Diagnostic(
             "slow-copy",
             f"Slow {noun.lower()} copies, {DIRECTIONS[setup.direction]}",
             f"{noun} copies of {size_in_words(setup.size)}{rows} reach {rate(shaped.value)} of payload, "
@@ -115,18 +115,18 @@ def _against_plain(evidence: Evidence, shaped: Row) -> Iterator[Statement]:
         )
 
 
-def _largest(rows: list[Row]) -> Row | None:
-    honest = [row for row in rows if row.is_large and not row.may_be_flattered]
-    return max(honest, key=lambda row: (row.setup.size, row.value), default=None)
+def _largest(rows: list[ResultRow]) -> ResultRow | None:
+    baseline = [row for row in rows if row.is_large and not row.may_be_compressed]
+    return max(baseline, key=lambda row: (row.setup.size, row.value), default=None)
 
 
-def _from_memory(rows: list[Row]) -> list[Row]:
+def _from_memory(rows: list[ResultRow]) -> list[ResultRow]:
     """Those that neither a cache nor compression helps."""
     rows = [
         row
         for row in rows
         if row.setup.memory in (None, "device")
         and (row.setup.size or BEYOND_CACHES) >= BEYOND_CACHES
-        and not row.may_be_flattered
+        and not row.may_be_compressed
     ]
     return [row for row in rows if row.setup.data == "random"] or rows

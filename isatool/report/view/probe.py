@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.base.registry import APIS
 from isatool.base.wording import counted, number
-from isatool.probes.backends.apis import APIS
+from isatool.probes.backends import PROBE_APIS
 from isatool.probes.naming import name_of, size_in_words
 from isatool.report.view.peer import Matrix, cell_text, letter, matrices
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
@@ -122,7 +123,7 @@ def _columns(run: ProbeRun) -> dict[str, str]:
 
 
 def _facts(device: ProbedDevice) -> str:
-    api, link, memory_rate = APIS.get(device.api or ""), device.link, device.memory_gbytes_per_second
+    api, link, memory_rate = PROBE_APIS.get(device.api or ""), device.link, device.memory_gbytes_per_second
     facts = [
         (api and api.hardware) or (device.kind and device.kind.upper()),
         device.driver,

@@ -2,8 +2,8 @@ import ctypes
 
 import pytest
 
-from isatool.probes.bindings.level_zero import types
-from isatool.probes.bindings.level_zero.loader import SIGNATURES
+from isatool.probes.backends.level_zero import types
+from isatool.probes.backends.level_zero.loader import SIGNATURES
 from tests.probes.made_up.c_facts import function_facts, struct_facts, untrue
 from tests.probes.made_up.rig import LEVEL_ZERO_LOADERS, headers
 
@@ -19,7 +19,7 @@ STRUCTS = [
 
 def facts(component):
     yield from (f"{name} == {value}" for name, value in vars(types).items() if name.startswith("ZE_"))
-    yield from (f"ZE_RESULT_ERROR_{result.name} == {result.value}" for result in types.Result)
+    yield from (f"ZE_RESULT_ERROR_{result.name} == {result.value}" for result in types.ZeResult)
     yield f"ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 == {types.DeviceProperties.STYPE_1_2}"
     for struct in STRUCTS:
         yield from struct_facts(struct)

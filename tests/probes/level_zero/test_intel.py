@@ -4,7 +4,7 @@ import pytest
 
 from isatool.compilers.intel.stand_in import NEVER_WAIT, stand_in
 from isatool.compilers.targets import find_target
-from isatool.probes.streams import stream_kernel
+from isatool.probes.tests.streams import stream_kernel
 from isatool.toolchain.components import ensure
 from isatool.worker.process import Worker
 from tests.probes.made_up.rig import code_of

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from isatool.base.errors import EnvironmentFailure
-from isatool.probes.backends.apis import APIS
-from isatool.probes.catalogue import plan_probe
-from isatool.probes.model import MIB, Scope
+from isatool.probes.backends import is_installed
 from isatool.probes.naming import name_of
+from isatool.probes.tests import plan_probe
+from isatool.probes.tests.model import MIB, Scope
 from isatool.results.probe import ProbedDevice
 from isatool.toolchain.own import igc as own_igc
 from tests.probes.made_up.rig import (
@@ -131,7 +131,7 @@ def test_a_loader_with_no_device_says_so(run, loader):
         run("latency", only=["launch"], devices=0, loader=loader)
 
 
-@pytest.mark.skipif(APIS["level-zero"].installed(), reason="This machine has Level Zero.")
+@pytest.mark.skipif(is_installed("level-zero"), reason="This machine has Level Zero.")
 def test_with_no_loader_nothing_is_downloaded_and_the_reason_is_given(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("ISATOOL_CACHE", str(tmp_path / "cache"))
     done = cli("probe", "transfer", "--api", "level-zero")

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from isatool.base.registry import APIS
 from isatool.engine.devices import discovery
-from isatool.probes.backends.apis import APIS
-from isatool.probes.kernel_code import code_of
+from isatool.probes.session import code_of
 from isatool.toolchain.components import ensure
 from isatool.toolchain.environment import Environment
 from isatool.workflows.probe import probe
@@ -139,7 +139,7 @@ def probe_on(environment, api, *probes, **options):
     """A whole run, on a machine whose own drivers are these."""
     with (
         patch.object(discovery, "Environment", lambda: environment),
-        patch.dict(APIS, {api: APIS[api]._replace(installed=lambda: True)}),
+        patch.object(APIS[api].load(), "system_environment", lambda: environment, create=True),
         TemporaryDirectory() as folder,
     ):
         return probe(probes, apis=[api], out=Path(folder, "run"), **{"max_seconds": 0.03, **options})

@@ -1,10 +1,10 @@
 """A worker's job: one command of each kind, with no wait for any."""
 
-from isatool.probes.backends.level_zero import open_prober
-from isatool.probes.backends.protocol import Copy, Fill, Launch, Rows
-from isatool.probes.bindings.level_zero.commands import CommandList
-from isatool.probes.bindings.level_zero.devices import ze_devices
-from isatool.probes.bindings.level_zero.loader import call
+from isatool.probes.backends.level_zero.commands import CommandList
+from isatool.probes.backends.level_zero.device import ze_devices
+from isatool.probes.backends.level_zero.loader import call
+from isatool.probes.backends.level_zero.prober import open_prober
+from isatool.probes.backends.protocol import CopyCommand, FillCommand, LaunchCommand, Rectangle
 
 SIZE = 1 << 20
 
@@ -14,13 +14,13 @@ def submit_every_command(kernel, spirv):
     kinds = ("device", "uncached", "pinned", "write-combined", "shared", "image", "image")
     cached, uncached, pinned, combined, shared, image, other = (prober.allocate(kind, SIZE) for kind in kinds)
     commands = [
-        Copy(uncached, combined, SIZE),
-        Copy(pinned, cached, SIZE, rows=Rows(4096, 4096)),
-        Copy(image, pinned, SIZE),
-        Copy(other, image, SIZE),
-        Copy(pinned, other, SIZE),
-        Fill(cached, SIZE, 1),
-        Launch(kernel, 16, (cached, uncached, shared), (1, 2)),
+        CopyCommand(uncached, combined, SIZE),
+        CopyCommand(pinned, cached, SIZE, rows=Rectangle(4096, 4096)),
+        CopyCommand(image, pinned, SIZE),
+        CopyCommand(other, image, SIZE),
+        CopyCommand(pinned, other, SIZE),
+        FillCommand(cached, SIZE, 1),
+        LaunchCommand(kernel, 16, (cached, uncached, shared), (1, 2)),
     ]
     appends, into = (
         [prober._append(command) for command in commands],

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from isatool.probes.peer.judge import TOPOLOGIES, judge
-from isatool.probes.peer.topology import topology_of
+from isatool.probes.limits import topology_of
+from isatool.probes.tests.peer_route import TOPOLOGIES, infer_route
 from isatool.results.peer import PeerEvidence
 from tests.probes.made_up.rig import TREES, plug_in
 
@@ -53,13 +53,13 @@ ANY = st.builds(
     ],
 )
 def test_answers(value, changes, answer, proven):
-    route = judge(value, replace(QUIET, **changes))
+    route = infer_route(value, replace(QUIET, **changes))
     assert (route.answer, route.proven) == (answer, proven)
 
 
 @given(RATES, ANY)
 def test_only_the_data_or_the_rate_prove_anything(value, evidence):
-    route = judge(value, evidence)
+    route = infer_route(value, evidence)
     assert route.reasons
     assert evidence.in_turn < evidence.overlapped
     if route.proven:

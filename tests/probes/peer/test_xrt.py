@@ -5,7 +5,7 @@ import ctypes
 import pytest
 
 from isatool.base.errors import EnvironmentFailure
-from isatool.probes.bindings.xrt import cards, library
+from isatool.probes.backends.xrt import cards, library
 from isatool.toolchain.environment import Environment
 from tests.probes.made_up.c_facts import function_facts, struct_facts, untrue
 from tests.probes.made_up.rig import XRT_RELEASES, headers, ids_of, probe_on, xrt_machine
@@ -29,7 +29,7 @@ def test_every_struct_constant_and_signature_is_the_headers(release):
     facts = [
         f"{name} == {value}" for name, value in constants.items() if name[:4] in ("MEM_", "XRT_", "XCL_")
     ]
-    facts += [*struct_facts(cards.Bank), *struct_facts(cards.Topology)]
+    facts += [*struct_facts(cards.Bank), *struct_facts(cards.MemTopology)]
     text = "".join(
         file.read_text() for name in ("bo", "device") for file in headers(release).rglob(f"xrt_{name}.h")
     )

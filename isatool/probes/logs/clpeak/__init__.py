@@ -1,1 +1,1 @@
-"""clpeak: its text, and its XML, JSON and CSV files."""
+"""Readers of clpeak's text output, and of its XML, JSON and CSV files."""

@@ -1,8 +1,12 @@
-"""What each of clpeak's rows measures, from its sources at 1.1.7 and 2.1.2."""
+"""What each of clpeak's rows measures and what its values mean, from its sources at 1.1.7 and 2.1.2."""
 
+import math
 import re
 
-from isatool.probes.logs.model import OTHER, Test
+from isatool.probes.logs.empty_maps import MOVED_NOTHING
+from isatool.probes.logs.model import OTHER, LoggedResult, LoggedTest
+from isatool.probes.logs.values import number_of, result_of_number
+from isatool.results.probe import Status
 from isatool.results.probe_setup import Direction, MemoryKind, Operation, Setup
 
 TOOL = "clpeak"
@@ -53,9 +57,9 @@ def _transfer(
     direction: Direction,
     memory: MemoryKind | None = None,
     blocking: bool | None = None,
-) -> Test:
+) -> LoggedTest:
     setup = Setup(operation=operation, direction=direction, memory=memory, blocking=blocking)
-    return Test(name, "transfer", setup, "GB/s", "payload")
+    return LoggedTest(name, "transfer", setup, "GB/s", "payload")
 
 
 # OpenCL's host array is `new`'s up to 1.1.2, and aligned to 64 bytes since. The text does not say which.
@@ -87,12 +91,12 @@ def known_title(name: str) -> str | None:
     return _TITLES.get(_key(name))
 
 
-def transfer_test(metric: str) -> Test | None:
+def transfer_test(metric: str) -> LoggedTest | None:
     """These rows need no heading."""
     return _TRANSFERS.get(_key(metric))
 
 
-def identify(title: str, metric: str, printed_unit: str) -> Test:
+def identify(title: str, metric: str, printed_unit: str) -> LoggedTest:
     """A test that is not known keeps its name and its unit, and no rule compares it."""
     title, unit = known_title(title) or title, UNITS.get(printed_unit.lower(), printed_unit or None)
     if title == TRANSFER and (transfer := transfer_test(metric)):
@@ -107,10 +111,33 @@ def identify(title: str, metric: str, printed_unit: str) -> Test:
         setup = Setup(
             operation="stream", direction="on-device", memory="device", pattern=pattern, width=width
         )
-        return Test(name, "memory", setup, unit, "traffic")
+        return LoggedTest(name, "memory", setup, unit, "traffic")
     if title in _MAD_TITLES.values() and vector:
-        return Test(name, "compute", Setup(operation="mad", type=TYPES[vector[1].lower()], width=width), unit)
+        return LoggedTest(
+            name, "compute", Setup(operation="mad", type=TYPES[vector[1].lower()], width=width), unit
+        )
     if title == LATENCY and (operation := _LATENCIES.get(metric.lower())):
-        return Test(f"{title}: {metric.lower()}", "latency", Setup(operation=operation), unit)
+        return LoggedTest(f"{title}: {metric.lower()}", "latency", Setup(operation=operation), unit)
     probe = "memory" if unit == "GB/s" else "latency" if unit in ("us", "ns") else "compute"
-    return Test(name, "transfer" if title == TRANSFER else probe, OTHER, unit)
+    return LoggedTest(name, "transfer" if title == TRANSFER else probe, OTHER, unit)
+
+
+STATUSES: dict[str, Status] = {"unsupported": "unsupported", "skipped": "skipped", "error": "failed"}
+_INSTANT_MAP = LoggedResult(
+    "invalid",
+    reason="It is infinite: a map that has no data to move takes no time. The device is not at fault.",
+)
+
+
+def result_of(test: LoggedTest, text: str) -> LoggedResult:
+    if test.setup.operation in ("map", "unmap"):
+        # Since 2.0 clpeak prints 0, on purpose, for a map that it finds too fast to have copied.
+        if number_of(text) == 0:
+            return MOVED_NOTHING
+        if number_of(text) == math.inf:
+            return _INSTANT_MAP
+    return result_of_number(text)
+
+
+def without_value(status: str, reason: str) -> LoggedResult:
+    return LoggedResult(STATUSES.get(status.lower(), "failed"), reason=reason or f"clpeak says {status}.")

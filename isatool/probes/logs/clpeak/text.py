@@ -9,15 +9,17 @@ from isatool.probes.logs.banners import names_a_device
 from isatool.probes.logs.clpeak.meanings import (
     GLOBAL,
     LATENCY,
+    STATUSES,
     TOOL,
     UNITS,
     VECTOR,
     identify,
     known_title,
+    result_of,
     transfer_test,
+    without_value,
 )
-from isatool.probes.logs.clpeak.outcomes import STATUSES, valued, without_value
-from isatool.probes.logs.model import Entry, Event, Line, Log, Outcome, Test, Unread
+from isatool.probes.logs.model import Entry, Event, Log, LoggedResult, LoggedTest, LogLine, Unread
 from isatool.probes.logs.values import CUT_OFF, NUMBER
 
 _HEADING = re.compile(
@@ -33,8 +35,8 @@ _STATUS = re.compile(rf"\[({'|'.join(STATUSES)})\] ?(.*)", re.I)
 _FAILED_CALL = re.compile(r"cl\w+ ?\(-\d+\).*|Out of (?:resources|memory).*", re.I)
 _NO_SUPPORT = re.compile(r"No (half|double) precision support! Skipped", re.I)
 # 1.x prints a row's name before it runs the test.
-_INTERRUPTED = Outcome("timeout", reason="It was interrupted before it gave a value.")
-_UNFINISHED = Outcome(
+_INTERRUPTED = LoggedResult("timeout", reason="It was interrupted before it gave a value.")
+_UNFINISHED = LoggedResult(
     "timeout", reason="The output stops before its value: it hung, or the rest is not here."
 )
 
@@ -55,7 +57,9 @@ def read_text(log: Log) -> Iterator[Event]:
             section = _Section(heading["title"], heading["unit"], index)
         elif missing := line.match(_NO_SUPPORT):
             test = identify(f"{missing[1]}-precision compute", "", "gflops")
-            yield Entry(line.number, TOOL, test, Outcome("unsupported", reason="The device lacks this type."))
+            yield Entry(
+                line.number, TOOL, test, LoggedResult("unsupported", reason="The device lacks this type.")
+            )
         elif section and not section.metrics and (status := line.match(_STATUS)):
             test = identify(section.title, "", section.unit)
             yield Entry(line.number, TOOL, test, without_value(status[1], status[2]))
@@ -75,7 +79,7 @@ def read_text(log: Log) -> Iterator[Event]:
                     section.metrics.add(row["metric"])
 
 
-def _ends_a_section(line: Line) -> bool:
+def _ends_a_section(line: LogLine) -> bool:
     is_a_break = any(FENCE.match(each) or ELISION.match(each) for each in line.readings)
     return is_a_break or names_a_device(line) or line.match(_HEADING_IN_A_NEW_UNIT) is not None
 
@@ -87,7 +91,7 @@ def _lost_its_heading(metric: str, section: _Section) -> bool:
     return metric in section.metrics or (is_arithmetic and known_title(section.title) == GLOBAL)
 
 
-def _read_row(line: Line, row: re.Match[str], section: _Section | None) -> Event | None:
+def _read_row(line: LogLine, row: re.Match[str], section: _Section | None) -> Event | None:
     metric, value = row["metric"], _VALUE.fullmatch(row["rest"])
     # Prose has colons too. A row that is not known by its name must look just as clpeak prints it.
     is_typical = row["space"] and (
@@ -111,14 +115,14 @@ def _read_row(line: Line, row: re.Match[str], section: _Section | None) -> Event
     return outcome and Entry(line.number, TOOL, test, outcome)
 
 
-def _outcome(test: Test, text: str, value: re.Match[str] | None, is_cut: bool) -> Outcome | None:
+def _outcome(test: LoggedTest, text: str, value: re.Match[str] | None, is_cut: bool) -> LoggedResult | None:
     if value:
         may_be_short = is_cut and text[-1] in "0123456789.," and not _TWO_PLACES.fullmatch(value["number"])
-        return CUT_OFF if may_be_short else valued(test, value["number"])
+        return CUT_OFF if may_be_short else result_of(test, value["number"])
     if status := _STATUS.fullmatch(text):
         return without_value(status[1], status[2])
     if _FAILED_CALL.fullmatch(text):
-        return Outcome("failed", reason=text)
+        return LoggedResult("failed", reason=text)
     if text.upper().startswith("^C"):
         return _INTERRUPTED
     return None if text else _UNFINISHED

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from isatool.probes.logs.model import OTHER, Test
+from isatool.probes.logs.model import OTHER, LoggedTest
 from isatool.results.probe import Counts
 from isatool.results.probe_setup import Direction, MemoryKind, Operation, Setup
 
@@ -140,7 +140,7 @@ def arguments_of(text: str) -> Arguments:
 
 def identify(
     name: str, benchmark: str, arguments: Arguments, unit: str | None, clock: Literal["host", "device"] | None
-) -> Test:
+) -> LoggedTest:
     rest = dict(arguments)
     setup = _BY_LOWER_CASE.get(benchmark.lower(), lambda _: OTHER)(rest)
     is_command = re.search("copy|memcpy|fill|memset|migrate|image", benchmark, re.IGNORECASE)
@@ -151,7 +151,7 @@ def identify(
     else:
         probe, counts = ("memory", "traffic") if setup.operation in _KERNELS else ("transfer", "payload")
         setup = replace(setup, clock=clock, **_conditions(rest, setup))
-    return Test(
+    return LoggedTest(
         name, "compute" if unit == "GFLOP/s" else probe, setup, unit, counts if unit == "GB/s" else None
     )
 

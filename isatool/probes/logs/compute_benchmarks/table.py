@@ -1,4 +1,7 @@
-"""Rows of `Name(key=value ...)`, five statistics, a clock and a unit, with spaces, commas or bars between."""
+"""The table or CSV, and the list of failed tests that follows it.
+
+A row is `Name(key=value ...)`, five statistics, a clock and a unit, separated by spaces, commas or bars.
+"""
 
 import csv
 import re
@@ -8,8 +11,8 @@ from typing import Literal, NamedTuple
 
 from isatool.probes.logs.banners import names_a_device
 from isatool.probes.logs.compute_benchmarks.meanings import TOOL, arguments_of, identify
-from isatool.probes.logs.model import Banner, Entry, Event, Line, Log, Outcome, Unread
-from isatool.probes.logs.values import CUT_OFF, NUMBER, number_of, outcome_of
+from isatool.probes.logs.model import Banner, Entry, Event, Log, LoggedResult, LogLine, Unread
+from isatool.probes.logs.values import CUT_OFF, NUMBER, number_of, result_of_number
 from isatool.results.probe import Status
 
 _HEADER = re.compile(r"\W{0,3}TestCase\W+Mean\W+Median\W.*", re.I)
@@ -31,8 +34,8 @@ _WORDS: dict[str, Status] = {
 _SKEWED = 0.1
 
 
-class _Result(NamedTuple):
-    outcome: Outcome
+class _ParsedRow(NamedTuple):
+    outcome: LoggedResult
     unit: str | None = None
     clock: Literal["host", "device"] | None = None
     label: str = ""
@@ -62,12 +65,14 @@ def read_table(log: Log) -> Iterator[Event]:
         result = _result(cells)
         if named and (result or (line.is_cut and "api=" in named["arguments"])):
             has_rows = True
-            yield _entry(line, named, result or _Result(CUT_OFF), in_this_table)
+            yield _entry(line, named, result or _ParsedRow(CUT_OFF), in_this_table)
         elif _CLOCK.search(line.raw) or (cells and number_of(cells[0]) is not None):
             yield Unread(line.number, _MISFIT)
 
 
-def _entry(line: Line, named: re.Match[str], result: _Result, seen: Counter[tuple[str, str | None]]) -> Entry:
+def _entry(
+    line: LogLine, named: re.Match[str], result: _ParsedRow, seen: Counter[tuple[str, str | None]]
+) -> Entry:
     name, arguments = f"{named['name']} {result.label}".strip(), arguments_of(named["arguments"])
     # One table can hold a test twice, which is not the start of another run.
     seen[name, result.unit] += 1
@@ -84,9 +89,9 @@ def _cells(text: str) -> list[str]:
     return re.sub(r'[;|"`]', " ", text).split()
 
 
-def _result(cells: list[str]) -> _Result | None:
+def _result(cells: list[str]) -> _ParsedRow | None:
     if cells and (status := _WORDS.get(cells[0].upper())):
-        return _Result(Outcome(status, reason=f"The row says {cells[0].upper()}."))
+        return _ParsedRow(LoggedResult(status, reason=f"The row says {cells[0].upper()}."))
     if not (tail := _TAIL.fullmatch(" ".join(cells[5:]))):
         return None
     mean, median, _deviation, least, most = cells[:5]
@@ -94,19 +99,38 @@ def _result(cells: list[str]) -> _Result | None:
     if len(figures) < 4:
         return None
     unit = _UNITS.get(tail["unit"].lower())
-    outcome = outcome_of(mean)
+    outcome = result_of_number(mean)
     # Counts, shares and energies can be zero.
     if unit is None and figures[0] == 0:
-        outcome = Outcome("ok", 0.0)
+        outcome = LoggedResult("ok", 0.0)
     # One negative sample spoils the mean, even if that stays above zero.
     elif figures[2] < 0:
-        outcome = outcome_of(least)
+        outcome = result_of_number(least)
     is_skewed = outcome.value and abs(figures[1] - outcome.value) > _SKEWED * outcome.value
     note = f"Unsteady: the median is {median}, and samples run from {least} to {most}." if is_skewed else None
-    return _Result(
+    return _ParsedRow(
         outcome,
         unit or tail["unit"],
         "host" if tail["clock"].upper() == "CPU" else "device",
         tail["label"],
         note,
     )
+
+
+_FAILED = re.compile(r"\[ ?FAILED ?\] (?P<name>(?P<benchmark>\w+)/\w+\.Test/\d+).*", re.I)
+_CALL = re.compile(r"FAILED assertion \w+\((\w+)\(.*", re.I)
+_RETURNED = re.compile(r"value: (-?\w+(?: \(\w+\))?)", re.I)
+
+
+def read_failures(log: Log) -> Iterator[Entry]:
+    for index, line in enumerate(log.lines):
+        if failed := line.match(_FAILED):
+            reason = "The log says FAILED."
+            match [
+                each.match(pattern)
+                for each, pattern in zip(log.lines[index + 1 : index + 3], (_CALL, _RETURNED), strict=False)
+            ]:
+                case [re.Match() as call, re.Match() as returned]:
+                    reason = f"{call[1]} returned {returned[1]}."
+            test = identify(failed["name"], failed["benchmark"], {}, None, None)
+            yield Entry(line.number, TOOL, test, LoggedResult("failed", reason=reason))

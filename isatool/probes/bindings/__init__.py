@@ -1,1 +1,0 @@
-"""Bindings to the APIs that run only probes."""

@@ -1,1 +1,0 @@
-"""As much of Level Zero as the probes need, through the machine's own loader."""
