@@ -73,7 +73,12 @@ def isatool(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
     ] = False,
 ) -> None:
-    """Find out why a GPU kernel is slower in Vulkan than in OpenCL, and prove it."""
+    """Find out why a GPU kernel is slower in Vulkan than in OpenCL, and prove it.
+
+    A case is a TOML file that names two kernels, the left and the right side, and their inputs.
+
+    A toolchain is one version of a compiler, such as mesa-25.0, or the path of your own build.
+    """
     set_progress(StderrProgress())
 
 

@@ -6,26 +6,34 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from isatool.base.registry import SUFFIXES
 from isatool.cli import completion
 
 if TYPE_CHECKING:
     from isatool.case.build_options import BuildOptions
 
 DEFAULT_TIMEOUT = 60.0
+SOURCES = ", ".join(SUFFIXES)
+LISTING = "An ISA listing, a driver log or other text with ISA in it, a dump folder, or - for standard input."
 
 _BUILD = "Build options"
 
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Device = Annotated[
     str | None,
-    Option("--device", metavar="D", help="An index, UUID, PCI address, part of a name, gpu or cpu."),
+    Option(
+        "--device",
+        metavar="DEVICE",
+        help="The device to run on: its number in `isatool devices`, "
+        "a UUID, a PCI address, part of its name, gpu or cpu.",
+    ),
 ]
 Target = Annotated[
     str | None,
     Option(
         "--target",
-        metavar="T",
-        help="Compile offline for this GPU: tgl, dg2, a PCI id, navi21, ...",
+        metavar="GPU",
+        help="Compile for this GPU, which need not be present: tgl, dg2, navi21, a PCI id, ...",
         autocompletion=completion.targets,
     ),
 ]
@@ -37,7 +45,9 @@ Full = Annotated[bool, Option("--full", help="Print every figure, all advice and
 Generation = Annotated[
     str | None,
     Option(
-        "--generation", metavar="G", help="The hardware, for text that does not say: gen9, gen12, xe2, ..."
+        "--generation",
+        metavar="NAME",
+        help="The GPU generation, for a listing that does not name it: gen9, gen12, xe2, ...",
     ),
 ]
 Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write an HTML report.")]
@@ -46,7 +56,7 @@ Defines = Annotated[
     Option(
         "-D",
         metavar="NAME=VALUE",
-        help="Set a define, or a case's parameter. left:NAME or right:NAME is for one side.",
+        help="Set a define, or a case's parameter. left:NAME=VALUE or right:NAME=VALUE sets it on one side.",
         rich_help_panel=_BUILD,
     ),
 ]
@@ -54,7 +64,13 @@ IncludeDirs = Annotated[
     list[Path] | None, Option("-I", metavar="DIR", help="Look for includes here.", rich_help_panel=_BUILD)
 ]
 Entry = Annotated[
-    str | None, Option("--entry", metavar="NAME", help="The kernel or entry point.", rich_help_panel=_BUILD)
+    str | None,
+    Option(
+        "--entry",
+        metavar="NAME",
+        help="The kernel or entry point, if the source has several.",
+        rich_help_panel=_BUILD,
+    ),
 ]
 Spec = Annotated[
     list[str] | None,

@@ -45,7 +45,7 @@ def show_error(message: str) -> None:
 
 
 class StderrProgress(Progress):
-    """Bars on a terminal. In a pipe or a log, only what is said."""
+    """Shows progress bars on a terminal. A pipe or a log gets only the messages."""
 
     def __init__(self) -> None:
         self._bars: rich.progress.Progress | None = None

@@ -15,11 +15,21 @@ Cold = Annotated[
 ]
 MaxTime = Annotated[
     float | None,
-    Option("--max-time", metavar="SECONDS", help="The time to spend on sampling.", rich_help_panel=_PANEL),
+    Option(
+        "--max-time",
+        metavar="SECONDS",
+        help="The longest time to spend on taking timing samples.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 Margin = Annotated[
     float | None,
-    Option("--margin", metavar="PERCENT", help="Closer sides count as the same.", rich_help_panel=_PANEL),
+    Option(
+        "--margin",
+        metavar="PERCENT",
+        help="Times that differ by less than this count as equal.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 
 

@@ -9,6 +9,7 @@ from typer import BadParameter, Option
 
 from isatool.cli import options, sampling
 from isatool.cli.output import console, say, show_json
+from isatool.results.metrics import ROW_METRICS
 
 if TYPE_CHECKING:
     from isatool.measure.plan import Plan
@@ -21,16 +22,28 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", "Sweep", "Corpus", "Bisection", "CheckRun")
 
-FIGURES = "The figures are cost, time, instructions, sends, cycles, spills and registers."
+FIGURES = f"The figures are {', '.join(ROW_METRICS)}."
 
 Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Also write every row as CSV.")]
 Full = Annotated[bool, Option("--full", help="Print every row and column.")]
 Jobs = Annotated[
-    int | None, Option("--jobs", "-j", metavar="N", min=1, help="Builds at once. The default is one a core.")
+    int | None,
+    Option(
+        "--jobs",
+        "-j",
+        metavar="N",
+        min=1,
+        help="The number of parallel builds. The default is one for each core.",
+    ),
 ]
 NoRun = Annotated[bool, Option("--no-run", help="Compile and analyse, but run nothing.")]
 Side = Annotated[
-    str | None, Option("--side", metavar="left|right", help="The side of the case. The default is the right.")
+    str | None,
+    Option(
+        "--side",
+        metavar="left|right",
+        help="Which of a case's two kernels to use. The default is the right one.",
+    ),
 ]
 
 

@@ -2,10 +2,13 @@
 
 import hashlib
 
+from msgspec.structs import asdict
+
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import work_done
 from isatool.engine.analysis import analyse_listing
 from isatool.results.listing import Listing
+from isatool.results.program import ProgramEstimates
 from isatool.results.row import Counts, Estimates, Row
 
 
@@ -13,7 +16,9 @@ def row_of(name: str, listing: Listing) -> Row:
     analysis = analyse_listing(listing)
     result, build, hot = analysis.result, listing.build, analysis.hot
     work = work_done(analysis, hot.indices, in_loop=hot.depth > 0)
-    estimated = Estimates(max_live_registers=result.estimated.max_live_registers)
+    estimated = Estimates(
+        **{name: getattr(result.estimated, name) for name in ProgramEstimates.__struct_fields__}
+    )
     if analysis.cost:
         low, middle, high = (round(cycles, 4) for cycles in analysis.cost.cycles_per_lane)
         estimated.cycles_per_lane = low, middle, high
@@ -39,9 +44,7 @@ def row_of(name: str, listing: Listing) -> Row:
         code=hashlib.sha256(text.encode()).hexdigest()[:16],
         reported=result.reported,
         counted=Counts(
-            instructions=result.counted.instructions,
-            sends=result.counted.sends,
-            mads=result.counted.mads,
+            **asdict(result.counted),
             loops=len(result.loops),
             hot_loop=analysis.flow.loops.index(hot) + 1 if hot.depth else None,
             hot_loop_depth=hot.depth,

@@ -26,7 +26,7 @@ class Turn(Struct, kw_only=True):
     first: str
     """The first toolchain that is known to have the new answer."""
     undecided: list[str]
-    """Those between the two that could not tell. The turn may lie at any of them."""
+    """The toolchains between the two that could not be tested. The change may lie at any of them."""
 
 
 class BisectSummary(Struct, kw_only=True):
@@ -41,7 +41,7 @@ class BisectSummary(Struct, kw_only=True):
     turns: list[Turn]
     reference: str | None
     command: list[str] | None
-    """Shows what changed in the code."""
+    """The command that shows what changed in the code."""
 
 
 class Bisection(Result, kw_only=True, tag_field="kind", tag="bisect"):

@@ -1,4 +1,4 @@
-"""Kernels held to limits and to a baseline."""
+"""The result of checking kernels against limits and a baseline."""
 
 from typing import Literal
 
@@ -17,18 +17,18 @@ class CheckRow(ComparedRow, kw_only=True):
     remarks: list[str] = field(default_factory=list)
     """Changes from the baseline that break no limit."""
     command: list[str] | None = None
-    """For a kernel that failed: prints its listing."""
+    """The command that prints the listing of a kernel that failed."""
 
 
 class CheckSummary(Struct, kw_only=True):
     kernels: int
     failed: int
-    """Missing kernels too."""
+    """Missing kernels count as failed."""
     options: list[str]
     """The build options of every row, as a command line takes them."""
     limits: Limits
     baseline: str | None
-    """The file that the kernels were held to."""
+    """The file that the kernels were checked against."""
     saved: str | None
     """The baseline that this run wrote."""
     left_out: dict[str, str] = field(default_factory=dict)
@@ -42,4 +42,6 @@ class CheckRun(Result, kw_only=True, tag_field="kind", tag="check"):
 
     def raise_if_failed(self) -> None:
         if self.summary.failed:
-            raise CheckFailed(f"The check failed, for {self.summary.failed:,} of {self.summary.kernels:,}.")
+            raise CheckFailed(
+                f"{self.summary.failed:,} of {self.summary.kernels:,} kernels failed the check."
+            )

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from isatool.base.errors import CheckFailed
 from isatool.results.encoding import Result
-from isatool.results.finding import Range
+from isatool.results.finding import Origin, Range
 from isatool.results.row import Row, Status
 from isatool.results.timing import Interval
 
@@ -16,7 +16,7 @@ Change = Literal["same", "changed", "helped", "hurt", "lost", "gained"]
 class CorpusRow(Struct, kw_only=True):
     source: str
     status: Status
-    """That of the side that failed, if one did."""
+    """The status of the side that failed, if one did."""
     entry: str | None = None
     error: str | None = None
     change: Change | None = None
@@ -25,12 +25,14 @@ class CorpusRow(Struct, kw_only=True):
     """Estimated: the cost on the right over that on the left, as the row's diff gives it."""
     core_ratio: Range | None = None
     """The same with the data in the caches and the assumed trip counts. `change` goes by this."""
+    middle_ratio: float | None = None
+    """`core_ratio` at middle latency, from which the total cost is made."""
     cost_assumption: str | None = None
-    """The guesses that both rest on."""
+    """The guesses that these ratios rest on."""
     findings_came: list[str] = field(default_factory=list)
     findings_went: list[str] = field(default_factory=list)
     diff: str | None = None
-    """For the worst rows: a report inside the run folder."""
+    """The path of its diff inside the run folder. Only the worst rows have one."""
     left: Row
     right: Row
 
@@ -51,12 +53,12 @@ class Changes(Struct, kw_only=True):
 
     absolute: Spread
     relative: Spread | None
-    """As shares of the left value, over the programs in which that is not 0."""
+    """The changes as shares of the left value, over the programs in which that is not 0."""
 
 
 class FigureTotals(Struct, kw_only=True):
     name: str
-    origin: Literal["reported", "counted", "estimated"]
+    origin: Origin
     shared: int
     """Programs in which both sides have this figure for equal work."""
     total: tuple[float, float]
@@ -66,7 +68,7 @@ class FigureTotals(Struct, kw_only=True):
     helped_by: Changes | None
     hurt_by: Changes | None
     mean_ci: Interval | None
-    """95%, of the mean change over the affected programs. None with fewer than four."""
+    """The 95% interval of the mean change in the affected programs. It needs at least four."""
     relative_ci: Interval | None
     verdict: Literal["helped", "hurt", "inconclusive"] | None
 
@@ -91,7 +93,7 @@ class CorpusSummary(Struct, kw_only=True):
     options: list[str]
     """The build options of every row, as a command line takes them."""
     left: list[str]
-    """The toolchains."""
+    """The left side's toolchains, one for each API."""
     right: list[str]
     programs: int
     failed: int
@@ -112,12 +114,12 @@ class CorpusSummary(Struct, kw_only=True):
     reused: int
     """Builds whose rows an earlier run had left in the cache."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """The folder's other files, each with the reason why it is no program."""
+    """The folder's other files, each with the reason why it was not compiled."""
 
 
 class Corpus(Result, kw_only=True, tag_field="kind", tag="corpus"):
     rows: list[CorpusRow]
-    """The worst first."""
+    """The worst program comes first."""
     summary: CorpusSummary
     folder: str | None = None
 

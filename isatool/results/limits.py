@@ -1,4 +1,4 @@
-"""What a kernel is held to, by `check` and by `bisect`."""
+"""The limits against which `check` and `bisect` test a kernel."""
 
 from msgspec import Struct, field
 
@@ -11,7 +11,7 @@ class Limits(Struct, kw_only=True, frozen=True, omit_defaults=True, forbid_unkno
     schedulers: tuple[str, ...] = ()
     """The scheduler modes that it must not be in."""
     most: dict[str, str] = field(default_factory=dict)
-    """By figure: a number, or a rise over the reference such as `+5%`."""
+    """The limit for each figure: a number, or a rise over the reference such as `+5%`."""
 
     def __bool__(self) -> bool:
         return bool(self.findings or self.schedulers or self.most)

@@ -30,9 +30,9 @@ class Reported(Struct, kw_only=True):
 
 
 class Counted(Struct, kw_only=True):
-    instructions: int
-    sends: int
-    mads: int
+    instructions: int | None = None
+    sends: int | None = None
+    mads: int | None = None
 
 
 class Mix(Struct, kw_only=True):
@@ -132,11 +132,16 @@ class HotLoop(Brief, kw_only=True):
     """The guessed trip counts by which this is the hot loop. None if the choice rests on no guess."""
 
 
-class Estimated(Struct, kw_only=True):
-    cycles: int | None
+class ProgramEstimates(Struct, kw_only=True):
+    """A row of a batch command keeps these too."""
+
+    cycles: int | None = None
     """One thread's time with each loop level weighted by 10, as Mesa defines it."""
-    max_live_registers: int | None
-    register_limit: int | None
+    max_live_registers: int | None = None
+    register_limit: int | None = None
+
+
+class Estimated(ProgramEstimates, kw_only=True):
     hot_loop: HotLoop | None
     """None for a fragment: it gets patterns, not ratios."""
 

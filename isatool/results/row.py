@@ -1,60 +1,57 @@
-"""One kernel built one way, in few enough figures to keep thousands. Each sits under its origin's name."""
+"""A row is one build of one kernel, in so few figures that a batch command can keep thousands."""
 
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import field
 
 from isatool.results.encoding import Brief
 from isatool.results.finding import Range
 from isatool.results.part import Part
-from isatool.results.program import Reported
-from isatool.results.timing import Interval
+from isatool.results.program import Counted, ProgramEstimates, Reported
+from isatool.results.timing import TimeFigures
 
 Status = Literal["ok", "error", "crash", "timeout", "wrong", "skipped"]
 """`error`: the source or its options were refused. `wrong`: it ran, and its result is not right."""
 
-# The compiler's statistics show these, whatever is made of its instructions.
+# These come from the compiler's statistics, so they are known even if the listing is not understood.
 _REPORTED_FINDINGS = ("spills", "fallback-scheduler")
 
 
-class Counts(Struct, kw_only=True, gc=False):
-    instructions: int | None = None
-    sends: int | None = None
-    mads: int | None = None
+class Counts(Counted, kw_only=True, gc=False):
     loops: int | None = None
     hot_loop: int | None = None
-    """Which of the loops it is, from 1."""
+    """The hot loop's place among the loops, from 1."""
     hot_loop_depth: int | None = None
     """0 where the whole program stands in for the hot loop."""
     work: dict[str, float] | None = None
     """By unit, what one work-item does in one pass of the hot loop."""
     work_items: int | None = None
-    """In a case's launch."""
+    """The number of work-items in the case's launch."""
 
 
-class Estimates(Struct, kw_only=True, gc=False):
+class Estimates(ProgramEstimates, kw_only=True, gc=False):
     cycles_per_lane: tuple[float, float, float] | None = None
-    """One pass of the hot loop in the core, at low, middle and high memory latency."""
+    """One pass of the hot loop with its data in the caches, at low, middle and high memory latency."""
     memory_may_bind: bool | None = None
-    """If its data misses the caches, memory takes longer than the core, whose cost then matters less."""
+    """Whether memory bandwidth is the bottleneck when the data misses the caches."""
     work_unit: str | None = None
     cycles_per_unit: Range | None = None
-    max_live_registers: int | None = None
     assumption: str | None = None
     """The guessed trip counts by which the hot loop was chosen, for the figures above and the findings."""
     parts: list[Part] | None = None
-    """The whole program, from which ratios are made."""
+    """The cost of the whole program, loop by loop. Ratios between rows are made from it."""
 
 
-class Measured(Struct, kw_only=True):
+class Measured(TimeFigures, kw_only=True):
     """One run of the case on a GPU. A CPU's time says nothing about a listing, so it is never kept."""
 
     device: str
-    seconds: float
-    seconds_ci: Interval | None
-    gflops: float | None
-    matches_listing: bool
-    """Whether the row's other figures are those of the very build that was timed."""
+    matches_listing: bool = False
+    """Whether the row's other figures are those of the build that was timed."""
+
+    @classmethod
+    def of(cls, times: TimeFigures, device: str) -> "Measured":
+        return cls(device=device, **{name: getattr(times, name) for name in TimeFigures.__struct_fields__})
 
 
 class Row(Brief, kw_only=True):
@@ -62,7 +59,7 @@ class Row(Brief, kw_only=True):
     status: Status
     error: str | None = None
     entry: str | None = None
-    """Set where the source has several kernels."""
+    """The kernel's name, if the source has several."""
     target: str | None = None
     toolchain: str | None = None
     version: str | None = None
@@ -80,7 +77,7 @@ class Row(Brief, kw_only=True):
     estimated: Estimates = field(default_factory=Estimates)
     measured: Measured | None = None
     findings: list[str] | None = None
-    """Their ids, the costliest first."""
+    """The ids of the findings, the costliest first."""
     verified: bool | None = None
     """Whether a run showed its result to be right. None if nothing ran, or the run proves nothing."""
     compared_with: str | None = None
@@ -112,16 +109,16 @@ class Row(Brief, kw_only=True):
         return len(self.reported.schedulers_passed_over or ())
 
     def fall_from(self, before: "Row") -> int:
-        """How many modes further back it is. A mode that isatool does not know has no place in the order."""
+        """Returns how many more scheduler modes were given up on, or 0 if either mode is unknown."""
         known = None not in (before.reported.schedulers_passed_over, self.reported.schedulers_passed_over)
         return self.fallbacks - before.fallbacks if known else 0
 
     def tells_of(self, finding: str) -> bool:
-        """Whether `findings` says if it has that one. In a fragment, any code may pass for the hot loop."""
+        """Whether the finding is known to be present or absent. A fragment's hot loop is not known."""
         return self.compiled and (self.understood or finding in _REPORTED_FINDINGS)
 
     def findings_beside(self, other: "Row") -> list[str]:
-        """Those that can be held against the other's."""
+        """Returns the findings whose presence or absence is known in both rows."""
         return [each for each in self.findings or () if self.tells_of(each) and other.tells_of(each)]
 
 
@@ -129,8 +126,8 @@ class ComparedRow(Row, kw_only=True):
     """A row with its estimated cost over that of a reference."""
 
     cost_ratio: Range | None = None
-    """As a diff gives it: at any latency, with the data in memory, and if any one loop dominates."""
+    """The range covers any latency, data in memory, and any one loop dominating, as in a diff."""
     core_ratio: Range | None = None
-    """With the data in the caches and the assumed trip counts. Verdicts go by this."""
+    """The ratio with the data in the caches and the assumed trip counts. Verdicts use this."""
     cost_assumption: str | None = None
     """The guesses that both rest on."""

@@ -29,7 +29,7 @@ def load_run(run_folder: str | Path) -> Comparison:
 
 
 def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
-    """A run about one kernel or one device."""
+    """Loads a run about one kernel or one device, and rejects a batch run."""
     run = load_saved(run_folder)
     if isinstance(run, BatchRun):
         raise InputError(
@@ -65,7 +65,7 @@ def load_saved(run_folder: str | Path) -> SavedRun:
 
 @contextmanager
 def rejecting_malformed(run: str | Path) -> Iterator[None]:
-    """For all that is made from a saved run, whose values may be well typed and yet not fit together."""
+    """Turns an error into an InputError, since a saved run may be well typed and yet inconsistent."""
     try:
         yield
     except UnicodeEncodeError:

@@ -17,14 +17,14 @@ AUTO = "auto"
 
 
 class SweepRow(ComparedRow, kw_only=True):
-    """Its reference is that of its target and toolchain."""
+    """Its cost is a ratio over that of the reference row for its target and toolchain."""
 
     setting: dict[str, str]
     """Its value on each axis. An axis that is left out is as it is written."""
     label: str
-    """What the user can change of that, in words: `ROWS=8, SIMD8`."""
+    """The part of the setting that the user can change, such as `ROWS=8, SIMD8`."""
     current: bool = False
-    """The kernel as it is written."""
+    """Whether this is the kernel as it is written."""
     asked: bool = True
     """False for the rows that the sweep added: narrower widths, and the current setting."""
     unranked: str | None = None
@@ -38,7 +38,7 @@ class SweepCliff(Struct, kw_only=True):
     after: int
     direction: Literal["worse", "better", "other"]
     origin: Literal["reported", "estimated"]
-    """Estimated where nothing but the cost changes."""
+    """The origin is `estimated` where nothing but the cost changes."""
     message: str
     assumption: str | None = None
     """The guesses that the cost in the message rests on."""
@@ -48,7 +48,7 @@ class LineEdit(Struct, kw_only=True):
     file: str
     line: int
     before: str | None
-    """None for a line to add, which goes after `line`."""
+    """The old text, or None if the new line is to be added after `line`."""
     after: str
 
 
@@ -63,7 +63,7 @@ class PairedTiming(Struct, kw_only=True):
 
 
 class Best(Struct, kw_only=True):
-    """Of one target and toolchain, since a user ships a setting but does not choose those."""
+    """Each target and toolchain has its own best, since a user ships a setting but does not choose those."""
 
     target: str | None
     toolchain: str | None
@@ -76,7 +76,7 @@ class Best(Struct, kw_only=True):
     """Rows that look better, but are wrong or fail to run."""
     edits: list[LineEdit]
     advice: list[str]
-    """What must change that is no line of the kernel or the case."""
+    """The changes that lie outside the kernel and the case, such as in host code."""
     duel: PairedTiming | None = None
     unranked: list[int] = field(default_factory=list)
     """Rows that cannot be ranked. With any, the reference is not named, since one of them may beat it."""

@@ -30,11 +30,18 @@ class Mode(Struct, kw_only=True):
     share: float
 
 
-class SideTiming(Struct, kw_only=True):
+class TimeFigures(Struct, kw_only=True):
+    """A row of a batch command keeps these too."""
+
     seconds: float
     """The median. With two sides, both medians are moved evenly so that their quotient is `ratio`."""
-    seconds_ci: Interval | None
+    seconds_ci: Interval | None = None
     """None when there were too few samples. Unlike the ratio's, it is not protected from drift."""
+    gflops: float | None = None
+    gbytes_per_second: float | None = None
+
+
+class SideTiming(TimeFigures, kw_only=True):
     median: float
     fastest: float
     mean: float
@@ -53,8 +60,6 @@ class SideTiming(Struct, kw_only=True):
     """Dispatches in one sample."""
     launch_overhead: float | None
     """The host's time from submitting a batch to seeing it finished, less the device's time."""
-    gflops: float | None
-    gbytes_per_second: float | None
     samples: Samples
 
 

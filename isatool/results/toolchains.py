@@ -20,13 +20,13 @@ class ToolchainEntry(Struct, kw_only=True):
     path: str | None = None
     """The main library or program."""
     size_bytes: int | None = None
-    """On disk, with the packages that it shares with others."""
+    """The size on disk, with the packages that it shares with others."""
 
 
 class ToolchainList(Result, kw_only=True):
     cache: str
     size_bytes: int
-    """Of the whole cache, with shared packages counted once."""
+    """The size of the whole cache, with shared packages counted once."""
     toolchains: list[ToolchainEntry]
 
 
@@ -45,5 +45,5 @@ class DoctorCheck(Struct):
 
 class Diagnosis(Result, kw_only=True):
     ok: bool
-    """No check failed."""
+    """True if no check failed."""
     checks: list[DoctorCheck]

@@ -1,52 +1,46 @@
-"""Holds a row to limits."""
+"""Checks a row against limits."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from isatool.analysis.diff.ratio import rounded
+from isatool.analysis.diff.ratio import Ratio, rounded
 from isatool.analysis.findings import RULES
 from isatool.analysis.wording import listed, sentence
 from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
-from isatool.base.wording import number
 from isatool.engine.cost import NOT_UNDERSTOOD, compare_costs, same_shape
 from isatool.engine.toolchains import names_in
+from isatool.report.view.figures import value_text
 from isatool.report.view.sheets.wording import GUESSED, change, describe_spills
-from isatool.report.view.wording import duration
-from isatool.results.finding import Origin
 from isatool.results.limits import Breach, Limits
+from isatool.results.metrics import COST, ROW_METRICS, TIME, Metric
 from isatool.results.row import Row
 
 FINDINGS = {rule.id: rule.origin for rule in RULES}
-"""Those that one build can show."""
+"""The findings that a single build can have, with their origins."""
 SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
 
 _AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
 
 
-class _Figure(NamedTuple):
-    origin: Origin
-    of: Callable[[Row], float | None]
-    per_thread: bool = False
-    """It grows with the SIMD width and with unrolling, so a rise means something only if those are equal."""
+class Reference(NamedTuple):
+    """The row from which a rise is measured."""
 
+    row: Row
+    cost: Ratio | str
+    """The cost of the checked row over that of this one, or the reason why they cannot be compared."""
 
-FIGURES = {
-    "cost": _Figure("estimated", lambda row: (row.estimated.cycles_per_unit or [None])[0]),
-    "time": _Figure("measured", lambda row: row.measured.seconds if row.measured else None),
-    "instructions": _Figure("counted", lambda row: row.counted.instructions, per_thread=True),
-    "sends": _Figure("counted", lambda row: row.counted.sends, per_thread=True),
-    "cycles": _Figure("reported", lambda row: row.reported.cycles, per_thread=True),
-    "spills": _Figure("reported", lambda row: row.reported.spills),
-    "registers": _Figure("estimated", lambda row: row.estimated.max_live_registers),
-}
+    @classmethod
+    def of(cls, reference: Row, checked: Row, *, edited: bool = False) -> "Reference":
+        """`edited` says that the two rows may be built from different sources."""
+        return cls(reference, compare_costs(reference, checked, edited=edited))
 
 
 def validated(given: Limits | None) -> Limits:
-    """A mistyped limit could never be broken, and would pass for ever.
+    """Rejects a mistyped limit, which could never be broken and so would always pass.
 
     From Python, a lone name may stand for a tuple, and a number for its text.
     """
@@ -59,7 +53,7 @@ def validated(given: Limits | None) -> Limits:
     named = (
         ("finding of one build", limits.findings, FINDINGS),
         ("scheduler mode", limits.schedulers, SCHEDULERS),
-        ("figure", limits.most, FIGURES),
+        ("figure", limits.most, ROW_METRICS),
     )
     for kind, names, known in named:
         for name in names:
@@ -67,7 +61,7 @@ def validated(given: Limits | None) -> Limits:
                 raise InputError(f"{name!r} is not a {kind}. {suggestion(name, known)}")
     for name, text in limits.most.items():
         if not _AMOUNT.fullmatch(text):
-            raise InputError(f"{text!r} is no limit. Write {name}=NUMBER, or a rise such as {name}=+5%.")
+            raise InputError(f"{text!r} is not a limit. Write {name}=NUMBER, or a rise such as {name}=+5%.")
         if text.startswith("+") and not is_relative(text):
             raise InputError(f"{name}={text}: a rise is in percent, as in {text}%. A number has no plus.")
     return limits
@@ -77,32 +71,30 @@ def is_relative(text: str) -> bool:
     return text.endswith("%")
 
 
-def breaches(row: Row, limits: Limits, reference: Row | None, *, edited: bool = False) -> list[Breach]:
-    """Of a row that compiled. With no reference, the limits that need one are left out.
-
-    `edited` says that the reference may have been built from another source.
-    """
+def breaches(row: Row, limits: Limits, reference: Reference | None) -> list[Breach]:
+    """Returns the limits that a compiled row breaks, or may break. With no reference, rises are skipped."""
     found = []
     for name in limits.findings:
         if not row.tells_of(name):
-            message = f"Whether it has {name} cannot be told: {NOT_UNDERSTOOD}."
+            message = f"The finding {name} cannot be checked: {NOT_UNDERSTOOD}."
             found.append(Breach(limit=name, message=message, origin=FINDINGS[name], certain=False))
         elif name in (row.findings or ()):
             found.append(Breach(limit=name, message=_has(row, name), origin=FINDINGS[name]))
     if row.reported.scheduler in limits.schedulers:
-        message = f"It is scheduled {row.reported.scheduler}, as SIMD{row.simd_width}."
+        message = f"Its scheduler mode is {row.reported.scheduler}, at SIMD{row.simd_width}."
         found.append(Breach(limit="scheduler", message=message, origin="reported"))
     for name, text in limits.most.items():
+        metric, amount = ROW_METRICS[name], float(text.rstrip("% "))
         if not is_relative(text):
-            outcomes = _over(name, text, row, None)
-        elif reference and name == "cost":
-            outcomes = _cost_over(float(text.rstrip("% ")), row, reference, edited)
+            outcomes = _over(metric, amount, row, None)
+        elif reference and metric is COST:
+            outcomes = _cost_over(amount, row, reference)
         elif reference:
-            outcomes = _over(name, text, row, reference)
+            outcomes = _over(metric, amount, row, reference.row)
         else:
             continue
         found += [
-            Breach(limit=name, message=message, origin=FIGURES[name].origin, certain=certain)
+            Breach(limit=name, message=message, origin=metric.origin, certain=certain)
             for message, certain in outcomes
         ]
     return found
@@ -110,57 +102,53 @@ def breaches(row: Row, limits: Limits, reference: Row | None, *, edited: bool = 
 
 def _has(row: Row, finding: str) -> str:
     if finding == "spills":
-        return f"It has {describe_spills(row)}, as SIMD{row.simd_width}."
+        return f"It has {describe_spills(row)}, at SIMD{row.simd_width}."
     mode = f" ({row.reported.scheduler})" if finding == "fallback-scheduler" else ""
     return f"It has the finding {finding}{mode}."
 
 
-def _over(name: str, text: str, row: Row, reference: Row | None) -> Iterator[tuple[str, bool]]:
-    """A message, and whether the limit is known to be broken."""
-    amount, value = float(text.rstrip("% ")), FIGURES[name].of(row)
-    show = duration if name == "time" else number
-    if value is None:
-        yield f"The limit on {name} cannot be checked: {_why_unknown(name, row)}.", False
-    elif reference is None:
-        if _least(name, row, value) > amount:
-            yield f"Its {name} figure is {show(value)}, over the limit of {text}.", True
-    elif reason := _not_comparable(name, row, reference):
-        yield f"The limit on {name} cannot be checked: {reason}.", False
-    else:
-        before = FIGURES[name].of(reference) or 0
-        if _least(name, row, value) > before * (1 + amount / 100) * (1 + 1e-9):
-            rise = f" ({change((value / before,) * 2)})" if before else ""
-            went = f"from {show(before)} to {show(value)}{rise}"
-            yield f"Its {name} figure rose {went}, over the limit of +{amount:g}%.", True
+def _over(metric: Metric, amount: float, row: Row, reference: Row | None) -> Iterator[tuple[str, bool]]:
+    """Yields a message, and whether the limit is known to be broken. A rise's amount is in percent."""
+    if reason := _why_unchecked(metric, row, reference):
+        yield f"The limit on {metric.key} cannot be checked: {reason}.", False
+        return
+    shown, least = value_text(metric, metric.of(row)), _least(metric, row)
+    if reference is None:
+        if least > amount:
+            yield f"{metric.heading} came to {shown}, over the limit of {amount:.12g}.", True
+    elif least > (before := metric.of(reference)) * (1 + amount / 100) * (1 + 1e-9):
+        rise = f" ({change((metric.of(row) / before,) * 2)})" if before else ""
+        went = f"from {value_text(metric, before)} to {shown}{rise}"
+        yield f"{metric.heading} rose {went}, over the limit of +{amount:g}%.", True
 
 
-def _why_unknown(name: str, row: Row) -> str:
-    if name == "time":
-        return "nothing was timed on a GPU"
-    if FIGURES[name].origin == "estimated" and not row.understood:
-        return NOT_UNDERSTOOD
-    return f"{row.toolchain} gives none for it"
+def _least(metric: Metric, row: Row) -> float:
+    """An estimate's range, or a time's confidence interval, is over a limit only if all of it is."""
+    interval = row.measured.seconds_ci if metric is TIME and row.measured else None
+    value = interval or metric.of(row)
+    return float(min(value) if isinstance(value, tuple) else value)
 
 
-def _least(name: str, row: Row, value: float) -> float:
-    """A time is over a limit only if all of its confidence interval is."""
-    interval = row.measured.seconds_ci if name == "time" and row.measured else None
-    return interval[0] if interval else value
-
-
-def _not_comparable(name: str, row: Row, reference: Row) -> str | None:
-    if FIGURES[name].of(reference) is None:
-        return "the reference has no such figure"
-    if name == "time" and row.measured and reference.measured:
+def _why_unchecked(metric: Metric, row: Row, reference: Row | None) -> str | None:
+    if metric.of(row) is None:
+        if metric.origin == "measured":
+            return "the case gives no amount of work for it" if row.measured else "nothing was timed on a GPU"
+        is_unparsed = metric.origin == "estimated" and not row.understood
+        return NOT_UNDERSTOOD if is_unparsed else f"{row.toolchain} gives no such figure"
+    if reference is None:
+        return None
+    if metric.of(reference) is None:
+        return "the reference has no such figure (a baseline gains it with --update)"
+    if metric.origin == "measured" and row.measured and reference.measured:
         there = reference.measured.device
         return None if there == row.measured.device else f"the reference was timed on {there}"
-    if FIGURES[name].per_thread and not same_shape(reference, row):
+    if metric.per_thread and not metric.is_resource and not same_shape(reference, row):
         return "its SIMD width, its loops or their unrolling changed, so the counts are of unequal work"
     return None
 
 
 def _is_within(row: Row, reference: Row, most: float) -> bool:
-    """Whether it keeps the limit against the reference less some one loop, as when that was deleted."""
+    """Whether the row keeps the limit once some loop is removed from the reference, as an edit may do."""
     parts = reference.estimated.parts or []
     for start in range(1, len(parts) if len(row.estimated.parts or parts) < len(parts) else 0):
         stop = next(
@@ -175,21 +163,18 @@ def _is_within(row: Row, reference: Row, most: float) -> bool:
     return False
 
 
-def _cost_over(percent: float, row: Row, reference: Row, edited: bool) -> Iterator[tuple[str, bool]]:
+def _cost_over(percent: float, row: Row, reference: Reference) -> Iterator[tuple[str, bool]]:
     """A cost that keeps the limit only at the guessed trip counts is not shown to keep it."""
-    ratio, most = compare_costs(reference, row, edited=edited), 1 + percent / 100
+    ratio, most = reference.cost, 1 + percent / 100
     over = f"over the limit of +{percent:g}%"
     if isinstance(ratio, str):
-        if row.code != reference.code and not _is_within(row, reference, most):
+        if row.code != reference.row.code and not _is_within(row, reference.row, most):
             yield f"Its cost cannot be compared: {ratio}.", False
     elif min(ratio.core) > most:
         cause = f" {sentence(listed(ratio.differences))}" if ratio.differences else ""
         basis = " for equal work" * ratio.equal_work
         rise = GUESSED * bool(ratio.assumption) + change(rounded(ratio.core))
-        yield (
-            f"Its cost in the core{basis} changed by {rise}, {over}.{cause}",
-            True,
-        )
+        yield f"With its data in the caches, its cost{basis} changed by {rise}, {over}.{cause}", True
     elif ratio.worst[0] > most:
         rise, when = change((ratio.worst[0],) * 2), ratio.worst[1]
         yield (

@@ -60,12 +60,12 @@ def test_a_time_from_other_builds_is_kept_apart_from_the_listings(view_with):
     assert all(figure.origin != "measured" for figure in view.figures)
 
 
-@pytest.mark.parametrize(("is_loop", "label"), [(True, "Hot loop"), (False, "Whole program")])
-def test_a_program_with_no_loop_is_not_said_to_have_one(matmul_run, is_loop, label):
+@pytest.mark.parametrize("is_loop", [True, False])
+def test_a_program_with_no_loop_is_not_said_to_have_one(matmul_run, is_loop):
     estimated = matmul_run.left.estimated
     estimated = replace(estimated, hot_loop=replace(estimated.hot_loop, is_loop=is_loop))
     labels = {figure.label for figure in program_figures([replace(matmul_run.left, estimated=estimated)])}
-    assert labels & {"Hot loop", "Whole program"} == {label}
+    assert any("loop" in label for label in labels) == is_loop
 
 
 def test_a_builds_flags_can_be_pasted_into_a_shell(matmul_run):

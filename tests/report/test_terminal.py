@@ -32,8 +32,12 @@ def test_the_story_fits_one_screen_and_needs_no_colour(cli, matmul_run, columns,
     assert len(lines) <= rows
     assert max(map(len, lines)) <= columns
     assert "\x1b" not in text
-    for wanted in ("lifo (passed over", "fallback-scheduler", "used at once", "estimated", "reported", "<0>"):
-        assert wanted in text
+    view = open_run(matmul_run.folder)[1]
+    shown = [each for figure in view.figures if figure.key for each in (figure.label, figure.origin)]
+    causes = [each.finding.id for each in view.findings if each.explains_gap]
+    assert causes
+    for wanted in (*shown, *causes, *view.definitions(every=False), "<0>"):
+        assert wanted in " ".join(text.split())
 
 
 def test_cpu_times_stay_off_the_first_screen(cli, matmul_run):

@@ -9,6 +9,7 @@ import isatool
 from isatool import Limits
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
+from isatool.report.view.sheets.check import sheet_of_check
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
 
@@ -34,11 +35,13 @@ def test_a_regression_fails_with_its_cause_until_it_is_accepted(cli, saved, prod
     before = saved.read_bytes()
     assert cli("check", "--baseline", saved).returncode == 0
     product("k/rows.comp", rows=8)
-    done = cli("check", "--baseline", saved)
-    text = " ".join(done.stdout.split())
-    assert done.returncode == 1
-    assert "k/rows.comp on tgl: Its scheduler fell from" in text
-    assert "--update" in text
+    done = cli("check", "--baseline", saved, "--json")
+    worst = json.loads(done.stdout)["rows"][0]
+    assert (done.returncode, worst["source"], worst["breaches"][0]["limit"]) == (
+        1,
+        "k/rows.comp",
+        "scheduler",
+    )
     assert saved.read_bytes() == before
     assert cli("check", "--baseline", saved, "--update").returncode == 0
     assert 'reported.scheduler = "lifo"' in saved.read_text()
@@ -93,7 +96,7 @@ def test_the_first_format_is_still_read(product):
     shutil.copy(FROZEN, "baseline.toml")
     (row,) = isatool.check(baseline="baseline.toml", toolchains="mesa-25.0").rows
     assert [breach.limit for breach in row.breaches] == ["scheduler", "cost"]
-    assert "The baseline is from mesa-22.3 (22.3.6)." in row.remarks
+    assert any("22.3.6" in remark for remark in row.remarks)
     (row,) = isatool.check(
         (), Limits(most={"cost": "+500%"}), baseline="baseline.toml", toolchains="mesa-25.0"
     ).rows
@@ -136,10 +139,10 @@ def test_on_a_gpu_the_result_and_the_time_are_held_too(slow_case, cpu_as_gpu):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({}, "Say what to hold them to"),
+        ({}, "--baseline FILE, or a limit"),
         ({"limits": Limits(findings=("spill",))}, "Did you mean 'spills'"),
         ({"limits": Limits(most={"cost": "+5%"})}, "needs a --baseline"),
-        ({"limits": Limits(most={"sends": "nan"})}, "is no limit"),
+        ({"limits": Limits(most={"sends": "nan"})}, "is not a limit"),
         ({"limits": Limits(most={"sends": "+5"})}, "a rise is in percent"),
         ({"limits": Limits(findings=("spills",)), "toolchains": "igc-1.0"}, "compiles none"),
         ({"baseline": "nowhere.toml"}, "no baseline"),
@@ -174,10 +177,10 @@ def test_system_is_the_gpus_own_driver_where_that_cannot_compile_for_the_case(sl
     assert ([each.limit for each in checked.rows[0].breaches], judged.summary.outcome) == (["sends"], "bad")
 
 
-def test_a_limit_on_the_scheduler_says_where_there_is_none(cli, write):
+def test_a_limit_on_the_scheduler_says_where_there_is_none(write):
     write("k.cl", "kernel void k(global int *x) { *x = 1; }")
-    done = cli("check", "k.cl", "--toolchain", "igc-1.0", "--no-scheduler", "lifo")
-    assert "no scheduler mode to check in what igc-1.0 built" in done.stdout
+    (note,) = sheet_of_check(isatool.check("k.cl", Limits(schedulers=("lifo",)), toolchains="igc-1.0")).notes
+    assert "igc-1.0" in note
 
 
 def test_a_baseline_without_loops_passes_only_the_code_that_it_was_saved_from(product):
@@ -261,8 +264,30 @@ def test_a_file_name_that_is_not_utf_8_is_saved_and_found_again(cli, shader, nam
     ]
 
 
-@pytest.mark.parametrize(("old", "new"), [("{ depth = 1", "{ depth = 3"), ("passes = 1,", "passes = 0,")])
-def test_loops_that_no_program_has_are_damage(saved, old, new):
+def test_a_baseline_gains_a_figure_only_when_a_limit_names_it(saved, shader):
+    limits = Limits(most={"mads": "+5%"})
+    assert "mads" not in saved.read_text()
+    assert {
+        each.certain for row in isatool.check((), limits, baseline=saved).rows for each in row.breaches
+    } == {False}
+    isatool.check((), limits, baseline=saved, update=True)
+    assert isatool.check(baseline=saved).summary.failed == 0
+    shader("k/plain.comp", "x[i] = fma(x[i], x[0], x[1]);")
+    worst = isatool.check(baseline=saved).rows[0]
+    assert ("mads", True) in [(each.limit, each.certain) for each in worst.breaches]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("{ depth = 1", "{ depth = 3"),
+        ("passes = 1,", "passes = 0,"),
+        ("passes = 1,", "passes = 1, memroy = 1,"),
+        ("counted.sends", "counted.sneds"),
+        ("counted.loops", "counted.work.bytes = nan\ncounted.loops"),
+    ],
+)
+def test_a_mistyped_key_or_an_impossible_value_is_damage(saved, old, new):
     saved.write_text(saved.read_text().replace(old, new))
     with pytest.raises(isatool.InputError, match="damaged"):
         isatool.check(baseline=saved)

@@ -32,7 +32,7 @@ def test_the_rows_in_which_memory_may_bind_are_named_and_marked(result):
         row.left.estimated.memory_may_bind = row.right.estimated.memory_may_bind = row is bound
     sheet = sheet_of_corpus(result)
     table = next(each for each in sheet.sections if each.title.startswith("Programs that changed"))
-    at = [column.title for column in table.columns].index("Memory")
+    at = [column.title for column in table.columns].index("Memory-bound")
     assert [row[0].text for row in table.rows if row[at].text] == [bound.name]
     assert sum(bound.name in note for note in sheet.notes) == 1
 

@@ -39,11 +39,11 @@ def test_the_matmul_leaves_the_fallback_scheduler_and_the_edit_gives_that_build(
     assert (current["setting"]["ROWS"], current["reported"]["scheduler"]) == ("8", "lifo")
     assert (named["reported"]["scheduler"], named["verified"]) == ("top-down", True)
     assert named["cost_ratio"][1] < 0.9
-    messages = [cliff["message"] for cliff in result["summary"]["cliffs"]]
-    assert any(
-        text.startswith("At ROWS=8, mesa-22.3 falls back from scheduler mode none to lifo")
-        for text in messages
-    )
+    steps = [
+        (rows[cliff["after"]]["label"], rows[cliff["before"]]["reported"]["scheduler"], cliff["direction"])
+        for cliff in result["summary"]["cliffs"]
+    ]
+    assert ("ROWS=8", "none", "worse") in steps
     assert {file.name for file in Path("run").iterdir()} == {
         "checksums.json",
         "run.json",
@@ -120,17 +120,13 @@ def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best(column_sum
     ]
 
 
-def said(result):
-    return " ".join(each.text for each in sheet_of_sweep(result).statements)
-
-
 def test_a_setting_is_ranked_through_another_and_beats_a_wrong_current_one(column_sums):
     column_sums.write_text(column_sums.read_text().replace('"UNROLL" = 1', '"UNROLL" = 12'))
     result = isatool.sweep(column_sums, defines={"UNROLL": [4, 8, 12]}, simd="auto")
     best, named = best_of(result)
     assert (named.label, named.verified, named.compared_with, best.unranked) == ("UNROLL=8", True, None, [])
     assert 1 < named.core_ratio[1] < result.rows[0].core_ratio[1]
-    assert "wins" not in said(result)
+    assert [each.origin for each in sheet_of_sweep(result).statements].count("estimated") == 1
 
 
 def test_with_no_expect_a_setting_is_only_the_same_as_the_current_one(column_sums):
@@ -142,8 +138,8 @@ def test_with_no_expect_a_setting_is_only_the_same_as_the_current_one(column_sum
         (True, "UNROLL=3"),
         (False, "UNROLL=3"),
     ]
-    assert "UNROLL=6 gives the same result as UNROLL=3" in said(result)
-    assert "right" not in said(result)
+    verdict = sheet_of_sweep(result).statements[-1].text
+    assert ("UNROLL=3" in verdict, "right" in verdict) == (True, False)
 
 
 def test_the_reason_is_given_for_every_setting_that_is_not_verified(column_sums):
@@ -257,8 +253,11 @@ def test_each_target_and_toolchain_has_its_own_best(product):
     assert result.rows[best["tgl", "mesa-25.0"]].label == "SIMD8"
     assert best["lnl", "mesa-22.3"] is None
     assert any("cannot run SIMD8" in (row.error or "") for row in result.rows)
-    messages = [cliff.message for cliff in result.summary.cliffs]
-    assert any("mesa-25.0 widens from SIMD8 to SIMD16 and falls back" in m for m in messages)
+    steps = [(result.rows[cliff.before], result.rows[cliff.after]) for cliff in result.summary.cliffs]
+    assert ("mesa-25.0", 8, 16, True) in [
+        (after.toolchain, before.simd_width, after.simd_width, after.fall_from(before) > 0)
+        for before, after in steps
+    ]
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
@@ -350,7 +349,7 @@ def test_guesses_are_on_the_first_screen_only_beside_a_marked_figure():
     result = isatool.sweep("matmul", defines={"ROWS": "4,8"}, simd="auto", targets="tgl", run=False)
 
     def guesses():
-        return next(each for each in sheet_of_sweep(result).sections if each.title.startswith("Assumed"))
+        return next(each for each in sheet_of_sweep(result).sections if each.title.startswith("Assumptions"))
 
     assert guesses().brief
     assert [each.text.count("ROWS=4") for each in guesses().items] == [1]

@@ -19,29 +19,52 @@ def _condition(flag: str, metavar: str | None, text: str) -> Any:
 def bisect(
     *,
     case: Annotated[str, options.case("A source, a case file, or a bundled name such as matmul.")],
-    scheduler: Annotated[list[str] | None, _condition("--scheduler", "MODE", "A mode such as lifo.")] = None,
-    finding: Annotated[list[str] | None, _condition("--finding", "ID", "A finding's id.")] = None,
-    spills: Annotated[bool, _condition("--spills", None, "Any spill.")] = False,
+    scheduler: Annotated[
+        list[str] | None,
+        _condition("--scheduler", "MODE", "The compiler uses this Mesa scheduler mode, such as lifo."),
+    ] = None,
+    finding: Annotated[
+        list[str] | None,
+        _condition("--finding", "ID", "The kernel has this finding, such as exposed-load-latency."),
+    ] = None,
+    spills: Annotated[bool, _condition("--spills", None, "The kernel spills registers.")] = False,
     above: Annotated[
         list[str] | None,
-        _condition("--above", "FIGURE=N", f"cost=+20% or instructions=500. {sheets.FIGURES}"),
+        _condition(
+            "--above",
+            "FIGURE=N",
+            f"A figure exceeds a number (instructions=500) or rises by more than a percentage (cost=+20%). "
+            f"{sheets.FIGURES}",
+        ),
     ] = None,
-    fails: Annotated[bool, _condition("--fails", None, "A compile error, a crash or a hang.")] = False,
+    fails: Annotated[
+        bool, _condition("--fails", None, "The kernel fails to compile, crashes or hangs.")
+    ] = False,
     gone: Annotated[
-        bool, _condition("--gone", None, "Look for where it goes: a build without it is bad.")
+        bool, _condition("--gone", None, "Find where the condition disappears, instead of where it appears.")
     ] = False,
     toolchains: Annotated[
         list[str] | None,
         options.toolchain(
-            "Oldest first. The default is the releases.", "--toolchains", "--toolchain", metavar="A,B,C"
+            "The toolchains to try, oldest first. The default is every known release.",
+            "--toolchains",
+            "--toolchain",
+            metavar="A,B,C",
         ),
     ] = None,
     build: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="Judge this one build, for git bisect run: exit 0, 1 or 125."),
+        typer.Option(
+            metavar="DIR",
+            help="Test only this compiler build, for git bisect run. "
+            "Exits with 0 (good), 1 (bad) or 125 (skip).",
+        ),
     ] = None,
     against: Annotated[
-        str | None, options.toolchain("What a rise is taken from. The default is the first.")
+        str | None,
+        options.toolchain(
+            "The toolchain from which a rise such as +20% is measured. The default is the first."
+        ),
     ] = None,
     target: options.Target = None,
     side: sheets.Side = None,
@@ -49,9 +72,9 @@ def bisect(
     output: sheets.Output,
     build_flags: options.BuildFlags,
 ) -> None:
-    """Find the toolchain in which a kernel changed.
+    """Find the compiler version that changed a kernel.
 
-    The change is a scheduler mode, a finding or a threshold that comes or goes.
+    Give one or more conditions. The first toolchain in which they appear or disappear is named.
     """
     from isatool.engine.toolchains import names_in
     from isatool.report.view.sheets.bisection import sheet_of_bisection

@@ -14,17 +14,18 @@ class SideChoice(StrEnum):
 
 
 def bug(
-    run: Annotated[Path, typer.Argument(help="A folder that `compare` or `probe` saved.")],
+    run: Annotated[Path, typer.Argument(help="A run folder that `compare` or `probe` saved.")],
     side: Annotated[
         SideChoice | None,
-        typer.Option(help="Address this side's compiler, and not the one that the run blames."),
+        typer.Option(help="Report against this side's compiler. The default is the one that the run blames."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The folder to write to. By default, one in the run's.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder to write to. The default is inside the run folder."),
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Write a bug's text, and an archive that reproduces it.
+    """Write a bug report and an archive that reproduces it.
 
     It is addressed to a compiler or a driver. Nothing is sent.
     """

@@ -7,25 +7,28 @@ from isatool.cli.output import console, show_json
 
 
 def capture(
-    command: Annotated[list[str], typer.Argument(metavar="-- PROGRAM [ARGS]", help="What to run.")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="-- PROGRAM [ARGS]", help="The program to run, and its arguments.")
+    ],
     target: Annotated[
         str | None,
         typer.Option(
-            metavar="T",
-            help="Run on a stand-in for this GPU: tgl, dg2, a PCI id, ...",
+            metavar="GPU",
+            help="Use a simulated device, which compiles for this GPU but runs nothing: "
+            "tgl, dg2, a PCI id, ...",
             autocompletion=completion.targets,
         ),
     ] = None,
     toolchain: Annotated[
         list[str] | None,
-        options.toolchain("Run on the stand-in with this driver. Once for Mesa, once for IGC.", metavar="X"),
+        options.toolchain("The driver for the simulated device. Give it twice for both Mesa and IGC."),
     ] = None,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
     """Run an unmodified program, and save the ISA of its kernels.
 
-    Ends with the program's exit status.
+    Exits with the program's exit status.
     """
     from isatool.report.terminal.capture import paint_capture
     from isatool.workflows.capture.run import capture as capture_program

@@ -3,7 +3,7 @@ from isatool.cli.output import console, show_json
 
 
 def cases(json: options.Json = False) -> None:
-    """List the bundled cases."""
+    """List the bundled cases: ready-made pairs of kernels."""
     from isatool.workflows.cases import cases
 
     result = cases()

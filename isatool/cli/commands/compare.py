@@ -10,13 +10,25 @@ from isatool.cli.output import console, say, show_json
 @with_option_groups
 def compare(
     *,
-    case: Annotated[str, options.case("A case file, a bundled name, a source, a run or an archive.")],
-    right_source: Annotated[str | None, typer.Argument(help="The second of two bare sources.")] = None,
+    case: Annotated[
+        str,
+        options.case(
+            f"A case file, a bundled case such as matmul, a source ({options.SOURCES}), "
+            "or a saved run to repeat."
+        ),
+    ],
+    right_source: Annotated[
+        str | None, typer.Argument(help="The source to compare with, if CASE is a source.")
+    ] = None,
     device: options.Device = None,
     target: options.Target = None,
-    left: Annotated[str | None, options.toolchain("The left side's compiler.")] = None,
-    right: Annotated[str | None, options.toolchain("The right side's compiler.")] = None,
-    no_run: Annotated[bool, typer.Option("--no-run", help="Compile and diff, but run nothing.")] = False,
+    left: Annotated[
+        str | None, options.toolchain("The left side's compiler, such as igc-1.0 or the path of a build.")
+    ] = None,
+    right: Annotated[str | None, options.toolchain("The right side's compiler, such as mesa-25.0.")] = None,
+    no_run: Annotated[
+        bool, typer.Option("--no-run", help="Compile and compare the ISA, but run nothing.")
+    ] = False,
     out: options.Out = None,
     timing: sampling.TimingFlags,
     margin: sampling.Margin = None,
@@ -25,7 +37,10 @@ def compare(
     json: options.Json = False,
     build_flags: options.BuildFlags,
 ) -> None:
-    """Verify, time, dump and diff two sides, and save the report."""
+    """Run and time two kernels, and explain the gap in their ISA.
+
+    Their results are verified first, and the report is saved.
+    """
     from isatool.results.comparison import Aborted
     from isatool.workflows.compare.case import named_toolchains, opened_case
     from isatool.workflows.compare.run import compare_case

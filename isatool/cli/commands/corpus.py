@@ -10,13 +10,15 @@ from isatool.cli.groups import with_option_groups
 @with_option_groups
 def corpus(
     *,
-    folder: Annotated[Path, typer.Argument(help="A folder of .comp, .spv and .cl files, at any depth.")],
+    folder: Annotated[Path, typer.Argument(help=f"A folder of sources ({options.SOURCES}), at any depth.")],
     left: Annotated[
-        list[str], options.toolchain("The compiler before. One for each API: mesa-25.0,igc-1.0.")
+        list[str], options.toolchain("The old compiler, or one for each API, such as mesa-25.0,igc-1.0.")
     ],
-    right: Annotated[list[str], options.toolchain("The compiler after.")],
+    right: Annotated[list[str], options.toolchain("The new compiler, or one for each API.")],
     target: options.Target = None,
-    diffs: Annotated[int, typer.Option(metavar="N", min=0, help="Save the diffs of the N worst.")] = 10,
+    diffs: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Save ISA diffs of the N kernels that regressed most.")
+    ] = 10,
     jobs: sheets.Jobs = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Compile on this Dask scheduler's workers.")
@@ -25,9 +27,9 @@ def corpus(
     output: sheets.Output,
     build_flags: options.BuildFlags,
 ) -> None:
-    """Compile a folder with two toolchains: helped and HURT.
+    """Compare two compilers over a folder, as shader-db does.
 
-    A killed run resumes.
+    Builds are cached, so the same command resumes an interrupted run.
     """
     from isatool.report.view.sheets.corpus import sheet_of_corpus
     from isatool.workflows.corpus.run import corpus as run_corpus

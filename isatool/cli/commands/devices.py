@@ -3,7 +3,7 @@ from isatool.cli.output import console, show_json
 
 
 def devices(timeout: options.Timeout = options.DEFAULT_TIMEOUT, json: options.Json = False) -> None:
-    """List the devices, and which of them are one GPU."""
+    """List the devices, and show which are the same GPU."""
     from isatool.workflows.devices import devices
 
     result = devices(timeout)

@@ -7,14 +7,17 @@ from isatool.cli.output import console, say, show_json
 
 
 def diff(
-    left: Annotated[str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")],
-    right: Annotated[str | None, typer.Argument(help="Leave it out when LEFT holds both programs.")] = None,
+    left: Annotated[str, typer.Argument(help=options.LISTING)],
+    right: Annotated[
+        str | None,
+        typer.Argument(help="The listing to compare with. Leave it out if LEFT holds both programs."),
+    ] = None,
     html: options.Html = None,
     generation: options.Generation = None,
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:
-    """Explain how two listings differ in scheduling sends and mads."""
+    """Explain why one ISA listing costs more than another."""
     from isatool.workflows.diff import diff_listings
 
     result, pairs = diff_listings(left, right, generation, html)

@@ -6,9 +6,9 @@ from isatool.cli.output import console, show_json
 
 
 def doctor(timeout: Timeout = DEFAULT_TIMEOUT, json: Json = False) -> None:
-    """Say which compiler or driver is missing, and the fix.
+    """Check the compilers and drivers, and suggest fixes.
 
-    Tries each of them, and installs nothing.
+    Each one is tried. Nothing is installed.
     """
     from isatool.report.terminal.toolchains import paint_diagnosis
     from isatool.workflows.doctor import doctor as diagnose

@@ -13,11 +13,13 @@ from isatool.report.plain import printable
 @with_option_groups
 def dump(
     *,
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A .cl, .comp, .glsl or .spv file.")],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help=f"A kernel's source: {options.SOURCES}.")],
     target: options.Target = None,
     toolchain: Annotated[
         str | None,
-        options.toolchain("mesa-25.0, igc-1.0, system, a path, ... The default is the newest.", metavar="X"),
+        options.toolchain(
+            "The compiler: mesa-25.0, igc-1.0, system, the path of a build, ... The default is the newest."
+        ),
     ] = None,
     build_flags: options.BuildFlags,
     lines: Annotated[bool, typer.Option("--lines", help="Mark source lines in an OpenCL listing.")] = False,

@@ -7,9 +7,7 @@ from isatool.cli.output import console, show_json
 
 
 def inspect(
-    listing: Annotated[
-        str, typer.Argument(help="A listing, log, paste or dump folder; - is standard input.")
-    ],
+    listing: Annotated[str, typer.Argument(help=options.LISTING)],
     generation: options.Generation = None,
     full: options.Full = False,
     json: options.Json = False,

@@ -11,13 +11,16 @@ from isatool.cli.output import console, show_json
 @with_option_groups
 def new(
     *,
-    left: Annotated[Path, typer.Argument(help="A .cl, .comp or .spv file.")],
+    left: Annotated[Path, typer.Argument(help=f"A kernel's source: {options.SOURCES}.")],
     right: Annotated[Path | None, typer.Argument(help="The source to compare it with.")] = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
     build_flags: options.BuildFlags,
 ) -> None:
-    """Write a case for your own kernels, in the working directory."""
+    """Write a case file for your own kernels.
+
+    It goes in the working directory.
+    """
     from isatool.workflows.new import new
 
     result = new(left, right, options=build_flags.options(), timeout=timeout)

@@ -9,7 +9,9 @@ from isatool.cli.output import console, say, show_json
 
 
 def report(
-    run: Annotated[Path, typer.Argument(help="A run folder that any command saved, or an archive.")],
+    run: Annotated[
+        Path, typer.Argument(help="A run folder that any command saved, or an archive that `bug` wrote.")
+    ],
     html: options.Html = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")
@@ -17,7 +19,7 @@ def report(
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:
-    """Render a saved run. No driver is needed."""
+    """Show a saved run's report again. No driver is needed."""
     from isatool.base.whole_file import write_whole
     from isatool.report.view.probe import ProbeView
     from isatool.report.view.sheets.model import Sheet

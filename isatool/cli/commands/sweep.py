@@ -19,25 +19,46 @@ def sweep(
     case: Annotated[str, options.case("A case file, a bundled name such as matmul, or a source.")],
     defines: Annotated[
         list[str] | None,
-        _axis("-D", "NAME=VALUES", "A define or a parameter: 4..12, 4..32:4, 16..256*2, 1,2,5."),
+        _axis(
+            "-D",
+            "NAME=VALUES",
+            "Values of a define or of a case's parameter: a list (1,2,5), a range (4..12), "
+            "a range with a step (4..32:4), or one with a factor (16..256*2).",
+        ),
     ] = None,
-    spec: Annotated[list[str] | None, _axis("--spec", "ID=VALUES", "A specialisation constant.")] = None,
+    spec: Annotated[
+        list[str] | None,
+        _axis("--spec", "ID=VALUES", "Values of a specialisation constant, written as for -D."),
+    ] = None,
     group_size: Annotated[
-        list[str] | None, _axis("--group-size", "SIZES", "Workgroup sizes: 32,64,8x8.")
+        list[str] | None, _axis("--group-size", "SIZES", "Workgroup sizes, such as 32,64,8x8.")
     ] = None,
     simd: Annotated[
         list[str] | None,
         _axis(
-            "--simd", "WIDTHS", "auto,8,16. By default, builds that spill or fall back are tried narrower."
+            "--simd",
+            "WIDTHS",
+            "SIMD widths, such as auto,8,16. By default, a build that spills "
+            "or needs a fallback scheduler is also tried at narrower widths.",
         ),
     ] = None,
     target: Annotated[
         list[str] | None,
-        _axis("--target", "TARGETS", "Compile offline for these: tgl,dg2.", completion.targets),
+        _axis(
+            "--target",
+            "TARGETS",
+            "GPUs to compile for, such as tgl,dg2. They need not be present.",
+            completion.targets,
+        ),
     ] = None,
     toolchain: Annotated[
         list[str] | None,
-        _axis("--toolchain", "NAMES", "mesa-22.3,mesa-25.0, or paths.", completion.toolchains),
+        _axis(
+            "--toolchain",
+            "NAMES",
+            "Compilers, such as mesa-22.3,mesa-25.0, or paths of builds.",
+            completion.toolchains,
+        ),
     ] = None,
     side: sheets.Side = None,
     running: sheets.Running,
@@ -49,9 +70,9 @@ def sweep(
     robust: options.Robust = False,
     cl_options: options.ClOptions = "",
 ) -> None:
-    """Map a kernel over its settings, and name the best.
+    """Build a kernel at many settings, and find the fastest.
 
-    Cliffs between neighbouring settings are marked.
+    Steps at which the compiler starts to spill, or changes its SIMD width or scheduler mode, are marked.
     """
     from msgspec.structs import replace
 

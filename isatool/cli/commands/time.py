@@ -18,7 +18,7 @@ def time(
     json: options.Json = False,
     build_flags: options.BuildFlags,
 ) -> None:
-    """Check that a case's sides agree, and time them."""
+    """Verify a case's two kernels, and time them."""
     from isatool.workflows.time import time
 
     result = time(

@@ -9,13 +9,13 @@ from isatool.cli.output import console, show_json
 if TYPE_CHECKING:
     from isatool.results.toolchains import ToolchainList
 
-app = typer.Typer(no_args_is_help=True, help="Manage the compilers and drivers in the private cache.")
+app = typer.Typer(no_args_is_help=True, help="Manage the compilers and drivers that isatool downloads.")
 
 Names = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="NAME...",
-        help="Such as mesa-25.0, igc-latest or pocl.",
+        help="Toolchains, such as mesa-25.0, igc-latest or pocl.",
         autocompletion=completion.installable,
     ),
 ]
@@ -24,7 +24,7 @@ Everything = Annotated[bool, typer.Option("--all", help="Everything that `toolch
 
 @app.command("list")
 def list_(json: Json = False) -> None:
-    """Show what is installed, and what can be."""
+    """List the installed and the available toolchains."""
     from isatool.workflows.toolchains import list_toolchains
 
     _show(list_toolchains(), json)
@@ -32,7 +32,7 @@ def list_(json: Json = False) -> None:
 
 @app.command()
 def install(names: Names = None, everything: Everything = False, json: Json = False) -> None:
-    """Install ahead of first use, move `latest` on to the newest version, or repair damage."""
+    """Install toolchains ahead of their first use, update a `latest` one, or repair a damaged one."""
     from isatool.workflows.toolchains import install_toolchains
 
     _show(install_toolchains(_chosen(names, everything)), json)
@@ -40,7 +40,7 @@ def install(names: Names = None, everything: Everything = False, json: Json = Fa
 
 @app.command()
 def remove(names: Names = None, everything: Everything = False, json: Json = False) -> None:
-    """Delete from the cache. Packages that something else uses stay."""
+    """Delete toolchains. Packages that another toolchain uses are kept."""
     from isatool.report.terminal.toolchains import paint_removal
     from isatool.workflows.toolchains import remove_toolchains
 

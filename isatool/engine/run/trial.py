@@ -145,13 +145,7 @@ class Stage:
             if verification.passed is False:
                 trial.status, trial.error = "wrong", verification.reason
             elif self.on_gpu and "right" in bench.outcomes and (times := bench.time(self.plan).right):
-                trial.measured = Measured(
-                    device=device,
-                    seconds=times.seconds,
-                    seconds_ci=times.seconds_ci,
-                    gflops=times.gflops,
-                    matches_listing=False,
-                )
+                trial.measured = Measured.of(times, device)
         except IsatoolError as error:
             if not self.on_gpu and isinstance(error, DeadlineExceeded | TooLarge):
                 # The case is sized for a GPU.

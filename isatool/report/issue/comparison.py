@@ -51,6 +51,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
         "actual": [
             *(_finding(rank, finding, side) for rank, finding in enumerate(findings, 1)),
             table(["", side_name(run, "left"), side_name(run, "right"), "Origin"], key_figures),
+            *map(as_text, view.definitions(every=False)),
         ],
         "evidence": excerpts(run, view, side, findings),
     }

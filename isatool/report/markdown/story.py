@@ -18,7 +18,8 @@ def paint_markdown(view: View) -> str:
         "## Findings",
         *findings(view),
     ]
-    parts += ["## Figures", figures(view), "## Listings", *(listing(side, view) for side in view.sides)]
+    parts += ["## Figures", figures(view), *map(as_text, view.definitions())]
+    parts += ["## Listings", *(listing(side, view) for side in view.sides)]
     if view.command:
         parts += [
             "## Environment",
@@ -37,8 +38,11 @@ def statements(view: View) -> list[str]:
 
 def findings(view: View) -> list[str]:
     items = []
-    for rank, (finding, side, size) in enumerate(view.findings, 1):
-        facts = filter(None, [side.title, line_list(finding.lines), size and f"an estimated {size}"])
+    for rank, each in enumerate(view.findings, 1):
+        finding = each.finding
+        facts = filter(
+            None, [each.side.title, line_list(finding.lines), each.size and f"an estimated {each.size}"]
+        )
         head = f"{rank}. **{as_text(finding.title)}** ({as_text('; '.join([finding.id, *facts]))})"
         items.append(
             f"{head}\n\n    {as_text(finding.message)}\n\n    *What to do:* {as_text(finding.advice)}"
@@ -48,7 +52,7 @@ def findings(view: View) -> list[str]:
 
 
 def figures(view: View) -> str:
-    head = ["", *(f"{side.title} {side.subtitle}" for side in view.sides), "Origin"]
+    head = ["", *(side.title + (side.subtitle and f" ({side.subtitle})") for side in view.sides), "Origin"]
     return table(head, ([figure.label, *figure.values, figure.origin] for figure in view.figures))
 
 

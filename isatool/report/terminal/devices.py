@@ -19,7 +19,7 @@ def paint_devices(result: DeviceList) -> RenderableType:
         device = row.device
         name = Text.assemble((printable(device.name), "bold"), "\n", printable("\n".join(_details(row))))
         table.add_row(f"{row.index}{'*' * row.default}", api_title(device.api), device.kind.upper(), name)
-    legend = Text("\n* is where a case runs unless --device names another.", "dim")
+    legend = Text("\n* marks the default devices. --device chooses another.", "dim")
     return Group(table, legend, *(styled(note, "yellow") for note in result.notes))
 
 
@@ -29,6 +29,9 @@ def _details(row: ListedDevice) -> list[str]:
     details = [f"{device.driver} {device.driver_version}{origin}, {device.memory_bytes / 2**30:.1f} GiB"]
     if device.kind == "gpu":
         details.append(f"UUID {device.uuid or 'unknown'}, PCI {device.pci_address or 'unknown'}")
-        same = [f"the same GPU as {index}, by {PROOF_NAMES[proof]}" for index, proof in row.same_as.items()]
-        details += same or ["not proven to be any other row's GPU"]
+        same = [
+            f"the same GPU as #{index}, proven by {PROOF_NAMES[proof]}"
+            for index, proof in row.same_as.items()
+        ]
+        details += same or ["not proven to be the same GPU as any other row"]
     return details

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from isatool.base.registry import api_title
-from isatool.base.wording import number
 from isatool.report.plain import printable
+from isatool.report.view.figures import timing_figures
 from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import duration
 from isatool.results.device import PROOF_NAMES
@@ -72,7 +72,7 @@ def paint_verification(verification: Verification) -> RenderableType:
         error = max(check.max_error or 0 for check in checks)
         extent = f"{checks[0].elements:,} elements, " + (f"largest error {error:.2g}" if error else "exactly")
         if allowed := max(check.allowed for check in checks):
-            extent += f"; {allowed:,} only within the measured effect of built-in functions and rounding"
+            extent += f"; {allowed:,} of them only by allowing for built-in functions and rounding"
         sentence = f"on {printable(output)}, {who} with {' and '.join(references)} ({extent})."
         lines.append(Text.assemble(label, sentence))
     return Group(*lines)
@@ -81,10 +81,12 @@ def paint_verification(verification: Verification) -> RenderableType:
 def paint_timing(timing: Timing, left_label: str = "left", right_label: str = "right") -> RenderableType:
     sides = {label: side for label, side in ((left_label, timing.left), (right_label, timing.right)) if side}
     table = Table(box=None, pad_edge=False)
-    table.add_column(f"Measured, {timing.cache} cache")
+    table.add_column(f"Measured, with {timing.cache} caches")
     for label in sides:
         table.add_column(label, justify="right")
-    for title, cell in _rows(timing):
+    for figure in timing_figures(list(sides.values())):
+        table.add_row(figure.label, *figure.values)
+    for title, cell in _sampling_rows(timing):
         cells = [cell(side) for side in sides.values()]
         if any(cells):
             table.add_row(title, *(each or "unknown" for each in cells))
@@ -98,20 +100,17 @@ def _where(result: Execution) -> Text:
     return Text.assemble((printable(result.case), "bold"), printable(f" on {names}{proof}"))
 
 
-def _rows(timing: Timing) -> Iterator[tuple[str, Callable[[SideTiming], str | None]]]:
-    yield "Kernel time", lambda side: duration(side.seconds)
+def _sampling_rows(timing: Timing) -> Iterator[tuple[str, Callable[[SideTiming], str | None]]]:
     yield (
-        f"{timing.confidence:.0%} interval",
+        f"{timing.confidence:.0%} interval of the time",
         lambda side: side.seconds_ci and " to ".join(map(duration, side.seconds_ci)),
     )
-    yield "Noise", lambda side: None if side.noise is None else f"{side.noise:.1%}"
-    yield "GFLOP/s", lambda side: _rate(side.gflops)
-    yield "GB/s of traffic", lambda side: _rate(side.gbytes_per_second)
+    yield "Spread of one sample", lambda side: None if side.noise is None else f"{side.noise:.1%}"
     yield (
-        "Launch overhead",
+        "Host time to submit and wait",
         lambda side: None if side.launch_overhead is None else duration(side.launch_overhead),
     )
-    yield "Samples x runs", lambda side: f"{timing.rounds} x {side.batch}"
+    yield "Samples x runs in each", lambda side: f"{timing.rounds} x {side.batch}"
 
 
 def _conclusion(timing: Timing) -> Iterator[Text]:
@@ -127,8 +126,4 @@ def _conclusion(timing: Timing) -> Iterator[Text]:
         "slower": "The right side is slower",
         "inconclusive": "Inconclusive",
     }[timing.verdict]
-    yield Text.assemble("\n", (verdict, "bold"), f": right / left = {timing.ratio:.3f}{interval}.")
-
-
-def _rate(value: float | None) -> str | None:
-    return None if value is None else number(value)
+    yield Text.assemble("\n", (verdict, "bold"), f": right time / left time = {timing.ratio:.3f}{interval}.")

@@ -20,7 +20,7 @@ def view_of_program(result: ProgramResult, located: Located) -> View:
     side = _side("left", result, located, result.findings)
     return View(
         title=result.name or "Unnamed program",
-        subtitle=f"{Path(located[0].name).name}, {side.subtitle}",
+        subtitle=f"{side.subtitle}, in {_syntax(result, located[1])}",
         statements=program_statements(result),
         sides=[side],
         findings=finding_views(result.findings, [side]),
@@ -42,7 +42,7 @@ def view_of_diff(
     names = " against ".join(dict.fromkeys(filter(None, [diff.left.name, diff.right.name])))
     return View(
         title=names or "Two listings",
-        subtitle=" and ".join(dict.fromkeys(Path(file.name).name for file, _ in (left, right))),
+        subtitle=" and ".join(dict.fromkeys(_syntax(side.result, side.program) for side in sides)),
         statements=diff_statements(diff, {side.name: side.title for side in sides}),
         sides=sides,
         findings=finding_views(diff.findings, sides),
@@ -52,11 +52,14 @@ def view_of_diff(
     )
 
 
+def _syntax(result: ProgramResult, program: Program) -> str:
+    hardware = f" for {result.generation}{' (inferred)' * program.generation_inferred}"
+    return f"{result.dialect} syntax{hardware if result.generation else ''}"
+
+
 def _side(name: SideName, result: ProgramResult, located: Located, findings: list[Finding]) -> SideView:
     file, program = located
-    generation = f"{result.generation} (inferred)" if program.generation_inferred else result.generation
-    facts = [f"line {result.lines[0]}", result.dialect, result.generation and generation]
-    subtitle = ", ".join(filter(None, facts))
+    subtitle = f"{Path(file.name).name} from line {result.lines[0]}"
     return side_view(
         name, name.capitalize(), subtitle, result=result, program=program, text=file.text, findings=findings
     )

@@ -1,4 +1,4 @@
-"""The parts of a report."""
+"""The parts of a report on one or two programs, which each painter lays out in its own way."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -38,10 +38,11 @@ class Statement(NamedTuple):
 class FigureRow(NamedTuple):
     label: str
     values: tuple[str, ...]
-    """One for each side."""
+    """There is one value for each side."""
     origin: Origin
     key: bool = True
-    """Whether it earns a place where room is short."""
+    """Whether the first screen shows it."""
+    definition: str = ""
 
 
 class ListingLine(NamedTuple):
@@ -51,7 +52,7 @@ class ListingLine(NamedTuple):
     hot: bool
     load: Load | None
     note: str
-    """For a load: how far away its first use is."""
+    """For a load, this says how far away its first use is."""
     stall: int | None
     stalled_on: int | None
     live: int | None
@@ -76,7 +77,7 @@ class SideView:
     result: ProgramResult
     program: Program
     lines: dict[int, ListingLine]
-    """By line number, in order."""
+    """The instructions in order, by line number."""
     unparsed: dict[int, str]
 
     @property
@@ -88,8 +89,14 @@ class SideView:
 class FindingView(NamedTuple):
     finding: Finding
     side: SideView
-    size: str
-    """Its estimated cost in words; empty when there is no estimate."""
+    share: str
+    """Its estimated size, such as `13 to 16%`. It is empty if there is no estimate."""
+    explains_gap: bool
+    """Whether that is a share of the gap between the sides. If not, it is one of the hot loop's time."""
+
+    @property
+    def size(self) -> str:
+        return self.share and f"{self.share} of {'the gap' if self.explains_gap else 'the hot loop'}"
 
 
 class SourceText(NamedTuple):
@@ -107,7 +114,7 @@ class View:
     subtitle: str
     """What the sides have in common."""
     statements: list[Statement]
-    """The verdict first."""
+    """The verdict comes first."""
     sides: list[SideView]
     findings: list[FindingView]
     figures: list[FigureRow]
@@ -119,19 +126,24 @@ class View:
     command: str | None = None
 
     def leading_evidence(self, side: SideView) -> list[int]:
-        """The lines of that side's costliest finding about sends."""
+        """Returns the lines of that side's costliest finding about sends."""
         sends = {at for at, line in side.lines.items() if line.instruction.message}
         cited = (each.finding.lines for each in self.findings if each.side is side)
         return next((lines for lines in cited if not sends.isdisjoint(lines)), [])
 
     @property
     def shared_findings(self) -> list[str]:
-        """The titles of what holds for both sides alike, and so explains no gap."""
+        """The titles of the findings that both sides have, which therefore explain no gap."""
         told = {each.finding.id for each in self.findings}
         left, right = (
             {each.id: each.title for each in side.result.findings} for side in (self.sides[0], self.sides[-1])
         )
         return [f"{title} ({name})" for name, title in left.items() if name in right and name not in told]
+
+    def definitions(self, every: bool = True) -> list[str]:
+        """Defines the figures whose headings do not say all. Without `every`, only the key figures count."""
+        shown = (each for each in self.figures if each.definition and (every or each.key))
+        return [f"{each.label}: {each.definition}" for each in shown]
 
     @property
     def rows(self) -> list[AlignedRow]:

@@ -39,7 +39,11 @@ def view_of_run(run: Comparison, folder: Path) -> View:
         sides=sides,
         findings=finding_views(run.findings, sides, of_the_gap=not is_contradicted(run)),
         figures=[
-            *(timing_figures(gpu_timing) if gpu_timing and gpu_timing.matches_listing else []),
+            *(
+                timing_figures([gpu_timing.left, gpu_timing.right])
+                if gpu_timing and gpu_timing.matches_listing
+                else []
+            ),
             *program_figures([run.left, run.right], run.gap),
             *width_figures([run.sides[name].other_widths for name in SIDES]),
         ],
@@ -59,14 +63,14 @@ def view_of_run(run: Comparison, folder: Path) -> View:
 
 
 def unfair_notes(run: Comparison) -> list[str]:
-    """What the builds show holds whether or not the kernels ran."""
+    """A difference in build settings is unfair whether or not the kernels ran."""
     left, right = (run.sides[name].build for name in SIDES)
     built = differing(build_settings((left.api, left), (right.api, right)))
     return [f"{UNFAIR}{each}" for each in (run.execution and run.execution.unfair) or built]
 
 
 def execution_notes(execution: Execution) -> list[str]:
-    """Doubts are the verdict's own reasons, unless a failure has taken the verdict."""
+    """The verdict states the doubts itself, so they are notes only where it states a failure instead."""
     verification = execution.verification
     if verification and (verification.failures or execution.error is not None):
         return [*doubt_messages(verification), *execution.notes]
@@ -74,14 +78,14 @@ def execution_notes(execution: Execution) -> list[str]:
 
 
 def _warnings(title: str, warnings: str) -> list[str]:
-    """The first of a compiler's warnings. run.json has them all."""
+    """Returns the first of a compiler's warnings. run.json has them all."""
     lines = [line.strip() for line in warnings.splitlines() if "warning" in line.lower()]
     more = f" (and {counted(len(lines) - 1, 'more warning')})" if lines[1:] else ""
     return [f"{title}: {line[:300]}{more}" for line in lines[:1]]
 
 
 def side_titles(*builds: Build) -> dict[SideName, str]:
-    """The first thing that tells the sides apart."""
+    """Names the sides by the first of their API, toolchain and file name that differs."""
     left, right = next(
         pair
         for pair in (

@@ -51,15 +51,16 @@ def _distance(load: Load) -> str:
 def finding_views(
     findings: list[Finding], sides: list[SideView], of_the_gap: bool = True
 ) -> list[FindingView]:
-    """`of_the_gap` is whether shares of the estimated gap are worth showing."""
+    """`of_the_gap` is False where a measured time contradicts the estimated gap, so its shares mislead."""
     by_name = {side.name: side for side in sides}
-    return [FindingView(each, by_name[each.side or "left"], _size(each, of_the_gap)) for each in findings]
-
-
-def _size(finding: Finding, of_the_gap: bool) -> str:
-    if of_the_gap and finding.gap_share is not None:
-        return f"{share(finding.gap_share)} of the gap"
-    return f"{share(finding.cost)} of its loop" if finding.cost is not None else ""
+    views = []
+    for each in findings:
+        gap_share = each.gap_share if of_the_gap else None
+        size = gap_share or each.cost
+        views.append(
+            FindingView(each, by_name[each.side or "left"], share(size) if size else "", bool(gap_share))
+        )
+    return views
 
 
 def unparsed_notes(sides: list[SideView]) -> list[str]:

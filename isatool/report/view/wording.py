@@ -33,12 +33,12 @@ def line_list(lines: Sequence[int], most: int = 6) -> str:
     if not lines:
         return ""
     shown = ", ".join(map(str, lines[:most]))
-    rest = f" (+{len(lines) - most:,})" if len(lines) > most else ""
-    return f"line {shown}" if len(lines) == 1 else f"lines {shown}{rest}"
+    rest = f" and {len(lines) - most:,} more" if len(lines) > most else ""
+    return f"line {shown}{rest}" if 1 in (len(lines), most) else f"lines {shown}{rest}"
 
 
 def where_the_time_goes(program: ProgramResult) -> str:
     loop = program.estimated.hot_loop
     if loop is None or not loop.is_loop:
         return "excerpt" if program.fragment else "whole program"
-    return f"{'guessed ' * bool(loop.assumption)}hot loop at {loop.first_line}-{loop.last_line}"
+    return f"{'guessed ' * bool(loop.assumption)}hot loop at lines {loop.first_line}-{loop.last_line}"

@@ -1,4 +1,4 @@
-"""Whether the condition holds for one toolchain."""
+"""Builds the kernel with a toolchain, and tests the condition on that build."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,14 +9,14 @@ from isatool.base.errors import IsatoolError
 from isatool.case.load import other_side
 from isatool.case.model import Case
 from isatool.engine.batch.builder import Builder
-from isatool.engine.cost import compare_costs, cost_fields
+from isatool.engine.cost import cost_fields
 from isatool.engine.run.trial import Stage, with_trial
 from isatool.results.bisection import Answer, BisectRow
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
 from isatool.results.row import Row
 from isatool.workflows.inputs import shown
-from isatool.workflows.limits import breaches
+from isatool.workflows.limits import Reference, breaches
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,14 @@ class Predicate:
     target: str
     limits: Limits
     fails: bool
-    """A build that fails, or a run that is wrong, is the condition, and not a reason to skip."""
+    """Whether a failed build or a wrong result meets the condition, instead of being skipped."""
     builder: Builder
     stage: Stage | None
     target_is_named: bool
     _built: dict[str, Row] = field(default_factory=dict)
 
     def build(self, toolchains: Iterable[str]) -> None:
-        """All at once. One that cannot be had, such as a commit that does not build or load, is skipped."""
+        """Builds with all the toolchains in parallel. One that is missing or does not load is skipped."""
         side, jobs = self.case.sides[self.side], {}
         name = shown(side.source)
         for each in (each for each in toolchains if each not in self._built):
@@ -58,11 +58,12 @@ class Predicate:
         return row
 
     def evaluate(self, row: Row, reference: Row | None) -> BisectRow:
-        evidence = breaches(row, self.limits, reference) if row.compiled else []
+        against = Reference.of(reference, row) if reference else None
+        evidence = breaches(row, self.limits, against) if row.compiled else []
         answer: Answer = "no"
         if any(each.certain for each in evidence) or (self.fails and row.status not in ("ok", "skipped")):
             answer = "yes"
         elif evidence or not row.compiled:
             answer = "unknown"
-        cost = cost_fields(compare_costs(reference, row)) if reference else {}
+        cost = cost_fields(against.cost) if against else {}
         return BisectRow(**asdict(row), answer=answer, evidence=evidence, **cost)

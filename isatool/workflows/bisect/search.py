@@ -1,4 +1,4 @@
-"""Which entries of an ordered list to try, and where their answers turn."""
+"""Chooses which entries of an ordered list to try, and finds where their answers change."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -10,7 +10,7 @@ ALL_TRIED_UP_TO = 8
 
 
 def search(length: int, ask: Callable[[int], Answer]) -> None:
-    """Halves a longer list if its ends differ, which takes for granted that it turns only once."""
+    """A longer list whose ends differ gets a binary search, which assumes that the answer changes once."""
     ends = {ask(0), ask(length - 1)}
     if length <= ALL_TRIED_UP_TO or ends != {"yes", "no"}:
         for index in range(length):

@@ -1,42 +1,42 @@
-"""The baseline file. Its format is frozen: a later isatool reads what an earlier one wrote.
-
-So it has types of its own, which do not follow the rows' when those change.
-"""
+"""The baseline file. Its format is frozen: a later isatool reads what an earlier one wrote."""
 
 import os
 import tomllib
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct, field
-from msgspec.structs import replace
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from isatool.base.errors import InputError
 from isatool.base.text_file import decode_text
 from isatool.base.whole_file import write_whole
 from isatool.case.build_options import BuildOptions
 from isatool.results.limits import Limits
-from isatool.results.part import Trips
-from isatool.results.row import Row
+from isatool.results.metrics import COST, ROW_METRICS
+from isatool.results.program import Reported
+from isatool.results.row import Counts, Estimates, Measured, Row
 from isatool.workflows.check.layout import baseline_text
 from isatool.workflows.inputs import unescaped
 
 FORMAT = 1
 _MOST_BYTES = 64 << 20
 
-_Amount = Annotated[float, Meta(ge=1e-12, le=1e12)]
-_Cycles = Annotated[float, Meta(ge=0, le=1e12)]
-_Count = Annotated[int, Meta(ge=1, le=2**32)]
+# A kernel's table always has these. It has another figure only if a limit names that, so that an older
+# isatool can read every baseline whose limits it knows.
+_ALWAYS_SAVED = {
+    "reported": ("scheduler", "schedulers_passed_over", "cycles", "spills", "fills", "spill_bytes"),
+    "counted": ("instructions", "sends", "loops", "hot_loop", "hot_loop_depth", "work", "work_items"),
+    "estimated": ("cycles_per_lane", "max_live_registers", "parts"),
+    "measured": ("device", "seconds"),
+}
 
 
-class _Table(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    pass
-
-
-class SavedBuild(_Table, kw_only=True):
-    """What was checked, so that the file alone repeats it. Paths are relative to the file."""
+class SavedBuild(Struct, kw_only=True, omit_defaults=True):
+    """What was checked, so that the file alone can repeat the check. Paths are relative to the file."""
 
     kernels: list[str]
     targets: list[str] = field(default_factory=list)
@@ -61,57 +61,7 @@ class SavedBuild(_Table, kw_only=True):
         )
 
 
-class _Reported(_Table, kw_only=True):
-    scheduler: str | None = None
-    schedulers_passed_over: list[str] | None = None
-    cycles: int | None = None
-    spills: int | None = None
-    fills: int | None = None
-    spill_bytes: int | None = None
-
-
-class _Counted(_Table, kw_only=True):
-    instructions: int | None = None
-    sends: int | None = None
-    loops: int | None = None
-    hot_loop: int | None = None
-    hot_loop_depth: int | None = None
-    work: dict[str, _Amount] | None = None
-    work_items: Annotated[int, Meta(ge=1)] | None = None
-
-
-class _Part(_Table, kw_only=True):
-    depth: int
-    passes: _Count
-    trips: Trips
-    step: _Count | None = None
-    stride: str = ""
-    bound: str = ""
-    bound_inputs: str = ""
-    resumes: bool = False
-    immediates: int = 0
-    work: dict[str, _Amount]
-    cycles_per_lane: tuple[_Cycles, _Cycles, _Cycles]
-    memory: _Cycles = 0
-
-
-class _Estimated(_Table, kw_only=True):
-    cycles_per_lane: tuple[_Amount, _Amount, _Amount] | None = None
-    max_live_registers: int | None = None
-    parts: list[_Part] | None = None
-
-    def __post_init__(self) -> None:
-        depths = [part.depth for part in self.parts or ()]
-        if any(depths[:1]) or not all(0 < depth <= before + 1 for before, depth in pairwise(depths)):
-            raise ValueError("The depths of the parts are not those of nested loops")
-
-
-class _Measured(_Table, kw_only=True):
-    device: str
-    seconds: _Amount
-
-
-class SavedKernel(_Table, kw_only=True):
+class SavedKernel(Struct, kw_only=True, omit_defaults=True):
     source: str
     entry: str | None = None
     target: str
@@ -121,23 +71,33 @@ class SavedKernel(_Table, kw_only=True):
     simd_width: int | None = None
     code: str
     findings: list[str]
-    reported: _Reported
-    counted: _Counted
-    estimated: _Estimated
-    measured: _Measured | None = None
+    reported: Reported
+    counted: Counts
+    estimated: Estimates
+    measured: Measured | None = None
+
+    def __post_init__(self) -> None:
+        """Rejects values that no program has, since ratios divide by them."""
+        parts = self.estimated.parts or []
+        depths = [part.depth for part in parts]
+        if any(depths[:1]) or not all(0 < depth <= before + 1 for before, depth in pairwise(depths)):
+            raise ValueError("The depths of the parts are not those of nested loops")
+        amounts = [self.counted.work_items, self.measured.seconds if self.measured else None]
+        amounts += [*(self.counted.work or {}).values(), *(self.estimated.cycles_per_lane or ())]
+        amounts += [each for part in parts for each in (part.passes, part.step, *part.work.values())]
+        amounts += [each for part in parts for each in (*part.cycles_per_lane, part.memory) if each]
+        if wrong := [each for each in amounts if each is not None and not 1e-12 <= each <= 1e12]:
+            raise ValueError(f"{wrong[0]} is out of range for a count, a time or a number of cycles")
 
     @classmethod
     def of(cls, row: Row, source: str) -> "SavedKernel":
         return msgspec.convert(replace(row, source=source), cls, from_attributes=True)
 
     def row(self) -> Row:
-        table = msgspec.to_builtins(self) | {"status": "ok"}
-        if self.measured:
-            table["measured"] |= {"seconds_ci": None, "gflops": None, "matches_listing": False}
-        return msgspec.convert(table, Row)
+        return Row(**asdict(self), status="ok")
 
 
-class Baseline(_Table, kw_only=True):
+class Baseline(Struct, kw_only=True, omit_defaults=True):
     format: int
     isatool: str
     """The version that wrote it, whose model gave the estimates."""
@@ -157,19 +117,43 @@ def read_baseline(file: Path) -> Baseline:
             raise InputError(
                 f"{file} has format {table['format']}, and this isatool reads {FORMAT}. Upgrade it."
             )
-        return msgspec.convert(table, Baseline)
+        baseline = msgspec.convert(table, Baseline)
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{file} is damaged, or is not a baseline: {error}.") from None
+    if unknown := next(_unknown_keys(table, baseline), None):
+        raise InputError(f"{file} is damaged, or is not a baseline: it has the unknown key `{unknown}`.")
+    return baseline
+
+
+def _unknown_keys(written: Any, read: object) -> Iterator[str]:
+    """The structs of results ignore unknown keys, but here a mistyped key would switch a check off."""
+    if isinstance(read, list):
+        for pair in zip(written, read, strict=True):
+            yield from _unknown_keys(*pair)
+    elif isinstance(read, Struct):
+        for key, value in written.items():
+            yield from _unknown_keys(value, getattr(read, key)) if key in read.__struct_fields__ else [key]
 
 
 def write_baseline(file: Path, baseline: Baseline, *, overwrite: bool) -> None:
-    """It appears whole or not at all."""
+    """The file is written whole or not at all."""
     if not overwrite:
         require_new(file)
     old = decode_text(file.read_bytes()) if overwrite else None
-    write_whole(file, baseline_text(msgspec.to_builtins(baseline), old))
+    limited = [ROW_METRICS[name].path.partition(".") for name in baseline.limits.most if name != COST.key]
+    table = msgspec.to_builtins(baseline)
+    for kernel in table["kernel"]:
+        for origin in _ALWAYS_SAVED.keys() & kernel:
+            names = [*_ALWAYS_SAVED[origin], *(name for group, _, name in limited if group == origin)]
+            kernel[origin] = {
+                name: kernel[origin][name] for name in names if kernel[origin][name] is not None
+            }
+        # Line numbers would change with every edit.
+        for part in kernel["estimated"].get("parts", ()):
+            part.pop("lines", None)
+    write_whole(file, baseline_text(table, old))
 
 
 def require_new(file: Path) -> None:

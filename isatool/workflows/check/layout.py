@@ -12,20 +12,20 @@ from tomlkit.items import AoT, Array, Comment, Item, Table
 Keys = tuple[object, ...]
 """The path to a value. A kernel is known by its source, entry and target, and not by its position."""
 
-_HEADING = "# The figures that `isatool check` holds these kernels to. --update writes them anew."
+_HEADING = "# `isatool check` checks these kernels against the figures below. --update rewrites them."
 
 
 @dataclass
-class _Notes:
+class _Comments:
     above: list[str] = field(default_factory=list)
     beside: str = ""
     array: Array | None = None
-    """One that has comments among its values."""
+    """The array as it was written, if it has comments among its values."""
 
 
 def baseline_text(table: dict[str, Any], old: str | None) -> str:
-    """One figure to a line, with dotted keys, so that a change reads well in a review."""
-    notes: dict[Keys, _Notes] = defaultdict(_Notes)
+    """Writes one figure to a line, with dotted keys, so that a change reads well in a review."""
+    notes: dict[Keys, _Comments] = defaultdict(_Comments)
     last = _gather(tomlkit.parse(old), (), notes, []) if old else []
     lines = [] if old else [_HEADING]
     sections: list[tuple[str, Keys, dict[str, Any]]] = [
@@ -51,7 +51,7 @@ def _identity(kernel: Any) -> Keys:
     return (tuple(kernel.get(name) for name in ("source", "entry", "target")),)
 
 
-def _gather(container: Container, path: Keys, notes: dict[Keys, _Notes], waiting: list[str]) -> list[str]:
+def _gather(container: Container, path: Keys, notes: dict[Keys, _Comments], waiting: list[str]) -> list[str]:
     """A comment on a line of its own belongs to what follows. Returns those that nothing follows yet."""
     for key, item in container.body:
         if isinstance(item, Comment):
@@ -66,7 +66,7 @@ def _gather(container: Container, path: Keys, notes: dict[Keys, _Notes], waiting
 
 
 def _gather_item(
-    item: Item, keys: Keys, notes: dict[Keys, _Notes], waiting: list[str], dotted: bool
+    item: Item, keys: Keys, notes: dict[Keys, _Comments], waiting: list[str], dotted: bool
 ) -> list[str]:
     if not (isinstance(item, Table) and (dotted or item.is_super_table())):
         notes[keys].above += waiting
@@ -85,7 +85,7 @@ def _assignments(table: dict[str, Any], path: Keys) -> Iterator[tuple[Keys, obje
             yield (*path, name), value
 
 
-def _value(value: object, notes: _Notes | None = None) -> str:
+def _value(value: object, notes: _Comments | None = None) -> str:
     if notes and notes.array is not None:
         if notes.array.unwrap() == value:
             return notes.array.as_string().replace("\r\n", "\n")
@@ -101,17 +101,17 @@ def _value(value: object, notes: _Notes | None = None) -> str:
 
 
 def _inside(array: Array) -> list[str]:
-    """Its lines that have a comment, each made a comment as a whole so that it keeps its subject."""
+    """Comments out each line of the array that has a comment, so that the comment keeps its subject."""
     lines = (line.strip() for line in array.as_string().splitlines() if "#" in line)
     return [line if line.startswith("#") else f"# {line}" for line in lines]
 
 
-def _commented(line: str, notes: _Notes | None) -> list[str]:
+def _commented(line: str, notes: _Comments | None) -> list[str]:
     return [*notes.above, f"{line}  {notes.beside}" if notes.beside else line] if notes else [line]
 
 
-def _orphaned(gone: list[_Notes]) -> list[str]:
-    """The comments of values that are no longer there."""
+def _orphaned(gone: list[_Comments]) -> list[str]:
+    """Returns the comments of values that are no longer there."""
     lines = (
         line
         for each in gone

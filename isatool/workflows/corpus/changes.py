@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from isatool.analysis.diff.ratio import SIDE_PLACES
+from isatool.analysis.diff.ratio import SIDE_PLACES, Ratio
 from isatool.engine.cost import compare_costs, cost_fields
 from isatool.isa.machines import MACHINES
 from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
@@ -16,7 +16,8 @@ _ORDER: list[Change | None] = ["lost", "hurt", "changed", "gained", "helped", "s
 
 def compared(left: Row, right: Row) -> CorpusRow:
     failed = next((side for side in (right, left) if side.status != "ok"), right)
-    cost = cost_fields(compare_costs(left, right, SIDE_PLACES))
+    ratio = compare_costs(left, right, SIDE_PLACES)
+    cost = cost_fields(ratio)
     before, after = left.findings_beside(right), right.findings_beside(left)
     return CorpusRow(
         source=left.source,
@@ -25,6 +26,7 @@ def compared(left: Row, right: Row) -> CorpusRow:
         error=failed.error,
         change=_change(left, right, cost.get("core_ratio")),
         **cost,
+        middle_ratio=ratio.core[1] if cost and isinstance(ratio, Ratio) else None,
         findings_came=[each for each in after if each not in before],
         findings_went=[each for each in before if each not in after],
         left=left,
@@ -38,10 +40,10 @@ def worst_first(row: CorpusRow) -> tuple[int, float, int, str, str]:
 
 
 def widened_by(row: CorpusRow) -> int:
-    """Positive where the right has a program, or a SIMD width, that the left lacks."""
+    """Returns a positive number if only the right side compiles, or if it reaches a wider SIMD width."""
     left, right = row.left, row.right
     machine = MACHINES.get(right.generation or "")
-    # Where a narrower thread gains no registers, its width is a preference, and not a retreat.
+    # Where a narrower thread gains no registers, its width is a free choice and no loss.
     if left.simd_width and right.simd_width and machine and machine.narrower_frees_registers:
         return right.simd_width - left.simd_width
     return right.compiled - left.compiled

@@ -1,4 +1,4 @@
-"""Names the best setting of one target and toolchain. None is named that is wrong."""
+"""Names the best setting of one target and toolchain. A setting with a wrong result is never named."""
 
 from collections.abc import Sequence
 from statistics import geometric_mean
@@ -22,7 +22,7 @@ _TIE = 1.02
 
 
 def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int]) -> Best:
-    """`members` are indices into the points. Gives their rows their cost ratios."""
+    """Ranks the points at the indices `members`, and fills in the cost ratios of their rows."""
     compiled = [index for index in members if points[index].row.compiled]
     current = next((index for index in compiled if points[index].row.current), None)
     reference = next(iter(compiled), None) if current is None else current
@@ -56,12 +56,12 @@ def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int
         )
         row.unranked = untimed if best.ranked_by == "measured" else str(ratios[index])
         best.unranked.append(index)
-    best.row = _first_fit(explorer, points, scores, reference, best.passed_over)
+    best.row = _best_correct(explorer, points, scores, reference, best.passed_over)
     if best.row == reference and best.unranked:
         # It has beaten only some of the others, and may be the slowest of all.
         best.row = None
     if best.row is not None and current is not None and best.row != current:
-        best.duel = _duel(explorer, points[current], points[best.row])
+        best.duel = _paired_timing(explorer, points[current], points[best.row])
         beaten = best.duel is None or best.duel.verdict == "faster" or best.ranked_by == "estimated"
         best.row = best.row if beaten else current
     if best.row is not None and best.row != current:
@@ -97,7 +97,7 @@ def _score(ratio: Ratio) -> float:
 def _measured(
     explorer: Explorer, points: Sequence[Point], compiled: list[int], reference: int
 ) -> dict[int, float]:
-    """Empty where the times are not of the target and the toolchain that were asked for."""
+    """Scores the points by time, or returns nothing if another target or toolchain was timed."""
     timed = {index: measured for index in compiled if (measured := points[index].row.measured)}
     if not timed or TARGET in points[reference].row.setting:
         return {}
@@ -113,10 +113,10 @@ def _measured(
     return scores
 
 
-def _first_fit(
+def _best_correct(
     explorer: Explorer, points: Sequence[Point], scores: dict[int, float], reference: int, passed: list[int]
 ) -> int | None:
-    """On a CPU a setting runs only when its turn comes here."""
+    """Returns the best point whose result is not wrong. On a CPU, a point is first run here."""
     while scores:
         near = [index for index, score in scores.items() if score <= min(scores.values()) * _TIE]
         index = min(near, key=lambda each: (len(_changed(points[each], points[reference])), scores[each]))
@@ -137,7 +137,7 @@ def _changed(point: Point, current: Point | None) -> Setting:
     }
 
 
-def _duel(explorer: Explorer, current: Point, best: Point) -> PairedTiming | None:
+def _paired_timing(explorer: Explorer, current: Point, best: Point) -> PairedTiming | None:
     """Separate timings drift, and the fastest of many is also the luckiest. Taking turns settles both."""
     stage, side = explorer.stage, explorer.side
     ours, theirs = (_case(point).sides[side] for point in (current, best))

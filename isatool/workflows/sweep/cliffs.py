@@ -16,7 +16,7 @@ from isatool.workflows.sweep.points import Point
 Direction = Literal["worse", "better", "other"]
 
 _STEEP = 1.25
-"""A step in cost that is a cliff by itself, if it holds at both ends of the latency range."""
+"""A step in cost of this size is a cliff by itself, if it holds at both ends of the latency range."""
 
 
 def find_cliffs(
@@ -54,7 +54,7 @@ def _cliff(
     if events := reported or list(_steps_in_cost(ratio)):
         directions: set[Direction] = {way for _, way in events if way != "other"}
         if ratio:
-            # A compiler's retreat that costs less is no cliff, nor is a recovery that costs more a gain.
+            # A fallback that lowers the cost is not worse, and a recovery that raises it is not better.
             directions |= (
                 {"better"} if max(ratio.core) < 1 else {"worse"} if min(ratio.core) > MARGIN else set()
             )
@@ -85,7 +85,7 @@ def _events(before: SweepRow, after: SweepRow, axis: str) -> Iterator[tuple[str,
         elif fall > 0:
             yield f"falls back from scheduler mode {old} to {new}", "worse"
         else:
-            yield f"climbs from scheduler mode {old} to {new}", "better"
+            yield f"recovers from scheduler mode {old} to {new}", "better"
     if after.spills and not before.spills:
         yield f"starts to spill ({describe_spills(after)})", "worse"
     elif before.spills and not after.spills:
@@ -125,5 +125,5 @@ def _sentence(
     if ratio:
         previous = before.toolchain if axis == TOOLCHAIN else axis_label(axis, before.setting[axis], names)
         cost = GUESSED * bool(ratio.assumption) + more_or_less(ratio.range)
-        text += f": the same job costs an estimated {cost} than with {previous}"
+        text += f": the same work costs an estimated {cost} than with {previous}"
     return f"{text}."

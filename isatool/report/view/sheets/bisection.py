@@ -1,15 +1,17 @@
-"""A bisection: the turn, and each toolchain's answer."""
+"""A bisection: where the answer changes, and each toolchain's answer."""
 
 import shlex
 from collections.abc import Iterator
 
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import (
+from isatool.report.view.sheets.builds import (
+    COST_CHANGE,
     assumption_of,
     assumptions,
     build_notes,
+    columns_for,
+    cost_caption,
     cost_cell,
-    figures_for,
     scheduler_limit_notes,
     with_options,
 )
@@ -21,10 +23,10 @@ from isatool.results.bisection import Bisection, BisectSummary, Turn
 def sheet_of_bisection(bisection: Bisection) -> Sheet:
     summary = bisection.summary
     tried = [row for row in bisection.rows if row.answer != "untried"]
-    figures = figures_for(tried)
+    figures = columns_for(tried, [each.limit for row in tried for each in row.evidence])
     compared = summary.reference is not None
-    columns = [Column("Toolchain"), Column("Version"), Column("Has it")]
-    columns += [*[Column("Cost", "estimated", True)] * compared, *(each.column for each in figures)]
+    columns = [Column("Toolchain"), Column("Version"), Column("Condition holds")]
+    columns += [*[COST_CHANGE] * compared, *(each.column for each in figures)]
     rows = [
         [
             Cell(str(row.toolchain), strong=row.toolchain == summary.first),
@@ -45,19 +47,17 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
     ]
     notes = scheduler_limit_notes(tried, summary.condition)
     if untried := len(bisection.rows) - len(tried):
-        notes.append(
-            f"Halving left {untried:,} untried. It takes for granted that the answer turns only once."
-        )
+        notes.append(f"The binary search skipped {untried:,}. It assumes that the answer changes only once.")
     return Sheet(
         title=f"Bisection of {summary.name}",
-        subtitle=with_options(f"for {summary.condition}, on {tried[0].target}", summary.options),
+        subtitle=with_options(f"looking for {summary.condition}, on {tried[0].target}", summary.options),
         statements=list(_statements(bisection)),
         sections=[
             Table(
                 "Toolchains",
                 columns,
                 rows,
-                caption=f"Cost is of equal work, against {summary.reference}." * compared,
+                caption=cost_caption(str(summary.reference)) * compared,
             ),
             Bullets("Evidence", evidence, 8),
             assumptions((str(row.toolchain), assumption_of(row)) for row in tried),
@@ -74,9 +74,8 @@ def _statements(bisection: Bisection) -> Iterator[Statement]:
         if summary.outcome == "unknown":
             yield Statement(f"Cannot tell whether {first.toolchain} has {summary.condition}.")
         else:
-            text = (
-                f"{first.toolchain} {'has' if first.answer == 'yes' else 'is without'} {summary.condition}."
-            )
+            verb = "has" if first.answer == "yes" else "does not have"
+            text = f"{first.toolchain} {verb} {summary.condition}."
             yield Statement(
                 f"{summary.outcome.capitalize()}: {text}", tone="good" if summary.outcome == "good" else "bad"
             )
@@ -86,9 +85,9 @@ def _statements(bisection: Bisection) -> Iterator[Statement]:
     if not summary.turns:
         answers = {row.answer for row in bisection.rows}
         which = "Every toolchain" if "yes" in answers else "No toolchain"
-        yield Statement(f"{which}{' that can tell' * ('unknown' in answers)} has {summary.condition}.")
+        yield Statement(f"{which}{' that could be tested' * ('unknown' in answers)} has {summary.condition}.")
     elif summary.outcome == "unchanged":
-        yield Statement("It does not go again.")
+        yield Statement("It does not disappear in a later toolchain.")
 
 
 def _turn(turn: Turn, summary: BisectSummary) -> Statement:

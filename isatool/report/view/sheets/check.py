@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from isatool.base.wording import counted
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import (
+from isatool.report.view.sheets.builds import (
+    COST_CHANGE,
     assumption_of,
     assumptions,
     build_notes,
+    columns_for,
+    cost_caption,
     cost_cell,
-    figures_for,
     left_out_notes,
     scheduler_limit_notes,
     with_options,
@@ -31,9 +33,10 @@ _VERDICTS = {
 
 def sheet_of_check(check: CheckRun) -> Sheet:
     summary, rows = check.summary, check.rows
-    figures, compared = figures_for([row for row in rows if row.verdict != "missing"]), bool(summary.baseline)
-    columns = [Column("Kernel"), Column(""), Column("Target"), Column("Toolchain")]
-    columns += [*[Column("Cost", "estimated", True)] * compared, *(each.column for each in figures)]
+    figures = columns_for([row for row in rows if row.verdict != "missing"], summary.limits.most)
+    compared = bool(summary.baseline)
+    columns = [Column("Kernel"), Column("Verdict"), Column("Target"), Column("Toolchain")]
+    columns += [*[COST_CHANGE] * compared, *(each.column for each in figures)]
     cells = [
         [
             Cell(row.name),
@@ -51,35 +54,32 @@ def sheet_of_check(check: CheckRun) -> Sheet:
     ][:3]
     if summary.baseline and summary.failed:
         steps.append(
-            f"isatool check --baseline {shlex.quote(summary.baseline)} --update  # if the change is meant"
+            f"isatool check --baseline {shlex.quote(summary.baseline)} --update  # if the change is intended"
         )
     doubts = {row.name: first_lines(row.doubt) for row in rows if row.doubt}
-    held_to = [f"against {summary.baseline}"] * compared + [f"no {each}" for each in _limits(check)]
+    limits = ", ".join(f"no {each.removeprefix('the ')}" for each in describe_limits(summary.limits))
+    criteria = [f"against {summary.baseline}"] * compared + [f"with the limits: {limits}"] * bool(limits)
     return Sheet(
         title="Check",
-        subtitle=with_options(", ".join(held_to), summary.options),
+        subtitle=with_options(", ".join(criteria), summary.options),
         statements=list(_statements(check)),
         sections=[
             Bullets("Failures", [failure for row in rows for failure in _failures(row)]),
-            Table("Kernels", columns, cells, _BRIEF),
+            Table("Kernels", columns, cells, _BRIEF, cost_caption("the baseline") * compared),
             Bullets(
                 "Not verified", [Statement(f"{name}: {doubt}") for name, doubt in doubts.items()], _BRIEF
             ),
             assumptions(((_title(row), assumption_of(row)) for row in rows), in_brief=compared),
             Bullets("Other changes", remarks, _BRIEF),
-            Snippet("What next", [Cell(step) for step in steps]),
+            Snippet("Next steps", [Cell(step) for step in steps]),
         ],
         records=rows,
         notes=[
             *left_out_notes(summary.left_out),
             *build_notes(rows),
-            *scheduler_limit_notes(rows, " ".join(_limits(check))),
+            *scheduler_limit_notes(rows, limits),
         ],
     )
-
-
-def _limits(check: CheckRun) -> list[str]:
-    return [each.removeprefix("the ") for each in describe_limits(check.summary.limits)]
 
 
 def _statements(check: CheckRun) -> Iterator[Statement]:
@@ -88,7 +88,7 @@ def _statements(check: CheckRun) -> Iterator[Statement]:
     if summary.failed:
         yield Statement(f"{summary.failed:,} of {kernels} failed.", tone="bad")
     elif not summary.saved and any(row.doubt for row in check.rows):
-        yield Statement(f"{kernels} kept the limits.")
+        yield Statement(f"{kernels} stayed within the limits.")
     else:
         yield Statement(
             f"Saved {kernels} in {summary.saved}." if summary.saved else f"{kernels} passed.", tone="good"
@@ -105,7 +105,7 @@ def _statements(check: CheckRun) -> Iterator[Statement]:
         yield Statement(f"The folders hold {counted(len(summary.left_out), 'other file')}, not checked.")
     if new := sum(row.verdict == "new" for row in check.rows):
         yield Statement(
-            f"Not in the baseline, and so held only to the stated limits: {new:,}. --update adds them."
+            f"Not in the baseline, so checked only against the stated limits: {new:,}. --update adds them."
         )
 
 

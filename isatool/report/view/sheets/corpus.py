@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from isatool.base.wording import counted, number
 from isatool.report.view.model import Statement, Tone
-from isatool.report.view.sheets.figures import (
+from isatool.report.view.sheets.builds import (
     BLANK,
+    BUILD_CAPTION,
+    COST_CHANGE,
     TONES,
     assumptions,
     build_cell,
     build_notes,
+    cost_caption,
     cost_cell,
     left_out_notes,
     with_options,
@@ -18,11 +21,13 @@ from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Table
 from isatool.report.view.sheets.wording import GUESSED, change, describe_build, describe_status, first_lines
 from isatool.results.corpus import Changes, Corpus, CorpusRow, CorpusSummary, FigureTotals, Spread
 from isatool.results.diff import MARGIN, Gap
+from isatool.results.metrics import COST, ROW_METRICS
 from isatool.results.timing import Interval
 
 _BRIEF = 10
 _MOST_NAMED = 5
 _MOST_ROWS = 2000
+_TOTAL_COST = "the cycles per lane of one pass of the hot loop, scaled by the change in the whole program."
 _VERDICTS: dict[str | None, Cell] = {
     "hurt": Cell("HURT", "bad"),
     "helped": Cell("helped", "good"),
@@ -46,7 +51,7 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
         for each in summary.findings
         if each.came or each.went
     ]
-    counts = [Column(title, None, True) for title in ("Came", "Went", "Stayed")]
+    counts = [Column(title, None, True) for title in ("Appeared in", "Gone from", "Still in")]
     return Sheet(
         title=f"Corpus {summary.name}",
         subtitle=with_options(
@@ -59,14 +64,16 @@ def sheet_of_corpus(corpus: Corpus) -> Sheet:
             _spreads(summary),
             Table(
                 "Scheduler modes and SIMD widths",
-                [Column("Move", "reported"), Column("Programs", None, True)],
+                [Column("Change", "reported"), Column("Programs", None, True)],
                 moves,
             ),
-            Table("Findings that came or went", [Column("Finding"), *counts], findings),
+            Table("Findings that changed, by number of programs", [Column("Finding"), *counts], findings),
             _programs(changed),
             assumptions((row.name, row.cost_assumption) for row in changed[:_MOST_ROWS]),
             Bullets(
-                "LOST and GAINED by their SIMD width", list(_lost_and_gained(corpus))[:_MOST_ROWS], _BRIEF
+                "Programs that LOST or GAINED a SIMD width",
+                list(_lost_and_gained(corpus))[:_MOST_ROWS],
+                _BRIEF,
             ),
             Bullets("Failed", failed[:_MOST_ROWS], _BRIEF),
         ],
@@ -82,14 +89,14 @@ def _statements(summary: CorpusSummary, changed: int) -> Iterator[Statement]:
     )
     yield Statement(
         f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}. "
-        f"That goes by a factor of over {MARGIN} in the whole program's cost in the core. "
-        f"The code of {changed:,} changed.",
+        f"That counts a change of over {MARGIN - 1:.0%} in cost, with the data in the caches. "
+        f"The code changed in {changed:,}.",
         "estimated",
         tone,
     )
     yield Statement(
         f"LOST: {len(summary.lost):,}. GAINED: {len(summary.gained):,}. "
-        "They compile, or reach their SIMD width, on one side only.",
+        "A program is LOST if it stops compiling or drops in SIMD width.",
         "reported",
     )
     if summary.failed:
@@ -100,26 +107,24 @@ def _notes(corpus: Corpus, longest: int) -> Iterator[str]:
     summary = corpus.summary
     if summary.unequal:
         yield (
-            f"Only cost and loops count the {counted(summary.unequal, 'program')} whose SIMD width, loops or "
-            "unrolling changed: a thread's other figures are then of unequal work."
+            f"Per-thread totals leave out {counted(summary.unequal, 'program')} whose SIMD width, "
+            "loops or unrolling changed, since a thread then does a different amount of work."
         )
     shared = [row for row in corpus.rows if row.left.compiled and row.right.compiled]
     whole = [row for row in shared if row.left.understood and row.right.understood]
     if len(whole) < len(shared):
         example = next(row for row in shared if not (row.left.understood and row.right.understood))
         yield (
-            f"Only the compilers' own figures count the {counted(len(shared) - len(whole), 'program')} whose "
+            f"Counted and estimated totals leave out {counted(len(shared) - len(whole), 'program')} whose "
             f"listing is not understood in full, such as {example.name}. `isatool inspect` names the lines."
         )
     if unknown := sum(row.change == "changed" and row.cost_ratio is None for row in whole):
-        yield f"Cost leaves out {counted(unknown, 'changed program')} whose loops cannot be matched."
+        yield f"The total cost leaves out {counted(unknown, 'changed program')} whose loops do not match."
     if guessed := sum(bool(row.cost_assumption) for row in corpus.rows):
         yield f"The total cost rests on guessed trip counts in {counted(guessed, 'program')}."
     if bound := [row.name for row in corpus.rows if _memory_may_bind(row)]:
         more = f" and {len(bound) - _MOST_NAMED:,} more" * (len(bound) > _MOST_NAMED)
-        yield f"Memory sets the pace if the data misses the caches in {', '.join(bound[:_MOST_NAMED])}{more}."
-    if any(each.name == "cycles" and each.helped + each.hurt for each in summary.measures):
-        yield "Cycles are each compiler's own estimate, and its model may differ between versions."
+        yield f"Memory-bound if the data misses the caches: {', '.join(bound[:_MOST_NAMED])}{more}."
     yield from left_out_notes(summary.left_out)
     if summary.skipped:
         reason = next(row.error for row in corpus.rows if row.status == "skipped")
@@ -136,8 +141,8 @@ def _memory_may_bind(row: CorpusRow) -> bool:
 
 
 def _totals(summary: CorpusSummary) -> Table:
-    columns = [Column("Figure"), Column(""), Column("Programs", None, True, key=False)]
-    columns += [Column(title, None, True) for title in ("Total in shared", "In affected", "helped", "HURT")]
+    columns = [Column("Figure"), Column("Origin"), Column("Programs", None, True, key=False)]
+    columns += [Column(title, None, True) for title in ("Total", "Total where it changed", "helped", "HURT")]
     rows = [
         [
             Cell(each.name, strong=True),
@@ -150,8 +155,17 @@ def _totals(summary: CorpusSummary) -> Table:
         ]
         for each in summary.measures
     ]
+    totalled = {each.name for each in summary.measures}
+    caption = [
+        "helped, HURT: the programs in which the figure got better or worse, however little.",
+        *(
+            f"{name}: {_TOTAL_COST if metric is COST else metric.definition}"
+            for metric in ROW_METRICS.values()
+            if (name := metric.total_name or metric.key) in totalled and metric.definition
+        ),
+    ]
     return Table(
-        "Totals", columns, rows, caption="Here helped and HURT count any fall or rise, however small."
+        "Totals, over the programs that both sides compile", columns, rows, caption="\n".join(caption)
     )
 
 
@@ -170,7 +184,11 @@ def _intervals(summary: CorpusSummary) -> Table:
         for each in summary.measures
         if each.mean_ci
     ]
-    return Table("95% confidence intervals, over the affected programs", [*columns, Column("Verdict")], rows)
+    return Table(
+        "95% confidence intervals, over the programs in which the figure changed",
+        [*columns, Column("Verdict")],
+        rows,
+    )
 
 
 def _spreads(summary: CorpusSummary) -> Table:
@@ -196,12 +214,12 @@ def _spreads(summary: CorpusSummary) -> Table:
 def _programs(rows: list[CorpusRow]) -> Table:
     columns = [
         Column("Program"),
-        Column(""),
-        Column("In the core", "estimated", True),
-        Column("Cost", "estimated", True),
-        Column("Memory", key=False),
-        Column("Left", "reported"),
-        Column("Right", "reported"),
+        Column("Verdict"),
+        Column("Cost if cached", "estimated", True),
+        COST_CHANGE,
+        Column("Memory-bound", key=False),
+        Column("Before", "reported"),
+        Column("After", "reported"),
         Column("Instructions", "counted", True, key=False),
         Column("Findings", key=False),
     ]
@@ -211,7 +229,7 @@ def _programs(rows: list[CorpusRow]) -> Table:
             _VERDICTS[row.change],
             Cell(GUESSED * bool(row.cost_assumption) + change(row.core_ratio)) if row.core_ratio else BLANK,
             cost_cell(row),
-            Cell("may bind" * _memory_may_bind(row)),
+            Cell("if uncached" * _memory_may_bind(row)),
             build_cell(row.left),
             build_cell(row.right),
             Cell(" -> ".join(number(side.counted.instructions) for side in (row.left, row.right))),
@@ -219,17 +237,18 @@ def _programs(rows: list[CorpusRow]) -> Table:
         ]
         for row in rows[:_MOST_ROWS]
     ]
-    caption = "Cost, as in a diff, also allows for data that comes from memory."
-    caption += " The diffs of the worst are in the run's diffs/." * any(row.diff for row in rows)
+    caption = f"{cost_caption('--left')} It covers data in the caches and in memory. "
+    caption += f"The verdict goes by the cost if cached. {BUILD_CAPTION}"
+    caption += " The run's diffs/ folder has the diffs of the worst." * any(row.diff for row in rows)
     return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
 
 
 def cost_statements(gap: Gap | None) -> list[Statement]:
-    """For a program's diff: the figures of its row, under the row's names."""
+    """Repeats a row's figures in its diff, under the names that the table gives them."""
     if gap is None or gap.core_ratio is None:
         return []
     cost, core = (GUESSED * bool(gap.assumption) + change(each) for each in (gap.ratio, gap.core_ratio))
-    return [Statement(f"Cost: {cost}. In the core: {core}.", "estimated")]
+    return [Statement(f"Cost change: {cost}. Cost if cached: {core}.", "estimated")]
 
 
 def _lost_and_gained(corpus: Corpus) -> Iterator[Statement]:

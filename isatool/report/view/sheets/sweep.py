@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 from isatool.base.wording import counted
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.figures import (
+from isatool.report.view.sheets.builds import (
+    COST_CHANGE,
     TONES,
     assumptions,
     build_notes,
+    columns_for,
+    cost_caption,
     cost_cell,
-    figures_for,
     with_options,
 )
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
-from isatool.report.view.sheets.sweep_map import map_of
+from isatool.report.view.sheets.sweep_map import map_of, reference_of
 from isatool.report.view.sheets.wording import (
     GUESSED,
     change,
@@ -36,7 +38,7 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
     for best in summary.best:
         where = f" with {best.toolchain} on {best.target}" if several else ""
         statements += _verdict(rows, best, where)
-        sections.append(Snippet(f"The change{where}", list(_change(best))))
+        sections.append(Snippet(f"The change to make{where}", list(_change(best))))
     cliffs = [Statement(cliff.message, cliff.origin, TONES[cliff.direction]) for cliff in summary.cliffs]
     unfit = [
         Statement(f"{rows[index].label} looks better, but {_fault(rows[index])}")
@@ -63,8 +65,8 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
     ]
     sections += [
         map_of(sweep),
-        Bullets("Cliffs", cliffs, _BRIEF),
-        Bullets("Passed over", unfit, 3),
+        Bullets("Cliffs: where one step changes how the kernel compiles", cliffs, _BRIEF),
+        Bullets("Rejected", unfit, 3),
         Bullets("Not ranked", unranked, _BRIEF),
         Bullets("Not verified", doubted, 3),
         assumptions(
@@ -100,7 +102,7 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
     row, reference = rows[best.row], rows[best.reference]
     if row is reference:
         lead = "Keep the current setting" if row.current else "Best"
-        fit = ", but for those passed over," * bool(best.passed_over)
+        fit = ", apart from those rejected," * bool(best.passed_over)
         yield Statement(f"{lead}{where}: {row.label}. No other{fit} is clearly better.", best.ranked_by)
     else:
         against = f"{'the current setting, ' * reference.current}{reference.label}"
@@ -108,20 +110,24 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
             size = f"It takes {duration(row.measured.seconds)} on {row.measured.device}."
         else:
             cost = GUESSED * bool(row.cost_assumption) + more_or_less(row.cost_ratio or (1, 1))
-            size = f"The same job costs {cost} than at {against}."
+            size = f"The same work costs {cost} than at {against}."
         among = " of those that can be ranked" * bool(best.unranked)
         yield Statement(f"Best{among}{where}: {row.label}. {size}", best.ranked_by, "good")
-        leaves = ": it leaves the fallback scheduler" * (row.fall_from(reference) < 0 and not row.fallbacks)
+        leaves = ": the scheduler no longer falls back" * (row.fall_from(reference) < 0 and not row.fallbacks)
         ours, theirs = describe_build(row), describe_build(reference)
-        text = f"Both are {ours}." if ours == theirs else f"The best is {ours}, not {theirs}{leaves}."
+        text = (
+            f"Both compile as {ours}." if ours == theirs else f"It compiles as {ours}, not {theirs}{leaves}."
+        )
         yield Statement(text, "reported")
     wins = row.core_ratio is not None and max(row.core_ratio) < 1
     if best.ranked_by == "estimated" and wins and reference.estimated.memory_may_bind:
-        text = f"If the data misses the caches, memory sets the pace and {row.label} wins less."
+        text = f"If the data misses the caches, memory bandwidth is the limit, and {row.label} gains less."
         yield Statement(text, "estimated")
     if duel := best.duel:
         size = change(duel.ratio_ci or (duel.ratio, duel.ratio))
-        text = f"Taking turns with the current setting on {duel.device}, the favourite's time is {size}"
+        text = (
+            f"Timed in turns with the current setting on {duel.device}, the fastest setting's time is {size}"
+        )
         yield Statement(f"{text}: {duel.verdict}.", "measured")
     if reference is not row and reference.current and reference.status != "ok":
         yield Statement(
@@ -163,9 +169,9 @@ def _change(best: Best) -> Iterator[Cell]:
 
 
 def _every_row(rows: list[SweepRow]) -> Table:
-    figures = figures_for(rows)
+    figures = columns_for(rows)
     columns = [Column("Setting"), Column("Target"), Column("Toolchain"), Column("Result")]
-    columns += [Column("Cost", "estimated", True), *(each.column for each in figures)]
+    columns += [COST_CHANGE, *(each.column for each in figures)]
     cells = [
         [
             Cell(row.label, strong=row.current),
@@ -177,7 +183,7 @@ def _every_row(rows: list[SweepRow]) -> Table:
         ]
         for row in rows
     ]
-    return Table("Every build", columns, cells, brief=0)
+    return Table("Every build", columns, cells, brief=0, caption=cost_caption(reference_of(rows)))
 
 
 def _result(row: SweepRow) -> Cell:
@@ -188,4 +194,4 @@ def _result(row: SweepRow) -> Cell:
         return Cell(describe_status(row), "bad")
     if row.doubt:
         return Cell("not verified")
-    return Cell("right", "good") if row.verified else Cell("not checked")
+    return Cell("correct", "good") if row.verified else Cell("not checked")

@@ -1,6 +1,6 @@
 """A sweep's builds on a grid: the axis with the fewest values across, and the others down."""
 
-from isatool.report.view.sheets.figures import build_cell
+from isatool.report.view.sheets.builds import BUILD_CAPTION, build_cell
 from isatool.report.view.sheets.model import Cell, Column, Table
 from isatool.report.view.sheets.wording import GUESSED, axis_label
 from isatool.report.view.wording import duration, span
@@ -12,7 +12,7 @@ _BRIEF = 40
 _MARKS = {
     "*": "best",
     "=": "as written",
-    "!": "just over a cliff",
+    "!": "just past a cliff",
     "x": "wrong or different result, or failed to run",
     "?": "not verified",
 }
@@ -83,7 +83,7 @@ def map_of(sweep: Sweep) -> Table:
         [Cell(label), *(cell for head in heads for cell in cells(line.get(head)))]
         for label, line in grid.items()
     ]
-    cost = Column("Cost, relative", "estimated")
+    cost = Column("Relative cost", "estimated")
     columns = [Column("Setting")]
     for head in heads:
         columns.append(
@@ -91,7 +91,16 @@ def map_of(sweep: Sweep) -> Table:
         )
         columns.append(Column("Time", "measured") if timed else cost)
     caption = "   ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used)
-    return Table("Map", columns, body, _BRIEF, caption)
+    caption += f"\n{BUILD_CAPTION}"
+    if not timed:
+        caption += (
+            f"\n{cost.title}: the whole program's cycles for the same work, against {reference_of(rows)}."
+        )
+    return Table("Settings", columns, body, _BRIEF, caption)
+
+
+def reference_of(rows: list[SweepRow]) -> str:
+    return "the current setting" if any(row.current and row.compiled for row in rows) else "the first setting"
 
 
 def _size(row: SweepRow, timed: bool) -> Range | None:

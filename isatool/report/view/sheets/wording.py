@@ -15,13 +15,13 @@ _FAILURES = {"error": "error", "crash": "crash", "timeout": "time-out", "wrong":
 
 
 def change(ratios: Range) -> str:
-    """`+12% to +40%`"""
+    """Writes ratios as changes, such as `+12% to +40%`."""
     ends = (f"{ratio - 1:+.{1 if abs(ratio - 1) < 0.0995 else 0}%}" for ratio in ratios)
     return " to ".join(dict.fromkeys("0%" if end[1:] == "0.0%" else end for end in ends))
 
 
 def more_or_less(ratios: Range) -> str:
-    """`12 to 40% more`"""
+    """Writes ratios in words, such as `12 to 40% more`."""
     low, high = ratios
     if high <= 1:
         return f"{share((1 - high, 1 - low))} less"
@@ -36,12 +36,12 @@ def axis_label(axis: str, value: str, names: Mapping[str, str]) -> str:
     if axis == SIMD:
         return "SIMD as written" if value == AUTO else f"SIMD{value}"
     if axis == GROUP_SIZE:
-        return f"groups of {value}"
+        return f"workgroup size {value}"
     return value if axis in (TARGET, TOOLCHAIN) else f"{names.get(axis, axis)}={value}"
 
 
 def setting_label(setting: Mapping[str, str], names: Mapping[str, str]) -> str:
-    """What a user can change of it."""
+    """Names the parts of a setting that a user can change, which leaves out the target and the toolchain."""
     own = [item for item in setting.items() if item[0] not in (TARGET, TOOLCHAIN) and item != (SIMD, AUTO)]
     return ", ".join(axis_label(*item, names) for item in own) or "as written"
 
@@ -54,7 +54,7 @@ def describe_spills(row: Row) -> str:
 
 
 def describe_build(row: Row) -> str:
-    """`SIMD16 lifo, 12 spills`"""
+    """Says how a kernel was compiled, as in `SIMD16 lifo, 12 spills`."""
     if not row.compiled:
         return describe_status(row)
     width = f"SIMD{row.simd_width}" if row.simd_width else "compiled"
@@ -67,7 +67,7 @@ def describe_status(row: Row) -> str:
 
 
 def describe_limits(limits: Limits) -> list[str]:
-    """What would break each."""
+    """Names what would break each limit."""
     return [
         *(f"the {mode} scheduler" for mode in limits.schedulers),
         *("spilling" if each == "spills" else each for each in limits.findings),

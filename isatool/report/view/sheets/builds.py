@@ -1,35 +1,61 @@
-"""The columns that every table of builds has."""
+"""The columns and notes that the sheets of sweep, corpus, bisect and check share."""
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from isatool.base.wording import counted, number
+from isatool.base.wording import counted
+from isatool.report.view.figures import value_text
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.model import Bullets, Cell, Column
 from isatool.report.view.sheets.wording import GUESSED, change, describe_build
-from isatool.report.view.wording import duration, span
 from isatool.results.corpus import CorpusRow
 from isatool.results.diff import MARGIN
+from isatool.results.metrics import COST, ROW_METRICS, TIME, Metric
 from isatool.results.row import ComparedRow, Row
 
 BLANK = Cell("-")
+BUILD_CAPTION = "A build is shown as its SIMD width, then any scheduler mode and spills."
+COST_CHANGE = Column("Cost change", "estimated", True)
 TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}
 _ASSUMPTIONS_SHOWN, _NAMES_SHOWN = 3, 8
+_IN_BUILD_CELL = ("simd-width", "spills")
 
 
-class Figure(NamedTuple):
+class BuildColumn(NamedTuple):
     column: Column
     cell: Callable[[Row], Cell]
 
 
-def figures_for(rows: Sequence[Row]) -> list[Figure]:
-    """Those that some row has."""
-    return [figure for figure in _FIGURES if any(figure.cell(row) != BLANK for row in rows)]
+def columns_for(rows: Sequence[Row], limited: Collection[str] = ()) -> list[BuildColumn]:
+    """Returns the columns for which some row has a value. `limited` names figures that are never hidden."""
+    columns = [
+        BuildColumn(Column("SIMD, scheduler", "reported"), build_cell),
+        *(
+            BuildColumn(
+                Column(metric.heading, metric.origin, True, key=metric is TIME or key in limited),
+                partial(_figure_cell, metric),
+            )
+            for key, metric in ROW_METRICS.items()
+            if key not in _IN_BUILD_CELL and (metric.brief or key in limited)
+        ),
+        BuildColumn(Column("Findings", key=False), lambda row: Cell(", ".join(row.findings or ()) or "-")),
+    ]
+    return [each for each in columns if any(each.cell(row) != BLANK for row in rows)]
+
+
+def _figure_cell(metric: Metric, row: Row) -> Cell:
+    if (value := metric.of(row)) is None:
+        return BLANK
+    text = value_text(metric, value)
+    if metric is COST:
+        return Cell(f"{GUESSED * bool(row.estimated.assumption)}{text} per {row.estimated.work_unit}")
+    return Cell(text)
 
 
 def build_notes(rows: Sequence[Row]) -> list[str]:
-    """What was taken for granted about these builds."""
+    """Returns notes on what was assumed about these builds."""
     return [*_constant_notes(rows), *_order_notes(rows)]
 
 
@@ -38,7 +64,9 @@ def scheduler_limit_notes(rows: Sequence[Row], described_limits: str) -> list[st
     silent = dict.fromkeys(str(row.toolchain) for row in rows if row.compiled and not row.reported.scheduler)
     if not silent or "scheduler" not in described_limits:
         return []
-    return [f"There is no scheduler mode to check in what {' and '.join(silent)} built."]
+    return [
+        f"The limit on the scheduler mode does not apply to {' or '.join(silent)}, which reports no mode."
+    ]
 
 
 def _order_notes(rows: Sequence[Row]) -> list[str]:
@@ -55,7 +83,7 @@ def _constant_notes(rows: Sequence[Row]) -> list[str]:
     note = f"Specialisation constants kept their defaults in {len(kept):,} of {counted(len(rows), 'row')}."
     if lone := sum(row.workgroup_lanes == 1 for row in kept):
         note += f" In {lone:,} the workgroup then has one lane, which an application would hardly run."
-    return [f"{note} The rows' spec_defaults list them, and --spec sets them."]
+    return [f"{note} --spec sets them, and spec_defaults in --json lists them."]
 
 
 def with_options(subtitle: str, options: Sequence[str]) -> str:
@@ -74,6 +102,10 @@ def build_tone(row: Row) -> Tone:
     return "plain" if row.reported.schedulers_passed_over is None else "good"
 
 
+def cost_caption(reference: str) -> str:
+    return f"Cost change: in the whole program's cycles for the same work, against {reference}."
+
+
 def cost_cell(row: ComparedRow | CorpusRow) -> Cell:
     if row.cost_ratio is None:
         return BLANK
@@ -82,23 +114,18 @@ def cost_cell(row: ComparedRow | CorpusRow) -> Cell:
     return Cell(GUESSED * bool(row.cost_assumption) + change(row.cost_ratio), tone)
 
 
-def cost_text(row: Row) -> str:
-    cycles, mark = row.estimated.cycles_per_unit, GUESSED * bool(row.estimated.assumption)
-    return f"{mark}{span(cycles)} per {row.estimated.work_unit}" if cycles else BLANK.text
-
-
 def assumptions(rows: Iterable[tuple[str, str | None]], *, in_brief: bool = True) -> Bullets:
-    """What the marked figures of the named rows rest on. `in_brief` is whether the short form has any."""
+    """Lists the assumptions of the named rows. Without `in_brief`, only the full report shows them."""
     items = [
         Statement(text if f" at {name}: " in text else f"{name}: {text}", "estimated")
         for name, text in rows
         if text
     ]
-    return Bullets(f"Assumed for the figures marked {GUESSED}", items, _ASSUMPTIONS_SHOWN * in_brief)
+    return Bullets(f"Assumptions behind the figures marked {GUESSED}", items, _ASSUMPTIONS_SHOWN * in_brief)
 
 
 def assumption_of(row: ComparedRow) -> str | None:
-    """The ratio's guesses are those that chose the hot loop too."""
+    """A ratio's assumptions include those by which the hot loop was chosen."""
     return row.cost_assumption or row.estimated.assumption
 
 
@@ -115,24 +142,3 @@ def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
         )
         for reason, names in by_reason.items()
     ]
-
-
-def _count(value: int | None) -> Cell:
-    return BLANK if value is None else Cell(number(value))
-
-
-_FIGURES = (
-    Figure(Column("Build", "reported"), build_cell),
-    Figure(Column("Instructions", "counted", True, key=False), lambda row: _count(row.counted.instructions)),
-    Figure(Column("Sends", "counted", True, key=False), lambda row: _count(row.counted.sends)),
-    Figure(
-        Column("Live registers", "estimated", True, key=False),
-        lambda row: _count(row.estimated.max_live_registers),
-    ),
-    Figure(Column("Cycles", "estimated", True, key=False), lambda row: Cell(cost_text(row))),
-    Figure(
-        Column("Time", "measured", True),
-        lambda row: Cell(duration(row.measured.seconds)) if row.measured else BLANK,
-    ),
-    Figure(Column("Findings", key=False), lambda row: Cell(", ".join(row.findings or ()) or BLANK.text)),
-)
