@@ -40,7 +40,11 @@ def _paint_section(section: Section, console: Console, most: int | None, full: b
     elif isinstance(section, Bullets):
         console.print(_statements(section.items[:most]))
     else:
-        console.print(_fitted(section, console, most, full), crop=False)
+        painted, every_column = _fitted(section, console, most, full)
+        console.print(painted, crop=False)
+        for column in section.columns:
+            if column.definition and (column.key or every_column):
+                console.print(styled(f"{column.title}: {column.definition}", "dim"))
         if section.caption:
             console.print(styled(section.caption, "dim"))
     if most is not None and (rest := len(content_of(section)) - most) > 0:
@@ -60,16 +64,16 @@ def _statements(statements: Sequence[Statement], lead: bool = False) -> Renderab
     return grid
 
 
-def _fitted(table: Table, console: Console, most: int | None, full: bool) -> RenderableType:
-    """The bars go first, and then the columns of less weight."""
+def _fitted(table: Table, console: Console, most: int | None, full: bool) -> tuple[RenderableType, bool]:
+    """Drops the bars first, and then the lesser columns. Also returns whether it kept every column."""
     wide = console.options.update_width(_ENDLESS)
     for bars, every_column in ((not console.options.ascii_only, True), (False, True), (False, full)):
         painted = _table(table, most, bars, every_column)
         if (width := console.measure(painted, options=wide).maximum) <= console.width:
-            return painted
+            return painted, every_column
     # A log has no edge, and a name that is folded cannot be searched for.
     painted.width = None if console.is_terminal else width
-    return painted
+    return painted, full
 
 
 def _table(table: Table, most: int | None, bars: bool, every_column: bool) -> rich_table.Table:

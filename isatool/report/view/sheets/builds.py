@@ -34,7 +34,9 @@ def columns_for(rows: Sequence[Row], limited: Collection[str] = ()) -> list[Buil
         BuildColumn(Column("SIMD, scheduler", "reported"), build_cell),
         *(
             BuildColumn(
-                Column(metric.heading, metric.origin, True, key=metric is TIME or key in limited),
+                Column(
+                    metric.heading, metric.origin, True, metric is TIME or key in limited, metric.definition
+                ),
                 partial(_figure_cell, metric),
             )
             for key, metric in ROW_METRICS.items()

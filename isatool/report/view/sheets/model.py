@@ -16,6 +16,8 @@ class Column(NamedTuple):
     numeric: bool = False
     key: bool = True
     """Whether it earns a place where room is short."""
+    definition: str = ""
+    """It is printed under the table, after the title and a colon, whenever the column is shown."""
 
 
 class Cell(NamedTuple):
