@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", "Sweep", "Corpus", "Bisection", "CheckRun")
 
-FIGURES = f"The figures are {', '.join(ROW_METRICS)}."
+FIGURES = (
+    f"The figures are {', '.join(ROW_METRICS)}. "
+    "Cost is the estimated cycles for the same work, and time is in seconds."
+)
 
 Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Also write every row as CSV.")]
 Full = Annotated[bool, Option("--full", help="Print every row and column.")]

@@ -18,7 +18,7 @@ def _condition(flag: str, metavar: str | None, text: str) -> Any:
 @with_option_groups
 def bisect(
     *,
-    case: Annotated[str, options.case("A source, a case file, or a bundled name such as matmul.")],
+    case: Annotated[str, options.case("A source, a case file, or a bundled case such as matmul.")],
     scheduler: Annotated[
         list[str] | None,
         _condition("--scheduler", "MODE", "The compiler uses this Mesa scheduler mode, such as lifo."),

@@ -16,7 +16,7 @@ def _axis(flag: str, metavar: str, text: str, complete: Callable[[str], list[str
 @with_option_groups
 def sweep(
     *,
-    case: Annotated[str, options.case("A case file, a bundled name such as matmul, or a source.")],
+    case: Annotated[str, options.case("A case file, a bundled case such as matmul, or a source.")],
     defines: Annotated[
         list[str] | None,
         _axis(

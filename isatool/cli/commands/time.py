@@ -8,7 +8,7 @@ from isatool.cli.output import console, show_json
 @with_option_groups
 def time(
     *,
-    case: Annotated[str, options.case("A case file, or a bundled name such as matmul.")],
+    case: Annotated[str, options.case("A case file, or a bundled case such as matmul.")],
     device: options.Device = None,
     left: Annotated[str | None, options.toolchain("On an Intel GPU, the left side's driver.")] = None,
     right: Annotated[str | None, options.toolchain("On an Intel GPU, the right side's driver.")] = None,

@@ -73,7 +73,7 @@ def paint_verification(verification: Verification) -> RenderableType:
         extent = f"{checks[0].elements:,} elements, " + (f"largest error {error:.2g}" if error else "exactly")
         if allowed := max(check.allowed for check in checks):
             extent += f"; {allowed:,} of them only by allowing for built-in functions and rounding"
-        sentence = f"on {printable(output)}, {who} with {' and '.join(references)} ({extent})."
+        sentence = f"on the output {printable(output)}, {who} with {' and '.join(references)} ({extent})."
         lines.append(Text.assemble(label, sentence))
     return Group(*lines)
 
@@ -84,13 +84,16 @@ def paint_timing(timing: Timing, left_label: str = "left", right_label: str = "r
     table.add_column(f"Measured, with {timing.cache} caches")
     for label in sides:
         table.add_column(label, justify="right")
-    for figure in timing_figures(list(sides.values())):
-        table.add_row(figure.label, *figure.values)
+    time, *rates = timing_figures(list(sides.values()))
+    table.add_row(time.label, *time.values)
     for title, cell in _sampling_rows(timing):
         cells = [cell(side) for side in sides.values()]
         if any(cells):
             table.add_row(title, *(each or "unknown" for each in cells))
-    return Group(table, *_conclusion(timing))
+    for rate in rates:
+        table.add_row(rate.label, *rate.values)
+    definitions = (Text(f"{rate.label}: {rate.definition}", "dim") for rate in rates if rate.definition)
+    return Group(table, *definitions, *_conclusion(timing))
 
 
 def _where(result: Execution) -> Text:
@@ -107,7 +110,7 @@ def _sampling_rows(timing: Timing) -> Iterator[tuple[str, Callable[[SideTiming],
     )
     yield "Spread of one sample", lambda side: None if side.noise is None else f"{side.noise:.1%}"
     yield (
-        "Host time to submit and wait",
+        "Launch overhead on the host",
         lambda side: None if side.launch_overhead is None else duration(side.launch_overhead),
     )
     yield "Samples x runs in each", lambda side: f"{timing.rounds} x {side.batch}"
