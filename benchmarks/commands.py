@@ -28,7 +28,7 @@ import isatool
 from benchmarks.compile import ROOT, compile_bare
 from benchmarks.corpus import write_kernels
 from benchmarks.diff_speed import SIDES, body
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.worker.pool import close_idle_workers
 
 REPEATS = 5

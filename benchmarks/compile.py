@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from isatool.apis.jobs import call_runtime, open_runtime
+from isatool.apis.remote import open_remote
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.intel import igc, mesa
 from isatool.compilers.intel.stand_in import stand_in
@@ -21,7 +21,7 @@ from isatool.compilers.targets import TARGETS
 from isatool.engine.analysis import program_of
 from isatool.engine.devices.discovery import devices_in
 from isatool.languages.opencl_c.front_end import load_program
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.toolchain.components import shaderc
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import close_idle_workers
@@ -109,8 +109,8 @@ def check(name, target):
     build = live_build(access.device)
     for source in sorted(ROOT.glob("cl_kernels/*.cl")):
         with Worker(environment + build.environment, name) as worker:
-            worker.call(open_runtime, "opencl", 0, [load_program(source, PLAIN)])
-            build.read(worker, worker.call(call_runtime, "build", 0))
+            runtime = open_remote(worker, "opencl", 0, [load_program(source, PLAIN)])
+            build.read(worker, runtime.build(0))
         live = build.listing(source, PLAIN)
         if instructions(live) != instructions(compile_offline(source, PLAIN, name, target.name)):
             different.append(source.stem)

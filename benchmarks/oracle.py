@@ -30,7 +30,7 @@ from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import TARGETS
 from isatool.isa.model import Instruction, Kind, Program, RegisterFile, Space, file_of
 from isatool.isa.read import read_programs
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.front_end import load_shader
 from isatool.toolchain.components import iga64
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import borrow

@@ -22,7 +22,7 @@ ROOT = Path(__file__).parent.parent
 def checks_of(case):
     with open_bench(case, device="cpu") as bench:
         checks = bench.verify().checks
-        sizes = {runner.group_size(0) for runner in bench.runners.values()}
+        sizes = {runner.dispatches[0].group_size for runner in bench.runners.values()}
         assert len(sizes) == 1, "the sides have different workgroup sizes"
         assert not any(binding.by_order for runner in bench.runners.values() for binding in runner.bindings)
     return {(check.side, check.against): check for check in checks}

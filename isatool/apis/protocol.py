@@ -1,11 +1,14 @@
-"""All that running a kernel needs of an API. Implementations live in a worker, one device to each."""
+"""What the pipeline asks of an API: a backend, which is its package, and a runtime for one device."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
+from isatool.base.registry import APIS, Api
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array
-from isatool.case.steps import Step
+from isatool.case.steps import Size, Step
+from isatool.results.device import Device
+from isatool.toolchain.environment import Environment
 
 if TYPE_CHECKING:
     from isatool.case.array_expression import Values
@@ -23,7 +26,7 @@ class Spans(NamedTuple):
 
 
 class Runtime(Protocol):
-    """Made from a device's position among its API's devices, and the kernels that it will build."""
+    """One device, in a worker."""
 
     def build(self, kernel: int) -> KernelInterface:
         """Compiles one of the kernels. Whatever the driver dumps, it dumps here."""
@@ -56,3 +59,38 @@ class Runtime(Protocol):
 
     def run(self, times: int) -> Spans:
         """Each step starts only when the one before has finished and its writes are visible."""
+
+
+class PicksWidthAtLaunch(Protocol):
+    """A runtime whose driver keeps several builds of a kernel. No other is asked."""
+
+    def subgroup_size(self, kernel: int, group_size: Size) -> int: ...
+
+
+class DeviceSource(Protocol):
+    """The package of any API in the registry. It is cheap to import."""
+
+    def system_environment(self) -> Environment | None:
+        """Returns what a worker needs to reach the machine's own drivers, or None if it has none."""
+
+    def devices(self) -> list[Device]:
+        """Runs in a worker."""
+
+
+class Backend(DeviceSource, Protocol):
+    """The package of an API that runs users' kernels. Its `reproducer.py` is a `reproducer.Host`."""
+
+    IF_MISSING: str
+    """What to tell a user who has no device for it."""
+    PICKS_GROUP_SIZE: bool
+    """True if its drivers choose a workgroup size where neither the kernel nor the launch has one."""
+
+    def worker_environment(self) -> Environment:
+        """Returns what every worker needs, whichever driver it loads."""
+
+    def open_runtime(self, position: int, codes: Sequence[Any]) -> Runtime:
+        """Runs in a worker. `position` counts the API's devices, and `codes` are the kernels to build."""
+
+
+def backend_of(api: Api) -> Backend:
+    return cast(Backend, APIS[api].load())

@@ -41,6 +41,10 @@ class EnvironmentFailure(IsatoolError):
     exit_code = 3
 
 
+class NoDevice(EnvironmentFailure):
+    """No device runs the APIs of a case, and none was named."""
+
+
 class DriverCrash(EnvironmentFailure):
     """A worker died in the middle of a job."""
 

@@ -14,7 +14,7 @@ Api = str
 class ApiEntry(NamedTuple):
     title: str
     package: str
-    """Its path under `isatool`. It has the names of `apis.protocol.Backend`."""
+    """Its path under `isatool`. See `apis.protocol`."""
 
     def load(self) -> ModuleType:
         return import_module(f"isatool.{self.package}")
@@ -25,16 +25,13 @@ class Language(NamedTuple):
     suffixes: tuple[str, ...]
     api: Api
     package: str
-    """Its path under `isatool`. It has the names of `languages.protocol.FrontEnd`."""
+    """Its path under `isatool`. See `languages.protocol`."""
     flags: tuple[str, ...]
     """The build options that have an effect on it."""
 
     @property
     def is_text(self) -> bool:
         return "-D" in self.flags
-
-    def load(self) -> ModuleType:
-        return import_module(f"isatool.{self.package}")
 
 
 APIS: dict[Api, ApiEntry] = {
@@ -70,6 +67,11 @@ def api_of(source: PurePath) -> Api:
 
 def is_source(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES
+
+
+def is_binary(path: PurePath) -> bool:
+    """True for a source that is no text, such as a SPIR-V module."""
+    return is_source(path) and not language_of(path).is_text
 
 
 def api_title(api: Api) -> str:

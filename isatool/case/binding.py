@@ -1,6 +1,6 @@
 """Matches a launch's arguments to a kernel's parameters: by mapping, then by name, then by order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,9 +9,10 @@ from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.case.arguments import IMAGE_FORMATS
 from isatool.case.interface import KernelInterface, Member, Parameter
-from isatool.case.model import Argument, Array, Choice, Launch, LocalMemory, Sampler, Scalar, Side
+from isatool.case.model import Argument, Array, Case, Choice, Launch, LocalMemory, Sampler, Scalar, Side
 from isatool.case.packing import pack
-from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories
+from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories, in_3d
+from isatool.results.finding import SideName
 
 _FAMILIES = {
     "buffer": "buffer",
@@ -116,26 +117,42 @@ def require_known_mappings(sides: Sequence[tuple[Side, Sequence[KernelInterface]
             )
 
 
+def group_size_of(
+    case: Case, name: SideName, index: int, fixed: Callable[[SideName, int], Size | None]
+) -> Size | None:
+    """A launch has its kernel's workgroup size, else its own, else that of the other side's launch.
+
+    `fixed` gives the size that the kernel of a side's launch requires.
+    """
+    launches = len(case.sides[name].launches)
+    for other, side in sorted(case.sides.items(), key=lambda each: each[0] != name):
+        if len(side.launches) == launches and (
+            size := fixed(other, index) or (side.launches[index].group_size if launches else None)
+        ):
+            return size
+    return None
+
+
 def dispatch_of(
-    kernel: int, interface: KernelInterface, launch: Launch, values: tuple[Value, ...], borrowed: Size | None
+    kernel: int,
+    interface: KernelInterface,
+    launch: Launch,
+    values: tuple[Value, ...],
+    group_size: Size | None,
 ) -> Dispatch:
-    """`borrowed` is the other side's workgroup size, for a kernel that has none of its own."""
-    fixed, asked = interface.workgroup_size, launch.group_size and _in_3d(launch.group_size)
+    """`group_size` is what `group_size_of` gives."""
+    fixed, asked = interface.workgroup_size, launch.group_size and in_3d(launch.group_size)
     if fixed and asked and fixed != asked:
         raise InputError(f"group_size is {list(asked)}, but {launch.source.name} fixes it at {list(fixed)}.")
-    group_size, size = fixed or asked or borrowed, _in_3d(launch.size)
+    group_size, size = fixed or asked or group_size, in_3d(launch.size)
     if group_size is None:
         if launch.in_groups:
             raise InputError(f"`groups` needs a `group_size`, since {launch.source.name} fixes none.")
         return Dispatch(kernel=kernel, items=launch.size, group_size=None, values=values)
-    group_size = _in_3d(group_size)
+    group_size = in_3d(group_size)
     groups = size if launch.in_groups else [-(-a // b) for a, b in zip(size, group_size, strict=True)]
     items = tuple(a * b for a, b in zip(groups, group_size, strict=True))
     return Dispatch(kernel=kernel, items=items, group_size=group_size, values=values)
-
-
-def _in_3d(size: Size) -> Size:
-    return (*size, 1, 1)[:3]
 
 
 class _Matcher:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from isatool.base.errors import InputError
+from isatool.base.registry import api_title, language_of
 from isatool.case.array_expression import Values
 from isatool.case.contents import Contents, same_bits
 from isatool.case.mismatch import Mismatch, Rerun, measure_allowances
@@ -146,7 +147,10 @@ def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
 
 
 def _overread(outcome: Outcome) -> str:
-    return " In OpenCL, a read outside a buffer gives NaN here." if outcome.side.api == "opencl" else ""
+    """A language with no robust access has guards around its buffers instead."""
+    language = language_of(outcome.side.source)
+    guarded = "--robust" not in language.flags
+    return f" In {api_title(language.api)}, a read outside a buffer gives NaN here." * guarded
 
 
 def _why_unclear(mismatch: Mismatch, outcomes: Mapping[SideName, Outcome], has_floats: bool) -> str | None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from isatool.base.progress import progress
+from isatool.case.c_tokens import without_comments
 from isatool.case.files import builds_of, files_in, includes_of, located, text_of
 from isatool.case.load import with_overrides
 from isatool.case.model import Case, Launch, Side
 
-_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _DIRECTIVE = re.compile(r"""^[ \t]*#[ \t]*(\w+)[ \t]*(\w+|["<].*?[">])?""", re.MULTILINE)
 _GUARD = re.compile(r"\A\s*#\s*ifndef\s+(\w+)\s+#\s*define\s+\1[ \t]*(?:1[ \t]*)?$", re.MULTILINE)
 
@@ -37,7 +37,7 @@ def sparing_own_macros(case: Case) -> Case:
 def _owns(build: Launch | Side, name: str) -> bool:
     """Whether it defines the macro outside any `#if`, and never asks whether it is defined."""
     source, includes = located(build.source), includes_of(build.source, build.options)
-    texts = {file: _COMMENT.sub(" ", text_of(file, source)) for file in (source, *files_in(includes))}
+    texts = {file: without_comments(text_of(file, source)) for file in (source, *files_in(includes))}
     asks = re.compile(rf"\b(?:ifn?def|undef|defined)[\s(]+{name}\b")
     if any(map(asks.search, texts.values())):
         return False

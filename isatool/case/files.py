@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isatool.base.errors import InputError
+from isatool.base.registry import is_binary, language_of
 from isatool.base.text_file import decode_text, read_source_bytes
 from isatool.case.build_options import BuildOptions, cl_words
 from isatool.case.model import Case, FileFill, Launch, Side
@@ -47,12 +48,13 @@ def fills_of(case: Case) -> list[Path]:
     return [array.fill.path for array in arrays if isinstance(array.fill, FileFill)]
 
 
-def includes_of(source: Path, options: BuildOptions) -> list[Include]:
+def includes_of(source: Path, options: BuildOptions, text: str | None = None) -> list[Include]:
+    """`text` stands in for the contents of `source`."""
     source = located(source)
     folders = [source.parent, *(Path(os.path.realpath(folder)) for folder in options.include_dirs)]
-    words = cl_words(options.cl_options) if source.suffix.lower() == ".cl" else []
+    words = cl_words(options.cl_options) if "--cl-options" in language_of(source).flags else []
     forced = [f'"{name}"' for flag, name in pairwise(words) if flag == "-include"]
-    texts = {source: text_of(source, source)}
+    texts = {source: text_of(source, source) if text is None else text}
     operands = {source: _operands(texts[source])}
     macros: Macros = {}
     while True:
@@ -89,9 +91,11 @@ def located(file: Path) -> Path:
 
 def text_of(file: Path, source: Path) -> str:
     """A SPIR-V module has no text for a preprocessor."""
-    if source.suffix.lower() == ".spv":
-        return ""
-    return decode_text(read_source_bytes(file)).replace("\r\n", "\n").replace("\r", "\n")
+    return "" if is_binary(source) else source_text(read_source_bytes(file))
+
+
+def source_text(content: bytes) -> str:
+    return decode_text(content).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _operands(text: str) -> list[str]:

@@ -1,8 +1,10 @@
-"""What a kernel takes, in the same words for both APIs."""
+"""What a kernel takes, in the same words for every API."""
 
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+
+from isatool.results.finding import SideName
 
 ParameterKind = Literal[
     "buffer",
@@ -96,6 +98,11 @@ class Parameter(Struct, kw_only=True, frozen=True):
     """Of a storage image, as GLSL spells it: `rgba32f`."""
 
     @property
+    def may_be_written(self) -> bool:
+        """C lets a kernel cast `const` away from a pointer that it is given."""
+        return self.writable or (self.kind == "buffer" and self.index is not None)
+
+    @property
     def descriptors(self) -> int:
         """How many its binding is given in a pipeline's layout."""
         return self.count or UNSIZED_ARRAY_LENGTH
@@ -148,3 +155,7 @@ class KernelInterface(Struct, kw_only=True, frozen=True):
         size = self.workgroup_size or ()
         unset = (each for each in self.spec_constants if each.sizes_workgroup and not each.overridden)
         return [each for each in unset if size == (1, 1, 1) or each.value not in size]
+
+
+Interfaces = dict[SideName, list[KernelInterface]]
+"""Those of each side's launches."""

@@ -8,6 +8,7 @@ from os.path import commonpath, normpath, realpath
 from pathlib import Path
 from typing import NamedTuple
 
+from isatool.base.registry import is_binary
 from isatool.base.text_file import read_source_bytes
 from isatool.case.build_options import BuildOptions
 from isatool.case.files import ANY_OPERAND, Include, files_in, includes_of, located, text_of
@@ -25,7 +26,7 @@ class Layout:
         builds = [(located(source), options) for source, options in builds]
         includes = [each for build in builds for each in includes_of(*build)]
         sources = [source for source, _ in builds]
-        self._texts = [file for file in (*sources, *files_in(includes)) if file.suffix.lower() != ".spv"]
+        self._texts = [file for file in (*sources, *files_in(includes)) if not is_binary(file)]
         self._files = list(dict.fromkeys([*sources, *self._texts, *data]))
         self._trees = [{folder} for folder in dict.fromkeys(file.parent for file in self._files)]
         """Folders that keep their places relative to one another."""

@@ -57,14 +57,17 @@ def other_side(case: Case, side: SideName) -> tuple[Case, SideName] | None:
     return next(((case, name) for name in case.sides if name != side), None)
 
 
-def with_sides(case: Case, left: tuple[Case, SideName] | None, right: SideName) -> Case:
-    """The case with one of its sides on the right, and on the left a side of another case, or none."""
+def with_reference(
+    case: Case, name: SideName, reference: tuple[Case, SideName] | None, at: SideName | None = None
+) -> Case:
+    """Keeps one side, or moves it to `at`, and puts a side of any case, or none, opposite it."""
 
     def side_of(owner: Case, name: SideName, on_cpu: bool) -> Side:
         return (owner.on_cpu if on_cpu and owner.on_cpu else owner).sides[name]
 
     def sides(on_cpu: bool) -> dict[str, Side | None]:
-        return {"left": left and side_of(*left, on_cpu), "right": side_of(case, right, on_cpu)}
+        other = "left" if (at or name) == "right" else "right"
+        return {at or name: side_of(case, name, on_cpu), other: reference and side_of(*reference, on_cpu)}
 
     return replace(case, **sides(False), on_cpu=case.on_cpu and replace(case.on_cpu, **sides(True)))
 

@@ -87,6 +87,14 @@ Choice = str | Scalar | tuple[str, ...]
 """What a parameter takes: an argument by its name, a value, or an argument for each of its descriptors."""
 
 
+class Edit(Struct, frozen=True):
+    """Replaces one line of a source, without touching its file."""
+
+    line: int
+    before: str
+    after: str
+
+
 class Launch(Struct, kw_only=True, frozen=True):
     source: Path
     options: BuildOptions
@@ -96,6 +104,7 @@ class Launch(Struct, kw_only=True, frozen=True):
     group_size: tuple[int, ...] | None
     arguments: dict[str, Choice]
     """By the kernel's parameter."""
+    edits: tuple[Edit, ...] = ()
 
     def work_items(self, workgroup_lanes: int) -> int:
         """The kernel's own workgroup counts where the launch names none."""
@@ -103,11 +112,12 @@ class Launch(Struct, kw_only=True, frozen=True):
 
 
 class Side(Struct, kw_only=True, frozen=True):
-    """`source` and `options` are those of the launch whose ISA is compared."""
+    """`source`, `options` and `edits` are those of the launch whose ISA is compared."""
 
     source: Path
     api: Api
     options: BuildOptions
+    edits: tuple[Edit, ...] = ()
     toolchain: str | None = None
     parameters: dict[str, Number] = field(default_factory=dict)
     flops: float | None = None

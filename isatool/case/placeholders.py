@@ -5,7 +5,6 @@ launch's size, so that an error in the comparison shows. Any other stride is at 
 do not overlap.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import count
 from math import prod
@@ -16,6 +15,7 @@ from isatool.case.binding import Slot
 from isatool.case.packing import numbers_in
 from isatool.case.pairing import Arguments
 from isatool.case.roles import Role, Roles
+from isatool.case.value_types import bits_of
 
 # Tiles and vectors divide it, and it keeps an offset in bytes aligned.
 _STEP = 64
@@ -100,7 +100,7 @@ class Placeholders:
             ]
             reach = 4 * max((limit for limit in limits if 0.5 <= limit <= _LARGEST_LIMIT), default=0)
             return {"fill": WIDE_FILL, "low": -reach, "high": reach} if reach else {}, ""
-        roles, bits = self._roles[key], int(re.sub(r"\D", "", element))
+        roles, bits = self._roles[key], bits_of(element)
         if roles is None:
             return {}, f'if these are not indices, set fill = "{WIDE_FILL}"'
         low: dict[str, object] = {"low": 1} if "divisor" in roles else {}

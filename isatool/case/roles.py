@@ -1,4 +1,4 @@
-"""What a kernel does with each name, read from the text of OpenCL C or GLSL.
+"""What a kernel does with each name, read from the text of a C-like language.
 
 A value has the roles of all that it flows into. The reading ignores scopes and the order of statements, and
 takes a macro for a function, so it errs towards giving a name too many roles.
@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
+
+from isatool.case.c_tokens import tokens_of, without_comments
 
 Role = Literal[
     "index", "masked-index", "modular-index", "stride", "loop", "guard", "shift", "divisor", "flag"
@@ -24,13 +26,10 @@ class Group(NamedTuple):
 
 Item = str | Group
 
-_COMMENT_OR_STRING = re.compile(r'//.*|/\*(?s:.*?)\*/|"[^"\n]*"')
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)", re.MULTILINE)
-_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _SHIFT = re.compile(r"<<\s*(\d)[uU]?\b")
 _NUMBER = re.compile(r"(\d+(?:\.\d*)?(?:e\d+)?)[uUfFhH]*", re.ASCII)
 _CLAMP = re.compile(r"f?min|f?max|clamp|step|smoothstep")
-_TOKEN = re.compile(r"\d[\w.]*|\.?[A-Za-z_]\w*|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>|\+\+|--|\S")
 _ID = re.compile(r"get_\w+_id|gl_\w+(ID|Index)")
 _MEMORY_FUNCTION = re.compile(
     r"vloada?_?(half)?\d*|(read_image|texel|texture|imageLoad|coopMat(Load|Store))\w*"
@@ -56,10 +55,11 @@ class Roles:
         self._equalities: list[tuple[set[str], set[str]]] = []
         self._clamps: list[tuple[set[str], set[str]]] = []
         self._pointers: set[str] = set()
-        code = _COMMENT_OR_STRING.sub(" ", code.replace("\\\n", " ").replace("->", "."))
+        code = without_comments(code.replace("\\\n", " ").replace("->", "."))
         code = _SHIFT.sub(lambda shift: f"* {1 << int(shift[1])}", code)
-        code = _DIRECTIVE.sub("", _DEFINE.sub(lambda m: f"{m[1]}{m[2] or '()'}{{return {m[3]};}}", code))
-        tokens = _TOKEN.findall(code)
+        code = _DEFINE.sub(lambda m: f"{m[1]}{m[2] or '()'}{{return {m[3]};}}", code)
+        words = [token.text for token in tokens_of(code)]
+        tokens = ["." * (before == ".") + word for before, word in pairwise(["", *words]) if word != "."]
         self.names = set(tokens)
         self._block(_nested(tokens), function="")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from isatool.base.errors import InputError
-from isatool.base.registry import api_of
+from isatool.base.registry import api_of, language_of
 from isatool.base.spelling import suggestion
 from isatool.case.arguments import existing_file, read_argument, read_scalar
 from isatool.case.build_options import BuildOptions
@@ -116,7 +116,7 @@ def _merged(shared: Table, own: Table) -> Table:
 
 def options_for(source: Path, options: BuildOptions) -> BuildOptions:
     """GLSL has only `main`, so an entry that both sides share is meant for the other."""
-    return replace(options, entry=None) if source.suffix.lower() in (".comp", ".glsl") else options
+    return options if "--entry" in language_of(source).flags else replace(options, entry=None)
 
 
 def _final(build: Launch | Side, overrides: BuildOptions) -> BuildOptions:

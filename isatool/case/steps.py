@@ -1,4 +1,4 @@
-"""What a device is asked to do, in the same words for both APIs."""
+"""What a device is asked to do, in the same words for every API."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,11 @@ from isatool.case.interface import Parameter
 from isatool.case.model import LocalMemory, Sampler
 
 Size = tuple[int, ...]
+
+
+def in_3d(size: Size) -> tuple[int, int, int]:
+    x, y, z = (*size, 1, 1)[:3]
+    return x, y, z
 
 
 class Memory(Struct, frozen=True):

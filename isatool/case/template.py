@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from isatool.base.registry import language_of
 from isatool.case.arguments import IMAGE_FORMATS, WIDE_FILL
 from isatool.case.binding import Slot
 from isatool.case.build_options import BuildOptions
@@ -19,6 +20,8 @@ _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
 # By the dimensions of the launch. Many devices take only 65,535 workgroups in each.
 _SIZES = {1: 2**16, 2: 1024, 3: 128}
 _WORKGROUP_GUESS = 64
+_GROUP_GUESSES = {1: [256], 2: [16, 16], 3: [8, 8, 4]}
+_NO_GROUP_SIZE = "the source does not say, so set the size that the application launches with"
 _STRUCT_GUESS = 16
 _BELOW_THE_LAUNCH = "below the launch's size, to test the bound; outputs keep their fill past it"
 _AXES = {
@@ -37,6 +40,7 @@ class Kernel:
     interface: KernelInterface
     code: str
     """The text of the source and of what it includes."""
+    driver_picks_group_size: bool
 
 
 def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
@@ -67,6 +71,8 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     for kernel in kernels:
         lines += ["", *_side_lines(kernel, numeric, mappings[kernel.side])]
     lines += ["", "[launch]", f"items = {_toml([size] * dimensions)}  # work-items, not groups"]
+    lacks_size = not group_size and not all(kernel.driver_picks_group_size for kernel in kernels)
+    lines += [f"group_size = {_toml(_GROUP_GUESSES[dimensions])}  # {_NO_GROUP_SIZE}"] * lacks_size
     lines += ["", '[arguments]  # inputs are random; check an output against numpy with expect = "a + b"']
     notes = [
         f"{each.name}: the array's length is not in the source. Set its list in launch.arguments."
@@ -74,6 +80,7 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
         for each in kernel.interface.parameters
         if each.count is None and each.name in mappings[kernel.side]
     ]
+    notes += [f"group_size: {_NO_GROUP_SIZE}."] * lacks_size
     outputs = _outputs(arguments)
     for key, slots in arguments.items():
         entry, guess = _entry(key, slots, values, shapes[key], key in outputs)
@@ -101,16 +108,16 @@ def _axes_read(kernel: Kernel) -> int:
 
 
 def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: LaunchArguments) -> Iterator[str]:
-    options, opencl = kernel.options, kernel.source.suffix.lower() == ".cl"
+    options, flags = kernel.options, language_of(kernel.source).flags
     settings = {
         "source": str(kernel.source),
         "entry": None if kernel.interface.entry == "main" else kernel.interface.entry,
         "defines": {key: value for key, value in options.defines.items() if key not in parameters},
         "include_dirs": list(map(str, options.include_dirs)),
-        "spec": None if opencl else options.spec | _sizes(kernel.interface),
+        "spec": "--spec" in flags and options.spec | _sizes(kernel.interface),
         "simd": options.simd,
-        "robust": options.robust and not opencl,
-        "cl_options": opencl and options.cl_options,
+        "robust": "--robust" in flags and options.robust,
+        "cl_options": "--cl-options" in flags and options.cl_options,
     }
     yield f"[{kernel.side}]"
     yield from (f"{key} = {_toml(value)}" for key, value in settings.items() if value)

@@ -9,5 +9,5 @@ Filter = Literal["nearest", "linear"]
 Address = Literal["edge", "border", "repeat", "mirror"]
 
 
-def bits_of(element: ElementType) -> int:
+def bits_of(element: str) -> int:
     return int(element.lstrip("floatuin"))

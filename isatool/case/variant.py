@@ -1,4 +1,4 @@
-"""A kernel's file, read and checked once, with all else that the preprocessor will read."""
+"""The first step of the pipeline: a kernel's bytes, its options and its edits, with all that it includes."""
 
 import hashlib
 import os
@@ -9,11 +9,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from isatool.base.errors import InputError
+from isatool.base.registry import language_of
 from isatool.base.scratch import Scratch
-from isatool.base.text_file import decode_text, read_source_bytes
+from isatool.base.text_file import read_source_bytes
 from isatool.case.build_options import BuildOptions
-from isatool.case.files import INCLUDE, Include, files_in, includes_of, located
+from isatool.case.files import INCLUDE, Include, files_in, includes_of, located, source_text
 from isatool.case.layout import KernelCopy, copy_of, write_files
+from isatool.case.model import Edit, Launch, Side
 
 _DEFINE = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
 _SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
@@ -28,21 +30,26 @@ _copying = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Source:
+class Variant:
     path: Path
+    """It gives the language, the name in messages and the first folder for includes. It need not exist."""
     content: bytes
     options: BuildOptions
-
-    @property
-    def is_spirv(self) -> bool:
-        return self.path.suffix.lower() == ".spv"
+    edits: tuple[Edit, ...] = ()
 
     @property
     def text(self) -> str:
-        text = _decoded(self._copy.files[self._copy.source] if self._copy else self.content)
+        """The source with its edits, as a compiler gets it."""
+        text = self._edited(self._copy.files[self._copy.source] if self._copy else self.content)
         if "\0" in text:
             raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
         return text
+
+    @property
+    def whole_text(self) -> str:
+        """The source and all that it includes, joined. It is empty for a binary module."""
+        included = (content for file, content in self._files.items() if file != located(self.path))
+        return "\n".join([self.text, *map(_decoded, included)]) if self._is_text else ""
 
     @property
     def search_path(self) -> list[Path]:
@@ -50,6 +57,13 @@ class Source:
             folders = str(Path(self._copy.source).parent), *self._copy.include_dirs
             return [_written(self._copy) / folder for folder in folders]
         return [folder.absolute() for folder in (self.path.parent, *self.options.include_dirs)]
+
+    def with_defines(self, preamble: str = "") -> str:
+        """Puts the defines in the text, because compilers differ in how they split options at spaces."""
+        defines = "".join(f"#define {name} {value}\n" for name, value in self.options.defines.items())
+        # IGC puts a hash of the text in the code, so the name has no folder that would vary by machine.
+        name = "".join(each if each.isprintable() and each not in '"\\' else "_" for each in self.path.name)
+        return f'#line 1 "<command line>"\n{defines}{preamble}#line 1 "{name}"\n{self.text}\n'
 
     def with_its_path(self, messages: str) -> str:
         """An OpenCL compiler is told only the file's name, and any compiler may be given a copy."""
@@ -65,11 +79,23 @@ class Source:
             [(folder / name, located(folder / name)) for folder, name in each.found]
             for each in self._includes
         ]
-        return self.path, self.content, self.options, list(files.items()), ways
+        return self.path, self.content, self.options, self.edits, list(files.items()), ways
+
+    @property
+    def _is_text(self) -> bool:
+        return language_of(self.path).is_text
+
+    def _edited(self, content: bytes) -> str:
+        lines = _decoded(content).split("\n")
+        for edit in self.edits:
+            if lines[edit.line - 1 : edit.line] != [edit.before]:
+                raise InputError(f"Line {edit.line} of {self.path} changed while isatool was working on it.")
+            lines[edit.line - 1] = edit.after
+        return "\n".join(lines)
 
     def _included_files(self) -> dict[Path, bytes] | None:
         """None if the preprocessor may read something else too."""
-        texts = [] if self.is_spirv else [*map(_decoded, [self.content, *self._files.values()])]
+        texts = [self._edited(self.content), *map(_decoded, self._files.values())] if self._is_text else []
         hidden = any(
             len(_ANY_INCLUDE.findall(_SPLICE.sub("", text))) != len(INCLUDE.findall(text)) for text in texts
         )
@@ -81,7 +107,7 @@ class Source:
 
     @cached_property
     def _includes(self) -> list[Include]:
-        return includes_of(self.path, self.options)
+        return includes_of(self.path, self.options, self._edited(self.content)) if self._is_text else []
 
     @cached_property
     def _files(self) -> dict[Path, bytes]:
@@ -108,7 +134,11 @@ def _copies() -> Scratch:
     return Scratch()
 
 
-def read_source(path: Path, options: BuildOptions) -> Source:
+def variant_of(build: Launch | Side) -> Variant:
+    return read_variant(build.source, build.options, build.edits)
+
+
+def read_variant(path: Path, options: BuildOptions, edits: tuple[Edit, ...] = ()) -> Variant:
     content = read_source_bytes(path)
     for name, value in options.defines.items():
         if not _DEFINE.fullmatch(name) or re.search(r"[\r\n\0]|\\$", value):
@@ -116,10 +146,9 @@ def read_source(path: Path, options: BuildOptions) -> Source:
     for folder in options.include_dirs:
         if not folder.is_dir():
             raise InputError(f"The include folder {folder} does not exist.")
-    return Source(path, content, options)
+    return Variant(path, content, options, edits)
 
 
 def _decoded(content: bytes) -> str:
     """Bytes that are not UTF-8 can only be in comments. No-break spaces come from web pages."""
-    text = decode_text(content).replace("\N{NO-BREAK SPACE}", " ")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return source_text(content).replace("\N{NO-BREAK SPACE}", " ")

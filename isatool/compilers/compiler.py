@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Protocol, cast
 
-from isatool.case.variant import Source
-from isatool.compilers.targets import AMD, INTEL, NVIDIA, Target
+from isatool.base.registry import Api
+from isatool.case.variant import Variant
+from isatool.compilers.targets import AMD, DEFAULT_TARGETS, INTEL, NVIDIA, Target, find_target
 from isatool.results.device import Device
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
@@ -24,7 +25,7 @@ _RUSTICL = {INTEL: "intel.rusticl", AMD: "amd.rusticl"}
 
 @dataclass(frozen=True)
 class Job:
-    source: Source
+    variant: Variant
     toolchain: Toolchain
     target: Target
     deadline: float
@@ -68,9 +69,8 @@ class Compiler(Driver, Protocol):
     """Also builds for one that is absent."""
 
     FAMILY: Family
-
-    def inputs(self, source: Source) -> object | None:
-        """What the output depends on, besides the toolchain and the target. None if not all is known."""
+    DRIVES_GPUS: bool
+    """True if a toolchain of it can take the place of a present GPU's own driver."""
 
     def compile_for_target(self, job: Job) -> Dump:
         """With no GPU."""
@@ -85,3 +85,20 @@ def driver_for(device: Device) -> Driver | None:
 def compiler_for(vendor_id: int, api: str) -> Compiler | None:
     name = _MODULES.get((vendor_id, api))
     return cast(Compiler, import_module(f"isatool.compilers.{name}")) if name else None
+
+
+def default_target(*apis: Api) -> str | None:
+    """Returns None if no vendor has offline compilers for all of the APIs."""
+    vendors = (vendor for vendor in DEFAULT_TARGETS if all((vendor, api) in _MODULES for api in apis))
+    return next((DEFAULT_TARGETS[vendor] for vendor in vendors), None)
+
+
+def compiles_for(target: str, api: Api) -> bool:
+    return (find_target(target).vendor, api) in _MODULES
+
+
+def target_for(api: Api, preferred: str | None = None) -> str:
+    """Returns a case's or a build's own target, unless that has no compiler for the API."""
+    target = preferred if preferred and compiles_for(preferred, api) else default_target(api)
+    assert target is not None
+    return find_target(target).name

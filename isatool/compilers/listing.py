@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from isatool.base.registry import api_of
+from isatool.base.registry import language_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import Driver, Dump
@@ -49,11 +49,11 @@ def listing_of(
     target: Target | None,
     device: str | None = None,
 ) -> Listing:
-    """Options that do nothing on the source's API are left out of the record."""
-    api = api_of(source)
+    """Options that do nothing on the source's language are left out of the record."""
+    language = language_of(source)
     build = Build(
         source=str(source),
-        api=api,
+        api=language.api,
         entry=dump.name,
         toolchain=toolchain,
         version=version,
@@ -62,12 +62,12 @@ def listing_of(
         generation=target.generation if target else None,
         defines=options.defines,
         include_dirs=[str(folder) for folder in options.include_dirs],
-        spec=options.spec if api == "vulkan" else {},
+        spec=options.spec if "--spec" in language.flags else {},
         spec_defaults=dump.spec_defaults,
         simd=options.simd,
         width_in_source=dump.width_in_source and not options.simd,
-        robust=options.robust and api == "vulkan",
-        cl_options=options.cl_options if api == "opencl" else "",
+        robust=options.robust and "--robust" in language.flags,
+        cl_options=options.cl_options if "--cl-options" in language.flags else "",
         variables=user_variables(compiler),
         workgroup_size=dump.workgroup_size,
         local_memory_bytes=dump.local_memory_bytes,

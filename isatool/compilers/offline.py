@@ -6,12 +6,13 @@ from pathlib import Path
 from msgspec import structs
 
 from isatool.base.errors import InputError, Unsupported
-from isatool.base.registry import Api, api_of
+from isatool.base.registry import Api, api_of, api_title
 from isatool.case.build_options import BuildOptions
-from isatool.case.variant import read_source
-from isatool.compilers.compiler import Dump, Job, compiler_for
+from isatool.case.variant import Variant, read_variant
+from isatool.compilers.compiler import Compiler, Dump, Job, compiler_for, target_for
 from isatool.compilers.listing import listing_of, user_variables
 from isatool.compilers.targets import TOOLCHAINS, find_target
+from isatool.languages.protocol import front_end_of
 from isatool.results.listing import Listing
 from isatool.toolchain.compile_cache import key_of, load, store
 from isatool.toolchain.model import APIS
@@ -22,36 +23,32 @@ from isatool.worker.process import DEFAULT_DEADLINE
 class OfflineCompiler:
     """For one source, and safe between threads. With no toolchain named, the newest that knows the target."""
 
-    def __init__(
-        self, source: Path, options: BuildOptions, toolchain: str | None, target: str, deadline: float
-    ) -> None:
-        api, self.target = api_of(source), find_target(target)
-        compiler = compiler_for(self.target.vendor, api)
-        if compiler is None:
-            raise InputError(f"There is no offline compiler of {source.suffix} files for {self.target.name}.")
+    def __init__(self, variant: Variant, toolchain: str | None, target: str, deadline: float) -> None:
+        self.variant, self.target = variant, find_target(target)
+        options, front_end = variant.options, front_end_of(variant.path)
+        compiler = offline_compiler(api_of(variant.path), target)
         if options.simd and options.simd not in self.target.widths:
             widths = ", ".join(map(str, self.target.widths))
             raise InputError(f"{self.target.name} cannot run SIMD{options.simd}. Its widths are {widths}.")
-        self.source = read_source(source, options)
         name = toolchain or self.target.newest_toolchain(compiler.FAMILY)
-        (chain,) = resolve_all([(name, compiler.FAMILY)], also=front_ends(api))
+        (chain,) = resolve_all([(name, compiler.FAMILY)], also=front_end.components)
         variables = user_variables(compiler)
         # A worker is reused only for an equal environment, and these may have changed since it started.
         self.toolchain = replace(chain, environment=chain.environment.with_variables(**variables))
         self._compiler, self._deadline = compiler, deadline
-        inputs = compiler.inputs(self.source)
+        inputs = front_end.inputs(variant)
         self._inputs = key_of(inputs and (inputs, chain.fingerprint, self.target.name, variables))
 
     def compile(self, *, simd: int | None = None, source_lines: bool = False) -> Listing:
         """`source_lines` costs IGC a second compile, which shows that they did not change the code."""
-        options = self.source.options
-        source = replace(self.source, options=structs.replace(options, simd=simd or options.simd))
+        options = self.variant.options
+        variant = replace(self.variant, options=structs.replace(options, simd=simd or options.simd))
         chain, key = self.toolchain, self._inputs and (self._inputs, simd, source_lines)
-        job = Job(source, chain, self.target, self._deadline, source_lines)
+        job = Job(variant, chain, self.target, self._deadline, source_lines)
         return listing_of(
             load(key, Dump) or self._compiled(job, key),
-            source.path,
-            source.options,
+            variant.path,
+            variant.options,
             self._compiler,
             toolchain=chain.name,
             version=chain.version,
@@ -65,7 +62,7 @@ class OfflineCompiler:
         try:
             dump = self._compiler.compile_for_target(job)
         except InputError as error:
-            if job.source.options.simd and type(error) in (InputError, Unsupported):
+            if job.variant.options.simd and type(error) in (InputError, Unsupported):
                 store(key, str(error))
             raise
         store(key, dump)
@@ -81,12 +78,19 @@ def compile_offline(
     *,
     source_lines: bool = False,
 ) -> Listing:
-    return OfflineCompiler(source, options, toolchain, target, deadline).compile(source_lines=source_lines)
+    compiler = OfflineCompiler(read_variant(source, options), toolchain, target, deadline)
+    return compiler.compile(source_lines=source_lines)
 
 
-def front_ends(*apis: Api) -> list[str]:
-    """The components that their sources need besides a toolchain."""
-    return ["shaderc"] if "vulkan" in apis else []
+def offline_compiler(api: Api, target: str) -> Compiler:
+    model = find_target(target)
+    compiler = compiler_for(model.vendor, api)
+    if compiler is None:
+        raise InputError(
+            f"There is no offline {api_title(api)} compiler for {model.name}. "
+            f"There is one for {target_for(api)}."
+        )
+    return compiler
 
 
 def serves(toolchain: str, api: Api) -> bool:

@@ -10,6 +10,8 @@ from isatool.results.device import Device
 
 INTEL, NVIDIA, AMD = 0x8086, 0x10DE, 0x1002
 DEFAULT_TARGET = "tgl"
+DEFAULT_TARGETS = {INTEL: DEFAULT_TARGET}
+"""By vendor. A source gets the first that has a compiler for it."""
 
 
 class Topology(NamedTuple):

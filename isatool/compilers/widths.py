@@ -6,7 +6,6 @@ from concurrent.futures import Future, as_completed
 from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
-from isatool.base.registry import api_of
 from isatool.compilers.offline import OfflineCompiler
 from isatool.results.listing import Listing
 from isatool.worker.pool import has_spare_cores
@@ -17,10 +16,10 @@ class OtherWidths(Threads):
 
     def __init__(self, compiler: OfflineCompiler) -> None:
         # A second Mesa takes longer to start than most shaders take to compile.
-        side_by_side = api_of(compiler.source.path) == "opencl" or has_spare_cores()
+        side_by_side = compiler.toolchain.family not in ("mesa", "radv") or has_spare_cores()
         super().__init__(None if side_by_side else 1)
         self._compiler = compiler
-        self._widths = () if compiler.source.options.simd else compiler.target.widths
+        self._widths = () if compiler.variant.options.simd else compiler.target.widths
         self._builds: dict[int, Future[Listing]] = {}
         # The widest is seldom the compiler's own choice, and takes longest by far. So it does not wait.
         if side_by_side and len(self._widths) > 1:
@@ -37,7 +36,7 @@ class OtherWidths(Threads):
                 # A kernel need not fit every width.
                 continue
             except EnvironmentFailure as failure:
-                name = self._compiler.source.path.name
+                name = self._compiler.variant.path.name
                 progress().say(f"{name} is not compared at SIMD{builds[done]}: {failure}")
 
     def _build(self, width: int) -> Future[Listing]:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiler_for
-from isatool.compilers.offline import for_target, front_ends
-from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.compilers.offline import for_target
+from isatool.compilers.targets import find_target
+from isatool.engine.toolchains import offline_target
+from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
 from isatool.toolchain.components import ensure, installed
 from isatool.toolchain.resolve import packaged
@@ -13,14 +15,14 @@ from isatool.toolchain.resolve import packaged
 
 def offline_compilers(case: Case, toolchains: Mapping[SideName, str], target: str | None) -> list[str]:
     """The names of those that come from the cache."""
-    target = target or case.target or DEFAULT_TARGET
-    wanted = []
+    target = offline_target(case, target)
+    if target is None:
+        return []
+    model, wanted = find_target(target), []
     for name, side in case.sides.items():
-        if compiler := compiler_for(find_target(target).vendor, side.api):
+        if compiler := compiler_for(model.vendor, side.api):
             toolchain = toolchains.get(name) or for_target(side.toolchain, side.api, target)
-            wanted.append(
-                (toolchain or find_target(target).newest_toolchain(compiler.FAMILY), compiler.FAMILY)
-            )
+            wanted.append((toolchain or model.newest_toolchain(compiler.FAMILY), compiler.FAMILY))
     return packaged(wanted)
 
 
@@ -43,4 +45,4 @@ def install_to_run(
 
 
 def _front_ends(case: Case) -> list[str]:
-    return front_ends(*(side.api for side in case.sides.values()))
+    return [*{name: None for side in case.sides.values() for name in front_end_of(side.source).components}]

@@ -1,21 +1,20 @@
-"""Compiles the sides that no timed GPU gave a listing for, and every side's other SIMD widths."""
+"""The builds of a comparison: each side's listing, from the timed GPU or offline, and its other widths."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field
-
-from msgspec.structs import replace
 
 from isatool.base.errors import EnvironmentFailure, InputError, IsatoolError
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
-from isatool.case.model import Case, LocalMemory, Side
-from isatool.case.steps import Size
+from isatool.case.model import Case, Side
+from isatool.case.variant import read_variant, variant_of
 from isatool.compilers.compiler import compiler_for
 from isatool.compilers.live import as_built_on
 from isatool.compilers.offline import OfflineCompiler, for_target
-from isatool.compilers.targets import DEFAULT_TARGET, target_of_device
+from isatool.compilers.targets import target_of_device
 from isatool.compilers.widths import OtherWidths
+from isatool.engine.launch import launch_shape
+from isatool.engine.toolchains import offline_target
 from isatool.results.device import Device
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
@@ -48,6 +47,22 @@ def gather_listings(
                 job.result()
             except EnvironmentFailure as failure:
                 gathered.failure = gathered.failure or failure
+    return _as_launched(case, gathered)
+
+
+def gather_from_gpu(case: Case, device: str | None, deadline: float) -> Gathered:
+    """A present GPU's drivers build both sides, and nothing is run."""
+    from isatool.engine.run.execute import build_on_gpu
+
+    return _as_launched(case, Gathered(build_on_gpu(case, device, deadline)))
+
+
+def _as_launched(case: Case, gathered: Gathered) -> Gathered:
+    fixed = {name: listing.build.workgroup_size for name, listing in gathered.listings.items()}
+    for name, listing in gathered.listings.items():
+        shape = launch_shape(case, name, fixed.get)
+        gathered.listings[name] = shape.applied_to(listing)
+        gathered.other_widths[name] = [*map(shape.applied_to, gathered.other_widths.get(name, []))]
     return gathered
 
 
@@ -65,8 +80,7 @@ class _Sides:
         self._sides, self._toolchains, self._deadline = case.sides, toolchains, deadline
         self._gpus = _timed_gpus(execution, toolchains)
         present = (known.name for known in map(target_of_device, self._gpus.values()) if known)
-        self._target = next(present, None) if self._gpus else target or case.target or DEFAULT_TARGET
-        self._group_sizes: dict[SideName, Future[Size | None]] = {name: Future() for name in case.sides}
+        self._target = next(present, None) if self._gpus else offline_target(case, target)
         self.gathered = Gathered(dict(execution.listings) if execution and self._gpus else {})
 
     def _compiler_of(self, name: SideName) -> OfflineCompiler | None:
@@ -78,7 +92,7 @@ class _Sides:
         assert self._target is not None
         toolchain = named or for_target(side.toolchain, side.api, self._target, is_present=bool(gpu))
         options = as_built_on(gpu, side.options) if gpu else side.options
-        return OfflineCompiler(side.source, options, toolchain, self._target, self._deadline)
+        return OfflineCompiler(read_variant(side.source, options), toolchain, self._target, self._deadline)
 
     def gather(self, name: SideName) -> None:
         try:
@@ -88,31 +102,15 @@ class _Sides:
             if name not in self._gpus or name in self._toolchains:
                 raise
             self.gathered.unlisted[name] = str(error)
-        finally:
-            if not self._group_sizes[name].done():
-                self._group_sizes[name].set_result(None)
 
     def _gather(self, name: SideName, compiler: OfflineCompiler | None) -> None:
-        timed, others = self.gathered.listings.get(name), []
-        if compiler:
-            with progress().step(f"Compiling {compiler.source.path.name}"), OtherWidths(compiler) as widths:
-                chosen = self._keep(name, timed or _chosen(compiler, name))
-                side, size = self._sides[name], chosen.build.workgroup_size
-                others = [_as_launched(other, side, size) for other in widths.besides(chosen)]
-        elif timed:
-            self._keep(name, timed)
-        self.gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
-
-    def _keep(self, name: SideName, listing: Listing) -> Listing:
-        """An OpenCL kernel that has no workgroup size of its own runs with the other side's."""
-        side = self._sides[name]
-        size = listing.build.workgroup_size or (
-            side.launches[side.listed].group_size if side.launches else None
-        )
-        self._group_sizes[name].set_result(size)
-        borrowed = (each.result() for other, each in self._group_sizes.items() if other != name)
-        kept = self.gathered.listings[name] = _as_launched(listing, side, size or next(borrowed, None))
-        return kept
+        if compiler is None:
+            return
+        listings = self.gathered.listings
+        with progress().step(f"Compiling {compiler.variant.path.name}"), OtherWidths(compiler) as widths:
+            listings[name] = listings.get(name) or _chosen(compiler, name)
+            others = widths.besides(listings[name])
+            self.gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
 
 
 def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str]) -> dict[SideName, Device]:
@@ -123,18 +121,6 @@ def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str])
         if not (compiles(toolchains[name], compiler.FAMILY) if compiler else toolchains[name] == SYSTEM):
             return {}
     return gpus
-
-
-def _as_launched(listing: Listing, side: Side, group_size: Size | None) -> Listing:
-    """Adds what limits occupancy, and what an OpenCL kernel leaves to its launch but a shader states."""
-    build = listing.build
-    if group_size and not build.workgroup_size:
-        x, y, z = (*group_size, 1, 1)[:3]
-        build = replace(build, workgroup_size=(x, y, z))
-    passed = sum(each.nbytes for each in side.arguments.values() if isinstance(each, LocalMemory))
-    if passed and side.api == "opencl" and len(side.launches) == 1:
-        build = replace(build, local_memory_bytes=(build.local_memory_bytes or 0) + passed)
-    return replace(listing, build=build)
 
 
 def _chosen(compiler: OfflineCompiler, name: SideName) -> Listing:
@@ -151,7 +137,7 @@ def _for_other_widths(side: Side, gpu: Device, timed: Build, deadline: float) ->
     if timed.target is None or side.options.simd or timed.width_in_source or gpu.implementation == "rusticl":
         return None
     try:
-        return OfflineCompiler(side.source, side.options, timed.toolchain, timed.target, deadline)
+        return OfflineCompiler(variant_of(side), timed.toolchain, timed.target, deadline)
     except IsatoolError as error:
         progress().say(f"{side.source.name} is not compared at other widths: {error}")
         return None

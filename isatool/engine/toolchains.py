@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from isatool.base.errors import InputError
-from isatool.base.registry import Api, api_title
-from isatool.compilers.compiler import Compiler, compiler_for
-from isatool.compilers.offline import front_ends
+from isatool.base.registry import Api, api_of
+from isatool.case.model import Case
+from isatool.compilers.compiler import Compiler, compiler_for, default_target
+from isatool.compilers.offline import offline_compiler
 from isatool.compilers.targets import find_target
+from isatool.languages.protocol import front_end_of
 from isatool.toolchain.model import Toolchain
 from isatool.toolchain.resolve import compiles, resolve_all
 
@@ -27,17 +29,10 @@ def names_in(given: str | Path | Sequence[str | Path] | None) -> list[str]:
     )
 
 
-def compiler_of(api: Api, target: str) -> Compiler:
-    compiler = compiler_for(find_target(target).vendor, api)
-    if compiler is None:
-        raise InputError(f"There is no offline {api_title(api)} compiler for {target}.")
-    return compiler
-
-
 def serving(names: Sequence[str], api: Api, target: str) -> list[str]:
     """Those that compile the API's sources."""
-    family = compiler_of(api, target).FAMILY
-    return [name for name in names if compiles(name, family)]
+    compiler = compiler_for(find_target(target).vendor, api)
+    return [name for name in names if compiler and compiles(name, compiler.FAMILY)]
 
 
 def only_serving(names: Sequence[str], api: Api, target: str, flag: str) -> str | None:
@@ -47,11 +42,16 @@ def only_serving(names: Sequence[str], api: Api, target: str, flag: str) -> str 
     return found[0] if found else None
 
 
+def offline_target(case: Case, named: str | None) -> str | None:
+    """Returns None if only a present GPU can compile both sides."""
+    return named or case.target or default_target(*(side.api for side in case.sides.values()))
+
+
 def newest(api: Api, target: str) -> str:
-    return find_target(target).newest_toolchain(compiler_of(api, target).FAMILY)
+    return find_target(target).newest_toolchain(offline_compiler(api, target).FAMILY)
 
 
-def resolved(name: str, api: Api, target: str) -> Resolved:
+def resolved(name: str, source: Path, target: str) -> Resolved:
     """Installs what is missing, so that no worker has to."""
-    compiler = compiler_of(api, target)
-    return Resolved(compiler, resolve_all([(name, compiler.FAMILY)], also=front_ends(api))[0])
+    compiler = offline_compiler(api_of(source), target)
+    return Resolved(compiler, resolve_all([(name, compiler.FAMILY)], also=front_end_of(source).components)[0])

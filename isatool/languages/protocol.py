@@ -1,12 +1,144 @@
-"""What the pipeline asks of a language."""
+"""What the pipeline asks of a language. Each one's folder has a `front_end.py` with a `FRONT_END`."""
 
-from typing import NamedTuple
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path, PurePath
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+from isatool.base.errors import InputError
+from isatool.base.registry import language_of
+from isatool.case.c_tokens import without_comments
+from isatool.case.interface import KernelInterface
+from isatool.case.model import Edit
+from isatool.case.steps import Size
+from isatool.case.variant import Variant
+
+Code = TypeVar("Code")
+"""A kernel as its API's runtime takes it. It is plain data, since it travels to a worker."""
 Place = tuple[int, int]
 """A descriptor's set and binding."""
+BufferSizes = Mapping[Place | str, Sequence[int]]
+"""The bytes behind each descriptor of a binding, or behind a parameter of that name."""
+ALWAYS_ZERO, LOOPS_CUT, FIRST_OVERRUN = range(3)
+"""The first words of a watched kernel's report."""
 
 
 class Overrun(NamedTuple):
     array: Place | str
     """A shader's storage buffer, or else the name that the source has for the array."""
     writes: bool
+
+
+class Sightings(NamedTuple):
+    loops_cut: bool
+    overruns: dict[Overrun, int]
+    """Each comes with one of the indices that were too high."""
+    race: str | None
+    """The name of a shared variable."""
+
+
+@dataclass(frozen=True)
+class Watched(Generic[Code]):
+    """A copy of a kernel that reports what a driver hides. Its last parameter is the report, all zeros."""
+
+    code: Code
+    overruns: list[Overrun]
+    shared_names: list[str] = field(default_factory=list)
+    scratch_words: int = 0
+    """The kernel needs this many words after the summary, which are not read back."""
+
+    @property
+    def summary_words(self) -> int:
+        return FIRST_OVERRUN + len(self.overruns) + 1
+
+    def read(self, report: Sequence[int]) -> Sightings:
+        race = self.summary_words - 1
+        indices = zip(self.overruns, report[FIRST_OVERRUN:race], strict=True)
+        return Sightings(
+            loops_cut=bool(report[LOOPS_CUT]),
+            overruns={overrun: index for overrun, index in indices if index},
+            race=self.shared_names[report[race] - 1] if report[race] else None,
+        )
+
+
+class FrontEnd(ABC, Generic[Code]):
+    components: tuple[str, ...] = ()
+    """The entries of the toolchain catalogue that it needs."""
+    fixes_launch_shape = False
+    """True if every kernel states its workgroup size and all of its local memory."""
+    rewrites_text = False
+    """True if its checked copies are made from the text. Macros can then keep a copy from compiling."""
+
+    @abstractmethod
+    def load(self, variant: Variant, deadline: float) -> Code: ...
+
+    @abstractmethod
+    def reflect(self, variant: Variant, deadline: float) -> KernelInterface | None:
+        """Returns what the kernel takes, or None if only a driver can tell."""
+
+    def inputs(self, variant: Variant) -> object | None:
+        """Returns all that `load` depends on, as a cache key. None means that some of it cannot be seen."""
+        return variant.inputs()
+
+    def interface_of(self, code: Code) -> KernelInterface | None:
+        """Returns the interface if it is known before any driver builds the code."""
+        return None
+
+    def spirv_of(self, variant: Variant, deadline: float) -> bytes | None:
+        """Returns the module that a run folder keeps, for a language that becomes SPIR-V."""
+        return None
+
+    def why_no_kernel(self, path: Path, is_included: Callable[[Path], bool]) -> str | None:
+        """Says why a file that has this language's suffix is left out of a folder's kernels."""
+        return None
+
+    def in_glsl_terms(self, text: str) -> str:
+        """Renames the ids of a work-item to GLSL's or OpenCL's, from which a new case's sizes are guessed."""
+        return text
+
+    @abstractmethod
+    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+        """Returns the edits that declare this workgroup size, or None if the source declares none."""
+
+    @abstractmethod
+    def uses_subgroups(self, code: Code, variant: Variant) -> bool: ...
+
+    @abstractmethod
+    def has_floats(self, code: Code) -> bool: ...
+
+    @abstractmethod
+    def with_errors(self, code: Code, variant: Variant, seed: int) -> Code | None:
+        """Returns a copy whose built-in functions are as inexact as they may be. None if it calls none."""
+
+    @abstractmethod
+    def watched(self, code: Code, entry: str, sizes: BufferSizes | None) -> Watched[Code] | None:
+        """Returns None if nothing can be checked. With no `sizes`, only loops are watched."""
+
+
+def front_end_of(source: PurePath) -> FrontEnd[Any]:
+    module = import_module(f"isatool.{language_of(source).package}.front_end")
+    return cast(FrontEnd[Any], module.FRONT_END)
+
+
+def redeclared(variant: Variant, pattern: str, declaration: str) -> list[Edit] | None:
+    """Replaces the one declaration of a workgroup's size. Returns None if the text has none."""
+    text = variant.text
+    found = list(re.finditer(pattern, without_comments(text)))
+    if not found:
+        return None
+    if len(found) > 1 or "_id" in found[0][0]:
+        raise cannot_resize(variant)
+    # The lines after it keep their numbers, for the compiler's messages.
+    edited = text[: found[0].start()] + declaration + "\n" * found[0][0].count("\n") + text[found[0].end() :]
+    lines = enumerate(zip(text.split("\n"), edited.split("\n"), strict=True), 1)
+    return [Edit(number, before, after) for number, (before, after) in lines if before != after]
+
+
+def cannot_resize(variant: Variant) -> InputError:
+    return InputError(
+        f"--group-size needs {variant.path.name} to declare one size, once, and not by a specialisation "
+        "constant. Sweep the define or the constant that sets it, with -D or --spec."
+    )

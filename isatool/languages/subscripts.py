@@ -1,29 +1,24 @@
-"""An OpenCL kernel that checks its subscripts, as `bounds` has a shader do.
+"""A C kernel that checks its subscripts, as `spirv.instrument.bounds` has a shader do.
 
-OpenCL has no portable binary to rewrite, so this works on the text. It sees only the kernel's own body, and
+There is no portable binary to rewrite, so this works on the text. It sees only the kernel's own body, and
 there only subscripts of its buffers and of the arrays that it declares. Guards catch most of the rest.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
-from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.protocol import Overrun
+from isatool.case.c_tokens import Tokens
+from isatool.languages.protocol import FIRST_OVERRUN, BufferSizes, Overrun
 
-_SKIPPED = r"//.*|/\*(?s:.*?)\*/|\"(?:\\.|[^\"\n])*\"|^[ \t]*#(?:\\\n|.)*"
-_TOKEN = re.compile(rf"({_SKIPPED})|\w+|->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\S", re.MULTILINE)
 _UPDATE = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
 _BEFORE_EXPRESSIONS = frozenset({"return", "else", "do", "case", "sizeof"})
-_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 # A length of 0 is not checked. That of a pointer is 0, and so is that of a buffer's pointer
 # once the kernel has moved it.
 _PRELUDE = """\
-long isatool_index(long index, ulong length, __global uint *note) {
-    if (!length || (ulong)index < length) return index;
-    *note = (uint)index ? (uint)index : 1;
+{function}long isatool_index(long index, unsigned long length, {pointer} note) {{
+    if (!length || (unsigned long)index < length) return index;
+    *note = (unsigned)index ? (unsigned)index : 1;
     return length / 2;
-}
+}}
 #define ISATOOL_ARRAY(a) ((size_t)&(a) == (size_t)&(a)[0] ? sizeof(a) / sizeof((a)[0]) : 0)
 #define ISATOOL_BUFFER(p, start, bytes) ((size_t)(p) == start ? bytes / sizeof((p)[0]) : 0)
 """
@@ -32,74 +27,48 @@ _COMPILED = "\n#define ISATOOL_COMPILED\n"
 _EPILOGUE = "\n#ifndef ISATOOL_COMPILED\n#error The kernel is defined elsewhere.\n#endif\n"
 
 
-class _Token(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
 def check_subscripts(
-    program: OpenClProgram, entry: str, sizes: Mapping[str, int], first_word: int
-) -> tuple[OpenClProgram, list[Overrun]]:
-    """`sizes` has the bytes of each buffer parameter. The kernel takes one more, of `uint`s.
+    text: str, entry: str, sizes: BufferSizes, *, function: str, pointer: str
+) -> tuple[str, list[Overrun]]:
+    """Returns a kernel that takes one more buffer, which gets an index that was too high for each overrun.
 
-    From `first_word` on, those get an index that was too high, for each of the overruns that are returned.
+    `function` starts the definition of a helper in this language, and `pointer` is the buffer's type.
     """
-    code, overruns = _Code(program.text), dict[Overrun, int]()
+    code, overruns = _Code(text), dict[Overrun, int]()
     edits: list[tuple[int, str]] = []
-    for closer, opener in code.definitions(entry):
+    for _, closer in code.definitions(entry):
+        opener = closer + 1
         body = range(opener, code.partners[opener])
         declarators = code.declarators(body)
         arrays = {code.text(at) for at in declarators}
-        buffers = sizes.keys() - arrays
+        buffers = set(map(str, sizes)) - arrays
         starts = "".join(f" const size_t isatool_{name} = (size_t){name};" for name in sorted(buffers))
         comma = "" if code.text(closer - 1) == "(" else ", "
         edits += [
-            (code.tokens[closer].start, f"{comma}__global uint *isatool_report"),
-            (code.tokens[opener].end, _COMPILED + starts),
+            (code.all[closer].start, f"{comma}{pointer} isatool_report"),
+            (code.all[opener].end, _COMPILED + starts),
         ]
         for at in (at for at in body if code.text(at) in arrays | buffers and at not in declarators):
             name, subscripts = code.text(at), code.subscripts(at)
             if not subscripts or (writes := code.writes(at)) is None:
                 continue
-            word = overruns.setdefault(Overrun(name, writes), first_word + len(overruns))
+            word = overruns.setdefault(Overrun(name, writes), FIRST_OVERRUN + len(overruns))
             lengths = [f"ISATOOL_ARRAY({name}{'[0]' * depth})" for depth in range(len(subscripts))]
             if name in buffers:
-                lengths[0] = f"ISATOOL_BUFFER({name}, isatool_{name}, {sizes[name]}UL)"
+                lengths[0] = f"ISATOOL_BUFFER({name}, isatool_{name}, {sizes[name][0]}UL)"
             for bracket, length in zip(subscripts, lengths, strict=True):
-                edits.append((code.tokens[bracket].end, "isatool_index(("))
+                edits.append((code.all[bracket].end, "isatool_index(("))
                 edits.append(
-                    (code.tokens[code.partners[bracket]].start, f"), {length}, isatool_report + {word})")
+                    (code.all[code.partners[bracket]].start, f"), {length}, isatool_report + {word})")
                 )
-    parts, done = [_PRELUDE], 0
+    parts, done = [_PRELUDE.format(function=function, pointer=pointer)], 0
     for position, insertion in sorted(edits):
-        parts += [program.text[done:position], insertion]
+        parts += [text[done:position], insertion]
         done = position
-    return program._replace(text="".join([*parts, program.text[done:], _EPILOGUE])), list(overruns)
+    return "".join([*parts, text[done:], _EPILOGUE]), list(overruns)
 
 
-class _Code:
-    def __init__(self, text: str) -> None:
-        self.tokens = [_Token(each[0], *each.span()) for each in _TOKEN.finditer(text) if not each[1]]
-        self.partners: dict[int, int] = {}
-        """The position of each opening bracket's closer. The branches of an `#if` can leave one without."""
-        waiting: list[int] = []
-        for at, token in enumerate(self.tokens):
-            if token.text in _BRACKETS:
-                waiting.append(at)
-            elif waiting and token.text == _BRACKETS[self.text(waiting[-1])]:
-                self.partners[waiting.pop()] = at
-
-    def text(self, at: int) -> str:
-        return self.tokens[at].text if 0 <= at < len(self.tokens) else ""
-
-    def definitions(self, function: str) -> Iterator[tuple[int, int]]:
-        """Where its parameters end, and where its body begins."""
-        for opener, closer in self.partners.items():
-            named = self.text(opener - 1) == function and self.text(opener) == "("
-            if named and self.text(closer + 1) == "{" and closer + 1 in self.partners:
-                yield closer, closer + 1
-
+class _Code(Tokens):
     def declarators(self, body: range) -> set[int]:
         """The names of arrays where they are declared: after a type, or after a comma in a declaration."""
         found, declaring, nested_until = set(), False, 0
@@ -111,7 +80,7 @@ class _Code:
                 found.add(at)
             if text == ";":
                 declaring, nested_until = False, 0
-            elif declaring and text in _BRACKETS and not (text == "{" and before == ")"):
+            elif declaring and text in ("(", "[", "{") and not (text == "{" and before == ")"):
                 nested_until = max(nested_until, self.partners.get(at, 0))
             declaring |= typed
         return found

@@ -10,7 +10,7 @@ from isatool.case.bundled import bundled_cases
 from isatool.compilers.intel.opencl_spirv import find_ocloc, to_kernel_spirv
 from isatool.engine.devices.discovery import Access
 from isatool.languages.opencl_c.front_end import load_program
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.front_end import load_shader
 from isatool.probes.backends import PROBE_APIS, KernelForm
 from isatool.probes.backends.protocol import ProbeKernel, reporting_unsupported
 from isatool.probes.naming import name_of

@@ -28,6 +28,8 @@ class SideFiles(Struct, kw_only=True):
     listing: str
     intermediates: list[str]
     spirv: str | None
+    interfaces: str | None = None
+    """What the kernel of each launch takes. None where only a run could have told."""
 
 
 class Width(Struct, kw_only=True):

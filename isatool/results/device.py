@@ -13,11 +13,12 @@ Proof = Literal["uuid", "pci", "one-driver"]
 PROOF_NAMES: dict[Proof, str] = {"uuid": "UUID", "pci": "PCI address", "one-driver": "their one driver"}
 
 ANV = "Intel open-source Mesa driver"
-Implementation = Literal["anv", "neo", "rusticl"]
+Implementation = Literal["anv", "neo", "rusticl", "pocl"]
 _DRIVER_NAMES: dict[Implementation, str] = {
     "anv": ANV,
     "neo": r"Intel\(R\) OpenCL (HD )?Graphics",
     "rusticl": "rusticl",
+    "pocl": "Portable Computing Language",
 }
 """Patterns for Vulkan's `driverName` and OpenCL's platform name."""
 

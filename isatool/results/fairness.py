@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from isatool.base.registry import Api
+from isatool.base.registry import LANGUAGES, Api
 
 RELAXED_MATH = frozenset({"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"})
 _FAST_MATH = RELAXED_MATH | {
@@ -37,9 +37,10 @@ def differing(settings: Iterable[Setting]) -> list[str]:
 
 
 def _switches(api: Api, options: Options) -> dict[str, str]:
-    words = options.cl_options.split() if api == "opencl" else []
+    flags = {flag for language in LANGUAGES if language.api == api for flag in language.flags}
+    words = options.cl_options.split() if "--cl-options" in flags else []
     return {
         "Fast math": " ".join(sorted(_FAST_MATH.intersection(words))) or "not asked for",
         "Optimisation": "off" if "-cl-opt-disable" in words else "on",
-        "Robust buffer access": "on" if options.robust and api == "vulkan" else "off",
+        "Robust buffer access": "on" if options.robust and "--robust" in flags else "off",
     }

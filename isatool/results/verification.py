@@ -85,6 +85,6 @@ class Verification(Struct, kw_only=True):
     def of_side(self, side: SideName) -> "Verification":
         """What is known of one side, where the other is only its reference."""
         return Verification(
-            checks=[check for check in self.checks if check.side == side],
+            checks=[check for check in self.checks if check.side == side or check.against == "left"],
             doubts=[doubt for doubt in self.doubts if doubt.side == side],
         )

@@ -7,6 +7,7 @@ from isatool.engine.devices.pairing import proof_of
 from isatool.engine.devices.placement import choose
 from isatool.probes.backends import PROBE_APIS, is_installed
 from isatool.results.device import DeviceList, ListedDevice
+from isatool.toolchain.components import CPU_DRIVERS
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
@@ -14,7 +15,9 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
     """Like a run, it gets the private CPU drivers only when the system's cannot serve both APIs."""
     inventory = Inventory(timeout)
     try:
-        defaults = list(choose(inventory, KERNEL_APIS, None, allow_cpu=True).values())
+        defaults = list(
+            choose(inventory, list(CPU_DRIVERS), None, allow_cpu=True, searched=KERNEL_APIS).values()
+        )
     except EnvironmentFailure as error:
         if not inventory.found:
             raise

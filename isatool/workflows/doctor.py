@@ -21,7 +21,7 @@ from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import AMD, DEFAULT_TARGET, INTEL, NVIDIA, find_target
 from isatool.engine.devices.discovery import Inventory
 from isatool.engine.run.bench import open_bench
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.probes.backends import is_installed
 from isatool.results.device import PROOF_NAMES
 from isatool.results.toolchains import Diagnosis, DoctorCheck, Health

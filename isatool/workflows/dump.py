@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from isatool.base.errors import InputError
-from isatool.base.registry import api_of
+from isatool.base.registry import api_of, language_of
 from isatool.base.text_file import is_text
 from isatool.case.build_options import BuildOptions, checked_options
+from isatool.compilers.compiler import target_for
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.targets import DEFAULT_TARGET
 from isatool.results.listing import Listing
 from isatool.worker.process import DEFAULT_DEADLINE
 
@@ -21,25 +21,27 @@ def dump(
     source_lines: bool = False,
     timeout: float = DEFAULT_DEADLINE,
 ) -> Listing:
-    """Compiles an OpenCL C, GLSL or SPIR-V file. The defaults are `tgl` and the newest toolchain."""
+    """Compiles a source. The defaults are `tgl`, if that has a compiler for it, and the newest toolchain."""
     if is_text(source):
         raise InputError("dump takes a source's path, whose suffix names its language, and not its text.")
     source, options = Path(source), checked_options(options)
     _refuse_idle_options(source, options, source_lines)
     name = None if toolchain is None else str(toolchain)
     return compile_offline(
-        source, options, name, target or DEFAULT_TARGET, timeout, source_lines=source_lines
+        source, options, name, target or target_for(api_of(source)), timeout, source_lines=source_lines
     )
 
 
 def _refuse_idle_options(source: Path, options: BuildOptions, source_lines: bool) -> None:
     """In a comparison such an option is for the other side. Here it can only be a mistake."""
-    if api_of(source) == "opencl":
-        idle = {"--spec": bool(options.spec), "--robust": options.robust}
-    else:
-        idle = {"--cl-options": bool(options.cl_options), "--lines": source_lines}
-        if source.suffix.lower() == ".spv":
-            idle |= {"-D": bool(options.defines), "-I": bool(options.include_dirs)}
-    for flag, given in idle.items():
-        if given:
+    given = {
+        "-D": options.defines,
+        "-I": options.include_dirs,
+        "--spec": options.spec,
+        "--robust": options.robust,
+        "--cl-options": options.cl_options,
+        "--lines": source_lines,
+    }
+    for flag, value in given.items():
+        if value and flag not in language_of(source).flags:
             raise InputError(f"{flag} has no effect on a {source.suffix} file. Leave it out.")

@@ -4,28 +4,33 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from isatool.base.errors import InputError
-from isatool.base.registry import is_source
+from isatool.base.registry import KERNEL_APIS, SUFFIXES, api_of, api_title, is_source
 from isatool.case.build_options import BuildOptions
-from isatool.case.files import included_files, text_of
+from isatool.case.files import included_files
 from isatool.case.load import bare_case, load_case
 from isatool.case.model import Case
+from isatool.compilers.compiler import compiles_for, target_for
+from isatool.compilers.offline import offline_compiler
 from isatool.engine.toolchains import serving
+from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
 
 MOST_SOURCES = 100_000
 _A_CASE = "a case is taken only by name"
-_MAIN = re.compile(r"\bvoid\s+main\s*\(")
-_VERSION = re.compile(r"^\s*#\s*version\b", re.MULTILINE)
 _ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
-def sources_in(folder: Path) -> tuple[list[Path], dict[Path, str]]:
-    """The kernels at any depth, and what is left out with the reason for each."""
+def sources_in(folder: Path, targets: Sequence[str] = ()) -> tuple[list[Path], dict[Path, str]]:
+    """The kernels at any depth, and what is left out with the reason for each.
+
+    With no `targets`, a folder of several APIs' kernels is taken for the first API's default target.
+    """
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
 
@@ -43,11 +48,17 @@ def sources_in(folder: Path) -> tuple[list[Path], dict[Path, str]]:
         folders[:] = [name for name in folders if Path(parent, name) not in left_out]
         if len(found) > MOST_SOURCES:
             raise InputError(f"{folder} has more than {MOST_SOURCES:,} sources. Take a part at a time.")
-    left_out |= dict.fromkeys(_headers(found), "a header")
+    left_out |= _no_kernels(found)
+    apis = {api_of(path) for path in found if path not in left_out}
+    targets = targets or [target_for(api) for api in KERNEL_APIS if api in apis][:1]
+    for api in (api for api in apis if not any(compiles_for(target, api) for target in targets)):
+        why = f"{api_title(api)} is not compiled for {' or '.join(targets)}"
+        left_out |= {path: why for path in found if api_of(path) == api}
     if not (found := [path for path in found if path not in left_out]):
         cases = [path for path, why in left_out.items() if why == _A_CASE]
         hint = f" A case, such as {cases[0]}, must be named." if cases else ""
-        raise InputError(f"{folder} has no kernel in a .cl, .comp, .glsl or .spv file.{hint}")
+        where = f" for {' or '.join(targets)}" if apis else ""
+        raise InputError(f"{folder} has no kernel{where}. Sources end in {', '.join(SUFFIXES)}.{hint}")
     return sorted(found), dict(sorted(left_out.items()))
 
 
@@ -68,19 +79,21 @@ def _why_left_out(path: Path) -> str | None:
     return None if path.is_file() or not path.exists() else "not a plain file"
 
 
-def _headers(sources: list[Path]) -> Iterator[Path]:
-    """GLSL's headers have the suffix of some of its shaders. One that cannot be read becomes a failed row."""
-    candidates = [path for path in sources if path.suffix.lower() == ".glsl"]
-    included: set[Path] = set()
-    for source in sources if candidates else ():
+def _no_kernels(sources: list[Path]) -> Iterator[tuple[Path, str]]:
+    """Headers and graphics shaders have the suffixes of kernels. An unreadable file becomes a failed row."""
+
+    @cache
+    def included() -> set[Path]:
+        files: set[Path] = set()
+        for source in sources:
+            with suppress(InputError, OSError):
+                files.update(each.resolve() for each in included_files(source, BuildOptions()))
+        return files
+
+    for path in sources:
         with suppress(InputError, OSError):
-            included.update(each.resolve() for each in included_files(source, BuildOptions()))
-    for path in candidates:
-        with suppress(InputError, OSError):
-            text = text_of(path, path)
-            marks = bool(_MAIN.search(text)), bool(_VERSION.search(text))
-            if not any(marks) or (not all(marks) and path.resolve() in included):
-                yield path
+            if why := front_end_of(path).why_no_kernel(path, lambda file: file.resolve() in included()):
+                yield path, why
 
 
 def escaped(path: str | Path) -> str:
@@ -99,16 +112,21 @@ def open_case(name: str | Path, options: BuildOptions) -> Case:
     return load_case(name, options)
 
 
-def choose_side(case: Case, wanted: str | None, toolchains: Sequence[str], target: str) -> SideName:
-    """The one that the toolchains compile, and the right one if that leaves both."""
+def choose_side(
+    case: Case, wanted: str | None, toolchains: Sequence[str], target: str | None
+) -> tuple[SideName, str]:
+    """Returns the side that the toolchains compile, the right one if that leaves both, and its target."""
     if wanted not in (None, *case.sides):
         raise InputError(f"--side {wanted}: {case.name} has only {' and '.join(case.sides)}.")
     sides = {name: side for name, side in case.sides.items() if wanted in (None, name)}
-    fitting = [name for name, side in sides.items() if serving(toolchains, side.api, target) == [*toolchains]]
-    if not fitting:
-        sources = " or ".join(dict.fromkeys(side.source.name for side in sides.values()))
-        raise InputError(f"Not all of {', '.join(toolchains)} compile {sources}. Name those of one compiler.")
-    return fitting[-1]
+    targets = {name: target or target_for(side.api, case.target) for name, side in sides.items()}
+    sides = {name: side for name, side in sides.items() if compiles_for(targets[name], side.api)} or sides
+    for name, side in reversed(sides.items()):
+        offline_compiler(side.api, targets[name])
+        if serving(toolchains, side.api, targets[name]) == [*toolchains]:
+            return name, targets[name]
+    sources = " or ".join(dict.fromkeys(side.source.name for side in sides.values()))
+    raise InputError(f"Not all of {', '.join(toolchains)} compile {sources}. Name those of one compiler.")
 
 
 def shown(path: Path) -> str:

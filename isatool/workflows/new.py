@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from isatool.apis.protocol import backend_of
 from isatool.base.errors import InputError
 from isatool.base.registry import api_of
 from isatool.case.build_options import BuildOptions, checked_options
-from isatool.case.files import included_files, text_of
-from isatool.case.interface import KernelInterface
 from isatool.case.side import options_for
 from isatool.case.template import Kernel, case_text
-from isatool.engine.reflection import reflect_opencl
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.case.variant import read_variant
+from isatool.engine.reflection import interface_of
+from isatool.languages.protocol import front_end_of
 from isatool.results.cases import NewCase
 from isatool.results.finding import SideName
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -41,11 +41,21 @@ def new(
     kernels = []
     for side, source in sources.items():
         source = source.resolve()
-        code = "\n".join(
-            text_of(file, source) for file in (source, *included_files(source, options.for_side(side)))
+        variant = read_variant(source, options_for(source, options.for_side(side)))
+        interface, code = (
+            interface_of(variant, timeout),
+            front_end_of(source).in_glsl_terms(variant.whole_text),
         )
-        interface = _reflect(source, options.for_side(side), timeout)
-        kernels.append(Kernel(side, _from(home, source), relative.for_side(side), interface, code))
+        kernels.append(
+            Kernel(
+                side,
+                _from(home, source),
+                relative.for_side(side),
+                interface,
+                code,
+                backend_of(api_of(source)).PICKS_GROUP_SIZE,
+            )
+        )
     for number in count(1):
         path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
         text, notes = case_text(kernels, path.name)
@@ -56,12 +66,6 @@ def new(
             continue
         break
     return NewCase(path=str(path), notes=notes)
-
-
-def _reflect(source: Path, options: BuildOptions, timeout: float) -> KernelInterface:
-    if api_of(source) == "opencl":
-        return reflect_opencl(source, options, timeout)
-    return load_shader(source, options_for(source, options), timeout).interface
 
 
 def _from(folder: Path, path: Path) -> Path:

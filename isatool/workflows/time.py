@@ -6,7 +6,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.defines import sparing_own_macros
 from isatool.case.load import load_case
 from isatool.engine.downloads import install_to_run
-from isatool.engine.run.execute import execute
+from isatool.engine.run.execute import execution_of, measure
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -29,4 +29,4 @@ def time(
     require_served(loaded, toolchains)
     if loaded.runnable:
         install_to_run(loaded, device, timeout, compilers=[], even_on_a_gpu=False)
-    return execute(loaded, device=device, toolchains=toolchains, plan=plan, deadline=timeout)
+    return execution_of(measure(loaded, device=device, toolchains=toolchains, plan=plan, deadline=timeout))

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from isatool.base.run_folder import seal
 from isatool.case.build_options import BuildOptions
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.toolchain.cache import cache_root
 from isatool.workflows.bug.privacy import HOST, USER, Scrubber, code_of
 from isatool.workflows.bug.run import bug

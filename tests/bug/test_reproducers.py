@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+from isatool.apis.vulkan.reproducer import structure_type
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents
@@ -14,7 +15,6 @@ from isatool.languages.spirv import capabilities
 from isatool.results.saved_run import load_run
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.bug.reproducer import inputs
-from isatool.workflows.bug.reproducer.vulkan import structure_type
 from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.reproduction import instructions_of
 from isatool.workflows.compare.run import compare

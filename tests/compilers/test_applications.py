@@ -6,7 +6,7 @@ import pytest
 
 from isatool.base.errors import CompileError, InputError, Unsupported
 from isatool.case.build_options import BuildOptions
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.front_end import load_shader
 from isatool.workflows.dump import dump
 
 MATRICES = "KHR_cooperative_matrix KHR_memory_scope_semantics EXT_shader_explicit_arithmetic_types"

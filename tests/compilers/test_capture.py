@@ -15,7 +15,7 @@ from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import TARGETS
 from isatool.isa.files import read_listings
-from isatool.languages.spirv.shaderc import load_shader, to_spirv
+from isatool.languages.spirv.front_end import load_shader, to_spirv
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 

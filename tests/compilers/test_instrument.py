@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
+from isatool.languages.opencl_c.front_end import FRONT_END as OPENCL_C
 from isatool.languages.opencl_c.program import OpenClProgram
+from isatool.languages.spirv.front_end import load_shader
 from isatool.languages.spirv.instrument.built_ins import shader_with_errors
-from isatool.languages.spirv.instrument.watched import watched_program, watched_shader
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.instrument.watched import watched_shader
 from isatool.languages.spirv.validator import first_fault
 from isatool.toolchain.components import shaderc
 from isatool.worker.pool import borrow
@@ -53,8 +54,8 @@ def copies_of(shader):
     buffers = [each for each in shader.interface.parameters if each.kind == "buffer"]
     sizes = {(each.set, each.binding): [4096, 8192][: each.count] for each in buffers}
     return [
-        watched_shader(shader, sizes).kernel,
-        watched_shader(shader, None).kernel,
+        watched_shader(shader, sizes).code,
+        watched_shader(shader, None).code,
         shader_with_errors(shader, 0) or shader,
     ]
 
@@ -86,14 +87,13 @@ def test_older_versions_stay_valid(minor):
     words += [word for op, *operands in code for word in (len(operands) + 1 << 16 | op, *operands)]
     shader = load_shader(ROOT / "shaders/probe_empty.comp", BuildOptions())
     assert (
-        fault_in(watched_shader(replace(shader, spirv=struct.pack(f"<{len(words)}I", *words)), {}).kernel)
-        == ""
+        fault_in(watched_shader(replace(shader, spirv=struct.pack(f"<{len(words)}I", *words)), {}).code) == ""
     )
 
 
 def checked(body):
     program = OpenClProgram("k.cl", f"kernel void k(global int *x) {{ {body} }}", "", None)
-    copy = watched_program(program, "k", {"x": 64})
+    copy = OPENCL_C.watched(program, "k", {"x": [64]})
     return set(copy.overruns) if copy else set()
 
 
@@ -119,5 +119,5 @@ def test_which_subscripts_of_opencl_are_checked(body, accesses):
 @given(st.lists(st.sampled_from([*"()[]{};,=&.xak", "int", "++", "//", "\n#"])))
 def test_any_text_is_rewritten_without_losing_a_character(tokens):
     text = "void k(int *x) { x[0] = 1; } " + " ".join(tokens)
-    rewritten = iter(watched_program(OpenClProgram("k.cl", text, "", None), "k", {"x": 4}).kernel.text)
+    rewritten = iter(OPENCL_C.watched(OpenClProgram("k.cl", text, "", None), "k", {"x": [4]}).code.text)
     assert all(character in rewritten for character in text)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from isatool.apis.jobs import call_runtime, open_runtime
+from isatool.apis.remote import open_remote
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.live import live_build
@@ -11,7 +11,7 @@ from isatool.compilers.targets import find_target
 from isatool.engine.analysis import program_of
 from isatool.engine.devices.discovery import devices_in
 from isatool.languages.opencl_c.front_end import load_program
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.front_end import load_shader
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 from tests.engine.test_pairing import device
@@ -28,8 +28,8 @@ def built(environment, source, options=PLAIN):
     (access,) = devices_in(api, environment, 60, private=True)
     build = live_build(access.device)
     with Worker(environment + build.environment, source.name) as worker:
-        worker.call(open_runtime, api, 0, [load(source, options)])
-        build.read(worker, worker.call(call_runtime, "build", 0))
+        runtime = open_remote(worker, api, 0, [load(source, options)])
+        build.read(worker, runtime.build(0))
     return access.device, build
 
 

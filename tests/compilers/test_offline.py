@@ -7,13 +7,14 @@ import pytest
 
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.case.build_options import BuildOptions
+from isatool.case.variant import read_variant
 from isatool.compilers.intel.igc_lines import with_line_marks
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import OfflineCompiler, compile_offline, serves
 from isatool.compilers.targets import TARGETS, find_target
 from isatool.compilers.widths import OtherWidths
 from isatool.engine.analysis import program_of
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import borrow
 
@@ -35,7 +36,9 @@ def source_for(shader, kernel):
 
 
 def other_widths(source, listing):
-    with OtherWidths(OfflineCompiler(source, PLAIN, listing.build.toolchain, "tgl", 60)) as widths:
+    with OtherWidths(
+        OfflineCompiler(read_variant(source, PLAIN), listing.build.toolchain, "tgl", 60)
+    ) as widths:
         return sorted(map(width_of, widths.besides(listing)))
 
 

@@ -12,7 +12,7 @@ from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import TARGETS
 from isatool.languages.spirv import capabilities
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.front_end import load_shader
 from isatool.toolchain.components import cpu_driver, validation_layer
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
+from isatool.languages.spirv.front_end import load_shader
 from isatool.languages.spirv.reflect import reflect
-from isatool.languages.spirv.shaderc import load_shader
 
 RESOURCES = Path(__file__).with_name("resources.comp")
 PLAIN = BuildOptions()

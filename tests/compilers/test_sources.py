@@ -6,7 +6,7 @@ import pytest
 
 from isatool.base.errors import CompileError, InputError
 from isatool.case.build_options import BuildOptions
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.spirv.front_end import load_shader
 from isatool.workflows.dump import dump
 
 

@@ -3,8 +3,8 @@ import textwrap
 import pytest
 
 from isatool.case.load import load_case
-from isatool.engine.run.execute import execute
 from isatool.measure.plan import Plan
+from tests.engine.running import execute
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from isatool.base.errors import CompileError, InputError
 from isatool.case import host_memory
 from isatool.case.load import load_case
-from isatool.engine.run.execute import execute
+from tests.engine.running import execute
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from isatool.apis.jobs import list_devices
+from isatool.apis import opencl
 from isatool.base.errors import EnvironmentFailure
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case, mirrored
@@ -12,13 +12,13 @@ from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
 from isatool.engine.devices import discovery, placement
 from isatool.engine.run.bench import open_bench
-from isatool.engine.run.execute import execute
 from isatool.engine.run.runner import Runner
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 from isatool.workflows.compare.run import compare
 from tests.compilers.test_rusticl import rusticl
+from tests.engine.running import execute
 
 pytestmark = pytest.mark.slow
 
@@ -68,7 +68,7 @@ def test_intels_runtime_takes_the_key_that_ends_direct_submission(toolchain, ope
     opencl_driver(resolve(toolchain, "igc").environment + stand_in(find_target("tgl")))
     access = placement.place(load_case("matmul"), None, {}, 60).accesses["left"]
     with Worker(access.environment.with_variables(PrintDebugSettings="1"), toolchain) as worker:
-        assert worker.call(list_devices, "opencl") == [access.device]
+        assert worker.call(opencl.devices) == [access.device]
         assert "EnableDirectSubmission = 0" in worker.output()
 
 

@@ -9,7 +9,7 @@ from isatool.case.model import Array
 from isatool.engine.devices.discovery import devices_in
 from isatool.engine.run import allocation
 from isatool.engine.run.bench import open_bench
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.toolchain import components
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import isatool
 from isatool import Limits
-from isatool.engine.run.trial import Stage
+from isatool.engine.run.side_run import RunSetup
 from isatool.toolchain.resolve import resolve
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search
 
@@ -132,8 +132,8 @@ def test_a_time_counts_only_if_the_toolchain_drove_the_gpu(
     slow_case, cpu_as_gpu, monkeypatch, limit, drives_it, answer
 ):
     if drives_it:
-        real = Stage.trial
-        monkeypatch.setattr(Stage, "trial", lambda *given: replace(real(*given), foreign=False))
+        real = RunSetup.run
+        monkeypatch.setattr(RunSetup, "run", lambda *given: replace(real(*given), foreign=False))
     limits, plan = Limits(most={"time": limit}), isatool.Plan(max_seconds=0.2)
     result = isatool.bisect(slow_case, limits, toolchains="mesa-22.3,mesa-25.0", device="cpu", plan=plan)
     assert [row.answer for row in result.rows] == [answer] * 2

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import isatool
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.spirv.front_end import to_spirv
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from tests.scale.conftest import SHADERS
 

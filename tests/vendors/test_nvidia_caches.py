@@ -13,10 +13,10 @@ from isatool.compilers import live
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.nvidia import opencl, vulkan
 from isatool.compilers.targets import find_target
-from isatool.engine.run.execute import execute
 from isatool.isa.read import read_programs
 from isatool.toolchain import components
 from isatool.toolchain.resolve import resolve
+from tests.engine.running import execute
 
 DATA = Path(__file__).with_name("data")
 PIPELINE_CACHE = (DATA / "scan.vkcache").read_bytes()

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import isatool
+from isatool.case.variant import read_variant
 from isatool.compilers.offline import OfflineCompiler
 from isatool.compilers.widths import OtherWidths
 from isatool.worker.pool import close_idle_workers
@@ -190,7 +191,9 @@ def test_a_width_that_is_lost_with_its_compiler_is_named(tmp_path):
     listener.say = said.append
     isatool.set_progress(listener)
     try:
-        with OtherWidths(OfflineCompiler(tmp_path / "scale.comp", options, None, "tgl", 1e-6)) as widths:
+        with OtherWidths(
+            OfflineCompiler(read_variant(tmp_path / "scale.comp", options), None, "tgl", 1e-6)
+        ) as widths:
             assert list(widths.besides(listing)) == []
     finally:
         isatool.set_progress(isatool.Progress())

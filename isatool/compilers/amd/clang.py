@@ -8,7 +8,6 @@ import subprocess
 from isatool.base.errors import CompileError, DeadlineExceeded, DriverCrash, EnvironmentFailure
 from isatool.base.scratch import Scratch
 from isatool.case.build_options import choose_entry
-from isatool.case.variant import Source
 from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.targets import Target
 from isatool.languages.opencl_c.front_end import prepare_program
@@ -18,7 +17,7 @@ from isatool.worker.process import Worker
 
 FAMILY: Family = "clang"
 VARIABLE_PREFIXES = ("CCC_OVERRIDE_OPTIONS",)
-inputs = Source.inputs
+DRIVES_GPUS = False
 
 # Without the first, a clang that a private ld.so starts would look for its headers beside that.
 _ARGUMENTS = (
@@ -53,7 +52,7 @@ def compile_for_target(job: Job) -> Dump:
     code, _, metadata = assembly.partition(".amdgpu_metadata")
     functions = ((_KERNEL.search(text), text) for text in _FUNCTION_START.split(code))
     kernels = {kernel[1]: text for kernel, text in functions if kernel}
-    entry = choose_entry(list(kernels), job.source.options, str(job.source.path))
+    entry = choose_entry(list(kernels), job.variant.options, str(job.variant.path))
     record = next(
         each for each in metadata.split("\n  - ") if re.search(rf"\.symbol: +'?{re.escape(entry)}\.kd", each)
     )
@@ -77,8 +76,8 @@ def compile_for_target(job: Job) -> Dump:
 
 def _run(job: Job) -> tuple[str, str]:
     """The assembly of the whole file, and the messages."""
-    program, environment = prepare_program(job.source), job.toolchain.environment
-    width = ["-mwavefrontsize64"] if job.source.options.simd == 64 else []
+    program, environment = prepare_program(job.variant), job.toolchain.environment
+    width = ["-mwavefrontsize64"] if job.variant.options.simd == 64 else []
     arguments = [*_ARGUMENTS.split(), f"-mcpu={job.target.generation}", *width, *shlex.split(program.options)]
     title = f"{job.toolchain.name}, compiling {program.name},"
     try:
@@ -99,7 +98,7 @@ def _run(job: Job) -> tuple[str, str]:
         ) from None
     except OSError as error:
         raise EnvironmentFailure(f"{job.toolchain.library} does not run: {error.strerror}.") from None
-    messages = job.source.with_its_path(done.stderr).strip()
+    messages = job.variant.with_its_path(done.stderr).strip()
     if done.returncode not in (0, 1):
         raise DriverCrash(f"{title} crashed.\n{messages[-2000:]}".strip())
     if done.returncode and _UNKNOWN_PROCESSOR.search(messages):

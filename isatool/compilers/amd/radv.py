@@ -12,7 +12,7 @@ from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.intel.mesa import NO_LAYERS
 from isatool.compilers.listing import with_interface
 from isatool.compilers.targets import Target
-from isatool.languages.spirv.shaderc import shader_inputs, shader_of
+from isatool.languages.spirv.front_end import shader_of
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.pool import borrow
@@ -20,7 +20,7 @@ from isatool.worker.process import Worker
 
 FAMILY: Family = "radv"
 VARIABLE_PREFIXES = ("RADV_", "ACO_", "NIR_", "MESA_")
-inputs = shader_inputs
+DRIVES_GPUS = False
 
 _SHIM = "libamdgpu_noop_drm_shim.so"
 _UNKNOWN_CHIP = re.compile("Unknown family|Failed to find amdgpu GPU")
@@ -71,9 +71,9 @@ def compile_for_target(job: Job) -> Dump:
 
 
 def _compile(job: Job, chip: str) -> Dump:
-    shader = shader_of(job.source, job.deadline)
+    shader = shader_of(job.variant, job.deadline)
     environment = job.toolchain.environment + _absent_gpu(job.toolchain, chip) + hooks() + NO_LAYERS
-    with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
+    with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         if not worker.call(find_device, str(job.toolchain.library)):
             raise EnvironmentFailure(
                 f"{job.toolchain.name} shows no {chip}. From Mesa 26.0 on, RADV needs {_SHIM} beside it: "

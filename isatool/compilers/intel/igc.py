@@ -8,7 +8,7 @@ from pathlib import Path
 from isatool.base.errors import CompileError, DriverCrash, InputError
 from isatool.base.interruption import Threads
 from isatool.case.build_options import choose_entry
-from isatool.case.variant import Source
+from isatool.case.variant import Variant
 from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.intel.igc_folder import FILES_READ, read_folder
 from isatool.compilers.intel.igc_lines import with_line_marks
@@ -22,7 +22,7 @@ from isatool.worker.process import Worker
 
 FAMILY: Family = "igc"
 VARIABLE_PREFIXES = ("IGC_", "VISA_")
-inputs = Source.inputs
+DRIVES_GPUS = True
 
 _WORKER_FOLDER = Path("igc")
 _FRONT_END = re.compile(rb"libigdfcl\.so\.(\d+)")
@@ -54,16 +54,16 @@ def compile_for_target(job: Job) -> Dump:
         return _compile(job)
     with Threads(2 if has_spare_cores() else 1) as threads:
         plain, marked = threads.map(partial(_compile, job), ("", " -gline-tables-only"))
-    return replace(plain, text=with_line_marks(plain.text, marked.text, job.source.path.name))
+    return replace(plain, text=with_line_marks(plain.text, marked.text, job.variant.path.name))
 
 
 def _compile(job: Job, more_options: str = "") -> Dump:
-    program, options = prepare_program(job.source), job.source.options
+    program, options = prepare_program(job.variant), job.variant.options
     arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + hooks() + FEWER_DUMPS, title, job.deadline) as worker:
         status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
-        messages = _messages(files.get("stdout.log", b""), job.source)
+        messages = _messages(files.get("stdout.log", b""), job.variant)
         dumps = _take_dumps(worker)
         # ocloc catches a crash and carries on, with a compiler that is no longer to be trusted.
         if status == COMPILATION_CRASH:
@@ -133,6 +133,6 @@ def _errors_first(messages: str) -> str:
     return "".join(sorted(diagnostics, key=lambda each: ": warning: " in each.partition("\n")[0])).strip()
 
 
-def _messages(log: bytes, source: Source) -> str:
+def _messages(log: bytes, variant: Variant) -> str:
     text = _CHATTER.sub("", log.replace(b"\0", b"").decode(errors="replace"))
-    return source.with_its_path(text).strip()
+    return variant.with_its_path(text).strip()

@@ -11,7 +11,7 @@ from isatool.compilers.intel.mesa_log import MesaLog
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.listing import with_interface
 from isatool.compilers.targets import Target
-from isatool.languages.spirv.shaderc import shader_inputs, shader_of
+from isatool.languages.spirv.front_end import shader_of
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family
 from isatool.worker.pool import borrow
@@ -19,7 +19,7 @@ from isatool.worker.process import Worker
 
 FAMILY: Family = "mesa"
 VARIABLE_PREFIXES = ("INTEL_", "ANV_", "NIR_", "MESA_", "BRW_")
-inputs = shader_inputs
+DRIVES_GPUS = True
 
 # Overlays and device selectors have no part in compiling, and may not load beside a private driver.
 NO_LAYERS = Environment().with_variables(VK_LOADER_LAYERS_DISABLE="~implicit~", NODEVICE_SELECT="1")
@@ -42,11 +42,11 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 def compile_for_target(job: Job) -> Dump:
     environment = job.toolchain.environment + stand_in(job.target) + hooks() + NO_LAYERS
-    with borrow(environment, f"{job.toolchain.name}, compiling {job.source.path},", job.deadline) as worker:
+    with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         with Threads(1) as thread:
             # The driver loads while shaderc works.
             has_device = thread.submit(worker.call, find_device, str(job.toolchain.library))
-            shader = shader_of(job.source, job.deadline)
+            shader = shader_of(job.variant, job.deadline)
         if not has_device.result():
             raise job.target.unknown_to(job.toolchain.name)
         try:
@@ -59,5 +59,5 @@ def compile_for_target(job: Job) -> Dump:
             raise DriverCrash(f"{error}\n{shader.warnings}".strip()) from None
         dump = read_dump(worker, shader.interface.entry, job.target)
     if dump is None:
-        raise EnvironmentFailure(f"{job.toolchain.name} compiled {job.source.path}, but printed no listing.")
+        raise EnvironmentFailure(f"{job.toolchain.name} compiled {job.variant.path}, but printed no listing.")
     return replace(with_interface(dump, shader.interface), warnings=shader.warnings)

@@ -16,13 +16,16 @@ from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.base.progress import progress
 from isatool.base.registry import Api, api_of
 from isatool.case.build_options import BuildOptions
-from isatool.case.variant import read_source
+from isatool.case.model import Case
 from isatool.compilers.listing import user_variables
 from isatool.compilers.targets import find_target
 from isatool.engine.batch.cluster import dask_executor, files_for, own_build_hash, run_with_files
 from isatool.engine.batch.job import Done, Job, failed_row, run_job
 from isatool.engine.batch.local import LocalExecutor
+from isatool.engine.launch import launch_shape_before_building
 from isatool.engine.toolchains import Resolved, resolved
+from isatool.languages.protocol import front_end_of
+from isatool.results.finding import SideName
 from isatool.results.row import Row
 from isatool.toolchain.compile_cache import cached
 from isatool.worker.pool import cores
@@ -56,7 +59,7 @@ class Builder:
         """Installs the toolchain if need be. The job has its exact name, and the target's."""
         target, api = find_target(target).name, api_of(source)
         if (toolchain, api, target) not in self._toolchains:
-            found = self._toolchains[toolchain, api, target] = resolved(toolchain, api, target)
+            found = self._toolchains[toolchain, api, target] = resolved(toolchain, source, target)
             self._toolchains[found.toolchain.name, api, target] = found
         return Job(
             name=name,
@@ -65,6 +68,19 @@ class Builder:
             toolchain=self._toolchains[toolchain, api, target].toolchain.name,
             target=target,
             deadline=self._deadline,
+        )
+
+    def job_for_side(self, name: str, case: Case, side_name: SideName, toolchain: str, target: str) -> Job:
+        """The build is analysed with the case's launch, as in a comparison."""
+        side = case.sides[side_name]
+        job = self.job(name, side.source, side.options, toolchain, target)
+        return replace(
+            job, edits=side.edits, launch=launch_shape_before_building(case, side_name, self._deadline)
+        )
+
+    def with_toolchain(self, job: Job, toolchain: str) -> Job:
+        return replace(
+            job, toolchain=self.job(job.name, job.source, job.options, toolchain, job.target).toolchain
         )
 
     def rows(self, jobs: Sequence[Job]) -> list[Row]:
@@ -93,11 +109,11 @@ class Builder:
         """All that the job's row depends on. None if some of that cannot be seen."""
         found = self._resolved(job)
         try:
-            inputs = found.compiler.inputs(read_source(job.source, job.options))
+            inputs = front_end_of(job.source).inputs(job.variant())
         except (InputError, OSError):
             return None
         compiler = found.toolchain.name, found.toolchain.fingerprint, user_variables(found.compiler)
-        return inputs and (job.name, inputs, compiler, job.target)
+        return inputs and (job.name, inputs, compiler, job.target, job.launch)
 
     def outcomes(self, jobs: Sequence[Job]) -> list[Done]:
         finished: list[Done] = []

@@ -10,7 +10,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from isatool.base.errors import EnvironmentFailure, InputError
-from isatool.base.registry import api_of
 from isatool.base.scratch import Scratch
 from isatool.case.layout import KernelCopy, copy_of, write_files
 from isatool.engine.batch.job import Done, Job, run_job
@@ -52,7 +51,7 @@ def run_with_files(job: Job, copy: KernelCopy) -> Done:
         done = run_job(replace(job, source=scratch / copy.source, options=options))
     done.row.error = done.row.error and copy.with_original_paths(done.row.error, scratch)
     if done.row.compiled:
-        done.own_build = own_build_hash(resolved(job.toolchain, api_of(job.source), job.target).toolchain)
+        done.own_build = own_build_hash(resolved(job.toolchain, job.source, job.target).toolchain)
     return done
 
 

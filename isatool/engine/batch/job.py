@@ -6,7 +6,10 @@ from msgspec import Struct
 
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError
 from isatool.case.build_options import BuildOptions, SeveralKernels
-from isatool.compilers.offline import compile_offline
+from isatool.case.model import Edit
+from isatool.case.variant import Variant, read_variant
+from isatool.compilers.offline import OfflineCompiler
+from isatool.engine.launch import LaunchShape
 from isatool.engine.rows import row_of
 from isatool.results.listing import Listing
 from isatool.results.row import Row, Status
@@ -21,6 +24,12 @@ class Job(Struct, kw_only=True, frozen=True):
     toolchain: str
     target: str
     deadline: float
+    edits: tuple[Edit, ...] = ()
+    launch: LaunchShape = LaunchShape()
+
+    def variant(self) -> Variant:
+        """The file is read only when needed, since a corpus may have more sources than fit in memory."""
+        return read_variant(self.source, self.options, self.edits)
 
 
 class Done(Struct):
@@ -42,7 +51,8 @@ def run_job(job: Job) -> Done:
 
 
 def listing_of(job: Job) -> Listing:
-    return compile_offline(job.source, job.options, job.toolchain, job.target, job.deadline)
+    compiler = OfflineCompiler(job.variant(), job.toolchain, job.target, job.deadline)
+    return job.launch.applied_to(compiler.compile())
 
 
 def failed_row(job: Job, error: Exception) -> Row:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from isatool.apis.jobs import list_devices
-from isatool.apis.opencl.pocl_cache import pocl_folder
+from isatool.apis.protocol import backend_of
 from isatool.base.errors import EnvironmentFailure
 from isatool.base.interruption import Threads
-from isatool.base.registry import APIS, Api
+from isatool.base.registry import APIS, KERNEL_APIS, Api
 from isatool.results.device import Device
 from isatool.toolchain import components
 from isatool.toolchain.environment import Environment
@@ -48,7 +47,7 @@ class Inventory:
 
     def without_cpu(self, apis: Sequence[Api]) -> list[Api]:
         served = {access.device.api for access in self.found if access.device.kind == "cpu"}
-        return [api for api in apis if api not in served]
+        return [api for api in apis if api in components.CPU_DRIVERS and api not in served]
 
     def add_cpu_drivers(self, apis: Sequence[Api]) -> None:
         """For those of the APIs that have no CPU device yet."""
@@ -64,11 +63,10 @@ class Inventory:
 
 
 def devices_in(api: Api, environment: Environment, deadline: float, private: bool) -> list[Access]:
-    if api == "opencl":
-        # pyopencl would otherwise keep a database of generated code in the user's home.
-        environment = environment.with_variables(PYOPENCL_NO_CACHE="1", POCL_CACHE_DIR=pocl_folder())
+    if api in KERNEL_APIS:
+        environment += backend_of(api).worker_environment()
     with borrow(environment, f"Listing the {APIS[api].title} devices", deadline) as worker:
-        devices = worker.call(list_devices, api)
+        devices = worker.call(backend_of(api).devices)
     return [
         Access(replace(device, private=private), environment, position)
         for position, device in enumerate(devices)
@@ -76,6 +74,5 @@ def devices_in(api: Api, environment: Environment, deadline: float, private: boo
 
 
 def _system_devices(api: Api, deadline: float) -> list[Access]:
-    # pyopencl brings a loader of its own.
-    environment = components.system_vulkan_loader() if api == "vulkan" else Environment()
+    environment = backend_of(api).system_environment()
     return [] if environment is None else devices_in(api, environment, deadline, private=False)

@@ -4,15 +4,16 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from isatool.base.errors import EnvironmentFailure, InputError
+from isatool.apis.protocol import backend_of
+from isatool.base.errors import InputError, NoDevice
 from isatool.base.registry import KERNEL_APIS, Api, api_title
 from isatool.case.model import Case
-from isatool.compilers.targets import INTEL
+from isatool.compilers.compiler import compiler_for
 from isatool.engine.devices.discovery import Access, Inventory, devices_in
 from isatool.engine.devices.pairing import best_devices, can_pair, matching, may_be_one, proof_of
 from isatool.results.device import Device, Proof
 from isatool.results.finding import SideName
-from isatool.toolchain.components import cpu_driver_name
+from isatool.toolchain.components import CPU_DRIVERS, cpu_driver_name
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
 from isatool.toolchain.resolve import driver_environment, resolve
@@ -81,15 +82,21 @@ def cpu_drivers_for(case: Case, wanted: str | None, deadline: float) -> list[str
     inventory.add_system_drivers(apis if wanted is None else KERNEL_APIS)
     if chosen := best_devices(_devices(inventory), apis, wanted):
         return [] if inventory.found[chosen[apis[0]]].device.kind == "cpu" else None
-    if case.confined or not may_want_cpu(_devices(inventory), wanted):
+    if case.confined or not CPU_DRIVERS.keys() >= {*apis} or not may_want_cpu(_devices(inventory), wanted):
         return None
     return [cpu_driver_name(api) for api in inventory.without_cpu(apis)]
 
 
-def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_cpu: bool) -> dict[Api, int]:
+def choose(
+    inventory: Inventory,
+    apis: Sequence[Api],
+    wanted: str | None,
+    allow_cpu: bool,
+    searched: Sequence[Api] = (),
+) -> dict[Api, int]:
     """Fills the inventory as far as it must: private drivers are fetched only if the system's will not do."""
-    # An index counts the devices of both APIs, whichever the case uses.
-    searched = apis if wanted is None else KERNEL_APIS
+    # An index counts the devices of every API, whichever the case uses.
+    searched = searched or (apis if wanted is None else KERNEL_APIS)
     inventory.add_system_drivers(searched)
     chosen = best_devices(_devices(inventory), apis, wanted)
     if not allow_cpu and (chosen is None or inventory.found[chosen[apis[0]]].device.kind == "cpu"):
@@ -97,7 +104,7 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
             "A case from someone else runs only on a GPU: on a CPU driver its kernels would be native code. "
             "Use --no-run."
         )
-    if chosen is None and may_want_cpu(_devices(inventory), wanted):
+    if chosen is None and CPU_DRIVERS.keys() >= {*apis} and may_want_cpu(_devices(inventory), wanted):
         inventory.add_cpu_drivers(searched if str(wanted).isdecimal() else apis)
         chosen = best_devices(_devices(inventory), apis, wanted)
     if chosen is not None:
@@ -107,7 +114,9 @@ def choose(inventory: Inventory, apis: Sequence[Api], wanted: str | None, allow_
     found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems])
     found += f"\n{_AMBIGUOUS}." if _is_ambiguous(_devices(inventory), wanted) else ""
     if wanted is None:
-        raise EnvironmentFailure(f"No device runs {needed}. `isatool doctor` says what is missing. {found}")
+        served = {device.api for device in _devices(inventory)}
+        advice = backend_of(min(apis, key=served.__contains__)).IF_MISSING
+        raise NoDevice(f"No device runs {needed}. {advice} {found}")
     raise InputError(f"--device {wanted}: no such device runs {needed}. See `isatool devices`. {found}")
 
 
@@ -117,7 +126,7 @@ def may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
         return True
     if named := matching(devices, wanted):
         return any(devices[index].kind == "cpu" for index in named)
-    return str(wanted).lower() != "gpu" and best_devices(devices, KERNEL_APIS, "gpu") is None
+    return str(wanted).lower() != "gpu" and best_devices(devices, list(CPU_DRIVERS), "gpu") is None
 
 
 def _apis_of(case: Case) -> list[Api]:
@@ -146,20 +155,23 @@ def _why_cpu(inventory: Inventory, apis: Sequence[Api], wanted: str | None, plac
     elif _is_ambiguous(gpus, None):
         cause = _AMBIGUOUS
     else:
-        cause = "No one GPU has both an OpenCL and a Vulkan driver"
-    drivers = dict.fromkeys(
-        f"{'isatool' if device.private else 'the system'}'s {device.driver}"
-        for device in placement.devices.values()
-    )
-    return f"{cause}: the kernels ran on the CPU, through {' and '.join(drivers)}."
+        cause = f"No one GPU has drivers for both {' and '.join(map(api_title, apis))}"
+    drivers = " and ".join(dict.fromkeys(map(_cpu_driver_title, placement.devices.values())))
+    return f"{cause}: the kernels ran on the CPU, with {drivers}."
+
+
+def _cpu_driver_title(device: Device) -> str:
+    name = "PoCL" if device.implementation == "pocl" else device.driver
+    return name if device.private else f"the system's {name}"
 
 
 def _use_toolchain(placement: Placement, name: SideName, toolchain_name: str, deadline: float) -> None:
     present = placement.accesses[name].device
     if toolchain_name == "system":
         return
-    if present.vendor_id == INTEL:
-        toolchain = resolve(toolchain_name, "igc" if present.api == "opencl" else "mesa")
+    compiler = compiler_for(present.vendor_id, present.api)
+    if compiler and compiler.DRIVES_GPUS:
+        toolchain = resolve(toolchain_name, compiler.FAMILY)
         environment = driver_environment(toolchain)
         offered = devices_in(present.api, environment, deadline, private=True) if environment else []
         views = [access.device for access in offered]

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -11,11 +12,12 @@ from msgspec.structs import replace
 from isatool.base.errors import EnvironmentFailure, InputError, Unsupported
 from isatool.base.interruption import Threads
 from isatool.base.registry import api_title
-from isatool.case.binding import require_known_mappings
+from isatool.case.binding import group_size_of, require_known_mappings
 from isatool.case.checking import Outcome, require_comparable, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
 from isatool.case.host_memory import require_host_memory
 from isatool.case.model import Case, Side
+from isatool.case.steps import Size
 from isatool.compilers.live import live_build
 from isatool.engine.devices.placement import Placement, place
 from isatool.engine.run.allocation import place_buffers
@@ -101,6 +103,10 @@ class Bench:
 
     def verify(self) -> Verification:
         """A side that its driver cannot run as it was built gets a doubt, and the other is still checked."""
+        if not self.case.runnable:
+            raise InputError(
+                f"{self.case.path.name} has no [launch], so it cannot be run. Add one, or use --no-run."
+            )
         if self.case.left and self.case.right:
             require_comparable(self.case.left, self.case.right)
         require_host_memory(self._host_bytes(), "Running the case, with every copy of its buffers,")
@@ -160,11 +166,14 @@ class Bench:
         if all(runner.interfaces for runner in self.runners.values()):
             require_known_mappings([(runner.side, runner.interfaces) for runner in self.runners.values()])
         for name, runner in runners.items():
-            runner.bind(self.runners.get("right" if name == "left" else "left"))
+            runner.bind(partial(group_size_of, self.case, name, fixed=self._fixed_group_size))
         # Only a shader can declare this. Sides that agree treat an array alike, so it holds for both.
         write_only = {name for runner in runners.values() for name in runner.write_only}
         for runner in runners.values():
             runner.write_only = write_only
+
+    def _fixed_group_size(self, name: SideName, launch: int) -> Size | None:
+        return self.runners[name].fixed_group_size(launch)
 
     def _doubt(self, name: SideName) -> Doubt | None:
         if name not in self.unsupported:
@@ -222,8 +231,6 @@ def open_bench(
     newer: Collection[str] = (),
 ) -> Iterator[Bench]:
     """`newer` names the APIs whose private CPU driver is to be the newer one."""
-    if not case.runnable:
-        raise InputError(f"{case.path.name} has no [launch], so it cannot be run. Add one, or use --no-run.")
     placement = place(case, device, toolchains or {}, deadline, newer)
     # The workers end first, which frees any thread that still waits for one.
     with Threads() as threads, ExitStack() as stack:

@@ -1,6 +1,5 @@
 """The runs of one side that its verdict rests on. None of them is timed."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,22 +8,15 @@ from isatool.base.errors import CompileError, DriverCrash
 from isatool.case.array_expression import Values
 from isatool.case.checking import Outcome
 from isatool.case.contents import Contents, jittered, poison, same_bits
-from isatool.case.files import included_files, text_of
 from isatool.case.mismatch import Disturbance, Mismatch
-from isatool.case.model import Launch
 from isatool.case.steps import Dispatch
 from isatool.case.tolerance import DEFAULT_RTOL, tolerance_of
-from isatool.engine.run.runner import Kernel, Runner
+from isatool.engine.run.runner import Runner
 from isatool.engine.run.watch import watch
-from isatool.languages.spirv.instrument.built_ins import program_with_errors, shader_with_errors
-from isatool.languages.spirv.module import Op, read_module
-from isatool.languages.spirv.shader import Shader
 from isatool.results.finding import SideName
 from isatool.results.verification import Doubt, DoubtCause
 
 _UNDEFINED = "Its result is the same here, but such a read is undefined, and can fault on another device."
-_SUBGROUP_CAPABILITY = re.compile("GroupNonUniform|Subgroup|CooperativeMatrix")
-_SUBGROUP_FUNCTION = re.compile(r"\w*(?<!intel_reqd_)sub_group\w*\s*\(")
 
 
 def why_not_as_built(name: SideName, runner: Runner) -> Doubt | None:
@@ -38,23 +30,7 @@ def why_not_as_built(name: SideName, runner: Runner) -> Doubt | None:
 
 
 def uses_subgroups(runner: Runner) -> bool:
-    return any(
-        any(map(_SUBGROUP_CAPABILITY.match, kernel.interface.capabilities))
-        if isinstance(kernel, Shader)
-        else _SUBGROUP_FUNCTION.search(_whole_code(kernel.text, launch))
-        for kernel, launch in zip(runner.kernels, runner.side.launches, strict=True)
-    )
-
-
-def _has_floats(kernel: Kernel) -> bool:
-    if isinstance(kernel, Shader):
-        return any(each.op == Op.TYPE_FLOAT for each in read_module(kernel.spirv).types.values())
-    return bool(re.search(r"\b(float|half|double)\d*\b", kernel.text))
-
-
-def _whole_code(text: str, launch: Launch) -> str:
-    included = (text_of(file, launch.source) for file in included_files(launch.source, launch.options))
-    return "\n".join([text, *included])
+    return any(each.front_end.uses_subgroups(each.code, each.variant) for each in runner.kernels)
 
 
 class CheckedRun:
@@ -96,13 +72,13 @@ class CheckedRun:
         overruns = {
             name: f"writes outside {name}, at element {index:,} of {array.size:,}"
             for name, array in runner.arrays.items()
-            if name in runner.writable and (index := runner.overrun(name)) is not None
+            if name in runner.writable and (index := runner.runtime.overrun(name)) is not None
         }
         if seen.reads and self._differ_from(redirected):
             overruns |= {name: f"{deed}, and its result depends on that" for name, deed in seen.reads.items()}
         elif seen.reads:
             self._doubt("out-of-bounds", f"{' and '.join(seen.reads.values())}. {_UNDEFINED}")
-        has_floats = any(map(_has_floats, runner.kernels))
+        has_floats = any(each.front_end.has_floats(each.code) for each in runner.kernels)
         return Outcome(
             runner.side,
             runner.inputs,
@@ -134,17 +110,13 @@ class CheckedRun:
             if dispatches == runner.dispatches:
                 return None
             runner.run(dispatches)
-        return {name: runner.read(name) for name in self._outputs}
+        return {name: runner.runtime.read(name) for name in self._outputs}
 
     def _with_errors(self, seed: int) -> Iterator[Dispatch]:
         runner = self._runner
         for dispatch in runner.dispatches:
-            kernel, launch = runner.kernels[dispatch.kernel], runner.side.launches[dispatch.kernel]
-            changed = (
-                shader_with_errors(kernel, seed)
-                if isinstance(kernel, Shader)
-                else program_with_errors(kernel, _whole_code(kernel.text, launch), seed)
-            )
+            variant, front_end, code = runner.kernels[dispatch.kernel]
+            changed = front_end.with_errors(code, variant, seed)
             yield runner.with_kernel(dispatch, changed) if changed else dispatch
 
     def _unwritten(self) -> dict[str, Values]:
@@ -163,7 +135,7 @@ class CheckedRun:
         if not suspects:
             return {}
         runner.run(attempt=1)
-        again = poisoned({name: runner.read(name) for name in suspects}, 1)
+        again = poisoned({name: runner.runtime.read(name) for name in suspects}, 1)
         return {name: both for name, mask in again.items() if (both := mask & suspects[name]).any()}
 
     def _changed(self) -> Contents:
@@ -171,7 +143,7 @@ class CheckedRun:
         runner, changed = self._runner, {}
         for name, array in runner.arrays.items():
             if array.output or (name in runner.writable and not array.scratch):
-                values = runner.read(name)
+                values = runner.runtime.read(name)
                 if array.output or not same_bits(values, runner.inputs[name]).all():
                     changed[name] = values
         return changed

@@ -1,9 +1,12 @@
-"""Verifies and times a loaded case, and takes the listings of the very builds that ran."""
+"""The last step of the pipeline: verifies and times a case, and takes the listings of the builds that ran."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
-from isatool.base.errors import EnvironmentFailure
+from isatool.base.errors import EnvironmentFailure, InputError, IsatoolError
 from isatool.base.progress import progress
+from isatool.case.interface import Interfaces
 from isatool.case.model import Case
 from isatool.engine.run.bench import Bench, open_bench
 from isatool.engine.run.checked_run import uses_subgroups
@@ -12,10 +15,21 @@ from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
+from isatool.results.listing import Listing
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
-def execute(
+@dataclass
+class Measurement:
+    execution: Execution
+    interfaces: Interfaces = field(default_factory=dict)
+    foreign: set[SideName] = field(default_factory=set)
+    """The sides whose toolchain cannot drive the GPU, so that the system's driver ran them."""
+    failure: IsatoolError | None = None
+    """What cut the run short once its devices were chosen. The listings are still there."""
+
+
+def measure(
     case: Case,
     *,
     device: str | None = None,
@@ -23,49 +37,77 @@ def execute(
     listings: bool = False,
     plan: Plan | None = None,
     deadline: float = DEFAULT_DEADLINE,
-) -> Execution:
-    """Results that differ, a crash and a time-out are in the result: see `Execution.raise_if_failed`.
+    subject: SideName | None = None,
+) -> Measurement:
+    """`toolchains` replace the system's drivers where they can. The case's own do not.
 
-    `toolchains` replace the system's drivers on an Intel GPU. The case's own do not.
+    With a `subject`, the other side is only its reference, and nothing is timed on a CPU.
     """
     newer: set[str] = set()
     while True:
         with open_bench(
             case, device=device, toolchains=toolchains, listings=listings, deadline=deadline, newer=newer
         ) as bench:
-            result = _verified(bench)
+            measurement = _verified(bench, subject)
             if outdated := bench.outdated_drivers - newer:
                 progress().say("A CPU driver lacks what a kernel uses, so a newer one is tried.")
                 newer |= outdated
                 continue
-            result.listings = bench.listings
+            result = measurement.execution
             if bench.outcomes.keys() == case.sides.keys():
                 result.unfair = unfairness(bench.runners)
             result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
+            wanted = subject in bench.outcomes and not bench.placement.on_cpu if subject else bench.outcomes
             # This comes last, so that nothing can fail once there are times.
-            if result.error is None and result.verified is not False and bench.outcomes:
-                try:
-                    with progress().step(f"Timing {case.name}"):
-                        result.timing = bench.time(plan or Plan())
-                except EnvironmentFailure as error:
-                    result.error = str(error)
-            return result
+            if wanted and result.error is None and result.verified is not False:
+                with _noting_failure(measurement), progress().step(f"Timing {case.name}"):
+                    result.timing = bench.time(plan or Plan())
+            return measurement
 
 
-def _verified(bench: Bench) -> Execution:
+def execution_of(measurement: Measurement) -> Execution:
+    """Raises if the case was at fault. A crash or a time-out is in the result: see `raise_if_failed`."""
+    if isinstance(measurement.failure, InputError):
+        raise measurement.failure
+    return measurement.execution
+
+
+def build_on_gpu(case: Case, device: str | None, deadline: float) -> dict[SideName, Listing]:
+    """Runs nothing. It serves the sides that have no offline compilers for one target."""
+    with open_bench(case, device=device, listings=True, deadline=deadline) as bench:
+        bench.build()
+        for error in bench.unsupported.values():
+            raise error
+        for name, runner in bench.runners.items():
+            if runner.listing is None:
+                why = runner.why_no_listing or "its driver gives none"
+                raise EnvironmentFailure(f"There is no listing of the {name} side: {why}.")
+        return bench.listings
+
+
+def _verified(bench: Bench, subject: SideName | None) -> Measurement:
     case, placement = bench.case, bench.placement
     result = Execution(
         case=case.name, parameters=case.parameters, devices=placement.devices, proof=placement.proof
     )
-    try:
-        with progress().step(f"Checking {case.name}"):
-            result.verified = bench.verify().passed
-    except EnvironmentFailure as error:
-        result.error = str(error)
-        result.verified = False if bench.verification and bench.verification.failures else None
-    result.verification = bench.verification
+    measurement = Measurement(result, foreign=placement.foreign)
+    with _noting_failure(measurement), progress().step(f"Checking {case.name}"):
+        bench.verify()
+    if found := bench.verification:
+        result.verification = found = found.of_side(subject) if subject else found
+        result.verified = found.passed if found.failures or result.error is None else None
     result.verified_on = None if result.verified is None else placement.title
-    return result
+    result.listings = bench.listings
+    measurement.interfaces = {name: runner.interfaces for name, runner in bench.runners.items()}
+    return measurement
+
+
+@contextmanager
+def _noting_failure(measurement: Measurement) -> Iterator[None]:
+    try:
+        yield
+    except IsatoolError as error:
+        measurement.failure, measurement.execution.error = error, str(error)
 
 
 def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:

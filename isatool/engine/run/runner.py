@@ -1,29 +1,27 @@
 """One side of a case on its device, driven from outside its worker."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from isatool.apis.binary import UnreadableDump
-from isatool.apis.jobs import call_runtime, open_runtime
 from isatool.apis.opencl.pocl_cache import PoclBuilds
-from isatool.apis.protocol import Spans
+from isatool.apis.remote import RemoteRuntime, open_remote
 from isatool.base.errors import Unsupported
 from isatool.case.array_expression import Values
 from isatool.case.binding import Binding, bind, dispatch_of
 from isatool.case.contents import Contents, poison
+from isatool.case.files import builds_of
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, Launch, Side
 from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, bound_memories
+from isatool.case.variant import Variant, read_variant
 from isatool.compilers.live import LiveBuild
-from isatool.languages.opencl_c.front_end import load_program
-from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.spirv.shader import Shader
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.languages.protocol import FrontEnd, front_end_of
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.listing import Listing
@@ -36,7 +34,13 @@ _FLUSH_BYTES = {"gpu": 256 * 2**20, "cpu": 64 * 2**20}
 _SAVED, _SPARE, _EXTRA = "\0saved ", "\0spare ", "\0extra "
 _FLUSH_FROM, _FLUSH_TO = "\0flush from", "\0flush to"
 
-Kernel = OpenClProgram | Shader
+
+class Kernel(NamedTuple):
+    """The kernel of one launch."""
+
+    variant: Variant
+    front_end: FrontEnd[Any]
+    code: Any
 
 
 class Runner:
@@ -46,6 +50,7 @@ class Runner:
         self.side, self.device = side, device
         self._position, self._worker = position, worker
         self.kernels: list[Kernel] = []
+        self.runtime: RemoteRuntime
         self.interfaces: list[KernelInterface] = []
         self.listing: Listing | None = None
         self.why_no_listing: str | None = None
@@ -81,9 +86,11 @@ class Runner:
 
     def build(self, live: LiveBuild | None) -> None:
         side, worker = self.side, self._worker
-        kernels = self.kernels = [self._code(launch) for launch in side.launches]
+        builds = builds_of(side)
+        self.kernels = [self._kernel(build) for build in builds]
+        codes = [kernel.code for kernel in self.kernels]
         # The other side may need a shader's workgroup size even if this one cannot be built.
-        self.interfaces = [kernel.interface for kernel in kernels if isinstance(kernel, Shader)]
+        self.interfaces = [*filter(None, (each.front_end.interface_of(each.code) for each in self.kernels))]
         sizes = self.device.subgroup_sizes
         if self.device.kind == "gpu" and sizes and self.simd != side.options.simd:
             raise Unsupported(
@@ -91,40 +98,39 @@ class Runner:
                 f"{', '.join(map(str, sizes))}.",
                 side.api,
             )
-        if (side.api, self.device.kind) == ("opencl", "cpu"):
-            self._pocl = PoclBuilds(worker.folder, (self.device.driver_version, kernels))
+        if self.device.implementation == "pocl":
+            self._pocl = PoclBuilds(worker.folder, (self.device.driver_version, codes))
             self._pocl.restore()
-        worker.call(open_runtime, side.api, self._position, kernels)
+        self.runtime = open_remote(worker, side.api, self._position, codes)
         interfaces = {}
         # The listed launch goes first: a driver dumps nothing for a kernel that it has just built.
-        for index in sorted(range(len(side.launches)), key=lambda index: index != side.listed):
-            interfaces[index] = self._call("build", index)
+        for index in sorted(range(len(builds)), key=lambda index: index != side.listed):
+            interfaces[index] = self.runtime.build(index)
             if live is not None and index == side.listed:
                 try:
                     live.read(worker, interfaces[index])
                 except UnreadableDump as error:
                     self.why_no_listing = str(error)
                 self._live = live
-                self._list(side.launches[index].group_size)
+                self._list(side.launches[index].group_size if side.launches else None)
         self.interfaces = [interfaces[index] for index in sorted(interfaces)]
 
-    def group_size(self, launch: int) -> Size | None:
-        return self.interfaces[launch].workgroup_size or self.side.launches[launch].group_size
+    def fixed_group_size(self, launch: int) -> Size | None:
+        """Also None for a kernel that could not be built."""
+        return self.interfaces[launch].workgroup_size if self.interfaces else None
 
-    def bind(self, other: "Runner | None") -> None:
+    def bind(self, group_size_of: Callable[[int], Size | None]) -> None:
         readable = set()
         for index, (launch, interface) in enumerate(zip(self.side.launches, self.interfaces, strict=True)):
             binding = bind(interface, launch, self.side)
-            paired = other is not None and len(other.interfaces) == len(self.interfaces)
-            borrowed = other.group_size(index) if other and paired else None
-            self.dispatches.append(dispatch_of(index, interface, launch, binding.values, borrowed))
+            self.dispatches.append(
+                dispatch_of(index, interface, launch, binding.values, group_size_of(index))
+            )
             self.bindings.append(binding)
             for parameter, name in bound_memories(interface.parameters, binding.values):
                 self._uses[name].add(parameter.kind)
                 readable |= {name} if parameter.readable else set()
-                # OpenCL C lets a kernel cast `const` away.
-                if parameter.writable or (self.side.api, parameter.kind) == ("opencl", "buffer"):
-                    self.writable.add(name)
+                self.writable |= {name} if parameter.may_be_written else set()
         self.write_only = self._uses.keys() - readable
         self._list(self.dispatches[self.side.listed].group_size)
 
@@ -149,17 +155,17 @@ class Runner:
         self._restore(inputs or {})
         for name, array in self.arrays.items():
             if array.fill is None:
-                self._call("write", name, np.full(array.shape, poison(array, attempt)))
+                self.runtime.write(name, np.full(array.shape, poison(array, attempt)))
         self._prepare(list(dispatches or self.dispatches))
-        seconds: float = sum(self._call("run", 1).dispatches)
+        seconds = sum(self.runtime.run(1).dispatches)
         if self._pocl and not dispatches:
             self._pocl.keep()
             self._pocl = None
         return seconds
 
-    def with_kernel(self, dispatch: Dispatch, kernel: Kernel, zeros: Array | None = None) -> Dispatch:
+    def with_kernel(self, dispatch: Dispatch, code: object, zeros: Array | None = None) -> Dispatch:
         """The dispatch with another build of its kernel, which may take a buffer of `zeros` as well."""
-        number, values = self._call("build_another", kernel), dispatch.values
+        number, values = self.runtime.build_another(code), dispatch.values
         if zeros is not None:
             name = f"{_EXTRA}{number}"
             self._uses[name].add("buffer")
@@ -167,28 +173,20 @@ class Runner:
             values += (Memory(name),)
         return replace(dispatch, kernel=number, values=values)
 
-    def overrun(self, name: str) -> int | None:
-        index: int | None = self._call("overrun", name)
-        return index
-
-    def read(self, name: str) -> Values:
-        values: Values = self._call("read", name)
-        return values
-
     def duplicate(self, buffer: str) -> None:
         """The duplicate has no guards."""
         self._uses[_SPARE + buffer] = self._uses.get(buffer, set())
         self._allocate(_SPARE + buffer, self.side.arrays[buffer], None)
-        self._call("copy", buffer, _SPARE + buffer)
+        self.runtime.copy(buffer, _SPARE + buffer)
 
     def swap_with_duplicates(self, buffers: Iterable[str]) -> None:
         for name in buffers:
-            self._call("swap", name, _SPARE + name)
+            self.runtime.swap(name, _SPARE + name)
         self._prepared = []
 
     def free_duplicates(self, buffers: Iterable[str]) -> None:
         for name in buffers:
-            self._call("free", _SPARE + name)
+            self.runtime.free(_SPARE + name)
         self._prepared = []
 
     def add_spacer(self, name: str, array: Array) -> None:
@@ -212,7 +210,7 @@ class Runner:
 
         def sample(runs: int) -> Reading:
             self._prepare(steps)
-            spans: Spans = self._call("run", lead_in + runs)
+            spans = self.runtime.run(lead_in + runs)
             kernels = sum(spans.dispatches[lead_in * len(self.dispatches) :])
             # Without the rest of the device's time, what the host waits beyond the kernels is one launch.
             rest = max(spans.first_to_last - kernels, 0)
@@ -223,27 +221,25 @@ class Runner:
     def _list(self, group_size: Size | None) -> None:
         """Mesa's OpenCL picks a SIMD width at each launch. A workgroup of its own choice is large."""
         if self._live:
-            width = partial(self._call, "subgroup_size", self.side.listed, group_size or (256,))
+            width = partial(self.runtime.subgroup_size, self.side.listed, group_size or (256,))
             self.listing = self._live.listing(self.side.source, self.side.options, width)
 
-    def _code(self, launch: Launch) -> Kernel:
+    def _kernel(self, build: Launch | Side) -> Kernel:
         # A driver with only one size need not know how to be asked for it.
-        asks = self.side.api == "opencl" or len(self.device.subgroup_sizes) > 1
-        options = replace(launch.options, simd=self.simd if asks else None)
-        if self.side.api == "opencl":
-            return load_program(launch.source, options)
-        return load_shader(launch.source, options, self._worker.deadline)
+        options = replace(build.options, simd=self.simd if len(self.device.subgroup_sizes) > 1 else None)
+        variant, front_end = read_variant(build.source, options, build.edits), front_end_of(build.source)
+        return Kernel(variant, front_end, front_end.load(variant, self._worker.deadline))
 
     def _allocate(self, name: str, array: Array, values: Values | None, guarded: bool = False) -> None:
-        if not self._call("allocate", name, array, frozenset(self._uses.get(name, ())), guarded):
+        if not self.runtime.allocate(name, array, frozenset(self._uses.get(name, ())), guarded):
             self.off_device.append(name)
         self._allocated.add(name)
         if values is not None:
-            self._call("write", name, values)
+            self.runtime.write(name, values)
 
     def _restore(self, replaced: Contents) -> None:
         for name in {*self.in_place, *self._replaced, *replaced}:
-            self._call("write", name, replaced.get(name, self.inputs[name]))
+            self.runtime.write(name, replaced.get(name, self.inputs[name]))
         self._replaced = list(replaced)
 
     def _flush(self) -> Copy:
@@ -258,8 +254,5 @@ class Runner:
 
     def _prepare(self, steps: list[Step]) -> None:
         if steps is not self._prepared:
-            self._call("prepare", steps)
+            self.runtime.prepare(steps)
             self._prepared = steps
-
-    def _call(self, method: str, *arguments: object) -> Any:
-        return self._worker.call(call_runtime, method, *arguments)

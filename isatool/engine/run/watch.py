@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from isatool.base.errors import CompileError, Unsupported
 from isatool.case.model import Array
 from isatool.case.steps import Dispatch, Memory, bound_memories
 from isatool.engine.run.runner import Runner
-from isatool.languages.protocol import Place
-from isatool.languages.spirv.instrument.watched import Sightings, Watched, watched_program, watched_shader
-from isatool.languages.spirv.shader import Shader
+from isatool.languages.protocol import Place, Sightings, Watched
 from isatool.results.verification import DoubtCause
 
 
@@ -67,36 +66,33 @@ def _run_watched(runner: Runner, loops_only: bool) -> list[tuple[Dispatch, Sight
     for dispatch in runner.dispatches:
         changed = dispatch
         if copy := _watched(runner, dispatch, loops_only):
-            zeros = Array(type="uint32", shape=(copy.words,), fill=None)
+            zeros = Array(type="uint32", shape=(copy.summary_words + copy.scratch_words,), fill=None)
             try:
-                changed = runner.with_kernel(dispatch, copy.kernel, zeros)
+                changed = runner.with_kernel(dispatch, copy.code, zeros)
                 reports.append((dispatch, copy, changed.values[-1]))
             except CompileError:
-                # Macros can hide from the rewriting what OpenCL C means. Its guards still stand.
-                if runner.side.api != "opencl":
+                # Macros can hide from the rewriting what the text means. Its guards still stand.
+                if not runner.kernels[dispatch.kernel].front_end.rewrites_text:
                     raise
         dispatches.append(changed)
     if reports:
         runner.run(dispatches)
     return [
-        (dispatch, copy.read(runner.read(report.name)[: copy.summary_words].tolist()))
+        (dispatch, copy.read(runner.runtime.read(report.name)[: copy.summary_words].tolist()))
         for dispatch, copy, report in reports
         if isinstance(report, Memory)
     ]
 
 
-def _watched(runner: Runner, dispatch: Dispatch, loops_only: bool) -> Watched | None:
+def _watched(runner: Runner, dispatch: Dispatch, loops_only: bool) -> Watched[Any] | None:
     kernel, buffers = runner.kernels[dispatch.kernel], _buffers(runner, dispatch)
     sizes = {key: [runner.arrays[name].nbytes for name in names] for key, names in buffers.items()}
-    if isinstance(kernel, Shader):
-        places = {key: each for key, each in sizes.items() if not isinstance(key, str)}
-        return watched_shader(kernel, None if loops_only else places)
     entry = runner.interfaces[dispatch.kernel].entry
-    return watched_program(kernel, entry, {str(key): size for key, (size,) in sizes.items()})
+    return kernel.front_end.watched(kernel.code, entry, None if loops_only else sizes)
 
 
 def _buffers(runner: Runner, dispatch: Dispatch) -> dict[Place | str, list[str]]:
-    """The arrays behind each OpenCL parameter or Vulkan binding. Views of one binding count once."""
+    """The arrays behind each C parameter or Vulkan binding. Views of one binding count once."""
     views = defaultdict(list)
     for each, name in bound_memories(runner.interfaces[dispatch.kernel].parameters, dispatch.values):
         if each.kind == "buffer":

@@ -10,7 +10,7 @@ from isatool.case.load import other_side
 from isatool.case.model import Case
 from isatool.engine.batch.builder import Builder
 from isatool.engine.cost import cost_fields
-from isatool.engine.run.trial import Stage, with_trial
+from isatool.engine.run.side_run import RunSetup
 from isatool.results.bisection import Answer, BisectRow
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
@@ -28,7 +28,7 @@ class Predicate:
     fails: bool
     """Whether a failed build or a wrong result meets the condition, instead of being skipped."""
     builder: Builder
-    stage: Stage | None
+    setup: RunSetup | None
     target_is_named: bool
     _built: dict[str, Row] = field(default_factory=dict)
 
@@ -38,7 +38,7 @@ class Predicate:
         name = shown(side.source)
         for each in (each for each in toolchains if each not in self._built):
             try:
-                jobs[each] = self.builder.job(name, side.source, side.options, each, self.target)
+                jobs[each] = self.builder.job_for_side(name, self.case, self.side, each, self.target)
             except IsatoolError as error:
                 self._built[each] = Row(
                     source=name, status="skipped", error=str(error), toolchain=each, target=self.target
@@ -47,14 +47,14 @@ class Predicate:
             self._built[each] = replace(done.row, status="skipped") if done.is_machines_fault else done.row
 
     def row(self, toolchain: str) -> Row:
-        if self.stage and not self.target_is_named and self.stage.replaces(toolchain, self.target):
-            return self.stage.own_row(shown(self.case.sides[self.side].source), self.case, self.side)
+        if self.setup and not self.target_is_named and self.setup.uses_own_driver(toolchain, self.target):
+            return self.setup.own_row(shown(self.case.sides[self.side].source), self.case, self.side)
         self.build([toolchain])
         row = self._built[toolchain]
-        if self.stage and row.compiled:
-            trial = self.stage.trial(self.case, self.side, toolchain, other_side(self.case, self.side))
+        if self.setup and row.compiled:
+            run = self.setup.run(self.case, self.side, toolchain, other_side(self.case, self.side))
             # What ran on another driver says nothing about this toolchain.
-            return row if trial.foreign else with_trial(row, trial)
+            return row if run.foreign else run.added_to(row)
         return row
 
     def evaluate(self, row: Row, reference: Row | None) -> BisectRow:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from isatool.base.errors import CompileError, InputError
 from isatool.case.build_options import BuildOptions
-from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import open_builder
-from isatool.engine.run.trial import find_stage
+from isatool.engine.run.side_run import find_setup
 from isatool.engine.toolchains import names_in, serving
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.bisection import sheet_of_bisection
@@ -17,6 +17,7 @@ from isatool.report.view.sheets.wording import describe_limits
 from isatool.results.bisection import Answer, Bisection, BisectRow, BisectSummary
 from isatool.results.limits import Limits
 from isatool.results.row import Row
+from isatool.toolchain.resolve import family_of
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bisect.predicate import Predicate
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search, turns_in
@@ -67,19 +68,19 @@ def bisect(
     if build is not None and needs_reference and not against:
         raise InputError("A rise needs a toolchain to rise from. Name it with --against.")
     loaded = open_case(os.fspath(case), options or BuildOptions())
-    model = find_target(target or loaded.target or DEFAULT_TARGET)
-    name = choose_side(loaded, side, _known(build, names, model.name), model.name)
+    name, chosen = choose_side(loaded, side, _known(build, names), target)
+    model = find_target(chosen)
     if build is None:
         names = names or serving(model.toolchains, loaded.sides[name].api, model.name)
         if len(names) < 2:
             raise InputError(f"Only {''.join(names)} knows {model.name}. Name more with --toolchains.")
-    stage = find_stage(loaded, name, device, plan, timeout, cpu_too=False) if run else None
-    if "time" in limits.most and not (stage and stage.on_gpu):
+    setup = find_setup(loaded, name, device, plan, timeout, cpu_too=False) if run else None
+    if "time" in limits.most and not (setup and setup.on_gpu):
         raise InputError("A limit on time needs a case that can run, and a GPU.")
 
     with open_builder(timeout, None, executor) as builder:
         predicate = Predicate(
-            loaded, name, model.name, limits, fails, builder, stage, target_is_named=bool(target)
+            loaded, name, model.name, limits, fails, builder, setup, target_is_named=bool(target)
         )
         predicate.build(names if len(names) <= ALL_TRIED_UP_TO else ())
         first = against or next(iter(names), None)
@@ -107,12 +108,12 @@ def bisect(
     return outputs.save(f"{loaded.name}-bisect", Bisection(rows=rows, summary=summary), sheet_of_bisection)
 
 
-def _known(build: str | Path | None, names: list[str], target: str) -> list[str]:
+def _known(build: str | Path | None, names: list[str]) -> list[str]:
     """The toolchains that say which side is meant. A commit that did not build says nothing."""
     if build is None:
         return names
     try:
-        serving([str(build)], "vulkan", target)
+        family_of(str(build))
     except InputError:
         return []
     return [str(build)]

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from isatool.base.errors import InputError
-from isatool.base.registry import is_source
+from isatool.base.registry import KERNEL_APIS, is_source
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.model import Case, Side
+from isatool.compilers.compiler import compiles_for, target_for
 from isatool.compilers.offline import for_target
-from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.compilers.targets import find_target
 from isatool.engine.toolchains import newest, only_serving, serving
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
@@ -81,7 +82,7 @@ class Request:
             for side_name, side in case.sides.items():
                 part = "" if is_source(Path(name)) else f" ({side_name})"
                 key = self._saved(name) + part
-                for target in self._targets() or [find_target(case.target or DEFAULT_TARGET).name]:
+                for target in self._targets_of(case, side):
                     named = only_serving(self.toolchains, side.api, target, "--toolchain")
                     named = named or only_serving(self.saved_toolchains, side.api, target, "toolchains")
                     own = for_target(side.toolchain, side.api, target)
@@ -131,18 +132,23 @@ class Request:
         )
 
     def _is_replaced(self, toolchain: str) -> bool:
-        target = next(iter(self._targets()), DEFAULT_TARGET)
-        return any(
-            serving([toolchain], api, target) and serving(self.toolchains, api, target)
-            for api in ("opencl", "vulkan")
-        )
+        first = next(iter(self._targets()), None)
+        places = ((api, first or target_for(api)) for api in KERNEL_APIS)
+        return any(serving([toolchain], *place) and serving(self.toolchains, *place) for place in places)
+
+    def _targets_of(self, case: Case, side: Side) -> list[str]:
+        """A side that no named target has a compiler for is passed over, if the case has one that fits."""
+        named = self._targets()
+        if not any(compiles_for(target, each.api) for target in named for each in case.sides.values()):
+            return named or [target_for(side.api, case.target)]
+        return [target for target in named if compiles_for(target, side.api)]
 
     def _targets(self) -> list[str]:
         return [*dict.fromkeys(find_target(each).name for each in self.targets)]
 
     @cached_property
     def _folders(self) -> dict[str, tuple[list[Path], dict[Path, str]]]:
-        return {name: sources_in(Path(name)) for name in self.kernels if Path(name).is_dir()}
+        return {name: sources_in(Path(name), self._targets()) for name in self.kernels if Path(name).is_dir()}
 
     def left_out(self, baseline: Path) -> dict[str, str]:
         """What the folders hold besides kernels, unless it is named too."""

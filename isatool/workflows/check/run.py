@@ -17,7 +17,7 @@ from isatool.case.load import other_side
 from isatool.engine.batch.builder import Builder, open_builder
 from isatool.engine.batch.job import Job
 from isatool.engine.cost import with_launch
-from isatool.engine.run.trial import Stage, Trial, find_stage, with_trial
+from isatool.engine.run.side_run import RunSetup, SideRun, find_setup
 from isatool.engine.toolchains import names_in
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.check import sheet_of_check
@@ -88,12 +88,12 @@ def check(
         raise InputError(f"None of the kernels that {file} lists is there. Name the kernels to check.")
 
     runnable = {each.side.api: each for each in subjects if run and each.case.runnable}
-    stages = {
-        api: find_stage(each.case, each.side_name, device, plan, timeout, cpu_too=True)
+    setups = {
+        api: find_setup(each.case, each.side_name, device, plan, timeout, cpu_too=True)
         for api, each in runnable.items()
     }
     with open_builder(timeout, jobs, executor) as builder:
-        found = dict(_built(subjects, stages, builder, targets_are_named=bool(request.targets)))
+        found = dict(_built(subjects, setups, builder, targets_are_named=bool(request.targets)))
         references = {key: before[key].row() for key in found if key in before and not update}
         unedited = _unedited(found, references, builder)
 
@@ -167,40 +167,40 @@ def _has_absolute_limit(limits: Limits) -> bool:
 
 
 def _built(
-    subjects: list[Subject], stages: dict[Api, Stage | None], builder: Builder, targets_are_named: bool
+    subjects: list[Subject], setups: dict[Api, RunSetup | None], builder: Builder, targets_are_named: bool
 ) -> Iterator[tuple[Key, tuple[Job | None, Row]]]:
     """A row with no job is of the GPU's own build."""
     offline = []
     for each in subjects:
-        stage = stages.get(each.side.api) if each.case.runnable and not targets_are_named else None
-        if stage and stage.replaces(each.named_toolchain, each.target):
+        setup = setups.get(each.side.api) if each.case.runnable and not targets_are_named else None
+        if setup and setup.uses_own_driver(each.named_toolchain, each.target):
             with progress().step(f"Running {each.name}"):
-                row = stage.own_row(each.name, each.case, each.side_name)
+                row = setup.own_row(each.name, each.case, each.side_name)
             yield (each.key, None, row.target or each.target), (None, row)
         else:
             offline.append(each)
     work = [
-        builder.job(each.name, each.side.source, each.side.options, each.toolchain, each.target)
+        builder.job_for_side(each.name, each.case, each.side_name, each.toolchain, each.target)
         for each in offline
     ]
-    trials: dict[str, Trial] = {}
+    runs: dict[str, SideRun] = {}
     for subject, built in zip(offline, builder.rows_by_kernel(work), strict=True):
         for job, row in built:
             yield (
                 (subject.key, row.entry, job.target),
-                (job, _run(subject, with_launch(row, subject.side), stages, trials)),
+                (job, _run(subject, with_launch(row, subject.side), setups, runs)),
             )
 
 
-def _run(subject: Subject, row: Row, stages: dict[Api, Stage | None], trials: dict[str, Trial]) -> Row:
-    """Only a case can run. No target changes what runs, so `trials` has one run for all of them."""
+def _run(subject: Subject, row: Row, setups: dict[Api, RunSetup | None], runs: dict[str, SideRun]) -> Row:
+    """Only a case can run. No target changes what runs, so `runs` has one run for all of them."""
     case, side = subject.case, subject.side_name
-    if not (row.compiled and case.runnable and (stage := stages.get(subject.side.api))):
+    if not (row.compiled and case.runnable and (setup := setups.get(subject.side.api))):
         return row
-    if subject.key not in trials:
+    if subject.key not in runs:
         with progress().step(f"Running {subject.name}"):
-            trials[subject.key] = stage.trial(case, side, subject.named_toolchain, other_side(case, side))
-    return with_trial(row, trials[subject.key])
+            runs[subject.key] = setup.run(case, side, subject.named_toolchain, other_side(case, side))
+    return runs[subject.key].added_to(row)
 
 
 def _unedited(
@@ -220,9 +220,7 @@ def _unedited(
             and reference.toolchain not in (job.toolchain, None)
         ):
             with suppress(IsatoolError):
-                jobs[key] = builder.job(
-                    job.name, job.source, job.options, str(reference.toolchain), job.target
-                )
+                jobs[key] = builder.with_toolchain(job, str(reference.toolchain))
     rebuilt = dict(zip(jobs, builder.rows(list(jobs.values())), strict=True)) if jobs else {}
     return {
         key: replace(saved[key], estimated=row.estimated)

@@ -4,17 +4,20 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from isatool.base.errors import DeadlineExceeded, DriverCrash, IsatoolError
+from isatool.base.errors import DeadlineExceeded, DriverCrash, IsatoolError, NoDevice
 from isatool.base.progress import progress
 from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.case.build_options import BuildOptions, checked_options
+from isatool.case.interface import Interfaces
 from isatool.case.model import Case
 from isatool.engine.downloads import install_to_compile, install_to_run, offline_compilers
-from isatool.engine.listings import Gathered, gather_listings
+from isatool.engine.listings import Gathered, gather_from_gpu, gather_listings
+from isatool.engine.toolchains import offline_target
 from isatool.measure.plan import Plan
 from isatool.results.comparison import Aborted, Comparison
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
+from isatool.toolchain.components import CPU_DRIVERS
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.compare.case import named_toolchains, opened_case
 
@@ -80,23 +83,22 @@ def compare_case(
         install_to_compile(case, compilers)
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
     gathered = gather_listings(case, None, toolchains, target, timeout) if target else None
-    execution = None
+    execution: Execution | None = None
+    interfaces: Interfaces = {}
     if runs:
-        from isatool.engine.run.execute import execute
-
-        execution = execute(
-            case, device=device, toolchains=toolchains, listings=not target, plan=plan, deadline=timeout
-        )
+        execution, interfaces = _run(case, toolchains, device, target, plan, timeout)
     elif run and case.confined and device is None:
         progress().say("A saved run is only compiled. Name a GPU with --device to run its kernels too.")
     elif run:
         progress().say(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
         )
+    if execution is None and offline_target(case, target) is None:
+        gathered = gather_from_gpu(case, device, timeout)
     try:
         gathered = gathered or gather_listings(case, execution, toolchains, None, timeout)
         if not (gathered.failure or gathered.unlisted):
-            return _save(case, gathered, execution, destination)
+            return _save(case, gathered, execution, interfaces, destination)
     except (Exception, KeyboardInterrupt) as failure:
         if not (execution and execution.timing):
             raise
@@ -105,12 +107,37 @@ def compare_case(
     return _abort(case, gathered, execution, destination)
 
 
-def _save(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Compared:
+def _run(
+    case: Case,
+    toolchains: dict[SideName, str],
+    device: str | None,
+    target: str | None,
+    plan: Plan | None,
+    deadline: float,
+) -> tuple[Execution | None, Interfaces]:
+    """An API that has no CPU driver is only compiled where there is no GPU for it."""
+    from isatool.engine.run.execute import execution_of, measure
+
+    try:
+        measurement = measure(
+            case, device=device, toolchains=toolchains, listings=not target, plan=plan, deadline=deadline
+        )
+    except NoDevice as error:
+        if all(side.api in CPU_DRIVERS for side in case.sides.values()) or not offline_target(case, target):
+            raise
+        progress().say(f"Nothing is run. {error}")
+        return None, {}
+    return execution_of(measurement), measurement.interfaces
+
+
+def _save(
+    case: Case, gathered: Gathered, execution: Execution | None, interfaces: Interfaces, out: Path | None
+) -> Compared:
     from isatool.workflows.compare.saving import write_comparison
 
     _match_times(case, gathered, execution)
     with new_run_folder(case.name, out) as folder:
-        comparison, view = write_comparison(folder.path, case, gathered, execution)
+        comparison, view = write_comparison(folder.path, case, gathered, execution, interfaces)
     comparison.folder = str(folder.path)
     return Compared(comparison, view)
 

@@ -16,8 +16,9 @@ from isatool.case.document import read_document
 from isatool.case.layout import SOURCES, write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case
-from isatool.compilers.compiler import compiler_for
-from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.compilers.compiler import target_for
+from isatool.compilers.offline import offline_compiler
+from isatool.compilers.targets import find_target
 from isatool.results.comparison import Comparison
 from isatool.results.listing import Build
 from isatool.results.saved_run import load_run, rejecting_malformed
@@ -49,7 +50,9 @@ def portable_files(run: Comparison) -> dict[str, bytes]:
         raise InputError(f"{folder / RUN_FILE} is damaged: it must name a case file beside it.")
     names = [RUN_FILE, run.case_file]
     for files in (side.files for side in run.sides.values()):
-        names += filter(None, [files.source, files.listing, files.spirv, *files.intermediates])
+        names += filter(
+            None, [files.source, files.listing, files.spirv, files.interfaces, *files.intermediates]
+        )
     present = (str(file.relative_to(folder)) for file in (folder / SOURCES).rglob("*") if not file.is_dir())
     # An editor's swap and backup files are not sources, and some hold the names of the user and the host.
     sources = (
@@ -68,15 +71,13 @@ def offline_toolchain(build: Build) -> str:
     """The build's own if anyone can install it, and else the nearest that knows its GPU."""
     if is_released(build.toolchain):
         return build.toolchain
-    offered = find_target(build.target or DEFAULT_TARGET).toolchains
+    offered = find_target(target_for(build.api, build.target)).toolchains
     return nearest_toolchain(offline_family(build), build.version, offered)
 
 
 def offline_family(build: Build) -> str:
     """A GPU that is not one of the targets has no offline compiler, and gets the default target's."""
-    compiler = compiler_for(find_target(build.target or DEFAULT_TARGET).vendor, build.api)
-    assert compiler is not None
-    return compiler.FAMILY
+    return offline_compiler(build.api, target_for(build.api, build.target)).FAMILY
 
 
 def _plain_file(folder: Path, name: str) -> Path:

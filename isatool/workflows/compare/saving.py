@@ -7,15 +7,18 @@ from datetime import UTC, datetime
 from math import prod
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from isatool import __version__
 from isatool.base.run_folder import RUN_FILE, new_run_folder
 from isatool.case.export import export_case
+from isatool.case.interface import Interfaces, KernelInterface
 from isatool.case.load import load_case
 from isatool.case.model import Case, Side
+from isatool.case.variant import variant_of
 from isatool.engine.listings import Gathered
-from isatool.languages.spirv.shaderc import to_spirv
+from isatool.languages.protocol import front_end_of
 from isatool.report.html.page import paint_html
 from isatool.report.markdown.story import paint_markdown
 from isatool.report.view.model import View
@@ -27,14 +30,15 @@ from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.toolchain.compile_cache import cached
+from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.compare.reproduction import reproduction_of
 
 
 def write_comparison(
-    folder: Path, case: Case, gathered: Gathered, execution: Execution | None
+    folder: Path, case: Case, gathered: Gathered, execution: Execution | None, interfaces: Interfaces
 ) -> tuple[Comparison, View]:
     diff, widths = _explained(gathered, verified_tile(case, gathered.listings, execution))
-    case_file, sides = _write_sides(folder, case, gathered, widths)
+    case_file, sides = _write_sides(folder, case, gathered, widths, interfaces)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
     offline_target = next((side.build.target for side in sides.values() if side.build.device is None), None)
@@ -110,7 +114,7 @@ def save_aborted(case: Case, gathered: Gathered, execution: Execution | None, ou
     for with_sides in (True, False):
         try:
             with new_run_folder(case.name, out) as folder:
-                run.sides = _write_sides(folder.path, case, gathered, {})[1] if with_sides else {}
+                run.sides = _write_sides(folder.path, case, gathered, {}, {})[1] if with_sides else {}
                 (folder.path / RUN_FILE).write_bytes(to_json(run))
         except Exception as error:
             gathered.failure = gathered.failure or error
@@ -137,7 +141,11 @@ def now() -> str:
 
 
 def _write_sides(
-    folder: Path, case: Case, gathered: Gathered, widths: Mapping[SideName, list[Width]]
+    folder: Path,
+    case: Case,
+    gathered: Gathered,
+    widths: Mapping[SideName, list[Width]],
+    interfaces: Interfaces,
 ) -> tuple[str, dict[SideName, ComparedSide]]:
     builds = {name: listing.build for name, listing in gathered.listings.items()}
     case_file = export_case(
@@ -148,28 +156,46 @@ def _write_sides(
     )
     copies = load_case(case_file).sides
     return case_file.name, {
-        name: _write_side(folder.resolve(), name, side, copies[name], listing, widths.get(name, []))
+        name: _write_side(
+            folder.resolve(),
+            name,
+            side,
+            copies[name],
+            listing,
+            widths.get(name, []),
+            interfaces.get(name, []),
+        )
         for name, side in case.sides.items()
         if (listing := gathered.listings.get(name))
     }
 
 
 def _write_side(
-    folder: Path, name: SideName, side: Side, copy: Side, listing: Listing, widths: list[Width]
+    folder: Path,
+    name: SideName,
+    side: Side,
+    copy: Side,
+    listing: Listing,
+    widths: list[Width],
+    interfaces: list[KernelInterface],
 ) -> ComparedSide:
     """`copy` is the side as the run folder's own case has it."""
+    spirv = front_end_of(side.source).spirv_of(variant_of(side), DEFAULT_DEADLINE)
     files = SideFiles(
         source=str(copy.source.relative_to(folder)),
         listing=f"listings/{name}.asm",
         intermediates=[f"ir/{name}/{file}" for file in listing.intermediates],
-        spirv=f"ir/{name}/shader.spv" if side.api == "vulkan" else None,
+        spirv=f"ir/{name}/shader.spv" if spirv else None,
+        interfaces=f"ir/{name}/interfaces.json" if interfaces else None,
     )
     texts = zip(
         [files.listing, *files.intermediates], [listing.text, *listing.intermediates.values()], strict=True
     )
     contents = {file: text.encode() for file, text in texts}
-    if files.spirv:
-        contents[files.spirv] = to_spirv(side.source, side.options)
+    if files.spirv and spirv:
+        contents[files.spirv] = spirv
+    if files.interfaces:
+        contents[files.interfaces] = msgspec.json.encode(interfaces)
     for file, content in contents.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(content)

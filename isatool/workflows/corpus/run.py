@@ -11,7 +11,8 @@ from isatool.base.progress import progress
 from isatool.base.registry import Api, api_of, api_title
 from isatool.case.build_options import BuildOptions
 from isatool.case.side import options_for
-from isatool.compilers.targets import DEFAULT_TARGET, find_target
+from isatool.compilers.compiler import target_for
+from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import Builder, open_builder
 from isatool.engine.batch.job import Job
 from isatool.engine.cost import same_shape
@@ -55,12 +56,9 @@ def corpus(
     A side is a toolchain, or one for each API. A kernel that fails is a row: see `Corpus.raise_if_failed`.
     """
     outputs = Outputs.of(out, html, csv, always=True)
-    root, target, options = (
-        Path(folder),
-        find_target(target or DEFAULT_TARGET).name,
-        options or BuildOptions(),
-    )
-    sources, left_out = sources_in(root)
+    root, options = Path(folder), options or BuildOptions()
+    sources, left_out = sources_in(root, [target] if target else [])
+    target = find_target(target).name if target else target_for(api_of(sources[0]))
     pairs = _toolchain_pairs(sources, names_in(left), names_in(right), target)
     rows = [_skipped(source, root) for source in sources if api_of(source) not in pairs]
     with open_builder(timeout, jobs, executor, cluster) as builder:

@@ -7,11 +7,12 @@ from math import prod
 from operator import mul
 
 from isatool.base.errors import InputError
+from isatool.base.registry import language_of
 from isatool.base.spelling import suggestion
 from isatool.case.build_options import as_text
-from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
-from isatool.languages.spirv.shaderc import load_shader
+from isatool.case.variant import variant_of
+from isatool.languages.spirv.front_end import shader_of
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
 
 MOST_POINTS = 1024
@@ -73,10 +74,10 @@ def spec_in(setting: Mapping[str, str]) -> dict[str, str]:
 def constant_names(side: Side, given: Iterable[str], deadline: float) -> dict[str, str]:
     """By axis, the names of the specialisation constants that are given by id. A stripped module has none."""
     ids = [str(int(each)) for each in given if each.isdecimal()]
-    if not ids or side.api != "vulkan":
+    if not ids or "--spec" not in language_of(side.source).flags:
         return {}
     try:
-        constants = load_shader(side.source, side.options, deadline).interface.spec_constants
+        constants = shader_of(variant_of(side), deadline).interface.spec_constants
     except InputError:
         return {}  # Each row will say why it does not compile.
     names = {str(each.id): each.name for each in constants}
@@ -90,8 +91,7 @@ def constant_names(side: Side, given: Iterable[str], deadline: float) -> dict[st
 
 def require_used(names: Iterable[str], case: Case, side: Side) -> None:
     """A mistyped define would give a map of one program."""
-    files = [side.source, *included_files(side.source, side.options)]
-    words = {word for file in files for word in re.findall(r"[A-Za-z_]\w*", text_of(file, side.source))}
+    words = set(re.findall(r"[A-Za-z_]\w*", variant_of(side).whole_text))
     for name in names:
         if name in (TARGET, TOOLCHAIN, SIMD):
             raise InputError(f"A define called {name} cannot be swept: the name is that of --{name}.")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from isatool.analysis.diff.ratio import Ratio, chained
 from isatool.base.progress import progress
-from isatool.case.load import with_sides
+from isatool.case.load import with_reference
 from isatool.case.model import Case
 from isatool.engine.cost import cost_fields
 from isatool.results.diff import MARGIN
@@ -101,7 +101,7 @@ def _measured(
     timed = {index: measured for index in compiled if (measured := points[index].row.measured)}
     if not timed or TARGET in points[reference].row.setting:
         return {}
-    if any(explorer.trial(points[index]).foreign for index in timed):
+    if any(explorer.run(points[index]).foreign for index in timed):
         return {}
     written, scores = explorer.case.sides[explorer.side], {}
     for index, measured in timed.items():
@@ -139,29 +139,26 @@ def _changed(point: Point, current: Point | None) -> Setting:
 
 def _paired_timing(explorer: Explorer, current: Point, best: Point) -> PairedTiming | None:
     """Separate timings drift, and the fastest of many is also the luckiest. Taking turns settles both."""
-    stage, side = explorer.stage, explorer.side
+    setup, side = explorer.setup, explorer.side
     ours, theirs = (_case(point).sides[side] for point in (current, best))
-    if not (stage and current.row.measured and best.row.measured):
+    if not (setup and current.row.measured and best.row.measured):
         return None
     if (ours.arrays, ours.flops, ours.traffic_bytes) != (theirs.arrays, theirs.flops, theirs.traffic_bytes):
         return None
-    from isatool.engine.run.bench import open_bench
+    from isatool.engine.run.execute import execution_of, measure
 
     toolchain = best.place[1]
-    with (
-        progress().step(f"Timing {best.row.label} against {current.row.label}"),
-        open_bench(
-            with_sides(_case(best), (_case(current), side), side),
-            device=stage.device,
+    with progress().step(f"Timing {best.row.label} against {current.row.label}"):
+        measurement = measure(
+            with_reference(_case(best), side, (_case(current), side), at="right"),
+            device=setup.device,
             toolchains={"left": toolchain, "right": toolchain} if toolchain else None,
-            deadline=stage.deadline,
-        ) as bench,
-    ):
-        bench.verify()
-        if len(bench.outcomes) < 2:
-            return None
-        timing = bench.time(stage.plan)
-    assert timing.ratio is not None
+            plan=setup.plan,
+            deadline=setup.deadline,
+        )
+    timing = execution_of(measurement).timing
+    if timing is None or timing.ratio is None:
+        return None
     return PairedTiming(
         device=timing.device, ratio=timing.ratio, ratio_ci=timing.ratio_ci, verdict=timing.verdict
     )

@@ -16,7 +16,7 @@ from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, LineEdit, SweepRow
 from isatool.workflows.inputs import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
-from isatool.workflows.sweep.group_size import resized_text, size_of
+from isatool.workflows.sweep.group_size import resizing, size_of
 
 
 def changes_for(
@@ -89,7 +89,5 @@ def _in_source(side: Side, name: str, value: str) -> Iterator[LineEdit]:
 
 
 def _resizing(side: Side, size: tuple[int, ...]) -> Iterator[LineEdit]:
-    if text := resized_text(side, size):
-        for (number, before), after in zip(_lines(side.source), text.split("\n"), strict=True):
-            if before != after:
-                yield LineEdit(file=shown(side.source), line=number, before=before, after=after)
+    for edit in resizing(side, size):
+        yield LineEdit(file=shown(side.source), line=edit.line, before=edit.before, after=edit.after)

@@ -16,7 +16,7 @@ from isatool.compilers.offline import for_target
 from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import Builder
 from isatool.engine.cost import compare_costs, with_launch
-from isatool.engine.run.trial import Stage, Trial, with_trial
+from isatool.engine.run.side_run import RunSetup, SideRun
 from isatool.engine.toolchains import newest
 from isatool.report.view.sheets.wording import setting_label
 from isatool.results.finding import SideName
@@ -72,36 +72,35 @@ class Explorer:
     target: str
     """For the points that name none."""
     builder: Builder
-    stage: Stage | None
-    scratch: Path
+    setup: RunSetup | None
     names: dict[str, str]
     """What to call the axes that are given by a constant's id."""
-    _trials: dict[tuple[tuple[str, str], ...], Trial] = field(default_factory=dict)
+    _runs: dict[tuple[tuple[str, str], ...], SideRun] = field(default_factory=dict)
     _listing_places: set[tuple[str | None, str | None]] = field(default_factory=set)
     """Where the GPU gives listings, so that no offline build for another GPU may stand among them."""
 
     def points(self, settings: list[Setting]) -> list[Point]:
         points = [self.loaded(setting) for setting in settings]
         loaded = [(point, point.case) for point in points if point.case]
-        on_gpu = self.stage is not None and self.stage.on_gpu
+        on_gpu = self.setup is not None and self.setup.on_gpu
         offline = []
         live = [point for point, _ in loaded if on_gpu and TARGET not in point.row.setting]
-        self._listing_places |= {point.place for point in live if self.trial(point).listing}
+        self._listing_places |= {point.place for point in live if self.run(point).listing}
         for point, case in loaded:
             if point.place in self._listing_places:
-                assert self.stage
-                row = self.trial(point).row(point.row.source)
-                self._fill(point, case, row, self.stage.driven.subgroup_sizes)
+                assert self.setup
+                row = self.run(point).row(point.row.source)
+                self._fill(point, case, row, self.setup.driven.subgroup_sizes)
             else:
                 offline.append((point, case))
         jobs = []
         for point, case in offline:
             side, (target, toolchain) = case.sides[self.side], point.place
             target = target or self.target
-            is_present = self.stage is not None and self.stage.target == target
+            is_present = self.setup is not None and self.setup.target == target
             own = for_target(side.toolchain, side.api, target, is_present=is_present)
             toolchain = toolchain or own or newest(side.api, target)
-            jobs.append(self.builder.job(point.row.source, side.source, side.options, toolchain, target))
+            jobs.append(self.builder.job_for_side(point.row.source, case, self.side, toolchain, target))
         for (point, case), job, row in zip(offline, jobs, self.builder.rows(jobs), strict=True):
             self._fill(point, case, row, find_target(job.target).widths)
         for point, _ in loaded if on_gpu else ():
@@ -109,33 +108,33 @@ class Explorer:
         return points
 
     def verify(self, point: Point) -> None:
-        if self.stage is None or point.case is None or not point.row.compiled:
+        if self.setup is None or point.case is None or not point.row.compiled:
             return
-        point.row = with_trial(point.row, self.trial(point))
+        point.row = self.run(point).added_to(point.row)
 
-    def trial(self, point: Point) -> Trial:
-        assert self.stage
+    def run(self, point: Point) -> SideRun:
+        assert self.setup
         assert point.case
         # No target changes what runs. A CPU driver has no use for a toolchain either.
-        idle = (TARGET,) if self.stage.on_gpu else (TARGET, TOOLCHAIN)
+        idle = (TARGET,) if self.setup.on_gpu else (TARGET, TOOLCHAIN)
         key = tuple(item for item in point.row.setting.items() if item[0] not in idle)
-        if key not in self._trials:
+        if key not in self._runs:
             ours, current = point.case.sides[self.side], self.case.sides[self.side]
             # A workaround must compute what the kernel does now.
             is_variant = ours.arrays == current.arrays and not self.is_as_written(point)
             reference = (self.case, self.side) if is_variant else other_side(point.case, self.side)
             small = point.case.on_cpu
-            if small and small.parameters != point.case.parameters and not self.stage.on_gpu:
+            if small and small.parameters != point.case.parameters and not self.setup.on_gpu:
                 progress().say(
                     f"Verifying {point.row.label} at the case's full size. On a CPU that can take a minute, "
                     "and --no-run skips it."
                 )
             with progress().step(f"Running {point.row.label}"):
-                trial = self.stage.full_trial(point.case, self.side, point.place[1], reference)
-            if is_variant and trial.compared_with:
-                trial.compared_with = AS_WRITTEN
-            self._trials[key] = trial
-        return self._trials[key]
+                run = self.setup.run_at_full_size(point.case, self.side, point.place[1], reference)
+            if is_variant and run.compared_with:
+                run.compared_with = AS_WRITTEN
+            self._runs[key] = run
+        return self._runs[key]
 
     def is_as_written(self, point: Point) -> bool:
         return point.case is not None and point.case.sides[self.side] == self.case.sides[self.side]
@@ -153,7 +152,7 @@ class Explorer:
         try:
             case = open_case(self.name, self.options.overridden_by(changes))
             if GROUP_SIZE in setting:
-                case = resized(case, self.side, size_of(setting[GROUP_SIZE]), self.scratch)
+                case = resized(case, self.side, size_of(setting[GROUP_SIZE]))
         except InputError as error:
             return Point(replace(row, error=str(error)), None)
         return Point(row, case)

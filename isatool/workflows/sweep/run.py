@@ -6,12 +6,11 @@ from concurrent.futures import Executor
 from pathlib import Path
 
 from isatool.base.errors import CompileError, EnvironmentFailure
-from isatool.base.scratch import Scratch
 from isatool.base.wording import counted
 from isatool.case.build_options import BuildOptions, as_text
-from isatool.compilers.targets import DEFAULT_TARGET, TARGETS, find_target
+from isatool.compilers.targets import TARGETS, find_target
 from isatool.engine.batch.builder import open_builder
-from isatool.engine.run.trial import find_stage
+from isatool.engine.run.side_run import find_setup
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
@@ -30,7 +29,7 @@ from isatool.workflows.sweep.axes import (
 )
 from isatool.workflows.sweep.best import find_best
 from isatool.workflows.sweep.cliffs import find_cliffs
-from isatool.workflows.sweep.group_size import resized_text, size_of
+from isatool.workflows.sweep.group_size import resizing, size_of
 from isatool.workflows.sweep.points import AS_WRITTEN, Explorer, Point
 
 
@@ -69,14 +68,13 @@ def sweep(
     given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size")]
     given[TARGET] = [*dict.fromkeys(find_target(each).name for each in values_of(targets, "--target"))]
     given[TOOLCHAIN] = values_of(toolchains, "--toolchain", ranges=False)
-    target = next(iter(given[TARGET]), None) or written.target or DEFAULT_TARGET
-    name = choose_side(written, side, given[TOOLCHAIN], target)
+    name, target = choose_side(written, side, given[TOOLCHAIN], next(iter(given[TARGET]), None))
     require_used(varied_defines, written, written.sides[name])
     for size in given[GROUP_SIZE]:
-        resized_text(written.sides[name], size_of(size))
-    stage = find_stage(written, name, device, plan, timeout, cpu_too=True) if run else None
-    if stage and not given[TARGET]:
-        target = stage.target or target
+        resizing(written.sides[name], size_of(size))
+    setup = find_setup(written, name, device, plan, timeout, cpu_too=True) if run else None
+    if setup and not given[TARGET]:
+        target = setup.target or target
     axes = {axis: values for axis, values in given.items() if values}
     if simd is None and all(len(values) == 1 for values in axes.values()) and GROUP_SIZE not in axes:
         simd = [AUTO, *find_target(target).widths]
@@ -84,8 +82,8 @@ def sweep(
     settings = settings_of(axes)
 
     names = constant_names(written.sides[name], varied_spec, timeout)
-    with open_builder(timeout, jobs, executor) as builder, Scratch() as scratch:
-        explorer = Explorer(case, options, written, name, target, builder, stage, scratch, names)
+    with open_builder(timeout, jobs, executor) as builder:
+        explorer = Explorer(case, options, written, name, target, builder, setup, names)
         points = explorer.points(settings)
         _require_some_build(points)
         points += _current(explorer, points)
@@ -197,9 +195,9 @@ def _notes(explorer: Explorer, points: Sequence[Point], axes: Axes, run: bool) -
             yield f"Every value of {explorer.names.get(axis, axis)} gives the same code."
     if any(not row.asked and row.setting[SIMD] != AUTO for row in rows):
         yield f"Settings that spill or fall back were also built narrower. --simd {AUTO} leaves that out."
-    if explorer.stage is None:
+    if explorer.setup is None:
         yield "Nothing was run" + (": that needs a case's sizes. `isatool new` writes one." if run else ".")
-    elif not explorer.stage.on_gpu:
+    elif not explorer.setup.on_gpu:
         ran = sum(row.verified is not None or bool(row.doubt or row.error) for row in rows)
         yield f"Nothing was timed. {counted(ran, 'setting')} ran on a CPU, the cheapest first."
     elif any(row.measured and not row.measured.matches_listing for row in rows):

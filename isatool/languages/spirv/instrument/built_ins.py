@@ -1,21 +1,17 @@
-"""A kernel in which every built-in function is as far off as its specification allows.
+"""A shader in which every built-in function is as far off as its specification allows.
 
 The direction of each error is a hash of the result and a seed, so equal results stay equal. Its size varies
 between 1 and 1.25 times the bound, so that the errors of two calls seldom cancel.
 """
 
-import re
 import struct
-import zlib
 
 from msgspec.structs import replace
 
-from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.precision import VULKAN, Bound, in_half_precision, opencl_bounds
+from isatool.languages.precision import VULKAN, Bound, error_salt, in_half_precision
 from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, string_of
 from isatool.languages.spirv.shader import Shader
-from isatool.results.fairness import RELAXED_MATH
 
 _F_ABS, _F_SIGN = 4, 6
 _GLSL_FUNCTIONS = {
@@ -28,39 +24,6 @@ _GLSL_FUNCTIONS = {
     69: "normalize",
 }
 """By their numbers in GLSL.std.450."""
-
-# It leaves doubles alone, since their errors are far smaller.
-_OPENCL_ERROR = """\
-#define ISATOOL_OFF(call, absolute, relative, quadratic, phase) ({ \\
-    __auto_type isatool_r = (call); \\
-    __auto_type isatool_m = fabs(isatool_r); \\
-    __auto_type isatool_n = sinpi(isatool_r / (isatool_m + 1) * 65521 + phase); \\
-    sizeof(isatool_r) != 4 * vec_step(isatool_r) ? isatool_r : isatool_r \\
-        + (absolute + (relative + quadratic * isatool_m) * isatool_m) * (sign(isatool_n) + isatool_n / 4); })
-"""
-# PoCL's headers rename each built-in by a macro.
-_OPENCL_FUNCTION = """\
-#ifdef {name}
-#undef {name}
-#define {name}(...) ISATOOL_OFF(_cl_{name}(__VA_ARGS__), {numbers})
-#else
-#define {name}(...) ISATOOL_OFF({name}(__VA_ARGS__), {numbers})
-#endif
-"""
-
-
-def program_with_errors(program: OpenClProgram, code: str, seed: int) -> OpenClProgram | None:
-    """None if it calls no inexact function. `code` is its text together with all that it includes."""
-    words = set(re.findall(r"\w+", code))
-    bounds = opencl_bounds(relaxed_math=not RELAXED_MATH.isdisjoint(program.options.split()))
-    macros = [
-        _OPENCL_FUNCTION.format(
-            name=name, numbers=", ".join(f"{each:e}f" for each in (*bound, _hash(name, seed) / 2**31))
-        )
-        for name, bound in bounds.items()
-        if name in words
-    ]
-    return program._replace(text="".join([_OPENCL_ERROR, *macros, program.text])) if macros else None
 
 
 def shader_with_errors(shader: Shader, seed: int) -> Shader | None:
@@ -77,12 +40,8 @@ def shader_with_errors(shader: Shader, seed: int) -> Shader | None:
         type_id, result, *call = operands
         coarse = floats.bits < 32 or Decoration.RELAXED_PRECISION in spirv.module.decorations[result]
         bound = in_half_precision(VULKAN[name]) if coarse else VULKAN[name]
-        floats.add_error(spirv.value(op, type_id, *call), result, bound, _hash(name, seed))
+        floats.add_error(spirv.value(op, type_id, *call), result, bound, error_salt(name, seed))
     return replace(shader, spirv=spirv.finish()) if len(spirv.code) > len(old) else None
-
-
-def _hash(name: str, seed: int) -> int:
-    return zlib.crc32(f"{name} {seed}".encode())
 
 
 class _Floats:

@@ -1,70 +1,28 @@
-"""A kernel that reports overruns in one more buffer. A shader also reports races and cut loops."""
+"""A shader that reports overruns, races and cut loops in one more buffer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from isatool.case.interface import Parameter
-from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.protocol import Overrun, Place
+from isatool.languages.protocol import ALWAYS_ZERO, FIRST_OVERRUN, LOOPS_CUT, Place, Watched
 from isatool.languages.spirv.instrument.bounds import check_bounds
 from isatool.languages.spirv.instrument.races import RaceCheck
 from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Instruction, Op, Storage
 from isatool.languages.spirv.shader import Shader
-from isatool.languages.subscripts import check_subscripts
 
 # More than a compiler peels off a loop.
 _TEST_PASSES = 8
-_ALWAYS_ZERO, _LOOPS_CUT, _FIRST_OVERRUN = range(3)
 
 
-class Sightings(NamedTuple):
-    loops_cut: bool
-    overruns: dict[Overrun, int]
-    """With one of the indices that were too high."""
-    race: str | None
-    """The name of a shared variable."""
-
-
-@dataclass(frozen=True)
-class Watched:
-    kernel: OpenClProgram | Shader
-    """Its last parameter is the report: a buffer of `words` zeros."""
-    words: int
-    overruns: list[Overrun]
-    shared_names: list[str]
-
-    @property
-    def summary_words(self) -> int:
-        """Only so many of the report's first words are read."""
-        return _FIRST_OVERRUN + len(self.overruns) + 1
-
-    def read(self, report: Sequence[int]) -> Sightings:
-        race = self.summary_words - 1
-        indices = zip(self.overruns, report[_FIRST_OVERRUN:race], strict=True)
-        return Sightings(
-            loops_cut=bool(report[_LOOPS_CUT]),
-            overruns={overrun: index for overrun, index in indices if index},
-            race=self.shared_names[report[race] - 1] if report[race] else None,
-        )
-
-
-def watched_program(program: OpenClProgram, entry: str, sizes: Mapping[str, int]) -> Watched | None:
-    """`sizes` has the bytes of each buffer parameter. None if there is nothing that can be checked."""
-    checked, overruns = check_subscripts(program, entry, sizes, _FIRST_OVERRUN)
-    return Watched(checked, _FIRST_OVERRUN + len(overruns) + 1, overruns, []) if overruns else None
-
-
-def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Watched:
+def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Watched[Shader]:
     """`sizes` has the bytes behind each storage buffer's descriptors. With None, only loops are watched."""
     spirv, interface = Rewriter(shader.spirv), shader.interface
     taken = {each.binding for each in interface.parameters if each.set == 0}
     report = _Report(spirv, binding=min(set(range(len(taken) + 1)) - taken))
     notes = {} if sizes is None else check_bounds(spirv, sizes)
-    shadow = _FIRST_OVERRUN + len(notes)
+    shadow = FIRST_OVERRUN + len(notes)
     races = RaceCheck(
         spirv,
         replace(interface, local_memory_bytes=None) if sizes is None else interface,
@@ -76,7 +34,7 @@ def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) 
         races.start()
         spirv.value(Op.FUNCTION_CALL, spirv.void, body)
         _test_loops(spirv, report)
-        for position, variable in enumerate(notes.values(), _FIRST_OVERRUN):
+        for position, variable in enumerate(notes.values(), FIRST_OVERRUN):
             index = spirv.value(Op.LOAD, spirv.uint, variable)
             with spirv.only_if(spirv.with_number(Op.I_NOT_EQUAL, index, 0, spirv.bool)):
                 spirv.do(Op.STORE, report.word(spirv.constant(position)), index)
@@ -86,7 +44,7 @@ def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) 
             spirv=spirv.finish(entry),
             interface=replace(interface, parameters=(*interface.parameters, report.parameter)),
         ),
-        words=shadow + races.shadow_words,
+        scratch_words=races.shadow_words - 1,
         overruns=list(notes),
         shared_names=[spirv.module.names.get(id) or "shared memory" for id in races.variables],
     )
@@ -132,7 +90,7 @@ def _test_loops(spirv: Rewriter, report: _Report) -> None:
     So one more loop, whose length the compiler cannot know, shows whether any was cut short.
     """
     counter = spirv.variable(spirv.uint, Storage.PRIVATE, spirv.constant(0))
-    zero = spirv.value(Op.LOAD, spirv.uint, report.word(spirv.constant(_ALWAYS_ZERO)))
+    zero = spirv.value(Op.LOAD, spirv.uint, report.word(spirv.constant(ALWAYS_ZERO)))
     wanted = spirv.with_number(Op.I_ADD, zero, _TEST_PASSES)
     head, body, again, after = (spirv.new_id() for _ in range(4))
     spirv.do(Op.BRANCH, head)
@@ -147,4 +105,4 @@ def _test_loops(spirv: Rewriter, report: _Report) -> None:
     spirv.do(Op.BRANCH, head)
     spirv.do(Op.LABEL, after)
     with spirv.only_if(spirv.value(Op.I_NOT_EQUAL, spirv.bool, passes, wanted)):
-        spirv.do(Op.STORE, report.word(spirv.constant(_LOOPS_CUT)), spirv.constant(1))
+        spirv.do(Op.STORE, report.word(spirv.constant(LOOPS_CUT)), spirv.constant(1))

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.apis.reproducer import FOLDER
 from isatool.base.errors import InputError
 from isatool.case.contents import initial_contents, poison
 from isatool.case.expression import number
 from isatool.case.model import Array, ExpressionFill, RandomFill, Side
-from isatool.workflows.bug.reproducer.host_api import FOLDER
 
 MOST_BYTES = 64 << 20
 MOST_PACKED_BYTES = 16 << 20

@@ -1,26 +1,23 @@
 """One side's program, with the commands that build it and make the driver print its listing."""
 
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from isatool.apis.reproducer import FOLDER, SHARED_HEADER, Built, HostKernel, host_of, relative_to_run
 from isatool.base.errors import IsatoolError
-from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case
+from isatool.compilers.intel.igc import as_the_driver
 from isatool.compilers.targets import find_target
 from isatool.report.issue.model import Steps
 from isatool.report.issue.steps import assignments
-from isatool.results.comparison import ComparedSide, Comparison
+from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
-from isatool.workflows.bug.reproducer.host_api import FOLDER, Built, Kernel
 from isatool.workflows.bug.reproducer.inputs import PERIOD
-from isatool.workflows.bug.reproducer.launches import HOSTS, Launches, launches_of
-from isatool.workflows.bug.reproducer.opencl import ocloc_command
+from isatool.workflows.bug.reproducer.kernels import LISTED, listed_code
+from isatool.workflows.bug.reproducer.launches import Launches, launches_of
 from isatool.workflows.compare.saved import offline_toolchain
-
-_HEADERS = Path(__file__).with_name("host")
 
 
 class Reproducer(NamedTuple):
@@ -32,11 +29,14 @@ class Reproducer(NamedTuple):
 def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None) -> Reproducer:
     """`folder` holds the run. With no `case`, or one with no sizes, the program only builds the kernel."""
     build, stem = run.sides[name].build, f"{FOLDER}/{name}"
-    host, listed = HOSTS[build.api], _listed_kernel(run.sides[name], name, folder, case)
+    host, listed = (
+        host_of(build.api),
+        HostKernel(LISTED, build.entry or "main", listed_code(run, name, folder, case)),
+    )
     built, launches, notes = host.build(listed, stem, folder), None, []
     if case is not None and case.runnable:
         try:
-            launches = launches_of(case, name, listed, folder, run)
+            launches = launches_of(case, name, run, folder)
         except IsatoolError as error:
             cause = str(error).replace(f"{folder}/", "").rstrip(".")
             notes.append(f"{stem}.c builds its kernel, but does not run it: {cause}.")
@@ -46,38 +46,21 @@ def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None)
         dump = f"{dumping}./{name}{' --build-only' if launches else ''}"
         if dialect == "iga" and build.target:
             first_series = offline_toolchain(build).startswith("igc-1.")
-            offline = dumping + ocloc_command(listed, stem, folder, find_target(build.target), first_series)
+            flags = as_the_driver(find_target(build.target), first_series)
+            options = relative_to_run(listed.code.options, folder)
+            offline = dumping + shlex.join(
+                ["ocloc", "compile", "-file", f"{stem}.cl", *flags, "-options", options]
+            )
     steps = Steps(
-        build=f"cc -o {name} {stem}.c {host.LIBRARY}",
+        build=f"{host.COMPILER} -o {name} {stem}.c {host.LIBRARIES}",
         dump=dump,
         run=f"{assignments(build.variables)}./{name}" if launches else None,
         offline=offline,
     )
     files = built.files | (launches.built.files if launches else {})
-    files[f"{stem}.c"] = _main(f"{steps.build} && ./{name}", host.HEADER, built, launches).encode()
-    files |= {f"{FOLDER}/{header}": (_HEADERS / header).read_bytes() for header in ("arrays.h", host.HEADER)}
+    files[f"{stem}.c"] = _main(f"{steps.build} && ./{name}", host.HEADER.name, built, launches).encode()
+    files |= {f"{FOLDER}/{header.name}": header.read_bytes() for header in (SHARED_HEADER, host.HEADER)}
     return Reproducer(files, steps, notes)
-
-
-def _listed_kernel(saved: ComparedSide, name: SideName, folder: Path, case: Case | None) -> Kernel:
-    """No compiler is given it unless it is the confined case's: the options in run.json are not checked."""
-    build = saved.build
-    source, options = (
-        folder / saved.files.source,
-        BuildOptions(
-            defines=build.defines,
-            include_dirs=tuple(folder / each for each in build.include_dirs),
-            spec=build.spec,
-            simd=build.simd,
-            robust=build.robust,
-            cl_options=build.cl_options,
-        ),
-    )
-    if case is not None:
-        source, options = case.sides[name].source, case.sides[name].options
-    if build.api == "vulkan":
-        source = folder / str(saved.files.spirv)
-    return Kernel("kernel", source, replace(options, entry=build.entry or "main"))
 
 
 def _dump_variables(name: SideName, build: Build, by_igc: bool) -> dict[str, str]:

@@ -1,4 +1,4 @@
-/* Inputs and outputs, the same for both APIs. */
+/* Inputs and outputs, the same for every API. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>

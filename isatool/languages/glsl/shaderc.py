@@ -4,7 +4,7 @@ import ctypes
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from isatool.base.errors import CompileError
 
@@ -15,6 +15,14 @@ _MOST_MESSAGES = 20
 _COMPUTE_SHADER = 2
 _VULKAN, _VULKAN_1_3 = 0, 1 << 22 | 3 << 12
 _QUOTED_INCLUDE = 0
+
+
+class Request(NamedTuple):
+    text: str
+    name: str
+    defines: dict[str, str]
+    folders: list[str]
+    """Where includes are sought. The first holds the source."""
 
 
 class _Included(Structure):
@@ -77,18 +85,16 @@ class _Includer:
         raise OSError("no such file; name its folder with -I;")
 
 
-def compile_glsl(
-    library: str, text: str, name: str, defines: dict[str, str], folders: list[str]
-) -> tuple[bytes, str]:
-    """The module, unoptimised as from plain `glslc`, and the warnings. `folders[0]` holds the source."""
+def compile_shader(library: str, request: Request) -> tuple[bytes, str]:
+    """Returns the module, unoptimised as from plain `glslc`, and the warnings."""
     shaderc, compiler = _load(library)
     options = shaderc.shaderc_compile_options_initialize()
     # From SPIR-V 1.6 on, gl_SubgroupSize is the width that the driver really chose.
     shaderc.shaderc_compile_options_set_target_env(options, _VULKAN, _VULKAN_1_3)
-    for macro, value in ((macro.encode(), value.encode()) for macro, value in defines.items()):
+    for macro, value in ((macro.encode(), value.encode()) for macro, value in request.defines.items()):
         shaderc.shaderc_compile_options_add_macro_definition(options, macro, len(macro), value, len(value))
-    source, source_name = text.encode(), name.encode(errors="replace")
-    callbacks = _Resolver(_Includer(source_name, folders)), _Releaser(lambda *_: None)
+    source, source_name = request.text.encode(), request.name.encode(errors="replace")
+    callbacks = _Resolver(_Includer(source_name, request.folders)), _Releaser(lambda *_: None)
     shaderc.shaderc_compile_options_set_include_callbacks(options, *callbacks, None)
     result = shaderc.shaderc_compile_into_spv(
         compiler, source, len(source), _COMPUTE_SHADER, source_name, b"main", options

@@ -1,10 +1,11 @@
-"""The statements of a Vulkan reproducer. They call host/vulkan.h."""
+"""The statements of a Vulkan reproducer. They call vulkan.h."""
 
 import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from isatool.apis.reproducer import Built, HostKernel, sized_bytes, string, word
 from isatool.apis.vulkan.names import USAGES, descriptor_type, image_format, sampler_modes
 from isatool.apis.vulkan.needs import bindings_of, wanted_by
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, ParameterKind
@@ -12,18 +13,16 @@ from isatool.case.model import Array, Sampler
 from isatool.case.steps import Dispatch, Memory, Single, elements_of
 from isatool.languages.spirv.capabilities import BASIC, FeatureGroup
 from isatool.languages.spirv.shader import Shader
-from isatool.languages.spirv.shaderc import load_shader
-from isatool.workflows.bug.reproducer.c_text import sized_bytes, string, word
-from isatool.workflows.bug.reproducer.host_api import Built, Kernel
 
-HEADER, LIBRARY = "vulkan.h", "-lvulkan"
+HEADER = Path(__file__).with_name("vulkan.h")
+COMPILER, LIBRARIES = "cc", "-lvulkan"
 
 # In the name of a structure type, a number is a word of its own unless it is the width of a type.
 _WORD_OF_A_NAME = re.compile(r"[A-Z][a-z]+(?:8|16|64)?|[A-Z]+(?![a-z])|\d")
 
 
-def build(kernel: Kernel, stem: str, folder: Path) -> Built:
-    shader = load_shader(kernel.source, kernel.options)
+def build(kernel: HostKernel[Shader], stem: str, folder: Path) -> Built:
+    shader = kernel.code
     fields = [
         f".path = {string(f'{stem}.spv')}, .entry = {string(shader.interface.entry)},",
         f".subgroup_size = {shader.simd or 0}, .push_bytes = {shader.interface.push_constant_bytes},",
@@ -38,10 +37,6 @@ def build(kernel: Kernel, stem: str, folder: Path) -> Built:
     )
 
 
-def interface(kernel: Kernel) -> KernelInterface:
-    return load_shader(kernel.source, kernel.options).interface
-
-
 def memory(described: str, array: Array, uses: frozenset[ParameterKind]) -> str:
     usage = " | ".join(sorted({USAGES[use] for use in uses}))
     if array.image is None:
@@ -51,10 +46,10 @@ def memory(described: str, array: Array, uses: frozenset[ParameterKind]) -> str:
 
 
 def dispatch(
-    kernel: Kernel, interface: KernelInterface, step: Dispatch, memories: dict[str, str]
+    variable: str, interface: KernelInterface, step: Dispatch, memories: dict[str, str]
 ) -> list[str]:
     groups = (items // size for items, size in zip(step.items, step.group_size or (), strict=True))
-    lines = [f"dispatch(&{kernel.variable}, {', '.join(map(str, groups))});"]
+    lines = [f"dispatch(&{variable}, {', '.join(map(str, groups))});"]
     # HLSL gives a binding its image and its sampler as two parameters.
     bound: dict[str, dict[str, str]] = {}
     for parameter, value in zip(interface.parameters, step.values, strict=True):

@@ -1,0 +1,56 @@
+"""What the C-like languages have in common: comments, and tokens. No macro is expanded."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+_STRING = r'"(?:\\.|[^"\n])*"'
+_DIRECTIVE = r"^[ \t]*#(?:\\\n|.)*"
+_TOKEN = re.compile(
+    rf"({_COMMENT}|{_STRING}|{_DIRECTIVE})"
+    r"|\d[\w.]*|\w+|->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>|\S",
+    re.MULTILINE,
+)
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def without_comments(text: str) -> str:
+    """Blanks them, so that the rest keeps its place."""
+    return re.sub(rf"({_STRING})|{_COMMENT}", lambda each: each[1] or re.sub(".", " ", each[0]), text)
+
+
+def tokens_of(text: str) -> list[Token]:
+    """Comments, strings and directives are left out."""
+    return [Token(each[0], *each.span()) for each in _TOKEN.finditer(text) if not each[1]]
+
+
+class Tokens:
+    """A source's tokens, addressed by their position."""
+
+    def __init__(self, text: str) -> None:
+        self.all = tokens_of(text)
+        self.partners: dict[int, int] = {}
+        """The position of each opening bracket's closer. The branches of an `#if` can leave one without."""
+        waiting: list[int] = []
+        for at, token in enumerate(self.all):
+            if token.text in _BRACKETS:
+                waiting.append(at)
+            elif waiting and token.text == _BRACKETS[self.text(waiting[-1])]:
+                self.partners[waiting.pop()] = at
+
+    def text(self, at: int) -> str:
+        return self.all[at].text if 0 <= at < len(self.all) else ""
+
+    def definitions(self, function: str) -> Iterator[tuple[int, int]]:
+        """Yields the parentheses around the parameters of each definition. Its body follows the second."""
+        for opener, closer in self.partners.items():
+            named = self.text(opener - 1) == function and self.text(opener) == "("
+            if named and self.text(closer + 1) == "{" and closer + 1 in self.partners:
+                yield opener, closer

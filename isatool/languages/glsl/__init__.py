@@ -1,0 +1,1 @@
+"""GLSL compute shaders, through shaderc."""
