@@ -1,6 +1,7 @@
 """Options that several commands share. Command modules import workflows late, to keep `--help` quick."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,88 +12,86 @@ from isatool.cli import completion
 
 if TYPE_CHECKING:
     from isatool.case.build_options import BuildOptions
+    from isatool.measure.plan import Plan
 
 DEFAULT_TIMEOUT = 60.0
 SOURCES = ", ".join(SUFFIXES)
 LISTING = "An ISA listing, a driver log or other text with ISA in it, a dump folder, or - for standard input."
 
-_BUILD = "Build options"
+Texts = list[str] | None
 
-Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
-Device = Annotated[
-    str | None,
-    Option(
-        "--device",
-        metavar="DEVICE",
-        help="The device to run on: its number in `isatool devices`, "
-        "a UUID, a PCI address, part of its name, gpu or cpu.",
-    ),
-]
-Target = Annotated[
-    str | None,
-    Option(
-        "--target",
-        metavar="GPU",
-        help="Compile for this GPU, which need not be present: tgl, dg2, navi21, a PCI id, ...",
-        autocompletion=completion.targets,
-    ),
-]
-Out = Annotated[Path | None, Option("--out", metavar="DIR", help="The folder to save the run in.")]
-Timeout = Annotated[
-    float, Option("--timeout", metavar="SECONDS", min=0.1, help="The longest that one driver call may take.")
-]
-Full = Annotated[bool, Option("--full", help="Print every figure, all advice and the whole listings.")]
-Generation = Annotated[
-    str | None,
-    Option(
-        "--generation",
-        metavar="NAME",
-        help="The GPU generation, for a listing that does not name it: gen9, gen12, xe2, ...",
-    ),
-]
-Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Also write an HTML report.")]
-Defines = Annotated[
-    list[str] | None,
-    Option(
-        "-D",
-        metavar="NAME=VALUE",
-        help="Set a define, or a case's parameter. left:NAME=VALUE or right:NAME=VALUE sets it on one side.",
-        rich_help_panel=_BUILD,
-    ),
-]
-IncludeDirs = Annotated[
-    list[Path] | None, Option("-I", metavar="DIR", help="Look for includes here.", rich_help_panel=_BUILD)
-]
-Entry = Annotated[
-    str | None,
-    Option(
-        "--entry",
-        metavar="NAME",
-        help="The kernel or entry point, if the source has several.",
-        rich_help_panel=_BUILD,
-    ),
-]
-Spec = Annotated[
-    list[str] | None,
-    Option("--spec", metavar="ID=VALUE", help="Set a specialisation constant.", rich_help_panel=_BUILD),
-]
-Simd = Annotated[
-    int | None, Option("--simd", metavar="N", min=1, help="Require this SIMD width.", rich_help_panel=_BUILD)
-]
-Robust = Annotated[
-    bool, Option("--robust", help="Turn on Vulkan's robust buffer access.", rich_help_panel=_BUILD)
-]
-ClOptions = Annotated[
-    str, Option("--cl-options", metavar="TEXT", help="Options for OpenCL's compiler.", rich_help_panel=_BUILD)
-]
+_COMPLETIONS = {"GPU": completion.targets, "TOOLCHAIN": completion.toolchains}
+
+
+def option(usage: str, text: str, panel: str | None = None, least: float | None = None) -> Any:
+    """`usage` is as `--help` shows it: `--jobs -j N`. The value's name chooses its shell completion."""
+    flags = [word for word in usage.split() if word.startswith("-")]
+    value = next((word for word in usage.split() if word not in flags), "")
+    complete = _COMPLETIONS.get(value.removesuffix("S"))
+    return Option(
+        *flags, metavar=value or None, help=text, rich_help_panel=panel, min=least, autocompletion=complete
+    )
 
 
 def case(text: str) -> Any:
     return Argument(help=text, autocompletion=completion.cases)
 
 
-def toolchain(text: str, *flags: str, metavar: str = "TOOLCHAIN") -> Any:
-    return Option(*flags, metavar=metavar, help=text, autocompletion=completion.toolchains)
+_build = partial(option, panel="Build options")
+_timing = partial(option, panel="Timing")
+
+Json = Annotated[bool, option("--json", "Print the result as one JSON object.")]
+Device = Annotated[
+    str | None,
+    option(
+        "--device DEVICE",
+        "A number from `isatool devices`, a UUID, a PCI address, part of a name, gpu or cpu.",
+    ),
+]
+Target = Annotated[
+    str | None,
+    option("--target GPU", "Compile for this GPU, which need not be present: tgl, navi21, a PCI id, ..."),
+]
+Out = Annotated[Path | None, option("--out DIR", "The folder to save the run in.")]
+Timeout = Annotated[float, option("--timeout SECONDS", "The time limit for one driver call.", least=0.1)]
+Full = Annotated[bool, option("--full", "Print every figure, all advice and the whole listings.")]
+Generation = Annotated[
+    str | None,
+    option("--generation NAME", "The GPU generation, if the listing omits it: gen9, gen12, xe2, ..."),
+]
+Html = Annotated[Path | None, option("--html FILE", "Also write an HTML report.")]
+NoRun = Annotated[bool, option("--no-run", "Compile and analyse, but run nothing.")]
+
+Defines = Annotated[
+    Texts,
+    _build("-D NAME=VALUE", "Set a define or a case's parameter. left:NAME or right:NAME is for one side."),
+]
+IncludeDirs = Annotated[list[Path] | None, _build("-I DIR", "Look for includes here.")]
+Entry = Annotated[str | None, _build("--entry NAME", "The kernel or entry point, if the source has several.")]
+Spec = Annotated[Texts, _build("--spec ID=VALUE", "Set a specialisation constant.")]
+Simd = Annotated[int | None, _build("--simd N", "Require this SIMD width.", least=1)]
+Robust = Annotated[bool, _build("--robust", "Turn on Vulkan's robust buffer access.")]
+ClOptions = Annotated[str, _build("--cl-options TEXT", "Options for OpenCL's compiler.")]
+
+Cold = Annotated[bool, _timing("--cold", "Empty the device's caches before each run.")]
+MaxTime = Annotated[float | None, _timing("--max-time SECONDS", "The time limit for taking timing samples.")]
+Margin = Annotated[float | None, _timing("--margin PERCENT", "Times that differ by less count as equal.")]
+
+
+@dataclass
+class TimingFlags:
+    cold: Cold = False
+    max_time: MaxTime = None
+
+    def plan(self, margin: float | None = None) -> "Plan":
+        from isatool.measure.plan import Plan
+
+        default = Plan()
+        return Plan(
+            max_seconds=default.max_seconds if self.max_time is None else self.max_time,
+            margin=default.margin if margin is None else margin / 100,
+            cache="cold" if self.cold else "warm",
+        )
 
 
 @dataclass

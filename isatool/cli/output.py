@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from isatool.base.progress import Progress
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import rich.progress
 
     from isatool.results.encoding import Result
+
+R = TypeVar("R", bound="Result")
 
 
 @cache
@@ -28,6 +30,13 @@ def show_json(result: "Result") -> None:
     from isatool.results.encoding import to_json
 
     sys.stdout.buffer.write(to_json(result))
+
+
+def show(result: R, paint: "Callable[[R], rich.console.RenderableType]", json: bool) -> None:
+    if json:
+        show_json(result)
+    else:
+        console().print(paint(result))
 
 
 def say(message: str) -> None:

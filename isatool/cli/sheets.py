@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypedDict, TypeVar
 
-from typer import BadParameter, Option
+from typer import BadParameter
 
-from isatool.cli import options, sampling
+from isatool.cli import options
+from isatool.cli.options import Texts, option
 from isatool.cli.output import console, say, show_json
 from isatool.results.metrics import ROW_METRICS
 
@@ -27,35 +28,16 @@ FIGURES = (
     "Cost is the estimated cycles for the same work, and time is in seconds."
 )
 
-Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Also write every row as CSV.")]
-Full = Annotated[bool, Option("--full", help="Print every row and column.")]
-Jobs = Annotated[
-    int | None,
-    Option(
-        "--jobs",
-        "-j",
-        metavar="N",
-        min=1,
-        help="The number of parallel builds. The default is one for each core.",
-    ),
-]
-NoRun = Annotated[bool, Option("--no-run", help="Compile and analyse, but run nothing.")]
-Side = Annotated[
-    str | None,
-    Option(
-        "--side",
-        metavar="left|right",
-        help="Which of a case's two kernels to use. The default is the right one.",
-    ),
-]
+Csv = Annotated[Path | None, option("--csv FILE", "Also write every row as CSV.")]
+Full = Annotated[bool, option("--full", "Print every row and column.")]
+Jobs = Annotated[int | None, option("--jobs -j N", "Parallel builds. The default is one per core.", least=1)]
+Side = Annotated[str | None, option("--side left|right", "The case's side to use. The default is the right.")]
 
 
-def limits(
-    schedulers: list[str] | None, findings: list[str] | None, spills: bool, most: list[str] | None
-) -> "Limits":
+def limits(schedulers: Texts, findings: Texts, spills: bool, most: Texts) -> "Limits":
     from isatool.results.limits import Limits
 
-    def names(texts: list[str] | None) -> tuple[str, ...]:
+    def names(texts: Texts) -> tuple[str, ...]:
         return tuple(name.strip().lower() for text in texts or [] for name in text.split(","))
 
     amounts = {}
@@ -75,8 +57,8 @@ class _RunKeywords(TypedDict):
 
 
 @dataclass
-class Running(sampling.TimingFlags):
-    no_run: NoRun = False
+class Running(options.TimingFlags):
+    no_run: options.NoRun = False
     device: options.Device = None
     timeout: options.Timeout = options.DEFAULT_TIMEOUT
 

@@ -34,6 +34,10 @@ class Metric(NamedTuple):
     """Its name among a corpus's totals, where that is not its key."""
 
     @property
+    def total(self) -> str:
+        return self.total_name or self.key.replace("-", " ")
+
+    @property
     def path(self) -> str:
         return self.field or f"{self.origin}.{self.key.replace('-', '_')}"
 
@@ -84,15 +88,7 @@ _TABLE = (
     ),
     Metric("spills", "Spills", "reported", per_thread=True, is_resource=True),
     Metric("fills", "Fills", "reported", per_thread=True, is_resource=True, brief=False),
-    Metric(
-        "spill-bytes",
-        "Spill bytes",
-        "reported",
-        per_thread=True,
-        is_resource=True,
-        brief=False,
-        total_name="spill bytes",
-    ),
+    Metric("spill-bytes", "Spill bytes", "reported", per_thread=True, is_resource=True, brief=False),
     Metric(
         "registers",
         "Peak live registers",

@@ -9,7 +9,7 @@ from msgspec import inspect
 
 from isatool import Limits
 from isatool.measure.stats import critical_t, mean_interval
-from isatool.report.view.sheets.builds import build_notes, columns_for
+from isatool.report.view.sheets.builds import build_notes, table_of_builds
 from isatool.results.metrics import METRICS, ROW_METRICS
 from isatool.results.program import ProgramResult
 from isatool.results.row import Row
@@ -36,7 +36,8 @@ def test_every_figure_names_a_field_of_the_schema(key):
 
 def test_a_limited_figure_gets_a_column_that_is_never_hidden(made_up_row):
     def columns(*limited):
-        return {each.column.title: each.column.key for each in columns_for([made_up_row(fills=3)], limited)}
+        table = table_of_builds("", [made_up_row(fills=3)], {}, reference=None, limited=limited)
+        return {column.title: column.key for column in table.columns}
 
     fills = METRICS["fills"].heading
     assert (fills in columns(), columns("fills")[fills]) == (False, True)

@@ -1,18 +1,20 @@
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 import typer
 
 from isatool.base.errors import InputError
 from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
+from isatool.cli.options import Texts, option
 from isatool.cli.output import show_error
+from isatool.cli.sheets import FIGURES
 
 # git takes every exit code from 1 to 127 but 125 for a bad commit, and stops at a higher one.
 _STOP_GIT = 128
 
-
-def _condition(flag: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="What to look for")
+_condition = partial(option, panel="What to look for")
+_ABOVE = f"A figure exceeds a number (instructions=500), or rises by over a percentage (cost=+20%). {FIGURES}"
 
 
 @with_option_groups
@@ -20,51 +22,26 @@ def bisect(
     *,
     case: Annotated[str, options.case("A source, a case file, or a bundled case such as matmul.")],
     scheduler: Annotated[
-        list[str] | None,
-        _condition("--scheduler", "MODE", "The compiler uses this Mesa scheduler mode, such as lifo."),
+        Texts, _condition("--scheduler MODE", "A Mesa scheduler mode, such as lifo.")
     ] = None,
-    finding: Annotated[
-        list[str] | None,
-        _condition("--finding", "ID", "The kernel has this finding, such as exposed-load-latency."),
-    ] = None,
-    spills: Annotated[bool, _condition("--spills", None, "The kernel spills registers.")] = False,
-    above: Annotated[
-        list[str] | None,
-        _condition(
-            "--above",
-            "FIGURE=N",
-            f"A figure exceeds a number (instructions=500) or rises by more than a percentage (cost=+20%). "
-            f"{sheets.FIGURES}",
-        ),
-    ] = None,
-    fails: Annotated[
-        bool, _condition("--fails", None, "The kernel fails to compile, crashes or hangs.")
-    ] = False,
-    gone: Annotated[
-        bool, _condition("--gone", None, "Find where the condition disappears, instead of where it appears.")
-    ] = False,
+    finding: Annotated[Texts, _condition("--finding ID", "A finding, such as exposed-load-latency.")] = None,
+    spills: Annotated[bool, _condition("--spills", "Any register spill.")] = False,
+    above: Annotated[Texts, _condition("--above FIGURE=N", _ABOVE)] = None,
+    fails: Annotated[bool, _condition("--fails", "A compile error, a crash or a hang.")] = False,
+    gone: Annotated[bool, _condition("--gone", "Find where it disappears, not where it appears.")] = False,
     toolchains: Annotated[
-        list[str] | None,
-        options.toolchain(
-            "The toolchains to try, oldest first. The default is every known release.",
-            "--toolchains",
-            "--toolchain",
-            metavar="A,B,C",
+        Texts,
+        option(
+            "--toolchains --toolchain TOOLCHAINS", "Those to try, oldest first. The default is the releases."
         ),
     ] = None,
     build: Annotated[
         str | None,
-        typer.Option(
-            metavar="DIR",
-            help="Test only this compiler build, for git bisect run. "
-            "Exits with 0 (good), 1 (bad) or 125 (skip).",
-        ),
+        option("--build DIR", "Test one build for git bisect run: exit 0 if good, 1 if bad, 125 to skip."),
     ] = None,
     against: Annotated[
         str | None,
-        options.toolchain(
-            "The toolchain from which a rise such as +20% is measured. The default is the first."
-        ),
+        option("--against TOOLCHAIN", "Measure a rise such as +20% from this one. The default is the first."),
     ] = None,
     target: options.Target = None,
     side: sheets.Side = None,

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from isatool.cli import options
+from isatool.cli.options import option
 from isatool.cli.output import say, show_json
 
 
@@ -16,13 +17,9 @@ class SideChoice(StrEnum):
 def bug(
     run: Annotated[Path, typer.Argument(help="A run folder that `compare` or `probe` saved.")],
     side: Annotated[
-        SideChoice | None,
-        typer.Option(help="Report against this side's compiler. The default is the one that the run blames."),
+        SideChoice | None, option("--side", "Report against this side's compiler, whichever the run blames.")
     ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The folder to write to. The default is inside the run folder."),
-    ] = None,
+    out: Annotated[Path | None, option("--out DIR", "Where to write. The default is inside the run.")] = None,
     json: options.Json = False,
 ) -> None:
     """Write a bug report and an archive that reproduces it.

@@ -2,26 +2,18 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import completion, options
+from isatool.cli import options
+from isatool.cli.options import Texts, option
 from isatool.cli.output import console, show_json
 
 
 def capture(
-    command: Annotated[
-        list[str], typer.Argument(metavar="-- PROGRAM [ARGS]", help="The program to run, and its arguments.")
-    ],
+    command: Annotated[list[str], typer.Argument(metavar="-- PROGRAM [ARGS]", help="The program to run.")],
     target: Annotated[
-        str | None,
-        typer.Option(
-            metavar="GPU",
-            help="Use a simulated device, which compiles for this GPU but runs nothing: "
-            "tgl, dg2, a PCI id, ...",
-            autocompletion=completion.targets,
-        ),
+        str | None, option("--target GPU", "Use a mock device that compiles for this GPU, and runs nothing.")
     ] = None,
     toolchain: Annotated[
-        list[str] | None,
-        options.toolchain("The driver for the simulated device. Give it twice for both Mesa and IGC."),
+        Texts, option("--toolchain TOOLCHAIN", "The mock device's driver. Give it twice for Mesa and IGC.")
     ] = None,
     out: options.Out = None,
     json: options.Json = False,

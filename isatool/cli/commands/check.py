@@ -1,61 +1,30 @@
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from isatool.cli import completion, options, sheets
+from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
+from isatool.cli.options import Texts, option
+from isatool.cli.sheets import FIGURES
 
-
-def _limit(flag: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Limits")
+_limit = partial(option, panel="Fail a kernel on")
+_MAX = f"A figure over a number (registers=100), or a rise from the baseline (cost=+5%). {FIGURES}"
 
 
 @with_option_groups
 def check(
     *,
-    kernels: Annotated[
-        list[str] | None,
-        options.case("The sources, folders and cases to check. The default is those in the baseline."),
-    ] = None,
-    baseline: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Check the kernels against the figures saved in this file."),
-    ] = None,
-    save: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Save the kernels' figures in this file, as a new baseline."),
-    ] = None,
-    update: Annotated[
-        bool, typer.Option("--update", help="Accept the current figures, and write them to the --baseline.")
-    ] = False,
-    no_spills: Annotated[bool, _limit("--no-spills", None, "Fail if a kernel spills registers.")] = False,
-    no_scheduler: Annotated[
-        list[str] | None, _limit("--no-scheduler", "MODE", "Fail on this Mesa scheduler mode, such as lifo.")
-    ] = None,
-    no_finding: Annotated[
-        list[str] | None, _limit("--no-finding", "ID", "Fail on this finding, such as exposed-load-latency.")
-    ] = None,
-    most: Annotated[
-        list[str] | None,
-        _limit(
-            "--max",
-            "FIGURE=N",
-            f"Fail if a figure exceeds a number (registers=100), or rises from the baseline by more than a "
-            f"percentage (cost=+5%). {sheets.FIGURES}",
-        ),
-    ] = None,
-    target: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="TARGETS",
-            help="Compile for these GPUs, such as tgl,dg2.",
-            autocompletion=completion.targets,
-        ),
-    ] = None,
+    kernels: Annotated[Texts, options.case("Sources, folders and cases. By default, the baseline's.")] = None,
+    baseline: Annotated[Path | None, option("--baseline FILE", "Check against this file's figures.")] = None,
+    save: Annotated[Path | None, option("--save FILE", "Save the figures as a new baseline.")] = None,
+    update: Annotated[bool, option("--update", "Accept the current figures into the --baseline.")] = False,
+    no_spills: Annotated[bool, _limit("--no-spills", "Any register spill.")] = False,
+    no_scheduler: Annotated[Texts, _limit("--no-scheduler MODE", "A Mesa scheduler mode, like lifo.")] = None,
+    no_finding: Annotated[Texts, _limit("--no-finding ID", "A finding, like exposed-load-latency.")] = None,
+    most: Annotated[Texts, _limit("--max FIGURE=N", _MAX)] = None,
+    target: Annotated[Texts, option("--target GPUS", "Compile for these GPUs, such as tgl,dg2.")] = None,
     toolchain: Annotated[
-        list[str] | None,
-        options.toolchain("The compilers, one for each API, such as mesa-25.0,igc-1.0.", metavar="NAMES"),
+        Texts, option("--toolchain TOOLCHAINS", "The compilers, one for each API, such as mesa-25.0,igc-1.0.")
     ] = None,
     running: sheets.Running,
     jobs: sheets.Jobs = None,

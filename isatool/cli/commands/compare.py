@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
-from isatool.cli import options, sampling
+from isatool.cli import options
 from isatool.cli.groups import with_option_groups
+from isatool.cli.options import SOURCES, option
 from isatool.cli.output import console, say, show_json
 
 
@@ -11,27 +12,17 @@ from isatool.cli.output import console, say, show_json
 def compare(
     *,
     case: Annotated[
-        str,
-        options.case(
-            f"A case file, a bundled case such as matmul, a source ({options.SOURCES}), "
-            "or a saved run to repeat."
-        ),
+        str, options.case(f"A case file, a bundled case such as matmul, a source ({SOURCES}) or a saved run.")
     ],
-    right_source: Annotated[
-        str | None, typer.Argument(help="The source to compare with, if CASE is a source.")
-    ] = None,
+    right_source: Annotated[str | None, typer.Argument(help="A second source to compare with.")] = None,
     device: options.Device = None,
     target: options.Target = None,
-    left: Annotated[
-        str | None, options.toolchain("The left side's compiler, such as igc-1.0 or the path of a build.")
-    ] = None,
-    right: Annotated[str | None, options.toolchain("The right side's compiler, such as mesa-25.0.")] = None,
-    no_run: Annotated[
-        bool, typer.Option("--no-run", help="Compile and compare the ISA, but run nothing.")
-    ] = False,
+    left: Annotated[str | None, option("--left TOOLCHAIN", "The left side's compiler, like igc-1.0.")] = None,
+    right: Annotated[str | None, option("--right TOOLCHAIN", "The right side's compiler.")] = None,
+    no_run: options.NoRun = False,
     out: options.Out = None,
-    timing: sampling.TimingFlags,
-    margin: sampling.Margin = None,
+    timing: options.TimingFlags,
+    margin: options.Margin = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     full: options.Full = False,
     json: options.Json = False,

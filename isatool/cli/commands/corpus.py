@@ -5,24 +5,21 @@ import typer
 
 from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
+from isatool.cli.options import SOURCES, option
 
 
 @with_option_groups
 def corpus(
     *,
-    folder: Annotated[Path, typer.Argument(help=f"A folder of sources ({options.SOURCES}), at any depth.")],
+    folder: Annotated[Path, typer.Argument(help=f"A folder of sources ({SOURCES}), at any depth.")],
     left: Annotated[
-        list[str], options.toolchain("The old compiler, or one for each API, such as mesa-25.0,igc-1.0.")
+        list[str], option("--left TOOLCHAINS", "The old compiler, or one for each API: mesa-25.0,igc-1.0.")
     ],
-    right: Annotated[list[str], options.toolchain("The new compiler, or one for each API.")],
+    right: Annotated[list[str], option("--right TOOLCHAINS", "The new compiler, or one for each API.")],
     target: options.Target = None,
-    diffs: Annotated[
-        int, typer.Option(metavar="N", min=0, help="Save ISA diffs of the N kernels that regressed most.")
-    ] = 10,
+    diffs: Annotated[int, option("--diffs N", "Save ISA diffs of the N worst regressions.", least=0)] = 10,
     jobs: sheets.Jobs = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Compile on this Dask scheduler's workers.")
-    ] = None,
+    cluster: Annotated[str | None, option("--cluster ADDRESS", "Compile on this Dask cluster.")] = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     output: sheets.Output,
     build_flags: options.BuildFlags,

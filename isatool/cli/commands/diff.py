@@ -10,7 +10,7 @@ def diff(
     left: Annotated[str, typer.Argument(help=options.LISTING)],
     right: Annotated[
         str | None,
-        typer.Argument(help="The listing to compare with. Leave it out if LEFT holds both programs."),
+        typer.Argument(help="The other listing, unless LEFT holds both."),
     ] = None,
     html: options.Html = None,
     generation: options.Generation = None,

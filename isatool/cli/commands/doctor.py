@@ -2,7 +2,7 @@ import typer
 
 from isatool.base.errors import EnvironmentFailure
 from isatool.cli.options import DEFAULT_TIMEOUT, Json, Timeout
-from isatool.cli.output import console, show_json
+from isatool.cli.output import show
 
 
 def doctor(timeout: Timeout = DEFAULT_TIMEOUT, json: Json = False) -> None:
@@ -14,9 +14,6 @@ def doctor(timeout: Timeout = DEFAULT_TIMEOUT, json: Json = False) -> None:
     from isatool.workflows.doctor import doctor as diagnose
 
     diagnosis = diagnose(timeout)
-    if json:
-        show_json(diagnosis)
-    else:
-        console().print(paint_diagnosis(diagnosis))
+    show(diagnosis, paint_diagnosis, json)
     if not diagnosis.ok:
         raise typer.Exit(EnvironmentFailure.exit_code)

@@ -6,6 +6,7 @@ import typer
 
 from isatool.cli import options
 from isatool.cli.groups import with_option_groups
+from isatool.cli.options import SOURCES, option
 from isatool.cli.output import show_json
 from isatool.report.plain import printable
 
@@ -13,16 +14,16 @@ from isatool.report.plain import printable
 @with_option_groups
 def dump(
     *,
-    source: Annotated[Path, typer.Argument(metavar="SOURCE", help=f"A kernel's source: {options.SOURCES}.")],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help=f"A kernel's source: {SOURCES}.")],
     target: options.Target = None,
     toolchain: Annotated[
         str | None,
-        options.toolchain(
-            "The compiler: mesa-25.0, igc-1.0, system, the path of a build, ... The default is the newest."
+        option(
+            "--toolchain TOOLCHAIN", "A compiler like mesa-25.0, system, or a path. By default, the newest."
         ),
     ] = None,
     build_flags: options.BuildFlags,
-    lines: Annotated[bool, typer.Option("--lines", help="Mark source lines in an OpenCL listing.")] = False,
+    lines: Annotated[bool, option("--lines", "Mark source lines in an OpenCL listing.")] = False,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
 ) -> None:

@@ -5,17 +5,14 @@ from typing import Annotated
 import typer
 
 from isatool.cli import options
+from isatool.cli.options import option
 from isatool.cli.output import console, say, show_json
 
 
 def report(
-    run: Annotated[
-        Path, typer.Argument(help="A run folder that any command saved, or an archive that `bug` wrote.")
-    ],
+    run: Annotated[Path, typer.Argument(help="A saved run's folder, or an archive that `bug` wrote.")],
     html: options.Html = None,
-    markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print Markdown for GitLab or GitHub.")
-    ] = False,
+    markdown: Annotated[bool, option("--markdown", "Print Markdown for GitLab or GitHub.")] = False,
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:

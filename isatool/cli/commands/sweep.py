@@ -1,68 +1,32 @@
-from collections.abc import Callable
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
-import typer
-
-from isatool.cli import completion, options, sampling, sheets
+from isatool.cli import options, sheets
 from isatool.cli.groups import with_option_groups
+from isatool.cli.options import Texts, option
 
-
-def _axis(flag: str, metavar: str, text: str, complete: Callable[[str], list[str]] | None = None) -> Any:
-    return typer.Option(
-        flag, metavar=metavar, help=text, autocompletion=complete, rich_help_panel="What to sweep"
-    )
+_axis = partial(option, panel="What to sweep")
+_DEFINES = "A define or a case's parameter: 1,2,5 or 4..12, in steps as 4..32:4, or doubling as 16..256*2."
+_WIDTHS = (
+    "SIMD widths, such as auto,8,16. By default, a build that spills or falls back is tried narrower too."
+)
 
 
 @with_option_groups
 def sweep(
     *,
     case: Annotated[str, options.case("A case file, a bundled case such as matmul, or a source.")],
-    defines: Annotated[
-        list[str] | None,
-        _axis(
-            "-D",
-            "NAME=VALUES",
-            "Values of a define or of a case's parameter: a list (1,2,5), a range (4..12), "
-            "a range with a step (4..32:4), or one with a factor (16..256*2).",
-        ),
-    ] = None,
-    spec: Annotated[
-        list[str] | None,
-        _axis("--spec", "ID=VALUES", "Values of a specialisation constant, written as for -D."),
-    ] = None,
-    group_size: Annotated[
-        list[str] | None, _axis("--group-size", "SIZES", "Workgroup sizes, such as 32,64,8x8.")
-    ] = None,
-    simd: Annotated[
-        list[str] | None,
-        _axis(
-            "--simd",
-            "WIDTHS",
-            "SIMD widths, such as auto,8,16. By default, a build that spills "
-            "or needs a fallback scheduler is also tried at narrower widths.",
-        ),
-    ] = None,
-    target: Annotated[
-        list[str] | None,
-        _axis(
-            "--target",
-            "TARGETS",
-            "GPUs to compile for, such as tgl,dg2. They need not be present.",
-            completion.targets,
-        ),
-    ] = None,
+    defines: Annotated[Texts, _axis("-D NAME=VALUES", _DEFINES)] = None,
+    spec: Annotated[Texts, _axis("--spec ID=VALUES", "A specialisation constant, written as for -D.")] = None,
+    group_size: Annotated[Texts, _axis("--group-size SIZES", "Workgroup sizes, such as 32,64,8x8.")] = None,
+    simd: Annotated[Texts, _axis("--simd WIDTHS", _WIDTHS)] = None,
+    target: Annotated[Texts, _axis("--target GPUS", "GPUs to compile for, such as tgl,dg2.")] = None,
     toolchain: Annotated[
-        list[str] | None,
-        _axis(
-            "--toolchain",
-            "NAMES",
-            "Compilers, such as mesa-22.3,mesa-25.0, or paths of builds.",
-            completion.toolchains,
-        ),
+        Texts, _axis("--toolchain TOOLCHAINS", "Compilers, such as mesa-22.3,mesa-25.0, or paths of builds.")
     ] = None,
     side: sheets.Side = None,
     running: sheets.Running,
-    margin: sampling.Margin = None,
+    margin: options.Margin = None,
     jobs: sheets.Jobs = None,
     output: sheets.Output,
     include_dirs: options.IncludeDirs = None,

@@ -1,13 +1,10 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from isatool.cli import completion
 from isatool.cli.options import Json
-from isatool.cli.output import console, show_json
-
-if TYPE_CHECKING:
-    from isatool.results.toolchains import ToolchainList
+from isatool.cli.output import show
 
 app = typer.Typer(no_args_is_help=True, help="Manage the compilers and drivers that isatool downloads.")
 
@@ -25,17 +22,19 @@ Everything = Annotated[bool, typer.Option("--all", help="Everything that `toolch
 @app.command("list")
 def list_(json: Json = False) -> None:
     """List the installed and the available toolchains."""
+    from isatool.report.terminal.toolchains import paint_toolchains
     from isatool.workflows.toolchains import list_toolchains
 
-    _show(list_toolchains(), json)
+    show(list_toolchains(), paint_toolchains, json)
 
 
 @app.command()
 def install(names: Names = None, everything: Everything = False, json: Json = False) -> None:
     """Install toolchains ahead of their first use, update a `latest` one, or repair a damaged one."""
+    from isatool.report.terminal.toolchains import paint_toolchains
     from isatool.workflows.toolchains import install_toolchains
 
-    _show(install_toolchains(_chosen(names, everything)), json)
+    show(install_toolchains(_chosen(names, everything)), paint_toolchains, json)
 
 
 @app.command()
@@ -44,23 +43,10 @@ def remove(names: Names = None, everything: Everything = False, json: Json = Fal
     from isatool.report.terminal.toolchains import paint_removal
     from isatool.workflows.toolchains import remove_toolchains
 
-    result = remove_toolchains(_chosen(names, everything))
-    if json:
-        show_json(result)
-    else:
-        console().print(paint_removal(result))
+    show(remove_toolchains(_chosen(names, everything)), paint_removal, json)
 
 
 def _chosen(names: list[str] | None, everything: bool) -> list[str] | None:
     if bool(names) == everything:
         raise typer.BadParameter("Give one or more names, or --all.")
     return names or None
-
-
-def _show(result: "ToolchainList", json: bool) -> None:
-    from isatool.report.terminal.toolchains import paint_toolchains
-
-    if json:
-        show_json(result)
-    else:
-        console().print(paint_toolchains(result))

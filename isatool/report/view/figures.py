@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, get_args
 
+from msgspec.structs import asdict
+
 from isatool.base.wording import UNKNOWN, counted, number
 from isatool.report.view.model import FigureRow
 from isatool.report.view.wording import duration, share, span
@@ -105,19 +107,9 @@ def _pressure(program: ProgramResult) -> str | None:
 
 
 def _mix(loop: HotLoop) -> str:
-    parts = {
-        "mad": loop.mix.mads,
-        "matrix op": loop.mix.matrix_ops,
-        "other arithmetic": loop.mix.other_arithmetic,
-        "address arithmetic": loop.mix.address_arithmetic,
-        "move": loop.mix.moves,
-        "send": loop.mix.sends,
-        "spill": loop.mix.spills,
-        "spill setup": loop.mix.spill_setup,
-        "wait": loop.mix.waits,
-        "control flow": loop.mix.control,
-    }
-    return ", ".join(f"{amount:,} {role}" for role, amount in parts.items() if amount)
+    return ", ".join(
+        f"{role.replace('_', ' ')} {amount:,}" for role, amount in asdict(loop.mix).items() if amount
+    )
 
 
 def _bottleneck(loop: HotLoop) -> str:

@@ -44,7 +44,7 @@ def measure(metric: Metric, values: Iterable[tuple[float | None, float | None]])
         ends = [sign * end for end in (*absolute, *(relative or ()))]
         verdict = "helped" if max(ends) < 0 else "hurt" if min(ends) > 0 else "inconclusive"
     return FigureTotals(
-        name=metric.total_name or metric.key,
+        name=metric.total,
         origin=metric.origin,
         shared=len(pairs),
         total=_sums(pairs),

@@ -1,42 +1,31 @@
 """A bisection: where the answer changes, and each toolchain's answer."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.builds import (
-    COST_CHANGE,
     assumption_of,
     assumptions,
     build_notes,
-    columns_for,
-    cost_caption,
-    cost_cell,
     scheduler_limit_notes,
+    table_of_builds,
     with_options,
 )
-from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
+from isatool.report.view.sheets.model import Bullets, Cell, Sheet, Snippet
 from isatool.report.view.sheets.wording import first_lines
-from isatool.results.bisection import Bisection, BisectSummary, Turn
+from isatool.results.bisection import Bisection, BisectRow, BisectSummary, Turn
 
 
 def sheet_of_bisection(bisection: Bisection) -> Sheet:
     summary = bisection.summary
     tried = [row for row in bisection.rows if row.answer != "untried"]
-    figures = columns_for(tried, [each.limit for row in tried for each in row.evidence])
-    compared = summary.reference is not None
-    columns = [Column("Toolchain"), Column("Version"), Column("Condition holds")]
-    columns += [*[COST_CHANGE] * compared, *(each.column for each in figures)]
-    rows = [
-        [
-            Cell(str(row.toolchain), strong=row.toolchain == summary.first),
-            Cell(row.version or "-"),
-            Cell("cannot tell" if row.answer == "unknown" else row.answer, strong=row.answer == "yes"),
-            *[cost_cell(row)] * compared,
-            *(each.cell(row) for each in figures),
-        ]
-        for row in tried
-    ]
+    leading: dict[str, Callable[[BisectRow], Cell]] = {
+        "Toolchain": lambda row: Cell(str(row.toolchain), strong=row.toolchain == summary.first),
+        "Version": lambda row: Cell(row.version or "-"),
+        "Condition holds": lambda row: Cell(row.answer, strong=row.answer == "yes"),
+    }
+    limited = [each.limit for row in tried for each in row.evidence]
     evidence = [
         *(
             Statement(f"{row.toolchain}: {each.message}", each.origin)
@@ -53,12 +42,7 @@ def sheet_of_bisection(bisection: Bisection) -> Sheet:
         subtitle=with_options(f"looking for {summary.condition}, on {tried[0].target}", summary.options),
         statements=list(_statements(bisection)),
         sections=[
-            Table(
-                "Toolchains",
-                columns,
-                rows,
-                caption=cost_caption(str(summary.reference)) * compared,
-            ),
+            table_of_builds("Toolchains", tried, leading, reference=summary.reference, limited=limited),
             Bullets("Evidence", evidence, 8),
             assumptions((str(row.toolchain), assumption_of(row)) for row in tried),
             Snippet("To see what changed", [Cell(shlex.join(summary.command))] if summary.command else []),

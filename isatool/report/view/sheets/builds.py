@@ -3,48 +3,54 @@
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TypeVar
 
 from isatool.base.wording import counted
 from isatool.report.view.figures import value_text
 from isatool.report.view.model import Statement, Tone
-from isatool.report.view.sheets.model import Bullets, Cell, Column
+from isatool.report.view.sheets.model import Bullets, Cell, Column, Table
 from isatool.report.view.sheets.wording import GUESSED, change, describe_build
+from isatool.results.check import CheckRow
 from isatool.results.corpus import CorpusRow
 from isatool.results.diff import MARGIN
 from isatool.results.metrics import COST, ROW_METRICS, TIME, Metric
 from isatool.results.row import ComparedRow, Row
 
+R = TypeVar("R", bound=ComparedRow)
+
 BLANK = Cell("-")
 BUILD_CAPTION = "A build is shown as its SIMD width, then any scheduler mode and spills."
-COST_CHANGE = Column("Cost change", "estimated", True)
 TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}
 _ASSUMPTIONS_SHOWN, _NAMES_SHOWN = 3, 8
 _IN_BUILD_CELL = ("simd-width", "spills")
 
 
-class BuildColumn(NamedTuple):
-    column: Column
-    cell: Callable[[Row], Cell]
+def table_of_builds(
+    title: str,
+    rows: Sequence[R],
+    leading: Mapping[str, Callable[[R], Cell]],
+    *,
+    reference: str | None,
+    limited: Collection[str] = (),
+    brief: int | None = None,
+) -> Table:
+    """Has the `leading` columns, the cost against any `reference`, and each figure that some row has.
 
-
-def columns_for(rows: Sequence[Row], limited: Collection[str] = ()) -> list[BuildColumn]:
-    """Returns the columns for which some row has a value. `limited` names figures that are never hidden."""
-    columns = [
-        BuildColumn(Column("SIMD, scheduler", "reported"), build_cell),
-        *(
-            BuildColumn(
-                Column(
-                    metric.heading, metric.origin, True, metric is TIME or key in limited, metric.definition
-                ),
-                partial(_figure_cell, metric),
+    `limited` names the figures that have a limit. Their columns are never hidden.
+    """
+    figures: dict[Column, Callable[[R], Cell]] = {Column("SIMD, scheduler", "reported"): build_cell}
+    for key, metric in ROW_METRICS.items():
+        if key not in _IN_BUILD_CELL and (metric.brief or key in limited):
+            column = Column(
+                metric.heading, metric.origin, True, metric is TIME or key in limited, metric.definition
             )
-            for key, metric in ROW_METRICS.items()
-            if key not in _IN_BUILD_CELL and (metric.brief or key in limited)
-        ),
-        BuildColumn(Column("Findings", key=False), lambda row: Cell(", ".join(row.findings or ()) or "-")),
-    ]
-    return [each for each in columns if any(each.cell(row) != BLANK for row in rows)]
+            figures[column] = partial(_figure_cell, metric)
+    figures[Column("Findings", key=False)] = lambda row: Cell(", ".join(row.findings or ()) or BLANK.text)
+    columns = {Column(name): cell for name, cell in leading.items()}
+    if reference:
+        columns[cost_column(reference)] = cost_cell
+    columns |= {column: cell for column, cell in figures.items() if any(cell(row) != BLANK for row in rows)}
+    return Table(title, list(columns), [[cell(row) for cell in columns.values()] for row in rows], brief)
 
 
 def _figure_cell(metric: Metric, row: Row) -> Cell:
@@ -93,19 +99,16 @@ def with_options(subtitle: str, options: Sequence[str]) -> str:
 
 
 def build_cell(row: Row) -> Cell:
-    return Cell(describe_build(row), build_tone(row))
+    if isinstance(row, CheckRow) and row.verdict == "missing":
+        return BLANK
+    if row.status != "skipped" and (not row.compiled or row.spills or row.fallbacks):
+        return Cell(describe_build(row), "bad")
+    return Cell(describe_build(row), "plain" if row.reported.schedulers_passed_over is None else "good")
 
 
-def build_tone(row: Row) -> Tone:
-    if row.status == "skipped":
-        return "plain"
-    if not row.compiled or row.spills or row.fallbacks:
-        return "bad"
-    return "plain" if row.reported.schedulers_passed_over is None else "good"
-
-
-def cost_caption(reference: str) -> str:
-    return f"Cost change: in the whole program's cycles for the same work, against {reference}."
+def cost_column(reference: str) -> Column:
+    definition = f"the change in the whole program's cycles for the same work, against {reference}."
+    return Column("Cost change", "estimated", True, definition=definition)
 
 
 def cost_cell(row: ComparedRow | CorpusRow) -> Cell:

@@ -1,23 +1,20 @@
 """A check: what failed and why, then every kernel."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from isatool.base.wording import counted
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.builds import (
-    COST_CHANGE,
     assumption_of,
     assumptions,
     build_notes,
-    columns_for,
-    cost_caption,
-    cost_cell,
     left_out_notes,
     scheduler_limit_notes,
+    table_of_builds,
     with_options,
 )
-from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
+from isatool.report.view.sheets.model import Bullets, Cell, Sheet, Snippet
 from isatool.report.view.sheets.wording import describe_limits, first_lines
 from isatool.results.check import CheckRow, CheckRun
 
@@ -29,25 +26,18 @@ _VERDICTS = {
     "new": Cell("new"),
     "missing": Cell("MISSING", "bad"),
 }
+_LEADING: dict[str, Callable[[CheckRow], Cell]] = {
+    "Kernel": lambda row: Cell(row.name),
+    "Verdict": lambda row: _NOT_VERIFIED if row.doubt and row.verdict == "passed" else _VERDICTS[row.verdict],
+    "Target": lambda row: Cell(row.target or "-"),
+    "Toolchain": lambda row: Cell(row.toolchain or "-"),
+}
 
 
 def sheet_of_check(check: CheckRun) -> Sheet:
     summary, rows = check.summary, check.rows
-    figures = columns_for([row for row in rows if row.verdict != "missing"], summary.limits.most)
     compared = bool(summary.baseline)
-    columns = [Column("Kernel"), Column("Verdict"), Column("Target"), Column("Toolchain")]
-    columns += [*[COST_CHANGE] * compared, *(each.column for each in figures)]
-    cells = [
-        [
-            Cell(row.name),
-            _NOT_VERIFIED if row.doubt and row.verdict == "passed" else _VERDICTS[row.verdict],
-            Cell(row.target or "-"),
-            Cell(row.toolchain or "-"),
-            *[cost_cell(row)] * compared,
-            *(Cell("-") if row.verdict == "missing" else each.cell(row) for each in figures),
-        ]
-        for row in rows
-    ]
+    reference = "the baseline" if compared else None
     remarks = [Statement(f"{_title(row)}: {' '.join(row.remarks)}") for row in rows if row.remarks]
     steps = [
         shlex.join(row.command) + " | isatool inspect -" for row in rows if row.command and row.compiled
@@ -65,7 +55,9 @@ def sheet_of_check(check: CheckRun) -> Sheet:
         statements=list(_statements(check)),
         sections=[
             Bullets("Failures", [failure for row in rows for failure in _failures(row)]),
-            Table("Kernels", columns, cells, _BRIEF, cost_caption("the baseline") * compared),
+            table_of_builds(
+                "Kernels", rows, _LEADING, reference=reference, limited=summary.limits.most, brief=_BRIEF
+            ),
             Bullets(
                 "Not verified", [Statement(f"{name}: {doubt}") for name, doubt in doubts.items()], _BRIEF
             ),

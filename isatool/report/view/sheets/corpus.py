@@ -7,13 +7,12 @@ from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.builds import (
     BLANK,
     BUILD_CAPTION,
-    COST_CHANGE,
     TONES,
     assumptions,
     build_cell,
     build_notes,
-    cost_caption,
     cost_cell,
+    cost_column,
     left_out_notes,
     with_options,
 )
@@ -28,6 +27,7 @@ _BRIEF = 10
 _MOST_NAMED = 5
 _MOST_ROWS = 2000
 _TOTAL_COST = "the cycles per lane of one pass of the hot loop, scaled by the change in the whole program."
+_CACHED = "the cost change with all data in the caches, which decides the verdict."
 _VERDICTS: dict[str | None, Cell] = {
     "hurt": Cell("HURT", "bad"),
     "helped": Cell("helped", "good"),
@@ -161,7 +161,7 @@ def _totals(summary: CorpusSummary) -> Table:
         *(
             f"{name}: {_TOTAL_COST if metric is COST else metric.definition}"
             for metric in ROW_METRICS.values()
-            if (name := metric.total_name or metric.key) in totalled and metric.definition
+            if (name := metric.total) in totalled and metric.definition
         ),
     ]
     return Table(
@@ -215,8 +215,8 @@ def _programs(rows: list[CorpusRow]) -> Table:
     columns = [
         Column("Program"),
         Column("Verdict"),
-        Column("Cost if cached", "estimated", True),
-        COST_CHANGE,
+        Column("Cost if cached", "estimated", True, definition=_CACHED),
+        cost_column("--left"),
         Column("Memory-bound", key=False),
         Column("Before", "reported"),
         Column("After", "reported"),
@@ -237,8 +237,7 @@ def _programs(rows: list[CorpusRow]) -> Table:
         ]
         for row in rows[:_MOST_ROWS]
     ]
-    caption = f"{cost_caption('--left')} It covers data in the caches and in memory. "
-    caption += f"The verdict goes by the cost if cached. {BUILD_CAPTION}"
+    caption = BUILD_CAPTION
     caption += " The run's diffs/ folder has the diffs of the worst." * any(row.diff for row in rows)
     return Table("Programs that changed, the worst first", columns, cells, _BRIEF, caption)
 

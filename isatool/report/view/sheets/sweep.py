@@ -1,20 +1,11 @@
 """A sweep: the best setting, the lines to change, the map and the cliffs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from isatool.base.wording import counted
 from isatool.report.view.model import Statement
-from isatool.report.view.sheets.builds import (
-    COST_CHANGE,
-    TONES,
-    assumptions,
-    build_notes,
-    columns_for,
-    cost_caption,
-    cost_cell,
-    with_options,
-)
-from isatool.report.view.sheets.model import Bullets, Cell, Column, Section, Sheet, Snippet, Table
+from isatool.report.view.sheets.builds import TONES, assumptions, build_notes, table_of_builds, with_options
+from isatool.report.view.sheets.model import Bullets, Cell, Section, Sheet, Snippet, Table
 from isatool.report.view.sheets.sweep_map import map_of, reference_of
 from isatool.report.view.sheets.wording import (
     GUESSED,
@@ -169,21 +160,13 @@ def _change(best: Best) -> Iterator[Cell]:
 
 
 def _every_row(rows: list[SweepRow]) -> Table:
-    figures = columns_for(rows)
-    columns = [Column("Setting"), Column("Target"), Column("Toolchain"), Column("Result")]
-    columns += [COST_CHANGE, *(each.column for each in figures)]
-    cells = [
-        [
-            Cell(row.label, strong=row.current),
-            Cell(row.target or "-"),
-            Cell(row.toolchain or "-"),
-            _result(row),
-            cost_cell(row),
-            *(each.cell(row) for each in figures),
-        ]
-        for row in rows
-    ]
-    return Table("Every build", columns, cells, brief=0, caption=cost_caption(reference_of(rows)))
+    leading: dict[str, Callable[[SweepRow], Cell]] = {
+        "Setting": lambda row: Cell(row.label, strong=row.current),
+        "Target": lambda row: Cell(row.target or "-"),
+        "Toolchain": lambda row: Cell(row.toolchain or "-"),
+        "Result": _result,
+    }
+    return table_of_builds("Every build", rows, leading, reference=reference_of(rows), brief=0)
 
 
 def _result(row: SweepRow) -> Cell:
