@@ -113,7 +113,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "benchmarks/README.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     inline = [child for token in tokens(page) for child in token.children or []]
     for link in filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline)):
