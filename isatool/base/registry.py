@@ -1,5 +1,6 @@
 """The languages and the APIs. Each has one line here and one folder, which is imported on first use."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
@@ -28,6 +29,8 @@ class Language(NamedTuple):
     """Its path under `isatool`. See `languages.protocol`."""
     flags: tuple[str, ...]
     """The build options that have an effect on it."""
+    caveat: str | None = None
+    """Every report on such a source repeats it."""
 
     @property
     def is_text(self) -> bool:
@@ -42,11 +45,13 @@ APIS: dict[Api, ApiEntry] = {
 }
 
 _C, _SHADER = ("-D", "-I"), ("--spec", "--robust")
+_NOT_DXC = "HLSL is compiled by shaderc, not by DXC, whose SPIR-V may differ. To study DXC's, give its .spv."
 LANGUAGES = (
     Language(
         "OpenCL C", (".cl",), "opencl", "languages.opencl_c", (*_C, "--entry", "--cl-options", "--lines")
     ),
     Language("GLSL", (".comp", ".glsl"), "vulkan", "languages.glsl", (*_C, *_SHADER)),
+    Language("HLSL", (".hlsl",), "vulkan", "languages.hlsl", (*_C, *_SHADER, "--entry"), _NOT_DXC),
     Language("SPIR-V", (".spv",), "vulkan", "languages.spirv", (*_SHADER, "--entry")),
 )
 
@@ -72,6 +77,12 @@ def is_source(path: PurePath) -> bool:
 def is_binary(path: PurePath) -> bool:
     """True for a source that is no text, such as a SPIR-V module."""
     return is_source(path) and not language_of(path).is_text
+
+
+def caveats(sources: Iterable[str | PurePath]) -> list[str]:
+    """Returns what a report on these sources must say of their languages."""
+    languages = (SUFFIXES.get(PurePath(source).suffix.lower()) for source in sources)
+    return [*dict.fromkeys(each.caveat for each in languages if each and each.caveat)]
 
 
 def api_title(api: Api) -> str:

@@ -2,6 +2,7 @@
 
 from os import PathLike
 
+from isatool.base.registry import caveats
 from isatool.case.build_options import BuildOptions
 from isatool.case.defines import sparing_own_macros
 from isatool.case.load import load_case
@@ -29,4 +30,6 @@ def time(
     require_served(loaded, toolchains)
     if loaded.runnable:
         install_to_run(loaded, device, timeout, compilers=[], even_on_a_gpu=False)
-    return execution_of(measure(loaded, device=device, toolchains=toolchains, plan=plan, deadline=timeout))
+    result = execution_of(measure(loaded, device=device, toolchains=toolchains, plan=plan, deadline=timeout))
+    result.notes += caveats(side.source for side in loaded.sides.values())
+    return result

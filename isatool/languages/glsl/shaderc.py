@@ -1,4 +1,4 @@
-"""GLSL to SPIR-V through libshaderc's C interface."""
+"""GLSL or HLSL to SPIR-V through libshaderc's C interface."""
 
 import ctypes
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_void_p
@@ -23,6 +23,10 @@ class Request(NamedTuple):
     defines: dict[str, str]
     folders: list[str]
     """Where includes are sought. The first holds the source."""
+    entry: str = "main"
+    settings: tuple[tuple[str, *tuple[int, ...]], ...] = ()
+    """Each names a `shaderc_compile_options_set_` function, and gives its arguments."""
+    only_preprocess: bool = False
 
 
 class _Included(Structure):
@@ -39,6 +43,7 @@ class _Included(Structure):
 
 _Resolver = CFUNCTYPE(c_void_p, c_void_p, c_char_p, c_int, c_char_p, c_size_t)
 _Releaser = CFUNCTYPE(None, c_void_p, POINTER(_Included))
+_COMPILE = (c_void_p, c_void_p, c_char_p, c_size_t, c_int, c_char_p, c_char_p, c_void_p)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "compiler_initialize": (c_void_p,),
     "compile_options_initialize": (c_void_p,),
@@ -46,7 +51,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "compile_options_set_target_env": (None, c_void_p, c_int, ctypes.c_uint32),
     "compile_options_add_macro_definition": (None, c_void_p, c_char_p, c_size_t, c_char_p, c_size_t),
     "compile_options_set_include_callbacks": (None, c_void_p, _Resolver, _Releaser, c_void_p),
-    "compile_into_spv": (c_void_p, c_void_p, c_char_p, c_size_t, c_int, c_char_p, c_char_p, c_void_p),
+    "compile_into_spv": _COMPILE,
+    "compile_into_preprocessed_text": _COMPILE,
     "result_get_compilation_status": (c_int, c_void_p),
     "result_get_error_message": (c_char_p, c_void_p),
     "result_get_bytes": (c_void_p, c_void_p),
@@ -91,13 +97,16 @@ def compile_shader(library: str, request: Request) -> tuple[bytes, str]:
     options = shaderc.shaderc_compile_options_initialize()
     # From SPIR-V 1.6 on, gl_SubgroupSize is the width that the driver really chose.
     shaderc.shaderc_compile_options_set_target_env(options, _VULKAN, _VULKAN_1_3)
+    for setting, *arguments in request.settings:
+        getattr(shaderc, f"shaderc_compile_options_set_{setting}")(c_void_p(options), *arguments)
     for macro, value in ((macro.encode(), value.encode()) for macro, value in request.defines.items()):
         shaderc.shaderc_compile_options_add_macro_definition(options, macro, len(macro), value, len(value))
     source, source_name = request.text.encode(), request.name.encode(errors="replace")
     callbacks = _Resolver(_Includer(source_name, request.folders)), _Releaser(lambda *_: None)
     shaderc.shaderc_compile_options_set_include_callbacks(options, *callbacks, None)
-    result = shaderc.shaderc_compile_into_spv(
-        compiler, source, len(source), _COMPUTE_SHADER, source_name, b"main", options
+    product = "preprocessed_text" if request.only_preprocess else "spv"
+    result = getattr(shaderc, f"shaderc_compile_into_{product}")(
+        compiler, source, len(source), _COMPUTE_SHADER, source_name, request.entry.encode(), options
     )
     try:
         messages = shaderc.shaderc_result_get_error_message(result).decode(errors="replace").strip()

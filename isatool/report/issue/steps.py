@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from isatool.base.registry import api_title
+from isatool.base.registry import api_title, caveats
 from isatool.report.issue.model import Attachment
 from isatool.report.issue.names import compiler_name, side_name
 from isatool.report.markdown.syntax import as_text, fenced
@@ -32,6 +32,7 @@ def system(run: Comparison, attachment: Attachment) -> str:
         facts.append(
             f"{api_title(build.api)}, the {name} side: {compiler_name(run, name)}{own}, {how}; {what}"
         )
+    facts += caveats(build.source for build in builds.values())
     return "\n".join(f"- {as_text(fact)}" for fact in facts)
 
 

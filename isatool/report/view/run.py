@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
-from isatool.base.registry import api_title
+from isatool.base.registry import api_title, caveats
 from isatool.base.run_folder import read_run_file
 from isatool.base.wording import counted
 from isatool.isa.read import read_programs
@@ -52,6 +52,7 @@ def view_of_run(run: Comparison, folder: Path) -> View:
             *(gpu_timing.warnings if gpu_timing else []),
             *(execution_notes(run.execution) if run.execution else []),
             *(note for name in SIDES for note in _warnings(titles[name], run.sides[name].warnings)),
+            *caveats(side.build.source for side in run.sides.values()),
             *unparsed_notes(sides),
         ],
         diff=run,

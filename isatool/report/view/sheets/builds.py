@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
+from isatool.base.registry import caveats
 from isatool.base.wording import counted
 from isatool.report.view.figures import value_text
 from isatool.report.view.model import Statement, Tone
@@ -64,7 +65,7 @@ def _figure_cell(metric: Metric, row: Row) -> Cell:
 
 def build_notes(rows: Sequence[Row]) -> list[str]:
     """Returns notes on what was assumed about these builds."""
-    return [*_constant_notes(rows), *_order_notes(rows)]
+    return [*_constant_notes(rows), *_order_notes(rows), *caveats(row.source for row in rows)]
 
 
 def scheduler_limit_notes(rows: Sequence[Row], described_limits: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""HLSL compute shaders, through the HLSL front end of shaderc."""

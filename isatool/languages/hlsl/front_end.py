@@ -1,0 +1,74 @@
+"""From HLSL to a shader that a Vulkan driver can take."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from isatool.base.registry import caveats
+from isatool.case.build_options import BuildOptions, choose_entry
+from isatool.case.c_tokens import Tokens
+from isatool.case.model import Edit
+from isatool.case.steps import Size, in_3d
+from isatool.case.variant import Variant, read_variant
+from isatool.languages.glsl.front_end import request_for, run_shaderc
+from isatool.languages.protocol import redeclared
+from isatool.languages.spirv.front_end import SpirV
+
+_SETTINGS = (
+    ("source_language", 1),
+    ("auto_bind_uniforms", 1),
+    ("hlsl_io_mapping", 1),
+    ("hlsl_offsets", 1),
+    ("hlsl_16bit_types", 1),
+)
+# Direct3D numbers the s, t, b and u registers apart, and Vulkan would take t0 and u0 for one binding. The
+# kinds are shaderc's sampler, texture and buffer.
+_SHIFTS = tuple(("binding_base", kind, 1024 * kind) for kind in (1, 2, 3))
+_IDS = {
+    "sv_dispatchthreadid": "gl_GlobalInvocationID",
+    "sv_groupid": "gl_WorkGroupID",
+    "sv_groupthreadid": "gl_LocalInvocationID",
+    "sv_groupindex": "gl_LocalInvocationIndex",
+}
+_SEMANTIC = re.compile(rf"(\w+)\s*:\s*({'|'.join(_IDS)})\b", re.IGNORECASE)
+
+
+class Hlsl(SpirV):
+    def module(self, variant: Variant, deadline: float) -> tuple[bytes, str]:
+        request = request_for(variant)._replace(settings=_SETTINGS)
+        text = run_shaderc(request._replace(only_preprocess=True), variant, deadline)[0]
+        code = Tokens(text.decode(errors="replace"))
+        entry = choose_entry([*dict.fromkeys(_entry_points(code))], variant.options, str(variant.path))
+        shifts = _SHIFTS if any(token.text == "register" for token in code.all) else ()
+        request = request._replace(entry=entry, settings=_SETTINGS + shifts)
+        spirv, warnings = run_shaderc(request, variant, deadline)
+        return spirv, "\n".join([warnings, *caveats([variant.path])]).strip()
+
+    def why_no_kernel(self, path: Path, is_included: Callable[[Path], bool]) -> str | None:
+        if "numthreads" not in read_variant(path, BuildOptions()).whole_text.lower():
+            return "a header or a graphics shader"
+        return "a header" if is_included(path) else None
+
+    def in_glsl_terms(self, text: str) -> str:
+        for name, semantic in _SEMANTIC.findall(text):
+            text = re.sub(rf"\b{name}\b", _IDS[semantic.lower()], text)
+        return text
+
+    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+        declaration = f"numthreads({', '.join(map(str, in_3d(size)))})"
+        return redeclared(variant, r"(?i)\bnumthreads\s*\((?:[^()]|\([^()]*\))*\)", declaration)
+
+
+def _entry_points(code: Tokens) -> Iterator[str]:
+    """Yields the functions that have `[numthreads]`. Other attributes may stand between."""
+    for start in (at for at, token in enumerate(code.all) if token.text.lower() == "numthreads"):
+        at = start - 1
+        while code.text(at) == "[" and at in code.partners:
+            at = code.partners[at] + 1
+        while code.text(at).isidentifier() and code.text(at + 1) != "(":
+            at += 1
+        if at > start and code.text(at).isidentifier():
+            yield code.text(at)
+
+
+FRONT_END = Hlsl()

@@ -1,0 +1,104 @@
+"""HLSL, through the real shaderc, Mesa and CPU drivers."""
+
+import pytest
+
+import isatool
+from isatool.base.registry import caveats
+from isatool.case.build_options import BuildOptions, SeveralKernels
+from isatool.languages.spirv.front_end import load_shader
+
+pytestmark = pytest.mark.slow
+
+SHADER = """\
+cbuffer Params : register(b0) { uint n; float scale; };
+StructuredBuffer<float> a : register(t0);
+RWStructuredBuffer<float> y : register(u0);
+groupshared float tile[64];
+[numthreads(64, 1, 1)]
+void Mirror(uint3 id : SV_DispatchThreadID, uint lane : SV_GroupIndex) {
+  tile[lane] = a[id.x];
+  GroupMemoryBarrierWithGroupSync();
+  if (id.x < n) y[id.x] = scale * sin(tile[63 - lane]);
+}
+"""
+TWIN = """\
+kernel void mirror(global const float *a, global float *y, uint n, float scale) {
+  size_t i = get_global_id(0);
+  if (i < n) y[i] = scale * sin(a[i ^ 63]);
+}
+"""
+(NOT_DXC,) = caveats(["k.hlsl"])
+QUICK = isatool.Plan(max_seconds=0.02)
+
+
+@pytest.fixture
+def shader(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "k.hlsl").write_text(SHADER)
+    return tmp_path / "k.hlsl"
+
+
+def test_registers_of_different_kinds_are_different_bindings(shader):
+    parameters = load_shader(shader, BuildOptions()).interface.parameters
+    assert len({each.binding for each in parameters}) == len(parameters) == 3
+    assert [each.name for each in parameters if each.writable] == ["y"]
+
+
+def test_vulkan_s_own_annotations_are_kept(shader):
+    shader.write_text(
+        "[[vk::constant_id(3)]] const int STEP = 1;\n"
+        "[[vk::binding(5, 1)]] RWStructuredBuffer<int> y;\n"
+        "[[vk::push_constant]] cbuffer Pushed { int base; };\n"
+        '[numthreads(8, 4, 1)] [RootSignature("")]\n'
+        "void main(uint i : SV_GroupIndex) { y[i] = base + STEP; }\n"
+    )
+    interface = load_shader(shader, BuildOptions(spec={"STEP": 7})).interface
+    assert [(each.name, each.set, each.binding, each.offset) for each in interface.parameters] == [
+        ("y", 1, 5, None),
+        ("base", None, None, 0),
+    ]
+    assert (interface.workgroup_size, interface.spec_constants[0].value) == ((8, 4, 1), 7)
+
+
+def test_entry_points_are_found_after_preprocessing(shader):
+    shader.write_text(
+        SHADER + "#define KERNEL(name) [numthreads(32, 1, 1)] void name()\n"
+        "#ifdef MORE\nKERNEL(Clear) { y[0] = 0; }\n#endif\n"
+    )
+    assert load_shader(shader, BuildOptions()).interface.entry == "Mirror"
+    with pytest.raises(SeveralKernels) as several:
+        load_shader(shader, BuildOptions(defines={"MORE": 1}))
+    assert several.value.names == ["Mirror", "Clear"]
+    chosen = load_shader(shader, BuildOptions(defines={"MORE": 1}, entry="Clear"))
+    assert chosen.interface.workgroup_size == (32, 1, 1)
+
+
+def test_an_error_names_its_line(shader):
+    shader.write_text(SHADER.replace("a[id.x]", "nothing"))
+    with pytest.raises(isatool.CompileError, match=r"k\.hlsl:7: error"):
+        isatool.dump(shader)
+
+
+def test_a_new_case_compares_with_opencl_and_every_report_says_it_is_not_dxc(shader, tmp_path):
+    (tmp_path / "k.cl").write_text(TWIN)
+    case = isatool.new("k.cl", shader).path
+    run = isatool.compare(case, device="cpu", plan=QUICK)
+    assert run.verified is True
+    assert NOT_DXC in isatool.dump(shader).warnings
+    assert "not by DXC" in isatool.render_report(run, "markdown")
+    assert "not by DXC" in isatool.bug(run, side="right").body
+    shader.write_text(SHADER.replace("63 - lane", "62 - lane % 63"))
+    timed = isatool.time(case, device="cpu", plan=QUICK)
+    assert (timed.verified, NOT_DXC in timed.notes) == (False, True)
+
+
+def test_a_sweep_changes_numthreads(shader):
+    swept = isatool.sweep(shader, group_sizes="32,64", run=False)
+    assert [row.workgroup_lanes for row in swept.rows if row.asked] == [32, 64]
+
+
+def test_a_folder_s_headers_and_graphics_shaders_are_left_out(shader, tmp_path):
+    (tmp_path / "pixel.hlsl").write_text("float4 main() : SV_Target { return 1; }\n")
+    checked = isatool.check(tmp_path, isatool.Limits(findings=("spills",)))
+    assert [row.source for row in checked.rows] == [str(shader)]
+    assert list(checked.summary.left_out) == [str(tmp_path / "pixel.hlsl")]
