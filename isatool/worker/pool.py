@@ -13,7 +13,7 @@ from isatool.toolchain.environment import Environment
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
 # A loaded compiler holds a few hundred megabytes.
-_MOST_IDLE = 6
+MOST_IDLE = 6
 
 _idle: list[Worker] = []
 _lock = threading.Lock()
@@ -61,7 +61,7 @@ def _give_back(worker: Worker) -> None:
     with _lock:
         if not worker.closed:
             _idle.append(worker)
-        if len(_idle) > _MOST_IDLE:
+        if len(_idle) > MOST_IDLE:
             _idle.pop(0).close()
 
 
