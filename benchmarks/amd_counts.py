@@ -12,13 +12,13 @@ import re
 import sys
 from collections.abc import Iterator
 
-from isatool.analysis.analyse import Analysis, analyse
+from isatool.analysis.analyse import Analysis
 from isatool.analysis.flow.dependences import overlaps
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
 from isatool.compilers.offline import compile_offline, serves
 from isatool.compilers.targets import find_target
-from isatool.engine.analysis import program_of
+from isatool.engine.analysis import analyse_listing, program_of
 from isatool.isa.model import Instruction, Kind, RegisterFile
 from isatool.results.listing import Listing
 
@@ -41,8 +41,8 @@ def used_before_a_wait(analysis: Analysis) -> Iterator[Instruction]:
 
 
 def faults(listing: Listing) -> Iterator[str]:
-    program = program_of(listing)
-    analysis = analyse(program)
+    analysis = analyse_listing(listing)
+    program = analysis.program
     result = analysis.result
     lines = listing.text.split("\n")
     yield from (f"unparsed: {lines[number - 1].strip()}" for number in program.unparsed_lines)

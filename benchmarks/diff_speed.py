@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
@@ -69,12 +69,12 @@ def listing(folder: Path, toolchain: str, loops: int, steps: int) -> str:
 
 def measure(texts: list[str], shape: str) -> None:
     start = time.process_time()
-    left, right = (analyse(read_programs(text, "gen12")[0]) for text in texts)
+    left, right = (analyse_as_stated(read_programs(text, "gen12")[0]) for text in texts)
     analysed = time.process_time()
     diff = diff_programs(left, right)
     end = time.process_time()
     if diff.gap is None:
-        raise SystemExit(f"{shape}: {diff.summary}")
+        raise SystemExit(f"{shape}: {diff.conclusion}")
     sizes = [len(side.program.instructions) for side in (left, right)]
     paired = sum(partner is not None for partner in diff.alignment.left_partner) / min(sizes)
     row = (

@@ -13,7 +13,7 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.read import read_programs
 
 SIZES = (500, 10_000, 25_000, 50_000)
@@ -102,7 +102,7 @@ def inspect(path: Path) -> tuple[float, float]:
 def time_analysis(text: str) -> float:
     (program,) = read_programs(text)
     start = time.process_time()
-    if analyse(program).cost is None:
+    if analyse_as_stated(program).cost is None:
         raise SystemExit("A listing got no estimate, so its time would mean nothing.")
     return time.process_time() - start
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from isatool.base.run_folder import read_run_file
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
+from isatool.engine.analysis import diff_builds
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.saved_run import load_run
-from isatool.workflows.compare.explain import explain
 from isatool.workflows.compare.saving import verified_tile
 
 SAME_WITHIN = 1.05
@@ -44,7 +44,7 @@ def point_of(folder: Path) -> Point | None:
         for name, side in run.sides.items()
     }
     tile = verified_tile(load_case(folder / run.case_file, BuildOptions()), listings, run.execution)
-    diff, _ = explain(listings, {name: [] for name in listings}, tile)
+    diff, _ = diff_builds(listings, verified_tile=tile)
     return Point(run.name, run.timing.ratio, diff.gap)
 
 

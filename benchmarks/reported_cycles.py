@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import INTEL, TARGETS
@@ -57,7 +57,7 @@ def measure(builds: Iterable[tuple[str, str]], kernels: Iterable[str]) -> list[P
 def _point(kernel: str, toolchain: str, target: str) -> Point:
     listing = compile_offline(SHADERS / f"{kernel}.comp", BuildOptions(), toolchain, target)
     (program,) = read_programs(listing.text, TARGETS[target].generation)
-    reported, estimated = program.reported.cycles, analyse(program).result.estimated.cycles
+    reported, estimated = program.reported.cycles, analyse_as_stated(program).result.estimated.cycles
     if not reported:
         raise ValueError(f"{toolchain} reports no cycles for {kernel} on {target}.")
     # A listing that gets no estimate stays in, as an error of 100%.

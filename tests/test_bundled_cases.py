@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
@@ -30,7 +30,7 @@ def checks_of(case):
 
 def compiled(side, toolchain):
     [program] = read_programs(compile_offline(side.source, side.options, toolchain, "tgl").text)
-    return analyse(program).result
+    return analyse_as_stated(program).result
 
 
 def test_every_source_has_a_partner_and_a_case():
@@ -65,7 +65,7 @@ def test_matmul_shows_the_exposed_local_memory_read_on_its_own_toolchains():
 
 
 def local_loads(program):
-    return [load for load in program.loads if "local-memory" in load.description]
+    return [load for load in program.loads if load.space == "local"]
 
 
 def test_attention_spills_on_both_compilers():

@@ -1,9 +1,10 @@
 """Runs the analyses over one program, in the order in which they need one another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
 from isatool.analysis.findings import find_causes
+from isatool.analysis.findings.simd_choice import compare_width
 from isatool.analysis.flow.control_flow import Region, control_flow
 from isatool.analysis.flow.counters import loop_counters
 from isatool.analysis.flow.dependences import dependences
@@ -12,7 +13,7 @@ from isatool.analysis.flow.liveness import live_registers
 from isatool.analysis.flow.loads import load_uses
 from isatool.analysis.flow.roles import roles
 from isatool.analysis.flow.uniformity import uniform_instructions
-from isatool.analysis.model.bounds import Ends
+from isatool.analysis.model.bounds import Ends, occupancy
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.memory import memory_cycles
@@ -21,7 +22,7 @@ from isatool.analysis.program_result import program_result
 from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Program
-from isatool.results.program import ProgramResult
+from isatool.results.program import KnownLaunch, ProgramResult, Width
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,14 +32,29 @@ class Analysis(Facts):
     """By finding: the hot loop's cycles per lane with that cause removed. Causes overlap."""
 
 
-def analyse(program: Program) -> Analysis:
+def analyse(
+    program: Program,
+    launch: KnownLaunch,
+    other_widths: Sequence[Facts | Width] = (),
+    *,
+    tried_every_width: bool = False,
+) -> Analysis:
+    """`other_widths` are builds of the same kernel, or the comparisons with them that a run has saved."""
     with collector_paused():
-        facts = facts_of(program)
+        facts = facts_of(program, launch)
+        widths = [each if isinstance(each, Width) else compare_width(facts, each) for each in other_widths]
+        facts = replace(facts, other_widths=widths, tried_every_width=tried_every_width)
         return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
 
 
-def facts_of(program: Program) -> Facts:
-    """All up to the hot loop's cost, without what-ifs or findings."""
+def analyse_as_stated(program: Program, variants: Sequence[Program] = ()) -> Analysis:
+    """Analyses text that comes with no build. `variants` are the kernel's SIMD widths in the same log."""
+    narrower = [each for each in variants if 2 * (each.simd_width or 0) == program.simd_width]
+    return analyse(program, program.stated_launch, [facts_of(each, each.stated_launch) for each in narrower])
+
+
+def facts_of(program: Program, launch: KnownLaunch) -> Facts:
+    """Runs the analyses up to the hot loop's cost, without what-ifs or findings."""
     instructions = program.instructions
     machine = MACHINES.get(program.generation or "")
     flow = control_flow(instructions)
@@ -50,9 +66,10 @@ def facts_of(program: Program) -> Facts:
     if instructions and not program.fragment:
         live = live_registers(instructions, flow, found.keeps_old)
         if machine and program.simd_width:
-            model = CostModel(program, flow, machine, program.simd_width)
+            model = CostModel(program, flow, machine, program.simd_width, occupancy(program, launch, machine))
     facts = Facts(
         program=program,
+        launch=launch,
         whole=not program.fragment and not any(each.after_gap for each in instructions),
         machine=machine,
         flow=flow,

@@ -10,8 +10,7 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.observations import observations
-from isatool.analysis.pattern import pattern
-from isatool.analysis.wording import describe_load, describe_passes
+from isatool.analysis.pattern import schedule_of
 from isatool.isa.model import Kind
 from isatool.results.finding import Finding
 from isatool.results.program import (
@@ -26,6 +25,7 @@ from isatool.results.program import (
     Timeline,
     WhatIf,
 )
+from isatool.results.reason import Guess
 
 
 def program_result(
@@ -51,8 +51,10 @@ def program_result(
         ),
         unparsed_lines=program.unparsed_lines,
         findings=findings,
-        pattern=pattern(facts),
-        observations=observations(facts),
+        launch=facts.launch,
+        scope="excerpt" if program.fragment else "loop" if facts.hot.depth else "program",
+        schedule=schedule_of(facts),
+        observed=observations(facts),
         loads=_loads(facts, lines),
         loops=[
             Loop(
@@ -83,7 +85,6 @@ def _loads(facts: Facts, lines: list[int]) -> list[Load]:
     return [
         Load(
             line=lines[load.index],
-            description=describe_load(load),
             space=load.space.value,
             block=load.block,
             registers=load.registers,
@@ -114,28 +115,27 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         binding=cost.binding,
         binding_holds=cost.binding_holds and not facts.memory_may_bind,
         threads=cost.threads,
-        knows_workgroup=bool(facts.program.workgroup_lanes),
+        knows_workgroup=bool(facts.launch.workgroup_lanes),
         loads_in_flight=most_in_flight(facts.loads, hot),
         max_live_registers=facts.hot_peak or 0,
         timeline=_timeline(cost, lines),
         what_if=_what_ifs(facts, what_ifs, lines),
         blame=what_ifs.blame,
-        assumption=_assumption(facts, lines),
+        guesses=_guesses(facts),
+        matches_other_side=hot != facts.heaviest,
     )
 
 
-def _assumption(facts: Facts, lines: list[int]) -> str | None:
-    """A program's only loop is its hot loop at any trip count that matters."""
-    instructions = facts.program.instructions
+def _guesses(facts: Facts) -> list[Guess]:
+    """A program's only loop is its hot loop at any trip count that matters, so no guess decides that."""
+    if facts.flow.loops == [facts.hot]:
+        return []
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
-    guesses = [
-        (passes, (lines[loop.start], instructions[loop.stop - 1].last_line))
+    return [
+        Guess(passes, facts.line_span(loop))
         for loop, (passes, known) in sorted(trips.items(), key=lambda item: -facts.heat[item[0]])
         if known != "counted"
     ]
-    if not guesses or facts.flow.loops == [facts.hot]:
-        return None
-    return f"The hot loop is a guess, which assumes {describe_passes(guesses)}."
 
 
 def _mix(facts: Facts) -> Mix:
@@ -147,26 +147,22 @@ def _mix(facts: Facts) -> Mix:
 
 
 def _what_ifs(facts: Facts, what_ifs: WhatIfs, lines: list[int]) -> list[WhatIf]:
-    limit, tried = facts.program.register_limit, what_ifs.tried
-    rescheduled = "rescheduled " + (f"within {limit} registers" if limit else "with no more registers")
-    sample = (
-        "" if tried == facts.hot else f" (tried on lines {lines[tried.start]} to {lines[tried.stop - 1]})"
-    )
-    outcomes = [
-        ("rescheduled", rescheduled, what_ifs.rescheduled),
-        ("block-loads", "uniform loads made block loads", what_ifs.block_loads),
-        ("rescheduled+block-loads", f"block loads, and {rescheduled}", what_ifs.both),
-    ]
+    tried = what_ifs.tried
+    outcomes = {
+        "rescheduled": what_ifs.rescheduled,
+        "block-loads": what_ifs.block_loads,
+        "rescheduled+block-loads": what_ifs.both,
+    }
     return [
         WhatIf(
             id=name,
-            description=description + sample,
             cycles_per_lane=spread(with_memory(outcome.cycles_per_lane, facts.memory)),
             win=spread(outcome.win),
             max_live_registers=outcome.peak_registers,
             timeline=_timeline(outcome.cost, lines),
+            tried_lines=None if tried == facts.hot else (lines[tried.start], lines[tried.stop - 1]),
         )
-        for name, description, outcome in outcomes
+        for name, outcome in outcomes.items()
         if outcome
     ]
 

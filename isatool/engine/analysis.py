@@ -1,17 +1,40 @@
-"""A listing, parsed with what its build knows and its text does not say."""
+"""The analysis of a build, and the diff of two, with what the builds know and their text does not say."""
 
-import math
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from isatool.analysis.analyse import Analysis, analyse
+from isatool.analysis.analyse import Analysis, analyse, facts_of
 from isatool.base.errors import EnvironmentFailure
 from isatool.isa.model import Program
 from isatool.isa.read import read_programs
+from isatool.results.diff import Diff
+from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Listing
+from isatool.results.program import Width
 
 
-def analyse_listing(listing: Listing) -> Analysis:
-    return analyse(program_of(listing))
+def analyse_listing(listing: Listing, other_widths: Sequence[Listing | Width] | None = None) -> Analysis:
+    """`other_widths` are the builds at every other SIMD width that compiles, or None if none was tried."""
+    build = listing.build
+    others = [
+        each if isinstance(each, Width) else facts_of(program_of(each), each.build.launch)
+        for each in other_widths or ()
+    ]
+    tried = other_widths is not None and not build.simd and not build.width_in_source
+    return analyse(program_of(listing), build.launch, others, tried_every_width=tried)
+
+
+def diff_builds(
+    listings: Mapping[SideName, Listing],
+    other_widths: Mapping[SideName, Sequence[Listing]] | None = None,
+    verified_tile: float | None = None,
+) -> tuple[Diff, dict[SideName, Analysis]]:
+    """Diffs two builds that one command made. The result's sentences are left to `report.prose`."""
+    from isatool.analysis.diff import diff_programs
+
+    analyses = {name: analyse_listing(listings[name], (other_widths or {}).get(name)) for name in SIDES}
+    one_source = listings["left"].build.is_of_same_kernel(listings["right"].build)
+    return diff_programs(*analyses.values(), one_source=one_source, verified_tile=verified_tile), analyses
 
 
 def program_of(listing: Listing) -> Program:
@@ -23,6 +46,4 @@ def program_of(listing: Listing) -> Program:
     # Nearly every shader's entry point is `main`, so its file tells more.
     program.name = build.entry if build.entry not in (None, "main") else PurePath(build.source).stem
     program.api = build.api
-    program.local_memory_bytes = build.local_memory_bytes
-    program.workgroup_lanes = math.prod(build.workgroup_size) if build.workgroup_size else None
     return program

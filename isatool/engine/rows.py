@@ -23,7 +23,7 @@ def row_of(name: str, listing: Listing) -> Row:
         low, middle, high = (round(cycles, 4) for cycles in analysis.cost.cycles_per_lane)
         estimated.cycles_per_lane = low, middle, high
         estimated.memory_may_bind = analysis.memory_may_bind
-        estimated.assumption = result.estimated.hot_loop.assumption if result.estimated.hot_loop else None
+        estimated.guesses = result.estimated.hot_loop.guesses if result.estimated.hot_loop else []
         estimated.parts = parts_of(analysis) if analysis.whole else None
         if unit := next(iter(work), None):
             estimated.work_unit = unit
@@ -38,7 +38,7 @@ def row_of(name: str, listing: Listing) -> Row:
         version=build.version,
         variables=build.variables,
         spec_defaults=build.spec_defaults,
-        workgroup_lanes=analysis.program.workgroup_lanes,
+        workgroup_lanes=analysis.launch.workgroup_lanes,
         generation=result.generation,
         simd_width=result.simd_width,
         code=hashlib.sha256(text.encode()).hexdigest()[:16],

@@ -85,6 +85,7 @@ class Dialect:
     """Whether the second text is the rest of the instruction in the first."""
     parse: Callable[[Section, Hints], Program]
     vocabulary: Vocabulary
+    comment_mark: str = "//"
     inherits_generation: bool = True
     """Whether a GPU named above one program holds for the next, as where a tool names it once for a file."""
     ignored: tuple[str, ...] = ()

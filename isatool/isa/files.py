@@ -2,8 +2,8 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from isatool.base.errors import InputError
 from isatool.base.text_file import STANDARD_INPUT, name_of_input, read_text_file
@@ -24,7 +24,8 @@ _EXPECTED = (
 )
 
 
-class ListingFile(NamedTuple):
+@dataclass(frozen=True)
+class ListingFile:
     name: str
     """The path as the user gave it, or `standard input`."""
     text: str

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from isatool.results.program import Reported
+from isatool.results.program import UNKNOWN_LAUNCH, KnownLaunch, Reported
 
 
 class RegisterFile(IntEnum):
@@ -186,8 +186,8 @@ class Program:
     """An excerpt: it has no header, is cut short, or has lines left out."""
     reported: Reported = field(default_factory=Reported)
     unparsed_lines: list[int] = field(default_factory=list)
-    local_memory_bytes: int | None = None
-    workgroup_lanes: int | None = None
+    stated_launch: KnownLaunch = UNKNOWN_LAUNCH
+    """What the text itself says of the launch. The analysis uses the launch that it is given."""
     tokens: int | None = None
     """How many scoreboard tokens a thread has, where the header says."""
     api: str | None = None

@@ -7,8 +7,12 @@ from isatool.results.encoding import Result
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
+from isatool.results.program import Width
 from isatool.results.reproduction import Reproduction
 from isatool.results.timing import Timing
+
+_MODEL_SLACK = 1.08
+"""The factor by which a measured ratio may miss the estimated range without contradicting it."""
 
 
 class Host(Struct, kw_only=True):
@@ -30,17 +34,6 @@ class SideFiles(Struct, kw_only=True):
     spirv: str | None
     interfaces: str | None = None
     """What the kernel of each launch takes. None where only a run could have told."""
-
-
-class Width(Struct, kw_only=True):
-    """The same side, compiled with another SIMD width required."""
-
-    simd_width: int
-    scheduler: str | None
-    spills: int | None
-    max_live_registers: int | None
-    ratio: tuple[float, float] | None
-    """Estimated: its hot loop's cost over that of the width the compiler chose, at equal work."""
 
 
 class ComparedSide(Struct, kw_only=True):
@@ -70,6 +63,16 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
     """Set when the input was a saved run or an archive."""
     folder: str | None = None
     """Where the run was saved. None in the saved file, which is made to be moved and shared."""
+    estimate_contradicted: bool | None = None
+    """Whether the measured ratio lies outside `gap.ratio`. None unless the listed builds have both."""
+
+    def __post_init__(self) -> None:
+        """Derives the contradiction, so that a run that was saved without it has it too."""
+        gap, timing = self.gap, self.timing
+        self.estimate_contradicted = None
+        if gap and timing and timing.ratio is not None and timing.matches_listing:
+            low, high = gap.ratio[0] / _MODEL_SLACK, gap.ratio[1] * _MODEL_SLACK
+            self.estimate_contradicted = not low <= timing.ratio <= high
 
     def raise_if_failed(self) -> None:
         """Raises CheckFailed if the results differ, and EnvironmentFailure if a driver crashed or hung."""

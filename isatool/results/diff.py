@@ -7,8 +7,12 @@ from msgspec import Struct
 from isatool.results.encoding import Brief, Result
 from isatool.results.finding import Finding, Range, SideName
 from isatool.results.program import ProgramResult
+from isatool.results.reason import Reason
 
 RowKind = Literal["same", "renamed", "moved", "changed", "removed", "added"]
+ExcessKind = Literal[
+    "operations", "messages", "message-cycles", "threads", "simd-width", "loads-in-flight", "stall-cycles"
+]
 
 MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
@@ -44,6 +48,17 @@ WHOLE_JOB = "work-item"
 """The unit of a gap that is of no loop: all that one work-item on the left does."""
 
 
+class WorkEvidence(Struct, kw_only=True):
+    """Counted: by unit, what one work-item does in one iteration of the left's and the right's hot loop."""
+
+    in_proportion: dict[str, tuple[float, float]]
+    out_of_proportion: dict[str, tuple[float, float]]
+    unrolled_iterations: dict[SideName, list[int]]
+    """The iterations counted for each inner loop of a side that the other side has unrolled."""
+    inner_loops: Literal["counted once", "left out"] | None
+    """How the inner loops that both sides have are treated."""
+
+
 class Gap(Struct, kw_only=True):
     """Estimated: `ratio` is of the whole programs and the rest of their hot loops, all for equal work."""
 
@@ -62,25 +77,60 @@ class Gap(Struct, kw_only=True):
     right_cycles_per_unit: Range
     left_lines: tuple[int, int]
     right_lines: tuple[int, int]
-    evidence: str
-    """Why the work is held to be equal, in a sentence."""
+    evidence: str = ""
+    """Why the work is taken to be equal, in a sentence."""
     assumption: str | None = None
-    """The trip counts that `ratio` assumes. None if the listings show them all."""
+    """The conclusion's assumptions in sentences. None if there are none."""
+    work: WorkEvidence | None = None
+    """None if only the equal results of a run show that the work is equal."""
+    verified_tile: float | None = None
+    """Set if `ratio` rests on such a run: how many of the left's work-items one on the right stood for."""
+
+
+class Excess(Struct):
+    """A figure in which one side's hot loop does worse than the other's, for equal work."""
+
+    kind: ExcessKind
+    side: SideName
+    amount: float
+    other_amount: float
+    role: str | None = None
+    """For operations: the field of `Mix` with the largest excess."""
+
+
+class Conclusion(Struct, kw_only=True):
+    """What a diff shows."""
+
+    kind: Literal["same-code", "slower", "slower-in-cache", "too-close", "no-ratio"]
+    """`same-code` allows for renamed registers. A `slower-in-cache` gap closes if data comes from memory."""
+    side: SideName = "right"
+    times: Range | None = None
+    """Estimated: that side's time over the other's, for equal work."""
+    no_ratio: Reason | None = None
+    excesses: list[Excess] = []
+    """What is behind a gap that the findings do not explain."""
+    loop_differences: list[Reason] = []
+    assumptions: list[Reason] = []
+    """Those of `gap.ratio`, or of `unequal_ratio`."""
+    bank_conflicts: tuple[int, int] | None = None
+    """Estimated for the left and the right, if the same code has different counts."""
 
 
 class Diff(Result, kw_only=True):
     left: ProgramResult
     right: ProgramResult
     findings: list[Finding]
-    """Only what differs, ranked by estimated cost."""
+    """Only what differs. The slower side's come first, by their share of the gap and then by their cost."""
     gap: Gap | None
     """None when either side is a fragment, the machines differ, or no equal work can be found."""
-    summary: str
-    """What the two listings prove, in a sentence or two. With no gap, it says why there is none."""
+    summary: str = ""
+    """`conclusion` in a few sentences. With no gap, it says why there is none."""
     loops: list[LoopPair]
     alignment: Alignment
     unequal_ratio: Range | None = None
     """Estimated, where there is no gap: right cost over left cost, though their work is not equal."""
+    conclusion: Conclusion | None = None
+    """None in a run that 0.2.0 saved."""
 
     def program(self, side: SideName) -> ProgramResult:
         return self.left if side == "left" else self.right

@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from isatool.base.registry import Api
 from isatool.results.encoding import Result
+from isatool.results.program import KnownLaunch
 
 
 class Build(Struct, kw_only=True):
@@ -36,6 +37,10 @@ class Build(Struct, kw_only=True):
     """The compiler's own environment variables that the user had set."""
     workgroup_size: tuple[int, int, int] | None = None
     local_memory_bytes: int | None = None
+
+    @property
+    def launch(self) -> KnownLaunch:
+        return KnownLaunch(workgroup_size=self.workgroup_size, local_memory_bytes=self.local_memory_bytes)
 
     def is_of_same_kernel(self, other: "Build") -> bool:
         """True if both have one source and the same options, whatever compiled them."""

@@ -1,18 +1,55 @@
 """What is known about one program. Each figure sits under the name of its origin.
 
 `reported` is the compiler's word, `counted` is read off the listing, and `estimated` comes from the
-machine model. An unknown value is None, never 0. Lines count from 1.
+machine model. An unknown value is None, never 0. Lines count from 1. The analysis leaves the fields
+that hold sentences empty, and `report.prose` fills them in from the others.
 """
 
+from math import prod
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from isatool.results.encoding import Brief, Result
+from isatool.results.evidence import Blame, Observation
 from isatool.results.finding import Finding, Range
+from isatool.results.reason import Guess
 
 Bound = Literal["issue", "send_traffic", "latency", "memory"]
-Blame = Literal["scheduler", "register pressure", "dependences"]
+Scope = Literal["loop", "program", "excerpt"]
+Event = Literal[
+    "load", "block load", "prefetch", "store", "atomic", "spill", "fill", "barrier", "message", "mad",
+    "matrix op", "wait", "gap",
+]  # fmt: skip
+"""A `wait` is for a load that is used at once, and a `gap` stands for lines that are left out."""
+
+
+class KnownLaunch(Struct, kw_only=True, frozen=True):
+    """What is known of how a program is launched. Each field is None where it is not known."""
+
+    workgroup_size: tuple[int, int, int] | None = None
+    local_memory_bytes: int | None = None
+    """For one workgroup."""
+
+    @property
+    def workgroup_lanes(self) -> int | None:
+        return prod(self.workgroup_size or [0]) or None
+
+
+UNKNOWN_LAUNCH = KnownLaunch()
+
+
+class Width(Struct, kw_only=True):
+    """The same kernel, compiled with another SIMD width required."""
+
+    simd_width: int
+    scheduler: str | None
+    spills: int | None
+    max_live_registers: int | None
+    ratio: Range | None
+    """Estimated: its hot loop's cost over that of the width the compiler chose, at equal work."""
+    lone_thread_win: Range | None = None
+    """Estimated, if it escapes a fallback scheduler: the share of a lone thread's time that it saves."""
 
 
 class Reported(Struct, kw_only=True):
@@ -53,7 +90,7 @@ class Mix(Struct, kw_only=True):
 
 class Load(Struct, kw_only=True):
     line: int
-    description: str
+    description: str = ""
     """In plain words: `per-lane local-memory read of 8 registers`."""
     space: str
     block: bool
@@ -95,12 +132,14 @@ class Timeline(Brief, kw_only=True):
 class WhatIf(Struct, kw_only=True):
     id: str
     """`rescheduled`, `block-loads`, or both joined by `+`."""
-    description: str
+    description: str = ""
     cycles_per_lane: Range
     win: Range
     """The share of the loop's time that it would save, from 0 to 1."""
     max_live_registers: int
     timeline: Timeline
+    tried_lines: tuple[int, int] | None = None
+    """The part of a very long loop that stood in for all of it."""
 
 
 class HotLoop(Brief, kw_only=True):
@@ -118,7 +157,7 @@ class HotLoop(Brief, kw_only=True):
     binding_holds: bool
     """Whether the same bound binds at every latency, and with the data in memory."""
     threads: int
-    """Threads that share one issue port at the achievable occupancy."""
+    """The occupancy: threads per EU, warps per SM partition, or waves per SIMD."""
     knows_workgroup: bool = True
     """If not, `threads` assumes that workgroups and local memory set no limit."""
     max_live_registers: int
@@ -129,7 +168,11 @@ class HotLoop(Brief, kw_only=True):
     loads_in_flight: int | None = None
     """Counted: the most loads that are issued, and not yet used, at one time."""
     assumption: str | None = None
-    """The guessed trip counts by which this is the hot loop. None if the choice rests on no guess."""
+    """`guesses` in a sentence."""
+    guesses: list[Guess] = field(default_factory=list)
+    """The trip counts by which this is the hot loop, heaviest loop first. Empty if no guess decides that."""
+    matches_other_side: bool = False
+    """True if a diff took this loop, and not the heaviest, since it matches the other side's hot loop."""
 
 
 class ProgramEstimates(Struct, kw_only=True):
@@ -154,6 +197,22 @@ class Block(Struct, kw_only=True):
     loop_depth: int
 
 
+class Phase(Struct):
+    """Events in the order of their issue, each with how many come in a row."""
+
+    events: list[tuple[Event, int]]
+    repeats: int = 1
+
+
+class Schedule(Struct, kw_only=True):
+    """Counted: the order of the hot loop's messages and mads."""
+
+    phases: list[Phase]
+    interleaved: bool = False
+    """True if the order is too irregular to tell. Then the one phase has the totals."""
+    loads_used_at_once: int = 0
+
+
 class ProgramResult(Brief, kw_only=True):
     name: str | None
     dialect: str
@@ -166,10 +225,10 @@ class ProgramResult(Brief, kw_only=True):
     estimated: Estimated
     unparsed_lines: list[int]
     findings: list[Finding]
-    pattern: str
-    """The hot loop's schedule in one line: `load, wait, 4 mads, 8 times over`."""
-    observations: list[str]
-    """What the listing proves that is no fault, such as block loads with broadcast operands."""
+    pattern: str = ""
+    """`schedule` in one line."""
+    observations: list[str] = field(default_factory=list)
+    """`observed` in sentences."""
     loads: list[Load]
     loops: list[Loop]
     blocks: list[Block]
@@ -179,6 +238,12 @@ class ProgramResult(Brief, kw_only=True):
     """Estimated, for each of `lines`."""
     file: str | None = None
     """The listing that line numbers refer to: as the user named it, or inside the run folder."""
+    launch: KnownLaunch | None = None
+    """The launch that was analysed. None, like the next two, in a run that 0.2.0 saved."""
+    scope: Scope | None = None
+    """What the findings, the schedule and the observations are about."""
+    schedule: Schedule | None = None
+    observed: list[Observation] = field(default_factory=list)
 
 
 class Inspection(Result, kw_only=True):

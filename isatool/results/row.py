@@ -8,6 +8,7 @@ from isatool.results.encoding import Brief
 from isatool.results.finding import Range
 from isatool.results.part import Part
 from isatool.results.program import Counted, ProgramEstimates, Reported
+from isatool.results.reason import Guess
 from isatool.results.timing import TimeFigures
 
 Status = Literal["ok", "error", "crash", "timeout", "wrong", "skipped"]
@@ -37,7 +38,9 @@ class Estimates(ProgramEstimates, kw_only=True, gc=False):
     work_unit: str | None = None
     cycles_per_unit: Range | None = None
     assumption: str | None = None
-    """The guessed trip counts by which the hot loop was chosen, for the figures above and the findings."""
+    """`guesses` in a sentence."""
+    guesses: list[Guess] = field(default_factory=list)
+    """The trip counts by which the hot loop was chosen, for the figures above and the findings."""
     parts: list[Part] | None = None
     """The cost of the whole program, loop by loop. Ratios between rows are made from it."""
 

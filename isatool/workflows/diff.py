@@ -6,21 +6,21 @@ from typing import NamedTuple, TypeGuard
 
 from msgspec.structs import asdict, replace
 
-from isatool.analysis.analyse import analyse
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
-from isatool.analysis.widths import log_refutes_narrower, withdraw_narrower
 from isatool.base.errors import InputError
 from isatool.base.text_file import STANDARD_INPUT, is_text
 from isatool.base.whole_file import write_whole
 from isatool.isa.model import Program
+from isatool.report.prose.diff import worded_diff
 from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
-from isatool.results.diff import Diff
-from isatool.results.finding import SIDES
+from isatool.results.diff import WHOLE_JOB, Diff
 from isatool.results.listing import Listing
 from isatool.results.listing_diff import ListingDiff
-from isatool.workflows.inspect import Listings, listing_files
+from isatool.workflows.inspect import InputFile, Listings, listing_files
+
+_Input = tuple[InputFile, Program]
 
 
 class DiffedPair(NamedTuple):
@@ -82,20 +82,32 @@ def _is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(given, str | os.PathLike) and not (isinstance(given, Listing) or is_text(given))
 
 
-def _located(given: Listings, generation: str | None) -> dict[Program, Located]:
+def _located(given: Listings, generation: str | None) -> dict[Program, _Input]:
     return {
         program: (file, program) for file in listing_files(given, generation) for program in file.programs
     }
 
 
-def _diff(left: Located, right: Located) -> DiffedPair:
-    analyses = analyse(left[1]), analyse(right[1])
-    found = diff_programs(*analyses)
-    for side, analysis, (file, _) in zip(SIDES, analyses, (left, right), strict=True):
-        if log_refutes_narrower(analysis, file.programs):
-            withdraw_narrower(found, side, analysis)
+def _diff(left: _Input, right: _Input) -> DiffedPair:
+    one_source, tile = _known_from_run(left[0], right[0])
+    ours, theirs = (file.analyse(program) for file, program in (left, right))
+    found = worded_diff(diff_programs(ours, theirs, one_source=one_source, verified_tile=tile))
     found.left, found.right = replace(found.left, file=left[0].name), replace(found.right, file=right[0].name)
     return DiffedPair(found, left, right)
+
+
+def _known_from_run(left: InputFile, right: InputFile) -> tuple[bool, float | None]:
+    """Returns `one_source` and `verified_tile` as `compare` had them, for the two listings of one run."""
+    if not (left.saved_as and right.saved_as):
+        return False, None
+    (run, side), (other_run, other_side) = left.saved_as, right.saved_as
+    if side == other_side or not Path(run.folder or "").samefile(other_run.folder or ""):
+        return False, None
+    gap = run.gap
+    # 0.2.0 saved the tile only as the work of a gap that is of no loop.
+    tile = (gap.right_work if gap.work_unit == WHOLE_JOB else gap.verified_tile) if gap else None
+    one_source = run.sides[side].build.is_of_same_kernel(run.sides[other_side].build)
+    return one_source, 1 / tile if tile and side == "right" else tile
 
 
 def _size(pair: DiffedPair) -> tuple[float, int]:

@@ -8,6 +8,7 @@ from isatool.base.text_file import is_text
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.compilers.compiler import target_for
 from isatool.compilers.offline import compile_offline
+from isatool.isa.footer import Footer, with_footer
 from isatool.results.listing import Listing
 from isatool.worker.process import DEFAULT_DEADLINE
 
@@ -27,9 +28,11 @@ def dump(
     source, options = Path(source), checked_options(options)
     _refuse_idle_options(source, options, source_lines)
     name = None if toolchain is None else str(toolchain)
-    return compile_offline(
+    listing = compile_offline(
         source, options, name, target or target_for(api_of(source)), timeout, source_lines=source_lines
     )
+    listing.text = with_footer(listing.text, Footer(listing.build.generation, listing.build.launch))
+    return listing
 
 
 def _refuse_idle_options(source: Path, options: BuildOptions, source_lines: bool) -> None:

@@ -1,16 +1,24 @@
 """Statistics, schedule and findings for each program in a listing."""
 
 import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from isatool.analysis.widths import result_in_log
+from isatool.analysis.analyse import Analysis, analyse_as_stated
 from isatool.base.errors import InputError
-from isatool.base.run_folder import RUN_FILE
+from isatool.base.run_folder import RUN_FILE, read_run_file
 from isatool.base.text_file import is_text
+from isatool.engine.analysis import analyse_listing
 from isatool.isa.files import ListingFile, read_listings, read_pasted
+from isatool.isa.model import Program
+from isatool.report.prose.program import worded_program
+from isatool.results.comparison import Comparison
+from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.program import Inspection
 
@@ -18,39 +26,91 @@ Listings = str | PathLike[str] | Listing
 """A file, a dump folder, `-` for standard input, text of several lines, or a result that has listings."""
 
 
+@dataclass(frozen=True)
+class InputFile(ListingFile):
+    """A file of listings, with what its build or its saved run adds to the text."""
+
+    built: Analysis | None = None
+    saved_as: tuple[Comparison, SideName] | None = None
+
+    def analyse(self, program: Program) -> Analysis:
+        return self.built or analyse_as_stated(program, self._widths.get(program, []))
+
+    @cached_property
+    def _widths(self) -> dict[Program, list[Program]]:
+        """Mesa's log has a kernel at each SIMD width that was compiled."""
+        if len(self.programs) == 1:
+            return {}
+        from isatool.analysis.diff.pairing import widths_of_kernels
+
+        return {program: widths for widths in widths_of_kernels(self.programs) for program in widths}
+
+
 def inspect(listing: Listings, *, generation: str | None = None) -> Inspection:
     """`generation` is for text that does not say which hardware it is for, and is inferred otherwise."""
     return inspect_files(listing_files(listing, generation))
 
 
-def listing_files(given: Listings, generation: str | None) -> list[ListingFile]:
+def inspect_files(files: list[InputFile]) -> Inspection:
+    results = ((file, file.analyse(each).result) for file in files for each in file.programs)
+    return Inspection(programs=[replace(worded_program(each), file=file.name) for file, each in results])
+
+
+def listing_files(given: Listings, generation: str | None) -> list[InputFile]:
     if isinstance(given, Listing):
-        return [_with_its_build(given.build.source, given, generation)]
+        return [_built(given.build.source, given, generation)]
     if is_text(given):
-        return [read_pasted(str(given), generation)]
-    if not isinstance(given, str | PathLike):
+        files = [read_pasted(str(given), generation)]
+    elif not isinstance(given, str | PathLike):
         raise InputError(f"Expected a listing, its text or its path, but got {type(given).__name__}.")
-    path = os.fspath(given)
-    if os.path.isfile(Path(path, RUN_FILE)):  # noqa: PTH113 (Path raises for a name that is too long)
-        from isatool.workflows.saved_runs import saved_listings
-
-        if saved := saved_listings(Path(path)):
-            return [_with_its_build(str(file), listing, generation) for file, listing in saved.items()]
-    return read_listings(path, generation)
+    elif saved := _saved_files(os.fspath(given), generation):
+        return saved
+    else:
+        files = read_listings(os.fspath(given), generation)
+    return [InputFile(file.name, file.text, file.programs) for file in files]
 
 
-def _with_its_build(name: str, listing: Listing, generation: str | None) -> ListingFile:
-    """A build knows what the text does not say, so the figures are those that `compare` gives."""
-    from isatool.engine.analysis import program_of
+def _saved_files(path: str, generation: str | None) -> list[InputFile]:
+    """Returns a saved comparison's listings that are at or under the path, each with its build."""
+    if run := _saved_run(Path(path)):
+        return [
+            _saved(run, side, str(Path(path, run.sides[side].files.listing)), generation)
+            for side in run.sides
+        ]
+    # A listing whose run was edited or damaged is still a listing, and is read as bare text.
+    with suppress(InputError, ValueError):
+        real = Path(os.path.realpath(path))
+        for folder in real.parents[:2]:
+            if run := _saved_run(folder):
+                files = {side: folder / each.files.listing for side, each in run.sides.items()}
+                return [
+                    _saved(run, side, str(Path(path, file.relative_to(real))), generation)
+                    for side, file in files.items()
+                    if real in (file, file.parent)
+                ]
+    return []
 
-    build = replace(listing.build, generation=generation or listing.build.generation)
-    return ListingFile(name, listing.text, [program_of(replace(listing, build=build))])
+
+def _saved_run(folder: Path) -> Comparison | None:
+    if not os.path.isfile(folder / RUN_FILE):  # noqa: PTH113 (Path raises for a name that is too long)
+        return None
+    from isatool.workflows.saved_runs import saved_comparison
+
+    return saved_comparison(folder)
 
 
-def inspect_files(files: list[ListingFile]) -> Inspection:
-    programs = [
-        replace(result_in_log(each, file.programs), file=file.name)
-        for file in files
-        for each in file.programs
-    ]
-    return Inspection(programs=programs)
+def _saved(run: Comparison, side: SideName, name: str, generation: str | None) -> InputFile:
+    saved = run.sides[side]
+    listing = Listing(text=read_run_file(Path(run.folder or ""), saved.files.listing), build=saved.build)
+    return _built(name, listing, generation, (run, side))
+
+
+def _built(
+    name: str, listing: Listing, generation: str | None, saved_as: tuple[Comparison, SideName] | None = None
+) -> InputFile:
+    widths = saved_as[0].sides[saved_as[1]].other_widths if saved_as else None
+    if generation and generation != listing.build.generation:
+        # The saved widths were compared on the build's own GPU.
+        listing, widths = replace(listing, build=replace(listing.build, generation=generation)), None
+    analysis = analyse_listing(listing, widths)
+    return InputFile(name, listing.text, [analysis.program], analysis, saved_as)

@@ -6,23 +6,26 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from isatool.analysis.diff.ratio import Ratio, rounded
+from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.findings import RULES
-from isatool.analysis.wording import listed, sentence
 from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
-from isatool.engine.cost import NOT_UNDERSTOOD, compare_costs, same_shape
+from isatool.engine.cost import compare_costs, same_shape
 from isatool.engine.toolchains import names_in
+from isatool.report.prose.phrases import sentence
+from isatool.report.prose.ratios import REFERENCE_PLACES, describe_reason, describe_reasons
 from isatool.report.view.figures import value_text
 from isatool.report.view.sheets.wording import GUESSED, change, describe_spills
 from isatool.results.limits import Breach, Limits
 from isatool.results.metrics import COST, ROW_METRICS, TIME, Metric
+from isatool.results.reason import Reason
 from isatool.results.row import Row
 
 FINDINGS = {rule.id: rule.origin for rule in RULES}
 """The findings that a single build can have, with their origins."""
 SCHEDULERS = ("latency-sensitive", "top-down", "non-lifo", "none", "lifo")
 
+_NOT_UNDERSTOOD = "part of its listing is not understood"
 _AMOUNT = re.compile(r"\+?(\d{1,12}(?:\.\d*)?(?:e-?\d{1,2})?|\.\d+)\s*(%?)", re.ASCII)
 
 
@@ -30,7 +33,7 @@ class Reference(NamedTuple):
     """The row from which a rise is measured."""
 
     row: Row
-    cost: Ratio | str
+    cost: Ratio | Reason
     """The cost of the checked row over that of this one, or the reason why they cannot be compared."""
 
     @classmethod
@@ -76,7 +79,7 @@ def breaches(row: Row, limits: Limits, reference: Reference | None) -> list[Brea
     found = []
     for name in limits.findings:
         if not row.tells_of(name):
-            message = f"The finding {name} cannot be checked: {NOT_UNDERSTOOD}."
+            message = f"The finding {name} cannot be checked: {_NOT_UNDERSTOOD}."
             found.append(Breach(limit=name, message=message, origin=FINDINGS[name], certain=False))
         elif name in (row.findings or ()):
             found.append(Breach(limit=name, message=_has(row, name), origin=FINDINGS[name]))
@@ -134,7 +137,7 @@ def _why_unchecked(metric: Metric, row: Row, reference: Row | None) -> str | Non
         if metric.origin == "measured":
             return "the case gives no amount of work for it" if row.measured else "nothing was timed on a GPU"
         is_unparsed = metric.origin == "estimated" and not row.understood
-        return NOT_UNDERSTOOD if is_unparsed else f"{row.toolchain} gives no such figure"
+        return _NOT_UNDERSTOOD if is_unparsed else f"{row.toolchain} gives no such figure"
     if reference is None:
         return None
     if metric.of(reference) is None:
@@ -158,7 +161,7 @@ def _is_within(row: Row, reference: Row, most: float) -> bool:
         ratio = compare_costs(
             replace(reference, estimated=replace(reference.estimated, parts=rest)), row, edited=True
         )
-        if not isinstance(ratio, str) and max(min(ratio.core), ratio.worst[0]) <= most:
+        if not isinstance(ratio, Reason) and max(min(ratio.core), ratio.worst[0]) <= most:
             return True
     return False
 
@@ -167,16 +170,17 @@ def _cost_over(percent: float, row: Row, reference: Reference) -> Iterator[tuple
     """A cost that keeps the limit only at the guessed trip counts is not shown to keep it."""
     ratio, most = reference.cost, 1 + percent / 100
     over = f"over the limit of +{percent:g}%"
-    if isinstance(ratio, str):
+    if isinstance(ratio, Reason):
         if row.code != reference.row.code and not _is_within(row, reference.row, most):
-            yield f"Its cost cannot be compared: {ratio}.", False
+            yield f"Its cost cannot be compared: {describe_reason(ratio, REFERENCE_PLACES)}.", False
     elif min(ratio.core) > most:
-        cause = f" {sentence(listed(ratio.differences))}" if ratio.differences else ""
+        differences = describe_reasons(ratio.differences, REFERENCE_PLACES)
+        cause = f" {sentence(differences)}" if differences else ""
         basis = " for equal work" * ratio.equal_work
-        rise = GUESSED * bool(ratio.assumption) + change(rounded(ratio.core))
+        rise = GUESSED * bool(ratio.assumptions) + change(ratio.core_range)
         yield f"With its data in the caches, its cost{basis} changed by {rise}, {over}.{cause}", True
     elif ratio.worst[0] > most:
-        rise, when = change((ratio.worst[0],) * 2), ratio.worst[1]
+        rise, when = change((ratio.worst[0],) * 2), describe_reason(ratio.worst[1], REFERENCE_PLACES)
         yield (
             f"Its cost changed by at least {rise} {when}, {over}. The listing does not rule that out.",
             False,

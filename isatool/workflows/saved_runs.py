@@ -27,7 +27,6 @@ from isatool.results import saved_run
 from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.finding import SIDES, SideName
-from isatool.results.listing import Listing
 
 R = TypeVar("R", bound=saved_run.SavedRun)
 
@@ -53,15 +52,10 @@ def load_run(run_folder: str | PathLike[str]) -> Comparison:
     return run
 
 
-def saved_listings(folder: Path) -> dict[Path, Listing] | None:
-    """By file. None for an intact run that is no comparison, of which an aborted one still has listings."""
+def saved_comparison(folder: Path) -> Comparison | None:
+    """None for an intact run that is no comparison, of which an aborted one still has listings."""
     require_unchanged(folder)
-    if not _COMPARISON.match(read_run_file(folder, RUN_FILE)):
-        return None
-    return {
-        folder / side.files.listing: Listing(text=read_run_file(folder, side.files.listing), build=side.build)
-        for side in load_run(folder).sides.values()
-    }
+    return load_run(folder) if _COMPARISON.match(read_run_file(folder, RUN_FILE)) else None
 
 
 def intact(run: R) -> R:

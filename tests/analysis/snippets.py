@@ -1,7 +1,8 @@
 """Small SIMD16 listings for Gen12 in Mesa's syntax, read by the real parser."""
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse, analyse_as_stated
 from isatool.isa.read import read_programs
+from isatool.results.program import KnownLaunch
 
 LANE_IDS = 4
 """A register pair that `listing` fills with another value in each lane."""
@@ -112,12 +113,24 @@ def program(text):
 
 
 def analysed(*body, **header):
-    return analyse(program(listing(*body, **header)))
+    return analyse_as_stated(program(listing(*body, **header)))
+
+
+def launched(made, lanes, local_bytes=0):
+    return analyse(made, KnownLaunch(workgroup_size=lanes and (lanes, 1, 1), local_memory_bytes=local_bytes))
+
+
+def shapes(groups):
+    return [(each.count, each.space, each.block, each.registers) for each in groups]
+
+
+def phases(analysis):
+    return [(each.events, each.repeats) for each in analysis.result.schedule.phases]
 
 
 def excerpt(*lines):
     (only,) = read_programs("\n".join(lines))
-    return analyse(only)
+    return analyse_as_stated(only)
 
 
 def findings(analysis):

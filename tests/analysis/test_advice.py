@@ -1,25 +1,24 @@
 """Advice can be followed on the target, and lands on the side that it would help."""
 
-import re
 from pathlib import Path
 
 import pytest
 
 import isatool
-from isatool.analysis.analyse import analyse
-from isatool.analysis.widths import result_in_log
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
 from isatool.isa.read import read_programs
+from isatool.results.diff import Excess
 from isatool.workflows.bug.run import bug
-from tests.analysis.snippets import findings, listing, loop, program, spill_and_fill, use
+from tests.analysis.snippets import findings, launched, listing, loop, program, spill_and_fill, use
 
 SPILLING = listing(*loop(*use(20), *spill_and_fill(20)), mode="lifo", spills=1)
 CAUSES = Path(__file__).parent / "causes"
 
 
 def widths_advised(found):
-    return {int(width) for each in found for width in re.findall(r"SIMD(\d+)", each.advice)}
+    return {each.narrower_width for each in found} - {None}
 
 
 @pytest.mark.parametrize(
@@ -39,8 +38,8 @@ def widths_advised(found):
 )
 def test_only_a_width_that_the_gpu_can_run_is_advised(generation, width, lanes, advised):
     made = program(SPILLING)
-    made.generation, made.simd_width, made.workgroup_lanes = generation, width, lanes
-    found = findings(analyse(made))
+    made.generation, made.simd_width = generation, width
+    found = findings(launched(made, lanes))
     for name in ("spills", "fallback-scheduler"):
         assert widths_advised([found[name]]) == {advised} - {None}
 
@@ -66,8 +65,8 @@ def test_a_log_with_both_widths_decides_too(rows, advised):
     source = Path(__file__).parents[2] / "shaders/matmul_rows.comp"
     text = "\n".join(compile_offline(source, each, "mesa-latest", "dg2").text for each in options)
     log = read_programs(text, "xe-hpg")
-    assert widths_advised(result_in_log(log[1], log[1:]).findings) == {8}
-    assert widths_advised(result_in_log(log[1], log).findings) == advised
+    assert widths_advised(analyse_as_stated(log[1]).result.findings) == {8}
+    assert widths_advised(isatool.inspect(text, generation="xe-hpg").programs[1].findings) == advised
 
 
 @pytest.fixture
@@ -94,11 +93,11 @@ def test_addresses_of_the_faster_side_explain_no_gap(compared):
     run = compared("excess-moves", "fast.cl", "slow.cl")
     assert "address-arithmetic" in {each.id for each in run.left.findings}
     assert addressing(run) == []
-    assert "largest excess in moves" in run.summary
+    assert "moves" in [each.role for each in run.conclusion.excesses]
 
 
 def test_split_loads_are_named_and_the_robust_side_is_unfair(compared):
     run = compared("robust-access", "case.toml", target="dg2")
     assert addressing(run) == []
-    assert "slow.comp needs 5 messages against 2" in run.summary
+    assert Excess("messages", "right", 5, 2) in run.conclusion.excesses
     assert "Unfair. Robust buffer access" in bug(run.folder).text

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.read import read_programs
 from tests.analysis.snippets import (
     COUNTER,
@@ -70,7 +70,7 @@ def test_nothing_is_concluded_across_a_gap(body, data):
     text = listing(*body).replace(add(90, 90), "...")
     gap = text.split("\n").index("...") + 1
     for program in read_programs(text):
-        result = analyse(program).result
+        result = analyse_as_stated(program).result
         assert result.estimated.cycles is result.estimated.hot_loop is result.live_registers is None
         assert all(each.cost is None for each in result.findings)
         assert all((each.line < gap) == (each.first_use < gap) for each in result.loads if each.first_use)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.flow.control_flow import control_flow
 from isatool.base.errors import InputError
 from isatool.results.encoding import to_json
@@ -49,9 +49,9 @@ def test_nesting_past_the_limit_is_refused():
     def nest(depth):
         return with_jumps(40, [(40 - level, level, True) for level in range(depth)])
 
-    assert to_json(Inspection(programs=[analyse(nest(16)).result]))
+    assert to_json(Inspection(programs=[analyse_as_stated(nest(16)).result]))
     with pytest.raises(InputError, match="nested over 16"):
-        analyse(nest(17))
+        analyse_as_stated(nest(17))
 
 
 def test_a_program_without_loops_stands_in_whole():
@@ -62,7 +62,7 @@ def test_a_program_without_loops_stands_in_whole():
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 34), st.booleans()), max_size=12))
 def test_any_tangle_of_jumps_gives_blocks_that_tile_and_loops_that_nest(jumps):
-    analysis = analyse(with_jumps(30, jumps))
+    analysis = analyse_as_stated(with_jumps(30, jumps))
     blocks, loops = analysis.flow.blocks, analysis.flow.loops
     assert [index for block in blocks for index in range(block.start, block.stop)] == list(range(35))
     for position, outer in enumerate(loops):

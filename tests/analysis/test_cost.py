@@ -2,7 +2,7 @@
 
 import pytest
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.model import what_if
 from tests.analysis.snippets import (
     COUNTER,
@@ -13,6 +13,7 @@ from tests.analysis.snippets import (
     constant,
     excerpt,
     index_of,
+    launched,
     listing,
     load,
     loop,
@@ -89,14 +90,14 @@ def test_mads_run_at_the_peak_rate():
 
 
 def test_registers_and_local_memory_limit_the_threads_that_hide_latency():
-    def hot(**limits):
+    def hot(lanes=None, local_bytes=0, registers=128):
         made = program(listing(*CHASE))
-        for name, value in limits.items():
-            setattr(made, name, value)
-        return analyse(made).result.estimated.hot_loop
+        made.register_limit = registers
+        return launched(made, lanes, local_bytes).result.estimated.hot_loop
 
-    full, crowded = hot(), hot(local_memory_bytes=4096, workgroup_lanes=16)
-    assert (full.threads, crowded.threads, hot(register_limit=256).threads) == (7, 2, 3)
+    full, crowded = hot(), hot(lanes=16, local_bytes=4096)
+    assert (full.threads, crowded.threads, hot(registers=256).threads) == (7, 2, 3)
+    assert (full.knows_workgroup, crowded.knows_workgroup) == (False, True)
     assert crowded.bounds["latency"][0] == pytest.approx(full.bounds["latency"][0] * 7 / 2, rel=0.01)
 
 
@@ -116,7 +117,7 @@ def test_the_estimate_ignores_the_reported_cycles():
 
 def test_a_fragment_gets_a_pattern_and_no_figures():
     result = excerpt(load(20, 10), *use(20)).result
-    assert result.pattern == "load, wait, 4 mads"
+    assert result.schedule.phases[0].events == [("load", 1), ("wait", 1), ("mad", 4)]
     estimated = result.estimated
     assert estimated.cycles is estimated.hot_loop is estimated.max_live_registers is None
 
@@ -124,8 +125,8 @@ def test_a_fragment_gets_a_pattern_and_no_figures():
 def test_a_line_that_is_not_understood_withholds_what_it_touches():
     def estimated(garbled):
         made = program(listing(add(30, 30), *loop(add(32, 32), add(34, 34))))
-        made.instructions[index_of(analyse(made), garbled)].after_gap = True
-        return analyse(made).result.estimated
+        made.instructions[index_of(analyse_as_stated(made), garbled)].after_gap = True
+        return analyse_as_stated(made).result.estimated
 
     before, inside = estimated(add(30, 30)), estimated(add(34, 34))
     assert before.cycles is inside.cycles is inside.hot_loop is None
@@ -155,5 +156,5 @@ def test_a_stretch_stands_in_for_a_very_long_loop(monkeypatch):
     whole = hot_loop(*waits_in_turn(100)).what_if[0]
     monkeypatch.setattr(what_if, "LONGEST_TRIED", 300)
     sampled = hot_loop(*waits_in_turn(100)).what_if[0]
-    assert "tried on lines" in sampled.description
+    assert (whole.tried_lines, bool(sampled.tried_lines)) == (None, True)
     assert sampled.cycles_per_lane == pytest.approx(whole.cycles_per_lane, rel=0.05)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from isatool.analysis.analyse import analyse, reanalyse
-from isatool.analysis.findings.simd_choice import simd_choice
+from isatool.analysis.analyse import analyse, analyse_as_stated, reanalyse
 from isatool.isa.model import Space
+from isatool.results.evidence import Spills
 from tests.analysis.snippets import (
     COUNTER,
     GLOBAL,
@@ -21,7 +21,9 @@ from tests.analysis.snippets import (
     load,
     loop,
     mad,
+    phases,
     program,
+    shapes,
     spill_and_fill,
     store,
     use,
@@ -56,25 +58,25 @@ class TestExposedLoadLatency:
     def test_with_free_registers_the_scheduler_is_to_blame(self):
         analysis = analysed(*loop(*in_turn()))
         finding = findings(analysis)[self.ID]
-        assert "8 per-lane local-memory reads of 8 registers" in finding.message
-        assert "the scheduler is to blame" in finding.message
+        assert shapes(finding.evidence.loads) == [(8, "local", False, 8)]
+        assert finding.evidence.blame == "scheduler"
         assert set(finding.lines) == {
             n for each in analysis.result.loads for n in (each.line, each.first_use)
         }
         assert 0 < finding.cost[0] < finding.cost[1] < 1
 
     def test_without_them_register_pressure_is(self):
-        assert "register pressure is to blame" in findings(analysed(*crowded(in_turn())))[self.ID].message
+        assert findings(analysed(*crowded(in_turn())))[self.ID].evidence.blame == "register pressure"
 
     def test_so_it_is_where_the_loop_spills_though_few_registers_are_live(self):
         inside, outside = (
-            findings(analysed(*body, spills=1))[self.ID].message
+            findings(analysed(*body, spills=1))[self.ID].evidence
             for body in (loop(*in_turn(), *spill_and_fill(12)), [*spill_and_fill(12), *loop(*in_turn())])
         )
-        assert "the hot loop spills: register pressure is to blame" in inside
-        assert "the scheduler is to blame" in outside
+        assert (inside.blame, inside.loop_spills) == ("register pressure", True)
+        assert (outside.blame, outside.loop_spills) == ("scheduler", False)
 
-    def test_a_thread_that_mostly_waits_has_it_though_the_port_binds(self):
+    def test_a_thread_that_mostly_waits_has_it_though_the_data_port_binds(self):
         at_once = analysed(*loop(*[load(20, LANE_IDS), *use(20)] * 4))
         loads = [load(20 + 8 * turn, LANE_IDS) for turn in range(4)]
         hoisted = analysed(*loop(*loads, *use(20), *use(28), *use(36), *use(44)))
@@ -82,9 +84,9 @@ class TestExposedLoadLatency:
         assert self.ID in findings(at_once)
         assert self.ID not in findings(hoisted)
 
-    def test_a_short_loop_is_told_to_unroll(self):
+    def test_a_short_loop_has_no_independent_work(self):
         finding = findings(analysed(*loop(load(20, COUNTER, GLOBAL, 1), mad(60, 20, 72))))[self.ID]
-        assert finding.advice.startswith("Unroll")
+        assert finding.evidence.blame == "dependences"
 
     def test_it_costs_no_more_than_the_best_order_wins(self):
         analysis = analysed(*in_turn(2), store(LANE_IDS, 60))
@@ -126,14 +128,14 @@ class TestPerLaneUniformLoad:
 
     def test_proven_by_data_flow(self):
         finding = findings(analysed(*loop(*in_turn(address=COUNTER))))[self.ID]
-        assert "data flow" in finding.message
-        assert "8 registers in place of 64" in finding.message
+        assert finding.evidence.proven_by_data_flow == finding.evidence.block_registers == 8
+        assert shapes(finding.evidence.loads) == [(8, "local", False, 8)]
 
     def test_proven_by_the_other_side_and_silent_until_then(self):
         analysis = analysed(*loop(*in_turn()))
         assert self.ID not in findings(analysis)
         proven = reanalyse(analysis, uniform_loads=[each.index for each in analysis.loads])
-        assert "the other side" in findings(proven)[self.ID].message
+        assert findings(proven)[self.ID].evidence.proven_by_data_flow == 0
         assert proven.cycles_without[self.ID][0] < analysis.cost.cycles_per_lane[0]
 
     def test_silent_outside_the_hot_loop(self):
@@ -146,24 +148,23 @@ class TestPerLaneUniformLoad:
 class TestFallbackScheduler:
     ID = "fallback-scheduler"
 
-    def test_names_the_modes_passed_over_and_the_pressure(self):
+    def test_points_at_the_peak_of_the_pressure(self):
         analysis = analysed(*crowded(in_turn()), mode="lifo")
-        message = findings(analysis)[self.ID].message
-        assert "top-down, non-lifo, none" in message
-        assert f"{analysis.result.estimated.max_live_registers} of 128 registers" in message
+        live = dict(zip(analysis.result.lines, analysis.result.live_registers, strict=True))
+        assert [live[line] for line in findings(analysis)[self.ID].lines] == [max(live.values())]
 
     def test_says_when_no_mode_fitted(self):
         spilling, fitting = (
-            findings(analysed(*loop(*body), mode="none", spills=count))[self.ID].message
+            findings(analysed(*loop(*body), mode="none", spills=count))[self.ID].evidence
             for body, count in ((spill_and_fill(12), 1), (use(20), 0))
         )
-        assert "No mode fitted" in spilling
-        assert "No mode fitted" not in fitting
+        assert spilling.still_spills
+        assert not fitting.still_spills
 
     def test_says_when_arithmetic_waits_on_itself(self):
         chained, apart = (analysed(*loop(*mads), mode="lifo") for mads in (use(20)[:1] * 32, use(20) * 8))
-        assert "back to back" in findings(chained)[self.ID].message
-        assert "back to back" not in findings(apart)[self.ID].message
+        assert findings(chained)[self.ID].evidence.arithmetic_stall_cycles > 0
+        assert findings(apart)[self.ID].evidence.arithmetic_stall_cycles is None
 
     def test_silent_for_the_first_mode_however_bad_the_schedule(self):
         assert self.ID not in findings(analysed(*crowded(in_turn()), mode="top-down"))
@@ -175,14 +176,14 @@ class TestSpills:
         for each in made.instructions:
             if each.message and each.message.space is Space.GLOBAL:
                 each.message = each.message._replace(space=Space.SCRATCH)
-        return findings(analyse(made))
+        return findings(analyse_as_stated(made))
 
     TRIP = (store(LANE_IDS, 20), load(20, LANE_IDS, GLOBAL, 1))
 
     def test_in_the_hot_loop_they_cost_and_are_not_called_loads(self):
         found = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)
         assert list(found) == ["spills"]
-        assert "1 spill and 1 fill" in found["spills"].message
+        assert found["spills"].evidence == Spills(spills=1, fills=1, in_hot_loop=2, to_private_arrays=2)
         assert found["spills"].cost[0] > 0.2
 
     def test_outside_it_they_cost_nothing(self):
@@ -191,8 +192,8 @@ class TestSpills:
     def test_a_private_array_that_is_counted_as_spills_is_called_one(self):
         array = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)["spills"]
         spilled = findings(analysed(*loop(*spill_and_fill(20), *use(20)), spills=1))["spills"]
-        assert "private array" in array.title
-        assert "private array" not in spilled.title + spilled.message + spilled.advice
+        assert (array.evidence.to_private_arrays, array.narrower_width) == (2, None)
+        assert (spilled.evidence.to_private_arrays, spilled.narrower_width) == (0, 8)
 
     def test_their_addresses_are_part_of_their_cost(self):
         bare, prepared = (
@@ -264,6 +265,10 @@ class TestBankConflicts:
             assert self.ID not in findings(analysed(*loop(*body)))
 
 
+def simd_choice(chosen, others):
+    return findings(analyse(chosen.program, chosen.launch, others, tried_every_width=True)).get("simd-choice")
+
+
 class TestSimdChoice:
     def narrow(self, body):
         """The same lanes' work in half-width instructions."""
@@ -273,21 +278,20 @@ class TestSimdChoice:
             each.width = min(each.width, 8)
             if each.message and each.message.lanes == 16:
                 each.message, each.writes = each.message._replace(lanes=8), each.writes[::2]
-        return analyse(made)
+        return analyse_as_stated(made)
 
-    def test_says_how_to_require_the_better_width(self):
+    def test_names_the_better_width(self):
         chosen = analysed(*loop(*in_turn(address=COUNTER, surface=GLOBAL)), mode="lifo")
         finding = simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL))])
-        assert "SIMD16 (scheduled lifo)" in finding.message
-        assert "requiredSubgroupSize = 8" in finding.advice
-        assert "intel_reqd_sub_group_size(8)" in finding.advice
+        assert (finding.evidence.simd_width, finding.evidence.lone_thread_win) == (8, None)
+        assert finding.cost == pytest.approx([1 - end for end in finding.evidence.ratio[::-1]])
 
     def test_a_width_that_only_escapes_the_fallback_may_be_better(self):
         chained, apart = [*use(20)[:1] * 24, *use(20) * 2], use(20) * 8
         fallen, first_mode = (analysed(*loop(*chained), mode=mode) for mode in ("lifo", "top-down"))
         finding = simd_choice(fallen, [self.narrow(apart)])
-        assert (finding.title, finding.cost[0]) == ("SIMD8 may be better", 0)
-        assert "on a full GPU" in finding.message
+        assert finding.evidence.lone_thread_win[0] > 0
+        assert finding.cost == (0, finding.evidence.lone_thread_win[1])
         assert simd_choice(first_mode, [self.narrow(apart)]) is None
         assert simd_choice(fallen, [self.narrow(chained)]) is None
 
@@ -322,18 +326,23 @@ def test_another_loop_can_be_made_the_hot_one():
     assert "exposed-load-latency" in findings(moved)
 
 
+LOAD_AND_USE = [("load", 1), ("wait", 1), ("mad", 4)]
+
+
 @pytest.mark.parametrize(
-    ("body", "pattern"),
+    ("body", "expected"),
     [
-        ([load(20, 10), *use(20)] * 8, "load, wait, 4 mads, 8 times over"),
-        ([*[load(20 + 8 * n, 10) for n in range(4)], *use(20) * 32], "4 loads, then 128 mads"),
-        ([*[load(20, 10), *use(20)] * 2, store(10, 60)], "load, wait, 4 mads, twice over; then store"),
-        (
-            [step for n in range(1, 6) for step in (load(20, 10), *use(20) * n)],
-            "5 loads, 60 mads, interleaved; 5 loads waited on at once",
-        ),
-        ([add(10, 10)], "no memory access and no mads"),
+        ([load(20, 10), *use(20)] * 8, [(LOAD_AND_USE, 8)]),
+        ([*[load(20 + 8 * n, 10) for n in range(4)], *use(20) * 32], [([("load", 4), ("mad", 128)], 1)]),
+        ([*[load(20, 10), *use(20)] * 2, store(10, 60)], [(LOAD_AND_USE, 2), ([("store", 1)], 1)]),
+        ([add(10, 10)], []),
     ],
 )
-def test_pattern(body, pattern):
-    assert analysed(*loop(*body)).result.pattern == pattern
+def test_schedule(body, expected):
+    assert phases(analysed(*loop(*body))) == expected
+
+
+def test_an_irregular_schedule_is_given_by_its_totals():
+    analysis = analysed(*loop(*(step for n in range(1, 6) for step in (load(20, 10), *use(20) * n))))
+    assert phases(analysis) == [([("load", 5), ("mad", 60)], 1)]
+    assert (analysis.result.schedule.interleaved, analysis.result.schedule.loads_used_at_once) == (True, 5)

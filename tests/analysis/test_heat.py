@@ -2,10 +2,10 @@
 
 import pytest
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.read import read_programs
 from tests.analysis.diff.kernels import counted_loop, staging
-from tests.analysis.snippets import COUNTER, LANE_IDS, add, analysed, line, load, loop, mad
+from tests.analysis.snippets import COUNTER, LANE_IDS, add, analysed, line, load, loop, mad, phases
 
 
 def mads(count):
@@ -66,13 +66,13 @@ def test_the_code_outside_loops_can_be_the_hot_code(passes, depth):
     assert analysed(*counted_loop(*mads(8), passes=passes), *mads(100)).hot.depth == depth
 
 
-def test_a_loop_that_only_fills_local_memory_is_soon_done():
+def test_a_loop_that_only_fills_local_memory_runs_once():
     division = line("mul(16) g8<1>F g8<8,8,1>F 0x3d4ccccdF"), line(f"mov(16) g{LANE_IDS}<1>D g8<8,8,1>F")
     assert analysed(*loop(*division, *staging()), *mads(25)).hot.depth == 0
     assert analysed(*loop(*staging(), *mads(1)), *mads(25)).hot.depth == 1
 
 
-def test_a_loop_that_serves_lanes_in_turn_is_soon_done():
+def test_a_waterfall_loop_runs_once():
     assert analysed(*loop(load(22, LANE_IDS), until=LANE_IDS), *mads(25)).hot.depth == 0
     assert analysed(*loop(load(22, LANE_IDS), *mads(1), until=LANE_IDS), *mads(25)).hot.depth == 1
 
@@ -82,9 +82,9 @@ def test_a_loop_that_starts_a_bulk_copy_does_not_outweigh_the_code_around_it():
         body = ["UTMALDG.1D [UR16], [UR6]", *inside, "@P0 BRA 0x0", *["FFMA R2, R3, R4, R2"] * 20, "EXIT"]
         text = "".join(f"/*{16 * at:04x}*/ {line} ;\n" for at, line in enumerate(body))
         (program,) = read_programs(f"Function : copy\n{text}", "sm_90")
-        return analyse(program)
+        return analyse_as_stated(program)
 
-    assert (hot().hot.depth, hot().result.pattern) == (0, "message, then 20 mads")
+    assert (hot().hot.depth, phases(hot())) == (0, [([("message", 1), ("mad", 20)], 1)])
     assert hot("FFMA R5, R3, R4, R5").hot.depth == 1
 
 
@@ -93,4 +93,4 @@ def test_a_hot_loop_that_is_chosen_by_a_guess_says_so(passes, guessed):
     loops = [
         each for at, count in enumerate(passes) for each in counted_loop(*mads(8), passes=count, label=at)
     ]
-    assert bool(analysed(*loops).result.estimated.hot_loop.assumption) == guessed
+    assert bool(analysed(*loops).result.estimated.hot_loop.guesses) == guessed

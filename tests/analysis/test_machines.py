@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from isatool.analysis.analyse import analyse
 from isatool.analysis.model.bounds import occupancy
 from isatool.isa.machines import MACHINES
-from tests.analysis.snippets import findings, program
+from isatool.results.program import KnownLaunch
+from tests.analysis.snippets import findings, launched, program
 from tests.isa.listings import IGA
 
 LANE_ID = "S2R R0, SR_TID.X"
@@ -16,13 +16,11 @@ BASE = ("MOV R2, c[0x0][0x210]", "MOV R3, c[0x0][0x214]")
 LOAD = "LDG.E.128 R4, desc[UR4][R2.64]"
 
 
-def sass(*body, padding=0, **limits):
+def sass(*body, padding=0, lanes=None):
     texts = [*body, "EXIT", f"BRA {16 * (len(body) + 1):#x}", *["NOP"] * padding]
     lines = [f"/*{16 * number:04x}*/ {text} ;" for number, text in enumerate(texts)]
     made = program("\n".join(["Function : main", ".target sm_90", "// Used 32 registers", *lines]))
-    for name, value in limits.items():
-        setattr(made, name, value)
-    return analyse(made)
+    return launched(made, lanes)
 
 
 @pytest.mark.parametrize(
@@ -46,14 +44,12 @@ def test_no_block_load_is_advised_where_there_is_none():
 
 
 def test_no_narrower_width_is_advised_where_it_frees_nothing():
-    advice = findings(sass("STL [R1], R4", "LDL R4, [R1]"))["spills"].advice
-    assert "smaller tile" in advice
-    assert "SIMD" not in advice
+    assert findings(sass("STL [R1], R4", "LDL R4, [R1]"))["spills"].narrower_width is None
 
 
 def test_a_core_holds_only_so_many_small_workgroups():
     # 32 workgroups of one warp, over 4 partitions.
-    assert [sass(*BASE, workgroup_lanes=lanes).cost.threads for lanes in (32, 256)] == [8, 16]
+    assert [sass(*BASE, lanes=lanes).cost.threads for lanes in (32, 256)] == [8, 16]
 
 
 @pytest.mark.parametrize(("used", "limit"), [(0, 32), (32, 32), (33, 40), (100, 128), (129, 168), (255, 256)])
@@ -73,10 +69,10 @@ def threads(generation, lanes, width, local_bytes=0, registers=24):
         simd_width=width,
         register_bytes=4 * width if generation.startswith("gfx") else machine.step_bytes,
         register_limit=registers,
-        workgroup_lanes=lanes,
-        local_memory_bytes=local_bytes,
     )
-    return occupancy(shape, machine)
+    return occupancy(
+        shape, KnownLaunch(workgroup_size=lanes and (lanes, 1, 1), local_memory_bytes=local_bytes), machine
+    )
 
 
 @pytest.mark.parametrize(

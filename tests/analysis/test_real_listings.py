@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks import reported_cycles
-from isatool.analysis.analyse import analyse
-from isatool.analysis.findings.simd_choice import simd_choice, width_ratio
+from isatool.analysis.analyse import analyse, analyse_as_stated
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
 from isatool.isa.read import read_programs
-from tests.analysis.snippets import findings
+from tests.analysis.snippets import findings, phases, shapes
 
 ROOT = Path(__file__).parents[2]
 
@@ -18,15 +17,15 @@ ROOT = Path(__file__).parents[2]
 def built(source, toolchain, simd=None):
     listing = compile_offline(ROOT / source, BuildOptions(simd=simd), toolchain, "tgl")
     (program,) = read_programs(listing.text, "gen12")
-    return analyse(program)
+    return analyse_as_stated(program)
 
 
 def test_the_tiled_product_shows_its_cause_on_old_mesa():
     analysis = built("shaders/matmul.comp", "mesa-22.3")
     found = findings(analysis)
     assert set(found) == {"exposed-load-latency", "per-lane-uniform-load", "fallback-scheduler"}
-    assert "8 per-lane local-memory reads of 8 registers" in found["per-lane-uniform-load"].message
-    assert analysis.result.pattern == "4 loads; then load, wait, 16 mads, 8 times over"
+    assert shapes(found["per-lane-uniform-load"].evidence.loads) == [(8, "local", False, 8)]
+    assert phases(analysis) == [([("load", 4)], 1), ([("load", 1), ("wait", 1), ("mad", 16)], 8)]
     hot = analysis.result.estimated.hot_loop
     assert (hot.mix.mads, hot.mix.sends, hot.blame) == (128, 12, "register pressure")
 
@@ -34,7 +33,7 @@ def test_the_tiled_product_shows_its_cause_on_old_mesa():
 def test_a_newer_mesa_reads_blocks():
     analysis = built("shaders/matmul.comp", "mesa-25.0")
     assert "per-lane-uniform-load" not in findings(analysis)
-    assert "8 block local-memory reads" in analysis.result.observations[0]
+    assert shapes(analysis.result.observed[0].loads)[0][:3] == (8, "local", True)
 
 
 def test_igc_is_not_spared():
@@ -43,7 +42,7 @@ def test_igc_is_not_spared():
 
 def test_bank_conflicts_are_found_where_most_mads_have_one():
     listing = compile_offline(ROOT / "shaders/matmul.comp", BuildOptions(), "mesa-25.0", "skl")
-    analysis = analyse(read_programs(listing.text, "gen9")[0])
+    analysis = analyse_as_stated(read_programs(listing.text, "gen9")[0])
     assert len(findings(analysis)["bank-conflicts"].lines) > 128 / 2
 
 
@@ -70,15 +69,20 @@ def test_a_chain_of_mads_has_nothing_to_find():
 def test_the_spills_found_are_those_that_the_compiler_reports():
     analysis = built("shaders/attention.comp", "mesa-25.0")
     reported = analysis.program.reported
-    assert f"{reported.spills} spills and {reported.fills} fills" in findings(analysis)["spills"].message
+    found = findings(analysis)["spills"].evidence
+    assert (found.spills, found.fills) == (reported.spills, reported.fills)
     assert 120 <= analysis.result.estimated.max_live_registers <= 128
 
 
 def test_the_narrower_width_is_advised_where_the_wider_fell_back():
     wide, narrow = (built("shaders/matmul_rows.comp", "mesa-25.0", simd) for simd in (None, 8))
-    assert simd_choice(wide, [narrow]).title == "SIMD8 would be better"
-    assert simd_choice(narrow, [wide]) is None
-    assert width_ratio(wide, narrow)[1] < 1 < width_ratio(narrow, wide)[0]
+    wide, narrow = (
+        analyse(chosen.program, chosen.launch, [other], tried_every_width=True)
+        for chosen, other in ((wide, narrow), (narrow, wide))
+    )
+    assert findings(wide)["simd-choice"].evidence.simd_width == 8
+    assert "simd-choice" not in findings(narrow)
+    assert wide.other_widths[0].ratio[1] < 1 < narrow.other_widths[0].ratio[0]
 
 
 @pytest.mark.parametrize("build", [("mesa-22.3", "skl"), ("mesa-25.0", "tgl"), ("mesa-latest", "bmg")])

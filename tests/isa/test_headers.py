@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.read import read_programs
-from isatool.results.program import Reported
+from isatool.results.program import UNKNOWN_LAUNCH, KnownLaunch, Reported
 from tests.isa.listings import CLASSIC, DOTTED, IGA, SAME_PROGRAM, body_of, program_of
 
 
@@ -47,7 +47,7 @@ def test_igc_statistics():
 
 def test_igc_names_the_tokens_of_a_thread():
     program = program_of(re.sub("numGRF=128.*", "numGRF=256, numAcc=8, numSWSB=32", IGA))
-    assert (program.tokens, analyse(program).model.machine.tokens) == (32, 32)
+    assert (program.tokens, analyse_as_stated(program).model.machine.tokens) == (32, 32)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_igc_names_the_tokens_of_a_thread():
 )
 def test_a_thread_on_xe3_gets_the_next_size_of_register_file(used, given, threads):
     program = program_of(re.sub(r"GRF registers: \d+", f"GRF registers: {used}", DOTTED), "xe3")
-    assert (program.register_limit, analyse(program).cost.threads) == (given, threads)
+    assert (program.register_limit, analyse_as_stated(program).cost.threads) == (given, threads)
 
 
 def test_with_no_count_in_the_header_only_a_whole_program_shows_its_size_on_xe3():
@@ -74,8 +74,8 @@ def test_the_text_comes_before_hints():
 def test_workgroup_from_the_nir_above():
     nir = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 16, 4, 1\nshared_size: 2048\nimpl main {\n}\n"
     first, second = read_programs(nir + CLASSIC + CLASSIC)
-    assert (first.workgroup_lanes, first.local_memory_bytes) == (64, 2048)
-    assert (second.workgroup_lanes, second.local_memory_bytes) == (None, None)
+    assert first.stated_launch == KnownLaunch(workgroup_size=(16, 4, 1), local_memory_bytes=2048)
+    assert second.stated_launch == UNKNOWN_LAUNCH
 
 
 def test_source_lines():

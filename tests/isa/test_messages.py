@@ -1,8 +1,8 @@
 import pytest
 
-from isatool.isa.explain import explain
 from isatool.isa.model import Access, Space
 from isatool.isa.read import read_programs
+from isatool.report.prose.instruction import explain
 from tests.isa.listings import ADDRESS, SCALAR, last_of, registers
 
 LOAD, STORE, ATOMIC = Access.LOAD, Access.STORE, Access.ATOMIC

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from isatool.isa.explain import explain
 from isatool.isa.pieces import pieces_of
 from isatool.isa.read import read_programs
+from isatool.report.prose.instruction import explain
 from tests.isa.listings import CLASSIC, DOTTED, IGA, SAME_PROGRAM, body_of, meaning, program_of
 
 each_syntax = pytest.mark.parametrize("text", SAME_PROGRAM.values(), ids=SAME_PROGRAM)

@@ -1,5 +1,6 @@
 """The verdict of a run on a GPU. A CPU run is relabelled, because the tests have no GPU."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -14,6 +15,7 @@ from isatool.report.issue.model import Attachment, Steps
 from isatool.report.issue.paint import paint_issue
 from isatool.report.view.figures import program_figures
 from isatool.report.view.run import build_flags, view_of_run
+from isatool.results.encoding import to_json
 from isatool.results.finding import SIDES
 from isatool.results.verification import Check, Doubt, Status, Verification
 from isatool.workflows.report import render
@@ -38,26 +40,32 @@ def view_with(matmul_run):
 
 def test_the_measured_verdict_leads_and_an_estimate_that_agrees_follows(view_with, matmul_run):
     view = view_with(sum(matmul_run.gap.ratio) / 2)
-    assert view.statements[0].origin == "measured"
-    assert view.statements[0].text.startswith("Vulkan is slower than OpenCL")
-    assert "one GPU by UUID" in view.statements[0].text
+    assert view.diff.estimate_contradicted is False
+    assert (view.statements[0].origin, view.statements[0].tone) == ("measured", "bad")
     assert view.statements[1].text == matmul_run.summary
-    assert view.findings[0].size.endswith("of the gap")
-    assert view.figures[0].label == "Kernel time"
+    assert view.figures[0].origin == "measured"
 
 
-def test_an_estimate_that_the_clock_contradicts_explains_nothing(view_with):
+def test_an_estimate_that_the_clock_contradicts_explains_nothing(view_with, matmul_run):
     view = view_with(0.5)
-    assert view.statements[0].text.startswith("Vulkan is faster than OpenCL: 0.500x")
-    assert view.statements[1].text.startswith("The schedule does not explain that time")
-    assert not any("gap" in finding.size for finding in view.findings)
+    assert json.loads(to_json(view.diff))["estimate_contradicted"] is True
+    assert [each.origin for each in view.statements[:2]] == ["measured", "estimated"]
+    assert not any(each.explains_gap for each in view.findings)
+    assert matmul_run.summary not in [each.text for each in view.statements]
 
 
-def test_a_time_from_other_builds_is_kept_apart_from_the_listings(view_with):
+def test_a_time_from_other_builds_is_kept_apart_from_the_listings(view_with, matmul_run):
     view = view_with(3.0, matches_listing=False, proof=None)
-    assert "not proven to be one GPU" in view.statements[0].text
-    assert view.statements[1].text.startswith("The listings are not those of the timed builds")
+    assert view.diff.estimate_contradicted is None
+    assert "not proven to be one GPU" in view.statements[0].detail
+    assert (view.statements[1].origin, view.statements[2].text) == (None, matmul_run.summary)
     assert all(figure.origin != "measured" for figure in view.figures)
+
+
+def test_a_summary_that_was_saved_without_its_conclusion_is_shown_whole(matmul_run):
+    run = replace(matmul_run, conclusion=None, summary="One sentence. Then another, of 1.5 times the length.")
+    view = view_of_run(run, Path(run.folder))
+    assert all(run.summary in render(view, form) for form in ("html", "markdown"))
 
 
 @pytest.mark.parametrize("is_loop", [True, False])

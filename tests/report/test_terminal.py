@@ -15,7 +15,7 @@ from isatool.report.terminal.story import paint_stories
 from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
 from isatool.report.view.run import view_of_run
-from isatool.results.finding import SHARES_LEAD
+from isatool.results.diff import Excess
 from isatool.workflows.report import open_run
 
 
@@ -88,14 +88,11 @@ def painted(view, columns):
 
 
 def test_only_what_the_findings_repeat_is_left_out_of_the_summary(matmul_run):
-    run = replace(matmul_run, summary=f"{matmul_run.summary} Behind that gap, moves.")
-    unrelated = [replace(each, gap_share=None) for each in run.findings]
-    explained, unexplained = (
-        painted(view_of_run(each, Path(run.folder)), 80) for each in (run, replace(run, findings=unrelated))
-    )
-    assert "Behind that gap" in explained
-    assert SHARES_LEAD not in explained
-    assert run.summary in unexplained
+    conclusion = replace(matmul_run.conclusion, excesses=[Excess("messages", "right", 77, 33)])
+    view = view_of_run(replace(matmul_run, conclusion=conclusion), Path(matmul_run.folder))
+    summary, share = view.statements[0], view.findings[0].share
+    assert summary.brief in painted(view, 80)
+    assert ("77" in summary.brief, share in summary.brief, share in summary.text) == (True, False, True)
 
 
 def test_an_assumption_is_on_the_first_screen_whole(matmul_run):
@@ -106,7 +103,7 @@ def test_an_assumption_is_on_the_first_screen_whole(matmul_run):
     run = replace(run, gap=None, left=replace(run.left, estimated=estimated))
     text = painted(view_of_run(run, Path(run.folder)), 80)
     assert f"OpenCL: {guess}" in text
-    assert text.count("guessed hot loop") == 1 + bool(run.right.estimated.hot_loop.assumption)
+    assert text.count("likely hot loop") == 1 + bool(run.right.estimated.hot_loop.assumption)
 
 
 # A lone wait is not taken for a listing.

@@ -179,7 +179,7 @@ def test_more_stores_in_a_longer_loop_are_a_tile_only_if_the_launch_shrinks(writ
 def test_a_diff_gives_the_ratio_of_unequal_trips_and_names_them():
     diff = diffed(*REGRESSIONS["trips"][:2])
     assert (diff.gap, diff.unequal_ratio) == (None, pytest.approx((100, 100), rel=0.01))
-    assert "25,600 passes on the right, against 256 on the left" in diff.summary
+    assert [(each.amount, each.other_amount) for each in diff.conclusion.loop_differences] == [(25_600, 256)]
 
 
 @pytest.mark.parametrize("name", ["more loops", "a larger bound"])
@@ -191,7 +191,7 @@ def test_a_diff_gives_no_ratio_for_passes_that_it_cannot_know(name):
 def test_a_diff_covers_the_loop_that_its_guess_hides_and_says_what_it_assumed():
     gap = diffed(*REGRESSIONS["a loop that the guess hides"][:2]).gap
     assert gap.ratio[1] > 1.2 > gap.core_ratio[1]
-    assert "100 passes at lines" in gap.assumption
+    assert "100 iterations" in gap.assumption
     assert diffed(loop(256), loop(256, terms(4), 4)).gap.assumption is None
 
 
@@ -240,5 +240,6 @@ def test_sides_that_give_the_same_results_have_a_ratio(write):
 def test_a_thread_count_says_when_the_listing_shows_no_workgroup():
     Path("k.comp").write_text(SHADER.format(PLAIN + STORE))
     listing = isatool.dump("k.comp", toolchain="mesa-25.0")
-    loops = [isatool.inspect(each).programs[0].estimated.hot_loop for each in (listing, listing.text)]
+    bare = listing.text.rpartition("// isatool:")[0]
+    loops = [isatool.inspect(each).programs[0].estimated.hot_loop for each in (listing.text, bare)]
     assert [each.knows_workgroup for each in loops] == [True, False]

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pygments.token import Error, Keyword
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.dialects.amd.vocabulary import FILES, NAMED
-from isatool.isa.explain import explain
 from isatool.isa.model import Access, Kind, Space
 from isatool.isa.pieces import pieces_of
 from isatool.isa.read import read_programs
 from isatool.report.lexers.amd import AmdGcnLexer
+from isatool.report.prose.instruction import explain
 
 NAMES = {
     **{register: f"{file}{number}" for file in "vs" for number, register in enumerate(FILES[file])},
@@ -165,7 +165,7 @@ def test_a_wait_sees_the_loads_of_the_pass_before():
 def test_an_address_that_only_some_lanes_change_is_not_uniform(narrowing, uniform):
     lines = ["v_mov_b32 v1, 0", "v_cmp_gt_u32 vcc_lo, 4, v0", *narrowing, "v_mov_b32 v1, 16", "BB2:"]
     lines += ["s_mov_b32 exec_lo, -1", "buffer_load_b128 v[4:7], v1, s[0:3], 0 offen"]
-    assert [load.uniform for load in analyse(program_of(lines)).result.loads] == [uniform]
+    assert [load.uniform for load in analyse_as_stated(program_of(lines)).result.loads] == [uniform]
 
 
 def test_the_forms_of_llvm_aco_and_objdump_agree():
@@ -177,7 +177,7 @@ def test_the_forms_of_llvm_aco_and_objdump_agree():
         (program,) = read_programs(text)
         assert (program.generation, program.simd_width, program.fragment) == ("gfx1100", 32, False)
         assert [each.targets for each in program.instructions if each.targets] == [(2,)]
-        counted = analyse(program).result.counted
+        counted = analyse_as_stated(program).result.counted
         assert (counted.instructions, counted.sends, counted.mads) == (10, 3, 1)
     (program,) = read_programs(LLVM)
     assert (program.name, program.reported.registers, program.reported.spills) == ("sum", 8, 0)
@@ -190,14 +190,14 @@ def test_a_wave_size_that_nothing_shows_is_unknown():
 
 @pytest.mark.parametrize(("lanes", "limit", "threads"), [(32, 120, 12), (64, 108, 7)])
 def test_a_wider_wave_takes_more_of_the_register_file(lanes, limit, threads):
-    estimated = analyse(program_of([], lanes=lanes)).result.estimated
+    estimated = analyse_as_stated(program_of([], lanes=lanes)).result.estimated
     assert (estimated.register_limit, estimated.hot_loop.threads) == (limit, threads)
 
 
 def test_scalar_arithmetic_runs_beside_vector_arithmetic():
     def issue_bound(line):
         loop = ["BB1:", *["v_add_f32 v1, v2, v3", line] * 20, "s_cbranch_scc1 BB1"]
-        return analyse(program_of(loop, "gfx906", 64)).result.estimated.hot_loop.bounds["issue"][0]
+        return analyse_as_stated(program_of(loop, "gfx906", 64)).result.estimated.hot_loop.bounds["issue"][0]
 
     assert issue_bound("v_mul_f32 v4, v2, v3") == 2 * issue_bound("s_mul_i32 s0, s1, s2")
 
@@ -229,7 +229,7 @@ def test_damage_never_raises(data, text):
     for program in read_programs(
         text[:start] + data.draw(st.text("vs09x[]:, ;(\n", max_size=4)) + text[stop:]
     ):
-        assert analyse(program).result.counted.instructions <= 11
+        assert analyse_as_stated(program).result.counted.instructions <= 11
 
 
 def test_pieces_meanings_and_lexer():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from isatool.apis.binary import Binary, UnreadableDump
 from isatool.case.build_options import BuildOptions
@@ -50,11 +50,11 @@ def test_both_caches_give_whole_programs_that_can_be_compared(tmp_path):
     )
     for program in (left, right):
         assert (program.generation, program.fragment, program.unparsed_lines) == ("sm_90", False, [])
-        analysis = analyse(program)
+        analysis = analyse_as_stated(program)
         for load in analysis.loads:
             between = program.instructions[load.index : load.first_use + 1]
             assert any(each.sync.waits_for_results for each in between[1:])
-    assert diff_programs(analyse(left), analyse(right)).gap is not None
+    assert diff_programs(analyse_as_stated(left), analyse_as_stated(right)).gap is not None
 
 
 def test_figures_are_those_of_the_chosen_kernel(tmp_path):

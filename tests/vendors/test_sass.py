@@ -3,12 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pygments.token import Error, Keyword
 
-from isatool.analysis.analyse import analyse
-from isatool.isa.explain import explain
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 from isatool.isa.pieces import pieces_of
 from isatool.isa.read import read_programs
 from isatool.report.lexers.nvidia import SassLexer
+from isatool.report.prose.instruction import explain
+from tests.analysis.snippets import launched
 
 NAMES = {
     **{number: f"R{number}" for number in range(255)},
@@ -172,7 +173,7 @@ def test_a_wait_mask_holds_up_an_instruction_that_reads_no_loaded_register():
         free = 7 << 5 | 7 << 8
         lines = ["LDG.E R0, [R2.64]", "MOV R4, 0x1", "MOV R5, R4", "EXIT"]
         (program,) = read_programs(listing(lines, controls=[2 << 5 | 7 << 8, free | wait << 11, free, free]))
-        return analyse(program).result.estimated.cycles
+        return analyse_as_stated(program).result.estimated.cycles
 
     assert cycles(wait=1 << 2) > 100 > cycles(wait=1 << 3)
 
@@ -189,7 +190,7 @@ def test_the_forms_of_nvdisasm_and_cuobjdump_agree():
         (program,) = read_programs(text)
         assert (program.name, program.generation, program.fragment) == ("sum", "sm_90", False)
         assert [each.targets for each in program.instructions if each.targets] == [(2,)]
-        counted = analyse(program).result.counted
+        counted = analyse_as_stated(program).result.counted
         assert (counted.instructions, counted.sends, counted.mads) == (9, 2, 1)
 
 
@@ -204,8 +205,7 @@ def test_every_function_of_a_file_has_its_architecture():
 )
 def test_registers_and_small_workgroups_limit_occupancy(used, lanes, limit, threads):
     (program,) = read_programs(listing(LOOP, f"Function : f\n.target sm_90\n// Used {used} registers\n"))
-    program.workgroup_lanes = lanes
-    estimated = analyse(program).result.estimated
+    estimated = launched(program, lanes).result.estimated
     assert (program.reported.registers, estimated.register_limit, estimated.hot_loop.threads) == (
         used,
         limit,
@@ -215,10 +215,12 @@ def test_registers_and_small_workgroups_limit_occupancy(used, lanes, limit, thre
 
 def test_a_uniform_load_is_no_fault_where_there_are_no_block_loads():
     (program,) = read_programs(listing(["MOV R0, RZ", *LOOP[1:]]))
-    result = analyse(program).result
+    result = analyse_as_stated(program).result
     assert [load.uniform for load in result.loads] == [True]
     assert "per-lane-uniform-load" not in [finding.id for finding in result.findings]
-    assert [load.uniform for load in analyse(read_programs(listing(LOOP))[0]).result.loads] == [None]
+    assert [load.uniform for load in analyse_as_stated(read_programs(listing(LOOP))[0]).result.loads] == [
+        None
+    ]
 
 
 @given(st.integers(0, len(LOOP) - 1))
@@ -269,7 +271,7 @@ def test_damage_never_raises(data):
     for program in read_programs(
         text[:start] + data.draw(st.text("RUP0x9[]., ;@!`(\n", max_size=4)) + text[stop:]
     ):
-        assert analyse(program).result.counted.instructions <= len(LOOP) + 1
+        assert analyse_as_stated(program).result.counted.instructions <= len(LOOP) + 1
 
 
 def test_pieces_meanings_and_lexer():

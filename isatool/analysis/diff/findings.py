@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.attribution import gap_shares, saved_by
-from isatool.analysis.diff.gap import Costs
-from isatool.analysis.findings import address_arithmetic, rank
+from isatool.analysis.diff.gap import LoopCosts
+from isatool.analysis.findings import address_arithmetic, rank, simd_choice
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import Ends
 from isatool.analysis.model.timeline import LEVELS
@@ -28,8 +28,10 @@ class _Side(NamedTuple):
     work: float
 
 
-def differing_findings(left: Analysis, right: Analysis, costs: Costs | None) -> list[Finding]:
-    """Those that explain the gap come first, and the rest follow by their own cost."""
+def differing_findings(
+    left: Analysis, right: Analysis, costs: LoopCosts | None, slower: SideName | None
+) -> list[Finding]:
+    """Ranks the slower side's first, since the others' remedies would only widen the gap."""
     whole = (1.0,) * len(LEVELS)
     sides = _Side("left", left, whole, 1), _Side("right", right, whole, 1)
     if costs and costs.are_the_hot_loops:
@@ -53,10 +55,13 @@ def differing_findings(left: Analysis, right: Analysis, costs: Costs | None) -> 
         if costs and costs.are_the_hot_loops and costs.slower_in_core == side.name:
             shares = gap_shares(differing, side.analysis, side.cost, other.analysis, other.cost)
         findings += [replace(each, side=side.name, gap_share=shares.get(each.id)) for each in differing]
-    return sorted(findings, key=lambda finding: (-sum(finding.gap_share or ()), rank(finding), finding.id))
+    return sorted(
+        findings,
+        key=lambda each: (slower not in (None, each.side), -sum(each.gap_share or ()), rank(each), each.id),
+    )
 
 
-def _has_more_addressing(side: _Side, other: _Side, costs: Costs | None) -> bool:
+def _has_more_addressing(side: _Side, other: _Side, costs: LoopCosts | None) -> bool:
     """The rule's thresholds are shares of the loop, which a slower side can escape by doing more of the rest.
 
     So the counts are compared, whether or not the other side has the finding.
@@ -83,6 +88,9 @@ def _messages(side: _Side) -> int:
 
 
 def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> bool:
+    if finding.id == simd_choice.ID:
+        # Each side is compared with its own other widths, so the two findings are never the same.
+        return True
     if finding.id == "fallback-scheduler":
         ours, theirs = (each.analysis.program.reported.schedulers_passed_over or () for each in (side, other))
         return len(ours) > len(theirs)

@@ -13,22 +13,24 @@ from isatool.analysis.diff.unrolling import unrolled_passes
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.counters import Counter
 from isatool.analysis.model.work import FLOP, STORED, UNITS, Work, equal_work, total_work
+from isatool.results.finding import SideName
 from isatool.results.part import Part, Trips
+from isatool.results.reason import Reason, ReasonKind
 
 CLOSE = 0.1
 """Two amounts of work are the same within this share, which a peeled pass or a guard does not exceed."""
 
 
 class Incomparable(Exception):
-    """The message ends the sentence `There is no ratio, since ...`."""
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
 
 
 class Tree:
     """One program's loops, with the passes that they are taken to make."""
 
-    def __init__(self, parts: Sequence[Part], place: str, edited: bool) -> None:
-        self.place = place
-        """Says which program is meant: `on the left`."""
+    def __init__(self, parts: Sequence[Part], side: SideName, edited: bool) -> None:
+        self.side = side
         self.nests = linked(list(_nests(parts)))
         self.parts = dict(zip(self.nests, parts, strict=True))
         self.passes: dict[Nest, float] = {nest: part.passes for nest, part in self.parts.items()}
@@ -59,9 +61,11 @@ class Tree:
         own = self.runs(nest)
         return total_work([(nest.own_work, 1), *((each.own_work, self.runs(each) / own) for each in inside)])
 
-    def name(self, nest: Nest) -> str:
-        lines = self.parts[nest].lines
-        return f"the loop at lines {lines[0]}-{lines[1]}" if lines else f"loop {self.nests.index(nest)}"
+    def about(
+        self, nest: Nest, kind: ReasonKind, amount: float | None = None, other: float | None = None
+    ) -> Reason:
+        """Makes a reason that names one of this program's loops."""
+        return Reason(kind, self.side, self.parts[nest].lines, self.nests.index(nest), amount, other)
 
     def alone(self, nest: Nest) -> list[Nest]:
         """The loops in it that have no partner, nor hold one that has. Remainders are left out."""
@@ -95,9 +99,9 @@ class Fit:
         self.edited, self.verified = edited, verified
         self.unmatched: list[Nest] = []
         """The loops of verified programs whose passes nothing in either listing settles."""
-        self.doubts: list[str] = []
+        self.doubts: list[Reason] = []
         """In verified programs, signs that two loops do not do the same work in all."""
-        self.savings: list[str] = []
+        self.savings: list[Reason] = []
         """Signs that a loop on the right does less work than it was taken to."""
         self.by_counter: dict[Nest, float] = {}
         """By the right's loop: the passes that its counter shows, over those that were fitted."""
@@ -120,7 +124,7 @@ class Fit:
         for nest in (each for each in right.nests if edited and each not in (*self.unmatched, *right.copies)):
             is_new = not nest.partner and nest not in right.settled and right.parts[nest].step
             if is_new or (nest in right.unrolled and right.trips[nest] == "unknown"):
-                self._refuse(_no_counterpart(right, nest), nest)
+                self._refuse(right.about(nest, "loop-unmatched"), nest)
 
     @property
     def tile_is_unrolled(self) -> bool:
@@ -196,7 +200,7 @@ class Fit:
         left, right = self.left, self.right
         for tree, loops, others in ((left, free[0], free[1]), (right, free[1], free[0])):
             if sum(tree.trips[each] == "unknown" for each in loops) > max(len(others), 1):
-                self._refuse(_no_counterpart(tree, loops[-1]))
+                self._refuse(tree.about(loops[-1], "loop-unmatched"))
         factor = factor or self._growth(ours, theirs)
         around = chains[0][-1].parent
         assert around is not None
@@ -223,27 +227,24 @@ class Fit:
         left, right = self.left, self.right
         if not all(free):
             tree, nest = (right, theirs) if free[0] else (left, ours)
-            passes = f"{tree.passes[nest]:,.0f} passes {tree.place}"
-            reason = f"{tree.name(nest)} makes {passes}, and the other listing shows no count"
+            reason = tree.about(nest, "trip-count-on-one-side", tree.passes[nest])
             self._refuse(reason, (free[0] or free[1])[0])
             return
         ours, theirs = free[0][0], free[1][0]
         one, other = left.parts[ours], right.parts[theirs]
         fitted = right.passes[theirs] / left.passes[ours]
-        # One value can be computed in two ways, or be passed in two places, so neither proves a difference.
-        unproven = f"the listings do not show that {right.name(theirs)} keeps its bound"
         kinds = {_counter_kind(one), _counter_kind(other)}
         # Unrolling can change a stride or hide a counter, but then the work of a pass changes too.
         other_stride = one.stride != other.stride and not (one.step and other.step)
         if len(kinds - {None}) > 1 or (isclose(fitted, 1) and (len(kinds) > 1 or other_stride)):
-            self._refuse(f"the counter of {right.name(theirs)} advances in another way {right.place}", theirs)
+            self._refuse(right.about(theirs, "counter-differs"), theirs)
         elif one.bound != other.bound and isclose(fitted, 1) and one.step == other.step:
-            self._refuse(f"{unproven}, which is computed in another way {right.place}", theirs)
+            self._refuse(right.about(theirs, "bound-computation-differs"), theirs)
         elif one.bound_inputs != other.bound_inputs:
-            self._refuse(f"{unproven}, which is read from another place {right.place}", theirs)
+            self._refuse(right.about(theirs, "bound-input-differs"), theirs)
         elif one.step and other.step and one.bound == other.bound:
             times = one.step / other.step / fitted
-            reason = f"by its counter, {right.name(theirs)} does {times:.3g} times the work {right.place}"
+            reason = right.about(theirs, "counter-shows-other-work", times)
             if times > 1 + CLOSE:
                 self._refuse(reason)
                 self.by_counter[theirs] = times
@@ -261,9 +262,9 @@ class Fit:
                     self.shares[key] *= (copies / (copies + 1)) ** sign
                     tree.passes[nest], tree.copies[nest] = tree.passes[twin], twin
                     return
-        self._refuse(_no_counterpart(tree, nest), nest)
+        self._refuse(tree.about(nest, "loop-unmatched"), nest)
 
-    def _refuse(self, reason: str, unmatched: Nest | None = None) -> None:
+    def _refuse(self, reason: Reason, unmatched: Nest | None = None) -> None:
         """Programs that gave the same results did the same job, so for them it only widens the range."""
         if not self.verified:
             raise Incomparable(reason)
@@ -290,10 +291,6 @@ def _peel(tree: Tree, around: Nest, flat: Nest) -> None:
         if len(counts) == 1 and (count := counts.pop()) > 1 and count.is_integer():
             tree.passes[loop] = count
             return
-
-
-def _no_counterpart(tree: Tree, nest: Nest) -> str:
-    return f"{tree.name(nest)} {tree.place} has no counterpart, and the listing does not show its passes"
 
 
 def _nests(parts: Sequence[Part]) -> Iterator[Nest]:

@@ -1,15 +1,9 @@
 """The steps of a diff, in order."""
 
 from isatool.analysis.analyse import Analysis, reanalyse
+from isatool.analysis.diff.conclusion import conclude
 from isatool.analysis.diff.findings import differing_findings
-from isatool.analysis.diff.gap import (
-    Costs,
-    estimate_costs,
-    gap_of,
-    gap_of_programs,
-    line_span,
-    not_comparable,
-)
+from isatool.analysis.diff.gap import LoopCosts, gap_of, loop_costs
 from isatool.analysis.diff.hot_loops import Stretch, corresponding
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
@@ -17,27 +11,21 @@ from isatool.analysis.diff.partners import Side, find_partners
 from isatool.analysis.diff.ratio import Ratio, for_display, whole_ratio
 from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
-from isatool.analysis.diff.summary import summarise, summarise_renaming
 from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_by_other_side
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import contradicted, equal_work
-from isatool.analysis.wording import listed, sentence
 from isatool.isa.model import Program
-from isatool.results.diff import Alignment, Diff, LoopPair
+from isatool.results.diff import Alignment, Conclusion, Diff, LoopPair
+from isatool.results.reason import Reason
 
 
 def diff_programs(
-    left: Analysis,
-    right: Analysis,
-    names: tuple[str, str] | None = None,
-    *,
-    one_source: bool = False,
-    verified_tile: float | None = None,
+    left: Analysis, right: Analysis, *, one_source: bool = False, verified_tile: float | None = None
 ) -> Diff:
-    """`names` are what the summary calls the sides. With `one_source`, their loops are known to do one job.
+    """With `one_source`, the two programs' loops are known to do the same job.
 
-    `verified_tile` is for programs that gave the same results, and so have a ratio whatever their listings
-    show. It is how many of the left's work-items one on the right stood for.
+    `verified_tile` is for programs that gave the same results, and is how many of the left's work-items one
+    on the right stood for. It gives them a ratio where their listings alone do not.
 
     The result's two programs can differ from the analyses' own results: their hot loops are the ones that
     correspond, and a load can be uniform on proof from the other side.
@@ -51,55 +39,106 @@ def diff_programs(
         sides, stretches = (sides[1], sides[0]), stretches and (stretches[1], stretches[0])
         alignment = _mirrored(alignment)
 
-    whole = _whole_ratio(left, right, one_source, verified_tile)
-    left, right = _with_what_the_other_shows(sides, stretches)
-    costs = estimate_costs(left, right, stretches, whole)
-    known = costs if isinstance(costs, Costs) else None
-    bare = whole if verified_tile and not known and isinstance(whole, Ratio) else None
-    if is_renaming(left.program, right.program, alignment):
-        # Names can still move operands between banks. The summary says so, and that is not called a gap.
-        known = known if known and known.left == known.right else None
-        findings, summary = [], summarise_renaming(left, right, alignment)
-    else:
-        findings = differing_findings(left, right, known)
-        summary = summarise(left, right, bare or costs, findings, names)
-        if known and known.whole.differences:
-            summary += f" {sentence(listed(known.whole.differences))}"
-    gap = gap_of(left, right, known) if known else None
-    if bare and verified_tile:
-        gap = gap_of_programs(left, right, bare, verified_tile)
-    return Diff(
-        left=left.result,
-        right=right.result,
-        findings=findings,
-        gap=gap,
-        summary=summary,
+    matched = _with_what_the_other_shows(sides, stretches)
+    diff = Diff(
+        left=matched[0].result,
+        right=matched[1].result,
+        findings=[],
+        gap=None,
         loops=[_loop_pair(left, right, nest, nest.partner) for nest in nests[0][1:] if nest.partner],
         alignment=alignment,
-        unequal_ratio=whole.range
-        if not gap and isinstance(costs, str) and isinstance(whole, Ratio)
-        else None,
     )
+    obstacle = _not_comparable(left, right)
+    whole = obstacle or _whole_ratio(left, right, one_source, None)
+    hot = loop_costs(*matched, stretches) if stretches and not obstacle else None
+    tile = verified_tile if _why_no_gap(whole, hot) else None
+    if tile and not obstacle:
+        whole = _whole_ratio(left, right, one_source, tile)
+    _judge(diff, *matched, whole, hot, tile)
+    return diff
 
 
-def _whole_ratio(
-    left: Analysis, right: Analysis, one_source: bool, verified_tile: float | None
-) -> Ratio | str:
-    if reason := not_comparable(left.program, right.program):
-        return reason
-    if not left.model or not right.model:
-        return "a listing names no SIMD width and generation that has a cost model"
+def _judge(
+    diff: Diff,
+    left: Analysis,
+    right: Analysis,
+    whole: Ratio | Reason,
+    hot: LoopCosts | Reason | None,
+    tile: float | None,
+) -> None:
+    """Fills in the diff's gap, findings and conclusion."""
+    reason = _why_no_gap(whole, hot)
+    loops = hot if isinstance(hot, LoopCosts) and not reason else None
+    conclusion = Conclusion(kind="no-ratio", no_ratio=reason)
+    if isinstance(whole, Ratio) and (loops or tile):
+        diff.gap = gap_of(left, right, whole, loops, tile)
+    elif isinstance(whole, Ratio):
+        diff.unequal_ratio = whole.range
+    same_memory = left.launch.local_memory_bytes == right.launch.local_memory_bytes
+    if same_memory and is_renaming(left.program, right.program, diff.alignment):
+        conclusion = Conclusion(kind="same-code")
+        conflicts = [len(side.model.conflicts) for side in (left, right) if side.model]
+        conclusion.bank_conflicts = (conflicts[0], conflicts[1]) if len(set(conflicts)) > 1 else None
+        # Other names can move operands between banks. The conclusion says so, and that is not called a gap.
+        diff.gap = None if loops and loops.left != loops.right else diff.gap
+    else:
+        diff.findings = differing_findings(left, right, loops, diff.gap.slower if diff.gap else None)
+        if diff.gap and isinstance(whole, Ratio):
+            conclusion = conclude(whole, loops, diff.findings)
+    if isinstance(whole, Ratio):
+        conclusion.loop_differences = whole.differences
+        conclusion.assumptions = whole.assumptions + (
+            _hot_loop_guess(right) if loops and whole.assumptions else []
+        )
+    diff.conclusion = conclusion
+
+
+def _why_no_gap(whole: Ratio | Reason, hot: LoopCosts | Reason | None) -> Reason | None:
+    if isinstance(hot, Reason):
+        return hot
+    if isinstance(whole, Reason):
+        return whole
+    if hot is None:
+        return Reason("hot-loop-unmatched")
+    return None if whole.equal_work else Reason("unequal-work")
+
+
+def _not_comparable(left: Analysis, right: Analysis) -> Reason | None:
+    ours, theirs = left.program, right.program
+    if ours.generation and theirs.generation and ours.generation != theirs.generation:
+        inferred = ours.generation_inferred or theirs.generation_inferred
+        generations = ours.generation, theirs.generation
+        return Reason("different-inferred-gpus" if inferred else "different-gpus", generations=generations)
+    if ours.fragment and theirs.fragment:
+        return Reason("two-excerpts")
+    if ours.fragment or theirs.fragment:
+        return Reason("excerpt", "left" if ours.fragment else "right")
+    return None if left.model and right.model else Reason("no-cost-model", "right" if left.model else "left")
+
+
+def _whole_ratio(left: Analysis, right: Analysis, one_source: bool, tile: float | None) -> Ratio | Reason:
     ours, theirs = parts_of(left), parts_of(right)
     if not ours or not theirs:
-        return "a line in the hot loop is not understood"
+        return Reason("hot-loop-not-understood")
     edited = not one_source and _share_a_compiler(left.program, right.program)
-    ratio = for_display(
-        whole_ratio(ours, theirs, edited=edited, launched_tile=verified_tile, verified=bool(verified_tile))
+    same_code = _order(left) == _order(right)
+    ratio = whole_ratio(
+        ours, theirs, edited=edited, same_code=same_code, launched_tile=tile, verified=bool(tile)
     )
-    if isinstance(ratio, str) or (left.whole and right.whole):
-        return ratio
-    left_out = "The lines that are not understood are left out."
-    return ratio._replace(assumption=f"{ratio.assumption or ''} {left_out}".lstrip())
+    if isinstance(ratio, Ratio) and not (left.whole and right.whole):
+        ratio.assumptions.append(Reason("lines-left-out"))
+    return for_display(ratio)
+
+
+def _hot_loop_guess(right: Analysis) -> list[Reason]:
+    """Of nested loops the inner one is hot at most trip counts, but one of two neighbours may well not be."""
+    hot, chosen = right.result.estimated.hot_loop, right.hot
+    has_rival = any(loop.stop <= chosen.start or chosen.stop <= loop.start for loop in right.flow.loops)
+    return (
+        [Reason("guessed-hot-loop", "right", right.line_span(chosen))]
+        if hot and hot.guesses and has_rival
+        else []
+    )
 
 
 def _share_a_compiler(left: Program, right: Program) -> bool:
@@ -162,7 +201,7 @@ def _with_what_the_other_shows(
 def _loop_pair(left: Analysis, right: Analysis, ours: Nest, theirs: Nest) -> LoopPair:
     work = equal_work(ours.own_work, theirs.own_work)
     return LoopPair(
-        left_lines=line_span(left, ours.region),
-        right_lines=line_span(right, theirs.region),
+        left_lines=left.line_span(ours.region),
+        right_lines=right.line_span(theirs.region),
         work_ratio=work and work.factor,
     )

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import isclose, prod
-from operator import mul
+from operator import itemgetter, mul
 from typing import NamedTuple
 
 from isatool.analysis.diff.nests import Nest
 from isatool.analysis.diff.passes import CLOSE, Fit, Incomparable, Tree
-from isatool.analysis.model.bounds import Ends, with_memory
+from isatool.analysis.model.bounds import Ends, quotients, spread, with_memory
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.work import ATOMIC, LOADED, STORED, TEXEL, equal_work
-from isatool.analysis.wording import describe_passes, listed, sentence
 from isatool.results.finding import Range
 from isatool.results.part import Part
-
-SIDE_PLACES = "on the left", "on the right"
+from isatool.results.reason import Guess, Reason
 
 _BRIEF, _LONGER, _LONGEST = 0.1, 10, 1e6
 """Times its guess, the passes at which a loop is tried. At the last it outweighs all that is outside it."""
@@ -35,22 +33,28 @@ class Ratio(NamedTuple):
     """If not, the ratio is that of one work-item, which stores as much on both sides."""
     same_loads: bool
     """Whether both sides load as much data, besides what all lanes share."""
-    worst: tuple[float, str]
-    """The greatest ratio that other trip counts give at every latency, and the clause that says when."""
-    differences: list[str]
-    """Clauses on the trip counts and loops that differ."""
-    savings: list[str]
-    """Clauses on signs that the right does less work than assumed. With any, this is only an upper limit."""
-    assumption: str | None
+    worst: tuple[float, Reason]
+    """The greatest ratio that other trip counts give at every latency, and when that is."""
+    differences: list[Reason]
+    """The trip counts and loops that differ."""
+    savings: list[Reason]
+    """Signs that the right does less work than assumed. With any, the ratio is only an upper limit."""
+    assumptions: list[Reason]
+    labels: tuple[str, str] | None = None
+    """In a sweep, the two settings that the assumptions call left and right."""
 
     @property
     def range(self) -> Range:
-        return rounded(self.ends)
+        return spread(self.ends)
+
+    @property
+    def core_range(self) -> Range:
+        return spread(self.core)
 
 
-def for_display(ratio: Ratio | str) -> Ratio | str:
+def for_display(ratio: Ratio | Reason) -> Ratio | Reason:
     """A ratio that is only an upper limit can pass a check, but is no figure to show."""
-    return listed(ratio.savings) if isinstance(ratio, Ratio) and ratio.savings else ratio
+    return Reason("less-work", because=ratio.savings) if isinstance(ratio, Ratio) and ratio.savings else ratio
 
 
 def chained(first: Ratio, second: Ratio) -> Ratio:
@@ -66,59 +70,56 @@ def chained(first: Ratio, second: Ratio) -> Ratio:
         core=core,
         cycles=(first.cycles[0], tuple(map(mul, first.cycles[0], core))),
         same_loads=first.same_loads and second.same_loads,
-        worst=(max(worst, 1), max(first.worst, second.worst)[1]),
+        worst=(max(worst, 1), max(first.worst, second.worst, key=itemgetter(0))[1]),
         differences=first.differences + second.differences,
         savings=first.savings + second.savings,
-        assumption=second.assumption or first.assumption,
+        assumptions=second.assumptions or first.assumptions,
+        labels=second.labels if second.assumptions else first.labels,
     )
-
-
-def rounded(ends: Ends) -> Range:
-    return round(min(ends), 3), round(max(ends), 3)
 
 
 def whole_ratio(
     left: Sequence[Part],
     right: Sequence[Part],
-    places: tuple[str, str] = SIDE_PLACES,
     *,
     edited: bool,
+    same_code: bool = False,
     launched_tile: float | None = None,
     verified: bool = False,
-) -> Ratio | str:
-    """A string ends the sentence `There is no ratio, since ...`.
+) -> Ratio | Reason:
+    """Returns the right's cost over the left's, or the reason why there is none.
 
-    `edited` is for listings of one compiler whose sources may differ. Only their counters are held against
-    each other, since two compilers may count one loop differently.
+    `edited` is for listings of one compiler whose sources may differ. Only their counters are compared,
+    since two compilers may count one loop differently.
     `launched_tile` is how many of the left's work-items one on the right stands for, where launches tell.
     `verified` says that those launches gave the same results, so that their work is equal whatever they run.
     """
     try:
-        trees = Tree(left, places[0], edited), Tree(right, places[1], edited)
-        fit = Fit(*trees, launched_tile, edited, verified)
-        return _ratio(fit, tile_is_known=launched_tile is not None)
-    except Incomparable as reason:
-        return str(reason)
+        fit = Fit(Tree(left, "left", edited), Tree(right, "right", edited), launched_tile, edited, verified)
+        ratio = _ratio(fit, tile_is_known=launched_tile is not None)
+    except Incomparable as incomparable:
+        return incomparable.reason
+    # The same code costs the same at any trip count.
+    return ratio._replace(assumptions=[]) if same_code and ratio.range == (1, 1) else ratio
 
 
 def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
     times, differences = _Times(fit), list(_differences(fit))
     is_assumed = not tile_is_known and fit.tile != 1
     if is_assumed and fit.edited and not fit.tile_is_unrolled:
-        cause = listed(differences) or "a loop stores another amount"
-        raise Incomparable(f"{cause}, and no listing shows whether the launch changes to match")
+        raise Incomparable(Reason("unknown-launch", because=differences or [Reason("loop-stores-differ")]))
     total = equal_work(*times.work) if times.heaviest_pair().own_work else None
     equal = bool(total and isclose(total.factor, fit.tile)) or times.unequal_share() < _MINOR
     if not (equal or tile_is_known) and (is_assumed or not times.alike(STORED, ATOMIC)):
-        raise Incomparable("the two sides do other work, and do not store the same amount")
+        raise Incomparable(Reason("unequal-stores"))
 
     ends = nominal = times.ratios({})
-    worst = [(1.0, "")]
+    worst = []
     brief: dict[Nest, float] = {}
     for (ours, theirs), inside in _guessed(fit):
         longer, longest = (times.ratios(dict.fromkeys(inside, scale)) for scale in (_LONGER, _LONGEST))
         is_unknown = "unknown" in (fit.left.trips[ours], fit.right.trips[theirs])
-        when = f"if {fit.right.name(theirs)} makes many passes"
+        when = fit.right.about(theirs, "many-iterations")
         worst.append((min((longest if is_unknown else longer)[:-1]), when))
         if is_unknown:
             ends += longer if ours in brief else longest
@@ -132,7 +133,7 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
             ends += times.ratios(dict.fromkeys(inside, scale))
     for nest, scale in fit.by_counter.items():
         ends += times.ratios(dict.fromkeys([nest, *nest.loops_inside()], scale))
-    worst.append((min(times.ratios(brief)[:-1]), "if its loops make a tenth of the assumed passes"))
+    worst.append((max(min(times.ratios(brief)[:-1]), 1), Reason("few-iterations")))
     totals = times.totals({})
     return Ratio(
         ends=ends,
@@ -140,10 +141,10 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
         cycles=(totals[0][:-1], totals[1][:-1]),
         equal_work=equal or fit.verified,
         same_loads=times.alike(LOADED, TEXEL) or isclose(totals[0][-1], totals[1][-1], rel_tol=CLOSE),
-        worst=max(worst),
+        worst=max(worst, key=itemgetter(0)),
         differences=differences,
         savings=[] if fit.verified else fit.savings,
-        assumption=" ".join(map(sentence, _assumptions(fit, tile_is_known))) or None,
+        assumptions=list(_assumptions(fit, tile_is_known)),
     )
 
 
@@ -161,7 +162,7 @@ class _Times:
             for tree, tile in ((fit.left, 1), (fit.right, fit.tile))
         ]
         if not all(all(side[:-1]) for side in self.totals({})):
-            raise Incomparable("one side has no code that takes time")
+            raise Incomparable(Reason("takes-no-time"))
 
     def alike(self, *units: str) -> bool:
         ours, theirs = self.work
@@ -190,8 +191,7 @@ class _Times:
         if self.alike(STORED, LOADED, TEXEL):
             # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
             memory = [min(memory)] * 2
-        ends = (with_memory(side[:-1], least) for side, least in zip(totals, memory, strict=True))
-        return tuple(new / old for old, new in zip(*ends, strict=True))
+        return quotients(*(with_memory(side[:-1], least) for side, least in zip(totals, memory, strict=True)))
 
     def heaviest_pair(self) -> Nest:
         ours, theirs = self._sides
@@ -236,31 +236,29 @@ def _guessed(fit: Fit) -> Iterator[tuple[tuple[Nest, Nest], list[Nest]]]:
             yield pair, [each for loop in (*pair, *copies) for each in (loop, *loop.loops_inside())]
 
 
-def _differences(fit: Fit) -> Iterator[str]:
+def _differences(fit: Fit) -> Iterator[Reason]:
     left, right = fit.left, fit.right
     for nest, one in left.parts.items():
         other = right.parts[nest.partner] if nest.partner else one
         if nest.partner and one.trips == other.trips == "counted" and one.passes != other.passes:
-            passes = f"{other.passes:,} passes {right.place}, against {one.passes:,} {left.place}"
-            yield f"{right.name(nest.partner)} makes {passes}"
+            yield right.about(nest.partner, "trip-count-differs", other.passes, one.passes)
     for tree in (left, right):
         for nest in tree.nests:
             if not nest.partner and tree.trips[nest] == "counted" and nest not in tree.unrolled:
-                yield f"{tree.name(nest)}, of {tree.parts[nest].passes:,} passes, is only {tree.place}"
+                yield tree.about(nest, "loop-on-one-side", tree.parts[nest].passes)
 
 
-def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[str]:
+def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[Reason]:
     if fit.verified:
-        yield "the work is taken to be equal because the results agree, though the listings do not show it"
+        yield Reason("results-agree")
     for tree in (fit.right, fit.left):
         loops = [nest for trips in ("unknown", "short") for nest in tree.nests if tree.trips[nest] == trips]
         if loops:
-            guesses = [(tree.passes[nest], tree.parts[nest].lines) for nest in loops]
-            yield f"guessed {tree.place}: {describe_passes(guesses)}"
+            guesses = [Guess(round(tree.passes[nest], 1), tree.parts[nest].lines) for nest in loops]
+            yield Reason("guessed-trip-counts", tree.side, guesses=guesses)
             if not any(nest in fit.left.parts for nest in fit.unmatched):
                 break
     if fit.verified and (signs := fit.doubts + fit.savings):
-        yield f"the passes are uncertain, since {listed(signs)}"
+        yield Reason("uncertain-trip-counts", because=signs)
     if not tile_is_known and not isclose(fit.tile, 1):
-        grown = f"a work-item does {fit.tile:.3g} times the work {fit.right.place}"
-        yield f"{grown}, and the launch is assumed to make up for that"
+        yield Reason("larger-tile", "right", amount=fit.tile)

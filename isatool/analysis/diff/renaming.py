@@ -33,7 +33,6 @@ def _facts(program: Program) -> tuple[object, ...]:
         program.register_limit,
         program.fragment,
         program.reported.scheduler,
-        program.local_memory_bytes,
     )
 
 

@@ -1,7 +1,12 @@
-"""Named causes. A new one is a module that defines a `RULE`, and a line here."""
+"""Named causes.
+
+A new one is a module that defines a `RULE`, a line here, its numbers in `results.evidence`, and its
+words in `report.prose.findings`.
+"""
 
 from importlib import import_module
 
+from isatool.analysis.findings import simd_choice
 from isatool.analysis.findings.cause import Cause, Rule
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
@@ -22,7 +27,7 @@ RULES: tuple[Rule, ...] = tuple(import_module(f"{__name__}.{name}").RULE for nam
 
 
 def find_causes(facts: Facts, what_ifs: WhatIfs | None) -> list[Cause]:
-    causes = (rule.find(facts, what_ifs) for rule in RULES)
+    causes = [*(rule.find(facts, what_ifs) for rule in RULES), simd_choice.simd_choice(facts)]
     return sorted(filter(None, causes), key=lambda cause: rank(cause.finding))
 
 

@@ -5,8 +5,8 @@ from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timing import FREE
 from isatool.analysis.model.what_if import WhatIfs
-from isatool.base.wording import counted
 from isatool.isa.model import Space
+from isatool.results.evidence import AddressArithmetic
 
 _USUAL_PER_MESSAGE = 4
 """A row times its pitch, plus a column, scaled, plus a base."""
@@ -28,17 +28,8 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     without = facts.cycles_if({index: FREE for index in addressing if index not in kept})
     if is_negligible(facts, without, _WORTHWHILE):
         return None
-    return cause(
-        facts,
-        RULE,
-        title="Much of the loop computes addresses",
-        evidence=addressing,
-        message=f"{len(addressing):,} of the hot loop's {working:,} instructions (waits aside) only compute"
-        f" addresses, for {counted(len(sends), 'message')}.",
-        advice="Where an address moves by a fixed stride, keep it in a variable and add the stride, with "
-        "the part that does not change worked out before the loop. Make any 64-bit index 32-bit.",
-        cycles_without=without,
-    )
+    evidence = AddressArithmetic(instructions=len(addressing), loop_instructions=working, messages=len(sends))
+    return cause(facts, evidence, addressing, without)
 
 
 def _made_from_data(facts: Facts) -> set[int]:
@@ -54,9 +45,4 @@ def _made_from_data(facts: Facts) -> set[int]:
     return found
 
 
-RULE = Rule(
-    "address-arithmetic",
-    address_arithmetic,
-    origin="counted",
-    expected="Addresses are computed outside the loop, or folded into the messages.",
-)
+RULE = Rule("address-arithmetic", address_arithmetic, origin="counted")

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from isatool.analysis.model.bounds import Ends, savings, spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
+from isatool.results.evidence import Evidence
 from isatool.results.finding import Finding, Origin, Range
-
-WAYS_TO_FREE_REGISTERS = "unroll less, or give each work-item a smaller tile"
 
 
 class Cause(NamedTuple):
@@ -22,8 +21,6 @@ class Rule(NamedTuple):
     find: Callable[[Facts, WhatIfs | None], Cause | None]
     origin: Origin
     """Of the evidence that a program has the finding. Its cost is always an estimate."""
-    expected: str
-    """What a bug report asks of the compiler."""
 
 
 def falls_short(shares: Ends, worthwhile: Range) -> bool:
@@ -40,21 +37,19 @@ def is_negligible(facts: Facts, cycles_without: Ends | None, worthwhile: Range) 
 
 def cause(
     facts: Facts,
-    rule: Rule,
-    *,
-    title: str,
-    evidence: Iterable[int],
-    message: str,
-    advice: str,
+    evidence: Evidence,
+    indices: Iterable[int],
     cycles_without: Ends | None,
+    *,
+    is_register_pressure: bool = False,
 ) -> Cause:
+    """`indices` are the instructions that show the cause."""
     shares = facts.win(cycles_without)
     finding = Finding(
-        id=rule.id,
-        lines=facts.lines(evidence),
-        message=message,
-        title=title,
-        advice=advice,
+        id=str(evidence.__struct_config__.tag),
+        lines=facts.lines(indices),
         cost=spread(shares) if shares else None,
+        evidence=evidence,
+        narrower_width=facts.narrower_width if is_register_pressure else None,
     )
     return Cause(finding, cycles_without)

@@ -1,15 +1,16 @@
 """Loads whose data is needed before it can have arrived."""
 
-from isatool.analysis.findings.cause import WAYS_TO_FREE_REGISTERS, Cause, Rule, cause, is_negligible
-from isatool.analysis.flow.loads import LoadUse
+from msgspec.structs import replace
+
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import Ends, RegionCost
+from isatool.analysis.model.bounds import Ends, RegionCost, spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import HIGH, LEVELS, LOW, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
-from isatool.analysis.wording import between, describe_loads, percent, sentence
 from isatool.isa.model import Access
-from isatool.results.program import Blame
+from isatool.results.evidence import ExposedLoadLatency
 
 _EXPOSED = 0.5
 """The share of its latency for which the thread stands still."""
@@ -18,22 +19,13 @@ _MOSTLY = 0.5
 _WORTHWHILE_IF_MOSTLY_WAITING = (0.001, 0.1)
 """A thread that waits most of its time has the fault, though others nearly cover for it at low latency."""
 
-_ADVICE: dict[Blame | None, str] = {
-    "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
-    "load the next values into variables of their own before using the current ones.",
-    "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: "
-    f"{WAYS_TO_FREE_REGISTERS}.",
-    "dependences": "Unroll the loop, or load the next iteration's data in this one, so that loads overlap.",
-    None: "Issue these loads earlier, or put independent work between each load and its first use.",
-}
-
 
 def exposed_load_latency(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
     loads = [load for load in facts.hot_loads if facts.roles[load.index] is Role.SEND]
     if facts.cost and what_ifs:
         return _from_timeline(facts, facts.cost, what_ifs, loads)
     at_once = [load for load in loads if load.waited_on_at_once]
-    return _cause(facts, at_once, "", None, None) if at_once else None
+    return cause(facts, _counted(at_once), _with_uses(at_once), None) if at_once else None
 
 
 def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: list[LoadUse]) -> Cause | None:
@@ -60,11 +52,16 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
     enough = [_WORTHWHILE, _WORTHWHILE_IF_MOSTLY_WAITING] if mostly_waiting else [_WORTHWHILE]
     if all(is_negligible(facts, without, worthwhile) for worthwhile in enough):
         return None
-    estimate = (
-        f" A thread waits an estimated {between(waited)} cycles for {'it' if len(exposed) == 1 else 'them'},"
-        f" {percent(shares)} of its time in {facts.hot_name}.{_verdict(facts, what_ifs)}"
+    evidence = replace(
+        _counted(exposed),
+        stall_cycles=(min(waited), max(waited)),
+        stall_share=spread(tuple(shares)),
+        rescheduling_win=spread(what_ifs.rescheduled.win),
+        blame=what_ifs.blame,
+        loop_spills=facts.hot_spills,
     )
-    return _cause(facts, exposed, estimate, what_ifs.blame, without)
+    is_pressure = what_ifs.blame == "register pressure"
+    return cause(facts, evidence, _with_uses(exposed), without, is_register_pressure=is_pressure)
 
 
 def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
@@ -97,53 +94,14 @@ def cycles_without_waiting(facts: Facts, cost: RegionCost, loads: list[LoadUse])
     )
 
 
-def _verdict(facts: Facts, what_ifs: WhatIfs) -> str:
-    limit = facts.program.register_limit
-    within = f"within the {limit} registers" if limit else "with no more registers"
-    rescheduled = f"Rescheduling {within} would win {percent(what_ifs.rescheduled.win)}"
-    match what_ifs.blame:
-        case "scheduler":
-            return f" {rescheduled} and remove most of the avoidable wait, so the scheduler is to blame."
-        case "register pressure" if facts.hot_spills:
-            return (
-                f" More registers would hide it, but {facts.hot_name} spills: register pressure is to blame."
-            )
-        case "register pressure":
-            return (
-                f" {rescheduled} but leave much of the wait, which more registers would hide:"
-                " register pressure is to blame."
-            )
-        case "dependences":
-            return " No order within the basic blocks of one pass has enough independent work to hide that."
-    return f" {rescheduled}."
-
-
-def _cause(
-    facts: Facts, loads: list[LoadUse], estimate: str, blame: Blame | None, without: Ends | None
-) -> Cause:
+def _counted(loads: list[LoadUse]) -> ExposedLoadLatency:
     distances = [load.distance for load in loads if load.distance is not None]
-    verb = "is" if len(loads) == 1 else "are"
-    if len(distances) < len(loads):
-        when = "waited on before the data can have arrived"
-    elif not any(distances):
-        when = "waited on at once, with no instruction between load and first use"
-    else:
-        noun = "instruction" if set(distances) == {1} else "instructions"
-        when = f"waited on with {between(distances)} {noun} between load and first use"
-    return cause(
-        facts,
-        RULE,
-        title="Loads are waited on too soon",
-        evidence=[each for load in loads for each in (load.index, load.first_use) if each is not None],
-        message=sentence(f"{describe_loads(loads)} {verb} {when}") + estimate,
-        advice=_ADVICE[blame] + (facts.narrower_advice if blame == "register pressure" else ""),
-        cycles_without=without,
-    )
+    distance = (min(distances), max(distances)) if len(distances) == len(loads) else None
+    return ExposedLoadLatency(loads=grouped(loads), distance=distance)
 
 
-RULE = Rule(
-    "exposed-load-latency",
-    exposed_load_latency,
-    origin="estimated",
-    expected="Loads are issued early enough for other work to cover their latency.",
-)
+def _with_uses(loads: list[LoadUse]) -> list[int]:
+    return [each for load in loads for each in (load.index, load.first_use) if each is not None]
+
+
+RULE = Rule("exposed-load-latency", exposed_load_latency, origin="estimated")

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.findings.exposed_load_latency import cycles_without_waiting
-from isatool.analysis.flow.loads import LoadUse
+from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
-from isatool.analysis.wording import describe_loads, sentence
 from isatool.isa.model import Access
+from isatool.results.evidence import SerialisedLoads
 
 _SHORTEST_CHAIN = 3
 _SOON = 4
@@ -29,20 +29,8 @@ def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     without = cycles_without_waiting(facts, facts.cost, followers) if facts.cost else None
     if is_negligible(facts, without, _WORTHWHILE):
         return None
-    text = (
-        f"{describe_loads(loads)} reuse {'one destination' if len(chains) == 1 else 'their destinations'}, so"
-        " each is issued only when the data of the one before has been used, though none depends on it"
-    )
-    return cause(
-        facts,
-        RULE,
-        title="Loads share a register, and so cannot overlap",
-        evidence=[load.index for load in loads],
-        message=sentence(text) + (f" An estimated {spare} more registers could be used." if spare else ""),
-        advice="The register allocator can give these loads separate destinations. In the source, load "
-        "them all into an array before using any.",
-        cycles_without=without,
-    )
+    evidence = SerialisedLoads(loads=grouped(loads), destinations=len(chains), spare_registers=spare)
+    return cause(facts, evidence, [load.index for load in loads], without)
 
 
 def _chains(facts: Facts) -> Iterator[list[LoadUse]]:
@@ -80,9 +68,4 @@ def _independent(facts: Facts, earlier: LoadUse, later: LoadUse) -> bool:
     return later.index not in tainted
 
 
-RULE = Rule(
-    "serialised-loads",
-    serialised_loads,
-    origin="counted",
-    expected="Independent loads get registers of their own, and overlap.",
-)
+RULE = Rule("serialised-loads", serialised_loads, origin="counted")

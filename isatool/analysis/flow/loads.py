@@ -1,11 +1,14 @@
 """Each load's first use, and how much work lies between the two."""
 
+from collections import Counter
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.dependences import Dependences, overlaps
 from isatool.isa.model import Access, Instruction, Kind, Program, Space
+from isatool.results.evidence import LoadGroup
 
 AT_ONCE = 2
 """A load is waited on at once if no more instructions than this come before its first use."""
@@ -67,6 +70,14 @@ def load_uses(program: Program, dependences: Dependences, uniform: set[int]) -> 
             )
         )
     return loads
+
+
+def grouped(loads: Iterable[LoadUse]) -> list[LoadGroup]:
+    shapes = Counter((load.space, load.block, load.registers) for load in loads)
+    return [
+        LoadGroup(count=count, space=space.value, block=block, registers=registers)
+        for (space, block, registers), count in shapes.most_common()
+    ]
 
 
 def most_in_flight(loads: list[LoadUse], region: Region) -> int:

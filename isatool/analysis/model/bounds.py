@@ -11,7 +11,7 @@ from isatool.analysis.model.timing import FREE, Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 from isatool.results.finding import Range
-from isatool.results.program import Bound
+from isatool.results.program import Bound, KnownLaunch
 
 Ends = tuple[float, ...]
 """A figure at low, middle and high memory latency, in that order. `with_memory` adds a fourth."""
@@ -24,6 +24,15 @@ def spread(ends: Ends) -> Range:
 def with_memory(ends: Ends, memory: float | None) -> Ends:
     """Adds the case in which the data misses the caches, so that it takes `memory` at least."""
     return (*ends, max(ends[HIGH], memory or 0))
+
+
+def quotients(before: Ends, after: Ends) -> Ends:
+    return tuple(new / old for old, new in zip(before, after, strict=True))
+
+
+def is_worse(ratio: Range | None) -> bool:
+    """True if a change loses more at one end of the latency range than it wins at the other."""
+    return ratio is not None and ratio[0] * ratio[1] > 1
 
 
 def savings(before: Ends, after: Ends) -> Ends:
@@ -77,13 +86,13 @@ class RegionCost:
         return dict(stalls)
 
 
-def occupancy(program: Program, machine: Machine) -> int:
+def occupancy(program: Program, launch: KnownLaunch, machine: Machine) -> int:
     """Threads on one port. A core takes whole workgroups, as far as its registers and local memory allow."""
     threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
-    if not (program.workgroup_lanes and program.simd_width):
+    if not (launch.workgroup_lanes and program.simd_width):
         return threads
-    group_threads = -(-program.workgroup_lanes // program.simd_width)
-    local_bytes = machine.allocated_local_bytes(program.local_memory_bytes or 0)
+    group_threads = -(-launch.workgroup_lanes // program.simd_width)
+    local_bytes = machine.allocated_local_bytes(launch.local_memory_bytes or 0)
     limits = (
         threads * machine.core_ports // group_threads,
         machine.core_local_bytes // local_bytes if local_bytes else None,

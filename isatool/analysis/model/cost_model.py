@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
-from isatool.analysis.model.bounds import RegionCost, occupancy, region_cost
+from isatool.analysis.model.bounds import RegionCost, region_cost
 from isatool.analysis.model.timeline import MIDDLE, Step, scoreboard_steps, simulate
 from isatool.analysis.model.timing import FREE, PriceList, Timing, bank_conflicts
 from isatool.isa.machines.machine import Machine
@@ -15,7 +15,9 @@ _LOOP_WEIGHT = 10
 
 
 class CostModel:
-    def __init__(self, program: Program, flow: ControlFlow, machine: Machine, lanes: int) -> None:
+    def __init__(
+        self, program: Program, flow: ControlFlow, machine: Machine, lanes: int, threads: int
+    ) -> None:
         has_own_tokens = machine.tokens and program.tokens
         self.machine = replace(machine, tokens=program.tokens) if has_own_tokens else machine
         self.prices = PriceList(program)
@@ -25,7 +27,7 @@ class CostModel:
         self._blocks = flow.blocks
         self._instructions = program.instructions
         self._steps = scoreboard_steps(program.instructions, exclusive_tokens=machine.tokens is not None)
-        self._threads = occupancy(program, machine)
+        self._threads = threads
         self._lanes = lanes
 
     def repriced(self, changes: Mapping[int, Timing]) -> list[Timing]:

@@ -1,6 +1,6 @@
 """All that the analyses know about one program, before any conclusion is drawn."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +9,13 @@ from isatool.analysis.flow.counters import Counter
 from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import Ends, RegionCost, savings, with_memory
+from isatool.analysis.model.bounds import Ends, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.timeline import HIGH
 from isatool.analysis.model.timing import Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
+from isatool.results.program import KnownLaunch, Width
 
 _UNUSABLE_ONE_IN = 32
 _MOST_THREADS_IN_A_WORKGROUP = 64
@@ -26,6 +27,7 @@ class Facts:
     """Instructions are named by their index in `program.instructions`."""
 
     program: Program
+    launch: KnownLaunch
     whole: bool
     """No line is left out or not understood."""
     machine: Machine | None
@@ -46,6 +48,15 @@ class Facts:
     """Of `hot`, in the core."""
     memory: float | None
     """Cycles per lane that memory takes to move the data of `hot`, if the caches do not hold it."""
+    other_widths: Sequence[Width] = ()
+    """Builds of the same kernel by the same compiler, each set against this one's heaviest loop."""
+    tried_every_width: bool = False
+    """True if the compiler chose this width, and any that is missing from `other_widths` did not compile."""
+
+    @property
+    def heaviest(self) -> Region:
+        """The hot loop, unless a diff has chosen another."""
+        return max(self.heat, key=self.heat.__getitem__)
 
     @property
     def memory_may_bind(self) -> bool:
@@ -54,10 +65,6 @@ class Facts:
     @property
     def max_live_registers(self) -> int | None:
         return max(self.live) if self.live and self.whole else None
-
-    @property
-    def hot_name(self) -> str:
-        return "the excerpt" if self.program.fragment else "the hot loop" if self.hot.depth else "the program"
 
     @property
     def hot_loads(self) -> list[LoadUse]:
@@ -99,25 +106,26 @@ class Facts:
 
     @property
     def narrower_width(self) -> int | None:
-        """The next SIMD width down, if this GPU can run the workgroup at it and its lanes gain registers."""
+        """The next SIMD width down, if it can run, frees registers and is not known to cost more."""
         machine, width = self.machine, (self.program.simd_width or 0) // 2
         # The narrowest thread is one step of 32-bit lanes.
         if not machine or not machine.narrower_frees_registers or width < machine.step_bytes // 4:
             return None
         most_threads = min(machine.threads * machine.core_ports, _MOST_THREADS_IN_A_WORKGROUP)
-        return width if (self.program.workgroup_lanes or 0) <= width * most_threads else None
-
-    @property
-    def narrower_advice(self) -> str:
-        """The sentence that ends advice on register pressure. It is empty where it cannot be followed."""
-        width = self.narrower_width
-        return f" SIMD{width} gives each lane more registers: require it, and time it." if width else ""
+        if (self.launch.workgroup_lanes or 0) > width * most_threads:
+            return None
+        built = next((each for each in self.other_widths if each.simd_width == width), None)
+        return None if (is_worse(built.ratio) if built else self.tried_every_width) else width
 
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot.indices if self.roles[index] is role]
 
     def lines(self, indices: Iterable[int]) -> list[int]:
         return sorted({self.program.instructions[index].line for index in indices})
+
+    def line_span(self, region: Region) -> tuple[int, int]:
+        instructions = self.program.instructions
+        return instructions[region.start].line, instructions[region.stop - 1].last_line
 
     def cost_of(self, region: Region) -> RegionCost | None:
         """None where any of it is missing or not understood."""

@@ -17,8 +17,7 @@ def parts_of(facts: Facts) -> list[Part] | None:
     """None if the hot loop has no cost. Lines elsewhere that are not understood are left out."""
     if facts.cost is None:
         return None
-    flow, instructions = facts.flow, facts.program.instructions
-    trips = trip_counts(facts.dependences, flow, facts.roles, facts.counters)
+    trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
     parts = []
     for region, indices in own_indices(facts).items():
         passes, known = trips.get(region, (1, "counted"))
@@ -38,7 +37,7 @@ def parts_of(facts: Facts) -> list[Part] | None:
                 work=work_done(facts, indices, in_loop=region.depth > 0),
                 cycles_per_lane=(low, middle, high),
                 memory=round(memory_cycles(facts, indices) or 0.0, 4),
-                lines=(instructions[region.start].line, instructions[region.stop - 1].last_line),
+                lines=facts.line_span(region),
             )
         )
     return parts

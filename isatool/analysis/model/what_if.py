@@ -14,7 +14,7 @@ from isatool.analysis.model.renaming import renamed_steps
 from isatool.analysis.model.reschedule import Schedule, reschedule
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.timing import Timing
-from isatool.results.program import Blame
+from isatool.results.evidence import Blame
 
 LONGEST_TRIED = 3000
 """A longer loop is unrolled code, and this many instructions from its middle stand in for it."""

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from isatool.analysis.flow.dependences import Dependences, overlaps
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
-from isatool.base.wording import noun_for
 from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
 
 Work = dict[str, float]
 """By unit, what one work-item does in one pass. A unit of which it does nothing is left out."""
+Amounts = dict[str, tuple[float, float]]
+"""By unit, the work on the left and on the right."""
 
 MATRIX = "matrix result byte"
 MAD = "mad"
@@ -51,7 +52,8 @@ class EqualWork(NamedTuple):
     unit: str
     left: float
     right: float
-    evidence: str
+    in_proportion: Amounts
+    out_of_proportion: Amounts
 
     @property
     def factor(self) -> float:
@@ -114,9 +116,8 @@ def contradicted(left: Work, right: Work, factor: float) -> list[str]:
     ]
 
 
-def describe_work(work: Work, units: Iterable[str]) -> str:
-    amounts = [(work.get(unit, 0), unit) for unit in units]
-    return ", ".join(f"{amount:g} {noun_for(amount, unit)}" for amount, unit in amounts)
+def amounts(left: Work, right: Work, units: Iterable[str]) -> Amounts:
+    return {unit: (left.get(unit, 0), right.get(unit, 0)) for unit in units}
 
 
 def _agrees(left: Work, right: Work, unit: str, factor: float) -> bool:
@@ -146,13 +147,9 @@ def _is_plausible(left: Work, right: Work, factor: float, units: list[str]) -> b
 
 def _equal_in(left: Work, right: Work, units: list[str]) -> EqualWork:
     shown = [unit for unit in units if unit != FLOP or MAD not in units]
-    on_left, on_right = describe_work(left, shown), describe_work(right, shown)
-    evidence = f"For each lane, one pass has {on_left} on both sides."
-    if on_left != on_right:
-        evidence = f"For each lane, one pass has {on_left} on the left, and {on_right} on the right."
-    if rest := [unit for unit in UNITS if (unit in left or unit in right) and unit not in (*units, MAD)]:
-        evidence += f" Not in proportion: {describe_work(left, rest)} against {describe_work(right, rest)}."
-    return EqualWork(units[0], left[units[0]], right[units[0]], evidence)
+    rest = [unit for unit in UNITS if (unit in left or unit in right) and unit not in (*units, MAD)]
+    unit = units[0]
+    return EqualWork(unit, left[unit], right[unit], amounts(left, right, shown), amounts(left, right, rest))
 
 
 def lane_share(program: Program, instruction: Instruction) -> float:

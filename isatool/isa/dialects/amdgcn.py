@@ -31,5 +31,6 @@ DIALECT = Dialect(
     continues=lambda _text, _rest: False,
     parse=_parse,
     vocabulary=VOCABULARY,
+    comment_mark=";",
     ignored=("\t.cfi_",),
 )

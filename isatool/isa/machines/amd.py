@@ -14,11 +14,6 @@ from isatool.isa.model import Access, Kind, Space
 
 MOST_REGISTERS = 256
 
-_REQUIRE_WIDTH = (
-    "In Vulkan, chain VkPipelineShaderStageRequiredSubgroupSizeCreateInfo with requiredSubgroupSize = "
-    "{width} to the stage. With clang, -mwavefrontsize64 gives 64 lanes, and the default is 32."
-)
-
 
 def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_bytes: int) -> Machine:
     """A wave can issue once in a `turn`. The bytes are a port's share for each cycle."""
@@ -74,7 +69,6 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
         block_spaces=frozenset({Space.GLOBAL}),
         narrower_frees_registers=False,
         register_regions=False,
-        require_width=_REQUIRE_WIDTH,
     )
 
 

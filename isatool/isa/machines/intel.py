@@ -47,12 +47,6 @@ _OPCODES = {
     **dict.fromkeys(("math.idiv", "math.iqot", "math.irem"), _INTEGER_DIVISION),
 }
 
-_REQUIRE_WIDTH = (
-    "In Vulkan, chain VkPipelineShaderStageRequiredSubgroupSizeCreateInfo with requiredSubgroupSize = "
-    "{width} to the stage (subgroupSizeControl, core in 1.3). In OpenCL, give the kernel "
-    "__attribute__((intel_reqd_sub_group_size({width})))."
-)
-
 
 def _pipes(latency: int) -> dict[Kind, PipeCost]:
     arithmetic = PipeCost("arithmetic", latency, 2, 2, 1)
@@ -107,7 +101,6 @@ _GEN9 = Machine(
     core_local_bytes=64 << 10,
     local_sizes=_LOCAL_SIZES,
     memory_bytes_per_cycle=1.2,  # HD 530
-    require_width=_REQUIRE_WIDTH,
     spills_whole_registers=True,
 )
 _GEN11 = replace(

@@ -102,8 +102,6 @@ class Machine:
     """Whether an operand can start anywhere in a register. If not, a lane sees only its own part of each."""
     spills_whole_registers: bool = False
     """Whether a spill's address is made for all lanes at once, and a private array's lane by lane."""
-    require_width: str = ""
-    """How an application asks for `{width}` lanes."""
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
 

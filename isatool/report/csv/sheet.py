@@ -40,7 +40,7 @@ def _cells(value: object, name: str) -> Iterator[tuple[str, object]]:
     if isinstance(value, dict):
         for key, each in value.items():
             yield from _cells(each, f"{name}.{key}" if name else key)
-    elif name.endswith("estimated.parts"):
+    elif name.endswith(("estimated.parts", "estimated.guesses")):
         return  # A table of loops fits no cell. The JSON has it.
     elif isinstance(value, list):
         yield name, _as_text(" ".join(each["message"] if isinstance(each, dict) else each for each in value))

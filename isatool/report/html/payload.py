@@ -5,9 +5,9 @@ from itertools import count
 
 import msgspec
 
-from isatool.isa.explain import explain
 from isatool.isa.model import Instruction, RegisterFile
 from isatool.isa.pieces import Piece, pieces_of
+from isatool.report.prose.instruction import explain
 from isatool.report.view.brevity import BROADCAST_MARK, LEVELS
 from isatool.report.view.model import KIND_MARKS, AlignedRow, ListingLine, SideView, View
 

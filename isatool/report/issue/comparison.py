@@ -1,6 +1,5 @@
 """The issue that a comparison supports. It claims no more than the run shows."""
 
-from isatool.analysis.findings import RULES, simd_choice
 from isatool.base.registry import api_title
 from isatool.base.wording import as_clause
 from isatool.report.issue.blame import (
@@ -19,6 +18,7 @@ from isatool.report.issue.names import compiler_name, compiler_of, gpu_name, sid
 from isatool.report.issue.steps import steps, system
 from isatool.report.markdown.story import statements
 from isatool.report.markdown.syntax import as_text, fenced, table
+from isatool.report.prose.findings import EXPECTED
 from isatool.report.view.model import View
 from isatool.report.view.run import execution_notes, unfair_notes
 from isatool.report.view.verification import FAULTS
@@ -27,7 +27,6 @@ from isatool.results.comparison import Comparison
 from isatool.results.finding import SIDES, Finding, SideName
 
 _MOST_FINDINGS = 4
-_EXPECTED = {rule.id: rule.expected for rule in RULES} | {simd_choice.ID: simd_choice.EXPECTED}
 
 
 def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) -> Issue:
@@ -57,7 +56,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
     }
     if side and blame.claim != "none":
         on_a_par = f"Code as fast as that of {side_name(run, other_side(side))}." if blame.proven else ""
-        remedies = dict.fromkeys(_EXPECTED[each.id] for each in findings if each.id in _EXPECTED)
+        remedies = dict.fromkeys(EXPECTED[each.id] for each in findings if each.id in EXPECTED)
         sections["expected"] = [as_text(on_a_par), "\n".join(f"- {remedy}" for remedy in remedies)]
         sections["regression"] = [_history(run, side, blame.proven)]
     return _headline(run, blame, findings), sections

@@ -1,6 +1,5 @@
 """A view on one screen: the verdict, the figures, the findings and the hot loops."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -13,10 +12,8 @@ from isatool.report.terminal import code
 from isatool.report.terminal.text import styled
 from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, View
 from isatool.report.view.wording import UNFAIR, line_list, where_the_time_goes
-from isatool.results.finding import SHARES_LEAD, explain_most_of_the_gap
 
 _TONES = {"good": "green", "bad": "bold red", "plain": ""}
-_SHARES = re.compile(rf" {SHARES_LEAD}.*?%\)\.")
 _EXCERPT_ROWS = 9
 _ROOMY = 100
 """A narrower terminal wraps more lines, so it gets less, to keep the report on one screen."""
@@ -57,12 +54,11 @@ def _grid(*ratios: int | None) -> Table:
 
 def _statements(view: View, full: bool) -> Table:
     grid = _grid(None, 1)
-    # Where the findings explain the gap, their list says all that the summary's list of them does.
-    explained = not full and explain_most_of_the_gap(each.finding for each in view.findings)
     for rank, statement in enumerate(view.statements):
         style = f"{'bold' if rank == 0 else ''} {_TONES[statement.tone]}".strip()
-        text = _SHARES.sub("", statement.text) if explained else statement.text
-        grid.add_row(styled(statement.origin or "", "dim"), styled(text, style))
+        grid.add_row(
+            styled(statement.origin or "", "dim"), styled(statement.text if full else statement.brief, style)
+        )
     for note in view.notes:
         label = styled("unfair", "yellow") if note.startswith(UNFAIR) else styled("note", "dim")
         grid.add_row(label, styled(note.removeprefix(UNFAIR)))

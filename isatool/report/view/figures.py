@@ -8,11 +8,10 @@ from msgspec.structs import asdict
 from isatool.base.wording import UNKNOWN, counted, number
 from isatool.report.view.model import FigureRow
 from isatool.report.view.wording import duration, share, span
-from isatool.results.comparison import Width
 from isatool.results.diff import Gap
 from isatool.results.finding import Origin
 from isatool.results.metrics import COST, METRICS, Metric
-from isatool.results.program import Bound, HotLoop, ProgramResult
+from isatool.results.program import Bound, HotLoop, ProgramResult, Width
 from isatool.results.timing import SideTiming
 
 _BOTTLENECKS: dict[Bound, str] = {

@@ -43,7 +43,7 @@ def view_of_diff(
     return View(
         title=names or "Two listings",
         subtitle=" and ".join(dict.fromkeys(_syntax(side.result, side.program) for side in sides)),
-        statements=diff_statements(diff, {side.name: side.title for side in sides}),
+        statements=diff_statements(diff, {side.name: side.title for side in sides}, None),
         sides=sides,
         findings=finding_views(diff.findings, sides),
         figures=program_figures([diff.left, diff.right], diff.gap),

@@ -21,18 +21,21 @@ KIND_MARKS = {"renamed": "r", "moved": "m", "changed": "c", "removed": "-", "add
 
 
 class Statement(NamedTuple):
-    text: str
+    claim: str
+    """A page's first statement has this as its heading."""
     origin: Origin | None = None
     tone: Tone = "plain"
+    detail: str = ""
+    brief_detail: str | None = None
+    """Stands in for the detail where room is short."""
 
     @property
-    def claim(self) -> str:
-        """The first sentence."""
-        return "".join(self.text.partition(". ")[:2]).strip()
+    def text(self) -> str:
+        return f"{self.claim} {self.detail}" if self.detail else self.claim
 
     @property
-    def detail(self) -> str:
-        return self.text.partition(". ")[2]
+    def brief(self) -> str:
+        return self.text if self.brief_detail is None else self._replace(detail=self.brief_detail).text
 
 
 class FigureRow(NamedTuple):

@@ -11,7 +11,7 @@ from isatool.isa.read import read_programs
 from isatool.report.view.figures import program_figures, timing_figures, width_figures
 from isatool.report.view.model import SideView, SourceText, View
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
-from isatool.report.view.statements import is_contradicted, statements_of
+from isatool.report.view.statements import statements_of
 from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import UNFAIR
 from isatool.results.comparison import Comparison
@@ -37,7 +37,7 @@ def view_of_run(run: Comparison, folder: Path) -> View:
         subtitle=" ".join(shared),
         statements=statements_of(run, titles),
         sides=sides,
-        findings=finding_views(run.findings, sides, of_the_gap=not is_contradicted(run)),
+        findings=finding_views(run.findings, sides, of_the_gap=not run.estimate_contradicted),
         figures=[
             *(
                 timing_figures([gpu_timing.left, gpu_timing.right])

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from isatool.report.prose.diff import Titles, summary_of
+from isatool.report.prose.program import launch_assumption
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.verification import verification_statement
 from isatool.report.view.wording import duration, span
@@ -18,11 +20,9 @@ _PROOFS = {
     "pci": "one GPU by PCI address",
     "one-driver": "one device of one driver",
 }
-# How far outside its range the clock may fall before an estimate is called contradicted.
-_MODEL_SLACK = 1.08
 
 
-def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
+def statements_of(run: Comparison, titles: Titles) -> list[Statement]:
     verdict = _verdict(run, titles)
     if run.reproduction is None:
         return verdict
@@ -32,31 +32,44 @@ def statements_of(run: Comparison, titles: Mapping[SideName, str]) -> list[State
     ]
 
 
-def diff_statements(diff: Diff, titles: Mapping[SideName, str]) -> list[Statement]:
-    """The summary, and then the guesses that its figures rest on."""
-    if diff.gap:
-        return [Statement(diff.summary, "estimated"), *_assumed(diff.gap.assumption)]
-    guesses = (each for name in SIDES for each in program_statements(diff.program(name), titles[name]))
-    return [Statement(diff.summary, "estimated" if diff.unequal_ratio else "counted"), *guesses]
+def diff_statements(diff: Diff, titles: Titles, in_summary: Titles | None) -> list[Statement]:
+    """Gives the summary, and then what its figures assume. `in_summary` are its own names for the sides."""
+    claim, detail, brief = summary_of(diff, in_summary)
+    summary = Statement(
+        claim, "estimated" if diff.gap or diff.unequal_ratio else "counted", "plain", detail, brief
+    )
+    hot_loops = {side: _hot_loop_assumption(diff.program(side)) for side in SIDES}
+    launches = {side: launch_assumption(diff.program(side)) for side in SIDES}
+    trip_counts = [diff.gap.assumption] if diff.gap else _by_side(hot_loops, titles)
+    return [summary, *_estimated(*trip_counts, *_by_side(launches, titles))]
 
 
-def program_statements(program: ProgramResult, title: str | None = None) -> list[Statement]:
-    """Says so if the choice of the hot loop is a guess."""
-    loop = program.estimated.hot_loop
-    return _assumed(loop.assumption if loop else None, f"{title}: " if title else "")
+def program_statements(program: ProgramResult) -> list[Statement]:
+    """Gives what the estimates for one program assume."""
+    return _estimated(_hot_loop_assumption(program), launch_assumption(program))
 
 
-def _assumed(assumption: str | None, prefix: str = "") -> list[Statement]:
-    return [Statement(prefix + assumption, "estimated")] if assumption else []
+def _hot_loop_assumption(program: ProgramResult) -> str | None:
+    return program.estimated.hot_loop.assumption if program.estimated.hot_loop else None
 
 
-def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]:
-    estimate = diff_statements(run, titles)
+def _by_side(texts: Mapping[SideName, str | None], titles: Titles) -> list[str]:
+    if texts["left"] and texts["left"] == texts["right"]:
+        return [f"Both sides: {texts['left']}"]
+    return [f"{titles[side]}: {text}" for side, text in texts.items() if text]
+
+
+def _estimated(*texts: str | None) -> list[Statement]:
+    return [Statement(text, "estimated") for text in texts if text]
+
+
+def _verdict(run: Comparison, titles: Titles) -> list[Statement]:
+    estimate = diff_statements(run, titles, titles)
     execution = run.execution
     if execution is None:
         return [*estimate, Statement("The kernels were not run, so nothing was verified or timed.")]
     if execution.error is not None:
-        return [Statement(f"The run failed: {execution.error}", tone="bad"), *estimate]
+        return [Statement("The run failed:", tone="bad", detail=execution.error), *estimate]
     verification = execution.verification or Verification(checks=[])
     results = verification_statement(verification, execution.verified_on, titles)
     if verification.failures:
@@ -67,7 +80,7 @@ def _verdict(run: Comparison, titles: Mapping[SideName, str]) -> list[Statement]
 
 
 def _speed_and_estimate(
-    run: Comparison, execution: Execution, estimate: list[Statement], titles: Mapping[SideName, str]
+    run: Comparison, execution: Execution, estimate: list[Statement], titles: Titles
 ) -> list[Statement]:
     timing = run.timing
     if timing is None or timing.device_kind == "cpu":
@@ -78,24 +91,14 @@ def _speed_and_estimate(
     if not timing.matches_listing:
         apart = Statement("The listings are not those of the timed builds, and do not explain that time.")
         return [speed, apart, *estimate]
-    if run.gap and is_contradicted(run):
-        unexplained = (
-            f"The schedule does not explain that time: the model gives {span(run.gap.ratio)}x. "
-            "Something that it does not see sets the pace, such as the caches."
-        )
-        return [speed, estimate[0]._replace(text=unexplained), *estimate[1:]]
+    if run.gap and run.estimate_contradicted:
+        claim = f"The schedule does not explain that time: the model gives {span(run.gap.ratio)}x."
+        detail = "Something that the model does not see decides the time, such as the caches."
+        return [speed, Statement(claim, "estimated", detail=detail), *estimate[1:]]
     return [speed, *estimate]
 
 
-def is_contradicted(run: Comparison) -> bool:
-    """Whether the very builds that were estimated were timed, and the clock says otherwise."""
-    timing = run.timing
-    if run.gap is None or timing is None or timing.ratio is None or not timing.matches_listing:
-        return False
-    return not run.gap.ratio[0] / _MODEL_SLACK <= timing.ratio <= run.gap.ratio[1] * _MODEL_SLACK
-
-
-def _lone_time(timing: Timing, titles: Mapping[SideName, str]) -> list[Statement]:
+def _lone_time(timing: Timing, titles: Titles) -> list[Statement]:
     return [
         Statement(f"Only {title} was timed. It took {duration(side.seconds)} on {timing.device}.", "measured")
         for title, side in ((titles["left"], timing.left), (titles["right"], timing.right))
@@ -103,7 +106,7 @@ def _lone_time(timing: Timing, titles: Mapping[SideName, str]) -> list[Statement
     ]
 
 
-def _speed(timing: Timing, execution: Execution, titles: Mapping[SideName, str]) -> Statement:
+def _speed(timing: Timing, execution: Execution, titles: Titles) -> Statement:
     left, right = titles["left"], titles["right"]
     claims: dict[str | None, tuple[str, Tone]] = {
         "slower": (f"{right} is slower than {left}", "bad"),
@@ -115,5 +118,5 @@ def _speed(timing: Timing, execution: Execution, titles: Mapping[SideName, str])
     interval = f" ({timing.confidence:.0%} interval {bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else ""
     proof = _PROOFS[execution.proof] if execution.proof else "not proven to be one GPU"
     times = " against ".join(duration(side.seconds) for side in (timing.right, timing.left) if side)
-    text = f"{claim}: {timing.ratio:.3f}x the time{interval}. It took {times} on {timing.device} ({proof})."
-    return Statement(text, "measured", tone)
+    detail = f"It took {times} on {timing.device} ({proof})."
+    return Statement(f"{claim}: {timing.ratio:.3f}x the time{interval}.", "measured", tone, detail)

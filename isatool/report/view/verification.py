@@ -33,10 +33,12 @@ def verification_statement(
         first_of_each = {check.status: check.message for check in reversed(failures)}
         details = (first_of_each[status] for status in dict.fromkeys(check.status for check in failures))
         claim = f"{FAULTS[failures[0].status].claim}, so there is no verdict on speed."
-        return Statement(" ".join([claim, *details]), "measured", "bad")
+        return Statement(claim, "measured", "bad", " ".join(details))
     if not verification.passed:
         reasons = doubt_messages(verification) or [str(verification.reason)]
-        return Statement(" ".join(["Not verified.", *reasons, *_matches_with_numpy(verification, titles)]))
+        return Statement(
+            "Not verified.", detail=" ".join([*reasons, *_matches_with_numpy(verification, titles)])
+        )
     used = {check.against for check in verification.checks}
     references = [name for key, name in (("left", "each other"), ("numpy", "numpy")) if key in used]
     return Statement(

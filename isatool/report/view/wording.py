@@ -30,8 +30,10 @@ def duration(seconds: float) -> str:
 
 
 def line_list(lines: Sequence[int], most: int = 6) -> str:
+    """Gives `line 247 and 7 more`."""
     if not lines:
         return ""
+    most += len(lines) == most + 1  # The last number is shorter than "and 1 more".
     shown = ", ".join(map(str, lines[:most]))
     rest = f" and {len(lines) - most:,} more" if len(lines) > most else ""
     return f"line {shown}{rest}" if 1 in (len(lines), most) else f"lines {shown}{rest}"
@@ -41,4 +43,5 @@ def where_the_time_goes(program: ProgramResult) -> str:
     loop = program.estimated.hot_loop
     if loop is None or not loop.is_loop:
         return "excerpt" if program.fragment else "whole program"
-    return f"{'guessed ' * bool(loop.assumption)}hot loop at lines {loop.first_line}-{loop.last_line}"
+    kind = "matching" if loop.matches_other_side else "likely hot" if loop.assumption else "hot"
+    return f"{kind} loop at lines {loop.first_line}-{loop.last_line}"

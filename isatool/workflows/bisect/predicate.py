@@ -9,8 +9,8 @@ from isatool.base.errors import IsatoolError
 from isatool.case.load import other_side
 from isatool.case.model import Case
 from isatool.engine.batch.builder import Builder
-from isatool.engine.cost import cost_fields
 from isatool.engine.run.side_run import RunSetup
+from isatool.report.prose.ratios import cost_fields, worded_row
 from isatool.results.bisection import Answer, BisectRow
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
@@ -66,4 +66,4 @@ class Predicate:
         elif evidence or not row.compiled:
             answer = "unknown"
         cost = cost_fields(against.cost) if against else {}
-        return BisectRow(**asdict(row), answer=answer, evidence=evidence, **cost)
+        return BisectRow(**asdict(worded_row(row)), answer=answer, evidence=evidence, **cost)

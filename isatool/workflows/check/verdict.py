@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from isatool.engine.cost import cost_fields
+from isatool.report.prose.ratios import cost_fields, worded_row
 from isatool.report.view.sheets.wording import GUESSED, change, describe_spills
 from isatool.results.check import CheckRow
 from isatool.results.limits import Breach, Limits
@@ -18,7 +18,7 @@ def judged(row: Row, limits: Limits, saved: Row | None, has_baseline: bool, edit
     """`edited` is False where the source is known to be the one that was saved."""
     reference = Reference.of(saved, row, edited=edited) if saved else None
     cost = cost_fields(reference.cost) if reference else {}
-    result = CheckRow(**asdict(row), **cost, verdict="failed")
+    result = CheckRow(**asdict(worded_row(row)), **cost, verdict="failed")
     if not row.compiled:
         return result
     result.breaches = breaches(row, limits, reference)

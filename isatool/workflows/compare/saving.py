@@ -21,14 +21,16 @@ from isatool.engine.listings import Gathered
 from isatool.languages.protocol import front_end_of
 from isatool.report.html.page import paint_html
 from isatool.report.markdown.story import paint_markdown
+from isatool.report.prose.diff import worded_diff
 from isatool.report.view.model import View
-from isatool.report.view.run import view_of_run
-from isatool.results.comparison import Aborted, ComparedSide, Comparison, Host, SideFiles, Width
+from isatool.report.view.run import side_titles, view_of_run
+from isatool.results.comparison import Aborted, ComparedSide, Comparison, Host, SideFiles
 from isatool.results.diff import Diff
 from isatool.results.encoding import to_json
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
+from isatool.results.program import Width
 from isatool.toolchain.compile_cache import cached
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.compare.reproduction import reproduction_of
@@ -87,9 +89,11 @@ def verified_tile(
 def _explained(gathered: Gathered, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
     def make() -> tuple[Diff, dict[SideName, list[Width]]]:
         # A repeated run need not load the analyses.
-        from isatool.workflows.compare.explain import explain
+        from isatool.engine.analysis import diff_builds
 
-        return explain(gathered.listings, gathered.other_widths, tile)
+        diff, analyses = diff_builds(gathered.listings, gathered.other_widths, tile)
+        titles = side_titles(gathered.listings["left"].build, gathered.listings["right"].build)
+        return worded_diff(diff, titles), {name: list(each.other_widths) for name, each in analyses.items()}
 
     sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
     return cached((sides, tile), tuple[Diff, dict[SideName, list[Width]]], make)

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from isatool.analysis.diff.ratio import SIDE_PLACES, Ratio
-from isatool.engine.cost import compare_costs, cost_fields
+from isatool.analysis.diff.ratio import Ratio
+from isatool.engine.cost import compare_costs
 from isatool.isa.machines import MACHINES
+from isatool.report.prose.ratios import SIDE_PLACES, cost_fields, worded_row
 from isatool.results.corpus import Change, CorpusRow, FindingCount, Transition
 from isatool.results.diff import MARGIN
 from isatool.results.finding import Range
@@ -16,8 +17,8 @@ _ORDER: list[Change | None] = ["lost", "hurt", "changed", "gained", "helped", "s
 
 def compared(left: Row, right: Row) -> CorpusRow:
     failed = next((side for side in (right, left) if side.status != "ok"), right)
-    ratio = compare_costs(left, right, SIDE_PLACES)
-    cost = cost_fields(ratio)
+    ratio = compare_costs(left, right)
+    cost = cost_fields(ratio, SIDE_PLACES)
     before, after = left.findings_beside(right), right.findings_beside(left)
     return CorpusRow(
         source=left.source,
@@ -29,8 +30,8 @@ def compared(left: Row, right: Row) -> CorpusRow:
         middle_ratio=ratio.core[1] if cost and isinstance(ratio, Ratio) else None,
         findings_came=[each for each in after if each not in before],
         findings_went=[each for each in before if each not in after],
-        left=left,
-        right=right,
+        left=worded_row(left),
+        right=worded_row(right),
     )
 
 

@@ -9,7 +9,7 @@ from isatool.analysis.diff.ratio import Ratio, chained
 from isatool.base.progress import progress
 from isatool.case.load import with_reference
 from isatool.case.model import Case
-from isatool.engine.cost import cost_fields
+from isatool.report.prose.ratios import cost_fields
 from isatool.results.diff import MARGIN
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, PairedTiming

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from isatool.analysis.diff.ratio import Ratio
+from isatool.report.prose.ratios import ratio_assumption
 from isatool.report.view.sheets.wording import GUESSED, axis_label, describe_spills, more_or_less
 from isatool.results.diff import MARGIN
 from isatool.results.finding import SideName
@@ -66,7 +67,7 @@ def _cliff(
             direction=directions.pop() if len(directions) == 1 else "other",
             origin="reported" if reported else "estimated",
             message=message,
-            assumption=ratio and ratio.assumption,
+            assumption=ratio_assumption(ratio) if ratio else None,
         )
 
 
@@ -124,6 +125,6 @@ def _sentence(
         text = f"At {axis_label(axis, after.setting[axis], names)}{context}, {compiler} {what}"
     if ratio:
         previous = before.toolchain if axis == TOOLCHAIN else axis_label(axis, before.setting[axis], names)
-        cost = GUESSED * bool(ratio.assumption) + more_or_less(ratio.range)
+        cost = GUESSED * bool(ratio.assumptions) + more_or_less(ratio.range)
         text += f": the same work costs an estimated {cost} than with {previous}"
     return f"{text}."

@@ -11,7 +11,7 @@ import tomlkit
 
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
-from isatool.isa.machines import MACHINES
+from isatool.report.prose.findings import how_to_require
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, LineEdit, SweepRow
 from isatool.workflows.inputs import shown
@@ -39,8 +39,7 @@ def changes_for(
         advice.append(f"Launch it in groups of {changed[GROUP_SIZE]}, with as many work-items as before.")
     if (width := changed.get(SIMD, AUTO)) != AUTO:
         edits += _in_case(case, (name,), "simd", width, add=True)
-        machine = MACHINES.get(row.generation or "")
-        advice.append(machine.require_width.format(width=width) if machine else f"Require SIMD{width}.")
+        advice.append(how_to_require(width, row.generation))
     return [edit for edit in edits if edit.after != edit.before], advice
 
 

@@ -18,8 +18,10 @@ from isatool.engine.batch.builder import Builder
 from isatool.engine.cost import compare_costs, with_launch
 from isatool.engine.run.side_run import RunSetup, SideRun
 from isatool.engine.toolchains import newest
+from isatool.report.prose.ratios import describe_reason, places_at, worded_row
 from isatool.report.view.sheets.wording import setting_label
 from isatool.results.finding import SideName
+from isatool.results.reason import Reason
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
 from isatool.workflows.inputs import open_case, shown
@@ -53,13 +55,13 @@ class Point:
                 tile = items[0] / items[1] * jobs[0] / jobs[1]
             elif ours.arrays == theirs.arrays:
                 tile = items[0] / items[1]
-        places = f"at {other.row.label}", f"at {self.row.label}"
-        ratio = for_display(compare_costs(other.row, self.row, places, edited=True, tile=tile))
+        labels = other.row.label, self.row.label
+        ratio = for_display(compare_costs(other.row, self.row, edited=True, tile=tile))
         if isinstance(ratio, Ratio) and not (tile or ratio.equal_work or ratio.same_loads):
-            return (
-                "a work-item loads another amount of data, and no launch shows whether it does another share"
-            )
-        return ratio
+            ratio = Reason("unequal-loads")
+        if isinstance(ratio, Reason):
+            return describe_reason(ratio, places_at(*labels))
+        return ratio._replace(labels=labels)
 
 
 @dataclass
@@ -159,5 +161,5 @@ class Explorer:
 
     def _fill(self, point: Point, case: Case, row: Row, widths: Collection[int]) -> None:
         side = case.sides[self.side]
-        point.row = with_launch(replace(point.row, **asdict(row)), side)
+        point.row = with_launch(replace(point.row, **asdict(worded_row(row))), side)
         point.lacks_width = not row.compiled and bool(widths) and side.options.simd not in (None, *widths)

@@ -1,6 +1,7 @@
 """Small kernels to diff, and ways to look at the result."""
 
 from isatool.analysis.diff import diff_programs
+from isatool.report.prose.diff import worded_diff
 from tests.analysis.snippets import COUNTER, GLOBAL, LANE_IDS, LOCAL, add, analysed, line, load, mad, store
 
 
@@ -85,6 +86,9 @@ def assert_well_formed(diff):
     )
     assert len({each.side for each in shares}) <= 1
     assert sum(finding.gap_share[1] for finding in shares) <= 1 + 1e-9
+    worded = worded_diff(diff)
+    assert worded.summary
+    assert all(each.title and each.message and each.advice for each in worded.findings)
 
 
 def assert_mirrored(diff, swapped):

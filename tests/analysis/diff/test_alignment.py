@@ -1,4 +1,4 @@
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from tests.analysis.diff.kernels import assert_well_formed, counted_loop, diffed, kinds, results, step, steps
 from tests.analysis.snippets import GLOBAL, LANE_IDS, add, constant, line, load, mad, store
@@ -6,7 +6,7 @@ from tests.isa.listings import SAME_PROGRAM, program_of
 
 
 def test_one_program_in_three_dialects_is_the_same():
-    classic, *others = (analyse(program_of(text, "gen12")) for text in SAME_PROGRAM.values())
+    classic, *others = (analyse_as_stated(program_of(text, "gen12")) for text in SAME_PROGRAM.values())
     for other in others:
         assert set(diff_programs(classic, other).alignment.left_kind) == {"same"}
 

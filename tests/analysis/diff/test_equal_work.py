@@ -2,7 +2,7 @@
 
 import pytest
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.model.work import (
     BARRIER,
@@ -16,6 +16,7 @@ from isatool.analysis.model.work import (
     equal_work,
 )
 from isatool.isa.read import read_programs
+from isatool.results.reason import Reason
 from tests.analysis.diff.kernels import counted_loop, diffed, results, staging, steps
 from tests.analysis.snippets import (
     GLOBAL,
@@ -79,7 +80,7 @@ def test_unrolling_is_no_gap():
 def test_half_the_width_is_not_twice_as_good():
     wide = listing(*counted_loop(*mads(64)))
     narrow = wide.replace("SIMD16 shader", "SIMD8 shader").replace("(16)", "(8)").replace("1H", "1Q")
-    diff = diff_programs(analyse(program(wide)), analyse(program(narrow)))
+    diff = diff_programs(analyse_as_stated(program(wide)), analyse_as_stated(program(narrow)))
     assert diff.right.estimated.hot_loop.timeline.cycles < diff.left.estimated.hot_loop.timeline.cycles
     assert (diff.gap.left_work, diff.gap.right_work) == (64, 64)
     assert diff.gap.ratio[0] >= 1
@@ -109,7 +110,7 @@ def test_a_loop_unrolled_on_one_side_is_charged_for_all_its_passes(passes):
     inner = counted_loop(*steps(1, surface=LOCAL), passes=passes, counter=8, label=1)
     diff = diffed(counted_loop(*staging(), *inner), counted_loop(*staging(), *steps(4, surface=LOCAL)))
     assert (diff.gap.left_work, diff.gap.right_work) == (16, 16)
-    assert "4 passes on the left" in diff.gap.evidence
+    assert diff.gap.work.unrolled_iterations == {"left": [4]}
     # All that unrolling saves is the counting.
     assert 0.85 < diff.gap.ratio[0] <= diff.gap.ratio[1] < 1
 
@@ -147,29 +148,26 @@ def test_integer_loops_go_by_their_counters():
 def test_different_jobs_get_no_ratio():
     diff = diffed(counted_loop(*mads(32)), counted_loop(*staging(), *steps(2)))
     assert diff.gap is None
-    assert diff.summary.startswith("There is no ratio")
+    assert diff.conclusion.kind == "no-ratio"
 
 
 def test_the_units_that_disagree_are_named():
     traffic = [*staging(), *steps(1), *results()]
     diff = diffed(traffic, [*traffic, *[line("add(16) g60<1>F g60<8,8,1>F g62<8,8,1>F")] * 8, *results()[:1]])
     assert diff.gap is None
-    assert (
-        "4 mads, 16 stored bytes, 8 float operations against 4 mads, 20 stored bytes, 16 float"
-        in diff.summary
-    )
+    assert diff.conclusion.no_ratio.work == {MAD: (4, 4), STORED: (16, 20), FLOP: (8, 16)}
 
 
 def test_different_generations_get_no_ratio():
     text = listing(*counted_loop(*mads(32)))
-    diff = diff_programs(*(analyse(read_programs(text, each)[0]) for each in ("gen12", "xe-hpg")))
+    diff = diff_programs(*(analyse_as_stated(read_programs(text, each)[0]) for each in ("gen12", "xe-hpg")))
     assert diff.gap is None
-    assert "different GPUs (gen12 and xe-hpg)" in diff.summary
+    assert diff.conclusion.no_ratio == Reason("different-gpus", generations=("gen12", "xe-hpg"))
 
 
 def test_a_line_that_is_not_understood_in_the_loop_withholds_the_ratio():
     whole = listing(*counted_loop(*mads(32)))
     garbled = whole.replace("g62<1>F", "g62<<1F", 1)
-    diff = diff_programs(analyse(program(whole)), analyse(read_programs(garbled)[0]))
+    diff = diff_programs(analyse_as_stated(program(whole)), analyse_as_stated(read_programs(garbled)[0]))
     assert diff.right.unparsed_lines
     assert diff.gap is None

@@ -1,4 +1,4 @@
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from tests.analysis.diff.kernels import (
     assert_well_formed,
@@ -49,7 +49,7 @@ def test_a_narrower_side_proves_nothing():
     narrow = (
         listing(*BLOCKS).replace("SIMD16 shader", "SIMD8 shader").replace("(16)", "(8)").replace("1H", "1Q")
     )
-    diff = diff_programs(analyse(program(narrow)), analysed(*ROW_NUMBER, *per_lane(52)))
+    diff = diff_programs(analyse_as_stated(program(narrow)), analysed(*ROW_NUMBER, *per_lane(52)))
     assert diff.gap.left_work == diff.gap.right_work
     assert not any(load.uniform for load in diff.right.loads)
 
@@ -65,7 +65,7 @@ def test_a_finding_that_both_sides_share_is_left_out():
     diff = diffed(body, [line("mov(16) g100<1>UD 0x00000001UD"), *body])
     assert diff.left.findings
     assert not diff.findings
-    assert diff.summary.startswith("Neither side is clearly slower")
+    assert diff.conclusion.kind == "too-close"
 
 
 def test_the_side_that_fell_further_back_has_the_scheduler_finding():
@@ -86,7 +86,6 @@ def test_overlapping_causes_are_credited_once():
     assert set(ids(two, "right")) == {*ids(one, "right"), "fallback-scheduler"}
     assert all(finding.gap_share[0] > 0 for finding in two.findings)
     assert two.findings[0].gap_share[1] < one.findings[0].gap_share[1]
-    assert "estimated" in two.summary
 
 
 def test_excerpts_are_put_by_what_they_show():
@@ -96,8 +95,8 @@ def test_excerpts_are_put_by_what_they_show():
     assert diff.gap is None
     assert ids(diff, "left") == ["exposed-load-latency", "per-lane-uniform-load"]
     assert not ids(diff, "right")
-    for words in ("local-memory read of 8 registers is waited on at once", "block", "broadcast", "unknown"):
-        assert words in diff.summary
+    assert diff.conclusion.no_ratio.kind == "two-excerpts"
+    assert (diff.right.observed[0].kind, diff.right.observed[0].count) == ("block-load-read-after-gap", 4)
 
 
 def test_a_block_load_without_broadcast_mads_proves_nothing_in_an_excerpt():

@@ -1,7 +1,8 @@
 """How far the ratio ranges, when a side is named slower, and what is said to be behind it."""
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
+from isatool.results.diff import Excess
 from tests.analysis.diff.kernels import assert_mirrored, counted_loop, diffed, results, step, steps
 from tests.analysis.snippets import (
     GLOBAL,
@@ -26,16 +27,16 @@ def copying(surface, *more, label=0):
 
 
 def behind(slow, fast):
-    """The plain causes, whatever the findings explain."""
+    """The excesses, whatever the findings explain."""
     slow.result.findings.clear()
-    return diff_programs(fast, slow).summary.partition("Behind that gap")[2]
+    return diff_programs(fast, slow).conclusion.excesses
 
 
 def test_a_gap_in_a_stream_closes_when_memory_binds():
     diff = diffed(copying(GLOBAL), copying(GLOBAL, *MOVES))
     assert diff.gap.ratio[0] == 1 < 1.5 < diff.gap.ratio[1]
     assert diff.gap.slower is None
-    assert "the gap closes if the data comes from memory" in diff.summary
+    assert diff.conclusion.kind == "slower-in-cache"
 
 
 def test_a_gap_that_is_larger_than_memory_can_hide_stays():
@@ -68,9 +69,8 @@ def test_each_loop_of_unknown_length_widens_the_range():
 
 
 def test_more_instructions_are_named_with_their_role():
-    summary = diffed(counted_loop(*MADS), counted_loop(*MADS, *MOVES)).summary
-    assert "runs 67 operations against 35 in each lane" in summary
-    assert "excess in moves" in summary
+    conclusion = diffed(counted_loop(*MADS), counted_loop(*MADS, *MOVES)).conclusion
+    assert conclusion.excesses == [Excess("operations", "right", 67, 35, "moves")]
 
 
 def test_narrower_loads_are_named():
@@ -78,13 +78,13 @@ def test_narrower_loads_are_named():
     apart = [each for single, product in zip(singles, use(20), strict=True) for each in (single, product)]
     slow = analysed(*counted_loop(*apart))
     fast = analysed(*counted_loop(load(20, LANE_IDS, GLOBAL), *use(20)))
-    assert "needs 4 messages against 1" in behind(slow, fast)
+    assert Excess("messages", "right", 4, 1) in behind(slow, fast)
 
 
 def test_fewer_loads_in_flight_are_named():
     late = [step(turn) for turn in range(4)]
     early = [each for part in late for each in part[:2]] + [each for part in late for each in part[2:]]
-    assert "at most 1 load in flight against 4" in behind(
+    assert Excess("loads-in-flight", "right", 1, 4) in behind(
         analysed(*counted_loop(*steps(1))), analysed(*counted_loop(*early))
     )
 
@@ -93,10 +93,16 @@ def test_fewer_threads_and_fewer_lanes_are_named():
     chase = counted_loop(load(10, 10, components=1))
     crowded = program(listing(*chase))
     crowded.register_limit = 256
-    assert "room for 3 threads against 7" in diff_programs(analysed(*chase), analyse(crowded)).summary
+    assert (
+        Excess("threads", "right", 3, 7)
+        in diff_programs(analysed(*chase), analyse_as_stated(crowded)).conclusion.excesses
+    )
     narrow = program(listing(*chase))
     narrow.simd_width = 8
     for each in narrow.instructions:
         each.width = min(each.width, 8)
         each.message = each.message and each.message._replace(lanes=8)
-    assert "SIMD8 against SIMD16" in diff_programs(analysed(*chase), analyse(narrow)).summary
+    assert (
+        Excess("simd-width", "right", 8, 16)
+        in diff_programs(analysed(*chase), analyse_as_stated(narrow)).conclusion.excesses
+    )

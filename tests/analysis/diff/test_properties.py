@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from isatool.analysis.diff import diff_programs
+from isatool.results.diff import Conclusion
 from tests.analysis.diff.kernels import assert_mirrored, assert_well_formed, counted_loop, diffed, kinds
 from tests.analysis.snippets import (
     GLOBAL,
@@ -67,7 +68,7 @@ def test_a_program_equals_itself(parts):
     assert set(diff.alignment.left_kind) == {"same"}
     assert not diff.findings
     assert diff.gap.ratio == (1, 1)
-    assert diff.summary == "The two sides have the same instructions in the same order."
+    assert diff.conclusion == Conclusion(kind="same-code")
 
 
 @given(working, st.permutations(NAMES))

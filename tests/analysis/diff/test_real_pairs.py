@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from isatool.analysis.analyse import analyse
+from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import pair_programs
 from isatool.case.build_options import BuildOptions
@@ -33,7 +33,7 @@ def built(kernel, toolchain, simd=None, rows=None):
     source = f"cl_kernels/{kernel}.cl" if toolchain.startswith("igc") else f"shaders/{kernel}.comp"
     options = BuildOptions(simd=simd, defines={"ROWS": rows} if rows else {})
     (program,) = read_programs(compile_offline(ROOT / source, options, toolchain, "tgl").text, "gen12")
-    return analyse(program)
+    return analyse_as_stated(program)
 
 
 @pytest.mark.parametrize("kernel", FACTORS)
@@ -50,8 +50,7 @@ def test_the_tiled_product_is_explained():
     diff = diff_programs(left, right)
     assert (diff.gap.slower, diff.gap.work_unit, diff.gap.left_work) == ("right", "mad", 128)
     assert {"exposed-load-latency", "per-lane-uniform-load", "fallback-scheduler"} <= set(ids(diff, "right"))
-    named = diff_programs(left, right, names=("OpenCL", "Vulkan")).summary
-    assert named.startswith("For equal work, Vulkan is estimated to take")
+    assert (diff.conclusion.kind, diff.conclusion.side) == ("slower", "right")
     partners = dict(zip(diff.alignment.left, diff.alignment.left_partner, strict=True))
     opcodes = {each.line: each.opcode for each in right.program.instructions}
     mads = [each.line for each in left.program.instructions if each.opcode == "mad"]
@@ -63,7 +62,7 @@ def test_widths_and_tile_sizes_are_compared_by_the_mad():
     narrow = diff_programs(wide, built("matmul", "mesa-22.3", simd=8)).gap
     small = diff_programs(wide, built("matmul", "mesa-22.3", rows="4")).gap
     assert [(gap.left_work, gap.right_work) for gap in (narrow, small)] == [(128, 128), (128, 64)]
-    assert "Not in proportion" in small.evidence
+    assert small.work.out_of_proportion
 
 
 def test_unlike_kernels_get_no_ratio():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from isatool.analysis.diff.ratio import whole_ratio
+from isatool.analysis.diff.ratio import Ratio, whole_ratio
 from isatool.results.part import Part
 
 WORK = st.dictionaries(st.sampled_from(["mad", "loaded byte", "stored byte"]), st.sampled_from([1, 4, 16]))
@@ -47,21 +47,21 @@ def test_a_program_that_is_slower_throughout_is_that_much_slower(parts, times):
     ratio = whole_ratio(parts, slower, edited=True)
     assert (*ratio.core, ratio.worst[0]) == pytest.approx([times] * 4)
     assert (ratio.equal_work, ratio.savings, ratio.differences) == (True, [], [])
-    assert (ratio.assumption is None) == all(each.trips == "counted" for each in parts)
+    assert (not ratio.assumptions) == all(each.trips == "counted" for each in parts)
 
 
 @given(programs(["counted"]), programs(["counted"]))
 def test_trip_counts_that_the_listings_show_are_never_scaled_away(left, right):
     ratio = whole_ratio(left, right, edited=True, launched_tile=1)
     # A count may be one out, which code that is unrolled on the other side then corrects.
-    if not isinstance(ratio, str) and all(each.passes > 1 for each in (*left[1:], *right[1:])):
+    if isinstance(ratio, Ratio) and all(each.passes > 1 for each in (*left[1:], *right[1:])):
         assert ratio.core[0] == pytest.approx(total(right) / total(left), rel=0.12)
 
 
 @given(programs(), programs(), st.booleans())
 def test_any_two_programs_get_a_ratio_or_a_reason(left, right, edited):
     ratio = whole_ratio(left, right, edited=edited)
-    if not isinstance(ratio, str):
+    if isinstance(ratio, Ratio):
         assert 0 < min(ratio.ends) <= min(ratio.core) <= max(ratio.core) <= max(ratio.ends)
 
 
@@ -69,5 +69,5 @@ def test_any_two_programs_get_a_ratio_or_a_reason(left, right, edited):
 def test_any_two_verified_programs_get_a_ratio_for_equal_work(left, right, edited, tile):
     ratio = whole_ratio(left, right, edited=edited, launched_tile=tile, verified=True)
     assert ratio.equal_work
-    assert ratio.assumption
+    assert ratio.assumptions[0].kind == "results-agree"
     assert 0 < min(ratio.ends) <= min(ratio.core) <= max(ratio.core) <= max(ratio.ends)

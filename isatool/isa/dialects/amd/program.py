@@ -9,7 +9,7 @@ from isatool.isa.dialects.amd.decoder import Decoder
 from isatool.isa.dialects.amd.masking import mark_masked
 from isatool.isa.machines.amd import MACHINES, MOST_REGISTERS, is_gcn
 from isatool.isa.model import Kind, Program
-from isatool.results.program import Reported
+from isatool.results.program import KnownLaunch, Reported
 
 _NAME = re.compile(r"^(?:; Kernel: |\.type |[\da-f]{16} <)([^\s,>]+)", re.MULTILINE)
 _PROCESSOR = re.compile(r"(?:\.amdgcn_target|; Processor:).*\b(gfx[\da-f]{3,4})\b")
@@ -71,7 +71,7 @@ def read_program(section: Section, hints: Hints) -> Program:
             registers=registers,
         ),
         unparsed_lines=body.unparsed_lines,
-        local_memory_bytes=figures.get("LDSByteSize", figures.get("LDS size")),
+        stated_launch=KnownLaunch(local_memory_bytes=figures.get("LDSByteSize", figures.get("LDS size"))),
     )
     if generation in MACHINES and lanes and (registers or not program.fragment):
         used = registers or body.registers_written

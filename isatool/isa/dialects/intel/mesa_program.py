@@ -1,7 +1,6 @@
 """What Mesa says around a listing, which is the same in both of its syntaxes."""
 
 import re
-from math import prod
 
 from isatool.isa.dialect import Hints, Section
 from isatool.isa.dialects.intel.mesa_vectors import bound_lane_reads
@@ -9,7 +8,7 @@ from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.model import Program
 from isatool.isa.patterns import pattern
-from isatool.results.program import Reported
+from isatool.results.program import KnownLaunch, Reported
 
 OPENING = pattern(r"Native code for |(?:[A-Z]{2,5} )?SIMD\d+ shader: \d+ inst")
 
@@ -91,5 +90,8 @@ def _read_nir_header(program: Program, preamble: str) -> None:
     """INTEL_DEBUG prints the shader's NIR just above its listing."""
     start = preamble.rfind("shader: MESA_SHADER_")
     if start >= 0 and (size := _WORKGROUP.search(preamble, start)):
-        program.workgroup_lanes = prod(map(int, size.groups())) or None
-        program.local_memory_bytes = _number(rf"shared[-_]size: {_NUMBER}", preamble[start:]) or 0
+        x, y, z = map(int, size.groups())
+        program.stated_launch = KnownLaunch(
+            workgroup_size=(x, y, z) if x * y * z else None,
+            local_memory_bytes=_number(rf"shared[-_]size: {_NUMBER}", preamble[start:]) or 0,
+        )

@@ -9,7 +9,7 @@ from isatool.isa.dialects.nvidia.decoder import Decoder
 from isatool.isa.dialects.nvidia.operands import LANES, REGISTER_BYTES
 from isatool.isa.machines.nvidia import MACHINES, MOST_REGISTERS
 from isatool.isa.model import Instruction, Kind, Program
-from isatool.results.program import Reported
+from isatool.results.program import KnownLaunch, Reported
 
 _INSTRUCTION_BYTES = 16
 _NAME = re.compile(r"(?:Function : |\.text\.)([^\s,:]+)")
@@ -53,7 +53,7 @@ def read_program(section: Section, hints: Hints) -> Program:
         fragment=not whole,
         reported=Reported(registers=registers, spill_bytes=_number(_SPILLED, header)),
         unparsed_lines=body.unparsed_lines,
-        local_memory_bytes=_number(_LOCAL_MEMORY, header),
+        stated_launch=KnownLaunch(local_memory_bytes=_number(_LOCAL_MEMORY, header)),
     )
     if (machine := MACHINES.get(program.generation or "")) and (registers or whole):
         # The compiler's count is two more than the code names.

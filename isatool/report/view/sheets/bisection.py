@@ -78,5 +78,5 @@ def _turn(turn: Turn, summary: BisectSummary) -> Statement:
     new, old = ("with", "without") if turn.direction == "comes" else ("without", "with")
     first = " or ".join([*turn.undecided, turn.first])
     return Statement(
-        f"{first} is the first {new} {summary.condition}. {turn.last_before} is the last {old} it."
+        f"{first} is the first {new} {summary.condition}.", detail=f"{turn.last_before} is the last {old} it."
     )

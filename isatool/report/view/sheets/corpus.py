@@ -88,11 +88,11 @@ def _statements(summary: CorpusSummary, changed: int) -> Iterator[Statement]:
         "bad" if summary.hurt > summary.helped else "good" if summary.helped > summary.hurt else "plain"
     )
     yield Statement(
-        f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}. "
-        f"That counts a change of over {MARGIN - 1:.0%} in cost, with the data in the caches. "
-        f"The code changed in {changed:,}.",
+        f"{summary.helped:,} helped and {summary.hurt:,} HURT, of {programs}.",
         "estimated",
         tone,
+        f"That counts a change of over {MARGIN - 1:.0%} in cost, with the data in the caches. "
+        f"The code changed in {changed:,}.",
     )
     yield Statement(
         f"LOST: {len(summary.lost):,}. GAINED: {len(summary.gained):,}. "

@@ -94,7 +94,9 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
     if row is reference:
         lead = "Keep the current setting" if row.current else "Best"
         fit = ", apart from those rejected," * bool(best.passed_over)
-        yield Statement(f"{lead}{where}: {row.label}. No other{fit} is clearly better.", best.ranked_by)
+        yield Statement(
+            f"{lead}{where}: {row.label}.", best.ranked_by, detail=f"No other{fit} is clearly better."
+        )
     else:
         against = f"{'the current setting, ' * reference.current}{reference.label}"
         if best.ranked_by == "measured" and row.measured:
@@ -103,7 +105,7 @@ def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement
             cost = GUESSED * bool(row.cost_assumption) + more_or_less(row.cost_ratio or (1, 1))
             size = f"The same work costs {cost} than at {against}."
         among = " of those that can be ranked" * bool(best.unranked)
-        yield Statement(f"Best{among}{where}: {row.label}. {size}", best.ranked_by, "good")
+        yield Statement(f"Best{among}{where}: {row.label}.", best.ranked_by, "good", size)
         leaves = ": the scheduler no longer falls back" * (row.fall_from(reference) < 0 and not row.fallbacks)
         ours, theirs = describe_build(row), describe_build(reference)
         text = (

@@ -1,0 +1,45 @@
+"""Decides which side is slower, and what is behind that besides its findings."""
+
+from isatool.analysis.diff.excesses import excesses
+from isatool.analysis.diff.gap import LoopCosts, slower_by
+from isatool.analysis.diff.ratio import Ratio
+from isatool.analysis.model.bounds import quotients
+from isatool.results.diff import Conclusion, Excess
+from isatool.results.finding import Finding
+
+_ROUNDING = 1.005
+_LEAST_LEANING = 1.05
+_MOST_OF_THE_GAP = 0.5
+
+
+def conclude(whole: Ratio, loops: LoopCosts | None, findings: list[Finding]) -> Conclusion:
+    """`loops` is None where no hot loops correspond, and only a verified run shows equal work."""
+    slower = slower_by(whole.ends)
+    side = slower or (loops.slower_in_core if loops else None)
+    ratios = [1 / ratio for ratio in whole.ends] if side == "left" else whole.ends
+    conclusion = Conclusion(
+        kind="slower" if slower else "too-close",
+        side=side or "right",
+        times=(round(min(ratios), 6), round(max(ratios), 6)),
+    )
+    if loops is None:
+        return conclusion
+    memory_hides_it = not slower_by(quotients(*loops.with_memory)) and min(ratios) * _ROUNDING >= 1
+    if side and not slower and memory_hides_it:
+        conclusion.kind = "slower-in-cache"
+    explained = sum(each.gap_share[1] for each in findings if each.gap_share and each.side == side)
+    if conclusion.kind == "too-close":
+        conclusion.excesses = _leaning(loops)
+    elif explained < _MOST_OF_THE_GAP:
+        conclusion.excesses = excesses(*(loops.sides if side == "left" else loops.sides[::-1]))
+    return conclusion
+
+
+def _leaning(loops: LoopCosts) -> list[Excess]:
+    """A side that never costs less has a cause worth naming, though the model cannot call it slower."""
+    ratios = quotients(*loops.with_memory)
+    low, high = min(ratios), max(ratios)
+    for sides, least, most in ((loops.sides[::-1], low, high), (loops.sides, 1 / high, 1 / low)):
+        if least * _ROUNDING >= 1 and most >= _LEAST_LEANING and (found := excesses(*sides)):
+            return found[:1]
+    return []
