@@ -97,6 +97,10 @@ class ProbeRun(Result, kw_only=True, tag_field="kind", tag="probe"):
     folder: str | None = None
     """Where the run was saved. None in the saved file."""
 
+    def evidence_for(self, finding: ProbeFinding) -> list[Measurement]:
+        """Skips a position that is out of range, as in a damaged file."""
+        return [each for at in finding.measurements for each in self.measurements[at : at + 1]]
+
     def raise_if_failed(self) -> None:
         """Raises CheckFailed if data arrived wrong, and EnvironmentFailure if a test crashed or hung."""
         for statuses, error in ((("wrong",), CheckFailed), (("timeout", "failed"), EnvironmentFailure)):

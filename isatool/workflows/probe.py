@@ -104,12 +104,12 @@ def probe(
 
 def save_probe_run(run: ProbeRun, out: Path | None) -> None:
     """Sets the run's time, host and folder."""
-    from isatool.report.html.probe import paint_probe_html
-    from isatool.report.view.probe import view_of_probe
+    from isatool.report.html.sheet import paint_sheet_html
+    from isatool.report.view.sheets.probe import sheet_of_probe
 
     run.created, run.host = now(), None if run.log else this_host()
     with new_run_folder("probe", out) as folder:
-        (folder.path / "report.html").write_text(paint_probe_html(view_of_probe(run)), "utf-8")
+        (folder.path / "report.html").write_text(paint_sheet_html(sheet_of_probe(run)), "utf-8")
         (folder.path / RUN_FILE).write_bytes(to_json(run))
     run.folder = str(folder.path)
 

@@ -7,12 +7,12 @@ from typing import Literal
 from isatool.base.archive import unpacked
 from isatool.base.errors import InputError
 from isatool.report.view.model import View
-from isatool.report.view.probe import ProbeView, view_of_probe
 from isatool.report.view.run import view_of_run
 from isatool.report.view.sheets.bisection import sheet_of_bisection
 from isatool.report.view.sheets.check import sheet_of_check
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.report.view.sheets.model import Sheet
+from isatool.report.view.sheets.probe import sheet_of_probe
 from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.bisection import Bisection
 from isatool.results.check import CheckRun
@@ -23,11 +23,11 @@ from isatool.results.saved_run import BatchRun, SavedRun, load_saved, rejecting_
 from isatool.results.sweep import Sweep
 from isatool.workflows.saved_runs import intact
 
-AnyView = View | ProbeView | Sheet
+AnyView = View | Sheet
 
 
 def render_report(run: str | PathLike[str], form: Literal["html", "markdown"] = "html") -> str:
-    """The text of the report on a run folder, an archive, or a result that a call returned."""
+    """Returns the report on a run folder, an archive, or a result that a call returned."""
     if form not in ("html", "markdown"):
         raise InputError(f"A report's form is 'html' or 'markdown', and not {form!r}.")
     # Only a comparison's report needs the files of its folder.
@@ -52,7 +52,7 @@ def _view_of(saved: SavedRun, folder: Path) -> AnyView:
         case Comparison():
             return view_of_run(saved, folder)
         case ProbeRun():
-            return view_of_probe(saved)
+            return sheet_of_probe(saved)
         case Sweep():
             return sheet_of_sweep(saved)
         case Corpus():
@@ -64,18 +64,15 @@ def _view_of(saved: SavedRun, folder: Path) -> AnyView:
 
 
 def render(view: AnyView, form: Literal["html", "markdown"], run_folder: str = ".") -> str:
-    """`run_folder` is the way from a page to the run's files, to which it links."""
+    """`run_folder` is the relative path from a page to the run's files, to which it links."""
     if isinstance(view, Sheet):
         if form == "markdown":
-            raise InputError("Only a comparison or a probe run has Markdown. Use --html, or its rows.csv.")
+            from isatool.report.markdown.sheet import paint_sheet_markdown
+
+            return paint_sheet_markdown(view)
         from isatool.report.html.sheet import paint_sheet_html
 
         return paint_sheet_html(view, run_folder)
-    if isinstance(view, ProbeView):
-        from isatool.report.html.probe import paint_probe_html
-        from isatool.report.markdown.probe import paint_probe_markdown
-
-        return paint_probe_html(view) if form == "html" else paint_probe_markdown(view)
     if form == "html":
         from isatool.report.html.page import paint_html
 

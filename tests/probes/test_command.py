@@ -9,9 +9,9 @@ import isatool
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.engine.run.bench import open_bench
-from isatool.report.html.probe import paint_probe_html
-from isatool.report.markdown.probe import paint_probe_markdown
-from isatool.report.view.probe import view_of_probe
+from isatool.report.html.sheet import paint_sheet_html
+from isatool.report.markdown.sheet import paint_sheet_markdown
+from isatool.report.view.sheets.probe import sheet_of_probe
 from isatool.results.saved_run import load_any_run
 
 pytestmark = pytest.mark.slow
@@ -70,8 +70,8 @@ def test_a_kernel_s_compare_command_names_a_case_that_verifies(run, test):
 def test_a_log_s_text_stays_text(run):
     hostile = load_any_run(run.folder)
     hostile.measurements[0].test = hostile.notes[0] = "<script>alert(1)</script>"
-    view = view_of_probe(hostile)
-    assert "<script>" not in paint_probe_html(view) + paint_probe_markdown(view)
+    view = sheet_of_probe(hostile)
+    assert "<script>" not in paint_sheet_html(view) + paint_sheet_markdown(view)
 
 
 def test_only_picks_tests_by_their_words(cli, tmp_path):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from isatool.probes.naming import name_of
 from isatool.probes.rules import diagnose
-from isatool.report.html.probe import paint_probe_html
-from isatool.report.view.probe import view_of_probe
+from isatool.report.html.sheet import paint_sheet_html
+from isatool.report.view.sheets.probe import sheet_of_probe
 from isatool.results.probe import Link, Measurement, ProbedDevice, ProbeRun
 from isatool.results.probe_setup import Setup
 
@@ -227,7 +227,7 @@ def test_any_rows_can_be_judged_and_painted(rows):
     run = ProbeRun(
         measurements=rows, findings=findings, observations=observations, devices=[ProbedDevice(label="gpu")]
     )
-    assert paint_probe_html(view_of_probe(run)).count("<summary>Evidence") == len(findings + observations)
+    assert paint_sheet_html(sheet_of_probe(run)).count("<summary>Evidence") == len(findings + observations)
 
 
 @pytest.mark.parametrize(("queued", "is_remedy"), [(210, True), (20, False)])

@@ -7,10 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 import isatool
-from isatool.report.html.probe import paint_probe_html
 from isatool.report.html.sheet import paint_sheet_html
-from isatool.report.view.probe import view_of_probe
 from isatool.report.view.sheets.model import Cell, Column, Sheet, Table
+from isatool.report.view.sheets.probe import sheet_of_probe
 
 pytestmark = pytest.mark.slow
 
@@ -74,7 +73,7 @@ def test_the_page_of_a_log_has_no_backtick_and_no_empty_fact(open_page, tmp_path
 """
     run = isatool.read_probe_log(log)
     assert any("`" in finding.advice for finding in run.findings)
-    (tmp_path / "probe.html").write_text(paint_probe_html(view_of_probe(run)))
+    (tmp_path / "probe.html").write_text(paint_sheet_html(sheet_of_probe(run)))
     page = open_page(tmp_path / "probe.html")
     assert "`" not in page.locator("main").inner_text()
     expect(page.locator(".facts td")).to_have_text([re.compile(r"\w")])

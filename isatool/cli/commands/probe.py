@@ -70,31 +70,26 @@ def run_probes(
         timeout=timeout,
         out=out,
     )
-    show(run, json, html, full)
+    _show(run, json, html, full)
     say(f"Saved {run.folder}")
     run.raise_if_failed()
 
 
-def show(run: "ProbeRun", json: bool, html: Path | None, full: bool) -> None:
-    from isatool.report.view.probe import view_of_probe
-
-    view = view_of_probe(run)
+def _show(run: "ProbeRun", json: bool, html: Path | None, full: bool) -> None:
     if html:
         from isatool.base.whole_file import write_whole
-        from isatool.report.html.probe import paint_probe_html
+        from isatool.workflows.report import render_report
 
-        write_whole(html, paint_probe_html(view))
+        write_whole(html, render_report(run))
         say(f"Wrote {html}")
     if json:
         show_json(run)
-    elif run.log:
-        from isatool.report.terminal.probe_log import paint_probe_log
-
-        console().print(paint_probe_log(view, full))
     else:
-        from isatool.report.terminal.probe import paint_probe
+        from isatool.report.terminal.sheet import paint_sheet
+        from isatool.report.view.sheets.probe import sheet_of_probe
+        from isatool.report.view.sheets.probe_logs import sheet_of_log
 
-        console().print(paint_probe(view, full))
+        paint_sheet(sheet_of_log(run) if run.log else sheet_of_probe(run), console(), full)
 
 
 @app.command("read")
@@ -116,7 +111,7 @@ def read_logs(
 
     if other is None:
         run = read_probe_log(log, out=out)
-        show(run, json, html, full)
+        _show(run, json, html, full)
         if out:
             say(f"Saved {run.folder}")
         return
@@ -128,6 +123,7 @@ def read_logs(
     if json:
         show_json(comparison)
     else:
-        from isatool.report.terminal.probe_comparison import paint_probe_comparison
+        from isatool.report.terminal.sheet import paint_sheet
+        from isatool.report.view.sheets.probe_logs import sheet_of_probe_comparison
 
-        console().print(paint_probe_comparison(comparison, full))
+        paint_sheet(sheet_of_probe_comparison(comparison), console(), full)

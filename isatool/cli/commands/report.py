@@ -18,7 +18,6 @@ def report(
 ) -> None:
     """Show a saved run's report again. No driver is needed."""
     from isatool.base.whole_file import write_whole
-    from isatool.report.view.probe import ProbeView
     from isatool.report.view.sheets.model import Sheet
     from isatool.results.saved_run import rejecting_malformed
     from isatool.workflows.report import open_run, render
@@ -32,10 +31,6 @@ def report(
             show_json(saved)
         elif markdown:
             typer.echo(render(view, "markdown"), nl=False)
-        elif isinstance(view, ProbeView):
-            from isatool.report.terminal.probe import paint_probe
-
-            console().print(paint_probe(view, full))
         elif isinstance(view, Sheet):
             from isatool.report.terminal.sheet import paint_sheet
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from isatool.base.errors import InputError
 from isatool.base.run_folder import RUN_FILE
-from isatool.report.html.probe import paint_probe_html
+from isatool.report.html.sheet import paint_sheet_html
 from isatool.report.issue.probe import probe_issue
-from isatool.report.view.probe import view_of_probe
+from isatool.report.view.sheets.probe import sheet_of_probe
 from isatool.results.encoding import to_json
 from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
@@ -29,8 +29,8 @@ def bundle_probe(original: ProbeRun, side: SideName | None) -> Bundle:
     if side:
         raise InputError("--side is for a run of `compare`. A probe run has no sides.")
     run = _shareable(original)
-    view, name = view_of_probe(run), bundle_name("probe")
-    issue = probe_issue(view, name)
+    name = bundle_name("probe")
+    issue = probe_issue(run, name)
     notes = []
     if issue.claim == "none":
         notes.append("No finding of this run points at a driver, so there is nothing to file.")
@@ -40,9 +40,8 @@ def bundle_probe(original: ProbeRun, side: SideName | None) -> Bundle:
         notes.append(
             "The log is not in the archive. Attach it, and add its command line, the OS and the kernel."
         )
-    return Bundle(
-        name, issue, {RUN_FILE: to_json(run), "report.html": paint_probe_html(view).encode()}, notes
-    )
+    page = paint_sheet_html(sheet_of_probe(run))
+    return Bundle(name, issue, {RUN_FILE: to_json(run), "report.html": page.encode()}, notes)
 
 
 def _shareable(run: ProbeRun) -> ProbeRun:

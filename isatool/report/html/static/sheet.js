@@ -15,9 +15,9 @@ function compareCells(one, other) {
   return first - second || collator.compare(one, other);
 }
 
-document.querySelectorAll("table").forEach((table, number) => {
+document.querySelectorAll(".sortable table").forEach((table, number) => {
   const [heads, rows] = [[...table.tHead.rows[0].cells], [...table.tBodies[0].rows]];
-  const [filter, count] = ["input", "output"].map((tag) => table.closest("section").querySelector(tag));
+  const [filter, count] = ["input", "output"].map((tag) => table.closest(".sortable").querySelector(tag));
   const texts = new Map(rows.map((row) => [row, [...row.cells].map((cell) => cell.textContent.trim())]));
   const [sortKey, filterKey] = [`sort ${number}`, `filter ${number}`];
 
