@@ -1,4 +1,4 @@
-"""A driver's pointer, as an array."""
+"""Views memory that a driver allocated as an array."""
 
 import ctypes
 
@@ -7,5 +7,5 @@ from numpy.typing import NDArray
 
 
 def bytes_at(address: int, nbytes: int) -> NDArray[np.uint8]:
-    """Valid only until the driver frees that memory."""
+    """The array is valid only until the driver frees that memory."""
     return np.ctypeslib.as_array((ctypes.c_uint8 * nbytes).from_address(address))

@@ -8,13 +8,13 @@ import pynvml
 
 
 def compute_capability(uuid: str) -> tuple[int, int] | None:
-    """Of the GPU with this device UUID. None if the library is missing, or does not know it."""
+    """Returns None if the library is missing, or knows no GPU with this UUID."""
     major, minor = _query(uuid, pynvml.nvmlDeviceGetCudaComputeCapability) or (0, 0)
     return (major, minor) if major else None
 
 
 def bus_facts(uuid: str) -> tuple[int, int, float | None]:
-    """The PCIe generation that GPU and host can reach and the lanes in use, or 0; and the memory's GB/s."""
+    """Returns the highest PCIe generation and the lanes in use (0 if unknown), and the memory's GB/s."""
     generation = _query(uuid, pynvml.nvmlDeviceGetMaxPcieLinkGeneration)
     lanes = _query(uuid, pynvml.nvmlDeviceGetCurrPcieLinkWidth)
     megahertz = _query(uuid, pynvml.nvmlDeviceGetMaxClockInfo, pynvml.NVML_CLOCK_MEM)

@@ -1,4 +1,4 @@
-"""A PCI address, spelled one way for every API, since equal addresses prove that two devices are one GPU."""
+"""Formats PCI addresses alike for every API, since equal addresses prove that two devices are one GPU."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ def pci_address(domain: int, bus: int, device: int, function: int) -> str:
 
 
 def address_in_any_domain(vendor_id: int, bus: int, device: int, function: int) -> str | None:
-    """For a driver that leaves the domain out. None if several of the vendor's devices could be meant."""
+    """Completes an address that lacks its domain. Returns None if several of the vendor's devices match."""
     usual = pci_address(0, bus, device, function)
     vendors = PCI_DEVICES.glob(f"*{usual[4:]}/vendor")
     found = [file.parent.name for file in vendors if int(file.read_text(), 16) == vendor_id] or [usual]

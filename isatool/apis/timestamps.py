@@ -1,4 +1,4 @@
-"""From a device's ticks to seconds."""
+"""Converts a device's timestamps to seconds."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ def spans_of(
 ) -> Spans:
     """`ticks` has each dispatch's start and then its end. The counter wraps at its valid bits.
 
-    An end before its start so comes out as an enormous time, which the sampler refuses.
+    An end that precedes its start therefore gives an enormous time, which the sampler rejects.
     """
     period, wrap = nanoseconds_per_tick * 1e-9, 2**valid_bits
     dispatches = [(end - start) % wrap * period for start, end in zip(ticks[::2], ticks[1::2], strict=True)]

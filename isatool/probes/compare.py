@@ -59,7 +59,7 @@ def compare_runs(left: ProbeRun, right: ProbeRun) -> ProbeComparison:
 
 
 def _link_notes(left: Evidence, right: Evidence, told: Container[str | None]) -> Iterator[str]:
-    """Takes two runs of one GPU, and the sides whose findings already name the cause."""
+    """Compares two runs of one GPU. `told` has the sides whose findings already name the cause."""
     ours, theirs = best_stream(left), best_stream(right)
     for side, slow, fast in (("left", ours, theirs), ("right", theirs, ours)):
         if slow and fast and crosses_a_link(slow, fast):
@@ -79,7 +79,7 @@ def _by_device(run: ProbeRun) -> dict[str, dict[int, Measurement]]:
 def _match(
     left: Mapping[int, _Item], right: Mapping[int, _Item], *keys: Callable[[_Item], Hashable]
 ) -> list[tuple[int, int]]:
-    """Items with the same first key pair up in order. Later keys pair only what they leave no doubt about."""
+    """Items with the same first key pair up in order. Later keys pair only unambiguous items."""
     pairs: dict[int, int] = {}
     for key in keys:
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))

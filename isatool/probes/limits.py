@@ -15,11 +15,11 @@ from isatool.worker.pool import borrow
 
 _GIGATRANSFERS = (2.5, 5.0, 8.0, 16.0, 32.0, 64.0)
 _PAYLOAD_SHARES = (8 / 10, 8 / 10, 128 / 130, 128 / 130, 128 / 130, 242 / 256)
-"""Each generation's line coding."""
+"""The efficiency of each generation's line coding."""
 
 
 def limits_of(device: Device, environment: Environment) -> tuple[Link | None, float | None]:
-    """The link, and the memory's GB/s. Only NVIDIA's driver tells the second."""
+    """Returns the link, and the memory's rated GB/s. Only NVIDIA's driver reports the second."""
     if device.kind == "gpu" and device.vendor_id == NVIDIA and device.uuid:
         with borrow(environment, "NVIDIA's management library") as worker:
             generation, lanes, memory_rate = worker.call(nvml.bus_facts, device.uuid)
@@ -28,13 +28,13 @@ def limits_of(device: Device, environment: Environment) -> tuple[Link | None, fl
 
 
 def pci_path(address: str, devices: Path = PCI_DEVICES) -> list[Path]:
-    """The sysfs folders from the root port down to the device. Empty if sysfs does not have it."""
+    """Returns the sysfs folders from the root port down to the device, or none if sysfs lacks it."""
     folder = (devices / address).resolve()
     return [each for each in (*reversed(folder.parents), folder) if (each / "vendor").is_file()]
 
 
 def link_of(device: Device, devices: Path = PCI_DEVICES) -> Link | None:
-    """At the speed that both ends can reach, since an idle link slows down, and at its present width."""
+    """Returns the slowest link on the path, at the top speed of its ends, since an idle link slows down."""
     path = pci_path(device.pci_address, devices) if device.pci_address else []
     links = []
     # A link joins a port to what is plugged into it. The hop after that is inside a switch.
@@ -58,7 +58,7 @@ def _link(generation: int, lanes: int) -> Link | None:
 
 
 def topology_of(one: str | None, other: str | None, devices: Path = PCI_DEVICES) -> Topology | None:
-    """From their PCI addresses. A virtual machine shows the tree that its hypervisor made up."""
+    """Finds where the paths to two PCI addresses meet. In a virtual machine, the tree is the hypervisor's."""
     if not (one and other):
         return None
     if one.rpartition(".")[0] == other.rpartition(".")[0]:
@@ -74,24 +74,26 @@ def topology_of(one: str | None, other: str | None, devices: Path = PCI_DEVICES)
 
 
 def _path(link: Path) -> tuple[str, ...]:
-    """The host bridge, such as `pci0000:00`, then the root port, and so on down to the device."""
+    """Returns the host bridge, such as `pci0000:00`, then the root port, and so on down to the device."""
     parts = link.resolve().parts if link.is_symlink() else ()
     bridges = [at for at, part in enumerate(parts) if part.startswith("pci") and ":" in part]
     return parts[bridges[-1] :] if bridges else ()
 
 
 # A session holds at most some ten buffers of the largest size that it fills, on the host and device together.
-_SHARE = 16
-_LEAST = 1 << 20
+_MEMORY_DIVISOR = 16
+_MIN_BUFFER = 1 << 20
 _PADDING = 8192
-"""What a host buffer gets on top, to be given any alignment."""
+"""A host buffer gets this many extra bytes, so that it can be given any alignment."""
 
 
 def max_buffer_bytes(device_bytes: int, largest_buffer: int, host_bytes: int) -> int:
-    """A power of two."""
-    max_buffer = min(largest_buffer - _PADDING, device_bytes // _SHARE, host_bytes // _SHARE)
-    if max_buffer < _LEAST:
+    """Returns the size of the largest buffer that a test may use, which is a power of two."""
+    max_buffer = min(
+        largest_buffer - _PADDING, device_bytes // _MEMORY_DIVISOR, host_bytes // _MEMORY_DIVISOR
+    )
+    if max_buffer < _MIN_BUFFER:
         raise EnvironmentFailure(
-            f"The probes need {_LEAST * _SHARE >> 20} MiB free on the host and the device."
+            f"The probes need {_MIN_BUFFER * _MEMORY_DIVISOR >> 20} MiB free on the host and the device."
         )
     return 1 << max_buffer.bit_length() - 1

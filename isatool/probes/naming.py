@@ -31,5 +31,5 @@ def size_in_words(nbytes: float) -> str:
 
 
 def model_of(name: str) -> str:
-    """A GPU's name without what each API adds in brackets, such as `(TM)` or `(DG2)`."""
+    """Returns a GPU's name without what each API adds in brackets, such as `(TM)` or `(DG2)`."""
     return " ".join(re.sub(r"\([^()]*\)", " ", name).lower().split())

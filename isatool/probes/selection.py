@@ -11,7 +11,7 @@ from isatool.probes.backends import PROBE_APIS, is_installed
 
 
 def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[Access]:
-    """One device, once for each of the APIs that reaches it. The default is the first GPU, else the CPU."""
+    """Returns one device, once for each API that reaches it. The default is the first GPU, else the CPU."""
     # An index counts the devices of all the kernel APIs, as `devices` lists them.
     searched = [api for api in APIS if api in apis or (wanted and api in KERNEL_APIS)]
     inventory.add_system_drivers([api for api in searched if is_installed(api)])
@@ -57,12 +57,12 @@ def _same_device(found: list[Access], wanted: str | None, apis: Sequence[Api]) -
 
 
 def peers_of(access: Access, found: Sequence[Access]) -> list[Access]:
-    """The others of its kind under the same driver. Two drivers of one GPU are not peers."""
+    """Returns the other devices of its kind under the same driver. Two drivers of one GPU are not peers."""
     return [other for other in found if other is not access and _family(other) == _family(access)]
 
 
 def other_sources(accesses: Sequence[Access], found: Sequence[Access], apis: Sequence[str]) -> list[Access]:
-    """The devices that complete the matrices, beside those already chosen."""
+    """Returns the devices, beside those chosen, whose copies complete the peer matrices."""
     kinds = {access.device.kind for access in accesses}
     return [
         access

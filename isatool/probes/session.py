@@ -142,7 +142,7 @@ def _spirv_of(kernel: ProbeKernel, deadline: float) -> bytes:
 
 @cache
 def _ocloc() -> Toolchain | str:
-    """Or why there is none, so that a failed download is tried only once."""
+    """Returns ocloc, or the reason why there is none, so that a failed download is not repeated."""
     try:
         return find_ocloc()
     except EnvironmentFailure as error:

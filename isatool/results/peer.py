@@ -1,4 +1,4 @@
-"""What is known of the way that a copy took from one device to another."""
+"""What is known of the route that a copy took from one device to another."""
 
 from typing import Literal
 
@@ -16,7 +16,7 @@ class PeerEvidence(Struct, kw_only=True, frozen=True):
     """Whether the API says that the source can reach this buffer of the destination."""
     topology: Topology | None
     in_host_memory: bool
-    """One of the devices has no memory of its own."""
+    """True if one of the devices has no memory of its own."""
     to_host: float
     """Measured: from the source to pinned memory."""
     from_host: float
@@ -42,11 +42,11 @@ class PeerEvidence(Struct, kw_only=True, frozen=True):
 
 
 class PeerRoute(Struct, kw_only=True, frozen=True):
-    """Was that really peer to peer?"""
+    """The inferred answer to whether a copy was really peer to peer."""
 
     answer: Answer
     proven: bool
     """False where the answer is only the likeliest."""
     reasons: list[str]
-    """Clauses."""
+    """The evidence for the answer, as clauses."""
     evidence: PeerEvidence

@@ -1,4 +1,4 @@
-"""What `probe` measures or reads from a log, and what it makes of that."""
+"""What `probe` measures or reads from a log, and its findings."""
 
 from typing import Literal
 
@@ -24,14 +24,14 @@ class Link(Struct, kw_only=True, frozen=True):
     generation: int
     lanes: int
     gbytes_per_second: float
-    """In one direction, after line coding. Packet headers take another 8 to 20%."""
+    """The rate in one direction, after line coding. Packet headers take another 8 to 20%."""
 
 
 class ProbedDevice(Struct, kw_only=True, frozen=True):
     """One device through one API. A log leaves most of this unknown."""
 
     label: str
-    """Unique in a run: what `Measurement.device` holds."""
+    """It is unique in a run, and `Measurement.device` refers to it."""
     name: str | None = None
     api: str | None = None
     """opencl, vulkan, level-zero, xrt, or what a log names."""
@@ -48,7 +48,7 @@ class ProbedDevice(Struct, kw_only=True, frozen=True):
 class Measurement(Struct, kw_only=True):
     device: str
     test: str
-    """For people, and unique for a device in a measured run. Rules read `setup` instead."""
+    """The display name, which is unique for a device in a measured run. Rules read `setup` instead."""
     value: float | None
     """None unless the status is `ok`."""
     unit: str | None
@@ -66,11 +66,11 @@ class Measurement(Struct, kw_only=True):
     verified: bool | None = None
     note: str | None = None
     route: PeerRoute | None = None
-    """Of an API's own copy between two devices."""
+    """The route of an API's own copy between two devices."""
     compare: list[str] | None = None
     """The command that hands this test's kernel to `compare`."""
     line: int | None = None
-    """In the log that it was read from."""
+    """The line of the log that it was read from."""
 
 
 class ProbeFinding(Finding, kw_only=True):
@@ -85,7 +85,7 @@ class ProbeRun(Result, kw_only=True, tag_field="kind", tag="probe"):
     measurements: list[Measurement]
     findings: list[ProbeFinding]
     observations: list[ProbeFinding]
-    """What is healthy or worth knowing. None of it is a fault."""
+    """Facts that are worth knowing, and are not faults."""
     devices: list[ProbedDevice]
     notes: list[str] = field(default_factory=list)
     log: str | None = None

@@ -8,7 +8,7 @@ from isatool.results.encoding import Result
 from isatool.results.probe import ProbeFinding, ProbeRun
 
 Change = Literal["broken", "worse", "better", "mended", "changed", "inconclusive", "similar", "no-result"]
-"""Of the right side. `changed`: in a unit of which neither more nor less is better. `inconclusive`: the
+"""How the right side differs. `changed`: the unit has no better direction. `inconclusive`: the
 intervals overlap, or the units or clocks differ. `broken`, `mended`: one side has a value, one failed."""
 
 

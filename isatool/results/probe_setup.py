@@ -46,9 +46,9 @@ class Setup(Struct, kw_only=True, frozen=True, omit_defaults=True):
     operation: Operation
     direction: Direction | None = None
     memory: MemoryKind | None = None
-    """In a transfer, the host's end. Otherwise, what the device works on."""
+    """The host's memory in a transfer, and otherwise the memory that the device works on."""
     size: int | None = None
-    """Bytes of one buffer, or of the working set."""
+    """The bytes of one buffer, or of the working set."""
     alignment: int | None = None
     """The largest power of two, up to 4,096, that divides the host's address."""
     blocking: bool | None = None
@@ -57,13 +57,13 @@ class Setup(Struct, kw_only=True, frozen=True, omit_defaults=True):
     """Whether a buffer was asked to be compressible."""
     clock: Literal["host", "device"] | None = None
     pattern: str | None = None
-    """Of a stream: read, write, copy, scale or triad. Of a mad chain: its shape. Of `peer`: the route."""
+    """A stream's read, write, copy, scale or triad; a mad chain's shape; or a peer copy's route."""
     type: str | None = None
     """fp16, fp32, fp64, int32, or another that a log has."""
     width: int | None = None
-    """Of a vector."""
+    """The vector width."""
     row_bytes: int | None = None
-    """Of a rectangle."""
+    """The width of a rectangle copy."""
     peer: str | None = None
     """The label of the device that is copied to."""
     variant: str | None = None

@@ -30,10 +30,10 @@ from isatool.results.probe_setup import Setup
 from isatool.workflows.compare.saving import now, this_host
 
 DEFAULT_TIMEOUT = 30.0
-_LONGEST_TIMEOUT = 3600
+_MAX_TIMEOUT = 3600
 _SECONDS = {"gpu": 0.06, "cpu": 0.015}
 _LONGER = 5
-"""The factor on that time for a thorough run, and for a second look at a finding's evidence."""
+"""The factor on that time for a thorough run, and for measuring a finding's evidence again."""
 
 
 class _Request(NamedTuple):
@@ -55,17 +55,15 @@ def probe(
     timeout: float = DEFAULT_TIMEOUT,
     out: str | Path | None = None,
 ) -> ProbeRun:
-    """Saves the run. With no probes or APIs named, it takes all.
+    """Runs the probes and saves the run. If no probes or APIs are named, it runs all of them.
 
     `only` keeps the tests whose name has all the words of one of its entries.
-    `max_seconds` is for sampling each figure.
+    `max_seconds` is the time to spend on sampling each figure.
     """
     started, out = perf_counter(), None if out is None else Path(out)
     probes, apis, only = ([each] if isinstance(each, str) else each for each in (probes, apis, only))
-    if not 0 < timeout <= _LONGEST_TIMEOUT:
-        raise InputError(
-            f"--timeout must be above 0 and at most {_LONGEST_TIMEOUT:,} seconds, not {timeout:g}."
-        )
+    if not 0 < timeout <= _MAX_TIMEOUT:
+        raise InputError(f"--timeout must be above 0 and at most {_MAX_TIMEOUT:,} seconds, not {timeout:g}.")
     if unknown := [name for name in probes if name not in PROBES]:
         raise InputError(f"There is no probe {unknown[0]!r}. Choose from {', '.join(PROBES)}.")
     if max_seconds is not None:
@@ -89,7 +87,7 @@ def probe(
             run.measurements.append(_not_opened(run.devices[-1], names[0], error))
     if not run.measurements:
         raise InputError(
-            f"No test is named by {' or '.join(map(repr, only))}. A run with --full shows the names."
+            f"No test matches {' or '.join(map(repr, only))}. A run with --full shows the names."
         )
     run.findings, run.observations = diagnose(run.devices, run.measurements)
     run.notes += _caveats(accesses, device)
@@ -167,10 +165,10 @@ def _planned(request: _Request, scope: Scope) -> list[tuple[str, ProbeTest]]:
 
 
 def _apis_named(names: Sequence[str]) -> list[Api]:
-    spelt = [name.lower() for name in names]
-    if unknown := [name for name in spelt if name not in PROBE_APIS]:
+    lowered = [name.lower() for name in names]
+    if unknown := [name for name in lowered if name not in PROBE_APIS]:
         raise InputError(f"--api {unknown[0]}: choose from {', '.join(PROBE_APIS)}.")
-    return [api for api in PROBE_APIS if api in spelt or not spelt]
+    return [api for api in PROBE_APIS if api in lowered or not lowered]
 
 
 def _described(inventory: Inventory, access: Access) -> ProbedDevice:
@@ -201,7 +199,7 @@ def _caveats(accesses: list[Access], wanted: str | None) -> list[str]:
     if first.kind == "cpu":
         cause = "As asked" if wanted else "No GPU was found"
         return [
-            f"{cause}: this is the CPU. Its figures say nothing about a GPU, and no rule judges their speed."
+            f"{cause}: this is the CPU. Its figures say nothing about a GPU, so no speed rule is applied."
         ]
     return [
         f"{api_title(first.api)} and {api_title(other.device.api)} are not proven to be on the same GPU."

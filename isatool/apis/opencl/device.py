@@ -62,7 +62,7 @@ def _pci_address(device: cl.Device) -> str | None:
 
 
 def _extension_info(device: cl.Device, extension: str, query: int) -> bytes | None:
-    """pyopencl has no query for a UUID, so this calls the loader that it links."""
+    """pyopencl lacks these queries, so this calls the ICD loader that it links."""
     if extension not in device.extensions.split():
         return None
     answer, size = ctypes.create_string_buffer(1024), ctypes.c_size_t()

@@ -41,7 +41,7 @@ class DeviceArray:
         self.handle: Any
         self._region: tuple[int, int] | None = None
         self._guards: list[int] = []
-        """Where they start, in bytes from the array's start."""
+        """The offset of each guard region from the array's start, in bytes."""
         if array.image is None:
             self._allocate_buffer(guarded)
             return
@@ -90,7 +90,7 @@ class DeviceArray:
         self._lead = -min([0, *self._guards])
         size = max(nbytes + GUARD_BYTES * len(self._guards), _PAGE if described.kind == "gpu" else 0)
         self._guarded = cl.Buffer(self._queue.context, flags, size)
-        # A driver may otherwise wait for its first use to find a buffer a place.
+        # A driver may otherwise defer the allocation until the buffer's first use.
         cl.enqueue_fill_buffer(self._queue, self._guarded, np.zeros(1, np.uint8), 0, 1)
         for start in self._guards:
             cl.enqueue_copy(self._queue, self._guarded, guard_of(self._array), dst_offset=self._lead + start)

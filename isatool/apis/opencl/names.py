@@ -13,6 +13,6 @@ _FLOATS = {"float32": "FLOAT", "float16": "HALF_FLOAT"}
 
 
 def image_format(image: ImageFormat) -> tuple[str, str]:
-    """The order of its channels, and their type."""
+    """Returns the channel order and the channel type."""
     family = "UNORM" if image.normalized else "UNSIGNED" if image.type.startswith("u") else "SIGNED"
     return "RGBA"[: image.channels], _FLOATS.get(image.type, f"{family}_INT{bits_of(image.type)}")

@@ -1,4 +1,4 @@
-"""Building an OpenCL kernel, and reading what it takes."""
+"""Builds an OpenCL kernel, and reflects its parameters."""
 
 import re
 import warnings
@@ -13,8 +13,8 @@ from isatool.case.interface import OPENCL_TYPES, KernelInterface, Parameter, Par
 
 _TYPE_NAME = re.compile(r"(?:atomic_)?([a-z]+)(\d*)")
 _IMAGE_NAME = re.compile(r"image(\w+)_t")
-# How a compiler's errors show that an extension is missing.
-_SIGNS = {
+# The patterns in a compiler's errors that point to a missing extension.
+_MISSING_EXTENSION_PATTERNS = {
     "cl_khr_fp16": r"cl_khr_fp16|\b_*half\d*'",
     "cl_khr_subgroups": r"'(?:_cl_)?(?:get_\w*)?sub_group",
     "cl_intel_subgroups": r"'(?:_cl_)?intel_sub_group",
@@ -22,10 +22,10 @@ _SIGNS = {
 
 
 def build_program(context: cl.Context, name: str, text: str, options: str) -> _Program:
-    # Not cl.Program, which adds options and a cache of its own, and loses the log of a failed build.
+    # cl.Program is avoided: it adds options and a cache of its own, and loses the log of a failed build.
     program = _Program(context, text)
     device = context.devices[0]
-    # It only puts the counts of registers and spills in the log.
+    # This option only puts the counts of registers and spills in the log.
     verbose = " -cl-nv-verbose" if wanted_form() and "cl_nv_compiler_options" in device.extensions else ""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -36,7 +36,7 @@ def build_program(context: cl.Context, name: str, text: str, options: str) -> _P
         if error.code != cl.status_code.BUILD_PROGRAM_FAILURE:
             raise
         log = _log(program, device)
-        if lacking := _lacking(log, device):
+        if lacking := _missing_extensions(log, device):
             message = f"{name} does not compile for {device.name}, which lacks {' and '.join(lacking)}:"
             raise Unsupported(f"{message}\n{log.splitlines()[0]}", "opencl", lacking) from None
         raise CompileError(f"{name} does not compile:\n{log}") from None
@@ -46,11 +46,15 @@ def build_program(context: cl.Context, name: str, text: str, options: str) -> _P
     return program
 
 
-def _lacking(log: str, device: cl.Device) -> tuple[str, ...]:
-    """The extensions that the errors ask for and the device does not have."""
+def _missing_extensions(log: str, device: cl.Device) -> tuple[str, ...]:
+    """Returns the extensions that the errors point to and that the device lacks."""
     errors = "\n".join(line for line in log.splitlines() if "error" in line)
     offered = device.extensions.split()
-    return tuple(name for name, sign in _SIGNS.items() if name not in offered and re.search(sign, errors))
+    return tuple(
+        name
+        for name, sign in _MISSING_EXTENSION_PATTERNS.items()
+        if name not in offered and re.search(sign, errors)
+    )
 
 
 def _log(program: _Program, device: cl.Device) -> str:

@@ -52,7 +52,7 @@ class OpenClRuntime:
         return len(self._code) - 1
 
     def subgroup_size(self, kernel: int, group_size: Size) -> int:
-        """Only a driver that keeps several builds of a kernel is asked."""
+        """It is called only for drivers that compile a kernel at several SIMD widths."""
         program, interface = self._built[kernel]
         query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
         return cast(

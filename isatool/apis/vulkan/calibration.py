@@ -21,7 +21,7 @@ def is_available(physical: PhysicalDevice) -> bool:
 
 
 def both_clocks(device: LogicalDevice) -> tuple[int, int]:
-    """The device's ticks, and the nanoseconds of CLOCK_MONOTONIC, which `perf_counter` reads on Linux."""
+    """Returns the device's ticks, and the nanoseconds of CLOCK_MONOTONIC, which `perf_counter` reads."""
     infos = vk.ffi.new(
         "VkCalibratedTimestampInfoKHR[]", [{"sType": _INFO, "timeDomain": each} for each in _DOMAINS]
     )

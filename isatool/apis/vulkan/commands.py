@@ -1,4 +1,4 @@
-"""Recording and submitting command buffers, and the timestamps in them."""
+"""Records, submits and times command buffers, for both cases and probes."""
 
 from collections.abc import Callable, Sequence
 from time import perf_counter
@@ -50,7 +50,7 @@ class Queue:
         self._pool = vk.vkCreateCommandPool(device.handle, info, None)
         self._fence = vk.vkCreateFence(device.handle, vk.VkFenceCreateInfo(), None)
         self.submitted_at = 0.0
-        """When the last submission began, by `perf_counter`."""
+        """The `perf_counter` time at which the last submission began."""
 
     def begin(self) -> Any:
         info = vk.VkCommandBufferAllocateInfo(commandPool=self._pool, commandBufferCount=1)

@@ -1,4 +1,4 @@
-"""Compiling on a worker's only device, so that its driver dumps the code. The jobs load Vulkan themselves."""
+"""Worker jobs that compile a shader so that the driver dumps its code. They import Vulkan lazily."""
 
 import ctypes
 from functools import cache
@@ -12,18 +12,18 @@ if TYPE_CHECKING:
     from isatool.apis.vulkan.features import Selection
 
 _open: dict["Selection", "LogicalDevice"] = {}
-_MOST_OPEN = 4
+_MAX_OPEN_DEVICES = 4
 _IOLBF, _LINE_BYTES = 1, 4096
 
 
 def find_device(library: str) -> bool:
-    """Loads the driver, which is that file. Whether it has a device."""
+    """Returns True if the driver has a device. Its file, `library`, is opened to explain a failure."""
     from isatool.apis.vulkan.physical import physical_devices
 
     try:
         return bool(physical_devices())
     except EnvironmentFailure:
-        # The loader does not say why it passed a driver over.
+        # The loader does not say why it skipped a driver.
         try:
             ctypes.CDLL(library)
         except OSError as error:
@@ -40,7 +40,7 @@ def compile_shader(shader: Shader) -> None:
     physical = physical_devices()[0]
     selection = requirements(physical, [shader])
     if selection not in _open:
-        if len(_open) == _MOST_OPEN:
+        if len(_open) == _MAX_OPEN_DEVICES:
             _open.pop(next(iter(_open))).close()
         _open[selection] = create_device(physical, selection)
     create_pipeline(_open[selection], shader).destroy()

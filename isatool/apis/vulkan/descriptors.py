@@ -23,7 +23,7 @@ class Descriptor(NamedTuple):
     memory: Buffer | Image | None
     sampler: Any = None
     element: int = 0
-    """Its place in an array of descriptors."""
+    """The index in an array of descriptors."""
 
     @property
     def type(self) -> int:

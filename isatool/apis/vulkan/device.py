@@ -20,14 +20,14 @@ class LogicalDevice:
     physical: PhysicalDevice
     queue: Any
     features: frozenset[str]
-    """The names of those that are on."""
+    """The names of the enabled features."""
 
     @property
     def queue_family(self) -> int:
         return self.physical.queue_family
 
     def function(self, name: str) -> Any:
-        """An extension's function, as C declares it."""
+        """Returns a raw pointer to an extension's function."""
         return vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetDeviceProcAddr(self.handle, name.encode()))
 
     def close(self) -> None:
@@ -35,7 +35,7 @@ class LogicalDevice:
 
 
 def open_device(physical: PhysicalDevice, shaders: Sequence[Shader]) -> LogicalDevice:
-    """With the features that the shaders declare. One that the device cannot run is an InputError."""
+    """Enables the features that the shaders declare. Raises InputError if the device cannot run one."""
     return create_device(physical, requirements(physical, shaders))
 
 

@@ -1,4 +1,4 @@
-"""Creating a pipeline so that the driver gives up its code and statistics."""
+"""Creates a pipeline and saves the driver's code and statistics for it."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from isatool.apis.vulkan.instance import text_in
 
 
 def create_and_dump(device: LogicalDevice, description: Any) -> Any:
-    """The pipeline of a VkComputePipelineCreateInfo."""
+    """`description` is a VkComputePipelineCreateInfo. Returns the pipeline."""
     described = "pipelineExecutableInfo" in device.features
     as_text = described and wanted_form() == "text"
     if described:

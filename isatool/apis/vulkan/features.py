@@ -1,4 +1,4 @@
-"""Choosing the features of a device from what its shaders declare."""
+"""Chooses a device's features from what its shaders declare."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,11 +27,11 @@ class Selection:
 def select_features(
     physical: PhysicalDevice, shaders: Sequence[Shader], optional: Sequence[Need] = ()
 ) -> Selection:
-    """The error names all that a shader needs and the device lacks."""
+    """Raises Unsupported, naming every feature that a shader needs and the device lacks."""
     wanted = [*capabilities.UNDECLARED, *optional]
     for shader in shaders:
         needs = list(required_by(shader))
-        missing = [f"{_spelt(need)} (for {reason})" for reason, need in needs if not _met(physical, need)]
+        missing = [f"{_describe(need)} (for {reason})" for reason, need in needs if not _met(physical, need)]
         for name in shader.interface.capabilities:
             if name in BY_NAME and BY_NAME[name].subgroup_operation & ~physical.subgroup_operations:
                 missing.append(f"the subgroup operations of {name}")
@@ -46,7 +46,7 @@ def select_features(
 
 
 def feature_chain(features: Features) -> list[Any]:
-    """Linked structs for VkDeviceCreateInfo.pNext. The first is the head; the list keeps the rest alive."""
+    """Returns the pNext chain for VkDeviceCreateInfo, head first. The list keeps the structs alive."""
     structs = {BASIC: _new_struct(BASIC)}
     for group, name in features:
         if group not in structs:
@@ -58,7 +58,7 @@ def feature_chain(features: Features) -> list[Any]:
     return chain
 
 
-def _spelt(need: Need) -> str:
+def _describe(need: Need) -> str:
     return " of ".join([*need.features[:1], *need.group.extensions[:1]])
 
 
@@ -85,7 +85,7 @@ def _supported(physical: PhysicalDevice, group: FeatureGroup) -> frozenset[str]:
 
 @cache
 def _layout(group: FeatureGroup) -> tuple[int, list[str]]:
-    """The structure type, and the names of the flags in order."""
+    """Returns the structure type, and the names of the flags in order."""
     if group.layout:
         return group.layout[0], group.layout[1].split()
     struct = f"VkPhysicalDevice{group.struct}"

@@ -27,7 +27,7 @@ class Image:
         self.layout = (
             _GENERAL if usage & vk.VK_IMAGE_USAGE_STORAGE_BIT else vk.VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL
         )
-        """Between copies: the best that shaders can use it in."""
+        """The image's layout between copies, which is the best one that its shaders can use."""
         # A view needs a use in a shader, even for an image that is only copied.
         usage = usage or vk.VK_IMAGE_USAGE_SAMPLED_BIT
         usage |= vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT
@@ -108,7 +108,7 @@ class Image:
 
 
 def create_sampler(device: LogicalDevice, sampler: Sampler) -> Any:
-    """Its border is transparent black, as OpenCL's is."""
+    """The border is transparent black, as OpenCL's is."""
     filtering, mode = (getattr(vk, name) for name in sampler_modes(sampler))
     info = vk.VkSamplerCreateInfo(
         magFilter=filtering,

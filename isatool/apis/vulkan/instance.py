@@ -8,7 +8,7 @@ import vulkan as vk
 from isatool.base.errors import EnvironmentFailure
 
 API_VERSION = (1, 3)
-"""The newest that python-vulkan describes."""
+"""The newest version that python-vulkan supports."""
 
 
 @cache
@@ -23,10 +23,10 @@ def instance() -> Any:
 
 
 def instance_function(name: str) -> Any:
-    """An extension's function, as C declares it."""
+    """Returns a raw pointer to an extension's function."""
     return vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetInstanceProcAddr(instance(), name.encode()))
 
 
 def text_in(characters: Any) -> str:
-    """Of a C string that a driver filled in."""
+    """Decodes a C string that a driver filled in."""
     return bytes(vk.ffi.string(characters)).decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Refusing a shader that is past a device's limits. Drivers do not check: they crash or give wrong code."""
+"""Rejects a shader that exceeds a device's limits. Drivers do not check: they crash or give wrong code."""
 
 import math
 
@@ -39,7 +39,7 @@ def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
             sizes = ", ".join(map(str, physical.subgroup_sizes))
             choice = f"Its widths are {sizes}." if sizes else "Its driver lets no width be required."
             raise InputError(f"{physical.name} cannot run SIMD{shader.simd}. {choice}")
-        most = shader.simd * physical.most_subgroups
+        most = shader.simd * physical.max_subgroups
         demands.append((invocations, most, f"invocations in a workgroup at SIMD{shader.simd}"))
     for demand, limit, what in demands:
         if demand > limit:

@@ -1,4 +1,4 @@
-"""Refusing cooperative matrices of a shape that the device lacks.
+"""Rejects cooperative matrices of a shape that the device lacks.
 
 Drivers do not check. ANV compiles a 16 x 16 x 16 product to one dpas, which does only a part of it.
 """
@@ -13,7 +13,7 @@ from isatool.base.errors import Unsupported
 from isatool.case.interface import Matrix
 from isatool.languages.spirv.shader import Shader
 
-# By VkComponentTypeKHR. An integer's sign is left out, since SPIR-V states it on the product.
+# The keys are VkComponentTypeKHR. An integer's sign is left out, since SPIR-V states it on the product.
 _ELEMENTS = dict(enumerate(["float16", "float32", "float64", *["int8", "int16", "int32", "int64"] * 2]))
 _ELEMENTS[1000141000] = "bfloat16"
 
@@ -24,7 +24,7 @@ def check_matrices(physical: PhysicalDevice, shader: Shader) -> None:
     offered = [matrix for product in products for matrix in _matrices_of(product)]
     for matrix in shader.interface.matrices:
         if not any(matrix in (each, each._replace(element=None)) for each in offered):
-            choices = "; ".join(dict.fromkeys(map(_spelt, products)))
+            choices = "; ".join(dict.fromkeys(map(_describe, products)))
             kind = " ".join(filter(None, [matrix.element, matrix.use]))
             raise Unsupported(
                 f"{shader.name} has a {matrix.rows} x {matrix.columns} {kind} matrix, which {physical.title} "
@@ -52,7 +52,7 @@ def _matrices_of(product: Any) -> list[Matrix]:
     ]
 
 
-def _spelt(product: Any) -> str:
+def _describe(product: Any) -> str:
     a, _, _, result = _matrices_of(product)
     types = " to ".join(matrix.element or "another type" for matrix in (a, result))
     return f"{a.rows} x {result.columns} x {a.columns} {types}"

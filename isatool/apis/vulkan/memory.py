@@ -12,7 +12,7 @@ MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_C
 CACHED = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
 _TRANSFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 
-# VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT and VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT. Not in the binding.
+# VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT and VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT. The binding lacks both.
 ADDRESS_USAGE, _ADDRESS_ALLOCATION = 0x20000, 0x2
 
 # Flags to look for, best first. The host reads uncached memory very slowly.
@@ -37,7 +37,7 @@ def allocate(
     addressable: bool = False,
     avoided: int = 0,
 ) -> tuple[Any, bool]:
-    """Also says whether the memory is device-local.
+    """Returns the memory, and whether it is device-local.
 
     Vulkan lists a type before those whose flags add to its own, so the first that fits is the plainest.
     """
@@ -75,7 +75,7 @@ class Buffer:
         avoided: int = 0,
         guard_bytes: int = 0,
     ) -> None:
-        """The guard follows the `nbytes`, where neither descriptors nor whole copies reach it."""
+        """The guard region follows the first `nbytes`, out of reach of descriptors and whole copies."""
         self._device, self.nbytes, self.guard_bytes = device, nbytes, guard_bytes
         info = vk.VkBufferCreateInfo(size=nbytes + guard_bytes, usage=usage | _TRANSFER)
         self.handle = vk.vkCreateBuffer(device.handle, info, None)

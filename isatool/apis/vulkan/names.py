@@ -12,7 +12,7 @@ USAGES: dict[ParameterKind, str] = {
     "sampled_image": "VK_IMAGE_USAGE_SAMPLED_BIT",
     "combined_image": "VK_IMAGE_USAGE_SAMPLED_BIT",
 }
-_UNLIKE_THEIR_KINDS = {
+_IRREGULAR_DESCRIPTOR_TYPES = {
     "buffer": "STORAGE_BUFFER",
     "combined_image": "COMBINED_IMAGE_SAMPLER",
     "acceleration_structure": "ACCELERATION_STRUCTURE_KHR",
@@ -26,7 +26,7 @@ _ADDRESSING = {
 
 
 def descriptor_type(kind: ParameterKind) -> str:
-    return f"VK_DESCRIPTOR_TYPE_{_UNLIKE_THEIR_KINDS.get(kind, kind.upper())}"
+    return f"VK_DESCRIPTOR_TYPE_{_IRREGULAR_DESCRIPTOR_TYPES.get(kind, kind.upper())}"
 
 
 def image_format(image: ImageFormat) -> str:
@@ -36,5 +36,5 @@ def image_format(image: ImageFormat) -> str:
 
 
 def sampler_modes(sampler: Sampler) -> tuple[str, str]:
-    """Its filter, and its addressing."""
+    """Returns the names of the filter and of the address mode."""
     return f"VK_FILTER_{sampler.filter.upper()}", f"VK_SAMPLER_ADDRESS_MODE_{_ADDRESSING[sampler.address]}"

@@ -1,4 +1,4 @@
-"""What a shader asks of a Vulkan device. Plain data, which needs no driver."""
+"""The features and bindings that a shader needs from a Vulkan device. This module loads no driver."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITI
 
 
 def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[ParameterKind, int]]:
-    """The kind and number of descriptors, by set and binding. Blocks that view one binding share it."""
+    """Maps each set and binding to its kind and number of descriptors. Aliased blocks share a binding."""
     bound: dict[tuple[int, int], tuple[ParameterKind, int]] = {}
     for parameter in interface.parameters:
         if parameter.set is not None and parameter.binding is not None:
@@ -24,7 +24,7 @@ def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[Param
 
 
 def wanted_by(shader: Shader) -> list[Need]:
-    """All that is switched on for it, where the device has it."""
+    """Returns every feature that is enabled for the shader if the device has it."""
     implied = [need for name in shader.interface.capabilities for need in capabilities.IMPLIED.get(name, ())]
     return [*capabilities.UNDECLARED, *implied, *(need for _, need in required_by(shader))]
 

@@ -9,7 +9,7 @@ import vulkan as vk
 from isatool.apis.pci import pci_address
 from isatool.apis.vulkan.instance import API_VERSION, instance, text_in
 
-# Below it, a device cannot say which driver it has.
+# Before this version, a device cannot say which driver it has.
 _OLDEST_API_VERSION = (1, 2)
 
 
@@ -31,16 +31,16 @@ class PhysicalDevice:
     extensions: frozenset[str]
     default_subgroup_size: int
     subgroup_sizes: tuple[int, ...]
-    """Those that a compute pipeline can require."""
+    """The sizes that a compute pipeline can require."""
     subgroup_operations: int
-    most_subgroups: int
-    """In one workgroup, when a size is required."""
+    max_subgroups: int
+    """The limit for one workgroup when a subgroup size is required."""
     queue_family: int
     timestamp_valid_bits: int
 
     @property
     def title(self) -> str:
-        """For messages on what it lacks, which is as often the driver's doing as the GPU's."""
+        """Names the driver too, since a missing feature is as often the driver's limit as the GPU's."""
         return f"{self.name} with {self.driver_info}" if self.driver_info else self.name
 
     @property
@@ -50,7 +50,7 @@ class PhysicalDevice:
 
 @cache
 def physical_devices() -> list[PhysicalDevice]:
-    """Those with Vulkan 1.2 or newer and a compute queue."""
+    """Returns the devices with Vulkan 1.2 or newer and a compute queue."""
     try:
         handles = vk.vkEnumeratePhysicalDevices(instance())
     except vk.VkErrorInitializationFailed:
@@ -98,14 +98,14 @@ def _describe(handle: Any) -> PhysicalDevice | None:
             size for size in powers if can_require and sizes.minSubgroupSize <= size <= sizes.maxSubgroupSize
         ),
         subgroup_operations=v11.subgroupSupportedOperations,
-        most_subgroups=sizes.maxComputeWorkgroupSubgroups,
+        max_subgroups=sizes.maxComputeWorkgroupSubgroups,
         queue_family=computing[0],
         timestamp_valid_bits=families[computing[0]].timestampValidBits,
     )
 
 
 def _properties(handle: Any, chained: Any = None) -> Any:
-    """The basic properties. Fills in `chained` too."""
+    """Returns the core properties, and fills in `chained` too."""
     properties = vk.VkPhysicalDeviceProperties2(pNext=chained)
     vk.lib.vkGetPhysicalDeviceProperties2(handle, vk.ffi.addressof(properties))
     return properties

@@ -24,7 +24,7 @@ class Pipeline:
     handle: Any
     layout: Any
     set_layouts: list[Any]
-    """By set number. A set that the shader skips has an empty layout."""
+    """The index is the set number. A set that the shader skips has an empty layout."""
     _owned: ExitStack
 
     def record_binding(self, commands: Any, sets: Any, pushed: bytes) -> None:

@@ -49,7 +49,7 @@ def devices() -> list[Device]:
 
 
 class VulkanRuntime:
-    """What it makes lasts until its worker ends."""
+    """The Vulkan objects that it creates live until its worker ends."""
 
     def __init__(self, position: int, kernels: Sequence[Shader]) -> None:
         self._device = open_device(physical_devices()[position], kernels)

@@ -21,7 +21,7 @@ class _RunByDefault(TyperGroup):
 app = typer.Typer(
     cls=_RunByDefault,
     help="Measure a GPU's transfers, memory, compute and latency.\n\n"
-    "Names what is slow. "
+    "It reports what is slow, and why. "
     "`isatool probe transfer` is short for `isatool probe run transfer`, and `isatool probe` runs them all.",
 )
 
@@ -36,25 +36,32 @@ def run_probes(
     api: Annotated[
         list[str] | None,
         typer.Option(
-            "--api", metavar="API", help="Such as opencl, vulkan, level-zero or xrt. Default: all there are."
+            "--api", metavar="API", help="opencl, vulkan, level-zero or xrt. Default: all that are installed."
         ),
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="WORDS", help="Only tests with all these words in their name: 'copy pinned'."),
+        typer.Option(
+            metavar="WORDS", help="Run only tests with all these words in their name: 'copy pinned'."
+        ),
     ] = None,
     thorough: Annotated[
-        bool, typer.Option("--thorough", help="Every size, alignment, width and shape, sampled for longer.")
+        bool,
+        typer.Option(
+            "--thorough", help="Test every size, alignment, width and shape, and sample for longer."
+        ),
     ] = False,
     max_time: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="The time to spend on sampling each figure.")
     ] = None,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.1, help="The longest that one test may take.")
+        float, typer.Option(metavar="SECONDS", min=0.1, help="The time limit for one test.")
     ] = 30.0,
     out: options.Out = None,
     html: options.Html = None,
-    full: Annotated[bool, typer.Option("--full", help="Print every test, in place of sweeps.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Print every test, not a summary of each sweep.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Run probes on one device, through each API that reaches it."""
@@ -98,9 +105,11 @@ def read_logs(
         Path,
         typer.Argument(help="A benchmark's output, whole or in part, or a saved run. - is standard input."),
     ],
-    other: Annotated[Path | None, typer.Argument(help="A second one, to compare with the first.")] = None,
+    other: Annotated[
+        Path | None, typer.Argument(help="A second log or run, to compare with the first.")
+    ] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Save it as a run, which `bug` takes.")
+        Path | None, typer.Option("--out", metavar="DIR", help="Save the log as a run, for `isatool bug`.")
     ] = None,
     html: options.Html = None,
     full: Annotated[bool, typer.Option("--full", help="Print every row.")] = False,

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 Bytes: TypeAlias = "NDArray[np.uint8]"
 
 GROUP_SIZE = 256
-"""Work-items in a workgroup of every probe kernel."""
+"""The workgroup size of every probe kernel."""
 MAX_GROUPS = 61440
-"""Below the 65,535 that every Vulkan device can launch."""
+"""It stays below the 65,535 workgroups that every Vulkan device can launch."""
 IMAGE_ROW_BYTES = 16384
 """An image is 2D, with rows of 4,096 texels of four bytes."""
 
@@ -32,9 +32,9 @@ class Allocation:
     kind: MemoryKind
     nbytes: int
     handle: Any = None
-    """The API's own. None for pageable memory, which the probes allocate themselves."""
+    """The API's handle. It is None for pageable memory, which the probes allocate themselves."""
     host: "Bytes | None" = None
-    """Set for pageable, pinned and usm memory: the CPU may use it between commands."""
+    """A view of pageable, pinned or USM memory, which the CPU may use between commands."""
 
 
 class ProbeKernel(NamedTuple):
@@ -47,16 +47,16 @@ class ProbeKernel(NamedTuple):
 class Rectangle(NamedTuple):
     row_bytes: int
     pitch: int
-    """From one row to the next, at both ends."""
+    """The bytes from one row to the next, in both the source and the destination."""
 
 
 class CopyCommand(NamedTuple):
     destination: Allocation
     source: Allocation
     nbytes: int
-    """Of payload. An image is copied whole."""
+    """The size of the payload. An image is always copied whole."""
     host_offset: int = 0
-    """Into the end that has `host`."""
+    """The offset into whichever allocation is in host memory."""
     rows: Rectangle | None = None
     blocking: bool = False
     """Each copy returns only when it has finished."""
@@ -66,7 +66,7 @@ class FillCommand(NamedTuple):
     destination: Allocation
     nbytes: int
     word: int
-    """32 bits."""
+    """The 32-bit pattern."""
 
 
 class LaunchCommand(NamedTuple):
@@ -80,21 +80,21 @@ ProbeCommand = CopyCommand | FillCommand | LaunchCommand
 
 
 class Prober(Protocol):
-    """A module's `open_prober(position, kernels)` makes one.
+    """One device of one API. A backend's `open_prober(position, kernels)` creates it.
 
-    `kernels` maps a Kernel to its code. It fills as tests arrive, so a kernel is built at its first launch.
+    `kernels` maps each kernel to its code. It grows as tests arrive, so kernels are built at first launch.
     """
 
     largest_buffer: int
-    """Bytes that one buffer may have, and one kernel argument may span."""
+    """The most bytes that one buffer may have, and that one kernel argument may span."""
 
     def allocate(self, kind: MemoryKind, nbytes: int) -> Allocation:
-        """Never asked for `pageable` or `local`."""
+        """`kind` is never `pageable` or `local`."""
 
     def free(self, memory: Allocation) -> None: ...
 
     def mapped(self, memory: Allocation, nbytes: int, write: bool) -> AbstractContextManager[Bytes]:
-        """The first bytes, for the CPU to read or else to overwrite. Entering and leaving both block."""
+        """Maps the first `nbytes` for the CPU to read or to overwrite. Entering and leaving both block."""
 
     def sampler(self, command: ProbeCommand) -> AbstractContextManager[Sampler]:
         """The sampler runs the command that many times, one after another, and waits.
@@ -103,7 +103,7 @@ class Prober(Protocol):
         """
 
     def start_delay(self, launch: LaunchCommand) -> AbstractContextManager[Sampler]:
-        """As `sampler` for one launch, but the device's time is from submitting it to its start."""
+        """Like `sampler` for one launch, but the device's time runs from submission to the kernel's start."""
 
 
 @runtime_checkable
@@ -111,7 +111,7 @@ class HasTransferQueue(Protocol):
     """A prober whose API leaves the choice of a copy's engine to the program."""
 
     def transfer_queue(self) -> AbstractContextManager[Prober]:
-        """A prober that only copies, and shares no memory with this one. Leaving frees all that it has."""
+        """Opens a prober that only copies, and shares no memory with this one. Leaving frees its memory."""
 
 
 PathName = Literal["to-host", "from-host", "direct", "unflagged"]
@@ -122,25 +122,25 @@ class CopyPath(NamedTuple):
     copy: Callable[[], object]
     """Returns when the data is there."""
     received: Callable[[], Bytes]
-    """What the far end holds."""
+    """Returns the destination's contents."""
     declared: bool | None = None
     on_host: "Bytes | None" = None
     """Host memory that holds the data afterwards if the API staged it, and only then."""
     before: Callable[[], object] = lambda: None
-    """Needed before each copy, off the clock."""
+    """It is called before each copy, and is not timed."""
 
 
 class PeerPair(Protocol):
-    """A module's `open_pair(source, destination, nbytes, stack)` makes one, and the ExitStack frees it."""
+    """Two devices with a buffer on each, from a backend's `open_pair(source, destination, nbytes, stack)`."""
 
     in_host_memory: bool
-    """One of the devices has no memory of its own."""
+    """True if one of the devices has no memory of its own."""
 
     def load(self, data: Bytes) -> None:
         """Afterwards the source holds the data, and the destination and the host's buffers hold zeros."""
 
     def path(self, name: PathName) -> CopyPath:
-        """Raises Unsupported."""
+        """Raises Unsupported if the devices have no such path."""
 
 
 @contextmanager

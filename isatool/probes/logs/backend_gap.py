@@ -13,8 +13,8 @@ from isatool.probes.rules.evidence import Diagnostic, Evidence, ResultRow, cited
 from isatool.probes.rules.kernels import IN_HOST_MEMORY, crosses_a_link
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
 
-_TIMES = 2
-_MOST_NAMED = 4
+_GAP_FACTOR = 2
+_MAX_NAMED = 4
 _Family = dict[Hashable, ResultRow]
 """The rows of one test, by what sets them apart, such as the vector's width."""
 
@@ -71,9 +71,11 @@ def _keys(row: ResultRow) -> tuple[Hashable, Hashable]:
 
 
 def _gap(slow: _Family, fast: _Family) -> tuple[ResultRow, ResultRow] | None:
-    """The pair with the median ratio, if even the best of the slow rows is far behind."""
+    """Returns the pair with the median ratio, if even the best of the slow rows is far behind."""
     pairs = [(row, fast[key]) for key, row in slow.items() if key in fast]
-    if not pairs or max(row.value for row in slow.values()) * _TIMES > max(pair[1].value for pair in pairs):
+    if not pairs or max(row.value for row in slow.values()) * _GAP_FACTOR > max(
+        pair[1].value for pair in pairs
+    ):
         return None
     pairs.sort(key=lambda pair: pair[0].value / pair[1].value if pair[1].value else 1)
     median = pairs[(len(pairs) - 1) // 2]
@@ -89,16 +91,16 @@ def _diagnostic(
     sentences = [
         f"{ours.measurement.test} is {theirs.value / ours.value:.1f} times as fast with {other}: "
         f"{number(theirs.value)} against {number(ours.value)} {ours.measurement.unit}."
-        for ours, theirs in pairs[:_MOST_NAMED]
+        for ours, theirs in pairs[:_MAX_NAMED]
     ]
-    if links := [at for at, pair in enumerate(pairs[:_MOST_NAMED]) if crosses_a_link(*pair)]:
+    if links := [at for at, pair in enumerate(pairs[:_MAX_NAMED]) if crosses_a_link(*pair)]:
         sentences.insert(links[0] + 1, IN_HOST_MEMORY)
-    if rest := len(pairs[_MOST_NAMED:]):
+    if rest := len(pairs[_MAX_NAMED:]):
         sentences.append(f"The same holds for {rest:,} more.")
     return Diagnostic(
         "backend-gap",
         "Slower than another back end of the same GPU",
         " ".join(sentences),
         cited(*(row for pair in pairs for row in pair)),
-        f"Run this kind of work with {other}, and report the gap to this driver's makers.",
+        f"Run this kind of work with {other}, and report the gap to this driver's maintainers.",
     )

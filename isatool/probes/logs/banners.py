@@ -1,4 +1,4 @@
-"""The lines that name a device. The tools write them so much alike that one reader serves all."""
+"""Reads the lines that name a device. The tools print them so similarly that one reader serves all."""
 
 import re
 from collections.abc import Iterator

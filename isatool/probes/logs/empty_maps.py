@@ -5,12 +5,13 @@ from isatool.probes.logs.model import Entry, LoggedResult
 MOVED_NOTHING = LoggedResult("skipped", reason="No data had to move, so it has no rate.")
 # clpeak 2 draws the line at the same multiple.
 _TIMES_THE_BEST_COPY = 3
-# With no copy to go by: twice what the fastest link to a host, NVLink-C2C, carries one way.
+# With no copy to compare with, the limit is twice
+# what the fastest link to a host, NVLink-C2C, carries one way.
 _FASTER_THAN_ANY_LINK = 900.0
 
 
 def without_empty_maps(entries: list[Entry]) -> list[Entry]:
-    """Takes the rows of one run."""
+    """Marks the maps that moved no data as skipped. `entries` are the rows of one run."""
     # clpeak, which gives no sizes, maps the very buffer that it copies. One direction alone may be slow.
     copies = [entry for entry in entries if _rate(entry, "copy") and entry.test.setup.size is None]
     most = _FASTER_THAN_ANY_LINK

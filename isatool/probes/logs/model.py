@@ -1,4 +1,4 @@
-"""What a reader is given, and what it gives back."""
+"""The lines that a log reader takes, and the events that it yields."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ from isatool.results.probe import Counts, Status
 from isatool.results.probe_setup import Setup
 
 MAX_LINE_CHARACTERS = 2000
-"""A longer line is no row of a table. XML and JSON may have lines of any length."""
+"""A longer line is not a table row. XML and JSON may have lines of any length."""
 OTHER = Setup(operation="other")
 
 
@@ -23,7 +23,7 @@ _MARKDOWN = re.compile(
 
 
 def _plain(raw: str) -> str:
-    """A line with single spaces, and without the Markdown that a poster typed into it."""
+    """Returns a line with single spaces, and without the Markdown that a poster typed into it."""
     return " ".join(_MARKDOWN.sub("", " ".join(lines_of(raw))).split())
 
 
@@ -31,9 +31,9 @@ class LogLine(NamedTuple):
     number: int
     raw: str
     readings: list[str]
-    """With single spaces: first without any quote mark or log prefix, and last with them all."""
+    """The normalised line, first with all quote marks and log prefixes removed, and last with none."""
     is_cut: bool
-    """It is the last, and has no line end: a number in it may have lost digits."""
+    """True for a last line with no line end, in which a number may have lost digits."""
 
     def match(self, pattern: re.Pattern[str], *, numeric: bool = False) -> re.Match[str] | None:
         """A `numeric` row loses as little as it can, since its first digits look like a line number."""
@@ -52,7 +52,7 @@ class Log:
 
     @cached_property
     def lines(self) -> list[LogLine]:
-        """Those that are not blank."""
+        """The lines that are not blank."""
         return [
             LogLine(number, raw, readings(tidy)[::-1], number == len(self._raw))
             for number, raw in enumerate(self._raw, 1)
@@ -60,7 +60,7 @@ class Log:
         ]
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
-        """Over the whole text, each with the line that it starts on."""
+        """Yields each match in the whole text, with the number of the line that it starts on."""
         line, position = 1, 0
         for found in pattern.finditer(self.text):
             line, position = line + self.text.count("\n", position, found.start()), found.start()
@@ -68,7 +68,7 @@ class Log:
 
 
 class Banner(NamedTuple):
-    """The rows after it are another run's."""
+    """A line that starts a new run, usually by naming its device."""
 
     line: int
     name: str | None = None
@@ -91,7 +91,7 @@ class LoggedResult(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One row."""
+    """One row of results."""
 
     line: int
     tool: str
@@ -99,7 +99,7 @@ class Entry(NamedTuple):
     outcome: LoggedResult
     api: str | None = None
     part: str | None = None
-    """Which device it is of, where a tool mixes the rows of several."""
+    """The row's device, where a tool mixes the rows of several."""
     note: str | None = None
 
 

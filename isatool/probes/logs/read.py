@@ -57,7 +57,7 @@ def read_log(text: str, name: str) -> ProbeRun:
         )
     if len(devices) > MAX_RUNS:
         raise InputError(f"{name} is over the limit of {MAX_RUNS} devices and runs. Split it by run.")
-    if idle := [one for one, other in zip_longest(events, events[1:]) if _is_idle(one, other)]:
+    if idle := [one for one, other in zip_longest(events, events[1:]) if _has_no_results(one, other)]:
         notes.append(f"No results follow the device that is named in line {idle[0].line}.")
     findings, observations = diagnose(devices, measurements)
     return ProbeRun(
@@ -70,7 +70,7 @@ def read_log(text: str, name: str) -> ProbeRun:
     )
 
 
-def _is_idle(event: Event, following: Event | None) -> bool:
+def _has_no_results(event: Event, following: Event | None) -> bool:
     return isinstance(event, Banner) and event.name is not None and isinstance(following, Banner | None)
 
 

@@ -16,7 +16,7 @@ _LEAST, _MOST = 1e-12, 1e15
 
 
 def number_of(text: str) -> float | None:
-    """None if it is no number. These tools do not group digits, so a lone comma is a decimal mark."""
+    """Returns None if it is not a number. A lone comma is a decimal mark: no tool groups digits."""
     if not _NUMBER.fullmatch(text):
         return None
     if "#" in text or "(" in text:
@@ -30,7 +30,7 @@ def number_of(text: str) -> float | None:
 
 
 def result_of_number(text: str) -> LoggedResult:
-    """For a rate or a time, which must be finite and above zero."""
+    """Validates a rate or a time, which must be finite and above zero."""
     value = number_of(text)
     if value is None or math.isnan(value):
         reason = "It is not a number."

@@ -29,7 +29,7 @@ _SPEED: tuple[Rule, ...] = (
 def diagnose(
     devices: Sequence[ProbedDevice], measurements: Sequence[Measurement]
 ) -> tuple[list[ProbeFinding], list[ProbeFinding]]:
-    """The findings, and the observations."""
+    """Returns the findings and the observations."""
     positions = {id(each): position for position, each in enumerate(measurements)}
     by_device: dict[str, list[Measurement]] = {device.label: [] for device in devices}
     for each in measurements:

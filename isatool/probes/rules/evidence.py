@@ -11,11 +11,11 @@ from isatool.results.probe import Measurement, ProbedDevice
 from isatool.results.probe_setup import Direction, Operation, Setup
 
 LARGE = 8 << 20
-"""Bytes from which a transfer's rate no longer depends on its fixed cost of some tens of microseconds."""
+"""From this size, a transfer's rate no longer depends on its fixed cost of some tens of microseconds."""
 BEYOND_CACHES = 128 << 20
-"""Bytes from which a stream comes from memory, on all but the GPUs with the largest caches."""
+"""From this size, a stream comes from memory on all but the GPUs with the largest caches."""
 FASTEST_LINK = 1000.0
-"""GB/s. Twice the fastest link between a host and a GPU, Grace Hopper's."""
+"""This many GB/s is twice the fastest link between a host and a GPU, Grace Hopper's."""
 DIRECTIONS: dict[Direction | None, str] = {
     "to-device": "host to device",
     "to-host": "device to host",
@@ -39,7 +39,7 @@ class ResultRow(NamedTuple):
 
     @property
     def is_large(self) -> bool:
-        """A log that gives no size is taken at its word: those tools use hundreds of megabytes."""
+        """A row of a log with no size counts as large, since those tools use hundreds of megabytes."""
         return self.setup.size is None or self.setup.size >= LARGE
 
     @property
@@ -66,7 +66,7 @@ class Evidence:
         ]
 
     def rates(self, *operations: Operation, **fields: object) -> list[ResultRow]:
-        """The rows in GB/s of those operations, whose setups have those values."""
+        """Returns the rows in GB/s of those operations, whose setups have those values."""
         return [
             row
             for row in self.rows
@@ -80,7 +80,7 @@ Rule = Callable[[Evidence], Iterable[Diagnostic]]
 
 
 def group_by_setup(rows: Iterable[ResultRow], *apart_from: str) -> list[list[ResultRow]]:
-    """Groups of rows whose setups agree in all but those fields."""
+    """Groups the rows whose setups differ only in those fields."""
     groups = defaultdict(list)
     for row in rows:
         groups[replace(row.setup, **dict.fromkeys(apart_from)), row.measurement.counts].append(row)
@@ -92,7 +92,7 @@ def fastest(rows: Iterable[ResultRow]) -> ResultRow | None:
 
 
 def is_below(slow: ResultRow, share: float, fast: ResultRow) -> bool:
-    """In traffic, and even at the ends of the two intervals that are nearest each other."""
+    """True if `slow` has less than that share of `fast`'s traffic, even at their intervals' nearest ends."""
     most = slow.measurement.interval[1] / slow.value if slow.measurement.interval else 1
     least = fast.measurement.interval[0] / fast.value if fast.measurement.interval else 1
     return slow.traffic * most < share * fast.traffic * least

@@ -19,7 +19,7 @@ from isatool.probes.rules.evidence import (
 from isatool.results.probe_setup import MemoryKind
 
 _FASTEST_PCIE = 64.0
-"""GB/s of PCIe 5 x16."""
+"""The GB/s of PCIe 5 x16."""
 _MOST_FLOPS_PER_BYTE = 250
 """By their ratings, GPUs are built for 10 to 100, and an integrated one on a single channel for about 200."""
 _SHARE_OF_THE_SAME_GPU = 0.1
@@ -47,7 +47,7 @@ def best_stream(evidence: Evidence) -> ResultRow | None:
 
 
 def crosses_a_link(slow: ResultRow, fast: ResultRow) -> bool:
-    """Takes two rows of one test on one GPU."""
+    """True if, of two rows of one test on one GPU, the slow one streams at the rate of a PCIe link."""
     is_stream = slow.setup.operation == "stream" and slow.measurement.unit == "GB/s"
     return is_stream and slow.value < _FASTEST_PCIE and is_below(slow, _SHARE_OF_THE_SAME_GPU, fast)
 
@@ -91,7 +91,7 @@ def uncached_memory(evidence: Evidence) -> Iterator[Diagnostic]:
         figures = " and ".join(f"{row.setup.memory} memory at {rate(row.value)}" for row, _ in slow)
         yield Diagnostic(
             "uncached-host-reads",
-            "Some memory types are only for the CPU to write",
+            "CPU reads of uncached memory types are slow",
             f"The CPU reads {figures}, against {rate(slow[0][1].value)} for memory that it caches.",
             cited(*(row for pair in slow for row in pair)),
             "Read results back through host memory that the CPU caches"
@@ -101,7 +101,7 @@ def uncached_memory(evidence: Evidence) -> Iterator[Diagnostic]:
 
 
 def _worst(rows: list[ResultRow], kind: MemoryKind, usual: MemoryKind) -> tuple[ResultRow, ResultRow] | None:
-    """The like pair in which that kind falls furthest behind the usual one."""
+    """Returns the matching pair in which that kind falls furthest behind the usual one."""
     pairs = []
     for group in group_by_setup(rows, "memory"):
         one, other = (fastest(row for row in group if row.setup.memory == each) for each in (kind, usual))
@@ -130,6 +130,7 @@ _LEVEL_STEP = 1.3
 
 
 def cache_levels(evidence: Evidence) -> Iterator[Diagnostic]:
+    """Each level of the memory hierarchy is a plateau in the latency of dependent loads."""
     rows = [row for row in evidence.rows if (row.setup.operation, row.setup.memory) == ("chase", "device")]
     rows.sort(key=lambda row: row.setup.size or 0)
     # A larger working set is never faster, so other work disturbed a row that one of them clearly beats.

@@ -1,4 +1,4 @@
-"""Whether copies to other devices go straight there, and whether that pays."""
+"""The rule on whether peer copies are direct, and whether they are faster than staging."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ _SHARE = 0.8
 
 
 def peer_copies(evidence: Evidence) -> Iterator[Diagnostic]:
-    """One statement for all the peers that it holds for, with the figures of the slowest."""
+    """Peers with the same diagnostic share one, which has the figures of the slowest."""
     staged = {row.setup.peer: row for row in evidence.rates("copy", direction="peer", pattern="staged")}
     by_kind: dict[tuple[str, str], list[tuple[str | None, Diagnostic]]] = defaultdict(list)
     for row in sorted(evidence.rates("copy", direction="peer"), key=lambda row: row.value):

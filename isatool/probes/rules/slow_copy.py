@@ -23,12 +23,12 @@ _SHAPES: dict[Operation, tuple[str, float, str]] = {
         0.5,
         "Use a plain copy where the rows have no gaps. Otherwise pack them with a kernel first.",
     ),
-    # Tiling has a price on any GPU.
+    # Tiling costs some bandwidth on any GPU.
     "image": ("Image", 0.25, "Copy with a kernel, or keep data that is only moved in buffers."),
 }
 _APIS_WITH_COPY_QUEUES = ("vulkan", "level-zero")
 _LONG_ENOUGH = 1e-3
-"""Seconds from which the host's clock and the device's, or two sizes, give the same rate."""
+"""From this many seconds, the host's clock and the device's, or two sizes, give the same rate."""
 
 
 def slow_copy(evidence: Evidence) -> Iterator[Diagnostic]:
@@ -44,7 +44,7 @@ def _against_stream(evidence: Evidence) -> Iterator[Diagnostic]:
     streams = _from_memory(evidence.rates("stream"))
     stream = fastest(streams)
     copies = _from_memory(evidence.rates("copy", direction="on-device"))
-    # A program gets the usual queue unless it asks, so a faster one is a remedy and no acquittal.
+    # A program gets the usual queue unless it asks, so a faster one is only a workaround.
     copy = fastest(row for row in copies if row.setup.variant != TRANSFER_QUEUE)
     queued = fastest(row for row in copies if row.setup.variant == TRANSFER_QUEUE)
     if not copy:
@@ -54,7 +54,7 @@ def _against_stream(evidence: Evidence) -> Iterator[Diagnostic]:
         f"is {rate(copy.traffic)} of traffic"
     )
     if not stream:
-        message = f"{moves}. Hold that figure against a stream kernel's, or the memory's rating."
+        message = f"{moves}. Compare that figure with a stream kernel's, or with the memory's rating."
         yield Diagnostic("copy-rate", "A device copy counts twice", message, cited(copy), fault=False)
         return
     kernel = fastest(row for row in streams if row.setup.pattern == "copy" and row is not stream)
@@ -121,7 +121,7 @@ def _largest(rows: list[ResultRow]) -> ResultRow | None:
 
 
 def _from_memory(rows: list[ResultRow]) -> list[ResultRow]:
-    """Those that neither a cache nor compression helps."""
+    """Returns the rows that neither a cache nor compression helps."""
     rows = [
         row
         for row in rows

@@ -21,14 +21,14 @@ from isatool.results.probe_setup import TRANSFER_QUEUE, Direction
 
 _CLIFF_SHARE, _RECOVERED_SHARE = 0.5, 0.85
 _MIN_ALLOCATOR_ALIGNMENT = 4
-"""No allocator returns less, so a cliff below it meets only those who transfer from odd offsets."""
+"""No allocator aligns to less, so a cliff below it affects only transfers from odd offsets."""
 
 
 class AlignmentCliff(NamedTuple):
     slow: ResultRow
-    """The best aligned of the slow."""
+    """The slow row with the largest alignment."""
     fast: ResultRow
-    """The least aligned of those that have the full rate."""
+    """The row with the smallest alignment that reaches the full rate."""
     sweep: list[ResultRow]
 
 
@@ -87,12 +87,13 @@ _MIN_MEMCPY_SHARE = 0.2
 
 
 def slow_readback(evidence: Evidence) -> Iterator[Diagnostic]:
+    """PCIe is equally fast both ways, so a read should keep up with the same write."""
     pairs = []
     rows = [row for row in evidence.rates("copy") if row.is_large and row.value < FASTEST_LINK]
     for group in group_by_setup(rows, "direction"):
         read = fastest(row for row in group if row.setup.direction == "to-host")
         write = fastest(row for row in group if row.setup.direction == "to-device")
-        # Odd addresses are the alignment rule's matter.
+        # Misaligned addresses are left to `alignment_cliff`.
         if read and write and (read.setup.alignment or 16) >= 16 and is_below(read, _READBACK_SHARE, write):
             pairs.append((read, write))
     pairs = [(read, write) for read, write in pairs if not _is_the_hosts_memcpy(evidence, read, write)]
@@ -117,7 +118,7 @@ def slow_readback(evidence: Evidence) -> Iterator[Diagnostic]:
 def _is_the_hosts_memcpy(evidence: Evidence, read: ResultRow, write: ResultRow) -> bool:
     """A GPU that shares the host's memory reads back with the CPU's memcpy, and can do no better."""
     memcpy = fastest(row for row in evidence.rates("mapped-copy", direction="to-host") if row.is_large)
-    # A map that takes as long as a write has crossed a link, so the likeness would be chance.
+    # A map that takes as long as a write has crossed a link, so the similar rate would be chance.
     has_link = any(
         _READBACK_SHARE < row.value / write.value < 1 / _READBACK_SHARE for row in evidence.rates("map")
     )
@@ -154,7 +155,9 @@ def _cause(evidence: Evidence, read: ResultRow, write: ResultRow) -> tuple[str, 
             if best.setup.operation == "map"
             else f"A read into {best.setup.memory or 'other'} memory"
         )
-        cause = f"{way} reaches {rate(best.value)}, so the link is sound, and the cause is the host's buffer."
+        cause = (
+            f"{way} reaches {rate(best.value)}, so the link is healthy, and the cause is the host's buffer."
+        )
         return cause, advice, [best]
     if read.setup.memory in ("pinned", "usm"):
         return (
@@ -174,6 +177,7 @@ _PAGEABLE_SHARE = 0.5
 
 
 def pageable_memory(evidence: Evidence) -> Iterator[Diagnostic]:
+    """A driver must stage or pin malloc's memory for each transfer, which the API's own memory avoids."""
     # A read that is slow beside the same write has a finding of its own.
     directions: list[Direction] = ["to-device"] if any(slow_readback(evidence)) else ["to-device", "to-host"]
     pairs = [pair for direction in directions if (pair := _best_pair(evidence, direction))]
@@ -201,7 +205,7 @@ def pageable_memory(evidence: Evidence) -> Iterator[Diagnostic]:
 
 
 def _best_pair(evidence: Evidence, direction: Direction) -> tuple[ResultRow, ResultRow] | None:
-    """The fastest pageable row that has a like pinned one. Alignment is another rule's matter."""
+    """Returns the fastest pageable row that has a matching pinned one, at any alignment."""
     copies = evidence.rates("copy", direction=direction)
     rows = [row for row in copies if row.is_large and not row.may_be_compressed and row.value < FASTEST_LINK]
     pairs = []
@@ -236,7 +240,7 @@ def link_share(evidence: Evidence) -> Iterator[Diagnostic]:
         message += f" {which} on the transfer queue."
     best = max(write.value, read.value)
     if best > limit:
-        message += " So that link is not the way that the data takes."
+        message += " The data therefore does not cross that link."
     if best >= _SLOW_LINK_SHARE * limit:
         yield Diagnostic("link-share", "Transfers against the link", message, cited(write, read), fault=False)
         return

@@ -27,7 +27,7 @@ _NOT_RESULTS: dict[Status, tuple[str, str, str]] = {
         "gave a value that cannot be a measurement",
         "Leave them out. Their timer read zero or ran backwards, or too little moved to show.",
     ),
-    "failed": ("Failed tests", "failed", "Leave them out, and report the error to the driver's makers."),
+    "failed": ("Failed tests", "failed", "Leave them out, and report the error to the driver's maintainers."),
 }
 _CLOCK_SLACK = 1.05
 

@@ -20,7 +20,7 @@ _TRIPS = 16
 
 
 def tests(scope: Scope) -> Iterator[ProbeTest]:
-    """Every width of one shape, and every shape at one width. A CPU driver takes a second for each kernel."""
+    """Plans every width of one shape, and every shape at one width. A CPU gets fewer: each takes a second."""
     for name in _TYPES:
         # Two halves share a lane on most GPUs.
         usual = 4 if scope.on_cpu else 2 if name == "fp16" else 1
@@ -41,10 +41,10 @@ def _chains(setup: Setup) -> int:
 
 
 def _constants(setup: Setup) -> tuple[int, int]:
-    """The gain and the offset, which as floats count -1/1024ths.
+    """Returns the multiplier and the addend. For floats, their unit is -1/1024.
 
-    With -0.999 and -0.75 a chain is slow to forget its seed, so its result shows how many steps it took.
-    It is as slow to forget rounding errors, which 16 bits cannot afford.
+    With -0.999 and -0.75 a chain converges slowly, so its result shows how many steps it took.
+    Rounding errors decay just as slowly, which is too much for fp16.
     """
     return (512, 512) if setup.type == "fp16" else (1023, 768)
 

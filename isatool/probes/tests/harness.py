@@ -36,7 +36,7 @@ POISON = 0xA5
 _MARGIN = 0.01
 _SECONDS_PER_UNIT = {"us": 1e-6, "ns": 1e-9}
 _COMPARED_AT_ONCE = 1 << 18
-"""Small enough for the comparison's result to stay in the CPU's cache."""
+"""This many bytes keep the comparison's result in the CPU's cache."""
 
 
 class ProbeValue(NamedTuple):
@@ -48,7 +48,7 @@ class ProbeValue(NamedTuple):
 
 
 class WrongData(Exception):
-    """What a test moved or computed is not what it should be."""
+    """A test copied or computed wrong data."""
 
 
 class Harness:
@@ -56,7 +56,7 @@ class Harness:
         self.prober = prober
         self.on_cpu = kind == "cpu"
         self.max_seconds = 0.0
-        """For sampling one figure. Set before each test."""
+        """The time to spend on sampling one figure. It is set before each test."""
         self._memories: dict[tuple[MemoryKind, str], Allocation] = {}
         self._random: Bytes = np.empty(0, np.uint8)
 
@@ -69,7 +69,7 @@ class Harness:
             yield other
 
     def memory(self, kind: MemoryKind, nbytes: int, slot: str) -> Allocation:
-        """At least that large. It is kept for later tests, since pinning and first touches are slow."""
+        """Returns at least `nbytes`. Later tests reuse it, since pinning and first touches are slow."""
         held = self._memories.get((kind, slot))
         if held and (held.nbytes == nbytes if kind == "image" else held.nbytes >= nbytes):
             return held
@@ -84,7 +84,7 @@ class Harness:
         return fresh
 
     def random_bytes(self, nbytes: int) -> Bytes:
-        """Random bytes, the same at every call. They must not be changed."""
+        """Returns the same random bytes at every call. They must not be changed."""
         if len(self._random) < nbytes:
             self._random = np.random.SFC64(0).random_raw(-(-nbytes // 8)).view(np.uint8)
         return self._random[:nbytes]
@@ -94,12 +94,12 @@ class Harness:
             view[:] = data
 
     def poison(self, memory: Allocation, nbytes: int) -> None:
-        """So that an earlier test's data cannot pass for this one's."""
+        """Overwrites the memory, so that an earlier test's data cannot pass for this one's."""
         with self.writing(memory, nbytes) as view:
             view.fill(POISON)
 
     def read(self, memory: Allocation, nbytes: int) -> Bytes:
-        """Valid until the next write or read."""
+        """The result is valid until the next write or read."""
         if memory.host is not None:
             return memory.host[:nbytes]
         staging = self._staging(nbytes)
@@ -117,7 +117,7 @@ class Harness:
             return sampler(1)
 
     def scaled(self, launch_of: Callable[[int], LaunchCommand], least: int, most: int) -> int:
-        """The amount that makes a launch long enough to dwarf its start and its end."""
+        """Returns the amount of work that makes a launch's fixed costs negligible."""
         wanted, amount = (0.002 if self.on_cpu else 0.004), least
         while True:
             with self.prober.sampler(launch_of(amount)) as sampler:
@@ -127,17 +127,17 @@ class Harness:
             amount = min(most, int(amount * min(wanted / seconds, 32)) + 1)
 
     def rate(self, work: ProbeCommand | Sampler, amount: float, clock: Clock) -> ProbeValue:
-        """In thousands of millions a second, where one run does `amount`."""
+        """Measures 10^9 units a second, where one run does `amount` units."""
         side = self._time(work, clock, Plan().max_batch)
         low, high = side.seconds_ci or (0, 0)
         interval = (amount / high / 1e9, amount / low / 1e9) if side.seconds_ci else None
         return ProbeValue(amount / side.seconds / 1e9, interval, _samples(side))
 
     def duration(
-        self, work: ProbeCommand | Sampler, unit: str, clock: Clock, steps: int = 1, most: int = 1024
+        self, work: ProbeCommand | Sampler, unit: str, clock: Clock, steps: int = 1, max_batch: int = 1024
     ) -> ProbeValue:
-        """Of one of a run's `steps`, with at most `most` runs in a sample."""
-        side, scale = self._time(work, clock, most), _SECONDS_PER_UNIT[unit] * steps
+        """Measures the time of one of a run's `steps`, with at most `max_batch` runs in a sample."""
+        side, scale = self._time(work, clock, max_batch), _SECONDS_PER_UNIT[unit] * steps
         interval = (side.seconds_ci[0] / scale, side.seconds_ci[1] / scale) if side.seconds_ci else None
         return ProbeValue(side.seconds / scale, interval, _samples(side))
 
@@ -161,12 +161,12 @@ class Harness:
             return side
 
         first = timed()
-        # A device that was still waking up gets a second turn.
+        # A device whose clocks were still ramping up is timed again.
         return timed() if first.drifted and not self.on_cpu else first
 
     @contextmanager
     def writing(self, memory: Allocation, nbytes: int) -> Iterator[Bytes]:
-        """What the block leaves in these bytes is in the memory after it."""
+        """Yields bytes to fill, and copies them to the memory when the block ends."""
         source = memory if memory.host is not None else self._staging(nbytes)
         assert source.host is not None
         yield source.host[:nbytes]
@@ -175,7 +175,7 @@ class Harness:
 
 
 def summed(step: Callable[[], float]) -> Sampler:
-    """A sampler of something that times itself on the host, and may do untimed work around that."""
+    """Makes a sampler from a step that returns its own host time, and so may do untimed work too."""
 
     def run(times: int) -> Reading:
         seconds = sum(step() for _ in range(times))
@@ -191,7 +191,7 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 
 def require_equal(found: NDArray[np.generic], expected: NDArray[np.generic]) -> None:
-    """Along the first axis, piece by piece."""
+    """Raises WrongData at the first difference. It compares in chunks along the first axis."""
     step = max(1, _COMPARED_AT_ONCE // found[:1].nbytes)
     for start in range(0, len(found), step):
         ours, theirs = found[start : start + step], expected[start : start + step]

@@ -34,7 +34,7 @@ def _launch(harness: Harness, setup: Setup) -> ProbeValue:
             figure = harness.duration(summed(lambda: sampler(1).host_seconds or 0.0), "us", setup.clock)
         else:
             figure = harness.duration(
-                sampler, "us", setup.clock, most=1 if setup.operation == "launch" else 1024
+                sampler, "us", setup.clock, max_batch=1 if setup.operation == "launch" else 1024
             )
     harness.expect(result, np.array([_KEY], np.uint32).view(np.uint8))
     return figure

@@ -1,4 +1,4 @@
-"""The device's memory: streams, caches, local memory, and the other kinds of allocation."""
+"""The probe of the device's memory: streams, caches, local memory, and the other kinds of allocation."""
 
 from collections.abc import Iterator
 
@@ -129,7 +129,7 @@ def _local(harness: Harness, setup: Setup) -> ProbeValue:
     groups = harness.scaled(launch_of, 4, most)
     harness.poison(result, groups * GROUP_SIZE * 4)
     figure = harness.rate(launch_of(groups), groups * GROUP_SIZE * _LOCAL_TRIPS * 128, setup.clock)
-    # A lane reads from its own place and from a group's width further on, by turns.
+    # Each lane reads alternately at its own index and one workgroup's width further on.
     places = np.arange(GROUP_SIZE)[:, None] + np.arange(0, 512, 64) + GROUP_SIZE // 2
     sums = harness.read(result, groups * GROUP_SIZE * 4).view(np.uint32).reshape(groups, GROUP_SIZE)
     require_equal(sums, np.broadcast_to(_LOCAL_TRIPS * (4 * places + 6).sum(1), sums.shape))

@@ -12,7 +12,7 @@ KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
 
 class Scope(NamedTuple):
-    """What a probe plans its tests from."""
+    """The facts from which a probe plans its tests."""
 
     device: ProbedDevice
     max_buffer: int
@@ -33,10 +33,10 @@ class Scope(NamedTuple):
 class ProbeTest(NamedTuple):
     setup: Setup
     run: Callable[[Harness, Setup], ProbeValue]
-    """Module-level, or a partial of such: it is sent to the worker. It checks the data that it moved."""
+    """It is sent to the worker, so it must be picklable. It checks the data that it moved."""
     unit: str = "GB/s"
     counts: Counts | None = "payload"
     kernels: tuple[ProbeKernel, ...] = ()
-    """All that it launches, the measured one first."""
+    """Every kernel that the test launches, the measured one first."""
     comparable: bool = False
-    """Its first kernel is worth handing to `compare`."""
+    """True if the first kernel's ISA is worth a look with `compare`."""

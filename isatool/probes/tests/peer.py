@@ -56,7 +56,7 @@ class _Observed(NamedTuple):
 
 
 _growths: dict[tuple[PeerEndpoints, PathName], float] = {}
-"""A driver may keep its bounce buffer, and a second look at the same copy would then see no growth."""
+"""A driver may keep its bounce buffer, so a repeat of the same copy would show no growth."""
 
 
 def no_peer(api: str | None, harness: Harness, setup: Setup) -> ProbeValue:
@@ -65,7 +65,7 @@ def no_peer(api: str | None, harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def staged(ends: PeerEndpoints, harness: Harness, setup: Setup) -> ProbeValue:
-    """What a program can always do: to pinned memory, and then on."""
+    """Copies to pinned memory and then to the peer, which a program can always do."""
     assert setup.size
     data = harness.random_bytes(setup.size)
     with _open(ends, setup.size) as pair:
@@ -77,7 +77,7 @@ def staged(ends: PeerEndpoints, harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def api_copy(ends: PeerEndpoints, name: PathName, harness: Harness, setup: Setup) -> ProbeValue:
-    """The two hops come first. They predict staging, and have the driver load whatever any copy needs."""
+    """Times the two hops first. They predict the rate of staging, and warm up the driver's copy path."""
     assert setup.size
     data = harness.random_bytes(setup.size)
     with _open(ends, setup.size) as pair:

@@ -11,7 +11,7 @@ from isatool.results.probe_setup import Setup
 GROUP_BYTES = 64 * KIB
 _PATTERNS = ("read", "write", "copy", "triad")
 _GROUPS_PER_SUM = 64
-"""One group in so many writes out what it read."""
+"""Only one workgroup in this many writes out the sum of what it read."""
 _MAX_GROUPS = 1 << 15
 _CHECKED_GROUPS = 16
 _KEY = 0x2C1B3C6D
@@ -32,13 +32,13 @@ def stream_launch(
 def read_launch(
     harness: Harness, source: Allocation, size: int, groups: int, width: int = 4
 ) -> LaunchCommand:
-    """Goes round the first `size` bytes for as long as there are groups."""
+    """The launch wraps around the first `size` bytes until every workgroup has read its share."""
     sums = harness.memory("device", _MAX_GROUPS // _GROUPS_PER_SUM * GROUP_SIZE * 4, "sums")
     return LaunchCommand(stream_kernel("read", width), groups, (source, source, sums), (size // 4 - 1, 0))
 
 
 def read(harness: Harness, setup: Setup) -> ProbeValue:
-    """Both one pass over a large buffer, and many over a small working set."""
+    """Measures either one pass over a large buffer, or many passes over a small working set."""
     assert setup.size
     assert setup.memory
     size, width, key = setup.size, setup.width or 4, 0 if setup.data == "zeros" else _KEY
@@ -56,7 +56,7 @@ def read(harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def first_use(harness: Harness, setup: Setup) -> ProbeValue:
-    """On the host's clock, which also sees an upload that the driver put off until the launch."""
+    """Uses the host's clock, which also sees an upload that the driver deferred until the launch."""
     assert setup.size
     size = setup.size
     buffer, host = _hashed(harness, setup, _KEY), harness.memory("pinned", size, "host")
@@ -106,7 +106,7 @@ def copy_or_triad(harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def _hashed(harness: Harness, setup: Setup, key: int) -> Allocation:
-    """Filled on the device: gigabytes of random data would take the host seconds."""
+    """Fills a buffer on the device, since the host would take seconds to make gigabytes of random data."""
     assert setup.size
     assert setup.memory
     buffer = harness.memory(setup.memory, max(setup.size, GROUP_BYTES), "a")
@@ -132,7 +132,7 @@ def _spread_over(count: int) -> NDArray[np.uint32]:
 
 
 def _hashes(groups: NDArray[np.uint32], size: int, key: int) -> NDArray[np.uint32]:
-    """What the write pattern leaves in each of those groups' words."""
+    """Returns the words that the write kernel stores for each of those workgroups."""
     words = GROUP_BYTES // 4
     places = (groups[:, None] * words + np.arange(words)).astype(np.uint32) & (size // 4 - 1)
     hashes: NDArray[np.uint32] = places * np.uint32(0x9E3779B1)

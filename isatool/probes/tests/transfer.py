@@ -1,4 +1,4 @@
-"""Between host and device, and the copy commands. Every figure here counts payload."""
+"""The probe of transfers between host and device, and of copy commands. Every figure here counts payload."""
 
 from collections.abc import Iterator
 from time import perf_counter
@@ -130,7 +130,7 @@ def copy(harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def _offset(memory: Allocation, alignment: int) -> int:
-    """Of an address that has this alignment and no more."""
+    """Returns the offset of an address that has exactly this alignment."""
     assert memory.host is not None
     return -memory.host.ctypes.data % _PAGE + alignment % _PAGE
 
@@ -146,7 +146,7 @@ def _fill(harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def _map(harness: Harness, setup: Setup) -> ProbeValue:
-    """A time and not a rate: a driver whose device shares the host's memory moves nothing."""
+    """Measures a time, not a rate, since nothing moves if the device shares the host's memory."""
     assert setup.size
     size, writes = setup.size, setup.operation == "unmap"
     buffer, data = _prepared(harness, setup)
@@ -167,7 +167,7 @@ def _map(harness: Harness, setup: Setup) -> ProbeValue:
 
     if not writes:
         harness.write(harness.memory("device", size, "a"), data)
-    figure = harness.duration(summed(step), "us", "host", most=1)
+    figure = harness.duration(summed(step), "us", "host", max_batch=1)
     harness.expect(buffer, data)
     return figure._replace(
         note=None if harness.on_cpu else f"{size / figure.value / 1e3:,.1f} GB/s if it moved the data"
@@ -189,7 +189,7 @@ def mapped_copy(harness: Harness, setup: Setup) -> ProbeValue:
 
 
 def _prepared(harness: Harness, setup: Setup) -> tuple[Allocation, Bytes]:
-    """A buffer to map, which holds the data if the host is to read it."""
+    """Returns a buffer to map, which holds the data if the host is to read it."""
     assert setup.size
     assert setup.memory
     buffer, data = harness.memory(setup.memory, setup.size, "result"), harness.random_bytes(setup.size)
@@ -201,7 +201,7 @@ def _prepared(harness: Harness, setup: Setup) -> tuple[Allocation, Bytes]:
 
 
 def _migrate(harness: Harness, setup: Setup) -> ProbeValue:
-    """One side writes all of a shared buffer. The time is the other's, to copy it to its own memory."""
+    """One side writes a whole shared buffer, and the other is timed as it copies that to its own memory."""
     assert setup.size
     size, data = setup.size, harness.random_bytes(setup.size)
     shared, own = harness.memory("shared", size, "a"), harness.memory("device", size, "result")

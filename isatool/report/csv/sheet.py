@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 
 
 def paint_csv(sheet: Sheet) -> str:
-    """Unknown is an empty cell. Rows are flattened twice, so that no more than one is held flat."""
+    """An unknown value is an empty cell. Rows are flattened twice, so that only one is held at a time."""
     names = list(
         {name: None for record in sheet.records for name, _ in _cells(msgspec.to_builtins(record), "")}
     )

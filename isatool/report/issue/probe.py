@@ -11,8 +11,8 @@ from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.sheets.probe import callout_of, describe_device, short_names, unit_of, verdict_of
 from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
 
-_MOST_FINDINGS, _MOST_ROWS = 8, 12
-# Findings that are not here are the benchmark's doing, or what the program asked for.
+_MAX_FINDINGS, _MAX_ROWS = 8, 12
+# Findings that are not here are caused by the benchmark or the program, not by the driver.
 _EXPECTED = {
     "alignment-cliff": "A transfer's rate depends little on the alignment of the host's buffer.",
     "slow-readback": "Reading from the device is about as fast as writing to it.",
@@ -39,8 +39,8 @@ def probe_issue(run: ProbeRun, archive: str) -> Issue:
         return Issue("No driver fault in this probe run", "none", None, None, sections)
     # Other runs of the same GPU belong in the issue, and other GPUs in their own.
     same = {each.label for each in run.devices if each is device or _is_same_driver(each, device)}
-    faults = [each for each in faults if each.device in same][:_MOST_FINDINGS]
-    observed = [each for each in run.observations if each.device in same][:_MOST_FINDINGS]
+    faults = [each for each in faults if each.device in same][:_MAX_FINDINGS]
+    observed = [each for each in run.observations if each.device in same][:_MAX_FINDINGS]
     expected = dict.fromkeys(
         _EXPECTED_BY_CLAIM.get(_claim(run, each)) or _EXPECTED[each.id] for each in faults
     )
@@ -109,9 +109,9 @@ def _finding(run: ProbeRun, finding: ProbeFinding) -> str:
 def _evidence(run: ProbeRun, finding: ProbeFinding) -> list[str]:
     rows = run.evidence_for(finding)
     head = ("Test", "Result", "Log line" if run.log else "Interval")
-    blocks = [_finding(run, finding), table(head, map(_cells, rows[:_MOST_ROWS]))]
-    if len(rows) > _MOST_ROWS:
-        blocks.append(f"The archive has {counted(len(rows) - _MOST_ROWS, 'more row')}.")
+    blocks = [_finding(run, finding), table(head, map(_cells, rows[:_MAX_ROWS]))]
+    if len(rows) > _MAX_ROWS:
+        blocks.append(f"The archive has {counted(len(rows) - _MAX_ROWS, 'more row')}.")
     return blocks
 
 

@@ -1,4 +1,4 @@
-"""The bug that a probe run makes."""
+"""Bundles a probe run as a bug report."""
 
 import re
 from pathlib import PurePath

@@ -1,6 +1,6 @@
-"""Running and timing commands.
+"""Runs and times commands.
 
-The lists are immediate. A recorded list would pin pageable memory while it is recorded, off the clock.
+The lists are immediate. A recorded list would pin pageable memory during recording, which is not timed.
 """
 
 import time
@@ -88,7 +88,7 @@ class CommandList:
 
 
 def _timestamps(event: Handle) -> types.Timestamps:
-    """On the device's own clock. The context's stands still between commands."""
+    """Returns the global timestamps. The context's clock stops between commands."""
     result = types.TimestampResult()
     call("zeEventQueryKernelTimestamp", event, result)
     timestamps: types.Timestamps = getattr(result, "global")

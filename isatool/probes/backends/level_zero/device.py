@@ -29,7 +29,7 @@ class ZeDriver:
 
     @cached_property
     def context(self) -> Handle:
-        """One for all its devices, since memory is known only in the context that allocated it."""
+        """All of a driver's devices share it, since memory is valid only in the context that allocated it."""
         return create("zeContextCreate", self.handle, types.ContextDesc())
 
 
@@ -42,7 +42,7 @@ class ZeDevice:
         self.properties = query("zeDeviceGetProperties", handle, types.DeviceProperties(stype=stype))
         resolution: int = self.properties.timerResolution
         self.nanoseconds_per_tick = 1e9 / resolution if in_hertz and resolution else float(resolution)
-        """0 if the driver does not tell."""
+        """It is 0 if the driver does not report it."""
 
     @cached_property
     def module_flags(self) -> int:
@@ -58,7 +58,7 @@ class ZeDevice:
         return bool(access.sharedSingleDeviceAllocCapabilities & types.ZE_MEMORY_ACCESS_CAP_FLAG_RW)
 
     def engine(self, for_transfers: bool) -> int:
-        """A queue group's ordinal. Transfers get the first that only copies, as in Intel's OpenCL."""
+        """Returns a queue group's ordinal. Transfers get the first copy engine, as in Intel's OpenCL."""
         groups = enumerate_all(
             "zeDeviceGetCommandQueueGroupProperties", types.QueueGroupProperties, self.handle
         )
@@ -112,7 +112,7 @@ class ZeDevice:
 
 @cache
 def ze_devices() -> list[ZeDevice]:
-    """GPUs and CPUs. An NPU is a Level Zero device too, but runs only compiled graphs."""
+    """Returns the GPUs and CPUs. An NPU is a Level Zero device too, but runs only compiled graphs."""
     try:
         call("zeInit", 0)
     except LevelZeroError as error:

@@ -81,7 +81,7 @@ class LevelZeroError(EnvironmentFailure):
 
     @property
     def is_unsupported(self) -> bool:
-        """The driver does not do this, which is no fault."""
+        """True if the driver lacks the feature, which is not a fault."""
         return self.status in (
             ZeResult.UNSUPPORTED_FEATURE,
             ZeResult.UNSUPPORTED_VERSION,
@@ -92,7 +92,7 @@ class LevelZeroError(EnvironmentFailure):
 
 @cache
 def function(name: str) -> Callable[..., Any]:
-    """Bound at first use, since an old loader lacks the newer ones."""
+    """Binds a function at its first use, since an old loader lacks the newer ones."""
     try:
         bound = _library()[name]
     except AttributeError:
@@ -111,7 +111,7 @@ def call(name: str, *arguments: object) -> None:
 
 
 def create(name: str, *arguments: object) -> Handle:
-    """For a function whose last argument takes the new handle or address."""
+    """Calls a function whose last argument receives the new handle or address."""
     handle = c_void_p()
     call(name, *arguments, byref(handle))
     return handle.value or 0
@@ -123,7 +123,7 @@ def query(name: str, handle: Handle, answer: T) -> T:
 
 
 def enumerate_all(name: str, element: Any, *arguments: object) -> list[Any]:
-    """For a function that is asked for a count, and then for that many."""
+    """Calls an enumerating function twice: once for the count, and once for the items."""
     count = c_uint32()
     call(name, *arguments, count, None)
     answers = (element * count.value)(*(element() for _ in range(count.value)))

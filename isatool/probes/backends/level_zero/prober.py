@@ -29,7 +29,7 @@ from isatool.probes.backends.protocol import (
 from isatool.results.probe_setup import MemoryKind
 
 _ON_HOST = ("pinned", "write-combined")
-_LACKING: dict[MemoryKind, str] = {
+_UNSUPPORTED_KINDS: dict[MemoryKind, str] = {
     "usm": "Level Zero's pinned memory is its USM host memory, so the pinned rows cover this.",
     "mappable": "Level Zero cannot map the device's memory.",
 }
@@ -42,8 +42,8 @@ class LevelZeroProber:
         self.largest_buffer: int = self._device.properties.maxMemAllocSize
 
     def allocate(self, kind: MemoryKind, nbytes: int) -> Allocation:
-        if kind in _LACKING:
-            raise Unsupported(_LACKING[kind])
+        if kind in _UNSUPPORTED_KINDS:
+            raise Unsupported(_UNSUPPORTED_KINDS[kind])
         with _translating_unsupported():
             if kind in _ON_HOST:
                 address = resources.allocate_on_host(self._device, nbytes, kind == "write-combined")
@@ -67,7 +67,7 @@ class LevelZeroProber:
     @contextmanager
     def mapped(self, memory: Allocation, nbytes: int, write: bool) -> Iterator[Bytes]:
         if memory.kind not in (*_ON_HOST, "shared"):
-            raise Unsupported(_LACKING["mappable"])
+            raise Unsupported(_UNSUPPORTED_KINDS["mappable"])
         # Shared memory needs no call: touching it brings it to the host.
         yield bytes_at(memory.handle, nbytes)
 
@@ -76,7 +76,7 @@ class LevelZeroProber:
         blocking = isinstance(command, CopyCommand) and command.blocking
 
         def sample(count: int) -> Reading:
-            # Each time, because a kernel's arguments are shared with any other sampler of it.
+            # The arguments are set each time, because other samplers share the kernel object.
             start, end, host_seconds = commands.run(self._append(command), count, blocking)
             seconds = self._seconds(start, end, self._device.properties.kernelTimestampValidBits)
             return Reading(host_seconds if seconds is None else seconds, host_seconds)
@@ -151,7 +151,7 @@ def _copy(copy: CopyCommand) -> Append:
 
 
 def _address(memory: Allocation, host_offset: int = 0) -> int:
-    """Of an image, its handle."""
+    """Returns the address, or the handle of an image."""
     return int(memory.handle if memory.host is None else memory.host.ctypes.data + host_offset)
 
 

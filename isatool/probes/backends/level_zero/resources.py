@@ -60,11 +60,11 @@ def destroy_image(image: Handle) -> None:
 
 _OP_CAPABILITY = 2 << 16 | 17
 _TYPES = {9: ("fp16", types.ZE_DEVICE_MODULE_FLAG_FP16), 10: ("fp64", types.ZE_DEVICE_MODULE_FLAG_FP64)}
-"""By SPIR-V capability."""
+"""The keys are SPIR-V capabilities."""
 
 
 def unsupported_type(device: ZeDevice, spirv: bytes) -> str | None:
-    """A module's capabilities come first, after a header of five words."""
+    """Returns a type that the module declares and the device lacks. Capabilities follow the header."""
     for start in range(20, len(spirv), 8):
         opcode, capability = struct.unpack_from("2I", spirv, start)
         if opcode != _OP_CAPABILITY:

@@ -59,7 +59,7 @@ class ZeResult(IntEnum):
 
 
 class Tagged(Structure):
-    """The start of every struct that says what it is."""
+    """The header of every struct that has an `stype`."""
 
     STYPE: ClassVar[int]
     _fields_: ClassVar[Sequence[Any]] = (("stype", u32), ("pNext", c_void_p))

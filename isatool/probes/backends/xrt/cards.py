@@ -1,4 +1,4 @@
-"""The cards, as the xocl kernel driver shows them. XRT's C interface tells none of this."""
+"""The cards, as the xocl kernel driver shows them. XRT's C interface exposes none of this."""
 
 import ctypes
 import re
@@ -36,7 +36,7 @@ class Card:
     address: str
 
     def banks(self) -> dict[int, int]:
-        """Bytes by index, of the card's own memories that its bitstream uses. Empty with none loaded."""
+        """Returns the size of each memory bank that the bitstream uses, by index. It is empty without one."""
         topology, size = self._read("icap*/mem_topology"), ctypes.sizeof(Bank)
         starts = range(MemTopology.m_mem_data.offset, len(topology) - size + 1, size)
         return {
@@ -49,7 +49,7 @@ class Card:
         }
 
     def p2p_state(self) -> Literal["enabled", "disabled", "reboot", "not supported"]:
-        """As xbutil decides it, from the present, requested and expected sizes of its memory window."""
+        """Decides as xbutil does, from the current, requested and expected sizes of the P2P BAR."""
         sizes = {name: int(size) for name, size in re.findall(rb"(\w+): *(-?\d+)", self._read("p2p*/config"))}
         if b"bar" not in sizes:
             return "not supported"
@@ -82,7 +82,7 @@ class Card:
         return int(self._read(name) or b"0", 16)
 
     def _read(self, pattern: str) -> bytes:
-        """A part of the card has a folder with a number in its name, such as `p2p.u.12`."""
+        """Each subdevice has a folder with a number in its name, such as `p2p.u.12`."""
         return b"".join(file.read_bytes() for file in sorted((CARDS / self.address).glob(pattern))[:1])
 
 

@@ -39,7 +39,7 @@ _SONAME = "libxrt_core.so.2"
 
 
 def call(name: str, *arguments: object) -> int:
-    """XRT's own logging overwrites errno, so the cause is not to be had from here."""
+    """XRT's own logging overwrites errno, so the cause of a failure cannot be reported."""
     result: int | None = _function(name)(*arguments)
     if result is None or result < 0 or (result and name in _RETURN_A_STATUS):
         raise EnvironmentFailure(f"{name} failed. The kernel's log (dmesg) may say why.")
@@ -80,7 +80,7 @@ class XrtBuffer:
                 "xrtBOAllocUserPtr", _opened(card), host_buffer.ctypes.data, nbytes, flags, bank
             )
         self.host = bytes_at(call("xrtBOMap", self.handle), nbytes)
-        """An ordinary buffer's twin in the host's memory. Of a P2P buffer, the card's memory itself."""
+        """The buffer's backing store in host memory. For a P2P buffer, it maps the card's memory itself."""
         self._imports: dict[Card, int] = {}
 
     def to_card(self, nbytes: int) -> None:
@@ -90,7 +90,7 @@ class XrtBuffer:
         call("xrtBOSync", self.handle, XCL_BO_SYNC_BO_FROM_DEVICE, nbytes, 0)
 
     def imported_by(self, other: Card) -> int:
-        """A handle with which another card's DMA engine writes to what `host` maps."""
+        """Returns a handle with which another card's DMA engine writes to what `host` maps."""
         if other not in self._imports:
             self._imports[other] = call("xrtBOImport", _opened(other), call("xrtBOExport", self.handle))
         return self._imports[other]

@@ -29,7 +29,9 @@ class XrtProber:
 
     def allocate(self, kind: MemoryKind, nbytes: int) -> Allocation:
         if kind == "pinned":
-            raise Unsupported("XRT's pinned memory is each buffer's own twin: see the map and unmap rows.")
+            raise Unsupported(
+                "XRT's pinned memory is each buffer's backing store: see the map and unmap rows."
+            )
         if kind != "device":
             raise Unsupported("XRT has no such memory.")
         return Allocation(kind, nbytes, XrtBuffer(self._card, nbytes))
@@ -63,7 +65,7 @@ class XrtProber:
         raise Unsupported("XRT runs none of the probes' kernels.")
 
     def _copy(self, copy: CopyCommand) -> None:
-        """To or from the host, it is what xrtBOWrite or xrtBORead and a sync do. Every call blocks."""
+        """A transfer does what xrtBOWrite or xrtBORead and a sync would do. Every call blocks."""
         part = slice(copy.host_offset, copy.host_offset + copy.nbytes)
         if copy.source.host is not None:
             with self.mapped(copy.destination, copy.nbytes, write=True) as host_buffer:
@@ -88,7 +90,7 @@ class XrtPair:
         self._near, self._far = usable_cards()[source], usable_cards()[destination]
         self._nbytes, self._stack = nbytes, stack
         self._source = stack.enter_context(closing(XrtBuffer(self._near, nbytes)))
-        # With one twin between them, staging needs no copy by the CPU.
+        # The two buffers share one backing store, so staging needs no copy by the CPU.
         self._staged = self._destination(host_buffer=self._source.host)
 
     def load(self, data: Bytes) -> None:
@@ -117,7 +119,7 @@ class XrtPair:
             )
         buffer = self._destination(p2p=True)
         copy = partial(self._source.copy_to, buffer.imported_by(self._near), self._nbytes)
-        # Where the DMA engine refuses, XRT copies with the CPU instead, by way of the source's twin.
+        # Where the DMA engine refuses, XRT copies with the CPU instead, through the source's backing store.
         return CopyPath(copy, buffer.host.copy, declared=True, on_host=self._source.host)
 
     def _unflagged(self) -> CopyPath:

@@ -37,7 +37,7 @@ class ClpeakRecord(Struct, kw_only=True):
 
 
 Found = tuple[int, ClpeakRecord] | Unread
-"""A record with its line, or a row that is none."""
+"""A record with its line number, or a row that could not be read."""
 
 
 def events_of(records: Iterable[Found]) -> Iterator[Event]:
@@ -68,6 +68,7 @@ _ATTRIBUTE = re.compile(r"""(?<!\w)(\w++)=(?:"([^"]*+)"|'([^']*+)')""")
 
 
 def read_xml(log: Log) -> Iterator[Event]:
+    """Reads `--xml-file` tag by tag, since an XML parser rejects a file that has lost either end."""
     return events_of(_xml_records(log))
 
 
@@ -110,6 +111,7 @@ _BARE_VALUE = re.compile(r'("value"\s*+:\s*+)([-+\w.#()]++(?:,\d++)?)')
 
 
 def read_json(log: Log) -> Iterator[Event]:
+    """Reads `--json-file` record by record, so that a part of the file is enough."""
     return events_of(_json_records(log))
 
 
@@ -124,7 +126,7 @@ def _json_records(log: Log) -> Iterator[Found]:
                 yield Unread(line, "they are damaged records of clpeak's JSON")
 
 
-# Of format 2, for rows that come without their header. Later columns were added at the end.
+# These are format 2's columns, for rows that come without their header. Later columns were added at the end.
 _COLUMNS = [
     "format_version", "backend", "platform", "device", "driver", "category", "test", "metric", "unit",
     "status", "value", "reason", "display",
@@ -135,6 +137,7 @@ _FOUR_PLACES = re.compile(r".*[.,]\d{4}")
 
 
 def read_csv(log: Log) -> Iterator[Event]:
+    """Reads `--csv-file`, even after a spreadsheet has saved it again."""
     return events_of(_csv_records(log))
 
 

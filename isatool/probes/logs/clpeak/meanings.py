@@ -87,12 +87,12 @@ _LATENCIES: dict[str, Operation] = {"dispatch": "launch", "roundtrip": "round-tr
 
 
 def known_title(name: str) -> str | None:
-    """The heading of a test that is known, by its heading or by its name in a file."""
+    """Returns the usual heading of a known test, given any of its headings or its name in a file."""
     return _TITLES.get(_key(name))
 
 
 def transfer_test(metric: str) -> LoggedTest | None:
-    """These rows need no heading."""
+    """A transfer is known by its row alone, without a heading."""
     return _TRANSFERS.get(_key(metric))
 
 

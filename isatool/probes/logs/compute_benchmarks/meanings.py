@@ -13,7 +13,7 @@ from isatool.results.probe_setup import Direction, MemoryKind, Operation, Setup
 
 TOOL = "compute-benchmarks"
 Arguments = dict[str, str]
-"""In lower case. Each function below takes out those that it accounts for."""
+"""A test's arguments in lower case. Each function below removes those that it accounts for."""
 
 _SIZE = re.compile(r"(\d{1,15})(|kb|mb|gb)", re.ASCII)
 _REGION = re.compile(r"(\d{1,9}):(\d{1,9}):(\d{1,9})", re.ASCII)
@@ -35,7 +35,7 @@ _HOST_MEMORY: dict[str, tuple[MemoryKind, int | None]] = {
 }
 _COMPRESSION = ("compressed", "compressedsource", "compresseddestination", "srccompressed", "dstcompressed")
 # They change how a test is timed or launched, and not what it should reach.
-_IMMATERIAL = ("api", "useevents", "lws", "origin", "rpitch", "spitch", "inorderqueue")
+_IGNORED_ARGUMENTS = ("api", "useevents", "lws", "origin", "rpitch", "spitch", "inorderqueue")
 _DATA: dict[str, Literal["random", "zeros"]] = {"random": "random", "zeros": "zeros"}
 
 
@@ -170,7 +170,7 @@ def _conditions(rest: Arguments, setup: Setup) -> dict[str, Any]:
     if flags := [rest.pop(key) for key in _COMPRESSION if key in rest]:
         fields["compressed"] = "1" in flags
     others = sorted(
-        f"{key}={value}" for key, value in rest.items() if key not in _IMMATERIAL and value != "0"
+        f"{key}={value}" for key, value in rest.items() if key not in _IGNORED_ARGUMENTS and value != "0"
     )
     return fields | {"variant": " ".join(others) or None}
 

@@ -23,7 +23,7 @@ _NAMED = re.compile(
 _UNNAMED = re.compile(rf"(?P<rest>(?:{NUMBER} ){{2}}\S+ (?:{NUMBER} ){{2}}\[[CG]PU\].*)", re.I)
 _TAIL = re.compile(r"\[(?P<clock>[CG]PU)\] ?(?P<label>[^\[]*?) ?\[(?P<unit>[^\]]{1,12})\].*", re.I)
 _CLOCK = re.compile(r'\d[\s,;|"]{1,20}\[[CG]PU\]')
-_MISFIT = "they are not compute-benchmarks' name, mean, median, deviation, least, most, clock and unit"
+_WRONG_COLUMNS = "they are not compute-benchmarks' name, mean, median, deviation, min, max, clock and unit"
 _APIS = {"ocl": "opencl", "l0": "level-zero"}
 _UNITS = {"gb/s": "GB/s", "gflops": "GFLOP/s", "us": "us", "ns": "ns", "clk": "clk"}
 _WORDS: dict[str, Status] = {
@@ -56,7 +56,7 @@ def read_table(log: Log) -> Iterator[Event]:
                 has_banner = False
                 yield Banner(line.number)
             elif _CLOCK.search(line.raw):
-                yield Unread(line.number, _MISFIT)
+                yield Unread(line.number, _WRONG_COLUMNS)
             continue
         if line.number != previous_line + 1:
             in_this_table.clear()
@@ -67,7 +67,7 @@ def read_table(log: Log) -> Iterator[Event]:
             has_rows = True
             yield _entry(line, named, result or _ParsedRow(CUT_OFF), in_this_table)
         elif _CLOCK.search(line.raw) or (cells and number_of(cells[0]) is not None):
-            yield Unread(line.number, _MISFIT)
+            yield Unread(line.number, _WRONG_COLUMNS)
 
 
 def _entry(
