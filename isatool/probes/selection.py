@@ -7,18 +7,18 @@ from isatool.base.registry import APIS, KERNEL_APIS, Api, api_title
 from isatool.engine.devices.discovery import Access, Inventory
 from isatool.engine.devices.pairing import can_pair, matching
 from isatool.engine.devices.placement import may_want_cpu
-from isatool.probes.backends import PROBE_APIS, is_installed
+from isatool.probes.backends import PROBE_APIS
 
 
 def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[Access]:
     """Returns one device, once for each API that reaches it. The default is the first GPU, else the CPU."""
     # An index counts the devices of all the kernel APIs, as `devices` lists them.
     searched = [api for api in APIS if api in apis or (wanted and api in KERNEL_APIS)]
-    inventory.add_system_drivers([api for api in searched if is_installed(api)])
+    inventory.add_system_drivers(searched)
     accesses = _same_device(inventory.found, wanted, apis)
     is_on_gpu = any(access.device.kind == "gpu" for access in accesses)
     if not is_on_gpu and may_want_cpu([access.device for access in inventory.found], wanted):
-        inventory.add_cpu_drivers([api for api in KERNEL_APIS if api in searched and api in PROBE_APIS])
+        inventory.add_cpu_drivers([api for api in KERNEL_APIS if api in searched])
         accesses = _same_device(inventory.found, wanted, apis)
     if accesses:
         return accesses
@@ -32,7 +32,9 @@ def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api
 
 def missing_apis(apis: Sequence[Api]) -> list[str]:
     return [
-        f"{api_title(api)} is left out: {PROBE_APIS[api].if_missing}" for api in apis if not is_installed(api)
+        f"{api_title(api)} is left out: {PROBE_APIS[api].if_missing}"
+        for api in apis
+        if PROBE_APIS[api].if_missing and APIS[api].load().system_environment() is None
     ]
 
 

@@ -5,7 +5,7 @@ from isatool.base.registry import KERNEL_APIS, api_title
 from isatool.engine.devices.discovery import Inventory
 from isatool.engine.devices.pairing import proof_of
 from isatool.engine.devices.placement import choose
-from isatool.probes.backends import PROBE_APIS, is_installed
+from isatool.probes.backends import PROBE_APIS
 from isatool.results.device import DeviceList, ListedDevice
 from isatool.toolchain.components import CPU_DRIVERS
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -43,7 +43,7 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
 def _for_probes_only(timeout: float) -> list[str]:
     """These get no index, since no case runs on them."""
     inventory = Inventory(timeout)
-    inventory.add_system_drivers([api for api in PROBE_APIS if api not in KERNEL_APIS and is_installed(api)])
+    inventory.add_system_drivers([api for api in PROBE_APIS if api not in KERNEL_APIS])
     return inventory.problems + [
         f"`isatool probe` also reaches {device.name} ({device.pci_address or 'no PCI address'}) through "
         f"{api_title(device.api)}."

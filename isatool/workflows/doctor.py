@@ -22,7 +22,6 @@ from isatool.compilers.targets import AMD, DEFAULT_TARGET, INTEL, NVIDIA, find_t
 from isatool.engine.devices.discovery import Inventory
 from isatool.engine.run.bench import open_bench
 from isatool.languages.spirv.front_end import to_spirv
-from isatool.probes.backends import is_installed
 from isatool.results.device import PROOF_NAMES
 from isatool.results.toolchains import Diagnosis, DoctorCheck, Health
 from isatool.toolchain import host
@@ -153,7 +152,7 @@ def _never_compiled(case: Case, api: Api) -> tuple[Path, BuildOptions]:
 
 def _system_drivers(timeout: float) -> list[DoctorCheck]:
     inventory = Inventory(timeout)
-    inventory.add_system_drivers([api for api in APIS if is_installed(api)])
+    inventory.add_system_drivers(list(APIS))
     devices = [access.device for access in inventory.found]
     checks = [DoctorCheck("drivers", "warning", problem) for problem in inventory.problems]
     checks += [

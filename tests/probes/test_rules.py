@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from isatool.probes.naming import name_of
 from isatool.probes.rules import diagnose
 from isatool.report.html.sheet import paint_sheet_html
+from isatool.report.markdown.sheet import paint_sheet_markdown
 from isatool.report.view.sheets.probe import sheet_of_probe
 from isatool.results.probe import Link, Measurement, ProbedDevice, ProbeRun
 from isatool.results.probe_setup import Setup
+from tests.probes.made_up.rig import numbers_in
 
 MIB = 1 << 20
 LINK = Link(generation=4, lanes=16, gbytes_per_second=31.5)
@@ -54,28 +56,28 @@ def sweep(maker, values):
     ]
 
 
-def judged(rows, **device):
+def diagnosed(rows, **device):
     return diagnose([ProbedDevice(label="gpu", **device)], rows)
 
 
 def ids(rows, **device):
-    return [finding.id for finding in judged(rows, **device)[0]]
+    return [finding.id for finding in diagnosed(rows, **device)[0]]
 
 
 def test_a_cliff_is_named_with_its_direction_and_explains_the_readback():
     rows = sweep(read, [1.5, 1.5, 1.5, 1.7, 20, 20]) + sweep(write, [20] * 6)
-    cliff, readback = judged(rows)[0]
+    cliff, readback = diagnosed(rows)[0]
     assert (cliff.id, readback.id) == ("alignment-cliff", "slow-readback")
-    assert "32 bytes, copies device to host reach 1.70 GB/s, against 20.0 GB/s at 64" in cliff.message
-    assert "host to device have no such cliff" in cliff.message
+    assert numbers_in(cliff.message) == [32, 1.7, 20, 64]
     assert cliff.measurements == list(range(6))
-    assert "The cause is the host buffer's alignment" in readback.message
+    assert 4 in readback.measurements
+    assert numbers_in(readback.advice) == [64]
     assert ids(rows, kind="cpu") == []
 
 
 def test_the_advice_is_the_alignment_with_the_full_rate():
-    (cliff,) = judged(sweep(write, [5, 8, 13, 14, 19, 20]))[0]
-    assert "to 64 bytes" in cliff.advice
+    (cliff,) = diagnosed(sweep(write, [5, 8, 13, 14, 19, 20]))[0]
+    assert numbers_in(cliff.advice)[0] == 64
 
 
 @pytest.mark.parametrize(
@@ -86,11 +88,11 @@ def test_a_dip_or_a_slope_is_no_cliff(values):
 
 
 def test_a_cliff_only_at_odd_addresses_is_an_observation():
-    findings, (observation,) = judged(sweep(read, [5] + [20] * 5) + sweep(write, [20] * 6))
+    findings, (observation,) = diagnosed(sweep(read, [5] + [20] * 5) + sweep(write, [20] * 6))
     assert (findings, observation.id) == ([], "alignment-cliff")
 
 
-def test_a_readback_is_held_against_its_like():
+def test_a_readback_is_compared_with_the_same_write():
     assert ids([read(8), write(21)]) == ["slow-readback"]
     assert ids([read(12), write(21)]) == []
     assert ids([read(21), write(8)]) == []
@@ -100,15 +102,14 @@ def test_a_readback_is_held_against_its_like():
 
 
 def test_a_fast_pinned_read_clears_the_link():
-    (finding,) = judged([read(8), write(21), read(22, memory="pinned")])[0]
-    assert "the link is sound" in finding.message
+    (finding,) = diagnosed([read(8), write(21), read(22, memory="pinned")])[0]
+    assert finding.measurements == [0, 1, 2]
 
 
 def test_a_copy_at_half_the_stream_s_figure_is_healthy():
-    findings, (healthy,) = judged([on_device(220), stream(450)], memory_gbytes_per_second=512)
+    findings, (healthy,) = diagnosed([on_device(220), stream(450)], memory_gbytes_per_second=512)
     assert (findings, healthy.id) == ([], "healthy-copy")
-    assert "440 GB/s of traffic: 98%" in healthy.message
-    assert "86% of the memory's limit" in healthy.message
+    assert numbers_in(healthy.message) == [220, 440, 98, 450, 86, 512]
 
 
 def test_a_slow_copy_is_judged_in_traffic_against_memory():
@@ -118,9 +119,9 @@ def test_a_slow_copy_is_judged_in_traffic_against_memory():
     assert ids([on_device(5, size=4096), stream(450)]) == []
 
 
-def test_rectangles_are_held_against_plain_copies():
-    (finding,) = judged([on_device(220, clock="device"), on_device(70, "rectangle", clock="host")])[0]
-    assert "32% of a plain copy's" in finding.message
+def test_rectangles_are_compared_with_plain_copies():
+    (finding,) = diagnosed([on_device(220, clock="device"), on_device(70, "rectangle", clock="host")])[0]
+    assert numbers_in(finding.message) == [256, 70, 32, 220]
     assert ids([on_device(220), on_device(150, "rectangle")]) == []
     # 150 us on the host's clock is mostly the launch.
     assert ids([on_device(220, clock="device"), on_device(55, "rectangle", size=8 * MIB, clock="host")]) == []
@@ -130,9 +131,9 @@ def test_zeros_that_beat_random_or_uncompressed_data_are_flagged():
     assert ids([stream(450, data="random"), stream(1400, data="zeros")]) == ["implausible-result"]
     assert ids([stream(450, data="random"), stream(470, data="zeros")]) == []
     rows = [on_device(220, data="zeros", compressed=False), on_device(700, data="zeros", compressed=True)]
-    (finding,), (healthy,) = judged([*rows, stream(450)])
-    assert "3.2 times" in finding.message
-    assert "220 GB/s of payload" in healthy.message
+    (finding,), (healthy,) = diagnosed([*rows, stream(450)])
+    assert numbers_in(finding.message) == [700, 3.2, 220]
+    assert healthy.measurements == [0, 2]
 
 
 def test_uncached_memory_is_a_fault_only_if_reuse_suffers():
@@ -142,17 +143,16 @@ def test_uncached_memory_is_a_fault_only_if_reuse_suffers():
         ]
         return [*reuse, stream(440, memory="uncached"), stream(450)]
 
-    (finding,) = judged(rows(400))[0]
+    (finding,) = diagnosed(rows(400))[0]
     assert finding.id == "uncached-memory"
-    assert "4.0 times" in finding.message
-    assert "read once goes at 440 GB/s and 450 GB/s" in finding.message
+    assert numbers_in(finding.message) == [400, 1600, 4, 440, 450]
     assert ids(rows(1500)) == []
 
 
-def test_pinned_transfers_are_held_against_the_link():
-    findings, (share,) = judged([read(26, memory="pinned"), write(25, memory="pinned")], link=LINK)
+def test_pinned_transfers_are_compared_with_the_link():
+    findings, (share,) = diagnosed([read(26, memory="pinned"), write(25, memory="pinned")], link=LINK)
     assert findings == []
-    assert "79% and 83%" in share.message
+    assert numbers_in(share.message)[:5] == [25, 26, 79, 83, 31.5]
     assert ids([read(6, memory="pinned"), write(6, memory="pinned")], link=LINK) == ["slow-link"]
 
 
@@ -169,16 +169,16 @@ def test_what_is_not_a_result():
 def test_cache_levels_are_plateaus():
     latencies = [20, 20, 22, 98, 140, 145, 146, 257, 335, 340]
     rows = [on_device(value, "chase", unit="ns", size=32768 << at) for at, value in enumerate(latencies)]
-    (levels,) = judged(rows)[1]
-    assert "20.0 ns up to 128 KiB, 145.0 ns up to 2 MiB, and 340.0 ns at 16 MiB" in levels.message
-    assert judged(rows[:3]) == ([], [])
+    (levels,) = diagnosed(rows)[1]
+    assert numbers_in(levels.message) == [20, 128, 145, 2, 340, 16]
+    assert diagnosed(rows[:3]) == ([], [])
 
 
 @given(st.lists(st.floats(1, 500), max_size=17))
 @example([28, 28, 45, 46, 28, 28, 28, 28, 120, 125, 60, 60, 61])
 def test_a_disturbed_size_makes_no_level_that_is_slower_than_the_next(latencies):
     rows = [on_device(value, "chase", unit="ns", size=4096 << at) for at, value in enumerate(latencies)]
-    for levels in judged(rows)[1]:
+    for levels in diagnosed(rows)[1]:
         named = [float(each) for each in re.findall(r"([\d.]+) ns", levels.message)]
         assert named == sorted(named)
 
@@ -186,7 +186,7 @@ def test_a_disturbed_size_makes_no_level_that_is_slower_than_the_next(latencies)
 def test_a_spike_does_not_split_a_cache_level():
     latencies = [28, 28, 45, 28, 29, 28, 28, 120, 125]
     rows = [on_device(value, "chase", unit="ns", size=4096 << at) for at, value in enumerate(latencies)]
-    assert "takes 28.0 ns up to 256 KiB, and 125.0 ns at 1 MiB" in judged(rows)[1][0].message
+    assert numbers_in(diagnosed(rows)[1][0].message) == [28, 256, 125, 1]
 
 
 def test_a_shape_that_halves_the_peak_is_pointed_out():
@@ -196,8 +196,8 @@ def test_a_shape_that_halves_the_peak_is_pointed_out():
             row(value, "mad", None, "GFLOP/s", type="fp32", pattern=shape) for shape, value in shapes.items()
         ]
 
-    assert "4,900 GFLOP/s as x*a+b, and 2,500 as x*x+c" in judged(peaks(2500))[1][0].message
-    assert judged(peaks(4500)) == ([], [])
+    assert numbers_in(diagnosed(peaks(2500))[1][0].message) == [4900, 2500]
+    assert diagnosed(peaks(4500)) == ([], [])
 
 
 def maybe(*values):
@@ -222,31 +222,33 @@ def maybe(*values):
     )
 )
 def test_any_rows_can_be_judged_and_painted(rows):
-    findings, observations = judged(rows, link=LINK)
+    findings, observations = diagnosed(rows, link=LINK)
     assert all(each.measurements and "None" not in each.message for each in findings + observations)
     run = ProbeRun(
         measurements=rows, findings=findings, observations=observations, devices=[ProbedDevice(label="gpu")]
     )
-    assert paint_sheet_html(sheet_of_probe(run)).count("<summary>Evidence") == len(findings + observations)
+    sheet = sheet_of_probe(run)
+    assert paint_sheet_html(sheet).count("<summary>Evidence") == len(findings + observations)
+    assert paint_sheet_markdown(sheet).count("\n- **") == len(findings + observations)
 
 
 @pytest.mark.parametrize(("queued", "is_remedy"), [(210, True), (20, False)])
 def test_the_transfer_queue_is_a_remedy_and_hides_no_slow_copy(queued, is_remedy):
     rows = [stream(440), on_device(60), on_device(queued, variant="transfer-queue"), on_device(10, "image")]
-    plain, image = judged(rows)[0]
-    assert "120 GB/s of traffic: 27%" in plain.message
+    plain, image = diagnosed(rows)[0]
+    assert numbers_in(plain.message) == [60, 120, 27, 440, 2 * queued]
     assert ("transfer queue" in plain.advice) == is_remedy
     assert image.measurements == [1, 3]
 
 
-def test_the_links_share_says_which_figure_is_the_transfer_queues():
+def test_the_links_share_takes_the_faster_queue_in_each_direction():
     rows = [write(24, memory="pinned"), read(26, memory="pinned")]
     rows += [maker(25, memory="pinned", variant="transfer-queue") for maker in (write, read)]
-    (share,) = judged(rows, link=LINK)[1]
-    assert share.message.endswith("The first is on the transfer queue.")
+    (share,) = diagnosed(rows, link=LINK)[1]
+    assert share.measurements == [1, 2]
 
 
 def test_a_copy_with_no_stream_beside_it_is_given_as_traffic_and_not_judged():
-    findings, (said,) = judged([on_device(225)])
+    findings, (said,) = diagnosed([on_device(225)])
     assert not findings
-    assert "450 GB/s of traffic" in said.message
+    assert numbers_in(said.message) == [225, 450]

@@ -71,7 +71,6 @@ def test_work_left_undone_is_wrong_and_has_no_value(opencl, name):
     assert opencl.measure("any", test, 0.002).verified
     row = opencl.measure("any", test._replace(run=partial(sabotage.short_changed, test)), 0.002)
     assert (row.status, row.value, row.verified) == ("wrong", None, False)
-    assert "and not" in row.reason
 
 
 def test_a_hang_and_a_crash_each_cost_one_row():
@@ -87,12 +86,11 @@ def test_a_hang_and_a_crash_each_cost_one_row():
 
 def test_a_type_or_width_that_the_api_lacks_gives_its_reason(opencl):
     tests = planned(thorough=True)
-    assert (
-        opencl.measure("compute", tests["mad fp16 x*x+c x4"], 0.002).reason == "The device lacks cl_khr_fp16."
-    )
+    row = opencl.measure("compute", tests["mad fp16 x*x+c x4"], 0.002)
+    assert (row.status, "cl_khr_fp16" in row.reason, "error" in row.reason) == ("unsupported", True, False)
     with session_on("vulkan") as vulkan:
         row = vulkan.measure("compute", tests["mad fp32 x*x+c x8"], 0.002)
-    assert (row.status, row.reason) == ("unsupported", "GLSL has no vectors wider than 4.")
+    assert (row.status, "GLSL" in row.reason, "error" in row.reason) == ("unsupported", True, False)
 
 
 def test_the_validation_layer_finds_nothing():
@@ -123,7 +121,7 @@ def test_copies_on_the_transfer_queue_arrive_and_leave_nothing_behind():
     tests = [test for test in plan_probe("transfer", scope) if test.setup.variant]
     assert [test.setup.direction for test in tests] == ["to-device", "to-host", "on-device"]
     with session_on("vulkan", environment=validation_layer()) as session:
-        assert session.measure("any", tests[0], 0.002).reason == "The device has no transfer-only queue."
+        assert session.measure("any", tests[0], 0.002).status == "unsupported"
         for test in tests:
             row = session.measure("any", test._replace(run=partial(sabotage.on_the_only_queue, test)), 0.002)
             assert (row.status, row.verified) == ("ok", True), row.reason

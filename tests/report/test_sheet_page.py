@@ -1,6 +1,5 @@
 """The page of a sheet, and that of a probe, in Chromium."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ from playwright.sync_api import expect
 
 import isatool
 from isatool.report.html.sheet import paint_sheet_html
-from isatool.report.view.sheets.model import Cell, Column, Sheet, Table
+from isatool.report.view.sheets.model import Cell, Chart, Column, Digest, Sheet, Table
 from isatool.report.view.sheets.probe import sheet_of_probe
 
 pytestmark = pytest.mark.slow
@@ -64,7 +63,7 @@ def test_a_command_in_backticks_is_code_and_a_name_with_backticks_stays(sheet_pa
     expect(sheet_page.locator(".note")).to_contain_text("a`b`c.comp")
 
 
-def test_the_page_of_a_log_has_no_backtick_and_no_empty_fact(open_page, tmp_path):
+def test_the_page_of_a_log_has_no_backtick_and_shows_a_findings_evidence(open_page, tmp_path):
     log = """Platform: Some OpenCL
   Device: Some GPU
     Transfer bandwidth (GBPS)
@@ -76,4 +75,20 @@ def test_the_page_of_a_log_has_no_backtick_and_no_empty_fact(open_page, tmp_path
     (tmp_path / "probe.html").write_text(paint_sheet_html(sheet_of_probe(run)))
     page = open_page(tmp_path / "probe.html")
     assert "`" not in page.locator("main").inner_text()
-    expect(page.locator(".facts td")).to_have_text([re.compile(r"\w")])
+    page.get_by_text("Evidence").click()
+    expect(page.locator(".findings td.numeric:visible")).to_have_text(["12.1", "1.20"])
+
+
+def test_a_digest_and_its_folded_table_are_filtered_apart(open_page, tmp_path):
+    rows = [[Cell(f"test {size}"), Cell(str(size), value=size)] for size in range(1, 31)]
+    chart = Chart("Sweep", "GB/s", "size", {size: str(size) for size in (1, 2, 3)}, rows[:3])
+    table = Table(
+        "Tests", [Column("Test"), Column("GPU", numeric=True)], rows, digest=Digest(rows[3:], [chart])
+    )
+    (tmp_path / "sheet.html").write_text(paint_sheet_html(Sheet("Probe", "", [], [table], [])))
+    page = open_page(tmp_path / "sheet.html")
+    expect(page.locator("circle")).to_have_count(3)
+    page.locator("summary").click()
+    page.locator("details input").fill("30")
+    expect(page.locator("details tbody tr:visible")).to_have_count(1)
+    expect(page.locator("section > .sortable tbody tr:visible")).to_have_count(27)

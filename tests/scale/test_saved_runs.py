@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 import isatool
 from isatool import Limits
@@ -29,6 +30,10 @@ def test_report_renders_the_page_that_was_saved(cli, product, kind):
     done = cli("report", "run", "--html", "run/again.html")
     assert (done.returncode, "lifo" in done.stdout) == (0, True)
     assert Path("run/again.html").read_text() == Path("run/report.html").read_text()
+    markdown = cli("report", "run", "--markdown").stdout
+    assert markdown == isatool.render_report("run", "markdown")
+    assert "lifo" in markdown
+    assert "<td>" in MarkdownIt().enable("table").render(markdown)
     assert json.loads(Path("run/run.json").read_text())["kind"] == kind
     with pytest.raises(isatool.InputError, match=f"is a run of `{kind}`"):
         isatool.bug("run")

@@ -4,7 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Literal, NamedTuple
 
-from isatool.base.registry import APIS, KERNEL_APIS, Api
+from isatool.base.registry import Api
 
 KernelForm = Literal["opencl", "vulkan", "opencl-spirv"]
 
@@ -33,8 +33,3 @@ PROBE_APIS: dict[Api, ProbeApi] = {
     ),
     "xrt": ProbeApi("xrt.prober", None, "its kernel driver, xocl, is not loaded.", "FPGA"),
 }
-
-
-def is_installed(api: Api) -> bool:
-    """False if the API runs only probes, and the machine lacks its loader or driver. No worker is started."""
-    return api in KERNEL_APIS or APIS[api].load().system_environment() is not None

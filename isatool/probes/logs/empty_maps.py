@@ -5,8 +5,7 @@ from isatool.probes.logs.model import Entry, LoggedResult
 MOVED_NOTHING = LoggedResult("skipped", reason="No data had to move, so it has no rate.")
 # clpeak 2 draws the line at the same multiple.
 _TIMES_THE_BEST_COPY = 3
-# With no copy to compare with, the limit is twice
-# what the fastest link to a host, NVLink-C2C, carries one way.
+# With no copy to compare with, the limit is twice the one-way rate of the fastest link, NVLink-C2C.
 _FASTER_THAN_ANY_LINK = 900.0
 
 

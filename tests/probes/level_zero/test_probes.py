@@ -5,7 +5,7 @@ import json
 import pytest
 
 from isatool.base.errors import EnvironmentFailure
-from isatool.probes.backends import is_installed
+from isatool.probes.backends import level_zero
 from isatool.probes.naming import name_of
 from isatool.probes.tests import plan_probe
 from isatool.probes.tests.model import MIB, Scope
@@ -15,6 +15,7 @@ from tests.probes.made_up.rig import (
     LEVEL_ZERO_LOADERS,
     ids_of,
     level_zero_machine,
+    numbers_in,
     probe_on,
     teach,
     variables_of,
@@ -41,10 +42,12 @@ def run(tmp_path):
 def test_every_probe_runs_and_a_healthy_driver_gets_no_finding(run):
     result = run("transfer", "memory", "latency")
     assert result.findings == []
-    assert {row.reason for row in result.measurements if not row.verified} == {
-        "Level Zero cannot map the device's memory.",
-        "Level Zero's pinned memory is its USM host memory, so the pinned rows cover this.",
-    }
+    for row in result.measurements:
+        needs_mapping = (
+            row.setup.operation in ("map", "unmap", "mapped-copy") and row.setup.memory == "device"
+        )
+        lacking = needs_mapping or row.setup.memory in ("usm", "mappable")
+        assert row.status == ("unsupported" if lacking else "ok"), row.test
     ran = [row.setup for row in result.measurements if row.verified]
     assert {each.operation for each in ran} >= {
         "copy",
@@ -80,8 +83,8 @@ def test_the_newest_loader_takes_every_kind_of_command(run):
 def test_an_alignment_cliff_is_found_with_its_direction(run):
     result = run("transfer", only=["copy pageable 8 mib"], cliff=True)
     (cliff,) = (finding for finding in result.findings if finding.id == "alignment-cliff")
-    assert "device to host" in cliff.title
-    assert "at 64 bytes" in cliff.message
+    assert {row.setup.direction for row in result.evidence_for(cliff)} == {"to-host"}
+    assert numbers_in(cliff.message)[-1] == 64
 
 
 def test_the_uncached_flag_reaches_the_driver_and_its_cost_is_found(run):
@@ -90,7 +93,7 @@ def test_the_uncached_flag_reaches_the_driver_and_its_cost_is_found(run):
 
 def test_a_type_that_the_device_lacks_is_a_reason(run):
     rows = {row.setup.type: row for row in run("compute", only=["serial"]).measurements}
-    assert (rows["fp64"].value, rows["fp64"].reason) == (None, "The device has no fp64.")
+    assert (rows["fp64"].value, rows["fp64"].status) == (None, "unsupported")
     assert all(rows[name].verified for name in ("fp16", "fp32", "int32"))
 
 
@@ -109,7 +112,7 @@ def test_the_start_delay_is_on_the_devices_clock(run):
 def test_a_device_with_no_timestamps_is_timed_by_the_host(run):
     fill, launch = run("transfer", "latency", only=["fill", "launch"], timestamp_bits=0).measurements
     assert fill.value == pytest.approx(8, rel=0.1)
-    assert (launch.status, launch.reason) == ("unsupported", "The device has no timestamps.")
+    assert (launch.status, launch.value) == ("unsupported", None)
 
 
 @pytest.mark.parametrize("loader", LEVEL_ZERO_LOADERS)
@@ -122,7 +125,7 @@ def test_what_an_old_driver_lacks_is_unknown_or_unsupported(run, loader):
 def test_a_failed_build_gives_the_drivers_log(run):
     (launch,) = run("latency", only=["launch"], build_fails=True).measurements
     assert launch.status == "failed"
-    assert launch.reason == "zeModuleCreate returned ZE_RESULT_ERROR_MODULE_BUILD_FAILURE. out of registers"
+    assert all(words in launch.reason for words in ("MODULE_BUILD_FAILURE", "out of registers"))
 
 
 @pytest.mark.parametrize("loader", LEVEL_ZERO_LOADERS)
@@ -131,7 +134,7 @@ def test_a_loader_with_no_device_says_so(run, loader):
         run("latency", only=["launch"], devices=0, loader=loader)
 
 
-@pytest.mark.skipif(is_installed("level-zero"), reason="This machine has Level Zero.")
+@pytest.mark.skipif(level_zero.system_environment() is not None, reason="This machine has Level Zero.")
 def test_with_no_loader_nothing_is_downloaded_and_the_reason_is_given(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("ISATOOL_CACHE", str(tmp_path / "cache"))
     done = cli("probe", "transfer", "--api", "level-zero")
@@ -142,7 +145,7 @@ def test_with_no_loader_nothing_is_downloaded_and_the_reason_is_given(cli, tmp_p
 
 def test_devices_tells_of_it(cli, tmp_path):
     done = cli("devices", "--json", env=variables_of(level_zero_machine(tmp_path)))
-    assert "Made-up GPU (0000:1a:00.0) through Level Zero" in " ".join(json.loads(done.stdout)["notes"])
+    assert any("0000:1a:00.0" in note and "Level Zero" in note for note in json.loads(done.stdout)["notes"])
 
 
 @pytest.mark.skipif(own_igc.find_on_system() is not None, reason="This machine has ocloc.")
@@ -153,4 +156,4 @@ def test_with_no_ocloc_to_be_had_the_transfers_still_run(cli, tmp_path):
     done = cli("probe", "--api", "level-zero", "--only", "fill", "--only", "launch", "--json", env=variables)
     fill, launch = json.loads(done.stdout)["measurements"]
     assert (fill["status"], launch["status"]) == ("ok", "unsupported")
-    assert "need ocloc" in launch["reason"]
+    assert "ocloc" in launch["reason"]

@@ -42,8 +42,8 @@ def test_a_long_log_shows_its_peaks_until_asked_for_all(cli):
 def test_a_saved_run_against_a_log(cli, tmp_path):
     saved(tmp_path, clpeak(read=2))
     shown = " ".join(cli("probe", "read", "run", "-", input=clpeak()).stdout.split())
-    assert "2.00 11.8 5.88x better GB/s payload, left line 15 and right line 15" in shown
-    assert "Gone: Slow readback" in shown
+    assert "2.00 11.8 5.88x better" in shown
+    assert "slow-readback" in shown
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,8 @@ def test_devices_pair_by_name_in_any_order():
     one, other = clpeak(name="One"), clpeak(read=9, name="Other")
     comparison = compared(one + other + clpeak(name="Third"), other + one)
     assert (len(comparison.devices), changes(comparison)) == (2, {})
-    assert comparison.notes == ["On the left, Third (clpeak, opencl) has no counterpart."]
+    (note,) = comparison.notes
+    assert comparison.left.devices[2].label in note
 
 
 def test_one_name_for_two_kinds_of_memory_is_not_paired():

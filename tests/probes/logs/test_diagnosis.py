@@ -4,6 +4,8 @@ import pytest
 
 from isatool.probes.compare import compare_runs
 from isatool.probes.logs.read import read_log
+from isatool.probes.logs.values import result_of_number
+from isatool.probes.rules.kernels import IN_HOST_MEMORY
 from tests.probes.logs.printed import BANNER, FORMATS, HEADER, clpeak, row
 
 COPY = row("CopyBuffer(api=ocl size=256MB contents=Zeros compressedSource=0 compressedDestination=0)", 150)
@@ -77,9 +79,12 @@ def test_two_gpus_of_one_model_in_a_file():
 
 @pytest.mark.parametrize("infinity", ["inf", "1.#J"])
 def test_an_infinite_map_is_no_result_and_no_fault_of_the_device(infinity):
-    (finding,) = read_log(clpeak(more=f"      enqueueUnmap(after write) : {infinity}\n"), "log").findings
+    run = read_log(clpeak(more=f"      enqueueUnmap(after write) : {infinity}\n"), "log")
+    (finding,) = run.findings
     assert finding.id == "implausible-result"
-    assert "no data to move" in finding.message
+    (unmap,) = run.evidence_for(finding)
+    assert (unmap.setup.operation, unmap.status) == ("unmap", "invalid")
+    assert unmap.reason != result_of_number(infinity).reason
 
 
 def test_a_slow_memcpy_does_not_excuse_a_read_at_a_tenth_of_the_write():
@@ -151,7 +156,7 @@ def test_a_comparison_points_at_the_hosts_memory_only_for_one_gpu(name, notes):
 def test_a_comparison_names_the_hosts_memory_once():
     compared = compare_runs(read_log(FAST, "fast"), read_log(SLOW, "slow"))
     texts = [*compared.notes, *(each.finding.message for each in compared.changes)]
-    assert (len(compared.notes), " ".join(texts).count("rate of a link")) == (1, 1)
+    assert (len(compared.notes), " ".join(texts).count(IN_HOST_MEMORY)) == (1, 1)
 
 
 def test_vulkans_slow_readback_is_not_laid_to_malloc():

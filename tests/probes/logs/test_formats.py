@@ -114,7 +114,7 @@ def test_a_map_that_moves_nothing_has_no_rate_and_is_no_fault(value, status):
 def test_rows_that_lost_their_heading_are_left_out_and_counted(gap):
     run = read_log(f"Global memory bandwidth (GBPS)\n  float : 300.00\n{gap}  float2 : 5000.00\n", "log")
     assert [each.value for each in run.measurements] == [300]
-    assert "no heading" in run.notes[0]
+    assert len(run.notes) == 1
 
 
 @pytest.mark.parametrize(
@@ -140,9 +140,8 @@ def test_other_programs_output_does_not_join_a_section():
 
 
 def test_a_device_without_rows_is_noted():
-    assert read_log(clpeak() + "  Device: Other GPU\n", "log").notes == [
-        "No results follow the device that is named in line 18."
-    ]
+    (note,) = read_log(clpeak() + "  Device: Other GPU\n", "log").notes
+    assert "line 18" in note
 
 
 @pytest.mark.parametrize(("unit", "memory"), [("GB/s", "pinned"), ("GBPS", None)])

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from isatool.base.registry import APIS
-from isatool.engine.devices import discovery
 from isatool.probes.session import code_of
 from isatool.toolchain.components import ensure
 from isatool.toolchain.environment import Environment
@@ -138,8 +137,7 @@ def variables_of(environment):
 def probe_on(environment, api, *probes, **options):
     """A whole run, on a machine whose own drivers are these."""
     with (
-        patch.object(discovery, "Environment", lambda: environment),
-        patch.object(APIS[api].load(), "system_environment", lambda: environment, create=True),
+        patch.object(APIS[api].load(), "system_environment", lambda: environment),
         TemporaryDirectory() as folder,
     ):
         return probe(probes, apis=[api], out=Path(folder, "run"), **{"max_seconds": 0.03, **options})
@@ -147,3 +145,8 @@ def probe_on(environment, api, *probes, **options):
 
 def ids_of(findings):
     return {finding.id for finding in findings}
+
+
+def numbers_in(text):
+    """The figures that a message quotes, whatever its wording."""
+    return [float(each.replace(",", "")) for each in re.findall(r"(?<![\w.])\d[\d,]*(?:\.\d+)?", text)]

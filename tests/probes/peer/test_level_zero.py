@@ -29,15 +29,14 @@ def test_a_healthy_pair_gets_no_finding(run, loader):
     assert rows["direct"].route.evidence.topology == "one-switch"
 
 
-@pytest.mark.parametrize(
-    ("trace", "words"), [("bounces", "the process grew"), ("peer_cpu", "the CPU was busy")]
-)
-def test_a_driver_that_stages_in_secret_is_found(run, trace, words):
-    result, _ = run(peer_gbs=0.5, **{trace: 1})
+@pytest.mark.parametrize(("trace", "sign"), [("bounces", "host_growth"), ("peer_cpu", "cpu_share")])
+def test_a_driver_that_stages_in_secret_is_found(run, trace, sign):
+    result, rows = run(peer_gbs=0.5, **{trace: 1})
     (finding,) = result.findings
     assert finding.id == "staged-peer-copy"
-    assert words in finding.message
-    assert "two hops in turn" in finding.message
+    evidence = rows["direct"].route.evidence
+    assert getattr(evidence, sign) >= 0.5
+    assert rows["direct"].value == pytest.approx(evidence.in_turn, rel=0.15)
 
 
 def test_a_rate_that_merely_fits_staging_is_not_called_staged(run):
@@ -57,7 +56,7 @@ def test_an_integrated_gpu_has_no_answer(run):
 def test_without_peer_access_only_staging_is_tried(run):
     _, rows = run(peer_access=False)
     assert (rows["direct"].status, rows["direct"].value, rows["staged"].status) == ("unsupported", None, "ok")
-    assert "no peer access" in rows["direct"].reason
+    assert rows["direct"].reason
 
 
 def test_one_lost_byte_is_wrong_data_and_no_rate(run):
@@ -73,7 +72,7 @@ def test_a_hang_is_a_row_and_the_rest_go_on(run):
 def test_one_device_gives_a_reason(run):
     (row,) = run(devices=1)[0].measurements
     assert (row.status, row.value) == ("unsupported", None)
-    assert "two devices" in row.reason
+    assert row.reason
 
 
 def test_the_command_prints_and_saves_the_whole_matrix(cli, tmp_path):

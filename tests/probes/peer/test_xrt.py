@@ -54,7 +54,7 @@ def test_p2p_across_the_host_bridge_can_lose_to_staging(run):
     result, rows = run(tree="one-host-bridge", peer_gbs=0.35, only=["direct", "staged"])
     (finding,) = result.findings
     assert (finding.id, rows["direct"].route.answer) == ("slow-peer-copy", "direct")
-    assert "one PCIe switch" in finding.advice
+    assert rows["direct"].route.evidence.topology == "one-host-bridge"
 
 
 def test_xrts_own_fallback_to_the_cpu_is_proven(run):
