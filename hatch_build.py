@@ -7,7 +7,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-BUNDLED_FOLDERS = ("cases", "cl_kernels", "shaders")
+BUNDLED_FOLDERS = ("cases", "cl_kernels", "cuda_kernels", "shaders")
 
 
 class BuildHook(BuildHookInterface):  # type: ignore[type-arg]

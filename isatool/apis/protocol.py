@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from isatool.case.array_expression import Values
 
 
+PAGE_BYTES = 2 << 20
+"""GPUs map memory in pages of this size. A driver packs smaller buffers into one, at offsets that change the
+speed of atomics, so no timed buffer is smaller."""
+
+
 class Spans(NamedTuple):
     """The times of one batch, in seconds."""
 

@@ -40,6 +40,7 @@ class Language(NamedTuple):
 APIS: dict[Api, ApiEntry] = {
     "opencl": ApiEntry("OpenCL", "apis.opencl"),
     "vulkan": ApiEntry("Vulkan", "apis.vulkan"),
+    "cuda": ApiEntry("CUDA", "apis.cuda"),
     "level-zero": ApiEntry("Level Zero", "probes.backends.level_zero"),
     "xrt": ApiEntry("XRT", "probes.backends.xrt"),
 }
@@ -53,6 +54,7 @@ LANGUAGES = (
     Language("GLSL", (".comp", ".glsl"), "vulkan", "languages.glsl", (*_C, *_SHADER)),
     Language("HLSL", (".hlsl",), "vulkan", "languages.hlsl", (*_C, *_SHADER, "--entry"), _NOT_DXC),
     Language("SPIR-V", (".spv",), "vulkan", "languages.spirv", (*_SHADER, "--entry")),
+    Language("CUDA", (".cu",), "cuda", "languages.cuda", (*_C, "--entry", "--cl-options")),
 )
 
 SUFFIXES = {suffix: language for language in LANGUAGES for suffix in language.suffixes}

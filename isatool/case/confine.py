@@ -11,7 +11,10 @@ from isatool.case.model import Case, FileFill
 
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
-_SAFE_OPTION = re.compile(r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+")
+_SAFE_OPTION = re.compile(
+    r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+"
+    r"|--?(use_fast_math|restrict|(ftz|fmad|prec-div|prec-sqrt)=(true|false)|maxrregcount=\d+|std=c\+\+\d\d)"
+)
 # Clang also takes LF CR for one line end, which reads as two here.
 _SPLICE = re.compile(r"(?:\\|\?\?/)[^!-~\n]*\n\n?")
 _PLAIN_LINE = re.compile(
@@ -42,7 +45,7 @@ def require_confined(case: Case) -> None:
 def _require_safe_options(options: BuildOptions) -> None:
     for option in options.cl_options.split():
         if not _SAFE_OPTION.fullmatch(option):
-            raise _refusal(f"the option {option!r} is not a standard -cl- switch")
+            raise _refusal(f"the option {option!r} is not one of the plain switches")
     for name, value in options.defines.items():
         if _READS_A_FILE.search(f"{name} {value}"):
             raise _refusal(f"the define {name!r} names a file")

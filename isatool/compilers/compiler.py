@@ -17,6 +17,7 @@ _MODULES: dict[tuple[int, str], str] = {
     (INTEL, "opencl"): "intel.igc",
     (AMD, "vulkan"): "amd.radv",
     (AMD, "opencl"): "amd.clang",
+    (NVIDIA, "cuda"): "nvidia.nvrtc",
 }
 """By PCI vendor id and API."""
 _DRIVERS = {**_MODULES, (NVIDIA, "vulkan"): "nvidia.vulkan", (NVIDIA, "opencl"): "nvidia.opencl"}

@@ -10,7 +10,7 @@ from isatool.results.device import Device
 
 INTEL, NVIDIA, AMD = 0x8086, 0x10DE, 0x1002
 DEFAULT_TARGET = "tgl"
-DEFAULT_TARGETS = {INTEL: DEFAULT_TARGET}
+DEFAULT_TARGETS = {INTEL: DEFAULT_TARGET, NVIDIA: "sm_90"}
 """By vendor. A source gets the first that has a compiler for it."""
 
 
@@ -98,6 +98,20 @@ class AmdTarget(Target):
     @property
     def widths(self) -> tuple[int, ...]:
         return (32, 64) if self.generation.startswith("gfx1") else (64,)
+
+
+@dataclass(frozen=True)
+class NvidiaTarget(Target):
+    """Its name is a compute capability, which NVRTC itself checks."""
+
+    vendor = NVIDIA
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return (32,)
+
+    def newest_toolchain(self, family: str) -> str:
+        return "system"
 
 
 _OLD = ("mesa-22.3", "mesa-25.0", "mesa-latest", "igc-1.0")
@@ -224,6 +238,8 @@ def target_of(pci_id: int) -> IntelTarget | None:
 
 def target_of_device(device: Device) -> Target | None:
     """Mesa puts an AMD chip in the device's name, `RX 6800 (RADV NAVI21)`, and ROCm its processor."""
+    if device.architecture:
+        return find_target(device.architecture)
     if device.kind == "gpu" and device.vendor_id == INTEL:
         return target_of(device.pci_id or 0)
     if device.kind == "gpu" and device.vendor_id == AMD:
@@ -236,15 +252,17 @@ def _amd_target(words: set[str]) -> AmdTarget | None:
 
 
 def find_target(text: str | int) -> Target:
-    """By name, by Intel's PCI id (`9a49`, `0x9A49` or `8086:9a49`), or by AMD's processor (`gfx1030`)."""
+    """Takes a name, Intel's PCI id (`8086:9a49`), or AMD's or NVIDIA's processor (`gfx1030`, `sm_90`)."""
     name = text.strip().lower() if isinstance(text, str) else f"{text:04x}"
+    if capability := re.fullmatch(r"(?:sm|compute)_?(\d{2,3})([af]?)", name, re.ASCII):
+        return NvidiaTarget(f"sm_{capability[1]}{capability[2]}", f"sm_{capability[1]}", ("system",))
     pci_id = re.fullmatch(r"(?:(?:0x)?8086:)?(?:0x)?([0-9a-f]{4})", name)
     if target := _amd_target({name}) or (target_of(int(pci_id[1], 16)) if pci_id else TARGETS.get(name)):
         return target
     chips = ", ".join(f"{each.name} ({each.generation})" for each in AMD_TARGETS.values())
     raise InputError(
         f"{text!r} is not a target. The targets are {', '.join(TARGETS)}, and the PCI ids of their families; "
-        f"for AMD, {chips}."
+        f"for AMD, {chips}; for CUDA, a compute capability such as sm_90."
     )
 
 

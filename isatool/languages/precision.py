@@ -1,7 +1,7 @@
-"""How far Vulkan lets the result of a built-in function be off.
+"""How far the specifications let the result of a built-in function be off.
 
-From "Precision and Operation of SPIR-V Instructions" in the Vulkan specification. Where a function inherits
-its error from a formula, the bound here is worked out from that.
+Vulkan's are from "Precision and Operation of SPIR-V Instructions" in its specification. Where a function
+inherits its error from a formula, the bound here is worked out from that.
 The bounds of exp and pow grow with their arguments, but stay within the relative tolerance; here
 they are those of small arguments.
 """
@@ -44,6 +44,21 @@ VULKAN = {
     "rsqrt": ulps(2),
 }
 """In single precision, by OpenCL's names."""
+
+
+_ULPS = {
+    2: "cbrt log1p rsqrt",
+    3: "exp exp2 exp10 expm1 log log2 log10 sqrt",
+    4: "acos acosh asin asinh cos cosh hypot sin sinh",
+    5: "atan atanh tan tanh",
+    6: "atan2 distance length normalize",
+    16: "erf erfc pow pown powr rootn tgamma",
+}
+C_LIBRARY = {name: ulps(count) for count, names in _ULPS.items() for name in names.split()}
+"""From "Relative Error as ULPs" in the specification of OpenCL C."""
+_ALSO_RELAXED = {"exp10": "exp", "log10": "log", "log1p": "log", "expm1": "sinh", "powr": "pow"}
+RELAXED = VULKAN | {name: VULKAN[like] for name, like in _ALSO_RELAXED.items()}
+"""With fast math, C gets the hardware's functions, as a shader does."""
 
 
 def in_half_precision(bound: Bound) -> Bound:

@@ -42,6 +42,8 @@ class Device(Struct, kw_only=True, frozen=True):
     """Its driver is from isatool's cache and not the system's."""
     subgroup_sizes: tuple[int, ...] = ()
     """The sizes at which a kernel can be made to run. Empty if the driver cannot be told one."""
+    architecture: str | None = None
+    """CUDA's name for the GPU's instruction set, such as `sm_90`."""
 
     @property
     def implementation(self) -> Implementation | None:

@@ -5,12 +5,17 @@ from typing import Protocol
 
 from isatool.base.registry import LANGUAGES, Api
 
-RELAXED_MATH = frozenset({"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"})
+RELAXED_MATH = frozenset(
+    {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "--use_fast_math", "-use_fast_math"}
+)
 _FAST_MATH = RELAXED_MATH | {
     "-cl-finite-math-only",
     "-cl-no-signed-zeros",
     "-cl-denorms-are-zero",
     "-cl-mad-enable",
+    "--ftz=true",
+    "--prec-div=false",
+    "--prec-sqrt=false",
 }
 
 Setting = tuple[str, object, object]

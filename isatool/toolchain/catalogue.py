@@ -227,3 +227,5 @@ _COMPONENTS = (
 
 CATALOGUE = {component.name: component for component in _COMPONENTS}
 FAMILIES = {component.name: component.compiles for component in _COMPONENTS if component.compiles}
+# It comes from NVIDIA's wheels or toolkit, so isatool does not install it.
+FAMILIES["nvrtc"] = Compiles("cuda", "CUDA")

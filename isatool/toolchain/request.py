@@ -70,6 +70,8 @@ def release_of(version: str) -> tuple[int, ...]:
 
 def nearest_toolchain(family: str, version: str, offered: Sequence[str]) -> str:
     """The release that stands in for a driver or an own build. An unknown or newer version gets `latest`."""
+    if family not in CATALOGUE:
+        return "system"
     ours = [name for name in offered if name.startswith(family)] or [f"{family}-{LATEST}"]
     fixed = {numbers(name): name for name in ours if numbers(name)}
     wanted = release_of(version)[:2]

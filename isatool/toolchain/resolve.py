@@ -51,7 +51,8 @@ def family_of(name: str) -> Family | None:
         if not found:
             raise InputError(
                 f"There is no compiler at {name}. If it is a build folder, finish the build. isatool looks "
-                "for libvulkan_intel.so, libvulkan_radeon.so, libigc.so, libocloc.so and bin/clang."
+                "for libvulkan_intel.so, libvulkan_radeon.so, libigc.so, libocloc.so, "
+                "libnvrtc.so and bin/clang."
             )
     else:
         found = [family for family in APIS if parse_request(name).component.name == family]
@@ -69,7 +70,9 @@ def compiles(name: str, family: Family) -> bool:
 
 def driver_environment(toolchain: Toolchain) -> Environment | None:
     """For running kernels on a present GPU. None for an ocloc with no OpenCL runtime beside it."""
-    has_driver = toolchain.family == "mesa" or "OCL_ICD_VENDORS" in dict(toolchain.environment.variables)
+    has_driver = toolchain.family in ("mesa", "nvrtc") or "OCL_ICD_VENDORS" in dict(
+        toolchain.environment.variables
+    )
     return toolchain.environment if has_driver else None
 
 
@@ -102,9 +105,9 @@ def _request(name: str, family: Family) -> Request:
     if request.component.name == FAMILIES[family].shipped_in:
         return Request(CATALOGUE[family], request.version)
     if request.component.name != family:
+        released = f"{family}-{LATEST}, another {family}- version, " * (family in CATALOGUE)
         raise InputError(
-            f"{request.name} does not compile {FAMILIES[family].what}. "
-            f"Use {family}-{LATEST}, another {family}- version, {SYSTEM} or a path."
+            f"{request.name} does not compile {FAMILIES[family].what}. Use {released}{SYSTEM} or a path."
         )
     return request
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from isatool.apis.opencl.device import describe
 from isatool.apis.opencl.names import ADDRESSING, image_format
+from isatool.apis.protocol import PAGE_BYTES
 from isatool.base.errors import InputError
 from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import ParameterKind
@@ -15,9 +16,6 @@ from isatool.case.model import Array, ImageFormat, Sampler
 
 # From Battlemage on, Intel's runtime compresses buffers and ANV does not, which would favour OpenCL.
 _MEM_UNCOMPRESSED_HINT_INTEL = 1 << 22
-# A driver packs smaller buffers into one page, at offsets that change the speed of atomics. Each of Vulkan's
-# has an allocation of its own.
-_PAGE = 2 << 20
 
 
 class DeviceArray:
@@ -88,7 +86,7 @@ class DeviceArray:
         if guarded and nbytes + 2 * GUARD_BYTES <= device.max_mem_alloc_size:
             self._guards = [nbytes, -GUARD_BYTES] if described.kind == "cpu" else [nbytes]
         self._lead = -min([0, *self._guards])
-        size = max(nbytes + GUARD_BYTES * len(self._guards), _PAGE if described.kind == "gpu" else 0)
+        size = max(nbytes + GUARD_BYTES * len(self._guards), PAGE_BYTES if described.kind == "gpu" else 0)
         self._guarded = cl.Buffer(self._queue.context, flags, size)
         # A driver may otherwise defer the allocation until the buffer's first use.
         cl.enqueue_fill_buffer(self._queue, self._guarded, np.zeros(1, np.uint8), 0, 1)

@@ -1,1 +1,1 @@
-"""SASS from NVIDIA's drivers. They compile only for a present GPU, and keep the code only in caches."""
+"""SASS. NVIDIA's OpenCL and Vulkan drivers compile only for a present GPU, and NVRTC for any."""

@@ -12,7 +12,7 @@ from isatool.apis import binary
 from isatool.apis.binary import UnreadableDump
 from isatool.apis.nvml import compute_capability
 from isatool.compilers.compiler import Dump
-from isatool.compilers.nvidia.header import with_header
+from isatool.compilers.nvidia.cubin import with_header
 from isatool.compilers.nvidia.nvdisasm import disassemble
 from isatool.compilers.targets import Target
 from isatool.toolchain.environment import Environment

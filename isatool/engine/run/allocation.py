@@ -7,6 +7,7 @@ compare their luck. A few are tried, and each side keeps its fastest.
 
 import numpy as np
 
+from isatool.apis.protocol import PAGE_BYTES
 from isatool.case.model import Array
 from isatool.engine.run.runner import Runner
 
@@ -16,8 +17,8 @@ _BUDGET = 0.1
 _SAMPLES, _SAMPLE_SECONDS = 3, 300e-6
 # Smaller buffers fit in any cache that the whole GPU shares.
 _FEWEST_BYTES = 2 << 20
-# GPUs map memory in pages of this size, and a spacer shifts the next buffer by a few of them.
-_PAGE, _MOST_PAGES = 2 << 20, 8
+# A spacer shifts the next buffer by up to this many pages.
+_MOST_PAGES = 8
 
 
 def place_buffers(runner: Runner, cold: bool) -> float:
@@ -31,12 +32,12 @@ def place_buffers(runner: Runner, cold: bool) -> float:
     nbytes = sum(array.nbytes for array in buffers.values())
     tries = min(_MOST_TRIES, int(_BUDGET / (2 * (_SAMPLES + 1) * max(runner.run_seconds, _SAMPLE_SECONDS))))
     # The other side needs as much, and the spacers stay.
-    room = 2 * nbytes + tries * len(buffers) * _MOST_PAGES * _PAGE < runner.device.memory_bytes / 4
+    room = 2 * nbytes + tries * len(buffers) * _MOST_PAGES * PAGE_BYTES < runner.device.memory_bytes / 4
     generator, slowest = np.random.default_rng(0), 1.0
     for attempt in range(tries if room and nbytes >= _FEWEST_BYTES else 0):
         for name in buffers:
             pages = int(generator.integers(1, _MOST_PAGES + 1))
-            runner.add_spacer(f"{attempt} {name}", Array(type="uint8", shape=(pages, _PAGE), fill=None))
+            runner.add_spacer(f"{attempt} {name}", Array(type="uint8", shape=(pages, PAGE_BYTES), fill=None))
             runner.duplicate(name)
         # The two are timed back to back, since the GPU's clocks are still rising.
         kept = _seconds(runner, cold)

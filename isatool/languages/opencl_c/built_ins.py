@@ -1,25 +1,12 @@
-"""An OpenCL kernel in which every built-in function is as far off as the specification allows.
-
-The bounds are from "Relative Error as ULPs" in the specification of OpenCL C.
-"""
+"""An OpenCL kernel in which every built-in function is as far off as the specification allows."""
 
 import re
 
 from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.precision import VULKAN, Bound, error_salt, ulps
+from isatool.languages.precision import C_LIBRARY, RELAXED, Bound, error_salt, ulps
 from isatool.results.fairness import RELAXED_MATH
 
-_ULPS = {
-    2: "cbrt log1p rsqrt",
-    3: "exp exp2 exp10 expm1 log log2 log10 sqrt",
-    4: "acos acosh asin asinh cos cosh hypot sin sinh",
-    5: "atan atanh tan tanh",
-    6: "atan2 distance length normalize",
-    16: "erf erfc pow pown powr rootn tgamma",
-}
 _APPROXIMATED = "cos divide exp exp2 exp10 log log2 log10 powr recip rsqrt sin sqrt tan".split()  # noqa: SIM905
-_ALSO_RELAXED = {"exp10": "exp", "log10": "log", "log1p": "log", "expm1": "sinh", "powr": "pow"}
-_RELAXED = VULKAN | {name: VULKAN[like] for name, like in _ALSO_RELAXED.items()}
 # It leaves doubles alone, since their errors are far smaller.
 _ERROR = """\
 #define ISATOOL_OFF(call, absolute, relative, quadratic, phase) ({ \\
@@ -55,9 +42,9 @@ def program_with_errors(program: OpenClProgram, code: str, seed: int) -> OpenClP
 def _bounds(relaxed_math: bool) -> dict[str, Bound]:
     """The native_ functions have no stated bound. They are the hardware's, so they get Vulkan's."""
     return {
-        **{name: ulps(count) for count, names in _ULPS.items() for name in names.split()},
-        **(_RELAXED if relaxed_math else {}),
+        **C_LIBRARY,
+        **(RELAXED if relaxed_math else {}),
         **{f"half_{name}": ulps(8192) for name in _APPROXIMATED},
         **{f"fast_{name}": ulps(8192) for name in ("distance", "length", "normalize")},
-        **{f"native_{name}": _RELAXED.get(name, ulps(3)) for name in _APPROXIMATED},
+        **{f"native_{name}": RELAXED.get(name, ulps(3)) for name in _APPROXIMATED},
     }

@@ -8,7 +8,7 @@ _TYPES = r"""(?:u?(?:char|short|int|long)|half|float|double)(?:\d+(?:_t|x\d)?)? 
 _KEYWORDS = r"""if|else|for|while|do|switch|case|default|break|continue|return|goto|sizeof|true|false
     | struct|union|enum|typedef|static|inline|const|volatile|restrict|unsigned|signed|__attribute__
     | (?:__)?(?:kernel|global|local|constant|private|read_only|write_only|read_write)
-    | groupshared|cbuffer|register|numthreads
+    | groupshared|cbuffer|register|numthreads|template|typename|extern|__(?:global|device|shared|restrict)__
     | layout|uniform|buffer|shared|in|out|inout|readonly|writeonly|coherent|precise|precision|highp|mediump"""
 
 

@@ -1,0 +1,45 @@
+"""SASS from NVRTC, which compiles CUDA for a GPU whether or not it is present."""
+
+from dataclasses import replace
+
+from isatool.apis import binary, cuda
+from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.nvidia.cubin import dump_of_cubin
+from isatool.compilers.targets import Target
+from isatool.languages.cuda.front_end import FRONT_END, naming_its_path
+from isatool.languages.cuda.nvrtc import compile_cubin, messages_in
+from isatool.languages.cuda.reflect import required_size, static_shared_bytes
+from isatool.toolchain.environment import Environment
+from isatool.toolchain.model import Family
+from isatool.worker.pool import borrow
+from isatool.worker.process import Worker
+
+FAMILY: Family = "nvrtc"
+VARIABLE_PREFIXES: tuple[str, ...] = ()
+DRIVES_GPUS = True
+
+
+def hooks() -> Environment:
+    return binary.saving("binary") + cuda.worker_environment()
+
+
+def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
+    built = binary.take(worker.folder)
+    if built is None:
+        return None
+    return dump_of_cubin(
+        built.data, built.texts["symbol"], entry, built.texts["ptx"], built.log, worker.deadline
+    )
+
+
+def compile_for_target(job: Job) -> Dump:
+    variant = job.variant
+    title = f"NVRTC {job.toolchain.version}, compiling {variant.path},"
+    with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker, naming_its_path(variant):
+        cubin = worker.call(compile_cubin, FRONT_END.load(variant, job.deadline), job.target.name)
+    return replace(
+        dump_of_cubin(cubin.data, cubin.symbol, cubin.entry, cubin.ptx, cubin.log, job.deadline),
+        workgroup_size=required_size(cubin),
+        local_memory_bytes=static_shared_bytes(cubin),
+        warnings=variant.with_its_path(messages_in(cubin.log)),
+    )
