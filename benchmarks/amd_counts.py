@@ -69,7 +69,12 @@ def faults(listing: Listing) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sides = [side for name in bundled_cases() for side in load_case(name).sides.values()]
+    sides = [
+        side
+        for name in bundled_cases()
+        if not name.endswith("_cuda")
+        for side in load_case(name).sides.values()
+    ]
     for target in map(find_target, sys.argv[1:] or ONE_OF_EACH_GENERATION):
         for toolchain in target.toolchains:
             served = [side for side in sides if serves(toolchain, side.api)]

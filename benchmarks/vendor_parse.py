@@ -32,6 +32,11 @@ def report(dialect: str, texts: list[str]) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         report("sass", [disassemble(cubin.read_bytes(), None, 60) for cubin in built_cubins(Path(scratch))])
-    sides = [side for name in bundled_cases() for side in load_case(name).sides.values()]
+    sides = [
+        side
+        for name in bundled_cases()
+        if not name.endswith("_cuda")
+        for side in load_case(name).sides.values()
+    ]
     jobs = [(side.source, side.options, None, target) for side in sides for target in ONE_OF_EACH_GENERATION]
     report("amdgcn", [compile_offline(*job).text for job in jobs])

@@ -19,6 +19,9 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parent.parent
 
 
+OPENCL_CASES = [name for name in bundled_cases() if load_case(name).left.api == "opencl"]
+
+
 def checks_of(case):
     with open_bench(case, device="cpu") as bench:
         checks = bench.verify().checks
@@ -34,7 +37,7 @@ def compiled(side, toolchain):
 
 
 def test_every_source_has_a_partner_and_a_case():
-    cases = [load_case(name) for name in bundled_cases()]
+    cases = [load_case(name) for name in OPENCL_CASES]
     assert len(cases) >= 12
     assert {case.left.source.resolve() for case in cases} == set(ROOT.glob("cl_kernels/*"))
     assert {case.right.source.resolve() for case in cases} == set(ROOT.glob("shaders/*"))
@@ -43,7 +46,16 @@ def test_every_source_has_a_partner_and_a_case():
     )
 
 
-@pytest.mark.parametrize("name", bundled_cases())
+def test_a_cuda_twin_has_the_job_of_its_opencl_case():
+    twins = [load_case(name) for name in bundled_cases() if name not in OPENCL_CASES]
+    assert {twin.left.source for twin in twins} == set(ROOT.resolve().glob("cuda_kernels/*"))
+    assert len(twins) >= 6
+    for twin in twins:
+        case = load_case(twin.name.removesuffix("_cuda"))
+        assert (twin.right.source, twin.left.arguments) == (case.right.source, case.left.arguments)
+
+
+@pytest.mark.parametrize("name", OPENCL_CASES)
 def test_both_sides_agree_with_numpy_and_each_other(name):
     checks = checks_of(load_case(name))
     assert [check.message for check in checks.values() if check.status != "agrees"] == []

@@ -1,8 +1,8 @@
 """What a CUDA kernel takes. The compiler gives the types and sizes, and the source's text gives the names."""
 
-from itertools import takewhile
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from isatool.case.c_tokens import Tokens
 from isatool.case.interface import OPENCL_TYPES, KernelInterface, Parameter
