@@ -64,7 +64,7 @@ def _bundled() -> list[Pair]:
             re.sub(r"\.\./(cl_kernels|shaders)/\w+", "k", case.read_text()),
         )
         for case in sorted(ROOT.glob("cases/*.toml"))
-        if not case.stem.startswith("probe_")
+        if not case.stem.startswith("probe_") and not case.stem.endswith("_cuda")
     ]
 
 

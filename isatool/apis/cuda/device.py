@@ -48,7 +48,7 @@ def describe(device: Any) -> Device:
         name=_text(call("cuDeviceGetName", 256, device)),
         kind="gpu",
         driver="NVIDIA CUDA",
-        driver_version=f"NVRTC {version()}, driver {driver // 1000}.{driver % 1000 // 10}",
+        driver_version=f"{driver // 1000}.{driver % 1000 // 10} with NVRTC {version()}",
         vendor_id=_NVIDIA,
         uuid=bytes(call("cuDeviceGetUuid", device).bytes).hex(),
         pci_address=_text(call("cuDeviceGetPCIBusId", 32, device)).lower()[-12:],
