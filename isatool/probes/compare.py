@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from isatool.probes.naming import model_of
 from isatool.probes.rules.evidence import Evidence, rate
 from isatool.probes.rules.kernels import IN_HOST_MEMORY, best_stream, crosses_a_link
-from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
+from isatool.results.probe import ProbedDevice, ProbeMeasurement, ProbeRun
 from isatool.results.probe_comparison import (
     Change,
     ChangedFinding,
@@ -69,8 +69,8 @@ def _link_notes(left: Evidence, right: Evidence, told: Container[str | None]) ->
             )
 
 
-def _by_device(run: ProbeRun) -> dict[str, dict[int, Measurement]]:
-    rows: dict[str, dict[int, Measurement]] = defaultdict(dict)
+def _by_device(run: ProbeRun) -> dict[str, dict[int, ProbeMeasurement]]:
+    rows: dict[str, dict[int, ProbeMeasurement]] = defaultdict(dict)
     for position, each in enumerate(run.measurements):
         rows[each.device][position] = each
     return rows
@@ -108,7 +108,10 @@ def _pair_devices(
 
 
 def _pair_tests(
-    left_label: str, right_label: str, left: Mapping[int, Measurement], right: Mapping[int, Measurement]
+    left_label: str,
+    right_label: str,
+    left: Mapping[int, ProbeMeasurement],
+    right: Mapping[int, ProbeMeasurement],
 ) -> DevicePair:
     # The name alone is not enough: ze_peak's enqueueReadBuffer is into pinned memory, and clpeak's is not.
     pairs = _match(
@@ -133,7 +136,7 @@ def _pair_tests(
     )
 
 
-def _change(left: Measurement, right: Measurement) -> tuple[float | None, Change]:
+def _change(left: ProbeMeasurement, right: ProbeMeasurement) -> tuple[float | None, Change]:
     if left.value is None or right.value is None:
         if left.value is not None and right.status in _FAULTS:
             return None, "broken"

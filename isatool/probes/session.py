@@ -16,7 +16,7 @@ from isatool.probes.backends.protocol import ProbeKernel, reporting_unsupported
 from isatool.probes.naming import name_of
 from isatool.probes.tests.harness import ProbeValue, TestOutcome, open_harness, run_test
 from isatool.probes.tests.model import ProbeTest
-from isatool.results.probe import Measurement
+from isatool.results.probe import ProbeMeasurement
 from isatool.toolchain.model import Toolchain
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
@@ -30,9 +30,9 @@ class ProbeSession:
         self._lost: str | None = None
         self._worker, self.largest_buffer = self._open()
 
-    def measure(self, probe: str, test: ProbeTest, max_seconds: float) -> Measurement:
+    def measure(self, probe: str, test: ProbeTest, max_seconds: float) -> ProbeMeasurement:
         outcome = self._outcome(test, max_seconds)
-        row = Measurement(
+        row = ProbeMeasurement(
             device=self._label,
             test=name_of(test.setup),
             value=None,
@@ -43,13 +43,8 @@ class ProbeSession:
             setup=test.setup,
         )
         if isinstance(outcome, ProbeValue):
-            row.value, row.interval, row.samples, row.note = (
-                outcome.value,
-                outcome.interval,
-                outcome.samples,
-                outcome.note,
-            )
-            row.verified, row.route = True, outcome.route
+            row.value, row.interval, row.samples = outcome.value, outcome.interval, outcome.samples
+            row.verified, row.note, row.route = True, outcome.note, outcome.route
             row.compare = compare_command(test.kernels[0]) if test.comparable else None
         else:
             row.status, row.reason = outcome

@@ -31,7 +31,7 @@ class ProbedDevice(Struct, kw_only=True, frozen=True):
     """One device through one API. A log leaves most of this unknown."""
 
     label: str
-    """It is unique in a run, and `Measurement.device` refers to it."""
+    """It is unique in a run, and a measurement's `device` refers to it."""
     name: str | None = None
     api: str | None = None
     """opencl, vulkan, level-zero, xrt, or what a log names."""
@@ -45,7 +45,7 @@ class ProbedDevice(Struct, kw_only=True, frozen=True):
     """The memory's limit in traffic, from its clock and bus width."""
 
 
-class Measurement(Struct, kw_only=True):
+class ProbeMeasurement(Struct, kw_only=True):
     device: str
     test: str
     """The display name, which is unique for a device in a measured run. Rules read `setup` instead."""
@@ -82,7 +82,7 @@ class ProbeFinding(Finding, kw_only=True):
 
 
 class ProbeRun(Result, kw_only=True, tag_field="kind", tag="probe"):
-    measurements: list[Measurement]
+    measurements: list[ProbeMeasurement]
     findings: list[ProbeFinding]
     observations: list[ProbeFinding]
     """Facts that are worth knowing, and are not faults."""
@@ -97,7 +97,7 @@ class ProbeRun(Result, kw_only=True, tag_field="kind", tag="probe"):
     folder: str | None = None
     """Where the run was saved. None in the saved file."""
 
-    def evidence_for(self, finding: ProbeFinding) -> list[Measurement]:
+    def evidence_for(self, finding: ProbeFinding) -> list[ProbeMeasurement]:
         """Skips a position that is out of range, as in a damaged file."""
         return [each for at in finding.measurements for each in self.measurements[at : at + 1]]
 

@@ -25,7 +25,7 @@ from isatool.probes.session import ProbeSession
 from isatool.probes.tests import PROBES, plan_probe
 from isatool.probes.tests.model import ProbeTest, Scope
 from isatool.results.encoding import to_json
-from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
+from isatool.results.probe import ProbedDevice, ProbeMeasurement, ProbeRun
 from isatool.results.probe_setup import Setup
 from isatool.workflows.compare.saving import now, this_host
 
@@ -123,7 +123,7 @@ def _probe_device(run: ProbeRun, request: _Request, inventory: Inventory, access
             access.device.memory_bytes, session.largest_buffer, available_host_bytes()
         )
         tests = _planned(request, Scope(device, max_buffer, request.thorough, peers, access.position))
-        rows: list[Measurement] = []
+        rows: list[ProbeMeasurement] = []
         with progress().step(f"Probing {device.label}", len(tests)) as advance:
             for name, test in tests:
                 rows.append(session.measure(name, test, seconds))
@@ -138,8 +138,8 @@ def _probe_device(run: ProbeRun, request: _Request, inventory: Inventory, access
     run.measurements += rows
 
 
-def _not_opened(device: ProbedDevice, probe: str, error: EnvironmentFailure) -> Measurement:
-    return Measurement(
+def _not_opened(device: ProbedDevice, probe: str, error: EnvironmentFailure) -> ProbeMeasurement:
+    return ProbeMeasurement(
         device=device.label,
         test="opening the device",
         value=None,

@@ -11,7 +11,7 @@ from isatool.probes.rules import diagnose
 from isatool.report.html.sheet import paint_sheet_html
 from isatool.report.markdown.sheet import paint_sheet_markdown
 from isatool.report.view.sheets.probe import sheet_of_probe
-from isatool.results.probe import Link, Measurement, ProbedDevice, ProbeRun
+from isatool.results.probe import Link, ProbedDevice, ProbeMeasurement, ProbeRun
 from isatool.results.probe_setup import Setup
 from tests.probes.made_up.rig import numbers_in
 
@@ -21,7 +21,7 @@ LINK = Link(generation=4, lanes=16, gbytes_per_second=31.5)
 
 def row(value, operation="copy", counts="payload", unit="GB/s", status="ok", interval=None, **fields):
     setup = Setup(operation=operation, **{"size": 256 * MIB, **fields})
-    return Measurement(
+    return ProbeMeasurement(
         device="gpu",
         test=name_of(setup),
         value=value,

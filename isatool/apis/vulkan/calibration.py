@@ -3,8 +3,7 @@
 import vulkan as vk
 
 from isatool.apis.vulkan.device import LogicalDevice
-from isatool.apis.vulkan.instance import instance_function
-from isatool.apis.vulkan.physical import PhysicalDevice
+from isatool.apis.vulkan.physical import PhysicalDevice, instance_function
 
 EXTENSION = "VK_EXT_calibrated_timestamps"
 _INFO = 1000184000

@@ -7,8 +7,7 @@ from typing import Any
 import vulkan as vk
 
 from isatool.apis.vulkan.features import Selection, feature_chain, select_features
-from isatool.apis.vulkan.limits import check_limits
-from isatool.apis.vulkan.matrices import check_matrices
+from isatool.apis.vulkan.limits import check_limits, check_matrices
 from isatool.apis.vulkan.physical import PhysicalDevice
 from isatool.base.errors import EnvironmentFailure
 from isatool.languages.spirv.shader import Shader

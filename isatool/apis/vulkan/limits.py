@@ -1,10 +1,14 @@
 """Rejects a shader that exceeds a device's limits. Drivers do not check: they crash or give wrong code."""
 
 import math
+from typing import Any
+
+import vulkan as vk
 
 from isatool.apis.vulkan.needs import bindings_of
-from isatool.apis.vulkan.physical import PhysicalDevice
+from isatool.apis.vulkan.physical import PhysicalDevice, instance_function
 from isatool.base.errors import InputError, Unsupported
+from isatool.case.interface import Matrix
 from isatool.languages.spirv.shader import Shader
 
 # The newest SPIR-V that each Vulkan version takes.
@@ -52,3 +56,51 @@ def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
             f"{shader.name} is SPIR-V {version[0]}.{version[1]}, and {physical.title} takes up to "
             f"{newest[0]}.{newest[1]}. Compile it for an older Vulkan, and give the .spv file."
         )
+
+
+# The keys are VkComponentTypeKHR. An integer's sign is left out, since SPIR-V states it on the product.
+_ELEMENTS = dict(enumerate(["float16", "float32", "float64", *["int8", "int16", "int32", "int64"] * 2]))
+_ELEMENTS[1000141000] = "bfloat16"
+
+
+def check_matrices(physical: PhysicalDevice, shader: Shader) -> None:
+    """Rejects cooperative matrices of a shape that the device lacks. The device must have the extension.
+
+    ANV would compile a 16 x 16 x 16 product to one dpas, which does only a part of it.
+    """
+    products = _products(physical) if shader.interface.matrices else []
+    offered = [matrix for product in products for matrix in _matrices_of(product)]
+    for matrix in shader.interface.matrices:
+        if not any(matrix in (each, each._replace(element=None)) for each in offered):
+            choices = "; ".join(dict.fromkeys(map(_describe, products)))
+            kind = " ".join(filter(None, [matrix.element, matrix.use]))
+            raise Unsupported(
+                f"{shader.name} has a {matrix.rows} x {matrix.columns} {kind} matrix, which {physical.title} "
+                f"lacks. Set the shape with --spec or -D. As M x N x K, the device has: {choices}."
+            )
+
+
+def _products(physical: PhysicalDevice) -> Any:
+    query = instance_function("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
+    count = vk.ffi.new("uint32_t *")
+    query(physical.handle, count, vk.ffi.NULL)
+    blank = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}
+    products = vk.ffi.new("VkCooperativeMatrixPropertiesKHR[]", [blank] * count[0])
+    query(physical.handle, count, products)
+    return products
+
+
+def _matrices_of(product: Any) -> list[Matrix]:
+    m, n, k = product.MSize, product.NSize, product.KSize
+    return [
+        Matrix("A", m, k, _ELEMENTS.get(product.AType)),
+        Matrix("B", k, n, _ELEMENTS.get(product.BType)),
+        Matrix("accumulator", m, n, _ELEMENTS.get(product.CType)),
+        Matrix("accumulator", m, n, _ELEMENTS.get(product.ResultType)),
+    ]
+
+
+def _describe(product: Any) -> str:
+    a, _, _, result = _matrices_of(product)
+    types = " to ".join(matrix.element or "another type" for matrix in (a, result))
+    return f"{a.rows} x {result.columns} x {a.columns} {types}"

@@ -1,4 +1,4 @@
-"""The devices that the Vulkan drivers offer, and what each can do."""
+"""The Vulkan instance, the devices that its drivers offer, and what each can do."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,7 +7,33 @@ from typing import Any, Literal
 import vulkan as vk
 
 from isatool.apis.pci import pci_address
-from isatool.apis.vulkan.instance import API_VERSION, instance, text_in
+from isatool.base.errors import EnvironmentFailure
+
+API_VERSION = (1, 3)
+"""The newest version that python-vulkan supports."""
+
+
+@cache
+def instance() -> Any:
+    """Returns the process's one instance. Layers come from the loader's own variables."""
+    application = vk.VkApplicationInfo(
+        pApplicationName="isatool", apiVersion=vk.VK_MAKE_VERSION(*API_VERSION, 0)
+    )
+    try:
+        return vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+    except vk.VkErrorIncompatibleDriver:
+        raise EnvironmentFailure("The Vulkan loader found no driver. Run `isatool doctor`.") from None
+
+
+def instance_function(name: str) -> Any:
+    """Returns a raw pointer to an extension's function."""
+    return vk.ffi.cast(f"PFN_{name}", vk.lib.vkGetInstanceProcAddr(instance(), name.encode()))
+
+
+def text_in(characters: Any) -> str:
+    """Decodes a C string that a driver filled in."""
+    return bytes(vk.ffi.string(characters)).decode(errors="replace")
+
 
 # Before this version, a device cannot say which driver it has.
 _OLDEST_API_VERSION = (1, 2)

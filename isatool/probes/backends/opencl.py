@@ -50,7 +50,7 @@ class OpenClProber:
             case "device":
                 return Allocation(kind, nbytes, cl.Buffer(self._context, _READ_WRITE, nbytes))
             case "pinned":
-                # The vendors' recipe: the pointer of a host buffer that stays mapped.
+                # Vendors recommend a host buffer that stays mapped as the way to get pinned memory.
                 buffer = cl.Buffer(self._context, _READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, nbytes)
                 return Allocation(
                     kind, nbytes, buffer, self._map(buffer, nbytes, cl.map_flags.READ | cl.map_flags.WRITE)
@@ -74,7 +74,7 @@ class OpenClProber:
             return
         if memory.host is not None:
             self._unmap(memory.host)
-        # An SVM allocation goes with its array.
+        # An SVM allocation is freed with its array.
         if not isinstance(memory.handle, cl.SVM):
             memory.handle.release()
 
@@ -127,7 +127,7 @@ class OpenClProber:
                 pattern = np.array([word], np.uint32)
                 return partial(cl.enqueue_fill_buffer, self._queue.handle, memory.handle, pattern, 0, nbytes)
         destination, source = (
-            end.handle if end.host is None else end.host[command.host_offset :][: _span(command)]
+            end.handle if end.host is None else end.host[command.host_offset :][: command.nbytes]
             for end in (command.destination, command.source)
         )
         return partial(cl.enqueue_copy, self._queue.handle, destination, source, **_copy_options(command))
@@ -170,26 +170,22 @@ class OpenClProber:
             raise Unsupported(f"The device lacks {extension}.")
 
 
-def _span(copy: CopyCommand) -> int:
-    return copy.nbytes // copy.rows.row_bytes * copy.rows.pitch if copy.rows else copy.nbytes
-
-
 def _extent(nbytes: int) -> tuple[int, int]:
     return IMAGE_ROW_BYTES // 4, nbytes // IMAGE_ROW_BYTES
 
 
 def _copy_options(copy: CopyCommand) -> dict[str, Any]:
-    """pyopencl names the same things differently for each pair of ends."""
+    """pyopencl names the same things differently for each kind of source and destination."""
     ends, origin = (copy.destination, copy.source), (0, 0)
     is_transfer = any(end.host is not None for end in ends)
     options: dict[str, Any] = {"is_blocking": copy.blocking} if is_transfer else {}
     if any(end.kind == "image" for end in ends):
         origins = ("origin",) if is_transfer else ("src_origin", "dest_origin")
         return options | dict.fromkeys(origins, origin) | {"region": _extent(copy.nbytes)}
-    if copy.rows:
+    if copy.row_bytes:
         for end in ("buffer", "host") if is_transfer else ("src", "dst"):
-            options |= {f"{end}_origin": origin, f"{end}_pitches": (copy.rows.pitch,)}
-        return options | {"region": (copy.rows.row_bytes, copy.nbytes // copy.rows.row_bytes)}
+            options |= {f"{end}_origin": origin, f"{end}_pitches": (copy.row_bytes,)}
+        return options | {"region": (copy.row_bytes, copy.nbytes // copy.row_bytes)}
     return options or {"byte_count": copy.nbytes}
 
 

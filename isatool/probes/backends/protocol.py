@@ -44,12 +44,6 @@ class ProbeKernel(NamedTuple):
     defines: tuple[tuple[str, int], ...] = ()
 
 
-class Rectangle(NamedTuple):
-    row_bytes: int
-    pitch: int
-    """The bytes from one row to the next, in both the source and the destination."""
-
-
 class CopyCommand(NamedTuple):
     destination: Allocation
     source: Allocation
@@ -57,7 +51,8 @@ class CopyCommand(NamedTuple):
     """The size of the payload. An image is always copied whole."""
     host_offset: int = 0
     """The offset into whichever allocation is in host memory."""
-    rows: Rectangle | None = None
+    row_bytes: int | None = None
+    """If set, the copy is a rectangle with rows of this width, and with no gaps between them."""
     blocking: bool = False
     """Each copy returns only when it has finished."""
 

@@ -240,7 +240,7 @@ def _copier(copy: CopyCommand) -> Recorder:
     destination, source = copy.destination.handle, copy.source.handle
     if destination is None or source is None:
         raise Unsupported(_NO_POINTERS)
-    if copy.rows:
+    if copy.row_bytes:
         raise Unsupported("Vulkan has no rectangle copy between buffers.")
     if isinstance(destination, Image):
         record = destination.record_copy_from if isinstance(source, Image) else destination.record_upload

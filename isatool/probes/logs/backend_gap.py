@@ -11,7 +11,7 @@ from isatool.probes.naming import model_of
 from isatool.probes.rules import finding_of
 from isatool.probes.rules.evidence import Diagnostic, Evidence, ResultRow, cited
 from isatool.probes.rules.kernels import IN_HOST_MEMORY, crosses_a_link
-from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
+from isatool.results.probe import ProbedDevice, ProbeFinding, ProbeMeasurement
 
 _GAP_FACTOR = 2
 _MAX_NAMED = 4
@@ -19,7 +19,9 @@ _Family = dict[Hashable, ResultRow]
 """The rows of one test, by what sets them apart, such as the vector's width."""
 
 
-def backend_gaps(devices: Sequence[ProbedDevice], measurements: Sequence[Measurement]) -> list[ProbeFinding]:
+def backend_gaps(
+    devices: Sequence[ProbedDevice], measurements: Sequence[ProbeMeasurement]
+) -> list[ProbeFinding]:
     rows = defaultdict(list)
     for each in measurements:
         rows[each.device].append(each)

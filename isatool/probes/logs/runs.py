@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from isatool.probes.logs.empty_maps import without_empty_maps
 from isatool.probes.logs.model import Banner, Entry
-from isatool.results.probe import Measurement, ProbedDevice
+from isatool.probes.logs.values import MOVED_NOTHING
+from isatool.results.probe import ProbedDevice, ProbeMeasurement
 
 _CPU = re.compile(
     r"\bCPU\b|\bProcessor\b|Core\(TM\)|Xeon|Ryzen|EPYC|Opteron|Athlon|\bAPU\b|^pthread|llvmpipe|SwiftShader",
@@ -25,7 +25,7 @@ class _LoggedRun:
     entries: list[Entry] = field(default_factory=list)
 
 
-def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice], list[Measurement]]:
+def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice], list[ProbeMeasurement]]:
     """Each run becomes a device. One starts at a banner, at another tool's row, or where a test repeats."""
     runs: list[_LoggedRun] = []
     current: dict[tuple[str | None, str | None], _LoggedRun] = {}
@@ -54,7 +54,7 @@ def sort_into_runs(events: Iterable[Banner | Entry]) -> tuple[list[ProbedDevice]
     measurements = [
         _measurement(device.label, entry)
         for device, run in zip(devices, runs, strict=True)
-        for entry in without_empty_maps(run.entries)
+        for entry in _skipping_empty_maps(run.entries)
     ]
     return devices, sorted(measurements, key=lambda each: each.line or 0)
 
@@ -82,9 +82,9 @@ def _device(run: _LoggedRun) -> ProbedDevice:
     )
 
 
-def _measurement(device: str, entry: Entry) -> Measurement:
+def _measurement(device: str, entry: Entry) -> ProbeMeasurement:
     test, outcome = entry.test, entry.outcome
-    return Measurement(
+    return ProbeMeasurement(
         device=device,
         test=test.name,
         value=outcome.value,
@@ -97,3 +97,29 @@ def _measurement(device: str, entry: Entry) -> Measurement:
         note=entry.note,
         line=entry.line,
     )
+
+
+# clpeak 2 draws the line at the same multiple.
+_TIMES_THE_BEST_COPY = 3
+# With no copy to compare with, the limit is twice the one-way rate of the fastest link, NVLink-C2C.
+_FASTER_THAN_ANY_LINK = 900.0
+
+
+def _skipping_empty_maps(entries: list[Entry]) -> list[Entry]:
+    """A map that copies nothing takes microseconds at any size, and the tools print that as a rate."""
+    # clpeak, which gives no sizes, maps the very buffer that it copies. One direction alone may be slow.
+    copies = [entry for entry in entries if _rate(entry, "copy") and entry.test.setup.size is None]
+    most = _FASTER_THAN_ANY_LINK
+    if {"to-host", "to-device"} <= {entry.test.setup.direction for entry in copies}:
+        most = _TIMES_THE_BEST_COPY * max(_rate(entry, "copy", "mapped-copy") for entry in entries)
+    return [
+        entry._replace(outcome=MOVED_NOTHING, note=f"The log has {rate:,.2f} GB/s.")
+        if (rate := _rate(entry, "map", "unmap")) > most
+        else entry
+        for entry in entries
+    ]
+
+
+def _rate(entry: Entry, *operations: str) -> float:
+    is_wanted = entry.test.unit == "GB/s" and entry.test.setup.operation in operations
+    return (entry.outcome.value or 0) if is_wanted else 0

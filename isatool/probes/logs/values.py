@@ -7,6 +7,7 @@ from isatool.probes.logs.model import LoggedResult
 
 # `1.#J` is Microsoft's `1.#INF`, rounded to two places as if its letters were digits.
 NUMBER = r"[-+]?(?:1[.,]#[a-z]{1,4}0*|\d[\d.,]{0,60}+(?:e[-+]?\d{1,3})?|inf(?:inity)?|nan(?:\(ind\))?)"
+MOVED_NOTHING = LoggedResult("skipped", reason="No data had to move, so it has no rate.")
 CUT_OFF = LoggedResult("skipped", reason="The text is cut off in this row.")
 
 _NUMBER = re.compile(NUMBER, re.IGNORECASE | re.ASCII)

@@ -8,7 +8,7 @@ from isatool.probes.rules.peer_copies import peer_copies
 from isatool.probes.rules.slow_copy import slow_copy
 from isatool.probes.rules.transfers import alignment_cliff, link_share, pageable_memory, slow_readback
 from isatool.probes.rules.validity import compression, implausible_result
-from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding
+from isatool.results.probe import ProbedDevice, ProbeFinding, ProbeMeasurement
 
 _ANY_DEVICE: tuple[Rule, ...] = (implausible_result, cache_levels, peer_copies)
 _SPEED: tuple[Rule, ...] = (
@@ -27,11 +27,11 @@ _SPEED: tuple[Rule, ...] = (
 
 
 def diagnose(
-    devices: Sequence[ProbedDevice], measurements: Sequence[Measurement]
+    devices: Sequence[ProbedDevice], measurements: Sequence[ProbeMeasurement]
 ) -> tuple[list[ProbeFinding], list[ProbeFinding]]:
     """Returns the findings and the observations."""
     positions = {id(each): position for position, each in enumerate(measurements)}
-    by_device: dict[str, list[Measurement]] = {device.label: [] for device in devices}
+    by_device: dict[str, list[ProbeMeasurement]] = {device.label: [] for device in devices}
     for each in measurements:
         by_device[each.device].append(each)
     findings: list[ProbeFinding] = []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isatool.base.wording import number
-from isatool.results.probe import Measurement, ProbedDevice
+from isatool.results.probe import ProbedDevice, ProbeMeasurement
 from isatool.results.probe_setup import Direction, Operation, Setup
 
 LARGE = 8 << 20
@@ -28,7 +28,7 @@ class ResultRow(NamedTuple):
 
     value: float
     setup: Setup
-    measurement: Measurement
+    measurement: ProbeMeasurement
 
     @property
     def traffic(self) -> float:
@@ -51,14 +51,14 @@ class Diagnostic(NamedTuple):
     id: str
     title: str
     message: str
-    evidence: Sequence[Measurement]
+    evidence: Sequence[ProbeMeasurement]
     advice: str = ""
     fault: bool = True
     """False makes it an observation."""
 
 
 class Evidence:
-    def __init__(self, device: ProbedDevice, measurements: list[Measurement]) -> None:
+    def __init__(self, device: ProbedDevice, measurements: list[ProbeMeasurement]) -> None:
         self.device = device
         self.measurements = measurements
         self.rows = [
@@ -102,5 +102,5 @@ def rate(value: float) -> str:
     return f"{number(float(value))} GB/s"
 
 
-def cited(*rows: ResultRow) -> list[Measurement]:
+def cited(*rows: ResultRow) -> list[ProbeMeasurement]:
     return [row.measurement for row in rows]

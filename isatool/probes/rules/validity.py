@@ -14,7 +14,7 @@ from isatool.probes.rules.evidence import (
     is_below,
     rate,
 )
-from isatool.results.probe import Measurement, Status
+from isatool.results.probe import ProbeMeasurement, Status
 
 _NOT_RESULTS: dict[Status, tuple[str, str, str]] = {
     "wrong": (
@@ -87,7 +87,7 @@ def _beyond_limits(evidence: Evidence) -> Iterator[Diagnostic]:
         )
 
 
-def _message(rows: list[Measurement], verb: str) -> str:
+def _message(rows: list[ProbeMeasurement], verb: str) -> str:
     first = f"{rows[0].test}: {rows[0].reason}" if rows[0].reason else f"{rows[0].test}."
     return (
         f"One test {verb}. {first}" if len(rows) == 1 else f"{len(rows):,} tests {verb}. The first is {first}"

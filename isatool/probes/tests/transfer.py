@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from isatool.measure.plan import Reading
-from isatool.probes.backends.protocol import Allocation, Bytes, CopyCommand, FillCommand, Rectangle
+from isatool.probes.backends.protocol import Allocation, Bytes, CopyCommand, FillCommand
 from isatool.probes.tests.harness import POISON, Harness, ProbeValue, require_equal, seconds_of, summed
 from isatool.probes.tests.model import KIB, MIB, ProbeTest, Scope
 from isatool.probes.tests.streams import stream_kernel, stream_launch
@@ -104,10 +104,8 @@ def copy(harness: Harness, setup: Setup) -> ProbeValue:
         host = ends[setup.direction == "to-host"] = harness.memory(setup.memory, size + 2 * _PAGE, "host")
         offset = _offset(host, setup.alignment or _PAGE)
     source, destination = ends
-    rows = Rectangle(setup.row_bytes, setup.row_bytes) if setup.row_bytes else None
-    with harness.prober.sampler(
-        CopyCommand(destination, source, size, offset, rows, bool(setup.blocking))
-    ) as sampler:
+    command = CopyCommand(destination, source, size, offset, setup.row_bytes, bool(setup.blocking))
+    with harness.prober.sampler(command) as sampler:
         if source.host is None:
             harness.write(source, data)
         else:

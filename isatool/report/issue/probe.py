@@ -9,7 +9,7 @@ from isatool.report.issue.trackers import DRIVERS
 from isatool.report.markdown.sheet import callout_markdown
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.sheets.probe import callout_of, describe_device, short_names, unit_of, verdict_of
-from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
+from isatool.results.probe import ProbedDevice, ProbeFinding, ProbeMeasurement, ProbeRun
 
 _MAX_FINDINGS, _MAX_ROWS = 8, 12
 # Findings that are not here are caused by the benchmark or the program, not by the driver.
@@ -115,6 +115,6 @@ def _evidence(run: ProbeRun, finding: ProbeFinding) -> list[str]:
     return blocks
 
 
-def _cells(row: Measurement) -> list[str]:
+def _cells(row: ProbeMeasurement) -> list[str]:
     result = f"{row.status}: {row.reason}" if row.value is None else f"{number(row.value)} {unit_of(row)}"
     return [row.test, result, str(row.line or " to ".join(map(number, row.interval or ())))]

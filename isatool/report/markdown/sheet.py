@@ -1,5 +1,6 @@
 """A sheet as Markdown. What the terminal shows only with --full is folded."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from isatool.base.wording import counted
@@ -43,9 +44,13 @@ def _section(section: Section) -> Iterator[str]:
         yield from (
             as_text(f"{each.title}: {each.definition}") for each in section.columns if each.definition
         )
-        yield as_text(f"{section.caption} {section.digest.note if section.digest else ''}")
+        # Markdown would collapse the line breaks and wide gaps that separate a caption's parts.
+        yield from map(as_text, re.split(r"\n| {3,}", section.caption))
+        yield as_text(section.digest.note) if section.digest else ""
         if section.digest or len(rows) < len(section.rows):
-            yield _folded(f"All {counted(len(section.rows), 'row')}", _table(section, section.rows))
+            yield _folded(
+                "All " * bool(rows) + counted(len(section.rows), "row"), _table(section, section.rows)
+            )
         yield from map(callout_markdown, section.callouts)
 
 

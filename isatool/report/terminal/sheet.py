@@ -64,8 +64,10 @@ def _paint_section(section: Section, console: Console, full: bool) -> None:
                     console.print(styled(f"{column.title}: {column.definition}", "dim"))
         if section.caption:
             console.print(styled(section.caption, "dim"))
-        if section.digest and not full:
-            rest = f"{section.digest.note} --full shows all {counted(total, 'row')}.".lstrip()
+        if section.digest and not full and len(section.digest.rows) < total:
+            rest = (
+                f"{section.digest.note} --full shows {'all ' * (total > 1)}{counted(total, 'row')}.".lstrip()
+            )
     if rest:
         console.print(styled(rest, "dim"))
     if isinstance(section, Table):

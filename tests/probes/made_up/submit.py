@@ -4,7 +4,7 @@ from isatool.probes.backends.level_zero.commands import CommandList
 from isatool.probes.backends.level_zero.device import ze_devices
 from isatool.probes.backends.level_zero.loader import call
 from isatool.probes.backends.level_zero.prober import open_prober
-from isatool.probes.backends.protocol import CopyCommand, FillCommand, LaunchCommand, Rectangle
+from isatool.probes.backends.protocol import CopyCommand, FillCommand, LaunchCommand
 
 SIZE = 1 << 20
 
@@ -15,7 +15,7 @@ def submit_every_command(kernel, spirv):
     cached, uncached, pinned, combined, shared, image, other = (prober.allocate(kind, SIZE) for kind in kinds)
     commands = [
         CopyCommand(uncached, combined, SIZE),
-        CopyCommand(pinned, cached, SIZE, rows=Rectangle(4096, 4096)),
+        CopyCommand(pinned, cached, SIZE, row_bytes=4096),
         CopyCommand(image, pinned, SIZE),
         CopyCommand(other, image, SIZE),
         CopyCommand(pinned, other, SIZE),

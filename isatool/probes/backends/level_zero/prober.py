@@ -142,11 +142,11 @@ def _copy(copy: CopyCommand) -> Append:
             return Append("ImageCopyFromMemory", (destination, source, None))
         case False, True:
             return Append("ImageCopyToMemory", (destination, source, None))
-    if copy.rows is None:
+    if copy.row_bytes is None:
         return Append("MemoryCopy", (destination, source, copy.nbytes))
     # A depth of 0 makes the copy 2D, and the slice pitch is then ignored.
-    region = types.CopyRegion(width=copy.rows.row_bytes, height=copy.nbytes // copy.rows.row_bytes)
-    layout = region, copy.rows.pitch, 0
+    region = types.CopyRegion(width=copy.row_bytes, height=copy.nbytes // copy.row_bytes)
+    layout = region, copy.row_bytes, 0
     return Append("MemoryCopyRegion", (destination, *layout, source, *layout))
 
 

@@ -49,7 +49,7 @@ class XrtProber:
 
     @contextmanager
     def sampler(self, command: ProbeCommand) -> Iterator[Sampler]:
-        if not isinstance(command, CopyCommand) or command.rows:
+        if not isinstance(command, CopyCommand) or command.row_bytes:
             raise Unsupported("XRT has only plain copies.")
 
         def sample(count: int) -> Reading:

@@ -3,9 +3,8 @@
 import math
 import re
 
-from isatool.probes.logs.empty_maps import MOVED_NOTHING
 from isatool.probes.logs.model import OTHER, LoggedResult, LoggedTest
-from isatool.probes.logs.values import number_of, result_of_number
+from isatool.probes.logs.values import MOVED_NOTHING, number_of, result_of_number
 from isatool.results.probe import Status
 from isatool.results.probe_setup import Direction, MemoryKind, Operation, Setup
 

@@ -24,7 +24,7 @@ from isatool.report.view.sheets.model import (
 )
 from isatool.report.view.wording import line_list
 from isatool.results.finding import Origin
-from isatool.results.probe import Measurement, ProbedDevice, ProbeFinding, ProbeRun
+from isatool.results.probe import ProbedDevice, ProbeFinding, ProbeMeasurement, ProbeRun
 
 MAX_ROWS = 40
 _MAX_REASONS = 16
@@ -39,7 +39,7 @@ _LEGEND = (
     "Payload counts each copied byte once. Traffic counts each byte read and each byte written. "
     "1 GB is 1,000,000,000 bytes."
 )
-_ByDevice = dict[str, Measurement]
+_ByDevice = dict[str, ProbeMeasurement]
 """One test's measurements, by the label of their device."""
 
 
@@ -105,7 +105,7 @@ def callout_of(run: ProbeRun, finding: ProbeFinding, device: str | None) -> Call
     )
 
 
-def value_cell(measurement: Measurement | None) -> Cell:
+def value_cell(measurement: ProbeMeasurement | None) -> Cell:
     """Shows the value, or the status if there is none."""
     if measurement is None:
         return Cell("")
@@ -117,7 +117,7 @@ def value_cell(measurement: Measurement | None) -> Cell:
     return Cell(number(value), note=note, tooltip=tooltip, value=value)
 
 
-def unit_of(measurement: Measurement) -> str:
+def unit_of(measurement: ProbeMeasurement) -> str:
     return " ".join(filter(None, (measurement.unit, measurement.counts)))
 
 
@@ -145,7 +145,7 @@ def _status_cell(status: str) -> Cell:
     return Cell(status, quiet=True) if status in ("unsupported", "skipped") else Cell(status, "bad")
 
 
-def _probe_table(run: ProbeRun, probe: str, measurements: list[Measurement]) -> Table:
+def _probe_table(run: ProbeRun, probe: str, measurements: list[ProbeMeasurement]) -> Table:
     names, labels = short_names(run), list(dict.fromkeys(each.device for each in measurements))
     tests = _supported_tests(measurements)
     firsts = [next(iter(test.values())) for test in tests]
@@ -176,7 +176,7 @@ def _probe_table(run: ProbeRun, probe: str, measurements: list[Measurement]) -> 
     return Table(probe.capitalize(), columns, rows, MAX_ROWS, digest=digest)
 
 
-def _supported_tests(measurements: list[Measurement]) -> list[_ByDevice]:
+def _supported_tests(measurements: list[ProbeMeasurement]) -> list[_ByDevice]:
     """Lines up the devices' measurements by test, and drops the tests that no device supports."""
     tests: dict[object, _ByDevice] = defaultdict(dict)
     repeats = Counter[tuple[str, str]]()
@@ -187,7 +187,7 @@ def _supported_tests(measurements: list[Measurement]) -> list[_ByDevice]:
     return [test for test in tests.values() if any(each.status != "unsupported" for each in test.values())]
 
 
-def _sweeps(tests: Sequence[Measurement], axis: str) -> Iterator[tuple[str, str, dict[int, int]]]:
+def _sweeps(tests: Sequence[ProbeMeasurement], axis: str) -> Iterator[tuple[str, str, dict[int, int]]]:
     """Yields the title, the unit and each step's index in `tests`, for tests that differ only in `axis`."""
     groups = defaultdict(list)
     for at, test in enumerate(tests):
@@ -203,7 +203,7 @@ def _sweeps(tests: Sequence[Measurement], axis: str) -> Iterator[tuple[str, str,
 def _peer_tables(run: ProbeRun) -> Iterator[Table]:
     """Yields a matrix for each API and route. Its rows are the sources, and its columns the destinations."""
     apis = {device.label: device.api for device in run.devices}
-    groups: dict[tuple[str | None, str], dict[tuple[str, str], Measurement]] = defaultdict(dict)
+    groups: dict[tuple[str | None, str], dict[tuple[str, str], ProbeMeasurement]] = defaultdict(dict)
     for each in run.measurements:
         if each.setup.peer:
             groups[apis.get(each.device), each.setup.pattern or ""][each.device, each.setup.peer] = each
@@ -225,7 +225,7 @@ def _peer_tables(run: ProbeRun) -> Iterator[Table]:
         yield Table(f"Peer copies, {_PEER_ROUTES.get(route, route)}", columns, rows, caption=caption)
 
 
-def _peer_cell(copy: Measurement | None) -> Cell:
+def _peer_cell(copy: ProbeMeasurement | None) -> Cell:
     cell, route = value_cell(copy), copy and copy.route
     if not route:
         return cell

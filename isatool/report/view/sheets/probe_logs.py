@@ -16,7 +16,7 @@ from isatool.report.view.sheets.probe import (
     unit_of,
     value_cell,
 )
-from isatool.results.probe import Measurement, ProbedDevice, ProbeRun
+from isatool.results.probe import ProbedDevice, ProbeMeasurement, ProbeRun
 from isatool.results.probe_comparison import (
     Change,
     ChangedFinding,
@@ -66,7 +66,7 @@ def _log_table(run: ProbeRun, device: ProbedDevice) -> Table:
     return Table(describe_device(device), columns, list(map(_log_row, own)), digest=digest, callouts=callouts)
 
 
-def _log_row(row: Measurement) -> list[Cell]:
+def _log_row(row: ProbeMeasurement) -> list[Cell]:
     """A skipped row always says why, since the log itself shows a number there."""
     remark = " ".join(filter(None, (row.reason, row.note)))
     test = Cell(f"{row.test}\n  {remark}") if row.status == "skipped" else Cell(row.test, note=remark)
@@ -74,7 +74,7 @@ def _log_row(row: Measurement) -> list[Cell]:
     return [Cell(str(row.line), quiet=True), test, value_cell(row)._replace(note=""), Cell(unit, quiet=True)]
 
 
-def _peaks(rows: list[Measurement]) -> list[Measurement]:
+def _peaks(rows: list[ProbeMeasurement]) -> list[ProbeMeasurement]:
     """Returns the best rate of each main kind of test, among those that no cache or compression can help."""
     kinds = defaultdict(list)
     for each in rows:
