@@ -2,10 +2,12 @@
 
 import re
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
 
+import isatool
 from isatool.apis.vulkan.reproducer import structure_type
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
@@ -14,6 +16,7 @@ from isatool.case.load import load_case
 from isatool.languages.spirv import capabilities
 from isatool.results.saved_run import load_run
 from isatool.toolchain.resolve import resolve
+from isatool.worker.process import Worker
 from isatool.workflows.bug.reproducer import inputs
 from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.reproduction import instructions_of
@@ -228,3 +231,13 @@ def test_structure_types_are_spelt_as_in_the_header():
     assert len(known) > 15
     for group in set(known) - {capabilities.BASIC}:
         assert re.search(rf"VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_{structure_type(group)}\b", header), group
+
+
+def test_a_run_s_own_interfaces_spare_every_compiler_and_driver(tmp_path, monkeypatch):
+    run = isatool.compare(
+        "transpose", device="cpu", plan=isatool.Plan(max_seconds=0.02), out=tmp_path / "run"
+    )
+    monkeypatch.setattr(Worker, "call", lambda *_: pytest.fail("a worker was used"))
+    archive = zipfile.ZipFile(isatool.bug(run, side="right", out=tmp_path / "bug").archive)
+    programs = [archive.read(name) for name in archive.namelist() if name.endswith(("left.c", "right.c"))]
+    assert [b"run();" in program for program in programs] == [True, True]
