@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
@@ -15,6 +15,8 @@ from isatool.isa.model import Program
 from isatool.report.prose.diff import worded_diff
 from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
+from isatool.report.view.statements import saved_estimate_notes
+from isatool.results.comparison import Comparison
 from isatool.results.diff import WHOLE_JOB, Diff
 from isatool.results.listing import Listing
 from isatool.results.listing_diff import ListingDiff
@@ -27,9 +29,13 @@ class DiffedPair(NamedTuple):
     diff: Diff
     left: Located
     right: Located
+    saved: Comparison | None
+    """The run whose left and right listings these are."""
 
     def view(self) -> View:
-        return view_of_diff(*self)
+        view = view_of_diff(self.diff, self.left, self.right)
+        view.notes.extend(saved_estimate_notes(self.diff, self.saved) if self.saved else [])
+        return view
 
 
 def diff(
@@ -89,25 +95,26 @@ def _located(given: Listings, generation: str | None) -> dict[Program, _Input]:
 
 
 def _diff(left: _Input, right: _Input) -> DiffedPair:
-    one_source, tile = _known_from_run(left[0], right[0])
+    run, swapped = _shared_run(left[0], right[0])
+    one_source = run is not None and run.sides["left"].build.is_of_same_kernel(run.sides["right"].build)
+    tile = None
+    if run and run.gap:
+        # 0.2.0 saved the tile only as the work of a gap that is of no loop.
+        tile = run.gap.right_work if run.gap.work_unit == WHOLE_JOB else run.gap.verified_tile
+    tile = 1 / tile if tile and swapped else tile
     ours, theirs = (file.analyse(program) for file, program in (left, right))
     found = worded_diff(diff_programs(ours, theirs, one_source=one_source, verified_tile=tile))
-    found.left, found.right = replace(found.left, file=left[0].name), replace(found.right, file=right[0].name)
-    return DiffedPair(found, left, right)
+    found.left.file, found.right.file = left[0].name, right[0].name
+    return DiffedPair(found, left, right, None if swapped else run)
 
 
-def _known_from_run(left: InputFile, right: InputFile) -> tuple[bool, float | None]:
-    """Returns `one_source` and `verified_tile` as `compare` had them, for the two listings of one run."""
-    if not (left.saved_as and right.saved_as):
-        return False, None
-    (run, side), (other_run, other_side) = left.saved_as, right.saved_as
-    if side == other_side or not Path(run.folder or "").samefile(other_run.folder or ""):
-        return False, None
-    gap = run.gap
-    # 0.2.0 saved the tile only as the work of a gap that is of no loop.
-    tile = (gap.right_work if gap.work_unit == WHOLE_JOB else gap.verified_tile) if gap else None
-    one_source = run.sides[side].build.is_of_same_kernel(run.sides[other_side].build)
-    return one_source, 1 / tile if tile and side == "right" else tile
+def _shared_run(left: InputFile, right: InputFile) -> tuple[Comparison | None, bool]:
+    """Returns the saved run whose two listings these are, and whether they are given right side first."""
+    if left.saved_as and right.saved_as:
+        (run, side), (other_run, other_side) = left.saved_as, right.saved_as
+        if side != other_side and Path(run.folder or "").samefile(other_run.folder or ""):
+            return run, side == "right"
+    return None, False
 
 
 def _size(pair: DiffedPair) -> tuple[float, int]:

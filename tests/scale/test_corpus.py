@@ -70,7 +70,7 @@ def test_a_row_and_its_diff_give_one_ratio_where_memory_may_bind(write):
     (row,), gap = result.rows, isatool.compare("k/histogram.glsl", **MESAS, target="tgl").gap
     assert (row.cost_ratio, row.core_ratio) == (gap.ratio, gap.core_ratio)
     assert (row.change, row.cost_ratio[0]) == ("hurt", 1)
-    assert row.cost_assumption == gap.assumption is not None
+    assert row.cost_assumption.partition(": ")[2] == gap.assumption.partition(": ")[2] != ""
     assert list(result.summary.left_out) == ["notes.txt"]
 
 

@@ -49,6 +49,16 @@ def program_statements(program: ProgramResult) -> list[Statement]:
     return _estimated(_hot_loop_assumption(program), launch_assumption(program))
 
 
+def saved_estimate_notes(diff: Diff, run: Comparison) -> list[str]:
+    """`report` shows what a run saved, and `diff` analyses anew. A change of the model can part the two."""
+    if run.gap is None or (diff.gap and diff.gap.ratio == run.gap.ratio):
+        return []
+    return [
+        f"These figures are from a new analysis. The run saved a ratio of {span(run.gap.ratio)}, right over"
+        f" left, from isatool {run.host.isatool}, and `isatool report` shows that."
+    ]
+
+
 def _hot_loop_assumption(program: ProgramResult) -> str | None:
     return program.estimated.hot_loop.assumption if program.estimated.hot_loop else None
 
