@@ -10,7 +10,7 @@ from isatool.base.registry import APIS
 from isatool.base.wording import counted, number
 from isatool.probes.backends import PROBE_APIS
 from isatool.probes.naming import name_of, size_in_words
-from isatool.report.view.model import Statement
+from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.model import (
     Bullets,
     Callout,
@@ -86,7 +86,8 @@ def verdict_of(run: ProbeRun) -> Statement:
     results = counted(sum(each.value is not None for each in run.measurements), "result")
     place = " on the CPU" * all(each.kind == "cpu" for each in run.devices)
     origin = f"Read from {run.log}." if run.log else f"Measured in {number(run.seconds)} s."
-    return Statement(f"{findings} in {results}{place}. {origin}", tone="bad" if run.findings else "good")
+    tone: Tone = "bad" if run.findings else "good"
+    return Statement(f"{findings} in {results}{place}.", tone=tone, detail=origin)
 
 
 def callout_of(run: ProbeRun, finding: ProbeFinding, device: str | None) -> Callout:
