@@ -37,7 +37,7 @@ class BisectSummary(Struct, kw_only=True):
     outcome: Literal["found", "unchanged", "unknown", "good", "bad"]
     """`good` and `bad` are for one build, as `git bisect run` asks."""
     first: str | None
-    """The toolchain that was looked for."""
+    """The first toolchain with the change that was looked for, if that is certain."""
     turns: list[Turn]
     reference: str | None
     command: list[str] | None

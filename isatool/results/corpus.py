@@ -101,7 +101,7 @@ class CorpusSummary(Struct, kw_only=True):
     helped: int
     hurt: int
     lost: list[str]
-    """As in shader-db, where each SIMD width is a program: those that no longer compile, or not as wide."""
+    """The programs that stop compiling or drop in SIMD width, which shader-db also counts as lost."""
     gained: list[str]
     unequal: int
     """Programs left out of the static counts, because their width, loops or unrolling changed."""

@@ -18,7 +18,7 @@ _SCRIPTS = (
 
 
 def paint_html(view: View, run_folder: str = ".") -> str:
-    """`run_folder` is the way from the page to the files that it links to."""
+    """`run_folder` is the path from the page to the files that it links to."""
     saved = view.diff.sides if isinstance(view.diff, Comparison) else {}
     all_excerpts = all(side.result.fragment for side in view.sides)
     strips = timeline.timeline_strips(view)
@@ -61,5 +61,5 @@ def _highlighted(document: SourceText) -> list[Markup]:
 
 
 def _source_ties(side: SideView) -> dict[int, int]:
-    """For each source line, its first instruction."""
+    """Maps each source line to the line of its first instruction."""
     return {each.source_line: each.line for each in reversed(side.program.instructions) if each.source_line}

@@ -16,7 +16,7 @@ _DEFAULT_DETAIL = 2
 
 
 class _Tables:
-    """Each gives a value its number the first time that it is asked."""
+    """Each table numbers a value the first time that it is looked up."""
 
     def __init__(self) -> None:
         self.pieces: dict[Piece, int] = defaultdict(count().__next__)
@@ -25,7 +25,7 @@ class _Tables:
 
 
 def payload_of(view: View) -> str:
-    """JSON with no `<` in it, so that no text can end the script element that holds it."""
+    """Returns JSON with no `<` in it, so that no text can end the script element that holds it."""
     rows, tables = view.rows, _Tables()
     left, right = view.sides
     sides = [
@@ -80,7 +80,7 @@ def _side(side: SideView, cells: list[ListingLine | None], tables: _Tables) -> d
 
 
 def _destination(instruction: Instruction, pieces: list[Piece]) -> list[int]:
-    """The positions of the pieces that name what is written. Every syntax puts those first."""
+    """Returns the positions of the destination operands. Every syntax puts those first."""
     unnamed = {register for register, _ in instruction.writes}
     positions = []
     for position, piece in enumerate(pieces):

@@ -62,7 +62,7 @@ def listing(side: SideView, view: View, rows: int = _EXCERPT_ROWS) -> str:
 
 
 def code_excerpt(side: SideView, rows: int, evidence: Collection[int]) -> str:
-    """With line numbers and `...`, in a form that `isatool inspect` reads back."""
+    """The excerpt has line numbers and `...`, in a form that `isatool inspect` reads back."""
     lines = []
     for row in excerpt(side.focus, rows, evidence):
         if isinstance(row, Fold):

@@ -54,7 +54,7 @@ def width_figures(sides: Sequence[list[Width]]) -> list[FigureRow]:
     for simd_width in sorted({width.simd_width for widths in sides for width in widths}):
         ratios = [next((w.ratio for w in widths if w.simd_width == simd_width), None) for widths in sides]
         if any(ratios):
-            texts = tuple(span(ratio, " times the cycles") if ratio else "-" for ratio in ratios)
+            texts = tuple(span(ratio, "x the cycles") if ratio else "-" for ratio in ratios)
             rows.append(FigureRow(f"If built as SIMD{simd_width}", texts, "estimated", key=False))
     return rows
 
@@ -124,7 +124,7 @@ def _of_hot_loop(describe: Callable[[HotLoop], str]) -> Callable[[ProgramResult]
 
 # These figures say more than their value where there is room for a whole program's details.
 _IN_DETAIL: dict[str, Callable[[ProgramResult], object]] = {
-    "cost": _of_hot_loop(lambda loop: f"{span(loop.cycles_per_lane_range)} per pass"),
+    "cost": _of_hot_loop(lambda loop: span(loop.cycles_per_lane_range) + " per iteration" * loop.is_loop),
     "scheduler": _scheduler,
     "spills": _spills,
     "registers": _pressure,
@@ -138,7 +138,7 @@ def _what_if_rows(loops: Sequence[HotLoop | None]) -> list[FigureRow]:
     return [
         FigureRow(
             _WHAT_IFS.get(name, f"If {name}"),
-            tuple(f"saves {share(side[name])} of the cycles" if name in side else "-" for side in wins),
+            tuple(f"{share(side[name])} fewer cycles" if name in side else "-" for side in wins),
             "estimated",
             key=False,
         )

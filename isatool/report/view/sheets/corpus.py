@@ -26,7 +26,9 @@ from isatool.results.timing import Interval
 _BRIEF = 10
 _MOST_NAMED = 5
 _MOST_ROWS = 2000
-_TOTAL_COST = "the cycles per lane of one pass of the hot loop, scaled by the change in the whole program."
+_TOTAL_COST = (
+    "the cycles per lane of one iteration of the hot loop, scaled by the change in the whole program."
+)
 _CACHED = "the cost change with all data in the caches, which decides the verdict."
 _VERDICTS: dict[str | None, Cell] = {
     "hurt": Cell("HURT", "bad"),
