@@ -15,7 +15,7 @@ from isatool.workflows.diff import diff_listings
 ROOT = Path(__file__).parents[2]
 # The workgroups of this shader limit its occupancy, which no compiler's own text shows.
 SHADER = ROOT / "shaders/matmul.comp"
-# The right toolchain gives the worse code, so that `corpus` makes a page.
+# On tgl, the right toolchain gives the worse code, for which `corpus` makes a page.
 BUILDS = [("tgl", "mesa-25.0", "mesa-22.3"), ("navi21", "radv-25.0", "radv-22.3")]
 
 
@@ -64,17 +64,21 @@ def test_a_piped_dump_agrees_with_the_report(run, cli):
         assert program[field] == expected[field]
 
 
-def test_a_corpus_row_and_its_page_agree_with_the_report(run, tmp_path):
+@pytest.fixture
+def corpus(run, tmp_path):
     (tmp_path / "shaders").mkdir()
     shutil.copy(SHADER, tmp_path / "shaders")
     left, right = (side.build for side in run.sides.values())
-    corpus = isatool.corpus(
+    return isatool.corpus(
         tmp_path / "shaders",
         left=left.toolchain,
         right=right.toolchain,
         target=left.target,
         out=tmp_path / "out",
     )
+
+
+def test_a_corpus_row_agrees_with_the_report(run, corpus):
     (row,) = corpus.rows
     assert (row.cost_ratio, row.core_ratio) == (run.gap.ratio, run.gap.core_ratio)
     for side, program in ((row.left, run.left), (row.right, run.right)):
@@ -83,7 +87,11 @@ def test_a_corpus_row_and_its_page_agree_with_the_report(run, tmp_path):
         assert (side.estimated.guesses, side.estimated.assumption) == (hot.guesses, hot.assumption)
         # Only `compare` builds the other SIMD widths.
         assert side.findings == [each.id for each in program.findings if each.id != "simd-choice"]
-    page = Path(corpus.folder, row.diff).read_text()
+
+
+@pytest.mark.parametrize("run", BUILDS[:1], indirect=True, ids=["tgl"])
+def test_a_corpus_page_agrees_with_the_report(run, corpus):
+    page = Path(corpus.folder, corpus.rows[0].diff).read_text()
     shown = [text for figure in program_figures([run.left, run.right], run.gap) for text in figure.values]
     assert [text for text in shown if text not in page] == []
 
