@@ -3,13 +3,14 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import isatool
+from isatool.engine.batch import local
 from isatool.engine.run import bench
 from isatool.worker import pool
 
@@ -28,36 +29,48 @@ def pytest_sessionstart(session):
         compileall.compile_dir(Path(isatool.__file__).parent, quiet=2)
 
 
-class KeptOpen:
-    """A worker that goes back to the pool when its case closes it."""
+class Borrowed:
+    """A worker from the pool. Closing it gives it back, unless a job is under way."""
 
-    def __init__(self, worker):
-        self._worker = worker
+    def __init__(self, *arguments):
+        self._loan = ExitStack()
+        self._worker = self._loan.enter_context(pool.borrow(*arguments))
+        self._is_busy = False
 
     def __getattr__(self, name):
         return getattr(self._worker, name)
 
+    def call(self, *job, **keywords):
+        self._is_busy = True
+        try:
+            return self._worker.call(*job, **keywords)
+        finally:
+            self._is_busy = False
+
     def close(self):
-        """PoCL's builds are removed, so that they are not cached again with those of the next case."""
+        if self._is_busy:
+            self._worker.close()
+        # PoCL's builds would otherwise be cached again with those of each later case.
         for build in self._worker.folder.glob("pocl-cache/??"):
             shutil.rmtree(build)
+        self._loan.close()
 
 
 @pytest.fixture(scope="session", autouse=True)
-def reuse_cpu_drivers():
-    """Cases share the workers of PoCL and lavapipe, which take three times as long to start as to run one.
+def shared_workers():
+    """Tests share the workers of the CPU drivers and of batch builds, whose start costs more than a job.
 
     A worker that crashes or hangs is still replaced, and the command that `cli` runs starts its own.
     """
 
-    @contextmanager
     def borrow(environment, *arguments):
-        is_cpu_driver = re.search("/(newer-)?(pocl|lavapipe)_", str(environment.library_dirs))
-        with pool.borrow(environment, *arguments) as worker:
-            yield KeptOpen(worker) if is_cpu_driver else worker
+        if re.search("/(newer-)?(pocl|lavapipe)_", str(environment.library_dirs)):
+            return closing(Borrowed(environment, *arguments))
+        return pool.borrow(environment, *arguments)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bench, "borrow", borrow)
+        patch.setattr(local, "Worker", Borrowed)
         yield
 
 

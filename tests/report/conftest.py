@@ -39,31 +39,38 @@ def hostile_run(matmul_run, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One tab serves a module, since a new one costs as much as the report that it shows."""
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program)
+        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
+        faults = []
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+        yield page, faults
 
 
 @pytest.fixture
-def open_page(browser):
-    context = browser.new_context(
-        viewport={"width": 1280, "height": 720}, permissions=["clipboard-read", "clipboard-write"]
-    )
-    faults = []
-    context.on("console", lambda message: faults.append(message.text))
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+def open_page(tab):
+    page, faults = tab
+    faults.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
 
     def open_it(file, fragment=""):
-        page = context.new_page()
         page.goto(Path(file).absolute().as_uri() + fragment)
         return page
 
     yield open_it
-    context.close()
+    if page.url.startswith("file:"):
+        page.evaluate("localStorage.clear()")
+    page.goto("about:blank")
+    page.mouse.move(0, 0)
+    page.mouse.up()
     assert faults == []
 
 

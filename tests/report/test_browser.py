@@ -121,7 +121,7 @@ def test_users_text_stays_text(open_page, hostile_run, tmp_path):
     (tmp_path / "report.html").write_text(isatool.render_report(hostile_run))
     page = open_page(tmp_path / "report.html")
     page.locator("#detail").select_option("0")
-    expect(page.locator("h1")).to_contain_text("</script><img src=x")
+    expect(page.locator(".brand")).to_contain_text("</script><img src=x")
     expect(page.locator(".cell .comment").first).to_contain_text("</script><img src=x>")
     assert page.locator("img").count() == 0
 

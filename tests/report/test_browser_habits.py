@@ -265,17 +265,18 @@ def test_find_takes_a_line_of_sass_with_its_address_and_encoding(open_page, tmp_
 
 def test_enter_steps_through_the_matches_of_both_sides(open_page, report, listings):
     page = open_page(report)
-    sends = {(side, at) for side in listings for at, each in listings[side].items() if "send" in each.opcode}
-    find(page, "send")
+    matches = {(side, at) for side in listings for at, each in listings[side].items() if "cmp" in each.opcode}
+    assert len(matches) > len({side for side, _ in matches}) == 2
+    find(page, "cmp")
     visited = []
-    for _ in sends:
+    for _ in matches:
         visited.append(cursor(page))
         page.keyboard.press("Enter")
-    assert set(visited) == sends
+    assert set(visited) == matches
     assert cursor(page) == visited[0]
     page.keyboard.press("Shift+Enter")
     assert cursor(page) == visited[-1]
-    expect(page.locator("#found")).to_contain_text(f"{len(sends)} of {len(sends)}")
+    expect(page.locator("#found")).to_contain_text(f"{len(matches)} of {len(matches)}")
     page.reload()
     expect(cell(page, *visited[-1])).to_be_in_viewport()
     expect(cell(page, *visited[-1])).to_contain_class("lit")
