@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import isatool
-from isatool.engine.batch import local
+from isatool.engine.batch import executors as local
 from isatool.engine.run import bench
 from isatool.worker import pool
 

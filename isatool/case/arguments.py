@@ -1,4 +1,4 @@
-"""The entries of a case's `[arguments]`, worked out."""
+"""Reads and evaluates the entries of a case's `[arguments]`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,6 +23,7 @@ from isatool.case.expression import count, number
 from isatool.case.model import (
     Argument,
     Array,
+    ElementType,
     ExpressionFill,
     FileFill,
     Fill,
@@ -32,8 +33,8 @@ from isatool.case.model import (
     RandomFill,
     Sampler,
     Scalar,
+    bits_of,
 )
-from isatool.case.value_types import ElementType, bits_of
 
 MOST_ELEMENTS = 2**29
 _MOST_DIMENSIONS = 8
@@ -56,7 +57,7 @@ IMAGE_FORMATS = {
     for channels in ("r", "rg", "rgba")
     for suffix, element in _CHANNEL_TYPES.items()
 }
-"""By GLSL's names."""
+"""The keys are GLSL's names for the formats."""
 
 
 def read_argument(

@@ -1,4 +1,4 @@
-"""Expressions over arrays, for fills and expected outputs. Every step is priced before it is taken."""
+"""Array expressions, for fills and expected outputs. Each step's cost is checked before it runs."""
 
 import ast
 import operator
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from isatool.case.arguments import MOST_ELEMENTS
 from isatool.case.expression import Function, Interpreter
 from isatool.case.host_memory import require_host_memory
-from isatool.case.value_types import ElementType
+from isatool.case.model import ElementType
 
 Values = NDArray[Any]
 
@@ -28,7 +28,7 @@ _REDUCTIONS = "sum prod mean var argmin argmax"
 
 
 def widened(values: Any) -> Values:
-    """In 64 bits, so that the reference is more exact than the kernel."""
+    """Widens to 64 bits, so that the reference is more exact than the kernel."""
     array = np.asarray(values)
     if array.dtype.kind not in "fiub":
         raise ValueError("it is not an array of numbers that fit in 64 bits.")
@@ -124,7 +124,7 @@ def _correlate(interpreter: "ArrayInterpreter", x: Values, weights: Any, mode: s
 
 
 class ArrayInterpreter(Interpreter):
-    """Its functions take the interpreter first, to charge for what they make."""
+    """Its functions take the interpreter first, so that they can charge their cost to its budget."""
 
     functions: ClassVar[Mapping[str, Function]] = {
         **{name: _by_element(getattr(np, name), getattr(np, name).nin) for name in _BY_ELEMENT.split()},

@@ -1,5 +1,6 @@
 """Matches a launch's arguments to a kernel's parameters: by mapping, then by name, then by order."""
 
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,9 +9,19 @@ from msgspec.structs import replace
 from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.case.arguments import IMAGE_FORMATS
-from isatool.case.interface import KernelInterface, Member, Parameter
-from isatool.case.model import Argument, Array, Case, Choice, Launch, LocalMemory, Sampler, Scalar, Side
-from isatool.case.packing import pack
+from isatool.case.interface import SPEC_FORMATS, KernelInterface, Member, Parameter
+from isatool.case.model import (
+    Argument,
+    Array,
+    Case,
+    Choice,
+    Launch,
+    LocalMemory,
+    Number,
+    Sampler,
+    Scalar,
+    Side,
+)
 from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories, in_3d
 from isatool.results.finding import SideName
 
@@ -28,7 +39,7 @@ _FAMILIES = {
 
 
 class Slot(NamedTuple):
-    """What takes one argument: a parameter, or a member of a uniform block."""
+    """A slot takes one argument. It is a parameter, or a member of a uniform block."""
 
     parameter: Parameter
     member: Member | None = None
@@ -46,9 +57,9 @@ class Slot(NamedTuple):
 class Binding(NamedTuple):
     values: tuple[Value, ...]
     by_order: dict[str, str]
-    """The parameters that took an argument of another name."""
+    """Maps each parameter that was matched by position to its argument."""
     reinterpreted: dict[str, str]
-    """The buffers that the kernel reads as floats of another type, with that type."""
+    """Maps each buffer that the kernel reads as another float type to that type."""
 
 
 def _holds_numbers(parameter: Parameter) -> bool:
@@ -65,7 +76,7 @@ def slots_of(parameter: Parameter) -> list[Slot]:
 
 
 def distinct_parameters(interface: KernelInterface) -> list[Parameter]:
-    """One for each parameter. Blocks that view one binding as several types all become the same one."""
+    """Returns one entry per parameter. Blocks that alias a binding all get the same merged entry."""
 
     def merged(parameter: Parameter) -> Parameter:
         place = (parameter.set, parameter.binding, parameter.kind)
@@ -111,7 +122,7 @@ def require_known_mappings(sides: Sequence[tuple[Side, Sequence[KernelInterface]
     ]
     known = [name for each in parameters for slot in (Slot(each), *slots_of(each)) for name in slot.names]
     for name in (name for side, _ in sides for launch in side.launches for name in launch.arguments):
-        if first_among((name,), known) is None:
+        if match_name((name,), known) is None:
             raise InputError(
                 f"launch.arguments: no kernel has a parameter {name!r}. {suggestion(name, known)}"
             )
@@ -172,7 +183,7 @@ class _Matcher:
         chosen = {slot: choice for slot in slots if (choice := self._named(slot, claimed)) is not None}
         for slot in slots:
             self._require_length(slot, chosen.get(slot))
-        listed = {name for choice in chosen.values() for name in _parts(choice)}
+        listed = {name for choice in chosen.values() for name in _choices_in(choice)}
         by_order = {}
         for family in dict.fromkeys(slot.family for slot in slots if slot not in chosen):
             open_slots = [slot for slot in slots if slot.family == family and slot not in chosen]
@@ -185,7 +196,7 @@ class _Matcher:
                 raise InputError(self._unmatched(open_slots, spare))
             chosen.update(zip(open_slots, spare, strict=True))
             by_order.update({slot.names[0]: name for slot, name in zip(open_slots, spare, strict=True)})
-        for slot, part in ((slot, part) for slot, choice in chosen.items() for part in _parts(choice)):
+        for slot, part in ((slot, part) for slot, choice in chosen.items() for part in _choices_in(choice)):
             given = _family_of(self._arguments[part] if isinstance(part, str) else part)
             if given != slot.family:
                 raise InputError(
@@ -196,12 +207,12 @@ class _Matcher:
     def _named(self, slot: Slot, claimed: set[str]) -> Choice | None:
         """`claimed` are the parameters' own names: with both `n` and `N`, neither stands in for the other."""
         others = claimed - {slot.names[0]}
-        if mapped := first_among(slot.names, self._launch.arguments.keys() - others):
+        if mapped := match_name(slot.names, self._launch.arguments.keys() - others):
             return self._launch.arguments[mapped]
         if slot.names[0] in self._arguments:
             return slot.names[0]
         fitting = [name for name, value in self._arguments.items() if _family_of(value) == slot.family]
-        return first_among(slot.names, (name for name in fitting if name not in others))
+        return match_name(slot.names, (name for name in fitting if name not in others))
 
     def _require_length(self, slot: Slot, choice: Choice | None) -> None:
         name, parameter = slot.names[0], slot.parameter
@@ -225,8 +236,8 @@ class _Matcher:
         return f"{self._source} takes the {slot.family} {names}, which [arguments] lacks.{hint}"
 
 
-def first_among(names: tuple[str, ...], known: Iterable[str]) -> str | None:
-    """An exact match wins over one in another case."""
+def match_name(names: tuple[str, ...], known: Iterable[str]) -> str | None:
+    """Returns the known name that matches. An exact match wins over a case-insensitive one."""
     known = list(known)
     folded = {name.lower(): name for name in known}
     exact = (name for name in names if name in known)
@@ -239,12 +250,12 @@ def _family_of(argument: Argument) -> str:
     return {Scalar: "number", LocalMemory: "local memory size", Sampler: "sampler"}[type(argument)]
 
 
-def _parts(choice: Choice) -> tuple[str | Scalar, ...]:
+def _choices_in(choice: Choice) -> tuple[str | Scalar, ...]:
     return choice if isinstance(choice, tuple) else (choice,)
 
 
 def _value(parameter: Parameter, choice: Choice, side: Side) -> Value:
-    values = [_single(parameter, part, side) for part in _parts(choice)]
+    values = [_single(parameter, part, side) for part in _choices_in(choice)]
     if parameter.count == 1:
         return values[0]
     # Vulkan wants every descriptor of an array filled, even those that the shader never reaches.
@@ -279,3 +290,39 @@ def _block(parameter: Parameter, members: dict[Slot, Choice], side: Side) -> byt
         data = pack(scalar, member)
         block[member.offset : member.offset + len(data)] = data
     return bytes(block)
+
+
+def pack(scalar: Scalar, into: Parameter | Member) -> bytes:
+    element = into.dtype or scalar.type
+    if element is None:
+        raise InputError(
+            f'The type of {into.name} cannot be reflected. Write it as {{ type = "int32", value = ... }}.'
+        )
+    parts = [_pack_one(value, element, into.name) for value in scalar.values]
+    if into.dtype is None:
+        return b"".join(parts)
+    if len(parts) != numbers_in(into):
+        raise InputError(f"{into.name} takes {numbers_in(into)} number(s), but is given {len(parts)}.")
+    # OpenCL gives a vector of three the size of one of four.
+    padded = isinstance(into, Parameter) and into.index is not None and into.lanes == 3
+    stride = 4 * len(parts[0]) if padded else _count_and_stride(into)[1]
+    packed = [b"".join(parts[start : start + into.lanes]) for start in range(0, len(parts), into.lanes)]
+    return b"".join(vector.ljust(stride, b"\0") for vector in packed)[: into.size]
+
+
+def numbers_in(value: Parameter | Member) -> int:
+    return _count_and_stride(value)[0] * value.lanes
+
+
+def _count_and_stride(value: Parameter | Member) -> tuple[int, int]:
+    """Returns the number of vectors in an array or a matrix, and their stride."""
+    member = value if isinstance(value, Member) else next(iter(value.members), None)
+    return (member.count or 1, member.stride or 0) if member else (1, 0)
+
+
+def _pack_one(value: Number, element: str, name: str) -> bytes:
+    whole = not element.startswith("float") and isinstance(value, float) and value.is_integer()
+    try:
+        return struct.pack(SPEC_FORMATS[element], int(value) if whole else value)
+    except (struct.error, OverflowError):
+        raise InputError(f"{name} is {element}, which cannot hold {value}.") from None

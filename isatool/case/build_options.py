@@ -84,7 +84,7 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
 
 
 def as_text(value: object, key: str) -> str:
-    """A number, of Python or of numpy, as a compiler takes it. A bool is 1 or 0."""
+    """Spells a Python or numpy number as a compiler takes it. A bool is 1 or 0."""
     if isinstance(value, str | os.PathLike):
         return str(os.fspath(value))
     item = value.item() if getattr(value, "shape", None) == () and hasattr(value, "item") else value
@@ -108,7 +108,7 @@ def checked_options(options: BuildOptions | None) -> BuildOptions:
 
 
 def without_include_dirs(cl_options: str) -> tuple[list[str], str]:
-    """The folders after `-I`, and the rest. As include folders, they are saved with a case."""
+    """Splits off the `-I` folders, which are then saved with a case like any include folder."""
     if "-I" not in cl_options:
         return [], cl_options
     words, folders, rest = iter(cl_words(cl_options)), [], []
@@ -134,7 +134,7 @@ class SeveralKernels(InputError):
 
 
 def choose_entry(names: Sequence[str], options: BuildOptions, source: str) -> str:
-    """The kernel that `--entry` names, or the source's only one."""
+    """Returns the kernel that `--entry` names, or the source's only one."""
     if not names:
         raise InputError(f"{source} has no kernel. If an #if leaves it out, set that with -D or --target.")
     if options.entry in names or (options.entry is None and len(names) == 1):

@@ -22,7 +22,7 @@ class Token(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    """Blanks them, so that the rest keeps its place."""
+    """Replaces comments with spaces, so that all offsets stay the same."""
     return re.sub(rf"({_STRING})|{_COMMENT}", lambda each: each[1] or re.sub(".", " ", each[0]), text)
 
 
@@ -37,7 +37,7 @@ class Tokens:
     def __init__(self, text: str) -> None:
         self.all = tokens_of(text)
         self.partners: dict[int, int] = {}
-        """The position of each opening bracket's closer. The branches of an `#if` can leave one without."""
+        """Maps each opening bracket to its closer. The branches of an `#if` can leave one unpaired."""
         waiting: list[int] = []
         for at, token in enumerate(self.all):
             if token.text in _BRACKETS:

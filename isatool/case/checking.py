@@ -1,4 +1,4 @@
-"""Holds the sides' outputs against each other and against numpy."""
+"""Checks the sides' outputs against each other and against numpy."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,32 +10,37 @@ from isatool.base.errors import InputError
 from isatool.base.registry import api_title, language_of
 from isatool.case.array_expression import Values
 from isatool.case.contents import Contents, same_bits
-from isatool.case.mismatch import Mismatch, Rerun, measure_allowances
-from isatool.case.model import Side
-from isatool.case.tolerance import tolerance_of
-from isatool.case.triviality import triviality
+from isatool.case.model import Array, Side
+from isatool.case.tolerance import Mismatch, Rerun, Tolerance, measure_allowances, tolerance_of
 from isatool.results.finding import SideName
-from isatool.results.verification import Check, Doubt, Element, Status, Verification
+from isatool.results.verification import Check, Doubt, DoubtCause, Element, Status, Verification
 
 Against = Literal["left", "numpy"]
+# A square root or a logarithm of the default fill is NaN half of the time, and still says enough.
+_MOST_NANS = 0.6
+# A mask of infinities is a result too, so they may be far more.
+_FEWEST_FINITE = 0.1
+# Fewer equal elements may be equal by chance.
+_FEWEST_ALIKE = 4
+_LARGE = 1024
+_WIDEST_VECTOR = 4
+# Changes in runs of this length are whole rows, and were not chosen by the data.
+_ROW = 32
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One side's run."""
-
+class SideResult:
     side: Side
     inputs: Contents
-    """Of the arrays that its kernels take."""
+    """The initial contents of the arrays that the side's kernels take."""
     outputs: Contents
-    """Those that the case marks, and every other array that the run changed, unless it is scratch."""
+    """The marked outputs, and every other array that the run changed, unless it is scratch."""
     unwritten: Mapping[str, Values] = field(default_factory=dict)
     """A mask, for each output that kept some of its poison."""
     expected: Contents = field(default_factory=dict)
     overruns: Mapping[str, str] = field(default_factory=dict)
-    """What the kernels did outside each array, as a predicate: "writes past the end of y"."""
+    """Describes each array's out-of-bounds access, as in "writes past the end of y"."""
     has_floats: bool = False
-    """Whether its kernels compute with floats anywhere."""
 
     def after(self, name: str) -> Values | None:
         return self.outputs.get(name, self.inputs.get(name))
@@ -52,12 +57,12 @@ def require_comparable(left: Side, right: Side) -> None:
 
 
 def verify(
-    outcomes: Mapping[SideName, Outcome], doubts: Sequence[Doubt] = (), rerun: Rerun | None = None
+    outcomes: Mapping[SideName, SideResult], doubts: Sequence[Doubt] = (), rerun: Rerun | None = None
 ) -> Verification:
     """`doubts` are those that the runs raised. With no `rerun`, nothing is allowed beyond the tolerance."""
     faults = [fault for side, outcome in outcomes.items() for fault in _faults(side, outcome)]
-    spoilt = {(fault.side, fault.output) for fault in faults if fault.status != "out-of-bounds"}
-    compared = list(_comparisons(outcomes, spoilt))
+    invalid = {(fault.side, fault.output) for fault in faults if fault.status != "out-of-bounds"}
+    compared = list(_comparisons(outcomes, invalid))
     if rerun is not None:
         measure_allowances([mismatch for _, _, mismatch in compared], rerun)
     has_floats = any(outcome.has_floats for outcome in outcomes.values())
@@ -71,7 +76,7 @@ def verify(
     for side, outcome in outcomes.items():
         for name in outcome.outputs:
             own = [each for _, _, each in compared if each.name == name and side in each.computed]
-            if (side, name) not in spoilt and not (own and name in failed):
+            if (side, name) not in invalid and not (own and name in failed):
                 result.doubts += _doubts(name, side, outcome, [unclear.get(each) for each in own], alone)
     if not result.checks and not result.doubts:
         message = "The kernels changed no buffer, so there is nothing to check."
@@ -80,13 +85,17 @@ def verify(
 
 
 def _comparisons(
-    outcomes: Mapping[SideName, Outcome], spoilt: set[tuple[SideName, str]]
+    outcomes: Mapping[SideName, SideResult], invalid: set[tuple[SideName, str]]
 ) -> Iterator[tuple[SideName, Against, Mismatch]]:
+    # The sides usually share their expected arrays, and a tolerance takes a pass over every element.
+    tolerances: dict[tuple[Array, int], Tolerance] = {}
     for side, outcome in outcomes.items():
         for name, reference in outcome.expected.items():
-            if name in outcome.outputs and (side, name) not in spoilt:
-                values, tolerance = outcome.outputs[name], tolerance_of(outcome.side.arrays[name], reference)
-                yield side, "numpy", Mismatch(name, values, reference, tolerance, {side: values})
+            if name in outcome.outputs and (side, name) not in invalid:
+                values, array = outcome.outputs[name], outcome.side.arrays[name]
+                if (key := (array, id(reference))) not in tolerances:
+                    tolerances[key] = tolerance_of(array, reference)
+                yield side, "numpy", Mismatch(name, values, reference, tolerances[key], {side: values})
     if len(outcomes) < 2:
         return
     left, right = outcomes["left"], outcomes["right"]
@@ -94,14 +103,14 @@ def _comparisons(
         ours, theirs = left.after(name), right.after(name)
         if ours is None or theirs is None or ours.size != theirs.size:
             continue
-        if spoilt.isdisjoint((side, name) for side in outcomes):
+        if invalid.isdisjoint((side, name) for side in outcomes):
             arrays = dict.fromkeys(each.side.arrays[name] for each in (left, right))
             tolerance = max((tolerance_of(array, ours) for array in arrays), key=lambda each: each[:2])
             yield "right", "left", Mismatch(name, theirs, ours, tolerance, {"left": ours, "right": theirs})
 
 
-def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
-    """What is wrong with a side whatever the other computed."""
+def _faults(side: SideName, outcome: SideResult) -> Iterator[Check]:
+    """Yields the failures that need no reference to be seen."""
 
     def fault(name: str, status: Status, message: str, failing: int, first: Element | None = None) -> Check:
         array = outcome.side.arrays.get(name)
@@ -116,8 +125,8 @@ def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
             message=message,
         )
 
-    for name, deed in outcome.overruns.items():
-        message = f"The {side} side {deed}. Check its bounds, and the size of {name}."
+    for name, access in outcome.overruns.items():
+        message = f"The {side} side {access}. Check its bounds, and the size of {name}."
         yield fault(name, "out-of-bounds", message, failing=0)
     for name, values in outcome.outputs.items():
         if name in outcome.unwritten:
@@ -141,22 +150,22 @@ def _faults(side: SideName, outcome: Outcome) -> Iterator[Check]:
             message = (
                 f"Every element of {name} is NaN or infinite on the {side} side, so it proves nothing. "
                 f"{unfilled}Choose scalars and fills with which the arithmetic stays finite."
-                + _overread(outcome)
+                + _guard_hint(outcome)
             )
             yield fault(name, "not-finite", message, values.size)
 
 
-def _overread(outcome: Outcome) -> str:
-    """A language with no robust access has guards around its buffers instead."""
+def _guard_hint(outcome: SideResult) -> str:
+    """Explains a NaN in a language that has guard regions in place of robust buffer access."""
     language = language_of(outcome.side.source)
     guarded = "--robust" not in language.flags
     return f" In {api_title(language.api)}, a read outside a buffer gives NaN here." * guarded
 
 
-def _why_unclear(mismatch: Mismatch, outcomes: Mapping[SideName, Outcome], has_floats: bool) -> str | None:
-    """Why a comparison shows neither that an output is right nor that it is wrong."""
+def _why_unclear(mismatch: Mismatch, outcomes: Mapping[SideName, SideResult], has_floats: bool) -> str | None:
+    """Says why a comparison shows neither that an output is right nor that it is wrong."""
     name, failing = mismatch.name, mismatch.positions.size
-    if mismatch.is_swamped:
+    if mismatch.is_too_coarse:
         return (
             f"The error that built-in functions are allowed is so large a part of {name} that it could hide "
             "a fault. Choose other fills, or set its `atol`."
@@ -175,14 +184,14 @@ def _why_unclear(mismatch: Mismatch, outcomes: Mapping[SideName, Outcome], has_f
     return None
 
 
-def _is_unchanged(name: str, outcome: Outcome) -> bool:
+def _is_unchanged(name: str, outcome: SideResult) -> bool:
     return name in outcome.inputs and bool(same_bits(outcome.outputs[name], outcome.inputs[name]).all())
 
 
 def _doubts(
-    name: str, side: SideName, outcome: Outcome, compared: list[str | None], alone: bool
+    name: str, side: SideName, outcome: SideResult, compared: list[str | None], alone: bool
 ) -> Iterator[Doubt]:
-    """Why an output that did not fail is not shown to be right.
+    """Says why an output that did not fail is not shown to be right.
 
     `compared` says why each of its comparisons is unclear, if it is. `alone` says that a side gave no result.
     """
@@ -196,7 +205,7 @@ def _doubts(
     elif unclear := next(filter(None, compared), None):
         yield Doubt(side=side, cause="imprecise", output=name, message=unclear)
     elif name not in outcome.expected:
-        if trivial := triviality(name, values, outcome.inputs.get(name)):
+        if trivial := _why_trivial(name, values, outcome.inputs.get(name)):
             yield Doubt(side=side, cause=trivial[0], output=name, message=trivial[1])
     elif _is_unchanged(name, outcome):
         message = (
@@ -207,7 +216,7 @@ def _doubts(
 
 
 def _check(
-    side: SideName, against: Against, mismatch: Mismatch, outcomes: Mapping[SideName, Outcome]
+    side: SideName, against: Against, mismatch: Mismatch, outcomes: Mapping[SideName, SideResult]
 ) -> Check:
     name, values, (rtol, atol, _) = mismatch.name, mismatch.values, mismatch.tolerance
     other = "numpy" if against == "numpy" else "the left side"
@@ -220,7 +229,7 @@ def _check(
             f"{failing:,} of {values.size:,} elements differ (rtol {rtol:.3g}, atol {atol:.3g})."
         )
         message += "".join(
-            _overread(outcomes[each])
+            _guard_hint(outcomes[each])
             for each, own in mismatch.computed.items()
             if np.isnan(own.flat[mismatch.positions[0]])
         )
@@ -248,3 +257,33 @@ def _element(position: int, values: Values, reference: Values | None) -> Element
         value=str(values.flat[position]),
         reference=None if reference is None else str(reference.flat[position]),
     )
+
+
+def _why_trivial(name: str, values: Values, fill: Values | None) -> tuple[DoubtCause, str] | None:
+    """Says why an output with no `expect` proves nothing. Elements that kept their fill are ignored."""
+    written = span = values.reshape(-1)
+    if fill is not None:
+        changed = np.flatnonzero(~same_bits(written, fill.reshape(-1)))
+        written, runs = written[changed], 1 + np.count_nonzero(np.diff(changed) > 1)
+        # Scattered changes, such as those of a clamp in place, say something even if they are all alike.
+        span = written if written.size >= _ROW * runs else span[changed[0] : changed[-1] + 1]
+    nans, finite = np.count_nonzero(np.isnan(written)), np.count_nonzero(np.isfinite(written))
+    if nans > _MOST_NANS * written.size or finite < _FEWEST_FINITE * written.size:
+        return "not-finite", (
+            f"{written.size - finite:,} of the {written.size:,} elements written to {name} are NaN or "
+            "infinite, which proves little. Choose scalars and fills with which the arithmetic stays finite."
+        )
+    for lanes in range(1, min(_WIDEST_VECTOR, span.size) + 1):
+        vectors = span[: span.size // lanes * lanes].reshape(-1, lanes)
+        first = np.sort(vectors[: 2 * _FEWEST_ALIKE + 1], axis=0)
+        usual = first[len(first) // 2]
+        others = np.count_nonzero(vectors != usual)
+        alike = others < _FEWEST_ALIKE if span.size >= _LARGE else not others
+        if alike and (len(vectors) >= _FEWEST_ALIKE or not span.any()):
+            which = f"All but {others} of the" if others else "All"
+            value = f"are {usual[0]}" if lanes == 1 else f"repeat {', '.join(map(str, usual))}"
+            return "constant", (
+                f"{which} elements written to {name} {value}, which proves nothing. "
+                "Choose scalars and fills that make it vary, or give it an `expect`."
+            )
+    return None

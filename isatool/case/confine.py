@@ -1,4 +1,4 @@
-"""Holds a stranger's case to its own folder."""
+"""Refuses an untrusted case that could read anything outside its own folder."""
 
 import re
 from os.path import normpath

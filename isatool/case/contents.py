@@ -1,4 +1,4 @@
-"""What a side's buffers and images hold before a run, and what its outputs should hold after."""
+"""What a side's buffers hold before a run, what they should hold after, and the guards around them."""
 
 import zlib
 from collections.abc import Mapping
@@ -7,15 +7,19 @@ import numpy as np
 
 from isatool.base.errors import InputError
 from isatool.case.array_expression import ArrayInterpreter, Values
-from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side
+from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side, bits_of
 
 Contents = dict[str, Values]
 
 _FLOAT_HALVINGS = 12
+GUARD_BYTES = 8 << 20
+"""Poison beside a buffer shows a write past its end, and spoils a result that reads there."""
+# An update in place, such as `+=`, keeps the bits of a quiet NaN, but not of one that signals.
+_SIGNALLING_NANS = {"float16": 0x7DA5, "float32": 0x7FA5A5A5, "float64": 0x7FF5A5A5A5A5A5A5}
 
 
 def initial_contents(side: Side) -> Contents:
-    """Of every array that has a fill."""
+    """Arrays with no fill are left out."""
     contents: Contents = {}
     for name, array in side.arrays.items():
         key = f"arguments.{name}.fill"
@@ -41,7 +45,7 @@ def expected_outputs(side: Side, inputs: Mapping[str, Values]) -> Contents:
 
 
 def poison(array: Array, attempt: int) -> Values:
-    """What an output holds before it is written, as one element.
+    """Returns the sentinel that fills an output before it is written.
 
     The first is a NaN for floats, so that it spreads if it is read. The second differs from it in every
     type, to tell an element that was not written from one that happens to equal the first.
@@ -60,7 +64,7 @@ def same_bits(values: Values, other: Values) -> Values:
 
 
 def jittered(values: Values, share: float, generator: np.random.Generator) -> Values:
-    """Each float is made larger or smaller by that share of itself."""
+    """Scales each float up or down, at random, by that share of itself."""
     factors = np.array([1 - share, 1 + share], values.dtype)
     with np.errstate(all="ignore"):
         moved: Values = values * factors[generator.integers(2, size=values.shape, dtype=np.uint8)]
@@ -123,3 +127,20 @@ def _shaped(values: Values, array: Array, key: str) -> Values:
 def _stored(values: Values, array: Array) -> Values:
     with np.errstate(all="ignore"):
         return np.ascontiguousarray(values, array.type)
+
+
+def guard_of(array: Array) -> Values:
+    pattern = _guard_poison(array)
+    return np.full(GUARD_BYTES // pattern.itemsize, pattern)
+
+
+def first_touched(array: Array, guard: memoryview, start: int) -> int | None:
+    """Returns the first overwritten element as an index into the array. `start` is the guard's offset."""
+    pattern = _guard_poison(array)
+    intact = np.frombuffer(guard, pattern.dtype) == pattern
+    return None if intact.all() else start // pattern.itemsize + int(intact.argmin())
+
+
+def _guard_poison(array: Array) -> Values:
+    size = bits_of(array.type) // 8
+    return np.array(_SIGNALLING_NANS.get(array.type, int("A5" * size, 16)), f"u{size}")

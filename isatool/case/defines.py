@@ -15,12 +15,14 @@ _DIRECTIVE = re.compile(r"""^[ \t]*#[ \t]*(\w+)[ \t]*(\w+|["<].*?[">])?""", re.M
 _GUARD = re.compile(r"\A\s*#\s*ifndef\s+(\w+)\s+#\s*define\s+\1[ \t]*(?:1[ \t]*)?$", re.MULTILINE)
 
 
-def sparing_own_macros(case: Case) -> Case:
-    """OpenCL C would warn and keep the source's value, and GLSL would not compile."""
+def avoid_redefinitions(case: Case) -> Case:
+    """On a redefinition, OpenCL C would warn and keep the source's value, and GLSL would not compile."""
     defines = dict(case.overrides.defines)
     for name in [name for name in defines if name.isidentifier() and name not in case.parameters]:
         owners = [
-            key for key, side in case.sides.items() if all(_owns(each, name) for each in builds_of(side))
+            key
+            for key, side in case.sides.items()
+            if all(_always_defines(each, name) for each in builds_of(side))
         ]
         if len(owners) == 1 < len(case.sides):
             (other,) = case.sides.keys() - owners
@@ -34,8 +36,8 @@ def sparing_own_macros(case: Case) -> Case:
     return with_overrides(case, replace(case.overrides, defines=defines))
 
 
-def _owns(build: Launch | Side, name: str) -> bool:
-    """Whether it defines the macro outside any `#if`, and never asks whether it is defined."""
+def _always_defines(build: Launch | Side, name: str) -> bool:
+    """True if the source defines the macro outside any `#if`, and never tests whether it is defined."""
     source, includes = located(build.source), includes_of(build.source, build.options)
     texts = {file: without_comments(text_of(file, source)) for file in (source, *files_in(includes))}
     asks = re.compile(rf"\b(?:ifn?def|undef|defined)[\s(]+{name}\b")
@@ -53,7 +55,7 @@ def _owns(build: Launch | Side, name: str) -> bool:
 
 
 def _unconditional(text: str) -> Iterator[tuple[str, str]]:
-    """Each directive with its first operand. An include guard is no condition."""
+    """Yields each directive outside any `#if`, with its first operand. Include guards do not count."""
     depth = 0
     for directive, operand in _DIRECTIVE.findall(_GUARD.sub("", text)):
         depth = max(0, depth + directive.startswith("if") - (directive == "endif"))

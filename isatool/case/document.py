@@ -13,7 +13,7 @@ from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.base.text_file import decode_text
 from isatool.case.build_options import without_include_dirs
-from isatool.case.value_types import Address, ElementType, Filter
+from isatool.case.model import Address, ElementType, Filter
 
 FORMAT = 1
 _MOST_BYTES = 256 * 1024
@@ -132,7 +132,7 @@ def read_document(path: Path) -> Document:
 
 
 def _line_of(message: str, text: str) -> str:
-    """With escapes, since the cause is often a character that cannot be seen."""
+    """Quotes the faulty line with escapes, since the cause is often an invisible character."""
     place = re.search(r"at line (\d+)", message)
     return ": " + ascii(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
 
@@ -162,7 +162,7 @@ def _fields_of(form: type[_Table]) -> dict[str, msgspec.structs.FieldInfo]:
 
 
 def _words_of(annotation: Any) -> list[str]:
-    """The choices of a Literal, also inside a union."""
+    """Returns the choices of a Literal, also inside a union."""
     if isinstance(annotation, str):
         return [annotation]
     return [word for part in get_args(annotation) for word in _words_of(part)]

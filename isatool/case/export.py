@@ -11,7 +11,7 @@ from isatool.case.arguments import is_file_fill
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
 from isatool.case.files import builds_of, fills_of
-from isatool.case.layout import Layout
+from isatool.case.layout import SourceTree
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
 from isatool.results.finding import SideName
@@ -20,18 +20,18 @@ from isatool.results.finding import SideName
 def export_case(
     case: Case, folder: Path, toolchains: Mapping[SideName, str] | None = None, target: str | None = None
 ) -> Path:
-    """The path of the new case file, which has the command line's overrides written in.
+    """Returns the path of the new case file, which has the command line's overrides written in.
 
     `toolchains` and `target` replace the case's own. No name of a folder above the sources is kept.
     """
-    layout = _Layout(case)
-    layout.write(folder)
-    for cause in dict.fromkeys(layout.unsaved):
+    tree = _CaseTree(case)
+    tree.write(folder)
+    for cause in dict.fromkeys(tree.unsaved):
         progress().say(f"{cause}, so the saved case may not compile on another machine.")
     document, overrides = case.document, case.overrides
     sides = {}
     for name, side in case.sides.items():
-        table = _side(name, document, overrides, layout, side.listed)
+        table = _side(name, document, overrides, tree, side.listed)
         table.toolchain = (toolchains or {}).get(name, table.toolchain)
         sides[name] = msgspec.to_builtins(table)
     changed = {name: value for name, value in overrides.defines.items() if name in document.parameters}
@@ -48,7 +48,7 @@ def export_case(
         left=sides.get("left"),
         right=sides.get("right"),
         launch=[],
-        arguments=layout.with_fills_moved(shared),
+        arguments=tree.with_fills_moved(shared),
     )
     path = folder / f"{case.name}.toml"
     path.write_bytes(msgspec.toml.encode(exported))
@@ -56,7 +56,7 @@ def export_case(
 
 
 def _side(
-    name: SideName, document: Document, given: BuildOptions, layout: "_Layout", listed: int
+    name: SideName, document: Document, given: BuildOptions, tree: "_CaseTree", listed: int
 ) -> SideTable:
     overrides = given.for_side(name)
     own_parameters = [key for key in document.parameters if f"{name}:{key}" in given.defines]
@@ -64,7 +64,7 @@ def _side(
     launches = [launch for _, launch in launch_tables(name, own, document)]
     entry = overrides.entry if len(launches) <= 1 else None
     for index, launch in enumerate(launches):
-        launch.source = layout.moved(launch.source) if launch.source else None
+        launch.source = tree.moved(launch.source) if launch.source else None
         launch.entry = None if entry else launch.entry
         launch.defines = _without(launch.defines, overrides.defines)
         launch.spec = _without(launch.spec, overrides.spec)
@@ -72,10 +72,10 @@ def _side(
     uses_own_source = not launches or any(launch.source is None for launch in launches)
     return replace(
         own,
-        source=layout.moved(own.source) if uses_own_source else str(launches[0].source),
+        source=tree.moved(own.source) if uses_own_source else str(launches[0].source),
         entry=entry or own.entry,
         defines=own.defines | _without(overrides.defines, document.parameters),
-        include_dirs=layout.include_dirs([*overrides.include_dirs, *map(layout.resolved, own.include_dirs)]),
+        include_dirs=tree.include_dirs([*overrides.include_dirs, *map(tree.resolved, own.include_dirs)]),
         spec=own.spec | overrides.spec,
         simd=overrides.simd or own.simd,
         robust=overrides.robust or own.robust,
@@ -83,7 +83,7 @@ def _side(
         parameters=_without(own.parameters, overrides.defines)
         | {key: value for key, value in overrides.defines.items() if key in own_parameters},
         launch=msgspec.to_builtins(launches) or {},
-        arguments=layout.with_fills_moved(own.arguments),
+        arguments=tree.with_fills_moved(own.arguments),
     )
 
 
@@ -91,8 +91,8 @@ def _without(table: Mapping[str, Expression], names: Iterable[str]) -> dict[str,
     return {name: value for name, value in table.items() if name not in names}
 
 
-class _Layout(Layout):
-    """Also takes paths as the case file has them."""
+class _CaseTree(SourceTree):
+    """Adds methods for paths as the case file spells them."""
 
     def __init__(self, case: Case) -> None:
         builds = (build for side in case.sides.values() for build in builds_of(side))

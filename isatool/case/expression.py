@@ -42,7 +42,7 @@ _OPERATORS: dict[type[ast.AST], Function] = {
 
 
 class Interpreter:
-    """Walks the few kinds of node that it knows, and refuses every other."""
+    """Evaluates an allow-list of syntax nodes, and refuses every other."""
 
     functions: ClassVar[Mapping[str, Function]] = {
         "min": min,
@@ -123,7 +123,7 @@ def number(value: Number | str, parameters: Mapping[str, Number], key: str) -> N
 
 
 def count(value: Number | str, parameters: Mapping[str, Number], key: str) -> int:
-    """A whole number of at least 1."""
+    """Evaluates a value that must be a whole number of at least 1."""
     result = number(value, parameters, key)
     if not 1 <= result < 2**63 or result != int(result):
         shown = f"{value!r} is {result}, but" if isinstance(value, str) else f"{value} will not do:"

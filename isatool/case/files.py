@@ -23,16 +23,16 @@ _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\(([\w, ]*)\))?(.*?)(?:
 _USE = re.compile(r"\b(\w+)(?=(\s*\(((?:[^()]|\([^()]*\))*+)\))?)")
 
 Macros = Mapping[str, set[tuple[str, str]]]
-"""The parameters and the body of each definition."""
+"""Maps a macro's name to the parameters and the body of each of its definitions."""
 
 
 class Include(NamedTuple):
     file: Path
-    """The one that has the directive."""
+    """The file that contains the directive."""
     operand: str
-    """As it is written: a name in its quotes or brackets, or a macro."""
+    """The operand as written: a name in quotes or brackets, or a macro."""
     names: list[str]
-    """All that the operand can stand for, each in its quotes or brackets."""
+    """Every name that the operand can expand to, in its quotes or brackets."""
     found: list[tuple[Path, str]]
     """Each folder and bare name that lead to a file. For one name, the compiler takes the first."""
     is_exact: bool
@@ -133,7 +133,7 @@ def _macros(texts: Iterable[str], options: BuildOptions, cl_options: list[str]) 
 
 
 def _expansions(operand: str, macros: Macros) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is certain. `#` and `##` are only dropped, which is right for most uses."""
+    """Yields each name, and whether it is certain. `#` and `##` are dropped, which suits most uses."""
     pending = [(operand, True)]
     for steps, (text, is_certain) in enumerate(pending):
         use = next((use for use in _USE.finditer(text) if use[1] in macros), None)

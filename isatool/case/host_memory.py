@@ -10,7 +10,7 @@ _NOT_WORTH_ASKING = 16 << 20
 
 
 def available_host_bytes(root: Path = Path("/")) -> int:
-    """What the kernel can spare, within a container's limit."""
+    """Returns the available memory, capped by a container's limit."""
     available = re.search(r"MemAvailable:\s*(\d+) kB", (root / "proc/meminfo").read_text())
     assert available is not None
     limits = [int(available[1]) << 10]

@@ -58,15 +58,15 @@ class Member(Struct, kw_only=True, frozen=True):
     name: str
     offset: int
     size: int | None
-    """Bytes, padding inside arrays and matrices included. None for an array of unstated length."""
+    """The size in bytes, with the padding of arrays and matrices. None for a runtime array."""
     dtype: str | None
-    """The numpy name of its scalars. None when they are of several types, or numpy has no name for them."""
+    """The numpy name of its scalar type. None for mixed types, and for those that numpy lacks."""
     lanes: int = 1
     """Components of one vector, or of one column of a matrix."""
     count: int | None = 1
-    """Vectors or structs in all. None for an array of unstated length."""
+    """The total number of vectors or structs. None for a runtime array."""
     stride: int | None = None
-    """Bytes from one of those to the next, in an array or a matrix."""
+    """The array or matrix stride, in bytes."""
 
 
 class Parameter(Struct, kw_only=True, frozen=True):
@@ -75,7 +75,7 @@ class Parameter(Struct, kw_only=True, frozen=True):
     aliases: tuple[str, ...] = ()
     """Other names that the source has for it: a block's type, its instance and its only member."""
     dtype: str | None = None
-    """As for `Member`: of the value, of what a buffer or pointer holds, or of what an image read returns."""
+    """The numpy type of the value, of a buffer's elements, or of an image's texels."""
     lanes: int = 1
     readable: bool = True
     writable: bool = False
@@ -83,19 +83,19 @@ class Parameter(Struct, kw_only=True, frozen=True):
     """Bytes of a value, or of the fixed part of a block."""
     members: tuple[Member, ...] = ()
     index: int | None = None
-    """OpenCL: the argument's position."""
+    """The argument's position, in OpenCL and CUDA."""
     type_name: str | None = None
-    """OpenCL: a type that is not built in, such as a typedef."""
+    """The name of a type that is not built in, such as a typedef."""
     offset: int | None = None
-    """Vulkan: a push constant's place in the block."""
+    """A push constant's offset in its block."""
     set: int | None = None
     binding: int | None = None
     count: int | None = 1
-    """Vulkan: descriptors in the binding. None for an array of unstated length."""
+    """The number of descriptors in the binding. None for a runtime array."""
     dimensions: str | None = None
-    """Of an image: `1d`, `2d`, `3d` or `cube`, and `_array` after it where it has layers."""
+    """An image is `1d`, `2d`, `3d` or `cube`, with `_array` appended if it has layers."""
     image_format: str | None = None
-    """Of a storage image, as GLSL spells it: `rgba32f`."""
+    """A storage image's format, as GLSL spells it: `rgba32f`."""
 
     @property
     def may_be_written(self) -> bool:
@@ -104,7 +104,7 @@ class Parameter(Struct, kw_only=True, frozen=True):
 
     @property
     def descriptors(self) -> int:
-        """How many its binding is given in a pipeline's layout."""
+        """Returns the binding's descriptor count in the pipeline layout."""
         return self.count or UNSIZED_ARRAY_LENGTH
 
 
@@ -115,7 +115,7 @@ class SpecConstant(Struct, kw_only=True, frozen=True):
     default: bool | int | float
     value: bool | int | float
     overridden: bool
-    """Whether the build options set it."""
+    """True if the build options set it."""
     sizes_workgroup: bool = False
 
 
@@ -132,23 +132,22 @@ class Matrix(NamedTuple):
 class KernelInterface(Struct, kw_only=True, frozen=True):
     entry: str
     workgroup_size: tuple[int, int, int] | None
-    """After specialisation. None for an OpenCL kernel that requires none."""
+    """The size after specialisation. None if the kernel leaves it to the launch."""
     parameters: tuple[Parameter, ...]
-    """OpenCL: in order. Vulkan: by set and binding, then the push constants by offset."""
+    """C's are in order. A shader's are sorted by set and binding, and its push constants follow."""
     spec_constants: tuple[SpecConstant, ...] = ()
     push_constant_bytes: int = 0
     local_memory_bytes: int | None = None
-    """What the source declares. A driver may pad it."""
+    """The size that the source declares. A driver may pad it."""
     matrices: tuple[Matrix, ...] = ()
-    """Those of subgroup scope."""
+    """Only matrices of subgroup scope are listed."""
     capabilities: tuple[str, ...] = ()
-    """SPIR-V's names: `Float16`."""
+    """These are SPIR-V's names, such as `Float16`."""
     extensions: tuple[str, ...] = ()
-    """SPIR-V's names: `SPV_KHR_cooperative_matrix`."""
 
     @property
     def unset_sizes(self) -> list[SpecConstant]:
-        """The constants that size the workgroup, where the default is plainly not what the application sets.
+        """Returns the workgroup-size constants whose defaults cannot be what the application sets.
 
         `local_size_x_id` defaults to 1, even if a named constant of the same id has another default.
         """
@@ -158,4 +157,4 @@ class KernelInterface(Struct, kw_only=True, frozen=True):
 
 
 Interfaces = dict[SideName, list[KernelInterface]]
-"""Those of each side's launches."""
+"""Each side has one interface per launch."""

@@ -16,7 +16,7 @@ from isatool.case.files import ANY_OPERAND, Include, files_in, includes_of, loca
 SOURCES = "sources"
 
 
-class Layout:
+class SourceTree:
     """Gives each folder a number in place of its name, unless an `#include` needs the name.
 
     An include that names its file by a macro, a full path, `..` or a link is rewritten to name the copy.
@@ -29,22 +29,22 @@ class Layout:
         self._texts = [file for file in (*sources, *files_in(includes)) if not is_binary(file)]
         self._files = list(dict.fromkeys([*sources, *self._texts, *data]))
         self._trees = [{folder} for folder in dict.fromkeys(file.parent for file in self._files)]
-        """Folders that keep their places relative to one another."""
+        """The folders of each set keep their places relative to one another."""
         self._targets: dict[tuple[Path, str], str | Path] = {}
-        """By file and operand: the name to write in its place, or the file whose copy it is to name."""
+        """Maps a file and an include's operand to the new name, or to the file whose copy it must name."""
         self.unsaved: list[str] = []
         """Why the copy may not compile on another machine."""
         directives: dict[tuple[Path, str], list[Include]] = {}
         for each in includes:
             directives.setdefault((each.file, each.operand), []).append(each)
         for uses in directives.values():
-            self._settle(uses)
+            self._resolve_include(uses)
 
     def place(self, file: Path) -> str:
         return f"{self._folders[file.parent]}/{file.name}"
 
     def include_dirs(self, folders: Iterable[Path]) -> list[str]:
-        """One from which nothing was copied changes nothing, and an archive would not keep it."""
+        """Drops a folder from which nothing was copied, since an archive would not keep it."""
         places = (self._folders.get(Path(realpath(folder))) for folder in folders)
         names_copies = any(isinstance(target, Path) for target in self._targets.values())
         return [*filter(None, places), *[SOURCES] * names_copies]
@@ -89,7 +89,7 @@ class Layout:
             for folder in sorted(tree)
         }
 
-    def _settle(self, uses: list[Include]) -> None:
+    def _resolve_include(self, uses: list[Include]) -> None:
         """`uses` are one directive, as each build reads it."""
         file, operand = uses[0].file, uses[0].operand
         targets, ways = set(map(_target, uses)), [way for use in uses for way in use.found]
@@ -97,12 +97,12 @@ class Layout:
             self._targets[file, operand] = target
             if isinstance(target, Path):
                 return
-        elif not all(starmap(_survives, ways)):
+        elif not all(starmap(_is_portable, ways)):
             self.unsaved.append(f"{file.name} includes a file by a full path or a link that must stay")
         elif operand[0] not in '"<' and not all(use.found for use in uses):
             self.unsaved.append(f"{file.name} includes a file whose name a macro puts together")
         for folder, name in ways:
-            if _survives(folder, name):
+            if _is_portable(folder, name):
                 self._join({Path(normpath(folder / up)) for up in Path(name).parents})
 
     def _join(self, folders: set[Path]) -> None:
@@ -127,7 +127,7 @@ class KernelCopy(NamedTuple):
 
 
 def copy_of(source: Path, options: BuildOptions) -> KernelCopy:
-    return Layout([(source, options)]).kernel(source, options)
+    return SourceTree([(source, options)]).kernel(source, options)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -137,16 +137,16 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _target(use: Include) -> str | Path | None:
-    """The name if it can stay, and else the file. None if the directive may mean several."""
+    """Returns the name if it can stay, or else the file. None if the directive is ambiguous."""
     if not use.is_exact:
         return None
     for folder, name in use.found[:1]:
-        if ".." in Path(name).parts or not _survives(folder, name):
+        if ".." in Path(name).parts or not _is_portable(folder, name):
             return located(folder / name)
     return use.names[0]
 
 
-def _survives(folder: Path, name: str) -> bool:
-    """Whether the name leads to the same file in a tree that has no links and no empty folders."""
+def _is_portable(folder: Path, name: str) -> bool:
+    """True if the name leads to the same file in a tree that has no links and no empty folders."""
     is_plain = not Path(name).is_absolute() and str(Path(name)) == normpath(name)
     return is_plain and located(folder / name) == Path(normpath(folder / name))

@@ -20,7 +20,7 @@ from isatool.results.finding import SIDES, SideName
 def load_case(
     case: str | os.PathLike[str], overrides: BuildOptions | None = None, *, confined: bool = False
 ) -> Case:
-    """`confined` is for a stranger's case, which may then use nothing outside its own folder."""
+    """`confined` is for an untrusted case, which may then use nothing outside its own folder."""
     case = os.fspath(case)
     path = _find(case)
     overrides = checked_options(overrides)
@@ -34,7 +34,7 @@ def load_case(
 
 
 def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | None = None) -> Case:
-    """Two sources with no case file. It can be compiled, but not run."""
+    """Makes a case of two sources. It can be compiled, but not run."""
     for source in (left, right):
         if not Path(source).is_file():
             raise InputError(f"There is no file {source}.")
@@ -45,7 +45,7 @@ def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | Non
 
 
 def mirrored(case: Case, side: SideName) -> Case:
-    """The case with that side on both the left and the right."""
+    """Returns the case with that side on both the left and the right."""
     if side not in case.sides:
         raise InputError(f"{case.name} has no {side} side.")
     table = getattr(case.document, side)

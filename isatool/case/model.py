@@ -2,19 +2,27 @@
 
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
 
 from isatool.base.registry import Api
 from isatool.case.build_options import BuildOptions
-from isatool.case.value_types import Address, ElementType, Filter, bits_of
 from isatool.results.finding import SideName
 
+ElementType = Literal[
+    "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"
+]
+Filter = Literal["nearest", "linear"]
+Address = Literal["edge", "border", "repeat", "mirror"]
 if TYPE_CHECKING:
     from isatool.case.document import Document
 
 Number = int | float
+
+
+def bits_of(element: str) -> int:
+    return int(element.lstrip("floatuin"))
 
 
 class RandomFill(Struct, frozen=True):
@@ -48,7 +56,7 @@ class Array(Struct, kw_only=True, frozen=True):
     type: ElementType
     shape: tuple[int, ...]
     fill: Fill | None
-    """None is poisoned."""
+    """With no fill, the array starts as poison."""
     output: bool = False
     scratch: bool = False
     expect: str | None = None
@@ -68,7 +76,7 @@ class Array(Struct, kw_only=True, frozen=True):
 
 class Scalar(Struct, frozen=True):
     values: tuple[Number, ...]
-    """Several for a vector."""
+    """A vector has several."""
     type: ElementType | None = None
 
 
@@ -100,14 +108,14 @@ class Launch(Struct, kw_only=True, frozen=True):
     options: BuildOptions
     size: tuple[int, ...]
     in_groups: bool
-    """Whether `size` counts workgroups and not work-items."""
+    """True if `size` counts workgroups and not work-items."""
     group_size: tuple[int, ...] | None
     arguments: dict[str, Choice]
-    """By the kernel's parameter."""
+    """The keys are the kernel's parameter names."""
     edits: tuple[Edit, ...] = ()
 
     def work_items(self, workgroup_lanes: int) -> int:
-        """The kernel's own workgroup counts where the launch names none."""
+        """`workgroup_lanes` is the kernel's own workgroup size, used where the launch names none."""
         return prod(self.size) * (prod(self.group_size or [workgroup_lanes]) if self.in_groups else 1)
 
 
@@ -124,7 +132,7 @@ class Side(Struct, kw_only=True, frozen=True):
     traffic_bytes: float | None = None
     launches: tuple[Launch, ...] = ()
     listed: int = 0
-    """An index into `launches`."""
+    """The index of the launch whose ISA is compared."""
     arguments: dict[str, Argument] = field(default_factory=dict)
 
     @property
@@ -142,9 +150,9 @@ class Case(Struct, kw_only=True, frozen=True):
     right: Side | None
     document: "Document"
     overrides: BuildOptions
-    """What the command line changed."""
+    """The options from the command line."""
     confined: bool
-    """A stranger's case: it reads only its own folder, and must not run on the host's CPU."""
+    """True for an untrusted case. It reads only its own folder, and must not run on the host's CPU."""
     on_cpu: "Case | None" = None
     """The same case with its `cpu_parameters`, if it has any."""
 

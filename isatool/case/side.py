@@ -33,7 +33,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 def read_parameters(
     declared: Mapping[str, Expression], changes: Mapping[str, Expression]
 ) -> dict[str, Number]:
-    """A change takes its parameter's place in the order, so those that derive from it follow."""
+    """Evaluates the parameters in order, so that an override also changes those derived from it."""
     parameters: dict[str, Number] = {}
     for name, value in declared.items():
         if not _IDENTIFIER.fullmatch(name):
@@ -78,20 +78,20 @@ def read_side(
     launches = [_launch(launch, key, side, folder) for key, launch in tables]
     listed = _listed([launch for _, launch in tables], overrides.entry)
     # In a sequence, --entry picks the launch to list and changes none.
-    last_word = replace(
+    final_overrides = replace(
         overrides,
         defines=overrides.defines | {key: str(value) for key, value in parameters.items()},
         entry=overrides.entry if len(launches) <= 1 else None,
     )
-    launches = [replace(launch, options=_final(launch, last_word)) for launch in launches]
+    launches = [replace(launch, options=_final(launch, final_overrides)) for launch in launches]
     if not launches:
-        return replace(side, options=_final(side, last_word))
+        return replace(side, options=_final(side, final_overrides))
     shown = launches[listed]
     return replace(side, source=shown.source, options=shown.options, launches=tuple(launches), listed=listed)
 
 
 def launch_tables(name: str, own: SideTable, document: Document) -> list[tuple[str, LaunchTable]]:
-    """The side's launches, each with the key to name in a message."""
+    """Returns the side's launches, each with the key to name in a message."""
     if isinstance(own.launch, list):
         key, tables = f"{name}.launch", own.launch
     else:
@@ -115,7 +115,7 @@ def _merged(shared: Table, own: Table) -> Table:
 
 
 def options_for(source: Path, options: BuildOptions) -> BuildOptions:
-    """GLSL has only `main`, so an entry that both sides share is meant for the other."""
+    """Drops `--entry` for a language that has only `main`, since it is meant for the other side."""
     return options if "--entry" in language_of(source).flags else replace(options, entry=None)
 
 

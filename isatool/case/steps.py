@@ -20,7 +20,7 @@ class Memory(Struct, frozen=True):
 
     name: str
     sampler: Sampler | None = None
-    """Of a combined image."""
+    """Only a combined image has one."""
 
 
 Single = Memory | LocalMemory | Sampler | bytes
@@ -35,24 +35,24 @@ def elements_of(value: Value) -> tuple[Single, ...]:
 def bound_memories(
     parameters: Sequence[Parameter], values: Sequence[Value]
 ) -> Iterator[tuple[Parameter, str]]:
-    """Each buffer and image of a dispatch, by name, with the parameter that takes it."""
+    """Yields the name of each buffer and image of a dispatch, with the parameter that takes it."""
     for parameter, value in zip(parameters, values, strict=True):
         yield from ((parameter, each.name) for each in elements_of(value) if isinstance(each, Memory))
 
 
 class Dispatch(Struct, kw_only=True, frozen=True):
     kernel: int
-    """Counts the kernels in the order in which they were built."""
+    """The kernel's index, in the order of building."""
     items: Size
-    """A multiple of `group_size`."""
+    """The global size, which is a multiple of `group_size`."""
     group_size: Size | None
     """None leaves it to OpenCL's driver."""
     values: tuple[Value, ...]
-    """One for each parameter of the kernel's interface."""
+    """It has one value per parameter of the kernel's interface."""
 
 
 class Copy(Struct, frozen=True):
-    """Between two buffers or images of one shape. It is never timed."""
+    """Copies one buffer or image to another of the same shape. It is never timed."""
 
     source: str
     destination: str

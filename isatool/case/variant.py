@@ -23,7 +23,8 @@ _ANY_INCLUDE = re.compile(
     r"(?:#|%:|\?\?=)\s*(?:/\*(?s:.*?)\*/\s*)*+(?:include|import|embed)|__has_(?:include|embed)|__DATE__|__TIME"
 )
 _FILE_OPTION = re.compile(
-    r"""(?:^|[\s,])["']?(?:@|--?(?:I|X|config|sysroot|i(?:nclude|macros|system|quote|dirafter|prefix|with)))"""
+    r"""(?:^|[\s,])["']?(?:@|--?(?:I|X|config|sysroot|pre-include"""
+    r"|i(?:nclude|macros|system|quote|dirafter|prefix|with)))"
 )
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH")
 _copying = threading.Lock()
@@ -39,7 +40,7 @@ class Variant:
 
     @property
     def text(self) -> str:
-        """The source with its edits, as a compiler gets it."""
+        """Returns the source with its edits, as a compiler gets it."""
         text = self._edited(self._copy.files[self._copy.source] if self._copy else self.content)
         if "\0" in text:
             raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
@@ -47,7 +48,7 @@ class Variant:
 
     @property
     def whole_text(self) -> str:
-        """The source and all that it includes, joined. It is empty for a binary module."""
+        """Returns the source joined with all that it includes. It is empty for a binary module."""
         included = (content for file, content in self._files.items() if file != located(self.path))
         return "\n".join([self.text, *map(_decoded, included)]) if self._is_text else ""
 
@@ -65,14 +66,14 @@ class Variant:
         name = "".join(each if each.isprintable() and each not in '"\\' else "_" for each in self.path.name)
         return f'#line 1 "<command line>"\n{defines}{preamble}#line 1 "{name}"\n{self.text}\n'
 
-    def with_its_path(self, messages: str) -> str:
-        """An OpenCL compiler is told only the file's name, and any compiler may be given a copy."""
+    def restore_paths(self, messages: str) -> str:
+        """Restores the user's paths in a compiler's messages. It saw only a file name, or a copy."""
         if self._copy:
             messages = self._copy.with_original_paths(messages, _written(self._copy))
         return re.sub(rf"(?m)^{re.escape(self.path.name)}(?=:\d)", lambda _: str(self.path), messages)
 
     def inputs(self) -> object | None:
-        """All that its compile depends on besides the compiler. None if some of that cannot be seen."""
+        """Returns what a compile depends on besides the compiler, or None if that is not fully known."""
         if (files := self._included_files()) is None:
             return None
         ways = [
@@ -94,7 +95,7 @@ class Variant:
         return "\n".join(lines)
 
     def _included_files(self) -> dict[Path, bytes] | None:
-        """None if the preprocessor may read something else too."""
+        """Returns None if the preprocessor may read something else too."""
         texts = [self._edited(self.content), *map(_decoded, self._files.values())] if self._is_text else []
         hidden = any(
             len(_ANY_INCLUDE.findall(_SPLICE.sub("", text))) != len(INCLUDE.findall(text)) for text in texts
@@ -121,7 +122,7 @@ class Variant:
 
 
 def _written(copy: KernelCopy) -> Path:
-    """The folder that holds the copy for as long as this process lasts."""
+    """Writes the copy once, and returns its folder, which lasts as long as this process."""
     with _copying:
         folder = _copies().path / hashlib.sha256(repr(copy.files).encode()).hexdigest()[:16]
         if not folder.exists():

@@ -1,4 +1,4 @@
-"""What a launch adds to a build: C leaves to it what a shader states, and that limits occupancy."""
+"""The workgroup size and local memory that C leaves to the launch. Both limit occupancy."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +19,7 @@ from isatool.results.listing import Listing
 class LaunchShape(Struct, frozen=True):
     group_size: Size | None = None
     local_memory_bytes: int = 0
-    """What the launch passes, beside what the kernel declares."""
+    """The dynamic local memory, on top of what the kernel declares."""
 
     def applied_to(self, listing: Listing) -> Listing:
         build = listing.build

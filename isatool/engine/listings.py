@@ -23,7 +23,7 @@ from isatool.toolchain.resolve import SYSTEM, compiles
 
 
 @dataclass
-class Gathered:
+class Listings:
     listings: dict[SideName, Listing] = field(default_factory=dict)
     other_widths: dict[SideName, list[Listing]] = field(default_factory=dict)
     unlisted: dict[SideName, str] = field(default_factory=dict)
@@ -37,12 +37,37 @@ def gather_listings(
     toolchains: Mapping[SideName, str],
     target: str | None,
     deadline: float,
-) -> Gathered:
+) -> Listings:
     """Both listings are always for one GPU: `target`, else the one that the case ran on, else the case's."""
-    sides = _Sides(case, execution, toolchains, target, deadline)
-    gathered = sides.gathered
+    gpus = _timed_gpus(execution, toolchains)
+    present = (known.name for known in map(target_of_device, gpus.values()) if known)
+    target = next(present, None) if gpus else offline_target(case, target)
+    gathered = Listings(dict(execution.listings) if execution and gpus else {})
+
+    def compiler_of(name: SideName) -> OfflineCompiler | None:
+        side, gpu, named = case.sides[name], gpus.get(name), toolchains.get(name)
+        if gpu and name in gathered.listings:
+            return _for_other_widths(side, gpu, gathered.listings[name].build, deadline)
+        if gpu and (target is None or (gpu.implementation == "rusticl" and not named)):
+            raise InputError(f"its driver ({gpu.driver}) gave none, and no offline compiler matches it.")
+        if target is None:
+            raise InputError("No target has offline compilers for both sides. Leave out --left and --right.")
+        toolchain = named or for_target(side.toolchain, side.api, target, is_present=bool(gpu))
+        options = as_built_on(gpu, side.options) if gpu else side.options
+        return OfflineCompiler(read_variant(side.source, options), toolchain, target, deadline)
+
+    def gather(name: SideName) -> None:
+        try:
+            if compiler := compiler_of(name):
+                _compile_widths(gathered, name, compiler)
+        except InputError as error:
+            # A compiler that only stands in for the GPU's driver may refuse what that driver took.
+            if name not in gpus or name in toolchains:
+                raise
+            gathered.unlisted[name] = str(error)
+
     with Threads() as threads:
-        for job in [threads.submit(sides.gather, name) for name in case.sides]:
+        for job in [threads.submit(gather, name) for name in case.sides]:
             try:
                 job.result()
             except EnvironmentFailure as failure:
@@ -50,14 +75,14 @@ def gather_listings(
     return _as_launched(case, gathered)
 
 
-def gather_from_gpu(case: Case, device: str | None, deadline: float) -> Gathered:
+def gather_from_gpu(case: Case, device: str | None, deadline: float) -> Listings:
     """A present GPU's drivers build both sides, and nothing is run."""
     from isatool.engine.run.execute import build_on_gpu
 
-    return _as_launched(case, Gathered(build_on_gpu(case, device, deadline)))
+    return _as_launched(case, Listings(build_on_gpu(case, device, deadline)))
 
 
-def _as_launched(case: Case, gathered: Gathered) -> Gathered:
+def _as_launched(case: Case, gathered: Listings) -> Listings:
     fixed = {name: listing.build.workgroup_size for name, listing in gathered.listings.items()}
     for name, listing in gathered.listings.items():
         shape = launch_shape(case, name, fixed.get)
@@ -66,55 +91,14 @@ def _as_launched(case: Case, gathered: Gathered) -> Gathered:
     return gathered
 
 
-class _Sides:
-    """Fills `gathered`, with a thread for each side."""
-
-    def __init__(
-        self,
-        case: Case,
-        execution: Execution | None,
-        toolchains: Mapping[SideName, str],
-        target: str | None,
-        deadline: float,
-    ) -> None:
-        self._sides, self._toolchains, self._deadline = case.sides, toolchains, deadline
-        self._gpus = _timed_gpus(execution, toolchains)
-        present = (known.name for known in map(target_of_device, self._gpus.values()) if known)
-        self._target = next(present, None) if self._gpus else offline_target(case, target)
-        self.gathered = Gathered(dict(execution.listings) if execution and self._gpus else {})
-
-    def _compiler_of(self, name: SideName) -> OfflineCompiler | None:
-        side, gpu, named = self._sides[name], self._gpus.get(name), self._toolchains.get(name)
-        if gpu and name in self.gathered.listings:
-            return _for_other_widths(side, gpu, self.gathered.listings[name].build, self._deadline)
-        if gpu and (self._target is None or (gpu.implementation == "rusticl" and not named)):
-            raise InputError(f"its driver ({gpu.driver}) gave none, and no offline compiler matches it.")
-        assert self._target is not None
-        toolchain = named or for_target(side.toolchain, side.api, self._target, is_present=bool(gpu))
-        options = as_built_on(gpu, side.options) if gpu else side.options
-        return OfflineCompiler(read_variant(side.source, options), toolchain, self._target, self._deadline)
-
-    def gather(self, name: SideName) -> None:
-        try:
-            self._gather(name, self._compiler_of(name))
-        except InputError as error:
-            # A compiler that only stands in for the GPU's driver may refuse what that driver took.
-            if name not in self._gpus or name in self._toolchains:
-                raise
-            self.gathered.unlisted[name] = str(error)
-
-    def _gather(self, name: SideName, compiler: OfflineCompiler | None) -> None:
-        if compiler is None:
-            return
-        listings = self.gathered.listings
-        with progress().step(f"Compiling {compiler.variant.path.name}"), OtherWidths(compiler) as widths:
-            listings[name] = listings.get(name) or _chosen(compiler, name)
-            others = widths.besides(listings[name])
-            self.gathered.other_widths[name] = sorted(others, key=lambda other: other.build.simd or 0)
+def _compile_widths(gathered: Listings, name: SideName, compiler: OfflineCompiler) -> None:
+    with progress().step(f"Compiling {compiler.variant.path.name}"), OtherWidths(compiler) as widths:
+        chosen = gathered.listings[name] = gathered.listings.get(name) or _chosen(compiler, name)
+        gathered.other_widths[name] = sorted(widths.besides(chosen), key=lambda other: other.build.simd or 0)
 
 
 def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str]) -> dict[SideName, Device]:
-    """Empty on a CPU, and where the user named a compiler for another vendor's GPUs."""
+    """Returns none on a CPU, or where the user named a compiler for another vendor's GPUs."""
     gpus = {name: each for name, each in execution.devices.items() if each.kind == "gpu"} if execution else {}
     for name in gpus.keys() & toolchains.keys():
         compiler = compiler_for(gpus[name].vendor_id, gpus[name].api)
@@ -133,7 +117,7 @@ def _chosen(compiler: OfflineCompiler, name: SideName) -> Listing:
 
 
 def _for_other_widths(side: Side, gpu: Device, timed: Build, deadline: float) -> OfflineCompiler | None:
-    """The timed build is there already, so a compiler that cannot be had costs only the other widths."""
+    """The timed listing is known already, so a missing compiler costs only the other widths."""
     if timed.target is None or side.options.simd or timed.width_in_source or gpu.implementation == "rusticl":
         return None
     try:

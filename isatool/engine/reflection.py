@@ -8,7 +8,7 @@ from isatool.case.interface import KernelInterface
 from isatool.case.variant import Variant
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
-from isatool.engine.devices.discovery import Access, Inventory, devices_in
+from isatool.engine.devices.discovery import DeviceAccess, Inventory, devices_in
 from isatool.engine.devices.placement import choose
 from isatool.languages.opencl_c.front_end import prepare_program
 from isatool.languages.opencl_c.program import OpenClProgram
@@ -27,7 +27,7 @@ def interface_of(variant: Variant, deadline: float) -> KernelInterface:
 
 
 def _ask_opencl(variant: Variant, deadline: float) -> KernelInterface:
-    """Where that device lacks an extension, Intel's driver builds it for the stand-in."""
+    """If the default device lacks an extension, Intel's driver builds the kernel for the stand-in."""
     inventory = Inventory(deadline)
     index = choose(inventory, ["opencl"], None, allow_cpu=True)["opencl"]
     try:
@@ -40,7 +40,7 @@ def _ask_opencl(variant: Variant, deadline: float) -> KernelInterface:
     return _reflect_on(accesses[0], variant, deadline)
 
 
-def _reflect_on(access: Access, variant: Variant, deadline: float) -> KernelInterface:
+def _reflect_on(access: DeviceAccess, variant: Variant, deadline: float) -> KernelInterface:
     program = prepare_program(variant)
     with borrow(
         access.environment, f"Compiling {variant.path.name} on {access.device.name}", deadline

@@ -23,7 +23,7 @@ Place = tuple[int, int]
 BufferSizes = Mapping[Place | str, Sequence[int]]
 """The bytes behind each descriptor of a binding, or behind a parameter of that name."""
 ALWAYS_ZERO, LOOPS_CUT, FIRST_OVERRUN = range(3)
-"""The first words of a watched kernel's report."""
+"""These index the first words of an instrumented kernel's report."""
 
 
 class Overrun(NamedTuple):
@@ -32,17 +32,17 @@ class Overrun(NamedTuple):
     writes: bool
 
 
-class Sightings(NamedTuple):
+class SanitizerReport(NamedTuple):
     loops_cut: bool
     overruns: dict[Overrun, int]
-    """Each comes with one of the indices that were too high."""
+    """Maps each overrun to one of its out-of-range indices."""
     race: str | None
-    """The name of a shared variable."""
+    """The name of a shared variable that has a data race."""
 
 
 @dataclass(frozen=True)
-class Watched(Generic[Code]):
-    """A copy of a kernel that reports what a driver hides. Its last parameter is the report, all zeros."""
+class Instrumented(Generic[Code]):
+    """A copy of a kernel that reports overruns and races. Its last parameter is the zeroed report."""
 
     code: Code
     overruns: list[Overrun]
@@ -54,10 +54,10 @@ class Watched(Generic[Code]):
     def summary_words(self) -> int:
         return FIRST_OVERRUN + len(self.overruns) + 1
 
-    def read(self, report: Sequence[int]) -> Sightings:
+    def read(self, report: Sequence[int]) -> SanitizerReport:
         race = self.summary_words - 1
         indices = zip(self.overruns, report[FIRST_OVERRUN:race], strict=True)
-        return Sightings(
+        return SanitizerReport(
             loops_cut=bool(report[LOOPS_CUT]),
             overruns={overrun: index for overrun, index in indices if index},
             race=self.shared_names[report[race] - 1] if report[race] else None,
@@ -114,8 +114,8 @@ class FrontEnd(ABC, Generic[Code]):
         """Returns a copy whose built-in functions are as inexact as they may be. None if it calls none."""
 
     @abstractmethod
-    def watched(self, code: Code, entry: str, sizes: BufferSizes | None) -> Watched[Code] | None:
-        """Returns None if nothing can be checked. With no `sizes`, only loops are watched."""
+    def instrumented(self, code: Code, entry: str, sizes: BufferSizes | None) -> Instrumented[Code] | None:
+        """Returns None if nothing can be checked. With no `sizes`, only llvmpipe's loop cap is checked."""
 
 
 def front_end_of(source: PurePath) -> FrontEnd[Any]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.base.registry import APIS, KERNEL_APIS, Api, api_title
-from isatool.engine.devices.discovery import Access, Inventory
+from isatool.engine.devices.discovery import DeviceAccess, Inventory
 from isatool.engine.devices.pairing import can_pair, matching
 from isatool.engine.devices.placement import may_want_cpu
 from isatool.probes.backends import PROBE_APIS
 
 
-def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[Access]:
+def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api]) -> list[DeviceAccess]:
     """Returns one device, once for each API that reaches it. The default is the first GPU, else the CPU."""
     # An index counts the devices of all the kernel APIs, as `devices` lists them.
     searched = [api for api in APIS if api in apis or (wanted and api in KERNEL_APIS)]
@@ -38,7 +38,7 @@ def missing_apis(apis: Sequence[Api]) -> list[str]:
     ]
 
 
-def _same_device(found: list[Access], wanted: str | None, apis: Sequence[Api]) -> list[Access]:
+def _same_device(found: list[DeviceAccess], wanted: str | None, apis: Sequence[Api]) -> list[DeviceAccess]:
     devices = [access.device for access in found]
     if wanted is None:
         named = [access for access in found if access.device.api in apis]
@@ -58,12 +58,14 @@ def _same_device(found: list[Access], wanted: str | None, apis: Sequence[Api]) -
     return accesses
 
 
-def peers_of(access: Access, found: Sequence[Access]) -> list[Access]:
+def peers_of(access: DeviceAccess, found: Sequence[DeviceAccess]) -> list[DeviceAccess]:
     """Returns the other devices of its kind under the same driver. Two drivers of one GPU are not peers."""
     return [other for other in found if other is not access and _family(other) == _family(access)]
 
 
-def other_sources(accesses: Sequence[Access], found: Sequence[Access], apis: Sequence[str]) -> list[Access]:
+def other_sources(
+    accesses: Sequence[DeviceAccess], found: Sequence[DeviceAccess], apis: Sequence[str]
+) -> list[DeviceAccess]:
     """Returns the devices, beside those chosen, whose copies complete the peer matrices."""
     kinds = {access.device.kind for access in accesses}
     return [
@@ -76,5 +78,5 @@ def other_sources(accesses: Sequence[Access], found: Sequence[Access], apis: Seq
     ]
 
 
-def _family(access: Access) -> tuple[object, ...]:
+def _family(access: DeviceAccess) -> tuple[object, ...]:
     return access.environment, access.device.api, access.device.driver, access.device.kind

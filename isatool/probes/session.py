@@ -8,7 +8,7 @@ from isatool.base.errors import CompileError, DeadlineExceeded, EnvironmentFailu
 from isatool.case.build_options import BuildOptions
 from isatool.case.bundled import bundled_cases
 from isatool.compilers.intel.opencl_spirv import find_ocloc, to_kernel_spirv
-from isatool.engine.devices.discovery import Access
+from isatool.engine.devices.discovery import DeviceAccess
 from isatool.languages.opencl_c.front_end import load_program
 from isatool.languages.spirv.front_end import load_shader
 from isatool.probes.backends import PROBE_APIS, KernelForm
@@ -24,7 +24,7 @@ _HANGS_BEFORE_SKIPPING = 2
 
 
 class ProbeSession:
-    def __init__(self, access: Access, label: str, deadline: float) -> None:
+    def __init__(self, access: DeviceAccess, label: str, deadline: float) -> None:
         self._access, self._label, self._deadline = access, label, deadline
         self._hangs: Counter[object] = Counter()
         self._lost: str | None = None

@@ -17,7 +17,7 @@ from isatool.case.load import bare_case, load_case
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiles_for, target_for
 from isatool.compilers.offline import offline_compiler
-from isatool.engine.toolchains import serving
+from isatool.engine.toolchains import toolchains_for
 from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
 
@@ -123,7 +123,7 @@ def choose_side(
     sides = {name: side for name, side in sides.items() if compiles_for(targets[name], side.api)} or sides
     for name, side in reversed(sides.items()):
         offline_compiler(side.api, targets[name])
-        if serving(toolchains, side.api, targets[name]) == [*toolchains]:
+        if toolchains_for(toolchains, side.api, targets[name]) == [*toolchains]:
             return name, targets[name]
     sources = " or ".join(dict.fromkeys(side.source.name for side in sides.values()))
     raise InputError(f"Not all of {', '.join(toolchains)} compile {sources}. Name those of one compiler.")

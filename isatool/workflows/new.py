@@ -10,8 +10,8 @@ from isatool.apis.protocol import backend_of
 from isatool.base.errors import InputError
 from isatool.base.registry import api_of
 from isatool.case.build_options import BuildOptions, checked_options
+from isatool.case.new.template import NewKernel, case_text
 from isatool.case.side import options_for
-from isatool.case.template import Kernel, case_text
 from isatool.case.variant import read_variant
 from isatool.engine.reflection import interface_of
 from isatool.languages.protocol import front_end_of
@@ -47,7 +47,7 @@ def new(
             front_end_of(source).in_glsl_terms(variant.whole_text),
         )
         kernels.append(
-            Kernel(
+            NewKernel(
                 side,
                 _from(home, source),
                 relative.for_side(side),

@@ -13,7 +13,7 @@ from isatool.base.registry import Api, api_title
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.case.host_memory import available_host_bytes
 from isatool.compilers.targets import INTEL
-from isatool.engine.devices.discovery import Access, Inventory
+from isatool.engine.devices.discovery import DeviceAccess, Inventory
 from isatool.engine.devices.pairing import proof_of
 from isatool.measure.plan import Plan
 from isatool.probes.backends import PROBE_APIS
@@ -112,7 +112,7 @@ def save_probe_run(run: ProbeRun, out: Path | None) -> None:
     run.folder = str(folder.path)
 
 
-def _probe_device(run: ProbeRun, request: _Request, inventory: Inventory, access: Access) -> None:
+def _probe_device(run: ProbeRun, request: _Request, inventory: Inventory, access: DeviceAccess) -> None:
     """The APIs take the device one after another: a second context would cost the first some of its rate."""
     link, memory_rate = limits_of(access.device, access.environment)
     device = replace(_described(inventory, access), link=link, memory_gbytes_per_second=memory_rate)
@@ -171,7 +171,7 @@ def _apis_named(names: Sequence[str]) -> list[Api]:
     return [api for api in PROBE_APIS if api in lowered or not lowered]
 
 
-def _described(inventory: Inventory, access: Access) -> ProbedDevice:
+def _described(inventory: Inventory, access: DeviceAccess) -> ProbedDevice:
     device = access.device
     return ProbedDevice(
         label=_label(inventory, access),
@@ -185,7 +185,7 @@ def _described(inventory: Inventory, access: Access) -> ProbedDevice:
     )
 
 
-def _label(inventory: Inventory, access: Access) -> str:
+def _label(inventory: Inventory, access: DeviceAccess) -> str:
     device = access.device
     twins = [
         each for each in inventory.found if (each.device.name, each.device.api) == (device.name, device.api)
@@ -194,7 +194,7 @@ def _label(inventory: Inventory, access: Access) -> str:
     return f"{device.name}{number} ({api_title(device.api)})"
 
 
-def _caveats(accesses: list[Access], wanted: str | None) -> list[str]:
+def _caveats(accesses: list[DeviceAccess], wanted: str | None) -> list[str]:
     first = accesses[0].device
     if first.kind == "cpu":
         cause = "As asked" if wanted else "No GPU was found"

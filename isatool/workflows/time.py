@@ -4,14 +4,14 @@ from os import PathLike
 
 from isatool.base.registry import caveats
 from isatool.case.build_options import BuildOptions
-from isatool.case.defines import sparing_own_macros
+from isatool.case.defines import avoid_redefinitions
 from isatool.case.load import load_case
-from isatool.engine.downloads import install_to_run
 from isatool.engine.run.execute import execution_of, measure
+from isatool.engine.toolchains import install_to_run
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.compare.case import named_toolchains, require_served
+from isatool.workflows.compare.case import named_toolchains, require_compatible
 
 
 def time(
@@ -26,8 +26,8 @@ def time(
 ) -> Execution:
     """`left` and `right` name toolchains whose drivers replace the system's on an Intel GPU."""
     toolchains = named_toolchains(left, right)
-    loaded = sparing_own_macros(load_case(case, options))
-    require_served(loaded, toolchains)
+    loaded = avoid_redefinitions(load_case(case, options))
+    require_compatible(loaded, toolchains)
     if loaded.runnable:
         install_to_run(loaded, device, timeout, compilers=[], even_on_a_gpu=False)
     result = execution_of(measure(loaded, device=device, toolchains=toolchains, plan=plan, deadline=timeout))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from isatool.case.build_options import BuildOptions
-from isatool.case.checking import Outcome, verify
+from isatool.case.checking import SideResult, verify
 from isatool.case.contents import jittered
 from isatool.case.model import Array, Side
 
@@ -21,7 +21,7 @@ def outcome(values, element="float32", filled=None, expected=None, **tolerances)
     array = Array(type=element, shape=values.shape, fill=None, output=True, **tolerances)
     side = Side(source=Path("k.cl"), api="opencl", options=BuildOptions(), arguments={"y": array})
     inputs, expected = ({} if each is None else {"y": np.array(each, element)} for each in (filled, expected))
-    return Outcome(side, inputs, {"y": values}, {}, expected)
+    return SideResult(side, inputs, {"y": values}, {}, expected)
 
 
 def compared(left, right, **options):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from isatool.case.roles import Roles
+from isatool.case.new.roles import Roles
 
 ID = "int i = get_global_id(0);"
 

@@ -12,7 +12,7 @@ from isatool.case.bundled import bundled_cases
 from isatool.case.contents import initial_contents
 from isatool.case.export import export_case
 from isatool.case.files import included_files
-from isatool.case.layout import Layout
+from isatool.case.layout import SourceTree
 from isatool.case.load import bare_case, load_case, mirrored
 
 
@@ -159,4 +159,4 @@ def test_an_include_that_cannot_be_saved_is_named(tmp_path, text, is_saved):
     for name in ("a.h", "b.h"):
         (tmp_path / name).touch()
     (tmp_path / "k.cl").write_text(text.format(tmp_path))
-    assert (Layout([(tmp_path / "k.cl", BuildOptions())]).unsaved == []) == is_saved
+    assert (SourceTree([(tmp_path / "k.cl", BuildOptions())]).unsaved == []) == is_saved

@@ -13,7 +13,7 @@ from isatool.languages.opencl_c.front_end import FRONT_END as OPENCL_C
 from isatool.languages.opencl_c.program import OpenClProgram
 from isatool.languages.spirv.front_end import load_shader
 from isatool.languages.spirv.instrument.built_ins import shader_with_errors
-from isatool.languages.spirv.instrument.watched import watched_shader
+from isatool.languages.spirv.instrument.watched import instrumented_shader
 from isatool.languages.spirv.validator import first_fault
 from isatool.toolchain.components import shaderc
 from isatool.worker.pool import borrow
@@ -54,8 +54,8 @@ def copies_of(shader):
     buffers = [each for each in shader.interface.parameters if each.kind == "buffer"]
     sizes = {(each.set, each.binding): [4096, 8192][: each.count] for each in buffers}
     return [
-        watched_shader(shader, sizes).code,
-        watched_shader(shader, None).code,
+        instrumented_shader(shader, sizes).code,
+        instrumented_shader(shader, None).code,
         shader_with_errors(shader, 0) or shader,
     ]
 
@@ -87,7 +87,8 @@ def test_older_versions_stay_valid(minor):
     words += [word for op, *operands in code for word in (len(operands) + 1 << 16 | op, *operands)]
     shader = load_shader(ROOT / "shaders/probe_empty.comp", BuildOptions())
     assert (
-        fault_in(watched_shader(replace(shader, spirv=struct.pack(f"<{len(words)}I", *words)), {}).code) == ""
+        fault_in(instrumented_shader(replace(shader, spirv=struct.pack(f"<{len(words)}I", *words)), {}).code)
+        == ""
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 from isatool.base.errors import InputError
 from isatool.base.registry import KERNEL_APIS
 from isatool.engine.devices import discovery
-from isatool.engine.devices.discovery import Access, Inventory, devices_in
+from isatool.engine.devices.discovery import DeviceAccess, Inventory, devices_in
 from isatool.engine.devices.placement import choose
 from isatool.toolchain import components
 from isatool.toolchain.environment import Environment
@@ -30,7 +30,11 @@ def test_a_broken_driver_is_reported_and_hides_no_other(monkeypatch, tmp_path):
 
 def test_a_machine_with_a_gpu_fetches_no_cpu_driver_even_for_a_typo(monkeypatch):
     def gpus(api, _deadline):
-        return [Access(each, Environment(), 0) for each in TWO_CARDS if (each.api, each.kind) == (api, "gpu")]
+        return [
+            DeviceAccess(each, Environment(), 0)
+            for each in TWO_CARDS
+            if (each.api, each.kind) == (api, "gpu")
+        ]
 
     monkeypatch.setattr(discovery, "_system_devices", gpus)
     monkeypatch.setattr(components, "ensure", lambda *names: pytest.fail(f"fetched {names}"))

@@ -69,7 +69,7 @@ def timed_on(case, on_cpu, monkeypatch):
         }
         timing = replace(on_cpu.timing, device_kind="gpu")
         result = replace(on_cpu, devices=devices, listings=live, timing=timing)
-        monkeypatch.setattr(execute, "measure", lambda *_, **__: execute.Measurement(result))
+        monkeypatch.setattr(execute, "measure", lambda *_, **__: execute.CaseMeasurement(result))
 
     return play
 
@@ -137,7 +137,7 @@ def test_the_times_are_saved_and_shown_whatever_fails(
         raise error
 
     working = getattr(module, step)
-    monkeypatch.setattr(execute, "measure", lambda *_, **__: execute.Measurement(on_cpu))
+    monkeypatch.setattr(execute, "measure", lambda *_, **__: execute.CaseMeasurement(on_cpu))
     monkeypatch.setattr(module, step, fail)
     with suppress(type(error)):
         assert app(["compare", str(case), "--json", "--out", str(tmp_path)], standalone_mode=False) == 130

@@ -15,7 +15,7 @@ from isatool.apis import binary
 from isatool.apis.cuda.device import attribute, call, cuda_devices, describe
 from isatool.apis.protocol import PAGE_BYTES, Spans
 from isatool.base.errors import InputError, TooLarge
-from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
+from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory
 from isatool.case.steps import Copy, Dispatch, Memory, Step

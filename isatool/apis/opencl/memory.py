@@ -10,7 +10,7 @@ from isatool.apis.opencl.device import describe
 from isatool.apis.opencl.names import ADDRESSING, image_format
 from isatool.apis.protocol import PAGE_BYTES
 from isatool.base.errors import InputError
-from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
+from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import ParameterKind
 from isatool.case.model import Array, ImageFormat, Sampler
 

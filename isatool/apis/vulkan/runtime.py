@@ -19,7 +19,7 @@ from isatool.apis.vulkan.names import USAGES
 from isatool.apis.vulkan.physical import physical_devices
 from isatool.apis.vulkan.pipeline import Pipeline, create_pipeline
 from isatool.base.errors import InputError
-from isatool.case.guards import GUARD_BYTES, first_touched, guard_of
+from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Copy, Dispatch, Memory, Single, Step, elements_of

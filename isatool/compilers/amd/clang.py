@@ -98,7 +98,7 @@ def _run(job: Job) -> tuple[str, str]:
         ) from None
     except OSError as error:
         raise EnvironmentFailure(f"{job.toolchain.library} does not run: {error.strerror}.") from None
-    messages = job.variant.with_its_path(done.stderr).strip()
+    messages = job.variant.restore_paths(done.stderr).strip()
     if done.returncode not in (0, 1):
         raise DriverCrash(f"{title} crashed.\n{messages[-2000:]}".strip())
     if done.returncode and _UNKNOWN_PROCESSOR.search(messages):

@@ -135,4 +135,4 @@ def _errors_first(messages: str) -> str:
 
 def _messages(log: bytes, variant: Variant) -> str:
     text = _CHATTER.sub("", log.replace(b"\0", b"").decode(errors="replace"))
-    return variant.with_its_path(text).strip()
+    return variant.restore_paths(text).strip()

@@ -6,7 +6,7 @@ from isatool.apis import binary, cuda
 from isatool.compilers.compiler import Dump, Job
 from isatool.compilers.nvidia.cubin import dump_of_cubin
 from isatool.compilers.targets import Target
-from isatool.languages.cuda.front_end import FRONT_END, naming_its_path
+from isatool.languages.cuda.front_end import FRONT_END, restoring_paths
 from isatool.languages.cuda.nvrtc import compile_cubin, messages_in
 from isatool.languages.cuda.reflect import required_size, static_shared_bytes
 from isatool.toolchain.environment import Environment
@@ -35,11 +35,11 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 def compile_for_target(job: Job) -> Dump:
     variant = job.variant
     title = f"NVRTC {job.toolchain.version}, compiling {variant.path},"
-    with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker, naming_its_path(variant):
+    with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker, restoring_paths(variant):
         cubin = worker.call(compile_cubin, FRONT_END.load(variant, job.deadline), job.target.name)
     return replace(
         dump_of_cubin(cubin.data, cubin.symbol, cubin.entry, cubin.ptx, cubin.log, job.deadline),
         workgroup_size=required_size(cubin),
         local_memory_bytes=static_shared_bytes(cubin),
-        warnings=variant.with_its_path(messages_in(cubin.log)),
+        warnings=variant.restore_paths(messages_in(cubin.log)),
     )

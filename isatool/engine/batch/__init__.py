@@ -1,1 +1,1 @@
-"""What sweep, corpus, bisect and check share: many builds, each boiled down to a row."""
+"""What sweep, corpus, bisect and check share: many builds, each summarised as a row."""

@@ -16,14 +16,14 @@ from isatool.base.errors import EnvironmentFailure, InputError
 from isatool.base.progress import progress
 from isatool.base.registry import Api, api_of
 from isatool.case.build_options import BuildOptions
+from isatool.case.layout import copy_of
 from isatool.case.model import Case
 from isatool.compilers.listing import user_variables
 from isatool.compilers.targets import find_target
-from isatool.engine.batch.cluster import dask_executor, files_for, own_build_hash, run_with_files
-from isatool.engine.batch.job import Done, Job, failed_row, run_job
-from isatool.engine.batch.local import LocalExecutor
+from isatool.engine.batch.executors import LocalExecutor, dask_executor, own_build_hash, run_with_files
+from isatool.engine.batch.job import Job, JobResult, failed_row, run_job
 from isatool.engine.launch import launch_shape_before_building
-from isatool.engine.toolchains import Resolved, resolved
+from isatool.engine.toolchains import ResolvedCompiler, resolved
 from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
 from isatool.results.row import Row
@@ -35,10 +35,10 @@ MOST_WORKERS = 1024
 _MOST_AHEAD = 4 * MOST_WORKERS
 
 
-class _NotForTheCache(Exception):
-    """A crash or a time-out may be the machine's doing, so the next run tries again."""
+class _Uncacheable(Exception):
+    """A crash or a time-out may be the machine's fault, so it is not cached."""
 
-    def __init__(self, done: Done) -> None:
+    def __init__(self, done: JobResult) -> None:
         self.done = done
 
 
@@ -51,12 +51,12 @@ class Builder:
         # Twice the workers, so that each has its next job waiting.
         self._in_flight = 2 * min(workers, MOST_WORKERS)
         self._send_files = send_files
-        self._toolchains: dict[tuple[str, Api, str], Resolved] = {}
+        self._toolchains: dict[tuple[str, Api, str], ResolvedCompiler] = {}
         self._lock = threading.Lock()
         self.closed = threading.Event()
 
     def job(self, name: str, source: Path, options: BuildOptions, toolchain: str, target: str) -> Job:
-        """Installs the toolchain if need be. The job has its exact name, and the target's."""
+        """Installs the toolchain if need be. The job has the resolved names of toolchain and target."""
         target, api = find_target(target).name, api_of(source)
         if (toolchain, api, target) not in self._toolchains:
             found = self._toolchains[toolchain, api, target] = resolved(toolchain, source, target)
@@ -100,13 +100,13 @@ class Builder:
         ]
 
     def run_here(self, function: Callable[[Job, Job], str], left: Job, right: Job) -> str:
-        """For work that reads the sources where they lie, which a cluster's workers may not see."""
+        """Runs the function on this machine, since a cluster's workers may not see the sources."""
         if self._send_files:
             return function(left, right)
         return self._executor.submit(function, left, right).result()
 
     def key(self, job: Job) -> object | None:
-        """All that the job's row depends on. None if some of that cannot be seen."""
+        """Returns the cache key of the job's row, or None if its inputs are not fully known."""
         found = self._resolved(job)
         try:
             inputs = front_end_of(job.source).inputs(job.variant())
@@ -115,9 +115,9 @@ class Builder:
         compiler = found.toolchain.name, found.toolchain.fingerprint, user_variables(found.compiler)
         return inputs and (job.name, inputs, compiler, job.target, job.launch)
 
-    def outcomes(self, jobs: Sequence[Job]) -> list[Done]:
-        finished: list[Done] = []
-        pending: deque[Future[Done]] = deque()
+    def outcomes(self, jobs: Sequence[Job]) -> list[JobResult]:
+        finished: list[JobResult] = []
+        pending: deque[Future[JobResult]] = deque()
         threads = ThreadPoolExecutor(self._in_flight)
         try:
             with progress().step("Compiling", len(jobs)) as advance:
@@ -132,50 +132,48 @@ class Builder:
             threads.shutdown(wait=False, cancel_futures=True)
         return finished
 
-    def _resolved(self, job: Job) -> Resolved:
+    def _resolved(self, job: Job) -> ResolvedCompiler:
         return self._toolchains[job.toolchain, api_of(job.source), job.target]
 
-    def _one(self, job: Job) -> Done:
+    def _one(self, job: Job) -> JobResult:
         key, made = self.key(job), False
 
-        def make() -> Done:
+        def make() -> JobResult:
             nonlocal made
             made = True
             done = self._run(job)
             # A source that was edited while its job waited would be filed under its old text.
             if done.row.status not in ("ok", "error") or self.key(job) != key:
-                raise _NotForTheCache(done)
+                raise _Uncacheable(done)
             return done
 
         try:
-            done = cached(key, Done, make)
-        except _NotForTheCache as passing:
+            done = cached(key, JobResult, make)
+        except _Uncacheable as passing:
             done = passing.done
         with self._lock:
             self.compiled += made
             self.reused += not made
         return done
 
-    def _run(self, job: Job) -> Done:
+    def _run(self, job: Job) -> JobResult:
         try:
-            files = files_for(job) if self._send_files else None
+            files = copy_of(job.source, job.options) if self._send_files else None
         except (InputError, OSError) as error:
-            return Done(failed_row(job, InputError(str(error))))
+            return JobResult(failed_row(job, InputError(str(error))))
         try:
-            if files is None:
-                done = self._result(self._executor.submit(run_job, job))
-            else:
-                done = self._result(self._executor.submit(run_with_files, job, files))
+            submit = self._executor.submit
+            done = self._result(submit(run_with_files, job, files) if files else submit(run_job, job))
         except (BrokenExecutor, CancelledError):
             raise EnvironmentFailure("The workers have gone away. Run it again to resume.") from None
         except ImportError as error:
             raise EnvironmentFailure(f"A worker lacks isatool or a part of it: {error}.") from None
         except Exception as error:
-            return Done(failed_row(job, error))
+            return JobResult(failed_row(job, error))
         self._require_same_compiler(job, done)
         return done
 
-    def _result(self, future: Future[Done]) -> Done:
+    def _result(self, future: Future[JobResult]) -> JobResult:
         """A closed Dask client leaves futures unfinished, and a thread that waited would block the exit."""
         while not future.done():
             if self.closed.is_set():
@@ -183,7 +181,7 @@ class Builder:
             wait([future], timeout=0.2)
         return future.result()
 
-    def _require_same_compiler(self, job: Job, done: Done) -> None:
+    def _require_same_compiler(self, job: Job, done: JobResult) -> None:
         """Another machine may have another compiler under the same name."""
         found, row = self._resolved(job), done.row
         if done.own_build and done.own_build != own_build_hash(found.toolchain):

@@ -19,7 +19,7 @@ class Job(Struct, kw_only=True, frozen=True):
     name: str
     """What the row calls its source."""
     source: Path
-    """Absolute, as the include folders are, since workers have working directories of their own."""
+    """It is absolute, as the include folders are, since workers have their own working directories."""
     options: BuildOptions
     toolchain: str
     target: str
@@ -32,22 +32,24 @@ class Job(Struct, kw_only=True, frozen=True):
         return read_variant(self.source, self.options, self.edits)
 
 
-class Done(Struct):
+class JobResult(Struct):
     row: Row
     kernels: list[str] = []
     """The source's kernels, if the job failed for not naming one of them."""
-    is_machines_fault: bool = False
-    """It failed, but not by the kernel: its compiler does not load, say."""
+    is_environment_failure: bool = False
+    """True if the environment failed and not the kernel, as when the compiler does not load."""
     own_build: str | None = None
-    """From a cluster: a hash of the user's build as the worker has it."""
+    """A hash of the user's compiler build, as a cluster's worker has it."""
 
 
-def run_job(job: Job) -> Done:
+def run_job(job: Job) -> JobResult:
     try:
-        return Done(row_of(job.name, listing_of(job)))
+        return JobResult(row_of(job.name, listing_of(job)))
     except IsatoolError as error:
         kernels = error.names if isinstance(error, SeveralKernels) else []
-        return Done(failed_row(job, error), kernels, is_machines_fault=type(error) is EnvironmentFailure)
+        return JobResult(
+            failed_row(job, error), kernels, is_environment_failure=type(error) is EnvironmentFailure
+        )
 
 
 def listing_of(job: Job) -> Listing:

@@ -16,13 +16,13 @@ from isatool.worker.pool import borrow
 
 
 @dataclass(frozen=True)
-class Access:
+class DeviceAccess:
     """A device, and how a worker reaches it."""
 
     device: Device
     environment: Environment
     position: int
-    """Among the devices of its API in that environment."""
+    """The index among the devices of its API in that environment."""
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Inventory:
     deadline: float
     newer: Collection[str] = ()
     """The APIs whose private CPU driver is to be the newer one."""
-    found: list[Access] = field(default_factory=list)
+    found: list[DeviceAccess] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def add_system_drivers(self, apis: Sequence[Api]) -> None:
@@ -50,11 +50,11 @@ class Inventory:
         return [api for api in apis if api in components.CPU_DRIVERS and api not in served]
 
     def add_cpu_drivers(self, apis: Sequence[Api]) -> None:
-        """For those of the APIs that have no CPU device yet."""
+        """Installs and lists a private CPU driver for each API that has no CPU device yet."""
         lacking = self.without_cpu(apis)
         components.ensure(*(components.cpu_driver_name(api, api in self.newer) for api in lacking))
 
-        def private_devices(api: Api) -> list[Access]:
+        def private_devices(api: Api) -> list[DeviceAccess]:
             return devices_in(api, components.cpu_driver(api, api in self.newer), self.deadline, private=True)
 
         with Threads() as threads:
@@ -62,17 +62,17 @@ class Inventory:
                 self.found += accesses
 
 
-def devices_in(api: Api, environment: Environment, deadline: float, private: bool) -> list[Access]:
+def devices_in(api: Api, environment: Environment, deadline: float, private: bool) -> list[DeviceAccess]:
     if api in KERNEL_APIS:
         environment += backend_of(api).worker_environment()
     with borrow(environment, f"Listing the {APIS[api].title} devices", deadline) as worker:
         devices = worker.call(backend_of(api).devices)
     return [
-        Access(replace(device, private=private), environment, position)
+        DeviceAccess(replace(device, private=private), environment, position)
         for position, device in enumerate(devices)
     ]
 
 
-def _system_devices(api: Api, deadline: float) -> list[Access]:
+def _system_devices(api: Api, deadline: float) -> list[DeviceAccess]:
     environment = backend_of(api).system_environment()
     return [] if environment is None else devices_in(api, environment, deadline, private=False)

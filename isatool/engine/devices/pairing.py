@@ -9,7 +9,7 @@ from isatool.results.device import Device, Proof
 
 
 def proof_of(one: Device, other: Device) -> Proof | None:
-    """That two drivers' devices are one GPU.
+    """Returns the proof that two drivers' devices are one GPU, if there is any.
 
     Some drivers make a UUID from the model alone, so differing PCI addresses overrule it. Two drivers of
     one GPU need not agree on its UUID, so a common PCI address is enough.
@@ -24,7 +24,7 @@ def proof_of(one: Device, other: Device) -> Proof | None:
 
 
 def best_devices(devices: Sequence[Device], apis: Sequence[Api], wanted: str | None) -> dict[Api, int] | None:
-    """An index for each API: a proven GPU, else the only pair that may be one, else the CPU."""
+    """Picks a device per API: a proven GPU, else the only pair that may be one, else the CPU."""
     named = set(range(len(devices))) if wanted is None else matching(devices, wanted)
     by_api = [[index for index, device in enumerate(devices) if device.api == api] for api in apis]
     choices = []
@@ -46,7 +46,7 @@ def best_devices(devices: Sequence[Device], apis: Sequence[Api], wanted: str | N
 
 
 def matching(devices: Sequence[Device], wanted: str) -> set[int]:
-    """By index, kind, UUID, PCI address or part of a name. A number too large for an index is a name."""
+    """Matches by index, kind, UUID, PCI address or part of a name. A large number counts as a name."""
     text = str(wanted).strip().lower()
     if text.isdecimal() and len(text) <= 2:
         return {int(text)} & set(range(len(devices)))
@@ -63,7 +63,7 @@ def matching(devices: Sequence[Device], wanted: str) -> set[int]:
     return {index for index, device in enumerate(devices) if text in device.name.lower()}
 
 
-def may_be_one(one: Device, other: Device) -> bool:
+def may_be_same_gpu(one: Device, other: Device) -> bool:
     if "cpu" in (one.kind, other.kind):
         return one.kind == other.kind
     if one.vendor_id != other.vendor_id or (one.pci_address and other.pci_address):
@@ -74,27 +74,27 @@ def may_be_one(one: Device, other: Device) -> bool:
 
 def can_pair(one: Device, other: Device, devices: Sequence[Device]) -> bool:
     """True if they may be one GPU, and no other GPU among `devices` has as good a claim to be either."""
-    claim = _claim(one, other)
-    if claim == 0 or one.kind == "cpu":
-        return claim > 0
+    score = _match_score(one, other)
+    if score == 0 or one.kind == "cpu":
+        return score > 0
     return not any(
-        rival.api == ours.api and not _is_another_view(rival, ours) and _claim(rival, theirs) >= claim
+        rival.api == ours.api and not _is_same_gpu(rival, ours) and _match_score(rival, theirs) >= score
         for ours, theirs in ((one, other), (other, one))
         for rival in devices
         if rival is not ours
     )
 
 
-def _claim(one: Device, other: Device) -> int:
-    """How much speaks for their being one GPU, from 0 for nothing to 3 for an equal address."""
+def _match_score(one: Device, other: Device) -> int:
+    """Scores the evidence that they are one GPU, from 0 for none to 3 for an equal PCI address."""
     if proof_of(one, other):
         return 3 if one.pci_address and other.pci_address else 2
-    return int(may_be_one(one, other))
+    return int(may_be_same_gpu(one, other))
 
 
-def _is_another_view(one: Device, other: Device) -> bool:
-    """For two devices of one API. A driver shows each GPU once, unless it is registered twice."""
-    return _claim(one, other) >= (3 if one.driver == other.driver else 1)
+def _is_same_gpu(one: Device, other: Device) -> bool:
+    """True if two devices of one API are the same GPU, which a driver registered twice also shows."""
+    return _match_score(one, other) >= (3 if one.driver == other.driver else 1)
 
 
 def _model(device: Device) -> object:

@@ -9,8 +9,8 @@ from isatool.base.errors import InputError, NoDevice
 from isatool.base.registry import KERNEL_APIS, Api, api_title
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiler_for
-from isatool.engine.devices.discovery import Access, Inventory, devices_in
-from isatool.engine.devices.pairing import best_devices, can_pair, matching, may_be_one, proof_of
+from isatool.engine.devices.discovery import DeviceAccess, Inventory, devices_in
+from isatool.engine.devices.pairing import best_devices, can_pair, matching, may_be_same_gpu, proof_of
 from isatool.results.device import Device, Proof
 from isatool.results.finding import SideName
 from isatool.toolchain.components import CPU_DRIVERS, cpu_driver_name
@@ -28,11 +28,11 @@ _AMBIGUOUS = (
 
 @dataclass
 class Placement:
-    accesses: dict[SideName, Access]
+    accesses: dict[SideName, DeviceAccess]
     proof: Proof | None
     notes: list[str]
     toolchains: dict[SideName, Toolchain] = field(default_factory=dict)
-    """Of the sides that run on a toolchain's driver in place of the system's."""
+    """It has only the sides that run on a toolchain's driver in place of the system's."""
     foreign: set[SideName] = field(default_factory=set)
     """The sides whose toolchain cannot drive the device, so that what runs is not what it compiles."""
 
@@ -77,7 +77,7 @@ def place(
 
 
 def cpu_drivers_for(case: Case, wanted: str | None, deadline: float) -> list[str] | None:
-    """The private drivers that `place` would install. None if the case would not run on the CPU."""
+    """Returns the private drivers that `place` would install, or None if the case runs on no CPU."""
     apis, inventory = _apis_of(case), Inventory(deadline)
     inventory.add_system_drivers(apis if wanted is None else KERNEL_APIS)
     if chosen := best_devices(_devices(inventory), apis, wanted):
@@ -140,7 +140,7 @@ def _devices(inventory: Inventory) -> list[Device]:
 def _is_ambiguous(devices: list[Device], wanted: str | None) -> bool:
     named = devices if wanted is None else [devices[index] for index in matching(devices, wanted)]
     pairs = ((one, other) for one in named for other in devices if one.api != other.api and one.kind == "gpu")
-    return any((proof_of(*pair) or may_be_one(*pair)) and not can_pair(*pair, devices) for pair in pairs)
+    return any((proof_of(*pair) or may_be_same_gpu(*pair)) and not can_pair(*pair, devices) for pair in pairs)
 
 
 def _why_cpu(inventory: Inventory, apis: Sequence[Api], wanted: str | None, placement: Placement) -> str:

@@ -22,7 +22,7 @@ _MOST_PAGES = 8
 
 
 def place_buffers(runner: Runner, cold: bool) -> float:
-    """Returns by what share the slowest placement was slower than the fastest."""
+    """Keeps the fastest placement, and returns by what share the slowest was slower."""
     buffers = {name: array for name, array in runner.arrays.items() if array.image is None}
     # An application's buffers have no guards.
     for name in buffers:

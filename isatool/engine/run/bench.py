@@ -13,7 +13,7 @@ from isatool.base.errors import EnvironmentFailure, InputError, Unsupported
 from isatool.base.interruption import Threads
 from isatool.base.registry import api_title
 from isatool.case.binding import group_size_of, require_known_mappings
-from isatool.case.checking import Outcome, require_comparable, verify
+from isatool.case.checking import SideResult, require_comparable, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
 from isatool.case.host_memory import require_host_memory
 from isatool.case.model import Case, Side
@@ -21,7 +21,7 @@ from isatool.case.steps import Size
 from isatool.compilers.live import live_build
 from isatool.engine.devices.placement import Placement, place
 from isatool.engine.run.allocation import place_buffers
-from isatool.engine.run.checked_run import CheckedRun, why_not_as_built
+from isatool.engine.run.checked_run import CheckedRun, subgroup_size_doubt
 from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan, Work
 from isatool.measure.timing import time_sides
@@ -53,12 +53,12 @@ class Bench:
         self.case = case.on_cpu if placement.on_cpu and case.on_cpu else case
         self.placement = placement
         self.runners: dict[SideName, Runner] = {}
-        self.outcomes: dict[SideName, Outcome] = {}
-        """Of the sides that ran as they were built and finished, even if the other did not."""
+        self.outcomes: dict[SideName, SideResult] = {}
+        """It has each side that ran to its end as it was built, even if the other did not."""
         self.unsupported: dict[SideName, Unsupported] = {}
-        """What the driver of a side lacks, for those that it could not build."""
+        """It has the error of each side that its driver could not build."""
         self.verification: Verification | None = None
-        """What is known even after `verify` raised, if one side finished."""
+        """It is set even if `verify` raised, provided that one side finished."""
         self._placement_spread: float | None = None
         self._threads = threads
         self._dumps = {}
@@ -84,7 +84,7 @@ class Bench:
 
     @property
     def outdated_drivers(self) -> set[str]:
-        """The APIs whose private CPU driver has a newer version that may run a side. None runs `half`."""
+        """Returns the APIs whose newer private CPU driver may run a side. No version has fp16."""
         lacking = ((self.placement.devices[name], error) for name, error in self.unsupported.items())
         return {
             device.api
@@ -128,7 +128,7 @@ class Bench:
         with suppress(EnvironmentFailure) if failed else nullcontext():
             if self.outcomes or not failed:
                 self.verification = verify(
-                    self.outcomes, raised, lambda name, *how: runs[name].disturbed(*how)
+                    self.outcomes, raised, lambda name, *how: runs[name].perturbed(*how)
                 )
         _finish(running)
         assert self.verification is not None
@@ -177,7 +177,7 @@ class Bench:
 
     def _doubt(self, name: SideName) -> Doubt | None:
         if name not in self.unsupported:
-            return why_not_as_built(name, self.runners[name])
+            return subgroup_size_doubt(name, self.runners[name])
         folder = self.runners[name].side.source.parent
         reason = " ".join(str(self.unsupported[name]).replace(f"{folder}/", "").split()).rstrip(".")
         return Doubt(side=name, cause="unsupported", message=f"The {name} side could not be run: {reason}.")
@@ -193,7 +193,7 @@ class Bench:
         return {name: made[name if name in made else "left"] for name in self.case.sides}
 
     def _host_bytes(self) -> int:
-        """Fills and expected values; each side's outputs and its array in transit; a CPU driver's memory."""
+        """Adds up fills, expected values, outputs, one array in transit, and a CPU driver's memory."""
         made = (array for side in self._distinct_sides().values() for array in side.arrays.values())
         total = sum(array.nbytes * ((array.fill is not None) + (array.expect is not None)) for array in made)
         for side in self.case.sides.values():
@@ -205,7 +205,7 @@ class Bench:
 
 
 def _finish(futures: Mapping[SideName, Future[T]]) -> None:
-    """Waits for all. A side that hangs a GPU can take the other with it, so both failures are told."""
+    """Waits for both sides. One that hangs a GPU can take the other with it, so both are reported."""
     errors = {name: error for name, future in futures.items() if (error := future.exception())}
     for error in errors.values():
         if not isinstance(error, EnvironmentFailure):

@@ -1,25 +1,28 @@
-"""The runs of one side that its verdict rests on. None of them is timed."""
+"""The untimed runs that verify one side: instrumented, as built, and perturbed."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from isatool.base.errors import CompileError, DriverCrash
+from isatool.base.errors import CompileError, DriverCrash, Unsupported
 from isatool.case.array_expression import Values
-from isatool.case.checking import Outcome
+from isatool.case.checking import SideResult
 from isatool.case.contents import Contents, jittered, poison, same_bits
-from isatool.case.mismatch import Disturbance, Mismatch
-from isatool.case.steps import Dispatch
-from isatool.case.tolerance import DEFAULT_RTOL, tolerance_of
+from isatool.case.model import Array
+from isatool.case.steps import Dispatch, Memory, bound_memories
+from isatool.case.tolerance import DEFAULT_RTOL, Mismatch, Perturbation, tolerance_of
 from isatool.engine.run.runner import Runner
-from isatool.engine.run.watch import watch
+from isatool.languages.protocol import Instrumented, Place, SanitizerReport
 from isatool.results.finding import SideName
 from isatool.results.verification import Doubt, DoubtCause
 
 _UNDEFINED = "Its result is the same here, but such a read is undefined, and can fault on another device."
 
 
-def why_not_as_built(name: SideName, runner: Runner) -> Doubt | None:
+def subgroup_size_doubt(name: SideName, runner: Runner) -> Doubt | None:
     """A kernel that has no subgroup operations gives the same results at every subgroup size."""
     wanted, sizes = runner.side.options.simd, runner.device.subgroup_sizes
     if runner.simd == wanted or not uses_subgroups(runner):
@@ -39,30 +42,30 @@ class CheckedRun:
         self.doubts: list[Doubt] = []
         self._outputs: Contents = {}
 
-    def first(self, inputs: Contents) -> Outcome | None:
-        """Runs the very kernels that will be timed. None if the driver would not run them to their end.
+    def first(self, inputs: Contents) -> SideResult | None:
+        """Runs the kernels that will be timed. Returns None if the driver would cut their loops short.
 
-        Each is first run as a copy that is watched. One that writes out of bounds is not run itself.
+        Each is first run as a copy with bounds and race checks. One that writes out of bounds is not run itself.
         """
         runner = self._runner
         runner.load(inputs)
         runner.in_place = [name for name in runner.inputs if name in runner.writable]
-        seen = watch(runner)
-        if seen.writes:
+        found = _sanitize(runner)
+        if found.writes:
             runner.in_place = [name for name in runner.in_place if runner.arrays[name].output]
-            return Outcome(runner.side, {}, {}, overruns=seen.writes)
-        for cause, deed in seen.doubts.items():
-            self._doubt(cause, deed)
-        if "loop-cap" in seen.doubts:
+            return SideResult(runner.side, {}, {}, overruns=found.writes)
+        for cause, problem in found.doubts.items():
+            self._doubt(cause, problem)
+        if "loop-cap" in found.doubts:
             return None
-        redirected = self._changed() if seen.reads else {}
+        redirected = self._changed() if found.reads else {}
         try:
             runner.run_seconds = runner.run()
         except DriverCrash:
             # The copy ran to its end, and it differs only in keeping those reads inside.
-            if not seen.reads:
+            if not found.reads:
                 raise
-            return Outcome(runner.side, {}, {}, overruns=seen.reads)
+            return SideResult(runner.side, {}, {}, overruns=found.reads)
         self._outputs = self._changed()
         runner.in_place = [
             name
@@ -74,12 +77,14 @@ class CheckedRun:
             for name, array in runner.arrays.items()
             if name in runner.writable and (index := runner.runtime.overrun(name)) is not None
         }
-        if seen.reads and self._differ_from(redirected):
-            overruns |= {name: f"{deed}, and its result depends on that" for name, deed in seen.reads.items()}
-        elif seen.reads:
-            self._doubt("out-of-bounds", f"{' and '.join(seen.reads.values())}. {_UNDEFINED}")
+        if found.reads and self._differ_from(redirected):
+            overruns |= {
+                name: f"{problem}, and its result depends on that" for name, problem in found.reads.items()
+            }
+        elif found.reads:
+            self._doubt("out-of-bounds", f"{' and '.join(found.reads.values())}. {_UNDEFINED}")
         has_floats = any(each.front_end.has_floats(each.code) for each in runner.kernels)
-        return Outcome(
+        return SideResult(
             runner.side,
             runner.inputs,
             self._outputs,
@@ -88,8 +93,8 @@ class CheckedRun:
             has_floats=has_floats,
         )
 
-    def disturbed(self, kind: Disturbance, seed: int) -> Contents | None:
-        """The outputs of another run, or None if the side has nothing of that kind to disturb."""
+    def perturbed(self, kind: Perturbation, seed: int) -> Contents | None:
+        """Returns the outputs of a perturbed run, or None if there is nothing of that kind to perturb."""
         runner = self._runner
         if kind == "inputs":
             generator = np.random.default_rng(seed)
@@ -139,7 +144,7 @@ class CheckedRun:
         return {name: both for name, mask in again.items() if (both := mask & suspects[name]).any()}
 
     def _changed(self) -> Contents:
-        """The outputs, and the other arrays that the latest run changed."""
+        """Reads back the outputs, and the other arrays that the latest run changed."""
         runner, changed = self._runner, {}
         for name, array in runner.arrays.items():
             if array.output or (name in runner.writable and not array.scratch):
@@ -154,5 +159,102 @@ class CheckedRun:
             for name, own in self._outputs.items()
         )
 
-    def _doubt(self, cause: DoubtCause, deed: str) -> None:
-        self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {deed}"))
+    def _doubt(self, cause: DoubtCause, problem: str) -> None:
+        self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {problem}"))
+
+
+@dataclass
+class _Violations:
+    """What instrumented runs found. Each text completes "The left side ...", as in "writes outside y"."""
+
+    writes: dict[str, str] = field(default_factory=dict)
+    """Describes the out-of-bounds write to each array."""
+    reads: dict[str, str] = field(default_factory=dict)
+    """Describes the out-of-bounds read of each array. It was redirected to a valid element."""
+    doubts: dict[DoubtCause, str] = field(default_factory=dict)
+
+
+def _sanitize(runner: Runner) -> _Violations:
+    """Runs instrumented copies of the kernels. Afterwards the device holds their results."""
+    found = _Violations()
+    try:
+        reports = _run_instrumented(runner, loops_only=False)
+    except (CompileError, Unsupported) as error:
+        return _Violations(
+            doubts={"unsupported": f"could not be checked for accesses out of bounds: {error}"}
+        )
+    for dispatch, each in reports:
+        for (array, writes), unsigned in each.overruns.items():
+            name = " or ".join(dict.fromkeys(_buffers(runner, dispatch).get(array, [str(array)])))
+            where = f"outside {name}, at index {unsigned - (unsigned >> 31 << 32):,}"
+            robust = runner.side.options.robust and not isinstance(array, str)
+            if writes and robust:
+                found.doubts["out-of-bounds"] = (
+                    f"writes {where}. Robust access may put that anywhere in {name}."
+                )
+            elif writes:
+                found.writes[name] = f"writes {where}"
+            elif not robust:
+                found.reads[name] = f"reads {where}"
+    if races := dict.fromkeys(each.race for _, each in reports if each.race):
+        found.doubts["race"] = (
+            f"passes data between invocations through {' and '.join(races)} with no barrier between the "
+            "write and the read, so its result may depend on the device."
+        )
+    # The checks can keep a compiler from unrolling a loop, so only a copy without them settles this.
+    if (
+        not found.writes
+        and _hit_loop_cap(reports)
+        and _hit_loop_cap(_run_instrumented(runner, loops_only=True))
+    ):
+        device = runner.device.name
+        found.doubts["loop-cap"] = (
+            f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
+        )
+    return found
+
+
+def _hit_loop_cap(reports: list[tuple[Dispatch, SanitizerReport]]) -> bool:
+    return any(each.loops_cut for _, each in reports)
+
+
+def _run_instrumented(runner: Runner, loops_only: bool) -> list[tuple[Dispatch, SanitizerReport]]:
+    dispatches, reports = [], []
+    for dispatch in runner.dispatches:
+        changed = dispatch
+        if copy := _instrumented(runner, dispatch, loops_only):
+            zeros = Array(type="uint32", shape=(copy.summary_words + copy.scratch_words,), fill=None)
+            try:
+                changed = runner.with_kernel(dispatch, copy.code, zeros)
+                reports.append((dispatch, copy, changed.values[-1]))
+            except CompileError:
+                # Macros can hide from the rewriting what the text means. Its guards still stand.
+                if not runner.kernels[dispatch.kernel].front_end.rewrites_text:
+                    raise
+        dispatches.append(changed)
+    if reports:
+        runner.run(dispatches)
+    return [
+        (dispatch, copy.read(runner.runtime.read(report.name)[: copy.summary_words].tolist()))
+        for dispatch, copy, report in reports
+        if isinstance(report, Memory)
+    ]
+
+
+def _instrumented(runner: Runner, dispatch: Dispatch, loops_only: bool) -> Instrumented[Any] | None:
+    kernel, buffers = runner.kernels[dispatch.kernel], _buffers(runner, dispatch)
+    sizes = {key: [runner.arrays[name].nbytes for name in names] for key, names in buffers.items()}
+    entry = runner.interfaces[dispatch.kernel].entry
+    return kernel.front_end.instrumented(kernel.code, entry, None if loops_only else sizes)
+
+
+def _buffers(runner: Runner, dispatch: Dispatch) -> dict[Place | str, list[str]]:
+    """Returns the arrays behind each C parameter or Vulkan binding. Aliases of a binding count once."""
+    views = defaultdict(list)
+    for each, name in bound_memories(runner.interfaces[dispatch.kernel].parameters, dispatch.values):
+        if each.kind == "buffer":
+            views[each].append(name)
+    return {
+        each.name if each.binding is None else (each.set or 0, each.binding): names
+        for each, names in views.items()
+    }

@@ -7,26 +7,27 @@ from dataclasses import dataclass, field
 from isatool.base.errors import EnvironmentFailure, InputError, IsatoolError
 from isatool.base.progress import progress
 from isatool.case.interface import Interfaces
-from isatool.case.model import Case
+from isatool.case.model import Array, Case
+from isatool.case.steps import Dispatch
 from isatool.engine.run.bench import Bench, open_bench
 from isatool.engine.run.checked_run import uses_subgroups
-from isatool.engine.run.fairness import unfairness
 from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution
+from isatool.results.fairness import Setting, build_settings, differing
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
 @dataclass
-class Measurement:
+class CaseMeasurement:
     execution: Execution
     interfaces: Interfaces = field(default_factory=dict)
     foreign: set[SideName] = field(default_factory=set)
     """The sides whose toolchain cannot drive the GPU, so that the system's driver ran them."""
     failure: IsatoolError | None = None
-    """What cut the run short once its devices were chosen. The listings are still there."""
+    """The error that ended the run after its devices were chosen. The listings are still there."""
 
 
 def measure(
@@ -38,7 +39,7 @@ def measure(
     plan: Plan | None = None,
     deadline: float = DEFAULT_DEADLINE,
     subject: SideName | None = None,
-) -> Measurement:
+) -> CaseMeasurement:
     """`toolchains` replace the system's drivers where they can. The case's own do not.
 
     With a `subject`, the other side is only its reference, and nothing is timed on a CPU.
@@ -54,18 +55,18 @@ def measure(
                 newer |= outdated
                 continue
             result = measurement.execution
-            if bench.outcomes.keys() == case.sides.keys():
-                result.unfair = unfairness(bench.runners)
+            if len(bench.outcomes) == 2:
+                result.unfair = differing(_settings(bench.runners["left"], bench.runners["right"]))
             result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
             wanted = subject in bench.outcomes and not bench.placement.on_cpu if subject else bench.outcomes
             # This comes last, so that nothing can fail once there are times.
             if wanted and result.error is None and result.verified is not False:
-                with _noting_failure(measurement), progress().step(f"Timing {case.name}"):
+                with _recording_failure(measurement), progress().step(f"Timing {case.name}"):
                     result.timing = bench.time(plan or Plan())
             return measurement
 
 
-def execution_of(measurement: Measurement) -> Execution:
+def execution_of(measurement: CaseMeasurement) -> Execution:
     """Raises if the case was at fault. A crash or a time-out is in the result: see `raise_if_failed`."""
     if isinstance(measurement.failure, InputError):
         raise measurement.failure
@@ -73,7 +74,7 @@ def execution_of(measurement: Measurement) -> Execution:
 
 
 def build_on_gpu(case: Case, device: str | None, deadline: float) -> dict[SideName, Listing]:
-    """Runs nothing. It serves the sides that have no offline compilers for one target."""
+    """Lists both sides with a present GPU's drivers, for sides that share no offline target."""
     with open_bench(case, device=device, listings=True, deadline=deadline) as bench:
         bench.build()
         for error in bench.unsupported.values():
@@ -85,13 +86,13 @@ def build_on_gpu(case: Case, device: str | None, deadline: float) -> dict[SideNa
         return bench.listings
 
 
-def _verified(bench: Bench, subject: SideName | None) -> Measurement:
+def _verified(bench: Bench, subject: SideName | None) -> CaseMeasurement:
     case, placement = bench.case, bench.placement
     result = Execution(
         case=case.name, parameters=case.parameters, devices=placement.devices, proof=placement.proof
     )
-    measurement = Measurement(result, foreign=placement.foreign)
-    with _noting_failure(measurement), progress().step(f"Checking {case.name}"):
+    measurement = CaseMeasurement(result, foreign=placement.foreign)
+    with _recording_failure(measurement), progress().step(f"Checking {case.name}"):
         bench.verify()
     if found := bench.verification:
         result.verification = found = found.of_side(subject) if subject else found
@@ -103,7 +104,7 @@ def _verified(bench: Bench, subject: SideName | None) -> Measurement:
 
 
 @contextmanager
-def _noting_failure(measurement: Measurement) -> Iterator[None]:
+def _recording_failure(measurement: CaseMeasurement) -> Iterator[None]:
     try:
         yield
     except IsatoolError as error:
@@ -143,3 +144,43 @@ def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
         for buffer, element in binding.reinterpreted.items():
             declared = runner.side.arrays[buffer].type
             yield f"{buffer} is {declared} in the case, but {element} in the {name} kernel."
+
+
+def _settings(left: Runner, right: Runner) -> Iterator[Setting]:
+    """Yields what could differ between the sides besides the compiler, and so make their times unfair."""
+    yield "Launches", len(left.dispatches), len(right.dispatches)
+    if len(left.dispatches) == len(right.dispatches):
+        for ours, theirs in zip(left.dispatches, right.dispatches, strict=True):
+            yield "Workgroup size", _group_size(ours), _group_size(theirs)
+            yield "Work-items", _by(ours.items), _by(theirs.items)
+    for name, value in left.side.parameters.items():
+        yield f"The parameter {name}", value, right.side.parameters[name]
+    for name, array in left.side.arrays.items():
+        other = right.side.arrays.get(name)
+        if other is not None and not array.output:
+            yield f"The type of {name}", array.type, other.type
+            yield f"The memory of {name}", _kind(array), _kind(other)
+            yield f"The fill of {name}", "one", "one" if array.fill == other.fill else "another"
+    yield from build_settings((left.side.api, left.side.options), (right.side.api, right.side.options))
+    of_right = _run_settings(right)
+    yield from ((what, value, of_right[what]) for what, value in _run_settings(left).items())
+
+
+def _kind(array: Array) -> str:
+    return "a buffer" if array.image is None else "an image"
+
+
+def _run_settings(runner: Runner) -> dict[str, str]:
+    return {
+        "Required subgroup size": str(runner.simd or "none"),
+        "Memory": "the host's" if runner.off_device else "the device's",
+        "Restored before each run": ", ".join(sorted(runner.restored)) or "nothing",
+    }
+
+
+def _group_size(dispatch: Dispatch) -> str:
+    return "the driver's choice" if dispatch.group_size is None else _by(dispatch.group_size)
+
+
+def _by(size: tuple[int, ...]) -> str:
+    return "x".join(map(str, size)).removesuffix("x1").removesuffix("x1")

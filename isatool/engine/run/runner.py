@@ -35,9 +35,7 @@ _SAVED, _SPARE, _EXTRA = "\0saved ", "\0spare ", "\0extra "
 _FLUSH_FROM, _FLUSH_TO = "\0flush from", "\0flush to"
 
 
-class Kernel(NamedTuple):
-    """The kernel of one launch."""
-
+class LoadedKernel(NamedTuple):
     variant: Variant
     front_end: FrontEnd[Any]
     code: Any
@@ -49,7 +47,7 @@ class Runner:
     def __init__(self, side: Side, device: Device, position: int, worker: Worker) -> None:
         self.side, self.device = side, device
         self._position, self._worker = position, worker
-        self.kernels: list[Kernel] = []
+        self.kernels: list[LoadedKernel] = []
         self.runtime: RemoteRuntime
         self.interfaces: list[KernelInterface] = []
         self.listing: Listing | None = None
@@ -61,7 +59,7 @@ class Runner:
         self.in_place: list[str] = []
         """Filled arrays that a run changes."""
         self.run_seconds = 0.0
-        """Of the run that was checked: a rough guide."""
+        """The time of the verification run, which is only a rough guide."""
         self.inputs: Contents = {}
         self.writable: set[str] = set()
         """Arrays that a kernel is able to write."""
@@ -69,6 +67,7 @@ class Runner:
         """Arrays whose old contents cannot reach a result."""
         self._uses: dict[str, set[ParameterKind]] = defaultdict(set)
         self._replaced: list[str] = []
+        self._has_run = False
         self._allocated: set[str] = set()
         self._prepared: list[Step] = []
         self._live: LiveBuild | None = None
@@ -76,12 +75,12 @@ class Runner:
 
     @property
     def simd(self) -> int | None:
-        """The required subgroup size, if the kernels run at it."""
+        """Returns the required subgroup size, if the kernels run at it."""
         return self.side.options.simd if self.side.options.simd in self.device.subgroup_sizes else None
 
     @property
     def restored(self) -> list[str]:
-        """The arrays that get their fills back before each timed run."""
+        """Returns the arrays that get their fills back before each timed run."""
         return [name for name in self.in_place if name not in self.write_only]
 
     def build(self, live: LiveBuild | None) -> None:
@@ -116,7 +115,7 @@ class Runner:
         self.interfaces = [interfaces[index] for index in sorted(interfaces)]
 
     def fixed_group_size(self, launch: int) -> Size | None:
-        """Also None for a kernel that could not be built."""
+        """Returns the size that the kernel requires. None if it requires none, or could not be built."""
         return self.interfaces[launch].workgroup_size if self.interfaces else None
 
     def bind(self, group_size_of: Callable[[int], Size | None]) -> None:
@@ -142,7 +141,7 @@ class Runner:
 
     @property
     def arrays(self) -> dict[str, Array]:
-        """The case's arrays that are on the device."""
+        """Returns the case's arrays that are on the device."""
         return {name: array for name, array in self.side.arrays.items() if name in self._allocated}
 
     def run(
@@ -153,6 +152,7 @@ class Runner:
         `dispatches` and `inputs` replace the case's own, for this run alone.
         """
         self._restore(inputs or {})
+        self._has_run = True
         for name, array in self.arrays.items():
             if array.fill is None:
                 self.runtime.write(name, np.full(array.shape, poison(array, attempt)))
@@ -164,7 +164,7 @@ class Runner:
         return seconds
 
     def with_kernel(self, dispatch: Dispatch, code: object, zeros: Array | None = None) -> Dispatch:
-        """The dispatch with another build of its kernel, which may take a buffer of `zeros` as well."""
+        """Returns the dispatch with another build of its kernel, and any extra buffer of `zeros`."""
         number, values = self.runtime.build_another(code), dispatch.values
         if zeros is not None:
             name = f"{_EXTRA}{number}"
@@ -224,11 +224,11 @@ class Runner:
             width = partial(self.runtime.subgroup_size, self.side.listed, group_size or (256,))
             self.listing = self._live.listing(self.side.source, self.side.options, width)
 
-    def _kernel(self, build: Launch | Side) -> Kernel:
+    def _kernel(self, build: Launch | Side) -> LoadedKernel:
         # A driver with only one size need not know how to be asked for it.
         options = replace(build.options, simd=self.simd if len(self.device.subgroup_sizes) > 1 else None)
         variant, front_end = read_variant(build.source, options, build.edits), front_end_of(build.source)
-        return Kernel(variant, front_end, front_end.load(variant, self._worker.deadline))
+        return LoadedKernel(variant, front_end, front_end.load(variant, self._worker.deadline))
 
     def _allocate(self, name: str, array: Array, values: Values | None, guarded: bool = False) -> None:
         if not self.runtime.allocate(name, array, frozenset(self._uses.get(name, ())), guarded):
@@ -238,7 +238,8 @@ class Runner:
             self.runtime.write(name, values)
 
     def _restore(self, replaced: Contents) -> None:
-        for name in {*self.in_place, *self._replaced, *replaced}:
+        changed = self.in_place if self._has_run else []
+        for name in {*changed, *self._replaced, *replaced}:
             self.runtime.write(name, replaced.get(name, self.inputs[name]))
         self._replaced = list(replaced)
 

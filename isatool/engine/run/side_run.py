@@ -22,7 +22,7 @@ from isatool.toolchain.components import CPU_DRIVERS
 from isatool.toolchain.resolve import SYSTEM
 
 if TYPE_CHECKING:
-    from isatool.engine.run.execute import Measurement
+    from isatool.engine.run.execute import CaseMeasurement
 
 R = TypeVar("R", bound=Row)
 Reference = tuple[Case, SideName] | None
@@ -43,7 +43,7 @@ class SideRun:
     listing: Listing | None = None
     """The build that ran."""
     foreign: bool = False
-    """The toolchain cannot drive the GPU, so the system's driver ran the kernel."""
+    """True if the toolchain cannot drive the GPU, so the system's driver ran the kernel."""
 
     def row(self, source: str) -> Row:
         """Returns the figures of the build that ran. `added_to` adds how it ran."""
@@ -89,7 +89,7 @@ class RunSetup:
 
     @property
     def target(self) -> str | None:
-        """The GPU's own, if isatool can compile for it offline."""
+        """Returns the GPU's target, if isatool can compile for it offline."""
         target = target_of_device(self.driven) if self.on_gpu else None
         return target.name if target else None
 
@@ -174,7 +174,7 @@ def find_setup(
     return RunSetup(wanted, plan or Plan(), deadline, not placement.on_cpu, placement.devices[side])
 
 
-def _summary(measurement: "Measurement", case: Case, side: SideName) -> SideRun:
+def _summary(measurement: "CaseMeasurement", case: Case, side: SideName) -> SideRun:
     execution, run = measurement.execution, SideRun(foreign=side in measurement.foreign)
     verification = execution.verification
     if verification is None or (measurement.failure and execution.verified is None):

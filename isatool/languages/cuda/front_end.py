@@ -13,7 +13,7 @@ from isatool.case.variant import Variant
 from isatool.languages.cuda.nvrtc import CudaProgram
 from isatool.languages.cuda.reflect import plain_name, reflect_for
 from isatool.languages.precision import C_LIBRARY, RELAXED, error_salt
-from isatool.languages.protocol import BufferSizes, FrontEnd, Watched, redeclared
+from isatool.languages.protocol import BufferSizes, FrontEnd, Instrumented, redeclared
 from isatool.languages.subscripts import check_subscripts
 from isatool.results.fairness import RELAXED_MATH
 from isatool.toolchain.own import nvrtc
@@ -67,7 +67,7 @@ class Cuda(FrontEnd[CudaProgram]):
 
     def reflect(self, variant: Variant, deadline: float) -> KernelInterface:
         title = f"NVRTC, compiling {variant.path},"
-        with borrow(nvrtc.from_system().environment, title, deadline) as worker, naming_its_path(variant):
+        with borrow(nvrtc.from_system().environment, title, deadline) as worker, restoring_paths(variant):
             return worker.call(reflect_for, self.load(variant, deadline), _REFLECTED_FOR)
 
     def in_glsl_terms(self, text: str) -> str:
@@ -100,22 +100,22 @@ class Cuda(FrontEnd[CudaProgram]):
         start = max((each.end() for each in _SYSTEM_INCLUDE.finditer(code.text)), default=0)
         return code._replace(text=code.text[:start] + _ERROR + macros + code.text[start:]) if macros else None
 
-    def watched(
+    def instrumented(
         self, code: CudaProgram, entry: str, sizes: BufferSizes | None
-    ) -> Watched[CudaProgram] | None:
+    ) -> Instrumented[CudaProgram] | None:
         text, overruns = check_subscripts(
             code.text, plain_name(entry), sizes or {}, function="__device__ inline ", pointer="unsigned *"
         )
-        return Watched(code._replace(text=text, entry=entry), overruns) if overruns else None
+        return Instrumented(code._replace(text=text, entry=entry), overruns) if overruns else None
 
 
 @contextmanager
-def naming_its_path(variant: Variant) -> Iterator[None]:
+def restoring_paths(variant: Variant) -> Iterator[None]:
     """NVRTC is told only the file's name."""
     try:
         yield
     except CompileError as error:
-        raise CompileError(variant.with_its_path(str(error))) from None
+        raise CompileError(variant.restore_paths(str(error))) from None
 
 
 FRONT_END = Cuda()

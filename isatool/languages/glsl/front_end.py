@@ -61,7 +61,7 @@ def run_shaderc(
         with borrow(installation.environment(), "shaderc", deadline) as worker:
             return worker.call(compile_shader, str(installation.main_file), request)
     except CompileError as error:
-        raise CompileError(_with_first_line_quoted(variant.with_its_path(str(error)), variant)) from None
+        raise CompileError(_with_first_line_quoted(variant.restore_paths(str(error)), variant)) from None
 
 
 def _with_first_line_quoted(messages: str, variant: Variant) -> str:

@@ -10,7 +10,7 @@ from isatool.case.steps import Size, in_3d
 from isatool.case.variant import Variant, read_variant
 from isatool.languages.opencl_c.built_ins import program_with_errors
 from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.protocol import BufferSizes, FrontEnd, Watched, redeclared
+from isatool.languages.protocol import BufferSizes, FrontEnd, Instrumented, redeclared
 from isatool.languages.subscripts import check_subscripts
 
 # No option sets the width, so the keyword brings the attribute along.
@@ -46,13 +46,13 @@ class OpenClC(FrontEnd[OpenClProgram]):
     def with_errors(self, code: OpenClProgram, variant: Variant, seed: int) -> OpenClProgram | None:
         return program_with_errors(code, code.text + variant.whole_text, seed)
 
-    def watched(
+    def instrumented(
         self, code: OpenClProgram, entry: str, sizes: BufferSizes | None
-    ) -> Watched[OpenClProgram] | None:
+    ) -> Instrumented[OpenClProgram] | None:
         text, overruns = check_subscripts(
             code.text, entry, sizes or {}, function="", pointer="__global uint *"
         )
-        return Watched(code._replace(text=text), overruns) if overruns else None
+        return Instrumented(code._replace(text=text), overruns) if overruns else None
 
 
 def load_program(source: Path, options: BuildOptions) -> OpenClProgram:

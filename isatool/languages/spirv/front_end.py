@@ -10,7 +10,7 @@ from isatool.case.interface import KernelInterface
 from isatool.case.model import Edit
 from isatool.case.steps import Size
 from isatool.case.variant import Variant, read_variant
-from isatool.languages.protocol import BufferSizes, FrontEnd, Watched, front_end_of
+from isatool.languages.protocol import BufferSizes, FrontEnd, Instrumented, front_end_of
 from isatool.languages.spirv.module import Op, little_endian, read_module
 from isatool.languages.spirv.reflect import reflect
 from isatool.languages.spirv.shader import Shader
@@ -70,11 +70,11 @@ class SpirV(FrontEnd[Shader]):
 
         return shader_with_errors(code, seed)
 
-    def watched(self, code: Shader, entry: str, sizes: BufferSizes | None) -> Watched[Shader]:
-        from isatool.languages.spirv.instrument.watched import watched_shader
+    def instrumented(self, code: Shader, entry: str, sizes: BufferSizes | None) -> Instrumented[Shader]:
+        from isatool.languages.spirv.instrument.watched import instrumented_shader
 
         places = {key: each for key, each in (sizes or {}).items() if not isinstance(key, str)}
-        return watched_shader(code, None if sizes is None else places)
+        return instrumented_shader(code, None if sizes is None else places)
 
 
 def shader_of(variant: Variant, deadline: float) -> Shader:

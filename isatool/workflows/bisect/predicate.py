@@ -44,7 +44,9 @@ class Predicate:
                     source=name, status="skipped", error=str(error), toolchain=each, target=self.target
                 )
         for each, done in zip(jobs, self.builder.outcomes(list(jobs.values())), strict=True):
-            self._built[each] = replace(done.row, status="skipped") if done.is_machines_fault else done.row
+            self._built[each] = (
+                replace(done.row, status="skipped") if done.is_environment_failure else done.row
+            )
 
     def row(self, toolchain: str) -> Row:
         if self.setup and not self.target_is_named and self.setup.uses_own_driver(toolchain, self.target):

@@ -10,7 +10,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import open_builder
 from isatool.engine.run.side_run import find_setup
-from isatool.engine.toolchains import names_in, serving
+from isatool.engine.toolchains import names_in, toolchains_for
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.bisection import sheet_of_bisection
 from isatool.report.view.sheets.wording import describe_limits
@@ -71,7 +71,7 @@ def bisect(
     name, chosen = choose_side(loaded, side, _known(build, names), target)
     model = find_target(chosen)
     if build is None:
-        names = names or serving(model.toolchains, loaded.sides[name].api, model.name)
+        names = names or toolchains_for(model.toolchains, loaded.sides[name].api, model.name)
         if len(names) < 2:
             raise InputError(f"Only {''.join(names)} knows {model.name}. Name more with --toolchains.")
     setup = find_setup(loaded, name, device, plan, timeout, cpu_too=False) if run else None

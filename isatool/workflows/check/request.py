@@ -14,7 +14,7 @@ from isatool.case.model import Case, Side
 from isatool.compilers.compiler import compiles_for, target_for
 from isatool.compilers.offline import for_target
 from isatool.compilers.targets import find_target
-from isatool.engine.toolchains import newest, only_serving, serving
+from isatool.engine.toolchains import newest, toolchain_for, toolchains_for
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
 from isatool.workflows.check.baseline import Baseline, SavedBuild, SavedKernel
@@ -83,8 +83,8 @@ class Request:
                 part = "" if is_source(Path(name)) else f" ({side_name})"
                 key = self._saved(name) + part
                 for target in self._targets_of(case, side):
-                    named = only_serving(self.toolchains, side.api, target, "--toolchain")
-                    named = named or only_serving(self.saved_toolchains, side.api, target, "toolchains")
+                    named = toolchain_for(self.toolchains, side.api, target, "--toolchain")
+                    named = named or toolchain_for(self.saved_toolchains, side.api, target, "toolchains")
                     own = for_target(side.toolchain, side.api, target)
                     toolchain = named or own or pinned.get((key, target)) or newest(side.api, target)
                     subjects.append(
@@ -134,7 +134,10 @@ class Request:
     def _is_replaced(self, toolchain: str) -> bool:
         first = next(iter(self._targets()), None)
         places = ((api, first or target_for(api)) for api in KERNEL_APIS)
-        return any(serving([toolchain], *place) and serving(self.toolchains, *place) for place in places)
+        return any(
+            toolchains_for([toolchain], *place) and toolchains_for(self.toolchains, *place)
+            for place in places
+        )
 
     def _targets_of(self, case: Case, side: Side) -> list[str]:
         """A side that no named target has a compiler for is passed over, if the case has one that fits."""

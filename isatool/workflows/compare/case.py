@@ -9,7 +9,7 @@ from isatool.base.archive import is_saved_run
 from isatool.base.errors import InputError
 from isatool.base.registry import api_title, is_source
 from isatool.case.build_options import BuildOptions
-from isatool.case.defines import sparing_own_macros
+from isatool.case.defines import avoid_redefinitions
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Case
 from isatool.compilers.offline import serves
@@ -30,23 +30,23 @@ def opened_case(
         from isatool.workflows.compare.saved import saved_case
 
         with saved_case(Path(first), options) as case:
-            yield sparing_own_macros(_paired(case, toolchains))
+            yield avoid_redefinitions(_paired(case, toolchains))
     else:
-        yield sparing_own_macros(two_sided_case(os.fspath(first), second, options, toolchains))
+        yield avoid_redefinitions(two_sided_case(os.fspath(first), second, options, toolchains))
 
 
 def two_sided_case(
     first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
 ) -> Case:
     if second is not None:
-        return require_served(bare_case(first, second, options), toolchains)
+        return require_compatible(bare_case(first, second, options), toolchains)
     case = bare_case(first, first, options) if is_source(Path(first)) else load_case(first, options)
     if not toolchains and (is_source(Path(first)) or len(case.sides) == 1):
         raise InputError(
             f"{first} is one side only. Add a second source, or two toolchains with --left and --right."
         )
     if len(case.sides) == 1:
-        return require_served(mirrored(case, next(iter(case.sides))), toolchains)
+        return require_compatible(mirrored(case, next(iter(case.sides))), toolchains)
     return _paired(case, toolchains)
 
 
@@ -57,10 +57,10 @@ def _paired(case: Case, toolchains: Mapping[SideName, str]) -> Case:
     ]
     if len(toolchains) == 2 and len(served) == 1:
         return mirrored(case, served[0])
-    return require_served(case, toolchains)
+    return require_compatible(case, toolchains)
 
 
-def require_served(case: Case, toolchains: Mapping[SideName, str]) -> Case:
+def require_compatible(case: Case, toolchains: Mapping[SideName, str]) -> Case:
     for name, toolchain in toolchains.items():
         if (side := case.sides.get(name)) is None:
             raise InputError(f"--{name} {toolchain}: {case.path.name} has no {name} side.")

@@ -10,9 +10,8 @@ from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.interface import Interfaces
 from isatool.case.model import Case
-from isatool.engine.downloads import install_to_compile, install_to_run, offline_compilers
-from isatool.engine.listings import Gathered, gather_from_gpu, gather_listings
-from isatool.engine.toolchains import offline_target
+from isatool.engine.listings import Listings, gather_from_gpu, gather_listings
+from isatool.engine.toolchains import install_to_compile, install_to_run, offline_compilers, offline_target
 from isatool.measure.plan import Plan
 from isatool.results.comparison import Aborted, Comparison
 from isatool.results.execution import Execution
@@ -102,7 +101,7 @@ def compare_case(
     except (Exception, KeyboardInterrupt) as failure:
         if not (execution and execution.timing):
             raise
-        gathered = gathered or Gathered(execution.listings)
+        gathered = gathered or Listings(execution.listings)
         gathered.failure = failure
     return _abort(case, gathered, execution, destination)
 
@@ -131,7 +130,7 @@ def _run(
 
 
 def _save(
-    case: Case, gathered: Gathered, execution: Execution | None, interfaces: Interfaces, out: Path | None
+    case: Case, gathered: Listings, execution: Execution | None, interfaces: Interfaces, out: Path | None
 ) -> Compared:
     from isatool.workflows.compare.saving import write_comparison
 
@@ -142,7 +141,7 @@ def _save(
     return Compared(comparison, view)
 
 
-def _abort(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Compared:
+def _abort(case: Case, gathered: Listings, execution: Execution | None, out: Path | None) -> Compared:
     from isatool.workflows.compare.saving import save_aborted
 
     failure = gathered.failure
@@ -159,7 +158,7 @@ def _abort(case: Case, gathered: Gathered, execution: Execution | None, out: Pat
     return Compared(run, failure=gathered.failure)
 
 
-def _match_times(case: Case, gathered: Gathered, execution: Execution | None) -> None:
+def _match_times(case: Case, gathered: Listings, execution: Execution | None) -> None:
     if execution and execution.timing:
         timed = [listing for listing in gathered.listings.values() if listing.build.device]
         execution.timing.matches_listing = len(timed) == len(case.sides)

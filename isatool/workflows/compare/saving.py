@@ -17,7 +17,7 @@ from isatool.case.interface import Interfaces, KernelInterface
 from isatool.case.load import load_case
 from isatool.case.model import Case, Side
 from isatool.case.variant import variant_of
-from isatool.engine.listings import Gathered
+from isatool.engine.listings import Listings
 from isatool.languages.protocol import front_end_of
 from isatool.report.html.page import paint_html
 from isatool.report.markdown.story import paint_markdown
@@ -37,7 +37,7 @@ from isatool.workflows.compare.reproduction import reproduction_of
 
 
 def write_comparison(
-    folder: Path, case: Case, gathered: Gathered, execution: Execution | None, interfaces: Interfaces
+    folder: Path, case: Case, gathered: Listings, execution: Execution | None, interfaces: Interfaces
 ) -> tuple[Comparison, View]:
     diff, widths = _explained(gathered, verified_tile(case, gathered.listings, execution))
     case_file, sides = _write_sides(folder, case, gathered, widths, interfaces)
@@ -86,7 +86,7 @@ def verified_tile(
     return left / right if left and right else None
 
 
-def _explained(gathered: Gathered, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
+def _explained(gathered: Listings, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
     def make() -> tuple[Diff, dict[SideName, list[Width]]]:
         # A repeated run need not load the analyses.
         from isatool.engine.analysis import diff_builds
@@ -99,7 +99,7 @@ def _explained(gathered: Gathered, tile: float | None) -> tuple[Diff, dict[SideN
     return cached((sides, tile), tuple[Diff, dict[SideName, list[Width]]], make)
 
 
-def save_aborted(case: Case, gathered: Gathered, execution: Execution | None, out: Path | None) -> Aborted:
+def save_aborted(case: Case, gathered: Listings, execution: Execution | None, out: Path | None) -> Aborted:
     """Whatever else cannot be written, the times are. If even that fails, the result has no folder."""
     reasons = [f"The {name} side has no listing: {why}" for name, why in sorted(gathered.unlisted.items())]
     if gathered.failure:
@@ -147,7 +147,7 @@ def now() -> str:
 def _write_sides(
     folder: Path,
     case: Case,
-    gathered: Gathered,
+    gathered: Listings,
     widths: Mapping[SideName, list[Width]],
     interfaces: Interfaces,
 ) -> tuple[str, dict[SideName, ComparedSide]]:

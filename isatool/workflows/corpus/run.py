@@ -16,7 +16,7 @@ from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import Builder, open_builder
 from isatool.engine.batch.job import Job
 from isatool.engine.cost import same_shape
-from isatool.engine.toolchains import names_in, only_serving
+from isatool.engine.toolchains import names_in, toolchain_for
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.results.corpus import Corpus, CorpusRow, CorpusSummary
 from isatool.results.row import Row
@@ -106,7 +106,10 @@ def _toolchain_pairs(
 ) -> dict[Api, tuple[str, str]]:
     pairs = {}
     for api in sorted(set(map(api_of, sources))):
-        ours, theirs = only_serving(left, api, target, "--left"), only_serving(right, api, target, "--right")
+        ours, theirs = (
+            toolchain_for(left, api, target, "--left"),
+            toolchain_for(right, api, target, "--right"),
+        )
         if ours and theirs:
             pairs[api] = ours, theirs
     if not pairs:

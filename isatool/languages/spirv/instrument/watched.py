@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from isatool.case.interface import Parameter
-from isatool.languages.protocol import ALWAYS_ZERO, FIRST_OVERRUN, LOOPS_CUT, Place, Watched
+from isatool.languages.protocol import ALWAYS_ZERO, FIRST_OVERRUN, LOOPS_CUT, Instrumented, Place
 from isatool.languages.spirv.instrument.bounds import check_bounds
 from isatool.languages.spirv.instrument.races import RaceCheck
 from isatool.languages.spirv.instrument.rewriter import Rewriter
@@ -16,7 +16,7 @@ from isatool.languages.spirv.shader import Shader
 _TEST_PASSES = 8
 
 
-def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Watched[Shader]:
+def instrumented_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Instrumented[Shader]:
     """`sizes` has the bytes behind each storage buffer's descriptors. With None, only loops are watched."""
     spirv, interface = Rewriter(shader.spirv), shader.interface
     taken = {each.binding for each in interface.parameters if each.set == 0}
@@ -38,7 +38,7 @@ def watched_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) 
             index = spirv.value(Op.LOAD, spirv.uint, variable)
             with spirv.only_if(spirv.with_number(Op.I_NOT_EQUAL, index, 0, spirv.bool)):
                 spirv.do(Op.STORE, report.word(spirv.constant(position)), index)
-    return Watched(
+    return Instrumented(
         replace(
             shader,
             spirv=spirv.finish(entry),

@@ -47,7 +47,7 @@ class Roles:
 
     def __init__(self, code: str) -> None:
         self._sources: dict[str, set[str]] = defaultdict(set)
-        """For each name, those whose values it is given. "&x" and "%x" stand for x after that operator."""
+        """Maps a name to those assigned to it. "&x" and "%x" stand for x after that operator."""
         self._sinks: dict[Role, set[str]] = defaultdict(set)
         self._subscripts: list[tuple[set[str], set[str]]] = []
         self._products: list[tuple[set[str], set[str]]] = []
@@ -78,20 +78,20 @@ class Roles:
         return roles
 
     def indices_into(self, array: set[str]) -> set[str]:
-        """The names and whole numbers that an index into the array is made of."""
+        """Returns the names and whole numbers that an index into the array is made of."""
         bases = {name for base, _ in self._subscripts for name in base}
         views = {name for name in bases if self._is_view(name, array)}
         return self._upstream(set().union(*(index for base, index in self._subscripts if base & views)))
 
     def products_in(self, indices: set[str]) -> Iterator[tuple[set[str], set[str]]]:
-        """For each product among `indices`, what its factors are made of. Each comes in both orders."""
+        """Yields the names behind the two factors of each product among `indices`, in both orders."""
         for one, other in self._products:
             if one | other <= indices:
                 factors = self._upstream(one), self._upstream(other)
                 yield from (factors, factors[::-1])
 
     def limits_on(self, array: set[str], buffers: set[str]) -> Iterator[float]:
-        """The constants that something made from the array's values is compared with or clamped to."""
+        """Yields the constants that a value derived from the array is compared with or clamped to."""
         for sides in (*self._comparisons, *self._clamps):
             for one, other in (sides, sides[::-1]):
                 constants = self._upstream(other)
@@ -99,7 +99,7 @@ class Roles:
                     yield from (float(name) for name in constants if _NUMBER.fullmatch(name))
 
     def choices_of(self, names: set[str]) -> list[int]:
-        """The whole numbers that a scalar is tested to be equal to."""
+        """Returns the whole numbers that a scalar is tested to be equal to."""
         pairs = (each for sides in self._equalities for each in (sides, sides[::-1]))
         others = (other for one, other in pairs if one & names and len(one) <= 2)
         return [
@@ -153,7 +153,7 @@ class Roles:
             statement = []
 
     def _defined(self, head: list[Item]) -> str | None:
-        """The name of the function whose body follows `head`, if it is one."""
+        """Returns the name of the function whose body follows `head`, if it is one."""
         match head:
             case [*_, str(name), Group("(", parameters)] if name not in _KEYWORDS:
                 for position, parameter in enumerate(_split(parameters, {","})):
@@ -179,7 +179,7 @@ class Roles:
             self._sources[function] |= values
 
     def _value(self, items: list[Item]) -> set[str]:
-        """The names that the value of an expression comes from."""
+        """Returns the names that the value of an expression comes from."""
         if "," in items:
             return set().union(*map(self._value, _split(items, {","})))
         at = next((i for i, item in enumerate(items) if isinstance(item, str) and item in _ASSIGNMENTS), None)
@@ -264,7 +264,7 @@ class Roles:
 
 
 def _addressed(function: str, arguments: list[set[str]]) -> tuple[set[str], set[str]] | None:
-    """The memory and the index, for a built-in function that takes both."""
+    """Returns the memory and the index, for a built-in function that takes both."""
     if function.startswith("vstore"):
         arguments = arguments[1:]
     elif function.startswith(("write_image", "imageStore", "imageAtomic")):
@@ -286,13 +286,13 @@ def _factor(items: list[Item], terms: list[set[str]], at: int, step: int) -> set
 
 
 def _beside(items: list[Item], terms: list[set[str]], at: int, step: int) -> Iterator[int]:
-    """The positions of the operand that lies next to the operator at `at`."""
+    """Yields the positions of the operand that lies next to the operator at `at`."""
     while 0 <= (at := at + step) < len(items) and (terms[at] or isinstance(items[at], Group)):
         yield at
 
 
 def _last_name(items: list[Item]) -> str | None:
-    """The variable in a declaration, or at the root of what is assigned to."""
+    """Returns the variable in a declaration, or at the root of what is assigned to."""
     return next((item for item in reversed(items) if isinstance(item, str) and item.isidentifier()), None)
 
 

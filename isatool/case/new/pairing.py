@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from isatool.case.binding import Slot, distinct_parameters, first_among, slots_of
+from isatool.case.binding import Slot, distinct_parameters, match_name, slots_of
 from isatool.case.interface import UNSIZED_ARRAY_LENGTH, KernelInterface
 
 Arguments = dict[str, list[Slot]]
@@ -32,7 +32,7 @@ def pair_up(interface: KernelInterface, arguments: Arguments) -> LaunchArguments
 
 
 def _elements(slot: Slot, unclaimed: int) -> list[Slot]:
-    """A slot for each descriptor. An array of unstated length takes what the other kernel has left over."""
+    """Returns a slot per descriptor. A runtime array takes the other kernel's unmatched arguments."""
     parameter = slot.parameter
     if parameter.count == 1:
         return [slot]
@@ -44,7 +44,7 @@ def _feed(slots: list[Slot], spare: list[str], arguments: Arguments) -> dict[Slo
     """Gives each slot a spare argument, by name or else by order, or a new one."""
     keys = {}
     for slot in slots:
-        if key := first_among(slot.names, spare):
+        if key := match_name(slot.names, spare):
             keys[slot] = key
             arguments[key].append(slot)
             spare.remove(key)

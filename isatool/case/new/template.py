@@ -12,8 +12,8 @@ from isatool.case.arguments import IMAGE_FORMATS, WIDE_FILL
 from isatool.case.binding import Slot
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, SpecConstant
-from isatool.case.pairing import Arguments, LaunchArguments, pair_up
-from isatool.case.placeholders import Placeholders, Shape
+from isatool.case.new.pairing import Arguments, LaunchArguments, pair_up
+from isatool.case.new.placeholders import GuessedShape, Placeholders
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
@@ -32,10 +32,10 @@ _SAMPLED_FORMATS = {"int32": "rgba32i", "uint32": "rgba32ui"}
 
 
 @dataclass(frozen=True)
-class Kernel:
+class NewKernel:
     side: SideName
     source: Path
-    """As the case file is to have it, and so are the include folders."""
+    """The path as the case file will spell it. The include folders are spelled likewise."""
     options: BuildOptions
     interface: KernelInterface
     code: str
@@ -43,8 +43,8 @@ class Kernel:
     driver_picks_group_size: bool
 
 
-def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
-    """Also what had to be guessed."""
+def case_text(kernels: Sequence[NewKernel], name: str) -> tuple[str, list[str]]:
+    """Returns the case file, and a note for each value that had to be guessed."""
     arguments: Arguments = {}
     mappings = {kernel.side: pair_up(kernel.interface, arguments) for kernel in kernels}
     defines = dict(
@@ -90,7 +90,7 @@ def case_text(kernels: Sequence[Kernel], name: str) -> tuple[str, list[str]]:
     return "\n".join(lines) + "\n", notes
 
 
-def _dimensions(kernels: Sequence[Kernel], arguments: Arguments) -> int:
+def _dimensions(kernels: Sequence[NewKernel], arguments: Arguments) -> int:
     sizes = [kernel.interface.workgroup_size or (1, 1, 1) for kernel in kernels]
     used = [axis + 1 for size in sizes for axis in range(3) if size[axis] > 1]
     # Shaders often fold a long 1D range into three axes, so the side that reads the fewest decides.
@@ -98,8 +98,8 @@ def _dimensions(kernels: Sequence[Kernel], arguments: Arguments) -> int:
     return max([*used, *(2 for slots in arguments.values() if slots[0].family == "image")])
 
 
-def _axes_read(kernel: Kernel) -> int:
-    """In the kernel's own body if that asks for an id, since a file may hold kernels of other shapes."""
+def _axes_read(kernel: NewKernel) -> int:
+    """Returns how many axes of its id the kernel reads. Other kernels in the file may read more."""
     code, entry = kernel.code, re.escape(kernel.interface.entry)
     body = re.search(rf"\bvoid\s+{entry}\s*\(.*?\n\}}", code, re.DOTALL)
     if body and re.search(r"get_(global|group)_id", body[0]):
@@ -107,7 +107,7 @@ def _axes_read(kernel: Kernel) -> int:
     return max((axis for axis, pattern in _AXES.items() if re.search(pattern, code)), default=1)
 
 
-def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: LaunchArguments) -> Iterator[str]:
+def _side_lines(kernel: NewKernel, parameters: dict[str, str], mapping: LaunchArguments) -> Iterator[str]:
     options, flags = kernel.options, language_of(kernel.source).flags
     settings = {
         "source": str(kernel.source),
@@ -132,7 +132,7 @@ def _side_lines(kernel: Kernel, parameters: dict[str, str], mapping: LaunchArgum
 
 
 def _sizes(interface: KernelInterface) -> dict[str, object]:
-    """In place of a workgroup of one invocation. With no default to go by, the first axis is guessed."""
+    """Proposes spec constants for a workgroup that would be 1x1x1. With no default, x is guessed."""
     unset = interface.unset_sizes
     sizes: dict[str, object] = {_name(each): each.value for each in unset if each.value != 1}
     return sizes or {_name(each): _WORKGROUP_GUESS for each in unset[:1]}
@@ -143,7 +143,7 @@ def _name(constant: SpecConstant) -> str:
 
 
 def _outputs(arguments: Arguments) -> list[str]:
-    """Those that the declarations show to be outputs. Any other array that changes is compared too."""
+    """Returns the arrays that are declared as outputs. Any other array that changes is compared too."""
     arrays = {key: slots for key, slots in arguments.items() if slots[0].family in ("buffer", "image")}
     written = [key for key, slots in arrays.items() if all(slot.parameter.writable for slot in slots)]
     if len(written) < len(arrays) and len(written) == 1:
@@ -152,9 +152,9 @@ def _outputs(arguments: Arguments) -> list[str]:
 
 
 def _entry(
-    key: str, slots: list[Slot], values: Placeholders, guessed: Shape, output: bool
+    key: str, slots: list[Slot], values: Placeholders, guessed: GuessedShape, output: bool
 ) -> tuple[str, str]:
-    """Its value as text, and what in it is a guess."""
+    """Returns an argument's TOML value, and a note on what was guessed."""
     typed = [slot.member or slot.parameter for slot in slots]
     # OpenCL kernels often take `char *` and cast it, so any other type says more.
     known = min((each for each in typed if each.dtype), key=lambda each: each.dtype == "int8", default=None)
@@ -202,7 +202,7 @@ def _key(name: str) -> str:
 
 
 def _toml(value: object) -> str:
-    """On one line, which TOML writers do not offer for tables. JSON's strings and arrays are TOML's too."""
+    """Writes a value on one line, as TOML writers will not. JSON's strings and arrays are TOML's too."""
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{_key(key)} = {_toml(item)}" for key, item in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)

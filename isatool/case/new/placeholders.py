@@ -11,11 +11,10 @@ from math import prod
 from typing import NamedTuple
 
 from isatool.case.arguments import WIDE_FILL
-from isatool.case.binding import Slot
-from isatool.case.packing import numbers_in
-from isatool.case.pairing import Arguments
-from isatool.case.roles import Role, Roles
-from isatool.case.value_types import bits_of
+from isatool.case.binding import Slot, numbers_in
+from isatool.case.model import bits_of
+from isatool.case.new.pairing import Arguments
+from isatool.case.new.roles import Role, Roles
 
 # Tiles and vectors divide it, and it keeps an offset in bytes aligned.
 _STEP = 64
@@ -28,12 +27,12 @@ _GLOBAL_ID = frozenset({"get_global_id", "gl_GlobalInvocationID"})
 _GROUP_ID = frozenset({"get_group_id", "gl_WorkGroupID"})
 
 
-class Shape(NamedTuple):
+class GuessedShape(NamedTuple):
     axes: int
-    """How many are as long as the launch."""
+    """The number of axes that are as long as the launch."""
     extent: str
     each: int
-    """Elements for each work-item."""
+    """The number of elements per work-item."""
 
 
 class Placeholders:
@@ -62,8 +61,8 @@ class Placeholders:
             for key, (is_float, length) in numbers.items()
         }
 
-    def shape(self, key: str, axes: int, group_size: Sequence[int]) -> Shape:
-        """For a launch in so many axes. It errs towards too large."""
+    def shape(self, key: str, axes: int, group_size: Sequence[int]) -> GuessedShape:
+        """Guesses a buffer's shape for a launch with that many axes. It errs towards too large."""
         indices: set[str] = set()
         factors: dict[int, int] = {}
         varying = _GLOBAL_ID | _GROUP_ID | self._buffers
@@ -88,10 +87,10 @@ class Placeholders:
         # A loop's bound reaches an index through the counter.
         if indices - _GLOBAL_ID - {".x", ".y", ".z"}:
             margin += sum(self._margins.values())
-        return Shape(axes, _shifted(self._size, margin), each)
+        return GuessedShape(axes, _shifted(self._size, margin), each)
 
     def fill(self, key: str, element: str) -> tuple[dict[str, object], str]:
-        """The keys that fill a buffer, and what in them is a guess."""
+        """Returns the keys that fill a buffer, and a note on what was guessed."""
         if element.startswith("float"):
             limits = [
                 limit
@@ -136,7 +135,7 @@ class Placeholders:
         return value
 
     def _names(self, key: str) -> set[str]:
-        """Those by which the sources' expressions refer to an argument."""
+        """Returns the names by which the sources' expressions refer to an argument."""
         names = set()
         for slot in self._arguments[key]:
             if slot.family == "number":
@@ -146,14 +145,14 @@ class Placeholders:
         return names
 
     def _roles_of(self, key: str) -> set[Role] | None:
-        """None if no source names the argument, as with SPIR-V."""
+        """Returns None if no source names the argument, as with SPIR-V."""
         names = self._names(key)
         found = [reading.of(names, self._buffers) for reading in self._readings if reading.names & names]
         return set().union(*found) if found else None
 
 
 def _typed(slots: list[Slot]) -> tuple[bool, int]:
-    """Whether a scalar holds floats, and how many numbers."""
+    """Returns whether a scalar holds floats, and how many numbers it holds."""
     known = next((each for slot in slots if (each := slot.member or slot.parameter).dtype), None)
     return (str(known.dtype).startswith("float"), numbers_in(known)) if known else (False, 1)
 

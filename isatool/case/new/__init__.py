@@ -1,0 +1,1 @@
+"""Guesses a case file from the kernels that it is for."""
