@@ -13,7 +13,7 @@ from isatool.analysis.flow.liveness import live_registers
 from isatool.analysis.flow.loads import load_uses
 from isatool.analysis.flow.roles import roles
 from isatool.analysis.flow.uniformity import uniform_instructions
-from isatool.analysis.model.bounds import Ends, occupancy
+from isatool.analysis.model.bounds import PerLatency, occupancy
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.memory import memory_cycles
@@ -28,7 +28,7 @@ from isatool.results.program import KnownLaunch, ProgramResult, Width
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Facts):
     result: ProgramResult
-    cycles_without: dict[str, Ends]
+    cycles_without: dict[str, PerLatency]
     """By finding: the hot loop's cycles per lane with that cause removed. Causes overlap."""
 
 
@@ -64,7 +64,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     weights = heat(found, flow, purposes, counters)
     live = model = None
     if instructions and not program.fragment:
-        live = live_registers(instructions, flow, found.keeps_old)
+        live = live_registers(instructions, flow, found.conditional_writes)
         if machine and program.simd_width:
             model = CostModel(program, flow, machine, program.simd_width, occupancy(program, launch, machine))
     facts = Facts(

@@ -10,7 +10,7 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.observations import observations
-from isatool.analysis.pattern import schedule_of
+from isatool.analysis.schedule import schedule_of
 from isatool.isa.model import Kind
 from isatool.results.finding import Finding
 from isatool.results.program import (

@@ -42,7 +42,7 @@ def compare_costs(
 
 
 def with_launch(row: R, side: Side) -> R:
-    """With the work-items that the case launches it in."""
+    """Returns the row with the number of work-items in which the case launches it."""
     if not side.launches:
         return row
     items = side.launches[side.listed].work_items(row.workgroup_lanes or 0)
@@ -50,7 +50,7 @@ def with_launch(row: R, side: Side) -> R:
 
 
 def same_shape(before: Row, after: Row) -> bool:
-    """Whether one thread's static counts are of equal work, as far as the rows show."""
+    """True if one thread's static counts are of equal work, as far as the rows show."""
     ours, theirs = before.counted, after.counted
     if (before.simd_width, ours.loops) != (after.simd_width, theirs.loops):
         return False

@@ -49,5 +49,5 @@ class Body:
                 instruction.source_line = source_line or None
 
     def index_at(self, line: int) -> int:
-        """That of the first instruction on or after a line, or the number of instructions."""
+        """Returns the index of the first instruction on or after a line, or the number of instructions."""
         return bisect_left(self._lines, line)

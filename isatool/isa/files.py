@@ -34,7 +34,7 @@ class ListingFile:
 
 
 def read_listings(path: Path | str, generation: str | None = None) -> list[ListingFile]:
-    """One file, or each file under a folder that holds ISA, in the order of their names."""
+    """Reads one file, or each file under a folder that holds ISA, in the order of their names."""
     if str(path) == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112 (Path raises for a long name)
         return [read_file(path, generation)]
     listings = []

@@ -16,7 +16,7 @@ def spread(register: int, mask: int, register_bytes: int) -> Footprint:
 
 
 def span(register: int, offset: int, length: int, register_bytes: int) -> Footprint:
-    """A run of bytes, counted from the start of a register."""
+    """Returns a run of bytes, counted from the start of a register."""
     return spread(register, ((1 << length) - 1) << offset, register_bytes)
 
 

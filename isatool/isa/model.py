@@ -164,7 +164,7 @@ class Instruction(Struct, eq=False, gc=False):
     """The line of the kernel's source, where the compiler says."""
 
     def copy_at(self, line: int, last_line: int, text: str) -> "Instruction":
-        """The same operation in another place. Copying is several times faster than making one."""
+        """Returns the same operation at another line. Copying is several times faster than making one."""
         copy: Instruction = self.__copy__()  # type: ignore[attr-defined]
         copy.line, copy.last_line, copy.text = line, last_line, text
         return copy

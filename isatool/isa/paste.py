@@ -61,7 +61,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def readings(line: str) -> list[str]:
-    """The line as it is, then with one more prefix taken off each time."""
+    """Returns the line as it is, then with one more prefix taken off each time."""
     found = [line]
     while len(found) <= MAX_PREFIXES and not line.startswith("//") and (prefix := _PREFIX.match(line)):
         line = line[prefix.end() :]
@@ -72,7 +72,7 @@ def readings(line: str) -> list[str]:
 
 
 def skips_addresses(earlier_prefix: str, prefix: str) -> bool:
-    """Whether the addresses of two instructions show that others lay between them."""
+    """True if the addresses of two instructions show that others lay between them."""
     earlier, later = _ADDRESS.search(earlier_prefix), _ADDRESS.search(prefix)
     return bool(
         earlier and later and not 0 <= int(later[1], 16) - int(earlier[1], 16) <= _LONGEST_INSTRUCTION_BYTES
@@ -80,6 +80,6 @@ def skips_addresses(earlier_prefix: str, prefix: str) -> bool:
 
 
 def diff_mark(line: str) -> str:
-    """`+` or `-` for a line that a unified diff adds or removes, even a quoted one."""
+    """Returns `+` or `-` for a line that a unified diff adds or removes, even a quoted one."""
     mark = line.lstrip("> ")[:1]
     return mark if mark in ("+", "-") else ""

@@ -9,7 +9,7 @@ class _Deferred:
         self._source, self._flags = source, flags
 
     def __getattr__(self, name: str) -> object:
-        """Called once for each method, which is then found on the instance at no further cost."""
+        """Runs once for each method, which is then found on the instance at no further cost."""
         value = getattr(re.compile(self._source, self._flags), name)
         setattr(self, name, value)
         return value

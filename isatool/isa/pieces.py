@@ -24,7 +24,7 @@ _SPACE = Piece(" ", "space")
 
 
 def pieces_of(instruction: Instruction, dialect: str) -> list[Piece]:
-    """Their texts add up to the instruction's."""
+    """Cuts an instruction into pieces whose texts add up to its own."""
     operands = (
         (instruction.destination, *instruction.sources) if instruction.destination else instruction.sources
     )

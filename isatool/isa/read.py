@@ -15,7 +15,7 @@ MAX_LISTING_BYTES = 256 * 2**20
 
 
 def read_programs(text: str, generation: str | None = None, name: str | None = None) -> list[Program]:
-    """Every program in a listing, log or paste, in the order of the text; none if it holds no ISA.
+    """Returns every program in a listing, log or paste, in the order of the text; none if it holds no ISA.
 
     `generation` and `name` are used where the text states none. A unified diff gives the programs before
     it, then those that it changed.

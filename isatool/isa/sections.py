@@ -73,7 +73,7 @@ class _Scanner:
             yield self.section
 
     def _take_plain_run(self, section: Section, numbered: Iterator[_Line]) -> _Line | None:
-        """Up to the first line that needs a closer look, which is returned. Nearly all lines end here."""
+        """Takes lines up to the first that needs a closer look, and returns it. Nearly all lines end here."""
         match, second_lines = section.dialect.instruction.match, section.dialect.second_lines
         for number, raw in numbered:
             if raw[:2] == "//" and raw.startswith(self.ignored):
@@ -176,7 +176,7 @@ class _Scanner:
         return section
 
     def _lines_above(self, dialect: Dialect, number: int, floor: int) -> list[tuple[int, Role, str]]:
-        """Nearest first, up to the top of the header."""
+        """Returns the lines above an instruction, nearest first, up to the top of the header."""
         above: list[tuple[int, Role, str]] = []
         strays = 0
         lines = zip(range(number - 1, floor, -1), reversed(self.lines[floor : number - 1]), strict=True)

@@ -45,7 +45,7 @@ def diff(
     generation: str | None = None,
     html: str | Path | None = None,
 ) -> ListingDiff:
-    """With one input, the two programs in it. `html` names a report to write, of the first pair."""
+    """Diffs two inputs, or the two programs in one. `html` names a report to write, of the first pair."""
     return diff_listings(left, right, generation, html)[0]
 
 
@@ -118,7 +118,7 @@ def _shared_run(left: InputFile, right: InputFile) -> tuple[Comparison | None, b
 
 
 def _size(pair: DiffedPair) -> tuple[float, int]:
-    """The factor that holds at both ends of the latency range, whichever side is slower."""
+    """Returns the factor that holds at both ends of the latency range, whichever side is slower."""
     gap = pair.diff.gap
     return max(gap.ratio[0], 1 / gap.ratio[1], 1) if gap else 1, len(pair.diff.findings)
 

@@ -234,7 +234,8 @@ def test_sides_that_give_the_same_results_have_a_ratio(write):
     run = isatool.compare("k.toml", device="cpu")
     assert run.verified
     assert run.gap.ratio[0] < 1.1 < 2 < run.gap.ratio[1]
-    assert "the results agree" in run.gap.assumption
+    assert run.conclusion.assumptions[0].kind == "results-agree"
+    assert isatool.diff(run.folder).gap.ratio == run.gap.ratio
 
 
 def test_a_thread_count_says_when_the_listing_shows_no_workgroup():

@@ -3,7 +3,7 @@
 from math import floor
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.model.bounds import Ends, savings
+from isatool.analysis.model.bounds import PerLatency, savings
 from isatool.analysis.model.timeline import LEVELS
 from isatool.results.finding import Finding, Range
 
@@ -12,7 +12,7 @@ _WAITING = {"exposed-load-latency", "serialised-loads", "fallback-scheduler"}
 
 
 def gap_shares(
-    findings: list[Finding], slow: Analysis, slow_cost: Ends, fast: Analysis, fast_cost: Ends
+    findings: list[Finding], slow: Analysis, slow_cost: PerLatency, fast: Analysis, fast_cost: PerLatency
 ) -> dict[str, Range]:
     """Costs are for one unit of work. The shares add up to 1 at most, at their upper ends too.
 
@@ -48,8 +48,8 @@ def gap_shares(
     }
 
 
-def saved_by(name: str, analysis: Analysis, cost: Ends) -> Ends:
-    """The part of `cost`, the hot loop's, that removing one cause would save."""
+def saved_by(name: str, analysis: Analysis, cost: PerLatency) -> PerLatency:
+    """Returns the part of the hot loop's `cost` that removing one cause would save."""
     if analysis.cost is None or name not in analysis.cycles_without:
         return (0,) * len(cost)
     shares = savings(analysis.cost.cycles_per_lane, analysis.cycles_without[name])

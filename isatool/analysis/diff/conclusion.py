@@ -8,7 +8,7 @@ from isatool.results.diff import Conclusion, Excess
 from isatool.results.finding import Finding
 
 _ROUNDING = 1.005
-_LEAST_LEANING = 1.05
+_LEAST_SLIGHT_GAP = 1.05
 _MOST_OF_THE_GAP = 0.5
 
 
@@ -29,17 +29,17 @@ def conclude(whole: Ratio, loops: LoopCosts | None, findings: list[Finding]) -> 
         conclusion.kind = "slower-in-cache"
     explained = sum(each.gap_share[1] for each in findings if each.gap_share and each.side == side)
     if conclusion.kind == "too-close":
-        conclusion.excesses = _leaning(loops)
+        conclusion.excesses = _slight_excess(loops)
     elif explained < _MOST_OF_THE_GAP:
         conclusion.excesses = excesses(*(loops.sides if side == "left" else loops.sides[::-1]))
     return conclusion
 
 
-def _leaning(loops: LoopCosts) -> list[Excess]:
+def _slight_excess(loops: LoopCosts) -> list[Excess]:
     """A side that never costs less has a cause worth naming, though the model cannot call it slower."""
     ratios = quotients(*loops.with_memory)
     low, high = min(ratios), max(ratios)
     for sides, least, most in ((loops.sides[::-1], low, high), (loops.sides, 1 / high, 1 / low)):
-        if least * _ROUNDING >= 1 and most >= _LEAST_LEANING and (found := excesses(*sides)):
+        if least * _ROUNDING >= 1 and most >= _LEAST_SLIGHT_GAP and (found := excesses(*sides)):
             return found[:1]
     return []

@@ -64,12 +64,14 @@ def data_flow(analysis: Analysis) -> DataFlow:
         flow.operation.append(operation)
         # Dialects give a wait different widths and masks.
         is_wait = instruction.kind is Kind.WAIT
-        flow.detail.append(operation if is_wait else hash((operation, shapes, _manner(program, instruction))))
+        flow.detail.append(
+            operation if is_wait else hash((operation, shapes, _attributes(program, instruction)))
+        )
     return flow
 
 
 def ancestry(flow: DataFlow, labels: list[int], scopes: list[int], *, with_addresses: bool) -> list[int]:
-    """For each instruction, a hash of its label and of all that its operands are made from in its scope.
+    """Hashes each instruction's label with all that its operands are made from in its scope.
 
     Compilers seldom agree on address arithmetic, so a message's address can be left out.
     """
@@ -85,7 +87,7 @@ def ancestry(flow: DataFlow, labels: list[int], scopes: list[int], *, with_addre
 
 
 def descent(flow: DataFlow, labels: list[int], scopes: list[int]) -> list[int]:
-    """For each instruction, a hash of its label and of all that is made from its result in its scope."""
+    """Hashes each instruction's label with all that is made from its result in its scope."""
     hashes = [0] * len(labels)
     for index in reversed(range(len(labels))):
         scope, children = scopes[index], 0
@@ -105,7 +107,7 @@ def _slots(opcode: str, is_mad: bool, sources: int) -> tuple[int, ...]:
 
 
 def _component(program: Program, load: Instruction, source: Operand) -> int:
-    """Which 32-bit element of each address's data an operand starts at, block load or not."""
+    """Returns the 32-bit element of each address's data at which an operand starts."""
     register, mask = source.footprint[0]
     first, first_mask = load.writes[0]
     # Scalar registers are smaller than the program's others, so the size is read off the load itself.
@@ -125,7 +127,7 @@ def _is_copy(instruction: Instruction) -> bool:
 
 
 def _operation(instruction: Instruction) -> int:
-    """The upper half of a split instruction has no counterpart in a narrower program."""
+    """Hashes the operation. The upper half of a split instruction counts as a different one."""
     upper_half = instruction.lane_offset > 0
     if message := instruction.message:
         return hash((message.access.value, message.space.value, upper_half))
@@ -135,7 +137,7 @@ def _operation(instruction: Instruction) -> int:
     return hash((instruction.opcode, is_float, upper_half))
 
 
-def _manner(program: Program, instruction: Instruction) -> tuple[object, ...]:
+def _attributes(program: Program, instruction: Instruction) -> tuple[object, ...]:
     """A width counts as a part of the thread's, so that SIMD8 and SIMD16 code can say the same thing."""
     whole_thread = instruction.width == (program.simd_width or instruction.width)
     return (

@@ -1,11 +1,11 @@
-"""Differences that are no fault of a compiler's, or have no finding, and still make one side cost more."""
+"""Differences that have no finding and still make one side cost more, such as more messages."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.diff.hot_loops import Stretch
+from isatool.analysis.diff.hot_loops import LoopBody
 from isatool.analysis.flow.loads import most_in_flight
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import RegionCost
@@ -20,16 +20,16 @@ _MORE = 1.1
 _NAMED = 2
 
 
-class Priced(NamedTuple):
+class CostedBody(NamedTuple):
     name: SideName
     analysis: Analysis
-    stretch: Stretch
+    body: LoopBody
     cost: RegionCost
     work: float
-    """Units for each lane in one pass."""
+    """The units of work for each lane in one iteration."""
 
 
-def excesses(slow: Priced, fast: Priced) -> list[Excess]:
+def excesses(slow: CostedBody, fast: CostedBody) -> list[Excess]:
     """Returns the figures in which the slower side does worse, and that bear on a bound that limits it."""
     ours, theirs = (_operations(side, max(slow.work, fast.work)) for side in (slow, fast))
     operations = _more(slow, "operations", sum(ours.values()), sum(theirs.values()))
@@ -50,25 +50,25 @@ def excesses(slow: Priced, fast: Priced) -> list[Excess]:
     return _more(slow, "stall-cycles", *(sum(side.cost.runs[MIDDLE].stall) for side in (slow, fast)))
 
 
-def _more(slow: Priced, kind: ExcessKind, ours: float, theirs: float) -> list[Excess]:
+def _more(slow: CostedBody, kind: ExcessKind, ours: float, theirs: float) -> list[Excess]:
     return [Excess(kind, slow.name, ours, theirs)] if ours > _MORE * theirs else []
 
 
-def _operations(side: Priced, work: float) -> dict[Role, float]:
-    """What one work-item runs for so much work, by role."""
+def _operations(side: CostedBody, work: float) -> dict[Role, float]:
+    """Counts by role the operations that one work-item runs for that much work."""
     program, roles = side.analysis.program, side.analysis.roles
     counts: dict[Role, float] = defaultdict(float)
-    for index in side.stretch.indices:
+    for index in side.body.indices:
         if roles[index] is not Role.WAIT and index < side.analysis.flow.padding:
             counts[roles[index]] += lane_share(program, program.instructions[index]) * work / side.work
     return counts
 
 
-def _less_latency_hiding(slow: Priced, fast: Priced) -> Iterator[Excess]:
+def _less_latency_hiding(slow: CostedBody, fast: CostedBody) -> Iterator[Excess]:
     if slow.cost.threads < fast.cost.threads:
         yield Excess("threads", slow.name, slow.cost.threads, fast.cost.threads)
     narrow, wide = (side.analysis.program.simd_width or 0 for side in (slow, fast))
-    few, many = (most_in_flight(side.analysis.loads, side.stretch.nest.region) for side in (slow, fast))
+    few, many = (most_in_flight(side.analysis.loads, side.body.nest.region) for side in (slow, fast))
     # A wider thread splits each load in two, which is no more in flight for a lane.
     if narrow < wide:
         yield Excess("simd-width", slow.name, narrow, wide)

@@ -9,7 +9,7 @@ from isatool.analysis.diff.attribution import gap_shares, saved_by
 from isatool.analysis.diff.gap import LoopCosts
 from isatool.analysis.findings import address_arithmetic, rank, simd_choice
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import Ends
+from isatool.analysis.model.bounds import PerLatency
 from isatool.analysis.model.timeline import LEVELS
 from isatool.analysis.model.work import lane_share
 from isatool.results.finding import Finding, SideName
@@ -23,8 +23,8 @@ _LEAST_EXCESS = 0.05
 class _Side(NamedTuple):
     name: SideName
     analysis: Analysis
-    cost: Ends
-    """For each unit of work. With no equal work, each side's own time counts as 1."""
+    cost: PerLatency
+    """The cycles for each unit of work. With no equal work, each side's own time counts as 1."""
     work: float
 
 
@@ -98,7 +98,7 @@ def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> boo
         # An excerpt may be cut or unrolled to any length, so only the size of its loads can be compared.
         widest, others = (max(_load_sizes(*each), default=0) for each in ((finding, side), (same, other)))
         return widest > _TIMES_WORSE * others
-    if _bytes_at_stake(finding, side) > _TIMES_WORSE * _bytes_at_stake(same, other):
+    if _bytes_loaded(finding, side) > _TIMES_WORSE * _bytes_loaded(same, other):
         return True
     if finding.id not in side.analysis.cycles_without or finding.id not in other.analysis.cycles_without:
         return len(finding.lines) > _TIMES_WORSE * len(same.lines)
@@ -109,8 +109,8 @@ def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> boo
     )
 
 
-def _bytes_at_stake(finding: Finding, side: _Side) -> float:
-    """What the loads in the evidence fill, for each lane and unit of work.
+def _bytes_loaded(finding: Finding, side: _Side) -> float:
+    """Returns the bytes that the finding's loads fill, for each lane and unit of work.
 
     Waiting for eight registers is another fault than waiting for a block of one, even at a like cost.
     """
@@ -118,7 +118,7 @@ def _bytes_at_stake(finding: Finding, side: _Side) -> float:
 
 
 def _load_sizes(finding: Finding, side: _Side) -> list[float]:
-    """Bytes for each lane, of each load in the evidence."""
+    """Returns the bytes for each lane of each of the finding's loads."""
     program, lines = side.analysis.program, set(finding.lines)
     loads = [load for load in side.analysis.loads if program.instructions[load.index].line in lines]
     lanes = program.simd_width or 1

@@ -4,11 +4,11 @@ from math import isclose
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.diff.excesses import Priced
-from isatool.analysis.diff.hot_loops import Stretch
+from isatool.analysis.diff.excesses import CostedBody
+from isatool.analysis.diff.hot_loops import LoopBody
 from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import Ends, quotients, with_memory
+from isatool.analysis.model.bounds import PerLatency, quotients, with_memory
 from isatool.analysis.model.memory import memory_cycles
 from isatool.analysis.model.work import UNITS, EqualWork, Work, amounts, contradicted, equal_work, lane_share
 from isatool.results.diff import MARGIN, WHOLE_JOB, Gap, WorkEvidence
@@ -23,27 +23,27 @@ _UNITS_SHOWN = 3
 class LoopCosts(NamedTuple):
     """The cycles that each side's loop takes for one unit of work."""
 
-    sides: tuple[Priced, Priced]
+    sides: tuple[CostedBody, CostedBody]
     work: EqualWork
     memory: tuple[float, float]
     """What each side takes at least, if its data misses the caches."""
 
     @property
-    def left(self) -> Ends:
+    def left(self) -> PerLatency:
         return tuple(each / self.work.left for each in self.sides[0].cost.cycles_per_lane)
 
     @property
-    def right(self) -> Ends:
+    def right(self) -> PerLatency:
         return tuple(each / self.work.right for each in self.sides[1].cost.cycles_per_lane)
 
     @property
-    def with_memory(self) -> tuple[Ends, Ends]:
+    def with_memory(self) -> tuple[PerLatency, PerLatency]:
         return with_memory(self.left, self.memory[0]), with_memory(self.right, self.memory[1])
 
     @property
     def are_the_hot_loops(self) -> bool:
         """True if these are the costs of which the findings give shares."""
-        return self.sides[0].stretch.whole
+        return self.sides[0].body.whole
 
     @property
     def slower_in_core(self) -> SideName | None:
@@ -51,23 +51,23 @@ class LoopCosts(NamedTuple):
         return slower_by(quotients(self.left, self.right))
 
 
-def slower_by(ratios: Ends) -> SideName | None:
+def slower_by(ratios: PerLatency) -> SideName | None:
     return "right" if min(ratios) > MARGIN else "left" if 1 / max(ratios) > MARGIN else None
 
 
-def loop_costs(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch]) -> LoopCosts | Reason:
-    ours, theirs = stretches[0].work, stretches[1].work
-    work = equal_work(ours, theirs) if ours or theirs else _equal_steps(left, right, stretches)
+def loop_costs(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody]) -> LoopCosts | Reason:
+    ours, theirs = bodies[0].work, bodies[1].work
+    work = equal_work(ours, theirs) if ours or theirs else _equal_steps(left, right, bodies)
     if work is None:
         return _disagreement(ours, theirs)
-    costs = stretches[0].cost(left), stretches[1].cost(right)
+    costs = bodies[0].cost(left), bodies[1].cost(right)
     if costs[0] is None or costs[1] is None:
         return Reason("hot-loop-not-understood")
     sides = (
-        Priced("left", left, stretches[0], costs[0], work.left),
-        Priced("right", right, stretches[1], costs[1], work.right),
+        CostedBody("left", left, bodies[0], costs[0], work.left),
+        CostedBody("right", right, bodies[1], costs[1], work.right),
     )
-    first, second = ((memory_cycles(side.analysis, side.stretch.indices) or 0) / side.work for side in sides)
+    first, second = ((memory_cycles(side.analysis, side.body.indices) or 0) / side.work for side in sides)
     if not contradicted(ours, theirs, work.factor):
         # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
         first = second = min(first, second)
@@ -78,7 +78,7 @@ def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | Non
     """`tile` is set if the ratio rests on a verified run. Only then can there be a gap without `loops`."""
     cycles = loops.with_memory if loops else whole.cycles
     regions = (
-        [side.stretch.nest.region for side in loops.sides] if loops else [left.flow.whole, right.flow.whole]
+        [side.body.nest.region for side in loops.sides] if loops else [left.flow.whole, right.flow.whole]
     )
     return Gap(
         ratio=whole.range,
@@ -87,8 +87,8 @@ def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | Non
         work_unit=loops.work.unit if loops else WHOLE_JOB,
         left_work=loops.work.left if loops else 1,
         right_work=loops.work.right if loops else tile or 1,
-        left_cycles_per_unit=four_digits(cycles[0]),
-        right_cycles_per_unit=four_digits(cycles[1]),
+        left_cycles_per_unit=_four_digits(cycles[0]),
+        right_cycles_per_unit=_four_digits(cycles[1]),
         left_lines=left.line_span(regions[0]),
         right_lines=right.line_span(regions[1]),
         work=_work_evidence(loops) if loops else None,
@@ -97,35 +97,33 @@ def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | Non
 
 
 def _work_evidence(loops: LoopCosts) -> WorkEvidence:
-    stretches = {side.name: side.stretch for side in loops.sides}
-    both_loop = any(len(each.rolled) < len(each.nest.children) for each in stretches.values())
+    bodies = {side.name: side.body for side in loops.sides}
+    both_loop = any(len(each.rolled) < len(each.nest.children) for each in bodies.values())
     return WorkEvidence(
         in_proportion=loops.work.in_proportion,
         out_of_proportion=loops.work.out_of_proportion,
-        unrolled_iterations={
-            name: [*each.rolled.values()] for name, each in stretches.items() if each.rolled
-        },
+        unrolled_iterations={name: [*each.rolled.values()] for name, each in bodies.items() if each.rolled},
         inner_loops=None if not both_loop else "counted once" if loops.are_the_hot_loops else "left out",
     )
 
 
-def four_digits(ends: Ends) -> Range:
+def _four_digits(ends: PerLatency) -> Range:
     """A unit of work can take a small fraction of a cycle, which fixed decimals would cut short."""
     return float(f"{min(ends):.4g}"), float(f"{max(ends):.4g}")
 
 
-def _equal_steps(left: Analysis, right: Analysis, stretches: tuple[Stretch, Stretch]) -> EqualWork | None:
-    """For loops of integer arithmetic alone: the counters' steps, if the arithmetic bears them out."""
-    ours, theirs = (each.nest.counter and each.nest.counter.step for each in stretches)
-    if not ours or not theirs or stretches[0].nest.children or stretches[1].nest.children:
+def _equal_steps(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody]) -> EqualWork | None:
+    """Matches loops of integer arithmetic by their counters' steps, if their operation counts agree."""
+    ours, theirs = (each.nest.counter and each.nest.counter.step for each in bodies)
+    if not ours or not theirs or bodies[0].nest.children or bodies[1].nest.children:
         return None
     operations = [
         sum(
             lane_share(analysis.program, analysis.program.instructions[index])
-            for index in stretch.nest.region.indices
+            for index in body.nest.region.indices
             if analysis.roles[index] in (Role.ARITHMETIC, Role.MAD)
         )
-        for analysis, stretch in zip((left, right), stretches, strict=True)
+        for analysis, body in zip((left, right), bodies, strict=True)
     ]
     if not isclose(operations[0] / ours, operations[1] / theirs, rel_tol=_INTEGER_TOLERANCE):
         return None

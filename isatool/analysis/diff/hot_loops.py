@@ -11,16 +11,16 @@ from isatool.analysis.model.parts import cost_in_order
 from isatool.analysis.model.work import Work, contradicted, equal_work
 
 
-class Stretch(NamedTuple):
+class LoopBody(NamedTuple):
     """One pass of a loop's own code, with some of the loops in it run a known number of times."""
 
     nest: Nest
     hot: Region
-    """Where this side's findings are looked for."""
+    """The region in which this side's findings are looked for."""
     rolled: dict[Nest, int]
     """The passes of the loops that the other side has unrolled completely."""
     whole: bool = False
-    """Every loop inside counts once, as in this side's own estimate. Otherwise only `rolled` count."""
+    """If true, every loop inside counts once, as in the side's estimate. If not, only `rolled` count."""
 
     @property
     def work(self) -> Work:
@@ -32,7 +32,7 @@ class Stretch(NamedTuple):
 
     @property
     def indices(self) -> list[int]:
-        """In the order in which they run, each pass anew."""
+        """Lists the instructions in the order in which they run, with rolled loops repeated."""
         if self.whole:
             return list(self.nest.region.indices)
         indices: list[int] = []
@@ -55,8 +55,8 @@ class Stretch(NamedTuple):
 
 def corresponding(
     left: list[Nest], right: list[Nest], hots: tuple[Region, Region]
-) -> tuple[Stretch, Stretch] | None:
-    """None when a side's hot loop has no counterpart: a ratio of lesser loops would mislead."""
+) -> tuple[LoopBody, LoopBody] | None:
+    """Returns None if a side's hot loop has no counterpart, since a ratio of lesser loops would mislead."""
     ours, theirs = (
         next((nest for nest in nests[1:] if nest.region == hot), nests[0])
         for nests, hot in zip((left, right), hots, strict=True)
@@ -73,14 +73,14 @@ def corresponding(
                 _share_of_program(pair[0], left) + _share_of_program(pair[1], right),
             ),
         )
-    if from_left and _may_be_passed_over(theirs, from_left[1]):
+    if from_left and _can_be_ignored(theirs, from_left[1]):
         return from_left
-    if mirrored and _may_be_passed_over(ours, mirrored[0]):
+    if mirrored and _can_be_ignored(ours, mirrored[0]):
         return mirrored
     return None
 
 
-def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:
+def _with_counterpart(hot: Nest) -> tuple[LoopBody, LoopBody] | None:
     around = hot
     while around.partner is None and around.parent:
         around = around.parent
@@ -90,19 +90,19 @@ def _with_counterpart(hot: Nest) -> tuple[Stretch, Stretch] | None:
     ours, theirs = ([loop for loop in nest.children if not _is_matched(loop)] for nest in (around, other))
     if not ours and not theirs:
         whole = _have_like_loops(around, other)
-        pair = Stretch(around, around.region, {}, whole), Stretch(other, other.region, {}, whole)
+        pair = LoopBody(around, around.region, {}, whole), LoopBody(other, other.region, {}, whole)
         return pair if around is hot else None
     rolled, flat = (around, other) if ours else (other, around)
     passes = None if ours and theirs else unrolled_passes(rolled, ours or theirs, flat)
     if passes is None:
         return None
     hottest = max((*passes, rolled), key=lambda nest: nest.heat)
-    pair = Stretch(rolled, hottest.region, passes), Stretch(flat, flat.region, {})
+    pair = LoopBody(rolled, hottest.region, passes), LoopBody(flat, flat.region, {})
     return pair if ours else (pair[1], pair[0])
 
 
 def _have_like_loops(one: Nest, other: Nest) -> bool:
-    """Whether the loops inside, if any, pair off and are unrolled alike."""
+    """True if the loops inside, if any, pair off and are unrolled alike."""
     inside, other_inside = one.loops_inside(), other.loops_inside()
     return [loop.partner for loop in inside] == other_inside and not any(
         contradicted(ours.own_work, theirs.own_work, 1)
@@ -114,8 +114,8 @@ def _is_matched(loop: Nest) -> bool:
     return any(each.partner for each in (loop, *loop.loops_inside()))
 
 
-def _may_be_passed_over(hot: Nest, chosen: Stretch) -> bool:
-    """Whether a hot loop with no counterpart is the chosen job again, or is unrolled on the other side.
+def _can_be_ignored(hot: Nest, chosen: LoopBody) -> bool:
+    """True if a hot loop with no counterpart repeats the chosen loop's job, or is unrolled on the other side.
 
     The same job comes again in a remainder loop, and in the copies made by unrolling the loop around it.
     """
@@ -127,5 +127,5 @@ def _may_be_passed_over(hot: Nest, chosen: Stretch) -> bool:
     )
 
 
-def _share_of_program(stretch: Stretch, nests: list[Nest]) -> float:
-    return stretch.heat / max(sum(nest.heat for nest in nests), 1)
+def _share_of_program(body: LoopBody, nests: list[Nest]) -> float:
+    return body.heat / max(sum(nest.heat for nest in nests), 1)

@@ -9,13 +9,13 @@ from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.model.work import MAD, Work
 
 # Below this, two loops have too little in common to be shown side by side.
-_LEAST_LIKENESS = 0.6
+_LEAST_SIMILARITY = 0.6
 # A loop is tried against this many on either side of its own place, which keeps the search linear.
 _REACH = 12
 # Scores are rounded to this many grades, so that an instruction more or less does not decide.
 _GRADES = 20
 # Two programs with the same nesting, whose loops are all this alike, are paired in order.
-_PLAINLY_ALIKE = 0.9
+_CLEARLY_SIMILAR = 0.9
 
 
 def match_loops(left: list[Nest], right: list[Nest]) -> list[tuple[int, int]]:
@@ -36,15 +36,15 @@ def match_loops(left: list[Nest], right: list[Nest]) -> list[tuple[int, int]]:
 
 
 def scopes_of(nests: list[Nest]) -> list[int]:
-    """For each instruction, the number of the innermost matched loop around it: the same on both sides."""
+    """Numbers each instruction by the innermost matched loop around it, alike on both sides."""
     scopes = [0] * nests[0].region.stop
     for number, nest in enumerate(nest for nest in nests if nest.partner):
         scopes[nest.region.start : nest.region.stop] = [number] * len(nest.region.indices)
     return scopes
 
 
-def _likeness(one: Work, other: Work) -> float:
-    """From 0 to 1: the cosine of two mixes of work, so that unrolling makes no difference."""
+def _similarity(one: Work, other: Work) -> float:
+    """Returns the cosine of two mixes of work, from 0 to 1, so that unrolling makes no difference."""
     ours, theirs = _mix(one), _mix(other)
     if not ours or not theirs:
         return float(ours == theirs)
@@ -53,29 +53,29 @@ def _likeness(one: Work, other: Work) -> float:
 
 
 def _mix(work: Work) -> Work:
-    """Roughly in instructions. Mads are among the float operations already."""
+    """Scales the work to about one unit for each instruction. Mads are among the float operations already."""
     return {
         unit: amount / 4 if unit.endswith("byte") else amount for unit, amount in work.items() if unit != MAD
     }
 
 
 def _marks(loop: Region) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Sort as brackets do: at one place, inner loops end first, and then outer loops start first."""
+    """Returns keys that sort as brackets do: inner loops end first, and then outer loops start."""
     return (loop.start, loop.depth), (loop.stop, -loop.depth)
 
 
 def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
-    """The likeliest first. Among equals the largest wins, which is the main loop and not its remainder."""
+    """Ranks pairs of loops. Among equals the largest wins, which is the main loop and not its remainder."""
     if [nest.region.depth for nest in left] == [nest.region.depth for nest in right]:
         in_order = list(zip(left, right, strict=True))
-        if all(_score(*pair) >= _PLAINLY_ALIKE for pair in in_order):
+        if all(_score(*pair) >= _CLEARLY_SIMILAR for pair in in_order):
             return in_order
     ranked = []
     for position, ours in enumerate(left):
         level = position * len(right) // len(left)
         for other in range(max(0, level - _REACH), min(len(right), level + _REACH + 1)):
             theirs = right[other]
-            if (score := _score(ours, theirs)) >= _LEAST_LIKENESS:
+            if (score := _score(ours, theirs)) >= _LEAST_SIMILARITY:
                 size = sum(ours.all_work.values()) + sum(theirs.all_work.values())
                 differ = ours.immediates != theirs.immediates
                 ranked.append((-round(score * _GRADES), -size, differ, abs(other - level), position, other))
@@ -83,11 +83,11 @@ def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
 
 
 def _score(ours: Nest, theirs: Nest) -> float:
-    """A likeness. A nest that adds up to exactly the work of a flat loop outranks its own inner loop."""
+    """Rates a pair. A nest that adds up to exactly the work of a flat loop outranks its own inner loop."""
     if bool(ours.children) == bool(theirs.children):
-        return (_likeness(ours.own_work, theirs.own_work) + _likeness(ours.all_work, theirs.all_work)) / 2
+        return (_similarity(ours.own_work, theirs.own_work) + _similarity(ours.all_work, theirs.all_work)) / 2
     outer, flat = (ours, theirs) if ours.children else (theirs, ours)
     if unrolled_passes(outer, outer.children, flat):
         return 1.1
     # The inner loop, if it is as like, is the better partner for a loop with none inside.
-    return 0.9 * max(_likeness(outer.own_work, flat.own_work), _likeness(outer.all_work, flat.own_work))
+    return 0.9 * max(_similarity(outer.own_work, flat.own_work), _similarity(outer.all_work, flat.own_work))

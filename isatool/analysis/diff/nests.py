@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.flow.control_flow import Region
-from isatool.analysis.flow.counters import Counter
+from isatool.analysis.flow.counters import LoopCounter
 from isatool.analysis.model.parts import immediates_checksum, own_indices
 from isatool.analysis.model.work import Work, total_work, work_done
 
@@ -17,10 +17,10 @@ class Nest:
     parent: "Nest | None"
     children: list["Nest"] = field(default_factory=list)
     own_work: Work = field(default_factory=dict)
-    """One pass, without the loops inside."""
+    """The work of one iteration, without the loops inside."""
     all_work: Work = field(default_factory=dict)
-    """One pass, with one pass of each loop inside."""
-    counter: Counter | None = None
+    """The work of one iteration, with one iteration of each loop inside."""
+    counter: LoopCounter | None = None
     heat: int = 0
     immediates: int = 0
     """A checksum of its immediates, which tell apart loops that do the same work."""
@@ -34,7 +34,7 @@ class Nest:
 
 
 def nests_of(analysis: Analysis) -> list[Nest]:
-    """The whole program, then its loops, each before those inside it."""
+    """Returns the whole program, then its loops, each before those inside it."""
     flow = analysis.flow
     nests: dict[Region, Nest] = {}
     for region, indices in own_indices(analysis).items():
@@ -50,7 +50,7 @@ def nests_of(analysis: Analysis) -> list[Nest]:
 
 
 def linked(nests: list[Nest]) -> list[Nest]:
-    """Fills in what follows from each one's parent and own work."""
+    """Fills in each nest's children and total work."""
     for nest in nests:
         if nest.parent:
             nest.parent.children.append(nest)

@@ -26,7 +26,7 @@ _HASH = re.compile(r" [0-9a-f]{8}$")
 
 class Pairing(NamedTuple):
     pairs: list[tuple[Program, Program]]
-    """In the order of the left."""
+    """The pairs come in the order of the left programs."""
     left_only: list[Program]
     right_only: list[Program]
 
@@ -43,7 +43,7 @@ class _Kernel(NamedTuple):
 
 
 def pair_programs(left: Sequence[Program], right: Sequence[Program]) -> Pairing:
-    """Kernel by kernel: by name, then by what they do. Of a kernel's widths, the one that runs is paired.
+    """Pairs kernels by name, and then by what they do. Of a kernel's widths, the one that runs is paired.
 
     A kernel that has no partner is reported once, by the width that runs.
     """
@@ -68,7 +68,7 @@ def pair_programs(left: Sequence[Program], right: Sequence[Program]) -> Pairing:
 
 
 def choose_pair(programs: Sequence[Program]) -> tuple[Program, Program]:
-    """The two programs to compare in one text, in the order of the text."""
+    """Returns the two programs to compare in one text, in the order of the text."""
     kernels = _kernels(programs)
     if len(kernels) == 2:
         return _running(kernels[0]), _running(kernels[1])
@@ -89,7 +89,7 @@ def choose_pair(programs: Sequence[Program]) -> tuple[Program, Program]:
 
 
 def widths_of_kernels(programs: Sequence[Program]) -> list[list[Program]]:
-    """The programs, grouped by the kernel that they were compiled from."""
+    """Returns the programs, grouped by the kernel that they were compiled from."""
     return [kernel.variants for kernel in _kernels(programs)]
 
 
@@ -142,7 +142,7 @@ def _preference(program: Program) -> tuple[int, int]:
 
 
 def _profile(program: Program) -> dict[Hashable, float]:
-    """A unit vector of the operations that come from the source, which compilers and widths share.
+    """Returns a unit vector of the source's operations, which all compilers and widths share.
 
     Counts weigh by their logarithm, so that neither unrolling nor a great many mads drown out the rest.
     """

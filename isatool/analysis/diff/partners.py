@@ -18,7 +18,7 @@ _EXACT_LEVELS = 2
 
 
 @dataclass(slots=True)
-class Side:
+class MatchSide:
     analysis: Analysis
     flow: DataFlow
     scopes: list[int]
@@ -30,7 +30,7 @@ class Side:
     value_descent: list[int]
 
     @classmethod
-    def of(cls, analysis: Analysis, scopes: list[int]) -> "Side":
+    def of(cls, analysis: Analysis, scopes: list[int]) -> "MatchSide":
         flow = data_flow(analysis)
         exact = ancestry(flow, flow.detail, scopes, with_addresses=True)
         value = ancestry(flow, flow.operation, scopes, with_addresses=False)
@@ -38,7 +38,7 @@ class Side:
             analysis, flow, scopes, [NONE] * len(scopes), exact, value, descent(flow, flow.operation, scopes)
         )
 
-    def is_telling(self, index: int) -> bool:
+    def is_distinctive(self, index: int) -> bool:
         """Moves, branches and address arithmetic are so much alike that a resemblance proves little."""
         return self.analysis.roles[index] in (Role.MAD, Role.SEND, Role.SPILL, Role.ARITHMETIC)
 
@@ -46,7 +46,7 @@ class Side:
         return [index for index in indices if self.partner[index] == NONE]
 
 
-def find_partners(left: Side, right: Side) -> None:
+def find_partners(left: MatchSide, right: MatchSide) -> None:
     """Fills in `partner` on both sides. Waits are left out: they have no place in the data flow."""
     if left.exact_ancestry == right.exact_ancestry and left.flow.inputs == right.flow.inputs:
         left.partner[:] = right.partner[:] = range(len(left.partner))
@@ -73,23 +73,23 @@ def find_partners(left: Side, right: Side) -> None:
         _spread(left, right, pairs)
     for keys in levels:
         for ours, theirs in classes(keys):
-            if len(ours) == len(theirs) or left.is_telling(ours[0]):
+            if len(ours) == len(theirs) or left.is_distinctive(ours[0]):
                 _pair_in_order(left, right, ours, theirs)
 
 
-def _signatures(side: Side) -> list[Sequence[Hashable]]:
-    """From the most telling to the least. None stands for a signature too common to prove anything."""
+def _signatures(side: MatchSide) -> list[Sequence[Hashable]]:
+    """Returns keys from the most distinctive to the least. None is a key too common to prove anything."""
     flow, scopes = side.flow, side.scopes
     exact_descent = descent(flow, flow.detail, scopes)
     return [
         list(zip(side.exact_ancestry, exact_descent, strict=True)),
         side.exact_ancestry,
         list(zip(side.value_ancestry, side.value_descent, strict=True)),
-        [key if side.is_telling(index) else None for index, key in enumerate(side.value_ancestry)],
+        [key if side.is_distinctive(index) else None for index, key in enumerate(side.value_ancestry)],
     ]
 
 
-def _sends_first(side: Side) -> list[int]:
+def _sends_first(side: MatchSide) -> list[int]:
     kinds = [each.kind for each in side.analysis.program.instructions]
     sends = [index for index, kind in enumerate(kinds) if kind is Kind.SEND]
     return sends + [index for index, kind in enumerate(kinds) if kind not in (Kind.SEND, Kind.WAIT)]
@@ -103,11 +103,11 @@ def _group(indices: list[int], keys: Sequence[Hashable]) -> dict[Hashable, list[
     return groups
 
 
-def _join(left: Side, right: Side, ours: int, theirs: int) -> None:
+def _join(left: MatchSide, right: MatchSide, ours: int, theirs: int) -> None:
     left.partner[ours], right.partner[theirs] = theirs, ours
 
 
-def _pair_in_order(left: Side, right: Side, ours: list[int], theirs: list[int]) -> None:
+def _pair_in_order(left: MatchSide, right: MatchSide, ours: list[int], theirs: list[int]) -> None:
     # Lazy on both sides, because each pair may spread to members further on.
     free_ours = (index for index in ours if left.partner[index] == NONE)
     free_theirs = (index for index in theirs if right.partner[index] == NONE)
@@ -116,7 +116,7 @@ def _pair_in_order(left: Side, right: Side, ours: list[int], theirs: list[int]) 
         _spread(left, right, [pair])
 
 
-def _spread(left: Side, right: Side, pairs: list[tuple[int, int]]) -> None:
+def _spread(left: MatchSide, right: MatchSide, pairs: list[tuple[int, int]]) -> None:
     """Pairs the neighbours that each pair leaves no doubt about, then theirs. Appends to `pairs`.
 
     It does not go round a loop: that would lead from the first unrolled copy on each side to the last.
@@ -133,7 +133,7 @@ def _spread(left: Side, right: Side, pairs: list[tuple[int, int]]) -> None:
 
 
 def _pair_neighbours(
-    left: Side, right: Side, ours: list[Edge], theirs: list[Edge], pairs: list[tuple[int, int]]
+    left: MatchSide, right: MatchSide, ours: list[Edge], theirs: list[Edge], pairs: list[tuple[int, int]]
 ) -> None:
     for our_keys, their_keys in (
         (left.exact_ancestry, right.exact_ancestry),
@@ -150,8 +150,8 @@ def _pair_neighbours(
                 pairs.append((index, other))
 
 
-def _unique(side: Side, edges: list[Edge], keys: list[int]) -> dict[tuple[int, int, int], int]:
-    """The unpaired neighbours by key, with NONE for a key that several have."""
+def _unique(side: MatchSide, edges: list[Edge], keys: list[int]) -> dict[tuple[int, int, int], int]:
+    """Returns the unpaired neighbours by key, with NONE for a key that several have."""
     found: dict[tuple[int, int, int], int] = {}
     for index, part, slot in edges:
         if side.partner[index] == NONE and found.setdefault((keys[index], part, slot), index) != index:

@@ -4,10 +4,10 @@ from isatool.analysis.analyse import Analysis, reanalyse
 from isatool.analysis.diff.conclusion import conclude
 from isatool.analysis.diff.findings import differing_findings
 from isatool.analysis.diff.gap import LoopCosts, gap_of, loop_costs
-from isatool.analysis.diff.hot_loops import Stretch, corresponding
+from isatool.analysis.diff.hot_loops import LoopBody, corresponding
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
-from isatool.analysis.diff.partners import Side, find_partners
+from isatool.analysis.diff.partners import MatchSide, find_partners
 from isatool.analysis.diff.ratio import Ratio, for_display, whole_ratio
 from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
@@ -33,13 +33,13 @@ def diff_programs(
     nests = nests_of(left), nests_of(right)
     # Ties are broken in one fixed order of the two programs, so that swapping sides only mirrors the result.
     if _order(left) <= _order(right):
-        sides, stretches, alignment = _align(left, right, *nests)
+        sides, bodies, alignment = _align(left, right, *nests)
     else:
-        sides, stretches, alignment = _align(right, left, nests[1], nests[0])
-        sides, stretches = (sides[1], sides[0]), stretches and (stretches[1], stretches[0])
+        sides, bodies, alignment = _align(right, left, nests[1], nests[0])
+        sides, bodies = (sides[1], sides[0]), bodies and (bodies[1], bodies[0])
         alignment = _mirrored(alignment)
 
-    matched = _with_what_the_other_shows(sides, stretches)
+    matched = _reanalysed_together(sides, bodies)
     diff = Diff(
         left=matched[0].result,
         right=matched[1].result,
@@ -50,15 +50,15 @@ def diff_programs(
     )
     obstacle = _not_comparable(left, right)
     whole = obstacle or _whole_ratio(left, right, one_source, None)
-    hot = loop_costs(*matched, stretches) if stretches and not obstacle else None
+    hot = loop_costs(*matched, bodies) if bodies and not obstacle else None
     tile = verified_tile if _why_no_gap(whole, hot) else None
     if tile and not obstacle:
         whole = _whole_ratio(left, right, one_source, tile)
-    _judge(diff, *matched, whole, hot, tile)
+    _fill_in_verdict(diff, *matched, whole, hot, tile)
     return diff
 
 
-def _judge(
+def _fill_in_verdict(
     diff: Diff,
     left: Analysis,
     right: Analysis,
@@ -154,9 +154,9 @@ def _order(analysis: Analysis) -> list[str]:
 
 def _align(
     left: Analysis, right: Analysis, ours: list[Nest], theirs: list[Nest]
-) -> tuple[tuple[Side, Side], tuple[Stretch, Stretch] | None, Alignment]:
+) -> tuple[tuple[MatchSide, MatchSide], tuple[LoopBody, LoopBody] | None, Alignment]:
     cuts = match_loops(ours, theirs)
-    sides = Side.of(left, scopes_of(ours)), Side.of(right, scopes_of(theirs))
+    sides = MatchSide.of(left, scopes_of(ours)), MatchSide.of(right, scopes_of(theirs))
     find_partners(*sides)
     starts = {(nest.region.start, nest.partner.region.start) for nest in ours[1:] if nest.partner}
     return sides, corresponding(ours, theirs, (left.hot, right.hot)), lay_out(*sides, cuts, starts)
@@ -173,8 +173,8 @@ def _mirrored(rows: Alignment) -> Alignment:
     )
 
 
-def _with_what_the_other_shows(
-    sides: tuple[Side, Side], stretches: tuple[Stretch, Stretch] | None
+def _reanalysed_together(
+    sides: tuple[MatchSide, MatchSide], bodies: tuple[LoopBody, LoopBody] | None
 ) -> tuple[Analysis, Analysis]:
     left, right = sides[0].analysis, sides[1].analysis
     if left.program.fragment or right.program.fragment:
@@ -182,9 +182,9 @@ def _with_what_the_other_shows(
             reanalyse(left, uniform_loads=proven_by_other_excerpt(left, right)),
             reanalyse(right, uniform_loads=proven_by_other_excerpt(right, left)),
         )
-    if stretches is None:
+    if bodies is None:
         return left, right
-    ours, theirs = stretches
+    ours, theirs = bodies
     proven: tuple[list[int], list[int]] = [], []
     work = equal_work(ours.work, theirs.work)
     if work and not (ours.rolled or theirs.rolled or contradicted(ours.work, theirs.work, work.factor)):

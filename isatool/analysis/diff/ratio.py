@@ -6,8 +6,8 @@ from operator import itemgetter, mul
 from typing import NamedTuple
 
 from isatool.analysis.diff.nests import Nest
-from isatool.analysis.diff.passes import CLOSE, Fit, Incomparable, Tree
-from isatool.analysis.model.bounds import Ends, quotients, spread, with_memory
+from isatool.analysis.diff.trip_counts import CLOSE, Incomparable, LoopTree, TripCountFit
+from isatool.analysis.model.bounds import PerLatency, quotients, spread, with_memory
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.work import ATOMIC, LOADED, STORED, TEXEL, equal_work
 from isatool.results.finding import Range
@@ -15,7 +15,7 @@ from isatool.results.part import Part
 from isatool.results.reason import Guess, Reason
 
 _BRIEF, _LONGER, _LONGEST = 0.1, 10, 1e6
-"""Times its guess, the passes at which a loop is tried. At the last it outweighs all that is outside it."""
+"""The multiples of its guessed trip count at which a loop is tried. The last outweighs all other code."""
 _MINOR = 0.25
 """Code with less than this share of the time may do unequal work, as each API's set-up does."""
 
@@ -23,14 +23,14 @@ _MINOR = 0.25
 class Ratio(NamedTuple):
     """The right's cost over the left's."""
 
-    ends: Ends
-    """At each latency and with the data in memory, for the assumed passes and with each loop dominant."""
-    core: Ends
-    """At low, middle and high latency, for the assumed passes."""
-    cycles: tuple[Ends, Ends]
+    ends: PerLatency
+    """The ratios at each latency and from memory, at the assumed trip counts and with each loop dominant."""
+    core: PerLatency
+    """The ratios at low, middle and high latency, at the assumed trip counts."""
+    cycles: tuple[PerLatency, PerLatency]
     """Each side's cycles per lane in the core, for the job of one work-item on the left."""
     equal_work: bool
-    """If not, the ratio is that of one work-item, which stores as much on both sides."""
+    """Without equal work, the ratio is that of one work-item, which stores as much on both sides."""
     same_loads: bool
     """Whether both sides load as much data, besides what all lanes share."""
     worst: tuple[float, Reason]
@@ -58,7 +58,7 @@ def for_display(ratio: Ratio | Reason) -> Ratio | Reason:
 
 
 def chained(first: Ratio, second: Ratio) -> Ratio:
-    """Of the second's right over the first's left, where both are for equal work and share a program."""
+    """Multiplies two ratios for equal work, where the first's right program is the second's left."""
     core = tuple(map(mul, first.core, second.core))
     if len(first.ends) == len(second.ends):
         ends = tuple(map(mul, first.ends, second.ends))
@@ -95,7 +95,9 @@ def whole_ratio(
     `verified` says that those launches gave the same results, so that their work is equal whatever they run.
     """
     try:
-        fit = Fit(Tree(left, "left", edited), Tree(right, "right", edited), launched_tile, edited, verified)
+        fit = TripCountFit(
+            LoopTree(left, "left", edited), LoopTree(right, "right", edited), launched_tile, edited, verified
+        )
         ratio = _ratio(fit, tile_is_known=launched_tile is not None)
     except Incomparable as incomparable:
         return incomparable.reason
@@ -103,7 +105,7 @@ def whole_ratio(
     return ratio._replace(assumptions=[]) if same_code and ratio.range == (1, 1) else ratio
 
 
-def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
+def _ratio(fit: TripCountFit, tile_is_known: bool) -> Ratio:
     times, differences = _Times(fit), list(_differences(fit))
     is_assumed = not tile_is_known and fit.tile != 1
     if is_assumed and fit.edited and not fit.tile_is_unrolled:
@@ -151,7 +153,7 @@ def _ratio(fit: Fit, tile_is_known: bool) -> Ratio:
 class _Times:
     """The cycles of each loop's own code over all its passes: at each latency, and then in memory."""
 
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: TripCountFit) -> None:
         self._fit = fit
         self.work = fit.left.work(fit.left.nests), fit.right.work(fit.right.nests)
         self._sides = [
@@ -170,8 +172,8 @@ class _Times:
             isclose(ours.get(unit, 0) * self._fit.tile, theirs.get(unit, 0), rel_tol=CLOSE) for unit in units
         )
 
-    def totals(self, scales: Mapping[Nest, float]) -> list[Ends]:
-        """Of each side, with some code repeated."""
+    def totals(self, scales: Mapping[Nest, float]) -> list[PerLatency]:
+        """Returns each side's total cycles, with the code in `scales` repeated that many times."""
         return [
             tuple(
                 map(
@@ -185,7 +187,7 @@ class _Times:
             for side in self._sides
         ]
 
-    def ratios(self, scales: Mapping[Nest, float]) -> Ends:
+    def ratios(self, scales: Mapping[Nest, float]) -> PerLatency:
         totals = self.totals(scales)
         memory = [side[-1] for side in totals]
         if self.alike(STORED, LOADED, TEXEL):
@@ -199,7 +201,7 @@ class _Times:
         return max(pairs, key=pairs.__getitem__)
 
     def unequal_share(self) -> float:
-        """Of either side's time, the most that goes to code which is not shown to do the other's work."""
+        """Returns the larger of the sides' shares of time in code that is not shown to do equal work."""
         fit, shares = self._fit, []
         for tree, side, total in zip((fit.left, fit.right), self._sides, self.totals({}), strict=True):
             owners = {
@@ -211,13 +213,13 @@ class _Times:
 
 
 def _paired(nest: Nest) -> tuple[Nest, Nest]:
-    """It or the next loop around it that has a partner, and that partner."""
+    """Returns the nearest loop that has a partner, from this one outwards, and that partner."""
     while not nest.partner and nest.parent:
         nest = nest.parent
     return nest, nest.partner or nest
 
 
-def _is_equal(fit: Fit, nest: Nest) -> bool:
+def _is_equal(fit: TripCountFit, nest: Nest) -> bool:
     inner = [each for each in nest.loops_inside() if each.partner]
     if fit.factors[nest] is None and inner and nest.parent:
         # Around loops that do the same job, other traffic only feeds them.
@@ -226,8 +228,8 @@ def _is_equal(fit: Fit, nest: Nest) -> bool:
     return in_proportion and isclose(fit.shares[nest], fit.tile, rel_tol=CLOSE)
 
 
-def _guessed(fit: Fit) -> Iterator[tuple[tuple[Nest, Nest], list[Nest]]]:
-    """Each pair of loops whose passes neither side shows, with all the code that those passes repeat."""
+def _guessed(fit: TripCountFit) -> Iterator[tuple[tuple[Nest, Nest], list[Nest]]]:
+    """Yields each pair of loops whose trip count neither side shows, with all the code inside them."""
     for nest in fit.left.nests[1:]:
         if pair := fit.guessed.get(nest):
             copies = [
@@ -236,7 +238,7 @@ def _guessed(fit: Fit) -> Iterator[tuple[tuple[Nest, Nest], list[Nest]]]:
             yield pair, [each for loop in (*pair, *copies) for each in (loop, *loop.loops_inside())]
 
 
-def _differences(fit: Fit) -> Iterator[Reason]:
+def _differences(fit: TripCountFit) -> Iterator[Reason]:
     left, right = fit.left, fit.right
     for nest, one in left.parts.items():
         other = right.parts[nest.partner] if nest.partner else one
@@ -248,7 +250,7 @@ def _differences(fit: Fit) -> Iterator[Reason]:
                 yield tree.about(nest, "loop-on-one-side", tree.parts[nest].passes)
 
 
-def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[Reason]:
+def _assumptions(fit: TripCountFit, tile_is_known: bool) -> Iterator[Reason]:
     if fit.verified:
         yield Reason("results-agree")
     for tree in (fit.right, fit.left):
@@ -258,7 +260,7 @@ def _assumptions(fit: Fit, tile_is_known: bool) -> Iterator[Reason]:
             yield Reason("guessed-trip-counts", tree.side, guesses=guesses)
             if not any(nest in fit.left.parts for nest in fit.unmatched):
                 break
-    if fit.verified and (signs := fit.doubts + fit.savings):
+    if fit.verified and (signs := fit.mismatches + fit.savings):
         yield Reason("uncertain-trip-counts", because=signs)
     if not tile_is_known and not isclose(fit.tile, 1):
         yield Reason("larger-tile", "right", amount=fit.tile)

@@ -5,7 +5,7 @@ from isatool.results.diff import Alignment
 
 
 def is_renaming(left: Program, right: Program, alignment: Alignment) -> bool:
-    """One name for one name throughout. Sharing a register less, or waiting elsewhere, is more than that."""
+    """True if the programs differ only by a one-to-one renaming of registers and scoreboard tokens."""
     if not {*alignment.left_kind, *alignment.right_kind} <= {"same", "renamed"}:
         return False
     if _facts(left) != _facts(right):
@@ -26,7 +26,7 @@ def is_renaming(left: Program, right: Program, alignment: Alignment) -> bool:
 
 
 def _facts(program: Program) -> tuple[object, ...]:
-    """What the header says that bears on the cost."""
+    """Returns the facts from the header that bear on the cost."""
     return (
         program.simd_width,
         program.generation,

@@ -8,7 +8,7 @@ from math import inf
 
 from rapidfuzz.distance import LCSseq
 
-from isatool.analysis.diff.partners import NONE, Side
+from isatool.analysis.diff.partners import NONE, MatchSide
 from isatool.analysis.flow.roles import Role
 from isatool.isa.model import Instruction
 from isatool.results.diff import Alignment, RowKind
@@ -30,7 +30,7 @@ class _Run:
     worth: float = 0
 
 
-def lay_out(left: Side, right: Side, cuts: Sequence[Pair], loop_starts: set[Pair]) -> Alignment:
+def lay_out(left: MatchSide, right: MatchSide, cuts: Sequence[Pair], loop_starts: set[Pair]) -> Alignment:
     """`cuts` are the places, in order, where the sides are level: the ends of matched loops."""
     rows: list[tuple[int | None, int | None]] = []
     kinds: dict[int, RowKind] = {}
@@ -64,7 +64,7 @@ def lay_out(left: Side, right: Side, cuts: Sequence[Pair], loop_starts: set[Pair
     )
 
 
-def _anchors(left: Side, right: Side, start: Pair, stop: Pair) -> list[Pair]:
+def _anchors(left: MatchSide, right: MatchSide, start: Pair, stop: Pair) -> list[Pair]:
     """The pairs that keep their order: partners first, then the look-alikes that stand between them."""
     partners = left.partner
     near = [
@@ -83,13 +83,13 @@ def _anchors(left: Side, right: Side, start: Pair, stop: Pair) -> list[Pair]:
 
 
 def _unmoved(pairs: list[Pair]) -> list[Pair]:
-    """Those that have changed places with no other."""
+    """Returns the pairs that have changed places with no other."""
     theirs = [pair[1] for pair in pairs]
     highest, lowest = accumulate(theirs, max), reversed(list(accumulate(reversed(theirs), min)))
     return [pair for pair, above, below in zip(pairs, highest, lowest, strict=True) if above == below]
 
 
-def _filled_in(left: Side, right: Side, anchors: list[Pair], waits: bool) -> Iterator[Pair]:
+def _filled_in(left: MatchSide, right: MatchSide, anchors: list[Pair], waits: bool) -> Iterator[Pair]:
     for before, after in pairwise(anchors):
         if after[0] - before[0] > 1 and after[1] - before[1] > 1:
             ours = _free(left, range(before[0] + 1, after[0]), waits)
@@ -98,12 +98,12 @@ def _filled_in(left: Side, right: Side, anchors: list[Pair], waits: bool) -> Ite
         yield after
 
 
-def _free(side: Side, indices: range, waits: bool) -> list[int]:
+def _free(side: MatchSide, indices: range, waits: bool) -> list[int]:
     return [index for index in side.unpaired(indices) if (side.analysis.roles[index] is Role.WAIT) == waits]
 
 
 def _longest_ordered(pairs: list[Pair]) -> list[Pair]:
-    """The longest increasing subsequence, by patience sorting."""
+    """Returns the longest increasing subsequence, by patience sorting."""
     tails: list[int] = []
     ends: list[int] = []
     previous: list[int] = []
@@ -120,8 +120,8 @@ def _longest_ordered(pairs: list[Pair]) -> list[Pair]:
     return chain[::-1]
 
 
-def _look_alikes(left: Side, right: Side, ours: list[int], theirs: list[int]) -> list[Pair]:
-    """Instructions with no partner by data flow, paired by place and operation."""
+def _look_alikes(left: MatchSide, right: MatchSide, ours: list[int], theirs: list[int]) -> list[Pair]:
+    """Pairs by position and operation the instructions that have no partner by data flow."""
     if not ours or not theirs:
         return []
     if len(ours) == len(theirs) == 1:
@@ -168,15 +168,15 @@ def _rows(anchors: list[Pair], start: Pair, stop: Pair) -> Iterator[tuple[int | 
     yield from zip_longest(range(ours, stop[0]), range(theirs, stop[1]))
 
 
-def _compare(left: Side, right: Side, ours: int, theirs: int) -> RowKind:
+def _compare(left: MatchSide, right: MatchSide, ours: int, theirs: int) -> RowKind:
     if left.flow.detail[ours] != right.flow.detail[theirs] or _reads_other_values(left, right, ours, theirs):
         return "changed"
     one, other = left.analysis.program.instructions[ours], right.analysis.program.instructions[theirs]
     return "same" if _names(one) == _names(other) else "renamed"
 
 
-def _reads_other_values(left: Side, right: Side, ours: int, theirs: int) -> bool:
-    """Each reads a value that the other has but does not read. Blanking register names would hide it."""
+def _reads_other_values(left: MatchSide, right: MatchSide, ours: int, theirs: int) -> bool:
+    """True if each reads a value that the other has but does not read, which a diff of text would miss."""
     mapped = {(left.partner[writer], part, slot) for writer, part, slot in left.flow.inputs[ours]}
     read = set(right.flow.inputs[theirs])
     return any(edge[0] != NONE for edge in mapped - read) and any(

@@ -9,18 +9,20 @@ from collections.abc import Hashable
 from math import isclose
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.diff.partners import Side
+from isatool.analysis.diff.partners import MatchSide
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.work import is_shared_out, lane_share, work_done
+from isatool.analysis.model.work import is_read_per_lane, lane_share, work_done
 from isatool.isa.model import Space
 
 # A right shift or a division can turn lane numbers into one number, as when a row is worked out from them.
 _MERGES_LANES = re.compile(r"shr|asr|div|math|shf", re.IGNORECASE)
 
 
-def proven_by_other_side(side: Side, hot: Region, other: Side, other_hot: Region, factor: float) -> list[int]:
+def proven_by_other_side(
+    side: MatchSide, hot: Region, other: MatchSide, other_hot: Region, factor: float
+) -> list[int]:
     """`factor` is the work of `other_hot` over that of `hot`."""
     if _is_narrower(other.analysis, side.analysis):
         return []
@@ -34,7 +36,7 @@ def proven_by_other_side(side: Side, hot: Region, other: Side, other_hot: Region
         counterparts, their_size = their_classes.get(key, ([], 0))
         if counterparts and uniform.issuperset(counterparts) and isclose(size * factor, their_size):
             proven.update(members)
-    return _unless_varying(side.analysis, [load for load in ours if load.index in proven])
+    return _without_lane_dependent(side.analysis, [load for load in ours if load.index in proven])
 
 
 def proven_by_other_excerpt(analysis: Analysis, other: Analysis) -> list[int]:
@@ -57,7 +59,7 @@ def proven_by_other_excerpt(analysis: Analysis, other: Analysis) -> list[int]:
     feeding = [
         load for load in ours if load.first_use is not None and analysis.roles[load.first_use] is Role.MAD
     ]
-    return _unless_varying(analysis, feeding)
+    return _without_lane_dependent(analysis, feeding)
 
 
 def _is_narrower(one: Analysis, other: Analysis) -> bool:
@@ -76,12 +78,12 @@ def _loads(analysis: Analysis, region: Region) -> list[LoadUse]:
 
 def _is_uniform(analysis: Analysis, load: LoadUse) -> bool:
     if load.block:
-        return not is_shared_out(analysis.program, analysis.dependences, load.index)
+        return not is_read_per_lane(analysis.program, analysis.dependences, load.index)
     return bool(load.uniform) or load.broadcast
 
 
-def _classes(side: Side, loads: list[LoadUse]) -> dict[Hashable, tuple[list[int], float]]:
-    """Each load is in three: by its space, by how often each byte is used, and by all that is made of it."""
+def _classes(side: MatchSide, loads: list[LoadUse]) -> dict[Hashable, tuple[list[int], float]]:
+    """Groups the loads three ways: by space, by how often each byte is used, and by what is made of them."""
     analysis, program = side.analysis, side.analysis.program
     classes: dict[Hashable, tuple[list[int], float]] = {}
     for load in loads:
@@ -98,8 +100,8 @@ def _classes(side: Side, loads: list[LoadUse]) -> dict[Hashable, tuple[list[int]
     return classes
 
 
-def _unless_varying(analysis: Analysis, loads: list[LoadUse]) -> list[int]:
-    """The sides may be a kernel and its edit. An address made from lane numbers outweighs the other side."""
+def _without_lane_dependent(analysis: Analysis, loads: list[LoadUse]) -> list[int]:
+    """Drops loads whose address comes from lane numbers, since the other side may be an edited kernel."""
     loads = [load for load in loads if not load.block and not load.uniform]
     if not loads:
         return []

@@ -7,7 +7,7 @@ from isatool.analysis.model.work import FLOP, UNITS, Work, contradicted, equal_w
 
 
 def unrolled_passes(around: Nest, loops: Sequence[Nest], flat: Nest) -> dict[Nest, int] | None:
-    """The passes of each of `loops` that, with the code `around` them, make up the work of `flat`.
+    """Returns the trip counts of `loops` that, with the code `around` them, make up the work of `flat`.
 
     With no work around the loops, any unrolling of the outer loop would fit as well, so nothing is proven.
     """
@@ -37,7 +37,7 @@ def _by_counters(around: Nest, loops: Sequence[Nest], flat: Work) -> dict[Nest, 
 
 
 def _by_work(around: Nest, loops: Sequence[Nest], flat: Work) -> dict[Nest, int] | None:
-    """For loops with no plain counter, such as a tree reduction's: one count that fits every unit."""
+    """Finds one trip count that fits every unit, for loops with no plain counter such as a reduction's."""
     inside = total_work((loop.own_work, 1) for loop in loops)
     for unit in UNITS:
         if unit in inside:

@@ -32,5 +32,5 @@ def find_causes(facts: Facts, what_ifs: WhatIfs | None) -> list[Cause]:
 
 
 def rank(finding: Finding) -> float:
-    """A sort key that puts the costliest first, by the middle of its range."""
+    """Returns a sort key that puts the costliest first, by the middle of its range."""
     return -sum(finding.cost or ())

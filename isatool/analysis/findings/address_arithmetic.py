@@ -18,7 +18,7 @@ _WORTHWHILE = (0.1, 0.1)
 def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if facts.cost is None or not facts.hot.depth:
         return None
-    sends, looked_up = facts.hot_with_role(Role.SEND), _made_from_data(facts)
+    sends, looked_up = facts.hot_with_role(Role.SEND), _data_dependent(facts)
     addressing = [index for index in facts.hot_with_role(Role.ADDRESS) if index not in looked_up]
     working = len(facts.hot.indices) - len(facts.hot_with_role(Role.WAIT))
     if len(addressing) < max(_FEWEST, _USUAL_PER_MESSAGE * len(sends) + 1, _LEAST_SHARE * working):
@@ -32,8 +32,8 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     return cause(facts, evidence, addressing, without)
 
 
-def _made_from_data(facts: Facts) -> set[int]:
-    """What a pass works out from the data that it loads, such as an index into a table, has no stride."""
+def _data_dependent(facts: Facts) -> set[int]:
+    """Returns what depends on loaded data, such as an index into a table, and so has no fixed stride."""
     found = {
         load.index
         for load in facts.hot_loads

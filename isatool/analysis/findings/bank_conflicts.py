@@ -16,7 +16,7 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     conflicts = [index for index in model.conflicts if index in facts.hot.indices]
     if len(conflicts) < _FEWEST:
         return None
-    plain = model.prices.on(model.machine)
+    plain = model.table.on(model.machine)
     without = facts.cycles_if({index: plain[index] for index in conflicts})
     if is_negligible(facts, without, _WORTHWHILE):
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from isatool.analysis.model.bounds import Ends, savings, spread
+from isatool.analysis.model.bounds import PerLatency, savings, spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.results.evidence import Evidence
@@ -12,7 +12,7 @@ from isatool.results.finding import Finding, Origin, Range
 
 class Cause(NamedTuple):
     finding: Finding
-    cycles_without: Ends | None
+    cycles_without: PerLatency | None
     """The hot loop's cycles per lane with the cause removed."""
 
 
@@ -20,26 +20,26 @@ class Rule(NamedTuple):
     id: str
     find: Callable[[Facts, WhatIfs | None], Cause | None]
     origin: Origin
-    """Of the evidence that a program has the finding. Its cost is always an estimate."""
+    """Where the evidence for the finding comes from. Its cost is always an estimate."""
 
 
-def falls_short(shares: Ends, worthwhile: Range) -> bool:
-    """A win must be there at both ends of the latency range, and sizeable at one."""
+def is_below_threshold(shares: PerLatency, worthwhile: Range) -> bool:
+    """True unless the win reaches the lower threshold at every latency, and the upper one at some."""
     return min(shares) < worthwhile[0] or max(shares) < worthwhile[1]
 
 
-def is_negligible(facts: Facts, cycles_without: Ends | None, worthwhile: Range) -> bool:
-    """Judged in the core, since the data may be in a cache. What has no estimate is not negligible."""
+def is_negligible(facts: Facts, cycles_without: PerLatency | None, worthwhile: Range) -> bool:
+    """Judges the win with the data in a cache. A cause that has no estimate is not negligible."""
     if facts.cost is None or cycles_without is None:
         return False
-    return falls_short(savings(facts.cost.cycles_per_lane, cycles_without), worthwhile)
+    return is_below_threshold(savings(facts.cost.cycles_per_lane, cycles_without), worthwhile)
 
 
 def cause(
     facts: Facts,
     evidence: Evidence,
     indices: Iterable[int],
-    cycles_without: Ends | None,
+    cycles_without: PerLatency | None,
     *,
     is_register_pressure: bool = False,
 ) -> Cause:

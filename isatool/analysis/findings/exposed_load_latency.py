@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import Ends, RegionCost, spread
+from isatool.analysis.model.bounds import PerLatency, RegionCost, spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import HIGH, LEVELS, LOW, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
@@ -13,7 +13,7 @@ from isatool.isa.model import Access
 from isatool.results.evidence import ExposedLoadLatency
 
 _EXPOSED = 0.5
-"""The share of its latency for which the thread stands still."""
+"""A load is exposed if the thread stalls for this share of its latency."""
 _WORTHWHILE = (0.02, 0.05)
 _MOSTLY = 0.5
 _WORTHWHILE_IF_MOSTLY_WAITING = (0.001, 0.1)
@@ -88,7 +88,7 @@ def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
     return not steered and not any((load.index, True) in reached for load in loads)
 
 
-def cycles_without_waiting(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> Ends | None:
+def cycles_without_waiting(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> PerLatency | None:
     return facts.cycles_if(
         {load.index: cost.timings[load.index]._replace(latency=(0, 0, 0)) for load in loads}
     )

@@ -8,7 +8,7 @@ from isatool.analysis.model.what_if import WhatIfs
 from isatool.results.evidence import FallbackScheduler
 
 _NOTABLE = 0.2
-"""Of one thread's time."""
+"""The share of one thread's time from which stalls on arithmetic are worth a mention."""
 
 
 def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:

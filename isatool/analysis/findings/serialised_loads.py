@@ -34,7 +34,7 @@ def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
 
 
 def _chains(facts: Facts) -> Iterator[list[LoadUse]]:
-    """Runs of loads into one register, in one block, of which each could be issued with the one before."""
+    """Yields runs of independent loads that share a destination register within one block."""
     loads = {load.index: load for load in facts.hot_loads if facts.roles[load.index] is Role.SEND}
     for block in facts.flow.blocks_in(facts.hot):
         by_register: dict[int, list[LoadUse]] = {}
@@ -55,7 +55,7 @@ def _chains(facts: Facts) -> Iterator[list[LoadUse]]:
 
 
 def _independent(facts: Facts, earlier: LoadUse, later: LoadUse) -> bool:
-    """Neither the later one's address nor a store or barrier between them needs them in this order."""
+    """True if neither the later load's address, nor a store or a barrier between them, forces their order."""
     tainted = {earlier.index}
     for index in range(earlier.index + 1, later.index + 1):
         message = facts.program.instructions[index].message

@@ -1,6 +1,6 @@
 """Another SIMD width does the same work for less."""
 
-from isatool.analysis.findings.cause import Cause, falls_short
+from isatool.analysis.findings.cause import Cause, is_below_threshold
 from isatool.analysis.model.bounds import is_worse, quotients, savings, spread, with_memory
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.work import equal_work, work_done
@@ -17,11 +17,11 @@ def simd_choice(facts: Facts) -> Cause | None:
     rated = [(each.ratio, each) for each in facts.other_widths if each.ratio and facts.tried_every_width]
     for ratio, width in sorted(rated, key=lambda each: each[0][1]):
         win = (1 - ratio[1], 1 - ratio[0])
-        if not falls_short(win, _WORTHWHILE):
+        if not is_below_threshold(win, _WORTHWHILE):
             return _cause(facts, width, ratio, spread(win), None)
     for ratio, width in rated:
         alone = width.lone_thread_win
-        if alone and not is_worse(ratio) and not falls_short(alone, _WORTHWHILE):
+        if alone and not is_worse(ratio) and not is_below_threshold(alone, _WORTHWHILE):
             return _cause(facts, width, ratio, (0, alone[1]), alone)
     return None
 

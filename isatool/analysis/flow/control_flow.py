@@ -32,7 +32,7 @@ class BasicBlock:
     successors: list[int] = field(default_factory=list)
     predecessors: list[int] = field(default_factory=list)
     loop: Region | None = None
-    """The innermost one around it."""
+    """The innermost loop around it."""
 
     @property
     def depth(self) -> int:
@@ -43,7 +43,7 @@ class BasicBlock:
 class ControlFlow:
     blocks: list[BasicBlock]
     loops: list[Region]
-    """By start, each before those inside it."""
+    """The loops in the order of their starts, each before those inside it."""
     parents: dict[Region, Region | None]
     whole: Region
     padding: int

@@ -1,4 +1,4 @@
-"""The variables that count the passes of loops."""
+"""Induction variables, and what they tell of trip counts."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator
@@ -10,7 +10,7 @@ from isatool.isa.model import Instruction, Kind, RegisterFile, Space, file_of
 
 _SHIFTS = ("shl", "shr", "asr", "shf", "lshl", "lshr", "ashr")
 _MASKS = ("and", "lop3")
-_TREE_PASSES = 8
+_REDUCTION_PASSES = 8
 """A counter that is halved or doubled folds a workgroup, which has some 256 lanes."""
 _STEPS_TO_BRANCH = 3
 """A comparison's flag may be copied, or combined with a mask, before a branch reads it."""
@@ -18,35 +18,35 @@ _MOST_IN_A_BOUND = 16
 _MOST_UNROLLED = 64
 
 
-class Counter(NamedTuple):
+class LoopCounter(NamedTuple):
     step: int | None
-    """None for one that is shifted."""
+    """What an iteration adds to it. None for a counter that is shifted."""
     steps_to_bound: int | None
     """Known when the first value and the bound are constants. By where the test stands, the loop
     makes this many passes or one more."""
     passes: int | None
-    """About how many the loop makes. None where that is up to the kernel's arguments or data."""
+    """The approximate trip count. None where that depends on the kernel's arguments or data."""
 
 
-NO_COUNTER = Counter(None, None, None)
+NO_COUNTER = LoopCounter(None, None, None)
 
 
-class Bound(NamedTuple):
+class LoopBound(NamedTuple):
     """What decides when a loop ends."""
 
     operations: str = ""
-    """With their constants. By these `n` differs from `4 * n`."""
+    """The operations and constants that compute the bound. They tell `n` from `4 * n`."""
     inputs: str = ""
-    """Where their arguments and loaded values come from. By these `n` differs from `m`."""
+    """The places of the arguments and loaded values behind the bound. They tell `n` from `m`."""
     resumes: bool = False
     """Whether it could be a remainder loop, which resumes a count or counts to `n & mask`."""
     stride: str = ""
     """The operations and constants that advance its counter. Adding a constant is one word, such as `+4`."""
 
 
-def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, Counter]:
-    """Of the loops that have one value which changes by a constant, and whose comparison ends them."""
-    found: dict[Region, set[Counter]] = defaultdict(set)
+def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, LoopCounter]:
+    """Finds the loops that have one induction variable, whose comparison ends them."""
+    found: dict[Region, set[LoopCounter]] = defaultdict(set)
     for block in flow.blocks:
         for index in range(block.start, block.stop) if block.loop else ():
             carried = index in dependences.carried.get(index, ())
@@ -55,7 +55,7 @@ def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, C
     return {loop: counters.pop() for loop, counters in found.items() if len(counters) == 1}
 
 
-def _counter(dependences: Dependences, loop: Region, index: int) -> Counter | None:
+def _counter(dependences: Dependences, loop: Region, index: int) -> LoopCounter | None:
     instructions = dependences.instructions
     update = instructions[index]
     shifts = any(name in update.opcode for name in _SHIFTS)
@@ -69,7 +69,7 @@ def _counter(dependences: Dependences, loop: Region, index: int) -> Counter | No
     if not tests:
         return None
     if not step:
-        return Counter(None, None, _TREE_PASSES)
+        return LoopCounter(None, None, _REDUCTION_PASSES)
     firsts = [instructions[each] for each in dependences.producers[index] if each < loop.start]
     start = _only({_constant(each) if each.kind is Kind.MOVE else None for each in firsts})
     bound = _only(set(map(_constant, tests)))
@@ -77,54 +77,54 @@ def _counter(dependences: Dependences, loop: Region, index: int) -> Counter | No
     if start is not None and bound is not None and offset is not None:
         steps = max(-((start + offset - bound) // step), 0)
         # A test of the last element of an unrolled pass lets one more pass run.
-        return Counter(abs(step), steps, max(steps + bool(offset), 1))
+        return LoopCounter(abs(step), steps, max(steps + bool(offset), 1))
     # Counting up to a constant from a lane's number takes no more passes than from zero.
     if bound and bound > 0 < step and not any(test.condition in ("eq", "ne") for test in tests):
-        return Counter(step, None, -(-bound // step))
-    return Counter(abs(step), None, None)
+        return LoopCounter(step, None, -(-bound // step))
+    return LoopCounter(abs(step), None, None)
 
 
 def _tests(dependences: Dependences, loop: Region, update: int) -> Iterator[tuple[int, int]]:
-    """The comparisons of the counter that end the loop, each with what is added to the counter first."""
+    """Yields the counter's exit tests, each with what is added to the counter before the test."""
     readers = [each for each in dependences.consumers[update] if each in loop.indices]
-    direct = [each for each in readers if _ends_loop(dependences, loop, each)]
+    direct = [each for each in readers if _is_exit_test(dependences, loop, each)]
     yield from ((each, 0) for each in direct)
     for reader in () if direct else readers:
         instruction = dependences.instructions[reader]
         if reader < update and instruction.opcode in ("add", "or") and (offset := _constant(instruction)):
-            tests = (each for each in dependences.consumers[reader] if _ends_loop(dependences, loop, each))
+            tests = (each for each in dependences.consumers[reader] if _is_exit_test(dependences, loop, each))
             yield from ((each, offset) for each in tests)
 
 
-def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> Bound:
+def loop_bound(dependences: Dependences, loop: Region, own: list[int]) -> LoopBound:
     instructions, producers = dependences.instructions, dependences.producers
     comparisons = [index for index in own if instructions[index].condition not in ("", "sat")]
-    tests = [index for index in comparisons if _ends_loop(dependences, loop, index)] or comparisons
+    tests = [index for index in comparisons if _is_exit_test(dependences, loop, index)] or comparisons
     updates = [each for test in tests for each in dependences.writers(test) if each in loop.indices]
     firsts = {each for update in updates for each in producers[update] if each < loop.start}
     bounds = {each for test in tests for each in producers[test] if each < loop.start} - firsts
     to_constant = any(source.immediate for test in tests for source in instructions[test].sources)
-    behind = _traced_back(dependences, sorted(firsts if to_constant else bounds), _MOST_IN_A_BOUND)
+    behind = _backward_slice(dependences, sorted(firsts if to_constant else bounds), _MOST_IN_A_BOUND)
     words = {source.immediate for test in tests for source in instructions[test].sources}
     for each in map(instructions.__getitem__, behind):
-        if not each.message and not _rounds(each):
+        if not each.message and not _rounds_a_bound(each):
             words |= {source.immediate for source in each.sources}
             words.add(None if each.kind is Kind.MOVE else each.opcode)
     resumes = not to_constant and any(instructions[each].reads for each in firsts)
     masked = any(_masks(instructions[each]) for each in behind)
     # A computed first value is mostly a lane's number, whose place changes with the driver and the width.
     starts = () if to_constant else _computed_starts(dependences, own)
-    feeding = _traced_back(dependences, list(tests), 4 * _MOST_IN_A_BOUND, starts)
+    feeding = _backward_slice(dependences, list(tests), 4 * _MOST_IN_A_BOUND, starts)
     inputs = {place for index in feeding for place in _inputs(dependences, index)}
     operations = filter(None, words - {"0", "0.0"})
     stride = {word for test in tests for word in _stride(dependences, loop, test)}
-    return Bound(
+    return LoopBound(
         " ".join(sorted(operations)), " ".join(sorted(inputs)), resumes or masked, " ".join(sorted(stride))
     )
 
 
 def _stride(dependences: Dependences, loop: Region, test: int) -> Iterator[str]:
-    """By these words `j *= 2` differs from `j *= 4`, and `j += m` from `j += 4 * m` and `j += 1`."""
+    """Yields the words that tell `j *= 2` from `j *= 4`, and `j += m` from `j += 4 * m` and `j += 1`."""
     instructions = dependences.instructions
     for index in _sources_in_loop(dependences, loop, test):
         update = instructions[index]
@@ -146,7 +146,7 @@ def _stride(dependences: Dependences, loop: Region, test: int) -> Iterator[str]:
             if each < loop.start and not overlaps(instructions[each].writes, update.writes)
         ]
         for each in map(
-            instructions.__getitem__, (index, *_traced_back(dependences, amounts, _MOST_IN_A_BOUND))
+            instructions.__getitem__, (index, *_backward_slice(dependences, amounts, _MOST_IN_A_BOUND))
         ):
             if not each.message and each.kind is not Kind.MOVE:
                 yield each.opcode
@@ -154,7 +154,7 @@ def _stride(dependences: Dependences, loop: Region, test: int) -> Iterator[str]:
 
 
 def _sources_in_loop(dependences: Dependences, loop: Region, index: int) -> list[int]:
-    """What writes its sources, looking through the copies and offsets that a counter may pass through."""
+    """Returns the writers of an instruction's sources, looking through copies and constant offsets."""
     found: list[int] = []
     readers = [index]
     for reader in readers:
@@ -171,7 +171,7 @@ def _added(instruction: Instruction) -> int | None:
 
 
 def _computed_starts(dependences: Dependences, own: list[int]) -> set[int]:
-    """What gives a loop's variables their first values, other than by moving an argument."""
+    """Returns what computes the first values of a loop's variables. Moves of an argument are left out."""
     instructions = dependences.instructions
     return {
         first
@@ -184,7 +184,7 @@ def _computed_starts(dependences: Dependences, own: list[int]) -> set[int]:
     }
 
 
-def _traced_back(
+def _backward_slice(
     dependences: Dependences, found: list[int], most: int, but: Container[int] = ()
 ) -> list[int]:
     """Extends the list by what computes those instructions' sources, as far as any loads."""
@@ -195,7 +195,7 @@ def _traced_back(
 
 
 def _inputs(dependences: Dependences, index: int) -> Iterator[str]:
-    """The places of the arguments and the loaded values that it reads."""
+    """Yields the places of the arguments and the loaded values that an instruction reads."""
     instructions = dependences.instructions
     for source in instructions[index].sources:
         if source.text.lstrip("-~|").startswith("c["):
@@ -218,7 +218,7 @@ def _inputs(dependences: Dependences, index: int) -> Iterator[str]:
 
 
 def _loaded(dependences: Dependences, load: int, register: int, byte: int) -> str:
-    """The constant part of the address from which a load filled that byte."""
+    """Returns the constant part of the address from which a load filled that byte."""
     send = dependences.instructions[load]
     assert send.message is not None
     place = max(register - send.writes[0][0], 0) * send.writes[0][1].bit_length() + byte
@@ -252,13 +252,13 @@ def _masks(instruction: Instruction) -> bool:
     return any(name in instruction.opcode for name in _MASKS)
 
 
-def _rounds(instruction: Instruction) -> bool:
-    """Unrolling masks a bound, or moves it by less than a pass."""
+def _rounds_a_bound(instruction: Instruction) -> bool:
+    """True for what unrolling does to a bound: a mask, or an offset of less than one iteration."""
     offset = _constant(instruction) if "add" in instruction.opcode or "sub" in instruction.opcode else None
     return _masks(instruction) or (offset is not None and abs(offset) <= _MOST_UNROLLED)
 
 
-def _ends_loop(dependences: Dependences, loop: Region, test: int) -> bool:
+def _is_exit_test(dependences: Dependences, loop: Region, test: int) -> bool:
     instructions, readers = dependences.instructions, {test}
     for _ in range(_STEPS_TO_BRANCH if instructions[test].condition else 0):
         readers = {
@@ -276,7 +276,7 @@ def _only(values: set[int | None]) -> int | None:
 
 
 def _constant(instruction: Instruction) -> int | None:
-    """Its one immediate, as a signed 32-bit number. Zero is moved as a float too."""
+    """Returns the instruction's only immediate as a signed 32-bit number. Zero may be a float."""
     values = [each.immediate for each in instruction.sources if each.immediate is not None]
     digits = values[0].removesuffix(".0") if len(values) == 1 else ""
     return (int(digits) + 2**31) % 2**32 - 2**31 if digits.removeprefix("-").isdecimal() else None

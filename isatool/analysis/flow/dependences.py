@@ -8,7 +8,7 @@ from isatool.isa.model import Footprint, Instruction, Operand, Program, Register
 
 _UNKNOWN = -1
 _MOST_WRITERS = 4
-"""Of the same bytes, where paths join. Older ones count as unknown, which keeps the work linear."""
+"""Where paths join, older writers of the same bytes count as unknown, which keeps the work linear."""
 
 _Writers = tuple[tuple[int, int], ...]
 """Pairs of an instruction and the bytes of one register that may still hold its result."""
@@ -33,7 +33,7 @@ def overlaps(first: Footprint, second: Footprint) -> bool:
 
 
 def may_be_anywhere(operand: Operand) -> bool:
-    """An indirect operand whose dialect could not tell which general registers it stays within."""
+    """True for an indirect operand whose dialect could not tell which registers it stays within."""
     return operand.indirect and all(register >= RegisterFile.ACCUMULATOR for register, _ in operand.footprint)
 
 
@@ -45,10 +45,10 @@ class Dependences:
     carried: dict[int, dict[int, Region]]
     """For each reader, the writers whose results come round a loop, each with the outermost such loop."""
     consumers: list[list[int]]
-    """The inverse of both."""
+    """For each instruction, those that may read its result."""
     unknown: dict[int, list[tuple[int, int]]]
     """For each reader, the bytes that may come from outside the listing or from across a gap."""
-    keeps_old: set[int]
+    conditional_writes: set[int]
     """Writes that may not happen. They count as reading what they overwrite."""
 
     def writers(self, reader: int) -> tuple[int, ...]:
@@ -56,7 +56,7 @@ class Dependences:
         return (*self.producers[reader], *carried) if carried else self.producers[reader]
 
     def writers_of(self, reader: int, footprint: Footprint) -> list[int]:
-        """Those that feed one operand."""
+        """Returns the writers that feed one operand."""
         return [each for each in self.writers(reader) if overlaps(self.instructions[each].writes, footprint)]
 
 
@@ -77,7 +77,7 @@ def _latest(writers: set[tuple[int, int]]) -> _Writers:
 
 
 def _is_always_true(comparison: Instruction) -> bool:
-    """An integer compared with itself: how a compiler gets a flag that is set in every live lane."""
+    """True for an integer compared with itself, by which a compiler sets a flag in every live lane."""
     if comparison.condition != "eq" or comparison.predicated or len(comparison.sources) != 2:
         return False
     first, second = comparison.sources
@@ -140,8 +140,8 @@ class _Tracer:
         for index in range(block.start, block.stop):
             instruction = found.instructions[index]
             reads = instruction.reads
-            if instruction.predicated and instruction.writes and self._may_not_happen(instruction, state):
-                found.keeps_old.add(index)
+            if instruction.predicated and instruction.writes and self._is_conditional(instruction, state):
+                found.conditional_writes.add(index)
                 reads += instruction.writes
             producers = set()
             for register, mask in reads:
@@ -161,7 +161,7 @@ class _Tracer:
                     writers += [(writer, written & ~mask) for writer, written in earlier if written & ~mask]
                 state[register] = tuple(writers)
 
-    def _may_not_happen(self, instruction: Instruction, state: _State) -> bool:
+    def _is_conditional(self, instruction: Instruction, state: _State) -> bool:
         if any(file_of(register) is RegisterFile.FLAG for register, _ in instruction.writes):
             return True
         deciders = [

@@ -54,7 +54,7 @@ def divergent_spans(instructions: list[Instruction], flow: ControlFlow, branches
 
 
 def tightest_spans(spans: set[Span], positions: Iterable[int]) -> dict[int, Span]:
-    """For each position inside any span, what all the spans around it have in common."""
+    """Returns, for each position inside any span, the intersection of all the spans around it."""
     upcoming = sorted(spans, reverse=True)
     opened = _OpenSpans()
     tightest = {}

@@ -1,7 +1,7 @@
 """Roughly where a program's time goes: to which loop, or to the code outside them all."""
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
-from isatool.analysis.flow.counters import NO_COUNTER, Counter
+from isatool.analysis.flow.counters import NO_COUNTER, LoopCounter
 from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.flow.roles import Role
 from isatool.isa.model import Access, Instruction, Kind, Space
@@ -14,9 +14,9 @@ _OUTERMOST_PASSES, _INNER_PASSES = 100, 10
 
 
 def heat(
-    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, Counter]
+    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, LoopCounter]
 ) -> dict[Region, int]:
-    """For each loop, and last for the whole program: the weight of its own instructions over all passes."""
+    """Weighs each loop's own instructions over all its iterations, and last the code outside loops."""
     instructions = dependences.instructions
     runs: dict[Region | None, int] = {None: 1}
     for loop, (passes, _) in trip_counts(dependences, flow, roles, counters).items():
@@ -29,54 +29,54 @@ def heat(
 
 
 def trip_counts(
-    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, Counter]
+    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, LoopCounter]
 ) -> dict[Region, tuple[int, Trips]]:
-    """The passes that each loop is taken to make, and how well that is known."""
+    """Returns the trip count that each loop is taken to have, and how well that is known."""
     found: dict[Region, tuple[int, Trips]] = {}
     for loop in flow.loops:
         counter = counters.get(loop, NO_COUNTER)
         if counter.passes:
             found[loop] = counter.passes, "counted" if counter.step else "short"
-        elif loop.innermost and _is_soon_done(dependences, loop, roles, loop in counters):
+        elif loop.innermost and _runs_about_once(dependences, loop, roles, loop in counters):
             found[loop] = 1, "short"
         else:
             found[loop] = _OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES, "unknown"
     return found
 
 
-def _is_soon_done(dependences: Dependences, loop: Region, roles: list[Role], has_counter: bool) -> bool:
+def _runs_about_once(dependences: Dependences, loop: Region, roles: list[Role], has_counter: bool) -> bool:
     body = dependences.instructions[loop.start : loop.stop]
-    computes = _computes(body, roles[loop.start : loop.stop])
-    if _stages(body) and not computes:
+    computes = _has_float_arithmetic(body, roles[loop.start : loop.stop])
+    if _only_fills_local_memory(body) and not computes:
         return True
     return not has_counter and (
-        _serves_lanes_in_turn(dependences, loop) or (_only_signals(body) and not computes)
+        _is_waterfall_loop(dependences, loop) or (_only_polls_or_signals(body) and not computes)
     )
 
 
-def _computes(body: list[Instruction], roles: list[Role]) -> bool:
+def _has_float_arithmetic(body: list[Instruction], roles: list[Role]) -> bool:
     return any(
         role in (Role.MAD, Role.ARITHMETIC) and each.destination and each.destination.type[:1] in ("f", "b")
         for each, role in zip(body, roles, strict=True)
     )
 
 
-def _stages(body: list[Instruction]) -> bool:
-    """A loop that only fills local memory shares a tile among a whole workgroup, so it is soon done."""
+def _only_fills_local_memory(body: list[Instruction]) -> bool:
+    """Such a loop shares a tile among a whole workgroup, so each thread runs it about once."""
     messages = {(each.message.access, each.message.space is Space.LOCAL) for each in body if each.message}
     return messages - {(Access.LOAD, False)} == {(Access.STORE, True)}
 
 
-def _only_signals(body: list[Instruction]) -> bool:
-    """It polls a barrier, or has one lane start a bulk copy. A message of unknown space may be a load."""
+def _only_polls_or_signals(body: list[Instruction]) -> bool:
+    """True if the loop polls a barrier or starts a bulk copy. A message of unknown space may be a load."""
     messages = [each.message for each in body if each.message]
     return bool(messages) and all(
         each.access is Access.OTHER and each.space in (Space.GLOBAL, Space.LOCAL) for each in messages
     )
 
 
-def _serves_lanes_in_turn(dependences: Dependences, loop: Region) -> bool:
-    """A compiler wraps a load in a loop where lanes may name different buffers, which they seldom do.
+def _is_waterfall_loop(dependences: Dependences, loop: Region) -> bool:
+    """A waterfall loop repeats a load for each distinct buffer among the lanes, and so mostly runs once.
 
     Such a loop is known by its messages: all are loads whose data is read only after it.
     """

@@ -44,8 +44,10 @@ def _groups(masks: list[int]) -> list[int]:
     return groups
 
 
-def live_registers(instructions: list[Instruction], flow: ControlFlow, keeps_old: set[int]) -> list[int]:
-    """The greater of the counts just before and just after each instruction.
+def live_registers(
+    instructions: list[Instruction], flow: ControlFlow, conditional_writes: set[int]
+) -> list[int]:
+    """Returns the greater of the counts just before and just after each instruction.
 
     A byte counts only where some path has given it a value. Otherwise a predicated or partial write,
     which ends no earlier value's life, would keep its register alive back to the program's start.
@@ -54,7 +56,7 @@ def live_registers(instructions: list[Instruction], flow: ControlFlow, keeps_old
     reads = [bits.of(each.reads) for each in instructions]
     writes = [bits.of(each.writes) for each in instructions]
     kills = list(writes)
-    for index in keeps_old:
+    for index in conditional_writes:
         kills[index] = 0
 
     inputs = written_so_far = 0

@@ -81,7 +81,7 @@ def grouped(loads: Iterable[LoadUse]) -> list[LoadGroup]:
 
 
 def most_in_flight(loads: list[LoadUse], region: Region) -> int:
-    """The most of a region's loads that are issued, and not yet used, at one time."""
+    """Returns the most of a region's loads that are issued, and not yet used, at one time."""
     changes = []
     for load in loads:
         if load.index in region.indices:
@@ -93,7 +93,7 @@ def most_in_flight(loads: list[LoadUse], region: Region) -> int:
 
 
 def broadcasts(reader: Instruction, load: Instruction) -> bool:
-    """Whether all that `reader` takes from the load's registers is one element for all lanes."""
+    """True if all that `reader` takes from the load's registers is one element for all lanes."""
     read = False
     for source in reader.sources:
         if overlaps(source.footprint, load.writes):

@@ -56,7 +56,7 @@ def _role(instruction: Instruction, use: int, may_spill: bool) -> Role:
 def _uses(
     instructions: list[Instruction], flow: ControlFlow, dependences: Dependences, may_spill: bool
 ) -> list[int]:
-    """Spreads back from messages and branches. It stops at a load, whose own inputs are addresses."""
+    """Propagates uses back from messages and branches. It stops at a load, whose inputs are addresses."""
     uses = [0] * len(instructions)
     pending = []
     for index, instruction in enumerate(instructions):
@@ -83,7 +83,7 @@ def _uses(
 
 
 def _add_unused_halves(instructions: list[Instruction], dependences: Dependences, uses: list[int]) -> None:
-    """Counts with the addresses the integer arithmetic that is tied to them and reaches nothing.
+    """Counts as address arithmetic the unused integer results that are tied to an address.
 
     IGC computes the upper half of a 64-bit index even where the message takes only the lower.
     """

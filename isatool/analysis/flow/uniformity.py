@@ -23,13 +23,13 @@ from isatool.isa.model import (
 )
 
 _MOST_ROUNDS = 4
-"""Of divergence causing more divergence. After that, every branch is taken to diverge."""
+"""After this many rounds of divergence causing more divergence, every branch is taken to diverge."""
 
 
 def uniform_instructions(
     program: Program, flow: ControlFlow, dependences: Dependences, *, regions: bool
 ) -> set[int]:
-    """Of the loads, and of what their addresses come from. A load is uniform when its address is.
+    """Returns the uniform loads and the uniform inputs of addresses. A load is uniform if its address is.
 
     Without `regions` a lane sees only its own part of each register, so any two layouts are alike.
     """
@@ -74,7 +74,7 @@ def _is_plain_load(instruction: Instruction) -> bool:
 def _trace_back(
     program: Program, dependences: Dependences, roots: list[int], regions: bool
 ) -> tuple[dict[int, list[int]], set[int]]:
-    """The vector inputs of all that `roots` depend on, and those that vary whatever their inputs do."""
+    """Returns the vector inputs of all that `roots` depend on, and the instructions that always vary."""
     inputs: dict[int, list[int]] = {}
     varying: set[int] = set()
     while roots:
@@ -92,15 +92,15 @@ def _trace_back(
 def _vector_writers(
     program: Program, dependences: Dependences, index: int, regions: bool
 ) -> list[int] | None:
-    """The instruction is uniform if these are. None if it is not, whatever they are."""
+    """Returns the writers that must be uniform for the instruction to be, or None if it never is."""
     instruction = program.instructions[index]
-    if not _keeps_lanes_alike(instruction):
+    if not _preserves_uniformity(instruction):
         return None
     vectors = [source for source in instruction.sources if source.footprint and not source.broadcast]
     read = _unnamed_vectors(instruction)
     for vector in vectors:
         read += vector.footprint
-    if index in dependences.keeps_old:
+    if index in dependences.conditional_writes:
         read += instruction.writes
         vectors += filter(None, [instruction.destination])
     if index in dependences.unknown and overlaps(tuple(dependences.unknown[index]), read):
@@ -108,12 +108,12 @@ def _vector_writers(
     writers = dependences.writers_of(index, read)
     laid_out = vectors if regions else []
     for writer in writers:
-        if not _fills_alike(program.instructions[writer], instruction, laid_out, program):
+        if not _writes_the_lanes_read(program.instructions[writer], instruction, laid_out, program):
             return None
     return writers
 
 
-def _keeps_lanes_alike(instruction: Instruction) -> bool:
+def _preserves_uniformity(instruction: Instruction) -> bool:
     if instruction.message:
         if not (_is_plain_load(instruction) and instruction.sources and instruction.sources[0].footprint):
             return False
@@ -125,7 +125,7 @@ def _keeps_lanes_alike(instruction: Instruction) -> bool:
 
 
 def _unnamed_vectors(instruction: Instruction) -> Footprint:
-    """What is read besides the sources and has a value for each lane: a predicate, or an accumulator."""
+    """Returns the per-lane registers that are read besides the sources: a predicate, or an accumulator."""
     named = {register for source in instruction.sources for register, _ in source.footprint}
     return tuple(
         (register, mask)
@@ -135,8 +135,10 @@ def _unnamed_vectors(instruction: Instruction) -> Footprint:
     )
 
 
-def _fills_alike(writer: Instruction, reader: Instruction, vectors: list[Operand], program: Program) -> bool:
-    """Whether the reader's lanes all get this writer's value, and each the same part of it."""
+def _writes_the_lanes_read(
+    writer: Instruction, reader: Instruction, vectors: list[Operand], program: Program
+) -> bool:
+    """True if the reader's lanes all get this writer's value, and each the same part of it."""
     if writer.width < reader.width:
         return False
     first, stop = writer.lane_offset, writer.lane_offset + writer.width
@@ -158,7 +160,7 @@ def _fills_alike(writer: Instruction, reader: Instruction, vectors: list[Operand
 
 @lru_cache(maxsize=1 << 12)
 def _layout(footprint: Footprint, lanes: int, register_bytes: int) -> tuple[int, int]:
-    """The byte at which the first lane's place starts, and the bytes from there to the next lane's."""
+    """Returns the byte at which the first lane's element starts, and the pitch between lanes."""
     (first, low), (last, high) = min(footprint), max(footprint)
     start = first * register_bytes + (low & -low).bit_length() - 1
     stop = last * register_bytes + high.bit_length()
@@ -177,7 +179,7 @@ def _spread(pending: list[int], readers: dict[int, list[int]], varying: set[int]
 def _read_after_rejoining(
     spans: set[Span], readers: dict[int, list[int]], dependences: Dependences, varying: set[int]
 ) -> list[int]:
-    """Readers of a value that has left a divergent span, be it only to come round a loop to it again."""
+    """Returns the readers of a value that has left a divergent span, even if only around a loop."""
     found = []
     for writer, (start, stop) in tightest_spans(spans, readers.keys() - varying).items():
         for reader in readers[writer]:

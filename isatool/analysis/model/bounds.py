@@ -1,4 +1,4 @@
-"""What one pass of a region costs when the threads of a port share it."""
+"""What one iteration of a region costs when the threads of an EU run it together."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,27 +6,27 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from isatool.analysis.flow.control_flow import Region
-from isatool.analysis.model.timeline import HIGH, LEVELS, MIDDLE, Run, Step, simulate
+from isatool.analysis.model.timeline import HIGH, LEVELS, MIDDLE, Simulation, Step, simulate
 from isatool.analysis.model.timing import FREE, Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 from isatool.results.finding import Range
 from isatool.results.program import Bound, KnownLaunch
 
-Ends = tuple[float, ...]
+PerLatency = tuple[float, ...]
 """A figure at low, middle and high memory latency, in that order. `with_memory` adds a fourth."""
 
 
-def spread(ends: Ends) -> Range:
+def spread(ends: PerLatency) -> Range:
     return round(min(ends), 3), round(max(ends), 3)
 
 
-def with_memory(ends: Ends, memory: float | None) -> Ends:
+def with_memory(ends: PerLatency, memory: float | None) -> PerLatency:
     """Adds the case in which the data misses the caches, so that it takes `memory` at least."""
     return (*ends, max(ends[HIGH], memory or 0))
 
 
-def quotients(before: Ends, after: Ends) -> Ends:
+def quotients(before: PerLatency, after: PerLatency) -> PerLatency:
     return tuple(new / old for old, new in zip(before, after, strict=True))
 
 
@@ -35,8 +35,8 @@ def is_worse(ratio: Range | None) -> bool:
     return ratio is not None and ratio[0] * ratio[1] > 1
 
 
-def savings(before: Ends, after: Ends) -> Ends:
-    """The share of `before` that is saved."""
+def savings(before: PerLatency, after: PerLatency) -> PerLatency:
+    """Returns the share of `before` that is saved."""
     return tuple(max(1 - new / old, 0) if old else 0 for old, new in zip(before, after, strict=True))
 
 
@@ -44,12 +44,12 @@ def savings(before: Ends, after: Ends) -> Ends:
 class RegionCost:
     steps: list[Step]
     timings: Sequence[Timing]
-    runs: list[Run]
-    """One thread alone, at each latency."""
+    runs: list[Simulation]
+    """The timeline of one thread alone, at each latency."""
     threads: int
-    bounds: dict[Bound, Ends]
-    """In cycles per lane. None of them can be beaten."""
-    cycles_per_lane: Ends
+    bounds: dict[Bound, PerLatency]
+    """Lower bounds on the cycles per lane."""
+    cycles_per_lane: PerLatency
 
     def binding_at(self, level: int) -> Bound:
         return max(self.bounds, key=lambda bound: self.bounds[bound][level])
@@ -63,12 +63,12 @@ class RegionCost:
         return len({self.binding_at(level) for level in LEVELS}) == 1
 
     @property
-    def thread_cycles(self) -> Ends:
+    def thread_cycles(self) -> PerLatency:
         return tuple(run.cycles for run in self.runs)
 
     @property
     def arithmetic_stall(self) -> int:
-        """Cycles that one thread waits for results of the core's own pipes, at middle latency."""
+        """Counts the cycles that one thread stalls for arithmetic results, at middle latency."""
         run = self.runs[MIDDLE]
         waits = zip(run.stall, run.stalled_on, strict=True)
         return sum(
@@ -77,7 +77,7 @@ class RegionCost:
 
     @cached_property
     def message_stalls(self) -> dict[int, list[int]]:
-        """For each message that is waited for, the cycles that one thread waits, at each latency."""
+        """Gives, for each message that is waited for, one thread's stall cycles at each latency."""
         stalls: dict[int, list[int]] = defaultdict(lambda: [0] * len(LEVELS))
         for level, run in enumerate(self.runs):
             for stall, cause in zip(run.stall, run.stalled_on, strict=True):
@@ -87,21 +87,21 @@ class RegionCost:
 
 
 def occupancy(program: Program, launch: KnownLaunch, machine: Machine) -> int:
-    """Threads on one port. A core takes whole workgroups, as far as its registers and local memory allow."""
+    """Returns the threads per EU. A core takes whole workgroups, as its registers and local memory allow."""
     threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
     if not (launch.workgroup_lanes and program.simd_width):
         return threads
     group_threads = -(-launch.workgroup_lanes // program.simd_width)
     local_bytes = machine.allocated_local_bytes(launch.local_memory_bytes or 0)
     limits = (
-        threads * machine.core_ports // group_threads,
+        threads * machine.core_eus // group_threads,
         machine.core_local_bytes // local_bytes if local_bytes else None,
         machine.core_groups,
         machine.core_barriers if group_threads > 1 else None,
     )
     groups = max(min(limit for limit in limits if limit is not None), 1)
-    # The ports of a core need not hold the same number, so this is their mean.
-    return min(max(round(groups * group_threads / machine.core_ports), 1), threads)
+    # The EUs of a core need not hold the same number, so this is their mean.
+    return min(max(round(groups * group_threads / machine.core_eus), 1), threads)
 
 
 def region_cost(
@@ -136,7 +136,7 @@ def region_cost(
 
 
 def _cycles_between_passes(demands: list[float], alone: int, threads: int) -> float:
-    """Mean-value analysis of threads that queue for shared units and otherwise wait by themselves.
+    """Applies mean-value analysis to threads that queue for shared units and otherwise wait alone.
 
     The answer is never below any bound, and meets one that is far above the others. Near a tie it is
     higher than both, since threads do not take turns perfectly.

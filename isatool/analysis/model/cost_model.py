@@ -1,4 +1,4 @@
-"""One program on its machine: the cost of any region, as it is or with some instructions repriced."""
+"""One program on its machine: the cost of any region, as it is or with some timings changed."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from itertools import pairwise
 from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.model.bounds import RegionCost, region_cost
 from isatool.analysis.model.timeline import MIDDLE, Step, scoreboard_steps, simulate
-from isatool.analysis.model.timing import FREE, PriceList, Timing, bank_conflicts
+from isatool.analysis.model.timing import FREE, CostTable, Timing, bank_conflicts
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 
@@ -20,9 +20,9 @@ class CostModel:
     ) -> None:
         has_own_tokens = machine.tokens and program.tokens
         self.machine = replace(machine, tokens=program.tokens) if has_own_tokens else machine
-        self.prices = PriceList(program)
+        self.table = CostTable(program)
         self.conflicts = bank_conflicts(program.instructions, machine.banks)
-        self.timings = self.prices.on(machine, self.conflicts)
+        self.timings = self.table.on(machine, self.conflicts)
         self.timings[flow.padding :] = [FREE] * (len(self.timings) - flow.padding)
         self._blocks = flow.blocks
         self._instructions = program.instructions
@@ -30,7 +30,7 @@ class CostModel:
         self._threads = threads
         self._lanes = lanes
 
-    def repriced(self, changes: Mapping[int, Timing]) -> list[Timing]:
+    def timings_with(self, changes: Mapping[int, Timing]) -> list[Timing]:
         timings = list(self.timings)
         for index, timing in changes.items():
             timings[index] = timing
@@ -49,9 +49,9 @@ class CostModel:
         )
 
     def weighted_cycles(self) -> int:
-        """One thread's time through the listing, with each loop level weighted by 10."""
+        """Returns one thread's time through the listing, with each loop level weighted by 10."""
         machine = self.machine.reference or self.machine
-        timings = self.prices.on(machine, bank_conflicts(self._instructions, machine.banks))
+        timings = self.table.on(machine, bank_conflicts(self._instructions, machine.banks))
         run = simulate(self._steps, timings, MIDDLE, repeats=False)
         entered = [run.issue[block.start] - run.stall[block.start] for block in self._blocks]
         spans = pairwise([*entered, run.cycles])

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
-from isatool.analysis.flow.counters import Counter
+from isatool.analysis.flow.counters import LoopCounter
 from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import Ends, RegionCost, is_worse, savings, with_memory
+from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.timeline import HIGH
 from isatool.analysis.model.timing import Timing
@@ -29,7 +29,7 @@ class Facts:
     program: Program
     launch: KnownLaunch
     whole: bool
-    """No line is left out or not understood."""
+    """True if every line is there and is understood."""
     machine: Machine | None
     flow: ControlFlow
     dependences: Dependences
@@ -41,11 +41,11 @@ class Facts:
     """Live registers at each instruction. None for a fragment."""
     model: CostModel | None
     """None for a fragment, or an unknown machine."""
-    counters: dict[Region, Counter]
+    counters: dict[Region, LoopCounter]
     heat: dict[Region, int]
     hot: Region
     cost: RegionCost | None
-    """Of `hot`, in the core."""
+    """The cost of `hot`, with its data in the caches."""
     memory: float | None
     """Cycles per lane that memory takes to move the data of `hot`, if the caches do not hold it."""
     other_widths: Sequence[Width] = ()
@@ -93,12 +93,12 @@ class Facts:
 
     @property
     def hot_spills(self) -> bool:
-        """Then registers have run out, though few are live, since the spilled values no longer count."""
+        """True if the hot loop spills. Then registers have run out, even if few of them are live."""
         return any(index in self.hot.indices for index in self.allocator_spills)
 
     @property
     def spare_registers(self) -> int | None:
-        """What the hot loop could use beyond its peak, less a few that lie too scattered to fill."""
+        """The registers that the hot loop could use beyond its peak, less a few lost to fragmentation."""
         limit, peak = self.program.register_limit, self.hot_peak
         if not limit or peak is None:
             return None
@@ -111,7 +111,7 @@ class Facts:
         # The narrowest thread is one step of 32-bit lanes.
         if not machine or not machine.narrower_frees_registers or width < machine.step_bytes // 4:
             return None
-        most_threads = min(machine.threads * machine.core_ports, _MOST_THREADS_IN_A_WORKGROUP)
+        most_threads = min(machine.threads * machine.core_eus, _MOST_THREADS_IN_A_WORKGROUP)
         if (self.launch.workgroup_lanes or 0) > width * most_threads:
             return None
         built = next((each for each in self.other_widths if each.simd_width == width), None)
@@ -128,20 +128,20 @@ class Facts:
         return instructions[region.start].line, instructions[region.stop - 1].last_line
 
     def cost_of(self, region: Region) -> RegionCost | None:
-        """None where any of it is missing or not understood."""
+        """Returns None if any line of the region is missing or not understood."""
         body = self.program.instructions[region.start : region.stop]
         if self.model is None or not body or any(each.after_gap for each in body[region.depth > 0 :]):
             return None
         return self.model.cost(region)
 
-    def win(self, cycles: Ends | None) -> Ends | None:
-        """The share of the hot loop's time that is saved if the core takes only `cycles`."""
+    def win(self, cycles: PerLatency | None) -> PerLatency | None:
+        """Returns the share of the hot loop's time that is saved if the core takes only `cycles`."""
         if self.cost is None or cycles is None:
             return None
         return savings(with_memory(self.cost.cycles_per_lane, self.memory), with_memory(cycles, self.memory))
 
-    def cycles_if(self, changes: Mapping[int, Timing]) -> Ends | None:
-        """The hot loop's cycles per lane, with some instructions repriced."""
+    def cycles_if(self, changes: Mapping[int, Timing]) -> PerLatency | None:
+        """Returns the hot loop's cycles per lane, with other timings for some instructions."""
         if self.model is None or self.cost is None:
             return None
-        return self.model.cost(self.hot, self.model.repriced(changes)).cycles_per_lane
+        return self.model.cost(self.hot, self.model.timings_with(changes)).cycles_per_lane

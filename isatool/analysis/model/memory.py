@@ -11,23 +11,23 @@ from collections.abc import Sequence
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.work import LOADED, STORED, TEXEL, is_shared_out, lane_share, work_done
+from isatool.analysis.model.work import LOADED, STORED, TEXEL, is_read_per_lane, lane_share, work_done
 from isatool.isa.model import Kind, Space
 
 _ELEMENT_BYTES = 4
-"""Of a texel, whose format the listing does not tell, and of a factor."""
+"""The assumed size of a texel, whose format the listing does not tell, and of a factor."""
 _TILE_PRODUCTS = 2
 """A value that is multiplied by this many other loaded values is part of a tile."""
 _IN_MEMORY = (Space.GLOBAL, Space.IMAGE, Space.SAMPLER)
 
 
 def memory_cycles(facts: Facts, indices: Sequence[int]) -> float | None:
-    """For each lane. An index may come several times. None where the machine has no bandwidth."""
+    """Returns cycles per lane, or None if the machine's bandwidth is unknown. Indices may repeat."""
     rate = facts.machine and facts.machine.memory_bytes_per_cycle
     if not rate:
         return None
     instructions = facts.program.instructions
-    shared = {load.index for load in facts.loads if _is_for_all_lanes(facts, load)}
+    shared = {load.index for load in facts.loads if _is_broadcast_load(facts, load)}
     products = _products(facts, sorted(set(indices)))
     moved = 0.0
     for index in indices:
@@ -40,14 +40,14 @@ def memory_cycles(facts: Facts, indices: Sequence[int]) -> float | None:
     return moved / rate
 
 
-def _is_for_all_lanes(facts: Facts, load: LoadUse) -> bool:
+def _is_broadcast_load(facts: Facts, load: LoadUse) -> bool:
     if load.block:
-        return not is_shared_out(facts.program, facts.dependences, load.index)
+        return not is_read_per_lane(facts.program, facts.dependences, load.index)
     return bool(load.uniform or load.broadcast)
 
 
 def _products(facts: Facts, indices: list[int]) -> dict[int, float]:
-    """For each load, how often a lane multiplies its data, or a copy of it, by that of another load."""
+    """Counts how often a lane multiplies each load's data, or a copy of it, by that of another load."""
     instructions, writers = facts.program.instructions, facts.dependences.writers
     origins = {load.index: load.index for load in facts.loads}
     products: dict[int, float] = defaultdict(float)

@@ -12,7 +12,7 @@ _MOVES_DATA = (Access.LOAD, Access.STORE, Access.ATOMIC)
 
 
 def must_follow(block: list[int], dependences: Dependences) -> dict[int, set[int]]:
-    """For each instruction of `block`, those of it that must be issued first."""
+    """Returns, for each instruction of `block`, the others in it that must be issued first."""
     members = set(block)
     before = {index: members.intersection(dependences.producers[index]) for index in block}
     last_write: dict[int | str, int] = {}
@@ -36,7 +36,7 @@ def must_follow(block: list[int], dependences: Dependences) -> dict[int, set[int
                 before[writer].add(index)
         if last_pinned is not None:
             before[index].add(last_pinned)
-        if _stops_all_motion(instruction):
+        if _is_scheduling_barrier(instruction):
             last_pinned = index
     return before
 
@@ -44,14 +44,14 @@ def must_follow(block: list[int], dependences: Dependences) -> dict[int, set[int
 def waits_for_all_before(instruction: Instruction) -> bool:
     """An indirect operand may be any register, and a branch or the end of the thread closes its block."""
     return (
-        _stops_all_motion(instruction)
+        _is_scheduling_barrier(instruction)
         or (instruction.message is not None and instruction.message.access is Access.END_OF_THREAD)
         or any(map(may_be_anywhere, instruction.sources))
     )
 
 
-def _stops_all_motion(instruction: Instruction) -> bool:
-    """Changes which lanes run, how they compute, or registers that cannot be named."""
+def _is_scheduling_barrier(instruction: Instruction) -> bool:
+    """True if it changes which lanes run, how they compute, or registers that cannot be named."""
     return (
         instruction.kind is Kind.BRANCH
         or (instruction.destination is not None and instruction.destination.indirect)
@@ -60,7 +60,7 @@ def _stops_all_motion(instruction: Instruction) -> bool:
 
 
 def _not_renamed(instruction: Instruction) -> tuple[list[int | str], list[int | str]]:
-    """What it reads and writes of memory, and of the registers that are too few to rename."""
+    """Returns the memories and the unrenamed special registers that an instruction reads and writes."""
     reads: list[int | str] = [each for each, _ in instruction.reads if each >= RegisterFile.ACCUMULATOR]
     writes: list[int | str] = [each for each, _ in instruction.writes if each >= RegisterFile.ACCUMULATOR]
     if message := instruction.message:

@@ -1,9 +1,9 @@
-"""Prices a whole program, loop by loop."""
+"""Costs a whole program, loop by loop."""
 
 import zlib
 
 from isatool.analysis.flow.control_flow import Region
-from isatool.analysis.flow.counters import NO_COUNTER, Bound, loop_bound
+from isatool.analysis.flow.counters import NO_COUNTER, LoopBound, loop_bound
 from isatool.analysis.flow.heat import trip_counts
 from isatool.analysis.model.bounds import RegionCost
 from isatool.analysis.model.facts import Facts
@@ -14,14 +14,14 @@ from isatool.results.part import Part
 
 
 def parts_of(facts: Facts) -> list[Part] | None:
-    """None if the hot loop has no cost. Lines elsewhere that are not understood are left out."""
+    """Returns None if the hot loop has no cost. Lines elsewhere that are not understood are left out."""
     if facts.cost is None:
         return None
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
     parts = []
     for region, indices in own_indices(facts).items():
         passes, known = trips.get(region, (1, "counted"))
-        bound = Bound() if known == "counted" else loop_bound(facts.dependences, region, indices)
+        bound = LoopBound() if known == "counted" else loop_bound(facts.dependences, region, indices)
         low, middle, high = (round(each, 4) for each in cost_in_order(facts, region, indices).cycles_per_lane)
         parts.append(
             Part(
@@ -44,7 +44,7 @@ def parts_of(facts: Facts) -> list[Part] | None:
 
 
 def own_indices(facts: Facts) -> dict[Region, list[int]]:
-    """For the whole program, and then for each loop: the instructions that are in no loop inside it."""
+    """Returns the instructions of the program and of each loop, less those of the loops inside it."""
     flow = facts.flow
     indices: dict[Region, list[int]] = {region: [] for region in (flow.whole, *flow.loops)}
     for block in flow.blocks:
@@ -59,7 +59,7 @@ def immediates_checksum(facts: Facts, indices: list[int]) -> int:
 
 
 def cost_in_order(facts: Facts, region: Region, indices: list[int]) -> RegionCost:
-    """Prices instructions of the region as code of their own. An index may come several times."""
+    """Costs some of the region's instructions as code of their own. Indices may repeat."""
     model, instructions = facts.model, facts.program.instructions
     assert model is not None
     if facts.cost and region == facts.hot and indices == list(region.indices):

@@ -25,9 +25,9 @@ _URGENT_TRIED, _OTHERS_TRIED = 4, 12
 
 class Schedule(NamedTuple):
     order: list[int]
-    """Without the instructions that only wait: their marks belong to the old order."""
+    """Instructions that only wait are left out, since their marks belong to the old order."""
     peak_registers: int
-    held_back: bool
+    limited_by_registers: bool
     """Whether a load was kept from going earlier for lack of registers."""
 
 
@@ -42,18 +42,21 @@ def reschedule(
     """`pressure` is the live registers at each instruction, and `sizes` overrides those of some results."""
     instructions = facts.program.instructions
     order: list[int] = []
-    peak, held_back = 0.0, False
+    peak, limited_by_registers = 0.0, False
     edges = [block.start for block in facts.flow.blocks_in(region) if block.start > region.start]
     for start, stop in zip([region.start, *edges], [*edges, region.stop], strict=True):
         block = [index for index in range(start, stop) if instructions[index].kind is not Kind.WAIT]
         scheduler = _Scheduler(facts, block, timings, [pressure[index] for index in block], sizes, budget)
         order += scheduler.run()
-        peak, held_back = max(peak, scheduler.peak), held_back or scheduler.held_back
-    return Schedule(order, ceil(peak), held_back)
+        peak, limited_by_registers = (
+            max(peak, scheduler.peak),
+            limited_by_registers or scheduler.limited_by_registers,
+        )
+    return Schedule(order, ceil(peak), limited_by_registers)
 
 
 def _result_size(instruction: Instruction, register_bytes: int) -> float:
-    """In registers. An update of part of a register that it also reads needs no new one."""
+    """Returns the registers that a result needs. A partial update of one that it also reads needs none."""
     size = 0.0
     for register, mask in instruction.writes:
         if register < RegisterFile.ACCUMULATOR:
@@ -64,7 +67,7 @@ def _result_size(instruction: Instruction, register_bytes: int) -> float:
 
 
 class _Scheduler:
-    """For one block. Instructions go by their position in it."""
+    """Schedules one block. Instructions are named by their position in it."""
 
     def __init__(
         self,
@@ -106,7 +109,7 @@ class _Scheduler:
             if len(dependences.consumers[index]) > self.unread[place]:
                 self.unread[place] += 1  # Also read after the block, so never freed in it.
 
-        self.urgency = self._first_load_fed(body)
+        self.urgency = self._urgencies(body)
         self.urgent: list[tuple[float, int]] = []
         self.others: list[int] = []
         self.available = [0] * len(block)
@@ -114,7 +117,7 @@ class _Scheduler:
         self.issued = [False] * (len(block) + 1)
         self.turn = self.clock = 0
         self.peak = 0.0
-        self.held_back = False
+        self.limited_by_registers = False
 
     def run(self) -> list[int]:
         for place, blockers in enumerate(self.blockers):
@@ -127,7 +130,7 @@ class _Scheduler:
             order.append(self.block[place])
         return order
 
-    def _first_load_fed(self, body: list[Instruction]) -> list[float]:
+    def _urgencies(self, body: list[Instruction]) -> list[float]:
         urgency = [inf] * len(body)
         for place in reversed(range(len(body))):
             message = body[place].message
@@ -148,13 +151,13 @@ class _Scheduler:
             insort(self.others, place)
 
     def _choose(self) -> int:
-        """The first that can issue now, or else the one that can issue soonest."""
+        """Returns the first that can issue now, or else the one that can issue soonest."""
         best, available, clock = self.turn, self.available, self.clock
         reserved, horizon = 0.0, len(self.block)
         for _, place in self.urgent[:_URGENT_TRIED]:
             if not self._fits(place, reserved):
                 # Addresses for later loads would only take up what this one is waiting for.
-                self.held_back |= place - self.turn <= _FARTHEST_MOVE
+                self.limited_by_registers |= place - self.turn <= _FARTHEST_MOVE
                 horizon = place
                 break
             if available[place] <= clock:

@@ -26,7 +26,7 @@ class Step(NamedTuple):
     """Slots that are ready when the sources are read."""
 
 
-class Run(NamedTuple):
+class Simulation(NamedTuple):
     """One entry for each step."""
 
     issue: list[int]
@@ -37,7 +37,7 @@ class Run(NamedTuple):
 
 
 def scoreboard_steps(instructions: list[Instruction], exclusive_tokens: bool) -> list[Step]:
-    """Each waits for the registers that it reads or overwrites, and for the tokens that it names."""
+    """Makes each instruction wait for the registers that it reads or overwrites, and for its tokens."""
     steps = []
     for index, instruction in enumerate(instructions):
         sets = [register for register, _ in instruction.writes]
@@ -60,8 +60,8 @@ def scoreboard_steps(instructions: list[Instruction], exclusive_tokens: bool) ->
     return steps
 
 
-def simulate(steps: list[Step], timings: Sequence[Timing], level: int, repeats: bool) -> Run:
-    """With `repeats`, a pass that follows another one."""
+def simulate(steps: list[Step], timings: Sequence[Timing], level: int, repeats: bool) -> Simulation:
+    """Runs one thread through the steps. With `repeats`, this is an iteration that follows another."""
     warm_up = steps[-_WARM_UP:] if repeats else []
     ready = [0] * max(_SLOTS, len(timings))
     owner = list(ready)
@@ -89,4 +89,4 @@ def simulate(steps: list[Step], timings: Sequence[Timing], level: int, repeats: 
             done = clock + latency[level]
             for slot in sets:
                 ready[slot], owner[slot] = done, index
-    return Run(issues, stalls, causes, clock - origin)
+    return Simulation(issues, stalls, causes, clock - origin)

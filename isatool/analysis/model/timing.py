@@ -21,7 +21,7 @@ class Timing(NamedTuple):
     latency: tuple[int, int, int]
     """Cycles until the result is ready, at low, middle and high memory latency."""
     shared: float
-    """Cycles for which the unit is lost to all threads of the port."""
+    """Cycles for which no thread of the EU can use the unit."""
     is_message: bool
 
 
@@ -42,8 +42,8 @@ class _Shape(NamedTuple):
     returned_registers: int
 
 
-class PriceList:
-    """Prices one program's instructions on any machine."""
+class CostTable:
+    """Gives the timings of one program's instructions on any machine."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -66,13 +66,13 @@ class PriceList:
             self._shape_numbers.append(numbers[key])
 
     def on(self, machine: Machine, conflicts: Iterable[int] = ()) -> list[Timing]:
-        plain = [self._price(shape, machine) for shape in self._shapes]
+        plain = [self._timing(shape, machine) for shape in self._shapes]
         timings = [plain[number] for number in self._shape_numbers]
         if machine.banks:
             delayed = [
                 timing._replace(
                     issue=timing.issue + machine.banks.issue_per_step * _steps(shape, machine),
-                    shared=timing.shared + machine.banks.port_per_step * _steps(shape, machine),
+                    shared=timing.shared + machine.banks.shared_per_step * _steps(shape, machine),
                 )
                 for shape, timing in zip(self._shapes, plain, strict=True)
             ]
@@ -82,11 +82,11 @@ class PriceList:
 
     def as_block_load(self, index: int, registers: int, machine: Machine) -> Timing:
         shape = self._shapes[self._shape_numbers[index]]
-        return self._price(
+        return self._timing(
             shape._replace(width=1, data_registers=registers, returned_registers=registers), machine
         )
 
-    def _price(self, shape: _Shape, machine: Machine) -> Timing:
+    def _timing(self, shape: _Shape, machine: Machine) -> Timing:
         steps = _steps(shape, machine)
         if shape.message:
             cost = machine.message_cost(shape.message.access, shape.message.space)
@@ -105,7 +105,7 @@ class PriceList:
         if machine.integer_pipe and integer and shape.kind in (Kind.MAD, Kind.ARITHMETIC, Kind.MOVE):
             unit = machine.integer_pipe
         issue, busy = pipe.issue + pipe.issue_per_step * steps, pipe.busy_per_step * steps
-        return Timing(unit, issue, busy, 0, (latency, latency, latency), pipe.port_per_step * steps, False)
+        return Timing(unit, issue, busy, 0, (latency, latency, latency), pipe.shared_per_step * steps, False)
 
 
 def _shape(instruction: Instruction) -> _Shape:
@@ -133,7 +133,7 @@ def _steps(shape: _Shape, machine: Machine) -> int:
 
 
 def bank_conflicts(instructions: list[Instruction], rule: BankRule | None) -> list[int]:
-    """Three-source instructions that need an extra cycle to read their registers."""
+    """Returns three-source instructions that need an extra cycle to read their registers."""
     if rule is None:
         return []
     conflicts = []

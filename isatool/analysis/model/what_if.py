@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.loads import LoadUse
-from isatool.analysis.model.bounds import Ends, RegionCost, savings
+from isatool.analysis.model.bounds import PerLatency, RegionCost, savings
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.renaming import renamed_steps
@@ -19,16 +19,16 @@ from isatool.results.evidence import Blame
 LONGEST_TRIED = 3000
 """A longer loop is unrolled code, and this many instructions from its middle stand in for it."""
 _WORTHWHILE = 0.25
-"""Of the wait for loads: a new order that removes less has not mended it."""
-_MOST_OF_IT = 2 / 3
+"""A new order must remove this share of the stall for loads to count as a remedy."""
+_MOST_OF_THE_STALL = 2 / 3
 
 
 class Outcome(NamedTuple):
     cost: RegionCost
-    """Of the stretch that was tried."""
-    win: Ends
-    cycles_per_lane: Ends
-    """Of the whole hot loop."""
+    """The cost of the region that was tried."""
+    win: PerLatency
+    cycles_per_lane: PerLatency
+    """The cost of the whole hot loop."""
     peak_registers: int
 
 
@@ -38,14 +38,14 @@ class WhatIfs(NamedTuple):
     block_loads: Outcome | None
     both: Outcome | None
     blame: Blame | None
-    """For waiting on loads. None if that depends on the latency, or if nothing waits."""
-    hiding_loads: Ends | None
+    """What is to blame for the stalls on loads. None if that depends on the latency, or if nothing waits."""
+    hiding_loads: PerLatency | None
     """Cycles per lane in the best order found with any number of registers, if at every latency that
     removes a good part of the wait."""
 
 
 def block_registers(facts: Facts, load: LoadUse) -> int | None:
-    """What a block load of the same data would fill, if that is possible and smaller."""
+    """Returns the registers that a block load of the same data would fill, if it is possible and smaller."""
     message = facts.program.instructions[load.index].message
     if not load.uniform or load.block or not message or not message.bytes_per_address:
         return None
@@ -58,12 +58,12 @@ def block_registers(facts: Facts, load: LoadUse) -> int | None:
 def what_ifs(facts: Facts) -> WhatIfs | None:
     if facts.model is None or facts.cost is None or facts.live is None:
         return None
-    trial = _Trial(facts, facts.model, facts.cost)
+    trial = _Experiment(facts, facts.model, facts.cost)
     budget = (facts.hot_peak or 0) + (facts.spare_registers or 0)
     timings = facts.model.timings
     rescheduled, schedule = trial.rescheduled(timings, facts.live, {}, budget, trial.as_compiled(facts.live))
     unlimited = rescheduled
-    if schedule.held_back:
+    if schedule.limited_by_registers:
         unlimited, _ = trial.rescheduled(timings, facts.live, {}, inf, rescheduled)
 
     sizes = {
@@ -74,8 +74,8 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
     block_loads = both = None
     if sizes:
         model = facts.model
-        timings = model.repriced(
-            {index: model.prices.as_block_load(index, size, model.machine) for index, size in sizes.items()}
+        timings = model.timings_with(
+            {index: model.table.as_block_load(index, size, model.machine) for index, size in sizes.items()}
         )
         pressure = _pressure_with(facts, facts.live, sizes)
         block_loads = trial.outcome(model.cost(trial.region, timings), trial.peak(pressure))
@@ -86,7 +86,7 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
     return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hiding_loads)
 
 
-class _Trial:
+class _Experiment:
     def __init__(self, facts: Facts, model: CostModel, whole: RegionCost) -> None:
         self.facts, self.model, self.whole = facts, model, whole
         self.region, self.baseline = facts.hot, whole
@@ -153,5 +153,5 @@ def _blame(facts: Facts, level: int, costs: tuple[RegionCost, RegionCost, Region
         return None
     if now - min(rescheduled, at_best) <= _WORTHWHILE * now:
         return "dependences"
-    fits = now - rescheduled >= _MOST_OF_IT * (now - at_best) and not facts.hot_spills
+    fits = now - rescheduled >= _MOST_OF_THE_STALL * (now - at_best) and not facts.hot_spills
     return "scheduler" if fits else "register pressure"

@@ -45,7 +45,7 @@ _FLOP_SLACK = 2
 # Likewise it may scale the argument and the result of each math operation, to keep denormals.
 _FLOPS_AROUND = 3
 # Below this many, mads may be a detail of some other job.
-_MADS_THAT_ARE_THE_JOB = 8
+_MADS_THAT_DOMINATE = 8
 
 
 class EqualWork(NamedTuple):
@@ -74,7 +74,7 @@ def work_done(facts: Facts, indices: Iterable[int], *, in_loop: bool) -> Work:
 
 
 def total_work(parts: Iterable[tuple[Work, float]]) -> Work:
-    """The sum of some pieces of code, each with its number of passes."""
+    """Sums the work of some pieces of code, each times its trip count."""
     total: Work = {}
     for work, passes in parts:
         for unit, amount in work.items():
@@ -83,14 +83,14 @@ def total_work(parts: Iterable[tuple[Work, float]]) -> Work:
 
 
 def equal_work(left: Work, right: Work) -> EqualWork | None:
-    """The one factor that turns the left's work into the right's. None when the units disagree."""
+    """Finds the one factor that turns the left's work into the right's, or None if the units disagree."""
     if units := _in_proportion(left, right):
         return _equal_in(left, right, units)
     # The same arithmetic fed by other traffic, as with another tile size: the arithmetic is the job.
     ours, theirs = ({unit: work[unit] for unit in _ARITHMETIC if unit in work} for work in (left, right))
-    is_the_job = all(work.get(MAD, 0) >= _MADS_THAT_ARE_THE_JOB or MATRIX in work for work in (left, right))
+    mads_dominate = all(work.get(MAD, 0) >= _MADS_THAT_DOMINATE or MATRIX in work for work in (left, right))
     both_load = all(LOADED in work or LOCAL_LOADED in work for work in (left, right))
-    if is_the_job and both_load and (units := _in_proportion(ours, theirs)):
+    if mads_dominate and both_load and (units := _in_proportion(ours, theirs)):
         return _equal_in(left, right, units)
     # The same arithmetic on the same data, where one side keeps its running result in local memory.
     if any(LOCAL_LOADED in work and work[LOCAL_LOADED] == work.get(LOCAL_STORED) for work in (left, right)):
@@ -101,7 +101,7 @@ def equal_work(left: Work, right: Work) -> EqualWork | None:
 
 
 def contradicted(left: Work, right: Work, factor: float) -> list[str]:
-    """The units in which the right does not do `factor` times the work of the left."""
+    """Returns the units in which the right does not do `factor` times the work of the left."""
     slack = _FLOP_SLACK * max(factor, 1) + _FLOPS_AROUND * (right.get(TEXEL, 0) + right.get(MATH, 0))
     return [
         unit
@@ -125,7 +125,7 @@ def _agrees(left: Work, right: Work, unit: str, factor: float) -> bool:
 
 
 def _in_proportion(left: Work, right: Work) -> list[str] | None:
-    """The units that agree exactly on the best supported factor that no unit contradicts."""
+    """Returns the units that agree exactly on the best supported factor that no unit contradicts."""
     factors = [right[unit] / left[unit] for unit in UNITS if unit in left and unit in right]
     votes = [(factor, [unit for unit in UNITS if _agrees(left, right, unit, factor)]) for factor in factors]
     for factor, units in sorted(votes, key=lambda vote: -len(vote[1])):
@@ -153,7 +153,7 @@ def _equal_in(left: Work, right: Work, units: list[str]) -> EqualWork:
 
 
 def lane_share(program: Program, instruction: Instruction) -> float:
-    """How much of one operation for each work-item this is.
+    """Returns how many operations an instruction is for each work-item.
 
     A wide thread splits an operation in halves. One done once on behalf of all lanes counts in full.
     """
@@ -164,8 +164,8 @@ def lane_share(program: Program, instruction: Instruction) -> float:
     return instruction.width / program.simd_width
 
 
-def is_shared_out(program: Program, dependences: Dependences, load: int) -> bool:
-    """Whether a block is read as a vector, so that each lane gets a part of it and not the whole."""
+def is_read_per_lane(program: Program, dependences: Dependences, load: int) -> bool:
+    """True if a block is read as a vector, so that each lane gets a part of it and not the whole."""
     loaded = program.instructions[load].writes
     return any(
         not source.broadcast and overlaps(source.footprint, loaded)
@@ -212,7 +212,7 @@ def _message_work(
         return LOCAL_STORED if local else STORED, size / threads_lanes if spread else size * share
     if message.block:
         size = _bytes_read(program, dependences, index, int(size), only_broadcast=False)
-        share = 1 / threads_lanes if is_shared_out(program, dependences, index) else 1
+        share = 1 / threads_lanes if is_read_per_lane(program, dependences, index) else 1
     elif send.all_lanes:
         # A narrow gather can stand in for a block load, each of its lanes fetching one element.
         size = max(size, _bytes_read(program, dependences, index, int(size) * lanes, only_broadcast=True))

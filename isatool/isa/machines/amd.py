@@ -1,4 +1,4 @@
-"""AMD GPUs, gfx8 to gfx12. A thread is a wave, and a port a SIMD. Nothing here was measured by this project.
+"""AMD GPUs, gfx8 to gfx12. A thread is a wave, and an EU a SIMD. Nothing here was measured by this project.
 
 Arithmetic timings and the limits on occupancy are those that Mesa's ACO assumes, and LLVM for the Instinct
 chips. From gfx10 on a core is a WGP, since both compilers run compute kernels in that mode. Memory latencies
@@ -16,7 +16,7 @@ MOST_REGISTERS = 256
 
 
 def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_bytes: int) -> Machine:
-    """A wave can issue once in a `turn`. The bytes are a port's share for each cycle."""
+    """A wave can issue once in `turn` cycles. The bytes are one SIMD's share for each cycle."""
     vector = PipeCost("vector", latency - turn, turn, 0, turn)
     slow = PipeCost("vector", latency + 3 * turn, 4 * turn, 0, 4 * turn)
     # A double takes two steps, and so does a pair of instructions.
@@ -58,9 +58,9 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
         banks=None,
         tokens=None,
         threads=10,
-        port_registers=256,
+        eu_registers=256,
         register_step=4,
-        core_ports=4,
+        core_eus=4,
         core_local_bytes=64 << 10,
         local_sizes=range(0, 64 << 10, 512),
         core_barriers=16,
@@ -76,7 +76,7 @@ _GCN = _machine(turn=4, step_bytes=256, latency=4, memory_bytes=16, local_bytes=
 _RDNA = replace(
     _machine(turn=1, step_bytes=128, latency=5, memory_bytes=64, local_bytes=64),
     threads=20,
-    port_registers=1024,
+    eu_registers=1024,
     register_step=8,
     core_local_bytes=128 << 10,
     core_barriers=32,
@@ -84,7 +84,7 @@ _RDNA = replace(
 )
 _RDNA2 = replace(_RDNA, threads=16, register_step=16, local_sizes=range(0, 64 << 10, 1024))
 _CDNA = replace(_GCN, memory_bytes_per_cycle=2.2)
-_CDNA2 = replace(_CDNA, threads=8, port_registers=512, register_step=8)
+_CDNA2 = replace(_CDNA, threads=8, eu_registers=512, register_step=8)
 _PROCESSORS = (
     (replace(_GCN, threads=8), "803"),
     (_GCN, "900 902 904 906 909 90c"),
@@ -93,7 +93,7 @@ _PROCESSORS = (
     (replace(_CDNA2, core_local_bytes=160 << 10, local_sizes=range(0, 160 << 10, 1280)), "950"),
     (_RDNA, "1010 1011 1012 1013"),
     (_RDNA2, "1030 1031 1032 1033 1034 1035 1036 1102 1103 1150 1152 1153"),
-    (replace(_RDNA2, port_registers=1536, register_step=24), "1100 1101 1151 1200 1201"),
+    (replace(_RDNA2, eu_registers=1536, register_step=24), "1100 1101 1151 1200 1201"),
 )
 
 MACHINES = {f"gfx{name}": machine for machine, names in _PROCESSORS for name in names.split()}

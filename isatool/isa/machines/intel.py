@@ -96,8 +96,8 @@ _GEN9 = Machine(
     banks=_MESA_BANKS,
     tokens=None,
     threads=7,
-    port_registers=7 * 128,
-    core_ports=8,
+    eu_registers=7 * 128,
+    core_eus=8,
     core_local_bytes=64 << 10,
     local_sizes=_LOCAL_SIZES,
     memory_bytes_per_cycle=1.2,  # HD 530
@@ -113,7 +113,7 @@ _GEN12 = replace(
     _GEN11,
     banks=BankRule(mask=0x0F, slots=(0, 1, 2), reuses_last_read=True),
     tokens=16,
-    core_ports=16,
+    core_eus=16,
     core_local_bytes=128 << 10,
     memory_bytes_per_cycle=0.55,  # Iris Xe with 96 EUs
 )
@@ -124,7 +124,7 @@ _XE_HPG = replace(
     messages=_messages(16),
     banks=BankRule(mask=0x3E, slots=(0, 1, 2), reuses_last_read=True),
     threads=8,
-    port_registers=8 * 128,
+    eu_registers=8 * 128,
     memory_bytes_per_cycle=0.5,  # Arc A770
 )
 _XE2 = replace(
@@ -133,7 +133,7 @@ _XE2 = replace(
     messages=_messages(32),
     # IGC knows several layouts for these parts. Only what conflicts in all of them is counted.
     banks=BankRule(mask=0x3F, slots=(0, 1, 2), reuses_last_read=True),
-    core_ports=8,
+    core_eus=8,
     local_sizes=_XE2_LOCAL_SIZES,
     memory_bytes_per_cycle=1.1,  # Arc B580
 )

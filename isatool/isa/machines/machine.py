@@ -1,7 +1,8 @@
 """The form of a machine model. Times are in cycles of the core clock.
 
 A step is the share of an instruction that a pipe takes in at once: a 32-bit SIMD16 add is two steps
-of 32 bytes. A port is what a set of threads takes turns to issue on.
+of 32 bytes. An EU is what a set of threads takes turns to issue on: NVIDIA's SM partition, or AMD's
+SIMD. A core is the EUs that share local memory.
 """
 
 from bisect import bisect_left
@@ -21,20 +22,20 @@ class PipeCost(NamedTuple):
     """How long its thread can issue nothing else."""
     busy_per_step: int
     """How long its thread cannot use the pipe again."""
-    port_per_step: float
+    shared_per_step: float
     """How long no thread can use the pipe: the inverse of the peak rate."""
     issue: int = 0
     """Added to `issue_per_step`, once."""
 
 
 class MessageCost(NamedTuple):
-    """A message to a unit that the ports of a core share."""
+    """A message to a unit that the EUs of a core share."""
 
     unit: str
     latency: tuple[int, int, int]
     """Low, middle and high, to the first data."""
     bytes_per_cycle: float | None = None
-    """One port's share of the unit's peak rate. None for a message that moves no data."""
+    """One EU's share of the unit's peak rate. None for a message that moves no data."""
     issue: int = 2
     hold: int = 10
     """Until its payload registers may be written again."""
@@ -54,7 +55,7 @@ class BankRule(NamedTuple):
     reuses_last_read: bool
     """A register that the instruction before read in the same slot is not read again."""
     issue_per_step: int = 1
-    port_per_step: float = 0.5
+    shared_per_step: float = 0.5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,7 +65,7 @@ class Machine:
     opcodes: Mapping[str, PipeCost]
     """Exceptions to `pipes`."""
     issue_width: int
-    """Instructions, of different threads, that a port can start in one cycle."""
+    """Instructions, of different threads, that an EU can start in one cycle."""
     integer_pipe: str | None
     """Set where integer arithmetic runs beside floating point."""
     result_latency: Mapping[RegisterFile, int]
@@ -75,12 +76,12 @@ class Machine:
     tokens: int | None
     """How many messages a thread can have in flight, where each needs a token of its own."""
     threads: int
-    """The most that share a port."""
-    port_registers: int
+    """The most threads that share an EU."""
+    eu_registers: int
     """What those threads' registers come out of. One that is wider than a step counts as several."""
     register_step: int = 1
-    """How many of `port_registers` a thread is given at a time."""
-    core_ports: int
+    """How many of `eu_registers` a thread is given at a time."""
+    core_eus: int
     core_local_bytes: int
     local_sizes: Sequence[int]
     """The amounts of local memory that a workgroup can be given, in rising order."""
@@ -89,7 +90,7 @@ class Machine:
     scalar_pipe: PipeCost | None = None
     """Set where arithmetic that is done once for the thread runs beside that of the lanes."""
     memory_bytes_per_cycle: float | None = None
-    """One port's share of the memory's peak bandwidth."""
+    """One EU's share of the memory's peak bandwidth."""
     core_groups: int | None = None
     """The most workgroups on a core, where that can be the limit."""
     core_barriers: int | None = None
@@ -106,13 +107,13 @@ class Machine:
     """The costs that a compiler's own cycle count assumes, where it prints one."""
 
     def threads_with(self, registers: int, register_bytes: int) -> int:
-        """How many threads fit a port if each uses so many registers."""
+        """Returns how many threads fit an EU if each uses that many registers."""
         steps = -(-registers * self._width(register_bytes) // self.register_step)
-        return max(min(self.threads, self.port_registers // self.register_step // max(steps, 1)), 1)
+        return max(min(self.threads, self.eu_registers // self.register_step // max(steps, 1)), 1)
 
     def registers_at_same_occupancy(self, used: int, register_bytes: int) -> int:
-        """How many registers a thread could have with no fewer threads on its port."""
-        steps = self.port_registers // self.register_step // self.threads_with(used, register_bytes)
+        """Returns how many registers a thread could have with no fewer threads on its EU."""
+        steps = self.eu_registers // self.register_step // self.threads_with(used, register_bytes)
         return steps * self.register_step // self._width(register_bytes)
 
     def allocated_local_bytes(self, used: int) -> int:

@@ -1,4 +1,4 @@
-"""NVIDIA GPUs, sm_70 to sm_121. A thread is a warp, a port one of an SM's four partitions.
+"""NVIDIA GPUs, sm_70 to sm_121. A thread is a warp, and an EU one of an SM's four partitions.
 
 Workgroups and shared memory for each SM, and the steps of allocation, are those of CUDA 13's
 cuda_occupancy.h. From sm_80 on, the driver takes 1 KiB more for each workgroup. Arithmetic latencies
@@ -73,9 +73,9 @@ def _machine(
         banks=None,
         tokens=None,
         threads=warps // 4,
-        port_registers=512,
+        eu_registers=512,
         register_step=8,
-        core_ports=4,
+        core_eus=4,
         core_local_bytes=shared_kib << 10,
         local_sizes=range(0, shared_kib << 10, 128),
         reserved_local_bytes=1024,

@@ -1,4 +1,4 @@
-"""The few lines that tell a loop's story, for where the whole of it does not fit."""
+"""The most important lines of a loop, for where the whole of it does not fit."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -20,10 +20,10 @@ class Fold(NamedTuple):
 def excerpt(
     lines: Sequence[ListingLine], most: int, evidence: Collection[int] = ()
 ) -> list[ListingLine | Fold]:
-    """At most `most` rows: loads and their first uses, from the first line of evidence on, if any."""
+    """Returns at most `most` rows: loads and their first uses, starting at the evidence if there is any."""
     if len(lines) <= most:
         return list(lines)
-    wanted = _telling(lines, evidence)
+    wanted = _by_importance(lines, evidence)
     best = _folded(lines, set(wanted[:1]))
     for amount in range(2, min(len(wanted), most) + 1):
         rows = _folded(lines, set(wanted[:amount]))
@@ -32,8 +32,8 @@ def excerpt(
     return best
 
 
-def _telling(lines: Sequence[ListingLine], evidence: Collection[int]) -> list[int]:
-    """Positions, the most telling first. A load is followed by its first use."""
+def _by_importance(lines: Sequence[ListingLine], evidence: Collection[int]) -> list[int]:
+    """Ranks the positions of the lines, the most important first. A load is followed by its first use."""
     position = {line.instruction.line: index for index, line in enumerate(lines)}
     loads = [index for index, line in enumerate(lines) if line.load]
     proof = sorted(position[number] for number in evidence if number in position)
@@ -41,7 +41,7 @@ def _telling(lines: Sequence[ListingLine], evidence: Collection[int]) -> list[in
     kinds = Counter(line.load.description for line in lines if line.load)
     loads.sort(key=lambda index: -kinds[load.description] if (load := lines[index].load) else 0)
     wanted: list[int] = []
-    for index in (proof or loads)[: len(lines) if len(lines) < 64 else 64]:
+    for index in (proof or loads)[:64]:
         wanted.append(index)
         load = lines[index].load
         if load and load.first_use in position:

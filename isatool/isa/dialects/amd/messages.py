@@ -80,7 +80,7 @@ def _access(mnemonic: str) -> Access:
 def _arrange(
     path: str, mnemonic: str, access: Access, returns: bool, given: list[Operand]
 ) -> tuple[Operand | None, Operand, Operand, list[Operand]]:
-    """The result, the address, the data, and what else it reads."""
+    """Returns the result, the address, the data, and what else it reads."""
     result = given[0] if returns else None
     if path in ("buffer", "image", "s"):
         # One operand, the first, is both what is sent and what comes back.
@@ -106,7 +106,7 @@ def _space(path: str, mnemonic: str, is_scratch: bool) -> Space:
 
 
 def _counters(path: str, space: Space, returns: bool) -> tuple[str, ...]:
-    """By gfx12's names, which tell the most apart. A flat address may turn out to be local."""
+    """Names the counters as gfx12 does, which tells the most apart. A flat address may be local."""
     if path in ("s", "ds"):
         return ("km",) if path == "s" else ("ds",)
     counter = "sample" if space is Space.SAMPLER else "load" if returns else "store"

@@ -18,7 +18,7 @@ _HALVES = {".l": "3", ".h": "c"}
 
 
 def split_operands(text: str) -> tuple[list[str], str]:
-    """The operands, and the modifiers that follow the last one."""
+    """Returns the operands, and the modifiers that follow the last one."""
     if "(" in text or " [" in text:
         words: list[str] = []
         for word in _WORD.finditer(text):

@@ -81,7 +81,7 @@ def read_program(section: Section, hints: Hints) -> Program:
 
 
 def _wave_size(figures: dict[str, int], notes: str, code: str, generation: str) -> int | None:
-    """Code with no masks in it does not tell."""
+    """Returns None for code that has no header and no execution masks."""
     if figures.get("Wave size") in (32, 64):
         return figures["Wave size"]
     if stated := _WAVE32.search(notes):
@@ -100,7 +100,7 @@ def _expand_repeats(section: Section) -> None:
 
 
 def _link_branches(body: Body, section: Section, decoder: Decoder) -> bool:
-    """Whether every branch lands in the listing."""
+    """True if every branch lands in the listing."""
     found = ((line, _ADDRESS.search(text)) for line, _, _, text in section.statements if " // " in text)
     addresses = {line: int(address[1], 16) for line, address in found if address}
     lines = {address: line for line, address in addresses.items()}

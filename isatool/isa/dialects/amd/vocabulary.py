@@ -77,7 +77,7 @@ _MEANINGS = {
 
 
 def numbers_of(name: str) -> tuple[int, ...]:
-    """Empty for what is no register, or lies outside its file."""
+    """Returns nothing for a word that is no register, or lies outside its file."""
     register = REGISTER.fullmatch(name)
     if not register:
         return NAMED.get(name, ())

@@ -52,7 +52,7 @@ def _signed(number: str) -> int:
 
 
 def _successors_by_last_instruction(body: Body, section: Section) -> dict[int, list[str]]:
-    """From Mesa's `END B2 ->B1 ->B4`."""
+    """Reads the edges from Mesa's `END B2 ->B1 ->B4`."""
     ends = ((line, _BLOCK_END.match(text)) for line, text in section.notes)
     return {body.index_at(line) - 1: end[1].split(" ->")[1:] for line, end in reversed(list(ends)) if end}
 

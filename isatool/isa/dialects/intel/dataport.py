@@ -109,7 +109,7 @@ def fills_upper_half(descriptor: int) -> bool:
 
 
 def decode(unit: str, descriptor: int, lanes: int) -> Message:
-    """The message, less the counts of registers."""
+    """Returns the message, less the counts of registers."""
     if unit == "dc0" and descriptor >> 18 & 1:
         # A scratch block, as IGC spills: whole registers, at an offset counted in registers.
         access = Access.STORE if descriptor >> 17 & 1 else Access.LOAD

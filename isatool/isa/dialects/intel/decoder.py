@@ -30,7 +30,7 @@ _MAX_KNOWN = 1 << 15
 
 @cache
 def _known_lines(syntax: Syntax, register_bytes: int) -> dict[str, Instruction]:
-    """The instructions that depend on nothing but their text. Two lines in five are repeats."""
+    """Returns the instructions that depend on nothing but their text. Two lines in five are repeats."""
     return {}
 
 

@@ -27,7 +27,7 @@ _FIRST_END_OF_THREAD_REGISTER = 112
 
 
 def infer_generation(section: Section, syntax: Syntax) -> str | None:
-    """The oldest generation that explains the text, or None if nothing in it tells."""
+    """Returns the oldest generation that explains the text, or None if nothing in it tells."""
     code = _COMMENT.sub("", "\n".join({text for _, _, _, text in section.statements}))
 
     def has(marks: tuple[str, ...]) -> bool:

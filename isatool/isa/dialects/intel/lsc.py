@@ -61,7 +61,7 @@ class Layout(NamedTuple):
     two_dimensional: bool
 
     def address_length(self, lanes: int) -> int:
-        """Bytes of addresses in a message that has nothing else in its first payload."""
+        """Returns bytes of addresses in a message that has nothing else in its first payload."""
         return self.address_bytes * (1 if self.transposed else lanes)
 
     def data_registers(self, lanes: int, register_bytes: int) -> int:
@@ -88,7 +88,7 @@ def layout_of(descriptor: int) -> Layout:
 
 
 def immediate_offset(surface: Surface, extended: int) -> int:
-    """The signed byte offset that Xe2 keeps from bit 12 of the extended descriptor."""
+    """Returns the signed byte offset that Xe2 keeps from bit 12 of the extended descriptor."""
     if surface in (Surface.SS, Surface.BSS):
         bits, value = 17, (extended >> 19 & 0x1FFF) << 4 | extended >> 12 & 0xF
     else:
@@ -99,7 +99,7 @@ def immediate_offset(surface: Surface, extended: int) -> int:
 
 @lru_cache(maxsize=1024)
 def encode_mnemonic(mnemonic: str, surface: Surface) -> tuple[str, int]:
-    """The unit and the descriptor, less its lengths, of a message such as `load.ugm.d32x4.a64`."""
+    """Returns the unit and the descriptor, less its lengths, of a message such as `load.ugm.d32x4.a64`."""
     parts = _MNEMONIC.match(mnemonic)
     name = "atomic" if mnemonic.startswith("atomic_") else mnemonic.partition(".")[0]
     if not parts or name not in _OPERATIONS or int(parts["vector"] or 1) not in _VECTOR_SIZES:
@@ -116,7 +116,7 @@ def encode_mnemonic(mnemonic: str, surface: Surface) -> tuple[str, int]:
 
 
 def narrow(unit: str, wide: int) -> int:
-    """The 32-bit descriptor, less its lengths, that says what a sendg's 64-bit one does."""
+    """Returns the 32-bit descriptor, less its lengths, that says what a sendg's 64-bit one does."""
     operation, addressing = wide & 0x3F, wide >> 14 & 3
     # A typed load or store keeps other things in the fields of data size and addressing.
     typed = unit == "tgm" and operation in _WITH_CHANNEL_MASK

@@ -94,7 +94,7 @@ def _lengths(
     lanes: int,
     size: int,
 ) -> Lengths:
-    """As printed, else from the descriptors, else from the layout."""
+    """Takes the lengths as printed, else from the descriptors, else from the layout."""
     returned, first, second = stated
     if descriptor and _first_length(descriptor):
         returned = descriptor >> 20 & 0x1F if returned is None else returned

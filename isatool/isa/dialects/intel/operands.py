@@ -62,7 +62,7 @@ def type_bytes(type_name: str) -> int:
 
 @lru_cache(maxsize=2048)
 def register_named(name: str) -> int:
-    """The model's number for `r12`, `acc0`, `cr0` and the like."""
+    """Returns the model's number for `r12`, `acc0`, `cr0` and the like."""
     parts = _NUMBERED.fullmatch(name)
     if not parts or parts[1] not in _BASES:
         raise Garbled(name)
@@ -118,7 +118,7 @@ def immediate(text: str, value: str, letters: str) -> Operand:
 
 
 def _spell(value: str, type_name: str) -> str:
-    """In decimal. Compilers print a float either as its bits or as its value."""
+    """Spells the value in decimal. Compilers print a float either as its bits or as its value."""
     bits = TYPE_BITS[type_name]
     hexadecimal = value.lstrip("-").startswith("0x")
     if layout := _FLOAT_FORMATS.get(type_name):
@@ -133,7 +133,7 @@ def _spell(value: str, type_name: str) -> str:
 
 
 def flag_bits(flag: str, lane_offset: int, lanes: int, control: str = "") -> Footprint:
-    """The bytes of a flag such as `f0.1` that belong to an instruction's lanes.
+    """Returns the bytes of a flag such as `f0.1` that belong to an instruction's lanes.
 
     `any16h` and the like combine aligned groups of bits, and `anyv` the same bits of f0 and f1, as in
     `flags_read` in Mesa's back end.

@@ -84,7 +84,7 @@ def _sources(
 def _parted(
     registers: Sequence[int], address_text: str, data_text: str, address_bytes: int, size: int
 ) -> tuple[tuple[Operand, ...], Footprint]:
-    """The address and any data as operands, and all that they read."""
+    """Returns the address and any data as operands, and all that they read."""
     if not registers:
         return (), ()
     count = max(-(-address_bytes // size), 1)

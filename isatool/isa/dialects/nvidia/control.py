@@ -13,7 +13,7 @@ _NONE = 7
 
 
 def read_control(high_word: str) -> tuple[Sync, str]:
-    """From the encoding's second word, in hex. The text spells the marks out, to follow the instruction."""
+    """Decodes the encoding's second word, given in hex. Also returns the marks as text."""
     return _decode(high_word[:6])
 
 

@@ -62,7 +62,7 @@ class Decoder:
 
 @lru_cache(maxsize=1 << 15)
 def _operation(text: str) -> tuple[Instruction, tuple[str, ...], tuple[int, ...]]:
-    """With no place and no marks. Also where it may jump to, and the scoreboards that it drains."""
+    """Returns the instruction without line or marks, its jump targets, and the scoreboards it drains."""
     text = text.rstrip()
     code, _, remark = text.partition(' (*"')
     guard = None
@@ -146,7 +146,7 @@ def _count_results(form: Form, words: list[str]) -> int:
 
 
 def _simplified(name: str, mnemonic: str, sources: list[Operand]) -> tuple[str, list[Operand]]:
-    """The operation that is meant, with its sources in the model's order."""
+    """Returns the operation that is meant, with its sources in the model's order."""
     if name.endswith("IADD3"):
         return name, [source for source in sources if source.immediate != "0"] or sources[:1]
     if name == "HADD2":
@@ -170,7 +170,7 @@ def _simplified(name: str, mnemonic: str, sources: list[Operand]) -> tuple[str, 
 def _flow(
     name: str, mnemonic: str, words: list[str], remark: str, predicated: bool
 ) -> tuple[bool, tuple[str, ...]]:
-    """Whether the next instruction may follow, and where else control may go."""
+    """Returns whether the next instruction may follow, and where else control may go."""
     tested = any(word.lstrip("!U") != "PT" and is_predicate(word) for word in words)
     conditional = predicated or tested or ".DIV" in mnemonic or ".CONV" in mnemonic
     places: tuple[str, ...] = ()

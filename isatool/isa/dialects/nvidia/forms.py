@@ -64,7 +64,7 @@ def _results(name: str, kind: Kind) -> Results:
 
 
 def _sizes(name: str, opcode: Opcode, modifiers: set[str]) -> tuple[int, ...]:
-    """Of the result, and then of each source."""
+    """Returns the registers in the result, and then in each source."""
     wide = not _WIDE.isdisjoint(modifiers)
     if name == "IMAD":
         # The high half of a product is taken after a 64-bit addition.
@@ -86,7 +86,7 @@ def _sizes(name: str, opcode: Opcode, modifiers: set[str]) -> tuple[int, ...]:
 
 
 def _conversion(name: str, mnemonic: str) -> tuple[str, str]:
-    """The result's type and the source's. A 32-bit one is often left out."""
+    """Returns the result's type and the source's. A 32-bit one is often left out."""
     named = [(letters + bits).lower() for letters, bits in _NUMBER_TYPE.findall(mnemonic)]
     floats = [type for type in named if "f" in type] or ["f32"]
     integer = next((type for type in named if "f" not in type), "s32")

@@ -112,6 +112,6 @@ def _send(shape: _Shape, results: list[Operand], sources: list[Operand]) -> Send
 
 
 def registers_moved(results: list[Operand], sources: list[Operand]) -> tuple[int, int]:
-    """Sent, and returned."""
+    """Returns how many registers are sent, and how many are returned."""
     sent = sum([len(source.footprint) for source in sources[:2] if not source.broadcast])
     return sent, sum([len(result.footprint) for result in results if result.type])

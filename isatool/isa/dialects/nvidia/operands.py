@@ -78,7 +78,7 @@ def _read_register(text: str, type: str, count: int, sign: str, file: str, numbe
 
 @lru_cache(maxsize=1 << 14)
 def read_address(text: str, per_lane: int, uniform: int) -> tuple[Operand, Operand]:
-    """What each lane gives, and what is the same for all. The counts are of registers."""
+    """Returns the per-lane and the uniform part of an address. The counts are of registers."""
     address = _ADDRESS.fullmatch(text)
     if not address:
         raise Garbled(text)

@@ -70,7 +70,7 @@ def _number(pattern: re.Pattern[str], text: str) -> int | None:
 
 
 def _link_branches(body: Body, section: Section, decoder: Decoder) -> bool:
-    """Whether every jump lands in the listing. A call may go to another function."""
+    """True if every jump lands in the listing. A call may go to another function."""
     lines = {address: line for line, address in decoder.addresses.items()}
     linked = True
     for line, places in decoder.jumps.items():

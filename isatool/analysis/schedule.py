@@ -59,7 +59,7 @@ def _events(facts: Facts) -> list[Event]:
 
 
 def _runs(events: list[Event]) -> list[_Run]:
-    """Runs of one event. The last load before a wait stands apart, since a motif may begin with it."""
+    """Groups equal events. The last load before a wait stands apart, since a motif may begin with it."""
     runs: list[_Run] = []
     for event, run in groupby(events):
         if event == "wait" and runs and runs[-1][0] in _LOADS and runs[-1][1] > 1:

@@ -1,4 +1,4 @@
-"""How many passes each loop of two programs makes when both do one job.
+"""The trip count of each loop in two programs that do the same job.
 
 A listing shows some trip counts. For a pair of loops that lacks them, both are taken to do the same work
 in all, which takes out unrolling. Whatever the listings do show is never scaled away.
@@ -11,7 +11,7 @@ from isatool.analysis.diff.loops import match_loops
 from isatool.analysis.diff.nests import Nest, linked
 from isatool.analysis.diff.unrolling import unrolled_passes
 from isatool.analysis.flow.control_flow import Region
-from isatool.analysis.flow.counters import Counter
+from isatool.analysis.flow.counters import LoopCounter
 from isatool.analysis.model.work import FLOP, STORED, UNITS, Work, equal_work, total_work
 from isatool.results.finding import SideName
 from isatool.results.part import Part, Trips
@@ -26,8 +26,8 @@ class Incomparable(Exception):
         self.reason = reason
 
 
-class Tree:
-    """One program's loops, with the passes that they are taken to make."""
+class LoopTree:
+    """One program's loops, with the trip counts that they are taken to have."""
 
     def __init__(self, parts: Sequence[Part], side: SideName, edited: bool) -> None:
         self.side = side
@@ -52,11 +52,11 @@ class Tree:
         return self.passes[nest] * self.runs(nest.parent) if nest else 1
 
     def work(self, nests: Sequence[Nest]) -> Work:
-        """Over all passes."""
+        """Returns the work of those loops over all their iterations."""
         return total_work((nest.own_work, self.runs(nest)) for nest in nests)
 
     def work_in_pass(self, nest: Nest, loops: Sequence[Nest]) -> Work:
-        """One pass, with all passes of those loops inside it."""
+        """Returns the work of one iteration of `nest`, with all iterations of the `loops` inside it."""
         inside = (each for loop in loops for each in (loop, *loop.loops_inside()))
         own = self.runs(nest)
         return total_work([(nest.own_work, 1), *((each.own_work, self.runs(each) / own) for each in inside)])
@@ -68,39 +68,45 @@ class Tree:
         return Reason(kind, self.side, self.parts[nest].lines, self.nests.index(nest), amount, other)
 
     def alone(self, nest: Nest) -> list[Nest]:
-        """The loops in it that have no partner, nor hold one that has. Remainders are left out."""
+        """Returns the inner loops that neither have a partner nor hold one. Remainders are left out."""
         loops = (loop for loop in nest.children if loop not in self.remainders)
         return [loop for loop in loops if not any(each.partner for each in (loop, *loop.loops_inside()))]
 
     def has_remainder(self, nest: Nest) -> bool:
-        return any(each.parent is nest.parent and self._finishes(each, nest) for each in self.remainders)
+        return any(
+            each.parent is nest.parent and self._is_remainder_of(each, nest) for each in self.remainders
+        )
 
     def _remainders(self, edited: bool) -> Iterator[Nest]:
-        """An edit can add a loop that looks like one. Then its counter must show it, and one is the most."""
+        """Yields the remainder loops. After an edit, a loop has one at most, which its counter must show."""
         for around in self.nests:
             loops = around.children
             for at, main in enumerate(loops):
                 beside = (*loops[at + 1 : at + 2], *loops[max(at - 1, 0) : at])
-                found = [each for each in beside if each not in self.settled and self._finishes(each, main)]
+                found = [
+                    each for each in beside if each not in self.settled and self._is_remainder_of(each, main)
+                ]
                 yield from [each for each in found if self.parts[each].resumes][:1] if edited else found
 
-    def _finishes(self, nest: Nest, main: Nest) -> bool:
-        """Whether each of its passes does a part of a pass of the main loop."""
+    def _is_remainder_of(self, nest: Nest, main: Nest) -> bool:
+        """True if one iteration of `nest` does a fraction of an iteration of the main loop."""
         if not nest.all_work and not main.all_work:
             return (self.parts[main].step or 0) >= 2 * (self.parts[nest].step or 1)
         return (_multiple(*(self.work_in_pass(each, each.children) for each in (nest, main))) or 0) >= 2
 
 
-class Fit:
-    """Settles the passes of both trees, or raises Incomparable."""
+class TripCountFit:
+    """Settles the trip counts of both trees, or raises Incomparable."""
 
-    def __init__(self, left: Tree, right: Tree, tile: float | None, edited: bool, verified: bool) -> None:
+    def __init__(
+        self, left: LoopTree, right: LoopTree, tile: float | None, edited: bool, verified: bool
+    ) -> None:
         self.left, self.right = left, right
         self.edited, self.verified = edited, verified
         self.unmatched: list[Nest] = []
         """The loops of verified programs whose passes nothing in either listing settles."""
-        self.doubts: list[Reason] = []
-        """In verified programs, signs that two loops do not do the same work in all."""
+        self.mismatches: list[Reason] = []
+        """Signs in verified programs that two loops do not do the same work in all."""
         self.savings: list[Reason] = []
         """Signs that a loop on the right does less work than it was taken to."""
         self.by_counter: dict[Nest, float] = {}
@@ -124,11 +130,11 @@ class Fit:
         for nest in (each for each in right.nests if edited and each not in (*self.unmatched, *right.copies)):
             is_new = not nest.partner and nest not in right.settled and right.parts[nest].step
             if is_new or (nest in right.unrolled and right.trips[nest] == "unknown"):
-                self._refuse(right.about(nest, "loop-unmatched"), nest)
+                self._reject(right.about(nest, "loop-unmatched"), nest)
 
     @property
     def tile_is_unrolled(self) -> bool:
-        """If not, a loop stores more by making more passes, which may as well repeat the same job."""
+        """True if the larger tile shows where trip counts are known. Other loops may only repeat a job."""
         ours, theirs = (
             sum(each.own_work.get(STORED, 0) for each in _counted(tree)) for tree in (self.left, self.right)
         )
@@ -168,7 +174,7 @@ class Fit:
             self._equalise(ours, theirs, factor, chains, free)
         self.shares[ours] = right.runs(theirs) * (factor or self._growth(ours, theirs)) / left.runs(ours)
 
-    def _unroll(self, tree: Tree, around: Nest, loops: list[Nest], flat: Nest) -> None:
+    def _unroll(self, tree: LoopTree, around: Nest, loops: list[Nest], flat: Nest) -> None:
         """Takes the passes of loops from the straight code that the other side has for them."""
         for loop, passes in (unrolled_passes(around, loops, flat) or {}).items() if loops else ():
             if tree.trips[loop] != "counted" or abs(passes - tree.passes[loop]) <= 1:
@@ -177,7 +183,7 @@ class Fit:
                 tree.unrolled.add(loop)
 
     def _growth(self, ours: Nest, theirs: Nest) -> float:
-        """Stands in for the factor of a pair whose own work gives none."""
+        """Estimates the work factor of a pair of loops whose own work does not show one."""
         left, right = self.left, self.right
         one, other = left.parts[ours], right.parts[theirs]
         around = _chain(ours)[-1].parent, _chain(theirs)[-1].parent
@@ -200,7 +206,7 @@ class Fit:
         left, right = self.left, self.right
         for tree, loops, others in ((left, free[0], free[1]), (right, free[1], free[0])):
             if sum(tree.trips[each] == "unknown" for each in loops) > max(len(others), 1):
-                self._refuse(tree.about(loops[-1], "loop-unmatched"))
+                self._reject(tree.about(loops[-1], "loop-unmatched"))
         factor = factor or self._growth(ours, theirs)
         around = chains[0][-1].parent
         assert around is not None
@@ -223,12 +229,12 @@ class Fit:
             self._check_counters(ours, theirs, free)
 
     def _check_counters(self, ours: Nest, theirs: Nest, free: list[list[Nest]]) -> None:
-        """Holds the fitted passes against what the counters show."""
+        """Checks the fitted trip counts against what the loops' counters show."""
         left, right = self.left, self.right
         if not all(free):
             tree, nest = (right, theirs) if free[0] else (left, ours)
             reason = tree.about(nest, "trip-count-on-one-side", tree.passes[nest])
-            self._refuse(reason, (free[0] or free[1])[0])
+            self._reject(reason, (free[0] or free[1])[0])
             return
         ours, theirs = free[0][0], free[1][0]
         one, other = left.parts[ours], right.parts[theirs]
@@ -237,23 +243,23 @@ class Fit:
         # Unrolling can change a stride or hide a counter, but then the work of a pass changes too.
         other_stride = one.stride != other.stride and not (one.step and other.step)
         if len(kinds - {None}) > 1 or (isclose(fitted, 1) and (len(kinds) > 1 or other_stride)):
-            self._refuse(right.about(theirs, "counter-differs"), theirs)
+            self._reject(right.about(theirs, "counter-differs"), theirs)
         elif one.bound != other.bound and isclose(fitted, 1) and one.step == other.step:
-            self._refuse(right.about(theirs, "bound-computation-differs"), theirs)
+            self._reject(right.about(theirs, "bound-computation-differs"), theirs)
         elif one.bound_inputs != other.bound_inputs:
-            self._refuse(right.about(theirs, "bound-input-differs"), theirs)
+            self._reject(right.about(theirs, "bound-input-differs"), theirs)
         elif one.step and other.step and one.bound == other.bound:
             times = one.step / other.step / fitted
             reason = right.about(theirs, "counter-shows-other-work", times)
             if times > 1 + CLOSE:
-                self._refuse(reason)
+                self._reject(reason)
                 self.by_counter[theirs] = times
             elif times < 1 - CLOSE and one.step != other.step:
                 self.savings.append(reason)
                 self.by_counter[theirs] = times
 
-    def _as_copy(self, tree: Tree, nest: Nest) -> None:
-        """Unrolling the loop around a loop leaves copies of it, which do what its counterpart repeats."""
+    def _as_copy(self, tree: LoopTree, nest: Nest) -> None:
+        """Treats an unmatched loop as a copy that unrolling the loop around it left, or else rejects it."""
         for twin in tree.nests[1:]:
             if twin.partner and twin.parent is nest.parent and twin.own_work == nest.own_work:
                 key, sign = (twin, 1) if tree is self.left else (twin.partner, -1)
@@ -262,25 +268,25 @@ class Fit:
                     self.shares[key] *= (copies / (copies + 1)) ** sign
                     tree.passes[nest], tree.copies[nest] = tree.passes[twin], twin
                     return
-        self._refuse(tree.about(nest, "loop-unmatched"), nest)
+        self._reject(tree.about(nest, "loop-unmatched"), nest)
 
-    def _refuse(self, reason: Reason, unmatched: Nest | None = None) -> None:
-        """Programs that gave the same results did the same job, so for them it only widens the range."""
+    def _reject(self, reason: Reason, unmatched: Nest | None = None) -> None:
+        """Raises Incomparable, unless the results agree. Then the mismatch only widens the range."""
         if not self.verified:
             raise Incomparable(reason)
-        self.doubts.append(reason)
+        self.mismatches.append(reason)
         self.unmatched += [unmatched] if unmatched else []
 
 
 def _counter_kind(part: Part) -> str | None:
-    """None if the listing shows no counter."""
+    """Says how the counter advances, or returns None if the listing shows no counter."""
     words = part.stride.split()
     if part.step or (words and all(each.startswith("+") for each in words)):
         return "constant"
     return None if not words else "variable" if "add" in part.stride else "shift"
 
 
-def _peel(tree: Tree, around: Nest, flat: Nest) -> None:
+def _peel(tree: LoopTree, around: Nest, flat: Nest) -> None:
     """A remainder that the other side has as straight code counts in full there, so it does here too."""
     for loop in (each for each in around.children if each in tree.remainders):
         counts = {
@@ -301,13 +307,13 @@ def _nests(parts: Sequence[Part]) -> Iterator[Nest]:
         del around[part.depth :]
         nest = Nest(Region(start, stop, part.depth, stop == start + 1), around[-1] if around else None)
         nest.own_work, nest.immediates = part.work, part.immediates
-        nest.counter = Counter(part.step, part.passes if part.trips == "counted" else None, part.passes)
+        nest.counter = LoopCounter(part.step, part.passes if part.trips == "counted" else None, part.passes)
         around.append(nest)
         yield nest
 
 
 def _multiple(ours: Work, theirs: Work) -> float | None:
-    """The factor of equal work. Failing that, unrolling shows as a whole multiple of the chief unit."""
+    """Returns the factor of equal work, or else the whole multiple of the main unit that unrolling gives."""
     if equal := equal_work(ours, theirs):
         return equal.factor
     if not ours or ours.keys() != theirs.keys():
@@ -318,23 +324,23 @@ def _multiple(ours: Work, theirs: Work) -> float | None:
 
 
 def _chain(nest: Nest) -> list[Nest]:
-    """The loop, and those around it up to the next that has a partner."""
+    """Returns the loop, and those around it up to the next that has a partner."""
     chain = [nest]
     while (parent := chain[-1].parent) and not parent.partner:
         chain.append(parent)
     return chain
 
 
-def _counted(tree: Tree) -> Iterator[Nest]:
-    """The code that is in no loop of unknown length."""
+def _counted(tree: LoopTree) -> Iterator[Nest]:
+    """Returns the code that is in no loop of unknown length."""
     nests = tree.nests[:1]
     for nest in nests:
         yield nest
         nests += [each for each in nest.children if tree.trips[each] == "counted"]
 
 
-def _naive_work(tree: Tree, by_step: bool) -> Work:
-    """With every unknown loop at its guess, or with that divided by its counter's step."""
+def _naive_work(tree: LoopTree, by_step: bool) -> Work:
+    """Sums the work with each unknown loop at its guess, divided by its counter's step if `by_step`."""
     runs: dict[Nest | None, float] = {None: 1}
     for nest, part in tree.parts.items():
         step = part.step or 1 if by_step and tree.trips[nest] == "unknown" else 1
