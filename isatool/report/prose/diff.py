@@ -70,6 +70,7 @@ def summary_of(diff: Diff, titles: Titles | None) -> Summary:
 
 
 def _are_named(titles: Titles | None) -> bool:
+    """Sides that nothing tells apart are titled Left and Right, which read badly inside a sentence."""
     return titles is not None and titles["left"] not in ("Left", titles["right"])
 
 
@@ -104,8 +105,8 @@ class _Summariser:
                 yield from (*map(self._excerpt, SIDES), why)
             else:
                 yield from (why, *self._loop_differences(), *self._unequal_ratio(), *self._findings())
-        else:
-            yield from (*self._gap(), *self._loop_differences())
+        elif conclusion.times:
+            yield from (*self._gap(conclusion.times), *self._loop_differences())
 
     def _same_code(self) -> Iterator[str]:
         renamed = ", but for the names of registers" * ("renamed" in self.diff.alignment.left_kind)
@@ -118,10 +119,9 @@ class _Summariser:
         other = self.names["left" if side == "right" else "right"]
         return f"{self.names[side]} is estimated to take {_times(ratio)} times as long as {other}"
 
-    def _gap(self) -> Iterator[str]:
+    def _gap(self, times: Range) -> Iterator[str]:
         conclusion = self.conclusion
-        assert conclusion.times is not None
-        estimate = f"for equal work, {self._estimate(conclusion.side, conclusion.times)}"
+        estimate = f"for equal work, {self._estimate(conclusion.side, times)}"
         if conclusion.kind == "too-close":
             yield f"neither side is clearly slower: {estimate}"
             loops = " of the hot loops" * any(len(self.diff.program(side).loops) > 1 for side in SIDES)
@@ -193,7 +193,7 @@ def _describe_excess(excess: Excess, diff: Diff) -> str:
             return f"needs {amount_of(ours, 'message')} against {theirs:,g} for the same work"
         case "message-cycles":
             times = excess.amount / excess.other_amount
-            return f"keeps its busiest message unit busy for an estimated {times:.1f} times as long"
+            return f"occupies its busiest message unit for an estimated {times:.1f} times as long"
         case "threads":
             occupancy = describe_occupancy(int(ours), diff.program(excess.side))
             return f"has room for only {occupancy} against {theirs:g} to hide its stalls"

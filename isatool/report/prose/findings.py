@@ -70,8 +70,9 @@ def worded_finding(finding: Finding, program: ProgramResult) -> Finding:
 
 
 def words_for(finding: Finding, program: ProgramResult) -> Words:
-    assert finding.evidence is not None
     match found := finding.evidence:
+        case None:
+            raise ValueError(f"The finding {finding.id} has no evidence")
         case ExposedLoadLatency():
             clauses = list(_exposed_load_latency(found, program))
             return Words("Loads are waited on too soon", clauses, _FOR_LATENCY[found.blame])

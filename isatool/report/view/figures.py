@@ -6,8 +6,9 @@ from typing import Any, get_args
 from msgspec.structs import asdict
 
 from isatool.base.wording import UNKNOWN, counted, number
+from isatool.report.prose.phrases import percent
 from isatool.report.view.model import FigureRow
-from isatool.report.view.wording import duration, share, span
+from isatool.report.view.wording import duration, span
 from isatool.results.diff import Gap
 from isatool.results.finding import Origin
 from isatool.results.metrics import COST, METRICS, Metric
@@ -138,7 +139,7 @@ def _what_if_rows(loops: Sequence[HotLoop | None]) -> list[FigureRow]:
     return [
         FigureRow(
             _WHAT_IFS.get(name, f"If {name}"),
-            tuple(f"{share(side[name])} fewer cycles" if name in side else "-" for side in wins),
+            tuple(f"{percent(side[name])} fewer cycles" if name in side else "-" for side in wins),
             "estimated",
             key=False,
         )

@@ -3,8 +3,8 @@
 from isatool.base.wording import counted
 from isatool.isa.model import Program
 from isatool.isa.paste import lines_of
+from isatool.report.prose.phrases import percent
 from isatool.report.view.model import FindingView, ListingLine, SideView
-from isatool.report.view.wording import share
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import Load, ProgramResult
 
@@ -58,7 +58,7 @@ def finding_views(
         gap_share = each.gap_share if of_the_gap else None
         size = gap_share or each.cost
         views.append(
-            FindingView(each, by_name[each.side or "left"], share(size) if size else "", bool(gap_share))
+            FindingView(each, by_name[each.side or "left"], percent(size) if size else "", bool(gap_share))
         )
     return views
 

@@ -15,11 +15,6 @@ def span(values: Range, unit: str = "") -> str:
     return f"{low}{unit}" if low == high else f"{low} to {high}{unit}"
 
 
-def share(values: Range) -> str:
-    low, high = (f"{100 * value:.0f}" for value in values)
-    return f"{low}%" if low == high else f"{low} to {high}%"
-
-
 def time_unit(seconds: float) -> tuple[float, str]:
     return next((unit for unit in ((1, "s"), (1e-3, "ms"), (1e-6, "us")) if seconds >= unit[0]), (1e-9, "ns"))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from isatool.base.wording import counted
-from isatool.report.view.wording import share
+from isatool.report.prose.phrases import percent
 from isatool.results.finding import Range
 from isatool.results.limits import Limits
 from isatool.results.row import Row
@@ -24,11 +24,11 @@ def more_or_less(ratios: Range) -> str:
     """Writes ratios in words, such as `12 to 40% more`."""
     low, high = ratios
     if high <= 1:
-        return f"{share((1 - high, 1 - low))} less"
+        return f"{percent((1 - high, 1 - low))} less"
     return (
-        f"{share((low - 1, high - 1))} more"
+        f"{percent((low - 1, high - 1))} more"
         if low >= 1
-        else f"{share((1 - low,) * 2)} less to {share((high - 1,) * 2)} more"
+        else f"{percent((1 - low,) * 2)} less to {percent((high - 1,) * 2)} more"
     )
 
 
