@@ -134,3 +134,12 @@ class Diff(Result, kw_only=True):
 
     def program(self, side: SideName) -> ProgramResult:
         return self.left if side == "left" else self.right
+
+
+class ListingDiff(Diff, kw_only=True):
+    """What `diff` finds in inputs with many kernels: the pair that differs most, and the rest."""
+
+    other_pairs: list[Diff]
+    left_only: list[str]
+    """The names of kernels that have no partner."""
+    right_only: list[str]

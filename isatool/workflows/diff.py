@@ -17,9 +17,8 @@ from isatool.report.view.listings import Located, view_of_diff
 from isatool.report.view.model import View
 from isatool.report.view.statements import saved_estimate_notes
 from isatool.results.comparison import Comparison
-from isatool.results.diff import WHOLE_JOB, Diff
+from isatool.results.diff import WHOLE_JOB, Diff, ListingDiff
 from isatool.results.listing import Listing
-from isatool.results.listing_diff import ListingDiff
 from isatool.workflows.inspect import InputFile, Listings, listing_files
 
 _Input = tuple[InputFile, Program]

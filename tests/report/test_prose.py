@@ -41,13 +41,13 @@ def test_every_observation_has_words(kind):
 
 @pytest.mark.parametrize("kind", get_args(ExcessKind))
 def test_an_excess_is_in_the_summary_with_its_number(kind):
-    diff = diffed(counted_loop(*steps(1)), counted_loop(*steps(2)))
+    diff = diffed(counted_loop(*steps(1)), counted_loop(*steps(2), by=2))
     diff.conclusion.excesses = [Excess(kind, "right", 77, 1, "moves")]
     assert "77" in worded_diff(diff).summary
 
 
 def test_a_sides_title_is_never_capitalised():
-    diff = diffed(counted_loop(*steps(1)), counted_loop(*steps(4)))
+    diff = diffed(counted_loop(*steps(1)), counted_loop(*steps(4), by=4))
     summary = worded_diff(diff, {"left": "one.cl", "right": "two.cl"}).summary
     assert set(re.findall(r"\w+\.cl", summary)) == {"one.cl", "two.cl"}
 

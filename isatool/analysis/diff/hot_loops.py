@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.diff.nests import Nest
-from isatool.analysis.diff.unrolling import rolled_work, unrolled_passes
+from isatool.analysis.diff.nests import Nest, rolled_work, unrolled_passes
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.model.bounds import RegionCost
 from isatool.analysis.model.parts import cost_in_order

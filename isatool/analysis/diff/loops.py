@@ -3,8 +3,7 @@
 from bisect import bisect_left
 from math import sqrt
 
-from isatool.analysis.diff.nests import Nest
-from isatool.analysis.diff.unrolling import unrolled_passes
+from isatool.analysis.diff.nests import Nest, unrolled_passes
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.model.work import MAD, Work
 

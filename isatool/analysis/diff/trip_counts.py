@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from math import isclose, prod
 
 from isatool.analysis.diff.loops import match_loops
-from isatool.analysis.diff.nests import Nest, linked
-from isatool.analysis.diff.unrolling import unrolled_passes
+from isatool.analysis.diff.nests import Nest, linked, unrolled_passes
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.counters import LoopCounter
 from isatool.analysis.model.work import FLOP, STORED, UNITS, Work, equal_work, total_work

@@ -7,17 +7,23 @@ budget holds by construction. Registers count as interchangeable.
 """
 
 from bisect import insort
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from math import ceil, inf
 from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.dependences import Dependences, may_be_anywhere
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.ordering import must_follow, waits_for_all_before
-from isatool.analysis.model.timeline import MIDDLE
+from isatool.analysis.model.timeline import MIDDLE, Step
 from isatool.analysis.model.timing import Timing
-from isatool.isa.model import Access, Instruction, Kind, RegisterFile
+from isatool.isa.model import Access, Instruction, Kind, Message, RegisterFile, Space
+
+# Buffers and images may alias one another, for all that a listing tells.
+_MEMORIES = ("buffers", "local", "scratch")
+_MEMORIES_OF = {Space.LOCAL: ("local",), Space.SCRATCH: ("scratch",), Space.UNKNOWN: _MEMORIES}
+_MOVES_DATA = (Access.LOAD, Access.STORE, Access.ATOMIC)
+
 
 _FARTHEST_MOVE = 400
 _URGENT_TRIED, _OTHERS_TRIED = 4, 12
@@ -212,3 +218,94 @@ class _Scheduler:
         self.issued[place] = True
         while self.issued[self.turn]:
             self.turn += 1
+
+
+def must_follow(block: list[int], dependences: Dependences) -> dict[int, set[int]]:
+    """Returns, for each instruction of `block`, the others in it that must be issued first."""
+    members = set(block)
+    before = {index: members.intersection(dependences.producers[index]) for index in block}
+    last_write: dict[int | str, int] = {}
+    reads_since: dict[int | str, list[int]] = defaultdict(list)
+    last_pinned: int | None = None
+    for index in block:
+        instruction = dependences.instructions[index]
+        reads, writes = _not_renamed(instruction)
+        for place in reads + writes:
+            if place in last_write:
+                before[index].add(last_write[place])
+        for place in reads:
+            reads_since[place].append(index)
+        for place in writes:
+            before[index].update(reads_since.pop(place, ()))
+            last_write[place] = index
+        before[index].discard(index)
+        # A value that goes round the loop keeps its register, so the old one is read first.
+        for writer in dependences.carried.get(index, ()):
+            if writer > index and writer in members:
+                before[writer].add(index)
+        if last_pinned is not None:
+            before[index].add(last_pinned)
+        if _is_scheduling_barrier(instruction):
+            last_pinned = index
+    return before
+
+
+def waits_for_all_before(instruction: Instruction) -> bool:
+    """An indirect operand may be any register, and a branch or the end of the thread closes its block."""
+    return (
+        _is_scheduling_barrier(instruction)
+        or (instruction.message is not None and instruction.message.access is Access.END_OF_THREAD)
+        or any(map(may_be_anywhere, instruction.sources))
+    )
+
+
+def _is_scheduling_barrier(instruction: Instruction) -> bool:
+    """True if it changes which lanes run, how they compute, or registers that cannot be named."""
+    return (
+        instruction.kind is Kind.BRANCH
+        or (instruction.destination is not None and instruction.destination.indirect)
+        or any(register >= RegisterFile.SPECIAL for register, _ in instruction.writes)
+    )
+
+
+def _not_renamed(instruction: Instruction) -> tuple[list[int | str], list[int | str]]:
+    """Returns the memories and the unrenamed special registers that an instruction reads and writes."""
+    reads: list[int | str] = [each for each, _ in instruction.reads if each >= RegisterFile.ACCUMULATOR]
+    writes: list[int | str] = [each for each, _ in instruction.writes if each >= RegisterFile.ACCUMULATOR]
+    if message := instruction.message:
+        (reads if message.access is Access.LOAD else writes).extend(_memories(message))
+    return reads, writes
+
+
+def _memories(message: Message) -> tuple[str, ...]:
+    return _MEMORIES_OF.get(message.space, ("buffers",)) if message.access in _MOVES_DATA else _MEMORIES
+
+
+def renamed_steps(dependences: Dependences, order: list[int], tokens: int | None) -> list[Step]:
+    """Gives the scoreboard's view of a new order: true dependences, and waits that no allocation removes."""
+    steps = []
+    replying: list[int] = []
+    unfenced: list[int] = []
+    last_fence: list[int] = []
+    loaded_by: dict[int, int] = {}
+    for index in order:
+        instruction = dependences.instructions[index]
+        waits = list(dependences.writers(index))
+        # Two arms of a branch that feed one reader must use the same registers.
+        for load in {loaded_by.pop(register) for register, _ in instruction.writes if register in loaded_by}:
+            if not set(dependences.consumers[load]).isdisjoint(dependences.consumers[index]):
+                waits.append(load)
+        if instruction.message:
+            waits += last_fence
+            if instruction.message.access in (Access.FENCE, Access.BARRIER):
+                waits += unfenced
+                last_fence, unfenced = [index], []
+            else:
+                unfenced.append(index)
+            if instruction.writes:
+                if tokens and len(replying) >= tokens:
+                    waits.append(replying[-tokens])
+                replying.append(index)
+                loaded_by.update((register, index) for register, _ in instruction.writes)
+        steps.append(Step(index, waits, [index], []))
+    return steps

@@ -10,8 +10,7 @@ from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.model.bounds import PerLatency, RegionCost, savings
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.renaming import renamed_steps
-from isatool.analysis.model.reschedule import Schedule, reschedule
+from isatool.analysis.model.reschedule import Schedule, renamed_steps, reschedule
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.timing import Timing
 from isatool.results.evidence import Blame
