@@ -23,7 +23,6 @@ from isatool.case.expression import count, number
 from isatool.case.model import (
     Argument,
     Array,
-    ElementType,
     ExpressionFill,
     FileFill,
     Fill,
@@ -33,8 +32,8 @@ from isatool.case.model import (
     RandomFill,
     Sampler,
     Scalar,
-    bits_of,
 )
+from isatool.case.value_types import ElementType, bits_of
 
 MOST_ELEMENTS = 2**29
 _MOST_DIMENSIONS = 8

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from isatool.case.arguments import MOST_ELEMENTS
 from isatool.case.expression import Function, Interpreter
 from isatool.case.host_memory import require_host_memory
-from isatool.case.model import ElementType
+from isatool.case.value_types import ElementType
 
 Values = NDArray[Any]
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from isatool.base.errors import InputError
 from isatool.case.array_expression import ArrayInterpreter, Values
-from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side, bits_of
+from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side
+from isatool.case.value_types import bits_of
 
 Contents = dict[str, Values]
 

@@ -13,7 +13,7 @@ from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.base.text_file import decode_text
 from isatool.case.build_options import without_include_dirs
-from isatool.case.model import Address, ElementType, Filter
+from isatool.case.value_types import Address, ElementType, Filter
 
 FORMAT = 1
 _MOST_BYTES = 256 * 1024

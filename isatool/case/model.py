@@ -2,27 +2,19 @@
 
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
 from isatool.base.registry import Api
 from isatool.case.build_options import BuildOptions
+from isatool.case.value_types import Address, ElementType, Filter, bits_of
 from isatool.results.finding import SideName
 
-ElementType = Literal[
-    "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"
-]
-Filter = Literal["nearest", "linear"]
-Address = Literal["edge", "border", "repeat", "mirror"]
 if TYPE_CHECKING:
     from isatool.case.document import Document
 
 Number = int | float
-
-
-def bits_of(element: str) -> int:
-    return int(element.lstrip("floatuin"))
 
 
 class RandomFill(Struct, frozen=True):

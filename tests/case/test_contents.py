@@ -8,7 +8,8 @@ from isatool.base.errors import InputError
 from isatool.case.arguments import read_argument
 from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents, poison
-from isatool.case.model import Array, ElementType, Side
+from isatool.case.model import Array, Side
+from isatool.case.value_types import ElementType
 
 
 @pytest.mark.parametrize("element", get_args(ElementType))

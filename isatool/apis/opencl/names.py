@@ -1,6 +1,7 @@
 """OpenCL's names for what a case asks for, without their prefixes: pyopencl and C each have their own."""
 
-from isatool.case.model import Address, ImageFormat, bits_of
+from isatool.case.model import ImageFormat
+from isatool.case.value_types import Address, bits_of
 
 ADDRESSING: dict[Address, str] = {
     "edge": "CLAMP_TO_EDGE",

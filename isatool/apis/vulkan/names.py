@@ -1,7 +1,8 @@
 """Vulkan's names for what a case asks for. The runtime looks them up, and a reproducer writes them as C."""
 
 from isatool.case.interface import ParameterKind
-from isatool.case.model import ImageFormat, Sampler, bits_of
+from isatool.case.model import ImageFormat, Sampler
+from isatool.case.value_types import bits_of
 
 USAGES: dict[ParameterKind, str] = {
     "buffer": "VK_BUFFER_USAGE_STORAGE_BUFFER_BIT",

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from isatool.case.arguments import WIDE_FILL
 from isatool.case.binding import Slot, numbers_in
-from isatool.case.model import bits_of
 from isatool.case.new.pairing import Arguments
 from isatool.case.new.roles import Role, Roles
+from isatool.case.value_types import bits_of
 
 # Tiles and vectors divide it, and it keeps an offset in bytes aligned.
 _STEP = 64

@@ -45,7 +45,7 @@ class CheckedRun:
     def first(self, inputs: Contents) -> SideResult | None:
         """Runs the kernels that will be timed. Returns None if the driver would cut their loops short.
 
-        Each is first run as a copy with bounds and race checks. One that writes out of bounds is not run itself.
+        An instrumented copy of each runs first. If that writes out of bounds, the kernel itself is not run.
         """
         runner = self._runner
         runner.load(inputs)

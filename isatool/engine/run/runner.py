@@ -152,7 +152,6 @@ class Runner:
         `dispatches` and `inputs` replace the case's own, for this run alone.
         """
         self._restore(inputs or {})
-        self._has_run = True
         for name, array in self.arrays.items():
             if array.fill is None:
                 self.runtime.write(name, np.full(array.shape, poison(array, attempt)))
@@ -254,6 +253,7 @@ class Runner:
         return Copy(_FLUSH_FROM, _FLUSH_TO)
 
     def _prepare(self, steps: list[Step]) -> None:
+        self._has_run = True
         if steps is not self._prepared:
             self.runtime.prepare(steps)
             self._prepared = steps
