@@ -16,7 +16,7 @@ from isatool.analysis.analyse import Analysis
 from isatool.analysis.flow.dependences import overlaps
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
-from isatool.compilers.offline import compile_offline, serves
+from isatool.compilers.offline import compile_offline, compiles_api
 from isatool.compilers.targets import find_target
 from isatool.engine.analysis import analyse_listing, program_of
 from isatool.isa.model import Instruction, Kind, RegisterFile
@@ -77,7 +77,7 @@ if __name__ == "__main__":
     ]
     for target in map(find_target, sys.argv[1:] or ONE_OF_EACH_GENERATION):
         for toolchain in target.toolchains:
-            served = [side for side in sides if serves(toolchain, side.api)]
+            served = [side for side in sides if compiles_api(toolchain, side.api)]
             listings = [compile_offline(side.source, side.options, toolchain, target.name) for side in served]
             found = [f"  {each.build.source}: {fault}" for each in listings for fault in faults(each)]
             size = sum(len(program_of(each).instructions) for each in listings)

@@ -83,7 +83,7 @@ def igc_in_process(scratch, folder):
     files, rounds = sorted(folder.iterdir()), []
     for toolchain in (resolve(name, "igc") for name in TOOLCHAINS["opencl"]):
         environment = toolchain.environment + igc.hooks() + igc.FEWER_DUMPS
-        device = igc.as_the_driver(find_target("tgl"), igc.is_first_series(toolchain))
+        device = igc.runtime_flags(find_target("tgl"), igc.is_igc1(toolchain))
         program = (sys.executable, "-Sc", IN_PROCESS_OCLOC, toolchain.library, *device, "--")
         rounds.append([in_environment(environment, *program, *files[core::CORES]) for core in range(CORES)])
     start = time.perf_counter()

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from isatool.compilers.nvidia.nvdisasm import programs
+from isatool.compilers.nvidia.cubin import programs
 from isatool.isa.dialects.nvidia.vocabulary import FILES
 from isatool.isa.model import Instruction
 from isatool.isa.read import read_programs

@@ -15,7 +15,7 @@ from sass_oracle import built_cubins
 
 from isatool.case.bundled import bundled_cases
 from isatool.case.load import load_case
-from isatool.compilers.nvidia.nvdisasm import disassemble
+from isatool.compilers.nvidia.cubin import disassemble
 from isatool.compilers.offline import compile_offline
 from isatool.isa.read import read_programs
 

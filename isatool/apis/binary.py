@@ -1,4 +1,4 @@
-"""A dump for drivers that print none: the bindings in a worker save what each build made."""
+"""For drivers that print no dump, the bindings in a worker save each build's binary."""
 
 import os
 from pathlib import Path
@@ -39,12 +39,12 @@ def wanted_form() -> str | None:
 
 
 def save(binary: Binary) -> None:
-    """In the worker's folder."""
+    """Writes it to the worker's folder."""
     Path(_FILE).write_bytes(msgspec.msgpack.encode(binary))
 
 
 def take(folder: Path) -> Binary | None:
-    """That of the latest build, once."""
+    """Returns the latest build's binary and deletes its file."""
     file = folder / _FILE
     if not file.exists():
         return None

@@ -23,15 +23,15 @@ class Spans(NamedTuple):
     """The times of one batch, in seconds."""
 
     dispatches: list[float]
-    """Each between two device timestamps."""
+    """Each is the time between two device timestamps."""
     first_to_last: float
-    """From the start of the first dispatch to the end of the last, on the device's clock."""
+    """The device time from the start of the first dispatch to the end of the last."""
     host: float
-    """From submitting the batch to seeing it finished."""
+    """The host time from submitting the batch to seeing it finished."""
 
 
 class Runtime(Protocol):
-    """One device, in a worker."""
+    """Drives one device, inside a worker."""
 
     def build(self, kernel: int) -> KernelInterface:
         """Compiles one of the kernels. Whatever the driver dumps, it dumps here."""
@@ -45,7 +45,7 @@ class Runtime(Protocol):
         """Returns whether the memory is the device's own. Only a buffer taken by address can have guards."""
 
     def free(self, name: str) -> None:
-        """Of a buffer. Call `prepare` again before the next run, as after `swap`."""
+        """Frees a buffer. Call `prepare` again before the next run, as after `swap`."""
 
     def swap(self, name: str, other: str) -> None:
         """Exchanges the memory of two buffers of one shape."""
@@ -53,21 +53,21 @@ class Runtime(Protocol):
     def copy(self, source: str, destination: str) -> None: ...
 
     def overrun(self, name: str) -> int | None:
-        """The index of an element in the array's guards that no longer holds its poison."""
+        """Returns the index of a guard element that was overwritten, if any was."""
 
     def write(self, name: str, values: "Values") -> None: ...
 
     def read(self, name: str) -> "Values": ...
 
     def prepare(self, steps: Sequence[Step]) -> None:
-        """Sets what one run is."""
+        """Sets the steps that each run executes."""
 
     def run(self, times: int) -> Spans:
         """Each step starts only when the one before has finished and its writes are visible."""
 
 
 class PicksWidthAtLaunch(Protocol):
-    """A runtime whose driver keeps several builds of a kernel. No other is asked."""
+    """Only a runtime whose driver keeps several SIMD widths of a kernel implements this."""
 
     def subgroup_size(self, kernel: int, group_size: Size) -> int: ...
 
@@ -83,7 +83,7 @@ class DeviceSource(Protocol):
 
 
 class Backend(DeviceSource, Protocol):
-    """The package of an API that runs users' kernels. Its `reproducer.py` is a `reproducer.Host`."""
+    """The package of an API that runs users' kernels. Its `reproducer.py` is a `reproducer.HostApi`."""
 
     IF_MISSING: str
     """What to tell a user who has no device for it."""

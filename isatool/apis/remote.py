@@ -9,7 +9,7 @@ from isatool.base.registry import Api
 from isatool.worker.process import Worker
 
 _runtime: Runtime
-"""The one of this process, if it is a worker."""
+"""A worker process has one runtime at a time."""
 
 
 class RemoteRuntime(Runtime, PicksWidthAtLaunch, Protocol):

@@ -19,29 +19,31 @@ _PLAIN = re.compile(rb"[A-Za-z0-9 _.,=+/-]")
 
 class HostKernel(NamedTuple, Generic[Code]):
     variable: str
-    """Its name in the program."""
+    """The kernel's variable name in the C program."""
     entry: str
     code: Code
 
 
-class Built(NamedTuple):
+class HostCode(NamedTuple):
     before: list[str]
     """Statements that come before the device is opened."""
     statements: list[str]
     files: dict[str, bytes]
 
-    def followed_by(self, other: "Built") -> "Built":
-        return Built(self.before + other.before, self.statements + other.statements, self.files | other.files)
+    def followed_by(self, other: "HostCode") -> "HostCode":
+        return HostCode(
+            self.before + other.before, self.statements + other.statements, self.files | other.files
+        )
 
 
-class Host(Protocol):
+class HostApi(Protocol):
     """An API's `reproducer.py`. The statements that it gives call the functions of its header."""
 
     HEADER: Path
     COMPILER: str
     LIBRARIES: str
 
-    def build(self, kernel: HostKernel[Any], stem: str, folder: Path) -> Built:
+    def build(self, kernel: HostKernel[Any], stem: str, folder: Path) -> HostCode:
         """`stem` starts the name of a file that it needs. `folder` holds the run."""
 
     def memory(self, described: str, array: Array, uses: frozenset[ParameterKind]) -> str:
@@ -53,8 +55,8 @@ class Host(Protocol):
         """`variable` names the kernel, and `memories` name the side's arrays."""
 
 
-def host_of(api: Api) -> Host:
-    return cast(Host, import_module(f"isatool.{APIS[api].package}.reproducer"))
+def host_of(api: Api) -> HostApi:
+    return cast(HostApi, import_module(f"isatool.{APIS[api].package}.reproducer"))
 
 
 def relative_to_run(argument: str, folder: Path) -> str:
@@ -63,7 +65,7 @@ def relative_to_run(argument: str, folder: Path) -> str:
 
 
 def string(text: str) -> str:
-    """Quotes other people's text, so that in C it stays data."""
+    """Returns a C string literal, escaped so that untrusted text stays data."""
     letters = (bytes([byte]) for byte in text.encode(errors="surrogateescape"))
     return (
         '"' + "".join(each.decode() if _PLAIN.match(each) else f"\\{each[0]:03o}" for each in letters) + '"'
@@ -71,7 +73,7 @@ def string(text: str) -> str:
 
 
 def sized_bytes(value: bytes) -> str:
-    """Returns two arguments of a call."""
+    """Returns the length and the bytes, as two arguments of a C call."""
     return f'{len(value)}, "' + "".join(f"\\x{byte:02x}" for byte in value) + '"'
 
 

@@ -45,7 +45,7 @@ def require_confined(case: Case) -> None:
 def _require_safe_options(options: BuildOptions) -> None:
     for option in options.cl_options.split():
         if not _SAFE_OPTION.fullmatch(option):
-            raise _refusal(f"the option {option!r} is not one of the plain switches")
+            raise _refusal(f"the option {option!r} is not on the list of safe options")
     for name, value in options.defines.items():
         if _READS_A_FILE.search(f"{name} {value}"):
             raise _refusal(f"the define {name!r} names a file")

@@ -68,7 +68,7 @@ class Interpreter:
         except SyntaxError as error:
             raise InputError(f"{key}: cannot read {text!r}: {error.msg}.") from None
         except (ArithmeticError, LookupError, MemoryError, RecursionError, TypeError, ValueError) as error:
-            raise InputError(f"{key}: cannot work out {text!r}: {error}") from None
+            raise InputError(f"{key}: cannot evaluate {text!r}: {error}") from None
 
     def value_of(self, node: ast.expr) -> Any:
         self._depth += 1

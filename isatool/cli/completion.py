@@ -28,10 +28,10 @@ def targets(incomplete: str) -> list[str]:
 
 
 def toolchains(incomplete: str) -> list[str]:
-    from isatool.toolchain.model import APIS
+    from isatool.toolchain.catalogue import FAMILIES
     from isatool.toolchain.resolve import SYSTEM
 
-    compilers = [name for name in installable() if name.partition("-")[0] in APIS]
+    compilers = [name for name in installable() if name.partition("-")[0] in FAMILIES]
     return _after_last_comma(incomplete, [*compilers, SYSTEM])
 
 

@@ -1,1 +1,1 @@
-"""From source to listing, and reflection."""
+"""Drives each vendor's compiler, from a source to a listing."""

@@ -1,13 +1,19 @@
-"""What isatool asks of a GPU compiler. Each one is a module that has these names."""
+"""What isatool asks of a GPU compiler, each of which is a module, and how its dump becomes a listing."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Protocol, cast
 
-from isatool.base.registry import Api
+from isatool.base.registry import Api, language_of
+from isatool.case.build_options import BuildOptions
+from isatool.case.interface import KernelInterface
 from isatool.case.variant import Variant
 from isatool.compilers.targets import AMD, DEFAULT_TARGETS, INTEL, NVIDIA, Target, find_target
 from isatool.results.device import Device
+from isatool.results.listing import Build, Listing
+from isatool.toolchain.driver_settings import DRICONF
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.process import Worker
@@ -19,19 +25,21 @@ _MODULES: dict[tuple[int, str], str] = {
     (AMD, "opencl"): "amd.clang",
     (NVIDIA, "cuda"): "nvidia.nvrtc",
 }
-"""By PCI vendor id and API."""
+"""The keys are a PCI vendor id and an API."""
 _DRIVERS = {**_MODULES, (NVIDIA, "vulkan"): "nvidia.vulkan", (NVIDIA, "opencl"): "nvidia.opencl"}
 _RUSTICL = {INTEL: "intel.rusticl", AMD: "amd.rusticl"}
+# Those that only say where files go, which have no bearing on the code.
+_PLACES = ("_DIR", "Dir", "_PATH", "_ROOT")
 
 
 @dataclass(frozen=True)
-class Job:
+class CompileJob:
     variant: Variant
     toolchain: Toolchain
     target: Target
     deadline: float
     source_lines: bool
-    """Whether to mark source lines in the listing, where the compiler can without changing the code."""
+    """True to mark source lines in the listing, where the compiler can without changing the code."""
 
 
 @dataclass(frozen=True)
@@ -54,27 +62,27 @@ ByWidth = dict[int | None, Dump]
 
 
 class Driver(Protocol):
-    """Gives the code that it builds for a present GPU."""
+    """A driver gives the code that it builds for a present GPU."""
 
     VARIABLE_PREFIXES: tuple[str, ...]
-    """Of the environment variables with which a user changes its output."""
+    """The prefixes of the environment variables with which a user changes its output."""
 
     def hooks(self) -> Environment:
-        """Makes the driver in a worker dump all that it builds, with its caches off."""
+        """Returns the environment that makes the driver dump all that it builds, with its caches off."""
 
     def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | ByWidth | None:
-        """Of the build that the worker's last job made. None if the driver dumped nothing."""
+        """Returns the dump of the worker's last build, or None if the driver dumped nothing."""
 
 
 class Compiler(Driver, Protocol):
-    """Also builds for one that is absent."""
+    """A compiler also builds offline, for a GPU that is absent."""
 
     FAMILY: Family
     DRIVES_GPUS: bool
     """True if a toolchain of it can take the place of a present GPU's own driver."""
 
-    def compile_for_target(self, job: Job) -> Dump:
-        """With no GPU."""
+    def compile_for_target(self, job: CompileJob) -> Dump:
+        """Compiles with no GPU present."""
 
 
 def driver_for(device: Device) -> Driver | None:
@@ -103,3 +111,68 @@ def target_for(api: Api, preferred: str | None = None) -> str:
     target = preferred if preferred and compiles_for(preferred, api) else default_target(api)
     assert target is not None
     return find_target(target).name
+
+
+def user_variables(compiler: Driver) -> dict[str, str]:
+    """Returns the user's environment variables that reach the compiler. A listing records them."""
+    prefixes = compiler.VARIABLE_PREFIXES
+    prefixes += DRICONF if "MESA_" in prefixes else ()
+    return {
+        name: value
+        for name, value in sorted(os.environ.items())
+        if name.startswith(prefixes) and not name.endswith(_PLACES)
+    }
+
+
+def with_interface(dump: Dump, interface: KernelInterface) -> Dump:
+    kept = [constant for constant in interface.spec_constants if not constant.overridden]
+    return replace(
+        dump,
+        name=interface.entry,
+        workgroup_size=interface.workgroup_size,
+        local_memory_bytes=interface.local_memory_bytes,
+        spec_defaults={constant.name or str(constant.id): str(constant.default).lower() for constant in kept},
+    )
+
+
+def listing_of(
+    dump: Dump,
+    source: Path,
+    options: BuildOptions,
+    compiler: Driver,
+    *,
+    toolchain: str,
+    version: str,
+    target: Target | None,
+    device: str | None = None,
+) -> Listing:
+    """Options that do nothing on the source's language are left out of the record."""
+    language = language_of(source)
+    build = Build(
+        source=str(source),
+        api=language.api,
+        entry=dump.name,
+        toolchain=toolchain,
+        version=version,
+        target=target.name if target else None,
+        device=device,
+        generation=target.generation if target else None,
+        defines=options.defines,
+        include_dirs=[str(folder) for folder in options.include_dirs],
+        spec=options.spec if "--spec" in language.flags else {},
+        spec_defaults=dump.spec_defaults,
+        simd=options.simd,
+        width_in_source=dump.width_in_source and not options.simd,
+        robust=options.robust and "--robust" in language.flags,
+        cl_options=options.cl_options if "--cl-options" in language.flags else "",
+        variables=user_variables(compiler),
+        workgroup_size=dump.workgroup_size,
+        local_memory_bytes=dump.local_memory_bytes,
+    )
+    return Listing(
+        text=dump.text,
+        build=build,
+        simd_width=dump.simd_width,
+        intermediates=dump.intermediates,
+        warnings=dump.warnings,
+    )

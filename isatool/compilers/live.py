@@ -7,8 +7,7 @@ from msgspec import structs
 
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
-from isatool.compilers.compiler import ByWidth, Driver, Dump, driver_for
-from isatool.compilers.listing import listing_of, with_interface
+from isatool.compilers.compiler import ByWidth, Driver, Dump, driver_for, listing_of, with_interface
 from isatool.compilers.targets import target_of_device
 from isatool.results.device import Device
 from isatool.results.listing import Listing
@@ -24,7 +23,7 @@ class LiveBuild:
 
     @property
     def environment(self) -> Environment:
-        """To add to the worker's."""
+        """Returns the variables to add to the worker's environment."""
         return self._driver.hooks()
 
     def read(self, worker: Worker, interface: KernelInterface) -> None:
@@ -36,7 +35,7 @@ class LiveBuild:
     def listing(
         self, source: Path, options: BuildOptions, launched_width: Callable[[], int | None] = lambda: None
     ) -> Listing | None:
-        """None if the driver dumped nothing. `launched_width` is asked only if it kept several widths."""
+        """Returns None if the driver dumped nothing. `launched_width` picks among several widths."""
         width = launched_width() if len(self._variants) > 1 else next(iter(self._variants), None)
         if width not in self._variants:
             return None
@@ -53,11 +52,11 @@ class LiveBuild:
 
 
 def live_build(device: Device) -> LiveBuild | None:
-    """None for a vendor whose drivers give no listings."""
+    """Returns None for a vendor whose drivers give no listings."""
     driver = driver_for(device)
     return LiveBuild(driver, device) if driver else None
 
 
 def as_built_on(device: Device, options: BuildOptions) -> BuildOptions:
-    """Without a subgroup size that its driver cannot be given."""
+    """Drops a required subgroup size if the device's driver cannot be given one."""
     return options if device.subgroup_sizes else structs.replace(options, simd=None)

@@ -1,27 +1,39 @@
 """Compiling for a GPU that need not be present."""
 
+from collections.abc import Iterator
+from concurrent.futures import Future, as_completed
 from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
 
-from isatool.base.errors import InputError, Unsupported
+from isatool.base.errors import EnvironmentFailure, InputError, Unsupported
+from isatool.base.interruption import Threads
+from isatool.base.progress import progress
 from isatool.base.registry import Api, api_of, api_title
 from isatool.case.build_options import BuildOptions
 from isatool.case.variant import Variant, read_variant
-from isatool.compilers.compiler import Compiler, Dump, Job, compiler_for, target_for
-from isatool.compilers.listing import listing_of, user_variables
+from isatool.compilers.compiler import (
+    CompileJob,
+    Compiler,
+    Dump,
+    compiler_for,
+    listing_of,
+    target_for,
+    user_variables,
+)
 from isatool.compilers.targets import TOOLCHAINS, find_target
 from isatool.languages.protocol import front_end_of
 from isatool.results.listing import Listing
+from isatool.toolchain.catalogue import FAMILIES
 from isatool.toolchain.compile_cache import key_of, load, store
-from isatool.toolchain.model import APIS
 from isatool.toolchain.resolve import family_of, resolve_all
+from isatool.worker.pool import has_spare_cores
 from isatool.worker.process import DEFAULT_DEADLINE
 
 
 class OfflineCompiler:
-    """For one source, and safe between threads. With no toolchain named, the newest that knows the target."""
+    """Compiles one source, from any thread. The default toolchain is the newest for the target."""
 
     def __init__(self, variant: Variant, toolchain: str | None, target: str, deadline: float) -> None:
         self.variant, self.target = variant, find_target(target)
@@ -44,7 +56,7 @@ class OfflineCompiler:
         options = self.variant.options
         variant = replace(self.variant, options=structs.replace(options, simd=simd or options.simd))
         chain, key = self.toolchain, self._inputs and (self._inputs, simd, source_lines)
-        job = Job(variant, chain, self.target, self._deadline, source_lines)
+        job = CompileJob(variant, chain, self.target, self._deadline, source_lines)
         return listing_of(
             load(key, Dump) or self._compiled(job, key),
             variant.path,
@@ -55,7 +67,7 @@ class OfflineCompiler:
             target=self.target,
         )
 
-    def _compiled(self, job: Job, key: object | None) -> Dump:
+    def _compiled(self, job: CompileJob, key: object | None) -> Dump:
         """A refused width is kept too, since `compare` asks for every width on every run."""
         if refusal := load(key, str):
             raise InputError(refusal)
@@ -93,15 +105,49 @@ def offline_compiler(api: Api, target: str) -> Compiler:
     return compiler
 
 
-def serves(toolchain: str, api: Api) -> bool:
-    """Whether the toolchain compiles that API's sources. `system` has a compiler for each."""
+def compiles_api(toolchain: str, api: Api) -> bool:
+    """True if the toolchain compiles that API's sources. `system` has a compiler for each."""
     family = family_of(toolchain)
-    return family is None or APIS[family] == api
+    return family is None or FAMILIES[family].api == api
 
 
 def for_target(toolchain: str | None, api: Api, target: str, *, is_present: bool = False) -> str | None:
-    """A case's toolchain, or None if it is for another vendor's GPUs, or too old for one that is present."""
+    """Returns the toolchain, or None if it is another vendor's, or too old for a present GPU."""
     model = find_target(target)
     family, compiler = toolchain and family_of(toolchain), compiler_for(model.vendor, api)
-    foreign = family and compiler and APIS[family] == api and family != compiler.FAMILY
+    foreign = family and compiler and FAMILIES[family].api == api and family != compiler.FAMILY
     return None if foreign or (is_present and toolchain in TOOLCHAINS - {*model.toolchains}) else toolchain
+
+
+class OtherWidths(Threads):
+    """Compiles the SIMD widths that the compiler passed over. There are none if a width is required."""
+
+    def __init__(self, compiler: OfflineCompiler) -> None:
+        # A second Mesa takes longer to start than most shaders take to compile.
+        side_by_side = compiler.toolchain.family not in ("mesa", "radv") or has_spare_cores()
+        super().__init__(None if side_by_side else 1)
+        self._compiler = compiler
+        self._widths = () if compiler.variant.options.simd else compiler.target.widths
+        self._builds: dict[int, Future[Listing]] = {}
+        # The widest is seldom the compiler's own choice, and takes longest by far. So it does not wait.
+        if side_by_side and len(self._widths) > 1:
+            self._build(self._widths[-1])
+
+    def besides(self, chosen: Listing) -> Iterator[Listing]:
+        """Yields each other width that compiles, as soon as it is done."""
+        widths = () if chosen.build.width_in_source else self._widths
+        builds = {self._build(width): width for width in widths if width != chosen.simd_width}
+        for done in as_completed(builds):
+            try:
+                yield done.result()
+            except InputError:
+                # A kernel need not fit every width.
+                continue
+            except EnvironmentFailure as failure:
+                name = self._compiler.variant.path.name
+                progress().say(f"{name} is not compared at SIMD{builds[done]}: {failure}")
+
+    def _build(self, width: int) -> Future[Listing]:
+        if width not in self._builds:
+            self._builds[width] = self.submit(self._compiler.compile, simd=width)
+        return self._builds[width]

@@ -11,11 +11,11 @@ from isatool.results.device import Device
 INTEL, NVIDIA, AMD = 0x8086, 0x10DE, 0x1002
 DEFAULT_TARGET = "tgl"
 DEFAULT_TARGETS = {INTEL: DEFAULT_TARGET, NVIDIA: "sm_90"}
-"""By vendor. A source gets the first that has a compiler for it."""
+"""A source gets the target of the first vendor that has a compiler for it."""
 
 
 class Topology(NamedTuple):
-    """Of these, compute code depends only on the last two: their product limits a workgroup's threads."""
+    """Compute code depends only on the last two, whose product limits a workgroup's threads."""
 
     slices: int
     subslices: int
@@ -29,7 +29,7 @@ class Target(ABC):
     generation: str
     """The key of its machine model."""
     toolchains: tuple[str, ...]
-    """Those that know it, oldest first in each family."""
+    """The toolchains that support it, oldest first in each family."""
     vendor: ClassVar[int]
 
     @property
@@ -60,7 +60,7 @@ class IntelTarget(Target):
     family_ids: str
     """A pattern for the PCI ids, in hex, of the models whose subslices are like this one's."""
     revision: int
-    """That of the chips that were sold. Drivers add workarounds for earlier steppings."""
+    """The revision of production chips. Drivers add workarounds for earlier steppings."""
     topology: Topology
     discrete: bool = False
     ocloc_name: str | None = None
@@ -79,7 +79,7 @@ class IntelTarget(Target):
 
     @property
     def has_hwconfig(self) -> bool:
-        """Whether the kernel passes on the firmware's table of the hardware."""
+        """True if the kernel driver exposes the firmware's hwconfig table."""
         return self.generation.startswith("xe")
 
 
@@ -170,7 +170,7 @@ _OTHER_DIES: dict[str, tuple[int, str | None]] = {
     "b090": (0, "ptl-u"),
     "d74[125]": (4, "nvl-u"),
 }
-"""By PCI ids: the revision and ocloc's name of the dies whose steppings are not those of their family."""
+"""Maps PCI ids to the revision and ocloc name of dies whose steppings differ from their family's."""
 
 _AMD_NEW = ("radv-25.0", "radv-latest", "clang-latest")
 _AMD_GFX11 = ("radv-22.3", *_AMD_NEW)
@@ -216,9 +216,9 @@ AMD_TARGETS = {
         AmdTarget("navi48", "gfx1201", _AMD_NEW),
     )
 }
-"""The chips that RADV can stand in for."""
+"""RADV can compile offline for these chips."""
 TOOLCHAINS = {*_ALL, *_AMD_ALL}
-"""Those of which the tables say what targets they know."""
+"""The tables above say which targets these toolchains support."""
 
 
 def target_of(pci_id: int) -> IntelTarget | None:

@@ -10,9 +10,8 @@ from isatool.case.model import Case, Side
 from isatool.case.variant import read_variant, variant_of
 from isatool.compilers.compiler import compiler_for
 from isatool.compilers.live import as_built_on
-from isatool.compilers.offline import OfflineCompiler, for_target
+from isatool.compilers.offline import OfflineCompiler, OtherWidths, for_target
 from isatool.compilers.targets import target_of_device
-from isatool.compilers.widths import OtherWidths
 from isatool.engine.launch import launch_shape
 from isatool.engine.toolchains import offline_target
 from isatool.results.device import Device
@@ -42,12 +41,12 @@ def gather_listings(
     gpus = _timed_gpus(execution, toolchains)
     present = (known.name for known in map(target_of_device, gpus.values()) if known)
     target = next(present, None) if gpus else offline_target(case, target)
-    gathered = Listings(dict(execution.listings) if execution and gpus else {})
+    built = Listings(dict(execution.listings) if execution and gpus else {})
 
     def compiler_of(name: SideName) -> OfflineCompiler | None:
         side, gpu, named = case.sides[name], gpus.get(name), toolchains.get(name)
-        if gpu and name in gathered.listings:
-            return _for_other_widths(side, gpu, gathered.listings[name].build, deadline)
+        if gpu and name in built.listings:
+            return _for_other_widths(side, gpu, built.listings[name].build, deadline)
         if gpu and (target is None or (gpu.implementation == "rusticl" and not named)):
             raise InputError(f"its driver ({gpu.driver}) gave none, and no offline compiler matches it.")
         if target is None:
@@ -59,20 +58,20 @@ def gather_listings(
     def gather(name: SideName) -> None:
         try:
             if compiler := compiler_of(name):
-                _compile_widths(gathered, name, compiler)
+                _compile_widths(built, name, compiler)
         except InputError as error:
             # A compiler that only stands in for the GPU's driver may refuse what that driver took.
             if name not in gpus or name in toolchains:
                 raise
-            gathered.unlisted[name] = str(error)
+            built.unlisted[name] = str(error)
 
     with Threads() as threads:
         for job in [threads.submit(gather, name) for name in case.sides]:
             try:
                 job.result()
             except EnvironmentFailure as failure:
-                gathered.failure = gathered.failure or failure
-    return _as_launched(case, gathered)
+                built.failure = built.failure or failure
+    return _as_launched(case, built)
 
 
 def gather_from_gpu(case: Case, device: str | None, deadline: float) -> Listings:
@@ -82,19 +81,19 @@ def gather_from_gpu(case: Case, device: str | None, deadline: float) -> Listings
     return _as_launched(case, Listings(build_on_gpu(case, device, deadline)))
 
 
-def _as_launched(case: Case, gathered: Listings) -> Listings:
-    fixed = {name: listing.build.workgroup_size for name, listing in gathered.listings.items()}
-    for name, listing in gathered.listings.items():
+def _as_launched(case: Case, built: Listings) -> Listings:
+    fixed = {name: listing.build.workgroup_size for name, listing in built.listings.items()}
+    for name, listing in built.listings.items():
         shape = launch_shape(case, name, fixed.get)
-        gathered.listings[name] = shape.applied_to(listing)
-        gathered.other_widths[name] = [*map(shape.applied_to, gathered.other_widths.get(name, []))]
-    return gathered
+        built.listings[name] = shape.applied_to(listing)
+        built.other_widths[name] = [*map(shape.applied_to, built.other_widths.get(name, []))]
+    return built
 
 
-def _compile_widths(gathered: Listings, name: SideName, compiler: OfflineCompiler) -> None:
+def _compile_widths(built: Listings, name: SideName, compiler: OfflineCompiler) -> None:
     with progress().step(f"Compiling {compiler.variant.path.name}"), OtherWidths(compiler) as widths:
-        chosen = gathered.listings[name] = gathered.listings.get(name) or _chosen(compiler, name)
-        gathered.other_widths[name] = sorted(widths.besides(chosen), key=lambda other: other.build.simd or 0)
+        chosen = built.listings[name] = built.listings.get(name) or _chosen(compiler, name)
+        built.other_widths[name] = sorted(widths.besides(chosen), key=lambda other: other.build.simd or 0)
 
 
 def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str]) -> dict[SideName, Device]:

@@ -12,7 +12,7 @@ from isatool.engine.devices.discovery import DeviceAccess, Inventory, devices_in
 from isatool.engine.devices.placement import choose
 from isatool.languages.opencl_c.front_end import prepare_program
 from isatool.languages.opencl_c.program import OpenClProgram
-from isatool.languages.opencl_c.typedefs import questions, typedefs_of, with_answers
+from isatool.languages.opencl_c.typedefs import type_queries, typedefs_of, with_resolved_types
 from isatool.languages.protocol import front_end_of
 from isatool.toolchain.components import NO_DRIVER_FILTERS
 from isatool.toolchain.resolve import resolve
@@ -54,6 +54,6 @@ def _reflect_on(access: DeviceAccess, variant: Variant, deadline: float) -> Kern
         if names := typedefs_of(interface):
             # A compiler that is not Clang may not understand the questions. The types then stay unknown.
             with suppress(InputError):
-                answers = build(questions(program, names))
-                return with_answers(interface, dict(zip(names, answers, strict=True)))
+                answers = build(type_queries(program, names))
+                return with_resolved_types(interface, dict(zip(names, answers, strict=True)))
     return interface

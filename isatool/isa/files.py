@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from isatool.base.errors import InputError
+from isatool.base.registry import SUFFIXES
 from isatool.base.text_file import STANDARD_INPUT, name_of_input, read_text_file
 from isatool.isa.model import Program
 from isatool.isa.read import MAX_LISTING_BYTES, read_programs
@@ -14,8 +15,8 @@ MAX_FOLDER_FILES = 100_000
 
 # IGC leaves dozens of other files beside each listing. These are large, binary or IR.
 _NEVER_LISTINGS = (
-    ".bc", ".bin", ".cl", ".comp", ".cos", ".dat", ".elf", ".html", ".isaasm", ".json", ".ll", ".nir", ".spv",
-    ".spvasm", ".visaasm", ".zeinfo", ".zip",
+    *SUFFIXES, ".bc", ".bin", ".cos", ".dat", ".elf", ".html", ".isaasm", ".json", ".ll", ".nir", ".spvasm",
+    ".visaasm", ".zeinfo", ".zip",
 )  # fmt: skip
 _EXPECTED = (
     "Expected a compiler's listing: what Mesa prints with INTEL_DEBUG=cs, an .asm file that IGC writes with "

@@ -12,7 +12,7 @@ from typing import NamedTuple
 _SINGLE_ULP, _HALF_ULP = 2.0**-23, 2.0**-10
 
 
-class Bound(NamedTuple):
+class ErrorBound(NamedTuple):
     """The error of a result `r` is at most `absolute + relative * abs(r) + quadratic * r**2`."""
 
     absolute: float = 0
@@ -24,13 +24,13 @@ class Bound(NamedTuple):
         return ", ".join(f"{each:e}f" for each in (*self, salt / 2**31))
 
 
-def ulps(count: float, absolute: float = 0) -> Bound:
-    return Bound(absolute, count * _SINGLE_ULP)
+def ulps(count: float, absolute: float = 0) -> ErrorBound:
+    return ErrorBound(absolute, count * _SINGLE_ULP)
 
 
 VULKAN = {
-    **dict.fromkeys(["sin", "cos"], Bound(2**-11)),
-    "tan": Bound(2**-11, 2**-11, 1.5 * 2**-11),
+    **dict.fromkeys(["sin", "cos"], ErrorBound(2**-11)),
+    "tan": ErrorBound(2**-11, 2**-11, 1.5 * 2**-11),
     **dict.fromkeys(["atan", "atan2"], ulps(4096)),
     # The square root of 1 - x * x loses half of its bits as x nears 1.
     "asin": ulps(4096),
@@ -43,7 +43,7 @@ VULKAN = {
     **dict.fromkeys(["sqrt", "length", "distance", "normalize"], ulps(6)),
     "rsqrt": ulps(2),
 }
-"""In single precision, by OpenCL's names."""
+"""These bounds are for single precision. The keys are OpenCL's names."""
 
 
 _ULPS = {
@@ -55,19 +55,19 @@ _ULPS = {
     16: "erf erfc pow pown powr rootn tgamma",
 }
 C_LIBRARY = {name: ulps(count) for count, names in _ULPS.items() for name in names.split()}
-"""From "Relative Error as ULPs" in the specification of OpenCL C."""
+"""These are from "Relative Error as ULPs" in the specification of OpenCL C."""
 _ALSO_RELAXED = {"exp10": "exp", "log10": "log", "log1p": "log", "expm1": "sinh", "powr": "pow"}
 RELAXED = VULKAN | {name: VULKAN[like] for name, like in _ALSO_RELAXED.items()}
 """With fast math, C gets the hardware's functions, as a shader does."""
 
 
-def in_half_precision(bound: Bound) -> Bound:
+def in_half_precision(bound: ErrorBound) -> ErrorBound:
     """Vulkan allows an absolute error of 2**-7 where it allows any, and else at most 5 ULP."""
     trigonometric = 2**4 if bound.quadratic else 0
     relative = min(bound.relative / _SINGLE_ULP, 5) * _HALF_ULP
-    return Bound(2**-7 if bound.absolute else 0, relative, bound.quadratic * trigonometric)
+    return ErrorBound(2**-7 if bound.absolute else 0, relative, bound.quadratic * trigonometric)
 
 
 def error_salt(function: str, seed: int) -> int:
-    """Decides the direction of a function's errors in one disturbed run."""
+    """Decides the direction of a function's errors in one perturbed run."""
     return zlib.crc32(f"{function} {seed}".encode())

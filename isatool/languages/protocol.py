@@ -129,7 +129,7 @@ def redeclared(variant: Variant, pattern: str, declaration: str) -> list[Edit] |
     found = list(re.finditer(pattern, without_comments(text)))
     if not found:
         return None
-    if len(found) > 1 or "_id" in found[0][0]:
+    if len(found) > 1 or re.search(r"_id\s*=", found[0][0]):
         raise cannot_resize(variant)
     # The lines after it keep their numbers, for the compiler's messages.
     edited = text[: found[0].start()] + declaration + "\n" * found[0][0].count("\n") + text[found[0].end() :]

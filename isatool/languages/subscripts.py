@@ -70,7 +70,7 @@ def check_subscripts(
 
 class _Code(Tokens):
     def declarators(self, body: range) -> set[int]:
-        """The names of arrays where they are declared: after a type, or after a comma in a declaration."""
+        """Returns where arrays are declared: after a type, or after a comma in a declaration."""
         found, declaring, nested_until = set(), False, 0
         for at in body:
             before, text = self.text(at - 1), self.text(at)
@@ -86,7 +86,7 @@ class _Code(Tokens):
         return found
 
     def subscripts(self, name: int) -> list[int]:
-        """The opening brackets that follow a variable's name. A member of that name has none."""
+        """Returns the opening brackets after a variable's name. A member of that name has none."""
         brackets, at = [], name + 1
         while self.text(at) == "[" and at in self.partners and self.text(name - 1) not in (".", "->"):
             brackets.append(at)
@@ -94,7 +94,7 @@ class _Code(Tokens):
         return brackets
 
     def writes(self, name: int) -> bool | None:
-        """None where only the element's address is taken, which may lie just past the end."""
+        """Returns None where only the element's address is taken, which may lie just past the end."""
         before = name - 1
         while self.text(before) == "(":
             before -= 1

@@ -8,11 +8,25 @@ from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
 from isatool.results.program import Width
-from isatool.results.reproduction import Reproduction
 from isatool.results.timing import Timing
 
 _MODEL_SLACK = 1.08
 """The factor by which a measured ratio may miss the estimated range without contradicting it."""
+
+
+class ReproducedSide(Struct, kw_only=True):
+    same: bool
+    """True if instructions and operands match. Comments and the hash of the source do not count."""
+    saved_version: str
+    """The version of the compiler that made the saved listing."""
+    differences: list[str]
+    """How the two builds were set up differently, in sentences."""
+
+
+class Reproduction(Struct, kw_only=True):
+    same: bool
+    summary: str
+    sides: dict[SideName, ReproducedSide]
 
 
 class Host(Struct, kw_only=True):
@@ -41,7 +55,7 @@ class ComparedSide(Struct, kw_only=True):
     files: SideFiles
     other_widths: list[Width]
     warnings: str
-    """The compiler's."""
+    """The compiler's warnings."""
 
 
 class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
@@ -53,18 +67,18 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
     created: str
     """ISO 8601, in UTC."""
     command: list[str]
-    """Gives the same listings when run inside the run folder."""
+    """The command that gives the same listings when run inside the run folder."""
     case_file: str
     sides: dict[SideName, ComparedSide]
     execution: Execution | None
     """The devices, the check of each output, and what makes the comparison unfair."""
     host: Host
     reproduction: Reproduction | None = None
-    """Set when the input was a saved run or an archive."""
+    """It is set when the input was a saved run or an archive."""
     folder: str | None = None
     """Where the run was saved. None in the saved file, which is made to be moved and shared."""
     estimate_contradicted: bool | None = None
-    """Whether the measured ratio lies outside `gap.ratio`. None unless the listed builds have both."""
+    """True if the measured ratio lies outside `gap.ratio`. None unless the listed builds have both."""
 
     def __post_init__(self) -> None:
         """Derives the contradiction, so that a run that was saved without it has it too."""
@@ -95,6 +109,6 @@ class Aborted(Result, kw_only=True, tag_field="kind", tag="aborted"):
     folder: str | None = None
 
     def raise_if_failed(self) -> None:
-        """As a comparison's does."""
+        """Raises as `Comparison.raise_if_failed` does."""
         if self.execution is not None:
             self.execution.raise_if_failed()

@@ -33,13 +33,13 @@ class Device(Struct, kw_only=True, frozen=True):
     driver_version: str
     vendor_id: int
     pci_id: int | None = None
-    """The model, where the driver tells it."""
+    """The PCI device id, if the driver reports it."""
     uuid: str | None
-    """32 hexadecimal digits."""
+    """It has 32 hexadecimal digits."""
     pci_address: str | None
     memory_bytes: int
     private: bool = False
-    """Its driver is from isatool's cache and not the system's."""
+    """True if its driver is from isatool's cache and not the system's."""
     subgroup_sizes: tuple[int, ...] = ()
     """The sizes at which a kernel can be made to run. Empty if the driver cannot be told one."""
     architecture: str | None = None
@@ -47,18 +47,18 @@ class Device(Struct, kw_only=True, frozen=True):
 
     @property
     def implementation(self) -> Implementation | None:
-        """None for a driver that needs no special care. The vendor id is the GPU's, and does not tell."""
+        """Returns None for a driver that needs no special handling. The vendor id would not tell."""
         return next((name for name, text in _DRIVER_NAMES.items() if re.fullmatch(text, self.driver)), None)
 
 
 class ListedDevice(Struct, kw_only=True):
     index: int
-    """What `--device` takes."""
+    """The number that `--device` takes."""
     device: Device
     same_as: dict[int, Proof]
     """The other rows that are proven to be this GPU."""
     default: bool
-    """Whether an OpenCL and Vulkan case runs here when no device is named."""
+    """True if an OpenCL and Vulkan case runs here when no device is named."""
 
 
 class DeviceList(Result, kw_only=True):

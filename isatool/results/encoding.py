@@ -10,18 +10,18 @@ from isatool.base.errors import InputError
 _NUMBER_ARRAY = re.compile(rb"\[\n[-+.,\deE\snul]+\]")
 _MOST_REPR, _MOST_VALUE = 400, 70
 _PATH_FIELDS = ("folder", "archive", "path")
-_TELLING = ("name", "verified", "summary", *_PATH_FIELDS)
+_KEY_FIELDS = ("name", "verified", "summary", *_PATH_FIELDS)
 
 
 class Brief(msgspec.Struct, kw_only=True):
-    """For a struct whose whole `repr` would fill a screen. `to_json` shows all of it."""
+    """Gives a short `repr` to a struct whose full one would fill a screen. `to_json` shows it all."""
 
     def __repr__(self) -> str:
         values = {name: getattr(self, name) for name in self.__struct_fields__ if name != "schema"}
         # Plain values say the most, so they come before the sizes of lists.
         names = sorted(
             (name for name, value in values.items() if value is not None),
-            key=lambda name: (name not in _TELLING, not isinstance(values[name], str | int | float)),
+            key=lambda name: (name not in _KEY_FIELDS, not isinstance(values[name], str | int | float)),
         )
         parts = [f"{name}={_briefly(values[name])}" for name in names]
         shown = [
@@ -44,7 +44,7 @@ class Result(Brief, kw_only=True):
     schema: int = 1
 
     def __fspath__(self) -> str:
-        """So that a call which takes a run, an archive or a case also takes the result that wrote it."""
+        """Lets a result stand for the run, archive or case that it saved."""
         for name in _PATH_FIELDS:
             if path := getattr(self, name, None):
                 return str(path)
@@ -66,6 +66,6 @@ class Result(Brief, kw_only=True):
 
 
 def to_json(result: Result) -> bytes:
-    """Indented, but with each array of numbers on one line: they hold a value per instruction."""
+    """Indents the JSON, but keeps each array of numbers on one line: they have a value per instruction."""
     indented = msgspec.json.format(msgspec.json.encode(result), indent=2)
     return _NUMBER_ARRAY.sub(lambda array: b"".join(array[0].split()), indented) + b"\n"

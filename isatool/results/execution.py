@@ -14,7 +14,7 @@ from isatool.results.verification import Verification
 class Execution(Result, kw_only=True):
     case: str
     parameters: dict[str, int | float]
-    """Those that it ran with, which on a CPU are the case's smaller ones."""
+    """The values that it ran with, which on a CPU are the case's smaller ones."""
     devices: dict[SideName, Device]
     proof: Proof | None
     """How the sides are known to share a device."""
@@ -28,12 +28,12 @@ class Execution(Result, kw_only=True):
     """Differences between the sides, other than the compiler, that can move their times."""
     notes: list[str] = field(default_factory=list)
     listings: dict[SideName, Listing] = field(default_factory=dict)
-    """Of the very builds that ran."""
+    """The listings of the builds that ran."""
     error: str | None = None
     """The crash or time-out that cut the run short."""
 
     def raise_if_failed(self) -> None:
-        """For after the result has been shown or saved."""
+        """Raises for a crash or a wrong result. Call it after the result has been shown or saved."""
         if self.error is not None:
             raise EnvironmentFailure(self.error)
         if self.verification is not None and self.verification.failures:

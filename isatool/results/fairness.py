@@ -17,12 +17,13 @@ _FAST_MATH = RELAXED_MATH | {
     "--prec-div=false",
     "--prec-sqrt=false",
 }
+_NO_OPTIMISATION = {"-cl-opt-disable", "-G", "--device-debug"}
 
 Setting = tuple[str, object, object]
-"""Its name, and its value on the left and on the right."""
+"""A setting's name, and its value on the left and on the right."""
 
 
-class Options(Protocol):
+class _Options(Protocol):
     @property
     def robust(self) -> bool: ...
 
@@ -30,22 +31,22 @@ class Options(Protocol):
     def cl_options(self) -> str: ...
 
 
-def build_settings(left: tuple[Api, Options], right: tuple[Api, Options]) -> Iterator[Setting]:
+def build_settings(left: tuple[Api, _Options], right: tuple[Api, _Options]) -> Iterator[Setting]:
     theirs = _switches(*right)
     return ((name, value, theirs[name]) for name, value in _switches(*left).items())
 
 
 def differing(settings: Iterable[Setting]) -> list[str]:
-    """A sentence for each setting in which the sides differ."""
+    """Returns a sentence for each setting in which the sides differ."""
     unequal = (setting for setting in settings if setting[1] != setting[2])
     return list(dict.fromkeys("{}: {} on the left, {} on the right.".format(*each) for each in unequal))
 
 
-def _switches(api: Api, options: Options) -> dict[str, str]:
+def _switches(api: Api, options: _Options) -> dict[str, str]:
     flags = {flag for language in LANGUAGES if language.api == api for flag in language.flags}
     words = options.cl_options.split() if "--cl-options" in flags else []
     return {
         "Fast math": " ".join(sorted(_FAST_MATH.intersection(words))) or "not asked for",
-        "Optimisation": "off" if "-cl-opt-disable" in words else "on",
+        "Optimisation": "on" if _NO_OPTIMISATION.isdisjoint(words) else "off",
         "Robust buffer access": "on" if options.robust and "--robust" in flags else "off",
     }

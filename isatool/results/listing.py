@@ -20,7 +20,7 @@ class Build(Struct, kw_only=True):
     target: str | None
     """The GPU model compiled for. None for a present GPU that is not one of the targets."""
     device: str | None = None
-    """Set when the listing is that of a build on a present GPU."""
+    """The GPU's name, if the listing is that of a build on a present GPU."""
     generation: str | None = None
     """The key of the GPU's machine model, which not every listing's text reveals."""
     defines: dict[str, str] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Build(Struct, kw_only=True):
     """The specialisation constants that kept their defaults."""
     simd: int | None = None
     width_in_source: bool = False
-    """Whether the source itself requires its SIMD width."""
+    """True if the source itself requires its SIMD width."""
     robust: bool = False
     cl_options: str = ""
     variables: dict[str, str] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Listing(Result, kw_only=True):
     build: Build
     simd_width: int | None = None
     intermediates: dict[str, str] = field(default_factory=dict)
-    """By file name: `final.nir`, `optimized.ll`."""
+    """The keys are file names, such as `final.nir` and `optimized.ll`."""
     warnings: str = ""
 
 
@@ -72,7 +72,7 @@ class Capture(Result, kw_only=True):
     folder: str | None
     """None when the program compiled nothing, and in the copy that the folder itself holds."""
     exit_status: int
-    """The program's. One that a signal ended has 128 and the signal's number, as in a shell."""
+    """The program's exit status. After a signal it is 128 plus the signal's number, as in a shell."""
     target: str | None
     toolchains: list[str]
     listings: list[CapturedListing]

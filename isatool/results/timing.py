@@ -45,7 +45,7 @@ class SideTiming(TimeFigures, kw_only=True):
     median: float
     fastest: float
     mean: float
-    """Of all samples, outliers included."""
+    """The mean of all samples, outliers included."""
     noise: float | None
     """The spread of one sample, as a share of the time: a robust standard deviation."""
     outliers: int
@@ -53,11 +53,11 @@ class SideTiming(TimeFigures, kw_only=True):
     drift: float | None
     """How much longer the last third of the samples took than the first, as a share."""
     drifted: bool
-    """The drift is beyond both the noise and 2%."""
+    """True if the drift is beyond both the noise and 2%."""
     throttled: bool
-    """The side settled at a clearly slower pace than one that it had held before."""
+    """True if the side settled at a clearly slower pace than one that it had held before."""
     batch: int
-    """Dispatches in one sample."""
+    """The number of dispatches in one sample."""
     launch_overhead: float | None
     """The host's time from submitting a batch to seeing it finished, less the device's time."""
     samples: Samples
@@ -69,13 +69,13 @@ class Timing(Struct, kw_only=True):
     same_device: bool | None
     """True only on proof. None with one side."""
     matches_listing: bool = False
-    """The listings shown are those of the very builds that were timed."""
+    """True if the listings shown are those of the builds that were timed."""
     ratio: float | None
     """Right time over left time. None with one side."""
     ratio_ci: Interval | None
     """None with one side, or when there were too few samples."""
     verdict: Verdict | None
-    """Of the right side against the left. None with one side, and on a CPU device."""
+    """The right side is judged against the left. None with one side, and on a CPU device."""
     confidence: float
     margin: float
     """Sides closer than this share count as the same."""
@@ -83,13 +83,13 @@ class Timing(Struct, kw_only=True):
     left: SideTiming | None
     right: SideTiming | None
     rounds: int
-    """Samples of each side that enter the figures."""
+    """The number of samples of each side that enter the figures."""
     stopped_by: Stop
     steady: bool | None
-    """Whether the times had stopped moving when the warm-up ended. None: too few samples to tell."""
+    """True if the times had settled when the warm-up ended. None with too few samples to tell."""
     sampling_seconds: float
-    """On the host's clock, warm-up included."""
+    """The host time that sampling took, warm-up included."""
     seed: int
-    """Of the order in which the sides took turns."""
+    """The seed of the order in which the sides took turns."""
     warnings: list[str]
     """Sentences for the user: drift, throttling, two modes, why there is no verdict."""

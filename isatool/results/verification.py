@@ -24,7 +24,7 @@ DoubtCause = Literal[
 class Element(Struct, kw_only=True):
     index: list[int]
     value: str
-    """As text, because JSON has no NaN or infinity and few readers keep 64-bit integers."""
+    """It is text, because JSON has no NaN or infinity and few readers keep 64-bit integers."""
     reference: str | None
 
 
@@ -41,7 +41,7 @@ class Check(Struct, kw_only=True):
     """Elements beyond `rtol` and `atol` that pass, since built-in functions or rounding were measured to move
     them as far."""
     first: Element | None = None
-    """The first that fails, in memory order."""
+    """The first failing element, in memory order."""
     max_error: float | None = None
     """Measured: the largest absolute difference among the finite elements."""
     rtol: float | None = None
@@ -76,14 +76,14 @@ class Verification(Struct, kw_only=True):
 
     @property
     def reason(self) -> str | None:
-        """Why the verdict is not "agree", or None if it is."""
+        """Says why the verdict is not "agree", or None if it is."""
         if self.passed:
             return None
         causes: list[Check | Doubt] = [*self.failures, *self.doubts]
         return causes[0].message if causes else "No output was compared."
 
     def of_side(self, side: SideName) -> "Verification":
-        """What is known of one side, where the other is only its reference."""
+        """Keeps what concerns one side, where the other is only its reference."""
         return Verification(
             checks=[check for check in self.checks if check.side == side or check.against == "left"],
             doubts=[doubt for doubt in self.doubts if doubt.side == side],

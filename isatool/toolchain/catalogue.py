@@ -28,7 +28,7 @@ class Component:
     name: str
     title: str
     sources: tuple[Source, ...]
-    """Oldest first. With several, the component is asked for as NAME-VERSION or NAME-latest."""
+    """They are oldest first. With several, the component is named NAME-VERSION or NAME-latest."""
     main_file: str
     """The library or program that callers load, as a pattern under the prefix."""
     variables: dict[str, str] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Component:
     """Dependencies that the main file does without. Each pattern fits a package and its soname."""
     needs_linker: bool = False
     compiles: Compiles | None = None
-    """Makes it a family of toolchains. It then has a module in `own/`."""
+    """Setting it makes the component a family of toolchains, with a module in `own/`."""
 
     @property
     def versioned(self) -> bool:

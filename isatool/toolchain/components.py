@@ -61,13 +61,13 @@ def installing_nothing() -> Iterator[None]:
 
 
 def installed(name: str) -> Installation | None:
-    """If it is there and undamaged. Never installs."""
+    """Returns the installation if it is present and undamaged. Never installs."""
     installation = recorded(name)
     return installation if installation and installation.is_intact() else None
 
 
 def recorded(name: str) -> Installation | None:
-    """Damaged or not. Never installs."""
+    """Returns the installation even if it is damaged. Never installs."""
     return find_installation(ToolchainCache.locate(), parse_request(name))
 
 
@@ -78,26 +78,26 @@ def build_id(name: str) -> str:
 
 
 def shaderc() -> tuple[Environment, Path]:
-    """With the path of libshaderc."""
+    """Returns the environment and the path of libshaderc."""
     (installation,) = ensure("shaderc")
     return installation.environment(), installation.main_file
 
 
 def iga64(version: str = "latest") -> tuple[Environment, Path]:
-    """With the path of the program."""
+    """Returns the environment and the path of the program."""
     (installation,) = ensure(f"iga-{version}")
     return installation.environment(), installation.main_file
 
 
 def vulkan_loader() -> Environment:
-    """The host's loader, if it has one that is new enough."""
+    """Uses the host's loader if it is new enough, and else installs one."""
     if host.library_version("libvulkan.so.1") >= _LOADER_WITH_DRIVER_FILES:
         return Environment()
     return ensure("vulkan-loader")[0].environment()
 
 
 def system_vulkan_loader() -> Environment | None:
-    """What the machine's own Vulkan drivers need. None, with nothing installed, if it has none."""
+    """Returns the environment for the machine's Vulkan drivers, or None if it has none."""
     drivers = system_manifests()
     if _MOUNTED_NVIDIA_MANIFEST.exists() and not any("nvidia" in each.name for each in drivers):
         drivers.append(_MOUNTED_NVIDIA_MANIFEST)
@@ -120,7 +120,7 @@ def cpu_driver_name(api: str, newer: bool = False) -> str:
 
 
 def cpu_driver(api: str, newer: bool = False) -> Environment:
-    """PoCL for `opencl` or lavapipe for `vulkan`, as the only driver, with its loader."""
+    """Returns an environment whose only driver is the API's CPU driver."""
     return ensure(cpu_driver_name(api, newer))[0].environment() + NO_DRIVER_FILTERS
 
 

@@ -3,19 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from isatool.base.registry import Api
-from isatool.toolchain.catalogue import FAMILIES
 from isatool.toolchain.environment import Environment
 
 Family = str
 """The name of a component that compiles. `mesa` is Mesa's Intel driver."""
-APIS: dict[Family, Api] = {family: compiles.api for family, compiles in FAMILIES.items()}
 
 
 @dataclass(frozen=True)
 class Toolchain:
     name: str
-    """One that resolves again, and never `latest`: `mesa-26.2`, `system` or an absolute path."""
+    """A name that resolves to it again: `mesa-26.2`, `system` or an absolute path, never `latest`."""
     family: Family
     version: str
     environment: Environment

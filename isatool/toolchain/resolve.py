@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 from isatool.base.errors import InputError
 from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
 from isatool.toolchain.components import NO_DRIVER_FILTERS, ensure, recorded
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.installation import Installation
-from isatool.toolchain.model import APIS, Family, Toolchain
+from isatool.toolchain.model import Family, Toolchain
 from isatool.toolchain.request import LATEST, Request, parse_request
 from isatool.toolchain.versions import series
 
@@ -21,13 +22,11 @@ SYSTEM = "system"
 def resolve(name: str, family: Family) -> Toolchain:
     """Installs what is missing. `latest` stays the version that was installed under that name."""
     if _is_system(name):
-        toolchain: Toolchain = _own(family).from_system()
-    elif path := _as_path(name):
-        toolchain = _own(family).from_path(path)
-    else:
-        request = _request(name, family)
-        toolchain = _from_installation(request, ensure(request.name)[0], family)
-    return toolchain
+        return cast(Toolchain, _own(family).from_system())
+    if path := _as_path(name):
+        return cast(Toolchain, _own(family).from_path(path))
+    request = _request(name, family)
+    return _from_installation(request, ensure(request.name)[0], family)
 
 
 def resolve_all(wanted: Sequence[tuple[str, Family]], also: Iterable[str] = ()) -> list[Toolchain]:
@@ -38,16 +37,16 @@ def resolve_all(wanted: Sequence[tuple[str, Family]], also: Iterable[str] = ()) 
 
 
 def packaged(wanted: Sequence[tuple[str, Family]]) -> list[str]:
-    """The components to install for these toolchains."""
+    """Returns the components to install for these toolchains."""
     return [_request(*each).name for each in wanted if not (_is_system(each[0]) or _as_path(each[0]))]
 
 
 def family_of(name: str) -> Family | None:
-    """None where the name serves both: `system`, or a prefix that holds both compilers."""
+    """Returns None if the name fits several APIs, as `system` and some prefixes do."""
     if _is_system(name):
         return None
     if path := _as_path(name):
-        found = [family for family in APIS if _own(family).is_in(path)]
+        found = [family for family in FAMILIES if _own(family).is_in(path)]
         if not found:
             raise InputError(
                 f"There is no compiler at {name}. If it is a build folder, finish the build. isatool looks "
@@ -55,21 +54,21 @@ def family_of(name: str) -> Family | None:
                 "libnvrtc.so and bin/clang."
             )
     else:
-        found = [family for family in APIS if parse_request(name).component.name == family]
+        found = [family for family in FAMILIES if parse_request(name).component.name == family]
     if not found:
         raise InputError(
-            f"{name} is none of the compilers ({', '.join(APIS)}). `isatool toolchain list` shows them."
+            f"{name} is none of the compilers ({', '.join(FAMILIES)}). `isatool toolchain list` shows them."
         )
-    return found[0] if len({APIS[family] for family in found}) == 1 else None
+    return found[0] if len({FAMILIES[family].api for family in found}) == 1 else None
 
 
 def compiles(name: str, family: Family) -> bool:
-    """Whether `resolve` takes the name for that family."""
+    """True if `resolve` takes the name for that family."""
     return family_of(name) in (None, family, FAMILIES[family].shipped_in)
 
 
 def driver_environment(toolchain: Toolchain) -> Environment | None:
-    """For running kernels on a present GPU. None for an ocloc with no OpenCL runtime beside it."""
+    """Returns the environment for running on a GPU, or None if the toolchain has no runtime."""
     has_driver = toolchain.family in ("mesa", "nvrtc") or "OCL_ICD_VENDORS" in dict(
         toolchain.environment.variables
     )

@@ -12,7 +12,7 @@ from isatool.worker.process import DEFAULT_DEADLINE
 
 
 def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
-    """Like a run, it gets the private CPU drivers only when the system's cannot serve both APIs."""
+    """Lists the devices. Like a run, it installs CPU drivers only if the system's will not do."""
     inventory = Inventory(timeout)
     try:
         defaults = list(
@@ -41,7 +41,7 @@ def devices(timeout: float = DEFAULT_DEADLINE) -> DeviceList:
 
 
 def _for_probes_only(timeout: float) -> list[str]:
-    """These get no index, since no case runs on them."""
+    """Describes the devices that only probes reach. They get no index, since no case runs on them."""
     inventory = Inventory(timeout)
     inventory.add_system_drivers([api for api in PROBE_APIS if api not in KERNEL_APIS])
     return inventory.problems + [

@@ -123,13 +123,13 @@ def _mirror() -> list[DoctorCheck]:
 
 
 def _shaderc(case: Case, timeout: float) -> list[DoctorCheck]:
-    spirv = to_spirv(*_never_compiled(case, "vulkan"), timeout)
+    spirv = to_spirv(*_uncached(case, "vulkan"), timeout)
     return [DoctorCheck("shaderc", "ok", f"compiles GLSL to SPIR-V ({len(spirv)} bytes)")]
 
 
 def _compilers(case: Case, timeout: float) -> list[DoctorCheck]:
     def compile_with(name: str, api: Api, label: str) -> list[DoctorCheck]:
-        listing = compile_offline(*_never_compiled(case, api), name, DEFAULT_TARGET, timeout)
+        listing = compile_offline(*_uncached(case, api), name, DEFAULT_TARGET, timeout)
         return [DoctorCheck(label, "ok", f"{listing.build.version} compiles for {DEFAULT_TARGET}")]
 
     checks, families = [], {family_of(name) for name in find_target(DEFAULT_TARGET).toolchains}
@@ -143,8 +143,8 @@ def _compilers(case: Case, timeout: float) -> list[DoctorCheck]:
     return checks
 
 
-def _never_compiled(case: Case, api: Api) -> tuple[Path, BuildOptions]:
-    """With a define of its own, since an answer from the compile cache would prove nothing."""
+def _uncached(case: Case, api: Api) -> tuple[Path, BuildOptions]:
+    """Adds a unique define, since an answer from the compile cache would prove nothing."""
     side = next(side for side in case.sides.values() if side.api == api)
     defines = {**side.options.defines, "ISATOOL_TRIAL": f"at_{time.time_ns()}"}
     return side.source, replace(side.options, defines=defines)

@@ -27,7 +27,7 @@ _ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
 def sources_in(folder: Path, targets: Sequence[str] = ()) -> tuple[list[Path], dict[Path, str]]:
-    """The kernels at any depth, and what is left out with the reason for each.
+    """Returns the kernels at any depth, and what is left out with the reason for each.
 
     With no `targets`, a folder of several APIs' kernels is taken for the first API's default target.
     """
@@ -65,14 +65,10 @@ def sources_in(folder: Path, targets: Sequence[str] = ()) -> tuple[list[Path], d
 def _why_left_out(path: Path) -> str | None:
     if path.name.startswith("."):
         return "hidden"
+    if path.is_dir() and path.is_symlink():
+        return "a link to a folder"
     if path.is_dir():
-        return (
-            "a link to a folder"
-            if path.is_symlink()
-            else "a saved run"
-            if (path / "run.json").is_file()
-            else None
-        )
+        return "a saved run" if (path / "run.json").is_file() else None
     if not is_source(path):
         return _A_CASE if path.suffix.lower() == ".toml" else "not a compute kernel's source"
     # A link that leads nowhere becomes a failed row. A pipe would be read for ever.
@@ -130,12 +126,12 @@ def choose_side(
 
 
 def shown(path: Path) -> str:
-    """Relative where it lies under the working directory."""
+    """Makes a path relative if it lies under the working directory."""
     return escaped(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def build_arguments(options: BuildOptions) -> list[str]:
-    """The options as a command line takes them."""
+    """Spells the options as a command line takes them."""
     pairs = [
         *(("-D", f"{name}={value}") for name, value in options.defines.items()),
         *(("-I", shown(folder)) for folder in options.include_dirs),

@@ -42,19 +42,11 @@ def new(
     for side, source in sources.items():
         source = source.resolve()
         variant = read_variant(source, options_for(source, options.for_side(side)))
-        interface, code = (
-            interface_of(variant, timeout),
-            front_end_of(source).in_glsl_terms(variant.whole_text),
-        )
+        interface = interface_of(variant, timeout)
+        code = front_end_of(source).in_glsl_terms(variant.whole_text)
+        picks_size = backend_of(api_of(source)).PICKS_GROUP_SIZE
         kernels.append(
-            NewKernel(
-                side,
-                _from(home, source),
-                relative.for_side(side),
-                interface,
-                code,
-                backend_of(api_of(source)).PICKS_GROUP_SIZE,
-            )
+            NewKernel(side, _from(home, source), relative.for_side(side), interface, code, picks_size)
         )
     for number in count(1):
         path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
@@ -69,6 +61,6 @@ def new(
 
 
 def _from(folder: Path, path: Path) -> Path:
-    """Relative, so that a case can move with its sources, unless they have no folder in common."""
+    """Makes the path relative, so that a case can move with its sources, if they share a folder."""
     path = path.resolve()
     return path if path.parts[:2] != folder.parts[:2] else Path(os.path.relpath(path, folder))

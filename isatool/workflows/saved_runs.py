@@ -12,6 +12,7 @@ import msgspec
 
 from isatool.base.archive import unpacked
 from isatool.base.errors import InputError
+from isatool.base.registry import is_binary
 from isatool.base.run_folder import (
     RUN_FILE,
     damaged,
@@ -53,13 +54,13 @@ def load_run(run_folder: str | PathLike[str]) -> Comparison:
 
 
 def saved_comparison(folder: Path) -> Comparison | None:
-    """None for an intact run that is no comparison, of which an aborted one still has listings."""
+    """Returns None for an intact run of another kind, such as an aborted one."""
     require_unchanged(folder)
     return load_run(folder) if _COMPARISON.match(read_run_file(folder, RUN_FILE)) else None
 
 
 def intact(run: R) -> R:
-    """The same run. Raises InputError if it is damaged."""
+    """Returns the run, or raises InputError if it is damaged."""
     folder = Path(run.folder or "")
     if saved_checksums(folder) is None:
         if isinstance(run, Comparison):
@@ -88,9 +89,9 @@ def _faults(run: Comparison, folder: Path) -> Iterator[str]:
         texts = [files.source, *files.intermediates]
         for file in filter(None, [files.spirv, *texts]):
             content = read_run_bytes(folder, file)
-            if file.lower().endswith(".spv") and not _is_whole_spirv(content):
+            if is_binary(Path(file)) and not _is_whole_spirv(content):
                 yield f"{file} is not a whole SPIR-V module"
-        for number, file in enumerate((file for file in texts if not file.lower().endswith(".spv")), 1):
+        for number, file in enumerate((file for file in texts if not is_binary(Path(file))), 1):
             words = read_run_file(folder, file).split()
             if not words or shown.get((name, number), words) != words:
                 yield f"{file} was cut short or changed after the run was saved"
@@ -105,7 +106,7 @@ def _faults(run: Comparison, folder: Path) -> Iterator[str]:
 
 
 def _is_its_listing(run: Comparison, name: SideName, text: str) -> bool:
-    """By what a better parser would not change: the lines that hold code, and the compiler's own figures."""
+    """Compares only what no parser update changes: the lines of code, and the compiler's own figures."""
     saved = run.program(name)
     program = next(iter(read_programs(text, generation=saved.generation)), None)
     if program is None or not text.endswith("\n"):
@@ -126,7 +127,7 @@ def _is_whole_spirv(content: bytes) -> bool:
 
 
 def _code_in(page: str) -> dict[str, dict[int, list[str]]]:
-    """The words of each side's instructions, by line. Nothing if the page keeps them in some other form."""
+    """Returns the words of each instruction by side and line, or nothing for another page format."""
     try:
         data = msgspec.json.decode(_DATA.findall(page)[0])
         texts = [piece[0] for piece in data["pieces"]]
@@ -142,7 +143,7 @@ def _code_in(page: str) -> dict[str, dict[int, list[str]]]:
 
 
 def _shown_in(page: str) -> dict[tuple[str, int], list[str]]:
-    """The words of each side's source and IR, of which the page holds a second copy."""
+    """Returns the words of each side's source and IR, of which the page holds a second copy."""
     return {
         (side, int(number)): html.unescape(
             plain or re.sub("<[^>]*>", "", "\n".join(_SOURCE_LINE.findall(source)))

@@ -16,7 +16,7 @@ from isatool.toolchain.store import is_intact, size_on_disk
 
 
 def list_toolchains() -> ToolchainList:
-    """What is installed, what the machine has, and what can be installed. Uses no network."""
+    """Lists what is installed, what the machine has, and what can be installed. Uses no network."""
     cache = ToolchainCache.locate()
     named = [(request, find_installation(cache, request)) for request in _requests(None)]
     shown = {installation.name for _, installation in named if installation}

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import pyopencl
 
-from isatool.compilers.intel.igc_folder import read_folder
+from isatool.compilers.intel.igc_dumps import read_folder
 from isatool.compilers.intel.mesa_log import MesaLog
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target

@@ -13,7 +13,7 @@ from isatool.languages.opencl_c.front_end import FRONT_END as OPENCL_C
 from isatool.languages.opencl_c.program import OpenClProgram
 from isatool.languages.spirv.front_end import load_shader
 from isatool.languages.spirv.instrument.built_ins import shader_with_errors
-from isatool.languages.spirv.instrument.watched import instrumented_shader
+from isatool.languages.spirv.instrument.sanitizer import instrumented_shader
 from isatool.languages.spirv.validator import first_fault
 from isatool.toolchain.components import shaderc
 from isatool.worker.pool import borrow

@@ -8,11 +8,10 @@ import pytest
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.variant import read_variant
-from isatool.compilers.intel.igc_lines import with_line_marks
+from isatool.compilers.intel.igc_dumps import with_line_marks
 from isatool.compilers.intel.stand_in import stand_in
-from isatool.compilers.offline import OfflineCompiler, compile_offline, serves
+from isatool.compilers.offline import OfflineCompiler, OtherWidths, compile_offline, compiles_api
 from isatool.compilers.targets import TARGETS, find_target
-from isatool.compilers.widths import OtherWidths
 from isatool.engine.analysis import program_of
 from isatool.languages.spirv.front_end import to_spirv
 from isatool.toolchain.resolve import resolve
@@ -255,7 +254,11 @@ def test_an_own_build_that_does_not_load_names_what_it_lacks(shader, tmp_path):
 
 
 def test_which_toolchains_serve_an_api():
-    assert [serves(name, "vulkan") for name in ("mesa-25.0", "igc-1.0", "system")] == [True, False, True]
+    assert [compiles_api(name, "vulkan") for name in ("mesa-25.0", "igc-1.0", "system")] == [
+        True,
+        False,
+        True,
+    ]
 
 
 def test_a_compile_past_its_deadline_is_stopped_and_the_next_one_works(kernel):

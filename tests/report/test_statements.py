@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from isatool.report.issue.blame import blame
 from isatool.report.issue.comparison import issue_of
-from isatool.report.issue.model import Attachment, Steps
-from isatool.report.issue.paint import paint_issue
+from isatool.report.issue.model import Attachment, Steps, paint_issue
 from isatool.report.view.figures import program_figures
 from isatool.report.view.run import build_flags, view_of_run
 from isatool.results.encoding import to_json

@@ -9,8 +9,7 @@ import pytest
 
 import isatool
 from isatool.case.variant import read_variant
-from isatool.compilers.offline import OfflineCompiler
-from isatool.compilers.widths import OtherWidths
+from isatool.compilers.offline import OfflineCompiler, OtherWidths
 from isatool.worker.pool import close_idle_workers
 
 pytestmark = pytest.mark.slow
@@ -137,7 +136,7 @@ def test_a_lost_compiler_keeps_the_other_sides_listing(tmp_path):
     options = isatool.BuildOptions(defines={"ONLY_HERE": f"unique_{uuid.uuid4().hex}"})
     isatool.dump(tmp_path / "scale.cl", target="tgl", toolchain="igc-1.0", options=options, source_lines=True)
     close_idle_workers()
-    with pytest.raises(isatool.EnvironmentFailure, match="What was gathered is in"):
+    with pytest.raises(isatool.EnvironmentFailure, match="The partial results are in"):
         isatool.compare(
             tmp_path / "scale.toml", run=False, options=options, timeout=1e-6, out=tmp_path / "out"
         )

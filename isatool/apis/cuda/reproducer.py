@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from isatool.apis.reproducer import FOLDER, Built, HostKernel, relative_to_run, sized_bytes, string, word
+from isatool.apis.reproducer import FOLDER, HostCode, HostKernel, relative_to_run, sized_bytes, string, word
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory
 from isatool.case.steps import Dispatch, Memory
@@ -12,13 +12,13 @@ HEADER = Path(__file__).with_name("cuda_host.h")
 COMPILER, LIBRARIES = "nvcc", "-lcuda -lnvrtc"
 
 
-def build(kernel: HostKernel[CudaProgram], stem: str, folder: Path) -> Built:
+def build(kernel: HostKernel[CudaProgram], stem: str, folder: Path) -> HostCode:
     code = kernel.code
     headers = {name: text for name, text in STANDARD_HEADERS.items() if name in code.declarations}
     options = [*(relative_to_run(each, folder) for each in code.options), f"-I{FOLDER}/include"]
     fields = f"{string(f'{stem}.cu')}, {string(kernel.entry)}, {{{', '.join(map(string, options))}}}, NULL"
     files = {f"{stem}.cu": code.text} | {f"{FOLDER}/include/{name}": text for name, text in headers.items()}
-    return Built(
+    return HostCode(
         [],
         [f"static Kernel {kernel.variable} = {{{fields}}};", f"build(&{kernel.variable});"],
         {name: text.encode() for name, text in files.items()},

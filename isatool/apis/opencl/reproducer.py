@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from isatool.apis.opencl.names import ADDRESSING, image_format
-from isatool.apis.reproducer import Built, HostKernel, relative_to_run, sized_bytes, string, word
+from isatool.apis.reproducer import HostCode, HostKernel, relative_to_run, sized_bytes, string, word
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory, Sampler
 from isatool.case.steps import Dispatch, Memory
@@ -13,12 +13,12 @@ HEADER = Path(__file__).with_name("opencl.h")
 COMPILER, LIBRARIES = "cc", "-lOpenCL"
 
 
-def build(kernel: HostKernel[OpenClProgram], stem: str, folder: Path) -> Built:
+def build(kernel: HostKernel[OpenClProgram], stem: str, folder: Path) -> HostCode:
     fields = ", ".join(
         map(string, [f"{stem}.cl", relative_to_run(kernel.code.options, folder), kernel.entry])
     )
     statements = [f"Kernel {kernel.variable} = {{{fields}, NULL}};", f"build(&{kernel.variable});"]
-    return Built([], statements, {f"{stem}.cl": kernel.code.text.encode()})
+    return HostCode([], statements, {f"{stem}.cl": kernel.code.text.encode()})
 
 
 def memory(described: str, array: Array, uses: frozenset[ParameterKind]) -> str:

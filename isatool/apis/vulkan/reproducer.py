@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from isatool.apis.reproducer import Built, HostKernel, sized_bytes, string, word
+from isatool.apis.reproducer import HostCode, HostKernel, sized_bytes, string, word
 from isatool.apis.vulkan.names import USAGES, descriptor_type, image_format, sampler_modes
 from isatool.apis.vulkan.needs import bindings_of, wanted_by
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, ParameterKind
@@ -21,7 +21,7 @@ COMPILER, LIBRARIES = "cc", "-lvulkan"
 _WORD_OF_A_NAME = re.compile(r"[A-Z][a-z]+(?:8|16|64)?|[A-Z]+(?![a-z])|\d")
 
 
-def build(kernel: HostKernel[Shader], stem: str, folder: Path) -> Built:
+def build(kernel: HostKernel[Shader], stem: str, folder: Path) -> HostCode:
     shader = kernel.code
     fields = [
         f".path = {string(f'{stem}.spv')}, .entry = {string(shader.interface.entry)},",
@@ -30,7 +30,7 @@ def build(kernel: HostKernel[Shader], stem: str, folder: Path) -> Built:
         *(f".constants[{index}] = {{{each}}}," for index, each in enumerate(_constants(shader.interface))),
     ]
     statements = [f"static Kernel {kernel.variable} = {{", *(f"    {field}" for field in fields), "};"]
-    return Built(
+    return HostCode(
         ["choose_device();", *_enabling(shader)],
         [*statements, f"build(&{kernel.variable});"],
         {f"{stem}.spv": shader.spirv},

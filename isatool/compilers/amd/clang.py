@@ -8,7 +8,7 @@ import subprocess
 from isatool.base.errors import CompileError, DeadlineExceeded, DriverCrash, EnvironmentFailure
 from isatool.base.scratch import Scratch
 from isatool.case.build_options import choose_entry
-from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.compiler import CompileJob, Dump
 from isatool.compilers.targets import Target
 from isatool.languages.opencl_c.front_end import prepare_program
 from isatool.toolchain.environment import Environment
@@ -43,11 +43,11 @@ def hooks() -> Environment:
 
 
 def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
-    """What AMD's runtimes build for a present GPU is not read."""
+    """isatool cannot read what AMD's runtimes build for a present GPU."""
     return None
 
 
-def compile_for_target(job: Job) -> Dump:
+def compile_for_target(job: CompileJob) -> Dump:
     assembly, warnings = _run(job)
     code, _, metadata = assembly.partition(".amdgpu_metadata")
     functions = ((_KERNEL.search(text), text) for text in _FUNCTION_START.split(code))
@@ -74,8 +74,8 @@ def compile_for_target(job: Job) -> Dump:
     )
 
 
-def _run(job: Job) -> tuple[str, str]:
-    """The assembly of the whole file, and the messages."""
+def _run(job: CompileJob) -> tuple[str, str]:
+    """Returns the assembly of the whole file, and the messages."""
     program, environment = prepare_program(job.variant), job.toolchain.environment
     width = ["-mwavefrontsize64"] if job.variant.options.simd == 64 else []
     arguments = [*_ARGUMENTS.split(), f"-mcpu={job.target.generation}", *width, *shlex.split(program.options)]

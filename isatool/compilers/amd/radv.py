@@ -8,9 +8,8 @@ from pathlib import Path
 from isatool.apis import binary
 from isatool.apis.vulkan.compile_job import compile_shader, find_device
 from isatool.base.errors import DriverCrash, EnvironmentFailure
-from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.compiler import CompileJob, Dump, with_interface
 from isatool.compilers.intel.mesa import NO_LAYERS
-from isatool.compilers.listing import with_interface
 from isatool.compilers.targets import Target
 from isatool.languages.spirv.front_end import shader_of
 from isatool.toolchain.environment import Environment
@@ -29,7 +28,7 @@ _INTERMEDIATES = {"NIR Shader(s)": "final.nir", "ACO IR": "aco.ir"}
 _REPEAT = re.compile(r"^(.*\n)\s*\(then repeated (\d+) times\)\n", re.MULTILINE)
 
 _chip_names: dict[tuple[str, str], str] = {}
-"""By build and target: the name that was found to work."""
+"""Maps a build and a target to the chip name that worked."""
 
 
 def hooks() -> Environment:
@@ -55,7 +54,7 @@ def with_header(code: str, entry: str, target: Target | None, figures: Mapping[s
     return f"{header}{code.rstrip()}\n"
 
 
-def compile_for_target(job: Job) -> Dump:
+def compile_for_target(job: CompileJob) -> Dump:
     """Mesa calls a new chip by its processor, and renames it some releases later."""
     key = (job.toolchain.fingerprint, job.target.name)
     for chip in [_chip_names[key]] if key in _chip_names else [job.target.name, job.target.generation]:
@@ -70,7 +69,7 @@ def compile_for_target(job: Job) -> Dump:
     raise job.target.unknown_to(job.toolchain.name)
 
 
-def _compile(job: Job, chip: str) -> Dump:
+def _compile(job: CompileJob, chip: str) -> Dump:
     shader = shader_of(job.variant, job.deadline)
     environment = job.toolchain.environment + _absent_gpu(job.toolchain, chip) + hooks() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
@@ -87,7 +86,7 @@ def _compile(job: Job, chip: str) -> Dump:
 
 
 def _absent_gpu(toolchain: Toolchain, chip: str) -> Environment:
-    """Mesa's stand-in for the kernel driver where there is one, and else RADV's own null device."""
+    """Uses Mesa's drm-shim where there is one, and else RADV's own null device."""
     folder = toolchain.library.parent
     if shim := next(filter(Path.exists, (folder / _SHIM, folder / "../drm-shim" / _SHIM)), None):
         return Environment(preload=(shim,)).with_variables(AMDGPU_GPU_ID=chip, RADV_FORCE_FAMILY=None)

@@ -9,9 +9,8 @@ from isatool.base.errors import CompileError, DriverCrash, InputError
 from isatool.base.interruption import Threads
 from isatool.case.build_options import choose_entry
 from isatool.case.variant import Variant
-from isatool.compilers.compiler import Dump, Job
-from isatool.compilers.intel.igc_folder import FILES_READ, read_folder
-from isatool.compilers.intel.igc_lines import with_line_marks
+from isatool.compilers.compiler import CompileJob, Dump
+from isatool.compilers.intel.igc_dumps import FILES_READ, read_folder, with_line_marks
 from isatool.compilers.intel.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
 from isatool.compilers.targets import Target, intel_target
 from isatool.languages.opencl_c.front_end import prepare_program
@@ -31,7 +30,7 @@ FEWER_DUMPS = Environment().with_variables(
     IGC_ShaderDumpFilter=FILES_READ, IGC_ShaderDumpRegexFilter=FILES_READ
 )
 _DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
-_CHATTER = re.compile(
+_BOILERPLATE = re.compile(
     r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
 )
 
@@ -49,7 +48,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     return _take_dumps(worker).get(entry)
 
 
-def compile_for_target(job: Job) -> Dump:
+def compile_for_target(job: CompileJob) -> Dump:
     if not job.source_lines:
         return _compile(job)
     with Threads(2 if has_spare_cores() else 1) as threads:
@@ -57,7 +56,7 @@ def compile_for_target(job: Job) -> Dump:
     return replace(plain, text=with_line_marks(plain.text, marked.text, job.variant.path.name))
 
 
-def _compile(job: Job, more_options: str = "") -> Dump:
+def _compile(job: CompileJob, more_options: str = "") -> Dump:
     program, options = prepare_program(job.variant), job.variant.options
     arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
     title = f"{job.toolchain.name}, compiling {program.name},"
@@ -86,25 +85,25 @@ def ocloc_arguments(toolchain: Toolchain, target: Target, options: str) -> list[
         "compile",
         "-file",
         SOURCE_NAME,
-        *as_the_driver(target, is_first_series(toolchain)),
+        *runtime_flags(target, is_igc1(toolchain)),
         "-options",
         options,
     ]
 
 
-def is_first_series(toolchain: Toolchain) -> bool:
-    """True for IGC 1. An own build may state no version, so the front end that its ocloc opens decides."""
-    return _opens_first_front_end(toolchain.library, toolchain.fingerprint)
+def is_igc1(toolchain: Toolchain) -> bool:
+    """A custom build may state no version, so the front end that its ocloc opens decides."""
+    return _opens_igc1_front_end(toolchain.library, toolchain.fingerprint)
 
 
 @cache
-def _opens_first_front_end(ocloc: Path, _fingerprint: str) -> bool:
+def _opens_igc1_front_end(ocloc: Path, _fingerprint: str) -> bool:
     found = _FRONT_END.search(ocloc.read_bytes())
     return found is not None and found[1] == b"1"
 
 
-def as_the_driver(model: Target, first_series: bool) -> list[str]:
-    """Where ocloc's defaults differ from what the OpenCL runtime asks of IGC on the same GPU."""
+def runtime_flags(model: Target, igc1: bool) -> list[str]:
+    """Returns the flags that make ocloc compile as the OpenCL runtime does on the same GPU."""
     # With only a PCI id, ocloc compiles for the first stepping, with workarounds that no sold chip needs.
     target = intel_target(model, "ocloc")
     arguments = ["-device", f"{target.pci_id:#06x}", "-revision_id", str(target.revision)]
@@ -113,13 +112,13 @@ def as_the_driver(model: Target, first_series: bool) -> list[str]:
     if target.opencl_32_bit:
         arguments.append("-32")
     # From dg2 on, a newer ocloc addresses buffers as Level Zero does, without a binding table.
-    if not first_series and not target.heapless:
+    if not igc1 and not target.heapless:
         arguments += ["-stateful_address_mode", "bindful"]
     return [*arguments, "-internal_options", "-fpreserve-vec3-type"]
 
 
 def _take_dumps(worker: Worker) -> dict[str, Dump]:
-    """Empties the folder for the worker's next build."""
+    """Reads the dumps, and empties the folder for the worker's next build."""
     folder = worker.folder / _WORKER_FOLDER
     dumps = {dump.name: dump for _, dump in read_folder(folder)}
     for file in folder.glob("*"):
@@ -134,5 +133,5 @@ def _errors_first(messages: str) -> str:
 
 
 def _messages(log: bytes, variant: Variant) -> str:
-    text = _CHATTER.sub("", log.replace(b"\0", b"").decode(errors="replace"))
+    text = _BOILERPLATE.sub("", log.replace(b"\0", b"").decode(errors="replace"))
     return variant.restore_paths(text).strip()

@@ -6,10 +6,9 @@ from dataclasses import replace
 from isatool.apis.vulkan.compile_job import compile_shader, find_device
 from isatool.base.errors import CompileError, DriverCrash, EnvironmentFailure
 from isatool.base.interruption import Threads
-from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.compiler import CompileJob, Dump, with_interface
 from isatool.compilers.intel.mesa_log import MesaLog
 from isatool.compilers.intel.stand_in import stand_in
-from isatool.compilers.listing import with_interface
 from isatool.compilers.targets import Target
 from isatool.languages.spirv.front_end import shader_of
 from isatool.toolchain.environment import Environment
@@ -40,7 +39,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     return log.dumps[-1] if log.dumps else None
 
 
-def compile_for_target(job: Job) -> Dump:
+def compile_for_target(job: CompileJob) -> Dump:
     environment = job.toolchain.environment + stand_in(job.target) + hooks() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         with Threads(1) as thread:

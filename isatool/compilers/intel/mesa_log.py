@@ -1,4 +1,4 @@
-"""Parting what INTEL_DEBUG makes Mesa print from all else on a process's standard error."""
+"""Separates Mesa's INTEL_DEBUG output from the rest of a process's standard error."""
 
 import re
 from enum import Enum, auto
@@ -38,7 +38,7 @@ class MesaLog:
     """Takes the stream in pieces of any size, so that a program's own output need not wait."""
 
     def __init__(self, target: Target | None, is_shared: bool) -> None:
-        """`is_shared`: whether others may write in the middle of a dump, so that its lines need checking."""
+        """`is_shared` is true if others may write in the middle of a dump, so its lines are checked."""
         self.dumps: list[Dump] = []
         """The application's compute shaders. Mesa prints native code only for the width that it chose."""
         self.damaged = 0
@@ -51,7 +51,7 @@ class MesaLog:
         self._attempts: list[str] = []
 
     def feed(self, text: str) -> str:
-        """Gives back what is not part of a dump."""
+        """Returns the text that is not part of a dump."""
         *lines, self._partial = (self._partial + text).split("\n")
         others = "".join(map(self._take_line, lines))
         may_start = any(mark in self._partial or mark.startswith(self._partial) for mark in _MARKERS)
@@ -60,12 +60,12 @@ class MesaLog:
         return others
 
     def pause(self) -> str:
-        """Call when the stream is idle. Gives back a prompt that waits behind a listing's last line."""
+        """Call it when the stream is idle. Returns a prompt that waits behind a listing's last line."""
         is_waiting = self._state is _State.CODE and self._has_ended and self._partial[:1].strip()
         return self.finish() if is_waiting else ""
 
     def finish(self) -> str:
-        """Gives back a last line that had no end."""
+        """Returns a last line that had no newline."""
         self._close()
         rest, self._partial = self._partial, ""
         return rest
@@ -131,7 +131,7 @@ class MesaLog:
 
 
 def spec_values(nir: str) -> dict[str, str]:
-    """By id, as `--spec` takes them. Mesa prints no types, so what may be a float stays in hexadecimal."""
+    """Returns the values by id. Mesa prints no types, so what may be a float stays in hexadecimal."""
     values = {}
     for number, words in _SPEC.findall(nir):
         digits = "".join(word[2:] for word in reversed(words.split()))

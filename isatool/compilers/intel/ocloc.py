@@ -16,12 +16,8 @@ def invoke_ocloc(library: str, arguments: list[str], source: str) -> tuple[int, 
     text = source.encode() + b"\0"
     sources = 1, (c_char_p * 1)(text), (c_uint64 * 1)(len(text)), (c_char_p * 1)(SOURCE_NAME.encode())
     headers = 0, None, None, None
-    count, contents, lengths, names = (
-        c_uint32(),
-        POINTER(c_void_p)(),
-        POINTER(c_uint64)(),
-        POINTER(c_char_p)(),
-    )
+    count, lengths = c_uint32(), POINTER(c_uint64)()
+    contents, names = POINTER(c_void_p)(), POINTER(c_char_p)()
     outputs = byref(count), byref(contents), byref(lengths), byref(names)
     status = ocloc.oclocInvoke(len(argv), (c_char_p * len(argv))(*argv), *sources, *headers, *outputs)
     files = {names[i].decode(): ctypes.string_at(contents[i], lengths[i]) for i in range(count.value)}

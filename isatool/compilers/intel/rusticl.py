@@ -15,7 +15,7 @@ _ENTRY_POINT = re.compile(r"^impl __wrapped_(\w+) \{", re.MULTILINE)
 
 
 def part_for(output: str, entry: str) -> tuple[str, str]:
-    """What was printed up to the kernel's last NIR, and from there to the next kernel's.
+    """Splits the log into what precedes the kernel's last NIR, and the kernel's own part.
 
     Every kernel of a program is compiled, and only its NIR has its name. Most are compiled twice, and the
     second variant is the one that runs when a launch has no offset.

@@ -1,16 +1,22 @@
-"""One kernel's SASS, under a header that has what the compiler reported in the words of ptxas."""
+"""Disassembles a kernel with nvdisasm, and heads its SASS with what the compiler reported."""
 
 import re
+import shutil
+import subprocess
+import tempfile
+from importlib import metadata
+from pathlib import Path
 
 from isatool.apis.binary import UnreadableDump
 from isatool.compilers.compiler import Dump
-from isatool.compilers.nvidia.nvdisasm import disassemble
+from isatool.toolchain.compile_cache import cached, stamp
 
 _OWN_HEADER = re.compile(r"^\s*\.(?:headerflags|target|section)\s.*\n", re.MULTILINE)
 
 _SECTION_START = re.compile(r"^//-{5,} (\S+).*\n", re.MULTILINE)
 _ARCHITECTURE = re.compile(r"(?:\.target\s+sm_|EF_CUDA_SM)(\d+[af]?)")
 _FIGURE = re.compile(r"Used \d+ registers|\d+ bytes (?:stack frame|spill stores|spill loads|smem)")
+_PACKAGE = "nvidia-cuda-nvdisasm"
 
 
 def dump_of_cubin(cubin: bytes, symbol: str, entry: str, ptx: str, log: str, deadline: float) -> Dump:
@@ -32,3 +38,41 @@ def _figures(log: str, entry: str) -> list[str]:
     """The log has a paragraph for each kernel and for each function that one calls."""
     paragraphs = log.split("Function properties for ")[1:]
     return next((_FIGURE.findall(each) for each in paragraphs if each.split()[:1] == [entry]), [])
+
+
+def disassemble(code: bytes, architecture: str | None, deadline: float) -> str:
+    """Takes a cubin, or bare code for an architecture such as `sm_90`. Encodings hold the wait masks."""
+    form = ["--binary", architecture.replace("sm_", "SM")] if architecture else ["--print-code"]
+    failure = UnreadableDump(f"there is no nvdisasm. Install {_PACKAGE} from PyPI")
+    # The package no longer knows Volta, and an old toolkit does not know the newest GPUs.
+    for program in programs():
+        try:
+            return _run(program, [*form, "--print-instruction-encoding"], code, deadline)
+        except UnreadableDump as error:
+            failure = error
+    raise failure
+
+
+def programs() -> list[Path]:
+    files = (file for package in metadata.distributions(name=_PACKAGE) for file in package.files or ())
+    found = [str(file.locate()) for file in files if file.name == "nvdisasm"]
+    return [Path(program) for program in map(shutil.which, [*found, "nvdisasm"]) if program]
+
+
+def _run(program: Path, arguments: list[str], code: bytes, deadline: float) -> str:
+    def run() -> str:
+        with tempfile.NamedTemporaryFile() as file:
+            file.write(code)
+            file.flush()
+            try:
+                done = subprocess.run(
+                    [program, *arguments, file.name], capture_output=True, errors="replace", timeout=deadline
+                )
+            except (OSError, subprocess.TimeoutExpired) as error:
+                raise UnreadableDump(f"nvdisasm did not run: {error}") from None
+        if done.returncode:
+            reason = " ".join(done.stderr.split())[:300].rstrip(".")
+            raise UnreadableDump(f"{program} cannot read the code ({reason}). Put one that can on PATH")
+        return done.stdout
+
+    return cached((stamp(program), arguments, code), str, run)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from isatool.apis import binary, cuda
-from isatool.compilers.compiler import Dump, Job
+from isatool.compilers.compiler import CompileJob, Dump
 from isatool.compilers.nvidia.cubin import dump_of_cubin
 from isatool.compilers.targets import Target
 from isatool.languages.cuda.front_end import FRONT_END, restoring_paths
@@ -32,7 +32,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     )
 
 
-def compile_for_target(job: Job) -> Dump:
+def compile_for_target(job: CompileJob) -> Dump:
     variant = job.variant
     title = f"NVRTC {job.toolchain.version}, compiling {variant.path},"
     with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker, restoring_paths(variant):

@@ -12,8 +12,7 @@ from isatool.apis import binary
 from isatool.apis.binary import UnreadableDump
 from isatool.apis.nvml import compute_capability
 from isatool.compilers.compiler import Dump
-from isatool.compilers.nvidia.cubin import with_header
-from isatool.compilers.nvidia.nvdisasm import disassemble
+from isatool.compilers.nvidia.cubin import disassemble, with_header
 from isatool.compilers.targets import Target
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
@@ -23,7 +22,7 @@ VARIABLE_PREFIXES: tuple[str, ...] = ()
 _TAG = b"NVuc"
 _SECTION_COUNT = struct.Struct("<8xH22x")
 _SECTION = struct.Struct("<IIQ16x")
-"""Type, size, and offset from the tag."""
+"""Each section has a type, a size, and an offset from the tag."""
 _CODE = 1
 _UNKNOWN_FORMAT = "the format of this driver's pipeline cache is not recognised"
 

@@ -18,7 +18,7 @@ from isatool.base.registry import Api, api_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.layout import copy_of
 from isatool.case.model import Case
-from isatool.compilers.listing import user_variables
+from isatool.compilers.compiler import user_variables
 from isatool.compilers.targets import find_target
 from isatool.engine.batch.executors import LocalExecutor, dask_executor, own_build_hash, run_with_files
 from isatool.engine.batch.job import Job, JobResult, failed_row, run_job

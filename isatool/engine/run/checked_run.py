@@ -209,7 +209,7 @@ def _sanitize(runner: Runner) -> _Violations:
     ):
         device = runner.device.name
         found.doubts["loop-cap"] = (
-            f"needs more than the 65,535 loop passes that {device} allows. Lower a size."
+            f"needs more than the 65,535 loop iterations that {device} allows. Lower a size."
         )
     return found
 

@@ -16,7 +16,7 @@ from isatool.toolchain.own.nvrtc import LIBRARY_VARIABLE
 _INVALID_OPTION, _COMPILATION = 5, 6
 _ENTRY = re.compile(r"^(?:\.\w+ )*\.entry ([\w$]+)", re.MULTILINE)
 _PLACE = re.compile(r"^(.+)\((\d+)\): (?:catastrophic )?(?=error|warning)", re.MULTILINE)
-_CHATTER = re.compile(
+_BOILERPLATE = re.compile(
     r"^(?:ptxas (?:info| +\.)|Remark: |\d+ .*detected in the compil|Compilation term).*\n?", re.M
 )
 _HOST_CODE = "NVRTC compiles only device code. Put host code inside #ifndef __CUDACC_RTC__."
@@ -39,7 +39,7 @@ class CudaProgram(NamedTuple):
     text: str
     options: tuple[str, ...]
     entry: str | None
-    """As C++ spells it, with any namespace and template arguments."""
+    """The kernel's C++ name, with any namespace and template arguments."""
     declarations: str
     """The source together with its includes, from which the names of parameters are read."""
 
@@ -54,7 +54,7 @@ class Cubin(NamedTuple):
 
 
 def compile_cubin(program: CudaProgram, architecture: str) -> Cubin:
-    """`architecture` is such as `sm_90`."""
+    """`architecture` is a name such as `sm_90`."""
     # A template is compiled only for the arguments that are asked for.
     instances = [program.entry] if program.entry and "<" in program.entry else []
     outputs, symbols = run_nvrtc(program, [f"-arch={architecture}", "--ptxas-options=-v"], instances)
@@ -107,7 +107,7 @@ def version() -> str:
 
 def messages_in(log: str) -> str:
     """Returns the errors and warnings, with their places spelled as other compilers do."""
-    return _PLACE.sub(r"\1:\2: ", _CHATTER.sub("", log.replace("\0", ""))).strip()
+    return _PLACE.sub(r"\1:\2: ", _BOILERPLATE.sub("", log.replace("\0", ""))).strip()
 
 
 def demangled(symbol: str) -> str:

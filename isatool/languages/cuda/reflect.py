@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from isatool.case.c_tokens import Tokens
 from isatool.case.interface import OPENCL_TYPES, KernelInterface, Parameter
+from isatool.case.steps import in_3d
 from isatool.languages.cuda.nvrtc import Cubin, CudaProgram, compile_cubin, demangled, run_nvrtc
 
 # A kernel that is `extern "C"` has no types in its symbol, but a template's instance for its type has.
@@ -21,7 +22,7 @@ _SPELLINGS = (
     ("^__half", "half"),
     ("^bool", "uchar"),
 )
-"""From the demangler's names for types to OpenCL's."""
+"""These rewrite the demangler's type names as OpenCL's."""
 
 
 def reflect_for(program: CudaProgram, architecture: str) -> KernelInterface:
@@ -58,8 +59,7 @@ def required_size(cubin: Cubin) -> tuple[int, int, int] | None:
     head = cubin.ptx.partition(f".entry {cubin.symbol}(")[2].partition("{")[0]
     if not (found := _REQUIRED_SIZE.search(head)):
         return None
-    x, y, z = (*map(int, found[1].split(",")), 1, 1)[:3]
-    return x, y, z
+    return in_3d(tuple(map(int, found[1].split(","))))
 
 
 def static_shared_bytes(cubin: Cubin) -> int:
@@ -73,10 +73,8 @@ def plain_name(entry: str) -> str:
 
 
 def _types(program: CudaProgram, entry: str, architecture: str) -> list[str]:
-    probed, options = (
-        program._replace(text=program.text + _PROBE),
-        [architecture.replace("sm_", "-arch=compute_")],
-    )
+    probed = program._replace(text=program.text + _PROBE)
+    options = [architecture.replace("sm_", "-arch=compute_")]
     _, (symbol,) = run_nvrtc(probed, options, [f"isatool_signature<decltype({entry})>"])
     listed = demangled(symbol).partition("(")[2].removesuffix("()").rpartition(")")[0]
     return ["".join(each).strip() for each in _split(listed)]

@@ -9,7 +9,7 @@ from isatool.case.files import included_files, located, text_of
 from isatool.case.model import Edit
 from isatool.case.steps import Size
 from isatool.case.variant import Variant
-from isatool.languages.glsl.shaderc import Request, compile_shader
+from isatool.languages.glsl.shaderc import ShadercRequest, compile_shader
 from isatool.languages.protocol import redeclared
 from isatool.languages.spirv.front_end import SpirV
 from isatool.toolchain.components import ensure
@@ -25,7 +25,7 @@ _MOST_QUOTED = 200
 
 class Glsl(SpirV):
     def module(self, variant: Variant, deadline: float) -> tuple[bytes, str]:
-        """The stable shaderc keeps listings reproducible, so the newer gets only what that cannot read."""
+        """The stable shaderc keeps listings reproducible. The newer is tried only for a new extension."""
         try:
             return run_shaderc(request_for(variant), variant, deadline)
         except CompileError as error:
@@ -36,7 +36,7 @@ class Glsl(SpirV):
         return spirv, f"{warnings}\nCompiled by shaderc {version}, for {unknown[1]}.".strip()
 
     def why_no_kernel(self, path: Path, is_included: Callable[[Path], bool]) -> str | None:
-        """Headers have the suffix of some shaders."""
+        """A `.glsl` file may be a header."""
         if path.suffix.lower() != ".glsl":
             return None
         text = text_of(path, path)
@@ -48,13 +48,13 @@ class Glsl(SpirV):
         return redeclared(variant, r"\blayout\s*\(\s*local_size_[^;]*?\)(?=\s*in\s*;)", f"layout({axes})")
 
 
-def request_for(variant: Variant) -> Request:
+def request_for(variant: Variant) -> ShadercRequest:
     folders = [str(folder) for folder in variant.search_path]
-    return Request(variant.text, str(variant.path), variant.options.defines, folders)
+    return ShadercRequest(variant.text, str(variant.path), variant.options.defines, folders)
 
 
 def run_shaderc(
-    request: Request, variant: Variant, deadline: float, component: str = "shaderc"
+    request: ShadercRequest, variant: Variant, deadline: float, component: str = "shaderc"
 ) -> tuple[bytes, str]:
     (installation,) = ensure(component)
     try:

@@ -17,12 +17,12 @@ _VULKAN, _VULKAN_1_3 = 0, 1 << 22 | 3 << 12
 _QUOTED_INCLUDE = 0
 
 
-class Request(NamedTuple):
+class ShadercRequest(NamedTuple):
     text: str
     name: str
     defines: dict[str, str]
     folders: list[str]
-    """Where includes are sought. The first holds the source."""
+    """The folders that are searched for includes. The first holds the source."""
     entry: str = "main"
     settings: tuple[tuple[str, *tuple[int, ...]], ...] = ()
     """Each names a `shaderc_compile_options_set_` function, and gives its arguments."""
@@ -66,7 +66,7 @@ class _Includer:
         self._main_name = main_name
         self._folders = [Path(folder) for folder in folders]
         self._answers: list[_Included] = []
-        """They must outlive the compile."""
+        """shaderc reads these until the compile ends, so they are kept alive."""
 
     def __call__(self, _user_data: int, wanted: bytes, kind: int, includer: bytes, depth: int) -> int:
         try:
@@ -91,7 +91,7 @@ class _Includer:
         raise OSError("no such file; name its folder with -I;")
 
 
-def compile_shader(library: str, request: Request) -> tuple[bytes, str]:
+def compile_shader(library: str, request: ShadercRequest) -> tuple[bytes, str]:
     """Returns the module, unoptimised as from plain `glslc`, and the warnings."""
     shaderc, compiler = _load(library)
     options = shaderc.shaderc_compile_options_initialize()

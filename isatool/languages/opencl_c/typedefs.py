@@ -17,8 +17,8 @@ def typedefs_of(interface: KernelInterface) -> list[str]:
     return [name for name in dict.fromkeys(names) if name and name != "void" and re.fullmatch(r"\w+", name)]
 
 
-def questions(program: OpenClProgram, names: Sequence[str]) -> list[OpenClProgram]:
-    """A kernel for each name, whose required workgroup size answers: the type's place, and its lanes."""
+def type_queries(program: OpenClProgram, names: Sequence[str]) -> list[OpenClProgram]:
+    """Returns a kernel per name, whose required workgroup size encodes its element type and lanes."""
     text = program.text
     for index, name in enumerate(names):
         place, lanes = "1\n", "1\n"
@@ -35,7 +35,7 @@ def questions(program: OpenClProgram, names: Sequence[str]) -> list[OpenClProgra
     return [program._replace(text=text, entry=f"_type{index}") for index in range(len(names))]
 
 
-def with_answers(interface: KernelInterface, answers: dict[str, KernelInterface]) -> KernelInterface:
+def with_resolved_types(interface: KernelInterface, answers: dict[str, KernelInterface]) -> KernelInterface:
     dtypes = [None, *OPENCL_TYPES.values()]
 
     def resolved(parameter: Parameter) -> Parameter:

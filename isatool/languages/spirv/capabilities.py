@@ -10,7 +10,7 @@ class FeatureGroup(NamedTuple):
     """One feature struct, and where a device gets it from."""
 
     struct: str
-    """Its name after `VkPhysicalDevice`."""
+    """The struct's name, without the prefix `VkPhysicalDevice`."""
     extensions: tuple[str, ...] = ()
     core: tuple[int, int] | None = None
     """The Vulkan version from which it needs no extension."""
@@ -19,7 +19,7 @@ class FeatureGroup(NamedTuple):
 
 
 class Need(NamedTuple):
-    """Met by any one of the features, which differ in the memory or the width they are for."""
+    """Any one of the features meets it. They differ in the memory or the width that they are for."""
 
     group: FeatureGroup
     features: tuple[str, ...]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from isatool.base.errors import InputError
 from isatool.case.interface import SPEC_FORMATS, SpecConstant
-from isatool.languages.spirv.module import Decoration, Instruction, Module, Op, Words
+from isatool.languages.spirv.module import Decoration, Module, Op, SpvInstruction, Words
 
 Scalar = bool | int | float
 Value = Scalar | tuple["Value", ...] | None
@@ -21,7 +21,7 @@ _BITS = re.compile(r"0x[0-9a-f]+", re.IGNORECASE)
 
 
 def _divide(left: int, right: int) -> int:
-    """Towards zero."""
+    """Rounds towards zero."""
     return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
@@ -65,8 +65,8 @@ _SIGNED: dict[int, Callable[..., int]] = {
 }
 
 
-def scalar_dtype(declaration: Instruction) -> str | None:
-    """None for a type that is not a scalar, and for bfloat16 and the 8-bit floats."""
+def scalar_dtype(declaration: SpvInstruction) -> str | None:
+    """Returns None for a type that is not a scalar, and for bfloat16 and the 8-bit floats."""
     match declaration:
         case (Op.TYPE_BOOL, _):
             name = "bool"
@@ -80,7 +80,7 @@ def scalar_dtype(declaration: Instruction) -> str | None:
 
 
 def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[int, SpecConstant]:
-    """The specialisation constants, by result id. `settings` are by constant id or by name."""
+    """Returns the specialisation constants by result id. `settings` are by constant id or name."""
     constants = {}
     for result, (type_id, instruction) in module.constants.items():
         number = module.decorations[result].get(Decoration.SPEC_ID)
@@ -139,7 +139,7 @@ def _overridden(constant: SpecConstant, text: str) -> SpecConstant:
 
 
 def evaluate(module: Module, specialised: dict[int, SpecConstant]) -> dict[int, Value]:
-    """Every constant, by result id. Each refers only to earlier ones."""
+    """Returns every constant's value by result id. Each refers only to earlier ones."""
     values: dict[int, Value] = {}
     for result, (type_id, instruction) in module.constants.items():
         dtype = scalar_dtype(module.types[type_id]) if type_id in module.types else None
@@ -158,7 +158,7 @@ def evaluate(module: Module, specialised: dict[int, SpecConstant]) -> dict[int, 
     return values
 
 
-def _literal(dtype: str, instruction: Instruction) -> Scalar:
+def _literal(dtype: str, instruction: SpvInstruction) -> Scalar:
     if dtype == "bool":
         return instruction.op in (Op.CONSTANT_TRUE, Op.SPEC_CONSTANT_TRUE)
     value: Scalar = struct.unpack_from(
@@ -191,10 +191,10 @@ def _operate(module: Module, values: dict[int, Value], dtype: str | None, op: in
         return None
     if dtype == "bool":
         return bool(result)
-    return _wrapped(result, Instruction(Op.TYPE_INT, (int(dtype.strip("uint")),)), signed=dtype[0] == "i")
+    return _wrapped(result, SpvInstruction(Op.TYPE_INT, (int(dtype.strip("uint")),)), signed=dtype[0] == "i")
 
 
-def _wrapped(value: int, declaration: Instruction, signed: bool) -> int:
+def _wrapped(value: int, declaration: SpvInstruction, signed: bool) -> int:
     if declaration.op != Op.TYPE_INT:
         return value
     span = 1 << min(declaration.operands[0], 64)

@@ -71,14 +71,14 @@ class SpirV(FrontEnd[Shader]):
         return shader_with_errors(code, seed)
 
     def instrumented(self, code: Shader, entry: str, sizes: BufferSizes | None) -> Instrumented[Shader]:
-        from isatool.languages.spirv.instrument.watched import instrumented_shader
+        from isatool.languages.spirv.instrument.sanitizer import instrumented_shader
 
         places = {key: each for key, each in (sizes or {}).items() if not isinstance(key, str)}
         return instrumented_shader(code, None if sizes is None else places)
 
 
 def shader_of(variant: Variant, deadline: float) -> Shader:
-    """Takes any language of Vulkan's."""
+    """Loads a source in any language that compiles to SPIR-V."""
     return cast(SpirV, front_end_of(variant.path)).load(variant, deadline)
 
 

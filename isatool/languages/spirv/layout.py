@@ -15,7 +15,7 @@ _POINTER_BYTES = 8
 _BOOL_BYTES = 4
 
 
-class Shape(NamedTuple):
+class TypeLayout(NamedTuple):
     """`size`, `dtype`, `lanes` and `stride` are as in `Member`, and `items` is its `count`."""
 
     size: int | None
@@ -31,13 +31,13 @@ class UnknownLength(Exception):
 
 
 class Layouts:
-    """Decorated offsets and strides where there are some, and else the rules of std430."""
+    """Uses decorated offsets and strides where there are some, and else the rules of std430."""
 
     def __init__(self, module: Module, values: dict[int, Value], shader: str) -> None:
         self._module = module
         self._values = values
         self._shader = shader
-        self._shapes: dict[tuple[int, int | None, bool], Shape] = {}
+        self._shapes: dict[tuple[int, int | None, bool], TypeLayout] = {}
 
     def length(self, constant: int) -> int:
         length = self._values.get(constant)
@@ -49,7 +49,7 @@ class Layouts:
             )
         return length
 
-    def shape(self, type_id: int, member: Decorations | None = None, depth: int = 0) -> Shape:
+    def shape(self, type_id: int, member: Decorations | None = None, depth: int = 0) -> TypeLayout:
         """`member` has the decorations of the struct member that holds the type. They lay out matrices."""
         if depth > _MOST_NESTING:
             raise InputError(
@@ -62,7 +62,7 @@ class Layouts:
         return self._shapes[key]
 
     def members(self, struct: int) -> list[tuple[Member, int]]:
-        """With the type of each. Nested structs are flattened, but not those in arrays."""
+        """Returns each member with its type id. Nested structs are flattened, except inside arrays."""
         self.shape(struct)
         members = []
         for member in self._flatten(struct, "", 0):
@@ -81,20 +81,18 @@ class Layouts:
                 yield from self._flatten(type_id, f"{name}.", base + offset)
                 continue
             size, _, dtype, lanes, count, stride = shape
-            yield (
-                Member(
-                    name=name,
-                    offset=base + offset,
-                    size=size,
-                    dtype=dtype,
-                    lanes=lanes,
-                    count=count,
-                    stride=stride,
-                ),
-                type_id,
+            member = Member(
+                name=name,
+                offset=base + offset,
+                size=size,
+                dtype=dtype,
+                lanes=lanes,
+                count=count,
+                stride=stride,
             )
+            yield member, type_id
 
-    def _fields(self, struct: int, depth: int) -> Iterator[tuple[int, int, Shape]]:
+    def _fields(self, struct: int, depth: int) -> Iterator[tuple[int, int, TypeLayout]]:
         end = 0
         for index, type_id in enumerate(self._module.types[struct].operands):
             decorations = self._module.member_decorations[struct, index]
@@ -103,15 +101,15 @@ class Layouts:
             end = offset + (shape.size or 0)
             yield type_id, offset, shape
 
-    def _measure(self, type_id: int, member: Decorations, depth: int) -> Shape:
+    def _measure(self, type_id: int, member: Decorations, depth: int) -> TypeLayout:
         declaration = self._module.types[type_id]
         match declaration:
             case (Op.TYPE_BOOL, _):
-                return Shape(_BOOL_BYTES, _BOOL_BYTES, "bool")
+                return TypeLayout(_BOOL_BYTES, _BOOL_BYTES, "bool")
             case (Op.TYPE_INT | Op.TYPE_FLOAT, (bits, *_)):
-                return Shape(bits // 8, max(1, bits // 8), scalar_dtype(declaration))
+                return TypeLayout(bits // 8, max(1, bits // 8), scalar_dtype(declaration))
             case (Op.TYPE_POINTER, _):
-                return Shape(_POINTER_BYTES, _POINTER_BYTES, "uint64")
+                return TypeLayout(_POINTER_BYTES, _POINTER_BYTES, "uint64")
             case (Op.TYPE_VECTOR, (component, lanes)):
                 return _vector(self.shape(component, None, depth), lanes)
             case (Op.TYPE_MATRIX, (column, columns)):
@@ -128,7 +126,7 @@ class Layouts:
             case (Op.TYPE_STRUCT, _):
                 fields = list(self._fields(type_id, depth))
                 dtypes = {shape.dtype for _, _, shape in fields}
-                return Shape(
+                return TypeLayout(
                     max((offset + (shape.size or 0) for _, offset, shape in fields), default=0),
                     max((shape.alignment for _, _, shape in fields), default=1),
                     dtypes.pop() if len(dtypes) == 1 else None,
@@ -140,11 +138,13 @@ def aligned(offset: int, alignment: int) -> int:
     return -(-offset // alignment) * alignment
 
 
-def _vector(scalar: Shape, lanes: int) -> Shape:
-    return Shape((scalar.size or 0) * lanes, scalar.alignment * (2 if lanes == 2 else 4), scalar.dtype, lanes)
+def _vector(scalar: TypeLayout, lanes: int) -> TypeLayout:
+    return TypeLayout(
+        (scalar.size or 0) * lanes, scalar.alignment * (2 if lanes == 2 else 4), scalar.dtype, lanes
+    )
 
 
-def _array(element: Shape, length: int | None, stride: int | None) -> Shape:
+def _array(element: TypeLayout, length: int | None, stride: int | None) -> TypeLayout:
     stride = stride or aligned(element.size or 0, element.alignment)
     if length is None:
         return element._replace(size=None, items=None, stride=element.stride or stride)

@@ -119,7 +119,7 @@ class Storage(IntEnum):
     STORAGE_BUFFER = 12
 
 
-class Instruction(NamedTuple):
+class SpvInstruction(NamedTuple):
     op: int
     operands: Words
 
@@ -165,24 +165,24 @@ class Module:
     extensions: list[str] = field(default_factory=list)
     entry_points: list[EntryPoint] = field(default_factory=list)
     modes: dict[tuple[int, int], Words] = field(default_factory=dict)
-    """Operands, by function and execution mode."""
+    """Maps a function and an execution mode to the operands."""
     names: dict[int, str] = field(default_factory=dict)
     member_names: dict[tuple[int, int], str] = field(default_factory=dict)
     decorations: defaultdict[int, Decorations] = field(default_factory=lambda: defaultdict(dict))
     member_decorations: defaultdict[tuple[int, int], Decorations] = field(
         default_factory=lambda: defaultdict(dict)
     )
-    types: dict[int, Instruction] = field(default_factory=dict)
-    """Operands after the result id."""
-    constants: dict[int, tuple[int, Instruction]] = field(default_factory=dict)
-    """The type, and the operands after the result id. In the order of definition."""
+    types: dict[int, SpvInstruction] = field(default_factory=dict)
+    """Each has the operands that follow its result id."""
+    constants: dict[int, tuple[int, SpvInstruction]] = field(default_factory=dict)
+    """Each has its type and the operands after its result id. They are in order of definition."""
     variables: dict[int, tuple[int, int]] = field(default_factory=dict)
-    """The global ones: pointer type and storage class."""
+    """Maps each global variable to its pointer type and storage class."""
     references: dict[int, set[int]] = field(default_factory=dict)
-    """By function: the functions that it calls and the pointers that it uses."""
+    """Maps a function to the functions that it calls and the pointers that it uses."""
 
     def used_by(self, function: int) -> set[int]:
-        """The global variables that the function, or any that it calls, refers to."""
+        """Returns the global variables that the function, or any that it calls, refers to."""
         seen, waiting = {function}, [function]
         while waiting:
             found = self.references.get(waiting.pop(), set()) - seen
@@ -223,7 +223,7 @@ def read_module(spirv: bytes) -> Module:
     return module
 
 
-def instructions(spirv: bytes) -> Iterator[Instruction]:
+def instructions(spirv: bytes) -> Iterator[SpvInstruction]:
     if not spirv.startswith(_MAGIC):
         is_assembly = b"OpCapability" in spirv[:4096]
         raise Malformed(
@@ -239,15 +239,15 @@ def instructions(spirv: bytes) -> Iterator[Instruction]:
         length = words[at] >> 16
         if length == 0 or at + length > len(words):
             raise Malformed(f"the instruction at byte {4 * at} is damaged or cut short")
-        yield Instruction(words[at] & 0xFFFF, words[at + 1 : at + length])
+        yield SpvInstruction(words[at] & 0xFFFF, words[at + 1 : at + length])
         at += length
 
 
 def _read_global(module: Module, op: int, operands: Words) -> None:
     if op in _TYPES:
-        module.types[operands[0]] = Instruction(op, operands[1:])
+        module.types[operands[0]] = SpvInstruction(op, operands[1:])
     elif op in _CONSTANTS:
-        module.constants[operands[1]] = operands[0], Instruction(op, operands[2:])
+        module.constants[operands[1]] = operands[0], SpvInstruction(op, operands[2:])
     match op:
         case Op.CAPABILITY:
             module.capabilities.append(operands[0])

@@ -1,17 +1,26 @@
 """The interface of one compute entry point of a SPIR-V module."""
 
 from itertools import pairwise
+from typing import Literal
 
 from msgspec.structs import replace
 
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions, choose_entry
-from isatool.case.interface import KernelInterface, Parameter
+from isatool.case.interface import KernelInterface, Matrix, Parameter
 from isatool.languages.spirv.capabilities import CAPABILITIES
 from isatool.languages.spirv.constants import Value, evaluate, specialise
 from isatool.languages.spirv.layout import Layouts, UnknownLength, aligned
-from isatool.languages.spirv.matrices import matrices_of
-from isatool.languages.spirv.module import Decoration, Malformed, Module, Storage, Words, read_module
+from isatool.languages.spirv.module import (
+    Decoration,
+    Malformed,
+    Module,
+    Op,
+    SpvInstruction,
+    Storage,
+    Words,
+    read_module,
+)
 from isatool.languages.spirv.parameters import descriptor, pointee, push_constants
 
 _GL_COMPUTE, _KERNEL = 5, 6
@@ -21,6 +30,9 @@ _WORKGROUP_SIZE = 25
 # Mesa 26.2 never finishes compiling.
 _LAST_BINDING = 65_534
 _SHARING_A_BINDING = {"sampler", "sampled_image", "combined_image"}
+_SUBGROUP_SCOPE = 3
+_USES: tuple[Literal["A", "B", "accumulator"], ...] = ("A", "B", "accumulator")
+_BFLOAT16_ENCODING = 0
 
 
 def reflect(spirv: bytes, options: BuildOptions, name: str = "the shader") -> KernelInterface:
@@ -79,7 +91,7 @@ def _reflect(module: Module, options: BuildOptions, name: str) -> KernelInterfac
         local_memory_bytes=_local_memory(
             module, layouts, [id for id in stored_in(Storage.WORKGROUP) if id in used]
         ),
-        matrices=matrices_of(module, values),
+        matrices=_matrices(module, values),
         capabilities=tuple(
             CAPABILITIES[number].name if number in CAPABILITIES else f"Capability{number}"
             for number in module.capabilities
@@ -104,7 +116,7 @@ def _check_bindings(descriptors: list[Parameter], name: str) -> None:
 
 
 def _built_in_size(module: Module) -> int | None:
-    """The constant that takes precedence over both execution modes."""
+    """Returns the WorkgroupSize built-in, which takes precedence over both execution modes."""
     marked = (
         id for id in module.constants if module.decorations[id].get(Decoration.BUILT_IN) == _WORKGROUP_SIZE
     )
@@ -134,7 +146,7 @@ def _workgroup_size(
 
 
 def _local_memory(module: Module, layouts: Layouts, variables: list[int]) -> int | None:
-    """As Vulkan counts it against the limit: variables one after another, but explicit blocks overlaid."""
+    """Counts as Vulkan's limit does: variables follow one another, but explicit blocks overlap."""
     end = 0
     for variable in variables:
         type_id = pointee(module, module.variables[variable][0])
@@ -145,3 +157,24 @@ def _local_memory(module: Module, layouts: Layouts, variables: list[int]) -> int
         start = 0 if Decoration.BLOCK in module.decorations[type_id] else aligned(end, shape.alignment)
         end = max(end, start + (shape.size or 0))
     return end
+
+
+def _matrices(module: Module, values: dict[int, Value]) -> tuple[Matrix, ...]:
+    matrices = []
+    for op, operands in module.types.values():
+        if op == Op.TYPE_COOPERATIVE_MATRIX:
+            match tuple(map(values.get, operands[1:])):
+                case (scope, int(rows), int(columns), int(use)) if scope == _SUBGROUP_SCOPE:
+                    matrices.append(
+                        Matrix(_USES[use], rows, columns, _matrix_element(module.types[operands[0]]))
+                    )
+    return tuple(matrices)
+
+
+def _matrix_element(declaration: SpvInstruction) -> str | None:
+    bits, *rest = declaration.operands
+    if declaration.op == Op.TYPE_INT:
+        return f"int{bits}"
+    if not rest:
+        return f"float{bits}"
+    return "bfloat16" if rest == [_BFLOAT16_ENCODING] else None

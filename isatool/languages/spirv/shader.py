@@ -14,4 +14,4 @@ class Shader(Struct, kw_only=True, frozen=True):
     """The required subgroup size."""
     robust: bool = False
     warnings: str = ""
-    """What the GLSL compiler said, or the validator of a SPIR-V file."""
+    """The warnings of shaderc, or of spirv-val for a SPIR-V file."""

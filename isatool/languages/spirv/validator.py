@@ -15,7 +15,7 @@ class _Diagnostic(Structure):
 
 
 def first_fault(library: str, spirv: bytes) -> str:
-    """Empty for a valid module. Layouts that need a feature pass, since isatool switches those on."""
+    """Returns "" for a valid module. Scalar block layouts pass, since isatool enables them."""
     tools = ctypes.CDLL(library)
     tools.spvContextCreate.restype = tools.spvValidatorOptionsCreate.restype = c_void_p
     target = c_int()

@@ -1,8 +1,11 @@
-"""What a comparison proves against which compiler."""
+"""Which compiler a comparison blames, and what an issue calls the compilers and the GPU."""
 
+from pathlib import PurePath
 from typing import NamedTuple
 
-from isatool.report.issue.model import Claim
+from isatool.base.registry import api_title
+from isatool.report.issue.model import COMPILERS, RUSTICL, Claim, CompilerProject
+from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.timing import Timing
@@ -16,7 +19,7 @@ class Blame(NamedTuple):
     claim: Claim
     side: SideName | None
     proven: bool
-    """Whether the run itself points at that side."""
+    """True if the run itself points at that side."""
 
 
 def other_side(side: SideName) -> SideName:
@@ -49,7 +52,7 @@ def evidence_timing(run: Comparison) -> Timing | None:
 
 
 def is_measured(run: Comparison) -> bool:
-    """Whether a measurement reached a verdict, which then overrules the estimate."""
+    """True if a measurement reached a verdict, which then overrules the estimate."""
     timing = evidence_timing(run)
     return timing is not None and timing.verdict in _SLOWER_BY_VERDICT
 
@@ -61,7 +64,7 @@ def slower_side(run: Comparison) -> SideName | None:
 
 
 def newer_side(run: Comparison) -> SideName | None:
-    """None unless the sides are one kernel, built alike by two known versions of one compiler."""
+    """Returns None unless the sides are one kernel, built alike by two known versions of one compiler."""
     builds = run.sides["left"].build, run.sides["right"].build
     left, right = (release_of(build.version) for build in builds)
     # A live OpenCL build has the runtime's version, which cannot be ordered against IGC's.
@@ -88,6 +91,41 @@ def ran_as_listed(run: Comparison, side: SideName) -> bool:
 
 
 def _wrong_side(run: Comparison) -> SideName | None:
-    """The only one that fails on its own or against numpy, if its listed code is what ran."""
+    """Returns the only side that fails alone or against numpy, if its listed code is what ran."""
     wrong = {check.side for check in failed_checks(run) if check.against != "left"}
     return side if len(wrong) == 1 and ran_as_listed(run, side := wrong.pop()) else None
+
+
+def compiler_of(run: Comparison, side: SideName) -> CompilerProject:
+    build = run.sides[side].build
+    # ROCm gives no listing of a build on a device, so that of a Radeon is rusticl's.
+    if (run.program(side).dialect, build.api) == ("amdgcn", "opencl") and build.device:
+        return RUSTICL
+    vendor = (build.device or "").partition(" ")[0]
+    unlisted = CompilerProject(f"{vendor} {api_title(build.api)}".strip(), None)
+    return COMPILERS.get((run.program(side).dialect, build.api), unlisted)
+
+
+def compiler_name(run: Comparison, side: SideName) -> str:
+    build, compiler = run.sides[side].build, compiler_of(run, side)
+    if compiler.runtime and build.device and build.toolchain == "system":
+        return f"{compiler.name} of {compiler.runtime} {build.version}"
+    return f"{compiler.name} {build.version.removeprefix('Mesa ')}"
+
+
+def side_name(run: Comparison, side: SideName) -> str:
+    """Returns the compiler's name, with whatever else tells the sides apart."""
+    name, other = compiler_name(run, side), other_side(side)
+    if name != compiler_name(run, other):
+        return name
+    own, others = (
+        [PurePath(run.sides[each].build.source).name, *build_flags(run.sides[each].build)]
+        for each in (side, other)
+    )
+    return f"{name} ({' '.join(part for part in own if part not in others) or side})"
+
+
+def gpu_name(run: Comparison, side: SideName) -> str:
+    build = run.sides[side].build
+    has_name = build.target and not build.target.startswith("0x")
+    return str(build.target).upper() if has_name else build.device or f"PCI id {build.target}"

@@ -1,32 +1,40 @@
 """The issue that a comparison supports. It claims no more than the run shows."""
 
+from collections.abc import Collection
+
 from isatool.base.registry import api_title
 from isatool.base.wording import as_clause
 from isatool.report.issue.blame import (
     Blame,
+    compiler_name,
+    compiler_of,
     evidence_timing,
     failed_checks,
+    gpu_name,
     is_measured,
     newer_side,
     other_side,
     ran_as_listed,
+    side_name,
     slower_side,
 )
-from isatool.report.issue.excerpts import excerpts
 from isatool.report.issue.model import Attachment, Issue, Section, title_of
-from isatool.report.issue.names import compiler_name, compiler_of, gpu_name, side_name
 from isatool.report.issue.steps import steps, system
-from isatool.report.markdown.story import statements
+from isatool.report.markdown.story import code_excerpt, statements
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.prose.findings import EXPECTED
-from isatool.report.view.model import View
+from isatool.report.view.excerpt import Fold, excerpt
+from isatool.report.view.model import SideView, View
 from isatool.report.view.run import execution_notes, unfair_notes
 from isatool.report.view.verification import FAULTS
-from isatool.report.view.wording import line_list
+from isatool.report.view.wording import line_list, where_the_time_goes
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SIDES, Finding, SideName
 
 _MOST_FINDINGS = 4
+_ROWS = range(5, 17)
+# One instance could be chance, and a third shows nothing new.
+_INSTANCES = 2
 
 
 def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) -> Issue:
@@ -52,7 +60,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
             table(["", side_name(run, "left"), side_name(run, "right"), "Origin"], key_figures),
             *map(as_text, view.definitions(every=False)),
         ],
-        "evidence": excerpts(run, view, side, findings),
+        "evidence": _excerpts(run, view, side, findings),
     }
     if side and blame.claim != "none":
         on_a_par = f"Code as fast as that of {side_name(run, other_side(side))}." if blame.proven else ""
@@ -63,7 +71,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
 
 
 def _findings(run: Comparison, side: SideName) -> list[Finding]:
-    """What tells the sides apart, or else what the side shows on its own."""
+    """Returns the findings that tell the sides apart, or else those of the side alone."""
     own = run.program(side).findings
     apart = [finding for finding in run.findings if finding.side == side]
     return (apart if apart or side == slower_side(run) else own)[:_MOST_FINDINGS]
@@ -169,3 +177,38 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
     if blame.side and blame.proven:
         sections["regression"] = [_history(run, blame.side, proven=True)]
     return headline, sections
+
+
+def _excerpts(run: Comparison, view: View, blamed: SideName | None, findings: list[Finding]) -> list[str]:
+    blocks = []
+    for side in view.sides:
+        cited = (finding.lines for finding in findings if side.name == blamed)
+        evidence = _strongest(side, list(cited)) or view.leading_evidence(side)
+        head = f"{side_name(run, side.name)}, {where_the_time_goes(side.result)} of listings/{side.name}.asm"
+        blocks += [
+            f"**{as_text(head)}.** {as_text(side.result.pattern)}:",
+            code_excerpt(side, _fewest_rows(side, evidence[:_INSTANCES]), evidence[:_INSTANCES]),
+        ]
+    return blocks
+
+
+def _strongest(side: SideView, cited: list[list[int]]) -> list[int]:
+    """Returns the lines of the first load finding that recurs in the loop, or else of the first."""
+    focus = {line.instruction.line for line in side.focus}
+    shown = [inside for lines in cited if (inside := [line for line in lines if line in focus])]
+    loads = (lines for lines in shown if len(lines) >= _INSTANCES and side.lines[lines[0]].load)
+    return next(loads, shown[0] if shown else [])
+
+
+def _fewest_rows(side: SideView, evidence: Collection[int]) -> int:
+    """Returns enough rows to show each line of evidence, and the first use of each load."""
+    focus = {line.instruction.line: line for line in side.focus}
+    uses = [load.first_use for at in evidence if at in focus and (load := focus[at].load)]
+    wanted = focus.keys() & {*evidence, *uses}
+    for rows in _ROWS:
+        shown = {
+            row.instruction.line for row in excerpt(side.focus, rows, evidence) if not isinstance(row, Fold)
+        }
+        if wanted and wanted <= shown:
+            return rows
+    return _ROWS[len(_ROWS) // 2]

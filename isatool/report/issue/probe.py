@@ -4,8 +4,7 @@ import re
 import shlex
 
 from isatool.base.wording import counted, number
-from isatool.report.issue.model import Claim, Issue, Section, Tracker, title_of
-from isatool.report.issue.trackers import DRIVERS
+from isatool.report.issue.model import DRIVERS, Claim, Issue, Section, Tracker, title_of
 from isatool.report.markdown.sheet import callout_markdown
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.view.sheets.probe import callout_of, describe_device, short_names, unit_of, verdict_of

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import PurePath
 
 from isatool.base.registry import api_title, caveats
+from isatool.report.issue.blame import compiler_name, side_name
 from isatool.report.issue.model import Attachment
-from isatool.report.issue.names import compiler_name, side_name
 from isatool.report.markdown.syntax import as_text, fenced
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
@@ -27,7 +27,7 @@ def system(run: Comparison, attachment: Attachment) -> str:
     ]
     for name, build in builds.items():
         how = "on that GPU" if build.device else "offline"
-        own = ", an own build" if build.toolchain not in ("system", attachment.toolchains[name]) else ""
+        own = ", a custom build" if build.toolchain not in ("system", attachment.toolchains[name]) else ""
         what = " ".join([PurePath(build.source).name, *build_flags(build)])
         facts.append(
             f"{api_title(build.api)}, the {name} side: {compiler_name(run, name)}{own}, {how}; {what}"
@@ -80,5 +80,5 @@ def _with_isatool(run: Comparison, attachment: Attachment) -> list[str]:
 
 
 def assignments(variables: Mapping[str, str]) -> str:
-    """To go before a command."""
+    """Spells the variables as a prefix for a shell command."""
     return "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items())

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
-from isatool.base.registry import api_title, caveats
+from isatool.base.registry import api_title, caveats, is_binary
 from isatool.base.run_folder import read_run_file
 from isatool.base.wording import counted
 from isatool.isa.read import read_programs
@@ -126,7 +126,7 @@ def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: s
 
 def _documents(run: Comparison, folder: Path, name: SideName) -> list[SourceText]:
     files = run.sides[name].files
-    sources = [] if files.source.lower().endswith(".spv") else [files.source]
+    sources = [] if is_binary(PurePath(files.source)) else [files.source]
     return [
         SourceText(name, PurePath(file).name, read_run_file(folder, file), is_source=file in sources)
         for file in [*sources, *files.intermediates]

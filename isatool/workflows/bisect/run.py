@@ -47,17 +47,14 @@ def bisect(
     html: str | Path | None = None,
     csv: str | Path | None = None,
 ) -> Bisection:
-    """The first of `toolchains`, oldest first, whose answer differs from that of the one before.
+    """Finds the first of `toolchains`, oldest first, whose answer differs from that of the one before.
 
     The condition holds where any of its limits is broken. With `gone`, only a turn in which it goes counts.
     With `build`, that one toolchain is judged: bad if the condition holds, or with `gone` if it does not.
-    A rise is taken against the toolchain `against`, or else the first of the list.
+    A relative limit refers to the toolchain `against`, or else the first of the list.
     """
-    outputs, limits, names = (
-        Outputs.of(out, html, csv, always=False),
-        validated(condition),
-        names_in(toolchains),
-    )
+    outputs = Outputs.of(out, html, csv, always=False)
+    limits, names = validated(condition), names_in(toolchains)
     if not limits and not fails:
         raise InputError("Say what to look for: --scheduler, --finding, --spills, --above or --fails.")
     if build is None and len(names) == 1:
@@ -66,7 +63,7 @@ def bisect(
         raise InputError("Give a list with --toolchains, or one build with --build, not both.")
     needs_reference = any(map(is_relative, limits.most.values()))
     if build is not None and needs_reference and not against:
-        raise InputError("A rise needs a toolchain to rise from. Name it with --against.")
+        raise InputError("A relative limit needs a reference toolchain. Name it with --against.")
     loaded = open_case(os.fspath(case), options or BuildOptions())
     name, chosen = choose_side(loaded, side, _known(build, names), target)
     model = find_target(chosen)
@@ -86,7 +83,7 @@ def bisect(
         first = against or next(iter(names), None)
         reference = predicate.row(first) if first else None
         if reference and needs_reference and not reference.compiled:
-            raise InputError(f"There is nothing to rise from, since {first} fails: {reference.error}")
+            raise InputError(f"A relative limit has no reference, since {first} fails: {reference.error}")
         if build is None:
             rows = _searched(predicate, names, reference, reference_is_first=not against)
         else:
@@ -109,7 +106,7 @@ def bisect(
 
 
 def _known(build: str | Path | None, names: list[str]) -> list[str]:
-    """The toolchains that say which side is meant. A commit that did not build says nothing."""
+    """Returns the toolchains that decide which side is meant. A broken build decides nothing."""
     if build is None:
         return names
     try:

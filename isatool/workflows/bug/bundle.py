@@ -1,4 +1,4 @@
-"""What each kind of run makes of itself for `bug`."""
+"""The issue and the files that `bug` makes from a run of any kind."""
 
 import re
 from typing import NamedTuple
@@ -8,14 +8,14 @@ from isatool.report.issue.model import Issue
 
 class Bundle(NamedTuple):
     name: str
-    """Of the archive, and of the one folder in it."""
+    """The name of the archive, and of the one folder in it."""
     issue: Issue
     files: dict[str, bytes]
-    """By their paths in that folder. They are fit to be public."""
+    """The scrubbed files, by their paths in that folder."""
     notes: list[str]
-    """For the reporter."""
+    """The notes are for the reporter, and are not filed."""
 
 
 def bundle_name(run_name: str) -> str:
-    """It needs no quotes in a shell, and cannot be taken for an option."""
+    """Returns a name that needs no quotes in a shell, and cannot be taken for an option."""
     return f"{re.sub(r'[^A-Za-z0-9_]+', '_', run_name)[:80]}-bug"

@@ -1,4 +1,4 @@
-"""The bug that a comparison makes."""
+"""Makes a bug report from a comparison."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -54,7 +54,7 @@ def bundle_comparison(original: Comparison, side: SideName | None) -> Bundle:
 
 
 def _confined_case(run: Comparison, folder: Path, notes: list[str]) -> Case | None:
-    """As a maintainer's isatool will load it. The run may be a stranger's here too."""
+    """Loads the case as untrusted, as a maintainer's isatool will. It may be untrusted here too."""
     try:
         return load_case(folder / run.case_file, confined=True)
     except InputError as error:

@@ -52,7 +52,7 @@ _QUOTED_SOURCE = re.compile(r"(?<=// Line )\d+: .*")
 
 
 def local_names() -> dict[str, str]:
-    """What this machine's user and host are called, each with the word that takes its place."""
+    """Maps the names of this machine's user and host to their placeholders."""
     users = [os.environ.get(variable, "") for variable in ("USER", "LOGNAME", "SUDO_USER")]
     with suppress(KeyError):
         account = pwd.getpwuid(os.getuid())
@@ -60,7 +60,9 @@ def local_names() -> dict[str, str]:
     users += [Path(home).name for home in _homes()]
     hosts = [socket.gethostname(), os.environ.get("HOSTNAME", "")]
     hosts += [host.partition(".")[0] for host in hosts]
-    return {name: stand_in for stand_in, names in ((HOST, hosts), (USER, users)) for name in names if name}
+    return {
+        name: placeholder for placeholder, names in ((HOST, hosts), (USER, users)) for name in names if name
+    }
 
 
 def words_of(text: str) -> set[str]:
@@ -68,30 +70,30 @@ def words_of(text: str) -> set[str]:
 
 
 def code_of(source: str) -> str:
-    """A C or GLSL source without its comments and strings."""
+    """Returns a C-like source without its comments and strings."""
     return _COMMENT_OR_STRING.sub(" ", source)
 
 
 class Scrubber:
     def __init__(self, names: Mapping[str, str], vocabulary: Iterable[str]) -> None:
         """A name that is also in `vocabulary`, such as a user `mad`, goes only from paths and addresses."""
-        self._stand_ins = {name.lower(): stand_in for name, stand_in in names.items()}
-        telling = [
+        self._placeholders = {name.lower(): placeholder for name, placeholder in names.items()}
+        identifying = [
             name
-            for name in self._stand_ins.keys() - set(vocabulary)
+            for name in self._placeholders.keys() - set(vocabulary)
             if len(name) >= _SHORTEST_NAME and not _COMMON.fullmatch(name)
         ]
-        self._name = re.compile(rf"(?<![^\W_])(?:{_any_of(telling)})(?![^\W_])", re.IGNORECASE)
+        self._name = re.compile(rf"(?<![^\W_])(?:{_any_of(identifying)})(?![^\W_])", re.IGNORECASE)
         self._address = re.compile(rf"(?<![\w.-])(?:{_any_of(names)})@[A-Za-z][\w.-]*", re.IGNORECASE)
         homes = _any_of(home for home in _homes() if home.count("/") == 1)
         self._short_home = re.compile(rf"(?={homes}){_START}(?:{homes})(?![\w/-])")
 
     def prose(self, text: str) -> str:
-        """For a message, a version or a description."""
+        """Scrubs a message, a version or a description."""
         return self._without_names(self.paths(text))
 
     def paths(self, text: str) -> str:
-        """Of each full path only a file's name stays. A folder's name may be a client's or a user's."""
+        """Reduces each absolute path to its file name. A folder's name may be a client's or a user's."""
         return self._short_home.sub(
             PATH, _PATH.sub(lambda path: _file_name(path) or PATH + _full_stop(path), text)
         )
@@ -121,7 +123,7 @@ class Scrubber:
         return self.source(head + value).removeprefix(head)
 
     def options(self, text: str) -> str:
-        """They may hold defines."""
+        """Blanks the paths in compiler options. Lengths are kept, since options may hold defines."""
         return _PATH.sub(_blanked, text)
 
     def names_in(self, text: str) -> set[str]:
@@ -129,10 +131,10 @@ class Scrubber:
 
     def _without_names(self, text: str) -> str:
         text = self._address.sub(f"{USER}@{HOST}", text)
-        return self._name.sub(lambda name: self._stand_ins.get(name[0].lower(), USER), text)
+        return self._name.sub(lambda name: self._placeholders.get(name[0].lower(), USER), text)
 
 
-def every_text(value: S, scrub: Callable[[str], str]) -> S:
+def scrub_strings(value: S, scrub: Callable[[str], str]) -> S:
     """Scrubs each string of a result, so that a field which is added later cannot carry a name out."""
 
     def scrubbed(part: Any) -> Any:
@@ -146,7 +148,7 @@ def every_text(value: S, scrub: Callable[[str], str]) -> S:
 
 
 def strings_of(source: str) -> list[str]:
-    """What the compiler sees of the text that `Scrubber.source` may change."""
+    """Returns the parts that the compiler sees among those that `Scrubber.source` may change."""
     return [each["string"] or each["bare"] or "" for each in _COMMENT_OR_STRING.finditer(source)]
 
 

@@ -15,7 +15,7 @@ from isatool.results.encoding import to_json
 from isatool.results.finding import SideName
 from isatool.results.probe import ProbeRun
 from isatool.workflows.bug.bundle import Bundle, bundle_name
-from isatool.workflows.bug.privacy import Scrubber, every_text, local_names, words_of
+from isatool.workflows.bug.privacy import Scrubber, local_names, scrub_strings, words_of
 
 _IDENTIFIER = re.compile(
     r"\b(?:[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}|(?:[\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7])\b",
@@ -58,4 +58,4 @@ def _shareable(run: ProbeRun) -> ProbeRun:
         log=run.log and PurePath(run.log).name,
         folder=None,
     )
-    return every_text(bare, lambda text: _IDENTIFIER.sub("DEVICE", scrubber.prose(text)))
+    return scrub_strings(bare, lambda text: _IDENTIFIER.sub("DEVICE", scrubber.prose(text)))

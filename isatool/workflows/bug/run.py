@@ -6,8 +6,7 @@ from pathlib import Path
 from isatool.base.archive import require_within_limits, unpacked, write_archive
 from isatool.base.errors import InputError
 from isatool.base.run_folder import CHECKSUMS_FILE, check_destination, checksums_file, new_run_folder
-from isatool.report.issue.model import Claim
-from isatool.report.issue.paint import paint_issue
+from isatool.report.issue.model import Claim, paint_issue
 from isatool.results.encoding import Result
 from isatool.results.finding import SIDES, SideName
 from isatool.results.probe import ProbeRun
@@ -34,7 +33,7 @@ class Bug(Result, kw_only=True):
     archive: str
     archive_bytes: int
     notes: list[str]
-    """For the reporter, and not in the issue: what was left out, and what to check before filing."""
+    """Notes for the reporter alone: what was left out, and what to check before filing."""
 
 
 def bug(run: str | PathLike[str], *, side: SideName | None = None, out: str | Path | None = None) -> Bug:

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from isatool.base.registry import KERNEL_APIS, is_binary
 from isatool.base.run_folder import RUN_FILE
+from isatool.case.arguments import is_file_fill
 from isatool.case.layout import SOURCES
 from isatool.report.issue.blame import evidence_timing
 from isatool.results.comparison import ComparedSide, Comparison
@@ -17,7 +19,7 @@ from isatool.results.execution import Execution
 from isatool.toolchain.driver_settings import DRICONF
 from isatool.toolchain.request import is_released
 from isatool.toolchain.resolve import SYSTEM
-from isatool.workflows.bug.privacy import Scrubber, code_of, every_text, local_names, strings_of, words_of
+from isatool.workflows.bug.privacy import Scrubber, code_of, local_names, scrub_strings, strings_of, words_of
 from isatool.workflows.bug.spirv_strings import scrubbed_spirv
 from isatool.workflows.compare.reproduction import instructions_of
 from isatool.workflows.compare.saved import portable_files
@@ -52,12 +54,12 @@ def shareable(original: Comparison) -> Shareable:
 
 
 def _vocabulary(run: Comparison, files: Mapping[str, bytes]) -> set[str]:
-    """Words that mean something in this run, whoever is also called that. A host may be called `dg2`."""
-    texts = ["intel mesa igc opencl vulkan", run.host.system]
+    """Returns words that must not be scrubbed as names. A host may be called `dg2`."""
+    texts = ["intel mesa igc", *KERNEL_APIS, run.host.system]
     texts += [device.name for device in run.execution.devices.values()] if run.execution else []
     for side in run.sides.values():
         texts += [side.build.target or "", *instructions_of(_text(files[side.files.listing]))]
-        if not _is_spirv(side.files.source):
+        if not is_binary(PurePath(side.files.source)):
             # Comments speak of the functions that the code calls: `max`, `dot`.
             texts += re.findall(r"\b\w+(?=\()", code_of(_text(files[side.files.source])))
     return words_of(" ".join(texts))
@@ -65,11 +67,11 @@ def _vocabulary(run: Comparison, files: Mapping[str, bytes]) -> set[str]:
 
 def _run(run: Comparison, scrubber: Scrubber) -> Comparison:
     return replace(
-        every_text(run, scrubber.paths),
-        timing=(timing := evidence_timing(run)) and every_text(timing, scrubber.paths),
+        scrub_strings(run, scrubber.paths),
+        timing=(timing := evidence_timing(run)) and scrub_strings(timing, scrubber.paths),
         command=["isatool", "compare", "."],
         sides={name: _side(side, scrubber) for name, side in run.sides.items()},
-        execution=run.execution and _execution(every_text(run.execution, scrubber.paths), scrubber),
+        execution=run.execution and _execution(scrub_strings(run.execution, scrubber.paths), scrubber),
         host=replace(run.host, kernel=scrubber.prose(run.host.kernel)),
         reproduction=None,
         folder=None,
@@ -114,9 +116,9 @@ def _execution(execution: Execution, scrubber: Scrubber) -> Execution:
 def _file(name: str, content: bytes, run: Comparison, scrubber: Scrubber) -> bytes:
     if name == run.case_file:
         return msgspec.toml.encode(_case_table(msgspec.toml.decode(content), scrubber))
-    if _is_spirv(name):
+    if is_binary(PurePath(name)):
         return scrubbed_spirv(content, name, scrubber.prose)
-    if name.lower().endswith(".npy"):
+    if is_file_fill(name):
         return content
     scrub = scrubber.source if name.startswith(f"{SOURCES}/") else scrubber.compiler_output
     return scrub(_text(content)).encode(errors="surrogateescape")
@@ -140,7 +142,11 @@ def _case_table(value: Any, scrubber: Scrubber, key: str = "") -> Any:
 
 def _edits(run: Comparison, files: Mapping[str, bytes], copies: Mapping[str, bytes]) -> Iterator[str]:
     sources = [name for name in files if name.startswith(f"{SOURCES}/")]
-    texts = {name: _text(files[name]) for name in sources if not name.lower().endswith((".spv", ".npy"))}
+    texts = {
+        name: _text(files[name])
+        for name in sources
+        if not is_binary(PurePath(name)) and not is_file_fill(name)
+    }
     edited = [name for name in sources if copies[name] != files[name]]
     in_code = [
         name
@@ -164,7 +170,7 @@ def _edits(run: Comparison, files: Mapping[str, bytes], copies: Mapping[str, byt
 
 
 def _settings(table: Any) -> Iterator[tuple[str, str]]:
-    """Each define and each `cl_options` of a case, with its value."""
+    """Yields each define and each `cl_options` of a case, with its value."""
     for key, value in table.items() if isinstance(table, dict) else enumerate(table):
         if key == "defines" and isinstance(value, dict):
             yield from ((name, str(each)) for name, each in value.items())
@@ -182,10 +188,6 @@ def _left_out(original: Comparison, run: Comparison) -> Iterator[str]:
         yield f"Left out, as no compiler is known to read them: {', '.join(sorted(before - after))}."
     if original.timing and original.timing.device_kind == "gpu" and not run.timing:
         yield f"The times on {original.timing.device} are left out: they are not those of these listings."
-
-
-def _is_spirv(name: str) -> bool:
-    return PurePath(name).suffix.lower() == ".spv"
 
 
 def _text(content: bytes) -> str:

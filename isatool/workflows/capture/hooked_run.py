@@ -1,4 +1,4 @@
-"""Running someone else's program with the drivers' hooks set."""
+"""Runs the user's program with the drivers' dump variables set."""
 
 import os
 import selectors
@@ -25,7 +25,7 @@ _STANDARD_ERROR = 2
 def run_hooked(
     command: Sequence[str], environment: Environment, log: MesaLog, keep_stdout_clear: bool
 ) -> int:
-    """The exit status. Mesa's dumps go to `log`, and all else that the program writes passes at once."""
+    """Returns the exit status. Mesa's dumps go to `log`, and all other output passes at once."""
     program, *arguments = _resolved(command, environment.loader is not None)
     sys.stderr.flush()
     try:
@@ -37,7 +37,7 @@ def run_hooked(
         )
     except OSError as error:
         raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from None
-    with process, _terminated_with_us(process):
+    with process, _forwarding_sigterm(process):
         while process.returncode is None:
             # Ctrl-C reaches the program too. It decides whether to stop, and its listings are still saved.
             with suppress(KeyboardInterrupt):
@@ -48,8 +48,8 @@ def run_hooked(
 
 
 @contextmanager
-def _terminated_with_us(process: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """So that `timeout` or `kill` ends the program, and keeps what it has compiled."""
+def _forwarding_sigterm(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """Forwards SIGTERM, so that `timeout` or `kill` ends the program and its listings are kept."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -14,9 +14,10 @@ from isatool.base.registry import Api
 from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.base.scratch import Scratch
 from isatool.case.build_options import as_text
+from isatool.case.layout import write_files
 from isatool.compilers.compiler import Dump
 from isatool.compilers.intel import igc, mesa
-from isatool.compilers.intel.igc_folder import read_folder
+from isatool.compilers.intel.igc_dumps import read_folder
 from isatool.compilers.intel.mesa_log import MesaLog, spec_values
 from isatool.compilers.intel.stand_in import NEVER_WAIT, stand_in
 from isatool.compilers.targets import DEFAULT_TARGET, Target, find_target, intel_target
@@ -75,13 +76,13 @@ def capture(
     if listings:
         files["capture.json"] = to_json(result).decode()
         with new_run_folder(Path(words[0]).name, destination) as folder:
-            _write(folder.path, files)
+            write_files(folder.path, {name: text.encode() for name, text in files.items()})
         result.folder = str(folder.path)
     return result
 
 
 def _toolchains(names: Sequence[str], target: Target) -> list[Toolchain]:
-    """With no names, the newest of each family that knows the target."""
+    """With no names, it takes the newest of each family that knows the target."""
     if not names:
         names = list({name.partition("-")[0]: name for name in target.toolchains}.values())
     wanted = [(name, family) for name in names for family in _FAMILIES if family_of(name) in (None, family)]
@@ -100,7 +101,7 @@ def _drivers(toolchains: list[Toolchain], target: Target | None) -> Environment:
                 f"{toolchain.name} has only the compiler, and a program needs Intel's OpenCL runtime."
             )
         environment += driver
-        if toolchain.family == "igc" and igc.is_first_series(toolchain):
+        if toolchain.family == "igc" and igc.is_igc1(toolchain):
             progress().say(
                 f"With {toolchain.name}, a program that waits for an OpenCL kernel on the stand-in waits for "
                 "ever. Press Ctrl-C then, and the listings so far are saved."
@@ -123,7 +124,7 @@ def _opencl_loader(folder: Path) -> Environment:
 
 
 def _named(found: list[tuple[Api, Dump]]) -> tuple[list[CapturedListing], dict[str, str]]:
-    """One file for each distinct listing. Kernels that share a name are numbered."""
+    """Makes one file for each distinct listing. Kernels that share a name are numbered."""
     listings: dict[object, CapturedListing] = {}
     files: dict[str, str] = {}
     taken: Counter[str] = Counter()
@@ -137,11 +138,7 @@ def _named(found: list[tuple[Api, Dump]]) -> tuple[list[CapturedListing], dict[s
             files[f"{stem}.asm"] = dump.text
             files |= {f"intermediates/{stem}.{kind}": text for kind, text in dump.intermediates.items()}
             listings[key] = CapturedListing(
-                file=f"{stem}.asm",
-                api=api,
-                name=dump.name,
-                simd_width=dump.simd_width,
-                spec=spec,
+                file=f"{stem}.asm", api=api, name=dump.name, simd_width=dump.simd_width, spec=spec
             )
     return list(listings.values()), files
 
@@ -179,9 +176,3 @@ def _notes(
             "these drivers load only in the program that is named."
         )
     return notes
-
-
-def _write(folder: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, "utf-8")

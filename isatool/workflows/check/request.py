@@ -1,4 +1,4 @@
-"""What a check builds: the command line's word, and the baseline's where that is silent."""
+"""What a check builds. Flags override the baseline."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -21,7 +21,7 @@ from isatool.workflows.check.baseline import Baseline, SavedBuild, SavedKernel
 from isatool.workflows.inputs import escaped, open_case, shown, sources_in, unescaped
 
 Key = tuple[str, str | None, str]
-"""A kernel's source as the baseline names it, its entry and its target."""
+"""A kernel is identified by its source as the baseline names it, its entry and its target."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Subject:
     target: str
     toolchain: str
     named_toolchain: str | None
-    """Only one that the user named takes the place of a GPU's own driver."""
+    """Only a toolchain that the user named replaces a GPU's own driver."""
 
     @property
     def side(self) -> Side:
@@ -42,9 +42,9 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Request:
+class CheckRequest:
     folder: Path
-    """The baseline's."""
+    """The folder that holds the baseline."""
     kernels: list[str]
     targets: list[str]
     toolchains: list[str]
@@ -52,10 +52,10 @@ class Request:
     limits: Limits
     saved_toolchains: tuple[str, ...] = ()
     is_everything: bool = False
-    """The kernels are the baseline's own list."""
+    """True if no kernels were named, so that the baseline's own list is checked."""
     has_other_targets: bool = False
 
-    def completed_by(self, baseline: Baseline | None) -> "Request":
+    def completed_by(self, baseline: Baseline | None) -> "CheckRequest":
         if baseline is None:
             return self
         build, limits = baseline.build, baseline.limits
@@ -91,12 +91,12 @@ class Request:
                         Subject(escaped(name) + part, key, case, side_name, target, toolchain, named)
                     )
         used = {each.named_toolchain for each in subjects}
-        for idle in (name for name in self.toolchains if subjects and name not in used):
-            raise InputError(f"--toolchain {idle} compiles none of these kernels.")
+        for unused in (name for name in self.toolchains if subjects and name not in used):
+            raise InputError(f"--toolchain {unused} compiles none of these kernels.")
         return subjects
 
     def covers(self, kernel: SavedKernel, sources: Collection[str]) -> bool:
-        """Whether this check, which met those sources, should have met that kernel of the baseline."""
+        """True if this check, which found those sources, should have found that kernel of the baseline."""
         if self.has_other_targets and kernel.target not in self._targets():
             return False
         if self.options.entry and kernel.entry:
@@ -154,7 +154,7 @@ class Request:
         return {name: sources_in(Path(name), self._targets()) for name in self.kernels if Path(name).is_dir()}
 
     def left_out(self, baseline: Path) -> dict[str, str]:
-        """What the folders hold besides kernels, unless it is named too."""
+        """Returns the files in the folders that are neither kernels nor named, each with the reason."""
         used = {baseline.resolve(), *(Path(name).resolve() for name in self.kernels)}
         others = (item for _, left_out in self._folders.values() for item in left_out.items())
         return {escaped(path): why for path, why in others if path.resolve() not in used}

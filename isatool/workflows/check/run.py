@@ -33,7 +33,7 @@ from isatool.workflows.check.baseline import (
     require_new,
     write_baseline,
 )
-from isatool.workflows.check.request import Key, Request, Subject
+from isatool.workflows.check.request import CheckRequest, Key, Subject
 from isatool.workflows.check.verdict import judged
 from isatool.workflows.inputs import build_arguments, escaped, shown
 from isatool.workflows.limits import is_relative, validated
@@ -67,12 +67,12 @@ def check(
     outputs = Outputs.of(out, html, csv, always=False)
     names = [kernels] if isinstance(kernels, str | os.PathLike) else list(kernels)
     limits = validated(limits)
-    _require_a_purpose(bool(names), limits, baseline, save, update)
+    _require_criteria(bool(names), limits, baseline, save, update)
     file = Path(baseline or save or "baseline")
     saved = read_baseline(file) if baseline else None
     if save:
         require_new(file)
-    request = Request(
+    request = CheckRequest(
         folder=file.resolve().parent,
         kernels=[os.fspath(name) for name in names],
         targets=names_in(targets),
@@ -144,7 +144,7 @@ def check(
     return outputs.save("check", CheckRun(rows=rows, summary=summary), sheet_of_check)
 
 
-def _require_a_purpose(
+def _require_criteria(
     has_kernels: bool, limits: Limits, baseline: str | Path | None, save: str | Path | None, update: bool
 ) -> None:
     """A check that cannot fail is a mistake."""
@@ -157,9 +157,9 @@ def _require_a_purpose(
     if not has_kernels:
         raise InputError("Name the kernels to check, or a --baseline that lists them.")
     if not save and not limits:
-        raise InputError("Say what to hold them to: --baseline FILE, or a limit such as --no-spills.")
+        raise InputError("Say what to check them against: --baseline FILE, or a limit such as --no-spills.")
     if not save and any(map(is_relative, limits.most.values())):
-        raise InputError("A rise needs a --baseline to rise from. --save writes one.")
+        raise InputError("A relative limit needs a --baseline. --save writes one.")
 
 
 def _has_absolute_limit(limits: Limits) -> bool:
@@ -206,7 +206,7 @@ def _run(subject: Subject, row: Row, setups: dict[Api, RunSetup | None], runs: d
 def _unedited(
     found: dict[Key, tuple[Job | None, Row]], saved: dict[Key, Row], builder: Builder
 ) -> dict[Key, Row]:
-    """The saved rows, estimated anew, of kernels that their own toolchain still compiles as it did.
+    """Re-estimates the saved rows of kernels that their saved toolchain still compiles unchanged.
 
     For those only the compiler changed, so loops whose passes are unknown do the same work as before.
     """

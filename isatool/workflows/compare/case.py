@@ -12,7 +12,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.defines import avoid_redefinitions
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Case
-from isatool.compilers.offline import serves
+from isatool.compilers.offline import compiles_api
 from isatool.results.finding import SideName
 
 
@@ -53,7 +53,9 @@ def two_sided_case(
 def _paired(case: Case, toolchains: Mapping[SideName, str]) -> Case:
     """Two versions of one compiler can only mean the side that it compiles, on both sides."""
     served = [
-        name for name, side in case.sides.items() if all(serves(t, side.api) for t in toolchains.values())
+        name
+        for name, side in case.sides.items()
+        if all(compiles_api(t, side.api) for t in toolchains.values())
     ]
     if len(toolchains) == 2 and len(served) == 1:
         return mirrored(case, served[0])
@@ -64,7 +66,7 @@ def require_compatible(case: Case, toolchains: Mapping[SideName, str]) -> Case:
     for name, toolchain in toolchains.items():
         if (side := case.sides.get(name)) is None:
             raise InputError(f"--{name} {toolchain}: {case.path.name} has no {name} side.")
-        if not serves(toolchain, side.api):
+        if not compiles_api(toolchain, side.api):
             raise InputError(
                 f"--{name} {toolchain} cannot compile {side.source.name}, which is {api_title(side.api)}. "
                 "To compare two versions of one compiler, give both --left and --right."

@@ -1,4 +1,4 @@
-"""Holds the listings of a saved run's case against those that were saved with it."""
+"""Compares the rebuilt listings of a saved run with those that were saved."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,9 +9,9 @@ from isatool.base.run_folder import RUN_FILE, read_run_file
 from isatool.case.model import Case
 from isatool.isa.read import read_programs
 from isatool.report.view.run import build_flags
+from isatool.results.comparison import ReproducedSide, Reproduction
 from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
-from isatool.results.reproduction import ReproducedSide, Reproduction
 from isatool.results.saved_run import load_run
 from isatool.toolchain.request import is_released
 
@@ -20,7 +20,7 @@ _HASH = re.compile(r"\(W\) mov \(\d+\|M0\) null<1>:ud 0x\w+:ud.*")
 
 
 def reproduction_of(case: Case, listings: Mapping[SideName, Listing]) -> Reproduction | None:
-    """None unless the case is that of a saved run."""
+    """Returns None unless the case is that of a saved run."""
     folder = case.path.parent
     if not case.confined or not (folder / RUN_FILE).is_file():
         return None
@@ -46,7 +46,7 @@ def reproduction_of(case: Case, listings: Mapping[SideName, Listing]) -> Reprodu
 
 
 def instructions_of(listing: str) -> list[str]:
-    """What two builds of the same code have in common."""
+    """Returns the instructions alone, without comments or IGC's source hash."""
     texts = [
         instruction.text.partition("//")[0].strip()
         for program in read_programs(listing)
@@ -59,7 +59,7 @@ def instructions_of(listing: str) -> list[str]:
 
 def _differences(name: SideName, saved: Build, new: Build) -> Iterator[str]:
     if not is_released(saved.toolchain) or saved.version != new.version:
-        kind = "the system's driver" if saved.toolchain == "system" else "an own build"
+        kind = "the system's driver" if saved.toolchain == "system" else "a custom build"
         origin = saved.toolchain if is_released(saved.toolchain) else kind
         yield (
             f"The saved {name} listing is from {origin}, version {saved.version}; "

@@ -28,7 +28,7 @@ class Compared(NamedTuple):
     run: Comparison | Aborted
     view: "View | None" = None
     failure: BaseException | None = None
-    """What cut the run short. It is to be raised once the run has been shown."""
+    """The error that ended the run. Raise it once the run has been shown."""
 
 
 def compare(
@@ -81,7 +81,7 @@ def compare_case(
     else:
         install_to_compile(case, compilers)
     # A named target is compiled for first, so that a mistake in it is met before the longer run.
-    gathered = gather_listings(case, None, toolchains, target, timeout) if target else None
+    built = gather_listings(case, None, toolchains, target, timeout) if target else None
     execution: Execution | None = None
     interfaces: Interfaces = {}
     if runs:
@@ -93,17 +93,17 @@ def compare_case(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
         )
     if execution is None and offline_target(case, target) is None:
-        gathered = gather_from_gpu(case, device, timeout)
+        built = gather_from_gpu(case, device, timeout)
     try:
-        gathered = gathered or gather_listings(case, execution, toolchains, None, timeout)
-        if not (gathered.failure or gathered.unlisted):
-            return _save(case, gathered, execution, interfaces, destination)
+        built = built or gather_listings(case, execution, toolchains, None, timeout)
+        if not (built.failure or built.unlisted):
+            return _save(case, built, execution, interfaces, destination)
     except (Exception, KeyboardInterrupt) as failure:
         if not (execution and execution.timing):
             raise
-        gathered = gathered or Listings(execution.listings)
-        gathered.failure = failure
-    return _abort(case, gathered, execution, destination)
+        built = built or Listings(execution.listings)
+        built.failure = failure
+    return _abort(case, built, execution, destination)
 
 
 def _run(
@@ -130,35 +130,33 @@ def _run(
 
 
 def _save(
-    case: Case, gathered: Listings, execution: Execution | None, interfaces: Interfaces, out: Path | None
+    case: Case, built: Listings, execution: Execution | None, interfaces: Interfaces, out: Path | None
 ) -> Compared:
     from isatool.workflows.compare.saving import write_comparison
 
-    _match_times(case, gathered, execution)
+    _match_times(case, built, execution)
     with new_run_folder(case.name, out) as folder:
-        comparison, view = write_comparison(folder.path, case, gathered, execution, interfaces)
+        comparison, view = write_comparison(folder.path, case, built, execution, interfaces)
     comparison.folder = str(folder.path)
     return Compared(comparison, view)
 
 
-def _abort(case: Case, gathered: Listings, execution: Execution | None, out: Path | None) -> Compared:
+def _abort(case: Case, built: Listings, execution: Execution | None, out: Path | None) -> Compared:
     from isatool.workflows.compare.saving import save_aborted
 
-    failure = gathered.failure
-    if failure and not (
-        execution or gathered.listings or isinstance(failure, DriverCrash | DeadlineExceeded)
-    ):
+    failure = built.failure
+    if failure and not (execution or built.listings or isinstance(failure, DriverCrash | DeadlineExceeded)):
         raise failure
-    _match_times(case, gathered, execution)
-    run = save_aborted(case, gathered, execution, out)
+    _match_times(case, built, execution)
+    run = save_aborted(case, built, execution, out)
     if run.folder and isinstance(failure, IsatoolError):
-        failure.args = (f"{failure}\nWhat was gathered is in {run.folder}.",)
+        failure.args = (f"{failure}\nThe partial results are in {run.folder}.",)
     elif run.folder and failure:
-        failure.add_note(f"What was gathered is in {run.folder}.")
-    return Compared(run, failure=gathered.failure)
+        failure.add_note(f"The partial results are in {run.folder}.")
+    return Compared(run, failure=built.failure)
 
 
-def _match_times(case: Case, gathered: Listings, execution: Execution | None) -> None:
+def _match_times(case: Case, built: Listings, execution: Execution | None) -> None:
     if execution and execution.timing:
-        timed = [listing for listing in gathered.listings.values() if listing.build.device]
+        timed = [listing for listing in built.listings.values() if listing.build.device]
         execution.timing.matches_listing = len(timed) == len(case.sides)

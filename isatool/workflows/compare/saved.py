@@ -1,4 +1,4 @@
-"""A saved run as the input of a new one. It may be a stranger's, so only a checked copy is used."""
+"""A saved run as the input of a new one. It is untrusted, so only a checked copy is used."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ from isatool.workflows.saved_runs import intact
 
 @contextmanager
 def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
-    """The confined case of a run folder or an archive. The rest of the run lies beside it."""
+    """Yields the untrusted case of a run folder or an archive. The rest of the run lies beside it."""
     with unpacked(path) as saved, scratch_folder(path) as copy:
         with rejecting_malformed(path):
             run = intact(load_run(saved))
@@ -44,7 +44,7 @@ def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
 
 
 def portable_files(run: Comparison) -> dict[str, bytes]:
-    """What `compare` saved, without its reports, and with a case that names only released toolchains."""
+    """Returns the run's files without its reports. The case then names only released toolchains."""
     folder = Path(run.folder or "").resolve()
     if Path(run.case_file).name != run.case_file:
         raise InputError(f"{folder / RUN_FILE} is damaged: it must name a case file beside it.")
@@ -68,7 +68,7 @@ def portable_files(run: Comparison) -> dict[str, bytes]:
 
 
 def offline_toolchain(build: Build) -> str:
-    """The build's own if anyone can install it, and else the nearest that knows its GPU."""
+    """Returns the build's toolchain if it is a released one, and else the nearest for its GPU."""
     if is_released(build.toolchain):
         return build.toolchain
     offered = find_target(target_for(build.api, build.target)).toolchains

@@ -14,6 +14,7 @@ from isatool import __version__
 from isatool.base.run_folder import RUN_FILE, new_run_folder
 from isatool.case.export import export_case
 from isatool.case.interface import Interfaces, KernelInterface
+from isatool.case.layout import write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case, Side
 from isatool.case.variant import variant_of
@@ -37,16 +38,16 @@ from isatool.workflows.compare.reproduction import reproduction_of
 
 
 def write_comparison(
-    folder: Path, case: Case, gathered: Listings, execution: Execution | None, interfaces: Interfaces
+    folder: Path, case: Case, built: Listings, execution: Execution | None, interfaces: Interfaces
 ) -> tuple[Comparison, View]:
-    diff, widths = _explained(gathered, verified_tile(case, gathered.listings, execution))
-    case_file, sides = _write_sides(folder, case, gathered, widths, interfaces)
+    diff, widths = _explained(built, verified_tile(case, built.listings, execution))
+    case_file, sides = _write_sides(folder, case, built, widths, interfaces)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
     offline_target = next((side.build.target for side in sides.values() if side.build.device is None), None)
     command = ["isatool", "compare", f"./{case_file}" if case_file.startswith("-") else case_file]
     if case.confined:
-        # A stranger's case stays confined only when it is named by its folder.
+        # An untrusted case stays confined only when it is named by its folder.
         command[-1] = "."
     command += ["--target", offline_target] if offline_target else []
     run = Comparison(
@@ -61,7 +62,7 @@ def write_comparison(
         sides=sides,
         execution=execution and replace(execution, timing=None, listings={}),
         host=this_host(),
-        reproduction=reproduction_of(case, gathered.listings),
+        reproduction=reproduction_of(case, built.listings),
     )
     (folder / RUN_FILE).write_bytes(to_json(run))
     view = view_of_run(run, folder)
@@ -73,7 +74,7 @@ def write_comparison(
 def verified_tile(
     case: Case, listings: Mapping[SideName, Listing], execution: Execution | None
 ) -> float | None:
-    """How many of the left's work-items one on the right stands for, if both gave the same results.
+    """Returns the left's work-items per work-item of the right, if both gave the same results.
 
     Of a side with several launches, the listed kernel may do any part of the job.
     """
@@ -86,24 +87,24 @@ def verified_tile(
     return left / right if left and right else None
 
 
-def _explained(gathered: Listings, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
+def _explained(built: Listings, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
     def make() -> tuple[Diff, dict[SideName, list[Width]]]:
         # A repeated run need not load the analyses.
         from isatool.engine.analysis import diff_builds
 
-        diff, analyses = diff_builds(gathered.listings, gathered.other_widths, tile)
-        titles = side_titles(gathered.listings["left"].build, gathered.listings["right"].build)
+        diff, analyses = diff_builds(built.listings, built.other_widths, tile)
+        titles = side_titles(built.listings["left"].build, built.listings["right"].build)
         return worded_diff(diff, titles), {name: list(each.other_widths) for name, each in analyses.items()}
 
-    sides = [(gathered.listings[name], gathered.other_widths[name]) for name in sorted(gathered.listings)]
+    sides = [(built.listings[name], built.other_widths[name]) for name in sorted(built.listings)]
     return cached((sides, tile), tuple[Diff, dict[SideName, list[Width]]], make)
 
 
-def save_aborted(case: Case, gathered: Listings, execution: Execution | None, out: Path | None) -> Aborted:
-    """Whatever else cannot be written, the times are. If even that fails, the result has no folder."""
-    reasons = [f"The {name} side has no listing: {why}" for name, why in sorted(gathered.unlisted.items())]
-    if gathered.failure:
-        reasons.append(str(gathered.failure) or type(gathered.failure).__name__)
+def save_aborted(case: Case, built: Listings, execution: Execution | None, out: Path | None) -> Aborted:
+    """Saves at least the times. If even that fails, the result has no folder."""
+    reasons = [f"The {name} side has no listing: {why}" for name, why in sorted(built.unlisted.items())]
+    if built.failure:
+        reasons.append(str(built.failure) or type(built.failure).__name__)
     run = Aborted(
         name=case.name,
         created=now(),
@@ -118,10 +119,10 @@ def save_aborted(case: Case, gathered: Listings, execution: Execution | None, ou
     for with_sides in (True, False):
         try:
             with new_run_folder(case.name, out) as folder:
-                run.sides = _write_sides(folder.path, case, gathered, {}, {})[1] if with_sides else {}
+                run.sides = _write_sides(folder.path, case, built, {}, {})[1] if with_sides else {}
                 (folder.path / RUN_FILE).write_bytes(to_json(run))
         except Exception as error:
-            gathered.failure = gathered.failure or error
+            built.failure = built.failure or error
         else:
             return replace(run, folder=str(folder.path))
     return run
@@ -147,11 +148,11 @@ def now() -> str:
 def _write_sides(
     folder: Path,
     case: Case,
-    gathered: Listings,
+    built: Listings,
     widths: Mapping[SideName, list[Width]],
     interfaces: Interfaces,
 ) -> tuple[str, dict[SideName, ComparedSide]]:
-    builds = {name: listing.build for name, listing in gathered.listings.items()}
+    builds = {name: listing.build for name, listing in built.listings.items()}
     case_file = export_case(
         case,
         folder,
@@ -170,7 +171,7 @@ def _write_sides(
             interfaces.get(name, []),
         )
         for name, side in case.sides.items()
-        if (listing := gathered.listings.get(name))
+        if (listing := built.listings.get(name))
     }
 
 
@@ -200,9 +201,7 @@ def _write_side(
         contents[files.spirv] = spirv
     if files.interfaces:
         contents[files.interfaces] = msgspec.json.encode(interfaces)
-    for file, content in contents.items():
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        (folder / file).write_bytes(content)
+    write_files(folder, contents)
     include_dirs = [str(each.relative_to(folder)) for each in copy.options.include_dirs]
     build = replace(listing.build, source=files.source, include_dirs=include_dirs)
     return ComparedSide(build=build, files=files, other_widths=widths, warnings=listing.warnings)

@@ -31,7 +31,7 @@ from isatool.workflows.saving import Outputs
 
 DEFAULT_DIFFS = 10
 
-Built = dict[tuple[str, str | None], tuple[Job, Job]]
+_JobPairs = dict[tuple[str, str | None], tuple[Job, Job]]
 """The two jobs of each program, by its source and its entry."""
 
 
@@ -68,7 +68,7 @@ def corpus(
             for toolchain in pairs.get(api_of(source), ())
         ]
         results = iter(builder.rows_by_kernel(work))
-        built: Built = {}
+        built: _JobPairs = {}
         for ours, theirs in zip(results, results, strict=True):
             for (left_job, left_row), (right_job, right_row) in _by_kernel(ours, theirs):
                 rows.append(changes.compared(left_row, right_row))
@@ -115,7 +115,7 @@ def _toolchain_pairs(
     if not pairs:
         raise InputError(
             f"No source here is compiled by both {','.join(left)} and {','.join(right)}. Name two "
-            "versions of the compiler for these sources. `isatool compare` holds one API against the other."
+            "versions of the compiler for these sources. `isatool compare` compares one API with another."
         )
     return pairs
 
@@ -133,7 +133,7 @@ def _skipped(source: Path, root: Path) -> CorpusRow:
 def _by_kernel(
     left: list[tuple[Job, Row]], right: list[tuple[Job, Row]]
 ) -> Iterator[tuple[tuple[Job, Row], tuple[Job, Row]]]:
-    """A side that failed as a whole stands beside each kernel of the other."""
+    """Pairs the rows by kernel. A side that failed as a whole is paired with each of the other's."""
     sides = [{row.entry: (job, row) for job, row in side} for side in (left, right)]
 
     def of(side: dict[str | None, tuple[Job, Row]], entry: str | None) -> tuple[Job, Row]:
@@ -153,8 +153,8 @@ def _is_worse(row: CorpusRow) -> bool:
     return row.change == "hurt" or (row.change == "changed" and fell)
 
 
-def _diff_pages(builder: Builder, rows: list[CorpusRow], built: Built) -> dict[str, str]:
-    """By name in the run folder."""
+def _diff_pages(builder: Builder, rows: list[CorpusRow], built: _JobPairs) -> dict[str, str]:
+    """Returns the pages by their names in the run folder."""
 
     def page_of(row: CorpusRow) -> str | None:
         jobs = built[row.source, row.entry]

@@ -6,13 +6,18 @@ from itertools import accumulate, count, islice, product, repeat, takewhile
 from math import prod
 from operator import mul
 
+from msgspec.structs import replace
+
 from isatool.base.errors import InputError
 from isatool.base.registry import language_of
 from isatool.base.spelling import suggestion
 from isatool.case.build_options import as_text
-from isatool.case.model import Case, Side
+from isatool.case.model import Case, Edit, Launch, Side
+from isatool.case.steps import Size, in_3d
 from isatool.case.variant import variant_of
+from isatool.languages.protocol import cannot_resize, front_end_of
 from isatool.languages.spirv.front_end import shader_of
+from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
 
 MOST_POINTS = 1024
@@ -24,6 +29,7 @@ Setting = dict[str, str]
 
 _RANGE = re.compile(r"(-?\d{1,18})\s*\.\.\s*(-?\d{1,18})(?:\s*([:*])\s*(\d{1,18}))?", re.ASCII)
 _BROKEN_RANGE = re.compile(r"[-+\d.]*\s*\.\.")
+_SIZE = re.compile(r"[1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2}", re.ASCII)
 
 
 def values_of(values: Values | None, name: str, *, ranges: bool = True) -> list[str]:
@@ -72,7 +78,7 @@ def spec_in(setting: Mapping[str, str]) -> dict[str, str]:
 
 
 def constant_names(side: Side, given: Iterable[str], deadline: float) -> dict[str, str]:
-    """By axis, the names of the specialisation constants that are given by id. A stripped module has none."""
+    """Returns, by axis, the names of the constants that are given by id. A stripped module has none."""
     ids = [str(int(each)) for each in given if each.isdecimal()]
     if not ids or "--spec" not in language_of(side.source).flags:
         return {}
@@ -101,7 +107,7 @@ def require_used(names: Iterable[str], case: Case, side: Side) -> None:
 
 
 def _split(text: str) -> list[str]:
-    """At the commas outside brackets, since `vec2(1,2)` is one value."""
+    """Splits at the commas outside brackets, since `vec2(1,2)` is one value."""
     parts, depth = [""], 0
     for character in text:
         depth += (character in "([{") - (character in ")]}")
@@ -122,6 +128,33 @@ def _expanded(text: str, name: str) -> Iterable[str]:
             series = accumulate(repeat(step), mul, initial=first) if times else count(first, step)
             return map(str, takewhile(lambda value: value <= last, series))
     raise InputError(
-        f"{name}: {text!r} is no rising range of whole numbers. Write 4..12, 4..32:4 for steps of 4, "
+        f"{name}: {text!r} is not an ascending range of whole numbers. Write 4..12, 4..32:4 for steps of 4, "
         "or 16..256*2 for doublings."
     )
+
+
+def size_of(text: str) -> Size:
+    if not _SIZE.fullmatch(text):
+        raise InputError(f"--group-size {text}: write sizes such as 64, 16x4 or 16..256*2.")
+    return tuple(map(int, text.split("x")))
+
+
+def resizing(side: Side, size: Size) -> tuple[Edit, ...]:
+    """A kernel that leaves its size to the launch needs no edit, but it needs a launch."""
+    variant, front_end = variant_of(side), front_end_of(side.source)
+    edits = front_end.resizing(variant, size)
+    if edits is None and (front_end.fixes_launch_shape or not side.launches):
+        raise cannot_resize(variant)
+    return tuple(edits or ())
+
+
+def resized(case: Case, name: SideName, size: Size) -> Case:
+    side = case.sides[name]
+    edits = resizing(side, size)
+
+    def launch_of(launch: Launch) -> Launch:
+        return replace(launch, edits=edits, group_size=in_3d(size)[: max(len(launch.size), len(size))])
+
+    launches = tuple(launch_of(each) if at == side.listed else each for at, each in enumerate(side.launches))
+    sides = {name: replace(side, edits=edits, launches=launches)}
+    return replace(case, **sides, on_cpu=case.on_cpu and resized(case.on_cpu, name, size))

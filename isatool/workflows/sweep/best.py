@@ -15,13 +15,13 @@ from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, PairedTiming
 from isatool.workflows.sweep.axes import Setting
 from isatool.workflows.sweep.edits import changes_for
-from isatool.workflows.sweep.points import Explorer, Point
+from isatool.workflows.sweep.points import Point, Sweeper
 
 _TIE = 1.02
 """Of settings this close to the cheapest, the one that changes least is named."""
 
 
-def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int]) -> Best:
+def find_best(sweeper: Sweeper, points: Sequence[Point], members: Sequence[int]) -> Best:
     """Ranks the points at the indices `members`, and fills in the cost ratios of their rows."""
     compiled = [index for index in members if points[index].row.compiled]
     current = next((index for index in compiled if points[index].row.current), None)
@@ -39,10 +39,10 @@ def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int
     )
     if reference is None:
         return best
-    ratios = _ratios(points, compiled, reference, explorer.side)
+    ratios = _ratios(points, compiled, reference, sweeper.side)
     for index, ratio in ratios.items():
         points[index].row = replace(points[index].row, **cost_fields(ratio))
-    scores = _measured(explorer, points, compiled, reference)
+    scores = _measured(sweeper, points, compiled, reference)
     if scores:
         best.ranked_by = "measured"
     else:
@@ -56,18 +56,18 @@ def find_best(explorer: Explorer, points: Sequence[Point], members: Sequence[int
         )
         row.unranked = untimed if best.ranked_by == "measured" else str(ratios[index])
         best.unranked.append(index)
-    best.row = _best_correct(explorer, points, scores, reference, best.passed_over)
+    best.row = _best_correct(sweeper, points, scores, reference, best.passed_over)
     if best.row == reference and best.unranked:
         # It has beaten only some of the others, and may be the slowest of all.
         best.row = None
     if best.row is not None and current is not None and best.row != current:
-        best.duel = _paired_timing(explorer, points[current], points[best.row])
+        best.duel = _paired_timing(sweeper, points[current], points[best.row])
         beaten = best.duel is None or best.duel.verdict == "faster" or best.ranked_by == "estimated"
         best.row = best.row if beaten else current
     if best.row is not None and best.row != current:
         changed = _changed(points[best.row], None if current is None else points[current])
         best.edits, best.advice = changes_for(
-            explorer.case, explorer.side, points[best.row].row, changed, explorer.names
+            sweeper.case, sweeper.side, points[best.row].row, changed, sweeper.names
         )
     return best
 
@@ -95,17 +95,17 @@ def _score(ratio: Ratio) -> float:
 
 
 def _measured(
-    explorer: Explorer, points: Sequence[Point], compiled: list[int], reference: int
+    sweeper: Sweeper, points: Sequence[Point], compiled: list[int], reference: int
 ) -> dict[int, float]:
     """Scores the points by time, or returns nothing if another target or toolchain was timed."""
     timed = {index: measured for index in compiled if (measured := points[index].row.measured)}
     if not timed or TARGET in points[reference].row.setting:
         return {}
-    if any(explorer.run(points[index]).foreign for index in timed):
+    if any(sweeper.run(points[index]).foreign for index in timed):
         return {}
-    written, scores = explorer.case.sides[explorer.side], {}
+    written, scores = sweeper.case.sides[sweeper.side], {}
     for index, measured in timed.items():
-        side = _case(points[index]).sides[explorer.side]
+        side = _case(points[index]).sides[sweeper.side]
         if work := side.flops or side.traffic_bytes:
             scores[index] = measured.seconds / work
         elif side.arrays == written.arrays:
@@ -114,13 +114,13 @@ def _measured(
 
 
 def _best_correct(
-    explorer: Explorer, points: Sequence[Point], scores: dict[int, float], reference: int, passed: list[int]
+    sweeper: Sweeper, points: Sequence[Point], scores: dict[int, float], reference: int, passed: list[int]
 ) -> int | None:
     """Returns the best point whose result is not wrong. On a CPU, a point is first run here."""
     while scores:
         near = [index for index, score in scores.items() if score <= min(scores.values()) * _TIE]
         index = min(near, key=lambda each: (len(_changed(points[each], points[reference])), scores[each]))
-        explorer.verify(points[index])
+        sweeper.verify(points[index])
         if points[index].row.status == "ok":
             return index
         passed.append(index)
@@ -137,9 +137,9 @@ def _changed(point: Point, current: Point | None) -> Setting:
     }
 
 
-def _paired_timing(explorer: Explorer, current: Point, best: Point) -> PairedTiming | None:
+def _paired_timing(sweeper: Sweeper, current: Point, best: Point) -> PairedTiming | None:
     """Separate timings drift, and the fastest of many is also the luckiest. Taking turns settles both."""
-    setup, side = explorer.setup, explorer.side
+    setup, side = sweeper.setup, sweeper.side
     ours, theirs = (_case(point).sides[side] for point in (current, best))
     if not (setup and current.row.measured and best.row.measured):
         return None

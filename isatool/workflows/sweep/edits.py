@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
 import tomlkit
+from msgspec.structs import asdict
 
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
@@ -15,14 +15,13 @@ from isatool.report.prose.findings import how_to_require
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, LineEdit, SweepRow
 from isatool.workflows.inputs import shown
-from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
-from isatool.workflows.sweep.group_size import resizing, size_of
+from isatool.workflows.sweep.axes import Setting, defines_in, resizing, size_of, spec_in
 
 
 def changes_for(
     case: Case, name: SideName, row: SweepRow, changed: Setting, names: Mapping[str, str]
 ) -> tuple[list[LineEdit], list[str]]:
-    """The edits, and advice for what no file here holds."""
+    """Returns the edits, and advice for the settings that no file here holds."""
     side, edits, advice = case.sides[name], [], []
     for define, value in defines_in(changed).items():
         tables = (name, f"{name}.parameters", f"{name}.defines", "parameters")
@@ -35,16 +34,13 @@ def changes_for(
         called = f"{called} (id {constant})" if called else constant
         advice.append(f"Set the specialisation constant {called} to {value} when creating the pipeline.")
     if GROUP_SIZE in changed:
-        edits += _resizing(side, size_of(changed[GROUP_SIZE]))
+        for edit in resizing(side, size_of(changed[GROUP_SIZE])):
+            edits.append(LineEdit(file=shown(side.source), **asdict(edit)))
         advice.append(f"Launch it in groups of {changed[GROUP_SIZE]}, with as many work-items as before.")
     if (width := changed.get(SIMD, AUTO)) != AUTO:
         edits += _in_case(case, (name,), "simd", width, add=True)
         advice.append(how_to_require(width, row.generation))
     return [edit for edit in edits if edit.after != edit.before], advice
-
-
-def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    return enumerate(text_of(file, file).split("\n"), 1)
 
 
 def _has_file(case: Case) -> bool:
@@ -81,12 +77,7 @@ def _in_case(
 def _in_source(side: Side, name: str, value: str) -> Iterator[LineEdit]:
     definition = re.compile(rf"\s*#\s*define\s+{re.escape(name)}\s+(.+?)\s*(?://.*|/\*.*)?$")
     for file in (side.source, *included_files(side.source, side.options)):
-        for number, line in _lines(file):
+        for number, line in enumerate(text_of(file, file).split("\n"), 1):
             if match := definition.match(line):
                 after = line[: match.start(1)] + value + line[match.end(1) :]
                 yield LineEdit(file=shown(file), line=number, before=line, after=after)
-
-
-def _resizing(side: Side, size: tuple[int, ...]) -> Iterator[LineEdit]:
-    for edit in resizing(side, size):
-        yield LineEdit(file=shown(side.source), line=edit.line, before=edit.before, after=edit.after)

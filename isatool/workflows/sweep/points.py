@@ -25,8 +25,7 @@ from isatool.results.reason import Reason
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
 from isatool.workflows.inputs import open_case, shown
-from isatool.workflows.sweep.axes import Setting, defines_in, spec_in
-from isatool.workflows.sweep.group_size import resized, size_of
+from isatool.workflows.sweep.axes import Setting, defines_in, resized, size_of, spec_in
 
 AS_WRITTEN = "the kernel as it is written"
 
@@ -37,11 +36,11 @@ class Point:
     case: Case | None
     """None where the setting makes no valid case."""
     lacks_width: bool = False
-    """Whether it requires a SIMD width that its GPU does not have."""
+    """True if it requires a SIMD width that its GPU does not have."""
 
     @property
     def place(self) -> tuple[str | None, str | None]:
-        """The target and the toolchain that were asked for."""
+        """Returns the target and the toolchain that were asked for."""
         return self.row.setting.get(TARGET), self.row.setting.get(TOOLCHAIN)
 
     def cost_over(self, other: "Point", side: SideName) -> Ratio | str:
@@ -65,21 +64,21 @@ class Point:
 
 
 @dataclass
-class Explorer:
+class Sweeper:
     name: str | Path
     options: BuildOptions
     case: Case
-    """As it is written."""
+    """The case as it is written, with no setting applied."""
     side: SideName
     target: str
-    """For the points that name none."""
+    """The target of the points that name none."""
     builder: Builder
     setup: RunSetup | None
     names: dict[str, str]
-    """What to call the axes that are given by a constant's id."""
+    """The display names of the axes that are given by a constant's id."""
     _runs: dict[tuple[tuple[str, str], ...], SideRun] = field(default_factory=dict)
     _listing_places: set[tuple[str | None, str | None]] = field(default_factory=set)
-    """Where the GPU gives listings, so that no offline build for another GPU may stand among them."""
+    """The targets and toolchains with live listings, among which no offline build may stand."""
 
     def points(self, settings: list[Setting]) -> list[Point]:
         points = [self.loaded(setting) for setting in settings]
@@ -142,7 +141,7 @@ class Explorer:
         return point.case is not None and point.case.sides[self.side] == self.case.sides[self.side]
 
     def loaded(self, setting: Setting) -> Point:
-        """Not yet built."""
+        """Loads a point's case without building it."""
         width = setting.get(SIMD, AUTO)
         changes = BuildOptions(
             defines=defines_in(setting), spec=spec_in(setting), simd=None if width == AUTO else int(width)

@@ -23,14 +23,15 @@ from isatool.workflows.sweep.axes import (
     Values,
     constant_names,
     require_used,
+    resizing,
     settings_of,
+    size_of,
     values_of,
     widths_of,
 )
 from isatool.workflows.sweep.best import find_best
 from isatool.workflows.sweep.cliffs import find_cliffs
-from isatool.workflows.sweep.group_size import resizing, size_of
-from isatool.workflows.sweep.points import AS_WRITTEN, Explorer, Point
+from isatool.workflows.sweep.points import AS_WRITTEN, Point, Sweeper
 
 
 def sweep(
@@ -83,15 +84,15 @@ def sweep(
 
     names = constant_names(written.sides[name], varied_spec, timeout)
     with open_builder(timeout, jobs, executor) as builder:
-        explorer = Explorer(case, options, written, name, target, builder, setup, names)
-        points = explorer.points(settings)
+        sweeper = Sweeper(case, options, written, name, target, builder, setup, names)
+        points = sweeper.points(settings)
         _require_some_build(points)
-        points += _current(explorer, points)
+        points += _current(sweeper, points)
         if simd is None:
-            points += _added(explorer, list(_narrower(points)))
+            points += _added(sweeper, list(_narrower(points)))
         places = dict.fromkeys(point.place for point in points)
         best = [
-            find_best(explorer, points, [at for at, point in enumerate(points) if point.place == place])
+            find_best(sweeper, points, [at for at, point in enumerate(points) if point.place == place])
             for place in places
         ]
     rows = [point.row for point in points]
@@ -105,7 +106,7 @@ def sweep(
         axes=axes,
         best=best,
         cliffs=find_cliffs(points, axes, name, names),
-        notes=list(_notes(explorer, points, axes, run)),
+        notes=list(_notes(sweeper, points, axes, run)),
         axis_names=names,
     )
     return outputs.save(f"{written.name}-sweep", Sweep(rows=rows, summary=summary), sheet_of_sweep)
@@ -127,14 +128,14 @@ def _require_some_build(points: Sequence[Point]) -> None:
         raise kind(f"No setting compiles. At {row.label}:\n{row.error}")
 
 
-def _added(explorer: Explorer, settings: list[Setting]) -> list[Point]:
-    points = explorer.points(settings)
+def _added(sweeper: Sweeper, settings: list[Setting]) -> list[Point]:
+    points = sweeper.points(settings)
     for point in points:
         point.row.asked = False
     return points
 
 
-def _current(explorer: Explorer, points: Sequence[Point]) -> list[Point]:
+def _current(sweeper: Sweeper, points: Sequence[Point]) -> list[Point]:
     """Marks the kernel as it is written, and gives the points for it that the sweep lacks."""
     missing = []
     places = dict.fromkeys(point.place for point in points)
@@ -143,12 +144,12 @@ def _current(explorer: Explorer, points: Sequence[Point]) -> list[Point]:
         for place in places
     ]
     if not any(point.row.setting[SIMD] == AUTO for point in points):
-        settings = [_spelled_out(explorer, points, setting) for setting in settings]
-    for written in _added(explorer, settings):
+        settings = [_spelled_out(sweeper, points, setting) for setting in settings]
+    for written in _added(sweeper, settings):
         peers = [point for point in points if point.place == written.place]
-        same = [point for point in peers if explorer.is_as_written(point)]
+        same = [point for point in peers if sweeper.is_as_written(point)]
         # A default inside the source shows only in the code that it gives.
-        alike = [point for point in peers if _is_alike(explorer, point, written)]
+        alike = [point for point in peers if _is_alike(sweeper, point, written)]
         current = next(iter(same), alike[0] if len(alike) == 1 else written)
         current.row.current = True
         if current is written:
@@ -156,19 +157,19 @@ def _current(explorer: Explorer, points: Sequence[Point]) -> list[Point]:
     return missing
 
 
-def _spelled_out(explorer: Explorer, points: Sequence[Point], setting: Setting) -> Setting:
-    """With the values of the other axes, if some point differs from the written kernel only in its width."""
+def _spelled_out(sweeper: Sweeper, points: Sequence[Point], setting: Setting) -> Setting:
+    """Adds the other axes' values if some point differs from the written kernel only in its width."""
     candidates = {tuple((point.row.setting | setting).items()): None for point in points}
-    loaded = (explorer.loaded(dict(each)) for each in candidates)
-    return next((point.row.setting for point in loaded if explorer.is_as_written(point)), setting)
+    loaded = (sweeper.loaded(dict(each)) for each in candidates)
+    return next((point.row.setting for point in loaded if sweeper.is_as_written(point)), setting)
 
 
-def _is_alike(explorer: Explorer, point: Point, written: Point) -> bool:
+def _is_alike(sweeper: Sweeper, point: Point, written: Point) -> bool:
     return (
         point.case is not None
         and point.row.compiled
         and (point.row.code, point.row.setting[SIMD]) == (written.row.code, AUTO)
-        and point.case.parameters == explorer.case.parameters
+        and point.case.parameters == sweeper.case.parameters
     )
 
 
@@ -181,7 +182,7 @@ def _narrower(points: Sequence[Point]) -> Iterator[Setting]:
                     yield row.setting | {SIMD: str(width)}
 
 
-def _notes(explorer: Explorer, points: Sequence[Point], axes: Axes, run: bool) -> Iterator[str]:
+def _notes(sweeper: Sweeper, points: Sequence[Point], axes: Axes, run: bool) -> Iterator[str]:
     rows = [point.row for point in points if point.row.compiled]
     for axis in (
         name for name, values in axes.items() if len(values) > 1 and name not in (TARGET, TOOLCHAIN)
@@ -192,12 +193,12 @@ def _notes(explorer: Explorer, points: Sequence[Point], axes: Axes, run: bool) -
             rest = tuple(value for name, value in row.setting.items() if name != axis)
             codes.setdefault(rest, set()).add(row.code)
         if len(asked) > len(codes) and all(len(each) == 1 for each in codes.values()):
-            yield f"Every value of {explorer.names.get(axis, axis)} gives the same code."
+            yield f"Every value of {sweeper.names.get(axis, axis)} gives the same code."
     if any(not row.asked and row.setting[SIMD] != AUTO for row in rows):
         yield f"Settings that spill or fall back were also built narrower. --simd {AUTO} leaves that out."
-    if explorer.setup is None:
+    if sweeper.setup is None:
         yield "Nothing was run" + (": that needs a case's sizes. `isatool new` writes one." if run else ".")
-    elif not explorer.setup.on_gpu:
+    elif not sweeper.setup.on_gpu:
         ran = sum(row.verified is not None or bool(row.doubt or row.error) for row in rows)
         yield f"Nothing was timed. {counted(ran, 'setting')} ran on a CPU, the cheapest first."
     elif any(row.measured and not row.measured.matches_listing for row in rows):

@@ -1,1 +1,1 @@
-"""Copies of a kernel that are changed to find out whether its result can be trusted. None is timed."""
+"""Instrumented copies of a shader, which show whether its result can be trusted. None is timed."""

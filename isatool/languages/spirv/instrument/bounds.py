@@ -1,16 +1,16 @@
-"""Notes each access past the end of an array. Many drivers would drop it and say nothing."""
+"""Records each access past the end of an array. Many drivers would drop it silently."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from isatool.languages.protocol import Overrun, Place
-from isatool.languages.spirv.instrument.pointers import (
+from isatool.languages.spirv.instrument.rewriter import (
     ACCESS_CHAINS,
     Pointer,
+    Rewriter,
     access_of,
     number_of,
     pointers_in,
 )
-from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, Storage
 
 _ARRAYS = (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY)
@@ -69,7 +69,7 @@ def _place(spirv: Rewriter, variable: int) -> Place | None:
 def _lengths(
     spirv: Rewriter, pointer: Pointer, sizes: Mapping[Place, Sequence[int]]
 ) -> Iterator[tuple[int, int]]:
-    """The position of each index that can be checked, with the length of its array."""
+    """Yields the position of each index that can be checked, with the length of its array."""
     module = spirv.module
     if any(module.types[spirv.type_of[index]].operands[0] != 32 for index in pointer.indices):
         return
@@ -82,7 +82,7 @@ def _lengths(
 
 
 def _buffer_length(spirv: Rewriter, pointer: Pointer, sizes: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Of the block's outermost array, which may have as many elements as the buffer holds."""
+    """Yields the length of the block's outermost array, as the bound buffer's size gives it."""
     module, (_, indices, types), offset = spirv.module, pointer, 0
     descriptors = module.types[types[0]].op in _ARRAYS
     for depth in range(descriptors, len(indices)):

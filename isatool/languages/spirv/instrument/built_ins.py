@@ -8,7 +8,7 @@ import struct
 
 from msgspec.structs import replace
 
-from isatool.languages.precision import VULKAN, Bound, error_salt, in_half_precision
+from isatool.languages.precision import VULKAN, ErrorBound, error_salt, in_half_precision
 from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, string_of
 from isatool.languages.spirv.shader import Shader
@@ -23,11 +23,11 @@ _GLSL_FUNCTIONS = {
     67: "distance",
     69: "normalize",
 }
-"""By their numbers in GLSL.std.450."""
+"""The keys are instruction numbers in GLSL.std.450."""
 
 
 def shader_with_errors(shader: Shader, seed: int) -> Shader | None:
-    """None if it calls no inexact function."""
+    """Returns None if it calls no inexact function."""
     spirv = Rewriter(shader.spirv)
     imports = (each.operands for each in spirv.preamble if each.op == Op.EXT_INST_IMPORT)
     glsl = next((operands[0] for operands in imports if string_of(operands[1:]) == "GLSL.std.450"), None)
@@ -53,7 +53,7 @@ class _Floats:
         element, self._lanes = declared.operands if declared.op == Op.TYPE_VECTOR else (type_id, 1)
         self.bits = spirv.module.types[element].operands[0]
 
-    def add_error(self, exact: int, result: int, bound: Bound, salt: int) -> None:
+    def add_error(self, exact: int, result: int, bound: ErrorBound, salt: int) -> None:
         spirv, single = self._spirv, self._vector(self._spirv.type(Op.TYPE_FLOAT, 32))
 
         def compute(op: int, *operands: int | float) -> int:

@@ -1,4 +1,4 @@
-"""Notes when invocations of the first workgroup pass data through shared memory with no barrier between.
+"""Detects data races on shared memory between the invocations of the first workgroup.
 
 Lanes that run in lockstep hide such a race, and a driver with another subgroup size would not. Each element
 of shared memory has two shadow words: the tag of its last writer, and that of its last reader. A tag holds
@@ -8,8 +8,7 @@ the invocation's index, and above it the number of barriers that the invocation 
 from collections.abc import Callable
 
 from isatool.case.interface import KernelInterface
-from isatool.languages.spirv.instrument.pointers import Pointer, access_of, number_of, pointers_in
-from isatool.languages.spirv.instrument.rewriter import Rewriter
+from isatool.languages.spirv.instrument.rewriter import Pointer, Rewriter, access_of, number_of, pointers_in
 from isatool.languages.spirv.module import Op, Storage
 
 _WORKGROUP_ID, _LOCAL_INVOCATION_INDEX = 26, 29
@@ -19,7 +18,7 @@ _MOST_COMPONENTS = 4
 _ELEMENTS = (Op.TYPE_BOOL, Op.TYPE_INT, Op.TYPE_FLOAT, Op.TYPE_VECTOR)
 
 Word = Callable[[int], int]
-"""From an index to a pointer into a buffer of zeros."""
+"""Maps an index to a pointer into a zeroed buffer."""
 
 
 class RaceCheck:
@@ -28,15 +27,15 @@ class RaceCheck:
     def __init__(self, spirv: Rewriter, interface: KernelInterface, word: Word) -> None:
         self._spirv, self._word = spirv, word
         self._pointers = pointers_in(spirv.module, spirv.code)
-        self.variables = self._watched() if interface.local_memory_bytes else []
+        self.variables = self._shared_variables() if interface.local_memory_bytes else []
         self._slots = _MOST_COMPONENTS * (interface.local_memory_bytes or 0) // 2
         self.shadow_words = 1 + 2 * self._slots * len(self.variables)
         if self.variables:
             self._tag = spirv.variable(spirv.uint, Storage.PRIVATE)
-            self._note = {writes: spirv.new_id() for writes in (False, True)}
-            self._watch_accesses()
-            for writes, function in self._note.items():
-                self._define_note(function, writes)
+            self._checks = {writes: spirv.new_id() for writes in (False, True)}
+            self._instrument_accesses()
+            for writes, function in self._checks.items():
+                self._define_check(function, writes)
 
     def start(self) -> None:
         """Emits what an invocation does first. Outside the first workgroup, a tag's index stays 0."""
@@ -54,15 +53,15 @@ class RaceCheck:
         own = spirv.value(Op.SELECT, uint, first, spirv.with_number(Op.I_ADD, index, 1), spirv.constant(0))
         spirv.do(Op.STORE, self._tag, spirv.with_number(Op.I_ADD, own, _ONE_BARRIER))
 
-    def _watched(self) -> list[int]:
-        """None are where a barrier waits for one subgroup alone, since a tag does not say who passed that."""
+    def _shared_variables(self) -> list[int]:
+        """Returns the shared variables. With a subgroup barrier there are none, as tags cannot model it."""
         module = self._spirv.module
         scopes = (each.operands[0] for each in self._spirv.code if each.op == Op.CONTROL_BARRIER)
         if any(number_of(module, scope) != _WORKGROUP_SCOPE for scope in scopes):
             return []
         return [id for id, (_, storage) in module.variables.items() if storage == Storage.WORKGROUP]
 
-    def _watch_accesses(self) -> None:
+    def _instrument_accesses(self) -> None:
         spirv = self._spirv
         for instruction in spirv.take_code():
             spirv.code.append(instruction)
@@ -73,10 +72,10 @@ class RaceCheck:
                 pointer = self._pointers.get(access.pointer)
                 if pointer and pointer.variable in self.variables and (slot := self._slot(pointer)):
                     position = spirv.constant(self.variables.index(pointer.variable))
-                    spirv.value(Op.FUNCTION_CALL, spirv.void, self._note[access.writes], position, slot)
+                    spirv.value(Op.FUNCTION_CALL, spirv.void, self._checks[access.writes], position, slot)
 
     def _slot(self, pointer: Pointer) -> int | None:
-        """None for what is not one scalar or vector of a plain array. A vector stands for its first part."""
+        """Returns the shadow slot of a scalar or a vector in a plain array, and None for anything else."""
         spirv = self._spirv
         *outer, last = (spirv.module.types[each] for each in pointer.types)
         widths = {spirv.module.types[spirv.type_of[index]].operands[0] for index in pointer.indices}
@@ -96,8 +95,8 @@ class RaceCheck:
             Op.I_ADD, spirv.uint, spirv.with_number(Op.I_MUL, slot, _MOST_COMPONENTS), component
         )
 
-    def _define_note(self, function: int, writes: bool) -> None:
-        """Two writes are let pass, since invocations often store the same value."""
+    def _define_check(self, function: int, writes: bool) -> None:
+        """Two writes do not count as a race, since invocations often store the same value."""
         spirv, uint = self._spirv, self._spirv.uint
 
         def both(first: int, second: int) -> int:

@@ -1,22 +1,32 @@
-"""Adds declarations and code to a SPIR-V module."""
+"""Adds declarations and code to a SPIR-V module, and follows the pointers in its code."""
 
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import takewhile
+from typing import NamedTuple
 
 from isatool.languages.spirv.module import (
     Decoration,
-    Instruction,
+    Module,
     Op,
+    SpvInstruction,
     Storage,
+    Words,
     instructions,
     read_module,
     string_of,
 )
+from isatool.languages.spirv.parameters import pointee
 
 # Capabilities, entry points, debug names and annotations, which come before all declarations.
 _PREAMBLE = frozenset([*range(2, 8), 10, 11, *range(14, 18), *range(71, 76), 330, 331, 332, 5632, 5633])
+ACCESS_CHAINS = (Op.ACCESS_CHAIN, Op.IN_BOUNDS_ACCESS_CHAIN)
+
+# The position of the pointer among the operands. Beside loads and stores there are atomics, memory copies,
+# and the loads and stores of cooperative matrices.
+_READS = {Op.LOAD: 2, 227: 2, 4457: 2}
+_WRITES = {Op.STORE: 0, 63: 0, 228: 0, 4458: 0, **dict.fromkeys([*range(229, 243), 5614, 5615, 6035], 2)}
 
 
 class Rewriter:
@@ -33,7 +43,7 @@ class Rewriter:
         self.code = rest[len(self._declarations) :]
         self._declared = {declaration: id for id, declaration in self.module.types.items()}
         self._declared |= {
-            Instruction(op, operands[1:]): operands[0]
+            SpvInstruction(op, operands[1:]): operands[0]
             for op, operands in self._declarations
             if op == Op.TYPE_FUNCTION
         }
@@ -53,31 +63,31 @@ class Rewriter:
 
     def type(self, op: int, *operands: int, distinct: bool = False) -> int:
         """A `distinct` type is declared anew, so that it can have decorations of its own."""
-        key = Instruction(op, operands)
+        key = SpvInstruction(op, operands)
         if distinct or key not in self._declared:
             self._declared[key] = self.new_id()
-            self._declarations.append(Instruction(op, (self._declared[key], *operands)))
+            self._declarations.append(SpvInstruction(op, (self._declared[key], *operands)))
         return self._declared[key]
 
     def constant(self, *words: int, type_id: int | None = None, op: int = Op.CONSTANT) -> int:
-        """Of type `uint`, unless another is given."""
-        key = Instruction(op, (type_id or self.uint, *words))
+        """The type is `uint` unless another is given."""
+        key = SpvInstruction(op, (type_id or self.uint, *words))
         if key not in self._declared:
             self._declared[key] = self.new_id()
-            self._declarations.append(Instruction(op, (key.operands[0], self._declared[key], *words)))
+            self._declarations.append(SpvInstruction(op, (key.operands[0], self._declared[key], *words)))
         return self._declared[key]
 
     def variable(self, pointee: int, storage: int, *initializer: int) -> int:
         pointer, id = self.type(Op.TYPE_POINTER, storage, pointee), self.new_id()
-        self._declarations.append(Instruction(Op.VARIABLE, (pointer, id, storage, *initializer)))
+        self._declarations.append(SpvInstruction(Op.VARIABLE, (pointer, id, storage, *initializer)))
         self._new_variables.append((id, storage))
         return id
 
     def decorate(self, *operands: int, op: int = Op.DECORATE) -> None:
-        self.preamble.append(Instruction(op, operands))
+        self.preamble.append(SpvInstruction(op, operands))
 
     def built_in(self, number: int, type_id: int) -> tuple[int, int]:
-        """The type and the variable. A module may declare each built-in only once."""
+        """Returns the type and the variable. A module may declare each built-in only once."""
         for id, (pointer, _) in self.module.variables.items():
             if self.module.decorations[id].get(Decoration.BUILT_IN) == number:
                 self._new_variables.append((id, Storage.INPUT))
@@ -86,12 +96,12 @@ class Rewriter:
         self.decorate(variable, Decoration.BUILT_IN, number)
         return type_id, variable
 
-    def take_code(self) -> list[Instruction]:
+    def take_code(self) -> list[SpvInstruction]:
         old, self.code = self.code, []
         return old
 
     def do(self, op: int, *operands: int) -> None:
-        self.code.append(Instruction(op, operands))
+        self.code.append(SpvInstruction(op, operands))
 
     def value(self, op: int, type_id: int, *operands: int) -> int:
         result = self.new_id()
@@ -100,12 +110,12 @@ class Rewriter:
         return result
 
     def with_number(self, op: int, operand: int, number: int, type_id: int | None = None) -> int:
-        """An operation on a `uint` and a constant."""
+        """Emits an operation on a `uint` and a constant."""
         return self.value(op, type_id or self.uint, operand, self.constant(number))
 
     @contextmanager
     def function(self, id: int, parameters: int = 0) -> Iterator[list[int]]:
-        """One that takes some `uint`s, and returns nothing."""
+        """Emits a void function that takes some `uint`s."""
         self.do(
             Op.FUNCTION, self.void, id, 0, self.type(Op.TYPE_FUNCTION, self.void, *[self.uint] * parameters)
         )
@@ -117,7 +127,7 @@ class Rewriter:
 
     @contextmanager
     def only_if(self, condition: int) -> Iterator[None]:
-        """For new functions only: it would change the predecessors that the old code's OpPhi names."""
+        """Use it only in new functions: it would change the predecessors that an OpPhi names."""
         body, after = self.new_id(), self.new_id()
         self.do(Op.SELECTION_MERGE, after, 0)
         self.do(Op.BRANCH_CONDITIONAL, condition, body, after)
@@ -139,3 +149,44 @@ class Rewriter:
                 operands += tuple(id for id in added if id not in listed)
             words += [(len(operands) + 1) << 16 | op, *operands]
         return struct.pack(f"<{len(words)}I", *words)
+
+
+class Pointer(NamedTuple):
+    variable: int
+    indices: Words
+    types: Words
+    """The type that each index selects from, and then the one that the pointer leads to."""
+
+
+class PointerUse(NamedTuple):
+    pointer: int
+    writes: bool
+
+
+def access_of(instruction: SpvInstruction) -> PointerUse | None:
+    position = _WRITES.get(instruction.op, _READS.get(instruction.op))
+    return None if position is None else PointerUse(instruction.operands[position], instruction.op in _WRITES)
+
+
+def pointers_in(module: Module, code: list[SpvInstruction]) -> dict[int, Pointer]:
+    """A selected or loaded pointer is not followed. A function's parameter counts as a variable."""
+    pointers = {id: Pointer(id, (), (pointee(module, each[0]),)) for id, each in module.variables.items()}
+    for op, operands in code:
+        declared = module.types.get(operands[0]) if op in (Op.VARIABLE, Op.FUNCTION_PARAMETER) else None
+        if declared and declared.op == Op.TYPE_POINTER:
+            pointers[operands[1]] = Pointer(operands[1], (), (pointee(module, operands[0]),))
+        elif op in ACCESS_CHAINS and (base := pointers.get(operands[2])):
+            types = base.types
+            for index in operands[3:]:
+                kind, parts = module.types.get(types[-1], (None, ()))
+                if not parts:
+                    break
+                types += (parts[number_of(module, index) if kind == Op.TYPE_STRUCT else 0],)
+            else:
+                pointers[operands[1]] = Pointer(base.variable, base.indices + operands[3:], types)
+    return pointers
+
+
+def number_of(module: Module, constant: int) -> int:
+    """A null constant has no operand."""
+    return (*module.constants[constant][1].operands, 0)[0]

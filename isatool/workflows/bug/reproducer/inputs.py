@@ -22,14 +22,14 @@ PERIOD = 65_521
 
 class Inputs(NamedTuple):
     paths: dict[str, str]
-    """By array."""
+    """Maps each array to the file that fills it."""
     files: dict[str, bytes]
     exact: bool
     """False when some random values repeat, where the case's do not."""
 
 
 def inputs_of(side: Side, prefer_exact: bool) -> Inputs:
-    """An InputError if they are too large to attach."""
+    """Raises InputError if the inputs are too large to attach."""
     if prefer_exact:
         with suppress(InputError):
             return _inputs(side, repeat_noise=False)

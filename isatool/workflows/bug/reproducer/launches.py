@@ -1,26 +1,98 @@
-"""The part of a reproducer that runs the case: its arrays, and its dispatches with their arguments."""
+"""A reproducer's kernels, arrays and dispatches. The run's files are used before any compiler."""
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
-from isatool.apis.reproducer import FOLDER, Built, HostKernel, host_of, string, word
+from isatool.apis.reproducer import FOLDER, HostCode, HostKernel, host_of, string, word
+from isatool.base.run_folder import damaged, read_run_bytes
 from isatool.case.binding import bind, dispatch_of, group_size_of
-from isatool.case.interface import ParameterKind
+from isatool.case.build_options import BuildOptions
+from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, Case
 from isatool.case.steps import bound_memories
+from isatool.case.variant import read_variant, variant_of
+from isatool.engine.reflection import interface_of
+from isatool.languages.protocol import front_end_of
+from isatool.languages.spirv.front_end import shader_from
 from isatool.report.issue.blame import failed_checks
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
+from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bug.reproducer.inputs import inputs_of
-from isatool.workflows.bug.reproducer.kernels import LISTED, SavedKernels
+
+LISTED = "kernel"
+"""The variable of the kernel whose listing is compared."""
+
+
+def listed_code(run: Comparison, name: SideName, folder: Path, case: Case | None) -> Any:
+    """Loads the listed kernel with no compiler, since the options in run.json are not vetted."""
+    build, files = run.sides[name].build, run.sides[name].files
+    source = folder / files.source
+    options = BuildOptions(
+        defines=build.defines,
+        include_dirs=tuple(folder / each for each in build.include_dirs),
+        spec=build.spec,
+        simd=build.simd,
+        robust=build.robust,
+        cl_options=build.cl_options,
+    )
+    if case is not None:
+        source, options = case.sides[name].source, case.sides[name].options
+    options = replace(options, entry=build.entry or "main")
+    if files.spirv:
+        return shader_from(read_run_bytes(folder, files.spirv), "", options, files.spirv)
+    return front_end_of(source).load(read_variant(source, options), DEFAULT_DEADLINE)
+
+
+@dataclass
+class SavedKernels:
+    run: Comparison
+    folder: Path
+    case: Case
+    sized: Case
+    """The case at the sizes that are to be reproduced."""
+
+    def is_listed(self, name: SideName, index: int) -> bool:
+        launch, listed = self.sized.sides[name].launches[index], self.case.sides[name]
+        return (launch.source, launch.options) == (listed.source, listed.options)
+
+    def code(self, name: SideName, index: int) -> Any:
+        if self.is_listed(name, index):
+            return listed_code(self.run, name, self.folder, self.case)
+        launch = self.sized.sides[name].launches[index]
+        return front_end_of(launch.source).load(variant_of(launch), DEFAULT_DEADLINE)
+
+    def interface(self, name: SideName, index: int) -> KernelInterface:
+        launch = self.sized.sides[name].launches[index]
+        known = front_end_of(launch.source).interface_of(self.code(name, index))
+        return known or self._saved(name, index) or interface_of(variant_of(launch), DEFAULT_DEADLINE)
+
+    def _saved(self, name: SideName, index: int) -> KernelInterface | None:
+        side, execution = self.run.sides[name], self.run.execution
+        if side.files.interfaces is None or execution is None:
+            return None
+        try:
+            content = read_run_bytes(self.folder, side.files.interfaces)
+            saved = msgspec.json.decode(content, type=list[KernelInterface])[index]
+        except (msgspec.DecodeError, IndexError):
+            raise damaged(self.folder, f"{side.files.interfaces} does not fit its case") from None
+        if saved.workgroup_size is None or execution.parameters == self.sized.parameters:
+            return saved
+        # It ran at a CPU's sizes, on which the size of its workgroup may depend.
+        return (
+            replace(saved, workgroup_size=side.build.workgroup_size) if self.is_listed(name, index) else None
+        )
 
 
 class Launches(NamedTuple):
-    built: Built
+    built: HostCode
     exact_inputs: bool
 
 
@@ -33,7 +105,7 @@ def launches_of(case: Case, name: SideName, run: Comparison, folder: Path) -> La
     inputs = inputs_of(side, prefer_exact=bool(failures))
     memories = {array: f"m{index}_{word(array)}" for index, array in enumerate(side.arrays)}
     uses: dict[str, set[ParameterKind]] = defaultdict(set)
-    built, calls = Built([], [], dict(inputs.files)), list[str]()
+    built, calls = HostCode([], [], dict(inputs.files)), list[str]()
     for index, launch in enumerate(side.launches):
         variable, interface = LISTED, kernels.interface(name, index)
         if not kernels.is_listed(name, index):

@@ -4,10 +4,10 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from isatool.apis.reproducer import FOLDER, SHARED_HEADER, Built, HostKernel, host_of, relative_to_run
+from isatool.apis.reproducer import FOLDER, SHARED_HEADER, HostCode, HostKernel, host_of, relative_to_run
 from isatool.base.errors import IsatoolError
 from isatool.case.model import Case
-from isatool.compilers.intel.igc import as_the_driver
+from isatool.compilers.intel.igc import runtime_flags
 from isatool.compilers.targets import find_target
 from isatool.report.issue.model import Steps
 from isatool.report.issue.steps import assignments
@@ -15,8 +15,7 @@ from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
 from isatool.workflows.bug.reproducer.inputs import PERIOD
-from isatool.workflows.bug.reproducer.kernels import LISTED, listed_code
-from isatool.workflows.bug.reproducer.launches import Launches, launches_of
+from isatool.workflows.bug.reproducer.launches import LISTED, Launches, launches_of, listed_code
 from isatool.workflows.compare.saved import offline_toolchain
 
 
@@ -29,10 +28,8 @@ class Reproducer(NamedTuple):
 def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None) -> Reproducer:
     """`folder` holds the run. With no `case`, or one with no sizes, the program only builds the kernel."""
     build, stem = run.sides[name].build, f"{FOLDER}/{name}"
-    host, listed = (
-        host_of(build.api),
-        HostKernel(LISTED, build.entry or "main", listed_code(run, name, folder, case)),
-    )
+    host = host_of(build.api)
+    listed = HostKernel(LISTED, build.entry or "main", listed_code(run, name, folder, case))
     built, launches, notes = host.build(listed, stem, folder), None, []
     if case is not None and case.runnable:
         try:
@@ -45,8 +42,8 @@ def reproducer(run: Comparison, name: SideName, folder: Path, case: Case | None)
         dumping = assignments(_dump_variables(name, build, by_igc=dialect == "iga"))
         dump = f"{dumping}./{name}{' --build-only' if launches else ''}"
         if dialect == "iga" and build.target:
-            first_series = offline_toolchain(build).startswith("igc-1.")
-            flags = as_the_driver(find_target(build.target), first_series)
+            igc1 = offline_toolchain(build).startswith("igc-1.")
+            flags = runtime_flags(find_target(build.target), igc1)
             options = relative_to_run(listed.code.options, folder)
             offline = dumping + shlex.join(
                 ["ocloc", "compile", "-file", f"{stem}.cl", *flags, "-options", options]
@@ -77,11 +74,11 @@ def _dump_variables(name: SideName, build: Build, by_igc: bool) -> dict[str, str
     return build.variables | hooks
 
 
-def _main(usage: str, header: str, built: Built, launches: Launches | None) -> str:
+def _main(usage: str, header: str, built: HostCode, launches: Launches | None) -> str:
     comments = [f"In the archive's top folder: {usage}"]
     if launches:
-        stop = Built([], ['if (argc > 1 && !strcmp(argv[1], "--build-only")) return 0;', ""], {})
-        built = built.followed_by(stop).followed_by(launches.built).followed_by(Built([], ["run();"], {}))
+        stop = HostCode([], ['if (argc > 1 && !strcmp(argv[1], "--build-only")) return 0;', ""], {})
+        built = built.followed_by(stop).followed_by(launches.built).followed_by(HostCode([], ["run();"], {}))
         if not launches.exact_inputs:
             comments.append(f"To keep the archive small, large random inputs repeat after {PERIOD} elements.")
     body = [*dict.fromkeys(built.before), "open_device();", *built.statements]

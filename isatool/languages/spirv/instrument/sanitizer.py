@@ -1,4 +1,4 @@
-"""A shader that reports overruns, races and cut loops in one more buffer."""
+"""A shader that reports overruns, races and truncated loops in an extra buffer."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from isatool.languages.protocol import ALWAYS_ZERO, FIRST_OVERRUN, LOOPS_CUT, In
 from isatool.languages.spirv.instrument.bounds import check_bounds
 from isatool.languages.spirv.instrument.races import RaceCheck
 from isatool.languages.spirv.instrument.rewriter import Rewriter
-from isatool.languages.spirv.module import Decoration, Instruction, Op, Storage
+from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, Storage
 from isatool.languages.spirv.shader import Shader
 
 # More than a compiler peels off a loop.
@@ -17,7 +17,7 @@ _TEST_PASSES = 8
 
 
 def instrumented_shader(shader: Shader, sizes: Mapping[Place, Sequence[int]] | None) -> Instrumented[Shader]:
-    """`sizes` has the bytes behind each storage buffer's descriptors. With None, only loops are watched."""
+    """`sizes` has the bytes behind each storage buffer. With None, only the loop cap is checked."""
     spirv, interface = Rewriter(shader.spirv), shader.interface
     taken = {each.binding for each in interface.parameters if each.set == 0}
     report = _Report(spirv, binding=min(set(range(len(taken) + 1)) - taken))
@@ -80,7 +80,7 @@ def _renamed(spirv: Rewriter, function: int) -> int:
         i for i, each in enumerate(spirv.code) if each.op == Op.FUNCTION and each.operands[1] == function
     )
     result, _, *rest = spirv.code[at].operands
-    spirv.code[at] = Instruction(Op.FUNCTION, (result, renamed := spirv.new_id(), *rest))
+    spirv.code[at] = SpvInstruction(Op.FUNCTION, (result, renamed := spirv.new_id(), *rest))
     return renamed
 
 
