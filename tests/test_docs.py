@@ -20,9 +20,6 @@ from typer.main import get_command
 import isatool
 from isatool.cli.app import app
 
-pytestmark = pytest.mark.slow
-
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
@@ -41,6 +38,15 @@ void main() {
   y[i] = 0.5 * (x[i] + x[min(i + 1, n - 1)]);
 }
 """,
+}
+SHORTCUTS = {
+    # `uv run` has already happened: it started these tests.
+    "uv run pytest": "true",
+    "uv run ": "",
+    # No page quotes a time, so there is no need to sample for long.
+    "isatool (compare|probe(?! read)) ([^#\n]*)": r"isatool \1 \2 --max-time 0.005 ",
+    # A sweep runs its winner at the case's own size, which takes a CPU driver 20 s.
+    "isatool sweep matmul": r"\g<0> -D N=512",
 }
 
 
@@ -64,6 +70,7 @@ def pages_with(*languages):
     return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, *languages)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", pages_with("sh", "python"))
 def test_the_commands_work(page, tmp_path):
     for name, text in EXAMPLES.items():
@@ -79,8 +86,9 @@ def test_the_commands_work(page, tmp_path):
             quoted = [words(part) for part in re.split(r"\n|\.\.\.", block.content)]
             missing += [(part, printed) for part in quoted if part not in printed]
             continue
-        # `uv run` has already happened: it started these tests.
-        script = block.content.replace("uv run pytest", "true").replace("uv run ", "")
+        script = block.content
+        for pattern, replacement in SHORTCUTS.items():
+            script = re.sub(pattern, replacement, script)
         program = ["bash", "-eo", "pipefail"] if block.info == "sh" else [sys.executable]
         done = subprocess.run([*program, "-c", script], cwd=tmp_path, env=variables, capture_output=True)
         assert done.returncode == 0, f"line {block.map[0] + 1}: {done.stderr.decode()}"
@@ -90,16 +98,18 @@ def test_the_commands_work(page, tmp_path):
     assert missing == []
 
 
-@pytest.mark.parametrize("page", pages_with("console", "yaml"))
-def test_the_other_commands_have_real_names_and_options(page):
-    text = "".join(block.content for block in blocks(page, "console", "yaml")).replace("\\\n", " ")
-    for line in re.findall(r"(?:^|\$|\||&&|uv run) *isatool +([^\n'&]*)", text, re.MULTILINE):
-        command, given = get_command(app), shlex.split(line, comments=True)
+def test_the_other_commands_have_real_names_and_options():
+    text = "".join(block.content for page in PAGES for block in blocks(page, "console", "yaml"))
+    lines = re.findall(r"(?:^|\$|\||&&|uv run) *isatool +([^\n'&]*)", text.replace("\\\n", " "), re.MULTILINE)
+    assert lines
+    root = get_command(app)
+    for line in lines:
+        command, given = root, shlex.split(line, comments=True)
         while given and given[0] in getattr(command, "commands", {}):
             command = command.commands[given.pop(0)]
         known = {name for parameter in command.params for name in parameter.opts}
         used = {word.partition("=")[0] for word in given[: [*given, "--"].index("--")] if word[:2] == "--"}
-        assert command.name != get_command(app).name, line
+        assert command is not root, line
         assert used <= known, line
 
 
@@ -129,6 +139,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
 
 
+@pytest.mark.slow
 def test_the_example_case_runs(tmp_path):
     for folder in ("shaders", "cl_kernels"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -5,6 +5,7 @@ import pytest
 
 from isatool.base.run_folder import seal
 from isatool.case.build_options import BuildOptions
+from isatool.measure.plan import Plan
 from isatool.results.encoding import to_json
 from isatool.results.saved_run import load_run
 from isatool.workflows.compare.run import compare
@@ -14,7 +15,8 @@ from isatool.workflows.compare.run import compare
 def saved_matmul(tmp_path_factory):
     """IGC 1.0 against Mesa 22.3, verified and timed on the CPU drivers."""
     folder = tmp_path_factory.mktemp("matmul") / "run"
-    compare("matmul", device="cpu", options=BuildOptions(defines={"N": "64"}), out=folder)
+    options = BuildOptions(defines={"N": "64"})
+    compare("matmul", device="cpu", options=options, plan=Plan(max_seconds=0.1), out=folder)
     return folder
 
 

@@ -1,6 +1,7 @@
 """Saved runs and archives as input, also from a stranger."""
 
 import json
+import re
 import stat
 import zipfile
 from pathlib import Path
@@ -75,7 +76,8 @@ def test_nothing_is_overwritten_and_equal_runs_give_equal_archives(matmul, tmp_p
 def test_another_compiler_is_not_a_reproduction(matmul, tmp_path):
     found = compare(matmul, right="mesa-25.0", out=tmp_path / "again").reproduction
     assert (found.same, found.sides["left"].same, found.sides["right"].same) == (False, True, False)
-    assert "from mesa-22.3, version 22.3.6; this one is from mesa-25.0" in found.summary
+    assert found.sides["right"].saved_version == "22.3.6"
+    assert re.search("mesa-22.3.*mesa-25.0", " ".join(found.sides["right"].differences))
 
 
 def test_one_changed_register_is_not_a_reproduction(matmul, tmp_path):
@@ -97,14 +99,13 @@ def test_a_run_on_a_systems_gpu_is_reproduced_by_the_nearest_toolchains(matmul, 
     for toolchain in ("igc-1.0", "mesa-22.3"):
         rewrite(matmul / "matmul.toml", toolchain, "system")
     written = bug(matmul)
-    assert "takes the nearest packaged igc-1.0 and mesa-22.3" in written.text
+    assert re.search("nearest.*igc-1.0.*mesa-22.3", written.text)
     for saved in (matmul, written.archive):
-        found = compare(saved, out=tmp_path / "again").reproduction
-        assert found.same
-        assert (
-            "from the system's driver, version Mesa 23.0.4-0ubuntu1; this one is from mesa-22.3"
-            in found.summary
-        )
+        again = compare(saved, out=tmp_path / "again")
+        assert again.reproduction.same
+        assert [side.build.toolchain for side in again.sides.values()] == ["igc-1.0", "mesa-22.3"]
+        assert again.reproduction.sides["right"].saved_version == "Mesa 23.0.4-0ubuntu1"
+        assert re.search("system.*mesa-22.3", again.reproduction.summary)
 
 
 def test_a_run_through_the_real_driver_on_a_present_gpu(monkeypatch, tmp_path):
@@ -119,10 +120,10 @@ def test_a_run_through_the_real_driver_on_a_present_gpu(monkeypatch, tmp_path):
     assert run.sides["right"].build.toolchain == "system"
     written = bug(tmp_path / "run")
     assert (written.claim, written.side) == ("failure", None)
-    found = compare(written.archive, out=tmp_path / "again").reproduction
-    assert found.same
-    assert "this one is from mesa-25.0" in found.summary
-    assert "this one offline for dg2" in found.summary
+    again = compare(written.archive, out=tmp_path / "again")
+    build = again.sides["right"].build
+    assert (again.reproduction.same, build.toolchain, build.target) == (True, "mesa-25.0", "dg2")
+    assert re.search("mesa-25.0.*offline.*dg2", again.reproduction.summary)
 
 
 @pytest.mark.parametrize(
@@ -213,7 +214,7 @@ def test_a_link_in_a_run_folder_is_not_packed(matmul, tmp_path):
     (tmp_path / "private").write_text("key")
     (matmul / "sources/1/notes.h").symlink_to(tmp_path / "private")
     seal(matmul)
-    with pytest.raises(InputError, match="outside the run folder"):
+    with pytest.raises(InputError, match=r"notes.h.*outside"):
         bug(matmul)
 
 

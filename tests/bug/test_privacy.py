@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from isatool.base.run_folder import seal
 from isatool.case.build_options import BuildOptions
 from isatool.languages.spirv.front_end import to_spirv
+from isatool.measure.plan import Plan
 from isatool.toolchain.cache import cache_root
 from isatool.workflows.bug.privacy import HOST, USER, Scrubber, code_of
 from isatool.workflows.bug.run import bug
@@ -75,7 +76,9 @@ def test_no_planted_name_gets_in(become, write_case, edit_run, contents, monkeyp
         with_debug_text(to_spirv(path.parent / "k.comp", BuildOptions()), home)
     )
     path.write_text(path.read_text().replace("k.comp", "k.spv"))
-    folder = Path(compare(path, device="cpu", right="mesa-25.0", out=home / "run").folder)
+    folder = Path(
+        compare(path, device="cpu", right="mesa-25.0", plan=Plan(max_seconds=0.02), out=home / "run").folder
+    )
 
     def plant(run):
         run.host.kernel = "6.8.0-zelda+"
@@ -105,7 +108,8 @@ def test_no_planted_name_gets_in(become, write_case, edit_run, contents, monkeyp
         }
     again = compare(written.archive, out=home / "again").reproduction
     assert again.same
-    assert "from an own build, version 25.0" in again.summary
+    assert again.sides["right"].saved_version.startswith("25.0")
+    assert "own build" in again.summary
 
 
 def test_paths_in_a_debug_build_go_though_another_user_made_the_run(write_case, contents, tmp_path):
@@ -181,7 +185,7 @@ def test_a_name_in_the_code_stays_and_is_pointed_out(become, write_case, tmp_pat
     become("zelda", "hyrule")
     opencl = "kernel void k(global float *zelda_data) { zelda_data[0] = 1; }"
     compare(write_case(opencl=opencl, glsl=GLSL), out=tmp_path / "run")
-    assert any("'zelda' is still in sources/1/k.cl" in note for note in bug(tmp_path / "run").notes)
+    assert any("'zelda'" in note and "sources/1/k.cl" in note for note in bug(tmp_path / "run").notes)
 
 
 @pytest.mark.parametrize(

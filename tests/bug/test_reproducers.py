@@ -82,6 +82,7 @@ def sizes(**parameters):
 def follow(run_folder, tmp_path):
     """Checks each program's listing, and gives what they print on a CPU."""
     written = bug(run_folder)
+    assert "# runs it" in written.text
     assert not [note for note in written.notes if "does not run" in note]
     maintainer, printed = Maintainer(written, tmp_path / "maintainer"), []
     for name, side in load_run(run_folder).sides.items():
@@ -146,7 +147,7 @@ def test_a_compilers_variable_is_in_the_commands(tmp_path, monkeypatch):
     assert "SIMD8 shader" in maintainer.dump("right", run.sides["right"].build)
     again = compare(written.archive, out=tmp_path / "again").reproduction
     assert not again.sides["right"].same
-    assert "Only the saved right build had INTEL_SIMD_DEBUG=cs8" in again.summary
+    assert any("INTEL_SIMD_DEBUG=cs8" in each for each in again.sides["right"].differences)
 
 
 def test_results_that_differ_are_shown_where_they_first_do(write_case, tmp_path):
@@ -211,9 +212,9 @@ def test_inputs_are_measured_before_they_are_made(write_case):
     huge = 'shape = "2**29"'
     assert inputs_of(huge, f'{huge}, fill = "pi / 2"', f"{huge}, output = true") == [inputs.PERIOD, 1, 1]
     assert inputs_of('shape = [2048, 4096], fill = "arange(4096)"') == [2**23]
-    with pytest.raises(InputError, match=r"more than 64 MiB$"):
+    with pytest.raises(InputError, match=r"64 MiB$"):
         inputs_of('shape = [2049, 4096], fill = "arange(4096)"')
-    with pytest.raises(InputError, match="more than 16 MiB in an archive"):
+    with pytest.raises(InputError, match="16 MiB"):
         inputs_of('shape = 2_300_000, fill = "sin(arange(2_300_000))"')
 
 
@@ -221,7 +222,7 @@ def test_inputs_too_large_to_attach_leave_a_program_that_builds(matmul, monkeypa
     monkeypatch.setattr(inputs, "MOST_PACKED_BYTES", 1000)
     written = bug(matmul)
     assert "# runs it" not in written.text
-    assert any("reproduce/right.c builds its kernel, but does not run it" in note for note in written.notes)
+    assert any("reproduce/right.c" in note and "does not run" in note for note in written.notes)
 
 
 def test_structure_types_are_spelt_as_in_the_header():

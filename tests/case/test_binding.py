@@ -42,14 +42,14 @@ def test_a_launch_maps_before_names(side_with):
 
 
 def test_names_that_differ_only_in_case_stay_apart(side_with):
-    with pytest.raises(InputError, match="takes the number N, which"):
+    with pytest.raises(InputError, match="number N,"):
         bound(side_with("n = 3"), scalar("n"), scalar("N"))
 
 
 def test_a_mapping_that_no_kernel_takes_is_a_typo(side_with):
     side = side_with(BUFFERS, launch="arguments = { sorce = 'b' }")
     require_known_mappings([(side, [interface(buffer("source"))]), (side, [interface(buffer("sorce"))])])
-    with pytest.raises(InputError, match="Did you mean 'source'"):
+    with pytest.raises(InputError, match="mean 'source'"):
         require_known_mappings([(side, [interface(buffer("source"))])])
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from isatool.base.errors import InputError
+from isatool.base.errors import InputError, TooLarge
 from isatool.case import host_memory
 from isatool.case.array_expression import ArrayInterpreter
 from isatool.case.expression import number
@@ -113,9 +113,9 @@ def test_too_much_is_refused_before_it_is_made(text):
 def test_a_step_that_the_machine_has_no_room_for_is_refused(monkeypatch):
     monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 2**25)
     assert array("sum(arange(2**22))") == 2**21 * (2**22 - 1)
-    with pytest.raises(InputError, match="of memory to spare"):
+    with pytest.raises(TooLarge):
         array("arange(2**22 + 1)")
-    with pytest.raises(InputError, match="of memory to spare"):
+    with pytest.raises(TooLarge):
         ArrayInterpreter({"narrow": np.zeros(2**22 + 1, np.int8)}).array("sum(narrow)", "key")
 
 
@@ -138,3 +138,8 @@ LEAVES = st.sampled_from(["x", "k", "N", "0", "-1", "0.5", "nan", "2**70", "None
 def test_any_expression_gives_numbers_or_an_input_error(text):
     with contextlib.suppress(InputError):
         assert array(text).dtype.kind in "fiu"
+
+
+@pytest.mark.xfail(raises=AttributeError, strict=True, reason="A list is not made an array first.")
+def test_a_list_can_be_correlated():
+    assert array("correlate([1, 2, 3], [1, 1])").tolist() == [3, 5]

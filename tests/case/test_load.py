@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from isatool.base.errors import InputError
@@ -121,7 +121,7 @@ def test_a_newer_format_is_refused_before_its_keys_are_judged(tmp_path):
 
 
 def test_a_misspelt_name_suggests_a_bundled_case():
-    with pytest.raises(InputError, match="Did you mean 'matmul'"):
+    with pytest.raises(InputError, match="mean 'matmul'"):
         load_case("matmull")
 
 
@@ -159,12 +159,21 @@ VALUES = [
 ]
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.sampled_from(["[arguments.x]", "[launch]", "[left.launch]", "[parameters]", "[right.arguments.x]"]),
-    st.dictionaries(st.sampled_from(KEYS.split()), st.sampled_from(VALUES), max_size=4),
-)
-def test_any_table_loads_or_gets_an_input_error(write_case, heading, table):
-    path = write_case("\n".join([heading, *(f"{key} = {value}" for key, value in table.items())]))
-    with contextlib.suppress(InputError):
-        assert load_case(path).sides.keys() == {"left", "right"}
+def test_any_table_loads_or_gets_an_input_error(write_case):
+    accepted = []
+
+    @settings(max_examples=200)
+    @given(
+        st.sampled_from(
+            ["[arguments.x]", "[launch]", "[left.launch]", "[parameters]", "[right.arguments.x]"]
+        ),
+        st.dictionaries(st.sampled_from(KEYS.split()), st.sampled_from(VALUES), max_size=4),
+    )
+    def attempt(heading, table):
+        path = write_case("\n".join([heading, *(f"{key} = {value}" for key, value in table.items())]))
+        with contextlib.suppress(InputError):
+            assert load_case(path).sides.keys() == {"left", "right"}
+            accepted.append(table)
+
+    attempt()
+    assert any(accepted)

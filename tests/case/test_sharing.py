@@ -115,7 +115,7 @@ def test_a_confined_case_cannot_reach_outside(write_case, tmp_path, parts, sourc
     (tmp_path / "case" / "k.cl").write_text(source)
     path = write_case(**parts)
     load_case(path)
-    with pytest.raises(InputError, match="refused in a case from someone else"):
+    with pytest.raises(InputError, match="refused"):
         load_case(path, confined=True)
 
 

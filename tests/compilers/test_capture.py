@@ -178,7 +178,7 @@ def test_a_program_that_compiles_nothing_keeps_its_input_and_output(tmp_path):
 def test_a_program_that_is_not_there(cli):
     done = cli("capture", "--", "./nothing")
     assert done.returncode == 2
-    assert "Cannot run ./nothing: there is no such program" in done.stderr
+    assert "./nothing" in done.stderr
 
 
 class Printed(str):

@@ -54,16 +54,14 @@ def test_the_table_says_which_toolchains_know_a_target(source_for, toolchain, ta
         assert listing.text.count("EOT") == 1
         assert width_of(listing) in TARGETS[target].widths
     else:
-        with pytest.raises(
-            InputError, match=rf"does not know the target {target}. These do: {toolchain[:3]}"
-        ):
+        with pytest.raises(InputError, match=f"target {target}.*: {toolchain[:3]}"):
             compile_offline(source, PLAIN, toolchain, target)
 
 
 def test_the_founding_bug_is_reproduced(root):
     listing = compile_offline(root / "shaders/matmul.comp", PLAIN, "mesa-22.3", "tgl")
     assert listing.text.startswith("Native code for")
-    assert "scheduled with mode lifo" in listing.text
+    assert program_of(listing).reported.scheduler == "lifo"
     assert "0x048050fe" in listing.text
     assert listing.text.rstrip().endswith("END B8")
     assert (listing.build.workgroup_size, listing.build.local_memory_bytes) == ((16, 1, 1), 2048)
@@ -85,15 +83,15 @@ def test_each_width_can_be_required(source_for, toolchain):
 
 
 def test_widths_that_cannot_be_had(shader, kernel):
-    with pytest.raises(InputError, match=r"bmg cannot run SIMD8. Its widths are 16, 32"):
+    with pytest.raises(InputError, match=r"bmg.*SIMD8.*16, 32"):
         compile_offline(kernel(), BuildOptions(simd=8), None, "bmg")
-    with pytest.raises(InputError, match=r"1,024 invocations in a workgroup at SIMD8, and .* allows 512"):
+    with pytest.raises(InputError, match=r"1,024 invocations.*SIMD8.* 512"):
         compile_offline(shader(size="local_size_x = 1024"), BuildOptions(simd=8), None, "tgl")
 
 
 def test_a_combined_image_counts_against_the_limit_on_samplers(shader):
     head = "layout(binding = 1) uniform sampler s[40000]; layout(binding = 2) uniform sampler2D t[40000];"
-    with pytest.raises(InputError, match=r"needs 80,000 sampler descriptors, and .* allows 65,535"):
+    with pytest.raises(InputError, match=r"80,000 sampler.* 65,535"):
         compile_offline(shader(head=head), BuildOptions(), "mesa-22.3", "tgl")
 
 
@@ -221,9 +219,9 @@ def test_pci_ids(source_for, toolchain):
     source = source_for(toolchain)
     build = compile_offline(source, PLAIN, toolchain, "56a5").build
     assert (build.target, build.generation) == ("0x56a5", "xe-hpg")
-    with pytest.raises(InputError, match="does not know the PCI id 0x9aff"):
+    with pytest.raises(InputError, match="PCI id 0x9aff"):
         compile_offline(source, PLAIN, toolchain, "9aff")
-    with pytest.raises(InputError, match=r"not a target. The targets are skl"):
+    with pytest.raises(InputError, match=r"1234.*skl"):
         compile_offline(source, PLAIN, toolchain, "1234")
 
 

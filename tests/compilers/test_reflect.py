@@ -146,14 +146,14 @@ def test_each_entry_point_has_only_the_resources_that_it_reaches():
     )
     two = reflect(spirv, BuildOptions(entry="two"))
     assert (two.workgroup_size, [parameter.name for parameter in two.parameters]) == ((4, 4, 1), ["b"])
-    with pytest.raises(InputError, match=r"several kernels. Choose with --entry: one, two"):
+    with pytest.raises(InputError, match="--entry: one, two"):
         reflect(spirv, PLAIN)
 
 
 def test_a_type_that_contains_itself_is_refused():
     head = [(14, 0, 1), (15, 5, 1, "one"), (16, 1, 17, 1, 1, 1), (71, 20, 33, 0)]
     spirv = module(*head, (30, 10, 10), (32, 11, 12, 10), (59, 11, 20, 12), *function(1))
-    with pytest.raises(InputError, match="nest more than 64 deep"):
+    with pytest.raises(InputError, match="64 deep"):
         reflect(spirv, PLAIN)
 
 
@@ -177,7 +177,7 @@ def test_a_block_may_reach_its_limits_but_not_pass_them(at_limit, past_it, messa
 
 
 def test_kinds_cannot_share_a_binding(shader):
-    with pytest.raises(InputError, match="both are at set 0, binding 0"):
+    with pytest.raises(InputError, match="set 0, binding 0"):
         load_shader(shader("x[i] = u;", "layout(binding = 0) uniform U { float u; };"), PLAIN)
 
 
@@ -207,16 +207,23 @@ def test_a_module_that_is_cut_short_is_refused(resources, data):
         reflect(resources.spirv[: data.draw(st.integers(0, len(resources.spirv) - 1))], PLAIN)
 
 
-@settings(max_examples=400)
-@given(st.randoms(use_true_random=True))
-def test_a_damaged_module_gives_a_sound_interface_or_an_input_error(resources, random):
-    words = list(struct.unpack(f"<{len(resources.spirv) // 4}I", resources.spirv))
-    for _ in range(random.randint(1, 4)):
-        at = random.randrange(len(words) * 2 // 3)
-        words[at] = random.choice(
-            [0, 2**32 - 1, random.randrange(300), words[at] ^ 1 << random.randrange(32)]
-        )
-    with suppress(InputError):
-        interface = reflect(struct.pack(f"<{len(words)}I", *words), PLAIN)
-        assert min(interface.workgroup_size) >= 1
-        assert interface.push_constant_bytes % 4 == 0
+def test_a_damaged_module_gives_a_sound_interface_or_an_input_error(resources):
+    accepted = []
+
+    @settings(max_examples=400)
+    @given(st.randoms(use_true_random=True))
+    def attempt(random):
+        words = list(struct.unpack(f"<{len(resources.spirv) // 4}I", resources.spirv))
+        for _ in range(random.randint(1, 4)):
+            at = random.randrange(len(words) * 2 // 3)
+            words[at] = random.choice(
+                [0, 2**32 - 1, random.randrange(300), words[at] ^ 1 << random.randrange(32)]
+            )
+        with suppress(InputError):
+            interface = reflect(struct.pack(f"<{len(words)}I", *words), PLAIN)
+            assert min(interface.workgroup_size) >= 1
+            assert interface.push_constant_bytes % 4 == 0
+            accepted.append(interface)
+
+    attempt()
+    assert accepted

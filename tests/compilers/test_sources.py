@@ -109,5 +109,5 @@ def test_cl_options_reach_the_compiler_with_folders_relative_to_ours(kernel, wri
     )
     with pytest.raises(CompileError, match="no-such-option"):
         text_of(kernel(), cl_options="-no-such-option")
-    with pytest.raises(InputError, match="Cannot read the OpenCL options"):
+    with pytest.raises(InputError, match="OpenCL options"):
         text_of(kernel(), cl_options='-D"A')

@@ -53,7 +53,7 @@ def test_a_new_case_runs_as_written_and_overwrites_nothing(cli, tmp_path):
 
     done = cli("time", "saxpy-2.toml", "-D", "SIZE=256", "--device", "cpu", "--max-time", "0.05")
     assert done.returncode == 0, done.stderr
-    assert "Verified: on the output y, the sides agree" in done.stdout
+    assert "Verified:" in done.stdout
     assert "No verdict" in done.stdout
 
 

@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 from isatool.base.errors import InputError
-from isatool.base.registry import KERNEL_APIS
 from isatool.engine.devices import discovery
 from isatool.engine.devices.discovery import DeviceAccess, Inventory, devices_in
 from isatool.engine.devices.placement import choose
@@ -25,7 +24,8 @@ def test_a_broken_driver_is_reported_and_hides_no_other(monkeypatch, tmp_path):
     inventory = Inventory(60)
     chosen = choose(inventory, ["vulkan"], None, allow_cpu=True)
     assert inventory.found[chosen["vulkan"]].device.private
-    assert "The system's Vulkan drivers cannot be used" in inventory.problems[0]
+    (problem,) = inventory.problems
+    assert "Vulkan" in problem
 
 
 def test_a_machine_with_a_gpu_fetches_no_cpu_driver_even_for_a_typo(monkeypatch):
@@ -38,6 +38,6 @@ def test_a_machine_with_a_gpu_fetches_no_cpu_driver_even_for_a_typo(monkeypatch)
 
     monkeypatch.setattr(discovery, "_system_devices", gpus)
     monkeypatch.setattr(components, "ensure", lambda *names: pytest.fail(f"fetched {names}"))
-    assert choose(Inventory(60), KERNEL_APIS, None, allow_cpu=True) == {"opencl": 0, "vulkan": 3}
+    assert choose(Inventory(60), ["opencl", "vulkan"], None, allow_cpu=True) == {"opencl": 0, "vulkan": 3}
     with pytest.raises(InputError, match=r"Found: RTX 4090 \(OpenCL\)"):
-        choose(Inventory(60), KERNEL_APIS, "4080", allow_cpu=True)
+        choose(Inventory(60), ["opencl", "vulkan"], "4080", allow_cpu=True)

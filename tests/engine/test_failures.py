@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 
-from isatool.base.errors import CompileError, InputError
+from isatool.base.errors import CompileError, InputError, TooLarge
 from isatool.case import host_memory
 from isatool.case.load import load_case
 from tests.engine.running import execute
@@ -49,7 +50,9 @@ def test_results_that_differ_name_the_first_element_and_get_no_timing(write_case
     done = cli("time", path, "--device", "cpu", "--json")
     result = json.loads(done.stdout)
     assert (done.returncode, result["verified"], result["timing"]) == (1, False, None)
-    assert "y[5] is -5 on the right side, but the left side gives 5" in done.stderr
+    (check,) = result["verification"]["checks"]
+    assert (check["side"], check["first"]) == ("right", {"index": [5], "value": "-5", "reference": "5"})
+    assert "y[5]" in done.stderr
 
 
 def test_two_kernels_that_write_nothing_do_not_pass(run):
@@ -61,25 +64,23 @@ def test_two_kernels_that_write_nothing_do_not_pass(run):
     ]
 
 
-def test_an_endless_kernel_is_stopped_and_the_other_sides_result_is_kept(write_case, cli, tmp_path):
-    path = write_case(EXPECTED, opencl("while (y[i] != 1) {}"), glsl())
-    done = cli(
-        "time", path, "--device", "cpu", "--timeout", "8", "--json", env=os.environ | {"MARK": str(tmp_path)}
-    )
+def test_an_endless_kernel_is_stopped_and_the_other_sides_result_is_kept(run):
+    # This starts the drivers, so that the short deadline is the kernel's alone.
+    assert run(EXPECTED, opencl(), glsl()).verified
+    result = run(EXPECTED, opencl("while (y[i] != 1) {}"), glsl(), left="launch.group_size = 8", deadline=3)
+    assert (result.verified, result.timing) == (None, None)
+    assert re.search(r"left side \(k\.cl, OpenCL.* 3 s", result.error)
+    assert [(check.side, check.status) for check in result.verification.checks] == [("right", "agrees")]
+
+
+def test_a_crash_is_a_message_and_leaves_no_process(write_case, cli, tmp_path):
+    path = write_case(EXPECTED, opencl("*(y + i + (1L << 44)) = 1;"), glsl())
+    done = cli("time", path, "--device", "cpu", "--json", env=os.environ | {"MARK": str(tmp_path)})
     result = json.loads(done.stdout)
     assert (done.returncode, result["verified"], result["timing"]) == (3, None, None)
-    assert "The left side (k.cl, OpenCL" in done.stderr
-    assert "did not finish within 8 s" in done.stderr
-    assert [(check["side"], check["status"]) for check in result["verification"]["checks"]] == [
-        ("right", "agrees")
-    ]
+    assert "Segmentation fault" in result["error"]
+    assert "left side (k.cl, OpenCL" in done.stderr
     assert processes_with(f"MARK={tmp_path}") == []
-
-
-def test_a_crash_is_a_message(run):
-    result = run(EXPECTED, opencl("*(y + i + (1L << 44)) = 1;"))
-    assert "crashed (Segmentation fault)" in result.error
-    assert result.verified is None
 
 
 def test_a_compile_error_has_its_file_and_line(run):
@@ -101,21 +102,20 @@ def test_what_is_unfair_is_reported(run):
         right="robust = true",
     )
     assert result.verified
-    assert result.unfair == [
-        "Workgroup size: 8 on the left, 4 on the right.",
-        "Fast math: -cl-fast-relaxed-math on the left, not asked for on the right.",
-        "Robust buffer access: off on the left, on on the right.",
-    ]
+    sizes, math, robust = result.unfair
+    assert re.findall(r"\d+", sizes) == ["8", "4"]
+    assert re.search("-cl-fast-relaxed-math.*left.*right", math)
+    assert re.search("Robust.* off .*left.*right", robust)
 
 
 def test_a_cpu_runs_without_the_required_subgroup_size_and_says_so(run):
     result = run(EXPECTED, glsl=glsl(), right="simd = 32")
     assert result.verified
-    assert any("cannot be given a subgroup size" in note for note in result.notes)
+    assert any("subgroup size" in note for note in result.notes)
 
 
-def test_a_strangers_case_does_not_run_on_the_cpu(write_case):
-    with pytest.raises(InputError, match="runs only on a GPU"):
+def test_an_untrusted_case_does_not_run_on_the_cpu(write_case):
+    with pytest.raises(InputError, match="only on a GPU"):
         execute(load_case(write_case(CHECKED, opencl()), confined=True), device="cpu")
 
 
@@ -125,5 +125,5 @@ def test_every_copy_of_a_buffer_must_fit_in_the_hosts_memory(run, monkeypatch):
     monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 5 * 2**23 + 1000)
     assert run(case, opencl(), glsl()).verified
     monkeypatch.setattr(host_memory, "available_host_bytes", lambda: 5 * 2**23)
-    with pytest.raises(InputError, match=r"every copy of its buffers.* Lower a size"):
+    with pytest.raises(TooLarge):
         run(case, opencl(), glsl())

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from isatool.apis import opencl
 from isatool.base.errors import EnvironmentFailure
@@ -10,6 +11,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case, mirrored
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.targets import find_target
+from isatool.engine.analysis import program_of
 from isatool.engine.devices import discovery, placement
 from isatool.engine.run.bench import open_bench
 from isatool.engine.run.runner import Runner
@@ -41,8 +43,7 @@ def test_each_side_is_listed_by_the_driver_that_it_runs_on():
     assert (left.build.toolchain, right.build.toolchain) == ("mesa-22.3", "system")
     assert "25.0" in right.build.version
     assert "Intel" in left.build.device
-    assert "scheduled with mode lifo" in left.text
-    assert "scheduled with mode lifo" not in right.text
+    assert [program_of(each).reported.scheduler == "lifo" for each in (left, right)] == [True, False]
 
 
 @pytest.fixture
@@ -74,11 +75,11 @@ def test_intels_runtime_takes_the_key_that_ends_direct_submission(toolchain, ope
 
 def test_anv_sets_up_the_pipeline_before_the_first_timestamp(monkeypatch):
     monkeypatch.setenv("INTEL_DEBUG", "bat")
-    with open_bench(mirrored(load_case("matmul", BuildOptions(defines={"N": "64"})), "right")) as bench:
+    with open_bench(replace(load_case("matmul", BuildOptions(defines={"N": "64"})), left=None)) as bench:
         # The stand-in never writes the timestamps.
         with pytest.raises(EnvironmentFailure):
             bench.verify()
-        batch = bench.runners["left"]._worker.output()
+        batch = bench.runners["right"]._worker.output()
     first_span = batch.split("(Write Timestamp)")[1]
     assert "GPGPU_WALKER" in first_span
     assert not re.search("PIPELINE_SELECT|MEDIA_VFE_STATE|MI_LOAD_REGISTER_IMM", first_span)

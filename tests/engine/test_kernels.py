@@ -2,7 +2,7 @@
 
 import pytest
 
-from isatool.apis import jobs
+from isatool.apis.remote import open_remote
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.model import Array
@@ -45,9 +45,9 @@ def passes(result):
 def test_the_validation_layer_is_listening(driver_output):
     (access,) = devices_in("vulkan", components.system_vulkan_loader(), 60, private=True)
     with borrow(access.environment, "lavapipe") as worker:
-        worker.call(jobs.open_runtime, "vulkan", 0, [])
+        runtime = open_remote(worker, "vulkan", 0, [])
         addressed = frozenset({"pointer"})
-        worker.call(jobs.call_runtime, "allocate", "x", Array(type="int8", shape=(4,), fill=None), addressed)
+        runtime.allocate("x", Array(type="int8", shape=(4,), fill=None), addressed)
         worker.close()
     assert "bufferDeviceAddress" in "".join(driver_output)
     driver_output.clear()
@@ -224,7 +224,7 @@ def test_declarations_that_share_a_binding(run):
         }""",
     )
     assert passes(result)
-    assert "On the right, arguments were matched by order: shade = smooth." in result.notes
+    assert any("shade = smooth" in note for note in result.notes)
 
 
 def test_a_sequence_with_a_cold_cache(run):
@@ -293,7 +293,7 @@ def test_inputs_come_back_before_every_timed_run(write_case):
         assert bench.verify().passed
         for runner in bench.runners.values():
             assert runner.sampler(cold=False, lead_in=True)(8).device_seconds > 0
-            assert runner.read("total").tolist() == [13]
+            assert runner.runtime.read("total").tolist() == [13]
 
 
 def test_buffers_keep_their_contents_while_they_are_moved_for_timing(write_case, monkeypatch):
@@ -320,8 +320,8 @@ def test_buffers_keep_their_contents_while_they_are_moved_for_timing(write_case,
             runner.run_seconds = 1e-3
             assert allocation.place_buffers(runner, cold=False) > 0
             runner.sampler(cold=False)(2)
-            assert runner.read("y").tolist() == list(range(5, 13))
-            assert runner.overrun("x") is None
+            assert runner.runtime.read("y").tolist() == list(range(5, 13))
+            assert runner.runtime.overrun("x") is None
 
 
 def test_spirv_with_subgroups_and_a_buffer_address_against_its_source(write_case, tmp_path):

@@ -53,17 +53,29 @@ def change(saved, place, value):
     return folder
 
 
-@settings(max_examples=40)
-@given(st.data())
-def test_a_run_with_any_value_changed_is_rendered_or_refused(saved, data):
-    run = json.loads(saved[1])
-    place = data.draw(st.sampled_from(list(places_in(run))))
-    folder = change(saved, place, data.draw(st.sampled_from(ODD_VALUES[type(reduce(getitem, place, run))])))
-    try:
-        outcome = isatool.render_report(folder)
-    except InputError as error:
-        outcome = str(error)
-    assert "</html>" in outcome or str(folder) in outcome
+def test_a_run_with_any_value_changed_is_rendered_or_refused(saved):
+    accepted = []
+
+    @settings(max_examples=40)
+    @given(st.data())
+    def attempt(data):
+        run = json.loads(saved[1])
+        place = data.draw(st.sampled_from(list(places_in(run))))
+        folder = change(
+            saved, place, data.draw(st.sampled_from(ODD_VALUES[type(reduce(getitem, place, run))]))
+        )
+        try:
+            page = isatool.render_report(folder)
+        except InputError as error:
+            refusal = str(error)
+        else:
+            assert "</html>" in page
+            accepted.append(place)
+            return
+        assert str(folder) in refusal
+
+    attempt()
+    assert accepted
 
 
 @pytest.mark.parametrize("command", ["report", "bug", "compare"])

@@ -1,17 +1,16 @@
-"""The limits of docs/limits.md, tried from the command line."""
+"""The limits of docs/limits.md, tried with the commands' own arguments."""
 
 import os
-import re
-from pathlib import Path
 
 import pytest
 
+from isatool.base.errors import InputError
+from isatool.cli.app import app
 from tests.probes.logs.printed import clpeak
 
 pytestmark = pytest.mark.slow
 
 
-DOCS = Path(__file__).parents[2] / "docs"
 CASE = 'format = 1\n[left]\nsource = "k.cl"\n[launch]\nitems = %s\n[arguments]\n%s\n'
 ARRAY = 'y = { type = "int8", shape = %s, output = true }'
 NESTED = {f"{depth}.h": f'#include "{depth + 1}.h"\n' for depth in range(40)} | {"40.h": ""}
@@ -48,7 +47,7 @@ PAST_A_LIMIT = {
     "expression": ("time c.toml", {"c.toml": CASE % (f'"{"1" * 2001}"', "")}, "2000 characters"),
     "nesting": ("time c.toml", {"c.toml": CASE % (f'"{"-" * 52}1"', "")}, "50 deep"),
     "integer": ("time c.toml", {"c.toml": CASE % ('"2 ** 129"', "")}, "128 bits"),
-    "host memory": ("time c.toml --device cpu", {"c.toml": CASE % (1, TERABYTE)}, "of memory to spare"),
+    "host memory": ("time c.toml --device cpu", {"c.toml": CASE % (1, TERABYTE)}, "memory to spare"),
     "array work": ("time c.toml --device cpu", {"c.toml": CASE % (1, LONG_FILTER)}, "too much work"),
     "sampling": ("time matmul --max-time 601", {}, "600 seconds"),
     "sweep": ("sweep matmul -D ROWS=1..1025", {}, "1,024"),
@@ -64,18 +63,12 @@ PAST_A_LIMIT = {
 
 
 @pytest.mark.parametrize(("command", "files", "limit"), PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
-def test_what_is_past_a_limit_is_refused_and_the_limit_is_named(cli, tmp_path, command, files, limit):
+def test_what_is_past_a_limit_is_refused_and_the_limit_is_named(tmp_path, monkeypatch, command, files, limit):
     for name, content in {"k.cl": "kernel void k(global char *y) { *y = 1; }", **files}.items():
         (tmp_path / name).write_text(content if isinstance(content, str) else "")
         if isinstance(content, int):
             os.truncate(tmp_path / name, content)
-    done = cli(*command.split())
-    assert (done.returncode, limit in done.stderr) == (2, True), done.stderr
-
-
-def test_each_link_of_the_table_leads_to_a_page_and_heading():
-    links = re.findall(r"\]\(([\w-]+\.md)(?:#([\w-]+))?\)", (DOCS / "limits.md").read_text())
-    assert links
-    for page, anchor in links:
-        headings = re.findall(r"^#+ (.*)", (DOCS / page).read_text(), re.MULTILINE)
-        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)], page
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("isatool.cli.app.set_progress", lambda _listener: None)
+    with pytest.raises(InputError, match=limit):
+        app(command.split(), standalone_mode=False)

@@ -31,10 +31,11 @@ def test_a_first_run_asks_for_all_that_it_needs_at_once(
     monkeypatch.setenv("ISATOOL_CACHE", str(tmp_path / "cache"))
     done = cli(*arguments, "matmul")
     assert (done.returncode, (tmp_path / "reports").exists()) == (3, False)
-    assert f"Cannot install {needs}." in done.stderr
+    assert f"install {needs}." in done.stderr
     assert "Connection refused" in done.stderr
-    assert "set ISATOOL_MIRROR" in done.stderr
+    assert "ISATOOL_MIRROR" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_filled_cache_needs_no_network(matmul_run, no_network, cli):
     assert cli("compare", "matmul", "--no-run").returncode == 0

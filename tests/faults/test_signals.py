@@ -74,8 +74,8 @@ def test_a_killed_worker_is_named_with_the_likely_cause(hung_run, scratch):
     os.kill(worker, signal.SIGKILL)
     _, message = command.communicate(timeout=120)
     assert (command.returncode, list(scratch.iterdir())) == (3, [])
-    assert "The left side (k.cl" in message
-    assert "ran out of memory" in message
+    assert "left side (k.cl" in message
+    assert "out of memory" in message
 
 
 def test_ctrl_c_reaches_compilers_in_other_threads_and_the_api_still_works(start, processes, until):

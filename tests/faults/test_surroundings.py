@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ def test_a_run_that_does_not_fit_on_the_disk_leaves_nothing(in_namespace, matmul
         f"{SMALL_DISK % '64k'}; isatool compare matmul --no-run --out disk; echo $?; ls -A disk"
     )
     assert done.stdout == "3\n"
-    assert "No space left on device. Free some space, or name another folder with --out." in done.stderr
+    assert re.search("No space left.*--out", done.stderr)
 
 
 def test_a_report_that_does_not_fit_leaves_the_old_one(in_namespace, matmul_run):
@@ -34,7 +35,7 @@ def test_a_report_that_does_not_fit_leaves_the_old_one(in_namespace, matmul_run)
         f"{SMALL_DISK % '64k'}; echo old > disk/page.html; {report}; echo $?; cat disk/page.html"
     )
     assert done.stdout == "3\nold\n"
-    assert "Cannot write disk/page.html: No space left" in done.stderr
+    assert "disk/page.html: No space left" in done.stderr
 
 
 def test_a_job_that_fills_its_disk_gives_no_result(in_namespace, tmp_path):
@@ -46,7 +47,7 @@ def test_a_job_that_fills_its_disk_gives_no_result(in_namespace, tmp_path):
     )
     done = in_namespace(f'{SMALL_DISK % "9m"}; TMPDIR=disk "$0" job.py; ls -A disk')
     assert done.stdout == ""
-    assert "disk is full, and drivers need 8 MiB there. Free some space, or set TMPDIR" in done.stderr
+    assert re.search("EnvironmentFailure: .*8 MiB.*TMPDIR", done.stderr)
 
 
 def test_a_read_only_cache_home_and_working_directory(in_namespace, matmul_run, write_case, monkeypatch):
@@ -58,9 +59,7 @@ def test_a_read_only_cache_home_and_working_directory(in_namespace, matmul_run, 
         "isatool compare matmul --no-run; echo $?; isatool compare matmul --no-run --out ../run >&2; echo $?"
     )
     assert done.stdout.split() == ["0", "2", "0"]
-    assert (
-        "Cannot save a run in reports: Read-only file system. Name another folder with --out." in done.stderr
-    )
+    assert re.search("reports: Read-only.*--out", done.stderr)
 
 
 @pytest.mark.parametrize("options", [[], ["--json"], ["--markdown"]])

@@ -48,7 +48,8 @@ def test_a_small_constant_bias_is_not_a_difference(ratio, verdict):
 def test_a_ratio_on_the_margin_gets_no_verdict():
     timings = hundred_runs(quiet, 1.005)
     assert verdicts(timings)["inconclusive"] >= 97
-    assert timings[0].warnings == ["The difference is about as large as the margin of 0.5%."]
+    (warning,) = timings[0].warnings
+    assert (timings[0].stopped_by, "0.5%" in warning) == ("precision", True)
 
 
 def test_great_noise_is_inconclusive_and_still_covered():
@@ -67,7 +68,7 @@ def test_a_slow_mode_on_one_side_only_is_not_called_the_same():
     assert verdicts(timings)["same"] <= 3
     assert timings[0].ratio_ci[0] < 1.005
     assert timings[0].ratio_ci[1] > 1.1
-    assert any("outliers that the other lacks" in warning for warning in timings[0].warnings)
+    assert any("outliers" in warning for warning in timings[0].warnings)
 
 
 def test_the_interval_survives_a_look_after_every_round():

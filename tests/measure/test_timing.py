@@ -83,7 +83,7 @@ def test_across_apis_a_gap_as_small_as_a_dispatch_s_fixed_cost_gets_no_verdict()
     small = timed(40e-6, 42e-6, across_apis=True)
     assert small.verdict == "inconclusive"
     assert len(small.warnings) == 1
-    assert warned(small, "only 2 us apart")
+    assert warned(small, " 2 us apart")
     assert timed(40e-6, 40e-6, across_apis=True).verdict == "same"
     for decided in (timed(400e-6, 420e-6, across_apis=True), timed(40e-6, 42e-6)):
         assert decided.verdict == "slower"
@@ -103,7 +103,8 @@ def test_a_far_slower_side_limits_the_batch():
     timing = timed(5e-6, 4 * MS)
     assert timing.left.batch == 4
     assert timing.verdict == "slower"
-    assert warned(timing, "left side lasts only 20 us")
+    assert warned(timing, "left side")
+    assert warned(timing, " 20 us")
 
 
 @pytest.mark.parametrize(
@@ -182,7 +183,7 @@ def constant(reading):
     [Reading(0.0), Reading(-MS), Reading(math.nan), Reading(math.inf), Reading(60), Reading(2 * MS, MS)],
 )
 def test_impossible_timestamps_are_refused(reading):
-    with pytest.raises(EnvironmentFailure, match="right side's timestamps are impossible"):
+    with pytest.raises(EnvironmentFailure, match="right side's timestamps"):
         constant(reading)
 
 

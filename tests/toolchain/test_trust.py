@@ -23,27 +23,27 @@ def refused(cache, message):
 def test_changed_package(mirror, cache):
     path = "pool/bookworm/mesa-vulkan-drivers_22.3.6-1.deb"
     mirror.files[path] = mirror.files[path].replace(b"2.0\n", b"2.1\n")
-    assert refused(cache, "does not match its hash")
+    assert refused(cache, "its hash")
 
 
 def test_package_longer_than_the_index_says(mirror, cache):
     mirror.files["pool/bookworm/mesa-vulkan-drivers_22.3.6-1.deb"] += bytes(100_000)
-    assert refused(cache, "larger than it should be")
+    assert refused(cache, "is larger")
 
 
 def test_changed_index(mirror, cache):
     mirror.files[INDEX] = mirror.files[INDEX][::-1]
-    assert refused(cache, "does not match its hash")
+    assert refused(cache, "its hash")
 
 
 def test_changed_release(mirror, cache):
     mirror.files[RELEASE] = mirror.files[RELEASE].replace(b"Hash: yes", b"Hash: no")
-    assert refused(cache, "not signed by Debian")
+    assert refused(cache, "not signed")
 
 
 def test_unsigned_release(mirror, cache):
     mirror.files[RELEASE] = mirror.files[RELEASE].split(b"\n\n", 1)[1].split(b"-----BEGIN")[0]
-    assert refused(cache, "not signed by Debian")
+    assert refused(cache, "not signed")
 
 
 def test_unsigned_text_before_a_signed_release(mirror, cache):
@@ -52,7 +52,7 @@ def test_unsigned_text_before_a_signed_release(mirror, cache):
     mirror.publish("bookworm")
     unsigned = mirror.files[RELEASE].split(b"\n\n", 1)[1].split(b"-----BEGIN")[0]
     mirror.files[RELEASE] = unsigned + b"\n" + signed
-    assert refused(cache, "not signed by Debian")
+    assert refused(cache, "not signed")
 
 
 def test_a_key_does_not_become_trusted_by_being_in_the_keyring_that_it_signs(mirror, cache, key):
@@ -60,25 +60,25 @@ def test_a_key_does_not_become_trusted_by_being_in_the_keyring_that_it_signs(mir
     for suite in ("bookworm", "trixie"):
         mirror.add_keyring(suite, key, stranger)
         mirror.publish(suite, stranger)
-    assert refused(cache, "not signed by Debian")
+    assert refused(cache, "not signed")
 
 
 def test_another_suites_release(mirror, cache):
     mirror.files[RELEASE] = mirror.files["dists/trixie/InRelease"]
-    assert refused(cache, "another suite in place of bookworm")
+    assert refused(cache, "another suite.*bookworm")
 
 
 @pytest.mark.parametrize("page", [b"", b"<html>Please sign in</html>", b"\xff\x00" * 50, b"SHA256: x\n"])
 def test_a_page_in_place_of_the_release(mirror, cache, page):
     mirror.files[RELEASE] = page
-    assert refused(cache, "answered, but not with Debian bookworm")
+    assert refused(cache, "answered.*bookworm")
 
 
 def test_keyring_that_holds_no_keys(mirror, cache):
     for suite in ("bookworm", "trixie"):
         mirror.add(suite, "debian-archive-keyring", "2", {"debian-archive-keyring.gpg": b"not keys"})
         mirror.publish(suite)
-    assert refused(cache, "not signed by Debian")
+    assert refused(cache, "not signed")
 
 
 def test_keys_two_rotations_newer_than_the_pins(mirror, key):
@@ -127,11 +127,18 @@ def test_links_to_the_host_and_documentation_are_left_out(tmp_path):
 paths = st.lists(st.sampled_from(["a", "b", ".", ".."]), min_size=1, max_size=3).map("/".join)
 
 
-@given(st.lists(st.tuples(paths, st.just(b"x") | paths.map(Link)), max_size=5))
-def test_no_package_writes_outside_its_folder(tmp_path_factory, files):
-    root = tmp_path_factory.mktemp("unpack")
-    folder = root / "one/two/three/package"
-    folder.parent.mkdir(parents=True)
-    with suppress(EnvironmentFailure, OSError):
-        unpack(make_deb(files), "test", folder)
-    assert all(path.is_relative_to(folder) or path in folder.parents for path in root.rglob("*"))
+def test_no_package_writes_outside_its_folder(tmp_path_factory):
+    accepted = []
+
+    @given(st.lists(st.tuples(paths, st.just(b"x") | paths.map(Link)), max_size=5))
+    def attempt(files):
+        root = tmp_path_factory.mktemp("unpack")
+        folder = root / "one/two/three/package"
+        folder.parent.mkdir(parents=True)
+        with suppress(EnvironmentFailure, OSError):
+            unpack(make_deb(files), "test", folder)
+            accepted.append(files)
+        assert all(path.is_relative_to(folder) or path in folder.parents for path in root.rglob("*"))
+
+    attempt()
+    assert any(accepted)

@@ -42,7 +42,7 @@ def test_a_toolchain_compiles_for_a_target_or_names_those_that_do(toolchain, tar
     if toolchain in AMD_TARGETS[target].toolchains:
         assert program_of(matmul(toolchain, target)).generation == AMD_TARGETS[target].generation
     else:
-        with pytest.raises(InputError, match=f"does not know the target {target}. These do: .*-latest"):
+        with pytest.raises(InputError, match=f"target {target}.*-latest"):
             matmul(toolchain, target)
 
 
@@ -135,4 +135,4 @@ def test_compare_with_a_case_that_names_intels_toolchains(cli):
 
 def test_compare_refuses_a_target_that_radv_does_not_know(cli):
     done = cli("compare", "softmax", "--target", "gfx1153", "--no-run")
-    assert (done.returncode, "does not know the target" in done.stderr) == (2, True)
+    assert (done.returncode, "target gfx1153" in done.stderr) == (2, True)

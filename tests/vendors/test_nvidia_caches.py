@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from isatool.apis.binary import Binary, UnreadableDump
 from isatool.case.build_options import BuildOptions
-from isatool.case.load import load_case, mirrored
+from isatool.case.load import load_case
 from isatool.compilers import live
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.nvidia import opencl, vulkan
@@ -86,11 +87,14 @@ def test_a_compute_cache_is_not_guessed_at(tmp_path):
         from_opencl(tmp_path, [COMPUTE_CACHE], entry="other")
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_without_its_listing(monkeypatch):
     """ANV on the stand-in device plays a driver whose cache has another format."""
     system = resolve("mesa-25.0", "mesa").environment + stand_in(find_target("tgl"))
     monkeypatch.setattr(components, "system_vulkan_loader", lambda: system)
     monkeypatch.setattr(live, "driver_for", lambda *_: vulkan)
-    result = execute(mirrored(load_case("matmul", BuildOptions(defines={"N": "64"})), "right"), listings=True)
+    result = execute(
+        replace(load_case("matmul", BuildOptions(defines={"N": "64"})), left=None), listings=True
+    )
     assert result.listings == {}
-    assert sum(note.startswith("There is no listing of the") for note in result.notes) == 2
+    assert sum("no listing" in note for note in result.notes) == 1

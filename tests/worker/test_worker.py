@@ -36,7 +36,7 @@ def test_a_job_sees_the_workers_environment_and_has_its_own_output():
 def test_a_crash_is_an_error_with_the_drivers_last_words():
     with Worker(Environment(), "The driver") as worker, pytest.raises(DriverCrash) as raised:
         worker.call(exec, "import os; os.write(2, b'assertion failed'); os.abort()")
-    assert str(raised.value) == "The driver crashed (Aborted).\nassertion failed"
+    assert raised.match(r"^The driver .*Aborted.*\nassertion failed$")
     assert not worker.folder.exists()
 
 
