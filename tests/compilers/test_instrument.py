@@ -94,7 +94,7 @@ def test_older_versions_stay_valid(minor):
 
 def checked(body):
     program = OpenClProgram("k.cl", f"kernel void k(global int *x) {{ {body} }}", "", None)
-    copy = OPENCL_C.watched(program, "k", {"x": [64]})
+    copy = OPENCL_C.instrumented(program, "k", {"x": [64]})
     return set(copy.overruns) if copy else set()
 
 
@@ -120,5 +120,5 @@ def test_which_subscripts_of_opencl_are_checked(body, accesses):
 @given(st.lists(st.sampled_from([*"()[]{};,=&.xak", "int", "++", "//", "\n#"])))
 def test_any_text_is_rewritten_without_losing_a_character(tokens):
     text = "void k(int *x) { x[0] = 1; } " + " ".join(tokens)
-    rewritten = iter(OPENCL_C.watched(OpenClProgram("k.cl", text, "", None), "k", {"x": [4]}).code.text)
+    rewritten = iter(OPENCL_C.instrumented(OpenClProgram("k.cl", text, "", None), "k", {"x": [4]}).code.text)
     assert all(character in rewritten for character in text)

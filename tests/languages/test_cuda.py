@@ -131,10 +131,10 @@ def test_names_that_a_macro_hides_are_numbered():
 def test_the_checked_copies_compile():
     original = variant("#include <cmath>\n" + SAXPY.replace("a *", "a / -std::sin(a) * __logf(a) *"))
     code = FRONT_END.load(original, 60)
-    watched = FRONT_END.watched(code, "saxpy", {"x": [64], "y": [64]})
-    assert [tuple(each) for each in watched.overruns] == [("y", True), ("x", False)]
+    instrumented = FRONT_END.instrumented(code, "saxpy", {"x": [64], "y": [64]})
+    assert [tuple(each) for each in instrumented.overruns] == [("y", True), ("x", False)]
     with borrow(nvrtc.from_system().environment, "NVRTC") as worker:
-        assert len(worker.call(reflect_for, watched.code, "sm_90").parameters) == 5
+        assert len(worker.call(reflect_for, instrumented.code, "sm_90").parameters) == 5
         inexact = FRONT_END.with_errors(code, original, 0)
         assert len(worker.call(reflect_for, inexact, "sm_90").parameters) == 4
     assert inexact.text.count("#define") - code.text.count("#define") == 3
