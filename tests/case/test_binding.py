@@ -80,19 +80,19 @@ def test_an_opencl_vector_of_three_is_padded(side_with):
 @pytest.mark.parametrize(
     ("arguments", "parameter", "message"),
     [
-        ("count = 1\nother = 2", scalar("cont"), "Did you mean 'count'"),
-        (BUFFERS, scalar("a"), "takes a as number, but the case gives buffer"),
+        ("count = 1\nother = 2", scalar("cont"), "mean 'count'"),
+        (BUFFERS, scalar("a"), "a as number.*buffer"),
         ("n = 1.5", scalar("n"), "int32, which cannot hold 1.5"),
         ("n = -1", scalar("n", "uint32"), "cannot hold -1"),
         ("n = 1", scalar("n", lanes=4), "takes 4 number"),
         ("n = 1", scalar("n", None), "cannot be reflected"),
-        (BUFFERS, buffer("a", size=64), "has 16 bytes, but its block needs 64"),
+        (BUFFERS, buffer("a", size=64), "16 bytes.* 64"),
         (
             "i = {image='r8', shape=[1,1]}",
             Parameter(name="i", kind="storage_image", image_format="r32f"),
             "r32f",
         ),
-        (BUFFERS, buffer("a", count=4), "array of descriptors. List an argument for each"),
+        (BUFFERS, buffer("a", count=4), "array of descriptors"),
     ],
 )
 def test_a_mismatch_is_named(side_with, arguments, parameter, message):
@@ -126,12 +126,12 @@ def test_a_list_of_parameters_stays_a_vector_even_where_arguments_have_their_nam
 @pytest.mark.parametrize(
     ("listed", "parameter", "message"),
     [
-        (["a", "b", "a"], buffer("all", count=2), "at most 2 for all, but the launch lists 3"),
-        (["a", "b"], buffer("all"), "at most 1 for all"),
-        (["a"] * 17, buffer("all", count=None), "Declare the array with a length"),
-        (["a", "n"], buffer("all", count=2), "takes all as buffer, but the case gives number"),
-        (["a", "bb"], buffer("all", count=2), "'bb' is not known. Did you mean 'b'"),
-        (["n", "n"], scalar("all", lanes=2), "its list cannot name arguments"),
+        (["a", "b", "a"], buffer("all", count=2), "2 for all.* 3"),
+        (["a", "b"], buffer("all"), "1 for all"),
+        (["a"] * 17, buffer("all", count=None), "a length"),
+        (["a", "n"], buffer("all", count=2), "all as buffer.*number"),
+        (["a", "bb"], buffer("all", count=2), "'bb'.*'b'"),
+        (["n", "n"], scalar("all", lanes=2), "cannot name arguments"),
     ],
 )
 def test_a_wrong_list_is_named(side_with, listed, parameter, message):

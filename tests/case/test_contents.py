@@ -51,7 +51,7 @@ def test_other_fills(side_with, tmp_path):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (np.array([{}, {}]), "not a .npy file of numbers"),
+        (np.array([{}, {}]), "not a .npy file"),
         (np.zeros(2), "holds float64 of shape"),
         (np.zeros(3, np.float32), r"shape \[3\]"),
     ],

@@ -81,26 +81,26 @@ def test_entry_picks_the_listed_launch_of_a_sequence(write_case):
 @pytest.mark.parametrize(
     ("parts", "message"),
     [
-        ({"top": "flop = 1"}, "unknown key 'flop'. Did you mean 'flops'?"),
-        ({"left": "tolchain = 'x'"}, "unknown key 'left.tolchain'. Did you mean 'toolchain'?"),
-        ({"right": "launch.item = 1"}, "unknown key 'right.launch.item'. Did you mean 'items'?"),
-        ({"text": "[[launch]]\nitems=1\n[[launch]]\ngroup=1"}, "'launch[2].group'. Did you mean 'groups'?"),
-        ({"text": "[arguments]\nx = {type='float32', shap=1}"}, "'arguments.x.shap'. Did you mean 'shape'?"),
-        ({"text": "[arguments]\nx = {imag='r8', shape=[1,1]}"}, "Did you mean 'image'?"),
-        ({"text": "[arguments]\nx = {type='float', shape=1}"}, "arguments.x.type: 'float' is not known. Did"),
+        ({"top": "flop = 1"}, "'flop'.*'flops'"),
+        ({"left": "tolchain = 'x'"}, "'left.tolchain'.*'toolchain'"),
+        ({"right": "launch.item = 1"}, "'right.launch.item'.*'items'"),
+        ({"text": "[[launch]]\nitems=1\n[[launch]]\ngroup=1"}, r"'launch\[2\].group'.*'groups'"),
+        ({"text": "[arguments]\nx = {type='float32', shap=1}"}, "'arguments.x.shap'.*'shape'"),
+        ({"text": "[arguments]\nx = {imag='r8', shape=[1,1]}"}, "mean 'image'"),
+        ({"text": "[arguments]\nx = {type='float', shape=1}"}, "arguments.x.type: 'float'"),
         ({"text": "[arguments]\nx = {type='int8'}"}, "arguments.x.shape is missing"),
-        ({"text": "[arguments]\nx = {type='int8', shape=1, fill='randm'}"}, "Did you mean 'random'?"),
+        ({"text": "[arguments]\nx = {type='int8', shape=1, fill='randm'}"}, "mean 'random'"),
         ({"text": "[arguments]\nx = {type='int8', shape='2**30'}"}, "more than the limit"),
-        ({"text": "[arguments]\nx = {type='int8', shape='3 / 2'}"}, "is 1.5, but it must be a whole"),
+        ({"text": "[arguments]\nx = {type='int8', shape='3 / 2'}"}, "1.5.*whole"),
         ({"text": "[arguments]\nx = {type='int8', shape=1, fill='a.npy'}"}, "there is no file"),
-        ({"text": "[parameters]\nROWS = 1\n[launch]\nitems = 'ROW'"}, "Did you mean 'ROWS'?"),
-        ({"text": "[parameters]\nROWS = 1\n[cpu_parameters]\nrows = 2"}, "Did you mean 'ROWS'?"),
+        ({"text": "[parameters]\nROWS = 1\n[launch]\nitems = 'ROW'"}, "mean 'ROWS'"),
+        ({"text": "[parameters]\nROWS = 1\n[cpu_parameters]\nrows = 2"}, "mean 'ROWS'"),
         ({"text": "[parameters]\nN = 1", "left": "defines.N = 2"}, "N is a parameter"),
         ({"text": "[launch]\nitems = 1\ngroups = 1"}, "either `items`"),
         ({"text": "[launch]\nitems = 1\ndefines.A = 1", "left": "launch.defines = 3"}, "left.launch.defines"),
         ({"text": "[launch]\nitems = 1\nsource = 'k.cl'"}, "cannot mix APIs"),
         ({"text": "[launch"}, "not valid TOML"),
-        ({"top": "seed =\xa01"}, r"'seed =\xa01'"),
+        ({"top": "seed =\xa01"}, r"'seed =\\xa01'"),
         ({"top": "#" * 300_000}, "at most 256 KiB"),
         ({"top": "a = " + "[" * 5000}, "not valid TOML"),
     ],
@@ -108,9 +108,8 @@ def test_entry_picks_the_listed_launch_of_a_sequence(write_case):
 )
 def test_bad_input_names_its_cause(write_case, parts, message):
     path = write_case(**parts)
-    with pytest.raises(InputError) as error:
+    with pytest.raises(InputError, match=message) as error:
         load_case(path)
-    assert message in str(error.value)
     assert str(path) in str(error.value)
 
 

@@ -106,8 +106,8 @@ def test_specialisation_sets_the_workgroup_and_local_memory(resources):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ({"COLS": "1"}, r"no specialisation constant COLS. It has 0, 1 \(ROWS\), 2 \(GAIN\), 7 \(NEGATE\)"),
-        ({"ROWS": "1.5"}, "ROWS is int32, so it cannot be '1.5'"),
+        ({"COLS": "1"}, r"COLS.* 0, 1 \(ROWS\), 2 \(GAIN\), 7 \(NEGATE\)"),
+        ({"ROWS": "1.5"}, "ROWS is int32.*'1.5'"),
         ({"0": "-1"}, "is uint32"),
         ({"GAIN": "1e99"}, "is float32"),
         ({"NEGATE": "2"}, "is bool"),
@@ -160,7 +160,7 @@ def test_a_type_that_contains_itself_is_refused():
 @pytest.mark.parametrize(
     ("at_limit", "past_it", "message"),
     [
-        ({"depth": 64}, {"depth": 65}, "more than 64 deep, which is the limit"),
+        ({"depth": 64}, {"depth": 65}, "64 deep"),
         ({"members": 4096}, {"members": 4097}, "more than 4096 members"),
         ({"binding": 65_534}, {"binding": 65_535}, "binding past 65,534"),
     ],

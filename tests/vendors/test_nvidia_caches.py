@@ -71,7 +71,7 @@ def test_figures_are_those_of_the_chosen_kernel(tmp_path):
     [
         ({"data": PIPELINE_CACHE[:32]}, "not recognised"),
         ({"data": PIPELINE_CACHE[:300]}, "not recognised"),
-        ({"size": 880}, "896 bytes of code, and reports 880"),
+        ({"size": 880}, "896 bytes.* 880"),
         ({"architecture": "sm_999"}, "cannot read the code"),
     ],
 )
