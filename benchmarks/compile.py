@@ -59,11 +59,20 @@ def compile_bare(name, source, folder=".", **variables):
     """The bare shaderc writes nothing, so Mesa compiles the folder's k.spv. With no source, that is all."""
     toolchain = resolve(name, name.split("-")[0])
     if toolchain.family == "igc":
-        run(toolchain.environment + igc.hooks(), folder, "-Sc", BARE_OCLOC, toolchain.library, source)
+        run(
+            toolchain.environment + igc.dump_environment(),
+            folder,
+            "-Sc",
+            BARE_OCLOC,
+            toolchain.library,
+            source,
+        )
         return
     if source:
         run(shaderc()[0], folder, "-Sc", BARE_SHADERC, shaderc()[1], source)
-    environment = toolchain.environment + stand_in(TARGET) + mesa.hooks().with_variables(**variables)
+    environment = (
+        toolchain.environment + stand_in(TARGET) + mesa.dump_environment().with_variables(**variables)
+    )
     run(environment, folder, "-S", ROOT / "benchmarks/bare_vulkan.py", "k.spv")
 
 

@@ -67,7 +67,9 @@ def in_environment(environment, *command):
 def shell_loop(scratch, folder):
     lines = ["set -e", 'cd "$(mktemp -d -p .)"', 'glslc --target-env=vulkan1.3 "$1" -o k.spv']
     for name in TOOLCHAINS["vulkan"]:
-        environment = resolve(name, "mesa").environment + stand_in(find_target("tgl")) + mesa.hooks()
+        environment = (
+            resolve(name, "mesa").environment + stand_in(find_target("tgl")) + mesa.dump_environment()
+        )
         program = in_environment(environment, sys.executable, "-S", ROOT / "benchmarks/bare_vulkan.py")
         lines += [f"{program} k.spv 2> listing", "grep -q 'Native code' listing"]
     (scratch / "one.sh").write_text("\n".join([*lines, 'rm -r "$PWD"']))
@@ -82,7 +84,7 @@ def igc_in_process(scratch, folder):
     """IGC gets the device arguments and the dump filter that isatool gives it, so that it does equal work."""
     files, rounds = sorted(folder.iterdir()), []
     for toolchain in (resolve(name, "igc") for name in TOOLCHAINS["opencl"]):
-        environment = toolchain.environment + igc.hooks() + igc.FEWER_DUMPS
+        environment = toolchain.environment + igc.dump_environment() + igc.FEWER_DUMPS
         device = igc.runtime_flags(find_target("tgl"), igc.is_igc1(toolchain))
         program = (sys.executable, "-Sc", IN_PROCESS_OCLOC, toolchain.library, *device, "--")
         rounds.append([in_environment(environment, *program, *files[core::CORES]) for core in range(CORES)])

@@ -75,7 +75,7 @@ def run_iga(target: str, *arguments: str) -> str:
 
 
 def mesa_binary(source: Path, toolchain: str, target: str) -> bytes:
-    environment = resolve(toolchain, "mesa").environment + stand_in(TARGETS[target]) + mesa.hooks()
+    environment = resolve(toolchain, "mesa").environment + stand_in(TARGETS[target]) + mesa.dump_environment()
     with borrow(environment.with_variables(INTEL_DEBUG="cs,hex"), toolchain) as worker:
         worker.call(compile_shader, load_shader(source, BuildOptions()))
         return bytes.fromhex("".join(HEX.findall(worker.output().rpartition("Native code for")[2])))

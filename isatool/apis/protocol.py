@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 from isatool.base.registry import APIS, Api
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array
-from isatool.case.steps import Size, Step
+from isatool.case.steps import Step
 from isatool.results.device import Device
 from isatool.toolchain.environment import Environment
 
@@ -66,29 +66,22 @@ class Runtime(Protocol):
         """Each step starts only when the one before has finished and its writes are visible."""
 
 
-class PicksWidthAtLaunch(Protocol):
-    """Only a runtime whose driver keeps several SIMD widths of a kernel implements this."""
+class Backend(Protocol):
+    """The package of an API that runs users' kernels. Its `reproducer.py` is a `reproducer.HostApi`.
 
-    def subgroup_size(self, kernel: int, group_size: Size) -> int: ...
+    It is cheap to import. An API that only runs probes needs just `system_environment` and `devices`.
+    """
 
-
-class DeviceSource(Protocol):
-    """The package of any API in the registry. It is cheap to import."""
+    IF_MISSING: str
+    """What to tell a user who has no device for it."""
+    PICKS_GROUP_SIZE: bool
+    """True if its drivers choose a workgroup size where neither the kernel nor the launch has one."""
 
     def system_environment(self) -> Environment | None:
         """Returns what a worker needs to reach the machine's own drivers, or None if it has none."""
 
     def devices(self) -> list[Device]:
         """Runs in a worker."""
-
-
-class Backend(DeviceSource, Protocol):
-    """The package of an API that runs users' kernels. Its `reproducer.py` is a `reproducer.HostApi`."""
-
-    IF_MISSING: str
-    """What to tell a user who has no device for it."""
-    PICKS_GROUP_SIZE: bool
-    """True if its drivers choose a workgroup size where neither the kernel nor the launch has one."""
 
     def worker_environment(self) -> Environment:
         """Returns what every worker needs, whichever driver it loads."""

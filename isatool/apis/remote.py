@@ -4,16 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Protocol, cast
 
-from isatool.apis.protocol import PicksWidthAtLaunch, Runtime, backend_of
+from isatool.apis.protocol import Runtime, backend_of
 from isatool.base.registry import Api
+from isatool.case.steps import Size
 from isatool.worker.process import Worker
 
 _runtime: Runtime
 """A worker process has one runtime at a time."""
 
 
-class RemoteRuntime(Runtime, PicksWidthAtLaunch, Protocol):
-    pass
+class RemoteRuntime(Runtime, Protocol):
+    def subgroup_size(self, kernel: int, group_size: Size) -> int:
+        """Only a runtime whose driver keeps several SIMD widths of a kernel implements this."""
 
 
 class _Proxy:

@@ -67,7 +67,7 @@ class Driver(Protocol):
     VARIABLE_PREFIXES: tuple[str, ...]
     """The prefixes of the environment variables with which a user changes its output."""
 
-    def hooks(self) -> Environment:
+    def dump_environment(self) -> Environment:
         """Returns the environment that makes the driver dump all that it builds, with its caches off."""
 
     def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | ByWidth | None:

@@ -24,7 +24,7 @@ class LiveBuild:
     @property
     def environment(self) -> Environment:
         """Returns the variables to add to the worker's environment."""
-        return self._driver.hooks()
+        return self._driver.dump_environment()
 
     def read(self, worker: Worker, interface: KernelInterface) -> None:
         """Call it right after the job that built the kernel."""

@@ -1,6 +1,6 @@
 """All that isatool can install. One entry adds a component."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from isatool.base.registry import Api
@@ -50,6 +50,16 @@ _IGC = ("libigc[2-9]", "libigdfcl[2-9]", "intel-ocloc", "intel-opencl-icd")
 _MESA_AND_SHIM = (*_MESA, "mesa-drm-shim")
 _CLANG = ("clang-[2-9][0-9]", "libclang-common-[2-9][0-9]-dev", "rocm-device-libs-*")
 
+_POCL_PARTS = ("libpocl2-common", "pocl-opencl-icd", "binutils-x86-64-linux-gnu")
+_POCL = Component(
+    "pocl",
+    "OpenCL on the CPU",
+    (Source("bookworm", ("libpocl2", *_POCL_PARTS)),),
+    f"{LIBRARIES}/libpocl.so.2",
+    {"OCL_ICD_VENDORS": "etc/OpenCL/vendors", "COMPILER_PATH": "linker"},
+    never_loaded=("libgprofng*", "libctf-nobfd*"),
+    needs_linker=True,
+)
 _COMPONENTS = (
     Component(
         "mesa",
@@ -146,19 +156,7 @@ _COMPONENTS = (
         {"VK_DRIVER_FILES": "usr/share/vulkan/icd.d/lvp_icd.*json"},
         never_loaded=("libdrm?amdgpu*", "libelf*"),
     ),
-    Component(
-        "pocl",
-        "OpenCL on the CPU",
-        (
-            Source(
-                "bookworm", ("libpocl2", "libpocl2-common", "pocl-opencl-icd", "binutils-x86-64-linux-gnu")
-            ),
-        ),
-        f"{LIBRARIES}/libpocl.so.2",
-        {"OCL_ICD_VENDORS": "etc/OpenCL/vendors", "COMPILER_PATH": "linker"},
-        never_loaded=("libgprofng*", "libctf-nobfd*"),
-        needs_linker=True,
-    ),
+    _POCL,
     # These two serve only kernels that the ones above cannot run, as they need a newer C library and LLVM.
     Component(
         "newer-lavapipe",
@@ -169,18 +167,11 @@ _COMPONENTS = (
         never_loaded=("libdrm?amdgpu*", "libelf*", "libpng*"),
     ),
     # Debian's PoCL 7 has no subgroups, and none of its builds has fp16.
-    Component(
-        "newer-pocl",
-        "Adds subgroups",
-        (
-            Source(
-                "trixie", ("libpocl2t64", "libpocl2-common", "pocl-opencl-icd", "binutils-x86-64-linux-gnu")
-            ),
-        ),
-        f"{LIBRARIES}/libpocl.so.2",
-        {"OCL_ICD_VENDORS": "etc/OpenCL/vendors", "COMPILER_PATH": "linker"},
-        never_loaded=("libgprofng*", "libctf-nobfd*"),
-        needs_linker=True,
+    replace(
+        _POCL,
+        name="newer-pocl",
+        title="Adds subgroups",
+        sources=(Source("trixie", ("libpocl2t64", *_POCL_PARTS)),),
     ),
     Component(
         "validation-layer",

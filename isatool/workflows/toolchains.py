@@ -31,7 +31,7 @@ def list_toolchains() -> ToolchainList:
 
 
 def install_toolchains(names: Iterable[str] | None) -> ToolchainList:
-    """Also moves `latest` on to the newest version, and repairs damage. None installs everything."""
+    """Installs the named components, or all for None. It moves `latest` on, and repairs damage."""
     from isatool.toolchain.installer import install
 
     cache, requests = ToolchainCache.locate(), _requests(names)
@@ -40,7 +40,7 @@ def install_toolchains(names: Iterable[str] | None) -> ToolchainList:
 
 
 def remove_toolchains(names: Iterable[str] | None) -> ToolchainRemoval:
-    """None removes everything."""
+    """Removes the named components, or all for None."""
     removed, freed = remove(ToolchainCache.locate(), None if names is None else _requests(names))
     return ToolchainRemoval(removed=removed, freed_bytes=freed)
 

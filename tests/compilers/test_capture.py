@@ -188,7 +188,9 @@ class Printed(str):
 
 @pytest.fixture(scope="module", params=["mesa-22.3", "mesa-latest"])
 def printed(request, root):
-    environment = resolve(request.param, "mesa").environment + stand_in(TARGETS["tgl"]) + mesa.hooks()
+    environment = (
+        resolve(request.param, "mesa").environment + stand_in(TARGETS["tgl"]) + mesa.dump_environment()
+    )
     with Worker(environment, "ANV") as worker:
         worker.call(compile_shader, load_shader(root / "shaders/histogram.comp", BuildOptions()))
         return Printed(worker.output())

@@ -1,4 +1,4 @@
-"""The hooks of a present GPU, with Intel's real Vulkan and OpenCL drivers on the stand-in."""
+"""The listings of a present GPU, with Intel's real Vulkan and OpenCL drivers on the stand-in."""
 
 import pytest
 

@@ -162,3 +162,9 @@ def test_the_batch_commands_take_it(source, tmp_path):
     assert isatool.bisect(source, spills, toolchains=["system", other]).summary.outcome == "unchanged"
     swept = isatool.sweep("matmul_cuda", side="left", defines={"ROWS": "4,8"}, group_sizes="16,32", run=False)
     assert [row.workgroup_lanes for row in swept.rows if row.asked] == [16, 32, 16, 32]
+
+
+@pytest.mark.parametrize(("options", "is_cached"), [("--use_fast_math", True), ("--pre-include=k.h", False)])
+def test_a_header_that_an_option_includes_keeps_a_build_out_of_the_cache(options, is_cached):
+    variant = Variant(Path("k.cu"), b"__global__ void k() {}", BuildOptions(cl_options=options))
+    assert (FRONT_END.inputs(variant) is not None) == is_cached

@@ -38,7 +38,7 @@ _WORKGROUP = re.compile(r"\.reqd_workgroup_size:\s+- (\d+)\s+- (\d+)\s+- (\d+)")
 _NUMBER = re.compile(r"^ {4}\.(\w+): +(\d+)$", re.MULTILINE)
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     return Environment()
 
 

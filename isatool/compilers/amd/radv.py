@@ -31,7 +31,7 @@ _chip_names: dict[tuple[str, str], str] = {}
 """Maps a build and a target to the chip name that worked."""
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     return binary.saving("text").with_variables(MESA_SHADER_CACHE_DISABLE="true")
 
 
@@ -71,7 +71,9 @@ def compile_for_target(job: CompileJob) -> Dump:
 
 def _compile(job: CompileJob, chip: str) -> Dump:
     shader = shader_of(job.variant, job.deadline)
-    environment = job.toolchain.environment + _absent_gpu(job.toolchain, chip) + hooks() + NO_LAYERS
+    environment = (
+        job.toolchain.environment + _absent_gpu(job.toolchain, chip) + dump_environment() + NO_LAYERS
+    )
     with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         if not worker.call(find_device, str(job.toolchain.library)):
             raise EnvironmentFailure(

@@ -16,7 +16,7 @@ _SHADER = re.compile(r"^Shader main disassembly:\n(.*?)\n\*\*\* SHADER STATS \*\
 _FIGURE = re.compile(r"^(VGPRs|Spilled VGPRs|Code Size): (\d+)", re.MULTILINE)
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     added = {"AMD_DEBUG": "cs,asm", "RUSTICL_DEBUG": "nir"}
     flags = {name: ",".join(filter(None, [ours, os.environ.get(name)])) for name, ours in added.items()}
     return Environment().with_variables(MESA_SHADER_CACHE_DISABLE="true", **flags)

@@ -35,7 +35,7 @@ _BOILERPLATE = re.compile(
 )
 
 
-def hooks(folder: Path = _WORKER_FOLDER) -> Environment:
+def dump_environment(folder: Path = _WORKER_FOLDER) -> Environment:
     return Environment().with_variables(
         IGC_ShaderDumpEnable="1",
         IGC_DumpToCustomDir=f"{folder}/",
@@ -58,9 +58,10 @@ def compile_for_target(job: CompileJob) -> Dump:
 
 def _compile(job: CompileJob, more_options: str = "") -> Dump:
     program, options = prepare_program(job.variant), job.variant.options
-    arguments = ocloc_arguments(job.toolchain, job.target, program.options + more_options)
+    flags = runtime_flags(job.target, is_igc1(job.toolchain))
+    arguments = ["compile", "-file", SOURCE_NAME, *flags, "-options", program.options + more_options]
     title = f"{job.toolchain.name}, compiling {program.name},"
-    with borrow(job.toolchain.environment + hooks() + FEWER_DUMPS, title, job.deadline) as worker:
+    with borrow(job.toolchain.environment + dump_environment() + FEWER_DUMPS, title, job.deadline) as worker:
         status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)
         messages = _messages(files.get("stdout.log", b""), job.variant)
         dumps = _take_dumps(worker)
@@ -78,17 +79,6 @@ def _compile(job: CompileJob, more_options: str = "") -> Dump:
             "Remove its own intel_reqd_sub_group_size, or leave out --simd."
         )
     return replace(dump, warnings=messages)
-
-
-def ocloc_arguments(toolchain: Toolchain, target: Target, options: str) -> list[str]:
-    return [
-        "compile",
-        "-file",
-        SOURCE_NAME,
-        *runtime_flags(target, is_igc1(toolchain)),
-        "-options",
-        options,
-    ]
 
 
 def is_igc1(toolchain: Toolchain) -> bool:

@@ -24,7 +24,7 @@ DRIVES_GPUS = True
 NO_LAYERS = Environment().with_variables(VK_LOADER_LAYERS_DISABLE="~implicit~", NODEVICE_SELECT="1")
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     return Environment().with_variables(
         INTEL_DEBUG=",".join(filter(None, ["cs", os.environ.get("INTEL_DEBUG")])),
         MESA_SHADER_CACHE_DISABLE="true",
@@ -40,7 +40,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 
 def compile_for_target(job: CompileJob) -> Dump:
-    environment = job.toolchain.environment + stand_in(job.target) + hooks() + NO_LAYERS
+    environment = job.toolchain.environment + stand_in(job.target) + dump_environment() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         with Threads(1) as thread:
             # The driver loads while shaderc works.

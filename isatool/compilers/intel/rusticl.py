@@ -9,7 +9,7 @@ from isatool.compilers.targets import Target
 from isatool.worker.process import Worker
 
 VARIABLE_PREFIXES = (*mesa.VARIABLE_PREFIXES, "RUSTICL_")
-hooks = mesa.hooks
+dump_environment = mesa.dump_environment
 
 _ENTRY_POINT = re.compile(r"^impl __wrapped_(\w+) \{", re.MULTILINE)
 

@@ -19,7 +19,7 @@ VARIABLE_PREFIXES: tuple[str, ...] = ()
 DRIVES_GPUS = True
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     return binary.saving("binary") + cuda.worker_environment()
 
 
@@ -35,7 +35,10 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 def compile_for_target(job: CompileJob) -> Dump:
     variant = job.variant
     title = f"NVRTC {job.toolchain.version}, compiling {variant.path},"
-    with borrow(job.toolchain.environment + hooks(), title, job.deadline) as worker, restoring_paths(variant):
+    with (
+        borrow(job.toolchain.environment + dump_environment(), title, job.deadline) as worker,
+        restoring_paths(variant),
+    ):
         cubin = worker.call(compile_cubin, FRONT_END.load(variant, job.deadline), job.target.name)
     return replace(
         dump_of_cubin(cubin.data, cubin.symbol, cubin.entry, cubin.ptx, cubin.log, job.deadline),

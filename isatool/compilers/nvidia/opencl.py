@@ -20,7 +20,7 @@ _WORKER_FOLDER = "cuda-cache"
 _ELF = b"\x7fELF"
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     return binary.saving("binary").with_variables(
         CUDA_CACHE_PATH=_WORKER_FOLDER, CUDA_CACHE_DISABLE=None, CUDA_CACHE_MAXSIZE=None
     )

@@ -27,7 +27,7 @@ _CODE = 1
 _UNKNOWN_FORMAT = "the format of this driver's pipeline cache is not recognised"
 
 
-def hooks() -> Environment:
+def dump_environment() -> Environment:
     return binary.saving("binary").with_variables(__GL_SHADER_DISK_CACHE="0")
 
 

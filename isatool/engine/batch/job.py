@@ -17,7 +17,7 @@ from isatool.results.row import Row, Status
 
 class Job(Struct, kw_only=True, frozen=True):
     name: str
-    """What the row calls its source."""
+    """The source's name in the row."""
     source: Path
     """It is absolute, as the include folders are, since workers have their own working directories."""
     options: BuildOptions

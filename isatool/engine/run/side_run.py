@@ -37,11 +37,11 @@ class SideRun:
     verified_on: str | None = None
     compared_with: str | None = None
     doubt: str | None = None
-    """Why it is not verified."""
+    """It says why the result is not verified."""
     lacks_reference: bool = False
     measured: Measured | None = None
     listing: Listing | None = None
-    """The build that ran."""
+    """The listing of the build that ran."""
     foreign: bool = False
     """True if the toolchain cannot drive the GPU, so the system's driver ran the kernel."""
 

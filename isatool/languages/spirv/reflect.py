@@ -10,7 +10,14 @@ from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, Matrix, Parameter
 from isatool.languages.spirv.capabilities import CAPABILITIES
 from isatool.languages.spirv.constants import Value, evaluate, specialise
-from isatool.languages.spirv.layout import Layouts, UnknownLength, aligned
+from isatool.languages.spirv.layout import (
+    Layouts,
+    UnknownLength,
+    aligned,
+    descriptor,
+    pointee,
+    push_constants,
+)
 from isatool.languages.spirv.module import (
     Decoration,
     Malformed,
@@ -21,7 +28,6 @@ from isatool.languages.spirv.module import (
     Words,
     read_module,
 )
-from isatool.languages.spirv.parameters import descriptor, pointee, push_constants
 
 _GL_COMPUTE, _KERNEL = 5, 6
 _LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38

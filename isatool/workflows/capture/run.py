@@ -59,7 +59,9 @@ def capture(
     chains = _toolchains(toolchains, model) if model else []
     log = MesaLog(model, is_shared=True)
     with Scratch() as scratch, Scratch() as links:
-        environment = _drivers(chains, model) + mesa.hooks() + igc.hooks(scratch) + serial_layer()
+        environment = (
+            _drivers(chains, model) + mesa.dump_environment() + igc.dump_environment(scratch) + serial_layer()
+        )
         environment += _opencl_loader(links) if model else Environment()
         status = run_hooked(words, environment.with_variables(PYOPENCL_NO_CACHE="1"), log, keep_stdout_clear)
         found: list[tuple[Api, Dump]] = [("opencl", dump) for _, dump in read_folder(scratch)]

@@ -25,7 +25,7 @@ def named_toolchains(left: str | None, right: str | None) -> dict[SideName, str]
 def opened_case(
     first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
 ) -> Iterator[Case]:
-    """Also takes a run folder or an archive, whose case lasts as long as the `with` block."""
+    """Opens a case, sources, a run folder or an archive. The case lasts as long as the `with` block."""
     if second is None and is_saved_run(Path(first)):
         from isatool.workflows.compare.saved import saved_case
 

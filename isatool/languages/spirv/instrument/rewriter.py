@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 from typing import NamedTuple
 
+from isatool.languages.spirv.layout import pointee
 from isatool.languages.spirv.module import (
     Decoration,
     Module,
@@ -17,7 +18,6 @@ from isatool.languages.spirv.module import (
     read_module,
     string_of,
 )
-from isatool.languages.spirv.parameters import pointee
 
 # Capabilities, entry points, debug names and annotations, which come before all declarations.
 _PREAMBLE = frozenset([*range(2, 8), 10, 11, *range(14, 18), *range(71, 76), 330, 331, 332, 5632, 5633])
