@@ -109,7 +109,7 @@ def test_no_planted_name_gets_in(become, write_case, edit_run, contents, monkeyp
     again = compare(written.archive, out=home / "again").reproduction
     assert again.same
     assert again.sides["right"].saved_version.startswith("25.0")
-    assert "own build" in again.summary
+    assert "custom build" in again.summary
 
 
 def test_paths_in_a_debug_build_go_though_another_user_made_the_run(write_case, contents, tmp_path):

@@ -166,5 +166,4 @@ def test_the_batch_commands_take_it(source, tmp_path):
 
 @pytest.mark.parametrize(("options", "is_cached"), [("--use_fast_math", True), ("--pre-include=k.h", False)])
 def test_a_header_that_an_option_includes_keeps_a_build_out_of_the_cache(options, is_cached):
-    variant = Variant(Path("k.cu"), b"__global__ void k() {}", BuildOptions(cl_options=options))
-    assert (FRONT_END.inputs(variant) is not None) == is_cached
+    assert (FRONT_END.inputs(variant(SAXPY, cl_options=options)) is not None) == is_cached

@@ -293,7 +293,7 @@ def test_on_a_gpu_the_clock_decides(slow_case, cpu_as_gpu):
     ("arguments", "message"),
     [
         ({"defines": {"ROW": "1..3"}}, "Did you mean 'ROWS'"),
-        ({"defines": {"ROWS": "12..4"}}, "no rising range"),
+        ({"defines": {"ROWS": "12..4"}}, "not an ascending range"),
         ({"defines": {"ROWS": "1..999999999999"}}, "more than 1,024 values"),
         ({"defines": {"ROWS": "1..100", "N": "1..100"}}, "10,000 points"),
         ({"simd": "wide"}, "--simd wide"),
