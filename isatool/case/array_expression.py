@@ -110,8 +110,8 @@ def _bincount(interpreter: "ArrayInterpreter", x: Values, length: int) -> Values
 
 
 def _correlate(interpreter: "ArrayInterpreter", x: Values, weights: Any, mode: str = "valid") -> Values:
-    weights = widened(weights)
-    if weights.ndim != np.ndim(x):
+    x, weights = widened(x), widened(weights)
+    if weights.ndim != x.ndim:
         raise ValueError("the weights need as many dimensions as the array. Reshape them.")
     if mode != "valid":
         x = _pad(interpreter, x, [(size // 2, (size - 1) // 2) for size in weights.shape], mode)

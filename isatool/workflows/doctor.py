@@ -17,6 +17,7 @@ from isatool.base.registry import APIS, Api
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.model import Case
+from isatool.compilers.compiler import target_for
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import AMD, DEFAULT_TARGET, INTEL, NVIDIA, find_target
 from isatool.engine.devices.discovery import Inventory
@@ -27,11 +28,12 @@ from isatool.results.toolchains import Diagnosis, DoctorCheck, Health
 from isatool.toolchain import host
 from isatool.toolchain.cache import ToolchainCache
 from isatool.toolchain.catalogue import CATALOGUE, FAMILIES
-from isatool.toolchain.components import NotInstalled, installing_nothing
+from isatool.toolchain.components import CPU_DRIVERS, NotInstalled, installing_nothing
 from isatool.toolchain.debian.archive import Archive
 from isatool.toolchain.debian.mirrors import configured_mirrors
 from isatool.toolchain.host import render_nodes
 from isatool.toolchain.installation import installations
+from isatool.toolchain.own.nvrtc import INSTALL_ADVICE
 from isatool.toolchain.resolve import SYSTEM, family_of
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.toolchains import list_toolchains
@@ -129,15 +131,17 @@ def _shaderc(case: Case, timeout: float) -> list[DoctorCheck]:
 
 def _compilers(case: Case, timeout: float) -> list[DoctorCheck]:
     def compile_with(name: str, api: Api, label: str) -> list[DoctorCheck]:
-        listing = compile_offline(*_uncached(case, api), name, DEFAULT_TARGET, timeout)
-        return [DoctorCheck(label, "ok", f"{listing.build.version} compiles for {DEFAULT_TARGET}")]
+        own = case if api in CPU_DRIVERS else load_case(f"{_TRIAL_CASE}_{api}")
+        build = compile_offline(*_uncached(own, api), name, target_for(api), timeout).build
+        return [DoctorCheck(label, "ok", f"{build.version} compiles for {build.target}")]
 
     checks, families = [], {family_of(name) for name in find_target(DEFAULT_TARGET).toolchains}
     for entry in list_toolchains().toolchains:
-        if entry.component in families:
+        if entry.component in {*families, "nvrtc"}:
             label, fix = entry.name, f"isatool toolchain install {entry.name}"
             if entry.name == SYSTEM:
                 label, fix = f"{SYSTEM} {entry.component}", f"Use {entry.component}-latest in its place."
+                fix = fix if entry.component in CATALOGUE else INSTALL_ADVICE
             api = FAMILIES[entry.component].api
             checks += _attempt(label, partial(compile_with, entry.name, api, label), fix)
     return checks

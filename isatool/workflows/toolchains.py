@@ -10,6 +10,7 @@ from isatool.toolchain.catalogue import CATALOGUE
 from isatool.toolchain.installation import Installation, find_installation, installations, remove
 from isatool.toolchain.own import igc as own_igc
 from isatool.toolchain.own import mesa as own_mesa
+from isatool.toolchain.own import nvrtc as own_nvrtc
 from isatool.toolchain.request import Request, known_names, parse_request
 from isatool.toolchain.resolve import SYSTEM
 from isatool.toolchain.store import is_intact, size_on_disk
@@ -26,7 +27,7 @@ def list_toolchains() -> ToolchainList:
         if each.name not in shown and each.record.component in CATALOGUE
     ]
     entries = [*_entries([*named, *others]), *_system_entries()]
-    order = list(CATALOGUE)
+    order = [*CATALOGUE, "nvrtc"]
     return _listing(cache, sorted(entries, key=lambda entry: order.index(entry.component)))
 
 
@@ -82,11 +83,13 @@ def _system_entries() -> Iterator[ToolchainEntry]:
         found.append(("mesa", mesa[0], own_mesa.version_of(mesa[0])))
     if igc := own_igc.find_on_system():
         found.append(("igc", igc[0], own_igc.version_of(igc[1])))
+    if nvrtc := own_nvrtc.find_on_system():
+        found.append(("nvrtc", nvrtc, own_nvrtc.version_of(nvrtc)))
     for family, library, version in found:
         yield ToolchainEntry(
             name=SYSTEM,
             component=family,
-            description=CATALOGUE[family].title,
+            description=CATALOGUE[family].title if family in CATALOGUE else "NVRTC: CUDA on NVIDIA",
             status="installed",
             version=version,
             source=SYSTEM,

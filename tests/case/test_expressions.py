@@ -133,13 +133,19 @@ def expressions(parts):
 LEAVES = st.sampled_from(["x", "k", "N", "0", "-1", "0.5", "nan", "2**70", "None", "'edge'", "[]"])
 
 
-@settings(max_examples=400)
-@given(st.recursive(LEAVES, expressions, max_leaves=5))
-def test_any_expression_gives_numbers_or_an_input_error(text):
-    with contextlib.suppress(InputError):
-        assert array(text).dtype.kind in "fiu"
+def test_any_expression_gives_numbers_or_an_input_error():
+    kinds = []
+
+    @settings(max_examples=400)
+    @given(st.recursive(LEAVES, expressions, max_leaves=5))
+    def evaluate(text):
+        with contextlib.suppress(InputError):
+            kinds.append(array(text).dtype.kind)
+
+    evaluate()
+    assert len(kinds) > 20
+    assert set(kinds) <= set("fiu")
 
 
-@pytest.mark.xfail(raises=AttributeError, strict=True, reason="A list is not made an array first.")
 def test_a_list_can_be_correlated():
     assert array("correlate([1, 2, 3], [1, 1])").tolist() == [3, 5]

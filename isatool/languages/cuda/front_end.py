@@ -85,7 +85,7 @@ class Cuda(FrontEnd[CudaProgram]):
         return bool(_WARP_FUNCTION.search(code.declarations))
 
     def has_floats(self, code: CudaProgram) -> bool:
-        return bool(re.search(r"(float|half|double)\d*\b", code.declarations))
+        return bool(re.search(r"(float|half|double)\d*\b", code.text + code.declarations))
 
     def with_errors(self, code: CudaProgram, variant: Variant, seed: int) -> CudaProgram | None:
         """NVIDIA's stated errors are within OpenCL's. An intrinsic is the hardware's, and gets Vulkan's."""
