@@ -92,7 +92,11 @@ class SweepSummary(Struct, kw_only=True):
     cliffs: list[SweepCliff]
     notes: list[str]
     axis_names: dict[str, str] = field(default_factory=dict)
-    """For an axis that is given by a specialisation constant's id, the constant's name."""
+    """For a specialisation constant that is given by its id, swept or fixed, the constant's name."""
+    where: list[str] = field(default_factory=list)
+    """The conditions that every setting meets, apart from the one as it is written."""
+    settings_left_out: int = 0
+    """How many combinations failed a condition. `axes` has only the values that remain."""
 
 
 class Sweep(Result, kw_only=True, tag_field="kind", tag="sweep"):

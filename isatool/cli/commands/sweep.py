@@ -10,6 +10,10 @@ _DEFINES = "A define or a case's parameter: 1,2,5 or 4..12, in steps as 4..32:4,
 _WIDTHS = (
     "SIMD widths, such as auto,8,16. By default, a build that spills or falls back is tried narrower too."
 )
+_WHERE = (
+    "Build only the settings that meet this, such as 'N % ROWS == 0'. It can name defines, parameters, "
+    "constants (spec_3 for id 3), group_size and simd."
+)
 
 
 @with_option_groups
@@ -17,13 +21,16 @@ def sweep(
     *,
     case: Annotated[str, options.case("A case file, a bundled case such as matmul, or a source.")],
     defines: Annotated[Texts, _axis("-D NAME=VALUES", _DEFINES)] = None,
-    spec: Annotated[Texts, _axis("--spec ID=VALUES", "A specialisation constant, written as for -D.")] = None,
+    spec: Annotated[
+        Texts, _axis("--spec NAME=VALUES", "A specialisation constant, by name or id, as for -D.")
+    ] = None,
     group_size: Annotated[Texts, _axis("--group-size SIZES", "Workgroup sizes, such as 32,64,8x8.")] = None,
     simd: Annotated[Texts, _axis("--simd WIDTHS", _WIDTHS)] = None,
     target: Annotated[Texts, _axis("--target GPUS", "GPUs to compile for, such as tgl,dg2.")] = None,
     toolchain: Annotated[
         Texts, _axis("--toolchain TOOLCHAINS", "Compilers, such as mesa-22.3,mesa-25.0, or paths of builds.")
     ] = None,
+    where: Annotated[Texts, _axis("--where EXPR", _WHERE)] = None,
     side: sheets.Side = None,
     running: sheets.Running,
     margin: options.Margin = None,
@@ -52,6 +59,7 @@ def sweep(
         simd=simd or None,
         targets=target or None,
         toolchains=toolchain or None,
+        where=where,
         side=side,
         options=replace(build, defines={}, spec={}),
         jobs=jobs,

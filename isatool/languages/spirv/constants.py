@@ -113,12 +113,12 @@ def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[in
                 f"The specialisation constant {ids[key]} is set twice, by its id and by its name."
             )
     return {
-        result: _overridden(constant, texts[constant.id]) if constant.id in texts else constant
+        result: overridden(constant, texts[constant.id]) if constant.id in texts else constant
         for result, constant in constants.items()
     }
 
 
-def _overridden(constant: SpecConstant, text: str) -> SpecConstant:
+def overridden(constant: SpecConstant, text: str) -> SpecConstant:
     form = SPEC_FORMATS[constant.dtype]
     value: Scalar
     try:

@@ -1,7 +1,7 @@
 """What a sweep varies, and the values that it takes."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate, count, islice, product, repeat, takewhile
 from math import prod
 from operator import mul
@@ -9,18 +9,19 @@ from operator import mul
 from msgspec.structs import replace
 
 from isatool.base.errors import InputError
-from isatool.base.registry import language_of
 from isatool.base.spelling import suggestion
+from isatool.base.wording import counted
 from isatool.case.build_options import as_text
 from isatool.case.model import Case, Edit, Launch, Side
 from isatool.case.steps import Size, in_3d
 from isatool.case.variant import variant_of
 from isatool.languages.protocol import cannot_resize, front_end_of
-from isatool.languages.spirv.front_end import shader_of
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
 
 MOST_POINTS = 1024
+MOST_UNFILTERED = 100_000
+_LIMITS = f"A sweep builds up to {MOST_POINTS:,}, which --where may pick from up to {MOST_UNFILTERED:,}."
 
 Values = str | int | float | Iterable[str | int | float | None]
 """`"4..12"`, `"4..32:4"`, `"16..256*2"`, `"a,b,c"`, one number, or any iterable of those."""
@@ -32,19 +33,17 @@ _BROKEN_RANGE = re.compile(r"[-+\d.]*\s*\.\.")
 _SIZE = re.compile(r"[1-9]\d{0,5}(?:x[1-9]\d{0,5}){0,2}", re.ASCII)
 
 
-def values_of(values: Values | None, name: str, *, ranges: bool = True) -> list[str]:
+def values_of(values: Values | None, name: str, *, ranges: bool = True, most: int = MOST_POINTS) -> list[str]:
     if values is None:
         return []
     given = (
-        islice(values, MOST_POINTS + 1)
-        if isinstance(values, Iterable) and not isinstance(values, str)
-        else [values]
+        islice(values, most + 1) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     )
     parts = (part for each in given for part in _split(AUTO if each is None else as_text(each, name)))
     expanded = (value for part in parts for value in _expanded(part, name)) if ranges else parts
-    found = list(islice(expanded, MOST_POINTS + 1))
-    if len(found) > MOST_POINTS:
-        raise InputError(f"{name} has more than {MOST_POINTS:,} values, which is the limit of a sweep.")
+    found = list(islice(expanded, most + 1))
+    if len(found) > most:
+        raise InputError(f"{name} has more than {most:,} values. {_LIMITS}")
     if not found:
         raise InputError(f"{name} has no values.")
     return list(dict.fromkeys(found))
@@ -60,12 +59,19 @@ def widths_of(values: Values | None) -> list[str]:
     return widths
 
 
-def settings_of(axes: Axes) -> list[Setting]:
+def settings_of(axes: Axes, allows: Callable[[Setting], bool] | None) -> list[Setting]:
+    """Returns the combinations of the axes' values, or those of them that a filter allows."""
     points = prod(map(len, axes.values()))
-    if points > MOST_POINTS:
-        sizes = " x ".join(f"{len(values)} of {name}" for name, values in axes.items() if len(values) > 1)
-        raise InputError(f"That is {points:,} points ({sizes}), and the limit is {MOST_POINTS:,}.")
-    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    sizes = " x ".join(f"{len(values):,} of {name}" for name, values in axes.items() if len(values) > 1)
+    if points > (MOST_UNFILTERED if allows else MOST_POINTS):
+        raise InputError(f"That is {points:,} points ({sizes}). {_LIMITS}")
+    every = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    settings = list(islice(filter(allows, every), MOST_POINTS + 1))
+    if len(settings) > MOST_POINTS:
+        raise InputError(f"--where leaves more than {MOST_POINTS:,} of {points:,} points. {_LIMITS}")
+    if not settings:
+        raise InputError(f"--where leaves nothing to build, out of {counted(points, 'setting')}.")
+    return settings
 
 
 def defines_in(setting: Mapping[str, str]) -> dict[str, str]:
@@ -75,24 +81,6 @@ def defines_in(setting: Mapping[str, str]) -> dict[str, str]:
 
 def spec_in(setting: Mapping[str, str]) -> dict[str, str]:
     return {name.removeprefix(SPEC): value for name, value in setting.items() if name.startswith(SPEC)}
-
-
-def constant_names(side: Side, given: Iterable[str], deadline: float) -> dict[str, str]:
-    """Returns, by axis, the names of the constants that are given by id. A stripped module has none."""
-    ids = [str(int(each)) for each in given if each.isdecimal()]
-    if not ids or "--spec" not in language_of(side.source).flags:
-        return {}
-    try:
-        constants = shader_of(variant_of(side), deadline).interface.spec_constants
-    except InputError:
-        return {}  # Each row will say why it does not compile.
-    names = {str(each.id): each.name for each in constants}
-    for unknown in (each for each in ids if each not in names):
-        known = ", ".join(f"{number} ({name})" if name else number for number, name in names.items())
-        raise InputError(
-            f"{side.source.name} has no specialisation constant {unknown}. It has {known or 'none'}."
-        )
-    return {SPEC + each: f"{SPEC}{names[each]}" for each in ids if names[each]}
 
 
 def require_used(names: Iterable[str], case: Case, side: Side) -> None:

@@ -23,20 +23,19 @@ _STEEP = 1.25
 def find_cliffs(
     points: Sequence[Point], axes: Axes, side: SideName, names: Mapping[str, str]
 ) -> list[SweepCliff]:
-    rows = [point.row for point in points]
-    asked = {
-        tuple(point.row.setting.items()): index
-        for index, point in enumerate(points)
-        if point.row.asked and not point.lacks_width
-    }
+    asked = [index for index, point in enumerate(points) if point.row.asked and not point.lacks_width]
     cliffs: list[SweepCliff] = []
     # Targets have no order, and costs on two of them cannot be compared.
     for axis in (name for name in axes if name != TARGET):
-        for one, next_one in pairwise(value for value in axes[axis] if (axis, value) != (SIMD, AUTO)):
-            for key, before in asked.items():
-                after = asked.get(tuple((dict(key) | {axis: next_one}).items()))
-                if after is not None and rows[before].setting[axis] == one:
-                    cliffs += _cliff(points, (before, after), axis, axes, side, names)
+        # A step leads to the next setting that was built, over any that --where left out.
+        lines: dict[tuple[str, ...], list[tuple[int, int]]] = {}
+        for index in asked:
+            setting = points[index].row.setting
+            if (axis, setting[axis]) != (SIMD, AUTO):
+                rest = tuple(value for name, value in setting.items() if name != axis)
+                lines.setdefault(rest, []).append((axes[axis].index(setting[axis]), index))
+        for (_, before), (_, after) in sorted(step for line in lines.values() for step in pairwise(line)):
+            cliffs += _cliff(points, (before, after), axis, axes, side, names)
     return cliffs
 
 

@@ -1,7 +1,7 @@
 """The lines to change in order to get a setting."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import reduce
 from typing import Any
@@ -13,13 +13,14 @@ from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
 from isatool.report.prose.findings import how_to_require
 from isatool.results.finding import SideName
-from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, LineEdit, SweepRow
+from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, LineEdit, SweepRow
 from isatool.workflows.inputs import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, resizing, size_of, spec_in
+from isatool.workflows.sweep.constants import Constants
 
 
 def changes_for(
-    case: Case, name: SideName, row: SweepRow, changed: Setting, names: Mapping[str, str]
+    case: Case, name: SideName, row: SweepRow, changed: Setting, constants: Constants
 ) -> tuple[list[LineEdit], list[str]]:
     """Returns the edits, and advice for the settings that no file here holds."""
     side, edits, advice = case.sides[name], [], []
@@ -29,9 +30,8 @@ def changes_for(
         edits += found
         advice += [] if found else [f"Compile it with -D {define}={value}."]
     for constant, value in spec_in(changed).items():
-        edits += _in_case(case, (f"{name}.spec",), constant, value)
-        called = names.get(SPEC + constant, "").removeprefix(SPEC)
-        called = f"{called} (id {constant})" if called else constant
+        edits += _in_case(case, (f"{name}.spec",), constants.key_in_case(constant), value)
+        called = constants.describe(constant)
         advice.append(f"Set the specialisation constant {called} to {value} when creating the pipeline.")
     if GROUP_SIZE in changed:
         for edit in resizing(side, size_of(changed[GROUP_SIZE])):

@@ -26,6 +26,7 @@ from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
 from isatool.workflows.inputs import open_case, shown
 from isatool.workflows.sweep.axes import Setting, defines_in, resized, size_of, spec_in
+from isatool.workflows.sweep.constants import Constants
 
 AS_WRITTEN = "the kernel as it is written"
 
@@ -74,6 +75,7 @@ class Sweeper:
     """The target of the points that name none."""
     builder: Builder
     setup: RunSetup | None
+    constants: Constants
     names: dict[str, str]
     """The display names of the axes that are given by a constant's id."""
     _runs: dict[tuple[tuple[str, str], ...], SideRun] = field(default_factory=dict)
@@ -144,7 +146,9 @@ class Sweeper:
         """Loads a point's case without building it."""
         width = setting.get(SIMD, AUTO)
         changes = BuildOptions(
-            defines=defines_in(setting), spec=spec_in(setting), simd=None if width == AUTO else int(width)
+            defines=defines_in(setting),
+            spec=self.constants.respelled(spec_in(setting)),
+            simd=None if width == AUTO else int(width),
         )
         source = shown(self.case.sides[self.side].source)
         row = SweepRow(

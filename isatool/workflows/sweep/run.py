@@ -3,9 +3,13 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from math import prod
 from pathlib import Path
+from typing import Any
 
-from isatool.base.errors import CompileError, EnvironmentFailure
+from msgspec.structs import replace
+
+from isatool.base.errors import CompileError, EnvironmentFailure, InputError
 from isatool.base.wording import counted
 from isatool.case.build_options import BuildOptions, as_text
 from isatool.compilers.targets import TARGETS, find_target
@@ -18,20 +22,24 @@ from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.inputs import build_arguments, choose_side, open_case, shown
 from isatool.workflows.saving import Outputs
 from isatool.workflows.sweep.axes import (
+    MOST_POINTS,
+    MOST_UNFILTERED,
     Axes,
     Setting,
     Values,
-    constant_names,
     require_used,
     resizing,
     settings_of,
     size_of,
+    spec_in,
     values_of,
     widths_of,
 )
 from isatool.workflows.sweep.best import find_best
 from isatool.workflows.sweep.cliffs import find_cliffs
+from isatool.workflows.sweep.constants import constants_of
 from isatool.workflows.sweep.points import AS_WRITTEN, Point, Sweeper
+from isatool.workflows.sweep.where import Conditions
 
 
 def sweep(
@@ -43,6 +51,7 @@ def sweep(
     simd: Values | None = None,
     targets: Values | None = None,
     toolchains: Values | None = None,
+    where: str | Sequence[str] | None = None,
     side: str | None = None,
     options: BuildOptions | None = None,
     run: bool = True,
@@ -57,19 +66,29 @@ def sweep(
 ) -> Sweep:
     """Builds one side of a case, or a bare source, at every combination of the values, and saves the run.
 
+    `where` has conditions that a setting must meet, such as `"N % ROWS == 0"`.
     With no `simd`, each setting that spills or is in a fallback scheduler is also built narrower.
     """
     outputs = Outputs.of(out, html, csv, always=True)
-    fixed_defines, varied_defines = _fixed_and_varied(defines, "-D")
-    fixed_spec, varied_spec = _fixed_and_varied(spec, "--spec")
+    texts = _condition_texts(where)
+    most = MOST_UNFILTERED if texts else MOST_POINTS
+    fixed_defines, varied_defines = _fixed_and_varied(defines, "-D", most)
+    fixed_spec, varied_spec = _fixed_and_varied(spec, "--spec", most)
     options = (options or BuildOptions()).overridden_by(BuildOptions(defines=fixed_defines, spec=fixed_spec))
     case = os.fspath(case)
-    written = open_case(case, options)
+    written = open_case(case, replace(options, spec={}))
     given = varied_defines | {SPEC + name: values for name, values in varied_spec.items()}
-    given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size")]
+    given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size", most=most)]
     given[TARGET] = [*dict.fromkeys(find_target(each).name for each in values_of(targets, "--target"))]
     given[TOOLCHAIN] = values_of(toolchains, "--toolchain", ranges=False)
     name, target = choose_side(written, side, given[TOOLCHAIN], next(iter(given[TARGET]), None))
+    arguments = build_arguments(options)
+    fixed = constants_of(written.sides[name], timeout).respelled(options.spec) if options.spec else {}
+    written = open_case(case, replace(options, spec=fixed))
+    # A swept define may declare a constant that the source lacks as it is written.
+    required = [key for key in varied_spec if key.isdecimal() or not varied_defines]
+    constants = constants_of(written.sides[name], timeout, required)
+    names, options = constants.axis_names([*varied_spec, *options.spec]), written.overrides
     require_used(varied_defines, written, written.sides[name])
     for size in given[GROUP_SIZE]:
         resizing(written.sides[name], size_of(size))
@@ -80,16 +99,18 @@ def sweep(
     if simd is None and all(len(values) == 1 for values in axes.values()) and GROUP_SIZE not in axes:
         simd = [AUTO, *find_target(target).widths]
     axes[SIMD] = widths_of(simd) or [AUTO]
-    settings = settings_of(axes)
+    conditions = Conditions(texts, written, name, axes, constants, timeout)
+    settings = settings_of(axes, conditions.allow if texts else None)
+    left_out = prod(map(len, axes.values())) - len(settings)
+    axes = _values_in(settings, axes)
 
-    names = constant_names(written.sides[name], varied_spec, timeout)
     with open_builder(timeout, jobs, executor) as builder:
-        sweeper = Sweeper(case, options, written, name, target, builder, setup, names)
+        sweeper = Sweeper(case, options, written, name, target, builder, setup, constants, names)
         points = sweeper.points(settings)
         _require_some_build(points)
         points += _current(sweeper, points)
         if simd is None:
-            points += _added(sweeper, list(_narrower(points)))
+            points += _added(sweeper, list(filter(conditions.allow, _narrower(points))))
         places = dict.fromkeys(point.place for point in points)
         best = [
             find_best(sweeper, points, [at for at, point in enumerate(points) if point.place == place])
@@ -102,20 +123,36 @@ def sweep(
     summary = SweepSummary(
         name=written.name,
         source=shown(written.sides[name].source),
-        options=build_arguments(options),
+        options=arguments,
         axes=axes,
         best=best,
         cliffs=find_cliffs(points, axes, name, names),
         notes=list(_notes(sweeper, points, axes, run)),
         axis_names=names,
+        where=texts,
+        settings_left_out=left_out,
     )
     return outputs.save(f"{written.name}-sweep", Sweep(rows=rows, summary=summary), sheet_of_sweep)
 
 
-def _fixed_and_varied(given: Mapping[str, Values] | None, flag: str) -> tuple[Setting, Axes]:
+def _condition_texts(where: str | Sequence[str] | None) -> list[str]:
+    texts: list[Any] = list(where) if isinstance(where, list | tuple) else [] if where is None else [where]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"where takes conditions as text, such as 'N % ROWS == 0', and not {where!r}.")
+    return texts
+
+
+def _values_in(settings: Sequence[Setting], axes: Axes) -> Axes:
+    """Returns the axes without the values that no setting has."""
+    used = {item for setting in settings for item in setting.items()}
+    return {axis: [value for value in values if (axis, value) in used] for axis, values in axes.items()}
+
+
+def _fixed_and_varied(given: Mapping[str, Values] | None, flag: str, most: int) -> tuple[Setting, Axes]:
     """A name with one value is a build option, as it is for every other command."""
     axes = {
-        as_text(name, flag): values_of(values, f"{flag} {name}") for name, values in (given or {}).items()
+        as_text(name, flag): values_of(values, f"{flag} {name}", most=most)
+        for name, values in (given or {}).items()
     }
     fixed = {name: values[0] for name, values in axes.items() if len(values) == 1}
     return fixed, {name: values for name, values in axes.items() if name not in fixed}
@@ -170,6 +207,7 @@ def _is_alike(sweeper: Sweeper, point: Point, written: Point) -> bool:
         and point.row.compiled
         and (point.row.code, point.row.setting[SIMD]) == (written.row.code, AUTO)
         and point.case.parameters == sweeper.case.parameters
+        and sweeper.constants.are_unchanged(spec_in(point.row.setting))
     )
 
 

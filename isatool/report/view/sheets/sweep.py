@@ -1,6 +1,9 @@
 """A sweep: the best setting, the lines to change, the map and the cliffs."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from isatool.base.wording import counted
 from isatool.report.view.model import Statement
@@ -16,7 +19,7 @@ from isatool.report.view.sheets.wording import (
     more_or_less,
 )
 from isatool.report.view.wording import duration
-from isatool.results.sweep import AUTO, SIMD, Best, Sweep, SweepRow
+from isatool.results.sweep import AUTO, SIMD, SPEC, Best, Sweep, SweepRow, SweepSummary
 
 _BRIEF = 12
 
@@ -73,13 +76,30 @@ def sheet_of_sweep(sweep: Sweep) -> Sheet:
         title=f"Sweep of {summary.name}",
         subtitle=with_options(
             f"{counted(len(rows), 'build')} of {summary.source.rpartition('/')[2]}, {'; '.join(places)}",
-            summary.options,
+            list(_named_options(summary)),
         ),
         statements=statements,
         sections=sections,
-        records=rows,
-        notes=[*summary.notes, *build_notes(rows)],
+        records=[_with_named_axes(row, summary) for row in rows] if summary.axis_names else rows,
+        notes=[*_filter_notes(summary), *summary.notes, *build_notes(rows)],
     )
+
+
+def _named_options(summary: SweepSummary) -> Iterator[str]:
+    for flag, word in pairwise(["", *summary.options]):
+        key, _, value = word.partition("=")
+        name = summary.axis_names.get(SPEC + key) if flag == "--spec" else None
+        yield f"{name.removeprefix(SPEC)}={value}" if name else word
+
+
+def _with_named_axes(row: SweepRow, summary: SweepSummary) -> SweepRow:
+    setting = {summary.axis_names.get(axis, axis): value for axis, value in row.setting.items()}
+    return replace(row, setting=setting)
+
+
+def _filter_notes(summary: SweepSummary) -> Iterator[str]:
+    if summary.where:
+        yield f"--where left out {counted(summary.settings_left_out, 'setting')}: {'; '.join(summary.where)}."
 
 
 def _verdict(rows: list[SweepRow], best: Best, where: str) -> Iterator[Statement]:
