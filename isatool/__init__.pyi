@@ -20,7 +20,7 @@ from .workflows.devices import devices as devices
 from .workflows.diff import diff as diff
 from .workflows.doctor import doctor as doctor
 from .workflows.dump import dump as dump
-from .workflows.inspect import inspect as inspect
+from .workflows.inspect.run import inspect as inspect
 from .workflows.new import new as new
 from .workflows.probe import probe as probe
 from .workflows.probe_logs import compare_probe_logs as compare_probe_logs

@@ -14,6 +14,16 @@ from msgspec.structs import force_setattr, replace
 from isatool.base.errors import InputError
 
 _ONE_SIDE = ("left:", "right:")
+FLAGS = {
+    "defines": "-D",
+    "include_dirs": "-I",
+    "entry": "--entry",
+    "spec": "--spec",
+    "simd": "--simd",
+    "robust": "--robust",
+    "cl_options": "--cl-options",
+}
+"""The command line's name for each field of `BuildOptions`."""
 
 
 class BuildOptions(Struct, kw_only=True, frozen=True):
@@ -63,6 +73,11 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             found = tuple(Path(folder).absolute() for folder in folders)
             force_setattr(self, "include_dirs", self.include_dirs + found)
             force_setattr(self, "cl_options", rest)
+
+    @property
+    def flags(self) -> list[str]:
+        """The command line's names of the options that are set."""
+        return [flag for name, flag in FLAGS.items() if getattr(self, name)]
 
     def for_side(self, side: str) -> "BuildOptions":
         """A side's own define wins over one for both."""

@@ -16,7 +16,7 @@ from isatool.case.build_options import without_include_dirs
 from isatool.case.value_types import Address, ElementType, Filter
 
 FORMAT = 1
-_MOST_BYTES = 256 * 1024
+MOST_BYTES = 256 * 1024
 
 Expression = bool | int | float | str
 Expressions = Expression | list[Expression]
@@ -115,9 +115,9 @@ T = TypeVar("T", bound=_Table)
 def read_document(path: Path) -> Document:
     try:
         with path.open("rb") as file:
-            content = file.read(_MOST_BYTES + 1)
-        if len(content) > _MOST_BYTES:
-            raise InputError(f"a case file may have at most {_MOST_BYTES // 1024} KiB.")
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise InputError(f"a case file may have at most {MOST_BYTES // 1024} KiB.")
         text = decode_text(content, "strict")
         table = tomllib.loads(text)
     except OSError as error:

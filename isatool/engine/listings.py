@@ -36,8 +36,12 @@ def gather_listings(
     toolchains: Mapping[SideName, str],
     target: str | None,
     deadline: float,
+    toolchain_flag: str | None = None,
 ) -> Listings:
-    """Both listings are always for one GPU: `target`, else the one that the case ran on, else the case's."""
+    """Both listings are always for one GPU: `target`, else the one that the case ran on, else the case's.
+
+    `toolchain_flag` is the option that a message advises, in place of `--left` or `--right`.
+    """
     gpus = _timed_gpus(execution, toolchains)
     present = (known.name for known in map(target_of_device, gpus.values()) if known)
     target = next(present, None) if gpus else offline_target(case, target)
@@ -58,7 +62,7 @@ def gather_listings(
     def gather(name: SideName) -> None:
         try:
             if compiler := compiler_of(name):
-                _compile_widths(built, name, compiler)
+                _compile_widths(built, name, compiler, toolchain_flag or f"--{name}")
         except InputError as error:
             # A compiler that only stands in for the GPU's driver may refuse what that driver took.
             if name not in gpus or name in toolchains:
@@ -90,9 +94,9 @@ def _as_launched(case: Case, built: Listings) -> Listings:
     return built
 
 
-def _compile_widths(built: Listings, name: SideName, compiler: OfflineCompiler) -> None:
+def _compile_widths(built: Listings, name: SideName, compiler: OfflineCompiler, flag: str) -> None:
     with progress().step(f"Compiling {compiler.variant.path.name}"), OtherWidths(compiler) as widths:
-        chosen = built.listings[name] = built.listings.get(name) or _chosen(compiler, name)
+        chosen = built.listings[name] = built.listings.get(name) or _chosen(compiler, flag)
         built.other_widths[name] = sorted(widths.besides(chosen), key=lambda other: other.build.simd or 0)
 
 
@@ -106,12 +110,12 @@ def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str])
     return gpus
 
 
-def _chosen(compiler: OfflineCompiler, name: SideName) -> Listing:
+def _chosen(compiler: OfflineCompiler, flag: str) -> Listing:
     try:
         return compiler.compile(source_lines=True)
     except InputError as error:
         if error.args == compiler.target.unknown_to(compiler.toolchain.name).args:
-            error.args = (f"{error} Name one with --{name}.",)
+            error.args = (f"{error} Name one with {flag}.",)
         raise
 
 

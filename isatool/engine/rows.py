@@ -1,20 +1,46 @@
 """The figures of one build, as the row that the batch commands keep."""
 
 import hashlib
+import zlib
 
-from msgspec.structs import asdict
+import msgspec
+from msgspec.structs import asdict, replace
 
+from isatool.analysis.analyse import Analysis
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import work_done
 from isatool.engine.analysis import analyse_listing
-from isatool.results.listing import Listing
-from isatool.results.program import ProgramEstimates
+from isatool.results.listing import Build, Listing
+from isatool.results.program import ProgramEstimates, ProgramResult
 from isatool.results.row import Counts, Estimates, Row
 
 
+class DetailedRow(msgspec.Struct):
+    """A row with its whole program, which is packed so that thousands fit in memory."""
+
+    row: Row
+    packed: bytes = b""
+    """It is empty if the build failed."""
+
+    @classmethod
+    def of(cls, row: Row, analysis: Analysis) -> "DetailedRow":
+        return cls(row, zlib.compress(msgspec.msgpack.encode(analysis.result)))
+
+    def program(self) -> ProgramResult:
+        return msgspec.msgpack.decode(zlib.decompress(self.packed), type=ProgramResult)
+
+
 def row_of(name: str, listing: Listing) -> Row:
+    return _with_build(row_of_analysis(name, analyse_listing(listing)), listing.build)
+
+
+def detailed_row_of(name: str, listing: Listing) -> DetailedRow:
     analysis = analyse_listing(listing)
-    result, build, hot = analysis.result, listing.build, analysis.hot
+    return DetailedRow.of(_with_build(row_of_analysis(name, analysis), listing.build), analysis)
+
+
+def row_of_analysis(name: str, analysis: Analysis) -> Row:
+    result, hot = analysis.result, analysis.hot
     work = work_done(analysis, hot.indices, in_loop=hot.depth > 0)
     estimated = Estimates(
         **{name: getattr(result.estimated, name) for name in ProgramEstimates.__struct_fields__}
@@ -33,11 +59,6 @@ def row_of(name: str, listing: Listing) -> Row:
     return Row(
         source=name,
         status="ok",
-        target=build.target or build.device,
-        toolchain=build.toolchain,
-        version=build.version,
-        variables=build.variables,
-        spec_defaults=build.spec_defaults,
         workgroup_lanes=analysis.launch.workgroup_lanes,
         generation=result.generation,
         simd_width=result.simd_width,
@@ -52,4 +73,15 @@ def row_of(name: str, listing: Listing) -> Row:
         ),
         estimated=estimated,
         findings=[finding.id for finding in result.findings],
+    )
+
+
+def _with_build(row: Row, build: Build) -> Row:
+    return replace(
+        row,
+        target=build.target or build.device,
+        toolchain=build.toolchain,
+        version=build.version,
+        variables=build.variables,
+        spec_defaults=build.spec_defaults,
     )

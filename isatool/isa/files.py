@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +14,10 @@ from isatool.isa.read import MAX_LISTING_BYTES, read_programs
 
 MAX_FOLDER_FILES = 100_000
 
-# IGC leaves dozens of other files beside each listing. These are large, binary or IR.
+# IGC leaves dozens of other files beside each listing. These are large, binary, IR, sources or cases.
 _NEVER_LISTINGS = (
-    *SUFFIXES, ".bc", ".bin", ".cos", ".dat", ".elf", ".html", ".isaasm", ".json", ".ll", ".nir", ".spvasm",
-    ".visaasm", ".zeinfo", ".zip",
+    ".bc", ".bin", ".cos", ".dat", ".elf", ".html", ".isaasm", ".json", ".ll", ".nir", ".npy", ".spvasm",
+    ".toml", ".visaasm", ".zeinfo", ".zip", *SUFFIXES,
 )  # fmt: skip
 _EXPECTED = (
     "Expected a compiler's listing: what Mesa prints with INTEL_DEBUG=cs, an .asm file that IGC writes with "
@@ -38,14 +39,18 @@ def read_listings(path: Path | str, generation: str | None = None) -> list[Listi
     """Reads one file, or each file under a folder that holds ISA, in the order of their names."""
     if str(path) == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112 (Path raises for a long name)
         return [read_file(path, generation)]
-    listings = []
-    for file in _candidates(Path(path)):
-        text = _text_of(file)
-        if "\0" not in text[:1024] and (programs := read_programs(text, generation, file.stem)):
-            listings.append(ListingFile(str(file), text, programs))
+    listings = list(listings_in(Path(path), generation))
     if not listings:
         raise InputError(f"No file in the folder {path} holds GPU instructions. {_EXPECTED}")
     return listings
+
+
+def listings_in(folder: Path, generation: str | None = None) -> Iterator[ListingFile]:
+    """Reads a file only when it is asked for, since a large folder's programs would not fit in memory."""
+    for file in _candidates(folder):
+        text = _text_of(file)
+        if "\0" not in text[:1024] and (programs := read_programs(text, generation, file.stem)):
+            yield ListingFile(str(file), text, programs)
 
 
 def read_file(path: Path | str, generation: str | None = None) -> ListingFile:

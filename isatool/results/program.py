@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from isatool.results.encoding import Brief, Result
+from isatool.results.encoding import Brief
 from isatool.results.evidence import Blame, Observation
 from isatool.results.finding import Finding, Range
 from isatool.results.reason import Guess
@@ -244,7 +244,3 @@ class ProgramResult(Brief, kw_only=True):
     """What the findings, the schedule and the observations are about."""
     schedule: Schedule | None = None
     observed: list[Observation] = field(default_factory=list)
-
-
-class Inspection(Result, kw_only=True):
-    programs: list[ProgramResult]

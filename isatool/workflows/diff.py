@@ -19,7 +19,7 @@ from isatool.report.view.statements import saved_estimate_notes
 from isatool.results.comparison import Comparison
 from isatool.results.diff import WHOLE_JOB, Diff, ListingDiff
 from isatool.results.listing import Listing
-from isatool.workflows.inspect import InputFile, Listings, listing_files
+from isatool.workflows.inspect.listings import InputFile, Listings, listing_files
 
 _Input = tuple[InputFile, Program]
 

@@ -37,14 +37,6 @@ def dump(
 
 def _refuse_unused_options(source: Path, options: BuildOptions, source_lines: bool) -> None:
     """In a comparison such an option is for the other side. Here it can only be a mistake."""
-    given = {
-        "-D": options.defines,
-        "-I": options.include_dirs,
-        "--spec": options.spec,
-        "--robust": options.robust,
-        "--cl-options": options.cl_options,
-        "--lines": source_lines,
-    }
-    for flag, value in given.items():
-        if value and flag not in language_of(source).flags:
+    for flag in [*options.flags, *["--lines"] * source_lines]:
+        if flag not in ("--entry", "--simd", *language_of(source).flags):
             raise InputError(f"{flag} has no effect on a {source.suffix} file. Leave it out.")

@@ -31,6 +31,22 @@ def sources_in(folder: Path, targets: Sequence[str] = ()) -> tuple[list[Path], d
 
     With no `targets`, a folder of several APIs' kernels is taken for the first API's default target.
     """
+    found, left_out = kernel_files_in(folder)
+    apis = {api_of(path) for path in found}
+    targets = targets or [target_for(api) for api in KERNEL_APIS if api in apis][:1]
+    for api in (api for api in apis if not any(compiles_for(target, api) for target in targets)):
+        why = f"{api_title(api)} is not compiled for {' or '.join(targets)}"
+        left_out |= {path: why for path in found if api_of(path) == api}
+    if not (found := [path for path in found if path not in left_out]):
+        cases = [path for path, why in left_out.items() if why == _A_CASE]
+        hint = f" A case, such as {cases[0]}, must be named." if cases else ""
+        where = f" for {' or '.join(targets)}" if apis else ""
+        raise InputError(f"{folder} has no kernel{where}. Sources end in {', '.join(SUFFIXES)}.{hint}")
+    return sorted(found), dict(sorted(left_out.items()))
+
+
+def kernel_files_in(folder: Path) -> tuple[list[Path], dict[Path, str]]:
+    """Returns the kernels of every API, and each other file or folder with the reason."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
 
@@ -49,17 +65,7 @@ def sources_in(folder: Path, targets: Sequence[str] = ()) -> tuple[list[Path], d
         if len(found) > MOST_SOURCES:
             raise InputError(f"{folder} has more than {MOST_SOURCES:,} sources. Take a part at a time.")
     left_out |= _no_kernels(found)
-    apis = {api_of(path) for path in found if path not in left_out}
-    targets = targets or [target_for(api) for api in KERNEL_APIS if api in apis][:1]
-    for api in (api for api in apis if not any(compiles_for(target, api) for target in targets)):
-        why = f"{api_title(api)} is not compiled for {' or '.join(targets)}"
-        left_out |= {path: why for path in found if api_of(path) == api}
-    if not (found := [path for path in found if path not in left_out]):
-        cases = [path for path, why in left_out.items() if why == _A_CASE]
-        hint = f" A case, such as {cases[0]}, must be named." if cases else ""
-        where = f" for {' or '.join(targets)}" if apis else ""
-        raise InputError(f"{folder} has no kernel{where}. Sources end in {', '.join(SUFFIXES)}.{hint}")
-    return sorted(found), dict(sorted(left_out.items()))
+    return sorted(path for path in found if path not in left_out), left_out
 
 
 def _why_left_out(path: Path) -> str | None:
@@ -128,6 +134,11 @@ def choose_side(
 def shown(path: Path) -> str:
     """Makes a path relative if it lies under the working directory."""
     return escaped(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def path_argument(path: Path) -> str:
+    """Spells a path so that a command cannot take it for an option."""
+    return "./" * str(path).startswith("-") + escaped(path)
 
 
 def build_arguments(options: BuildOptions) -> list[str]:

@@ -6,7 +6,7 @@ from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.flow.control_flow import control_flow
 from isatool.base.errors import InputError
 from isatool.results.encoding import to_json
-from isatool.results.program import Inspection
+from isatool.results.inspection import Inspection
 from tests.analysis.snippets import (
     add,
     analysed,

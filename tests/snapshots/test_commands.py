@@ -27,6 +27,7 @@ COMMANDS = {
     "compare-amd": "compare scan --target navi21 --left clang-15.0 --right radv-22.3 --no-run --out out",
     "dump": "dump shaders/histogram.comp --toolchain mesa-22.3",
     "inspect": "inspect run/listings/right.asm",
+    "inspect-source": "inspect shaders/histogram.comp --toolchain mesa-22.3",
     "diff": "diff run/listings/left.asm run/listings/right.asm",
     "sweep": "sweep matmul -D ROWS=4,8 --no-run --out out",
     "corpus": "corpus shaders --left mesa-22.3 --right mesa-25.0 --out out",
@@ -36,6 +37,7 @@ COMMANDS = {
     "cases": "cases",
 }
 TEXTS = {
+    "inspect-folder": "inspect shaders --toolchain mesa-22.3",
     "report-full": "report run --full",
     "report-markdown": "report run --markdown",
 }

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 import isatool
 from isatool.base.run_folder import seal
@@ -50,6 +50,27 @@ def test_inspect_agrees_with_the_report(run):
         ] == expected
 
 
+def test_a_source_and_a_case_agree_with_the_report(run):
+    build = run.sides["right"].build
+    (program,) = isatool.inspect(SHADER, target=build.target, toolchain=build.toolchain).programs
+    assert without_names(program) == without_names(run.right)
+    sides = isatool.inspect(Path(run.folder, run.case_file), target=build.target).programs
+    assert [without_names(each) for each in sides] == [without_names(run.left), without_names(run.right)]
+
+
+def test_a_case_is_analysed_with_its_launch_alone_and_in_a_folder(matmul_run, tmp_path):
+    """Only the other side gives the OpenCL kernel its workgroup size."""
+    expected = [matmul_run.left, matmul_run.right]
+    assert [*map(without_names, isatool.inspect("matmul").programs)] == [*map(without_names, expected)]
+    shutil.copytree(Path(matmul_run.folder, "sources"), tmp_path / "sources")
+    shutil.copy(Path(matmul_run.folder, matmul_run.case_file), tmp_path)
+    ranked = isatool.inspect(tmp_path)
+    programs = [ranked.programs[row.program] for row in sorted(ranked.rows, key=lambda row: row.side)]
+    for ours, theirs in zip(programs, expected, strict=True):
+        assert (ours.launch, ours.reported, ours.counted) == (theirs.launch, theirs.reported, theirs.counted)
+        assert ours.estimated.hot_loop.bounds == theirs.estimated.hot_loop.bounds
+
+
 def test_diff_agrees_with_the_report(run):
     assert run.gap
     assert figures(isatool.diff(*listing_files(run))) == figures(isatool.diff(run.folder)) == figures(run)
@@ -87,6 +108,12 @@ def test_a_corpus_row_agrees_with_the_report(run, corpus):
         assert (side.estimated.guesses, side.estimated.assumption) == (hot.guesses, hot.assumption)
         # Only `compare` builds the other SIMD widths.
         assert side.findings == [each.id for each in program.findings if each.id != "simd-choice"]
+
+
+def test_a_ranked_row_agrees_with_the_corpus(corpus, tmp_path):
+    expected = corpus.rows[0].right
+    (row,) = isatool.inspect(tmp_path / "shaders", target=expected.target, toolchain=expected.toolchain).rows
+    assert asdict(expected).items() <= asdict(row).items()
 
 
 @pytest.mark.parametrize("run", BUILDS[:1], indirect=True, ids=["tgl"])

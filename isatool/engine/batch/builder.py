@@ -87,16 +87,23 @@ class Builder:
         return [done.row for done in self.outcomes(jobs)]
 
     def rows_by_kernel(self, jobs: Sequence[Job]) -> list[list[tuple[Job, Row]]]:
-        """A source with several kernels, of which its job names none, gives a row for each."""
+        return [[(job, done.row) for job, done in each] for each in self.results_by_kernel(jobs)]
+
+    def results_by_kernel(self, jobs: Sequence[Job]) -> list[list[tuple[Job, JobResult]]]:
+        """A source with several kernels, of which its job names none, gives a result for each."""
         first = self.outcomes(jobs)
         split = [
             [replace(job, options=replace(job.options, entry=kernel)) for kernel in done.kernels]
             for job, done in zip(jobs, first, strict=True)
         ]
-        second = iter(self.rows([job for each in split for job in each]))
+        parts = [job for each in split for job in each]
+        second = (
+            (job, replace(done, row=replace(done.row, entry=job.options.entry)))
+            for job, done in zip(parts, self.outcomes(parts), strict=True)
+        )
         return [
-            [(part, replace(next(second), entry=part.options.entry)) for part in parts] or [(job, done.row)]
-            for job, done, parts in zip(jobs, first, split, strict=True)
+            [next(second) for _ in each] or [(job, done)]
+            for job, done, each in zip(jobs, first, split, strict=True)
         ]
 
     def run_here(self, function: Callable[[Job, Job], str], left: Job, right: Job) -> str:
@@ -113,7 +120,7 @@ class Builder:
         except (InputError, OSError):
             return None
         compiler = found.toolchain.name, found.toolchain.fingerprint, user_variables(found.compiler)
-        return inputs and (job.name, inputs, compiler, job.target, job.launch)
+        return inputs and (job.name, inputs, compiler, job.target, job.launch, job.keeps_program)
 
     def outcomes(self, jobs: Sequence[Job]) -> list[JobResult]:
         finished: list[JobResult] = []

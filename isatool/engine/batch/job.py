@@ -10,7 +10,7 @@ from isatool.case.model import Edit
 from isatool.case.variant import Variant, read_variant
 from isatool.compilers.offline import OfflineCompiler
 from isatool.engine.launch import LaunchShape
-from isatool.engine.rows import row_of
+from isatool.engine.rows import detailed_row_of, row_of
 from isatool.results.listing import Listing
 from isatool.results.row import Row, Status
 
@@ -26,6 +26,8 @@ class Job(Struct, kw_only=True, frozen=True):
     deadline: float
     edits: tuple[Edit, ...] = ()
     launch: LaunchShape = LaunchShape()
+    keeps_program: bool = False
+    """True if the result is to have the whole program as well as its row."""
 
     def variant(self) -> Variant:
         """The file is read only when needed, since a corpus may have more sources than fit in memory."""
@@ -40,10 +42,15 @@ class JobResult(Struct):
     """True if the environment failed and not the kernel, as when the compiler does not load."""
     own_build: str | None = None
     """A hash of the user's compiler build, as a cluster's worker has it."""
+    program: bytes = b""
+    """As a `DetailedRow` packs it, if the job keeps it."""
 
 
 def run_job(job: Job) -> JobResult:
     try:
+        if job.keeps_program:
+            built = detailed_row_of(job.name, listing_of(job))
+            return JobResult(built.row, program=built.packed)
         return JobResult(row_of(job.name, listing_of(job)))
     except IsatoolError as error:
         kernels = error.names if isinstance(error, SeveralKernels) else []

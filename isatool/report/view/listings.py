@@ -1,17 +1,20 @@
 """Views of listings that came with no run: what `inspect` and `diff` show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from isatool.isa.files import ListingFile
 from isatool.isa.model import Program
-from isatool.report.view.figures import program_figures
+from isatool.report.view.figures import program_figures, width_figures
 from isatool.report.view.model import SideView, View
+from isatool.report.view.run import settings_of, warning_notes
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
 from isatool.report.view.statements import diff_statements, program_statements
 from isatool.results.diff import Diff
 from isatool.results.finding import Finding, SideName
-from isatool.results.program import ProgramResult
+from isatool.results.listing import Listing
+from isatool.results.program import ProgramResult, Width
 
 Located = tuple[ListingFile, Program]
 
@@ -26,6 +29,18 @@ def view_of_program(result: ProgramResult, located: Located) -> View:
         findings=finding_views(result.findings, [side]),
         figures=program_figures([result]),
         notes=unparsed_notes([side]),
+    )
+
+
+def view_of_build(
+    result: ProgramResult, located: Located, listing: Listing, widths: Sequence[Width], notes: Sequence[str]
+) -> View:
+    view = view_of_program(result, located)
+    return replace(
+        view,
+        subtitle=f"{Path(listing.build.source).name}, {' '.join(settings_of(listing.build))}",
+        figures=[*view.figures, *width_figures([list(widths)])],
+        notes=[*notes, *warning_notes("The compiler", listing.warnings), *view.notes],
     )
 
 

@@ -23,7 +23,7 @@ from isatool.results.listing import Build
 
 def view_of_run(run: Comparison, folder: Path) -> View:
     titles = side_titles(*(run.sides[name].build for name in SIDES))
-    settings = {name: _settings(run.sides[name].build) for name in SIDES}
+    settings = {name: settings_of(run.sides[name].build) for name in SIDES}
     shared = [setting for setting in settings["left"] if setting in settings["right"]]
     sides = []
     for name in SIDES:
@@ -51,7 +51,7 @@ def view_of_run(run: Comparison, folder: Path) -> View:
             *unfair_notes(run),
             *(gpu_timing.warnings if gpu_timing else []),
             *(execution_notes(run.execution) if run.execution else []),
-            *(note for name in SIDES for note in _warnings(titles[name], run.sides[name].warnings)),
+            *(note for name in SIDES for note in warning_notes(titles[name], run.sides[name].warnings)),
             *caveats(side.build.source for side in run.sides.values()),
             *unparsed_notes(sides),
         ],
@@ -78,7 +78,7 @@ def execution_notes(execution: Execution) -> list[str]:
     return execution.notes
 
 
-def _warnings(title: str, warnings: str) -> list[str]:
+def warning_notes(title: str, warnings: str) -> list[str]:
     """Returns the first of a compiler's warnings. run.json has them all."""
     lines = [line.strip() for line in warnings.splitlines() if "warning" in line.lower()]
     more = f" (and {counted(len(lines) - 1, 'more warning')})" if lines[1:] else ""
@@ -112,7 +112,7 @@ def build_flags(build: Build) -> list[str]:
     return [*flags, f"(constants at their defaults: {defaults})"] if defaults else flags
 
 
-def _settings(build: Build) -> list[str]:
+def settings_of(build: Build) -> list[str]:
     where = f"on {build.device}" if build.device else f"for {build.target}"
     return [f"driver {build.version}" if build.device else build.toolchain, where, *build_flags(build)]
 

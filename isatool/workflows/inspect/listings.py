@@ -1,4 +1,4 @@
-"""Statistics, schedule and findings for each program in a listing."""
+"""Listings as `inspect` and `diff` take them: as text, in files, or in a saved run."""
 
 import os
 from contextlib import suppress
@@ -19,8 +19,8 @@ from isatool.isa.model import Program
 from isatool.report.prose.program import worded_program
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SideName
+from isatool.results.inspection import Inspection
 from isatool.results.listing import Listing
-from isatool.results.program import Inspection
 
 Listings = str | PathLike[str] | Listing
 """A file, a dump folder, `-` for standard input, text of several lines, or a result that has listings."""
@@ -32,6 +32,8 @@ class InputFile(ListingFile):
 
     built: Analysis | None = None
     saved_as: tuple[Comparison, SideName] | None = None
+    listing: Listing | None = None
+    """Set if it was compiled just now."""
 
     def analyse(self, program: Program) -> Analysis:
         return self.built or analyse_as_stated(program, self._widths.get(program, []))
@@ -46,11 +48,6 @@ class InputFile(ListingFile):
         return {program: widths for widths in widths_of_kernels(self.programs) for program in widths}
 
 
-def inspect(listing: Listings, *, generation: str | None = None) -> Inspection:
-    """`generation` is for text that does not say which hardware it is for, and is inferred otherwise."""
-    return inspect_files(listing_files(listing, generation))
-
-
 def inspect_files(files: list[InputFile]) -> Inspection:
     results = ((file, file.analyse(each).result) for file in files for each in file.programs)
     return Inspection(programs=[replace(worded_program(each), file=file.name) for file, each in results])
@@ -63,14 +60,14 @@ def listing_files(given: Listings, generation: str | None) -> list[InputFile]:
         files = [read_pasted(str(given), generation)]
     elif not isinstance(given, str | PathLike):
         raise InputError(f"Expected a listing, its text or its path, but got {type(given).__name__}.")
-    elif saved := _saved_files(os.fspath(given), generation):
+    elif saved := saved_files(os.fspath(given), generation):
         return saved
     else:
         files = read_listings(os.fspath(given), generation)
     return [InputFile(file.name, file.text, file.programs) for file in files]
 
 
-def _saved_files(path: str, generation: str | None) -> list[InputFile]:
+def saved_files(path: str, generation: str | None) -> list[InputFile]:
     """Returns a saved comparison's listings that are at or under the path, each with its build."""
     if run := _saved_run(Path(path)):
         return [
