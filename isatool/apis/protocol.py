@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
+from isatool.base.errors import InputError
 from isatool.base.registry import APIS, Api
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array
-from isatool.case.steps import Step
+from isatool.case.steps import Memory, Step
 from isatool.results.device import Device
 from isatool.toolchain.environment import Environment
 
 if TYPE_CHECKING:
-    from isatool.case.array_expression import Values
+    from isatool.case.storage import Raw
 
 
 PAGE_BYTES = 2 << 20
@@ -31,7 +32,7 @@ class Spans(NamedTuple):
 
 
 class Runtime(Protocol):
-    """Drives one device, inside a worker."""
+    """Drives one device, inside a worker. A view has no name here: a dispatch takes it as a `Window`."""
 
     def build(self, kernel: int) -> KernelInterface:
         """Compiles one of the kernels. Whatever the driver dumps, it dumps here."""
@@ -55,9 +56,12 @@ class Runtime(Protocol):
     def overrun(self, name: str) -> int | None:
         """Returns the index of a guard element that was overwritten, if any was."""
 
-    def write(self, name: str, values: "Values") -> None: ...
+    def address(self, name: str) -> int:
+        """Returns a buffer's device address. Raises InputError if the kernels can take none."""
 
-    def read(self, name: str) -> "Values": ...
+    def write(self, name: str, raw: "Raw") -> None: ...
+
+    def read(self, name: str) -> "Raw": ...
 
     def prepare(self, steps: Sequence[Step]) -> None:
         """Sets the steps that each run executes."""
@@ -92,3 +96,11 @@ class Backend(Protocol):
 
 def backend_of(api: Api) -> Backend:
     return cast(Backend, APIS[api].load())
+
+
+def require_aligned(memory: Memory, alignment: int, device: str) -> None:
+    if memory.offset % alignment:
+        raise InputError(
+            f"{memory.name} starts at byte {memory.offset:,} of {memory.allocation}, but {device} needs such "
+            f"an offset to be a multiple of {alignment}."
+        )

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, Protocol, cast
 from isatool.base.registry import APIS, Api
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array
-from isatool.case.steps import Dispatch
+from isatool.case.steps import Dispatch, Memory
 from isatool.languages.protocol import Code
 
 FOLDER = "reproduce"
@@ -75,6 +75,11 @@ def string(text: str) -> str:
 def sized_bytes(value: bytes) -> str:
     """Returns the length and the bytes, as two arguments of a C call."""
     return f'{len(value)}, "' + "".join(f"\\x{byte:02x}" for byte in value) + '"'
+
+
+def address_of(memory: Memory, memories: dict[str, str]) -> str:
+    """Returns a C expression, for an API that has device addresses."""
+    return f"address({memories[memory.allocation]}, {memory.offset})"
 
 
 def word(name: str) -> str:

@@ -7,14 +7,12 @@ from math import prod
 from typing import Any, ClassVar, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isatool.case.arguments import MOST_ELEMENTS
 from isatool.case.expression import Function, Interpreter
 from isatool.case.host_memory import require_host_memory
-from isatool.case.value_types import ElementType
-
-Values = NDArray[Any]
+from isatool.case.storage import Values, decoded, encoded, stored
+from isatool.case.value_types import ElementType, bitcast_source, bits_of
 
 _MOST_WORK = 2**34
 # BLAS multiplies about this many times faster than numpy goes over the elements of an array.
@@ -71,7 +69,17 @@ def _extreme(along_axis: Function, of_numbers: Function) -> Function:
 
 
 def _conversion(element: str) -> Function:
-    return lambda _, x: widened(np.asarray(x).astype(element))
+    return lambda _, x: widened(stored(x, element))
+
+
+def _bitcast(_: object, x: Any, target: str, source: str | None = None) -> Values:
+    """Between types of different sizes, the last axis grows or shrinks."""
+    values = widened(x)
+    source = bitcast_source(target, source, values.dtype.kind == "f")
+    cast = decoded(encoded(stored(values, source), source), target)
+    return widened(
+        cast.reshape(values.shape if bits_of(source) == bits_of(target) else (*values.shape[:-1], -1))
+    )
 
 
 def _softmax(_: object, x: Values, axis: int = -1) -> Any:
@@ -131,6 +139,7 @@ class ArrayInterpreter(Interpreter):
         **{name: _reduction(getattr(np, name)) for name in _REDUCTIONS.split()},
         **{name: _conversion(name) for name in get_args(ElementType)},
         "cdiv": _by_element(Interpreter.functions["cdiv"], 2),
+        "bitcast": _bitcast,
         "clip": _by_element(np.clip, 3),
         "where": _by_element(np.where, 3),
         "min": _extreme(np.min, min),

@@ -1,6 +1,6 @@
 """Matches a launch's arguments to a kernel's parameters: by mapping, then by name, then by order."""
 
-import struct
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,13 +8,15 @@ from msgspec.structs import replace
 
 from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
-from isatool.case.arguments import IMAGE_FORMATS
-from isatool.case.interface import SPEC_FORMATS, KernelInterface, Member, Parameter
+from isatool.case.arguments import ADDRESS_BYTES, IMAGE_FORMATS
+from isatool.case.interface import KernelInterface, Member, Parameter
 from isatool.case.model import (
     Argument,
     Array,
+    Bytes,
     Case,
     Choice,
+    DeviceAddress,
     Launch,
     LocalMemory,
     Number,
@@ -22,9 +24,12 @@ from isatool.case.model import (
     Scalar,
     Side,
 )
-from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories, in_3d
+from isatool.case.steps import Dispatch, Memory, Single, Size, Value, bound_memories, in_3d, memory_at
+from isatool.case.value_types import bits_of, is_float, to_bytes
 from isatool.results.finding import SideName
 
+PLACE = re.compile(r"set\d+_binding\d+|offset\d+")
+"""The form of `Parameter.place`."""
 _FAMILIES = {
     "buffer": "buffer",
     "uniform_buffer": "buffer",
@@ -53,6 +58,19 @@ class Slot(NamedTuple):
     def family(self) -> str:
         return "number" if self.member else _FAMILIES[self.parameter.kind]
 
+    @property
+    def used(self) -> bool:
+        return self.parameter.used and (self.member is None or self.member.used)
+
+    def takes(self, argument: Argument) -> bool:
+        kind = None if self.member else self.parameter.kind
+        if isinstance(argument, DeviceAddress):
+            return kind in ("scalar", "pointer")
+        if isinstance(argument, Bytes) and self.family == "buffer":
+            is_null_in_c = self.parameter.index is not None and argument.data == bytes(ADDRESS_BYTES)
+            return kind != "buffer" or is_null_in_c
+        return _family_of(argument) == self.family
+
 
 class Binding(NamedTuple):
     values: tuple[Value, ...]
@@ -70,6 +88,8 @@ def _holds_numbers(parameter: Parameter) -> bool:
 
 def slots_of(parameter: Parameter) -> list[Slot]:
     if parameter.kind not in _FAMILIES or parameter.dimensions not in (None, "2d"):
+        if not parameter.used:
+            return []
         what = " ".join(filter(None, [parameter.dimensions, parameter.kind.replace("_", " ")]))
         raise InputError(f"A case cannot bind {parameter.name} ({what}). --no-run still compiles it.")
     return [Slot(parameter, m) for m in parameter.members] if _holds_numbers(parameter) else [Slot(parameter)]
@@ -89,27 +109,34 @@ def distinct_parameters(interface: KernelInterface) -> list[Parameter]:
             count=max(views, key=lambda view: view.descriptors).count,
             readable=any(view.readable for view in views),
             writable=any(view.writable for view in views),
+            used=any(view.used for view in views),
+            # The other blocks read the same bytes under other names.
+            members=tuple(replace(each, used=each.used or len(views) > 1) for each in views[0].members),
         )
 
     return list(map(merged, interface.parameters))
 
 
 def bind(interface: KernelInterface, launch: Launch, side: Side) -> Binding:
-    matcher = _Matcher(launch, side)
+    matcher = _Matcher(launch, side, interface)
     merged = distinct_parameters(interface)
     slots = [slot for parameter in dict.fromkeys(merged) for slot in matcher.slots(parameter)]
     chosen, by_order = matcher.match(slots)
     values = []
     for parameter in merged:
         own = {slot: choice for slot, choice in chosen.items() if slot.parameter == parameter}
-        whole = own.get(Slot(parameter))
-        values.append(_block(parameter, own, side) if whole is None else _value(parameter, whole, side))
+        if (whole := own.get(Slot(parameter))) is not None:
+            values.append(_value(parameter, whole, side))
+        elif own or parameter.used:
+            values.append(_block(parameter, own, side))
+        else:
+            values.append(() if parameter.binding is not None else bytes(value_bytes(parameter) or 0))
     viewed = {(name, each.dtype) for each, name in bound_memories(interface.parameters, values)}
     reinterpreted = {
         name: str(parameter.dtype)
         for parameter, name in bound_memories(merged, values)
         if side.arrays[name].image is None
-        and str(parameter.dtype).startswith("float")
+        and is_float(str(parameter.dtype))
         and (name, side.arrays[name].type) not in viewed
     }
     return Binding(tuple(values), by_order, reinterpreted)
@@ -121,8 +148,10 @@ def require_known_mappings(sides: Sequence[tuple[Side, Sequence[KernelInterface]
         each for _, interfaces in sides for interface in interfaces for each in interface.parameters
     ]
     known = [name for each in parameters for slot in (Slot(each), *slots_of(each)) for name in slot.names]
-    for name in (name for side, _ in sides for launch in side.launches for name in launch.arguments):
-        if match_name((name,), known) is None:
+    mapped = ((side, name) for side, _ in sides for launch in side.launches for name in launch.arguments)
+    for side, name in mapped:
+        # A program may bind what its shader does not declare.
+        if match_name((name,), known) is None and not (side.binds_by_place and PLACE.fullmatch(name)):
             raise InputError(
                 f"launch.arguments: no kernel has a parameter {name!r}. {suggestion(name, known)}"
             )
@@ -167,52 +196,87 @@ def dispatch_of(
 
 
 class _Matcher:
-    def __init__(self, launch: Launch, side: Side) -> None:
-        self._launch, self._arguments = launch, side.arguments
+    def __init__(self, launch: Launch, side: Side, interface: KernelInterface) -> None:
+        self._launch, self._side, self._arguments = launch, side, side.arguments
         self._source = launch.source.name
+        self._places = {each.place for each in interface.parameters if each.place and side.binds_by_place}
 
     def slots(self, parameter: Parameter) -> list[Slot]:
-        slots, whole = slots_of(parameter), self._named(Slot(parameter), set())
+        if not (slots := slots_of(parameter)):
+            return []
+        whole = self._named(Slot(parameter), set())
         is_buffer = isinstance(whole, tuple) or (
-            isinstance(whole, str) and isinstance(self._arguments[whole], Array)
+            isinstance(whole, str) and self._is_whole_block(whole, slots)
         )
         return [Slot(parameter)] if is_buffer else slots
 
     def match(self, slots: list[Slot]) -> tuple[dict[Slot, Choice], dict[str, str]]:
         claimed = {slot.names[0] for slot in slots}
         chosen = {slot: choice for slot in slots if (choice := self._named(slot, claimed)) is not None}
-        for slot in slots:
+        for slot in (slot for slot in slots if slot.used or slot in chosen):
             self._require_length(slot, chosen.get(slot))
         listed = {name for choice in chosen.values() for name in _choices_in(choice)}
+        unlisted = [name for name in self._ordered() if name not in listed]
         by_order = {}
         for family in dict.fromkeys(slot.family for slot in slots if slot not in chosen):
-            open_slots = [slot for slot in slots if slot.family == family and slot not in chosen]
-            spare = [
-                name
-                for name, argument in self._arguments.items()
-                if _family_of(argument) == family and name not in listed
-            ]
-            if len(spare) != len(open_slots):
-                raise InputError(self._unmatched(open_slots, spare))
-            chosen.update(zip(open_slots, spare, strict=True))
-            by_order.update({slot.names[0]: name for slot, name in zip(open_slots, spare, strict=True)})
+            spare = [name for name in unlisted if _family_of(self._arguments[name]) == family]
+            pairs = self._in_order(
+                [slot for slot in slots if slot.family == family and slot not in chosen], spare
+            )
+            chosen.update(pairs)
+            by_order.update({slot.names[0]: name for slot, name in pairs.items()})
         for slot, part in ((slot, part) for slot, choice in chosen.items() for part in _choices_in(choice)):
-            given = _family_of(self._arguments[part] if isinstance(part, str) else part)
-            if given != slot.family:
+            if not slot.takes(given := self._arguments[part] if isinstance(part, str) else part):
+                what = "an address" if isinstance(given, DeviceAddress) else _family_of(given)
                 raise InputError(
-                    f"{self._source} takes {slot.names[0]} as {slot.family}, but the case gives {given}."
+                    f"{self._source} takes {slot.names[0]} as {slot.family}, but the case gives {what}."
                 )
         return chosen, by_order
 
+    def _is_whole_block(self, name: str, members: list[Slot]) -> bool:
+        """A block of one member answers to that member's name, and bytes of that name are the member's."""
+        argument = self._arguments[name]
+        is_of_member = any(name in slot.names for slot in members)
+        return isinstance(argument, Array) or (isinstance(argument, Bytes) and not is_of_member)
+
+    def _ordered(self) -> list[str]:
+        """Returns the arguments that may be matched by order: not a place, nor what another refers to."""
+        arrays = self._side.arrays.values()
+        addresses = [each for each in self._arguments.values() if isinstance(each, DeviceAddress)]
+        addresses += [address for array in arrays for _, address in array.addresses]
+        referred = {each.buffer for each in addresses} | {each.view.parent for each in arrays if each.view}
+        return [
+            name
+            for name in self._arguments
+            if name not in referred and not (self._side.binds_by_place and PLACE.fullmatch(name))
+        ]
+
+    def _in_order(self, slots: list[Slot], spare: list[str]) -> dict[Slot, str]:
+        """The arguments are for all of the slots, or for just those that are used."""
+        used = [slot for slot in slots if slot.used]
+        for candidates in (slots, used):
+            if len(candidates) == len(spare):
+                return dict(zip(candidates, spare, strict=True))
+        if used:
+            raise InputError(self._unmatched(used, spare))
+        return {}
+
     def _named(self, slot: Slot, claimed: set[str]) -> Choice | None:
-        """`claimed` are the parameters' own names: with both `n` and `N`, neither stands in for the other."""
-        others = claimed - {slot.names[0]}
-        if mapped := match_name(slot.names, self._launch.arguments.keys() - others):
+        """`claimed` are the parameters' own names: with both `n` and `N`, neither stands in for the other.
+
+        A place is never another parameter's name, even if a push constant elsewhere is called `offset4`.
+        """
+        own, place = slot.names[0], None if slot.member else slot.parameter.place
+        names = (own, place, *slot.names[1:]) if place in self._places and place else slot.names
+        others = ((claimed - {own}) | self._places) - {place}
+        if mapped := match_name(names, self._launch.arguments.keys() - others):
             return self._launch.arguments[mapped]
-        if slot.names[0] in self._arguments:
-            return slot.names[0]
-        fitting = [name for name, value in self._arguments.items() if _family_of(value) == slot.family]
-        return match_name(slot.names, (name for name in fitting if name not in others))
+        fitting = [
+            name for name, value in self._arguments.items() if slot.takes(value) and name not in others
+        ]
+        if own in self._arguments and own not in others and not (place in self._places and place in fitting):
+            return own
+        return match_name(names, fitting)
 
     def _require_length(self, slot: Slot, choice: Choice | None) -> None:
         name, parameter = slot.names[0], slot.parameter
@@ -233,6 +297,8 @@ class _Matcher:
     def _unmatched(self, open_slots: list[Slot], spare: list[str]) -> str:
         slot, names = open_slots[0], ", ".join(each.names[0] for each in open_slots)
         hint = f" {suggestion(slot.names[0], spare)}" if spare else ""
+        if self._places and slot.parameter.place != slot.names[0] and not (slot.member or spare):
+            hint = f" {slot.names[0]} also answers to {slot.parameter.place}."
         return f"{self._source} takes the {slot.family} {names}, which [arguments] lacks.{hint}"
 
 
@@ -247,7 +313,7 @@ def match_name(names: tuple[str, ...], known: Iterable[str]) -> str | None:
 def _family_of(argument: Argument) -> str:
     if isinstance(argument, Array):
         return "buffer" if argument.image is None else "image"
-    return {Scalar: "number", LocalMemory: "local memory size", Sampler: "sampler"}[type(argument)]
+    return {LocalMemory: "local memory size", Sampler: "sampler"}.get(type(argument), "number")
 
 
 def _choices_in(choice: Choice) -> tuple[str | Scalar, ...]:
@@ -264,8 +330,12 @@ def _value(parameter: Parameter, choice: Choice, side: Side) -> Value:
 
 def _single(parameter: Parameter, choice: str | Scalar, side: Side) -> Single:
     argument = side.arguments[choice] if isinstance(choice, str) else choice
-    if isinstance(argument, Scalar):
+    if isinstance(argument, Scalar | Bytes):
         return pack(argument, parameter)
+    if isinstance(argument, DeviceAddress):
+        if (size := value_bytes(parameter)) not in (None, ADDRESS_BYTES):
+            raise InputError(f"{parameter.name} takes {size} bytes, but an address has {ADDRESS_BYTES}.")
+        return memory_at(side, argument) if parameter.used else bytes(ADDRESS_BYTES)
     if not isinstance(argument, Array):
         return argument
     if parameter.kind != "pointer" and argument.nbytes < (parameter.size or 0):
@@ -273,7 +343,7 @@ def _single(parameter: Parameter, choice: str | Scalar, side: Side) -> Single:
     if parameter.image_format and IMAGE_FORMATS.get(parameter.image_format) != argument.image:
         raise InputError(f"{choice} has another format than the shader's, which is {parameter.image_format}.")
     if parameter.kind != "combined_image":
-        return Memory(str(choice))
+        return memory_at(side, DeviceAddress(str(choice)))
     samplers = {name: value for name, value in side.arguments.items() if isinstance(value, Sampler)}
     if argument.sampled_by is None and len(samplers) > 1:
         raise InputError(f"{choice} needs `sampled_by`, since the case has several samplers.")
@@ -286,13 +356,31 @@ def _block(parameter: Parameter, members: dict[Slot, Choice], side: Side) -> byt
     for (_, member), choice in members.items():
         scalar = side.arguments[choice] if isinstance(choice, str) else choice
         assert member is not None
-        assert isinstance(scalar, Scalar)
+        assert isinstance(scalar, Scalar | Bytes)
         data = pack(scalar, member)
         block[member.offset : member.offset + len(data)] = data
     return bytes(block)
 
 
-def pack(scalar: Scalar, into: Parameter | Member) -> bytes:
+def value_bytes(value: Parameter | Member) -> int | None:
+    """Returns the size of what is passed by value. OpenCL does not tell that of a struct or a typedef."""
+    if isinstance(value, Member) or value.index is None or value.size is not None:
+        return value.size
+    if value.kind == "buffer":
+        return ADDRESS_BYTES
+    return bits_of(value.dtype) // 8 * (4 if value.lanes == 3 else value.lanes) if value.dtype else None
+
+
+def _sized(data: bytes, into: Parameter | Member) -> bytes:
+    size, is_block = value_bytes(into), isinstance(into, Parameter) and into.kind == "uniform_buffer"
+    if size is not None and (len(data) < size if is_block else len(data) != size):
+        raise InputError(f"{into.name} takes {size} bytes, but is given {len(data)}.")
+    return data + bytes(-len(data) % 16 if is_block else 0)
+
+
+def pack(scalar: Scalar | Bytes, into: Parameter | Member) -> bytes:
+    if isinstance(scalar, Bytes):
+        return _sized(scalar.data, into)
     element = into.dtype or scalar.type
     if element is None:
         raise InputError(
@@ -321,8 +409,7 @@ def _count_and_stride(value: Parameter | Member) -> tuple[int, int]:
 
 
 def _pack_one(value: Number, element: str, name: str) -> bytes:
-    whole = not element.startswith("float") and isinstance(value, float) and value.is_integer()
     try:
-        return struct.pack(SPEC_FORMATS[element], int(value) if whole else value)
-    except (struct.error, OverflowError):
+        return to_bytes(value, element)
+    except ValueError:
         raise InputError(f"{name} is {element}, which cannot hold {value}.") from None

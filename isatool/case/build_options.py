@@ -6,12 +6,13 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from isatool.base.errors import InputError
+from isatool.case.value_types import Feature
 
 _ONE_SIDE = ("left:", "right:")
 FLAGS = {
@@ -37,6 +38,8 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
     simd: int | None = None
     """The required subgroup size."""
     robust: bool = False
+    features: tuple[str, ...] = ()
+    """Vulkan's `full-subgroups`, `varying-subgroups` and `robust2`. The last implies `robust`."""
     cl_options: str = ""
 
     if TYPE_CHECKING:
@@ -50,6 +53,7 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             spec: Mapping[Any, object] = ...,
             simd: int | None = ...,
             robust: bool = ...,
+            features: Iterable[str] = ...,
             cl_options: str = ...,
         ) -> None: ...
 
@@ -63,11 +67,15 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             raise InputError(f"simd takes a whole number above 0, and not {self.simd!r}.")
         if not isinstance(self.cl_options, str):
             raise InputError(f"cl_options takes one string, and not {self.cl_options!r}.")
+        known = get_args(Feature)
+        if not isinstance(self.features, list | tuple | set) or any(x not in known for x in self.features):
+            raise InputError(f"features takes a list of {', '.join(known)}, and not {self.features!r}.")
+        force_setattr(self, "features", tuple(sorted(set(self.features))))
         force_setattr(self, "defines", _as_texts(self.defines, "defines"))
         force_setattr(self, "include_dirs", paths)
         force_setattr(self, "spec", _as_texts(self.spec, "spec"))
         force_setattr(self, "simd", self.simd and int(self.simd))
-        force_setattr(self, "robust", bool(self.robust))
+        force_setattr(self, "robust", bool(self.robust) or "robust2" in self.features)
         folders, rest = without_include_dirs(self.cl_options)
         if folders:
             found = tuple(Path(folder).absolute() for folder in folders)
@@ -94,6 +102,7 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             spec=self.spec | other.spec,
             simd=other.simd or self.simd,
             robust=other.robust or self.robust,
+            features=self.features + other.features,
             cl_options=f"{self.cl_options} {other.cl_options}".strip(),
         )
 
@@ -149,11 +158,16 @@ class SeveralKernels(InputError):
 
 
 def choose_entry(names: Sequence[str], options: BuildOptions, source: str) -> str:
-    """Returns the kernel that `--entry` names, or the source's only one."""
+    """Returns the kernel that `--entry` names, or the source's only one.
+
+    Compilers often rename a shader's only entry point to `main`, so that name stands for it too.
+    """
     if not names:
         raise InputError(f"{source} has no kernel. If an #if leaves it out, set that with -D or --target.")
-    if options.entry in names or (options.entry is None and len(names) == 1):
-        return options.entry or names[0]
+    if options.entry in names:
+        return str(options.entry)
+    if options.entry in (None, "main") and len(names) == 1:
+        return names[0]
     choice = f"Choose with --entry: {', '.join(names)}."
     if options.entry:
         raise InputError(f"{source} has no kernel {options.entry!r}. {choice}")

@@ -54,3 +54,20 @@ class Tokens:
             named = self.text(opener - 1) == function and self.text(opener) == "("
             if named and self.text(closer + 1) == "{" and closer + 1 in self.partners:
                 yield opener, closer
+
+
+def unused_parameters(text: str, function: str) -> set[str]:
+    """Returns the names in a function's parameter list that neither its body nor any macro has.
+
+    It is empty where a macro could put a name together, or an include could be a part of the body.
+    """
+    code = Tokens(text)
+    macros = "\n".join(re.findall(_DIRECTIVE, without_comments(text), re.MULTILINE))
+    declared, mentioned = set[str](), set(re.findall(r"\w+", macros))
+    for opener, closer in code.definitions(function):
+        body = without_comments(text[code.all[closer].end : code.all[code.partners[closer + 1]].end])
+        if "##" in macros or re.search(r"#\s*include", body):
+            return set()
+        declared.update(map(code.text, range(opener, closer)))
+        mentioned.update(re.findall(r"\w+", body))
+    return declared - mentioned

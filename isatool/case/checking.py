@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from isatool.base.errors import InputError
 from isatool.base.registry import api_title, language_of
-from isatool.case.array_expression import Values
 from isatool.case.contents import Contents, same_bits
-from isatool.case.model import Array, Side
+from isatool.case.model import Array, DataFile, Side
+from isatool.case.storage import Values
 from isatool.case.tolerance import Mismatch, Rerun, Tolerance, measure_allowances, tolerance_of
 from isatool.results.finding import SideName
-from isatool.results.verification import Check, Doubt, DoubtCause, Element, Status, Verification
+from isatool.results.verification import Against, Check, Doubt, DoubtCause, Element, Status, Verification
 
-Against = Literal["left", "numpy"]
+_REFERENCES = {"left": "the left side", "numpy": "numpy", "recorded": "the recorded output"}
 # A square root or a logarithm of the default fill is NaN half of the time, and still says enough.
 _MOST_NANS = 0.6
 # A mask of infinities is a result too, so they may be far more.
@@ -62,6 +61,9 @@ def verify(
     """`doubts` are those that the runs raised. With no `rerun`, nothing is allowed beyond the tolerance."""
     faults = [fault for side, outcome in outcomes.items() for fault in _faults(side, outcome)]
     invalid = {(fault.side, fault.output) for fault in faults if fault.status != "out-of-bounds"}
+    blamed_on_inputs = [fault for fault in faults if _may_be_due_to_inputs(fault, outcomes[fault.side].side)]
+    faults = [fault for fault in faults if fault not in blamed_on_inputs]
+    doubts = [*doubts, *map(_as_doubt, blamed_on_inputs)]
     compared = list(_comparisons(outcomes, invalid))
     if rerun is not None:
         measure_allowances([mismatch for _, _, mismatch in compared], rerun)
@@ -84,6 +86,16 @@ def verify(
     return result
 
 
+def _may_be_due_to_inputs(fault: Check, side: Side) -> bool:
+    """Nobody chose the generated inputs of a recording, so a kernel may rightly make nothing of them."""
+    return bool(side.recording and side.recording.generated) and fault.status in ("unchanged", "not-finite")
+
+
+def _as_doubt(fault: Check) -> Doubt:
+    cause: DoubtCause = "unchanged" if fault.status == "unchanged" else "not-finite"
+    return Doubt(side=fault.side, cause=cause, output=fault.output, message=fault.message)
+
+
 def _comparisons(
     outcomes: Mapping[SideName, SideResult], invalid: set[tuple[SideName, str]]
 ) -> Iterator[tuple[SideName, Against, Mismatch]]:
@@ -94,8 +106,9 @@ def _comparisons(
             if name in outcome.outputs and (side, name) not in invalid:
                 values, array = outcome.outputs[name], outcome.side.arrays[name]
                 if (key := (array, id(reference))) not in tolerances:
-                    tolerances[key] = tolerance_of(array, reference)
-                yield side, "numpy", Mismatch(name, values, reference, tolerances[key], {side: values})
+                    tolerances[key] = tolerance_of(array, reference, outcome.inputs.get(name))
+                against: Against = "recorded" if isinstance(array.expect, DataFile) else "numpy"
+                yield side, against, Mismatch(name, values, reference, tolerances[key], {side: values})
     if len(outcomes) < 2:
         return
     left, right = outcomes["left"], outcomes["right"]
@@ -105,7 +118,8 @@ def _comparisons(
             continue
         if invalid.isdisjoint((side, name) for side in outcomes):
             arrays = dict.fromkeys(each.side.arrays[name] for each in (left, right))
-            tolerance = max((tolerance_of(array, ours) for array in arrays), key=lambda each: each[:2])
+            fill = left.inputs.get(name)
+            tolerance = max((tolerance_of(array, ours, fill) for array in arrays), key=lambda each: each[:2])
             yield "right", "left", Mismatch(name, theirs, ours, tolerance, {"left": ours, "right": theirs})
 
 
@@ -207,7 +221,7 @@ def _doubts(
     elif name not in outcome.expected:
         if trivial := _why_trivial(name, values, outcome.inputs.get(name)):
             yield Doubt(side=side, cause=trivial[0], output=name, message=trivial[1])
-    elif _is_unchanged(name, outcome):
+    elif _is_unchanged(name, outcome) and outcome.outputs.keys().isdisjoint(outcome.side.views_of(name)):
         message = (
             f"{name} meets its `expect`, but did so before the run, so a kernel that does nothing would "
             "pass. Give it another `fill`."
@@ -219,7 +233,7 @@ def _check(
     side: SideName, against: Against, mismatch: Mismatch, outcomes: Mapping[SideName, SideResult]
 ) -> Check:
     name, values, (rtol, atol, _) = mismatch.name, mismatch.values, mismatch.tolerance
-    other = "numpy" if against == "numpy" else "the left side"
+    other = _REFERENCES[against]
     failing, first = mismatch.positions.size, None
     message = f"{name} on the {side} side agrees with {other}."
     if failing:

@@ -7,7 +7,7 @@ from pathlib import Path
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.files import INCLUDE, builds_of, included_files, text_of
-from isatool.case.model import Case, FileFill
+from isatool.case.model import Case
 
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
@@ -34,9 +34,8 @@ def require_confined(case: Case) -> None:
     for side in case.sides.values():
         if side.toolchain is not None and not _TOOLCHAIN_NAME.fullmatch(side.toolchain):
             raise _refusal(f"the toolchain {side.toolchain!r} is not a released one")
-        for array in side.arrays.values():
-            if isinstance(array.fill, FileFill):
-                _require_inside(array.fill.path, folder)
+        for file in (file for array in side.arrays.values() for file in array.files):
+            _require_inside(file, folder)
         for build in builds_of(side):
             _require_safe_options(build.options)
             _require_own_sources(build.source, build.options, folder)

@@ -2,13 +2,15 @@
 
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
 from isatool.base.errors import InputError
-from isatool.case.array_expression import ArrayInterpreter, Values
-from isatool.case.model import Array, ExpressionFill, FileFill, RandomFill, Side
-from isatool.case.value_types import bits_of
+from isatool.case.array_expression import ArrayInterpreter
+from isatool.case.model import Array, DataFile, ExpressionFill, RandomFill, Side
+from isatool.case.storage import Values, decoded, encoded, host_type, overlaid, stored, values_in
+from isatool.case.value_types import bits_of, is_float
 
 Contents = dict[str, Values]
 
@@ -16,7 +18,12 @@ _FLOAT_HALVINGS = 12
 GUARD_BYTES = 8 << 20
 """Poison beside a buffer shows a write past its end, and spoils a result that reads there."""
 # An update in place, such as `+=`, keeps the bits of a quiet NaN, but not of one that signals.
-_SIGNALLING_NANS = {"float16": 0x7DA5, "float32": 0x7FA5A5A5, "float64": 0x7FF5A5A5A5A5A5A5}
+_SIGNALLING_NANS = {
+    "bfloat16": 0x7FA5,
+    "float16": 0x7DA5,
+    "float32": 0x7FA5A5A5,
+    "float64": 0x7FF5A5A5A5A5A5A5,
+}
 
 
 def initial_contents(side: Side) -> Contents:
@@ -27,21 +34,32 @@ def initial_contents(side: Side) -> Contents:
         match array.fill:
             case RandomFill() as fill:
                 contents[name] = _random(fill, array, name)
-            case FileFill() as fill:
-                contents[name] = _loaded(fill, array, key)
+            case DataFile(path):
+                contents[name] = _loaded(path, array, key)
             case ExpressionFill(text):
                 values = ArrayInterpreter({**side.parameters, **contents}).array(text, key)
-                contents[name] = _stored(_shaped(values, array, key), array)
+                contents[name] = stored(_shaped(values, array, key), array.type)
+        if views := side.views_of(name):
+            raw = encoded(contents[name], array.type)
+            contents |= {other: values_in(raw, view) for other, view in views.items()}
     return contents
 
 
 def expected_outputs(side: Side, inputs: Mapping[str, Values]) -> Contents:
     expected: Contents = {}
     for name, array in side.arrays.items():
-        if array.expect is not None:
-            key = f"arguments.{name}.expect"
+        key = f"arguments.{name}.expect"
+        if isinstance(array.expect, DataFile):
+            expected[name] = _loaded(array.expect.path, array, key)
+        elif array.expect is not None:
             values = ArrayInterpreter({**side.parameters, **inputs}).array(array.expect, key)
-            expected[name] = _stored(_shaped(values, array, key), array)
+            expected[name] = stored(_shaped(values, array, key), array.type)
+        # Marked views are judged by themselves, so their bytes keep their fill in the parent's results.
+        marked = {
+            each: inputs[key] for key, each in side.views_of(name).items() if each.output or each.scratch
+        }
+        if marked and name in expected:
+            expected[name] = overlaid(array, expected[name], marked)
     return expected
 
 
@@ -51,11 +69,10 @@ def poison(array: Array, attempt: int) -> Values:
     The first is a NaN for floats, so that it spreads if it is read. The second differs from it in every
     type, to tell an element that was not written from one that happens to equal the first.
     """
-    element = np.dtype(array.type)
-    pattern = bytes([0x5A if attempt else 0xA5]) * element.itemsize
-    if element.kind == "f" and not attempt:
+    pattern = bytes([0x5A if attempt else 0xA5]) * (bits_of(array.type) // 8)
+    if is_float(array.type) and not attempt:
         pattern = pattern[:-2] + b"\xfd\x7f"
-    return np.frombuffer(pattern, element).reshape(())
+    return decoded(np.frombuffer(pattern, np.uint8), array.type).reshape(())
 
 
 def same_bits(values: Values, other: Values) -> Values:
@@ -75,17 +92,20 @@ def jittered(values: Values, share: float, generator: np.random.Generator) -> Va
 def _random(fill: RandomFill, array: Array, name: str) -> Values:
     generator = np.random.default_rng([fill.seed % 2**64, zlib.crc32(name.encode())])
     values = _uniform(fill, array, name, generator)
-    if not fill.wide:
-        return values
-    is_float = values.dtype.kind == "f"
-    most = _FLOAT_HALVINGS if is_float else 8 * values.itemsize
+    values = _spread(values, fill, array, generator) if fill.wide else values
+    # This cuts a bfloat16 short, since rounding it could reach `high`.
+    return values_in(encoded(values, array.type), array)
+
+
+def _spread(values: Values, fill: RandomFill, array: Array, generator: np.random.Generator) -> Values:
+    most = _FLOAT_HALVINGS if is_float(array.type) else 8 * values.itemsize
     halvings = generator.integers(-most, most, array.shape, np.int8).clip(0)
-    smaller = np.ldexp(values, -halvings) if is_float else values >> halvings.astype(values.dtype)
+    smaller = np.ldexp(values, -halvings) if is_float(array.type) else values >> halvings.astype(values.dtype)
     return np.where((fill.low <= smaller) & (smaller < fill.high), smaller, values)
 
 
 def _uniform(fill: RandomFill, array: Array, name: str, generator: np.random.Generator) -> Values:
-    element = np.dtype(array.type)
+    element = host_type(array.type)
     if element.kind == "f":
         if max(abs(fill.low), abs(fill.high)) > float(np.finfo(element).max):
             raise InputError(f"arguments.{name}: `low` and `high` must fit {array.type}.")
@@ -100,18 +120,34 @@ def _uniform(fill: RandomFill, array: Array, name: str, generator: np.random.Gen
         raise InputError(f"arguments.{name}: `low` and `high` must be whole and fit {array.type}.") from None
 
 
-def _loaded(fill: FileFill, array: Array, key: str) -> Values:
+def _loaded(path: Path, array: Array, key: str) -> Values:
+    """Maps the file, so that all its users share one copy, and a wrong size costs no memory."""
+    return _raw_file(path, array, key) if path.suffix.lower() == ".bin" else _npy_file(path, array, key)
+
+
+def _raw_file(path: Path, array: Array, key: str) -> Values:
     try:
-        # Mapped, so that a header that claims a huge shape is refused before any memory is taken.
-        values = np.lib.format.open_memmap(fill.path, mode="r")
+        if (size := path.stat().st_size) != array.nbytes:
+            raise InputError(
+                f"{key}: {path.name} has {size:,} bytes, but {array.type} of shape {list(array.shape)} "
+                f"takes {array.nbytes:,}."
+            )
+        return decoded(np.asarray(np.memmap(path, np.uint8, "r")), array.type).reshape(array.shape)
+    except OSError as error:
+        raise InputError(f"{key}: cannot read {path}: {error.strerror}.") from None
+
+
+def _npy_file(path: Path, array: Array, key: str) -> Values:
+    try:
+        values = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, OSError, OverflowError) as error:
-        raise InputError(f"{key}: {fill.path.name} is not a .npy file of numbers: {error}") from None
+        raise InputError(f"{key}: {path.name} is not a .npy file of numbers: {error}") from None
     if values.dtype.name != array.type or values.size != array.size:
         raise InputError(
-            f"{key}: {fill.path.name} holds {values.dtype.name} of shape {list(values.shape)}, "
+            f"{key}: {path.name} holds {values.dtype.name} of shape {list(values.shape)}, "
             f"but the argument is {array.type} of shape {list(array.shape)}."
         )
-    return _stored(np.array(values).reshape(array.shape), array)
+    return stored(values.reshape(array.shape), array.type)
 
 
 def _shaped(values: Values, array: Array, key: str) -> Values:
@@ -123,11 +159,6 @@ def _shaped(values: Values, array: Array, key: str) -> Values:
         raise InputError(
             f"{key}: the result has shape {list(values.shape)}, but the argument has {list(array.shape)}."
         ) from None
-
-
-def _stored(values: Values, array: Array) -> Values:
-    with np.errstate(all="ignore"):
-        return np.ascontiguousarray(values, array.type)
 
 
 def guard_of(array: Array) -> Values:

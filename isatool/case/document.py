@@ -13,9 +13,10 @@ from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.base.text_file import decode_text
 from isatool.case.build_options import without_include_dirs
-from isatool.case.value_types import Address, ElementType, Filter
+from isatool.case.value_types import Address, ElementType, Feature, Filter
+from isatool.results.execution import RecordedFrom
 
-FORMAT = 1
+FORMATS = (1, 2)
 MOST_BYTES = 256 * 1024
 
 Expression = bool | int | float | str
@@ -41,6 +42,9 @@ class _Contents(_Table, kw_only=True):
 
 class BufferTable(_Contents, kw_only=True):
     type: ElementType
+    view: str | None = None
+    offset: Expression | None = None
+    addresses: dict[str, str | Table] = field(default_factory=dict)
 
 
 class ImageTable(_Contents, kw_only=True):
@@ -51,6 +55,19 @@ class ImageTable(_Contents, kw_only=True):
 class ScalarTable(_Table, kw_only=True):
     value: Expressions
     type: ElementType | None = None
+
+
+class BytesTable(_Table, kw_only=True):
+    bytes: str
+
+
+class FieldsTable(_Table, kw_only=True):
+    fields: list[Table]
+
+
+class AddressTable(_Table, kw_only=True):
+    address: str
+    offset: Expression = 0
 
 
 class LocalTable(_Table, kw_only=True):
@@ -84,6 +101,7 @@ class SideTable(_Table, kw_only=True):
     spec: dict[str, Expression] = field(default_factory=dict)
     simd: Expression | None = None
     robust: bool = False
+    features: list[Feature] = field(default_factory=list)
     cl_options: str = ""
     parameters: dict[str, Expression] = field(default_factory=dict)
     launch: Table | list[Table] = field(default_factory=dict)
@@ -101,6 +119,7 @@ class Document(_Table, kw_only=True):
     flops: Expression | None = None
     bytes: Expression | None = None
     seed: int = 0
+    recording: Table | None = None
     parameters: dict[str, Expression] = field(default_factory=dict)
     cpu_parameters: dict[str, Expression] = field(default_factory=dict)
     left: Table | None = None
@@ -109,7 +128,7 @@ class Document(_Table, kw_only=True):
     arguments: Table = field(default_factory=dict)
 
 
-T = TypeVar("T", bound=_Table)
+T = TypeVar("T", bound=Struct)
 
 
 def read_document(path: Path) -> Document:
@@ -126,8 +145,8 @@ def read_document(path: Path) -> Document:
         raise InputError("this is not UTF-8 or UTF-16 text. Save the case as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"this is not valid TOML: {error}{_line_of(str(error), text)}") from None
-    if isinstance(table.get("format"), int) and table["format"] != FORMAT:
-        raise InputError(f"this isatool reads format = {FORMAT}, not {table['format']!r}. Try a newer one.")
+    if isinstance(table.get("format"), int) and table["format"] not in FORMATS:
+        raise InputError(f"this isatool reads format = 1 and 2, not {table['format']!r}. Try a newer one.")
     return read_table(table, Document, "")
 
 
@@ -152,12 +171,12 @@ def read_table(table: Table, form: type[T], key: str) -> T:
             raise InputError(f"{prefix}{name}: {cause}") from None
     for name, entry in fields.items():
         if entry.required and name not in table:
-            raise InputError(f"{prefix}{name} is missing." + (f" Write format = {FORMAT}." * (not key)))
+            raise InputError(f"{prefix}{name} is missing." + (f" Write format = {FORMATS[-1]}." * (not key)))
     return msgspec.convert(table, form)
 
 
 @cache
-def _fields_of(form: type[_Table]) -> dict[str, msgspec.structs.FieldInfo]:
+def _fields_of(form: type[Struct]) -> dict[str, msgspec.structs.FieldInfo]:
     return {entry.name: entry for entry in msgspec.structs.fields(form)}
 
 
@@ -170,3 +189,12 @@ def _words_of(annotation: Any) -> list[str]:
 
 def as_list(value: Expressions) -> list[Expression]:
     return value if isinstance(value, list) else [value]
+
+
+def read_recording(table: Table | None, key: str) -> RecordedFrom | None:
+    if table is None:
+        return None
+    recording = read_table(table, RecordedFrom, key)
+    if (recording.dispatches or 0) < 0 or not 0 <= (recording.seconds or 0) < float("inf"):
+        raise InputError(f"{key}: `dispatches` and `seconds` must be finite and not negative.")
+    return recording

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 from msgspec.structs import replace
 
 from isatool.base.progress import progress
-from isatool.case.arguments import is_file_fill
+from isatool.case.arguments import BY_VALUE_KEYS, with_files_at
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
-from isatool.case.files import builds_of, fills_of
+from isatool.case.files import builds_of, data_files_of
 from isatool.case.layout import SourceTree
 from isatool.case.model import Case
 from isatool.case.side import launch_tables
+from isatool.case.value_types import Feature
 from isatool.results.finding import SideName
 
 
@@ -48,7 +50,7 @@ def export_case(
         left=sides.get("left"),
         right=sides.get("right"),
         launch=[],
-        arguments=tree.with_fills_moved(shared),
+        arguments=tree.with_files_moved(shared),
     )
     path = folder / f"{case.name}.toml"
     path.write_bytes(msgspec.toml.encode(exported))
@@ -79,11 +81,12 @@ def _side(
         spec=own.spec | overrides.spec,
         simd=overrides.simd or own.simd,
         robust=overrides.robust or own.robust,
+        features=[each for each in get_args(Feature) if each in (*own.features, *overrides.features)],
         cl_options=f"{own.cl_options} {overrides.cl_options}".strip(),
         parameters=_without(own.parameters, overrides.defines)
         | {key: value for key, value in overrides.defines.items() if key in own_parameters},
         launch=msgspec.to_builtins(launches) or {},
-        arguments=tree.with_fills_moved(own.arguments),
+        arguments=tree.with_files_moved(own.arguments),
     )
 
 
@@ -96,7 +99,7 @@ class _CaseTree(SourceTree):
 
     def __init__(self, case: Case) -> None:
         builds = (build for side in case.sides.values() for build in builds_of(side))
-        super().__init__(((build.source, build.options) for build in builds), fills_of(case))
+        super().__init__(((build.source, build.options) for build in builds), data_files_of(case))
         self._folder = case.path.parent
 
     def resolved(self, written: str) -> Path:
@@ -105,16 +108,11 @@ class _CaseTree(SourceTree):
     def moved(self, written: str) -> str:
         return self.place(self.resolved(written))
 
-    def with_fills_moved(self, arguments: Table) -> Table:
+    def with_files_moved(self, arguments: Table) -> Table:
         # TOML puts plain values before tables, and numbers may be matched to parameters by their order.
-        if any(isinstance(entry, dict) and "value" in entry for entry in arguments.values()):
+        if any(isinstance(entry, dict) and entry.keys() & BY_VALUE_KEYS for entry in arguments.values()):
             arguments = {
                 name: entry if isinstance(entry, dict) else {"value": entry}
                 for name, entry in arguments.items()
             }
-        return {
-            name: entry | {"fill": self.moved(entry["fill"])}
-            if isinstance(entry, dict) and is_file_fill(entry.get("fill"))
-            else entry
-            for name, entry in arguments.items()
-        }
+        return with_files_at(arguments, self.moved)

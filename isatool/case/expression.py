@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.case.model import Number
+from isatool.case.value_types import bitcast_source, bits_of, from_bytes, is_float, to_bytes
 
 Function = Callable[..., Any]
 
@@ -41,6 +42,15 @@ _OPERATORS: dict[type[ast.AST], Function] = {
 }
 
 
+def _bitcast(value: Number, target: str, source: str | None = None) -> Number:
+    source = bitcast_source(target, source, isinstance(value, float))
+    if (bits := bits_of(source)) != bits_of(target):
+        raise ValueError(f"{source} and {target} differ in size.")
+    if not is_float(source) and -(2 ** (bits - 1)) <= value < 2**bits:
+        value, source = value % 2**bits, f"uint{bits}"
+    return from_bytes(to_bytes(value, source), target)
+
+
 class Interpreter:
     """Evaluates an allow-list of syntax nodes, and refuses every other."""
 
@@ -53,6 +63,7 @@ class Interpreter:
         "sqrt": math.sqrt,
         "log2": math.log2,
         "cdiv": lambda dividend, divisor: -(-dividend // divisor),
+        "bitcast": _bitcast,
     }
 
     def __init__(self, names: Mapping[str, Any]) -> None:
@@ -114,7 +125,15 @@ class Interpreter:
     def call(self, function: Function, node: ast.Call) -> Any:
         if node.keywords:
             raise ValueError("these functions take no keywords.")
+        if function is _bitcast and node.args:
+            return function(self.value_of(node.args[0]), *map(_type_name, node.args[1:]))
         return function(*map(self.value_of, node.args))
+
+
+def _type_name(node: ast.expr) -> str:
+    if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+        raise ValueError("bitcast takes the name of a type, in quotes.")
+    return node.value
 
 
 def number(value: Number | str, parameters: Mapping[str, Number], key: str) -> Number:
@@ -122,10 +141,10 @@ def number(value: Number | str, parameters: Mapping[str, Number], key: str) -> N
     return int(result) if isinstance(result, bool) else result
 
 
-def count(value: Number | str, parameters: Mapping[str, Number], key: str) -> int:
-    """Evaluates a value that must be a whole number of at least 1."""
+def count(value: Number | str, parameters: Mapping[str, Number], key: str, least: int = 1) -> int:
+    """Evaluates a value that must be a whole number."""
     result = number(value, parameters, key)
-    if not 1 <= result < 2**63 or result != int(result):
+    if not least <= result < 2**63 or result != int(result):
         shown = f"{value!r} is {result}, but" if isinstance(value, str) else f"{value} will not do:"
-        raise InputError(f"{key}: {shown} it must be a whole number of at least 1.")
+        raise InputError(f"{key}: {shown} it must be a whole number of at least {least}.")
     return int(result)

@@ -11,7 +11,7 @@ from isatool.base.errors import InputError
 from isatool.base.registry import is_binary, language_of
 from isatool.base.text_file import decode_text, read_source_bytes
 from isatool.case.build_options import BuildOptions, cl_words
-from isatool.case.model import Case, FileFill, Launch, Side
+from isatool.case.model import Case, Launch, Side
 
 _MOST_INCLUDES = 256
 _MOST_EXPANSIONS = 64
@@ -43,9 +43,9 @@ def builds_of(side: Side) -> tuple[Launch, ...] | tuple[Side]:
     return side.launches or (side,)
 
 
-def fills_of(case: Case) -> list[Path]:
+def data_files_of(case: Case) -> list[Path]:
     arrays = (array for side in case.sides.values() for array in side.arrays.values())
-    return [array.fill.path for array in arrays if isinstance(array.fill, FileFill)]
+    return [file for array in arrays for file in array.files]
 
 
 def includes_of(source: Path, options: BuildOptions, text: str | None = None) -> list[Include]:

@@ -60,13 +60,15 @@ class Member(Struct, kw_only=True, frozen=True):
     size: int | None
     """The size in bytes, with the padding of arrays and matrices. None for a runtime array."""
     dtype: str | None
-    """The numpy name of its scalar type. None for mixed types, and for those that numpy lacks."""
+    """Its scalar type, as a case names it. None for mixed types, and for those that a case lacks."""
     lanes: int = 1
     """Components of one vector, or of one column of a matrix."""
     count: int | None = 1
     """The total number of vectors or structs. None for a runtime array."""
     stride: int | None = None
     """The array or matrix stride, in bytes."""
+    used: bool = True
+    """False for a member of a uniform block or a push constant that the entry point never reads."""
 
 
 class Parameter(Struct, kw_only=True, frozen=True):
@@ -96,6 +98,15 @@ class Parameter(Struct, kw_only=True, frozen=True):
     """An image is `1d`, `2d`, `3d` or `cube`, with `_array` appended if it has layers."""
     image_format: str | None = None
     """A storage image's format, as GLSL spells it: `rgba32f`."""
+    used: bool = True
+    """False if the entry point does not refer to it, so that it needs no value. In doubt it is True."""
+
+    @property
+    def place(self) -> str | None:
+        """Returns the name that a shader's parameter answers to, whatever its module calls it."""
+        if self.binding is not None:
+            return f"set{self.set or 0}_binding{self.binding}"
+        return None if self.offset is None else f"offset{self.offset}"
 
     @property
     def may_be_written(self) -> bool:

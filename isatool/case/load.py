@@ -11,7 +11,7 @@ from isatool.base.spelling import suggestion
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.bundled import bundled_cases
 from isatool.case.confine import require_confined
-from isatool.case.document import FORMAT, Document, read_document
+from isatool.case.document import Document, read_document
 from isatool.case.model import Case, Side
 from isatool.case.side import read_parameters, read_side, require_declared
 from isatool.results.finding import SIDES, SideName
@@ -39,7 +39,7 @@ def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | Non
         if not Path(source).is_file():
             raise InputError(f"There is no file {source}.")
     tables = [{"source": str(Path(source).resolve())} for source in (left, right)]
-    document = Document(format=FORMAT, left=tables[0], right=tables[1])
+    document = Document(format=1, left=tables[0], right=tables[1])
     path = Path(left).absolute().with_suffix(".toml")
     return _resolve(document, path, checked_options(overrides), confined=False, on_cpu=False)
 

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from isatool.base.registry import Api
 from isatool.case.build_options import BuildOptions
 from isatool.case.value_types import Address, ElementType, Filter, bits_of
+from isatool.results.execution import RecordedFrom
 from isatool.results.finding import SideName
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ class RandomFill(Struct, frozen=True):
     """Half of the values are divided by a random power of two, so that small ones are common too."""
 
 
-class FileFill(Struct, frozen=True):
+class DataFile(Struct, frozen=True):
+    """A .npy file, or a .bin file of raw bytes."""
+
     path: Path
 
 
@@ -33,7 +36,19 @@ class ExpressionFill(Struct, frozen=True):
     text: str
 
 
-Fill = RandomFill | FileFill | ExpressionFill
+class View(Struct, frozen=True):
+    """The array is a part of another buffer's memory, and so starts with what that holds."""
+
+    parent: str
+    offset: int
+
+
+Fill = RandomFill | DataFile | ExpressionFill | View
+
+
+class DeviceAddress(Struct, frozen=True):
+    buffer: str
+    offset: int = 0
 
 
 class ImageFormat(Struct, frozen=True):
@@ -51,11 +66,27 @@ class Array(Struct, kw_only=True, frozen=True):
     """With no fill, the array starts as poison."""
     output: bool = False
     scratch: bool = False
-    expect: str | None = None
+    expect: str | DataFile | None = None
     rtol: float | None = None
     atol: float | None = None
     image: ImageFormat | None = None
     sampled_by: str | None = None
+    addresses: tuple[tuple[int, DeviceAddress], ...] = ()
+    """Each replaces the 8 bytes of the fill at its offset."""
+
+    @property
+    def view(self) -> View | None:
+        return self.fill if isinstance(self.fill, View) else None
+
+    @property
+    def span(self) -> slice:
+        """Returns where its bytes lie in its allocation."""
+        start = self.view.offset if self.view else 0
+        return slice(start, start + self.nbytes)
+
+    @property
+    def files(self) -> list[Path]:
+        return [each.path for each in (self.fill, self.expect) if isinstance(each, DataFile)]
 
     @property
     def size(self) -> int:
@@ -72,6 +103,12 @@ class Scalar(Struct, frozen=True):
     type: ElementType | None = None
 
 
+class Bytes(Struct, frozen=True):
+    """A value that is passed as it is, whatever its type."""
+
+    data: bytes
+
+
 class LocalMemory(Struct, frozen=True):
     nbytes: int
 
@@ -82,7 +119,7 @@ class Sampler(Struct, frozen=True):
     normalized: bool = True
 
 
-Argument = Array | Scalar | LocalMemory | Sampler
+Argument = Array | Scalar | Bytes | DeviceAddress | LocalMemory | Sampler
 Choice = str | Scalar | tuple[str, ...]
 """What a parameter takes: an argument by its name, a value, or an argument for each of its descriptors."""
 
@@ -126,10 +163,36 @@ class Side(Struct, kw_only=True, frozen=True):
     listed: int = 0
     """The index of the launch whose ISA is compared."""
     arguments: dict[str, Argument] = field(default_factory=dict)
+    recording: RecordedFrom | None = None
+    binds_by_place: bool = False
+    """True from format 2 on, where names such as `set0_binding1` and `offset4` say where an argument goes."""
 
     @property
     def arrays(self) -> dict[str, Array]:
         return {name: argument for name, argument in self.arguments.items() if isinstance(argument, Array)}
+
+    @property
+    def holds_recorded_data(self) -> bool:
+        """True if it has files of a program's own data, which may be private."""
+        return self.recording is not None and any(array.files for array in self.arrays.values())
+
+    def views_of(self, parent: str) -> dict[str, Array]:
+        return {name: each for name, each in self.arrays.items() if each.view and each.view.parent == parent}
+
+    def allocation_of(self, name: str) -> str:
+        """Returns a view's parent, and any other array itself."""
+        view = self.arrays[name].view
+        return view.parent if view else name
+
+    def overlapping(self, name: str) -> list[str]:
+        """Returns the other arrays that share some of its bytes."""
+        arrays, parent = self.arrays, self.allocation_of(name)
+        own, others = arrays[name].span, {parent: arrays[parent], **self.views_of(parent)}
+        return [
+            other
+            for other, array in others.items()
+            if other != name and array.span.start < own.stop and own.start < array.span.stop
+        ]
 
 
 class Case(Struct, kw_only=True, frozen=True):
@@ -152,6 +215,15 @@ class Case(Struct, kw_only=True, frozen=True):
     def sides(self) -> dict[SideName, Side]:
         both: dict[SideName, Side | None] = {"left": self.left, "right": self.right}
         return {name: side for name, side in both.items() if side is not None}
+
+    @property
+    def recording(self) -> RecordedFrom | None:
+        """Returns the first side's that has one."""
+        return next((side.recording for side in self.sides.values() if side.recording), None)
+
+    @property
+    def holds_recorded_data(self) -> bool:
+        return any(side.holds_recorded_data for side in self.sides.values())
 
     @property
     def runnable(self) -> bool:

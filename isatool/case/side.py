@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from isatool.base.errors import InputError
 from isatool.base.registry import api_of, language_of
 from isatool.base.spelling import suggestion
-from isatool.case.arguments import existing_file, read_argument, read_scalar
+from isatool.case.arguments import existing_file, read_argument, read_scalar, require_consistent
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import (
     Document,
@@ -19,10 +19,11 @@ from isatool.case.document import (
     SideTable,
     Table,
     as_list,
+    read_recording,
     read_table,
 )
 from isatool.case.expression import CONSTANTS, count, number
-from isatool.case.model import Argument, Array, Choice, ExpressionFill, Launch, Number, Sampler, Side
+from isatool.case.model import Argument, Choice, ExpressionFill, Launch, Number, Side
 
 _MOST_LAUNCHES = 64
 _MOST_ARGUMENTS = 128
@@ -55,6 +56,8 @@ def read_side(
     changes = {**own.parameters, **(document.cpu_parameters if on_cpu else {}), **overrides.defines}
     parameters = read_parameters(document.parameters, changes)
     source = existing_file(folder, own.source, f"{name}.source")
+    if own.features and api_of(source) != "vulkan":
+        raise InputError(f"{name}.features: only a Vulkan side has them.")
     options = BuildOptions(
         defines=_defines(own.defines, parameters, name),
         include_dirs=tuple(_existing_folder(folder, entry, name) for entry in own.include_dirs),
@@ -62,6 +65,7 @@ def read_side(
         spec=_spec(own.spec, parameters, name),
         simd=None if own.simd is None else count(own.simd, parameters, f"{name}.simd"),
         robust=own.robust,
+        features=own.features,
         cl_options=own.cl_options,
     )
     side = Side(
@@ -73,6 +77,8 @@ def read_side(
         flops=_work(document.flops, parameters, "flops"),
         traffic_bytes=_work(document.bytes, parameters, "bytes"),
         arguments=_arguments(name, own, document, parameters, folder),
+        recording=read_recording(document.recording, "recording"),
+        binds_by_place=document.format >= 2,
     )
     tables = launch_tables(name, own, document)
     launches = [_launch(launch, key, side, folder) for key, launch in tables]
@@ -115,7 +121,8 @@ def _merged(shared: Table, own: Table) -> Table:
 
 
 def options_for(source: Path, options: BuildOptions) -> BuildOptions:
-    """Drops `--entry` for a language that has only `main`, since it is meant for the other side."""
+    """Drops the features and the `--entry` that a source cannot take, since they are for the other side."""
+    options = options if api_of(source) == "vulkan" else replace(options, features=())
     return options if "--entry" in language_of(source).flags else replace(options, entry=None)
 
 
@@ -193,11 +200,7 @@ def _arguments(
             and fill.text not in (*known, *CONSTANTS)
         ):
             raise InputError(f"{key}.fill: {fill.text!r} is not known. {suggestion(fill.text, known)}")
-    samplers = [key for key, value in arguments.items() if isinstance(value, Sampler)]
-    for key, value in arguments.items():
-        if isinstance(value, Array) and value.sampled_by and value.sampled_by not in samplers:
-            hint = suggestion(value.sampled_by, samplers)
-            raise InputError(f"arguments.{key}.sampled_by: {value.sampled_by!r} is not a sampler. {hint}")
+    require_consistent(arguments)
     return arguments
 
 

@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from isatool.case.array_expression import Values
-from isatool.case.contents import Contents
-from isatool.case.model import Array
+from isatool.case.contents import Contents, same_bits
+from isatool.case.model import Array, DataFile
+from isatool.case.storage import Values, host_type
 from isatool.results.finding import SideName
 
 # About a thousand roundings for float32, which covers long sums in any order. Ten for float16, where more
-# would let real faults through.
-DEFAULT_RTOL = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-11}
+# would let real faults through, and five for bfloat16.
+DEFAULT_RTOL = {"bfloat16": 2e-2, "float16": 1e-2, "float32": 1e-4, "float64": 1e-11}
 # Small enough for the temporaries to stay in cache.
 _CHUNK = 2**16
 # That of the smallest double, as frexp gives it.
@@ -48,7 +48,8 @@ class Tolerance(NamedTuple):
     """The cap on what measured rounding may add. None if the case's own tolerance is final."""
 
 
-def tolerance_of(array: Array, reference: Values) -> Tolerance:
+def tolerance_of(array: Array, reference: Values, fill: Values | None = None) -> Tolerance:
+    """What a recorded output keeps of its `fill` may be garbage, so that does not count."""
     rtol = DEFAULT_RTOL.get(array.type, 0.0) if array.rtol is None else array.rtol
     if array.atol is not None or array.rtol == 0:
         return Tolerance(rtol, array.atol or 0.0)
@@ -57,9 +58,9 @@ def tolerance_of(array: Array, reference: Values) -> Tolerance:
         return Tolerance(rtol, 1.0, 0.0)
     if not rtol:
         return Tolerance(0.0, 0.0, 0.0)
-    smallest, median = _typical_magnitudes(reference)
+    smallest, median = _typical_magnitudes(reference, fill if isinstance(array.expect, DataFile) else None)
     # Both APIs may flush subnormal numbers to zero.
-    subnormal = float(np.finfo(array.type).tiny) if array.type in DEFAULT_RTOL else 0.0
+    subnormal = float(np.finfo(host_type(array.type)).tiny) if array.type in DEFAULT_RTOL else 0.0
     return Tolerance(rtol, min(max(rtol * smallest, subnormal), rtol * median), 2 * rtol * median)
 
 
@@ -82,7 +83,7 @@ def distance(values: Values, reference: Values) -> Values:
     return error
 
 
-def _typical_magnitudes(reference: Values) -> tuple[float, float]:
+def _typical_magnitudes(reference: Values, ignored: Values | None) -> tuple[float, float]:
     """Returns the medians of the smallest population of values and of all, to the nearest binade.
 
     Sums that cancel spread evenly around zero, so their number doubles with each binade up to their typical
@@ -91,7 +92,10 @@ def _typical_magnitudes(reference: Values) -> tuple[float, float]:
     flat = reference.reshape(-1)
     counts, zeros = np.zeros(_BINADES, np.int64), 0
     for part in chunks(flat.size):
-        values = flat[part][np.isfinite(flat[part])]
+        counted = np.isfinite(flat[part])
+        if ignored is not None:
+            counted &= ~same_bits(flat[part], ignored.reshape(-1)[part])
+        values = flat[part][counted]
         zeros += values.size - int(np.count_nonzero(values))
         counts += np.bincount(np.frexp(values[values != 0])[1] - _LEAST_EXPONENT, minlength=_BINADES)
     up_to = np.cumsum(counts)
@@ -137,8 +141,10 @@ class Mismatch:
         self.allowed = 0
         """The number of elements that a perturbed run excused."""
         flat, flat_reference = values.reshape(-1), reference.reshape(-1)
-        positions, excess = [], []
+        positions, excess = [np.empty(0, np.uint32)], [np.empty(0)]
         for part in chunks(flat.size):
+            if flat.dtype == flat_reference.dtype and same_bits(flat[part], flat_reference[part]).all():
+                continue
             error = distance(flat[part], flat_reference[part])
             self.max_error = max(self.max_error, float(error.max(initial=0, where=np.isfinite(error))))
             with np.errstate(all="ignore"):
@@ -175,9 +181,9 @@ class Mismatch:
             return False
         values, reference, before = (_sample(each) for each in (self.values, self.reference, fill))
         update = distance(reference, before)
-        small = update < 10 * (
-            self.tolerance.atol + self.tolerance.rtol * np.abs(reference, dtype=np.float64)
-        )
+        with np.errstate(all="ignore"):
+            allowed = self.tolerance.atol + self.tolerance.rtol * np.abs(reference, dtype=np.float64)
+            small = update < 10 * allowed
         hidden = small & (distance(values, reference) > update / 10)
         return bool(np.count_nonzero(hidden) > _COARSE * np.count_nonzero(update))
 

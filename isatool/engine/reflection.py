@@ -13,7 +13,7 @@ from isatool.engine.devices.placement import choose
 from isatool.languages.opencl_c.front_end import prepare_program
 from isatool.languages.opencl_c.program import OpenClProgram
 from isatool.languages.opencl_c.typedefs import type_queries, typedefs_of, with_resolved_types
-from isatool.languages.protocol import front_end_of
+from isatool.languages.protocol import front_end_of, with_unused_scalars
 from isatool.toolchain.components import NO_DRIVER_FILTERS
 from isatool.toolchain.resolve import resolve
 from isatool.worker.pool import borrow
@@ -23,7 +23,8 @@ _CAPABLE_TARGET = "bmg"
 
 
 def interface_of(variant: Variant, deadline: float) -> KernelInterface:
-    return front_end_of(variant.path).reflect(variant, deadline) or _ask_opencl(variant, deadline)
+    interface = front_end_of(variant.path).reflect(variant, deadline) or _ask_opencl(variant, deadline)
+    return with_unused_scalars(interface, variant)
 
 
 def _ask_opencl(variant: Variant, deadline: float) -> KernelInterface:

@@ -8,9 +8,11 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
+from msgspec.structs import replace
+
 from isatool.base.errors import InputError
 from isatool.base.registry import language_of
-from isatool.case.c_tokens import without_comments
+from isatool.case.c_tokens import unused_parameters, without_comments
 from isatool.case.interface import KernelInterface
 from isatool.case.model import Edit
 from isatool.case.steps import Size
@@ -121,6 +123,22 @@ class FrontEnd(ABC, Generic[Code]):
 def front_end_of(source: PurePath) -> FrontEnd[Any]:
     module = import_module(f"isatool.{language_of(source).package}.front_end")
     return cast(FrontEnd[Any], module.FRONT_END)
+
+
+def with_unused_scalars(interface: KernelInterface, variant: Variant) -> KernelInterface:
+    """Marks the scalars that a C kernel never names. One of unknown size still needs a value."""
+    if all(each.index is None or each.kind != "scalar" for each in interface.parameters):
+        return interface
+    given = " ".join([*variant.options.defines.values(), variant.options.cl_options])
+    function = interface.entry.partition("<")[0].rpartition("::")[2].strip()
+    unused = unused_parameters(f"#define _ {given}\n{variant.whole_text}", function)
+    parameters = (
+        replace(each, used=False)
+        if each.kind == "scalar" and each.name in unused and (each.dtype or each.size)
+        else each
+        for each in interface.parameters
+    )
+    return replace(interface, parameters=tuple(parameters))
 
 
 def redeclared(variant: Variant, pattern: str, declaration: str) -> list[Edit] | None:

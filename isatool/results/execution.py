@@ -1,6 +1,8 @@
 """What running a case showed."""
 
-from msgspec import field
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct, field
 
 from isatool.base.errors import CheckFailed, EnvironmentFailure
 from isatool.results.device import Device, Proof
@@ -9,6 +11,20 @@ from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.timing import Timing
 from isatool.results.verification import Verification
+
+
+class RecordedFrom(Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """What a case's `[recording]` says of the program whose launch it is."""
+
+    program: str = ""
+    device: str = ""
+    driver: str = ""
+    dispatches: int | None = None
+    """Counted: all of the program's launches of this pipeline."""
+    seconds: float | None = None
+    """Measured: the device's time for all of those. None where nothing ran."""
+    generated: bool = False
+    """True if the inputs are not the program's, so that there is no `expect`."""
 
 
 class Execution(Result, kw_only=True):
@@ -29,6 +45,8 @@ class Execution(Result, kw_only=True):
     notes: list[str] = field(default_factory=list)
     listings: dict[SideName, Listing] = field(default_factory=dict)
     """The listings of the builds that ran."""
+    recordings: dict[SideName, RecordedFrom] = field(default_factory=dict)
+    """It has each side that was recorded from a program."""
     error: str | None = None
     """The crash or time-out that cut the run short."""
 
@@ -38,3 +56,33 @@ class Execution(Result, kw_only=True):
             raise EnvironmentFailure(self.error)
         if self.verification is not None and self.verification.failures:
             raise CheckFailed(self.verification.failures[0].message)
+
+
+def recording_notes(
+    recordings: Mapping[SideName, RecordedFrom], devices: Mapping[SideName, Device]
+) -> Iterator[str]:
+    """Says where each side comes from. `devices` are those that ran the sides here."""
+    alike = len(recordings) == 2 and recordings["left"] == recordings["right"]
+    for name, recording in recordings.items():
+        if alike and name == "right":
+            break
+        subject = "The case" if alike or len(devices) == 1 else f"The {name} side"
+        origin = "".join(
+            text.format(value)
+            for text, value in (
+                (" from {}", recording.program),
+                (" on {}", recording.device),
+                (", with {}", recording.driver),
+                (". Launches of this pipeline there: {:,} (counted)", recording.dispatches),
+                (". Their device time: {:.3g} ms (measured)", recording.seconds and recording.seconds * 1e3),
+            )
+            if value
+        )
+        yield f"{subject} was recorded{origin}."
+        if recording.generated:
+            yield f"{subject} has generated inputs, which are not the program's, and no recorded output."
+        if name in devices and recording.device not in ("", devices[name].name):
+            yield (
+                f"{subject} ran on {devices[name].name}, which is not the device of its recording. The "
+                "program may choose another kernel or other constants for it."
+            )

@@ -1,6 +1,6 @@
 """Which build options make a comparison unfair, whether or not the kernels run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 from isatool.base.registry import LANGUAGES, Api
@@ -28,6 +28,9 @@ class _Options(Protocol):
     def robust(self) -> bool: ...
 
     @property
+    def features(self) -> Sequence[str]: ...
+
+    @property
     def cl_options(self) -> str: ...
 
 
@@ -49,4 +52,5 @@ def _switches(api: Api, options: _Options) -> dict[str, str]:
         "Fast math": " ".join(sorted(_FAST_MATH.intersection(words))) or "not asked for",
         "Optimisation": "on" if _NO_OPTIMISATION.isdisjoint(words) else "off",
         "Robust buffer access": "on" if options.robust and "--robust" in flags else "off",
+        "robustBufferAccess2": "on" if "robust2" in options.features else "off",
     }

@@ -32,6 +32,8 @@ class Build(Struct, kw_only=True):
     width_in_source: bool = False
     """True if the source itself requires its SIMD width."""
     robust: bool = False
+    features: list[str] = field(default_factory=list)
+    """A case's `features`, such as `full-subgroups`."""
     cl_options: str = ""
     variables: dict[str, str] = field(default_factory=dict)
     """The compiler's own environment variables that the user had set."""
@@ -45,7 +47,7 @@ class Build(Struct, kw_only=True):
     def is_of_same_kernel(self, other: "Build") -> bool:
         """True if both have one source and the same options, whatever compiled them."""
         options = ("source", "entry", "defines", "include_dirs", "spec", "simd", "robust", "cl_options")
-        return all(getattr(self, name) == getattr(other, name) for name in options)
+        return all(getattr(self, name) == getattr(other, name) for name in (*options, "features"))
 
 
 class Listing(Result, kw_only=True):

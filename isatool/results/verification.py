@@ -7,6 +7,8 @@ from msgspec import Struct, field
 from isatool.results.finding import SideName
 
 Status = Literal["agrees", "differs", "unwritten", "unchanged", "not-finite", "out-of-bounds"]
+Against = Literal["left", "numpy", "recorded"]
+"""`numpy` is an `expect` that is an expression, and `recorded` one that is a file."""
 DoubtCause = Literal[
     "unsupported",
     "subgroup-size",
@@ -33,7 +35,7 @@ class Check(Struct, kw_only=True):
 
     output: str
     side: SideName
-    against: Literal["left", "numpy"] | None
+    against: Against | None
     status: Status
     elements: int
     failing: int

@@ -9,6 +9,7 @@ from isatool.case.arguments import read_argument
 from isatool.case.build_options import BuildOptions
 from isatool.case.contents import expected_outputs, initial_contents, poison
 from isatool.case.model import Array, Side
+from isatool.case.storage import host_type
 from isatool.case.value_types import ElementType
 
 
@@ -16,7 +17,7 @@ from isatool.case.value_types import ElementType
 def test_the_default_fill_is_noise_within_its_bounds(side_with, element):
     values = initial_contents(side_with(f"x = {{ type = '{element}', shape = 20000 }}"))["x"]
     low, high = (-1, 1) if "float" in element else (0, 100)
-    assert values.dtype == element
+    assert values.dtype == host_type(element)
     assert len(np.unique(values)) >= 100
     assert low <= values.min() < values.max() < high
 

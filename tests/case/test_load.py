@@ -90,7 +90,7 @@ def test_entry_picks_the_listed_launch_of_a_sequence(write_case):
         ({"text": "[arguments]\nx = {type='float', shape=1}"}, "arguments.x.type: 'float'"),
         ({"text": "[arguments]\nx = {type='int8'}"}, "arguments.x.shape is missing"),
         ({"text": "[arguments]\nx = {type='int8', shape=1, fill='randm'}"}, "mean 'random'"),
-        ({"text": "[arguments]\nx = {type='int8', shape='2**30'}"}, "more than the limit"),
+        ({"text": "[arguments]\nx = {type='int8', shape='2**32'}"}, "more than the limit"),
         ({"text": "[arguments]\nx = {type='int8', shape='3 / 2'}"}, "1.5.*whole"),
         ({"text": "[arguments]\nx = {type='int8', shape=1, fill='a.npy'}"}, "there is no file"),
         ({"text": "[parameters]\nROWS = 1\n[launch]\nitems = 'ROW'"}, "mean 'ROWS'"),
@@ -114,8 +114,8 @@ def test_bad_input_names_its_cause(write_case, parts, message):
 
 
 def test_a_newer_format_is_refused_before_its_keys_are_judged(tmp_path):
-    (tmp_path / "new.toml").write_text("format = 2\nnovelty = 1")
-    with pytest.raises(InputError, match="reads format = 1, not 2"):
+    (tmp_path / "new.toml").write_text("format = 3\nnovelty = 1")
+    with pytest.raises(InputError, match="reads format = 1 and 2, not 3"):
         load_case(tmp_path / "new.toml")
 
 

@@ -293,7 +293,7 @@ def test_inputs_come_back_before_every_timed_run(write_case):
         assert bench.verify().passed
         for runner in bench.runners.values():
             assert runner.sampler(cold=False, lead_in=True)(8).device_seconds > 0
-            assert runner.runtime.read("total").tolist() == [13]
+            assert runner.read("total").view("int32").tolist() == [13]
 
 
 def test_buffers_keep_their_contents_while_they_are_moved_for_timing(write_case, monkeypatch):
@@ -320,7 +320,7 @@ def test_buffers_keep_their_contents_while_they_are_moved_for_timing(write_case,
             runner.run_seconds = 1e-3
             assert allocation.place_buffers(runner, cold=False) > 0
             runner.sampler(cold=False)(2)
-            assert runner.runtime.read("y").tolist() == list(range(5, 13))
+            assert runner.read("y").view("int32").tolist() == list(range(5, 13))
             assert runner.runtime.overrun("x") is None
 
 

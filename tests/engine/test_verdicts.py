@@ -67,7 +67,7 @@ class TestEveryWrittenBuffer:
         with open_bench(load_case(write_case(case, glsl=glsl("z[i] = i + x[i]++;"))), device="cpu") as bench:
             assert bench.verify().passed
             bench.runners["right"].sampler(cold=False)(3)
-            assert bench.runners["right"].runtime.read("z")[1] == 1
+            assert bench.runners["right"].read("z").view("float32")[1] == 1
 
     @pytest.mark.parametrize(("sign", "expected"), [("+", "agrees"), ("-", "imprecise")])
     def test_an_update_below_the_tolerance_must_itself_agree(self, run, sign, expected):

@@ -63,6 +63,13 @@ static inline Memory *buffer(Array array) {
     return &memories[memory_count++];
 }
 
+static inline Memory *view(Array array, const Memory *parent, size_t offset) {
+    memories[memory_count] = (Memory){array, parent->address + offset};
+    return &memories[memory_count++];
+}
+
+static inline uint64_t address(const Memory *memory, size_t offset) { return memory->address + offset; }
+
 /* The set_ functions give the latest dispatch its arguments. */
 static inline void dispatch(Dispatch launch) {
     CHECK(cuFuncSetAttribute(launch.kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, launch.shared));
@@ -73,7 +80,7 @@ static inline void set_bytes(int index, size_t size, const void *value) {
     dispatches[dispatch_count - 1].values[index] = memcpy(malloc(size), value, size);
 }
 
-static inline void set_memory(int index, Memory *memory) { set_bytes(index, sizeof memory->address, &memory->address); }
+static inline void set_address(int index, uint64_t value) { set_bytes(index, sizeof value, &value); }
 
 static inline void transfer(const Memory *memory, int to_host) {
     size_t bytes = memory->array.size * memory->array.count;
@@ -81,7 +88,7 @@ static inline void transfer(const Memory *memory, int to_host) {
     if (to_host) {
         CHECK(cuMemcpyDtoH(values, memory->address, bytes));
         show(&memory->array, values);
-    } else {
+    } else if (memory->array.fill) {
         fill(&memory->array, values);
         CHECK(cuMemcpyHtoD(memory->address, values, bytes));
     }

@@ -2,7 +2,16 @@
 
 from pathlib import Path
 
-from isatool.apis.reproducer import FOLDER, HostCode, HostKernel, relative_to_run, sized_bytes, string, word
+from isatool.apis.reproducer import (
+    FOLDER,
+    HostCode,
+    HostKernel,
+    address_of,
+    relative_to_run,
+    sized_bytes,
+    string,
+    word,
+)
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory
 from isatool.case.steps import Dispatch, Memory
@@ -39,7 +48,7 @@ def dispatch(
     lines = [f"dispatch((Dispatch){{&{variable}, {sizes}, {shared}, {{0}}}});"]
     for index, (parameter, value) in enumerate(zip(interface.parameters, step.values, strict=True)):
         if isinstance(value, Memory):
-            lines.append(f"set_memory({index}, {memories[value.name]}); /* {word(parameter.name)} */")
+            lines.append(f"set_address({index}, {address_of(value, memories)}); /* {word(parameter.name)} */")
         elif isinstance(value, bytes):
             lines.append(f"set_bytes({index}, {sized_bytes(value)}); /* {word(parameter.name)} */")
     return lines

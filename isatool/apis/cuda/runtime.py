@@ -19,6 +19,7 @@ from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory
 from isatool.case.steps import Copy, Dispatch, Memory, Step
+from isatool.case.storage import Raw
 from isatool.languages.cuda.nvrtc import CudaProgram, compile_cubin
 from isatool.languages.cuda.reflect import reflect
 
@@ -116,12 +117,14 @@ class CudaRuntime:
                 return index
         return None
 
-    def write(self, name: str, values: NDArray[Any]) -> None:
-        self._upload(self._buffers[name].address, np.ascontiguousarray(values))
+    def address(self, name: str) -> int:
+        return self._buffers[name].address
 
-    def read(self, name: str) -> NDArray[Any]:
-        buffer = self._buffers[name]
-        return self._download(buffer.address, np.empty(buffer.array.shape, buffer.array.type))
+    def write(self, name: str, raw: Raw) -> None:
+        self._upload(self.address(name), raw)
+
+    def read(self, name: str) -> Raw:
+        return self._download(self.address(name), np.empty(self._buffers[name].array.nbytes, np.uint8))
 
     def prepare(self, steps: Sequence[Step]) -> None:
         while self._graphs:
@@ -164,7 +167,7 @@ class CudaRuntime:
 
     def _copying(self, step: Copy) -> _Command:
         source, destination = self._buffers[step.source], self._buffers[step.destination]
-        ends = destination.address, source.address
+        ends = destination.address + step.offset, source.address
         return _Command(partial(call, "cuMemcpyDtoDAsync", *ends, source.array.nbytes, self._stream), False)
 
     def _launch(self, step: Dispatch) -> _Command:
@@ -180,7 +183,9 @@ class CudaRuntime:
             "cuFuncSetAttribute", function, _FUNCTION.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared
         )
         values = [
-            self._buffers[value.name].address.to_bytes(8, "little") if isinstance(value, Memory) else value
+            (self.address(value.allocation) + value.offset).to_bytes(8, "little")
+            if isinstance(value, Memory)
+            else value
             for value in step.values
             if isinstance(value, Memory | bytes)
         ]

@@ -58,6 +58,14 @@ static inline Memory *buffer(Array array) {
     return &memories[memory_count++];
 }
 
+static inline Memory *view(Array array, const Memory *parent, size_t offset) {
+    cl_buffer_region region = {offset, array.size * array.count};
+    cl_mem handle = clCreateSubBuffer(parent->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    check(status, "clCreateSubBuffer");
+    memories[memory_count] = (Memory){array, handle, {0}};
+    return &memories[memory_count++];
+}
+
 static inline Memory *image(Array array, size_t width, size_t height, cl_image_format format, cl_mem_flags use) {
     cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
     cl_mem handle = clCreateImage(context, use, &format, &shape, NULL, &status);
@@ -92,7 +100,7 @@ static inline void transfer(cl_command_queue queue, const Memory *memory, int to
         CHECK(region[0] ? clEnqueueReadImage(queue, memory->handle, 1, origin, region, 0, 0, values, 0, 0, 0)
                         : clEnqueueReadBuffer(queue, memory->handle, 1, 0, bytes, values, 0, 0, 0));
         show(&memory->array, values);
-    } else {
+    } else if (memory->array.fill) {
         fill(&memory->array, values);
         CHECK(region[0] ? clEnqueueWriteImage(queue, memory->handle, 1, origin, region, 0, 0, values, 0, 0, 0)
                         : clEnqueueWriteBuffer(queue, memory->handle, 1, 0, bytes, values, 0, 0, 0));

@@ -6,7 +6,6 @@ from math import prod
 from typing import Any, cast
 
 import pyopencl as cl
-from numpy.typing import NDArray
 from pyopencl._cl import _Program
 
 from isatool.apis.opencl.device import describe, opencl_devices
@@ -19,6 +18,7 @@ from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, LocalMemory, Sampler
 from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, Value
+from isatool.case.storage import Raw
 from isatool.languages.opencl_c.program import OpenClProgram
 from isatool.results.device import Device
 
@@ -62,6 +62,8 @@ class OpenClRuntime:
     def allocate(
         self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
     ) -> bool:
+        if "pointer" in uses:
+            raise _no_address(name)
         self._arrays[name] = DeviceArray(self._queue.handle, name, array, uses, guarded)
         return True
 
@@ -79,15 +81,18 @@ class OpenClRuntime:
     def overrun(self, name: str) -> int | None:
         return self._arrays[name].overrun()
 
-    def write(self, name: str, values: NDArray[Any]) -> None:
-        self._arrays[name].write(values)
+    def address(self, name: str) -> int:
+        raise _no_address(name)
 
-    def read(self, name: str) -> NDArray[Any]:
+    def write(self, name: str, raw: Raw) -> None:
+        self._arrays[name].write(raw)
+
+    def read(self, name: str) -> Raw:
         return self._arrays[name].read()
 
     def prepare(self, steps: Sequence[Step]) -> None:
         self._steps = [
-            partial(self._arrays[step.destination].enqueue_copy_from, self._arrays[step.source])
+            partial(self._arrays[step.destination].enqueue_copy_from, self._arrays[step.source], step.offset)
             if isinstance(step, Copy)
             else self._dispatch(step)
             for step in steps
@@ -109,8 +114,8 @@ class OpenClRuntime:
 
     def _argument(self, value: Value) -> Any:
         match value:
-            case Memory(name):
-                return self._arrays[name].handle
+            case Memory():
+                return self._arrays[value.allocation].argument(value)
             case LocalMemory(nbytes):
                 return cl.LocalMemory(nbytes)
             case Sampler():
@@ -131,3 +136,7 @@ class OpenClRuntime:
                 f"{kernel.function_name} is given {local:,} bytes of local memory, "
                 f"but {device.name} has {device.local_mem_size:,}."
             )
+
+
+def _no_address(name: str) -> InputError:
+    return InputError(f"The case gives the address of {name}, but an OpenCL buffer has none. Pass a view.")

@@ -43,6 +43,11 @@ def check_limits(physical: PhysicalDevice, shader: Shader) -> None:
             sizes = ", ".join(map(str, physical.subgroup_sizes))
             choice = f"Its widths are {sizes}." if sizes else "Its driver lets no width be required."
             raise InputError(f"{physical.name} cannot run SIMD{shader.simd}. {choice}")
+        if "full-subgroups" in shader.features and size[0] % shader.simd:
+            raise Unsupported(
+                f"{shader.name} requires full subgroups, but its {size[0]} invocations along x are no "
+                f"multiple of SIMD{shader.simd}."
+            )
         most = shader.simd * physical.max_subgroups
         demands.append((invocations, most, f"invocations in a workgroup at SIMD{shader.simd}"))
     for demand, limit, what in demands:

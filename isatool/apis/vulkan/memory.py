@@ -94,8 +94,8 @@ class Buffer:
         info = vk.VkBufferDeviceAddressInfo(buffer=self.handle)
         return int(vk.lib.vkGetBufferDeviceAddress(self._device.handle, vk.ffi.addressof(info)))
 
-    def record_copy_from(self, commands: Any, source: "Buffer") -> None:
-        region = vk.VkBufferCopy(size=min(self.nbytes, source.nbytes))
+    def record_copy_from(self, commands: Any, source: "Buffer", offset: int = 0) -> None:
+        region = vk.VkBufferCopy(dstOffset=offset, size=min(self.nbytes, source.nbytes))
         vk.vkCmdCopyBuffer(commands, source.handle, self.handle, 1, [region])
 
     def record_guard_copy(self, commands: Any, staging: "Buffer", upload: bool) -> None:

@@ -40,3 +40,15 @@ def required_by(shader: Shader) -> Iterator[tuple[str, Need]]:
         yield "--robust", capabilities.ROBUST_ACCESS
     if shader.simd:
         yield "--simd", capabilities.SUBGROUP_SIZE_CONTROL
+    for name in shader.features:
+        yield f"the feature {name}", capabilities.FEATURES[name]
+
+
+def stage_flags(shader: Shader) -> dict[str, int]:
+    """Returns the pipeline stage's flags, whose names the binding lacks. A required size cannot vary."""
+    flags = {}
+    if "varying-subgroups" in shader.features and not shader.simd:
+        flags["VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT"] = 1
+    if "full-subgroups" in shader.features:
+        flags["VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT"] = 2
+    return flags

@@ -10,7 +10,7 @@ import vulkan as vk
 from isatool.apis.binary import Binary, save, wanted_form
 from isatool.apis.vulkan.device import LogicalDevice
 from isatool.apis.vulkan.names import descriptor_type
-from isatool.apis.vulkan.needs import bindings_of
+from isatool.apis.vulkan.needs import bindings_of, stage_flags
 from isatool.apis.vulkan.physical import text_in
 from isatool.base.errors import CompileError
 from isatool.case.interface import SPEC_FORMATS, KernelInterface
@@ -25,6 +25,7 @@ class Pipeline:
     layout: Any
     set_layouts: list[Any]
     """The index is the set number. A set that the shader skips has an empty layout."""
+    interface: KernelInterface
     _owned: ExitStack
 
     def record_binding(self, commands: Any, sets: Any, pushed: bytes) -> None:
@@ -57,7 +58,7 @@ def create_pipeline(device: LogicalDevice, shader: Shader) -> Pipeline:
         owned.callback(vk.vkDestroyPipelineLayout, device.handle, layout, None)
         handle = _compile(device, shader, layout)
         owned.callback(vk.vkDestroyPipeline, device.handle, handle, None)
-        return Pipeline(handle, layout, set_layouts, owned.pop_all())
+        return Pipeline(handle, layout, set_layouts, shader.interface, owned.pop_all())
 
 
 def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
@@ -85,6 +86,7 @@ def _compile(device: LogicalDevice, shader: Shader, layout: Any) -> Any:
     specialisation = _specialisation(shader.interface)
     stage = vk.VkPipelineShaderStageCreateInfo(
         pNext=width,
+        flags=sum(stage_flags(shader).values()),
         stage=_COMPUTE,
         module=module,
         pName=shader.interface.entry,

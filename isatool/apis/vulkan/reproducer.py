@@ -5,13 +5,13 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from isatool.apis.reproducer import HostCode, HostKernel, sized_bytes, string, word
+from isatool.apis.reproducer import HostCode, HostKernel, address_of, sized_bytes, string, word
 from isatool.apis.vulkan.names import USAGES, descriptor_type, image_format, sampler_modes
-from isatool.apis.vulkan.needs import bindings_of, wanted_by
+from isatool.apis.vulkan.needs import bindings_of, stage_flags, wanted_by
 from isatool.case.interface import SPEC_FORMATS, KernelInterface, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Dispatch, Memory, Single, elements_of
-from isatool.languages.spirv.capabilities import BASIC, FeatureGroup
+from isatool.languages.spirv.capabilities import BASIC, FEATURES, FeatureGroup
 from isatool.languages.spirv.shader import Shader
 
 HEADER = Path(__file__).with_name("vulkan.h")
@@ -26,6 +26,7 @@ def build(kernel: HostKernel[Shader], stem: str, folder: Path) -> HostCode:
     fields = [
         f".path = {string(f'{stem}.spv')}, .entry = {string(shader.interface.entry)},",
         f".subgroup_size = {shader.simd or 0}, .push_bytes = {shader.interface.push_constant_bytes},",
+        *([f".stage_flags = {' | '.join(flags)},"] if (flags := stage_flags(shader)) else []),
         *(f".bindings[{index}] = {{{each}}}," for index, each in enumerate(_bindings(shader.interface))),
         *(f".constants[{index}] = {{{each}}}," for index, each in enumerate(_constants(shader.interface))),
     ]
@@ -55,7 +56,7 @@ def dispatch(
     for parameter, value in zip(interface.parameters, step.values, strict=True):
         if parameter.offset is not None:
             if isinstance(value, Memory):
-                call = f"push_address({parameter.offset}, {memories[value.name]})"
+                call = f"push_address({parameter.offset}, {address_of(value, memories)})"
             else:
                 assert isinstance(value, bytes)
                 call = f"push_bytes({parameter.offset}, {sized_bytes(value)})"
@@ -96,6 +97,8 @@ def _enabling(shader: Shader) -> Iterator[str]:
                 yield f"FEATURE(Features2, FEATURES_2, features.{name});"
             else:
                 yield f"FEATURE({group.struct}, {structure_type(group)}, {name});"
+    for group, (name,) in (FEATURES[feature] for feature in shader.features):
+        yield f'check(!FEATURE({group.struct}, {structure_type(group)}, {name}), "asking for {name}");'
 
 
 def _bindings(interface: KernelInterface) -> list[str]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import vulkan as vk
-from numpy.typing import NDArray
 
 from isatool.apis.protocol import Spans
 from isatool.apis.vulkan.commands import Command, Queue, Recorder, Workload, dispatch
@@ -23,6 +22,7 @@ from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
 from isatool.case.model import Array, Sampler
 from isatool.case.steps import Copy, Dispatch, Memory, Single, Step, elements_of
+from isatool.case.storage import Raw
 from isatool.languages.spirv.shader import Shader
 from isatool.results.device import Device
 
@@ -96,18 +96,18 @@ class VulkanRuntime:
         self._memory[name], self._memory[other] = self._memory[other], self._memory[name]
 
     def copy(self, source: str, destination: str) -> None:
-        self._queue.run_once(self._copier(source, destination))
+        self._queue.run_once(self._copier(Copy(source, destination)))
 
-    def write(self, name: str, values: NDArray[Any]) -> None:
-        self._upload(self._memory[name].record_upload, values.data.cast("B"))
+    def address(self, name: str) -> int:
+        if "bufferDeviceAddress" not in self._device.features:
+            raise InputError(f"The case gives the address of {name}, but its shaders can follow no address.")
+        return int(self._memory[name].address())
 
-    def read(self, name: str) -> NDArray[Any]:
-        array = self._arrays[name]
-        return (
-            self._download(self._memory[name].record_download, array.nbytes)
-            .view(array.type)
-            .reshape(array.shape)
-        )
+    def write(self, name: str, raw: Raw) -> None:
+        self._upload(self._memory[name].record_upload, raw.data)
+
+    def read(self, name: str) -> Raw:
+        return self._download(self._memory[name].record_download, self._arrays[name].nbytes)
 
     def overrun(self, name: str) -> int | None:
         memory = self._memory[name]
@@ -119,17 +119,15 @@ class VulkanRuntime:
     def prepare(self, steps: Sequence[Step]) -> None:
         self._workload.close()
         self._commands = [
-            Command(self._copier(step.source, step.destination))
-            if isinstance(step, Copy)
-            else self._dispatch(step)
-            for step in steps
+            Command(self._copier(step)) if isinstance(step, Copy) else self._dispatch(step) for step in steps
         ]
 
     def run(self, times: int) -> Spans:
         return self._workload.run(times)
 
-    def _copier(self, source: str, destination: str) -> Recorder:
-        return partial(self._memory[destination].record_copy_from, source=self._memory[source])
+    def _copier(self, step: Copy) -> Recorder:
+        record = partial(self._memory[step.destination].record_copy_from, source=self._memory[step.source])
+        return partial(record, offset=step.offset) if step.offset else record
 
     def _upload(self, record: Callable[[Any, Buffer], None], data: bytes | memoryview) -> None:
         staging = Buffer(self._device, len(data), preferences=ON_HOST)
@@ -137,7 +135,7 @@ class VulkanRuntime:
         self._queue.run_once(lambda commands: record(commands, staging))
         staging.destroy()
 
-    def _download(self, record: Callable[[Any, Buffer], None], nbytes: int) -> NDArray[np.uint8]:
+    def _download(self, record: Callable[[Any, Buffer], None], nbytes: int) -> Raw:
         staging = Buffer(self._device, nbytes, preferences=ON_HOST)
         self._queue.run_once(lambda commands: record(commands, staging))
         data = np.frombuffer(staging.mapped(), np.uint8).copy()
@@ -153,7 +151,7 @@ class VulkanRuntime:
                 descriptors += (self._descriptor(parameter, *each) for each in enumerate(elements_of(value)))
                 continue
             if isinstance(value, Memory):
-                value = self._memory[value.name].address().to_bytes(8, "little")
+                value = (self.address(value.allocation) + value.offset).to_bytes(8, "little")
             assert isinstance(value, bytes)
             pushed[parameter.offset : parameter.offset + len(value)] = value
         bind = binder(self._device, pipeline, descriptors, bytes(pushed))
@@ -162,7 +160,7 @@ class VulkanRuntime:
     def _descriptor(self, parameter: Parameter, element: int, value: Single) -> Descriptor:
         if isinstance(value, Memory):
             sampler = value.sampler and self._sampler(value.sampler)
-            return Descriptor(parameter, self._memory[value.name], sampler, element)
+            return Descriptor(parameter, self._memory[value.allocation], sampler, element, value)
         if isinstance(value, Sampler):
             return Descriptor(parameter, None, self._sampler(value), element)
         assert isinstance(value, bytes)

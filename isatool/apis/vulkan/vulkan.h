@@ -14,7 +14,7 @@ typedef struct { uint32_t set, binding; VkDescriptorType type; uint32_t count; }
 typedef struct { uint32_t id; size_t size; const char *value; } Constant;
 typedef struct {
     const char *path, *entry;
-    uint32_t subgroup_size, push_bytes;
+    uint32_t subgroup_size, stage_flags, push_bytes;
     Binding bindings[MOST];   /* up to the first with a count of 0 */
     Constant constants[MOST]; /* up to the first with a size of 0 */
     uint32_t set_count;       /* build() sets this and the rest */
@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Array array;
     VkBuffer staging, buffer;
+    size_t offset; /* of a view, in its parent's two buffers */
     char *mapped;
     VkImage image;
     VkImageView view;
@@ -64,14 +65,15 @@ static inline void choose_device(void) {
 }
 
 /* These two switch on only what the device has. */
-static inline void enable_feature(VkStructureType type, size_t offset) {
+static inline int enable_feature(VkStructureType type, size_t offset) {
     VkPhysicalDeviceFeatures2 group = {.sType = type}, head = {TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &group};
     vkGetPhysicalDeviceFeatures2(physical, type == head.sType ? &group : &head);
-    if (!*(VkBool32 *)((char *)&group + offset)) return;
+    if (!*(VkBool32 *)((char *)&group + offset)) return 0;
     uint32_t index = 0;
     while (index < feature_count && features[index].sType != type) index++;
     if (index == feature_count) features[feature_count++].sType = type, features[index - 1].pNext = &features[index];
     *(VkBool32 *)((char *)&features[index] + offset) = VK_TRUE;
+    return 1;
 }
 
 static inline void enable_extension(const char *name) {
@@ -131,7 +133,8 @@ static inline void build(Kernel *kernel) {
     VkComputePipelineCreateInfo info = {
         TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = kernel->layout,
         .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .pNext = require ? &width : NULL, .stage = COMPUTE,
-                  .pName = kernel->entry, .pSpecializationInfo = count ? &constants : NULL}};
+                  .flags = kernel->stage_flags, .pName = kernel->entry,
+                  .pSpecializationInfo = count ? &constants : NULL}};
     VkShaderModuleCreateInfo code = {TYPE(SHADER_MODULE_CREATE_INFO)};
     code.pCode = (const uint32_t *)read_file(kernel->path, &code.codeSize);
     CHECK(vkCreateShaderModule(device, &code, NULL, &info.stage.module));
@@ -179,6 +182,17 @@ static inline Memory *buffer(Array array, VkBufferUsageFlags usage) {
     Memory *memory = staged(array);
     memory->buffer = create_buffer(array.size * array.count, usage, NULL);
     return memory;
+}
+
+static inline Memory *view(Array array, const Memory *parent, size_t offset) {
+    memories[memory_count] = (Memory){.array = array, .staging = parent->staging, .buffer = parent->buffer,
+                                      .offset = offset, .mapped = parent->mapped + offset};
+    return &memories[memory_count++];
+}
+
+static inline uint64_t address(const Memory *memory, size_t offset) {
+    VkBufferDeviceAddressInfo info = {TYPE(BUFFER_DEVICE_ADDRESS_INFO), .buffer = memory->buffer};
+    return vkGetBufferDeviceAddress(device, &info) + offset;
 }
 
 /* A uniform block that holds these bytes. */
@@ -231,7 +245,8 @@ static inline void bind(uint32_t set, uint32_t binding, uint32_t element, const 
     const Dispatch *latest = &dispatches[dispatch_count - 1];
     const Binding *declared = latest->kernel->bindings;
     while (declared->set != set || declared->binding != binding) declared++;
-    VkDescriptorBufferInfo range = {memory ? memory->buffer : VK_NULL_HANDLE, 0, VK_WHOLE_SIZE};
+    VkDescriptorBufferInfo range = {0};
+    if (memory) range = (VkDescriptorBufferInfo){memory->buffer, memory->offset, memory->array.size * memory->array.count};
     VkDescriptorImageInfo view = {sampler, memory ? memory->view : VK_NULL_HANDLE, VK_IMAGE_LAYOUT_GENERAL};
     VkWriteDescriptorSet write = {TYPE(WRITE_DESCRIPTOR_SET), .dstSet = latest->sets[set], .dstBinding = binding,
                                   .dstArrayElement = element, .descriptorCount = 1, .descriptorType = declared->type,
@@ -243,10 +258,7 @@ static inline void push_bytes(uint32_t offset, size_t size, const void *value) {
     memcpy(dispatches[dispatch_count - 1].pushed + offset, value, size);
 }
 
-static inline void push_address(uint32_t offset, const Memory *memory) {
-    VkBufferDeviceAddressInfo info = {TYPE(BUFFER_DEVICE_ADDRESS_INFO), .buffer = memory->buffer};
-    push_bytes(offset, 8, &(VkDeviceAddress){vkGetBufferDeviceAddress(device, &info)});
-}
+static inline void push_address(uint32_t offset, uint64_t value) { push_bytes(offset, 8, &value); }
 
 /* Waits for all before it. An image that is named loses its contents and takes the general layout. */
 static inline void barrier(VkCommandBuffer commands, VkImage image) {
@@ -259,7 +271,7 @@ static inline void barrier(VkCommandBuffer commands, VkImage image) {
 }
 
 static inline void transfer(VkCommandBuffer commands, const Memory *memory, int to_host) {
-    VkBufferCopy all = {0, 0, memory->array.size * memory->array.count};
+    VkBufferCopy all = {memory->offset, memory->offset, memory->array.size * memory->array.count};
     if (memory->buffer) {
         vkCmdCopyBuffer(commands, to_host ? memory->buffer : memory->staging, to_host ? memory->staging : memory->buffer, 1, &all);
     } else if (to_host) {

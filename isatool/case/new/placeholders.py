@@ -14,7 +14,7 @@ from isatool.case.arguments import WIDE_FILL
 from isatool.case.binding import Slot, numbers_in
 from isatool.case.new.pairing import Arguments
 from isatool.case.new.roles import Role, Roles
-from isatool.case.value_types import bits_of
+from isatool.case.value_types import bits_of, is_float
 
 # Tiles and vectors divide it, and it keeps an offset in bytes aligned.
 _STEP = 64
@@ -91,7 +91,7 @@ class Placeholders:
 
     def fill(self, key: str, element: str) -> tuple[dict[str, object], str]:
         """Returns the keys that fill a buffer, and a note on what was guessed."""
-        if element.startswith("float"):
+        if is_float(element):
             limits = [
                 limit
                 for reading in self._readings
@@ -154,7 +154,7 @@ class Placeholders:
 def _typed(slots: list[Slot]) -> tuple[bool, int]:
     """Returns whether a scalar holds floats, and how many numbers it holds."""
     known = next((each for slot in slots if (each := slot.member or slot.parameter).dtype), None)
-    return (str(known.dtype).startswith("float"), numbers_in(known)) if known else (False, 1)
+    return (is_float(str(known.dtype)), numbers_in(known)) if known else (False, 1)
 
 
 def _numbers(names: set[str]) -> list[int]:

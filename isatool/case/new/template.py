@@ -2,7 +2,6 @@
 
 import json
 import re
-import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,10 @@ from isatool.base.registry import language_of
 from isatool.case.arguments import IMAGE_FORMATS, WIDE_FILL
 from isatool.case.binding import Slot
 from isatool.case.build_options import BuildOptions
-from isatool.case.interface import SPEC_FORMATS, KernelInterface, SpecConstant
+from isatool.case.interface import KernelInterface, SpecConstant
 from isatool.case.new.pairing import Arguments, LaunchArguments, pair_up
 from isatool.case.new.placeholders import GuessedShape, Placeholders
+from isatool.case.value_types import bits_of
 from isatool.results.finding import SideName
 
 _SIZE_NAMES = ("N", "SIZE", "CASE_SIZE", "ISATOOL_SIZE")
@@ -189,11 +189,11 @@ def _entry(
     # An element of a shader's array may be a struct, or be padded. OpenCL does not tell a struct's size.
     strides = [each.stride or 0 for slot in slots for each in slot.parameter.members if each.count is None]
     unknown = _STRUCT_GUESS if known is None and not strides else 0
-    lanes = max(lanes, unknown, max(strides, default=0) // struct.calcsize(SPEC_FORMATS[element]))
+    lanes = max(lanes, unknown, max(strides, default=0) // (bits_of(element) // 8))
     shape += [lanes] * (lanes > 1)
     # Many devices bind only 64 KiB to a uniform block, whose size is fixed anyway.
     if sizes := [slot.parameter.size or 0 for slot in slots if slot.parameter.kind == "uniform_buffer"]:
-        shape = [-(-max(sizes) // struct.calcsize(SPEC_FORMATS[element]))]
+        shape = [-(-max(sizes) // (bits_of(element) // 8))]
     return _toml({"type": element, "shape": shape, **contents, **fill}), guess or fill_guess
 
 

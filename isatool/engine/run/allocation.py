@@ -23,7 +23,7 @@ _MOST_PAGES = 8
 
 def place_buffers(runner: Runner, cold: bool) -> float:
     """Keeps the fastest placement, and returns by what share the slowest was slower."""
-    buffers = {name: array for name, array in runner.arrays.items() if array.image is None}
+    buffers = runner.movable_buffers
     # An application's buffers have no guards.
     for name in buffers:
         runner.duplicate(name)

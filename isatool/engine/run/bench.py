@@ -16,7 +16,7 @@ from isatool.case.binding import group_size_of, require_known_mappings
 from isatool.case.checking import SideResult, require_comparable, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
 from isatool.case.host_memory import require_host_memory
-from isatool.case.model import Case, Side
+from isatool.case.model import Case, DataFile, Side, View
 from isatool.case.steps import Size
 from isatool.compilers.live import live_build
 from isatool.engine.devices.placement import Placement, place
@@ -170,7 +170,7 @@ class Bench:
         # Only a shader can declare this. Sides that agree treat an array alike, so it holds for both.
         write_only = {name for runner in runners.values() for name in runner.write_only}
         for runner in runners.values():
-            runner.write_only = write_only
+            runner.write_only |= write_only - runner.aliased
 
     def _fixed_group_size(self, name: SideName, launch: int) -> Size | None:
         return self.runners[name].fixed_group_size(launch)
@@ -193,12 +193,21 @@ class Bench:
         return {name: made[name if name in made else "left"] for name in self.case.sides}
 
     def _host_bytes(self) -> int:
-        """Adds up fills, expected values, outputs, one array in transit, and a CPU driver's memory."""
+        """Adds up fills, expected values, outputs, one array in transit, and a CPU driver's memory.
+
+        A file is mapped and a view shares its parent's fill, so those take none.
+        """
         made = (array for side in self._distinct_sides().values() for array in side.arrays.values())
-        total = sum(array.nbytes * ((array.fill is not None) + (array.expect is not None)) for array in made)
+        total = sum(
+            array.nbytes
+            for array in made
+            for contents in (array.fill, array.expect)
+            if not isinstance(contents, DataFile | View | None)
+        )
         for side in self.case.sides.values():
             total += sum(
-                array.nbytes * (array.output + self.placement.on_cpu) for array in side.arrays.values()
+                array.nbytes * (array.output + (self.placement.on_cpu and not array.view))
+                for array in side.arrays.values()
             )
             total += max((array.nbytes for array in side.arrays.values()), default=0)
         return total

@@ -1,18 +1,18 @@
 """The untimed runs that verify one side: instrumented, as built, and perturbed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from isatool.base.errors import CompileError, DriverCrash, Unsupported
-from isatool.case.array_expression import Values
 from isatool.case.checking import SideResult
 from isatool.case.contents import Contents, jittered, poison, same_bits
 from isatool.case.model import Array
 from isatool.case.steps import Dispatch, Memory, bound_memories
+from isatool.case.storage import Values, encoded, overlaid, results_in, stored, values_in
 from isatool.case.tolerance import DEFAULT_RTOL, Mismatch, Perturbation, tolerance_of
 from isatool.engine.run.runner import Runner
 from isatool.languages.protocol import Instrumented, Place, SanitizerReport
@@ -58,7 +58,7 @@ class CheckedRun:
             self._doubt(cause, problem)
         if "loop-cap" in found.doubts:
             return None
-        redirected = self._changed() if found.reads else {}
+        redirected = self._changed(runner.arrays) if found.reads else {}
         try:
             runner.run_seconds = runner.run()
         except DriverCrash:
@@ -66,16 +66,16 @@ class CheckedRun:
             if not found.reads:
                 raise
             return SideResult(runner.side, {}, {}, overruns=found.reads)
-        self._outputs = self._changed()
+        self._outputs = self._changed(runner.arrays)
         runner.in_place = [
             name
             for name in inputs
-            if name in self._outputs or (name in runner.in_place and runner.arrays[name].scratch)
+            if name in self._outputs or (name in runner.in_place and self._is_scratch(name))
         ]
         overruns = {
             name: f"writes outside {name}, at element {index:,} of {array.size:,}"
-            for name, array in runner.arrays.items()
-            if name in runner.writable and (index := runner.runtime.overrun(name)) is not None
+            for name, array in runner.allocations.items()
+            if name in self._writable() and (index := runner.runtime.overrun(name)) is not None
         }
         if found.reads and self._differ_from(redirected):
             overruns |= {
@@ -97,13 +97,7 @@ class CheckedRun:
         """Returns the outputs of a perturbed run, or None if there is nothing of that kind to perturb."""
         runner = self._runner
         if kind == "inputs":
-            generator = np.random.default_rng(seed)
-            inputs = {
-                name: jittered(values, DEFAULT_RTOL[values.dtype.name], generator)
-                for name, values in runner.inputs.items()
-                if values.dtype.kind == "f"
-            }
-            if not inputs:
+            if not (inputs := _jittered_inputs(runner, np.random.default_rng(seed))):
                 return None
             runner.run(inputs=inputs)
         else:
@@ -115,7 +109,7 @@ class CheckedRun:
             if dispatches == runner.dispatches:
                 return None
             runner.run(dispatches)
-        return {name: runner.runtime.read(name) for name in self._outputs}
+        return self._changed(self._outputs)
 
     def _with_errors(self, seed: int) -> Iterator[Dispatch]:
         runner = self._runner
@@ -140,27 +134,59 @@ class CheckedRun:
         if not suspects:
             return {}
         runner.run(attempt=1)
-        again = poisoned({name: runner.runtime.read(name) for name in suspects}, 1)
+        again = poisoned({name: values_in(runner.read(name), runner.arrays[name]) for name in suspects}, 1)
         return {name: both for name, mask in again.items() if (both := mask & suspects[name]).any()}
 
-    def _changed(self) -> Contents:
-        """Reads back the outputs, and the other arrays that the latest run changed."""
-        runner, changed = self._runner, {}
-        for name, array in runner.arrays.items():
-            if array.output or (name in runner.writable and not array.scratch):
-                values = runner.runtime.read(name)
-                if array.output or not same_bits(values, runner.inputs[name]).all():
-                    changed[name] = values
+    def _writable(self) -> set[str]:
+        """Returns the allocations that a kernel is able to write."""
+        return set(map(self._runner.side.allocation_of, self._runner.writable))
+
+    def _is_scratch(self, name: str) -> bool:
+        side = self._runner.side
+        return side.arrays[name].scratch or side.arrays[side.allocation_of(name)].scratch
+
+    def _changed(self, names: Iterable[str]) -> Contents:
+        """Reads back the outputs that lie with these arrays, and what else there the latest run changed."""
+        runner, side, writable = self._runner, self._runner.side, self._writable()
+        changed: Contents = {}
+        for name in dict.fromkeys(map(side.allocation_of, names)):
+            array = side.arrays[name]
+            has_outputs = any(each.output for each in (array, *side.views_of(name).values()))
+            if array.fill is None and array.output:
+                changed[name] = values_in(runner.read(name), array)
+            elif has_outputs or (name in writable and not array.scratch):
+                before = encoded(runner.inputs[name], array.type)
+                changed |= results_in(side, name, before, runner.read(name), runner.writable)
         return changed
 
     def _differ_from(self, others: Contents) -> bool:
+        arrays, fills = self._runner.arrays, self._runner.inputs
         return others.keys() != self._outputs.keys() or any(
-            Mismatch(name, others[name], own, tolerance_of(self._runner.arrays[name], own), {}).positions.size
+            Mismatch(
+                name, others[name], own, tolerance_of(arrays[name], own, fills.get(name)), {}
+            ).positions.size
             for name, own in self._outputs.items()
         )
 
     def _doubt(self, cause: DoubtCause, problem: str) -> None:
         self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {problem}"))
+
+
+def _jittered_inputs(runner: Runner, generator: np.random.Generator) -> Contents:
+    """Returns each allocation that holds floats. Bytes that are also read as another type are kept."""
+    side, arrays = runner.side, runner.arrays
+    moved = {
+        name: stored(jittered(values, DEFAULT_RTOL[element], generator), element)
+        for name, values in runner.inputs.items()
+        if name in runner.bound
+        and (element := arrays[name].type) in DEFAULT_RTOL
+        and all(arrays[other].type == element for other in runner.bound.intersection(side.overlapping(name)))
+    }
+    inputs = {name: values for name, values in moved.items() if arrays[name].view is None}
+    for parent in runner.allocations.keys() - inputs.keys():
+        if parts := {view: moved[name] for name, view in side.views_of(parent).items() if name in moved}:
+            inputs[parent] = overlaid(arrays[parent], runner.inputs[parent], parts)
+    return inputs
 
 
 @dataclass
@@ -188,6 +214,9 @@ def _sanitize(runner: Runner) -> _Violations:
             name = " or ".join(dict.fromkeys(_buffers(runner, dispatch).get(array, [str(array)])))
             where = f"outside {name}, at index {unsigned - (unsigned >> 31 << 32):,}"
             robust = runner.side.options.robust and not isinstance(array, str)
+            # Such a read gives zero, and such a write is dropped.
+            if robust and "robust2" in runner.side.options.features:
+                continue
             if writes and robust:
                 found.doubts["out-of-bounds"] = (
                     f"writes {where}. Robust access may put that anywhere in {name}."
@@ -235,7 +264,7 @@ def _run_instrumented(runner: Runner, loops_only: bool) -> list[tuple[Dispatch, 
     if reports:
         runner.run(dispatches)
     return [
-        (dispatch, copy.read(runner.runtime.read(report.name)[: copy.summary_words].tolist()))
+        (dispatch, copy.read(runner.runtime.read(report.name).view(np.uint32)[: copy.summary_words].tolist()))
         for dispatch, copy, report in reports
         if isinstance(report, Memory)
     ]

@@ -13,7 +13,7 @@ from isatool.engine.run.bench import Bench, open_bench
 from isatool.engine.run.checked_run import uses_subgroups
 from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan
-from isatool.results.execution import Execution
+from isatool.results.execution import Execution, recording_notes
 from isatool.results.fairness import Setting, build_settings, differing
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
@@ -89,7 +89,11 @@ def build_on_gpu(case: Case, device: str | None, deadline: float) -> dict[SideNa
 def _verified(bench: Bench, subject: SideName | None) -> CaseMeasurement:
     case, placement = bench.case, bench.placement
     result = Execution(
-        case=case.name, parameters=case.parameters, devices=placement.devices, proof=placement.proof
+        case=case.name,
+        parameters=case.parameters,
+        devices=placement.devices,
+        proof=placement.proof,
+        recordings={name: side.recording for name, side in case.sides.items() if side.recording},
     )
     measurement = CaseMeasurement(result, foreign=placement.foreign)
     with _recording_failure(measurement), progress().step(f"Checking {case.name}"):
@@ -112,6 +116,7 @@ def _recording_failure(measurement: CaseMeasurement) -> Iterator[None]:
 
 
 def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
+    yield from recording_notes(result.recordings, result.devices)
     smaller = [
         f"{name} = {value}" for name, value in result.parameters.items() if value != case.parameters[name]
     ]

@@ -1,7 +1,7 @@
 """One side of a case on its device, driven from outside its worker."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,16 +12,17 @@ from isatool.apis.binary import UnreadableDump
 from isatool.apis.opencl.pocl_cache import PoclBuilds
 from isatool.apis.remote import RemoteRuntime, open_remote
 from isatool.base.errors import Unsupported
-from isatool.case.array_expression import Values
+from isatool.case.arguments import ADDRESS_BYTES
 from isatool.case.binding import Binding, bind, dispatch_of
 from isatool.case.contents import Contents, poison
 from isatool.case.files import builds_of
 from isatool.case.interface import KernelInterface, ParameterKind
 from isatool.case.model import Array, Launch, Side
-from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, bound_memories
+from isatool.case.steps import Copy, Dispatch, Memory, Size, Step, accesses, memory_at
+from isatool.case.storage import Raw, Values, encoded
 from isatool.case.variant import Variant, read_variant
 from isatool.compilers.live import LiveBuild
-from isatool.languages.protocol import FrontEnd, front_end_of
+from isatool.languages.protocol import FrontEnd, front_end_of, with_unused_scalars
 from isatool.measure.plan import Reading, Sampler
 from isatool.results.device import Device
 from isatool.results.listing import Listing
@@ -65,7 +66,12 @@ class Runner:
         """Arrays that a kernel is able to write."""
         self.write_only: set[str] = set()
         """Arrays whose old contents cannot reach a result."""
+        self.aliased: set[str] = set()
+        """Arrays whose memory one launch takes in several ways."""
+        self.bound: set[str] = set()
+        """Arrays that a kernel can reach."""
         self._uses: dict[str, set[ParameterKind]] = defaultdict(set)
+        """How each allocation is used, through its views too."""
         self._replaced: list[str] = []
         self._has_run = False
         self._allocated: set[str] = set()
@@ -112,7 +118,9 @@ class Runner:
                     self.why_no_listing = str(error)
                 self._live = live
                 self._list(side.launches[index].group_size if side.launches else None)
-        self.interfaces = [interfaces[index] for index in sorted(interfaces)]
+        self.interfaces = [
+            with_unused_scalars(interfaces[index], each.variant) for index, each in enumerate(self.kernels)
+        ]
 
     def fixed_group_size(self, launch: int) -> Size | None:
         """Returns the size that the kernel requires. None if it requires none, or could not be built."""
@@ -126,35 +134,72 @@ class Runner:
                 dispatch_of(index, interface, launch, binding.values, group_size_of(index))
             )
             self.bindings.append(binding)
-            for parameter, name in bound_memories(interface.parameters, binding.values):
-                self._uses[name].add(parameter.kind)
-                readable |= {name} if parameter.readable else set()
+            reached = list(accesses(self.side, interface.parameters, binding.values))
+            for parameter, name in reached:
+                self.bound.add(name)
+                self._uses[self.side.allocation_of(name)].add(parameter.kind)
+                readable |= {name, *self.side.overlapping(name)} if parameter.readable else set()
                 self.writable |= {name} if parameter.may_be_written else set()
-        self.write_only = self._uses.keys() - readable
+            ways = Counter(name for _, name in {(each.place or each.name, name) for each, name in reached})
+            self.aliased |= {
+                name for name in ways if ways[name] > 1 or ways.keys() & self.side.overlapping(name)
+            }
+        self.write_only = self.bound - readable
         self._list(self.dispatches[self.side.listed].group_size)
 
     def load(self, inputs: Contents) -> None:
+        needed = {self.side.allocation_of(name) for name, array in self.side.arrays.items() if array.output}
         for name, array in self.side.arrays.items():
-            if name in self._uses or array.output:
-                self._allocate(name, array, inputs.get(name), guarded=True)
-        self.inputs = {name: values for name, values in inputs.items() if name in self._allocated}
+            if name in self._uses or name in needed:
+                self._allocate(name, array, None, guarded=True)
+        self.inputs = {name: inputs[name] for name in self.arrays if name in inputs}
+        # A buffer may hold the address of any other, so all are allocated first.
+        for name in self.allocations.keys() & inputs.keys():
+            self._write(name, inputs[name])
 
     @property
     def arrays(self) -> dict[str, Array]:
         """Returns the case's arrays that are on the device."""
-        return {name: array for name, array in self.side.arrays.items() if name in self._allocated}
+        arrays = self.side.arrays.items()
+        return {
+            name: each
+            for name, each in arrays
+            if (each.view.parent if each.view else name) in self._allocated
+        }
+
+    @property
+    def allocations(self) -> dict[str, Array]:
+        """Returns those of `arrays` that are no views."""
+        return {name: array for name, array in self.arrays.items() if array.view is None}
+
+    @property
+    def movable_buffers(self) -> dict[str, Array]:
+        """Returns the allocated buffers, without those whose address another holds."""
+        tables = self.allocations.values()
+        pinned = {self.side.allocation_of(each.buffer) for table in tables for _, each in table.addresses}
+        return {
+            name: each for name, each in self.allocations.items() if not each.image and name not in pinned
+        }
+
+    def read(self, allocation: str) -> Raw:
+        """Addresses vary between runs, so one that is still in place reads as the fill that it replaced."""
+        raw = self.runtime.read(allocation)
+        for span, address in self._addresses_in(allocation):
+            if np.array_equal(raw[span], address):
+                raw[span] = encoded(self.inputs[allocation], self.side.arrays[allocation].type)[span]
+        return raw
 
     def run(
         self, dispatches: list[Dispatch] | None = None, inputs: Contents | None = None, attempt: int = 0
     ) -> float:
         """Runs once, from the fills and that attempt's poison, and gives the seconds on the device.
 
-        `dispatches` and `inputs` replace the case's own, for this run alone.
+        `dispatches` and `inputs` replace the case's own, for this run alone. `inputs` has no views.
         """
         self._restore(inputs or {})
         for name, array in self.arrays.items():
             if array.fill is None:
-                self.runtime.write(name, np.full(array.shape, poison(array, attempt)))
+                self._write(name, np.full(array.shape, poison(array, attempt)))
         self._prepare(list(dispatches or self.dispatches))
         seconds = sum(self.runtime.run(1).dispatches)
         if self._pocl and not dispatches:
@@ -168,7 +213,7 @@ class Runner:
         if zeros is not None:
             name = f"{_EXTRA}{number}"
             self._uses[name].add("buffer")
-            self._allocate(name, zeros, np.zeros(zeros.shape, zeros.type))
+            self._allocate(name, zeros, np.zeros(zeros.nbytes, np.uint8))
             values += (Memory(name),)
         return replace(dispatch, kernel=number, values=values)
 
@@ -198,10 +243,7 @@ class Runner:
         """
         if self._replaced:
             self._restore({})
-        copies = [Copy(_SAVED + name, name) for name in self.restored]
-        for name in self.restored:
-            if _SAVED + name not in self._allocated:
-                self._allocate(_SAVED + name, self.side.arrays[name], self.inputs[name])
+        copies = [self._restoring(name) for name in self.restored]
         if cold:
             copies.append(self._flush())
         steps: list[Step] = [*copies, *self.dispatches]
@@ -229,17 +271,44 @@ class Runner:
         variant, front_end = read_variant(build.source, options, build.edits), front_end_of(build.source)
         return LoadedKernel(variant, front_end, front_end.load(variant, self._worker.deadline))
 
-    def _allocate(self, name: str, array: Array, values: Values | None, guarded: bool = False) -> None:
+    def _allocate(self, name: str, array: Array, raw: Raw | None, guarded: bool = False) -> None:
         if not self.runtime.allocate(name, array, frozenset(self._uses.get(name, ())), guarded):
             self.off_device.append(name)
         self._allocated.add(name)
-        if values is not None:
-            self.runtime.write(name, values)
+        if raw is not None:
+            self.runtime.write(name, raw)
+
+    def _addresses_in(self, allocation: str) -> Iterator[tuple[slice, Raw]]:
+        """A table that no kernel can reach is left as it was filled."""
+        for offset, address in self.side.arrays[allocation].addresses if allocation in self._uses else ():
+            memory = memory_at(self.side, address)
+            number = self.runtime.address(memory.allocation) + memory.offset
+            yield slice(offset, offset + ADDRESS_BYTES), np.array([number], np.uint64).view(np.uint8)
+
+    def _with_addresses(self, allocation: str, values: Values) -> Raw:
+        array = self.side.arrays[allocation]
+        raw = encoded(values, array.type)
+        raw = raw.copy() if array.addresses else raw
+        for span, address in self._addresses_in(allocation):
+            raw[span] = address
+        return raw
+
+    def _write(self, allocation: str, values: Values) -> None:
+        self.runtime.write(allocation, self._with_addresses(allocation, values))
+
+    def _restoring(self, name: str) -> Copy:
+        """Only a view's own bytes are copied, since the rest of its parent would sweep the caches."""
+        array, allocation = self.side.arrays[name], self.side.allocation_of(name)
+        if _SAVED + name not in self._allocated:
+            self._allocate(
+                _SAVED + name, array, self._with_addresses(allocation, self.inputs[allocation])[array.span]
+            )
+        return Copy(_SAVED + name, allocation, array.span.start)
 
     def _restore(self, replaced: Contents) -> None:
         changed = self.in_place if self._has_run else []
-        for name in {*changed, *self._replaced, *replaced}:
-            self.runtime.write(name, replaced.get(name, self.inputs[name]))
+        for name in {*map(self.side.allocation_of, changed), *self._replaced, *replaced}:
+            self._write(name, replaced.get(name, self.inputs[name]))
         self._replaced = list(replaced)
 
     def _flush(self) -> Copy:
@@ -248,7 +317,7 @@ class Runner:
             array = Array(type="uint8", shape=(mebibytes, 2**20), fill=None)
             # Noise, since a GPU that compresses its memory would move less of anything else.
             noise = np.frombuffer(np.random.default_rng(0).bytes(2**20), np.uint8)
-            self._allocate(_FLUSH_FROM, array, np.tile(noise, (mebibytes, 1)))
+            self._allocate(_FLUSH_FROM, array, np.tile(noise, mebibytes))
             self._allocate(_FLUSH_TO, array, None)
         return Copy(_FLUSH_FROM, _FLUSH_TO)
 

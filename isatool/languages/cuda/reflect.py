@@ -20,9 +20,11 @@ _SPELLINGS = (
     ("^signed ", ""),
     ("long ?long", "long"),
     ("^__half", "half"),
+    ("^__nv_bfloat16", "bfloat"),
     ("^bool", "uchar"),
 )
 """These rewrite the demangler's type names as OpenCL's."""
+_TYPES = OPENCL_TYPES | {"bfloat": "bfloat16"}
 
 
 def reflect_for(program: CudaProgram, architecture: str) -> KernelInterface:
@@ -116,7 +118,7 @@ def _parameter(index: int, name: str, declared: str, size: int) -> Parameter:
     for pattern, replacement in _SPELLINGS:
         spelled = re.sub(pattern, replacement, spelled)
     element = re.fullmatch(r"([a-z]+)([1-4]?)", spelled)
-    dtype = OPENCL_TYPES.get(element[1]) if element else None
+    dtype = _TYPES.get(element[1]) if element else None
     return Parameter(
         name=name,
         kind="buffer" if is_pointer else "scalar",

@@ -138,6 +138,12 @@ _VECTOR = _newer(
 
 ROBUST_ACCESS = _need(BASIC, "robustBufferAccess")
 SUBGROUP_SIZE_CONTROL = _need(_SIZE_CONTROL, "subgroupSizeControl")
+FEATURES = {
+    "full-subgroups": _need(_SIZE_CONTROL, "computeFullSubgroups"),
+    "varying-subgroups": SUBGROUP_SIZE_CONTROL,
+    "robust2": _need(_extension("Robustness2FeaturesEXT", "VK_EXT_robustness2"), "robustBufferAccess2"),
+}
+"""What each of a case's `features` needs."""
 
 UNDECLARED = (
     _need(

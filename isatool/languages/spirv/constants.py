@@ -11,6 +11,8 @@ from isatool.base.errors import InputError
 from isatool.case.interface import SPEC_FORMATS, SpecConstant
 from isatool.languages.spirv.module import Decoration, Module, Op, SpvInstruction, Words
 
+_BFLOAT16_ENCODING = 0
+
 Scalar = bool | int | float
 Value = Scalar | tuple["Value", ...] | None
 """None is a value that reflection cannot work out."""
@@ -77,6 +79,13 @@ def scalar_dtype(declaration: SpvInstruction) -> str | None:
         case _:
             return None
     return name if name in SPEC_FORMATS else None
+
+
+def element_type(declaration: SpvInstruction) -> str | None:
+    """Returns a scalar's type in memory, which unlike that of a constant may be bfloat16."""
+    return (
+        "bfloat16" if declaration == (Op.TYPE_FLOAT, (16, _BFLOAT16_ENCODING)) else scalar_dtype(declaration)
+    )
 
 
 def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[int, SpecConstant]:

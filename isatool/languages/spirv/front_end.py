@@ -102,6 +102,7 @@ def shader_from(spirv: bytes, warnings: str, options: BuildOptions, name: str) -
         interface=interface,
         simd=options.simd,
         robust=options.robust,
+        features=options.features,
         warnings="\n".join(filter(None, [warnings, *own])),
     )
 

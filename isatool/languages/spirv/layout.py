@@ -1,18 +1,21 @@
 """How a module's types lie in memory, and the kernel parameters that its global variables make."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from isatool.base.errors import InputError
 from isatool.case.interface import Member, Parameter, ParameterKind
-from isatool.languages.spirv.constants import Value, scalar_dtype
-from isatool.languages.spirv.module import Decoration, Decorations, Malformed, Module, Op, Storage
+from isatool.languages.spirv.constants import Value, element_type, scalar_dtype
+from isatool.languages.spirv.module import Decoration, Decorations, Malformed, Module, Op, Storage, Words
 
 _MOST_NESTING = 64
 _MOST_MEMBERS = 4096
 _POINTER_BYTES = 8
 # SPIR-V gives a boolean no size. Vulkan counts it as 32 bits against the shared-memory limit.
 _BOOL_BYTES = 4
+_WHOLE: list[Words] = [()]
+_UNNAMED = re.compile(r"member\d+(\.member\d+)*")
 _DIMENSIONS = ("1d", "2d", "3d", "cube")
 _BUFFER_DIMENSION = 5
 _STORAGE_IMAGE = 2
@@ -71,11 +74,14 @@ class Layouts:
             self._shapes[key] = self._measure(type_id, member, depth + 1)
         return self._shapes[key]
 
-    def members(self, struct: int) -> list[tuple[Member, int]]:
-        """Returns each member with its type id. Nested structs are flattened, except inside arrays."""
+    def members(self, struct: int, chains: Collection[Words] = ((),)) -> list[tuple[Member, int]]:
+        """Returns each member with its type id. Nested structs are flattened, except inside arrays.
+
+        A member is used if one of the access `chains` into the struct can reach it.
+        """
         self.shape(struct)
         members = []
-        for member in self._flatten(struct, "", 0):
+        for member in self._flatten(struct, "", 0, chains):
             members.append(member)
             if len(members) > _MOST_MEMBERS:
                 raise InputError(
@@ -83,12 +89,15 @@ class Layouts:
                 )
         return members
 
-    def _flatten(self, struct: int, prefix: str, base: int) -> Iterator[tuple[Member, int]]:
+    def _flatten(
+        self, struct: int, prefix: str, base: int, chains: Collection[Words]
+    ) -> Iterator[tuple[Member, int]]:
         for index, (type_id, offset, shape) in enumerate(self._fields(struct, 0)):
             name = prefix + (self._module.member_names.get((struct, index)) or f"member{index}")
+            own = [each[1:] for each in chains if not each or self._values.get(each[0]) in (index, None)]
             op, fields = self._module.types[type_id]
             if op == Op.TYPE_STRUCT and fields:
-                yield from self._flatten(type_id, f"{name}.", base + offset)
+                yield from self._flatten(type_id, f"{name}.", base + offset, own)
                 continue
             size, _, dtype, lanes, count, stride = shape
             member = Member(
@@ -99,6 +108,7 @@ class Layouts:
                 lanes=lanes,
                 count=count,
                 stride=stride,
+                used=bool(own),
             )
             yield member, type_id
 
@@ -117,7 +127,7 @@ class Layouts:
             case (Op.TYPE_BOOL, _):
                 return TypeLayout(_BOOL_BYTES, _BOOL_BYTES, "bool")
             case (Op.TYPE_INT | Op.TYPE_FLOAT, (bits, *_)):
-                return TypeLayout(bits // 8, max(1, bits // 8), scalar_dtype(declaration))
+                return TypeLayout(bits // 8, max(1, bits // 8), element_type(declaration))
             case (Op.TYPE_POINTER, _):
                 return TypeLayout(_POINTER_BYTES, _POINTER_BYTES, "uint64")
             case (Op.TYPE_VECTOR, (component, lanes)):
@@ -167,7 +177,8 @@ def pointee(module: Module, pointer: int) -> int:
     return module.types[pointer].operands[1]
 
 
-def descriptor(module: Module, layouts: Layouts, variable: int) -> Parameter:
+def descriptor(module: Module, layouts: Layouts, variable: int, chains: Collection[Words]) -> Parameter:
+    """`chains` are the variable's uses, as `Module.used_by` gives them."""
     pointer, storage = module.variables[variable]
     type_id, decorations = pointee(module, pointer), module.decorations[variable]
     count: int | None = 1
@@ -184,7 +195,8 @@ def descriptor(module: Module, layouts: Layouts, variable: int) -> Parameter:
             is_storage = (
                 storage == Storage.STORAGE_BUFFER or Decoration.BUFFER_BLOCK in module.decorations[type_id]
             )
-            fields = _block(module, layouts, type_id, "buffer" if is_storage else "uniform_buffer")
+            kind: ParameterKind = "buffer" if is_storage else "uniform_buffer"
+            fields = _block(module, layouts, type_id, kind, _WHOLE if is_storage or count != 1 else chains)
             # The name that the source's expressions start with comes first.
             only_member = (
                 module.member_names.get((type_id, 0)) if len(module.types[type_id].operands) == 1 else None
@@ -208,13 +220,21 @@ def descriptor(module: Module, layouts: Layouts, variable: int) -> Parameter:
         fields["readable"] = False
     name, *aliases = dict.fromkeys(filter(None, names)) or [f"set{set_number}_binding{binding}"]
     return Parameter(
-        name=name, aliases=tuple(aliases), set=set_number, binding=binding, count=count, **fields
+        name=name,
+        aliases=tuple(aliases),
+        set=set_number,
+        binding=binding,
+        count=count,
+        used=bool(chains),
+        **fields,
     )
 
 
-def push_constants(module: Module, layouts: Layouts, variable: int) -> list[Parameter]:
+def push_constants(
+    module: Module, layouts: Layouts, variable: int, chains: Collection[Words]
+) -> list[Parameter]:
     parameters = []
-    for member, type_id in layouts.members(pointee(module, module.variables[variable][0])):
+    for member, type_id in layouts.members(pointee(module, module.variables[variable][0]), chains):
         fields: dict[str, Any] = {
             "kind": "scalar",
             "dtype": member.dtype,
@@ -225,14 +245,19 @@ def push_constants(module: Module, layouts: Layouts, variable: int) -> list[Para
             target = pointee(module, type_id)
             fields = {"kind": "pointer", "dtype": layouts.shape(target).dtype, "writable": True}
             if module.types[target].op == Op.TYPE_STRUCT:
-                fields = _block(module, layouts, target, "pointer")
-        fields["size"] = member.size
-        parameters.append(Parameter(name=member.name, offset=member.offset, **fields))
+                fields = _block(module, layouts, target, "pointer", _WHOLE)
+        fields |= {"size": member.size, "used": member.used, "name": member.name}
+        if _UNNAMED.fullmatch(member.name):
+            older = member.name, member.name.rpartition(".")[2]
+            fields |= {"name": f"offset{member.offset}", "aliases": tuple(dict.fromkeys(older))}
+        parameters.append(Parameter(offset=member.offset, **fields))
     return parameters
 
 
-def _block(module: Module, layouts: Layouts, struct: int, kind: ParameterKind) -> dict[str, Any]:
-    members = tuple(member for member, _ in layouts.members(struct))
+def _block(
+    module: Module, layouts: Layouts, struct: int, kind: ParameterKind, chains: Collection[Words]
+) -> dict[str, Any]:
+    members = tuple(member for member, _ in layouts.members(struct, chains))
     shape = layouts.shape(struct)
     decorations = [
         module.member_decorations[struct, index] for index in range(len(module.types[struct].operands))

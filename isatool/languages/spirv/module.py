@@ -156,6 +156,10 @@ _POINTER_OPERANDS = {
     # Cooperative matrix loads and stores.
     4457: slice(2, 3),
     4458: slice(0, 1),
+    # Untyped access chains and array length, and the loads and stores of NVIDIA's vectors and tensors.
+    **dict.fromkeys([4419, 4420, 4423, 4424, 4425], slice(3, 4)),
+    **dict.fromkeys([5302, 5359, 5367], slice(2, 3)),
+    **dict.fromkeys([5303, 5360, 5368], slice(0, 1)),
 }
 
 
@@ -178,17 +182,24 @@ class Module:
     """Each has its type and the operands after its result id. They are in order of definition."""
     variables: dict[int, tuple[int, int]] = field(default_factory=dict)
     """Maps each global variable to its pointer type and storage class."""
-    references: dict[int, set[int]] = field(default_factory=dict)
-    """Maps a function to the functions that it calls and the pointers that it uses."""
+    references: dict[int, set[tuple[int, Words]]] = field(default_factory=dict)
+    """Maps a function to the functions that it calls and the pointers that it uses, each with any indices."""
 
-    def used_by(self, function: int) -> set[int]:
-        """Returns the global variables that the function, or any that it calls, refers to."""
+    def used_by(self, function: int) -> dict[int, set[Words]]:
+        """Returns the global variables that the function, or any that it calls, refers to.
+
+        Each has the indices of its access chains. Any other use reaches all of it, and has no index.
+        """
+        used: dict[int, set[Words]] = {}
         seen, waiting = {function}, [function]
         while waiting:
-            found = self.references.get(waiting.pop(), set()) - seen
-            seen |= found
-            waiting += found
-        return seen & self.variables.keys()
+            for target, indices in self.references[waiting.pop()]:
+                if target in self.variables:
+                    used.setdefault(target, set()).add(indices)
+                elif target in self.references and target not in seen:
+                    seen.add(target)
+                    waiting.append(target)
+        return used
 
 
 def little_endian(spirv: bytes) -> bytes:
@@ -202,7 +213,7 @@ def little_endian(spirv: bytes) -> bytes:
 def read_module(spirv: bytes) -> Module:
     """Operands that are missing raise ValueError or IndexError."""
     module = Module()
-    function: set[int] | None = None
+    function: set[tuple[int, Words]] | None = None
     has_memory_model = False
     for op, operands in instructions(spirv):
         if op == Op.FUNCTION:
@@ -211,7 +222,8 @@ def read_module(spirv: bytes) -> Module:
             function = None
         elif function is not None:
             if op in _POINTER_OPERANDS:
-                function.update(operands[_POINTER_OPERANDS[op]])
+                indices = operands[3:] if op in (Op.ACCESS_CHAIN, Op.IN_BOUNDS_ACCESS_CHAIN) else ()
+                function.update((pointer, indices) for pointer in operands[_POINTER_OPERANDS[op]])
         else:
             has_memory_model |= op == Op.MEMORY_MODEL
             _read_global(module, op, operands)

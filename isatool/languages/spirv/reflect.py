@@ -9,7 +9,7 @@ from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, Matrix, Parameter
 from isatool.languages.spirv.capabilities import CAPABILITIES
-from isatool.languages.spirv.constants import Value, evaluate, specialise
+from isatool.languages.spirv.constants import Value, element_type, evaluate, specialise
 from isatool.languages.spirv.layout import (
     Layouts,
     UnknownLength,
@@ -38,7 +38,6 @@ _LAST_BINDING = 65_534
 _SHARING_A_BINDING = {"sampler", "sampled_image", "combined_image"}
 _SUBGROUP_SCOPE = 3
 _USES: tuple[Literal["A", "B", "accumulator"], ...] = ("A", "B", "accumulator")
-_BFLOAT16_ENCODING = 0
 
 
 def reflect(spirv: bytes, options: BuildOptions, name: str = "the shader") -> KernelInterface:
@@ -69,17 +68,17 @@ def _reflect(module: Module, options: BuildOptions, name: str) -> KernelInterfac
     layouts = Layouts(module, values, name)
     used = module.used_by(functions[entry])
     # A lone entry point keeps the resources that it does not use, as its application would bind them.
-    visible = used if len(module.entry_points) > 1 else module.variables.keys()
+    visible = used.keys() if len(module.entry_points) > 1 else module.variables.keys()
 
     def stored_in(*classes: int) -> list[int]:
         return [id for id, (_, storage) in module.variables.items() if storage in classes and id in visible]
 
     resources = stored_in(Storage.UNIFORM_CONSTANT, Storage.UNIFORM, Storage.STORAGE_BUFFER)
-    descriptors = [descriptor(module, layouts, variable) for variable in resources]
+    descriptors = [descriptor(module, layouts, variable, used.get(variable, ())) for variable in resources]
     descriptors.sort(key=lambda parameter: (parameter.set, parameter.binding))
     _check_bindings(descriptors, name)
     blocks = sorted(stored_in(Storage.PUSH_CONSTANT), key=lambda variable: variable not in used)
-    pushed = push_constants(module, layouts, blocks[0]) if blocks else []
+    pushed = push_constants(module, layouts, blocks[0], used.get(blocks[0], ())) if blocks else []
     pushed.sort(key=lambda parameter: parameter.offset or 0)
     # Constants may share an id, as `local_size_x_id` does with the named constant that a shader reads.
     by_id = {
@@ -178,9 +177,4 @@ def _matrices(module: Module, values: dict[int, Value]) -> tuple[Matrix, ...]:
 
 
 def _matrix_element(declaration: SpvInstruction) -> str | None:
-    bits, *rest = declaration.operands
-    if declaration.op == Op.TYPE_INT:
-        return f"int{bits}"
-    if not rest:
-        return f"float{bits}"
-    return "bfloat16" if rest == [_BFLOAT16_ENCODING] else None
+    return f"int{declaration.operands[0]}" if declaration.op == Op.TYPE_INT else element_type(declaration)

@@ -13,5 +13,6 @@ class Shader(Struct, kw_only=True, frozen=True):
     simd: int | None = None
     """The required subgroup size."""
     robust: bool = False
+    features: tuple[str, ...] = ()
     warnings: str = ""
     """The warnings of shaderc, or of spirv-val for a SPIR-V file."""

@@ -10,15 +10,13 @@ from rich.text import Text
 from isatool.base.registry import api_title
 from isatool.report.plain import printable
 from isatool.report.view.figures import timing_figures
-from isatool.report.view.verification import doubt_messages
+from isatool.report.view.verification import REFERENCES, doubt_messages
 from isatool.report.view.wording import duration
 from isatool.results.device import PROOF_NAMES
 from isatool.results.execution import Execution
 from isatool.results.finding import SIDES
 from isatool.results.timing import SideTiming, Timing
 from isatool.results.verification import Verification
-
-_REFERENCES = {"left": "each other", "numpy": "numpy"}
 
 
 def paint_execution(result: Execution) -> RenderableType:
@@ -63,7 +61,7 @@ def paint_verification(verification: Verification) -> RenderableType:
     for output in dict.fromkeys(check.output for check in sound):
         checks = [check for check in sound if check.output == output]
         sides = {check.side for check in checks}
-        references = sorted({_REFERENCES[check.against] for check in checks if check.against})
+        references = sorted({REFERENCES[check.against] for check in checks if check.against})
         who = (
             "the sides agree"
             if len(sides) == 2 or "each other" in references

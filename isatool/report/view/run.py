@@ -106,6 +106,7 @@ def build_flags(build: Build) -> list[str]:
     flags += [f"--spec {name}={value}" for name, value in build.spec.items()]
     flags += [f"--simd {build.simd}"] if build.simd else []
     flags += ["--robust"] if build.robust else []
+    flags += [f"(features: {', '.join(build.features)})"] if build.features else []
     flags += [f"--cl-options {shlex.quote(build.cl_options)}"] if build.cl_options else []
     flags += [f"{name}={shlex.quote(value)}" for name, value in build.variables.items()]
     defaults = ", ".join(f"{name}={value}" for name, value in build.spec_defaults.items())

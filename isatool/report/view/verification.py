@@ -9,6 +9,7 @@ from isatool.results.finding import SideName
 from isatool.results.verification import Status, Verification
 
 _MOST_OF_ONE_CAUSE = 2
+REFERENCES = {"left": "each other", "numpy": "numpy", "recorded": "the recorded output"}
 
 
 class Fault(NamedTuple):
@@ -37,10 +38,10 @@ def verification_statement(
     if not verification.passed:
         reasons = doubt_messages(verification) or [str(verification.reason)]
         return Statement(
-            "Not verified.", detail=" ".join([*reasons, *_matches_with_numpy(verification, titles)])
+            "Not verified.", detail=" ".join([*reasons, *_matches_with_expect(verification, titles)])
         )
     used = {check.against for check in verification.checks}
-    references = [name for key, name in (("left", "each other"), ("numpy", "numpy")) if key in used]
+    references = [name for key, name in REFERENCES.items() if key in used]
     return Statement(
         f"The results agree with {' and with '.join(references)}, on {device}.", "measured", "good"
     )
@@ -57,14 +58,14 @@ def doubt_messages(verification: Verification) -> list[str]:
     return said
 
 
-def _matches_with_numpy(verification: Verification, titles: Mapping[SideName, str]) -> list[str]:
+def _matches_with_expect(verification: Verification, titles: Mapping[SideName, str]) -> list[str]:
     """A match that is itself in doubt shows nothing, and is left out."""
     sentences = []
     for side, title in titles.items():
         own = verification.of_side(side)
         doubted = {doubt.output for doubt in own.doubts}
         outputs = [
-            each.output for each in own.checks if each.against == "numpy" and each.output not in doubted
+            each.output for each in own.checks if each.against != "left" and each.output not in doubted
         ]
         if outputs and None not in doubted:
             sentences.append(f"{title} does match the expected {', '.join(outputs)}.")

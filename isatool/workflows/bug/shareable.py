@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from isatool.base.registry import KERNEL_APIS, is_binary
 from isatool.base.run_folder import RUN_FILE
-from isatool.case.arguments import is_file_fill
+from isatool.case.arguments import is_data_file
 from isatool.case.layout import SOURCES
 from isatool.report.issue.blame import evidence_timing
 from isatool.results.comparison import ComparedSide, Comparison
@@ -118,7 +118,7 @@ def _file(name: str, content: bytes, run: Comparison, scrubber: Scrubber) -> byt
         return msgspec.toml.encode(_case_table(msgspec.toml.decode(content), scrubber))
     if is_binary(PurePath(name)):
         return scrubbed_spirv(content, name, scrubber.prose)
-    if is_file_fill(name):
+    if is_data_file(name):
         return content
     scrub = scrubber.source if name.startswith(f"{SOURCES}/") else scrubber.compiler_output
     return scrub(_text(content)).encode(errors="surrogateescape")
@@ -145,7 +145,7 @@ def _edits(run: Comparison, files: Mapping[str, bytes], copies: Mapping[str, byt
     texts = {
         name: _text(files[name])
         for name in sources
-        if not is_binary(PurePath(name)) and not is_file_fill(name)
+        if not is_binary(PurePath(name)) and not is_data_file(name)
     }
     edited = [name for name in sources if copies[name] != files[name]]
     in_code = [

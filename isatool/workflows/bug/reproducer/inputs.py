@@ -13,6 +13,7 @@ from isatool.base.errors import InputError
 from isatool.case.contents import initial_contents, poison
 from isatool.case.expression import number
 from isatool.case.model import Array, ExpressionFill, RandomFill, Side
+from isatool.case.storage import encoded
 
 MOST_BYTES = 64 << 20
 MOST_PACKED_BYTES = 16 << 20
@@ -22,7 +23,7 @@ PERIOD = 65_521
 
 class Inputs(NamedTuple):
     paths: dict[str, str]
-    """Maps each array to the file that fills it."""
+    """Maps each array that is no view to the file that fills it."""
     files: dict[str, bytes]
     exact: bool
     """False when some random values repeat, where the case's do not."""
@@ -42,7 +43,8 @@ def _inputs(side: Side, repeat_noise: bool) -> Inputs:
     used = {
         word for fill in fills if isinstance(fill, ExpressionFill) for word in re.findall(r"\w+", fill.text)
     }
-    arrays, exact = side.arrays, True
+    used |= {side.allocation_of(name) for name in used & side.arrays.keys()}
+    arrays, exact = {name: each for name, each in side.arrays.items() if not each.view}, True
     for name in arrays.keys() - used:
         array = arrays[name]
         if _is_constant(array, side):
@@ -51,8 +53,12 @@ def _inputs(side: Side, repeat_noise: bool) -> Inputs:
             arrays[name], exact = replace(array, shape=(PERIOD,)), False
     if sum(array.nbytes for array in arrays.values()) > MOST_BYTES:
         raise InputError(f"its inputs take more than {MOST_BYTES >> 20} MiB")
-    values = initial_contents(replace(side, arguments=side.arguments | arrays))
-    contents = {name: values.get(name, poison(array, 0)).tobytes() for name, array in arrays.items()}
+    views = {name: each for name, each in side.arrays.items() if each.view and name in used}
+    values = initial_contents(replace(side, arguments=arrays | views))
+    contents = {
+        name: encoded(values.get(name, poison(array, 0)), array.type).tobytes()
+        for name, array in arrays.items()
+    }
     if sum(len(zlib.compress(each, 1)) for each in contents.values()) > MOST_PACKED_BYTES:
         raise InputError(f"its inputs take more than {MOST_PACKED_BYTES >> 20} MiB in an archive")
     # Named by content, so that both sides share a file.

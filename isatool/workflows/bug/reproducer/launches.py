@@ -1,7 +1,7 @@
 """A reproducer's kernels, arrays and dispatches. The run's files are used before any compiler."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +10,14 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from isatool.apis.reproducer import FOLDER, HostCode, HostKernel, host_of, string, word
+from isatool.apis.reproducer import FOLDER, HostCode, HostKernel, address_of, host_of, string, word
 from isatool.base.run_folder import damaged, read_run_bytes
 from isatool.case.binding import bind, dispatch_of, group_size_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface, ParameterKind
-from isatool.case.model import Array, Case
-from isatool.case.steps import bound_memories
+from isatool.case.model import Array, Case, Side
+from isatool.case.steps import accesses, memory_at
+from isatool.case.value_types import bits_of
 from isatool.case.variant import read_variant, variant_of
 from isatool.engine.reflection import interface_of
 from isatool.languages.protocol import front_end_of
@@ -41,6 +42,7 @@ def listed_code(run: Comparison, name: SideName, folder: Path, case: Case | None
         spec=build.spec,
         simd=build.simd,
         robust=build.robust,
+        features=build.features,
         cl_options=build.cl_options,
     )
     if case is not None:
@@ -117,26 +119,40 @@ def launches_of(case: Case, name: SideName, run: Comparison, folder: Path) -> La
         calls += host.dispatch(
             variable, interface, dispatch_of(index, interface, launch, values, size), memories
         )
-        for parameter, array in bound_memories(interface.parameters, values):
-            uses[array].add(parameter.kind)
+        for parameter, key in accesses(side, interface.parameters, values):
+            # A parent must be made before its views.
+            uses[side.allocation_of(key)].add(parameter.kind)
+            uses[key].add(parameter.kind)
     shown = {check.output: check.first.index for check in reversed(failures) if check.first}
     for key, kinds in uses.items():
-        described = _described(key, side.arrays[key], inputs.paths[key], shown)
-        made = host.memory(described, side.arrays[key], frozenset(kinds))
+        array = side.arrays[key]
+        described = _described(key, array, inputs.paths.get(key), shown)
+        if array.view:
+            made = f"view({described}, {memories[array.view.parent]}, {array.view.offset})"
+        else:
+            made = host.memory(described, array, frozenset(kinds))
         built.statements.append(f"Memory *{memories[key]} = {made};")
+    built.statements.extend(_stored_addresses(side, uses, memories))
     built.statements.extend(calls)
     return Launches(built, inputs.exact)
 
 
-def _described(name: str, array: Array, fill: str, shown: Mapping[str, list[int]]) -> str:
-    element, index = np.dtype(array.type), shown.get(name, [])
+def _stored_addresses(side: Side, tables: Iterable[str], memories: dict[str, str]) -> Iterator[str]:
+    for name in tables:
+        for offset, address in side.arrays[name].addresses:
+            value = address_of(memory_at(side, address), memories)
+            yield f"store_address(&{memories[name]}->array, {offset}, {value});"
+
+
+def _described(name: str, array: Array, fill: str | None, shown: Mapping[str, list[int]]) -> str:
+    index = shown.get(name, [])
     flat = int(np.ravel_multi_index(index, array.shape, mode="clip")) if len(index) == len(array.shape) else 0
     fields = [
         string(name),
-        f"'{element.kind}'",
-        element.itemsize,
+        f"'{array.type[0]}'",
+        bits_of(array.type) // 8,
         array.size,
-        string(fill),
+        string(fill) if fill else "NULL",
         int(array.output or name in shown),
         flat,
     ]
