@@ -53,6 +53,27 @@ def analyse_as_stated(program: Program, variants: Sequence[Program] = ()) -> Ana
     return analyse(program, program.stated_launch, [facts_of(each, each.stated_launch) for each in narrower])
 
 
+def with_matching_launches(left: Analysis, right: Analysis) -> tuple[Analysis, Analysis]:
+    """Analyses one side again, if only one knows its workgroup size.
+
+    The other would be given the highest occupancy, and so an advantage that its code may not have. It takes
+    the known size if its own local memory is known. Otherwise neither side is given a size.
+    """
+    sized = [each for each in (left, right) if each.launch.workgroup_size]
+    if len(sized) != 1:
+        return left, right
+    unsized = right if sized[0] is left else left
+    size = None if unsized.launch.local_memory_bytes is None else sized[0].launch.workgroup_size
+
+    def resized(side: Analysis) -> Analysis:
+        if side.launch.workgroup_size == size:
+            return side
+        launch = KnownLaunch(workgroup_size=size, local_memory_bytes=side.launch.local_memory_bytes)
+        return analyse(side.program, launch, side.other_widths, tried_every_width=side.tried_every_width)
+
+    return resized(left), resized(right)
+
+
 def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     """Runs the analyses up to the hot loop's cost, without what-ifs or findings."""
     instructions = program.instructions

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from msgspec.structs import asdict
 
+from isatool.analysis.analyse import with_matching_launches
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
 from isatool.base.errors import InputError
@@ -102,6 +103,8 @@ def _diff(left: _Input, right: _Input) -> DiffedPair:
         tile = run.gap.right_work if run.gap.work_unit == WHOLE_JOB else run.gap.verified_tile
     tile = 1 / tile if tile and swapped else tile
     ours, theirs = (file.analyse(program) for file, program in (left, right))
+    if run is None:
+        ours, theirs = with_matching_launches(ours, theirs)
     found = worded_diff(diff_programs(ours, theirs, one_source=one_source, verified_tile=tile))
     found.left.file, found.right.file = left[0].name, right[0].name
     return DiffedPair(found, left, right, None if swapped else run)

@@ -85,6 +85,31 @@ def test_a_piped_dump_agrees_with_the_report(run, cli):
         assert program[field] == expected[field]
 
 
+def test_a_listing_with_no_launch_gets_no_advantage_over_one_with_a_launch(run):
+    (left, right), bare = listing_files(run), [file.read_text() for file in listing_files(run)]
+    states_local_memory = isatool.inspect(bare[0]).programs[0].launch.local_memory_bytes is not None
+    expected = run if states_local_memory else isatool.diff(*bare)
+    for pair in ((left, bare[1]), (bare[0], right)):
+        assert isatool.diff(*pair).gap.ratio == expected.gap.ratio
+
+
+def test_a_dumped_opencl_kernel_takes_the_shader_s_workgroup_as_in_compare(tmp_path):
+    sources = tmp_path / "k.cl", tmp_path / "k.comp"
+    body = "tile[i] = y[i]; BARRIER; y[i] = tile[4095 - i];"
+    sources[0].write_text(
+        "#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)\n"
+        f"kernel void k(global float *y) {{ local float tile[4096]; uint i = get_local_id(0); {body} }}"
+    )
+    sources[1].write_text(
+        "#version 450\n#define BARRIER barrier()\nlayout(local_size_x = 32) in;\n"
+        "layout(binding = 0) buffer Y { float y[]; };\nshared float tile[4096];\n"
+        f"void main() {{ uint i = gl_LocalInvocationIndex; {body} }}"
+    )
+    compared = isatool.compare(*sources, out=tmp_path / "run")
+    diffed = isatool.diff(*(isatool.dump(each).text for each in sources))
+    assert (diffed.left.launch, diffed.gap.ratio) == (compared.left.launch, compared.gap.ratio)
+
+
 @pytest.fixture
 def corpus(run, tmp_path):
     (tmp_path / "shaders").mkdir()
