@@ -71,7 +71,7 @@ Entry = Annotated[str | None, _build("--entry NAME", "The kernel or entry point,
 Spec = Annotated[Texts, _build("--spec ID=VALUE", "Set a specialisation constant.")]
 Simd = Annotated[int | None, _build("--simd N", "Require this SIMD width.", least=1)]
 Robust = Annotated[bool, _build("--robust", "Turn on Vulkan's robust buffer access.")]
-ClOptions = Annotated[str, _build("--cl-options TEXT", "Options for OpenCL's compiler.")]
+ClOptions = Annotated[str, _build("--cl-options TEXT", "Options for the OpenCL or CUDA compiler.")]
 
 Cold = Annotated[bool, _timing("--cold", "Empty the device's caches before each run.")]
 MaxTime = Annotated[float | None, _timing("--max-time SECONDS", "The time limit for taking timing samples.")]

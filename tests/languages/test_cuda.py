@@ -64,6 +64,7 @@ def test_options_reach_the_compiler(source):
     ("text", "arguments", "cause"),
     [
         (SAXPY.replace("a *", "b *"), {}, r"k\.cu:3: error"),
+        ("#include <iostream>\n" + SAXPY, {}, "__CUDACC_RTC__"),
         (SAXPY + "int main() { return 0; }", {}, "__CUDACC_RTC__"),
         (SAXPY + "__global__ void saxpy(int *x) {}", {"options": BuildOptions(entry="saxpy")}, "several"),
         ("template <class T> __global__ void k(T *x) {}", {}, "--entry"),
@@ -123,6 +124,12 @@ def test_a_template_s_instance_and_a_namespace_are_named_as_in_cpp():
     ]
 
 
+@pytest.mark.parametrize("head", ["", "#include <math.h>\n", "#define M_PI 3.14159f\n"])
+def test_the_constants_of_math_h_are_known_as_in_nvcc(head):
+    text = head + "__global__ void k(float *y) { *y *= M_PI * M_SQRT1_2; }"
+    assert interface_of(variant(text), 60).entry == "k"
+
+
 def test_names_that_a_macro_hides_are_numbered():
     text = "#define BOTH float *a, float *b\n__global__ void k(BOTH) { *a = *b; }"
     assert [each.name for each in interface_of(variant(text), 60).parameters] == ["arg0", "arg1"]
@@ -167,3 +174,10 @@ def test_the_batch_commands_take_it(source, tmp_path):
 @pytest.mark.parametrize(("options", "is_cached"), [("--use_fast_math", True), ("--pre-include=k.h", False)])
 def test_a_header_that_an_option_includes_keeps_a_build_out_of_the_cache(options, is_cached):
     assert (FRONT_END.inputs(variant(SAXPY, cl_options=options)) is not None) == is_cached
+
+
+def test_with_no_gpu_a_twin_says_that_cuda_needs_one():
+    if any(each.device.api == "cuda" for each in isatool.devices().devices):
+        pytest.skip("There is an NVIDIA GPU.")
+    with pytest.raises(isatool.EnvironmentFailure, match="NVIDIA"):
+        isatool.compare("softmax_cuda")

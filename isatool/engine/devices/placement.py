@@ -115,7 +115,7 @@ def choose(
     found += f"\n{_AMBIGUOUS}." if _is_ambiguous(_devices(inventory), wanted) else ""
     if wanted is None:
         served = {device.api for device in _devices(inventory)}
-        advice = backend_of(min(apis, key=served.__contains__)).IF_MISSING
+        advice = backend_of(min(apis, key=lambda api: (api in served, api in CPU_DRIVERS))).IF_MISSING
         raise NoDevice(f"No device runs {needed}. {advice} {found}")
     raise InputError(f"--device {wanted}: no such device runs {needed}. See `isatool devices`. {found}")
 

@@ -136,7 +136,9 @@ def _failure(status: int, log: str, program: CudaProgram, architecture: str) -> 
         return InputError(f"{program.name}: NVRTC does not take these options. {messages}")
     if status != _COMPILATION:
         return EnvironmentFailure(f"NVRTC failed with status {status}. {messages}")
-    is_host_code = re.search(r"host (function|variable)|could not open source file \"\w+\"", messages)
+    is_host_code = re.search(
+        r"host (function|variable)|(could not|cannot) open source file \"\w+\"", messages
+    )
     return CompileError(f"{messages}\n{_HOST_CODE}" if is_host_code else messages)
 
 

@@ -115,7 +115,8 @@ def build_flags(build: Build) -> list[str]:
 
 def settings_of(build: Build) -> list[str]:
     where = f"on {build.device}" if build.device else f"for {build.target}"
-    return [f"driver {build.version}" if build.device else build.toolchain, where, *build_flags(build)]
+    named = f"system compiler {build.version}" if build.toolchain == "system" else build.toolchain
+    return [f"driver {build.version}" if build.device else named, where, *build_flags(build)]
 
 
 def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: str) -> SideView:
