@@ -10,9 +10,10 @@ from isatool.apis.protocol import backend_of
 from isatool.base.errors import InputError
 from isatool.base.registry import api_of
 from isatool.case.build_options import BuildOptions, checked_options
+from isatool.case.interface import KernelInterface
 from isatool.case.new.template import NewKernel, case_text
 from isatool.case.side import options_for
-from isatool.case.variant import read_variant
+from isatool.case.variant import Variant, read_variant
 from isatool.engine.reflection import interface_of
 from isatool.languages.protocol import front_end_of
 from isatool.results.cases import NewCase
@@ -38,16 +39,17 @@ def new(
         if not source.is_file():
             raise InputError(f"There is no file {source}.")
     relative = replace(options, include_dirs=tuple(_from(home, each) for each in options.include_dirs))
+    variants = {
+        side: read_variant(source.resolve(), options_for(source, options.for_side(side)))
+        for side, source in sources.items()
+    }
     kernels = []
-    for side, source in sources.items():
-        source = source.resolve()
-        variant = read_variant(source, options_for(source, options.for_side(side)))
-        interface = interface_of(variant, timeout)
+    for side, (variant, interface) in _reflected(variants, timeout).items():
+        source = variant.path
+        own = replace(relative.for_side(side), entry=variant.options.entry)
         code = front_end_of(source).in_glsl_terms(variant.whole_text)
         picks_size = backend_of(api_of(source)).PICKS_GROUP_SIZE
-        kernels.append(
-            NewKernel(side, _from(home, source), relative.for_side(side), interface, code, picks_size)
-        )
+        kernels.append(NewKernel(side, _from(home, source), own, interface, code, picks_size))
     for number in count(1):
         path = Path(folder) / f"{Path(left).stem}{f'-{number}' if number > 1 else ''}.toml"
         text, notes = case_text(kernels, path.name)
@@ -58,6 +60,27 @@ def new(
             continue
         break
     return NewCase(path=str(path), notes=notes)
+
+
+def _reflected(
+    variants: dict[SideName, Variant], timeout: float
+) -> dict[SideName, tuple[Variant, KernelInterface]]:
+    """`--entry` may be meant for one side, if the other has only one kernel."""
+    found, errors = {}, {}
+    for side, variant in variants.items():
+        try:
+            found[side] = variant, interface_of(variant, timeout)
+        except InputError as error:
+            errors[side] = error
+    for side, first_error in errors.items():
+        if not any(variant.options.entry for variant, _ in found.values()):
+            raise first_error
+        variant = read_variant(variants[side].path, replace(variants[side].options, entry=None))
+        try:
+            found[side] = variant, interface_of(variant, timeout)
+        except InputError:
+            raise first_error from None
+    return {side: found[side] for side in variants}
 
 
 def _from(folder: Path, path: Path) -> Path:

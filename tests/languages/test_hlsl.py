@@ -5,6 +5,7 @@ import pytest
 import isatool
 from isatool.base.registry import caveats
 from isatool.case.build_options import BuildOptions, SeveralKernels
+from isatool.case.load import load_case
 from isatool.languages.spirv.front_end import load_shader
 
 pytestmark = pytest.mark.slow
@@ -73,8 +74,46 @@ def test_entry_points_are_found_after_preprocessing(shader):
     assert chosen.interface.workgroup_size == (32, 1, 1)
 
 
-def test_an_error_names_its_line(shader):
-    shader.write_text(SHADER.replace("a[id.x]", "nothing"))
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("WavePrefixSum(1u) - WaveGetLaneIndex() + i", "arange(64)"),
+        ("WavePrefixProduct(2.0) / (1u << WaveGetLaneIndex()) * i", "arange(64)"),
+        ("fmod(-float(i), 4)", "-(arange(64) % 4)"),
+    ],
+)
+def test_intrinsics_mean_what_they_do_in_hlsl(shader, tmp_path, value, expected):
+    shader.write_text(
+        "RWStructuredBuffer<float> y;\n"
+        f"[numthreads(64, 1, 1)] void main(uint i : SV_GroupIndex) {{ y[i] = {value}; }}\n"
+    )
+    (tmp_path / "k.toml").write_text(
+        'format = 1\nleft.source = "k.hlsl"\nlaunch.items = [64]\n'
+        f'arguments.y = {{ type = "float32", shape = [64], output = true, expect = "{expected}" }}\n'
+    )
+    assert isatool.time("k.toml", device="cpu", plan=QUICK).verified is True
+
+
+@pytest.mark.parametrize("query", ["WaveGetLaneCount()", "WaveGetLaneIndex()"])
+def test_the_wave_can_be_queried_in_several_scopes(shader, query):
+    shader.write_text(
+        "RWStructuredBuffer<uint> y;\n[numthreads(64, 1, 1)] void main(uint i : SV_GroupIndex) {\n"
+        f"  if (i < 9) {{ y[i] = {query}; }}\n  if (i > 20) {{ y[i] += {query}; }}\n}}\n"
+    )
+    assert "GroupNonUniform" in load_shader(shader, BuildOptions()).interface.capabilities
+
+
+def test_pragma_once_includes_a_header_once(shader, tmp_path):
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "math.hlsli").write_text("#pragma once\nfloat twice(float x) { return 2 * x; }\n")
+    (tmp_path / "inc/all.hlsli").write_text('#include "../math.hlsli"\n')
+    shader.write_text('#include "math.hlsli"\n#include "inc/all.hlsli"\n' + SHADER.replace("sin", "twice"))
+    assert load_shader(shader, BuildOptions()).warnings == NOT_DXC
+
+
+@pytest.mark.parametrize("wrong", ["nothing", "nothing + WaveGetLaneCount() + WaveGetLaneIndex()"])
+def test_an_error_names_its_line(shader, wrong):
+    shader.write_text(SHADER.replace("a[id.x]", wrong))
     with pytest.raises(isatool.CompileError, match=r"k\.hlsl:7: error"):
         isatool.dump(shader)
 
@@ -102,3 +141,23 @@ def test_a_folder_s_headers_and_graphics_shaders_are_left_out(shader, tmp_path):
     checked = isatool.check(tmp_path, isatool.Limits(findings=("spills",)))
     assert [row.source for row in checked.rows] == [str(shader)]
     assert list(checked.summary.left_out) == [str(tmp_path / "pixel.hlsl")]
+
+
+def test_a_shader_that_only_dxc_takes_fails_a_baseline_only_if_named_or_saved(shader, tmp_path):
+    for_dxc = SHADER.replace("a[id.x]", "select(id.x < n, a[id.x], 0)")
+    isatool.check(".", save="base.toml")
+    (tmp_path / "new.hlsl").write_text(for_dxc)
+    checked = isatool.check(baseline="base.toml")
+    assert ([row.verdict for row in checked.rows], [*checked.summary.left_out]) == (["passed"], ["new.hlsl"])
+    assert isatool.check([".", "new.hlsl"], baseline="base.toml").summary.failed == 1
+    shader.write_text(for_dxc)
+    assert isatool.check(baseline="base.toml").summary.failed >= 1
+
+
+def test_a_new_case_s_entry_may_be_for_one_side(shader, tmp_path):
+    shader.write_text(SHADER + "[numthreads(32, 1, 1)] void Clear() { y[0] = 0; }\n")
+    (tmp_path / "k.cl").write_text(TWIN)
+    case = load_case(isatool.new("k.cl", shader, options=BuildOptions(entry="Mirror")).path)
+    assert [side.options.entry for side in case.sides.values()] == ["mirror", "Mirror"]
+    with pytest.raises(isatool.InputError, match="Mirorr"):
+        isatool.new("k.cl", shader, options=BuildOptions(entry="Mirorr"))

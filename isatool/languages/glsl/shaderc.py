@@ -1,6 +1,7 @@
 """GLSL or HLSL to SPIR-V through libshaderc's C interface."""
 
 import ctypes
+import re
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_int, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ _MOST_MESSAGES = 20
 _COMPUTE_SHADER = 2
 _VULKAN, _VULKAN_1_3 = 0, 1 << 22 | 3 << 12
 _QUOTED_INCLUDE = 0
+_PRAGMA_ONCE = re.compile(rb"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
 
 
 class ShadercRequest(NamedTuple):
@@ -27,6 +29,8 @@ class ShadercRequest(NamedTuple):
     settings: tuple[tuple[str, *tuple[int, ...]], ...] = ()
     """Each names a `shaderc_compile_options_set_` function, and gives its arguments."""
     only_preprocess: bool = False
+    has_pragma_once: bool = False
+    """True if the language has `#pragma once`, which shaderc itself ignores."""
 
 
 class _Included(Structure):
@@ -62,20 +66,31 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 
 class _Includer:
-    def __init__(self, main_name: bytes, folders: list[str]) -> None:
+    def __init__(self, main_name: bytes, request: ShadercRequest) -> None:
         self._main_name = main_name
-        self._folders = [Path(folder) for folder in folders]
+        self._folders = [Path(folder) for folder in request.folders]
+        self._has_pragma_once = request.has_pragma_once
+        self._included_once: set[Path] = set()
         self._answers: list[_Included] = []
         """shaderc reads these until the compile ends, so they are kept alive."""
 
     def __call__(self, _user_data: int, wanted: bytes, kind: int, includer: bytes, depth: int) -> int:
         try:
             path = self._find(wanted, kind, includer, depth)
-            name, content = bytes(path), path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            name, content = bytes(path), self._read(path)
         except OSError as error:
             name, content = b"", str(error).encode(errors="replace")
         self._answers.append(_Included(name, len(name), content, len(content)))
         return ctypes.addressof(self._answers[-1])
+
+    def _read(self, path: Path) -> bytes:
+        if path.resolve() in self._included_once:
+            return b"\n"
+        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        if self._has_pragma_once and _PRAGMA_ONCE.search(content):
+            self._included_once.add(path.resolve())
+            return _PRAGMA_ONCE.sub(b"", content)
+        return content
 
     def _find(self, wanted: bytes, kind: int, includer: bytes, depth: int) -> Path:
         if depth > MOST_INCLUDE_DEPTH:
@@ -102,7 +117,7 @@ def compile_shader(library: str, request: ShadercRequest) -> tuple[bytes, str]:
     for macro, value in ((macro.encode(), value.encode()) for macro, value in request.defines.items()):
         shaderc.shaderc_compile_options_add_macro_definition(options, macro, len(macro), value, len(value))
     source, source_name = request.text.encode(), request.name.encode(errors="replace")
-    callbacks = _Resolver(_Includer(source_name, request.folders)), _Releaser(lambda *_: None)
+    callbacks = _Resolver(_Includer(source_name, request)), _Releaser(lambda *_: None)
     shaderc.shaderc_compile_options_set_include_callbacks(options, *callbacks, None)
     product = "preprocessed_text" if request.only_preprocess else "spv"
     result = getattr(shaderc, f"shaderc_compile_into_{product}")(

@@ -1,6 +1,7 @@
 """From HLSL to a shader that a Vulkan driver can take."""
 
 import re
+import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from isatool.case.variant import Variant, read_variant
 from isatool.languages.glsl.front_end import request_for, run_shaderc
 from isatool.languages.protocol import redeclared
 from isatool.languages.spirv.front_end import SpirV
+from isatool.languages.spirv.module import instructions
 
 _SETTINGS = (
     ("source_language", 1),
@@ -31,18 +33,27 @@ _IDS = {
     "sv_groupindex": "gl_LocalInvocationIndex",
 }
 _SEMANTIC = re.compile(rf"(\w+)\s*:\s*({'|'.join(_IDS)})\b", re.IGNORECASE)
+# shaderc declares the built-in variable again in each scope that calls one of these, which is invalid.
+_LANE_QUERIES = ("WaveGetLaneCount", "WaveGetLaneIndex")
+_CALLED_ONCE = "uint isatool_{0}() {{ return {0}(); }}\n#define {0} isatool_{0}\n#line 1\n"
+_HEADER_BYTES = 20
+_F_REM, _F_MOD = 140, 141
+_GROUP_ARITHMETIC = range(349, 365)
+_INCLUSIVE_SCAN, _EXCLUSIVE_SCAN = 1, 2
 
 
 class Hlsl(SpirV):
     def module(self, variant: Variant, deadline: float) -> tuple[bytes, str]:
-        request = request_for(variant)._replace(settings=_SETTINGS)
+        request = request_for(variant)._replace(settings=_SETTINGS, has_pragma_once=True)
         text = run_shaderc(request._replace(only_preprocess=True), variant, deadline)[0]
         code = Tokens(text.decode(errors="replace"))
         entry = choose_entry([*dict.fromkeys(_entry_points(code))], variant.options, str(variant.path))
-        shifts = _SHIFTS if any(token.text == "register" for token in code.all) else ()
-        request = request._replace(entry=entry, settings=_SETTINGS + shifts)
+        words = {token.text for token in code.all}
+        shifts = _SHIFTS if "register" in words else ()
+        wrappers = "".join(_CALLED_ONCE.format(name) for name in _LANE_QUERIES if name in words)
+        request = request._replace(text=wrappers + request.text, entry=entry, settings=_SETTINGS + shifts)
         spirv, warnings = run_shaderc(request, variant, deadline)
-        return spirv, "\n".join([warnings, *caveats([variant.path])]).strip()
+        return _corrected(spirv), "\n".join([warnings, *caveats([variant.path])]).strip()
 
     def why_no_kernel(self, path: Path, is_included: Callable[[Path], bool]) -> str | None:
         if "numthreads" not in read_variant(path, BuildOptions()).whole_text.lower():
@@ -57,6 +68,21 @@ class Hlsl(SpirV):
     def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
         declaration = f"numthreads({', '.join(map(str, in_3d(size)))})"
         return redeclared(variant, r"(?i)\bnumthreads\s*\((?:[^()]|\([^()]*\))*\)", declaration)
+
+
+def _corrected(spirv: bytes) -> bytes:
+    """shaderc gives `WavePrefixSum`, `WavePrefixProduct` and `fmod` the meanings that GLSL has.
+
+    In HLSL every scan leaves out the lane's own value, and a remainder has the sign of the dividend.
+    """
+    words: list[int] = []
+    for op, operands in instructions(spirv):
+        words.append((len(operands) + 1) << 16 | (_F_REM if op == _F_MOD else op))
+        if op in _GROUP_ARITHMETIC and operands[3] == _INCLUSIVE_SCAN:
+            words += (*operands[:3], _EXCLUSIVE_SCAN, *operands[4:])
+        else:
+            words += operands
+    return spirv[:_HEADER_BYTES] + struct.pack(f"<{len(words)}I", *words)
 
 
 def _entry_points(code: Tokens) -> Iterator[str]:

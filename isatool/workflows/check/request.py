@@ -159,6 +159,11 @@ class CheckRequest:
         others = (item for _, left_out in self._folders.values() for item in left_out.items())
         return {escaped(path): why for path, why in others if path.resolve() not in used}
 
+    def is_only_in_a_folder(self, name: str) -> bool:
+        """True if the source was not named itself. `name` is a subject's."""
+        listed = (path for sources, _ in self._folders.values() for path in sources)
+        return unescaped(name) not in self.kernels and name in map(escaped, listed)
+
     def _names(self) -> Iterator[str]:
         for name in self.kernels:
             if name in self._folders:

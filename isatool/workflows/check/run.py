@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from isatool import __version__
 from isatool.base.errors import InputError, IsatoolError
 from isatool.base.progress import progress
-from isatool.base.registry import Api
+from isatool.base.registry import Api, caveats
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import other_side
 from isatool.engine.batch.builder import Builder, open_builder
@@ -97,6 +97,8 @@ def check(
         references = {key: before[key].row() for key in found if key in before and not update}
         unedited = _unedited(found, references, builder)
 
+    not_taken = _not_taken(found, request, {source for source, _, _ in before}) if saved else {}
+    found = {key: each for key, each in found.items() if each[1].source not in not_taken}
     rows = []
     for key, (job, row) in found.items():
         reference = unedited.get(key) or references.get(key)
@@ -139,7 +141,7 @@ def check(
         limits=request.limits,
         baseline=escaped(file) if saved and not update else None,
         saved=escaped(file) if writes else None,
-        left_out=request.left_out(file),
+        left_out=request.left_out(file) | not_taken,
     )
     return outputs.save("check", CheckRun(rows=rows, summary=summary), sheet_of_check)
 
@@ -160,6 +162,24 @@ def _require_criteria(
         raise InputError("Say what to check them against: --baseline FILE, or a limit such as --no-spills.")
     if not save and any(map(is_relative, limits.most.values())):
         raise InputError("A relative limit needs a --baseline. --save writes one.")
+
+
+def _not_taken(
+    found: dict[Key, tuple[Job | None, Row]], request: CheckRequest, saved_sources: set[str]
+) -> dict[str, str]:
+    """Returns the sources that a folder adds to a baseline and that do not compile, each with a reason.
+
+    That is only for a language whose compiler is not the application's, which may well accept them.
+    """
+    return {
+        row.source: "not in the baseline, and it does not compile here"
+        for (source, _, _), (job, row) in found.items()
+        if job
+        and row.status == "error"
+        and source not in saved_sources
+        and caveats([job.source])
+        and request.is_only_in_a_folder(row.source)
+    }
 
 
 def _has_absolute_limit(limits: Limits) -> bool:
