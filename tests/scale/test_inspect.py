@@ -24,7 +24,7 @@ kernel void root(global float *x) { x[get_global_id(0)] = sqrt(x[get_global_id(0
 
 
 def case_text(source, more=""):
-    return f'format = 1\n{more}\n[left]\nsource = "{source}"\n[launch]\nitems = 64\n'
+    return f'format = 2\n{more}\n[left]\nsource = "{source}"\n[launch]\nitems = 64\n'
 
 
 def printed(result, width=80):
@@ -81,6 +81,7 @@ def test_a_file_hides_the_bundled_case_of_its_name(shader, write):
         ("matmul", {"target": "bmg"}, "Name one with --toolchain"),
         (".", {"options": isatool.BuildOptions(cl_options="-w")}, "--cl-options has no effect"),
         (".", {"target": "sm_90"}, "no offline Vulkan compiler"),
+        ("matmull", {}, "Did you mean the bundled case 'matmul'"),
         ("empty", {}, "No file in the folder"),
         ("damaged", {}, "record.json"),
     ],
@@ -154,14 +155,15 @@ def recording(shader, product, write):
         shared = {"api": "vulkan", "device": device, "on_cpu": on_cpu, "generated": False}
         cases = []
         for path, name, source, dispatches, seconds in launches:
-            write(f"rec/{path}", case_text(f"shaders/{source}.comp"))
+            write(f"rec/{path}", case_text(f"shaders/{source}.comp", f'[recording]\ndevice = "{device}"'))
             cases.append(RecordedCase(path=path, name=name, dispatches=dispatches, seconds=seconds, **shared))
         skipped = SkippedLaunch(
             name="rays", reason="It traces rays.", api="vulkan", dispatches=2, seconds=0.003
         )
+        partly = replace(skipped, name="main", dispatches=3, seconds=0.001)
         result = Recording(
             cases=cases,
-            skipped=[skipped],
+            skipped=[skipped, replace(skipped, reason="It is indirect."), partly],
             program="app",
             exit_status=0,
             target=None,
@@ -198,3 +200,21 @@ def test_a_present_gpu_builds_a_source_and_a_folder(present_gpu, shader):
     (row,) = isatool.inspect("all", device="gpu").rows
     assert one.builds[0].device == row.device == present_gpu
     assert row.counted.instructions == one.programs[0].counted.instructions
+
+
+def test_a_recording_is_built_on_its_gpu_if_that_is_here(present_gpu, recording):
+    folder = recording(present_gpu, on_cpu=False)
+    one, every = isatool.inspect(f"{folder}/main.toml"), isatool.inspect(folder)
+    assert (one.builds[0].device, one.notes, every.summary.notes) == (present_gpu, [], [])
+    assert {row.device for row in every.rows if row.compiled} == {present_gpu}
+    assert isatool.inspect(f"{folder}/main.toml", target="tgl", toolchain=MESA).builds[0].device is None
+
+
+def test_a_target_stands_in_for_a_gpu_that_is_not_here(present_gpu, recording):
+    folder = recording("NVIDIA H100 80GB HBM3", on_cpu=False)
+    one = isatool.inspect(f"{folder}/main.toml")
+    assert (one.builds[0].device, one.builds[0].target) == (None, "tgl")
+    (note,) = one.notes
+    assert "H100" in note
+    assert "tgl" in note
+    assert isatool.inspect(folder).summary.notes == [note]

@@ -25,7 +25,6 @@ from isatool.languages.spirv.module import (
     Op,
     SpvInstruction,
     Storage,
-    Words,
     read_module,
 )
 
@@ -128,10 +127,17 @@ def _built_in_size(module: Module) -> int | None:
     return next(marked, None)
 
 
-def _size_constants(module: Module, function: int) -> Words:
-    if (built_in := _built_in_size(module)) is not None:
-        return module.constants[built_in][1].operands
-    return module.modes.get((function, _LOCAL_SIZE_ID), ())
+def _size_constants(module: Module, function: int) -> set[int]:
+    """Returns the constants that give the workgroup size, and those from which they are computed."""
+    built_in = _built_in_size(module)
+    found = {*module.modes.get((function, _LOCAL_SIZE_ID), ())} if built_in is None else {built_in}
+    # A constant refers only to earlier ones.
+    for result, (_, (op, operands)) in reversed(module.constants.items()):
+        if result in found and op == Op.SPEC_CONSTANT_OP:
+            found.update(operands[1:2] if operands[0] == Op.COMPOSITE_EXTRACT else operands[1:])
+        elif result in found and op in (Op.SPEC_CONSTANT_COMPOSITE, Op.SPEC_CONSTANT_REPLICATE):
+            found.update(operands)
+    return found
 
 
 def _workgroup_size(

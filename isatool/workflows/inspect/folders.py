@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,10 +106,8 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
         recording = msgspec.json.decode(read_run_bytes(folder, RECORDING_FILE), type=Recording)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{folder / RECORDING_FILE} is not what `isatool record` writes: {error}.") from None
-    pipelines: dict[str, RecordedCase] = {}
-    for case in sorted(recording.cases, key=lambda case: len(case.path)):
-        pipelines.setdefault(_LATER_LAUNCH.sub("", case.path), case)
-    launches: list[RecordedCase | SkippedLaunch] = [*pipelines.values(), *recording.skipped]
+    cases, caseless = _pipelines(recording)
+    launches: list[RecordedCase | SkippedLaunch] = [*cases, *caseless]
     if not launches:
         raise InputError(f"{folder} is a recording in which {recording.program} launched no kernel.")
     total = sum(each.seconds or 0 for each in launches)
@@ -126,7 +125,7 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
         )
 
     # Programs give many pipelines one name, and then the files tell them apart.
-    uses = Counter(case.name for case in pipelines.values())
+    uses = Counter(case.name for case in cases)
     items = [
         _Item(
             folder / case.path,
@@ -134,7 +133,7 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
             case.name if uses[case.name] == 1 else Path(case.path).stem,
             time_of(case),
         )
-        for case in pipelines.values()
+        for case in cases
     ]
     skipped = [
         Kernel(
@@ -142,7 +141,7 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
                 source=each.name, label=each.name, status="skipped", error=each.reason, recorded=time_of(each)
             )
         )
-        for each in recording.skipped
+        for each in caseless
     ]
     planner = Planner(request)
     planned, failed = _planned(items, planner)
@@ -150,6 +149,25 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
         name=folder_name(folder), ranked_by="recorded-time", options=build_arguments(request.options)
     )
     return Ranking([*_built(planned, failed, planner, summary), *skipped], summary)
+
+
+def _pipelines(recording: Recording) -> tuple[list[RecordedCase], list[SkippedLaunch]]:
+    """Returns each pipeline once: as its first case, or else with every reason why it has none.
+
+    All entries of one pipeline repeat its totals, which must not be added twice.
+    """
+    cases: dict[str, RecordedCase] = {}
+    for case in sorted(recording.cases, key=lambda case: len(case.path)):
+        cases.setdefault(_LATER_LAUNCH.sub("", case.path), case)
+    identity = attrgetter("name", "api", "dispatches", "seconds")
+    with_case = set(map(identity, cases.values()))
+    caseless: dict[object, SkippedLaunch] = {}
+    for launch in recording.skipped:
+        if (key := identity(launch)) in caseless:
+            caseless[key] = replace(launch, reason=f"{caseless[key].reason} {launch.reason}")
+        elif key not in with_case:
+            caseless[key] = launch
+    return [*cases.values()], [*caseless.values()]
 
 
 def uncompiled_note(folder: Path) -> str | None:

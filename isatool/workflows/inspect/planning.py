@@ -130,13 +130,13 @@ def _stand_in_note(case: Case, targets: dict[SideName, str]) -> str:
     apis = {api_title(case.sides[name].api): target for name, target in targets.items()}
     built = " and ".join(f"{target} for {api}" for api, target in apis.items())
     if device := _recorded_on(case):
-        cause = f"Recorded on {device}, whose code no offline compiler gives"
+        cause = f"Recorded on {device}, which has no offline compiler"
     elif case.target:
         cause = f"The case's target, {case.target}, lacks an offline compiler"
     else:
         return f"No one target compiles both sides, so these are used: {built}."
-    return f"{cause}. Another GPU stands in: {built}. --target chooses it."
+    return f"{cause}. In its place, the code is that of {built}. --target chooses another."
 
 
 def _recorded_on(case: Case) -> str | None:
-    return None
+    return case.recording.device if case.recording else None

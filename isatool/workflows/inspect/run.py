@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from isatool.base.errors import InputError
 from isatool.base.progress import progress
 from isatool.base.registry import is_source
 from isatool.base.run_folder import RUN_FILE
@@ -86,7 +88,11 @@ def inspected(given: Listings, request: Request) -> "Detailed | Ranking":
 def _is_kernel(name: str) -> bool:
     """A file hides the bundled case of its name."""
     if not os.path.lexists(name):
-        return name in bundled_cases()
+        if name in (bundled := bundled_cases()):
+            return True
+        if name.isidentifier() and (near := get_close_matches(name[:100], bundled, n=1, cutoff=0.8)):
+            raise InputError(f"There is no file {name[:100]}. Did you mean the bundled case {near[0]!r}?")
+        return False
     return os.path.isfile(name) and (is_source(Path(name)) or name.lower().endswith(".toml"))  # noqa: PTH113
 
 

@@ -64,6 +64,6 @@ def constants_of(side: Side, deadline: float, swept: Iterable[str] = ()) -> Cons
     for key in swept if found is not None else ():
         if not constants.find(key) and key not in names:
             known = ", ".join(constants.describe(str(each)) for each in constants.by_id) or "none"
-            hint = suggestion(key, names) if names and not key.isdecimal() else f"It has {known}."
+            hint = suggestion(key, names) if names and not key.isdecimal() else f"Known: {known}."
             raise InputError(f"{side.source.name} has no specialisation constant {key}. {hint}")
     return constants

@@ -182,11 +182,15 @@ class Conditions:
         return self._case.sides[self._side].options.simd if width == AUTO else int(width)
 
     def _lanes(self, dimensions: Sequence[int], setting: Setting) -> Value:
-        size = (
-            size_of(setting[GROUP_SIZE])
-            if GROUP_SIZE in setting
-            else self._group_size(tuple(defines_in(setting).items()), tuple(spec_in(setting).items()))
-        )
+        if GROUP_SIZE in setting:
+            size: Size | None = size_of(setting[GROUP_SIZE])
+        else:
+            defines = tuple(defines_in(setting).items())
+            constants = Constants(self._constants_with(defines))
+            found = ((item, constants.find(item[0])) for item in spec_in(setting).items())
+            size = self._group_size(
+                defines, tuple(item for item, each in found if each and each.sizes_workgroup)
+            )
         return prod(in_3d(size)[at] for at in dimensions) if size else None
 
     def _declared_group_size(self, defines: _Items, spec: _Items) -> Size | None:

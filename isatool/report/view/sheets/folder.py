@@ -83,10 +83,7 @@ def _statements(rows: Sequence[KernelRow]) -> Iterator[Statement]:
         )
     if built := [row for row in rows if row.compiled]:
         found = sum(bool(row.findings) for row in built)
-        verb = "has" if found == 1 else "have"
-        yield Statement(
-            f"{found:,} of {counted(len(built), 'kernel')} that built {verb} a finding.", "estimated"
-        )
+        yield Statement(f"Kernels with a finding: {found:,} of the {len(built):,} built.", "estimated")
 
 
 def _table(result: FolderInspection, width: int | None) -> Table:
