@@ -78,7 +78,7 @@ def test_entry_points_are_found_after_preprocessing(shader):
     ("value", "expected"),
     [
         ("WavePrefixSum(1u) - WaveGetLaneIndex() + i", "arange(64)"),
-        ("WavePrefixProduct(2.0) / (1u << WaveGetLaneIndex()) * i", "arange(64)"),
+        ("WavePrefixProduct(2.0) / exp2(WaveGetLaneIndex()) * i", "arange(64)"),
         ("fmod(-float(i), 4)", "-(arange(64) % 4)"),
     ],
 )

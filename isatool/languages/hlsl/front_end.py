@@ -35,7 +35,8 @@ _IDS = {
 _SEMANTIC = re.compile(rf"(\w+)\s*:\s*({'|'.join(_IDS)})\b", re.IGNORECASE)
 # shaderc declares the built-in variable again in each scope that calls one of these, which is invalid.
 _LANE_QUERIES = ("WaveGetLaneCount", "WaveGetLaneIndex")
-_CALLED_ONCE = "uint isatool_{0}() {{ return {0}(); }}\n#define {0} isatool_{0}\n#line 1\n"
+# The sum keeps shaderc from dropping the call where it is the argument of an intrinsic such as `exp2`.
+_CALLED_ONCE = "uint isatool_{0}() {{ return {0}(); }}\n#define {0}() (isatool_{0}() + 0u)\n#line 1\n"
 _HEADER_BYTES = 20
 _F_REM, _F_MOD = 140, 141
 _GROUP_ARITHMETIC = range(349, 365)
