@@ -30,8 +30,10 @@ MAX_FILE_BYTES = 256 << 20
 CHECKSUMS_FILE = "checksums.json"
 
 # `isatool report` may write the reports anew, and the issue is there to be edited.
-_UNCHECKED = ("report.html", "report.md", "rows.csv", "issue.md", CHECKSUMS_FILE)
-_BINARY = (".spv", ".npy", ".bin")
+_UNCHECKED = ("report.html", "report.md", "rows.csv", "issue.md", ".gitignore", CHECKSUMS_FILE)
+DATA_SUFFIXES = (".npy", ".bin")
+"""A file of data is never read whole here, so it may have any size."""
+_BINARY = (".spv", *DATA_SUFFIXES)
 _LINE_END = re.compile(rb"\r+\n")
 
 
@@ -55,8 +57,11 @@ class NewFolder:
 
 
 @contextmanager
-def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
-    """The folder becomes `out` if that is new or empty, and else `<name>-<time>` inside `out`."""
+def new_run_folder(name: str, out: Path | None, private: bool = False) -> Iterator[NewFolder]:
+    """The folder becomes `out` if that is new or empty, and else `<name>-<time>` inside `out`.
+
+    Only its owner can open a `private` one, and git ignores it.
+    """
     parent = out or DEFAULT_PARENT
     plain = re.sub(r"[^A-Za-z0-9_+-]+", "_", name)[:100]
     stem = f"{plain if plain.strip('_') else 'run'}-{datetime.now():%Y%m%d-%H%M%S}"
@@ -66,12 +71,16 @@ def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
     with _saving_in(parent), ExitStack() as stack:
         beside.mkdir(parents=True, exist_ok=True)
         draft = stack.enter_context(Scratch(beside)) / "run"
-        draft.mkdir()
+        draft.mkdir(0o700 if private else 0o777)
+        if private:
+            (draft / ".gitignore").write_text("*\n")
         folder = NewFolder(draft)
         yield folder
         if (draft / RUN_FILE).exists():
             seal(draft)
         if out is not None and not is_new and len(list(parent.iterdir())) == 1:
+            if private:
+                parent.chmod(0o700)
             folder.path = _move_contents(draft, parent)
         else:
             folder.path = next(
@@ -81,8 +90,9 @@ def new_run_folder(name: str, out: Path | None) -> Iterator[NewFolder]:
 
 def seal(folder: Path) -> None:
     """Writes the checksums of the files as they are now."""
-    files = {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
-    (folder / CHECKSUMS_FILE).write_bytes(checksums_file(files))
+    names = (str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
+    sums = {name: _checksum_of_file(name, folder / name) for name in names if name not in _UNCHECKED}
+    (folder / CHECKSUMS_FILE).write_bytes(_encoded(sums))
 
 
 def saved_checksums(folder: Path) -> dict[str, str] | None:
@@ -100,7 +110,7 @@ def saved_checksums(folder: Path) -> dict[str, str] | None:
 
 def require_unchanged(folder: Path) -> None:
     for name, checksum in (saved_checksums(folder) or {}).items():
-        if checksum_of(name, read_run_bytes(folder, name)) != checksum:
+        if _checksum_of_file(name, _run_file(folder, name)) != checksum:
             raise damaged(folder, f"{name} was cut short or changed after the run was saved")
 
 
@@ -130,6 +140,13 @@ def read_run_file(folder: Path, name: str) -> str:
 
 
 def read_run_bytes(folder: Path, name: str) -> bytes:
+    file = _run_file(folder, name)
+    _require_readable_size(file)
+    with _reading(file):
+        return file.read_bytes()
+
+
+def _run_file(folder: Path, name: str) -> Path:
     """A saved run is untrusted, so a name that leads out of its folder is refused."""
     if "\0" in name:
         raise InputError(f"{folder}: {name[:200]!r} cannot be the name of a file.")
@@ -138,12 +155,29 @@ def read_run_bytes(folder: Path, name: str) -> bytes:
         raise InputError(f"{folder}: {name} lies outside the run folder.")
     if not os.path.isfile(file):  # noqa: PTH113 (Path raises for a name that is too long)
         raise InputError(f"{folder}: the run's file {name} is missing.")
+    if PurePath(name).suffix.lower() not in DATA_SUFFIXES:
+        _require_readable_size(file)
+    return file
+
+
+def _require_readable_size(file: Path) -> None:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[None]:
     try:
-        return file.read_bytes()
+        yield
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _checksum_of_file(name: str, file: Path) -> str:
+    with _reading(file), file.open("rb") as opened:
+        if PurePath(name).suffix.lower() in _BINARY:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+        return checksum_of(name, opened.read())
 
 
 def checksum_of(name: str, content: bytes) -> str:
@@ -155,5 +189,8 @@ def checksum_of(name: str, content: bytes) -> str:
 
 def checksums_file(files: Mapping[str, bytes]) -> bytes:
     """The contents of checksums.json, for `files` keyed by their paths in the run folder."""
-    sums = {name: checksum_of(name, files[name]) for name in sorted(files) if name not in _UNCHECKED}
-    return msgspec.json.format(msgspec.json.encode(sums)) + b"\n"
+    return _encoded({name: checksum_of(name, files[name]) for name in files if name not in _UNCHECKED})
+
+
+def _encoded(sums: dict[str, str]) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(sums, order="sorted")) + b"\n"

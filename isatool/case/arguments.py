@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from isatool.base.errors import InputError
+from isatool.base.run_folder import DATA_SUFFIXES
 from isatool.base.spelling import suggestion
 from isatool.case.document import (
     AddressTable,
@@ -250,7 +251,7 @@ def _file_or_text(text: str, folder: Path, key: str) -> DataFile | str:
 
 
 def is_data_file(name: object) -> bool:
-    return isinstance(name, str) and name.lower().endswith((".npy", ".bin"))
+    return isinstance(name, str) and name.lower().endswith(DATA_SUFFIXES)
 
 
 def with_files_at(arguments: Table, place: Callable[[str], str]) -> Table:

@@ -166,6 +166,8 @@ def group_size_of(
     """
     launches = len(case.sides[name].launches)
     for other, side in sorted(case.sides.items(), key=lambda each: each[0] != name):
+        if other != name and case.independent:
+            break
         if len(side.launches) == launches and (
             size := fixed(other, index) or (side.launches[index].group_size if launches else None)
         ):

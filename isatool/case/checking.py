@@ -7,14 +7,24 @@ import numpy as np
 
 from isatool.base.errors import InputError
 from isatool.base.registry import api_title, language_of
+from isatool.case.binding import PLACE
 from isatool.case.contents import Contents, same_bits
-from isatool.case.model import Array, DataFile, Side
+from isatool.case.model import Array, Bytes, DataFile, DeviceAddress, Scalar, Side
 from isatool.case.storage import Values
 from isatool.case.tolerance import Mismatch, Rerun, Tolerance, measure_allowances, tolerance_of
 from isatool.results.finding import SideName
-from isatool.results.verification import Against, Check, Doubt, DoubtCause, Element, Status, Verification
+from isatool.results.verification import (
+    REFERENCES,
+    AcrossCases,
+    Against,
+    Check,
+    Doubt,
+    DoubtCause,
+    Element,
+    Status,
+    Verification,
+)
 
-_REFERENCES = {"left": "the left side", "numpy": "numpy", "recorded": "the recorded output"}
 # A square root or a logarithm of the default fill is NaN half of the time, and still says enough.
 _MOST_NANS = 0.6
 # A mask of infinities is a result too, so they may be far more.
@@ -56,7 +66,10 @@ def require_comparable(left: Side, right: Side) -> None:
 
 
 def verify(
-    outcomes: Mapping[SideName, SideResult], doubts: Sequence[Doubt] = (), rerun: Rerun | None = None
+    outcomes: Mapping[SideName, SideResult],
+    doubts: Sequence[Doubt] = (),
+    rerun: Rerun | None = None,
+    independent: bool = False,
 ) -> Verification:
     """`doubts` are those that the runs raised. With no `rerun`, nothing is allowed beyond the tolerance."""
     faults = [fault for side, outcome in outcomes.items() for fault in _faults(side, outcome)]
@@ -64,7 +77,7 @@ def verify(
     blamed_on_inputs = [fault for fault in faults if _may_be_due_to_inputs(fault, outcomes[fault.side].side)]
     faults = [fault for fault in faults if fault not in blamed_on_inputs]
     doubts = [*doubts, *map(_as_doubt, blamed_on_inputs)]
-    compared = list(_comparisons(outcomes, invalid))
+    compared = list(_comparisons(outcomes, invalid, independent))
     if rerun is not None:
         measure_allowances([mismatch for _, _, mismatch in compared], rerun)
     has_floats = any(outcome.has_floats for outcome in outcomes.values())
@@ -83,7 +96,73 @@ def verify(
     if not result.checks and not result.doubts:
         message = "The kernels changed no buffer, so there is nothing to check."
         result.doubts += [Doubt(side=side, cause="unchanged", message=message) for side in outcomes]
+    if independent and len(outcomes) == 2:
+        result.across = _across(outcomes["left"], outcomes["right"], result)
     return result
+
+
+def _have_same_arguments(left: SideResult, right: SideResult) -> bool:
+    """True if two cases pass the same values under the same names. A place is no name."""
+    ours, theirs = left.side.arguments, right.side.arguments
+    if (
+        ours.keys() != theirs.keys()
+        or left.inputs.keys() != right.inputs.keys()
+        or any(map(PLACE.fullmatch, ours))
+    ):
+        return False
+    for name, argument in ours.items():
+        other = theirs[name]
+        if isinstance(argument, Array) and isinstance(other, Array):
+            if (argument.type, argument.shape) != (other.type, other.shape):
+                return False
+            if name in left.inputs and not same_bits(left.inputs[name], right.inputs[name]).all():
+                return False
+        elif isinstance(argument, Array | Scalar | Bytes | DeviceAddress) and argument != other:
+            return False
+    return True
+
+
+def _across(left: SideResult, right: SideResult, verification: Verification) -> AcrossCases:
+    """Pairs the outputs by their values. Those of two cases may rightly differ, so that is no failure."""
+    agreed = {
+        each.output for each in verification.checks if each.against == "left" and each.status == "agrees"
+    }
+    doubted = {each.output for each in verification.doubts}
+    pairs = {name: name for name in left.outputs if name in agreed - doubted and name in right.outputs}
+    for name in (name for name in left.outputs if name not in pairs):
+        spare = (other for other in right.outputs if other not in pairs.values())
+        if partner := next((other for other in spare if _is_same_result(left, name, right, other)), None):
+            pairs[name] = partner
+    equal = 0 < len(pairs) == len(left.outputs) == len(right.outputs) and not verification.failures
+    listed = ", ".join(f"the left's {ours} and the right's {theirs}" for ours, theirs in pairs.items())
+    message = "The sides are two cases, each with its own inputs and checks. "
+    if equal:
+        message += f"They give the same results ({listed}), so they do equal work."
+    elif pairs:
+        message += f"Some results are the same ({listed}), but equal work is not known."
+    else:
+        message += "No result of one was shown to be a result of the other, so equal work is not known."
+    return AcrossCases(same_results=pairs, equal_work=equal or None, message=message)
+
+
+def _is_same_result(left: SideResult, name: str, right: SideResult, other: str) -> bool:
+    """Compares the elements that either side wrote. Too few, or too uniform, could be alike by chance."""
+    ours, theirs = left.outputs[name].reshape(-1), right.outputs[other].reshape(-1)
+    if ours.size != theirs.size:
+        return False
+    written = _written(left, name) | _written(right, other)
+    ours, theirs = ours[written], theirs[written]
+    if ours.size < _FEWEST_ALIKE or _why_trivial(name, ours, None):
+        return False
+    arrays = left.side.arrays[name], right.side.arrays[other]
+    tolerance = max((tolerance_of(array, ours) for array in arrays), key=lambda each: each[:2])
+    return not Mismatch(name, theirs, ours, tolerance, {}).positions.size
+
+
+def _written(outcome: SideResult, name: str) -> Values:
+    values = outcome.outputs[name]
+    kept = same_bits(values, outcome.inputs[name]) if name in outcome.inputs else np.zeros(values.shape, bool)
+    return ~kept.reshape(-1)
 
 
 def _may_be_due_to_inputs(fault: Check, side: Side) -> bool:
@@ -97,7 +176,7 @@ def _as_doubt(fault: Check) -> Doubt:
 
 
 def _comparisons(
-    outcomes: Mapping[SideName, SideResult], invalid: set[tuple[SideName, str]]
+    outcomes: Mapping[SideName, SideResult], invalid: set[tuple[SideName, str]], independent: bool
 ) -> Iterator[tuple[SideName, Against, Mismatch]]:
     # The sides usually share their expected arrays, and a tolerance takes a pass over every element.
     tolerances: dict[tuple[Array, int], Tolerance] = {}
@@ -112,7 +191,11 @@ def _comparisons(
     if len(outcomes) < 2:
         return
     left, right = outcomes["left"], outcomes["right"]
-    for name in left.outputs | right.outputs:
+    names = [*(left.outputs | right.outputs)]
+    if independent:
+        unchecked = [name for name in names if name not in left.expected or name not in right.expected]
+        names = unchecked if unchecked and _have_same_arguments(left, right) else []
+    for name in names:
         ours, theirs = left.after(name), right.after(name)
         if ours is None or theirs is None or ours.size != theirs.size:
             continue
@@ -233,7 +316,7 @@ def _check(
     side: SideName, against: Against, mismatch: Mismatch, outcomes: Mapping[SideName, SideResult]
 ) -> Check:
     name, values, (rtol, atol, _) = mismatch.name, mismatch.values, mismatch.tolerance
-    other = _REFERENCES[against]
+    other = REFERENCES[against]
     failing, first = mismatch.positions.size, None
     message = f"{name} on the {side} side agrees with {other}."
     if failing:

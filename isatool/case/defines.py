@@ -18,7 +18,8 @@ _GUARD = re.compile(r"\A\s*#\s*ifndef\s+(\w+)\s+#\s*define\s+\1[ \t]*(?:1[ \t]*)
 def avoid_redefinitions(case: Case) -> Case:
     """On a redefinition, OpenCL C would warn and keep the source's value, and GLSL would not compile."""
     defines = dict(case.overrides.defines)
-    for name in [name for name in defines if name.isidentifier() and name not in case.parameters]:
+    parameters = {name for side in case.sides.values() for name in side.parameters}
+    for name in [name for name in defines if name.isidentifier() and name not in parameters]:
         owners = [
             key
             for key, side in case.sides.items()

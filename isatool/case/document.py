@@ -106,6 +106,11 @@ class SideTable(_Table, kw_only=True):
     parameters: dict[str, Expression] = field(default_factory=dict)
     launch: Table | list[Table] = field(default_factory=dict)
     arguments: Table = field(default_factory=dict)
+    cpu_parameters: dict[str, Expression] = field(default_factory=dict)
+    flops: Expression | None = None
+    bytes: Expression | None = None
+    seed: int = 0
+    recording: Table | None = None
 
     def __post_init__(self) -> None:
         folders, self.cl_options = without_include_dirs(self.cl_options)
@@ -119,6 +124,7 @@ class Document(_Table, kw_only=True):
     flops: Expression | None = None
     bytes: Expression | None = None
     seed: int = 0
+    independent: bool = False
     recording: Table | None = None
     parameters: dict[str, Expression] = field(default_factory=dict)
     cpu_parameters: dict[str, Expression] = field(default_factory=dict)

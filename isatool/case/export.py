@@ -14,7 +14,7 @@ from isatool.case.document import Document, Expression, SideTable, Table, read_t
 from isatool.case.files import builds_of, data_files_of
 from isatool.case.layout import SourceTree
 from isatool.case.model import Case
-from isatool.case.side import launch_tables
+from isatool.case.side import as_seen_by, launch_tables
 from isatool.case.value_types import Feature
 from isatool.results.finding import SideName
 
@@ -27,7 +27,7 @@ def export_case(
     `toolchains` and `target` replace the case's own. No name of a folder above the sources is kept.
     """
     tree = _CaseTree(case)
-    tree.write(folder)
+    tree.write(folder, link_data=case.holds_recorded_data)
     for cause in dict.fromkeys(tree.unsaved):
         progress().say(f"{cause}, so the saved case may not compile on another machine.")
     document, overrides = case.document, case.overrides
@@ -61,8 +61,11 @@ def _side(
     name: SideName, document: Document, given: BuildOptions, tree: "_CaseTree", listed: int
 ) -> SideTable:
     overrides = given.for_side(name)
-    own_parameters = [key for key in document.parameters if f"{name}:{key}" in given.defines]
     own = read_table(getattr(document, name), SideTable, name)
+    document = as_seen_by(name, own, document)
+    own_parameters = [
+        key for key in document.parameters if document.independent or f"{name}:{key}" in given.defines
+    ]
     launches = [launch for _, launch in launch_tables(name, own, document)]
     entry = overrides.entry if len(launches) <= 1 else None
     for index, launch in enumerate(launches):
@@ -83,8 +86,10 @@ def _side(
         robust=overrides.robust or own.robust,
         features=[each for each in get_args(Feature) if each in (*own.features, *overrides.features)],
         cl_options=f"{own.cl_options} {overrides.cl_options}".strip(),
-        parameters=_without(own.parameters, overrides.defines)
+        # Each parameter may use those above it, so one that is declared here keeps its place.
+        parameters=_without(own.parameters, overrides.defines.keys() - own_parameters)
         | {key: value for key, value in overrides.defines.items() if key in own_parameters},
+        cpu_parameters=_without(own.cpu_parameters, overrides.defines),
         launch=msgspec.to_builtins(launches) or {},
         arguments=tree.with_files_moved(own.arguments),
     )

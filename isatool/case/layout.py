@@ -27,7 +27,8 @@ class SourceTree:
         includes = [each for build in builds for each in includes_of(*build)]
         sources = [source for source, _ in builds]
         self._texts = [file for file in (*sources, *files_in(includes)) if not is_binary(file)]
-        self._files = list(dict.fromkeys([*sources, *self._texts, *data]))
+        self._data = list(data)
+        self._files = list(dict.fromkeys([*sources, *self._texts, *self._data]))
         self._trees = [{folder} for folder in dict.fromkeys(file.parent for file in self._files)]
         """The folders of each set keep their places relative to one another."""
         self._targets: dict[tuple[Path, str], str | Path] = {}
@@ -49,12 +50,15 @@ class SourceTree:
         names_copies = any(isinstance(target, Path) for target in self._targets.values())
         return [*filter(None, places), *[SOURCES] * names_copies]
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, link_data: bool = False) -> None:
+        """`link_data` is for data files that nobody edits."""
         for file in self._files:
             copy = folder / self.place(file)
             copy.parent.mkdir(parents=True, exist_ok=True)
             if file in self._texts:
                 copy.write_bytes(self._content(file))
+            elif link_data and file in self._data:
+                link_or_copy(file, copy)
             else:
                 shutil.copyfile(file, copy)
 
@@ -134,6 +138,15 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+
+
+def link_or_copy(file: Path, copy: Path) -> None:
+    """A hard link takes no room, but not every file system has one, and none leads to another."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        copy.hardlink_to(file)
+    except OSError:
+        shutil.copyfile(file, copy)
 
 
 def _target(use: Include) -> str | Path | None:

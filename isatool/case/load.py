@@ -13,7 +13,7 @@ from isatool.case.bundled import bundled_cases
 from isatool.case.confine import require_confined
 from isatool.case.document import Document, read_document
 from isatool.case.model import Case, Side
-from isatool.case.side import read_parameters, read_side, require_declared
+from isatool.case.side import read_parameters, read_side
 from isatool.results.finding import SIDES, SideName
 
 
@@ -96,14 +96,21 @@ def _resolve(document: Document, path: Path, overrides: BuildOptions, confined: 
     for name in overrides.defines:
         if (side := name.partition(":")[0]) in SIDES and ":" in name and getattr(document, side) is None:
             raise InputError(f"-D {name}: there is no {side} side.")
-    require_declared(document.cpu_parameters, document, "cpu_parameters")
     changes = {**(document.cpu_parameters if on_cpu else {}), **overrides.defines}
     parameters = read_parameters(document.parameters, changes)
     left, right = (
         None if table is None else read_side(name, table, document, path.parent, overrides, on_cpu)
         for name, table in (("left", document.left), ("right", document.right))
     )
-    has_cpu_variant = document.cpu_parameters and not on_cpu
+    if document.independent:
+        sides = [(name, side) for name, side in zip(SIDES, (left, right), strict=True) if side]
+        parameters = {
+            f"{name}:{key}": value for name, side in sides for key, value in side.parameters.items()
+        }
+    tables = filter(None, (document.left, document.right))
+    has_cpu_variant = (
+        document.cpu_parameters or any("cpu_parameters" in each for each in tables)
+    ) and not on_cpu
     return Case(
         name=path.stem,
         path=path,

@@ -201,6 +201,7 @@ class Case(Struct, kw_only=True, frozen=True):
     description: str
     target: str | None
     parameters: dict[str, Number]
+    """Those of independent sides are named as `-D` takes them: `left:N`."""
     left: Side | None
     right: Side | None
     document: "Document"
@@ -215,6 +216,11 @@ class Case(Struct, kw_only=True, frozen=True):
     def sides(self) -> dict[SideName, Side]:
         both: dict[SideName, Side | None] = {"left": self.left, "right": self.right}
         return {name: side for name, side in both.items() if side is not None}
+
+    @property
+    def independent(self) -> bool:
+        """True if the sides are two cases, so that equal names in them mean nothing."""
+        return self.document.independent
 
     @property
     def recording(self) -> RecordedFrom | None:

@@ -27,6 +27,7 @@ from isatool.case.model import Argument, Choice, ExpressionFill, Launch, Number,
 
 _MOST_LAUNCHES = 64
 _MOST_ARGUMENTS = 128
+_OWN_IF_INDEPENDENT = ("cpu_parameters", "flops", "bytes", "seed", "recording")
 _BITS = re.compile(r"0x[0-9A-Fa-f]+")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -48,10 +49,25 @@ def require_declared(changes: Mapping[str, Expression], document: Document, key:
         raise InputError(f"{key}: {name!r} is not in [parameters]. {suggestion(name, document.parameters)}")
 
 
+def as_seen_by(name: str, own: SideTable, document: Document) -> Document:
+    """Returns the document with an independent side's own keys at its top level."""
+    if not document.independent:
+        for key in (key for key in _OWN_IF_INDEPENDENT if getattr(own, key)):
+            raise InputError(f"{name}.{key}: it goes at the top level, unless independent = true.")
+        return document
+    for key in (
+        key for key in (*_OWN_IF_INDEPENDENT, "parameters", "launch", "arguments") if getattr(document, key)
+    ):
+        raise InputError(f"{key}: independent sides share nothing. Move it into [left] and [right].")
+    return replace(document, **{key: getattr(own, key) for key in (*_OWN_IF_INDEPENDENT, "parameters")})
+
+
 def read_side(
     name: str, table: Table, document: Document, folder: Path, overrides: BuildOptions, on_cpu: bool
 ) -> Side:
     own, overrides = read_table(table, SideTable, name), overrides.for_side(name)
+    document = as_seen_by(name, own, document)
+    require_declared(document.cpu_parameters, document, "cpu_parameters")
     require_declared(own.parameters, document, f"{name}.parameters")
     changes = {**own.parameters, **(document.cpu_parameters if on_cpu else {}), **overrides.defines}
     parameters = read_parameters(document.parameters, changes)

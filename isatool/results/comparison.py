@@ -1,10 +1,11 @@
 """What `compare` saves as run.json."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from isatool.results.diff import Diff
 from isatool.results.encoding import Result
-from isatool.results.execution import Execution
+from isatool.results.execution import Execution, RecordedFrom
 from isatool.results.finding import SideName
 from isatool.results.listing import Build
 from isatool.results.program import Width
@@ -56,6 +57,7 @@ class ComparedSide(Struct, kw_only=True):
     other_widths: list[Width]
     warnings: str
     """The compiler's warnings."""
+    recording: RecordedFrom | None = None
 
 
 class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
@@ -73,6 +75,10 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
     execution: Execution | None
     """The devices, the check of each output, and what makes the comparison unfair."""
     host: Host
+    independent: bool = False
+    """True if the sides are two cases, each with its own arguments."""
+    holds_recorded_data: bool = False
+    """True if the folder has a program's own data. Its pages and `bug` then show no value from that."""
     reproduction: Reproduction | None = None
     """It is set when the input was a saved run or an archive."""
     folder: str | None = None
@@ -87,6 +93,20 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
         if gap and timing and timing.ratio is not None and timing.matches_listing:
             low, high = gap.ratio[0] / _MODEL_SLACK, gap.ratio[1] * _MODEL_SLACK
             self.estimate_contradicted = not low <= timing.ratio <= high
+
+    @property
+    def may_differ_in_work(self) -> bool:
+        """True for two cases whose results were not shown to be the same."""
+        across = self.execution and self.execution.verification and self.execution.verification.across
+        return self.independent and not (across and across.equal_work)
+
+    def without_recorded_values(self) -> "Comparison":
+        execution = self.execution
+        if not (self.holds_recorded_data and execution and execution.verification):
+            return self
+        return replace(
+            self, execution=replace(execution, verification=execution.verification.without_values())
+        )
 
     def raise_if_failed(self) -> None:
         """Raises CheckFailed if the results differ, and EnvironmentFailure if a driver crashed or hung."""

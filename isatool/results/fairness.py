@@ -19,6 +19,8 @@ _FAST_MATH = RELAXED_MATH | {
 }
 _NO_OPTIMISATION = {"-cl-opt-disable", "-G", "--device-debug"}
 
+UNKNOWN_WORK = "The sides are two cases that are not known to do equal work, so neither need be the better."
+
 Setting = tuple[str, object, object]
 """A setting's name, and its value on the left and on the right."""
 

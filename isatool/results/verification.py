@@ -3,12 +3,14 @@
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from isatool.results.finding import SideName
 
 Status = Literal["agrees", "differs", "unwritten", "unchanged", "not-finite", "out-of-bounds"]
 Against = Literal["left", "numpy", "recorded"]
 """`numpy` is an `expect` that is an expression, and `recorded` one that is a file."""
+REFERENCES = {"left": "the left side", "numpy": "numpy", "recorded": "the recorded output"}
 DoubtCause = Literal[
     "unsupported",
     "subgroup-size",
@@ -61,9 +63,21 @@ class Doubt(Struct, kw_only=True):
     message: str
 
 
+class AcrossCases(Struct, kw_only=True):
+    """What two independent sides were shown to have in common."""
+
+    same_results: dict[str, str]
+    """Maps an output of the left side to one of the right that came out the same."""
+    equal_work: bool | None
+    """True if every output has such a partner. None is "not known"."""
+    message: str
+
+
 class Verification(Struct, kw_only=True):
     checks: list[Check]
     doubts: list[Doubt] = field(default_factory=list)
+    across: AcrossCases | None = None
+    """It is set where the sides are two cases, each of which is checked against its own `expect`."""
 
     @property
     def failures(self) -> list[Check]:
@@ -90,3 +104,36 @@ class Verification(Struct, kw_only=True):
             checks=[check for check in self.checks if check.side == side or check.against == "left"],
             doubts=[doubt for doubt in self.doubts if doubt.side == side],
         )
+
+    def without_values(self) -> "Verification":
+        """Leaves out each element, index and error, since they can tell what the buffers held."""
+        checks = [
+            replace(each, first=None, max_error=None, atol=None, message=_without_values(each))
+            for each in self.checks
+        ]
+        doubts = [
+            replace(each, message=_DOUBTS[each.cause].format(side=each.side, output=each.output))
+            if each.cause in _DOUBTS
+            else each
+            for each in self.doubts
+        ]
+        return replace(self, checks=checks, doubts=doubts)
+
+
+# These replace the messages that quote a value, or an index that may have been read from a buffer.
+_DOUBTS = {
+    "constant": "What the {side} side wrote to {output} is all one value, or nearly, which proves nothing.",
+    "out-of-bounds": "The {side} side goes outside an array, so its result may depend on the device.",
+}
+
+
+def _without_values(check: Check) -> str:
+    if check.status == "differs":
+        return (
+            f"{check.failing:,} of the {check.elements:,} elements of {check.output} on the {check.side} "
+            f"side differ from {REFERENCES[check.against or 'left']}. The values may be private, so only the "
+            "run's own run.json has them."
+        )
+    if check.status == "out-of-bounds":
+        return f"The {check.side} side goes outside {check.output}. Check its bounds, and that array's size."
+    return check.message

@@ -10,10 +10,13 @@ from isatool.engine.devices.discovery import devices_in
 from isatool.engine.run import allocation
 from isatool.engine.run.bench import open_bench
 from isatool.languages.spirv.front_end import to_spirv
+from isatool.measure.plan import Plan
 from isatool.toolchain import components
 from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
 from tests.engine import descriptor_arrays
+from tests.engine.recorded import address_case, shader_case
+from tests.engine.running import execute
 
 pytestmark = pytest.mark.slow
 
@@ -51,6 +54,11 @@ def test_the_validation_layer_is_listening(driver_output):
         worker.close()
     assert "bufferDeviceAddress" in "".join(driver_output)
     driver_output.clear()
+
+
+@pytest.mark.parametrize("case_in", [shader_case, address_case])
+def test_views_addresses_and_unbound_descriptors_are_valid(tmp_path, case_in):
+    assert passes(execute(load_case(case_in(tmp_path)), device="cpu", plan=Plan(max_seconds=0.02)))
 
 
 def test_sets_uniform_blocks_constants_local_memory_and_includes(run, tmp_path):

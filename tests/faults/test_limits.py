@@ -42,7 +42,7 @@ PAST_A_LIMIT = {
         {"c.toml": 'format = 1\n[left]\nsource = "k.cl"\n' + "[[launch]]\nitems = 1\n" * 65},
         "64 launches",
     ),
-    "buffer": ("time c.toml", {"c.toml": CASE % (1, ARRAY % (2**29 + 1))}, "536,870,912"),
+    "buffer": ("time c.toml", {"c.toml": CASE % (1, ARRAY % (2**31 + 1))}, "2,147,483,648"),
     "dimensions": ("time c.toml", {"c.toml": CASE % (1, ARRAY % ([1] * 9))}, "1 to 8"),
     "expression": ("time c.toml", {"c.toml": CASE % (f'"{"1" * 2001}"', "")}, "2000 characters"),
     "nesting": ("time c.toml", {"c.toml": CASE % (f'"{"-" * 52}1"', "")}, "50 deep"),

@@ -87,6 +87,26 @@ def test_a_launch_that_cannot_run_is_refused(tmp_path, right, wrong, cause):
         timed(tmp_path, case=CASE.replace(right, wrong))
 
 
+def test_views_addresses_a_struct_and_bfloat16(tmp_path):
+    kernel = """
+        #include <cuda_bf16.h>
+        struct P { char shift; float scale; };
+        __global__ void k(const __nv_bfloat16 **table, float *y, P p, int unused) {
+          y[threadIdx.x] += float(table[1][threadIdx.x]) * p.scale + p.shift;
+        }"""
+    case = """
+        format = 2
+        left.source = "k.cu"
+        launch = { groups = 1, group_size = 64 }
+        [arguments]
+        memory = { type = "float32", shape = 256 }
+        x = { type = "bfloat16", shape = 66 }
+        table = { type = "uint64", shape = 2, fill = 0, addresses = { 8 = { address = "x", offset = 4 } } }
+        y = { view = "memory", offset = 12, type = "float32", shape = 64, expect = "y + 2 * x[2:] + 3" }
+        p.fields = [{ type = "int8", value = 3 }, { type = "float32", value = 2 }]"""
+    assert timed(tmp_path, kernel, case).verified is True
+
+
 def test_a_wild_pointer_is_an_error_and_no_verdict(tmp_path):
     result = timed(tmp_path, KERNEL.replace("y[i] =", "*(y + (1ll << 40)) ="))
     assert (result.verified, "ILLEGAL_ADDRESS" in result.error) == (None, True)

@@ -108,6 +108,17 @@ def test_reflection_gives_names_types_and_dynamic_shared_memory():
     assert (interface.local_memory_bytes >= 40, interface.workgroup_size) == (True, None)
 
 
+def test_reflection_knows_bfloat16_and_unused_scalars():
+    text = """#include <cuda_bf16.h>
+        __global__ void k(__nv_bfloat162 *y, __nv_bfloat16 a, int spare) { y[0].x = a; }"""
+    parameters = interface_of(variant(text), 60).parameters
+    assert [(each.dtype, each.lanes, each.used) for each in parameters] == [
+        ("bfloat16", 2, True),
+        ("bfloat16", 1, True),
+        ("int32", 1, False),
+    ]
+
+
 def test_a_template_s_instance_and_a_namespace_are_named_as_in_cpp():
     text = """namespace ns {
       template <class T, int N> __global__ void scale(T *values, T by) { values[N] *= by; }

@@ -20,6 +20,9 @@ def bug(
         SideChoice | None, option("--side", "Report against this side's compiler, whichever the run blames.")
     ] = None,
     out: Annotated[Path | None, option("--out DIR", "Where to write. The default is inside the run.")] = None,
+    with_data: Annotated[
+        bool, option("--with-data", "Attach a recorded case's buffers, which may be private.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Write a bug report and an archive that reproduces it.
@@ -28,7 +31,7 @@ def bug(
     """
     from isatool.workflows.bug.run import bug as write_bug
 
-    result = write_bug(run, side=side.value if side else None, out=out)
+    result = write_bug(run, side=side.value if side else None, out=out, with_data=with_data)
     if json:
         show_json(result)
     else:

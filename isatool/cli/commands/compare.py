@@ -14,7 +14,9 @@ def compare(
     case: Annotated[
         str, options.case(f"A case file, a bundled case such as matmul, a source ({SOURCES}) or a saved run.")
     ],
-    right_source: Annotated[str | None, typer.Argument(help="A second source to compare with.")] = None,
+    right_source: Annotated[
+        str | None, typer.Argument(help="A second source, or one-sided case, to compare with.")
+    ] = None,
     device: options.Device = None,
     target: options.Target = None,
     left: Annotated[str | None, option("--left TOOLCHAIN", "The left side's compiler, like igc-1.0.")] = None,

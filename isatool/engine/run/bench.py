@@ -107,7 +107,7 @@ class Bench:
             raise InputError(
                 f"{self.case.path.name} has no [launch], so it cannot be run. Add one, or use --no-run."
             )
-        if self.case.left and self.case.right:
+        if self.case.left and self.case.right and not self.case.independent:
             require_comparable(self.case.left, self.case.right)
         require_host_memory(self._host_bytes(), "Running the case, with every copy of its buffers,")
         building = self._threads.submit(self.build)
@@ -128,7 +128,10 @@ class Bench:
         with suppress(EnvironmentFailure) if failed else nullcontext():
             if self.outcomes or not failed:
                 self.verification = verify(
-                    self.outcomes, raised, lambda name, *how: runs[name].perturbed(*how)
+                    self.outcomes,
+                    raised,
+                    lambda name, *how: runs[name].perturbed(*how),
+                    self.case.independent,
                 )
         _finish(running)
         assert self.verification is not None
@@ -163,10 +166,14 @@ class Bench:
         return timing
 
     def _bind(self, runners: Mapping[SideName, Runner]) -> None:
-        if all(runner.interfaces for runner in self.runners.values()):
-            require_known_mappings([(runner.side, runner.interfaces) for runner in self.runners.values()])
+        sides = [(runner.side, runner.interfaces) for runner in self.runners.values()]
+        for sharing in [[side] for side in sides] if self.case.independent else [sides]:
+            if all(interfaces for _, interfaces in sharing):
+                require_known_mappings(sharing)
         for name, runner in runners.items():
             runner.bind(partial(group_size_of, self.case, name, fixed=self._fixed_group_size))
+        if self.case.independent:
+            return
         # Only a shader can declare this. Sides that agree treat an array alike, so it holds for both.
         write_only = {name for runner in runners.values() for name in runner.write_only}
         for runner in runners.values():

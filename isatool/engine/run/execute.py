@@ -14,7 +14,7 @@ from isatool.engine.run.checked_run import uses_subgroups
 from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan
 from isatool.results.execution import Execution, recording_notes
-from isatool.results.fairness import Setting, build_settings, differing
+from isatool.results.fairness import UNKNOWN_WORK, Setting, build_settings, differing
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -56,7 +56,7 @@ def measure(
                 continue
             result = measurement.execution
             if len(bench.outcomes) == 2:
-                result.unfair = differing(_settings(bench.runners["left"], bench.runners["right"]))
+                result.unfair = _unfair(bench)
             result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
             wanted = subject in bench.outcomes and not bench.placement.on_cpu if subject else bench.outcomes
             # This comes last, so that nothing can fail once there are times.
@@ -151,13 +151,28 @@ def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
             yield f"{buffer} is {declared} in the case, but {element} in the {name} kernel."
 
 
-def _settings(left: Runner, right: Runner) -> Iterator[Setting]:
-    """Yields what could differ between the sides besides the compiler, and so make their times unfair."""
+def _unfair(bench: Bench) -> list[str]:
+    """Says what differs between the sides besides the compiler, and so makes their times unfair."""
+    left, right = bench.runners["left"], bench.runners["right"]
+    shared = [] if bench.case.independent else _shared_settings(left, right)
+    unfair = differing(
+        [*_launch_settings(left, right), *shared, *_build_settings(left, right, bench.case.independent)]
+    )
+    across = bench.verification and bench.verification.across
+    return (
+        [UNKNOWN_WORK, *unfair] if bench.case.independent and not (across and across.equal_work) else unfair
+    )
+
+
+def _launch_settings(left: Runner, right: Runner) -> Iterator[Setting]:
     yield "Launches", len(left.dispatches), len(right.dispatches)
     if len(left.dispatches) == len(right.dispatches):
         for ours, theirs in zip(left.dispatches, right.dispatches, strict=True):
             yield "Workgroup size", _group_size(ours), _group_size(theirs)
             yield "Work-items", _by(ours.items), _by(theirs.items)
+
+
+def _shared_settings(left: Runner, right: Runner) -> Iterator[Setting]:
     for name, value in left.side.parameters.items():
         yield f"The parameter {name}", value, right.side.parameters[name]
     for name, array in left.side.arrays.items():
@@ -166,20 +181,27 @@ def _settings(left: Runner, right: Runner) -> Iterator[Setting]:
             yield f"The type of {name}", array.type, other.type
             yield f"The memory of {name}", _kind(array), _kind(other)
             yield f"The fill of {name}", "one", "one" if array.fill == other.fill else "another"
+
+
+def _build_settings(left: Runner, right: Runner, independent: bool) -> Iterator[Setting]:
     yield from build_settings((left.side.api, left.side.options), (right.side.api, right.side.options))
-    of_right = _run_settings(right)
-    yield from ((what, value, of_right[what]) for what, value in _run_settings(left).items())
+    of_right = _run_settings(right, independent)
+    yield from ((what, value, of_right[what]) for what, value in _run_settings(left, independent).items())
 
 
 def _kind(array: Array) -> str:
     return "a buffer" if array.image is None else "an image"
 
 
-def _run_settings(runner: Runner) -> dict[str, str]:
+def _run_settings(runner: Runner, independent: bool) -> dict[str, str]:
+    """The names of independent sides mean nothing to each other, so their sizes are compared."""
+    restored = ", ".join(sorted(runner.restored))
+    if independent and restored:
+        restored = f"{sum(runner.side.arrays[name].nbytes for name in runner.restored):,} bytes"
     return {
         "Required subgroup size": str(runner.simd or "none"),
         "Memory": "the host's" if runner.off_device else "the device's",
-        "Restored before each run": ", ".join(sorted(runner.restored)) or "nothing",
+        "Restored before each run": restored or "nothing",
     }
 
 

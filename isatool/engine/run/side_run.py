@@ -179,6 +179,8 @@ def _summary(measurement: "CaseMeasurement", case: Case, side: SideName) -> Side
     verification = execution.verification
     if verification is None or (measurement.failure and execution.verified is None):
         return run
+    if case.holds_recorded_data:
+        verification = verification.without_values()
     device = " and ".join(dict.fromkeys(each.name for each in execution.devices.values()))
     smaller = [
         f"{key} = {value}" for key, value in execution.parameters.items() if value != case.parameters[key]

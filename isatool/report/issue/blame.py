@@ -32,7 +32,7 @@ def blame(run: Comparison, asked: SideName | None) -> Blame:
     if failed_checks(run):
         wrong = _wrong_side(run)
         return Blame("wrong-results", asked or wrong, proven=wrong is not None and asked in (None, wrong))
-    slower = slower_side(run)
+    slower = None if run.may_differ_in_work else slower_side(run)
     side = asked or slower
     if side is None:
         return Blame("none", None, proven=False)

@@ -59,6 +59,8 @@ class Attachment(NamedTuple):
     pci_id: int | None
     confined: bool
     """True if `compare` accepts the archive as an untrusted case."""
+    generated_inputs: bool = False
+    """True if the run was made on a program's own data, which the archive does not have."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,12 @@ def steps(run: Comparison, attachment: Attachment, first: SideName) -> list[str]
         if own.offline:
             lines += ["# The listing, with no GPU:", own.offline]
         blocks.append(fenced("\n".join(lines), "sh"))
+    if attachment.generated_inputs:
+        blocks.append(
+            "The run was made on data recorded from a program, which is not attached. The archive has "
+            "generated inputs and no expected output. Its listings are the same, but its results and times "
+            "may differ."
+        )
     return [*blocks, *_with_isatool(run, attachment)]
 
 

@@ -16,7 +16,7 @@ from isatool.results.device import PROOF_NAMES
 from isatool.results.execution import Execution
 from isatool.results.finding import SIDES
 from isatool.results.timing import SideTiming, Timing
-from isatool.results.verification import Verification
+from isatool.results.verification import Check, Verification
 
 
 def paint_execution(result: Execution) -> RenderableType:
@@ -58,8 +58,11 @@ def paint_verification(verification: Verification) -> RenderableType:
         )
     ]
     label = ("Verified: ", "bold green") if verification.passed else ("Checked: ", "bold")
-    for output in dict.fromkeys(check.output for check in sound):
-        checks = [check for check in sound if check.output == output]
+    # Two cases may give one name to unrelated outputs.
+    groups: dict[tuple[str, str], list[Check]] = {}
+    for check in sound:
+        groups.setdefault((check.output, check.side if verification.across else ""), []).append(check)
+    for (output, _), checks in groups.items():
         sides = {check.side for check in checks}
         references = sorted({REFERENCES[check.against] for check in checks if check.against})
         who = (
@@ -73,6 +76,8 @@ def paint_verification(verification: Verification) -> RenderableType:
             extent += f"; {allowed:,} of them only by allowing for built-in functions and rounding"
         sentence = f"on the output {printable(output)}, {who} with {' and '.join(references)} ({extent})."
         lines.append(Text.assemble(label, sentence))
+    if verification.across:
+        lines.append(Text(printable(verification.across.message)))
     return Group(*lines)
 
 

@@ -15,13 +15,14 @@ from isatool.report.view.statements import statements_of
 from isatool.report.view.verification import doubt_messages
 from isatool.report.view.wording import UNFAIR
 from isatool.results.comparison import Comparison
-from isatool.results.execution import Execution
-from isatool.results.fairness import build_settings, differing
+from isatool.results.execution import Execution, recording_notes
+from isatool.results.fairness import UNKNOWN_WORK, build_settings, differing
 from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Build
 
 
-def view_of_run(run: Comparison, folder: Path) -> View:
+def view_of_run(run: Comparison, folder: Path, with_data: bool = False) -> View:
+    run = run if with_data else run.without_recorded_values()
     titles = side_titles(*(run.sides[name].build for name in SIDES))
     settings = {name: settings_of(run.sides[name].build) for name in SIDES}
     shared = [setting for setting in settings["left"] if setting in settings["right"]]
@@ -50,7 +51,7 @@ def view_of_run(run: Comparison, folder: Path) -> View:
         notes=[
             *unfair_notes(run),
             *(gpu_timing.warnings if gpu_timing else []),
-            *(execution_notes(run.execution) if run.execution else []),
+            *(execution_notes(run.execution) if run.execution else _origins(run)),
             *(note for name in SIDES for note in warning_notes(titles[name], run.sides[name].warnings)),
             *caveats(side.build.source for side in run.sides.values()),
             *unparsed_notes(sides),
@@ -67,7 +68,14 @@ def unfair_notes(run: Comparison) -> list[str]:
     """A difference in build settings is unfair whether or not the kernels ran."""
     left, right = (run.sides[name].build for name in SIDES)
     built = differing(build_settings((left.api, left), (right.api, right)))
+    built = [UNKNOWN_WORK, *built] if run.may_differ_in_work else built
     return [f"{UNFAIR}{each}" for each in (run.execution and run.execution.unfair) or built]
+
+
+def _origins(run: Comparison) -> list[str]:
+    return [
+        *recording_notes({name: side.recording for name, side in run.sides.items() if side.recording}, {})
+    ]
 
 
 def execution_notes(execution: Execution) -> list[str]:

@@ -35,16 +35,18 @@ def verification_statement(
         details = (first_of_each[status] for status in dict.fromkeys(check.status for check in failures))
         claim = f"{FAULTS[failures[0].status].claim}, so there is no verdict on speed."
         return Statement(claim, "measured", "bad", " ".join(details))
+    across = [verification.across.message] if verification.across else []
     if not verification.passed:
         reasons = doubt_messages(verification) or [str(verification.reason)]
         return Statement(
-            "Not verified.", detail=" ".join([*reasons, *_matches_with_expect(verification, titles)])
+            "Not verified.", detail=" ".join([*reasons, *_matches_with_expect(verification, titles), *across])
         )
     used = {check.against for check in verification.checks}
     references = [name for key, name in REFERENCES.items() if key in used]
-    return Statement(
-        f"The results agree with {' and with '.join(references)}, on {device}.", "measured", "good"
-    )
+    claim = f"The results agree with {' and with '.join(references)}"
+    if across and "left" not in used:
+        claim = "Each side agrees with its own expected output"
+    return Statement(f"{claim}, on {device}.", "measured", "good", "".join(across))
 
 
 def doubt_messages(verification: Verification) -> list[str]:

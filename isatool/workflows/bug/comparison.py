@@ -5,6 +5,7 @@ from pathlib import Path
 
 from isatool.base.archive import scratch_folder
 from isatool.base.errors import InputError
+from isatool.case.arguments import is_data_file
 from isatool.case.layout import SOURCES, write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case
@@ -24,13 +25,22 @@ from isatool.workflows.bug.shareable import shareable
 from isatool.workflows.compare.saved import offline_family, offline_toolchain
 from isatool.workflows.report import render
 
+_WITH_DATA = "The archive holds the recorded program's own data. Check that it may become public."
+_WITHOUT_DATA = (
+    "The recorded buffers are left out. The archive has random floats and zeros in their place, and no "
+    "`expect`, so it cannot show a wrong result. It keeps the kernels and their scalars. --with-data "
+    "attaches the buffers."
+)
 
-def bundle_comparison(original: Comparison, side: SideName | None) -> Bundle:
+
+def bundle_comparison(original: Comparison, side: SideName | None, with_data: bool) -> Bundle:
     """All that is written comes from the scrubbed copy, so that nothing can bring a name back."""
-    run, files, scrubber, notes = shareable(original)
+    run, files, scrubber, notes = shareable(original, with_data)
+    if original.holds_recorded_data:
+        notes.insert(0, _WITH_DATA if with_data else _WITHOUT_DATA)
     with scratch_folder(Path(original.folder or "")) as folder:
         write_files(folder, files)
-        view = view_of_run(run, folder)
+        view = view_of_run(run, folder, with_data)
         case = _confined_case(run, folder, notes)
         programs = {name: reproducer(run, name, folder, case) for name in run.sides}
         notes += [note for program in programs.values() for note in program.notes]
@@ -41,6 +51,7 @@ def bundle_comparison(original: Comparison, side: SideName | None) -> Bundle:
         toolchains={name: offline_toolchain(each.build) for name, each in run.sides.items()},
         pci_id=target.pci_id if isinstance(target, IntelTarget) else None,
         confined=case is not None,
+        generated_inputs=original.holds_recorded_data and not with_data,
     )
     issue = issue_of(run, view, blame(run, side), attachment)
     notes = [*_before_filing(run, issue), *notes, *_names_left(run, files, scrubber)]
@@ -89,7 +100,7 @@ def _names_left(run: Comparison, files: Mapping[str, bytes], scrubber: Scrubber)
     places: dict[str, list[str]] = {}
     for file, content in files.items():
         if file == run.case_file or file.startswith(f"{SOURCES}/"):
-            text = "" if file.lower().endswith(".npy") else content.decode(errors="replace")
+            text = "" if is_data_file(file) else content.decode(errors="replace")
             for name in scrubber.names_in(f"{file}\n{text}"):
                 places.setdefault(name, []).append(file)
     for name, found in sorted(places.items()):

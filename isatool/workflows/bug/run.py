@@ -36,10 +36,17 @@ class Bug(Result, kw_only=True):
     """Notes for the reporter alone: what was left out, and what to check before filing."""
 
 
-def bug(run: str | PathLike[str], *, side: SideName | None = None, out: str | Path | None = None) -> Bug:
+def bug(
+    run: str | PathLike[str],
+    *,
+    side: SideName | None = None,
+    out: str | Path | None = None,
+    with_data: bool = False,
+) -> Bug:
     """Writes the issue text and its archive to a new folder, by default inside the run's. Nothing is sent.
 
     `side` addresses the issue to that side's compiler, in place of the one that the run blames.
+    `with_data` attaches the buffers of a recorded case, which are otherwise replaced by generated inputs.
     """
     if side not in (None, *SIDES):
         raise InputError(f"side is 'left' or 'right', and not {side!r}.")
@@ -50,7 +57,9 @@ def bug(run: str | PathLike[str], *, side: SideName | None = None, out: str | Pa
         destination = in_the_run if out is None else Path(out)
         check_destination(destination)
         bundle = (
-            bundle_probe(loaded, side) if isinstance(loaded, ProbeRun) else bundle_comparison(loaded, side)
+            bundle_probe(loaded, side)
+            if isinstance(loaded, ProbeRun)
+            else bundle_comparison(loaded, side, with_data)
         )
         issue, text = bundle.issue, paint_issue(bundle.issue)
     files = bundle.files | {ISSUE_FILE: text.encode(), CHECKSUMS_FILE: checksums_file(bundle.files)}

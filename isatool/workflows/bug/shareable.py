@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from isatool.base.archive import require_within_limits
 from isatool.base.registry import KERNEL_APIS, is_binary
 from isatool.base.run_folder import RUN_FILE
 from isatool.case.arguments import is_data_file
+from isatool.case.document import Document
 from isatool.case.layout import SOURCES
 from isatool.report.issue.blame import evidence_timing
 from isatool.results.comparison import ComparedSide, Comparison
@@ -19,6 +21,7 @@ from isatool.results.execution import Execution
 from isatool.toolchain.driver_settings import DRICONF
 from isatool.toolchain.request import is_released
 from isatool.toolchain.resolve import SYSTEM
+from isatool.workflows.bug.generated import data_files_in, remove_recorded_data
 from isatool.workflows.bug.privacy import Scrubber, code_of, local_names, scrub_strings, strings_of, words_of
 from isatool.workflows.bug.spirv_strings import scrubbed_spirv
 from isatool.workflows.compare.reproduction import instructions_of
@@ -43,8 +46,16 @@ class Shareable(NamedTuple):
     notes: list[str]
 
 
-def shareable(original: Comparison) -> Shareable:
-    files = portable_files(original)
+def shareable(original: Comparison, with_data: bool) -> Shareable:
+    files, data = portable_files(original)
+    if original.holds_recorded_data and not with_data:
+        document = msgspec.toml.decode(files[original.case_file], type=Document)
+        remove_recorded_data(document)
+        files[original.case_file] = msgspec.toml.encode(document)
+        data = {name: file for name, file in data.items() if name in data_files_in(document)}
+        original = replace(original.without_recorded_values(), holds_recorded_data=False)
+    require_within_limits(Path(original.folder or ""), [file.stat().st_size for file in data.values()])
+    files |= {name: file.read_bytes() for name, file in data.items()}
     scrubber = Scrubber(local_names(), _vocabulary(original, files))
     run = _run(original, scrubber)
     copies = {name: _file(name, content, run, scrubber) for name, content in files.items()}
@@ -93,7 +104,8 @@ def _side(side: ComparedSide, scrubber: Scrubber) -> ComparedSide:
             if _COMPILER_VARIABLE.fullmatch(name)
         },
     )
-    return replace(side, build=build, warnings=scrubber.prose(side.warnings))
+    recording = side.recording and scrub_strings(side.recording, scrubber.prose)
+    return replace(side, build=build, warnings=scrubber.prose(side.warnings), recording=recording)
 
 
 def _execution(execution: Execution, scrubber: Scrubber) -> Execution:
@@ -106,6 +118,7 @@ def _execution(execution: Execution, scrubber: Scrubber) -> Execution:
     return replace(
         execution,
         devices=devices,
+        recordings={name: scrub_strings(each, scrubber.prose) for name, each in execution.recordings.items()},
         timing=None,
         listings={},
         notes=[scrubber.prose(note) for note in execution.notes],
@@ -128,6 +141,7 @@ def _case_table(value: Any, scrubber: Scrubber, key: str = "") -> Any:
     """A case's other strings are expressions, and paths inside the run."""
     scrubs: dict[str, Callable[[str], str]] = {
         "description": scrubber.prose,
+        "recording": scrubber.prose,
         "cl_options": scrubber.options,
         "defines": scrubber.define,
     }

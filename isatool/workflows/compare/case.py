@@ -10,6 +10,7 @@ from isatool.base.errors import InputError
 from isatool.base.registry import api_title, is_source
 from isatool.case.build_options import BuildOptions
 from isatool.case.defines import avoid_redefinitions
+from isatool.case.join import joined_case
 from isatool.case.load import bare_case, load_case, mirrored
 from isatool.case.model import Case
 from isatool.compilers.offline import compiles_api
@@ -38,12 +39,15 @@ def opened_case(
 def two_sided_case(
     first: str | Path, second: str | Path | None, options: BuildOptions, toolchains: Mapping[SideName, str]
 ) -> Case:
+    if second is not None and ".toml" in (Path(first).suffix.lower(), Path(second).suffix.lower()):
+        return require_compatible(joined_case(first, second, options), toolchains)
     if second is not None:
         return require_compatible(bare_case(first, second, options), toolchains)
     case = bare_case(first, first, options) if is_source(Path(first)) else load_case(first, options)
     if not toolchains and (is_source(Path(first)) or len(case.sides) == 1):
+        kind = "source" if is_source(Path(first)) else "case"
         raise InputError(
-            f"{first} is one side only. Add a second source, or two toolchains with --left and --right."
+            f"{first} is one side only. Add a second {kind}, or two toolchains with --left and --right."
         )
     if len(case.sides) == 1:
         return require_compatible(mirrored(case, next(iter(case.sides))), toolchains)

@@ -47,6 +47,7 @@ def compare(
 ) -> Comparison | Aborted:
     """Verifies, times, dumps and diffs a case, or diffs two bare sources, and saves the run.
 
+    `right_source` may also be a second case, if both have one side. Each is then checked by itself.
     `left` and `right` are toolchains. Results that differ and a kernel that crashes or hangs still give a
     comparison: see `Comparison.raise_if_failed`. Where the GPU that was timed has no listing of a side,
     the result is an `Aborted`, which has the verdict and the times but no diff.
@@ -135,7 +136,7 @@ def _save(
     from isatool.workflows.compare.saving import write_comparison
 
     _match_times(case, built, execution)
-    with new_run_folder(case.name, out) as folder:
+    with new_run_folder(case.name, out, private=case.holds_recorded_data) as folder:
         comparison, view = write_comparison(folder.path, case, built, execution, interfaces)
     comparison.folder = str(folder.path)
     return Compared(comparison, view)

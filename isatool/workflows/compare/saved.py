@@ -11,9 +11,10 @@ import msgspec
 from isatool.base.archive import require_within_limits, scratch_folder, unpacked
 from isatool.base.errors import InputError
 from isatool.base.run_folder import RUN_FILE, saved_checksums
+from isatool.case.arguments import is_data_file
 from isatool.case.build_options import BuildOptions
 from isatool.case.document import read_document
-from isatool.case.layout import SOURCES, write_files
+from isatool.case.layout import SOURCES, link_or_copy, write_files
 from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.compilers.compiler import target_for
@@ -32,7 +33,10 @@ def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
     with unpacked(path) as saved, scratch_folder(path) as copy:
         with rejecting_malformed(path):
             run = intact(load_run(saved))
-            write_files(copy, portable_files(run))
+            files, data = portable_files(run)
+            write_files(copy, files)
+            for name, file in data.items():
+                link_or_copy(file, copy / name)
         try:
             case = load_case(copy / run.case_file, options, confined=True)
         except InputError as error:
@@ -43,8 +47,11 @@ def saved_case(path: Path, options: BuildOptions) -> Iterator[Case]:
         yield case
 
 
-def portable_files(run: Comparison) -> dict[str, bytes]:
-    """Returns the run's files without its reports. The case then names only released toolchains."""
+def portable_files(run: Comparison) -> tuple[dict[str, bytes], dict[str, Path]]:
+    """Returns the run's files without its reports, and apart from them where its data files are.
+
+    The case then names only released toolchains.
+    """
     folder = Path(run.folder or "").resolve()
     if Path(run.case_file).name != run.case_file:
         raise InputError(f"{folder / RUN_FILE} is damaged: it must name a case file beside it.")
@@ -61,10 +68,10 @@ def portable_files(run: Comparison) -> dict[str, bytes]:
         if name.startswith(f"{SOURCES}/") and not name.endswith(("~", ".swp"))
     )
     paths = {name: _plain_file(folder, name) for name in chain(names, sources)}
+    data = {name: paths.pop(name) for name in [*paths] if is_data_file(name) and name not in names}
     require_within_limits(folder, [file.stat().st_size for file in paths.values()])
-    return {name: file.read_bytes() for name, file in paths.items()} | {
-        run.case_file: _portable_case(run, paths[run.case_file])
-    }
+    contents = {name: file.read_bytes() for name, file in paths.items()}
+    return contents | {run.case_file: _portable_case(run, paths[run.case_file])}, data
 
 
 def offline_toolchain(build: Build) -> str:

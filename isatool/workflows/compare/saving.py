@@ -62,6 +62,8 @@ def write_comparison(
         sides=sides,
         execution=execution and replace(execution, timing=None, listings={}),
         host=this_host(),
+        independent=case.independent,
+        holds_recorded_data=case.holds_recorded_data,
         reproduction=reproduction_of(case, built.listings),
     )
     (folder / RUN_FILE).write_bytes(to_json(run))
@@ -79,6 +81,9 @@ def verified_tile(
     Of a side with several launches, the listed kernel may do any part of the job.
     """
     if not (execution and execution.verified) or any(len(side.launches) != 1 for side in case.sides.values()):
+        return None
+    across = execution.verification and execution.verification.across
+    if case.independent and not (across and across.equal_work):
         return None
     left, right = (
         side.launches[0].work_items(prod(listings[name].build.workgroup_size or [0]))
@@ -118,7 +123,7 @@ def save_aborted(case: Case, built: Listings, execution: Execution | None, out: 
     )
     for with_sides in (True, False):
         try:
-            with new_run_folder(case.name, out) as folder:
+            with new_run_folder(case.name, out, private=case.holds_recorded_data) as folder:
                 run.sides = _write_sides(folder.path, case, built, {}, {})[1] if with_sides else {}
                 (folder.path / RUN_FILE).write_bytes(to_json(run))
         except Exception as error:
@@ -204,4 +209,6 @@ def _write_side(
     write_files(folder, contents)
     include_dirs = [str(each.relative_to(folder)) for each in copy.options.include_dirs]
     build = replace(listing.build, source=files.source, include_dirs=include_dirs)
-    return ComparedSide(build=build, files=files, other_widths=widths, warnings=listing.warnings)
+    return ComparedSide(
+        build=build, files=files, other_widths=widths, warnings=listing.warnings, recording=side.recording
+    )

@@ -124,6 +124,7 @@ def launches_of(case: Case, name: SideName, run: Comparison, folder: Path) -> La
             uses[side.allocation_of(key)].add(parameter.kind)
             uses[key].add(parameter.kind)
     shown = {check.output: check.first.index for check in reversed(failures) if check.first}
+    calls = [*_stored_addresses(side, uses, memories), *calls]
     for key, kinds in uses.items():
         array = side.arrays[key]
         described = _described(key, array, inputs.paths.get(key), shown)
@@ -131,8 +132,9 @@ def launches_of(case: Case, name: SideName, run: Comparison, folder: Path) -> La
             made = f"view({described}, {memories[array.view.parent]}, {array.view.offset})"
         else:
             made = host.memory(described, array, frozenset(kinds))
-        built.statements.append(f"Memory *{memories[key]} = {made};")
-    built.statements.extend(_stored_addresses(side, uses, memories))
+        # A view that is only reached by an address into its parent would be an unused variable.
+        is_named = not array.view or any(memories[key] in call for call in calls)
+        built.statements.append(f"Memory *{memories[key]} = {made};" if is_named else f"{made};")
     built.statements.extend(calls)
     return Launches(built, inputs.exact)
 
