@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isatool.base.errors import InputError
+from isatool.base.registry import is_binary
 from isatool.base.spelling import suggestion
 from isatool.case.arguments import ADDRESS_BYTES, IMAGE_FORMATS
 from isatool.case.interface import KernelInterface, Member, Parameter
@@ -30,6 +31,8 @@ from isatool.results.finding import SideName
 
 PLACE = re.compile(r"set\d+_binding\d+|offset\d+")
 """The form of `Parameter.place`."""
+# A uniform block is bound in whole units of this many bytes.
+_BLOCK_UNIT = 16
 _FAMILIES = {
     "buffer": "buffer",
     "uniform_buffer": "buffer",
@@ -78,6 +81,8 @@ class Binding(NamedTuple):
     """Maps each parameter that was matched by position to its argument."""
     reinterpreted: dict[str, str]
     """Maps each buffer that the kernel reads as another float type to that type."""
+    zeroed: list[str]
+    """The parameters that a source refers to and that its recording lacks."""
 
 
 def _holds_numbers(parameter: Parameter) -> bool:
@@ -127,10 +132,8 @@ def bind(interface: KernelInterface, launch: Launch, side: Side) -> Binding:
         own = {slot: choice for slot, choice in chosen.items() if slot.parameter == parameter}
         if (whole := own.get(Slot(parameter))) is not None:
             values.append(_value(parameter, whole, side))
-        elif own or parameter.used:
-            values.append(_block(parameter, own, side))
         else:
-            values.append(() if parameter.binding is not None else bytes(value_bytes(parameter) or 0))
+            values.append(_block(parameter, own, side) if own else _absent(parameter))
     viewed = {(name, each.dtype) for each, name in bound_memories(interface.parameters, values)}
     reinterpreted = {
         name: str(parameter.dtype)
@@ -139,7 +142,18 @@ def bind(interface: KernelInterface, launch: Launch, side: Side) -> Binding:
         and is_float(str(parameter.dtype))
         and (name, side.arrays[name].type) not in viewed
     }
-    return Binding(tuple(values), by_order, reinterpreted)
+    zeroed = [slot.names[0] for slot in slots if slot.used and slot not in chosen]
+    return Binding(tuple(values), by_order, reinterpreted, zeroed)
+
+
+def _absent(parameter: Parameter) -> Value:
+    """Vulkan wants a descriptor wherever a shader refers to one, even in dead code."""
+    if parameter.binding is None:
+        return bytes(value_bytes(parameter) or 0)
+    if not parameter.used:
+        return ()
+    zeros = bytes(((parameter.size or 0) // _BLOCK_UNIT + 1) * _BLOCK_UNIT)
+    return zeros if parameter.count == 1 else (zeros,) * parameter.descriptors
 
 
 def require_known_mappings(sides: Sequence[tuple[Side, Sequence[KernelInterface]]]) -> None:
@@ -215,7 +229,7 @@ class _Matcher:
     def match(self, slots: list[Slot]) -> tuple[dict[Slot, Choice], dict[str, str]]:
         claimed = {slot.names[0] for slot in slots}
         chosen = {slot: choice for slot in slots if (choice := self._named(slot, claimed)) is not None}
-        for slot in (slot for slot in slots if slot.used or slot in chosen):
+        for slot in (slot for slot in slots if self._needs_argument(slot) or slot in chosen):
             self._require_length(slot, chosen.get(slot))
         listed = {name for choice in chosen.values() for name in _choices_in(choice)}
         unlisted = [name for name in self._ordered() if name not in listed]
@@ -259,9 +273,14 @@ class _Matcher:
         for candidates in (slots, used):
             if len(candidates) == len(spare):
                 return dict(zip(candidates, spare, strict=True))
-        if used:
-            raise InputError(self._unmatched(used, spare))
+        if needed := [slot for slot in used if spare or self._needs_argument(slot)]:
+            raise InputError(self._unmatched(needed, spare))
         return {}
+
+    def _needs_argument(self, slot: Slot) -> bool:
+        """A recorded module was optimised, so its source may refer in dead code to what was not recorded."""
+        replaces_module = self._side.recording and self._places and not is_binary(self._launch.source)
+        return slot.used and not (replaces_module and slot.family in ("number", "buffer"))
 
     def _named(self, slot: Slot, claimed: set[str]) -> Choice | None:
         """`claimed` are the parameters' own names: with both `n` and `N`, neither stands in for the other.
@@ -353,8 +372,7 @@ def _single(parameter: Parameter, choice: str | Scalar, side: Side) -> Single:
 
 
 def _block(parameter: Parameter, members: dict[Slot, Choice], side: Side) -> bytes:
-    # A uniform block is bound in whole units of 16 bytes.
-    block = bytearray(-(-(parameter.size or 0) // 16) * 16)
+    block = bytearray(-(-(parameter.size or 0) // _BLOCK_UNIT) * _BLOCK_UNIT)
     for (_, member), choice in members.items():
         scalar = side.arguments[choice] if isinstance(choice, str) else choice
         assert member is not None
@@ -377,7 +395,7 @@ def _sized(data: bytes, into: Parameter | Member) -> bytes:
     size, is_block = value_bytes(into), isinstance(into, Parameter) and into.kind == "uniform_buffer"
     if size is not None and (len(data) < size if is_block else len(data) != size):
         raise InputError(f"{into.name} takes {size} bytes, but is given {len(data)}.")
-    return data + bytes(-len(data) % 16 if is_block else 0)
+    return data + bytes(-len(data) % _BLOCK_UNIT if is_block else 0)
 
 
 def pack(scalar: Scalar | Bytes, into: Parameter | Member) -> bytes:

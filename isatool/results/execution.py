@@ -60,12 +60,16 @@ class Execution(Result, kw_only=True):
 
 def recording_notes(
     recordings: Mapping[SideName, RecordedFrom], devices: Mapping[SideName, Device]
-) -> Iterator[str]:
+) -> list[str]:
     """Says where each side comes from. `devices` are those that ran the sides here."""
+    return list(dict.fromkeys(_recording_notes(recordings, devices)))
+
+
+def _recording_notes(
+    recordings: Mapping[SideName, RecordedFrom], devices: Mapping[SideName, Device]
+) -> Iterator[str]:
     alike = len(recordings) == 2 and recordings["left"] == recordings["right"]
     for name, recording in recordings.items():
-        if alike and name == "right":
-            break
         subject = "The case" if alike or len(devices) == 1 else f"The {name} side"
         origin = "".join(
             text.format(value)

@@ -9,6 +9,7 @@ from isatool.case.load import load_case
 from isatool.engine.run.bench import open_bench
 from isatool.languages.spirv.front_end import load_shader
 from isatool.measure.plan import Plan
+from isatool.workflows.dump import dump
 from tests.engine.recorded import GLSL, N, address_case, opencl_case, shader_case, stripped, write
 from tests.engine.running import execute
 from tests.engine.test_verdicts import verdict
@@ -87,6 +88,42 @@ def test_a_module_with_no_names_and_its_source_take_one_case(tmp_path):
         "set0_binding2",
     ]
     assert verdict(run(edit(path, "k.comp", "k.spv"))) == "agrees"
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("float dead = dropped[i] * spare * a; if (false) z[i] = dead;", "agrees"),
+        ("dropped[i] = 1;", "out-of-bounds"),
+    ],
+)
+def test_a_source_may_refer_to_what_the_optimiser_dropped(tmp_path, more, expected):
+    path = shader_case(tmp_path, f"z[i] = x[i] * scale; {more}")
+    result = run(path)
+    assert verdict(result) == expected
+    assert any("zeros: dropped" in note for note in result.notes)
+    (tmp_path / "k.spv").write_bytes(load_shader(tmp_path / "k.comp", BuildOptions()).spirv)
+    with pytest.raises(InputError, match="dropped"):
+        run(edit(path, "k.comp", "k.spv"))
+
+
+def test_full_subgroups_reach_an_offline_listing(tmp_path):
+    """Before SPIR-V 1.6, they make ANV build the subgroup size that it reports, which is 32."""
+    (tmp_path / "k.comp").write_text("""#version 450
+        #extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Z { float z[]; };
+        void main() { z[gl_GlobalInvocationID.x] = subgroupAdd(z[gl_GlobalInvocationID.x]); }""")
+    spirv = bytearray(load_shader(tmp_path / "k.comp", BuildOptions()).spirv)
+    spirv[5] = 5
+    (tmp_path / "k.spv").write_bytes(spirv)
+    listings = [
+        dump(tmp_path / "k.spv", options=BuildOptions(features=each)) for each in ([], ["full-subgroups"])
+    ]
+    assert [(each.simd_width, each.build.features) for each in listings] == [
+        (16, []),
+        (32, ["full-subgroups"]),
+    ]
 
 
 def test_hlsl_takes_the_case_of_a_module_whose_entry_was_main(tmp_path):

@@ -166,7 +166,7 @@ class VulkanRuntime:
         assert isinstance(value, bytes)
         block = Buffer(self._device, len(value), _USAGES[parameter.kind])
         self._upload(block.record_upload, value)
-        return Descriptor(parameter, block)
+        return Descriptor(parameter, block, element=element)
 
     def _groups(self, step: Dispatch) -> tuple[int, int, int]:
         assert step.group_size is not None

@@ -195,9 +195,10 @@ static inline uint64_t address(const Memory *memory, size_t offset) {
     return vkGetBufferDeviceAddress(device, &info) + offset;
 }
 
-/* A uniform block that holds these bytes. */
+/* A block that holds these bytes. */
 static inline Memory *block(size_t size, const char *bytes) {
-    Memory *memory = buffer((Array){.size = 1, .count = size}, VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT);
+    VkBufferUsageFlags usage = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+    Memory *memory = buffer((Array){.size = 1, .count = size}, usage);
     memcpy(memory->mapped, bytes, size);
     return memory;
 }

@@ -11,7 +11,7 @@ from isatool.base.errors import CompileError, DriverCrash, Unsupported
 from isatool.case.checking import SideResult
 from isatool.case.contents import Contents, jittered, poison, same_bits
 from isatool.case.model import Array
-from isatool.case.steps import Dispatch, Memory, bound_memories
+from isatool.case.steps import Dispatch, Memory, bound_memories, elements_of
 from isatool.case.storage import Values, encoded, overlaid, results_in, stored, values_in
 from isatool.case.tolerance import DEFAULT_RTOL, Mismatch, Perturbation, tolerance_of
 from isatool.engine.run.runner import Runner
@@ -211,7 +211,12 @@ def _sanitize(runner: Runner) -> _Violations:
         )
     for dispatch, each in reports:
         for (array, writes), unsigned in each.overruns.items():
-            name = " or ".join(dict.fromkeys(_buffers(runner, dispatch).get(array, [str(array)])))
+            unnamed = array if isinstance(array, str) else "set{}_binding{}".format(*array)
+            buffers = _buffers(runner, dispatch)
+            name = " or ".join(dict.fromkeys(buffers.get(array, [unnamed])))
+            # A buffer that a recording lacks has no size of its own, and what is read from it is dead.
+            if not (writes or isinstance(array, str) or array in buffers):
+                continue
             where = f"outside {name}, at index {unsigned - (unsigned >> 31 << 32):,}"
             robust = runner.side.options.robust and not isinstance(array, str)
             # Such a read gives zero, and such a write is dropped.
@@ -273,8 +278,13 @@ def _run_instrumented(runner: Runner, loops_only: bool) -> list[tuple[Dispatch, 
 def _instrumented(runner: Runner, dispatch: Dispatch, loops_only: bool) -> Instrumented[Any] | None:
     kernel, buffers = runner.kernels[dispatch.kernel], _buffers(runner, dispatch)
     sizes = {key: [runner.arrays[name].nbytes for name in names] for key, names in buffers.items()}
-    entry = runner.interfaces[dispatch.kernel].entry
-    return kernel.front_end.instrumented(kernel.code, entry, None if loops_only else sizes)
+    interface = runner.interfaces[dispatch.kernel]
+    # A buffer that a recording lacks is a few bytes of zeros.
+    for each, value in zip(interface.parameters, dispatch.values, strict=True):
+        zeros = [len(part) for part in elements_of(value) if isinstance(part, bytes)]
+        if zeros and each.kind == "buffer" and each.binding is not None:
+            sizes[each.set or 0, each.binding] = zeros
+    return kernel.front_end.instrumented(kernel.code, interface.entry, None if loops_only else sizes)
 
 
 def _buffers(runner: Runner, dispatch: Dispatch) -> dict[Place | str, list[str]]:

@@ -146,6 +146,8 @@ def _side_notes(name: SideName, runner: Runner) -> Iterator[str]:
     for binding in runner.bindings:
         if pairs := [f"{parameter} = {argument}" for parameter, argument in binding.by_order.items()]:
             yield f"On the {name}, arguments were matched by order: {', '.join(pairs)}."
+        if binding.zeroed:
+            yield f"On the {name}, what the recording lacks is taken as zeros: {', '.join(binding.zeroed)}."
         for buffer, element in binding.reinterpreted.items():
             declared = runner.side.arrays[buffer].type
             yield f"{buffer} is {declared} in the case, but {element} in the {name} kernel."

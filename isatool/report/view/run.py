@@ -73,9 +73,7 @@ def unfair_notes(run: Comparison) -> list[str]:
 
 
 def _origins(run: Comparison) -> list[str]:
-    return [
-        *recording_notes({name: side.recording for name, side in run.sides.items() if side.recording}, {})
-    ]
+    return recording_notes({name: side.recording for name, side in run.sides.items() if side.recording}, {})
 
 
 def execution_notes(execution: Execution) -> list[str]:

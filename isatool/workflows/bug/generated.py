@@ -47,23 +47,16 @@ def _generate(entry: Table, views: list[Table]) -> None:
         entry["output"] = True
     # With other inputs a kernel may write less, so an output cannot start as poison.
     if is_data_file(entry.get("fill")) or (entry.get("output") and entry.keys().isdisjoint(["fill", "view"])):
-        entry |= _FLOATS if _make_floats(entry, views) else _OTHERS
+        entry |= _FLOATS if _holds_only_floats(entry, views) else _OTHERS
 
 
-def _make_floats(entry: Table, views: list[Table]) -> bool:
-    """Returns True if all of it is read as one float type. A parent of raw bytes then takes that type."""
+def _holds_only_floats(entry: Table, views: list[Table]) -> bool:
     if "image" in entry:
         return str(entry["image"]).endswith("f")
-    types = {str(each["type"]) for each in views} or {str(entry["type"])}
-    element = types.pop()
-    if types or not is_float(element):
-        return False
-    size = bits_of(element) // 8
-    if not all(isinstance(offset := view.get("offset", 0), int) and offset % size == 0 for view in views):
-        return False
-    match entry:
-        case {"type": "uint8", "shape": [int(nbytes)]} if (
-            views and nbytes % size == 0 and not entry.get("output")
-        ):
-            entry |= {"type": element, "shape": [nbytes // size]}
-    return bool(entry["type"] == element)
+    element = str(entry["type"])
+    return is_float(element) and all(
+        view["type"] == element
+        and isinstance(offset := view.get("offset", 0), int)
+        and offset % (bits_of(element) // 8) == 0
+        for view in views
+    )
