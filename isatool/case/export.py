@@ -13,7 +13,7 @@ from isatool.case.build_options import BuildOptions
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
 from isatool.case.files import builds_of, data_files_of
 from isatool.case.layout import SourceTree
-from isatool.case.model import Case
+from isatool.case.model import Case, Side
 from isatool.case.side import as_seen_by, launch_tables
 from isatool.case.value_types import Feature
 from isatool.results.finding import SideName
@@ -33,7 +33,7 @@ def export_case(
     document, overrides = case.document, case.overrides
     sides = {}
     for name, side in case.sides.items():
-        table = _side(name, document, overrides, tree, side.listed)
+        table = _side(name, document, overrides, tree, side)
         table.toolchain = (toolchains or {}).get(name, table.toolchain)
         sides[name] = msgspec.to_builtins(table)
     changed = {name: value for name, value in overrides.defines.items() if name in document.parameters}
@@ -58,7 +58,7 @@ def export_case(
 
 
 def _side(
-    name: SideName, document: Document, given: BuildOptions, tree: "_CaseTree", listed: int
+    name: SideName, document: Document, given: BuildOptions, tree: "_CaseTree", side: Side
 ) -> SideTable:
     overrides = given.for_side(name)
     own = read_table(getattr(document, name), SideTable, name)
@@ -73,7 +73,7 @@ def _side(
         launch.entry = None if entry else launch.entry
         launch.defines = _without(launch.defines, overrides.defines)
         launch.spec = _without(launch.spec, overrides.spec)
-        launch.listed = index == listed and index > 0
+        launch.listed = index == side.listed and index > 0
     uses_own_source = not launches or any(launch.source is None for launch in launches)
     return replace(
         own,
@@ -84,7 +84,7 @@ def _side(
         spec=own.spec | overrides.spec,
         simd=overrides.simd or own.simd,
         robust=overrides.robust or own.robust,
-        features=[each for each in get_args(Feature) if each in (*own.features, *overrides.features)],
+        features=[each for each in get_args(Feature) if each in side.options.features],
         cl_options=f"{own.cl_options} {overrides.cl_options}".strip(),
         # Each parameter may use those above it, so one that is declared here keeps its place.
         parameters=_without(own.parameters, overrides.defines.keys() - own_parameters)

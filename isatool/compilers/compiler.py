@@ -164,7 +164,7 @@ def listing_of(
         simd=options.simd,
         width_in_source=dump.width_in_source and not options.simd,
         robust=options.robust and "--robust" in language.flags,
-        features=list(options.features),
+        features=list(options.features) if language.api == "vulkan" else [],
         cl_options=options.cl_options if "--cl-options" in language.flags else "",
         variables=user_variables(compiler),
         workgroup_size=dump.workgroup_size,

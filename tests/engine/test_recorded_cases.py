@@ -6,6 +6,7 @@ import pytest
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
+from isatool.engine.run.allocation import place_buffers
 from isatool.engine.run.bench import open_bench
 from isatool.languages.spirv.front_end import load_shader
 from isatool.measure.plan import Plan
@@ -168,6 +169,18 @@ def test_memory_that_is_read_under_another_name_is_restored(tmp_path, arguments,
 
 def test_addresses_in_push_constants_and_in_a_table(tmp_path):
     assert verdict(run(address_case(tmp_path))) == "agrees"
+
+
+@pytest.mark.parametrize("case_in", [opencl_case, shader_case, address_case])
+def test_views_and_addresses_follow_buffers_that_are_moved_for_timing(tmp_path, case_in):
+    with open_bench(load_case(case_in(tmp_path)), device="cpu") as bench:
+        assert bench.verify().passed
+        runner = bench.runners["left"]
+        verified = {name: runner.read(name) for name in runner.allocations}
+        place_buffers(runner, cold=False)
+        runner.run()
+        assert runner.movable_buffers
+        assert all(np.array_equal(runner.read(name), each) for name, each in verified.items())
 
 
 def test_a_mixed_struct_and_bfloat16(tmp_path):
