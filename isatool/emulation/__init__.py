@@ -1,0 +1,1 @@
+"""Runs machine code in numpy. The modules here are the core, and each ISA has a folder."""

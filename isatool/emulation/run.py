@@ -1,0 +1,55 @@
+"""Runs one launch, batch by batch, so that memory does not grow with the number of workgroups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isatool.emulation.kernel import Geometry, Kernel
+from isatool.emulation.memory import Memory, Region
+from isatool.emulation.sampling import batches
+from isatool.emulation.threads import Budget, Threads
+from isatool.emulation.traffic import TrafficCounter
+from isatool.isa.model import Instruction
+from isatool.results.profile import Fault, Profile
+
+# With more lanes at once, the registers leave the processor's cache.
+_BATCH_LANES = 1 << 14
+_BATCH_BYTES = 32 << 20
+
+
+def emulate(
+    kernel: Kernel, regions: Sequence[Region], budget: Budget, most_groups: int | None = None
+) -> Profile:
+    """Changes the regions as the launch does, or raises NotEmulated.
+
+    A launch of more than `most_groups` workgroups is sampled. The edges of its grid may take up to 27.
+    """
+    geometry, instructions = kernel.geometry, kernel.program.instructions
+    counts = np.zeros((len(instructions), geometry.lanes + 1), np.int64)
+    traffic, faults, ran = TrafficCounter(geometry.memory_shape), dict[tuple[str, int], Fault](), 0
+    # Lanes that take no part compute on noise.
+    with np.errstate(all="ignore"):
+        for groups, weights in batches(geometry.groups, most_groups, _groups_per_batch(geometry)):
+            threads = Threads(groups, weights, geometry.threads_per_group, geometry.lanes, budget)
+            memory = Memory(threads, regions, geometry.local_bytes, geometry.private_bytes, traffic, faults)
+            counts += threads.run(len(instructions), kernel.start(threads, memory))
+            ran += len(groups)
+    return Profile(
+        workgroups=ran,
+        launched_workgroups=geometry.group_count,
+        executions=counts[:, 0].tolist(),
+        active_lanes=list(map(_active_lanes, instructions, counts.tolist())),
+        traffic=traffic.totals(),
+        faults=list(faults.values()),
+    )
+
+
+def _groups_per_batch(geometry: Geometry) -> int:
+    nbytes = geometry.local_bytes + geometry.threads_per_group * geometry.private_bytes
+    return max(min(_BATCH_LANES // geometry.lanes_per_group, _BATCH_BYTES // max(nbytes, 1)), 1)
+
+
+def _active_lanes(instruction: Instruction, counts: list[int]) -> int:
+    if instruction.all_lanes:
+        return counts[0] * instruction.width
+    return sum(counts[1 + instruction.lane_offset :][: instruction.width])

@@ -1,0 +1,97 @@
+"""Counts the cache lines, bank passes and collisions of memory requests."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from isatool.emulation.threads import Array, Mask
+from isatool.results.profile import MemorySpace, Traffic
+
+_WORD = 4
+# Requests wait until there are this many addresses, since numpy counts many as fast as few.
+_MOST_WAITING = 1 << 19
+
+
+class MemoryShape(NamedTuple):
+    line_bytes: int
+    sector_bytes: int
+    banks: int
+    """Of local memory. Each is four bytes wide."""
+
+
+class Request(NamedTuple):
+    instruction: int
+    space: MemorySpace
+    size: int
+    """The bytes at each address."""
+    is_atomic: bool
+    lanes: int
+
+
+class TrafficCounter:
+    def __init__(self, shape: MemoryShape) -> None:
+        self._shape = shape
+        self._totals: dict[tuple[int, MemorySpace], Traffic] = {}
+        self._waiting: dict[Request, list[tuple[Array, Array]]] = {}
+        self._waiting_size = 0
+
+    def add(self, request: Request, addresses: Array, mask: Mask | None, weights: Array) -> None:
+        marked = addresses.copy() if mask is None else np.where(mask, addresses, -1)
+        self._waiting.setdefault(request, []).append((marked, weights))
+        self._waiting_size += marked.size
+        if self._waiting_size > _MOST_WAITING:
+            self._count_waiting()
+
+    def totals(self) -> list[Traffic]:
+        self._count_waiting()
+        return [self._totals[key] for key in sorted(self._totals)]
+
+    def _count_waiting(self) -> None:
+        for request, waiting in self._waiting.items():
+            addresses, weights = (np.concatenate(each) for each in zip(*waiting, strict=True))
+            total = self._totals.setdefault(
+                request[:2], Traffic(instruction=request.instruction, space=request.space)
+            )
+            for name, counts in _counts(request, addresses, self._shape).items():
+                setattr(total, name, getattr(total, name) + round(weights @ counts))
+        self._waiting, self._waiting_size = {}, 0
+
+
+def _counts(request: Request, addresses: Array, shape: MemoryShape) -> dict[str, Array]:
+    """Each row is a request, and has -1 for a lane that takes no part."""
+    ordered = np.sort(addresses, axis=1)
+    lanes, distinct = np.count_nonzero(ordered >= 0, axis=1), _blocks(ordered, 1, 1)
+    counts = {"requests": lanes > 0, "lanes": lanes, "bytes": distinct * request.size}
+    if request.is_atomic:
+        counts["collisions"] = lanes - distinct
+    if request.space == "global":
+        counts["lines"] = _blocks(ordered, request.size, shape.line_bytes)
+        counts["fewest_lines"] = np.minimum(-(-counts["bytes"] // shape.line_bytes), counts["lines"])
+        counts["sectors"] = _blocks(ordered, request.size, shape.sector_bytes)
+    elif request.space == "local":
+        counts["passes"], counts["fewest_passes"] = _passes(addresses, request.size, shape.banks)
+    return counts
+
+
+def _blocks(ordered: Array, size: int, block: int) -> Array:
+    """Counts the aligned blocks that each row touches, with `size` bytes at each of its sorted addresses."""
+    shift = block.bit_length() - 1
+    first, last = ordered >> shift, np.where(ordered < 0, -1, (ordered + (size - 1)) >> shift)
+    first[:, 1:] = np.maximum(first[:, 1:], last[:, :-1] + 1)
+    touched: Array = (last - np.maximum(first, 0) + 1).sum(axis=1)
+    return touched
+
+
+def _passes(addresses: Array, size: int, banks: int) -> tuple[Array, Array]:
+    """Lanes are served in parts that could fill the banks once, and lanes that share a word share a pass."""
+    rows, lanes = addresses.shape
+    words = -(-size // _WORD)
+    part = min(lanes, 1 << (max(banks // words, 1).bit_length() - 1))
+    part = part if lanes % part == 0 else lanes
+    starts = (addresses // _WORD).reshape(-1, part, 1)
+    touched = np.sort(np.where(starts < 0, -1, starts + np.arange(words)).reshape(len(starts), -1), axis=1)
+    is_new = np.diff(touched, axis=1, prepend=-1) != 0
+    places = touched % banks + banks * np.arange(len(touched))[:, None]
+    loads = np.bincount(places[is_new], minlength=banks * len(touched)).reshape(-1, banks)
+    passes, fewest = loads.max(axis=1), -(-loads.sum(axis=1) // banks)
+    return passes.reshape(rows, -1).sum(axis=1), fewest.reshape(rows, -1).sum(axis=1)

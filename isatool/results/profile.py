@@ -1,0 +1,59 @@
+"""What a program did when it was emulated. Counts are for the whole launch, also where it was sampled."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+MemorySpace = Literal["global", "local", "private"]
+
+
+class Traffic(Struct, kw_only=True):
+    """Emulated: one instruction's accesses to one space. A request is one execution by one thread."""
+
+    instruction: int
+    """An index, as in `executions`."""
+    space: MemorySpace
+    requests: int = 0
+    """Those with at least one lane that accesses memory."""
+    lanes: int = 0
+    bytes: int = 0
+    """An address that several lanes of a request share counts once."""
+    lines: int = 0
+    """Cache lines. Only global memory has these and the next two."""
+    fewest_lines: int = 0
+    """The lines that would hold the same bytes, if each request's were adjacent."""
+    sectors: int = 0
+    passes: int = 0
+    """Only local memory has these: a bank serves one word in each pass."""
+    fewest_passes: int = 0
+    """The passes that the same requests would take with no bank conflict."""
+    collisions: int = 0
+    """Lanes of an atomic whose address an earlier lane of the same request has too."""
+
+
+class Fault(Struct, kw_only=True, frozen=True):
+    """Only an instruction's first fault of each kind is kept."""
+
+    kind: Literal["out-of-bounds", "local-race", "undefined-store"]
+    instruction: int
+    space: MemorySpace
+    writes: bool
+    workgroup: tuple[int, int, int]
+    buffer: str | None = None
+    """The nearest one, for an address outside them all."""
+    offset: int | None = None
+    """In bytes, from the start of the buffer or the space."""
+    other_instruction: int | None = None
+    """The earlier access of a race."""
+
+
+class Profile(Struct, kw_only=True):
+    workgroups: int
+    """How many were run."""
+    launched_workgroups: int
+    executions: list[int]
+    """For each instruction, how often a thread ran it."""
+    active_lanes: list[int]
+    """For each instruction, the lanes that its execution masks had in all. A predicate takes none away."""
+    traffic: list[Traffic]
+    faults: list[Fault]
