@@ -10,6 +10,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from isatool.results.emulation import Emulated
 from isatool.results.encoding import Brief
 from isatool.results.evidence import Blame, Observation
 from isatool.results.finding import Finding, Range
@@ -244,3 +245,5 @@ class ProgramResult(Brief, kw_only=True):
     """What the findings, the schedule and the observations are about."""
     schedule: Schedule | None = None
     observed: list[Observation] = field(default_factory=list)
+    emulated: Emulated | None = None
+    """None where there was no case to run, or the ISA has no emulator."""

@@ -1,0 +1,66 @@
+"""What came of running a side's machine code in the emulator."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from isatool.results.encoding import Brief
+from isatool.results.profile import Profile, Traffic
+
+
+class Coverage(Struct, kw_only=True):
+    """The run whose outputs were checked. Its workgroups are those of all the side's launches."""
+
+    parameters: dict[str, int | float]
+    """Those that had their `cpu_parameters` values. It is empty for a run at the real size."""
+    workgroups: int
+    launched_workgroups: int
+
+    @property
+    def is_whole(self) -> bool:
+        return self.workgroups == self.launched_workgroups
+
+
+class LineFault(Struct, kw_only=True, frozen=True):
+    """A fault of the listed kernel has its `line`. That of another launch has it only in the message."""
+
+    kind: Literal["out-of-bounds", "local-race", "undefined-store"]
+    line: int | None
+    message: str
+
+
+class Emulated(Brief, kw_only=True):
+    """The counts are those of `Profile`. There are none after a mismatch, or if it was not emulated."""
+
+    verified: bool | None
+    """False is only a suspicion, since the fault may be the emulator's own."""
+    reason: str | None = None
+    """Why it is not verified."""
+    line: int | None = None
+    """The line of the listing at which emulation stopped."""
+    checked: Coverage | None = None
+    faults: list[LineFault] = field(default_factory=list)
+    workgroups: int = 0
+    launched_workgroups: int = 0
+    executions: list[int] = field(default_factory=list)
+    active_lanes: list[int] = field(default_factory=list)
+    traffic: list[Traffic] = field(default_factory=list)
+
+    @property
+    def status(self) -> Literal["verified", "mismatch", "not verified", "not emulated"]:
+        if self.verified is None:
+            return "not verified" if self.executions else "not emulated"
+        return "verified" if self.verified else "mismatch"
+
+    @property
+    def profile(self) -> Profile | None:
+        if not self.executions:
+            return None
+        return Profile(
+            workgroups=self.workgroups,
+            launched_workgroups=self.launched_workgroups,
+            executions=self.executions,
+            active_lanes=self.active_lanes,
+            traffic=self.traffic,
+            faults=[],
+        )
