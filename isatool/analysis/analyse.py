@@ -16,12 +16,15 @@ from isatool.analysis.flow.uniformity import uniform_instructions
 from isatool.analysis.model.bounds import PerLatency, occupancy
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.launch import region_cycles
 from isatool.analysis.model.memory import memory_cycles
+from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.program_result import program_result
 from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Program
+from isatool.results.emulation import Emulated
 from isatool.results.program import KnownLaunch, ProgramResult, Width
 
 
@@ -38,13 +41,60 @@ def analyse(
     other_widths: Sequence[Facts | Width] = (),
     *,
     tried_every_width: bool = False,
+    emulated: Emulated | None = None,
 ) -> Analysis:
     """`other_widths` are builds of the same kernel, or the comparisons with them that a run has saved."""
     with collector_paused():
-        facts = facts_of(program, launch)
-        widths = [each if isinstance(each, Width) else compare_width(facts, each) for each in other_widths]
+        listed = facts_of(program, launch)
+        facts = _as_it_ran(replace(listed, emulated=emulated))
+        widths = [
+            each if isinstance(each, Width) else _compared_width(listed, facts.hot, each)
+            for each in other_widths
+        ]
         facts = replace(facts, other_widths=widths, tried_every_width=tried_every_width)
         return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
+
+
+def _as_it_ran(facts: Facts) -> Facts:
+    """A profile replaces the guessed trip counts, and takes out the code that never ran."""
+    profile = facts.emulated and facts.emulated.profile
+    if not (profile and facts.model and facts.whole):
+        return facts
+    cycles = region_cycles(facts, profile)
+    skipped = frozenset(index for index, count in enumerate(profile.executions) if not count)
+    facts = replace(
+        facts,
+        launch_cycles=cycles,
+        skipped=skipped,
+        heat={region: each[MIDDLE] for region, each in cycles.items()},
+        loads=load_uses(facts.program, facts.dependences, facts.uniform, skipped),
+    )
+    return _focused(facts, facts.heaviest)
+
+
+def _focused(facts: Facts, hot: Region) -> Facts:
+    return replace(
+        facts, hot=hot, cost=facts.cost_of(hot), memory=memory_cycles(facts, facts.ran(hot.indices))
+    )
+
+
+def _compared_width(listed: Facts, hot: Region, other: Facts) -> Width:
+    """The other width has no profile. Its hot loop is the one in the same place, if the loops are alike."""
+    if hot == listed.hot:
+        return compare_width(listed, other)
+    ours, theirs = ([each.flow.whole, *each.flow.loops] for each in (listed, other))
+    if [each.depth for each in ours] != [each.depth for each in theirs]:
+        return compare_width(replace(listed, cost=None), other)
+    return compare_width(_focused(listed, hot), _focused(other, theirs[ours.index(hot)]))
+
+
+def with_every_arm(analysis: Analysis) -> Analysis:
+    """Puts back the code that never ran, to match a side that has no profile. The hot loop stays."""
+    if not analysis.skipped:
+        return analysis
+    loads = load_uses(analysis.program, analysis.dependences, analysis.uniform)
+    facts = _focused(replace(analysis, skipped=frozenset(), loads=loads), analysis.hot)
+    return _conclude(facts, analysis.result.estimated.cycles)
 
 
 def analyse_as_stated(program: Program, variants: Sequence[Program] = ()) -> Analysis:
@@ -69,7 +119,10 @@ def with_matching_launches(left: Analysis, right: Analysis) -> tuple[Analysis, A
         if side.launch.workgroup_size == size:
             return side
         launch = KnownLaunch(workgroup_size=size, local_memory_bytes=side.launch.local_memory_bytes)
-        return analyse(side.program, launch, side.other_widths, tried_every_width=side.tried_every_width)
+        tried = side.tried_every_width
+        return analyse(
+            side.program, launch, side.other_widths, tried_every_width=tried, emulated=side.emulated
+        )
 
     return resized(left), resized(right)
 
@@ -106,7 +159,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         cost=None,
         memory=None,
     )
-    return replace(facts, cost=facts.cost_of(facts.hot), memory=memory_cycles(facts, facts.hot.indices))
+    return _focused(facts, facts.hot)
 
 
 def reanalyse(
@@ -120,7 +173,7 @@ def reanalyse(
         return analysis
     cost = analysis.cost if hot == analysis.hot else analysis.cost_of(hot)
     facts = replace(analysis, hot=hot, loads=loads, cost=cost)
-    facts = replace(facts, memory=memory_cycles(facts, hot.indices))
+    facts = replace(facts, memory=memory_cycles(facts, facts.hot_indices))
     return _conclude(facts, analysis.result.estimated.cycles)
 
 

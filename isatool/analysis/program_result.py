@@ -7,16 +7,20 @@ from isatool.analysis.flow.loads import most_in_flight
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import RegionCost, spread, with_memory
 from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.launch import threads_of
+from isatool.analysis.model.parts import own_indices
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.observations import observations
 from isatool.analysis.schedule import schedule_of
 from isatool.isa.model import Kind
 from isatool.results.finding import Finding
+from isatool.results.profile import Profile
 from isatool.results.program import (
     Block,
     Counted,
     Estimated,
+    Executed,
     HotLoop,
     Load,
     Loop,
@@ -77,6 +81,24 @@ def program_result(
         ],
         lines=lines,
         live_registers=facts.live if facts.whole else None,
+        emulated=facts.emulated,
+        executed=_executed(facts, facts.profile) if facts.profile else None,
+    )
+
+
+def _executed(facts: Facts, profile: Profile) -> Executed:
+    """An instruction that ignores the execution mask says nothing of divergence."""
+    instructions, executions = facts.program.instructions, profile.executions
+    masked = [index for index, each in enumerate(instructions) if not each.all_lanes]
+    lanes = sum(executions[index] * instructions[index].width for index in masked)
+    passes = max((executions[index] for index in own_indices(facts)[facts.hot]), default=0)
+    in_global, in_local = ([each for each in profile.traffic if each.space == s] for s in ("global", "local"))
+    return Executed(
+        instructions=sum(executions),
+        lane_use=round(sum(profile.active_lanes[index] for index in masked) / lanes, 4) if lanes else None,
+        hot_loop_iterations=round(passes / threads_of(profile), 2) if facts.hot.depth else None,
+        cache_lines=sum(each.lines for each in in_global) if in_global else None,
+        bank_conflicts=sum(each.passes - each.fewest_passes for each in in_local) if in_local else None,
     )
 
 
@@ -92,7 +114,7 @@ def _loads(facts: Facts, lines: list[int]) -> list[Load]:
             distance=load.distance,
             uniform=load.uniform,
             stall=spread(tuple(facts.cost.message_stalls.get(load.index, [0] * len(LEVELS))))
-            if facts.cost and load.index in facts.hot.indices
+            if facts.cost and load.index in facts.hot.indices and load.index not in facts.skipped
             else None,
         )
         for load in facts.loads
@@ -116,7 +138,7 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         binding_holds=cost.binding_holds and not facts.memory_may_bind,
         threads=cost.threads,
         knows_workgroup=bool(facts.launch.workgroup_lanes),
-        loads_in_flight=most_in_flight(facts.loads, hot),
+        loads_in_flight=most_in_flight(facts.loads_that_ran, hot),
         max_live_registers=facts.hot_peak or 0,
         timeline=_timeline(cost, lines),
         what_if=_what_ifs(facts, what_ifs, lines),
@@ -128,7 +150,7 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
 
 def _guesses(facts: Facts) -> list[Guess]:
     """A program's only loop is its hot loop at any trip count that matters, so no guess decides that."""
-    if facts.flow.loops == [facts.hot]:
+    if facts.profile or facts.flow.loops == [facts.hot]:
         return []
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
     return [
@@ -139,7 +161,7 @@ def _guesses(facts: Facts) -> list[Guess]:
 
 
 def _mix(facts: Facts) -> Mix:
-    roles = Counter(facts.roles[facts.hot.start : facts.hot.stop])
+    roles = Counter(facts.roles[index] for index in facts.hot_indices)
     instructions = facts.program.instructions
     matrix_ops = sum(instructions[index].kind is Kind.MATRIX for index in facts.hot_with_role(Role.MAD))
     roles[Role.MAD] -= matrix_ops

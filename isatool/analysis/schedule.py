@@ -41,7 +41,7 @@ def _events(facts: Facts) -> list[Event]:
     loads = {load.index: load for load in facts.hot_loads}
     waits = {load.first_use for load in loads.values() if load.waited_on_at_once}
     events: list[Event] = []
-    for index in facts.hot.indices:
+    for index in facts.hot_indices:
         instruction, role = facts.program.instructions[index], facts.roles[index]
         if instruction.after_gap and events:
             events.append("gap")

@@ -8,12 +8,15 @@ from isatool.base.errors import EnvironmentFailure
 from isatool.isa.model import Program
 from isatool.isa.read import read_programs
 from isatool.results.diff import Diff
+from isatool.results.emulation import Emulated
 from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Listing
 from isatool.results.program import Width
 
 
-def analyse_listing(listing: Listing, other_widths: Sequence[Listing | Width] | None = None) -> Analysis:
+def analyse_listing(
+    listing: Listing, other_widths: Sequence[Listing | Width] | None = None, emulated: Emulated | None = None
+) -> Analysis:
     """`other_widths` are the builds at every other SIMD width that compiles, or None if none was tried."""
     build = listing.build
     others = [
@@ -21,20 +24,28 @@ def analyse_listing(listing: Listing, other_widths: Sequence[Listing | Width] | 
         for each in other_widths or ()
     ]
     tried = other_widths is not None and not build.simd and not build.width_in_source
-    return analyse(program_of(listing), build.launch, others, tried_every_width=tried)
+    return analyse(program_of(listing), build.launch, others, tried_every_width=tried, emulated=emulated)
 
 
 def diff_builds(
     listings: Mapping[SideName, Listing],
     other_widths: Mapping[SideName, Sequence[Listing]] | None = None,
     verified_tile: float | None = None,
+    emulated: Mapping[SideName, Emulated | None] | None = None,
+    same_job: bool = False,
 ) -> tuple[Diff, dict[SideName, Analysis]]:
     """Diffs two builds that one command made. The result's sentences are left to `report.prose`."""
     from isatool.analysis.diff import diff_programs
 
-    analyses = {name: analyse_listing(listings[name], (other_widths or {}).get(name)) for name in SIDES}
+    analyses = {
+        name: analyse_listing(listings[name], (other_widths or {}).get(name), (emulated or {}).get(name))
+        for name in SIDES
+    }
     one_source = listings["left"].build.is_of_same_kernel(listings["right"].build)
-    return diff_programs(*analyses.values(), one_source=one_source, verified_tile=verified_tile), analyses
+    diff = diff_programs(
+        *analyses.values(), one_source=one_source, verified_tile=verified_tile, same_job=same_job
+    )
+    return diff, analyses
 
 
 def program_of(listing: Listing) -> Program:

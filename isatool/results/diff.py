@@ -11,8 +11,9 @@ from isatool.results.reason import Reason
 
 RowKind = Literal["same", "renamed", "moved", "changed", "removed", "added"]
 ExcessKind = Literal[
-    "operations", "messages", "message-cycles", "threads", "simd-width", "loads-in-flight", "stall-cycles"
-]
+    "operations", "messages", "message-cycles", "threads", "simd-width", "loads-in-flight", "stall-cycles",
+    "executed-instructions",
+]  # fmt: skip
 
 MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
@@ -82,9 +83,11 @@ class Gap(Struct, kw_only=True):
     assumption: str | None = None
     """The conclusion's assumptions in sentences. None if there are none."""
     work: WorkEvidence | None = None
-    """None if only the equal results of a run show that the work is equal."""
+    """None if only a run, and no pair of loops, shows that the work is equal."""
     verified_tile: float | None = None
     """Set if `ratio` rests on such a run: how many of the left's work-items one on the right stood for."""
+    emulated: bool = False
+    """True if `ratio` weighs each instruction by how often it ran, and assumes no trip count."""
 
 
 class Excess(Struct):

@@ -34,3 +34,16 @@ class Part(Struct, kw_only=True, omit_defaults=True):
     memory: float = 0
     """Estimated: the cycles per lane that one pass takes at least, if its data misses the caches."""
     lines: tuple[int, int] | None = None
+
+
+class LaunchCost(Struct, kw_only=True, omit_defaults=True):
+    """A whole launch, with each instruction weighed by how often it ran in emulation."""
+
+    lanes: int
+    """The threads times their SIMD width."""
+    cycles: tuple[float, float, float]
+    """Estimated: the cycles of all EUs together, at low, middle and high memory latency."""
+    memory: float = 0
+    """Estimated: the least that they take if the data misses the caches."""
+    work: dict[str, float]
+    """Emulated: by unit, what all work-items do."""

@@ -73,8 +73,23 @@ class Counted(Struct, kw_only=True):
     mads: int | None = None
 
 
+class Executed(Struct, kw_only=True):
+    """Emulated: totals of the whole launch. Those of a kind of memory that it does not use are None."""
+
+    instructions: int
+    """An instruction counts once for each thread that runs it."""
+    lane_use: float | None
+    """The share of those instructions' lanes that were active, from 0 to 1."""
+    hot_loop_iterations: float | None
+    """The mean for one thread."""
+    cache_lines: int | None
+    """Of global memory. A line counts once for each request that touches it."""
+    bank_conflicts: int | None
+    """The passes of local memory beyond those that its requests need at least."""
+
+
 class Mix(Struct, kw_only=True):
-    """Counted: a loop's instructions by role. The fields add up to its length."""
+    """Counted: a loop's instructions by role. The fields add up to its length, less what never ran."""
 
     mads: int
     matrix_ops: int = 0
@@ -247,3 +262,5 @@ class ProgramResult(Brief, kw_only=True):
     observed: list[Observation] = field(default_factory=list)
     emulated: Emulated | None = None
     """None where there was no case to run, or the ISA has no emulator."""
+    executed: Executed | None = None
+    """The totals of `emulated`, if it has a profile."""

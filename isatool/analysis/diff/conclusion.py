@@ -4,16 +4,16 @@ from isatool.analysis.diff.excesses import excesses
 from isatool.analysis.diff.gap import LoopCosts, slower_by
 from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.model.bounds import quotients
-from isatool.results.diff import Conclusion, Excess
-from isatool.results.finding import Finding
+from isatool.results.diff import MARGIN, Conclusion, Diff, Excess
+from isatool.results.finding import SideName
 
 _ROUNDING = 1.005
 _LEAST_SLIGHT_GAP = 1.05
 _MOST_OF_THE_GAP = 0.5
 
 
-def conclude(whole: Ratio, loops: LoopCosts | None, findings: list[Finding]) -> Conclusion:
-    """`loops` is None where no hot loops correspond, and only a verified run shows equal work."""
+def conclude(whole: Ratio, loops: LoopCosts | None, diff: Diff) -> Conclusion:
+    """`loops` is None where no hot loops correspond, and only a run shows equal work."""
     slower = slower_by(whole.ends)
     side = slower or (loops.slower_in_core if loops else None)
     ratios = [1 / ratio for ratio in whole.ends] if side == "left" else whole.ends
@@ -22,17 +22,27 @@ def conclude(whole: Ratio, loops: LoopCosts | None, findings: list[Finding]) -> 
         side=side or "right",
         times=(round(min(ratios), 6), round(max(ratios), 6)),
     )
+    in_launch = _executes_more(diff, slower) if slower else []
     if loops is None:
+        conclusion.excesses = in_launch
         return conclusion
     memory_hides_it = not slower_by(quotients(*loops.with_memory)) and min(ratios) * _ROUNDING >= 1
     if side and not slower and memory_hides_it:
         conclusion.kind = "slower-in-cache"
-    explained = sum(each.gap_share[1] for each in findings if each.gap_share and each.side == side)
+    explained = sum(each.gap_share[1] for each in diff.findings if each.gap_share and each.side == side)
     if conclusion.kind == "too-close":
         conclusion.excesses = _slight_excess(loops)
     elif explained < _MOST_OF_THE_GAP:
-        conclusion.excesses = excesses(*(loops.sides if side == "left" else loops.sides[::-1]))
+        conclusion.excesses = excesses(*(loops.sides if side == "left" else loops.sides[::-1])) or in_launch
     return conclusion
+
+
+def _executes_more(diff: Diff, side: SideName) -> list[Excess]:
+    """More iterations of the same loop show only in the launches' counts."""
+    ours, theirs = (diff.left.executed, diff.right.executed)[:: 1 if side == "left" else -1]
+    if ours and theirs and ours.instructions > MARGIN * theirs.instructions:
+        return [Excess("executed-instructions", side, ours.instructions, theirs.instructions)]
+    return []
 
 
 def _slight_excess(loops: LoopCosts) -> list[Excess]:

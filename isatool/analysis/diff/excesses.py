@@ -58,7 +58,7 @@ def _operations(side: CostedBody, work: float) -> dict[Role, float]:
     """Counts by role the operations that one work-item runs for that much work."""
     program, roles = side.analysis.program, side.analysis.roles
     counts: dict[Role, float] = defaultdict(float)
-    for index in side.body.indices:
+    for index in side.body.indices(side.analysis):
         if roles[index] is not Role.WAIT and index < side.analysis.flow.padding:
             counts[roles[index]] += lane_share(program, program.instructions[index]) * work / side.work
     return counts
@@ -68,7 +68,7 @@ def _less_latency_hiding(slow: CostedBody, fast: CostedBody) -> Iterator[Excess]
     if slow.cost.threads < fast.cost.threads:
         yield Excess("threads", slow.name, slow.cost.threads, fast.cost.threads)
     narrow, wide = (side.analysis.program.simd_width or 0 for side in (slow, fast))
-    few, many = (most_in_flight(side.analysis.loads, side.body.nest.region) for side in (slow, fast))
+    few, many = (most_in_flight(side.analysis.loads_that_ran, side.body.nest.region) for side in (slow, fast))
     # A wider thread splits each load in two, which is no more in flight for a lane.
     if narrow < wide:
         yield Excess("simd-width", slow.name, narrow, wide)

@@ -67,7 +67,9 @@ def loop_costs(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody
         CostedBody("left", left, bodies[0], costs[0], work.left),
         CostedBody("right", right, bodies[1], costs[1], work.right),
     )
-    first, second = ((memory_cycles(side.analysis, side.body.indices) or 0) / side.work for side in sides)
+    first, second = (
+        (memory_cycles(side.analysis, side.body.indices(side.analysis)) or 0) / side.work for side in sides
+    )
     if not contradicted(ours, theirs, work.factor):
         # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
         first = second = min(first, second)
@@ -75,7 +77,7 @@ def loop_costs(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody
 
 
 def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | None, tile: float | None) -> Gap:
-    """`tile` is set if the ratio rests on a verified run. Only then can there be a gap without `loops`."""
+    """`tile` is set if the ratio rests on a verified run. With no `loops`, it or a profile is needed."""
     cycles = loops.with_memory if loops else whole.cycles
     regions = (
         [side.body.nest.region for side in loops.sides] if loops else [left.flow.whole, right.flow.whole]
@@ -86,13 +88,14 @@ def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | Non
         slower=slower_by(whole.ends),
         work_unit=loops.work.unit if loops else WHOLE_JOB,
         left_work=loops.work.left if loops else 1,
-        right_work=loops.work.right if loops else tile or 1,
+        right_work=loops.work.right if loops else whole.emulated_tile or tile or 1,
         left_cycles_per_unit=_four_digits(cycles[0]),
         right_cycles_per_unit=_four_digits(cycles[1]),
         left_lines=left.line_span(regions[0]),
         right_lines=right.line_span(regions[1]),
         work=_work_evidence(loops) if loops else None,
         verified_tile=tile,
+        emulated=whole.emulated_tile is not None,
     )
 
 
@@ -120,7 +123,7 @@ def _equal_steps(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBo
     operations = [
         sum(
             lane_share(analysis.program, analysis.program.instructions[index])
-            for index in body.nest.region.indices
+            for index in analysis.ran(body.nest.region.indices)
             if analysis.roles[index] in (Role.ARITHMETIC, Role.MAD)
         )
         for analysis, body in zip((left, right), bodies, strict=True)

@@ -26,14 +26,13 @@ class LoopBody(NamedTuple):
         return self.nest.all_work if self.whole else rolled_work(self.nest, self.rolled)
 
     @property
-    def heat(self) -> int:
+    def heat(self) -> float:
         return sum(nest.heat for nest in (self.nest, *self.rolled))
 
-    @property
-    def indices(self) -> list[int]:
+    def indices(self, analysis: Analysis) -> list[int]:
         """Lists the instructions in the order in which they run, with rolled loops repeated."""
         if self.whole:
-            return list(self.nest.region.indices)
+            return analysis.ran(self.nest.region.indices)
         indices: list[int] = []
         done = self.nest.region.start
         for loop in self.nest.children:
@@ -42,14 +41,14 @@ class LoopBody(NamedTuple):
                 *list(loop.region.indices) * self.rolled.get(loop, 0),
             ]
             done = loop.region.stop
-        return [*indices, *range(done, self.nest.region.stop)]
+        return analysis.ran([*indices, *range(done, self.nest.region.stop)])
 
     def cost(self, analysis: Analysis) -> RegionCost | None:
         region = self.nest.region
         cost = analysis.cost if region == analysis.hot else analysis.cost_of(region)
         if cost is None or analysis.model is None or self.whole or not self.nest.children:
             return cost
-        return cost_in_order(analysis, region, self.indices)
+        return cost_in_order(analysis, region, self.indices(analysis))
 
 
 def corresponding(

@@ -77,12 +77,15 @@ def _candidates(left: list[Nest], right: list[Nest]) -> list[tuple[Nest, Nest]]:
             if (score := _score(ours, theirs)) >= _LEAST_SIMILARITY:
                 size = sum(ours.all_work.values()) + sum(theirs.all_work.values())
                 differ = ours.immediates != theirs.immediates
-                ranked.append((-round(score * _GRADES), -size, differ, abs(other - level), position, other))
+                grade = not ours.ran, -round(score * _GRADES)
+                ranked.append((grade, -size, differ, abs(other - level), position, other))
     return [(left[position], right[other]) for *_, position, other in sorted(ranked)]
 
 
 def _score(ours: Nest, theirs: Nest) -> float:
     """Rates a pair. A nest that adds up to exactly the work of a flat loop outranks its own inner loop."""
+    if ours.ran != theirs.ran:
+        return 0
     if bool(ours.children) == bool(theirs.children):
         return (_similarity(ours.own_work, theirs.own_work) + _similarity(ours.all_work, theirs.all_work)) / 2
     outer, flat = (ours, theirs) if ours.children else (theirs, ours)

@@ -22,7 +22,9 @@ class Nest:
     all_work: Work = field(default_factory=dict)
     """The work of one iteration, with one iteration of each loop inside."""
     counter: LoopCounter | None = None
-    heat: int = 0
+    heat: float = 0
+    ran: bool = True
+    """A loop that never ran is no child of one that did, and keeps its work only to be aligned by."""
     immediates: int = 0
     """A checksum of its immediates, which tell apart loops that do the same work."""
     partner: "Nest | None" = None
@@ -39,10 +41,12 @@ def nests_of(analysis: Analysis) -> list[Nest]:
     flow = analysis.flow
     nests: dict[Region, Nest] = {}
     for region, indices in own_indices(analysis).items():
+        ran = bool(analysis.ran(region.indices))
         nests[region] = Nest(
             region,
             nests[flow.parents[region] or flow.whole] if region.depth else None,
-            own_work=work_done(analysis, indices, in_loop=region.depth > 0),
+            ran=ran or not region.depth,
+            own_work=work_done(analysis, analysis.ran(indices) if ran else indices, in_loop=region.depth > 0),
             counter=analysis.counters.get(region),
             heat=analysis.heat[region],
             immediates=immediates_checksum(analysis, indices),
@@ -53,7 +57,7 @@ def nests_of(analysis: Analysis) -> list[Nest]:
 def linked(nests: list[Nest]) -> list[Nest]:
     """Fills in each nest's children and total work."""
     for nest in nests:
-        if nest.parent:
+        if nest.parent and nest.ran == nest.parent.ran:
             nest.parent.children.append(nest)
     for nest in reversed(nests):
         nest.all_work = total_work([(nest.own_work, 1), *((child.all_work, 1) for child in nest.children)])

@@ -1,10 +1,11 @@
 """The steps of a diff, in order."""
 
-from isatool.analysis.analyse import Analysis, reanalyse
+from isatool.analysis.analyse import Analysis, reanalyse, with_every_arm
 from isatool.analysis.diff.conclusion import conclude
 from isatool.analysis.diff.findings import differing_findings
 from isatool.analysis.diff.gap import LoopCosts, gap_of, loop_costs
 from isatool.analysis.diff.hot_loops import LoopBody, corresponding
+from isatool.analysis.diff.launches import launch_ratio
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
 from isatool.analysis.diff.partners import MatchSide, find_partners
@@ -12,6 +13,7 @@ from isatool.analysis.diff.ratio import Ratio, for_display, whole_ratio
 from isatool.analysis.diff.renaming import is_renaming
 from isatool.analysis.diff.rows import lay_out
 from isatool.analysis.diff.uniform_loads import proven_by_other_excerpt, proven_by_other_side
+from isatool.analysis.model.launch import launch_cost
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import contradicted, equal_work
 from isatool.isa.model import Program
@@ -20,16 +22,26 @@ from isatool.results.reason import Reason
 
 
 def diff_programs(
-    left: Analysis, right: Analysis, *, one_source: bool = False, verified_tile: float | None = None
+    left: Analysis,
+    right: Analysis,
+    *,
+    one_source: bool = False,
+    verified_tile: float | None = None,
+    same_job: bool = False,
 ) -> Diff:
     """With `one_source`, the two programs' loops are known to do the same job.
 
     `verified_tile` is for programs that gave the same results, and is how many of the left's work-items one
     on the right stood for. It gives them a ratio where their listings alone do not.
 
+    Two programs with profiles are compared by their whole launches. `same_job` says that those do all of
+    one case, so that their work is equal.
+
     The result's two programs can differ from the analyses' own results: their hot loops are the ones that
     correspond, and a load can be uniform on proof from the other side.
     """
+    if not (left.profile and right.profile):
+        left, right = with_every_arm(left), with_every_arm(right)
     nests = nests_of(left), nests_of(right)
     # Ties are broken in one fixed order of the two programs, so that swapping sides only mirrors the result.
     if _order(left) <= _order(right):
@@ -49,8 +61,12 @@ def diff_programs(
         alignment=alignment,
     )
     obstacle = _not_comparable(left, right)
-    whole = obstacle or _whole_ratio(left, right, one_source, None)
     hot = loop_costs(*matched, bodies) if bodies and not obstacle else None
+    if not obstacle and (ours := launch_cost(left)) and (theirs := launch_cost(right)):
+        launches = launch_ratio(ours, theirs, same_job=same_job or bool(verified_tile))
+        _fill_in_verdict(diff, *matched, launches, hot, None)
+        return diff
+    whole = obstacle or _whole_ratio(left, right, one_source, None)
     tile = verified_tile if _why_no_gap(whole, hot) else None
     if tile and not obstacle:
         whole = _whole_ratio(left, right, one_source, tile)
@@ -70,7 +86,7 @@ def _fill_in_verdict(
     reason = _why_no_gap(whole, hot)
     loops = hot if isinstance(hot, LoopCosts) and not reason else None
     conclusion = Conclusion(kind="no-ratio", no_ratio=reason)
-    if isinstance(whole, Ratio) and (loops or tile):
+    if isinstance(whole, Ratio) and (loops or tile or not reason):
         diff.gap = gap_of(left, right, whole, loops, tile)
     elif isinstance(whole, Ratio):
         diff.unequal_ratio = whole.range
@@ -84,7 +100,7 @@ def _fill_in_verdict(
     else:
         diff.findings = differing_findings(left, right, loops, diff.gap.slower if diff.gap else None)
         if diff.gap and isinstance(whole, Ratio):
-            conclusion = conclude(whole, loops, diff.findings)
+            conclusion = conclude(whole, loops, diff)
     if isinstance(whole, Ratio):
         conclusion.loop_differences = whole.differences
         conclusion.assumptions = whole.assumptions + (
@@ -94,6 +110,8 @@ def _fill_in_verdict(
 
 
 def _why_no_gap(whole: Ratio | Reason, hot: LoopCosts | Reason | None) -> Reason | None:
+    if isinstance(whole, Ratio) and whole.emulated_tile and whole.equal_work:
+        return None
     if isinstance(hot, Reason):
         return hot
     if isinstance(whole, Reason):

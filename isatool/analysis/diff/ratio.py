@@ -42,6 +42,8 @@ class Ratio(NamedTuple):
     assumptions: list[Reason]
     labels: tuple[str, str] | None = None
     """In a sweep, the two settings that the assumptions call left and right."""
+    emulated_tile: float | None = None
+    """Set if it is of two emulated launches: how many of the left's lanes one on the right stands for."""
 
     @property
     def range(self) -> Range:

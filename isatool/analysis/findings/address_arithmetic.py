@@ -20,7 +20,7 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         return None
     sends, looked_up = facts.hot_with_role(Role.SEND), _data_dependent(facts)
     addressing = [index for index in facts.hot_with_role(Role.ADDRESS) if index not in looked_up]
-    working = len(facts.hot.indices) - len(facts.hot_with_role(Role.WAIT))
+    working = len(facts.hot_indices) - len(facts.hot_with_role(Role.WAIT))
     if len(addressing) < max(_FEWEST, _USUAL_PER_MESSAGE * len(sends) + 1, _LEAST_SHARE * working):
         return None
     # Even a pointer that is only stepped takes one instruction for each message.

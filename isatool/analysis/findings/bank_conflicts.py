@@ -13,7 +13,7 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     model = facts.model
     if model is None or facts.cost is None:
         return None
-    conflicts = [index for index in model.conflicts if index in facts.hot.indices]
+    conflicts = facts.ran(index for index in model.conflicts if index in facts.hot.indices)
     if len(conflicts) < _FEWEST:
         return None
     plain = model.table.on(model.machine)

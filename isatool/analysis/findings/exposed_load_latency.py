@@ -71,11 +71,11 @@ def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
     """
     if not facts.hot.depth or facts.memory_may_bind:
         return False
-    body = facts.program.instructions[facts.hot.start : facts.hot.stop]
+    body = [facts.program.instructions[index] for index in facts.hot_indices]
     if any(each.message and each.message.access is Access.BARRIER for each in body):
         return False
     pending = [(load.index, False) for load in loads]
-    reached, hot = set(pending), facts.hot.indices
+    reached, hot = set(pending), set(facts.hot_indices)
     while pending:
         writer, next_pass = pending.pop()
         for reader in facts.dependences.consumers[writer]:

@@ -49,7 +49,7 @@ def compare_width(chosen: Facts, other: Facts) -> Width:
         ratio=None,
     )
     work = equal_work(
-        *(work_done(each, each.hot.indices, in_loop=each.hot.depth > 0) for each in (chosen, other))
+        *(work_done(each, each.hot_indices, in_loop=each.hot.depth > 0) for each in (chosen, other))
     )
     if not (work and chosen.cost and other.cost) or bool(chosen.hot.depth) != bool(other.hot.depth):
         return width

@@ -10,8 +10,9 @@ from isatool.results.evidence import Spills
 
 def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     program = facts.program
-    everywhere = [index for index, role in enumerate(facts.roles) if role is Role.SPILL]
-    if not everywhere and not (program.reported.spills or program.reported.spill_bytes):
+    listed = [index for index, role in enumerate(facts.roles) if role is Role.SPILL]
+    everywhere = facts.ran(listed)
+    if not everywhere and (listed or not (program.reported.spills or program.reported.spill_bytes)):
         return None
     hot = facts.hot_with_role(Role.SPILL)
     fills = sum(bool(program.instructions[index].writes) for index in everywhere)

@@ -1,7 +1,7 @@
 """Each load's first use, and how much work lies between the two."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -33,17 +33,20 @@ class LoadUse(NamedTuple):
         return self.distance is not None and self.distance <= AT_ONCE
 
 
-def load_uses(program: Program, dependences: Dependences, uniform: set[int]) -> list[LoadUse]:
-    """Prefetches, which return nothing, are left out."""
+def load_uses(
+    program: Program, dependences: Dependences, uniform: set[int], skipped: Set[int] = frozenset()
+) -> list[LoadUse]:
+    """Prefetches, which return nothing, are left out. What is in `skipped` is neither a use nor work."""
     instructions = program.instructions
-    work_before = [0, *accumulate(each.kind is not Kind.WAIT for each in instructions)]
+    works = (each.kind is not Kind.WAIT and index not in skipped for index, each in enumerate(instructions))
+    work_before = [0, *accumulate(works)]
     gaps_up_to = list(accumulate(each.after_gap for each in instructions))
     loads = []
     for index, load in enumerate(instructions):
         message = load.message
         if not message or message.access is not Access.LOAD or not load.writes:
             continue
-        consumers = dependences.consumers[index]
+        consumers = [each for each in dependences.consumers[index] if each not in skipped]
         uses = []
         for reader in consumers:
             if index in dependences.producers[reader]:

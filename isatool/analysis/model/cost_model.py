@@ -1,6 +1,6 @@
 """One program on its machine: the cost of any region, as it is or with some timings changed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from itertools import pairwise
 
@@ -37,12 +37,22 @@ class CostModel:
         return timings
 
     def cost(
-        self, region: Region, timings: list[Timing] | None = None, steps: list[Step] | None = None
+        self,
+        region: Region,
+        timings: list[Timing] | None = None,
+        steps: list[Step] | None = None,
+        skipped: Set[int] = frozenset(),
     ) -> RegionCost:
+        """The instructions in `skipped` are left out."""
+        timings = timings or self.timings
+        steps = self._steps[region.start : region.stop] if steps is None else steps
+        if skipped:
+            timings = [FREE if index in skipped else each for index, each in enumerate(timings)]
+            steps = [step for step in steps if step.instruction not in skipped]
         return region_cost(
             region,
-            self._steps[region.start : region.stop] if steps is None else steps,
-            timings or self.timings,
+            steps,
+            timings,
             issue_width=self.machine.issue_width,
             threads=self._threads,
             lanes=self._lanes,

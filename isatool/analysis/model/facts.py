@@ -1,7 +1,7 @@
 """All that the analyses know about one program, before any conclusion is drawn."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
@@ -11,10 +11,12 @@ from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
-from isatool.analysis.model.timeline import HIGH
+from isatool.analysis.model.timeline import HIGH, Step
 from isatool.analysis.model.timing import Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
+from isatool.results.emulation import Emulated
+from isatool.results.profile import Profile
 from isatool.results.program import KnownLaunch, Width
 
 _UNUSABLE_ONE_IN = 32
@@ -42,7 +44,8 @@ class Facts:
     model: CostModel | None
     """None for a fragment, or an unknown machine."""
     counters: dict[Region, LoopCounter]
-    heat: dict[Region, int]
+    heat: Mapping[Region, float]
+    """The weight of each region's own code: from the profile, or else from guessed trip counts."""
     hot: Region
     cost: RegionCost | None
     """The cost of `hot`, with its data in the caches."""
@@ -52,6 +55,26 @@ class Facts:
     """Builds of the same kernel by the same compiler, each set against this one's heaviest loop."""
     tried_every_width: bool = False
     """True if the compiler chose this width, and any that is missing from `other_widths` did not compile."""
+    emulated: Emulated | None = None
+    launch_cycles: dict[Region, PerLatency] = field(default_factory=dict)
+    """With a profile: the launch's cycles in each region's own code, at each latency and in memory."""
+    skipped: frozenset[int] = frozenset()
+    """Instructions that never ran. They cost nothing, do no work and have no findings."""
+
+    @property
+    def profile(self) -> Profile | None:
+        return self.emulated.profile if self.emulated and self.launch_cycles else None
+
+    def ran(self, indices: Iterable[int]) -> list[int]:
+        return [index for index in indices if index not in self.skipped]
+
+    @property
+    def hot_indices(self) -> list[int]:
+        return self.ran(self.hot.indices)
+
+    @property
+    def loads_that_ran(self) -> list[LoadUse]:
+        return [load for load in self.loads if load.index not in self.skipped]
 
     @property
     def heaviest(self) -> Region:
@@ -68,17 +91,17 @@ class Facts:
 
     @property
     def hot_loads(self) -> list[LoadUse]:
-        return [load for load in self.loads if self.hot.start <= load.index < self.hot.stop]
+        return [load for load in self.loads_that_ran if self.hot.start <= load.index < self.hot.stop]
 
     @property
     def hot_peak(self) -> int | None:
         """The most registers that are live in the hot loop."""
-        return max(self.live[self.hot.start : self.hot.stop], default=0) if self.live else None
+        return max(map(self.live.__getitem__, self.hot_indices), default=0) if self.live else None
 
     @cached_property
     def allocator_spills(self) -> list[int]:
         """Spills and fills, less the accesses to private arrays that Mesa counts with them."""
-        spills = [index for index, role in enumerate(self.roles) if role is Role.SPILL]
+        spills = self.ran(index for index, role in enumerate(self.roles) if role is Role.SPILL)
         if not (self.program.reported.spills and self.machine and self.machine.spills_whole_registers):
             return spills
         return [index for index in spills if not self._has_address_by_lane(index)]
@@ -118,7 +141,7 @@ class Facts:
         return None if (is_worse(built.ratio) if built else self.tried_every_width) else width
 
     def hot_with_role(self, role: Role) -> list[int]:
-        return [index for index in self.hot.indices if self.roles[index] is role]
+        return [index for index in self.hot_indices if self.roles[index] is role]
 
     def lines(self, indices: Iterable[int]) -> list[int]:
         return sorted({self.program.instructions[index].line for index in indices})
@@ -132,7 +155,14 @@ class Facts:
         body = self.program.instructions[region.start : region.stop]
         if self.model is None or not body or any(each.after_gap for each in body[region.depth > 0 :]):
             return None
-        return self.model.cost(region)
+        return self.cost_with(region)
+
+    def cost_with(
+        self, region: Region, timings: list[Timing] | None = None, steps: list[Step] | None = None
+    ) -> RegionCost:
+        """Costs what ran of a region, with other timings or in another order."""
+        assert self.model is not None
+        return self.model.cost(region, timings, steps, self.skipped)
 
     def win(self, cycles: PerLatency | None) -> PerLatency | None:
         """Returns the share of the hot loop's time that is saved if the core takes only `cycles`."""
@@ -144,4 +174,4 @@ class Facts:
         """Returns the hot loop's cycles per lane, with other timings for some instructions."""
         if self.model is None or self.cost is None:
             return None
-        return self.model.cost(self.hot, self.model.timings_with(changes)).cycles_per_lane
+        return self.cost_with(self.hot, self.model.timings_with(changes)).cycles_per_lane

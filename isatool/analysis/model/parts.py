@@ -14,7 +14,10 @@ from isatool.results.part import Part
 
 
 def parts_of(facts: Facts) -> list[Part] | None:
-    """Returns None if the hot loop has no cost. Lines elsewhere that are not understood are left out."""
+    """Costs the code as it is listed, whatever a profile says, so that any two builds can be compared.
+
+    Returns None if the hot loop has no cost. Lines elsewhere that are not understood are left out.
+    """
     if facts.cost is None:
         return None
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
@@ -62,7 +65,7 @@ def cost_in_order(facts: Facts, region: Region, indices: list[int]) -> RegionCos
     """Costs some of the region's instructions as code of their own. Indices may repeat."""
     model, instructions = facts.model, facts.program.instructions
     assert model is not None
-    if facts.cost and region == facts.hot and indices == list(region.indices):
+    if facts.cost and region == facts.hot and indices == facts.hot_indices:
         return facts.cost
     steps = scoreboard_steps([instructions[index] for index in indices], model.machine.tokens is not None)
     timings = [model.timings[index] for index in indices]

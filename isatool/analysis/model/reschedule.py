@@ -51,7 +51,9 @@ def reschedule(
     peak, limited_by_registers = 0.0, False
     edges = [block.start for block in facts.flow.blocks_in(region) if block.start > region.start]
     for start, stop in zip([region.start, *edges], [*edges, region.stop], strict=True):
-        block = [index for index in range(start, stop) if instructions[index].kind is not Kind.WAIT]
+        block = [
+            index for index in facts.ran(range(start, stop)) if instructions[index].kind is not Kind.WAIT
+        ]
         scheduler = _Scheduler(facts, block, timings, [pressure[index] for index in block], sizes, budget)
         order += scheduler.run()
         peak, limited_by_registers = (

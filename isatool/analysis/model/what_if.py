@@ -67,7 +67,7 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
 
     sizes = {
         load.index: registers
-        for load in facts.loads
+        for load in facts.loads_that_ran
         if load.index in trial.region.indices and (registers := block_registers(facts, load))
     }
     block_loads = both = None
@@ -77,7 +77,7 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
             {index: model.table.as_block_load(index, size, model.machine) for index, size in sizes.items()}
         )
         pressure = _pressure_with(facts, facts.live, sizes)
-        block_loads = trial.outcome(model.cost(trial.region, timings), trial.peak(pressure))
+        block_loads = trial.outcome(facts.cost_with(trial.region, timings), trial.peak(pressure))
         both, _ = trial.rescheduled(timings, pressure, sizes, budget, block_loads)
     blames = {_blame(facts, level, (trial.baseline, rescheduled.cost, unlimited.cost)) for level in LEVELS}
     hiding_loads = unlimited.cycles_per_lane if blames <= {"scheduler", "register pressure"} else None
@@ -89,13 +89,13 @@ class _Experiment:
     def __init__(self, facts: Facts, model: CostModel, whole: RegionCost) -> None:
         self.facts, self.model, self.whole = facts, model, whole
         self.region, self.baseline = facts.hot, whole
-        if (excess := len(facts.hot.indices) - LONGEST_TRIED) > 0:
-            start = facts.hot.start + excess // 2
-            self.region = Region(start, start + LONGEST_TRIED, 0, facts.hot.innermost)
-            self.baseline = model.cost(self.region)
+        if (excess := len(facts.hot_indices) - LONGEST_TRIED) > 0:
+            middle = facts.hot_indices[excess // 2 :][:LONGEST_TRIED]
+            self.region = Region(middle[0], middle[-1] + 1, 0, facts.hot.innermost)
+            self.baseline = facts.cost_with(self.region)
 
     def peak(self, pressure: Sequence[int]) -> int:
-        return max(pressure[self.region.start : self.region.stop])
+        return max(pressure[index] for index in self.facts.ran(self.region.indices))
 
     def as_compiled(self, pressure: Sequence[int]) -> Outcome:
         return self.outcome(self.baseline, self.peak(pressure))
@@ -117,7 +117,7 @@ class _Experiment:
     ) -> tuple[Outcome, Schedule]:
         schedule = reschedule(self.facts, self.region, timings, pressure, sizes, budget)
         steps = renamed_steps(self.facts.dependences, schedule.order, self.model.machine.tokens)
-        cost = self.model.cost(self.region, timings, steps)
+        cost = self.facts.cost_with(self.region, timings, steps)
         better = cost.thread_cycles[MIDDLE] < to_beat.cost.thread_cycles[MIDDLE]
         return self.outcome(cost, schedule.peak_registers) if better else to_beat, schedule
 

@@ -15,8 +15,18 @@ from isatool.emulation.threads import Array, NotEmulated
 TYPES: dict[str, np.dtype[Any]] = {
     name: np.dtype(code)
     for name, code in {
-        **{"ub": "u1", "b": "i1", "uw": "u2", "w": "i2", "ud": "u4", "d": "i4", "uq": "u8", "q": "i8"},
-        **{"hf": "f2", "bf": "u2", "f": "f4", "df": "f8"},
+        "ub": "u1",
+        "b": "i1",
+        "uw": "u2",
+        "w": "i2",
+        "ud": "u4",
+        "d": "i4",
+        "uq": "u8",
+        "q": "i8",
+        "hf": "f2",
+        "bf": "u2",
+        "f": "f4",
+        "df": "f8",
     }.items()
 }
 """How each type is stored. numpy has no bfloat16, so that is kept as its bits."""
@@ -116,8 +126,7 @@ def decode(line: str) -> Decoded:
         width=int(parts["width"] or 1),
         offset=int(parts["offset"] or 0),
         no_mask=bool(parts["no_mask"]),
-        predicate=flag
-        and Predicate(_flag_bit(flag), bool(parts["inverted"]), parts["control"] or "")
+        predicate=(flag and Predicate(_flag_bit(flag), bool(parts["inverted"]), parts["control"] or ""))
         or None,
         condition=parts["condition"] or "",
         condition_flag=_flag_bit(parts["sets"] or "f0.0"),

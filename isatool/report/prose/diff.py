@@ -17,7 +17,7 @@ from isatool.report.prose.ratios import (
     describe_reasons,
     describe_work,
 )
-from isatool.results.diff import Conclusion, Diff, Excess, WorkEvidence
+from isatool.results.diff import Conclusion, Diff, Excess, Gap
 from isatool.results.finding import SIDES, Range, SideName
 
 D = TypeVar("D", bound=Diff)
@@ -53,7 +53,7 @@ def worded_diff(diff: D, titles: Titles | None = None) -> D:
     assert diff.conclusion is not None
     if diff.gap:
         assumption = describe_assumptions(diff.conclusion.assumptions, _places(titles))
-        diff.gap = replace(diff.gap, evidence=_describe_equal_work(diff.gap.work), assumption=assumption)
+        diff.gap = replace(diff.gap, evidence=_describe_equal_work(diff.gap), assumption=assumption)
     summary = summary_of(diff, titles)
     diff.summary = f"{summary.claim} {summary.detail}".rstrip()
     return diff
@@ -201,13 +201,17 @@ def _describe_excess(excess: Excess, diff: Diff) -> str:
             return f"is SIMD{ours:g} against SIMD{theirs:g}, so that fewer lanes share each stall"
         case "loads-in-flight":
             return f"has at most {amount_of(ours, 'load')} in flight against {theirs:g}"
+        case "executed-instructions":
+            return f"executes {ours:,.0f} instructions against {theirs:,.0f} in the emulated launch"
         case "stall-cycles":
             return f"stalls each thread for an estimated {ours:,.0f} cycles against {theirs:,.0f}"
 
 
-def _describe_equal_work(work: WorkEvidence | None) -> str:
+def _describe_equal_work(gap: Gap) -> str:
+    work = gap.work
+    launches = ["the ratio is of the whole launches, with each instruction as often as it ran in emulation"]
     if work is None:
-        return "The two sides gave the same results."
+        return sentence(launches[0]) if gap.emulated else "The two sides gave the same results."
     left, right = describe_work(work.in_proportion)
     amounts = f"{left} on both sides" if left == right else f"{left} on the left, and {right} on the right"
     clauses = [f"for each lane, one iteration has {amounts}"]
@@ -219,4 +223,4 @@ def _describe_equal_work(work: WorkEvidence | None) -> str:
         )
     if work.inner_loops:
         clauses.append(f"the inner loops that both sides have are {work.inner_loops}")
-    return " ".join(map(sentence, clauses))
+    return " ".join(map(sentence, clauses + launches * gap.emulated))
