@@ -152,7 +152,7 @@ def _is_same_result(left: SideResult, name: str, right: SideResult, other: str) 
         return False
     written = _written(left, name) | _written(right, other)
     ours, theirs = ours[written], theirs[written]
-    if ours.size < _FEWEST_ALIKE or _why_trivial(name, ours, None):
+    if ours.size < _FEWEST_ALIKE or why_trivial(name, ours, None):
         return False
     arrays = left.side.arrays[name], right.side.arrays[other]
     tolerance = max((tolerance_of(array, ours) for array in arrays), key=lambda each: each[:2])
@@ -302,7 +302,7 @@ def _doubts(
     elif unclear := next(filter(None, compared), None):
         yield Doubt(side=side, cause="imprecise", output=name, message=unclear)
     elif name not in outcome.expected:
-        if trivial := _why_trivial(name, values, outcome.inputs.get(name)):
+        if trivial := why_trivial(name, values, outcome.inputs.get(name)):
             yield Doubt(side=side, cause=trivial[0], output=name, message=trivial[1])
     elif _is_unchanged(name, outcome) and outcome.outputs.keys().isdisjoint(outcome.side.views_of(name)):
         message = (
@@ -356,7 +356,7 @@ def _element(position: int, values: Values, reference: Values | None) -> Element
     )
 
 
-def _why_trivial(name: str, values: Values, fill: Values | None) -> tuple[DoubtCause, str] | None:
+def why_trivial(name: str, values: Values, fill: Values | None) -> tuple[DoubtCause, str] | None:
     """Says why an output with no `expect` proves nothing. Elements that kept their fill are ignored."""
     written = span = values.reshape(-1)
     if fill is not None:

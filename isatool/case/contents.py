@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from isatool.base.errors import InputError
 from isatool.case.array_expression import ArrayInterpreter
@@ -15,6 +16,8 @@ from isatool.case.value_types import bits_of, is_float
 Contents = dict[str, Values]
 
 _FLOAT_HALVINGS = 12
+# A prime, so that no stride meets the same values again.
+_PERIOD = 524_287
 GUARD_BYTES = 8 << 20
 """Poison beside a buffer shows a write past its end, and spoils a result that reads there."""
 # An update in place, such as `+=`, keeps the bits of a quiet NaN, but not of one that signals.
@@ -26,12 +29,14 @@ _SIGNALLING_NANS = {
 }
 
 
-def initial_contents(side: Side) -> Contents:
-    """Arrays with no fill are left out."""
+def initial_contents(side: Side, repeating: bool = False) -> Contents:
+    """Arrays with no fill are left out. With `repeating`, long random fills repeat, which is much faster."""
     contents: Contents = {}
     for name, array in side.arrays.items():
         key = f"arguments.{name}.fill"
         match array.fill:
+            case RandomFill() as fill if repeating and array.size > _PERIOD:
+                contents[name] = np.resize(_random(fill, replace(array, shape=(_PERIOD,)), name), array.shape)
             case RandomFill() as fill:
                 contents[name] = _random(fill, array, name)
             case DataFile(path):

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from isatool.case.contents import Contents, same_bits
-from isatool.case.model import Array, DataFile
-from isatool.case.storage import Values, host_type
+from isatool.case.contents import Contents, jittered, same_bits
+from isatool.case.model import Array, DataFile, Side
+from isatool.case.storage import Values, host_type, overlaid, stored
 from isatool.results.finding import SideName
 
 # About a thousand roundings for float32, which covers long sums in any order. Ten for float16, where more
@@ -166,7 +166,7 @@ class Mismatch:
         """True if the allowed errors are too large to show that the output is right, or that it is wrong."""
         # Errors that are allowed do no harm where hardly an element makes use of them.
         needed = self.allowed + self.positions.size > _MOST_COARSE * self._coarse * self.values.size
-        return self._coarse > _MOST_COARSE and needed and self._is_within_reach()
+        return self._coarse > _MOST_COARSE and needed and self.is_within_reach()
 
     @property
     def is_rare_rounding(self) -> bool:
@@ -192,9 +192,9 @@ class Mismatch:
         settled = not self.positions.size or self._failed_tries >= _MOST_TRIES or self.is_too_coarse
         if settled or self.tolerance.ceiling is None:
             return False
-        return self._is_within_reach() if built_ins_known else bool(self._excess.max() < np.inf)
+        return self.is_within_reach() if built_ins_known else bool(self._excess.max() < np.inf)
 
-    def _is_within_reach(self) -> bool:
+    def is_within_reach(self) -> bool:
         return bool(self._excess.max(initial=0) <= self._ceiling + _FAR_BEYOND * self._furthest)
 
     def record(self, side: SideName, kind: Perturbation, perturbed: Values) -> None:
@@ -233,6 +233,23 @@ def _coarse_share(perturbed: Values, values: Values) -> float:
         if moved.size
         else 0.0
     )
+
+
+def jittered_inputs(side: Side, fills: Contents, bound: set[str], seed: int) -> Contents:
+    """Returns each allocation that holds floats. Bytes that are also read as another type are kept."""
+    arrays, generator = side.arrays, np.random.default_rng(seed)
+    moved = {
+        name: stored(jittered(values, DEFAULT_RTOL[element], generator), element)
+        for name, values in fills.items()
+        if name in bound
+        and (element := arrays[name].type) in DEFAULT_RTOL
+        and all(arrays[other].type == element for other in bound.intersection(side.overlapping(name)))
+    }
+    inputs = {name: values for name, values in moved.items() if arrays[name].view is None}
+    for parent in fills.keys() - inputs.keys():
+        if parts := {view: moved[name] for name, view in side.views_of(parent).items() if name in moved}:
+            inputs[parent] = overlaid(arrays[parent], fills[parent], parts)
+    return inputs
 
 
 def measure_allowances(mismatches: Sequence[Mismatch], rerun: Rerun) -> None:

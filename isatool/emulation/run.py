@@ -1,13 +1,15 @@
 """Runs one launch, batch by batch, so that memory does not grow with the number of workgroups."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from isatool.emulation.kernel import Geometry, Kernel
 from isatool.emulation.memory import Memory, Region
 from isatool.emulation.sampling import batches
-from isatool.emulation.threads import Budget, Threads
+from isatool.emulation.threads import LANES_PER_UNIT, Budget, Threads
 from isatool.emulation.traffic import TrafficCounter
 from isatool.isa.model import Instruction
 from isatool.results.profile import Fault, Profile
@@ -42,6 +44,17 @@ def emulate(
         traffic=traffic.totals(),
         faults=list(faults.values()),
     )
+
+
+def cost_of(geometry: Geometry, groups: int) -> float:
+    """Returns what one instruction costs of a budget, when that many workgroups run it."""
+    count = -(-groups // _groups_per_batch(geometry))
+    return count + (groups + count) * geometry.lanes_per_group / LANES_PER_UNIT
+
+
+def groups_within(geometry: Geometry, cost: float) -> int:
+    """Returns the most workgroups whose `cost_of` is within the cost."""
+    return bisect_right(range(1, geometry.group_count + 1), cost, key=partial(cost_of, geometry))
 
 
 def _groups_per_batch(geometry: Geometry) -> int:

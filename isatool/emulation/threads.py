@@ -23,7 +23,7 @@ Step = Callable[[], object]
 
 _NEVER = 2**31 - 1
 # An instruction on this many lanes costs about twice what it does on one.
-_LANES_PER_UNIT = 1024
+LANES_PER_UNIT = 1024
 # A prime, so that no two rows of noise are alike.
 _NOISE_BYTES = 1_048_573
 
@@ -80,7 +80,7 @@ class Threads:
         self._passes: Counter[tuple[int, int]] = Counter()
         """Stretches of instructions that ran with the present masks."""
         self._changes = np.zeros((0, 0), np.int64)
-        self.unit = 1 + self.count * width / _LANES_PER_UNIT
+        self.unit = 1 + self.count * width / LANES_PER_UNIT
         """What one instruction costs of the budget."""
 
     def undefined(self, nbytes: int, per_row: int = 1) -> Array:

@@ -9,11 +9,11 @@ import numpy as np
 
 from isatool.base.errors import CompileError, DriverCrash, Unsupported
 from isatool.case.checking import SideResult
-from isatool.case.contents import Contents, jittered, poison, same_bits
+from isatool.case.contents import Contents, poison, same_bits
 from isatool.case.model import Array
 from isatool.case.steps import Dispatch, Memory, bound_memories, elements_of
-from isatool.case.storage import Values, encoded, overlaid, results_in, stored, values_in
-from isatool.case.tolerance import DEFAULT_RTOL, Mismatch, Perturbation, tolerance_of
+from isatool.case.storage import Values, encoded, results_in, values_in
+from isatool.case.tolerance import Mismatch, Perturbation, jittered_inputs, tolerance_of
 from isatool.engine.run.runner import Runner
 from isatool.languages.protocol import Instrumented, Place, SanitizerReport
 from isatool.results.finding import SideName
@@ -97,7 +97,7 @@ class CheckedRun:
         """Returns the outputs of a perturbed run, or None if there is nothing of that kind to perturb."""
         runner = self._runner
         if kind == "inputs":
-            if not (inputs := _jittered_inputs(runner, np.random.default_rng(seed))):
+            if not (inputs := jittered_inputs(runner.side, runner.inputs, runner.bound, seed)):
                 return None
             runner.run(inputs=inputs)
         else:
@@ -170,23 +170,6 @@ class CheckedRun:
 
     def _doubt(self, cause: DoubtCause, problem: str) -> None:
         self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {problem}"))
-
-
-def _jittered_inputs(runner: Runner, generator: np.random.Generator) -> Contents:
-    """Returns each allocation that holds floats. Bytes that are also read as another type are kept."""
-    side, arrays = runner.side, runner.arrays
-    moved = {
-        name: stored(jittered(values, DEFAULT_RTOL[element], generator), element)
-        for name, values in runner.inputs.items()
-        if name in runner.bound
-        and (element := arrays[name].type) in DEFAULT_RTOL
-        and all(arrays[other].type == element for other in runner.bound.intersection(side.overlapping(name)))
-    }
-    inputs = {name: values for name, values in moved.items() if arrays[name].view is None}
-    for parent in runner.allocations.keys() - inputs.keys():
-        if parts := {view: moved[name] for name, view in side.views_of(parent).items() if name in moved}:
-            inputs[parent] = overlaid(arrays[parent], runner.inputs[parent], parts)
-    return inputs
 
 
 @dataclass

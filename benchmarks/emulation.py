@@ -1,0 +1,126 @@
+"""Emulates cases, and says which verify, where the others stop, and how long each takes.
+
+Run it from the repository's root: python -m benchmarks.emulation [CASE ...] --target T --toolchain X
+
+A CASE is a bundled name, a file, a folder of cases, or a saved run, whose own listings are then run. With no
+toolchain, each side gets the newest for the target. Nothing is taken from the cache of emulations.
+"""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from isatool.base.errors import IsatoolError
+from isatool.base.run_folder import RUN_FILE
+from isatool.case.build_options import BuildOptions
+from isatool.case.bundled import bundled_cases
+from isatool.case.interface import Interfaces, KernelInterface
+from isatool.case.load import load_case
+from isatool.case.model import Case
+from isatool.case.variant import variant_of
+from isatool.compilers.compiler import compiles_for
+from isatool.compilers.offline import OfflineCompiler, compiles_api
+from isatool.engine.emulation.across import checked_across
+from isatool.engine.emulation.job import Effort, job_of
+from isatool.engine.emulation.side import SideReport, emulate_side
+from isatool.engine.launch import launch_shape_before_building
+from isatool.results.emulation import Emulated
+from isatool.results.finding import SideName
+from isatool.results.listing import Listing
+from isatool.results.saved_run import load_run
+
+DEADLINE = 120.0
+Built = tuple[Case, dict[SideName, Listing], Interfaces]
+
+
+def cases_in(names: list[str]) -> Iterator[str]:
+    for name in names or bundled_cases():
+        is_folder = Path(name).is_dir() and not Path(name, RUN_FILE).exists()
+        yield from map(str, sorted(Path(name).glob("*.toml"))) if is_folder else [name]
+
+
+def saved(folder: Path) -> Built:
+    run = load_run(folder)
+    listings = {
+        name: Listing(text=(folder / side.files.listing).read_text(), build=side.build)
+        for name, side in run.sides.items()
+    }
+    interfaces = {
+        name: msgspec.json.decode((folder / side.files.interfaces).read_bytes(), type=list[KernelInterface])
+        for name, side in run.sides.items()
+        if side.files.interfaces
+    }
+    return load_case(folder / run.case_file), listings, interfaces
+
+
+def compiled(name: str, arguments: argparse.Namespace) -> Built:
+    case = load_case(name, BuildOptions(defines=dict(each.split("=", 1) for each in arguments.define)))
+    listings = {}
+    for side_name, side in case.sides.items():
+        toolchains = [each for each in arguments.toolchain if compiles_api(each, side.api)]
+        is_wanted = arguments.side in (None, side_name) and (toolchains or not arguments.toolchain)
+        if is_wanted and compiles_for(arguments.target, side.api):
+            try:
+                compiler = OfflineCompiler(
+                    variant_of(side), next(iter(toolchains), None), arguments.target, DEADLINE
+                )
+                shape = launch_shape_before_building(case, side_name, DEADLINE)
+                listings[side_name] = shape.applied_to(compiler.compile())
+            except IsatoolError as error:
+                print(f"{case.name:28} {side_name:5} does not build: {str(error).splitlines()[0]}")
+    return case, listings, {}
+
+
+def emulated(built: Built, arguments: argparse.Namespace) -> Iterator[tuple[SideName, Emulated, float]]:
+    case, listings, interfaces = built
+    effort = Effort(*[float("inf")] * 3) if arguments.whole else Effort()
+    reports, seconds = {}, {}
+    for name in (name for name in listings if arguments.side in (None, name)):
+        start = time.process_time()
+        try:
+            reports[name] = emulate_side(job_of(case, name, listings, interfaces.get(name), effort, DEADLINE))
+        except Exception as error:
+            if arguments.raising:
+                raise
+            reports[name] = SideReport(Emulated(verified=None, reason=f"{type(error).__name__}: {error}"), {})
+        seconds[name] = time.process_time() - start
+    for name, result in checked_across(case, reports).items():
+        yield name, result, seconds[name]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE")
+    parser.add_argument("--target", default="tgl")
+    parser.add_argument("--toolchain", action="append", default=[], help="Sides of other APIs are left out.")
+    parser.add_argument("--side", choices=["left", "right"])
+    parser.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--whole", action="store_true", help="Run every workgroup, however long it takes.")
+    parser.add_argument(
+        "--raise", dest="raising", action="store_true", help="Stop at the emulator's own faults."
+    )
+    arguments, statuses = parser.parse_args(), Counter[str]()
+    for given in cases_in(arguments.cases):
+        built = saved(Path(given)) if Path(given).is_dir() else compiled(given, arguments)
+        for name, result, seconds in emulated(built, arguments):
+            statuses[result.status] += 1
+            checked = (
+                result.checked and f"checked {result.checked.workgroups}/{result.checked.launched_workgroups}"
+            )
+            profiled = result.executions and f"profiled {result.workgroups}/{result.launched_workgroups}"
+            faults = [fault.message for fault in result.faults[:2]]
+            details = "  ".join(filter(None, [checked, profiled or None, result.reason, *faults]))
+            print(f"{built[0].name:28} {name:5} {result.status:12} {seconds:5.2f} s  {details}", flush=True)
+            if result.line:
+                print(" " * 8, built[1][name].text.split("\n")[result.line - 1].strip())
+    print(
+        f"Of {statuses.total()} sides: {', '.join(f'{count} {status}' for status, count in statuses.items())}"
+    )
+
+
+if __name__ == "__main__":
+    main()

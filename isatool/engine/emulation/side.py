@@ -1,0 +1,226 @@
+"""Emulates one side: takes its profile at the real size, and checks its outputs against their `expect`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from isatool.case.checking import SideResult, verify
+from isatool.case.contents import Contents, expected_outputs, initial_contents
+from isatool.case.host_memory import require_host_memory
+from isatool.case.interface import Parameter
+from isatool.case.model import Array, Side
+from isatool.case.steps import accesses
+from isatool.case.storage import Values, encoded, results_in, values_in
+from isatool.case.tolerance import Perturbation, jittered_inputs
+from isatool.case.value_types import bits_of, is_float
+from isatool.emulation.threads import Budget
+from isatool.engine.analysis import program_of
+from isatool.engine.emulation.job import Job
+from isatool.engine.emulation.launches import LoadedSide, Run, Stopped, addresses_in
+from isatool.isa.model import Program
+from isatool.results.emulation import Coverage, Emulated, LineFault
+from isatool.results.finding import SideName
+from isatool.results.profile import Fault
+from isatool.results.verification import Verification
+
+# The fill, the memory that the kernel changes, the marks of what it wrote, and the expected values.
+_COPIES = 4
+
+
+class Unchecked(NamedTuple):
+    """An output that has no `expect`."""
+
+    array: Array
+    values: Values
+    positions: Values | None
+    """The flat indices of `values`, if only a sample was run."""
+
+
+class SideReport(NamedTuple):
+    emulated: Emulated
+    """Its verdict is on all but the unchecked outputs."""
+    unchecked: dict[str, Unchecked]
+
+
+def emulate_side(job: Job) -> SideReport:
+    programs = [program_of(listing) for listing in job.listings]
+    try:
+        return _Emulation(job, programs).report()
+    except Stopped as stop:
+        if stop.launch is None or stop.instruction is None:
+            return SideReport(Emulated(verified=None, reason=str(stop)), {})
+        line, place = _place(job, programs, stop.launch, stop.instruction)
+        return SideReport(Emulated(verified=None, reason=f"It stopped at {place}. {stop}", line=line), {})
+
+
+def _place(job: Job, programs: Sequence[Program], launch: int, instruction: int) -> tuple[int | None, str]:
+    """Returns the line if it is one of the listed kernel's, and the place in words."""
+    instructions = programs[launch].instructions
+    line = instructions[min(instruction, len(instructions) - 1)].line
+    if job.listings[launch] == job.listings[job.real.side.listed]:
+        return line, f"line {line}"
+    return None, f"line {line} of launch {launch + 1}'s listing"
+
+
+class _Emulation:
+    def __init__(self, job: Job, programs: Sequence[Program]) -> None:
+        self._job, self._programs = job, programs
+        self._bound = job.small or job.real
+        self._side = self._bound.side
+        self._is_private = self._side.holds_recorded_data
+        self._rerun_budget = Budget(job.effort.most)
+
+    def report(self) -> SideReport:
+        job, side = self._job, self._side
+        if any(array.image for array in side.arrays.values()):
+            raise Stopped("Images are not emulated.")
+        nbytes = sum(array.nbytes for array in job.real.side.arrays.values() if not array.view)
+        require_host_memory(_COPIES * nbytes, "Emulating the case")
+        self._loaded, self._inputs = LoadedSide(job, self._bound, self._programs), initial_contents(side)
+        self._run = run = self._loaded.checked(
+            self._inputs, job.effort.most / 2 if job.small else job.effort.whole
+        )
+        verified, reason, unchecked = self._verdict(run)
+        real = (
+            LoadedSide(job, job.real, self._programs).profiled()
+            if job.small and verified is not False
+            else run
+        )
+        found = {
+            (launch, fault.kind, fault.instruction): (launch, fault)
+            for each in (run, real)
+            for launch, fault in self._faults(each)
+        }
+        faults = list(
+            {each.message: each for each in (self._worded(*each) for each in found.values())}.values()
+        )
+        for launch, fault in found.values():
+            if fault.kind == "undefined-store" and verified is False:
+                raise Stopped("It stores a value that nothing has written.", launch, fault.instruction)
+        for launch, fault in found.values():
+            if fault.kind == "out-of-bounds" and fault.writes:
+                verified, reason, unchecked = False, self._worded(launch, fault).message, {}
+                break
+        checked = Coverage(
+            parameters=job.small_parameters,
+            workgroups=sum(each.workgroups for each in run.profiles),
+            launched_workgroups=sum(each.launched_workgroups for each in run.profiles),
+        )
+        emulated = Emulated(verified=verified, reason=reason, checked=checked, faults=faults)
+        if verified is False:
+            return SideReport(emulated, {})
+        profile = real.profiles[side.listed]
+        counts = ("workgroups", "launched_workgroups", "executions", "active_lanes", "traffic")
+        return SideReport(replace(emulated, **{name: getattr(profile, name) for name in counts}), unchecked)
+
+    def _verdict(self, run: Run) -> tuple[bool | None, str | None, dict[str, Unchecked]]:
+        side, name = self._side, self._job.name
+        if run.communicates:
+            return None, "Its workgroups depend on each other, so a sample of them proves nothing.", {}
+        outputs = self._outputs(run, self._inputs)
+        written = {key: _written(run, side, key) for key in outputs}
+        self._positions = {} if run.is_whole else {key: np.flatnonzero(mask) for key, mask in written.items()}
+        unwritten = {key: ~mask for key, mask in written.items() if run.is_whole and key not in self._inputs}
+        outputs = self._sampled(outputs)
+        outcome = SideResult(
+            side,
+            self._sampled({key: values for key, values in self._inputs.items() if key in outputs}),
+            outputs,
+            {key: mask for key, mask in unwritten.items() if mask.any()},
+            self._sampled(expected_outputs(side, self._inputs)),
+            has_floats=any(is_float(array.type) for array in side.arrays.values()),
+        )
+        if not run.is_whole and not outputs:
+            return None, "The sampled workgroups write nothing that can be checked.", {}
+        found = verify({name: outcome}, rerun=self._perturbed)
+        lacking = [each.output for each in found.doubts if each.cause == "no-reference" and each.output]
+        unchecked = {
+            key: Unchecked(side.arrays[key], outputs[key], self._positions.get(key)) for key in lacking
+        }
+        found.doubts = [each for each in found.doubts if each.cause != "no-reference"]
+        if unchecked and not (found.failures or found.doubts):
+            return True, None, unchecked
+        return found.passed, self._reason(found), {} if found.failures else unchecked
+
+    def _reason(self, found: Verification) -> str | None:
+        """The check saw only the sampled elements, so its index is put back into the array's terms."""
+        reason = (found.without_values() if self._is_private else found).reason
+        failure = next(iter(found.failures), None)
+        if reason and failure and failure.first and failure.output in self._positions:
+            output, index = failure.output, failure.first.index
+            whole = np.unravel_index(self._positions[output][index[0]], self._side.arrays[output].shape)
+            reason = reason.replace(f"{output}{index}", f"{output}{list(map(int, whole))}", 1)
+        return reason
+
+    def _outputs(self, run: Run, inputs: Contents) -> Contents:
+        side, outputs = self._side, Contents()
+        writable = {name for parameter, name in self._accesses() if parameter.may_be_written}
+        addresses = {name: region.address for name, region in run.regions.items()}
+        for name, region in run.regions.items():
+            array = side.arrays[name]
+            has_outputs = any(each.output for each in (array, *side.views_of(name).values()))
+            if name not in inputs:
+                outputs |= {name: values_in(region.data, array)} if array.output else {}
+            elif has_outputs or (region.data.flags.writeable and not array.scratch):
+                before, after = encoded(inputs[name], array.type), region.writable()
+                for span, address in addresses_in(side, name, addresses):
+                    if np.array_equal(after[span], address):
+                        after[span] = before[span]
+                outputs |= results_in(side, name, before, after, writable)
+        return outputs
+
+    def _accesses(self) -> Iterator[tuple[Parameter, str]]:
+        for interface, dispatch in zip(self._job.interfaces, self._bound.dispatches, strict=True):
+            yield from accesses(self._side, interface.parameters, dispatch.values)
+
+    def _sampled(self, contents: Contents) -> Contents:
+        if self._run.is_whole:
+            return contents
+        taken = ((name, self._positions.get(name, ())) for name in contents)
+        return {name: contents[name].reshape(-1)[positions] for name, positions in taken if len(positions)}
+
+    def _perturbed(self, _side: SideName, kind: Perturbation, seed: int) -> Contents | None:
+        """Emulated built-in functions are as exact as numpy's, so only the inputs are perturbed."""
+        bound = {name for _, name in self._accesses()}
+        if kind != "inputs" or not (moved := jittered_inputs(self._side, self._inputs, bound, seed)):
+            return None
+        try:
+            run = self._loaded.repeated(self._run, self._inputs | moved, self._rerun_budget)
+        except Stopped:
+            return None
+        return self._sampled(self._outputs(run, self._inputs | moved))
+
+    def _faults(self, run: Run) -> Iterator[tuple[int, Fault]]:
+        """Leaves out what robust access makes harmless, and what a sample of an earlier launch has caused."""
+        is_robust, follows_sample = self._side.options.robust, False
+        for launch, profile in enumerate(run.profiles):
+            for fault in profile.faults:
+                is_guarded = is_robust and fault.kind == "out-of-bounds" and fault.space == "global"
+                if not (is_guarded or (follows_sample and fault.kind != "local-race")):
+                    yield launch, fault
+            follows_sample |= profile.workgroups < profile.launched_workgroups
+
+    def _worded(self, launch: int, fault: Fault) -> LineFault:
+        """An offset may have been read from a buffer, so recorded data has none."""
+        line, place = _place(self._job, self._programs, launch, fault.instruction)
+        memory = fault.buffer or f"{fault.space} memory"
+        where = "" if self._is_private else f", at byte {fault.offset:,}"
+        verb = "writes" if fault.writes else "reads"
+        if fault.other_instruction is not None:
+            other = _place(self._job, self._programs, launch, fault.other_instruction)[1]
+            problem = f"{verb} {memory} that another thread uses at {other}, with no barrier between"
+        elif fault.kind == "undefined-store":
+            problem = f"stores a value that nothing has written to {memory}{where}"
+        else:
+            problem = f"{verb} outside {memory}{where}, in workgroup {list(fault.workgroup)}"
+        return LineFault(kind=fault.kind, line=line, message=f"L{place[1:]} {problem}.")
+
+
+def _written(run: Run, side: Side, name: str) -> Values:
+    """Returns which elements had all of their bytes stored to."""
+    array = side.arrays[name]
+    marks = run.regions[side.allocation_of(name)].written[array.span]
+    whole: Values = marks.view(f"i{bits_of(array.type) // 8}") == -1
+    return whole.reshape(array.shape)
