@@ -1,4 +1,4 @@
-"""Builds the stand-in device with Zig's C compiler, so that installing needs no system compiler."""
+"""Builds the stand-in device and the recording layers with Zig, so that no system compiler is needed."""
 
 import subprocess
 import sys
@@ -16,6 +16,8 @@ class BuildHook(BuildHookInterface):  # type: ignore[type-arg]
         for source in (root / "isatool").rglob("*.c"):
             library = source.with_suffix(".so")
             flags = ["-target", "x86_64-linux-gnu.2.17", "-shared", "-fPIC", "-O2", "-s", "-Wall", "-Werror"]
+            # A loader may unload a layer while a driver still has its callbacks.
+            flags += ["-Wl,-z,nodelete"]
             subprocess.run([sys.executable, "-m", "ziglang", "cc", *flags, "-o", library, source], check=True)
             build_data["artifacts"].append(str(library.relative_to(root)))
         build_data["pure_python"] = False

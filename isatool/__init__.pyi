@@ -11,7 +11,6 @@ from .results.encoding import to_json as to_json
 from .results.limits import Limits as Limits
 from .workflows.bisect.run import bisect as bisect
 from .workflows.bug.run import bug as bug
-from .workflows.capture.run import capture as capture
 from .workflows.cases import cases as cases
 from .workflows.check.run import check as check
 from .workflows.compare.run import compare as compare
@@ -25,6 +24,8 @@ from .workflows.new import new as new
 from .workflows.probe import probe as probe
 from .workflows.probe_logs import compare_probe_logs as compare_probe_logs
 from .workflows.probe_logs import read_probe_log as read_probe_log
+from .workflows.programs.capture import capture as capture
+from .workflows.programs.record import record as record
 from .workflows.report import render_report as render_report
 from .workflows.saved_runs import load_run as load_run
 from .workflows.sweep.run import sweep as sweep

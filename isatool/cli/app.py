@@ -22,6 +22,7 @@ from isatool.cli.commands import (
     inspect,
     new,
     probe,
+    record,
     report,
     sweep,
     time,
@@ -39,6 +40,7 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 
 app.command(rich_help_panel=_PAIRS)(compare.compare)
 app.command(rich_help_panel=_PAIRS)(cases.cases)
+app.command(rich_help_panel=_PAIRS, context_settings={"allow_interspersed_args": False})(record.record)
 app.command(rich_help_panel=_PAIRS)(new.new)
 app.command(rich_help_panel=_PAIRS)(time.time)
 app.command(rich_help_panel=_PAIRS)(report.report)
@@ -73,7 +75,7 @@ def isatool(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
     ] = False,
 ) -> None:
-    """Find out why a GPU kernel is slower in Vulkan than in OpenCL, and prove it.
+    """Find out why a GPU kernel is slow, and prove it.
 
     A case is a TOML file that names two kernels, the left and the right side, and their inputs.
 

@@ -237,14 +237,16 @@ def target_of(pci_id: int) -> IntelTarget | None:
 
 
 def target_of_device(device: Device) -> Target | None:
-    """Mesa puts an AMD chip in the device's name, `RX 6800 (RADV NAVI21)`, and ROCm its processor."""
     if device.architecture:
         return find_target(device.architecture)
-    if device.kind == "gpu" and device.vendor_id == INTEL:
-        return target_of(device.pci_id or 0)
-    if device.kind == "gpu" and device.vendor_id == AMD:
-        return _amd_target(set(re.findall(r"\w+", device.name.lower())))
-    return None
+    return target_of_gpu(device.vendor_id, device.pci_id, device.name) if device.kind == "gpu" else None
+
+
+def target_of_gpu(vendor_id: int, pci_id: int | None, name: str) -> Target | None:
+    """Mesa puts an AMD chip in the device's name, `RX 6800 (RADV NAVI21)`, and ROCm its processor."""
+    if vendor_id == INTEL:
+        return target_of(pci_id or 0)
+    return _amd_target(set(re.findall(r"\w+", name.lower()))) if vendor_id == AMD else None
 
 
 def _amd_target(words: set[str]) -> AmdTarget | None:

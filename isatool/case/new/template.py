@@ -70,9 +70,9 @@ def case_text(kernels: Sequence[NewKernel], name: str) -> tuple[str, list[str]]:
     ]
     for kernel in kernels:
         lines += ["", *_side_lines(kernel, numeric, mappings[kernel.side])]
-    lines += ["", "[launch]", f"items = {_toml([size] * dimensions)}  # work-items, not groups"]
+    lines += ["", "[launch]", f"items = {inline_toml([size] * dimensions)}  # work-items, not groups"]
     lacks_size = not group_size and not all(kernel.driver_picks_group_size for kernel in kernels)
-    lines += [f"group_size = {_toml(_GROUP_GUESSES[dimensions])}  # {_NO_GROUP_SIZE}"] * lacks_size
+    lines += [f"group_size = {inline_toml(_GROUP_GUESSES[dimensions])}  # {_NO_GROUP_SIZE}"] * lacks_size
     lines += ["", '[arguments]  # inputs are random; check an output against numpy with expect = "a + b"']
     notes = [
         f"{each.name}: the array's length is not in the source. Set its list in launch.arguments."
@@ -85,7 +85,7 @@ def case_text(kernels: Sequence[NewKernel], name: str) -> tuple[str, list[str]]:
     for key, slots in arguments.items():
         entry, guess = _entry(key, slots, values, shapes[key], key in outputs)
         remark = guess or _BELOW_THE_LAUNCH * (key in values.guards)
-        lines.append(f"{_key(key)} = {entry}" + (f"  # {remark}" if remark else ""))
+        lines.append(f"{toml_key(key)} = {entry}" + (f"  # {remark}" if remark else ""))
         notes += [f"{key}: {guess}."] if guess else []
     return "\n".join(lines) + "\n", notes
 
@@ -120,15 +120,16 @@ def _side_lines(kernel: NewKernel, parameters: dict[str, str], mapping: LaunchAr
         "cl_options": "--cl-options" in flags and options.cl_options,
     }
     yield f"[{kernel.side}]"
-    yield from (f"{key} = {_toml(value)}" for key, value in settings.items() if value)
+    yield from (f"{key} = {inline_toml(value)}" for key, value in settings.items() if value)
     unset = (each for each in kernel.interface.spec_constants if not each.overridden)
     sized = _sizes(kernel.interface)
     if defaults := {_name(each): each.value for each in unset if _name(each) not in sized}:
-        yield f"# {'also in spec, at their defaults:' if settings['spec'] else 'spec ='} {_toml(defaults)}"
+        lead = "also in spec, at their defaults:" if settings["spec"] else "spec ="
+        yield f"# {lead} {inline_toml(defaults)}"
     if mapping:
         lists = any(isinstance(each, list) for each in mapping.values())
         remark = "a list has an argument for each descriptor" if lists else "paired by order"
-        yield f"launch.arguments = {_toml(mapping)}  # {remark}"
+        yield f"launch.arguments = {inline_toml(mapping)}  # {remark}"
 
 
 def _sizes(interface: KernelInterface) -> dict[str, object]:
@@ -171,7 +172,7 @@ def _entry(
             guess = "it picks a branch, and only that one is checked" if key in values.flags else guess
             value = values.scalars[key] if len(values.scalars[key]) > 1 else values.scalars[key][0]
             is_typedef = known is None or any(slot.parameter.type_name for slot in slots)
-            return _toml(
+            return inline_toml(
                 {"type": element if known else "int32", "value": value} if is_typedef else value
             ), guess
         case "image":
@@ -181,7 +182,7 @@ def _entry(
             image = declared or _SAMPLED_FORMATS.get(element, "rgba32f")
             if not IMAGE_FORMATS[image].type.startswith("float"):
                 contents["fill"] = WIDE_FILL
-            text = _toml({"image": image, "shape": [guessed.extent] * 2, **contents})
+            text = inline_toml({"image": image, "shape": [guessed.extent] * 2, **contents})
             return text, "" if declared else "the format is not in the source"
     fill, fill_guess = values.fill(key, element)
     shape: list[object] = [*[guessed.extent] * guessed.axes, *[guessed.each] * (guessed.each > 1)]
@@ -194,15 +195,17 @@ def _entry(
     # Many devices bind only 64 KiB to a uniform block, whose size is fixed anyway.
     if sizes := [slot.parameter.size or 0 for slot in slots if slot.parameter.kind == "uniform_buffer"]:
         shape = [-(-max(sizes) // (bits_of(element) // 8))]
-    return _toml({"type": element, "shape": shape, **contents, **fill}), guess or fill_guess
+    return inline_toml({"type": element, "shape": shape, **contents, **fill}), guess or fill_guess
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else inline_toml(name)
 
 
-def _toml(value: object) -> str:
+def inline_toml(value: object) -> str:
     """Writes a value on one line, as TOML writers will not. JSON's strings and arrays are TOML's too."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+        return (
+            "{ " + ", ".join(f"{toml_key(key)} = {inline_toml(item)}" for key, item in value.items()) + " }"
+        )
     return json.dumps(value, ensure_ascii=False)

@@ -23,7 +23,7 @@ def capture(
     Exits with the program's exit status.
     """
     from isatool.report.terminal.capture import paint_capture
-    from isatool.workflows.capture.run import capture as capture_program
+    from isatool.workflows.programs.capture import capture as capture_program
 
     result = capture_program(
         command, target=target, toolchains=toolchain or (), out=out, keep_stdout_clear=json

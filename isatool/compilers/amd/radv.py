@@ -71,9 +71,7 @@ def compile_for_target(job: CompileJob) -> Dump:
 
 def _compile(job: CompileJob, chip: str) -> Dump:
     shader = shader_of(job.variant, job.deadline)
-    environment = (
-        job.toolchain.environment + _absent_gpu(job.toolchain, chip) + dump_environment() + NO_LAYERS
-    )
+    environment = job.toolchain.environment + absent_gpu(job.toolchain, chip) + dump_environment() + NO_LAYERS
     with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         if not worker.call(find_device, str(job.toolchain.library)):
             raise EnvironmentFailure(
@@ -87,7 +85,7 @@ def _compile(job: CompileJob, chip: str) -> Dump:
     return replace(with_interface(dump, shader.interface), warnings=shader.warnings)
 
 
-def _absent_gpu(toolchain: Toolchain, chip: str) -> Environment:
+def absent_gpu(toolchain: Toolchain, chip: str) -> Environment:
     """Uses Mesa's drm-shim where there is one, and else RADV's own null device."""
     folder = toolchain.library.parent
     if shim := next(filter(Path.exists, (folder / _SHIM, folder / "../drm-shim" / _SHIM)), None):

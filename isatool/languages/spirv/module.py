@@ -21,8 +21,10 @@ class Malformed(Exception):
 
 class Op(IntEnum):
     UNDEF = 1
+    SOURCE = 3
     NAME = 5
     MEMBER_NAME = 6
+    STRING = 7
     EXTENSION = 10
     EXT_INST_IMPORT = 11
     EXT_INST = 12
@@ -233,6 +235,19 @@ def read_module(spirv: bytes) -> Module:
         if entry.function not in module.references:
             raise Malformed(f"the entry point {entry.name!r} has no code, so the file may be cut short")
     return module
+
+
+def source_file(spirv: bytes) -> str:
+    """Returns the name that the module's debug information has for its source, or an empty one."""
+    strings = {}
+    for op, operands in instructions(spirv):
+        if op == Op.STRING:
+            strings[operands[0]] = string_of(operands[1:])
+        elif op == Op.SOURCE and len(operands) > 2:
+            return strings.get(operands[2], "")
+        elif op in _TYPES:
+            break
+    return ""
 
 
 def instructions(spirv: bytes) -> Iterator[SpvInstruction]:

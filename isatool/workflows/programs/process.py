@@ -2,6 +2,7 @@
 
 import os
 import selectors
+import shlex
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from isatool.base.errors import InputError
+from isatool.case.build_options import as_text
 from isatool.compilers.intel.mesa_log import MesaLog
 from isatool.toolchain.environment import Environment
 
@@ -22,8 +24,21 @@ _SIGNALLED = 128
 _STANDARD_ERROR = 2
 
 
+Command = str | Sequence[str | os.PathLike[str] | float]
+
+
+def words_of(command: Command, own_command: str) -> list[str]:
+    words = (
+        shlex.split(command) if isinstance(command, str) else [as_text(each, "command") for each in command]
+    )
+    if not words:
+        raise InputError(f"Name the program to run: isatool {own_command} -- PROGRAM ARGS")
+    _resolved(words, for_loader=False)
+    return words
+
+
 def run_hooked(
-    command: Sequence[str], environment: Environment, log: MesaLog, keep_stdout_clear: bool
+    command: Sequence[str], environment: Environment, log: MesaLog | None, keep_stdout_clear: bool
 ) -> int:
     """Returns the exit status. Mesa's dumps go to `log`, and all other output passes at once."""
     program, *arguments = _resolved(command, environment.loader is not None)
@@ -33,23 +48,26 @@ def run_hooked(
             environment.command(program, *arguments),
             env=environment.applied_to(dict(os.environ)),
             stdout=_STANDARD_ERROR if keep_stdout_clear else None,
-            stderr=subprocess.PIPE,
+            stderr=subprocess.PIPE if log else None,
+            close_fds=False,
         )
     except OSError as error:
         raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from None
     with process, _forwarding_sigterm(process):
         while process.returncode is None:
-            # Ctrl-C reaches the program too. It decides whether to stop, and its listings are still saved.
+            # Ctrl-C reaches the program too. It decides whether to stop, and what there is is saved.
             with suppress(KeyboardInterrupt):
-                _relay(process, log)
+                if log:
+                    _relay(process, log)
                 process.wait()
-    _pass_on(log.finish())
+    if log:
+        _pass_on(log.finish())
     return process.returncode if process.returncode >= 0 else _SIGNALLED - process.returncode
 
 
 @contextmanager
 def _forwarding_sigterm(process: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """Forwards SIGTERM, so that `timeout` or `kill` ends the program and its listings are kept."""
+    """Forwards SIGTERM, so that `timeout` or `kill` ends the program and what there is is saved."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -1,0 +1,1 @@
+"""Real programs' kernels, recorded from packages. None of what is recorded is committed."""

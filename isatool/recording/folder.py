@@ -1,0 +1,123 @@
+"""Writes what was recorded: a source for each pipeline, a case for each launch, and the list of both."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from isatool.base.errors import IsatoolError
+from isatool.base.interruption import Threads
+from isatool.base.progress import progress
+from isatool.base.scratch import Scratch
+from isatool.case.files import included_files
+from isatool.case.layout import copy_of, write_files
+from isatool.case.variant import read_variant
+from isatool.engine.reflection import interface_of
+from isatool.recording.case_text import Table, case_text
+from isatool.recording.model import CannotRecord, Pipeline
+from isatool.recording.store import Store
+from isatool.results.recording import RecordedCase, SkippedLaunch
+from isatool.worker.pool import cores
+from isatool.worker.process import DEFAULT_DEADLINE
+
+_LONGEST_NAME = 100
+
+
+@dataclass
+class RecordingFolder:
+    path: Path
+    program: str
+    store: Store
+    cases: list[RecordedCase] = field(default_factory=list)
+    skipped: list[SkippedLaunch] = field(default_factory=list)
+
+    def write(self, pipelines: list[Pipeline]) -> None:
+        stems = _stems(pipelines)
+        with progress().step("Writing the cases", len(pipelines)) as advance, Threads(cores()) as threads:
+            sources = threads.map(self._write_source, pipelines, stems)
+            for pipeline, stem, source in zip(pipelines, stems, sources, strict=True):
+                self._write_cases(pipeline, stem, source)
+                advance(1)
+
+    def _write_source(self, pipeline: Pipeline, stem: str) -> Table | None:
+        """Returns the keys with which a side names it. OpenCL's is built here, to learn what it takes."""
+        if not pipeline.launches:
+            return None
+        if pipeline.api == "vulkan":
+            write_files(self.path, {f"shaders/{stem}.spv": pipeline.code})
+            return {"source": f"shaders/{stem}.spv"}
+        try:
+            return self._write_opencl(pipeline, stem)
+        except IsatoolError as error:
+            cause = " ".join(str(error).replace(f"{self.path}/", "").split("\n")[:2])
+            pipeline.reasons[f"Its source could not be built again: {cause}"] = None
+            return None
+
+    def _write_opencl(self, pipeline: Pipeline, stem: str) -> Table:
+        folders = [
+            each for each in (pipeline.folder, *pipeline.options.include_dirs) if each and each.is_dir()
+        ]
+        options = replace(pipeline.options, include_dirs=tuple(folders))
+        source, include_dirs, files = f"sources/{stem}.cl", list[str](), {f"sources/{stem}.cl": pipeline.code}
+        with Scratch() as scratch:
+            (original := scratch / f"{stem}.cl").write_bytes(pipeline.code)
+            if included_files(original, options):
+                copy = copy_of(original, options)
+                files = {f"sources/{stem}/{name}": content for name, content in copy.files.items()}
+                source, *include_dirs = (
+                    f"sources/{stem}/{each}" for each in (copy.source, *copy.include_dirs)
+                )
+        write_files(self.path, files)
+        options = replace(options, include_dirs=tuple(self.path.absolute() / each for each in include_dirs))
+        pipeline.interface = interface_of(read_variant(self.path / source, options), DEFAULT_DEADLINE)
+        return {"source": source, "include_dirs": include_dirs}
+
+    def _write_cases(self, pipeline: Pipeline, stem: str, source: Table | None) -> None:
+        written = 0
+        for launch in pipeline.launches:
+            try:
+                text = source and case_text(pipeline, launch, self.program, source)
+            except CannotRecord as reason:
+                text, pipeline.reasons[str(reason)] = None, None
+            if not text:
+                self.store.remove(launch.files)
+                continue
+            written += 1
+            name = f"{stem}.toml" if written == 1 else f"{stem}.{written}.toml"
+            (self.path / name).write_text(text, "utf-8")
+            self.cases.append(
+                RecordedCase(
+                    path=name,
+                    name=pipeline.name,
+                    api=pipeline.api,
+                    dispatches=pipeline.dispatches,
+                    seconds=pipeline.seconds,
+                    device=pipeline.device.name,
+                    on_cpu=pipeline.device.is_cpu,
+                    generated=launch.is_generated,
+                )
+            )
+        unexplained = [] if written else ["None of its launches had any work, or was seen to finish."]
+        self.skipped += [
+            SkippedLaunch(
+                name=pipeline.name,
+                reason=reason,
+                api=pipeline.api,
+                dispatches=pipeline.dispatches,
+                seconds=pipeline.seconds,
+            )
+            for reason in pipeline.reasons or unexplained
+        ]
+
+
+def _stems(pipelines: list[Pipeline]) -> list[str]:
+    """A name is the program's text, so it is made safe for a file. Pipelines that share one are numbered."""
+    taken: Counter[str] = Counter()
+    stems = []
+    for pipeline in pipelines:
+        stem = re.sub(r"\W+", "_", pipeline.name, flags=re.ASCII)[:_LONGEST_NAME].strip("_") or "kernel"
+        taken[stem.lower()] += 1
+        stems.append(stem if taken[stem.lower()] == 1 else f"{stem}-{taken[stem.lower()]}")
+    return stems

@@ -1,0 +1,53 @@
+"""The program's buffers, each saved once by its content, up to a limit."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from isatool.recording.model import CannotRecord
+
+FOLDER = "data"
+Content = bytes | bytearray | memoryview
+
+
+def name_of(content: Content) -> str:
+    return f"{FOLDER}/{hashlib.sha256(content).hexdigest()[:24]}.bin"
+
+
+class Store:
+    def __init__(self, folder: Path, limit: int) -> None:
+        self._folder, self.limit = folder, limit
+        self._sizes: dict[str, int] = {}
+        self._users: Counter[str] = Counter()
+        self.size = 0
+
+    def add(self, contents: Mapping[str, Content], uses: Iterable[str]) -> None:
+        """Saves all of `contents`, which are keyed by `name_of`, or none."""
+        new = {name: content for name, content in contents.items() if name not in self._sizes}
+        self.require_room(self.size + sum(map(len, new.values())))
+        try:
+            (self._folder / FOLDER).mkdir(exist_ok=True)
+            for name, content in new.items():
+                (self._folder / name).write_bytes(content)
+        except OSError as error:
+            for name in new:
+                (self._folder / name).unlink(missing_ok=True)
+            raise CannotRecord(f"Its buffers could not be saved: {error.strerror}.") from None
+        self._sizes |= {name: len(content) for name, content in new.items()}
+        self.size += sum(map(len, new.values()))
+        self._users.update(uses)
+
+    def remove(self, uses: Iterable[str]) -> None:
+        for name in uses:
+            self._users[name] -= 1
+            if not self._users[name]:
+                (self._folder / name).unlink()
+                self.size -= self._sizes.pop(name)
+
+    def require_room(self, nbytes: int) -> None:
+        if nbytes > self.limit:
+            raise CannotRecord(
+                f"Its buffers do not fit in the limit of {self.limit / 2**20:,.6g} MiB. "
+                "Raise --max-size, or choose kernels with --kernel."
+            )

@@ -1,1 +1,0 @@
-"""Saves the listings of all that an unmodified program compiles."""

@@ -1,0 +1,1 @@
+"""The commands that run an unmodified program: `record` and `capture`."""
