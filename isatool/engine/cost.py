@@ -1,13 +1,15 @@
 """Compares rows: by the ratio that a diff of their listings gives, and by the shape of their code."""
 
+import zlib
 from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from isatool.analysis.diff.launches import launch_ratio
 from isatool.analysis.diff.ratio import Ratio, whole_ratio
 from isatool.analysis.model.work import equal_work
-from isatool.case.model import Side
+from isatool.case.model import Array, Bytes, Scalar, Side
 from isatool.results.reason import Reason
 from isatool.results.row import Row
 
@@ -31,6 +33,12 @@ def compare_costs(
         return Reason("baseline-lacks-loops")
     if before.generation != after.generation:
         return Reason("different-gpus", generations=(before.generation, after.generation))
+    # The same code is not blamed for another case, or for another sample of its workgroups.
+    if not same_code and (first := before.estimated.launch) and (second := after.estimated.launch):
+        ratio = launch_ratio(first, second, same_job=False)
+        same_problem = first.problem is not None and first.problem == second.problem
+        if isinstance(ratio, Ratio) and (ratio.equal_work or same_problem):
+            return ratio
     ratio_with = partial(whole_ratio, ours or theirs, theirs, edited=edited, same_code=same_code)
     items = before.counted.work_items, after.counted.work_items
     if not tile and not same_code and items[0] and items[1] and items[0] != items[1]:
@@ -42,11 +50,22 @@ def compare_costs(
 
 
 def with_launch(row: R, side: Side) -> R:
-    """Returns the row with the number of work-items in which the case launches it."""
+    """Returns the row with the number of work-items in which the case launches it, and its problem."""
     if not side.launches:
         return row
     items = side.launches[side.listed].work_items(row.workgroup_lanes or 0)
+    if launch := row.estimated.launch:
+        row = replace(row, estimated=replace(row.estimated, launch=replace(launch, problem=_problem(side))))
     return replace(row, counted=replace(row.counted, work_items=items or None))
+
+
+def _problem(side: Side) -> int:
+    given = (*side.arguments.values(), *side.launches[side.listed].arguments.values())
+    sizes = [each.size for each in given if isinstance(each, Array)]
+    values = [each.values for each in given if isinstance(each, Scalar)]
+    return zlib.crc32(
+        repr((sizes, values, [each.data for each in given if isinstance(each, Bytes)])).encode()
+    )
 
 
 def same_shape(before: Row, after: Row) -> bool:

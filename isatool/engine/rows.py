@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from isatool.analysis.analyse import Analysis
+from isatool.analysis.model.launch import launch_cost
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import work_done
 from isatool.engine.analysis import analyse_listing
@@ -41,7 +42,7 @@ def detailed_row_of(name: str, listing: Listing) -> DetailedRow:
 
 def row_of_analysis(name: str, analysis: Analysis) -> Row:
     result, hot = analysis.result, analysis.hot
-    work = work_done(analysis, hot.indices, in_loop=hot.depth > 0)
+    work = work_done(analysis, analysis.hot_indices, in_loop=hot.depth > 0)
     estimated = Estimates(
         **{name: getattr(result.estimated, name) for name in ProgramEstimates.__struct_fields__}
     )
@@ -51,6 +52,7 @@ def row_of_analysis(name: str, analysis: Analysis) -> Row:
         estimated.memory_may_bind = analysis.memory_may_bind
         estimated.guesses = result.estimated.hot_loop.guesses if result.estimated.hot_loop else []
         estimated.parts = parts_of(analysis) if analysis.whole else None
+        estimated.launch = launch_cost(analysis)
         if unit := next(iter(work), None):
             estimated.work_unit = unit
             per_unit = [round(cycles / work[unit], 6) for cycles in (low, middle, high)]

@@ -10,7 +10,7 @@ from isatool.results.evidence import Range as Range
 SideName = Literal["left", "right"]
 SIDES: tuple[SideName, SideName] = ("left", "right")
 
-Origin = Literal["measured", "reported", "counted", "estimated"]
+Origin = Literal["measured", "reported", "counted", "emulated", "estimated"]
 
 
 class Finding(Struct, kw_only=True):

@@ -21,7 +21,7 @@ class Metric(NamedTuple):
     """It follows the heading and a colon. It is empty where the heading says all."""
     field: str = ""
     """Its path in the JSON, which is also its CSV column, where that is not `origin.key`."""
-    form: Literal["number", "seconds", "text"] = "number"
+    form: Literal["number", "seconds", "share", "text"] = "number"
     better: Literal["lower", "higher"] | None = "lower"
     """`corpus` totals a figure only if one direction is better."""
     per_thread: bool = False
@@ -102,8 +102,8 @@ _TABLE = (
     Metric("bank-conflicts", "Register bank conflicts", "reported", per_thread=True, brief=False),
 )
 
-# A row does not keep the details of the hot loop, so only the report on a whole program has these.
-_HOT_LOOP_TABLE = (
+# A row does not keep the details of the hot loop or the profile, so only the report on a program has these.
+_PROGRAM_TABLE = (
     Metric("mix", "Hot loop's instructions", "counted", field="estimated.hot_loop.mix", brief=False),
     Metric(
         "loads-in-flight",
@@ -114,8 +114,20 @@ _HOT_LOOP_TABLE = (
         brief=False,
     ),
     Metric("bottleneck", "Bottleneck", "estimated", field="estimated.hot_loop.binding", brief=False),
+    Metric("executed", "Executed instructions", "emulated", field="executed.instructions"),
+    Metric("lane-use", "Lanes active", "emulated", field="executed.lane_use", form="share", better="higher"),
+    Metric(
+        "iterations",
+        "Hot iterations a thread",
+        "emulated",
+        field="executed.hot_loop_iterations",
+        better=None,
+        brief=False,
+    ),
+    Metric("cache-lines", "Cache lines requested", "emulated", field="executed.cache_lines"),
+    Metric("local-bank-conflicts", "Local bank conflicts", "emulated", field="executed.bank_conflicts"),
 )
 
-METRICS = {metric.key: metric for metric in (*_TABLE, *_HOT_LOOP_TABLE)}
+METRICS = {metric.key: metric for metric in (*_TABLE, *_PROGRAM_TABLE)}
 ROW_METRICS = {metric.key: metric for metric in _TABLE if metric.form != "text"}
 """The numbers that a row holds, on each of which a limit can be set."""

@@ -47,3 +47,5 @@ class LaunchCost(Struct, kw_only=True, omit_defaults=True):
     """Estimated: the least that they take if the data misses the caches."""
     work: dict[str, float]
     """Emulated: by unit, what all work-items do."""
+    problem: int | None = None
+    """A checksum of the case's array sizes and scalars. Launches with the same one do the same job."""

@@ -1,8 +1,9 @@
 """What is known about one program. Each figure sits under the name of its origin.
 
-`reported` is the compiler's word, `counted` is read off the listing, and `estimated` comes from the
-machine model. An unknown value is None, never 0. Lines count from 1. The analysis leaves the fields
-that hold sentences empty, and `report.prose` fills them in from the others.
+`reported` is the compiler's word, `counted` is read off the listing, `emulated` and its totals in
+`executed` come from running the listing, and `estimated` comes from the machine model. An unknown value is
+None, never 0. Lines count from 1. The analysis leaves the fields that hold sentences empty, and
+`report.prose` fills them in from the others.
 """
 
 from math import prod

@@ -6,7 +6,7 @@ from msgspec import field
 
 from isatool.results.encoding import Brief
 from isatool.results.finding import Range
-from isatool.results.part import Part
+from isatool.results.part import LaunchCost, Part
 from isatool.results.program import Counted, ProgramEstimates, Reported
 from isatool.results.reason import Guess
 from isatool.results.timing import TimeFigures
@@ -42,7 +42,9 @@ class Estimates(ProgramEstimates, kw_only=True, gc=False):
     guesses: list[Guess] = field(default_factory=list)
     """The trip counts by which the hot loop was chosen, for the figures above and the findings."""
     parts: list[Part] | None = None
-    """The cost of the whole program, loop by loop. Ratios between rows are made from it."""
+    """The cost of the whole program, loop by loop. It owes nothing to a profile."""
+    launch: LaunchCost | None = None
+    """The cost of the emulated launch. Two rows that have it are compared by it, and others by `parts`."""
 
 
 class Measured(TimeFigures, kw_only=True):

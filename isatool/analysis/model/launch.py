@@ -49,7 +49,7 @@ def launch_cost(facts: Facts) -> LaunchCost | None:
         lanes=threads_of(profile) * width,
         cycles=(round(low, 2), round(middle, 2), round(high, 2)),
         memory=round(memory, 2),
-        work={unit: round(amount, 2) for unit, amount in work.items() if amount},
+        work={unit: round(amount, 2) for unit, amount in work.items() if amount >= 1},
     )
 
 

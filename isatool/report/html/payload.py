@@ -7,9 +7,10 @@ import msgspec
 
 from isatool.isa.model import Instruction, RegisterFile
 from isatool.isa.pieces import Piece, pieces_of
+from isatool.report.prose.emulation import describe_traffic, short_count, traffic_note
 from isatool.report.prose.instruction import explain
 from isatool.report.view.brevity import BROADCAST_MARK, LEVELS
-from isatool.report.view.model import KIND_MARKS, AlignedRow, ListingLine, SideView, View
+from isatool.report.view.model import KIND_MARKS, AlignedRow, LineCounts, ListingLine, SideView, View
 
 DETAILS = {"Everything": frozenset[str](), "Regions and types": LEVELS[1], "Registers": LEVELS[3]}
 _DEFAULT_DETAIL = 2
@@ -59,6 +60,7 @@ def _side(side: SideView, cells: list[ListingLine | None], tables: _Tables) -> d
         "title": side.title,
         "hotLines": [focus[0].instruction.line, focus[-1].instruction.line],
         "prefix": side.name[0].upper(),
+        "simdWidth": side.result.simd_width,
         "registerLimit": side.result.estimated.register_limit,
         "rows": [next(indices) if line else None for line in cells],
         "line": [instruction.line for instruction in instructions],
@@ -75,6 +77,25 @@ def _side(side: SideView, cells: list[ListingLine | None], tables: _Tables) -> d
             index: {"use": line.load.first_use, "distance": line.load.distance, "note": line.note}
             for index, line in enumerate(lines)
             if line.load
+        },
+        **_counts([line.counts for line in lines if line.counts]),
+    }
+
+
+def _counts(counts: list[LineCounts]) -> dict[str, object]:
+    """The columns are empty for a side with no profile."""
+    return {
+        "executions": [each.executions for each in counts],
+        "shortCounts": {each.executions: short_count(each.executions) for each in counts},
+        "lanes": [round(each.lanes, 1) for each in counts],
+        "traffic": {
+            index: {
+                "note": traffic_note(each.traffic),
+                "text": describe_traffic(each.traffic),
+                "wasteful": each.is_wasteful,
+            }
+            for index, each in enumerate(counts)
+            if each.traffic
         },
     }
 
@@ -94,7 +115,8 @@ def _destination(instruction: Instruction, pieces: list[Piece]) -> list[int]:
 
 def _style(line: ListingLine) -> str:
     kind = f"is-{line.instruction.kind.name.lower()}"
-    return kind + " evidence" * line.evidence + " gap" * line.instruction.after_gap
+    marks = {"evidence": line.evidence, "gap": line.instruction.after_gap, "never-ran": line.never_ran}
+    return " ".join([kind, *(name for name, is_set in marks.items() if is_set)])
 
 
 def _folds(rows: list[AlignedRow]) -> list[tuple[int, int, str]]:

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from isatool.isa.pieces import Piece, pieces_of
 from isatool.report.plain import printable
+from isatool.report.prose.emulation import short_count, traffic_note
 from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
 from isatool.report.view.model import KIND_MARKS, ListingLine, SideView, View
@@ -22,6 +23,10 @@ _STYLES = {
     **dict.fromkeys(["width", "region", "type", "descriptor", "option"], "dim"),
 }
 _OPCODE_STYLES = {"SEND": "bold magenta", "MAD": "bold blue", "MATRIX": "bold blue", "WAIT": "yellow"}
+
+_COUNTS_WIDTH = 8
+_LEAST_CODE = 20
+"""A note on traffic is dropped before an instruction is cut shorter than this."""
 
 Cell = ListingLine | Fold | None
 
@@ -59,14 +64,15 @@ def aligned(view: View, width: int) -> list[list[Text]]:
 
 def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
     digits = len(str(max(side.lines, default=0)))
-    room = width - digits - 2
+    gutter = digits + 2 + _COUNTS_WIDTH * side.has_counts
+    room = width - gutter
     lines = [cell for cell in cells if isinstance(cell, ListingLine)]
     pieces = {line.instruction.line: pieces_of(line.instruction, side.program.dialect) for line in lines}
 
     def fits(hidden: frozenset[str]) -> bool:
         too_long = sum(
             sum(len(piece.text) for piece in shortened(pieces[line.instruction.line], hidden))
-            + (len(line.note) + 1 if line.note else 0)
+            + (len(note) + 1 if (note := _note(line)) else 0)
             > room
             for line in lines
         )
@@ -78,19 +84,36 @@ def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
         if isinstance(cell, ListingLine):
             at = cell.instruction.line
             start = Text.assemble((">" if cell.evidence else " ", "bold red"), (f"{at:>{digits}} ", "dim"))
-            texts.append(start + _instruction(cell, shortened(pieces[at], hidden), room))
+            text = start + _counts(cell) + _instruction(cell, shortened(pieces[at], hidden), room)
+            texts.append(Text(text.plain, "dim") if cell.never_ran else text)
         else:
-            texts.append(Text(f"{'':{digits + 2}}... {cell.text}", "dim") if cell else Text())
+            texts.append(Text(f"{'':{gutter}}... {cell.text}", "dim") if cell else Text())
     return texts
+
+
+def _counts(line: ListingLine) -> Text:
+    if line.counts is None:
+        return Text()
+    lanes = "" if line.never_ran else f"{line.counts.lanes:.0f}"
+    return Text(f"{short_count(line.counts.executions):>4} {lanes:>2} ", "blue")
+
+
+def _note(line: ListingLine) -> str:
+    traffic = traffic_note(line.counts.traffic) if line.counts else ""
+    return "" if line.never_ran else ", ".join(filter(None, [traffic, line.note]))
 
 
 def _instruction(line: ListingLine, pieces: list[Piece], room: int) -> Text:
     styles = _STYLES | {"opcode": _OPCODE_STYLES.get(line.instruction.kind.name, "bold")}
     text = Text.assemble(*((printable(piece.text), styles.get(piece.role, "")) for piece in pieces))
-    if line.load is None:
+    if not (note := _note(line)):
         return text
-    described = f"{line.load.space} {'block' if line.load.block else 'per-lane'}, {line.note}"
-    note = described if len(text) + len(described) < room else line.note
+    load, wasteful = line.load, line.counts is not None and line.counts.is_wasteful
+    described = f"{load.space} {'block' if load.block else 'per-lane'}, {note}" if load else note
+    if len(text) + len(described) < room:
+        note = described
+    elif load and line.counts and min(len(text), _LEAST_CODE) + len(note) >= room:
+        note = traffic_note(line.counts.traffic) if wasteful else line.note
     text.truncate(max(room - len(note) - 1, 4), overflow="ellipsis", pad=True)
-    text.append(f" {note}", "bold red" if line.load.distance == 0 else "green")
+    text.append(f" {note}", "bold red" if wasteful or (load and load.distance == 0) else "green")
     return text

@@ -35,10 +35,10 @@ def excerpt(
 def _by_importance(lines: Sequence[ListingLine], evidence: Collection[int]) -> list[int]:
     """Ranks the positions of the lines, the most important first. A load is followed by its first use."""
     position = {line.instruction.line: index for index, line in enumerate(lines)}
-    loads = [index for index, line in enumerate(lines) if line.load]
+    loads = [index for index, line in enumerate(lines) if line.load and not line.never_ran]
     proof = sorted(position[number] for number in evidence if number in position)
     # Of the loads, those of the commonest kind make the loop what it is.
-    kinds = Counter(line.load.description for line in lines if line.load)
+    kinds = Counter(line.load.description for line in lines if line.load and not line.never_ran)
     loads.sort(key=lambda index: -kinds[load.description] if (load := lines[index].load) else 0)
     wanted: list[int] = []
     for index in (proof or loads)[:64]:
@@ -46,7 +46,8 @@ def _by_importance(lines: Sequence[ListingLine], evidence: Collection[int]) -> l
         load = lines[index].load
         if load and load.first_use in position:
             wanted.append(position[load.first_use])
-    return list(dict.fromkeys([*wanted, *loads[:64], *range(min(len(lines), 64))]))
+    others = [index for index, line in enumerate(lines) if not line.never_ran] or [0]
+    return list(dict.fromkeys([*wanted, *loads[:64], *others[:64]]))
 
 
 def _folded(lines: Sequence[ListingLine], shown: set[int]) -> list[ListingLine | Fold]:
@@ -61,9 +62,12 @@ def _folded(lines: Sequence[ListingLine], shown: set[int]) -> list[ListingLine |
 
 
 def _fold(hidden: Sequence[ListingLine]) -> Fold:
-    nouns = Counter("load" if line.load else _NOUNS.get(line.instruction.kind) for line in hidden)
+    ran = [line for line in hidden if not line.never_ran]
+    nouns = Counter("load" if line.load else _NOUNS.get(line.instruction.kind) for line in ran)
     others = nouns.pop(None, 0)
     parts = [counted(amount, noun) for noun, amount in nouns.items() if noun]
     if others:
         parts.append(f"{others:,} other" if parts else counted(others, "instruction"))
+    if skipped := len(hidden) - len(ran):
+        parts.append(f"{skipped:,} that never ran")
     return Fold(", ".join(parts))

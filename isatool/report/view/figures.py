@@ -31,6 +31,8 @@ _WHAT_IFS = {
 def value_text(metric: Metric, value: Any) -> str:
     if isinstance(value, tuple):
         return span(value)
+    if metric.form == "share":
+        return f"{value:.1%}"
     return duration(value) if metric.form == "seconds" else number(value)
 
 
@@ -79,8 +81,10 @@ def _program_row(metric: Metric, programs: Sequence[ProgramResult], gap: Gap | N
         p.estimated.hot_loop and p.estimated.hot_loop.is_loop for p in programs
     ):
         metric = metric._replace(heading="Instructions by kind")
-    elif metric.key == "loads-in-flight":
-        metric = metric._replace(brief=len(set(values) - {None}) > 1)
+    elif metric.key == "loads-in-flight" or (metric.origin == "emulated" and metric.brief):
+        # These earn a line on the first screen only by telling the sides apart.
+        shown = {value_text(metric, value) for value in values if value is not None}
+        metric = metric._replace(brief=len(shown) > 1)
     # The row of spills gives these too.
     if metric.key not in ("fills", "spill-bytes"):
         yield from _row(metric, values)

@@ -10,7 +10,7 @@ from isatool.report.view.figures import program_figures, width_figures
 from isatool.report.view.model import SideView, View
 from isatool.report.view.run import settings_of, warning_notes
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
-from isatool.report.view.statements import diff_statements, program_statements
+from isatool.report.view.statements import diff_statements, emulation_statements, program_statements
 from isatool.results.diff import Diff
 from isatool.results.finding import Finding, SideName
 from isatool.results.listing import Listing
@@ -54,11 +54,12 @@ def view_of_diff(
             replace(side, title=f"{side.title} ({toolchain})", subtitle="")
             for side, toolchain in zip(sides, toolchains, strict=True)
         ]
+    titles = {side.name: side.title for side in sides}
     names = " against ".join(dict.fromkeys(filter(None, [diff.left.name, diff.right.name])))
     return View(
         title=names or "Two listings",
         subtitle=" and ".join(dict.fromkeys(_syntax(side.result, side.program) for side in sides)),
-        statements=diff_statements(diff, {side.name: side.title for side in sides}, None),
+        statements=[*diff_statements(diff, titles, None), *emulation_statements(diff, titles)],
         sides=sides,
         findings=finding_views(diff.findings, sides),
         figures=program_figures([diff.left, diff.right], diff.gap),

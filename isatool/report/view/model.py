@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from isatool.isa.model import Instruction, Program
 from isatool.results.diff import Diff, RowKind
 from isatool.results.finding import Finding, Origin, SideName
+from isatool.results.profile import Traffic
 from isatool.results.program import Load, ProgramResult
 from isatool.results.timing import Timing
 
@@ -15,6 +16,7 @@ ORIGIN_MEANINGS: dict[Origin, str] = {
     "measured": "measured on a device",
     "reported": "compiler-reported",
     "counted": "measured by counting in the listing",
+    "emulated": "counted while the listing ran in an emulator",
     "estimated": "estimated by a model, over low and high memory latency",
 }
 KIND_MARKS = {"renamed": "r", "moved": "m", "changed": "c", "removed": "-", "added": "+"}
@@ -48,6 +50,22 @@ class FigureRow(NamedTuple):
     definition: str = ""
 
 
+class LineCounts(NamedTuple):
+    """What an instruction did in the emulated launch."""
+
+    executions: int
+    lanes: float
+    """The mean of its active lanes."""
+    traffic: list[Traffic]
+
+    @property
+    def is_wasteful(self) -> bool:
+        return any(
+            each.lines > 2 * each.fewest_lines or each.passes > each.fewest_passes or each.collisions
+            for each in self.traffic
+        )
+
+
 class ListingLine(NamedTuple):
     """One instruction, with what the analyses know about it."""
 
@@ -60,6 +78,11 @@ class ListingLine(NamedTuple):
     stalled_on: int | None
     live: int | None
     evidence: bool
+    counts: LineCounts | None = None
+
+    @property
+    def never_ran(self) -> bool:
+        return self.counts is not None and not self.counts.executions
 
 
 class AlignedRow(NamedTuple):
@@ -82,6 +105,10 @@ class SideView:
     lines: dict[int, ListingLine]
     """The instructions in order, by line number."""
     unparsed: dict[int, str]
+
+    @property
+    def has_counts(self) -> bool:
+        return any(line.counts for line in self.lines.values())
 
     @property
     def focus(self) -> list[ListingLine]:

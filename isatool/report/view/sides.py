@@ -1,10 +1,12 @@
 """Joins a program's instructions with the saved figures about them."""
 
+from collections import defaultdict
+
 from isatool.base.wording import counted
 from isatool.isa.model import Program
 from isatool.isa.paste import lines_of
 from isatool.report.prose.phrases import percent
-from isatool.report.view.model import FindingView, ListingLine, SideView
+from isatool.report.view.model import FindingView, LineCounts, ListingLine, SideView
 from isatool.results.finding import Finding, SideName
 from isatool.results.program import Load, ProgramResult
 
@@ -29,17 +31,33 @@ def side_view(
     stalls = dict(zip(timeline.lines, timeline.stall, strict=True)) if timeline else {}
     causes = dict(zip(timeline.lines, timeline.stalled_on, strict=True)) if timeline else {}
     evidence = {line for finding in findings if finding.side in (name, None) for line in finding.lines}
+    counts = _counts_by_line(result)
     lines = {}
     for instruction in program.instructions:
         at = instruction.line
         load = loads.get(at)
         note = _distance(load) if load else ""
+        timed = stalls.get(at), causes.get(at)
         lines[at] = ListingLine(
-            instruction, at in hot, load, note, stalls.get(at), causes.get(at), live.get(at), at in evidence
+            instruction, at in hot, load, note, *timed, live.get(at), at in evidence, counts.get(at)
         )
     raw = lines_of(text) if result.unparsed_lines else []
     unparsed = {at: raw[at - 1].strip() for at in result.unparsed_lines if 0 < at <= len(raw)}
     return SideView(name, title, subtitle, result, program, lines, unparsed)
+
+
+def _counts_by_line(result: ProgramResult) -> dict[int, LineCounts]:
+    profile = result.emulated and result.emulated.profile
+    if not profile:
+        return {}
+    traffic = defaultdict(list)
+    for each in profile.traffic:
+        traffic[each.instruction].append(each)
+    counts = zip(result.lines, profile.executions, profile.active_lanes, strict=False)
+    return {
+        line: LineCounts(executions, lanes / max(executions, 1), traffic[index])
+        for index, (line, executions, lanes) in enumerate(counts)
+    }
 
 
 def _distance(load: Load) -> str:

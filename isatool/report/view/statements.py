@@ -1,16 +1,18 @@
 """A run's verdict in sentences: is it true, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from isatool.report.prose.diff import Titles, summary_of
+from isatool.report.prose.emulation import describe_emulation
 from isatool.report.prose.program import launch_assumption
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.verification import verification_statement
 from isatool.report.view.wording import duration, span
 from isatool.results.comparison import Comparison
 from isatool.results.diff import Diff
+from isatool.results.emulation import Emulated
 from isatool.results.execution import Execution
-from isatool.results.finding import SIDES, SideName
+from isatool.results.finding import SIDES, Origin, SideName
 from isatool.results.program import ProgramResult
 from isatool.results.timing import Timing
 from isatool.results.verification import Verification
@@ -23,7 +25,7 @@ _PROOFS = {
 
 
 def statements_of(run: Comparison, titles: Titles) -> list[Statement]:
-    verdict = _verdict(run, titles)
+    verdict = [*_verdict(run, titles), *emulation_statements(run, titles)]
     if run.reproduction is None:
         return verdict
     return [
@@ -45,8 +47,33 @@ def diff_statements(diff: Diff, titles: Titles, in_summary: Titles | None) -> li
 
 
 def program_statements(program: ProgramResult) -> list[Statement]:
-    """Gives what the estimates for one program assume."""
-    return _estimated(_hot_loop_assumption(program), launch_assumption(program))
+    """Gives what emulation showed of one program, and what its estimates assume."""
+    assumed = _estimated(_hot_loop_assumption(program), launch_assumption(program))
+    return [*_emulation(program.emulated), *assumed]
+
+
+def emulation_statements(diff: Diff, titles: Titles) -> list[Statement]:
+    left, right = (list(_emulation(diff.program(side).emulated)) for side in SIDES)
+    shared = [each for each in left if each in right]
+    groups = [("Both sides", shared)] + [
+        (titles[side], [each for each in own if each not in shared])
+        for side, own in zip(SIDES, (left, right), strict=True)
+    ]
+    return [each._replace(claim=f"{title}: {each.claim}") for title, group in groups for each in group]
+
+
+def _emulation(emulated: Emulated | None) -> Iterator[Statement]:
+    """A suspicion is not painted as a failure, since it leaves the verdict alone."""
+    if emulated is None:
+        return
+    origin: Origin | None = None if emulated.status == "not emulated" else "emulated"
+    yield Statement(describe_emulation(emulated), origin, "good" if emulated.verified else "plain")
+    for kind in dict.fromkeys(fault.kind for fault in emulated.faults):
+        first, *rest = (fault.message for fault in emulated.faults if fault.kind == kind)
+        more = f"(--full shows {len(rest):,} more of this kind.)" if rest else ""
+        yield Statement(
+            first, "emulated", "bad" if kind == "out-of-bounds" else "plain", " ".join(rest), more
+        )
 
 
 def saved_estimate_notes(diff: Diff, run: Comparison) -> list[str]:

@@ -26,11 +26,11 @@ FORMAT = 1
 _MOST_BYTES = 64 << 20
 
 # A kernel's table always has these. It has another figure only if a limit names that, so that an older
-# isatool can read every baseline whose limits it knows.
+# isatool can read every baseline whose limits it knows, unless a kernel of it was emulated.
 _ALWAYS_SAVED = {
     "reported": ("scheduler", "schedulers_passed_over", "cycles", "spills", "fills", "spill_bytes"),
     "counted": ("instructions", "sends", "loops", "hot_loop", "hot_loop_depth", "work", "work_items"),
-    "estimated": ("cycles_per_lane", "max_live_registers", "parts"),
+    "estimated": ("cycles_per_lane", "max_live_registers", "parts", "launch"),
     "measured": ("device", "seconds"),
 }
 
@@ -86,6 +86,9 @@ class SavedKernel(Struct, kw_only=True, omit_defaults=True):
         amounts += [*(self.counted.work or {}).values(), *(self.estimated.cycles_per_lane or ())]
         amounts += [each for part in parts for each in (part.passes, part.step, *part.work.values())]
         amounts += [each for part in parts for each in (*part.cycles_per_lane, part.memory) if each]
+        if launch := self.estimated.launch:
+            totals = (*launch.cycles, *launch.work.values(), *filter(None, [launch.memory]))
+            amounts += [launch.lanes, *(each / max(launch.lanes, 1) for each in totals)]
         if wrong := [each for each in amounts if each is not None and not 1e-12 <= each <= 1e12]:
             raise ValueError(f"{wrong[0]} is out of range for a count, a time or a number of cycles")
 

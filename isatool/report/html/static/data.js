@@ -1,6 +1,7 @@
 // The listings as the report holds them: columns for each side, and rows that pair their indices.
 const data = JSON.parse(document.getElementById("data").textContent);
 const sides = data.sides;
+const hasCounts = sides.some((side) => side.executions.length);
 const rowCount = sides[0].rows.length;
 const [TEXT, ROLE, REGISTERS, TOKEN, BROADCAST] = [0, 1, 2, 3, 4];
 
@@ -15,6 +16,7 @@ sides.forEach((side, column) => {
   side.places = side.rows.flatMap((index, row) => (index === null ? [] : placeOf(side, row)));
   side.placeOfLine = new Map(side.line.map((line, index) => [line, side.places[index]]));
   side.longestStall = side.stall.reduce((most, stall) => Math.max(most, stall ?? 0), 1);
+  side.mostExecutions = side.executions.reduce((most, count) => Math.max(most, count), 0);
 });
 
 const sideNamed = (name) => sides.find((side) => side.name === name);

@@ -21,6 +21,7 @@ const nearView = new IntersectionObserver(
 );
 
 function layOut() {
+  listings.classList.toggle("has-counts", hasCounts);
   let next = 0;
   for (const [start, stop, title] of data.folds) {
     addChunks(scroller, next, start);
@@ -104,9 +105,12 @@ function paintCell(side, row) {
   const text = element("span", "instruction");
   text.append(paintCode(side, index));
   const load = side.loads[index];
+  const traffic = side.traffic[index];
+  if (traffic?.note) text.append(element("span", `use traffic ${traffic.wasteful ? "wasteful" : ""}`, traffic.note));
   if (load) text.append(link(`use ${{ 0: "at-once", null: "unknown" }[load.distance] ?? ""}`, load.note, load.use && anchorOf(side, load.use)));
   cell.append(
     element("span", "number", side.line[index]),
+    ...(hasCounts ? paintCounts(side, index) : []),
     gauge("live", side.live[index], side.registerLimit),
     gauge("stalled", side.stall[index] || null, side.longestStall),
     link("mark", data.marks[side.kind[row]] ?? "", partner && anchorOf(otherSide(side), partner)),
@@ -116,14 +120,22 @@ function paintCell(side, row) {
   return cell;
 }
 
+function paintCounts(side, index) {
+  const [executions, lanes] = [side.executions[index], side.lanes[index]];
+  return [
+    gauge("executions", executions, side.mostExecutions, side.shortCounts[executions]),
+    gauge("lanes", executions ? Math.round(lanes) : null, side.simdWidth),
+  ];
+}
+
 function link(className, text, href) {
   const node = element(href ? "a" : "span", className, text);
   if (href) Object.assign(node, { href, tabIndex: -1, draggable: false });
   return node;
 }
 
-function gauge(className, value, most) {
-  const node = element("span", className, value ?? "");
+function gauge(className, value, most, text = value) {
+  const node = element("span", className, text ?? "");
   if (value && most) node.style.setProperty("--share", `${Math.round((100 * value) / most)}%`);
   return node;
 }

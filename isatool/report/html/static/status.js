@@ -7,6 +7,12 @@ function sourceAt(place) {
   return document.getElementById(`${side.name}-source-${side.source[indexAt(place)]}`);
 }
 
+function describeCounts(side, index) {
+  const executions = side.executions[index];
+  if (!executions) return executions === 0 ? "It never ran (emulated)." : "";
+  return `Executions: ${executions.toLocaleString("en")}, active lanes on average: ${side.lanes[index]} (emulated).`;
+}
+
 function describe(place, remark = "") {
   if (place === null) return statusBox.replaceChildren(remark || hint);
   const [side, index, source] = [sideAt(place), indexAt(place), sourceAt(place)];
@@ -17,6 +23,8 @@ function describe(place, remark = "") {
     data.explanations[side.explanation[index]],
     loadAt(place)?.use && `First used at line ${loadAt(place).use}.`,
     side.stall[index] && `Waits ${side.stall[index]} cycles${cause} (estimated).`,
+    describeCounts(side, index),
+    side.traffic[index]?.text,
   ];
   const lines = [element("div", "", facts.filter(Boolean).join(" ")), element("code", "", textAt(place))];
   if (source) {

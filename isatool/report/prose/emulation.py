@@ -1,0 +1,84 @@
+"""The sentences about emulation: whether it verified a listing, and what each instruction did."""
+
+from collections.abc import Sequence
+
+from isatool.base.wording import counted
+from isatool.report.prose.phrases import amount_of, sentence
+from isatool.results.emulation import Coverage, Emulated
+from isatool.results.profile import Traffic
+
+_SUFFIXES = ("", "k", "M", "G", "T", "P")
+
+
+def describe_emulation(emulated: Emulated) -> str:
+    """The reason is made of whole sentences, and names the line at which emulation stopped."""
+    reason = emulated.reason
+    coverage = f" ({_coverage(emulated.checked)})" if emulated.checked else ""
+    sentences = {
+        "verified": [f"Verified in emulation{coverage}."],
+        "not verified": ["Emulated, but not verified.", reason],
+        "not emulated": ["Not emulated, so the analysis is static.", reason],
+        "mismatch": [
+            f"A suspicion, from emulation alone{coverage}.",
+            reason,
+            "It may be the emulator's own fault. `isatool bisect` can follow it.",
+        ],
+    }[emulated.status]
+    if emulated.workgroups < emulated.launched_workgroups:
+        sample = f"{emulated.workgroups:,} of {counted(emulated.launched_workgroups, 'workgroup')}"
+        sentences.append(f"Counts are scaled from {sample}.")
+    return " ".join(filter(None, sentences))
+
+
+def _coverage(checked: Coverage) -> str:
+    values = ", ".join(f"{name}={value}" for name, value in checked.parameters.items())
+    size = f"at {values}" if values else "at the real size"
+    launched = counted(checked.launched_workgroups, "workgroup")
+    if checked.is_whole:
+        return f"{'all ' * (checked.workgroups > 1)}{launched} {size}"
+    return f"{checked.workgroups:,} of {launched} {size}"
+
+
+def short_count(count: int) -> str:
+    """Gives at most four characters, such as `4.1k`."""
+    size = float(count)
+    for suffix in _SUFFIXES:
+        if round(size) < 1000:
+            return f"{size:.{int(bool(suffix) and size < 9.95)}f}{suffix}"
+        size /= 1000
+    return f"{count:.0e}"
+
+
+def traffic_note(traffic: Sequence[Traffic]) -> str:
+    """Gives the means for one request, such as `16 lines, 15 collisions`."""
+    return ", ".join(
+        amount_of(_mean(total, each), noun)
+        for each in traffic
+        for noun, total in (
+            ("line", each.lines),
+            ("conflict", each.passes - each.fewest_passes),
+            ("collision", each.collisions),
+        )
+        if total
+    )
+
+
+def describe_traffic(traffic: Sequence[Traffic]) -> str:
+    clauses = []
+    for each in traffic:
+        if each.lines:
+            lines, fewest = amount_of(_mean(each.lines, each), "cache line"), _mean(each.fewest_lines, each)
+            clauses.append(f"a request touches {lines} on average, and its data would fit in {fewest:g}")
+        if each.passes:
+            conflicts = amount_of(_mean(each.passes - each.fewest_passes, each), "bank conflict")
+            clauses.append(f"a request has {conflicts} on average")
+        if each.collisions:
+            lanes = amount_of(_mean(each.collisions, each), "lane")
+            clauses.append(f"it repeats another lane's address in {lanes} on average")
+    return " ".join(map(sentence, clauses))
+
+
+def _mean(total: int, traffic: Traffic) -> float:
+    """A small mean keeps one digit, so that a rare event does not read as none."""
+    mean = total / max(traffic.requests, 1)
+    return round(mean, 1) or float(f"{mean:.1g}")
