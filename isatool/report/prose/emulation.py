@@ -14,7 +14,7 @@ def describe_emulation(emulated: Emulated) -> str:
     """The reason is made of whole sentences, and names the line at which emulation stopped."""
     reason = emulated.reason
     coverage = f" ({_coverage(emulated.checked)})" if emulated.checked else ""
-    sentences = {
+    by_status: dict[str, list[str | None]] = {
         "verified": [f"Verified in emulation{coverage}."],
         "not verified": ["Emulated, but not verified.", reason],
         "not emulated": ["Not emulated, so the analysis is static.", reason],
@@ -23,7 +23,8 @@ def describe_emulation(emulated: Emulated) -> str:
             reason,
             "It may be the emulator's own fault. `isatool bisect` can follow it.",
         ],
-    }[emulated.status]
+    }
+    sentences = by_status[emulated.status]
     if emulated.workgroups < emulated.launched_workgroups:
         sample = f"{emulated.workgroups:,} of {counted(emulated.launched_workgroups, 'workgroup')}"
         sentences.append(f"Counts are scaled from {sample}.")
