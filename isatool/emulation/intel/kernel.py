@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from isatool.emulation.intel import alu, systolic
+from isatool.emulation.intel.control_flow import ControlFlow
 from isatool.emulation.intel.decoding import Code, Decoded, decode
 from isatool.emulation.intel.registers import Registers
 from isatool.emulation.kernel import Geometry
 from isatool.emulation.memory import Memory
-from isatool.emulation.threads import NotEmulated, Step, Threads
+from isatool.emulation.threads import Step, Threads
 from isatool.isa.model import Program
 
 _MESSAGES = ("send", "load", "store", "atomic", "fence")
@@ -26,11 +28,17 @@ class IntelKernel:
     def start(self, threads: Threads, memory: Memory) -> Callable[[int], Step]:
         registers = Registers(threads, self.program.register_bytes, self.register_count)
         bind_send = self.dispatch(registers, memory)
+        registers.note_dispatch_mask()
+        flow = ControlFlow(registers, self.code.labels)
 
         def bind(index: int) -> Step:
             instruction = decode(self.code.instructions[index])
             if instruction.mnemonic.startswith(_MESSAGES):
                 return bind_send(instruction)
-            raise NotEmulated(f"The instruction {instruction.mnemonic} is not known.")
+            if instruction.mnemonic in ControlFlow.MNEMONICS:
+                return flow.bind(instruction, index)
+            if instruction.mnemonic == "dpas":
+                return systolic.bind(registers, instruction)
+            return alu.bind(registers, instruction)
 
         return bind

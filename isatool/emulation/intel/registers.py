@@ -11,7 +11,7 @@ from isatool.emulation.threads import Array, Mask, NotEmulated, Threads
 _FLAG_BITS = 128
 _ACCUMULATORS = 16
 # The bytes of each architecture register that is plain storage.
-_STORED = {"a": 64, "s": 64, "cr": 16, "sr": 16, "msg": 32}
+_STORED = {"a": 64, "s": 64, "cr": 16, "sr": 16, "f": _FLAG_BITS // 8, "ce": 16}
 # Unless a kernel says otherwise, only single precision flushes subnormals.
 _INITIAL_CONTROL = 0x440
 
@@ -49,6 +49,17 @@ class Registers:
             raise NotEmulated("An operand reaches past the last register.")
         steps = self._rows.strides[0], *(stride * dtype.itemsize for stride in strides)
         return np.ndarray((len(self._rows), *shape), dtype, self._rows, self._starts[file] + start, steps)
+
+    def pack(self, file: str, bits: Mask) -> None:
+        """Flags and masks are kept as booleans, and become bytes when an operand names their register."""
+        packed = np.packbits(bits, axis=1, bitorder="little")
+        self.files[file][:] = 0
+        self.files[file][:, : packed.shape[1]] = packed
+
+    def note_dispatch_mask(self) -> None:
+        """Copies the lanes with which the threads start to sr0.2 and sr0.3."""
+        self.pack("ce", self.threads.lanes)
+        self.view("sr", 8, np.uint32, 2)[:] = self.view("ce", 0, np.uint32, 1)
 
     def control(self) -> int:
         """Returns cr0.0 of the running threads, which has the rounding and denormal modes."""
