@@ -2,6 +2,7 @@
 
 from isatool.analysis.analyse import analyse, analyse_as_stated
 from isatool.isa.read import read_programs
+from isatool.results.emulation import Emulated
 from isatool.results.program import KnownLaunch
 
 LANE_IDS = 4
@@ -118,6 +119,29 @@ def analysed(*body, **header):
 
 def launched(made, lanes, local_bytes=0):
     return analyse(made, KnownLaunch(workgroup_size=lanes and (lanes, 1, 1), local_memory_bytes=local_bytes))
+
+
+def emulation(analysis, passes=(), never=(), threads=10):
+    """A profile with these passes for each entry into each loop, in which the indices `never` did not run."""
+    executions = [threads] * len(analysis.program.instructions)
+    for each, count in zip(analysis.flow.loops, passes, strict=True):
+        for index in each.indices:
+            executions[index] *= count
+    for index in never:
+        executions[index] = 0
+    return Emulated(
+        verified=True,
+        workgroups=threads,
+        launched_workgroups=threads,
+        executions=executions,
+        active_lanes=[
+            count * each.width for count, each in zip(executions, analysis.program.instructions, strict=True)
+        ],
+    )
+
+
+def profiled(analysis, *counts, **options):
+    return analyse(analysis.program, analysis.launch, emulated=emulation(analysis, *counts, **options))
 
 
 def shapes(groups):
