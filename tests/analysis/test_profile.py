@@ -14,7 +14,14 @@ from isatool.engine.rows import row_of_analysis
 from isatool.report.prose.diff import worded_diff
 from isatool.results.emulation import Emulated
 from isatool.results.profile import Traffic
-from tests.analysis.diff.kernels import assert_well_formed, counted_loop, results, staging, steps
+from tests.analysis.diff.kernels import (
+    assert_mirrored,
+    assert_well_formed,
+    counted_loop,
+    results,
+    staging,
+    steps,
+)
 from tests.analysis.snippets import (
     GLOBAL,
     LANE_IDS,
@@ -29,6 +36,7 @@ from tests.analysis.snippets import (
     profiled,
     spill_and_fill,
 )
+from tests.analysis.test_any_program import bodies
 
 
 def two_loops(extra=0):
@@ -157,6 +165,31 @@ def test_one_profile_alone_leaves_the_ratio_static():
     diff = diff_programs(profiled(static, [50], never=arm_of(static)), static, same_job=True)
     assert (diff.gap.ratio, diff.gap.emulated) == ((1, 1), False)
     assert diff.left.executed
+
+
+@st.composite
+def emulated_programs(draw):
+    """The first block runs, and any other may not."""
+    static = analysed(*draw(bodies()))
+    never = [
+        at for each in static.flow.blocks[1:] if draw(st.booleans()) for at in range(each.start, each.stop)
+    ]
+    return profiled(static, [draw(st.sampled_from([0, 1, 50])) for _ in static.flow.loops], never=never)
+
+
+@given(emulated_programs(), emulated_programs())
+def test_any_two_launches_of_one_job_have_a_ratio_of_code_that_ran(left, right):
+    diff = diff_programs(left, right, same_job=True)
+    assert_well_formed(diff)
+    assert_mirrored(diff, diff_programs(right, left, same_job=True))
+    assert diff.gap or diff.conclusion.kind == "same-code"
+    assert diff_programs(left, left).gap.ratio == (1, 1)
+    for analysis, result in ((left, diff.left), (right, diff.right)):
+        cited = {at for each in result.findings for at in each.lines}
+        assert result.estimated.hot_loop.timeline.lines
+        assert cited.union(result.estimated.hot_loop.timeline.lines).isdisjoint(
+            analysis.lines(analysis.skipped)
+        )
 
 
 def row(analysis, problem=1):
