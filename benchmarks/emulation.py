@@ -24,9 +24,9 @@ from isatool.case.model import Case
 from isatool.case.variant import variant_of
 from isatool.compilers.compiler import compiles_for
 from isatool.compilers.offline import OfflineCompiler, compiles_api
-from isatool.engine.emulation.across import checked_across
+from isatool.engine.emulation.across import SideReport, checked_across
 from isatool.engine.emulation.job import Effort, job_of
-from isatool.engine.emulation.side import SideReport, emulate_side
+from isatool.engine.emulation.side import emulate_side
 from isatool.engine.launch import launch_shape_before_building
 from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
@@ -77,7 +77,7 @@ def compiled(name: str, arguments: argparse.Namespace) -> Built:
 
 def emulated(built: Built, arguments: argparse.Namespace) -> Iterator[tuple[SideName, Emulated, float]]:
     case, listings, interfaces = built
-    effort = Effort(*[float("inf")] * 3) if arguments.whole else Effort()
+    effort = Effort(*[float("inf")] * len(Effort._fields)) if arguments.whole else Effort()
     reports, seconds = {}, {}
     for name in (name for name in listings if arguments.side in (None, name)):
         start = time.process_time()

@@ -60,7 +60,7 @@ Generation = Annotated[
     option("--generation NAME", "The GPU generation, if the listing omits it: gen9, gen12, xe2, ..."),
 ]
 Html = Annotated[Path | None, option("--html FILE", "Also write an HTML report.")]
-NoRun = Annotated[bool, option("--no-run", "Compile and analyse, but run nothing.")]
+NoRun = Annotated[bool, option("--no-run", "Analyse the code, but run and emulate nothing.")]
 
 Defines = Annotated[
     Texts,

@@ -15,6 +15,7 @@ from isatool.compilers.targets import target_of_device
 from isatool.engine.launch import launch_shape
 from isatool.engine.toolchains import offline_target
 from isatool.results.device import Device
+from isatool.results.emulation import Emulated
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
@@ -28,6 +29,7 @@ class Listings:
     unlisted: dict[SideName, str] = field(default_factory=dict)
     """Why a side that was for a present GPU has no listing."""
     failure: BaseException | None = None
+    emulations: dict[SideName, Emulated] = field(default_factory=dict)
 
 
 def gather_listings(

@@ -11,6 +11,7 @@ from isatool.analysis.model.launch import launch_cost
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import work_done
 from isatool.engine.analysis import analyse_listing
+from isatool.results.emulation import Emulated
 from isatool.results.listing import Build, Listing
 from isatool.results.program import ProgramEstimates, ProgramResult
 from isatool.results.row import Counts, Estimates, Row
@@ -31,12 +32,12 @@ class DetailedRow(msgspec.Struct):
         return msgspec.msgpack.decode(zlib.decompress(self.packed), type=ProgramResult)
 
 
-def row_of(name: str, listing: Listing) -> Row:
-    return _with_build(row_of_analysis(name, analyse_listing(listing)), listing.build)
+def row_of(name: str, listing: Listing, emulated: Emulated | None = None) -> Row:
+    return _with_build(row_of_analysis(name, analyse_listing(listing, emulated=emulated)), listing.build)
 
 
-def detailed_row_of(name: str, listing: Listing) -> DetailedRow:
-    analysis = analyse_listing(listing)
+def detailed_row_of(name: str, listing: Listing, emulated: Emulated | None = None) -> DetailedRow:
+    analysis = analyse_listing(listing, emulated=emulated)
     return DetailedRow.of(_with_build(row_of_analysis(name, analysis), listing.build), analysis)
 
 
@@ -75,6 +76,7 @@ def row_of_analysis(name: str, analysis: Analysis) -> Row:
         ),
         estimated=estimated,
         findings=[finding.id for finding in result.findings],
+        emulated=result.emulated and result.emulated.verdict,
     )
 
 

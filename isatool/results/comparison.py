@@ -77,6 +77,8 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
     host: Host
     independent: bool = False
     """True if the sides are two cases, each with its own arguments."""
+    same_job: bool | None = None
+    """True if each side's listed launch is the whole of one job. None in a run that 0.2.0 saved."""
     holds_recorded_data: bool = False
     """True if the folder has a program's own data. Its pages and `bug` then show no value from that."""
     reproduction: Reproduction | None = None

@@ -29,8 +29,8 @@ class LineFault(Struct, kw_only=True, frozen=True):
     message: str
 
 
-class Emulated(Brief, kw_only=True):
-    """The counts are those of `Profile`. There are none after a mismatch, or if it was not emulated."""
+class EmulatedVerdict(Brief, kw_only=True):
+    """A row of a batch command keeps this much."""
 
     verified: bool | None
     """False is only a suspicion, since the fault may be the emulator's own."""
@@ -41,16 +41,26 @@ class Emulated(Brief, kw_only=True):
     checked: Coverage | None = None
     faults: list[LineFault] = field(default_factory=list)
     workgroups: int = 0
+    """How many gave the profile. It is 0 after a mismatch, or if the code was not emulated."""
     launched_workgroups: int = 0
+
+    @property
+    def status(self) -> Literal["verified", "mismatch", "not verified", "not emulated"]:
+        if self.verified is None:
+            return "not verified" if self.workgroups else "not emulated"
+        return "verified" if self.verified else "mismatch"
+
+
+class Emulated(EmulatedVerdict, kw_only=True):
+    """The counts are those of `Profile`."""
+
     executions: list[int] = field(default_factory=list)
     active_lanes: list[int] = field(default_factory=list)
     traffic: list[Traffic] = field(default_factory=list)
 
     @property
-    def status(self) -> Literal["verified", "mismatch", "not verified", "not emulated"]:
-        if self.verified is None:
-            return "not verified" if self.executions else "not emulated"
-        return "verified" if self.verified else "mismatch"
+    def verdict(self) -> EmulatedVerdict:
+        return EmulatedVerdict(**{name: getattr(self, name) for name in EmulatedVerdict.__struct_fields__})
 
     @property
     def profile(self) -> Profile | None:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import field
 
+from isatool.results.emulation import EmulatedVerdict
 from isatool.results.encoding import Brief
 from isatool.results.finding import Range
 from isatool.results.part import LaunchCost, Part
@@ -90,6 +91,8 @@ class Row(Brief, kw_only=True):
     verified_on: str | None = None
     doubt: str | None = None
     """Why it is not verified, though a run was tried."""
+    emulated: EmulatedVerdict | None = None
+    """It changes neither `status` nor `verified`."""
 
     @property
     def name(self) -> str:

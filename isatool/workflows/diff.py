@@ -44,20 +44,24 @@ def diff(
     *,
     generation: str | None = None,
     html: str | Path | None = None,
+    run: bool = True,
 ) -> ListingDiff:
-    """Diffs two inputs, or the two programs in one. `html` names a report to write, of the first pair."""
-    return diff_listings(left, right, generation, html)[0]
+    """Diffs two inputs, or the two programs in one. `html` names a report to write, of the first pair.
+
+    The listings of a saved run are emulated, unless `run` is false.
+    """
+    return diff_listings(left, right, generation, html, run)[0]
 
 
 def diff_listings(
-    left: Listings, right: Listings | None, generation: str | None, html: str | Path | None
+    left: Listings, right: Listings | None, generation: str | None, html: str | Path | None, run: bool
 ) -> tuple[ListingDiff, list[DiffedPair]]:
     paths = [Path(each) for each in (left, right) if _is_path(each)]
     if paths == [Path(STANDARD_INPUT)] * 2:
         raise InputError("Standard input can be only one side. If it holds both, give `-` once.")
     if html and os.path.realpath(html) in map(os.path.realpath, paths):
         raise InputError(f"--html {html} would overwrite an input.")
-    lefts, rights = ({} if each is None else _located(each, generation) for each in (left, right))
+    lefts, rights = ({} if each is None else _located(each, generation, run) for each in (left, right))
     left_only: list[Program] = []
     right_only: list[Program] = []
     if right is None:
@@ -88,9 +92,11 @@ def _is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(given, str | os.PathLike) and not (isinstance(given, Listing) or is_text(given))
 
 
-def _located(given: Listings, generation: str | None) -> dict[Program, _Input]:
+def _located(given: Listings, generation: str | None, run: bool) -> dict[Program, _Input]:
     return {
-        program: (file, program) for file in listing_files(given, generation) for program in file.programs
+        program: (file, program)
+        for file in listing_files(given, generation, run)
+        for program in file.programs
     }
 
 
@@ -105,7 +111,10 @@ def _diff(left: _Input, right: _Input) -> DiffedPair:
     ours, theirs = (file.analyse(program) for file, program in (left, right))
     if run is None:
         ours, theirs = with_matching_launches(ours, theirs)
-    found = worded_diff(diff_programs(ours, theirs, one_source=one_source, verified_tile=tile))
+    same_job = bool(run and run.same_job)
+    found = worded_diff(
+        diff_programs(ours, theirs, one_source=one_source, verified_tile=tile, same_job=same_job)
+    )
     found.left.file, found.right.file = left[0].name, right[0].name
     return DiffedPair(found, left, right, None if swapped else run)
 

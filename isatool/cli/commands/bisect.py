@@ -27,7 +27,9 @@ def bisect(
     finding: Annotated[Texts, _condition("--finding ID", "A finding, such as exposed-load-latency.")] = None,
     spills: Annotated[bool, _condition("--spills", "Any register spill.")] = False,
     above: Annotated[Texts, _condition("--above FIGURE=N", _ABOVE)] = None,
-    fails: Annotated[bool, _condition("--fails", "A compile error, a crash or a hang.")] = False,
+    fails: Annotated[
+        bool, _condition("--fails", "A compile error, a crash, a hang, or a wrong result, also in emulation.")
+    ] = False,
     gone: Annotated[bool, _condition("--gone", "Find where it disappears, not where it appears.")] = False,
     toolchains: Annotated[
         Texts,

@@ -14,13 +14,14 @@ def diff(
     ] = None,
     html: options.Html = None,
     generation: options.Generation = None,
+    no_run: options.NoRun = False,
     full: options.Full = False,
     json: options.Json = False,
 ) -> None:
     """Explain why one ISA listing costs more than another."""
     from isatool.workflows.diff import diff_listings
 
-    result, pairs = diff_listings(left, right, generation, html)
+    result, pairs = diff_listings(left, right, generation, html, not no_run)
     if json:
         show_json(result)
         return

@@ -26,6 +26,7 @@ def inspect(
         str | None, option("--device DEVICE", "Build with the driver of this GPU from `isatool devices`.")
     ] = None,
     generation: options.Generation = None,
+    no_run: options.NoRun = False,
     jobs: sheets.Jobs = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     full: options.Full = False,
@@ -34,13 +35,14 @@ def inspect(
 ) -> None:
     """Show a kernel's figures and findings, or rank a folder.
 
-    Sources and cases are compiled, and nothing is run.
+    Sources and cases are compiled, and a case's machine code is emulated. Nothing runs on a device.
     """
     from isatool.workflows.inspect.request import Request
     from isatool.workflows.inspect.run import Detailed, inspected
 
     found = inspected(
-        input, Request(generation, target, toolchain, device, build_flags.options(), timeout, jobs)
+        input,
+        Request(generation, target, toolchain, device, build_flags.options(), timeout, jobs, not no_run),
     )
     if isinstance(found, Detailed):
         _show_details(found, full, json)

@@ -21,7 +21,8 @@ from isatool.case.model import Case
 from isatool.compilers.compiler import user_variables
 from isatool.compilers.targets import find_target
 from isatool.engine.batch.executors import LocalExecutor, dask_executor, own_build_hash, run_with_files
-from isatool.engine.batch.job import Job, JobResult, failed_row, run_job
+from isatool.engine.batch.job import Job, JobResult, analysed, failed_row, run_job
+from isatool.engine.emulation.case import inputs_of
 from isatool.engine.launch import launch_shape_before_building
 from isatool.engine.toolchains import ResolvedCompiler, resolved
 from isatool.languages.protocol import front_end_of
@@ -43,7 +44,10 @@ class _Uncacheable(Exception):
 
 
 class Builder:
-    def __init__(self, executor: Executor, workers: int, deadline: float, send_files: bool) -> None:
+    def __init__(
+        self, executor: Executor, workers: int, deadline: float, send_files: bool, emulates: bool
+    ) -> None:
+        self._emulates = emulates
         self._executor = executor
         self._deadline = deadline
         self.compiled = 0
@@ -75,7 +79,10 @@ class Builder:
         side = case.sides[side_name]
         job = self.job(name, side.source, side.options, toolchain, target)
         return replace(
-            job, edits=side.edits, launch=launch_shape_before_building(case, side_name, self._deadline)
+            job,
+            edits=side.edits,
+            launch=launch_shape_before_building(case, side_name, self._deadline),
+            emulated=(case, side_name) if self._emulates and case.runnable else None,
         )
 
     def with_toolchain(self, job: Job, toolchain: str) -> Job:
@@ -120,7 +127,10 @@ class Builder:
         except (InputError, OSError):
             return None
         compiler = found.toolchain.name, found.toolchain.fingerprint, user_variables(found.compiler)
-        return inputs and (job.name, inputs, compiler, job.target, job.launch, job.keeps_program)
+        case = (inputs_of(job.emulated[0]), job.emulated[1]) if job.emulated else ()
+        if inputs is None or None in case:
+            return None
+        return job.name, inputs, compiler, job.target, job.launch, job.keeps_program, case
 
     def outcomes(self, jobs: Sequence[Job]) -> list[JobResult]:
         finished: list[JobResult] = []
@@ -170,7 +180,9 @@ class Builder:
             return JobResult(failed_row(job, InputError(str(error))))
         try:
             submit = self._executor.submit
-            done = self._result(submit(run_with_files, job, files) if files else submit(run_job, job))
+            if files:
+                remote = submit(run_with_files, replace(job, emulated=None), files, job.emulated is not None)
+            done = self._result(remote if files else submit(run_job, job))
         except (BrokenExecutor, CancelledError):
             raise EnvironmentFailure("The workers have gone away. Run it again to resume.") from None
         except ImportError as error:
@@ -178,7 +190,7 @@ class Builder:
         except Exception as error:
             return JobResult(failed_row(job, error))
         self._require_same_compiler(job, done)
-        return done
+        return analysed(job, done.listing) if done.listing else done
 
     def _result(self, future: Future[JobResult]) -> JobResult:
         """A closed Dask client leaves futures unfinished, and a thread that waited would block the exit."""
@@ -205,9 +217,16 @@ class Builder:
 
 @contextmanager
 def open_builder(
-    deadline: float, workers: int | None = None, executor: Executor | None = None, cluster: str | None = None
+    deadline: float,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    cluster: str | None = None,
+    emulates: bool = False,
 ) -> Iterator[Builder]:
-    """With an executor of the caller's, `workers` is how many jobs it can run at once."""
+    """With an executor of the caller's, `workers` is how many jobs it can run at once.
+
+    With `emulates`, the code of each side of a case is emulated, and its row rests on the profile.
+    """
     if executor and cluster:
         raise InputError("Give an executor or a cluster, not both.")
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
@@ -219,6 +238,6 @@ def open_builder(
         elif executor is None:
             executor = LocalExecutor(workers or cores(), deadline)
             stack.callback(executor.shutdown, cancel_futures=True)
-        builder = Builder(executor, workers or cores(), deadline, send_files=bool(cluster))
+        builder = Builder(executor, workers or cores(), deadline, bool(cluster), emulates)
         stack.callback(builder.closed.set)
         yield builder

@@ -99,11 +99,11 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
         yield client.get_executor(pure=False), sum(client.nthreads().values())
 
 
-def run_with_files(job: Job, copy: KernelCopy) -> JobResult:
+def run_with_files(job: Job, copy: KernelCopy, keeps_listing: bool) -> JobResult:
     with Scratch() as scratch:
         write_files(scratch, copy.files)
         options = replace(job.options, include_dirs=tuple(scratch / each for each in copy.include_dirs))
-        done = run_job(replace(job, source=scratch / copy.source, options=options))
+        done = run_job(replace(job, source=scratch / copy.source, options=options), keeps_listing)
     done.row.error = done.row.error and copy.with_original_paths(done.row.error, scratch)
     if done.row.compiled:
         done.own_build = own_build_hash(resolved(job.toolchain, job.source, job.target).toolchain)

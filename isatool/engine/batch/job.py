@@ -3,14 +3,16 @@
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError
 from isatool.case.build_options import BuildOptions, SeveralKernels
-from isatool.case.model import Edit
+from isatool.case.model import Case, Edit
 from isatool.case.variant import Variant, read_variant
 from isatool.compilers.offline import OfflineCompiler
 from isatool.engine.launch import LaunchShape
 from isatool.engine.rows import detailed_row_of, row_of
+from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Row, Status
 
@@ -28,6 +30,8 @@ class Job(Struct, kw_only=True, frozen=True):
     launch: LaunchShape = LaunchShape()
     keeps_program: bool = False
     """True if the result is to have the whole program as well as its row."""
+    emulated: tuple[Case, SideName] | None = None
+    """The side of a case that this builds, if its code is to be emulated."""
 
     def variant(self) -> Variant:
         """The file is read only when needed, since a corpus may have more sources than fit in memory."""
@@ -44,19 +48,32 @@ class JobResult(Struct):
     """A hash of the user's compiler build, as a cluster's worker has it."""
     program: bytes = b""
     """As a `DetailedRow` packs it, if the job keeps it."""
+    listing: Listing | None = None
+    """A cluster's worker lacks a case's data, so it sends back what is to be emulated."""
 
 
-def run_job(job: Job) -> JobResult:
+def run_job(job: Job, keeps_listing: bool = False) -> JobResult:
     try:
-        if job.keeps_program:
-            built = detailed_row_of(job.name, listing_of(job))
-            return JobResult(built.row, program=built.packed)
-        return JobResult(row_of(job.name, listing_of(job)))
+        listing = listing_of(job)
+        return replace(analysed(job, listing), listing=listing if keeps_listing else None)
     except IsatoolError as error:
         kernels = error.names if isinstance(error, SeveralKernels) else []
         return JobResult(
             failed_row(job, error), kernels, is_environment_failure=type(error) is EnvironmentFailure
         )
+
+
+def analysed(job: Job, listing: Listing) -> JobResult:
+    emulated = None
+    if job.emulated:
+        from isatool.engine.emulation.case import emulate_case
+
+        case, side = job.emulated
+        emulated = emulate_case(case, {side: listing}, deadline=job.deadline, in_workers=False).get(side)
+    if job.keeps_program:
+        built = detailed_row_of(job.name, listing, emulated)
+        return JobResult(built.row, program=built.packed)
+    return JobResult(row_of(job.name, listing, emulated))
 
 
 def listing_of(job: Job) -> Listing:

@@ -1,19 +1,34 @@
 """Checks the outputs that have no `expect` against those of the other side."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from isatool.case.checking import why_trivial
-from isatool.case.model import Case
+from isatool.case.model import Array, Case
 from isatool.case.storage import Values
 from isatool.case.tolerance import Mismatch, tolerance_of
-from isatool.engine.emulation.side import SideReport, Unchecked
 from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 
 Verdict = tuple[bool | None, str | None]
+
+
+class Unchecked(NamedTuple):
+    """An output that has no `expect`."""
+
+    array: Array
+    values: Values
+    positions: Values | None
+    """The flat indices of `values`, if only a sample was run."""
+
+
+class SideReport(NamedTuple):
+    emulated: Emulated
+    """Its verdict is on all but the unchecked outputs."""
+    unchecked: dict[str, Unchecked]
 
 
 def checked_across(case: Case, reports: Mapping[SideName, SideReport]) -> dict[SideName, Emulated]:

@@ -1,15 +1,18 @@
 """Emulates the sides of a case, each in a worker, and checks them against each other."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from isatool.base.errors import IsatoolError
+from isatool.base.errors import IsatoolError, TooLarge
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
+from isatool.case.files import data_files_of
 from isatool.case.interface import Interfaces
 from isatool.case.model import Case
 from isatool.case.variant import variant_of
-from isatool.engine.emulation.job import Effort, job_of
+from isatool.compilers.offline import OfflineCompiler, for_target
+from isatool.engine.emulation.job import Effort, has_emulator, job_of
 from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
@@ -19,7 +22,7 @@ from isatool.worker.pool import borrow
 from isatool.worker.process import DEFAULT_DEADLINE
 
 if TYPE_CHECKING:
-    from isatool.engine.emulation.side import SideReport
+    from isatool.engine.emulation.across import SideReport
 
 Emulations = dict[SideName, Emulated]
 
@@ -34,51 +37,74 @@ def emulate_case(
     effort: Effort = _DEFAULT_EFFORT,
     *,
     in_workers: bool = True,
+    inputs: object | None = None,
 ) -> Emulations:
     """Returns nothing for a side that has no launch or no listing, or whose ISA has no emulator.
 
-    Whatever else goes wrong ends in "not emulated". `interfaces` are those that a run has found.
+    Whatever else goes wrong ends in "not emulated". `interfaces` are those that a run has found. `inputs`
+    takes the place of `inputs_of`, for a case that is a temporary copy.
     """
-    listings = {name: each for name, each in listings.items() if can_emulate(each) and case.runnable}
+    listings = {name: each for name, each in listings.items() if case.runnable and has_emulator(each)}
     if not listings:
         return {}
-    key = _inputs(case, listings, effort)
+    inputs = inputs or inputs_of(case)
+    key = inputs and (inputs, {name: (each.text, each.build) for name, each in listings.items()}, effort)
     if known := load(key, Emulations):
         return known
-    from isatool.engine.emulation.across import checked_across
-    from isatool.engine.emulation.side import SideReport, emulate_side
-
     failures = []
 
-    def report_of(name: SideName) -> "SideReport":
+    def report_of(name: SideName, built: Mapping[SideName, Listing] = listings) -> "SideReport":
+        from isatool.engine.emulation.across import SideReport
+        from isatool.engine.emulation.side import emulate_side
+
         try:
-            job = job_of(case, name, listings, (interfaces or {}).get(name), effort, deadline)
+            job = job_of(case, name, built, (interfaces or {}).get(name), effort, deadline)
             if not in_workers:
                 return emulate_side(job)
             with borrow(Environment(), "The emulator", deadline) as worker:
                 return worker.call(emulate_side, job)
         except Exception as error:
             failures.append(error)
-            reason = str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"
-            return SideReport(Emulated(verified=None, reason=reason), {})
+            return SideReport(Emulated(verified=None, reason=_reason(error, case)), {})
 
     with progress().step(f"Emulating {case.name}"), Threads(None if in_workers else 1) as threads:
         reports = dict(zip(listings, threads.map(report_of, listings), strict=True))
-    emulations = checked_across(case, reports)
+        if any(each.unchecked for each in reports.values()) and not case.independent:
+            built = listings | _references(case, listings, deadline)
+            reports |= {name: report_of(name, built) for name in built.keys() - reports.keys()}
+    from isatool.engine.emulation.across import checked_across
+
+    emulations = {name: each for name, each in checked_across(case, reports).items() if name in listings}
     # A failure may be the machine's, and pass.
     store(None if failures else key, emulations)
     return emulations
 
 
-def can_emulate(listing: Listing) -> bool:
-    return not (listing.build.generation or "").startswith("gfx")
-
-
-def _inputs(case: Case, listings: Mapping[SideName, Listing], effort: Effort) -> object | None:
-    sources = [variant_of(each).inputs() for side in case.sides.values() for each in side.launches]
-    files = [
-        stamp(file) for side in case.sides.values() for each in side.arrays.values() for file in each.files
-    ]
+def inputs_of(case: Case) -> object | None:
+    """Returns all of a case that its emulation depends on, or None if that is not fully known."""
+    try:
+        sources = [variant_of(each).inputs() for side in case.sides.values() for each in side.launches]
+        files = [*map(stamp, data_files_of(case))]
+    except (IsatoolError, OSError):
+        return None
     sides = case.sides, case.on_cpu and case.on_cpu.sides, case.independent
-    texts = {name: (each.text, each.build) for name, each in listings.items()}
-    return None if None in sources else ("emulated", repr(sides), sources, files, texts, effort)
+    return None if None in sources else ("emulated", repr(sides), sources, files)
+
+
+def _references(case: Case, listings: Mapping[SideName, Listing], deadline: float) -> dict[SideName, Listing]:
+    """Builds the side that was not asked for, since an output with no `expect` is checked against it."""
+    built, target = {}, next(iter(listings.values())).build.target
+    for name, side in case.sides.items():
+        if target and name not in listings:
+            with suppress(IsatoolError):
+                toolchain = for_target(side.toolchain, side.api, target)
+                built[name] = OfflineCompiler(variant_of(side), toolchain, target, deadline).compile()
+    return built
+
+
+def _reason(error: Exception, case: Case) -> str:
+    """The message of an unexpected error may quote what a buffer holds."""
+    if case.holds_recorded_data and type(error) is not TooLarge:
+        return "The emulator failed. Its message is left out, since it may quote the recorded data."
+    message = str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"
+    return " ".join(message.replace(f"{case.path.parent}/", "").split())

@@ -1,7 +1,7 @@
 """All that emulating one side takes, as plain data: its listings, and its launches bound with no device."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,9 +14,15 @@ from isatool.case.model import Case, Launch, Number, Side
 from isatool.case.steps import Dispatch, Size
 from isatool.case.variant import variant_of
 from isatool.compilers.offline import OfflineCompiler
+from isatool.compilers.targets import AMD, INTEL, NVIDIA, find_target
 from isatool.engine.reflection import interface_of
+from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
+from isatool.toolchain.compile_cache import cached
+
+LOADERS = {INTEL: "isatool.compilers.intel.launch", NVIDIA: "isatool.emulation.nvidia.launch"}
+"""For each vendor whose ISA is emulated, the module that has its `load`."""
 
 
 class Effort(NamedTuple):
@@ -26,6 +32,8 @@ class Effort(NamedTuple):
     """A launch that costs more is sampled, and this is what its sample may cost."""
     whole: float = 250_000
     """Up to this, a run that is verified has every workgroup."""
+    needed: float = 750_000
+    """The same, where the run is at a CPU's size, or where a sample would prove nothing."""
     most: float = 1_500_000
     """No run goes on beyond this."""
 
@@ -51,6 +59,19 @@ class Job(NamedTuple):
         return _changed(self.real.side, self.small.side) if self.small else {}
 
 
+def vendor_of(listing: Listing) -> int:
+    """A present GPU that is not one of the targets is known only by its listing."""
+    if listing.build.target:
+        return find_target(listing.build.target).vendor
+    from isatool.engine.analysis import program_of
+
+    return {"sass": NVIDIA, "amdgcn": AMD}.get(program_of(listing).dialect, INTEL)
+
+
+def has_emulator(listing: Listing) -> bool:
+    return vendor_of(listing) in LOADERS
+
+
 def job_of(
     case: Case,
     name: SideName,
@@ -61,14 +82,14 @@ def job_of(
 ) -> Job:
     """`interfaces` are those that a run has found, if there was one."""
     side = case.sides[name]
-    own = list(interfaces or (interface_of(variant_of(each), deadline) for each in side.launches))
+    own = list(_interfaces(case, name, listings[name], interfaces or (), deadline))
 
     def fixed(of: SideName, index: int) -> Size | None:
         if of == name:
             return own[index].workgroup_size
         if of in listings and index == case.sides[of].listed:
             return listings[of].build.workgroup_size
-        return interface_of(variant_of(case.sides[of].launches[index]), deadline).workgroup_size
+        return _reflected(case.sides[of].launches[index], deadline).workgroup_size
 
     def bound(sized: Case) -> BoundSide:
         pairs = zip(sized.sides[name].launches, side.launches, strict=True)
@@ -103,6 +124,27 @@ def job_of(
         effort,
         deadline,
     )
+
+
+def _interfaces(
+    case: Case, name: SideName, listing: Listing, found: Sequence[KernelInterface], deadline: float
+) -> Iterator[KernelInterface]:
+    """A run on a CPU built the kernels at other sizes, on which the size of a workgroup may depend."""
+    side = case.sides[name]
+    for index, launch in enumerate(side.launches):
+        known = found[index] if len(found) == len(side.launches) else None
+        if known and (listing.build.device or not case.on_cpu):
+            yield known
+        elif known and index == side.listed and side.api == "opencl":
+            yield replace(known, workgroup_size=known.workgroup_size and listing.build.workgroup_size)
+        else:
+            yield _reflected(launch, deadline)
+
+
+def _reflected(launch: Launch, deadline: float) -> KernelInterface:
+    variant = variant_of(launch)
+    inputs = front_end_of(launch.source).inputs(variant)
+    return cached(inputs and ("interface", inputs), KernelInterface, lambda: interface_of(variant, deadline))
 
 
 def _listing_of(launch: Launch, side: Side, listed: Listing, deadline: float) -> Listing:

@@ -15,16 +15,9 @@ from isatool.emulation.kernel import Kernel, Launch, Loaded
 from isatool.emulation.memory import Region
 from isatool.emulation.run import cost_of, emulate, groups_within
 from isatool.emulation.threads import Budget, NotEmulated
-from isatool.engine.emulation.job import BoundSide, Effort, Job
+from isatool.engine.emulation.job import LOADERS, BoundSide, Effort, Job, vendor_of
 from isatool.isa.model import Program
 from isatool.results.profile import Profile
-
-LOADERS = {
-    "mesa": "isatool.compilers.intel.launch",
-    "iga": "isatool.compilers.intel.launch",
-    "sass": "isatool.emulation.nvidia.launch",
-}
-"""For each dialect, the module that has `load`."""
 
 _FIRST_SAMPLE_LANES = 2048
 # Two samples whose totals are further apart than this do not stand for one launch.
@@ -59,7 +52,7 @@ class Run:
 class LoadedSide:
     def __init__(self, job: Job, bound: BoundSide, programs: Sequence[Program]) -> None:
         self.side, self._effort = bound.side, job.effort
-        load: Callable[..., Loaded] = import_module(LOADERS[programs[0].dialect]).load
+        load: Callable[..., Loaded] = import_module(LOADERS[vendor_of(job.listings[0])]).load
         launches = map(Launch, job.listings, programs, job.interfaces, bound.dispatches)
         try:
             self._loaded = load(list(launches), bound.side, job.deadline)
@@ -98,7 +91,7 @@ class LoadedSide:
             rate * cost_of(each.geometry, each.geometry.group_count)
             for each, rate in zip(kernels, rates, strict=True)
         )
-        if total <= max(whole, effort.most / 2 if is_checked and first.communicates else 0):
+        if total <= max(whole, effort.needed if is_checked and first.communicates else 0):
             return self._run(exact(), None)
         return self._enlarged(first, inputs, rates, effort, kernels)
 

@@ -1,22 +1,22 @@
 """Emulates one side: takes its profile at the real size, and checks its outputs against their `expect`."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from isatool.case.checking import SideResult, verify
 from isatool.case.contents import Contents, expected_outputs, initial_contents
 from isatool.case.host_memory import require_host_memory
 from isatool.case.interface import Parameter
-from isatool.case.model import Array, Side
+from isatool.case.model import Side
 from isatool.case.steps import accesses
 from isatool.case.storage import Values, encoded, results_in, values_in
 from isatool.case.tolerance import Perturbation, jittered_inputs
 from isatool.case.value_types import bits_of, is_float
 from isatool.emulation.threads import Budget
 from isatool.engine.analysis import program_of
+from isatool.engine.emulation.across import SideReport, Unchecked
 from isatool.engine.emulation.job import Job
 from isatool.engine.emulation.launches import LoadedSide, Run, Stopped, addresses_in
 from isatool.isa.model import Program
@@ -29,22 +29,13 @@ from isatool.results.verification import Verification
 _COPIES = 4
 
 
-class Unchecked(NamedTuple):
-    """An output that has no `expect`."""
-
-    array: Array
-    values: Values
-    positions: Values | None
-    """The flat indices of `values`, if only a sample was run."""
-
-
-class SideReport(NamedTuple):
-    emulated: Emulated
-    """Its verdict is on all but the unchecked outputs."""
-    unchecked: dict[str, Unchecked]
-
-
 def emulate_side(job: Job) -> SideReport:
+    arrays = job.real.side.arrays.values()
+    if any(array.image for array in arrays):
+        return SideReport(Emulated(verified=None, reason="Images are not emulated."), {})
+    require_host_memory(
+        _COPIES * sum(array.nbytes for array in arrays if not array.view), "Emulating the case"
+    )
     programs = [program_of(listing) for listing in job.listings]
     try:
         return _Emulation(job, programs).report()
@@ -66,54 +57,46 @@ def _place(job: Job, programs: Sequence[Program], launch: int, instruction: int)
 
 class _Emulation:
     def __init__(self, job: Job, programs: Sequence[Program]) -> None:
+        """Makes the run that is checked."""
         self._job, self._programs = job, programs
         self._bound = job.small or job.real
         self._side = self._bound.side
         self._is_private = self._side.holds_recorded_data
         self._rerun_budget = Budget(job.effort.most)
+        self._loaded = LoadedSide(job, self._bound, programs)
+        self._inputs = initial_contents(self._side)
+        self._run = self._loaded.checked(self._inputs, job.effort.needed if job.small else job.effort.whole)
+        self._positions: dict[str, Values] = {}
+        """The flat indices of what a sample wrote to each output."""
 
     def report(self) -> SideReport:
-        job, side = self._job, self._side
-        if any(array.image for array in side.arrays.values()):
-            raise Stopped("Images are not emulated.")
-        nbytes = sum(array.nbytes for array in job.real.side.arrays.values() if not array.view)
-        require_host_memory(_COPIES * nbytes, "Emulating the case")
-        self._loaded, self._inputs = LoadedSide(job, self._bound, self._programs), initial_contents(side)
-        self._run = run = self._loaded.checked(
-            self._inputs, job.effort.most / 2 if job.small else job.effort.whole
-        )
+        job, run = self._job, self._run
         verified, reason, unchecked = self._verdict(run)
-        real = (
-            LoadedSide(job, job.real, self._programs).profiled()
-            if job.small and verified is not False
-            else run
-        )
-        found = {
-            (launch, fault.kind, fault.instruction): (launch, fault)
-            for each in (run, real)
-            for launch, fault in self._faults(each)
-        }
-        faults = list(
-            {each.message: each for each in (self._worded(*each) for each in found.values())}.values()
-        )
-        for launch, fault in found.values():
-            if fault.kind == "undefined-store" and verified is False:
-                raise Stopped("It stores a value that nothing has written.", launch, fault.instruction)
-        for launch, fault in found.values():
-            if fault.kind == "out-of-bounds" and fault.writes:
-                verified, reason, unchecked = False, self._worded(launch, fault).message, {}
+        is_wrong = verified is False
+        real = LoadedSide(job, job.real, self._programs).profiled() if job.small and not is_wrong else run
+        faults: dict[tuple[str, str], tuple[int, Fault]] = {}
+        for launch, fault in (*self._faults(real), *self._faults(run)):
+            place = _place(job, self._programs, launch, fault.instruction)[1]
+            faults.setdefault((fault.kind, place), (launch, fault))
+        worded = [self._worded(*each) for each in faults.values()]
+        for (_, fault), words in zip(faults.values(), worded, strict=True):
+            if fault.kind == "out-of-bounds" and (fault.writes or is_wrong):
+                verified, reason = False, words.message
                 break
+        else:
+            for launch, fault in faults.values():
+                if fault.kind == "undefined-store" and is_wrong:
+                    raise Stopped("It stores a value that nothing has written.", launch, fault.instruction)
         checked = Coverage(
             parameters=job.small_parameters,
             workgroups=sum(each.workgroups for each in run.profiles),
             launched_workgroups=sum(each.launched_workgroups for each in run.profiles),
         )
-        emulated = Emulated(verified=verified, reason=reason, checked=checked, faults=faults)
+        emulated = Emulated(verified=verified, reason=reason, checked=checked, faults=worded)
         if verified is False:
             return SideReport(emulated, {})
-        profile = real.profiles[side.listed]
-        counts = ("workgroups", "launched_workgroups", "executions", "active_lanes", "traffic")
-        return SideReport(replace(emulated, **{name: getattr(profile, name) for name in counts}), unchecked)
+        counts = asdict(real.profiles[self._side.listed])
+        return SideReport(replace(emulated, **counts | {"faults": worded}), unchecked)
 
     def _verdict(self, run: Run) -> tuple[bool | None, str | None, dict[str, Unchecked]]:
         side, name = self._side, self._job.name
@@ -121,7 +104,8 @@ class _Emulation:
             return None, "Its workgroups depend on each other, so a sample of them proves nothing.", {}
         outputs = self._outputs(run, self._inputs)
         written = {key: _written(run, side, key) for key in outputs}
-        self._positions = {} if run.is_whole else {key: np.flatnonzero(mask) for key, mask in written.items()}
+        if not run.is_whole:
+            self._positions = {key: np.flatnonzero(mask) for key, mask in written.items()}
         unwritten = {key: ~mask for key, mask in written.items() if run.is_whole and key not in self._inputs}
         outputs = self._sampled(outputs)
         outcome = SideResult(

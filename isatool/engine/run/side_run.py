@@ -11,10 +11,12 @@ from isatool.case.load import other_side, with_reference
 from isatool.case.model import Case
 from isatool.compilers.targets import find_target, target_of_device
 from isatool.engine.batch.job import status_of
+from isatool.engine.emulation.case import emulate_case
 from isatool.engine.launch import launch_shape_before_building
 from isatool.engine.rows import row_of
 from isatool.measure.plan import Plan
 from isatool.results.device import Device
+from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Measured, Row, Status
@@ -42,13 +44,15 @@ class SideRun:
     measured: Measured | None = None
     listing: Listing | None = None
     """The listing of the build that ran."""
+    emulated: Emulated | None = None
+    """It is that of `listing`."""
     foreign: bool = False
     """True if the toolchain cannot drive the GPU, so the system's driver ran the kernel."""
 
     def row(self, source: str) -> Row:
         """Returns the figures of the build that ran. `added_to` adds how it ran."""
         if self.listing:
-            return row_of(source, self.listing)
+            return row_of(source, self.listing, self.emulated)
         status = "error" if self.status == "ok" else self.status
         reason = self.error or self.doubt or "The GPU's driver gave no listing."
         return Row(source=source, status=status, error=reason)
@@ -143,6 +147,9 @@ class RunSetup:
         run = _summary(measurement, case, side)
         if listing := measurement.execution.listings.get(side):
             run.listing = launch_shape_before_building(case, side, self.deadline).applied_to(listing)
+            run.emulated = emulate_case(case, {side: run.listing}, measurement.interfaces, self.deadline).get(
+                side
+            )
         if not self.on_gpu and isinstance(measurement.failure, DeadlineExceeded | TooLarge):
             # The case is sized for a GPU.
             run.doubt = str(measurement.failure)

@@ -63,9 +63,16 @@ class Predicate:
         against = Reference.of(reference, row) if reference else None
         evidence = breaches(row, self.limits, against) if row.compiled else []
         answer: Answer = "no"
-        if any(each.certain for each in evidence) or (self.fails and row.status not in ("ok", "skipped")):
+        if any(each.certain for each in evidence) or (self.fails and _has_failed(row)):
             answer = "yes"
         elif evidence or not row.compiled:
             answer = "unknown"
         cost = cost_fields(against.cost) if against else {}
         return BisectRow(**asdict(worded_row(row)), answer=answer, evidence=evidence, **cost)
+
+
+def _has_failed(row: Row) -> bool:
+    """A mismatch in emulation counts, unless a GPU ran that very code and was right."""
+    is_cleared = bool(row.verified and row.measured and row.measured.matches_listing)
+    is_suspected = row.emulated is not None and row.emulated.verified is False and not is_cleared
+    return is_suspected or row.status not in ("ok", "skipped")

@@ -75,7 +75,7 @@ def bisect(
     if "time" in limits.most and not (setup and setup.on_gpu):
         raise InputError("A limit on time needs a case that can run, and a GPU.")
 
-    with open_builder(timeout, None, executor) as builder:
+    with open_builder(timeout, None, executor, emulates=run) as builder:
         predicate = Predicate(
             loaded, name, model.name, limits, fails, builder, setup, target_is_named=bool(target)
         )

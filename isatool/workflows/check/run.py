@@ -92,7 +92,7 @@ def check(
         api: find_setup(each.case, each.side_name, device, plan, timeout, cpu_too=True)
         for api, each in runnable.items()
     }
-    with open_builder(timeout, jobs, executor) as builder:
+    with open_builder(timeout, jobs, executor, emulates=run) as builder:
         found = dict(_built(subjects, setups, builder, targets_are_named=bool(request.targets)))
         references = {key: before[key].row() for key in found if key in before and not update}
         unedited = _unedited(found, references, builder)

@@ -10,6 +10,7 @@ from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.interface import Interfaces
 from isatool.case.model import Case
+from isatool.engine.emulation.case import emulate_case
 from isatool.engine.listings import Listings, gather_from_gpu, gather_listings
 from isatool.engine.toolchains import install_to_compile, install_to_run, offline_compilers, offline_target
 from isatool.measure.plan import Plan
@@ -88,7 +89,7 @@ def compare_case(
     if runs:
         execution, interfaces = _run(case, toolchains, device, target, plan, timeout)
     elif run and case.confined and device is None:
-        progress().say("A saved run is only compiled. Name a GPU with --device to run its kernels too.")
+        progress().say("A saved run is only compiled and emulated. Name a GPU with --device to run it too.")
     elif run:
         progress().say(
             "Sources alone give no sizes, so nothing is run. `isatool new` writes a case for them."
@@ -98,6 +99,8 @@ def compare_case(
     try:
         built = built or gather_listings(case, execution, toolchains, None, timeout)
         if not (built.failure or built.unlisted):
+            if run:
+                built.emulations = emulate_case(case, built.listings, interfaces, timeout)
             return _save(case, built, execution, interfaces, destination)
     except (Exception, KeyboardInterrupt) as failure:
         if not (execution and execution.timing):

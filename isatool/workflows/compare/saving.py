@@ -40,7 +40,8 @@ from isatool.workflows.compare.reproduction import reproduction_of
 def write_comparison(
     folder: Path, case: Case, built: Listings, execution: Execution | None, interfaces: Interfaces
 ) -> tuple[Comparison, View]:
-    diff, widths = _explained(built, verified_tile(case, built.listings, execution))
+    same_job = is_same_job(case, execution)
+    diff, widths = _explained(built, verified_tile(case, built.listings, execution), same_job)
     case_file, sides = _write_sides(folder, case, built, widths, interfaces)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
@@ -57,12 +58,13 @@ def write_comparison(
         timing=execution.timing if execution else None,
         name=case.name,
         created=now(),
-        command=command if execution else [*command, "--no-run"],
+        command=command if execution or built.emulations else [*command, "--no-run"],
         case_file=case_file,
         sides=sides,
         execution=execution and replace(execution, timing=None, listings={}),
         host=this_host(),
         independent=case.independent,
+        same_job=same_job,
         holds_recorded_data=case.holds_recorded_data,
         reproduction=reproduction_of(case, built.listings),
     )
@@ -92,17 +94,29 @@ def verified_tile(
     return left / right if left and right else None
 
 
-def _explained(built: Listings, tile: float | None) -> tuple[Diff, dict[SideName, list[Width]]]:
+def is_same_job(case: Case, execution: Execution | None) -> bool:
+    """True if each side's listed launch is the whole of one job."""
+    across = execution and execution.verification and execution.verification.across
+    if case.independent:
+        is_one_job = bool(across and across.equal_work)
+    else:
+        is_one_job = len({(side.flops, side.traffic_bytes) for side in case.sides.values()}) == 1
+    return is_one_job and all(len(side.launches) == 1 for side in case.sides.values())
+
+
+def _explained(
+    built: Listings, tile: float | None, same_job: bool
+) -> tuple[Diff, dict[SideName, list[Width]]]:
     def make() -> tuple[Diff, dict[SideName, list[Width]]]:
         # A repeated run need not load the analyses.
         from isatool.engine.analysis import diff_builds
 
-        diff, analyses = diff_builds(built.listings, built.other_widths, tile)
+        diff, analyses = diff_builds(built.listings, built.other_widths, tile, built.emulations, same_job)
         titles = side_titles(built.listings["left"].build, built.listings["right"].build)
         return worded_diff(diff, titles), {name: list(each.other_widths) for name, each in analyses.items()}
 
     sides = [(built.listings[name], built.other_widths[name]) for name in sorted(built.listings)]
-    return cached((sides, tile), tuple[Diff, dict[SideName, list[Width]]], make)
+    return cached((sides, tile, built.emulations, same_job), tuple[Diff, dict[SideName, list[Width]]], make)
 
 
 def save_aborted(case: Case, built: Listings, execution: Execution | None, out: Path | None) -> Aborted:

@@ -29,6 +29,7 @@ from isatool.compilers.offline import for_target
 from isatool.engine.batch.builder import Builder, open_builder
 from isatool.engine.batch.job import Job, status_of
 from isatool.engine.cost import with_launch
+from isatool.engine.emulation.case import emulate_case, inputs_of
 from isatool.engine.launch import launch_shape_before_building
 from isatool.engine.listings import gather_from_gpu
 from isatool.engine.rows import DetailedRow, detailed_row_of
@@ -224,7 +225,7 @@ def _built(
     summary.notes += dict.fromkeys(each.plan.note for each in planned if each.plan.note)
     request, kernels, work = planner.request, [*unbuilt], []
     sides = [(each, side) for each in planned for side in each.plan.targets]
-    with open_builder(request.timeout, request.jobs) as builder:
+    with open_builder(request.timeout, request.jobs, emulates=request.run) as builder:
         for each, side in sides:
             named = planner.toolchain(each.case.sides[side], each.plan.targets[side])
             try:
@@ -264,10 +265,14 @@ def _built_on_gpu(planned: _Planned, request: Request, entry: str | None = None)
 
     def build() -> dict[SideName, DetailedRow]:
         listings = gather_from_gpu(case, gpu.selector, request.timeout).listings
-        return {name: detailed_row_of(item.name, listing) for name, listing in listings.items()}
+        emulations = emulate_case(case, listings, deadline=request.timeout) if request.run else {}
+        return {
+            name: detailed_row_of(item.name, listing, emulations.get(name))
+            for name, listing in listings.items()
+        }
 
     try:
-        rows = cached(_live_key(case, gpu, request.timeout), dict[SideName, DetailedRow], build)
+        rows = cached(_live_key(case, gpu, request), dict[SideName, DetailedRow], build)
     except IsatoolError as error:
         if not (isinstance(error, SeveralKernels) and is_source(item.path)):
             yield _failed(item, error, request)
@@ -281,14 +286,17 @@ def _built_on_gpu(planned: _Planned, request: Request, entry: str | None = None)
         yield _kernel(planned, name, built, request)
 
 
-def _live_key(case: Case, gpu: PresentGpu, deadline: float) -> object | None:
+def _live_key(case: Case, gpu: PresentGpu, request: Request) -> object | None:
     """A device's description has its driver's version."""
-    key = []
+    emulated = inputs_of(case) if request.run else ()
+    if emulated is None:
+        return None
+    key: list[object] = [emulated]
     for name, side in case.sides.items():
         inputs, driver = front_end_of(side.source).inputs(variant_of(side)), driver_for(gpu.devices[side.api])
         if inputs is None or driver is None:
             return None
-        launch = launch_shape_before_building(case, name, deadline)
+        launch = launch_shape_before_building(case, name, request.timeout)
         key.append((name, inputs, gpu.devices[side.api], user_variables(driver), launch))
     return key
 
@@ -334,4 +342,5 @@ def _command(
         *("isatool", "inspect", path_argument(item.path)),
         *(word for flag, value in named.items() if value for word in (flag, value)),
         *build_arguments(replace(options, entry=entry or options.entry)),
+        *["--no-run"] * (not request.run),
     ]

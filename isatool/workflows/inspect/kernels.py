@@ -12,6 +12,7 @@ from isatool.case.defines import avoid_redefinitions
 from isatool.case.load import with_reference
 from isatool.case.model import Case
 from isatool.engine.analysis import analyse_listing
+from isatool.engine.emulation.case import emulate_case
 from isatool.engine.launch import LaunchShape, launch_shape_before_building
 from isatool.engine.listings import Listings, gather_from_gpu, gather_listings
 from isatool.engine.toolchains import install_to_compile, offline_compilers
@@ -43,11 +44,13 @@ def inspect_kernels(name: str, request: Request) -> tuple[BuildInspection, list[
 
 
 def _built(case: Case, plan: BuildPlan, planner: Planner) -> Iterator[InputFile]:
+    request = planner.request
     for built in _gathered(case, plan, planner):
         if built.failure:
             raise built.failure
+        emulations = emulate_case(case, built.listings, deadline=request.timeout) if request.run else {}
         for name, listing in sorted(built.listings.items()):
-            analysis = analyse_listing(listing, built.other_widths[name])
+            analysis = analyse_listing(listing, built.other_widths[name], emulations.get(name))
             file = shown(case.sides[name].source)
             yield InputFile(file, listing.text, [analysis.program], analysis, listing=listing)
 

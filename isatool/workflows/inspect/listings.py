@@ -18,6 +18,7 @@ from isatool.isa.files import ListingFile, read_listings, read_pasted
 from isatool.isa.model import Program
 from isatool.report.prose.program import worded_program
 from isatool.results.comparison import Comparison
+from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.inspection import Inspection
 from isatool.results.listing import Listing
@@ -53,38 +54,38 @@ def inspect_files(files: list[InputFile]) -> Inspection:
     return Inspection(programs=[replace(worded_program(each), file=file.name) for file, each in results])
 
 
-def listing_files(given: Listings, generation: str | None) -> list[InputFile]:
+def listing_files(given: Listings, generation: str | None, may_run: bool) -> list[InputFile]:
+    """With `may_run`, the listings of a saved run are emulated if they have not been."""
     if isinstance(given, Listing):
         return [_built(given.build.source, given, generation)]
     if is_text(given):
         files = [read_pasted(str(given), generation)]
     elif not isinstance(given, str | PathLike):
         raise InputError(f"Expected a listing, its text or its path, but got {type(given).__name__}.")
-    elif saved := saved_files(os.fspath(given), generation):
+    elif saved := saved_files(os.fspath(given), generation, may_run):
         return saved
     else:
         files = read_listings(os.fspath(given), generation)
     return [InputFile(file.name, file.text, file.programs) for file in files]
 
 
-def saved_files(path: str, generation: str | None) -> list[InputFile]:
+def saved_files(path: str, generation: str | None, may_run: bool) -> list[InputFile]:
     """Returns a saved comparison's listings that are at or under the path, each with its build."""
     if run := _saved_run(Path(path)):
-        return [
-            _saved(run, side, str(Path(path, run.sides[side].files.listing)), generation)
-            for side in run.sides
-        ]
+        names = {side: str(Path(path, each.files.listing)) for side, each in run.sides.items()}
+        return _saved(run, names, generation, may_run)
     # A listing whose run was edited or damaged is still a listing, and is read as bare text.
     with suppress(InputError, ValueError):
         real = Path(os.path.realpath(path))
         for folder in real.parents[:2]:
             if run := _saved_run(folder):
                 files = {side: folder / each.files.listing for side, each in run.sides.items()}
-                return [
-                    _saved(run, side, str(Path(path, file.relative_to(real))), generation)
+                names = {
+                    side: str(Path(path, file.relative_to(real)))
                     for side, file in files.items()
                     if real in (file, file.parent)
-                ]
+                }
+                return _saved(run, names, generation, may_run)
     return []
 
 
@@ -96,18 +97,33 @@ def _saved_run(folder: Path) -> Comparison | None:
     return saved_comparison(folder)
 
 
-def _saved(run: Comparison, side: SideName, name: str, generation: str | None) -> InputFile:
-    saved = run.sides[side]
-    listing = Listing(text=read_run_file(Path(run.folder or ""), saved.files.listing), build=saved.build)
-    return _built(name, listing, generation, (run, side))
+def _saved(
+    run: Comparison, names: dict[SideName, str], generation: str | None, may_run: bool
+) -> list[InputFile]:
+    """`names` has the sides that are wanted. Both are emulated, since each may be the other's reference."""
+    from isatool.workflows.inspect.emulation import emulations_of
+
+    listings = {
+        side: Listing(text=read_run_file(Path(run.folder or ""), each.files.listing), build=each.build)
+        for side, each in run.sides.items()
+    }
+    emulations = emulations_of(run, listings, may_run) if names else {}
+    return [
+        _built(name, listings[side], generation, (run, side), emulations.get(side))
+        for side, name in names.items()
+    ]
 
 
 def _built(
-    name: str, listing: Listing, generation: str | None, saved_as: tuple[Comparison, SideName] | None = None
+    name: str,
+    listing: Listing,
+    generation: str | None,
+    saved_as: tuple[Comparison, SideName] | None = None,
+    emulated: Emulated | None = None,
 ) -> InputFile:
     widths = saved_as[0].sides[saved_as[1]].other_widths if saved_as else None
     if generation and generation != listing.build.generation:
         # The saved widths were compared on the build's own GPU.
         listing, widths = replace(listing, build=replace(listing.build, generation=generation)), None
-    analysis = analyse_listing(listing, widths)
+    analysis = analyse_listing(listing, widths, emulated)
     return InputFile(name, listing.text, [analysis.program], analysis, saved_as)

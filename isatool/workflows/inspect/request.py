@@ -17,6 +17,8 @@ class Request:
     options: BuildOptions
     timeout: float
     jobs: int | None
+    run: bool
+    """True to emulate what has a case."""
 
     def build_flags(self) -> list[str]:
         """Returns the given options that say what to build."""

@@ -57,17 +57,27 @@ def inspect(
     toolchain: str | Path | Iterable[str | Path] | None = None,
     device: str | None = None,
     options: BuildOptions | None = None,
+    run: bool = True,
     timeout: float = DEFAULT_DEADLINE,
     jobs: int | None = None,
 ) -> Inspection | BuildInspection | FolderInspection:
-    """Analyses listings or a saved run, or compiles and analyses a source or a case. Nothing is run.
+    """Analyses listings or a saved run, or compiles and analyses a source or a case.
+
+    A case's machine code is emulated, unless `run` is false. Nothing runs on a device.
 
     A folder of any of those, or a recording, is ranked. A kernel in it that fails is a row: see
     `FolderInspection.raise_if_failed`. `generation` is for a listing that does not name its hardware.
     """
     toolchains = [toolchain] if isinstance(toolchain, str | Path) else toolchain or []
     request = Request(
-        generation, target, ",".join(map(str, toolchains)), device, checked_options(options), timeout, jobs
+        generation,
+        target,
+        ",".join(map(str, toolchains)),
+        device,
+        checked_options(options),
+        timeout,
+        jobs,
+        run,
     )
     found = inspected(listing, request)
     return found.result if isinstance(found, Detailed) else found.with_programs()
@@ -82,7 +92,7 @@ def inspected(given: Listings, request: Request) -> "Detailed | Ranking":
         from isatool.workflows.inspect.kernels import inspect_kernels
 
         return Detailed(*inspect_kernels(name, request))
-    return _listings(listing_files(given, request.generation), request)
+    return _listings(listing_files(given, request.generation, request.run), request)
 
 
 def _is_kernel(name: str) -> bool:
@@ -104,10 +114,10 @@ def _listings(files: list[InputFile], request: Request) -> Detailed:
 def _folder(name: str, request: Request) -> "Detailed | Ranking":
     """A driver dumps sources beside its listings, so listings come first, unless an option is for a build."""
     folder = Path(name)
-    if saved := saved_files(name, request.generation):
+    if saved := saved_files(name, request.generation, request.run):
         return _listings(saved, request)
     if (folder / RUN_FILE).is_file():
-        return _listings(listing_files(name, request.generation), request)
+        return _listings(listing_files(name, request.generation, request.run), request)
 
     from isatool.workflows.inspect import folders, ranking
 

@@ -104,7 +104,7 @@ def sweep(
     left_out = prod(map(len, axes.values())) - len(settings)
     axes = _values_in(settings, axes)
 
-    with open_builder(timeout, jobs, executor) as builder:
+    with open_builder(timeout, jobs, executor, emulates=run) as builder:
         sweeper = Sweeper(case, options, written, name, target, builder, setup, constants, names)
         points = sweeper.points(settings)
         _require_some_build(points)

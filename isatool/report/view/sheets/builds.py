@@ -1,8 +1,9 @@
 """The columns and notes that the sheets of sweep, corpus, bisect and check share."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from isatool.base.registry import caveats
@@ -16,6 +17,7 @@ from isatool.results.corpus import CorpusRow
 from isatool.results.diff import MARGIN
 from isatool.results.metrics import COST, ROW_METRICS, TIME, Metric
 from isatool.results.row import ComparedRow, Row
+from isatool.results.sweep import SweepRow
 
 R = TypeVar("R", bound=ComparedRow)
 
@@ -23,6 +25,13 @@ BLANK = Cell("-")
 BUILD_CAPTION = "A build is shown as its SIMD width, then any scheduler mode and spills."
 TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "other": "plain"}
 _ASSUMPTIONS_SHOWN, _NAMES_SHOWN = 3, 8
+_FAULTS_SHOWN = 3
+_EMULATION_HEADINGS = {
+    "mismatch": "Suspected of a wrong result, by emulation alone",
+    "verified": "Verified in emulation",
+    "not verified": "Emulated, but not verified",
+    "not emulated": "Not emulated, so analysed statically",
+}
 _IN_BUILD_CELL = ("simd-width", "spills")
 
 
@@ -65,7 +74,25 @@ def _figure_cell(metric: Metric, row: Row) -> Cell:
 
 def build_notes(rows: Sequence[Row]) -> list[str]:
     """Returns notes on what was assumed about these builds."""
-    return [*_constant_notes(rows), *_order_notes(rows), *caveats(row.source for row in rows)]
+    sources = (row.source for row in rows)
+    return [*_emulation_notes(rows), *_constant_notes(rows), *_order_notes(rows), *caveats(sources)]
+
+
+def _emulation_notes(rows: Sequence[Row]) -> Iterator[str]:
+    """Names the first build of each kind that is not simply verified. The JSON has the others."""
+    emulated = [(row, row.emulated) for row in rows if row.emulated]
+    for status, heading in _EMULATION_HEADINGS.items():
+        if found := [(row, each) for row, each in emulated if each.status == status]:
+            row, first = found[0]
+            example = f"{_build_name(row)}: {first.reason}" if first.reason else ""
+            yield f"{heading}: {len(found):,} of {counted(len(emulated), 'build')}. {example}".strip()
+    faults = ((row, each.faults[0]) for row, each in emulated if each.faults and each.verified is not False)
+    for row, fault in islice(faults, _FAULTS_SHOWN):
+        yield f"In emulation of {_build_name(row)}: {fault.message}"
+
+
+def _build_name(row: Row) -> str:
+    return f"{row.label if isinstance(row, SweepRow) else row.name} with {row.toolchain}"
 
 
 def scheduler_limit_notes(rows: Sequence[Row], described_limits: str) -> list[str]:
