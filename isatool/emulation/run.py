@@ -9,7 +9,7 @@ import numpy as np
 from isatool.emulation.kernel import Geometry, Kernel
 from isatool.emulation.memory import Memory, Region
 from isatool.emulation.sampling import batches
-from isatool.emulation.threads import LANES_PER_UNIT, Budget, Threads
+from isatool.emulation.threads import LANES_PER_UNIT, Budget, NotEmulated, Threads
 from isatool.emulation.traffic import TrafficCounter
 from isatool.isa.model import Instruction
 from isatool.results.profile import Fault, Profile
@@ -34,7 +34,11 @@ def emulate(
         for groups, weights in batches(geometry.groups, most_groups, _groups_per_batch(geometry)):
             threads = Threads(groups, weights, geometry.threads_per_group, geometry.lanes, budget)
             memory = Memory(threads, regions, geometry.local_bytes, geometry.private_bytes, traffic, faults)
-            counts += threads.run(len(instructions), kernel.start(threads, memory))
+            try:
+                counts += threads.run(len(instructions), kernel.start(threads, memory))
+            except NotEmulated as error:
+                error.faults = tuple(faults.values())
+                raise
             ran += len(groups)
     return Profile(
         workgroups=ran,

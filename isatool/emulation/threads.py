@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isatool.results.profile import Fault
+
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 Step = Callable[[], object]
@@ -32,6 +34,8 @@ class NotEmulated(Exception):
     """The message is a sentence that says why. The core fills in the instruction's index."""
 
     instruction: int | None = None
+    faults: tuple[Fault, ...] = ()
+    """Those that came before it, one of which may be its cause."""
 
 
 @dataclass

@@ -163,7 +163,7 @@ def test_diff_says_so_if_the_run_saved_another_estimate(run, tmp_path, saved_rat
     saved = replace(run, folder=None, gap=replace(run.gap, ratio=saved_ratio or run.gap.ratio))
     (folder / "run.json").write_bytes(isatool.to_json(saved))
     seal(folder)
-    _, (pair,) = diff_listings(folder, None, None, None)
+    _, (pair,) = diff_listings(folder, None, None, None, run=True)
     assert ["7.25" in note for note in pair.view().notes] == [True] * bool(saved_ratio)
 
 

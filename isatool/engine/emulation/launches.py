@@ -17,7 +17,7 @@ from isatool.emulation.run import cost_of, emulate, groups_within
 from isatool.emulation.threads import Budget, NotEmulated
 from isatool.engine.emulation.job import LOADERS, BoundSide, Effort, Job, vendor_of
 from isatool.isa.model import Program
-from isatool.results.profile import Profile
+from isatool.results.profile import Fault, Profile
 
 _FIRST_SAMPLE_LANES = 2048
 # Two samples whose totals are further apart than this do not stand for one launch.
@@ -27,9 +27,15 @@ _MOST_DISAGREEMENT = 1.25
 class Stopped(Exception):
     """Emulation cannot go on. The message is a sentence that says why."""
 
-    def __init__(self, reason: str, launch: int | None = None, instruction: int | None = None) -> None:
+    def __init__(
+        self,
+        reason: str,
+        launch: int | None = None,
+        instruction: int | None = None,
+        faults: Sequence[Fault] = (),
+    ) -> None:
         super().__init__(reason)
-        self.launch, self.instruction = launch, instruction
+        self.launch, self.instruction, self.faults = launch, instruction, faults
 
 
 @dataclass
@@ -123,7 +129,9 @@ class LoadedSide:
             try:
                 run.profiles.append(emulate(kernel, regions, budget, sizes[index] if sizes else None))
             except NotEmulated as error:
-                raise Stopped(str(error), index, error.instruction) from None
+                raise Stopped(
+                    str(error), index, error.instruction, error.faults if run.is_whole else ()
+                ) from None
             run.costs.append(budget.spent - spent)
         return run
 

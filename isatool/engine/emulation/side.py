@@ -43,7 +43,11 @@ def emulate_side(job: Job) -> SideReport:
         if stop.launch is None or stop.instruction is None:
             return SideReport(Emulated(verified=None, reason=str(stop)), {})
         line, place = _place(job, programs, stop.launch, stop.instruction)
-        return SideReport(Emulated(verified=None, reason=f"It stopped at {place}. {stop}", line=line), {})
+        faults = [
+            _worded(job, programs, stop.launch, each) for each in stop.faults if _matters(each, job.real.side)
+        ]
+        reason = f"It stopped at {place}. {stop}"
+        return SideReport(Emulated(verified=None, reason=reason, line=line, faults=faults), {})
 
 
 def _place(job: Job, programs: Sequence[Program], launch: int, instruction: int) -> tuple[int | None, str]:
@@ -61,7 +65,6 @@ class _Emulation:
         self._job, self._programs = job, programs
         self._bound = job.small or job.real
         self._side = self._bound.side
-        self._is_private = self._side.holds_recorded_data
         self._rerun_budget = Budget(job.effort.most)
         self._loaded = LoadedSide(job, self._bound, programs)
         self._inputs = initial_contents(self._side)
@@ -78,7 +81,7 @@ class _Emulation:
         for launch, fault in (*self._faults(real), *self._faults(run)):
             place = _place(job, self._programs, launch, fault.instruction)[1]
             faults.setdefault((fault.kind, place), (launch, fault))
-        worded = [self._worded(*each) for each in faults.values()]
+        worded = [_worded(job, self._programs, *each) for each in faults.values()]
         for (_, fault), words in zip(faults.values(), worded, strict=True):
             if fault.kind == "out-of-bounds" and (fault.writes or is_wrong):
                 verified, reason = False, words.message
@@ -130,7 +133,7 @@ class _Emulation:
 
     def _reason(self, found: Verification) -> str | None:
         """The check saw only the sampled elements, so its index is put back into the array's terms."""
-        reason = (found.without_values() if self._is_private else found).reason
+        reason = (found.without_values() if self._side.holds_recorded_data else found).reason
         failure = next(iter(found.failures), None)
         if reason and failure and failure.first and failure.output in self._positions:
             output, index = failure.output, failure.first.index
@@ -177,29 +180,34 @@ class _Emulation:
         return self._sampled(self._outputs(run, self._inputs | moved))
 
     def _faults(self, run: Run) -> Iterator[tuple[int, Fault]]:
-        """Leaves out what robust access makes harmless, and what a sample of an earlier launch has caused."""
-        is_robust, follows_sample = self._side.options.robust, False
+        """Leaves out what a sample of an earlier launch may have caused."""
+        follows_sample = False
         for launch, profile in enumerate(run.profiles):
             for fault in profile.faults:
-                is_guarded = is_robust and fault.kind == "out-of-bounds" and fault.space == "global"
-                if not (is_guarded or (follows_sample and fault.kind != "local-race")):
+                if _matters(fault, self._side) and (fault.kind == "local-race" or not follows_sample):
                     yield launch, fault
             follows_sample |= profile.workgroups < profile.launched_workgroups
 
-    def _worded(self, launch: int, fault: Fault) -> LineFault:
-        """An offset may have been read from a buffer, so recorded data has none."""
-        line, place = _place(self._job, self._programs, launch, fault.instruction)
-        memory = fault.buffer or f"{fault.space} memory"
-        where = "" if self._is_private else f", at byte {fault.offset:,}"
-        verb = "writes" if fault.writes else "reads"
-        if fault.other_instruction is not None:
-            other = _place(self._job, self._programs, launch, fault.other_instruction)[1]
-            problem = f"{verb} {memory} that another thread uses at {other}, with no barrier between"
-        elif fault.kind == "undefined-store":
-            problem = f"stores a value that nothing has written to {memory}{where}"
-        else:
-            problem = f"{verb} outside {memory}{where}, in workgroup {list(fault.workgroup)}"
-        return LineFault(kind=fault.kind, line=line, message=f"L{place[1:]} {problem}.")
+
+def _worded(job: Job, programs: Sequence[Program], launch: int, fault: Fault) -> LineFault:
+    """An offset may have been read from a buffer, so recorded data has none."""
+    line, place = _place(job, programs, launch, fault.instruction)
+    memory = fault.buffer or f"{fault.space} memory"
+    where = "" if job.real.side.holds_recorded_data else f", at byte {fault.offset:,}"
+    verb = "writes" if fault.writes else "reads"
+    if fault.other_instruction is not None:
+        other = _place(job, programs, launch, fault.other_instruction)[1]
+        problem = f"{verb} {memory} that another thread uses at {other}, with no barrier between"
+    elif fault.kind == "undefined-store":
+        problem = f"stores a value that nothing has written to {memory}{where}"
+    else:
+        problem = f"{verb} outside {memory}{where}, in workgroup {list(fault.workgroup)}"
+    return LineFault(kind=fault.kind, line=line, message=f"L{place[1:]} {problem}.")
+
+
+def _matters(fault: Fault, side: Side) -> bool:
+    """Robust access makes it harmless to go outside a buffer."""
+    return not (side.options.robust and fault.kind == "out-of-bounds" and fault.space == "global")
 
 
 def _written(run: Run, side: Side, name: str) -> Values:
