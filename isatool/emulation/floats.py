@@ -13,16 +13,18 @@ Rounding = Literal["nearest", "zero", "up", "down"]
 Type = np.dtype[Any] | type[np.generic]
 
 _TO_WHOLE = {"nearest": np.rint, "zero": np.trunc, "up": np.ceil, "down": np.floor}
-# A float64 that lies halfway between two narrower floats has zeros in these bits.
-_BELOW_A_TIE = (1 << 28) - 1
+_SMALLEST_NORMAL = {size: np.finfo(f"f{size}").smallest_normal for size in (2, 4, 8)}
+# A float64 that lies halfway between two floats of each size has zeros in these bits.
+_BELOW_A_TIE = {2: (1 << 41) - 1, 4: (1 << 28) - 1}
 _SPLITTER = 2.0**27 + 1
 # Two float64 products further apart than this only decide which way the sum is rounded.
 _FAR_APART = 200
 
 
 def flushed(values: Array) -> Array:
-    """Turns subnormals into zeros of their sign."""
-    kept: Array = values * (np.abs(values) >= np.finfo(values.dtype).smallest_normal)
+    """Turns subnormals into zeros of their sign. With none to turn, it may return `values` itself."""
+    is_normal = np.abs(values) >= _SMALLEST_NORMAL[values.itemsize]
+    kept: Array = values if np.count_nonzero(is_normal) == values.size else values * is_normal
     return kept
 
 
@@ -85,11 +87,13 @@ def fma(a: Array, b: Array, c: Array, rounding: Rounding = "nearest", dtype: Typ
     total = product + c
     if rounding != "nearest":
         return _signed_zeros(_rounded(*_two_sum(product, c), dtype, rounding), product, c, rounding)
-    doubtful = total.view(np.int64) & _BELOW_A_TIE == 0
-    if doubtful.any():
-        parts = (np.broadcast_to(each, total.shape)[doubtful] for each in (product, c))
-        total[doubtful] = _to_odd(*_two_sum(*parts))
     result: Array = total.astype(dtype)
+    doubtful = total.view(np.int64) & _BELOW_A_TIE[result.itemsize] == 0
+    # Only a sum that was rounded to a tie is rounded wrongly the second time.
+    if np.count_nonzero(doubtful) and np.count_nonzero(doubtful := doubtful & (total != result)):
+        places = np.flatnonzero(doubtful)
+        first, second = (np.broadcast_to(each, result.shape).flat[places] for each in (product, c))
+        result.flat[places] = _to_odd(*_two_sum(first, second))
     return result
 
 
