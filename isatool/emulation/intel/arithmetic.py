@@ -128,6 +128,7 @@ ROUNDED: dict[str, Function] = {
 
 
 def _minimum(a: Array, b: Array) -> Array:
+    """A NaN loses, and a negative zero is the smaller one."""
     return np.where((a < b) | (b != b) | (a == b) & np.signbit(a), a, b)
 
 
