@@ -17,7 +17,7 @@ INTEGERS = ["ub", "b", "uw", "w", "ud", "d", "uq", "q"]
 
 
 def run(text, threads=1, **inputs):
-    """`r2=values` fills a register of each thread. A semicolon and a space end a line. Registers have 64 bytes."""
+    """`r2=values` fills a register, of 64 bytes, in each thread. A semicolon and a space end a line."""
     code = read_code(text.replace("; ", "\n") + "\nsend (1|M0)")
     batch = Threads(np.zeros((1, 3), int), np.ones(1), threads, LANES, Budget(1e5))
     state = SimpleNamespace()
@@ -65,7 +65,8 @@ def wrapped(value, name):
 def test_a_region_picks_rows_and_columns(vertical, row, horizontal, stride, sub, is_indirect):
     source = f"r[a0.1, {2 * sub - 64}]" if is_indirect else f"r10.{sub}"
     state = run(
-        f"(W) mov (1|M0) a0.1<1>:uw 704:uw; mov (8|M0) r2.1<{stride}>:uw {source}<{vertical};{row},{horizontal}>:uw",
+        "(W) mov (1|M0) a0.1<1>:uw 704:uw; "
+        f"mov (8|M0) r2.1<{stride}>:uw {source}<{vertical};{row},{horizontal}>:uw",
         r2=np.full(32, 999, "u2"),
         r10=np.arange(128, dtype="u2"),
     )
@@ -96,7 +97,7 @@ OPERATIONS = {
 
 @given(
     st.sampled_from(list(OPERATIONS)),
-    integers(INTEGERS[:6] + ["q"]),
+    integers([*INTEGERS[:6], "q"]),
     integers(INTEGERS[:6]),
     st.sampled_from(INTEGERS),
     st.sampled_from(["", "-", "(abs)", "-(abs)"]),
