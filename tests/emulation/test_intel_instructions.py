@@ -218,7 +218,8 @@ def test_cr0_sets_rounding_and_flushing(mode, expected):
 @given(st.lists(st.floats(-(2.0**20), 2.0**20, width=32, allow_subnormal=False), min_size=2, max_size=2))
 def test_a_mad_gives_the_error_of_a_product(factors):
     state = run(
-        "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw; mul (8|M0) acc0.0<1>:f r1.0<0;1,0>:f r1.1<0;1,0>:f; "
+        "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw; "
+        "mul (8|M0) acc0.0<1>:f r1.0<0;1,0>:f r1.1<0;1,0>:f; "
         "mac (8|M0) r2.0<1>:f -r1.0<0;1,0>:f r1.1<0;1,0>:f",
         r1=floats(*factors),
     )
@@ -277,10 +278,12 @@ LOOPS = [
     f"even:; {ONE}; fi:; endif (8|M0) end; end:; while (8|M0) top",
     f"top:; {NEXT}; (f0.0) break (8|M0) end end; {ODD}; (f1.0) if (8|M0) fi fi; {TEN}; cont (8|M0) fi end; "
     f"fi:; endif (8|M0) end; {ONE}; end:; while (8|M0) top",
-    f"top:; {NEXT}; (f0.0) goto (8|M0) out out; {ODD}; (f1.0) goto (8|M0) odd odd; {ONE}; goto (8|M0) odd both; "
+    f"top:; {NEXT}; (f0.0) goto (8|M0) out out; {ODD}; (f1.0) goto (8|M0) odd odd; {ONE}; "
+    "goto (8|M0) odd both; "
     f"odd:; join (8|M0) both; {TEN}; both:; join (8|M0) out; (W) jmpi top; out:; join (8|M0) last; last:",
-    f"{NEXT}; (f0.0) halt (8|M0) out out; top:; {ODD}; (f1.0) call (8|M0) r9.0:ud ten; (~f1.0) {ONE}; {NEXT}; "
-    f"(~f0.0) goto.b (8|M0) on top; on:; halt (8|M0) out out; ten:; {TEN}; ret (8|M0) r9.0:ud; out:",
+    f"{NEXT}; (f0.0) halt (8|M0) out out; top:; {ODD}; (f1.0) call (8|M0) r9.0:ud ten; (~f1.0) {ONE}; "
+    f"{NEXT}; (~f0.0) goto.b (8|M0) on top; on:; halt (8|M0) out out; "
+    f"ten:; {TEN}; ret (8|M0) r9.0:ud; out:",
 ]
 
 
