@@ -101,6 +101,14 @@ class OpenClRuntime:
     def run(self, times: int) -> Spans:
         return event_spans(*self._queue.submit(self._steps * times))
 
+    def submit(self) -> None:
+        """Runs the steps once, and reads no timestamps."""
+        self._queue.submit(self._steps)
+
+    def close(self) -> None:
+        while self._arrays:
+            self.free(next(iter(self._arrays)))
+
     def _dispatch(self, step: Dispatch) -> Enqueue:
         program, interface = self._built[step.kernel]
         kernel = cl.Kernel(program, interface.entry)

@@ -125,6 +125,18 @@ class VulkanRuntime:
     def run(self, times: int) -> Spans:
         return self._workload.run(times)
 
+    def submit(self) -> None:
+        """Runs the steps once, with no timestamps."""
+
+        def record(commands: Any) -> None:
+            for recorder in (each for command in self._commands for each in command if each):
+                recorder(commands)
+
+        self._queue.run_once(record)
+
+    def close(self) -> None:
+        self._device.close()
+
     def _copier(self, step: Copy) -> Recorder:
         record = partial(self._memory[step.destination].record_copy_from, source=self._memory[step.source])
         return partial(record, offset=step.offset) if step.offset else record

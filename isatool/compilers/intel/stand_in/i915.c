@@ -46,8 +46,9 @@ struct drm_device { const char **nodes; int available_nodes, bus; struct pci_add
 
 enum request {
     VERSION = 0x00, GEM_CLOSE = 0x09, GET_CAP = 0x0c, GETPARAM = 0x46, GEM_CREATE = 0x5b, GEM_MMAP = 0x5e,
-    GEM_GET_APERTURE = 0x63, GEM_MMAP_OFFSET = 0x64, GEM_CONTEXT_CREATE = 0x6d, GEM_USERPTR = 0x73,
-    GEM_CONTEXT_GETPARAM = 0x74, QUERY = 0x79, GEM_VM_CREATE = 0x7a, GEM_CREATE_EXT = 0x7c, SYNCOBJ_CREATE = 0xbf,
+    GEM_GET_APERTURE = 0x63, GEM_MMAP_OFFSET = 0x64, GEM_EXECBUFFER2 = 0x69, GEM_CONTEXT_CREATE = 0x6d,
+    GEM_USERPTR = 0x73, GEM_CONTEXT_GETPARAM = 0x74, QUERY = 0x79, GEM_VM_CREATE = 0x7a, GEM_CREATE_EXT = 0x7c,
+    SYNCOBJ_CREATE = 0xbf,
 };
 enum parameter_id {
     CHIPSET_ID = 4, REVISION = 32, SUBSLICE_TOTAL = 33, EU_TOTAL = 34, MMAP_GTT_VERSION = 40,
@@ -66,6 +67,9 @@ static struct { unsigned pci_id, revision, slices, subslices, eus, threads, is_d
 static int memory = -1;
 static struct stat memory_identity;
 static uint32_t last_handle;
+
+/* The process may set this, to be shown each new buffer and each submission. */
+void (*isatool_observer)(int memory, unsigned request, void *argument);
 
 static void make_device(void) {
     const char *description = getenv("ISATOOL_STAND_IN");
@@ -209,6 +213,9 @@ static int answer(unsigned request, void *argument) {
         fallocate(memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, *(uint32_t *)argument * SLOT_BYTES, SLOT_BYTES);
         break;
     }
+    int makes_buffer = request == GEM_CREATE || request == GEM_CREATE_EXT || request == GEM_USERPTR;
+    if (isatool_observer && (makes_buffer || request == GEM_EXECBUFFER2))
+        isatool_observer(memory, request, argument);
     return 0;
 }
 
