@@ -20,6 +20,14 @@ NEVER_WAIT = Environment().with_variables(
 With the null hardware, the runtime that comes with IGC 1.0 finds no device.
 """
 
+ONE_BUFFER_EACH = NEVER_WAIT.with_variables(
+    EnableNullHardware=None,
+    ExperimentalSmallBufferPoolAllocator="0",
+    EnableBlitterOperationsSupport="0",
+    NEO_CACHE_PERSISTENT="0",
+)
+"""With these, Intel's OpenCL runtime submits all work to one engine, and gives each buffer its own object."""
+
 
 def stand_in(model: Target) -> Environment:
     target = intel_target(model, "The stand-in device")

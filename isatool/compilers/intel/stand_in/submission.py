@@ -1,0 +1,195 @@
+"""A worker's job: has the real driver submit dispatches to the stand-in, and keeps what the GPU would see."""
+
+import ctypes
+import mmap
+import os
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, NamedTuple, Protocol, cast
+
+import numpy as np
+from msgspec import Struct
+
+from isatool.apis.protocol import PAGE_BYTES, Runtime, backend_of
+from isatool.base.registry import Api
+from isatool.case.interface import ParameterKind
+from isatool.case.model import Array
+from isatool.case.steps import Dispatch
+from isatool.compilers.intel.stand_in.batches import CommandStreamer
+from isatool.emulation.intel.walker import Walker
+from isatool.emulation.threads import NotEmulated
+
+_EXECBUFFER, _USERPTR = 0x69, 0x73
+_BATCH_FIRST = 1 << 18
+_SLOT_BYTES = 8 << 30
+_EXECUTION, _OBJECT = struct.Struct("QIII20xQ"), struct.Struct("I20xQ24x")
+_Observer = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_uint, ctypes.c_void_p)
+
+
+class DriverBuffer(Struct):
+    address: int
+    nbytes: int
+    pages: dict[int, bytes]
+    """Those that are not all zeros, by their offsets."""
+
+
+class Submission(Struct):
+    walkers: list[Walker]
+    addresses: dict[str, int]
+    buffers: list[DriverBuffer]
+    """All that was submitted beside the allocations."""
+
+
+class _SubmittingRuntime(Runtime, Protocol):
+    def submit(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class _Buffer(NamedTuple):
+    nbytes: int
+    host_address: int | None
+    """Set if it is the process's own memory."""
+
+
+def submit(
+    api: Api,
+    generation: str,
+    codes: Sequence[Any],
+    arrays: Mapping[str, tuple[Array, frozenset[ParameterKind]]],
+    dispatches: Sequence[Dispatch],
+) -> Submission:
+    """The arrays are allocated and never filled, since only their addresses matter."""
+    with _device(generation).observed() as device:
+        if not backend_of(api).devices():
+            raise NotEmulated("The toolchain's runtime does not know this GPU.")
+        runtime = cast(_SubmittingRuntime, backend_of(api).open_runtime(0, codes))
+        try:
+            for index in range(len(codes)):
+                runtime.build(index)
+            addresses = {name: _allocate(runtime, device, name, *each) for name, each in arrays.items()}
+            runtime.prepare(dispatches)
+            device.forget_work()
+            runtime.submit()
+            return device.submission(addresses)
+        finally:
+            runtime.close()
+
+
+def _allocate(
+    runtime: Runtime, device: "_Device", name: str, array: Array, uses: frozenset[ParameterKind]
+) -> int:
+    earlier = len(device.buffers)
+    runtime.allocate(name, array, uses)
+    if "pointer" in uses:
+        return runtime.address(name) % 2**48
+    # OpenCL tells no address. Its buffer is the first of that size to be made, and has been submitted once.
+    for handle, buffer in list(device.buffers.items())[earlier:]:
+        if buffer.nbytes >= max(array.nbytes, PAGE_BYTES) and handle in device.addresses:
+            return device.addresses[handle]
+    raise NotEmulated(f"The driver does not show where it keeps {name}.")
+
+
+@cache
+def _device(generation: str) -> "_Device":
+    """A driver keeps some buffers and its hardware context for as long as the process lives."""
+    return _Device(generation)
+
+
+class _Device:
+    def __init__(self, generation: str) -> None:
+        self.buffers: dict[int, _Buffer] = {}
+        self.addresses: dict[int, int] = {}
+        """The keys of both are handles."""
+        self._streamer, self._observer = CommandStreamer(self, generation), _Observer(self._observe)
+        self._file = -1
+        self._current: list[int] = []
+        self._resident: set[int] = set()
+        self._failure: Exception | None = None
+
+    @contextmanager
+    def observed(self) -> Iterator["_Device"]:
+        hook = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "isatool_observer")
+        hook.value = ctypes.cast(self._observer, ctypes.c_void_p).value
+        try:
+            yield self
+        finally:
+            hook.value = None
+
+    def forget_work(self) -> None:
+        self._streamer.walkers, self._resident, self._failure = [], set(), None
+
+    def submission(self, addresses: dict[str, int]) -> Submission:
+        if self._failure:
+            raise NotEmulated(f"What the driver submitted cannot be read: {self._failure}")
+        buffers = []
+        for handle in sorted(self._resident):
+            start, nbytes = self.addresses[handle], self.buffers[handle].nbytes
+            if not any(start <= address < start + nbytes for address in addresses.values()):
+                pages = {each: self._read(handle, each, mmap.PAGESIZE) for each in self._touched(handle)}
+                zeros = bytes(mmap.PAGESIZE)
+                buffers.append(DriverBuffer(start, nbytes, {at: page for at, page in pages.items() if page != zeros}))
+        return Submission(self._streamer.walkers, addresses, buffers)
+
+    def read(self, address: int, nbytes: int) -> bytes:
+        return self._read(*self._locate(address, nbytes), nbytes)
+
+    def write(self, address: int, data: bytes) -> None:
+        # A driver may aim a write that only a workaround needs at memory that it has not submitted.
+        with suppress(NotEmulated):
+            handle, offset = self._locate(address, len(data))
+            if host_address := self.buffers[handle].host_address:
+                ctypes.memmove(host_address + offset, data, len(data))
+            else:
+                os.pwrite(self._file, data, handle * _SLOT_BYTES + offset)
+
+    def _observe(self, file: int, request: int, argument: int) -> None:
+        self._file = file
+        if request == _USERPTR:
+            host_address, nbytes, handle = struct.unpack("QQ4xI", ctypes.string_at(argument, 24))
+            self.buffers[handle] = _Buffer(nbytes, host_address)
+        elif request != _EXECBUFFER:
+            nbytes, handle = struct.unpack("QI", ctypes.string_at(argument, 12))
+            self.buffers[handle] = _Buffer(nbytes, None)
+        else:
+            # No exception can pass through the driver.
+            try:
+                self._execute(argument)
+            except (NotEmulated, LookupError) as error:
+                self._failure = error
+
+    def _execute(self, argument: int) -> None:
+        objects, count, start, _, flags = _EXECUTION.unpack(ctypes.string_at(argument, _EXECUTION.size))
+        listed = dict(_OBJECT.iter_unpack(ctypes.string_at(objects, count * _OBJECT.size)))
+        self.addresses |= {handle: address % 2**48 for handle, address in listed.items()}
+        self._current = [handle for handle in listed if handle in self.buffers]
+        self._resident.update(self._current)
+        self._streamer.run(self.addresses[list(listed)[0 if flags & _BATCH_FIRST else -1]] + start)
+
+    def _locate(self, address: int, nbytes: int) -> tuple[int, int]:
+        for handle in self._current:
+            if 0 <= (offset := address - self.addresses[handle]) <= self.buffers[handle].nbytes - nbytes:
+                return handle, offset
+        raise NotEmulated(f"No buffer has the address {address:#x}.")
+
+    def _read(self, handle: int, offset: int, nbytes: int) -> bytes:
+        if host_address := self.buffers[handle].host_address:
+            return ctypes.string_at(host_address + offset, nbytes)
+        return os.pread(self._file, nbytes, handle * _SLOT_BYTES + offset)
+
+    def _touched(self, handle: int) -> Iterator[int]:
+        """Yields the offsets of the pages that were ever used. Heaps and scratch are large, and mostly not."""
+        nbytes, host_address = self.buffers[handle]
+        if host_address:
+            present = np.ones(-(-nbytes // mmap.PAGESIZE), np.uint8)
+            ctypes.CDLL(None).mincore(ctypes.c_void_p(host_address), ctypes.c_size_t(nbytes), present.ctypes)
+            yield from (mmap.PAGESIZE * np.flatnonzero(present & 1)).tolist()
+            return
+        start = position = handle * _SLOT_BYTES
+        # The seek fails when no data follows.
+        with suppress(OSError):
+            while (data := os.lseek(self._file, position, os.SEEK_DATA)) < start + nbytes:
+                position = os.lseek(self._file, data, os.SEEK_HOLE)
+                yield from range(data - start, min(position - start, nbytes), mmap.PAGESIZE)
