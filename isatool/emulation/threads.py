@@ -64,7 +64,7 @@ class Threads:
         """The workgroup's place in the batch, and the thread's in the workgroup."""
         self.weights = np.append(weights, 0).repeat(per_group).astype(np.float64)
         self.at = 0
-        """The index of the instruction that is running."""
+        """The index of the instruction that is running. Before the run, it is that of the first."""
         self.running: Mask = np.ones(self.count, bool)
         self.lanes: Mask = np.ones((self.count, width), bool)
         """Each thread's execution mask. Change it only through `set_lanes`."""
@@ -143,7 +143,8 @@ class Threads:
         """Returns a row for each instruction: its executions, and then how often each lane was active."""
         steps: list[Step | None] = [None] * length
         self._changes = np.zeros((length + 1, self.lanes.shape[1] + 1), np.int64)
-        at, self._stop = 0, length
+        at = self._first = self.at
+        self._stop = length
         try:
             while at != _NEVER:
                 if not 0 <= at < length:

@@ -148,6 +148,7 @@ def _region(buffer: DriverBuffer) -> Region:
     data = np.zeros(buffer.nbytes, np.uint8)
     for offset, page in buffer.pages.items():
         data[offset : offset + len(page)] = np.frombuffer(page, np.uint8)[: buffer.nbytes - offset]
+    data.flags.writeable = False
     return Region(_DRIVERS_OWN, buffer.address, data)
 
 
