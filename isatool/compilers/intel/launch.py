@@ -85,7 +85,10 @@ def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
     submitted = cached(key if all(sources) else None, _Submitted, make)
 
     spaces, addresses = _spaces(submitted.submission, arrays, target), submitted.submission.addresses
-    filled = [Region("a uniform block", addresses[name], np.frombuffer(data, np.uint8)) for name, data in blocks.items()]
+    filled = [
+        Region("a uniform block", addresses[name], np.frombuffer(data, np.uint8))
+        for name, data in blocks.items()
+    ]
     return Loaded(
         kernels=[_kernel(*each) for each in zip(launches, spaces, submitted.codes, strict=True)],
         addresses={name: address for name, address in addresses.items() if name not in blocks},
@@ -114,7 +117,9 @@ def _with_named_blocks(launches: Sequence[Launch]) -> tuple[list[Dispatch], dict
     dispatches = []
     for index, (_, _, interface, dispatch) in enumerate(launches):
         values = [
-            tuple(named(parameter, each) for each in value) if isinstance(value, tuple) else named(parameter, value)
+            tuple(named(parameter, each) for each in value)
+            if isinstance(value, tuple)
+            else named(parameter, value)
             for parameter, value in zip(interface.parameters, dispatch.values, strict=True)
         ]
         dispatches.append(replace(dispatch, kernel=index, values=tuple(values)))
@@ -136,7 +141,7 @@ def _allocations(
 def _spaces(
     submission: Submission, arrays: dict[str, tuple[Array, Any]], target: IntelTarget
 ) -> list[AddressSpace]:
-    """A buffer that the driver never wrote is no memory here, so that a stray access to it is still a fault."""
+    """A buffer that the driver never wrote is left out, so that a stray access to it is a fault."""
     driver = [_region(each) for each in submission.buffers if each.pages]
     allocations = [Extent(address, arrays[name][0].nbytes) for name, address in submission.addresses.items()]
     blank = [Extent(each.address, each.nbytes) for each in submission.buffers if not each.pages]

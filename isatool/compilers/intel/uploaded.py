@@ -25,7 +25,7 @@ _PADDING = re.compile(r"^\s*illegal\b.*\n", re.MULTILINE)
 def uploaded_code(space: AddressSpace, program: Program, deadline: float) -> tuple[str, int]:
     """Returns the text, with an instruction for each of the program's, and the index of the first to run."""
     entry, listed = space.walker.kernel, program.instructions
-    # Where the hardware makes the local ids, Intel's runtime starts the kernel after the code that loads them.
+    # Where the hardware makes the local ids, Intel's runtime starts after the code that loads them.
     skips = range(0, _LONGEST_PROLOGUE + 1, _ALIGNMENT) if space.walker.generated_ids else [0]
     found = []
     for skipped in skips:
@@ -36,7 +36,9 @@ def uploaded_code(space: AddressSpace, program: Program, deadline: float) -> tup
         starts, end = _instruction_starts(binary, len(listed))
         if len(starts) == len(listed) and skipped in starts:
             compacted = (bool(binary[start + 3] & _COMPACT_BIT) for start in starts)
-            unlike = sum(each != ("ompacted" in other.text) for each, other in zip(compacted, listed, strict=True))
+            unlike = sum(
+                each != ("ompacted" in other.text) for each, other in zip(compacted, listed, strict=True)
+            )
             found.append((unlike, starts.index(skipped), binary[:end]))
     if not found:
         raise NotEmulated("The driver submitted shorter code than the listing has.")

@@ -64,6 +64,9 @@ class _Binder:
         self.registers, self.instruction = registers, instruction
         mnemonic = instruction.mnemonic
         self.name = f"math.{instruction.suffix}" if mnemonic == "math" else _SAME_AS.get(mnemonic, mnemonic)
+        # Before Xe2, macl is encoded as a mach that leaves the accumulator alone.
+        if mnemonic == "mach" and registers.register_bytes == 32 and "AccWrEn" not in instruction.options:
+            self.name = "macl"
         if instruction.suffix and mnemonic not in ("math", "bfn"):
             raise NotEmulated(f"The instruction {mnemonic}.{instruction.suffix} is not known.")
         destination, *sources = map(read_operand, instruction.operands or ("0:d",))

@@ -61,7 +61,7 @@ class Messages:
                 action_of(*values[0].tolist())(None)
                 return
             mask = np.ones((threads.count, instruction.width), bool) if mask is None else mask
-            waiting = mask.any(axis=1)
+            waiting = np.asarray(mask.any(axis=1))
             threads.require_defined(values * waiting[:, None], "A message's descriptor")
             while waiting[first := waiting.argmax()]:
                 alike = waiting & (values == values[first]).all(axis=1)
@@ -106,12 +106,20 @@ class _Move:
     """Binds one memory message to the registers of a batch."""
 
     def __init__(
-        self, transfer: Transfer, instruction: Decoded, payload: Sequence[int], registers: Registers, port: Port
+        self,
+        transfer: Transfer,
+        instruction: Decoded,
+        payload: Sequence[int],
+        registers: Registers,
+        port: Port,
     ) -> None:
         self._transfer, self._payload, self._registers, self._port = transfer, payload, registers, port
         self._lanes = 1 if transfer.is_block else instruction.width
         self._has_many_lanes = transfer.is_block and instruction.width > 1
-        self._slot, self._element = np.dtype(f"u{transfer.slot_bytes}"), np.dtype(f"u{transfer.element_bytes}")
+        self._slot, self._element = (
+            np.dtype(f"u{transfer.slot_bytes}"),
+            np.dtype(f"u{transfer.element_bytes}"),
+        )
         self._offsets = self._bind_offsets()
 
     def action(self, result: int | None) -> Action:
@@ -149,7 +157,9 @@ class _Move:
                 # Each channel enables its own words of a block, which is how a spill keeps the others'.
                 if (mask != mask[:, :1]).any():
                     words = np.arange(count)
-                    store(surface, offsets() + 4 * words, mask[:, words % mask.shape[1]], values[:, 0, :, None])
+                    store(
+                        surface, offsets() + 4 * words, mask[:, words % mask.shape[1]], values[:, 0, :, None]
+                    )
                     return
                 mask = mask[:, :1]
             if transfer.elements[-1] < count:
@@ -165,7 +175,9 @@ class _Move:
         assert transfer.atomic
         combine, kind, count, constant = transfer.atomic
         dtype = np.dtype(f"{kind}{transfer.element_bytes}")
-        data = self._sent(transfer.data_at, self._slot, self._lanes, count, transfer.stride) if count else None
+        data = (
+            self._sent(transfer.data_at, self._slot, self._lanes, count, transfer.stride) if count else None
+        )
 
         def action(mask: Mask | None) -> None:
             offsets, taking = self._offsets(), mask
@@ -219,7 +231,9 @@ class _Move:
             raise NotEmulated("Its payload is shorter than its message needs.")
         used, step = self._payload[start // size : -(-stop // size)], stride // dtype.itemsize
         if list(used) == list(range(used[0], used[0] + len(used))):
-            view = self._registers.strided("r", used[0] * size + start % size, dtype, (lanes, count), (1, step))
+            view = self._registers.strided(
+                "r", used[0] * size + start % size, dtype, (lanes, count), (1, step)
+            )
             return lambda: view
         places = start + dtype.itemsize * np.arange(lanes)[:, None] + stride * np.arange(count)
         columns = (np.array(self._payload)[places // size] * size + places % size) // dtype.itemsize

@@ -89,7 +89,7 @@ class AddressSpace:
         return self.scratch_bytes + (self.private.nbytes if self.private else 0)
 
     def room_at(self, addresses: Array) -> Array:
-        """Returns the bytes from each address to the end of its allocation. It is not positive outside any."""
+        """Returns the bytes from each address to the end of its allocation. Outside any, it is 0 or less."""
         starts, ends = self._bounds
         room: Array = ends[starts.searchsorted(addresses, "right") - 1] - addresses
         return room

@@ -191,7 +191,11 @@ def _of_data_port(sent: Sent, space: AddressSpace) -> Transfer | None:
         slots, elements, scale = 16 if control & 1 else 8, list(range(nbytes // 4)), 4
     else:
         raise _unknown(sent)
-    if slots < sent.lanes or (message.access is Access.ATOMIC and not atomic) or (has_header and not has_base):
+    if (
+        slots < sent.lanes
+        or (message.access is Access.ATOMIC and not atomic)
+        or (has_header and not has_base)
+    ):
         raise _unknown(sent)
     address_bytes, address_at, slot = 8 if is_a64 else 4, _HEADER_BYTES * has_header, max(element, 4)
     return Transfer(

@@ -94,4 +94,6 @@ def _local_ids(walker: Walker) -> Sequence[Array]:
             places, (4, sizes[0], sizes[1] // 4, sizes[2]), order="F"
         )
         walked[1] = 4 * band + row
-    return [walked[walker.walk_order.index(axis)].astype(np.uint16, order="C") for axis in walker.generated_ids]
+    return [
+        walked[walker.walk_order.index(axis)].astype(np.uint16, order="C") for axis in walker.generated_ids
+    ]

@@ -22,6 +22,7 @@ With the null hardware, the runtime that comes with IGC 1.0 finds no device.
 
 ONE_BUFFER_EACH = NEVER_WAIT.with_variables(
     EnableNullHardware=None,
+    CsrDispatchMode="1",
     ExperimentalSmallBufferPoolAllocator="0",
     EnableBlitterOperationsSupport="0",
     NEO_CACHE_PERSISTENT="0",

@@ -16,7 +16,7 @@ from isatool.emulation.threads import NotEmulated
 Words = Sequence[int]
 
 _BATCH_END, _BATCH_START, _STORE_DATA, _FLUSH = 0x0A, 0x31, 0x20, 0x26
-_SECOND_LEVEL = 1 << 22
+_SECOND_LEVEL, _PREDICATED = 1 << 22, 1 << 15
 _MOST_COMMANDS = 1 << 16
 _BASE_WORDS = {"general": 1, "surface": 4, "dynamic": 6, "indirect": 8, "instruction": 10, "bindless": 16}
 _LOCAL_KIB = (0, 1, 2, 4, 8, 16, 32, 64, 24, 48, 96, 128, 192, 256, 384)
@@ -64,7 +64,8 @@ class CommandStreamer:
                 if not returns:
                     return
                 address = returns.pop()
-            elif opcode == _BATCH_START:
+            # A predicated jump skips state that is set already, so it is safe never to take one.
+            elif opcode == _BATCH_START and not head & _PREDICATED:
                 returns += [address] if head & _SECOND_LEVEL else []
                 address = _address(words, 1, 4)
             elif opcode == _STORE_DATA or (opcode == _FLUSH and head >> 14 & 3 == 1):
@@ -102,7 +103,9 @@ class CommandStreamer:
     def _gpgpu_walker(self, words: Words) -> None:
         bases = self._bases
         descriptor = self._words(bases.dynamic + self._descriptors + 32 * (words[1] & 0x3F), 8)
-        walker = self._walker(descriptor, descriptor[6], words[4], words[13], (words[7], words[10], words[12]))
+        walker = self._walker(
+            descriptor, descriptor[6], words[4], words[13], (words[7], words[10], words[12])
+        )
         shared, own = (_GEN12_REGISTER_BYTES * each for each in (descriptor[7] & 0xFF, descriptor[5] >> 16))
         is_indirect = bool(words[2] & 0x1FFFF)
         start = bases.indirect + (words[3] & -64) if is_indirect else bases.dynamic + self._constants
@@ -134,7 +137,11 @@ class CommandStreamer:
         """`group` is the word of the interface descriptor that describes a workgroup."""
         bases = self._bases
         tables = bases.surface if self._table_pool is None else self._table_pool
-        rounding, keeps_subnormals, is_alternate = group >> 22 & 3, descriptor[2] >> 19 & 1, descriptor[2] >> 16 & 1
+        rounding, keeps_subnormals, is_alternate = (
+            group >> 22 & 3,
+            descriptor[2] >> 19 & 1,
+            descriptor[2] >> 16 & 1,
+        )
         return Walker(
             groups=groups,
             threads=group & 0x3FF,

@@ -130,7 +130,9 @@ class _Device:
             if not any(start <= address < start + nbytes for address in addresses.values()):
                 pages = {each: self._read(handle, each, mmap.PAGESIZE) for each in self._touched(handle)}
                 zeros = bytes(mmap.PAGESIZE)
-                buffers.append(DriverBuffer(start, nbytes, {at: page for at, page in pages.items() if page != zeros}))
+                buffers.append(
+                    DriverBuffer(start, nbytes, {at: page for at, page in pages.items() if page != zeros})
+                )
         return Submission(self._streamer.walkers, addresses, buffers)
 
     def read(self, address: int, nbytes: int) -> bytes:
@@ -162,11 +164,12 @@ class _Device:
 
     def _execute(self, argument: int) -> None:
         objects, count, start, _, flags = _EXECUTION.unpack(ctypes.string_at(argument, _EXECUTION.size))
-        listed = dict(_OBJECT.iter_unpack(ctypes.string_at(objects, count * _OBJECT.size)))
-        self.addresses |= {handle: address % 2**48 for handle, address in listed.items()}
-        self._current = [handle for handle in listed if handle in self.buffers]
+        listed = list(_OBJECT.iter_unpack(ctypes.string_at(objects, count * _OBJECT.size)))
+        self.addresses |= {handle: address % 2**48 for handle, address in listed}
+        self._current = [handle for handle, _ in listed if handle in self.buffers]
         self._resident.update(self._current)
-        self._streamer.run(self.addresses[list(listed)[0 if flags & _BATCH_FIRST else -1]] + start)
+        batch, _ = listed[0 if flags & _BATCH_FIRST else -1]
+        self._streamer.run(self.addresses[batch] + start)
 
     def _locate(self, address: int, nbytes: int) -> tuple[int, int]:
         for handle in self._current:
@@ -180,7 +183,7 @@ class _Device:
         return os.pread(self._file, nbytes, handle * _SLOT_BYTES + offset)
 
     def _touched(self, handle: int) -> Iterator[int]:
-        """Yields the offsets of the pages that were ever used. Heaps and scratch are large, and mostly not."""
+        """Yields the offsets of the pages that were ever used. Most of a heap or of scratch is not."""
         nbytes, host_address = self.buffers[handle]
         if host_address:
             present = np.ones(-(-nbytes // mmap.PAGESIZE), np.uint8)
