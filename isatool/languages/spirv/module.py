@@ -163,6 +163,7 @@ _POINTER_OPERANDS = {
     **dict.fromkeys([5302, 5359, 5367], slice(2, 3)),
     **dict.fromkeys([5303, 5360, 5368], slice(0, 1)),
 }
+_FIRST_EXTENSION_OP = 4096
 
 
 @dataclass
@@ -216,6 +217,7 @@ def read_module(spirv: bytes) -> Module:
     """Operands that are missing raise ValueError or IndexError."""
     module = Module()
     function: set[tuple[int, Words]] | None = None
+    extended: list[tuple[set[tuple[int, Words]], Words]] = []
     has_memory_model = False
     for op, operands in instructions(spirv):
         if op == Op.FUNCTION:
@@ -226,11 +228,16 @@ def read_module(spirv: bytes) -> Module:
             if op in _POINTER_OPERANDS:
                 indices = operands[3:] if op in (Op.ACCESS_CHAIN, Op.IN_BOUNDS_ACCESS_CHAIN) else ()
                 function.update((pointer, indices) for pointer in operands[_POINTER_OPERANDS[op]])
+            if op >= _FIRST_EXTENSION_OP:
+                extended.append((function, operands))
         else:
             has_memory_model |= op == Op.MEMORY_MODEL
             _read_global(module, op, operands)
     if function is not None or not has_memory_model:
         raise Malformed("it is cut short")
+    # Extensions call functions too, as when a cooperative matrix is decoded or mapped element by element.
+    for caller, operands in extended:
+        caller.update((callee, ()) for callee in operands if callee in module.references)
     for entry in module.entry_points:
         if entry.function not in module.references:
             raise Malformed(f"the entry point {entry.name!r} has no code, so the file may be cut short")
