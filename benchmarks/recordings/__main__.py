@@ -9,11 +9,13 @@ FOLDER already is only replayed. held_out.txt lists the families that nothing ma
 import argparse
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -22,6 +24,7 @@ import isatool
 from benchmarks.recordings.llama import FAMILIES, Llama, arguments_for
 from isatool.base.interruption import Threads
 from isatool.results.recording import RECORDING_FILE, Recording
+from isatool.toolchain.environment import Environment
 from isatool.workflows.programs.drivers import opencl_loader, present_devices
 
 HERE = Path(__file__).parent
@@ -29,40 +32,60 @@ PROGRAMS = {each.stem.removeprefix("on_"): each for each in sorted(HERE.glob("pr
 HELD_OUT = [line for line in (HERE / "held_out.txt").read_text().splitlines() if not line.startswith("#")]
 
 
-def seconds_of(action):
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
+def cost_of(action):
+    """Returns the seconds, and the microseconds of each operation if the program printed them.
 
-
-def record(family, command, options, **settings):
-    def recording():
-        isatool.record(
-            command, out=options.folder / family, target=options.target, keep_stdout_clear=True, **settings
-        )
-
-    return seconds_of(recording)
+    `perf` repeats an operation for a fixed time, so only its own figures show what slows it.
+    """
+    with tempfile.TemporaryFile("w+") as output:
+        original, started = os.dup(1), time.perf_counter()
+        os.dup2(output.fileno(), 1)
+        try:
+            action()
+        finally:
+            os.dup2(original, 1)
+            os.close(original)
+        output.seek(0)
+        return time.perf_counter() - started, [*map(float, re.findall(r"([\d.]+) us/run", output.read()))]
 
 
 def record_all(options, scratch):
-    """Yields each family's seconds when it is recorded, and with --slowdown when it is not."""
     drivers = present_devices(["vulkan", "opencl"], scratch)[0] + opencl_loader(scratch)
     missing = [family for family in options.families if not (options.folder / family).exists()]
     llama = Llama(scratch / "llama") if FAMILIES.keys() & missing else None
     tests = llama.tests(options.mode, drivers) if llama else []
     for family in missing:
         if family in PROGRAMS:
-            command, variables = [options.python, PROGRAMS[family]], drivers.applied_to(dict(os.environ))
-            recorded = record(family, command, options)
-            plain = options.slowdown and seconds_of(lambda c=command, v=variables: subprocess.run(c, env=v))
+            command, needs, api, folder = (
+                [options.python, str(PROGRAMS[family])],
+                Environment(),
+                None,
+                scratch,
+            )
         elif arguments := arguments_for(family, options.mode, tests):
-            with contextlib.chdir(llama.folder):
-                command = [llama.program, *arguments]
-                recorded = record(family, command, options, api="vulkan", environment=llama.environment)
-            plain = options.slowdown and seconds_of(lambda a=arguments: llama.run(a, drivers))
+            command, needs, api, folder = (
+                [llama.program, *arguments],
+                llama.environment,
+                "vulkan",
+                llama.folder,
+            )
         else:
             continue
-        yield family, recorded, plain
+        settings = {
+            "out": options.folder / family,
+            "target": options.target,
+            "api": api,
+            "environment": needs,
+        }
+        with contextlib.chdir(folder):
+            seconds, operations = cost_of(partial(isatool.record, command, **settings))
+            print(f"{family}: recorded in {seconds:.1f} s", flush=True)
+            if options.slowdown:
+                alone = (needs + drivers).with_variables(GGML_VK_VISIBLE_DEVICES="0")
+                variables = alone.applied_to(dict(os.environ))
+                seconds, plain = cost_of(partial(subprocess.run, alone.command(*command), env=variables))
+                pairs = "".join(f", {a} us to {b}" for a, b in zip(plain, operations, strict=True))
+                print(f"{family}: {seconds:.1f} s unrecorded{pairs}", flush=True)
 
 
 def replay(case):
@@ -87,10 +110,7 @@ def main():
     parser.add_argument("--no-replay", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for family, recorded, plain in record_all(options, Path(scratch)):
-            print(
-                f"{family}: recorded in {recorded:.1f} s" + (f", {plain:.1f} s unrecorded" if plain else "")
-            )
+        record_all(options, Path(scratch))
 
     verdicts, shaders = {False: Counter(), True: Counter()}, set()
     for family in options.families:

@@ -203,9 +203,9 @@ def toml_key(name: str) -> str:
 
 
 def inline_toml(value: object) -> str:
-    """Writes a value on one line, as TOML writers will not. JSON's strings and arrays are TOML's too."""
+    """Writes a value on one line, as TOML writers will not. JSON's text is TOML's too, but for DEL."""
     if isinstance(value, dict):
         return (
             "{ " + ", ".join(f"{toml_key(key)} = {inline_toml(item)}" for key, item in value.items()) + " }"
         )
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
