@@ -69,7 +69,7 @@ def analysed(job: Job, listing: Listing) -> JobResult:
         from isatool.engine.emulation.case import emulate_case
 
         case, side = job.emulated
-        emulated = emulate_case(case, {side: listing}, deadline=job.deadline, in_workers=False).get(side)
+        emulated = emulate_case(case, {side: listing}, deadline=job.deadline).get(side)
     if job.keeps_program:
         built = detailed_row_of(job.name, listing, emulated)
         return JobResult(built.row, program=built.packed)

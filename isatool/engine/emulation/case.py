@@ -1,4 +1,4 @@
-"""Emulates the sides of a case, each in a worker, and checks them against each other."""
+"""Emulates the sides of a case at once, and checks them against each other."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,7 +18,7 @@ from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.toolchain.compile_cache import load, stamp, store
 from isatool.toolchain.environment import Environment
-from isatool.worker.pool import borrow
+from isatool.worker.pool import borrow, cores
 from isatool.worker.process import DEFAULT_DEADLINE
 
 if TYPE_CHECKING:
@@ -36,7 +36,6 @@ def emulate_case(
     deadline: float = DEFAULT_DEADLINE,
     effort: Effort = _DEFAULT_EFFORT,
     *,
-    in_workers: bool = True,
     inputs: object | None = None,
 ) -> Emulations:
     """Returns nothing for a side that has no launch or no listing, or whose ISA has no emulator.
@@ -53,13 +52,13 @@ def emulate_case(
         return known
     failures = []
 
-    def report_of(name: SideName, built: Mapping[SideName, Listing] = listings) -> "SideReport":
+    def report_of(name: SideName, built: Mapping[SideName, Listing], in_worker: bool = False) -> "SideReport":
         from isatool.engine.emulation.across import SideReport
         from isatool.engine.emulation.side import emulate_side
 
         try:
             job = job_of(case, name, built, (interfaces or {}).get(name), effort, deadline)
-            if not in_workers:
+            if not in_worker:
                 return emulate_side(job)
             with borrow(Environment(), "The emulator", deadline) as worker:
                 return worker.call(emulate_side, job)
@@ -67,14 +66,19 @@ def emulate_case(
             failures.append(error)
             return SideReport(Emulated(verified=None, reason=_reason(error, case)), {})
 
-    with progress().step(f"Emulating {case.name}"), Threads(None if in_workers else 1) as threads:
-        reports = dict(zip(listings, threads.map(report_of, listings), strict=True))
+    with progress().step(f"Emulating {case.name}"), Threads() as threads:
+        # Threads would take turns at numpy, and a second worker takes longer to start than it saves.
+        *others, last = sorted(listings)
+        running = {name: threads.submit(report_of, name, listings, cores() > 1) for name in others}
+        reports = {last: report_of(last, listings)} | {name: each.result() for name, each in running.items()}
         if any(each.unchecked for each in reports.values()) and not case.independent:
             built = listings | _references(case, listings, deadline)
             reports |= {name: report_of(name, built) for name in built.keys() - reports.keys()}
     from isatool.engine.emulation.across import checked_across
 
-    emulations = {name: each for name, each in checked_across(case, reports).items() if name in listings}
+    emulations = {
+        name: each for name, each in sorted(checked_across(case, reports).items()) if name in listings
+    }
     # A failure may be the machine's, and pass.
     store(None if failures else key, emulations)
     return emulations

@@ -26,15 +26,15 @@ LOADERS = {INTEL: "isatool.compilers.intel.launch", NVIDIA: "isatool.emulation.n
 
 
 class Effort(NamedTuple):
-    """Limits in the units of `Budget`, of which a core does about 250,000 in a second."""
+    """Limits in the units of `Budget`, of which a core does about 200,000 in a second."""
 
-    sample: float = 60_000
+    sample: float = 25_000
     """A launch that costs more is sampled, and this is what its sample may cost."""
-    whole: float = 250_000
+    whole: float = 150_000
     """Up to this, a run that is verified has every workgroup."""
-    needed: float = 750_000
+    needed: float = 600_000
     """The same, where the run is at a CPU's size, or where a sample would prove nothing."""
-    most: float = 1_500_000
+    most: float = 1_200_000
     """No run goes on beyond this."""
 
 

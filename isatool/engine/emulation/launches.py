@@ -19,7 +19,7 @@ from isatool.engine.emulation.job import LOADERS, BoundSide, Effort, Job, vendor
 from isatool.isa.model import Program
 from isatool.results.profile import Fault, Profile
 
-_FIRST_SAMPLE_LANES = 2048
+_FIRST_SAMPLE_LANES = 512
 # Two samples whose totals are further apart than this do not stand for one launch.
 _MOST_DISAGREEMENT = 1.25
 
@@ -75,20 +75,20 @@ class LoadedSide:
         return self._sized(inputs, lambda: inputs, whole, True)
 
     def repeated(self, run: Run, inputs: Contents, budget: Budget) -> Run:
-        return self._run(inputs, None if run.is_whole else self._sizes, budget)
+        return self.run(inputs, None if run.is_whole else self._sizes, budget)
 
     def _sized(self, inputs: Contents, exact: Callable[[], Contents], whole: float, is_checked: bool) -> Run:
         effort, kernels = self._effort, self._loaded.kernels
         self._sizes = [max(_FIRST_SAMPLE_LANES // each.geometry.lanes_per_group, 1) for each in kernels]
         if all(each.geometry.group_count <= most for each, most in zip(kernels, self._sizes, strict=True)):
-            return self._run(exact(), None)
+            return self.run(exact(), None)
         try:
-            first = self._run(inputs, self._sizes)
+            first = self.run(inputs, self._sizes)
         except Stopped as stop:
             # A later launch may have needed what the sample of an earlier one left out.
             if not stop.launch:
                 raise
-            return self._run(exact(), None)
+            return self.run(exact(), None)
         rates = [
             cost / cost_of(kernel.geometry, profile.workgroups)
             for kernel, profile, cost in zip(kernels, first.profiles, first.costs, strict=True)
@@ -98,7 +98,7 @@ class LoadedSide:
             for each, rate in zip(kernels, rates, strict=True)
         )
         if total <= max(whole, effort.needed if is_checked and first.communicates else 0):
-            return self._run(exact(), None)
+            return self.run(exact(), None)
         return self._enlarged(first, inputs, rates, effort, kernels)
 
     def _enlarged(
@@ -112,13 +112,13 @@ class LoadedSide:
         if not first.communicates and all(size < least for size, least in zip(sizes, doubled, strict=True)):
             return first
         self._sizes = list(map(max, sizes, doubled))
-        second = self._run(inputs, self._sizes)
+        second = self.run(inputs, self._sizes)
         totals = sorted(sum(run.profiles[self.side.listed].executions) for run in (first, second))
         if second.communicates and totals[1] > _MOST_DISAGREEMENT * totals[0]:
             raise Stopped("Its workgroups depend on each other, and there is no time to run them all.")
         return second
 
-    def _run(self, inputs: Contents, sizes: Sequence[int] | None, budget: Budget | None = None) -> Run:
+    def run(self, inputs: Contents, sizes: Sequence[int] | None, budget: Budget | None = None) -> Run:
         loaded, budget = self._loaded, budget or Budget(self._effort.most)
         run = Run(_regions(self.side, inputs, loaded.addresses))
         regions = [*run.regions.values(), *loaded.regions]
