@@ -27,6 +27,8 @@ from isatool.isa.model import Program
 from isatool.results.emulation import Emulated
 from isatool.results.program import KnownLaunch, ProgramResult, Width
 
+_MOST_OF_A_LOOP = 0.75
+
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Facts):
@@ -48,8 +50,7 @@ def analyse(
         listed = facts_of(program, launch)
         facts = _as_it_ran(replace(listed, emulated=emulated))
         widths = [
-            each if isinstance(each, Width) else _compared_width(listed, facts.hot, each)
-            for each in other_widths
+            each if isinstance(each, Width) else _compared_width(listed, facts, each) for each in other_widths
         ]
         facts = replace(facts, other_widths=widths, tried_every_width=tried_every_width)
         return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
@@ -78,14 +79,16 @@ def _focused(facts: Facts, hot: Region) -> Facts:
     )
 
 
-def _compared_width(listed: Facts, hot: Region, other: Facts) -> Width:
-    """The other width has no profile. Its hot loop is the one in the same place, if the loops are alike."""
-    if hot == listed.hot:
-        return compare_width(listed, other)
-    ours, theirs = ([each.flow.whole, *each.flow.loops] for each in (listed, other))
-    if [each.depth for each in ours] != [each.depth for each in theirs]:
-        return compare_width(replace(listed, cost=None), other)
-    return compare_width(_focused(listed, hot), _focused(other, theirs[ours.index(hot)]))
+def _compared_width(listed: Facts, ran: Facts, other: Facts) -> Width:
+    """The other width has no profile, so the loop in the same place is compared, with all its arms."""
+    hot = ran.hot
+    if len(ran.hot_indices) >= _MOST_OF_A_LOOP * len(hot.indices):
+        if hot == listed.hot:
+            return compare_width(listed, other)
+        ours, theirs = ([each.flow.whole, *each.flow.loops] for each in (listed, other))
+        if [each.depth for each in ours] == [each.depth for each in theirs]:
+            return compare_width(_focused(listed, hot), _focused(other, theirs[ours.index(hot)]))
+    return compare_width(replace(listed, cost=None), other)
 
 
 def with_every_arm(analysis: Analysis) -> Analysis:

@@ -91,7 +91,10 @@ def _executed(facts: Facts, profile: Profile) -> Executed:
     instructions, executions = facts.program.instructions, profile.executions
     masked = [index for index, each in enumerate(instructions) if not each.all_lanes]
     lanes = sum(executions[index] * instructions[index].width for index in masked)
-    passes = max((executions[index] for index in own_indices(facts)[facts.hot]), default=0)
+    # A test at the top of a loop runs once more than its body.
+    own = own_indices(facts)[facts.hot]
+    body = [index for index in own if facts.roles[index] not in (Role.CONTROL, Role.WAIT)] or own
+    passes = max((executions[index] for index in body), default=0)
     in_global, in_local = ([each for each in profile.traffic if each.space == s] for s in ("global", "local"))
     return Executed(
         instructions=sum(executions),

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from isatool.analysis.analyse import Analysis
+from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.launch import launch_cost
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import work_done
@@ -43,7 +44,9 @@ def detailed_row_of(name: str, listing: Listing, emulated: Emulated | None = Non
 
 def row_of_analysis(name: str, analysis: Analysis) -> Row:
     result, hot = analysis.result, analysis.hot
-    work = work_done(analysis, analysis.hot_indices, in_loop=hot.depth > 0)
+    work, done = (
+        work_done(analysis, each, in_loop=hot.depth > 0) for each in (hot.indices, analysis.hot_indices)
+    )
     estimated = Estimates(
         **{name: getattr(result.estimated, name) for name in ProgramEstimates.__struct_fields__}
     )
@@ -54,9 +57,9 @@ def row_of_analysis(name: str, analysis: Analysis) -> Row:
         estimated.guesses = result.estimated.hot_loop.guesses if result.estimated.hot_loop else []
         estimated.parts = parts_of(analysis) if analysis.whole else None
         estimated.launch = launch_cost(analysis)
-        if unit := next(iter(work), None):
+        if unit := next(iter(done), None):
             estimated.work_unit = unit
-            per_unit = [round(cycles / work[unit], 6) for cycles in (low, middle, high)]
+            per_unit = [round(cycles / done[unit], 6) for cycles in (low, middle, high)]
             estimated.cycles_per_unit = min(per_unit), max(per_unit)
     text = "\n".join(each.text.partition("//")[0].strip() for each in analysis.program.instructions)
     return Row(
@@ -75,9 +78,15 @@ def row_of_analysis(name: str, analysis: Analysis) -> Row:
             work=work,
         ),
         estimated=estimated,
-        findings=[finding.id for finding in result.findings],
+        findings=_finding_ids(analysis),
         emulated=result.emulated and result.emulated.verdict,
     )
+
+
+def _finding_ids(analysis: Analysis) -> list[str]:
+    """Limits and baselines judge the compiler, so they also see the spills that this case never runs."""
+    ids = [finding.id for finding in analysis.result.findings]
+    return [*ids, "spills"] if "spills" not in ids and Role.SPILL in analysis.roles else ids
 
 
 def _with_build(row: Row, build: Build) -> Row:

@@ -76,6 +76,8 @@ def test_an_arm_that_never_ran_has_no_cost_and_no_findings():
     ran = profiled(static, [50], never=arm_of(static))
     assert "spills" in findings(static)
     assert "spills" in findings(profiled(static, [50]))
+    assert row(ran).spills
+    assert row(ran).counted == row(static).counted
     assert findings(ran).keys() == findings(without).keys()
     assert ran.cost.cycles_per_lane == without.cost.cycles_per_lane
     assert ran.result.schedule == without.result.schedule

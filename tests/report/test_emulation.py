@@ -128,4 +128,5 @@ def test_the_page_has_the_counts_and_dims_what_never_ran(open_page, tmp_path):
     expect(left.locator(".traffic.wasteful")).to_contain_text("16")
     expect(right.locator(".executions")).to_have_text("")
     expect(page.locator("#status")).to_contain_text("4,100")
+    expect(page.locator(".block.never-ran")).to_have_count(1)
     expect(page.locator(".cell.never-ran")).to_have_count(len(ARM))

@@ -27,7 +27,8 @@ def describe_emulation(emulated: Emulated) -> str:
     sentences = by_status[emulated.status]
     if emulated.workgroups < emulated.launched_workgroups:
         sample = f"{emulated.workgroups:,} of {counted(emulated.launched_workgroups, 'workgroup')}"
-        sentences.append(f"Counts are scaled from {sample}.")
+        is_named = emulated.verified and f"({sample} " in coverage
+        sentences.append(f"Counts are scaled from {'those' if is_named else sample}.")
     return " ".join(filter(None, sentences))
 
 

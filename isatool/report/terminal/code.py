@@ -10,7 +10,7 @@ from isatool.report.plain import printable
 from isatool.report.prose.emulation import short_count, traffic_note
 from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
-from isatool.report.view.model import KIND_MARKS, ListingLine, SideView, View
+from isatool.report.view.model import KIND_MARKS, LineCounts, ListingLine, SideView, View
 
 DIVIDER = " | "
 _STYLES = {
@@ -25,6 +25,7 @@ _STYLES = {
 _OPCODE_STYLES = {"SEND": "bold magenta", "MAD": "bold blue", "MATRIX": "bold blue", "WAIT": "yellow"}
 
 _COUNTS_WIDTH = 8
+_LEAST_COLUMN_WITH_COUNTS = 48
 _LEAST_CODE = 20
 """A note on traffic is dropped before an instruction is cut shorter than this."""
 
@@ -45,9 +46,18 @@ def side_by_side(columns: Sequence[Sequence[Text]], width: int) -> Iterator[Text
         yield row
 
 
+def shows_counts(view: View, width: int, full: bool) -> bool:
+    """An excerpt in a narrow column needs its room for the instructions."""
+    return (full or width >= _LEAST_COLUMN_WITH_COUNTS) and any(side.has_counts for side in view.sides)
+
+
 def excerpts(view: View, width: int, rows: int) -> list[list[Text]]:
+    counts = shows_counts(view, width, full=False)
     return [
-        _column(excerpt(side.focus, rows, view.leading_evidence(side)), side, width) for side in view.sides
+        _column(
+            excerpt(side.focus, rows, view.leading_evidence(side)), side, width, counts and side.has_counts
+        )
+        for side in view.sides
     ]
 
 
@@ -56,15 +66,15 @@ def aligned(view: View, width: int) -> list[list[Text]]:
     halves = [[(row.left, row.left_kind) for row in rows], [(row.right, row.right_kind) for row in rows]]
     columns = []
     for side, half in zip(view.sides, halves, strict=False):
-        texts = _column([line for line, _ in half], side, width - 1)
+        texts = _column([line for line, _ in half], side, width - 1, side.has_counts)
         marks = (Text(KIND_MARKS.get(kind or "", " ")) for _, kind in half)
         columns.append([mark + text for mark, text in zip(marks, texts, strict=True)])
     return columns
 
 
-def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
+def _column(cells: Sequence[Cell], side: SideView, width: int, counts: bool) -> list[Text]:
     digits = len(str(max(side.lines, default=0)))
-    gutter = digits + 2 + _COUNTS_WIDTH * side.has_counts
+    gutter = digits + 2 + _COUNTS_WIDTH * counts
     room = width - gutter
     lines = [cell for cell in cells if isinstance(cell, ListingLine)]
     pieces = {line.instruction.line: pieces_of(line.instruction, side.program.dialect) for line in lines}
@@ -84,18 +94,20 @@ def _column(cells: Sequence[Cell], side: SideView, width: int) -> list[Text]:
         if isinstance(cell, ListingLine):
             at = cell.instruction.line
             start = Text.assemble((">" if cell.evidence else " ", "bold red"), (f"{at:>{digits}} ", "dim"))
-            text = start + _counts(cell) + _instruction(cell, shortened(pieces[at], hidden), room)
+            text = (
+                start
+                + (_counts(cell.counts) if counts and cell.counts else "")
+                + _instruction(cell, shortened(pieces[at], hidden), room)
+            )
             texts.append(Text(text.plain, "dim") if cell.never_ran else text)
         else:
             texts.append(Text(f"{'':{gutter}}... {cell.text}", "dim") if cell else Text())
     return texts
 
 
-def _counts(line: ListingLine) -> Text:
-    if line.counts is None:
-        return Text()
-    lanes = "" if line.never_ran else f"{line.counts.lanes:.0f}"
-    return Text(f"{short_count(line.counts.executions):>4} {lanes:>2} ", "blue")
+def _counts(counts: LineCounts) -> Text:
+    lanes = f"{counts.lanes:.0f}" if counts.executions else ""
+    return Text(f"{short_count(counts.executions):>4} {lanes:>2} ", "blue")
 
 
 def _note(line: ListingLine) -> str:

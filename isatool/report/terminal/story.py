@@ -127,8 +127,8 @@ def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[
         code.aligned(view, column) if full else code.excerpts(view, column, rows), column
     )
     legend = ["> evidence", "used after N: instructions from a load to its use"]
-    if any(side.has_counts for side in view.sides):
-        legend.insert(1, "emulated: executions and active lanes, and cache lines or conflicts a request")
+    if code.shows_counts(view, column, full):
+        legend.insert(1, "emulated: executions, active lanes, and a request's lines")
     if full:
         legend += [f"{mark} {kind}" for kind, mark in KIND_MARKS.items() if view.diff]
         legend += [f"{origin}: {meaning}" for origin, meaning in ORIGIN_MEANINGS.items()]

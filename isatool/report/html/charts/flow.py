@@ -18,6 +18,7 @@ class Box(NamedTuple):
     instructions: int
     depth: int
     hot: bool
+    never_ran: bool
 
 
 class Flow(NamedTuple):
@@ -34,13 +35,19 @@ def flow_chart(program: ProgramResult) -> Flow:
     first_hot = next((number for number, block in enumerate(blocks) if block.first_line in hot), 0)
     start = max(0, min(first_hot - _MOST_BLOCKS // 4, len(blocks) - _MOST_BLOCKS))
     shown = range(start, min(start + _MOST_BLOCKS, len(blocks)))
+    executions = program.emulated.executions if program.emulated else []
     boxes = {}
     for number in shown:
         block = blocks[number]
-        size = bisect_right(program.lines, block.last_line) - bisect_left(program.lines, block.first_line)
+        first, stop = (
+            bisect_left(program.lines, block.first_line),
+            bisect_right(program.lines, block.last_line),
+        )
+        never_ran = bool(executions) and not any(executions[first:stop])
+        is_hot = block.first_line in hot and not never_ran
         y = 4 + (number - start) * PITCH
         boxes[number] = Box(
-            y, number, block.first_line, block.last_line, size, block.loop_depth, block.first_line in hot
+            y, number, block.first_line, block.last_line, stop - first, block.loop_depth, is_hot, never_ran
         )
     jumps = [(source, to) for source in shown for to in blocks[source].successors if to in shown]
     taken: dict[bool, list[tuple[int, int, int]]] = {True: [], False: []}
