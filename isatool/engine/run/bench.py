@@ -133,6 +133,8 @@ class Bench:
                     lambda name, *how: runs[name].perturbed(*how),
                     self.case.independent,
                 )
+                for run in runs.values():
+                    run.excuse_unsteady_outputs(self.verification)
         _finish(running)
         assert self.verification is not None
         return self.verification

@@ -17,8 +17,9 @@ from isatool.case.tolerance import Mismatch, Perturbation, jittered_inputs, tole
 from isatool.engine.run.runner import Runner
 from isatool.languages.protocol import Instrumented, Place, SanitizerReport
 from isatool.results.finding import SideName
-from isatool.results.verification import Doubt, DoubtCause
+from isatool.results.verification import Doubt, DoubtCause, Verification
 
+_RERUNS = 3
 _UNDEFINED = "Its result is the same here, but such a read is undefined, and can fault on another device."
 
 
@@ -34,6 +35,8 @@ def subgroup_size_doubt(name: SideName, runner: Runner) -> Doubt | None:
 
 def uses_subgroups(runner: Runner) -> bool:
     return any(each.front_end.uses_subgroups(each.code, each.variant) for each in runner.kernels)
+
+
 
 
 class CheckedRun:
@@ -111,6 +114,24 @@ class CheckedRun:
             runner.run(dispatches)
         return self._changed(self._outputs)
 
+    def excuse_unsteady_outputs(self, verification: Verification) -> None:
+        """A recording is only one of the right results of a kernel that orders its output by atomics."""
+        failures = [
+            each for each in verification.failures if (each.side, each.against) == (self._name, "recorded")
+        ]
+        for _ in range(_RERUNS if failures else 0):
+            self._runner.run()
+            again = self._changed(self._outputs)
+            for check in [each for each in failures if self._is_another(each.output, again.get(each.output))]:
+                failures.remove(check)
+                verification.checks.remove(check)
+                message = (
+                    f"The {self._name} side gives another {check.output} from run to run, as when atomics "
+                    "decide an order. So the recorded output cannot check it."
+                )
+                doubt = Doubt(side=self._name, cause="race", output=check.output, message=message)
+                verification.doubts.append(doubt)
+
     def _with_errors(self, seed: int) -> Iterator[Dispatch]:
         runner = self._runner
         for dispatch in runner.dispatches:
@@ -160,13 +181,13 @@ class CheckedRun:
         return changed
 
     def _differ_from(self, others: Contents) -> bool:
-        arrays, fills = self._runner.arrays, self._runner.inputs
-        return others.keys() != self._outputs.keys() or any(
-            Mismatch(
-                name, others[name], own, tolerance_of(arrays[name], own, fills.get(name)), {}
-            ).positions.size
-            for name, own in self._outputs.items()
-        )
+        return others.keys() != self._outputs.keys() or any(map(self._is_another, others, others.values()))
+
+    def _is_another(self, name: str, values: Values | None) -> bool:
+        """True if the values differ from the first run's by more than the tolerance."""
+        own, runner = self._outputs[name], self._runner
+        tolerance = tolerance_of(runner.arrays[name], own, runner.inputs.get(name))
+        return values is None or bool(Mismatch(name, values, own, tolerance, {}).positions.size)
 
     def _doubt(self, cause: DoubtCause, problem: str) -> None:
         self.doubts.append(Doubt(side=self._name, cause=cause, message=f"The {self._name} side {problem}"))
