@@ -169,11 +169,11 @@ launch.items = [{ITEMS}]
 words = {{ type = "uint32", shape = [{ITEMS}, 2], fill = "words.npy" }}
 reals = {{ type = "float32", shape = [{ITEMS}, 2], fill = "reals.npy" }}
 whole = {{ type = "uint32", shape = [%d, {ITEMS}], expect = "whole.npy" }}
-real = {{ type = "float32", shape = [%d, {ITEMS}], expect = "real.npy", rtol = 1e-5, atol = 1e-5 }}
+real = {{ type = "float32", shape = [%d, {ITEMS}], expect = "real.npy"%s }}
 """
 
 
-def write_case(folder, integers=INTEGERS, floats=FLOATS):
+def write_case(folder, integers=INTEGERS, floats=FLOATS, tolerance=", rtol = 1e-5, atol = 1e-5"):
     random = np.random.default_rng(0)
     words = random.integers(0, 2**32, (ITEMS, 2), "u4") >> random.choice([0, 0, 9, 27], (ITEMS, 2)).astype(
         "u4"
@@ -193,14 +193,14 @@ def write_case(folder, integers=INTEGERS, floats=FLOATS):
         ]
         loads = "uint a = words[id].x, b = words[id].y; float x = reals[id].x, y = reals[id].y;"
         (folder / f"builtins.{suffix}").write_text("\n".join([head, loads, *stores, "}"]))
-    (folder / "builtins.toml").write_text(CASE % (len(integers), len(floats)))
+    (folder / "builtins.toml").write_text(CASE % (len(integers), len(floats), tolerance))
     return folder / "builtins.toml"
 
 
 def emulated(path, toolchain, target):
     case, side = load_case(path), "left" if "igc" in toolchain else "right"
     listing = OfflineCompiler(variant_of(case.sides[side]), toolchain, target, 60).compile()
-    return emulate_case(case, {side: listing}, in_workers=False)[side]
+    return emulate_case(case, {side: listing})[side]
 
 
 @pytest.mark.parametrize(
@@ -223,3 +223,11 @@ def test_a_real_miscompile_is_found(tmp_path, toolchain, is_right):
     """Mesa 22.3 drops the mask of a 16-bit shift, though the hardware reads five bits of the count."""
     shift = ("0", "uint16_t(a) >> uint16_t(b & 15)", lambda a, b, x, y: (a & 0xFFFF) >> (b & 15))
     assert emulated(write_case(tmp_path, [shift], FLOATS[:1]), toolchain, "tgl").verified is is_right
+
+
+@pytest.mark.parametrize(
+    ("product", "is_right"), [("float16_t(x) * float16_t(y)", True), ("x * y * 1.001", False)]
+)
+def test_only_a_kernel_that_computes_in_half_has_its_tolerance(tmp_path, product, is_right):
+    path = write_case(tmp_path, INTEGERS[:1], [("0", product, lambda a, b, x, y: x * y)], tolerance="")
+    assert emulated(path, "mesa-latest", "bmg").verified is is_right

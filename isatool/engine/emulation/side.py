@@ -12,14 +12,14 @@ from isatool.case.interface import Parameter
 from isatool.case.model import Side
 from isatool.case.steps import accesses
 from isatool.case.storage import Values, encoded, results_in, values_in
-from isatool.case.tolerance import Perturbation, jittered_inputs
+from isatool.case.tolerance import DEFAULT_RTOL, Perturbation, jittered_inputs
 from isatool.case.value_types import bits_of, is_float
 from isatool.emulation.threads import Budget
 from isatool.engine.analysis import program_of
 from isatool.engine.emulation.across import SideReport, Unchecked
 from isatool.engine.emulation.job import Job
 from isatool.engine.emulation.launches import LoadedSide, Run, Stopped, addresses_in
-from isatool.isa.model import Program
+from isatool.isa.model import Kind, Program
 from isatool.results.emulation import Coverage, Emulated, LineFault
 from isatool.results.finding import SideName
 from isatool.results.profile import Fault
@@ -27,6 +27,7 @@ from isatool.results.verification import Verification
 
 # The fill, the memory that the kernel changes, the marks of what it wrote, and the expected values.
 _COPIES = 4
+_ROUNDING = (Kind.MAD, Kind.MATRIX, Kind.ARITHMETIC, Kind.MATH)
 
 
 def emulate_side(job: Job) -> SideReport:
@@ -102,7 +103,7 @@ class _Emulation:
         return SideReport(replace(emulated, **counts | {"faults": worded}), unchecked)
 
     def _verdict(self, run: Run) -> tuple[bool | None, str | None, dict[str, Unchecked]]:
-        side, name = self._side, self._job.name
+        side, name = self._with_its_precision(run), self._job.name
         if run.communicates:
             return None, "Its workgroups depend on each other, so a sample of them proves nothing.", {}
         outputs = self._outputs(run, self._inputs)
@@ -130,6 +131,20 @@ class _Emulation:
         if unchecked and not (found.failures or found.doubts):
             return True, None, unchecked
         return found.passed, self._reason(found), {} if found.failures else unchecked
+
+    def _with_its_precision(self, run: Run) -> Side:
+        """What was computed in half has a half's errors, even if it is stored as a float32."""
+        computes_halves = any(
+            count and each.kind in _ROUNDING and each.destination and each.destination.type == "f16"
+            for program, profile in zip(self._programs, run.profiles, strict=True)
+            for each, count in zip(program.instructions, profile.executions, strict=True)
+        )
+        coarser = {
+            name: replace(array, rtol=DEFAULT_RTOL["float16"])
+            for name, array in self._side.arrays.items()
+            if computes_halves and (array.type, array.rtol, array.atol) == ("float32", None, None)
+        }
+        return replace(self._side, arguments={**self._side.arguments, **coarser})
 
     def _reason(self, found: Verification) -> str | None:
         """The check saw only the sampled elements, so its index is put back into the array's terms."""
