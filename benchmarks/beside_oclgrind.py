@@ -3,7 +3,7 @@
 Run it from the repository's root: python -m benchmarks.beside_oclgrind [CASE ...]
 
 Both run every workgroup at the case's CPU size. Building the kernel and making its inputs are not timed.
-Oclgrind interprets optimised LLVM IR and seeks no races. The emulator runs IGC's code for tgl, and also counts.
+Oclgrind interprets optimised LLVM IR and seeks no races. The emulator runs IGC's code for tgl.
 """
 
 import os

@@ -53,11 +53,11 @@ def test_a_listing_goes_in_as_a_result_as_text_or_as_a_path(pair):
 def test_a_result_stands_for_what_it_saved(pair):
     run = isatool.compare(isatool.new(*pair()), run=False)
     assert isatool.render_report(run) == isatool.render_report(run.folder)
-    assert [each.estimated for each in isatool.inspect(run).programs] == [
+    assert [each.estimated for each in isatool.inspect(run, run=False).programs] == [
         run.left.estimated,
         run.right.estimated,
     ]
-    assert isatool.diff(run).gap.ratio == run.gap.ratio
+    assert isatool.diff(run, run=False).gap.ratio == run.gap.ratio
     written = isatool.bug(run)
     assert isatool.compare(written).reproduction.same
     assert isatool.load_run(written).gap == run.gap

@@ -67,7 +67,7 @@ def test_a_time_from_other_builds_is_never_tied_to_the_listings(matmul_run):
 
 def test_a_moved_run_reproduces_its_listings_with_its_own_command(matmul_run, tmp_path, cli):
     moved = shutil.copytree(matmul_run.folder, tmp_path / "moved run")
-    again = cli(*matmul_run.command[1:], "--no-run", "--out", tmp_path / "again", cwd=moved)
+    again = cli(*matmul_run.command[1:], "--max-time", "0.005", "--out", tmp_path / "again", cwd=moved)
     assert again.returncode == 0, again.stderr
     for name in ("left", "right"):
         assert getattr(isatool.load_run(tmp_path / "again"), name) == getattr(matmul_run, name)

@@ -13,12 +13,13 @@ from isatool.case.interface import KernelInterface
 from isatool.case.model import Case, Launch, Number, Side
 from isatool.case.steps import Dispatch, Size
 from isatool.case.variant import variant_of
+from isatool.compilers.compiler import compiles_for
 from isatool.compilers.offline import OfflineCompiler
 from isatool.compilers.targets import AMD, INTEL, NVIDIA, find_target
 from isatool.engine.reflection import interface_of
 from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
-from isatool.results.listing import Listing
+from isatool.results.listing import Build, Listing
 from isatool.toolchain.compile_cache import cached
 
 LOADERS = {INTEL: "isatool.compilers.intel.launch", NVIDIA: "isatool.emulation.nvidia.launch"}
@@ -110,20 +111,11 @@ def job_of(
     # An output with no `expect` is checked against the other side, which must then have the same size.
     outputs = [array for array in side.arrays.values() if array.output]
     concerned = [name] if outputs and all(array.expect for array in outputs) else case.sides
-    is_smaller = case.on_cpu and all(
-        _has_same_code(case.sides[of], case.on_cpu.sides[of]) for of in concerned
-    )
-    return Job(
-        name,
-        [_listing_of(launch, side, listings[name], deadline) for launch in side.launches],
-        own,
-        bound(case),
-        bound(case.on_cpu)
-        if case.on_cpu and is_smaller and _changed(side, case.on_cpu.sides[name])
-        else None,
-        effort,
-        deadline,
-    )
+    small = case.on_cpu if case.on_cpu and _changed(side, case.on_cpu.sides[name]) else None
+    if small and not all(_has_same_code(case.sides[of], small.sides[of]) for of in concerned):
+        small = None
+    built = [_listing_of(launch, side, listings[name], deadline) for launch in side.launches]
+    return Job(name, built, own, bound(case), small and bound(small), effort, deadline)
 
 
 def _interfaces(
@@ -138,23 +130,26 @@ def _interfaces(
         elif known and index == side.listed and side.api == "opencl":
             yield replace(known, workgroup_size=known.workgroup_size and listing.build.workgroup_size)
         else:
-            yield _reflected(launch, deadline)
+            yield _reflected(launch, deadline, listing.build)
 
 
-def _reflected(launch: Launch, deadline: float) -> KernelInterface:
+def _reflected(launch: Launch, deadline: float, build: Build | None = None) -> KernelInterface:
     variant = variant_of(launch)
     inputs = front_end_of(launch.source).inputs(variant)
-    return cached(inputs and ("interface", inputs), KernelInterface, lambda: interface_of(variant, deadline))
+    return cached(
+        inputs and ("interface", inputs, build and (build.version, build.target)),
+        KernelInterface,
+        lambda: interface_of(variant, deadline, build),
+    )
 
 
 def _listing_of(launch: Launch, side: Side, listed: Listing, deadline: float) -> Listing:
     if (launch.source, launch.options, launch.edits) == (side.source, side.options, side.edits):
         return listed
-    if listed.build.target is None:
+    toolchain, target = listed.build.toolchain, listed.build.target
+    if target is None or not compiles_for(target, side.api):
         raise InputError("Only one of its kernels has a listing, and no offline compiler matches the GPU.")
-    return OfflineCompiler(
-        variant_of(launch), listed.build.toolchain, listed.build.target, deadline
-    ).compile()
+    return OfflineCompiler(variant_of(launch), toolchain, target, deadline).compile()
 
 
 def _changed(real: Side, small: Side) -> dict[str, Number]:

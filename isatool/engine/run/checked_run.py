@@ -37,8 +37,6 @@ def uses_subgroups(runner: Runner) -> bool:
     return any(each.front_end.uses_subgroups(each.code, each.variant) for each in runner.kernels)
 
 
-
-
 class CheckedRun:
     def __init__(self, name: SideName, runner: Runner) -> None:
         self._name, self._runner = name, runner
