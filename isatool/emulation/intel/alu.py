@@ -59,6 +59,16 @@ def _then(read: Reader, function: Function, *arguments: Any) -> Reader:
     return lambda: function(read(), *arguments)
 
 
+def _lined_up(immediate: Immediate, destination: Register, width: int) -> Immediate:
+    """A packed vector is eight words, of which each channel takes the one at its place in the destination."""
+    step = TYPES[destination.type].itemsize * (destination.horizontal or 1) // 2
+    if immediate.value.size != 8 or step < 2:
+        return immediate
+    if width * step > 8:
+        raise NotEmulated("Its packed vector is narrower than its destination.")
+    return immediate._replace(value=immediate.value[:, ::step])
+
+
 class _Binder:
     def __init__(self, registers: Registers, instruction: Decoded) -> None:
         self.registers, self.instruction = registers, instruction
@@ -73,7 +83,11 @@ class _Binder:
         if not isinstance(destination, Register):
             raise NotEmulated(f"The instruction {mnemonic} is not known.")
         self.destination, self.type = destination, TYPES[destination.type]
-        self.sources = [each for each in sources if isinstance(each, Immediate) or each.file != "null"]
+        self.sources = [
+            _lined_up(each, destination, instruction.width) if isinstance(each, Immediate) else each
+            for each in sources
+            if isinstance(each, Immediate) or each.file != "null"
+        ]
         # The accumulator that an instruction implies is laid out like its destination.
         self.accumulator = destination._replace(file="acc", number=0, address=None)
         if mnemonic == "mac":
