@@ -142,7 +142,7 @@ def _spaces(
     submission: Submission, arrays: dict[str, tuple[Array, Any]], target: IntelTarget
 ) -> list[AddressSpace]:
     """A buffer that the driver never wrote is left out, so that a stray access to it is a fault."""
-    driver = [_region(each) for each in submission.buffers if each.pages]
+    driver = [_region(each) for each in submission.buffers if each.is_touched]
     allocations = [Extent(address, arrays[name][0].nbytes) for name, address in submission.addresses.items()]
     blank = [Extent(each.address, each.nbytes) for each in submission.buffers if not each.pages]
     spaces = [AddressSpace(walker, driver, allocations) for walker in submission.walkers]

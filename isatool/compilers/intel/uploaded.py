@@ -93,7 +93,7 @@ def _essence(instruction: Instruction) -> tuple[object, ...]:
         return (instruction.opcode,)
     if instruction.kind is Kind.BRANCH:
         return instruction.opcode, instruction.predicated, instruction.targets
-    may_be_patched = instruction.opcode in ("mov", "add") and instruction.all_lanes
+    may_be_patched = instruction.opcode == "mov" or (instruction.opcode == "add" and instruction.all_lanes)
     operands = instruction.destination, *instruction.sources
     return (
         instruction.opcode,

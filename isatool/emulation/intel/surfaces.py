@@ -1,6 +1,7 @@
 """What the addresses of a message lead to, and the hardware's bounds checks on the way."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -65,16 +66,23 @@ class AddressSpace:
             return Surface("global", 0, 0, 0)
         if kind != _BUFFER:
             raise NotEmulated("It uses an image.")
+        # The driver's own surfaces may span several of its buffers.
+        if not any(0 <= base - each.address < each.nbytes for each in self.allocations):
+            return Surface("global", base)
         entries = (state[2] & 0x7F | (state[2] >> 16 & 0x3FFF) << 7 | state[3] >> 21 << 21) + 1
         limit = entries if state[0] >> 18 & 0x1FF == _RAW_FORMAT else entries * ((state[3] & 0x3FFFF) + 1)
         return Surface("global", base, limit, min(limit, int(self.room_at(np.array(base)))))
 
     @cached_property
     def scratch_bytes(self) -> int:
-        if not self.walker.scratch_surface:
-            return self.walker.scratch_bytes
-        state = self._words(self.walker.scratch_surface, 4)
-        return (state[3] & 0x3FFFF) + 1 if state[0] >> 29 == _SCRATCH else 0
+        """From Xe-HPG on a surface state has the size. The code shifts r0.5 to its offset, by 4 or by 6."""
+        walker, sizes = self.walker, [self.walker.scratch_bytes]
+        for shift in () if walker.pushed else (4, 6):
+            # A launch with no scratch names the first surface state, which may be any or none.
+            with suppress(NotEmulated):
+                state = self._words(walker.bases.surface + (walker.scratch >> shift & -64), 4)
+                sizes += [(state[3] & 0x3FFFF) + 1] if state[0] >> 29 == _SCRATCH else []
+        return max(sizes)
 
     @cached_property
     def windows(self) -> list[tuple[Extent, int]]:
@@ -116,12 +124,13 @@ class Port:
     def load(self, surface: Surface, offsets: Array, mask: Mask | None, size: int, is_block: bool) -> Array:
         space, addresses = self.locate(surface, offsets, mask)
         room = None if surface.room is None else surface.room - offsets
-        if room is None and is_block and space == "global":
-            room = self._space.room_at(addresses)
+        if room is None and is_block and space != "private":
+            is_local = space == "local"
+            room = self._space.walker.local_bytes - addresses if is_local else self._space.room_at(addresses)
         if room is None or (short := _among(mask, room < size)) is None:
             return self.memory.load(space, addresses, mask, size)
         # Compilers round a block up to a size that a message has, and a few bytes up to a word.
-        self._report(addresses, short, room <= (0 if is_block else max(size - _WORD, 0)), writes=False)
+        self._report(space, addresses, short, room <= (0 if is_block else max(size - _WORD, 0)), False)
         values = self._threads.undefined(offsets.shape[1] * size).reshape(*offsets.shape, size)
         for part, lanes in _parts(room, mask, size):
             values[lanes, :part] = self.memory.load(space, addresses, lanes, part)[lanes]
@@ -136,7 +145,7 @@ class Port:
         if surface.room is None or (short := _among(mask, offsets > surface.room - size)) is None:
             self.memory.store(space, addresses, mask, values)
             return
-        self._report(addresses, short, short, writes=True)
+        self._report(space, addresses, short, short, True)
         for count, lanes in _parts((surface.room - offsets) // values.itemsize, mask, values.shape[2]):
             self.memory.store(space, addresses, lanes, values[:, :, :count])
 
@@ -144,7 +153,7 @@ class Port:
         """Returns the lanes of an atomic that are out of bounds, if any are."""
         if surface.room is None or (short := _among(mask, offsets > surface.room - size)) is None:
             return None
-        self._report(offsets + surface.base, short, short, writes=True)
+        self._report(surface.space, offsets + surface.base, short, short, True)
         return short
 
     def locate(self, surface: Surface, offsets: Array, mask: Mask | None) -> tuple[MemorySpace, Array]:
@@ -158,9 +167,9 @@ class Port:
                     return "private", addresses + (start - first)
         return surface.space, addresses
 
-    def _report(self, addresses: Array, short: Mask, faulty: Mask, writes: bool) -> None:
+    def _report(self, space: MemorySpace, addresses: Array, short: Mask, faulty: Mask, writes: bool) -> None:
         self._threads.require_defined(np.where(short, addresses, 0), "An address")
-        self.memory.out_of_bounds("global", addresses, short & faulty, writes)
+        self.memory.out_of_bounds(space, addresses, short & faulty, writes)
 
 
 def _among(mask: Mask | None, lanes: Mask) -> Mask | None:

@@ -41,8 +41,6 @@ class Walker(Struct, kw_only=True):
     """What r0.5 holds: an offset in the general state on Gen12, and later that of a surface state."""
     scratch_bytes: int = 0
     """On Gen12, each thread's share."""
-    scratch_surface: int = 0
-    """From Xe-HPG on, the address of the surface state that has that share."""
     pushed: list[bytes] = []
     """On Gen12, what follows r0 in each thread of a workgroup."""
     indirect_data: int = 0

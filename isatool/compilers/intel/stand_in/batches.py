@@ -120,8 +120,6 @@ class CommandStreamer:
         descriptor, flags = words[18 + self._is_xe2 :][:8], words[4]
         walker = self._walker(descriptor, descriptor[5], flags, words[5], (words[7], words[8], words[9]))
         walker.indirect_data = words[3] & -64
-        if walker.scratch:
-            walker.scratch_surface = self._bases.surface + (walker.scratch >> (4 if self._is_xe2 else 6))
         if flags >> 25 & 1:
             walker.inline_data = struct.pack("8I", *words[-8:])
         if flags >> 29 & 1:

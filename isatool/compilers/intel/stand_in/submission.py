@@ -24,6 +24,7 @@ from isatool.emulation.threads import NotEmulated
 _EXECBUFFER, _USERPTR = 0x69, 0x73
 _BATCH_FIRST = 1 << 18
 _SLOT_BYTES = 8 << 30
+_ZEROS = bytes(mmap.PAGESIZE)
 _EXECUTION, _OBJECT = struct.Struct("QIII20xQ"), struct.Struct("I20xQ24x")
 _Observer = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_uint, ctypes.c_void_p)
 
@@ -33,6 +34,7 @@ class DriverBuffer(Struct):
     nbytes: int
     pages: dict[int, bytes]
     """Those that are not all zeros, by their offsets."""
+    is_touched: bool
 
 
 class Submission(Struct):
@@ -128,11 +130,9 @@ class _Device:
         for handle in sorted(self._resident):
             start, nbytes = self.addresses[handle], self.buffers[handle].nbytes
             if not any(start <= address < start + nbytes for address in addresses.values()):
-                pages = {each: self._read(handle, each, mmap.PAGESIZE) for each in self._touched(handle)}
-                zeros = bytes(mmap.PAGESIZE)
-                buffers.append(
-                    DriverBuffer(start, nbytes, {at: page for at, page in pages.items() if page != zeros})
-                )
+                touched = {each: self._read(handle, each, mmap.PAGESIZE) for each in self._touched(handle)}
+                pages = {offset: page for offset, page in touched.items() if page != _ZEROS}
+                buffers.append(DriverBuffer(start, nbytes, pages, bool(touched)))
         return Submission(self._streamer.walkers, addresses, buffers)
 
     def read(self, address: int, nbytes: int) -> bytes:
