@@ -55,8 +55,6 @@ def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
     target = intel_target(find_target(build.target), "Emulation")
     if target.heapless:
         raise NotEmulated(f"The way that {target.name} starts a kernel is not known.")
-    if any(array.image for array in side.arrays.values()):
-        raise NotEmulated("It uses an image.")
     compiler = mesa if side.api == "vulkan" else igc
     toolchain, variables = resolve(build.toolchain, compiler.FAMILY), user_variables(compiler)
     if not (driver := driver_environment(toolchain)):

@@ -80,11 +80,9 @@ def _require_same(text: str, program: Program) -> None:
     uploaded = [instruction for each in programs for instruction in each.instructions]
     if len(uploaded) != len(program.instructions):
         raise NotEmulated("The driver submitted code of another length than the listing's.")
-    for index, (ours, theirs) in enumerate(zip(program.instructions, uploaded, strict=True)):
+    for ours, theirs in zip(program.instructions, uploaded, strict=True):
         if _essence(ours) != _essence(theirs):
-            error = NotEmulated(f"The driver submitted other code than the listing's: {theirs.text}.")
-            error.instruction = index
-            raise error
+            raise NotEmulated(f"In place of line {ours.line}, the driver submitted `{theirs.text}`.")
 
 
 def _essence(instruction: Instruction) -> tuple[object, ...]:

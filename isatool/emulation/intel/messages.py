@@ -9,7 +9,7 @@ import numpy as np
 from isatool.emulation.intel.decoding import Decoded
 from isatool.emulation.intel.registers import Registers
 from isatool.emulation.intel.surfaces import AddressSpace, Port
-from isatool.emulation.intel.transfers import Sent, Transfer, transfer_of
+from isatool.emulation.intel.transfers import Sent, Transfer, queried_size, transfer_of
 from isatool.emulation.memory import Memory
 from isatool.emulation.threads import Array, Mask, NotEmulated, Step
 from isatool.isa.dialects.intel import dotted
@@ -86,8 +86,12 @@ class Messages:
             lanes=instruction.width,
             register_bytes=size,
         )
-        transfer = transfer_of(sent, self._space)
         result, first, *second = (dotted.read_payload(each).register for each in instruction.operands[:-2])
+        if sent.unit == "smpl" and result is not None:
+            reply = self._registers.view("r", result * size, np.uint32, sent.lanes)
+            nbytes = queried_size(sent, self._space)
+            return lambda mask: np.copyto(reply, nbytes, where=True if mask is None else mask)
+        transfer = transfer_of(sent, self._space)
         # A load with no destination is a prefetch.
         if transfer is None or (transfer.access is Access.LOAD and result is None):
             return lambda _: None

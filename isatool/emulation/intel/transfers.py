@@ -78,7 +78,7 @@ _INTEGER_ATOMICS = {
 _FLOAT_ATOMICS = {1: _MAX["f"], 2: _MIN["f"], 3: _SWAP["f"], 4: _FLOAT_ADD}
 
 _LSC_VECTORS, _LSC_QUADS = (0x00, 0x04, 0x1C), (0x02, 0x06)
-_HIGH_HALF_DATA = 6
+_HIGH_HALF_DATA, _RESOURCE_INFO = 6, 0x0A
 _LOCAL_INDEX, _BINDLESS_INDEX, _STATELESS_INDICES = 254, 252, (253, 255)
 # The types of the data ports' messages, by how their payloads are laid out.
 _OWORD_BLOCKS, _DWORDS, _BYTES = (0x00, 0x08), (0x03, 0x0B), (0x04, 0x0C)
@@ -94,7 +94,16 @@ def transfer_of(sent: Sent, space: AddressSpace) -> Transfer | None:
         return _of_lsc(sent, space)
     if sent.unit in dataport.UNITS:
         return _of_data_port(sent, space)
-    raise NotEmulated("It uses a sampler.") if sent.unit == "smpl" else _unknown(sent)
+    raise _unknown(sent)
+
+
+def queried_size(sent: Sent, space: AddressSpace) -> int:
+    """Returns the answer to a sampler's message that asks for a buffer's bytes, as older Mesas do."""
+    if sent.descriptor >> 12 & 0x1F != _RESOURCE_INFO:
+        raise NotEmulated("It uses a sampler.")
+    if (limit := _indexed(sent.descriptor & 0xFF, sent, space).limit) is None:
+        raise _unknown(sent)
+    return limit
 
 
 def _unknown(sent: Sent) -> NotEmulated:

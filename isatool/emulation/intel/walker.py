@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from isatool.emulation.intel.registers import Registers
-from isatool.emulation.threads import Array, NotEmulated
+from isatool.emulation.threads import Array
 
 
 class Bases(Struct):
@@ -51,7 +51,6 @@ class Walker(Struct, kw_only=True):
     group_size: tuple[int, int, int] = (1, 1, 1)
     walk_order: tuple[int, ...] = (0, 1, 2)
     """The axes, from the one that changes fastest."""
-    is_tiled: bool = False
 
 
 def start_threads(walker: Walker, registers: Registers) -> None:
@@ -83,15 +82,7 @@ def _local_ids(walker: Walker) -> Sequence[Array]:
         return []
     sizes = [walker.group_size[axis] for axis in walker.walk_order]
     places = np.arange(walker.threads * walker.simd).reshape(walker.threads, -1) % prod(sizes)
-    walked = list(np.unravel_index(places, sizes, order="F"))
-    if walker.is_tiled:
-        # Each thread gets columns of four, which suits images.
-        if sizes[1] % 4:
-            raise NotEmulated("Its work-items are handed out in tiles that do not fit its workgroup.")
-        row, walked[0], band, walked[2] = np.unravel_index(
-            places, (4, sizes[0], sizes[1] // 4, sizes[2]), order="F"
-        )
-        walked[1] = 4 * band + row
+    walked = np.unravel_index(places, sizes, order="F")
     return [
         walked[walker.walk_order.index(axis)].astype(np.uint16, order="C") for axis in walker.generated_ids
     ]

@@ -126,7 +126,8 @@ class CommandStreamer:
             x, y, z = ((words[6] >> shift & 0x3FF) + 1 for shift in (0, 10, 20))
             walker.generated_ids = tuple(axis for axis in range(3) if flags >> 26 + axis & 1)
             walker.group_size, walker.walk_order = (x, y, z), _WALK_ORDERS[flags >> 22 & 7]
-            walker.is_tiled = bool(flags >> 19 & 7)
+            if flags >> 19 & 7:
+                raise NotEmulated("Its work-items are handed out in tiles, as for an image.")
         self._add(walker, words[10:13])
 
     def _walker(

@@ -125,7 +125,7 @@ class _Device:
 
     def submission(self, addresses: dict[str, int]) -> Submission:
         if self._failure:
-            raise NotEmulated(f"What the driver submitted cannot be read: {self._failure}")
+            raise self._failure
         buffers = []
         for handle in sorted(self._resident):
             start, nbytes = self.addresses[handle], self.buffers[handle].nbytes
@@ -159,8 +159,10 @@ class _Device:
             # No exception can pass through the driver.
             try:
                 self._execute(argument)
-            except (NotEmulated, LookupError) as error:
+            except NotEmulated as error:
                 self._failure = error
+            except LookupError:
+                self._failure = NotEmulated("The driver submitted a command that cannot be read.")
 
     def _execute(self, argument: int) -> None:
         objects, count, start, _, flags = _EXECUTION.unpack(ctypes.string_at(argument, _EXECUTION.size))
@@ -175,7 +177,7 @@ class _Device:
         for handle in self._current:
             if 0 <= (offset := address - self.addresses[handle]) <= self.buffers[handle].nbytes - nbytes:
                 return handle, offset
-        raise NotEmulated(f"No buffer has the address {address:#x}.")
+        raise NotEmulated("The driver's commands refer to memory that it did not submit.")
 
     def _read(self, handle: int, offset: int, nbytes: int) -> bytes:
         if host_address := self.buffers[handle].host_address:

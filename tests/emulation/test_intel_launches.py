@@ -1,0 +1,89 @@
+"""Launches that the real drivers submit to the stand-in, and the messages of their kernels."""
+
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from isatool.case.load import load_case
+from isatool.case.variant import variant_of
+from isatool.compilers.offline import OfflineCompiler
+from isatool.engine.emulation.case import emulate_case
+
+CASES = Path(__file__).with_name("intel_cases")
+BUILDS = [
+    ("tgl", "mesa-22.3"),
+    *(
+        pytest.param(*each.split(), marks=pytest.mark.slow)
+        for each in (
+            "tgl igc-1.0",
+            "dg2 mesa-latest",
+            "dg2 igc-1.0",
+            "bmg mesa-25.0",
+            "bmg igc-latest",
+            "ptl mesa-latest",
+            "ptl igc-latest",
+        )
+    ),
+]
+
+
+def built(path, target="tgl", toolchain="mesa-22.3"):
+    case, name = load_case(path), "right" if toolchain.startswith("mesa") else "left"
+    return case, name, OfflineCompiler(variant_of(case.sides[name]), toolchain, target, 60).compile()
+
+
+def emulated(case, name, listing):
+    return emulate_case(case, {name: listing})[name]
+
+
+def shader_case(folder, body, arguments):
+    (folder / "k.comp").write_text(
+        "#version 450\nlayout(local_size_x = 16) in; layout(binding = 0) buffer X { uint x[]; };"
+        "layout(binding = 1) buffer Y { uint y[]; };"
+        f"void main() {{ uint i = gl_GlobalInvocationID.x; {body} }}"
+    )
+    (folder / "k.toml").write_text(
+        f'format = 1\nright = {{ source = "k.comp" }}\nlaunch = {{ items = 32 }}\n[arguments]\n{arguments}'
+    )
+    return folder / "k.toml"
+
+
+@pytest.mark.parametrize("case", ["atomics", "blocks", "memories"])
+@pytest.mark.parametrize(("target", "toolchain"), BUILDS)
+def test_each_way_to_memory_gives_the_expected_outputs(case, target, toolchain):
+    result = emulated(*built(CASES / f"{case}.toml", target, toolchain))
+    assert (result.reason, result.verified, result.faults) == (None, True, [])
+    assert result.checked.is_whole
+
+
+def test_a_listing_that_is_not_the_submitted_code_is_not_emulated():
+    case, name, listing = built(CASES / "atomics.toml")
+    assert "\nshl(" in listing.text
+    result = emulated(case, name, replace(listing, text=listing.text.replace("\nshl(", "\nshr(", 1)))
+    assert result.status == "not emulated"
+    assert "shl" in result.reason
+
+
+@pytest.mark.parametrize(("target", "toolchain"), [("tgl", "mesa-22.3"), ("bmg", "mesa-25.0")])
+def test_a_read_past_a_surface_gives_zero_and_is_named_at_its_send(tmp_path, target, toolchain):
+    arguments = """
+        x = { type = "uint32", shape = 30, fill = 7 }
+        y = { type = "uint32", shape = 32, expect = "where(arange(32) < 30, 7, 0)" }
+    """
+    case, name, listing = built(shader_case(tmp_path, "y[i] = x[i];", arguments), target, toolchain)
+    result = emulated(case, name, listing)
+    assert result.verified
+    ((kind, line),) = [(each.kind, each.line) for each in result.faults]
+    assert kind == "out-of-bounds"
+    assert "send" in listing.text.split("\n")[line - 1]
+
+
+def test_a_message_counts_the_cache_lines_of_its_lanes(tmp_path):
+    arguments = """
+        x = { type = "uint32", shape = [32, 16] }
+        y = { type = "uint32", shape = 32, expect = "x[:, 0]" }
+    """
+    result = emulated(*built(shader_case(tmp_path, "y[i] = x[16 * i];", arguments)))
+    load, store = result.traffic
+    assert (load.lanes, load.lines, store.lanes, store.lines) == (32, 32, 32, store.requests)
