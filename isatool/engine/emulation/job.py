@@ -115,7 +115,7 @@ def job_of(
     if small and not all(_has_same_code(case.sides[of], small.sides[of]) for of in concerned):
         small = None
     built = [_listing_of(launch, side, listings[name], deadline) for launch in side.launches]
-    return Job(name, built, own, bound(case), small and bound(small), effort, deadline)
+    return Job(name, built, own, bound(case), bound(small) if small else None, effort, deadline)
 
 
 def _interfaces(
