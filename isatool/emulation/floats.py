@@ -83,17 +83,19 @@ def fma(a: Array, b: Array, c: Array, rounding: Rounding = "nearest", dtype: Typ
     dtype = dtype or c.dtype
     if np.dtype(dtype).itemsize == 8:
         return _signed_zeros(_fma64(a, b, c, rounding), a * b, c, rounding)
-    product = np.multiply(a, b, dtype=np.float64)
+    product, c = np.multiply(a, b, dtype=np.float64), c.astype(np.float64)
     total = product + c
     if rounding != "nearest":
         return _signed_zeros(_rounded(*_two_sum(product, c), dtype, rounding), product, c, rounding)
     result: Array = total.astype(dtype)
     doubtful = total.view(np.int64) & _BELOW_A_TIE[result.itemsize] == 0
-    # Only a sum that was rounded to a tie is rounded wrongly the second time.
-    if np.count_nonzero(doubtful) and np.count_nonzero(doubtful := doubtful & (total != result)):
-        places = np.flatnonzero(doubtful)
-        first, second = (np.broadcast_to(each, result.shape).flat[places] for each in (product, c))
-        result.flat[places] = _to_odd(*_two_sum(first, second))
+    # Only a sum that was rounded to a tie is rounded wrongly the second time. Most ties are exact.
+    if np.count_nonzero(doubtful):
+        doubtful &= np.abs(total - result) > 0
+    if np.count_nonzero(doubtful):
+        doubtful &= (total - product != c) | (total - c != product)
+    if np.count_nonzero(doubtful):
+        np.copyto(result, _to_odd(*_two_sum(product, c)), "same_kind", doubtful)
     return result
 
 
