@@ -46,7 +46,11 @@ def cases_in(names: list[str]) -> Iterator[str]:
 def saved(folder: Path) -> Built:
     run = load_run(folder)
     listings = {
-        name: Listing(text=(folder / side.files.listing).read_text(), build=side.build)
+        name: Listing(
+            text=(folder / side.files.listing).read_text(),
+            build=side.build,
+            intermediates={Path(each).name: (folder / each).read_text() for each in side.files.intermediates},
+        )
         for name, side in run.sides.items()
     }
     interfaces = {

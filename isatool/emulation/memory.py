@@ -53,7 +53,12 @@ def _windows(data: Array, dtype: np.dtype[Any] | int) -> Array:
 
 
 def _gather(data: Array, offsets: Array, size: int) -> Array:
-    gathered: Array = np.ascontiguousarray(_windows(data, size)[offsets])
+    windows = _windows(data, size)
+    # Aligned elements are taken several times as fast.
+    if size in (1, 2, 4, 8, 16) and not np.bitwise_or.reduce(offsets, axis=None) & size - 1:
+        gathered: Array = windows[::size].take(offsets >> size.bit_length() - 1)
+    else:
+        gathered = np.ascontiguousarray(windows[offsets])
     return gathered.view(np.uint8).reshape(*offsets.shape, size)
 
 
@@ -82,10 +87,17 @@ class Memory:
         self._races = LocalRaces(threads, local_bytes) if threads.per_group > 1 else None
         self._race_checks: dict[int, int] = {}
 
-    def load(self, space: MemorySpace, addresses: Array, mask: Mask | None, size: int) -> Array:
-        """Returns `size` bytes for each address, as a third axis. One that is out of bounds gives noise."""
+    def load(
+        self, space: MemorySpace, addresses: Array, mask: Mask | None, size: int, is_counted: bool = True
+    ) -> Array:
+        """Returns `size` bytes for each address, as a third axis. One that is out of bounds gives noise.
+
+        A read through a constant cache is not counted as traffic.
+        """
         threads, values = self._threads, None
-        for region, offsets, inside in self._located(space, addresses, mask, size, writes=False):
+        for region, offsets, inside in self._located(
+            space, addresses, mask, size, False, is_counted=is_counted
+        ):
             found = _gather(region.data, offsets, size)
             if not region.is_filled:
                 found[threads.originals :] ^= ~_gather(region.written, offsets[threads.originals :], size)
@@ -119,11 +131,14 @@ class Memory:
         mask: Mask | None,
         combine: atomics.Combine,
         *operands: Array,
+        merges: bool = False,
     ) -> Array:
         """Returns the old values. The operands have the addresses' shape, and their type is the memory's."""
         threads, dtype = self._threads, operands[0].dtype
         found = self._noise(addresses, dtype.itemsize).view(dtype)[:, :, 0]
-        for region, offsets, inside in self._located(space, addresses, mask, dtype.itemsize, True, True):
+        for region, offsets, inside in self._located(
+            space, addresses, mask, dtype.itemsize, True, True, merges
+        ):
             taking = np.ones(addresses.shape, bool) if inside is None else inside
             chosen, twins = taking.copy(), slice(threads.originals, None)
             chosen[twins] &= space != "global"
@@ -158,6 +173,8 @@ class Memory:
         size: int,
         writes: bool,
         is_atomic: bool = False,
+        merges: bool = True,
+        is_counted: bool = True,
     ) -> Iterator[tuple[Region, Array, Mask | None]]:
         """Yields each region that is reached, offsets that are all inside it, and the lanes that reach it.
 
@@ -171,8 +188,9 @@ class Memory:
             addresses = np.where(mask, addresses, addresses.flat[first])
         threads.require_defined(addresses, "An address")
         threads.budget.spend(_UNITS_PER_ACCESS * threads.unit)
-        request = Request(threads.at, space, size, is_atomic, addresses.shape[1])
-        self._traffic.add(request, addresses, mask, threads.weights)
+        if is_counted:
+            request = Request(threads.at, space, size, is_atomic, addresses.shape[1], writes, merges)
+            self._traffic.add(request, addresses, mask, threads.weights)
         low, high = int(addresses.min()), int(addresses.max())
         if space == "global":
             near = self._regions[

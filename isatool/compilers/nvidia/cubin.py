@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 from importlib import metadata
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from isatool.apis.binary import UnreadableDump
 from isatool.compilers.compiler import Dump
+from isatool.emulation.nvidia.constants import Constants
 from isatool.toolchain.compile_cache import cached, stamp
 
 _OWN_HEADER = re.compile(r"^\s*\.(?:headerflags|target|section)\s.*\n", re.MULTILINE)
@@ -18,6 +20,14 @@ _ARCHITECTURE = re.compile(r"(?:\.target\s+sm_|EF_CUDA_SM)(\d+[af]?)")
 _FIGURE = re.compile(r"Used \d+ registers|\d+ bytes (?:stack frame|spill stores|spill loads|smem)")
 _PACKAGE = "nvidia-cuda-nvdisasm"
 
+_ELF_HEADER = struct.Struct("<40xQ12xHH")
+_ELF_SECTION = struct.Struct("<I20xQQ24x")
+_ELF_SYMBOL = struct.Struct("<IBxHQQ")
+_ELF_RELOCATION = struct.Struct("<Q4xIq")
+_OBJECT = 1
+# A larger variable is left out, and code that needs it is not emulated.
+_LARGEST_VARIABLE = 1 << 20
+
 
 def dump_of_cubin(cubin: bytes, symbol: str, entry: str, ptx: str, log: str, deadline: float) -> Dump:
     head, *rest = _SECTION_START.split(disassemble(cubin, None, deadline))
@@ -26,7 +36,39 @@ def dump_of_cubin(cubin: bytes, symbol: str, entry: str, ptx: str, log: str, dea
     if code is None or architecture is None:
         raise UnreadableDump(f"the cubin has no code for {entry}")
     text = with_header(code, symbol, f"sm_{architecture[1]}", _figures(log, symbol))
-    return Dump(entry, text, simd_width=32, intermediates={"kernel.ptx": ptx})
+    files = constants_in(cubin, symbol).as_files()
+    return Dump(entry, text, simd_width=32, intermediates={"kernel.ptx": ptx, **files})
+
+
+def constants_in(cubin: bytes, symbol: str) -> Constants:
+    start, count, names = _ELF_HEADER.unpack_from(cubin)
+    headers = list(_ELF_SECTION.iter_unpack(cubin[start:][: count * _ELF_SECTION.size]))
+
+    def text(table: bytes, offset: int) -> str:
+        return table[offset : table.index(b"\0", offset)].decode(errors="replace")
+
+    contents = [cubin[offset : offset + size] for _, offset, size in headers]
+    titles = [text(contents[names], name) for name, _, _ in headers]
+    sections, constants = dict(zip(titles, contents, strict=True)), Constants()
+    symbols = list(_ELF_SYMBOL.iter_unpack(sections[".symtab"]))
+    for name, kind, section, offset, size in symbols:
+        if kind & 15 == _OBJECT and section < count and size <= _LARGEST_VARIABLE:
+            title, variable = titles[section], text(sections[".strtab"], name)
+            if title == ".nv.global":
+                constants.variables[variable] = bytes(size)
+            elif title == ".nv.global.init" and f".rela{title}" not in sections:
+                constants.variables[variable] = contents[section][offset : offset + size]
+    for title, data in sections.items():
+        if not (bank := re.fullmatch(rf"\.nv\.constant([1-9])(?:\.{re.escape(symbol)})?", title)):
+            continue
+        if relocations := sections.get(f".rela{title}"):
+            for offset, target, addend in _ELF_RELOCATION.iter_unpack(relocations):
+                variable = text(sections[".strtab"], symbols[target][0])
+                constants.pointers.append((int(bank[1]), offset, variable, addend))
+        # A bank of only addresses has no data of its own.
+        if not relocations or any(data):
+            constants.banks[int(bank[1])] = data
+    return constants
 
 
 def with_header(code: str, name: str, architecture: str, figures: list[str]) -> str:

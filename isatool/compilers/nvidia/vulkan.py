@@ -14,6 +14,7 @@ from isatool.apis.nvml import compute_capability
 from isatool.compilers.compiler import Dump
 from isatool.compilers.nvidia.cubin import disassemble, with_header
 from isatool.compilers.targets import Target
+from isatool.emulation.nvidia.constants import Constants
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 
@@ -24,6 +25,8 @@ _SECTION_COUNT = struct.Struct("<8xH22x")
 _SECTION = struct.Struct("<IIQ16x")
 """Each section has a type, a size, and an offset from the tag."""
 _CODE = 1
+_BANKS = {16: 1}
+"""The constant bank that a type of section fills."""
 _UNKNOWN_FORMAT = "the format of this driver's pipeline cache is not recognised"
 
 
@@ -49,17 +52,31 @@ def dump_of(built: binary.Binary, entry: str, architecture: str, deadline: float
     text = disassemble(code, architecture, deadline)
     registers = built.statistics.get("Register Count")
     figures = [f"Used {registers} registers"] if registers else []
-    return Dump(entry, with_header(text, entry, architecture, figures), simd_width=32)
+    constants = Constants(
+        banks={_BANKS[kind]: data for kind, data in _sections(built.data) if kind in _BANKS},
+        local_bytes=built.statistics.get("Shared Memory Size"),
+        # The driver leaves other bits in this figure's high word.
+        private_bytes=built.statistics.get("Local Memory Size", 0) & 0xFFFFFFFF or None,
+    )
+    return Dump(
+        entry, with_header(text, entry, architecture, figures), 32, intermediates=constants.as_files()
+    )
 
 
 def code_in(cache: bytes) -> bytes:
+    found = [data for kind, data in _sections(cache) if kind == _CODE]
+    if len(found) != 1:
+        raise UnreadableDump(_UNKNOWN_FORMAT)
+    return found[0]
+
+
+def _sections(cache: bytes) -> list[tuple[int, bytes]]:
     try:
         frame = cache[cache.index(zstandard.FRAME_HEADER) :]
         contents = zstandard.ZstdDecompressor().decompressobj().decompress(frame)
         contents = contents[contents.index(_TAG) :]
         (count,) = _SECTION_COUNT.unpack_from(contents)
         sections = _SECTION.iter_unpack(contents[_SECTION_COUNT.size :][: count * _SECTION.size])
-        (code,) = (contents[offset : offset + size] for kind, size, offset in sections if kind == _CODE)
+        return [(kind, contents[offset : offset + size]) for kind, size, offset in sections]
     except (ValueError, struct.error, zstandard.ZstdError):
         raise UnreadableDump(_UNKNOWN_FORMAT) from None
-    return code

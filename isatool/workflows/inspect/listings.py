@@ -103,8 +103,18 @@ def _saved(
     """`names` has the sides that are wanted. Both are emulated, since each may be the other's reference."""
     from isatool.workflows.inspect.emulation import emulations_of
 
+    folder = Path(run.folder or "")
     listings = {
-        side: Listing(text=read_run_file(Path(run.folder or ""), each.files.listing), build=each.build)
+        side: Listing(
+            text=read_run_file(folder, each.files.listing),
+            build=each.build,
+            # SASS is launched with its PTX's arguments and its constants.
+            intermediates={
+                Path(file).name: read_run_file(folder, file)
+                for file in each.files.intermediates
+                if (folder / file).is_file()
+            },
+        )
         for side, each in run.sides.items()
     }
     emulations = emulations_of(run, listings, may_run) if names else {}

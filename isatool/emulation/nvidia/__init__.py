@@ -1,0 +1,1 @@
+"""SASS, from CUDA, OpenCL and Vulkan."""
