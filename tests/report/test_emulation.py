@@ -5,6 +5,7 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from playwright.sync_api import expect
 from rich.console import Console
 
@@ -65,10 +66,10 @@ def test_a_rare_conflict_does_not_read_as_none():
 
 
 def test_sides_that_fared_alike_share_one_line():
-    (both,) = about_emulation(view_with(verified(), verified()))
+    (both,) = about_emulation(view_with(verified(), replace(verified(), workgroups=77)))
     assert (both.origin, both.tone) == ("emulated", "good")
     assert "N=64" in both.text
-    assert "4,096" in both.text
+    assert "10 of 4,096 and 77 of 4,096" in both.text
     _, right = about_emulation(view_with(verified(), STOPPED))
     assert right.origin is None
     assert STOPPED.reason in right.text
@@ -89,10 +90,10 @@ def test_a_suspicion_is_no_failure_and_faults_are_grouped_by_kind():
 
 
 def test_only_emulated_figures_that_differ_are_on_the_first_screen():
-    longer = verified()
-    longer.executions[LOAD] += 1
-    longer.active_lanes[LOAD] += 16
-    figures = [each for each in view_with(verified(), longer).figures if each.origin == "emulated"]
+    scattered = verified()
+    scattered.executions[LOAD] += 1
+    scattered.traffic[0].lines *= 2
+    figures = [each for each in view_with(verified(), scattered).figures if each.origin == "emulated"]
     assert len(figures) == 5
     assert [each.key for each in figures].count(True) == 1
 

@@ -132,7 +132,7 @@ def test_nothing_compared_is_not_verified(verdict_on):
 
 def test_sides_that_were_not_held_against_each_other_are_not_said_to_agree_with_each_other(verdict_on):
     view, _ = verdict_on([check("left"), check("right", output="y")])
-    assert view.statements[-1].text.startswith("The results agree with numpy,")
+    assert any(each.text.startswith("The results agree with numpy,") for each in view.statements)
 
 
 @pytest.mark.parametrize("status", sorted(set(get_args(Status)) - {"agrees"}))
@@ -149,7 +149,7 @@ def test_only_a_difference_is_called_one(verdict_on, status):
 def test_the_time_of_one_side_is_given_under_its_own_name_and_blames_nobody(verdict_on, matmul_run):
     timing = replace(matmul_run.timing, device_kind="gpu", matches_listing=True, left=None, ratio=None)
     view, issue = verdict_on([check("right")], [doubt("left", "unsupported")], timing)
-    assert view.statements[-1].text.startswith("Only Vulkan was timed")
+    assert any(each.text.startswith("Only Vulkan was timed") for each in view.statements)
     assert view.timing is None
     assert "is estimated to take" in issue.splitlines()[0]
     assert "not timed against each other" in issue

@@ -52,7 +52,9 @@ def test_full_shows_every_instruction_once(cli, matmul_run):
     text = screen(cli, matmul_run.folder, "--full", columns=160)
     halves = [line.split(" |", 1) for line in text.splitlines() if " |" in line]
     for side, program in enumerate((matmul_run.left, matmul_run.right)):
-        numbers = (re.match(r" ?[ rmc+-][ >] *(\d+) [a-z(]", half[side]) for half in halves)
+        numbers = (
+            re.match(r" ?[ rmc+-][ >] *(\d+) +[\d.]+[kMG]? +\d* [a-z(]", half[side]) for half in halves
+        )
         assert [int(number[1]) for number in numbers if number] == program.lines
 
 

@@ -10,8 +10,9 @@ from isatool.results.profile import Traffic
 _SUFFIXES = ("", "k", "M", "G", "T", "P")
 
 
-def describe_emulation(emulated: Emulated) -> str:
-    """The reason is made of whole sentences, and names the line at which emulation stopped."""
+def describe_emulation(sides: Sequence[Emulated]) -> str:
+    """The sides differ at most in their counts. A reason names the line at which emulation stopped."""
+    emulated = sides[0]
     reason = emulated.reason
     coverage = f" ({_coverage(emulated.checked)})" if emulated.checked else ""
     by_status: dict[str, list[str | None]] = {
@@ -25,8 +26,9 @@ def describe_emulation(emulated: Emulated) -> str:
         ],
     }
     sentences = by_status[emulated.status]
-    if emulated.workgroups < emulated.launched_workgroups:
-        sample = f"{emulated.workgroups:,} of {counted(emulated.launched_workgroups, 'workgroup')}"
+    if any(each.workgroups < each.launched_workgroups for each in sides):
+        shares = dict.fromkeys(f"{each.workgroups:,} of {each.launched_workgroups:,}" for each in sides)
+        sample = f"{' and '.join(shares)} workgroups"
         is_named = emulated.verified and f"({sample} " in coverage
         sentences.append(f"Counts are scaled from {'those' if is_named else sample}.")
     return " ".join(filter(None, sentences))

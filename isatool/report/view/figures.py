@@ -9,7 +9,7 @@ from isatool.base.wording import UNKNOWN, counted, number
 from isatool.report.prose.phrases import percent
 from isatool.report.view.model import FigureRow
 from isatool.report.view.wording import duration, span
-from isatool.results.diff import Gap
+from isatool.results.diff import MARGIN, Gap
 from isatool.results.finding import Origin
 from isatool.results.metrics import COST, METRICS, Metric
 from isatool.results.program import Bound, HotLoop, ProgramResult, Width
@@ -81,10 +81,12 @@ def _program_row(metric: Metric, programs: Sequence[ProgramResult], gap: Gap | N
         p.estimated.hot_loop and p.estimated.hot_loop.is_loop for p in programs
     ):
         metric = metric._replace(heading="Instructions by kind")
-    elif metric.key == "loads-in-flight" or (metric.origin == "emulated" and metric.brief):
+    elif metric.key == "loads-in-flight":
+        metric = metric._replace(brief=len(set(values) - {None}) > 1)
+    elif metric.origin == "emulated" and metric.brief:
         # These earn a line on the first screen only by telling the sides apart.
-        shown = {value_text(metric, value) for value in values if value is not None}
-        metric = metric._replace(brief=len(shown) > 1)
+        known = [value for value in map(metric.of, programs) if value is not None]
+        metric = metric._replace(brief=max(known, default=0) > MARGIN * min(known, default=0))
     # The row of spills gives these too.
     if metric.key not in ("fills", "spill-bytes"):
         yield from _row(metric, values)

@@ -53,21 +53,28 @@ def program_statements(program: ProgramResult) -> list[Statement]:
 
 
 def emulation_statements(diff: Diff, titles: Titles) -> list[Statement]:
-    left, right = (list(_emulation(diff.program(side).emulated)) for side in SIDES)
-    shared = [each for each in left if each in right]
-    groups = [("Both sides", shared)] + [
-        (titles[side], [each for each in own if each not in shared])
-        for side, own in zip(SIDES, (left, right), strict=True)
+    left, right = diff.left.emulated, diff.right.emulated
+    groups = [(titles["left"], [left]), (titles["right"], [right])]
+    if left and right and _outcome(left) == _outcome(right):
+        groups = [("Both sides", [left, right])]
+    return [
+        each._replace(claim=f"{title}: {each.claim}")
+        for title, sides in groups
+        for each in _emulation(*sides)
     ]
-    return [each._replace(claim=f"{title}: {each.claim}") for title, group in groups for each in group]
 
 
-def _emulation(emulated: Emulated | None) -> Iterator[Statement]:
-    """A suspicion is not painted as a failure, since it leaves the verdict alone."""
-    if emulated is None:
+def _outcome(emulated: Emulated) -> tuple[object, ...]:
+    return emulated.status, emulated.reason, emulated.checked, emulated.faults
+
+
+def _emulation(*sides: Emulated | None) -> Iterator[Statement]:
+    """The sides have one outcome. A suspicion leaves the verdict alone, so it is not painted as a failure."""
+    if not (known := [each for each in sides if each]):
         return
+    emulated = known[0]
     origin: Origin | None = None if emulated.status == "not emulated" else "emulated"
-    yield Statement(describe_emulation(emulated), origin, "good" if emulated.verified else "plain")
+    yield Statement(describe_emulation(known), origin, "good" if emulated.verified else "plain")
     for kind in dict.fromkeys(fault.kind for fault in emulated.faults):
         first, *rest = (fault.message for fault in emulated.faults if fault.kind == kind)
         more = f"(--full shows {len(rest):,} more of this kind.)" if rest else ""
