@@ -5,10 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from isatool.case.load import load_case
-from isatool.case.variant import variant_of
-from isatool.compilers.offline import OfflineCompiler
-from isatool.engine.emulation.case import emulate_case
+from tests.emulation import test_intel_launches as launches
 
 ITEMS = 64
 
@@ -198,9 +195,7 @@ def write_case(folder, integers=INTEGERS, floats=FLOATS, tolerance=", rtol = 1e-
 
 
 def emulated(path, toolchain, target):
-    case, side = load_case(path), "left" if "igc" in toolchain else "right"
-    listing = OfflineCompiler(variant_of(case.sides[side]), toolchain, target, 60).compile()
-    return emulate_case(case, {side: listing})[side]
+    return launches.emulated(*launches.built(path, target, toolchain))
 
 
 @pytest.mark.parametrize(
@@ -231,3 +226,10 @@ def test_a_real_miscompile_is_found(tmp_path, toolchain, is_right):
 def test_only_a_kernel_that_computes_in_half_has_its_tolerance(tmp_path, product, is_right):
     path = write_case(tmp_path, INTEGERS[:1], [("0", product, lambda a, b, x, y: x * y)], tolerance="")
     assert emulated(path, "mesa-latest", "bmg").verified is is_right
+
+
+@pytest.mark.parametrize("name", ["tiles", "doubles"])
+@pytest.mark.parametrize("toolchain", ["mesa-latest", pytest.param("igc-latest", marks=pytest.mark.slow)])
+def test_matrices_and_doubles(name, toolchain):
+    result = emulated(launches.CASES / f"{name}.toml", toolchain, "bmg")
+    assert (result.verified, result.reason) == (True, None)

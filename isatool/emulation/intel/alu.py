@@ -110,7 +110,7 @@ class _Binder:
             return self._with_accumulator()
         compute, write, enabled = self._result(), self.write, self.enabled
         sets_flag = self.instruction.condition and self.name not in ("sel", "csel")
-        accumulates = "AccWrEn" in self.instruction.options or self.name == "macl"
+        accumulates = "AccWrEn" in self.instruction.options or self.instruction.mnemonic == "macl"
         if not (sets_flag or accumulates):
             return lambda: write(compute(), enabled())
         writers = [write]

@@ -117,7 +117,10 @@ WITH_ACCUMULATOR: dict[str, Callable[[Array, Array], tuple[Array, Array]]] = {
     "subb": lambda a, b: (a - b, a < b),
     "mach": lambda a, b: (a * b >> 32, a * b),
 }
-"""These take dwords as int64, and give the result and what is left in the accumulator."""
+"""These take dwords as int64, and give the result and what is left in the accumulator.
+
+A mach or macl finishes the product that a mul began there. Here they compute all of it from their sources.
+"""
 
 ROUNDED: dict[str, Function] = {
     "add": lambda a, b, rounding, dtype: floats.add(a, b, rounding),
