@@ -11,7 +11,7 @@ from isatool.emulation.threads import Array, Mask, NotEmulated, Threads
 _FLAG_BITS = 128
 _ACCUMULATORS = 16
 # The bytes of each architecture register that is plain storage.
-_STORED = {"a": 64, "s": 64, "cr": 16, "sr": 16, "f": _FLAG_BITS // 8, "ce": 16}
+_STORED = {"a": 64, "s": 64, "cr": 16, "sr": 16, "msg": 16, "f": _FLAG_BITS // 8, "ce": 16}
 # Unless a kernel says otherwise, only single precision flushes subnormals.
 _INITIAL_CONTROL = 0x440
 

@@ -129,8 +129,8 @@ class Port:
             room = self._space.walker.local_bytes - addresses if is_local else self._space.room_at(addresses)
         if room is None or (short := _among(mask, room < size)) is None:
             return self.memory.load(space, addresses, mask, size)
-        # Compilers round a block up to a size that a message has, and a few bytes up to a word.
-        self._report(space, addresses, short, room <= (0 if is_block else max(size - _WORD, 0)), False)
+        # Compilers read more than they need, so only a load that starts outside is a fault.
+        self._report(space, addresses, short, room <= 0, False)
         values = self._threads.undefined(offsets.shape[1] * size).reshape(*offsets.shape, size)
         for part, lanes in _parts(room, mask, size):
             values[lanes, :part] = self.memory.load(space, addresses, lanes, part)[lanes]

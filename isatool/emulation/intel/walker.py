@@ -70,7 +70,8 @@ def start_threads(walker: Walker, registers: Registers) -> None:
         start += -(-part.shape[1] // size) * size
     registers.view("cr", 0, np.uint32, 1)[:] |= walker.control
     # Code finds its private memory by its hardware thread's id. Here each thread has its own at the first's.
-    registers.view("sr", 0, np.uint32, 1)[:] = 0
+    for file in ("sr", "msg"):
+        registers.view(file, 0, np.uint32, 1)[:] = 0
     lanes = np.ones((walker.threads, walker.simd), bool)
     lanes[-1] = walker.last_mask >> np.arange(walker.simd) & 1
     threads.set_lanes(lanes[threads.rank])
