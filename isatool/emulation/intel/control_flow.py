@@ -25,6 +25,9 @@ class ControlFlow:
         self._waiting = np.full(self._threads.lanes.shape, _NOT_WAITING, np.int32)
         self._awaited: set[int] = set()
         """The instructions at which a channel may be waiting."""
+        self._depth = np.zeros(self._threads.count, np.int64)
+        self._entered: dict[int, Array] = {}
+        """For each function, the depth of calls at which each thread is inside it, or 0."""
 
     def bind(self, instruction: Decoded, index: int) -> Step:
         name, after = instruction.mnemonic, index + 1
@@ -84,10 +87,16 @@ class ControlFlow:
         threads, link, target = self._threads, self._link(instruction), self._label(instruction.operands[-1])
         taken = self._taken(instruction)
         is_uniform = instruction.no_mask and instruction.width == 1 and not instruction.predicate
+        entered = self._entered.setdefault(target, np.zeros_like(self._depth))
 
         def step() -> None:
             calling = taken()
             calls = threads.running if is_uniform else np.logical_or.reduce(calling, axis=1)
+            # A second call would wake the channels that wait in the first.
+            if entered[calls].any():
+                raise NotEmulated("Recursion is not emulated.")
+            self._depth += calls
+            entered[calls] = self._depth[calls]
             link[calls, 0], link[calls, 1] = after, (calling @ (1 << np.arange(calling.shape[1])))[calls]
             self._wait(threads.active ^ calling, after)
             threads.set_lanes(np.where(calls[:, None], calling, self._woken(calling, after, ~calls)))
@@ -109,6 +118,9 @@ class ControlFlow:
                 lanes = self._woken(lanes, target, returns & (targets == target))
             threads.set_lanes(lanes)
             threads.jump(targets, returns)
+            self._depth -= returns
+            for entered in self._entered.values():
+                entered[entered > self._depth] = 0
 
         return step
 
