@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.variant import variant_of
 from isatool.compilers.offline import OfflineCompiler
@@ -28,8 +29,9 @@ BUILDS = [
 ]
 
 
-def built(path, target="tgl", toolchain="mesa-22.3"):
-    case, name = load_case(path), "right" if toolchain.startswith("mesa") else "left"
+def built(path, target="tgl", toolchain="mesa-22.3", **defines):
+    case = load_case(path, BuildOptions(defines=defines))
+    name = "right" if toolchain.startswith("mesa") else "left"
     return case, name, OfflineCompiler(variant_of(case.sides[name]), toolchain, target, 60).compile()
 
 
@@ -55,6 +57,21 @@ def test_each_way_to_memory_gives_the_expected_outputs(case, target, toolchain):
     result = emulated(*built(CASES / f"{case}.toml", target, toolchain))
     assert (result.reason, result.verified, result.faults) == (None, True, [])
     assert result.checked.is_whole
+
+
+@pytest.mark.slow
+def test_rectangles_are_read_plain_transposed_and_packed():
+    result = emulated(*built(CASES / "rectangles.toml", "bmg", "igc-latest"))
+    assert (result.reason, result.verified, result.faults) == (None, True, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("target", "recursive", "status"),
+    [("tgl", "0", "verified"), ("bmg", "0", "verified"), ("bmg", "1", "not emulated")],
+)
+def test_each_thread_has_a_stack_of_its_own(target, recursive, status):
+    assert emulated(*built(CASES / "stack.toml", target, "igc-latest", RECURSIVE=recursive)).status == status
 
 
 def test_a_listing_that_is_not_the_submitted_code_is_not_emulated():

@@ -106,8 +106,7 @@ class OpenClRuntime:
         self._queue.submit(self._steps)
 
     def close(self) -> None:
-        while self._arrays:
-            self.free(next(iter(self._arrays)))
+        self._built.clear()
 
     def _dispatch(self, step: Dispatch) -> Enqueue:
         program, interface = self._built[step.kernel]

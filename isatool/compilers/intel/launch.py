@@ -17,7 +17,7 @@ from isatool.case.variant import variant_of
 from isatool.compilers.compiler import user_variables
 from isatool.compilers.intel import igc, mesa
 from isatool.compilers.intel.stand_in import ONE_BUFFER_EACH, stand_in
-from isatool.compilers.intel.stand_in.submission import DriverBuffer, Submission, submit
+from isatool.compilers.intel.stand_in.submission import DriverBuffer, Kernels, Submission, submit
 from isatool.compilers.intel.uploaded import GENERATIONS, uploaded_code
 from isatool.compilers.targets import IntelTarget, find_target, intel_target
 from isatool.emulation.intel.decoding import Decoded, read_code
@@ -32,7 +32,7 @@ from isatool.emulation.memory import Region
 from isatool.emulation.threads import NotEmulated, Step
 from isatool.emulation.traffic import MemoryShape
 from isatool.languages.protocol import front_end_of
-from isatool.toolchain.compile_cache import cached
+from isatool.toolchain.compile_cache import cached, key_of
 from isatool.toolchain.resolve import driver_environment, resolve
 from isatool.worker.pool import borrow
 
@@ -55,6 +55,8 @@ def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
     target = intel_target(find_target(build.target), "Emulation")
     if target.heapless:
         raise NotEmulated(f"The way that {target.name} starts a kernel is not known.")
+    if side.api == "opencl" and launches[0].program.dialect == "mesa":
+        raise NotEmulated("The launches of Mesa's OpenCL are not emulated.")
     compiler = mesa if side.api == "vulkan" else igc
     toolchain, variables = resolve(build.toolchain, compiler.FAMILY), user_variables(compiler)
     if not (driver := driver_environment(toolchain)):
@@ -64,23 +66,25 @@ def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
     environment = driver.with_variables(**variables) + stand_in(target) + own
 
     variants = [variant_of(each) for each in side.launches]
+    inputs = [front_end_of(each.path).inputs(each) for each in variants]
+    sources = inputs if all(inputs) else None
     dispatches, blocks = _with_named_blocks(launches)
     arrays = _allocations(launches, dispatches, side, blocks)
 
     def make() -> _Submitted:
         codes = [_code(front_end_of(each.path).load(each, deadline), side) for each in variants]
+        kernels = Kernels(side.api, codes, key_of(sources))
         with borrow(environment, f"{toolchain.name}, launching {side.source.name},", deadline) as worker:
-            submission = worker.call(submit, side.api, target.generation, codes, arrays, dispatches)
+            submission = worker.call(submit, target.generation, kernels, arrays, dispatches)
         if len(submission.walkers) != len(launches):
             raise NotEmulated("The driver does not submit each launch as one command.")
         pairs = zip(_spaces(submission, arrays, target), launches, strict=True)
         return _Submitted(submission, [uploaded_code(space, each.program, deadline) for space, each in pairs])
 
-    sources = [front_end_of(each.path).inputs(each) for each in variants]
     sizes = [(name, array.nbytes, sorted(uses)) for name, (array, uses) in arrays.items()]
     texts = [each.listing.text for each in launches]
     key = sources, toolchain.fingerprint, target.name, variables, sizes, dispatches, texts
-    submitted = cached(key if all(sources) else None, _Submitted, make)
+    submitted = cached(sources and key, _Submitted, make)
 
     spaces, addresses = _spaces(submitted.submission, arrays, target), submitted.submission.addresses
     filled = [

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from isatool.emulation.intel import block_2d
 from isatool.emulation.intel.decoding import Decoded
 from isatool.emulation.intel.registers import Registers
 from isatool.emulation.intel.surfaces import AddressSpace, Port
 from isatool.emulation.intel.transfers import Sent, Transfer, queried_size, transfer_of
 from isatool.emulation.memory import Memory
 from isatool.emulation.threads import Array, Mask, NotEmulated, Step
-from isatool.isa.dialects.intel import dotted
+from isatool.isa.dialects.intel import dotted, lsc
 from isatool.isa.dialects.intel.syntax import AddressRegister
 from isatool.isa.model import Access
 
@@ -91,6 +92,12 @@ class Messages:
             reply = self._registers.view("r", result * size, np.uint32, sent.lanes)
             nbytes = queried_size(sent, self._space)
             return lambda mask: np.copyto(reply, nbytes, where=True if mask is None else mask)
+        layout = lsc.layout_of(descriptor)
+        if sent.unit == "ugm" and layout.two_dimensional and first is not None:
+            stores = layout.access is Access.STORE
+            if (data := second[0] if stores else result) is None:
+                return lambda _: None
+            return block_2d.bind(sent, first, data, stores, self._registers, self._port.memory)
         transfer = transfer_of(sent, self._space)
         # A load with no destination is a prefetch.
         if transfer is None or (transfer.access is Access.LOAD and result is None):

@@ -61,6 +61,8 @@ class AddressSpace:
         state = self._words(address, 10)
         kind, base = state[0] >> 29, (state[8] | state[9] << 32) % 2**48
         if kind == _SCRATCH:
+            if state[3] & 0x3FFFF >= self.scratch_bytes:
+                raise NotEmulated("It uses scratch that its launch does not name.")
             return PRIVATE
         if kind == _NULL:
             return Surface("global", 0, 0, 0)

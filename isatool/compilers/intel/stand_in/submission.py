@@ -5,7 +5,7 @@ import mmap
 import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -56,42 +56,55 @@ class _Buffer(NamedTuple):
     """Set if it is the process's own memory."""
 
 
+class Kernels(NamedTuple):
+    api: Api
+    codes: Sequence[Any]
+    key: bytes | None
+    """It is equal only for equal kernels, with all that they include."""
+
+
+_built: tuple[bytes | None, _SubmittingRuntime] | None = None
+"""The last runtime is kept, since a side is launched at two sizes."""
+
+
 def submit(
-    api: Api,
     generation: str,
-    codes: Sequence[Any],
+    kernels: Kernels,
     arrays: Mapping[str, tuple[Array, frozenset[ParameterKind]]],
     dispatches: Sequence[Dispatch],
 ) -> Submission:
     """The arrays are allocated and never filled, since only their addresses matter."""
-    with _device(generation).observed() as device:
-        if not backend_of(api).devices():
-            raise NotEmulated("The toolchain's runtime does not know this GPU.")
-        runtime = cast(_SubmittingRuntime, backend_of(api).open_runtime(0, codes))
-        try:
-            for index in range(len(codes)):
-                runtime.build(index)
-            addresses = {name: _allocate(runtime, device, name, *each) for name, each in arrays.items()}
-            runtime.prepare(dispatches)
-            device.forget_work()
-            runtime.submit()
-            return device.submission(addresses)
-        finally:
-            runtime.close()
+    device = _device(generation)
+    runtime = _runtime(kernels)
+    with ExitStack() as allocated:
+        addresses = {}
+        for name, (array, uses) in arrays.items():
+            earlier = len(device.buffers)
+            runtime.allocate(name, array, uses)
+            allocated.callback(runtime.free, name)
+            has_address = "pointer" in uses
+            addresses[name] = runtime.address(name) % 2**48 if has_address else device.made(earlier, array)
+        runtime.prepare(dispatches)
+        device.forget_work()
+        runtime.submit()
+        return device.submission(addresses)
 
 
-def _allocate(
-    runtime: Runtime, device: "_Device", name: str, array: Array, uses: frozenset[ParameterKind]
-) -> int:
-    earlier = len(device.buffers)
-    runtime.allocate(name, array, uses)
-    if "pointer" in uses:
-        return runtime.address(name) % 2**48
-    # OpenCL tells no address. Its buffer is the first of that size to be made, and has been submitted once.
-    for handle, buffer in list(device.buffers.items())[earlier:]:
-        if buffer.nbytes >= max(array.nbytes, PAGE_BYTES) and handle in device.addresses:
-            return device.addresses[handle]
-    raise NotEmulated(f"The driver does not show where it keeps {name}.")
+def _runtime(kernels: Kernels) -> _SubmittingRuntime:
+    global _built
+    if _built and kernels.key and _built[0] == kernels.key:
+        return _built[1]
+    if _built:
+        _built[1].close()
+        _built = None
+    backend = backend_of(kernels.api)
+    if not backend.devices():
+        raise NotEmulated("The toolchain's runtime does not know this GPU.")
+    runtime = cast(_SubmittingRuntime, backend.open_runtime(0, kernels.codes))
+    for index in range(len(kernels.codes)):
+        runtime.build(index)
+    _built = kernels.key, runtime
+    return runtime
 
 
 @cache
@@ -110,15 +123,15 @@ class _Device:
         self._current: list[int] = []
         self._resident: set[int] = set()
         self._failure: Exception | None = None
-
-    @contextmanager
-    def observed(self) -> Iterator["_Device"]:
         hook = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "isatool_observer")
         hook.value = ctypes.cast(self._observer, ctypes.c_void_p).value
-        try:
-            yield self
-        finally:
-            hook.value = None
+
+    def made(self, earlier: int, array: Array) -> int:
+        """OpenCL tells no address. An array is in the first new buffer of its size that was submitted."""
+        for handle, buffer in list(self.buffers.items())[earlier:]:
+            if buffer.nbytes >= max(array.nbytes, PAGE_BYTES) and handle in self.addresses:
+                return self.addresses[handle]
+        raise NotEmulated("The driver does not show where it keeps a buffer.")
 
     def forget_work(self) -> None:
         self._streamer.walkers, self._resident, self._failure = [], set(), None
