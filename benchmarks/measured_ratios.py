@@ -2,7 +2,7 @@
 
     python benchmarks/measured_ratios.py RUN...
 
-Takes folders that `isatool compare` saved on a GPU. The estimate is made afresh from their listings.
+Takes folders that `isatool compare` saved on a GPU. The estimate is made afresh, as `isatool diff RUN` does.
 """
 
 import statistics
@@ -10,15 +10,10 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from isatool.base.run_folder import read_run_file
-from isatool.case.build_options import BuildOptions
-from isatool.case.load import load_case
-from isatool.engine.analysis import diff_builds
+import isatool
 from isatool.results.diff import Gap
 from isatool.results.finding import SideName
-from isatool.results.listing import Listing
 from isatool.results.saved_run import load_run
-from isatool.workflows.compare.saving import verified_tile
 
 SAME_WITHIN = 1.05
 """Two times, or a time and the end of a range, that are closer than this are not told apart."""
@@ -39,13 +34,7 @@ def point_of(folder: Path) -> Point | None:
     run = load_run(folder)
     if run.timing is None or run.timing.ratio is None or not run.timing.matches_listing:
         return None
-    listings = {
-        name: Listing(build=side.build, text=read_run_file(folder, side.files.listing))
-        for name, side in run.sides.items()
-    }
-    tile = verified_tile(load_case(folder / run.case_file, BuildOptions()), listings, run.execution)
-    diff, _ = diff_builds(listings, verified_tile=tile)
-    return Point(run.name, run.timing.ratio, diff.gap)
+    return Point(run.name, run.timing.ratio, isatool.diff(folder).gap)
 
 
 def report(points: list[Point]) -> None:

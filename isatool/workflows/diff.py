@@ -106,7 +106,8 @@ def _diff(left: _Input, right: _Input) -> DiffedPair:
     tile = None
     if run and run.gap:
         # 0.2.0 saved the tile only as the work of a gap that is of no loop.
-        tile = run.gap.right_work if run.gap.work_unit == WHOLE_JOB else run.gap.verified_tile
+        is_of_no_loop = run.gap.work_unit == WHOLE_JOB and not run.gap.emulated
+        tile = run.gap.right_work if is_of_no_loop else run.gap.verified_tile
     tile = 1 / tile if tile and swapped else tile
     ours, theirs = (file.analyse(program) for file, program in (left, right))
     if run is None:

@@ -64,7 +64,7 @@ def diff_programs(
     hot = loop_costs(*matched, bodies) if bodies and not obstacle else None
     if not obstacle and (ours := launch_cost(left)) and (theirs := launch_cost(right)):
         launches = launch_ratio(ours, theirs, same_job=same_job or bool(verified_tile))
-        _fill_in_verdict(diff, *matched, launches, hot, None)
+        _fill_in_verdict(diff, *matched, launches, hot, None if same_job else verified_tile)
         return diff
     whole = obstacle or _whole_ratio(left, right, one_source, None)
     tile = verified_tile if _why_no_gap(whole, hot) else None
