@@ -82,9 +82,9 @@ INTEGERS = [
         lambda a, b, x, y: bits(rounded_down(a)),
     ),
     (
-        "as_ushort((half)x * (half)y)",
-        "float16BitsToUint16(float16_t(x) * float16_t(y))",
-        lambda a, b, x, y: int((np.float16(x) * np.float16(y)).view("u2")),
+        "as_ushort((half)x * (half)y * (half)4)",
+        "float16BitsToUint16(float16_t(x) * float16_t(y) * 4.hf)",
+        lambda a, b, x, y: int((np.float16(x) * np.float16(y) * 4).view("u2")),
     ),
     ("steps(a % 99 + 1)", "steps(a % 99 + 1)", lambda a, b, x, y: steps(a % 99 + 1)),
     ("picked(a, b)", "picked(a, b)", lambda a, b, x, y: a >> (b & 7) if b & 7 != a & 7 else 5),

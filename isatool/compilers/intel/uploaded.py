@@ -81,17 +81,20 @@ def _require_same(text: str, program: Program) -> None:
     if len(uploaded) != len(program.instructions):
         raise NotEmulated("The driver submitted code of another length than the listing's.")
     for ours, theirs in zip(program.instructions, uploaded, strict=True):
-        if _essence(ours) != _essence(theirs):
+        # Mesa 22.3 does not print a half immediate.
+        is_printed = all(each.immediate != "?" for each in ours.sources)
+        if _essence(ours, is_printed) != _essence(theirs, is_printed):
             raise NotEmulated(f"In place of line {ours.line}, the driver submitted `{theirs.text}`.")
 
 
-def _essence(instruction: Instruction) -> tuple[object, ...]:
+def _essence(instruction: Instruction, with_immediates: bool) -> tuple[object, ...]:
     """Leaves out what syntaxes print in their own ways, and the immediates that a driver may patch."""
     if instruction.kind is Kind.WAIT:
         return (instruction.opcode,)
     if instruction.kind is Kind.BRANCH:
         return instruction.opcode, instruction.predicated, instruction.targets
     may_be_patched = instruction.opcode == "mov" or (instruction.opcode == "add" and instruction.all_lanes)
+    immediates = [each.immediate for each in instruction.sources if each.immediate]
     operands = instruction.destination, *instruction.sources
     return (
         instruction.opcode,
@@ -99,5 +102,5 @@ def _essence(instruction: Instruction) -> tuple[object, ...]:
         instruction.predicated,
         instruction.condition,
         [each.footprint[0][0] for each in operands if each and each.footprint],
-        [] if may_be_patched else [each.immediate for each in instruction.sources if each.immediate],
+        immediates if with_immediates and not may_be_patched else [],
     )
