@@ -1,6 +1,7 @@
 """Runs a side's launches in order, with as many of their workgroups as there is time for."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from importlib import import_module
 
@@ -121,7 +122,8 @@ class LoadedSide:
     def run(self, inputs: Contents, sizes: Sequence[int] | None, budget: Budget | None = None) -> Run:
         loaded, budget = self._loaded, budget or Budget(self._effort.most)
         run = Run(_regions(self.side, inputs, loaded.addresses))
-        regions = [*run.regions.values(), *loaded.regions]
+        # A kernel may write to the driver's memory, as to a program's global variables.
+        regions = [*run.regions.values(), *map(copy, loaded.regions)]
         for index, kernel in enumerate(loaded.kernels):
             if not run.is_whole:
                 _forget_what_is_unwritten([*run.regions.values()])
