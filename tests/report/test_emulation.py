@@ -105,6 +105,13 @@ def test_an_excerpt_passes_over_code_that_never_ran():
     assert not any(each.never_ran for each in shown)
 
 
+def test_an_excerpt_leads_with_a_store_that_has_bank_conflicts():
+    conflicting = verified()
+    conflicting.traffic = [replace(conflicting.traffic[1], passes=8200)]
+    rows = excerpt(view_with(conflicting, conflicting).sides[0].focus, 3)
+    assert [each.instruction.line for each in rows if not isinstance(each, Fold)] == [LINES[LOAD + 1]]
+
+
 def test_the_terminal_has_the_counts_and_dims_what_never_ran():
     view = view_with(verified(), verified())
     rows = code.aligned(view, 100)[0]

@@ -9,6 +9,7 @@ from isatool.isa.model import Kind
 from isatool.report.view.model import ListingLine
 
 _NOUNS = {Kind.MAD: "mad", Kind.MATRIX: "matrix op", Kind.SEND: "send"}
+_MOST_WASTEFUL = 2
 
 
 class Fold(NamedTuple):
@@ -20,7 +21,7 @@ class Fold(NamedTuple):
 def excerpt(
     lines: Sequence[ListingLine], most: int, evidence: Collection[int] = ()
 ) -> list[ListingLine | Fold]:
-    """Returns at most `most` rows: loads and their first uses, starting at the evidence if there is any."""
+    """Returns at most `most` rows: loads and their first uses, after the evidence or wasteful messages."""
     if len(lines) <= most:
         return list(lines)
     wanted = _by_importance(lines, evidence)
@@ -40,8 +41,9 @@ def _by_importance(lines: Sequence[ListingLine], evidence: Collection[int]) -> l
     # Of the loads, those of the commonest kind make the loop what it is.
     kinds = Counter(line.load.description for line in lines if line.load and not line.never_ran)
     loads.sort(key=lambda index: -kinds[load.description] if (load := lines[index].load) else 0)
+    wasteful = [index for index, line in enumerate(lines) if line.counts and line.counts.is_wasteful]
     wanted: list[int] = []
-    for index in (proof or loads)[:64]:
+    for index in (proof or [*wasteful[:_MOST_WASTEFUL], *loads])[:64]:
         wanted.append(index)
         load = lines[index].load
         if load and load.first_use in position:
