@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from isatool.case.variant import read_variant
 from isatool.engine.reflection import interface_of
 from isatool.recording.case_text import Table, case_text
 from isatool.recording.model import CannotRecord, Pipeline
-from isatool.recording.store import Store
+from isatool.recording.store import FOLDER, Store
 from isatool.results.recording import RecordedCase, SkippedLaunch
 from isatool.worker.pool import cores
 from isatool.worker.process import DEFAULT_DEADLINE
@@ -32,21 +33,36 @@ class RecordingFolder:
     store: Store
     cases: list[RecordedCase] = field(default_factory=list)
     skipped: list[SkippedLaunch] = field(default_factory=list)
+    _written: list[str] = field(default_factory=list)
 
     def write(self, pipelines: list[Pipeline]) -> None:
         stems = _stems(pipelines)
         with progress().step("Writing the cases", len(pipelines)) as advance, Threads(cores()) as threads:
             sources = threads.map(self._write_source, pipelines, stems)
-            for pipeline, stem, source in zip(pipelines, stems, sources, strict=True):
-                self._write_cases(pipeline, stem, source)
+            for rank, (pipeline, stem, source) in enumerate(zip(pipelines, stems, sources, strict=True), 1):
+                self._write_cases(pipeline, rank, stem, source)
                 advance(1)
+
+    def discard(self) -> None:
+        """Removes only what was written here, since the program may have its own files in the folder."""
+        names = [Path(name) for name in (*self._written, *self.store.files, ".gitignore")]
+        for name in names:
+            (self.path / name).unlink(missing_ok=True)
+        folders = {Path(FOLDER), *(folder for name in names for folder in name.parents[:-1])}
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError):
+                (self.path / folder).rmdir()
+
+    def _write(self, files: dict[str, bytes]) -> None:
+        self._written.extend(files)
+        write_files(self.path, files)
 
     def _write_source(self, pipeline: Pipeline, stem: str) -> Table | None:
         """Returns the keys with which a side names it. OpenCL's is built here, to learn what it takes."""
         if not pipeline.launches:
             return None
         if pipeline.api == "vulkan":
-            write_files(self.path, {f"shaders/{stem}.spv": pipeline.code})
+            self._write({f"shaders/{stem}.spv": pipeline.code})
             return {"source": f"shaders/{stem}.spv"}
         try:
             return self._write_opencl(pipeline, stem)
@@ -69,12 +85,12 @@ class RecordingFolder:
                 source, *include_dirs = (
                     f"sources/{stem}/{each}" for each in (copy.source, *copy.include_dirs)
                 )
-        write_files(self.path, files)
+        self._write(files)
         options = replace(options, include_dirs=tuple(self.path.absolute() / each for each in include_dirs))
         pipeline.interface = interface_of(read_variant(self.path / source, options), DEFAULT_DEADLINE)
         return {"source": source, "include_dirs": include_dirs}
 
-    def _write_cases(self, pipeline: Pipeline, stem: str, source: Table | None) -> None:
+    def _write_cases(self, pipeline: Pipeline, rank: int, stem: str, source: Table | None) -> None:
         written = 0
         for launch in pipeline.launches:
             try:
@@ -86,11 +102,12 @@ class RecordingFolder:
                 continue
             written += 1
             name = f"{stem}.toml" if written == 1 else f"{stem}.{written}.toml"
-            (self.path / name).write_text(text, "utf-8")
+            self._write({name: text.encode(errors="replace")})
             self.cases.append(
                 RecordedCase(
                     path=name,
                     name=pipeline.name,
+                    pipeline=rank,
                     api=pipeline.api,
                     dispatches=pipeline.dispatches,
                     seconds=pipeline.seconds,
@@ -103,6 +120,7 @@ class RecordingFolder:
         self.skipped += [
             SkippedLaunch(
                 name=pipeline.name,
+                pipeline=rank,
                 reason=reason,
                 api=pipeline.api,
                 dispatches=pipeline.dispatches,

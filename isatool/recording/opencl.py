@@ -106,8 +106,10 @@ class OpenClListener:
         self, data: bytes, serial: int, handle: int, number: int, open_events: int
     ) -> Sequence[int] | None:
         """`number` counts the kernel's launches if the layer waits for an answer, and else is 0."""
-        kernel, sizes = self._kernels[handle], tuple(memoryview(data).cast("Q"))
-        assert kernel.pipeline is not None
+        kernel, sizes = self._kernels.get(handle), tuple(memoryview(data).cast("Q"))
+        if kernel is None or kernel.pipeline is None:
+            answer = self._recorder.pass_over_inherited()
+            return answer if number else None
         self._running[serial] = kernel.pipeline
         if not number:
             return None
@@ -125,8 +127,8 @@ class OpenClListener:
     def on_enqueued(self, _: bytes, serial: int, failed: int) -> None:
         snapshot = self._snapshots.pop(serial, None)
         if failed:
-            del self._running[serial]
-        else:
+            self._running.pop(serial, None)
+        elif serial in self._running:
             self._recorder.count(self._running[serial], dispatches=1)
         if snapshot and not failed and not self._recorder.runs_kernels:
             self._recorder.keep(snapshot, None)
@@ -186,6 +188,9 @@ def _options(text: str, entry: str, folder: Path) -> BuildOptions:
             defines[name] = value if equals else "1"
         elif word.startswith("-I"):
             folders.append(folder / (word[2:] or next(words, ".")))
+        elif word.startswith("-U"):
+            defines.pop(name := word[2:] or next(words, ""), None)
+            rest.append(f"-U{name}")
         else:
             rest.append(word)
     return BuildOptions(defines=defines, include_dirs=folders, entry=entry, cl_options=shlex.join(rest))

@@ -1,9 +1,9 @@
 """Decides which launches are worth copying, and keeps the best two of each pipeline."""
 
+import re
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import accumulate
 
 import numpy as np
@@ -41,7 +41,10 @@ class Recorder:
 
     def __init__(self, store: Store, names: Sequence[str], runs_kernels: bool) -> None:
         self.store, self.runs_kernels = store, runs_kernels
-        self._patterns = [name.lower() for name in names]
+        self._patterns = [
+            re.compile(".*".join(map(re.escape, name.split("*"))), re.IGNORECASE | re.DOTALL)
+            for name in names
+        ]
         self._pipelines: dict[Hashable, Pipeline] = {}
         self._under_way: set[Snapshot] = set()
         self._lock = threading.RLock()
@@ -57,9 +60,7 @@ class Recorder:
         with self._lock:
             if key not in self._pipelines:
                 made = self._pipelines[key] = make()
-                made.is_wanted = not self._patterns or any(
-                    fnmatchcase(made.name.lower(), f"*{pattern}*") for pattern in self._patterns
-                )
+                made.is_wanted = not self._patterns or any(each.search(made.name) for each in self._patterns)
             return self._pipelines[key]
 
     def count(self, pipeline: Pipeline, dispatches: int = 0, seconds: float | None = None) -> None:
@@ -67,6 +68,13 @@ class Recorder:
             pipeline.dispatches += dispatches
             if seconds is not None and self.runs_kernels:
                 pipeline.seconds = (pipeline.seconds or 0) + seconds
+
+    def pass_over_inherited(self) -> list[int]:
+        """Returns the answer for a launch with handles that were made before a fork, and so are not known."""
+        self.notes["A forked child launched kernels with its parent's handles. Those are not recorded."] = (
+            None
+        )
+        return [_NEVER, _NEVER, 0, 0]
 
     def plan(
         self, pipeline: Pipeline, number: int, size: int, describe: Callable[[], RecordedLaunch]

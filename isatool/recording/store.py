@@ -1,6 +1,9 @@
 """The program's buffers, each saved once by its content, up to a limit."""
 
+import errno
 import hashlib
+import os
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,6 +11,8 @@ from pathlib import Path
 from isatool.recording.model import CannotRecord
 
 FOLDER = "data"
+# The cases and their shaders are written last, and without them the buffers are of no use.
+_ROOM_FOR_CASES = 32 * 2**20
 Content = bytes | bytearray | memoryview
 
 
@@ -25,8 +30,11 @@ class Store:
     def add(self, contents: Mapping[str, Content], uses: Iterable[str]) -> None:
         """Saves all of `contents`, which are keyed by `name_of`, or none."""
         new = {name: content for name, content in contents.items() if name not in self._sizes}
-        self.require_room(self.size + sum(map(len, new.values())))
+        size = sum(map(len, new.values()))
+        self.require_room(self.size + size)
         try:
+            if size and shutil.disk_usage(self._folder).free < size + _ROOM_FOR_CASES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             (self._folder / FOLDER).mkdir(exist_ok=True)
             for name, content in new.items():
                 (self._folder / name).write_bytes(content)
@@ -35,15 +43,19 @@ class Store:
                 (self._folder / name).unlink(missing_ok=True)
             raise CannotRecord(f"Its buffers could not be saved: {error.strerror}.") from None
         self._sizes |= {name: len(content) for name, content in new.items()}
-        self.size += sum(map(len, new.values()))
+        self.size += size
         self._users.update(uses)
 
     def remove(self, uses: Iterable[str]) -> None:
         for name in uses:
             self._users[name] -= 1
             if not self._users[name]:
-                (self._folder / name).unlink()
+                (self._folder / name).unlink(missing_ok=True)
                 self.size -= self._sizes.pop(name)
+
+    @property
+    def files(self) -> list[str]:
+        return [*self._sizes]
 
     def require_room(self, nbytes: int) -> None:
         if nbytes > self.limit:

@@ -69,6 +69,9 @@ class VulkanListener:
         if state := self._devices.get(words[0]):
             answer: Sequence[int] | None = getattr(state, f"on_{name}")(data, *words[1:])
             return answer
+        if name == "dispatch":
+            answer, (_, _, _, number, *_) = self._recorder.pass_over_inherited(), words
+            return answer if number else None
         return None
 
     def close(self) -> None:

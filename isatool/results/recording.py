@@ -1,11 +1,16 @@
 """What `record` made of a program."""
 
+import re
+from operator import attrgetter
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from isatool.base.registry import Api
 from isatool.results.encoding import Result
 
 RECORDING_FILE = "record.json"
+_LATER_LAUNCH = re.compile(r"\.\d+(?=\.toml$)")
 
 
 class RecordedCase(Struct, kw_only=True):
@@ -14,6 +19,8 @@ class RecordedCase(Struct, kw_only=True):
     path: str
     """In the folder's own record.json, this is relative to the folder."""
     name: str
+    pipeline: int = 0
+    """Its pipeline's rank, from 1. Many pipelines may have one name."""
     api: Api
     dispatches: int
     """Counted: all launches of its pipeline."""
@@ -26,7 +33,10 @@ class RecordedCase(Struct, kw_only=True):
 
 
 class SkippedLaunch(Struct, kw_only=True):
+    """One reason why launches of a pipeline were not recorded. Others of its launches may have cases."""
+
     name: str
+    pipeline: int = 0
     reason: str
     api: Api
     dispatches: int
@@ -47,3 +57,24 @@ class Recording(Result, kw_only=True):
     notes: list[str]
     folder: str | None
     """None when no case was written, and in the copy that the folder itself holds."""
+
+    def pipelines(self) -> tuple[list[RecordedCase], list[SkippedLaunch]]:
+        """Returns each pipeline once: as its first case, or else with every reason why it has none.
+
+        All entries of one pipeline repeat its totals, which must not be added twice.
+        """
+        paths = {case.path for case in self.cases}
+        firsts = [
+            case
+            for case in self.cases
+            if (first := _LATER_LAUNCH.sub("", case.path)) == case.path or first not in paths
+        ]
+        identity = attrgetter("pipeline", "name", "api", "dispatches", "seconds")
+        with_case = set(map(identity, firsts))
+        caseless: dict[object, SkippedLaunch] = {}
+        for launch in self.skipped:
+            if (key := identity(launch)) in caseless:
+                caseless[key] = replace(launch, reason=f"{caseless[key].reason} {launch.reason}")
+            elif key not in with_case:
+                caseless[key] = launch
+        return firsts, [*caseless.values()]

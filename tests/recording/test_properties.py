@@ -56,3 +56,7 @@ def test_defines_are_taken_out_of_the_build_options(defines):
     options = _options(shlex.join([*words, "-Iheaders"]), "k", Path("/app"))
     assert (options.defines, options.cl_options) == (defines, "-cl-mad-enable")
     assert list(options.include_dirs) == [Path("/app/headers")]
+
+
+def test_a_define_that_is_taken_back_is_left_out():
+    assert _options("-DA -DB=2 -U A", "k", Path("/app")).defines == {"B": "2"}

@@ -1,18 +1,21 @@
 """A real Vulkan program on lavapipe: what it does is its own, and what is recorded runs again."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tomllib
 from contextlib import chdir
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import isatool
+from isatool.case.load import load_case
 from isatool.toolchain import components
 from tests.recording.conftest import is_verified
 
@@ -171,3 +174,39 @@ def test_a_program_that_launches_nothing_leaves_no_folder(cli, tmp_path):
     finished = cli("record", "--api", "vulkan", "--", "sh", "-c", "echo mine; exit 5")
     assert (finished.returncode, finished.stdout.splitlines()[0]) == (5, "mine")
     assert not [each for each in tmp_path.rglob("*") if each.is_file() and each.name != ".gitignore"]
+
+
+def test_a_child_that_does_not_exec_is_recorded(vulkan_program, tmp_path):
+    recorded = record(vulkan_program, "fork", "plain", "7", out=tmp_path / "out")
+    assert (recorded.exit_status, [is_verified(case.path) for case in recorded.cases]) == (7, [True])
+
+
+def test_any_name_gives_a_case_inside_the_folder_and_stays_text(vulkan_program, tmp_path, cli):
+    names = ["../../up", "a\x1b[2Jb", "del\x7f'\"\n", "[red]k[/]", "-rf", "x" * 500, "名前", "DEL"]
+    program = tmp_path / os.fsdecode(b"caf\xe9")
+    program.symlink_to(vulkan_program)
+    with chdir(vulkan_program.parent):
+        recorded = isatool.record([program, *names], api="vulkan", out=tmp_path / "out")
+    assert sorted(case.name for case in recorded.cases) == sorted(names)
+    assert {load_case(case.path).path.parent for case in recorded.cases} == {tmp_path / "out"}
+    shown = cli("inspect", "out", "--no-run")
+    assert (shown.returncode, "\x1b[2J" in shown.stdout) == (0, False)
+
+
+def test_brackets_in_a_chosen_name_are_text(vulkan_program, tmp_path):
+    recorded = record(vulkan_program, "add[f16]x", "addfx", kernels="a*[f16]", out=tmp_path / "out")
+    assert [case.name for case in recorded.cases] == ["add[f16]x"]
+
+
+def test_buffers_leave_room_on_the_disk_for_the_cases(vulkan_program, tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)
+    rooms = chain([usage], repeat(usage._replace(free=2**20)))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: next(rooms))
+    recorded = record(vulkan_program, "plain", "overlap", out=tmp_path / "out")
+    assert [[each.name for each in part] for part in recorded.pipelines()] == [["plain"], ["overlap"]]
+
+
+def test_the_programs_own_files_in_the_folder_outlive_an_empty_recording(tmp_path):
+    script = "mkdir $0/data $0/shaders; touch $0/data/mine $0/shaders/mine"
+    isatool.record(["sh", "-c", script, tmp_path / "out"], api="vulkan", out=tmp_path / "out")
+    assert len(list(tmp_path.glob("out/*/mine"))) == 2

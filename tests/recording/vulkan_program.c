@@ -171,6 +171,10 @@ int main(int count, char **ways) {
             if (!fork()) execv(ways[0], way);
             return wait(&status), WEXITSTATUS(status);
         }
+        if (!strcmp(*way, "fork")) {
+            if (fork()) return wait(&status), WEXITSTATUS(status);
+            continue;
+        }
         if (!strcmp(*way, "crash")) raise(SIGSEGV);
         if (!strcmp(*way, "sleep")) pause();
         if ((status = atoi(*way))) break;

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +53,6 @@ from isatool.workflows.inspect.request import Request
 
 _FORMAT = re.compile(r"^\s*format\s*=", re.MULTILINE)
 _SIDE = re.compile(r"^\s*\[*\s*(?:left|right)\s*[].=]", re.MULTILINE)
-_LATER_LAUNCH = re.compile(r"\.\d+(?=\.toml$)")
 
 
 class _Item(NamedTuple):
@@ -107,7 +105,7 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
         recording = msgspec.json.decode(read_run_bytes(folder, RECORDING_FILE), type=Recording)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{folder / RECORDING_FILE} is not what `isatool record` writes: {error}.") from None
-    cases, caseless = _pipelines(recording)
+    cases, caseless = recording.pipelines()
     launches: list[RecordedCase | SkippedLaunch] = [*cases, *caseless]
     if not launches:
         raise InputError(f"{folder} is a recording in which {recording.program} launched no kernel.")
@@ -150,25 +148,6 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
         name=folder_name(folder), ranked_by="recorded-time", options=build_arguments(request.options)
     )
     return Ranking([*_built(planned, failed, planner, summary), *skipped], summary)
-
-
-def _pipelines(recording: Recording) -> tuple[list[RecordedCase], list[SkippedLaunch]]:
-    """Returns each pipeline once: as its first case, or else with every reason why it has none.
-
-    All entries of one pipeline repeat its totals, which must not be added twice.
-    """
-    cases: dict[str, RecordedCase] = {}
-    for case in sorted(recording.cases, key=lambda case: len(case.path)):
-        cases.setdefault(_LATER_LAUNCH.sub("", case.path), case)
-    identity = attrgetter("name", "api", "dispatches", "seconds")
-    with_case = set(map(identity, cases.values()))
-    caseless: dict[object, SkippedLaunch] = {}
-    for launch in recording.skipped:
-        if (key := identity(launch)) in caseless:
-            caseless[key] = replace(launch, reason=f"{caseless[key].reason} {launch.reason}")
-        elif key not in with_case:
-            caseless[key] = launch
-    return [*cases.values()], [*caseless.values()]
 
 
 def uncompiled_note(folder: Path) -> str | None:

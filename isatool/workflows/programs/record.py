@@ -2,8 +2,8 @@
 
 import os
 import re
-import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -61,8 +61,10 @@ def record(
     names, with `*` for any text. `keep_stdout_clear` sends the program's standard output to standard error.
     """
     words, limit, apis = words_of(command, "record"), _bytes_in(max_size), _apis(api)
-    destination, program = None if out is None else Path(out), Path(words[0]).name
+    destination = None if out is None else Path(out)
+    program = os.fsencode(Path(words[0]).name).decode(errors="replace")
     check_destination(destination)
+    existing = destination if destination and destination.exists() else None
     model = find_target(target or DEFAULT_TARGET) if target or toolchains else None
     with Scratch() as scratch:
         drivers, has_gpu = (
@@ -94,10 +96,14 @@ def record(
                     notes=[*recorder.notes, *_notes(recorder, server, environment, apis)],
                     folder=None,
                 )
-                (folder / RECORDING_FILE).write_bytes(to_json(result))
+                if result.cases:
+                    (folder / RECORDING_FILE).write_bytes(to_json(result))
         finally:
             if not contents.cases:
-                _discard(folder, is_the_users=folder == destination)
+                contents.discard()
+                if folder != existing:
+                    with suppress(OSError):
+                        folder.rmdir()
     cases = [replace(case, path=str(folder / case.path)) for case in result.cases]
     return replace(result, cases=cases, folder=str(folder) if cases else None)
 
@@ -133,15 +139,6 @@ def _private_folder(program: str, out: Path | None) -> Path:
     return folder.path
 
 
-def _discard(folder: Path, is_the_users: bool) -> None:
-    for name in ("data", "shaders", "sources"):
-        shutil.rmtree(folder / name, ignore_errors=True)
-    for name in (".gitignore", RECORDING_FILE):
-        (folder / name).unlink(missing_ok=True)
-    if not is_the_users:
-        folder.rmdir()
-
-
 def _notes(recorder: Recorder, server: Server, environment: Environment, apis: Sequence[Api]) -> list[str]:
     pipelines = recorder.pipelines
     notes = [
@@ -150,7 +147,9 @@ def _notes(recorder: Recorder, server: Server, environment: Environment, apis: S
     ]
     if others := [each.name for each in pipelines if not each.is_wanted]:
         names = ", ".join([*dict.fromkeys(others)][:8])
-        notes.append(f"--kernel left out {counted(len(others), 'pipeline')}, such as {names}.")
+        notes.append(
+            f"--kernel left out {counted(len(others), 'pipeline')}, such as {names}. Shares are of the rest."
+        )
     if pipelines and not recorder.runs_kernels:
         notes.append(
             "The GPU that the program was shown runs nothing. Its results mean nothing, and the cases have "

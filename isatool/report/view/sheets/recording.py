@@ -9,7 +9,7 @@ from isatool.base.wording import counted
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.wording import duration
-from isatool.results.recording import RecordedCase, Recording
+from isatool.results.recording import RecordedCase, Recording, SkippedLaunch
 
 _SHOWN = 15
 _ON_CPU = (
@@ -18,10 +18,8 @@ _ON_CPU = (
 
 
 def sheet_of_recording(recording: Recording) -> Sheet:
-    firsts: dict[str, RecordedCase] = {}
-    for case in recording.cases:
-        firsts.setdefault(PurePath(case.path).name.partition(".")[0], case)
-    hottest = next(iter(firsts.values()), None)
+    firsts, caseless = recording.pipelines()
+    hottest = next(iter(firsts), None)
     commands = (
         [Cell(f"isatool {command} {shlex.quote(hottest.path)}") for command in ("inspect", "time")]
         if hottest
@@ -31,15 +29,17 @@ def sheet_of_recording(recording: Recording) -> Sheet:
         title=recording.program,
         subtitle=" and ".join(dict.fromkeys(f"on {case.device}" for case in recording.cases)),
         statements=_statements(recording, len(firsts)),
-        sections=[_kernels(recording, firsts), _skipped(recording), Snippet("To study the first", commands)],
+        sections=[_kernels(firsts, caseless), _skipped(recording), Snippet("To study the first", commands)],
         records=recording.cases,
         notes=recording.notes,
     )
 
 
 def _statements(recording: Recording, pipelines: int) -> list[Statement]:
+    status = recording.exit_status
+    ending = [Statement(f"The program ended with status {status}.", tone="bad")] if status else []
     if not recording.cases:
-        return [Statement("Nothing was recorded.", tone="bad")]
+        return [Statement("Nothing was recorded.", tone="bad"), *ending]
     saved = f"Saved {counted(len(recording.cases), 'case')} of {counted(pipelines, 'pipeline')}"
     size = recording.data_bytes
     data = f", and {decimal(size)} of its buffers, which may be weights or prompts" if size else ""
@@ -49,26 +49,31 @@ def _statements(recording: Recording, pipelines: int) -> list[Statement]:
     ]
     if any(case.on_cpu for case in recording.cases):
         statements.append(Statement(_ON_CPU, "measured"))
-    if recording.exit_status:
-        statements.append(Statement(f"The program ended with status {recording.exit_status}.", tone="bad"))
-    return statements
+    return statements + ending
 
 
-def _kernels(recording: Recording, firsts: dict[str, RecordedCase]) -> Table:
-    """Shares are of all kernels' time, also of those that have no case."""
-    listed = {(case.name, case.dispatches, case.seconds) for case in firsts.values()}
-    unlisted = {(each.name, each.dispatches, each.seconds) for each in recording.skipped} - listed
-    total = sum(case.seconds or 0 for case in firsts.values()) + sum(seconds or 0 for *_, seconds in unlisted)
+def _kernels(firsts: list[RecordedCase], caseless: list[SkippedLaunch]) -> Table:
+    """A kernel that has no case is ranked too, since it may be the one that takes the time."""
+    labelled: list[tuple[str, RecordedCase | SkippedLaunch]] = [
+        *((PurePath(case.path).name, case) for case in firsts),
+        *((f"{each.name} (not recorded)", each) for each in caseless if firsts),
+    ]
+    labelled.sort(key=lambda each: each[1].pipeline)
     columns = [Column("Case"), Column("Launches", "counted", numeric=True)]
-    rows = [[Cell(PurePath(case.path).name), Cell(f"{case.dispatches:,}")] for case in firsts.values()]
-    if total:
-        on_cpu = any(case.on_cpu for case in recording.cases)
+    rows = [[Cell(label), Cell(f"{each.dispatches:,}")] for label, each in labelled]
+    if total := sum(each.seconds or 0 for _, each in labelled):
+        on_cpu = any(case.on_cpu for case in firsts)
         columns += [
             Column("CPU time" if on_cpu else "GPU time", "measured", numeric=True),
             Column("Share", "measured", numeric=True),
         ]
-        for row, case in zip(rows, firsts.values(), strict=True):
-            row += [Cell(duration(case.seconds or 0)), Cell(f"{(case.seconds or 0) / total:.1%}")]
+        for row, (_, each) in zip(rows, labelled, strict=True):
+            figures = (
+                ("-", "-")
+                if each.seconds is None
+                else (duration(each.seconds), f"{each.seconds / total:.1%}")
+            )
+            row += map(Cell, figures)
     return Table("Kernels", columns, rows, brief=_SHOWN)
 
 
