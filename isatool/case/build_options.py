@@ -6,13 +6,15 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from isatool.base.errors import InputError
 from isatool.case.value_types import Feature
+
+T = TypeVar("T")
 
 _ONE_SIDE = ("left:", "right:")
 FLAGS = {
@@ -34,7 +36,7 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
     entry: str | None = None
     """The kernel or entry point, where the source has several."""
     spec: dict[str, str] = field(default_factory=dict)
-    """Specialisation constants, by id or by name."""
+    """Specialisation constants, by id or by name. Where one is given by both, the later wins."""
     simd: int | None = None
     """The required subgroup size."""
     robust: bool = False
@@ -99,12 +101,17 @@ class BuildOptions(Struct, kw_only=True, frozen=True):
             defines=self.defines | other.defines,
             include_dirs=other.include_dirs + self.include_dirs,
             entry=other.entry or self.entry,
-            spec=self.spec | other.spec,
+            spec=with_later(self.spec, other.spec),
             simd=other.simd or self.simd,
             robust=other.robust or self.robust,
             features=self.features + other.features,
             cl_options=f"{self.cl_options} {other.cl_options}".strip(),
         )
+
+
+def with_later(spec: Mapping[str, T], overrides: Mapping[str, T]) -> dict[str, T]:
+    """The overrides come last, so that they also win over a constant that is spelled the other way."""
+    return {**{key: value for key, value in spec.items() if key not in overrides}, **overrides}
 
 
 def as_text(value: object, key: str) -> str:

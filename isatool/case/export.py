@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from isatool.base.progress import progress
 from isatool.case.arguments import BY_VALUE_KEYS, with_files_at
-from isatool.case.build_options import BuildOptions
+from isatool.case.build_options import BuildOptions, with_later
 from isatool.case.document import Document, Expression, SideTable, Table, read_table
 from isatool.case.files import builds_of, data_files_of
 from isatool.case.layout import SourceTree
@@ -72,7 +72,7 @@ def _side(
         launch.source = tree.moved(launch.source) if launch.source else None
         launch.entry = None if entry else launch.entry
         launch.defines = _without(launch.defines, overrides.defines)
-        launch.spec = _without(launch.spec, overrides.spec)
+        launch.spec = launch.spec and with_later(launch.spec, overrides.spec)
         launch.listed = index == side.listed and index > 0
     uses_own_source = not launches or any(launch.source is None for launch in launches)
     return replace(
@@ -81,7 +81,7 @@ def _side(
         entry=entry or own.entry,
         defines=own.defines | _without(overrides.defines, document.parameters),
         include_dirs=tree.include_dirs([*overrides.include_dirs, *map(tree.resolved, own.include_dirs)]),
-        spec=own.spec | overrides.spec,
+        spec=with_later(own.spec, overrides.spec),
         simd=overrides.simd or own.simd,
         robust=overrides.robust or own.robust,
         features=[each for each in get_args(Feature) if each in side.options.features],

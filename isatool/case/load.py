@@ -1,6 +1,7 @@
 """From a bundled name or a path to a case."""
 
 import os
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,10 +11,12 @@ from isatool.base.registry import is_source
 from isatool.base.spelling import suggestion
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.bundled import bundled_cases
+from isatool.case.c_tokens import without_comments
 from isatool.case.confine import require_confined
 from isatool.case.document import Document, read_document
 from isatool.case.model import Case, Side
 from isatool.case.side import read_parameters, read_side
+from isatool.case.variant import read_variant
 from isatool.results.finding import SIDES, SideName
 
 
@@ -39,9 +42,25 @@ def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | Non
         if not Path(source).is_file():
             raise InputError(f"There is no file {source}.")
     tables = [{"source": str(Path(source).resolve())} for source in (left, right)]
+    overrides = checked_options(overrides)
+    if entry := overrides.entry:
+        named = [_may_define(Path(source), entry, overrides) for source in (left, right)]
+        # The other side's one kernel may have any name.
+        if named.count(True) == 1:
+            tables[named.index(True)]["entry"] = entry
+            overrides = replace(overrides, entry=None)
     document = Document(format=1, left=tables[0], right=tables[1])
     path = Path(left).absolute().with_suffix(".toml")
-    return _resolve(document, path, checked_options(overrides), confined=False, on_cpu=False)
+    return _resolve(document, path, overrides, confined=False, on_cpu=False)
+
+
+def _may_define(source: Path, name: str, options: BuildOptions) -> bool:
+    """False only if the name is nowhere in the code, and no macro can paste it together."""
+    variant = read_variant(source, replace(options, defines={}))
+    if not variant.whole_text:
+        return name.encode() in variant.content
+    text = "\n".join([without_comments(variant.whole_text), *options.defines.values(), options.cl_options])
+    return bool(re.search(rf"\b{re.escape(name)}\b|##", text))
 
 
 def mirrored(case: Case, side: SideName) -> Case:

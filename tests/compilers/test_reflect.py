@@ -112,7 +112,6 @@ def test_specialisation_sets_the_workgroup_and_local_memory(resources):
         ({"GAIN": "1e99"}, "is float32"),
         ({"NEGATE": "2"}, "is bool"),
         ({"0": "0"}, "workgroup size 0 x 2 x 1"),
-        ({"ROWS": "2", "1": "3"}, "set twice"),
     ],
 )
 def test_bad_specialisation_is_named(resources, spec, message):

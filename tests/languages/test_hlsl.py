@@ -161,3 +161,18 @@ def test_a_new_case_s_entry_may_be_for_one_side(shader, tmp_path):
     assert [side.options.entry for side in case.sides.values()] == ["mirror", "Mirror"]
     with pytest.raises(isatool.InputError, match="Mirorr"):
         isatool.new("k.cl", shader, options=BuildOptions(entry="Mirorr"))
+
+
+def test_the_entry_of_two_sources_may_be_for_one_side(shader, tmp_path):
+    shader.write_text(SHADER + "[numthreads(32, 1, 1)] void Clear() { y[0] = 0; }\n")
+    (tmp_path / "k.cl").write_text("// A port of Mirror.\n" + TWIN)
+    run = isatool.compare("k.cl", shader, options=BuildOptions(entry="Mirror"))
+    assert [side.build.entry for side in isatool.compare(run).sides.values()] == ["mirror", "Mirror"]
+    with pytest.raises(isatool.InputError, match="Mirorr"):
+        isatool.compare("k.cl", shader, options=BuildOptions(entry="Mirorr"))
+
+
+def test_a_sweep_does_not_verify_the_written_size_against_itself(shader):
+    shader.write_text(SHADER.replace("(64, 1, 1)", "(64,1,1)"))
+    swept = isatool.sweep(isatool.new(shader).path, group_sizes="64", device="cpu", plan=QUICK)
+    assert [(row.current, row.verified, row.compared_with) for row in swept.rows] == [(True, None, None)]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tempfile
 from itertools import product
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isatool
+from isatool.case.export import export_case
 from isatool.case.load import load_case
 from isatool.workflows.sweep.axes import settings_of
 from isatool.workflows.sweep.constants import constants_of
@@ -138,3 +140,22 @@ def test_a_constant_that_the_case_sets_by_id_is_swept_and_edited_by_name(case):
     result = isatool.sweep(case, spec={"TILE": [1, 8], "STEPS": 2}, simd="auto", run=False)
     assert [(row.status, row.current) for row in result.rows] == [("ok", False), ("ok", True)]
     assert result.rows[0].counted.instructions < result.rows[1].counted.instructions
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_case", ["1 = 8", "TILE = 8", "1 = 7, TILE = 8", "TILE = 7, 1 = 8"])
+@pytest.mark.parametrize("key", ["1", "TILE"])
+def test_an_override_wins_however_the_case_spells_the_constant(tmp_path, in_case, key):
+    (tmp_path / "k.comp").write_text(SHADER)
+    launch = "[launch]\ngroups = 1\nspec = { " + in_case + " }\n"
+    for text in (CASE.replace("1 = 8", in_case), CASE + launch):
+        (tmp_path / "k.toml").write_text(text)
+        overridden = load_case(tmp_path / "k.toml", isatool.BuildOptions(spec={key: 5}))
+        saved = load_case(export_case(overridden, Path(tempfile.mkdtemp(dir=tmp_path))))
+        assert [constants_of(each.right, 60).by_id[1].value for each in (overridden, saved)] == [5, 5]
+
+
+@pytest.mark.slow
+def test_one_constant_cannot_be_two_axes(case):
+    with pytest.raises(isatool.InputError, match="same constant"):
+        isatool.sweep(case, spec={"TILE": [1, 8], "1": [2, 3]}, run=False)

@@ -89,7 +89,7 @@ def element_type(declaration: SpvInstruction) -> str | None:
 
 
 def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[int, SpecConstant]:
-    """Returns the specialisation constants by result id. `settings` are by constant id or name."""
+    """Returns the specialisation constants by result id. `settings` are by id or name, and the last wins."""
     constants = {}
     for result, (type_id, instruction) in module.constants.items():
         number = module.decorations[result].get(Decoration.SPEC_ID)
@@ -117,10 +117,7 @@ def specialise(module: Module, settings: dict[str, str], shader: str) -> dict[in
         if key not in ids:
             known = ", ".join(f"{id} ({name})" if name else str(id) for id, name in sorted(names.items()))
             raise InputError(f"{shader} has no specialisation constant {key}. It has {known or 'none'}.")
-        if texts.setdefault(ids[key], text) != text:
-            raise InputError(
-                f"The specialisation constant {ids[key]} is set twice, by its id and by its name."
-            )
+        texts[ids[key]] = text
     return {
         result: overridden(constant, texts[constant.id]) if constant.id in texts else constant
         for result, constant in constants.items()

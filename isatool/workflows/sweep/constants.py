@@ -1,8 +1,9 @@
 """A shader's specialisation constants, which a user or a case may give by id or by name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 
 from isatool.base.errors import InputError
 from isatool.base.registry import language_of
@@ -28,12 +29,9 @@ class Constants:
         return next((each for each in self.by_id.values() if each.name == key), None)
 
     def key_in_case(self, key: str) -> str:
-        """An override must be spelled as the case spells it, or the constant would be set twice."""
+        """Returns the id or name under which the case sets the constant, if it does."""
         constant = self.find(key)
         return next((own for own in self.in_case if constant and self.find(own) == constant), key)
-
-    def respelled(self, spec: Mapping[str, str]) -> dict[str, str]:
-        return {self.key_in_case(key): value for key, value in spec.items()}
 
     def axis_names(self, keys: Iterable[str]) -> dict[str, str]:
         """Returns, by axis, the names of the constants that are given by id. A stripped module has none."""
@@ -43,14 +41,16 @@ class Constants:
     def are_unchanged(self, spec: Mapping[str, str]) -> bool:
         """True if the values are those that the constants have already."""
         found = ((self.find(key), text) for key, text in spec.items())
-        return all(overridden(each, text).value == each.value for each, text in found if each)
+        with suppress(InputError):
+            return all(overridden(each, text).value == each.value for each, text in found if each)
+        return False
 
     def describe(self, key: str) -> str:
         constant = self.find(key)
         return f"{constant.name} (id {constant.id})" if constant and constant.name else key
 
 
-def constants_of(side: Side, deadline: float, swept: Iterable[str] = ()) -> Constants:
+def constants_of(side: Side, deadline: float, swept: Sequence[str] = ()) -> Constants:
     """Raises if the source compiles and lacks one of the `swept` constants."""
     found = None
     if "--spec" in language_of(side.source).flags:
@@ -66,4 +66,7 @@ def constants_of(side: Side, deadline: float, swept: Iterable[str] = ()) -> Cons
             known = ", ".join(constants.describe(str(each)) for each in constants.by_id) or "none"
             hint = suggestion(key, names) if names and not key.isdecimal() else f"Known: {known}."
             raise InputError(f"{side.source.name} has no specialisation constant {key}. {hint}")
+    for first, second in combinations(swept, 2):
+        if constants.find(first) and constants.find(first) == constants.find(second):
+            raise InputError(f"--spec {first} and --spec {second} are the same constant.")
     return constants

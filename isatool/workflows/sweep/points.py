@@ -1,6 +1,6 @@
 """The points of a sweep, built and, on a GPU, run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from isatool.report.view.sheets.wording import setting_label
 from isatool.results.finding import SideName
 from isatool.results.reason import Reason
 from isatool.results.row import Row
-from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, TARGET, TOOLCHAIN, SweepRow
+from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, SweepRow
 from isatool.workflows.inputs import open_case, shown
 from isatool.workflows.sweep.axes import Setting, defines_in, resized, size_of, spec_in
 from isatool.workflows.sweep.constants import Constants
@@ -78,7 +78,7 @@ class Sweeper:
     constants: Constants
     names: dict[str, str]
     """The display names of the axes that are given by a constant's id."""
-    _runs: dict[tuple[tuple[str, str], ...], SideRun] = field(default_factory=dict)
+    _runs: dict[Hashable, SideRun] = field(default_factory=dict)
     _listing_places: set[tuple[str | None, str | None]] = field(default_factory=set)
     """The targets and toolchains with live listings, among which no offline build may stand."""
 
@@ -120,11 +120,11 @@ class Sweeper:
         assert point.case
         # No target changes what runs. A CPU driver has no use for a toolchain either.
         idle = (TARGET,) if self.setup.on_gpu else (TARGET, TOOLCHAIN)
-        key = tuple(item for item in point.row.setting.items() if item[0] not in idle)
+        ours, current = point.case.sides[self.side], self.case.sides[self.side]
+        # A workaround must compute what the kernel does now.
+        is_variant = ours.arrays == current.arrays and not (point.row.current or self.is_as_written(point))
+        key = is_variant, *(item for item in point.row.setting.items() if item[0] not in idle)
         if key not in self._runs:
-            ours, current = point.case.sides[self.side], self.case.sides[self.side]
-            # A workaround must compute what the kernel does now.
-            is_variant = ours.arrays == current.arrays and not self.is_as_written(point)
             reference = (self.case, self.side) if is_variant else other_side(point.case, self.side)
             small = point.case.on_cpu
             if small and small.parameters != point.case.parameters and not self.setup.on_gpu:
@@ -140,6 +140,10 @@ class Sweeper:
         return self._runs[key]
 
     def is_as_written(self, point: Point) -> bool:
+        """A constant counts by its value, whether the case gives it by id, by name or not at all."""
+        setting, spec = point.row.setting, spec_in(point.row.setting)
+        if spec and all(map(self.constants.find, spec)) and self.constants.are_unchanged(spec):
+            point = self.loaded({axis: value for axis, value in setting.items() if not axis.startswith(SPEC)})
         return point.case is not None and point.case.sides[self.side] == self.case.sides[self.side]
 
     def loaded(self, setting: Setting) -> Point:
@@ -147,7 +151,7 @@ class Sweeper:
         width = setting.get(SIMD, AUTO)
         changes = BuildOptions(
             defines=defines_in(setting),
-            spec=self.constants.respelled(spec_in(setting)),
+            spec=spec_in(setting),
             simd=None if width == AUTO else int(width),
         )
         source = shown(self.case.sides[self.side].source)

@@ -7,8 +7,6 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from isatool.base.errors import CompileError, EnvironmentFailure, InputError
 from isatool.base.wording import counted
 from isatool.case.build_options import BuildOptions, as_text
@@ -76,15 +74,13 @@ def sweep(
     fixed_spec, varied_spec = _fixed_and_varied(spec, "--spec", most)
     options = (options or BuildOptions()).overridden_by(BuildOptions(defines=fixed_defines, spec=fixed_spec))
     case = os.fspath(case)
-    written = open_case(case, replace(options, spec={}))
+    written = open_case(case, options)
     given = varied_defines | {SPEC + name: values for name, values in varied_spec.items()}
     given[GROUP_SIZE] = [each.lower() for each in values_of(group_sizes, "--group-size", most=most)]
     given[TARGET] = [*dict.fromkeys(find_target(each).name for each in values_of(targets, "--target"))]
     given[TOOLCHAIN] = values_of(toolchains, "--toolchain", ranges=False)
     name, target = choose_side(written, side, given[TOOLCHAIN], next(iter(given[TARGET]), None))
     arguments = build_arguments(options)
-    fixed = constants_of(written.sides[name], timeout).respelled(options.spec) if options.spec else {}
-    written = open_case(case, replace(options, spec=fixed))
     # A swept define may declare a constant that the source lacks as it is written.
     required = [key for key in varied_spec if key.isdecimal() or not varied_defines]
     constants = constants_of(written.sides[name], timeout, required)
@@ -189,6 +185,9 @@ def _current(sweeper: Sweeper, points: Sequence[Point]) -> list[Point]:
         alike = [point for point in peers if _is_alike(sweeper, point, written)]
         current = next(iter(same), alike[0] if len(alike) == 1 else written)
         current.row.current = True
+        if sweeper.setup and sweeper.setup.on_gpu:
+            # Until now it may have passed for a variant, and so have been compared with itself.
+            sweeper.verify(current)
         if current is written:
             missing.append(written)
     return missing

@@ -204,7 +204,7 @@ class Conditions:
         raise ValueError(f"neither {case.sides[self._side].source.name} nor a launch gives a workgroup size.")
 
     def _case_with(self, defines: _Items, spec: _Items = ()) -> Case:
-        changes = BuildOptions(defines=dict(defines), spec=self._constants.respelled(dict(spec)))
+        changes = BuildOptions(defines=dict(defines), spec=dict(spec))
         return with_overrides(self._case, self._case.overrides.overridden_by(changes))
 
 
