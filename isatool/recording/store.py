@@ -1,8 +1,6 @@
 """The program's buffers, each saved once by its content, up to a limit."""
 
-import errno
 import hashlib
-import os
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -34,7 +32,7 @@ class Store:
         self.require_room(self.size + size)
         try:
             if size and shutil.disk_usage(self._folder).free < size + _ROOM_FOR_CASES:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                raise CannotRecord("Its buffers would fill the disk. Name another folder with --out.")
             (self._folder / FOLDER).mkdir(exist_ok=True)
             for name, content in new.items():
                 (self._folder / name).write_bytes(content)

@@ -131,8 +131,8 @@ def _without_values(check: Check) -> str:
     if check.status == "differs":
         return (
             f"{check.failing:,} of the {check.elements:,} elements of {check.output} on the {check.side} "
-            f"side differ from {REFERENCES[check.against or 'left']}. The values may be private, so only the "
-            "run's own run.json has them."
+            f"side differ from {REFERENCES[check.against or 'left']}. The values may be private, so they are "
+            "left out here. `isatool time` shows them."
         )
     if check.status == "out-of-bounds":
         return f"The {check.side} side goes outside {check.output}. Check its bounds, and that array's size."
