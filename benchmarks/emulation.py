@@ -4,6 +4,7 @@ Run it from the repository's root: python -m benchmarks.emulation [CASE ...] --t
 
 A CASE is a bundled name, a file, a folder of cases, or a saved run, whose own listings are then run. With no
 toolchain, each side gets the newest for the target. Nothing is taken from the cache of emulations.
+A source counts as verified only if every case of it is.
 """
 
 import argparse
@@ -23,7 +24,9 @@ from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.case.variant import variant_of
 from isatool.compilers.compiler import compiles_for
+from isatool.compilers.intel.uploaded import GENERATIONS
 from isatool.compilers.offline import OfflineCompiler, compiles_api
+from isatool.compilers.targets import TARGETS, IntelTarget, find_target
 from isatool.engine.emulation.across import SideReport, checked_across
 from isatool.engine.emulation.job import Effort, job_of
 from isatool.engine.emulation.side import emulate_side
@@ -61,17 +64,25 @@ def saved(folder: Path) -> Built:
     return load_case(folder / run.case_file), listings, interfaces
 
 
-def compiled(name: str, arguments: argparse.Namespace) -> Built:
+def builds_of(arguments: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
+    """Yields each target, with the toolchains that its sides choose from."""
+    if not arguments.every_intel_build:
+        yield from ((target, arguments.toolchain) for target in arguments.target or ["tgl"])
+        return
+    for target in map(find_target, arguments.target) if arguments.target else TARGETS.values():
+        if isinstance(target, IntelTarget) and target.generation in GENERATIONS:
+            yield from ((target.name, [toolchain]) for toolchain in target.toolchains)
+
+
+def compiled(name: str, target: str, wanted: list[str], arguments: argparse.Namespace) -> Built:
     case = load_case(name, BuildOptions(defines=dict(each.split("=", 1) for each in arguments.define)))
     listings = {}
     for side_name, side in case.sides.items():
-        toolchains = [each for each in arguments.toolchain if compiles_api(each, side.api)]
-        is_wanted = arguments.side in (None, side_name) and (toolchains or not arguments.toolchain)
-        if is_wanted and compiles_for(arguments.target, side.api):
+        toolchains = [each for each in wanted if compiles_api(each, side.api)]
+        is_wanted = arguments.side in (None, side_name) and (toolchains or not wanted)
+        if is_wanted and compiles_for(target, side.api):
             try:
-                compiler = OfflineCompiler(
-                    variant_of(side), next(iter(toolchains), None), arguments.target, DEADLINE
-                )
+                compiler = OfflineCompiler(variant_of(side), next(iter(toolchains), None), target, DEADLINE)
                 shape = launch_shape_before_building(case, side_name, DEADLINE)
                 listings[side_name] = shape.applied_to(compiler.compile())
             except IsatoolError as error:
@@ -96,34 +107,51 @@ def emulated(built: Built, arguments: argparse.Namespace) -> Iterator[tuple[Side
         yield name, result, seconds[name]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE")
-    parser.add_argument("--target", default="tgl")
-    parser.add_argument("--toolchain", action="append", default=[], help="Sides of other APIs are left out.")
-    parser.add_argument("--side", choices=["left", "right"])
-    parser.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE")
-    parser.add_argument("--whole", action="store_true", help="Run every workgroup, however long it takes.")
-    parser.add_argument(
-        "--raise", dest="raising", action="store_true", help="Stop at the emulator's own faults."
-    )
-    arguments, statuses = parser.parse_args(), Counter[str]()
+def measure(target: str, toolchains: list[str], arguments: argparse.Namespace) -> Counter[str]:
+    statuses, sources = Counter[str](), dict[bytes, bool]()
     for given in cases_in(arguments.cases):
-        built = saved(Path(given)) if Path(given).is_dir() else compiled(given, arguments)
+        built = saved(Path(given)) if Path(given).is_dir() else compiled(given, target, toolchains, arguments)
+        case, listings, _ = built
         for name, result, seconds in emulated(built, arguments):
             statuses[result.status] += 1
+            source = case.sides[name].source.read_bytes()
+            sources[source] = sources.get(source, True) and bool(result.verified)
             checked = (
                 result.checked and f"checked {result.checked.workgroups}/{result.checked.launched_workgroups}"
             )
             profiled = result.executions and f"profiled {result.workgroups}/{result.launched_workgroups}"
             faults = [fault.message for fault in result.faults[:2]]
             details = "  ".join(filter(None, [checked, profiled or None, result.reason, *faults]))
-            print(f"{built[0].name:28} {name:5} {result.status:12} {seconds:5.2f} s  {details}", flush=True)
+            print(f"{case.name:28} {name:5} {result.status:12} {seconds:5.2f} s  {details}", flush=True)
             if result.line:
-                print(" " * 8, built[1][name].text.split("\n")[result.line - 1].strip())
+                print(" " * 8, listings[name].text.split("\n")[result.line - 1].strip())
+    build = " ".join([target, *toolchains])
     print(
-        f"Of {statuses.total()} sides: {', '.join(f'{count} {status}' for status, count in statuses.items())}"
+        f"{build}: {summary(statuses)}. {sum(sources.values())} of {len(sources)} sources verify.", flush=True
     )
+    return statuses
+
+
+def summary(statuses: Counter[str]) -> str:
+    return f"{statuses.total()} sides, {', '.join(f'{count} {status}' for status, count in statuses.items())}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE")
+    parser.add_argument("--target", action="append", default=[])
+    parser.add_argument("--toolchain", action="append", default=[], help="Sides of other APIs are left out.")
+    parser.add_argument("--every-intel-build", action="store_true", help="Each toolchain, Gen12 to Xe3.")
+    parser.add_argument("--side", choices=["left", "right"])
+    parser.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--whole", action="store_true", help="Run every workgroup, however long it takes.")
+    parser.add_argument(
+        "--raise", dest="raising", action="store_true", help="Stop at the emulator's own faults."
+    )
+    arguments = parser.parse_args()
+    statuses = [measure(*build, arguments) for build in builds_of(arguments)]
+    if len(statuses) > 1:
+        print(f"In all: {summary(sum(statuses, Counter()))}.")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ BUILDS = [
     ("tgl", "mesa-25.0"),
     ("bmg", "igc-latest"),
 ]
-GROUPS, WORDS, BATCH, DEADLINE = 3, 256, 35, 120.0
+GROUPS, WORDS, BATCH, DEADLINE = 3, 256, 63, 120.0
 VARIABLES = "abcd"
 OPERATIONS = [
     *(f"({{}} {operator} {{}})" for operator in "+-*^^+&|"),
@@ -225,7 +225,8 @@ def main() -> None:
     arguments, statuses = parser.parse_args(), Counter[str]()
     builds, stop = arguments.build or BUILDS, arguments.first + arguments.count
     for first in range(arguments.first, stop, BATCH):
-        seeds = range(first, min(first + BATCH, stop))
+        # Fewer workers are kept than there are builds, so each build takes its seeds in a row.
+        seeds = sorted(range(first, min(first + BATCH, stop)), key=lambda seed: seed % len(builds))
         kernels = [*map(kernel_of, seeds)]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)

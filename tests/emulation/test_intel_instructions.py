@@ -317,3 +317,8 @@ def test_what_is_unknown_or_undefined_is_not_emulated(text):
     with pytest.raises(NotEmulated) as raised:
         run(text)
     assert raised.value.instruction == 0
+
+
+def test_an_add_from_null_to_null_changes_nothing():
+    state = run("(W) add (1|M0) null<1>:uw null<0;1,0>:uw 0x1:uw; mov (8|M0) r2.0<1>:d 5:w")
+    assert state.read(2, "i4") == [5] * LANES

@@ -112,7 +112,8 @@ class _Binder:
         sets_flag = self.instruction.condition and self.name not in ("sel", "csel")
         accumulates = "AccWrEn" in self.instruction.options or self.instruction.mnemonic == "macl"
         if not (sets_flag or accumulates):
-            return lambda: write(compute(), enabled())
+            # IGC keeps two instructions apart with an add from null to null.
+            return (lambda: None) if self.destination.file == "null" else lambda: write(compute(), enabled())
         writers = [write]
         if accumulates:
             writers.append(operands.writer(self.registers, self.instruction, self.accumulator))
