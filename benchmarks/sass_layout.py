@@ -9,11 +9,9 @@ or architecture, the offsets that `compare` prints are the facts to enter.
 """
 
 import argparse
+import random
 import re
-import subprocess
-import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,6 +78,15 @@ def descriptors(places: str) -> Probe:
         if count and kind.islower():
             values[f"{name}[gl_WorkGroupID.x % {count}].v[0].y"] = mark - int(count) + 1 + 2 % int(count)
     return shader("\n".join(declarations), values, arguments, **mapping)
+
+
+def _random_places(chance: random.Random) -> str:
+    """The rules were written without a look at these."""
+    places = sorted({(chance.randrange(4), chance.randrange(1, 20)) for _ in range(chance.randrange(4, 16))})
+    return " ".join(
+        f"{group}.{binding}{chance.choice('sssuuSU')}{chance.choice(['', '', '', '', 2, 3, 9])}"
+        for group, binding in places
+    )
 
 
 def _by_axis(**values: list[int]) -> dict[str, int]:
@@ -174,6 +181,11 @@ def probes() -> dict[str, Probe]:
         "uniforms": descriptors("0.1u 0.2s 0.3u 0.4u 0.5U 0.6u 0.7s"),
         "uniform_sets": descriptors("0.1u 1.0u 1.1s 2.0u3 2.1u"),
         "many_uniforms": descriptors(" ".join(f"0.{binding}u" for binding in range(1, 15))),
+        "many_runs": descriptors(" ".join(f"0.{each}{'suu'[each % 3]}" for each in range(1, 36))),
+        "odd_sets": descriptors("0.1u3 1.0u 2.0u 2.1s 2.2u2 3.0s"),
+        "after_array": descriptors("0.1s12 0.2s 0.3u 1.0s 1.1u20 2.0s"),
+        "far_sets": descriptors("2.0s9 3.0S 5.0s9 7.0s9 7.1s"),
+        **{f"random_{seed}": descriptors(_random_places(random.Random(seed))) for seed in range(10)},
     }
 
 
@@ -197,14 +209,10 @@ def write_case(probe: Probe, folder: Path) -> Path:
 
 
 def record(folder: Path, names: list[str]) -> None:
-    def run(name: str) -> None:
+    for name in names:
         case = write_case(probes()[name], folder / "cases" / name)
-        command = [sys.executable, "-m", "isatool", "compare", case, "--max-time", "0.01", "--out"]
-        done = subprocess.run([*command, folder / name], capture_output=True, text=True)
-        print(f"{name}: exit code {done.returncode}", done.stderr.strip() if done.returncode else "")
-
-    with ThreadPoolExecutor(8) as threads:
-        list(threads.map(run, names))
+        run = isatool.compare(case, plan=isatool.Plan(max_seconds=0.01), out=folder / name)
+        print(f"{name:15} verified on the GPU: {run.verified}")
 
 
 def compare(folder: Path, names: list[str]) -> None:

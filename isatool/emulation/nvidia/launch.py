@@ -1,8 +1,8 @@
 """Sets up a side's launches as NVIDIA's drivers would: buffers' addresses, constant banks and memory."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import chain, groupby
 from math import prod
 
 import msgspec
@@ -28,6 +28,11 @@ _BANK_BYTES = 1 << 16
 # These stand in for sizes that a listing of Vulkan was saved without.
 _MOST_LOCAL_BYTES, _ASSUMED_FRAME_BYTES = 48 << 10, 1024
 _PARAMETER = re.compile(r"\.param\s+(?:\.align\s+(\d+)\s+)?\.[a-z](\d+)\s[^,\[]*(?:\[(\d+)\])?")
+_DESCRIPTOR_BYTES = {"buffer": 16, "uniform_buffer": 8}
+
+Pieces = dict[int, dict[int, bytes]]
+"""What is known of the constant banks: bytes, by bank and then by offset."""
+_Binding = tuple[Parameter, Value]
 
 
 def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
@@ -75,14 +80,15 @@ def _kernel(launch: Launch, memory: _AddressSpace) -> SassKernel:
     groups = in_3d(tuple(items // each for items, each in zip(in_3d(dispatch.items), size, strict=True)))
 
     if listing.build.api == "vulkan":
-        pieces = dict(_shader_inputs(launch, layout, memory))
+        banks = _shader_inputs(launch, layout, memory)
         opcodes = {each.opcode for each in program.instructions}
         local_bytes, frame = constants.local_bytes, constants.private_bytes
         if local_bytes is None:
             local_bytes = _MOST_LOCAL_BYTES if opcodes & {"sts", "atoms"} else 0
         spaces = Spaces(0, frame or _ASSUMED_FRAME_BYTES * ("stl" in opcodes), bool(frame))
     else:
-        pieces, local_bytes = _kernel_arguments(launch, layout, memory)
+        arguments, local_bytes = _kernel_arguments(launch, layout, memory)
+        banks = {0: arguments}
         stack = re.search(r"(\d+) bytes stack frame", listing.text)
         # The compiler does not count the frames of functions that are called through the stack.
         is_whole = (
@@ -100,8 +106,8 @@ def _kernel(launch: Launch, memory: _AddressSpace) -> SassKernel:
         "stack": _words(spaces.frame_bytes),
         **{f"{space}_window": _words(start, size=8) for space, start in WINDOWS.items()},
     }
-    banks = {number: {0: data} for number, data in constants.banks.items()}
-    banks[0] = pieces | {offset: values[name] for name, offset in layout.words.items()}
+    banks |= {number: {0: data} for number, data in constants.banks.items() if number}
+    banks[0] |= {offset: values[name] for name, offset in layout.words.items()}
     variables = {name: memory.add(name, data) for name, data in constants.variables.items()}
     for number, offset, name, addend in constants.pointers:
         if name in variables:
@@ -121,7 +127,9 @@ def _kernel_arguments(launch: Launch, layout: Layout, memory: _AddressSpace) -> 
     """Returns the arguments by offset, and the bytes of local memory. Only the PTX has structs' alignment."""
     listing, program = launch.listing, launch.program
     ptx = listing.intermediates.get("kernel.ptx", "")
-    if not (entry := re.search(rf"\.entry\s+{re.escape(program.name or '')}\s*\(([^)]*)\)", ptx)):
+    # The program's own name is not mangled.
+    symbol = re.search(r"Function : (\S+)", listing.text)
+    if not (entry := symbol and re.search(rf"\.entry\s+{re.escape(symbol[1])}\s*\(([^)]*)\)", ptx)):
         raise NotEmulated("The kernel's PTX, which lays out its arguments, was not saved with the listing.")
     local_bytes, arguments = program.stated_launch.local_memory_bytes or 0, []
     for value in launch.dispatch.values:
@@ -142,27 +150,43 @@ def _kernel_arguments(launch: Launch, layout: Layout, memory: _AddressSpace) -> 
     return pieces, local_bytes
 
 
-def _shader_inputs(launch: Launch, layout: Layout, memory: _AddressSpace) -> Iterator[tuple[int, bytes]]:
-    bindings: dict[tuple[int, int], tuple[Parameter, Value]] = {}
+def _shader_inputs(launch: Launch, layout: Layout, memory: _AddressSpace) -> Pieces:
+    banks: Pieces = {0: {}}
+    sets: dict[int, dict[int, _Binding]] = {}
     for parameter, value in zip(launch.interface.parameters, launch.dispatch.values, strict=True):
         if parameter.binding is None:
-            yield layout.arguments + (parameter.offset or 0), memory.argument(value)
-        elif parameter.kind not in ("buffer", "uniform_buffer"):
+            banks[0][layout.arguments + (parameter.offset or 0)] = memory.argument(value)
+            continue
+        if parameter.kind not in _DESCRIPTOR_BYTES:
             raise NotEmulated("Images and samplers are not emulated.")
-        elif value != () or (parameter.set or 0, parameter.binding) not in bindings:
-            bindings[parameter.set or 0, parameter.binding] = parameter, value
-    offset = layout.descriptors.start
-    for _, places in groupby(sorted(bindings), key=lambda place: place[0]):
-        for parameter, value in (bindings[place] for place in places):
-            if parameter.kind != "buffer":
-                raise NotEmulated("The place of a uniform buffer's descriptor is not known.")
-            size = 16 if parameter.kind == "buffer" else 8
-            offset = _aligned(offset, size)
-            for index, element in enumerate(elements_of(value)):
-                address, nbytes = memory.span(parameter.name, element)
-                if offset + index * size in layout.descriptors:
-                    yield offset + index * size, _descriptor(parameter, address, nbytes)
-            offset += size * parameter.descriptors
+        bindings = sets.setdefault(parameter.set or 0, {})
+        # Blocks may share a binding, and one that is not used has no value.
+        if value != () or parameter.binding not in bindings:
+            bindings[parameter.binding] = parameter, value
+    start = layout.descriptors.start
+    for number in sorted(sets):
+        own, size = _descriptor_set([sets[number][each] for each in sorted(sets[number])], memory)
+        banks[layout.first_set_bank + number] = own
+        banks[0] |= {start + at: data for at, data in own.items() if start + at in layout.descriptors}
+        start += _aligned(size, 16)
+    return banks
+
+
+def _descriptor_set(bindings: list[_Binding], memory: _AddressSpace) -> tuple[dict[int, bytes], int]:
+    """The driver joins neighbouring bindings of one kind into runs, and puts the smallest run first."""
+
+    def size_of(run: list[_Binding]) -> int:
+        return sum(_DESCRIPTOR_BYTES[parameter.kind] * parameter.descriptors for parameter, _ in run)
+
+    runs = [list(run) for _, run in groupby(bindings, key=lambda binding: binding[0].kind)]
+    pieces, offset = {}, 0
+    for parameter, value in chain.from_iterable(sorted(runs, key=size_of)):
+        size = _DESCRIPTOR_BYTES[parameter.kind]
+        offset = _aligned(offset, size)
+        for index, element in enumerate(elements_of(value)):
+            pieces[offset + index * size] = _descriptor(parameter, *memory.span(parameter.name, element))
+        offset += size * parameter.descriptors
+    return pieces, offset
 
 
 def _descriptor(parameter: Parameter, address: int, nbytes: int) -> bytes:
