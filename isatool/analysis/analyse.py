@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
 from isatool.analysis.findings import find_causes
-from isatool.analysis.findings.simd_choice import compare_width
+from isatool.analysis.findings.schedule.simd_choice import compare_width
 from isatool.analysis.flow.control_flow import Region, control_flow
 from isatool.analysis.flow.counters import loop_counters
 from isatool.analysis.flow.dependences import dependences
-from isatool.analysis.flow.heat import heat
+from isatool.analysis.flow.heat import heat, trip_counts
 from isatool.analysis.flow.liveness import live_registers
 from isatool.analysis.flow.loads import load_uses
 from isatool.analysis.flow.roles import roles
@@ -17,10 +17,13 @@ from isatool.analysis.model.bounds import PerLatency, occupancy
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.launch import region_cycles
+from isatool.analysis.model.listed_workload import listed_workload
 from isatool.analysis.model.memory import memory_cycles
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
+from isatool.analysis.model.workload import emulated_workload
 from isatool.analysis.program_result import program_result
+from isatool.analysis.values.proven import Proven
 from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Program
@@ -33,8 +36,8 @@ _MOST_OF_A_LOOP = 0.75
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Facts):
     result: ProgramResult
-    cycles_without: dict[str, PerLatency]
-    """By finding: the hot loop's cycles per lane with that cause removed. Causes overlap."""
+    wins: dict[str, PerLatency]
+    """By finding: the share of the launch's time that removing the cause would save. Causes overlap."""
 
 
 def analyse(
@@ -61,7 +64,8 @@ def _as_it_ran(facts: Facts) -> Facts:
     profile = facts.emulated and facts.emulated.profile
     if not (profile and facts.model and facts.whole):
         return facts
-    cycles = region_cycles(facts, profile)
+    facts = replace(facts, workload=emulated_workload(profile))
+    cycles = region_cycles(facts)
     skipped = frozenset(index for index, count in enumerate(profile.executions) if not count)
     facts = replace(
         facts,
@@ -139,6 +143,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     uniform = uniform_instructions(program, flow, found, regions=not machine or machine.register_regions)
     purposes, counters = roles(program, flow, found), loop_counters(flow, found)
     weights = heat(found, flow, purposes, counters)
+    trips = trip_counts(found, flow, purposes, counters)
     live = model = None
     if instructions and not program.fragment:
         live = live_registers(instructions, flow, found.conditional_writes)
@@ -157,6 +162,8 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         live=live,
         model=model,
         counters=counters,
+        proven=Proven(),
+        workload=listed_workload(program, flow, {loop: passes for loop, (passes, _) in trips.items()}),
         heat=weights,
         hot=max(weights, key=weights.__getitem__),
         cost=None,
@@ -186,5 +193,5 @@ def _conclude(facts: Facts, cycles: int | None) -> Analysis:
     return Analysis(
         **{each.name: getattr(facts, each.name) for each in fields(Facts)},
         result=program_result(facts, tried, [finding for finding, _ in causes], cycles),
-        cycles_without={finding.id: without for finding, without in causes if without},
+        wins={finding.id: win for finding, win in causes if win},
     )

@@ -4,7 +4,7 @@ from isatool.analysis.flow.loads import LoadUse, broadcasts, grouped
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.isa.model import Kind
-from isatool.results.evidence import Observation
+from isatool.results.evidence.observation import Observation
 
 _FAR = 16
 """A load with this many instructions before its first use was issued early on purpose."""

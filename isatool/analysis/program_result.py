@@ -7,10 +7,10 @@ from isatool.analysis.flow.loads import most_in_flight
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import RegionCost, spread, with_memory
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.launch import threads_of
 from isatool.analysis.model.parts import own_indices
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import threads_of
 from isatool.analysis.observations import observations
 from isatool.analysis.schedule import schedule_of
 from isatool.isa.model import Kind

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from isatool.results.evidence import Evidence
-from isatool.results.evidence import Range as Range
+from isatool.results.evidence.common import Range as Range
 
 SideName = Literal["left", "right"]
 SIDES: tuple[SideName, SideName] = ("left", "right")
@@ -19,12 +19,14 @@ class Finding(Struct, kw_only=True):
     id: str
     lines: list[int]
     """The lines of the listing that show it, counted from 1."""
+    source_lines: list[int] = []
+    """The lines of the source that they come from, where the compiler tells."""
     message: str = ""
     title: str = ""
     """A few words, for a ranked list."""
     advice: str = ""
     cost: Range | None = None
-    """Estimated: the share of the hot loop's time, from 0 to 1, that removing the cause would win."""
+    """Estimated: the share of the kernel's time, from 0 to 1, that removing the cause would win."""
     side: SideName | None = None
     """In a comparison, whose listing `lines` refers to."""
     gap_share: Range | None = None

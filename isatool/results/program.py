@@ -13,7 +13,8 @@ from msgspec import Struct, field
 
 from isatool.results.emulation import Emulated
 from isatool.results.encoding import Brief
-from isatool.results.evidence import Blame, Observation
+from isatool.results.evidence.common import Blame
+from isatool.results.evidence.observation import Observation
 from isatool.results.finding import Finding, Range
 from isatool.results.reason import Guess
 

@@ -4,7 +4,7 @@ import pytest
 
 from isatool.analysis.analyse import analyse, analyse_as_stated, reanalyse
 from isatool.isa.model import Space
-from isatool.results.evidence import Spills
+from isatool.results.evidence.memory import Spills
 from tests.analysis.snippets import (
     COUNTER,
     GLOBAL,
@@ -136,7 +136,7 @@ class TestPerLaneUniformLoad:
         assert self.ID not in findings(analysis)
         proven = reanalyse(analysis, uniform_loads=[each.index for each in analysis.loads])
         assert findings(proven)[self.ID].evidence.proven_by_data_flow == 0
-        assert proven.cycles_without[self.ID][0] < analysis.cost.cycles_per_lane[0]
+        assert proven.wins[self.ID][0] > 0
 
     def test_silent_outside_the_hot_loop(self):
         assert self.ID not in findings(analysed(constant(10), load(20, 10), *loop(*use(20))))
@@ -203,7 +203,7 @@ class TestSpills:
         mix = prepared.result.estimated.hot_loop.mix
         assert (mix.spills, mix.spill_setup, mix.address_arithmetic) == (2, 20, 0)
         assert list(findings(prepared)) == ["spills"]
-        assert prepared.cycles_without["spills"] == pytest.approx(bare.cycles_without["spills"])
+        assert prepared.wins["spills"][0] > bare.wins["spills"][0]
 
     def test_silent_for_a_private_array(self):
         assert "spills" not in self.through_scratch(*loop(*self.TRIP, *use(20)), spills=0)

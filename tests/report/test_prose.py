@@ -6,13 +6,15 @@ from typing import get_args
 import pytest
 from msgspec.structs import replace
 
-from isatool.analysis.findings import RULES, simd_choice
+from isatool.analysis.findings import RULES
+from isatool.analysis.findings.schedule import simd_choice
 from isatool.report.prose.diff import worded_diff
 from isatool.report.prose.findings import EXPECTED
 from isatool.report.prose.program import launch_assumption, worded_program
 from isatool.report.prose.ratios import describe_reason
 from isatool.results.diff import Excess, ExcessKind
-from isatool.results.evidence import Evidence, Observation
+from isatool.results.evidence import Evidence
+from isatool.results.evidence.observation import Observation
 from isatool.results.reason import Guess, Reason, ReasonKind
 from tests.analysis.diff.kernels import counted_loop, diffed, steps
 from tests.analysis.snippets import analysed, launched, listing, loop, program, use

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.gap import LoopCosts
-from isatool.analysis.findings import address_arithmetic, rank, simd_choice
+from isatool.analysis.findings import rank
+from isatool.analysis.findings.arithmetic import address_arithmetic
+from isatool.analysis.findings.schedule import simd_choice
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import PerLatency, savings
+from isatool.analysis.model.bounds import PerLatency
 from isatool.analysis.model.timeline import LEVELS
 from isatool.analysis.model.work import lane_share
 from isatool.results.finding import Finding, Range, SideName
@@ -104,7 +106,7 @@ def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> boo
         return widest > _TIMES_WORSE * others
     if _bytes_loaded(finding, side) > _TIMES_WORSE * _bytes_loaded(same, other):
         return True
-    if finding.id not in side.analysis.cycles_without or finding.id not in other.analysis.cycles_without:
+    if finding.id not in side.analysis.wins or finding.id not in other.analysis.wins:
         return len(finding.lines) > _TIMES_WORSE * len(same.lines)
     lost = (saved_by(finding.id, each.analysis, each.cost) for each in (side, other))
     return all(
@@ -137,7 +139,7 @@ def gap_shares(
     A cause explains what removing it would save, less what the faster side loses to the same cause.
     Causes that overlap are credited together with the most that any one of them would save.
     """
-    priced = [finding for finding in findings if finding.id in slow.cycles_without]
+    priced = [finding for finding in findings if finding.id in slow.wins]
     excess = {
         finding.id: [
             max(here - there, 0)
@@ -168,9 +170,9 @@ def gap_shares(
 
 def saved_by(name: str, analysis: Analysis, cost: PerLatency) -> PerLatency:
     """Returns the part of the hot loop's `cost` that removing one cause would save."""
-    if analysis.cost is None or name not in analysis.cycles_without:
+    if analysis.cost is None or name not in analysis.wins:
         return (0,) * len(cost)
-    shares = savings(analysis.cost.cycles_per_lane, analysis.cycles_without[name])
+    shares = analysis.wins[name][: len(cost)]
     return tuple(share * each for share, each in zip(shares, cost, strict=True))
 
 

@@ -6,24 +6,29 @@ words in `report.prose.findings`.
 
 from importlib import import_module
 
-from isatool.analysis.findings import simd_choice
 from isatool.analysis.findings.cause import Cause, Rule
+from isatool.analysis.findings.schedule import simd_choice
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.results.finding import Finding
 
-_MODULES = (
-    "exposed_load_latency",
-    "per_lane_uniform_load",
-    "spills",
-    "fallback_scheduler",
-    "serialised_loads",
-    "address_arithmetic",
-    "bank_conflicts",
-)
+_MODULES = {
+    "schedule": (
+        "exposed_load_latency",
+        "per_lane_uniform_load",
+        "fallback_scheduler",
+        "serialised_loads",
+        "bank_conflicts",
+    ),
+    "memory": ("spills",),
+    "parallelism": (),
+    "arithmetic": ("address_arithmetic",),
+}
 """Findings of equal or unknown cost keep this order. `simd_choice` needs other builds, and stands apart."""
 
-RULES: tuple[Rule, ...] = tuple(import_module(f"{__name__}.{name}").RULE for name in _MODULES)
+RULES: tuple[Rule, ...] = tuple(
+    import_module(f"{__name__}.{folder}.{name}").RULE for folder, names in _MODULES.items() for name in names
+)
 
 
 def find_causes(facts: Facts, what_ifs: WhatIfs | None) -> list[Cause]:

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 from isatool.analysis.model.bounds import PerLatency, savings, spread
 from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.launch import launch_win
 from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
 from isatool.results.evidence import Evidence
 from isatool.results.finding import Finding, Origin, Range
 
 
 class Cause(NamedTuple):
     finding: Finding
-    cycles_without: PerLatency | None
-    """The hot loop's cycles per lane with the cause removed."""
+    win: PerLatency | None
+    """The share of the launch's time that removing the cause would save."""
 
 
 class Rule(NamedTuple):
@@ -35,7 +37,12 @@ def is_negligible(facts: Facts, cycles_without: PerLatency | None, worthwhile: R
     return is_below_threshold(savings(facts.cost.cycles_per_lane, cycles_without), worthwhile)
 
 
-def cause(
+def cause(facts: Facts, evidence: Evidence, indices: Iterable[int], change: Change) -> Cause:
+    """`indices` are the instructions that show the cause, and `change` is what its remedy would do."""
+    return _cause(facts, evidence, indices, launch_win(facts, change), None)
+
+
+def hot_loop_cause(
     facts: Facts,
     evidence: Evidence,
     indices: Iterable[int],
@@ -43,13 +50,24 @@ def cause(
     *,
     is_register_pressure: bool = False,
 ) -> Cause:
-    """`indices` are the instructions that show the cause."""
-    shares = facts.win(cycles_without)
+    """`cycles_without` are the hot loop's cycles per lane with the cause removed."""
+    shares, weight = facts.win(cycles_without), facts.heat[facts.hot] / (sum(facts.heat.values()) or 1)
+    win = shares and tuple(weight * each for each in shares)
+    return _cause(facts, evidence, indices, win, facts.narrower_width if is_register_pressure else None)
+
+
+def _cause(
+    facts: Facts, evidence: Evidence, indices: Iterable[int], win: PerLatency | None, width: int | None
+) -> Cause:
+    shown = [*indices]
     finding = Finding(
         id=str(evidence.__struct_config__.tag),
-        lines=facts.lines(indices),
-        cost=spread(shares) if shares else None,
+        lines=facts.lines(shown),
+        source_lines=sorted(
+            {line for index in shown if (line := facts.program.instructions[index].source_line)}
+        ),
+        cost=spread(win) if win else None,
         evidence=evidence,
-        narrower_width=facts.narrower_width if is_register_pressure else None,
+        narrower_width=width,
     )
-    return Cause(finding, cycles_without)
+    return Cause(finding, win)

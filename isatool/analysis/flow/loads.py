@@ -8,7 +8,7 @@ from typing import NamedTuple
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.dependences import Dependences, overlaps
 from isatool.isa.model import Access, Instruction, Kind, Program, Space
-from isatool.results.evidence import LoadGroup
+from isatool.results.evidence.common import LoadGroup
 
 AT_ONCE = 2
 """A load is waited on at once if no more instructions than this come before its first use."""

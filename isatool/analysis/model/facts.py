@@ -13,6 +13,8 @@ from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savi
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.timeline import HIGH, Step
 from isatool.analysis.model.timing import Timing
+from isatool.analysis.model.workload import Workload
+from isatool.analysis.values.proven import Proven
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
 from isatool.results.emulation import Emulated
@@ -44,6 +46,8 @@ class Facts:
     model: CostModel | None
     """None for a fragment, or an unknown machine."""
     counters: dict[Region, LoopCounter]
+    proven: Proven
+    workload: Workload
     heat: Mapping[Region, float]
     """The weight of each region's own code: from the profile, or else from guessed trip counts."""
     hot: Region

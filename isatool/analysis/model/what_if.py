@@ -13,7 +13,7 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.reschedule import Schedule, renamed_steps, reschedule
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.timing import Timing
-from isatool.results.evidence import Blame
+from isatool.results.evidence.common import Blame
 
 LONGEST_TRIED = 3000
 """A longer loop is unrolled code, and this many instructions from its middle stand in for it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from isatool.base.wording import counted, noun_for
-from isatool.results.evidence import LoadGroup
+from isatool.results.evidence.common import LoadGroup
 from isatool.results.program import ProgramResult
 
 _SPACES = {

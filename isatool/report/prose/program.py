@@ -13,7 +13,7 @@ from isatool.report.prose.phrases import (
     sentence,
 )
 from isatool.report.prose.ratios import hot_loop_assumption
-from isatool.results.evidence import Observation
+from isatool.results.evidence.observation import Observation
 from isatool.results.program import Event, ProgramResult, Schedule, WhatIf
 
 _OBSERVATIONS = {

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
-from isatool.report.prose.findings import how_to_require
+from isatool.report.prose.findings.schedule import how_to_require
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, LineEdit, SweepRow
 from isatool.workflows.inputs import shown

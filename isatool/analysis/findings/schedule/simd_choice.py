@@ -4,7 +4,7 @@ from isatool.analysis.findings.cause import Cause, is_below_threshold
 from isatool.analysis.model.bounds import is_worse, quotients, savings, spread, with_memory
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.work import equal_work, work_done
-from isatool.results.evidence import SimdChoice
+from isatool.results.evidence.schedule import SimdChoice
 from isatool.results.finding import Finding, Range
 from isatool.results.program import Width
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
 from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency, RegionCost, spread
@@ -10,7 +10,7 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import HIGH, LEVELS, LOW, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.isa.model import Access
-from isatool.results.evidence import ExposedLoadLatency
+from isatool.results.evidence.schedule import ExposedLoadLatency
 
 _EXPOSED = 0.5
 """A load is exposed if the thread stalls for this share of its latency."""
@@ -25,7 +25,7 @@ def exposed_load_latency(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None
     if facts.cost and what_ifs:
         return _from_timeline(facts, facts.cost, what_ifs, loads)
     at_once = [load for load in loads if load.waited_on_at_once]
-    return cause(facts, _counted(at_once), _with_uses(at_once), None) if at_once else None
+    return hot_loop_cause(facts, _counted(at_once), _with_uses(at_once), None) if at_once else None
 
 
 def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: list[LoadUse]) -> Cause | None:
@@ -61,7 +61,7 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         loop_spills=facts.hot_spills,
     )
     is_pressure = what_ifs.blame == "register pressure"
-    return cause(facts, evidence, _with_uses(exposed), without, is_register_pressure=is_pressure)
+    return hot_loop_cause(facts, evidence, _with_uses(exposed), without, is_register_pressure=is_pressure)
 
 
 def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:

@@ -1,11 +1,9 @@
-"""Each finding's title, message and advice."""
+"""The words of findings on the schedule."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from isatool.base.wording import counted
+from isatool.report.prose.findings.words import USE_FEWER_REGISTERS, Words
 from isatool.report.prose.phrases import (
     between,
     count_loads,
@@ -13,84 +11,54 @@ from isatool.report.prose.phrases import (
     percent,
     register_budget,
     scope_of,
-    sentence,
 )
-from isatool.results.evidence import (
-    AddressArithmetic,
+from isatool.results.evidence.common import Blame
+from isatool.results.evidence.schedule import (
     BankConflicts,
-    Blame,
     ExposedLoadLatency,
     FallbackScheduler,
     PerLaneUniformLoad,
+    ScheduleEvidence,
     SerialisedLoads,
     SimdChoice,
-    Spills,
 )
-from isatool.results.finding import Finding
 from isatool.results.program import ProgramResult
 
 EXPECTED = {
     "exposed-load-latency": "Loads are issued early enough for other work to cover their latency.",
     "per-lane-uniform-load": "Data that all lanes share is loaded once, as a block, and read by broadcast.",
-    "spills": "The values stay in registers.",
     "fallback-scheduler": "The code is scheduled for latency, and still fits the registers.",
     "serialised-loads": "Independent loads get registers of their own, and overlap.",
-    "address-arithmetic": "Addresses are computed outside the loop, or folded into the messages.",
     "bank-conflicts": "The operands of an instruction lie in different register banks.",
     "simd-choice": "The compiler chooses the SIMD width that costs least.",
 }
-"""By finding, what a bug report asks of the compiler."""
 
-_USE_FEWER_REGISTERS = "unroll less, or give each work-item a smaller tile"
-_FOR_PRIVATE_ARRAYS = (
-    "Index private arrays by constants, make them smaller, or move them to the workgroup's shared memory."
-)
 _FOR_LATENCY: dict[Blame | None, str] = {
     "scheduler": "The compiler can issue these loads earlier, into registers that are free. Until it does, "
     "load the next values into variables of their own before using the current ones.",
     "register pressure": "Free some registers, so that loads can be in flight during the arithmetic: "
-    f"{_USE_FEWER_REGISTERS}.",
+    f"{USE_FEWER_REGISTERS}.",
     "dependences": "Unroll the loop, or load the next iteration's data in this one, so that loads overlap.",
     None: "Issue these loads earlier, or put independent work between each load and its first use.",
 }
 
 
-class Words(NamedTuple):
-    title: str
-    clauses: list[str]
-    """Each becomes a sentence of the message. The first states the fact, and can stand alone."""
-    advice: str
-
-
-def worded_finding(finding: Finding, program: ProgramResult) -> Finding:
-    title, clauses, advice = words_for(finding, program)
-    if width := finding.narrower_width:
-        advice += f" SIMD{width} gives each lane more registers: require it, and time it."
-    return replace(finding, title=title, message=" ".join(map(sentence, clauses)), advice=advice)
-
-
-def words_for(finding: Finding, program: ProgramResult) -> Words:
-    match found := finding.evidence:
-        case None:
-            raise ValueError(f"The finding {finding.id} has no evidence")
+def words_for(found: ScheduleEvidence, program: ProgramResult) -> Words:
+    match found:
         case ExposedLoadLatency():
             clauses = list(_exposed_load_latency(found, program))
             return Words("Loads are waited on too soon", clauses, _FOR_LATENCY[found.blame])
         case PerLaneUniformLoad():
             return _per_lane_uniform_load(found, program)
-        case Spills():
-            return _spills(found, program)
         case FallbackScheduler():
             return Words(
                 f"The scheduler fell back to {program.reported.scheduler}",
                 list(_fallback_scheduler(found, program)),
-                f"Lower the register pressure: {_USE_FEWER_REGISTERS}. "
+                f"Lower the register pressure: {USE_FEWER_REGISTERS}. "
                 "isatool sweep finds settings that avoid the fallback.",
             )
         case SerialisedLoads():
             return _serialised_loads(found)
-        case AddressArithmetic():
-            return _address_arithmetic(found)
         case BankConflicts():
             return _bank_conflicts(found, program)
         case SimdChoice():
@@ -151,25 +119,6 @@ def _per_lane_uniform_load(found: PerLaneUniformLoad, program: ProgramResult) ->
     )
 
 
-def _spills(found: Spills, program: ProgramResult) -> Words:
-    title, advice = "Registers are spilled", f"Keep fewer values live: {_USE_FEWER_REGISTERS}."
-    if not found.spills + found.fills:
-        return Words(
-            title, ["the compiler reports spills, but none can be picked out in the listing"], advice
-        )
-    fact = f"{counted(found.spills, 'spill')} and {counted(found.fills, 'fill')} use scratch memory"
-    if program.scope == "loop":
-        fact += f", {found.in_hot_loop or 'none'} of them in the hot loop"
-    if not found.to_private_arrays:
-        return Words(title, [fact], advice)
-    arrays = (
-        f"of these, {found.to_private_arrays:,} go to private arrays, which the compiler counts as spills"
-    )
-    if found.to_private_arrays == found.spills + found.fills:
-        return Words("A private array is kept in scratch memory", [fact, arrays], _FOR_PRIVATE_ARRAYS)
-    return Words(title, [fact, arrays], f"{advice} {_FOR_PRIVATE_ARRAYS}")
-
-
 def _fallback_scheduler(found: FallbackScheduler, program: ProgramResult) -> Iterator[str]:
     reported, estimated, scope = program.reported, program.estimated, scope_of(program)
     preferred = reported.schedulers_passed_over or []
@@ -203,19 +152,6 @@ def _serialised_loads(found: SerialisedLoads) -> Words:
         clauses,
         "The register allocator can give these loads separate destinations. In the source, load them all "
         "into an array before using any.",
-    )
-
-
-def _address_arithmetic(found: AddressArithmetic) -> Words:
-    fact = (
-        f"{found.instructions:,} of the hot loop's {found.loop_instructions:,} instructions (waits aside)"
-        f" only compute addresses, for {counted(found.messages, 'message')}"
-    )
-    return Words(
-        "Much of the loop computes addresses",
-        [fact],
-        "Where an address moves by a fixed stride, keep it in a variable and add the stride, with the part "
-        "that does not change worked out before the loop. Make any 64-bit index 32-bit.",
     )
 
 

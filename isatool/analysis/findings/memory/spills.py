@@ -1,11 +1,11 @@
 """Values that did not fit the registers, and go through scratch memory."""
 
-from isatool.analysis.findings.cause import Cause, Rule, cause
+from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timing import FREE
 from isatool.analysis.model.what_if import WhatIfs
-from isatool.results.evidence import Spills
+from isatool.results.evidence.memory import Spills
 
 
 def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -25,7 +25,7 @@ def spills(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     removed = dict.fromkeys(hot + facts.hot_with_role(Role.SPILL_SETUP), FREE)
     without = facts.cycles_if(removed) if everywhere else None
     is_pressure = bool(facts.allocator_spills) or not everywhere
-    return cause(facts, evidence, hot or everywhere, without, is_register_pressure=is_pressure)
+    return hot_loop_cause(facts, evidence, hot or everywhere, without, is_register_pressure=is_pressure)
 
 
 RULE = Rule("spills", spills, origin="counted")

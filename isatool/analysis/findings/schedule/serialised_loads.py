@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
-from isatool.analysis.findings.exposed_load_latency import cycles_without_waiting
+from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
+from isatool.analysis.findings.schedule.exposed_load_latency import cycles_without_waiting
 from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.isa.model import Access
-from isatool.results.evidence import SerialisedLoads
+from isatool.results.evidence.schedule import SerialisedLoads
 
 _SHORTEST_CHAIN = 3
 _SOON = 4
@@ -30,7 +30,7 @@ def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if is_negligible(facts, without, _WORTHWHILE):
         return None
     evidence = SerialisedLoads(loads=grouped(loads), destinations=len(chains), spare_registers=spare)
-    return cause(facts, evidence, [load.index for load in loads], without)
+    return hot_loop_cause(facts, evidence, [load.index for load in loads], without)
 
 
 def _chains(facts: Facts) -> Iterator[list[LoadUse]]:

@@ -1,12 +1,12 @@
 """A loop that spends much of its time working out addresses."""
 
-from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timing import FREE
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.isa.model import Space
-from isatool.results.evidence import AddressArithmetic
+from isatool.results.evidence.arithmetic import AddressArithmetic
 
 _USUAL_PER_MESSAGE = 4
 """A row times its pitch, plus a column, scaled, plus a base."""
@@ -29,7 +29,7 @@ def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if is_negligible(facts, without, _WORTHWHILE):
         return None
     evidence = AddressArithmetic(instructions=len(addressing), loop_instructions=working, messages=len(sends))
-    return cause(facts, evidence, addressing, without)
+    return hot_loop_cause(facts, evidence, addressing, without)
 
 
 def _data_dependent(facts: Facts) -> set[int]:

@@ -1,9 +1,9 @@
 """Three-source instructions whose operands cannot be read in one cycle."""
 
-from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
-from isatool.results.evidence import BankConflicts
+from isatool.results.evidence.schedule import BankConflicts
 
 _FEWEST = 4
 _WORTHWHILE = (0.05, 0.05)
@@ -20,7 +20,7 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     without = facts.cycles_if({index: plain[index] for index in conflicts})
     if is_negligible(facts, without, _WORTHWHILE):
         return None
-    return cause(facts, BankConflicts(instructions=len(conflicts)), conflicts, without)
+    return hot_loop_cause(facts, BankConflicts(instructions=len(conflicts)), conflicts, without)
 
 
 RULE = Rule("bank-conflicts", bank_conflicts, origin="estimated")

@@ -1,11 +1,11 @@
 """Per-lane loads whose lanes all read one address."""
 
-from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
 from isatool.analysis.flow.loads import grouped
 from isatool.analysis.model.bounds import spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs, block_registers
-from isatool.results.evidence import PerLaneUniformLoad
+from isatool.results.evidence.schedule import PerLaneUniformLoad
 
 _WORTHWHILE = (0.01, 0.01)
 
@@ -23,7 +23,7 @@ def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | Non
         win=spread(blocks.win) if blocks else None,
         win_with_rescheduling=spread(what_ifs.both.win) if what_ifs and what_ifs.both else None,
     )
-    return cause(facts, evidence, [load.index for load in needed], without)
+    return hot_loop_cause(facts, evidence, [load.index for load in needed], without)
 
 
 RULE = Rule("per-lane-uniform-load", per_lane_uniform_load, origin="counted")

@@ -1,0 +1,1 @@
+"""Causes in the instructions that a result takes."""

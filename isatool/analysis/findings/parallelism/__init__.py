@@ -1,0 +1,1 @@
+"""Causes that leave lanes, threads or cores idle."""
