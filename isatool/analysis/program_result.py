@@ -81,6 +81,9 @@ def program_result(
         ],
         lines=lines,
         live_registers=facts.live if facts.whole else None,
+        no_source_lines=None
+        if any(each.origin for each in instructions)
+        else program.no_source_lines or "unmarked",
         emulated=facts.emulated,
         executed=_executed(facts, facts.profile) if facts.profile else None,
     )

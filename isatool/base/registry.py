@@ -48,9 +48,7 @@ APIS: dict[Api, ApiEntry] = {
 _C, _SHADER = ("-D", "-I"), ("--spec", "--robust")
 _NOT_DXC = "HLSL is compiled by shaderc, not by DXC, whose SPIR-V may differ. To study DXC's, give its .spv."
 LANGUAGES = (
-    Language(
-        "OpenCL C", (".cl",), "opencl", "languages.opencl_c", (*_C, "--entry", "--cl-options", "--lines")
-    ),
+    Language("OpenCL C", (".cl",), "opencl", "languages.opencl_c", (*_C, "--entry", "--cl-options")),
     Language("GLSL", (".comp", ".glsl"), "vulkan", "languages.glsl", (*_C, *_SHADER)),
     Language("HLSL", (".hlsl",), "vulkan", "languages.hlsl", (*_C, *_SHADER, "--entry"), _NOT_DXC),
     Language("SPIR-V", (".spv",), "vulkan", "languages.spirv", (*_SHADER, "--entry")),

@@ -4,9 +4,11 @@ import hashlib
 import os
 import re
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+
+from msgspec import structs
 
 from isatool.base.errors import InputError
 from isatool.base.registry import language_of
@@ -49,8 +51,16 @@ class Variant:
     @property
     def whole_text(self) -> str:
         """Returns the source joined with all that it includes. It is empty for a binary module."""
-        included = (content for file, content in self._files.items() if file != located(self.path))
-        return "\n".join([self.text, *map(_decoded, included)]) if self._is_text else ""
+        return "\n".join([self.text, *self.included_texts.values()]) if self._is_text else ""
+
+    @property
+    def included_texts(self) -> dict[Path, str]:
+        return {file: _decoded(each) for file, each in self._files.items() if file != located(self.path)}
+
+    @property
+    def compiled_name(self) -> str:
+        """IGC puts a hash of the text in the code, so the name has no folder that would vary by machine."""
+        return "".join(each if each.isprintable() and each not in '"\\' else "_" for each in self.path.name)
 
     @property
     def search_path(self) -> list[Path]:
@@ -62,9 +72,11 @@ class Variant:
     def with_defines(self, preamble: str = "") -> str:
         """Puts the defines in the text, because compilers differ in how they split options at spaces."""
         defines = "".join(f"#define {name} {value}\n" for name, value in self.options.defines.items())
-        # IGC puts a hash of the text in the code, so the name has no folder that would vary by machine.
-        name = "".join(each if each.isprintable() and each not in '"\\' else "_" for each in self.path.name)
-        return f'#line 1 "<command line>"\n{defines}{preamble}#line 1 "{name}"\n{self.text}\n'
+        return f'#line 1 "<command line>"\n{defines}{preamble}#line 1 "{self.compiled_name}"\n{self.text}\n'
+
+    def with_option(self, option: str) -> "Variant":
+        options = structs.replace(self.options, cl_options=f"{self.options.cl_options} {option}".strip())
+        return replace(self, options=options)
 
     def restore_paths(self, messages: str) -> str:
         """Restores the user's paths in a compiler's messages. It saw only a file name, or a copy."""

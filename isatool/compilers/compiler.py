@@ -10,6 +10,7 @@ from isatool.base.registry import Api, language_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
 from isatool.case.variant import Variant
+from isatool.compilers.source_lines import Tracer
 from isatool.compilers.targets import AMD, DEFAULT_TARGETS, INTEL, NVIDIA, Target, find_target
 from isatool.results.device import Device
 from isatool.results.listing import Build, Listing
@@ -39,7 +40,7 @@ class CompileJob:
     target: Target
     deadline: float
     source_lines: bool
-    """True to mark source lines in the listing, where the compiler can without changing the code."""
+    """True to build with line information. That may change the code, so only `TRACE` reads the result."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Compiler(Driver, Protocol):
     FAMILY: Family
     DRIVES_GPUS: bool
     """True if a toolchain of it can take the place of a present GPU's own driver."""
+    TRACE: Tracer | None
+    """None if it cannot tell source lines."""
 
     def compile_for_target(self, job: CompileJob) -> Dump:
         """Compiles with no GPU present."""

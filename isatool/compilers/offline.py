@@ -10,7 +10,7 @@ from msgspec import structs
 from isatool.base.errors import EnvironmentFailure, InputError, Unsupported
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
-from isatool.base.registry import Api, api_of, api_title
+from isatool.base.registry import Api, api_of, api_title, language_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.variant import Variant, read_variant
 from isatool.compilers.compiler import (
@@ -22,6 +22,7 @@ from isatool.compilers.compiler import (
     target_for,
     user_variables,
 )
+from isatool.compilers.source_lines import with_source_lines, without_lines
 from isatool.compilers.targets import TOOLCHAINS, find_target
 from isatool.languages.protocol import front_end_of
 from isatool.results.listing import Listing
@@ -51,19 +52,39 @@ class OfflineCompiler:
         inputs = front_end.inputs(variant)
         self._inputs = key_of(inputs and (inputs, chain.fingerprint, self.target.name, variables))
 
-    def compile(self, *, simd: int | None = None, source_lines: bool = False) -> Listing:
-        """`source_lines` costs IGC a second compile, which shows that they did not change the code."""
+    def compile(self, *, simd: int | None = None) -> Listing:
         options = self.variant.options
         variant = replace(self.variant, options=structs.replace(options, simd=simd or options.simd))
-        chain, key = self.toolchain, self._inputs and (self._inputs, simd, source_lines)
-        job = CompileJob(variant, chain, self.target, self._deadline, source_lines)
+        key = self._inputs and (self._inputs, simd)
+        job = CompileJob(variant, self.toolchain, self.target, self._deadline, source_lines=False)
+        return self._listing_of(load(key, Dump) or self._compiled(job, key), variant)
+
+    def with_source_lines(self, timed: Listing | None = None) -> Listing:
+        """Marks them in its own listing, or in that of a present GPU's build. It costs a second compile."""
+
+        def plain() -> Listing:
+            return timed or self.compile()
+
+        if not language_of(self.variant.path).is_text:
+            return without_lines(plain(), "no-source")
+        if (trace := self._compiler.TRACE) is None:
+            return without_lines(plain(), "compiler")
+
+        def build_with_lines(variant: Variant) -> Listing:
+            job = CompileJob(variant, self.toolchain, self.target, self._deadline, source_lines=True)
+            return self._listing_of(self._compiler.compile_for_target(job), variant)
+
+        key = self._inputs and (self._inputs, timed and timed.text)
+        return with_source_lines(self.variant, plain, build_with_lines, trace, key)
+
+    def _listing_of(self, dump: Dump, variant: Variant) -> Listing:
         return listing_of(
-            load(key, Dump) or self._compiled(job, key),
+            dump,
             variant.path,
             variant.options,
             self._compiler,
-            toolchain=chain.name,
-            version=chain.version,
+            toolchain=self.toolchain.name,
+            version=self.toolchain.version,
             target=self.target,
         )
 
@@ -91,7 +112,7 @@ def compile_offline(
     source_lines: bool = False,
 ) -> Listing:
     compiler = OfflineCompiler(read_variant(source, options), toolchain, target, deadline)
-    return compiler.compile(source_lines=source_lines)
+    return compiler.with_source_lines() if source_lines else compiler.compile()
 
 
 def offline_compiler(api: Api, target: str) -> Compiler:

@@ -8,9 +8,10 @@ from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.case.model import Case, Side
 from isatool.case.variant import read_variant, variant_of
-from isatool.compilers.compiler import compiler_for
+from isatool.compilers.compiler import compiler_for, driver_for
 from isatool.compilers.live import as_built_on
 from isatool.compilers.offline import OfflineCompiler, OtherWidths, for_target
+from isatool.compilers.source_lines import without_lines
 from isatool.compilers.targets import target_of_device
 from isatool.engine.launch import launch_shape
 from isatool.engine.toolchains import offline_target
@@ -62,6 +63,8 @@ def gather_listings(
         return OfflineCompiler(read_variant(side.source, options), toolchain, target, deadline)
 
     def gather(name: SideName) -> None:
+        if name in built.listings:
+            built.listings[name] = _with_source_lines(case, name, built.listings[name], gpus[name], deadline)
         try:
             if compiler := compiler_of(name):
                 _compile_widths(built, name, compiler, toolchain_flag or f"--{name}")
@@ -80,11 +83,16 @@ def gather_listings(
     return _as_launched(case, built)
 
 
-def gather_from_gpu(case: Case, device: str | None, deadline: float) -> Listings:
+def gather_from_gpu(
+    case: Case, device: str | None, deadline: float, *, source_lines: bool = True
+) -> Listings:
     """A present GPU's drivers build both sides, and nothing is run."""
     from isatool.engine.run.execute import build_on_gpu
 
-    return _as_launched(case, Listings(build_on_gpu(case, device, deadline)))
+    listings, gpus = build_on_gpu(case, device, deadline)
+    for name in listings if source_lines else ():
+        listings[name] = _with_source_lines(case, name, listings[name], gpus[name], deadline)
+    return _as_launched(case, Listings(listings))
 
 
 def _as_launched(case: Case, built: Listings) -> Listings:
@@ -114,11 +122,25 @@ def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str])
 
 def _chosen(compiler: OfflineCompiler, flag: str) -> Listing:
     try:
-        return compiler.compile(source_lines=True)
+        return compiler.with_source_lines()
     except InputError as error:
         if error.args == compiler.target.unknown_to(compiler.toolchain.name).args:
             error.args = (f"{error} Name one with {flag}.",)
         raise
+
+
+def _with_source_lines(case: Case, name: SideName, timed: Listing, gpu: Device, deadline: float) -> Listing:
+    """The compiler of a present GPU's driver builds the kernel again, offline."""
+    build, side, compiler = timed.build, case.sides[name], compiler_for(gpu.vendor_id, gpu.api)
+    if compiler is None or compiler.TRACE is None or compiler is not driver_for(gpu):
+        return without_lines(timed, "compiler")
+    if build.target is None:
+        return without_lines(timed, "failed")
+    try:
+        variant = read_variant(side.source, as_built_on(gpu, side.options), side.edits)
+        return OfflineCompiler(variant, build.toolchain, build.target, deadline).with_source_lines(timed)
+    except IsatoolError:
+        return without_lines(timed, "failed")
 
 
 def _for_other_widths(side: Side, gpu: Device, timed: Build, deadline: float) -> OfflineCompiler | None:

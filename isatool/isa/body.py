@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from re import Pattern
 
 from isatool.isa.dialect import Garbled, Section
 from isatool.isa.model import Instruction, RegisterFile
+from isatool.isa.source_marks import origin_of, read_marks, source_of
 
 
 class Body:
@@ -32,6 +32,7 @@ class Body:
         short = promised is not None and len(self.instructions) < promised
         ended = any(section.dialect.end_of_thread.search(text) for *_, text in reversed(section.statements))
         self.fragment = short or bool(gaps) or not ended or not section.has_header
+        self._mark_source_lines(section)
 
     @property
     def registers_written(self) -> int:
@@ -39,14 +40,19 @@ class Body:
         written = (register for each in self.instructions for register, _ in each.writes)
         return 1 + max((register for register in written if register < RegisterFile.ACCUMULATOR), default=0)
 
-    def mark_source_lines(self, section: Section, mark: Pattern[str]) -> None:
-        """`mark` matches a note that names the source of what follows. Its last matched group is the line."""
-        found = ((line, mark.match(text)) for line, text in section.notes)
-        marks = [(self.index_at(line), int(each[each.lastindex or 0])) for line, each in found if each]
+    def _mark_source_lines(self, section: Section) -> None:
+        marks = [(self.index_at(line), frames) for line, frames in read_marks(section.notes)]
+        if not marks:
+            return
+        source = source_of(section.notes, [frames for _, frames in marks])
+        origins = {frames: origin_of(frames, source) for frames in {frames for _, frames in marks}}
         ends = [start for start, _ in marks[1:]] + [len(self.instructions)]
-        for (start, source_line), end in zip(marks, ends, strict=False):
+        for (start, frames), end in zip(marks, ends, strict=True):
             for instruction in self.instructions[start:end]:
-                instruction.source_line = source_line or None
+                # What follows a gap may come from any line.
+                if instruction.after_gap and instruction is not self.instructions[start]:
+                    break
+                instruction.source_line, instruction.origin = origins[frames]
 
     def index_at(self, line: int) -> int:
         """Returns the index of the first instruction on or after a line, or the number of instructions."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from isatool.results.program import UNKNOWN_LAUNCH, KnownLaunch, Reported
+from isatool.results.source_line import NoSourceLines, SourceLine
 
 
 class RegisterFile(IntEnum):
@@ -161,7 +162,9 @@ class Instruction(Struct, eq=False, gc=False):
     after_gap: bool = False
     """Lines before this one are left out or not understood. Nothing is concluded across that."""
     source_line: int | None = None
-    """The line of the kernel's source, where the compiler says."""
+    """The line of the kernel's own file, where the compiler says. In inlined code it may be the call's."""
+    origin: SourceLine | None = None
+    """The line that it was compiled from, which may be in an included file."""
 
     def copy_at(self, line: int, last_line: int, text: str) -> "Instruction":
         """Returns the same operation at another line. Copying is several times faster than making one."""
@@ -192,5 +195,7 @@ class Program:
     """How many scoreboard tokens a thread has, where the header says."""
     api: str | None = None
     """Known from its build, since no listing says."""
+    no_source_lines: NoSourceLines | None = None
+    """Its build's reason, if no instruction has an origin."""
     generation_inferred: bool = False
     """Neither a header nor the caller named the generation: it is read off the instructions."""

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from isatool.results.evidence import Evidence
 from isatool.results.evidence.common import Range as Range
+from isatool.results.source_line import SourceLine
 
 SideName = Literal["left", "right"]
 SIDES: tuple[SideName, SideName] = ("left", "right")
@@ -20,7 +21,9 @@ class Finding(Struct, kw_only=True):
     lines: list[int]
     """The lines of the listing that show it, counted from 1."""
     source_lines: list[int] = []
-    """The lines of the source that they come from, where the compiler tells."""
+    """The lines of the kernel's own file that they come from, where the compiler tells."""
+    source: list[SourceLine] = []
+    """Their lines in any of the user's files, with the text. That with the most instructions is first."""
     message: str = ""
     title: str = ""
     """A few words, for a ranked list."""

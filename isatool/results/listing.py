@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from isatool.base.registry import Api
 from isatool.results.encoding import Result
 from isatool.results.program import KnownLaunch
+from isatool.results.source_line import NoSourceLines
 
 
 class Build(Struct, kw_only=True):
@@ -39,6 +40,8 @@ class Build(Struct, kw_only=True):
     """The compiler's own environment variables that the user had set."""
     workgroup_size: tuple[int, int, int] | None = None
     local_memory_bytes: int | None = None
+    no_source_lines: NoSourceLines | None = None
+    """Why the listing has no source lines. None if it has them, or they were not asked for."""
 
     @property
     def launch(self) -> KnownLaunch:

@@ -17,6 +17,7 @@ from isatool.results.evidence.common import Blame
 from isatool.results.evidence.observation import Observation
 from isatool.results.finding import Finding, Range
 from isatool.results.reason import Guess
+from isatool.results.source_line import NoSourceLines
 
 Bound = Literal["issue", "send_traffic", "latency", "memory"]
 Scope = Literal["loop", "program", "excerpt"]
@@ -266,3 +267,5 @@ class ProgramResult(Brief, kw_only=True):
     """None where there was no case to run, or the ISA has no emulator."""
     executed: Executed | None = None
     """The totals of `emulated`, if it has a profile."""
+    no_source_lines: NoSourceLines | None = None
+    """Why no instruction is tied to a source line. None if some are."""

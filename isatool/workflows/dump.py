@@ -26,7 +26,7 @@ def dump(
     if is_text(source):
         raise InputError("dump takes a source's path, whose suffix names its language, and not its text.")
     source, options = Path(source), checked_options(options)
-    _refuse_unused_options(source, options, source_lines)
+    _refuse_unused_options(source, options)
     name = None if toolchain is None else str(toolchain)
     listing = compile_offline(
         source, options, name, target or target_for(api_of(source)), timeout, source_lines=source_lines
@@ -35,8 +35,8 @@ def dump(
     return listing
 
 
-def _refuse_unused_options(source: Path, options: BuildOptions, source_lines: bool) -> None:
+def _refuse_unused_options(source: Path, options: BuildOptions) -> None:
     """In a comparison such an option is for the other side. Here it can only be a mistake."""
-    for flag in [*options.flags, *["--lines"] * source_lines]:
+    for flag in options.flags:
         if flag not in ("--entry", "--simd", *language_of(source).flags):
             raise InputError(f"{flag} has no effect on a {source.suffix} file. Leave it out.")

@@ -8,7 +8,6 @@ import pytest
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.variant import read_variant
-from isatool.compilers.intel.igc_dumps import with_line_marks
 from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.offline import OfflineCompiler, OtherWidths, compile_offline, compiles_api
 from isatool.compilers.targets import TARGETS, find_target
@@ -188,25 +187,6 @@ def test_the_compilers_own_variables_apply_and_are_recorded(shader, monkeypatch)
     monkeypatch.setenv("INTEL_SIMD_DEBUG", "cs8")
     listing = compile_offline(shader(), PLAIN, "mesa-25.0", "tgl")
     assert (width_of(listing), listing.build.variables) == (8, {"INTEL_SIMD_DEBUG": "cs8"})
-
-
-@pytest.mark.parametrize("toolchain", ["igc-1.0", "igc-latest"])
-def test_source_lines_add_only_marks(kernel, write, toolchain):
-    write("root.h", "float root(float x) { return native_sqrt(x); }\n")
-    source = kernel("\nfloat y = root(x[i]);\nx[i] = native_exp2(y);", '#include "root.h"')
-    plain = compile_offline(source, PLAIN, toolchain, "tgl")
-    marked = compile_offline(source, PLAIN, toolchain, "tgl", source_lines=True)
-    assert re.sub(r"// Line \d+\n", "", marked.text) == plain.text
-    origins = {
-        each.text.split(".")[1][:3]: each.source_line
-        for each in program_of(marked).instructions
-        if "math" in each.text
-    }
-    assert origins == {"sqt": None, "exp": 4}
-
-
-def test_source_lines_of_other_code_are_not_used():
-    assert with_line_marks("add r1 r2\n", "// File: k.cl\n// Line 3\nadd r1 r3\n", "k.cl") == "add r1 r2\n"
 
 
 @pytest.mark.parametrize("text", ["TGL", "9a49", "0x9A49", "8086:9a49"])

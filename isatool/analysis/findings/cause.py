@@ -1,5 +1,6 @@
 """A rule, and what it returns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -60,12 +61,12 @@ def _cause(
     facts: Facts, evidence: Evidence, indices: Iterable[int], win: PerLatency | None, width: int | None
 ) -> Cause:
     shown = [*indices]
+    instructions = [facts.program.instructions[index] for index in shown]
     finding = Finding(
         id=str(evidence.__struct_config__.tag),
         lines=facts.lines(shown),
-        source_lines=sorted(
-            {line for index in shown if (line := facts.program.instructions[index].source_line)}
-        ),
+        source_lines=sorted({each.source_line for each in instructions if each.source_line}),
+        source=[line for line, _ in Counter(each.origin for each in instructions).most_common() if line],
         cost=spread(win) if win else None,
         evidence=evidence,
         narrower_width=width,

@@ -23,7 +23,7 @@ def dump(
         ),
     ] = None,
     build_flags: options.BuildFlags,
-    lines: Annotated[bool, option("--lines", "Mark source lines in an OpenCL listing.")] = False,
+    lines: Annotated[bool, option("--lines", "Mark source lines, where the compiler tells.")] = False,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     json: options.Json = False,
 ) -> None:

@@ -9,8 +9,9 @@ from isatool.base.errors import CompileError, DeadlineExceeded, DriverCrash, Env
 from isatool.base.scratch import Scratch
 from isatool.case.build_options import choose_entry
 from isatool.compilers.compiler import CompileJob, Dump
+from isatool.compilers.source_lines import trace_same_code
 from isatool.compilers.targets import Target
-from isatool.languages.opencl_c.front_end import prepare_program
+from isatool.languages.opencl_c.front_end import LINE_TABLES, prepare_program
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family
 from isatool.worker.process import Worker
@@ -18,6 +19,7 @@ from isatool.worker.process import Worker
 FAMILY: Family = "clang"
 VARIABLE_PREFIXES = ("CCC_OVERRIDE_OPTIONS",)
 DRIVES_GPUS = False
+TRACE = trace_same_code
 
 # Without the first, a clang that a private ld.so starts would look for its headers beside that.
 _ARGUMENTS = (
@@ -76,7 +78,8 @@ def compile_for_target(job: CompileJob) -> Dump:
 
 def _run(job: CompileJob) -> tuple[str, str]:
     """Returns the assembly of the whole file, and the messages."""
-    program, environment = prepare_program(job.variant), job.toolchain.environment
+    program = prepare_program(job.variant.with_option(LINE_TABLES) if job.source_lines else job.variant)
+    environment = job.toolchain.environment
     width = ["-mwavefrontsize64"] if job.variant.options.simd == 64 else []
     arguments = [*_ARGUMENTS.split(), f"-mcpu={job.target.generation}", *width, *shlex.split(program.options)]
     title = f"{job.toolchain.name}, compiling {program.name},"

@@ -1,5 +1,6 @@
 """Mesa's RADV, which gives its listing through VK_KHR_pipeline_executable_properties."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from isatool.apis import binary
 from isatool.apis.vulkan.compile_job import compile_shader, find_device
 from isatool.base.errors import DriverCrash, EnvironmentFailure
+from isatool.compilers.amd import aco_lines
 from isatool.compilers.compiler import CompileJob, Dump, with_interface
 from isatool.compilers.intel.mesa import NO_LAYERS
 from isatool.compilers.targets import Target
@@ -20,11 +22,12 @@ from isatool.worker.process import Worker
 FAMILY: Family = "radv"
 VARIABLE_PREFIXES = ("RADV_", "ACO_", "NIR_", "MESA_")
 DRIVES_GPUS = False
+TRACE = aco_lines.trace
 
 _SHIM = "libamdgpu_noop_drm_shim.so"
 _UNKNOWN_CHIP = re.compile("Unknown family|Failed to find amdgpu GPU")
 _STATISTICS = ("Instructions", "Code size", "VGPRs", "Spilled VGPRs", "Scratch size", "LDS size")
-_INTERMEDIATES = {"NIR Shader(s)": "final.nir", "ACO IR": "aco.ir"}
+_INTERMEDIATES = {"NIR Shader(s)": "final.nir", "ACO IR": aco_lines.IR_FILE}
 _REPEAT = re.compile(r"^(.*\n)\s*\(then repeated (\d+) times\)\n", re.MULTILINE)
 
 _chip_names: dict[tuple[str, str], str] = {}
@@ -70,8 +73,11 @@ def compile_for_target(job: CompileJob) -> Dump:
 
 
 def _compile(job: CompileJob, chip: str) -> Dump:
-    shader = shader_of(job.variant, job.deadline)
+    shader = shader_of(job.variant, job.deadline, with_lines=job.source_lines)
     environment = job.toolchain.environment + absent_gpu(job.toolchain, chip) + dump_environment() + NO_LAYERS
+    if job.source_lines:
+        flags = filter(None, ["nirdebuginfo", os.environ.get("RADV_DEBUG")])
+        environment = environment.with_variables(RADV_DEBUG=",".join(flags))
     with borrow(environment, f"{job.toolchain.name}, compiling {job.variant.path},", job.deadline) as worker:
         if not worker.call(find_device, str(job.toolchain.library)):
             raise EnvironmentFailure(

@@ -2,26 +2,27 @@
 
 import re
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from isatool.base.errors import CompileError, DriverCrash, InputError
-from isatool.base.interruption import Threads
 from isatool.case.build_options import choose_entry
 from isatool.case.variant import Variant
 from isatool.compilers.compiler import CompileJob, Dump
-from isatool.compilers.intel.igc_dumps import FILES_READ, read_folder, with_line_marks
+from isatool.compilers.intel.igc_dumps import FILES_READ, read_folder
 from isatool.compilers.intel.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOURCE_NAME, invoke_ocloc
+from isatool.compilers.source_lines import trace_same_code
 from isatool.compilers.targets import Target, intel_target
-from isatool.languages.opencl_c.front_end import prepare_program
+from isatool.languages.opencl_c.front_end import LINE_TABLES, prepare_program
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
-from isatool.worker.pool import borrow, has_spare_cores
+from isatool.worker.pool import borrow
 from isatool.worker.process import Worker
 
 FAMILY: Family = "igc"
 VARIABLE_PREFIXES = ("IGC_", "VISA_")
 DRIVES_GPUS = True
+TRACE = trace_same_code
 
 _WORKER_FOLDER = Path("igc")
 _FRONT_END = re.compile(rb"libigdfcl\.so\.(\d+)")
@@ -49,17 +50,10 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 
 def compile_for_target(job: CompileJob) -> Dump:
-    if not job.source_lines:
-        return _compile(job)
-    with Threads(2 if has_spare_cores() else 1) as threads:
-        plain, marked = threads.map(partial(_compile, job), ("", " -gline-tables-only"))
-    return replace(plain, text=with_line_marks(plain.text, marked.text, job.variant.path.name))
-
-
-def _compile(job: CompileJob, more_options: str = "") -> Dump:
-    program, options = prepare_program(job.variant), job.variant.options
+    program = prepare_program(job.variant.with_option(LINE_TABLES) if job.source_lines else job.variant)
+    options = job.variant.options
     flags = runtime_flags(job.target, is_igc1(job.toolchain))
-    arguments = ["compile", "-file", SOURCE_NAME, *flags, "-options", program.options + more_options]
+    arguments = ["compile", "-file", SOURCE_NAME, *flags, "-options", program.options]
     title = f"{job.toolchain.name}, compiling {program.name},"
     with borrow(job.toolchain.environment + dump_environment() + FEWER_DUMPS, title, job.deadline) as worker:
         status, files = worker.call(invoke_ocloc, str(job.toolchain.library), arguments, program.text)

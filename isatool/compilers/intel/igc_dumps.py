@@ -1,9 +1,9 @@
-"""Reads the folder that IGC dumps into, and marks source lines from a second build with debug information."""
+"""Reads the folder that IGC dumps into."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from isatool.compilers.compiler import Dump
 
@@ -19,9 +19,6 @@ _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
 _SIZE = re.compile(r"required_work_group_size: *\[ (\d+), (\d+), (\d+) \]")
 _OLD_SIZE = re.compile(r"RequiredWorkGroupSizeX = (\d+)\s+\w+ = (\d+)\s+\w+ = (\d+)")
 _LOCAL_MEMORY = re.compile(r"(?:slm_size: +|TotalInlineLocalMemorySize = )(\d+)")
-_MARK = re.compile(r"// (?:File: (?P<file>.*)|Line (?P<line>\d+))")
-# After the end of the thread, IGC writes a hash of the source and the options.
-_HASH = re.compile(r"null<1>:ud +0x\w+:ud$")
 
 
 def read_folder(folder: Path) -> Iterator[tuple[Path, Dump]]:
@@ -82,36 +79,3 @@ def _intermediates(listing: Path, program: str, retry: int) -> dict[str, str]:
 
 def _text(file: Path) -> str:
     return file.read_text("utf-8", errors="replace")
-
-
-def with_line_marks(plain: str, marked: str, file_name: str) -> str:
-    """Adds `// Line N` to `plain` where the source line changes, if `marked` has the same code.
-
-    Code from another file is marked as line 0.
-    """
-    lines = plain.split("\n")
-    places = [index for index, line in enumerate(lines) if _code(line)]
-    origins = list(_origins(marked, file_name))
-    if [_code(lines[index]) for index in places] != [code for code, _ in origins]:
-        return plain
-    current = 0
-    for index, (_, origin) in zip(places, origins, strict=True):
-        if origin != current:
-            lines[index], current = f"// Line {origin}\n{lines[index]}", origin
-    return "\n".join(lines)
-
-
-def _origins(marked: str, file_name: str) -> Iterator[tuple[str, int]]:
-    in_source, number = False, 0
-    for line in marked.split("\n"):
-        if mark := _MARK.match(line):
-            if mark["file"] is None:
-                number = int(mark["line"])
-            else:
-                in_source = PurePath(mark["file"].strip()).name == file_name
-        elif code := _code(line):
-            yield code, number if in_source else 0
-
-
-def _code(line: str) -> str:
-    return _HASH.sub("", line.partition("//")[0].strip())

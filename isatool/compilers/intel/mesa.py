@@ -19,6 +19,8 @@ from isatool.worker.process import Worker
 FAMILY: Family = "mesa"
 VARIABLE_PREFIXES = ("INTEL_", "ANV_", "NIR_", "MESA_", "BRW_")
 DRIVES_GPUS = True
+# ANV drops SPIR-V's OpLine, and INTEL_DEBUG=ann names only NIR, in debug builds.
+TRACE = None
 
 # Overlays and device selectors have no part in compiling, and may not load beside a private driver.
 NO_LAYERS = Environment().with_variables(VK_LOADER_LAYERS_DISABLE="~implicit~", NODEVICE_SELECT="1")

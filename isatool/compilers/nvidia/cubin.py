@@ -19,6 +19,7 @@ _SECTION_START = re.compile(r"^//-{5,} (\S+).*\n", re.MULTILINE)
 _ARCHITECTURE = re.compile(r"(?:\.target\s+sm_|EF_CUDA_SM)(\d+[af]?)")
 _FIGURE = re.compile(r"Used \d+ registers|\d+ bytes (?:stack frame|spill stores|spill loads|smem)")
 _PACKAGE = "nvidia-cuda-nvdisasm"
+_LINE_TABLE = b".debug_line"
 
 _ELF_HEADER = struct.Struct("<40xQ12xHH")
 _ELF_SECTION = struct.Struct("<I20xQQ24x")
@@ -85,6 +86,7 @@ def _figures(log: str, entry: str) -> list[str]:
 def disassemble(code: bytes, architecture: str | None, deadline: float) -> str:
     """Takes a cubin, or bare code for an architecture such as `sm_90`. Encodings hold the wait masks."""
     form = ["--binary", architecture.replace("sm_", "SM")] if architecture else ["--print-code"]
+    form += ["--print-line-info-inline"] if _LINE_TABLE in code and not architecture else []
     failure = UnreadableDump(f"there is no nvdisasm. Install {_PACKAGE} from PyPI")
     # The package no longer knows Volta, and an old toolkit does not know the newest GPUs.
     for program in programs():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from isatool.apis import binary, cuda
 from isatool.compilers.compiler import CompileJob, Dump
 from isatool.compilers.nvidia.cubin import dump_of_cubin
+from isatool.compilers.source_lines import trace_same_code
 from isatool.compilers.targets import Target
 from isatool.languages.cuda.front_end import FRONT_END, restoring_paths
 from isatool.languages.cuda.nvrtc import compile_cubin, messages_in
@@ -17,6 +18,7 @@ from isatool.worker.process import Worker
 FAMILY: Family = "nvrtc"
 VARIABLE_PREFIXES: tuple[str, ...] = ()
 DRIVES_GPUS = True
+TRACE = trace_same_code
 
 
 def dump_environment() -> Environment:
@@ -33,7 +35,7 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 
 def compile_for_target(job: CompileJob) -> Dump:
-    variant = job.variant
+    variant = job.variant.with_option("-lineinfo") if job.source_lines else job.variant
     title = f"NVRTC {job.toolchain.version}, compiling {variant.path},"
     with (
         borrow(job.toolchain.environment + dump_environment(), title, job.deadline) as worker,

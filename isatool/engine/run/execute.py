@@ -13,6 +13,7 @@ from isatool.engine.run.bench import Bench, open_bench
 from isatool.engine.run.checked_run import uses_subgroups
 from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan
+from isatool.results.device import Device
 from isatool.results.execution import Execution, recording_notes
 from isatool.results.fairness import UNKNOWN_WORK, Setting, build_settings, differing
 from isatool.results.finding import SideName
@@ -73,7 +74,9 @@ def execution_of(measurement: CaseMeasurement) -> Execution:
     return measurement.execution
 
 
-def build_on_gpu(case: Case, device: str | None, deadline: float) -> dict[SideName, Listing]:
+def build_on_gpu(
+    case: Case, device: str | None, deadline: float
+) -> tuple[dict[SideName, Listing], dict[SideName, Device]]:
     """Lists both sides with a present GPU's drivers, for sides that share no offline target."""
     with open_bench(case, device=device, listings=True, deadline=deadline) as bench:
         bench.build()
@@ -83,7 +86,7 @@ def build_on_gpu(case: Case, device: str | None, deadline: float) -> dict[SideNa
             if runner.listing is None:
                 why = runner.why_no_listing or "its driver gives none"
                 raise EnvironmentFailure(f"There is no listing of the {name} side: {why}.")
-        return bench.listings
+        return bench.listings, bench.placement.devices
 
 
 def _verified(bench: Bench, subject: SideName | None) -> CaseMeasurement:

@@ -24,14 +24,15 @@ _MOST_QUOTED = 200
 
 
 class Glsl(SpirV):
-    def module(self, variant: Variant, deadline: float) -> tuple[bytes, str]:
+    def module(self, variant: Variant, deadline: float, with_lines: bool = False) -> tuple[bytes, str]:
         """The stable shaderc keeps listings reproducible. The newer is tried only for a new extension."""
+        request = request_for(variant)._replace(with_lines=with_lines)
         try:
-            return run_shaderc(request_for(variant), variant, deadline)
+            return run_shaderc(request, variant, deadline)
         except CompileError as error:
             if not (unknown := _UNKNOWN_EXTENSION.search(str(error))):
                 raise
-        spirv, warnings = run_shaderc(request_for(variant), variant, deadline, "newer-shaderc")
+        spirv, warnings = run_shaderc(request, variant, deadline, "newer-shaderc")
         version = ensure("newer-shaderc")[0].record.version
         return spirv, f"{warnings}\nCompiled by shaderc {version}, for {unknown[1]}.".strip()
 

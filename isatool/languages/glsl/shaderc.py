@@ -31,6 +31,7 @@ class ShadercRequest(NamedTuple):
     only_preprocess: bool = False
     has_pragma_once: bool = False
     """True if the language has `#pragma once`, which shaderc itself ignores."""
+    with_lines: bool = False
 
 
 class _Included(Structure):
@@ -112,7 +113,7 @@ def compile_shader(library: str, request: ShadercRequest) -> tuple[bytes, str]:
     options = shaderc.shaderc_compile_options_initialize()
     # From SPIR-V 1.6 on, gl_SubgroupSize is the width that the driver really chose.
     shaderc.shaderc_compile_options_set_target_env(options, _VULKAN, _VULKAN_1_3)
-    for setting, *arguments in request.settings:
+    for setting, *arguments in (*request.settings, *[("generate_debug_info",)] * request.with_lines):
         getattr(shaderc, f"shaderc_compile_options_set_{setting}")(c_void_p(options), *arguments)
     for macro, value in ((macro.encode(), value.encode()) for macro, value in request.defines.items()):
         shaderc.shaderc_compile_options_add_macro_definition(options, macro, len(macro), value, len(value))

@@ -36,7 +36,9 @@ _SEMANTIC = re.compile(rf"(\w+)\s*:\s*({'|'.join(_IDS)})\b", re.IGNORECASE)
 # shaderc declares the built-in variable again in each scope that calls one of these, which is invalid.
 _LANE_QUERIES = ("WaveGetLaneCount", "WaveGetLaneIndex")
 # The sum keeps shaderc from dropping the call where it is the argument of an intrinsic such as `exp2`.
-_CALLED_ONCE = "uint isatool_{0}() {{ return {0}(); }}\n#define {0}() (isatool_{0}() + 0u)\n#line 1\n"
+_CALLED_ONCE = (
+    "#line 0\nuint isatool_{0}() {{ return {0}(); }}\n#define {0}() (isatool_{0}() + 0u)\n#line 1\n"
+)
 _HEADER_BYTES = 20
 _F_REM, _F_MOD = 140, 141
 _GROUP_ARITHMETIC = range(349, 365)
@@ -44,7 +46,7 @@ _INCLUSIVE_SCAN, _EXCLUSIVE_SCAN = 1, 2
 
 
 class Hlsl(SpirV):
-    def module(self, variant: Variant, deadline: float) -> tuple[bytes, str]:
+    def module(self, variant: Variant, deadline: float, with_lines: bool = False) -> tuple[bytes, str]:
         request = request_for(variant)._replace(settings=_SETTINGS, has_pragma_once=True)
         text = run_shaderc(request._replace(only_preprocess=True), variant, deadline)[0]
         code = Tokens(text.decode(errors="replace"))
@@ -53,7 +55,7 @@ class Hlsl(SpirV):
         shifts = _SHIFTS if "register" in words else ()
         wrappers = "".join(_CALLED_ONCE.format(name) for name in _LANE_QUERIES if name in words)
         request = request._replace(text=wrappers + request.text, entry=entry, settings=_SETTINGS + shifts)
-        spirv, warnings = run_shaderc(request, variant, deadline)
+        spirv, warnings = run_shaderc(request._replace(with_lines=with_lines), variant, deadline)
         return _corrected(spirv), "\n".join([warnings, *caveats([variant.path])]).strip()
 
     def why_no_kernel(self, path: Path, is_included: Callable[[Path], bool]) -> str | None:

@@ -14,6 +14,9 @@ from isatool.languages.protocol import BufferSizes, FrontEnd, Instrumented, rede
 from isatool.languages.subscripts import check_subscripts
 from isatool.results.fairness import RELAXED_MATH
 
+LINE_TABLES = "-gline-tables-only"
+"""The option that makes a compiler that is built on clang tell source lines."""
+
 # No option sets the width, so the keyword brings the attribute along.
 _REQUIRE_WIDTH = """\
 #ifdef cl_intel_required_subgroup_size

@@ -27,7 +27,7 @@ class SpirV(FrontEnd[Shader]):
     components = ("shaderc",)
     fixes_launch_shape = True
 
-    def module(self, variant: Variant, deadline: float) -> tuple[bytes, str]:
+    def module(self, variant: Variant, deadline: float, with_lines: bool = False) -> tuple[bytes, str]:
         """Returns the module and the warnings. The validator only warns, as it rejects what is newer too."""
         spirv, name = little_endian(variant.content), str(variant.path)
         # This names the damage that the validator could crash on.
@@ -77,9 +77,12 @@ class SpirV(FrontEnd[Shader]):
         return instrumented_shader(code, None if sizes is None else places)
 
 
-def shader_of(variant: Variant, deadline: float) -> Shader:
-    """Loads a source in any language that compiles to SPIR-V."""
-    return cast(SpirV, front_end_of(variant.path)).load(variant, deadline)
+def shader_of(variant: Variant, deadline: float, *, with_lines: bool = False) -> Shader:
+    """Loads a source in any language that compiles to SPIR-V. `with_lines` adds OpLine to the module."""
+    front_end = cast(SpirV, front_end_of(variant.path))
+    if not with_lines:
+        return front_end.load(variant, deadline)
+    return shader_from(*front_end.module(variant, deadline, with_lines), variant.options, str(variant.path))
 
 
 def load_shader(source: Path, options: BuildOptions, deadline: float = DEFAULT_DEADLINE) -> Shader:

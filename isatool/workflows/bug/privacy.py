@@ -47,8 +47,8 @@ _COMMENT_OR_STRING = re.compile(
     r"|'\\?.'",
     re.DOTALL | re.MULTILINE,
 )
-# With -g, IGC quotes the source in its listing and its vISA.
-_QUOTED_SOURCE = re.compile(r"(?<=// Line )\d+: .*")
+# Marks of source lines quote the source, and so does IGC's vISA with -g.
+_QUOTED_SOURCE = re.compile(r"(?:(?<=// Line )|(?<=; Line ))\d+\b.*")
 
 
 def local_names() -> dict[str, str]:

@@ -243,7 +243,7 @@ def _built_on_gpu(planned: _Planned, request: Request, entry: str | None = None)
     assert gpu
 
     def build() -> dict[SideName, DetailedRow]:
-        listings = gather_from_gpu(case, gpu.selector, request.timeout).listings
+        listings = gather_from_gpu(case, gpu.selector, request.timeout, source_lines=False).listings
         emulations = emulate_case(case, listings, deadline=request.timeout) if request.run else {}
         return {
             name: detailed_row_of(item.name, listing, emulations.get(name))

@@ -9,6 +9,7 @@ from isatool.isa.dialects.amd.decoder import Decoder
 from isatool.isa.dialects.amd.masking import mark_masked
 from isatool.isa.machines.amd import MACHINES, MOST_REGISTERS, is_gcn
 from isatool.isa.model import Kind, Program
+from isatool.isa.source_marks import is_mark
 from isatool.results.program import KnownLaunch, Reported
 
 _NAME = re.compile(r"^(?:; Kernel: |\.type |[\da-f]{16} <)([^\s,>]+)", re.MULTILINE)
@@ -20,7 +21,6 @@ _MASK_HALF = re.compile(
 )
 _MASK_WHOLE = re.compile(r"saveexec_b64|\b(?:exec|vcc)\b")
 _REPEAT = re.compile(r"\(then repeated (\d{1,2}) times\)")
-_SOURCE_LINE = re.compile(r"\.loc \d+ (\d{1,9})\b")
 # objdump gives a branch a distance, and each line its address.
 _ADDRESS = re.compile(r" // ([\dA-F]{12}):")
 _SIGNS = {
@@ -31,7 +31,7 @@ _SIGNS = {
 
 
 def read_program(section: Section, hints: Hints) -> Program:
-    notes = "\n".join(text for _, text in section.notes)
+    notes = "\n".join(text for _, text in section.notes if not is_mark(text))
     around = "\n".join([*section.preamble, notes])
     code = "\n".join(text for *_, text in section.statements)
     figures = {name: int(value) for name, value in _FIGURE.findall(notes)}
@@ -45,7 +45,6 @@ def read_program(section: Section, hints: Hints) -> Program:
     decoder = Decoder(lanes or 64, buffers_are_scratch="amdhsa" in around)
     body = Body(section, decoder.decode, None)
     instructions = body.instructions
-    body.mark_source_lines(section, _SOURCE_LINE)
     linked = _link_branches(body, section, decoder)
     mark_waits(instructions, decoder.operations, stores_count_as_loads=is_gcn(generation))
     mark_masked(instructions, lanes or 64)

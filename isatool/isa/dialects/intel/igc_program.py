@@ -23,8 +23,6 @@ _PLATFORMS = {
 }
 _FIELD = pattern(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
 _THREAD = pattern(r"//\.thread_config numGRF=(\d{1,3})\b(?:.*numSWSB=([1-9]\d?)\b)?")
-# IGC writes the first with -g, and the tools of Intel's PTI the second.
-_SOURCE_LINE = pattern(r"// Line (\d{1,9})\b|\[ *(\d{1,9})\] ")
 
 
 def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
@@ -33,7 +31,7 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
     platform = fields.get("platform", "").upper()
     stated = next((name for name, starts in _PLATFORMS.items() if platform.startswith(starts)), None)
     numbers = {name: int(value) for name, value in fields.items() if re.fullmatch(r"[0-9]{1,12}", value)}
-    program, body = read_program(section, syntax, stated or hints.generation, numbers.get("instCount"))
+    program, _ = read_program(section, syntax, stated or hints.generation, numbers.get("instCount"))
 
     program.name = fields.get("kernel", hints.name)
     if thread := next(filter(None, map(_THREAD.match, notes)), None):
@@ -45,5 +43,4 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
         spill_bytes=numbers.get("spill size", 0 if "instCount" in numbers and not program.fragment else None),
         bank_conflicts=numbers.get("BankConflicts"),
     )
-    body.mark_source_lines(section, _SOURCE_LINE)
     return program

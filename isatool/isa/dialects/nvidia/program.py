@@ -9,6 +9,7 @@ from isatool.isa.dialects.nvidia.decoder import Decoder
 from isatool.isa.dialects.nvidia.operands import LANES, REGISTER_BYTES
 from isatool.isa.machines.nvidia import MACHINES, MOST_REGISTERS
 from isatool.isa.model import Instruction, Kind, Program
+from isatool.isa.source_marks import is_mark
 from isatool.results.program import KnownLaunch, Reported
 
 _INSTRUCTION_BYTES = 16
@@ -17,7 +18,6 @@ _ARCHITECTURE = re.compile(r"(?:\.target\s+sm_|EF_CUDA_SM|code for sm_|arch = sm
 _REGISTERS = re.compile(r"(?:SHI_REGISTERS=|Used )(\d{1,3})\b")
 _SPILLED = re.compile(r"\b(\d{1,9}) bytes spill stores")
 _LOCAL_MEMORY = re.compile(r"\b(\d{1,9}) bytes smem")
-_SOURCE_LINE = re.compile(r'//## File "[^"]*", line (\d{1,9})\b')
 _HEX = re.compile(r"0x[\da-f]{1,16}")
 # Each is first seen in that generation. They are tried in this order.
 _SIGNS = {
@@ -33,11 +33,11 @@ def read_program(section: Section, hints: Hints) -> Program:
     section.elisions = [line for line in section.elisions if line < section.statements[-1][0]]
     body = Body(section, decoder.decode, None)
     instructions = body.instructions
-    body.mark_source_lines(section, _SOURCE_LINE)
     linked = _link_branches(body, section, decoder)
     whole = _is_whole(body, decoder.addresses) and linked
 
-    header = "\n".join(text for line, text in section.notes if line < section.statements[0][0])
+    first_line = section.statements[0][0]
+    header = "\n".join(text for line, text in section.notes if line < first_line and not is_mark(text))
     stated = _ARCHITECTURE.findall("\n".join(section.preamble))
     generation = f"sm_{stated[-1]}" if stated else hints.generation if hints.generation in MACHINES else None
     name, registers = _NAME.search(header), _number(_REGISTERS, header)

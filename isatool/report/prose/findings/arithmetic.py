@@ -1,7 +1,5 @@
 """The words of findings on the instructions that a result takes."""
 
-
-
 from isatool.base.wording import counted
 from isatool.report.prose.findings.words import Words
 from isatool.results.evidence.arithmetic import AddressArithmetic, ArithmeticEvidence

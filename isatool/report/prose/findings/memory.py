@@ -1,7 +1,5 @@
 """The words of findings on how data moves."""
 
-
-
 from isatool.base.wording import counted
 from isatool.report.prose.findings.words import USE_FEWER_REGISTERS, Words
 from isatool.results.evidence.memory import MemoryEvidence, Spills
