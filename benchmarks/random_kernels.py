@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isatool.base.errors import IsatoolError
 from isatool.case.load import load_case
 from isatool.case.storage import Values
 from isatool.case.variant import variant_of
@@ -232,7 +233,12 @@ def main() -> None:
             folder = Path(name)
             for seed, kernel, expected in zip(seeds, kernels, on_cpu(kernels, folder), strict=True):
                 target, toolchain = builds[seed % len(builds)]
-                result = emulated(kernel, expected, target, toolchain, folder)
+                try:
+                    result = emulated(kernel, expected, target, toolchain, folder)
+                except IsatoolError as error:
+                    statuses["not built"] += 1
+                    print(f"Seed {seed}, {toolchain} for {target}: not built. {error}", flush=True)
+                    continue
                 statuses[result.status] += 1
                 if not result.verified:
                     print(

@@ -3,6 +3,9 @@
 Narrow types are computed in float64 and rounded to odd, after which a second rounding is harmless.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +22,30 @@ _BELOW_A_TIE = {2: (1 << 41) - 1, 4: (1 << 28) - 1}
 _SPLITTER = 2.0**27 + 1
 # Two float64 products further apart than this only decide which way the sum is rounded.
 _FAR_APART = 200
+_LARGEST_HALF = 0x7BFF
+_PERTURBS_HALVES = ContextVar("perturbs_halves", default=False)
+
+
+@contextmanager
+def perturbing_halves() -> Iterator[None]:
+    """A run inside this shows how far the rounding of half arithmetic reaches in the outputs."""
+    token = _PERTURBS_HALVES.set(True)
+    try:
+        yield
+    finally:
+        _PERTURBS_HALVES.reset(token)
+
+
+def perturbed(results: Array) -> Array:
+    """An ISA passes the results of its half arithmetic through this. Usually they stay as they are.
+
+    In a perturbed run each moves to a neighbour, which a hash of its bits chooses, so that twins still agree.
+    """
+    if results.dtype != np.float16 or not _PERTURBS_HALVES.get():
+        return results
+    bits = results.view(np.uint16)
+    neighbours = np.where(bits * np.uint16(40503) >> 15, bits + 1, bits - 1)
+    return np.where((bits & 0x7FFF) - 1 < _LARGEST_HALF - 1, neighbours, bits).view(np.float16)
 
 
 def flushed(values: Array) -> Array:

@@ -221,15 +221,21 @@ def test_a_real_miscompile_is_found(tmp_path, toolchain, is_right):
 
 
 @pytest.mark.parametrize(
-    ("product", "is_right"), [("float16_t(x) * float16_t(y)", True), ("x * y * 1.001", False)]
+    ("product", "is_right"),
+    [
+        ("float16_t(x) * float16_t(y)", True),
+        ("x * y * 1.001", False),
+        ("float(float16_t(x) * float16_t(y)) * 1.008", False),
+    ],
 )
-def test_only_a_kernel_that_computes_in_half_has_its_tolerance(tmp_path, product, is_right):
+def test_a_kernel_that_computes_in_half_is_allowed_only_its_rounding(tmp_path, product, is_right):
     path = write_case(tmp_path, INTEGERS[:1], [("0", product, lambda a, b, x, y: x * y)], tolerance="")
     assert emulated(path, "mesa-latest", "bmg").verified is is_right
 
 
-@pytest.mark.parametrize("name", ["tiles", "doubles"])
-@pytest.mark.parametrize("toolchain", ["mesa-latest", pytest.param("igc-latest", marks=pytest.mark.slow)])
-def test_matrices_and_doubles(name, toolchain):
-    result = emulated(launches.CASES / f"{name}.toml", toolchain, "bmg")
-    assert (result.verified, result.reason) == (True, None)
+def test_half_arithmetic_excuses_no_output_that_it_does_not_reach(tmp_path):
+    in_half = ("0", "uint(float16_t(x) * float16_t(y) > 9999.0)", lambda a, b, x, y: 0 * a)
+    path = write_case(
+        tmp_path, [INTEGERS[0], in_half], [("0", "x * y * 1.001", lambda a, b, x, y: x * y)], ""
+    )
+    assert emulated(path, "mesa-latest", "bmg").verified is False

@@ -177,9 +177,11 @@ class _Binder:
             name = self._known(_EXTREMES, instruction.condition, "The condition")
         if name == "mov":
             return self._moved(self.sources[0])
-        return self._converted(
-            self._float_result(name) if self.computes_floats else self._integer_result(name)
-        )
+        if not self.computes_floats:
+            return self._converted(self._integer_result(name))
+        result = self._converted(self._float_result(name))
+        rounds_halves = self.destination.type == "hf" and (name in arithmetic.ROUNDED or "math" in name)
+        return _then(result, floats.perturbed) if rounds_halves else result
 
     def _selection(self) -> Reader:
         instruction = self.instruction

@@ -41,6 +41,8 @@ def bind(registers: Registers, instruction: Decoded) -> Step:
             total = floats.to_bfloat16(total.astype(np.float32))
         elif target.dtype.kind != "f":
             total = total.astype(np.int64)
+        else:
+            total = floats.perturbed(total.astype(target.dtype))
         np.copyto(target, total, "unsafe", True if (mask := enabled()) is None else mask[:, None])
         registers.threads.budget.spend(rows * registers.threads.unit)
 

@@ -117,7 +117,9 @@ def _pair_arithmetic(function: Compute, count: int) -> Callable[[Form], Meaning]
             return form.means("u4 = u4", lambda bits: bits, form.operands[::3])
         compute = _finished(form, function if type == "h2" else rounded_to_odd)
         floor = (lambda a: np.where(a < 0, 0, a)) if form.has("RELU") else (lambda a: a)
-        return form.means(f"u4 = {f'{type} ' * count}", lambda *values: _packed(floor(compute(*values))))
+        return form.means(
+            f"u4 = {f'{type} ' * count}", lambda *values: _packed(floor(floats.perturbed(compute(*values))))
+        )
 
     return build
 
@@ -202,7 +204,9 @@ def _special_function(form: Form) -> Meaning:
         return form.means("u4 = f4", of_high_word)
     function = _FUNCTIONS[name := form.need(_FUNCTIONS)]
     if form.has("F16"):
-        return _converting(form, "f2", "f2", lambda a: function(a.astype(np.float64)).astype(np.float16))
+        return _converting(
+            form, "f2", "f2", lambda a: floats.perturbed(function(a.astype(np.float64)).astype(np.float16))
+        )
     flush = (lambda a: a) if name == "TANH" else floats.flushed
     return form.means(
         "f4 = f4", lambda a: _canonical(flush(function(flush(a).astype(np.float64)).astype(np.float32)))

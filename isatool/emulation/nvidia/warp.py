@@ -112,7 +112,9 @@ def _matrix_product(
         product = left.astype(np.float64) @ right.astype(np.float64).transpose(0, 2, 1)
         by_lane = product.reshape(-1, 2, 8, 4, 2).transpose(0, 2, 3, 1, 4).reshape(-1, LANES, 4)
         total = by_lane + c.view(sum)
-        return (total.astype(np.int64) if sum == "i4" else total).astype(sum).view(np.uint32)  # type: ignore[no-any-return]
+        return floats.perturbed((total.astype(np.int64) if sum == "i4" else total).astype(sum)).view(
+            np.uint32
+        )
 
     return form.means(f"x{sum[1]} = x{widths[0]} x{widths[1]} x{sum[1]}", compute)
 

@@ -1,6 +1,8 @@
 """Emulates one side: takes its profile at the real size, and checks its outputs against their `expect`."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
+from math import inf
 
 import numpy as np
 from msgspec.structs import asdict, replace
@@ -12,14 +14,16 @@ from isatool.case.interface import Parameter
 from isatool.case.model import Side
 from isatool.case.steps import accesses
 from isatool.case.storage import Values, encoded, results_in, values_in
-from isatool.case.tolerance import DEFAULT_RTOL, Perturbation, jittered_inputs
+from isatool.case.tolerance import Perturbation, jittered_inputs
 from isatool.case.value_types import bits_of, is_float
+from isatool.emulation.floats import perturbing_halves
 from isatool.emulation.threads import Budget
 from isatool.engine.analysis import program_of
 from isatool.engine.emulation.across import SideReport, Unchecked
+from isatool.engine.emulation.half_precision import computes_in_half, measured_rtols, with_rtols
 from isatool.engine.emulation.job import Job
 from isatool.engine.emulation.launches import LoadedSide, Run, Stopped, addresses_in
-from isatool.isa.model import Kind, Program
+from isatool.isa.model import Program
 from isatool.results.emulation import Coverage, Emulated, LineFault
 from isatool.results.finding import SideName
 from isatool.results.profile import Fault
@@ -27,7 +31,6 @@ from isatool.results.verification import Verification
 
 # The fill, the memory that the kernel changes, the marks of what it wrote, and the expected values.
 _COPIES = 4
-_ROUNDING = (Kind.MAD, Kind.MATRIX, Kind.ARITHMETIC, Kind.MATH)
 
 
 def emulate_side(job: Job) -> SideReport:
@@ -103,7 +106,7 @@ class _Emulation:
         return SideReport(replace(emulated, **counts | {"faults": worded}), unchecked)
 
     def _verdict(self, run: Run) -> tuple[bool | None, str | None, dict[str, Unchecked]]:
-        side, name = self._with_its_precision(run), self._job.name
+        side, name = self._side, self._job.name
         if run.communicates:
             return None, "Its workgroups depend on each other, so a sample of them proves nothing.", {}
         outputs = self._outputs(run, self._inputs)
@@ -122,7 +125,18 @@ class _Emulation:
         )
         if not run.is_whole and not outputs:
             return None, "The sampled workgroups write nothing that can be checked.", {}
-        found = verify({name: outcome}, rerun=self._perturbed)
+        rtols = self._half_rtols(outcome)
+        side = with_rtols(side, rtols)
+        found = verify({name: dataclasses.replace(outcome, side=side)}, rerun=self._perturbed)
+        if found.failures and rtols:
+            uncapped = dataclasses.replace(outcome, side=with_rtols(self._side, rtols, most=inf))
+            if not verify({name: uncapped}).failures:
+                output = found.failures[0].output
+                return (
+                    None,
+                    f"Rounding in half moves {output} so far that it could hide a fault. Set its `rtol`.",
+                    {},
+                )
         lacking = [each.output for each in found.doubts if each.cause == "no-reference" and each.output]
         unchecked = {
             key: Unchecked(side.arrays[key], outputs[key], self._positions.get(key)) for key in lacking
@@ -132,19 +146,15 @@ class _Emulation:
             return True, None, unchecked
         return found.passed, self._reason(found), {} if found.failures else unchecked
 
-    def _with_its_precision(self, run: Run) -> Side:
+    def _half_rtols(self, outcome: SideResult) -> dict[str, float]:
         """What was computed in half has a half's errors, even if it is stored as a float32."""
-        computes_halves = any(
-            count and each.kind in _ROUNDING and each.destination and each.destination.type == "f16"
-            for program, profile in zip(self._programs, run.profiles, strict=True)
-            for each, count in zip(program.instructions, profile.executions, strict=True)
-        )
-        coarser = {
-            name: replace(array, rtol=DEFAULT_RTOL["float16"])
-            for name, array in self._side.arrays.items()
-            if computes_halves and (array.type, array.rtol, array.atol) == ("float32", None, None)
-        }
-        return replace(self._side, arguments={**self._side.arguments, **coarser})
+        has_singles = any(self._side.arrays[name].type == "float32" for name in outcome.outputs)
+        if not (has_singles and computes_in_half(self._job, self._programs, self._run.profiles)):
+            return {}
+        if verify({self._job.name: outcome}).passed:
+            return {}
+        with perturbing_halves():
+            return measured_rtols(self._side, outcome.outputs, self._repeated(self._inputs) or {})
 
     def _reason(self, found: Verification) -> str | None:
         """The check saw only the sampled elements, so its index is put back into the array's terms."""
@@ -188,11 +198,14 @@ class _Emulation:
         bound = {name for _, name in self._accesses()}
         if kind != "inputs" or not (moved := jittered_inputs(self._side, self._inputs, bound, seed)):
             return None
+        return self._repeated(self._inputs | moved)
+
+    def _repeated(self, inputs: Contents) -> Contents | None:
         try:
-            run = self._loaded.repeated(self._run, self._inputs | moved, self._rerun_budget)
+            run = self._loaded.repeated(self._run, inputs, self._rerun_budget)
         except Stopped:
             return None
-        return self._sampled(self._outputs(run, self._inputs | moved))
+        return self._sampled(self._outputs(run, inputs))
 
     def _faults(self, run: Run) -> Iterator[tuple[int, Fault]]:
         """Leaves out what a sample of an earlier launch may have caused."""
