@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
+from msgspec import structs
+
 from isatool.analysis.findings import find_causes
 from isatool.analysis.findings.schedule.simd_choice import compare_width
 from isatool.analysis.flow.control_flow import Region, control_flow
@@ -16,9 +18,9 @@ from isatool.analysis.flow.uniformity import uniform_instructions
 from isatool.analysis.model.bounds import PerLatency, occupancy
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.launch import region_cycles
+from isatool.analysis.model.launch_model import LaunchModel
 from isatool.analysis.model.listed_workload import listed_workload
-from isatool.analysis.model.memory import memory_cycles
+from isatool.analysis.model.memory import dependent_on_data, streamed_bytes
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.model.workload import emulated_workload
@@ -64,23 +66,30 @@ def _as_it_ran(facts: Facts) -> Facts:
     profile = facts.emulated and facts.emulated.profile
     if not (profile and facts.model and facts.whole):
         return facts
-    facts = replace(facts, workload=emulated_workload(profile))
-    cycles = region_cycles(facts)
     skipped = frozenset(index for index, count in enumerate(profile.executions) if not count)
-    facts = replace(
-        facts,
-        launch_cycles=cycles,
-        skipped=skipped,
-        heat={region: each[MIDDLE] for region, each in cycles.items()},
-        loads=load_uses(facts.program, facts.dependences, facts.uniform, skipped),
+    loads = load_uses(facts.program, facts.dependences, facts.uniform, skipped)
+    facts = _launched(
+        replace(facts, workload=emulated_workload(profile), skipped=skipped, loads=loads, listed=facts)
     )
+    assert facts.launch_model is not None
+    facts = replace(facts, heat=facts.launch_model.region_cycles(MIDDLE))
     return _focused(facts, facts.heaviest)
 
 
-def _focused(facts: Facts, hot: Region) -> Facts:
-    return replace(
-        facts, hot=hot, cost=facts.cost_of(hot), memory=memory_cycles(facts, facts.ran(hot.indices))
+def _launched(facts: Facts) -> Facts:
+    """Gives each message the cost that it has in the workload."""
+    if facts.model is None:
+        return facts
+    gathers = dependent_on_data(facts) if facts.workload.is_emulated else set()
+    launched = LaunchModel(
+        facts.program, facts.launch, facts.flow, facts.model, facts.workload, streamed_bytes(facts), gathers
     )
+    return replace(facts, launch_model=launched, model=facts.model.with_timings(launched.timings))
+
+
+def _focused(facts: Facts, hot: Region) -> Facts:
+    memory = facts.memory_cycles(facts.ran(hot.indices)) if facts.launch_model else None
+    return replace(facts, hot=hot, cost=facts.cost_of(hot), memory=memory)
 
 
 def _compared_width(listed: Facts, ran: Facts, other: Facts) -> Width:
@@ -97,10 +106,12 @@ def _compared_width(listed: Facts, ran: Facts, other: Facts) -> Width:
 
 def with_every_arm(analysis: Analysis) -> Analysis:
     """Puts back the code that never ran, to match a side that has no profile. The hot loop stays."""
-    if not analysis.skipped:
+    listed = analysis.listed
+    if not listed:
         return analysis
-    loads = load_uses(analysis.program, analysis.dependences, analysis.uniform)
-    facts = _focused(replace(analysis, skipped=frozenset(), loads=loads), analysis.hot)
+    facts = _focused(
+        replace(analysis, skipped=frozenset(), loads=listed.loads, model=listed.model), analysis.hot
+    )
     return _conclude(facts, analysis.result.estimated.cycles)
 
 
@@ -125,7 +136,7 @@ def with_matching_launches(left: Analysis, right: Analysis) -> tuple[Analysis, A
     def resized(side: Analysis) -> Analysis:
         if side.launch.workgroup_size == size:
             return side
-        launch = KnownLaunch(workgroup_size=size, local_memory_bytes=side.launch.local_memory_bytes)
+        launch = structs.replace(side.launch, workgroup_size=size)
         tried = side.tried_every_width
         return analyse(
             side.program, launch, side.other_widths, tried_every_width=tried, emulated=side.emulated
@@ -169,7 +180,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         cost=None,
         memory=None,
     )
-    return _focused(facts, facts.hot)
+    return _focused(_launched(facts), facts.hot)
 
 
 def reanalyse(
@@ -183,7 +194,7 @@ def reanalyse(
         return analysis
     cost = analysis.cost if hot == analysis.hot else analysis.cost_of(hot)
     facts = replace(analysis, hot=hot, loads=loads, cost=cost)
-    facts = replace(facts, memory=memory_cycles(facts, facts.hot_indices))
+    facts = replace(facts, memory=facts.memory_cycles(facts.hot_indices) if facts.launch_model else None)
     return _conclude(facts, analysis.result.estimated.cycles)
 
 

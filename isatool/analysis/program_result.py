@@ -7,7 +7,7 @@ from isatool.analysis.flow.loads import most_in_flight
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import RegionCost, spread, with_memory
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.parts import own_indices
+from isatool.analysis.model.launch import launch_seconds
 from isatool.analysis.model.timeline import LEVELS, MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import threads_of
@@ -49,6 +49,7 @@ def program_result(
         counted=Counted(instructions=len(kinds), sends=kinds.count(Kind.SEND), mads=kinds.count(Kind.MAD)),
         estimated=Estimated(
             cycles=cycles,
+            seconds=launch_seconds(facts),
             max_live_registers=facts.max_live_registers,
             register_limit=program.register_limit,
             hot_loop=_hot_loop(facts, facts.cost, what_ifs, lines) if facts.cost and what_ifs else None,
@@ -95,7 +96,7 @@ def _executed(facts: Facts, profile: Profile) -> Executed:
     masked = [index for index, each in enumerate(instructions) if not each.all_lanes]
     lanes = sum(executions[index] * instructions[index].width for index in masked)
     # A test at the top of a loop runs once more than its body.
-    own = own_indices(facts)[facts.hot]
+    own = facts.flow.own_indices[facts.hot]
     body = [index for index in own if facts.roles[index] not in (Role.CONTROL, Role.WAIT)] or own
     passes = max((executions[index] for index in body), default=0)
     in_global, in_local = ([each for each in profile.traffic if each.space == s] for s in ("global", "local"))

@@ -57,6 +57,8 @@ class Emulated(EmulatedVerdict, kw_only=True):
     executions: list[int] = field(default_factory=list)
     active_lanes: list[int] = field(default_factory=list)
     traffic: list[Traffic] = field(default_factory=list)
+    group_executions: list[int] = field(default_factory=list)
+    longest_group: float = 1
 
     @property
     def verdict(self) -> EmulatedVerdict:
@@ -72,5 +74,7 @@ class Emulated(EmulatedVerdict, kw_only=True):
             executions=self.executions,
             active_lanes=self.active_lanes,
             traffic=self.traffic,
+            group_executions=self.group_executions,
+            longest_group=self.longest_group,
             faults=[],
         )

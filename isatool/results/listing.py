@@ -45,7 +45,11 @@ class Build(Struct, kw_only=True):
 
     @property
     def launch(self) -> KnownLaunch:
-        return KnownLaunch(workgroup_size=self.workgroup_size, local_memory_bytes=self.local_memory_bytes)
+        return KnownLaunch(
+            workgroup_size=self.workgroup_size,
+            local_memory_bytes=self.local_memory_bytes,
+            gpu=self.device if self.device and (self.generation or "").startswith("sm_") else self.target,
+        )
 
     def is_of_same_kernel(self, other: "Build") -> bool:
         """True if both have one source and the same options, whatever compiled them."""

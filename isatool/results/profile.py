@@ -29,6 +29,14 @@ class Traffic(Struct, kw_only=True):
     """The passes that the same requests would take with no bank conflict."""
     collisions: int = 0
     """Lanes of an atomic whose address an earlier lane of the same request has too."""
+    busiest: int = 0
+    """The requests of a global atomic, from any thread, that meet at its busiest line."""
+    span: tuple[int, int] | None = None
+    """The lowest address in global memory, and the end of the highest."""
+    new_sectors: int = 0
+    """The `sectors` that the workgroup had not loaded before, or for a store had not stored."""
+    reused: dict[int, int] = {}
+    """The other `sectors`, by the bytes of cache that the workgroup needs to keep them, as a power of two."""
 
 
 class Fault(Struct, kw_only=True, frozen=True):
@@ -56,4 +64,8 @@ class Profile(Struct, kw_only=True):
     active_lanes: list[int]
     """For each instruction, the lanes that its execution masks had in all. A predicate takes none away."""
     traffic: list[Traffic]
+    group_executions: list[int] = []
+    """For each instruction, how often a workgroup ran it. Threads that run it in step count once."""
+    longest_group: float = 1
+    """How many times the mean number of instructions the longest workgroup runs."""
     faults: list[Fault]

@@ -34,6 +34,9 @@ class KnownLaunch(Struct, kw_only=True, frozen=True):
     workgroup_size: tuple[int, int, int] | None = None
     local_memory_bytes: int | None = None
     """For one workgroup."""
+    workgroups: int | None = None
+    gpu: str | None = None
+    """The name of a device or a target."""
 
     @property
     def workgroup_lanes(self) -> int | None:
@@ -201,6 +204,8 @@ class ProgramEstimates(Struct, kw_only=True):
     """One thread's time with each loop level weighted by 10, as Mesa defines it."""
     max_live_registers: int | None = None
     register_limit: int | None = None
+    seconds: float | None = None
+    """The whole launch, as the timer would show it. None unless the device's constants were measured."""
 
 
 class Estimated(ProgramEstimates, kw_only=True):

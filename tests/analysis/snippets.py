@@ -121,7 +121,7 @@ def launched(made, lanes, local_bytes=0):
     return analyse(made, KnownLaunch(workgroup_size=lanes and (lanes, 1, 1), local_memory_bytes=local_bytes))
 
 
-def emulation(analysis, passes=(), never=(), threads=10):
+def emulation(analysis, passes=(), never=(), threads=10_000):
     """A profile with these passes for each entry into each loop, in which the indices `never` did not run."""
     executions = [threads] * len(analysis.program.instructions)
     for each, count in zip(analysis.flow.loops, passes, strict=True):

@@ -108,7 +108,7 @@ def test_the_totals_are_those_of_the_profile():
         Traffic(instruction=read + 1, space="local", requests=10, passes=80, fewest_passes=10),
     ]
     executed = analyse(static.program, static.launch, emulated=counts).result.executed
-    assert executed.instructions == 10 * static.result.counted.instructions
+    assert executed.instructions == 10_000 * static.result.counted.instructions
     assert (executed.lane_use, executed.cache_lines, executed.bank_conflicts) == (0.25, 40, 70)
 
 
@@ -155,7 +155,7 @@ def test_one_job_has_a_ratio_though_its_loops_do_not_match():
 def test_a_larger_problem_is_scaled_but_more_iterations_are_not():
     left, right = two_loops(), two_loops(extra=1)
     small = profiled(left, [128, 4096])
-    larger = diff_programs(small, profiled(right, [128, 4096], threads=40))
+    larger = diff_programs(small, profiled(right, [128, 4096], threads=40_000))
     assert larger.gap.core_ratio == pytest.approx((1, 1), rel=0.05)
     longer = diff_programs(small, profiled(right, [128, 4 * 4096]))
     assert longer.gap is None

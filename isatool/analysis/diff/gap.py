@@ -9,7 +9,6 @@ from isatool.analysis.diff.hot_loops import LoopBody
 from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency, quotients, with_memory
-from isatool.analysis.model.memory import memory_cycles
 from isatool.analysis.model.work import UNITS, EqualWork, Work, amounts, contradicted, equal_work, lane_share
 from isatool.results.diff import MARGIN, WHOLE_JOB, Gap, WorkEvidence
 from isatool.results.finding import Range, SideName
@@ -68,7 +67,7 @@ def loop_costs(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody
         CostedBody("right", right, bodies[1], costs[1], work.right),
     )
     first, second = (
-        (memory_cycles(side.analysis, side.body.indices(side.analysis)) or 0) / side.work for side in sides
+        side.analysis.memory_cycles(side.body.indices(side.analysis)) / side.work for side in sides
     )
     if not contradicted(ours, theirs, work.factor):
         # The same data is moved, so what one listing shows to stay in a cache does so on both sides.

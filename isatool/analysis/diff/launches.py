@@ -20,9 +20,6 @@ def launch_ratio(left: LaunchCost, right: LaunchCost, *, same_job: bool) -> Rati
     scale = size or 1
     ours, theirs = left.cycles, tuple(each / scale for each in right.cycles)
     memory = [left.memory, right.memory / scale]
-    if _alike(left, right, scale, *_DATA):
-        # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
-        memory = [min(memory)] * 2
     return Ratio(
         ends=quotients(with_memory(ours, memory[0]), with_memory(theirs, memory[1])),
         core=quotients(ours, theirs),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.counters import LoopCounter
-from isatool.analysis.model.parts import immediates_checksum, own_indices
+from isatool.analysis.model.parts import immediates_checksum
 from isatool.analysis.model.work import FLOP, UNITS, Work, contradicted, equal_work, total_work, work_done
 
 
@@ -40,7 +40,7 @@ def nests_of(analysis: Analysis) -> list[Nest]:
     """Returns the whole program, then its loops, each before those inside it."""
     flow = analysis.flow
     nests: dict[Region, Nest] = {}
-    for region, indices in own_indices(analysis).items():
+    for region, indices in analysis.flow.own_indices.items():
         ran = bool(analysis.ran(region.indices))
         nests[region] = Nest(
             region,

@@ -48,6 +48,8 @@ class ControlFlow:
     whole: Region
     padding: int
     """Where the instructions start that only fill up the end of the binary, and never run."""
+    own_indices: dict[Region, list[int]]
+    """The instructions of the program and of each loop, less those of the loops inside it."""
 
     def blocks_in(self, region: Region) -> list[BasicBlock]:
         first, stop = (bisect_left(self.blocks, edge, key=lambda block: block.start) for edge in region[:2])
@@ -67,7 +69,10 @@ def control_flow(instructions: list[Instruction]) -> ControlFlow:
             around = upcoming.pop()
         block.loop = around
     whole = Region(0, len(instructions), 0, not loops)
-    return ControlFlow(blocks, loops, parents, whole, _padding(instructions, blocks))
+    own: dict[Region, list[int]] = {region: [] for region in (whole, *loops)}
+    for block in blocks:
+        own[block.loop or whole] += range(block.start, block.stop)
+    return ControlFlow(blocks, loops, parents, whole, _padding(instructions, blocks), own)
 
 
 def _padding(instructions: list[Instruction], blocks: list[BasicBlock]) -> int:

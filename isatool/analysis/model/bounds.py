@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.model.timeline import HIGH, LEVELS, MIDDLE, Simulation, Step, simulate
@@ -86,11 +87,11 @@ class RegionCost:
         return dict(stalls)
 
 
-def occupancy(program: Program, launch: KnownLaunch, machine: Machine) -> int:
-    """Returns the threads per EU. A core takes whole workgroups, as its registers and local memory allow."""
-    threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
+def resident_groups(program: Program, launch: KnownLaunch, machine: Machine) -> int | None:
+    """Returns how many workgroups a core's registers and local memory hold, if their size is known."""
     if not (launch.workgroup_lanes and program.simd_width):
-        return threads
+        return None
+    threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
     group_threads = -(-launch.workgroup_lanes // program.simd_width)
     local_bytes = machine.allocated_local_bytes(launch.local_memory_bytes or 0)
     limits = (
@@ -99,8 +100,16 @@ def occupancy(program: Program, launch: KnownLaunch, machine: Machine) -> int:
         machine.core_groups,
         machine.core_barriers if group_threads > 1 else None,
     )
-    groups = max(min(limit for limit in limits if limit is not None), 1)
-    # The EUs of a core need not hold the same number, so this is their mean.
+    return max(min(limit for limit in limits if limit is not None), 1)
+
+
+def occupancy(program: Program, launch: KnownLaunch, machine: Machine) -> int:
+    """Returns the threads per EU. The EUs of a core need not hold the same number, so this is their mean."""
+    threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
+    groups = resident_groups(program, launch, machine)
+    if not (groups and launch.workgroup_lanes and program.simd_width):
+        return threads
+    group_threads = -(-launch.workgroup_lanes // program.simd_width)
     return min(max(round(groups * group_threads / machine.core_eus), 1), threads)
 
 
@@ -131,11 +140,11 @@ def region_cost(
             "send_traffic": (max(units.values(), default=0) / lanes,) * len(LEVELS),
             "latency": tuple(run.cycles / threads / lanes for run in runs),
         },
-        cycles_per_lane=tuple(_cycles_between_passes(demands, run.cycles, threads) / lanes for run in runs),
+        cycles_per_lane=tuple(between_finishes(demands, run.cycles, threads) / lanes for run in runs),
     )
 
 
-def _cycles_between_passes(demands: list[float], alone: int, threads: int) -> float:
+def between_finishes(demands: Sequence[float], alone: float, threads: float) -> float:
     """Applies mean-value analysis to threads that queue for shared units and otherwise wait alone.
 
     The answer is never below any bound, and meets one that is far above the others. Near a tie it is
@@ -143,9 +152,9 @@ def _cycles_between_passes(demands: list[float], alone: int, threads: int) -> fl
     """
     waiting = max(alone - sum(demands), 0)
     queues = [0.0] * len(demands)
-    between = 0.0
-    for present in range(1, threads + 1):
+    before = stay = 0.0
+    for present in range(1, ceil(threads) + 1):
         visits = [demand * (1 + queue) for demand, queue in zip(demands, queues, strict=True)]
-        between = (waiting + sum(visits)) / present
-        queues = [visit / between if between else 0 for visit in visits]
-    return between
+        before, stay = stay, waiting + sum(visits)
+        queues = [visit * present / stay if stay else 0 for visit in visits]
+    return (stay - (stay - before) * (ceil(threads) - threads)) / threads

@@ -1,6 +1,7 @@
 """One program on its machine: the cost of any region, as it is or with some timings changed."""
 
 from collections.abc import Mapping, Set
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 
@@ -24,11 +25,18 @@ class CostModel:
         self.conflicts = bank_conflicts(program.instructions, machine.banks)
         self.timings = self.table.on(machine, self.conflicts)
         self.timings[flow.padding :] = [FREE] * (len(self.timings) - flow.padding)
+        self.plain = self.timings
+        """The timings that take no account of addresses."""
         self._blocks = flow.blocks
         self._instructions = program.instructions
-        self._steps = scoreboard_steps(program.instructions, exclusive_tokens=machine.tokens is not None)
-        self._threads = threads
+        self.steps = scoreboard_steps(program.instructions, exclusive_tokens=machine.tokens is not None)
+        self.threads = threads
         self._lanes = lanes
+
+    def with_timings(self, timings: list[Timing]) -> "CostModel":
+        changed = copy(self)
+        changed.timings = timings
+        return changed
 
     def timings_with(self, changes: Mapping[int, Timing]) -> list[Timing]:
         timings = list(self.timings)
@@ -45,7 +53,7 @@ class CostModel:
     ) -> RegionCost:
         """The instructions in `skipped` are left out."""
         timings = timings or self.timings
-        steps = self._steps[region.start : region.stop] if steps is None else steps
+        steps = self.steps[region.start : region.stop] if steps is None else steps
         if skipped:
             timings = [FREE if index in skipped else each for index, each in enumerate(timings)]
             steps = [step for step in steps if step.instruction not in skipped]
@@ -54,7 +62,7 @@ class CostModel:
             steps,
             timings,
             issue_width=self.machine.issue_width,
-            threads=self._threads,
+            threads=self.threads,
             lanes=self._lanes,
         )
 
@@ -62,7 +70,7 @@ class CostModel:
         """Returns one thread's time through the listing, with each loop level weighted by 10."""
         machine = self.machine.reference or self.machine
         timings = self.table.on(machine, bank_conflicts(self._instructions, machine.banks))
-        run = simulate(self._steps, timings, MIDDLE, repeats=False)
+        run = simulate(self.steps, timings, MIDDLE, repeats=False)
         entered = [run.issue[block.start] - run.stall[block.start] for block in self._blocks]
         spans = pairwise([*entered, run.cycles])
         return sum(

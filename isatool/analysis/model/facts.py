@@ -1,7 +1,7 @@
 """All that the analyses know about one program, before any conclusion is drawn."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
@@ -11,6 +11,7 @@ from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
+from isatool.analysis.model.launch_model import LaunchModel
 from isatool.analysis.model.timeline import HIGH, Step
 from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.workload import Workload
@@ -60,14 +61,15 @@ class Facts:
     tried_every_width: bool = False
     """True if the compiler chose this width, and any that is missing from `other_widths` did not compile."""
     emulated: Emulated | None = None
-    launch_cycles: dict[Region, PerLatency] = field(default_factory=dict)
-    """With a profile: the launch's cycles in each region's own code, at each latency and in memory."""
+    launch_model: LaunchModel | None = None
+    listed: "Facts | None" = None
+    """With a profile: the same program without it."""
     skipped: frozenset[int] = frozenset()
     """Instructions that never ran. They cost nothing, do no work and have no findings."""
 
     @property
     def profile(self) -> Profile | None:
-        return self.emulated.profile if self.emulated and self.launch_cycles else None
+        return self.emulated.profile if self.emulated and self.workload.is_emulated else None
 
     def ran(self, indices: Iterable[int]) -> list[int]:
         return [index for index in indices if index not in self.skipped]
@@ -143,6 +145,9 @@ class Facts:
             return None
         built = next((each for each in self.other_widths if each.simd_width == width), None)
         return None if (is_worse(built.ratio) if built else self.tried_every_width) else width
+
+    def memory_cycles(self, indices: Sequence[int]) -> float:
+        return self.launch_model.memory_cycles(indices) if self.launch_model else 0
 
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot_indices if self.roles[index] is role]

@@ -1,12 +1,10 @@
-"""The time that memory takes to move a region's data, if the caches do not hold it.
+"""Which messages would go to memory, where no launch shows the data's footprint.
 
-A listing does not show how large the buffers are, so this is one more end of a range. Two kinds of load
-are taken to hit even then, since many threads read the same data: those of one address for all lanes,
-and the operands of a tile product.
+Two kinds of load are taken to hit a cache at any size, since many threads read the same data: those of one
+address for all lanes, and the operands of a tile product.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
@@ -21,23 +19,31 @@ _TILE_PRODUCTS = 2
 _IN_MEMORY = (Space.GLOBAL, Space.IMAGE, Space.SAMPLER)
 
 
-def memory_cycles(facts: Facts, indices: Sequence[int]) -> float | None:
-    """Returns cycles per lane, or None if the machine's bandwidth is unknown. Indices may repeat."""
-    rate = facts.machine and facts.machine.memory_bytes_per_cycle
-    if not rate:
-        return None
-    instructions = facts.program.instructions
+def streamed_bytes(facts: Facts) -> dict[int, float]:
+    """Returns what each message that may miss the caches moves for a lane."""
     shared = {load.index for load in facts.loads if _is_broadcast_load(facts, load)}
-    products = _products(facts, sorted(set(indices)))
-    moved = 0.0
-    for index in indices:
-        message = instructions[index].message
+    products, sizes = _products(facts), {}
+    for index, instruction in enumerate(facts.program.instructions):
+        message = instruction.message
         if message and message.space in _IN_MEMORY and index not in shared:
             work = work_done(facts, [index], in_loop=True)
             size = work.get(LOADED, 0) + work.get(STORED, 0) + work.get(TEXEL, 0) * _ELEMENT_BYTES
             if products[index] < _TILE_PRODUCTS * size / _ELEMENT_BYTES:
-                moved += size
-    return moved / rate
+                sizes[index] = size
+    return sizes
+
+
+def dependent_on_data(facts: Facts) -> set[int]:
+    """Returns the instructions with an input that comes from data that lanes have loaded."""
+    loads = {load.index for load in facts.loads if load.space is not Space.CONSTANT and not load.uniform}
+    found: set[int] = set()
+    pending = [*loads]
+    while pending:
+        for reader in facts.dependences.consumers[pending.pop()]:
+            if reader not in found:
+                found.add(reader)
+                pending.append(reader)
+    return found
 
 
 def _is_broadcast_load(facts: Facts, load: LoadUse) -> bool:
@@ -46,13 +52,12 @@ def _is_broadcast_load(facts: Facts, load: LoadUse) -> bool:
     return bool(load.uniform or load.broadcast)
 
 
-def _products(facts: Facts, indices: list[int]) -> dict[int, float]:
+def _products(facts: Facts) -> dict[int, float]:
     """Counts how often a lane multiplies each load's data, or a copy of it, by that of another load."""
     instructions, writers = facts.program.instructions, facts.dependences.writers
     origins = {load.index: load.index for load in facts.loads}
     products: dict[int, float] = defaultdict(float)
-    for index in indices:
-        instruction, role = instructions[index], facts.roles[index]
+    for index, (instruction, role) in enumerate(zip(instructions, facts.roles, strict=True)):
         if role is not Role.MAD and role is not Role.MOVE:
             continue
         loads = {origins[each] for each in writers(index) if each in origins}

@@ -7,7 +7,6 @@ from isatool.analysis.flow.counters import NO_COUNTER, LoopBound, loop_bound
 from isatool.analysis.flow.heat import trip_counts
 from isatool.analysis.model.bounds import RegionCost
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.memory import memory_cycles
 from isatool.analysis.model.timeline import scoreboard_steps
 from isatool.analysis.model.work import work_done
 from isatool.results.part import Part
@@ -20,9 +19,10 @@ def parts_of(facts: Facts) -> list[Part] | None:
     """
     if facts.cost is None:
         return None
+    facts = facts.listed or facts
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
     parts = []
-    for region, indices in own_indices(facts).items():
+    for region, indices in facts.flow.own_indices.items():
         passes, known = trips.get(region, (1, "counted"))
         bound = LoopBound() if known == "counted" else loop_bound(facts.dependences, region, indices)
         low, middle, high = (round(each, 4) for each in cost_in_order(facts, region, indices).cycles_per_lane)
@@ -39,20 +39,11 @@ def parts_of(facts: Facts) -> list[Part] | None:
                 immediates=immediates_checksum(facts, indices),
                 work=work_done(facts, indices, in_loop=region.depth > 0),
                 cycles_per_lane=(low, middle, high),
-                memory=round(memory_cycles(facts, indices) or 0.0, 4),
+                memory=round(facts.memory_cycles(indices), 4),
                 lines=facts.line_span(region),
             )
         )
     return parts
-
-
-def own_indices(facts: Facts) -> dict[Region, list[int]]:
-    """Returns the instructions of the program and of each loop, less those of the loops inside it."""
-    flow = facts.flow
-    indices: dict[Region, list[int]] = {region: [] for region in (flow.whole, *flow.loops)}
-    for block in flow.blocks:
-        indices[block.loop or flow.whole] += range(block.start, block.stop)
-    return indices
 
 
 def immediates_checksum(facts: Facts, indices: list[int]) -> int:

@@ -60,10 +60,15 @@ def scoreboard_steps(instructions: list[Instruction], exclusive_tokens: bool) ->
     return steps
 
 
-def simulate(steps: list[Step], timings: Sequence[Timing], level: int, repeats: bool) -> Simulation:
-    """Runs one thread through the steps. With `repeats`, this is an iteration that follows another."""
+def simulate(
+    steps: list[Step], timings: Sequence[Timing], level: int, repeats: bool, renamed: bool = True
+) -> Simulation:
+    """Runs one thread through the steps. With `repeats`, this is an iteration that follows another.
+
+    Steps that are `renamed` may have a slot for each instruction.
+    """
     warm_up = steps[-_WARM_UP:] if repeats else []
-    ready = [0] * max(_SLOTS, len(timings))
+    ready = [0] * max(_SLOTS, len(timings) if renamed else 0)
     owner = list(ready)
     unit_free: dict[str, int] = defaultdict(int)
     clock = 0

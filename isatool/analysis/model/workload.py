@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.model.timing import Timing
 from isatool.results.profile import Profile, Traffic
 
@@ -19,6 +20,9 @@ class Workload:
     workgroups: int | None
     """None with no launch. The GPU is then taken to be full."""
     is_emulated: bool
+    group_executions: Sequence[float] = ()
+    """Empty if a workgroup's threads are taken to run alike."""
+    longest_group: float = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +32,10 @@ class Change:
     kept: Mapping[int, float] = field(default_factory=dict)
     """The share of an instruction's executions that would remain. Its traffic shrinks with them."""
     traffic: Mapping[int, Traffic] = field(default_factory=dict)
+    """Other totals for the same executions. `kept` applies on top."""
     timings: Mapping[int, Timing] = field(default_factory=dict)
+    pace: Mapping[Region, Sequence[float]] = field(default_factory=dict)
+    """For a region in another order: one thread's new time over its old, at each latency."""
     resident_threads: int | None = None
     """How many threads an EU could hold."""
     fills_gpu: bool = False
@@ -47,6 +54,8 @@ def emulated_workload(profile: Profile) -> Workload:
         threads=threads_of(profile),
         workgroups=profile.launched_workgroups,
         is_emulated=True,
+        group_executions=profile.group_executions,
+        longest_group=profile.longest_group,
     )
 
 

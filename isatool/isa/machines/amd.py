@@ -3,16 +3,54 @@
 Arithmetic timings and the limits on occupancy are those that Mesa's ACO assumes, and LLVM for the Instinct
 chips. From gfx10 on a core is a WGP, since both compilers run compute kernels in that mode. Memory latencies
 are ranges around its single figures, 20 cycles for local memory and 320 for the rest. Doubles have
-the rate of consumer chips. Bank conflicts and coalescing are not modelled, nor that gfx11 can run
-some instructions for 64 lanes in one cycle.
+the rate of consumer chips. It is not modelled that gfx11 can run some instructions for 64 lanes in one cycle.
+A chip's cores, caches and bandwidth are the nominal figures of the part that it names, at its boost clock.
 """
 
 from dataclasses import replace
+from math import inf
 
-from isatool.isa.machines.machine import Machine, MessageCost, PipeCost
+from isatool.isa.machines.machine import Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, Space
 
 MOST_REGISTERS = 256
+
+_LATENCY = (100, 320, 600)
+
+
+def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, gigahertz: float) -> Chip:
+    """The Infinity Cache counts as the last cache. Each compute unit fetches 64 bytes a cycle at most."""
+    hit, far, miss = _LATENCY
+    return Chip(
+        name,
+        cores,
+        l1=Cache(l1_kib << 10, hit, 128 if l1_kib > 16 else 64),
+        l2=Cache(l2_mib * 2**20, far, 32 * cores),
+        memory=Cache(inf, miss, gigabytes / gigahertz),
+    )
+
+
+_CHIPS = {
+    "803": _chip("RX 580", 36, 16, 2, 256, 1.34),
+    "900": _chip("Vega 64", 64, 16, 4, 484, 1.55),
+    "908": _chip("MI100", 120, 16, 8, 1229, 1.5),
+    "1010": _chip("RX 5700 XT", 20, 32, 4, 448, 1.9),
+    "1030": _chip("RX 6900 XT", 40, 32, 128, 512, 2.25),
+    "1031": _chip("RX 6700 XT", 20, 32, 96, 384, 2.58),
+    "1032": _chip("RX 6600", 14, 32, 32, 224, 2.49),
+    "1033": _chip("Steam Deck", 4, 32, 1, 88, 1.6),
+    "1034": _chip("RX 6500 XT", 8, 32, 16, 144, 2.82),
+    "1035": _chip("Radeon 680M", 6, 32, 2, 102, 2.2),
+    "1100": _chip("RX 7900 XTX", 48, 64, 96, 960, 2.5),
+    "1101": _chip("RX 7800 XT", 30, 64, 64, 624, 2.43),
+    "1102": _chip("RX 7600", 16, 64, 32, 288, 2.66),
+    "1103": _chip("Radeon 780M", 6, 64, 2, 120, 2.7),
+    "1150": _chip("Radeon 890M", 8, 64, 2, 120, 2.9),
+    "1151": _chip("Radeon 8060S", 20, 64, 32, 256, 2.9),
+    "1200": _chip("RX 9060 XT", 16, 64, 32, 320, 3.13),
+    "1201": _chip("RX 9070 XT", 32, 64, 64, 640, 2.97),
+}
+"""By processor. Any other has the chip of its machine."""
 
 
 def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_bytes: int) -> Machine:
@@ -22,7 +60,7 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
     # A double takes two steps, and so does a pair of instructions.
     double = PipeCost("vector", 6, 8 * turn, 0, 8 * turn)
     dual = PipeCost("vector", latency - turn, 0, 0, turn / 2, issue=turn)
-    memory = MessageCost("vector memory", (100, 320, 600), memory_bytes, issue=turn, busy_per_register=2)
+    memory = MessageCost("vector memory", _LATENCY, memory_bytes, issue=turn, busy_per_register=2)
     local = MessageCost("local memory", (20, 60, 120), local_bytes, issue=turn, busy_per_register=1)
     return Machine(
         step_bytes=step_bytes,
@@ -64,7 +102,8 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
         core_local_bytes=64 << 10,
         local_sizes=range(0, 64 << 10, 512),
         core_barriers=16,
-        memory_bytes_per_cycle=1.2,  # Vega 64
+        chip=_CHIPS["900"],
+        local_banks=32,
         # Scalar loads cannot reach local memory.
         block_spaces=frozenset({Space.GLOBAL}),
         narrower_frees_registers=False,
@@ -80,10 +119,11 @@ _RDNA = replace(
     register_step=8,
     core_local_bytes=128 << 10,
     core_barriers=32,
-    memory_bytes_per_cycle=2,  # RX 7900 XTX
+    chip=_CHIPS["1100"],
+    line_bytes=128,
 )
 _RDNA2 = replace(_RDNA, threads=16, register_step=16, local_sizes=range(0, 64 << 10, 1024))
-_CDNA = replace(_GCN, memory_bytes_per_cycle=2.2)
+_CDNA = replace(_GCN, chip=_CHIPS["908"])
 _CDNA2 = replace(_CDNA, threads=8, eu_registers=512, register_step=8)
 _PROCESSORS = (
     (replace(_GCN, threads=8), "803"),
@@ -96,7 +136,11 @@ _PROCESSORS = (
     (replace(_RDNA2, eu_registers=1536, register_step=24), "1100 1101 1151 1200 1201"),
 )
 
-MACHINES = {f"gfx{name}": machine for machine, names in _PROCESSORS for name in names.split()}
+MACHINES = {
+    f"gfx{name}": replace(machine, chip=_CHIPS.get(name, machine.chip))
+    for machine, names in _PROCESSORS
+    for name in names.split()
+}
 
 
 def is_gcn(processor: str) -> bool:

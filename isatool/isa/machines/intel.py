@@ -6,12 +6,13 @@ by core width for the others. The steps in which local memory is allocated, and 
 are Mesa's. Global latencies run from the cache hit to the miss that Mesa's scheduler notes for older
 parts. Local ones are half to twice what its performance analysis charges.
 Bank layouts are those that Mesa (Gen9) and IGC (Gen12 on) count conflicts by.
-Memory bandwidth is the nominal figure of the part named beside it, over its EUs and its clock.
+A chip's cores, caches and bandwidth are the nominal figures of the part that it names, at its highest clock.
 """
 
 from dataclasses import replace
+from math import inf
 
-from isatool.isa.machines.machine import BankRule, Machine, MessageCost, PipeCost
+from isatool.isa.machines.machine import BankRule, Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 _Messages = dict[tuple[Access | None, Space | None], MessageCost]
@@ -79,6 +80,37 @@ def _messages(bytes_per_cycle: int) -> _Messages:
     }
 
 
+def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, gigahertz: float) -> Chip:
+    """The guide gives a core 64 bytes a cycle from the last cache, which Intel calls L3 or L2."""
+    hit, far, miss = _GLOBAL_LATENCY
+    return Chip(
+        name,
+        cores,
+        l1=Cache(l1_kib << 10, hit, 64),
+        l2=Cache(l2_mib * 2**20, far, 64 * cores),
+        memory=Cache(inf, miss, gigabytes / gigahertz),
+    )
+
+
+CHIPS = {
+    "skl": _chip("HD 530", 3, 0, 0.75, 34, 1.15),
+    "apl": _chip("HD 505", 3, 0, 0.375, 38, 0.8),
+    "icl": _chip("Iris Plus G7", 8, 0, 3, 60, 1.1),
+    "ehl": _chip("UHD with 32 EUs", 4, 0, 1.25, 47, 0.9),
+    "tgl": _chip("Iris Xe with 96 EUs", 6, 0, 3.75, 68, 1.3),
+    "dg1": _chip("Iris Xe Max", 6, 0, 16, 68, 1.65),
+    "dg2": _chip("Arc A770", 32, 192, 16, 560, 2.1),
+    "mtl": _chip("Meteor Lake with 8 cores", 8, 192, 4, 120, 2.25),
+    "mtl-u": _chip("Meteor Lake with 4 cores", 4, 192, 2, 120, 2),
+    "arl": _chip("Arc 140T", 8, 192, 8, 134, 2.35),
+    "pvc": _chip("Max 1550", 128, 512, 408, 3277, 1.6),
+    "lnl": _chip("Arc 140V", 8, 192, 8, 137, 2),
+    "bmg": _chip("Arc B580", 20, 256, 18, 456, 2.67),
+    "ptl": _chip("Panther Lake with 12 cores", 12, 256, 16, 154, 2.5),
+}
+"""By target. Before Xe-HPG, no cache in the core serves loads from global memory."""
+
+
 def _with_reference(machine: Machine) -> Machine:
     # Mesa counts in 32-byte steps even where registers are 64 bytes wide.
     reference = replace(machine, step_bytes=32, messages=_MESA_MESSAGES, banks=_MESA_BANKS)
@@ -100,14 +132,14 @@ _GEN9 = Machine(
     core_eus=8,
     core_local_bytes=64 << 10,
     local_sizes=_LOCAL_SIZES,
-    memory_bytes_per_cycle=1.2,  # HD 530
+    chip=CHIPS["skl"],
     spills_whole_registers=True,
 )
 _GEN11 = replace(
     _GEN9,
     pipes=_pipes(latency=10),
     result_latency={RegisterFile.ACCUMULATOR: 6, RegisterFile.FLAG: 14},
-    memory_bytes_per_cycle=0.85,  # Iris Plus G7
+    chip=CHIPS["icl"],
 )
 _GEN12 = replace(
     _GEN11,
@@ -115,7 +147,7 @@ _GEN12 = replace(
     tokens=16,
     core_eus=16,
     core_local_bytes=128 << 10,
-    memory_bytes_per_cycle=0.55,  # Iris Xe with 96 EUs
+    chip=CHIPS["tgl"],
 )
 _XE_HPG = replace(
     _GEN12,
@@ -124,8 +156,9 @@ _XE_HPG = replace(
     messages=_messages(16),
     banks=BankRule(mask=0x3E, slots=(0, 1, 2), reuses_last_read=True),
     threads=8,
+    l1_holds_local=True,
     eu_registers=8 * 128,
-    memory_bytes_per_cycle=0.5,  # Arc A770
+    chip=CHIPS["dg2"],
 )
 _XE2 = replace(
     _XE_HPG,
@@ -135,15 +168,15 @@ _XE2 = replace(
     banks=BankRule(mask=0x3F, slots=(0, 1, 2), reuses_last_read=True),
     core_eus=8,
     local_sizes=_XE2_LOCAL_SIZES,
-    memory_bytes_per_cycle=1.1,  # Arc B580
+    chip=CHIPS["bmg"],
 )
-_XE_HPC = replace(_XE2, memory_bytes_per_cycle=2)  # Max 1550
+_XE_HPC = replace(_XE2, chip=CHIPS["pvc"])
 _XE3 = replace(
     _XE2,
     tokens=32,
     threads=10,
     core_local_bytes=192 << 10,
-    memory_bytes_per_cycle=0.65,  # Panther Lake with 12 cores
+    chip=CHIPS["ptl"],
 )
 
 MACHINES = {

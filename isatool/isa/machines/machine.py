@@ -58,6 +58,35 @@ class BankRule(NamedTuple):
     shared_per_step: float = 0.5
 
 
+class Cache(NamedTuple):
+    """A level of the memory system, as one core sees it."""
+
+    size: float
+    """In bytes. The first level's is for one core, and the others' for the GPU."""
+    latency: int
+    bytes_per_cycle: float
+    """The first level's is for one core to fetch from the next, and the others' are for the GPU."""
+
+
+class Chip(NamedTuple):
+    """What differs between GPUs of one generation."""
+
+    name: str
+    cores: int
+    l1: Cache
+    l2: Cache
+    """The last cache before memory, whatever the vendor calls it."""
+    memory: Cache
+    atomic_cycles: float = 2
+    """Between two atomics at one address in global memory."""
+    start_cycles: float = 0
+    """Between the starts of two workgroups, on the whole GPU."""
+    hertz: float | None = None
+    """Set only if the constants were measured."""
+    launch_seconds: Mapping[str, float] = {}
+    """By API, what the timer shows for an empty launch."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Machine:
     step_bytes: int
@@ -89,8 +118,15 @@ class Machine:
     """What the driver adds to each workgroup's local memory."""
     scalar_pipe: PipeCost | None = None
     """Set where arithmetic that is done once for the thread runs beside that of the lanes."""
-    memory_bytes_per_cycle: float | None = None
-    """One EU's share of the memory's peak bandwidth."""
+    chip: Chip
+    """It stands for the generation where the GPU is not known."""
+    line_bytes: int = 64
+    sector_bytes: int = 64
+    """The least that moves between caches."""
+    local_banks: int = 16
+    """Each is four bytes wide."""
+    l1_holds_local: bool = False
+    """Whether local memory is taken out of the first cache."""
     core_groups: int | None = None
     """The most workgroups on a core, where that can be the limit."""
     core_barriers: int | None = None
@@ -105,6 +141,11 @@ class Machine:
     """Whether a spill's address is made for all lanes at once, and a private array's lane by lane."""
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
+
+    @property
+    def memory_bytes_per_cycle(self) -> float:
+        """One EU's share of the memory's peak bandwidth."""
+        return self.chip.memory.bytes_per_cycle / self.chip.cores / self.core_eus
 
     def threads_with(self, registers: int, register_bytes: int) -> int:
         """Returns how many threads fit an EU if each uses that many registers."""

@@ -10,8 +10,9 @@ and its clock. Bank conflicts, coalescing and tensor cores' real rates are not m
 """
 
 from dataclasses import replace
+from math import inf
 
-from isatool.isa.machines.machine import Machine, MessageCost, PipeCost
+from isatool.isa.machines.machine import Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 MOST_REGISTERS = 255
@@ -80,7 +81,13 @@ def _machine(
         local_sizes=range(0, shared_kib << 10, 128),
         reserved_local_bytes=1024,
         scalar_pipe=_pipe("uniform", 16),
-        memory_bytes_per_cycle=memory,
+        chip=Chip(
+            "", 132, Cache(256 << 10, 33, 64), Cache(32 << 20, 270, 2800), Cache(inf, 600, memory * 528)
+        ),
+        line_bytes=128,
+        sector_bytes=32,
+        local_banks=32,
+        l1_holds_local=True,
         core_groups=groups,
         block_spaces=frozenset(),
         narrower_frees_registers=False,
