@@ -105,6 +105,9 @@ def score(roots: Sequence[Path], held_out: bool, only: str = "") -> None:
     """A held-out run gets no line of its own, so that nothing can be learned from it."""
     pattern, pairs = f"{'held_out' if held_out else 'dev'}/{only}*", {pair.name: pair for pair in PAIRS}
     outcomes, shaders = [], {}
+    # An operation may launch another family's shader, such as a copy. One that development saw is left out.
+    development = (run.name for root in roots for run in root.glob("llama/dev/*"))
+    seen = {name.removesuffix("_coopmat") for run in development for name in run.split("-")}
     for folder in _timed_runs(roots, f"pairs/{pattern}"):
         outcomes.append(_outcome(pairs[folder.name], folder))
         if not held_out:
@@ -112,6 +115,8 @@ def score(roots: Sequence[Path], held_out: bool, only: str = "") -> None:
     for folder in _timed_runs(roots, f"llama/{pattern}"):
         kernels = _kernels(folder, isatool.inspect(folder).programs)
         for name, kernel in zip(folder.name.split("-"), kernels, strict=True):
+            if held_out and name in seen:
+                continue
             shaders[name] = kernel
             if not held_out:
                 print(f"{name:60}{kernel}", flush=True)

@@ -7,10 +7,10 @@ float element(global const float *array, long index, long length) {
     return array[index];
 }
 
-kernel void fir(global const float *restrict x, global float *restrict y, int length, int dilation) {
-    int i = get_global_id(0);
+kernel void fir(global const float *restrict x, global float *restrict y, int length) {
+    long i = get_global_id(0);
     float sum = 0.0f;
 #pragma unroll
     for (int k = 0; k < 48; k++) sum += element(x, i + 32 * k, length) * (1.0f / (k + 1));
-    y[i] = sum * dilation;
+    y[i] = sum;
 }

@@ -9,6 +9,6 @@ extern "C" __global__ void montecarlo(const unsigned *__restrict__ seeds, int *_
     if (i / 32 % 2)
         for (int s = 0; s < steps; s++) state = (state ^ state >> 13) * 1664525u;
     else
-        for (int s = 0; s < steps; s++) state = (state ^ state << 7) * 22695477u;
+        for (int s = 0; s < steps; s++) state = (state ^ state >> 7) * 22695477u;
     ends[i] = state;
 }
