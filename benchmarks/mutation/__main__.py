@@ -28,7 +28,7 @@ RIGHT = "right"
 Row = dict[str, str]
 
 
-def trial(pair: Pair, mutant: Mutant | None, keep: Path) -> Row:
+def trial(pair: Pair, mutant: Mutant | None, keep: Path, target: str | None = None) -> Row:
     row = {
         "name": mutant.name if mutant else pair.name,
         "pair": pair.name,
@@ -39,7 +39,7 @@ def trial(pair: Pair, mutant: Mutant | None, keep: Path) -> Row:
     if row["label"] in ("hangs", "does not compile"):
         return row
     with tempfile.TemporaryDirectory() as folder:
-        row["verdict"], row["reason"] = verdict(pair, mutant, Path(folder))
+        row["verdict"], row["reason"] = verdict(pair, mutant, Path(folder), target)
         if mutant and row["verdict"] == "does not compile":
             row["label"] = row.pop("verdict")
         elif is_miss(row) or is_false_alarm(row):
@@ -57,7 +57,9 @@ def is_false_alarm(row: Row) -> bool:
     return row["label"] == "harmless" and row["verdict"] == "differ"
 
 
-def run(pairs: list[Pair], mutants: Iterable[Mutant], count: int, folder: Path) -> list[Row]:
+def run(
+    pairs: list[Pair], mutants: Iterable[Mutant], count: int, folder: Path, target: str | None = None
+) -> list[Row]:
     """Every right pair, then mutants until `count` of them matter."""
     folder.mkdir(parents=True, exist_ok=True)
     log = folder / "log.jsonl"
@@ -67,7 +69,7 @@ def run(pairs: list[Pair], mutants: Iterable[Mutant], count: int, folder: Path) 
     def logged(pair: Pair, mutant: Mutant | None) -> Row:
         name = mutant.name if mutant else pair.name
         if name not in done:
-            done[name] = trial(pair, mutant, folder / f"{len(done)}-{pair.name}")
+            done[name] = trial(pair, mutant, folder / f"{len(done)}-{pair.name}", target)
             with log.open("a") as file:
                 print(json.dumps(done[name]), file=file)
         return done[name]
@@ -134,6 +136,7 @@ def main() -> int:
     parser.add_argument("--set", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--pair", nargs="+")
     parser.add_argument("--kind", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--emulate", metavar="TARGET", help="judge emulation, in place of the CPU drivers")
     arguments = parser.parse_args()
     if not OCLGRIND.exists():
         parser.error(f"There is no {OCLGRIND}. Install Debian's oclgrind.")
@@ -142,7 +145,7 @@ def main() -> int:
         parser.error(f"There is no pair {', '.join(sorted(unknown))}.")
     pairs = [known[name] for name in arguments.pair or known]
     mutants = draw(pairs, arguments.seed, arguments.kind)
-    return 0 if report(run(pairs, mutants, arguments.count, arguments.folder)) else 1
+    return 0 if report(run(pairs, mutants, arguments.count, arguments.folder, arguments.emulate)) else 1
 
 
 if __name__ == "__main__":

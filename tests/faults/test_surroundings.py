@@ -98,12 +98,13 @@ def test_what_a_driver_leaves_in_the_temporary_folder_goes_with_its_worker():
     assert not worker.folder.exists()
 
 
-def test_two_runs_at_once_into_one_folder_are_both_whole(start, matmul_run, tmp_path):
+def test_two_runs_at_once_into_one_folder_are_both_whole(start, tmp_path):
     runs = [
         start("-m", "isatool", "compare", "matmul", "--no-run", "--out", "out", "--json") for _ in range(2)
     ]
     folders = {json.loads(run.communicate()[0])["folder"] for run in runs}
-    assert [isatool.load_run(tmp_path / folder).right for folder in folders] == [matmul_run.right] * 2
+    alone = isatool.compare("matmul", run=False, out=tmp_path / "alone")
+    assert [isatool.load_run(tmp_path / folder).right for folder in folders] == [alone.right] * 2
 
 
 def test_a_kernel_runs_on_the_cpu_when_temporary_files_cannot_be_executed(write_case, in_namespace):

@@ -233,8 +233,8 @@ def test_sides_that_give_the_same_results_have_a_ratio(write):
     assert isatool.compare("k.toml", run=False).gap is None
     run = isatool.compare("k.toml", device="cpu")
     assert run.verified
-    assert run.gap.ratio[0] < 1.1 < 2 < run.gap.ratio[1]
-    assert run.conclusion.assumptions[0].kind == "results-agree"
+    assert run.gap.emulated
+    assert run.gap.ratio == pytest.approx(((9 + 5) / 9,) * 2, rel=0.2)
     assert isatool.diff(run.folder).gap.ratio == run.gap.ratio
 
 

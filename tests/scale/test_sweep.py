@@ -114,7 +114,7 @@ def test_a_setting_that_is_right_only_at_the_cpus_sizes_is_never_best(column_sum
         ("wrong", False),
     ]
     assert (named.label, best.passed_over) == ("UNROLL=8", [2])
-    assert "iterations" in named.cost_assumption
+    assert (named.cost_assumption, named.emulated.verified) == (None, True)
     assert [(edit.line, edit.after) for edit in best.edits] == [
         (2, 'parameters = { N = 256, "UNROLL" = 8 }  # UNROLL = 1 is safe')
     ]
