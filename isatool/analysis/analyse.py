@@ -20,7 +20,7 @@ from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.launch_model import LaunchModel
 from isatool.analysis.model.listed_workload import listed_workload
-from isatool.analysis.model.memory import dependent_on_data, streamed_bytes
+from isatool.analysis.model.memory import streamed_bytes
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.model.workload import emulated_workload
@@ -80,7 +80,7 @@ def _launched(facts: Facts) -> Facts:
     """Gives each message the cost that it has in the workload."""
     if facts.model is None:
         return facts
-    gathers = dependent_on_data(facts) if facts.workload.is_emulated else set()
+    gathers = facts.gathers if facts.workload.is_emulated else set()
     launched = LaunchModel(
         facts.program, facts.launch, facts.flow, facts.model, facts.workload, streamed_bytes(facts), gathers
     )

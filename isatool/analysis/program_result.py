@@ -41,6 +41,7 @@ def program_result(
     kinds = [each.kind for each in instructions]
     return ProgramResult(
         name=program.name,
+        api=program.api,
         dialect=program.dialect,
         simd_width=program.simd_width,
         generation=program.generation,

@@ -60,6 +60,12 @@ class TrafficCounter:
             total = self._totals.setdefault(
                 request[:2], Traffic(instruction=request.instruction, space=request.space)
             )
+            bits = (
+                int(np.bitwise_or.reduce(addresses[addresses >= 0]))
+                | total.alignment
+                | self._shape.line_bytes
+            )
+            total.alignment = bits & -bits
             for name, counts in _counts(request, addresses, self._shape).items():
                 setattr(total, name, getattr(total, name) + round(weights @ counts))
         self._waiting, self._waiting_size = {}, 0

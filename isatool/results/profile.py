@@ -23,6 +23,8 @@ class Traffic(Struct, kw_only=True):
     fewest_lines: int = 0
     """The lines that would hold the same bytes, if each request's were adjacent."""
     sectors: int = 0
+    alignment: int = 0
+    """The largest power of two, up to a line, that divides every address. It is 0 if it is not known."""
     passes: int = 0
     """Only local memory has these: a bank serves one word in each pass."""
     fewest_passes: int = 0

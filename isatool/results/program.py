@@ -268,6 +268,8 @@ class ProgramResult(Brief, kw_only=True):
     """What the findings, the schedule and the observations are about."""
     schedule: Schedule | None = None
     observed: list[Observation] = field(default_factory=list)
+    api: str | None = None
+    """None for a listing that comes with no build."""
     emulated: Emulated | None = None
     """None where there was no case to run, or the ISA has no emulator."""
     executed: Executed | None = None

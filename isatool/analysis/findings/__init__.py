@@ -20,8 +20,16 @@ _MODULES = {
         "serialised_loads",
         "bank_conflicts",
     ),
-    "memory": ("spills",),
-    "parallelism": (),
+    "memory": (
+        "spills",
+        "private_array",
+        "uncoalesced_access",
+        "local_bank_conflicts",
+        "narrow_access",
+        "redundant_access",
+        "atomic_contention",
+    ),
+    "parallelism": ("low_occupancy", "small_launch", "divergence", "costly_sync"),
     "arithmetic": ("address_arithmetic",),
 }
 """Findings of equal or unknown cost keep this order. `simd_choice` needs other builds, and stands apart."""

@@ -38,9 +38,29 @@ def is_negligible(facts: Facts, cycles_without: PerLatency | None, worthwhile: R
     return is_below_threshold(savings(facts.cost.cycles_per_lane, cycles_without), worthwhile)
 
 
-def cause(facts: Facts, evidence: Evidence, indices: Iterable[int], change: Change) -> Cause:
+def cause(
+    facts: Facts,
+    evidence: Evidence,
+    indices: Iterable[int],
+    change: Change | None,
+    *,
+    is_register_pressure: bool = False,
+) -> Cause:
     """`indices` are the instructions that show the cause, and `change` is what its remedy would do."""
-    return _cause(facts, evidence, indices, launch_win(facts, change), None)
+    win = launch_win(facts, change) if change else None
+    return _cause(facts, evidence, indices, win, facts.narrower_width if is_register_pressure else None)
+
+
+def worthwhile_cause(
+    facts: Facts, evidence: Evidence, indices: Iterable[int], change: Change, least: float
+) -> Cause | None:
+    """Returns None unless the remedy wins the share `least` at some end of the range."""
+    win = launch_win(facts, change)
+    return _cause(facts, evidence, indices, win, None) if win and max(win) >= least else None
+
+
+def costliest(*causes: Cause | None) -> Cause | None:
+    return max(filter(None, causes), key=lambda each: sum(each.win or ()), default=None)
 
 
 def hot_loop_cause(

@@ -4,7 +4,8 @@ from enum import Enum
 
 from isatool.analysis.flow.control_flow import ControlFlow
 from isatool.analysis.flow.dependences import Dependences, may_be_anywhere, overlaps
-from isatool.isa.model import Access, Instruction, Kind, Message, Program, Space
+from isatool.analysis.flow.scratch import spill_messages
+from isatool.isa.model import Access, Instruction, Kind, Message, Program
 
 _DATA, _ADDRESS, _CONTROL, _SPILL_ADDRESS = 1, 2, 4, 8
 
@@ -25,19 +26,20 @@ class Role(Enum):
 
 
 def roles(program: Program, flow: ControlFlow, dependences: Dependences) -> list[Role]:
-    reported = program.reported
-    # Private arrays live in scratch memory too. Where the compiler counts no spill, they are all there is.
-    may_spill = 0 not in (reported.spills, reported.spill_bytes) or bool(reported.fills)
-    uses = _uses(program.instructions, flow, dependences, may_spill)
+    spills = spill_messages(program, dependences)
+    uses = _uses(program.instructions, flow, dependences, spills)
     if not program.fragment:
         _add_unused_halves(program.instructions, dependences, uses)
-    return [_role(each, use, may_spill) for each, use in zip(program.instructions, uses, strict=True)]
+    found = list(map(_role, program.instructions, uses))
+    for index in spills:
+        found[index] = Role.SPILL
+    return found
 
 
-def _role(instruction: Instruction, use: int, may_spill: bool) -> Role:
+def _role(instruction: Instruction, use: int) -> Role:
     kind = instruction.kind
     if instruction.message:
-        return Role.SPILL if may_spill and instruction.message.space is Space.SCRATCH else Role.SEND
+        return Role.SEND
     if kind is Kind.WAIT:
         return Role.WAIT
     if use == _SPILL_ADDRESS:
@@ -54,17 +56,16 @@ def _role(instruction: Instruction, use: int, may_spill: bool) -> Role:
 
 
 def _uses(
-    instructions: list[Instruction], flow: ControlFlow, dependences: Dependences, may_spill: bool
+    instructions: list[Instruction], flow: ControlFlow, dependences: Dependences, spills: set[int]
 ) -> list[int]:
     """Propagates uses back from messages and branches. It stops at a load, whose inputs are addresses."""
     uses = [0] * len(instructions)
     pending = []
     for index, instruction in enumerate(instructions):
         if instruction.message:
-            spills = may_spill and instruction.message.space is Space.SCRATCH
             for writer in dependences.writers(index):
                 use = _use_by_message(instruction, instruction.message, instructions[writer])
-                uses[writer] |= _SPILL_ADDRESS if spills and use == _ADDRESS else use
+                uses[writer] |= _SPILL_ADDRESS if index in spills and use == _ADDRESS else use
                 pending.append(writer)
         elif instruction.kind is Kind.BRANCH:
             uses[index] = _CONTROL

@@ -11,6 +11,7 @@ from isatool.analysis.model.timeline import HIGH, LEVELS, MIDDLE, Simulation, St
 from isatool.analysis.model.timing import FREE, Timing
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Program
+from isatool.results.evidence.parallelism import OccupancyLimit
 from isatool.results.finding import Range
 from isatool.results.program import Bound, KnownLaunch
 
@@ -87,20 +88,23 @@ class RegionCost:
         return dict(stalls)
 
 
-def resident_groups(program: Program, launch: KnownLaunch, machine: Machine) -> int | None:
-    """Returns how many workgroups a core's registers and local memory hold, if their size is known."""
+def group_limits(program: Program, launch: KnownLaunch, machine: Machine) -> dict[OccupancyLimit, int]:
+    """Returns how many workgroups each of a core's resources has room for, if their size is known."""
     if not (launch.workgroup_lanes and program.simd_width):
-        return None
+        return {}
     threads = machine.threads_with(program.register_limit or 0, program.register_bytes)
     group_threads = -(-launch.workgroup_lanes // program.simd_width)
-    local_bytes = machine.allocated_local_bytes(launch.local_memory_bytes or 0)
-    limits = (
-        threads * machine.core_eus // group_threads,
-        machine.core_local_bytes // local_bytes if local_bytes else None,
-        machine.core_groups,
-        machine.core_barriers if group_threads > 1 else None,
-    )
-    return max(min(limit for limit in limits if limit is not None), 1)
+    limits: dict[OccupancyLimit, int] = {"registers": threads * machine.core_eus // group_threads}
+    if local_bytes := machine.allocated_local_bytes(launch.local_memory_bytes or 0):
+        limits["local memory"] = machine.core_local_bytes // local_bytes
+    if slots := [each for each in (machine.core_groups, group_threads > 1 and machine.core_barriers) if each]:
+        limits["workgroup size"] = min(slots)
+    return limits
+
+
+def resident_groups(program: Program, launch: KnownLaunch, machine: Machine) -> int | None:
+    limits = group_limits(program, launch, machine)
+    return max(min(limits.values()), 1) if limits else None
 
 
 def occupancy(program: Program, launch: KnownLaunch, machine: Machine) -> int:

@@ -9,6 +9,7 @@ from isatool.analysis.flow.counters import LoopCounter
 from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
+from isatool.analysis.flow.slices import addressed_by
 from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.launch_model import LaunchModel
@@ -17,7 +18,7 @@ from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.workload import Workload
 from isatool.analysis.values.proven import Proven
 from isatool.isa.machines.machine import Machine
-from isatool.isa.model import Program
+from isatool.isa.model import Program, Space
 from isatool.results.emulation import Emulated
 from isatool.results.profile import Profile
 from isatool.results.program import KnownLaunch, Width
@@ -105,25 +106,14 @@ class Facts:
         return max(map(self.live.__getitem__, self.hot_indices), default=0) if self.live else None
 
     @cached_property
-    def allocator_spills(self) -> list[int]:
-        """Spills and fills, less the accesses to private arrays that Mesa counts with them."""
-        spills = self.ran(index for index, role in enumerate(self.roles) if role is Role.SPILL)
-        if not (self.program.reported.spills and self.machine and self.machine.spills_whole_registers):
-            return spills
-        return [index for index in spills if not self._has_address_by_lane(index)]
-
-    def _has_address_by_lane(self, index: int) -> bool:
-        instructions = self.program.instructions
-        send = instructions[index]
-        if send.all_lanes or (send.message and send.message.block) or not send.sources:
-            return False
-        writers = self.dependences.writers_of(index, send.sources[0].footprint)
-        return not all(instructions[writer].all_lanes for writer in writers)
+    def spills(self) -> list[int]:
+        """The spills and fills that ran."""
+        return self.ran(index for index, role in enumerate(self.roles) if role is Role.SPILL)
 
     @property
     def hot_spills(self) -> bool:
         """True if the hot loop spills. Then registers have run out, even if few of them are live."""
-        return any(index in self.hot.indices for index in self.allocator_spills)
+        return any(index in self.hot.indices for index in self.spills)
 
     @property
     def spare_registers(self) -> int | None:
@@ -148,6 +138,49 @@ class Facts:
 
     def memory_cycles(self, indices: Sequence[int]) -> float:
         return self.launch_model.memory_cycles(indices) if self.launch_model else 0
+
+    @cached_property
+    def gathers(self) -> set[int]:
+        """The messages whose lanes go where their own loaded data says."""
+        loads = (load.index for load in self.loads if self._differs_by_lane(load))
+        addresses = self.proven.addresses
+        return {
+            index
+            for index in addressed_by(self.dependences, loads)
+            if index not in addresses or addresses[index].lanes is None
+        }
+
+    def _differs_by_lane(self, load: LoadUse) -> bool:
+        if load.uniform or load.broadcast or self.roles[load.index] is Role.SPILL:
+            return False
+        if load.block:
+            return load.space is not Space.CONSTANT
+        traffic, message = (
+            self.workload.traffic.get(load.index),
+            self.program.instructions[load.index].message,
+        )
+        return not (
+            traffic and message and traffic.bytes <= traffic.requests * (message.bytes_per_address or 0)
+        )
+
+    def entries(self, loop: Region) -> float:
+        """Returns how often the loop is entered, or more where a test just before it may skip it."""
+        blocks, executions = self.flow.blocks, self.workload.executions
+        before = (blocks[number] for block in self.flow.blocks_in(loop) for number in block.predecessors)
+        outside = [each for each in before if each.start not in loop.indices and each.depth < loop.depth]
+        if not outside:
+            # It follows another loop at once, and so is entered as often as the code around both runs.
+            around = self.flow.parents[loop]
+            return executions[around.start] if around else self.workload.threads
+        return max(executions[each.stop - 1] for each in outside) or 1
+
+    def passes(self, loop: Region) -> float:
+        """Returns the mean number of passes for each entry."""
+        own = self.flow.own_indices[loop]
+        return max(map(self.workload.executions.__getitem__, own), default=0) / (self.entries(loop) or 1)
+
+    def knows_passes(self, loop: Region) -> bool:
+        return self.workload.is_emulated or loop in self.proven.trip_counts
 
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot_indices if self.roles[index] is role]

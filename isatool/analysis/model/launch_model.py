@@ -108,7 +108,9 @@ class LaunchModel:
             grid = grid._replace(workgroups=None)
         ends = tuple(share * launch_cycles([*each.values()], grid) for each in self._demands(change))
         if self.grid.workgroups:
-            least = 0 if change.fills_gpu else self.grid.workgroups * self.chip.start_cycles
+            least = (
+                0 if change.fills_gpu else self.grid.workgroups * change.workgroups * self.chip.start_cycles
+            )
             return tuple(max(each, least) + self._fixed_cycles for each in ends)
         return ends
 

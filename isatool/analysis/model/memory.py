@@ -33,19 +33,6 @@ def streamed_bytes(facts: Facts) -> dict[int, float]:
     return sizes
 
 
-def dependent_on_data(facts: Facts) -> set[int]:
-    """Returns the instructions with an input that comes from data that lanes have loaded."""
-    loads = {load.index for load in facts.loads if load.space is not Space.CONSTANT and not load.uniform}
-    found: set[int] = set()
-    pending = [*loads]
-    while pending:
-        for reader in facts.dependences.consumers[pending.pop()]:
-            if reader not in found:
-                found.add(reader)
-                pending.append(reader)
-    return found
-
-
 def _is_broadcast_load(facts: Facts, load: LoadUse) -> bool:
     if load.block:
         return not is_read_per_lane(facts.program, facts.dependences, load.index)

@@ -38,6 +38,8 @@ class Change:
     """For a region in another order: one thread's new time over its old, at each latency."""
     resident_threads: int | None = None
     """How many threads an EU could hold."""
+    workgroups: float = 1
+    """The share of the workgroups that would have to be started."""
     fills_gpu: bool = False
     """True if the same work is spread evenly over the whole GPU."""
 

@@ -108,6 +108,7 @@ def _machine(turn: int, step_bytes: int, latency: int, memory_bytes: int, local_
         block_spaces=frozenset({Space.GLOBAL}),
         narrower_frees_registers=False,
         register_regions=False,
+        shuffles=frozenset({"ds_bpermute"}),
     )
 
 

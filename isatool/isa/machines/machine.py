@@ -139,6 +139,13 @@ class Machine:
     """Whether an operand can start anywhere in a register. If not, a lane sees only its own part of each."""
     spills_whole_registers: bool = False
     """Whether a spill's address is made for all lanes at once, and a private array's lane by lane."""
+    spill_address: tuple[int, ...] = ()
+    """Otherwise, the vector registers that a spill's address names: the stack pointer, or none."""
+    barrier_orders_global: bool = False
+    """Whether a barrier needs no fence to order its workgroup's accesses to global memory."""
+    shuffles: frozenset[str] = frozenset()
+    """The opcodes that exchange any lanes, where a reduction has faster instructions of its own."""
+    reduces_floats: bool = True
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
 
@@ -154,7 +161,11 @@ class Machine:
 
     def registers_at_same_occupancy(self, used: int, register_bytes: int) -> int:
         """Returns how many registers a thread could have with no fewer threads on its EU."""
-        steps = self.eu_registers // self.register_step // self.threads_with(used, register_bytes)
+        return self.registers_for(self.threads_with(used, register_bytes), register_bytes)
+
+    def registers_for(self, threads: int, register_bytes: int) -> int:
+        """Returns the most registers that each of so many threads on an EU can have."""
+        steps = self.eu_registers // self.register_step // threads
         return steps * self.register_step // self._width(register_bytes)
 
     def allocated_local_bytes(self, used: int) -> int:

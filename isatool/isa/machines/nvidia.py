@@ -92,11 +92,16 @@ def _machine(
         block_spaces=frozenset(),
         narrower_frees_registers=False,
         register_regions=False,
+        spill_address=(1,),
+        barrier_orders_global=True,
+        shuffles=frozenset({"shfl"}),
+        reduces_floats=False,
     )
 
 
 def _before_ampere(machine: Machine) -> Machine:
-    return replace(machine, local_sizes=range(0, machine.core_local_bytes, 256), reserved_local_bytes=0)
+    sizes = range(0, machine.core_local_bytes, 256)
+    return replace(machine, local_sizes=sizes, reserved_local_bytes=0, shuffles=frozenset())
 
 
 _VOLTA = _before_ampere(_machine(16, 8, warps=64, groups=32, shared_kib=96, memory=1.8))

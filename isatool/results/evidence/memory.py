@@ -1,6 +1,10 @@
-"""The evidence of findings on how data moves."""
+"""The evidence of findings on how data moves. Traffic is emulated with a profile, and else proven."""
+
+from typing import Literal
 
 from isatool.results.evidence.common import Tagged
+
+AccessKind = Literal["load", "store", "access"]
 
 
 class Spills(Tagged, kw_only=True, tag="spills"):
@@ -9,7 +13,74 @@ class Spills(Tagged, kw_only=True, tag="spills"):
     spills: int
     fills: int
     in_hot_loop: int
-    to_private_arrays: int
 
 
-MemoryEvidence = Spills
+class UncoalescedAccess(Tagged, kw_only=True, tag="uncoalesced-access"):
+    access: AccessKind
+    messages: int
+    lines: float
+    """The mean for one request, like the next."""
+    fewest_lines: float
+    lane_stride: int | None
+    """The bytes between neighbouring lanes of the worst message, where that is proven."""
+
+
+class LocalBankConflicts(Tagged, kw_only=True, tag="local-bank-conflicts"):
+    access: AccessKind
+    messages: int
+    passes: float
+    """The mean for one request, like the next."""
+    fewest_passes: float
+    lane_stride: int | None
+    banks: int
+
+
+class NarrowAccess(Tagged, kw_only=True, tag="narrow-access"):
+    access: AccessKind
+    is_local: bool
+    messages: int
+    merged: int | None = None
+    """How many messages would do. None if the adjacent data belongs to other lanes."""
+    bytes: int
+    """For each lane, in the messages that run most, like the next."""
+    wide_bytes: int
+    assumes_alignment: bool = False
+
+
+class RedundantAccess(Tagged, kw_only=True, tag="redundant-access"):
+    loads: int
+    stores: int
+    repeats: int | None
+    """How often the worst access is made for once. None if its loop's trip count is not known."""
+    may_alias: bool
+    """True if there are stores among them, which the compiler may be unable to tell from these addresses."""
+
+
+class PrivateArray(Tagged, kw_only=True, tag="private-array"):
+    loads: int
+    stores: int
+    in_hot_loop: int
+    is_indirect: bool = False
+    """True if the array is in registers, and the stores are indirect moves."""
+
+
+class AtomicContention(Tagged, kw_only=True, tag="atomic-contention"):
+    is_local: bool
+    lanes: float
+    """The mean for one request, like the next."""
+    addresses: float
+    busiest: int | None
+    """The requests of all threads that meet at one cache line, if each workgroup makes several."""
+    tries: float | None
+    """The mean passes of a loop around a compare-and-swap."""
+
+
+MemoryEvidence = (
+    Spills
+    | UncoalescedAccess
+    | LocalBankConflicts
+    | NarrowAccess
+    | RedundantAccess
+    | PrivateArray
+    | AtomicContention
+)

@@ -20,7 +20,7 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         place = [facts.live.index(peak)]
     stalls = cost and cost.arithmetic_stall >= _NOTABLE * cost.thread_cycles[MIDDLE]
     evidence = FallbackScheduler(
-        still_spills=bool(facts.allocator_spills),
+        still_spills=bool(facts.spills),
         arithmetic_stall_cycles=cost.arithmetic_stall if cost and stalls else None,
         rescheduling_win=spread(what_ifs.rescheduled.win) if what_ifs else None,
     )

@@ -3,6 +3,7 @@
 import re
 
 from isatool.isa.dialect import Hints, Section
+from isatool.isa.dialects.intel.igc_private import mark_private_memory
 from isatool.isa.dialects.intel.program import read_program
 from isatool.isa.dialects.intel.syntax import Syntax
 from isatool.isa.model import Program
@@ -21,7 +22,7 @@ _PLATFORMS = {
     "xe2": ("XE2", "LNL", "BMG"),
     "xe3": ("XE3", "PTL", "NVL"),
 }
-_FIELD = pattern(r"//\.(kernel|platform|instCount|spill size|BankConflicts):? (\S+)")
+_FIELD = pattern(r"//\.(kernel|platform|instCount|spill size|private memory size|BankConflicts):? (\S+)")
 _THREAD = pattern(r"//\.thread_config numGRF=(\d{1,3})\b(?:.*numSWSB=([1-9]\d?)\b)?")
 
 
@@ -43,4 +44,6 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
         spill_bytes=numbers.get("spill size", 0 if "instCount" in numbers and not program.fragment else None),
         bank_conflicts=numbers.get("BankConflicts"),
     )
+    if numbers.get("private memory size"):
+        mark_private_memory(program.instructions)
     return program

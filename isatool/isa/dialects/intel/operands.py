@@ -33,6 +33,7 @@ _SPECIAL = ["sr", "cr", "ce", "n", "ip", "tdr", "tm", "dbg", "sp", "fc", "msg", 
 _BASES = {name: int(base) for name, base in _FILES.items()}
 _BASES |= {name: RegisterFile.SPECIAL + 16 * index for index, name in enumerate(_SPECIAL)}
 _BASES["mask"] = _BASES["ce"]
+STATE_REGISTER = _BASES["sr"]
 REGISTER_NAME = rf"(?:(?:{'|'.join(sorted(_BASES, key=len, reverse=True))})\d{{1,3}}|ip|ce|sp|tdr)"
 _NUMBERED = pattern(r"([a-z]+)(\d*)")
 

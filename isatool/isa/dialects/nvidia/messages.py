@@ -39,6 +39,10 @@ def read_send(name: str, mnemonic: str, words: list[str]) -> Send:
     if shape.access is Access.BARRIER:
         message = Message(Access.BARRIER, Space.NONE, "barrier", False, None, None, None, None)
         return Send(message, [], [NOTHING, NOTHING, *(read_operand(word, "u32", 1) for word in words)])
+    if shape.access is Access.FENCE:
+        # A fence for one workgroup goes no further than its core.
+        space = Space.LOCAL if ".CTA" in mnemonic else Space.GLOBAL
+        return Send(Message(Access.FENCE, space, "load-store", False, None, None, None, None), [], [])
     if shape.space is Space.SAMPLER:
         return _read_texture(shape, mnemonic, words)
     places = [place for place, word in enumerate(words) if word.endswith("]")]

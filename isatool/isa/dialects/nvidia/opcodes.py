@@ -48,6 +48,7 @@ MESSAGES = {
     "SULD": (Access.LOAD, Space.IMAGE),
     "SUST": (Access.STORE, Space.IMAGE),
     "BAR": (Access.BARRIER, Space.NONE),
+    "MEMBAR": (Access.FENCE, Space.GLOBAL),
 }
 """SASS calls a workgroup's memory shared, and a lane's scratch memory local."""
 
@@ -139,7 +140,7 @@ _PER_LANE = {
         BSSY="Names the place where lanes that part will meet again.",
         BSYNC__WARPSYNC__ENDCOLLECTIVE="Waits for the lanes that parted.",
         BREAK="Takes lanes out of those that will meet again.",
-        MEMBAR__FENCE__ERRBAR__CGAERRBAR="Orders this thread's memory accesses.",
+        FENCE__ERRBAR__CGAERRBAR="Orders this thread's memory accesses.",
         CCTL__CCTLL__CCTLT="Controls a cache.",
         UTMACCTL="Prefetches a tensor map, or drops it from its cache.",
         UTMACMDFLUSH="Closes a group of bulk copies, so that it can be waited for.",

@@ -1,39 +1,164 @@
 """The words of findings on how data moves."""
 
 from isatool.base.wording import counted
+from isatool.report.prose.findings.terms import Terms, terms_of
 from isatool.report.prose.findings.words import USE_FEWER_REGISTERS, Words
-from isatool.results.evidence.memory import MemoryEvidence, Spills
+from isatool.report.prose.phrases import amount_of, listed
+from isatool.results.evidence.memory import (
+    AtomicContention,
+    LocalBankConflicts,
+    MemoryEvidence,
+    NarrowAccess,
+    PrivateArray,
+    RedundantAccess,
+    Spills,
+    UncoalescedAccess,
+)
 from isatool.results.program import ProgramResult
 
 EXPECTED = {
     "spills": "The values stay in registers.",
+    "uncoalesced-access": "A message touches no more cache lines than the source's addresses need.",
+    "local-bank-conflicts": "A message has no more bank conflicts than the source's addresses cause.",
+    "narrow-access": "Adjacent accesses are merged into wide messages.",
+    "redundant-access": "A value that the loop does not change stays in a register.",
+    "private-array": "The array stays in registers.",
+    "atomic-contention": "The atomics of a subgroup are combined before they are sent.",
 }
-
-_FOR_PRIVATE_ARRAYS = (
-    "Index private arrays by constants, make them smaller, or move them to the workgroup's shared memory."
-)
 
 
 def words_for(found: MemoryEvidence, program: ProgramResult) -> Words:
+    terms = terms_of(program)
     match found:
         case Spills():
             return _spills(found, program)
+        case UncoalescedAccess():
+            return _uncoalesced_access(found, terms)
+        case LocalBankConflicts():
+            return _local_bank_conflicts(found, terms)
+        case NarrowAccess():
+            return _narrow_access(found, terms)
+        case RedundantAccess():
+            return _redundant_access(found, terms)
+        case PrivateArray():
+            return _private_array(found, program, terms)
+        case AtomicContention():
+            return _atomic_contention(found, terms)
 
 
 def _spills(found: Spills, program: ProgramResult) -> Words:
-    title, advice = "Registers are spilled", f"Keep fewer values live: {USE_FEWER_REGISTERS}."
-    if not found.spills + found.fills:
-        return Words(
-            title, ["the compiler reports spills, but none can be picked out in the listing"], advice
-        )
-    fact = f"{counted(found.spills, 'spill')} and {counted(found.fills, 'fill')} use scratch memory"
-    if program.scope == "loop":
-        fact += f", {found.in_hot_loop or 'none'} of them in the hot loop"
-    if not found.to_private_arrays:
-        return Words(title, [fact], advice)
-    arrays = (
-        f"of these, {found.to_private_arrays:,} go to private arrays, which the compiler counts as spills"
+    fact = "the compiler reports spills, but none can be picked out in the listing"
+    if found.spills + found.fills:
+        fact = f"{counted(found.spills, 'spill')} and {counted(found.fills, 'fill')} use scratch memory"
+        fact += _in_hot_loop(found.in_hot_loop, program)
+    return Words("Registers are spilled", [fact], f"Keep fewer values live: {USE_FEWER_REGISTERS}.")
+
+
+def _uncoalesced_access(found: UncoalescedAccess, terms: Terms) -> Words:
+    fact = (
+        f"{_each_of(found.messages, found.access)} touches {amount_of(found.lines, 'cache line')},"
+        f" where {found.fewest_lines:,g} would do"
     )
-    if found.to_private_arrays == found.spills + found.fills:
-        return Words("A private array is kept in scratch memory", [fact, arrays], _FOR_PRIVATE_ARRAYS)
-    return Words(title, [fact, arrays], f"{advice} {_FOR_PRIVATE_ARRAYS}")
+    return Words(
+        "Lanes access memory far apart",
+        [fact, *_stride(found.lane_stride)],
+        "Give neighbouring lanes neighbouring addresses."
+        f" Swap the indices, change the data's layout, or transpose a tile in {terms.local_memory}.",
+    )
+
+
+def _local_bank_conflicts(found: LocalBankConflicts, terms: Terms) -> Words:
+    fact = (
+        f"{_each_of(found.messages, found.access)} takes {amount_of(found.passes, 'pass')} through the banks,"
+        f" where {found.fewest_passes:,g} would do"
+    )
+    return Words(
+        f"Bank conflicts in {terms.local_memory}",
+        [
+            fact,
+            *(f"{each}, and there are {found.banks} banks of 4 bytes" for each in _stride(found.lane_stride)),
+        ],
+        "Pad each row of the array by one element, or give neighbouring lanes neighbouring elements.",
+    )
+
+
+def _narrow_access(found: NarrowAccess, terms: Terms) -> Words:
+    title = "Adjacent data moves in narrow messages"
+    if found.merged is None:
+        fact = (
+            f"{_each_of(found.messages, found.access)} moves {counted(found.bytes, 'byte')} for each lane,"
+            f" where it could move {found.wide_bytes}"
+        )
+        advice = f"Give each work-item {found.wide_bytes // found.bytes} adjacent elements, and move them as"
+        return Words(title, [fact], f"{advice} {terms.wide_type}.")
+    place = f" in {terms.local_memory}" * found.is_local
+    fact = (
+        f"{counted(found.messages, found.access)} of {counted(found.bytes, 'byte')}{place}"
+        f" could be {found.merged:,} of {found.wide_bytes}"
+    )
+    assumed = [f"this assumes that the data starts at a multiple of {found.wide_bytes} bytes"]
+    advice = f"Move the data as {terms.wide_type}."
+    if not found.is_local:
+        advice += " A compiler merges accesses only if it knows that they are aligned and do not alias."
+    return Words(title, [fact, *assumed * found.assumes_alignment], advice)
+
+
+def _redundant_access(found: RedundantAccess, terms: Terms) -> Words:
+    times = f"{found.repeats:,} times" if found.repeats else "in every pass of a loop"
+    verb = "goes" if found.loads + found.stores == 1 else "go"
+    fact = f"{_loads_and_stores(found.loads, found.stores)} {verb} to the same address {times}"
+    advice = "Keep the value in a variable" + (
+        ", and store it once at the end." if found.stores else ", loaded once before the loop."
+    )
+    if found.may_alias:
+        advice += f" If the buffers never overlap, {terms.restrict} lets the compiler do that."
+    return Words("The same address is accessed again and again", [fact], advice)
+
+
+def _private_array(found: PrivateArray, program: ProgramResult, terms: Terms) -> Words:
+    advice = (
+        f"Index the array only by constants, with {terms.unroll} on the loops over it."
+        f" If the index comes from data, move the array to {terms.local_memory}."
+    )
+    where = _in_hot_loop(found.in_hot_loop, program)
+    if found.is_indirect:
+        fact = f"it is written by {counted(found.stores, 'indirect move')} between registers{where}"
+        return Words("A private array is indexed at run time", [fact], advice)
+    fact = f"scratch memory takes {_loads_and_stores(found.loads, found.stores)} for it{where}"
+    counted_as_spills = ["the compiler counts these as spills"] * bool(program.reported.spills)
+    return Words("A private array is kept in memory", [fact, *counted_as_spills], advice)
+
+
+def _atomic_contention(found: AtomicContention, terms: Terms) -> Words:
+    clauses = []
+    if found.addresses < 0.9 * found.lanes:
+        clauses.append(
+            f"the {found.lanes:,g} lanes of an atomic meet at {amount_of(found.addresses, 'address')}"
+        )
+    if found.busiest:
+        clauses.append(f"{counted(found.busiest, 'atomic message')} queue for one cache line")
+    if found.tries:
+        clauses.append(f"its compare-and-swap is tried {found.tries:,g} times")
+    if found.addresses < 1.5 < found.lanes:
+        advice = f"Combine the values first with {terms.reduction}, and let one lane do the atomic."
+    elif found.is_local:
+        advice = "Keep several copies of the counters, chosen by lane, and add them up at the end."
+    else:
+        advice = f"Accumulate in {terms.local_memory}, and send one atomic for each address and workgroup."
+    return Words("Atomics meet at few addresses", clauses, advice)
+
+
+def _each_of(count: int, noun: str) -> str:
+    return f"each of {counted(count, noun)}" if count > 1 else f"one {noun}"
+
+
+def _stride(stride: int | None) -> list[str]:
+    return [f"neighbouring lanes are {counted(stride, 'byte')} apart"] if stride else []
+
+
+def _loads_and_stores(loads: int, stores: int) -> str:
+    return listed([counted(count, noun) for count, noun in ((loads, "load"), (stores, "store")) if count])
+
+
+def _in_hot_loop(count: int, program: ProgramResult) -> str:
+    return f", {count or 'none'} of them in the hot loop" if program.scope == "loop" else ""

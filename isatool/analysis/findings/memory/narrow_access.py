@@ -1,0 +1,100 @@
+"""Adjacent data that moves in several narrow messages."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
+from isatool.analysis.findings.memory.accesses import (
+    WIDEST,
+    WORD,
+    Part,
+    access_of,
+    kind_of,
+    mergeable_runs,
+    packed,
+    size_of,
+    space_of,
+)
+from isatool.analysis.flow.slices import only_feeding
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
+from isatool.isa.machines.machine import Machine
+from isatool.isa.model import Access
+from isatool.results.evidence.memory import NarrowAccess
+from isatool.results.profile import Traffic
+
+_WORTHWHILE = 0.1
+_WORTHWHILE_TO_REGROUP = 0.25
+"""Giving each lane more elements is a larger edit than a cast."""
+
+
+def narrow_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    if not facts.machine:
+        return None
+    runs = list(mergeable_runs(facts))
+    return costliest(_within_a_lane(facts, runs), _across_lanes(facts, facts.machine))
+
+
+def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
+    """The first message of a run touches the same lines and banks as one that moved all of it."""
+    if not runs:
+        return None
+    workload, shown = facts.workload, [part.instruction for run in runs for part in run]
+    removed, traffic, shapes = [], {}, Counter[tuple[int, int]]()
+    for run in runs:
+        first, *rest = sorted(part.instruction for part in run)
+        removed += rest
+        if known := [workload.traffic[index] for index in (first, *rest) if index in workload.traffic]:
+            traffic[known[0].instruction] = replace(known[0], bytes=sum(each.bytes for each in known))
+        shapes[run[0].size, sum(part.size for part in run)] += round(workload.executions[first] + 1)
+    (size, width), _ = shapes.most_common(1)[0]
+    evidence = NarrowAccess(
+        access=kind_of(facts, shown),
+        is_local=all(space_of(facts, index) == "local" for index in shown),
+        messages=len(shown),
+        merged=len(runs),
+        bytes=size,
+        wide_bytes=width,
+        assumes_alignment=not workload.is_emulated,
+    )
+    kept = dict.fromkeys([*removed, *only_feeding(facts.dependences, facts.roles, removed)], 0)
+    return worthwhile_cause(facts, evidence, shown, Change(kept=kept, traffic=traffic), _WORTHWHILE)
+
+
+def _across_lanes(facts: Facts, machine: Machine) -> Cause | None:
+    """Lanes side by side move less than a word each, so a message carries a fraction of what it could."""
+    found = {
+        index: each
+        for index, each in facts.workload.traffic.items()
+        if 0 < size_of(facts, index) < WORD and _is_a_stream(facts, each, machine)
+    }
+    if not found:
+        return None
+    size = max(size_of(facts, index) for index in found)
+    share = size / WIDEST
+    evidence = NarrowAccess(
+        access=kind_of(facts, found), is_local=False, messages=len(found), bytes=size, wide_bytes=WIDEST
+    )
+    kept = dict.fromkeys([*found, *only_feeding(facts.dependences, facts.roles, found)], share)
+    traffic = {index: packed(each, share, machine) for index, each in found.items()}
+    return worthwhile_cause(
+        facts, evidence, found, Change(kept=kept, traffic=traffic), _WORTHWHILE_TO_REGROUP
+    )
+
+
+def _is_a_stream(facts: Facts, traffic: Traffic, machine: Machine) -> bool:
+    """True if all lanes take part, each with the element after its neighbour's."""
+    index, requests = traffic.instruction, traffic.requests
+    whole = requests * facts.program.instructions[index].width * size_of(facts, index)
+    return (
+        traffic.space == "global"
+        and access_of(facts, index) is not Access.ATOMIC
+        and index not in facts.gathers
+        and traffic.bytes > 0.9 * whole
+        and traffic.sectors < max(whole / machine.sector_bytes, requests) + requests / 2
+    )
+
+
+RULE = Rule("narrow-access", narrow_access, origin="emulated")

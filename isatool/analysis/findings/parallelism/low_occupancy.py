@@ -1,0 +1,68 @@
+"""A resource of which each workgroup takes so much that too few threads share an EU."""
+
+from bisect import bisect_right
+
+from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
+from isatool.analysis.findings.parallelism.small_launch import is_narrow
+from isatool.analysis.model.bounds import group_limits
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
+from isatool.isa.machines.machine import Machine
+from isatool.results.evidence.parallelism import LowOccupancy, OccupancyLimit
+
+_LOW = 0.5
+_WORTHWHILE = 0.15
+_WORTHWHILE_FOR_REGISTERS = 0.25
+"""Fewer registers mean a smaller tile or spills, whose cost the estimate does not have."""
+
+
+def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    program, machine, launch = facts.program, facts.machine, facts.launch
+    if not (machine and facts.model and program.simd_width) or facts.model.threads > _LOW * machine.threads:
+        return None
+    threads, group_threads = facts.model.threads, -(-(launch.workgroup_lanes or 1) // program.simd_width)
+    limits = group_limits(program, launch, machine) or {"registers": threads * machine.core_eus}
+    limit = min(limits, key=limits.__getitem__)
+    groups = max(limits.pop(limit), 1)
+    if limit == "workgroup size":
+        # Larger workgroups would take more of the other resources too.
+        limits.pop("local memory", None)
+        if is_narrow(facts):
+            return None
+    lifted = min(min(limits.values(), default=1 << 20) * group_threads // machine.core_eus, machine.threads)
+    if limit == "registers":
+        lifted = min(lifted, 2 * threads)
+    used, most = _amounts(facts, machine, limit, groups + 1, group_threads)
+    if lifted <= threads or (limit != "workgroup size" and most <= 0):
+        return None
+    evidence = LowOccupancy(
+        threads=threads,
+        most_threads=machine.threads,
+        possible_threads=lifted,
+        workgroups=groups if launch.workgroup_lanes else None,
+        limit=limit,
+        used=used,
+        next_step=most,
+    )
+    least = _WORTHWHILE_FOR_REGISTERS if limit == "registers" else _WORTHWHILE
+    return worthwhile_cause(facts, evidence, (), Change(resident_threads=lifted), least)
+
+
+def _amounts(
+    facts: Facts, machine: Machine, limit: OccupancyLimit, groups: int, group_threads: int
+) -> tuple[int, int]:
+    """Returns how much is used, and the most with which a core would hold that many workgroups."""
+    program, launch = facts.program, facts.launch
+    if limit == "local memory":
+        fitting = bisect_right(machine.local_sizes, machine.core_local_bytes // groups)
+        return launch.local_memory_bytes or 0, machine.local_sizes[fitting - 1] - machine.reserved_local_bytes
+    if limit == "registers":
+        threads = -(-groups * group_threads // machine.core_eus)
+        most = machine.registers_for(threads, program.register_bytes) if threads <= machine.threads else 0
+        return program.reported.registers or program.register_limit or 0, most
+    threads = -(-machine.threads * machine.core_eus // (groups - 1))
+    return launch.workgroup_lanes or 0, threads * (program.simd_width or 1)
+
+
+RULE = Rule("low-occupancy", low_occupancy, origin="estimated")

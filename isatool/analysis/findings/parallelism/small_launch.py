@@ -1,0 +1,68 @@
+"""A launch whose shape leaves cores or lanes with nothing to do."""
+
+from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
+from isatool.analysis.findings.memory.accesses import packed
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
+from isatool.isa.machines.machine import Machine
+from isatool.results.evidence.parallelism import SmallLaunch
+
+_WORTHWHILE = 0.2
+_NARROW = 0.8
+_LEAST_FILL = 0.7
+"""Above this share of its last wave's places, a launch has little to win."""
+
+
+def small_launch(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    if not facts.machine:
+        return None
+    return costliest(_narrow_workgroup(facts, facts.machine), _few_workgroups(facts))
+
+
+def lane_share(facts: Facts) -> float:
+    """Returns the share of its threads' lanes that a workgroup fills."""
+    lanes, width = facts.launch.workgroup_lanes, facts.program.simd_width
+    return lanes / (-(-lanes // width) * width) if lanes and width else 1
+
+
+def is_narrow(facts: Facts) -> bool:
+    return lane_share(facts) < _NARROW
+
+
+def _narrow_workgroup(facts: Facts, machine: Machine) -> Cause | None:
+    if not is_narrow(facts):
+        return None
+    program, share = facts.program, lane_share(facts)
+    change = Change(
+        kept=dict.fromkeys(range(len(program.instructions)), share),
+        traffic={index: packed(each, share, machine) for index, each in facts.workload.traffic.items()},
+        resident_threads=machine.threads_with(program.register_limit or 0, program.register_bytes)
+        if facts.launch.local_memory_bytes == 0
+        else None,
+        workgroups=share,
+    )
+    evidence = SmallLaunch(shape="narrow", workgroup_lanes=facts.launch.workgroup_lanes)
+    return worthwhile_cause(facts, evidence, (), change, _WORTHWHILE)
+
+
+def _few_workgroups(facts: Facts) -> Cause | None:
+    model = facts.launch_model
+    if not (model and (workgroups := model.grid.workgroups)):
+        return None
+    places = max(int(model.grid.resident_groups), 1) * model.grid.cores
+    waves = -(-workgroups // places)
+    if workgroups > _LEAST_FILL * waves * places:
+        return None
+    evidence = SmallLaunch(
+        shape="few" if waves == 1 else "tail",
+        workgroup_lanes=facts.launch.workgroup_lanes,
+        workgroups=workgroups,
+        places=places,
+        cores=model.grid.cores,
+        gpu=model.chip.name,
+    )
+    return worthwhile_cause(facts, evidence, (), Change(fills_gpu=True), _WORTHWHILE)
+
+
+RULE = Rule("small-launch", small_launch, origin="estimated")

@@ -1,0 +1,54 @@
+"""Small kernels in one text for OpenCL and CUDA, built by the real compilers, with or without a launch."""
+
+import isatool
+
+_OPENCL = """#define me ((int)get_local_id(0))
+#define id ((int)get_global_id(0))
+#define sync() barrier(CLK_LOCAL_MEM_FENCE)
+#define wide_sync() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define add_to atomic_add
+__attribute__((reqd_work_group_size(GROUP, 1, 1))) kernel
+"""
+_CUDA = """#define me ((int)threadIdx.x)
+#define id ((int)(blockIdx.x * GROUP + threadIdx.x))
+#define sync() __syncthreads()
+#define wide_sync() __threadfence(), __syncthreads()
+#define add_to atomicAdd
+typedef unsigned char uchar;
+extern "C" __global__ __launch_bounds__(GROUP)
+"""
+_HEAD = "void k(global float *y, global const float *x, global const int *keys, int n)"
+_CASE = """format = 1
+[left]
+source = "{source}"
+[launch]
+groups = [{groups}]
+group_size = [{group}]
+[arguments]
+y = {{ type = "float32", shape = [{size}], fill = 0, output = true }}
+x = {{ type = "float32", shape = [{size}] }}
+keys = {{ type = "int32", shape = [{size}], fill = "arange({size}) ** 2 % 1000003 % {size}" }}
+n = {n}
+"""
+
+
+def program_of(folder, body, target, *, groups=None, group=256, n=32, size=1 << 20):
+    """With `groups` the kernel is emulated, and without them only its listing is read."""
+    is_cuda = target.startswith("sm_")
+    path = folder / ("k.cu" if is_cuda else "k.cl")
+    prelude = (_CUDA if is_cuda else _OPENCL).replace("GROUP", str(group))
+    text = f"{_HEAD} {{\nglobal int *sums = (global int *)y;\n{body}\n}}\n"
+    path.write_text(
+        prelude + (text.replace("global ", "").replace("local ", "__shared__ ") if is_cuda else text)
+    )
+    if groups:
+        case = _CASE.format(source=path.name, groups=groups, group=group, n=n, size=size)
+        (path := folder / "case.toml").write_text(case)
+    (program,) = isatool.inspect(path, target=target).programs
+    assert not groups or program.emulated.executions, program.emulated.reason
+    return program
+
+
+def findings_of(folder, body, target, **launch):
+    """Returns each finding's evidence, with the costliest first."""
+    return {each.id: each.evidence for each in program_of(folder, body, target, **launch).findings}
