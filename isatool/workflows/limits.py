@@ -78,11 +78,14 @@ def breaches(row: Row, limits: Limits, reference: Reference | None) -> list[Brea
     """Returns the limits that a compiled row breaks, or may break. With no reference, rises are skipped."""
     found = []
     for name in limits.findings:
+        # With no profile, such a finding rests on what the listing proves.
+        is_listed = FINDINGS[name] == "emulated" and not (row.emulated and row.emulated.workgroups)
+        origin = "counted" if is_listed else FINDINGS[name]
         if not row.tells_of(name):
             message = f"The finding {name} cannot be checked: {_NOT_UNDERSTOOD}."
-            found.append(Breach(limit=name, message=message, origin=FINDINGS[name], certain=False))
+            found.append(Breach(limit=name, message=message, origin=origin, certain=False))
         elif name in (row.findings or ()):
-            found.append(Breach(limit=name, message=_has(row, name), origin=FINDINGS[name]))
+            found.append(Breach(limit=name, message=_has(row, name), origin=origin))
     if row.reported.scheduler in limits.schedulers:
         message = f"Its scheduler mode is {row.reported.scheduler}, at SIMD{row.simd_width}."
         found.append(Breach(limit="scheduler", message=message, origin="reported"))

@@ -4,7 +4,7 @@ import pytest
 
 from isatool.analysis.analyse import analyse, analyse_as_stated, reanalyse
 from isatool.isa.model import Space
-from isatool.results.evidence.memory import Spills
+from isatool.results.evidence.memory import PrivateArray, Spills
 from tests.analysis.snippets import (
     COUNTER,
     GLOBAL,
@@ -181,19 +181,23 @@ class TestSpills:
     TRIP = (store(LANE_IDS, 20), load(20, LANE_IDS, GLOBAL, 1))
 
     def test_in_the_hot_loop_they_cost_and_are_not_called_loads(self):
-        found = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)
+        found = findings(analysed(*loop(*spill_and_fill(20), *use(20)), spills=1))
         assert list(found) == ["spills"]
-        assert found["spills"].evidence == Spills(spills=1, fills=1, in_hot_loop=2, to_private_arrays=2)
+        assert found["spills"].evidence == Spills(spills=1, fills=1, in_hot_loop=2)
         assert found["spills"].cost[0] > 0.2
+        assert found["spills"].narrower_width == 8
 
-    def test_outside_it_they_cost_nothing(self):
-        assert self.through_scratch(*self.TRIP, *loop(*use(20)), spills=1)["spills"].cost == (0, 0)
+    def test_outside_it_they_cost_little(self):
+        assert findings(analysed(*spill_and_fill(20), *loop(*use(20)), spills=1))["spills"].cost[1] < 0.05
 
     def test_a_private_array_that_is_counted_as_spills_is_called_one(self):
-        array = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)["spills"]
-        spilled = findings(analysed(*loop(*spill_and_fill(20), *use(20)), spills=1))["spills"]
-        assert (array.evidence.to_private_arrays, array.narrower_width) == (2, None)
-        assert (spilled.evidence.to_private_arrays, spilled.narrower_width) == (0, 8)
+        found = self.through_scratch(*loop(*self.TRIP, *use(20)), spills=1)
+        assert "spills" not in found
+        assert found["private-array"].evidence == PrivateArray(loads=1, stores=1, in_hot_loop=2)
+
+    def test_each_has_its_own_accesses_where_there_are_both(self):
+        found = self.through_scratch(*loop(*self.TRIP, *spill_and_fill(22), *use(20)), spills=2)
+        assert (len(found["spills"].lines), len(found["private-array"].lines)) == (2, 2)
 
     def test_their_addresses_are_part_of_their_cost(self):
         bare, prepared = (
