@@ -33,6 +33,7 @@ def diff_builds(
     verified_tile: float | None = None,
     emulated: Mapping[SideName, Emulated | None] | None = None,
     same_job: bool = False,
+    timed_ratio: float | None = None,
 ) -> tuple[Diff, dict[SideName, Analysis]]:
     """Diffs two builds that one command made. The result's sentences are left to `report.prose`."""
     from isatool.analysis.diff import diff_programs
@@ -43,7 +44,11 @@ def diff_builds(
     }
     one_source = listings["left"].build.is_of_same_kernel(listings["right"].build)
     diff = diff_programs(
-        *analyses.values(), one_source=one_source, verified_tile=verified_tile, same_job=same_job
+        *analyses.values(),
+        one_source=one_source,
+        verified_tile=verified_tile,
+        same_job=same_job,
+        timed_ratio=timed_ratio,
     )
     return diff, analyses
 

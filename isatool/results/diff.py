@@ -17,6 +17,8 @@ ExcessKind = Literal[
 
 MARGIN = 1.1
 """The costs are a model's. It does not tell apart two loops that are closer than this."""
+SLIGHT_GAP = 1.05
+"""No cause is blamed for a measured gap below this."""
 
 
 class Alignment(Brief, kw_only=True):
@@ -117,6 +119,8 @@ class Conclusion(Struct, kw_only=True):
     """Those of `gap.ratio`, or of `unequal_ratio`."""
     bank_conflicts: tuple[int, int] | None = None
     """Estimated for the left and the right, if the same code has different counts."""
+    timed_ratio: float | None = None
+    """Measured: right time over left time, if the findings are ranked by that and not by the estimate."""
 
 
 class Diff(Result, kw_only=True):

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Verdict = Literal["same", "faster", "slower", "inconclusive"]
+_TIGHT_INTERVAL = 1.05
 DeviceKind = Literal["gpu", "cpu"]
 Cache = Literal["warm", "cold"]
 Stop = Literal["precision", "time", "samples"]
@@ -93,3 +94,10 @@ class Timing(Struct, kw_only=True):
     """The seed of the order in which the sides took turns."""
     warnings: list[str]
     """Sentences for the user: drift, throttling, two modes, why there is no verdict."""
+
+    @property
+    def listed_ratio(self) -> float | None:
+        """The ratio, if a GPU gave a clear one for the very builds that are listed."""
+        is_tight = self.ratio_ci is not None and self.ratio_ci[1] < _TIGHT_INTERVAL * self.ratio_ci[0]
+        is_known = self.verdict is not None and (self.verdict != "inconclusive" or is_tight)
+        return self.ratio if self.matches_listing and is_known else None

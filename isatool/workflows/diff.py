@@ -113,8 +113,12 @@ def _diff(left: _Input, right: _Input) -> DiffedPair:
     if run is None:
         ours, theirs = with_matching_launches(ours, theirs)
     same_job = bool(run and run.same_job)
+    timed = run.timing.listed_ratio if run and run.timing and same_job else None
+    timed = 1 / timed if timed and swapped else timed
     found = worded_diff(
-        diff_programs(ours, theirs, one_source=one_source, verified_tile=tile, same_job=same_job)
+        diff_programs(
+            ours, theirs, one_source=one_source, verified_tile=tile, same_job=same_job, timed_ratio=timed
+        )
     )
     found.left.file, found.right.file = left[0].name, right[0].name
     return DiffedPair(found, left, right, None if swapped else run)

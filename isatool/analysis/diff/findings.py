@@ -6,91 +6,78 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
-from isatool.analysis.diff.gap import LoopCosts
-from isatool.analysis.findings import rank
-from isatool.analysis.findings.arithmetic import address_arithmetic
 from isatool.analysis.findings.schedule import simd_choice
-from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency
-from isatool.analysis.model.timeline import LEVELS
-from isatool.analysis.model.work import lane_share
+from isatool.results.diff import MARGIN, SLIGHT_GAP
 from isatool.results.finding import Finding, Range, SideName
 
 # Three views of one loss: time spent waiting for loads.
 _WAITING = {"exposed-load-latency", "serialised-loads", "fallback-scheduler"}
-
-
 # A cause that both sides have is a difference when it is this many times as large on one of them.
 _TIMES_WORSE = 1.5
 # An excess cost under this share of the side's time is no difference.
 _LEAST_EXCESS = 0.05
+_ENDS = 4
 
 
 class _Side(NamedTuple):
     name: SideName
     analysis: Analysis
-    cost: PerLatency
-    """The cycles for each unit of work. With no equal work, each side's own time counts as 1."""
-    work: float
+    time: PerLatency
+    """For equal work, as a multiple of the left's."""
+
+    def lost_to(self, finding: Finding) -> PerLatency:
+        """Returns the part of `time` that removing this side's cause of that kind would save."""
+        shares = self.analysis.wins.get(finding.id, (0,) * _ENDS)
+        return tuple(share * each for share, each in zip(shares, self.time, strict=True))
 
 
 def differing_findings(
-    left: Analysis, right: Analysis, costs: LoopCosts | None, slower: SideName | None
+    left: Analysis, right: Analysis, estimated: PerLatency | None, timed: float | None
 ) -> list[Finding]:
-    """Ranks the slower side's first, since the others' remedies would only widen the gap."""
-    whole = (1.0,) * len(LEVELS)
-    sides = _Side("left", left, whole, 1), _Side("right", right, whole, 1)
-    if costs and costs.are_the_hot_loops:
-        sides = (
-            _Side("left", left, costs.left, costs.work.left),
-            _Side("right", right, costs.right, costs.work.right),
-        )
-    findings = []
+    """Takes the right's time over the left's, where it is known. The clock overrules the estimate.
+
+    The slower side's findings come first, since the others' remedies would only widen the gap.
+    """
+    if timed and max(timed, 1 / timed) < SLIGHT_GAP:
+        return []
+    ratios = (timed,) * _ENDS if timed else estimated or (1,) * _ENDS
+    sides = _Side("left", left, (1,) * _ENDS), _Side("right", right, ratios)
+    ranked = []
     for side, other in (sides, sides[::-1]):
         shared = {finding.id: finding for finding in other.analysis.result.findings}
-        differing = [
-            finding
+        excesses = {
+            finding.id: _excess(finding, side, other)
             for finding in side.analysis.result.findings
-            if (
-                _has_more_addressing(side, other, costs)
-                if finding.id == address_arithmetic.RULE.id
-                else finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
-            )
-        ]
-        shares = {}
-        if costs and costs.are_the_hot_loops and costs.slower_in_core == side.name:
-            shares = gap_shares(differing, side.analysis, side.cost, other.analysis, other.cost)
-        findings += [replace(each, side=side.name, gap_share=shares.get(each.id)) for each in differing]
-    return sorted(
-        findings,
-        key=lambda each: (slower not in (None, each.side), -sum(each.gap_share or ()), rank(each), each.id),
-    )
+            if finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
+        }
+        differing = [each for each in side.analysis.result.findings if each.id in excesses]
+        gaps = _gaps(side, other, SLIGHT_GAP if timed else MARGIN)
+        priced = [each for each in differing if each.id in side.analysis.wins]
+        shares = _gap_shares(priced, excesses, gaps) if gaps else {}
+        for each in differing:
+            # Another SIMD width is a way round the causes, and so has no share beside theirs.
+            rank = not gaps, each.id not in shares, -sum(excesses[each.id]), -sum(each.cost or ())
+            ranked.append((rank, replace(each, side=side.name, gap_share=shares.get(each.id))))
+    return [finding for _, finding in sorted(ranked, key=lambda each: each[0])]
 
 
-def _has_more_addressing(side: _Side, other: _Side, costs: LoopCosts | None) -> bool:
-    """The rule's thresholds are shares of the loop, which a slower side can escape by doing more of the rest.
+def _gaps(side: _Side, other: _Side, least: float) -> dict[int, float]:
+    """Returns how much longer the side takes at each end of the range, if it is the slower one.
 
-    So the counts are compared, whether or not the other side has the finding.
+    An end at which memory holds up both sides alike has no gap to explain, and is left out.
     """
-    if costs and costs.slower_in_core == other.name:
-        return False
-    per_work = costs is not None and costs.are_the_hot_loops
-    ours, theirs = (
-        _addressing(each) / (each.work if per_work else _messages(each)) for each in (side, other)
-    )
-    return ours > _TIMES_WORSE * theirs
+    times = list(zip(side.time, other.time, strict=True))
+    if any(theirs > SLIGHT_GAP * ours for ours, theirs in times):
+        return {}
+    gaps = {end: ours - theirs for end, (ours, theirs) in enumerate(times) if ours >= least * theirs}
+    return gaps if 2 * len(gaps) > len(times) else {}
 
 
-def _addressing(side: _Side) -> float:
-    program = side.analysis.program
-    return sum(
-        lane_share(program, program.instructions[index])
-        for index in side.analysis.hot_with_role(Role.ADDRESS)
-    )
-
-
-def _messages(side: _Side) -> int:
-    return len(side.analysis.hot_with_role(Role.SEND)) or 1
+def _excess(finding: Finding, side: _Side, other: _Side) -> PerLatency:
+    """A cause explains what removing it would save, less what the other side loses to the same cause."""
+    losses = zip(side.lost_to(finding), other.lost_to(finding), strict=True)
+    return tuple(max(here - there, 0) for here, there in losses)
 
 
 def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> bool:
@@ -100,64 +87,49 @@ def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> boo
     if finding.id == "fallback-scheduler":
         ours, theirs = (each.analysis.program.reported.schedulers_passed_over or () for each in (side, other))
         return len(ours) > len(theirs)
+    # Waiting for eight registers is another fault than waiting for a block of one, even at a like cost.
+    is_wider = _widest_load(finding, side) > _TIMES_WORSE * _widest_load(same, other)
     if side.analysis.program.fragment or other.analysis.program.fragment:
         # An excerpt may be cut or unrolled to any length, so only the size of its loads can be compared.
-        widest, others = (max(_load_sizes(*each), default=0) for each in ((finding, side), (same, other)))
-        return widest > _TIMES_WORSE * others
-    if _bytes_loaded(finding, side) > _TIMES_WORSE * _bytes_loaded(same, other):
+        return is_wider
+    if is_wider and finding.id in _WAITING:
         return True
     if finding.id not in side.analysis.wins or finding.id not in other.analysis.wins:
         return len(finding.lines) > _TIMES_WORSE * len(same.lines)
-    lost = (saved_by(finding.id, each.analysis, each.cost) for each in (side, other))
-    return all(
+    # An end at which the cause costs neither side anything tells nothing.
+    losses = zip(side.lost_to(finding), other.lost_to(finding), side.time, strict=True)
+    worse = [
         here > _TIMES_WORSE * there and here - there > _LEAST_EXCESS * time
-        for here, there, time in zip(*lost, side.cost, strict=True)
-    )
+        for here, there, time in losses
+        if max(here, there) > _LEAST_EXCESS * time
+    ]
+    return bool(worse) and all(worse)
 
 
-def _bytes_loaded(finding: Finding, side: _Side) -> float:
-    """Returns the bytes that the finding's loads fill, for each lane and unit of work.
-
-    Waiting for eight registers is another fault than waiting for a block of one, even at a like cost.
-    """
-    return sum(_load_sizes(finding, side)) / side.work
-
-
-def _load_sizes(finding: Finding, side: _Side) -> list[float]:
-    """Returns the bytes for each lane of each of the finding's loads."""
+def _widest_load(finding: Finding, side: _Side) -> float:
+    """Returns the most bytes that one of the finding's loads fills for each lane."""
     program, lines = side.analysis.program, set(finding.lines)
-    loads = [load for load in side.analysis.loads if program.instructions[load.index].line in lines]
-    lanes = program.simd_width or 1
-    return [load.registers * program.register_bytes / lanes for load in loads]
+    loads = (load for load in side.analysis.loads if program.instructions[load.index].line in lines)
+    registers = max((load.registers for load in loads), default=0)
+    return registers * program.register_bytes / (program.simd_width or 1)
 
 
-def gap_shares(
-    findings: list[Finding], slow: Analysis, slow_cost: PerLatency, fast: Analysis, fast_cost: PerLatency
+def _gap_shares(
+    findings: list[Finding], excesses: dict[str, PerLatency], gaps: dict[int, float]
 ) -> dict[str, Range]:
-    """Costs are for one unit of work. The shares add up to 1 at most, at their upper ends too.
+    """The shares add up to 1 at most, at their upper ends too.
 
-    A cause explains what removing it would save, less what the faster side loses to the same cause.
     Causes that overlap are credited together with the most that any one of them would save.
     """
-    priced = [finding for finding in findings if finding.id in slow.wins]
-    excess = {
-        finding.id: [
-            max(here - there, 0)
-            for here, there in zip(
-                saved_by(finding.id, slow, slow_cost), saved_by(finding.id, fast, fast_cost), strict=True
-            )
-        ]
-        for finding in priced
-    }
-    groups = _overlapping(priced)
-    shares: dict[str, list[float]] = {name: [] for name in excess}
-    for level in LEVELS:
+    groups = _overlapping(findings)
+    shares: dict[str, list[float]] = {finding.id: [] for finding in findings}
+    for end, gap in gaps.items():
         credited: dict[str, float] = {}
         for group in groups:
-            saved = {finding.id: excess[finding.id][level] for finding in group}
+            saved = {finding.id: excesses[finding.id][end] for finding in group}
             together = max(saved.values())
             credited |= {name: each and together * each / sum(saved.values()) for name, each in saved.items()}
-        whole = max(slow_cost[level] - fast_cost[level], sum(credited.values()))
+        whole = max(gap, sum(credited.values()))
         for name, each in credited.items():
             shares[name].append(each / whole)
     # Causes peak at different latencies, and a reader will add the upper ends.
@@ -166,14 +138,6 @@ def gap_shares(
         name: (_rounded_down(min(*each, max(each) / scale)), _rounded_down(max(each) / scale))
         for name, each in shares.items()
     }
-
-
-def saved_by(name: str, analysis: Analysis, cost: PerLatency) -> PerLatency:
-    """Returns the part of the hot loop's `cost` that removing one cause would save."""
-    if analysis.cost is None or name not in analysis.wins:
-        return (0,) * len(cost)
-    shares = analysis.wins[name][: len(cost)]
-    return tuple(share * each for share, each in zip(shares, cost, strict=True))
 
 
 def _overlapping(findings: list[Finding]) -> list[list[Finding]]:

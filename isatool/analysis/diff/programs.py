@@ -28,6 +28,7 @@ def diff_programs(
     one_source: bool = False,
     verified_tile: float | None = None,
     same_job: bool = False,
+    timed_ratio: float | None = None,
 ) -> Diff:
     """With `one_source`, the two programs' loops are known to do the same job.
 
@@ -35,7 +36,7 @@ def diff_programs(
     on the right stood for. It gives them a ratio where their listings alone do not.
 
     Two programs with profiles are compared by their whole launches. `same_job` says that those do all of
-    one case, so that their work is equal.
+    one case, so that their work is equal. `timed_ratio` is the right's measured time over the left's.
 
     The result's two programs can differ from the analyses' own results: their hot loops are the ones that
     correspond, and a load can be uniform on proof from the other side.
@@ -64,13 +65,13 @@ def diff_programs(
     hot = loop_costs(*matched, bodies) if bodies and not obstacle else None
     if not obstacle and (ours := launch_cost(left)) and (theirs := launch_cost(right)):
         launches = launch_ratio(ours, theirs, same_job=same_job or bool(verified_tile))
-        _fill_in_verdict(diff, *matched, launches, hot, None if same_job else verified_tile)
+        _fill_in_verdict(diff, *matched, launches, hot, None if same_job else verified_tile, timed_ratio)
         return diff
     whole = obstacle or _whole_ratio(left, right, one_source, None)
     tile = verified_tile if _why_no_gap(whole, hot) else None
     if tile and not obstacle:
         whole = _whole_ratio(left, right, one_source, tile)
-    _fill_in_verdict(diff, *matched, whole, hot, tile)
+    _fill_in_verdict(diff, *matched, whole, hot, tile, timed_ratio)
     return diff
 
 
@@ -81,6 +82,7 @@ def _fill_in_verdict(
     whole: Ratio | Reason,
     hot: LoopCosts | Reason | None,
     tile: float | None,
+    timed_ratio: float | None,
 ) -> None:
     """Fills in the diff's gap, findings and conclusion."""
     reason = _why_no_gap(whole, hot)
@@ -98,7 +100,8 @@ def _fill_in_verdict(
         # Other names can move operands between banks. The conclusion says so, and that is not called a gap.
         diff.gap = None if loops and loops.left != loops.right else diff.gap
     else:
-        diff.findings = differing_findings(left, right, loops, diff.gap.slower if diff.gap else None)
+        ends = whole.ends if diff.gap and isinstance(whole, Ratio) else None
+        diff.findings = differing_findings(left, right, ends, timed_ratio)
         if diff.gap and isinstance(whole, Ratio):
             conclusion = conclude(whole, loops, diff)
     if isinstance(whole, Ratio):
@@ -106,6 +109,7 @@ def _fill_in_verdict(
         conclusion.assumptions = whole.assumptions + (
             _hot_loop_guess(right) if loops and whole.assumptions else []
         )
+    conclusion.timed_ratio = timed_ratio
     diff.conclusion = conclusion
 
 

@@ -41,7 +41,8 @@ def write_comparison(
     folder: Path, case: Case, built: Listings, execution: Execution | None, interfaces: Interfaces
 ) -> tuple[Comparison, View]:
     same_job = is_same_job(case, execution)
-    diff, widths = _explained(built, verified_tile(case, built.listings, execution), same_job)
+    timed = execution.timing.listed_ratio if execution and execution.timing and same_job else None
+    diff, widths = _explained(built, verified_tile(case, built.listings, execution), same_job, timed)
     case_file, sides = _write_sides(folder, case, built, widths, interfaces)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
@@ -105,18 +106,22 @@ def is_same_job(case: Case, execution: Execution | None) -> bool:
 
 
 def _explained(
-    built: Listings, tile: float | None, same_job: bool
+    built: Listings, tile: float | None, same_job: bool, timed: float | None
 ) -> tuple[Diff, dict[SideName, list[Width]]]:
     def make() -> tuple[Diff, dict[SideName, list[Width]]]:
         # A repeated run need not load the analyses.
         from isatool.engine.analysis import diff_builds
 
-        diff, analyses = diff_builds(built.listings, built.other_widths, tile, built.emulations, same_job)
+        diff, analyses = diff_builds(
+            built.listings, built.other_widths, tile, built.emulations, same_job, timed
+        )
         titles = side_titles(built.listings["left"].build, built.listings["right"].build)
         return worded_diff(diff, titles), {name: list(each.other_widths) for name, each in analyses.items()}
 
     sides = [(built.listings[name], built.other_widths[name]) for name in sorted(built.listings)]
-    return cached((sides, tile, built.emulations, same_job), tuple[Diff, dict[SideName, list[Width]]], make)
+    return cached(
+        (sides, tile, built.emulations, same_job, timed), tuple[Diff, dict[SideName, list[Width]]], make
+    )
 
 
 def save_aborted(case: Case, built: Listings, execution: Execution | None, out: Path | None) -> Aborted:
