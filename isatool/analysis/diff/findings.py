@@ -18,6 +18,7 @@ _TIMES_WORSE = 1.5
 # An excess cost under this share of the side's time is no difference.
 _LEAST_EXCESS = 0.05
 _ENDS = 4
+"""The three latencies, and data in memory."""
 
 
 class _Side(NamedTuple):
@@ -41,7 +42,7 @@ def differing_findings(
     """
     if timed and max(timed, 1 / timed) < SLIGHT_GAP:
         return []
-    ratios = (timed,) * _ENDS if timed else estimated or (1,) * _ENDS
+    ratios = (timed,) * _ENDS if timed else estimated[:_ENDS] if estimated else (1,) * _ENDS
     sides = _Side("left", left, (1,) * _ENDS), _Side("right", right, ratios)
     ranked = []
     for side, other in (sides, sides[::-1]):
