@@ -25,6 +25,7 @@ from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.model.workload import emulated_workload
 from isatool.analysis.program_result import program_result
+from isatool.analysis.values.prove import prove
 from isatool.analysis.values.proven import Proven
 from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
@@ -152,7 +153,9 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     flow = control_flow(instructions)
     found = dependences(program, flow)
     uniform = uniform_instructions(program, flow, found, regions=not machine or machine.register_regions)
-    purposes, counters = roles(program, flow, found), loop_counters(flow, found)
+    whole = not program.fragment and not any(each.after_gap for each in instructions)
+    proven = prove(program, launch, flow, found) if whole and instructions else Proven()
+    purposes, counters = roles(program, flow, found), loop_counters(flow, found, proven.trip_counts)
     weights = heat(found, flow, purposes, counters)
     trips = trip_counts(found, flow, purposes, counters)
     live = model = None
@@ -163,7 +166,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     facts = Facts(
         program=program,
         launch=launch,
-        whole=not program.fragment and not any(each.after_gap for each in instructions),
+        whole=whole,
         machine=machine,
         flow=flow,
         dependences=found,
@@ -173,8 +176,10 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         live=live,
         model=model,
         counters=counters,
-        proven=Proven(),
-        workload=listed_workload(program, flow, {loop: passes for loop, (passes, _) in trips.items()}),
+        proven=proven,
+        workload=listed_workload(
+            program, flow, {loop: passes for loop, (passes, _) in trips.items()}, proven
+        ),
         heat=weights,
         hot=max(weights, key=weights.__getitem__),
         cost=None,

@@ -66,7 +66,7 @@ class TrafficCounter:
                 | self._shape.line_bytes
             )
             total.alignment = bits & -bits
-            for name, counts in _counts(request, addresses, self._shape).items():
+            for name, counts in counts_of(request, addresses, self._shape).items():
                 setattr(total, name, getattr(total, name) + round(weights @ counts))
         self._waiting, self._waiting_size = {}, 0
 
@@ -83,7 +83,7 @@ def _distinct(addresses: Array, weights: Array, line_bytes: int) -> tuple[Array,
     return addresses[firsts], np.bincount(which, weights)
 
 
-def _counts(request: Request, addresses: Array, shape: MemoryShape) -> dict[str, Array]:
+def counts_of(request: Request, addresses: Array, shape: MemoryShape) -> dict[str, Array]:
     """Each row is a request, and has -1 for a lane that takes no part."""
     ordered = np.sort(addresses, axis=1)
     lanes, distinct = np.count_nonzero(ordered >= 0, axis=1), _blocks(ordered, 1, 1)

@@ -1,7 +1,7 @@
 """Induction variables, and what they tell of trip counts."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
@@ -44,15 +44,24 @@ class LoopBound(NamedTuple):
     """The operations and constants that advance its counter. Adding a constant is one word, such as `+4`."""
 
 
-def loop_counters(flow: ControlFlow, dependences: Dependences) -> dict[Region, LoopCounter]:
-    """Finds the loops that have one induction variable, whose comparison ends them."""
+def loop_counters(
+    flow: ControlFlow, dependences: Dependences, proven: Mapping[Region, int]
+) -> dict[Region, LoopCounter]:
+    """Finds the loops that have a proven trip count, or one induction variable whose comparison ends them."""
     found: dict[Region, set[LoopCounter]] = defaultdict(set)
     for block in flow.blocks:
         for index in range(block.start, block.stop) if block.loop else ():
             carried = index in dependences.carried.get(index, ())
             if carried and block.loop and (counter := _counter(dependences, block.loop, index)):
                 found[block.loop].add(counter)
-    return {loop: counters.pop() for loop, counters in found.items() if len(counters) == 1}
+    counters = {loop: each.pop() for loop, each in found.items() if len(each) == 1}
+    for loop, passes in proven.items():
+        counter = counters.get(loop, NO_COUNTER)
+        is_shifted = loop in counters and not counter.step
+        counters[loop] = LoopCounter(
+            counter.step, None if is_shifted else counter.steps_to_bound or passes, passes
+        )
+    return counters
 
 
 def _counter(dependences: Dependences, loop: Region, index: int) -> LoopCounter | None:

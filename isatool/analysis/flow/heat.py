@@ -36,7 +36,7 @@ def trip_counts(
     for loop in flow.loops:
         counter = counters.get(loop, NO_COUNTER)
         if counter.passes:
-            found[loop] = counter.passes, "counted" if counter.step else "short"
+            found[loop] = counter.passes, "counted" if counter.step or counter.steps_to_bound else "short"
         elif loop.innermost and _runs_about_once(dependences, loop, roles, loop in counters):
             found[loop] = 1, "short"
         else:

@@ -14,9 +14,13 @@ class Address(NamedTuple):
     """Two messages in one pass of a loop have equal bases if each lane's addresses are a constant apart."""
     offset: int
     lanes: tuple[int, ...] | None
-    """Each lane's distance in bytes from the first lane's address."""
+    """The distance in bytes of each lane that may take part from the first of them."""
     step: int | None
     """How far it moves in a pass of the innermost loop around it. It is 0 if it stays, or has no loop."""
+    spread_lanes: int = 0
+    """If `lanes` is not known: so many of the first are evenly spaced, by a value known only at run time."""
+    is_fixed: bool = False
+    """True if every thread of the launch has the same addresses, in each pass of its loops."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,3 +31,6 @@ class Proven:
     active_lanes: Mapping[int, int] = field(default_factory=dict)
     """The most lanes that run an instruction, where a test of the lane's number leaves some out."""
     trip_counts: Mapping[Region, int] = field(default_factory=dict)
+    """How often the middle of a loop is reached, each time that the loop is entered."""
+    assumes_whole_rows: bool = False
+    """True if the workgroup's size is not known, and a thread's lanes are taken to differ only in x."""

@@ -1,6 +1,6 @@
 """Makes the step of an arithmetic instruction: its types, modifiers, conversion, saturation and flags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +33,7 @@ _ROUNDS_TO_INTEGERS = 1 << 12
 
 def bind(registers: Registers, instruction: Decoded) -> Step:
     """Float instructions are bound anew for each mode of cr0 in which they run."""
-    binder = _Binder(registers, instruction)
+    binder = Binder(registers, instruction, map(read_operand, instruction.operands or ("0:d",)))
     if not binder.has_floats:
         return binder.step(0)
     steps: dict[int, Step] = {}
@@ -69,8 +69,8 @@ def _lined_up(immediate: Immediate, destination: Register, width: int) -> Immedi
     return immediate._replace(value=immediate.value[:, ::step])
 
 
-class _Binder:
-    def __init__(self, registers: Registers, instruction: Decoded) -> None:
+class Binder:
+    def __init__(self, registers: Registers, instruction: Decoded, given: Iterable[Source]) -> None:
         self.registers, self.instruction = registers, instruction
         mnemonic = instruction.mnemonic
         self.name = f"math.{instruction.suffix}" if mnemonic == "math" else _SAME_AS.get(mnemonic, mnemonic)
@@ -79,7 +79,7 @@ class _Binder:
             self.name = "macl"
         if instruction.suffix and mnemonic not in ("math", "bfn"):
             raise NotEmulated(f"The instruction {mnemonic}.{instruction.suffix} is not known.")
-        destination, *sources = map(read_operand, instruction.operands or ("0:d",))
+        destination, *sources = given
         if not isinstance(destination, Register):
             raise NotEmulated(f"The instruction {mnemonic} is not known.")
         self.destination, self.type = destination, TYPES[destination.type]
@@ -118,7 +118,7 @@ class _Binder:
         if accumulates:
             writers.append(operands.writer(self.registers, self.instruction, self.accumulator))
         if sets_flag:
-            holds, set_flag = self._condition(), self._flag_writer()
+            holds, set_flag = self.condition(), self._flag_writer()
             widened = floats.from_bfloat16 if self.destination.type == "bf" else np.asarray
             writers.append(lambda values, mask: set_flag(holds(widened(values), 0), mask))
 
@@ -130,7 +130,7 @@ class _Binder:
         return step
 
     def _comparison(self) -> Step:
-        compare = _applied(self._condition(), self._comparable(self.sources))
+        compare = _applied(self.condition(), self._comparable(self.sources))
         set_flag, write, enabled = self._flag_writer(), self.write, self.enabled
         if self.destination.file == "null":
             return lambda: set_flag(compare(), enabled())
@@ -187,7 +187,7 @@ class _Binder:
         instruction = self.instruction
         first, second = map(self._moved, self.sources[:2])
         if self.name == "csel":
-            holds = _then(self._comparable(self.sources[2:])[0], self._condition(), 0)
+            holds = _then(self._comparable(self.sources[2:])[0], self.condition(), 0)
         elif instruction.predicate:
             holds = self.registers.predicate(instruction.predicate, instruction.offset, instruction.width)
         else:
@@ -303,7 +303,7 @@ class _Binder:
     def _rounding(self) -> floats.Rounding:
         return _ROUNDINGS[self.control >> 4 & 3]
 
-    def _condition(self) -> Function:
+    def condition(self) -> Function:
         return self._known(arithmetic.CONDITIONS, self.instruction.condition, "The condition")
 
     def _flag_writer(self) -> Callable[[Array, Mask | None], None]:

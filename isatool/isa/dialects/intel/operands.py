@@ -141,7 +141,7 @@ def flag_bits(flag: str, lane_offset: int, lanes: int, control: str = "") -> Foo
     """
     name, _, half = flag.partition(".")
     group = int(control[3:-1]) if control.endswith("h") else 1
-    start = (int(half or 0) * 16 + lane_offset) // group * group
+    start = (int(half or 0) * 16 | lane_offset) // group * group
     first, end = start // 8, -(-(start + max(lanes, group)) // 8)
     names = ("f0", "f1") if control.endswith("v") else (name,)
     return sum((span(register_named(each), first, end - first, FLAG_BYTES) for each in names), ())
