@@ -9,11 +9,11 @@ from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.model.workload import Workload
 from isatool.analysis.values.proven import Address, Proven
 from isatool.emulation.traffic import MemoryShape, Request, counts_of, nvidia_passes
+from isatool.isa.machines import MACHINES
 from isatool.isa.model import Access, Message, Program, Space
 from isatool.results.profile import MemorySpace, Traffic
 
 _SPACES: dict[Space, MemorySpace] = {Space.GLOBAL: "global", Space.LOCAL: "local"}
-_SHAPES = {"sass": MemoryShape(128, 32, 32, nvidia_passes), "amdgcn": MemoryShape(128, 64, 32)}
 
 
 def listed_workload(
@@ -29,10 +29,10 @@ def listed_workload(
     for index, active in proven.active_lanes.items():
         if program.simd_width and not instructions[index].all_lanes:
             lanes[index] *= active / program.simd_width
-    shape, traffic = _SHAPES.get(program.dialect, MemoryShape(64, 64, 16)), {}
+    shape, traffic = memory_shape(program), {}
     for index, address in proven.addresses.items():
         message = instructions[index].message
-        if message and (counts := request_counts(message, address, shape)):
+        if message and shape and (counts := request_counts(message, address, shape)):
             totals = {name: count * executions[index] for name, count in counts.items()}
             traffic[index] = Traffic(instruction=index, space=_SPACES[message.space], **totals)
     return Workload(
@@ -43,6 +43,14 @@ def listed_workload(
         workgroups=None,
         is_emulated=False,
     )
+
+
+def memory_shape(program: Program) -> MemoryShape | None:
+    machine, passes = (
+        MACHINES.get(program.generation or ""),
+        nvidia_passes if program.dialect == "sass" else None,
+    )
+    return machine and MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks, passes)
 
 
 def request_counts(message: Message, address: Address, shape: MemoryShape) -> dict[str, int] | None:
