@@ -40,7 +40,7 @@ def divergence(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     kept: dict[int, float] = {}
     lost: dict[DivergenceShape, list[tuple[float, float]]] = {}
     lanes = width * lane_share(facts)
-    for each, shape, share in _divergent(facts, list(_stretches(facts)), lanes):
+    for each, shape, share in _divergent(facts, _stretches(facts), lanes):
         kept |= dict.fromkeys(each.indices, share)
         runs = workload.executions[each.indices[0]] * len(each.indices)
         lost.setdefault(shape, []).append((runs, each.use))
@@ -60,22 +60,23 @@ def divergence(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     return worthwhile_cause(facts, evidence, kept, Change(kept=kept, traffic=traffic), _WORTHWHILE)
 
 
-def _stretches(facts: Facts) -> Iterator[_Stretch]:
-    """Code that ignores the execution mask has the use of the code before it."""
+def _stretches(facts: Facts) -> list[_Stretch]:
+    """Code that ignores the execution mask is taken to have the lanes of the code after it."""
     instructions, workload, launched = facts.program.instructions, facts.workload, lane_share(facts)
-    use = 1.0
-    for block in facts.flow.blocks:
-        start, active, room = block.start, 0.0, 0.0
-        for index in range(block.start, block.stop):
+    width, found, use = facts.program.simd_width or 1, [], 1.0
+    for block in reversed(facts.flow.blocks):
+        stop, active, room = block.stop, 0.0, 0.0
+        for index in reversed(range(block.start, block.stop)):
             each = instructions[index]
-            if each.width > 1 and not each.all_lanes and each.kind not in (Kind.BRANCH, Kind.WAIT):
-                active += workload.active_lanes[index]
-                room += workload.executions[index] * each.width
-            if each.kind is Kind.BRANCH or index + 1 == block.stop:
+            if each.width > 1 and not each.all_lanes and each.kind is not Kind.WAIT:
+                active += min(workload.active_lanes[index], workload.executions[index] * width)
+                room += workload.executions[index] * min(each.width, width)
+            if index == block.start or instructions[index - 1].kind is Kind.BRANCH:
                 use = active / room / launched if active else use
-                if workload.executions[start]:
-                    yield _Stretch(range(start, index + 1), block.loop, use)
-                start, active, room = index + 1, 0, 0
+                if workload.executions[index]:
+                    found.append(_Stretch(range(index, stop), block.loop, use))
+                stop, active, room = index, 0, 0
+    return found[::-1]
 
 
 def _divergent(
