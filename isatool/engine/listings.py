@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from isatool.base.errors import EnvironmentFailure, InputError, IsatoolError
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
+from isatool.case.load import with_reference
 from isatool.case.model import Case, Side
-from isatool.case.variant import read_variant, variant_of
+from isatool.case.variant import Variant, read_variant, variant_of
 from isatool.compilers.compiler import compiler_for, driver_for
 from isatool.compilers.live import as_built_on
 from isatool.compilers.offline import OfflineCompiler, OtherWidths, for_target
-from isatool.compilers.source_lines import without_lines
+from isatool.compilers.source_lines import trace_same_code, with_source_lines, without_lines
 from isatool.compilers.targets import target_of_device
 from isatool.engine.launch import launch_shape
 from isatool.engine.toolchains import offline_target
@@ -130,14 +133,32 @@ def _chosen(compiler: OfflineCompiler, flag: str) -> Listing:
 
 
 def _with_source_lines(case: Case, name: SideName, timed: Listing, gpu: Device, deadline: float) -> Listing:
-    """The compiler of a present GPU's driver builds the kernel again, offline."""
-    build, side, compiler = timed.build, case.sides[name], compiler_for(gpu.vendor_id, gpu.api)
-    if compiler is None or compiler.TRACE is None or compiler is not driver_for(gpu):
+    """The kernel is built again: offline by the driver's own compiler, or else by the driver itself."""
+    from isatool.compilers.nvidia import opencl as nvidia_opencl
+
+    build, side, driver = timed.build, case.sides[name], driver_for(gpu)
+    variant = read_variant(side.source, as_built_on(gpu, side.options), side.edits)
+
+    def build_with_lines(numbered: Variant) -> Listing:
+        from isatool.engine.run.execute import build_on_gpu
+
+        options = numbered.with_option(nvidia_opencl.LINE_OPTION).options
+        alone = replace(side, options=options, edits=numbered.edits, launches=(), listed=0)
+        listings, _ = build_on_gpu(
+            replace(with_reference(case, name, None), **{name: alone}), gpu.name, deadline
+        )
+        return listings[name]
+
+    if driver is nvidia_opencl:
+        inputs = variant.inputs()
+        key = inputs and (inputs, timed.text)
+        return with_source_lines(variant, lambda: timed, build_with_lines, trace_same_code, key)
+    compiler = compiler_for(gpu.vendor_id, gpu.api)
+    if compiler is None or compiler.TRACE is None or compiler is not driver:
         return without_lines(timed, "compiler")
     if build.target is None:
         return without_lines(timed, "failed")
     try:
-        variant = read_variant(side.source, as_built_on(gpu, side.options), side.edits)
         return OfflineCompiler(variant, build.toolchain, build.target, deadline).with_source_lines(timed)
     except IsatoolError:
         return without_lines(timed, "failed")

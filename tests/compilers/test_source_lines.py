@@ -1,6 +1,7 @@
 """Known statements are tied to their lines, by real compilers."""
 
 import re
+from random import Random
 
 import pytest
 from msgspec.structs import replace
@@ -8,14 +9,19 @@ from msgspec.structs import replace
 import isatool
 from isatool.base.errors import CompileError
 from isatool.case.build_options import BuildOptions
+from isatool.case.load import bare_case, with_reference
 from isatool.case.variant import read_variant
 from isatool.compilers.offline import OfflineCompiler, compile_offline
 from isatool.compilers.source_lines import trace_same_code, with_source_lines
+from isatool.compilers.targets import AMD, NVIDIA
 from isatool.engine.analysis import analyse_listing, program_of
+from isatool.engine.listings import gather_from_gpu
+from isatool.engine.run import execute
 from isatool.isa.read import read_programs
 from isatool.languages.spirv.front_end import to_spirv
 from isatool.report.prose.source import why_no_source_lines
 from isatool.results.source_line import SourceLine
+from tests.engine.test_pairing import device
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +65,10 @@ def source_named(tmp_path):
         return tmp_path / name
 
     return make
+
+
+def alone(source):
+    return with_reference(bare_case(source, source, BuildOptions(defines={"STEP": "3"})), "left", None)
 
 
 def origins(listing, pattern):
@@ -162,3 +172,64 @@ def test_a_compilers_own_marks(source_named, name, target, option, origin):
     assert {(each.source_line, each.origin.file, each.origin.line) for each in roots} == {origin}
     marked = compile_offline(source, options, None, target, source_lines=True)
     assert [line for line, _ in origins(marked, r"\.exp|_exp|EX2")] == [POWER]
+
+
+@pytest.mark.parametrize(
+    ("name", "vendor", "target", "reason"),
+    [
+        ("k.cu", NVIDIA, "sm_90", None),
+        ("k.comp", AMD, "navi21", None),
+        ("k.comp", NVIDIA, "navi21", "compiler"),
+    ],
+)
+def test_a_present_gpus_listing(source_named, monkeypatch, name, vendor, target, reason):
+    case = alone(source_named(name))
+    live = compile_offline(case.left.source, case.left.options, None, target)
+    gpus = {"left": device(case.left.api, "GPU", vendor=vendor)}
+    monkeypatch.setattr(execute, "build_on_gpu", lambda *_: ({"left": live}, gpus))
+    listing = gather_from_gpu(case, None, 60).listings["left"]
+    assert listing.build.no_source_lines == reason
+    assert [line for line, _ in origins(listing, "_exp|EX2")] == [None if reason else POWER]
+
+
+def test_nvidias_opencl_driver_builds_again(source_named, monkeypatch):
+    """clang stands in for the driver."""
+
+    def build_on_gpu(case, _device, _deadline):
+        side = case.left
+        options = side.options.cl_options.replace("-nv-line-info", "-gline-tables-only")
+        variant = read_variant(side.source, replace(side.options, cl_options=options), side.edits)
+        listing = OfflineCompiler(variant, None, "navi21", 60).compile()
+        return {"left": listing}, {"left": device("opencl", "H100", vendor=NVIDIA)}
+
+    monkeypatch.setattr(execute, "build_on_gpu", build_on_gpu)
+    listing = gather_from_gpu(alone(source_named("k.cl")), None, 60).listings["left"]
+    assert [line for line, _ in origins(listing, "_exp")] == [POWER]
+
+
+@pytest.mark.parametrize(("seed", "target"), [(0, "vega10"), (1, "navi21"), (2, "navi48")])
+def test_radvs_scheduler_does_not_mix_lines_up(write, target, seed):
+    """Each line has a factor of its own, in an instruction that shows which load feeds it."""
+    random = Random(seed)
+    factors = random.sample(range(101, 900, 2), 24)
+    loads = [f"uint v{n} = x[i * {factor}u + n];" for n, factor in enumerate(factors)]
+    uses = [
+        f"x[n * {factor + 1000}u + i] = v{n} ^ v{random.randrange(24)} + n;"
+        for n, factor in enumerate(factors)
+    ]
+    head = "layout(local_size_x = 64) in; layout(binding = 0) buffer X { uint n, x[]; };"
+    start = "void main() { uint i = gl_GlobalInvocationID.x;"
+    source = write("k.comp", "\n".join(["#version 450", head, start, *loads, *uses, "}"]))
+    listing = compile_offline(source, BuildOptions(), None, target, source_lines=True)
+    program = program_of(listing)
+    factors_in = {}
+    tied = 0
+    for each in program.instructions:
+        stated = {int(word, 16) for word in re.findall(r"0x([\da-f]+)", each.text)} & {*factors}
+        flowing = stated.union(*(factors_in.get(register, ()) for register, _ in each.reads))
+        if each.text.startswith("buffer_load") and flowing:
+            assert each.source_line in (None, *(4 + factors.index(factor) for factor in flowing))
+            tied += len(flowing) == 1 and each.source_line is not None
+            flowing = set()
+        factors_in |= {register: flowing for register, _ in each.writes}
+    assert tied > len(factors) / 2

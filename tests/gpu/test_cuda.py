@@ -54,6 +54,13 @@ def test_a_shader_and_its_twin_are_verified_timed_and_diffed(name, tmp_path):
     run = isatool.compare(name, out=tmp_path, plan=QUICK)
     assert (run.verified, run.execution.proof, run.timing.matches_listing) == (True, "uuid", True)
     assert (run.left.dialect, run.right.dialect) == ("sass", "sass")
+    reasons = {side.build.api: run.program(name).no_source_lines for name, side in run.sides.items()}
+    assert reasons == {"cuda": None, "vulkan": "compiler"}
+
+
+def test_the_opencl_driver_tells_source_lines(tmp_path):
+    run = isatool.compare("scan", out=tmp_path, plan=QUICK)
+    assert (run.left.dialect, run.left.no_source_lines) == ("sass", None)
 
 
 def test_a_template_with_dynamic_shared_memory_and_a_vector(tmp_path):

@@ -1,10 +1,13 @@
 import re
+from random import Random
 
 import pytest
 
 from isatool.analysis.analyse import analyse_as_stated
 from isatool.isa.read import read_programs
+from isatool.isa.source_marks import NOWHERE, Origin, mark_of
 from isatool.results.program import UNKNOWN_LAUNCH, KnownLaunch, Reported
+from isatool.results.source_line import SourceLine
 from tests.isa.listings import CLASSIC, DOTTED, IGA, SAME_PROGRAM, body_of, program_of
 
 
@@ -83,6 +86,42 @@ def test_source_lines():
         "_0_005:", "// Line 14: }\n_0_005:"
     )
     assert [each.source_line for each in program_of(text).instructions] == [None, *[12] * 6, *[14] * 3]
+
+
+def test_a_source_line_does_not_reach_across_a_gap():
+    add = "IADD3 R4, R2, R2, RZ ;"
+    text = "\n".join(["// File: k.cl", "// Line 3", add, "...", add, "// Line 5 of a.h", add])
+    places = [(each.source_line, each.origin and each.origin.file) for each in program_of(text).instructions]
+    assert places == [(3, "k.cl"), (None, None), (None, "a.h")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_marks_are_read_as_they_were_written(seed):
+    random = Random(seed)
+    words = [
+        "x",
+        ": ",
+        " of ",
+        ", called at line 4",
+        "Used 9 registers",
+        "...",
+        '"',
+        ";",
+        "[ 3] ",
+        ".loc 1 2",
+    ]
+
+    def origin():
+        text = " ".join("".join(["y", *random.choices(words, k=3)]).split())
+        line, call = random.randrange(1, 9), random.choice([None, 1, 2])
+        own, included = SourceLine("k.cu", line, text), SourceLine("a of b.h", line, text)
+        return random.choice([NOWHERE, Origin(line, own), Origin(call, included)])
+
+    origins = [origin() for _ in range(100)]
+    code = "".join(f"// {mark_of(each, 'k.cu')}\nIADD3 R4, R2, R2, RZ ;\n" for each in origins)
+    program = program_of(f"// File: k.cu\n{code}")
+    assert [(each.source_line, each.origin) for each in program.instructions] == origins
+    assert program.reported.registers is None
 
 
 @pytest.mark.parametrize("text", SAME_PROGRAM.values(), ids=SAME_PROGRAM)

@@ -346,3 +346,26 @@ def test_links_work_in_a_notebooks_sandboxed_frame(open_page, report, matmul_run
     expect(cell(page, finding.side, finding.lines[0])).to_be_in_viewport()
     page.get_by_role("link", name="Sources").click()
     expect(page.locator("#sources h2")).to_be_in_viewport()
+
+
+def test_amds_compilers_lead_to_the_source_and_to_an_included_line(open_page, tmp_path):
+    files = {
+        "root.h": "float root(float x) {\n  return sqrt(x) * (x < 3 ? 1 : 2);\n}\n",
+        "k.cl": '#include "root.h"\nkernel void k(global float *x) {\n  x[get_local_id(0)] = root(*x);\n}\n',
+        "k.comp": '#version 450\n#include "root.h"\nlayout(binding = 0) buffer X { float x[]; };\n'
+        "layout(local_size_x = 64) in;\nvoid main() { x[gl_LocalInvocationID.x] = root(x[1]); }\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    run = isatool.compare(tmp_path / "k.cl", tmp_path / "k.comp", target="navi21", out=tmp_path / "run")
+    for side, stored_at in (("left", 3), ("right", 5)):
+        (program,) = read_programs(Path(run.folder, run.sides[side].files.listing).read_text())
+        root, store = (
+            next(each.line for each in program.instructions if word in each.text)
+            for word in ("sqrt", "store")
+        )
+        page = open_page(Path(run.folder, "report.html"), f"#{side[0].upper()}{root}")
+        expect(page.locator("#status")).to_contain_text("root.h:2: return sqrt(x) * (x < 3 ? 1 : 2);")
+        page.locator(f"#{side}-source-{stored_at} a").click()
+        cell(page, side, store).locator(".number").click()
+        expect(page.locator(f"#{side}-source-{stored_at}")).to_contain_class("current")

@@ -31,6 +31,7 @@ def dump(
 
     The default target is tgl.
     """
+    from isatool.report.prose.source import why_no_source_lines
     from isatool.workflows.dump import dump as dump_source
 
     listing = dump_source(
@@ -45,8 +46,10 @@ def dump(
         show_json(listing)
         return
     kept = ", ".join(f"{name}={value}" for name, value in listing.build.spec_defaults.items())
+    why = listing.build.no_source_lines
+    unmarked = why and f"No lines are marked: {why_no_source_lines(why, listing.build)}."
     for note in filter(
-        None, [listing.warnings, kept and f"Specialisation constants at their defaults: {kept}."]
+        None, [listing.warnings, kept and f"Specialisation constants at their defaults: {kept}.", unmarked]
     ):
         print(printable(note), file=sys.stderr)
     sys.stdout.write(printable(listing.text))

@@ -15,6 +15,7 @@ from isatool.toolchain.environment import Environment
 from isatool.worker.process import Worker
 
 VARIABLE_PREFIXES: tuple[str, ...] = ()
+LINE_OPTION = "-nv-line-info"
 
 _WORKER_FOLDER = "cuda-cache"
 _ELF = b"\x7fELF"

@@ -6,8 +6,10 @@ from markupsafe import Markup
 from isatool.report.html.charts import distribution, flow, pressure, timeline
 from isatool.report.html.payload import DETAILS, payload_of
 from isatool.report.html.render import link_to, render
+from isatool.report.prose.source import why_no_source_lines
 from isatool.report.view.model import KIND_MARKS, SideView, SourceText, View
 from isatool.results.comparison import Comparison
+from isatool.results.listing import Build
 from isatool.toolchain.compile_cache import cached
 
 _STYLES = ("page.css", "listings.css")
@@ -42,6 +44,7 @@ def paint_html(view: View, run_folder: str = ".") -> str:
         distribution=distribution.distribution_chart(view.timing) if view.timing else None,
         highlighted=_highlighted,
         source_ties=_source_ties,
+        why_untied=lambda side: _why_untied(side, saved[side.name].build),
     )
 
 
@@ -58,6 +61,12 @@ def _highlighted(document: SourceText) -> list[Markup]:
     # A repeated run need not load Pygments.
     lines = cached(("highlighted", document.text), str, make).split("\n")
     return [Markup(line) for line in lines[:-1]]
+
+
+def _why_untied(side: SideView, build: Build) -> str:
+    if any(each.origin for each in side.program.instructions):
+        return "they all come from included files"
+    return why_no_source_lines(side.result.no_source_lines or "unmarked", build)
 
 
 def _source_ties(side: SideView) -> dict[int, int]:

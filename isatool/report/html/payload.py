@@ -9,6 +9,7 @@ from isatool.isa.model import Instruction, RegisterFile
 from isatool.isa.pieces import Piece, pieces_of
 from isatool.report.prose.emulation import describe_traffic, short_count, traffic_note
 from isatool.report.prose.instruction import explain
+from isatool.report.prose.source import place_of
 from isatool.report.view.brevity import BROADCAST_MARK, LEVELS
 from isatool.report.view.model import KIND_MARKS, AlignedRow, LineCounts, ListingLine, SideView, View
 
@@ -68,6 +69,11 @@ def _side(side: SideView, cells: list[ListingLine | None], tables: _Tables) -> d
         "destination": list(map(_destination, instructions, pieces)),
         "sets": [instruction.sync.sets for instruction in instructions],
         "source": [instruction.source_line for instruction in instructions],
+        "included": {
+            index: tables.explanations[f"{place_of(each.origin)}: {each.origin.text}"]
+            for index, each in enumerate(instructions)
+            if each.origin and each.origin.line != each.source_line
+        },
         "explanation": [tables.explanations[explain(instruction, dialect)] for instruction in instructions],
         "style": [tables.styles[_style(line)] for line in lines],
         "live": [line.live for line in lines],

@@ -27,6 +27,7 @@ function describe(place, remark = "") {
     side.traffic[index]?.text,
   ];
   const lines = [element("div", "", facts.filter(Boolean).join(" ")), element("code", "", textAt(place))];
+  if (index in side.included) lines.unshift(element("code", "", data.explanations[side.included[index]]));
   if (source) {
     const toSource = Object.assign(element("a", "", `Source line ${side.source[index]}`), { href: `#${source.id}` });
     lines.unshift(element("div"));
