@@ -8,8 +8,8 @@ from isatool.analysis.flow.dependences import Dependences, overlaps
 from isatool.analysis.flow.roles import Role
 
 
-def only_feeding(dependences: Dependences, roles: Sequence[Role], removed: Iterable[int]) -> set[int]:
-    """Returns the instructions that only prepare the addresses of the removed ones."""
+def only_feeding(dependences: Dependences, roles: Sequence[Role] | None, removed: Iterable[int]) -> set[int]:
+    """Returns the arithmetic that only the removed instructions need. With `roles`, only addresses."""
     gone = set(removed)
     pending = [-writer for index in gone for writer in dependences.writers(index)]
     heapify(pending)
@@ -18,9 +18,8 @@ def only_feeding(dependences: Dependences, roles: Sequence[Role], removed: Itera
         if (index := -heappop(pending)) in seen:
             continue
         seen.add(index)
-        if roles[index] is Role.ADDRESS and all(
-            each in gone or each == index for each in dependences.consumers[index]
-        ):
+        may_go = roles[index] is Role.ADDRESS if roles else not dependences.instructions[index].message
+        if may_go and all(each in gone or each == index for each in dependences.consumers[index]):
             gone.add(index)
             found.add(index)
             for writer in dependences.writers(index):

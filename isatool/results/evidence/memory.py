@@ -23,6 +23,10 @@ class UncoalescedAccess(Tagged, kw_only=True, tag="uncoalesced-access"):
     fewest_lines: float
     lane_stride: int | None
     """The bytes between neighbouring lanes of the worst message, where that is proven."""
+    assumes_stride: bool = False
+    """True if lanes are a run-time value apart, which is taken to be a line or more."""
+    assumes_rows: bool = False
+    """True if the workgroup's size is not known, and a thread's lanes are taken to differ only in x."""
 
 
 class LocalBankConflicts(Tagged, kw_only=True, tag="local-bank-conflicts"):
@@ -33,6 +37,7 @@ class LocalBankConflicts(Tagged, kw_only=True, tag="local-bank-conflicts"):
     fewest_passes: float
     lane_stride: int | None
     banks: int
+    assumes_rows: bool = False
 
 
 class NarrowAccess(Tagged, kw_only=True, tag="narrow-access"):

@@ -57,6 +57,10 @@ def lane_stride(facts: Facts, index: int) -> int | None:
     return abs(strides.pop()) if len(strides) == 1 else None
 
 
+def assumes_rows(facts: Facts) -> bool:
+    return facts.proven.assumes_whole_rows and not facts.workload.is_emulated
+
+
 def families(facts: Facts) -> Iterator[list[Part]]:
     """Yields the loads, or the stores, that the same lanes run with no barrier between, in address order."""
     instructions, addresses = facts.program.instructions, facts.proven.addresses

@@ -3,7 +3,13 @@
 from msgspec.structs import replace
 
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
-from isatool.analysis.findings.memory.accesses import kind_of, lane_stride, mergeable_runs, per_request
+from isatool.analysis.findings.memory.accesses import (
+    assumes_rows,
+    kind_of,
+    lane_stride,
+    mergeable_runs,
+    per_request,
+)
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
@@ -38,6 +44,7 @@ def local_bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | Non
         fewest_passes=per_request(sum(each.fewest_passes for each in found.values()), found.values()),
         lane_stride=lane_stride(facts, worst),
         banks=facts.machine.local_banks,
+        assumes_rows=assumes_rows(facts),
     )
     traffic = {index: replace(each, passes=each.fewest_passes) for index, each in found.items()}
     return worthwhile_cause(facts, evidence, found, Change(traffic=traffic), _WORTHWHILE)

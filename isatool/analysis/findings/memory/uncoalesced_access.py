@@ -1,10 +1,13 @@
 """Messages to global memory whose lanes are far apart."""
 
+from collections.abc import Container
+
 from msgspec.structs import replace
 
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.findings.memory.accesses import (
     Part,
+    assumes_rows,
     families,
     kind_of,
     lane_stride,
@@ -44,15 +47,23 @@ def uncoalesced_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         if (index not in used or _is_wasteful(each, size_of(facts, index), used[index], machine))
         and (index not in facts.gathers or _walks_a_row(facts, index, machine))
     }
+    assumed = [index for index in found if _has_run_time_stride(facts, index)]
+    if assumed and not _has_dense_access(facts, suspects):
+        # Code for tensors of any layout takes every stride at run time, and the lanes' is then mostly 1.
+        for index in assumed:
+            if index not in used and not _walks_a_row(facts, index, machine):
+                del found[index]
     if not found:
         return None
-    worst = sorted(found, key=lambda index: found[index].fewest_lines - found[index].lines)
+    worst = min(found, key=lambda index: found[index].fewest_lines - found[index].lines)
     evidence = UncoalescedAccess(
         access=kind_of(facts, found),
         messages=len(found),
         lines=per_request(sum(each.lines for each in found.values()), found.values()),
         fewest_lines=per_request(sum(each.fewest_lines for each in found.values()), found.values()),
-        lane_stride=lane_stride(facts, worst[0]),
+        lane_stride=lane_stride(facts, worst),
+        assumes_stride=not found.keys().isdisjoint(assumed),
+        assumes_rows=assumes_rows(facts),
     )
     traffic = {
         index: replace(each, lines=each.fewest_lines, sectors=_fewest_sectors(each, machine))
@@ -89,6 +100,18 @@ def _walks_a_row(facts: Facts, index: int, machine: Machine) -> bool:
     """A gather goes where its data says. But lanes that each read on from there could share one row."""
     address = facts.proven.addresses.get(index)
     return bool(address and address.step and abs(address.step) <= machine.line_bytes)
+
+
+def _has_run_time_stride(facts: Facts, index: int) -> bool:
+    return not facts.workload.is_emulated and facts.proven.addresses[index].lanes is None
+
+
+def _has_dense_access(facts: Facts, wasteful: Container[int]) -> bool:
+    return any(
+        lane_stride(facts, index) == size_of(facts, index)
+        for index, each in facts.workload.traffic.items()
+        if each.space == "global" and index not in wasteful
+    )
 
 
 def _fewest_sectors(traffic: Traffic, machine: Machine) -> int:

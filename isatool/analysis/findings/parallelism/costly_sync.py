@@ -65,7 +65,7 @@ def _by_shuffles(facts: Facts) -> Cause | None:
     if not chains:
         return None
     gone = [index for chain in chains for index in chain[1:]]
-    kept = dict.fromkeys([*gone, *only_feeding(facts.dependences, facts.roles, gone)], 0)
+    kept = dict.fromkeys([*gone, *only_feeding(facts.dependences, None, gone)], 0)
     evidence = CostlySync(shape="shuffles", count=max(map(len, chains)))
     shown = [index for chain in chains for index in chain]
     return worthwhile_cause(facts, evidence, shown, Change(kept=kept), _WORTHWHILE)

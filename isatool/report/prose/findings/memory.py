@@ -26,6 +26,9 @@ EXPECTED = {
     "atomic-contention": "The atomics of a subgroup are combined before they are sent.",
 }
 
+_LONG_STRIDE = "this assumes that the stride between lanes, which is set at run time, is a line or more"
+_ROWS = "this assumes that the workgroup is at least as wide in x as the SIMD width"
+
 
 def words_for(found: MemoryEvidence, program: ProgramResult) -> Words:
     terms = terms_of(program)
@@ -61,7 +64,12 @@ def _uncoalesced_access(found: UncoalescedAccess, terms: Terms) -> Words:
     )
     return Words(
         "Lanes access memory far apart",
-        [fact, *_stride(found.lane_stride)],
+        [
+            fact,
+            *_stride(found.lane_stride),
+            *[_LONG_STRIDE] * found.assumes_stride,
+            *[_ROWS] * found.assumes_rows,
+        ],
         "Give neighbouring lanes neighbouring addresses."
         f" Swap the indices, change the data's layout, or transpose a tile in {terms.local_memory}.",
     )
@@ -77,6 +85,7 @@ def _local_bank_conflicts(found: LocalBankConflicts, terms: Terms) -> Words:
         [
             fact,
             *(f"{each}, and there are {found.banks} banks of 4 bytes" for each in _stride(found.lane_stride)),
+            *[_ROWS] * found.assumes_rows,
         ],
         "Pad each row of the array by one element, or give neighbouring lanes neighbouring elements.",
     )
