@@ -23,6 +23,7 @@ from isatool.report.issue.steps import steps, system
 from isatool.report.markdown.story import code_excerpt, statements
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.prose.findings import EXPECTED
+from isatool.report.prose.source import place_of
 from isatool.report.view.excerpt import Fold, excerpt
 from isatool.report.view.model import SideView, View
 from isatool.report.view.run import execution_notes, unfair_notes
@@ -128,7 +129,9 @@ def _lead(run: Comparison, blame: Blame) -> str:
 
 
 def _finding(rank: int, finding: Finding, side: SideName | None) -> str:
-    where = f" ({line_list(finding.lines)} of `listings/{side}.asm`)" if finding.lines else ""
+    places = [as_text(place_of(line)) for line in finding.source[:1]]
+    places += [f"{line_list(finding.lines)} of `listings/{side}.asm`"] * bool(finding.lines)
+    where = f" ({'; '.join(places)})" if places else ""
     return f"{rank}. **{as_text(finding.title)}**{where}. {as_text(finding.message)}"
 
 
@@ -194,7 +197,7 @@ def _excerpts(run: Comparison, view: View, blamed: SideName | None, findings: li
 
 def _strongest(side: SideView, cited: list[list[int]]) -> list[int]:
     """Returns the lines of the first load finding that recurs in the loop, or else of the first."""
-    focus = {line.instruction.line for line in side.focus}
+    focus = {line.instruction.line for line in side.around(next(filter(None, cited), []))}
     shown = [inside for lines in cited if (inside := [line for line in lines if line in focus])]
     loads = (lines for lines in shown if len(lines) >= _INSTANCES and side.lines[lines[0]].load)
     return next(loads, shown[0] if shown else [])
@@ -202,12 +205,14 @@ def _strongest(side: SideView, cited: list[list[int]]) -> list[int]:
 
 def _fewest_rows(side: SideView, evidence: Collection[int]) -> int:
     """Returns enough rows to show each line of evidence, and the first use of each load."""
-    focus = {line.instruction.line: line for line in side.focus}
+    focus = {line.instruction.line: line for line in side.around(evidence)}
     uses = [load.first_use for at in evidence if at in focus and (load := focus[at].load)]
     wanted = focus.keys() & {*evidence, *uses}
     for rows in _ROWS:
         shown = {
-            row.instruction.line for row in excerpt(side.focus, rows, evidence) if not isinstance(row, Fold)
+            row.instruction.line
+            for row in excerpt([*focus.values()], rows, evidence)
+            if not isinstance(row, Fold)
         }
         if wanted and wanted <= shown:
             return rows

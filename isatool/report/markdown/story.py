@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from isatool.report.markdown.syntax import as_text, fenced, table
+from isatool.report.markdown.syntax import as_text, code_span, fenced, table
 from isatool.report.view.excerpt import Fold, excerpt
-from isatool.report.view.model import ORIGIN_MEANINGS, SideView, View
+from isatool.report.view.model import ORIGIN_MEANINGS, FindingView, SideView, View
 from isatool.report.view.wording import line_list, where_the_time_goes
 
 _EXCERPT_ROWS = 24
@@ -15,7 +15,6 @@ def paint_markdown(view: View) -> str:
         f"# {as_text(view.title)}",
         as_text(view.subtitle),
         *statements(view),
-        "## Findings",
         *findings(view),
     ]
     parts += ["## Figures", figures(view), *map(as_text, view.definitions())]
@@ -37,18 +36,24 @@ def statements(view: View) -> list[str]:
 
 
 def findings(view: View) -> list[str]:
-    items = []
-    for rank, each in enumerate(view.findings, 1):
-        finding = each.finding
-        facts = filter(
-            None, [each.side.title, line_list(finding.lines), each.size and f"an estimated {each.size}"]
-        )
-        head = f"{rank}. **{as_text(finding.title)}** ({as_text('; '.join([finding.id, *facts]))})"
-        items.append(
-            f"{head}\n\n    {as_text(finding.message)}\n\n    *What to do:* {as_text(finding.advice)}"
-        )
-    shared = [as_text(f"On both sides: {title}") for title in view.shared_findings]
-    return [*(items or ["No finding tells the sides apart."]), *shared]
+    parts = []
+    for heading, group in view.finding_groups:
+        parts += [f"## {as_text(heading)}", *(_finding(rank, each) for rank, each in enumerate(group, 1))]
+    return parts or ["No findings."]
+
+
+def _finding(rank: int, each: FindingView) -> str:
+    finding = each.finding
+    facts = filter(None, [finding.id, each.whose, each.size and f"an estimated {each.size}"])
+    places = [f"{as_text(place)} {code_span(text)}".rstrip() for place, text in each.source]
+    places += [f"listing {line_list(finding.lines)}"] * bool(finding.lines)
+    paragraphs = [
+        f"{rank}. **{as_text(finding.title)}** ({as_text('; '.join(facts))})",
+        as_text(finding.message),
+        *[f"*Where:* {'; '.join(places)}"] * bool(places),
+        f"*What to do:* {as_text(finding.advice)}",
+    ]
+    return "\n\n    ".join(paragraphs)
 
 
 def figures(view: View) -> str:
@@ -64,7 +69,7 @@ def listing(side: SideView, view: View, rows: int = _EXCERPT_ROWS) -> str:
 def code_excerpt(side: SideView, rows: int, evidence: Collection[int]) -> str:
     """The excerpt has line numbers and `...`, in a form that `isatool inspect` reads back."""
     lines = []
-    for row in excerpt(side.focus, rows, evidence):
+    for row in excerpt(side.around(evidence), rows, evidence):
         if isinstance(row, Fold):
             lines.append(f"{'':7}... {row.text}")
         else:

@@ -17,8 +17,17 @@ def as_text(text: str) -> str:
     return _REFERENCE.sub("\\g<0>\u2060", _LIST_NUMBER.sub(r"\1\\\2", escaped))
 
 
+def code_span(text: str) -> str:
+    ticks, code = _ticks(text, 1), " ".join(printable(text).split())
+    return code and f"{ticks} {code} {ticks}"
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = _ticks(text, 3)
     return f"{fence}{language}\n{printable(text)}\n{fence}"
 
 

@@ -53,12 +53,12 @@ def shows_counts(view: View, width: int, full: bool) -> bool:
 
 def excerpts(view: View, width: int, rows: int) -> list[list[Text]]:
     counts = shows_counts(view, width, full=False)
-    return [
-        _column(
-            excerpt(side.focus, rows, view.leading_evidence(side)), side, width, counts and side.has_counts
-        )
-        for side in view.sides
-    ]
+    columns = []
+    for side in view.sides:
+        evidence = view.leading_evidence(side)
+        cells = excerpt(side.around(evidence), rows, evidence)
+        columns.append(_column(cells, side, width, counts and side.has_counts))
+    return columns
 
 
 def aligned(view: View, width: int) -> list[list[Text]]:

@@ -1,7 +1,6 @@
 """A view on one screen: the verdict, the figures, the findings and the hot loops."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 
 from rich.console import Console, RenderableType
 from rich.table import Table
@@ -10,11 +9,12 @@ from rich.text import Text
 from isatool.base.wording import as_clause, counted
 from isatool.report.terminal import code
 from isatool.report.terminal.text import styled
-from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, View
+from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, Statement, View
 from isatool.report.view.wording import UNFAIR, line_list, where_the_time_goes
 
 _TONES = {"good": "green", "bad": "bold red", "plain": ""}
 _EXCERPT_ROWS = 9
+_MOST_FINDINGS = 4
 _ROOMY = 100
 """A narrower terminal wraps more lines, so it gets less, to keep the report on one screen."""
 
@@ -25,23 +25,28 @@ def paint_stories(views: Iterable[View], console: Console, full: bool = False) -
     for position, view in enumerate(views):
         if position:
             console.print()
-        for part in _summary(view, full, width):
+        for part in _summary(view, full):
             console.print(part)
         console.print(Text("\n").join(_listings(view, console, width, full)), soft_wrap=True)
 
 
-def _summary(view: View, full: bool, width: int) -> Iterator[RenderableType]:
+def _summary(view: View, full: bool) -> Iterator[RenderableType]:
+    """The verdict and its causes come first, with whatever qualifies them."""
     yield Text.assemble(styled(view.title, "bold underline"), styled(f"  {view.subtitle}".rstrip()))
-    if view.statements or view.notes:
-        yield _statements(view, full)
+    verdict = [each for each in view.statements if not each.is_background]
+    unfair = [note for note in view.notes if note.startswith(UNFAIR)]
+    if verdict or unfair:
+        yield _statements(verdict, unfair, full, leads=True)
     yield ""
+    yield from _findings(view, full)
+    yield ""
+    background = [each for each in view.statements if each.is_background]
+    notes = [note for note in view.notes if note not in unfair]
+    if background or notes:
+        yield from (_statements(background, notes, full, leads=False), "")
     every = full or len(view.sides) == 1
     yield _figures(view, every)
     yield from (styled(definition, "dim") for definition in view.definitions(every))
-    yield ""
-    yield from _findings(view, full, width)
-    for title in view.shared_findings:
-        yield styled(f"On both sides: {title}", "dim")
     yield ""
 
 
@@ -52,14 +57,14 @@ def _grid(*ratios: int | None) -> Table:
     return grid
 
 
-def _statements(view: View, full: bool) -> Table:
+def _statements(statements: list[Statement], notes: list[str], full: bool, leads: bool) -> Table:
     grid = _grid(None, 1)
-    for rank, statement in enumerate(view.statements):
-        style = f"{'bold' if rank == 0 else ''} {_TONES[statement.tone]}".strip()
+    for rank, statement in enumerate(statements):
+        style = f"{'bold' if leads and rank == 0 else ''} {_TONES[statement.tone]}".strip()
         grid.add_row(
             styled(statement.origin or "", "dim"), styled(statement.text if full else statement.brief, style)
         )
-    for note in view.notes:
+    for note in notes:
         label = styled("unfair", "yellow") if note.startswith(UNFAIR) else styled("note", "dim")
         grid.add_row(label, styled(note.removeprefix(UNFAIR)))
     return grid
@@ -83,44 +88,59 @@ def _figures(view: View, every: bool) -> Table:
     return grid
 
 
-def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
-    """Shares of the gap and shares of a loop do not compare, so each kind has a list of its own."""
-    if not view.findings:
-        yield styled("No finding tells the sides apart." if view.diff else "No findings.")
+def _findings(view: View, full: bool) -> Iterator[RenderableType]:
     named = len(view.sides) > 1
-    in_detail = len(view.findings) if full else 1 if named else 3
-    roomy = full or not named or width >= _ROOMY
-    for explains_gap, pairs in groupby(enumerate(view.findings, 1), lambda pair: pair[1].explains_gap):
-        group = list(pairs)
-        is_first = group[0][0] == 1
-        if explains_gap:
-            yield styled("Causes of the gap, each with its estimated share", "bold")
-        elif is_first or roomy:
-            kind = "Findings" if is_first else "Other findings"
-            yield styled(f"{kind}, each with its estimated share of the hot loop's time", "bold")
-        else:
-            yield styled(f"--full shows {counted(len(group), 'other finding')}.", "dim")
+    in_detail = len(view.findings) if full else 1 if named else 2
+    rank = 0
+    for heading, findings in view.finding_groups:
+        shown = (
+            findings if full else [each for each in findings if not each.is_trifle][: _MOST_FINDINGS - rank]
+        )
+        if not shown:
             continue
+        is_priced = any(each.share for each in shown)
+        yield styled(heading, "bold") + styled(" (shares are estimated)" * is_priced, "not bold dim")
         grid = _grid(None, 1)
-        for rank, each in group:
-            grid.add_row(f"{rank}.", _finding_head(each, named, with_lines=roomy))
+        for each in shown:
+            rank += 1
+            grid.add_row(f"{rank}.", _finding_head(each, named and not each.explains_gap))
             if rank <= in_detail:
-                grid.add_row("", styled(each.finding.message))
-                grid.add_row("", Text.assemble(("What to do: ", "bold"), styled(each.finding.advice)))
+                grid.add_row("", _finding_detail(each))
         yield grid
+    if hidden := len(view.findings) - rank:
+        lead = "" if rank else "No finding costs much. "
+        yield styled(
+            f"{lead}--full shows {counted(hidden, 'smaller finding' if rank else 'small one')}.", "dim"
+        )
+    elif not rank:
+        yield styled("No findings.")
 
 
-def _finding_head(each: FindingView, named: bool, with_lines: bool) -> Text:
+def _finding_head(each: FindingView, named: bool) -> Text:
     finding = each.finding
-    lead = ", ".join(filter(None, [each.side.title * named, each.share]))
-    where = ", ".join(filter(None, [finding.id, line_list(finding.lines, most=1) * with_lines]))
-    title = styled(as_clause(finding.title) if lead else finding.title, "bold yellow")
-    return Text.assemble(styled(lead and f"{lead}: ", "bold"), title, styled(f" ({where})", "dim"))
+    title = styled(as_clause(finding.title) if named else finding.title, "bold yellow")
+    size = styled(each.size and f": {each.size}", "bold")
+    return Text.assemble(
+        styled(f"{each.whose}: " * named, "bold"), title, size, styled(f" ({finding.id})", "dim")
+    )
+
+
+def _finding_detail(each: FindingView) -> Table:
+    finding, grid = each.finding, _grid(None, 1)
+    grid.add_row(styled("Why:", "bold"), styled(finding.message))
+    places = [styled(f"{place}  ") + styled(text, "cyan") for place, text in each.source]
+    if finding.lines:
+        why_none = f" ({each.side.no_source})" * bool(each.side.no_source)
+        places.append(styled(f"listing {line_list(finding.lines, most=3)}") + styled(why_none, "dim"))
+    if places:
+        grid.add_row(styled("Where:", "bold"), Text("\n").join(places))
+    grid.add_row(styled("Do:", "bold"), styled(finding.advice))
+    return grid
 
 
 def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[Text]:
     column = code.column_width(view, width)
-    heads = [_head(side, named=len(view.sides) > 1).wrap(console, column) for side in view.sides]
+    heads = [_head(side, view, full).wrap(console, column) for side in view.sides]
     yield from code.side_by_side([list(head) for head in heads], column)
     rows = 2 * _EXCERPT_ROWS if len(view.sides) == 1 else _EXCERPT_ROWS - 2 * (width < _ROOMY)
     yield from code.side_by_side(
@@ -137,8 +157,10 @@ def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[
     )
 
 
-def _head(side: SideView, named: bool) -> Text:
-    where = where_the_time_goes(side.result)
+def _head(side: SideView, view: View, full: bool) -> Text:
+    where, named = where_the_time_goes(side.result), len(view.sides) > 1
     head = styled(f"{side.title}, {where}. " if named else f"{where.capitalize()}. ", "bold")
     observations = [] if named else side.result.observations
-    return head + styled("\n".join([f"Schedule: {side.result.pattern}", *observations]), "not bold")
+    is_outside = not full and side.is_outside_focus(view.leading_evidence(side))
+    lines = [f"Schedule: {side.result.pattern}", *observations, *["The evidence is outside it:"] * is_outside]
+    return head + styled("\n".join(lines), "not bold")

@@ -10,17 +10,22 @@ from isatool.report.view.figures import program_figures, width_figures
 from isatool.report.view.model import SideView, View
 from isatool.report.view.run import settings_of, warning_notes
 from isatool.report.view.sides import finding_views, side_view, unparsed_notes
-from isatool.report.view.statements import diff_statements, emulation_statements, program_statements
+from isatool.report.view.statements import (
+    diff_statements,
+    emulation_statements,
+    program_statements,
+    timed_statements,
+)
 from isatool.results.diff import Diff
 from isatool.results.finding import Finding, SideName
-from isatool.results.listing import Listing
+from isatool.results.listing import Build, Listing
 from isatool.results.program import ProgramResult, Width
 
 Located = tuple[ListingFile, Program]
 
 
-def view_of_program(result: ProgramResult, located: Located) -> View:
-    side = _side("left", result, located, result.findings)
+def view_of_program(result: ProgramResult, located: Located, build: Build | None = None) -> View:
+    side = _side("left", result, located, result.findings, build)
     return View(
         title=result.name or "Unnamed program",
         subtitle=f"{side.subtitle}, in {_syntax(result, located[1])}",
@@ -35,7 +40,7 @@ def view_of_program(result: ProgramResult, located: Located) -> View:
 def view_of_build(
     result: ProgramResult, located: Located, listing: Listing, widths: Sequence[Width], notes: Sequence[str]
 ) -> View:
-    view = view_of_program(result, located)
+    view = view_of_program(result, located, listing.build)
     return replace(
         view,
         subtitle=f"{Path(listing.build.source).name}, {' '.join(settings_of(listing.build))}",
@@ -59,7 +64,11 @@ def view_of_diff(
     return View(
         title=names or "Two listings",
         subtitle=" and ".join(dict.fromkeys(_syntax(side.result, side.program) for side in sides)),
-        statements=[*diff_statements(diff, titles, None), *emulation_statements(diff, titles)],
+        statements=[
+            *timed_statements(diff),
+            *diff_statements(diff, titles, None),
+            *emulation_statements(diff, titles),
+        ],
         sides=sides,
         findings=finding_views(diff.findings, sides),
         figures=program_figures([diff.left, diff.right], diff.gap),
@@ -73,9 +82,22 @@ def _syntax(result: ProgramResult, program: Program) -> str:
     return f"{result.dialect} syntax{hardware if result.generation else ''}"
 
 
-def _side(name: SideName, result: ProgramResult, located: Located, findings: list[Finding]) -> SideView:
+def _side(
+    name: SideName,
+    result: ProgramResult,
+    located: Located,
+    findings: list[Finding],
+    build: Build | None = None,
+) -> SideView:
     file, program = located
     subtitle = f"{Path(file.name).name} from line {result.lines[0]}"
     return side_view(
-        name, name.capitalize(), subtitle, result=result, program=program, text=file.text, findings=findings
+        name,
+        name.capitalize(),
+        subtitle,
+        result=result,
+        program=program,
+        text=file.text,
+        findings=findings,
+        build=build,
     )

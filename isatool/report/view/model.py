@@ -1,11 +1,14 @@
 """The parts of a report on one or two programs, which each painter lays out in its own way."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from isatool.isa.model import Instruction, Program
+from isatool.report.prose.phrases import percent
+from isatool.report.prose.source import place_of
 from isatool.results.diff import Diff, RowKind
-from isatool.results.finding import Finding, Origin, SideName
+from isatool.results.finding import Finding, Origin, Range, SideName
 from isatool.results.profile import Traffic
 from isatool.results.program import Load, ProgramResult
 from isatool.results.timing import Timing
@@ -20,6 +23,9 @@ ORIGIN_MEANINGS: dict[Origin, str] = {
     "estimated": "estimated by a model, over low and high memory latency",
 }
 KIND_MARKS = {"renamed": "r", "moved": "m", "changed": "c", "removed": "-", "added": "+"}
+_TRIFLE = 0.1
+_SOURCE_LINES = 2
+_OF_A_WHOLE_BUILD = ("fallback-scheduler", "simd-choice")
 
 
 class Statement(NamedTuple):
@@ -30,6 +36,8 @@ class Statement(NamedTuple):
     detail: str = ""
     brief_detail: str | None = None
     """Stands in for the detail where room is short."""
+    is_background: bool = False
+    """True if it qualifies nothing, and so can follow the findings."""
 
     @property
     def text(self) -> str:
@@ -105,6 +113,13 @@ class SideView:
     lines: dict[int, ListingLine]
     """The instructions in order, by line number."""
     unparsed: dict[int, str]
+    no_source: str = ""
+    """A clause on why its findings have no source lines."""
+
+    @property
+    def named(self) -> str:
+        """The title, as it stands inside a sentence."""
+        return f"the {self.name} side" if self.title == self.name.capitalize() else self.title
 
     @property
     def has_counts(self) -> bool:
@@ -115,18 +130,45 @@ class SideView:
         """The hot loop, or all of a program that has none."""
         return [line for line in self.lines.values() if line.hot] or list(self.lines.values())
 
+    def is_outside_focus(self, evidence: Collection[int]) -> bool:
+        return bool(evidence) and {line.instruction.line for line in self.focus}.isdisjoint(evidence)
+
+    def around(self, evidence: Collection[int]) -> list[ListingLine]:
+        """Returns what an excerpt is cut from: the hot loop, unless the evidence is elsewhere."""
+        return list(self.lines.values()) if self.is_outside_focus(evidence) else self.focus
+
 
 class FindingView(NamedTuple):
     finding: Finding
     side: SideView
-    share: str
-    """Its estimated size, such as `13 to 16%`. It is empty if there is no estimate."""
+    share: Range | None
+    """Its estimated size."""
     explains_gap: bool
-    """Whether that is a share of the gap between the sides. If not, it is one of the hot loop's time."""
+    """Whether that is a share of the gap between the sides. If not, it is one of the kernel's time."""
+    on_both_sides: bool = False
 
     @property
     def size(self) -> str:
-        return self.share and f"{self.share} of {'the gap' if self.explains_gap else 'the hot loop'}"
+        whole = "the gap" if self.explains_gap else "the time"
+        return f"{percent(self.share)} of {whole}" if self.share else ""
+
+    @property
+    def whose(self) -> str:
+        return "Both sides" if self.on_both_sides else self.side.title
+
+    @property
+    def is_trifle(self) -> bool:
+        return self.share is not None and self.share[1] < _TRIFLE
+
+    @property
+    def source(self) -> list[tuple[str, str]]:
+        """The places in the source that have most to do with it, each with its code."""
+        return [(place_of(line), line.text) for line in self.finding.source[:_SOURCE_LINES]]
+
+
+class FindingGroup(NamedTuple):
+    heading: str
+    findings: list[FindingView]
 
 
 class SourceText(NamedTuple):
@@ -155,20 +197,19 @@ class View:
     environment: list[tuple[str, str]] = field(default_factory=list)
     command: str | None = None
 
-    def leading_evidence(self, side: SideView) -> list[int]:
-        """Returns the lines of that side's costliest finding about sends."""
-        sends = {at for at, line in side.lines.items() if line.instruction.message}
-        cited = (each.finding.lines for each in self.findings if each.side is side)
-        return next((lines for lines in cited if not sends.isdisjoint(lines)), [])
-
     @property
-    def shared_findings(self) -> list[str]:
-        """The titles of the findings that both sides have, which therefore explain no gap."""
-        told = {each.finding.id for each in self.findings}
-        left, right = (
-            {each.id: each.title for each in side.result.findings} for side in (self.sides[0], self.sides[-1])
-        )
-        return [f"{title} ({name})" for name, title in left.items() if name in right and name not in told]
+    def finding_groups(self) -> list[FindingGroup]:
+        """Shares of the gap and shares of a kernel do not compare, so each kind has a list of its own."""
+        causes = [each for each in self.findings if each.explains_gap]
+        others = [each for each in self.findings if not each.explains_gap]
+        groups = [FindingGroup(f"Why {causes[0].side.named} is slower", causes)] if causes else []
+        heading = "Other findings" if causes else "Findings"
+        return [*groups, FindingGroup(heading, others)] if others else groups
+
+    def leading_evidence(self, side: SideView) -> list[int]:
+        """Returns the lines of that side's first finding that lies in its instructions."""
+        cited = (each.finding for each in self.findings if each.side is side and not each.is_trifle)
+        return next((each.lines for each in cited if each.lines and each.id not in _OF_A_WHOLE_BUILD), [])
 
     def definitions(self, every: bool = True) -> list[str]:
         """Defines the figures whose headings do not say all. Without `every`, only the key figures count."""

@@ -33,12 +33,15 @@ def view_of_run(run: Comparison, folder: Path, with_data: bool = False) -> View:
     # One side's time compares nothing, and a CPU's says nothing about a GPU's listing.
     timing = run.timing if run.timing and run.timing.ratio is not None else None
     gpu_timing = timing if timing and timing.device_kind == "gpu" else None
+    is_by_the_clock = bool(run.conclusion and run.conclusion.timed_ratio)
     return View(
         title=run.name,
         subtitle=" ".join(shared),
         statements=statements_of(run, titles),
         sides=sides,
-        findings=finding_views(run.findings, sides, of_the_gap=not run.estimate_contradicted),
+        findings=finding_views(
+            run.findings, sides, of_the_gap=is_by_the_clock or not run.estimate_contradicted
+        ),
         figures=[
             *(
                 timing_figures([gpu_timing.left, gpu_timing.right])
@@ -129,7 +132,16 @@ def _side(run: Comparison, folder: Path, name: SideName, title: str, subtitle: s
     side, result = run.sides[name], run.program(name)
     text = read_run_file(folder, side.files.listing)
     program = read_programs(text, generation=result.generation)[0]
-    return side_view(name, title, subtitle, result=result, program=program, text=text, findings=run.findings)
+    return side_view(
+        name,
+        title,
+        subtitle,
+        result=result,
+        program=program,
+        text=text,
+        findings=run.findings,
+        build=side.build,
+    )
 
 
 def _documents(run: Comparison, folder: Path, name: SideName) -> list[SourceText]:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from isatool.base.wording import counted
 from isatool.isa.model import Program
 from isatool.isa.paste import lines_of
-from isatool.report.prose.phrases import percent
+from isatool.report.prose.source import why_no_source_lines
 from isatool.report.view.model import FindingView, LineCounts, ListingLine, SideView
 from isatool.results.finding import Finding, SideName
+from isatool.results.listing import Build
 from isatool.results.program import Load, ProgramResult
 
 _MOST_UNPARSED = 5
@@ -22,6 +23,7 @@ def side_view(
     program: Program,
     text: str,
     findings: list[Finding],
+    build: Build | None = None,
 ) -> SideView:
     loop = result.estimated.hot_loop
     hot = range(loop.first_line, loop.last_line + 1) if loop else range(0)
@@ -43,7 +45,8 @@ def side_view(
         )
     raw = lines_of(text) if result.unparsed_lines else []
     unparsed = {at: raw[at - 1].strip() for at in result.unparsed_lines if 0 < at <= len(raw)}
-    return SideView(name, title, subtitle, result, program, lines, unparsed)
+    no_source = why_no_source_lines(result.no_source_lines, build) if result.no_source_lines else ""
+    return SideView(name, title, subtitle, result, program, lines, unparsed, no_source)
 
 
 def _counts_by_line(result: ProgramResult) -> dict[int, LineCounts]:
@@ -69,16 +72,24 @@ def _distance(load: Load) -> str:
 def finding_views(
     findings: list[Finding], sides: list[SideView], of_the_gap: bool = True
 ) -> list[FindingView]:
-    """`of_the_gap` is False where a measured time contradicts the estimated gap, so its shares mislead."""
+    """The findings that tell the sides apart come first, and then the rest of each side's own.
+
+    `of_the_gap` is False where the shares are of an estimated gap that a measured time contradicts.
+    """
     by_name = {side.name: side for side in sides}
     views = []
     for each in findings:
         gap_share = each.gap_share if of_the_gap else None
-        size = gap_share or each.cost
-        views.append(
-            FindingView(each, by_name[each.side or "left"], percent(size) if size else "", bool(gap_share))
+        views.append(FindingView(each, by_name[each.side or "left"], gap_share or each.cost, bool(gap_share)))
+    told = {each.id for each in findings}
+    rest: dict[str, FindingView] = {}
+    own = [(each, side) for side in sides for each in side.result.findings if each.id not in told]
+    for each, side in sorted(own, key=lambda pair: -sum(pair[0].cost or ())):
+        first = rest.get(each.id)
+        rest[each.id] = (
+            first._replace(on_both_sides=True) if first else FindingView(each, side, each.cost, False)
         )
-    return views
+    return sorted([*views, *rest.values()], key=lambda each: not each.explains_gap)
 
 
 def unparsed_notes(sides: list[SideView]) -> list[str]:

@@ -46,10 +46,19 @@ def diff_statements(diff: Diff, titles: Titles, in_summary: Titles | None) -> li
     return [summary, *_estimated(*trip_counts, *_by_side(launches, titles))]
 
 
+def timed_statements(diff: Diff) -> list[Statement]:
+    """Gives the time that a saved run measured, since the findings are ranked by it."""
+    ratio = diff.conclusion and diff.conclusion.timed_ratio
+    claim = "In the saved run, the right side took {:.3f} times as long as the left."
+    return [Statement(claim.format(ratio), "measured")] if ratio else []
+
+
 def program_statements(program: ProgramResult) -> list[Statement]:
     """Gives what emulation showed of one program, and what its estimates assume."""
     assumed = _estimated(_hot_loop_assumption(program), launch_assumption(program))
-    return [*_emulation(program.emulated), *assumed]
+    seconds = program.estimated.seconds
+    time = _estimated(f"The launch is estimated to take {duration(seconds)}." if seconds else None)
+    return [*time, *_emulation(program.emulated), *assumed]
 
 
 def emulation_statements(diff: Diff, titles: Titles) -> list[Statement]:
@@ -74,7 +83,8 @@ def _emulation(*sides: Emulated | None) -> Iterator[Statement]:
         return
     emulated = known[0]
     origin: Origin | None = None if emulated.status == "not emulated" else "emulated"
-    yield Statement(describe_emulation(known), origin, "good" if emulated.verified else "plain")
+    tone: Tone = "good" if emulated.verified else "plain"
+    yield Statement(describe_emulation(known), origin, tone, is_background=emulated.status != "mismatch")
     for kind in dict.fromkeys(fault.kind for fault in emulated.faults):
         first, *rest = (fault.message for fault in emulated.faults if fault.kind == kind)
         more = f"(--full shows {len(rest):,} more of this kind.)" if rest else ""
@@ -136,8 +146,8 @@ def _speed_and_estimate(
         apart = Statement("The listings are not those of the timed builds, and do not explain that time.")
         return [speed, apart, *estimate]
     if run.gap and run.estimate_contradicted:
-        claim = f"The schedule does not explain that time: the model gives {span(run.gap.ratio)}x."
-        detail = "Something that the model does not see decides the time, such as the caches."
+        claim = f"The model misses that time: it gives {span(run.gap.ratio)}x."
+        detail = "So the findings may not be the whole story."
         return [speed, Statement(claim, "estimated", detail=detail), *estimate[1:]]
     return [speed, *estimate]
 

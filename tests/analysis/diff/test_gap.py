@@ -93,10 +93,8 @@ def test_fewer_threads_and_fewer_lanes_are_named():
     chase = counted_loop(load(10, 10, components=1))
     crowded = program(listing(*chase))
     crowded.register_limit = 256
-    assert (
-        Excess("threads", "right", 3, 7)
-        in diff_programs(analysed(*chase), analyse_as_stated(crowded)).conclusion.excesses
-    )
+    (finding,) = diff_programs(analysed(*chase), analyse_as_stated(crowded)).findings
+    assert (finding.id, finding.side) == ("low-occupancy", "right")
     narrow = program(listing(*chase))
     narrow.simd_width = 8
     for each in narrow.instructions:
