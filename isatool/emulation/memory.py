@@ -73,6 +73,7 @@ class Memory:
         faults: dict[tuple[str, int], Fault],
     ) -> None:
         self._threads, self._traffic, self._faults = threads, traffic, faults
+        traffic.start_batch(threads)
         self._regions = sorted(regions, key=lambda each: each.address)
         self._starts = [each.address for each in self._regions]
         local, private = threads.undefined(local_bytes, threads.per_group), threads.undefined(private_bytes)
@@ -137,7 +138,7 @@ class Memory:
         threads, dtype = self._threads, operands[0].dtype
         found = self._noise(addresses, dtype.itemsize).view(dtype)[:, :, 0]
         for region, offsets, inside in self._located(
-            space, addresses, mask, dtype.itemsize, True, True, merges
+            space, addresses, mask, dtype.itemsize, True, True, merges, is_float=dtype.kind == "f"
         ):
             taking = np.ones(addresses.shape, bool) if inside is None else inside
             chosen, twins = taking.copy(), slice(threads.originals, None)
@@ -175,6 +176,7 @@ class Memory:
         is_atomic: bool = False,
         merges: bool = True,
         is_counted: bool = True,
+        is_float: bool = False,
     ) -> Iterator[tuple[Region, Array, Mask | None]]:
         """Yields each region that is reached, offsets that are all inside it, and the lanes that reach it.
 
@@ -189,8 +191,10 @@ class Memory:
         threads.require_defined(addresses, "An address")
         threads.budget.spend(_UNITS_PER_ACCESS * threads.unit)
         if is_counted:
-            request = Request(threads.at, space, size, is_atomic, addresses.shape[1], writes, merges)
-            self._traffic.add(request, addresses, mask, threads.weights)
+            request = Request(
+                threads.at, space, size, is_atomic, addresses.shape[1], writes, merges, is_float
+            )
+            self._traffic.add(request, addresses, mask)
         low, high = int(addresses.min()), int(addresses.max())
         if space == "global":
             near = self._regions[

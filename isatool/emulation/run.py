@@ -27,8 +27,9 @@ def emulate(
     A launch of more than `most_groups` workgroups is sampled. The edges of its grid may take up to 27.
     """
     geometry, instructions = kernel.geometry, kernel.program.instructions
-    counts = np.zeros((len(instructions), geometry.lanes + 1), np.int64)
-    traffic, faults, ran = TrafficCounter(geometry.memory_shape), dict[tuple[str, int], Fault](), 0
+    counts = np.zeros((len(instructions), geometry.lanes + 2), np.int64)
+    traffic = TrafficCounter(geometry.memory_shape, geometry.private_bytes)
+    faults, ran, longest = dict[tuple[str, int], Fault](), 0, 0
     # Lanes that take no part compute on noise.
     with np.errstate(all="ignore"):
         for groups, weights in batches(geometry.groups, most_groups, _groups_per_batch(geometry)):
@@ -39,13 +40,15 @@ def emulate(
             except NotEmulated as error:
                 error.faults = tuple(faults.values())
                 raise
-            ran += len(groups)
+            ran, longest = ran + len(groups), max(longest, int(threads.lengths.max()))
     return Profile(
         workgroups=ran,
         launched_workgroups=geometry.group_count,
         executions=counts[:, 0].tolist(),
-        active_lanes=list(map(_active_lanes, instructions, counts.tolist())),
+        active_lanes=list(map(_active_lanes, instructions, counts[:, :-1].tolist())),
         traffic=traffic.totals(),
+        group_executions=counts[:, -1].tolist(),
+        longest_group=round(longest * geometry.group_count / max(int(counts[:, -1].sum()), 1), 3),
         faults=list(faults.values()),
     )
 

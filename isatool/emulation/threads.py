@@ -63,6 +63,8 @@ class Threads:
         self.slot, self.rank = np.divmod(np.arange(self.count), per_group)
         """The workgroup's place in the batch, and the thread's in the workgroup."""
         self.weights = np.append(weights, 0).repeat(per_group).astype(np.float64)
+        self.lengths = np.zeros(len(groups) + 1, np.int64)
+        """How many instructions each workgroup has run. Threads that run one in step count once."""
         self.at = 0
         """The index of the instruction that is running. Before the run, it is that of the first."""
         self.running: Mask = np.ones(self.count, bool)
@@ -140,9 +142,11 @@ class Threads:
             self._park()
 
     def run(self, length: int, step_of: Callable[[int], Step]) -> Array:
-        """Returns a row for each instruction: its executions, and then how often each lane was active."""
+        """Returns a row for each instruction: its executions, how often each lane was active, and how often
+        a workgroup ran it.
+        """
         steps: list[Step | None] = [None] * length
-        self._changes = np.zeros((length + 1, self.lanes.shape[1] + 1), np.int64)
+        self._changes = np.zeros((length + 1, self.lanes.shape[1] + 2), np.int64)
         at = self._first = self.at
         self._stop = length
         try:
@@ -210,10 +214,15 @@ class Threads:
         """Counts all that ran with the masks that are about to change."""
         self._close(stop)
         if self._passes:
-            once = np.append(self.weights @ self.running, self.weights @ self.active).astype(np.int64)
+            groups = self.running.reshape(-1, self.per_group).any(axis=1)
+            once, length = np.empty(self._changes.shape[1], np.int64), 0
+            once[0], once[1:-1] = self.weights @ self.running, self.weights @ self.active
+            once[-1] = self.weights[:: self.per_group] @ groups
             for (first, after), passes in self._passes.items():
                 self._changes[first] += passes * once
                 self._changes[after] -= passes * once
+                length += passes * (after - first)
+            self.lengths += length * groups
             self._passes.clear()
 
 

@@ -19,20 +19,22 @@ class Traffic(Struct, kw_only=True):
     bytes: int = 0
     """An address that several lanes of a request share counts once."""
     lines: int = 0
-    """Cache lines. Only global memory has these and the next two."""
+    """Cache lines. Local memory has none of these or the next two."""
     fewest_lines: int = 0
     """The lines that would hold the same bytes, if each request's were adjacent."""
     sectors: int = 0
     alignment: int = 0
     """The largest power of two, up to a line, that divides every address. It is 0 if it is not known."""
     passes: int = 0
-    """Only local memory has these: a bank serves one word in each pass."""
+    """A bank serves one word in each pass. Local memory has these, and a first cache that has its banks."""
     fewest_passes: int = 0
     """The passes that the same requests would take with no bank conflict."""
     collisions: int = 0
     """Lanes of an atomic whose address an earlier lane of the same request has too."""
     busiest: int = 0
-    """The requests of a global atomic, from any thread, that meet at its busiest line."""
+    """For a global atomic: the updates of a sector, by any thread, that meet in its busiest 512 bytes."""
+    busiest_float: int = 0
+    """For a global atomic on floats: the lanes that meet at its busiest address."""
     span: tuple[int, int] | None = None
     """The lowest address in global memory, and the end of the highest."""
     new_sectors: int = 0

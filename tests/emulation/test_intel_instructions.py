@@ -295,8 +295,8 @@ def test_channels_and_threads_part_and_meet_again(loop, limits):
     counting = next(
         at for at, line in enumerate(read_code(loop.replace("; ", "\n")).instructions) if "(ne)" in line
     )
-    assert state.counts[counting].tolist() == [limits.max(axis=1).sum(), *limits.sum(axis=0)]
-    assert state.counts[-1].tolist() == [3] * (1 + LANES)
+    assert state.counts[counting, :-1].tolist() == [limits.max(axis=1).sum(), *limits.sum(axis=0)]
+    assert state.counts[-1].tolist() == [3] * (1 + LANES) + [1]
 
 
 @pytest.mark.parametrize(

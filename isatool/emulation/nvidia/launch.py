@@ -21,7 +21,14 @@ from isatool.emulation.nvidia.registers import HANDLE_ADDRESS_BITS, HANDLE_SHIFT
 from isatool.emulation.threads import NotEmulated
 from isatool.emulation.traffic import MemoryShape, nvidia_passes
 
-_SHAPE = MemoryShape(line_bytes=128, sector_bytes=32, banks=32, passes=nvidia_passes)
+_SHAPE = MemoryShape(
+    line_bytes=128,
+    sector_bytes=32,
+    banks=32,
+    passes=nvidia_passes,
+    banks_global=True,
+    interleaves_private=True,
+)
 # No 32-bit index leads from one allocation to the next.
 _SPACING = 1 << 37
 _BANK_BYTES = 1 << 16

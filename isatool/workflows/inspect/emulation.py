@@ -46,6 +46,7 @@ def _fits(emulated: Emulated, listing: Listing) -> bool:
         return True
     count = len(program_of(listing).instructions)
     has_every_count = len(emulated.executions) == len(emulated.active_lanes) == count
+    has_every_count &= len(emulated.group_executions) in (0, count)
     return has_every_count and all(0 <= each.instruction < count for each in emulated.traffic)
 
 
