@@ -11,6 +11,7 @@ from rich.console import Console
 
 from isatool.isa.pieces import pieces_of
 from isatool.isa.read import read_programs
+from isatool.report.prose.phrases import percent
 from isatool.report.terminal.story import paint_stories
 from isatool.report.view.brevity import LEVELS, shortened
 from isatool.report.view.excerpt import Fold, excerpt
@@ -92,7 +93,7 @@ def painted(view, columns):
 def test_only_what_the_findings_repeat_is_left_out_of_the_summary(matmul_run):
     conclusion = replace(matmul_run.conclusion, excesses=[Excess("messages", "right", 77, 33)])
     view = view_of_run(replace(matmul_run, conclusion=conclusion), Path(matmul_run.folder))
-    summary, share = view.statements[0], view.findings[0].share
+    summary, share = view.statements[0], percent(view.findings[0].share)
     assert summary.brief in painted(view, 80)
     assert ("77" in summary.brief, share in summary.brief, share in summary.text) == (True, False, True)
 

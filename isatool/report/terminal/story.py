@@ -25,12 +25,12 @@ def paint_stories(views: Iterable[View], console: Console, full: bool = False) -
     for position, view in enumerate(views):
         if position:
             console.print()
-        for part in _summary(view, full):
+        for part in _summary(view, full, width):
             console.print(part)
         console.print(Text("\n").join(_listings(view, console, width, full)), soft_wrap=True)
 
 
-def _summary(view: View, full: bool) -> Iterator[RenderableType]:
+def _summary(view: View, full: bool, width: int) -> Iterator[RenderableType]:
     """The verdict and its causes come first, with whatever qualifies them."""
     yield Text.assemble(styled(view.title, "bold underline"), styled(f"  {view.subtitle}".rstrip()))
     verdict = [each for each in view.statements if not each.is_background]
@@ -38,12 +38,12 @@ def _summary(view: View, full: bool) -> Iterator[RenderableType]:
     if verdict or unfair:
         yield _statements(verdict, unfair, full, leads=True)
     yield ""
-    yield from _findings(view, full)
+    yield from _findings(view, full, width)
     yield ""
     background = [each for each in view.statements if each.is_background]
     notes = [note for note in view.notes if note not in unfair]
     if background or notes:
-        yield from (_statements(background, notes, full, leads=False), "")
+        yield _statements(background, notes, full, leads=False)
     every = full or len(view.sides) == 1
     yield _figures(view, every)
     yield from (styled(definition, "dim") for definition in view.definitions(every))
@@ -88,11 +88,11 @@ def _figures(view: View, every: bool) -> Table:
     return grid
 
 
-def _findings(view: View, full: bool) -> Iterator[RenderableType]:
+def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
     named = len(view.sides) > 1
     in_detail = len(view.findings) if full else 1 if named else 2
     rank = 0
-    for heading, findings in view.finding_groups:
+    for heading, findings in view.finding_groups[: None if full or width >= _ROOMY else 1]:
         shown = (
             findings if full else [each for each in findings if not each.is_trifle][: _MOST_FINDINGS - rank]
         )
@@ -110,7 +110,7 @@ def _findings(view: View, full: bool) -> Iterator[RenderableType]:
     if hidden := len(view.findings) - rank:
         lead = "" if rank else "No finding costs much. "
         yield styled(
-            f"{lead}--full shows {counted(hidden, 'smaller finding' if rank else 'small one')}.", "dim"
+            f"{lead}--full shows {counted(hidden, 'more finding' if rank else 'small one')}.", "dim"
         )
     elif not rank:
         yield styled("No findings.")
