@@ -99,5 +99,5 @@ def test_shares_are_of_the_measured_gap(analyses):
 
 def test_the_side_that_the_clock_calls_faster_explains_no_gap(analyses):
     diff = diff_programs(*analyses, timed_ratio=0.5)
-    assert diff.gap.slower == "right"
+    assert diff.gap.core_ratio[0] > 1
     assert [each.gap_share for each in diff.findings if each.side == "right"] == [None]

@@ -32,7 +32,7 @@ STOPPED = Emulated(verified=None, reason="It stopped at line 9. The opcode is un
 
 
 def verified():
-    made = emulation(STATIC, [410], never=ARM)
+    made = emulation(STATIC, [410], never=ARM, threads=10)
     made.checked = Coverage(parameters={"N": 64}, workgroups=4, launched_workgroups=4)
     made.launched_workgroups = 4096
     made.traffic = [

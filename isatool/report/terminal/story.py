@@ -109,9 +109,7 @@ def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
         yield grid
     if hidden := len(view.findings) - rank:
         lead = "" if rank else "No finding costs much. "
-        yield styled(
-            f"{lead}--full shows {counted(hidden, 'more finding' if rank else 'small one')}.", "dim"
-        )
+        yield styled(f"{lead}--full shows {counted(hidden, 'more finding' if rank else 'small one')}.", "dim")
     elif not rank:
         yield styled("No findings.")
 
