@@ -147,7 +147,7 @@ class Memory:
             found[chosen], calls = atomics.apply(cells, places, combine, [each[chosen] for each in operands])
             threads.budget.spend(_UNITS_PER_ACCESS * calls)
             if space == "global":
-                np.copyto(found[twins], found[: threads.per_group], where=taking[twins])
+                np.copyto(found[twins], found[threads.twinned], where=taking[twins])
                 _windows(region.written, dtype.itemsize)[places] = 256**dtype.itemsize - 1
                 region.had_atomics = True
         return found
@@ -222,20 +222,26 @@ class Memory:
     def _require_defined_data(self, region: Region, offsets: Array, mask: Mask | None, data: Array) -> None:
         threads = self._threads
         if threads.differs_in_twins(data):
-            differs = (data[: threads.per_group] != data[threads.originals :]).any(axis=2)
-            if (differs := differs if mask is None else differs & mask[: threads.per_group]).any():
-                offset = int(offsets.flat[differs.argmax()])
-                self._note("undefined-store", "global", True, 0, buffer=region.name, offset=offset)
+            differs = (data[threads.twinned] != data[threads.originals :]).any(axis=2)
+            if (differs := differs if mask is None else differs & mask[threads.twinned]).any():
+                twin, lane = np.argwhere(differs)[0]
+                row = int(threads.twinned[twin])
+                self._note(
+                    "undefined-store", "global", True, row, buffer=region.name, offset=int(offsets[row, lane])
+                )
 
     def _seek_races(self, offsets: Array, mask: Mask | None, size: int, stored: Array | None) -> None:
-        threads, count = self._threads, self._threads.per_group
+        threads, twins = self._threads, slice(self._threads.originals, None)
         checks = self._race_checks[threads.at] = self._race_checks.get(threads.at, 0) + 1
         if self._races and checks <= _RACE_CHECKS:
             held = self._own["local"][0].data
-            changed = None if stored is None else stored[:count] != _gather(held, offsets[:count], size)
-            if race := self._races.access(offsets, mask, size, changed):
+            changed = None if stored is None else stored[twins] != _gather(held, offsets[twins], size)
+            if race := self._races.access(
+                offsets[twins], None if mask is None else mask[twins], size, changed
+            ):
+                row, offset, other = race
                 self._note(
-                    "local-race", "local", stored is not None, 0, offset=race[0], other_instruction=race[1]
+                    "local-race", "local", stored is not None, row, offset=offset, other_instruction=other
                 )
 
     def _note(self, kind: Any, space: MemorySpace, writes: bool, row: int, **details: Any) -> None:

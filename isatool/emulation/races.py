@@ -1,4 +1,4 @@
-"""Finds bytes of local memory that two threads of the first workgroup use with no barrier between."""
+"""Finds bytes of local memory that two threads of a workgroup use with no barrier between."""
 
 import numpy as np
 
@@ -11,23 +11,27 @@ class LocalRaces:
     """Lanes of one thread run in step, so they do not race. Nor do writes of the value that is there."""
 
     def __init__(self, threads: Threads, nbytes: int) -> None:
-        self._threads = threads
-        self._last = np.full((2, 3, nbytes), -1, np.int32)
+        self._threads, self._nbytes = threads, nbytes
+        self._start = threads.originals // threads.per_group * nbytes
+        self._last = np.full((2, 3, len(threads.twinned) // threads.per_group * nbytes), -1, np.int32)
         """For reads and for writes of each byte: the phase, the thread and the instruction."""
 
     def access(
-        self, addresses: Array, mask: Mask | None, size: int, changed: Mask | None
-    ) -> tuple[int, int] | None:
-        """Returns the address and the other instruction of a race. A write says which bytes it `changed`."""
-        threads, count = self._threads, self._threads.per_group
-        used = np.ones((count, addresses.shape[1], size), bool) if changed is None else changed[:count]
-        rows, lanes, offsets = np.nonzero(used if mask is None else used & mask[:count, :, None])
-        places, phases = addresses[rows, lanes] + offsets, threads.phase[rows]
+        self, offsets: Array, mask: Mask | None, size: int, changed: Mask | None
+    ) -> tuple[int, int, int] | None:
+        """Returns the row, the address and the other instruction of a race.
+
+        Only the twins are watched, and the arguments have their rows. A write says which bytes it `changed`.
+        """
+        threads = self._threads
+        used = np.ones((*offsets.shape, size), bool) if changed is None else changed
+        rows, lanes, within = np.nonzero(used if mask is None else used & mask[:, :, None])
+        places, phases = offsets[rows, lanes] + within - self._start, threads.phase[threads.originals + rows]
         race = None
         for phase, thread, instruction in self._last[0 if changed is not None else 1 :]:
             if (racing := (phase[places] == phases) & (thread[places] != rows)).any():
-                place = int(places[racing.argmax()])
-                race = place, int(instruction[place])
+                place, row = int(places[racing.argmax()]), int(threads.twinned[rows[racing.argmax()]])
+                race = row, place % self._nbytes, int(instruction[place])
         phase, thread, instruction = self._last[int(changed is not None)]
         shared = (phase[places] == phases) & (thread[places] != rows)
         phase[places], thread[places], instruction[places] = phases, rows, threads.at

@@ -9,7 +9,7 @@ import numpy as np
 from isatool.emulation.kernel import Geometry, Kernel
 from isatool.emulation.memory import Memory, Region
 from isatool.emulation.sampling import batches
-from isatool.emulation.threads import LANES_PER_UNIT, Budget, NotEmulated, Threads
+from isatool.emulation.threads import LANES_PER_UNIT, Budget, NotEmulated, Threads, twins_among
 from isatool.emulation.traffic import TrafficCounter
 from isatool.isa.model import Instruction
 from isatool.results.profile import Fault, Profile
@@ -56,7 +56,8 @@ def emulate(
 def cost_of(geometry: Geometry, groups: int) -> float:
     """Returns what one instruction costs of a budget, when that many workgroups run it."""
     count = -(-groups // _groups_per_batch(geometry))
-    return count + (groups + count) * geometry.lanes_per_group / LANES_PER_UNIT
+    twins = count * twins_among(min(groups, _groups_per_batch(geometry)), geometry.lanes_per_group)
+    return count + (groups + twins) * geometry.lanes_per_group / LANES_PER_UNIT
 
 
 def groups_within(geometry: Geometry, cost: float) -> int:

@@ -3,7 +3,7 @@
 Each thread is a row of every array. All rows compute each instruction, and only the running ones keep the
 result. The threads that are furthest behind run first, so those that have parted meet again.
 
-What a program has not written is noise. The last rows are twins of the first workgroup, with every bit of
+What a program has not written is noise. The last rows are twins of some workgroups, with every bit of
 that noise inverted. Where a twin does something else than its original, an undefined value has mattered.
 """
 
@@ -26,6 +26,8 @@ Step = Callable[[], object]
 _NEVER = 2**31 - 1
 # An instruction on this many lanes costs about twice what it does on one.
 LANES_PER_UNIT = 1024
+# The first and the last workgroup of a batch have twins, and so do as many more as fit in these lanes.
+_TWIN_LANES = 256
 # A prime, so that no two rows of noise are alike.
 _NOISE_BYTES = 1_048_573
 
@@ -51,19 +53,26 @@ class Budget:
             raise NotEmulated("It runs more instructions than emulation has time for.")
 
 
+def twins_among(groups: int, lanes_per_group: int) -> int:
+    return min(groups, max(_TWIN_LANES // lanes_per_group, 2))
+
+
 class Threads:
     def __init__(self, groups: Array, weights: Array, per_group: int, width: int, budget: Budget) -> None:
         """`groups` has each workgroup's x, y and z, and `weights` how many of the launch's it stands for."""
         self.per_group, self.budget = per_group, budget
-        self.count = (len(groups) + 1) * per_group
-        self.originals = self.count - per_group
+        twinned = np.linspace(0, len(groups) - 1, twins_among(len(groups), per_group * width), dtype=int)
+        self.count = (len(groups) + len(twinned)) * per_group
+        self.originals = len(groups) * per_group
         """The rows from this one on are twins."""
-        self.group = np.concatenate([groups, groups[:1]]).repeat(per_group, axis=0)
+        self.twinned = (twinned[:, None] * per_group + np.arange(per_group)).ravel()
+        """The row of each twin's original."""
+        self.group = np.concatenate([groups, groups[twinned]]).repeat(per_group, axis=0)
         """Each thread's workgroup, as x, y and z."""
         self.slot, self.rank = np.divmod(np.arange(self.count), per_group)
         """The workgroup's place in the batch, and the thread's in the workgroup."""
-        self.weights = np.append(weights, 0).repeat(per_group).astype(np.float64)
-        self.lengths = np.zeros(len(groups) + 1, np.int64)
+        self.weights = np.append(weights, 0 * twinned).repeat(per_group).astype(np.float64)
+        self.lengths = np.zeros(self.count // per_group, np.int64)
         """How many instructions each workgroup has run. Threads that run one in step count once."""
         self.at = 0
         """The index of the instruction that is running. Before the run, it is that of the first."""
@@ -75,6 +84,8 @@ class Threads:
         self.all_running = self.all_active = True
         self.phase = np.zeros(self.count, np.int64)
         """How many barriers each thread has waited at."""
+        self.barriers_await_ended = False
+        """An ISA sets this if its barrier needs every thread of the workgroup, even one that has ended."""
         self._arrivals, self._awaited = np.zeros((2, self.count), np.int64)
         self._next = np.zeros(self.count, np.int64)
         """Where each thread that is not running goes on."""
@@ -93,11 +104,12 @@ class Threads:
         """Returns noise: a row of bytes for each thread, or one for each `per_row` threads."""
         shape = self.count // per_row, nbytes
         rows = np.resize(_noise()[: prod(shape)], shape)
-        rows[self.originals // per_row :] = ~rows[: self.per_group // per_row]
+        rows[self.originals // per_row :] = ~rows[self.twinned[::per_row] // per_row]
         return rows
 
     def differs_in_twins(self, values: Array) -> bool:
-        return values[: self.per_group].tobytes() != values[self.originals :].tobytes()
+        originals: Array = values.take(self.twinned, axis=0)
+        return originals.tobytes() != values[self.originals :].tobytes()
 
     def require_defined(self, values: Array, what: str) -> None:
         """`values` has a row for each thread, with all that does not matter cleared."""
@@ -134,10 +146,11 @@ class Threads:
         self._arrivals += self.running if where is None else where & self.running
 
     def wait(self, where: Mask | None = None) -> None:
-        """Holds the threads until all of their workgroup have arrived as often, or have ended."""
+        """Holds the threads until all of their workgroup have arrived as often."""
         waiting = self.running if where is None else where & self.running
         self.phase += waiting
-        if self._running_count != self._alive_count or where is not None:
+        awaited = self.count if self.barriers_await_ended else self._alive_count
+        if self._running_count != awaited or where is not None:
             np.copyto(self._awaited, self._arrivals, where=waiting)
             self._park()
 
@@ -185,10 +198,12 @@ class Threads:
         self._target = None
         self.require_defined(self._next, "A branch")
         alive = self._next != _NEVER
-        arrived = np.where(alive, self._arrivals, _NEVER).reshape(-1, self.per_group).min(axis=1)
+        arrivals = self._arrivals if self.barriers_await_ended else np.where(alive, self._arrivals, _NEVER)
+        arrived = arrivals.reshape(-1, self.per_group).min(axis=1)
         ready = np.where(self._awaited <= arrived.repeat(self.per_group), self._next, _NEVER)
         at, self._alive_count = int(ready.min()), int(np.count_nonzero(alive))
         if at == _NEVER and self._alive_count:
+            self.at = int(self._next.min()) - 1
             raise NotEmulated("Its threads wait at a barrier that others never reach.")
         running = ready == at
         self._nearest_waiting = int(ready.min(where=~running, initial=_NEVER))

@@ -46,6 +46,7 @@ SMALL = f"{LAUNCH}\ncpu_parameters = {{ GROUPS = 2 }}"
 RIGHT = "y[i] = 3 * x[i];"
 # lavapipe's subgroups have 8 lanes, and Mesa gives an Intel GPU more.
 RIGHT_ON_A_CPU = "y[i] = 3 * x[i] + uint(gl_SubgroupSize > 8);"
+NOT_LAST = "gl_WorkGroupID.x < 3"
 SAMPLED = Effort(sample=0, whole=0, needed=0)
 
 
@@ -139,16 +140,37 @@ def test_an_element_that_is_not_written_is_a_mismatch(case_of):
     [
         (f"{RIGHT} if (i == 5) y[256] = 1;", "out-of-bounds", False),
         ("y[i] = 3 * x[i + 1];", "out-of-bounds", False),
-        ("tile[lane] = x[i]; y[i] = 3 * x[i] + uint(tile[63 - lane] == 5000);", "local-race", True),
+        ("tile[lane] = x[i]; y[i] = 3 * x[i] + uint(tile[63 - lane] == 5000);", "local-race", None),
+        (
+            f"tile[lane] = x[i]; if ({NOT_LAST}) barrier(); y[i] = 3 * x[i] + tile[63 - lane] / 5000;",
+            "local-race",
+            None,
+        ),
+        (f"if ({NOT_LAST}) tile[lane] = x[i]; barrier(); y[i] = 3 * tile[lane];", "undefined-store", None),
         ("if (lane > 0) tile[lane] = x[i]; barrier(); y[i] = 3 * tile[lane];", "undefined-store", None),
     ],
 )
 def test_a_fault_is_named_at_its_message(case_of, body, kind, verified):
     path = case_of(body)
     result = emulated(path)
-    lines = [result.line] if verified is None else [each.line for each in result.faults if each.kind == kind]
+    lines = [result.line] if result.line else [each.line for each in result.faults if each.kind == kind]
+    assert bool(result.profile) == (kind == "local-race")
     assert result.verified is verified
     assert opcode_at(path, lines[0]) == "send"
+
+
+def test_a_trip_count_that_is_undefined_in_the_last_workgroup_gives_no_profile(case_of):
+    loop = "uint sum = 0; for (uint k = 0; k < tile[lane] % 256; k++) sum += x[k];"
+    path = case_of(f"if ({NOT_LAST}) tile[lane] = 3; barrier(); {loop} y[i] = 3 * x[i] + sum / 1000000;")
+    assert emulated(path).status == "not emulated"
+
+
+def test_a_barrier_under_a_condition_holds_unless_some_threads_skip_it(case_of):
+    body = "tile[lane] = x[i ^ 63]; if (lane < trips + {}) barrier(); y[i] = 3 * tile[63 - lane];"
+    assert emulated(case_of(body.format(27))).verified
+    result = emulated(path := case_of(body.format(-5)))
+    assert result.status == "not emulated"
+    assert "sync bar" in listing_of(path).text.split("\n")[result.line - 1]
 
 
 def test_an_endless_loop_ends_at_its_line(case_of):

@@ -33,8 +33,8 @@ class ControlFlow:
         name, after = instruction.mnemonic, index + 1
         if name == "nop" or (name == "sync" and instruction.suffix in _IDLE):
             return lambda: None
-        if (name, instruction.suffix, instruction.predicate) == ("sync", "bar", None):
-            return self._threads.wait
+        if (name, instruction.suffix) == ("sync", "bar"):
+            return self._barrier(instruction)
         if name == "sync" or instruction.suffix not in ("", "b"):
             raise NotEmulated(f"This form of {name} is not known.")
         if name == "ret":
@@ -55,6 +55,13 @@ class ControlFlow:
             far = near
         # The UIP of a break is the loop's `while`.
         return self._leave(taken, far + (name == "break"), after, near)
+
+    def _barrier(self, instruction: Decoded) -> Step:
+        """On Gen12, Mesa predicates a barrier that stands under a condition which it cannot prove uniform."""
+        if not instruction.predicate:
+            return self._threads.wait
+        holds = self._registers.predicate(instruction.predicate, instruction.offset, instruction.width)
+        return lambda: self._threads.wait(np.logical_or.reduce(holds(), axis=1))
 
     def _leave(self, taken: Callable[[], Mask], target: int, after: int, otherwise: int) -> Step:
         def step() -> None:

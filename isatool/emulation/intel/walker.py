@@ -55,6 +55,7 @@ class Walker(Struct, kw_only=True):
 
 def start_threads(walker: Walker, registers: Registers) -> None:
     threads, size = registers.threads, registers.register_bytes
+    threads.barriers_await_ended = True
     header = registers.view("r", 0, np.uint32, 8)
     header[:] = (walker.indirect_data, 0, 0, 0, 0, walker.scratch, 0, 0)
     header[:, [1, 6, 7]] = threads.group

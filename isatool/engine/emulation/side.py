@@ -94,6 +94,11 @@ class _Emulation:
             for launch, fault in faults.values():
                 if fault.kind == "undefined-store" and is_wrong:
                     raise Stopped("It stores a value that nothing has written.", launch, fault.instruction)
+        if verified and any(each.kind == "local-race" for each in worded):
+            verified, reason = (
+                None,
+                "It has a race, so its outputs may be right only in the order that was run.",
+            )
         checked = Coverage(
             parameters=job.small_parameters,
             workgroups=sum(each.workgroups for each in run.profiles),
@@ -160,6 +165,8 @@ class _Emulation:
         """The check saw only the sampled elements, so its index is put back into the array's terms."""
         reason = (found.without_values() if self._side.holds_recorded_data else found).reason
         failure = next(iter(found.failures), None)
+        # That command runs a driver, whose values are not the emulator's.
+        reason = reason and reason.replace(" `isatool time` shows them.", "")
         if reason and failure and failure.first and failure.output in self._positions:
             output, index = failure.output, failure.first.index
             whole = np.unravel_index(self._positions[output][index[0]], self._side.arrays[output].shape)
