@@ -1,7 +1,7 @@
 """Sets up a side's launches as NVIDIA's drivers would: buffers' addresses, constant banks and memory."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 from math import prod
 
@@ -158,11 +158,11 @@ def _kernel_arguments(launch: Launch, layout: Layout, memory: _AddressSpace) -> 
 
 
 def _shader_inputs(launch: Launch, layout: Layout, memory: _AddressSpace) -> Pieces:
-    banks: Pieces = {0: {}}
+    inputs: dict[int, bytes] = {}
     sets: dict[int, dict[int, _Binding]] = {}
     for parameter, value in zip(launch.interface.parameters, launch.dispatch.values, strict=True):
         if parameter.binding is None:
-            banks[0][layout.arguments + (parameter.offset or 0)] = memory.argument(value)
+            inputs[layout.arguments + (parameter.offset or 0)] = memory.argument(value)
             continue
         if parameter.kind not in _DESCRIPTOR_BYTES:
             raise NotEmulated("Images and samplers are not emulated.")
@@ -170,30 +170,30 @@ def _shader_inputs(launch: Launch, layout: Layout, memory: _AddressSpace) -> Pie
         # Blocks may share a binding, and one that is not used has no value.
         if value != () or parameter.binding not in bindings:
             bindings[parameter.binding] = parameter, value
+    descriptors, offset = {}, 0
+    for _, bindings in sorted(sets.items()):
+        offset = _aligned(offset, max(_DESCRIPTOR_BYTES[each.kind] for each, _ in bindings.values()))
+        for parameter, value in _in_order(bindings):
+            offset = _aligned(offset, size := _DESCRIPTOR_BYTES[parameter.kind])
+            spans = (memory.span(parameter.name, element) for element in elements_of(value))
+            descriptors |= {offset + i * size: _descriptor(parameter, *span) for i, span in enumerate(spans)}
+            offset += size * parameter.descriptors
+    has_own_banks = f"c[{layout.set_bank:#x}]" in launch.listing.text
+    if len(sets) > 1 and (has_own_banks or offset > len(layout.descriptors)):
+        raise NotEmulated("It is not known where the driver puts several large descriptor sets.")
     start = layout.descriptors.start
-    for number in sorted(sets):
-        own, size = _descriptor_set([sets[number][each] for each in sorted(sets[number])], memory)
-        banks[layout.first_set_bank + number] = own
-        banks[0] |= {start + at: data for at, data in own.items() if start + at in layout.descriptors}
-        start += _aligned(size, 16)
-    return banks
+    inputs |= {start + at: data for at, data in descriptors.items() if start + at in layout.descriptors}
+    return {0: inputs, layout.set_bank: descriptors}
 
 
-def _descriptor_set(bindings: list[_Binding], memory: _AddressSpace) -> tuple[dict[int, bytes], int]:
-    """The driver joins neighbouring bindings of one kind into runs, and puts the smallest run first."""
+def _in_order(bindings: dict[int, _Binding]) -> Iterator[_Binding]:
+    """The driver joins a set's neighbouring bindings of one kind into runs, and puts the shortest first."""
 
-    def size_of(run: list[_Binding]) -> int:
-        return sum(_DESCRIPTOR_BYTES[parameter.kind] * parameter.descriptors for parameter, _ in run)
+    def length(run: list[_Binding]) -> tuple[int, int]:
+        return sum(parameter.descriptors for parameter, _ in run), _DESCRIPTOR_BYTES[run[0][0].kind]
 
-    runs = [list(run) for _, run in groupby(bindings, key=lambda binding: binding[0].kind)]
-    pieces, offset = {}, 0
-    for parameter, value in chain.from_iterable(sorted(runs, key=size_of)):
-        size = _DESCRIPTOR_BYTES[parameter.kind]
-        offset = _aligned(offset, size)
-        for index, element in enumerate(elements_of(value)):
-            pieces[offset + index * size] = _descriptor(parameter, *memory.span(parameter.name, element))
-        offset += size * parameter.descriptors
-    return pieces, offset
+    by_kind = groupby((bindings[each] for each in sorted(bindings)), key=lambda binding: binding[0].kind)
+    return chain.from_iterable(sorted((list(run) for _, run in by_kind), key=length))
 
 
 def _descriptor(parameter: Parameter, address: int, nbytes: int) -> bytes:

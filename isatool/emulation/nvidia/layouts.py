@@ -13,8 +13,8 @@ class Layout(NamedTuple):
     local_start: int = 0
     descriptors: range = range(0)
     """The bytes that hold the descriptor sets, one after another, as far as they fit."""
-    first_set_bank: int = 0
-    """Each descriptor set is also a bank of its own, and this is that of set 0."""
+    set_bank: int = 0
+    """The bank that holds all of a shader's only descriptor set."""
 
 
 _COMPUTE = {"group_size": 0x0, "groups": 0xC, "local_window": 0x18, "private_window": 0x20, "stack": 0x28}
@@ -24,9 +24,7 @@ _OPENCL = {"first_group": 0x40, "global_offset": 0x4C, "all_groups": 0x58, "dime
 LAYOUTS: dict[tuple[str, str, str | None], Layout] = {
     ("cuda", "sm_90", None): Layout(_COMPUTE, 0x210, 0x400),
     ("opencl", "sm_90", "580"): Layout(_COMPUTE | _OPENCL, 0x210, 0x400),
-    ("vulkan", "sm_90", "580"): Layout(
-        {"groups": 0x0}, 0x630, descriptors=range(0x30, 0x230), first_set_bank=2
-    ),
+    ("vulkan", "sm_90", "580"): Layout({"groups": 0x0}, 0x630, descriptors=range(0x30, 0x230), set_bank=2),
 }
 
 

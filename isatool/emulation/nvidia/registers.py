@@ -72,10 +72,14 @@ class Registers:
         if not form.guard:
             return running
         guard = self.reader(Typed(form.guard, "p"))
+        if is_uniform and "U" not in form.guard:
+            # R2UR writes a warp's register if the guard holds for any of its lanes.
+            lanes = self.enabled(form)
+            return lambda: running() if (mask := lanes()) is None else mask.any(axis=1, keepdims=True)
         everyone = np.ones((threads.count, 1 if is_uniform else LANES), bool)
 
         def guarded() -> Mask | None:
-            mask: Mask = guard() & (everyone if (lanes := running()) is None else lanes)
+            mask: Mask = guard() & (everyone if (rows := running()) is None else rows)
             return None if mask.all() else mask
 
         return guarded
