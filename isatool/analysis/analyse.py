@@ -15,6 +15,8 @@ from isatool.analysis.flow.liveness import live_registers
 from isatool.analysis.flow.loads import load_uses
 from isatool.analysis.flow.roles import roles
 from isatool.analysis.flow.uniformity import uniform_instructions
+from isatool.analysis.idioms import Idioms
+from isatool.analysis.idioms.graph import Graph
 from isatool.analysis.model.bounds import PerLatency, occupancy
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.facts import Facts
@@ -171,6 +173,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         flow=flow,
         dependences=found,
         roles=purposes,
+        idioms=Idioms(Graph(program, flow, found, purposes)),
         uniform=uniform,
         loads=load_uses(program, found, uniform),
         live=live,
@@ -201,6 +204,13 @@ def reanalyse(
     facts = replace(analysis, hot=hot, loads=loads, cost=cost)
     facts = replace(facts, memory=facts.memory_cycles(facts.hot_indices) if facts.launch_model else None)
     return _conclude(facts, analysis.result.estimated.cycles)
+
+
+def beside(analysis: Analysis, other: Facts) -> Analysis:
+    """Draws the conclusions again if the other side of a diff shows that the matrix units can do the job."""
+    if analysis.uses_matrix_units or not other.uses_matrix_units:
+        return analysis
+    return _conclude(replace(analysis, other_side_uses_matrix_units=True), analysis.result.estimated.cycles)
 
 
 def _conclude(facts: Facts, cycles: int | None) -> Analysis:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from re import Pattern
 from typing import Literal, NamedTuple
 
-from isatool.isa.model import Program
+from isatool.isa.model import Instruction, Program
+from isatool.isa.operations import Operation
 
 Statement = tuple[int, int, str, str]
 """First line, last line, what `Dialect.instruction` matched, and the whole text with its wrapping undone."""
@@ -85,6 +86,7 @@ class Dialect:
     """Whether the second text is the rest of the instruction in the first."""
     parse: Callable[[Section, Hints], Program]
     vocabulary: Vocabulary
+    operation: Callable[[Instruction, Program], Operation]
     comment_mark: str = "//"
     inherits_generation: bool = True
     """Whether a GPU named above one program holds for the next, as where a tool names it once for a file."""

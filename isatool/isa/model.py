@@ -111,6 +111,8 @@ class Operand(Struct, frozen=True, gc=False):
     The data may be anywhere, unless the footprint also holds general registers, which then bound it.
     """
     modifier: str = ""
+    paired: bool = False
+    """Each lane reads two halves, in an instruction that is no wider for it."""
 
 
 class Sync(NamedTuple):

@@ -1,6 +1,6 @@
 """The steps of a diff, in order."""
 
-from isatool.analysis.analyse import Analysis, reanalyse, with_every_arm
+from isatool.analysis.analyse import Analysis, beside, reanalyse, with_every_arm
 from isatool.analysis.diff.conclusion import conclude
 from isatool.analysis.diff.findings import differing_findings
 from isatool.analysis.diff.gap import LoopCosts, gap_of, loop_costs
@@ -43,6 +43,7 @@ def diff_programs(
     """
     if not (left.profile and right.profile):
         left, right = with_every_arm(left), with_every_arm(right)
+    left, right = beside(left, right), beside(right, left)
     nests = nests_of(left), nests_of(right)
     # Ties are broken in one fixed order of the two programs, so that swapping sides only mirrors the result.
     if _order(left) <= _order(right):

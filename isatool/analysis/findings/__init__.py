@@ -30,7 +30,18 @@ _MODULES = {
         "atomic_contention",
     ),
     "parallelism": ("low_occupancy", "small_launch", "divergence", "costly_sync"),
-    "arithmetic": ("address_arithmetic",),
+    "arithmetic": (
+        "matrix_units_unused",
+        "integer_division",
+        "wide_arithmetic",
+        "precise_math",
+        "bounds_checks",
+        "unpacked_half",
+        "unfused_mad",
+        "loop_overhead",
+        "excess_moves",
+        "address_arithmetic",
+    ),
 }
 """Findings of equal or unknown cost keep this order. `simd_choice` needs other builds, and stands apart."""
 

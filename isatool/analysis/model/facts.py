@@ -10,6 +10,7 @@ from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.flow.slices import addressed_by
+from isatool.analysis.idioms import Idioms
 from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.launch_model import LaunchModel
@@ -18,7 +19,7 @@ from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.workload import Workload
 from isatool.analysis.values.proven import Proven
 from isatool.isa.machines.machine import Machine
-from isatool.isa.model import Program, Space
+from isatool.isa.model import Kind, Program, Space
 from isatool.results.emulation import Emulated
 from isatool.results.profile import Profile
 from isatool.results.program import KnownLaunch, Width
@@ -40,6 +41,7 @@ class Facts:
     flow: ControlFlow
     dependences: Dependences
     roles: list[Role]
+    idioms: Idioms
     uniform: set[int]
     """Loads, and what their addresses come from, that data flow proves the same in all lanes."""
     loads: list[LoadUse]
@@ -61,6 +63,7 @@ class Facts:
     """Builds of the same kernel by the same compiler, each set against this one's heaviest loop."""
     tried_every_width: bool = False
     """True if the compiler chose this width, and any that is missing from `other_widths` did not compile."""
+    other_side_uses_matrix_units: bool = False
     emulated: Emulated | None = None
     launch_model: LaunchModel | None = None
     listed: "Facts | None" = None
@@ -181,6 +184,11 @@ class Facts:
 
     def knows_passes(self, loop: Region) -> bool:
         return self.workload.is_emulated or loop in self.proven.trip_counts
+
+    @cached_property
+    def uses_matrix_units(self) -> bool:
+        executions = zip(self.program.instructions, self.workload.executions, strict=True)
+        return any(count for each, count in executions if each.kind is Kind.MATRIX)
 
     def hot_with_role(self, role: Role) -> list[int]:
         return [index for index in self.hot_indices if self.roles[index] is role]

@@ -86,6 +86,12 @@ class CostTable:
             shape._replace(width=1, data_registers=registers, returned_registers=registers), machine
         )
 
+    def as_float(self, index: int, machine: Machine) -> Timing:
+        """Returns the timing of an instruction on doubles, if it were on floats."""
+        shape = self._shapes[self._shape_numbers[index]]
+        kind = Kind.MATH if shape.kind is Kind.MATH else Kind.MAD
+        return self._timing(shape._replace(kind=kind, opcode="", types=("f32",)), machine)
+
     def _timing(self, shape: _Shape, machine: Machine) -> Timing:
         steps = _steps(shape, machine)
         if shape.message:

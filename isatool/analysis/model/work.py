@@ -1,7 +1,8 @@
 """How much work a piece of code does for one work-item, and whether two pieces do the same job.
 
 Only what a compiler can hardly add or drop is counted: float arithmetic, and the data that goes to and
-from memory. Address arithmetic, moves and spills are the compiler's overhead, not work.
+from memory. Address arithmetic, moves, spills and the floats that emulate an integer division are the
+compiler's overhead, not work.
 """
 
 from collections import defaultdict
@@ -68,7 +69,7 @@ def work_done(facts: Facts, indices: Iterable[int], *, in_loop: bool) -> Work:
         if role is Role.SEND and instruction.message:
             if counted := _message_work(program, dependences, index, instruction.message, in_loop):
                 work[counted[0]] += counted[1]
-        elif role is Role.MAD or role is Role.ARITHMETIC:
+        elif (role is Role.MAD or role is Role.ARITHMETIC) and index not in facts.idioms.dividing:
             _add_arithmetic(work, instruction, lane_share(program, instruction))
     return {unit: work[unit] for unit in UNITS if work[unit]}
 

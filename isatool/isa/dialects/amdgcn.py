@@ -1,6 +1,7 @@
 """AMD's assembly from gfx8 on, as LLVM and RADV print it: `global_load_b32 v4, v[2:3], off offset:16`."""
 
 from isatool.isa.dialect import Dialect, Hints, Section
+from isatool.isa.dialects.amd.operations import operation
 from isatool.isa.dialects.amd.vocabulary import MNEMONIC, VOCABULARY
 from isatool.isa.model import Program
 from isatool.isa.patterns import pattern
@@ -31,6 +32,7 @@ DIALECT = Dialect(
     continues=lambda _text, _rest: False,
     parse=_parse,
     vocabulary=VOCABULARY,
+    operation=operation,
     comment_mark=";",
     ignored=("\t.cfi_",),
 )

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted, lsc
 from isatool.isa.dialects.intel.igc_program import OPENING, read_igc_program
+from isatool.isa.dialects.intel.operations import operation
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Descriptors, Head, Send, Syntax
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.footprints import span
@@ -82,6 +83,7 @@ DIALECT = Dialect(
     continues=dotted.continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    operation=operation,
     inherits_generation=False,
     ignored=("//.declare ", "// | ", "// +-", "//.full_options "),
 )

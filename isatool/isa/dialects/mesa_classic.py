@@ -8,6 +8,7 @@ from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import operands
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
 from isatool.isa.dialects.intel.operands import PACKED, Region
+from isatool.isa.dialects.intel.operations import operation
 from isatool.isa.dialects.intel.syntax import (
     NO_PAYLOAD,
     AddressRegister,
@@ -198,4 +199,5 @@ DIALECT = Dialect(
     continues=_continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    operation=operation,
 )

@@ -5,6 +5,7 @@ from functools import partial
 from isatool.isa.dialect import Dialect, Garbled, Hints, Section
 from isatool.isa.dialects.intel import dotted
 from isatool.isa.dialects.intel.mesa_program import OPENING, read_mesa_program
+from isatool.isa.dialects.intel.operations import operation
 from isatool.isa.dialects.intel.syntax import NO_PAYLOAD, Head, Send, Syntax
 from isatool.isa.dialects.intel.vocabulary import VOCABULARY
 from isatool.isa.model import Program
@@ -54,4 +55,5 @@ DIALECT = Dialect(
     continues=dotted.continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    operation=operation,
 )

@@ -1,6 +1,7 @@
 """NVIDIA's SASS from sm_70 on, as nvdisasm and cuobjdump print it: `/*0070*/ @P0 LDG.E R5, [R4.64] ;`."""
 
 from isatool.isa.dialect import Dialect, Hints, Section
+from isatool.isa.dialects.nvidia.operations import operation
 from isatool.isa.dialects.nvidia.vocabulary import VOCABULARY
 from isatool.isa.model import Program
 from isatool.isa.patterns import pattern
@@ -39,5 +40,6 @@ DIALECT = Dialect(
     continues=_continues,
     parse=_parse,
     vocabulary=VOCABULARY,
+    operation=operation,
     second_lines=(_ENCODING,),
 )

@@ -27,6 +27,7 @@ def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, g
         l1=Cache(l1_kib << 10, hit, 128 if l1_kib > 16 else 64),
         l2=Cache(l2_mib * 2**20, far, 32 * cores),
         memory=Cache(inf, miss, gigabytes / gigahertz),
+        has_matrix_units=False,
     )
 
 
@@ -127,7 +128,7 @@ _RDNA2 = replace(_RDNA, threads=16, register_step=16, local_sizes=range(0, 64 <<
 _CDNA = replace(_GCN, chip=_CHIPS["908"])
 _CDNA2 = replace(_CDNA, threads=8, eu_registers=512, register_step=8)
 _PROCESSORS = (
-    (replace(_GCN, threads=8), "803"),
+    (replace(_GCN, threads=8, packs_halves=False), "803"),
     (_GCN, "900 902 904 906 909 90c"),
     (_CDNA, "908"),
     (_CDNA2, "90a 940 941 942"),
@@ -136,9 +137,13 @@ _PROCESSORS = (
     (_RDNA2, "1030 1031 1032 1033 1034 1035 1036 1102 1103 1150 1152 1153"),
     (replace(_RDNA2, eu_registers=1536, register_step=24), "1100 1101 1151 1200 1201"),
 )
+_WITH_MATRIX_UNITS = ("908", "90a", "94", "95", "11", "12")
 
 MACHINES = {
-    f"gfx{name}": replace(machine, chip=_CHIPS.get(name, machine.chip))
+    f"gfx{name}": replace(
+        machine,
+        chip=_CHIPS.get(name, machine.chip)._replace(has_matrix_units=name.startswith(_WITH_MATRIX_UNITS)),
+    )
     for machine, names in _PROCESSORS
     for name in names.split()
 }

@@ -45,7 +45,7 @@ _MESA_BANKS = BankRule(mask=0x41, slots=(1, 2), reuses_last_read=False)
 _INTEGER_DIVISION = PipeCost("math", 28, 0, 13, 13, issue=2)
 _OPCODES = {
     "math.pow": PipeCost("math", 24, 4, 8, 8, issue=-2),
-    **dict.fromkeys(("math.idiv", "math.iqot", "math.irem"), _INTEGER_DIVISION),
+    **dict.fromkeys(("math.intdiv", "math.intmod", "math.intdivmod"), _INTEGER_DIVISION),
 }
 
 
@@ -89,6 +89,7 @@ def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, g
         l1=Cache(l1_kib << 10, hit, 64),
         l2=Cache(l2_mib * 2**20, far, 64 * cores),
         memory=Cache(inf, miss, gigabytes / gigahertz),
+        has_matrix_units=name.startswith(("Arc", "Max", "Panther")),
     )
 
 

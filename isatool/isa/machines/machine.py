@@ -85,6 +85,7 @@ class Chip(NamedTuple):
     """Set only if the constants were measured."""
     launch_seconds: Mapping[str, float] = {}
     """By API, what the timer shows for an empty launch."""
+    has_matrix_units: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,6 +134,8 @@ class Machine:
     """The most workgroups of several threads on a core, where each takes a barrier."""
     block_spaces: frozenset[Space] = frozenset(Space)
     """Those that have block loads."""
+    packs_halves: bool = True
+    """Whether half-precision arithmetic can have twice the rate of single."""
     narrower_frees_registers: bool = True
     """Whether each lane of a narrower thread gets more registers."""
     register_regions: bool = True

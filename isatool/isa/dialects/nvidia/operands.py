@@ -73,7 +73,9 @@ def _read_register(text: str, type: str, count: int, sign: str, file: str, numbe
         footprint = registers(file, 0, len(FILES[file])) if number == "R" else ()
     else:
         return Operand(text, (), type, immediate="0")
-    return Operand(text, footprint, "" if predicate else type, broadcast=file[0] == "U", modifier=sign)
+    paired = type == "f16" and "H0_H0" not in tail and "H1_H1" not in tail
+    uniform = file[0] == "U"
+    return Operand(text, footprint, "" if predicate else type, uniform, modifier=sign, paired=paired)
 
 
 @lru_cache(maxsize=1 << 14)

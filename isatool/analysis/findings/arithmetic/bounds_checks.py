@@ -1,0 +1,90 @@
+"""Guards around loads, from the source, a translator or the driver."""
+
+from isatool.analysis.findings.arithmetic.counts import (
+    WORTHWHILE,
+    by_weight,
+    executed,
+    operations,
+    share_of_launch,
+    working,
+)
+from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
+from isatool.analysis.idioms.guards import Guard
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
+from isatool.isa.model import Access
+from isatool.results.evidence.arithmetic import BoundsChecks
+
+_MOSTLY = 0.75
+"""A test that turns away more lanes than this leaves is part of the algorithm."""
+_IN_FLIGHT = 8
+"""How many loads a compiler is taken to start together, once no branch parts them."""
+
+
+def bounds_checks(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    guards = [each for each in facts.idioms.guards if _mostly_passes(facts, each)]
+    accesses = working(facts, {index for each in guards for index in each.accesses})
+    loops = facts.idioms.graph.loops
+    # Every kernel may test once whether its work-item has anything to do.
+    if not facts.launch_model or not (len(guards) > 1 or any(loops[each] for each in accesses)):
+        return None
+    shown = working(facts, {index for each in guards for index in each.instructions})
+    if not (shown and any(_is_load(facts, each) for each in accesses)):
+        return None
+    serialised = _serialised(facts, guards)
+    timings = {index: facts.launch_model.timings[index]._replace(latency=(0, 0, 0)) for index in serialised}
+    evidence = BoundsChecks(
+        instructions=len(shown),
+        share=share_of_launch(facts, shown),
+        form=by_weight(facts, ((each.form, each.instructions) for each in guards))[0],
+        accesses=operations(facts, accesses),
+        serialised=operations(facts, serialised) if serialised else 0,
+    )
+    change = Change(kept=dict.fromkeys(shown, 0), timings=timings)
+    return worthwhile_cause(facts, evidence, [*shown, *accesses], change, WORTHWHILE)
+
+
+def _is_load(facts: Facts, index: int) -> bool:
+    message = facts.program.instructions[index].message
+    return message is not None and message.access is Access.LOAD
+
+
+def _mostly_passes(facts: Facts, guard: Guard) -> bool:
+    workload, instructions = facts.workload, facts.program.instructions
+    if not (executed(facts, guard.accesses) and executed(facts, guard.tests)):
+        return False
+    known = [workload.traffic[each] for each in guard.accesses if each in workload.traffic]
+    if not (workload.is_emulated and known):
+        return True
+    tested = min(workload.executions[each] for each in guard.tests if workload.executions[each])
+    passed = max(each.lanes / instructions[each.instruction].width for each in known)
+    return passed >= _MOSTLY * tested
+
+
+def _serialised(facts: Facts, guards: list[Guard]) -> list[int]:
+    """Returns the guarded loads that start only after an earlier one's data is used, and do not need it."""
+    graph = facts.idioms.graph
+    first_uses = {load.index: load.first_use or 0 for load in facts.loads}
+    branches = (each for each in guards if each.form == "branch")
+    loads = working(facts, {i for each in branches for i in each.accesses if i in first_uses})
+    found: list[int] = []
+    together: list[int] = []
+    for index in loads:
+        if graph.instructions[index].width == 1:
+            continue
+        behind = graph.ancestors(graph.writers(index), _IN_FLIGHT, graph.computes)
+        if (
+            not together
+            or len(together) == _IN_FLIGHT
+            or graph.loops[index] != graph.loops[together[0]]
+            or not behind.isdisjoint(together)
+        ):
+            together = []
+        elif any(each < first_uses[each] < index for each in together):
+            found.append(index)
+        together.append(index)
+    return found
+
+
+RULE = Rule("bounds-checks", bounds_checks, origin="counted")

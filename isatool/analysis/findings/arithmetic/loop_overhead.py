@@ -1,0 +1,113 @@
+"""A short loop that spends its time on counting and branching."""
+
+from typing import NamedTuple
+
+from isatool.analysis.findings.arithmetic.counts import executed, share_of_launch, working
+from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
+from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.roles import Role
+from isatool.analysis.idioms.graph import PRODUCTS, Graph, is_float, result_type, source_type
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
+from isatool.isa.model import Access, Kind
+from isatool.isa.operations import Operation
+from isatool.results.evidence.arithmetic import LoopOverhead
+
+_UNROLLED = 8
+_FEWEST_ITERATIONS = 4
+_LEAST_SHARE = 0.15
+_LONGEST = 48
+_WORTHWHILE = 0.15
+_LINEAR = (Operation.ADD, Operation.ADD_CARRY, Operation.SHIFT, Operation.COPY, Operation.CONVERT, *PRODUCTS)
+
+
+class _Overhead(NamedTuple):
+    loop: Region
+    body: list[int]
+    counting: list[int]
+
+
+def loop_overhead(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    found = [each for loop in facts.flow.loops if loop.innermost and (each := _overhead(facts, loop))]
+    if not found:
+        return None
+    kept = {index: 1 / min(_UNROLLED, facts.passes(each.loop)) for each in found for index in each.counting}
+    loop, body, counting = max(found, key=lambda each: executed(facts, each.counting))
+    evidence = LoopOverhead(
+        instructions=len(kept),
+        share=share_of_launch(facts, kept),
+        loop_instructions=len(body),
+        counting=len(counting),
+        iterations=round(facts.passes(loop)) if facts.knows_passes(loop) else None,
+        is_constant=loop in facts.proven.trip_counts,
+    )
+    return worthwhile_cause(facts, evidence, kept, Change(kept=kept), _WORTHWHILE)
+
+
+def _overhead(facts: Facts, loop: Region) -> _Overhead | None:
+    graph, body = facts.idioms.graph, working(facts, loop.indices)
+    if not body or len(body) > _LONGEST or facts.passes(loop) < _FEWEST_ITERATIONS:
+        return None
+    instructions = graph.instructions
+    if any((message := instructions[each].message) and message.access is Access.BARRIER for each in body):
+        return None
+    exits = {
+        index
+        for index in body
+        if any(not loop.start < each < loop.stop for each in instructions[index].targets)
+    }
+    # An exit that the data decides is taken in any pass, so unrolling keeps all of its tests.
+    deciding = graph.ancestors(exits, _LONGEST, loop.indices.__contains__).intersection(body)
+    if any(instructions[each].message or is_float(result_type(instructions[each])) for each in deciding):
+        return None
+    if any(
+        facts.roles[each] not in (Role.CONTROL, Role.ADDRESS) and not _steps(graph, each, loop)
+        for each in deciding
+    ):
+        return None
+    steps = {index for index in body if _steps(graph, index, loop)}
+    counting = graph.serving_only(exits | steps).intersection(body) | _made_of_counters(facts, loop, steps)
+    counting -= facts.idioms.library_code
+    if executed(facts, counting) < _LEAST_SHARE * executed(facts, body):
+        return None
+    return _Overhead(loop, body, sorted(counting))
+
+
+def _steps(graph: Graph, index: int, loop: Region) -> bool:
+    """True for the addition of a constant to a counter or an address, which unrolling folds into one."""
+    instruction = graph.instructions[index]
+    return (
+        graph.operations[index] in (Operation.ADD, Operation.ADD_CARRY)
+        and not is_float(result_type(instruction))
+        and index in graph.writers(index)
+        and any(each.immediate for each in instruction.sources)
+        and all(
+            each == index or each not in loop.indices or _is_carry(graph, index)
+            for each in graph.writers(index)
+        )
+    )
+
+
+def _is_carry(graph: Graph, index: int) -> bool:
+    return graph.operations[index] is Operation.ADD_CARRY
+
+
+def _made_of_counters(facts: Facts, loop: Region, steps: set[int]) -> set[int]:
+    """Returns what moves with the counters by constants, and so would become an immediate or an offset."""
+    graph, found = facts.idioms.graph, set(steps)
+    for index in loop.indices:
+        instruction, writers = graph.instructions[index], graph.writers(index)
+        inside = [each for each in writers if each in loop.indices]
+        is_folded = facts.roles[index] is Role.ADDRESS or loop in facts.proven.trip_counts
+        if inside and found.issuperset(inside) and is_folded and instruction.kind is not Kind.SEND:
+            factors = instruction.sources[-2:] if graph.operations[index] in PRODUCTS else ()
+            is_linear = graph.operations[index] in _LINEAR and (
+                not factors or any(each.immediate for each in factors)
+            )
+            if is_linear and not is_float(source_type(instruction)):
+                found.add(index)
+    return found
+
+
+RULE = Rule("loop-overhead", loop_overhead, origin="counted")
