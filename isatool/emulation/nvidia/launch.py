@@ -170,7 +170,8 @@ def _shader_inputs(launch: Launch, layout: Layout, memory: _AddressSpace) -> Pie
         # Blocks may share a binding, and one that is not used has no value.
         if value != () or parameter.binding not in bindings:
             bindings[parameter.binding] = parameter, value
-    descriptors, offset = {}, 0
+    descriptors: dict[int, bytes] = {}
+    offset = 0
     for _, bindings in sorted(sets.items()):
         offset = _aligned(offset, max(_DESCRIPTOR_BYTES[each.kind] for each, _ in bindings.values()))
         for parameter, value in _in_order(bindings):
