@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def listed_workload(
     for index, address in proven.addresses.items():
         message = instructions[index].message
         if message and shape and (counts := request_counts(message, address, shape)):
-            totals = {name: count * executions[index] for name, count in counts.items()}
+            totals: dict[str, Any] = {name: count * executions[index] for name, count in counts.items()}
             traffic[index] = Traffic(instruction=index, space=_SPACES[message.space], **totals)
     return Workload(
         executions=executions,
@@ -46,11 +47,10 @@ def listed_workload(
 
 
 def memory_shape(program: Program) -> MemoryShape | None:
-    machine, passes = (
-        MACHINES.get(program.generation or ""),
-        nvidia_passes if program.dialect == "sass" else None,
-    )
-    return machine and MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks, passes)
+    if not (machine := MACHINES.get(program.generation or "")):
+        return None
+    passes = nvidia_passes if program.dialect == "sass" else None
+    return MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks, passes)
 
 
 def request_counts(message: Message, address: Address, shape: MemoryShape) -> dict[str, int] | None:
@@ -68,7 +68,11 @@ def request_counts(message: Message, address: Address, shape: MemoryShape) -> di
         return None
     is_atomic, writes = message.access is Access.ATOMIC, message.access is not Access.LOAD
     width = max(message.lanes or 0, len(lanes))
-    return _counts(Request(0, _SPACES[message.space], size, is_atomic, width, writes), lanes, shape)
+    parts = 1 + address.has_halves
+    counts = _counts(
+        Request(0, _SPACES[message.space], size // parts, is_atomic, width, writes), lanes, shape
+    )
+    return {name: count if name in ("requests", "lanes") else count * parts for name, count in counts.items()}
 
 
 @lru_cache(maxsize=1 << 10)

@@ -6,8 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from isatool.analysis.flow.dependences import Dependences
-from isatool.analysis.values.thread import Effect, Locator, Workgroup, WorldThreads, as_words, stated_effect
+from isatool.analysis.values.thread import (
+    Effect,
+    Locator,
+    Setting,
+    WorldThreads,
+    as_words,
+    stated_effect,
+)
 from isatool.analysis.values.worlds import WORLDS, Worlds, is_uniform
 from isatool.emulation.intel import alu, operands
 from isatool.emulation.intel.arithmetic import WRAPPING, Function
@@ -15,7 +21,7 @@ from isatool.emulation.intel.decoding import TYPES, Decoded, Immediate, Predicat
 from isatool.emulation.intel.registers import Registers
 from isatool.emulation.threads import Array, Mask, NotEmulated, Step
 from isatool.isa.dialects.intel.operands import MAX_REGISTERS
-from isatool.isa.model import Access, Footprint, Instruction, Operand, Program, RegisterFile, Space, file_of
+from isatool.isa.model import Access, Footprint, Instruction, Operand, RegisterFile, Space, file_of
 
 _FILES = {
     RegisterFile.GENERAL: "r",
@@ -39,9 +45,14 @@ _GIVEN_THEIR_RANK = ("xe-hpg", "xe-hpc", "xe2", "xe3")
 
 
 class IntelThread:
-    def __init__(
-        self, program: Program, dependences: Dependences, workgroup: Workgroup, worlds: Worlds
-    ) -> None:
+    def __init__(self, setting: Setting) -> None:
+        program, dependences, workgroup, worlds = (
+            setting.program,
+            setting.dependences,
+            setting.workgroup,
+            setting.worlds,
+        )
+        self.mask_changes: dict[int, Footprint] = {}
         self._program, self._dependences = program, dependences
         self._workgroup, self._worlds = workgroup, worlds
         self._size, self._lanes = program.register_bytes, program.simd_width or 0
@@ -84,6 +95,9 @@ class IntelThread:
         header = self._worlds.unknown(self._size // 4)
         header[:, 2:3] = header[:, 2:3] & 0xFFFFFF00 | self._workgroup.rank
         return header
+
+    def active(self) -> Mask:
+        return np.ones((1, 1), bool)
 
     def effect(self, index: int) -> Effect:
         instruction = self._program.instructions[index]

@@ -11,10 +11,10 @@ from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.values.induction import Induction
 from isatool.analysis.values.paths import Path, State, forgetting, joined
 from isatool.analysis.values.slicing import Live, Slice, backward_slice
-from isatool.analysis.values.thread import Effect, Locator, Thread
-from isatool.analysis.values.worlds import Worlds, is_uniform
-from isatool.emulation.threads import Array, Budget, Mask, Step
-from isatool.isa.model import Footprint, Instruction, Program
+from isatool.analysis.values.thread import Effect, Locator, Setting, Thread
+from isatool.analysis.values.worlds import is_uniform
+from isatool.emulation.threads import Array, Mask, Step
+from isatool.isa.model import Footprint, Instruction
 
 Pending = dict[int, list[Path]]
 """The paths that are on their way to each block."""
@@ -60,20 +60,27 @@ class Layout:
             while upcoming and upcoming[-1].start == block.start:
                 self.items[flow.parents[upcoming[-1]]].append(upcoming.pop())
             self.items[block.loop].append(number)
+        self._reached = {0}
+        for number in (waiting := [0]):
+            waiting += set(flow.blocks[number].successors) - self._reached
+            self._reached.update(flow.blocks[number].successors)
         self.heads = {loop: self._rotate(loop) for loop in reversed(flow.loops)}
         place = {number: at for at, number in enumerate(self._in_order(None))}
         self.irregular = {
             number
             for number, block in enumerate(flow.blocks)
             for before in block.predecessors
-            if not self._is_regular(before, number, place[before] >= place[number], flow)
+            if before in self._reached
+            and not self._is_regular(before, number, place[before] >= place[number], flow)
         }
         """Blocks that a jump reaches in another way than forwards or round a loop. Nothing is known there."""
 
     def _rotate(self, loop: Region) -> int:
         items, inside = self.items[loop], self.numbers[loop]
         for at, item in enumerate(items):
-            if isinstance(item, int) and any(each not in inside for each in self.blocks[item].predecessors):
+            if isinstance(item, int) and any(
+                each not in inside for each in self._reached.intersection(self.blocks[item].predecessors)
+            ):
                 items[:] = items[at:] + items[:at]
                 return item
         return inside.start
@@ -92,13 +99,12 @@ class Layout:
 
 
 class Interpreter:
-    def __init__(
-        self, program: Program, flow: ControlFlow, thread: Thread, worlds: Worlds, budget: Budget
-    ) -> None:
-        self.instructions, self.layout, self.worlds = program.instructions, Layout(flow), worlds
+    def __init__(self, setting: Setting, thread: Thread) -> None:
+        self.instructions, self.worlds = setting.program.instructions, setting.worlds
+        self.layout = Layout(setting.flow)
         self.seen = Observations()
-        self._thread, self._budget = thread, budget
-        self._all_lanes = (1 << (program.simd_width or 0)) - 1
+        self._thread, self._budget = thread, setting.budget
+        self._all_lanes = setting.workgroup.lanes
         self._effects = list(map(thread.effect, range(len(self.instructions))))
         self._clobbers = _clobbers(self.instructions, self._effects)
         self._steps: dict[int, Step] = {}
@@ -115,6 +121,9 @@ class Interpreter:
         self, branches: Mapping[int, Footprint], locators: Mapping[int, Locator], within: range
     ) -> "Plan":
         roots = {**branches, **{index: each.reads for index, each in locators.items()}}
+        # What an instruction has written is live before the next.
+        for index, mask in self._thread.mask_changes.items() if locators else ():
+            roots[index + 1] = roots.get(index + 1, ()) + mask
         blocks = self.layout.blocks[within.start : within.stop]
         found = backward_slice(
             blocks, self._effects, roots, lambda size: self._budget.spend(size * _SLICING), within.start
@@ -225,6 +234,10 @@ class Interpreter:
                         self.seen.lanes[index + 1] = lanes
             if is_needed:
                 self._step(index, plan)
+                if index in thread.mask_changes and plan.locators:
+                    lanes = self._ever(thread.active()) & self._all_lanes or lanes
+                    if is_final and index + 1 < block.stop:
+                        self.seen.lanes[index + 1] = lanes
         for register in written:
             held.pop(register, None)
             if register in live_out:
@@ -275,7 +288,7 @@ class Interpreter:
         return int.from_bytes(np.packbits(ever, bitorder="little").tobytes(), "little")
 
     def _agree(self, taken: Mask, lanes: int) -> bool:
-        if taken.shape[1] > 1 and lanes != self._all_lanes:
+        if taken.shape[1] > 1 and lanes + 1 != 1 << taken.shape[1]:
             taken = taken[:, lanes_in(lanes, taken.shape[1])]
         return is_uniform(taken)
 
@@ -306,6 +319,7 @@ class Plan:
             )
             self._written.append({register for index in indices for register, _ in effects[index].writes})
             self.registers.update(register for index in indices for register, _ in effects[index].reads)
+        self.registers.update(*found.live_out)
         self.registers.update(register for reads in branches.values() for register, _ in reads)
         self.registers.update(register for each in locators.values() for register, _ in each.reads)
 

@@ -7,15 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from isatool.analysis.flow.dependences import Dependences
-from isatool.analysis.values.thread import Effect, Locator, Workgroup, WorldThreads, as_words, stated_effect
+from isatool.analysis.values.thread import (
+    Effect,
+    Locator,
+    Setting,
+    Workgroup,
+    WorldThreads,
+    as_words,
+    stated_effect,
+)
 from isatool.analysis.values.worlds import WORLDS, Worlds, is_uniform
 from isatool.emulation.nvidia import integers
 from isatool.emulation.nvidia.registers import LANE, LANES, Read, Registers
 from isatool.emulation.nvidia.syntax import Form, Meaning, Typed, is_predicate
 from isatool.emulation.threads import Array, Mask, NotEmulated, Step
 from isatool.isa.dialects.nvidia.vocabulary import FILES
-from isatool.isa.model import Access, Instruction, Kind, Program, Space
+from isatool.isa.model import Access, Footprint, Instruction, Kind, Space
 
 _TABLE = integers.TABLE | {f"U{name}": meaning for name, meaning in integers.TABLE.items()}
 _TABLE |= {"IMNMX": _TABLE["VIMNMX"], "R2UR": _TABLE["MOV"]}
@@ -69,9 +76,9 @@ class _Special(Mapping[str, Array]):
 
 
 class SassThread:
-    def __init__(
-        self, program: Program, dependences: Dependences, workgroup: Workgroup, worlds: Worlds
-    ) -> None:
+    def __init__(self, setting: Setting) -> None:
+        program, workgroup, worlds = setting.program, setting.workgroup, setting.worlds
+        self.mask_changes: dict[int, Footprint] = {}
         self._instructions, self._worlds = program.instructions, worlds
         # In CUDA and OpenCL, bank 0 starts with the workgroup's size.
         sizes = (
@@ -92,6 +99,9 @@ class SassThread:
 
     def initial(self, register: int) -> Array | None:
         return None
+
+    def active(self) -> Mask:
+        return np.ones((1, 1), bool)
 
     def effect(self, index: int) -> Effect:
         return stated_effect(self._instructions[index])

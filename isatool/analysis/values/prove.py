@@ -1,6 +1,6 @@
 """Proves what it can of a listing's addresses, active lanes and trip counts, by random interpretation."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from contextlib import suppress
 from importlib import import_module
 
@@ -10,14 +10,14 @@ from isatool.analysis.flow.control_flow import ControlFlow
 from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.values.interpreter import Interpreter, Observations, lanes_in
 from isatool.analysis.values.proven import Address, Proven
-from isatool.analysis.values.thread import Locator, Thread, Workgroup
+from isatool.analysis.values.thread import Locator, Setting, Thread, Workgroup
 from isatool.analysis.values.trips import trip_count
 from isatool.analysis.values.worlds import Worlds, distances, is_constant
 from isatool.emulation.threads import Array, Budget, NotEmulated
 from isatool.isa.model import Access, Program, Space
 from isatool.results.program import KnownLaunch
 
-_MODULES = {"mesa": "intel", "iga": "intel", "sass": "nvidia"}
+_MODULES = {"mesa": "intel", "iga": "intel", "sass": "nvidia", "amdgcn": "amd"}
 _ACCESSES = (Access.LOAD, Access.STORE, Access.ATOMIC)
 _SPACES = (Space.GLOBAL, Space.LOCAL, Space.CONSTANT, Space.UNKNOWN)
 _MOST_WORK = 20_000
@@ -32,9 +32,12 @@ def prove(program: Program, launch: KnownLaunch, flow: ControlFlow, dependences:
     worlds = Worlds()
     workgroup = Workgroup(launch.workgroup_size, program.simd_width, worlds)
     module = import_module(f"{__package__}.{_MODULES[program.dialect]}")
-    thread_of: Callable[[Program, Dependences, Workgroup, Worlds], Thread] = module.THREAD
-    thread = thread_of(program, dependences, workgroup, worlds)
-    interpreter = Interpreter(program, flow, thread, worlds, Budget(_MOST_WORK))
+    setting = Setting(program, flow, dependences, workgroup, worlds, Budget(_MOST_WORK))
+    try:
+        thread: Thread = module.THREAD(setting)
+    except NotEmulated:
+        return Proven()
+    interpreter = Interpreter(setting, thread)
     locators = {
         index: locator
         for index, each in enumerate(program.instructions)
@@ -51,7 +54,7 @@ def prove(program: Program, launch: KnownLaunch, flow: ControlFlow, dependences:
                     trip_counts[loop] = count
     return Proven(
         addresses=_addresses(program, flow, seen, locators),
-        active_lanes=_active_lanes(flow, seen, program.simd_width),
+        active_lanes=_active_lanes(flow, seen, workgroup.lanes.bit_count()),
         trip_counts=trip_counts,
         assumes_whole_rows=workgroup.is_assumed,
     )
@@ -99,6 +102,7 @@ def _addresses(
                 step,
                 spread_lanes=0 if is_known else _spread_lanes(apart),
                 is_fixed=is_known and is_constant(addresses),
+                has_halves=locators[index].has_halves,
             )
     return found
 

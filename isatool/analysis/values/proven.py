@@ -21,6 +21,8 @@ class Address(NamedTuple):
     """If `lanes` is not known: so many of the first are evenly spaced, by a value known only at run time."""
     is_fixed: bool = False
     """True if every thread of the launch has the same addresses, in each pass of its loops."""
+    has_halves: bool = False
+    """True for AMD's accesses of two places in local memory. The address is that of the first."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,14 +1,16 @@
 """What the analysis asks of an ISA: one thread's registers in every world, and each instruction's effect."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from math import prod
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from isatool.analysis.flow.control_flow import ControlFlow
+from isatool.analysis.flow.dependences import Dependences
 from isatool.analysis.values.worlds import WORLDS, Worlds
 from isatool.emulation.threads import Array, Budget, Mask, Step, Threads
-from isatool.isa.model import Footprint, Instruction
+from isatool.isa.model import Footprint, Instruction, Program
 
 _MOST_IN_A_WORKGROUP = 1024
 
@@ -25,13 +27,21 @@ class Locator(NamedTuple):
     addresses: Callable[[], Array]
     """Gives the low 32 bits of each lane's address."""
     buffer: Hashable = None
+    has_halves: bool = False
 
 
 class Thread(Protocol):
     """Every lane computes every instruction, and so holds the value that it would have if it were active."""
 
+    @property
+    def mask_changes(self) -> Mapping[int, Footprint]:
+        """The instructions that set the active lanes with no branch, and the registers that hold those."""
+
+    def active(self) -> Mask:
+        """Returns the lanes that are active after such an instruction."""
+
     def get(self, register: int) -> Array:
-        """Returns a copy, as words. A flag of one bit is the top bit of its word."""
+        """Returns words that will not change. A flag of one bit is the top bit of its word."""
 
     def put(self, register: int, words: Array) -> None: ...
 
@@ -62,6 +72,8 @@ class Workgroup:
 
     def __init__(self, size: tuple[int, int, int] | None, lanes: int, worlds: Worlds) -> None:
         self.size, self.is_assumed = size, False
+        self.lanes = (1 << min(prod(size or [lanes]), lanes)) - 1
+        """A bit for each lane that a thread may start with."""
         threads = -(-prod(size or [_MOST_IN_A_WORKGROUP]) // lanes)
         # The step is odd, so that the worlds have every bit of the rank in a workgroup of more threads.
         self.rank = (np.arange(WORLDS, dtype=np.uint32)[:, None] * (1 + 2 * (threads > WORLDS))) % threads
@@ -75,6 +87,15 @@ class Workgroup:
     def local_ids(self, axis: int) -> Array:
         self.is_assumed = self.size is None
         return self._ids[axis]
+
+
+class Setting(NamedTuple):
+    program: Program
+    flow: ControlFlow
+    dependences: Dependences
+    workgroup: Workgroup
+    worlds: Worlds
+    budget: Budget
 
 
 class WorldThreads(Threads):

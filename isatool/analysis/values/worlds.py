@@ -45,10 +45,14 @@ class Worlds:
         return self.bits(columns) >= 1 << 31
 
     def unknown(self, columns: int = 1) -> Array:
-        words = self.bits(columns)
-        words[2:_EDGE_WORLDS] = words[2:_EDGE_WORLDS].view(np.int32) >> 30
-        words[0], words[1] = 0, 0xFFFFFFFF
-        return words
+        return _with_edges(self.bits(columns))
+
+    def word_at(self, addresses: Array) -> Array:
+        """Returns unknown words that are the same whenever the addresses are."""
+        words = addresses + _pool()[:, :1]
+        for factor in (0x85EBCA6B, 0xC2B2AE35):
+            words = (words ^ words >> 16) * np.uint32(factor)
+        return _with_edges(words ^ words >> 16)
 
     def result_of(self, sources: list[Array], lanes: int) -> Array:
         """Returns a result that is known only to be the same in lanes whose sources are all the same."""
@@ -96,6 +100,12 @@ class Worlds:
 
 
 _ONE = np.ones((1, 1), np.uint32)
+
+
+def _with_edges(words: Array) -> Array:
+    words[2:_EDGE_WORLDS] = words[2:_EDGE_WORLDS].view(np.int32) >> 30
+    words[0], words[1] = 0, 0xFFFFFFFF
+    return words
 
 
 def is_uniform(values: Array) -> bool:
