@@ -99,6 +99,7 @@ KERNEL(tree) {
   }
   out[I] = tile[0] + __syncthreads_count(in[I] & 1) + __syncthreads_or(in[I] < 1 << 24) + __syncthreads_and(in[I] > 1 << 24);
 }
+#if __CUDA_ARCH__ >= 800
 KERNEL(warp) {
   unsigned x = in[I], y = __shfl_xor_sync(~0u, x, 5) + __shfl_up_sync(~0u, x, 3, 8) + __shfl_down_sync(~0u, x, 2, 16);
   y += __shfl_sync(~0u, x, x & 31) + __match_any_sync(~0u, x & 3) + __reduce_add_sync(~0u, x) + __reduce_min_sync(~0u, (int)x);
@@ -107,6 +108,7 @@ KERNEL(warp) {
   __syncwarp();
   out[I] = y + __any_sync(~0u, x < 1 << 26);
 }
+#endif
 KERNEL(global_atomics) {
   unsigned x = in[I];
   atomicAdd(out + (x & 255), x); atomicMax(out + 256 + T / 4, x); atomicXor(out + 512 + T * 8, x);
@@ -143,12 +145,14 @@ KERNEL(doubles) {
   double a = unit(in[I]) * 1e3, b = (int)in[I + 1];
   out[I] = folded(__double_as_longlong(a / b + sqrt(fabs(b)) + floor(a) + fmax(a, b) + exp(a / 100))) + (int)a + BITS(a * b);
 }
+#if __CUDA_ARCH__ >= 800
 KERNEL(halves) {
   __half2 a = __floats2half2_rn(unit(in[I]), unit(in[I + 1])), b = __floats2half2_rn(unit(in[I + 2]) * 9, n);
   __half2 c = __hfma2(a, b, __hgt2(a, __lowhigh2highlow(a))) + __hmax2(a, -b) * __habs2(a);
   __nv_bfloat162 d = __floats2bfloat162_rn(unit(in[I]), n), e = __hfma2(d, d, d);
   out[I] = *(unsigned *)&c + *(unsigned *)&e + BITS(__high2float(c)) + __hlt(a.x, a.y) + __half2int_rn(b.x);
 }
+#endif
 KERNEL(library) {
   float x = unit(in[I]);
   out[I] = 64 * (sinf(x * 3e5f) + expf(x) + logf(x + 2) + tanhf(x * 3) + powf(x + 2, x) + __cosf(x) + erff(x));

@@ -2,9 +2,11 @@
 
     python -m benchmarks.sass_counts record FOLDER    needs an NVIDIA GPU and Nsight Compute
     python -m benchmarks.sass_counts compare FOLDER [KERNEL ...]    needs neither
+    python -m benchmarks.sass_counts port FOLDER [KERNEL ...] --target sm_86    needs NVRTC
 
 Each line's executions, active lanes, sectors and shared-memory wavefronts are compared with all workgroups
-run, and their totals with a sample.
+run, and their totals with a sample. `port` builds the kernels for another architecture, and compares only
+their results with the recorded ones.
 """
 
 import argparse
@@ -28,7 +30,10 @@ from isatool.emulation.nvidia.launch import load
 from isatool.emulation.run import emulate
 from isatool.emulation.threads import Budget, NotEmulated
 from isatool.isa.read import read_programs
+from isatool.languages.cuda.nvrtc import CudaProgram, compile_cubin
 from isatool.results.listing import Build, Listing
+from isatool.toolchain.own.nvrtc import from_system
+from isatool.worker.pool import borrow
 
 SOURCE = Path(__file__).with_suffix(".cu")
 KERNELS = re.findall(r"^KERNEL\((\w+)\)", SOURCE.read_text(), re.MULTILINE)
@@ -36,9 +41,9 @@ GROUPS, GROUP_SIZE, SAMPLE, WORDS, KEPT_WORDS, N = 600, 128, 64, 1 << 20, 8192, 
 COLUMNS = {
     "executions": "Instructions Executed",
     "lanes": "Thread Instructions Executed",
-    "sectors": "L2 Theoretical Sectors Global",
-    "passes": "L1 Wavefronts Shared",
-    "fewest_passes": "L1 Wavefronts Shared Ideal",
+    "global sectors": "L2 Theoretical Sectors Global",
+    "local passes": "L1 Wavefronts Shared",
+    "local fewest_passes": "L1 Wavefronts Shared Ideal",
 }
 CASE = f"""format = 1
 left = {{ source = "{SOURCE.resolve()}" }}
@@ -98,7 +103,7 @@ def measured(folder: Path) -> dict[str, list[dict[str, str]]]:
 
 
 def emulated(
-    folder: Path, name: str, most: int | None
+    folder: Path, name: str, most: int | None, groups: int = GROUPS
 ) -> tuple[dict[str, NDArray[np.int64]], NDArray[np.uint32]]:
     (case := folder / "case.toml").write_text(CASE)
     # The header's figures come from a log, and these are more than any of the kernels needs.
@@ -111,7 +116,7 @@ def emulated(
         Listing(text=dump.text, build=build, intermediates=dump.intermediates),
         read_programs(dump.text)[0],
         KernelInterface(entry=name, workgroup_size=None, parameters=()),
-        Dispatch(kernel=0, items=(GROUPS * GROUP_SIZE,), group_size=(GROUP_SIZE,), values=values),
+        Dispatch(kernel=0, items=(groups * GROUP_SIZE,), group_size=(GROUP_SIZE,), values=values),
     )
     (kernel,), addresses, own = load([launched], load_case(case).sides["left"], 60)
     result = Region("out", addresses["out"], np.zeros(4 * WORDS, np.uint8))
@@ -119,10 +124,10 @@ def emulated(
     profile = emulate(kernel, regions, Budget(1e8), most)
     counts = {"executions": np.array(profile.executions), "lanes": np.array(profile.active_lanes)}
     counts["uniform"] = np.array([each.all_lanes for each in kernel.program.instructions])
-    for field in ("sectors", "passes", "fewest_passes"):
-        counts[field] = np.zeros_like(counts["lanes"])
+    for key in COLUMNS.keys() - counts.keys():
+        counts[key], (space, field) = np.zeros_like(counts["lanes"]), key.split()
         for traffic in profile.traffic:
-            counts[field][traffic.instruction] += getattr(traffic, field)
+            counts[key][traffic.instruction] += getattr(traffic, field) * (traffic.space == space)
     return counts, result.data.view(np.uint32)[:KEPT_WORDS]
 
 
@@ -162,14 +167,40 @@ def compare(folder: Path, names: list[str]) -> None:
         )
 
 
+def port(folder: Path, names: list[str], target: str) -> None:
+    if not (built := folder / target).exists():
+        program = CudaProgram(SOURCE.name, SOURCE.read_text(), (), KERNELS[0], "")
+        with borrow(from_system().environment, "NVRTC", 600) as worker:
+            cubin = worker.call(compile_cubin, program, target)
+        built.mkdir()
+        (built / "sass_counts.cubin").write_bytes(cubin.data)
+        (built / "sass_counts.ptx").write_text(cubin.ptx)
+    outputs, ptx, equal = np.load(folder / "outputs.npz"), (built / "sass_counts.ptx").read_text(), 0
+    names = [name for name in names or KERNELS if f".entry {name}(" in ptx]
+    for name in names:
+        # Only atomics reach the words that are kept from a later workgroup.
+        groups = GROUPS if name == "global_atomics" else KEPT_WORDS // GROUP_SIZE
+        try:
+            wrong = np.count_nonzero(emulated(built, name, None, groups)[1] != outputs[name])
+        except NotEmulated as error:
+            print(f"{name:20} not emulated at instruction {error.instruction}: {error}")
+            continue
+        equal += not wrong
+        print(f"{name:20} {wrong} results differ\n" * bool(wrong), end="")
+    print(f"{target}: {equal} of {len(names)} kernels give the recorded results")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["record", "launch", "compare"])
+    parser.add_argument("action", choices=["record", "launch", "compare", "port"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("kernels", nargs="*")
+    parser.add_argument("--target", default="sm_86")
     arguments = parser.parse_args()
     if arguments.action == "compare":
         compare(arguments.folder, arguments.kernels)
+    elif arguments.action == "port":
+        port(arguments.folder, arguments.kernels, arguments.target)
     else:
         (record if arguments.action == "record" else launch)(arguments.folder)
 

@@ -22,6 +22,8 @@ _OPENCL = {"first_group": 0x40, "global_offset": 0x4C, "all_groups": 0x58, "dime
 
 # The keys are the API, the architecture and the driver's branch. A cubin of CUDA runs on any driver.
 LAYOUTS: dict[tuple[str, str, str | None], Layout] = {
+    ("cuda", "sm_75", None): Layout(_COMPUTE, 0x160),
+    **{("cuda", f"sm_{each}", None): Layout(_COMPUTE, 0x160) for each in (80, 86, 87, 88, 89)},
     ("cuda", "sm_90", None): Layout(_COMPUTE, 0x210, 0x400),
     ("opencl", "sm_90", "580"): Layout(_COMPUTE | _OPENCL, 0x210, 0x400),
     ("vulkan", "sm_90", "580"): Layout({"groups": 0x0}, 0x630, descriptors=range(0x30, 0x230), set_bank=2),
