@@ -32,7 +32,7 @@ class Body:
         short = promised is not None and len(self.instructions) < promised
         ended = any(section.dialect.end_of_thread.search(text) for *_, text in reversed(section.statements))
         self.fragment = short or bool(gaps) or not ended or not section.has_header
-        self._mark_source_lines(section)
+        self._mark_source_lines(section, gaps)
 
     @property
     def registers_written(self) -> int:
@@ -40,18 +40,17 @@ class Body:
         written = (register for each in self.instructions for register, _ in each.writes)
         return 1 + max((register for register in written if register < RegisterFile.ACCUMULATOR), default=0)
 
-    def _mark_source_lines(self, section: Section) -> None:
-        marks = [(self.index_at(line), frames) for line, frames in read_marks(section.notes)]
-        if not marks:
+    def _mark_source_lines(self, section: Section, gaps: list[int]) -> None:
+        told = dict(read_marks(section.notes))
+        if not any(told.values()):
             return
-        source = source_of(section.notes, [frames for _, frames in marks])
-        origins = {frames: origin_of(frames, source) for frames in {frames for _, frames in marks}}
+        source = source_of(section.notes, [*told.values()])
+        origins = {frames: origin_of(frames, source) for frames in {(), *told.values()}}
+        # What follows a gap may come from any line.
+        marks = [(self.index_at(line), told.get(line, ())) for line in sorted({*told, *gaps})]
         ends = [start for start, _ in marks[1:]] + [len(self.instructions)]
         for (start, frames), end in zip(marks, ends, strict=True):
             for instruction in self.instructions[start:end]:
-                # What follows a gap may come from any line.
-                if instruction.after_gap and instruction is not self.instructions[start]:
-                    break
                 instruction.source_line, instruction.origin = origins[frames]
 
     def index_at(self, line: int) -> int:
