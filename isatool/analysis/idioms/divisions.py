@@ -87,7 +87,9 @@ def _from_estimate(graph: Graph, seed: int, seen: set[int]) -> Division | None:
     is_constant = operations[seed] is Operation.MULTIPLY
     # An estimate from a constant is too rough to correct at once, unlike a scaled coordinate.
     is_refined = sum(_converts(graph, each, to_float=False) for each in stages) > is_constant
-    if not (multiplies_back and is_refined and _Stage.CORRECTED in stages.values()):
+    # With no wide multiplier, a 64-bit quotient is built from several rounded floats.
+    is_in_digits = sum(operations[each] is Operation.ROUND for each in stages) > 2
+    if not ((multiplies_back or is_in_digits) and is_refined and _Stage.CORRECTED in stages.values()):
         return None
     members = set(stages)
     members |= {each for index in stages for each in graph.writers(index) if _is_step(graph, each, stages)}

@@ -156,15 +156,15 @@ class Graph:
     def computes(self, index: int) -> bool:
         return self.instructions[index].kind not in (Kind.SEND, Kind.BRANCH, Kind.WAIT)
 
-    def serving_only(self, served: Set[int], taken: Set[int] = frozenset()) -> set[int]:
-        """Returns `served`, and the arithmetic whose results go nowhere else."""
+    def serving_only(self, served: Set[int], may_go: Callable[[int], bool]) -> set[int]:
+        """Returns `served`, and the arithmetic that `may_go` and whose results go nowhere else."""
         found = set(served)
         pending = [-writer for index in served for writer in self.writers(index)]
         heapify(pending)
         seen = set()
         while pending:
             index = -heappop(pending)
-            if index in seen or index in found or index in taken or not self.computes(index):
+            if index in seen or index in found or not (self.computes(index) and may_go(index)):
                 continue
             seen.add(index)
             if all(each in found or each == index for each in self.consumers[index]):

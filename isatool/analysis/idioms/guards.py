@@ -46,12 +46,11 @@ def guards(graph: Graph, taken: Set[int]) -> list[Guard]:
         if guard.tests and guard.tests.isdisjoint(taken) and _tests_the_index(graph, guard)
     ]
     # Guards may share a test, which goes only if they all do.
-    own = {index for guard in found for index in guard.instructions | guard.tests}
-    left = graph.serving_only(own, taken)
+    own = {index for guard in found if guard.form != "clamp" for index in guard.instructions | guard.tests}
+    left = graph.serving_only(own, lambda each: each not in taken)
     for guard in found:
-        guard.instructions.update(
-            graph.ancestors(guard.instructions | guard.tests, 16, left.__contains__) & left
-        )
+        behind = graph.ancestors(guard.instructions | guard.tests, 2 * _STEPS_TO_INDEX, left.__contains__)
+        guard.instructions.update(behind & left)
         left -= guard.instructions
     return found
 
@@ -117,7 +116,7 @@ def _clamps(graph: Graph, accesses: list[int]) -> Iterator[Guard]:
     for index in graph.doing(Operation.MIN_MAX):
         if graph.roles[index] is Role.ADDRESS and graph.loops[index]:
             reached = graph.descendants([index], _STEPS_TO_INDEX, graph.computes)
-            yield Guard("clamp", {index}, sorted(reached & known), set())
+            yield Guard("clamp", {index}, sorted(reached & known), {index})
 
 
 def _tests(graph: Graph, reader: int) -> set[int]:

@@ -11,7 +11,7 @@ from math import e, isclose, log, log2, log10, pi
 from typing import NamedTuple
 
 from isatool.analysis.idioms.graph import Graph, Value, factors, result_type
-from isatool.isa.model import Kind
+from isatool.isa.model import Access, Kind, Space
 from isatool.isa.operations import Operation
 from isatool.results.evidence.arithmetic import FunctionName
 
@@ -21,8 +21,11 @@ _SPLIT_CONSTANTS: dict[float, FunctionName] = {
 }
 _LOW_PART = 2e-3
 """The most that the second part of a split constant is of the first."""
-_MANTISSA_STARTS = (2 / 3, 0.5**0.5)
-"""A logarithm subtracts the bits of one of these, to centre the mantissa on 1."""
+_MANTISSA_STARTS = range(0x3F2A0000, 0x3F360000)
+"""A logarithm subtracts the bits of 2/3, or of the root of 1/2, to centre the mantissa on 1."""
+_MANTISSA_BITS = 0x7FFFFF
+_FEWEST_TERMS = 5
+_LONGEST_LOGARITHM = 60
 _TANH_SCALE = 2 * log2(e)
 _EXTREME = 1e30
 _BY_INSTRUCTION: dict[Operation, FunctionName] = {
@@ -35,6 +38,7 @@ _FEWEST_INSTRUCTIONS = 7
 """Even the native functions may scale their operands, in up to 6."""
 _STEPS_TO_ARGUMENT = 12
 _LONGEST = 600
+_DECIDING = (Operation.SCALE, Operation.SELECT, Operation.LOGIC, Operation.COMPARE, Operation.COPY)
 _FLOAT_PRODUCTS = (Operation.MULTIPLY, Operation.MULTIPLY_ADD)
 
 
@@ -57,41 +61,51 @@ def math_functions(graph: Graph, taken: Set[int]) -> list[MathFunction]:
             used.update(own)
 
     for seed, name in _signatures(graph):
-        if seed not in used and (argument := _argument(graph, seed)):
-            members = _function_of(graph, argument, seed)
-            if name != "tanh" or sum(graph.instructions[each].kind is Kind.MAD for each in members) > 3:
-                is_logarithm = any(graph.operations[each] is Operation.LOGARITHM for each in argument)
-                add(
-                    "logarithm" if is_logarithm else name,
-                    members | (argument if is_logarithm else set()),
-                    [seed],
-                )
+        if seed in used or not (argument := _argument(graph, seed)):
+            continue
+        members = _function_of(graph, argument, seed)
+        if any(graph.operations[each] is Operation.LOGARITHM for each in argument):
+            add("logarithm", members | argument, [seed])
+        elif name not in ("logarithm", "tanh") or _terms(graph, members) >= _FEWEST_TERMS:
+            raises = any(graph.operations[each] is Operation.EXPONENTIAL for each in members)
+            is_power = name == "logarithm" and (raises or len(members) > _LONGEST_LOGARITHM)
+            add("power" if is_power else name, members, [seed])
     for seed in graph.doing(*_BY_INSTRUCTION):
         if seed not in used:
             members, results = _refinement(graph, seed)
+            # Doubles have no fast form, so it is their width that is at fault.
+            if any(result_type(graph.instructions[each]) == "f64" for each in members):
+                continue
             if members := members | _scaling(graph, seed, members):
                 add(_BY_INSTRUCTION[graph.operations[seed]], members | {seed}, results or [seed])
     return found
 
 
+def _terms(graph: Graph, members: set[int]) -> int:
+    instructions, operations = graph.instructions, graph.operations
+    return sum(
+        operations[each] in _FLOAT_PRODUCTS and result_type(instructions[each]) == "f32" for each in members
+    )
+
+
 def _signatures(graph: Graph) -> Iterator[tuple[int, FunctionName]]:
-    instructions = graph.instructions
-    for index in graph.doing(Operation.ADD):
-        instruction = instructions[index]
-        if result_type(instruction) in ("s32", "u32"):
-            for source in instruction.sources:
-                if source.immediate and len(source.immediate) >= len("1000000000"):
-                    bits = graph.constant(index, source) or 0
-                    # The negative of an integer has another exponent, as a float, but the same size of error.
-                    if any(isclose(each, bits, rel_tol=1e-3) for each in _MANTISSA_STARTS) or (
-                        -0x3F360000 < int(source.immediate) < -0x3F2A0000
-                    ):
-                        yield index, "logarithm"
+    """A function that takes the steps of another comes before it."""
+    reductions = list(_range_reductions(graph))
+    yield from (each for each in reductions if each[1] != "exponential")
+    for index in graph.doing(Operation.ADD, Operation.LOGIC, Operation.SCALE):
+        if _takes_mantissa(graph, index):
+            yield index, "logarithm"
     for index in graph.doing(Operation.EXPONENTIAL):
-        for writer in graph.writers(index):
-            if isclose(_constant_factor(graph, writer), _TANH_SCALE, rel_tol=1e-4):
-                yield index, "tanh"
-    for index in _products_with_constants(graph):
+        if any(
+            isclose(_constant_factor(graph, each), _TANH_SCALE, rel_tol=1e-4) for each in graph.writers(index)
+        ):
+            yield index, "tanh"
+    yield from reductions
+
+
+def _range_reductions(graph: Graph) -> Iterator[tuple[int, FunctionName]]:
+    instructions = graph.instructions
+    for index in _mads_with_constants(graph):
         high = _constant_factor(graph, index)
         names = [name for whole, name in _SPLIT_CONSTANTS.items() if isclose(high, whole, rel_tol=_LOW_PART)]
         for reader in graph.consumers[index] if names else ():
@@ -102,8 +116,24 @@ def _signatures(graph: Graph) -> Iterator[tuple[int, FunctionName]]:
                 yield reader, names[0]
 
 
-def _products_with_constants(graph: Graph) -> list[int]:
-    instructions, operations = graph.instructions, graph.operations
+def _takes_mantissa(graph: Graph, index: int) -> bool:
+    instruction, operation = graph.instructions[index], graph.operations[index]
+    if operation is Operation.SCALE:
+        # A division takes its operands apart too, but does not test the mantissa.
+        is_tested = any(graph.operations[each] is Operation.COMPARE for each in graph.consumers[index])
+        return len(instruction.sources) == 1 and result_type(instruction) == "f32" and is_tested
+    for source in instruction.sources:
+        if source.immediate and source.type in ("s32", "u32") and source.immediate.lstrip("-").isdigit():
+            bits = int(source.immediate)
+            if operation is Operation.ADD and -bits in _MANTISSA_STARTS:
+                return True
+            if operation is Operation.LOGIC and bits == _MANTISSA_BITS:
+                return bool(instruction.destination and instruction.destination.footprint)
+    return False
+
+
+def _mads_with_constants(graph: Graph) -> list[int]:
+    instructions = graph.instructions
     held = {
         reader
         for index in graph.doing(Operation.COPY)
@@ -115,7 +145,6 @@ def _products_with_constants(graph: Graph) -> list[int]:
         for index in graph.doing(Operation.MULTIPLY_ADD)
         if result_type(instructions[index]) == "f32"
         and (index in held or any(each.immediate for each in instructions[index].sources))
-        and operations[index] in _FLOAT_PRODUCTS
     ]
 
 
@@ -143,10 +172,18 @@ def _argument(graph: Graph, seed: int) -> Value | None:
 
 
 def _is_prepared(graph: Graph, value: Value) -> bool:
-    """True for an argument that the function itself has already scaled."""
-    return len(value) == 1 and (
-        isclose(_constant_factor(graph, *value), _TANH_SCALE, rel_tol=1e-4)
-        or graph.operations[min(value)] is Operation.SELECT
+    """True for an argument that the function itself has already scaled, or replaced if it is special."""
+    index = max(value, default=None)
+    if index is None or len(value) > 1:
+        return False
+    if isclose(_constant_factor(graph, index), _TANH_SCALE, rel_tol=1e-4):
+        return True
+    is_choice = graph.operations[index] is Operation.SELECT or graph.instructions[index].predicated
+    near = graph.ancestors(graph.writers(index), 1, graph.computes) if is_choice else set()
+    # The test is of the value that is chosen, or that the choice scales.
+    return any(
+        graph.operations[test] is Operation.COMPARE and not near.isdisjoint(graph.writers(test))
+        for test in graph.writers(index)
     )
 
 
@@ -172,7 +209,9 @@ def _function_of(graph: Graph, argument: Value, seed: int) -> set[int]:
     while pending and len(members) < _LONGEST:
         _, index = heappop(pending)
         instruction = graph.instructions[index]
-        if instruction.message or not all(map(is_inside, graph.inputs(index))):
+        # A function may look its coefficients up in a table.
+        is_access = instruction.message and not (instruction.writes and index > seed)
+        if is_access or not all(map(is_inside, graph.inputs(index))):
             continue
         if instruction.kind is Kind.BRANCH and any(each <= index for each in instruction.targets[:1]):
             continue
@@ -230,7 +269,7 @@ def _refinement(graph: Graph, seed: int) -> tuple[set[int], list[int]]:
 def _scaling(graph: Graph, seed: int, refinement: set[int]) -> set[int]:
     """Returns the tests of an argument's range, and the steps that scale it and the result."""
     instructions, operations = graph.instructions, graph.operations
-    scales = (Operation.SCALE, Operation.SELECT, Operation.MULTIPLY, Operation.LOGIC, Operation.COMPARE)
+    scales = (*_DECIDING, Operation.MULTIPLY)
 
     def is_test(index: int) -> bool:
         if operations[index] is Operation.SCALE:
@@ -265,7 +304,7 @@ def _scaling(graph: Graph, seed: int, refinement: set[int]) -> set[int]:
     for _ in range(3):
         after = {reader for index in members for reader in graph.consumers[index]} - members
         members |= {each for each in after if _scales_back(graph, each, members, tests)}
-    return members
+    return graph.serving_only(members, lambda each: operations[each] in _DECIDING)
 
 
 def _scales_back(graph: Graph, index: int, members: set[int], tests: set[int]) -> bool:
@@ -298,15 +337,11 @@ def _skipped(graph: Graph, branch: int) -> range:
 
 
 def _with_slow_paths(graph: Graph, members: set[int]) -> set[int]:
-    """Adds the code that the function's own branches skip, unless the kernel accesses its buffers there."""
+    """Adds the code that the function's own branches skip, unless the kernel stores its results there."""
     found = set(members)
     for index in members:
         skipped = _skipped(graph, index)
-        if not any(
-            (message := graph.instructions[each].message)
-            and message.access.value != "load"
-            and message.space.value != "scratch"
-            for each in skipped
-        ):
+        messages = filter(None, (graph.instructions[each].message for each in skipped))
+        if all(each.access is Access.LOAD or each.space is Space.SCRATCH for each in messages):
             found.update(skipped)
     return found

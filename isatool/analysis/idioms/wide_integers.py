@@ -9,6 +9,9 @@ from isatool.isa.model import RegisterFile, file_of
 from isatool.isa.operations import Operation
 
 _WIDE = ("s64", "u64")
+_APART = 40
+"""How far a scheduler is taken to move the parts of one product from each other."""
+_STEPS_TO_ADDRESS = 4
 _SUMS = (Operation.ADD, Operation.ADD_CARRY, Operation.MULTIPLY_ADD)
 _ON_WORDS = (Operation.ADD, Operation.LOGIC, Operation.SHIFT, Operation.COPY)
 
@@ -42,53 +45,52 @@ def wide_integers(graph: Graph, taken: Set[int]) -> WideIntegers:
     others = {each for each in near if is_on_words(each) and graph.loops[each] in loops}
     others |= {each for each in seeds if graph.operations[each] is Operation.COMPARE_WIDE}
     others |= {each for each in seeds if graph.roles[each] is Role.CONTROL}
+    # What is made of a 64-bit index in the same loop is 64 bits wide too.
+    loops = {graph.loops[each] for each in products}
+    indexing = graph.descendants(products, _STEPS_TO_ADDRESS, graph.computes)
+    others |= {each for each in indexing if graph.roles[each] is Role.ADDRESS and graph.loops[each] in loops}
     return WideIntegers(products, others - products - taken)
 
 
 def _product(graph: Graph, high: int) -> set[int]:
     """The upper word of a 64-bit product adds cross products, which share a factor with the first."""
     instructions, operations = graph.instructions, graph.operations
+    if not any(operations[each] in _SUMS for each in graph.consumers[high]):
+        return set()
     shared = _factor_names(graph, high)
 
-    def is_partial(index: int) -> bool:
+    def is_product(index: int) -> bool:
         return (
             operations[index] in PRODUCTS
             and not is_float(result_type(instructions[index]))
-            and not shared.isdisjoint(_factor_names(graph, index))
+            and graph.loops[index] == graph.loops[high]
+            and not _primes(graph, index)
         )
 
     def is_sum(index: int) -> bool:
-        return index == high or operations[index] in _SUMS or operations[index] is Operation.COPY
+        return index != high and (operations[index] in _SUMS or operations[index] is Operation.COPY)
 
+    nearby = range(max(high - _APART, 0), min(high + _APART, len(instructions)))
+    names = {each: _factor_names(graph, each) for each in nearby if each != high and is_product(each)}
+    lows = {each for each, its in names.items() if its == shared}
+    crosses = {each for each, its in names.items() if lows or not shared.isdisjoint(its)} - lows
     for total in graph.consumers[high]:
-        if operations[total] not in _SUMS or graph.loops[total] != graph.loops[high]:
-            continue
-        terms = graph.ancestors([total], 3, lambda each: each != high and (is_sum(each) or is_partial(each)))
-        if crosses := {
-            each for each in terms - {high} if is_partial(each) and not _primes(graph, each, high)
-        }:
-            joined = graph.descendants(crosses, 2, terms.__contains__) & terms
-            siblings = {
-                each
-                for source in graph.writers(high)
-                if len(graph.consumers[source]) < 64
-                for each in graph.consumers[source]
-                if is_partial(each) and graph.loops[each] == graph.loops[high]
-            }
-            members = joined | siblings | {high, total}
-            return members | {
-                each for index in members for each in graph.writers(index) if _primes(graph, each, index)
-            }
+        if operations[total] in _SUMS and graph.loops[total] == graph.loops[high]:
+            terms = graph.ancestors([total], 3, is_sum)
+            if added := terms & crosses:
+                members = graph.descendants(added, 3, terms.__contains__) & terms | lows | {high, total}
+                writers = {each for index in members for each in graph.writers(index)}
+                return members | {each for each in writers if _primes(graph, each)}
     return set()
 
 
-def _primes(graph: Graph, index: int, reader: int) -> bool:
+def _primes(graph: Graph, index: int) -> bool:
     """True for the first half of a multiplication that takes two instructions, through the accumulator."""
     result = graph.instructions[index].destination
     return (
         result is not None
+        and graph.operations[index] is Operation.MULTIPLY
         and any(file_of(register) is RegisterFile.ACCUMULATOR for register, _ in result.footprint)
-        and graph.operations[reader] in PRODUCTS
     )
 
 

@@ -1,5 +1,6 @@
 """A loop that spends much of its time working out addresses."""
 
+from isatool.analysis.findings.arithmetic.counts import WORTHWHILE, operations
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
@@ -12,34 +13,33 @@ _USUAL_PER_MESSAGE = 4
 """A row times its pitch, plus a column, scaled, plus a base."""
 _FEWEST = 12
 _LEAST_SHARE = 0.25
-_WORTHWHILE = 0.1
 
 
 def address_arithmetic(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if facts.cost is None or not facts.hot.depth:
         return None
-    sends, looked_up = facts.hot_with_role(Role.SEND), _data_dependent(facts)
-    taken = facts.idioms.taken
-    addressing = [
-        index for index in facts.hot_with_role(Role.ADDRESS) if index not in looked_up and index not in taken
-    ]
+    sends, irregular = facts.hot_with_role(Role.SEND), _with_no_stride(facts)
+    addressing = [index for index in facts.hot_with_role(Role.ADDRESS) if index not in irregular]
     working = len(facts.hot_indices) - len(facts.hot_with_role(Role.WAIT))
-    if len(addressing) < max(_FEWEST, _USUAL_PER_MESSAGE * len(sends) + 1, _LEAST_SHARE * working):
+    if len(addressing) < max(_FEWEST, _LEAST_SHARE * working):
+        return None
+    if operations(facts, addressing) <= _USUAL_PER_MESSAGE * operations(facts, sends):
         return None
     # Even a pointer that is only stepped takes one instruction for each message.
-    kept = {max(facts.dependences.producers[send], default=None) for send in sends}
+    kept = {writer for send in sends for writer in facts.dependences.producers[send]}
     change = Change(kept={index: 0 for index in addressing if index not in kept})
     evidence = AddressArithmetic(instructions=len(addressing), loop_instructions=working, messages=len(sends))
-    return worthwhile_cause(facts, evidence, addressing, change, _WORTHWHILE)
+    return worthwhile_cause(facts, evidence, addressing, change, WORTHWHILE)
 
 
-def _data_dependent(facts: Facts) -> set[int]:
-    """Returns what depends on loaded data, such as an index into a table, and so has no fixed stride."""
+def _with_no_stride(facts: Facts) -> set[int]:
+    """Returns what is another finding's, and what depends on that or on loaded data, like a table's index."""
     found = {
         load.index
         for load in facts.hot_loads
         if facts.roles[load.index] is Role.SEND and load.space is not Space.CONSTANT
     }
+    found |= facts.idioms.taken.intersection(facts.hot_indices)
     for index in facts.hot_with_role(Role.ADDRESS):
         if not found.isdisjoint(facts.dependences.producers[index]):
             found.add(index)

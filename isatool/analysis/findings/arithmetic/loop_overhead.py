@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
-from isatool.analysis.findings.arithmetic.counts import executed, share_of_launch, working
+from isatool.analysis.findings.arithmetic.counts import WORTHWHILE, executed, share_of_launch, working
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.roles import Role
+from isatool.analysis.flow.slices import addressed_by
 from isatool.analysis.idioms.graph import PRODUCTS, Graph, is_float, result_type, source_type
 from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.launch import launch_win
+from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
 from isatool.isa.model import Access, Kind
@@ -15,8 +18,10 @@ from isatool.isa.operations import Operation
 from isatool.results.evidence.arithmetic import LoopOverhead
 
 _UNROLLED = 8
+_IN_FLIGHT = 4
 _FEWEST_ITERATIONS = 4
 _LEAST_SHARE = 0.15
+_MOSTLY = 0.4
 _LONGEST = 48
 _WORTHWHILE = 0.15
 _LINEAR = (Operation.ADD, Operation.ADD_CARRY, Operation.SHIFT, Operation.COPY, Operation.CONVERT, *PRODUCTS)
@@ -32,7 +37,11 @@ def loop_overhead(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     found = [each for loop in facts.flow.loops if loop.innermost and (each := _overhead(facts, loop))]
     if not found:
         return None
-    kept = {index: 1 / min(_UNROLLED, facts.passes(each.loop)) for each in found for index in each.counting}
+    kept = {index: _left(facts, each.loop) for each in found for index in each.counting}
+    shown = sorted(kept)
+    # It is the counting that must be worth removing, though unrolling helps the loads too.
+    if max(launch_win(facts, Change(kept=kept)) or [0]) < WORTHWHILE:
+        return None
     loop, body, counting = max(found, key=lambda each: executed(facts, each.counting))
     evidence = LoopOverhead(
         instructions=len(kept),
@@ -42,7 +51,27 @@ def loop_overhead(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         iterations=round(facts.passes(loop)) if facts.knows_passes(loop) else None,
         is_constant=loop in facts.proven.trip_counts,
     )
-    return worthwhile_cause(facts, evidence, kept, Change(kept=kept), _WORTHWHILE)
+    timings = {index: timing for each in found for index, timing in _overlapped(facts, each).items()}
+    return worthwhile_cause(facts, evidence, shown, Change(kept=kept, timings=timings), _WORTHWHILE)
+
+
+def _left(facts: Facts, loop: Region) -> float:
+    return 1 / min(_UNROLLED, facts.passes(loop))
+
+
+def _overlapped(facts: Facts, found: _Overhead) -> dict[int, Timing]:
+    """Several iterations' loads start together, unless a store may alias them or data directs them."""
+    instructions, model = facts.program.instructions, facts.launch_model
+    messages = {index: message for index in found.body if (message := instructions[index].message)}
+    # In a longer loop, the wait for its loads is another finding's.
+    is_short = executed(facts, found.counting) >= _MOSTLY * executed(facts, found.body)
+    if not (model and is_short) or any(each.access is not Access.LOAD for each in messages.values()):
+        return {}
+    timings = {}
+    for index in messages.keys() - addressed_by(facts.dependences, messages):
+        low, middle, high = (each // _IN_FLIGHT for each in model.timings[index].latency)
+        timings[index] = model.timings[index]._replace(latency=(low, middle, high))
+    return timings
 
 
 def _overhead(facts: Facts, loop: Region) -> _Overhead | None:
@@ -67,8 +96,10 @@ def _overhead(facts: Facts, loop: Region) -> _Overhead | None:
     ):
         return None
     steps = {index for index in body if _steps(graph, index, loop)}
-    counting = graph.serving_only(exits | steps).intersection(body) | _made_of_counters(facts, loop, steps)
-    counting -= facts.idioms.library_code
+    counting = graph.serving_only(exits | steps, loop.indices.__contains__).intersection(
+        body
+    ) | _made_of_counters(facts, loop, steps)
+    counting -= facts.idioms.library_code | facts.idioms.wide_integers.products
     if executed(facts, counting) < _LEAST_SHARE * executed(facts, body):
         return None
     return _Overhead(loop, body, sorted(counting))

@@ -70,10 +70,7 @@ def _through_floats(facts: Facts, arithmetic: list[int]) -> Cause | None:
     if not widened:
         return None
     served = {*widened, *(each for index in widened for each in graph.consumers[index])}
-    conversions = [each for each in graph.serving_only(served) if graph.operations[each] is Operation.CONVERT]
-    conversions = [
-        each for each in conversions if each in served or not served.isdisjoint(graph.consumers[each])
-    ]
+    conversions = graph.serving_only(served, lambda each: converts(each, "f16", "f32")) - {*widened}
     shown = working(facts, [*widened, *conversions])
     evidence = UnpackedHalf(
         instructions=len(shown),
