@@ -163,6 +163,10 @@ class Instruction(Struct, eq=False, gc=False):
     falls_through: bool = True
     after_gap: bool = False
     """Lines before this one are left out or not understood. Nothing is concluded across that."""
+    form: str = ""
+    """A variant of the opcode that has another cost, such as `wide`."""
+    stall: int | None = None
+    """The cycles until the next instruction may issue, where the compiler counts them for the hardware."""
     source_line: int | None = None
     """The line of the kernel's own file, where the compiler says. In inlined code it may be the call's."""
     origin: SourceLine | None = None

@@ -3,47 +3,74 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
-from isatool.isa.machines.machine import Chip
+from isatool.isa.machines.machine import Chip, Machine
 from isatool.results.profile import Traffic
-
-_ALL_MISS = 2
-"""A launch whose footprint is this many times the last cache finds nothing there from the run before."""
 
 
 class Served(NamedTuple):
-    """The sectors of one instruction that pass the first cache, and those that reach memory."""
+    """What one instruction asks of the levels past the first cache."""
 
     from_l2: float
+    """In sectors, like the next."""
     from_memory: float
+    memory_lines: float
+
+
+class Sharing(NamedTuple):
+    """How the workgroups of a launch share the caches."""
+
+    l1_bytes: float
+    """What local memory leaves of it."""
+    groups_per_core: float
+    resident_share: float
+    """The share of the launch's workgroups that run at one time."""
 
 
 def served(
     traffic: Mapping[int, Traffic],
     stores: Set[int],
     gathers: Set[int],
+    machine: Machine,
     chip: Chip,
-    sector_bytes: int,
-    l1_bytes: float,
-    groups_per_core: float,
+    sharing: Sharing,
 ) -> dict[int, Served]:
     """`stores` pass the first cache. `gathers` have addresses that come from data, and so no locality."""
-    spans = [each for each in traffic.values() if each.span and each.sectors]
-    everything = sum(_footprint(each, sector_bytes) for each in _buffers(spans)) * sector_bytes
-    missed = min(max(everything / chip.l2.size - 1, 0) / (_ALL_MISS - 1), 1)
+    sector = machine.sector_bytes
+    known = [each for each in traffic.values() if each.sectors and (each.new_sectors or each.reused)]
+    private = [each for each in known if each.space == "private"]
+    # A workgroup takes over the private memory of the one before it.
+    in_use = sum(each.new_sectors for each in private) * sharing.resident_share
+    everything = (sum(_footprint(each, sector) for each in _buffers(known)) + in_use) * sector
+    missed = min(max(everything / chip.l2.size - 1, 0) / (chip.l2.overflow - 1), 1)
     found = {}
+    for each in private:
+        from_l2 = each.sectors - (each.instruction not in stores) * _kept(each, sharing)
+        far = from_l2 * max(1 - chip.l2.size / (in_use * sector or 1), 0)
+        found[each.instruction] = Served(from_l2, far, far * each.lines / each.sectors)
     for is_store in (False, True):
-        for buffer in _buffers(each for each in spans if (each.instruction in stores) == is_store):
-            footprint, new = _footprint(buffer, sector_bytes), sum(each.new_sectors for each in buffer) or 1
+        for buffer in _buffers(each for each in known if (each.instruction in stores) == is_store):
+            footprint, new = _footprint(buffer, sector), sum(each.new_sectors for each in buffer) or 1
             # What a core's cache can hold, the core fetches only once for all its workgroups.
-            fetched = min(footprint * chip.cores / new, 1) if footprint * sector_bytes < l1_bytes else 1
+            fetched = min(footprint * chip.cores / new, 1) if footprint * sector < sharing.l1_bytes else 1
             for each in buffer:
-                kept = sum(count for size, count in each.reused.items() if size * groups_per_core <= l1_bytes)
-                hits = kept + each.new_sectors * (1 - fetched) if l1_bytes else 0
-                from_l2 = each.sectors - (0 if is_store else hits)
-                first = each.new_sectors * footprint / new
-                again = max(1 - chip.l2.size / (footprint * sector_bytes), 0) * (each.instruction in gathers)
-                found[each.instruction] = Served(from_l2, first * missed + max(from_l2 - first, 0) * again)
+                hits = _kept(each, sharing) + each.new_sectors * (1 - fetched)
+                from_l2 = max(each.sectors - (0 if is_store else hits), 0)
+                first = min(each.new_sectors * footprint / new, from_l2)
+                again = (from_l2 - first) * max(1 - chip.l2.size / (footprint * sector), 0)
+                again *= each.instruction in gathers
+                # Where the launch uses all of a line, its parts are fetched at about the same time.
+                density = each.lines / each.sectors
+                first_density = min(density, _span(buffer) / machine.line_bytes / footprint)
+                lines = first * missed * first_density + again * density
+                found[each.instruction] = Served(from_l2, first * missed + again, lines)
     return found
+
+
+def _kept(traffic: Traffic, sharing: Sharing) -> float:
+    """Returns the sectors that are still in the first cache when their workgroup comes back to them."""
+    room = sharing.l1_bytes / sharing.groups_per_core
+    # Each count is for the sizes from half of its own upwards.
+    return sum(count * min(max(2 * room / size - 1, 0), 1) for size, count in traffic.reused.items())
 
 
 def _buffers(traffic: Iterable[Traffic]) -> Iterator[list[Traffic]]:
@@ -62,5 +89,9 @@ def _buffers(traffic: Iterable[Traffic]) -> Iterator[list[Traffic]]:
 
 def _footprint(buffer: list[Traffic], sector_bytes: int) -> float:
     """Workgroups may share sectors, but no more than lie between the lowest and the highest address."""
+    return max(min(sum(each.new_sectors for each in buffer), _span(buffer) / sector_bytes), 1)
+
+
+def _span(buffer: list[Traffic]) -> int:
     ends = [end for each in buffer for end in each.span or ()]
-    return max(min(sum(each.new_sectors for each in buffer), (max(ends) - min(ends)) / sector_bytes), 1)
+    return max(ends) - min(ends)

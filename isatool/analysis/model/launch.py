@@ -18,7 +18,7 @@ def launch_win(facts: Facts, change: Change) -> PerLatency | None:
 def launch_seconds(facts: Facts) -> float | None:
     """Returns None unless the launch was emulated, and is on a device whose constants were measured."""
     model = facts.launch_model
-    if not (facts.profile and model and model.chip.hertz):
+    if not (facts.profile and model and model.chip.hertz and facts.launch.gpu == model.chip.name):
         return None
     return float(f"{model.cycles[MIDDLE] / model.chip.hertz:.4g}")
 

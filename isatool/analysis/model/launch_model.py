@@ -1,7 +1,7 @@
 """What each region of a program asks of the GPU in one launch, as it is or with a change."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from math import log2
 from statistics import fmean
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.model.bounds import PerLatency, resident_groups
-from isatool.analysis.model.caches import Served, served
+from isatool.analysis.model.caches import Served, Sharing, served
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.messages import from_caches, with_traffic
 from isatool.analysis.model.timeline import HIGH, LEVELS, simulate
@@ -79,6 +79,7 @@ class LaunchModel:
             any(each.access is Access.BARRIER for each in self._messages.values()),
             workload.longest_group,
         )
+        self._shared_units = {each.unit for each in machine.messages.values()}
         self._stores = {index for index, each in self._messages.items() if each.access is not Access.LOAD}
         self._served = self._served_by_caches(launch, gathers)
         self._streamed = {
@@ -130,8 +131,14 @@ class LaunchModel:
 
     @property
     def _fixed_cycles(self) -> float:
+        """The first workgroups replace none, so what the model charges them for that is taken off."""
         seconds = self.chip.launch_seconds
-        return seconds.get(self._program.api or "", min(seconds.values(), default=0)) * (self.chip.hertz or 0)
+        if not (seconds and self.chip.hertz):
+            return -self.chip.turnover_cycles
+        return (
+            seconds.get(self._program.api or "", min(seconds.values())) * self.chip.hertz
+            - self.chip.turnover_cycles
+        )
 
     def _served_by_caches(self, launch: KnownLaunch, gathers: Set[int]) -> dict[int, Served]:
         grid, machine = self.grid, self._machine
@@ -139,7 +146,8 @@ class LaunchModel:
         local = on_core * machine.allocated_local_bytes(launch.local_memory_bytes or 0)
         l1_bytes = max(self.chip.l1.size - local, 0) if machine.l1_holds_local else self.chip.l1.size
         traffic = {index: each for index, each in self._workload.traffic.items() if index in self._messages}
-        return served(traffic, self._stores, gathers, self.chip, machine.sector_bytes, l1_bytes, on_core)
+        sharing = Sharing(l1_bytes, on_core or 1, min(on_core * grid.cores / (grid.workgroups or 1), 1))
+        return served(traffic, self._stores, gathers, machine, self.chip, sharing)
 
     def _timing(self, index: int, change: Change) -> Timing:
         timing, message = self._model.plain[index], self._messages.get(index)
@@ -167,16 +175,15 @@ class LaunchModel:
         ends: list[dict[Region, Demand]] = [{} for _ in range(len(LEVELS) + 1)]
         far, streamed = self._beyond_the_core(change, timings)
         for region, (threads, pipes, core) in regions.items():
-            fetch, gpu = far[region].pop("fetch", 0), far[region]
+            gpu = far[region]
+            core = core | {unit: gpu.pop(unit, 0) for unit in ("fetch", "write")}
             for end, level in enumerate((*LEVELS, HIGH)):
                 alone, waiting, one_pass = threads[level]
                 saved = alone * (1 - change.pace[region][level]) if region in change.pace else 0
                 if end > HIGH:
                     gpu = gpu | {"memory": gpu.get("memory", 0) + streamed[region]}
                 waiting = min(max(waiting - saved, 0), alone - saved)
-                ends[end][region] = Demand(
-                    alone - saved, waiting, one_pass, pipes, core | {"fetch": fetch}, gpu
-                )
+                ends[end][region] = Demand(alone - saved, waiting, one_pass, pipes, core, gpu)
         return ends
 
     @cached_property
@@ -202,17 +209,24 @@ class LaunchModel:
         loads = [index for index in left if index not in self._stores]
         missing = sum(self._served[index].from_l2 for index in loads)
         still_missing = min(sum(map(left.__getitem__, loads)) / missing, 1) if missing else 0
-        for index, (from_l2, from_memory) in self._served.items():
-            from_l2 = left[index] if index in self._stores else from_l2 * still_missing
+        for index, (from_l2, from_memory, memory_lines) in self._served.items():
+            is_store, traffic = index in self._stores, change.traffic.get(index) or workload.traffic[index]
+            from_l2 = left[index] if is_store else from_l2 * still_missing
+            nbytes, lines = (
+                from_l2 * sector,
+                from_l2 * self._per_group * traffic.lines / (traffic.sectors or 1),
+            )
             own = units[self._region_of[index]]
-            own["fetch"] += from_l2 * sector / chip.l1.bytes_per_cycle
-            own["l2"] += from_l2 * sector / chip.l2.bytes_per_cycle
-            own["memory"] += min(from_memory, from_l2) * sector / chip.memory.bytes_per_cycle
+            own["write" if is_store else "fetch"] += chip.l1.cycles(nbytes, lines, is_store)
+            own["l2"] += chip.l2.cycles(nbytes, lines, is_store)
+            far = min(from_memory * sector, nbytes), min(memory_lines * self._per_group, lines)
+            own["memory"] += chip.memory.cycles(*far, is_store)
         for index, message in self._messages.items():
-            traffic = change.traffic.get(index) or workload.traffic.get(index)
-            if message.access is Access.ATOMIC and traffic and traffic.space == "global":
-                turns = max(traffic.busiest, traffic.collisions) * kept[index] * self._per_group
-                units[self._region_of[index]]["atomic"] += turns * chip.atomic_cycles
+            atomic = change.traffic.get(index) or workload.traffic.get(index)
+            if message.access is Access.ATOMIC and atomic and atomic.space == "global":
+                turns = (atomic.busiest or atomic.collisions) * chip.atomic_cycles
+                cycles = max(turns, atomic.busiest_float * chip.float_atomic_cycles)
+                units[self._region_of[index]]["atomic"] += cycles * kept[index] * self._per_group
         return units, streamed
 
     def _region(self, region: Region, timings: Sequence[Timing], kept: Mapping[int, float]) -> _Region:
@@ -225,20 +239,33 @@ class LaunchModel:
             if not (count := workload.executions[index] * share * self._per_group) or timing is FREE:
                 continue
             pipes["issue"] += count / machine.issue_width
-            if timing.is_message:
+            if timing.unit in self._shared_units:
                 core[timing.unit] += count * timing.shared / machine.core_eus
             else:
                 pipes[timing.unit] += count * timing.shared
             critical[index] = count / self.grid.group_threads
             if workload.group_executions:
                 critical[index] = workload.group_executions[index] * share / (workload.workgroups or 1)
-        paths = list(_paths(critical))
+        paths, scheduled = list(_paths(critical)), self._as_scheduled(timings, critical)
         varies = any(timings[index].latency[0] != timings[index].latency[HIGH] for index in critical)
-        threads = [self._thread(paths, timings, level, region) for level in (LEVELS if varies else [HIGH])]
+        threads = [self._thread(paths, scheduled, level, region) for level in (LEVELS if varies else [HIGH])]
         return _Region(threads if varies else threads * len(LEVELS), dict(pipes), dict(core))
 
+    def _as_scheduled(self, timings: Sequence[Timing], indices: Iterable[int]) -> dict[int, Timing]:
+        """Where the compiler counts the stalls, they are all that arithmetic waits for."""
+        scheduled = {}
+        for index in indices:
+            timing, instruction = timings[index], self._program.instructions[index]
+            if instruction.stall:
+                issue = max(instruction.stall, timing.issue if timing.is_message else 0)
+                is_awaited = instruction.sync.sets is not None or timing.is_message
+                low, middle, high = (max(each - issue, 0) * is_awaited for each in timing.latency)
+                timing = timing._replace(issue=issue, latency=(low, middle, high))
+            scheduled[index] = timing
+        return scheduled
+
     def _thread(
-        self, paths: list[tuple[list[int], float]], timings: Sequence[Timing], level: int, region: Region
+        self, paths: list[tuple[list[int], float]], timings: Mapping[int, Timing], level: int, region: Region
     ) -> _Thread:
         alone = waiting = one_pass = 0.0
         for path, passes in paths:
@@ -248,7 +275,12 @@ class LaunchModel:
             alone += passes * run.cycles
             waiting += passes * sum(stall for stall, cause in waits if stall and cause in self._far)
             one_pass = one_pass or min(passes, 1) * run.cycles
-        return _Thread(alone, waiting, one_pass)
+        if region.depth:
+            return _Thread(
+                alone + self._machine.taken_branch * sum(each for _, each in paths), waiting, one_pass
+            )
+        turnover = self.chip.turnover_cycles
+        return _Thread(alone + turnover, waiting + turnover, one_pass + turnover)
 
     @cached_property
     def _far(self) -> set[int | None]:

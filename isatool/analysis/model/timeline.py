@@ -1,7 +1,7 @@
 """When one thread issues each instruction, on an in-order core with a scoreboard."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from isatool.analysis.model.timing import Timing
@@ -61,7 +61,11 @@ def scoreboard_steps(instructions: list[Instruction], exclusive_tokens: bool) ->
 
 
 def simulate(
-    steps: list[Step], timings: Sequence[Timing], level: int, repeats: bool, renamed: bool = True
+    steps: list[Step],
+    timings: Sequence[Timing] | Mapping[int, Timing],
+    level: int,
+    repeats: bool,
+    renamed: bool = True,
 ) -> Simulation:
     """Runs one thread through the steps. With `repeats`, this is an iteration that follows another.
 

@@ -34,6 +34,7 @@ class _Shape(NamedTuple):
 
     kind: Kind
     opcode: str
+    form: str
     width: int
     types: tuple[str, ...]
     result_file: RegisterFile
@@ -54,6 +55,7 @@ class CostTable:
             destination, sources = each.destination, each.sources
             key = (
                 each.opcode,
+                each.form,
                 each.width,
                 destination and destination.type,
                 sources and sources[0].type,
@@ -101,9 +103,10 @@ class CostTable:
                 first + cost.latency_per_register * shape.returned_registers for first in cost.latency
             )
             moved = shape.data_registers * self._program.register_bytes
-            shared = moved / cost.bytes_per_cycle if cost.bytes_per_cycle else 0
+            shared = moved / cost.bytes_per_cycle if cost.bytes_per_cycle else cost.cycles * machine.core_eus
             return Timing(cost.unit, cost.issue, busy, cost.hold, (low, middle, high), shared, True)
-        pipe = machine.opcodes.get(shape.opcode) or machine.pipes[shape.kind]
+        pipe = machine.opcodes.get(f"{shape.opcode}.{shape.form}") or machine.opcodes.get(shape.opcode)
+        pipe = pipe or machine.pipes[shape.kind]
         if machine.scalar_pipe and shape.width == 1 and shape.kind not in (Kind.BRANCH, Kind.WAIT):
             pipe = machine.opcodes.get(shape.opcode, machine.scalar_pipe)
         unit, latency = pipe.pipe, machine.result_latency.get(shape.result_file, pipe.latency)
@@ -121,6 +124,7 @@ def _shape(instruction: Instruction) -> _Shape:
     return _Shape(
         instruction.kind,
         instruction.opcode,
+        instruction.form,
         instruction.width,
         tuple(operand.type for operand in operands if operand and operand.type),
         file_of(instruction.writes[0][0]) if instruction.writes else RegisterFile.GENERAL,

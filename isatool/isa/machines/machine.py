@@ -8,6 +8,7 @@ SIMD. A core is the EUs that share local memory.
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from isatool.isa.model import Access, Kind, RegisterFile, Space
@@ -44,6 +45,16 @@ class MessageCost(NamedTuple):
     busy_per_step: int = 0
     busy_per_register: int = 0
     latency_per_register: int = 0
+    cycles: float = 0
+    """For a message that moves no data: how long it keeps its core's unit busy."""
+    lines_per_turn: float = 1
+    """A turn is the time in which the unit could move a whole line, or fill each bank once."""
+    latency_per_turn: float = 1
+    """The turns by which each further one delays the data."""
+    turns_per_collision: float = 1
+    """It is 0 where an atomic's collisions are among its bank passes."""
+    broadcasts: bool = False
+    """Whether lanes that read one word share its way back."""
 
 
 class BankRule(NamedTuple):
@@ -66,6 +77,16 @@ class Cache(NamedTuple):
     latency: int
     bytes_per_cycle: float
     """The first level's is for one core to fetch from the next, and the others' are for the GPU."""
+    lines_per_cycle: float = inf
+    """A second limit, which binds where little of each line is moved."""
+    writes: tuple[float, float] | None = None
+    """The same two rates, where writing has its own."""
+    overflow: float = 2
+    """A launch whose data is this many times the size finds none of it left from the run before."""
+
+    def cycles(self, nbytes: float, lines: float, is_write: bool) -> float:
+        rates = (is_write and self.writes) or (self.bytes_per_cycle, self.lines_per_cycle)
+        return max(nbytes / rates[0], lines / rates[1])
 
 
 class Chip(NamedTuple):
@@ -79,6 +100,9 @@ class Chip(NamedTuple):
     memory: Cache
     atomic_cycles: float = 2
     """Between two atomics at one address in global memory."""
+    float_atomic_cycles: float = 2
+    turnover_cycles: float = 0
+    """From the end of a workgroup to the start of the one that takes its place."""
     start_cycles: float = 0
     """Between the starts of two workgroups, on the whole GPU."""
     hertz: float | None = None
@@ -93,7 +117,9 @@ class Machine:
     step_bytes: int
     pipes: Mapping[Kind, PipeCost]
     opcodes: Mapping[str, PipeCost]
-    """Exceptions to `pipes`."""
+    """Exceptions to `pipes`. A key may also name a form, as `imad.wide` does."""
+    taken_branch: int = 0
+    """What going round a loop adds to the cost of its branch."""
     issue_width: int
     """Instructions, of different threads, that an EU can start in one cycle."""
     integer_pipe: str | None

@@ -1,58 +1,127 @@
 """NVIDIA GPUs, sm_70 to sm_121. A thread is a warp, and an EU one of an SM's four partitions.
 
-Workgroups and shared memory for each SM, and the steps of allocation, are those of CUDA 13's
-cuda_occupancy.h. From sm_80 on, the driver takes 1 KiB more for each workgroup. Arithmetic latencies
-and rates follow the stall counts that ptxas writes, and NVIDIA's lane counts for each SM. Memory
-latencies are the same for all generations. The middle one, a hit in L2, is fitted to one kernel's time
-with one warp on each SM of an H100. That kernel came nowhere near L1's 30 cycles even on 2 KB of data,
-so the low end is higher. Memory bandwidth is the nominal figure of a large part, over its partitions
-and its clock. Bank conflicts, coalescing and tensor cores' real rates are not modelled.
+`h100.json` has what benchmarks/microbenchmarks measured on an H100. The other GPUs are given its latencies,
+and its rates for each SM, except where NVIDIA's documents differ: the lanes of the float, double and tensor
+pipes, and the named part's SMs, caches and memory. Workgroups and shared memory for each SM, and the steps
+of allocation, are those of CUDA 13's cuda_occupancy.h. From sm_80 on, the driver takes 1 KiB more for each
+workgroup.
 """
 
 from dataclasses import replace
 from math import inf
+from pathlib import Path
+
+from msgspec import json
 
 from isatool.isa.machines.machine import Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 MOST_REGISTERS = 255
 
-# L1 and shared memory are one unit, which gives an SM 128 bytes a cycle.
-_MEMORY = MessageCost("load-store", (120, 260, 480), 32, issue=1, hold=8, busy_per_register=4)
-_SHARED = _MEMORY._replace(latency=(20, 30, 60))
-_TEXTURE = _MEMORY._replace(unit="texture", latency=(100, 250, 500), bytes_per_cycle=16)
+_MEASURED = json.decode(Path(__file__).with_name("h100.json").read_bytes())
+_PARTITIONS = 4
+_L1, _L2, _MEMORY = _MEASURED["latencies"]
+
+
+def _fixed(name: str) -> tuple[int, int, int]:
+    return (_MEASURED[f"{name}_latency"],) * 3
+
+
+# L1 and shared memory are one unit. A listing does not show which cache serves a load.
+_GLOBAL = MessageCost(
+    "load-store",
+    (_L1, _L2, _MEMORY),
+    _MEASURED["l1_bytes_per_cycle"] / _PARTITIONS,
+    issue=1,
+    hold=8,
+    busy_per_register=4,
+    lines_per_turn=_MEASURED["l1_lines_per_cycle"],
+    latency_per_turn=_MEASURED["latency_per_pass"],
+    turns_per_collision=0,
+)
+_SHARED = _GLOBAL._replace(latency=_fixed("shared"), broadcasts=True)
+_TEXTURE = _GLOBAL._replace(unit="texture", latency=(100, _L2, _MEMORY), bytes_per_cycle=16)
+_CONSTANT_RATE = 128 / _PARTITIONS / _MEASURED["constant_cycles"]
 _MESSAGES: dict[tuple[Access | None, Space | None], MessageCost] = {
-    (None, None): _MEMORY,
+    (None, None): _GLOBAL,
     (None, Space.LOCAL): _SHARED,
-    (None, Space.CONSTANT): _SHARED._replace(unit="constant"),
+    (None, Space.CONSTANT): MessageCost("constant", _fixed("constant"), _CONSTANT_RATE, issue=1),
     (None, Space.SAMPLER): _TEXTURE,
     (None, Space.IMAGE): _TEXTURE,
-    (Access.ATOMIC, None): _MEMORY._replace(latency=(200, 300, 500), bytes_per_cycle=8),
-    (Access.ATOMIC, Space.LOCAL): _SHARED._replace(bytes_per_cycle=16),
-    (Access.BARRIER, None): MessageCost("barrier", (0, 0, 0), issue=20),
+    (Access.ATOMIC, None): _GLOBAL._replace(latency=_fixed("atomic")),
+    (Access.ATOMIC, Space.LOCAL): _SHARED,
+    (Access.BARRIER, None): MessageCost(
+        "barrier", (0, 0, 0), issue=_MEASURED["barrier_latency"], cycles=_MEASURED["barrier_cycles"]
+    ),
+    (Access.FENCE, None): MessageCost("load-store", (0, 0, 0), issue=_MEASURED["device_fence_latency"]),
+    (Access.FENCE, Space.LOCAL): MessageCost(
+        "load-store",
+        (0, 0, 0),
+        issue=_MEASURED["group_fence_latency"],
+        cycles=_MEASURED["group_fence_cycles"],
+    ),
 }
 
 
-def _pipe(name: str, lanes: float, latency: int = 4) -> PipeCost:
-    """`lanes` is how many of a warp's 32 the partition takes in a cycle."""
-    cycles = 32 / lanes
-    return PipeCost(name, latency, 0, int(cycles), cycles, issue=1)
+def _cache(name: str, size: float, latency: int) -> Cache:
+    (nbytes, lines), (written, written_lines) = (_MEASURED[f"{name}_{way}"] for way in ("reads", "writes"))
+    return Cache(size, latency, nbytes, lines, (written, written_lines))
+
+
+H100 = Chip(
+    _MEASURED["name"],
+    _MEASURED["cores"],
+    l1=_cache("core", 256 << 10, _L1),
+    l2=_cache("l2", _MEASURED["l2_bytes"], _L2)._replace(
+        overflow=_MEASURED["l2_overflow_bytes"] / _MEASURED["l2_bytes"]
+    ),
+    memory=_cache("memory", inf, _MEMORY),
+    atomic_cycles=_MEASURED["atomic_cycles"],
+    float_atomic_cycles=_MEASURED["float_atomic_cycles"],
+    turnover_cycles=_MEASURED["turnover_cycles"],
+    start_cycles=_MEASURED["start_cycles"],
+    hertz=_MEASURED["hertz"],
+    launch_seconds=_MEASURED["launch_seconds"],
+)
+
+
+def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, gigahertz: float) -> Chip:
+    return H100._replace(
+        name=name,
+        cores=cores,
+        l1=H100.l1._replace(size=l1_kib << 10),
+        l2=Cache(l2_mib * 2**20, _L2, *(each * cores / H100.cores for each in _MEASURED["l2_reads"])),
+        memory=Cache(inf, _MEMORY, gigabytes / gigahertz),
+        hertz=None,
+        launch_seconds={},
+    )
+
+
+def _pipe(name: str, operation: str, slower: float = 1, steps: int = 1) -> PipeCost:
+    """`slower` is against the H100's rate for the operation."""
+    cycles = _MEASURED["pipe_cycles"][operation] * slower / steps
+    return PipeCost(name, _MEASURED["pipe_latency"][operation], 0, int(cycles), cycles, issue=1)
 
 
 def _machine(
-    float_lanes: int, double_lanes: float, warps: int, groups: int, shared_kib: int, memory: float
+    float_lanes: int, double_lanes: float, warps: int, groups: int, shared_kib: int, chip: Chip
 ) -> Machine:
-    integer, floats, special = _pipe("integer", 16), _pipe("float", float_lanes), _pipe("special", 4, 18)
+    integer, special = _pipe("integer", "shf"), _pipe("special", "mufu")
+    floats = _pipe("float", "ffma", 32 / float_lanes)
     # Where there are two float pipes, only one of them multiplies integers or takes halves.
-    multiplier = floats if float_lanes == 16 else _pipe("multiplier", 16)
+    multiplier = _pipe("float" if float_lanes == 16 else "multiplier", "imad")
     by_pipe = {
-        floats: "fadd fmul",
-        multiplier: "imad imad.mov imad.iadd imad.shl imul idp idp4a hfma2 hfma2.mov hadd2 hadd2.f32 hmul2",
-        # A double takes two steps.
-        _pipe("double", 2 * double_lanes, 8): "dfma dadd dmul dsetp",
-        special: "f2f f2i i2f frnd flo brev popc",
-        _pipe("exchange", 8, 24): "shfl match redux",
-        _pipe("constant", 16, 20): "ldc ldcu s2r s2ur",
+        "fadd fmul": floats,
+        "imad imad.mov imad.iadd imad.shl imul idp idp4a hfma2 hfma2.mov hadd2 hadd2.f32 hmul2": multiplier,
+        "imad.wide imad.hi": _pipe(multiplier.pipe, "imad_wide"),
+        # The tensor pipe can take every other operation on halves.
+        "hfma2.mma hfma2.mov.mma": _pipe("tensor", "hfma2", 2),
+        "dfma dadd dmul dsetp": _pipe("double", "dfma", 16 / double_lanes, steps=2),
+        "f2f f2i i2f frnd flo brev popc": special,
+        "shfl match": _pipe(_GLOBAL.unit, "shfl"),
+        "redux": _pipe("reduction", "redux"),
+        "hmma.f16": _pipe("tensor", "hmma", steps=2),
+        "ldc ldcu s2r s2ur": integer._replace(pipe="indexed", latency=_MEASURED["constant_latency"]),
     }
     return Machine(
         step_bytes=128,
@@ -61,11 +130,12 @@ def _machine(
             Kind.ARITHMETIC: integer,
             Kind.MOVE: integer,
             Kind.MATH: special,
-            Kind.MATRIX: _pipe("tensor", 8, 32),
+            Kind.MATRIX: _pipe("tensor", "hmma", steps=4),
             Kind.BRANCH: PipeCost("branch", 0, 0, 0, 0, issue=5),
             Kind.WAIT: PipeCost("wait", 0, 0, 0, 0, issue=1),
         },
-        opcodes={opcode: pipe for pipe, opcodes in by_pipe.items() for opcode in opcodes.split()},
+        opcodes={opcode: pipe for opcodes, pipe in by_pipe.items() for opcode in opcodes.split()},
+        taken_branch=_MEASURED["taken_branch_cycles"] - 4,
         issue_width=1,
         integer_pipe=None,
         # A predicate guards an instruction only 13 cycles after it is set.
@@ -73,17 +143,15 @@ def _machine(
         messages=_MESSAGES,
         banks=None,
         tokens=None,
-        threads=warps // 4,
+        threads=warps // _PARTITIONS,
         eu_registers=512,
         register_step=8,
-        core_eus=4,
+        core_eus=_PARTITIONS,
         core_local_bytes=shared_kib << 10,
         local_sizes=range(0, shared_kib << 10, 128),
         reserved_local_bytes=1024,
-        scalar_pipe=_pipe("uniform", 16),
-        chip=Chip(
-            "", 132, Cache(256 << 10, 33, 64), Cache(32 << 20, 270, 2800), Cache(inf, 600, memory * 528)
-        ),
+        scalar_pipe=_pipe("uniform", "shf"),
+        chip=chip,
         line_bytes=128,
         sector_bytes=32,
         local_banks=32,
@@ -104,18 +172,20 @@ def _before_ampere(machine: Machine) -> Machine:
     return replace(machine, local_sizes=sizes, reserved_local_bytes=0, shuffles=frozenset())
 
 
-_VOLTA = _before_ampere(_machine(16, 8, warps=64, groups=32, shared_kib=96, memory=1.8))
+_GENERATIONS = {
+    "70 72": _before_ampere(_machine(16, 8, 64, 32, 96, _chip("V100", 80, 128, 6, 900, 1.53))),
+    "75": _before_ampere(_machine(16, 0.5, 32, 16, 64, _chip("RTX 2080 Ti", 68, 96, 5.5, 616, 1.55))),
+    "80": _machine(16, 8, 64, 32, 164, _chip("A100", 108, 192, 40, 1555, 1.41)),
+    "86 88": _machine(32, 0.5, 48, 16, 100, _chip("RTX 3090", 82, 128, 6, 936, 1.7)),
+    "87": _machine(32, 0.5, 48, 16, 164, _chip("AGX Orin", 16, 192, 4, 205, 1.3)),
+    "89": _machine(32, 0.5, 48, 24, 100, _chip("RTX 4090", 128, 128, 72, 1008, 2.52)),
+    "90": _machine(32, 16, 64, 32, 228, H100),
+    "100": _machine(32, 16, 64, 32, 228, _chip("B200", 148, 256, 126, 8000, 1.97)),
+    "103": _machine(32, 0.5, 64, 32, 228, _chip("B300", 148, 256, 126, 8000, 2.03)),
+    "101 110": _machine(32, 0.5, 48, 24, 228, _chip("AGX Thor", 20, 256, 32, 273, 1.57)),
+    "120 121": _machine(32, 0.5, 48, 24, 100, _chip("RTX 5090", 170, 128, 96, 1792, 2.41)),
+}
 
 MACHINES = {
-    **dict.fromkeys(("sm_70", "sm_72"), _VOLTA),
-    "sm_75": _before_ampere(_machine(16, 0.5, warps=32, groups=16, shared_kib=64, memory=1.3)),
-    "sm_80": _machine(16, 8, warps=64, groups=32, shared_kib=164, memory=2.6),
-    **dict.fromkeys(("sm_86", "sm_88"), _machine(32, 0.5, warps=48, groups=16, shared_kib=100, memory=1.7)),
-    "sm_87": _machine(32, 0.5, warps=48, groups=16, shared_kib=164, memory=2.5),
-    "sm_89": _machine(32, 0.5, warps=48, groups=24, shared_kib=100, memory=0.8),
-    "sm_90": _machine(32, 16, warps=64, groups=32, shared_kib=228, memory=3.2),
-    "sm_100": _machine(32, 16, warps=64, groups=32, shared_kib=228, memory=7),
-    "sm_103": _machine(32, 0.5, warps=64, groups=32, shared_kib=228, memory=7),
-    **dict.fromkeys(("sm_101", "sm_110"), _machine(32, 0.5, warps=48, groups=24, shared_kib=228, memory=2.2)),
-    **dict.fromkeys(("sm_120", "sm_121"), _machine(32, 0.5, warps=48, groups=24, shared_kib=100, memory=1.1)),
+    f"sm_{number}": machine for numbers, machine in _GENERATIONS.items() for number in numbers.split()
 }

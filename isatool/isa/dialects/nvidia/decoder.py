@@ -20,6 +20,7 @@ _LINE = re.compile(
     r"(?: /\* 0x[0-9a-f]{16} \*/(?: //[^/]*+)?(?: /\* 0x([0-9a-f]{16}) \*/)?)?(?: ?//.*)?"
 )
 """The address, the instruction, its end, and the second word of its encoding."""
+_COSTLIER_FORM = re.compile(r"(?:^IMAD|^HFMA2(?:\.\w+)??|^HMMA\.\d+)\.(WIDE|HI|MMA|F16)\b")
 _NO_SYNC = Sync()
 _CONSTANT_PREDICATES = frozenset(("PT", "!PT", "UPT", "!UPT"))
 _UNGUARDED = (None, "PT", "UPT")
@@ -48,7 +49,7 @@ class Decoder:
         if address and not end:
             raise Garbled(text)
         operation, places, drains = _operation(body)
-        sync, marks = read_control(high_word) if high_word else (_NO_SYNC, "")
+        sync, stall, marks = read_control(high_word) if high_word else (_NO_SYNC, None, "")
         if address:
             self.addresses[line] = int(address, 16)
         if places:
@@ -56,7 +57,7 @@ class Decoder:
         if drains:
             sync = sync._replace(waits_for_results=tuple(sorted({*sync.waits_for_results, *drains})))
         instruction = operation.copy_at(line, last_line, operation.text + marks)
-        instruction.sync = sync
+        instruction.sync, instruction.stall = sync, stall
         return instruction
 
 
@@ -105,6 +106,8 @@ def _operation(text: str) -> tuple[Instruction, tuple[str, ...], tuple[int, ...]
         0, 0, text, name.lower(), kind, 1 if uniform else LANES, destination, tuple(sources), merged(reads),
         writes, _NO_SYNC, message, 0, uniform, predicated, form.condition, (), falls_through,
     )  # fmt: skip
+    if variant := _COSTLIER_FORM.search(mnemonic):
+        operation.form = variant[1].lower()
     return operation, places, _drained(words) if name == "DEPBAR" else ()
 
 

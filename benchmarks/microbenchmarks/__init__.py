@@ -1,0 +1,1 @@
+"""Measures an NVIDIA GPU's constants for the cost model."""
