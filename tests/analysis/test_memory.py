@@ -42,7 +42,9 @@ def test_nothing_may_be_won_where_it_binds():
     def wins(surface):
         body = [each for _ in range(4) for each in (load(20, LANE_IDS, surface, 1), mad(60, 20, 72))]
         result = analysed(*loop(*body)).result
-        return result.findings[0].cost, result.estimated.hot_loop.what_if[0].win
+        return next(
+            each.cost for each in result.findings if each.id == "exposed-load-latency"
+        ), result.estimated.hot_loop.what_if[0].win
 
     assert all(least == 0 < most for least, most in wins(GLOBAL))
     assert all(least > 0 for least, _ in wins(LOCAL))

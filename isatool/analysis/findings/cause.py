@@ -63,20 +63,6 @@ def costliest(*causes: Cause | None) -> Cause | None:
     return max(filter(None, causes), key=lambda each: sum(each.win or ()), default=None)
 
 
-def hot_loop_cause(
-    facts: Facts,
-    evidence: Evidence,
-    indices: Iterable[int],
-    cycles_without: PerLatency | None,
-    *,
-    is_register_pressure: bool = False,
-) -> Cause:
-    """`cycles_without` are the hot loop's cycles per lane with the cause removed."""
-    shares, weight = facts.win(cycles_without), facts.heat[facts.hot] / (sum(facts.heat.values()) or 1)
-    win = shares and tuple(weight * each for each in shares)
-    return _cause(facts, evidence, indices, win, facts.narrower_width if is_register_pressure else None)
-
-
 def _cause(
     facts: Facts, evidence: Evidence, indices: Iterable[int], win: PerLatency | None, width: int | None
 ) -> Cause:

@@ -44,6 +44,13 @@ class CostModel:
             timings[index] = timing
         return timings
 
+    def as_block_load(self, index: int, registers: int) -> Timing:
+        """The data still comes from the cache that it came from."""
+        block = self.table.as_block_load(index, registers, self.machine)
+        ends = zip(block.latency, self.timings[index].latency, self.plain[index].latency, strict=True)
+        low, middle, high = (new + real - plain for new, real, plain in ends)
+        return block._replace(latency=(low, middle, high))
+
     def cost(
         self,
         region: Region,

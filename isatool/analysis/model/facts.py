@@ -220,8 +220,10 @@ class Facts:
             return None
         return savings(with_memory(self.cost.cycles_per_lane, self.memory), with_memory(cycles, self.memory))
 
+    def cost_if(self, changes: Mapping[int, Timing]) -> RegionCost:
+        """Costs the hot loop with other timings for some instructions."""
+        assert self.model is not None
+        return self.cost_with(self.hot, self.model.timings_with(changes))
+
     def cycles_if(self, changes: Mapping[int, Timing]) -> PerLatency | None:
-        """Returns the hot loop's cycles per lane, with other timings for some instructions."""
-        if self.model is None or self.cost is None:
-            return None
-        return self.cost_with(self.hot, self.model.timings_with(changes)).cycles_per_lane
+        return self.cost_if(changes).cycles_per_lane if self.cost else None

@@ -29,6 +29,8 @@ class Outcome(NamedTuple):
     cycles_per_lane: PerLatency
     """The cost of the whole hot loop."""
     peak_registers: int
+    pace: PerLatency
+    """One thread's time over what it was."""
 
 
 class WhatIfs(NamedTuple):
@@ -38,9 +40,14 @@ class WhatIfs(NamedTuple):
     both: Outcome | None
     blame: Blame | None
     """What is to blame for the stalls on loads. None if that depends on the latency, or if nothing waits."""
-    hiding_loads: PerLatency | None
-    """Cycles per lane in the best order found with any number of registers, if at every latency that
-    removes a good part of the wait."""
+    hiding_loads: Outcome | None
+    """The best order found with any number of registers, if at every latency it removes much of the wait."""
+    as_blocks: dict[int, Timing]
+    """The timings of the loads that `block_loads` changes."""
+
+
+def pace_of(before: RegionCost, after: RegionCost) -> PerLatency:
+    return tuple(1 - each for each in savings(before.thread_cycles, after.thread_cycles))
 
 
 def block_registers(facts: Facts, load: LoadUse) -> int | None:
@@ -71,18 +78,16 @@ def what_ifs(facts: Facts) -> WhatIfs | None:
         if load.index in trial.region.indices and (registers := block_registers(facts, load))
     }
     block_loads = both = None
+    as_blocks = {index: facts.model.as_block_load(index, size) for index, size in sizes.items()}
     if sizes:
-        model = facts.model
-        timings = model.timings_with(
-            {index: model.table.as_block_load(index, size, model.machine) for index, size in sizes.items()}
-        )
+        timings = facts.model.timings_with(as_blocks)
         pressure = _pressure_with(facts, facts.live, sizes)
         block_loads = trial.outcome(facts.cost_with(trial.region, timings), trial.peak(pressure))
         both, _ = trial.rescheduled(timings, pressure, sizes, budget, block_loads)
     blames = {_blame(facts, level, (trial.baseline, rescheduled.cost, unlimited.cost)) for level in LEVELS}
-    hiding_loads = unlimited.cycles_per_lane if blames <= {"scheduler", "register pressure"} else None
+    hiding_loads = unlimited if blames <= {"scheduler", "register pressure"} else None
     blame = blames.pop() if len(blames) == 1 else None
-    return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hiding_loads)
+    return WhatIfs(trial.region, rescheduled, block_loads, both, blame, hiding_loads, as_blocks)
 
 
 class _Experiment:
@@ -105,7 +110,8 @@ class _Experiment:
         cycles = tuple(
             old * (1 - share) for old, share in zip(self.whole.cycles_per_lane, saved, strict=True)
         )
-        return Outcome(cost, self.facts.win(cycles) or saved, cycles, peak)
+        pace = pace_of(self.baseline, cost)
+        return Outcome(cost, self.facts.win(cycles) or saved, cycles, peak, pace)
 
     def rescheduled(
         self,

@@ -1,8 +1,9 @@
 """Three-source instructions whose operands cannot be read in one cycle."""
 
-from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
 from isatool.results.evidence.schedule import BankConflicts
 
 _FEWEST = 4
@@ -17,10 +18,10 @@ def bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if len(conflicts) < _FEWEST:
         return None
     plain = model.table.on(model.machine)
-    without = facts.cycles_if({index: plain[index] for index in conflicts})
-    if is_negligible(facts, without, _WORTHWHILE):
+    timings = {index: plain[index] for index in conflicts}
+    if is_negligible(facts, facts.cycles_if(timings), _WORTHWHILE):
         return None
-    return hot_loop_cause(facts, BankConflicts(instructions=len(conflicts)), conflicts, without)
+    return cause(facts, BankConflicts(instructions=len(conflicts)), conflicts, Change(timings=timings))
 
 
 RULE = Rule("bank-conflicts", bank_conflicts, origin="estimated")

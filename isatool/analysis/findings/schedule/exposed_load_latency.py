@@ -2,13 +2,15 @@
 
 from msgspec.structs import replace
 
-from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import PerLatency, RegionCost, spread
+from isatool.analysis.model.bounds import RegionCost, spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import HIGH, LEVELS, LOW, MIDDLE
-from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.timing import Timing
+from isatool.analysis.model.what_if import WhatIfs, pace_of
+from isatool.analysis.model.workload import Change
 from isatool.isa.model import Access
 from isatool.results.evidence.schedule import ExposedLoadLatency
 
@@ -25,7 +27,7 @@ def exposed_load_latency(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None
     if facts.cost and what_ifs:
         return _from_timeline(facts, facts.cost, what_ifs, loads)
     at_once = [load for load in loads if load.waited_on_at_once]
-    return hot_loop_cause(facts, _counted(at_once), _with_uses(at_once), None) if at_once else None
+    return cause(facts, _counted(at_once), _with_uses(at_once), None) if at_once else None
 
 
 def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: list[LoadUse]) -> Cause | None:
@@ -45,10 +47,11 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
     holds_up = cost.binding_at(HIGH if mostly_waiting else LOW) == "latency"
     if not (what_ifs.hiding_loads or (holds_up and _unrolling_would_help(facts, exposed))):
         return None
-    without = cycles_without_waiting(facts, cost, exposed)
-    if without and what_ifs.hiding_loads:
+    instant = facts.cost_if(without_waiting(cost, exposed))
+    without, pace = instant.cycles_per_lane, pace_of(cost, instant)
+    if best := what_ifs.hiding_loads:
         # No compiler can make a load instant: it wins no more than the best order does.
-        without = tuple(map(max, without, what_ifs.hiding_loads))
+        without, pace = tuple(map(max, without, best.cycles_per_lane)), tuple(map(max, pace, best.pace))
     enough = [_WORTHWHILE, _WORTHWHILE_IF_MOSTLY_WAITING] if mostly_waiting else [_WORTHWHILE]
     if all(is_negligible(facts, without, worthwhile) for worthwhile in enough):
         return None
@@ -61,7 +64,8 @@ def _from_timeline(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, loads: lis
         loop_spills=facts.hot_spills,
     )
     is_pressure = what_ifs.blame == "register pressure"
-    return hot_loop_cause(facts, evidence, _with_uses(exposed), without, is_register_pressure=is_pressure)
+    change = Change(pace={facts.hot: pace})
+    return cause(facts, evidence, _with_uses(exposed), change, is_register_pressure=is_pressure)
 
 
 def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
@@ -88,10 +92,8 @@ def _unrolling_would_help(facts: Facts, loads: list[LoadUse]) -> bool:
     return not steered and not any((load.index, True) in reached for load in loads)
 
 
-def cycles_without_waiting(facts: Facts, cost: RegionCost, loads: list[LoadUse]) -> PerLatency | None:
-    return facts.cycles_if(
-        {load.index: cost.timings[load.index]._replace(latency=(0, 0, 0)) for load in loads}
-    )
+def without_waiting(cost: RegionCost, loads: list[LoadUse]) -> dict[int, Timing]:
+    return {load.index: cost.timings[load.index]._replace(latency=(0, 0, 0)) for load in loads}
 
 
 def _counted(loads: list[LoadUse]) -> ExposedLoadLatency:

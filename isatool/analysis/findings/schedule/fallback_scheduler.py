@@ -1,10 +1,11 @@
 """The compiler says that it gave up hiding latency in order to fit the registers."""
 
-from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause
+from isatool.analysis.findings.cause import Cause, Rule, cause
 from isatool.analysis.model.bounds import spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
 from isatool.results.evidence.schedule import FallbackScheduler
 
 _NOTABLE = 0.2
@@ -24,8 +25,8 @@ def fallback_scheduler(facts: Facts, what_ifs: WhatIfs | None) -> Cause | None:
         arithmetic_stall_cycles=cost.arithmetic_stall if cost and stalls else None,
         rescheduling_win=spread(what_ifs.rescheduled.win) if what_ifs else None,
     )
-    without = what_ifs.rescheduled.cycles_per_lane if what_ifs else None
-    return hot_loop_cause(facts, evidence, place, without, is_register_pressure=True)
+    change = Change(pace={facts.hot: what_ifs.rescheduled.pace}) if what_ifs else None
+    return cause(facts, evidence, place, change, is_register_pressure=True)
 
 
 RULE = Rule("fallback-scheduler", fallback_scheduler, origin="reported")

@@ -1,10 +1,11 @@
 """Per-lane loads whose lanes all read one address."""
 
-from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
 from isatool.analysis.flow.loads import grouped
 from isatool.analysis.model.bounds import spread
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs, block_registers
+from isatool.analysis.model.workload import Change
 from isatool.results.evidence.schedule import PerLaneUniformLoad
 
 _WORTHWHILE = (0.01, 0.01)
@@ -23,7 +24,8 @@ def per_lane_uniform_load(facts: Facts, what_ifs: WhatIfs | None) -> Cause | Non
         win=spread(blocks.win) if blocks else None,
         win_with_rescheduling=spread(what_ifs.both.win) if what_ifs and what_ifs.both else None,
     )
-    return hot_loop_cause(facts, evidence, [load.index for load in needed], without)
+    change = Change(timings=what_ifs.as_blocks) if what_ifs else None
+    return cause(facts, evidence, [load.index for load in needed], change)
 
 
 RULE = Rule("per-lane-uniform-load", per_lane_uniform_load, origin="counted")

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from isatool.analysis.findings.cause import Cause, Rule, hot_loop_cause, is_negligible
-from isatool.analysis.findings.schedule.exposed_load_latency import cycles_without_waiting
+from isatool.analysis.findings.cause import Cause, Rule, cause, is_negligible
+from isatool.analysis.findings.schedule.exposed_load_latency import without_waiting
 from isatool.analysis.flow.loads import LoadUse, grouped
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
+from isatool.analysis.model.workload import Change
 from isatool.isa.model import Access
 from isatool.results.evidence.schedule import SerialisedLoads
 
@@ -26,11 +27,11 @@ def serialised_loads(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if not loads or (spare is not None and spare < max(load.registers for load in loads)):
         return None
     followers = [load for chain in chains for load in chain[1:]]
-    without = cycles_without_waiting(facts, facts.cost, followers) if facts.cost else None
-    if is_negligible(facts, without, _WORTHWHILE):
+    timings = without_waiting(facts.cost, followers) if facts.cost else {}
+    if is_negligible(facts, facts.cycles_if(timings), _WORTHWHILE):
         return None
     evidence = SerialisedLoads(loads=grouped(loads), destinations=len(chains), spare_registers=spare)
-    return hot_loop_cause(facts, evidence, [load.index for load in loads], without)
+    return cause(facts, evidence, [load.index for load in loads], Change(timings=timings))
 
 
 def _chains(facts: Facts) -> Iterator[list[LoadUse]]:

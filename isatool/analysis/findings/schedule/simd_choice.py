@@ -34,6 +34,8 @@ def _cause(facts: Facts, width: Width, ratio: Range, cost: Range, alone: Range |
         ratio=ratio,
         lone_thread_win=alone,
     )
+    share = facts.heat[facts.heaviest] / (sum(facts.heat.values()) or 1)
+    cost = spread(tuple(share * each for each in cost))
     lines = facts.lines((facts.heaviest.start, facts.heaviest.stop - 1))
     return Cause(Finding(id=ID, lines=lines, cost=cost, evidence=evidence), None)
 
