@@ -20,7 +20,7 @@ _ADDRESS = re.compile(r"(?:desc\[UR\d+\])?\[([-+\w.]+)\]")
 _SIZES = {"U8": "u1", "S8": "i1", "U16": "u2", "S16": "i2", "32": "x1", "64": "x2", "128": "x4"}
 _HINTS = (
     *("CONSTANT", "STRONG", "PRIVATE", "MMIO", "CTA", "SM", "GPU", "SYS"),
-    *("EF", "EL", "EN", "EU", "LU", "NA", "BYPASS", "LTC64B", "LTC128B", "LTC256B"),
+    *("EF", "EL", "EN", "EU", "LU", "NA", "U", "BYPASS", "LTC64B", "LTC128B", "LTC256B"),
 )
 _ATOMIC_TYPES = {"32": "u4", "S32": "i4", "64": "u8", "S64": "i8", "F32": "f4", "F64": "f8"}
 _ATOMICS: dict[str, atomics.Combine] = {
@@ -60,7 +60,7 @@ class Accesses:
             **dict.fromkeys(("LD", "LDG", "LDS", "LDL"), self._load),
             **dict.fromkeys(("ST", "STG", "STS", "STL"), self._store),
             **dict.fromkeys(("ATOM", "ATOMG", "ATOMS", "RED", "REDG"), self._atomic),
-            **dict.fromkeys(("LDC", "ULDC"), self._load_constant),
+            **dict.fromkeys(("LDC", "ULDC", "LDCU"), self._load_constant),
             "LDSM": self._load_matrices,
             "LDGSTS": self._copy,
         }
@@ -164,7 +164,7 @@ class Accesses:
         return step
 
     def _load_constant(self, form: Form) -> Step:
-        type, enabled = _SIZES[form.take(_SIZES, "32")], self._registers.enabled(form, form.name == "ULDC")
+        type, enabled = _SIZES[form.take(_SIZES, "32")], self._registers.enabled(form, form.name != "LDC")
         result, source = form.operands
         found, receive = (
             self._registers.constant(source, _size_of(type), enabled),

@@ -58,7 +58,10 @@ class Control:
             "BAR": self._barrier,
             "B2R": self._barrier_result,
         }
-        return binders[form.name](form) if form.name in binders else None
+        if form.name not in binders:
+            return None
+        form.allow("RECONVERGENT", "RELIABLE")
+        return binders[form.name](form)
 
     def _taking(self, form: Form) -> Callable[[], Mask]:
         """The guard and a predicate as first operand must both hold."""
@@ -75,8 +78,7 @@ class Control:
 
     def _branch(self, form: Form, target: int) -> Step:
         threads, taking = self._threads, self._taking(form)
-        if form.name == "CALL":
-            form.allow("REL", "NOINC")
+        form.allow(*(("REL", "NOINC") if form.name == "CALL" else ("U",)))
         if kind := form.take(("DIV", "CONV")):
             mask = self._registers.reader(
                 Typed(form.operands[-2] if len(form.operands) > 1 else "~URZ", "u4")

@@ -4,7 +4,7 @@ MUFU's results are correctly rounded here. The hardware's may differ in the last
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -128,17 +128,19 @@ def _extreme(form: Form) -> Compute:
     """The last source chooses the minimum if it is true. A negative zero is less than a positive one."""
     keeps_nan = form.has("NAN")
 
-    def compute(a: Array, b: Array, least: Array) -> Array:
+    def of_two(a: Array, b: Array, least: Array) -> Array:
         is_less = (a < b) | (np.signbit(a) & (a == b))
         chosen = np.where(((is_less == least) & (a == a)) | (b != b), a, b)
         return _canonical(np.where((a != a) | (b != b), np.nan, chosen) if keeps_nan else chosen)
 
-    return _flushing(form, compute)
+    return _flushing(form, lambda *values: reduce(partial(of_two, least=values[-1]), values[:-1]))
 
 
 def _pair_extreme(form: Form) -> Meaning:
-    type, extreme = _pair_type(form), _extreme(form)
-    return form.means(f"u4 = {type} {type} p", lambda a, b, least: _packed(extreme(a, b, least[..., None])))
+    sources, extreme = f"{_pair_type(form)} " * (3 if form.name == "VHMNMX" else 2), _extreme(form)
+    return form.means(
+        f"u4 = {sources} p", lambda *values: _packed(extreme(*values[:-1], values[-1][..., None]))
+    )
 
 
 def _test(form: Form) -> Compute:
@@ -265,7 +267,7 @@ def _to_float(form: Form) -> Meaning:
 def _pack(form: Form) -> Meaning:
     form.need(["PACK_AB"])
     form.allow("F32")
-    narrow: Compute = _narrowing(form, "f2") if form.need(("F16", "BF16")) == "F16" else lambda a: a
+    narrow: Compute = _narrowing(form, "f2") if form.take(("F16", "BF16")) != "BF16" else lambda a: a
     return form.means(
         "u4 = f4 f4", lambda high, low: _packed(narrow(np.stack(np.broadcast_arrays(low, high), axis=2)))
     )
@@ -287,7 +289,9 @@ TABLE: Table = {
     "HMUL2": _pair_arithmetic(floats.multiply, 2),
     "HFMA2": _pair_arithmetic(floats.fma, 3),
     "FMNMX": lambda form: form.means("f4 = f4 f4 p", _extreme(form)),
+    "FMNMX3": lambda form: form.means("f4 = f4 f4 f4 p", _extreme(form)),
     "HMNMX2": _pair_extreme,
+    "VHMNMX": _pair_extreme,
     "FSEL": lambda form: form.means("f4 = f4 f4 p", _flushing(form, lambda a, b, p: np.where(p, a, b))),
     "FSETP": lambda form: setting_predicates(form, "f4 f4", _test(form), form.operands),
     "DSETP": _compare_doubles,

@@ -43,7 +43,11 @@ def setting_predicates(form: Form, sources: str, test: Compute, operands: list[s
 
 
 def _type(form: Form) -> str:
-    return INTEGER_TYPES[form.take(("U32", "S32"), "S32")]
+    return INTEGER_TYPES[form.take(("U32", "S32", "U64", "S64"), "S32")]
+
+
+def _bits_type(form: Form) -> str:
+    return "u8" if form.has("64") else "u4"
 
 
 def _same(value: Array) -> Array:
@@ -71,11 +75,16 @@ def _compare(form: Form) -> Meaning:
 
 
 def _add(form: Form) -> Meaning:
-    carries, taken = form.has_predicate(1) + form.has_predicate(2), 2 * form.has("X")
+    carries, taken = form.has_predicate(1) + form.has_predicate(2), form.has("X")
     results, sources = form.operands[: 1 + carries], form.operands[1 + carries :]
-    if len(sources) != (2 if form.name == "VIADD" else 3) + taken:
+    if len(sources) != (3 + 2 * taken if form.name.endswith("3") else 2 + taken):
         raise form.unknown()
     terms = sources[:1] + [word for word in sources[1:] if word not in ("RZ", "URZ", "!PT", "!UPT")]
+    # From sm_100 on, carries are listed even if they are dropped.
+    while results[-1] in _TRUE:
+        results, carries = results[:-1], carries - 1
+    if not carries and not taken and form.has("64"):
+        return form.means(f"u8 = {'u8 ' * len(terms)}", _sum, results + terms)
     types = " ".join("p" if "P" in word else "addend" if carries else "u4" for word in terms)
 
     def with_carries(*values: Array) -> tuple[Array, ...]:
@@ -201,7 +210,13 @@ def _extreme(signature: str, operands_of: Compute) -> Callable[[Form], Meaning]:
                 result = np.where(values[-1], np.minimum(result, each), np.maximum(result, each))
             return np.maximum(result, 0) if has_floor else result  # type: ignore[no-any-return]
 
-        return form.means(signature.replace("T", type), compute)
+        # Later architectures list predicates that say which source it was, and that nothing reads.
+        operands, count = list(form.operands), len(signature.split()) - 1
+        if type[1] == "8" and operands[-1] in ("!PT", "!UPT"):
+            del operands[-1]
+        while len(operands) > count and (unused := [word for word in operands[:2] if word in _TRUE]):
+            operands.remove(unused[0])
+        return form.means(signature.replace("T", type), compute, operands)
 
     return build
 
@@ -284,7 +299,13 @@ def _unpack_predicates(form: Form) -> Meaning:
 
 
 def _move(form: Form) -> Meaning:
-    return form.means("u4 = u4", _same)
+    type = _bits_type(form)
+    return form.means(f"{type} = {type}", _same)
+
+
+def _select(form: Form) -> Meaning:
+    type = _bits_type(form)
+    return form.means(f"{type} = {type} {type} p", lambda a, b, p: np.where(p, a, b))
 
 
 TABLE: Table = {
@@ -292,7 +313,8 @@ TABLE: Table = {
     "S2R": _move,
     "S2UR": _move,
     "CS2R": lambda form: _move(form) if form.has("32") else form.means("u8 = u8", _same),
-    "SEL": lambda form: form.means("u4 = u4 u4 p", lambda a, b, p: np.where(p, a, b)),
+    "SEL": _select,
+    "IADD": _add,
     "IADD3": _add,
     "VIADD": _add,
     "IMAD": _multiply_add,
@@ -300,6 +322,7 @@ TABLE: Table = {
     "IABS": lambda form: form.means("i4 = i4", np.abs),
     "VABSDIFF": _absolute_difference,
     "IDP": _dot_product,
+    "IMNMX": _extreme("T = T T p", lambda a, b: (a, b)),
     "VIMNMX": _extreme("T = T T p", lambda a, b: (a, b)),
     "VIMNMX3": _extreme("T = T T T p", lambda a, b, c: (a, b, c)),
     "VIADDMNMX": _extreme("T = T T T p", lambda a, b, c: (a + b, c)),

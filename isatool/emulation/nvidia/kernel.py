@@ -17,7 +17,7 @@ from isatool.emulation.threads import Array, NotEmulated, Step, Threads
 from isatool.isa.model import Program
 
 _TABLE = integers.TABLE | floating.TABLE | warp.TABLE
-_TABLE |= {f"U{name}": meaning for name, meaning in integers.TABLE.items()}
+_TABLE |= {f"U{name}": meaning for name, meaning in (integers.TABLE | floating.TABLE).items()}
 # Memory is always in order here, and nothing takes time.
 _WITHOUT_EFFECT = frozenset(
     (

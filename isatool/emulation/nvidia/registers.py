@@ -168,7 +168,7 @@ class Registers:
 
     def sum_of(self, terms: list[str]) -> Read:
         """Adds the terms of a 32-bit address."""
-        first, *rest = (self.reader(Typed(term, "u4")) for term in terms)
+        first, *rest = map(self._term, terms)
 
         def total() -> Any:
             value = first()
@@ -177,6 +177,11 @@ class Registers:
             return value
 
         return total
+
+    def _term(self, term: str) -> Read:
+        word, _, scale = term.partition(".X")
+        read = self.reader(Typed(word, "u4"))
+        return (lambda: read() * int(scale)) if scale else read
 
     def _from_uniform_buffer(
         self, handle: Read, offset: Read, size: int, enabled: Callable[[], Mask | None]

@@ -103,20 +103,22 @@ def _tiles(registers: Array, down: int) -> Array:
 
 
 def _matrix_product(
-    form: Form, widths: tuple[int, int], first: Compute, second: Compute, sum: str
+    form: Form, widths: tuple[int, int], first: Compute, second: Compute, sum: str, rows: int = 16
 ) -> Meaning:
-    """Multiplies 16 rows by 8 columns. The sum is exact and rounded once, where the hardware truncates."""
+    """The product has 8 columns. The sum is exact and rounded once, where the hardware truncates."""
+    down = rows // 8
+    sums = f"x{int(sum[1]) * down // 2}"
 
     def compute(a: Array, b: Array, c: Array) -> Array:
-        left, right = _tiles(first(a[..., None]), 2), _tiles(second(b[..., None]), 1)
+        left, right = _tiles(first(a[..., None]), down), _tiles(second(b[..., None]), 1)
         product = left.astype(np.float64) @ right.astype(np.float64).transpose(0, 2, 1)
-        by_lane = product.reshape(-1, 2, 8, 4, 2).transpose(0, 2, 3, 1, 4).reshape(-1, LANES, 4)
+        by_lane = product.reshape(-1, down, 8, 4, 2).transpose(0, 2, 3, 1, 4).reshape(-1, LANES, 2 * down)
         total = by_lane + c.view(sum)
         return floats.perturbed((total.astype(np.int64) if sum == "i4" else total).astype(sum)).view(
             np.uint32
         )
 
-    return form.means(f"x{sum[1]} = x{widths[0]} x{widths[1]} x{sum[1]}", compute)
+    return form.means(f"{sums} = x{widths[0]} x{widths[1]} {sums}", compute)
 
 
 def _float_matrices(form: Form) -> Meaning:
@@ -132,9 +134,21 @@ def _float_matrices(form: Form) -> Meaning:
 
 
 def _integer_matrices(form: Form) -> Meaning:
-    widths = (4, 2) if form.need(("16816", "16832")) == "16832" else (2, 1)
+    shapes = {"8816": (8, (1, 1)), "16816": (16, (2, 1)), "16832": (16, (4, 2))}
+    rows, widths = shapes[form.need(shapes)]
     first, second = INTEGER_TYPES[form.need(("S8", "U8"))], INTEGER_TYPES[form.need(("S8", "U8"))]
-    return _matrix_product(form, widths, lambda bits: bits.view(first), lambda bits: bits.view(second), "i4")
+    return _matrix_product(
+        form, widths, lambda bits: bits.view(first), lambda bits: bits.view(second), "i4", rows
+    )
+
+
+def _transpose(form: Form) -> Meaning:
+    form.need(["16"])
+    form.need(["MT88"])
+    return form.means(
+        "x1 = x1",
+        lambda a: a.view(np.uint16).reshape(-1, 8, 8).swapaxes(1, 2).reshape(-1, LANES, 2).view(np.uint32),
+    )
 
 
 TABLE: Table = {
@@ -143,6 +157,8 @@ TABLE: Table = {
     "VOTEU": _vote,
     "MATCH": _match,
     "REDUX": _reduce,
+    "CREDUX": _reduce,
+    "MOVM": _transpose,
     "R2UR": lambda form: _with_lanes(form, "u4 = u4", _of_first),
     "HMMA": _float_matrices,
     "IMMA": _integer_matrices,
