@@ -97,7 +97,10 @@ def emulated(built: Built, arguments: argparse.Namespace) -> Iterator[tuple[Side
     for name in (name for name in listings if arguments.side in (None, name)):
         start = time.process_time()
         try:
-            reports[name] = emulate_side(job_of(case, name, listings, interfaces.get(name), effort, DEADLINE))
+            job = job_of(case, name, listings, interfaces.get(name), effort, DEADLINE)
+            if arguments.verify_only and job.small:
+                job = job._replace(real=job.small, small=None, effort=effort._replace(whole=effort.needed))
+            reports[name] = emulate_side(job)
         except Exception as error:
             if arguments.raising:
                 raise
@@ -145,6 +148,7 @@ def main() -> None:
     parser.add_argument("--side", choices=["left", "right"])
     parser.add_argument("-D", dest="define", action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument("--whole", action="store_true", help="Run every workgroup, however long it takes.")
+    parser.add_argument("--verify-only", action="store_true", help="Take no profile at the real size.")
     parser.add_argument(
         "--raise", dest="raising", action="store_true", help="Stop at the emulator's own faults."
     )

@@ -1,8 +1,8 @@
-"""Emulates the sides of a case at once, and checks them against each other."""
+"""Emulates the sides of a case, and checks them against each other."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import as_completed
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from isatool.base.errors import IsatoolError, TooLarge
 from isatool.base.interruption import Threads
@@ -17,12 +17,7 @@ from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.toolchain.compile_cache import load, stamp, store
-from isatool.toolchain.environment import Environment
-from isatool.worker.pool import borrow, cores
 from isatool.worker.process import DEFAULT_DEADLINE
-
-if TYPE_CHECKING:
-    from isatool.engine.emulation.across import SideReport
 
 Emulations = dict[SideName, Emulated]
 
@@ -50,32 +45,28 @@ def emulate_case(
     key = inputs and (inputs, {name: (each.text, each.build) for name, each in listings.items()}, effort)
     if known := load(key, Emulations):
         return known
-    failures = []
+    from isatool.engine.emulation.across import SideReport, checked_across
+    from isatool.engine.emulation.side import load_side, not_emulated
 
-    def report_of(name: SideName, built: Mapping[SideName, Listing], in_worker: bool = False) -> "SideReport":
-        from isatool.engine.emulation.across import SideReport
-        from isatool.engine.emulation.side import emulate_side
+    reports, failures = dict[SideName, SideReport](), []
 
-        try:
-            job = job_of(case, name, built, (interfaces or {}).get(name), effort, deadline)
-            if not in_worker:
-                return emulate_side(job)
-            with borrow(Environment(), "The emulator", deadline) as worker:
-                return worker.call(emulate_side, job)
-        except Exception as error:
-            failures.append(error)
-            return SideReport(Emulated(verified=None, reason=_reason(error, case)), {})
+    def loaded(name: SideName, built: Mapping[SideName, Listing]) -> Callable[[], SideReport]:
+        return load_side(job_of(case, name, built, (interfaces or {}).get(name), effort, deadline))
+
+    def emulate(built: Mapping[SideName, Listing]) -> None:
+        """The drivers load the sides at once. They run in turn, since a worker costs more than it saves."""
+        loading = {threads.submit(loaded, name, built): name for name in built.keys() - reports.keys()}
+        for future in as_completed(loading):
+            try:
+                reports[loading[future]] = future.result()()
+            except Exception as error:
+                failures.append(error)
+                reports[loading[future]] = not_emulated(_reason(error, case))
 
     with progress().step(f"Emulating {case.name}"), Threads() as threads:
-        # Threads would take turns at numpy, and a second worker takes longer to start than it saves.
-        *others, last = sorted(listings)
-        running = {name: threads.submit(report_of, name, listings, cores() > 1) for name in others}
-        reports = {last: report_of(last, listings)} | {name: each.result() for name, each in running.items()}
+        emulate(listings)
         if any(each.unchecked for each in reports.values()) and not case.independent:
-            built = listings | _references(case, listings, deadline)
-            reports |= {name: report_of(name, built) for name in built.keys() - reports.keys()}
-    from isatool.engine.emulation.across import checked_across
-
+            emulate(listings | _references(case, listings, deadline))
     emulations = {
         name: each for name, each in sorted(checked_across(case, reports).items()) if name in listings
     }

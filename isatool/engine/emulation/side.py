@@ -1,7 +1,8 @@
 """Emulates one side: takes its profile at the real size, and checks its outputs against their `expect`."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -34,18 +35,34 @@ _COPIES = 4
 
 
 def emulate_side(job: Job) -> SideReport:
+    return load_side(job)()
+
+
+def load_side(job: Job) -> Callable[[], SideReport]:
+    """Does the part that waits for a driver, and returns what does the rest."""
     arrays = job.real.side.arrays.values()
     if any(array.image for array in arrays):
-        return SideReport(Emulated(verified=None, reason="Images are not emulated."), {})
+        return lambda: not_emulated("Images are not emulated.")
     require_host_memory(
         _COPIES * sum(array.nbytes for array in arrays if not array.view), "Emulating the case"
     )
     programs = [program_of(listing) for listing in job.listings]
     try:
-        return _Emulation(job, programs).report()
+        return partial(_report, job, programs, LoadedSide(job, job.small or job.real, programs))
+    except Stopped as stop:
+        return partial(not_emulated, str(stop))
+
+
+def not_emulated(reason: str) -> SideReport:
+    return SideReport(Emulated(verified=None, reason=reason), {})
+
+
+def _report(job: Job, programs: Sequence[Program], loaded: LoadedSide) -> SideReport:
+    try:
+        return _Emulation(job, programs, loaded).report()
     except Stopped as stop:
         if stop.launch is None or stop.instruction is None:
-            return SideReport(Emulated(verified=None, reason=str(stop)), {})
+            return not_emulated(str(stop))
         line, place = _place(job, programs, stop.launch, stop.instruction)
         faults = [
             _worded(job, programs, stop.launch, each) for each in stop.faults if _matters(each, job.real.side)
@@ -64,13 +81,12 @@ def _place(job: Job, programs: Sequence[Program], launch: int, instruction: int)
 
 
 class _Emulation:
-    def __init__(self, job: Job, programs: Sequence[Program]) -> None:
+    def __init__(self, job: Job, programs: Sequence[Program], loaded: LoadedSide) -> None:
         """Makes the run that is checked."""
-        self._job, self._programs = job, programs
+        self._job, self._programs, self._loaded = job, programs, loaded
         self._bound = job.small or job.real
         self._side = self._bound.side
         self._rerun_budget = Budget(job.effort.most)
-        self._loaded = LoadedSide(job, self._bound, programs)
         self._inputs = initial_contents(self._side)
         self._run = self._loaded.checked(self._inputs, job.effort.needed if job.small else job.effort.whole)
         self._positions: dict[str, Values] = {}
