@@ -62,4 +62,5 @@ def program_of(listing: Listing) -> Program:
     # Nearly every shader's entry point is `main`, so its file tells more.
     program.name = build.entry if build.entry not in (None, "main") else PurePath(build.source).stem
     program.api, program.no_source_lines = build.api, build.no_source_lines
+    program.is_robust = build.robust
     return program

@@ -203,5 +203,7 @@ class Program:
     """Known from its build, since no listing says."""
     no_source_lines: NoSourceLines | None = None
     """Its build's reason, if no instruction has an origin."""
+    is_robust: bool = False
+    """True if it is known to be built with Vulkan's robust buffer access."""
     generation_inferred: bool = False
     """Neither a header nor the caller named the generation: it is read off the instructions."""

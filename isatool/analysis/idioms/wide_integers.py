@@ -72,6 +72,7 @@ def _product(graph: Graph, high: int) -> set[int]:
 
     nearby = range(max(high - _APART, 0), min(high + _APART, len(instructions)))
     names = {each: _factor_names(graph, each) for each in nearby if each != high and is_product(each)}
+    names = {each: its for each, its in names.items() if operations[each] is not Operation.MULTIPLY_HIGH}
     lows = {each for each, its in names.items() if its == shared}
     crosses = {each for each, its in names.items() if lows or not shared.isdisjoint(its)} - lows
     for total in graph.consumers[high]:

@@ -41,6 +41,8 @@ class _Shape(NamedTuple):
     message: Message | None
     data_registers: int
     returned_registers: int
+    is_packed: bool
+    """It does its job twice in each lane."""
 
 
 class CostTable:
@@ -64,7 +66,7 @@ class CostTable:
             )
             if key not in numbers:
                 numbers[key] = len(self._shapes)
-                self._shapes.append(_shape(each))
+                self._shapes.append(_shape(each, program))
             self._shape_numbers.append(numbers[key])
 
     def on(self, machine: Machine, conflicts: Iterable[int] = ()) -> list[Timing]:
@@ -117,7 +119,7 @@ class CostTable:
         return Timing(unit, issue, busy, 0, (latency, latency, latency), pipe.shared_per_step * steps, False)
 
 
-def _shape(instruction: Instruction) -> _Shape:
+def _shape(instruction: Instruction, program: Program) -> _Shape:
     operands = (instruction.destination, *instruction.sources[:1])
     stored = sum(len(data.footprint) for data in instruction.sources[1:2])
     returned = len(instruction.writes)
@@ -131,6 +133,7 @@ def _shape(instruction: Instruction) -> _Shape:
         instruction.message,
         max(stored + returned, 1),
         returned,
+        instruction.width > (program.simd_width or instruction.width),
     )
 
 
@@ -139,6 +142,9 @@ def _steps(shape: _Shape, machine: Machine) -> int:
         return max(shape.returned_registers, 1)
     sizes = [_TYPE_BYTES.get(name.lstrip("bfsu"), 4) for name in shape.types]
     element = 4 if shape.message else max(sizes, default=4)
+    if not (machine.register_regions or shape.is_packed):
+        # Where each lane has a word of its own, a narrower number takes as long.
+        element = max(element, 4)
     return max(-(-shape.width * element // machine.step_bytes), 1)
 
 

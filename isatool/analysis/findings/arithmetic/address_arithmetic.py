@@ -40,6 +40,10 @@ def _with_no_stride(facts: Facts) -> set[int]:
         if facts.roles[load.index] is Role.SEND and load.space is not Space.CONSTANT
     }
     found |= facts.idioms.taken.intersection(facts.hot_indices)
+    # Nor has the search for a live lane, whose address stands for all.
+    graph = facts.idioms.graph
+    picks = {i for i in facts.hot_indices if any(each.indirect for each in graph.instructions[i].sources)}
+    found |= graph.serving_only(picks, facts.hot.indices.__contains__)
     for index in facts.hot_with_role(Role.ADDRESS):
         if not found.isdisjoint(facts.dependences.producers[index]):
             found.add(index)

@@ -8,7 +8,8 @@ from isatool.analysis.findings.arithmetic.counts import (
     share_of_launch,
     working,
 )
-from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
+from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
+from isatool.analysis.findings.memory.accesses import kept_apart, merging
 from isatool.analysis.idioms.guards import Guard
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
@@ -16,6 +17,7 @@ from isatool.analysis.model.workload import Change
 from isatool.isa.model import Access
 from isatool.results.evidence.arithmetic import BoundsChecks
 
+_WORTH_A_SWITCH = 0.05
 _MOSTLY = 0.75
 """A test that turns away more lanes than this leaves is part of the algorithm."""
 _IN_FLIGHT = 8
@@ -23,6 +25,25 @@ _IN_FLIGHT = 8
 
 
 def bounds_checks(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
+    return costliest(_guarded(facts), _robust(facts))
+
+
+def _robust(facts: Facts) -> Cause | None:
+    """The hardware checks each message, which takes no instruction but keeps the messages narrow."""
+    if not (runs := kept_apart(facts)):
+        return None
+    shown = [part.instruction for run in runs for part in run]
+    evidence = BoundsChecks(
+        instructions=len(shown),
+        share=share_of_launch(facts, shown),
+        form="robust access",
+        accesses=operations(facts, shown),
+        serialised=0,
+    )
+    return worthwhile_cause(facts, evidence, shown, merging(facts, runs), _WORTH_A_SWITCH)
+
+
+def _guarded(facts: Facts) -> Cause | None:
     guards = [each for each in facts.idioms.guards if _mostly_passes(facts, each)]
     accesses = working(facts, {index for each in guards for index in each.accesses})
     loops = facts.idioms.graph.loops

@@ -7,7 +7,13 @@ raised only where the inputs are narrow already, or where the other side of a di
 from collections import Counter
 from typing import Literal
 
-from isatool.analysis.findings.arithmetic.counts import by_weight, executed, share_of_launch, working
+from isatool.analysis.findings.arithmetic.counts import (
+    WORTHWHILE,
+    by_weight,
+    executed,
+    share_of_launch,
+    working,
+)
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.idioms.graph import Graph, factors, is_float, result_type, source_type
@@ -19,11 +25,10 @@ from isatool.isa.operations import Operation
 from isatool.results.evidence.arithmetic import MatrixUnitsUnused
 
 _FEWEST_MADS = 4
-_WORTHWHILE = 0.3
-"""The remedy is a rewrite."""
+_WORTH_A_REWRITE = 0.25
 _LEFT = 1 / 8
 """The units do 4 to 16 times as many mads in a cycle, and each element that is loaded serves 8 or 16."""
-_STEPS_TO_LOAD = 6
+_STEPS_TO_LOAD = 8
 _LEAST_REUSE = 4
 
 
@@ -49,7 +54,8 @@ def matrix_units_unused(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None
     loaded = min(_LEFT * executed(facts, mads) / (elements or 1), 1)
     kept = {each: loaded if each in loads or facts.roles[each] is Role.ADDRESS else _LEFT for each in inside}
     evidence = MatrixUnitsUnused(instructions=len(mads), share=share_of_launch(facts, mads), inputs=inputs)
-    return worthwhile_cause(facts, evidence, mads, Change(kept=kept), _WORTHWHILE)
+    least = WORTHWHILE if facts.other_side_uses_matrix_units else _WORTH_A_REWRITE
+    return worthwhile_cause(facts, evidence, mads, Change(kept=kept), least)
 
 
 def _has_narrow_data(graph: Graph) -> bool:
@@ -96,7 +102,10 @@ def _product(facts: Facts, indices: list[int]) -> list[int]:
 
 
 def _name(graph: Graph, reader: int, factor: Operand) -> object:
-    return frozenset(graph.origins(graph.value(reader, factor))), factor.footprint
+    """Copies of a value have one name, and the elements of a wide load each their own."""
+    value = graph.value(reader, factor)
+    origins = frozenset(graph.origins(value))
+    return origins, factor.footprint if origins == value else ()
 
 
 def _loads_behind(graph: Graph, reader: int, factor: Operand) -> set[int]:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from isatool.analysis.flow.slices import only_feeding
 from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.workload import Change
 from isatool.analysis.values.proven import Address
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Access, RegisterFile, Space, file_of
@@ -108,6 +110,36 @@ def _widest_run(facts: Facts, parts: list[Part]) -> list[Part]:
             break
         count = number if length.bit_count() == 1 else count
     return parts[:count]
+
+
+def kept_apart(facts: Facts) -> list[list[Part]]:
+    """Returns the runs of adjacent words that robust access forbids Mesa to merge, whatever their alignment.
+
+    A driver that tests each access itself does so with or without robust access.
+    """
+    if not facts.program.is_robust or any(each.form == "driver" for each in facts.idioms.guards):
+        return []
+    runs: list[list[Part]] = []
+    for parts in families(facts):
+        runs.append([])
+        for part in parts if space_of(facts, parts[0].instruction) == "global" else ():
+            run = runs[-1]
+            if run and (part.offset != run[-1].offset + run[-1].size or len(run) == WIDEST // WORD):
+                runs.append([])
+            runs[-1] += [part] * (part.size == WORD)
+    return [run for run in runs if len(run) > 1]
+
+
+def merging(facts: Facts, runs: list[list[Part]]) -> Change:
+    """The first message of a run touches the same lines and banks as one that moved all of it."""
+    workload, removed, traffic = facts.workload, [], {}
+    for run in runs:
+        first, *rest = sorted(part.instruction for part in run)
+        removed += rest
+        if known := [workload.traffic[index] for index in (first, *rest) if index in workload.traffic]:
+            traffic[known[0].instruction] = replace(known[0], bytes=sum(each.bytes for each in known))
+    kept = dict.fromkeys([*removed, *only_feeding(facts.dependences, facts.roles, removed)], 0)
+    return Change(kept=kept, traffic=traffic)
 
 
 def alignment_of(facts: Facts, index: int) -> int:

@@ -2,16 +2,16 @@
 
 from collections import Counter
 
-from msgspec.structs import replace
-
 from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
 from isatool.analysis.findings.memory.accesses import (
     WIDEST,
     WORD,
     Part,
     access_of,
+    kept_apart,
     kind_of,
     mergeable_runs,
+    merging,
     packed,
     size_of,
     space_of,
@@ -33,22 +33,20 @@ _WORTHWHILE_TO_REGROUP = 0.25
 def narrow_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if not facts.machine:
         return None
-    runs = list(mergeable_runs(facts))
+    checked = {part for run in kept_apart(facts) for part in run}
+    runs = [run for run in mergeable_runs(facts) if checked.isdisjoint(run)]
     return costliest(_within_a_lane(facts, runs), _across_lanes(facts, facts.machine))
 
 
 def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
-    """The first message of a run touches the same lines and banks as one that moved all of it."""
     if not runs:
         return None
     workload, shown = facts.workload, [part.instruction for run in runs for part in run]
-    removed, traffic, shapes = [], {}, Counter[tuple[int, int]]()
+    shapes = Counter[tuple[int, int]]()
     for run in runs:
-        first, *rest = sorted(part.instruction for part in run)
-        removed += rest
-        if known := [workload.traffic[index] for index in (first, *rest) if index in workload.traffic]:
-            traffic[known[0].instruction] = replace(known[0], bytes=sum(each.bytes for each in known))
-        shapes[run[0].size, sum(part.size for part in run)] += round(workload.executions[first] + 1)
+        shapes[run[0].size, sum(part.size for part in run)] += round(
+            workload.executions[run[0].instruction] + 1
+        )
     (size, width), _ = shapes.most_common(1)[0]
     evidence = NarrowAccess(
         access=kind_of(facts, shown),
@@ -59,8 +57,7 @@ def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
         wide_bytes=width,
         assumes_alignment=not workload.is_emulated,
     )
-    kept = dict.fromkeys([*removed, *only_feeding(facts.dependences, facts.roles, removed)], 0)
-    return worthwhile_cause(facts, evidence, shown, Change(kept=kept, traffic=traffic), _WORTHWHILE)
+    return worthwhile_cause(facts, evidence, shown, merging(facts, runs), _WORTHWHILE)
 
 
 def _across_lanes(facts: Facts, machine: Machine) -> Cause | None:
