@@ -11,7 +11,8 @@ from typing import NamedTuple
 from isatool.base.registry import is_binary
 from isatool.base.text_file import read_source_bytes
 from isatool.case.build_options import BuildOptions
-from isatool.case.files import ANY_OPERAND, Include, files_in, includes_of, located, text_of
+from isatool.case.files import ANY_OPERAND, Include, files_in, includes_of, located, source_text
+from isatool.case.model import EditedFile
 
 SOURCES = "sources"
 
@@ -22,7 +23,13 @@ class SourceTree:
     An include that names its file by a macro, a full path, `..` or a link is rewritten to name the copy.
     """
 
-    def __init__(self, builds: Iterable[tuple[Path, BuildOptions]], data: Iterable[Path] = ()) -> None:
+    def __init__(
+        self,
+        builds: Iterable[tuple[Path, BuildOptions]],
+        data: Iterable[Path] = (),
+        edits: Iterable[EditedFile] = (),
+    ) -> None:
+        self._edited = {each.path: each.content for each in edits}
         builds = [(located(source), options) for source, options in builds]
         includes = [each for build in builds for each in includes_of(*build)]
         sources = [source for source, _ in builds]
@@ -55,7 +62,7 @@ class SourceTree:
         for file in self._files:
             copy = folder / self.place(file)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            if file in self._texts:
+            if file in self._texts or file in self._edited:
                 copy.write_bytes(self._content(file))
             elif link_data and file in self._data:
                 link_or_copy(file, copy)
@@ -72,7 +79,8 @@ class SourceTree:
 
     def _content(self, file: Path) -> bytes:
         """Compilers cannot read UTF-16, so that becomes UTF-8. Any other file keeps its bytes if it can."""
-        content, text = read_source_bytes(file), text_of(file, file)
+        content = self._edited.get(file) or read_source_bytes(file)
+        text = "" if is_binary(file) else source_text(content)
         rewritten = ANY_OPERAND.sub(
             lambda old: f"{old[1]} {new}" if (new := self._operand(file, old[2])) else old[0], text
         )
@@ -130,8 +138,8 @@ class KernelCopy(NamedTuple):
         return messages
 
 
-def copy_of(source: Path, options: BuildOptions) -> KernelCopy:
-    return SourceTree([(source, options)]).kernel(source, options)
+def copy_of(source: Path, options: BuildOptions, edits: Iterable[EditedFile] = ()) -> KernelCopy:
+    return SourceTree([(source, options)], edits=edits).kernel(source, options)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -124,12 +124,12 @@ Choice = str | Scalar | tuple[str, ...]
 """What a parameter takes: an argument by its name, a value, or an argument for each of its descriptors."""
 
 
-class Edit(Struct, frozen=True):
-    """Replaces one line of a source, without touching its file."""
+class EditedFile(Struct, frozen=True):
+    """Stands in for a source, a module or an included file, without touching it."""
 
-    line: int
-    before: str
-    after: str
+    path: Path
+    """It is `located`."""
+    content: bytes
 
 
 class Launch(Struct, kw_only=True, frozen=True):
@@ -141,7 +141,7 @@ class Launch(Struct, kw_only=True, frozen=True):
     group_size: tuple[int, ...] | None
     arguments: dict[str, Choice]
     """The keys are the kernel's parameter names."""
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[EditedFile, ...] = ()
 
     def work_items(self, workgroup_lanes: int) -> int:
         """`workgroup_lanes` is the kernel's own workgroup size, used where the launch names none."""
@@ -154,7 +154,7 @@ class Side(Struct, kw_only=True, frozen=True):
     source: Path
     api: Api
     options: BuildOptions
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[EditedFile, ...] = ()
     toolchain: str | None = None
     parameters: dict[str, Number] = field(default_factory=dict)
     flops: float | None = None

@@ -17,7 +17,7 @@ from isatool.base.text_file import read_source_bytes
 from isatool.case.build_options import BuildOptions
 from isatool.case.files import INCLUDE, Include, files_in, includes_of, located, source_text
 from isatool.case.layout import KernelCopy, copy_of, write_files
-from isatool.case.model import Edit, Launch, Side
+from isatool.case.model import EditedFile, Launch, Side
 
 _DEFINE = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
 _SPLICE = re.compile(r"(?:\\|\?\?/)[ \t]*\n")
@@ -38,12 +38,13 @@ class Variant:
     """It gives the language, the name in messages and the first folder for includes. It need not exist."""
     content: bytes
     options: BuildOptions
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[EditedFile, ...] = ()
+    """They may replace included files. That of the source itself is already in `content`."""
 
     @property
     def text(self) -> str:
         """Returns the source with its edits, as a compiler gets it."""
-        text = self._edited(self._copy.files[self._copy.source] if self._copy else self.content)
+        text = _decoded(self._copy.files[self._copy.source] if self._copy else self.content)
         if "\0" in text:
             raise InputError(f"{self.path} is not text. A SPIR-V module's name ends in .spv.")
         return text
@@ -74,6 +75,17 @@ class Variant:
         defines = "".join(f"#define {name} {value}\n" for name, value in self.options.defines.items())
         return f'#line 1 "<command line>"\n{defines}{preamble}#line 1 "{self.compiled_name}"\n{self.text}\n'
 
+    def with_text(self, text: str) -> "Variant":
+        """Returns it with one more edit, which replaces the source's own text."""
+        edit = EditedFile(located(self.path), text.encode())
+        others = (each for each in self.edits if each.path != edit.path)
+        return replace(self, content=edit.content, edits=(*others, edit))
+
+    @property
+    def own_text(self) -> str:
+        """Returns the source as `with_text` takes it: its includes never name a copy."""
+        return _decoded(self.content)
+
     def with_option(self, option: str) -> "Variant":
         options = structs.replace(self.options, cl_options=f"{self.options.cl_options} {option}".strip())
         return replace(self, options=options)
@@ -98,17 +110,9 @@ class Variant:
     def _is_text(self) -> bool:
         return language_of(self.path).is_text
 
-    def _edited(self, content: bytes) -> str:
-        lines = _decoded(content).split("\n")
-        for edit in self.edits:
-            if lines[edit.line - 1 : edit.line] != [edit.before]:
-                raise InputError(f"Line {edit.line} of {self.path} changed while isatool was working on it.")
-            lines[edit.line - 1] = edit.after
-        return "\n".join(lines)
-
     def _included_files(self) -> dict[Path, bytes] | None:
         """Returns None if the preprocessor may read something else too."""
-        texts = [self._edited(self.content), *map(_decoded, self._files.values())] if self._is_text else []
+        texts = [_decoded(self.content), *map(_decoded, self._files.values())] if self._is_text else []
         hidden = any(
             len(_ANY_INCLUDE.findall(_SPLICE.sub("", text))) != len(INCLUDE.findall(text)) for text in texts
         )
@@ -120,17 +124,20 @@ class Variant:
 
     @cached_property
     def _includes(self) -> list[Include]:
-        return includes_of(self.path, self.options, self._edited(self.content)) if self._is_text else []
+        return includes_of(self.path, self.options, _decoded(self.content)) if self._is_text else []
 
     @cached_property
     def _files(self) -> dict[Path, bytes]:
-        return {file: read_source_bytes(file) for file in files_in(self._includes)}
+        edited = {each.path: each.content for each in self.edits}
+        return {file: edited.get(file) or read_source_bytes(file) for file in files_in(self._includes)}
 
     @cached_property
     def _copy(self) -> KernelCopy | None:
-        """Compilers open includes themselves and cannot read UTF-16, so they then get a copy in UTF-8."""
+        """Compilers open includes themselves, so they get a copy if one is edited, or is in UTF-16."""
         has_utf_16 = any(b"\0" in content for content in self._files.values())
-        return copy_of(self.path, self.options) if has_utf_16 else None
+        if not has_utf_16 and not any(each.path in self._files for each in self.edits):
+            return None
+        return copy_of(self.path, self.options, (*self.edits, EditedFile(located(self.path), self.content)))
 
 
 def _written(copy: KernelCopy) -> Path:
@@ -151,8 +158,9 @@ def variant_of(build: Launch | Side) -> Variant:
     return read_variant(build.source, build.options, build.edits)
 
 
-def read_variant(path: Path, options: BuildOptions, edits: tuple[Edit, ...] = ()) -> Variant:
-    content = read_source_bytes(path)
+def read_variant(path: Path, options: BuildOptions, edits: tuple[EditedFile, ...] = ()) -> Variant:
+    own = [each.content for each in edits if each.path == located(path)]
+    content = own[0] if own else read_source_bytes(path)
     for name, value in options.defines.items():
         if not _DEFINE.fullmatch(name) or re.search(r"[\r\n\0]|\\$", value):
             raise InputError(f"Cannot define {name!r} as {value!r}. Write NAME=VALUE, on one line.")

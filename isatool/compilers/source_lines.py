@@ -7,7 +7,6 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,6 @@ from msgspec import structs
 from isatool.base.errors import IsatoolError
 from isatool.base.interruption import Threads
 from isatool.case.files import located
-from isatool.case.model import Edit
 from isatool.case.variant import Variant
 from isatool.isa.dialects import DIALECTS
 from isatool.isa.model import Instruction, Program
@@ -81,12 +79,9 @@ def with_source_lines(
 
 def _numbered_as_written(variant: Variant) -> Variant:
     """Blanks `#line`, after which a compiler would tell numbers that are not those of the file."""
-    edits = (
-        Edit(number, line, "")
-        for number, line in enumerate(variant.text.split("\n"), 1)
-        if _LINE_DIRECTIVE.match(line)
-    )
-    return replace(variant, edits=(*variant.edits, *edits))
+    lines = variant.own_text.split("\n")
+    blanked = ["" if _LINE_DIRECTIVE.match(line) else line for line in lines]
+    return variant if blanked == lines else variant.with_text("\n".join(blanked))
 
 
 def _marked(listing: Listing, with_lines: Listing, variant: Variant, trace: Tracer) -> _Marked:

@@ -14,7 +14,6 @@ from isatool.base.errors import InputError
 from isatool.base.registry import language_of
 from isatool.case.c_tokens import unused_parameters, without_comments
 from isatool.case.interface import KernelInterface
-from isatool.case.model import Edit
 from isatool.case.steps import Size
 from isatool.case.variant import Variant
 
@@ -102,8 +101,8 @@ class FrontEnd(ABC, Generic[Code]):
         return text
 
     @abstractmethod
-    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
-        """Returns the edits that declare this workgroup size, or None if the source declares none."""
+    def resizing(self, variant: Variant, size: Size) -> Variant | None:
+        """Returns the source with this workgroup size declared, or None if it declares none."""
 
     @abstractmethod
     def uses_subgroups(self, code: Code, variant: Variant) -> bool: ...
@@ -141,9 +140,9 @@ def with_unused_scalars(interface: KernelInterface, variant: Variant) -> KernelI
     return replace(interface, parameters=tuple(parameters))
 
 
-def redeclared(variant: Variant, pattern: str, declaration: str) -> list[Edit] | None:
+def redeclared(variant: Variant, pattern: str, declaration: str) -> Variant | None:
     """Replaces the one declaration of a workgroup's size. Returns None if the text has none."""
-    text = variant.text
+    text = variant.own_text
     found = list(re.finditer(pattern, without_comments(text)))
     if not found:
         return None
@@ -151,8 +150,7 @@ def redeclared(variant: Variant, pattern: str, declaration: str) -> list[Edit] |
         raise cannot_resize(variant)
     # The lines after it keep their numbers, for the compiler's messages.
     edited = text[: found[0].start()] + declaration + "\n" * found[0][0].count("\n") + text[found[0].end() :]
-    lines = enumerate(zip(text.split("\n"), edited.split("\n"), strict=True), 1)
-    return [Edit(number, before, after) for number, (before, after) in lines if before != after]
+    return variant if edited == text else variant.with_text(edited)
 
 
 def cannot_resize(variant: Variant) -> InputError:

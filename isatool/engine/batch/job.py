@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError
 from isatool.case.build_options import BuildOptions, SeveralKernels
-from isatool.case.model import Case, Edit
+from isatool.case.model import Case, EditedFile
 from isatool.case.variant import Variant, read_variant
 from isatool.compilers.offline import OfflineCompiler
 from isatool.engine.launch import LaunchShape
@@ -26,7 +26,7 @@ class Job(Struct, kw_only=True, frozen=True):
     toolchain: str
     target: str
     deadline: float
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[EditedFile, ...] = ()
     launch: LaunchShape = LaunchShape()
     keeps_program: bool = False
     """True if the result is to have the whole program as well as its row."""

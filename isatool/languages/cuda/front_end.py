@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from isatool.base.errors import CompileError
 from isatool.case.build_options import cl_words
 from isatool.case.interface import KernelInterface
-from isatool.case.model import Edit
 from isatool.case.steps import Size, in_3d
 from isatool.case.variant import Variant
 from isatool.languages.cuda.nvrtc import CudaProgram
@@ -90,7 +89,7 @@ class Cuda(FrontEnd[CudaProgram]):
             text = re.sub(pattern, replacement, text)
         return text
 
-    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+    def resizing(self, variant: Variant, size: Size) -> Variant | None:
         x, y, z = in_3d(size)
         fixed = redeclared(variant, r"\b__block_size__\s*\(\s*\([^()]*\)", f"__block_size__(({x}, {y}, {z})")
         bounds = r"\b__launch_bounds__\s*\((?:[^(),]|\([^()]*\))*"

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from isatool.base.errors import CompileError
 from isatool.case.files import included_files, located, text_of
-from isatool.case.model import Edit
 from isatool.case.steps import Size
 from isatool.case.variant import Variant
 from isatool.languages.glsl.shaderc import ShadercRequest, compile_shader
@@ -44,7 +43,7 @@ class Glsl(SpirV):
         marks = bool(_MAIN.search(text)), bool(_VERSION.search(text))
         return "a header" if not any(marks) or (not all(marks) and is_included(path)) else None
 
-    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+    def resizing(self, variant: Variant, size: Size) -> Variant | None:
         axes = ", ".join(f"local_size_{axis} = {extent}" for axis, extent in zip("xyz", size, strict=False))
         return redeclared(variant, r"\blayout\s*\(\s*local_size_[^;]*?\)(?=\s*in\s*;)", f"layout({axes})")
 

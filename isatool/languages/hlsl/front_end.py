@@ -8,7 +8,6 @@ from pathlib import Path
 from isatool.base.registry import caveats
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.c_tokens import Tokens
-from isatool.case.model import Edit
 from isatool.case.steps import Size, in_3d
 from isatool.case.variant import Variant, read_variant
 from isatool.languages.glsl.front_end import request_for, run_shaderc
@@ -68,7 +67,7 @@ class Hlsl(SpirV):
             text = re.sub(rf"\b{name}\b", _IDS[semantic.lower()], text)
         return text
 
-    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+    def resizing(self, variant: Variant, size: Size) -> Variant | None:
         declaration = f"numthreads({', '.join(map(str, in_3d(size)))})"
         return redeclared(variant, r"(?i)\bnumthreads\s*\((?:[^()]|\([^()]*\))*\)", declaration)
 

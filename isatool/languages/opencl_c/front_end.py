@@ -5,7 +5,6 @@ from pathlib import Path
 
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions, cl_words
-from isatool.case.model import Edit
 from isatool.case.steps import Size, in_3d
 from isatool.case.variant import Variant, read_variant
 from isatool.languages.opencl_c.program import OpenClProgram
@@ -56,7 +55,7 @@ class OpenClC(FrontEnd[OpenClProgram]):
     def reflect(self, variant: Variant, deadline: float) -> None:
         return None
 
-    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+    def resizing(self, variant: Variant, size: Size) -> Variant | None:
         declaration = f"reqd_work_group_size({', '.join(map(str, in_3d(size)))})"
         return redeclared(variant, r"\breqd_work_group_size\s*\((?:[^()]|\([^()]*\))*\)", declaration)
 

@@ -7,7 +7,6 @@ from typing import cast
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
-from isatool.case.model import Edit
 from isatool.case.steps import Size
 from isatool.case.variant import Variant, read_variant
 from isatool.languages.protocol import BufferSizes, FrontEnd, Instrumented, front_end_of
@@ -54,7 +53,7 @@ class SpirV(FrontEnd[Shader]):
     def spirv_of(self, variant: Variant, deadline: float) -> bytes:
         return self.load(variant, deadline).spirv
 
-    def resizing(self, variant: Variant, size: Size) -> list[Edit] | None:
+    def resizing(self, variant: Variant, size: Size) -> Variant | None:
         raise InputError(
             f"--group-size cannot change {variant.path.name}. Sweep its size's constant with --spec."
         )

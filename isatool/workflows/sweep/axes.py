@@ -12,9 +12,9 @@ from isatool.base.errors import InputError
 from isatool.base.spelling import suggestion
 from isatool.base.wording import counted
 from isatool.case.build_options import as_text
-from isatool.case.model import Case, Edit, Launch, Side
+from isatool.case.model import Case, Launch, Side
 from isatool.case.steps import Size, in_3d
-from isatool.case.variant import variant_of
+from isatool.case.variant import Variant, variant_of
 from isatool.languages.protocol import cannot_resize, front_end_of
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN
@@ -127,18 +127,18 @@ def size_of(text: str) -> Size:
     return tuple(map(int, text.split("x")))
 
 
-def resizing(side: Side, size: Size) -> tuple[Edit, ...]:
+def resizing(side: Side, size: Size) -> Variant:
     """A kernel that leaves its size to the launch needs no edit, but it needs a launch."""
     variant, front_end = variant_of(side), front_end_of(side.source)
-    edits = front_end.resizing(variant, size)
-    if edits is None and (front_end.fixes_launch_shape or not side.launches):
+    edited = front_end.resizing(variant, size)
+    if edited is None and (front_end.fixes_launch_shape or not side.launches):
         raise cannot_resize(variant)
-    return tuple(edits or ())
+    return edited or variant
 
 
 def resized(case: Case, name: SideName, size: Size) -> Case:
     side = case.sides[name]
-    edits = resizing(side, size)
+    edits = resizing(side, size).edits
 
     def launch_of(launch: Launch) -> Launch:
         return replace(launch, edits=edits, group_size=in_3d(size)[: max(len(launch.size), len(size))])

@@ -7,10 +7,10 @@ from functools import reduce
 from typing import Any
 
 import tomlkit
-from msgspec.structs import asdict
 
 from isatool.case.files import included_files, text_of
 from isatool.case.model import Case, Side
+from isatool.case.variant import variant_of
 from isatool.report.prose.findings.schedule import how_to_require
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, LineEdit, SweepRow
@@ -34,8 +34,11 @@ def changes_for(
         called = constants.describe(constant)
         advice.append(f"Set the specialisation constant {called} to {value} when creating the pipeline.")
     if GROUP_SIZE in changed:
-        for edit in resizing(side, size_of(changed[GROUP_SIZE])):
-            edits.append(LineEdit(file=shown(side.source), **asdict(edit)))
+        variants = variant_of(side), resizing(side, size_of(changed[GROUP_SIZE]))
+        lines = enumerate(zip(*(each.own_text.split("\n") for each in variants), strict=True), 1)
+        edits += [
+            LineEdit(file=shown(side.source), line=at, before=old, after=new) for at, (old, new) in lines
+        ]
         advice.append(f"Launch it in groups of {changed[GROUP_SIZE]}, with as many work-items as before.")
     if (width := changed.get(SIMD, AUTO)) != AUTO:
         edits += _in_case(case, (name,), "simd", width, add=True)

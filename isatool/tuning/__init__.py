@@ -1,0 +1,1 @@
+"""Searches for the edits that make a kernel faster."""

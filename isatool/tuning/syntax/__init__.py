@@ -1,0 +1,1 @@
+"""A kernel's source, parsed, and changes to its text that keep the rest byte for byte."""
