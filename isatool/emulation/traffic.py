@@ -109,12 +109,19 @@ class TrafficCounter:
                 total.busiest += block
                 total.busiest_float += address * request.is_float
             addresses, weights = _distinct(addresses, weights, self._shape.line_bytes)
-            bits = int(np.bitwise_or.reduce(addresses[addresses >= 0])) | total.alignment
-            bits |= self._shape.line_bytes
-            total.alignment = bits & -bits
+            taken, line = addresses >= 0, self._shape.line_bytes
+            distances = addresses - addresses.max(axis=1, keepdims=True)
+            total.alignment = _power_of_two_in(addresses[taken], total.alignment | line)
+            total.spacing = _power_of_two_in(distances[taken], total.spacing | line)
             for name, counts in counts_of(request, addresses, self._shape).items():
                 setattr(total, name, getattr(total, name) + round(weights @ counts))
         self._waiting, self._waiting_size = {}, 0
+
+
+def _power_of_two_in(values: Array, known: int) -> int:
+    """Returns the largest that divides all the values, and `known`."""
+    bits = int(np.bitwise_or.reduce(values)) | known
+    return bits & -bits
 
 
 def _busiest(addresses: Array, weights: Array, workgroups: Array, sector_bytes: int) -> tuple[int, int]:

@@ -25,6 +25,8 @@ class Traffic(Struct, kw_only=True):
     sectors: int = 0
     alignment: int = 0
     """The largest power of two, up to a line, that divides every address. It is 0 if it is not known."""
+    spacing: int = 0
+    """Likewise, for the distances between the lanes of a request."""
     passes: int = 0
     """A bank serves one word in each pass. Local memory has these, and a first cache that has its banks."""
     fewest_passes: int = 0

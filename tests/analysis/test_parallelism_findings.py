@@ -1,4 +1,4 @@
-"""Idle lanes, threads and cores in real compilers' code, each beside the near misses that must stay silent."""
+"""Idle lanes, threads and cores in real compilers' code, beside the near misses that must stay silent."""
 
 import pytest
 
@@ -77,7 +77,9 @@ class TestDivergence:
 
     @EVERY_WAY
     def test_odd_and_even_lanes(self, tmp_path, target, groups):
-        found = findings_of(tmp_path, computed(f"if (me & 1) {CHAIN} else {OTHER_CHAIN}"), target, groups=groups)
+        found = findings_of(
+            tmp_path, computed(f"if (me & 1) {CHAIN} else {OTHER_CHAIN}"), target, groups=groups
+        )
         assert next(iter(found)) == self.ID
         assert found[self.ID].shape == "branches"
 
@@ -94,7 +96,8 @@ class TestDivergence:
         assert findings_of(tmp_path, body, NVIDIA, groups=GROUPS)[self.ID].shape == "trip counts"
 
     @pytest.mark.parametrize(
-        "code", [f"if (me & 64) {CHAIN} else {OTHER_CHAIN}", f"if (id >= {GROUPS} * 256 - 100) return; {CHAIN}"]
+        "code",
+        [f"if (me & 64) {CHAIN} else {OTHER_CHAIN}", f"if (id >= {GROUPS} * 256 - 100) return; {CHAIN}"],
     )
     def test_silent_for_whole_threads_and_for_the_edge(self, tmp_path, code):
         assert not findings_of(tmp_path, computed(code), NVIDIA, groups=GROUPS)
@@ -122,14 +125,18 @@ class TestCostlySync:
 
     @pytest.mark.parametrize("target", [NVIDIA, INTEL])
     def test_a_global_fence_around_local_memory(self, tmp_path, target):
-        assert findings_of(tmp_path, STENCIL.replace("SYNC", "wide_sync"), target)[self.ID].shape == "wide fence"
+        assert (
+            findings_of(tmp_path, STENCIL.replace("SYNC", "wide_sync"), target)[self.ID].shape == "wide fence"
+        )
 
     @pytest.mark.parametrize("target", [NVIDIA, INTEL])
     def test_silent_for_a_stencil(self, tmp_path, target):
         assert self.ID not in findings_of(tmp_path, STENCIL.replace("SYNC", "sync"), target)
 
     def test_silent_for_an_exchange_through_global_memory(self, tmp_path):
-        body = computed("for (int k = 0; k < n; k++) { y[id] = s; wide_sync(); s += y[id ^ 255]; wide_sync(); }")
+        body = computed(
+            "for (int k = 0; k < n; k++) { y[id] = s; wide_sync(); s += y[id ^ 255]; wide_sync(); }"
+        )
         assert self.ID not in findings_of(tmp_path, body, INTEL)
 
     @pytest.mark.parametrize(("type", "is_found"), [("int", True), ("float", False)])

@@ -9,6 +9,7 @@ from isatool.analysis.analyse import Analysis
 from isatool.analysis.findings.schedule import simd_choice
 from isatool.analysis.model.bounds import PerLatency
 from isatool.results.diff import MARGIN, SLIGHT_GAP
+from isatool.results.evidence.parallelism import SmallLaunch
 from isatool.results.finding import Finding, Range, SideName
 
 # Three views of one loss: time spent waiting for loads.
@@ -50,7 +51,8 @@ def differing_findings(
         excesses = {
             finding.id: _excess(finding, side, other)
             for finding in side.analysis.result.findings
-            if finding.id not in shared or _is_worse(finding, side, shared[finding.id], other)
+            if not _has_same_launch(finding, side.analysis, other.analysis)
+            and (finding.id not in shared or _is_worse(finding, side, shared[finding.id], other))
         }
         differing = [each for each in side.analysis.result.findings if each.id in excesses]
         gaps = _gaps(side, other, SLIGHT_GAP if timed else MARGIN)
@@ -61,6 +63,23 @@ def differing_findings(
             rank = not gaps, each.id not in shares, -sum(excesses[each.id]), -sum(each.cost or ())
             ranked.append((rank, replace(each, side=side.name, gap_share=shares.get(each.id))))
     return [finding for _, finding in sorted(ranked, key=lambda each: each[0])]
+
+
+def _has_same_launch(finding: Finding, ours: Analysis, theirs: Analysis) -> bool:
+    """Too few threads cost more beside another fault, but explain no gap if the other side has as few."""
+    if not (ours.launch_model and theirs.launch_model):
+        return False
+    here, there = ours.launch_model.grid, theirs.launch_model.grid
+    if finding.id == "low-occupancy":
+        return there.resident_groups * there.group_threads <= here.resident_groups * here.group_threads
+    shapes = {(each.launch.workgroup_lanes, each.program.simd_width) for each in (ours, theirs)}
+    is_same = (here.workgroups, here.resident_groups) == (there.workgroups, there.resident_groups)
+    is_tail = isinstance(finding.evidence, SmallLaunch) and finding.evidence.shape == "tail"
+    return (
+        finding.id == "small-launch"
+        and len(shapes) == 1
+        and (is_same if is_tail else here.workgroups == there.workgroups)
+    )
 
 
 def _gaps(side: _Side, other: _Side, least: float) -> dict[int, float]:

@@ -22,6 +22,13 @@ _IN_MEMORY = (Space.GLOBAL, Space.IMAGE, Space.SAMPLER)
 def streamed_bytes(facts: Facts) -> dict[int, float]:
     """Returns what each message that may miss the caches moves for a lane."""
     shared = {load.index for load in facts.loads if _is_broadcast_load(facts, load)}
+    # What a loop accesses in every pass stays in a cache.
+    shared |= {
+        index
+        for loop in facts.flow.loops
+        for index in facts.flow.own_indices[loop]
+        if index in facts.proven.addresses and facts.proven.addresses[index].step == 0
+    }
     products, sizes = _products(facts), {}
     for index, instruction in enumerate(facts.program.instructions):
         message = instruction.message

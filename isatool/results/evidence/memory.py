@@ -75,7 +75,7 @@ class AtomicContention(Tagged, kw_only=True, tag="atomic-contention"):
     """The mean for one request, like the next."""
     addresses: float
     busiest: int | None
-    """The requests of all threads that meet at one cache line, if each workgroup makes several."""
+    """The updates of all threads that meet at one place, if workgroups could combine them first."""
     tries: float | None
     """The mean passes of a loop around a compare-and-swap."""
 

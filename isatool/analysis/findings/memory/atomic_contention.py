@@ -16,24 +16,24 @@ from isatool.results.profile import Traffic
 _WORTHWHILE = 0.1
 _COLLIDING = 0.25
 """Random keys collide a little, and no remedy is worth that."""
-_LEAST_FOR_A_WORKGROUP = 2
-"""Where each workgroup comes to the busiest line less often than this, it has already combined its values."""
+_MOST_LEFT = 0.5
+_GROUPS_FOR_A_CORE = 2
 
 
 def atomic_contention(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
-    workgroups = facts.workload.workgroups or 1
-    atomics = [
-        each for index, each in facts.workload.traffic.items() if access_of(facts, index) is Access.ATOMIC
-    ]
-    crowded = {each.instruction for each in atomics if each.busiest >= _LEAST_FOR_A_WORKGROUP * workgroups}
+    traffic = facts.workload.traffic
+    atomics = [each for index, each in traffic.items() if access_of(facts, index) is Access.ATOMIC]
+    shares = {each.instruction: _share_if_gathered_by_workgroup(facts, each) for each in atomics}
+    kept = {index: share for index, share in shares.items() if share <= _MOST_LEFT}
+    busiest = max((traffic[index].busiest for index in kept), default=None)
     found = {
         each.instruction: each
         for each in atomics
-        if each.instruction in crowded or each.collisions >= _COLLIDING * each.lanes > 0
+        if each.instruction in kept
+        or (each.collisions >= _COLLIDING * each.lanes > 0 and not _may_be_combined(facts, each.instruction))
     }
     if not found:
         return None
-    kept = {index: workgroups / found[index].busiest for index in crowded}
     retries = 0.0
     for loop in retry_loops(facts):
         if inside := [index for index in loop.indices if index in found]:
@@ -45,11 +45,36 @@ def atomic_contention(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         is_local=all(each.space == "local" for each in found.values()),
         lanes=per_request(lanes, found.values()),
         addresses=per_request(lanes - sum(each.collisions for each in found.values()), found.values()),
-        busiest=max((found[index].busiest for index in crowded), default=None),
+        busiest=busiest,
         tries=round(retries, 1) if retries > 1 and facts.workload.is_emulated else None,
     )
     change = Change(kept=kept, traffic={index: _combined(each) for index, each in found.items()})
     return worthwhile_cause(facts, evidence, found, change, _WORTHWHILE)
+
+
+def _share_if_gathered_by_workgroup(facts: Facts, traffic: Traffic) -> float:
+    """Each workgroup would update a sector once. Where data picks the address, a few could do it all."""
+    model, machine = facts.launch_model, facts.machine
+    if not (model and machine and traffic.span) or traffic.busiest < 2 * (model.grid.workgroups or 1):
+        return 1
+    left: float = traffic.new_sectors
+    if traffic.instruction in facts.gathers:
+        sectors = -(-(traffic.span[1] - traffic.span[0]) // machine.sector_bytes)
+        left = min(left, _GROUPS_FOR_A_CORE * model.grid.cores * sectors)
+    return left / traffic.sectors
+
+
+def _may_be_combined(facts: Facts, index: int) -> bool:
+    """A compiler that combines the lanes leaves the atomic to one of them, which only a profile shows."""
+    if facts.workload.is_emulated:
+        return False
+    instructions = facts.program.instructions
+    block = next(each for each in facts.flow.blocks if index < each.stop)
+    is_guarded = block.start > 0 and any(
+        target >= block.stop for target in instructions[block.start - 1].targets
+    )
+    has_load = any(access_of(facts, each) is Access.LOAD for each in range(block.start, index))
+    return instructions[index].predicated or (is_guarded and not has_load)
 
 
 def retry_loops(facts: Facts) -> list[Region]:
@@ -65,8 +90,14 @@ def retry_loops(facts: Facts) -> list[Region]:
 
 def _combined(traffic: Traffic) -> Traffic:
     """One lane acts for all those that have its address."""
+    lanes = traffic.lanes - traffic.collisions
     return replace(
-        traffic, lanes=traffic.lanes - traffic.collisions, collisions=0, passes=traffic.fewest_passes
+        traffic,
+        lanes=lanes,
+        collisions=0,
+        passes=traffic.fewest_passes,
+        busiest=traffic.busiest * lanes // traffic.lanes,
+        busiest_float=traffic.busiest_float * lanes // traffic.lanes,
     )
 
 

@@ -24,7 +24,8 @@ def local_bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | Non
     found = {
         index: each
         for index, each in facts.workload.traffic.items()
-        if each.passes >= _TOO_MANY * each.fewest_passes > 0
+        if each.space == "local"
+        and each.passes >= _TOO_MANY * each.fewest_passes > 0
         and not each.collisions
         and index not in facts.gathers
     }

@@ -8,6 +8,7 @@ from isatool.analysis.findings.memory.accesses import access_of, guard_of, size_
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.slices import steering_messages
 from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
 from isatool.isa.model import Access
@@ -16,6 +17,7 @@ from isatool.results.evidence.memory import RedundantAccess
 _WORTHWHILE = 0.1
 _LEAST_REPEATS = 4
 _FEW_REGISTERS = 8
+_TOGETHER = 4
 _SYNCHRONISES = (Access.BARRIER, Access.FENCE, Access.ATOMIC)
 
 
@@ -23,6 +25,7 @@ def redundant_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     if not facts.proven.addresses:
         return None
     executions, kept = facts.workload.executions, dict[int, float]()
+    freed: list[int] = []
     most, may_alias, is_assumed = 0.0, False, False
     for region, indices in facts.flow.own_indices.items():
         for stretch in _stretches(facts, region, indices):
@@ -30,8 +33,11 @@ def redundant_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
                 kept |= dict.fromkeys(same, 1 / repeats)
                 if repeats * executions[same[0]] > most:
                     most, times = repeats * executions[same[0]], repeats
-                    may_alias = any(access_of(facts, index) is Access.STORE for index in stretch)
+                    may_alias = _stores(facts, stretch)
                     is_assumed = repeats > len(same) and not facts.knows_passes(region)
+            left = [index for index in stretch if index not in kept]
+            if _stores(facts, stretch) and not _stores(facts, left):
+                freed += left
     if not kept:
         return None
     stores = sum(access_of(facts, index) is Access.STORE for index in kept)
@@ -41,7 +47,23 @@ def redundant_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         repeats=None if is_assumed else round(times),
         may_alias=may_alias,
     )
-    return worthwhile_cause(facts, evidence, kept, Change(kept=kept), _WORTHWHILE)
+    return worthwhile_cause(
+        facts, evidence, kept, Change(kept=kept, timings=_overlapped(facts, freed)), _WORTHWHILE
+    )
+
+
+def _stores(facts: Facts, indices: list[int]) -> bool:
+    return any(access_of(facts, index) is Access.STORE for index in indices)
+
+
+def _overlapped(facts: Facts, loads: list[int]) -> dict[int, Timing]:
+    """With no store between them that may alias, these loads can be on their way together."""
+    timings = {index: facts.launch_model.timings[index] for index in loads} if facts.launch_model else {}
+    return {
+        index: each._replace(latency=(low // _TOGETHER, middle // _TOGETHER, high // _TOGETHER))
+        for index, each in timings.items()
+        for low, middle, high in [each.latency]
+    }
 
 
 def _stretches(facts: Facts, region: Region, indices: list[int]) -> Iterator[list[int]]:
@@ -51,8 +73,7 @@ def _stretches(facts: Facts, region: Region, indices: list[int]) -> Iterator[lis
         inside = [index for index in region.indices if instructions[index].message and executions[index]]
         if not any(access_of(facts, index) in _SYNCHRONISES for index in inside):
             # A loop that stores nothing, and ends on what it loads, may be waiting for another thread.
-            stores = any(access_of(facts, index) is Access.STORE for index in inside)
-            polled = () if stores else steering_messages(facts.dependences, region)
+            polled = () if _stores(facts, inside) else steering_messages(facts.dependences, region)
             yield [index for index in indices if instructions[index].message and index not in polled]
         return
     for block in facts.flow.blocks:
@@ -98,14 +119,9 @@ def _repeated(facts: Facts, region: Region, stretch: list[int]) -> Iterator[tupl
 def _exchanges_through_local_memory(facts: Facts, stretch: list[int], places: list[list[int]]) -> bool:
     """True if a load may read what another lane stored. The lanes of one thread need no barrier for that."""
     local = [index for index in stretch if space_of(facts, index) == "local"]
-    if not any(access_of(facts, index) is Access.STORE for index in local):
+    if not _stores(facts, local):
         return False
-    own = {
-        index
-        for same in places
-        if any(access_of(facts, index) is Access.STORE for index in same)
-        for index in same
-    }
+    own = {index for same in places if _stores(facts, same) for index in same}
     return not own.issuperset(local)
 
 

@@ -66,7 +66,9 @@ def uncoalesced_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         assumes_rows=assumes_rows(facts),
     )
     traffic = {
-        index: replace(each, lines=each.fewest_lines, sectors=_fewest_sectors(each, machine))
+        index: replace(
+            each, lines=each.fewest_lines, passes=each.fewest_passes, sectors=_fewest_sectors(each, machine)
+        )
         for index, each in found.items()
     }
     return worthwhile_cause(facts, evidence, found, Change(traffic=traffic), _WORTHWHILE)
@@ -97,9 +99,10 @@ def _record_bytes(parts: list[Part]) -> dict[int, int]:
 
 
 def _walks_a_row(facts: Facts, index: int, machine: Machine) -> bool:
-    """A gather goes where its data says. But lanes that each read on from there could share one row."""
-    address = facts.proven.addresses.get(index)
-    return bool(address and address.step and abs(address.step) <= machine.line_bytes)
+    """A gather goes where its data says. But if it picks rows that are read on, lanes could share one."""
+    address, traffic = facts.proven.addresses.get(index), facts.workload.traffic[index]
+    is_read_on = traffic.spacing >= _RECORD_BYTES and 2 * traffic.new_sectors <= traffic.sectors
+    return is_read_on or bool(address and address.step and abs(address.step) <= machine.line_bytes)
 
 
 def _has_run_time_stride(facts: Facts, index: int) -> bool:

@@ -4,17 +4,20 @@ from bisect import bisect_right
 
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.findings.parallelism.small_launch import is_narrow
+from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import group_limits
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
 from isatool.isa.machines.machine import Machine
+from isatool.isa.model import Kind
 from isatool.results.evidence.parallelism import LowOccupancy, OccupancyLimit
 
 _LOW = 0.5
 _WORTHWHILE = 0.15
 _WORTHWHILE_FOR_REGISTERS = 0.25
 """Fewer registers mean a smaller tile or spills, whose cost the estimate does not have."""
+_MADS_FOR_A_LOAD = 4
 
 
 def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -32,7 +35,7 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
             return None
     lifted = min(min(limits.values(), default=1 << 20) * group_threads // machine.core_eus, machine.threads)
     if limit == "registers":
-        lifted = min(lifted, 2 * threads)
+        lifted = threads if _holds_a_tile(facts) else min(lifted, 2 * threads)
     used, most = _amounts(facts, machine, limit, groups + 1, group_threads)
     if lifted <= threads or (limit != "workgroup size" and most <= 0):
         return None
@@ -47,6 +50,14 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     )
     least = _WORTHWHILE_FOR_REGISTERS if limit == "registers" else _WORTHWHILE
     return worthwhile_cause(facts, evidence, (), Change(resident_threads=lifted), least)
+
+
+def _holds_a_tile(facts: Facts) -> bool:
+    """Such a loop spends registers on purpose, to use each loaded value many times."""
+    mads = facts.hot_with_role(Role.MAD)
+    loads = len(facts.hot_loads)
+    is_matrix = any(facts.program.instructions[index].kind is Kind.MATRIX for index in mads)
+    return is_matrix or len(mads) >= _MADS_FOR_A_LOAD * loads > 0
 
 
 def _amounts(

@@ -10,8 +10,11 @@ from isatool.results.evidence.parallelism import SmallLaunch
 
 _WORTHWHILE = 0.2
 _NARROW = 0.8
-_LEAST_FILL = 0.7
-"""Above this share of its last wave's places, a launch has little to win."""
+_FEW = 0.25
+"""With more of its places taken, a core has enough threads to hide most waits."""
+_IDLE = 0.75
+_LEAST_TO_SPLIT = 200
+"""Threads that run fewer instructions have no work to hand over: the problem itself is small."""
 
 
 def small_launch(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -52,7 +55,8 @@ def _few_workgroups(facts: Facts) -> Cause | None:
         return None
     places = max(int(model.grid.resident_groups), 1) * model.grid.cores
     waves = -(-workgroups // places)
-    if workgroups > _LEAST_FILL * waves * places:
+    most = _IDLE * waves * places if waves > 1 else max(_FEW * places, _IDLE * model.grid.cores)
+    if workgroups > most or sum(facts.workload.executions) < _LEAST_TO_SPLIT * facts.workload.threads:
         return None
     evidence = SmallLaunch(
         shape="few" if waves == 1 else "tail",

@@ -145,7 +145,7 @@ def _atomic_contention(found: AtomicContention, terms: Terms) -> Words:
             f"the {found.lanes:,g} lanes of an atomic meet at {amount_of(found.addresses, 'address')}"
         )
     if found.busiest:
-        clauses.append(f"{counted(found.busiest, 'atomic message')} queue for one cache line")
+        clauses.append(f"{counted(found.busiest, 'update')} from all workgroups queue at one place in memory")
     if found.tries:
         clauses.append(f"its compare-and-swap is tried {found.tries:,g} times")
     if found.addresses < 1.5 < found.lanes:
