@@ -103,7 +103,8 @@ class AmdThread:
         if mnemonic == "s_branch":
             return np.ones((1, 1), bool)
         if mnemonic.endswith(("scc0", "scc1")):
-            return (self.get(_SCC) >> 31).astype(bool) ^ mnemonic.endswith("0")
+            is_set = self._reader("scc", "c")()
+            return is_set if mnemonic.endswith("1") else ~is_set
         if not mnemonic.endswith("z"):
             return None
         is_set = self._is_set(self._joined(tuple(register for register, _ in branch.reads)))

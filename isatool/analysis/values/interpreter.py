@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.values.induction import Induction
+from isatool.analysis.values.layout import Layout
 from isatool.analysis.values.paths import Path, State, forgetting, joined
 from isatool.analysis.values.slicing import Live, Slice, backward_slice
 from isatool.analysis.values.thread import Effect, Locator, Setting, Thread
@@ -43,59 +44,6 @@ class Observations:
     """The lanes that may be active, from each of these instructions to the next or to its block's end."""
     settled: int = 0
     """What was seen before this instruction is final, also if the budget runs out."""
-
-
-class Layout:
-    """The order in which blocks and loops are run. A loop starts where it is entered."""
-
-    def __init__(self, flow: ControlFlow) -> None:
-        self.blocks = flow.blocks
-        numbers = {block.start: number for number, block in enumerate(flow.blocks)}
-        self.numbers: dict[Region, range] = {
-            loop: range(numbers[loop.start], numbers.get(loop.stop, len(numbers))) for loop in flow.loops
-        }
-        self.items: dict[Region | None, list[int | Region]] = {None: []} | {loop: [] for loop in flow.loops}
-        upcoming = flow.loops[::-1]
-        for number, block in enumerate(flow.blocks):
-            while upcoming and upcoming[-1].start == block.start:
-                self.items[flow.parents[upcoming[-1]]].append(upcoming.pop())
-            self.items[block.loop].append(number)
-        self._reached = {0}
-        for number in (waiting := [0]):
-            waiting += set(flow.blocks[number].successors) - self._reached
-            self._reached.update(flow.blocks[number].successors)
-        self.heads = {loop: self._rotate(loop) for loop in reversed(flow.loops)}
-        place = {number: at for at, number in enumerate(self._in_order(None))}
-        self.irregular = {
-            number
-            for number, block in enumerate(flow.blocks)
-            for before in block.predecessors
-            if before in self._reached
-            and not self._is_regular(before, number, place[before] >= place[number], flow)
-        }
-        """Blocks that a jump reaches in another way than forwards or round a loop. Nothing is known there."""
-
-    def _rotate(self, loop: Region) -> int:
-        items, inside = self.items[loop], self.numbers[loop]
-        for at, item in enumerate(items):
-            if isinstance(item, int) and any(
-                each not in inside for each in self._reached.intersection(self.blocks[item].predecessors)
-            ):
-                items[:] = items[at:] + items[:at]
-                return item
-        return inside.start
-
-    def _in_order(self, loop: Region | None) -> Iterator[int]:
-        for item in self.items[loop]:
-            yield from [item] if isinstance(item, int) else self._in_order(item)
-
-    def _is_regular(self, source: int, target: int, goes_back: bool, flow: ControlFlow) -> bool:
-        loop = self.blocks[target].loop
-        if loop and self.heads[loop] == target:
-            if source in self.numbers[loop]:
-                return True
-            loop = flow.parents[loop]
-        return not goes_back and (loop is None or source in self.numbers[loop])
 
 
 class Interpreter:

@@ -15,9 +15,8 @@ def trip_count(interpreter: Interpreter, loop: Region) -> int | None:
     """Returns how often each entry reaches the middle of the loop, if that is the same for all lanes."""
     layout, entry = interpreter.layout, interpreter.seen.entries[loop]
     inside = layout.numbers[loop]
-    lasts = {layout.blocks[number].stop - 1: layout.blocks[number] for number in inside}
-    exits = [index for index, block in lasts.items() if any(each not in inside for each in block.successors)]
-    ends_thread = not all(block.successors for block in lasts.values()) or any(
+    exits = [layout.blocks[number].stop - 1 for number in layout.exits(loop)]
+    ends_thread = any(
         index in interpreter.branches and not interpreter.instructions[index].targets
         for index in loop.indices
     )
@@ -35,8 +34,7 @@ def trip_count(interpreter: Interpreter, loop: Region) -> int | None:
             if (back and leaving) or (predicted and not _are_equal(predicted, differences)):
                 return None
             if not back:
-                length = len(loop.indices)
-                return done + ((exits[0] - layout.blocks[head].start) % length >= length // 2)
+                return done + layout.is_past_middle(loop, exits[0])
             history.append((entry, differences))
             done, predicted, entry = done + 1, None, entry._replace(state=back.state)
             if len(history) >= 3 and (skipped := _skippable([each for _, each in history[-3:]])):
