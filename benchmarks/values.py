@@ -31,6 +31,9 @@ from isatool.engine.emulation.side import emulate_side
 from isatool.results.profile import Profile
 
 _ADD = TrafficCounter.add
+_FACTORS = np.random.default_rng(0).integers(2**63, size=1024)
+_EFFORT = Effort(sample=3_000, whole=3_000, needed=30_000)
+"""Fewer workgroups are sampled than for a profile, since each request is checked."""
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Audit:
             index: block for block in facts.flow.blocks for index in range(block.start, block.stop)
         }
         self._latest: dict[tuple[object, ...], tuple[int, Array]] = {}
-        self._sizes: dict[int, int] = {}
+        self._rows: set[tuple[int, int]] = set()
         self.checked: set[tuple[str, int]] = set()
         self.wrong: set[tuple[str, int]] = set()
         self._inexact: set[int] = set()
@@ -65,12 +68,12 @@ class Audit:
             return
         marked = np.where(True if mask is None else mask, addresses, -1)
         if address.lanes:
-            unit = facts.machine.line_bytes if request.space == "global" else min(request.size * 4, 4)
+            unit = facts.machine.line_bytes if request.space == "global" else 4
             self._lanes(index, np.array(address.lanes), marked, unit)
         block = self._blocks[index]
-        if block.loop and block.loop.depth == 1 and address.step is not None:
-            if (moved := self._since((batch, index), index, marked, keeps=True)) is not None:
-                self._note("steps", index, not np.any(moved % address.step if address.step else moved))
+        has_step = block.loop and block.loop.depth == 1 and address.step is not None
+        if has_step and (moved := self._since((batch, index), index, marked, keeps=True)) is not None:
+            self._note("steps", index, not np.any(moved % address.step if address.step else moved))
         moved = self._since(
             (batch, block.start, address.base), index, marked - address.offset * (marked >= 0)
         )
@@ -78,7 +81,13 @@ class Audit:
             self._note("offsets", index, not np.any(moved))
 
     def _lanes(self, index: int, proven: Array, marked: Array, unit: int) -> None:
-        for row in np.unique(np.where(marked < 0, -1, marked % unit + marked - _lowest(marked)), axis=0):
+        rows = np.where(marked < 0, -1, marked - _lowest(marked) // unit * unit)
+        hashes, firsts = np.unique(rows @ _FACTORS[: rows.shape[1]], return_index=True)
+        new = [
+            at for each, at in zip(hashes.tolist(), firsts, strict=True) if (index, each) not in self._rows
+        ]
+        self._rows.update((index, each) for each in hashes.tolist())
+        for row in rows[new]:
             found = row[row >= 0]
             if len(found) == len(proven):
                 self._note("lanes", index, np.array_equal(found - found[0], proven)) if len(found) else None
@@ -120,9 +129,10 @@ class Audit:
                 facts.workload.traffic.get(each.instruction),
             )
             if ours and address and address.lanes and each.space == ours.space:
-                is_equal = (ours.lines + ours.passes) * each.requests == (
-                    each.lines + each.passes
-                ) * ours.requests
+                is_equal = all(
+                    getattr(ours, name) * each.requests == getattr(each, name) * ours.requests
+                    for name in ("lines", "sectors", "passes", "collisions")
+                )
                 if is_equal or each.instruction not in self._inexact:
                     self._note("figures", each.instruction, is_equal)
                 else:
@@ -155,7 +165,7 @@ def _lowest(marked: Array) -> Array:
 def check(built: Built, tally: Tally) -> None:
     case, listings, interfaces = built
     for name in listings:
-        job = job_of(case, name, listings, interfaces.get(name), Effort(), DEADLINE)
+        job = job_of(case, name, listings, interfaces.get(name), _EFFORT, DEADLINE)
         audited: set[str] = set()
 
         def audit_and_emulate(

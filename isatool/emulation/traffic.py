@@ -1,6 +1,7 @@
 """Counts the cache lines, bank passes and collisions of memory requests."""
 
 from collections.abc import Callable
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ _WORD = 4
 _MOST_WAITING = 1 << 19
 _ATOMIC_BLOCK = 512
 """On an H100, one unit serves the atomics on this many adjacent bytes."""
-_HASH_FACTORS = np.random.default_rng(0).integers(2**63, size=1024) | 1
+_HASH_FACTORS = np.frombuffer(Random(0).randbytes(8 * 1024), np.int64) | 1
 
 
 class MemoryShape(NamedTuple):
@@ -224,3 +225,13 @@ def _bank_loads(addresses: Array, words: int, banks: int, merges: bool = True) -
     is_new = np.diff(touched, axis=1, prepend=-1) != 0 if merges else touched >= 0
     places = touched % banks + banks * np.arange(len(touched))[:, None]
     return np.bincount(places[is_new], minlength=banks * len(touched)).reshape(-1, banks)
+
+
+NVIDIA_SHAPE = MemoryShape(
+    line_bytes=128,
+    sector_bytes=32,
+    banks=32,
+    passes=nvidia_passes,
+    banks_global=True,
+    interleaves_private=True,
+)

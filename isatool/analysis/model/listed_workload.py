@@ -9,7 +9,7 @@ import numpy as np
 from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.model.workload import Workload
 from isatool.analysis.values.proven import Address, Proven
-from isatool.emulation.traffic import MemoryShape, Request, counts_of, nvidia_passes
+from isatool.emulation.traffic import NVIDIA_SHAPE, MemoryShape, Request, counts_of
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Access, Message, Program, Space
 from isatool.results.profile import MemorySpace, Traffic
@@ -49,8 +49,9 @@ def listed_workload(
 def memory_shape(program: Program) -> MemoryShape | None:
     if not (machine := MACHINES.get(program.generation or "")):
         return None
-    passes = nvidia_passes if program.dialect == "sass" else None
-    return MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks, passes)
+    if program.dialect == "sass":
+        return NVIDIA_SHAPE
+    return MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks)
 
 
 def request_counts(message: Message, address: Address, shape: MemoryShape) -> dict[str, int] | None:

@@ -19,16 +19,8 @@ from isatool.emulation.nvidia.kernel import SassKernel
 from isatool.emulation.nvidia.layouts import Layout, layout_of
 from isatool.emulation.nvidia.registers import HANDLE_ADDRESS_BITS, HANDLE_SHIFT, LANES, Bank
 from isatool.emulation.threads import NotEmulated
-from isatool.emulation.traffic import MemoryShape, nvidia_passes
+from isatool.emulation.traffic import NVIDIA_SHAPE
 
-_SHAPE = MemoryShape(
-    line_bytes=128,
-    sector_bytes=32,
-    banks=32,
-    passes=nvidia_passes,
-    banks_global=True,
-    interleaves_private=True,
-)
 # No 32-bit index leads from one allocation to the next.
 _SPACING = 1 << 37
 _BANK_BYTES = 1 << 16
@@ -121,7 +113,9 @@ def _kernel(launch: Launch, memory: _AddressSpace) -> SassKernel:
             banks.setdefault(number, {})[offset] = _words(variables[name] + addend, size=8)
     return SassKernel(
         program,
-        Geometry(groups, -(-prod(size) // LANES), LANES, local_bytes, LANES * spaces.frame_bytes, _SHAPE),
+        Geometry(
+            groups, -(-prod(size) // LANES), LANES, local_bytes, LANES * spaces.frame_bytes, NVIDIA_SHAPE
+        ),
         listing.text.split("\n"),
         size,
         {number: _bank(each) for number, each in banks.items()},
