@@ -7,7 +7,7 @@ from isatool.analysis.flow.slices import only_feeding
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
-from isatool.isa.model import Access, Space
+from isatool.isa.model import Access, RegisterFile, Space
 from isatool.results.evidence.memory import PrivateArray
 
 _WORTHWHILE = 0.03
@@ -48,7 +48,16 @@ def _in_registers(facts: Facts) -> Cause | None:
     evidence = PrivateArray(
         loads=0, stores=len(found), in_hot_loop=_in_hot_loop(facts, found), is_indirect=True
     )
-    return worthwhile_cause(facts, evidence, found, _without(facts, found), _WORTHWHILE_IN_REGISTERS)
+    # A move for each lane needs a flag and an address of its own.
+    selectors = {
+        writer
+        for index in found
+        for writer in facts.dependences.writers(index)
+        if all(register >= RegisterFile.FLAG for register, _ in instructions[writer].writes)
+    }
+    return worthwhile_cause(
+        facts, evidence, found, _without(facts, [*found, *selectors]), _WORTHWHILE_IN_REGISTERS
+    )
 
 
 def _in_hot_loop(facts: Facts, found: list[int]) -> int:

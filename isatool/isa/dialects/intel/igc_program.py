@@ -44,6 +44,5 @@ def read_igc_program(section: Section, syntax: Syntax, hints: Hints) -> Program:
         spill_bytes=numbers.get("spill size", 0 if "instCount" in numbers and not program.fragment else None),
         bank_conflicts=numbers.get("BankConflicts"),
     )
-    if numbers.get("private memory size"):
-        mark_private_memory(program.instructions)
+    mark_private_memory(program.instructions, uses_scratch=bool(numbers.get("private memory size")))
     return program
