@@ -51,6 +51,8 @@ launch = {{ groups = [{GROUPS}], group_size = {GROUP_SIZE} }}
 arguments = {{ in = {{ type = "uint32", shape = {WORDS} }}, out = {{ type = "uint32", shape = {WORDS} }} }}
 """
 
+Counts = dict[str, NDArray[np.int64]]
+
 
 def inputs() -> NDArray[np.uint32]:
     return np.random.default_rng(0).integers(0, 2**32, WORDS, np.uint32)
@@ -104,7 +106,7 @@ def measured(folder: Path) -> dict[str, list[dict[str, str]]]:
 
 def emulated(
     folder: Path, name: str, most: int | None, groups: int = GROUPS
-) -> tuple[dict[str, NDArray[np.int64]], NDArray[np.uint32]]:
+) -> tuple[Counts, NDArray[np.uint32]]:
     (case := folder / "case.toml").write_text(CASE)
     # The header's figures come from a log, and these are more than any of the kernels needs.
     log = f"Function properties for {name}\n256 bytes stack frame, 16384 bytes smem"
@@ -131,6 +133,12 @@ def emulated(
     return counts, result.data.view(np.uint32)[:KEPT_WORDS]
 
 
+def counted(lines: list[dict[str, str]], ours: Counts) -> Counts:
+    """Returns Nsight Compute's counts. The profile gives a uniform instruction one lane, so that is kept."""
+    counts = {key: np.array([int(line.get(column, 0)) for line in lines]) for key, column in COLUMNS.items()}
+    return counts | {"lanes": np.where(ours["uniform"], ours["lanes"], counts["lanes"])}
+
+
 def compare(folder: Path, names: list[str]) -> None:
     kernels, outputs, exact, close = measured(folder), np.load(folder / "outputs.npz"), [], []
     for name in names or KERNELS:
@@ -141,10 +149,7 @@ def compare(folder: Path, names: list[str]) -> None:
             print(f"{name:20} not emulated at instruction {error.instruction}: {error}")
             continue
         differences, error_share = [], 0.0
-        for field, column in COLUMNS.items():
-            truth = np.array([int(line.get(column, 0)) for line in kernels[name]])
-            # The profile gives a uniform instruction one lane.
-            truth = np.where(whole["uniform"], whole[field], truth) if field == "lanes" else truth
+        for field, truth in counted(kernels[name], whole).items():
             error_share = max(error_share, abs(sampled[field].sum() - truth.sum()) / max(truth.sum(), 1))
             for index in np.flatnonzero(whole[field] != truth[: len(whole[field])]):
                 text = kernels[name][index]["Source"].strip()

@@ -24,7 +24,7 @@ _LINE_TABLE = b".debug_line"
 _ELF_HEADER = struct.Struct("<40xQ12xHH")
 _ELF_SECTION = struct.Struct("<I20xQQ24x")
 _ELF_SYMBOL = struct.Struct("<IBxHQQ")
-_ELF_RELOCATION = struct.Struct("<Q4xIq")
+_ELF_RELOCATIONS = {".rela": struct.Struct("<Q4xIq"), ".rel": struct.Struct("<Q4xI")}
 _OBJECT = 1
 # A larger variable is left out, and code that needs it is not emulated.
 _LARGEST_VARIABLE = 1 << 20
@@ -52,22 +52,28 @@ def constants_in(cubin: bytes, symbol: str) -> Constants:
     titles = [text(contents[names], name) for name, _, _ in headers]
     sections, constants = dict(zip(titles, contents, strict=True)), Constants()
     symbols = list(_ELF_SYMBOL.iter_unpack(sections[".symtab"]))
+
+    def relocations(title: str) -> list[tuple[int, ...]]:
+        """Each has an offset and a symbol. Before sm_90, its addend is in the section itself."""
+        tables = ((form, sections.get(prefix + title, b"")) for prefix, form in _ELF_RELOCATIONS.items())
+        return [entry for form, table in tables for entry in form.iter_unpack(table)]
+
     for name, kind, section, offset, size in symbols:
         if kind & 15 == _OBJECT and section < count and size <= _LARGEST_VARIABLE:
             title, variable = titles[section], text(sections[".strtab"], name)
             if title == ".nv.global":
                 constants.variables[variable] = bytes(size)
-            elif title == ".nv.global.init" and f".rela{title}" not in sections:
+            elif title == ".nv.global.init" and not relocations(title):
                 constants.variables[variable] = contents[section][offset : offset + size]
     for title, data in sections.items():
         if not (bank := re.fullmatch(rf"\.nv\.constant([1-9])(?:\.{re.escape(symbol)})?", title)):
             continue
-        if relocations := sections.get(f".rela{title}"):
-            for offset, target, addend in _ELF_RELOCATION.iter_unpack(relocations):
-                variable = text(sections[".strtab"], symbols[target][0])
-                constants.pointers.append((int(bank[1]), offset, variable, addend))
+        for offset, target, *stated in relocations(title):
+            addend = stated[0] if stated else int.from_bytes(data[offset : offset + 8], "little")
+            variable = text(sections[".strtab"], symbols[target][0])
+            constants.pointers.append((int(bank[1]), offset, variable, addend))
         # A bank of only addresses has no data of its own.
-        if not relocations or any(data):
+        if not relocations(title) or any(data):
             constants.banks[int(bank[1])] = data
     return constants
 

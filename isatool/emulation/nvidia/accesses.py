@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isatool.emulation import atomics, floats
-from isatool.emulation.nvidia.registers import LANE, LANES, Read, Registers
+from isatool.emulation.nvidia.floating import packed, rounded_to_odd
+from isatool.emulation.nvidia.registers import LANE, LANES, Read, Registers, pair_of
 from isatool.emulation.nvidia.syntax import Form, Typed
 from isatool.emulation.threads import Array, Mask, NotEmulated, Step
 from isatool.results.profile import MemorySpace
@@ -23,6 +24,10 @@ _HINTS = (
     *("EF", "EL", "EN", "EU", "LU", "NA", "U", "BYPASS", "LTC64B", "LTC128B", "LTC256B"),
 )
 _ATOMIC_TYPES = {"32": "u4", "S32": "i4", "64": "u8", "S64": "i8", "F32": "f4", "F64": "f8"}
+_PAIR_SUMS: dict[str, atomics.Combine] = {
+    "F16x2": lambda a, b: packed(pair_of(a, "h2") + pair_of(b, "h2")),
+    "BF16x2": lambda a, b: packed(rounded_to_odd(floats.add, pair_of(a, "b2"), pair_of(b, "b2"))),
+}
 _ATOMICS: dict[str, atomics.Combine] = {
     "ADD": np.add,
     "MIN": np.minimum,
@@ -62,6 +67,7 @@ class Accesses:
             **dict.fromkeys(("ATOM", "ATOMG", "ATOMS", "RED", "REDG"), self._atomic),
             **dict.fromkeys(("LDC", "ULDC", "LDCU"), self._load_constant),
             "LDSM": self._load_matrices,
+            "STSM": self._store_matrices,
             "LDGSTS": self._copy,
         }
         if form.name not in binders:
@@ -200,33 +206,56 @@ class Accesses:
         return step
 
     def _load_matrices(self, form: Form) -> Step:
-        """Each eight lanes give the rows of a matrix of 8 by 8 halves."""
-        form.need(["16"])
-        is_transposed, count = form.need(("M88", "MT88")) == "MT88", int(form.take(("2", "4"), "1"))
-        result, address = form.operands
+        (count, oriented, giving), (result, address) = self._matrices(form), form.operands
         load, write = (
             self._loading(form, address, 16, None, "S"),
             self._registers.writer(Typed(result, f"x{count}")),
         )
-        enabled, giving = self._registers.enabled(form), np.broadcast_to(8 * count > LANE, self._shape)
+        enabled = self._registers.enabled(form)
+        return lambda: write(oriented(load(giving())).reshape(-1, 4, LANES).swapaxes(1, 2), enabled())
+
+    def _store_matrices(self, form: Form) -> Step:
+        (count, oriented, giving), (address, source) = self._matrices(form), form.operands
+        locate = self._locator(form, address, 16, True, "S")
+        read = self._registers.reader(Typed(source, f"x{count}"))
 
         def step() -> None:
-            mask = enabled()
-            rows = load(giving if mask is None else giving & mask).view(np.uint16).reshape(-1, 4, 8, 8)
-            rows = np.ascontiguousarray(rows.swapaxes(2, 3) if is_transposed else rows)
-            write(rows.view(np.uint32).reshape(-1, 4, LANES).swapaxes(1, 2), mask)
+            rows = oriented(read().swapaxes(1, 2)[:, np.arange(4) % count]).reshape(-1, LANES, 4)
+            for space, addresses, lanes in locate(giving()):
+                self._memory.store(space, addresses, lanes, rows)
 
         return step
+
+    def _matrices(self, form: Form) -> tuple[int, Callable[[Array], Array], Callable[[], Mask]]:
+        """Each eight lanes give the addresses of the rows of a matrix of 8 by 8 halves.
+
+        Returns how many matrices there are, what turns four as the form says, and what gives those lanes.
+        """
+        form.need(["16"])
+        is_transposed, count = form.need(("M88", "MT88")) == "MT88", int(form.take(("2", "4"), "1"))
+        enabled, giving = self._registers.enabled(form), np.broadcast_to(8 * count > LANE, self._shape)
+
+        def oriented(data: Array) -> Array:
+            rows = np.ascontiguousarray(data).view(np.uint16).reshape(-1, 4, 8, 8)
+            return np.ascontiguousarray(rows.swapaxes(2, 3) if is_transposed else rows).view(np.uint32)
+
+        return count, oriented, lambda: giving if (mask := enabled()) is None else giving & mask
 
     def _atomic(self, form: Form) -> Step:
         registers, counts_lanes = self._registers, form.has("POPC")
         name, type = form.need(_ATOMICS), _ATOMIC_TYPES[form.take(_ATOMIC_TYPES, "32")]
         flushes, combine, words = form.has("FTZ"), _ATOMICS[name], list(form.operands)
+        combine = _PAIR_SUMS.get(form.take(_PAIR_SUMS), combine) if name == "ADD" else combine
         form.allow("RN", "SPIN")
+        if name == "CAST" and form.has_predicate(0):
+            # From sm_100 on, a predicate says whether the exchange was made.
+            words, result_type = ["PT", *words], "p"
+        else:
+            result_type = type
         # A generic atomic says whether it was done, since shared memory lacks some.
         done = registers.writer(Typed(words.pop(0) if form.has_predicate(0) else "PT", "p"))
         result = "RZ" if form.name.startswith("RED") else words.pop(0)
-        write = registers.writer(Typed(result, "u4" if name == "CAST" else type))
+        write = registers.writer(Typed(result, result_type))
         locate, enabled = self._locator(form, words.pop(0), int(type[1]), True), registers.enabled(form)
         if counts_lanes:
             combine, words = np.add, ["0x1"]
@@ -239,7 +268,7 @@ class Accesses:
             operands = list(map(floats.flushed, operands)) if flushes else operands
             for space, addresses, lanes in list(locate(mask := enabled())):
                 old = self._memory.atomic(space, addresses, lanes, combine, *operands, merges=counts_lanes)
-                write(old == operands[0] if name == "CAST" else old, lanes)
+                write((old == operands[0]).astype(type) if name == "CAST" else old, lanes)
             done(np.ones((1, 1), bool), mask)
 
         return step

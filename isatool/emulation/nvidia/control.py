@@ -179,7 +179,7 @@ class Control:
         if form.name == "BSYNC":
             name = form.operands[0]
         else:
-            form.allow("COLLECTIVE")
+            form.allow("COLLECTIVE", "EXCLUSIVE")
             mask = self._registers.reader(Typed("~RZ" if form.has("ALL") else form.operands[0], "u4"))
         members = self._barrier_register(name)
 

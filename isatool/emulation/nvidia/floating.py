@@ -87,12 +87,22 @@ def _scaled_product(scale: float, rounding: Rounding, a: Array, b: Array) -> Arr
     return floats.narrowed(np.multiply(a, b, dtype=np.float64) * scale, np.float32, rounding)
 
 
-def _packed(pairs: Array) -> Array:
+def packed(pairs: Array) -> Array:
     """Takes halves, or float32 that become bfloat16."""
     bits = pairs.view(np.uint16) if pairs.itemsize == 2 else floats.to_bfloat16(pairs)
     bits = np.where(pairs != pairs, np.uint16(0x7FFF), bits)
-    packed: Array = bits[..., -1].astype(np.uint32) << 16 | bits[..., 0]
-    return packed
+    words: Array = bits[..., -1].astype(np.uint32) << 16 | bits[..., 0]
+    return words
+
+
+def rounded_to_odd(function: Compute, *values: Array) -> Any:
+    """A float32 that is rounded so can be rounded again, to bfloat16, with no second error."""
+    down = function(*values, "down")
+    return np.where(down.view(np.uint32) & 1, down, function(*values, "up"))
+
+
+def _to_bfloat16(values: Array) -> Array:
+    return packed(values[..., None]) & 0xFFFF
 
 
 def _pair_type(form: Form) -> str:
@@ -101,10 +111,6 @@ def _pair_type(form: Form) -> str:
 
 
 def _pair_arithmetic(function: Compute, count: int) -> Callable[[Form], Meaning]:
-    def rounded_to_odd(*values: Array) -> Any:
-        down = function(*values, "down")
-        return np.where(down.view(np.uint32) & 1, down, function(*values, "up"))
-
     def build(form: Form) -> Meaning:
         type = _pair_type(form)
         if form.name == "HADD2" and form.has("F32"):
@@ -115,10 +121,10 @@ def _pair_arithmetic(function: Compute, count: int) -> Callable[[Form], Meaning]
         # Zeros plus an immediate are how the compiler moves any 32 bits.
         if form.operands[1:3] == ["-RZ", "RZ"] and form.operands[-1].startswith("0x"):
             return form.means("u4 = u4", lambda bits: bits, form.operands[::3])
-        compute = _finished(form, function if type == "h2" else rounded_to_odd)
+        compute = _finished(form, function if type == "h2" else partial(rounded_to_odd, function))
         floor = (lambda a: np.where(a < 0, 0, a)) if form.has("RELU") else (lambda a: a)
         return form.means(
-            f"u4 = {f'{type} ' * count}", lambda *values: _packed(floor(floats.perturbed(compute(*values))))
+            f"u4 = {f'{type} ' * count}", lambda *values: packed(floor(floats.perturbed(compute(*values))))
         )
 
     return build
@@ -139,7 +145,7 @@ def _extreme(form: Form) -> Compute:
 def _pair_extreme(form: Form) -> Meaning:
     sources, extreme = f"{_pair_type(form)} " * (3 if form.name == "VHMNMX" else 2), _extreme(form)
     return form.means(
-        f"u4 = {sources} p", lambda *values: _packed(extreme(*values[:-1], values[-1][..., None]))
+        f"u4 = {sources} p", lambda *values: packed(extreme(*values[:-1], values[-1][..., None]))
     )
 
 
@@ -205,6 +211,8 @@ def _special_function(form: Form) -> Meaning:
 
         return form.means("u4 = f4", of_high_word)
     function = _FUNCTIONS[name := form.need(_FUNCTIONS)]
+    if form.has("BF16"):
+        return _converting(form, "u4", "b2", lambda a: _to_bfloat16(function(a)))
     if form.has("F16"):
         return _converting(
             form, "f2", "f2", lambda a: floats.perturbed(function(a.astype(np.float64)).astype(np.float16))
@@ -219,13 +227,13 @@ def _converting(form: Form, result: str, source: str, convert: Compute) -> Meani
     """A value of less than 32 bits is in the low part of its register."""
 
     def compute(a: Array) -> Array:
-        a = a[..., 0] if source == "f2" else a.astype(source, copy=False)
+        a = a[..., 0] if source in ("f2", "b2") else a.astype(source, copy=False)
         value: Array = _canonical(convert(a)) if result[0] == "f" else convert(a)
         return value.view(np.uint16) if result == "f2" else value
 
-    read = "h2" if source == "f2" else source if source[1] in "48" else "u4"
+    read = {"f2": "h2", "b2": "b2"}.get(source, source if source[1] in "48" else "u4")
     operands = [
-        word.replace(".H1", ".H1_H1") if read == "h2" and word.endswith(".H1") else word
+        word.replace(".H1", ".H1_H1") if read in ("h2", "b2") and word.endswith(".H1") else word
         for word in form.operands
     ]
     return form.means(f"{result if result[1] in '48' else 'u4'} = {read}", compute, operands)
@@ -236,7 +244,8 @@ def _float_type(form: Form) -> str:
 
 
 def _to_integer(form: Form) -> Meaning:
-    result, source = INTEGER_TYPES[form.take(INTEGER_TYPES, "S32")], _float_type(form)
+    result = INTEGER_TYPES[form.take(INTEGER_TYPES, "S32")]
+    source = "b2" if form.has("BF16") else _float_type(form)
     rounding = _TO_WHOLE[form.take(_TO_WHOLE, "ROUND")]
     for_nan = np.array(0 if form.has("NTZ") else 256 ** int(result[1]) // 2, f"u{result[1]}").view(result)
     convert = _flushing(
@@ -251,6 +260,9 @@ def _narrowing(form: Form, result: str) -> Compute:
 
 def _from_integer(form: Form) -> Meaning:
     result, source = _float_type(form), INTEGER_TYPES[form.take(INTEGER_TYPES, "S32")]
+    if form.has("BF16"):
+        widen = partial(rounded_to_odd, lambda a, rounding: floats.narrowed(a, np.float32, rounding))
+        return _converting(form, "u4", source, lambda a: _to_bfloat16(widen(a)))
     return _converting(form, result, source, _narrowing(form, result))
 
 
@@ -259,7 +271,7 @@ def _to_float(form: Form) -> Meaning:
         form.need(["F32"])
         if not form.mnemonic.startswith("F2F.BF16"):
             raise form.unknown()
-        return form.means("u4 = f4", lambda a: _packed(a[..., None]) & 0xFFFF)
+        return form.means("u4 = f4", _to_bfloat16)
     result, source = _float_type(form), _float_type(form)
     return _converting(form, result, source, _finished(form, _narrowing(form, result)))
 
@@ -269,7 +281,7 @@ def _pack(form: Form) -> Meaning:
     form.allow("F32")
     narrow: Compute = _narrowing(form, "f2") if form.take(("F16", "BF16")) != "BF16" else lambda a: a
     return form.means(
-        "u4 = f4 f4", lambda high, low: _packed(narrow(np.stack(np.broadcast_arrays(low, high), axis=2)))
+        "u4 = f4 f4", lambda high, low: packed(narrow(np.stack(np.broadcast_arrays(low, high), axis=2)))
     )
 
 

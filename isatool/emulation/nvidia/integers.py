@@ -21,6 +21,7 @@ INTEGER_TYPES = {
     f"{letter}{8 * size}": f"{kind}{size}" for letter, kind in ("Uu", "Si") for size in (1, 2, 4, 8)
 }
 
+_PACKED_TYPES = {"16x2": "u2", "U16x2": "u2", "S16x2": "i2", "U8x4": "u1", "S8x4": "i1"}
 _TRUE = ("PT", "UPT")
 _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
@@ -64,6 +65,27 @@ def _joined(low: Array, high: Array) -> Any:
     return high.astype(np.uint64) << 32 | low
 
 
+def _by_element(type: str, compute: Compute) -> Compute:
+    """Applies a function to each of the narrow elements of its words."""
+
+    def of_words(*words: Array) -> Any:
+        elements = (each[..., None] if each.dtype == bool else each[..., None].view(type) for each in words)
+        return np.ascontiguousarray(compute(*elements)).view(np.uint32)[..., 0]
+
+    return of_words
+
+
+def _packed(form: Form, signature: str, type: str, compute: Compute, operands: list[str]) -> Meaning:
+    """The sign of a register applies to each element."""
+    negated = [word.startswith("-") and not word.startswith("-0x") for word in operands]
+
+    def signed(*values: Array) -> Any:
+        return compute(*(-each if sign else each for each, sign in zip(values, negated[1:], strict=True)))
+
+    words = [word[sign:] for word, sign in zip(operands, negated, strict=True)]
+    return form.means(signature, _by_element(type, signed), words)
+
+
 def _compare(form: Form) -> Meaning:
     test, type = COMPARISONS[form.need(COMPARISONS)], _type(form)
     if not form.has("EX"):
@@ -75,6 +97,8 @@ def _compare(form: Form) -> Meaning:
 
 
 def _add(form: Form) -> Meaning:
+    if element := _PACKED_TYPES.get(form.take(_PACKED_TYPES)):
+        return _packed(form, "u4 = u4 u4", element, _sum, form.operands)
     carries, taken = form.has_predicate(1) + form.has_predicate(2), form.has("X")
     results, sources = form.operands[: 1 + carries], form.operands[1 + carries :]
     if len(sources) != (3 + 2 * taken if form.name.endswith("3") else 2 + taken):
@@ -216,6 +240,8 @@ def _extreme(signature: str, operands_of: Compute) -> Callable[[Form], Meaning]:
             del operands[-1]
         while len(operands) > count and (unused := [word for word in operands[:2] if word in _TRUE]):
             operands.remove(unused[0])
+        if element := _PACKED_TYPES.get(form.take(_PACKED_TYPES)):
+            return _packed(form, signature.replace("T", "u4"), element, compute, operands)
         return form.means(signature.replace("T", type), compute, operands)
 
     return build
@@ -270,6 +296,32 @@ def _absolute_difference(form: Form) -> Meaning:
     )
 
 
+def _byte_differences(form: Form) -> Meaning:
+    form.need(["U8"])
+    apart = _by_element("u1", lambda a, b: np.maximum(a, b) - np.minimum(a, b))
+    if form.has("ACC"):
+        return form.means(
+            "u4 = u4 u4 u4", lambda a, b, c: apart(a, b)[..., None].view("u1").sum(axis=2, dtype="u4") + c
+        )
+    if form.operands[-1] != "RZ":
+        raise form.unknown()
+    return form.means("u4 = u4 u4", apart, form.operands[:-1])
+
+
+def _saturate(form: Form) -> Meaning:
+    """I2IP packs two results, below the low half of a third source."""
+    limits = np.iinfo(INTEGER_TYPES[form.need(("S8", "U8") if form.name == "I2IP" else INTEGER_TYPES)])
+    form.need(["S32"])
+    form.need(["SAT"])
+
+    def clamp(a: Array) -> Array:
+        return a.clip(limits.min, limits.max)
+
+    if form.name == "I2IP":
+        return form.means("i4 = i4 i4 i4", lambda a, b, c: c << 16 | (clamp(a) & 255) << 8 | clamp(b) & 255)
+    return form.means("i4 = i4", clamp)
+
+
 def _chosen_predicates(form: Form, place: int) -> tuple[list[int], list[str]]:
     bits = [bit for bit in range(7) if form.number(-1) >> bit & 1]
     if form.operands[place] not in ("PR", "UPR") or form.number(-1) >> 7:
@@ -321,6 +373,9 @@ TABLE: Table = {
     "LEA": _scaled_add,
     "IABS": lambda form: form.means("i4 = i4", np.abs),
     "VABSDIFF": _absolute_difference,
+    "VABSDIFF4": _byte_differences,
+    "I2I": _saturate,
+    "I2IP": _saturate,
     "IDP": _dot_product,
     "IMNMX": _extreme("T = T T p", lambda a, b: (a, b)),
     "VIMNMX": _extreme("T = T T p", lambda a, b: (a, b)),

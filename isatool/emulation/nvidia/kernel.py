@@ -60,6 +60,8 @@ class SassKernel:
                 form = Form(self.lines[instruction.line - 1])
                 if form.name in _WITHOUT_EFFECT or form.guard == "!PT":
                     return lambda: None
+                if form.name == "BPT" and not form.guard:
+                    raise NotEmulated("The kernel traps.")
                 try:
                     if form.name not in _TABLE:
                         if not (step := control.step(form, instruction) or accesses.step(form)):

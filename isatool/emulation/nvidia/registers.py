@@ -75,7 +75,7 @@ class Registers:
         if is_uniform and "U" not in form.guard:
             # R2UR writes a warp's register if the guard holds for any of its lanes.
             lanes = self.enabled(form)
-            return lambda: running() if (mask := lanes()) is None else mask.any(axis=1, keepdims=True)
+            return lambda: None if (mask := lanes()) is None else np.asarray(mask.any(axis=1))[:, None]
         everyone = np.ones((threads.count, 1 if is_uniform else LANES), bool)
 
         def guarded() -> Mask | None:
@@ -112,7 +112,7 @@ class Registers:
             shape = self.threads.count, LANES
             return lambda: np.stack([np.broadcast_to(each, shape) for each in words], axis=2)
         if type in ("h2", "b2") and part in _SWIZZLES:
-            value = _then(self._bits(name, "u4"), lambda bits: _pair(bits, type)[..., _SWIZZLES[part]])
+            value = _then(self._bits(name, "u4"), lambda bits: pair_of(bits, type)[..., _SWIZZLES[part]])
         elif part in _SHIFTS and type in ("u4", "i4"):
             value = _then(self._bits(name, type), lambda bits: bits >> _SHIFTS[part])
         elif part:
@@ -245,7 +245,7 @@ def _then(value: Array | Read, change: Callable[[Array], Any]) -> Array | Read:
     return change(value) if len(value) == 1 else lambda: change(value)
 
 
-def _pair(bits: Array, type: str) -> Array:
+def pair_of(bits: Array, type: str) -> Array:
     if type == "h2":
         return bits[..., None].view(np.float16)
     return floats.from_bfloat16(bits[..., None].view(np.uint16))
