@@ -7,10 +7,11 @@ from msgspec import structs
 
 from isatool.analysis.findings import find_causes
 from isatool.analysis.findings.schedule.simd_choice import compare_width
+from isatool.analysis.flow.alternatives import unlikely_loops
 from isatool.analysis.flow.control_flow import Region, control_flow
 from isatool.analysis.flow.counters import loop_counters
 from isatool.analysis.flow.dependences import dependences
-from isatool.analysis.flow.heat import heat, trip_counts
+from isatool.analysis.flow.heat import heat, trip_counts, weight_of
 from isatool.analysis.flow.liveness import live_registers
 from isatool.analysis.flow.loads import load_uses
 from isatool.analysis.flow.roles import roles
@@ -27,7 +28,6 @@ from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.model.workload import emulated_workload
 from isatool.analysis.program_result import program_result
-from isatool.analysis.values.prove import prove
 from isatool.analysis.values.proven import Proven
 from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
@@ -156,10 +156,19 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     found = dependences(program, flow)
     uniform = uniform_instructions(program, flow, found, regions=not machine or machine.register_regions)
     whole = not program.fragment and not any(each.after_gap for each in instructions)
-    proven = prove(program, launch, flow, found) if whole and instructions else Proven()
+    proven = Proven()
+    if whole and instructions:
+        from isatool.analysis.values.prove import prove
+
+        proven = prove(program, launch, flow, found)
     purposes, counters = roles(program, flow, found), loop_counters(flow, found, proven.trip_counts)
-    weights = heat(found, flow, purposes, counters)
     trips = trip_counts(found, flow, purposes, counters)
+    passes = {loop: count for loop, (count, _) in trips.items()}
+    weights = heat(instructions, flow, passes)
+    unlikely = unlikely_loops(instructions, flow, weights, weight_of, proven.sides) if whole else []
+    if unlikely := [loop for loop in unlikely if trips[loop][1] == "unknown"]:
+        passes |= dict.fromkeys(unlikely, 1)
+        weights = heat(instructions, flow, passes)
     live = model = None
     if instructions and not program.fragment:
         live = live_registers(instructions, flow, found.conditional_writes)
@@ -180,9 +189,8 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         model=model,
         counters=counters,
         proven=proven,
-        workload=listed_workload(
-            program, flow, {loop: passes for loop, (passes, _) in trips.items()}, proven
-        ),
+        workload=listed_workload(program, flow, passes, proven),
+        unlikely_loops=unlikely,
         heat=weights,
         hot=max(weights, key=weights.__getitem__),
         cost=None,

@@ -152,6 +152,7 @@ def _hot_loop(facts: Facts, cost: RegionCost, what_ifs: WhatIfs, lines: list[int
         what_if=_what_ifs(facts, what_ifs, lines),
         blame=what_ifs.blame,
         guesses=_guesses(facts),
+        alternatives=[] if facts.profile else list(map(facts.line_span, facts.unlikely_loops)),
         matches_other_side=hot != facts.heaviest,
     )
 
@@ -164,7 +165,7 @@ def _guesses(facts: Facts) -> list[Guess]:
     return [
         Guess(passes, facts.line_span(loop))
         for loop, (passes, known) in sorted(trips.items(), key=lambda item: -facts.heat[item[0]])
-        if known != "counted"
+        if known != "counted" and not any(loop.start in each.indices for each in facts.unlikely_loops)
     ]
 
 

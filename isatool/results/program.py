@@ -192,6 +192,8 @@ class HotLoop(Brief, kw_only=True):
     assumption: str | None = None
     """`guesses` in a sentence."""
     guesses: list[Guess] = field(default_factory=list)
+    alternatives: list[tuple[int, int]] = field(default_factory=list)
+    """The lines of loops that run only instead of the main one, and are taken to be for rare cases."""
     """The trip counts by which this is the hot loop, heaviest loop first. Empty if no guess decides that."""
     matches_other_side: bool = False
     """True if a diff took this loop, and not the heaviest, since it matches the other side's hot loop."""

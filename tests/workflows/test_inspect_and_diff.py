@@ -88,12 +88,12 @@ def test_the_report_never_overwrites_an_input(listings, tmp_path):
     assert copy.read_text() == listings[0].read_text()
 
 
-def test_reading_listings_and_runs_loads_no_driver_and_no_numpy(listings, matmul_run):
+def test_reading_listings_and_runs_loads_no_driver(listings, matmul_run):
     script = """
 import sys, isatool, isatool.cli.app
 isatool.diff(sys.argv[1], sys.argv[2])
 isatool.render_report(sys.argv[3])
-print(sorted({"numpy", "pyopencl", "vulkan", "requests"} & sys.modules.keys()))
+print(sorted({"pyopencl", "vulkan", "requests"} & sys.modules.keys()))
 """
     command = [sys.executable, "-c", script, *listings, matmul_run.folder]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"

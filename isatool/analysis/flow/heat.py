@@ -1,5 +1,7 @@
 """Roughly where a program's time goes: to which loop, or to the code outside them all."""
 
+from collections.abc import Mapping
+
 from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.flow.counters import NO_COUNTER, LoopCounter
 from isatool.analysis.flow.dependences import Dependences
@@ -14,18 +16,28 @@ _OUTERMOST_PASSES, _INNER_PASSES = 100, 10
 
 
 def heat(
-    dependences: Dependences, flow: ControlFlow, roles: list[Role], counters: dict[Region, LoopCounter]
+    instructions: list[Instruction], flow: ControlFlow, passes: Mapping[Region, int]
 ) -> dict[Region, int]:
     """Weighs each loop's own instructions over all its iterations, and last the code outside loops."""
-    instructions = dependences.instructions
-    runs: dict[Region | None, int] = {None: 1}
-    for loop, (passes, _) in trip_counts(dependences, flow, roles, counters).items():
-        runs[loop] = runs[flow.parents[loop]] * passes
+    runs = runs_of(flow, passes)
     found = dict.fromkeys([*flow.loops, flow.whole], 0)
     for block in flow.blocks:
-        body = instructions[block.start : block.stop]
-        found[block.loop or flow.whole] += runs[block.loop] * sum(_HEAT.get(each.kind, 1) for each in body)
+        found[block.loop or flow.whole] += runs[block.loop] * sum(
+            map(weight_of, instructions[block.start : block.stop])
+        )
     return found
+
+
+def weight_of(instruction: Instruction) -> int:
+    return _HEAT.get(instruction.kind, 1)
+
+
+def runs_of(flow: ControlFlow, passes: Mapping[Region, int]) -> dict[Region | None, int]:
+    """Returns how often a thread runs each loop's body, and under None the code outside loops."""
+    runs: dict[Region | None, int] = {None: 1}
+    for loop in flow.loops:
+        runs[loop] = runs[flow.parents[loop]] * passes[loop]
+    return runs
 
 
 def trip_counts(

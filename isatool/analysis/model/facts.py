@@ -54,6 +54,8 @@ class Facts:
     workload: Workload
     heat: Mapping[Region, float]
     """The weight of each region's own code: from the profile, or else from guessed trip counts."""
+    unlikely_loops: Sequence[Region] = ()
+    """With no profile: those that run only instead of the main loop. Each is taken to make one pass."""
     hot: Region
     cost: RegionCost | None
     """The cost of `hot`, with its data in the caches."""

@@ -1,41 +1,30 @@
 """What one thread does, by what is proven of its values and by assumed trip counts."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import Any
-
-import numpy as np
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.flow.heat import runs_of
 from isatool.analysis.model.workload import Workload
-from isatool.analysis.values.proven import Address, Proven
-from isatool.emulation.traffic import NVIDIA_SHAPE, MemoryShape, Request, counts_of
-from isatool.isa.machines import MACHINES
-from isatool.isa.model import Access, Message, Program, Space
-from isatool.results.profile import MemorySpace, Traffic
-
-_SPACES: dict[Space, MemorySpace] = {Space.GLOBAL: "global", Space.LOCAL: "local"}
+from isatool.analysis.values.proven import Proven
+from isatool.isa.model import Program
 
 
 def listed_workload(
     program: Program, flow: ControlFlow, trip_counts: Mapping[Region, int], proven: Proven
 ) -> Workload:
-    runs: dict[Region | None, int] = {None: 1}
-    for loop in flow.loops:
-        runs[loop] = runs[flow.parents[loop]] * trip_counts[loop]
-    instructions = program.instructions
+    instructions, runs = program.instructions, runs_of(flow, trip_counts)
     executions = [runs[block.loop] for block in flow.blocks for _ in range(block.start, block.stop)]
     executions += [0] * (len(instructions) - len(executions))
     lanes: list[float] = [count * each.width for count, each in zip(executions, instructions, strict=True)]
     for index, active in proven.active_lanes.items():
         if program.simd_width and not instructions[index].all_lanes:
             lanes[index] *= active / program.simd_width
-    shape, traffic = memory_shape(program), {}
-    for index, address in proven.addresses.items():
-        message = instructions[index].message
-        if message and shape and (counts := request_counts(message, address, shape)):
-            totals: dict[str, Any] = {name: count * executions[index] for name, count in counts.items()}
-            traffic[index] = Traffic(instruction=index, space=_SPACES[message.space], **totals)
+    traffic = {}
+    if proven.addresses:
+        # An excerpt has none, and is read without loading numpy.
+        from isatool.analysis.values.traffic import proven_traffic
+
+        traffic = proven_traffic(program, proven.addresses, executions)
     return Workload(
         executions=executions,
         active_lanes=lanes,
@@ -44,40 +33,3 @@ def listed_workload(
         workgroups=None,
         is_emulated=False,
     )
-
-
-def memory_shape(program: Program) -> MemoryShape | None:
-    if not (machine := MACHINES.get(program.generation or "")):
-        return None
-    if program.dialect == "sass":
-        return NVIDIA_SHAPE
-    return MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks)
-
-
-def request_counts(message: Message, address: Address, shape: MemoryShape) -> dict[str, int] | None:
-    """Counts one request, as if its lowest address started a line.
-
-    Lanes that are a run-time value apart in global memory are taken to be at least a line apart.
-    """
-    size, lanes = message.bytes_per_address, address.lanes
-    if not size or message.space not in _SPACES:
-        return None
-    if lanes is None and address.spread_lanes and message.space is Space.GLOBAL:
-        apart = -(-size // shape.line_bytes) * shape.line_bytes
-        lanes = tuple(lane % address.spread_lanes * apart for lane in range(message.lanes or 0))
-    if not lanes:
-        return None
-    is_atomic, writes = message.access is Access.ATOMIC, message.access is not Access.LOAD
-    width = max(message.lanes or 0, len(lanes))
-    parts = 1 + address.has_halves
-    counts = _counts(
-        Request(0, _SPACES[message.space], size // parts, is_atomic, width, writes), lanes, shape
-    )
-    return {name: count if name in ("requests", "lanes") else count * parts for name, count in counts.items()}
-
-
-@lru_cache(maxsize=1 << 10)
-def _counts(request: Request, lanes: tuple[int, ...], shape: MemoryShape) -> dict[str, int]:
-    lowest = min(lanes)
-    addresses = np.array([[each - lowest for each in lanes] + [-1] * (request.lanes - len(lanes))])
-    return {name: int(count[0]) for name, count in counts_of(request, addresses, shape).items()}

@@ -40,7 +40,7 @@ _BOOLEAN_FUNCTION = re.compile(r"\bbfn(?:\.(\([^ ]*\)|0x\w+)|\[(0x\w+))")
 _WIDE_DATA = re.compile(r"\b[dD]64|[qQ][wW]ord")
 _LOGIC = ("and", "or", "xor", "bfn")
 _KEEP_ALL_BITS = frozenset((*WRAPPING, "sel", "csel", "cmp", "addc", "subb")) - {"and", "or", "xor", "bfi2"}
-_CHOICES = ("lzd", "fbh", "fbl", "cbit")
+_CHOICES = ("lzd", "fbh", "fbl", "cbit", *_MATH)
 _GIVEN_THEIR_RANK = ("xe-hpg", "xe-hpc", "xe2", "xe3")
 
 

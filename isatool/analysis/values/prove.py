@@ -56,6 +56,7 @@ def prove(program: Program, launch: KnownLaunch, flow: ControlFlow, dependences:
         addresses=_addresses(program, flow, seen, locators),
         active_lanes=_active_lanes(flow, seen, workgroup.lanes.bit_count()),
         trip_counts=trip_counts,
+        sides={loop: dict(entry.splits) for loop, entry in seen.entries.items()},
         assumes_whole_rows=workgroup.is_assumed,
     )
 

@@ -34,5 +34,7 @@ class Proven:
     """The most lanes that run an instruction, where a test of the lane's number leaves some out."""
     trip_counts: Mapping[Region, int] = field(default_factory=dict)
     """How often the middle of a loop is reached, each time that the loop is entered."""
+    sides: Mapping[Region, Mapping[Hashable, Hashable]] = field(default_factory=dict)
+    """For each loop, the branches before it that may split a thread's lanes, and the side that it is on."""
     assumes_whole_rows: bool = False
     """True if the workgroup's size is not known, and a thread's lanes are taken to differ only in x."""

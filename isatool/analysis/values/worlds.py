@@ -15,7 +15,8 @@ from isatool.emulation.threads import Array, Mask
 
 WORLDS = 64
 _EDGE_WORLDS = 8
-"""In the first worlds, unknown values are near zero, where carries run through every bit."""
+"""In the first worlds, unknown values are near zero, where carries run through every bit. In as many more,
+they are less than a thread has lanes."""
 _POOL_COLUMNS = 1021
 _MOST_COLUMNS = 256
 
@@ -104,6 +105,7 @@ _ONE = np.ones((1, 1), np.uint32)
 
 def _with_edges(words: Array) -> Array:
     words[2:_EDGE_WORLDS] = words[2:_EDGE_WORLDS].view(np.int32) >> 30
+    words[_EDGE_WORLDS : 2 * _EDGE_WORLDS] >>= 27
     words[0], words[1] = 0, 0xFFFFFFFF
     return words
 

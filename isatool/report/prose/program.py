@@ -37,7 +37,7 @@ def worded_program(program: ProgramResult) -> ProgramResult:
     hot = program.estimated.hot_loop
     if hot:
         what_if = [replace(each, description=_describe_what_if(each, program)) for each in hot.what_if]
-        hot = replace(hot, what_if=what_if, assumption=hot_loop_assumption(hot.guesses))
+        hot = replace(hot, what_if=what_if, assumption=hot_loop_assumption(hot.guesses, hot.alternatives))
     return replace(
         program,
         estimated=replace(program.estimated, hot_loop=hot),

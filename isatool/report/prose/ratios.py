@@ -107,7 +107,18 @@ def describe_assumptions(assumptions: Sequence[Reason], places: Places) -> str |
     return " ".join(sentence(describe_reason(each, places)) for each in assumptions) or None
 
 
-def hot_loop_assumption(guesses: Sequence[Guess]) -> str | None:
+def hot_loop_assumption(guesses: Sequence[Guess], alternatives: Sequence[tuple[int, int]] = ()) -> str | None:
+    if alternatives:
+        (first, last), others = (
+            max(alternatives, key=lambda lines: lines[1] - lines[0]),
+            len(alternatives) - 1,
+        )
+        more = f", or {others} more," if others else ""
+        rival = (
+            f"There are two candidates for the hot loop. The loop at lines {first}-{last}{more} "
+            "may run instead, and is taken to be the rare one. With a case, emulation would tell."
+        )
+        return " ".join(filter(None, [rival, hot_loop_assumption(guesses) if len(guesses) > 1 else None]))
     lead = "The choice of the hot loop rests on guessed trip counts"
     return f"{lead}: {_describe_guesses(guesses)}." if guesses else None
 
