@@ -24,6 +24,7 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.launch_model import LaunchModel
 from isatool.analysis.model.listed_workload import listed_workload
 from isatool.analysis.model.memory import streamed_bytes
+from isatool.analysis.model.other_side import OtherSide
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.analysis.model.what_if import what_ifs
 from isatool.analysis.model.workload import emulated_workload
@@ -214,11 +215,11 @@ def reanalyse(
     return _conclude(facts, analysis.result.estimated.cycles)
 
 
-def beside(analysis: Analysis, other: Facts) -> Analysis:
-    """Draws the conclusions again if the other side of a diff shows that the matrix units can do the job."""
-    if analysis.uses_matrix_units or not other.uses_matrix_units:
+def beside(analysis: Analysis, other: OtherSide) -> Analysis:
+    """Draws the conclusions again, if the other side of a diff shows anything."""
+    if other == analysis.other_side:
         return analysis
-    return _conclude(replace(analysis, other_side_uses_matrix_units=True), analysis.result.estimated.cycles)
+    return _conclude(replace(analysis, other_side=other), analysis.result.estimated.cycles)
 
 
 def _conclude(facts: Facts, cycles: int | None) -> Analysis:

@@ -8,6 +8,7 @@ from isatool.analysis.diff.hot_loops import LoopBody, corresponding
 from isatool.analysis.diff.launches import launch_ratio
 from isatool.analysis.diff.loops import match_loops, scopes_of
 from isatool.analysis.diff.nests import Nest, nests_of
+from isatool.analysis.diff.other_side import other_side
 from isatool.analysis.diff.partners import MatchSide, find_partners
 from isatool.analysis.diff.ratio import Ratio, for_display, whole_ratio
 from isatool.analysis.diff.renaming import is_renaming
@@ -43,7 +44,11 @@ def diff_programs(
     """
     if not (left.profile and right.profile):
         left, right = with_every_arm(left), with_every_arm(right)
-    left, right = beside(left, right), beside(right, left)
+    is_equal_work = same_job or bool(verified_tile)
+    left, right = (
+        beside(ours, other_side(ours, theirs, is_equal_work))
+        for ours, theirs in ((left, right), (right, left))
+    )
     nests = nests_of(left), nests_of(right)
     # Ties are broken in one fixed order of the two programs, so that swapping sides only mirrors the result.
     if _order(left) <= _order(right):
@@ -65,7 +70,7 @@ def diff_programs(
     obstacle = _not_comparable(left, right)
     hot = loop_costs(*matched, bodies) if bodies and not obstacle else None
     if not obstacle and (ours := launch_cost(left)) and (theirs := launch_cost(right)):
-        launches = launch_ratio(ours, theirs, same_job=same_job or bool(verified_tile))
+        launches = launch_ratio(ours, theirs, same_job=is_equal_work)
         _fill_in_verdict(diff, *matched, launches, hot, None if same_job else verified_tile, timed_ratio)
         return diff
     whole = obstacle or _whole_ratio(left, right, one_source, None)

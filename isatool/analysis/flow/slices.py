@@ -1,30 +1,9 @@
 """What an instruction's inputs come from."""
 
-from collections.abc import Iterable, Sequence
-from heapq import heapify, heappop, heappush
+from collections.abc import Iterable
 
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.dependences import Dependences, overlaps
-from isatool.analysis.flow.roles import Role
-
-
-def only_feeding(dependences: Dependences, roles: Sequence[Role] | None, removed: Iterable[int]) -> set[int]:
-    """Returns the arithmetic that only the removed instructions need. With `roles`, only addresses."""
-    gone = set(removed)
-    pending = [-writer for index in gone for writer in dependences.writers(index)]
-    heapify(pending)
-    found, seen = set(), set(gone)
-    while pending:
-        if (index := -heappop(pending)) in seen:
-            continue
-        seen.add(index)
-        may_go = roles[index] is Role.ADDRESS if roles else not dependences.instructions[index].message
-        if may_go and all(each in gone or each == index for each in dependences.consumers[index]):
-            gone.add(index)
-            found.add(index)
-            for writer in dependences.writers(index):
-                heappush(pending, -writer)
-    return found
 
 
 def steering_messages(dependences: Dependences, loop: Region) -> set[int]:

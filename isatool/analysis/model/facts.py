@@ -14,6 +14,7 @@ from isatool.analysis.idioms import Idioms
 from isatool.analysis.model.bounds import PerLatency, RegionCost, is_worse, savings, with_memory
 from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.launch_model import LaunchModel
+from isatool.analysis.model.other_side import UNKNOWN_SIDE, OtherSide
 from isatool.analysis.model.timeline import HIGH, Step
 from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.workload import Workload
@@ -65,7 +66,7 @@ class Facts:
     """Builds of the same kernel by the same compiler, each set against this one's heaviest loop."""
     tried_every_width: bool = False
     """True if the compiler chose this width, and any that is missing from `other_widths` did not compile."""
-    other_side_uses_matrix_units: bool = False
+    other_side: OtherSide = UNKNOWN_SIDE
     emulated: Emulated | None = None
     launch_model: LaunchModel | None = None
     listed: "Facts | None" = None

@@ -6,7 +6,7 @@ from isatool.results.evidence.common import Tagged
 
 OccupancyLimit = Literal["local memory", "registers", "workgroup size"]
 DivergenceShape = Literal["branches", "trip counts", "one lane"]
-SyncShape = Literal["needless barrier", "wide fence", "local exchange", "shuffles"]
+SyncShape = Literal["needless barrier", "wide fence", "local exchange", "shuffles", "many barriers"]
 
 
 class LowOccupancy(Tagged, kw_only=True, tag="low-occupancy"):
@@ -14,7 +14,7 @@ class LowOccupancy(Tagged, kw_only=True, tag="low-occupancy"):
     """For each EU, like the next two."""
     most_threads: int
     possible_threads: int
-    """What the cost is estimated for: up to the next limit, or twice as many if registers are the limit."""
+    """What the cost is estimated for: up to the next limit. For registers, it may be fewer."""
     workgroups: int | None
     """For each core. None if their size is not known."""
     limit: OccupancyLimit
@@ -46,6 +46,8 @@ class CostlySync(Tagged, kw_only=True, tag="costly-sync"):
     shape: SyncShape
     count: int | None
     """The barriers or fences, or the rounds of an exchange where they are known."""
+    other_count: int | None = None
+    """For many barriers: how many the other side of a diff passes for the same work."""
 
 
 ParallelismEvidence = LowOccupancy | SmallLaunch | Divergence | CostlySync

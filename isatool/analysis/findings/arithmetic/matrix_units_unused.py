@@ -37,13 +37,13 @@ def matrix_units_unused(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None
     if not (model and model.chip.has_matrix_units and facts.flow.loops) or facts.uses_matrix_units:
         return None
     narrow = _has_narrow_data(graph)
-    if not (narrow or facts.other_side_uses_matrix_units):
+    if not (narrow or facts.other_side.uses_matrix_units):
         return None
     mads = [each for loop in facts.flow.loops for each in _product(facts, facts.flow.own_indices[loop])]
     if not mads:
         return None
     inputs = by_weight(facts, ((_input_type(graph, each), [each]) for each in mads))[0]
-    if inputs == "f32" and not facts.other_side_uses_matrix_units:
+    if inputs == "f32" and not facts.other_side.uses_matrix_units:
         return None
     loops = {graph.loops[each] for each in mads}
     feeding = graph.ancestors(mads, 2 * _STEPS_TO_LOAD, lambda each: graph.loops[each] in loops)
@@ -54,7 +54,7 @@ def matrix_units_unused(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None
     loaded = min(_LEFT * executed(facts, mads) / (elements or 1), 1)
     kept = {each: loaded if each in loads or facts.roles[each] is Role.ADDRESS else _LEFT for each in inside}
     evidence = MatrixUnitsUnused(instructions=len(mads), share=share_of_launch(facts, mads), inputs=inputs)
-    least = WORTHWHILE if facts.other_side_uses_matrix_units else _WORTH_A_REWRITE
+    least = WORTHWHILE if facts.other_side.uses_matrix_units else _WORTH_A_REWRITE
     return worthwhile_cause(facts, evidence, mads, Change(kept=kept), least)
 
 
@@ -76,7 +76,7 @@ def _product(facts: Facts, indices: list[int]) -> list[int]:
             or graph.operations[index] is Operation.DOT_PRODUCT
         )
     ]
-    if len(sums) < _FEWEST_MADS and not facts.other_side_uses_matrix_units:
+    if len(sums) < _FEWEST_MADS and not facts.other_side.uses_matrix_units:
         return []
     names = {
         each: [_name(graph, each, factor) for factor in factors(graph.instructions[each])] for each in sums

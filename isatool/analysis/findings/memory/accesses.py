@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from isatool.analysis.flow.slices import only_feeding
+from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.workload import Change
 from isatool.analysis.values.proven import Address
@@ -138,8 +138,16 @@ def merging(facts: Facts, runs: list[list[Part]]) -> Change:
         removed += rest
         if known := [workload.traffic[index] for index in (first, *rest) if index in workload.traffic]:
             traffic[known[0].instruction] = replace(known[0], bytes=sum(each.bytes for each in known))
-    kept = dict.fromkeys([*removed, *only_feeding(facts.dependences, facts.roles, removed)], 0)
+    kept = dict.fromkeys(with_addresses(facts, removed), 0)
     return Change(kept=kept, traffic=traffic)
+
+
+def with_addresses(facts: Facts, messages: Iterable[int]) -> set[int]:
+    """Adds the address arithmetic that would go with the messages, unless it is another finding's."""
+    roles, taken = facts.roles, facts.idioms.taken
+    return facts.idioms.graph.serving_only(
+        set(messages), lambda index: roles[index] is Role.ADDRESS and index not in taken
+    )
 
 
 def alignment_of(facts: Facts, index: int) -> int:

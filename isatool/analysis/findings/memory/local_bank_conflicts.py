@@ -14,20 +14,19 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
 from isatool.results.evidence.memory import LocalBankConflicts
+from isatool.results.profile import Traffic
 
 _WORTHWHILE = 0.1
 _TOO_MANY = 1.75
+_MORE_THAN_CHANCE = 6
+"""Random addresses put three or four of 32 lanes in the busiest of 32 banks."""
 
 
 def local_bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
-    # No padding helps lanes that meet at one address, or that go where their data says.
     found = {
         index: each
         for index, each in facts.workload.traffic.items()
-        if each.space == "local"
-        and each.passes >= _TOO_MANY * each.fewest_passes > 0
-        and not each.collisions
-        and index not in facts.gathers
+        if each.space == "local" and _has_a_remedy(facts, each)
     }
     for run in mergeable_runs(facts) if found else ():
         # Conflicts that one wider message would not have are part of `narrow-access`.
@@ -49,6 +48,13 @@ def local_bank_conflicts(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | Non
     )
     traffic = {index: replace(each, passes=each.fewest_passes) for index, each in found.items()}
     return worthwhile_cause(facts, evidence, found, Change(traffic=traffic), _WORTHWHILE)
+
+
+def _has_a_remedy(facts: Facts, traffic: Traffic) -> bool:
+    """No padding helps lanes that meet at one address, or that their data scatters at random."""
+    is_random = traffic.instruction in facts.gathers and not facts.other_side.has_fewer_conflicts
+    least = _MORE_THAN_CHANCE if is_random else _TOO_MANY
+    return traffic.passes >= least * traffic.fewest_passes > 0 and traffic.collisions <= traffic.lanes / 10
 
 
 RULE = Rule("local-bank-conflicts", local_bank_conflicts, origin="emulated")

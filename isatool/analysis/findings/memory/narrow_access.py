@@ -15,8 +15,8 @@ from isatool.analysis.findings.memory.accesses import (
     packed,
     size_of,
     space_of,
+    with_addresses,
 )
-from isatool.analysis.flow.slices import only_feeding
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
@@ -61,11 +61,12 @@ def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
 
 
 def _across_lanes(facts: Facts, machine: Machine) -> Cause | None:
-    """Lanes side by side move less than a word each, so a message carries a fraction of what it could."""
+    """Lanes side by side move less than a word each. A whole word is a fault only beside wider messages."""
+    narrow = 2 * WORD if facts.other_side.has_wider_messages else WORD
     found = {
         index: each
         for index, each in facts.workload.traffic.items()
-        if 0 < size_of(facts, index) < WORD and _is_a_stream(facts, each, machine)
+        if 0 < size_of(facts, index) < narrow and _is_a_stream(facts, each, machine)
     }
     if not found:
         return None
@@ -74,10 +75,13 @@ def _across_lanes(facts: Facts, machine: Machine) -> Cause | None:
     evidence = NarrowAccess(
         access=kind_of(facts, found), is_local=False, messages=len(found), bytes=size, wide_bytes=WIDEST
     )
-    kept = dict.fromkeys([*found, *only_feeding(facts.dependences, facts.roles, found)], share)
+    kept = dict.fromkeys(with_addresses(facts, found), share)
     traffic = {index: packed(each, share, machine) for index, each in found.items()}
+    # Where each work-item had one element, there are fewer workgroups to start.
+    workgroups = 1 if facts.hot.depth else share
+    least = _WORTHWHILE if facts.other_side.has_wider_messages else _WORTHWHILE_TO_REGROUP
     return worthwhile_cause(
-        facts, evidence, found, Change(kept=kept, traffic=traffic), _WORTHWHILE_TO_REGROUP
+        facts, evidence, found, Change(kept=kept, traffic=traffic, workgroups=workgroups), least
     )
 
 

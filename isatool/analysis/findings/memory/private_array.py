@@ -1,9 +1,8 @@
 """A lane's own array that is indexed at run time, and so lives in memory or behind indirect moves."""
 
 from isatool.analysis.findings.cause import Cause, Rule, cause, costliest, worthwhile_cause
-from isatool.analysis.findings.memory.accesses import access_of
+from isatool.analysis.findings.memory.accesses import access_of, with_addresses
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.flow.slices import only_feeding
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
@@ -66,7 +65,7 @@ def _in_hot_loop(facts: Facts, found: list[int]) -> int:
 
 def _without(facts: Facts, found: list[int]) -> Change:
     """A loop that only walks the array goes too, since constant indices need it unrolled."""
-    kept = dict.fromkeys([*found, *only_feeding(facts.dependences, facts.roles, found)], 0.0)
+    kept = dict.fromkeys(with_addresses(facts, found), 0.0)
     for loop in facts.flow.loops:
         if loop.innermost and loop.depth > 1 and any(index in kept for index in loop.indices):
             kept |= {index: 0 for index in loop.indices if facts.roles[index] is Role.CONTROL}

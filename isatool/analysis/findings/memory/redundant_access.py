@@ -17,6 +17,7 @@ from isatool.results.evidence.memory import RedundantAccess
 _WORTHWHILE = 0.1
 _LEAST_REPEATS = 4
 _FEW_REGISTERS = 8
+_MOST_FIXED = 64
 _TOGETHER = 4
 _SYNCHRONISES = (Access.BARRIER, Access.FENCE, Access.ATOMIC)
 
@@ -75,6 +76,8 @@ def _stretches(facts: Facts, region: Region, indices: list[int]) -> Iterator[lis
             # A loop that stores nothing, and ends on what it loads, may be waiting for another thread.
             polled = () if _stores(facts, inside) else steering_messages(facts.dependences, region)
             yield [index for index in indices if instructions[index].message and index not in polled]
+        elif facts.workload.is_emulated:
+            yield _unshared(facts, inside, set(indices))
         return
     for block in facts.flow.blocks:
         stretch: list[int] = []
@@ -85,6 +88,24 @@ def _stretches(facts: Facts, region: Region, indices: list[int]) -> Iterator[lis
                     yield stretch
                     stretch = []
         yield stretch
+
+
+def _unshared(facts: Facts, inside: list[int], own: set[int]) -> list[int]:
+    """Returns a loop's own accesses to fixed global addresses through which no other lane's data can pass."""
+    traffic, addresses = facts.workload.traffic, facts.proven.addresses
+    spans = {index: span for index in inside if index in traffic and (span := traffic[index].span)}
+    fixed = [index for index in own & spans.keys() if index in addresses and addresses[index].step == 0]
+
+    def may_exchange(one: int, other: int) -> bool:
+        accesses, each = {access_of(facts, one), access_of(facts, other)}, traffic[other]
+        is_own = each.bytes == each.lanes * size_of(facts, other) and each.lanes > each.requests
+        is_same = is_own and addresses[one] == addresses.get(other) and Access.ATOMIC not in accesses
+        overlaps = spans[one][0] < spans[other][1] and spans[other][0] < spans[one][1]
+        return overlaps and accesses != {Access.LOAD} and not is_same
+
+    if len(fixed) > _MOST_FIXED:
+        return []
+    return sorted(one for one in fixed if not any(may_exchange(one, other) for other in spans))
 
 
 def _repeated(facts: Facts, region: Region, stretch: list[int]) -> Iterator[tuple[list[int], float]]:

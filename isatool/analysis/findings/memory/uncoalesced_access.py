@@ -45,7 +45,11 @@ def uncoalesced_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         index: each
         for index, each in suspects.items()
         if (index not in used or _is_wasteful(each, size_of(facts, index), used[index], machine))
-        and (index not in facts.gathers or _walks_a_row(facts, index, machine))
+        and (
+            index not in facts.gathers
+            or facts.other_side.has_fewer_lines
+            or _walks_a_row(facts, index, machine)
+        )
     }
     assumed = [index for index in found if _has_run_time_stride(facts, index)]
     if assumed and not _has_dense_access(facts, suspects):

@@ -1,9 +1,9 @@
 """Barriers and fences that order nothing, and exchanges that a subgroup does faster."""
 
 from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
+from isatool.analysis.findings.memory.accesses import access_of, with_addresses
 from isatool.analysis.findings.parallelism.exchanges import local_trees, shuffle_chains
 from isatool.analysis.findings.parallelism.hazards import needless_barriers, needless_fences
-from isatool.analysis.flow.slices import only_feeding
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
@@ -19,11 +19,7 @@ def costly_sync(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         return None
     instructions, executions = facts.program.instructions, facts.workload.executions
     messages = [index for index, each in enumerate(instructions) if each.message and executions[index]]
-    syncs = [
-        index
-        for index in messages
-        if (message := instructions[index].message) and message.access in (Access.BARRIER, Access.FENCE)
-    ]
+    syncs = [index for index in messages if access_of(facts, index) in (Access.BARRIER, Access.FENCE)]
     causes = [_by_shuffles(facts)]
     if syncs:
         causes += [
@@ -31,14 +27,24 @@ def costly_sync(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
             _deleted(facts, "wide fence", needless_fences(facts, messages), []),
             _through_local_memory(facts, messages),
         ]
-    return costliest(*causes)
+    return costliest(*causes) or _more_than_the_other_side(facts, syncs)
+
+
+def _more_than_the_other_side(facts: Facts, syncs: list[int]) -> Cause | None:
+    share, workload = facts.other_side.barriers, facts.workload
+    if share is None:
+        return None
+    barriers = [index for index in syncs if access_of(facts, index) is Access.BARRIER]
+    passed = sum(workload.executions[index] for index in barriers) / workload.threads
+    evidence = CostlySync(shape="many barriers", count=round(passed), other_count=round(passed * share))
+    kept = dict.fromkeys(with_addresses(facts, syncs), share)
+    return worthwhile_cause(facts, evidence, barriers, Change(kept=kept), _WORTHWHILE)
 
 
 def _deleted(facts: Facts, shape: SyncShape, found: list[int], companions: list[int]) -> Cause | None:
     if not found:
         return None
-    gone = [*found, *companions]
-    kept = dict.fromkeys([*gone, *only_feeding(facts.dependences, facts.roles, gone)], 0)
+    kept = dict.fromkeys(with_addresses(facts, [*found, *companions]), 0)
     evidence = CostlySync(shape=shape, count=len(found))
     return worthwhile_cause(facts, evidence, found, Change(kept=kept), _WORTHWHILE_TO_DELETE)
 
@@ -48,7 +54,7 @@ def _through_local_memory(facts: Facts, messages: list[int]) -> Cause | None:
     kept: dict[int, float] = {}
     trees = list(local_trees(facts, messages))
     for tree in trees:
-        kept |= dict.fromkeys(only_feeding(facts.dependences, facts.roles, tree.messages), 1 / tree.rounds)
+        kept |= dict.fromkeys(with_addresses(facts, tree.messages), 1 / tree.rounds)
         for index in tree.messages:
             kept[index] = 1 / 2 if index in tree.loads else 1 / tree.rounds
     if not trees:
@@ -64,8 +70,8 @@ def _by_shuffles(facts: Facts) -> Cause | None:
     chains = list(shuffle_chains(facts))
     if not chains:
         return None
-    gone = [index for chain in chains for index in chain[1:]]
-    kept = dict.fromkeys([*gone, *only_feeding(facts.dependences, None, gone)], 0)
+    gone = {index for chain in chains for index in chain[1:]}
+    kept = dict.fromkeys(facts.idioms.graph.serving_only(gone, lambda _: True), 0)
     evidence = CostlySync(shape="shuffles", count=max(map(len, chains)))
     shown = [index for chain in chains for index in chain]
     return worthwhile_cause(facts, evidence, shown, Change(kept=kept), _WORTHWHILE)

@@ -25,7 +25,7 @@ class Tree(NamedTuple):
 def local_trees(facts: Facts, messages: list[int]) -> Iterator[Tree]:
     """Yields runs of rounds that each store one operation on what they load, at a distance that changes."""
     instructions = facts.program.instructions
-    loop_of = {index: block.loop for block in facts.flow.blocks for index in range(block.start, block.stop)}
+    loop_of = facts.idioms.graph.loops
     for (loop, is_local), run in groupby(
         messages, lambda index: (loop_of[index], _is_local(instructions[index]))
     ):

@@ -22,7 +22,10 @@ _MADS_FOR_A_LOAD = 4
 
 def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     program, machine, launch = facts.program, facts.machine, facts.launch
-    if not (machine and facts.model and program.simd_width) or facts.model.threads > _LOW * machine.threads:
+    if not (machine and facts.model and program.simd_width):
+        return None
+    others = facts.other_side.resident_threads
+    if facts.model.threads > _LOW * machine.threads and not others:
         return None
     threads, group_threads = facts.model.threads, -(-(launch.workgroup_lanes or 1) // program.simd_width)
     limits = group_limits(program, launch, machine) or {"registers": threads * machine.core_eus}
@@ -35,7 +38,7 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
             return None
     lifted = min(min(limits.values(), default=1 << 20) * group_threads // machine.core_eus, machine.threads)
     if limit == "registers":
-        lifted = threads if _holds_a_tile(facts) else min(lifted, 2 * threads)
+        lifted = min(lifted, others or (threads if _holds_a_tile(facts) else 2 * threads))
     used, most = _amounts(facts, machine, limit, groups + 1, group_threads)
     if lifted <= threads or (limit != "workgroup size" and most <= 0):
         return None
@@ -48,8 +51,9 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         used=used,
         next_step=most,
     )
-    least = _WORTHWHILE_FOR_REGISTERS if limit == "registers" else _WORTHWHILE
-    return worthwhile_cause(facts, evidence, (), Change(resident_threads=lifted), least)
+    least = _WORTHWHILE_FOR_REGISTERS if limit == "registers" and not others else _WORTHWHILE
+    change = Change(resident_threads=lifted, workgroups=used / most if limit == "workgroup size" else 1)
+    return worthwhile_cause(facts, evidence, (), change, least)
 
 
 def _holds_a_tile(facts: Facts) -> bool:

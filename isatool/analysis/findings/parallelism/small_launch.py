@@ -56,7 +56,10 @@ def _few_workgroups(facts: Facts) -> Cause | None:
     places = max(int(model.grid.resident_groups), 1) * model.grid.cores
     waves = -(-workgroups // places)
     most = _IDLE * waves * places if waves > 1 else max(_FEW * places, _IDLE * model.grid.cores)
-    if workgroups > most or sum(facts.workload.executions) < _LEAST_TO_SPLIT * facts.workload.threads:
+    is_small_job = sum(facts.workload.executions) < _LEAST_TO_SPLIT * facts.workload.threads
+    if facts.other_side.launches_more_threads:
+        most, is_small_job = max(most, _IDLE * places), False
+    if workgroups > most or is_small_job:
         return None
     evidence = SmallLaunch(
         shape="few" if waves == 1 else "tail",

@@ -132,6 +132,15 @@ def _costly_sync(found: CostlySync, program: ProgramResult, terms: Terms) -> Wor
                 [f"no write on one side of {counted(count, 'barrier')} meets an access on the other"],
                 "Remove it, or move it out of its loop.",
             )
+        case "many barriers":
+            return Words(
+                "Threads wait at many barriers",
+                [
+                    f"each thread passes {counted(count, 'barrier')},"
+                    f" where the other side needs {found.other_count:,}"
+                ],
+                "Do more between two barriers: stage a larger tile, or alternate between two buffers.",
+            )
         case "wide fence":
             return Words(
                 "A fence is wider than it needs to be",
