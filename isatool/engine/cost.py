@@ -2,6 +2,7 @@
 
 import zlib
 from functools import partial
+from statistics import geometric_mean
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from isatool.analysis.diff.launches import launch_ratio
 from isatool.analysis.diff.ratio import Ratio, whole_ratio
 from isatool.analysis.model.work import equal_work
 from isatool.case.model import Array, Bytes, Scalar, Side
+from isatool.results.diff import MARGIN
 from isatool.results.reason import Reason
 from isatool.results.row import Row
 
@@ -47,6 +49,13 @@ def compare_costs(
         if isinstance(tiled, Ratio) and tiled.equal_work:
             return tiled
     return ratio_with(launched_tile=tile)
+
+
+def score(ratio: Ratio) -> float:
+    """A win must hold at both ends of the latency range, and be no loss at other trip counts."""
+    if ratio.worst[0] > MARGIN:
+        return max(*ratio.core, ratio.worst[0])
+    return geometric_mean(ratio.core) if max(ratio.core) < 1 else max(ratio.core)
 
 
 def with_launch(row: R, side: Side) -> R:

@@ -1,7 +1,6 @@
 """Names the best setting of one target and toolchain. A setting with a wrong result is never named."""
 
 from collections.abc import Sequence
-from statistics import geometric_mean
 
 from msgspec.structs import replace
 
@@ -9,8 +8,8 @@ from isatool.analysis.diff.ratio import Ratio, chained
 from isatool.base.progress import progress
 from isatool.case.load import with_reference
 from isatool.case.model import Case
+from isatool.engine.cost import score
 from isatool.report.prose.ratios import cost_fields
-from isatool.results.diff import MARGIN
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, SIMD, TARGET, TOOLCHAIN, Best, PairedTiming
 from isatool.workflows.sweep.axes import Setting
@@ -47,7 +46,7 @@ def find_best(sweeper: Sweeper, points: Sequence[Point], members: Sequence[int])
         best.ranked_by = "measured"
     else:
         scores = {reference: 1.0} | {
-            at: _score(ratio) for at, ratio in ratios.items() if isinstance(ratio, Ratio)
+            at: score(ratio) for at, ratio in ratios.items() if isinstance(ratio, Ratio)
         }
     for index in (each for each in compiled if each not in scores and points[each].row.status == "ok"):
         row = points[index].row
@@ -87,13 +86,6 @@ def _ratios(
     return ratios
 
 
-def _score(ratio: Ratio) -> float:
-    """A win must hold at both ends of the latency range, and be no loss at other trip counts."""
-    if ratio.worst[0] > MARGIN:
-        return max(*ratio.core, ratio.worst[0])
-    return geometric_mean(ratio.core) if max(ratio.core) < 1 else max(ratio.core)
-
-
 def _measured(
     sweeper: Sweeper, points: Sequence[Point], compiled: list[int], reference: int
 ) -> dict[int, float]:
@@ -118,7 +110,7 @@ def _best_correct(
 ) -> int | None:
     """Returns the best point whose result is not wrong. On a CPU, a point is first run here."""
     while scores:
-        near = [index for index, score in scores.items() if score <= min(scores.values()) * _TIE]
+        near = [index for index, cost in scores.items() if cost <= min(scores.values()) * _TIE]
         index = min(near, key=lambda each: (len(_changed(points[each], points[reference])), scores[each]))
         sweeper.verify(points[index])
         if points[index].row.status == "ok":
