@@ -34,6 +34,7 @@ from isatool.isa.collector import collector_paused
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Program
 from isatool.results.emulation import Emulated
+from isatool.results.finding import Finding
 from isatool.results.program import KnownLaunch, ProgramResult, Width
 
 _MOST_OF_A_LOOP = 0.75
@@ -44,6 +45,8 @@ class Analysis(Facts):
     result: ProgramResult
     wins: dict[str, PerLatency]
     """By finding: the share of the launch's time that removing the cause would save. Causes overlap."""
+    minor_findings: list[Finding]
+    """Those that cost too little to be in the result."""
 
 
 def analyse(
@@ -175,6 +178,7 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         live = live_registers(instructions, flow, found.conditional_writes)
         if machine and program.simd_width:
             model = CostModel(program, flow, machine, program.simd_width, occupancy(program, launch, machine))
+    idioms = Idioms(Graph(program, flow, found, purposes))
     facts = Facts(
         program=program,
         launch=launch,
@@ -183,14 +187,14 @@ def facts_of(program: Program, launch: KnownLaunch) -> Facts:
         flow=flow,
         dependences=found,
         roles=purposes,
-        idioms=Idioms(Graph(program, flow, found, purposes)),
+        idioms=idioms,
         uniform=uniform,
         loads=load_uses(program, found, uniform),
         live=live,
         model=model,
         counters=counters,
         proven=proven,
-        workload=listed_workload(program, flow, passes, proven),
+        workload=listed_workload(program, flow, passes, proven, idioms),
         unlikely_loops=unlikely,
         heat=weights,
         hot=max(weights, key=weights.__getitem__),
@@ -227,6 +231,7 @@ def _conclude(facts: Facts, cycles: int | None) -> Analysis:
     causes = find_causes(facts, tried)
     return Analysis(
         **{each.name: getattr(facts, each.name) for each in fields(Facts)},
-        result=program_result(facts, tried, [finding for finding, _ in causes], cycles),
-        wins={finding.id: win for finding, win in causes if win},
+        result=program_result(facts, tried, [each.finding for each in causes if not each.is_minor], cycles),
+        wins={each.finding.id: each.win for each in causes if each.win},
+        minor_findings=[each.finding for each in causes if each.is_minor],
     )

@@ -18,6 +18,12 @@ typedef unsigned char uchar;
 extern "C" __global__ __launch_bounds__(GROUP)
 """
 _HEAD = "void k(global float *y, global const float *x, global const int *keys, int n)"
+_SHADER = """#define id gl_GlobalInvocationID.x
+layout(local_size_x = 128) in;
+layout(binding = 0) buffer Y { float y[]; };
+layout(binding = 1) readonly buffer X { float x[]; };
+layout(push_constant) uniform Sizes { uint n, m; };
+"""
 _CASE = """format = 1
 [left]
 source = "{source}"
@@ -32,15 +38,20 @@ n = {n}
 """
 
 
-def program_of(folder, body, target, *, groups=None, group=256, n=32, size=1 << 20):
-    """With `groups` the kernel is emulated, and without them only its listing is read."""
+def _source(folder, name, body, target, group):
     is_cuda = target.startswith("sm_")
-    path = folder / ("k.cu" if is_cuda else "k.cl")
+    path = folder / f"{name}.{'cu' if is_cuda else 'cl'}"
     prelude = (_CUDA if is_cuda else _OPENCL).replace("GROUP", str(group))
     text = f"{_HEAD} {{\nglobal int *sums = (global int *)y;\n{body}\n}}\n"
     path.write_text(
         prelude + (text.replace("global ", "").replace("local ", "__shared__ ") if is_cuda else text)
     )
+    return path
+
+
+def program_of(folder, body, target, *, groups=None, group=256, n=32, size=1 << 20):
+    """With `groups` the kernel is emulated, and without them only its listing is read."""
+    path = _source(folder, "k", body, target, group)
     if groups:
         case = _CASE.format(source=path.name, groups=groups, group=group, n=n, size=size)
         (path := folder / "case.toml").write_text(case)
@@ -52,3 +63,20 @@ def program_of(folder, body, target, *, groups=None, group=256, n=32, size=1 << 
 def findings_of(folder, body, target, **launch):
     """Returns each finding's evidence, with the costliest first."""
     return {each.id: each.evidence for each in program_of(folder, body, target, **launch).findings}
+
+
+def compared(folder, left, right, target, *, groups=None, group=256, n=32, size=1 << 20):
+    paths = [_source(folder, name, body, target, group) for name, body in (("a", left), ("b", right))]
+    if groups:
+        case = _CASE.format(source=paths[0].name, groups=groups, group=group, n=n, size=size)
+        (folder / "case.toml").write_text(f'{case}[right]\nsource = "{paths[1].name}"\n')
+        paths = [folder / "case.toml"]
+    return isatool.compare(*paths, target=target, run=False, out=folder / "run")
+
+
+def shader(folder, name, body, *extensions):
+    enabled = "".join(f"#extension GL_{each} : require\n" for each in extensions)
+    (path := folder / f"{name}.comp").write_text(
+        f"#version 450\n{enabled}{_SHADER}void main() {{\n{body}\n}}\n"
+    )
+    return path

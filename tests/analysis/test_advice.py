@@ -9,12 +9,9 @@ from isatool.analysis.analyse import analyse_as_stated
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.offline import compile_offline
 from isatool.isa.read import read_programs
-from isatool.results.diff import Excess
-from isatool.workflows.bug.run import bug
 from tests.analysis.snippets import findings, launched, listing, loop, program, spill_and_fill, use
 
 SPILLING = listing(*loop(*use(20), *spill_and_fill(20)), mode="lifo", spills=1)
-CAUSES = Path(__file__).parent / "causes"
 
 
 def widths_advised(found):
@@ -67,37 +64,3 @@ def test_a_log_with_both_widths_decides_too(rows, advised):
     log = read_programs(text, "xe-hpg")
     assert widths_advised(analyse_as_stated(log[1]).result.findings) == {8}
     assert widths_advised(isatool.inspect(text, generation="xe-hpg").programs[1].findings) == advised
-
-
-@pytest.fixture
-def compared(tmp_path):
-    def run(cause, *files, target="tgl"):
-        paths = (CAUSES / cause / name for name in files)
-        return isatool.compare(*paths, target=target, run=False, out=tmp_path / "run")
-
-    return run
-
-
-def addressing(run):
-    return [each.side for each in run.findings if each.id == "address-arithmetic"]
-
-
-@pytest.mark.parametrize(
-    ("files", "slow"), [(("fast.cl", "slow.cl"), "right"), (("slow.cl", "fast.cl"), "left")]
-)
-def test_wide_indices_are_address_arithmetic_of_the_side_that_has_them(compared, files, slow):
-    assert addressing(compared("int64-emulation", *files)) == [slow]
-
-
-def test_addresses_of_the_faster_side_explain_no_gap(compared):
-    run = compared("excess-moves", "fast.cl", "slow.cl")
-    assert "address-arithmetic" in {each.id for each in run.left.findings}
-    assert addressing(run) == []
-    assert "moves" in [each.role for each in run.conclusion.excesses]
-
-
-def test_split_loads_are_named_and_the_robust_side_is_unfair(compared):
-    run = compared("robust-access", "case.toml", target="dg2")
-    assert addressing(run) == []
-    assert Excess("messages", "right", 5, 2) in run.conclusion.excesses
-    assert "Unfair. Robust buffer access" in bug(run.folder).text

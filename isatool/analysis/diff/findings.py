@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.findings.schedule import simd_choice
+from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency
+from isatool.analysis.model.timeline import MIDDLE
 from isatool.results.diff import MARGIN, SLIGHT_GAP
 from isatool.results.evidence.parallelism import SmallLaunch
 from isatool.results.finding import Finding, Range, SideName
@@ -18,6 +20,8 @@ _WAITING = {"exposed-load-latency", "serialised-loads", "fallback-scheduler"}
 _TIMES_WORSE = 1.5
 # An excess cost under this share of the side's time is no difference.
 _LEAST_EXCESS = 0.05
+# The shares of the gap from which a minor finding is listed: in any case, and as the only lead.
+_NOTABLE_SHARE, _LEAST_SHARE = 0.2, 0.02
 _ENDS = 4
 """The three latencies, and data in memory."""
 
@@ -47,15 +51,13 @@ def differing_findings(
     sides = _Side("left", left, (1,) * _ENDS), _Side("right", right, ratios)
     ranked = []
     for side, other in (sides, sides[::-1]):
-        shared = {finding.id: finding for finding in other.analysis.result.findings}
-        excesses = {
-            finding.id: _excess(finding, side, other)
-            for finding in side.analysis.result.findings
-            if not _has_same_launch(finding, side.analysis, other.analysis)
-            and (finding.id not in shared or _is_worse(finding, side, shared[finding.id], other))
-        }
-        differing = [each for each in side.analysis.result.findings if each.id in excesses]
         gaps = _gaps(side, other, SLIGHT_GAP if timed else MARGIN)
+        differing = [
+            each for each in side.analysis.result.findings if _differs(each, side, other, bool(gaps))
+        ]
+        if gaps:
+            differing += _minor_findings(side, other, gaps, is_only_lead=bool(timed) and not differing)
+        excesses = {finding.id: _excess(finding, side, other) for finding in differing}
         priced = [each for each in differing if each.id in side.analysis.wins]
         shares = _gap_shares(priced, excesses, gaps) if gaps else {}
         for each in differing:
@@ -63,6 +65,44 @@ def differing_findings(
             rank = not gaps, each.id not in shares, -sum(excesses[each.id]), -sum(each.cost or ())
             ranked.append((rank, replace(each, side=side.name, gap_share=shares.get(each.id))))
     return [finding for _, finding in sorted(ranked, key=lambda each: each[0])]
+
+
+def _differs(finding: Finding, side: _Side, other: _Side, is_slower: bool) -> bool:
+    if _has_same_launch(finding, side.analysis, other.analysis):
+        return False
+    # Most loops compute addresses, so that is a difference only where it explains a gap.
+    if finding.id == "address-arithmetic" and not (is_slower and _addresses_more(side, other)):
+        return False
+    same = next((each for each in other.analysis.result.findings if each.id == finding.id), None)
+    return not same or _is_worse(finding, side, same, other)
+
+
+def _minor_findings(side: _Side, other: _Side, gaps: dict[int, float], is_only_lead: bool) -> list[Finding]:
+    """A cause that is small beside the kernel's time may still be much of the gap.
+
+    Where the clock proves a gap that nothing else explains, the largest is named whatever its estimate.
+    """
+    shares = {}
+    for each in side.analysis.minor_findings:
+        here, there = sum(side.lost_to(each)), sum(other.lost_to(each))
+        if here > _TIMES_WORSE * there and not _has_same_launch(each, side.analysis, other.analysis):
+            excess = _excess(each, side, other)
+            shares[each.id] = max(excess[end] / gap for end, gap in gaps.items())
+    least = min(max(shares.values(), default=0), _NOTABLE_SHARE) if is_only_lead else _NOTABLE_SHARE
+    return [
+        each for each in side.analysis.minor_findings if shares.get(each.id, 0) >= max(least, _LEAST_SHARE)
+    ]
+
+
+def _addresses_more(side: _Side, other: _Side) -> bool:
+    return _addressing(side) > _TIMES_WORSE * _addressing(other)
+
+
+def _addressing(side: _Side) -> float:
+    """Returns the time for addresses, with those that another finding has, by the share of instructions."""
+    roles, executions = side.analysis.roles, side.analysis.workload.executions
+    addressing = sum(count for role, count in zip(roles, executions, strict=True) if role is Role.ADDRESS)
+    return side.time[MIDDLE] * addressing / (sum(executions) or 1)
 
 
 def _has_same_launch(finding: Finding, ours: Analysis, theirs: Analysis) -> bool:

@@ -17,6 +17,8 @@ class Cause(NamedTuple):
     finding: Finding
     win: PerLatency | None
     """The share of the launch's time that removing the cause would save."""
+    is_minor: bool = False
+    """True if it costs too little to be raised, except as what sets the slower side of a diff apart."""
 
 
 class Rule(NamedTuple):
@@ -54,13 +56,13 @@ def cause(
 def worthwhile_cause(
     facts: Facts, evidence: Evidence, indices: Iterable[int], change: Change, least: float
 ) -> Cause | None:
-    """Returns None unless the remedy wins the share `least` at some end of the range."""
+    """The cause is minor unless the remedy wins the share `least` at some end of the range."""
     win = launch_win(facts, change)
-    return _cause(facts, evidence, indices, win, None) if win and max(win) >= least else None
+    return _cause(facts, evidence, indices, win, None)._replace(is_minor=max(win) < least) if win else None
 
 
 def costliest(*causes: Cause | None) -> Cause | None:
-    return max(filter(None, causes), key=lambda each: sum(each.win or ()), default=None)
+    return max(filter(None, causes), key=lambda each: (not each.is_minor, sum(each.win or ())), default=None)
 
 
 def _cause(

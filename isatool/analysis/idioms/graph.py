@@ -18,7 +18,8 @@ Value = frozenset[int]
 """The instructions that may have written an operand."""
 
 COMPARISONS = (Operation.COMPARE, Operation.COMPARE_WIDE)
-PRODUCTS = (Operation.MULTIPLY, Operation.MULTIPLY_ADD, Operation.MULTIPLY_HIGH, Operation.MULTIPLY_WIDE)
+PLAIN_PRODUCTS = (Operation.MULTIPLY, Operation.MULTIPLY_ADD)
+PRODUCTS = (*PLAIN_PRODUCTS, Operation.MULTIPLY_HIGH, Operation.MULTIPLY_WIDE)
 _BITS = re.compile(r"0x[\da-f]{8}", re.IGNORECASE)
 _MOST_COPIES = 4
 

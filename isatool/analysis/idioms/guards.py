@@ -114,9 +114,12 @@ def _predicates(graph: Graph, accesses: list[int]) -> Iterator[Guard]:
 def _clamps(graph: Graph, accesses: list[int]) -> Iterator[Guard]:
     known = set(accesses)
     for index in graph.doing(Operation.MIN_MAX):
-        if graph.roles[index] is Role.ADDRESS and graph.loops[index]:
+        if graph.roles[index] is Role.ADDRESS:
             reached = graph.descendants([index], _STEPS_TO_INDEX, graph.computes)
-            yield Guard("clamp", {index}, sorted(reached & known), {index})
+            readers = (each for access in reached & known for each in graph.consumers[access])
+            # A clamp with a choice after the load is what replaces a branch around it.
+            if not any(graph.operations[each] is Operation.SELECT for each in readers):
+                yield Guard("clamp", {index}, sorted(reached & known), {index})
 
 
 def _tests(graph: Graph, reader: int) -> set[int]:

@@ -7,11 +7,19 @@ code around that step that has one value going in and one coming out.
 
 from collections.abc import Iterator, Set
 from heapq import heappop, heappush
+from itertools import islice
 from math import e, isclose, log, log2, log10, pi
 from typing import NamedTuple
 
-from isatool.analysis.idioms.graph import Graph, Value, factors, result_type
-from isatool.isa.model import Access, Kind, Space
+from isatool.analysis.idioms.graph import PLAIN_PRODUCTS, Graph, Value, factors, result_type
+from isatool.analysis.idioms.refinements import (
+    LONGEST_FUNCTION,
+    choices_of_slow_path,
+    newton_steps,
+    scaling,
+    with_slow_paths,
+)
+from isatool.isa.model import Kind
 from isatool.isa.operations import Operation
 from isatool.results.evidence.arithmetic import FunctionName
 
@@ -27,7 +35,6 @@ _MANTISSA_BITS = 0x7FFFFF
 _FEWEST_TERMS = 5
 _LONGEST_LOGARITHM = 60
 _TANH_SCALE = 2 * log2(e)
-_EXTREME = 1e30
 _BY_INSTRUCTION: dict[Operation, FunctionName] = {
     Operation.RECIPROCAL: "division",
     Operation.ROOT: "square root",
@@ -37,9 +44,6 @@ _BY_INSTRUCTION: dict[Operation, FunctionName] = {
 _FEWEST_INSTRUCTIONS = 7
 """Even the native functions may scale their operands, in up to 6."""
 _STEPS_TO_ARGUMENT = 12
-_LONGEST = 600
-_DECIDING = (Operation.SCALE, Operation.SELECT, Operation.LOGIC, Operation.COMPARE, Operation.COPY)
-_FLOAT_PRODUCTS = (Operation.MULTIPLY, Operation.MULTIPLY_ADD)
 
 
 class MathFunction(NamedTuple):
@@ -54,16 +58,25 @@ def math_functions(graph: Graph, taken: Set[int]) -> list[MathFunction]:
     used = set(taken).union(*graph.subroutines.values())
 
     def add(name: FunctionName, members: set[int], results: list[int]) -> None:
-        members = _with_slow_paths(graph, members)
+        # Doubles have no fast form, so it is their width that is at fault.
+        if any(result_type(graph.instructions[each]) == "f64" for each in results):
+            return
+        members = with_slow_paths(graph, members)
         if len(own := members - used) >= _FEWEST_INSTRUCTIONS:
             own.update(*(graph.subroutines.get(each, ()) for each in members))
             found.append(MathFunction(name, own, results))
             used.update(own)
 
+    # Other functions divide too, but with no call to a slow path.
+    for seed in graph.doing(Operation.RECIPROCAL, Operation.ROOT) if graph.subroutines else ():
+        members, results = newton_steps(graph, seed)
+        unused = filter(used.isdisjoint, choices_of_slow_path(graph, seed))
+        if seed not in used and (choices := list(islice(unused, len(results)))):
+            add(_BY_INSTRUCTION[graph.operations[seed]], members.union(*choices), results)
     for seed, name in _signatures(graph):
         if seed in used or not (argument := _argument(graph, seed)):
             continue
-        members = _function_of(graph, argument, seed)
+        members = _function_of(graph, argument, seed, used)
         if any(graph.operations[each] is Operation.LOGARITHM for each in argument):
             add("logarithm", members | argument, [seed])
         elif name not in ("logarithm", "tanh") or _terms(graph, members) >= _FEWEST_TERMS:
@@ -72,19 +85,16 @@ def math_functions(graph: Graph, taken: Set[int]) -> list[MathFunction]:
             add("power" if is_power else name, members, [seed])
     for seed in graph.doing(*_BY_INSTRUCTION):
         if seed not in used:
-            members, results = _refinement(graph, seed)
-            # Doubles have no fast form, so it is their width that is at fault.
-            if any(result_type(graph.instructions[each]) == "f64" for each in members):
-                continue
-            if members := members | _scaling(graph, seed, members):
-                add(_BY_INSTRUCTION[graph.operations[seed]], members | {seed}, results or [seed])
+            members, results = newton_steps(graph, seed)
+            members |= scaling(graph, seed, members)
+            add(_BY_INSTRUCTION[graph.operations[seed]], members | {seed}, results or [seed])
     return found
 
 
 def _terms(graph: Graph, members: set[int]) -> int:
     instructions, operations = graph.instructions, graph.operations
     return sum(
-        operations[each] in _FLOAT_PRODUCTS and result_type(instructions[each]) == "f32" for each in members
+        operations[each] in PLAIN_PRODUCTS and result_type(instructions[each]) == "f32" for each in members
     )
 
 
@@ -150,7 +160,7 @@ def _mads_with_constants(graph: Graph) -> list[int]:
 
 def _constant_factor(graph: Graph, index: int) -> float:
     """Returns the size of the constant by which an instruction multiplies, or 0."""
-    if graph.operations[index] not in _FLOAT_PRODUCTS:
+    if graph.operations[index] not in PLAIN_PRODUCTS:
         return 0
     constants = (graph.constant(index, each) for each in factors(graph.instructions[index]))
     return abs(next(filter(None, constants), 0))
@@ -187,7 +197,7 @@ def _is_prepared(graph: Graph, value: Value) -> bool:
     )
 
 
-def _function_of(graph: Graph, argument: Value, seed: int) -> set[int]:
+def _function_of(graph: Graph, argument: Value, seed: int, taken: Set[int]) -> set[int]:
     """Follows what depends on nothing but the argument, until it has all met in one instruction."""
     start = max((each for each in argument if each < seed), default=0)
     members: set[int] = set()
@@ -206,12 +216,12 @@ def _function_of(graph: Graph, argument: Value, seed: int) -> set[int]:
 
     for writer in argument:
         follow(writer)
-    while pending and len(members) < _LONGEST:
+    while pending and len(members) < LONGEST_FUNCTION:
         _, index = heappop(pending)
         instruction = graph.instructions[index]
         # A function may look its coefficients up in a table.
         is_access = instruction.message and not (instruction.writes and index > seed)
-        if is_access or not all(map(is_inside, graph.inputs(index))):
+        if is_access or index in taken or not all(map(is_inside, graph.inputs(index))):
             continue
         if instruction.kind is Kind.BRANCH and any(each <= index for each in instruction.targets[:1]):
             continue
@@ -230,118 +240,3 @@ def _is_one_arm(graph: Graph, index: int) -> bool:
         for reader in graph.consumers[index]
         for value in graph.inputs(reader)
     )
-
-
-def _refinement(graph: Graph, seed: int) -> tuple[set[int], list[int]]:
-    """Returns the Newton iterations after a reciprocal or a root, and the last step of each result."""
-    instructions, operations = graph.instructions, graph.operations
-    argument = graph.origins(graph.writers(seed))
-    operand = instructions[seed].sources[-1].text
-
-    def is_step(index: int) -> bool:
-        return index == seed or operations[index] in _FLOAT_PRODUCTS
-
-    near = set(filter(is_step, graph.descendants([seed], 6, is_step)))
-    residuals = {
-        index
-        for index in near
-        if instructions[index].kind is Kind.MAD
-        and any("-" in each.modifier for each in instructions[index].sources)
-        and (
-            not argument.isdisjoint(graph.origins(graph.writers(index)))
-            if argument
-            else any(operand in each.text for each in instructions[index].sources)
-        )
-    }
-    # A correction adds a multiple of the residual to the estimate that the residual was made from.
-    corrections = {
-        index
-        for residual in residuals
-        for index in graph.consumers[residual]
-        if index in near
-        and instructions[index].kind is Kind.MAD
-        and not near.isdisjoint(set(graph.writers(index)) & set(graph.writers(residual)))
-    }
-    members = graph.ancestors(corrections, 6, near.__contains__) & near
-    return members, [each for each in corrections if members.isdisjoint(graph.consumers[each])]
-
-
-def _scaling(graph: Graph, seed: int, refinement: set[int]) -> set[int]:
-    """Returns the tests of an argument's range, and the steps that scale it and the result."""
-    instructions, operations = graph.instructions, graph.operations
-    scales = (*_DECIDING, Operation.MULTIPLY)
-
-    def is_test(index: int) -> bool:
-        if operations[index] is Operation.SCALE:
-            return True
-        instruction = instructions[index]
-        sizes = [abs(graph.constant(index, each) or 1) for each in instruction.sources if each.immediate]
-        if operations[index] is Operation.LOGIC:
-            return float("inf") in sizes
-        return operations[index] is Operation.COMPARE and any(
-            not 1 / _EXTREME < size < _EXTREME and instruction.sources[0].type == "f32" for size in sizes
-        )
-
-    def is_scale(index: int) -> bool:
-        return (operations[index] in scales and not is_test(index)) or index == seed
-
-    before = graph.ancestors([seed], 5, is_scale)
-    tests = set(filter(is_test, before))
-    # A slow path is chosen by a test beside the instruction, which is of the same argument.
-    for index in graph.descendants(graph.writers(seed), 2, graph.computes) if refinement else ():
-        is_branched_on = any(instructions[each].targets for each in graph.consumers[index])
-        if operations[index] is Operation.COMPARE and is_branched_on and _guards_a_call(graph, index):
-            tests.add(index)
-    if not tests:
-        return set()
-
-    def is_step(index: int) -> bool:
-        return index in members or (operations[index] in scales and index in before)
-
-    members = tests | refinement | {seed}
-    members |= set(filter(is_step, graph.descendants(tests, 5, is_step)))
-    # The result is scaled back by what the tests chose.
-    for _ in range(3):
-        after = {reader for index in members for reader in graph.consumers[index]} - members
-        members |= {each for each in after if _scales_back(graph, each, members, tests)}
-    return graph.serving_only(members, lambda each: operations[each] in _DECIDING)
-
-
-def _scales_back(graph: Graph, index: int, members: set[int], tests: set[int]) -> bool:
-    instruction, operation = graph.instructions[index], graph.operations[index]
-    read = members.intersection(graph.writers(index))
-    if instruction.kind is Kind.BRANCH:
-        return not tests.isdisjoint(read)
-    if operation in (Operation.SCALE, Operation.SELECT, Operation.LOGIC):
-        return True
-    is_of_result = any(graph.instructions[each].kind is Kind.MATH for each in read)
-    return operation in (Operation.MULTIPLY, Operation.ADD) and (
-        len(read) > 1 or not tests.isdisjoint(read) or (is_of_result and operation is Operation.MULTIPLY)
-    )
-
-
-def _guards_a_call(graph: Graph, test: int) -> bool:
-    return any(
-        graph.operations[each] is Operation.CALL
-        for branch in graph.consumers[test]
-        for each in _skipped(graph, branch)
-    )
-
-
-def _skipped(graph: Graph, branch: int) -> range:
-    """Returns the code that a branch jumps over, unless that leaves its loop."""
-    target = min(graph.instructions[branch].targets, default=0)
-    loop = graph.loops[branch]
-    stays = target - branch < _LONGEST and (not loop or target < loop.stop)
-    return range(branch + 1, target) if stays else range(0)
-
-
-def _with_slow_paths(graph: Graph, members: set[int]) -> set[int]:
-    """Adds the code that the function's own branches skip, unless the kernel stores its results there."""
-    found = set(members)
-    for index in members:
-        skipped = _skipped(graph, index)
-        messages = filter(None, (graph.instructions[each].message for each in skipped))
-        if all(each.access is Access.LOAD or each.space is Space.SCRATCH for each in messages):
-            found.update(skipped)
-    return found

@@ -9,7 +9,7 @@ from isatool.analysis.findings.arithmetic.counts import (
     working,
 )
 from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
-from isatool.analysis.findings.memory.accesses import kept_apart, merging
+from isatool.analysis.findings.memory.accesses import kept_apart, merging, with_addresses
 from isatool.analysis.idioms.guards import Guard
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
@@ -20,6 +20,7 @@ from isatool.results.evidence.arithmetic import BoundsChecks
 _WORTH_A_SWITCH = 0.05
 _MOSTLY = 0.75
 """A test that turns away more lanes than this leaves is part of the algorithm."""
+_ADDRESSING_LEFT = 0.5
 _IN_FLIGHT = 8
 """How many loads a compiler is taken to start together, once no branch parts them."""
 
@@ -46,6 +47,8 @@ def _robust(facts: Facts) -> Cause | None:
 def _guarded(facts: Facts) -> Cause | None:
     guards = [each for each in facts.idioms.guards if _mostly_passes(facts, each)]
     accesses = working(facts, {index for each in guards for index in each.accesses})
+    # A descriptor that is fetched inside the arm is not what the test is for.
+    accesses = [each for each in accesses if facts.program.instructions[each].width > 1] or accesses
     loops = facts.idioms.graph.loops
     # Every kernel may test once whether its work-item has anything to do.
     if not facts.launch_model or not (len(guards) > 1 or any(loops[each] for each in accesses)):
@@ -62,7 +65,12 @@ def _guarded(facts: Facts) -> Cause | None:
         accesses=operations(facts, accesses),
         serialised=operations(facts, serialised) if serialised else 0,
     )
-    change = Change(kept=dict.fromkeys(shown, 0), timings=timings)
+    # With no guard between them, neighbouring accesses share an address and differ by an offset.
+    parted = {index for each in guards if each.form != "driver" for index in each.accesses}
+    addressing = with_addresses(facts, parted) - parted if len(parted) > 1 else ()
+    change = Change(
+        kept=dict.fromkeys(addressing, _ADDRESSING_LEFT) | dict.fromkeys(shown, 0), timings=timings
+    )
     return worthwhile_cause(facts, evidence, [*shown, *accesses], change, WORTHWHILE)
 
 
@@ -78,7 +86,8 @@ def _mostly_passes(facts: Facts, guard: Guard) -> bool:
     known = [workload.traffic[each] for each in guard.accesses if each in workload.traffic]
     if not (workload.is_emulated and known):
         return True
-    tested = min(workload.executions[each] for each in guard.tests if workload.executions[each])
+    # The test itself may have been moved out of the loop.
+    tested = max(workload.executions[each] for each in (*guard.instructions, *guard.accesses))
     passed = max(each.lanes / instructions[each.instruction].width for each in known)
     return passed >= _MOSTLY * tested
 

@@ -9,6 +9,7 @@ from isatool.analysis.idioms.graph import Graph, result_type, source_type
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
+from isatool.isa.model import Space
 from isatool.isa.operations import Operation
 from isatool.results.evidence.arithmetic import ExcessMoves, MoveForm
 
@@ -18,6 +19,7 @@ _LEFT_IF_NEEDLESS = 0.1
 _LEFT_IF_NEEDED = 0.5
 """Data that is stored in another type must be converted, but that can be shared or done in pairs."""
 _STEPS_BACK = 4
+_ON_BITS = (Operation.COPY, Operation.PACK, Operation.SHIFT, Operation.LOGIC)
 _WORK = (Role.MAD, Role.ARITHMETIC, Role.MOVE)
 
 
@@ -59,7 +61,7 @@ def _form(facts: Facts, index: int) -> MoveForm | None:
     if operation not in (Operation.COPY, Operation.CONVERT, Operation.PACK) or index in facts.idioms.taken:
         return None
     if operation is Operation.CONVERT:
-        return "conversions"
+        return "packing" if _unpacks_a_buffer(graph, index) else "conversions"
     if operation is Operation.PACK or result_type(instruction)[1:] != source_type(instruction)[1:]:
         return "packing"
     # A predicated copy is a choice, and one across lanes or into a message's payload cannot be avoided.
@@ -67,6 +69,15 @@ def _form(facts: Facts, index: int) -> MoveForm | None:
     is_needed = instruction.predicated or instruction.all_lanes or source.broadcast or source.indirect
     is_payload = all(graph.instructions[each].message for each in graph.consumers[index])
     return None if is_needed or is_payload or not source.footprint else "copies"
+
+
+def _unpacks_a_buffer(graph: Graph, conversion: int) -> bool:
+    """True if it is the first arithmetic on data from global memory, which must be converted once."""
+    behind = graph.ancestors(
+        graph.writers(conversion), _STEPS_BACK, lambda each: graph.operations[each] in _ON_BITS
+    )
+    messages = filter(None, (graph.instructions[each].message for each in behind))
+    return any(each.space is not Space.LOCAL for each in messages)
 
 
 def _round_trips(graph: Graph, conversions: list[int]) -> set[int]:

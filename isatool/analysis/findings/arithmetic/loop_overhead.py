@@ -5,11 +5,11 @@ from typing import NamedTuple
 from isatool.analysis.findings.arithmetic.counts import WORTHWHILE, executed, share_of_launch, working
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.flow.control_flow import Region
+from isatool.analysis.flow.counters import loop_bound
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.flow.slices import addressed_by
 from isatool.analysis.idioms.graph import PRODUCTS, Graph, is_float, result_type, source_type
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.launch import launch_win
 from isatool.analysis.model.timing import Timing
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
@@ -39,9 +39,6 @@ def loop_overhead(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         return None
     kept = {index: _left(facts, each.loop) for each in found for index in each.counting}
     shown = sorted(kept)
-    # It is the counting that must be worth removing, though unrolling helps the loads too.
-    if max(launch_win(facts, Change(kept=kept)) or [0]) < WORTHWHILE:
-        return None
     loop, body, counting = max(found, key=lambda each: executed(facts, each.counting))
     evidence = LoopOverhead(
         instructions=len(kept),
@@ -51,6 +48,10 @@ def loop_overhead(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         iterations=round(facts.passes(loop)) if facts.knows_passes(loop) else None,
         is_constant=loop in facts.proven.trip_counts,
     )
+    # It is the counting that must be worth removing, though unrolling helps the loads too.
+    alone = worthwhile_cause(facts, evidence, shown, Change(kept=kept), WORTHWHILE)
+    if not alone or alone.is_minor:
+        return alone
     timings = {index: timing for each in found for index, timing in _overlapped(facts, each).items()}
     return worthwhile_cause(facts, evidence, shown, Change(kept=kept, timings=timings), _WORTHWHILE)
 
@@ -76,9 +77,12 @@ def _overlapped(facts: Facts, found: _Overhead) -> dict[int, Timing]:
 
 def _overhead(facts: Facts, loop: Region) -> _Overhead | None:
     graph, body = facts.idioms.graph, working(facts, loop.indices)
-    if not body or len(body) > _LONGEST or facts.passes(loop) < _FEWEST_ITERATIONS:
+    fewest = 2 if loop in facts.proven.trip_counts else _FEWEST_ITERATIONS
+    if not body or len(body) > _LONGEST or facts.passes(loop) < fewest:
         return None
     instructions = graph.instructions
+    if not facts.knows_passes(loop) and _is_remainder(facts, loop):
+        return None
     if any((message := instructions[each].message) and message.access is Access.BARRIER for each in body):
         return None
     exits = {
@@ -103,6 +107,19 @@ def _overhead(facts: Facts, loop: Region) -> _Overhead | None:
     if executed(facts, counting) < _LEAST_SHARE * executed(facts, body):
         return None
     return _Overhead(loop, body, sorted(counting))
+
+
+def _is_remainder(facts: Facts, loop: Region) -> bool:
+    """True if it may only finish the work of a longer loop beside it, which is unrolled already."""
+    flow = facts.flow
+    at = flow.loops.index(loop)
+    beside = (
+        each for each in flow.loops[max(at - 1, 0) : at + 2] if flow.parents[each] == flow.parents[loop]
+    )
+    return (
+        any(len(each.indices) > len(loop.indices) for each in beside)
+        and loop_bound(facts.dependences, loop, flow.own_indices[loop]).resumes
+    )
 
 
 def _steps(graph: Graph, index: int, loop: Region) -> bool:

@@ -59,9 +59,8 @@ def matrix_units_unused(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None
 
 
 def _has_narrow_data(graph: Graph) -> bool:
-    return any(source_type(each) in ("f16", "bf16") for each in graph.instructions) or bool(
-        graph.doing(Operation.DOT_PRODUCT)
-    )
+    halves = (source.type in ("f16", "bf16") for each in graph.instructions for source in each.sources)
+    return any(halves) or bool(graph.doing(Operation.DOT_PRODUCT))
 
 
 def _product(facts: Facts, indices: list[int]) -> list[int]:

@@ -27,7 +27,10 @@ def costly_sync(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
             _deleted(facts, "wide fence", needless_fences(facts, messages), []),
             _through_local_memory(facts, messages),
         ]
-    return costliest(*causes) or _more_than_the_other_side(facts, syncs)
+    found = costliest(*causes)
+    return (
+        found if found and not found.is_minor else costliest(found, _more_than_the_other_side(facts, syncs))
+    )
 
 
 def _more_than_the_other_side(facts: Facts, syncs: list[int]) -> Cause | None:

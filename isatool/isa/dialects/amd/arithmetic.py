@@ -13,6 +13,7 @@ from isatool.isa.model import Footprint, Kind, Operand
 
 _LANE_NUMBERS = Operand("", (), "", per_lane_immediate=True)
 _KEEPS_PART = re.compile("UNUSED_PRESERVE|(?:row|bank)_mask:0x[^f]")
+_HALF_SOURCES = re.compile(r"op_sel_hi:\[([01],[01],[01])\]")
 _BY_WORK = ("v_fma", "v_mul", "v_add")
 
 
@@ -25,6 +26,12 @@ def read_arithmetic(mnemonic: str, operands: str, lanes: int) -> Operation:
         raise Garbled(operands)
     results = [read_operand(word, form.result_type, lanes) for word in words[:count]]
     sources = [read_operand(word, form.source_type, lanes) for word in words[count:]]
+    if "_mix" in mnemonic and (halves := _HALF_SOURCES.search(modifiers)):
+        flags = halves[1].split(",")
+        sources = [
+            replace(each, type="f16") if flag == "1" else each
+            for each, flag in zip(sources, flags, strict=False)
+        ]
     if form.takes_mask and len(sources) == 3:
         sources[2] = replace(sources[2], broadcast=False)
     if form.accumulates:

@@ -290,7 +290,7 @@ def _excess_moves(found: ExcessMoves) -> Words:
         "packing": (
             "Packing and unpacking outweigh the work",
             "pack and unpack values",
-            "Unpack each value once and keep it, or compute on the packed words.",
+            "Compute on the packed words, as a dot product of bytes does, or reuse each unpacked value.",
         ),
     }[found.form]
     fact = (
