@@ -3,16 +3,17 @@
     python -m benchmarks.microbenchmarks measure > benchmarks/microbenchmarks/h100.tsv
     python -m benchmarks.microbenchmarks derive MEASUREMENTS > isatool/isa/machines/h100.json
 
-`measure` needs the GPU and nvcc, and takes about half a minute.
+`measure` needs the GPU and nvcc, and takes about 20 seconds.
 """
 
 import argparse
 import json
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import isatool
+from benchmarks.microbenchmarks.drivers import measure_drivers
 
 _HERE = Path(__file__).parent
 _MIB = 1 << 20
@@ -24,23 +25,25 @@ Measured = dict[str, float]
 
 
 def measure(program: Path | None) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        if program is None:
-            program = Path(folder, "microbenchmarks")
-            options = "-std=c++17", "-O3", "-arch=native"
-            subprocess.run(["nvcc", *options, _HERE / "main.cu", "-o", program], check=True)
-        subprocess.run([program], check=True)
-    for api in ("opencl", "cuda"):
-        timing = isatool.time(_HERE / f"launch_{api}.toml").timing
-        assert timing is not None
-        print(f"launch {api}\t{timing.left.seconds:.4g}")
-    print(f"launch vulkan\t{timing.right.seconds:.4g}")
+    """The drivers are measured while nvcc compiles."""
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
+        built = program or Path(folder, "microbenchmarks")
+        nvcc = ["nvcc", "-std=c++17", "-O3", "-arch=native", _HERE / "main.cu", "-o", built]
+        compiling = None if program else threads.submit(subprocess.run, nvcc, check=True)
+        try:
+            for name, seconds in measure_drivers():
+                print(f"{name}\t{seconds:.4g}", flush=True)
+        finally:
+            if compiling:
+                compiling.result()
+            subprocess.run([built.resolve()], check=True)
 
 
 def derive(file: Path) -> dict[str, object]:
     """Times are in cycles. A rate is the slope between two sizes, so that fixed costs drop out."""
-    name, *lines = file.read_text().splitlines()
-    found = {key: float(value) for key, value in (line.split("\t") for line in lines)}
+    rows = [line.split("\t") for line in file.read_text().splitlines()]
+    [name] = (row[0] for row in rows if len(row) == 1)
+    found = {row[0]: float(row[1]) for row in rows if len(row) == 2}
     operations = [key.split()[1] for key in found if key.startswith("issue ") and "+" not in key]
     constants = {
         "name": name,

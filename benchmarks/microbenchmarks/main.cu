@@ -16,6 +16,7 @@ int main() {
   seconds([] { spin<<<cores, 32>>>(40000000); });
   hertz = 2e7 / seconds([] { spin<<<cores, 32>>>(20000000); }, 3);
   report(hertz, "hertz");
+  seconds([] { empty<<<1, 32>>>(); }, 31);
   empty_cycles = launch_cycles([] { empty<<<1, 32>>>(); }, 31);
   report(empty_cycles, "empty");
   pipes();

@@ -53,7 +53,7 @@ struct Word {
 template <Kind KIND> __global__ void stream_wide(uint4 *from, uint4 *to, long long *out) {
   size_t at = size_t(blockIdx.x) * blockDim.x * 4 + threadIdx.x;
   uint4 values[4];
-  for (int part = 0; part < 4; part++) values[part] = KIND == WRITE ? uint4{u32(at), u32(at), u32(at), u32(at)} : from[at + part * blockDim.x];
+  for (int part = 0; part < 4; part++) values[part] = KIND == WRITE ? uint4{scramble(at), scramble(~at), u32(at), ~u32(at)} : from[at + part * blockDim.x];
   u32 sum = 0;
   for (int part = 0; part < 4; part++)
     if (uint4 value = values[part]; KIND == READ) sum ^= value.x ^ value.y ^ value.z ^ value.w;
@@ -150,7 +150,25 @@ template <class T, Kind KIND, bool SCATTERED> void walked(std::string name, size
   if (bytes < 64 * MIB) report(core_cycles([=] { on(1); }) / passes / 32, "lone-walk " + name, bytes / MIB, sizeof(T), stride);
 }
 
+// Zeros would move faster than real data.
+__global__ void fill(u32 *data) {
+  u32 at = blockIdx.x * blockDim.x + threadIdx.x;
+  data[at] = scramble(at) ^ scramble(~at) << 16;
+}
+
+// Each warp sums a row of its own, a line at a time.
+__global__ void rows(u32 *data, int length, long long *out) {
+  u32 *row = data + size_t(blockIdx.x * blockDim.x + threadIdx.x) / 32 * length, sum = 0;
+#pragma unroll 8
+  for (int at = threadIdx.x % 32; at < length; at += 32) sum += row[at];
+  keep(sum, out);
+}
+
 inline void bandwidths() {
+  fill<<<ARENA / 1024, 256>>>((u32 *)arena);
+  for (size_t mib : {8, 16, 32, 64, 128, 1024})
+    for (int length : {1024, 4096})
+      report(launch_cycles([=] { rows<<<mib * MIB / 32 / length, 256>>>((u32 *)arena, length, clocks); }), "rows", mib, length);
   auto from = (uint4 *)arena, to = (uint4 *)(arena + ARENA / 2);
   for (size_t mib : {1, 2, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 56, 64, 80, 96, 128, 256, 1024}) {
     report(launch_cycles([=] { stream_wide<READ><<<mib * 64, 256>>>(from, to, clocks); }), "stream read", mib);

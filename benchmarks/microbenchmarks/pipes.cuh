@@ -28,21 +28,27 @@ OPERATION(i2fp, u32, "r", "{.reg .f32 t; cvt.rn.f32.s32 t, %0; mov.b32 %0, t;}")
 OPERATION(i2f, u32, "r", "{.reg .f32 t; cvt.rp.f32.s32 t, %0; mov.b32 %0, t;}")
 OPERATION(f2fp, u32, "r", "{.reg .f32 a, b; mov.b32 a, %0; mov.b32 b, %1; cvt.rn.f16x2.f32 %0, a, b;}")
 OPERATION(f2f_64, u32, "r", "{.reg .f32 a; .reg .f64 d; mov.b32 a, %0; cvt.f64.f32 d, a; mov.b64 {_, %0}, d;}")
+OPERATION(i2f_byte, u32, "r", "{.reg .f32 t; cvt.rn.f32.s8 t, %0; mov.b32 %0, t;}")
+OPERATION(widen_half, u32, "r", "{.reg .f32 t; .reg .f16 a, b; mov.b32 {a, b}, %0; cvt.f32.f16 t, b; mov.b32 %0, t;}")
+OPERATION(viadd_shf, u32, "r", "{add.u32 %0, %0, 77; shf.l.wrap.b32 %0, %0, %1, %1;}")
 OPERATION(popc, u32, "r", "popc.b32 %0, %0;")
 OPERATION(shfl, u32, "r", "shfl.sync.idx.b32 %0, %0, %1, 31, -1;")
 OPERATION(redux, u32, "r", "{.reg .u32 t; xor.b32 t, %0, %1; redux.sync.add.u32 %0, t, -1;}")
 OPERATION(isetp_sel, u32, "r", "{.reg .pred p; setp.lt.u32 p, %0, 77; selp.u32 %0, %1, 3, p;}")
 
-struct hmma {
-  using Type = float4;
-  __device__ static void apply(float4 &x, float4 y) {
-    u32 a = __float_as_uint(y.x), b = __float_as_uint(y.y);
-    asm volatile(
-        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%4,%5}, {%4,%5}, {%0,%1,%2,%3};"
-        : "+f"(x.x), "+f"(x.y), "+f"(x.z), "+f"(x.w)
-        : "r"(a), "r"(b));
-  }
-};
+#define MATRIX(name, code)                                                                                       \
+  struct name {                                                                                                  \
+    using Type = uint4;                                                                                          \
+    __device__ static void apply(uint4 &x, uint4 y) {                                                            \
+      asm volatile("mma.sync.aligned." code                                                                      \
+                   : "+r"(x.x), "+r"(x.y), "+r"(x.z), "+r"(x.w)                                                  \
+                   : "r"(y.x), "r"(y.y), "r"(y.z), "r"(y.w));                                                    \
+    }                                                                                                            \
+  };
+
+MATRIX(hmma, "m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%4,%5}, {%0,%1,%2,%3};")
+MATRIX(hmma_f16, "m16n8k16.row.col.f16.f16.f16.f16 {%0,%1}, {%4,%5,%6,%7}, {%4,%5}, {%0,%1};")
+MATRIX(imma, "m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%4,%5}, {%0,%1,%2,%3};")
 
 // Odd chains run the second operation, which shows whether two share a pipe.
 template <class Even, class Odd, int CHAINS> __global__ void chains(char *data, long long *out) {
@@ -93,7 +99,9 @@ inline void pipes() {
 #define PIPE(name) pipe<name>(#name)
   pipe<Ffma>("ffma"), PIPE(fmnmx), PIPE(shf), PIPE(prmt), PIPE(imad), PIPE(imad_hi), PIPE(imad_wide), PIPE(idp);
   PIPE(hfma2), PIPE(dfma), PIPE(mufu), PIPE(f2i), PIPE(i2fp), PIPE(i2f), PIPE(f2fp), PIPE(f2f_64), PIPE(popc);
-  PIPE(shfl), PIPE(redux), PIPE(hmma);
+  PIPE(shfl), PIPE(redux), PIPE(hmma), PIPE(hmma_f16), PIPE(imma), PIPE(i2f_byte), PIPE(widen_half);
+  PIPE(viadd_shf), pipe<widen_half, imad>("widen_half+imad"), pipe<f2fp, shf>("f2fp+shf");
+  pipe<idp, imad>("idp+imad"), pipe<imad_wide, Ffma>("imad_wide+ffma"), pipe<shfl, mufu>("shfl+mufu");
   PIPE(isetp_sel);
   pipe<Ffma, imad>("ffma+imad"), pipe<Ffma, shf>("ffma+shf"), pipe<imad, shf>("imad+shf");
   pipe<hfma2, imad>("hfma2+imad"), pipe<mufu, f2i>("mufu+f2i"), pipe<i2fp, shf>("i2fp+shf");
