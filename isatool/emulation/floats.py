@@ -6,6 +6,7 @@ Narrow types are computed in float64 and rounded to odd, after which a second ro
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -43,7 +44,13 @@ def perturbed(results: Array) -> Array:
     """
     if results.dtype != np.float16 or not _PERTURBS_HALVES.get():
         return results
-    bits = results.view(np.uint16)
+    moved: Array = _neighbours_of_halves().take(results.view(np.uint16))
+    return moved
+
+
+@cache
+def _neighbours_of_halves() -> Array:
+    bits = np.arange(1 << 16, dtype=np.uint16)
     neighbours = np.where(bits * np.uint16(40503) >> 15, bits + 1, bits - 1)
     return np.where((bits & 0x7FFF) - 1 < _LARGEST_HALF - 1, neighbours, bits).view(np.float16)
 
@@ -110,6 +117,10 @@ def fma(a: Array, b: Array, c: Array, rounding: Rounding = "nearest", dtype: Typ
     dtype = dtype or c.dtype
     if np.dtype(dtype).itemsize == 8:
         return _signed_zeros(_fma64(a, b, c, rounding), a * b, c, rounding)
+    if rounding == "nearest" and a.itemsize == b.itemsize == c.itemsize == np.dtype(dtype).itemsize == 2:
+        # A finite sum of halves is inexact only if the product is tiny beside `c`, which is far from a tie.
+        halves: Array = (np.multiply(a, b, dtype=np.float64) + c).astype(dtype)
+        return halves
     product, c = np.multiply(a, b, dtype=np.float64), c.astype(np.float64)
     total = product + c
     if rounding != "nearest":

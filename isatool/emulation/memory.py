@@ -33,6 +33,8 @@ class Region:
     is_filled: bool = True
     """If not, a byte is undefined until it has been written."""
     had_atomics: bool = False
+    stored_bytes: float = 0
+    """Scaled from a sample to the launch. A byte counts each time that it is stored to."""
 
     @cached_property
     def written(self) -> Array:
@@ -123,6 +125,8 @@ class Memory:
             cells[places] = data.view(cells.dtype)[:rows, :, 0][chosen]
             if space == "global":
                 _windows(region.written, size)[places] = np.full(size, 255, np.uint8).view(cells.dtype)
+                lanes = addresses.shape[1] if inside is None else np.count_nonzero(inside, axis=1)
+                region.stored_bytes += size * float((threads.weights * lanes).sum())
                 self._require_defined_data(region, offsets, inside, data)
 
     def atomic(

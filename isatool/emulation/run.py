@@ -8,7 +8,7 @@ import numpy as np
 
 from isatool.emulation.kernel import Geometry, Kernel
 from isatool.emulation.memory import Memory, Region
-from isatool.emulation.sampling import batches
+from isatool.emulation.sampling import batches, sampling_error
 from isatool.emulation.threads import LANES_PER_UNIT, Budget, NotEmulated, Threads, twins_among
 from isatool.emulation.traffic import TrafficCounter
 from isatool.isa.model import Instruction
@@ -30,6 +30,7 @@ def emulate(
     counts = np.zeros((len(instructions), geometry.lanes + 2), np.int64)
     traffic = TrafficCounter(geometry.memory_shape, geometry.private_bytes)
     faults, ran, longest = dict[tuple[str, int], Fault](), 0, 0
+    is_sampled, sample = geometry.group_count > (most_groups or geometry.group_count), []
     # Lanes that take no part compute on noise.
     with np.errstate(all="ignore"):
         for groups, weights in batches(geometry.groups, most_groups, _groups_per_batch(geometry)):
@@ -41,9 +42,12 @@ def emulate(
                 error.faults = tuple(faults.values())
                 raise
             ran, longest = ran + len(groups), max(longest, int(threads.lengths.max()))
+            if is_sampled:
+                sample.append((threads.lengths[: len(groups)], weights))
     return Profile(
         workgroups=ran,
         launched_workgroups=geometry.group_count,
+        sampling_error=sampling_error(*np.concatenate(sample, axis=1)) if sample else 0,
         executions=counts[:, 0].tolist(),
         active_lanes=list(map(_active_lanes, instructions, counts[:, :-1].tolist())),
         traffic=traffic.totals(),

@@ -44,6 +44,24 @@ def _parts(length: int) -> list[range]:
 
 
 def _spread(places: range, count: int, axis: int) -> Array:
-    """Takes the middles of equal steps, which is exact for work that grows evenly along an axis."""
-    middles: Array = places.start + (2 * np.arange(count) + 1) * len(places) // (2 * count)
-    return np.random.default_rng(axis).permutation(middles)
+    """Takes places near the middles of equal steps, which suits work that grows evenly along an axis.
+
+    Their low bits count up, or a step of 64 would see only one phase of work that repeats every 4 workgroups.
+    """
+    steps = np.arange(count)
+    middles = (2 * steps + 1) * len(places) // (2 * count)
+    period = 1 << max(min(len(places) // count, count).bit_length() - 1, 0)
+    shifts = (middles[0] + steps - middles + period // 2) % period - period // 2
+    return np.random.default_rng(axis).permutation(places.start + middles + shifts)
+
+
+def sampling_error(lengths: Array, weights: Array) -> float:
+    """Returns about how far a sample's total may be from the launch's, as a share: two standard errors.
+
+    The spread is taken from neighbours in the sample, so work that grows evenly adds little.
+    """
+    lengths, scaled = lengths.astype(np.float64), weights > 1
+    steps, stood_for = np.diff(lengths[scaled]), weights[scaled].astype(np.float64)
+    fewer = np.minimum(stood_for[1:], stood_for[:-1])
+    variance = fewer * (fewer - 1) @ steps**2 / 2 * len(stood_for) / max(len(steps), 1)
+    return round(float(2 * np.sqrt(variance) / max(weights @ lengths, 1)), 3)

@@ -43,6 +43,8 @@ class EmulatedVerdict(Brief, kw_only=True):
     workgroups: int = 0
     """How many gave the profile. It is 0 after a mismatch, or if the code was not emulated."""
     launched_workgroups: int = 0
+    sampling_error: float = 0
+    """The share by which the totals may be off, where the sampled workgroups differ in their work."""
 
     @property
     def status(self) -> Literal["verified", "mismatch", "not verified", "not emulated"]:
@@ -71,6 +73,7 @@ class Emulated(EmulatedVerdict, kw_only=True):
         return Profile(
             workgroups=self.workgroups,
             launched_workgroups=self.launched_workgroups,
+            sampling_error=self.sampling_error,
             executions=self.executions,
             active_lanes=self.active_lanes,
             traffic=self.traffic,

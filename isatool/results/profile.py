@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 MemorySpace = Literal["global", "local", "private"]
+SMALL_SAMPLING_ERROR = 0.02
+"""A sample with more is enlarged, and what remains is told to the user."""
 
 
 class Traffic(Struct, kw_only=True):
@@ -65,6 +67,8 @@ class Profile(Struct, kw_only=True):
     workgroups: int
     """How many were run."""
     launched_workgroups: int
+    sampling_error: float = 0
+    """The share by which a sample's totals may be off, where its workgroups differ in their work."""
     executions: list[int]
     """For each instruction, how often a thread ran it."""
     active_lanes: list[int]

@@ -16,6 +16,7 @@ from isatool.compilers.offline import OfflineCompiler
 from isatool.engine.emulation import side as emulated_side
 from isatool.engine.emulation.case import emulate_case
 from isatool.engine.emulation.job import Effort
+from isatool.report.prose.emulation import describe_emulation
 
 TOOLCHAIN = "mesa-25.0"
 SHADER = """#version 450
@@ -104,6 +105,29 @@ def test_a_sample_has_the_last_workgroup_and_names_its_element(case_of):
     result = emulated(path, SAMPLED)
     assert (result.verified, result.profile, result.checked.is_whole) == (False, None, False)
     assert "y[63999]" in result.reason
+
+
+@pytest.mark.parametrize("y", ['expect = "3 * x"', 'fill = 0, expect = "3 * x"'])
+def test_a_sample_does_not_verify_a_launch_that_leaves_half_unwritten(case_of, y):
+    result = emulated(case_of(f"if (lane < 32) {RIGHT}", groups=600, y=y), SAMPLED)
+    assert (result.status, "only 50% of y" in result.reason) == ("not verified", True)
+
+
+def test_a_sample_of_uneven_work_grows_and_tells_its_error(case_of):
+    loop = "uint sum = 0; for (uint k = 0; k < x[gl_WorkGroupID.x] % 50; k++) sum += x[k];"
+    path = case_of(f"{loop} y[i] = 3 * x[i] + sum / 1000000;", groups=1000)
+    small, larger, whole = (emulated(path, Effort(0, each, 0)) for each in (0, 20_000, 1e6))
+    assert small.sampling_error > larger.sampling_error > whole.sampling_error == 0
+    for sample in (small, larger):
+        assert sum(sample.executions) == pytest.approx(sum(whole.executions), rel=sample.sampling_error)
+    assert f"off by {small.sampling_error:.0%}" in describe_emulation([small])
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("y[i] += 3 * x[i];", "not emulated"), ("y[i] = 3 * x[i + 1];", "not verified")]
+)
+def test_sides_that_share_a_fault_do_not_verify_each_other(case_of, body, status):
+    assert emulated(case_of(body, y="output = true")).status == status
 
 
 def test_a_sample_of_atomics_proves_nothing(case_of):

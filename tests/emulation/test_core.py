@@ -70,6 +70,11 @@ def test_a_sample_stands_for_the_launch_and_its_edges():
     assert sampled.executions[1] == pytest.approx(2 * (300 * 2100 + 200 * 50), rel=0.01)
 
 
+def test_a_sample_is_not_in_step_with_work_that_repeats():
+    sampled = run(*looping(lambda t: 1 + 9 * (t.group[:, 0] % 4 == 0)), groups=(8194, 1, 1), most=65)
+    assert sampled.executions[1] == pytest.approx(2 * (8194 + 9 * 2049), rel=0.001)
+
+
 @given(st.tuples(*[st.integers(1, 12)] * 3), st.none() | st.integers(1, 99))
 def test_no_workgroup_runs_twice_and_the_weights_add_up(groups, most):
     chosen, weights = (np.concatenate(each) for each in zip(*batches(groups, most, 7), strict=True))

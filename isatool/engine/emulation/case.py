@@ -48,7 +48,7 @@ def emulate_case(
     from isatool.engine.emulation.across import SideReport, checked_across
     from isatool.engine.emulation.side import load_side, not_emulated
 
-    reports, failures = dict[SideName, SideReport](), []
+    reports, failures = dict[SideName, SideReport](), list[Exception]()
 
     def loaded(name: SideName, built: Mapping[SideName, Listing]) -> Callable[[], SideReport]:
         return load_side(job_of(case, name, built, (interfaces or {}).get(name), effort, deadline))

@@ -32,7 +32,7 @@ class Effort(NamedTuple):
     sample: float = 25_000
     """A launch that costs more is sampled, and this is what its sample may cost."""
     whole: float = 150_000
-    """Up to this, a run that is verified has every workgroup."""
+    """Up to this, a run that is verified has every workgroup. A sample of uneven work may cost as much."""
     needed: float = 600_000
     """The same, where the run is at a CPU's size, or where a sample would prove nothing."""
     most: float = 1_200_000

@@ -12,13 +12,13 @@ from isatool.case.contents import Contents, initial_contents, poison
 from isatool.case.model import Side
 from isatool.case.steps import memory_at
 from isatool.case.storage import Raw, encoded
-from isatool.emulation.kernel import Kernel, Launch, Loaded
+from isatool.emulation.kernel import Launch, Loaded
 from isatool.emulation.memory import Region
 from isatool.emulation.run import cost_of, emulate, groups_within
 from isatool.emulation.threads import Budget, NotEmulated
-from isatool.engine.emulation.job import LOADERS, BoundSide, Effort, Job, vendor_of
+from isatool.engine.emulation.job import LOADERS, BoundSide, Job, vendor_of
 from isatool.isa.model import Program
-from isatool.results.profile import Fault, Profile
+from isatool.results.profile import SMALL_SAMPLING_ERROR, Fault, Profile
 
 _FIRST_SAMPLE_LANES = 512
 # Two samples whose totals are further apart than this do not stand for one launch.
@@ -100,13 +100,17 @@ class LoadedSide:
         )
         if total <= max(whole, effort.needed if is_checked and first.communicates else 0):
             return self.run(exact(), None)
-        return self._enlarged(first, inputs, rates, effort, kernels)
+        sample = self._enlarged(first, inputs, rates, effort.sample)
+        if sample.profiles[self.side.listed].sampling_error <= SMALL_SAMPLING_ERROR:
+            return sample
+        if total <= effort.whole:
+            return self.run(exact(), None)
+        return self._enlarged(sample, inputs, rates, effort.whole)
 
-    def _enlarged(
-        self, first: Run, inputs: Contents, rates: list[float], effort: Effort, kernels: Sequence[Kernel]
-    ) -> Run:
+    def _enlarged(self, first: Run, inputs: Contents, rates: list[float], cost: float) -> Run:
+        kernels = self._loaded.kernels
         sizes = [
-            groups_within(each.geometry, effort.sample / len(kernels) / rate)
+            groups_within(each.geometry, cost / len(kernels) / rate)
             for each, rate in zip(kernels, rates, strict=True)
         ]
         doubled = [2 * profile.workgroups for profile in first.profiles]

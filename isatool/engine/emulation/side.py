@@ -32,6 +32,8 @@ from isatool.results.verification import Verification
 
 # The fill, the memory that the kernel changes, the marks of what it wrote, and the expected values.
 _COPIES = 4
+# A sample whose stores scale up to less of an output than this may be of a launch that leaves a part out.
+_LEAST_COVERED = 0.9
 
 
 def emulate_side(job: Job) -> SideReport:
@@ -108,13 +110,15 @@ class _Emulation:
                 break
         else:
             for launch, fault in faults.values():
-                if fault.kind == "undefined-store" and is_wrong:
+                # Both sides get the same noise, so they would agree on it.
+                if fault.kind == "undefined-store" and (is_wrong or unchecked):
                     raise Stopped("It stores a value that nothing has written.", launch, fault.instruction)
-        if verified and any(each.kind == "local-race" for each in worded):
-            verified, reason = (
-                None,
-                "It has a race, so its outputs may be right only in the order that was run.",
-            )
+        kinds = {each.kind for each in worded}
+        if verified and "local-race" in kinds:
+            verified = None
+            reason = "It has a race, so its outputs may be right only in the order that was run."
+        elif verified and unchecked and "out-of-bounds" in kinds:
+            verified, reason = None, "It reads out of bounds, so agreeing with the other side proves nothing."
         checked = Coverage(
             parameters=job.small_parameters,
             workgroups=sum(each.workgroups for each in run.profiles),
@@ -135,13 +139,15 @@ class _Emulation:
         if not run.is_whole:
             self._positions = {key: np.flatnonzero(mask) for key, mask in written.items()}
         unwritten = {key: ~mask for key, mask in written.items() if run.is_whole and key not in self._inputs}
+        expected = expected_outputs(side, self._inputs)
+        uncovered = None if run.is_whole else self._uncovered(outputs, expected)
         outputs = self._sampled(outputs)
         outcome = SideResult(
             side,
             self._sampled({key: values for key, values in self._inputs.items() if key in outputs}),
             outputs,
             {key: mask for key, mask in unwritten.items() if mask.any()},
-            self._sampled(expected_outputs(side, self._inputs)),
+            self._sampled(expected),
             has_floats=any(is_float(array.type) for array in side.arrays.values()),
         )
         if not run.is_whole and not outputs:
@@ -163,9 +169,27 @@ class _Emulation:
             key: Unchecked(side.arrays[key], outputs[key], self._positions.get(key)) for key in lacking
         }
         found.doubts = [each for each in found.doubts if each.cause != "no-reference"]
+        if uncovered and not found.failures:
+            return None, uncovered, unchecked
         if unchecked and not (found.failures or found.doubts):
             return True, None, unchecked
         return found.passed, self._reason(found), {} if found.failures else unchecked
+
+    def _uncovered(self, outputs: Contents, expected: Contents) -> str | None:
+        """A sample shows no element that the launch leaves out, but its stores show how many there are."""
+        for name in outputs:
+            array = self._side.arrays[name]
+            if name not in self._inputs:
+                due = array.size
+            elif name in expected:
+                before, after = self._inputs[name], expected[name]
+                due = int(np.count_nonzero((before != after) & (after == after)))
+            else:
+                continue
+            stored = self._run.regions[self._side.allocation_of(name)].stored_bytes * 8 / bits_of(array.type)
+            if stored < _LEAST_COVERED * due:
+                return f"To judge by the sample, the launch writes only {stored / due:.0%} of {name}."
+        return None
 
     def _half_rtols(self, outcome: SideResult) -> dict[str, float]:
         """What was computed in half has a half's errors, even if it is stored as a float32."""

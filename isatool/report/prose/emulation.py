@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from isatool.base.wording import counted
 from isatool.report.prose.phrases import amount_of, sentence
 from isatool.results.emulation import Coverage, Emulated
-from isatool.results.profile import Traffic
+from isatool.results.profile import SMALL_SAMPLING_ERROR, Traffic
 
 _SUFFIXES = ("", "k", "M", "G", "T", "P")
 
@@ -31,6 +31,8 @@ def describe_emulation(sides: Sequence[Emulated]) -> str:
         sample = f"{' and '.join(shares)} workgroups"
         is_named = emulated.verified and f"({sample} " in coverage
         sentences.append(f"Counts are scaled from {'those' if is_named else sample}.")
+    if (error := max(each.sampling_error for each in sides)) > SMALL_SAMPLING_ERROR:
+        sentences.append(f"Workgroups differ in their work, so the totals may be off by {error:.0%}.")
     return " ".join(filter(None, sentences))
 
 
