@@ -12,7 +12,7 @@ from isatool.case.model import Case
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
 _SAFE_OPTION = re.compile(
-    r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+"
+    r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+|-cl-nv-maxrregcount=\d+"
     r"|--?(use_fast_math|restrict|(ftz|fmad|prec-div|prec-sqrt)=(true|false)|maxrregcount=\d+|std=c\+\+\d\d)"
 )
 # Clang also takes LF CR for one line end, which reads as two here.

@@ -118,13 +118,19 @@ def _is_includable(path: Path) -> bool:
     return os.path.isfile(path) or (os.path.exists(path) and path.is_fifo())  # noqa: PTH110, PTH113
 
 
-def _macros(texts: Iterable[str], options: BuildOptions, cl_options: list[str]) -> Macros:
-    given = [f"{name} {value}" for name, value in options.defines.items()]
-    given += [
-        (word if flag == "-D" else word[2:]).replace("=", " ", 1)
+def given_defines(options: BuildOptions, cl_options: list[str]) -> list[str]:
+    """Returns each macro that the options define, as it would follow a `#define`."""
+    flagged = [
+        word if flag == "-D" else word[2:]
         for flag, word in pairwise(["", *cl_options])
-        if flag == "-D" or word.startswith("-D")
+        if flag == "-D" or (word.startswith("-D") and word != "-D")
     ]
+    given = [f"{name} {value}" for name, value in options.defines.items()]
+    return given + [each.replace("=", " ", 1) if "=" in each else f"{each} 1" for each in flagged]
+
+
+def _macros(texts: Iterable[str], options: BuildOptions, cl_options: list[str]) -> Macros:
+    given = given_defines(options, cl_options)
     macros: dict[str, set[tuple[str, str]]] = {}
     for text in (*(f"#define {each}" for each in given), *texts):
         for name, parameters, body in _DEFINE.findall(text.replace("\\\n", "")):

@@ -64,6 +64,8 @@ class Edit:
     """The edits of one slot exclude each other. Those of different slots apply together."""
     remedies: tuple[str, ...] = ()
     """The ids of the findings that it may remove."""
+    promise: float = 0.5
+    """A guess, from 0 to 1, at how often it wins. It only orders the search, together with the findings."""
     assumes: str | None = None
     """A clause such as `x and y never overlap`. None if the edit is right for every input."""
     contradicted: str | None = None
@@ -82,9 +84,6 @@ class Edit:
     """These override the side's own."""
     relaunch: Callable[[Launch], Launch] | None = None
     """Changes the grid, the workgroup or the mapping of arguments, in each launch of the kernel."""
-
-
-Proposer = Callable[[Draft, Context], Iterable[Edit]]
 
 
 def runs_listed_kernel(launch: Launch, side: Side) -> bool:

@@ -93,7 +93,7 @@ def spliced(splices: Iterable[Splice]) -> tuple[EditedFile, ...]:
 def _rendered(file: SourceFile, splices: list[Splice], copy: Copy) -> str:
     pieces, done = [], copy.start
     for at, splice in enumerate(splices):
-        if splice.start < done or splice.end > copy.end:
+        if not done <= splice.start < copy.end or splice.end > copy.end:
             continue
         pieces.append(file.text[done : splice.start])
         pieces += [
