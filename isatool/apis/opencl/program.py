@@ -12,6 +12,7 @@ from isatool.base.errors import CompileError, InputError, Unsupported
 from isatool.case.interface import OPENCL_TYPES, KernelInterface, Parameter, ParameterKind
 
 _TYPE_NAME = re.compile(r"(?:atomic_)?([a-z]+)(\d*)")
+_REGISTER_OPTION = re.compile(r"(?<!\S)-cl-(nv-maxrregcount=\d+|intel-\d+-GRF-per-thread)(?!\S)")
 _IMAGE_NAME = re.compile(r"image(\w+)_t")
 # The patterns in a compiler's errors that point to a missing extension.
 _MISSING_EXTENSION_PATTERNS = {
@@ -27,6 +28,9 @@ def build_program(context: cl.Context, name: str, text: str, options: str) -> _P
     device = context.devices[0]
     # This option only puts the counts of registers and spills in the log.
     verbose = " -cl-nv-verbose" if wanted_form() and "cl_nv_compiler_options" in device.extensions else ""
+    if device.type & cl.device_type.CPU:
+        # They change no result, so a CPU can still verify a kernel that is built with them.
+        options = _REGISTER_OPTION.sub("", options)
     try:
         with warnings.catch_warnings(action="ignore"):
             program.build(f"{options} -cl-kernel-arg-info{verbose}".encode())
