@@ -98,8 +98,7 @@ def _fill_in_verdict(
         diff.gap = gap_of(left, right, whole, loops, tile)
     elif isinstance(whole, Ratio):
         diff.unequal_ratio = whole.range
-    same_memory = left.launch.local_memory_bytes == right.launch.local_memory_bytes
-    if same_memory and is_renaming(left.program, right.program, diff.alignment):
+    if _is_launched_alike(left, right) and is_renaming(left.program, right.program, diff.alignment):
         conclusion = Conclusion(kind="same-code")
         conflicts = [len(side.model.conflicts) for side in (left, right) if side.model]
         conclusion.bank_conflicts = (conflicts[0], conflicts[1]) if len(set(conflicts)) > 1 else None
@@ -117,6 +116,14 @@ def _fill_in_verdict(
         )
     conclusion.timed_ratio = timed_ratio
     diff.conclusion = conclusion
+
+
+def _is_launched_alike(left: Analysis, right: Analysis) -> bool:
+    """The same code takes another time in another grid, or with more local memory."""
+    ours, theirs = left.launch, right.launch
+    sizes = (ours.workgroups, theirs.workgroups), (ours.workgroup_lanes, theirs.workgroup_lanes)
+    is_same_grid = all(here == there for here, there in sizes if here and there)
+    return is_same_grid and ours.local_memory_bytes == theirs.local_memory_bytes
 
 
 def _why_no_gap(whole: Ratio | Reason, hot: LoopCosts | Reason | None) -> Reason | None:
