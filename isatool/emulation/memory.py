@@ -71,11 +71,13 @@ class Memory:
         regions: Sequence[Region],
         local_bytes: int,
         private_bytes: int,
-        traffic: TrafficCounter,
+        traffic: TrafficCounter | None,
         faults: dict[tuple[str, int], Fault],
     ) -> None:
+        """With no `traffic`, only the results are wanted, so no race is sought either."""
         self._threads, self._traffic, self._faults = threads, traffic, faults
-        traffic.start_batch(threads)
+        if traffic:
+            traffic.start_batch(threads)
         self._regions = sorted(regions, key=lambda each: each.address)
         self._starts = [each.address for each in self._regions]
         local, private = threads.undefined(local_bytes, threads.per_group), threads.undefined(private_bytes)
@@ -87,7 +89,7 @@ class Memory:
                 np.arange(threads.count)[:, None] * private_bytes,
             ),
         }
-        self._races = LocalRaces(threads, local_bytes) if threads.per_group > 1 else None
+        self._races = LocalRaces(threads, local_bytes) if traffic and threads.per_group > 1 else None
         self._race_checks: dict[int, int] = {}
 
     def load(
@@ -194,7 +196,7 @@ class Memory:
             addresses = np.where(mask, addresses, addresses.flat[first])
         threads.require_defined(addresses, "An address")
         threads.budget.spend(_UNITS_PER_ACCESS * threads.unit)
-        if is_counted:
+        if is_counted and self._traffic:
             request = Request(
                 threads.at, space, size, is_atomic, addresses.shape[1], writes, merges, is_float
             )

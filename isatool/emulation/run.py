@@ -20,7 +20,12 @@ _BATCH_BYTES = 32 << 20
 
 
 def emulate(
-    kernel: Kernel, regions: Sequence[Region], budget: Budget, most_groups: int | None = None
+    kernel: Kernel,
+    regions: Sequence[Region],
+    budget: Budget,
+    most_groups: int | None = None,
+    *,
+    counts_traffic: bool = True,
 ) -> Profile:
     """Changes the regions as the launch does, or raises NotEmulated.
 
@@ -28,7 +33,7 @@ def emulate(
     """
     geometry, instructions = kernel.geometry, kernel.program.instructions
     counts = np.zeros((len(instructions), geometry.lanes + 2), np.int64)
-    traffic = TrafficCounter(geometry.memory_shape, geometry.private_bytes)
+    traffic = TrafficCounter(geometry.memory_shape, geometry.private_bytes) if counts_traffic else None
     faults, ran, longest = dict[tuple[str, int], Fault](), 0, 0
     is_sampled, sample = geometry.group_count > (most_groups or geometry.group_count), []
     # Lanes that take no part compute on noise.
@@ -50,7 +55,7 @@ def emulate(
         sampling_error=sampling_error(*np.concatenate(sample, axis=1)) if sample else 0,
         executions=counts[:, 0].tolist(),
         active_lanes=list(map(_active_lanes, instructions, counts[:, :-1].tolist())),
-        traffic=traffic.totals(),
+        traffic=traffic.totals() if traffic else [],
         group_executions=counts[:, -1].tolist(),
         longest_group=round(longest * geometry.group_count / max(int(counts[:, -1].sum()), 1), 3),
         faults=list(faults.values()),

@@ -25,6 +25,7 @@ class Registers:
         # Rows whose distance is an even number of cache lines would evict each other.
         self._rows = threads.undefined((sum(sizes.values()) + _FLAG_BITS + 63) // 64 * 64 | 64)
         self._starts: dict[str, int] = {}
+        self._views: dict[object, Array] = {}
         start = 0
         for name, size in sizes.items():
             self.files[name], self._starts[name] = self._rows[:, start : start + size], start
@@ -42,13 +43,16 @@ class Registers:
     def strided(
         self, file: str, start: int, dtype: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...]
     ) -> Array:
+        if (known := self._views.get(key := (file, start, dtype, shape, strides))) is not None:
+            return known
         if file not in self.files:
             raise NotEmulated(f"The register {file}0 is not known.")
         last = sum((count - 1) * stride for count, stride in zip(shape, strides, strict=True))
         if start + (last + 1) * dtype.itemsize > self.files[file].shape[1]:
             raise NotEmulated("An operand reaches past the last register.")
         steps = self._rows.strides[0], *(stride * dtype.itemsize for stride in strides)
-        return np.ndarray((len(self._rows), *shape), dtype, self._rows, self._starts[file] + start, steps)
+        view = np.ndarray((len(self._rows), *shape), dtype, self._rows, self._starts[file] + start, steps)
+        return self._views.setdefault(key, view)
 
     def pack(self, file: str, bits: Mask) -> None:
         """Flags and masks are kept as booleans, and become bytes when an operand names their register."""

@@ -21,6 +21,8 @@ from isatool.isa.model import Program
 from isatool.results.profile import SMALL_SAMPLING_ERROR, Fault, Profile
 
 _FIRST_SAMPLE_LANES = 512
+# A launch that costs no more than this many times its first sample is run whole at once.
+_NEARLY_WHOLE = 1.5
 # Two samples whose totals are further apart than this do not stand for one launch.
 _MOST_DISAGREEMENT = 1.25
 
@@ -76,12 +78,15 @@ class LoadedSide:
         return self._sized(inputs, lambda: inputs, whole, True)
 
     def repeated(self, run: Run, inputs: Contents, budget: Budget) -> Run:
-        return self.run(inputs, None if run.is_whole else self._sizes, budget)
+        return self.run(inputs, None if run.is_whole else self._sizes, budget, counts_traffic=False)
 
     def _sized(self, inputs: Contents, exact: Callable[[], Contents], whole: float, is_checked: bool) -> Run:
         effort, kernels = self._effort, self._loaded.kernels
         self._sizes = [max(_FIRST_SAMPLE_LANES // each.geometry.lanes_per_group, 1) for each in kernels]
-        if all(each.geometry.group_count <= most for each, most in zip(kernels, self._sizes, strict=True)):
+        if all(
+            cost_of(each.geometry, each.geometry.group_count) <= _NEARLY_WHOLE * cost_of(each.geometry, most)
+            for each, most in zip(kernels, self._sizes, strict=True)
+        ):
             return self.run(exact(), None)
         try:
             first = self.run(inputs, self._sizes)
@@ -123,7 +128,14 @@ class LoadedSide:
             raise Stopped("Its workgroups depend on each other, and there is no time to run them all.")
         return second
 
-    def run(self, inputs: Contents, sizes: Sequence[int] | None, budget: Budget | None = None) -> Run:
+    def run(
+        self,
+        inputs: Contents,
+        sizes: Sequence[int] | None,
+        budget: Budget | None = None,
+        *,
+        counts_traffic: bool = True,
+    ) -> Run:
         loaded, budget = self._loaded, budget or Budget(self._effort.most)
         run = Run(_regions(self.side, inputs, loaded.addresses))
         # A kernel may write to the driver's memory, as to a program's global variables.
@@ -131,9 +143,9 @@ class LoadedSide:
         for index, kernel in enumerate(loaded.kernels):
             if not run.is_whole:
                 _forget_what_is_unwritten([*run.regions.values()])
-            spent = budget.spent
+            spent, most = budget.spent, sizes[index] if sizes else None
             try:
-                run.profiles.append(emulate(kernel, regions, budget, sizes[index] if sizes else None))
+                run.profiles.append(emulate(kernel, regions, budget, most, counts_traffic=counts_traffic))
             except NotEmulated as error:
                 raise Stopped(
                     str(error), index, error.instruction, error.faults if run.is_whole else ()
