@@ -25,6 +25,7 @@ class Op(IntEnum):
     NAME = 5
     MEMBER_NAME = 6
     STRING = 7
+    LINE = 8
     EXTENSION = 10
     EXT_INST_IMPORT = 11
     EXT_INST = 12
@@ -61,10 +62,12 @@ class Op(IntEnum):
     STORE = 62
     ACCESS_CHAIN = 65
     IN_BOUNDS_ACCESS_CHAIN = 66
+    ARRAY_LENGTH = 68
     DECORATE = 71
     MEMBER_DECORATE = 72
     GROUP_DECORATE = 74
     COMPOSITE_EXTRACT = 81
+    COPY_OBJECT = 83
     CONVERT_S_TO_F = 111
     F_CONVERT = 115
     BITCAST = 124
@@ -82,11 +85,13 @@ class Op(IntEnum):
     BITWISE_XOR = 198
     BITWISE_AND = 199
     CONTROL_BARRIER = 224
+    MEMORY_BARRIER = 225
     LOOP_MERGE = 246
     SELECTION_MERGE = 247
     LABEL = 248
     BRANCH = 249
     BRANCH_CONDITIONAL = 250
+    SWITCH = 251
     RETURN = 253
     EXECUTION_MODE_ID = 331
     TYPE_COOPERATIVE_MATRIX = 4456
@@ -104,11 +109,17 @@ class Decoration(IntEnum):
     ARRAY_STRIDE = 6
     MATRIX_STRIDE = 7
     BUILT_IN = 11
+    RESTRICT = 19
+    ALIASED = 20
+    VOLATILE = 21
+    COHERENT = 23
     NON_WRITABLE = 24
     NON_READABLE = 25
     BINDING = 33
     DESCRIPTOR_SET = 34
     OFFSET = 35
+    FP_FAST_MATH_MODE = 40
+    NO_CONTRACTION = 42
 
 
 class Storage(IntEnum):
@@ -119,6 +130,7 @@ class Storage(IntEnum):
     PRIVATE = 6
     PUSH_CONSTANT = 9
     STORAGE_BUFFER = 12
+    PHYSICAL_STORAGE_BUFFER = 5349
 
 
 class SpvInstruction(NamedTuple):

@@ -1,14 +1,22 @@
 """Every edit of a kernel, in the order in which to try them."""
 
 from isatool.tuning.edits import (
+    constant_scalar,
+    device_address,
     fast_math,
     large_registers,
+    loop_control,
+    narrow_index,
+    narrow_literal,
+    pad_local,
     readonly,
     register_limit,
     restrict,
     simd_width,
+    spec_constant,
     unroll,
     unroll_hint,
+    workgroup_size,
 )
 from isatool.tuning.edits.protocol import Context, Draft, Edit
 from isatool.tuning.edits.subject import Subject
@@ -19,8 +27,16 @@ _MODULES = (
     large_registers,
     unroll_hint,
     unroll,
+    loop_control,
     restrict,
     readonly,
+    device_address,
+    workgroup_size,
+    spec_constant,
+    pad_local,
+    constant_scalar,
+    narrow_index,
+    narrow_literal,
     fast_math,
 )
 IDS = tuple(module.ID for module in _MODULES)

@@ -8,6 +8,8 @@ from isatool.case.build_options import BuildOptions
 from isatool.results.fairness import RELAXED_MATH
 from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject
+from isatool.tuning.edits.wording import listed
+from isatool.tuning.spirv.modes import float_controls, without_float_controls
 from isatool.tuning.syntax.grammar import CUDA, OPENCL
 from isatool.tuning.syntax.splices import replacement
 
@@ -34,6 +36,15 @@ def propose(subject: Subject) -> Iterator[Edit]:
                 host_change=f"Build with {option}. It holds for every kernel of the program.",
                 options=BuildOptions(cl_options=option),
             )
+    elif subject.module and (controls := float_controls(subject.module)):
+        modes = [each for each in controls if each != "NoContraction"]
+        changes = ["`precise`"] * (modes != controls) + [f"the float control {each}" for each in modes]
+        yield _edit(
+            label=f"drop {listed(controls)}",
+            assumes="arithmetic may be fused, reordered and rounded as the driver likes",
+            source_change=f"Remove {listed(changes)}.",
+            rewrite_module=without_float_controls,
+        )
     elif kernel:
         # A shader's arithmetic is loose already, except where it says otherwise.
         splices = tuple(

@@ -17,6 +17,8 @@ from isatool.tuning.syntax.kernel import Kernel
 from isatool.tuning.syntax.loops import Loop, loops_of
 
 REMEDIES = ("loop-overhead", "exposed-load-latency", "serialised-loads", "address-arithmetic")
+PRESSURE = ("spills", "fallback-scheduler", "low-occupancy")
+"""The findings that less unrolling may remove."""
 
 _UNKNOWN_TRIPS = 32
 _MOST_LOOPS = 256

@@ -90,6 +90,13 @@ def runs_listed_kernel(launch: Launch, side: Side) -> bool:
     return (launch.source, launch.options) == (side.source, side.options)
 
 
+def known_launches(draft: Draft, context: Context) -> list[Launch]:
+    """They are in the order of `bound_launches`."""
+    return [
+        each for side in (draft.side, *context.recorded) for each in Draft(side, draft.interface).launches
+    ]
+
+
 def bound_launches(draft: Draft, context: Context) -> Iterator[tuple[Side, Bound]]:
     """Yields what every known launch passes to the kernel, the case's own first."""
     for side in (draft.side, *context.recorded):

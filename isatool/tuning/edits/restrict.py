@@ -1,56 +1,96 @@
 """Promises that what a kernel writes overlaps no other buffer, so that loads can move ahead of stores."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 from isatool.case.interface import Parameter
-from isatool.case.model import Side
 from isatool.case.steps import Memory, elements_of
+from isatool.languages.spirv.module import Decoration
 from isatool.tuning.edits.protocol import Edit
-from isatool.tuning.edits.subject import Subject
-from isatool.tuning.edits.wording import listed
-from isatool.tuning.syntax.buffers import Buffer, buffers_of
-from isatool.tuning.syntax.effects import BARRIER, Use, any_match
+from isatool.tuning.edits.subject import Subject, key_of
+from isatool.tuning.edits.wording import names_of
+from isatool.tuning.spirv.buffers import ModuleBuffer, decorated
+from isatool.tuning.syntax.buffers import Buffer
+from isatool.tuning.syntax.effects import Use
 from isatool.tuning.syntax.grammar import CUDA, GLSL
 from isatool.tuning.syntax.splices import Splice, insertion
 
 ID = "restrict"
 
+_NOT_FOR = frozenset({"restrict", "aliased", "volatile", "coherent", "constant"})
+
 
 def propose(subject: Subject) -> Iterator[Edit]:
-    kernel, used = subject.kernel, [each for each in subject.buffers if each.used]
-    if not kernel or kernel.is_called:
+    written, keys = subject.written, [key_of(each.parameter) for each in subject.buffers]
+    if (
+        not written
+        or len({*keys, *map(key_of, written)}) < 2
+        or (subject.kernel and subject.kernel.is_called)
+    ):
         return
-    buffers = [each for each in buffers_of(kernel, subject.draft.interface) if each.parameter in used]
-    only_read = [each.parameter for each in buffers if each.uses <= {Use.READ}]
-    written = [each for each in used if each.writable and each not in only_read]
-    has_barriers = any_match(BARRIER, kernel.words)
-    chosen = [
+
+    def is_safe(buffer: Buffer | ModuleBuffer) -> bool:
+        """Blocks of one binding overlap, and a compiler may keep a restricted value across a barrier."""
+        is_shared = subject.has_barriers and buffer.uses != {Use.STORED}
+        return not subject.writes(buffer.parameter) or not (
+            is_shared or keys.count(key_of(buffer.parameter)) > 1
+        )
+
+    chosen = [each for each in subject.buffers if not _NOT_FOR & each.qualifiers and is_safe(each)]
+    overlaps = list(overlapping(subject))
+    reason = next((f"A launch passes overlapping memory for {names_of(pair)}." for pair in overlaps), None)
+    overlap = "overlap" if written[1:] else "overlaps"
+    yield from _edit(subject, chosen, f"{names_of(written)} never {overlap} another buffer", reason)
+    refuted = {key_of(each) for pair in overlaps for each in pair}
+    rest = [
         each
-        for each in buffers
-        if not {"restrict", "volatile", "coherent", "constant"} & each.qualifiers
-        and not _has_written_alias(each.parameter, used, written)
-        # A compiler may keep a value across a barrier, as if no other work-item could write it.
-        and not (has_barriers and each.parameter in written and each.uses != {Use.STORED})
+        for each in chosen
+        if key_of(each.parameter) not in refuted and not subject.writes(each.parameter)
     ]
-    if chosen and written and len({each.place or each.name for each in used}) > 1:
-        splices = tuple(splice for each in chosen for splice in _splices(each, subject.language))
-        yield _edit(subject, [each.parameter for each in chosen], written, splices)
+    if overlaps and rest:
+        yield from _edit(
+            subject, rest, f"nothing that is written overlaps {names_of(each.parameter for each in rest)}"
+        )
+
+
+def overlapping(subject: Subject) -> Iterator[tuple[Parameter, Parameter]]:
+    """Yields the buffers that share memory in some launch, where one of them is written."""
+    for side, bound in subject.launches:
+        memories = [
+            (parameter, (key_of(parameter), at), each.name)
+            for parameter, value in bound.items()
+            for at, each in enumerate(elements_of(value))
+            if isinstance(each, Memory) and parameter.used
+        ]
+        for (first, place, a), (second, other_place, b) in combinations(memories, 2):
+            is_written = subject.writes(first) or subject.writes(second)
+            if is_written and place != other_place and (a == b or b in side.overlapping(a)):
+                yield first, second
 
 
 def _edit(
-    subject: Subject, chosen: list[Parameter], written: list[Parameter], splices: tuple[Splice, ...]
-) -> Edit:
-    names = [*dict.fromkeys(each.name for each in written)]
-    return Edit(
+    subject: Subject, chosen: Sequence[Buffer | ModuleBuffer], assumes: str, contradicted: str | None = None
+) -> Iterator[Edit]:
+    if not chosen:
+        return
+    names = names_of(each.parameter for each in chosen)
+    variables = [each.variable for each in chosen if isinstance(each, ModuleBuffer)]
+    yield Edit(
         id=ID,
-        label=f"declare {listed(each.name for each in chosen)} restrict",
+        label=f"declare {names} restrict",
         slot="restrict",
         remedies=("redundant-access", "exposed-load-latency", "serialised-loads", "narrow-access"),
         promise=0.88,
-        assumes=f"{listed(names)} never {'overlap' if names[1:] else 'overlaps'} another buffer",
-        contradicted=next(_overlaps(subject, written), None),
-        splices=splices,
+        assumes=assumes,
+        contradicted=contradicted,
+        splices=tuple(
+            x for each in chosen if isinstance(each, Buffer) for x in _splices(each, subject.language)
+        ),
+        rewrite_module=partial(decorated, variables=variables, decoration=Decoration.RESTRICT)
+        if variables
+        else None,
+        source_change=f"Put `restrict` before `buffer` in the blocks of {names}." if variables else None,
     )
 
 
@@ -62,27 +102,3 @@ def _splices(buffer: Buffer, language: str) -> Iterator[Splice]:
     yield insertion(file, first.identifier.start_byte, "__restrict__ " if language == CUDA else "restrict ")
     if buffer.uses == {Use.READ} and "const" not in buffer.qualifiers and first.type:
         yield insertion(file, first.type.start_byte, "const ")
-
-
-def _has_written_alias(buffer: Parameter, used: Sequence[Parameter], written: Sequence[Parameter]) -> bool:
-    """Blocks that share a binding always overlap."""
-    views = [each for each in used if each.place and each.place == buffer.place]
-    return len(views) > 1 and any(each in written for each in views)
-
-
-def _overlaps(subject: Subject, written: list[Parameter]) -> Iterator[str]:
-    for side, bound in subject.launches:
-        memories = [
-            (parameter, at, each)
-            for parameter, value in bound.items()
-            for at, each in enumerate(elements_of(value))
-            if isinstance(each, Memory) and parameter.used
-        ]
-        for (first, at, a), (second, other_at, b) in combinations(memories, 2):
-            is_same_binding = first.place and (first.place, at) == (second.place, other_at)
-            if (first in written or second in written) and not is_same_binding and _meet(side, a, b):
-                yield f"A launch passes overlapping memory for {first.name} and {second.name}."
-
-
-def _meet(side: Side, a: Memory, b: Memory) -> bool:
-    return a.name == b.name or b.name in side.overlapping(a.name)

@@ -57,7 +57,7 @@ def propose(subject: Subject) -> Iterator[Edit]:
 
 def unrolled(loop: Loop, counter: Counter, factor: int) -> Splice:
     file, language = loop.function.file.file, loop.kernel.source.language
-    outer, step = file.indent_at(loop.node.start_byte), loop.indent_step
+    outer, step = file.indent_at(loop.node.start_byte), loop.function.indent_step
     condition, update = (_copy(loop.part(name)) for name in ("condition", "update"))
     first = loop.part("initializer")
     blocks, copy = (loop.kernel.unused_name(f"{counter.name}_{name}") for name in ("blocks", "pass"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from isatool.compilers.targets import NVIDIA
-from isatool.tuning.edits.hot_loops import REMEDIES, HotLoop, named
+from isatool.tuning.edits.hot_loops import PRESSURE, REMEDIES, HotLoop, named
 from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject
 from isatool.tuning.syntax.directives import FULLY, NEVER, hint_support, line_break_before, unroll_hint
@@ -15,7 +15,6 @@ from isatool.tuning.syntax.splices import Splice, replacement
 ID = "unroll-hint"
 
 _FACTORS = {4: 0.85, 16: 0.75, 8: 0.55, 2: 0.5}
-_PRESSURE = ("spills", "fallback-scheduler", "low-occupancy")
 _MOST_LONG, _MOST_SHORT = 4, 2
 
 
@@ -57,7 +56,7 @@ def _edit(loops: list[HotLoop], count: int, slot: str, promise: float) -> Iterat
         id=ID,
         label=f"mark {named(loops)} {how}",
         slot=slot,
-        remedies=_PRESSURE if count == NEVER else (*REMEDIES, *["private-array"] * (count == FULLY)),
+        remedies=PRESSURE if count == NEVER else (*REMEDIES, *["private-array"] * (count == FULLY)),
         promise=promise,
         splices=(*hint_support(loops[0].loop.kernel.source), *(_splice(each.loop, count) for each in loops)),
     )

@@ -79,12 +79,6 @@ class Loop:
     def place(self) -> str:
         return self.kernel.place(self.function.file, self.node.start_byte)
 
-    @property
-    def indent_step(self) -> str:
-        """Returns what the function indents its first statement by."""
-        file, statements = self.function.file.file, self.function.body.named_children
-        return file.indent_at(statements[0].start_byte) or "  "
-
     def holds(self, other: "Loop") -> bool:
         """True if the other loop is inside it, or in a function that it calls."""
         if other.function is not self.function:

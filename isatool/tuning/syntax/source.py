@@ -123,6 +123,13 @@ class Function:
     name: str
     body: Node
 
+    @property
+    def indent_step(self) -> str:
+        """Returns what its first statement is indented by."""
+        return (
+            next((self.file.file.indent_at(each.start_byte) for each in self.body.named_children), "") or "  "
+        )
+
 
 class ParsedSource:
     def __init__(self, variant: Variant) -> None:

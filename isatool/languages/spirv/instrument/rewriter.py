@@ -39,12 +39,12 @@ class Rewriter:
         whole = list(instructions(spirv))
         self.preamble = list(takewhile(lambda each: each.op in _PREAMBLE, whole))
         rest = whole[len(self.preamble) :]
-        self._declarations = list(takewhile(lambda each: each.op != Op.FUNCTION, rest))
-        self.code = rest[len(self._declarations) :]
+        self.declarations = list(takewhile(lambda each: each.op != Op.FUNCTION, rest))
+        self.code = rest[len(self.declarations) :]
         self._declared = {declaration: id for id, declaration in self.module.types.items()}
         self._declared |= {
             SpvInstruction(op, operands[1:]): operands[0]
-            for op, operands in self._declarations
+            for op, operands in self.declarations
             if op == Op.TYPE_FUNCTION
         }
         self.type_of = {id: type_id for id, (type_id, _) in self.module.constants.items()} | {
@@ -66,7 +66,7 @@ class Rewriter:
         key = SpvInstruction(op, operands)
         if distinct or key not in self._declared:
             self._declared[key] = self.new_id()
-            self._declarations.append(SpvInstruction(op, (self._declared[key], *operands)))
+            self.declarations.append(SpvInstruction(op, (self._declared[key], *operands)))
         return self._declared[key]
 
     def constant(self, *words: int, type_id: int | None = None, op: int = Op.CONSTANT) -> int:
@@ -74,12 +74,12 @@ class Rewriter:
         key = SpvInstruction(op, (type_id or self.uint, *words))
         if key not in self._declared:
             self._declared[key] = self.new_id()
-            self._declarations.append(SpvInstruction(op, (key.operands[0], self._declared[key], *words)))
+            self.declarations.append(SpvInstruction(op, (key.operands[0], self._declared[key], *words)))
         return self._declared[key]
 
     def variable(self, pointee: int, storage: int, *initializer: int) -> int:
         pointer, id = self.type(Op.TYPE_POINTER, storage, pointee), self.new_id()
-        self._declarations.append(SpvInstruction(Op.VARIABLE, (pointer, id, storage, *initializer)))
+        self.declarations.append(SpvInstruction(Op.VARIABLE, (pointer, id, storage, *initializer)))
         self._new_variables.append((id, storage))
         return id
 
@@ -143,7 +143,7 @@ class Rewriter:
             id for id, storage in self._new_variables if storage == Storage.INPUT or self.version >= (1, 4)
         ]
         words = list(self._header)
-        for op, operands in (*self.preamble, *self._declarations, *self.code):
+        for op, operands in (*self.preamble, *self.declarations, *self.code):
             if op == Op.ENTRY_POINT and operands[1] == entry:
                 listed = operands[3 + len(string_of(operands[2:]).encode()) // 4 :]
                 operands += tuple(id for id in added if id not in listed)

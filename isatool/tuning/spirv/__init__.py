@@ -1,0 +1,1 @@
+"""What a SPIR-V module does, and changes to it that keep the meaning of its ids."""
