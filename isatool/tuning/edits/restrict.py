@@ -9,7 +9,7 @@ from isatool.case.steps import Memory, elements_of
 from isatool.languages.spirv.module import Decoration
 from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject, key_of
-from isatool.tuning.edits.wording import names_of
+from isatool.tuning.edits.wording import names_of, never_overlaps
 from isatool.tuning.spirv.buffers import ModuleBuffer, decorated
 from isatool.tuning.syntax.buffers import Buffer
 from isatool.tuning.syntax.effects import Use
@@ -38,10 +38,8 @@ def propose(subject: Subject) -> Iterator[Edit]:
         )
 
     chosen = [each for each in subject.buffers if not _NOT_FOR & each.qualifiers and is_safe(each)]
-    overlaps = list(overlapping(subject))
-    reason = next((f"A launch passes overlapping memory for {names_of(pair)}." for pair in overlaps), None)
-    overlap = "overlap" if written[1:] else "overlaps"
-    yield from _edit(subject, chosen, f"{names_of(written)} never {overlap} another buffer", reason)
+    overlaps = list(_overlapping(subject))
+    yield from _edit(subject, chosen, never_overlaps(written), why_overlap(subject))
     refuted = {key_of(each) for pair in overlaps for each in pair}
     rest = [
         each
@@ -54,7 +52,13 @@ def propose(subject: Subject) -> Iterator[Edit]:
         )
 
 
-def overlapping(subject: Subject) -> Iterator[tuple[Parameter, Parameter]]:
+def why_overlap(subject: Subject) -> str | None:
+    return next(
+        (f"A launch passes overlapping memory for {names_of(x)}." for x in _overlapping(subject)), None
+    )
+
+
+def _overlapping(subject: Subject) -> Iterator[tuple[Parameter, Parameter]]:
     """Yields the buffers that share memory in some launch, where one of them is written."""
     for side, bound in subject.launches:
         memories = [

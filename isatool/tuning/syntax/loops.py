@@ -122,6 +122,7 @@ class Counter(NamedTuple):
     bound: Node
     step: Node | None
     """None stands for 1."""
+    type: str
     is_wide: bool
 
 
@@ -156,7 +157,7 @@ def counter_of(loop: Loop) -> Counter | None:
     most_bound_bits = bits if loop.kernel.source.language in SHADERS else 64
     if not (0 < bound_bits <= most_bound_bits and 0 < step_bits <= bits):
         return None
-    return Counter(name, comparison, bound, step, is_wide=bits == 64)
+    return Counter(name, comparison, bound, step, text_of(declaration.type), is_wide=bits == 64)
 
 
 def _keeps_its_shape(loop: Loop, node: Node) -> bool:
@@ -177,6 +178,9 @@ def _is_copyable(loop: Loop) -> bool:
     words = {token.text for token in tokens.all}
     brackets = sum(token.text in "()[]{}" for token in tokens.all)
     if brackets != 2 * len(tokens.partners) or not _has_whole_conditionals(body):
+        return False
+    # Copies are indented, which could split a word that a backslash continues.
+    if re.search(r"\w\s?\\\n\w", body):
         return False
     if _NOT_COPYABLE & (words | hidden) or {"break", "case", "default"} & hidden:
         return False
@@ -227,6 +231,11 @@ def _type_bits(name: str) -> int:
     return 32 if _INTEGER.fullmatch(name) else 64 if WIDE_INTEGER.fullmatch(name) else 0
 
 
+def is_fixed(loop: Loop, expression: str, counter: str) -> bool:
+    """True for an integer expression that has no effect, and is the same in every pass."""
+    return _fixed_bits(loop, expression, counter) > 0
+
+
 def _fixed_bits(loop: Loop, expression: str, counter: str) -> int:
     """Returns the width of an integer expression that is the same in every pass, and 0 for any other."""
     source = loop.kernel.source
@@ -260,8 +269,8 @@ def _variable_bits(loop: Loop, variable: Declaration, members: list[str]) -> int
         bool({"const", "constexpr", "uniform", "cbuffer"} & variable.qualifiers) or is_template_parameter
     )
     is_read_only |= "ConstantBuffer" in variable.qualifiers
-    is_fixed = is_read_only and not variable.wrappers and not _SHARED & variable.qualifiers
-    if not (is_fixed or _is_own(loop, variable)):
+    is_constant = is_read_only and not variable.wrappers and not _SHARED & variable.qualifiers
+    if not (is_constant or _is_own(loop, variable)):
         return 0
     if not members:
         return _bits_of(loop, variable)
