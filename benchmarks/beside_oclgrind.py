@@ -4,9 +4,11 @@ Run it from the repository's root: python -m benchmarks.beside_oclgrind [CASE ..
 
 Both run every workgroup at the case's CPU size. Building the kernel and making its inputs are not timed.
 Oclgrind interprets optimised LLVM IR and seeks no races. The emulator runs IGC's code for tgl.
+The probes are left out, since some have no CPU size.
 """
 
 import os
+import re
 import sys
 import time
 from statistics import geometric_mean
@@ -60,7 +62,7 @@ def oclgrind_seconds(context: cl.Context, job: Job, inputs: Contents) -> float:
 
 def main() -> None:
     jobs = {}
-    for name in sys.argv[1:] or [each for each in bundled_cases() if not each.endswith("_cuda")]:
+    for name in sys.argv[1:] or [each for each in bundled_cases() if not re.search("^probe_|_cuda$", each)]:
         case = load_case(name)
         case = case.on_cpu or case
         if not any(array.image for array in case.sides["left"].arrays.values()):
