@@ -9,7 +9,7 @@ from isatool.case.steps import Memory, elements_of
 from isatool.languages.spirv.module import Decoration
 from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject, key_of
-from isatool.tuning.edits.wording import names_of, never_overlaps
+from isatool.tuning.edits.wording import names_of
 from isatool.tuning.spirv.buffers import ModuleBuffer, decorated
 from isatool.tuning.syntax.buffers import Buffer
 from isatool.tuning.syntax.effects import Use
@@ -39,7 +39,8 @@ def propose(subject: Subject) -> Iterator[Edit]:
 
     chosen = [each for each in subject.buffers if not _NOT_FOR & each.qualifiers and is_safe(each)]
     overlaps = list(_overlapping(subject))
-    yield from _edit(subject, chosen, never_overlaps(written), why_overlap(subject))
+    assumes = f"{names_of(written)} never {'overlap' if written[1:] else 'overlaps'} another buffer"
+    yield from _edit(subject, chosen, assumes, why_overlap(subject))
     refuted = {key_of(each) for pair in overlaps for each in pair}
     rest = [
         each
