@@ -36,7 +36,7 @@ def guards(graph: Graph, taken: Set[int]) -> list[Guard]:
         for index, each in enumerate(instructions)
         if each.message
         and each.message.access in (Access.LOAD, Access.STORE)
-        and each.message.space in _BUFFERS
+        and (each.message.space in _BUFFERS or (each.message.space is Space.LOCAL and each.writes))
         and index not in taken
     ]
     candidates = [*_branches(graph, accesses), *_predicates(graph, accesses), *_clamps(graph, accesses)]

@@ -9,7 +9,7 @@ from isatool.analysis.findings.arithmetic.counts import (
     working,
 )
 from isatool.analysis.findings.cause import Cause, Rule, costliest, worthwhile_cause
-from isatool.analysis.findings.memory.accesses import kept_apart, merging, with_addresses
+from isatool.analysis.findings.memory.accesses import kept_apart, merging, space_of, with_addresses
 from isatool.analysis.idioms.guards import Guard
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
@@ -85,7 +85,8 @@ def _mostly_passes(facts: Facts, guard: Guard) -> bool:
         return False
     known = [workload.traffic[each] for each in guard.accesses if each in workload.traffic]
     if not (workload.is_emulated and known):
-        return True
+        # Around local memory, such a test is more often a step of a reduction.
+        return any(space_of(facts, each) != "local" for each in guard.accesses)
     # The test itself may have been moved out of the loop.
     tested = max(workload.executions[each] for each in (*guard.instructions, *guard.accesses))
     passed = max(each.lanes / instructions[each.instruction].width for each in known)
