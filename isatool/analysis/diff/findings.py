@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
+from isatool.analysis.diff.effects import effects
 from isatool.analysis.findings.schedule import simd_choice
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency
@@ -22,6 +23,7 @@ _TIMES_WORSE = 1.5
 _LEAST_EXCESS = 0.05
 # The shares of the gap from which a minor finding is listed: in any case, and as the only lead.
 _NOTABLE_SHARE, _LEAST_SHARE = 0.2, 0.02
+_MUCH_OF_THE_CODE = 0.25
 _ENDS = 4
 """The three latencies, and data in memory."""
 
@@ -58,6 +60,9 @@ def differing_findings(
         if gaps:
             differing += _minor_findings(side, other, gaps, is_only_lead=bool(timed) and not differing)
         excesses = {finding.id: _excess(finding, side, other) for finding in differing}
+        if gaps:
+            following = effects({name: sum(each) for name, each in excesses.items()}, side.analysis.other_side)
+            differing = [each for each in differing if each.id not in following]
         priced = [each for each in differing if each.id in side.analysis.wins]
         shares = _gap_shares(priced, excesses, gaps) if gaps else {}
         for each in differing:
@@ -80,18 +85,29 @@ def _differs(finding: Finding, side: _Side, other: _Side, is_slower: bool) -> bo
 def _minor_findings(side: _Side, other: _Side, gaps: dict[int, float], is_only_lead: bool) -> list[Finding]:
     """A cause that is small beside the kernel's time may still be much of the gap.
 
-    Where the clock proves a gap that nothing else explains, the largest is named whatever its estimate.
+    Where the clock proves a gap that nothing else explains, the model has priced something too low. Then the
+    costliest is named, if it has some of the gap or is much of what runs.
     """
-    shares = {}
-    for each in side.analysis.minor_findings:
-        here, there = sum(side.lost_to(each)), sum(other.lost_to(each))
-        if here > _TIMES_WORSE * there and not _has_same_launch(each, side.analysis, other.analysis):
-            excess = _excess(each, side, other)
-            shares[each.id] = max(excess[end] / gap for end, gap in gaps.items())
-    least = min(max(shares.values(), default=0), _NOTABLE_SHARE) if is_only_lead else _NOTABLE_SHARE
-    return [
-        each for each in side.analysis.minor_findings if shares.get(each.id, 0) >= max(least, _LEAST_SHARE)
+    shares = [
+        (max(_excess(each, side, other)[end] / gap for end, gap in gaps.items()), each)
+        for each in side.analysis.minor_findings
+        if sum(side.lost_to(each)) > _TIMES_WORSE * sum(other.lost_to(each))
+        and _differs(each, side, other, is_slower=True)
     ]
+    notable = [each for share, each in shares if share >= _NOTABLE_SHARE]
+    if notable or not is_only_lead:
+        return notable
+    return [
+        each
+        for share, each in sorted(shares, key=lambda each: -each[0])
+        if share >= _LEAST_SHARE or _share_of_executions(each, side.analysis) >= _MUCH_OF_THE_CODE
+    ][:1]
+
+
+def _share_of_executions(finding: Finding, analysis: Analysis) -> float:
+    lines, executions = set(finding.lines), analysis.workload.executions
+    counts = zip(analysis.program.instructions, executions, strict=True)
+    return sum(count for each, count in counts if each.line in lines) / (sum(executions) or 1)
 
 
 def _addresses_more(side: _Side, other: _Side) -> bool:

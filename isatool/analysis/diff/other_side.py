@@ -13,20 +13,20 @@ def other_side(ours: Facts, theirs: Facts, same_job: bool) -> OtherSide:
     found = OtherSide(
         uses_matrix_units=theirs.uses_matrix_units and not ours.uses_matrix_units,
         resident_threads=theirs.model.threads if theirs.model and has_more_room else None,
+        has_wider_messages=_mean_size(theirs) > _MARKEDLY * _mean_size(ours) > 0,
     )
     if not (same_job and ours.profile and theirs.profile):
         return found
-    barriers, lines, conflicts, width, lanes = zip(_totals(ours), _totals(theirs), strict=True)
+    barriers, lines, conflicts, lanes = zip(_totals(ours), _totals(theirs), strict=True)
     return found._replace(
         barriers=barriers[1] / barriers[0] if barriers[0] > _MARKEDLY * barriers[1] else None,
         has_fewer_lines=lines[0] > _MARKEDLY * lines[1],
         has_fewer_conflicts=conflicts[0] > _MARKEDLY * conflicts[1],
-        has_wider_messages=width[1] > _MARKEDLY * width[0],
         launches_more_threads=lanes[1] > _MARKEDLY * lanes[0],
     )
 
 
-def _totals(facts: Facts) -> tuple[float, float, float, float, float]:
+def _totals(facts: Facts) -> tuple[float, float, float, float]:
     workload, width = facts.workload, facts.program.simd_width or 1
     barriers = sum(
         count
@@ -39,10 +39,15 @@ def _totals(facts: Facts) -> tuple[float, float, float, float, float]:
         barriers * width,
         sum(each.lines - each.fewest_lines for each in far),
         sum(each.passes - each.fewest_passes for each in local),
-        sum(each.bytes for each in far)
-        / (sum(each.bytes / _size(facts, each.instruction) for each in far) or 1),
         workload.threads * width,
     )
+
+
+def _mean_size(facts: Facts) -> float:
+    """Returns the bytes at each address of global memory, or 0 if no traffic is known."""
+    far = [each for each in facts.workload.traffic.values() if each.space == "global"]
+    addresses = sum(each.bytes / _size(facts, each.instruction) for each in far)
+    return sum(each.bytes for each in far) / (addresses or 1)
 
 
 def _size(facts: Facts, index: int) -> int:

@@ -121,7 +121,8 @@ def _fill_in_verdict(
 def _is_launched_alike(left: Analysis, right: Analysis) -> bool:
     """The same code takes another time in another grid, or with more local memory."""
     ours, theirs = left.launch, right.launch
-    sizes = (ours.workgroups, theirs.workgroups), (ours.workgroup_lanes, theirs.workgroup_lanes)
+    workgroups = [side.workload.workgroups or side.launch.workgroups for side in (left, right)]
+    sizes = workgroups, [ours.workgroup_lanes, theirs.workgroup_lanes]
     is_same_grid = all(here == there for here, there in sizes if here and there)
     return is_same_grid and ours.local_memory_bytes == theirs.local_memory_bytes
 

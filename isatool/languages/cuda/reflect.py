@@ -10,7 +10,7 @@ from isatool.case.steps import in_3d
 from isatool.languages.cuda.nvrtc import Cubin, CudaProgram, compile_cubin, demangled, run_nvrtc
 
 # A kernel that is `extern "C"` has no types in its symbol, but a template's instance for its type has.
-_PROBE = "\ntemplate <class T> __global__ void isatool_signature() {}\n"
+_PROBE = "\ntemplate <class> __global__ void isatool_signature() {}\n"
 _PARAMETER = re.compile(r"\.param .*?\.[bfsu](\d+) .*?_param_\d+(?:\[(\d+)\])?")
 _REQUIRED_SIZE = re.compile(r"^\.reqntid (.*)", re.MULTILINE)
 _DYNAMIC_SHARED = re.compile(r"^\.extern \.shared .* ([\w$]+)\[\];", re.MULTILINE)
