@@ -3,8 +3,9 @@
     python benchmarks/radeon.py FOLDER [--held-out] [--count N]
 
 FOLDER is a checkout of https://github.com/AutoTuningAssociation/benchmark_hub, whose data is under the MIT
-licence (DOI 10.5281/zenodo.15364124). Its times are of ROCm's builds of a HIP source, and the listings here
-are clang's, of that source as OpenCL. They are kept in FOLDER/listings.
+licence (DOI 10.5281/zenodo.15364124). Its times are of ROCm's builds of a HIP source, in 2023. The listings
+here are of that source as OpenCL, by the toolchain clang-15.0, which is the nearest to that ROCm. As in HIP,
+the compiler must allow for workgroups of 1,024. They are kept in FOLDER/listings.
 
 The W6600 is for development. Nothing may be tuned on the W7800, which only --held-out reads.
 """
@@ -19,8 +20,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 import isatool
+from isatool.analysis.analyse import facts_of
+from isatool.analysis.model.timeline import MIDDLE
+from isatool.isa.model import Program
+from isatool.isa.read import read_programs
 
 SIDE = 4096
 SEED = 0
@@ -29,7 +35,7 @@ _TO_OPENCL = {
     r"(?s)__global__ void convolution_naive.*": "",
     r"__constant__ float d_filter.*": "",
     r"__global__ void (\w+)\(.*\)": (
-        r"kernel __attribute__((reqd_work_group_size(block_size_x, block_size_y, 1)))\n"
+        r"kernel __attribute__((amdgpu_flat_work_group_size(1, 1024)))\n"
         r"void \1(global float *output, global float *input, constant float *d_filter)"
     ),
     r"__ldg\(x\+y\)": "x[y]",
@@ -92,13 +98,15 @@ def listing_of(configuration: Configuration, source: Path, target: str) -> Path:
     if not listing.exists():
         options = isatool.BuildOptions(defines=configuration.defines)
         listing.parent.mkdir(parents=True, exist_ok=True)
-        listing.write_text(isatool.dump(source, target=target, options=options).text)
+        listing.write_text(isatool.dump(source, target=target, toolchain="clang-15.0", options=options).text)
     return listing
 
 
-def estimate(program, configuration: Configuration) -> float:
-    """The cost of the whole launch, in any unit."""
-    return program.estimated.hot_loop.cycles_per_lane * configuration.work_items
+def estimate(program: Program, configuration: Configuration) -> float:
+    """The cycles of the whole launch. AMD's code is not emulated, so they rest on the analysis of values."""
+    size, groups = (*configuration.workgroup, 1), prod(configuration.workgroups)
+    model = facts_of(program, replace(program.stated_launch, workgroup_size=size, workgroups=groups)).launch_model
+    return model.cycles[MIDDLE]
 
 
 def rank_correlation(first: list[float], second: list[float]) -> float:
@@ -121,9 +129,9 @@ def main() -> None:
     source, configurations = opencl_source(options.folder), sample(options.folder, gpu, options.count)
     estimates, counts = [], []
     for each in configurations:
-        (program,) = isatool.inspect(listing_of(each, source, target)).programs
+        (program,) = read_programs(listing_of(each, source, target).read_text())
         estimates.append(estimate(program, each))
-        counts.append(program.counted.instructions * each.work_items)
+        counts.append(len(program.instructions) * each.work_items)
         if not options.held_out:
             print(
                 f"{each.name:16}{each.milliseconds:8.2f} ms{estimates[-1]:12.3g}{counts[-1]:12.3g}",

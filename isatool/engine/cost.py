@@ -31,8 +31,10 @@ def compare_costs(
         return Reason("no-cost-model" if after.understood else "not-understood", "right")
     if not before.understood:
         return Reason("not-understood", "left")
+    if before.estimated.model != after.estimated.model:
+        ours = None
     if not ours and not same_code:
-        return Reason("baseline-lacks-loops")
+        return Reason("baseline-of-other-model" if before.estimated.parts else "baseline-lacks-loops")
     if before.generation != after.generation:
         return Reason("different-gpus", generations=(before.generation, after.generation))
     # The same code is not blamed for another case, or for another sample of its workgroups.

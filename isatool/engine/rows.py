@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.launch import launch_cost
+from isatool.analysis.model.launch import MODEL_REVISION, launch_cost
 from isatool.analysis.model.parts import parts_of
 from isatool.analysis.model.work import work_done
 from isatool.engine.analysis import analyse_listing
@@ -55,6 +55,7 @@ def row_of_analysis(name: str, analysis: Analysis) -> Row:
         estimated.cycles_per_lane = low, middle, high
         estimated.memory_may_bind = analysis.memory_may_bind
         estimated.guesses = result.estimated.hot_loop.guesses if result.estimated.hot_loop else []
+        estimated.model = MODEL_REVISION
         estimated.parts = parts_of(analysis) if analysis.whole else None
         estimated.launch = launch_cost(analysis)
         if unit := next(iter(done), None):

@@ -16,6 +16,7 @@ ReasonKind = Literal[
     "not-understood",
     "hot-loop-not-understood",
     "baseline-lacks-loops",
+    "baseline-of-other-model",
     "takes-no-time",
     "hot-loop-unmatched",
     "no-countable-work",

@@ -44,6 +44,8 @@ class Estimates(ProgramEstimates, kw_only=True, gc=False):
     """The trip counts by which the hot loop was chosen, for the figures above and the findings."""
     parts: list[Part] | None = None
     """The cost of the whole program, loop by loop. It owes nothing to a profile."""
+    model: int = 0
+    """The revision of the cost model that made `parts` and `launch`. Those of two are not compared."""
     launch: LaunchCost | None = None
     """The cost of the emulated launch. Two rows that have it are compared by it, and others by `parts`."""
 

@@ -23,7 +23,7 @@ class Sharing(NamedTuple):
     """What local memory leaves of it."""
     groups_per_core: float
     resident_share: float
-    """The share of the launch's workgroups that run at one time."""
+    """The workgroups that run at one time, over those that the traffic is of."""
 
 
 def served(

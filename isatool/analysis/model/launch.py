@@ -7,6 +7,9 @@ from isatool.analysis.model.work import total_work, work_done
 from isatool.analysis.model.workload import Change, threads_of
 from isatool.results.part import LaunchCost
 
+MODEL_REVISION = 1
+"""Raise it in a release whose model gives the same code another cost, since baselines hold costs."""
+
 
 def launch_win(facts: Facts, change: Change) -> PerLatency | None:
     """Returns the share of the launch's time that a change would save, or None with no cost model."""

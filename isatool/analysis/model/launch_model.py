@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
-from math import log2
+from math import inf, log2
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from isatool.analysis.flow.control_flow import ControlFlow, Region
 from isatool.analysis.model.bounds import PerLatency, resident_groups
 from isatool.analysis.model.caches import Served, Sharing, served
 from isatool.analysis.model.cost_model import CostModel
-from isatool.analysis.model.messages import from_caches, with_traffic
+from isatool.analysis.model.messages import from_caches, scratch_traffic, with_traffic
 from isatool.analysis.model.timeline import HIGH, LEVELS, simulate
 from isatool.analysis.model.timing import FREE, Timing
 from isatool.analysis.model.waves import Demand, Grid, launch_cycles
@@ -81,6 +81,7 @@ class LaunchModel:
         )
         self._shared_units = {each.unit for each in machine.messages.values()}
         self._stores = {index for index, each in self._messages.items() if each.access is not Access.LOAD}
+        self._traffic = {**scratch_traffic(program, self._messages, workload, group_threads), **workload.traffic}
         self._served = self._served_by_caches(launch, gathers)
         self._streamed = {
             index: size
@@ -88,7 +89,7 @@ class LaunchModel:
             if index in self._messages and index not in self._served
         }
         self.timings = list(model.plain)
-        for index in workload.traffic:
+        for index in self._traffic:
             self.timings[index] = self._timing(index, NO_CHANGE)
 
     @cached_property
@@ -120,6 +121,16 @@ class LaunchModel:
         demands = self._demands(NO_CHANGE)[level]
         return {region: launch_cycles([each], self.grid) for region, each in demands.items()}
 
+    def pass_cycles(self) -> dict[Region, PerLatency]:
+        """Returns the cycles per lane of one pass of each region's own code, in a launch that fills the GPU."""
+        grid, executions = self.grid._replace(workgroups=None), self._workload.executions
+        ends, found = self._demands(NO_CHANGE), {}
+        for region, indices in self._flow.own_indices.items():
+            passes = executions[indices[0]] if region.depth else self._workload.threads
+            lanes = passes * self._per_group * self._width / grid.core_eus
+            found[region] = tuple(launch_cycles([ends[each][region]], grid) / (lanes or 1) for each in LEVELS)
+        return found
+
     def memory_cycles(self, indices: Sequence[int]) -> float:
         """Returns the cycles per lane that memory takes for one run of each instruction. They may repeat."""
         executions, sector = self._workload.executions, self._machine.sector_bytes
@@ -142,11 +153,12 @@ class LaunchModel:
 
     def _served_by_caches(self, launch: KnownLaunch, gathers: Set[int]) -> dict[int, Served]:
         grid, machine = self.grid, self._machine
-        on_core = min(grid.resident_groups, -(-(grid.workgroups or 0) // grid.cores))
+        on_core = min(grid.resident_groups, -(-grid.workgroups // grid.cores) if grid.workgroups else inf)
         local = on_core * machine.allocated_local_bytes(launch.local_memory_bytes or 0)
         l1_bytes = max(self.chip.l1.size - local, 0) if machine.l1_holds_local else self.chip.l1.size
-        traffic = {index: each for index, each in self._workload.traffic.items() if index in self._messages}
-        sharing = Sharing(l1_bytes, on_core or 1, min(on_core * grid.cores / (grid.workgroups or 1), 1))
+        traffic = {index: each for index, each in self._traffic.items() if index in self._messages}
+        resident = min(on_core * grid.cores, grid.workgroups or inf)
+        sharing = Sharing(l1_bytes, on_core, resident * self._per_group)
         return served(traffic, self._stores, gathers, machine, self.chip, sharing)
 
     def _timing(self, index: int, change: Change) -> Timing:
@@ -154,11 +166,11 @@ class LaunchModel:
         if not message:
             return timing
         workload, machine = self._workload, self._machine
-        traffic = change.traffic.get(index) or workload.traffic[index]
+        traffic = change.traffic.get(index) or self._traffic[index]
         timing = with_traffic(timing, message, traffic, workload.executions[index], machine)
         if index in self._served and message.access is Access.LOAD:
             usual = machine.message_cost(message.access, message.space).latency[0]
-            return from_caches(timing, usual, self._served[index], workload.traffic[index].sectors, self.chip)
+            return from_caches(timing, usual, self._served[index], self._traffic[index].sectors, self.chip)
         return timing
 
     @cached_property
@@ -202,7 +214,7 @@ class LaunchModel:
             moved = size * self._width * workload.executions[index] * self._per_group
             streamed[self._region_of[index]] += moved / chip.memory.bytes_per_cycle
         left = {
-            index: (change.traffic.get(index) or workload.traffic[index]).sectors * kept[index]
+            index: (change.traffic.get(index) or self._traffic[index]).sectors * kept[index]
             for index in self._served
         }
         # A load that is removed leaves its misses to the others, as long as they load as many sectors.
@@ -210,7 +222,7 @@ class LaunchModel:
         missing = sum(self._served[index].from_l2 for index in loads)
         still_missing = min(sum(map(left.__getitem__, loads)) / missing, 1) if missing else 0
         for index, (from_l2, from_memory, memory_lines) in self._served.items():
-            is_store, traffic = index in self._stores, change.traffic.get(index) or workload.traffic[index]
+            is_store, traffic = index in self._stores, change.traffic.get(index) or self._traffic[index]
             from_l2 = left[index] if is_store else from_l2 * still_missing
             nbytes, lines = (
                 from_l2 * sector,
@@ -222,7 +234,7 @@ class LaunchModel:
             far = min(from_memory * sector, nbytes), min(memory_lines * self._per_group, lines)
             own["memory"] += chip.memory.cycles(*far, is_store)
         for index, message in self._messages.items():
-            atomic = change.traffic.get(index) or workload.traffic.get(index)
+            atomic = change.traffic.get(index) or self._traffic.get(index)
             if message.access is Access.ATOMIC and atomic and atomic.space == "global":
                 turns = (atomic.busiest or atomic.collisions) * chip.atomic_cycles
                 cycles = max(turns, atomic.busiest_float * chip.float_atomic_cycles)

@@ -1,14 +1,48 @@
 """What a message costs at its real addresses: its lines, its bank passes and its collisions."""
 
+from collections.abc import Mapping
+
 from isatool.analysis.model.caches import Served
 from isatool.analysis.model.timing import Timing
+from isatool.analysis.model.workload import Workload
+from isatool.isa.machines import MACHINES
 from isatool.isa.machines.machine import Chip, Machine
-from isatool.isa.model import Message, Space
+from isatool.isa.model import Access, Message, Program, Space
 from isatool.results.profile import Traffic
 
 _WORD = 4
 _UNMEASURED = (0.7, 1, 1.5)
 """How far a latency that is taken from a document may be out."""
+
+
+def scratch_traffic(
+    program: Program, messages: Mapping[int, Message], workload: Workload, group_threads: int
+) -> dict[int, Traffic]:
+    """Where nothing was emulated, each store to scratch memory is taken to have a slot of its own."""
+    if workload.is_emulated:
+        return {}
+    machine = MACHINES[program.generation or ""]
+    sizes = {
+        index: (each.bytes_per_address or _WORD) * (1 if each.block else each.lanes or program.simd_width or 1)
+        for index, each in messages.items()
+        if each.space is Space.SCRATCH
+    }
+    stores = {index for index in sizes if messages[index].access is not Access.LOAD}
+    held = 1 << (group_threads * sum(map(sizes.__getitem__, stores)) - 1).bit_length()
+    traffic = {}
+    for index, size in sizes.items():
+        count, sectors = round(workload.executions[index]), -(-size // machine.sector_bytes)
+        new = sectors * (index in stores)
+        traffic[index] = Traffic(
+            instruction=index,
+            space="private",
+            requests=count,
+            lines=count * -(-size // machine.line_bytes),
+            sectors=count * sectors,
+            new_sectors=new,
+            reused={held: count * sectors - new},
+        )
+    return traffic
 
 
 def with_traffic(

@@ -21,11 +21,12 @@ def parts_of(facts: Facts) -> list[Part] | None:
         return None
     facts = facts.listed or facts
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
-    parts = []
+    assert facts.launch_model is not None
+    parts, cycles = [], facts.launch_model.pass_cycles()
     for region, indices in facts.flow.own_indices.items():
         passes, known = trips.get(region, (1, "counted"))
         bound = LoopBound() if known == "counted" else loop_bound(facts.dependences, region, indices)
-        low, middle, high = (round(each, 4) for each in cost_in_order(facts, region, indices).cycles_per_lane)
+        low, middle, high = (round(each, 4) for each in cycles[region])
         parts.append(
             Part(
                 depth=region.depth,

@@ -29,6 +29,8 @@ _CLAUSES: dict[ReasonKind, str] = {
     "hot-loop-not-understood": "a line in the hot loop is not understood",
     "baseline-lacks-loops": "its code changed, and the baseline lacks its loops. "
     "Run --update on a commit that you trust",
+    "baseline-of-other-model": "its code changed, and the baseline has the costs of another version of "
+    "isatool. Run --update on a commit that you trust",
     "takes-no-time": "one side has no code that takes time",
     "hot-loop-unmatched": "the hot loop of one side has no counterpart on the other",
     "no-countable-work": "neither side's hot loop has work that can be counted",

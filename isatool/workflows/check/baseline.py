@@ -30,7 +30,7 @@ _MOST_BYTES = 64 << 20
 _ALWAYS_SAVED = {
     "reported": ("scheduler", "schedulers_passed_over", "cycles", "spills", "fills", "spill_bytes"),
     "counted": ("instructions", "sends", "loops", "hot_loop", "hot_loop_depth", "work", "work_items"),
-    "estimated": ("cycles_per_lane", "max_live_registers", "parts", "launch"),
+    "estimated": ("cycles_per_lane", "max_live_registers", "model", "parts", "launch"),
     "measured": ("device", "seconds"),
 }
 

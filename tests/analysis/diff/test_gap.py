@@ -8,6 +8,7 @@ from tests.analysis.snippets import (
     GLOBAL,
     LANE_IDS,
     LOCAL,
+    add,
     analysed,
     line,
     listing,
@@ -23,7 +24,8 @@ MOVES = [line("mov(16) g100<1>F g102<8,8,1>F")] * 32
 
 
 def copying(surface, *more, label=0):
-    return counted_loop(load(20, LANE_IDS, surface, 1), store(LANE_IDS, 20, GLOBAL), *more, label=label)
+    copy = load(20, LANE_IDS, surface, 1), store(LANE_IDS, 20, GLOBAL), add(LANE_IDS, LANE_IDS, "64D")
+    return counted_loop(*copy, *more, label=label)
 
 
 def behind(slow, fast):
