@@ -105,7 +105,9 @@ def listing_of(configuration: Configuration, source: Path, target: str) -> Path:
 def estimate(program: Program, configuration: Configuration) -> float:
     """The cycles of the whole launch. AMD's code is not emulated, so they rest on the analysis of values."""
     size, groups = (*configuration.workgroup, 1), prod(configuration.workgroups)
-    model = facts_of(program, replace(program.stated_launch, workgroup_size=size, workgroups=groups)).launch_model
+    model = facts_of(
+        program, replace(program.stated_launch, workgroup_size=size, workgroups=groups)
+    ).launch_model
     return model.cycles[MIDDLE]
 
 

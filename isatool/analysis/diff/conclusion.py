@@ -1,9 +1,8 @@
 """Decides which side is slower, and what is behind that besides its findings."""
 
 from isatool.analysis.diff.excesses import excesses
-from isatool.analysis.diff.gap import LoopCosts, slower_by
+from isatool.analysis.diff.gap import MatchedLoops, slower_by
 from isatool.analysis.diff.ratio import Ratio
-from isatool.analysis.model.bounds import quotients
 from isatool.results.diff import MARGIN, Conclusion, Diff, Excess
 from isatool.results.finding import SideName
 
@@ -12,26 +11,25 @@ _LEAST_SLIGHT_GAP = 1.05
 _MOST_OF_THE_GAP = 0.5
 
 
-def conclude(whole: Ratio, loops: LoopCosts | None, diff: Diff) -> Conclusion:
+def conclude(whole: Ratio, loops: MatchedLoops | None, diff: Diff) -> Conclusion:
     """`loops` is None where no hot loops correspond, and only a run shows equal work."""
     slower = slower_by(whole.ends)
-    side = slower or (loops.slower_in_core if loops else None)
+    side = slower or slower_by(whole.core)
     ratios = [1 / ratio for ratio in whole.ends] if side == "left" else whole.ends
     conclusion = Conclusion(
         kind="slower" if slower else "too-close",
         side=side or "right",
         times=(round(min(ratios), 6), round(max(ratios), 6)),
     )
+    if side and not slower and min(ratios) * _ROUNDING >= 1 and not slower_by((whole.in_memory,)):
+        conclusion.kind = "slower-in-cache"
     in_launch = _executes_more(diff, slower) if slower else []
     if loops is None:
         conclusion.excesses = in_launch
         return conclusion
-    memory_hides_it = not slower_by(quotients(*loops.with_memory)) and min(ratios) * _ROUNDING >= 1
-    if side and not slower and memory_hides_it:
-        conclusion.kind = "slower-in-cache"
     explained = sum(each.gap_share[1] for each in diff.findings if each.gap_share and each.side == side)
     if conclusion.kind == "too-close":
-        conclusion.excesses = _slight_excess(loops)
+        conclusion.excesses = _slight_excess(loops, whole)
     elif explained < _MOST_OF_THE_GAP:
         conclusion.excesses = excesses(*(loops.sides if side == "left" else loops.sides[::-1])) or in_launch
     return conclusion
@@ -45,10 +43,9 @@ def _executes_more(diff: Diff, side: SideName) -> list[Excess]:
     return []
 
 
-def _slight_excess(loops: LoopCosts) -> list[Excess]:
+def _slight_excess(loops: MatchedLoops, whole: Ratio) -> list[Excess]:
     """A side that never costs less has a cause worth naming, though the model cannot call it slower."""
-    ratios = quotients(*loops.with_memory)
-    low, high = min(ratios), max(ratios)
+    low, high = whole.range
     for sides, least, most in ((loops.sides[::-1], low, high), (loops.sides, 1 / high, 1 / low)):
         if least * _ROUNDING >= 1 and most >= _LEAST_SLIGHT_GAP and (found := excesses(*sides)):
             return found[:1]

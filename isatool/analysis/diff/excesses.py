@@ -25,6 +25,7 @@ class CostedBody(NamedTuple):
     analysis: Analysis
     body: LoopBody
     cost: RegionCost
+    """That of the side's hot loop, which is the body or lies in it."""
     work: float
     """The units of work for each lane in one iteration."""
 
@@ -36,7 +37,7 @@ def excesses(slow: CostedBody, fast: CostedBody) -> list[Excess]:
     for excess in operations:
         excess.role = max(Role, key=lambda role: ours[role] - theirs[role]).value
     messages = _more(slow, "messages", ours[Role.SEND], theirs[Role.SEND])
-    busy = [side.cost.bounds["send_traffic"][MIDDLE] / side.work for side in (slow, fast)]
+    busy = [_message_cycles(side) for side in (slow, fast)]
     by_bound: dict[Bound, list[Excess]] = {
         "issue": operations,
         "send_traffic": (_more(slow, "message-cycles", *busy) if busy[1] else []) + messages,
@@ -62,6 +63,14 @@ def _operations(side: CostedBody, work: float) -> dict[Role, float]:
         if roles[index] is not Role.WAIT and index < side.analysis.flow.padding:
             counts[roles[index]] += lane_share(program, program.instructions[index]) * work / side.work
     return counts
+
+
+def _message_cycles(side: CostedBody) -> float:
+    """Returns how long a unit of work keeps the busiest message unit busy."""
+    units: dict[str, float] = defaultdict(float)
+    for timing in map(side.cost.timings.__getitem__, side.body.indices(side.analysis)):
+        units[timing.unit] += timing.shared * timing.is_message
+    return max(units.values(), default=0) / (side.analysis.program.simd_width or 1) / side.work
 
 
 def _less_latency_hiding(slow: CostedBody, fast: CostedBody) -> Iterator[Excess]:

@@ -8,7 +8,7 @@ from isatool.analysis.diff.excesses import CostedBody
 from isatool.analysis.diff.hot_loops import LoopBody
 from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.flow.roles import Role
-from isatool.analysis.model.bounds import PerLatency, quotients, with_memory
+from isatool.analysis.model.bounds import PerLatency, with_memory
 from isatool.analysis.model.work import UNITS, EqualWork, Work, amounts, contradicted, equal_work, lane_share
 from isatool.results.diff import MARGIN, WHOLE_JOB, Gap, WorkEvidence
 from isatool.results.finding import Range, SideName
@@ -19,65 +19,47 @@ _INTEGER_TOLERANCE = 0.3
 _UNITS_SHOWN = 3
 
 
-class LoopCosts(NamedTuple):
-    """The cycles that each side's loop takes for one unit of work."""
-
+class MatchedLoops(NamedTuple):
     sides: tuple[CostedBody, CostedBody]
     work: EqualWork
-    memory: tuple[float, float]
-    """What each side takes at least, if its data misses the caches."""
-
-    @property
-    def left(self) -> PerLatency:
-        return tuple(each / self.work.left for each in self.sides[0].cost.cycles_per_lane)
-
-    @property
-    def right(self) -> PerLatency:
-        return tuple(each / self.work.right for each in self.sides[1].cost.cycles_per_lane)
-
-    @property
-    def with_memory(self) -> tuple[PerLatency, PerLatency]:
-        return with_memory(self.left, self.memory[0]), with_memory(self.right, self.memory[1])
-
-    @property
-    def are_the_hot_loops(self) -> bool:
-        """True if these are the costs of which the findings give shares."""
-        return self.sides[0].body.whole
-
-    @property
-    def slower_in_core(self) -> SideName | None:
-        """The side whose loop is slower as long as the memory's bandwidth does not bind."""
-        return slower_by(quotients(self.left, self.right))
+    cycles: tuple[PerLatency, PerLatency]
+    """What each side takes for one unit of work: at each latency, and with its data in memory."""
 
 
 def slower_by(ratios: PerLatency) -> SideName | None:
     return "right" if min(ratios) > MARGIN else "left" if 1 / max(ratios) > MARGIN else None
 
 
-def loop_costs(left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody]) -> LoopCosts | Reason:
+def matched_loops(
+    left: Analysis, right: Analysis, bodies: tuple[LoopBody, LoopBody]
+) -> MatchedLoops | Reason:
     ours, theirs = bodies[0].work, bodies[1].work
     work = equal_work(ours, theirs) if ours or theirs else _equal_steps(left, right, bodies)
     if work is None:
         return _disagreement(ours, theirs)
-    costs = bodies[0].cost(left), bodies[1].cost(right)
-    if costs[0] is None or costs[1] is None:
+    first, second = bodies[0].cycles_per_lane(left), bodies[1].cycles_per_lane(right)
+    if not (first and second and left.cost and right.cost):
         return Reason("hot-loop-not-understood")
     sides = (
-        CostedBody("left", left, bodies[0], costs[0], work.left),
-        CostedBody("right", right, bodies[1], costs[1], work.right),
+        CostedBody("left", left, bodies[0], left.cost, work.left),
+        CostedBody("right", right, bodies[1], right.cost, work.right),
     )
-    first, second = (
-        side.analysis.memory_cycles(side.body.indices(side.analysis)) / side.work for side in sides
-    )
+    memory = [side.analysis.memory_cycles(side.body.indices(side.analysis)) / side.work for side in sides]
     if not contradicted(ours, theirs, work.factor):
         # The same data is moved, so what one listing shows to stay in a cache does so on both sides.
-        first = second = min(first, second)
-    return LoopCosts(sides, work, (first, second))
+        memory = [min(memory)] * 2
+    first, second = (
+        with_memory(tuple(each / side.work for each in ends), least)
+        for ends, side, least in zip((first, second), sides, memory, strict=True)
+    )
+    return MatchedLoops(sides, work, (first, second))
 
 
-def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | None, tile: float | None) -> Gap:
+def gap_of(
+    left: Analysis, right: Analysis, whole: Ratio, loops: MatchedLoops | None, tile: float | None
+) -> Gap:
     """`tile` is set if the ratio rests on a verified run. With no `loops`, it or a profile is needed."""
-    cycles = loops.with_memory if loops else whole.cycles
+    cycles = loops.cycles if loops else whole.cycles
     regions = (
         [side.body.nest.region for side in loops.sides] if loops else [left.flow.whole, right.flow.whole]
     )
@@ -98,14 +80,14 @@ def gap_of(left: Analysis, right: Analysis, whole: Ratio, loops: LoopCosts | Non
     )
 
 
-def _work_evidence(loops: LoopCosts) -> WorkEvidence:
+def _work_evidence(loops: MatchedLoops) -> WorkEvidence:
     bodies = {side.name: side.body for side in loops.sides}
     both_loop = any(len(each.rolled) < len(each.nest.children) for each in bodies.values())
     return WorkEvidence(
         in_proportion=loops.work.in_proportion,
         out_of_proportion=loops.work.out_of_proportion,
         unrolled_iterations={name: [*each.rolled.values()] for name, each in bodies.items() if each.rolled},
-        inner_loops=None if not both_loop else "counted once" if loops.are_the_hot_loops else "left out",
+        inner_loops=None if not both_loop else "counted once" if loops.sides[0].body.whole else "left out",
     )
 
 

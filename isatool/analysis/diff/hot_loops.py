@@ -5,8 +5,8 @@ from typing import NamedTuple
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.nests import Nest, rolled_work, unrolled_passes
 from isatool.analysis.flow.control_flow import Region
-from isatool.analysis.model.bounds import RegionCost
-from isatool.analysis.model.parts import cost_in_order
+from isatool.analysis.model.bounds import PerLatency
+from isatool.analysis.model.timeline import LEVELS
 from isatool.analysis.model.work import Work, contradicted, equal_work
 
 
@@ -29,26 +29,30 @@ class LoopBody(NamedTuple):
     def heat(self) -> float:
         return sum(nest.heat for nest in (self.nest, *self.rolled))
 
-    def indices(self, analysis: Analysis) -> list[int]:
-        """Lists the instructions in the order in which they run, with rolled loops repeated."""
-        if self.whole:
-            return analysis.ran(self.nest.region.indices)
-        indices: list[int] = []
-        done = self.nest.region.start
-        for loop in self.nest.children:
-            indices += [
-                *range(done, loop.region.start),
-                *list(loop.region.indices) * self.rolled.get(loop, 0),
-            ]
-            done = loop.region.stop
-        return analysis.ran([*indices, *range(done, self.nest.region.stop)])
+    @property
+    def passes(self) -> dict[Nest, int]:
+        """How often the own code of each loop counts."""
+        return {self.nest: 1} | (dict.fromkeys(self.nest.loops_inside(), 1) if self.whole else self.rolled)
 
-    def cost(self, analysis: Analysis) -> RegionCost | None:
+    def indices(self, analysis: Analysis) -> list[int]:
+        """An instruction is listed as often as it counts."""
+        own = analysis.flow.own_indices
+        return analysis.ran(
+            index for nest, count in self.passes.items() for index in own[nest.region] * count
+        )
+
+    def cycles_per_lane(self, analysis: Analysis) -> PerLatency | None:
+        """Returns None if a line of it is not understood."""
         region = self.nest.region
         cost = analysis.cost if region == analysis.hot else analysis.cost_of(region)
-        if cost is None or analysis.model is None or self.whole or not self.nest.children:
-            return cost
-        return cost_in_order(analysis, region, self.indices(analysis))
+        if cost is None or analysis.launch_model is None:
+            return None
+        if self.whole or not self.nest.children:
+            return cost.cycles_per_lane
+        own = analysis.launch_model.pass_cycles()
+        return tuple(
+            sum(own[nest.region][at] * count for nest, count in self.passes.items()) for at in LEVELS
+        )
 
 
 def corresponding(

@@ -3,7 +3,7 @@
 from isatool.analysis.analyse import Analysis, beside, reanalyse, with_every_arm
 from isatool.analysis.diff.conclusion import conclude
 from isatool.analysis.diff.findings import differing_findings
-from isatool.analysis.diff.gap import LoopCosts, gap_of, loop_costs
+from isatool.analysis.diff.gap import MatchedLoops, gap_of, matched_loops
 from isatool.analysis.diff.hot_loops import LoopBody, corresponding
 from isatool.analysis.diff.launches import launch_ratio
 from isatool.analysis.diff.loops import match_loops, scopes_of
@@ -68,7 +68,7 @@ def diff_programs(
         alignment=alignment,
     )
     obstacle = _not_comparable(left, right)
-    hot = loop_costs(*matched, bodies) if bodies and not obstacle else None
+    hot = matched_loops(*matched, bodies) if bodies and not obstacle else None
     if not obstacle and (ours := launch_cost(left)) and (theirs := launch_cost(right)):
         launches = launch_ratio(ours, theirs, same_job=is_equal_work)
         _fill_in_verdict(diff, *matched, launches, hot, None if same_job else verified_tile, timed_ratio)
@@ -86,13 +86,13 @@ def _fill_in_verdict(
     left: Analysis,
     right: Analysis,
     whole: Ratio | Reason,
-    hot: LoopCosts | Reason | None,
+    hot: MatchedLoops | Reason | None,
     tile: float | None,
     timed_ratio: float | None,
 ) -> None:
     """Fills in the diff's gap, findings and conclusion."""
     reason = _why_no_gap(whole, hot)
-    loops = hot if isinstance(hot, LoopCosts) and not reason else None
+    loops = hot if isinstance(hot, MatchedLoops) and not reason else None
     conclusion = Conclusion(kind="no-ratio", no_ratio=reason)
     if isinstance(whole, Ratio) and (loops or tile or not reason):
         diff.gap = gap_of(left, right, whole, loops, tile)
@@ -103,7 +103,7 @@ def _fill_in_verdict(
         conflicts = [len(side.model.conflicts) for side in (left, right) if side.model]
         conclusion.bank_conflicts = (conflicts[0], conflicts[1]) if len(set(conflicts)) > 1 else None
         # Other names can move operands between banks. The conclusion says so, and that is not called a gap.
-        diff.gap = None if loops and loops.left != loops.right else diff.gap
+        diff.gap = None if conclusion.bank_conflicts else diff.gap
     else:
         ends = whole.ends if diff.gap and isinstance(whole, Ratio) else None
         diff.findings = differing_findings(left, right, ends, timed_ratio)
@@ -127,7 +127,7 @@ def _is_launched_alike(left: Analysis, right: Analysis) -> bool:
     return is_same_grid and ours.local_memory_bytes == theirs.local_memory_bytes
 
 
-def _why_no_gap(whole: Ratio | Reason, hot: LoopCosts | Reason | None) -> Reason | None:
+def _why_no_gap(whole: Ratio | Reason, hot: MatchedLoops | Reason | None) -> Reason | None:
     if isinstance(whole, Ratio) and whole.emulated_tile and whole.equal_work:
         return None
     if isinstance(hot, Reason):

@@ -50,6 +50,11 @@ class Ratio(NamedTuple):
         return spread(self.ends)
 
     @property
+    def in_memory(self) -> float:
+        """The ratio at the assumed trip counts, if the data misses the caches."""
+        return self.ends[len(self.core)]
+
+    @property
     def core_range(self) -> Range:
         return spread(self.core)
 

@@ -81,7 +81,10 @@ class LaunchModel:
         )
         self._shared_units = {each.unit for each in machine.messages.values()}
         self._stores = {index for index, each in self._messages.items() if each.access is not Access.LOAD}
-        self._traffic = {**scratch_traffic(program, self._messages, workload, group_threads), **workload.traffic}
+        self._traffic = {
+            **scratch_traffic(program, self._messages, workload, group_threads),
+            **workload.traffic,
+        }
         self._served = self._served_by_caches(launch, gathers)
         self._streamed = {
             index: size
@@ -122,7 +125,7 @@ class LaunchModel:
         return {region: launch_cycles([each], self.grid) for region, each in demands.items()}
 
     def pass_cycles(self) -> dict[Region, PerLatency]:
-        """Returns the cycles per lane of one pass of each region's own code, in a launch that fills the GPU."""
+        """Returns the cycles per lane of one pass of each region's own code, if the GPU is full."""
         grid, executions = self.grid._replace(workgroups=None), self._workload.executions
         ends, found = self._demands(NO_CHANGE), {}
         for region, indices in self._flow.own_indices.items():

@@ -23,7 +23,8 @@ def scratch_traffic(
         return {}
     machine = MACHINES[program.generation or ""]
     sizes = {
-        index: (each.bytes_per_address or _WORD) * (1 if each.block else each.lanes or program.simd_width or 1)
+        index: (each.bytes_per_address or _WORD)
+        * (1 if each.block else each.lanes or program.simd_width or 1)
         for index, each in messages.items()
         if each.space is Space.SCRATCH
     }

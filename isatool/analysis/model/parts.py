@@ -2,12 +2,9 @@
 
 import zlib
 
-from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.flow.counters import NO_COUNTER, LoopBound, loop_bound
 from isatool.analysis.flow.heat import trip_counts
-from isatool.analysis.model.bounds import RegionCost
 from isatool.analysis.model.facts import Facts
-from isatool.analysis.model.timeline import scoreboard_steps
 from isatool.analysis.model.work import work_done
 from isatool.results.part import Part
 
@@ -51,14 +48,3 @@ def immediates_checksum(facts: Facts, indices: list[int]) -> int:
     body = map(facts.program.instructions.__getitem__, indices)
     immediates = {source.immediate or "" for each in body for source in each.sources}
     return zlib.crc32(" ".join(sorted(immediates)).encode())
-
-
-def cost_in_order(facts: Facts, region: Region, indices: list[int]) -> RegionCost:
-    """Costs some of the region's instructions as code of their own. Indices may repeat."""
-    model, instructions = facts.model, facts.program.instructions
-    assert model is not None
-    if facts.cost and region == facts.hot and indices == facts.hot_indices:
-        return facts.cost
-    steps = scoreboard_steps([instructions[index] for index in indices], model.machine.tokens is not None)
-    timings = [model.timings[index] for index in indices]
-    return model.cost(region._replace(start=0, stop=len(steps)), timings, steps)
