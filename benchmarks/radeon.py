@@ -67,6 +67,11 @@ class Configuration(NamedTuple):
         return [ceil(SIDE / (lanes * each)) for lanes, each in zip(self.workgroup, tile, strict=True)]
 
     @property
+    def is_built_alike(self) -> bool:
+        """For larger tiles clang unrolls and spills, and ROCm did not: its compiles took a third as long."""
+        return self.defines["tile_size_x"] * self.defines["tile_size_y"] < 12
+
+    @property
     def work_items(self) -> int:
         return prod(self.workgroups) * prod(self.workgroup)
 
@@ -111,10 +116,10 @@ def estimate(program: Program, configuration: Configuration) -> float:
     return model.cycles[MIDDLE]
 
 
-def rank_correlation(first: list[float], second: list[float]) -> float:
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     """Spearman's, in which equal values share their mean rank."""
 
-    def ranks(values: list[float]) -> np.ndarray:
+    def ranks(values: np.ndarray) -> np.ndarray:
         ordered = np.sort(values)
         return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
 
@@ -139,10 +144,12 @@ def main() -> None:
                 f"{each.name:16}{each.milliseconds:8.2f} ms{estimates[-1]:12.3g}{counts[-1]:12.3g}",
                 flush=True,
             )
-    times = [each.milliseconds for each in configurations]
-    print(f"Rank correlation with the time of {len(times)} configurations on the {gpu}:")
-    print(f"  the estimate                            {rank_correlation(estimates, times):.2f}")
-    print(f"  instructions listed, times work-items   {rank_correlation(counts, times):.2f}")
+    figures = np.array([estimates, counts, [each.milliseconds for each in configurations]])
+    alike = np.array([each.is_built_alike for each in configurations])
+    for title, (estimated, counted, times) in (("all", figures), ("built alike", figures[:, alike])):
+        print(f"Rank correlation with the time on the {gpu}, of {len(times)} configurations ({title}):")
+        print(f"  the estimate                            {rank_correlation(estimated, times):.2f}")
+        print(f"  instructions listed, times work-items   {rank_correlation(counted, times):.2f}")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def trip_counts(
         counter = counters.get(loop, NO_COUNTER)
         if counter.passes:
             found[loop] = counter.passes, "counted" if counter.step or counter.steps_to_bound else "short"
-        elif loop.innermost and _runs_about_once(dependences, loop, roles, loop in counters):
+        elif _runs_about_once(dependences, loop, roles, loop in counters):
             found[loop] = 1, "short"
         else:
             found[loop] = _OUTERMOST_PASSES if loop.depth == 1 else _INNER_PASSES, "unknown"
@@ -61,8 +61,10 @@ def _runs_about_once(dependences: Dependences, loop: Region, roles: list[Role], 
     computes = _has_float_arithmetic(body, roles[loop.start : loop.stop])
     if _only_fills_local_memory(body) and not computes:
         return True
-    return not has_counter and (
-        _is_waterfall_loop(dependences, loop) or (_only_polls_or_signals(body) and not computes)
+    return (
+        loop.innermost
+        and not has_counter
+        and (_is_waterfall_loop(dependences, loop) or (_only_polls_or_signals(body) and not computes))
     )
 
 

@@ -41,11 +41,11 @@ def served(
     # A workgroup takes over the private memory of the one before it.
     in_use = sum(each.new_sectors for each in private) * sharing.resident_share
     everything = (sum(_footprint(each, sector) for each in _buffers(known)) + in_use) * sector
-    missed = min(max(everything / chip.l2.size - 1, 0) / (chip.l2.overflow - 1), 1)
+    missed = chip.l2.missed(everything)
     found = {}
     for each in private:
         from_l2 = each.sectors - (each.instruction not in stores) * _kept(each, sharing)
-        far = from_l2 * max(1 - chip.l2.size / (in_use * sector or 1), 0)
+        far = from_l2 * chip.l2.missed(in_use * sector)
         found[each.instruction] = Served(from_l2, far, far * each.lines / each.sectors)
     for is_store in (False, True):
         for buffer in _buffers(each for each in known if (each.instruction in stores) == is_store):

@@ -81,8 +81,12 @@ class Cache(NamedTuple):
     """A second limit, which binds where little of each line is moved."""
     writes: tuple[float, float] | None = None
     """The same two rates, where writing has its own."""
-    overflow: float = 2
+    overflow: float = 1.4
     """A launch whose data is this many times the size finds none of it left from the run before."""
+
+    def missed(self, footprint: float) -> float:
+        """Returns the share of misses when so many bytes are walked through again and again."""
+        return min(max(footprint / self.size - 1, 0) / (self.overflow - 1), 1)
 
     def cycles(self, nbytes: float, lines: float, is_write: bool) -> float:
         rates = (is_write and self.writes) or (self.bytes_per_cycle, self.lines_per_cycle)
