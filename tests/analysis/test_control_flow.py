@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.flow.control_flow import control_flow
 from isatool.base.errors import InputError
+from isatool.isa.read import read_programs
 from isatool.results.encoding import to_json
 from isatool.results.inspection import Inspection
 from tests.analysis.snippets import (
@@ -69,3 +70,26 @@ def test_any_tangle_of_jumps_gives_blocks_that_tile_and_loops_that_nest(jumps):
         assert all(inner.stop <= outer.stop or inner.start >= outer.stop for inner in loops[position:])
     for block in blocks:
         assert block.depth == sum(block.start in each.indices for each in loops)
+
+
+def test_a_rotated_inner_loop_lies_inside_the_loop_that_its_latch_jumps_to():
+    text = """; Processor: amdhsa gfx1032
+k:
+	s_branch .LBB0_2
+.LBB0_1:
+	v_add_nc_u32_e32 v1, 1, v1
+	s_cbranch_execz .LBB0_5
+.LBB0_2:
+	s_cbranch_execz .LBB0_1
+	s_branch .LBB0_4
+.LBB0_3:
+	v_add_nc_u32_e32 v2, 1, v2
+	s_cbranch_execz .LBB0_1
+.LBB0_4:
+	ds_write_b32 v2, v3
+	s_branch .LBB0_3
+.LBB0_5:
+	s_endpgm
+"""
+    loops = control_flow(read_programs(text)[0].instructions).loops
+    assert [(each.start, each.stop, each.depth) for each in loops] == [(1, 9, 1), (5, 9, 2)]

@@ -126,10 +126,16 @@ def _loop_spans(blocks: list[BasicBlock]) -> list[tuple[int, int]]:
             else:
                 heads |= 1 << head_bits.setdefault(number, len(head_bits))
         reached_from.append(heads)
+    for number, block in enumerate(blocks):
         for head in block.successors:
             idles = head == number and block.stop - block.start == 1
-            if head <= number and heads >> head_bits[head] & 1 and not idles:
-                stops[blocks[head].start] = block.stop
+            if head <= number and reached_from[number] >> head_bits[head] & 1 and not idles:
+                stops[blocks[head].start] = max(block.stop, stops.get(blocks[head].start, 0))
+            elif head < number < min(block.predecessors, default=0):
+                # This is the latch of a rotated inner loop, which is placed above that loop's body.
+                last = max(block.predecessors)
+                if reached_from[last] >> head_bits[head] & 1:
+                    stops[blocks[head].start] = max(blocks[last].stop, stops.get(blocks[head].start, 0))
     return list(stops.items())
 
 
@@ -137,7 +143,7 @@ def _nest(spans: list[tuple[int, int]]) -> tuple[list[Region], dict[Region, Regi
     """Loops that overlap without nesting count as one."""
     nested: set[tuple[int, int]] = set()
     outermost: list[tuple[int, int]] = []
-    for start, stop in sorted(spans, key=lambda span: span[1]):
+    for start, stop in sorted(spans, key=lambda span: (span[1], -span[0])):
         while outermost and outermost[-1][1] > start:
             earlier = outermost.pop()
             if earlier[0] < start:

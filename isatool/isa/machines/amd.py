@@ -10,7 +10,7 @@ A chip's cores, caches and bandwidth are the nominal figures of the part that it
 from dataclasses import replace
 from math import inf
 
-from isatool.isa.machines.machine import Cache, Chip, Machine, MessageCost, PipeCost
+from isatool.isa.machines.machine import USABLE_PER_MIB, Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, Space
 
 MOST_REGISTERS = 256
@@ -25,7 +25,7 @@ def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, g
         name,
         cores,
         l1=Cache(l1_kib << 10, hit, 128 if l1_kib > 16 else 64),
-        l2=Cache(l2_mib * 2**20, far, 32 * cores),
+        l2=Cache(l2_mib * USABLE_PER_MIB, far, 32 * cores),
         memory=Cache(inf, miss, gigabytes / gigahertz),
         has_matrix_units=False,
     )

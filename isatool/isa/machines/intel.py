@@ -12,7 +12,7 @@ A chip's cores, caches and bandwidth are the nominal figures of the part that it
 from dataclasses import replace
 from math import inf
 
-from isatool.isa.machines.machine import BankRule, Cache, Chip, Machine, MessageCost, PipeCost
+from isatool.isa.machines.machine import USABLE_PER_MIB, BankRule, Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 _Messages = dict[tuple[Access | None, Space | None], MessageCost]
@@ -87,7 +87,7 @@ def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, g
         name,
         cores,
         l1=Cache(l1_kib << 10, hit, 64),
-        l2=Cache(l2_mib * 2**20, far, 64 * cores),
+        l2=Cache(l2_mib * USABLE_PER_MIB, far, 64 * cores),
         memory=Cache(inf, miss, gigabytes / gigahertz),
         has_matrix_units=name.startswith(("Arc", "Max", "Panther")),
     )

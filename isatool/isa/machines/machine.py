@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
+USABLE_PER_MIB = 0.64 * 2**20
+"""The bytes of a last cache that stay there from one walk through them to the next. It is an H100's share."""
+
 
 class PipeCost(NamedTuple):
     """An instruction that runs inside the core."""

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec import json
 
-from isatool.isa.machines.machine import Cache, Chip, Machine, MessageCost, PipeCost
+from isatool.isa.machines.machine import USABLE_PER_MIB, Cache, Chip, Machine, MessageCost, PipeCost
 from isatool.isa.model import Access, Kind, RegisterFile, Space
 
 MOST_REGISTERS = 255
@@ -90,7 +90,9 @@ def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, g
         name=name,
         cores=cores,
         l1=H100.l1._replace(size=l1_kib << 10),
-        l2=Cache(l2_mib * 2**20, _L2, *(each * cores / H100.cores for each in _MEASURED["l2_reads"])),
+        l2=Cache(
+            l2_mib * USABLE_PER_MIB, _L2, *(each * cores / H100.cores for each in _MEASURED["l2_reads"])
+        ),
         memory=Cache(inf, _MEMORY, gigabytes / gigahertz),
         hertz=None,
         launch_seconds={},
