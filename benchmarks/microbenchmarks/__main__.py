@@ -13,8 +13,6 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.microbenchmarks.drivers import measure_drivers
-
 _HERE = Path(__file__).parent
 _MIB = 1 << 20
 _LANES, _LINE = 32, 128
@@ -26,6 +24,9 @@ Measured = dict[str, float]
 
 def measure(program: Path | None) -> None:
     """The drivers are measured while nvcc compiles."""
+    # isatool reads the constants, so `derive` must not import it while the shell has emptied their file.
+    from benchmarks.microbenchmarks.drivers import measure_drivers
+
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as threads:
         built = program or Path(folder, "microbenchmarks")
         nvcc = ["nvcc", "-std=c++17", "-O3", "-arch=native", _HERE / "main.cu", "-o", built]
@@ -81,6 +82,8 @@ def _messages(found: Measured) -> dict[str, object]:
         "atomic_latency": round(found["atomic-latency"]),
         "atomic_cycles": found["atomic u32 1 1 1"],
         "float_atomic_cycles": found["atomic f32 1 1 1"],
+        # A request has four sectors, and two units share these 256 words.
+        "sector_atomic_cycles": found["atomic u32 256 1 32"] * 2 / 4,
     }
 
 
@@ -115,6 +118,7 @@ def _caches(found: Measured) -> dict[str, object]:
         "core_writes": [4 * _LINE / found["lone-walk write 16 16 1"], lines("lone-walk scatter 16 4 1")],
         "l2_reads": [rate("read", 4, 32), lines("walk gather 16 4 1")],
         "l2_writes": [rate("write", 4, 32), lines("walk scatter 16 4 1")],
+        "partial_write_cost": found["walk write 16 4 8"] / found["walk write 16 4 1"] / 8,
         "memory_reads": [reads, lines("walk gather 1024 4 1")],
         # Writes nearly always take turns with reads, which costs more than either alone.
         "memory_writes": [1 / (2 / copies - 1 / reads), _LANES * cores / scattered_writes],

@@ -104,6 +104,8 @@ class TrafficCounter:
                 low, high = int(addresses.view(np.uint64).min()), int(addresses.max()) + request.size
                 ends = low, high, *(total.span or ())
                 total.span = min(ends), max(ends)
+            if request.space == "private":
+                total.extent = max(total.extent, int(addresses.max()) + request.size)
             if request.space == "global" and request.is_atomic:
                 workgroups = np.concatenate([each[2] for each in waiting])
                 block, address = _busiest(addresses, weights, workgroups, self._shape.sector_bytes)

@@ -41,6 +41,8 @@ class Traffic(Struct, kw_only=True):
     """For a global atomic on floats: the lanes that meet at its busiest address."""
     span: tuple[int, int] | None = None
     """The lowest address in global memory, and the end of the highest."""
+    extent: int = 0
+    """For private memory: how far into a workgroup's the accesses reach."""
     new_sectors: int = 0
     """The `sectors` that the workgroup had not loaded before, or for a store had not stored."""
     reused: dict[int, int] = {}

@@ -221,3 +221,12 @@ def test_a_row_is_not_blamed_for_another_problem():
     after = profiled(two_loops(extra=1), [128, 4096])
     assert min(compare_costs(before, row(after), edited=True).core) > 3
     assert max(compare_costs(before, row(after, problem=2), edited=True).core) < 1.05
+
+
+def test_costs_from_another_revision_of_the_model_pass_only_unchanged_code():
+    before = row(two_loops())
+    before.estimated.model -= 1
+    for part in before.estimated.parts:
+        part.cycles_per_lane = (1, 1, 1)
+    assert compare_costs(before, row(two_loops()), edited=True).range == (1, 1)
+    assert compare_costs(before, row(two_loops(extra=1)), edited=True).kind == "baseline-of-other-model"

@@ -22,8 +22,8 @@ class Sharing(NamedTuple):
     l1_bytes: float
     """What local memory leaves of it."""
     groups_per_core: float
-    resident_share: float
-    """The workgroups that run at one time, over those that the traffic is of."""
+    resident_groups: float
+    """On the whole GPU."""
 
 
 def served(
@@ -39,19 +39,23 @@ def served(
     known = [each for each in traffic.values() if each.sectors and (each.new_sectors or each.reused)]
     private = [each for each in known if each.space == "private"]
     # A workgroup takes over the private memory of the one before it.
-    in_use = sum(each.new_sectors for each in private) * sharing.resident_share
-    everything = (sum(_footprint(each, sector) for each in _buffers(known)) + in_use) * sector
-    missed = chip.l2.missed(everything)
+    held = max((each.extent for each in private), default=0)
+    in_use = held * sharing.resident_groups
+    missed = chip.l2.missed(sum(_footprint(each, sector) for each in _buffers(known)) * sector + in_use)
     found = {}
     for each in private:
-        from_l2 = each.sectors - (each.instruction not in stores) * _kept(each, sharing)
-        far = from_l2 * chip.l2.missed(in_use * sector)
+        # What is loaded was stored before, so a sector that seems new was touched beyond the trace.
+        kept = _kept(each, sharing) + each.new_sectors * (held * sharing.groups_per_core < sharing.l1_bytes)
+        from_l2 = each.sectors - (each.instruction not in stores) * kept
+        far = from_l2 * chip.l2.missed(in_use)
         found[each.instruction] = Served(from_l2, far, far * each.lines / each.sectors)
     for is_store in (False, True):
         for buffer in _buffers(each for each in known if (each.instruction in stores) == is_store):
             footprint, new = _footprint(buffer, sector), sum(each.new_sectors for each in buffer) or 1
             # What a core's cache can hold, the core fetches only once for all its workgroups.
             fetched = min(footprint * chip.cores / new, 1) if footprint * sector < sharing.l1_bytes else 1
+            # Memory must read a sector to write a part of it.
+            is_partial = is_store and 2 * sum(each.bytes for each in buffer) <= footprint * sector
             for each in buffer:
                 hits = _kept(each, sharing) + each.new_sectors * (1 - fetched)
                 from_l2 = max(each.sectors - (0 if is_store else hits), 0)
@@ -62,7 +66,7 @@ def served(
                 density = each.lines / each.sectors
                 first_density = min(density, _span(buffer) / machine.line_bytes / footprint)
                 lines = first * missed * first_density + again * density
-                found[each.instruction] = Served(from_l2, first * missed + again, lines)
+                found[each.instruction] = Served(from_l2, first * missed * (1 + is_partial) + again, lines)
     return found
 
 

@@ -161,7 +161,7 @@ class LaunchModel:
         l1_bytes = max(self.chip.l1.size - local, 0) if machine.l1_holds_local else self.chip.l1.size
         traffic = {index: each for index, each in self._traffic.items() if index in self._messages}
         resident = min(on_core * grid.cores, grid.workgroups or inf)
-        sharing = Sharing(l1_bytes, on_core, resident * self._per_group)
+        sharing = Sharing(l1_bytes, on_core, resident)
         return served(traffic, self._stores, gathers, machine, self.chip, sharing)
 
     def _timing(self, index: int, change: Change) -> Timing:
@@ -232,14 +232,21 @@ class LaunchModel:
                 from_l2 * self._per_group * traffic.lines / (traffic.sectors or 1),
             )
             own = units[self._region_of[index]]
-            own["write" if is_store else "fetch"] += chip.l1.cycles(nbytes, lines, is_store)
-            own["l2"] += chip.l2.cycles(nbytes, lines, is_store)
-            far = min(from_memory * sector, nbytes), min(memory_lines * self._per_group, lines)
+            is_partial = is_store and 2 * traffic.bytes <= traffic.sectors * self._machine.sector_bytes
+            charged = nbytes * (chip.partial_write_cost if is_partial else 1)
+            own["write" if is_store else "fetch"] += chip.l1.cycles(charged, lines, is_store)
+            own["l2 write" if is_store else "l2"] += chip.l2.cycles(charged, lines, is_store)
+            far = (
+                min(from_memory * sector, nbytes * (1 + is_store)),
+                min(memory_lines * self._per_group, lines),
+            )
             own["memory"] += chip.memory.cycles(*far, is_store)
         for index, message in self._messages.items():
             atomic = change.traffic.get(index) or self._traffic.get(index)
             if message.access is Access.ATOMIC and atomic and atomic.space == "global":
-                turns = (atomic.busiest or atomic.collisions) * chip.atomic_cycles
+                updates = atomic.busiest or atomic.collisions
+                repeats = min(atomic.collisions, updates)
+                turns = repeats * chip.atomic_cycles + (updates - repeats) * chip.sector_atomic_cycles
                 cycles = max(turns, atomic.busiest_float * chip.float_atomic_cycles)
                 units[self._region_of[index]]["atomic"] += cycles * kept[index] * self._per_group
         return units, streamed

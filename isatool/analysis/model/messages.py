@@ -29,19 +29,19 @@ def scratch_traffic(
         if each.space is Space.SCRATCH
     }
     stores = {index for index in sizes if messages[index].access is not Access.LOAD}
-    held = 1 << (group_threads * sum(map(sizes.__getitem__, stores)) - 1).bit_length()
+    held = group_threads * sum(map(sizes.__getitem__, stores))
     traffic = {}
     for index, size in sizes.items():
         count, sectors = round(workload.executions[index]), -(-size // machine.sector_bytes)
-        new = sectors * (index in stores)
         traffic[index] = Traffic(
             instruction=index,
             space="private",
             requests=count,
+            bytes=count * size,
             lines=count * -(-size // machine.line_bytes),
             sectors=count * sectors,
-            new_sectors=new,
-            reused={held: count * sectors - new},
+            extent=held,
+            new_sectors=count * sectors,
         )
     return traffic
 

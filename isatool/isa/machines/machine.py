@@ -108,6 +108,10 @@ class Chip(NamedTuple):
     atomic_cycles: float = 2
     """Between two atomics at one address in global memory."""
     float_atomic_cycles: float = 2
+    sector_atomic_cycles: float = 2
+    """Between two atomics on sectors that one unit serves."""
+    partial_write_cost: float = 1
+    """The time to write a part of a sector to the last cache, over that for all of it."""
     turnover_cycles: float = 0
     """From the end of a workgroup to the start of the one that takes its place."""
     start_cycles: float = 0

@@ -10,6 +10,7 @@ workgroup.
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from typing import Any
 
 from msgspec import json
 
@@ -63,26 +64,21 @@ _MESSAGES: dict[tuple[Access | None, Space | None], MessageCost] = {
 }
 
 
-def _cache(name: str, size: float, latency: int) -> Cache:
-    (nbytes, lines), (written, written_lines) = (_MEASURED[f"{name}_{way}"] for way in ("reads", "writes"))
-    return Cache(size, latency, nbytes, lines, (written, written_lines))
+def _measured_chip(found: dict[str, Any]) -> Chip:
+    def cache(name: str, size: float, level: int) -> Cache:
+        (nbytes, lines), (written, written_lines) = found[f"{name}_reads"], found[f"{name}_writes"]
+        return Cache(size, found["latencies"][level], nbytes, lines, (written, written_lines))
+
+    overflow = found["l2_overflow_bytes"] / found["l2_bytes"]
+    return Chip(
+        l1=cache("core", 256 << 10, 0),
+        l2=cache("l2", found["l2_bytes"], 1)._replace(overflow=overflow),
+        memory=cache("memory", inf, 2),
+        **{name: found[name] for name in Chip._fields if name in found},
+    )
 
 
-H100 = Chip(
-    _MEASURED["name"],
-    _MEASURED["cores"],
-    l1=_cache("core", 256 << 10, _L1),
-    l2=_cache("l2", _MEASURED["l2_bytes"], _L2)._replace(
-        overflow=_MEASURED["l2_overflow_bytes"] / _MEASURED["l2_bytes"]
-    ),
-    memory=_cache("memory", inf, _MEMORY),
-    atomic_cycles=_MEASURED["atomic_cycles"],
-    float_atomic_cycles=_MEASURED["float_atomic_cycles"],
-    turnover_cycles=_MEASURED["turnover_cycles"],
-    start_cycles=_MEASURED["start_cycles"],
-    hertz=_MEASURED["hertz"],
-    launch_seconds=_MEASURED["launch_seconds"],
-)
+H100 = _measured_chip(_MEASURED)
 
 
 def _chip(name: str, cores: int, l1_kib: int, l2_mib: float, gigabytes: float, gigahertz: float) -> Chip:
