@@ -33,5 +33,6 @@ from .workflows.time import time as time
 from .workflows.toolchains import install_toolchains as install_toolchains
 from .workflows.toolchains import list_toolchains as list_toolchains
 from .workflows.toolchains import remove_toolchains as remove_toolchains
+from .workflows.tune import tune as tune
 
 __version__: str

@@ -43,11 +43,13 @@ def save(binary: Binary) -> None:
     Path(_FILE).write_bytes(msgspec.msgpack.encode(binary))
 
 
+def latest(folder: Path) -> Binary | None:
+    file = folder / _FILE
+    return msgspec.msgpack.decode(file.read_bytes(), type=Binary) if file.exists() else None
+
+
 def take(folder: Path) -> Binary | None:
     """Returns the latest build's binary and deletes its file."""
-    file = folder / _FILE
-    if not file.exists():
-        return None
-    binary = msgspec.msgpack.decode(file.read_bytes(), type=Binary)
-    file.unlink()
+    binary = latest(folder)
+    (folder / _FILE).unlink(missing_ok=True)
     return binary

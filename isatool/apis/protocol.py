@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
+from isatool.apis.binary import Binary
 from isatool.base.errors import InputError
 from isatool.base.registry import APIS, Api
 from isatool.case.interface import KernelInterface, ParameterKind
@@ -31,14 +32,21 @@ class Spans(NamedTuple):
     """The host time from submitting the batch to seeing it finished."""
 
 
+class Prebuilt(NamedTuple):
+    """What another worker's driver made of a kernel, from which this one's builds it sooner."""
+
+    binary: Binary
+    interface: KernelInterface
+
+
 class Runtime(Protocol):
     """Drives one device, inside a worker. A view has no name here: a dispatch takes it as a `Window`."""
 
     def build(self, kernel: int) -> KernelInterface:
         """Compiles one of the kernels. Whatever the driver dumps, it dumps here."""
 
-    def build_another(self, code: Any) -> int:
-        """Compiles one more kernel, which needs no feature beyond the first ones', and gives its number."""
+    def build_another(self, code: Any, prebuilt: Prebuilt | None = None) -> tuple[int, KernelInterface]:
+        """Compiles one more kernel, and gives its number. It gets only the features that are on already."""
 
     def allocate(
         self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
@@ -63,10 +71,10 @@ class Runtime(Protocol):
 
     def read(self, name: str) -> "Raw": ...
 
-    def prepare(self, steps: Sequence[Step]) -> None:
-        """Sets the steps that each run executes."""
+    def prepare(self, steps: Sequence[Step], slot: int = 0) -> None:
+        """Sets the steps that each run of that slot executes. Slots take turns with no new preparation."""
 
-    def run(self, times: int) -> Spans:
+    def run(self, times: int, slot: int = 0) -> Spans:
         """Each step starts only when the one before has finished and its writes are visible."""
 
 
@@ -90,8 +98,11 @@ class Backend(Protocol):
     def worker_environment(self) -> Environment:
         """Returns what every worker needs, whichever driver it loads."""
 
-    def open_runtime(self, position: int, codes: Sequence[Any]) -> Runtime:
-        """Runs in a worker. `position` counts the API's devices, and `codes` are the kernels to build."""
+    def open_runtime(self, position: int, codes: Sequence[Any], for_variants: bool = False) -> Runtime:
+        """Runs in a worker. `position` counts the API's devices, and `codes` are the kernels to build.
+
+        `for_variants` also turns on the features that an edit of those kernels may need.
+        """
 
 
 def backend_of(api: Api) -> Backend:

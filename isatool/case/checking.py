@@ -187,6 +187,7 @@ def _comparisons(
                 if (key := (array, id(reference))) not in tolerances:
                     tolerances[key] = tolerance_of(array, reference, outcome.inputs.get(name))
                 against: Against = "recorded" if isinstance(array.expect, DataFile) else "numpy"
+                against = "original" if array.expect is None else against
                 yield side, against, Mismatch(name, values, reference, tolerances[key], {side: values})
     if len(outcomes) < 2:
         return

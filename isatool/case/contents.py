@@ -29,8 +29,11 @@ _SIGNALLING_NANS = {
 }
 
 
-def initial_contents(side: Side, repeating: bool = False) -> Contents:
-    """Arrays with no fill are left out. With `repeating`, long random fills repeat, which is much faster."""
+def initial_contents(side: Side, repeating: bool = False, given: Contents | None = None) -> Contents:
+    """Arrays with no fill are left out. With `repeating`, long random fills repeat, which is much faster.
+
+    `given` replaces the contents of files.
+    """
     contents: Contents = {}
     for name, array in side.arrays.items():
         key = f"arguments.{name}.fill"
@@ -40,7 +43,7 @@ def initial_contents(side: Side, repeating: bool = False) -> Contents:
             case RandomFill() as fill:
                 contents[name] = _random(fill, array, name)
             case DataFile(path):
-                contents[name] = _loaded(path, array, key)
+                contents[name] = given[name] if given and name in given else _loaded(path, array, key)
             case ExpressionFill(text):
                 values = ArrayInterpreter({**side.parameters, **contents}).array(text, key)
                 contents[name] = stored(_shaped(values, array, key), array.type)

@@ -235,11 +235,14 @@ def _coarse_share(perturbed: Values, values: Values) -> float:
     )
 
 
-def jittered_inputs(side: Side, fills: Contents, bound: set[str], seed: int) -> Contents:
-    """Returns each allocation that holds floats. Bytes that are also read as another type are kept."""
+def jittered_inputs(side: Side, fills: Contents, bound: set[str], seed: int, share: float = 0) -> Contents:
+    """Returns each allocation that holds floats, moved by `share` or else by the tolerance.
+
+    Bytes that are also read as another type are kept.
+    """
     arrays, generator = side.arrays, np.random.default_rng(seed)
     moved = {
-        name: stored(jittered(values, DEFAULT_RTOL[element], generator), element)
+        name: stored(jittered(values, share or DEFAULT_RTOL[element], generator), element)
         for name, values in fills.items()
         if name in bound
         and (element := arrays[name].type) in DEFAULT_RTOL

@@ -27,6 +27,7 @@ from isatool.cli.commands import (
     sweep,
     time,
     toolchain,
+    tune,
 )
 from isatool.cli.ending import run_to_the_end
 from isatool.cli.output import StderrProgress
@@ -43,6 +44,7 @@ app.command(rich_help_panel=_PAIRS)(cases.cases)
 app.command(rich_help_panel=_PAIRS, context_settings={"allow_interspersed_args": False})(record.record)
 app.command(rich_help_panel=_PAIRS)(new.new)
 app.command(rich_help_panel=_PAIRS)(time.time)
+app.command(rich_help_panel=_PAIRS)(tune.tune)
 app.command(rich_help_panel=_PAIRS)(report.report)
 app.command(rich_help_panel=_PAIRS)(bug.bug)
 

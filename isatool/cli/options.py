@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from isatool.measure.plan import Plan
 
 DEFAULT_TIMEOUT = 60.0
+DEFAULT_BUDGET = 20.0
 SOURCES = ", ".join(SUFFIXES)
 LISTING = "An ISA listing, a driver log or other text with ISA in it, a dump folder, or - for standard input."
 

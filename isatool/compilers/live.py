@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from isatool.apis.binary import Binary
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import ByWidth, Driver, Dump, driver_for, listing_of, with_interface
@@ -31,6 +32,23 @@ class LiveBuild:
         dump = self._driver.read_dump(worker, interface.entry, self._target)
         variants = {dump.simd_width: dump} if isinstance(dump, Dump) else dump or {}
         self._variants = {width: with_interface(each, interface) for width, each in variants.items()}
+
+    @property
+    def gives_machine_code(self) -> bool:
+        return hasattr(self._driver, "machine_code")
+
+    def machine_code(self, built: Binary, worker: Worker) -> object:
+        """Tells builds apart far sooner than a listing does. Raises UnreadableDump as `read` does."""
+        return self._driver.machine_code(built, worker)  # type: ignore[attr-defined]
+
+    def take_cache(self, worker: Worker) -> dict[Path, bytes]:
+        """Empties the cache of a driver whose binary is not yet machine code, and returns its entries."""
+        take = getattr(self._driver, "take_cache", None)
+        return take(worker) if take else {}
+
+    def put_cache(self, worker: Worker, entries: dict[Path, bytes]) -> None:
+        if entries:
+            self._driver.put_cache(worker, entries)  # type: ignore[attr-defined]
 
     def listing(
         self, source: Path, options: BuildOptions, launched_width: Callable[[], int | None] = lambda: None

@@ -97,6 +97,13 @@ class Comparison(Diff, kw_only=True, tag_field="kind", tag="comparison"):
             self.estimate_contradicted = not low <= timing.ratio <= high
 
     @property
+    def has_measured_gap(self) -> bool:
+        """True if a GPU timed the listed builds, and one is the slower."""
+        return bool(
+            self.timing and self.timing.matches_listing and self.timing.verdict in ("slower", "faster")
+        )
+
+    @property
     def may_differ_in_work(self) -> bool:
         """True for two cases whose results were not shown to be the same."""
         across = self.execution and self.execution.verification and self.execution.verification.across

@@ -14,6 +14,19 @@ SIDES: tuple[SideName, SideName] = ("left", "right")
 Origin = Literal["measured", "reported", "counted", "emulated", "estimated"]
 
 
+class Experiment(Struct, kw_only=True):
+    """The best of the edits that were tried as a finding's remedy."""
+
+    edit: str
+    ratio: float
+    """The time with it over the time without it."""
+    origin: Literal["measured", "estimated"]
+    label: str = ""
+    assumes: str | None = None
+    gap_closed: float = 0.0
+    """The share of the gap that it closes: above 1 if it reverses the gap, and 0 if it wins nothing."""
+
+
 class Finding(Struct, kw_only=True):
     """The analysis leaves `message`, `title` and `advice` empty, and `report.prose` fills them in."""
 
@@ -34,6 +47,8 @@ class Finding(Struct, kw_only=True):
     """In a comparison, whose listing `lines` refers to."""
     gap_share: Range | None = None
     """Estimated, in a comparison: the share of the gap between the sides that this explains."""
+    experiment: Experiment | None = None
+    """Only `compare --experiments` sets it, for the first findings that an edit is known for."""
     evidence: Evidence | None = None
     """None in a run that 0.2.0 saved."""
     narrower_width: int | None = None

@@ -15,8 +15,9 @@ from isatool.results.corpus import Corpus
 from isatool.results.encoding import Result
 from isatool.results.probe import ProbeRun
 from isatool.results.sweep import Sweep
+from isatool.results.tune import Tuning
 
-BatchRun = Sweep | Corpus | Bisection | CheckRun
+BatchRun = Sweep | Corpus | Bisection | CheckRun | Tuning
 SavedRun = Comparison | ProbeRun | BatchRun
 
 

@@ -8,9 +8,17 @@ from msgspec.structs import replace
 from isatool.results.finding import SideName
 
 Status = Literal["agrees", "differs", "unwritten", "unchanged", "not-finite", "out-of-bounds"]
-Against = Literal["left", "numpy", "recorded"]
-"""`numpy` is an `expect` that is an expression, and `recorded` one that is a file."""
-REFERENCES = {"left": "the left side", "numpy": "numpy", "recorded": "the recorded output"}
+Against = Literal["left", "numpy", "recorded", "original"]
+"""`numpy` is an `expect` that is an expression, and `recorded` one that is a file.
+
+`original` is the kernel that a variant is an edit of.
+"""
+REFERENCES = {
+    "left": "the left side",
+    "numpy": "numpy",
+    "recorded": "the recorded output",
+    "original": "the original",
+}
 DoubtCause = Literal[
     "unsupported",
     "subgroup-size",

@@ -14,6 +14,7 @@ from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.report.view.sheets.model import Sheet
 from isatool.report.view.sheets.probe import sheet_of_probe
 from isatool.report.view.sheets.sweep import sheet_of_sweep
+from isatool.report.view.sheets.tune import sheet_of_tuning
 from isatool.results.bisection import Bisection
 from isatool.results.check import CheckRun
 from isatool.results.comparison import Comparison
@@ -21,6 +22,7 @@ from isatool.results.corpus import Corpus
 from isatool.results.probe import ProbeRun
 from isatool.results.saved_run import BatchRun, SavedRun, load_saved, rejecting_malformed
 from isatool.results.sweep import Sweep
+from isatool.results.tune import Tuning
 from isatool.workflows.saved_runs import intact
 
 AnyView = View | Sheet
@@ -61,6 +63,8 @@ def _view_of(saved: SavedRun, folder: Path) -> AnyView:
             return sheet_of_bisection(saved)
         case CheckRun():
             return sheet_of_check(saved)
+        case Tuning():
+            return sheet_of_tuning(saved)
 
 
 def render(view: AnyView, form: Literal["html", "markdown"], run_folder: str = ".") -> str:

@@ -79,7 +79,7 @@ def test_anv_sets_up_the_pipeline_before_the_first_timestamp(monkeypatch):
         # The stand-in never writes the timestamps.
         with pytest.raises(EnvironmentFailure):
             bench.verify()
-        batch = bench.runners["right"]._worker.output()
+        batch = bench.runners["right"].worker.output()
     first_span = batch.split("(Write Timestamp)")[1]
     assert "GPGPU_WALKER" in first_span
     assert not re.search("PIPELINE_SELECT|MEDIA_VFE_STATE|MI_LOAD_REGISTER_IMM", first_span)

@@ -1,6 +1,7 @@
 """The files in data/ are what driver 580 made of the bundled scan pair on an H100."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -98,3 +99,20 @@ def test_a_run_goes_on_without_its_listing(monkeypatch):
     )
     assert result.listings == {}
     assert sum("no listing" in note for note in result.notes) == 1
+
+
+def test_a_cache_entry_moves_between_workers_and_tells_its_code_without_its_options(tmp_path):
+    builder, timer = (SimpleNamespace(folder=tmp_path / name) for name in ("builder", "timer"))
+
+    def code_of(entry):
+        opencl.put_cache(builder, {Path("cuda-cache/a/b/c"): entry})
+        return opencl.machine_code(PROGRAM, builder)
+
+    (instructions, *_), figures = code = code_of(COMPUTE_CACHE)
+    assert "Used 14 registers" in figures
+    assert code_of(COMPUTE_CACHE.replace(instructions, instructions[::-1])) != code
+    assert code_of(COMPUTE_CACHE.replace(b"-arch", b"-hcra")) == code
+    (builder.folder / "cuda-cache/index").touch()
+    opencl.put_cache(timer, opencl.take_cache(builder))
+    assert (opencl.machine_code(PROGRAM, timer), opencl.take_cache(builder)) == (code, {})
+    assert len(vulkan.machine_code(Binary(data=PIPELINE_CACHE), builder)[0]) == 896

@@ -32,7 +32,7 @@ def devices() -> list[Device]:
     return list(map(describe, cuda_devices()))
 
 
-def open_runtime(position: int, codes: Sequence[Any]) -> "Runtime":
+def open_runtime(position: int, codes: Sequence[Any], for_variants: bool = False) -> "Runtime":
     from isatool.apis.cuda.runtime import CudaRuntime
 
     return CudaRuntime(position, codes)

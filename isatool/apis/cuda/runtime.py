@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from isatool.apis import binary
 from isatool.apis.cuda.device import attribute, call, cuda_devices, describe
-from isatool.apis.protocol import PAGE_BYTES, Spans
+from isatool.apis.protocol import PAGE_BYTES, Prebuilt, Spans
 from isatool.base.errors import InputError, TooLarge
 from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, ParameterKind
@@ -59,15 +59,15 @@ class CudaRuntime:
         self._functions: dict[int, Any] = {}
         self._interfaces: dict[int, KernelInterface] = {}
         self._buffers: dict[str, _Buffer] = {}
-        self._commands: list[_Command] = []
-        self._graphs: dict[int, Any] = {}
+        self._commands: dict[int, list[_Command]] = {}
+        self._graphs: dict[int, dict[int, Any]] = {}
+        """Each slot has a graph for each size of a batch."""
         self._events: list[Any] = []
 
     def build(self, kernel: int) -> KernelInterface:
         code, architecture = self._codes[kernel], str(self._device.architecture)
         cubin = compile_cubin(code, architecture)
-        module = call("cuModuleLoadData", cubin.data)
-        self._functions[kernel] = call("cuModuleGetFunction", module, cubin.symbol.encode())
+        self._load(kernel, cubin.data, cubin.symbol)
         if binary.wanted_form():
             binary.save(
                 binary.Binary(
@@ -77,10 +77,16 @@ class CudaRuntime:
         self._interfaces[kernel] = reflect(code, cubin, architecture)
         return self._interfaces[kernel]
 
-    def build_another(self, code: CudaProgram) -> int:
+    def build_another(
+        self, code: CudaProgram, prebuilt: Prebuilt | None = None
+    ) -> tuple[int, KernelInterface]:
+        kernel = len(self._codes)
         self._codes.append(code)
-        self.build(len(self._codes) - 1)
-        return len(self._codes) - 1
+        if prebuilt is None:
+            return kernel, self.build(kernel)
+        self._load(kernel, prebuilt.binary.data, prebuilt.binary.texts["symbol"])
+        self._interfaces[kernel] = prebuilt.interface
+        return kernel, prebuilt.interface
 
     def allocate(
         self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
@@ -99,7 +105,8 @@ class CudaRuntime:
         return True
 
     def free(self, name: str) -> None:
-        self.prepare([])
+        for slot in self._commands:
+            self.prepare([], slot)
         call("cuMemFree", self._buffers.pop(name).allocation)
 
     def swap(self, name: str, other: str) -> None:
@@ -126,26 +133,32 @@ class CudaRuntime:
     def read(self, name: str) -> Raw:
         return self._download(self.address(name), np.empty(self._buffers[name].array.nbytes, np.uint8))
 
-    def prepare(self, steps: Sequence[Step]) -> None:
-        while self._graphs:
-            call("cuGraphExecDestroy", self._graphs.popitem()[1])
-        self._commands = [
+    def prepare(self, steps: Sequence[Step], slot: int = 0) -> None:
+        graphs = self._graphs.setdefault(slot, {})
+        while graphs:
+            call("cuGraphExecDestroy", graphs.popitem()[1])
+        self._commands[slot] = [
             self._copying(step) if isinstance(step, Copy) else self._launch(step) for step in steps
         ]
 
-    def run(self, times: int) -> Spans:
-        count = 2 * times * sum(command.is_timed for command in self._commands)
+    def run(self, times: int, slot: int = 0) -> Spans:
+        commands, graphs = self._commands[slot], self._graphs[slot]
+        count = 2 * times * sum(command.is_timed for command in commands)
         self._events += [call("cuEventCreate", 0) for _ in range(count - len(self._events))]
         events = self._events[:count]
-        if times not in self._graphs:
-            self._graphs[times] = self._graph(self._commands * times, events)
+        if times not in graphs:
+            graphs[times] = self._graph(commands * times, events)
         started = perf_counter()
-        call("cuGraphLaunch", self._graphs[times], self._stream)
+        call("cuGraphLaunch", graphs[times], self._stream)
         call("cuStreamSynchronize", self._stream)
         host = perf_counter() - started
         pairs = [*zip(events[::2], events[1::2], strict=True), (events[0], events[-1])]
         *dispatches, whole = (call("cuEventElapsedTime", *pair) / 1e3 for pair in pairs)
         return Spans(dispatches, whole, host)
+
+    def _load(self, kernel: int, cubin: bytes, symbol: str) -> None:
+        module = call("cuModuleLoadData", cubin)
+        self._functions[kernel] = call("cuModuleGetFunction", module, symbol.encode())
 
     def _graph(self, commands: list[_Command], events: list[Any]) -> Any:
         unused = iter(events)

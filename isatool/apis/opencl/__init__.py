@@ -30,7 +30,7 @@ def devices() -> list[Device]:
     return runtime.devices()
 
 
-def open_runtime(position: int, codes: Sequence[Any]) -> "Runtime":
+def open_runtime(position: int, codes: Sequence[Any], for_variants: bool = False) -> "Runtime":
     from isatool.apis.opencl.runtime import OpenClRuntime
 
     return OpenClRuntime(position, codes)

@@ -22,10 +22,11 @@ _MISSING_EXTENSION_PATTERNS = {
 }
 
 
-def build_program(context: cl.Context, name: str, text: str, options: str) -> _Program:
+def build_program(context: cl.Context, name: str, text: str, options: str, binary: bytes = b"") -> _Program:
+    """`binary` is that of an earlier build of the same text."""
     # cl.Program is avoided: it adds options and a cache of its own, and loses the log of a failed build.
-    program = _Program(context, text)
     device = context.devices[0]
+    program = _Program(context, [device], [binary]) if binary else _Program(context, text)
     # This option only puts the counts of registers and spills in the log.
     verbose = " -cl-nv-verbose" if wanted_form() and "cl_nv_compiler_options" in device.extensions else ""
     if device.type & cl.device_type.CPU:
@@ -44,7 +45,7 @@ def build_program(context: cl.Context, name: str, text: str, options: str) -> _P
             message = f"{name} does not compile for {device.name}, which lacks {' and '.join(lacking)}:"
             raise Unsupported(f"{message}\n{log.splitlines()[0]}", "opencl", lacking) from None
         raise CompileError(f"{name} does not compile:\n{log}") from None
-    if wanted_form():
+    if wanted_form() and not binary:
         (data,) = cast(list[bytes], program.get_info(cl.program_info.BINARIES))
         save(Binary(data=data, log=_log(program, device)))
     return program

@@ -32,9 +32,12 @@ class OpenClQueue:
         """Builds each source once for each set of options."""
         key = (code.text, code.options)
         if key not in self._programs:
-            with linked_includes(code.options) as options:
-                self._programs[key] = build_program(self.context, code.name, code.text, options)
+            self._programs[key] = self.build(code)
         return self._programs[key]
+
+    def build(self, code: OpenClProgram, binary: bytes = b"") -> _Program:
+        with linked_includes(code.options) as options:
+            return build_program(self.context, code.name, code.text, options, binary)
 
     def launcher(self, kernel: cl.Kernel, items: Size, group_size: Size | None) -> Enqueue:
         """Give each launcher its own kernel object, so that no argument is set while the clock runs."""

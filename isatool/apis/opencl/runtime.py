@@ -12,7 +12,7 @@ from isatool.apis.opencl.device import describe, opencl_devices
 from isatool.apis.opencl.memory import DeviceArray, create_sampler
 from isatool.apis.opencl.program import kernel_names, reflect
 from isatool.apis.opencl.queue import Enqueue, OpenClQueue, event_spans
-from isatool.apis.protocol import Spans
+from isatool.apis.protocol import Prebuilt, Spans
 from isatool.base.errors import InputError
 from isatool.case.build_options import BuildOptions, choose_entry
 from isatool.case.interface import KernelInterface, ParameterKind
@@ -36,20 +36,22 @@ class OpenClRuntime:
         self._arrays: dict[str, DeviceArray] = {}
         # A kernel does not keep its arguments alive.
         self._sampler = cache(partial(create_sampler, self._queue.context))
-        self._steps: list[Enqueue] = []
+        self._steps: dict[int, list[Enqueue]] = {}
 
     def build(self, kernel: int) -> KernelInterface:
-        code = self._code[kernel]
-        program = self._queue.program(code)
-        entry = choose_entry(kernel_names(program), BuildOptions(entry=code.entry), code.name)
-        interface = reflect(cl.Kernel(program, entry), self._device)
-        self._built[kernel] = (program, interface)
-        return interface
+        return self._take(kernel, self._queue.program(self._code[kernel]))
 
-    def build_another(self, code: OpenClProgram) -> int:
+    def build_another(
+        self, code: OpenClProgram, prebuilt: Prebuilt | None = None
+    ) -> tuple[int, KernelInterface]:
+        kernel = len(self._code)
         self._code.append(code)
-        self.build(len(self._code) - 1)
-        return len(self._code) - 1
+        if prebuilt is None:
+            # A driver dumps only what it builds, so an equal source is built again.
+            return kernel, self._take(kernel, self._queue.build(code))
+        # A program that is made from a binary need not know its parameters.
+        self._built[kernel] = self._queue.build(code, prebuilt.binary.data), prebuilt.interface
+        return kernel, prebuilt.interface
 
     def subgroup_size(self, kernel: int, group_size: Size) -> int:
         """It is called only for drivers that compile a kernel at several SIMD widths."""
@@ -68,7 +70,7 @@ class OpenClRuntime:
         return True
 
     def free(self, name: str) -> None:
-        self._steps = []
+        self._steps.clear()
         self._arrays.pop(name).release()
 
     def swap(self, name: str, other: str) -> None:
@@ -90,23 +92,30 @@ class OpenClRuntime:
     def read(self, name: str) -> Raw:
         return self._arrays[name].read()
 
-    def prepare(self, steps: Sequence[Step]) -> None:
-        self._steps = [
+    def prepare(self, steps: Sequence[Step], slot: int = 0) -> None:
+        self._steps[slot] = [
             partial(self._arrays[step.destination].enqueue_copy_from, self._arrays[step.source], step.offset)
             if isinstance(step, Copy)
             else self._dispatch(step)
             for step in steps
         ]
 
-    def run(self, times: int) -> Spans:
-        return event_spans(*self._queue.submit(self._steps * times))
+    def run(self, times: int, slot: int = 0) -> Spans:
+        return event_spans(*self._queue.submit(self._steps[slot] * times))
 
     def submit(self) -> None:
         """Runs the steps once, and reads no timestamps."""
-        self._queue.submit(self._steps)
+        self._queue.submit(self._steps[0])
 
     def close(self) -> None:
         self._built.clear()
+
+    def _take(self, kernel: int, program: _Program) -> KernelInterface:
+        code = self._code[kernel]
+        entry = choose_entry(kernel_names(program), BuildOptions(entry=code.entry), code.name)
+        interface = reflect(cl.Kernel(program, entry), self._device)
+        self._built[kernel] = (program, interface)
+        return interface
 
     def _dispatch(self, step: Dispatch) -> Enqueue:
         program, interface = self._built[step.kernel]

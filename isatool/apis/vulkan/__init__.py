@@ -28,7 +28,7 @@ def devices() -> list[Device]:
     return runtime.devices()
 
 
-def open_runtime(position: int, codes: Sequence[Any]) -> "Runtime":
+def open_runtime(position: int, codes: Sequence[Any], for_variants: bool = False) -> "Runtime":
     from isatool.apis.vulkan.runtime import VulkanRuntime
 
-    return VulkanRuntime(position, codes)
+    return VulkanRuntime(position, codes, for_variants)

@@ -10,6 +10,7 @@ from isatool.apis.vulkan.features import Selection, feature_chain, select_featur
 from isatool.apis.vulkan.limits import check_limits, check_matrices
 from isatool.apis.vulkan.physical import PhysicalDevice
 from isatool.base.errors import EnvironmentFailure
+from isatool.languages.spirv.capabilities import Need
 from isatool.languages.spirv.shader import Shader
 
 
@@ -33,15 +34,19 @@ class LogicalDevice:
         vk.vkDestroyDevice(self.handle, None)
 
 
-def open_device(physical: PhysicalDevice, shaders: Sequence[Shader]) -> LogicalDevice:
+def open_device(
+    physical: PhysicalDevice, shaders: Sequence[Shader], optional: Sequence[Need] = ()
+) -> LogicalDevice:
     """Enables the features that the shaders declare. Raises InputError if the device cannot run one."""
-    return create_device(physical, requirements(physical, shaders))
+    return create_device(physical, requirements(physical, shaders, optional))
 
 
-def requirements(physical: PhysicalDevice, shaders: Sequence[Shader]) -> Selection:
+def requirements(
+    physical: PhysicalDevice, shaders: Sequence[Shader], optional: Sequence[Need] = ()
+) -> Selection:
     for shader in shaders:
         check_limits(physical, shader)
-    selection = select_features(physical, shaders)
+    selection = select_features(physical, shaders, optional)
     # With this feature, any multiple of the device's shapes will do.
     if all(name != "cooperativeMatrixFlexibleDimensions" for _, name in selection.features):
         for shader in shaders:

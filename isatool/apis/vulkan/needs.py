@@ -8,6 +8,11 @@ from isatool.languages.spirv.capabilities import Need
 from isatool.languages.spirv.shader import Shader
 
 BY_NAME = {capability.name: capability for capability in capabilities.CAPABILITIES.values()}
+FOR_VARIANTS = [
+    capabilities.SUBGROUP_SIZE_CONTROL,
+    *filter(None, (BY_NAME[name].need for name in ("PhysicalStorageBufferAddresses", "Int64"))),
+]
+"""What an edit may add to a shader. These only permit, so they do not change the original's code."""
 
 
 def bindings_of(interface: KernelInterface) -> dict[tuple[int, int], tuple[ParameterKind, int]]:

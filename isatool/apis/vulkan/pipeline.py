@@ -41,8 +41,8 @@ class Pipeline:
         self._owned.close()
 
 
-def create_pipeline(device: LogicalDevice, shader: Shader) -> Pipeline:
-    """`device` must have been opened for this shader."""
+def create_pipeline(device: LogicalDevice, shader: Shader, cached: bytes = b"") -> Pipeline:
+    """`device` must have been opened for this shader. `cached` is the pipeline cache of an earlier build."""
     with ExitStack() as owned:
         set_layouts = []
         for bindings in _bindings_by_set(shader.interface):
@@ -56,7 +56,7 @@ def create_pipeline(device: LogicalDevice, shader: Shader) -> Pipeline:
         )
         layout = vk.vkCreatePipelineLayout(device.handle, description, None)
         owned.callback(vk.vkDestroyPipelineLayout, device.handle, layout, None)
-        handle = _compile(device, shader, layout)
+        handle = _compile(device, shader, layout, cached)
         owned.callback(vk.vkDestroyPipeline, device.handle, handle, None)
         return Pipeline(handle, layout, set_layouts, shader.interface, owned.pop_all())
 
@@ -76,7 +76,7 @@ def _bindings_by_set(interface: KernelInterface) -> list[list[Any]]:
     return sets
 
 
-def _compile(device: LogicalDevice, shader: Shader, layout: Any) -> Any:
+def _compile(device: LogicalDevice, shader: Shader, layout: Any, cached: bytes) -> Any:
     description = vk.VkShaderModuleCreateInfo(codeSize=len(shader.spirv), pCode=shader.spirv)
     module = vk.vkCreateShaderModule(device.handle, description, None)
     width = None
@@ -94,8 +94,8 @@ def _compile(device: LogicalDevice, shader: Shader, layout: Any) -> Any:
     )
     description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
     try:
-        if wanted_form():
-            return _create_and_dump(device, description)
+        if wanted_form() or cached:
+            return _create_and_dump(device, description, cached)
         return vk.vkCreateComputePipelines(device.handle, vk.VK_NULL_HANDLE, 1, [description], None)[0]
     except vk.VkError as error:
         raise CompileError(
@@ -120,7 +120,7 @@ def _specialisation(interface: KernelInterface) -> Any:
     return vk.VkSpecializationInfo(pMapEntries=entries, dataSize=len(data), pData=vk.ffi.new("char[]", data))
 
 
-def _create_and_dump(device: LogicalDevice, description: Any) -> Any:
+def _create_and_dump(device: LogicalDevice, description: Any, cached: bytes) -> Any:
     """Creates the pipeline of a VkComputePipelineCreateInfo, and saves the driver's code and statistics."""
     described = "pipelineExecutableInfo" in device.features
     as_text = described and wanted_form() == "text"
@@ -128,7 +128,9 @@ def _create_and_dump(device: LogicalDevice, description: Any) -> Any:
         description.flags |= vk.VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR
     if as_text:
         description.flags |= vk.VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR
-    cache = vk.vkCreatePipelineCache(device.handle, vk.VkPipelineCacheCreateInfo(), None)
+    initial = vk.ffi.new("char[]", cached)
+    contents = vk.VkPipelineCacheCreateInfo(initialDataSize=len(cached), pInitialData=initial)
+    cache = vk.vkCreatePipelineCache(device.handle, contents, None)
     try:
         pipeline = vk.vkCreateComputePipelines(device.handle, cache, 1, [description], None)[0]
         executable = vk.VkPipelineExecutableInfoKHR(pipeline=pipeline, executableIndex=0)

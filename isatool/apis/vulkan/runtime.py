@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import vulkan as vk
 
-from isatool.apis.protocol import Spans
+from isatool.apis.protocol import Prebuilt, Spans
 from isatool.apis.vulkan.commands import Command, Queue, Recorder, Workload, dispatch
 from isatool.apis.vulkan.descriptors import Descriptor, binder
-from isatool.apis.vulkan.device import open_device
+from isatool.apis.vulkan.device import open_device, requirements
 from isatool.apis.vulkan.images import Image, create_sampler
-from isatool.apis.vulkan.limits import check_limits
 from isatool.apis.vulkan.memory import ADDRESS_USAGE, ON_HOST, Buffer, device_memory_bytes
 from isatool.apis.vulkan.names import USAGES
+from isatool.apis.vulkan.needs import FOR_VARIANTS
 from isatool.apis.vulkan.physical import physical_devices
 from isatool.apis.vulkan.pipeline import Pipeline, create_pipeline
-from isatool.base.errors import InputError
+from isatool.base.errors import InputError, Unsupported
 from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, Parameter, ParameterKind
 from isatool.case.model import Array, Sampler
@@ -51,31 +51,39 @@ def devices() -> list[Device]:
 class VulkanRuntime:
     """The Vulkan objects that it creates live until its worker ends."""
 
-    def __init__(self, position: int, kernels: Sequence[Shader]) -> None:
-        self._device = open_device(physical_devices()[position], kernels)
+    def __init__(self, position: int, kernels: Sequence[Shader], for_variants: bool = False) -> None:
+        self._device = open_device(physical_devices()[position], kernels, FOR_VARIANTS * for_variants)
+        self._for_variants = for_variants
         self._queue = Queue(self._device)
         self._shaders = list(kernels)
         self._pipelines: dict[int, Pipeline] = {}
         self._arrays: dict[str, Array] = {}
         self._memory: dict[str, Any] = {}
         self._sampler = cache(partial(create_sampler, self._device))
-        self._commands: list[Command] = []
-        self._workload = Workload(self._queue, lambda times: self._commands * times)
+        self._commands: dict[int, list[Command]] = {}
+        self._workloads: dict[int, Workload] = {}
 
     def build(self, kernel: int) -> KernelInterface:
         self._pipelines[kernel] = create_pipeline(self._device, self._shaders[kernel])
         return self._shaders[kernel].interface
 
-    def build_another(self, code: Shader) -> int:
-        check_limits(self._device.physical, code)
+    def build_another(self, code: Shader, prebuilt: Prebuilt | None = None) -> tuple[int, KernelInterface]:
+        needed = {name for _, name in requirements(self._device.physical, [code]).features}
+        if self._for_variants and (lacking := needed - self._device.features):
+            raise Unsupported(f"{code.name} needs what the original does not: {', '.join(sorted(lacking))}.")
+        kernel = len(self._shaders)
         self._shaders.append(code)
-        self.build(len(self._shaders) - 1)
-        return len(self._shaders) - 1
+        self._pipelines[kernel] = create_pipeline(
+            self._device, code, prebuilt.binary.data if prebuilt else b""
+        )
+        return kernel, code.interface
 
     def allocate(
         self, name: str, array: Array, uses: frozenset[ParameterKind], guarded: bool = False
     ) -> bool:
         usage = sum({_USAGES[use] for use in uses})
+        if self._for_variants and "buffer" in uses and "bufferDeviceAddress" in self._device.features:
+            usage |= ADDRESS_USAGE
         memory: Buffer | Image
         if array.image is None:
             guard_bytes = GUARD_BYTES if guarded and "pointer" in uses else 0
@@ -89,7 +97,8 @@ class VulkanRuntime:
         return memory.device_local
 
     def free(self, name: str) -> None:
-        self.prepare([])
+        for slot in self._commands:
+            self.prepare([], slot)
         self._memory.pop(name).destroy()
 
     def swap(self, name: str, other: str) -> None:
@@ -116,20 +125,22 @@ class VulkanRuntime:
         guard = self._download(partial(memory.record_guard_copy, upload=False), memory.guard_bytes)
         return first_touched(self._arrays[name], guard.data, memory.nbytes)
 
-    def prepare(self, steps: Sequence[Step]) -> None:
-        self._workload.close()
-        self._commands = [
+    def prepare(self, steps: Sequence[Step], slot: int = 0) -> None:
+        if slot not in self._workloads:
+            self._workloads[slot] = Workload(self._queue, lambda times: self._commands[slot] * times)
+        self._workloads[slot].close()
+        self._commands[slot] = [
             Command(self._copier(step)) if isinstance(step, Copy) else self._dispatch(step) for step in steps
         ]
 
-    def run(self, times: int) -> Spans:
-        return self._workload.run(times)
+    def run(self, times: int, slot: int = 0) -> Spans:
+        return self._workloads[slot].run(times)
 
     def submit(self) -> None:
         """Runs the steps once, with no timestamps."""
 
         def record(commands: Any) -> None:
-            for recorder in (each for command in self._commands for each in command if each):
+            for recorder in (each for command in self._commands[0] for each in command if each):
                 recorder(commands)
 
         self._queue.run_once(record)

@@ -1,3 +1,5 @@
+import shlex
+import sys
 from typing import Annotated
 
 import typer
@@ -22,6 +24,10 @@ def compare(
     left: Annotated[str | None, option("--left TOOLCHAIN", "The left side's compiler, like igc-1.0.")] = None,
     right: Annotated[str | None, option("--right TOOLCHAIN", "The right side's compiler.")] = None,
     no_run: options.NoRun = False,
+    experiments: Annotated[
+        bool,
+        option("--experiments", "Try the first findings' remedies, and say how much of the gap they close."),
+    ] = False,
     out: options.Out = None,
     timing: options.TimingFlags,
     margin: options.Margin = None,
@@ -49,6 +55,7 @@ def compare(
             out=out,
             plan=timing.plan(margin),
             timeout=timeout,
+            experiments=experiments,
         )
     if json and (run.execution or not failure):
         show_json(run)
@@ -64,5 +71,9 @@ def compare(
         raise failure
     if isinstance(run, Aborted):
         say(f"{run.error}\nSo there is no diff. Name a GPU model with --target to compare its code.")
+    elif run.has_measured_gap and not (experiments or loaded.confined):
+        say(
+            f"To test the explanation by the clock: {shlex.join(['isatool', *sys.argv[1:], '--experiments'])}"
+        )
     say(f"Saved {run.folder}/{'report.html' if view else 'run.json'}")
     run.raise_if_failed()

@@ -19,6 +19,7 @@ _SECTION_START = re.compile(r"^//-{5,} (\S+).*\n", re.MULTILINE)
 _ARCHITECTURE = re.compile(r"(?:\.target\s+sm_|EF_CUDA_SM)(\d+[af]?)")
 _FIGURE = re.compile(r"Used \d+ registers|\d+ bytes (?:stack frame|spill stores|spill loads|smem)")
 _PACKAGE = "nvidia-cuda-nvdisasm"
+_RUN_SECTIONS = (".text", ".nv.constant", ".nv.global.init")
 _LINE_TABLE = b".debug_line"
 
 _ELF_HEADER = struct.Struct("<40xQ12xHH")
@@ -41,15 +42,26 @@ def dump_of_cubin(cubin: bytes, symbol: str, entry: str, ptx: str, log: str, dea
     return Dump(entry, text, simd_width=32, intermediates={"kernel.ptx": ptx, **files})
 
 
-def constants_in(cubin: bytes, symbol: str) -> Constants:
+def machine_code_in(cubin: bytes, log: str) -> object:
+    """Leaves out the notes and attributes, which repeat the options of the build."""
+    sections = zip(*_sections(cubin), strict=True)
+    return [data for title, data in sections if title.startswith(_RUN_SECTIONS)], _FIGURE.findall(log)
+
+
+def _text(table: bytes, offset: int) -> str:
+    return table[offset : table.index(b"\0", offset)].decode(errors="replace")
+
+
+def _sections(cubin: bytes) -> tuple[list[str], list[bytes]]:
+    """Returns their titles and their contents."""
     start, count, names = _ELF_HEADER.unpack_from(cubin)
     headers = list(_ELF_SECTION.iter_unpack(cubin[start:][: count * _ELF_SECTION.size]))
-
-    def text(table: bytes, offset: int) -> str:
-        return table[offset : table.index(b"\0", offset)].decode(errors="replace")
-
     contents = [cubin[offset : offset + size] for _, offset, size in headers]
-    titles = [text(contents[names], name) for name, _, _ in headers]
+    return [_text(contents[names], name) for name, _, _ in headers], contents
+
+
+def constants_in(cubin: bytes, symbol: str) -> Constants:
+    titles, contents = _sections(cubin)
     sections, constants = dict(zip(titles, contents, strict=True)), Constants()
     symbols = list(_ELF_SYMBOL.iter_unpack(sections[".symtab"]))
 
@@ -59,8 +71,8 @@ def constants_in(cubin: bytes, symbol: str) -> Constants:
         return [entry for form, table in tables for entry in form.iter_unpack(table)]
 
     for name, kind, section, offset, size in symbols:
-        if kind & 15 == _OBJECT and section < count and size <= _LARGEST_VARIABLE:
-            title, variable = titles[section], text(sections[".strtab"], name)
+        if kind & 15 == _OBJECT and section < len(titles) and size <= _LARGEST_VARIABLE:
+            title, variable = titles[section], _text(sections[".strtab"], name)
             if title == ".nv.global":
                 constants.variables[variable] = bytes(size)
             elif title == ".nv.global.init" and not relocations(title):
@@ -70,7 +82,7 @@ def constants_in(cubin: bytes, symbol: str) -> Constants:
             continue
         for offset, target, *stated in relocations(title):
             addend = stated[0] if stated else int.from_bytes(data[offset : offset + 8], "little")
-            variable = text(sections[".strtab"], symbols[target][0])
+            variable = _text(sections[".strtab"], symbols[target][0])
             constants.pointers.append((int(bank[1]), offset, variable, addend))
         # A bank of only addresses has no data of its own.
         if not relocations(title) or any(data):

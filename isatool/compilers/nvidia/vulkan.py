@@ -44,6 +44,12 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
     return dump_of(built, entry, "sm_{}{}".format(*capability), worker.deadline)
 
 
+def machine_code(built: binary.Binary, worker: Worker) -> object:
+    """Returns what decides how the build runs, with no call of the disassembler."""
+    banks = [data for kind, data in _sections(built.data) if kind in _BANKS]
+    return code_in(built.data), banks, [*map(built.statistics.get, ("Register Count", "Shared Memory Size"))]
+
+
 def dump_of(built: binary.Binary, entry: str, architecture: str, deadline: float) -> Dump:
     code, size = code_in(built.data), built.statistics.get("Binary Size")
     if len(code) != size:

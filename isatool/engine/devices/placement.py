@@ -76,6 +76,13 @@ def place(
     return placement
 
 
+def has_gpu_for(case: Case, deadline: float) -> bool:
+    apis, inventory = _apis_of(case), Inventory(deadline)
+    inventory.add_system_drivers(apis)
+    chosen = best_devices(_devices(inventory), apis, None)
+    return chosen is not None and inventory.found[chosen[apis[0]]].device.kind == "gpu"
+
+
 def cpu_drivers_for(case: Case, wanted: str | None, deadline: float) -> list[str] | None:
     """Returns the private drivers that `place` would install, or None if the case runs on no CPU."""
     apis, inventory = _apis_of(case), Inventory(deadline)

@@ -55,6 +55,22 @@ def load_side(job: Job) -> Callable[[], SideReport]:
         return partial(not_emulated, str(stop))
 
 
+def profile_side(job: Job) -> Emulated:
+    """Takes only the profile and the faults, at the real size."""
+    arrays = job.real.side.arrays.values()
+    if any(array.image for array in arrays):
+        return not_emulated("Images are not emulated.").emulated
+    require_host_memory(2 * sum(array.nbytes for array in arrays if not array.view), "Emulating the case")
+    programs = [program_of(listing) for listing in job.listings]
+    try:
+        run = LoadedSide(job, job.real, programs).profiled()
+    except Stopped as stop:
+        return _stopped(job, programs, stop).emulated
+    faults = [_worded(job, programs, *each) for each in _faults(run, job.real.side)]
+    counts = asdict(run.profiles[job.real.side.listed]) | {"faults": faults}
+    return replace(Emulated(verified=None, reason="Its outputs were not checked."), **counts)
+
+
 def not_emulated(reason: str) -> SideReport:
     return SideReport(Emulated(verified=None, reason=reason), {})
 
@@ -63,14 +79,18 @@ def _report(job: Job, programs: Sequence[Program], loaded: LoadedSide) -> SideRe
     try:
         return _Emulation(job, programs, loaded).report()
     except Stopped as stop:
-        if stop.launch is None or stop.instruction is None:
-            return not_emulated(str(stop))
-        line, place = _place(job, programs, stop.launch, stop.instruction)
-        faults = [
-            _worded(job, programs, stop.launch, each) for each in stop.faults if _matters(each, job.real.side)
-        ]
-        reason = f"It stopped at {place}. {stop}"
-        return SideReport(Emulated(verified=None, reason=reason, line=line, faults=faults), {})
+        return _stopped(job, programs, stop)
+
+
+def _stopped(job: Job, programs: Sequence[Program], stop: Stopped) -> SideReport:
+    if stop.launch is None or stop.instruction is None:
+        return not_emulated(str(stop))
+    line, place = _place(job, programs, stop.launch, stop.instruction)
+    faults = [
+        _worded(job, programs, stop.launch, each) for each in stop.faults if _matters(each, job.real.side)
+    ]
+    reason = f"It stopped at {place}. {stop}"
+    return SideReport(Emulated(verified=None, reason=reason, line=line, faults=faults), {})
 
 
 def _place(job: Job, programs: Sequence[Program], launch: int, instruction: int) -> tuple[int | None, str]:
@@ -100,7 +120,7 @@ class _Emulation:
         is_wrong = verified is False
         real = LoadedSide(job, job.real, self._programs).profiled() if job.small and not is_wrong else run
         faults: dict[tuple[str, str], tuple[int, Fault]] = {}
-        for launch, fault in (*self._faults(real), *self._faults(run)):
+        for launch, fault in (*_faults(real, self._side), *_faults(run, self._side)):
             place = _place(job, self._programs, launch, fault.instruction)[1]
             faults.setdefault((fault.kind, place), (launch, fault))
         worded = [_worded(job, self._programs, *each) for each in faults.values()]
@@ -254,14 +274,15 @@ class _Emulation:
             return None
         return self._sampled(self._outputs(run, inputs))
 
-    def _faults(self, run: Run) -> Iterator[tuple[int, Fault]]:
-        """Leaves out what a sample of an earlier launch may have caused."""
-        follows_sample = False
-        for launch, profile in enumerate(run.profiles):
-            for fault in profile.faults:
-                if _matters(fault, self._side) and (fault.kind == "local-race" or not follows_sample):
-                    yield launch, fault
-            follows_sample |= profile.workgroups < profile.launched_workgroups
+
+def _faults(run: Run, side: Side) -> Iterator[tuple[int, Fault]]:
+    """Leaves out what a sample of an earlier launch may have caused."""
+    follows_sample = False
+    for launch, profile in enumerate(run.profiles):
+        for fault in profile.faults:
+            if _matters(fault, side) and (fault.kind == "local-race" or not follows_sample):
+                yield launch, fault
+        follows_sample |= profile.workgroups < profile.launched_workgroups
 
 
 def _worded(job: Job, programs: Sequence[Program], launch: int, fault: Fault) -> LineFault:

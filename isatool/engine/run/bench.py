@@ -35,7 +35,7 @@ from isatool.worker.process import DEFAULT_DEADLINE
 T = TypeVar("T")
 
 # Refilling even the largest cache takes some tens of microseconds, which matters only to a short run.
-_SHORT_RUN_SECONDS = 500e-6
+SHORT_RUN_SECONDS = 500e-6
 
 
 class Bench:
@@ -49,6 +49,7 @@ class Bench:
         deadline: float,
         threads: Threads,
         stack: ExitStack,
+        for_variants: bool,
     ) -> None:
         self.case = case.on_cpu if placement.on_cpu and case.on_cpu else case
         self.placement = placement
@@ -71,7 +72,7 @@ class Bench:
             worker = stack.enter_context(borrow(environment, title, deadline))
             # It holds the case's memory, so it does not go back to the pool.
             stack.callback(worker.close)
-            self.runners[name] = Runner(side, access.device, access.position, worker)
+            self.runners[name] = Runner(side, access.device, access.position, worker, for_variants)
 
     @property
     def listings(self) -> dict[SideName, Listing]:
@@ -142,7 +143,7 @@ class Bench:
     def time(self, plan: Plan) -> Timing:
         """Only the sides that have an outcome are timed, and at least one must."""
         cold, runners = plan.cache == "cold", {name: self.runners[name] for name in self.outcomes}
-        lead_in = not cold and any(runner.run_seconds < _SHORT_RUN_SECONDS for runner in runners.values())
+        lead_in = not cold and any(runner.run_seconds < SHORT_RUN_SECONDS for runner in runners.values())
         if self._placement_spread is None:
             on_gpu = {} if self.placement.on_cpu else runners
             self._placement_spread = max(
@@ -247,9 +248,13 @@ def open_bench(
     listings: bool = False,
     deadline: float = DEFAULT_DEADLINE,
     newer: Collection[str] = (),
+    for_variants: bool = False,
 ) -> Iterator[Bench]:
-    """`newer` names the APIs whose private CPU driver is to be the newer one."""
+    """`newer` names the APIs whose private CPU driver is to be the newer one.
+
+    With `for_variants`, the runners can take edits of their sides: see `Runner.variant`.
+    """
     placement = place(case, device, toolchains or {}, deadline, newer)
     # The workers end first, which frees any thread that still waits for one.
     with Threads() as threads, ExitStack() as stack:
-        yield Bench(case, placement, listings, deadline, threads, stack)
+        yield Bench(case, placement, listings, deadline, threads, stack, for_variants)

@@ -57,8 +57,15 @@ class CheckedRun:
             return SideResult(runner.side, {}, {}, overruns=found.writes)
         for cause, problem in found.doubts.items():
             self._doubt(cause, problem)
-        if "loop-cap" in found.doubts:
-            return None
+        return None if "loop-cap" in found.doubts else self._as_built(found)
+
+    def plain(self) -> SideResult:
+        """Runs the kernels on the inputs that are loaded, with no instrumented copy before them."""
+        self._runner.in_place = [name for name in self._runner.inputs if name in self._runner.writable]
+        return self._as_built(_Violations())
+
+    def _as_built(self, found: "_Violations") -> SideResult:
+        runner = self._runner
         redirected = self._changed(runner.arrays) if found.reads else {}
         try:
             runner.run_seconds = runner.run()
@@ -70,7 +77,7 @@ class CheckedRun:
         self._outputs = self._changed(runner.arrays)
         runner.in_place = [
             name
-            for name in inputs
+            for name in runner.inputs
             if name in self._outputs or (name in runner.in_place and self._is_scratch(name))
         ]
         overruns = {

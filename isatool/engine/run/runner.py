@@ -1,15 +1,17 @@
 """One side of a case on its device, driven from outside its worker."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from isatool.apis import binary
 from isatool.apis.binary import UnreadableDump
 from isatool.apis.opencl.pocl_cache import PoclBuilds
+from isatool.apis.protocol import Prebuilt
 from isatool.apis.remote import RemoteRuntime, open_remote
 from isatool.base.errors import Unsupported
 from isatool.case.arguments import ADDRESS_BYTES
@@ -45,14 +47,18 @@ class LoadedKernel(NamedTuple):
 class Runner:
     """Call `build`, `bind`, `load` and `run` in that order, and set `in_place`. Then it can be sampled."""
 
-    def __init__(self, side: Side, device: Device, position: int, worker: Worker) -> None:
-        self.side, self.device = side, device
-        self._position, self._worker = position, worker
+    def __init__(
+        self, side: Side, device: Device, position: int, worker: Worker, for_variants: bool = False
+    ) -> None:
+        self.side, self.device, self.worker = side, device, worker
+        self._position, self._for_variants = position, for_variants
         self.kernels: list[LoadedKernel] = []
         self.runtime: RemoteRuntime
         self.interfaces: list[KernelInterface] = []
         self.listing: Listing | None = None
         self.why_no_listing: str | None = None
+        self.prebuilt: dict[int, Prebuilt] = {}
+        """The binary of each launch, if the worker saves them."""
         self.dispatches: list[Dispatch] = []
         self.bindings: list[Binding] = []
         self.off_device: list[str] = []
@@ -76,6 +82,9 @@ class Runner:
         self._has_run = False
         self._allocated: set[str] = set()
         self._prepared: list[Step] = []
+        self._numbers: dict[int, int] = {}
+        """The runtime's number for the kernel of each launch, where that is not the launch's index."""
+        self._slot = 0
         self._live: LiveBuild | None = None
         self._pocl: PoclBuilds | None = None
 
@@ -89,11 +98,49 @@ class Runner:
         """Returns the arrays that get their fills back before each timed run."""
         return [name for name in self.in_place if name not in self.write_only]
 
-    def build(self, live: LiveBuild | None) -> None:
-        side, worker = self.side, self._worker
-        builds = builds_of(side)
-        self.kernels = [self._kernel(build) for build in builds]
+    def open(self) -> None:
+        """Opens the device, and builds nothing. `build` does this first."""
+        self._load_kernels()
         codes = [kernel.code for kernel in self.kernels]
+        if self.device.implementation == "pocl":
+            self._pocl = PoclBuilds(self.worker.folder, (self.device.driver_version, codes))
+            self._pocl.restore()
+        self.runtime = open_remote(self.worker, self.side.api, self._position, codes, self._for_variants)
+
+    def build(self, live: LiveBuild | None) -> None:
+        self.open()
+        self._build(self.runtime.build, live)
+
+    def variant(
+        self,
+        side: Side,
+        live: LiveBuild | None = None,
+        kernels: Sequence[LoadedKernel] = (),
+        prebuilt: Mapping[int, Prebuilt] | None = None,
+    ) -> "Runner":
+        """Builds an edit of the side in the same worker. It runs on the same buffers, once it is bound.
+
+        `kernels` and `prebuilt` are those of another worker's runner of that edit.
+        """
+        other = Runner(side, self.device, self._position, self.worker)
+        other.runtime, other.inputs, other.in_place = self.runtime, self.inputs, [*self.in_place]
+        other._uses, other._allocated, other._replaced = self._uses, self._allocated, self._replaced
+        other._has_run, other.kernels = True, [*kernels]
+        if not kernels:
+            other._load_kernels()
+
+        def build(index: int) -> KernelInterface:
+            code = other.kernels[index].code
+            number, interface = self.runtime.build_another(code, (prebuilt or {}).get(index))
+            other._slot = other._numbers[index] = number
+            return interface
+
+        other._build(build, live)
+        return other
+
+    def _load_kernels(self) -> None:
+        side = self.side
+        self.kernels = [self._kernel(build) for build in builds_of(side)]
         # The other side may need a shader's workgroup size even if this one cannot be built.
         self.interfaces = [*filter(None, (each.front_end.interface_of(each.code) for each in self.kernels))]
         sizes = self.device.subgroup_sizes
@@ -103,14 +150,14 @@ class Runner:
                 f"{', '.join(map(str, sizes))}.",
                 side.api,
             )
-        if self.device.implementation == "pocl":
-            self._pocl = PoclBuilds(worker.folder, (self.device.driver_version, codes))
-            self._pocl.restore()
-        self.runtime = open_remote(worker, side.api, self._position, codes)
-        interfaces = {}
+
+    def _build(self, build: Callable[[int], KernelInterface], live: LiveBuild | None) -> None:
+        side, worker, interfaces = self.side, self.worker, {}
         # The listed launch goes first: a driver dumps nothing for a kernel that it has just built.
-        for index in sorted(range(len(builds)), key=lambda index: index != side.listed):
-            interfaces[index] = self.runtime.build(index)
+        for index in sorted(range(len(self.kernels)), key=lambda index: index != side.listed):
+            interfaces[index] = build(index)
+            if built := binary.latest(worker.folder):
+                self.prebuilt[index] = Prebuilt(built, interfaces[index])
             if live is not None and index == side.listed:
                 try:
                     live.read(worker, interfaces[index])
@@ -118,6 +165,7 @@ class Runner:
                     self.why_no_listing = str(error)
                 self._live = live
                 self._list(side.launches[index].group_size if side.launches else None)
+            binary.take(worker.folder)
         self.interfaces = [
             with_unused_scalars(interfaces[index], each.variant) for index, each in enumerate(self.kernels)
         ]
@@ -148,14 +196,22 @@ class Runner:
         self._list(self.dispatches[self.side.listed].group_size)
 
     def load(self, inputs: Contents) -> None:
+        """Buffers that are there already are filled anew."""
         needed = {self.side.allocation_of(name) for name, array in self.side.arrays.items() if array.output}
         for name, array in self.side.arrays.items():
-            if name in self._uses or name in needed:
+            if (name in self._uses or name in needed) and name not in self._allocated:
                 self._allocate(name, array, None, guarded=True)
         self.inputs = {name: inputs[name] for name in self.arrays if name in inputs}
         # A buffer may hold the address of any other, so all are allocated first.
         for name in self.allocations.keys() & inputs.keys():
             self._write(name, inputs[name])
+
+    def unload(self) -> None:
+        """Frees the buffers, so that `load` gives them guards again after they were moved."""
+        for name in self.movable_buffers:
+            self.runtime.free(name)
+            self._allocated.remove(name)
+        self._prepared = []
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -201,15 +257,23 @@ class Runner:
             if array.fill is None:
                 self._write(name, np.full(array.shape, poison(array, attempt)))
         self._prepare(list(dispatches or self.dispatches))
-        seconds = sum(self.runtime.run(1).dispatches)
+        seconds = sum(self.runtime.run(1, self._slot).dispatches)
         if self._pocl and not dispatches:
             self._pocl.keep()
             self._pocl = None
         return seconds
 
+    def rerun(self) -> None:
+        """Runs as `run` does, but restores the fills and the poison by copies on the device."""
+        if self._replaced:
+            self._restore({})
+        unfilled = (name for name, array in self.arrays.items() if array.fill is None)
+        self._prepare([*map(self._restoring, (*self.in_place, *unfilled)), *self.dispatches])
+        self.runtime.run(1, self._slot)
+
     def with_kernel(self, dispatch: Dispatch, code: object, zeros: Array | None = None) -> Dispatch:
         """Returns the dispatch with another build of its kernel, and any extra buffer of `zeros`."""
-        number, values = self.runtime.build_another(code), dispatch.values
+        (number, _), values = self.runtime.build_another(code), dispatch.values
         if zeros is not None:
             name = f"{_EXTRA}{number}"
             self._uses[name].add("buffer")
@@ -251,7 +315,7 @@ class Runner:
 
         def sample(runs: int) -> Reading:
             self._prepare(steps)
-            spans = self.runtime.run(lead_in + runs)
+            spans = self.runtime.run(lead_in + runs, self._slot)
             kernels = sum(spans.dispatches[lead_in * len(self.dispatches) :])
             # Without the rest of the device's time, what the host waits beyond the kernels is one launch.
             rest = max(spans.first_to_last - kernels, 0)
@@ -262,14 +326,15 @@ class Runner:
     def _list(self, group_size: Size | None) -> None:
         """Mesa's OpenCL picks a SIMD width at each launch. A workgroup of its own choice is large."""
         if self._live:
-            width = partial(self.runtime.subgroup_size, self.side.listed, group_size or (256,))
+            kernel = self._numbers.get(self.side.listed, self.side.listed)
+            width = partial(self.runtime.subgroup_size, kernel, group_size or (256,))
             self.listing = self._live.listing(self.side.source, self.side.options, width)
 
     def _kernel(self, build: Launch | Side) -> LoadedKernel:
         # A driver with only one size need not know how to be asked for it.
         options = replace(build.options, simd=self.simd if len(self.device.subgroup_sizes) > 1 else None)
         variant, front_end = read_variant(build.source, options, build.edits), front_end_of(build.source)
-        return LoadedKernel(variant, front_end, front_end.load(variant, self._worker.deadline))
+        return LoadedKernel(variant, front_end, front_end.load(variant, self.worker.deadline))
 
     def _allocate(self, name: str, array: Array, raw: Raw | None, guarded: bool = False) -> None:
         if not self.runtime.allocate(name, array, frozenset(self._uses.get(name, ())), guarded):
@@ -300,16 +365,15 @@ class Runner:
         """Only a view's own bytes are copied, since the rest of its parent would sweep the caches."""
         array, allocation = self.side.arrays[name], self.side.allocation_of(name)
         if _SAVED + name not in self._allocated:
-            self._allocate(
-                _SAVED + name, array, self._with_addresses(allocation, self.inputs[allocation])[array.span]
-            )
+            values = np.full(array.shape, poison(array, 0)) if array.fill is None else self.inputs[allocation]
+            self._allocate(_SAVED + name, array, self._with_addresses(allocation, values)[array.span])
         return Copy(_SAVED + name, allocation, array.span.start)
 
     def _restore(self, replaced: Contents) -> None:
         changed = self.in_place if self._has_run else []
         for name in {*map(self.side.allocation_of, changed), *self._replaced, *replaced}:
             self._write(name, replaced.get(name, self.inputs[name]))
-        self._replaced = list(replaced)
+        self._replaced[:] = replaced
 
     def _flush(self) -> Copy:
         if _FLUSH_FROM not in self._allocated:
@@ -324,5 +388,11 @@ class Runner:
     def _prepare(self, steps: list[Step]) -> None:
         self._has_run = True
         if steps is not self._prepared:
-            self.runtime.prepare(steps)
+            numbered = [
+                replace(step, kernel=self._numbers.get(step.kernel, step.kernel))
+                if isinstance(step, Dispatch)
+                else step
+                for step in steps
+            ]
+            self.runtime.prepare(numbered, self._slot)
             self._prepared = steps

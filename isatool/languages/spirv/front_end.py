@@ -20,6 +20,7 @@ from isatool.worker.pool import borrow
 from isatool.worker.process import DEFAULT_DEADLINE
 
 _SUBGROUP_CAPABILITY = re.compile("GroupNonUniform|Subgroup|CooperativeMatrix")
+_INVALID = "warning: spirv-val rejects it"
 
 
 class SpirV(FrontEnd[Shader]):
@@ -34,7 +35,7 @@ class SpirV(FrontEnd[Shader]):
         environment, library = shaderc()
         with borrow(environment, "spirv-val", deadline) as worker:
             fault = worker.call(first_fault, str(library), spirv)
-        return spirv, fault and f"{name}: warning: spirv-val rejects it, so its code may be wrong: {fault}"
+        return spirv, fault and f"{name}: {_INVALID}, so its code may be wrong: {fault}"
 
     def load(self, variant: Variant, deadline: float) -> Shader:
         module = cached(self.inputs(variant), tuple[bytes, str], lambda: self.module(variant, deadline))
@@ -82,6 +83,10 @@ def shader_of(variant: Variant, deadline: float, *, with_lines: bool = False) ->
     if not with_lines:
         return front_end.load(variant, deadline)
     return shader_from(*front_end.module(variant, deadline, with_lines), variant.options, str(variant.path))
+
+
+def is_invalid(code: object) -> bool:
+    return isinstance(code, Shader) and _INVALID in code.warnings
 
 
 def load_shader(source: Path, options: BuildOptions, deadline: float = DEFAULT_DEADLINE) -> Shader:

@@ -22,6 +22,7 @@ from isatool.report.issue.model import Attachment, Issue, Section, title_of
 from isatool.report.issue.steps import steps, system
 from isatool.report.markdown.story import code_excerpt, statements
 from isatool.report.markdown.syntax import as_text, fenced, table
+from isatool.report.prose.experiment import describe_experiment, outcome_of
 from isatool.report.prose.findings import EXPECTED
 from isatool.report.prose.source import place_of
 from isatool.report.view.excerpt import Fold, excerpt
@@ -85,10 +86,12 @@ def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
         return f"{run.name} on {gpu_name(run, 'left')}: nothing shown against {whom}"
     subject = f"{run.name} on {gpu_name(run, side)}"
     ours, theirs = side_name(run, side), side_name(run, other_side(side))
-    cause = f": {as_clause(findings[0].title)}" if findings else ""
+    experiment = findings[0].experiment if findings else None
+    is_refuted = experiment is not None and not experiment.gap_closed
+    cause = f": {as_clause(findings[0].title)}" if findings and not is_refuted else ""
     if not blame.proven:
         return f"Missed optimisation in {subject} with {ours}{cause}"
-    if run.gap is None or run.gap.slower != side:
+    if not experiment and (run.gap is None or run.gap.slower != side):
         # The listings do not explain what was measured.
         cause = ""
     kind = {"regression": "Regression: ", "fixed": "Fixed in a later version: "}.get(blame.claim, "")
@@ -132,7 +135,11 @@ def _finding(rank: int, finding: Finding, side: SideName | None) -> str:
     places = [as_text(place_of(line)) for line in finding.source[:1]]
     places += [f"{line_list(finding.lines)} of `listings/{side}.asm`"] * bool(finding.lines)
     where = f" ({'; '.join(places)})" if places else ""
-    return f"{rank}. **{as_text(finding.title)}**{where}. {as_text(finding.message)}"
+    tried = finding.experiment
+    evidence = (
+        f" {describe_experiment(tried)} {tried.origin.capitalize()}: {outcome_of(tried)}." if tried else ""
+    )
+    return f"{rank}. **{as_text(finding.title)}**{where}. {as_text(finding.message + evidence)}"
 
 
 def _history(run: Comparison, side: SideName, proven: bool) -> str:

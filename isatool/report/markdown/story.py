@@ -44,12 +44,14 @@ def findings(view: View) -> list[str]:
 
 def _finding(rank: int, each: FindingView) -> str:
     finding = each.finding
-    facts = filter(None, [finding.id, each.whose, each.size and f"an estimated {each.size}"])
+    origin = f"{each.origin}:" if finding.experiment else "an estimated"
+    facts = filter(None, [finding.id, each.whose, each.size and f"{origin} {each.size}"])
     places = [f"{as_text(place)} {code_span(text)}".rstrip() for place, text in each.source]
     places += [f"listing {line_list(finding.lines)}"] * bool(finding.lines)
     paragraphs = [
         f"{rank}. **{as_text(finding.title)}** ({as_text('; '.join(facts))})",
         as_text(finding.message),
+        *[f"*Tried:* {as_text(each.tried)}"] * bool(each.tried),
         *[f"*Where:* {'; '.join(places)}"] * bool(places),
         f"*What to do:* {as_text(finding.advice)}",
     ]

@@ -134,7 +134,12 @@ class _Summariser:
         unshared = any(each.side == conclusion.side for each in self.diff.findings) and not any(
             each.gap_share for each in self.diff.findings
         )
-        causes = self._findings() if unshared else self.shares()
+        remedied = [
+            f"the cause whose remedy wins most: {as_clause(each.title)}"
+            for each in self.diff.findings[:1]
+            if each.experiment and each.experiment.gap_closed
+        ]
+        causes = remedied or (self._findings() if unshared else self.shares())
         causes += self._excesses("besides the findings" if causes else "behind that gap")
         yield from causes or ["no finding accounts for that gap"]
 
@@ -143,7 +148,7 @@ class _Summariser:
         causes = [
             f"{as_clause(each.title)} ({percent(each.gap_share)})"
             for each in findings
-            if each.gap_share and each.gap_share[1] >= _LEAST_SHARE_NAMED
+            if each.gap_share and not each.experiment and each.gap_share[1] >= _LEAST_SHARE_NAMED
         ]
         return [f"the causes, by estimated share of that gap: {'; '.join(causes[:_CAUSES_NAMED])}"] * bool(
             causes

@@ -106,6 +106,8 @@ def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
             grid.add_row(f"{rank}.", _finding_head(each, named and not each.explains_gap))
             if rank <= in_detail:
                 grid.add_row("", _finding_detail(each))
+            elif each.tried:
+                grid.add_row("", styled(each.tried))
         yield grid
     if hidden := len(view.findings) - rank:
         lead = "" if rank else "No finding costs much. "
@@ -117,7 +119,8 @@ def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
 def _finding_head(each: FindingView, named: bool) -> Text:
     finding = each.finding
     title = styled(as_clause(finding.title) if named else finding.title, "bold yellow")
-    size = styled(each.size and f": {each.size}", "bold")
+    origin = f"{each.origin}: " * bool(finding.experiment)
+    size = styled(each.size and f": {origin}{each.size}", "bold")
     return Text.assemble(
         styled(f"{each.whose}: " * named, "bold"), title, size, styled(f" ({finding.id})", "dim")
     )
@@ -126,6 +129,8 @@ def _finding_head(each: FindingView, named: bool) -> Text:
 def _finding_detail(each: FindingView) -> Table:
     finding, grid = each.finding, _grid(None, 1)
     grid.add_row(styled("Why:", "bold"), styled(finding.message))
+    if each.tried:
+        grid.add_row(styled("Tried:", "bold"), styled(each.tried))
     places = [styled(f"{place}  ") + styled(text, "cyan") for place, text in each.source]
     if finding.lines:
         why_none = f" ({each.side.no_source})" * bool(each.side.no_source)

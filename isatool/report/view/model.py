@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from isatool.isa.model import Instruction, Program
+from isatool.report.prose.experiment import describe_experiment, outcome_of
 from isatool.report.prose.phrases import percent
 from isatool.report.prose.source import place_of
 from isatool.results.diff import Diff, RowKind
@@ -149,8 +150,19 @@ class FindingView(NamedTuple):
 
     @property
     def size(self) -> str:
+        if self.finding.experiment:
+            return outcome_of(self.finding.experiment)
         whole = "the gap" if self.explains_gap else "the time"
         return f"{percent(self.share)} of {whole}" if self.share else ""
+
+    @property
+    def origin(self) -> Origin:
+        """Returns that of its size."""
+        return self.finding.experiment.origin if self.finding.experiment else "estimated"
+
+    @property
+    def tried(self) -> str:
+        return describe_experiment(self.finding.experiment) if self.finding.experiment else ""
 
     @property
     def whose(self) -> str:

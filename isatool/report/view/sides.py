@@ -89,7 +89,17 @@ def finding_views(
         rest[each.id] = (
             first._replace(on_both_sides=True) if first else FindingView(each, side, each.cost, False)
         )
-    return sorted([*views, *rest.values()], key=lambda each: not each.explains_gap)
+    tested = (_after_experiment(each) for each in (*views, *rest.values()))
+    return sorted(
+        tested,
+        key=lambda each: (not each.explains_gap, bool(each.finding.experiment and not each.explains_gap)),
+    )
+
+
+def _after_experiment(view: FindingView) -> FindingView:
+    """What a remedy won takes the place of the estimated share."""
+    experiment = view.finding.experiment
+    return view._replace(share=None, explains_gap=experiment.gap_closed > 0) if experiment else view
 
 
 def unparsed_notes(sides: list[SideView]) -> list[str]:

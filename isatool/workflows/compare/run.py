@@ -1,10 +1,11 @@
 """The steps of a comparison, in order."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from isatool.base.errors import DeadlineExceeded, DriverCrash, IsatoolError, NoDevice
+from isatool.base.errors import DeadlineExceeded, DriverCrash, InputError, IsatoolError, NoDevice
 from isatool.base.progress import progress
 from isatool.base.run_folder import check_destination, new_run_folder
 from isatool.case.build_options import BuildOptions, checked_options
@@ -23,6 +24,7 @@ from isatool.workflows.compare.case import named_toolchains, opened_case
 
 if TYPE_CHECKING:
     from isatool.report.view.model import View
+    from isatool.tuning.labs import LabRequest
 
 
 class Compared(NamedTuple):
@@ -41,6 +43,7 @@ def compare(
     left: str | None = None,
     right: str | None = None,
     run: bool = True,
+    experiments: bool = False,
     out: str | Path | None = None,
     options: BuildOptions | None = None,
     plan: Plan | None = None,
@@ -51,12 +54,21 @@ def compare(
     `right_source` may also be a second case, if both have one side. Each is then checked by itself.
     `left` and `right` are toolchains. Results that differ and a kernel that crashes or hangs still give a
     comparison: see `Comparison.raise_if_failed`. Where the GPU that was timed has no listing of a side,
-    the result is an `Aborted`, which has the verdict and the times but no diff.
+    the result is an `Aborted`, which has the verdict and the times but no diff. `experiments` tries the
+    remedies of the slower side's first findings, and ranks those by what they win.
     """
     toolchains = named_toolchains(left, right)
     with opened_case(os.fspath(case), right_source, checked_options(options), toolchains) as loaded:
         compared = compare_case(
-            loaded, toolchains, device=device, target=target, run=run, out=out, plan=plan, timeout=timeout
+            loaded,
+            toolchains,
+            device=device,
+            target=target,
+            run=run,
+            out=out,
+            plan=plan,
+            timeout=timeout,
+            experiments=experiments,
         )
     if compared.failure:
         raise compared.failure
@@ -73,7 +85,9 @@ def compare_case(
     out: str | Path | None,
     plan: Plan | None,
     timeout: float,
+    experiments: bool = False,
 ) -> Compared:
+    request = _lab_request(case, toolchains, device, run, plan, timeout) if experiments else None
     destination = None if out is None else Path(out)
     check_destination(destination)
     runs = run and case.runnable and not (case.confined and device is None)
@@ -101,13 +115,29 @@ def compare_case(
         if not (built.failure or built.unlisted):
             if run:
                 built.emulations = emulate_case(case, built.listings, interfaces, timeout)
-            return _save(case, built, execution, interfaces, destination)
+            return _save(case, built, execution, interfaces, destination, request)
     except (Exception, KeyboardInterrupt) as failure:
         if not (execution and execution.timing):
             raise
         built = built or Listings(execution.listings)
         built.failure = failure
     return _abort(case, built, execution, destination)
+
+
+def _lab_request(
+    case: Case,
+    toolchains: dict[SideName, str],
+    device: str | None,
+    run: bool,
+    plan: Plan | None,
+    deadline: float,
+) -> "LabRequest":
+    from isatool.tuning.labs import LabRequest, require_trusted
+
+    require_trusted(case)
+    if not run:
+        raise InputError("--experiments runs or emulates each edit, so it cannot go with --no-run.")
+    return LabRequest(case=case, device=device, toolchains=toolchains, plan=plan or Plan(), deadline=deadline)
 
 
 def _run(
@@ -134,13 +164,23 @@ def _run(
 
 
 def _save(
-    case: Case, built: Listings, execution: Execution | None, interfaces: Interfaces, out: Path | None
+    case: Case,
+    built: Listings,
+    execution: Execution | None,
+    interfaces: Interfaces,
+    out: Path | None,
+    request: "LabRequest | None",
 ) -> Compared:
     from isatool.workflows.compare.saving import write_comparison
 
+    experiment = None
+    if request:
+        from isatool.workflows.compare.experiments import experimented
+
+        experiment = partial(experimented, request=request, built=built, execution=execution)
     _match_times(case, built, execution)
     with new_run_folder(case.name, out, private=case.holds_recorded_data) as folder:
-        comparison, view = write_comparison(folder.path, case, built, execution, interfaces)
+        comparison, view = write_comparison(folder.path, case, built, execution, interfaces, experiment)
     comparison.folder = str(folder.path)
     return Compared(comparison, view)
 

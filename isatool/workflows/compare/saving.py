@@ -1,7 +1,7 @@
 """Writes a comparison's run folder. Paths in it are relative, so that it can be moved and shared."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from math import prod
@@ -38,11 +38,19 @@ from isatool.workflows.compare.reproduction import reproduction_of
 
 
 def write_comparison(
-    folder: Path, case: Case, built: Listings, execution: Execution | None, interfaces: Interfaces
+    folder: Path,
+    case: Case,
+    built: Listings,
+    execution: Execution | None,
+    interfaces: Interfaces,
+    experiment: Callable[[Diff], Diff] | None,
 ) -> tuple[Comparison, View]:
     same_job = is_same_job(case, execution)
     timed = execution.timing.listed_ratio if execution and execution.timing and same_job else None
     diff, widths = _explained(built, verified_tile(case, built.listings, execution), same_job, timed)
+    if experiment:
+        titles = side_titles(built.listings["left"].build, built.listings["right"].build)
+        diff = worded_diff(experiment(diff), titles)
     case_file, sides = _write_sides(folder, case, built, widths, interfaces)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
     diff.right = replace(diff.right, file=sides["right"].files.listing)
