@@ -35,7 +35,7 @@ from isatool.tuning.rechecks import check_by_running, joined, on_second_launch, 
 from isatool.tuning.variants import with_own_group_sizes
 
 _CHOOSING_SECONDS = 0.15
-# Findings only order the search. Past this, which the builders need to start, they come from the listing alone.
+# Findings only order the search, so they get the time that the builders need to start, and no more.
 _SECONDS_FOR_FINDINGS = 1.0
 # An edit that makes the compiler take far longer than this is seldom worth its wait.
 _SHORTEST_BUILD_LIMIT, _BUILD_LIMIT_OVER_START = 5.0, 3

@@ -61,7 +61,9 @@ def differing_findings(
             differing += _minor_findings(side, other, gaps, is_only_lead=bool(timed) and not differing)
         excesses = {finding.id: _excess(finding, side, other) for finding in differing}
         if gaps:
-            following = effects({name: sum(each) for name, each in excesses.items()}, side.analysis.other_side)
+            following = effects(
+                {name: sum(each) for name, each in excesses.items()}, side.analysis.other_side
+            )
             differing = [each for each in differing if each.id not in following]
         priced = [each for each in differing if each.id in side.analysis.wins]
         shares = _gap_shares(priced, excesses, gaps) if gaps else {}
