@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
+from math import inf
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from isatool.emulation.sampling import batches, sampling_error
 from isatool.emulation.threads import LANES_PER_UNIT, Budget, NotEmulated, Threads, twins_among
 from isatool.emulation.traffic import TrafficCounter
 from isatool.isa.model import Instruction
-from isatool.results.profile import Fault, Profile
+from isatool.results.profile import Fault, Profile, Traffic
 
 # With more lanes at once, the registers leave the processor's cache.
 _BATCH_LANES = 1 << 14
@@ -55,11 +57,29 @@ def emulate(
         sampling_error=sampling_error(*np.concatenate(sample, axis=1)) if sample else 0,
         executions=counts[:, 0].tolist(),
         active_lanes=list(map(_active_lanes, instructions, counts[:, :-1].tolist())),
-        traffic=traffic.totals() if traffic else [],
+        traffic=_rebased(traffic.totals(), regions) if traffic else [],
         group_executions=counts[:, -1].tolist(),
         longest_group=round(longest * geometry.group_count / max(int(counts[:, -1].sum()), 1), 3),
         faults=list(faults.values()),
     )
+
+
+def _rebased(traffic: list[Traffic], regions: Sequence[Region]) -> list[Traffic]:
+    """Gives spans as if the regions lay end to end, since a driver's addresses differ from run to run."""
+    starts = accumulate((each.data.size for each in regions), initial=0)
+    placed = sorted(
+        (each.address, each.data.size, start) for each, start in zip(regions, starts, strict=False)
+    )
+
+    def position(address: int) -> int:
+        base, size, start = placed[max(bisect_right(placed, (address, inf)) - 1, 0)]
+        return start + min(max(address - base, 0), size - 1)
+
+    for each in traffic:
+        if each.span and placed:
+            first, last = sorted((position(each.span[0]), position(each.span[1] - 1)))
+            each.span = first, last + 1
+    return traffic
 
 
 def cost_of(geometry: Geometry, groups: int) -> float:

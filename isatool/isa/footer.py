@@ -1,6 +1,6 @@
 """The comment with which `dump` ends a listing. It has what the build knew and the compiler left out.
 
-`// isatool: generation gen12, workgroup 16x1x1, local memory 2048 bytes`
+`// isatool: generation gen12, workgroup 16x1x1, local memory 2048 bytes, GPU tgl`
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ _MARK, _UNKNOWN = "isatool: generation ", "unknown"
 _SIZE = r"([1-9]\d{0,8})"
 _FOOTER = pattern(
     rf"(?://|;) {_MARK}([\w-]+), workgroup (?:{_SIZE}x{_SIZE}x{_SIZE}|{_UNKNOWN}),"
-    rf" local memory (?:(\d{{1,12}}) bytes|{_UNKNOWN})\s*$"
+    rf" local memory (?:(\d{{1,12}}) bytes|{_UNKNOWN})(?:, GPU (.{{0,99}}\S))?\s*$"
 )
 
 
@@ -33,7 +33,8 @@ def with_footer(text: str, footer: Footer) -> str:
     workgroup = "x".join(map(str, size)) if size else _UNKNOWN
     memory = _UNKNOWN if local_bytes is None else f"{local_bytes} bytes"
     comment = f"{_MARK}{footer.generation or _UNKNOWN}, workgroup {workgroup}, local memory {memory}"
-    return text.removesuffix("\n") + f"\n{dialect.comment_mark} {comment}\n"
+    gpu = f", GPU {footer.launch.gpu}" if footer.launch.gpu else ""
+    return text.removesuffix("\n") + f"\n{dialect.comment_mark} {comment}{gpu}\n"
 
 
 def take_footers(lines: list[str]) -> dict[int, Footer]:
@@ -41,10 +42,11 @@ def take_footers(lines: list[str]) -> dict[int, Footer]:
     footers = {}
     for number, line in enumerate(lines, 1):
         if _MARK in line and (found := _FOOTER.search(line)):
-            generation, x, y, z, local_bytes = found.groups()
+            generation, x, y, z, local_bytes, gpu = found.groups()
             launch = KnownLaunch(
                 workgroup_size=(int(x), int(y), int(z)) if x else None,
                 local_memory_bytes=int(local_bytes) if local_bytes else None,
+                gpu=gpu,
             )
             footers[number] = Footer(generation if generation in MACHINES else None, launch)
             lines[number - 1] = line[: found.start()]

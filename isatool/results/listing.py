@@ -45,10 +45,12 @@ class Build(Struct, kw_only=True):
 
     @property
     def launch(self) -> KnownLaunch:
+        # An Intel or AMD target is one part, but an NVIDIA one is a whole generation.
+        is_one_part = self.target and not self.target.startswith("sm_")
         return KnownLaunch(
             workgroup_size=self.workgroup_size,
             local_memory_bytes=self.local_memory_bytes,
-            gpu=self.device if self.device and (self.generation or "").startswith("sm_") else self.target,
+            gpu=self.target if is_one_part else self.device or self.target,
         )
 
     def is_of_same_kernel(self, other: "Build") -> bool:

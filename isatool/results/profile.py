@@ -40,7 +40,7 @@ class Traffic(Struct, kw_only=True):
     busiest_float: int = 0
     """For a global atomic on floats: the lanes that meet at its busiest address."""
     span: tuple[int, int] | None = None
-    """The lowest address in global memory, and the end of the highest."""
+    """The first byte in global memory and the end of the last, with all buffers laid end to end."""
     extent: int = 0
     """For private memory: how far into a workgroup's the accesses reach."""
     new_sectors: int = 0

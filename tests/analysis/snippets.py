@@ -72,6 +72,11 @@ def loop(*body, until=COUNTER, label=0):
     ]
 
 
+def walk(*body):
+    """A loop whose lanes go to new addresses in each pass."""
+    return loop(*body, add(LANE_IDS, LANE_IDS, "64D"))
+
+
 def branch(on, then, otherwise=(), label=10):
     other, end = f"LABEL{label}", f"LABEL{label + 1}"
     arm = [line(f"else(16) JIP: {end} UIP: {end}"), f"{other}:", *otherwise] if otherwise else []

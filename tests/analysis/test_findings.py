@@ -27,6 +27,7 @@ from tests.analysis.snippets import (
     spill_and_fill,
     store,
     use,
+    walk,
 )
 
 
@@ -104,7 +105,7 @@ class TestExposedLoadLatency:
             loop(*in_turn(1), *use(36) * 100),
             [load(20, LANE_IDS), *use(20), *loop(*use(36) * 8)],
             loop(load(20, 20, components=1)),
-            loop(load(20, LANE_IDS, GLOBAL, 1), mad(60, 20, 72)),
+            walk(load(20, LANE_IDS, GLOBAL, 1), mad(60, 20, 72)),
         ],
         ids=[
             "issued early",
@@ -274,7 +275,7 @@ def simd_choice(chosen, others):
 
 
 class TestSimdChoice:
-    def narrow(self, body):
+    def narrow(self, body, loop=loop):
         """The same lanes' work in half-width instructions."""
         made = program(listing(*loop(*body)))
         made.simd_width = 8
@@ -304,8 +305,8 @@ class TestSimdChoice:
         assert simd_choice(fallen, [self.narrow(use(20) * 8)]) is None
 
     def test_silent_when_memory_may_hold_up_both(self):
-        chosen = analysed(*loop(*in_turn(surface=GLOBAL)))
-        assert simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL))]) is None
+        chosen = analysed(*walk(*in_turn(surface=GLOBAL)))
+        assert simd_choice(chosen, [self.narrow(ahead(surface=GLOBAL), walk)]) is None
 
     def test_silent_when_half_the_lanes_take_half_the_time(self):
         assert simd_choice(analysed(*loop(*ahead())), [self.narrow(ahead())]) is None

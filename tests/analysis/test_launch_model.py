@@ -62,7 +62,8 @@ def test_spills_cost_more_once_the_last_cache_cannot_hold_them():
             for way in ("store", "load")
             for slot in range(slots)
         )
-        (program,) = read_programs(f"; Processor: amdhsa gfx1032\nk:\n{''.join(accesses)}\ts_endpgm\n")
+        body = f"{''.join(accesses)}\ts_endpgm\n\t.amdhsa_wavefront_size32 1\n"
+        (program,) = read_programs(f"; Processor: amdhsa gfx1032\nk:\nBB0:\n{body}")
         launch = KnownLaunch(workgroup_size=(256, 1, 1), workgroups=10_000)
         return facts_of(program, launch).launch_model.cycles[MIDDLE] / slots
 

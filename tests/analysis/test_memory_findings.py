@@ -63,7 +63,7 @@ class TestLocalBankConflicts:
         assert next(iter(found)) == self.ID
         assert found[self.ID].passes >= 16 * found[self.ID].fewest_passes
 
-    @pytest.mark.parametrize("term", ["t[(me & 31) * 33 + (k & 31)]", "t[keys[id] * (k + 1) & 1023]"])
+    @pytest.mark.parametrize("term", ["t[(me & 31) * 33 + (k & 31)]", "t[keys[id + 4096 * k] & 1023]"])
     def test_silent_for_padding_and_for_a_table(self, tmp_path, term):
         assert self.ID not in findings_of(tmp_path, summed(term, staged(1280)), NVIDIA, groups=GROUPS)
 

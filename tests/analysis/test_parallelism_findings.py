@@ -51,7 +51,7 @@ class TestLowOccupancy:
         assert not findings_of(tmp_path, self.BODY.replace("WORDS", "256"), NVIDIA, groups=8192, group=64)
 
     def test_workgroups_of_one_warp(self, tmp_path):
-        body = "int i = id; for (int k = 0; k < n; k++) i = keys[i & -32] % 1024 * 32 + me; y[id] = i;"
+        body = "int i = id; for (int k = 0; k < n; k++) i = keys[i & -32] % 32768 * 32 + me; y[id] = i;"
         found = findings_of(tmp_path, body, NVIDIA, groups=16384, group=32, n=256)[self.ID]
         assert (found.limit, found.next_step) == ("workgroup size", 64)
 

@@ -35,7 +35,7 @@ def loop(bound, body=None, by=1, counter="j"):
 
 
 PLAIN, PRODUCT = loop("n"), "s *= x[i + j * 64];"
-SINES = loop(128, "s += sin(x[j] * x[i + j]) * cos(x[i + 2 * j]);")
+SINES = loop(1024, "s += sin(x[j] * x[i + j]) * cos(x[i + 2 * j]);")
 PAIR = term(column="2 * i") + term(total="t", column="2 * i + 1")
 PAIR_STORE = "z[2 * i] = s; z[2 * i + 1] = t;"
 # Before, after, and the true ratio where the listings show it.

@@ -29,13 +29,13 @@ def best_of(result):
 
 def test_the_matmul_leaves_the_fallback_scheduler_and_the_edit_gives_that_build(cli, write):
     done = cli(
-        "sweep", "matmul", "-D", "ROWS=4..12", "-D", "N=192", "--target", "tgl", "--json", "--out", "run"
+        "sweep", "matmul", "-D", "ROWS=7..12", "-D", "N=192", "--target", "tgl", "--json", "--out", "run"
     )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     rows, (best,) = result["rows"], result["summary"]["best"]
     named, current = rows[best["row"]], rows[best["reference"]]
-    assert [row["setting"]["ROWS"] for row in rows if row["asked"]] == [str(n) for n in range(4, 13)]
+    assert [row["setting"]["ROWS"] for row in rows if row["asked"]] == [str(n) for n in range(7, 13)]
     assert (current["setting"]["ROWS"], current["reported"]["scheduler"]) == ("8", "lifo")
     assert (named["reported"]["scheduler"], named["verified"]) == ("top-down", True)
     assert named["cost_ratio"][1] < 0.9

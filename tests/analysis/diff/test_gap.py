@@ -1,5 +1,7 @@
 """How far the ratio ranges, when a side is named slower, and what is said to be behind it."""
 
+from unittest import mock
+
 from isatool.analysis.analyse import analyse_as_stated
 from isatool.analysis.diff import diff_programs
 from isatool.results.diff import Excess
@@ -30,8 +32,8 @@ def copying(surface, *more, label=0):
 
 def behind(slow, fast):
     """The excesses, whatever the findings explain."""
-    slow.result.findings.clear()
-    return diff_programs(fast, slow).conclusion.excesses
+    with mock.patch("isatool.analysis.diff.programs.differing_findings", return_value=[]):
+        return diff_programs(fast, slow).conclusion.excesses
 
 
 def test_a_gap_in_a_stream_closes_when_memory_binds():
@@ -75,8 +77,8 @@ def test_more_instructions_are_named_with_their_role():
     assert conclusion.excesses == [Excess("operations", "right", 67, 35, "moves")]
 
 
-def test_narrower_loads_are_named():
-    singles = [load(20 + 2 * part, LANE_IDS, GLOBAL, 1) for part in range(4)]
+def test_more_messages_are_named():
+    singles = [load(20 + 2 * part, LANE_IDS, GLOBAL + part, 1) for part in range(4)]
     apart = [each for single, product in zip(singles, use(20), strict=True) for each in (single, product)]
     slow = analysed(*counted_loop(*apart))
     fast = analysed(*counted_loop(load(20, LANE_IDS, GLOBAL), *use(20)))

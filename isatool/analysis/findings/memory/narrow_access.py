@@ -35,7 +35,9 @@ def narrow_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         return None
     checked = {part for run in kept_apart(facts) for part in run}
     runs = [run for run in mergeable_runs(facts) if checked.isdisjoint(run)]
-    return costliest(_within_a_lane(facts, runs), _across_lanes(facts, facts.machine))
+    # Where a lane's own data is adjacent, the other side's wider messages may be only that, merged.
+    is_regrouped = facts.other_side.has_wider_messages and not (runs or checked)
+    return costliest(_within_a_lane(facts, runs), _across_lanes(facts, facts.machine, is_regrouped))
 
 
 def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
@@ -60,9 +62,9 @@ def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
     return worthwhile_cause(facts, evidence, shown, merging(facts, runs), _WORTHWHILE)
 
 
-def _across_lanes(facts: Facts, machine: Machine) -> Cause | None:
-    """Lanes side by side move less than a word each. A whole word is a fault only beside wider messages."""
-    narrow = 2 * WORD if facts.other_side.has_wider_messages else WORD
+def _across_lanes(facts: Facts, machine: Machine, is_regrouped: bool) -> Cause | None:
+    """Lanes side by side move less than a word each. A word is too little if the other side regroups."""
+    narrow = 2 * WORD if is_regrouped else WORD
     found = {
         index: each
         for index, each in facts.workload.traffic.items()
@@ -79,7 +81,7 @@ def _across_lanes(facts: Facts, machine: Machine) -> Cause | None:
     traffic = {index: packed(each, share, machine) for index, each in found.items()}
     # Where each work-item had one element, there are fewer workgroups to start.
     workgroups = 1 if facts.hot.depth else share
-    least = _WORTHWHILE if facts.other_side.has_wider_messages else _WORTHWHILE_TO_REGROUP
+    least = _WORTHWHILE if is_regrouped else _WORTHWHILE_TO_REGROUP
     return worthwhile_cause(
         facts, evidence, found, Change(kept=kept, traffic=traffic, workgroups=workgroups), least
     )
