@@ -46,6 +46,9 @@ _TO_OPENCL = {
     r"__shared__": "local",
     r"__syncthreads\(\)": "barrier(CLK_LOCAL_MEM_FENCE)",
 }
+# ROCm's compile times for the W6600 fall to a third at tiles of 12, where it stopped unrolling.
+# With this limit clang stops there too. By default it goes on to 12, and spills.
+_AS_ROCM = "-mllvm -pragma-unroll-threshold=12000"
 _SHAPE = ("block_size_x", "block_size_y", "tile_size_x", "tile_size_y", "use_padding")
 
 
@@ -65,11 +68,6 @@ class Configuration(NamedTuple):
     def workgroups(self) -> list[int]:
         tile = [self.defines[f"tile_size_{axis}"] for axis in "xy"]
         return [ceil(SIDE / (lanes * each)) for lanes, each in zip(self.workgroup, tile, strict=True)]
-
-    @property
-    def is_built_alike(self) -> bool:
-        """For larger tiles clang unrolls and spills, and ROCm did not: its compiles took a third as long."""
-        return self.defines["tile_size_x"] * self.defines["tile_size_y"] < 12
 
     @property
     def work_items(self) -> int:
@@ -101,7 +99,7 @@ def opencl_source(folder: Path) -> Path:
 def listing_of(configuration: Configuration, source: Path, target: str) -> Path:
     listing = source.parent / "listings" / target / f"{configuration.name}.s"
     if not listing.exists():
-        options = isatool.BuildOptions(defines=configuration.defines)
+        options = isatool.BuildOptions(defines=configuration.defines, cl_options=_AS_ROCM)
         listing.parent.mkdir(parents=True, exist_ok=True)
         listing.write_text(isatool.dump(source, target=target, toolchain="clang-15.0", options=options).text)
     return listing
@@ -116,10 +114,10 @@ def estimate(program: Program, configuration: Configuration) -> float:
     return model.cycles[MIDDLE]
 
 
-def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+def rank_correlation(first: list[float], second: list[float]) -> float:
     """Spearman's, in which equal values share their mean rank."""
 
-    def ranks(values: np.ndarray) -> np.ndarray:
+    def ranks(values: list[float]) -> np.ndarray:
         ordered = np.sort(values)
         return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
 
@@ -144,12 +142,10 @@ def main() -> None:
                 f"{each.name:16}{each.milliseconds:8.2f} ms{estimates[-1]:12.3g}{counts[-1]:12.3g}",
                 flush=True,
             )
-    figures = np.array([estimates, counts, [each.milliseconds for each in configurations]])
-    alike = np.array([each.is_built_alike for each in configurations])
-    for title, (estimated, counted, times) in (("all", figures), ("built alike", figures[:, alike])):
-        print(f"Rank correlation with the time on the {gpu}, of {len(times)} configurations ({title}):")
-        print(f"  the estimate                            {rank_correlation(estimated, times):.2f}")
-        print(f"  instructions listed, times work-items   {rank_correlation(counted, times):.2f}")
+    times = [each.milliseconds for each in configurations]
+    print(f"Rank correlation with the time on the {gpu}, of {len(times)} configurations:")
+    print(f"  the estimate                            {rank_correlation(estimates, times):.2f}")
+    print(f"  instructions listed, times work-items   {rank_correlation(counts, times):.2f}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ class Finding(Struct, kw_only=True):
     source_lines: list[int] = []
     """The lines of the kernel's own file that they come from, where the compiler tells."""
     source: list[SourceLine] = []
-    """Their lines in any of the user's files, with the text. That with the most instructions is first."""
+    """Their lines in any of the user's files, with the text. That with the most executions is first."""
     message: str = ""
     title: str = ""
     """A few words, for a ranked list."""

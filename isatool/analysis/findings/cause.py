@@ -11,6 +11,7 @@ from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
 from isatool.results.evidence import Evidence
 from isatool.results.finding import Finding, Origin, Range
+from isatool.results.source_line import SourceLine
 
 
 class Cause(NamedTuple):
@@ -70,11 +71,15 @@ def _cause(
 ) -> Cause:
     shown = [*indices]
     instructions = [facts.program.instructions[index] for index in shown]
+    by_source = Counter[SourceLine]()
+    for index, each in zip(shown, instructions, strict=True):
+        if each.origin:
+            by_source[each.origin] += round(facts.workload.executions[index])
     finding = Finding(
         id=str(evidence.__struct_config__.tag),
         lines=facts.lines(shown),
         source_lines=sorted({each.source_line for each in instructions if each.source_line}),
-        source=[line for line, _ in Counter(each.origin for each in instructions).most_common() if line],
+        source=[line for line, _ in by_source.most_common()],
         cost=spread(win) if win else None,
         evidence=evidence,
         narrower_width=width,

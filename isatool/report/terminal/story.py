@@ -93,9 +93,7 @@ def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
     in_detail = len(view.findings) if full else 1 if named else 2
     rank = 0
     for heading, findings in view.finding_groups[: None if full or width >= _ROOMY else 1]:
-        shown = (
-            findings if full else [each for each in findings if not each.is_trifle][: _MOST_FINDINGS - rank]
-        )
+        shown = findings if full else [*filter(view.is_prominent, findings)][: _MOST_FINDINGS - rank]
         if not shown:
             continue
         is_priced = any(each.share for each in shown)

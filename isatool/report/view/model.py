@@ -218,6 +218,11 @@ class View:
         heading = "Other findings" if causes else "Findings"
         return [*groups, FindingGroup(heading, others)] if others else groups
 
+    def is_prominent(self, finding: FindingView) -> bool:
+        """Once the gap has a cause, a fault of the faster side alone can wait."""
+        slower = next((each.side for each in self.findings if each.explains_gap), finding.side)
+        return not finding.is_trifle and (finding.side is slower or finding.on_both_sides)
+
     def leading_evidence(self, side: SideView) -> list[int]:
         """Returns the lines of that side's first finding that lies in its instructions."""
         cited = (each.finding for each in self.findings if each.side is side and not each.is_trifle)
