@@ -90,6 +90,8 @@ class Gap(Struct, kw_only=True):
     """Set if `ratio` rests on such a run: how many of the left's work-items one on the right stood for."""
     emulated: bool = False
     """True if `ratio` weighs each instruction by how often it ran, and assumes no trip count."""
+    launch_cycles: tuple[Range, Range] | None = None
+    """If emulated: each whole launch's cycles on one EU, for the job of one work-item on the left."""
 
 
 class Excess(Struct):

@@ -104,6 +104,7 @@ _TABLE = (
 
 # A row does not keep the details of the hot loop or the profile, so only the report on a program has these.
 _PROGRAM_TABLE = (
+    Metric("seconds", "Kernel time", "estimated", form="seconds"),
     Metric("mix", "Hot loop's instructions", "counted", field="estimated.hot_loop.mix", brief=False),
     Metric(
         "loads-in-flight",

@@ -63,6 +63,7 @@ def gap_of(
     regions = (
         [side.body.nest.region for side in loops.sides] if loops else [left.flow.whole, right.flow.whole]
     )
+    is_emulated = whole.emulated_tile is not None
     return Gap(
         ratio=whole.range,
         core_ratio=whole.core_range,
@@ -76,7 +77,8 @@ def gap_of(
         right_lines=right.line_span(regions[1]),
         work=_work_evidence(loops) if loops else None,
         verified_tile=tile,
-        emulated=whole.emulated_tile is not None,
+        emulated=is_emulated,
+        launch_cycles=(_four_digits(whole.cycles[0]), _four_digits(whole.cycles[1])) if is_emulated else None,
     )
 
 

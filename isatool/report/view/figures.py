@@ -21,6 +21,7 @@ _BOTTLENECKS: dict[Bound, str] = {
     "latency": "latency",
     "memory": "memory bandwidth",
 }
+_LAUNCH_CYCLES = "the whole launch's cycles, summed over the EUs, for each of the left's work-items."
 _WHAT_IFS = {
     "rescheduled": "If rescheduled",
     "block-loads": "With block loads",
@@ -71,7 +72,10 @@ def _row(metric: Metric, values: Sequence[object]) -> Iterator[FigureRow]:
 
 def _program_row(metric: Metric, programs: Sequence[ProgramResult], gap: Gap | None) -> Iterator[FigureRow]:
     values = [_IN_DETAIL.get(metric.key, metric.of)(program) for program in programs]
-    if metric is COST and gap:
+    if metric is COST and gap and gap.launch_cycles:
+        values = [*map(span, gap.launch_cycles)]
+        metric = metric._replace(heading="Cycles per work-item", definition=_LAUNCH_CYCLES)
+    elif metric is COST and gap:
         costs = gap.left_cycles_per_unit, gap.right_cycles_per_unit
         values = [f"{span(cycles)} per {gap.work_unit}" for cycles in costs]
     elif metric.key == "simd-width" and any(program.fragment for program in programs):
