@@ -50,6 +50,8 @@ class SideResult:
     overruns: Mapping[str, str] = field(default_factory=dict)
     """Describes each array's out-of-bounds access, as in "writes past the end of y"."""
     has_floats: bool = False
+    from_original: frozenset[str] = frozenset()
+    """The names in `expected` whose values come from the kernel that this one is an edit of."""
 
     def after(self, name: str) -> Values | None:
         return self.outputs.get(name, self.inputs.get(name))
@@ -187,7 +189,7 @@ def _comparisons(
                 if (key := (array, id(reference))) not in tolerances:
                     tolerances[key] = tolerance_of(array, reference, outcome.inputs.get(name))
                 against: Against = "recorded" if isinstance(array.expect, DataFile) else "numpy"
-                against = "original" if array.expect is None else against
+                against = "original" if name in outcome.from_original else against
                 yield side, against, Mismatch(name, values, reference, tolerances[key], {side: values})
     if len(outcomes) < 2:
         return

@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol, cast, runtime_checkable
 
+from isatool.apis.binary import Binary
 from isatool.base.registry import Api, language_of
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
@@ -60,6 +61,8 @@ class Dump:
 
 ByWidth = dict[int | None, Dump]
 """The variants of a kernel among which the driver picks at each launch."""
+CacheEntries = dict[Path, bytes]
+"""Files of a driver's cache, by their paths in a worker's folder."""
 
 
 class Driver(Protocol):
@@ -73,6 +76,25 @@ class Driver(Protocol):
 
     def read_dump(self, worker: Worker, entry: str, target: Target | None) -> Dump | ByWidth | None:
         """Returns the dump of the worker's last build, or None if the driver dumped nothing."""
+
+
+@runtime_checkable
+class GivesMachineCode(Protocol):
+    """A driver whose builds can be told apart with no listing, which is slow to make."""
+
+    def machine_code(self, built: Binary, worker: Worker) -> object:
+        """Returns what decides how the build runs. Raises UnreadableDump as `read_dump` does."""
+
+
+@runtime_checkable
+class CachesMachineCode(Protocol):
+    """A driver whose binary is not yet machine code. A build moves to another worker with its cache."""
+
+    def take_cache(self, worker: Worker) -> CacheEntries:
+        """Empties the worker's cache, and returns its entries."""
+
+    def put_cache(self, worker: Worker, entries: CacheEntries) -> None:
+        """Adds the entries to the worker's cache."""
 
 
 class Compiler(Driver, Protocol):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from isatool.apis.binary import Binary
 from isatool.case.build_options import BuildOptions
 from isatool.case.interface import KernelInterface
 from isatool.compilers.compiler import ByWidth, Driver, Dump, driver_for, listing_of, with_interface
@@ -19,36 +18,19 @@ from isatool.worker.process import Worker
 
 class LiveBuild:
     def __init__(self, driver: Driver, device: Device) -> None:
-        self._driver, self._device, self._target = driver, device, target_of_device(device)
+        self.driver, self._device, self._target = driver, device, target_of_device(device)
         self._variants: ByWidth = {}
 
     @property
     def environment(self) -> Environment:
         """Returns the variables to add to the worker's environment."""
-        return self._driver.dump_environment()
+        return self.driver.dump_environment()
 
     def read(self, worker: Worker, interface: KernelInterface) -> None:
         """Call it right after the job that built the kernel."""
-        dump = self._driver.read_dump(worker, interface.entry, self._target)
+        dump = self.driver.read_dump(worker, interface.entry, self._target)
         variants = {dump.simd_width: dump} if isinstance(dump, Dump) else dump or {}
         self._variants = {width: with_interface(each, interface) for width, each in variants.items()}
-
-    @property
-    def gives_machine_code(self) -> bool:
-        return hasattr(self._driver, "machine_code")
-
-    def machine_code(self, built: Binary, worker: Worker) -> object:
-        """Tells builds apart far sooner than a listing does. Raises UnreadableDump as `read` does."""
-        return self._driver.machine_code(built, worker)  # type: ignore[attr-defined]
-
-    def take_cache(self, worker: Worker) -> dict[Path, bytes]:
-        """Empties the cache of a driver whose binary is not yet machine code, and returns its entries."""
-        take = getattr(self._driver, "take_cache", None)
-        return take(worker) if take else {}
-
-    def put_cache(self, worker: Worker, entries: dict[Path, bytes]) -> None:
-        if entries:
-            self._driver.put_cache(worker, entries)  # type: ignore[attr-defined]
 
     def listing(
         self, source: Path, options: BuildOptions, launched_width: Callable[[], int | None] = lambda: None
@@ -61,7 +43,7 @@ class LiveBuild:
             self._variants[width],
             source,
             as_built_on(self._device, options),
-            self._driver,
+            self.driver,
             toolchain=SYSTEM,
             version=self._device.driver_version,
             target=self._target,

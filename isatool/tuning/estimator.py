@@ -22,13 +22,13 @@ from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Row
 from isatool.toolchain.environment import Environment
-from isatool.tuning.builders import Workers
 from isatool.tuning.edits.protocol import Context, Draft
 from isatool.tuning.inputs import only_side, other_launches, reseeded
 from isatool.tuning.inspection import Inspected, inspect_emulated
 from isatool.tuning.lab import ORIGINAL, Check, Gain, Lab, Recipe, Rejected, code_of
 from isatool.tuning.rechecks import check_by_running, joined, on_second_launch
 from isatool.tuning.variants import beside_original, with_own_group_sizes
+from isatool.tuning.workers import Workers
 
 
 class Estimator(Lab[Inspected | None]):

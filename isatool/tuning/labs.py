@@ -39,7 +39,7 @@ def open_lab(request: LabRequest) -> AbstractContextManager[Lab[Any]]:
     require_trusted(case)
     jobs = request.jobs or min(cores(), _MOST_JOBS)
     if request.device or (case.runnable and not request.target and has_gpu_for(case, deadline)):
-        from isatool.tuning.session import open_session
+        from isatool.tuning.device.session import open_session
 
         install_to_run(case, request.device, deadline, compilers=[], even_on_a_gpu=False)
         return open_session(case, side, request.device, request.toolchains, request.plan, deadline, jobs)

@@ -9,7 +9,8 @@ from isatool.case.build_options import BuildOptions
 from isatool.compilers.live import LiveBuild
 from isatool.compilers.offline import compile_offline
 from isatool.engine.run import bench
-from isatool.tuning import builders, experiments, labs, tuner
+from isatool.tuning import experiments, labs, tuner
+from isatool.tuning.device import builders
 from isatool.tuning.edits.protocol import Edit
 from isatool.worker import pool
 
@@ -103,7 +104,7 @@ class _TigerLake(LiveBuild):
     environment = pool.Environment()
 
     def __init__(self, device):
-        self._driver, self._device = None, device
+        self.driver, self._device = None, device
 
     def read(self, worker, interface):
         pass

@@ -9,7 +9,7 @@ import isatool
 from isatool.case.contents import initial_contents
 from isatool.case.load import load_case
 from isatool.cli.app import app
-from isatool.tuning import session
+from isatool.tuning.device import session
 from isatool.tuning.search import Search
 from isatool.workflows.tune import Interrupted
 
@@ -139,9 +139,10 @@ def test_an_experiment_replaces_the_estimated_share_and_goes_into_the_bug(gap, e
 
 
 def test_a_gap_gets_the_hint_but_a_saved_run_gets_neither_it_nor_experiments(gap, capsys, monkeypatch):
-    monkeypatch.setattr("sys.argv", ["isatool", "compare", "k.toml"])
-    app(["compare", "k.toml", "--out", "run", "--max-time", "1"], standalone_mode=False)
-    assert "isatool compare k.toml --experiments" in capsys.readouterr().err
+    arguments = ["compare", "k.toml", "--out", "run", "--max-time=1"]
+    monkeypatch.setattr("sys.argv", ["isatool", *arguments])
+    app(arguments, standalone_mode=False)
+    assert "isatool compare k.toml --max-time=1 --experiments" in capsys.readouterr().err
     for call in (lambda: isatool.compare("run", device="gpu", experiments=True), lambda: isatool.tune("run")):
         with pytest.raises(isatool.InputError, match="someone else's"):
             call()

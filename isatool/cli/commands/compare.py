@@ -1,5 +1,6 @@
 import shlex
 import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -72,8 +73,14 @@ def compare(
     if isinstance(run, Aborted):
         say(f"{run.error}\nSo there is no diff. Name a GPU model with --target to compare its code.")
     elif run.has_measured_gap and not (experiments or loaded.confined):
-        say(
-            f"To test the explanation by the clock: {shlex.join(['isatool', *sys.argv[1:], '--experiments'])}"
-        )
+        say(f"To test the explanation by the clock: {_with_experiments(sys.argv[1:])}")
     say(f"Saved {run.folder}/{'report.html' if view else 'run.json'}")
     run.raise_if_failed()
+
+
+def _with_experiments(arguments: list[str]) -> str:
+    """Leaves out `--out`, whose folder now holds this run."""
+    kept = (
+        word for before, word in pairwise(["", *arguments]) if "--out" not in (before, word.partition("=")[0])
+    )
+    return shlex.join(["isatool", *kept, "--experiments"])

@@ -28,7 +28,7 @@ def record(
     full: Annotated[bool, option("--full", "List every kernel.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Run an unmodified program, and save its kernels' launches as cases.
+    """Run an unmodified program, and save its launches as cases.
 
     Prints the kernels by their time on the device, and exits with the program's exit status.
     """

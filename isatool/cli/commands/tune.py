@@ -37,9 +37,10 @@ def tune(
     json: options.Json = False,
     build_flags: options.BuildFlags,
 ) -> None:
-    """Find the edits that make a kernel faster, and write them as a patch.
+    """Find the edits that make a kernel faster.
 
-    On a GPU they are proven by the clock. With none, or with --target, they are estimated candidates.
+    They are saved as a patch. A GPU proves them by the clock. With none, or with --target, they are
+    estimated candidates.
     """
     from isatool.workflows.tune import Interrupted
     from isatool.workflows.tune import tune as tune_case

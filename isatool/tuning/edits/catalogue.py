@@ -49,6 +49,10 @@ _LEAST_COST = 0.1
 _FINDING_WEIGHT = 3
 
 
+def every_edit(subject: Subject) -> list[Edit]:
+    return [*{edit.label: edit for module in _MODULES for edit in module.propose(subject)}.values()]
+
+
 def propose(draft: Draft, context: Context) -> list[Edit]:
     """The likeliest to win come first. A finding lifts its remedies by the time that it costs."""
     costs: dict[str, float] = {}
@@ -60,9 +64,7 @@ def propose(draft: Draft, context: Context) -> list[Edit]:
             1 + _FINDING_WEIGHT * max((costs.get(id, 0) for id in edit.remedies), default=0)
         )
 
-    subject = Subject(draft, context)
-    edits = {edit.label: edit for module in _MODULES for edit in module.propose(subject)}
-    ranked = sorted(edits.values(), key=rank, reverse=True)
+    ranked = sorted(every_edit(Subject(draft, context)), key=rank, reverse=True)
     # The best of each kind stays, however many variations of another kind are ranked above it.
     firsts = {edit.id: edit.label for edit in reversed(ranked)}.values()
     others = [edit.label for edit in ranked if edit.label not in firsts][: MOST_EDITS - len(firsts)]

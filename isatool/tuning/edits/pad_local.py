@@ -13,7 +13,7 @@ from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject
 from isatool.tuning.spirv.code import Code
 from isatool.tuning.spirv.local_arrays import paddable_arrays, padded
-from isatool.tuning.syntax.effects import Use
+from isatool.tuning.syntax.effects import Mention, Use
 from isatool.tuning.syntax.grammar import ancestors, descendants, parse_expression, part_of, text_of
 from isatool.tuning.syntax.kernel import Kernel
 from isatool.tuning.syntax.preprocessor import Arm
@@ -64,6 +64,7 @@ def _is_paddable(kernel: Kernel, array: Declaration) -> bool:
         not rank
         or array.name not in kernel.words
         or not _LOCAL & array.qualifiers
+        or "extern" in array.qualifiers
         or "parameter" in array.node.type
     ):
         return False
@@ -80,9 +81,19 @@ def _is_paddable(kernel: Kernel, array: Declaration) -> bool:
     return not kernel.effects.is_in_macro(array.name) and all(
         len(each.subscripts) >= rank
         and each.use != Use.ESCAPED
+        and not (rank > 1 and _may_run_past_row(kernel, each, rank))
         and (rank > 1 or each.file.preprocessed.arms[each.start] == Arm.PARSED)
         for each in kernel.effects.mentions_of(array)
     )
+
+
+def _may_run_past_row(kernel: Kernel, mention: Mention, rank: int) -> bool:
+    """`tile[0][i]` is a common way to reach every element, though no language allows it."""
+    row, column = (
+        kernel.source.constant(mention.file.code[start:end], mention.file, start, {})
+        for start, end in mention.subscripts[rank - 2 : rank]
+    )
+    return row == 0 and column is None
 
 
 def _is_repeatable(file: ParsedFile, start: int, end: int) -> bool:

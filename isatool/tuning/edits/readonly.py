@@ -1,5 +1,6 @@
 """Declares the storage buffers that a shader never writes, whose loads may then take a faster path.
 
+That path need not see what the launch stores through another binding: NVIDIA's is not coherent.
 In OpenCL C and CUDA, `const` alone changes no code, so the `restrict` edit adds it.
 """
 
@@ -8,6 +9,7 @@ from functools import partial
 
 from isatool.languages.spirv.module import Decoration
 from isatool.tuning.edits.protocol import Edit
+from isatool.tuning.edits.restrict import why_overlap
 from isatool.tuning.edits.subject import Subject
 from isatool.tuning.edits.wording import names_of
 from isatool.tuning.spirv.buffers import ModuleBuffer, decorated
@@ -23,7 +25,7 @@ def propose(subject: Subject) -> Iterator[Edit]:
         for each in subject.buffers
         if each.parameter.writable
         and not subject.writes(each.parameter)
-        and not {"coherent", "volatile"} & each.qualifiers
+        and not {"coherent", "volatile", "aliased"} & each.qualifiers
     ]
     if not chosen or subject.draft.side.api != "vulkan":
         return
@@ -35,6 +37,8 @@ def propose(subject: Subject) -> Iterator[Edit]:
         slot="readonly",
         remedies=("redundant-access", "per-lane-uniform-load", "exposed-load-latency"),
         promise=0.8,
+        assumes=f"nothing that is written overlaps {names}",
+        contradicted=why_overlap(subject, [each.parameter for each in chosen]),
         splices=tuple(
             insertion(x.file.file, x.node.start_byte, "readonly ") for x in chosen if isinstance(x, Buffer)
         ),

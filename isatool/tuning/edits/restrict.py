@@ -53,10 +53,11 @@ def propose(subject: Subject) -> Iterator[Edit]:
         )
 
 
-def why_overlap(subject: Subject) -> str | None:
-    return next(
-        (f"A launch passes overlapping memory for {names_of(x)}." for x in _overlapping(subject)), None
-    )
+def why_overlap(subject: Subject, among: Sequence[Parameter] = ()) -> str | None:
+    """With `among`, only an overlap of one of those counts."""
+    keys = {*map(key_of, among)}
+    pairs = (pair for pair in _overlapping(subject) if not keys or keys & {*map(key_of, pair)})
+    return next((f"A launch passes overlapping memory for {names_of(pair)}." for pair in pairs), None)
 
 
 def _overlapping(subject: Subject) -> Iterator[tuple[Parameter, Parameter]]:

@@ -1,19 +1,23 @@
 """Requires a subgroup size, which is the SIMD width. On Intel, narrower threads spill less."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.targets import INTEL
+from isatool.languages.spirv.module import Decoration
 from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject
 from isatool.tuning.syntax.attributes import added_attribute, arguments_of
+from isatool.tuning.syntax.effects import any_match
 from isatool.tuning.syntax.grammar import OPENCL
 from isatool.tuning.syntax.splices import replacement
 
 ID = "simd-width"
 
 _ATTRIBUTE = "intel_reqd_sub_group_size"
+_FENCE = re.compile(r"(mem|work_item)_fence$")
 _MOST_THREADS = 64
 _REMEDIES = (
     "simd-choice",
@@ -29,6 +33,7 @@ def propose(subject: Subject) -> Iterator[Edit]:
     kernel, options = subject.kernel, subject.draft.side.options
     advised = {each.narrower_width for each in subject.context.findings}
     for rank, width in enumerate(_widths(subject)):
+        may_depend = _may_depend_on_width(subject)
         edit = partial(
             Edit,
             id=ID,
@@ -36,8 +41,8 @@ def propose(subject: Subject) -> Iterator[Edit]:
             slot="simd",
             remedies=_REMEDIES,
             promise=1 if width in advised else 0.9 - rank / 10,
-            assumes=f"the kernel is right in subgroups of {width}" if _may_depend_on_width(subject) else None,
-            needs_emulation=_may_depend_on_width(subject),
+            assumes=f"the kernel is right in subgroups of {width}" if may_depend else None,
+            needs_emulation=may_depend,
         )
         if subject.draft.side.api == "vulkan":
             structure = "VkPipelineShaderStageRequiredSubgroupSizeCreateInfo"
@@ -64,12 +69,17 @@ def _widths(subject: Subject) -> list[int]:
 
 
 def _may_depend_on_width(subject: Subject) -> bool:
-    """Lanes that exchange data through volatile memory count on running in step."""
-    kernel = subject.kernel
+    """Lanes that exchange data through volatile memory, or past a mere fence, count on running in step."""
+    kernel, code = subject.kernel, subject.compiled
     if subject.uses_subgroups or subject.draft.side.options.simd:
         return True
+    if subject.draft.interface.local_memory_bytes and not subject.has_barriers:
+        return True
+    if code:
+        marks = (*code.module.decorations.values(), *code.module.member_decorations.values())
+        if code.has_lone_fence or any(Decoration.VOLATILE in each for each in marks):
+            return True
     if kernel is None:
         return False
-    return _ATTRIBUTE in kernel.head_words or any(
-        "volatile" in each.parsed_code for each in kernel.source.files
-    )
+    has_volatile = any("volatile" in each.parsed_code for each in kernel.source.files)
+    return has_volatile or _ATTRIBUTE in kernel.head_words or any_match(_FENCE, kernel.words)

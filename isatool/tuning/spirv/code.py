@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import groupby
 
 from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS, Rewriter, pointers_in
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, Storage, Words
@@ -100,6 +101,13 @@ class Code:
     @cached_property
     def has_barriers(self) -> bool:
         return any(each.op in (Op.CONTROL_BARRIER, Op.MEMORY_BARRIER) for each in self.instructions)
+
+    @cached_property
+    def has_lone_fence(self) -> bool:
+        """True if a memory barrier has no control barrier beside it."""
+        barriers = (Op.CONTROL_BARRIER, Op.MEMORY_BARRIER)
+        runs = groupby((op for op, _ in self.instructions if op != Op.LINE), barriers.__contains__)
+        return any(is_barrier and Op.CONTROL_BARRIER not in run for is_barrier, run in runs)
 
     @cached_property
     def local_variables(self) -> list[int]:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS
+from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS, number_of
 from isatool.languages.spirv.layout import pointee
-from isatool.languages.spirv.module import Op, SpvInstruction, Storage
+from isatool.languages.spirv.module import Op, SpvInstruction, Storage, Words
 from isatool.tuning.spirv.code import Code, redeclare
 
 _ELEMENT_ACCESSES = {Op.LOAD, Op.STORE, *range(227, 243)}
@@ -30,6 +30,7 @@ def paddable_arrays(code: Code) -> list[LocalArray]:
         if (
             not lengths
             or not is_indexed
+            or any(_may_run_past_row(code, each.operands[3 : 3 + len(lengths)]) for each in chains)
             or any(each.op not in _ELEMENT_ACCESSES for _, each in code.accesses(variable))
         ):
             continue
@@ -40,6 +41,13 @@ def paddable_arrays(code: Code) -> list[LocalArray]:
         if not is_initialised and all(code.module.types[each].operands[0] == 32 for each in types):
             found.append(LocalArray(variable, element, tuple(lengths)))
     return found
+
+
+def _may_run_past_row(code: Code, indices: Words) -> bool:
+    """`tile[0][i]` is a common way to reach every element, though SPIR-V does not allow it."""
+    constants = code.module.constants
+    is_first_row = len(indices) > 1 and indices[-2] in constants and not number_of(code.module, indices[-2])
+    return is_first_row and indices[-1] not in constants
 
 
 def padded(module: bytes, array: LocalArray, shift: int) -> bytes:

@@ -21,6 +21,7 @@ SUBGROUP = re.compile(
     r"|^__(shfl|ballot|all|any|match|reduce|syncwarp|activemask|asm|builtin_amdgcn)|^warpSize$"
 )
 _ASSIGNMENT = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
+_REFERENCE_TYPE = re.compile(r"\b(typedef|using)\b[^;{]*&|\bdecltype\s*\(\s*auto")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _STATEMENTS = frozenset({"if", "while", "for", "switch", "return", "else", "do"})
 _SHADER_WRITERS = re.compile(
@@ -64,6 +65,7 @@ class Effects:
         self._language, self._macros = source.language, source.preprocessor.macros
         self.macro_words = source.preprocessor.words_behind
         self._tokens = {file: _Code(file.code) for file in source.files}
+        self._hides_references = any(_REFERENCE_TYPE.search(file.code) for file in source.files)
         self._functions: dict[str, list[_Definition]] = {}
         for file, code in self._tokens.items():
             for name, parameters, start, end in code.functions():
@@ -131,7 +133,7 @@ class Effects:
             return Use.STORED if after == "=" else Use.UPDATED
         if code.takes_address(first - 1, self._language) or self._is_operator_macro(before, after):
             return Use.ESCAPED
-        if self._language == CUDA and code.may_bind_reference(first, last):
+        if self._language == CUDA and (self._hides_references or code.may_bind_reference(first, last)):
             return Use.ESCAPED
         callee = next(code.enclosing_calls(first), "") if before in ("(", ",") and after in (")", ",") else ""
         return Use.ESCAPED if callee and self._may_change_arguments(callee, set()) else Use.READ

@@ -184,6 +184,9 @@ def _is_copyable(loop: Loop) -> bool:
         return False
     if _NOT_COPYABLE & (words | hidden) or {"break", "case", "default"} & hidden:
         return False
+    # Only the first of a macro's statements would be in a loop that has no braces.
+    if ";" in hidden and tokens.text(0) != "{":
+        return False
     inner = [each for each in descendants(loop.node, *LOOPS, "switch_statement") if each != loop.node]
     for token in tokens.all:
         is_inner = any(each.start_byte <= loop.header_end + token.start < each.end_byte for each in inner)
@@ -244,6 +247,9 @@ def _fixed_bits(loop: Loop, expression: str, counter: str) -> int:
     code, bits = Tokens(source.preprocessor.expanded(expression)), [32]
     for at, (word, _, _) in enumerate(code.all):
         if word == counter or (word in ("*", "&") and code.text(at - 1) in _OPERATORS - {")"} | {""}):
+            return 0
+        # What is left of a macro takes arguments or has several meanings, and `.5` is a float.
+        if word in source.preprocessor.macros or (word == "." and code.text(at + 1)[:1].isdigit()):
             return 0
         if word in _OPERATORS or word == "." or code.text(at - 1) == ".":
             continue

@@ -73,6 +73,7 @@ class Preprocessor:
         """Every definition of each macro, in any arm."""
         self._defined: dict[str, Macro] = {}
         self._uncertain: set[str] = set()
+        self._redefined: set[str] = set()
         self._visits = 0
         self._includes = {
             (each.file, each.operand): each for each in includes_of(variant.path, variant.options)
@@ -89,9 +90,10 @@ class Preprocessor:
                 if path not in self.files:
                     # An option may force a file in, with no directive.
                     self._visit(path, (), Arm.DEAD if include.is_exact else Arm.POSSIBLE, is_certain=False)
+        self._uncertain |= self._redefined
 
     def expanded(self, text: str) -> str:
-        """Expands the macros that take no arguments, as they are last defined."""
+        """Expands the macros that take no arguments, and mean the same throughout the source."""
 
         def body(name: re.Match[str]) -> str:
             macro = None if name[0] in self._uncertain else self._defined.get(name[0])
@@ -103,11 +105,11 @@ class Preprocessor:
         return text
 
     def words_behind(self, code: str) -> set[str]:
-        """Returns the words of every definition of each macro that the code can expand. `##` is one."""
+        """Returns the words of every definition of each macro that the code can expand, with `##` and `;`."""
         found, pending = set[str](), set(_NAME.findall(code))
         while pending:
             bodies = " ".join(macro.body for macro in self.macros.get(pending.pop(), ()))
-            new = set(re.findall(rf"{_NAME.pattern}|##", bodies)) - found
+            new = set(re.findall(rf"{_NAME.pattern}|##|;", bodies)) - found
             found |= new
             pending |= new
         return found
@@ -168,6 +170,8 @@ class Preprocessor:
         if not removes and macro not in self.macros.setdefault(name, []):
             self.macros[name].append(macro)
         if arm:
+            if name in self._defined and (removes or self._defined[name] != macro):
+                self._redefined.add(name)
             (self._uncertain.discard if is_certain else self._uncertain.add)(name)
             self._defined[name] = macro
             if removes:

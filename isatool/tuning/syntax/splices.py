@@ -85,9 +85,15 @@ def spliced(splices: Iterable[Splice]) -> tuple[EditedFile, ...]:
         by_file.setdefault(splice.file, []).append(splice)
     edited = []
     for file, own in by_file.items():
-        own.sort(key=lambda each: (each.start, each.end > each.start, -each.end))
+        own.sort(key=_outermost_first)
         edited.append(EditedFile(file.path, file.encoded(_rendered(file, own, Copy(0, len(file.text))))))
     return tuple(sorted(edited, key=lambda each: each.path))
+
+
+def _outermost_first(splice: Splice) -> tuple[int, ...]:
+    """Of two with one range, that which copies the range holds the other."""
+    _, start, end, parts = splice
+    return start, end > start, -end, Copy(start, end) not in parts
 
 
 def _rendered(file: SourceFile, splices: list[Splice], copy: Copy) -> str:

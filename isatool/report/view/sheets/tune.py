@@ -82,6 +82,11 @@ def changes_text(result: Tuning) -> str:
     return "\n".join(lines) + "\n"
 
 
+def patch_command(result: Tuning) -> str:
+    root, patch = result.patch_root or ".", str(Path(result.folder or "", PATCH_FILE))
+    return f"patch -p1 -d {shlex.quote(root)} < {shlex.quote(patch)}"
+
+
 def _verdict(result: Tuning) -> Statement:
     if not (applied := result.with_status("applied")):
         offers = " that assumes nothing" * bool(result.with_status("offered"))
@@ -165,8 +170,7 @@ def _others(result: Tuning) -> Table:
 def _commands(result: Tuning) -> Iterator[str]:
     folder = Path(result.folder or "")
     if result.patch:
-        root, patch = shlex.quote(result.patch_root or "."), shlex.quote(str(folder / PATCH_FILE))
-        yield f"patch -p1 -d {root} < {patch}"
+        yield patch_command(result)
     if result.pair:
         yield shlex.join(["isatool", "compare", str(folder / PurePath(result.pair).name)])
 

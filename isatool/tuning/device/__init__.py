@@ -1,0 +1,1 @@
+"""Tries variants on a present device, beside the original, which stays loaded."""
