@@ -202,6 +202,12 @@ def _passes(request: Request, addresses: Array, banks: int) -> tuple[Array, Arra
     return passes.reshape(rows, -1).sum(axis=1), fewest.reshape(rows, -1).sum(axis=1)
 
 
+def intel_passes(request: Request, addresses: Array, banks: int) -> tuple[Array, Array]:
+    """How a message is split is not published, so only the conflicts that no split avoids are counted."""
+    loads = _bank_loads(addresses, -(-request.size // _WORD), banks)
+    return loads.max(axis=1), -(-loads.sum(axis=1) // banks)
+
+
 def nvidia_passes(request: Request, addresses: Array, banks: int) -> tuple[Array, Array]:
     """These are Nsight Compute's wavefronts, and its ideal ones, as measured on an H100.
 
@@ -229,6 +235,7 @@ def _bank_loads(addresses: Array, words: int, banks: int, merges: bool = True) -
     return np.bincount(places[is_new], minlength=banks * len(touched)).reshape(-1, banks)
 
 
+INTEL_SHAPE = MemoryShape(line_bytes=64, sector_bytes=64, banks=16, passes=intel_passes)
 NVIDIA_SHAPE = MemoryShape(
     line_bytes=128,
     sector_bytes=32,

@@ -124,6 +124,7 @@ class TestPreciseMath:
             *((target, "sin(v)", "sine or cosine") for target in VENDORS),
             *((target, "pow(v, 1.7f)", "power") for target in VENDORS),
             ("bmg", "exp(v)", "exponential"),
+            ("bmg", "pow(v, -1.5f)", "power"),
             ("bmg", "3 / (v + 2)", "division"),
             ("navi21", "exp(v)", "exponential"),
             ("sm_90", "3 / (v + 2)", "division"),
@@ -137,6 +138,10 @@ class TestPreciseMath:
         assert findings.keys().isdisjoint(
             {"wide-arithmetic", "excess-moves", "integer-division", "unfused-mad"}
         )
+
+    @pytest.mark.parametrize("call", ["atan(v)", "log1p(v)"])
+    def test_the_polynomial_of_a_built_in_is_not_for_the_user_to_fuse(self, found, call):
+        assert "unfused-mad" not in found(looped(f"v = {call} + j; s += v * v;"), "bmg")
 
     @pytest.mark.parametrize("target", VENDORS)
     def test_fast_functions_and_a_polynomial_are_none(self, found, target):

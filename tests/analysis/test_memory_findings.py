@@ -67,6 +67,10 @@ class TestLocalBankConflicts:
     def test_silent_for_padding_and_for_a_table(self, tmp_path, term):
         assert self.ID not in findings_of(tmp_path, summed(term, staged(1280)), NVIDIA, groups=GROUPS)
 
+    def test_silent_for_wide_loads_of_padded_rows_on_intel(self, tmp_path):
+        term = " + ".join(f"t[(me & 31) * 33 + (k & 7) * 4 + {part}]" for part in range(4))
+        assert self.ID not in findings_of(tmp_path, summed(term, staged(1280)), "dg2", groups=GROUPS)
+
 
 class TestNarrowAccess:
     ID = "narrow-access"

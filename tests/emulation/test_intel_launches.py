@@ -59,6 +59,18 @@ def test_each_way_to_memory_gives_the_expected_outputs(case, target, toolchain):
     assert result.checked.is_whole
 
 
+@pytest.mark.parametrize("target", ["dg2", "bmg"])
+def test_an_atomic_of_one_lane_finds_its_operand_after_a_padded_address(tmp_path, target):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global uint *sum, int n) { if (get_global_id(0) == 0) atomic_add(sum, n); }"
+    )
+    (tmp_path / "k.toml").write_text(
+        'format = 1\nleft = { source = "k.cl" }\nlaunch = { items = 64, group_size = 32 }\n[arguments]\n'
+        'n = 7\nsum = { type = "uint32", shape = 1, fill = 2, output = true, expect = "sum + 7" }'
+    )
+    assert emulated(*built(tmp_path / "k.toml", target, "igc-latest")).verified
+
+
 @pytest.mark.slow
 def test_rectangles_are_read_plain_transposed_and_packed():
     result = emulated(*built(CASES / "rectangles.toml", "bmg", "igc-latest"))

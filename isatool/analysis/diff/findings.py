@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from isatool.analysis.analyse import Analysis
 from isatool.analysis.diff.effects import effects
-from isatool.analysis.findings.schedule import simd_choice
 from isatool.analysis.flow.roles import Role
 from isatool.analysis.model.bounds import PerLatency
 from isatool.analysis.model.timeline import MIDDLE
 from isatool.results.diff import MARGIN, SLIGHT_GAP
 from isatool.results.evidence.parallelism import SmallLaunch
+from isatool.results.evidence.schedule import SimdChoice
 from isatool.results.finding import Finding, Range, SideName
 
 # Three views of one loss: time spent waiting for loads.
@@ -159,9 +159,9 @@ def _excess(finding: Finding, side: _Side, other: _Side) -> PerLatency:
 
 
 def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> bool:
-    if finding.id == simd_choice.ID:
-        # Each side is compared with its own other widths, so the two findings are never the same.
-        return True
+    if isinstance(finding.evidence, SimdChoice) and isinstance(same.evidence, SimdChoice):
+        # Each side is compared with its own other widths, so their costs do not compare.
+        return finding.evidence.simd_width != same.evidence.simd_width
     if finding.id == "fallback-scheduler":
         ours, theirs = (each.analysis.program.reported.schedulers_passed_over or () for each in (side, other))
         return len(ours) > len(theirs)

@@ -220,7 +220,7 @@ def _function_of(graph: Graph, argument: Value, seed: int, taken: Set[int]) -> s
         _, index = heappop(pending)
         instruction = graph.instructions[index]
         # A function may look its coefficients up in a table.
-        is_access = instruction.message and not (instruction.writes and index > seed)
+        is_access = instruction.message and not (instruction.writes and index > start)
         if is_access or index in taken or not all(map(is_inside, graph.inputs(index))):
             continue
         if instruction.kind is Kind.BRANCH and any(each <= index for each in instruction.targets[:1]):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from isatool.analysis.values.proven import Address
-from isatool.emulation.traffic import NVIDIA_SHAPE, MemoryShape, Request, counts_of
+from isatool.emulation.traffic import INTEL_SHAPE, NVIDIA_SHAPE, MemoryShape, Request, counts_of
 from isatool.isa.machines import MACHINES
 from isatool.isa.model import Access, Message, Program, Space
 from isatool.results.profile import MemorySpace, Traffic
@@ -30,9 +30,9 @@ def proven_traffic(
 def _memory_shape(program: Program) -> MemoryShape | None:
     if not (machine := MACHINES.get(program.generation or "")):
         return None
-    if program.dialect == "sass":
-        return NVIDIA_SHAPE
-    return MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks)
+    if program.dialect == "amdgcn":
+        return MemoryShape(machine.line_bytes, machine.sector_bytes, machine.local_banks)
+    return NVIDIA_SHAPE if program.dialect == "sass" else INTEL_SHAPE
 
 
 def _request_counts(message: Message, address: Address, shape: MemoryShape) -> dict[str, int] | None:

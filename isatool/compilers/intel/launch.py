@@ -30,13 +30,12 @@ from isatool.emulation.kernel import Geometry, Launch, Loaded
 from isatool.emulation.memory import Memory as EmulatedMemory
 from isatool.emulation.memory import Region
 from isatool.emulation.threads import NotEmulated, Step
-from isatool.emulation.traffic import MemoryShape
+from isatool.emulation.traffic import INTEL_SHAPE
 from isatool.languages.protocol import front_end_of
 from isatool.toolchain.compile_cache import cached, key_of
 from isatool.toolchain.resolve import driver_environment, resolve
 from isatool.worker.pool import borrow
 
-_MEMORY_SHAPE = MemoryShape(line_bytes=64, sector_bytes=64, banks=16)
 _DRIVERS_OWN = "the driver's own memory"
 # A NUL keeps these apart from any name in a case.
 _BLOCK = "\0block "
@@ -175,7 +174,7 @@ def _private(space: AddressSpace, blank: Sequence[Extent], target: IntelTarget) 
 def _kernel(launch: Launch, space: AddressSpace, uploaded: tuple[str, int]) -> IntelKernel:
     walker, (text, entry) = space.walker, uploaded
     geometry = Geometry(
-        walker.groups, walker.threads, walker.simd, walker.local_bytes, space.private_bytes, _MEMORY_SHAPE
+        walker.groups, walker.threads, walker.simd, walker.local_bytes, space.private_bytes, INTEL_SHAPE
     )
     return IntelKernel(launch.program, geometry, read_code(text), partial(_dispatch, space, entry))
 

@@ -78,6 +78,8 @@ class Messages:
         extended, descriptor = (each if isinstance(each, int) else values.pop(0) for each in written)
         size, in_register = self._registers.register_bytes, not isinstance(written[0], int)
         has_whole_offset = "ExBSO" in instruction.options or (size == 64 and in_register)
+        result, first, *rest = (dotted.read_payload(each).register for each in instruction.operands[:-2])
+        second, first_length = rest[0] if rest else None, descriptor >> 25 & 0xF
         sent = Sent(
             instruction.suffix,
             descriptor,
@@ -86,8 +88,8 @@ class Messages:
             offset_bits=written[0] if isinstance(written[0], int) else written[0].immediate,
             lanes=instruction.width,
             register_bytes=size,
+            second_part_at=None if second is None else first_length * size,
         )
-        result, first, *second = (dotted.read_payload(each).register for each in instruction.operands[:-2])
         if sent.unit == "smpl" and result is not None:
             reply = self._registers.view("r", result * size, np.uint32, sent.lanes)
             nbytes = queried_size(sent, self._space)
@@ -95,7 +97,7 @@ class Messages:
         layout = lsc.layout_of(descriptor)
         if sent.unit == "ugm" and layout.two_dimensional and first is not None:
             stores = layout.access is Access.STORE
-            if (data := second[0] if stores else result) is None:
+            if (data := second if stores else result) is None:
                 return lambda _: None
             return block_2d.bind(sent, first, data, stores, self._registers, self._port.memory)
         transfer = transfer_of(sent, self._space)
@@ -103,9 +105,9 @@ class Messages:
         if transfer is None or (transfer.access is Access.LOAD and result is None):
             return lambda _: None
         if first is not None:
-            values = list(range(first, first + (descriptor >> 25 & 0xF)))
-        if second and second[0] is not None:
-            values += range(second[0], self._registers.files["r"].shape[1] // size)
+            values = list(range(first, first + first_length))
+        if second is not None:
+            values += range(second, self._registers.files["r"].shape[1] // size)
         return _Move(transfer, instruction, values, self._registers, self._port).action(result)
 
 

@@ -57,6 +57,8 @@ class Sent(NamedTuple):
     """The bits of the extended descriptor that are part of the instruction."""
     lanes: int
     register_bytes: int
+    second_part_at: int | None
+    """Where the second part of the payload starts, in bytes, if there is one."""
 
 
 _ADD, _SUBTRACT, _EXCHANGE = Atomic(np.add), Atomic(np.subtract), Atomic(exchange)
@@ -143,7 +145,8 @@ def _of_lsc(sent: Sent, space: AddressSpace) -> Transfer | None:
         layout.access,
         surface,
         layout.address_bytes,
-        data_at=-(-layout.address_length(sent.lanes) // size) * size,
+        # IGC may send more registers of addresses than the lanes fill.
+        data_at=sent.second_part_at or -(-layout.address_length(sent.lanes) // size) * size,
         element_bytes=layout.element_bytes,
         slot_bytes=slot,
         elements=channels if operation in _LSC_QUADS else range(layout.elements),

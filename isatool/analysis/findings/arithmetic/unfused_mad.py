@@ -2,7 +2,7 @@
 
 from isatool.analysis.findings.arithmetic.counts import WORTHWHILE, operations, share_of_launch, working
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
-from isatool.analysis.idioms.graph import is_float, result_type, source_type
+from isatool.analysis.idioms.graph import Graph, is_float, result_type, source_type
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
@@ -19,13 +19,23 @@ def unfused_mad(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         if readers and sums.isdisjoint(readers) and all(_could_fuse(facts, index, each) for each in readers):
             products.append(index)
             sums.update(readers)
+    # Where the compiler fuses other products, a polynomial that it leaves is a built-in function's.
+    if any(is_float(result_type(graph.instructions[each])) for each in graph.doing(Operation.MULTIPLY_ADD)):
+        products = [each for each in products if not _adds_a_coefficient(graph, each)]
     if not products:
         return None
-    shown = working(facts, [*products, *sums])
+    shown = working(facts, [*products, *(each for index in products for each in graph.consumers[index])])
     evidence = UnfusedMad(
         instructions=len(shown), share=share_of_launch(facts, shown), pairs=operations(facts, products)
     )
     return worthwhile_cause(facts, evidence, shown, Change(kept=dict.fromkeys(products, 0)), WORTHWHILE)
+
+
+def _adds_a_coefficient(graph: Graph, product: int) -> bool:
+    return all(
+        any(graph.constant(reader, each) for each in graph.instructions[reader].sources)
+        for reader in graph.consumers[product]
+    )
 
 
 def _could_fuse(facts: Facts, product: int, reader: int) -> bool:
