@@ -39,6 +39,7 @@ _COARSE = 0.05
 _MOST_COARSE = 0.01
 _MOST_ROUNDED = 0.001
 _SAMPLE = 2**16
+_OTHER_FACTORS = 2**24
 
 
 class Tolerance(NamedTuple):
@@ -59,9 +60,15 @@ def tolerance_of(array: Array, reference: Values, fill: Values | None = None) ->
     if not rtol:
         return Tolerance(0.0, 0.0, 0.0)
     smallest, median = _typical_magnitudes(reference, fill if isinstance(array.expect, DataFile) else None)
-    # Both APIs may flush subnormal numbers to zero.
-    subnormal = float(np.finfo(host_type(array.type)).tiny) if array.type in DEFAULT_RTOL else 0.0
-    return Tolerance(rtol, min(max(rtol * smallest, subnormal), rtol * median), 2 * rtol * median)
+    return Tolerance(rtol, min(max(rtol * smallest, _flushed(array.type)), rtol * median), 2 * rtol * median)
+
+
+def _flushed(type_name: str) -> float:
+    """Returns the error of a subnormal that is flushed to zero, as the result or as a factor of it."""
+    if type_name not in DEFAULT_RTOL:
+        return 0.0
+    # In half, that room would hide real faults.
+    return float(np.finfo(host_type(type_name)).tiny) * (1 if type_name == "float16" else _OTHER_FACTORS)
 
 
 def chunks(size: int) -> Iterator[slice]:
