@@ -89,7 +89,14 @@ def _launched(facts: Facts) -> Facts:
         return facts
     gathers = facts.gathers if facts.workload.is_emulated else set()
     launched = LaunchModel(
-        facts.program, facts.launch, facts.flow, facts.model, facts.workload, streamed_bytes(facts), gathers
+        facts.program,
+        facts.launch,
+        facts.flow,
+        facts.model,
+        facts.workload,
+        streamed_bytes(facts),
+        gathers,
+        facts.loads,
     )
     return replace(facts, launch_model=launched, model=facts.model.with_timings(launched.timings))
 

@@ -9,11 +9,13 @@ import pytest
 import isatool
 from benchmarks.microbenchmarks.__main__ import derive
 from isatool.analysis.analyse import facts_of
-from isatool.analysis.model.timeline import MIDDLE
+from isatool.analysis.model.timeline import HIGH, MIDDLE
 from isatool.analysis.model.waves import Demand, Grid, launch_cycles
+from isatool.analysis.model.workload import Change
 from isatool.isa.read import read_programs
 from isatool.results.program import KnownLaunch
 from tests.analysis.launched import program_of
+from tests.analysis.snippets import GLOBAL, LANE_IDS, add, analysed, load, loop
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,6 +38,13 @@ def test_a_saved_run_is_estimated_near_its_measured_time(tmp_path, name):
 @pytest.mark.parametrize("target", ["sm_90", "tgl"])
 def test_a_target_that_is_no_measured_device_gets_no_seconds(tmp_path, target):
     assert program_of(tmp_path, "y[id] = 1 + x[id];", target, groups=16).estimated.seconds is None
+
+
+def test_removing_the_first_use_of_a_load_does_not_remove_its_wait():
+    analysis = analysed(*loop(load(20, LANE_IDS, GLOBAL, 1), add(22, 20), add(60, 22)))
+    (first_use,) = (each.first_use for each in analysis.loads)
+    model = analysis.launch_model
+    assert model.cycles_with(Change(kept={first_use: 0}))[HIGH] > 0.9 * model.cycles[HIGH]
 
 
 def grid(workgroups, resident=4):

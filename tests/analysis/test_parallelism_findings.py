@@ -3,7 +3,7 @@
 import pytest
 
 import isatool
-from tests.analysis.launched import findings_of
+from tests.analysis.launched import findings_of, shader
 
 pytestmark = pytest.mark.slow
 
@@ -64,6 +64,19 @@ class TestSmallLaunch:
         found = findings_of(tmp_path, computed(CHAIN), target, groups=2, n=512)
         assert next(iter(found)) == self.ID
         assert (found[self.ID].shape, found[self.ID].workgroups) == ("few", 2)
+
+    def test_silent_for_a_few_elements_that_take_long_code(self, tmp_path):
+        body = f"int i = keys[id]; {'i = i / n + i % (n + me);' * 12} y[id] = i;"
+        assert self.ID not in findings_of(tmp_path, body, INTEL, groups=2)
+
+    def test_no_width_is_advised_that_the_workgroup_cannot_fill(self, tmp_path):
+        source = shader(
+            tmp_path, "k", "float s = x[id]; for (uint j = 0; j < n; j++) s = s * s + 1; y[id] = s;"
+        )
+        source.write_text(source.read_text().replace("local_size_x = 128", "local_size_x = 8"))
+        (program,) = isatool.inspect(source, target="dg2").programs
+        assert program.simd_width == 8
+        assert "simd-choice" not in {each.id for each in program.findings}
 
     @EVERY_WAY
     def test_a_narrow_workgroup_is_not_divergence(self, tmp_path, target, groups):

@@ -99,6 +99,12 @@ class Facts:
         return self.cost is not None and (self.memory or 0) > self.cost.cycles_per_lane[HIGH]
 
     @property
+    def lanes_filled(self) -> float:
+        """The share of its threads' lanes that a workgroup fills."""
+        lanes, width = self.launch.workgroup_lanes, self.program.simd_width
+        return lanes / (-(-lanes // width) * width) if lanes and width else 1
+
+    @property
     def max_live_registers(self) -> int | None:
         return max(self.live) if self.live and self.whole else None
 

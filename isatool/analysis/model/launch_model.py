@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import ControlFlow, Region
+from isatool.analysis.flow.loads import LoadUse
 from isatool.analysis.model.bounds import PerLatency, resident_groups
 from isatool.analysis.model.caches import Served, Sharing, served
 from isatool.analysis.model.cost_model import CostModel
@@ -50,6 +51,7 @@ class LaunchModel:
         workload: Workload,
         streamed: Mapping[int, float],
         gathers: Set[int],
+        loads: Sequence[LoadUse],
     ) -> None:
         """`streamed` has the bytes that a lane's message is guessed to move if the caches miss.
 
@@ -57,6 +59,7 @@ class LaunchModel:
         """
         self._program, self._flow, self._model, self._workload = program, flow, model, workload
         self._machine = machine = model.machine
+        self._first_uses = {load.first_use for load in loads}
         self.chip = CHIPS.get(launch.gpu or "", machine.chip)
         self._width = width = program.simd_width or 1
         workgroups = workload.workgroups or launch.workgroups
@@ -270,7 +273,14 @@ class LaunchModel:
                 critical[index] = workload.group_executions[index] * share / (workload.workgroups or 1)
         paths, scheduled = list(_paths(critical)), self._as_scheduled(timings, critical)
         varies = any(timings[index].latency[0] != timings[index].latency[HIGH] for index in critical)
-        threads = [self._thread(paths, scheduled, level, region) for level in (LEVELS if varies else [HIGH])]
+        # Where arithmetic is removed, what takes its place still waits for the same loads.
+        removed = {
+            index: FREE
+            for index in self._flow.own_indices[region]
+            if index in self._first_uses and kept.get(index, 1) < 1 and index not in self._messages
+        }
+        runs = [(removed | {index: scheduled[index] for index in path}, passes) for path, passes in paths]
+        threads = [self._thread(runs, level, region) for level in (LEVELS if varies else [HIGH])]
         return _Region(threads if varies else threads * len(LEVELS), dict(pipes), dict(core))
 
     def _as_scheduled(self, timings: Sequence[Timing], indices: Iterable[int]) -> dict[int, Timing]:
@@ -286,12 +296,11 @@ class LaunchModel:
             scheduled[index] = timing
         return scheduled
 
-    def _thread(
-        self, paths: list[tuple[list[int], float]], timings: Mapping[int, Timing], level: int, region: Region
-    ) -> _Thread:
+    def _thread(self, paths: list[tuple[dict[int, Timing], float]], level: int, region: Region) -> _Thread:
+        """Each path has its instructions' timings, and its passes."""
         alone = waiting = one_pass = 0.0
-        for path, passes in paths:
-            steps = [self._model.steps[index] for index in path]
+        for timings, passes in paths:
+            steps = [self._model.steps[index] for index in sorted(timings)]
             run = simulate(steps, timings, level, repeats=region.depth > 0, renamed=False)
             waits = zip(run.stall, run.stalled_on, strict=True)
             alone += passes * run.cycles

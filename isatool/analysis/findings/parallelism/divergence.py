@@ -7,7 +7,6 @@ from typing import NamedTuple
 from isatool.analysis.findings.cause import Cause, Rule, worthwhile_cause
 from isatool.analysis.findings.memory.accesses import packed
 from isatool.analysis.findings.memory.atomic_contention import retry_loops
-from isatool.analysis.findings.parallelism.small_launch import lane_share
 from isatool.analysis.flow.control_flow import Region
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
@@ -39,7 +38,7 @@ def divergence(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         return None
     kept: dict[int, float] = {}
     lost: dict[DivergenceShape, list[tuple[float, float]]] = {}
-    lanes = width * lane_share(facts)
+    lanes = width * facts.lanes_filled
     for each, shape, share in _divergent(facts, _stretches(facts), lanes):
         kept |= dict.fromkeys(each.indices, share)
         runs = workload.executions[each.indices[0]] * len(each.indices)
@@ -62,7 +61,7 @@ def divergence(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
 
 def _stretches(facts: Facts) -> list[_Stretch]:
     """Code that ignores the execution mask is taken to have the lanes of the code after it."""
-    instructions, workload, launched = facts.program.instructions, facts.workload, lane_share(facts)
+    instructions, workload, launched = facts.program.instructions, facts.workload, facts.lanes_filled
     width, found, use = facts.program.simd_width or 1, [], 1.0
     for block in reversed(facts.flow.blocks):
         stop, active, room = block.stop, 0.0, 0.0

@@ -13,8 +13,7 @@ _NARROW = 0.8
 _FEW = 0.25
 """With more of its places taken, a core has enough threads to hide most waits."""
 _IDLE = 0.75
-_LEAST_TO_SPLIT = 200
-"""Threads that run fewer instructions have no work to hand over: the problem itself is small."""
+_LEAST_INSTRUCTIONS, _LEAST_MESSAGES, _LEAST_PASSES = 200, 32, 8
 
 
 def small_launch(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
@@ -23,20 +22,14 @@ def small_launch(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     return costliest(_narrow_workgroup(facts, facts.machine), _few_workgroups(facts))
 
 
-def lane_share(facts: Facts) -> float:
-    """Returns the share of its threads' lanes that a workgroup fills."""
-    lanes, width = facts.launch.workgroup_lanes, facts.program.simd_width
-    return lanes / (-(-lanes // width) * width) if lanes and width else 1
-
-
 def is_narrow(facts: Facts) -> bool:
-    return lane_share(facts) < _NARROW
+    return facts.lanes_filled < _NARROW
 
 
 def _narrow_workgroup(facts: Facts, machine: Machine) -> Cause | None:
     if not is_narrow(facts):
         return None
-    program, share = facts.program, lane_share(facts)
+    program, share = facts.program, facts.lanes_filled
     change = Change(
         kept=dict.fromkeys(range(len(program.instructions)), share),
         traffic={index: packed(each, share, machine) for index, each in facts.workload.traffic.items()},
@@ -56,7 +49,7 @@ def _few_workgroups(facts: Facts) -> Cause | None:
     places = max(int(model.grid.resident_groups), 1) * model.grid.cores
     waves = -(-workgroups // places)
     most = _IDLE * waves * places if waves > 1 else max(_FEW * places, _IDLE * model.grid.cores)
-    is_small_job = sum(facts.workload.executions) < _LEAST_TO_SPLIT * facts.workload.threads
+    is_small_job = not _has_work_to_split(facts)
     if facts.other_side.launches_more_threads:
         most, is_small_job = max(most, _IDLE * places), False
     if workgroups > most or is_small_job:
@@ -70,6 +63,16 @@ def _few_workgroups(facts: Facts) -> Cause | None:
         gpu=model.chip.name,
     )
     return worthwhile_cause(facts, evidence, (), Change(fills_gpu=True), _WORTHWHILE)
+
+
+def _has_work_to_split(facts: Facts) -> bool:
+    """A thread that only takes a few elements has nothing to hand over: the problem itself is small."""
+    executions, threads = facts.workload.executions, facts.workload.threads
+    counts = zip(facts.program.instructions, executions, strict=True)
+    messages = sum(count for each, count in counts if each.message)
+    return sum(executions) >= _LEAST_INSTRUCTIONS * threads and (
+        messages >= _LEAST_MESSAGES * threads or max(executions) >= _LEAST_PASSES * threads
+    )
 
 
 RULE = Rule("small-launch", small_launch, origin="estimated")

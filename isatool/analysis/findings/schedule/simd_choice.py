@@ -56,14 +56,14 @@ def compare_width(chosen: Facts, other: Facts) -> Width:
     if not (work and chosen.cost and other.cost) or bool(chosen.hot.depth) != bool(other.hot.depth):
         return width
     memory = min((chosen.memory or 0) / work.left, (other.memory or 0) / work.right)
-    ours = with_memory(tuple(each / work.left for each in chosen.cost.cycles_per_lane), memory)
-    theirs = with_memory(tuple(each / work.right for each in other.cost.cycles_per_lane), memory)
+    # A thread that is wider than the workgroup pays for lanes that do nothing.
+    left, right = work.left * chosen.lanes_filled, work.right * other.lanes_filled
+    ours = with_memory(tuple(each / left for each in chosen.cost.cycles_per_lane), memory)
+    theirs = with_memory(tuple(each / right for each in other.cost.cycles_per_lane), memory)
     width.ratio = spread(quotients(ours, theirs))
     # Only other threads hide the stalls of a fallback schedule, so a launch with few of them gains more.
     if chosen.program.reported.schedulers_passed_over and not reported.schedulers_passed_over:
-        ours = tuple(
-            each / (chosen.program.simd_width or 1) / work.left for each in chosen.cost.thread_cycles
-        )
-        theirs = tuple(each / (width.simd_width or 1) / work.right for each in other.cost.thread_cycles)
+        ours = tuple(each / (chosen.program.simd_width or 1) / left for each in chosen.cost.thread_cycles)
+        theirs = tuple(each / (width.simd_width or 1) / right for each in other.cost.thread_cycles)
         width.lone_thread_win = spread(savings(ours, theirs))
     return width
