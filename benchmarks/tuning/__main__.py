@@ -5,8 +5,8 @@ python -m benchmarks.tuning llama FOLDER RECORDINGS      shaders of llama.cpp; -
 python -m benchmarks.tuning null FOLDER                  searches among edits that change no code
 python -m benchmarks.tuning kernel-tuner FOLDER [CASE]   the same OpenCL variants in Kernel Tuner
 
-Each search is a process, which leaves its result, its log and its times in FOLDER. With --at-once above 1,
-searches share the GPU and take turns to time, so only their gains mean something and not their seconds.
+Each search is a process, which leaves its result, its log and its times in FOLDER. `--device cpu` tries
+a benchmark with no GPU. With `--target`, `gaps` and `llama` search by estimates.
 """
 
 import argparse
@@ -22,10 +22,10 @@ def main() -> None:
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument("folder", type=lambda text: Path(text).absolute())
     shared.add_argument("--limit", type=float, default=3600, help="the seconds for the whole command")
-    shared.add_argument("--at-once", type=int, default=1)
     shared.add_argument("--jobs", type=int, help="the builders of each search")
     shared.add_argument("--budget", type=float, default=20, help="the seconds of each search")
     shared.add_argument("--device", default="gpu")
+    shared.add_argument("--target")
     commands = parser.add_subparsers(dest="command", required=True)
     gaps, llama, nulls, tuner = (
         commands.add_parser(name, parents=[shared]) for name in ("gaps", "llama", "null", "kernel-tuner")
@@ -42,7 +42,8 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     until = time.time() + options.limit
-    limits = Limits(options.folder, until, options.at_once, options.jobs, options.budget, options.device)
+    device = None if options.target else options.device
+    limits = Limits(options.folder, until, options.jobs, options.budget, device, options.target)
     if options.command == "gaps":
         gains.gaps(options.cases, options.assume.split(","), limits)
     elif options.command == "llama":

@@ -17,7 +17,7 @@ _FIGURES, _HANDED_OVER = "figures", "variants"
 
 
 def _in_isatool(limits: Limits, folder: Path, name: str, count: int) -> None:
-    from benchmarks.tuning.instruments import instrument, log, spent
+    from benchmarks.tuning.instruments import instrumented
     from isatool.case.build_options import BuildOptions
     from isatool.case.load import load_case
     from isatool.case.variant import variant_of
@@ -28,10 +28,8 @@ def _in_isatool(limits: Limits, folder: Path, name: str, count: int) -> None:
     from isatool.tuning.labs import LabRequest, open_lab
     from isatool.tuning.search import Search
 
-    instrument(None)
-    with open_lab(
-        LabRequest(case=load_case(name), side="left", device=limits.device, jobs=limits.jobs)
-    ) as lab:
+    request = LabRequest(case=load_case(name), side="left", device=limits.device, jobs=limits.jobs)
+    with instrumented(), open_lab(request) as lab:
         edits = [
             each
             for each in propose(lab.draft, lab.context)
@@ -40,20 +38,13 @@ def _in_isatool(limits: Limits, folder: Path, name: str, count: int) -> None:
         sets = chain(*(combinations(edits, size) for size in (1, 2, 3)))
         recipes = [*islice(dict.fromkeys(map(Recipe, sets)), count)]
         started = time.perf_counter()
-        Search(edits, lab)._try(recipes, None)
+        Search(edits, lab).try_all(recipes)
         seconds = time.perf_counter() - started
         ratios = [lab.trials[each].ratio or inf for each in recipes]
         (folder / _FIGURES).write_bytes(pickle.dumps((seconds, ratios)))
         programs = [prepare_program(variant_of(applied(lab.draft, each.edits))) for each in recipes]
-        job = (
-            programs,
-            lab._original.side,
-            lab.draft.interface,
-            lab._original.dispatches[0],
-            lab._builders._access,
-        )
+        job = programs, lab.original.side, lab.draft.interface, lab.original.dispatches[0], lab.access
         (limits.folder / _HANDED_OVER).write_bytes(pickle.dumps(job))
-        log(f"Spent: {spent()}. It took binaries: {lab._builders._takes_binaries}.")
 
 
 def _in_kernel_tuner(limits: Limits, folder: Path) -> None:
@@ -117,7 +108,7 @@ def _tune_kernel(programs, side, interface, dispatch, position) -> tuple[float, 
 def run(case: str, count: int, limits: Limits) -> None:
     tasks = [Task("isatool", _in_isatool, (case, count)), Task("kernel-tuner", _in_kernel_tuner)]
     totals = []
-    for ended in run_all(tasks, limits._replace(at_once=1)):
+    for ended in run_all(tasks, limits):
         if not (ended.folder / _FIGURES).exists():
             print(f"{ended.name}: no result", flush=True)
             continue

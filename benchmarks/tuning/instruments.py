@@ -1,43 +1,29 @@
-"""Wraps a search's steps, to log where its time goes, and to let several searches share a GPU."""
+"""Logs each try of a search on a device, and where its time goes."""
 
-import fcntl
-import threading
 import time
 import traceback
 from collections import Counter
 from contextlib import contextmanager
-from functools import wraps
-from pathlib import Path
 
 import isatool
+from isatool.tuning import lab
+from isatool.tuning.device.builders import Builders
+from isatool.tuning.device.checker import Checker
+from isatool.tuning.device.preflight import Preflight
+from isatool.tuning.device.timer import Timer
 
+_STEPS = {
+    Builders: ("compile", "load"),
+    Preflight: ("hazard",),
+    Checker: ("require_right", "check_on"),
+    Timer: ("screened", "timed"),
+}
 _STARTED = time.perf_counter()
-seconds, calls = Counter(), Counter()
+_seconds, _calls = Counter(), Counter()
 
 
 def log(message: str) -> None:
     print(f"{time.perf_counter() - _STARTED:6.2f} {message}", flush=True)
-
-
-def wrap(owner: object, name: str, around) -> None:
-    function = getattr(owner, name)
-
-    @wraps(function)
-    def wrapped(*arguments, **keywords):
-        with around():
-            return function(*arguments, **keywords)
-
-    setattr(owner, name, wrapped)
-
-
-@contextmanager
-def timed(title: str):
-    started = time.perf_counter()
-    try:
-        yield
-    finally:
-        seconds[title] += time.perf_counter() - started
-        calls[title] += 1
 
 
 class _Log(isatool.Progress):
@@ -52,43 +38,23 @@ class _Log(isatool.Progress):
         log(f"{title}: done")
 
 
-class _Turns:
-    """No other process runs a kernel meanwhile. Their transfers go on."""
-
-    def __init__(self, file: Path) -> None:
-        self._file, self._lock, self._depth = file.open("a"), threading.RLock(), 0
-
-    @contextmanager
-    def turn(self):
-        with self._lock:
-            if not self._depth:
-                with timed("wait for a turn"):
-                    fcntl.flock(self._file, fcntl.LOCK_EX)
-            self._depth += 1
-            try:
-                yield
-            finally:
-                self._depth -= 1
-                if not self._depth:
-                    fcntl.flock(self._file, fcntl.LOCK_UN)
+@contextmanager
+def _timed(title: str):
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        _seconds[title] += time.perf_counter() - started
+        _calls[title] += 1
 
 
-def instrument(lock_file: Path | None) -> None:
-    from isatool.apis import remote
-    from isatool.engine.run import allocation, bench, runner
-    from isatool.tuning import builders, lab, session
-
+@contextmanager
+def instrumented():
+    """It is for a process of its own, so nothing is put back."""
     isatool.set_progress(_Log())
-    steps = {
-        builders.Builders: ("_opened", "compile", "load"),
-        builders.Workers: ("close",),
-        runner.Runner: ("variant",),
-        session.Session: ("_hazard", "_checksums", "_require_right", "check", "gain", "gap"),
-        session: ("screen", "place_buffers"),
-    }
-    for owner, names in steps.items():
+    for owner, names in _STEPS.items():
         for name in names:
-            wrap(owner, name, lambda name=name: timed(name.strip("_")))
+            setattr(owner, name, _timed(name)(getattr(owner, name)))
     reason_of, next_trial = lab.reason_of, lab.Lab.next_trial
 
     def reason_with_traceback(error):
@@ -103,13 +69,7 @@ def instrument(lock_file: Path | None) -> None:
         return trial
 
     lab.reason_of, lab.Lab.next_trial = reason_with_traceback, logged_trial
-    if lock_file:
-        remote._Proxy.run = lambda self, *arguments: self.__getattr__("run")(*arguments)
-        turns = _Turns(lock_file)
-        timers = (session, "screen"), (session, "time_sides"), (bench, "time_sides"), (allocation, "_seconds")
-        for owner, name in (*timers, (remote._Proxy, "run")):
-            wrap(owner, name, turns.turn)
-
-
-def spent() -> str:
-    return ", ".join(f"{title} {total:.2f} s/{calls[title]}" for title, total in seconds.most_common())
+    try:
+        yield
+    finally:
+        log("Spent: " + ", ".join(f"{name} {total:.2f} s/{_calls[name]}" for name, total in _seconds.items()))

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,10 +19,10 @@ _LOG_LINES = 25
 class Limits(NamedTuple):
     folder: Path
     until: float
-    at_once: int
     jobs: int | None
     budget: float
-    device: str
+    device: str | None
+    target: str | None
 
 
 class Task(NamedTuple):
@@ -41,9 +40,7 @@ class Ended(NamedTuple):
 
 
 def run_all(tasks: Sequence[Task], limits: Limits) -> Iterator[Ended]:
-    with ThreadPoolExecutor(limits.at_once) as threads:
-        for future in as_completed([threads.submit(_run, task, limits) for task in tasks]):
-            yield future.result()
+    return (_run(task, limits) for task in tasks)
 
 
 def _run(task: Task, limits: Limits) -> Ended:

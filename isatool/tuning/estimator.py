@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from isatool.analysis.diff.ratio import Ratio, for_display
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
+from isatool.base.scratch import Scratch
 from isatool.case.files import builds_of
 from isatool.case.interface import KernelInterface
-from isatool.case.model import Case, DataFile, Side
+from isatool.case.model import Case, Side
 from isatool.case.variant import variant_of
 from isatool.compilers.offline import OfflineCompiler, for_target
 from isatool.compilers.targets import find_target
@@ -23,10 +24,10 @@ from isatool.results.listing import Listing
 from isatool.results.row import Row
 from isatool.toolchain.environment import Environment
 from isatool.tuning.edits.protocol import Context, Draft
-from isatool.tuning.inputs import only_side, other_launches, reseeded
+from isatool.tuning.inputs import only_side, other_launches, with_fresh_inputs
 from isatool.tuning.inspection import Inspected, inspect_emulated
 from isatool.tuning.lab import ORIGINAL, Check, Gain, Lab, Recipe, Rejected, code_of
-from isatool.tuning.rechecks import check_by_running, joined, on_second_launch
+from isatool.tuning.rechecks import NO_OTHER_INPUTS, check_by_running, joined, on_second_launch
 from isatool.tuning.variants import beside_original, with_own_group_sizes
 from isatool.tuning.workers import Workers
 
@@ -34,7 +35,6 @@ from isatool.tuning.workers import Workers
 class Estimator(Lab[Inspected | None]):
     origin = "estimated"
     least_gain = 1 - 1 / MARGIN
-    in_order = True
 
     def __init__(
         self,
@@ -86,20 +86,26 @@ class Estimator(Lab[Inspected | None]):
         )
         self._set_original(_code_of(listing, side))
 
+    def drop_pending(self) -> None:
+        """An emulation that nobody waits for would take a core from what comes next."""
+        if self.pending:
+            super().drop_pending()
+            self._workers.abandon_jobs()
+
     def check(self, recipe: Recipe) -> Check:
         """Where emulation cannot tell, a CPU driver runs the variant beside the original."""
         if not self.case.runnable:
             return Check(None, "A source alone gives nothing to run. `isatool new` writes a case for it.")
         checks = []
-        fresh = reseeded(self.draft.side)
-        if fresh and not any(isinstance(each.expect, DataFile) for each in fresh.arrays.values()):
-            real = replace(self.case, on_cpu=None)
-            pair = beside_original(real, self.side, Draft(fresh, self.draft.interface), recipe)
-            checks.append(self._check_pair(pair, "fresh inputs"))
+        with Scratch() as folder:
+            if fresh := with_fresh_inputs(self.draft.side, folder):
+                real = replace(self.case, on_cpu=None)
+                pair = beside_original(real, self.side, Draft(fresh, self.draft.interface), recipe)
+                checks.append(self._check_pair(pair, "fresh inputs"))
         if second := on_second_launch(self._launches, self.draft, recipe):
             checks.append(self._check_pair(*second))
         if not checks:
-            checks.append(Check(None, "The case has no random fills to draw anew, and no second launch."))
+            checks.append(NO_OTHER_INPUTS)
         emulated = self._inspection(recipe).emulated
         if emulated and emulated.verified:
             return joined([Check(True, inputs=("the case, in emulation",)), *checks])

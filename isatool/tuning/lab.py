@@ -92,8 +92,6 @@ class Lab(ABC, Generic[Built]):
     origin: Literal["measured", "estimated"]
     least_gain: float
     """A smaller share of the time cannot be told from noise, or from the model's error."""
-    in_order: bool
-    """True to judge variants in the order of their submission, which makes a search repeatable."""
     on_gpu = False
     offline_build: Build | None = None
     """How the original was compiled, where no device runs it."""
@@ -119,9 +117,8 @@ class Lab(ABC, Generic[Built]):
             self.pending[recipe] = self._threads.submit(self._build, recipe)
 
     def next_trial(self, to_beat: float, timeout: float | None) -> Trial | None:
-        """Returns None if no build ends in time."""
-        futures = [*self.pending.values()][: 1 if self.in_order else None]
-        if not (done := wait(futures, timeout, FIRST_COMPLETED).done):
+        """Takes the first that is built, so a slow one holds up no other. None if none is in time."""
+        if not (done := wait(self.pending.values(), timeout, FIRST_COMPLETED).done):
             return None
         recipe = next(each for each, future in self.pending.items() if future in done)
         trial = self.trials[recipe] = self._trial(recipe, self.pending.pop(recipe), to_beat)

@@ -11,6 +11,8 @@ from isatool.tuning.inputs import only_side
 from isatool.tuning.lab import Check, Recipe
 from isatool.tuning.variants import beside_original
 
+NO_OTHER_INPUTS = Check(None, "The case has no random or recorded floats to vary, and no second launch.")
+
 
 def verdict_of(found: Verification, case: Case, inputs: str) -> Check:
     """A message may quote a value, which a recording keeps private."""

@@ -75,7 +75,7 @@ class Search:
         while self.best.edits:
             shorter = [self.best.minus(edit) for edit in self.best.edits]
             if may_try:
-                self._try(shorter, None)
+                self.try_all(shorter)
             if self.ratio(cheapest := min(shorter, key=self.ratio)) >= limit:
                 return
             self.best = cheapest
@@ -83,7 +83,7 @@ class Search:
     def try_beside_best(self, edits: Sequence[Edit], until: float) -> list[Edit]:
         """Returns those that gain, the most first. The best stays as it is."""
         try:
-            self._try((self.best.plus(edit) for edit in edits), until)
+            self.try_all((self.best.plus(edit) for edit in edits), until)
         finally:
             for edit in edits:
                 if trial := self.trials.get(self.best.plus(edit)):
@@ -101,7 +101,7 @@ class Search:
             if edit not in self.best:
                 self.steps[edit.label] = self.trials[self.best], self.trials[rejected]
 
-    def _try(self, recipes: Iterable[Recipe], until: float | None) -> None:
+    def try_all(self, recipes: Iterable[Recipe], until: float | None = None) -> None:
         for recipe in recipes:
             self._lab.submit(recipe)
         while self._lab.pending:

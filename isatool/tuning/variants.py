@@ -32,8 +32,7 @@ def with_own_group_sizes(case: Case, fixed: Callable[[SideName, int], Size | Non
 
 
 def holds_at_any_size(recipe: Recipe) -> bool:
-    """An assumption or a new grid was checked only for the case's real size, and not for a CPU's."""
-    return not any(each.assumes or each.relaunch for each in recipe.edits)
+    return not any(each.fits_one_size for each in recipe.edits)
 
 
 def beside_original(case: Case, name: SideName, draft: Draft, recipe: Recipe) -> Case:

@@ -32,12 +32,19 @@ class Workers:
         """Runs a job in an idle worker, or else in a new one."""
         with self._lock:
             idle = self._idle.pop() if self._idle else None
-        worker = idle or self.start()
+        worker = idle if idle and idle.is_usable else self.start()
         try:
             return worker.call(function, *arguments, **keywords)
         finally:
             if not worker.closed:
                 self._idle.append(worker)
+
+    def abandon_jobs(self) -> None:
+        """Kills the workers that are in a `call`, which then fails."""
+        with self._lock:
+            busy = [each for each in self._started if each not in self._idle]
+        for worker in busy:
+            worker.kill()
 
     def kill(self) -> None:
         """Does not wait, since a process that has a GPU's context is slow to die."""

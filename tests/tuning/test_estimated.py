@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -29,14 +30,30 @@ def test_the_founding_bugs_workaround_is_a_candidate(tmp_path, monkeypatch):
     assert "Candidate" in isatool.render_report(tmp_path, "markdown")
 
 
+@pytest.mark.parametrize(("is_fitted", "status"), [(False, "applied"), (True, "wrong")])
+def test_a_recording_with_one_launch_checks_its_candidate_on_other_floats(
+    write_case, edits, is_fitted, status
+):
+    case = write_case(check='expect = "y.npy"')
+    x = np.linspace(1, 2, 8192, dtype=np.float32)
+    np.save("x.npy", x)
+    np.save("y.npy", 2 * x + 1)
+    text = case.read_text().replace("format = 1", 'format = 2\nrecording = { program = "app" }')
+    case.write_text(text.replace("x = {", 'x = { fill = "x.npy",').replace("3000", "100"))
+    edits("quick", "QUICK", values={"FITTED": "1.0"} if is_fitted else {})
+    result = isatool.tune(case, target="tgl", budget=600)
+    assert result.edits[0].status == status
+    assert "fresh inputs" in (result.edits[0].reason or result.checked_on[1])
+
+
 def test_a_bare_source_gets_a_patch_that_applies_and_is_itself_left_alone(cli, tmp_path):
-    text = """kernel void k(global double *unused, global const float *x, global float *y) {
+    text = """kernel void k(global const float *x, global float *y) {
   size_t i = get_global_id(0);
   float v = x[i];
   for (int pass = 0; pass < 64; pass++) v = sin(v) / (v + 3.0f);
   y[i] = v;
 }
-""".replace("global double *unused, ", "").replace("\n", "\r\n")
+""".replace("\n", "\r\n")
     (source := tmp_path / "my kernel.cl").write_bytes(text.encode())
     done = cli("tune", source.name, "--target", "tgl", "--assume", "all", "--json")
     result = json.loads(done.stdout)

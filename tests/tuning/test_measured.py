@@ -79,7 +79,7 @@ def test_an_assumption_is_offered_until_it_is_granted_and_refused_if_contradicte
 
 def test_the_search_goes_on_after_a_crash_and_ends_at_a_hang(write_case, edits, own_workers, monkeypatch):
     monkeypatch.setattr(session, "_HANG_OVER_ORIGINAL", 1)
-    monkeypatch.setattr(session.Session, "in_order", True)
+    monkeypatch.setattr(session, "_BUILT_AHEAD", 0)
     edits("crash", values={"STRAY": 31}, slot="only")
     edits("quick", "QUICK", slot="only")
     edits("hang", "ENDLESS", slot="only")

@@ -1,6 +1,7 @@
 """The search and the screening take numbers, so they are given made-up ones."""
 
 from math import inf, prod
+from threading import Event
 
 import pytest
 from hypothesis import given
@@ -17,7 +18,7 @@ from isatool.tuning.search import Search
 class MadeUpLab(Lab):
     """`time_of` takes a set of labels. An edit whose label starts with `same` changes no code."""
 
-    origin, least_gain, in_order = "estimated", 0.01, True
+    origin, least_gain = "estimated", 0.01
     check = gain = gap = None
 
     def __init__(self, threads, time_of, width):
@@ -105,3 +106,25 @@ def test_a_clear_loser_stops_early():
 def test_a_win_that_does_not_repeat_is_no_win():
     assert screened([0.5] * 7 + [1.0])[0] == pytest.approx(1)
     assert screened([0.5])[0] == pytest.approx(0.5)
+
+
+def test_a_slow_build_holds_up_no_other_variant():
+    released = Event()
+
+    class StuckLab(MadeUpLab):
+        def _build(self, recipe):
+            if repr(recipe) == "slow":
+                released.wait(60)
+            return super()._build(recipe)
+
+    def time_of(labels):
+        if labels == {"c"}:
+            released.set()
+        return 1
+
+    with Threads(2) as threads:
+        lab = StuckLab(threads, time_of, 2)
+        Search(
+            [Edit(id="made-up", label=each, slot=each) for each in ("slow", "a", "b", "c")], lab, lambda: 0
+        ).climb(600)
+    assert lab.judged == [{"a"}, {"b"}, {"c"}, {"slow"}]

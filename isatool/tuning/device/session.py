@@ -23,7 +23,7 @@ from isatool.tuning.edits.protocol import Context, Draft, applied
 from isatool.tuning.inputs import fresh_inputs, only_side, other_launches
 from isatool.tuning.inspection import inspected
 from isatool.tuning.lab import ORIGINAL, Check, DeviceLost, Gain, Lab, Recipe, Rejected
-from isatool.tuning.rechecks import check_by_running, joined, on_second_launch, verdict_of
+from isatool.tuning.rechecks import NO_OTHER_INPUTS, check_by_running, joined, on_second_launch, verdict_of
 from isatool.tuning.variants import with_own_group_sizes
 
 # Findings only order the search, so they get the time that the builders need to start, and no more.
@@ -31,9 +31,10 @@ _SECONDS_FOR_FINDINGS = 1.0
 # An edit that makes the compiler take far longer than this is seldom worth its wait.
 _SHORTEST_BUILD_LIMIT, _BUILD_LIMIT_OVER_START = 5.0, 3
 _HANG_OVER_ORIGINAL = 100
+# Variants that wait to be timed, so that no builder is idle meanwhile.
+_BUILT_AHEAD = 2
 # A builder's context takes some hundred megabytes of the GPU.
 _BYTES_FOR_A_BUILDER = 2 << 30
-_NO_OTHER_INPUTS = Check(None, "The case has no random or recorded floats to vary, and no second launch.")
 
 
 class Built(NamedTuple):
@@ -45,13 +46,12 @@ class Built(NamedTuple):
 class Session(Lab[Built]):
     origin = "measured"
     least_gain = 0.01
-    in_order = False
 
     def __init__(
         self, bench: Bench, side: SideName | None, plan: Plan, jobs: int, threads: Threads, stack: ExitStack
     ) -> None:
         """With no `side`, it takes the slower."""
-        super().__init__(threads, width=jobs + 2)
+        super().__init__(threads, width=jobs + _BUILT_AHEAD)
         self.on_gpu = not bench.placement.on_cpu
         self._deadline = next(iter(bench.runners.values())).worker.deadline
         self._preflight = Preflight(threads, self._deadline)
@@ -66,8 +66,8 @@ class Session(Lab[Built]):
             self._timer = Timer(bench, side, dataclasses.replace(plan, margin=self.least_gain))
 
         self.side = self._timer.side
-        original = self._original = bench.runners[self.side]
-        self.where = original.device.name
+        original = self.original = bench.runners[self.side]
+        self.access, self.where = bench.placement.accesses[self.side], original.device.name
         self.case = with_own_group_sizes(
             bench.case, lambda name, at: bench.runners[name].fixed_group_size(at)
         )
@@ -78,7 +78,7 @@ class Session(Lab[Built]):
         findings_due = time.monotonic() + _SECONDS_FOR_FINDINGS
         if self.on_gpu:
             jobs = max(1, min(jobs, original.device.memory_bytes // _BYTES_FOR_A_BUILDER))
-        self._builders = Builders(original, bench.placement.accesses[self.side], jobs, threads)
+        self._builders = Builders(original, self.access, jobs, threads)
         stack.callback(self._builders.workers.close)
         self._set_original(self._builders.original_code)
         self._variants, self._from_sources = {ORIGINAL: original}, {ORIGINAL}
@@ -99,9 +99,9 @@ class Session(Lab[Built]):
         self._timer.is_placed = False
         checks = [checker.on_the_case, checker.check_on(self._from_source(recipe), inputs, title)]
         if second := on_second_launch(self._launches, self.draft, recipe):
-            device = self._original.device
+            device = self.original.device
             checks.append(check_by_running(*second, device.uuid or device.name, self._deadline))
-        return joined(checks if fresh or second else [*checks, _NO_OTHER_INPUTS])
+        return joined(checks if fresh or second else [*checks, NO_OTHER_INPUTS])
 
     def gain(self, recipe: Recipe, over: Recipe = ORIGINAL) -> Gain:
         timing = self._timer.timed(self._variant(over), self._variant(recipe))
@@ -114,7 +114,7 @@ class Session(Lab[Built]):
         return self._timer.timed(other, self._variant(recipe)).ratio if other else None
 
     def _context(self, findings_due: float) -> Context:
-        device, listing = self._original.device, self._original.listing
+        device, listing = self.original.device, self.original.listing
         recorded = [*map(only_side, self._launches)]
         context = Context(vendor=device.vendor_id, widths=device.subgroup_sizes, recorded=recorded)
         if not listing:
@@ -145,7 +145,7 @@ class Session(Lab[Built]):
     @contextmanager
     def _watchdog(self) -> Iterator[None]:
         """A driver may refuse a launch and carry on, or it may have lost its context."""
-        worker = self._original.worker
+        worker = self.original.worker
         limit = self._build_deadline + _HANG_OVER_ORIGINAL * self._timer.sample_seconds
         worker.deadline = min(limit, self._deadline)
         try:
@@ -154,8 +154,8 @@ class Session(Lab[Built]):
             raise DeviceLost(f"It did not finish within {worker.deadline:.3g} s.", is_hang=True) from None
         except EnvironmentFailure as error:
             try:
-                self._original.load(self._checker.inputs)
-                self._original.rerun()
+                self.original.load(self._checker.inputs)
+                self.original.rerun()
             except IsatoolError:
                 raise DeviceLost(str(error), is_hang=False) from None
             raise
@@ -169,7 +169,7 @@ class Session(Lab[Built]):
     def _from_source(self, recipe: Recipe) -> Runner:
         if recipe not in self._from_sources:
             self._variants[recipe] = self._builders.bound(
-                self._original.variant(applied(self.draft, recipe.edits))
+                self.original.variant(applied(self.draft, recipe.edits))
             )
             self._from_sources.add(recipe)
         return self._variants[recipe]

@@ -59,7 +59,7 @@ def _edit(subject: Subject, chosen: list[_Argument], promise: float) -> Edit:
     first, kernel = chosen[0], subject.kernel
     values = listed(f"{each.name} = {each.values[0]}" for each in chosen)
     by_offset = {each.offset or 0: each.values[0].tobytes() for each in chosen}
-    places = listed(f"{each.values[0]} for that at offset {each.offset}" for each in chosen)
+    places = f"offset{'s' * (len(chosen) > 1)} {listed(by_offset)}"
     return Edit(
         id=ID,
         label=f"fix {values}"
@@ -70,6 +70,7 @@ def _edit(subject: Subject, chosen: list[_Argument], promise: float) -> Edit:
         promise=promise,
         assumes=f"every launch has {values}",
         contradicted=f"Another launch has {first.name} = {first.values[1]}." if first.values[1:] else None,
+        fits_one_size=True,
         splices=tuple(
             x
             for each in chosen
@@ -77,7 +78,7 @@ def _edit(subject: Subject, chosen: list[_Argument], promise: float) -> Edit:
             for x in _splices(kernel, each.scalar, each.values[0])
         ),
         rewrite_module=partial(with_values, values=by_offset) if subject.module else None,
-        source_change=f"Use specialisation constants in place of push constants: {places}."
+        source_change=f"Use specialisation constants in place of the push constants at {places}."
         if subject.module
         else None,
     )

@@ -76,6 +76,8 @@ class Edit:
     """For an edit of a module, a sentence on what to change in its source."""
     needs_emulation: bool = False
     """True if it changes indexing or the workgroup, so that a fault in it could hang a GPU."""
+    fits_one_size: bool = False
+    """True if it is made for the case's own scalars or grid, and so not for its `cpu_parameters`."""
 
     splices: tuple[Splice, ...] = ()
     rewrite_module: Callable[[bytes], bytes] | None = None

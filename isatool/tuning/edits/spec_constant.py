@@ -44,6 +44,7 @@ def propose(subject: Subject) -> Iterator[Edit]:
                 assumes=f"a workgroup does the same work when {name} is {width}",
                 host_change=f"Set the specialisation constant {sizing[0].id} to {width}, not {size[0]}.",
                 needs_emulation=True,
+                fits_one_size=True,
                 options=BuildOptions(spec={sizing[0].id: width}),
                 relaunch=lambda launch: replace(
                     launch, size=_groups(launch, size), in_groups=True, group_size=None

@@ -70,6 +70,7 @@ def propose(subject: Subject) -> Iterator[Edit]:
             host_change=f"Launch the same work-items in workgroups that are {width} wide, not {size[0]}.",
             source_change=f"Set local_size_x to {width}." if subject.module else None,
             needs_emulation=True,
+            fits_one_size=True,
             splices=splices,
             rewrite_module=partial(with_group_width, width=width) if subject.module else None,
             relaunch=partial(_relaunched, size=size, width=width),
