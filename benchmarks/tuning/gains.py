@@ -42,7 +42,7 @@ def _result(ended: Ended) -> dict | None:
     result = json.loads(file.read_bytes()) | {"whole_seconds": ended.seconds}
     edits = {
         status: [each for each in result["edits"] if each["status"] == status]
-        for status in ("applied", "offered", "wrong", "unsafe", "failed")
+        for status in ("applied", "offered", "wrong", "unsafe", "failed", "no-estimate")
     }
     found = "; ".join(each["label"] for each in edits.pop("applied"))
     facts = [

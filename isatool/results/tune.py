@@ -11,8 +11,8 @@ from isatool.results.timing import Interval
 DEFAULT_BUDGET = 20.0
 """The seconds that a search may take."""
 
-Failure = Literal["wrong", "failed", "unsafe"]
-"""Its result differed, it did not build or run, or it could not be shown to be safe and right."""
+Failure = Literal["wrong", "failed", "unsafe", "no-estimate"]
+"""Its result differed, it did not build or run, it was not shown to be safe, or the model gave no ratio."""
 EditStatus = Literal["applied", "offered", "refused", "no-gain", "same-code", "untried"] | Failure
 """An `offered` edit gains, and waits for `--assume`. A launch contradicts what a `refused` one assumes."""
 Stop = Literal["done", "budget", "interrupt", "hang"]

@@ -148,7 +148,7 @@ class Estimator(Lab[Inspected | None]):
             if (before.verified and not after.verified) or (before.workgroups and not after.workgroups):
                 raise Rejected("unsafe", after.reason)
         if (ratio := _ratio(self._original.row, built.row, same_job=True)) is None:
-            raise Rejected("failed", "The model cannot compare its cost with the original's.")
+            raise Rejected("no-estimate", None)
         self._inspected[recipe] = built
         return score(ratio)
 

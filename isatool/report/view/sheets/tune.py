@@ -22,6 +22,7 @@ _OUTCOMES: dict[EditStatus, str] = {
     "wrong": "gave a wrong result",
     "unsafe": "could not be shown to be safe",
     "failed": "did not build or run",
+    "no-estimate": "got no estimate",
     "untried": "went untried",
 }
 _STOPS = {
@@ -188,6 +189,8 @@ def _notes(result: Tuning) -> Iterator[str]:
     failures = result.with_status("failed")
     if failures and not any(each.ratio for each in result.edits):
         yield f"No variant could be judged. The first failed with: {first_lines(failures[0].reason)}"
+    if counts["no-estimate"]:
+        yield "With no emulation, the model cannot compare loops that an edit has reshaped. A GPU can."
     if result.stopped_by in _STOPS:
         yield _STOPS[result.stopped_by]
     yield from result.notes
