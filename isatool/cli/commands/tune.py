@@ -39,8 +39,7 @@ def tune(
 ) -> None:
     """Find the edits that make a kernel faster.
 
-    They are saved as a patch. A GPU proves them by the clock. With none, or with --target, they are
-    estimated candidates.
+    They are saved as a patch. A GPU proves them; with none, or with --target, they are only estimated.
     """
     from isatool.workflows.tune import Interrupted
     from isatool.workflows.tune import tune as tune_case
