@@ -78,6 +78,8 @@ class Search:
                 self.try_all(shorter)
             if self.ratio(cheapest := min(shorter, key=self.ratio)) >= limit:
                 return
+            dropped = self.best.edits[shorter.index(cheapest)]
+            self.steps[dropped.label] = self.trials[cheapest], self.trials[self.best]
             self.best = cheapest
 
     def try_beside_best(self, edits: Sequence[Edit], until: float) -> list[Edit]:

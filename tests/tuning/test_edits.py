@@ -2,11 +2,13 @@
 
 import pytest
 
+from isatool.case.variant import variant_of
+from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import INTEL
 from isatool.languages.protocol import front_end_of
 from isatool.results.finding import Finding
 from isatool.tuning.edits import pad_local
-from isatool.tuning.edits.protocol import Edit
+from isatool.tuning.edits.protocol import Edit, applied
 from isatool.tuning.syntax.directives import hint_support
 from isatool.tuning.syntax.loops import counter_of, loops_of
 from isatool.tuning.syntax.unrolling import unrolled
@@ -310,3 +312,29 @@ def test_a_kernel_that_sees_its_workgroup_keeps_it(sample, suffix, body, top):
 def test_a_new_simd_width_is_an_assumption_where_lanes_may_run_in_step(sample, suffix, body, top, assumes):
     edits = sample(suffix, body, top, vendor=INTEL, widths=(8, 16)).edits("simd-width")
     assert [bool(each.assumes) for each in edits] == [assumes] * 2
+
+
+WHOLE = "for (int i = 0; i < n; i++) sum += 0.25 * x[(WIDE)id * 4 + i % n]; z[id] = sum;"
+KINDS = {
+    "cl": "constant-scalar fast-math load-ahead narrow-index narrow-literal register-limit restrict",
+    "cu": "constant-scalar fast-math load-ahead narrow-index narrow-literal register-limit restrict",
+    "comp": "constant-scalar device-address load-ahead readonly restrict",
+    "hlsl": "constant-scalar unroll",
+    "spv": "constant-scalar device-address loop-control readonly restrict",
+}
+
+
+@pytest.mark.parametrize("suffix", KINDS)
+def test_edits_of_every_kind_apply_together(sample, suffix):
+    """No CPU driver runs CUDA, or takes NVIDIA's register limit."""
+    made = sample(suffix, WHOLE.replace("(WIDE)", "(size_t)" * (suffix in ("cl", "cu"))))
+    edits = [made.edits(kind)[0] for kind in KINDS[suffix].split()]
+    if suffix == "cu":
+        edited = applied(made.draft, edits)
+        (file := made.case.path.with_name("edited.cu")).write_bytes(variant_of(edited).content)
+        assert (
+            "DFMA" in compile_offline(made.draft.side.source, made.draft.side.options, "system", "sm_90").text
+        )
+        assert "DFMA" not in compile_offline(file, edited.options, "system", "sm_90").text
+    else:
+        assert made.check(*(each for each in edits if each.id != "register-limit")).verified

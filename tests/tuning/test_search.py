@@ -47,6 +47,7 @@ def searched(labels, time_of, width=3, seconds=inf):
         search = Search(edits, lab, clock=lambda: len(lab.judged))
         is_done = search.climb(min(seconds, 1e6))
         search.prune()
+    lab.effects = {each.label: search.effect(each) for each in edits}
     return {each.label for each in search.best.edits}, is_done, lab
 
 
@@ -73,7 +74,8 @@ def test_an_edit_that_pays_only_beside_a_later_one_is_found():
 
 
 def test_an_edit_that_a_later_one_makes_useless_is_dropped():
-    assert searched(["a", "b"], lambda labels: 0.5 if "b" in labels else 0.8, width=1)[0] == {"b"}
+    best, _, lab = searched(["a", "b"], lambda labels: 0.5 if "b" in labels else 0.8, width=1)
+    assert (best, lab.effects) == ({"b"}, {"a": 1, "b": 0.5})
 
 
 def test_equal_code_is_judged_once_and_no_failure_ends_the_search():

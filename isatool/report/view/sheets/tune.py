@@ -17,7 +17,7 @@ PATCH_FILE, CHANGES_FILE = "tune.patch", "changes.txt"
 
 _PATCH_LINES = 30
 _OUTCOMES: dict[EditStatus, str] = {
-    "no-gain": "gained nothing",
+    "no-gain": "did not beat the best",
     "same-code": "changed no code",
     "wrong": "gave a wrong result",
     "unsafe": "could not be shown to be safe",
