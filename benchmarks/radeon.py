@@ -4,8 +4,8 @@
 
 FOLDER is a checkout of https://github.com/AutoTuningAssociation/benchmark_hub, whose data is under the MIT
 licence (DOI 10.5281/zenodo.15364124). Its times are of ROCm's builds of a HIP source, in 2023. The listings
-here are of that source as OpenCL, by the oldest toolchain that knows the GPU, which is the nearest to that
-ROCm. As in HIP, the compiler must allow for workgroups of 1,024. They are kept in FOLDER/listings.
+here are of that source as OpenCL, by the toolchain clang-15.0, which is the nearest to that ROCm. As in HIP,
+the compiler must allow for workgroups of 1,024. They are kept in FOLDER/listings.
 
 The W6600 is for development. Nothing may be tuned on the W7800, which only --held-out reads.
 """
@@ -49,7 +49,9 @@ _TO_OPENCL = {
 # ROCm's compile times for the W6600 fall to a third at tiles of 12, where it stopped unrolling.
 # With this limit clang stops there too. By default it goes on to 12, and spills.
 _AS_ROCM = "-mllvm -pragma-unroll-threshold=12000"
-_TOOLCHAINS = {"gfx1032": "clang-15.0", "gfx1100": "clang-latest"}
+# clang 15 compiles for gfx1100, but Debian's device libraries of that age stop at gfx10. The kernel takes
+# only its ids and a barrier from them.
+_OLDER_LIBRARIES = "-mcpu=gfx1030 -Xclang -target-cpu -Xclang {target}"
 _SHAPE = ("block_size_x", "block_size_y", "tile_size_x", "tile_size_y", "use_padding")
 
 
@@ -100,11 +102,10 @@ def opencl_source(folder: Path) -> Path:
 def listing_of(configuration: Configuration, source: Path, target: str) -> Path:
     listing = source.parent / "listings" / target / f"{configuration.name}.s"
     if not listing.exists():
-        options = isatool.BuildOptions(defines=configuration.defines, cl_options=_AS_ROCM)
+        flags = f"{_AS_ROCM} {_OLDER_LIBRARIES.format(target=target)}"
+        options = isatool.BuildOptions(defines=configuration.defines, cl_options=flags)
         listing.parent.mkdir(parents=True, exist_ok=True)
-        listing.write_text(
-            isatool.dump(source, target=target, toolchain=_TOOLCHAINS[target], options=options).text
-        )
+        listing.write_text(isatool.dump(source, target=target, toolchain="clang-15.0", options=options).text)
     return listing
 
 

@@ -158,8 +158,9 @@ def compare(folder: Path, names: list[str]) -> None:
                 )
         exact += [name] * (not differences)
         close += [name] * int(error_share <= 0.02)
+        wrong = np.count_nonzero(output[: len(outputs[name])] != outputs[name])
         print(
-            f"{name:20} {len(differences):3} counts differ, {np.count_nonzero(output != outputs[name]):4} "
+            f"{name:20} {len(differences):3} counts differ, {wrong:4} "
             f"results differ, sampled within {error_share:.2%}, {time.process_time() - start:.1f} s",
             *differences[: 40 if names else 3],
             sep="\n",

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import isatool
 from benchmarks import reported_cycles
 from isatool.analysis.analyse import analyse, analyse_as_stated
 from isatool.case.build_options import BuildOptions
@@ -91,3 +92,16 @@ def test_cycles_agree_with_mesa_on_the_kernels_left_out(build):
     assert len(points) >= 8
     assert reported_cycles.rank_correlation(points) >= reported_cycles.LEAST_CORRELATION
     assert reported_cycles.median_error(points) <= reported_cycles.MOST_MEDIAN_ERROR
+
+
+def test_a_tile_that_one_thread_stages_is_not_stored_needlessly(tmp_path):
+    """With a workgroup of one thread, the compiler drops the barriers around the tile."""
+    run = isatool.compare("matmul", run=False, out=tmp_path)
+    assert "redundant-access" not in {each.id for side in (run.left, run.right) for each in side.findings}
+
+
+def test_a_scan_that_both_sides_have_is_not_the_gap(tmp_path):
+    compilers = {"left": "clang-15.0", "right": "radv-22.3"}
+    run = isatool.compare("scan", target="navi21", run=False, out=tmp_path, **compilers)
+    found = [{finding.id for finding in each.findings} for each in (run.left, run.right, run)]
+    assert ["costly-sync" in each for each in found] == [True, True, False]

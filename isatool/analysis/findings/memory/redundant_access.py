@@ -75,7 +75,11 @@ def _stretches(facts: Facts, region: Region, indices: list[int]) -> Iterator[lis
         if not any(access_of(facts, index) in _SYNCHRONISES for index in inside):
             # A loop that stores nothing, and ends on what it loads, may be waiting for another thread.
             polled = () if _stores(facts, inside) else steering_messages(facts.dependences, region)
-            yield [index for index in indices if instructions[index].message and index not in polled]
+            # A workgroup of one thread has no barriers around a tile that an inner loop uses.
+            local = {index for index in inside if space_of(facts, index) == "local"}
+            staged = local if _stores(facts, [*local]) and not local.issubset(indices) else ()
+            left_out = {*polled, *staged}
+            yield [index for index in indices if instructions[index].message and index not in left_out]
         elif facts.workload.is_emulated:
             yield _unshared(facts, inside, set(indices))
         return

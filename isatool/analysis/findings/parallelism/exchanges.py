@@ -91,8 +91,13 @@ def _combines(instruction: Instruction) -> bool:
 
 
 def _data_writers(facts: Facts, index: int) -> list[int]:
-    sources = facts.program.instructions[index].sources
-    read = tuple(part for each in sources for part in each.footprint if part[0] < RegisterFile.FLAG)
+    """A move that only some lanes make leaves the others what they had."""
+    instruction = facts.program.instructions[index]
+    read = tuple(
+        part for each in instruction.sources for part in each.footprint if part[0] < RegisterFile.FLAG
+    )
+    if instruction.kind is Kind.MOVE and index in facts.dependences.conditional_writes:
+        read += instruction.writes
     return facts.dependences.writers_of(index, read)
 
 

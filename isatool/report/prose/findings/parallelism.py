@@ -153,7 +153,7 @@ def _costly_sync(found: CostlySync, program: ProgramResult, terms: Terms) -> Wor
         case "local exchange":
             rounds = f"{count} rounds" if count else "a loop"
             return Words(
-                f"A reduction goes through {terms.local_memory}",
+                f"A reduction or scan goes through {terms.local_memory}",
                 [f"it takes {rounds} of loads, stores and barriers to combine the lanes' values"],
                 f"Use {terms.reduction} within each subgroup, and {terms.local_memory} only between them.",
             )
