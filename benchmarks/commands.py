@@ -157,7 +157,7 @@ def jobs(scale):
         ),
         compare._replace(cold=True, baseline=bare_compiles_of_compare),
         compare,
-        Job("bug run", lambda: isatool.bug("run")),
+        Job("bug run --quick", lambda: isatool.bug("run", quick=True)),
         Job(
             "new k.cl k.comp",
             lambda: isatool.new("k.cl", "k.comp"),

@@ -24,7 +24,7 @@ def follow(name: str, target: str, left: str, right: str, folder: Path) -> dict[
     case = load_case(name)
     sizes = BuildOptions(defines={key: str(value) for key, value in case.document.cpu_parameters.items()})
     run = compare(name, target=target, left=left, right=right, run=False, options=sizes, out=folder / "run")
-    written = bug(folder / "run")
+    written = bug(folder / "run", quick=True)
     maintainer = Maintainer(written, folder)
     outcomes, outputs = {}, []
     for side, saved in run.sides.items():

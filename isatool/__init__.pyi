@@ -28,6 +28,7 @@ from .workflows.programs.capture import capture as capture
 from .workflows.programs.record import record as record
 from .workflows.report import render_report as render_report
 from .workflows.saved_runs import load_run as load_run
+from .workflows.shrink import shrink as shrink
 from .workflows.sweep.run import sweep as sweep
 from .workflows.time import time as time
 from .workflows.toolchains import install_toolchains as install_toolchains

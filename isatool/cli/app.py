@@ -24,6 +24,7 @@ from isatool.cli.commands import (
     probe,
     record,
     report,
+    shrink,
     sweep,
     time,
     toolchain,
@@ -45,6 +46,7 @@ app.command(rich_help_panel=_PAIRS, context_settings={"allow_interspersed_args":
 app.command(rich_help_panel=_PAIRS)(new.new)
 app.command(rich_help_panel=_PAIRS)(time.time)
 app.command(rich_help_panel=_PAIRS)(tune.tune)
+app.command(rich_help_panel=_PAIRS)(shrink.shrink)
 app.command(rich_help_panel=_PAIRS)(report.report)
 app.command(rich_help_panel=_PAIRS)(bug.bug)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_BUDGET = 20.0
+DEFAULT_SHRINK_BUDGET, DEFAULT_KEEP = 120.0, 75.0
 SOURCES = ", ".join(SUFFIXES)
 LISTING = "An ISA listing, a driver log or other text with ISA in it, a dump folder, or - for standard input."
 
@@ -61,6 +62,7 @@ Generation = Annotated[
     option("--generation NAME", "The GPU generation, if the listing omits it: gen9, gen12, xe2, ..."),
 ]
 Html = Annotated[Path | None, option("--html FILE", "Also write an HTML report.")]
+ShrinkBudget = Annotated[float, option("--budget SECONDS", "The time limit for shrinking.")]
 NoRun = Annotated[bool, option("--no-run", "Analyse the code, but run and emulate nothing.")]
 
 Defines = Annotated[

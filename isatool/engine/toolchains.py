@@ -53,6 +53,12 @@ def newest(api: Api, target: str) -> str:
     return find_target(target).newest_toolchain(offline_compiler(api, target).FAMILY)
 
 
+def releases_for(api: Api, target: str) -> list[str]:
+    """Returns the packaged toolchains that compile the API for the target, the oldest first."""
+    family = offline_compiler(api, target).FAMILY
+    return [name for name in find_target(target).toolchains if name.partition("-")[0] == family]
+
+
 def resolved(name: str, source: Path, target: str) -> ResolvedCompiler:
     """Installs what is missing, so that no worker has to."""
     compiler = offline_compiler(api_of(source), target)

@@ -14,10 +14,11 @@ from isatool.results.comparison import Aborted, Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.encoding import Result
 from isatool.results.probe import ProbeRun
+from isatool.results.shrink import Shrunk
 from isatool.results.sweep import Sweep
 from isatool.results.tune import Tuning
 
-BatchRun = Sweep | Corpus | Bisection | CheckRun | Tuning
+BatchRun = Sweep | Corpus | Bisection | CheckRun | Tuning | Shrunk
 SavedRun = Comparison | ProbeRun | BatchRun
 
 

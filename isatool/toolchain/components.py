@@ -1,5 +1,6 @@
 """The parts that isatool needs beside a compiler. Each call installs what is missing."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +27,8 @@ _MOUNTED_NVIDIA = Path("/usr/local/nvidia/share")
 _MOUNTED_NVIDIA_MANIFEST = _MOUNTED_NVIDIA / "vulkan/icd.d/nvidia_icd.json"
 
 
-_installs_forbidden = False
+NO_INSTALLS = "ISATOOL_NO_INSTALLS"
+"""The variable that carries `installing_nothing` into workers."""
 
 
 class NotInstalled(EnvironmentFailure):
@@ -42,7 +44,7 @@ def ensure(*names: str) -> list[Installation]:
     found = [installed(name) for name in names]
     if all(found):
         return [installation for installation in found if installation]
-    if _installs_forbidden:
+    if os.environ.get(NO_INSTALLS):
         raise NotInstalled([name for name, each in zip(names, found, strict=True) if not each])
     from isatool.toolchain.installer import install
 
@@ -51,13 +53,13 @@ def ensure(*names: str) -> list[Installation]:
 
 @contextmanager
 def installing_nothing() -> Iterator[None]:
-    """Makes `ensure` raise NotInstalled, in every thread."""
-    global _installs_forbidden
-    before, _installs_forbidden = _installs_forbidden, True
+    """Makes `ensure` raise NotInstalled, in every thread and in the workers that start meanwhile."""
+    before, os.environ[NO_INSTALLS] = os.environ.get(NO_INSTALLS), "1"
     try:
         yield
     finally:
-        _installs_forbidden = before
+        if before is None:
+            del os.environ[NO_INSTALLS]
 
 
 def installed(name: str) -> Installation | None:

@@ -13,6 +13,7 @@ from isatool.report.view.sheets.check import sheet_of_check
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.report.view.sheets.model import Sheet
 from isatool.report.view.sheets.probe import sheet_of_probe
+from isatool.report.view.sheets.shrink import sheet_of_shrunk
 from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.report.view.sheets.tune import sheet_of_tuning
 from isatool.results.bisection import Bisection
@@ -21,6 +22,7 @@ from isatool.results.comparison import Comparison
 from isatool.results.corpus import Corpus
 from isatool.results.probe import ProbeRun
 from isatool.results.saved_run import BatchRun, SavedRun, load_saved, rejecting_malformed
+from isatool.results.shrink import Shrunk
 from isatool.results.sweep import Sweep
 from isatool.results.tune import Tuning
 from isatool.workflows.saved_runs import intact
@@ -65,6 +67,8 @@ def _view_of(saved: SavedRun, folder: Path) -> AnyView:
             return sheet_of_check(saved)
         case Tuning():
             return sheet_of_tuning(saved)
+        case Shrunk():
+            return sheet_of_shrunk(saved)
 
 
 def render(view: AnyView, form: Literal["html", "markdown"], run_folder: str = ".") -> str:

@@ -226,7 +226,7 @@ class TestBoundsChecks:
         run = isatool.compare(case, target="dg2", run=False, out=tmp_path / "run")
         finding = run.findings[0]
         assert (finding.id, finding.side, finding.evidence.form) == (self.ID, "right", "robust access")
-        assert "Unfair. Robust buffer access" in isatool.bug(run.folder).text
+        assert "Unfair. Robust buffer access" in isatool.bug(run.folder, quick=True).text
 
 
 class TestCheaperForms:

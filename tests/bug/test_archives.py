@@ -21,9 +21,9 @@ from isatool.engine.devices import placement
 from isatool.toolchain import components
 from isatool.toolchain.request import nearest_toolchain
 from isatool.toolchain.resolve import resolve
-from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 from isatool.workflows.report import render_report
+from tests.bug.quick import bug
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +53,7 @@ def rewrite(file, old, new):
 
 
 def test_the_commands_from_run_to_archive_and_back(matmul, cli, tmp_path):
-    written = json.loads(cli("bug", matmul, "--json").stdout)
+    written = json.loads(cli("bug", matmul, "--json", "--quick").stdout)
     assert Path(written["archive"]).parent.parent == matmul
     assert Path(written["issue_file"]).read_text() == written["text"]
     compared = cli("compare", written["archive"], "--json")

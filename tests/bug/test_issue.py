@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from isatool.case.build_options import BuildOptions
 from isatool.results.saved_run import load_run
-from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 from isatool.workflows.diff import diff
+from tests.bug.quick import bug
 
 pytestmark = pytest.mark.slow
 

@@ -17,8 +17,8 @@ from isatool.languages.spirv.front_end import to_spirv
 from isatool.measure.plan import Plan
 from isatool.toolchain.cache import cache_root
 from isatool.workflows.bug.privacy import HOST, USER, Scrubber, code_of
-from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
+from tests.bug.quick import bug
 
 pytestmark = pytest.mark.slow
 

@@ -12,11 +12,11 @@ from isatool.base.errors import InputError
 from isatool.case.contents import expected_outputs, initial_contents
 from isatool.case.load import load_case
 from isatool.measure.plan import Plan
-from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
 from isatool.workflows.report import open_run, render
 from isatool.workflows.time import time
 from tests.bug.maintainer import Maintainer
+from tests.bug.quick import bug
 from tests.engine.recorded import MARKER, address_case, opencl_case, shader_case
 
 pytestmark = pytest.mark.slow

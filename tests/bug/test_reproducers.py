@@ -18,10 +18,10 @@ from isatool.results.saved_run import load_run
 from isatool.toolchain.resolve import resolve
 from isatool.worker.process import Worker
 from isatool.workflows.bug.reproducer import inputs
-from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.reproduction import instructions_of
 from isatool.workflows.compare.run import compare
 from tests.bug.maintainer import Maintainer, development_files
+from tests.bug.quick import bug
 from tests.engine import descriptor_arrays
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")]
@@ -239,6 +239,6 @@ def test_a_run_s_own_interfaces_spare_every_compiler_and_driver(tmp_path, monkey
         "transpose", device="cpu", plan=isatool.Plan(max_seconds=0.02), out=tmp_path / "run"
     )
     monkeypatch.setattr(Worker, "call", lambda *_: pytest.fail("a worker was used"))
-    archive = zipfile.ZipFile(isatool.bug(run, side="right", out=tmp_path / "bug").archive)
+    archive = zipfile.ZipFile(isatool.bug(run, side="right", out=tmp_path / "bug", quick=True).archive)
     programs = [archive.read(name) for name in archive.namelist() if name.endswith(("left.c", "right.c"))]
     assert [b"run();" in program for program in programs] == [True, True]

@@ -9,8 +9,8 @@ from isatool.case.join import joined_case
 from isatool.case.load import load_case
 from isatool.measure.plan import Plan
 from isatool.results.fairness import UNKNOWN_WORK
-from isatool.workflows.bug.run import bug
 from isatool.workflows.compare.run import compare
+from tests.bug.quick import bug
 from tests.engine.recorded import GLSL, OPENCL, opencl_case, shader_case, write
 from tests.engine.running import execute
 from tests.engine.test_verdicts import verdict

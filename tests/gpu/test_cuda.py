@@ -128,7 +128,7 @@ def test_bare_sources_are_built_on_the_gpu(tmp_path):
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="This machine has no CUDA toolkit.")
 def test_the_reproducer_gives_the_case_s_result(tmp_path):
     run = isatool.compare("histogram_cuda", out=tmp_path / "run", plan=QUICK)
-    made = isatool.bug(run, side="right")
+    made = isatool.bug(run, side="right", quick=True)
     zipfile.ZipFile(made.archive).extractall(tmp_path / "bug")
     (program,) = (tmp_path / "bug").rglob("left.c")
     command = "nvcc -o left reproduce/left.c -lcuda -lnvrtc"

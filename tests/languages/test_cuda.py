@@ -166,8 +166,8 @@ def test_a_new_case_has_a_block_size_and_compiles_where_nothing_can_run_it(sourc
     run = isatool.compare(made.path, run=False)
     assert [side.build.workgroup_size for side in run.sides.values()] == [(256, 1, 1)] * 2
     assert run.left.counted.mads > run.right.counted.mads
-    assert "nvcc -o left" in isatool.bug(run, side="left").text
-    assert isatool.compare(isatool.bug(run, side="left").archive).reproduction.same
+    assert "nvcc -o left" in isatool.bug(run, side="left", quick=True).text
+    assert isatool.compare(isatool.bug(run, side="left", quick=True).archive).reproduction.same
 
 
 def test_the_batch_commands_take_it(source, tmp_path):

@@ -125,7 +125,7 @@ def test_a_new_case_compares_with_opencl_and_every_report_says_it_is_not_dxc(sha
     assert run.verified is True
     assert NOT_DXC in isatool.dump(shader).warnings
     assert "not by DXC" in isatool.render_report(run, "markdown")
-    assert "not by DXC" in isatool.bug(run, side="right").text
+    assert "not by DXC" in isatool.bug(run, side="right", quick=True).text
     shader.write_text(SHADER.replace("63 - lane", "62 - lane % 63"))
     timed = isatool.time(case, device="cpu", plan=QUICK)
     assert (timed.verified, NOT_DXC in timed.notes) == (False, True)

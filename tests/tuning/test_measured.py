@@ -135,7 +135,7 @@ def test_an_experiment_replaces_the_estimated_share_and_goes_into_the_bug(gap, e
     assert (first.id, first.side, first.experiment.origin) == ("integer-division", "right", "measured")
     assert 0.8 < first.experiment.gap_closed < 1.2
     assert "measured: this edit closes" in isatool.render_report(run, "markdown")
-    assert "drop the loop" in isatool.bug(run).text
+    assert "drop the loop" in isatool.bug(run, quick=True).text
 
 
 def test_a_gap_gets_the_hint_but_a_saved_run_gets_neither_it_nor_experiments(gap, capsys, monkeypatch):

@@ -58,7 +58,7 @@ def test_a_result_stands_for_what_it_saved(pair):
         run.right.estimated,
     ]
     assert isatool.diff(run, run=False).gap.ratio == run.gap.ratio
-    written = isatool.bug(run)
+    written = isatool.bug(run, quick=True)
     assert isatool.compare(written).reproduction.same
     assert isatool.load_run(written).gap == run.gap
     checked = isatool.check("k.comp", isatool.Limits(findings=("spills",)))
@@ -71,7 +71,7 @@ def test_a_result_stands_for_what_it_saved(pair):
 def test_results_have_a_short_repr(matmul_run, tmp_path):
     listing = isatool.dump(Path(matmul_run.folder, matmul_run.sides["right"].files.source))
     results = [listing, matmul_run, matmul_run.execution, isatool.inspect(listing), isatool.cases()]
-    results.append(isatool.bug(matmul_run, out=tmp_path))
+    results.append(isatool.bug(matmul_run, out=tmp_path, quick=True))
     assert all(repr(each).startswith(type(each).__name__) and len(repr(each)) < 500 for each in results)
 
 
@@ -191,7 +191,7 @@ def test_utf_16_gives_what_utf_8_gives(pair, encoding, cli):
         resave(file)
     run = isatool.compare(case, device="cpu", target="tgl", plan=isatool.Plan(max_seconds=0.01))
     assert (code_of(run), run.verified) == (code_of(plain), True)
-    assert isatool.compare(isatool.bug(run)).reproduction.same
+    assert isatool.compare(isatool.bug(run, quick=True)).reproduction.same
     assert isatool.inspect("left.asm").programs[0].lines == plain.left.lines
     with Path("left.asm").open("rb") as listing:
         assert cli("inspect", "-", stdin=listing).returncode == 0

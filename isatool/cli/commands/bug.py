@@ -23,15 +23,30 @@ def bug(
     with_data: Annotated[
         bool, option("--with-data", "Attach a recorded case's buffers, which may be private.")
     ] = False,
+    quick: Annotated[
+        bool, option("--quick", "Try no other version and no edit, and do not shrink the source.")
+    ] = False,
+    budget: options.ShrinkBudget = options.DEFAULT_SHRINK_BUDGET,
+    tuned: Annotated[
+        Path | None, option("--tuned DIR", "Take the workaround from this run of `tune`.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Write a bug report and an archive that reproduces it.
 
-    It is addressed to a compiler or a driver. Nothing is sent.
+    It tries the other installed versions, looks for a workaround and shrinks the source. Nothing is sent.
     """
     from isatool.workflows.bug.run import bug as write_bug
 
-    result = write_bug(run, side=side.value if side else None, out=out, with_data=with_data)
+    result = write_bug(
+        run,
+        side=side.value if side else None,
+        out=out,
+        with_data=with_data,
+        quick=quick,
+        budget=budget,
+        tuned=tuned,
+    )
     if json:
         show_json(result)
     else:

@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from isatool.case.layout import KernelCopy, write_files
 from isatool.engine.batch.job import Job, JobResult, run_job
 from isatool.engine.toolchains import resolved
 from isatool.toolchain.cache import cache_root
+from isatool.toolchain.components import NO_INSTALLS
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
 from isatool.worker.process import Worker
@@ -43,7 +45,9 @@ class LocalExecutor(Executor):
         self._threads = ThreadPoolExecutor(processes)
         # The rows are cached. Listings as well would push a large corpus's rows out before its end.
         self._environment = Environment().with_variables(
-            ISATOOL_CACHE=str(cache_root()), ISATOOL_NO_COMPILE_CACHE="1"
+            ISATOOL_CACHE=str(cache_root()),
+            ISATOOL_NO_COMPILE_CACHE="1",
+            **{NO_INSTALLS: os.getenv(NO_INSTALLS)},
         )
         self._workers: dict[int, tuple[Worker, int]] = {}
         """Maps a thread to its process and the number of jobs that it has run."""

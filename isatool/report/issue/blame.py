@@ -7,7 +7,7 @@ from isatool.base.registry import api_title
 from isatool.report.issue.model import COMPILERS, RUSTICL, Claim, CompilerProject
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
-from isatool.results.finding import SideName
+from isatool.results.finding import Finding, SideName
 from isatool.results.timing import Timing
 from isatool.results.verification import Check
 from isatool.toolchain.request import release_of
@@ -20,6 +20,8 @@ class Blame(NamedTuple):
     side: SideName | None
     proven: bool
     """True if the run itself points at that side."""
+    emulated: bool = False
+    """True for a wrong result that only emulation shows."""
 
 
 def other_side(side: SideName) -> SideName:
@@ -61,6 +63,12 @@ def slower_side(run: Comparison) -> SideName | None:
     if run.timing and is_measured(run):
         return _SLOWER_BY_VERDICT[str(run.timing.verdict)]
     return run.gap.slower if run.gap else None
+
+
+def findings_against(run: Comparison, side: SideName) -> list[Finding]:
+    """Returns the findings that tell the sides apart, or else those of the side alone."""
+    apart = [finding for finding in run.findings if finding.side == side]
+    return apart if apart or side == slower_side(run) else run.program(side).findings
 
 
 def newer_side(run: Comparison) -> SideName | None:

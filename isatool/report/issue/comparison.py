@@ -1,6 +1,7 @@
 """The issue that a comparison supports. It claims no more than the run shows."""
 
 from collections.abc import Collection
+from pathlib import PurePath
 
 from isatool.base.registry import api_title
 from isatool.base.wording import as_clause
@@ -10,6 +11,7 @@ from isatool.report.issue.blame import (
     compiler_of,
     evidence_timing,
     failed_checks,
+    findings_against,
     gpu_name,
     is_measured,
     newer_side,
@@ -20,6 +22,14 @@ from isatool.report.issue.blame import (
 )
 from isatool.report.issue.model import Attachment, Issue, Section, title_of
 from isatool.report.issue.steps import steps, system
+from isatool.report.issue.triage import (
+    history_in_brief,
+    shrunk_section,
+    versions_tried,
+    where_it_came_and_went,
+    why_the_source,
+    workaround_section,
+)
 from isatool.report.markdown.story import code_excerpt, statements
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.prose.experiment import describe_experiment, outcome_of
@@ -32,6 +42,7 @@ from isatool.report.view.verification import FAULTS
 from isatool.report.view.wording import line_list, where_the_time_goes
 from isatool.results.comparison import Comparison
 from isatool.results.finding import SIDES, Finding, SideName
+from isatool.results.triage import History, Triage
 
 _MOST_FINDINGS = 4
 _ROWS = range(5, 17)
@@ -39,13 +50,21 @@ _ROWS = range(5, 17)
 _INSTANCES = 2
 
 
-def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) -> Issue:
+def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment, triage: Triage) -> Issue:
     side = blame.side
-    compiler = compiler_of(run, side) if side else None
+    compiler = compiler_of(run, side) if side and blame.claim != "source" else None
     is_fault = blame.claim in ("wrong-results", "failure")
     headline, sections = _fault(run, blame) if is_fault else _speed(run, view, blame)
     sections["system"] = [system(run, attachment)]
     sections["steps"] = steps(run, attachment, side or "right")
+    sections["workaround"] = workaround_section(triage)
+    if triage.shrunk:
+        sections["shrunk"] = shrunk_section(triage.shrunk, attachment)
+    if side and blame.claim == "source" and triage.source_cause:
+        sections["summary"].insert(0, why_the_source(run, side, triage.source_cause, triage.workaround))
+    elif side and (blame.proven or (not is_fault and blame.claim != "none") or triage.history):
+        sections["regression"] = _history(run, blame, side, triage.history)
+        headline += history_in_brief(run, side, triage.history) * (blame.claim not in ("regression", "fixed"))
     title = title_of(f"{compiler.title_prefix if compiler else ''}{headline}")
     tracker = compiler.tracker if compiler and blame.claim != "none" else None
     return Issue(title, blame.claim, side, tracker, sections)
@@ -53,7 +72,7 @@ def issue_of(run: Comparison, view: View, blame: Blame, attachment: Attachment) 
 
 def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section, list[str]]]:
     side = blame.side
-    findings = _findings(run, side) if side else []
+    findings = findings_against(run, side)[:_MOST_FINDINGS] if side else []
     key_figures = [[figure.label, *figure.values, figure.origin] for figure in view.figures if figure.key]
     sections: dict[Section, list[str]] = {
         "summary": [_lead(run, blame), *statements(view)],
@@ -68,15 +87,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
         on_a_par = f"Code as fast as that of {side_name(run, other_side(side))}." if blame.proven else ""
         remedies = dict.fromkeys(EXPECTED[each.id] for each in findings if each.id in EXPECTED)
         sections["expected"] = [as_text(on_a_par), "\n".join(f"- {remedy}" for remedy in remedies)]
-        sections["regression"] = [_history(run, side, blame.proven)]
     return _headline(run, blame, findings), sections
-
-
-def _findings(run: Comparison, side: SideName) -> list[Finding]:
-    """Returns the findings that tell the sides apart, or else those of the side alone."""
-    own = run.program(side).findings
-    apart = [finding for finding in run.findings if finding.side == side]
-    return (apart if apart or side == slower_side(run) else own)[:_MOST_FINDINGS]
 
 
 def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
@@ -85,6 +96,8 @@ def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
         whom = compiler_name(run, side) if side else "either compiler"
         return f"{run.name} on {gpu_name(run, 'left')}: nothing shown against {whom}"
     subject = f"{run.name} on {gpu_name(run, side)}"
+    if blame.claim == "source":
+        return f"{subject}: the cause is in the source, so no bug should be filed"
     ours, theirs = side_name(run, side), side_name(run, other_side(side))
     experiment = findings[0].experiment if findings else None
     is_refuted = experiment is not None and not experiment.gap_closed
@@ -142,20 +155,56 @@ def _finding(rank: int, finding: Finding, side: SideName | None) -> str:
     return f"{rank}. **{as_text(finding.title)}**{where}. {as_text(finding.message + evidence)}"
 
 
-def _history(run: Comparison, side: SideName, proven: bool) -> str:
+def _history(run: Comparison, blame: Blame, side: SideName, history: History | None) -> list[str]:
+    """What the run itself shows of two versions comes first, since a GPU may have timed it."""
+    is_wrong, shown = blame.claim == "wrong-results", _two_versions(run, blame, side)
+    if history is None:
+        unknown = "Not known: this run has no better version of the same compiler on the same kernel."
+        return [as_text(f"{shown} None between was tried." if shown.startswith("Yes") else shown or unknown)]
+    tried = where_it_came_and_went(run, side, history, "in emulation" if is_wrong else "by estimate")
+    if shown:
+        said = [
+            shown,
+            f"Among the packaged versions: {as_clause(tried)}" * bool(history.came or history.went),
+        ]
+    else:
+        said = [tried]
+    first = None if is_wrong else next(iter(findings_against(run, side)), None)
+    return [*map(as_text, said), *versions_tried(run, side, history, first)]
+
+
+def _two_versions(run: Comparison, blame: Blame, side: SideName) -> str:
     newer, ours, theirs = newer_side(run), compiler_name(run, side), compiler_name(run, other_side(side))
-    if newer is None or not proven:
-        return "Not known: this run has no better version of the same compiler on the same kernel."
+    if newer is None or not blame.proven or blame.emulated:
+        return ""
     if newer == side:
         answer = "Yes, by estimate" if run.verified is not False and not is_measured(run) else "Yes"
-        return as_text(
-            f"{answer}. Last known good: {theirs}. First known bad: {ours}. None between was tried."
-        )
-    return as_text(f"No. The later {theirs} does better than {ours}.")
+        return f"{answer}. Last known good: {theirs}. First known bad: {ours}."
+    return f"No. The later {theirs} does better than {ours}."
+
+
+def _emulated_fault(run: Comparison, side: SideName) -> tuple[str, dict[Section, list[str]]]:
+    emulated, who = run.program(side).emulated, compiler_name(run, side)
+    assert emulated is not None
+    said = [
+        f"The code that {who} makes of {PurePath(run.sides[side].build.source).name} gives wrong results.",
+        "That was seen in isatool's emulator, which runs the machine code, and not on a GPU.",
+        "The code of another version is right in the same emulator, which finds no race or overrun.",
+        f"The kernel is right on {run.verified_on}." * bool(run.verified),
+        "Speed is not judged.",
+    ]
+    sections: dict[Section, list[str]] = {
+        "summary": [as_text(" ".join(said))],
+        "expected": [FAULTS["differs"].expected],
+        "actual": [as_text(f"Emulated: {emulated.reason}")],
+    }
+    return f"{run.name} gives wrong results with {who} on {gpu_name(run, side)}, in emulation", sections
 
 
 def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]]:
     """A wrong or unfinished kernel's speed means nothing, so no estimate and no excerpt is given."""
+    if blame.emulated and blame.side:
+        return _emulated_fault(run, blame.side)
     execution = run.execution
     assert execution is not None
     devices = " and ".join(dict.fromkeys(device.name for device in execution.devices.values()))
@@ -184,8 +233,6 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
         "expected": [expected],
         "actual": actual,
     }
-    if blame.side and blame.proven:
-        sections["regression"] = [_history(run, blame.side, proven=True)]
     return headline, sections
 
 

@@ -9,8 +9,14 @@ from isatool.report.markdown.syntax import as_text
 from isatool.report.plain import printable
 from isatool.results.finding import SideName
 
-Claim = Literal["slower", "regression", "fixed", "missed-optimisation", "wrong-results", "failure", "none"]
-Section = Literal["system", "summary", "steps", "expected", "actual", "regression", "evidence"]
+Claim = Literal[
+    "slower", "regression", "fixed", "missed-optimisation", "wrong-results", "failure", "source", "none"
+]
+Section = Literal[
+    "system", "summary", "shrunk", "steps", "expected", "actual", "workaround", "regression", "evidence"
+]
+
+PATCH_FILE = "workaround.patch"
 
 # GitLab's limit. GitHub takes one more.
 _LONGEST_TITLE = 255
@@ -61,6 +67,8 @@ class Attachment(NamedTuple):
     """True if `compare` accepts the archive as an untrusted case."""
     generated_inputs: bool = False
     """True if the run was made on a program's own data, which the archive does not have."""
+    shrunk_steps: tuple[str, ...] = ()
+    """The commands that give the shrunk kernel's listing without isatool."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +91,12 @@ MESA = Tracker(
     {
         "system": "### System information",
         "summary": "### Describe the issue",
+        "shrunk": "#### Reduced kernel",
         "steps": "#### Steps to reproduce",
         "expected": "#### Expected",
         "actual": "#### Actual",
         "evidence": "#### ISA",
+        "workaround": "#### Workaround",
         "regression": "### Regression",
     },
 )
@@ -97,7 +107,9 @@ _IGC_HEADINGS: dict[Section, str] = {
     "system": "### System Information",
     "actual": "### Actual Behavior",
     "expected": "### Expected Behavior",
+    "shrunk": "### Reduced Kernel",
     "steps": "### Steps to Reproduce",
+    "workaround": "### Workaround",
     "regression": "### Regression Information",
     "evidence": "### ISA",
 }
@@ -124,10 +136,18 @@ DRIVERS = (
 """The first that fits a probed device is its driver."""
 
 
+_NOT_A_BUG: dict[Section, str] = {
+    "summary": "### The cause",
+    "workaround": "### The edit",
+    "actual": "### Findings",
+}
+
+
 def paint_issue(issue: Issue) -> str:
     """Returns Markdown whose first line is the title. An issue with no tracker gets Mesa's headings."""
     blocks = [f"# {as_text(issue.title)}"]
-    for section, heading in (issue.tracker or MESA).headings.items():
+    headings = _NOT_A_BUG if issue.claim == "source" else (issue.tracker or MESA).headings
+    for section, heading in headings.items():
         if body := [block for block in issue.sections.get(section, []) if block]:
             blocks += [heading, *body]
     return "\n\n".join(blocks) + "\n"

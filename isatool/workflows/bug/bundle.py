@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from isatool.report.issue.model import Issue
+from isatool.results.triage import Triage
 
 
 class Bundle(NamedTuple):
@@ -14,6 +15,7 @@ class Bundle(NamedTuple):
     """The scrubbed files, by their paths in that folder."""
     notes: list[str]
     """The notes are for the reporter, and are not filed."""
+    triage: Triage | None = None
 
 
 def bundle_name(run_name: str) -> str:

@@ -11,9 +11,15 @@ from isatool.results.encoding import Result
 from isatool.results.finding import SIDES, SideName
 from isatool.results.probe import ProbeRun
 from isatool.results.saved_run import load_any_run, rejecting_malformed
+from isatool.results.shrink import DEFAULT_BUDGET
+from isatool.results.triage import Triage
+from isatool.toolchain.components import installing_nothing
 from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe
+from isatool.workflows.bug.triage.run import TriageRequest
+from isatool.workflows.bug.triage.workaround import load_tuning
 from isatool.workflows.saved_runs import intact
+from isatool.workflows.shrink import check_budget
 
 ISSUE_FILE = "issue.md"
 # GitHub's limit for an attachment that is not an image or a video.
@@ -34,6 +40,8 @@ class Bug(Result, kw_only=True):
     archive_bytes: int
     notes: list[str]
     """Notes for the reporter alone: what was left out, and what to check before filing."""
+    triage: Triage | None = None
+    """What was tried beyond the run. None for a run of `probe`."""
 
 
 def bug(
@@ -42,16 +50,27 @@ def bug(
     side: SideName | None = None,
     out: str | Path | None = None,
     with_data: bool = False,
+    quick: bool = False,
+    budget: float = DEFAULT_BUDGET,
+    tuned: str | PathLike[str] | None = None,
 ) -> Bug:
     """Writes the issue text and its archive to a new folder, by default inside the run's. Nothing is sent.
 
     `side` addresses the issue to that side's compiler, in place of the one that the run blames.
     `with_data` attaches the buffers of a recorded case, which are otherwise replaced by generated inputs.
+
+    Unless it is `quick`, it tries the installed versions of the compiler and `tune`'s edits, and shrinks the
+    source for up to `budget` seconds. It runs no kernel on any device, and downloads nothing. `tuned` is a
+    run of `tune`, whose patch is then the workaround.
     """
+    check_budget(budget)
     if side not in (None, *SIDES):
         raise InputError(f"side is 'left' or 'right', and not {side!r}.")
-    given = Path(run)
-    with unpacked(given) as saved, rejecting_malformed(given):
+    given, request = (
+        Path(run),
+        TriageRequest(quick, budget, load_tuning(Path(tuned)) if tuned else None, side),
+    )
+    with unpacked(given) as saved, rejecting_malformed(given), installing_nothing():
         loaded = intact(load_any_run(saved))
         in_the_run = Path(loaded.folder or given) if saved == given else None
         destination = in_the_run if out is None else Path(out)
@@ -59,7 +78,7 @@ def bug(
         bundle = (
             bundle_probe(loaded, side)
             if isinstance(loaded, ProbeRun)
-            else bundle_comparison(loaded, side, with_data)
+            else bundle_comparison(loaded, request, with_data)
         )
         issue, text = bundle.issue, paint_issue(bundle.issue)
     files = bundle.files | {ISSUE_FILE: text.encode(), CHECKSUMS_FILE: checksums_file(bundle.files)}
@@ -82,4 +101,5 @@ def bug(
         archive=str(archive),
         archive_bytes=size,
         notes=notes,
+        triage=bundle.triage,
     )

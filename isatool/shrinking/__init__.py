@@ -1,0 +1,1 @@
+"""Cuts a kernel's source down while a finding, or a wrong result, remains."""

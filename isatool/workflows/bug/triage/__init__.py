@@ -1,0 +1,1 @@
+"""What a maintainer would try first. It only compiles and emulates, since a run may be someone else's."""

@@ -1,0 +1,35 @@
+"""The estimates by which triage compares builds."""
+
+from statistics import geometric_mean
+
+from isatool.analysis.diff.ratio import Ratio, for_display
+from isatool.engine.cost import compare_costs, with_launch
+from isatool.engine.emulation.case import emulate_case
+from isatool.engine.rows import row_of
+from isatool.results.row import Row
+from isatool.shrinking.subject import Subject
+
+
+def estimated_row(subject: Subject) -> Row:
+    listing = subject.launched_listing()
+    emulated = emulate_case(subject.case, {subject.name: listing}, deadline=subject.deadline)
+    return with_launch(row_of(subject.side.source.name, listing, emulated.get(subject.name)), subject.side)
+
+
+def ratio_of(before: Row, after: Row) -> Ratio | None:
+    ratio = for_display(compare_costs(before, after))
+    return ratio if isinstance(ratio, Ratio) else None
+
+
+def middle_ratio(before: Row, after: Row) -> float | None:
+    return geometric_mean(ratio.core) if (ratio := ratio_of(before, after)) else None
+
+
+def closes(ratio: float, gap: float, share: float) -> bool:
+    """The share is of the gap's logarithm. Half of a gap of 15 times would otherwise still leave 8."""
+    return bool(ratio <= gap**-share)
+
+
+def share_of_gap(ratio: float, gap: float) -> float:
+    """`ratio` is a new time over the old, which was `gap` times the other side's."""
+    return (1 - ratio) * gap / (gap - 1)

@@ -1,0 +1,87 @@
+"""Builds the blamed kernel with each installed version of its compiler."""
+
+import dataclasses
+from statistics import geometric_mean
+
+from isatool.base.errors import IsatoolError
+from isatool.base.interruption import Threads
+from isatool.engine.toolchains import releases_for
+from isatool.report.view.sheets.wording import first_lines
+from isatool.results.diff import MARGIN
+from isatool.results.row import Row
+from isatool.results.triage import History, TriedToolchain
+from isatool.shrinking.subject import Subject
+from isatool.toolchain.components import installed
+from isatool.toolchain.request import release_of
+from isatool.workflows.bug.triage.estimates import closes, estimated_row, ratio_of
+from isatool.workflows.compare.reproduction import instructions_of
+
+# A version that wins this share of the gap counts as one without the fault.
+_MOST_OF_THE_GAP = 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class Fault:
+    """A wrong result, or else a gap, a finding or both."""
+
+    is_wrong: bool = False
+    gap: float | None = None
+    """The side's time over the other's."""
+    finding: str | None = None
+
+
+def history_of(subject: Subject, fault: Fault, saved_listing: str) -> History:
+    reported = subject.compiler().compile()
+    packaged = releases_for(subject.side.api, subject.target)
+    others = [dataclasses.replace(subject, toolchain=name) for name in packaged if installed(name)]
+    with Threads() as threads:
+        ours, *rows = threads.map(_row_of, [subject, *others])
+    tried = [_judged(row, ours, fault) for row in rows if row.version != ours.version]
+    # One that did not compile has no version, and keeps its place among the packaged ones.
+    older = [
+        at
+        for at, each in enumerate(tried)
+        if () < release_of(each.version or "") < release_of(ours.version or "")
+    ]
+    tried.insert(max(older, default=-1) + 1, _judged(ours, ours, fault))
+    return History(
+        toolchains=tried,
+        not_installed=[name for name in packaged if not installed(name)],
+        reproduces=instructions_of(reported.text) == instructions_of(saved_listing),
+    )
+
+
+def _row_of(subject: Subject) -> Row:
+    try:
+        return estimated_row(subject)
+    except IsatoolError as error:
+        message = first_lines(str(error).replace(f"{subject.case.path.parent}/", ""))
+        return Row(
+            source=subject.side.source.name, status="error", toolchain=subject.toolchain, error=message
+        )
+
+
+def _judged(row: Row, reported: Row, fault: Fault) -> TriedToolchain:
+    tried = TriedToolchain(toolchain=str(row.toolchain), version=row.version, error=row.error)
+    if row.error:
+        return tried
+    tried.is_reported, tried.instructions = row is reported, row.counted.instructions
+    tried.verified = row.emulated.verified if row.emulated else None
+    if fault.is_wrong:
+        tried.has_fault = None if tried.verified is None else not tried.verified
+        return tried
+    tried.has_finding = fault.finding in (row.findings or ()) if fault.finding else None
+    ratio = ratio_of(reported, row)
+    tried.ratio = ratio.range if ratio and row is not reported else None
+    if row is reported:
+        tried.has_fault = bool(fault.gap or tried.has_finding)
+    elif tried.verified is False:
+        tried.has_fault = None
+    elif ratio:
+        middle = geometric_mean(ratio.core)
+        is_enough = closes(middle, fault.gap, _MOST_OF_THE_GAP) if fault.gap else not tried.has_finding
+        tried.has_fault = not (is_enough and middle * MARGIN < 1)
+    else:
+        # With no ratio, a finding that is gone does not show that the code is any faster.
+        tried.has_fault = tried.has_finding or None
+    return tried

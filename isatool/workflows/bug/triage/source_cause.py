@@ -1,0 +1,93 @@
+"""Tells whether a gap is the source's doing, so that no compiler could be asked to close it.
+
+That an edit closes a gap does not show this: a workaround does so too. The edit must take back what the
+source asks for, say what the other source already says, or change what no compiler may.
+"""
+
+import re
+from collections import Counter
+from statistics import mean
+
+from isatool.case.c_tokens import without_comments
+from isatool.case.model import Case
+from isatool.case.variant import variant_of
+from isatool.report.issue.blame import findings_against, other_side
+from isatool.results.comparison import Comparison
+from isatool.results.evidence.parallelism import LowOccupancy, SmallLaunch
+from isatool.results.finding import SideName
+from isatool.results.triage import SourceCause, Workaround
+from isatool.workflows.bug.triage.estimates import closes
+
+_CLOSED_BY_AN_EDIT, _EXPLAINED_BY_A_FINDING = 0.75, 0.5
+_REQUEST = re.compile(r"\b(?:unroll|dont_unroll|nounroll|precise)\b|\[loop\]")
+_SAYS_MORE = {
+    "unroll-hint": r"\bunroll\b",
+    "restrict": r"restrict(?:__)?\b",
+    "readonly": r"\breadonly\b",
+    "simd-width": r"\bintel_reqd_sub_group_size\b",
+}
+"""For an edit that tells the compiler more, how a source that does so already reads."""
+_SOURCE_DECIDES = {
+    "pad-local": ("local-bank-conflicts",),
+    "narrow-literal": ("wide-arithmetic",),
+    "narrow-index": ("wide-arithmetic",),
+    "fast-math": ("precise-math", "unfused-mad"),
+    "workgroup-size": ("low-occupancy", "small-launch"),
+    "spec-constant": ("low-occupancy", "small-launch"),
+}
+"""The edits that no compiler may make, with the findings that they remove."""
+_OF_ADDRESSES = ("uncoalesced-access", "local-bank-conflicts")
+
+
+def shown_by_edit(
+    run: Comparison, side: SideName, case: Case | None, found: Workaround
+) -> SourceCause | None:
+    if _is_one_kernel(run) or len(found.edits) != 1 or not (closed := found.gap_closed):
+        return None
+    if not closes(found.ratio, closed / (closed - 1 + found.ratio), _CLOSED_BY_AN_EDIT):
+        return None
+    edit = found.edits[0].edit
+    removed, added = (Counter(_REQUEST.findall(_lines(found.patch, sign))) for sign in "-+")
+    if removed - added and not added - removed:
+        return SourceCause(reason="asked-for", finding=None)
+    told_apart = {each.id for each in run.findings if each.side == side}
+    if not told_apart.isdisjoint(_SOURCE_DECIDES.get(edit, ())):
+        return SourceCause(reason="source-decides", finding=None)
+    if case and (pattern := _SAYS_MORE.get(edit)) and not (edit == "unroll-hint" and not added["unroll"]):
+        texts = (variant_of(case.sides[name]).whole_text for name in (side, other_side(side)))
+        ours, theirs = (len(re.findall(pattern, without_comments(text))) for text in texts)
+        if theirs > ours:
+            return SourceCause(reason="other-side-says-more", finding=None)
+    return None
+
+
+def shown_by_finding(run: Comparison, side: SideName) -> SourceCause | None:
+    """It needs no build. The first finding must explain most of the gap, and be beyond any compiler."""
+    first = next(iter(findings_against(run, side)), None)
+    if _is_one_kernel(run) or not first or mean(first.gap_share or [0]) < _EXPLAINED_BY_A_FINDING:
+        return None
+    ours, theirs = run.sides[side].build, run.sides[other_side(side)].build
+    if first.id in _OF_ADDRESSES and (ours.api, ours.version) == (theirs.api, theirs.version):
+        return SourceCause(reason="same-compiler", finding=first.id)
+    if isinstance(first.evidence, LowOccupancy) and first.evidence.limit == "local memory":
+        differ = ours.local_memory_bytes, theirs.local_memory_bytes
+        is_launch = None not in differ and differ[0] != differ[1]
+    else:
+        is_launch = (
+            isinstance(first.evidence, SmallLaunch)
+            or getattr(first.evidence, "limit", "") == "workgroup size"
+        )
+        is_launch &= None not in (ours.workgroup_size, theirs.workgroup_size)
+        is_launch &= ours.workgroup_size != theirs.workgroup_size
+    return SourceCause(reason="launch", finding=first.id) if is_launch else None
+
+
+def _is_one_kernel(run: Comparison) -> bool:
+    return run.sides["left"].build.is_of_same_kernel(run.sides["right"].build)
+
+
+def _lines(patch: str, sign: str) -> str:
+    lines = (
+        each[1:] for each in patch.splitlines() if each.startswith(sign) and not each.startswith(sign * 3)
+    )
+    return without_comments("\n".join(lines))
