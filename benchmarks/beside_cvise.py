@@ -45,7 +45,7 @@ def with_cvise(options, scratch):
     """Returns the verdict of each test, the seconds, and the shortest text."""
     with opened_case(options.case, BuildOptions()) as case:
         (original,) = subjects_of(case, options.side, options.target, None, 60)
-        goal = goal_for(analyses_of(original, options.finding), options.finding, DEFAULT_KEEP / 100)
+        goal = goal_for(original, analyses_of(original, options.finding), options.finding, DEFAULT_KEEP / 100)
         text = self_contained_text(original)
         subject = isolated(original, text, scratch, launched=goal.original.basis != "source")
     work, log = scratch / "cvise", scratch / "verdicts"

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import NamedTuple
 
-from isatool.analysis.analyse import Analysis
-from isatool.base.errors import InputError
+from isatool.analysis.analyse import facts_of
+from isatool.analysis.findings import RULES
+from isatool.analysis.model.facts import Facts
+from isatool.analysis.model.what_if import what_ifs
 from isatool.compilers.offline import OtherWidths
-from isatool.engine.analysis import analyse_listing
+from isatool.engine.analysis import analyse_listing, program_of
 from isatool.engine.emulation.case import emulate_case
 from isatool.engine.emulation.job import Effort, job_of
 from isatool.engine.emulation.side import profile_side
+from isatool.isa.collector import collector_paused
 from isatool.isa.model import Access, Space
 from isatool.results.emulation import Emulated
 from isatool.results.finding import Finding
@@ -19,7 +22,8 @@ from isatool.results.listing import Listing
 from isatool.results.shrink import Basis, FindingSize
 from isatool.shrinking.subject import Subject
 
-_NEEDS_OTHER_WIDTHS = "simd-choice"
+_RULES = {rule.id: rule for rule in RULES}
+"""The one finding that has no rule, `simd-choice`, needs the builds at other widths."""
 # A cut can let the compiler unroll a loop, and so make the listing longer than the source got shorter.
 _MOST_GROWTH = 2
 _MOST_REMEMBERED = 64
@@ -36,8 +40,12 @@ class Instance(NamedTuple):
     form: tuple[object, ...]
     """What makes it this cause and no other of its id, such as the evidence that is no number."""
     is_minor: bool
-    faults: frozenset[str]
+    faults: frozenset[str] = frozenset()
     """The kinds of fault that emulation found."""
+
+    @property
+    def share(self) -> float:
+        return mean(self.size.cost or [0])
 
 
 @dataclass(frozen=True)
@@ -45,54 +53,45 @@ class FindingGoal:
     original: Instance
     keep: float
     """The share of its size that must remain."""
+    needs_what_ifs: bool
+    """Rescheduling the hot loop is slow, and few rules look at the outcome."""
 
     def test(self, subject: Subject) -> FindingSize | None:
         """Returns the finding's size in the subject, or None if too little of it is left."""
-        original, listing = self.original, subject.compiler().compile()
-        if (
-            listing.simd_width != original.form[0]
-            or listing.text.count("\n") < self.keep * original.size.cited
-        ):
+        original, listing = self.original, _listing_for(subject, self.original.basis)
+        is_too_short = listing.text.count("\n") < self.keep * self._amount(original)
+        if is_too_short or listing.simd_width != original.form[0]:
             return None
-        if original.basis == "emulation" or original.id == _NEEDS_OTHER_WIDTHS:
-            return self._size_in(subject, listing)
+        if original.basis == "emulation" or original.id not in _RULES:
+            return self._kept_size(self._fully_analysed(subject, listing))
         key = self, listing.text, listing.build.workgroup_size, listing.build.local_memory_bytes
         if key not in _answers:
             if len(_answers) == _MOST_REMEMBERED:
                 del _answers[next(iter(_answers))]
-            _answers[key] = self._size_in(subject, listing)
+            _answers[key] = self._kept_size(_by_its_rule(listing, original, self.needs_what_ifs))
         return _answers[key]
 
-    def _size_in(self, subject: Subject, listing: Listing) -> FindingSize | None:
+    def _fully_analysed(self, subject: Subject, listing: Listing) -> Instance | None:
         original, emulated = self.original, None
-        if original.basis != "source":
-            listing = subject.shape().applied_to(listing)
         if original.basis == "emulation":
-            job = job_of(
-                subject.case, subject.name, {subject.name: listing}, None, Effort(), subject.deadline
-            )
+            case, name = subject.case, subject.name
+            job = job_of(case, name, {name: listing}, None, Effort(), subject.deadline)
             if not (emulated := profile_side(job)).profile:
                 return None
-        found = _instances(subject, listing, original.basis, emulated, original.id).get(original.id)
-        return found.size if found and self.is_kept_by(found) else None
+        return _instances(subject, listing, original.basis, emulated, original.id).get(original.id)
 
-    def is_kept_by(self, found: Instance) -> bool:
+    def _kept_size(self, found: Instance | None) -> FindingSize | None:
         """A share alone would let the kernel dwindle to one load and its use, so an amount must stay too."""
         original = self.original
-        if (
-            found.form != original.form
-            or found.is_minor > original.is_minor
-            or found.faults - original.faults
-        ):
-            return False
-        if found.size.cited > _MOST_GROWTH * max(original.size.cited, 1):
-            return False
-        before, after = (_measures(each.size, original.size.is_counted) for each in (original, found))
-        return all(ours >= self.keep * theirs for ours, theirs in zip(after, before, strict=True))
+        if not found or found.form != original.form or found.is_minor > original.is_minor:
+            return None
+        if found.faults - original.faults or found.size.cited > _MOST_GROWTH * max(original.size.cited, 1):
+            return None
+        measures = (found.share, original.share), (self._amount(found), self._amount(original))
+        return found.size if all(now >= self.keep * before for now, before in measures) else None
 
-
-def _measures(size: FindingSize, is_counted: bool) -> tuple[float, int]:
-    return mean(size.cost or [0]), size.cited if is_counted else size.hot_loop
+    def _amount(self, instance: Instance) -> int:
+        return instance.size.cited if self.original.size.is_counted else instance.size.hot_loop
 
 
 def analyses_of(subject: Subject, wanted: str | None) -> list[dict[str, Instance]]:
@@ -100,59 +99,69 @@ def analyses_of(subject: Subject, wanted: str | None) -> list[dict[str, Instance
     return [_instances(subject, *each, wanted) for each in _bases(subject)]
 
 
-def _bases(subject: Subject) -> Iterator[tuple[Listing, Basis, Emulated | None]]:
-    listing = subject.compiler().compile()
-    yield listing, "source", None
-    if (shaped := subject.shape().applied_to(listing)).build != listing.build:
-        yield shaped, "workgroup", None
-    emulated = emulate_case(subject.case, {subject.name: shaped}, deadline=subject.deadline).get(subject.name)
-    if emulated and emulated.profile:
-        yield shaped, "emulation", emulated
-
-
-def goal_for(analyses: list[dict[str, Instance]], finding: str, keep: float) -> FindingGoal:
+def goal_for(subject: Subject, analyses: list[dict[str, Instance]], finding: str, keep: float) -> FindingGoal:
     """Takes the least basis that shows the finding much as the fullest does. Its tests are the quickest."""
-    instances = [each[finding] for each in analyses if finding in each]
-    if not instances:
-        raise InputError(f"There is no finding {finding}.")
-    fullest = instances[-1]
+    *_, fullest = instances = [each[finding] for each in analyses if finding in each]
+    alike = (each for each in instances if each.share >= keep * fullest.share)
+    original = next(each for each in alike if each.is_minor <= fullest.is_minor)
+    if original.basis == "emulation" or finding not in _RULES:
+        return FindingGoal(original, keep, needs_what_ifs=True)
+    without = _by_its_rule(_listing_for(subject, original.basis), original, with_what_ifs=False)
+    return FindingGoal(original, keep, needs_what_ifs=without != original)
 
-    def is_alike(each: Instance) -> bool:
-        ours, theirs = (mean(one.size.cost or [0]) for one in (each, fullest))
-        return each.is_minor <= fullest.is_minor and ours >= keep * theirs
 
-    return FindingGoal(next(filter(is_alike, instances)), keep)
+def _listing_for(subject: Subject, basis: Basis) -> Listing:
+    return subject.compiler().compile() if basis == "source" else subject.launched_listing()
+
+
+def _bases(subject: Subject) -> Iterator[tuple[Listing, Basis, Emulated | None]]:
+    listing, launched = subject.compiler().compile(), subject.launched_listing()
+    yield listing, "source", None
+    if launched.build != listing.build:
+        yield launched, "workgroup", None
+    emulated = emulate_case(subject.case, {subject.name: launched}, deadline=subject.deadline).get(
+        subject.name
+    )
+    if emulated and emulated.profile:
+        yield launched, "emulation", emulated
 
 
 def _instances(
     subject: Subject, listing: Listing, basis: Basis, emulated: Emulated | None, wanted: str | None
 ) -> dict[str, Instance]:
     others = None
-    if wanted == _NEEDS_OTHER_WIDTHS:
+    if wanted and wanted not in _RULES:
         with OtherWidths(subject.compiler()) as widths:
             others = sorted(widths.besides(listing), key=lambda each: each.simd_width or 0)
     analysis = analyse_listing(listing, others, emulated)
     faults = frozenset(each.kind for each in emulated.faults) if emulated else frozenset[str]()
-    found = {}
-    for each in (*analysis.result.findings, *analysis.minor_findings):
-        size, form = _size(each, analysis), _form(each, listing, analysis)
-        found[each.id] = Instance(each.id, basis, size, form, each in analysis.minor_findings, faults)
-    return found
+    return {
+        each.id: _instance(each, each in analysis.minor_findings, analysis, listing, basis)._replace(
+            faults=faults
+        )
+        for each in (*analysis.result.findings, *analysis.minor_findings)
+    }
 
 
-def _size(finding: Finding, analysis: Analysis) -> FindingSize:
-    return FindingSize(cost=finding.cost, cited=len(finding.lines), hot_loop=len(analysis.hot_indices))
+def _by_its_rule(listing: Listing, original: Instance, with_what_ifs: bool) -> Instance | None:
+    """Gives what the whole analysis would, without the other rules."""
+    with collector_paused():
+        facts = facts_of(program_of(listing), listing.build.launch)
+        cause = _RULES[original.id].find(facts, what_ifs(facts) if with_what_ifs else None)
+    return _instance(cause.finding, cause.is_minor, facts, listing, original.basis) if cause else None
 
 
-def _form(finding: Finding, listing: Listing, analysis: Analysis) -> tuple[object, ...]:
-    """The SIMD width is first. Out of its loop, or in a kernel with no output, a finding would be trivial."""
-    evidence, loops = finding.evidence, analysis.result.loops
+def _instance(finding: Finding, is_minor: bool, facts: Facts, listing: Listing, basis: Basis) -> Instance:
+    """Its form has its loop and the kernel's output, without which it would be trivial."""
+    evidence, messages = finding.evidence, filter(None, (each.message for each in facts.program.instructions))
     values = ((name, getattr(evidence, name)) for name in evidence.__struct_fields__) if evidence else ()
-    messages = filter(None, (each.message for each in analysis.program.instructions))
-    return (
+    looped = {line for loop in facts.flow.loops for line in facts.lines(loop.indices)}
+    form = (
         listing.simd_width,
-        analysis.hot.depth > 0,
-        any(loop.first_line <= line <= loop.last_line for loop in loops for line in finding.lines),
+        facts.hot.depth > 0,
+        not looped.isdisjoint(finding.lines),
         any(each.space is Space.GLOBAL and each.access in (Access.STORE, Access.ATOMIC) for each in messages),
         *(each for each in values if isinstance(each[1], str | bool)),
     )
+    size = FindingSize(cost=finding.cost, cited=len(finding.lines), hot_loop=len(facts.hot_indices))
+    return Instance(finding.id, basis, size, form, is_minor)

@@ -137,7 +137,8 @@ def _wrapped(line: list[Token], indent: str) -> list[str]:
         for at, token in enumerate(line):
             if token.text[0] == "#" or column > COLUMNS:
                 break
-            if at and token.spaced and (line[at - 1].text in (",", "=") or token.text in _OPERATORS):
+            is_binary = token.text in _OPERATORS and at + 1 < len(line) and line[at + 1].spaced
+            if at and token.spaced and (line[at - 1].text in (",", "=") or is_binary):
                 breaks.append((column < COLUMNS // 2, depth, -at))
             depth += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
             column += token.spaced + len(token.text)

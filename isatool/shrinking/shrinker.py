@@ -135,11 +135,11 @@ class Shrinker:
         self._save_case(subject, folder)
         (folder / source).write_text(text, "utf-8")
         (folder / f"{STEM}.asm").write_text(listing.text, "utf-8")
-        whole = variant_of(self._original.side).whole_text
+        original, whole = self._original.side.source, variant_of(self._original.side).whole_text
         result = Shrunk(
             name=self._original.case.name,
             side=subject.name,
-            original=str(self._original.side.source),
+            original=str(original.name if self._original.case.confined else original),
             source=source,
             case=subject.case.path.name,
             listing=f"{STEM}.asm",

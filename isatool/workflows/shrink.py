@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import mean
 
 from msgspec.structs import replace
 
@@ -189,15 +188,13 @@ def _finding_goal(subjects: list[Subject], finding: str | None, keep: float) -> 
         shown = [name for name, each in analyses[-1].items() if not each.is_minor]
         offers.append(f"{subject.side.source.name} has {', '.join(shown) or 'none'}")
         if (wanted := finding or next(iter(shown), None)) and any(wanted in each for each in analyses):
-            goals.append((subject, goal_for(analyses, wanted, keep)))
+            goals.append((subject, goal_for(subject, analyses, wanted, keep)))
     if not goals:
         where = (
             f"with {' or '.join(dict.fromkeys(each.toolchain for each in subjects))} for {subjects[0].target}"
         )
         raise InputError(f"There is no {finding or 'finding'} to keep, {where}: {'; '.join(offers)}.")
-    return max(
-        goals, key=lambda each: (not each[1].original.is_minor, mean(each[1].original.size.cost or [0]))
-    )
+    return max(goals, key=lambda each: (not each[1].original.is_minor, each[1].original.share))
 
 
 def _saved(shrinker: Shrinker, case: Case, out: Path | None) -> Shrunk:

@@ -12,6 +12,7 @@ from isatool.results.triage import History, TriedToolchain
 from isatool.toolchain import components
 from isatool.workflows.compare.reproduction import instructions_of
 from tests.bug.maintainer import Maintainer
+from tests.engine.recorded import MARKER, opencl_case, shader_case
 from tests.shrinking.kernels import miscompiled_case
 
 pytestmark = pytest.mark.slow
@@ -151,6 +152,18 @@ def test_what_is_not_installed_is_named_and_not_downloaded(tmp_path, no_device, 
     written = no_device(run, side="right", budget=0.1)
     assert any(f"isatool toolchain install {missing}" in note for note in written.notes)
     assert (written.triage.shrunk is None) == (missing == "mesa-22.3")
+
+
+def test_the_shrunk_kernel_brings_back_no_recorded_data_and_no_path(tmp_path, no_device, contents):
+    body = """// From /srv/clients/acme/k.comp
+    for (int k = 0; k < int(scale) * 50; k++) z[i] += x[(i + k) % (int(scale) * 100)];"""
+    cases = opencl_case(tmp_path / "a"), shader_case(tmp_path / "b", body)
+    run = isatool.compare(*cases, target="tgl", run=False, out=tmp_path / "run")
+    written = no_device(run, side="right", budget=5)
+    files = contents(written)
+    assert written.triage.shrunk.source in files
+    secrets = (MARKER.tobytes(), b"acme", str(tmp_path).encode(), b"/isatool-")
+    assert [name for name, content in files.items() if any(each in content for each in secrets)] == []
 
 
 def test_a_run_of_tune_gives_the_workaround(matmul, no_device, tmp_path):

@@ -138,6 +138,39 @@ count = 64
     assert program.emulated.faults == []
 
 
+def test_the_other_launches_of_a_sequence_keep_their_source(tmp_path):
+    (tmp_path / "scale.h").write_text("#define SCALE 2.0f")
+    first = "kernel void first(global float *t) { t[get_global_id(0)] = SCALE * get_global_id(0); }"
+    second = """kernel void second(global const float *t, global float *y, local float *tile, uint n) {
+      uint me = get_local_id(0), from = (uint)t[me] * 8;
+      for (uint k = 0; k < 16; k++) tile[k * 64 + me] = SCALE;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      float sum = 0;
+      for (uint k = 0; k < n; k++) sum += tile[from + k % 16];
+      y[get_global_id(0)] = sum;
+    }"""
+    (tmp_path / "k.cl").write_text(f'#include "scale.h"\n{first}\n{second}')
+    launches = (
+        f'[[launch]]\nentry = "{name}"\nitems = 64\ngroup_size = 64\n' for name in ("first", "second")
+    )
+    (tmp_path / "k.toml").write_text(
+        f"""format = 1
+target = "tgl"
+left = {{ source = "k.cl", toolchain = "igc-1.0" }}
+{"".join(launches)}listed = true
+[arguments]
+t = {{ type = "float32", shape = 64, scratch = true }}
+y = {{ type = "float32", shape = 64, output = true }}
+tile = {{ local = 256 }}
+n = 64
+"""
+    )
+    result = isatool.shrink(tmp_path / "k.toml", finding="small-launch", budget=5, out=tmp_path / "out")
+    assert (result.basis, "first" in result.text) == ("emulation", False)
+    (tmp_path / "scale.h").unlink()
+    assert "small-launch" in findings_in(result.case)[0]
+
+
 def test_a_real_miscompile_is_cut_down_to_its_shift(tmp_path):
     result = isatool.shrink(miscompiled_case(tmp_path), out=tmp_path / "out")
     assert (result.finding, result.side, len(result.right_on)) == (None, "right", 2)

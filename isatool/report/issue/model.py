@@ -138,7 +138,7 @@ DRIVERS = (
 
 _NOT_A_BUG: dict[Section, str] = {
     "summary": "### The cause",
-    "workaround": "### The edit",
+    "workaround": "### What helps",
     "actual": "### Findings",
 }
 

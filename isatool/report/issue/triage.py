@@ -3,7 +3,7 @@
 import shlex
 from pathlib import PurePath
 
-from isatool.report.issue.blame import compiler_of, other_side
+from isatool.report.issue.blame import compiler_of, findings_against, other_side
 from isatool.report.issue.model import PATCH_FILE, Attachment
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.prose.phrases import listed, sentence
@@ -21,7 +21,7 @@ _WHY_THE_SOURCE = {
     "asked-for": "The compiler does what the source asks for, and that request is what costs the time.",
     "other-side-says-more": "{other} tells its compiler this, and {source} does not.",
     "source-decides": "No compiler may make that change by itself.",
-    "same-compiler": "One compiler builds both sides, and the addresses that {source} uses cost the time.",
+    "same-compiler": "One compiler builds both sides, and only {source} asks for what costs the time.",
     "launch": "The sides' workgroups differ in size or in local memory, which no compiler may change.",
 }
 
@@ -124,7 +124,10 @@ def why_the_source(run: Comparison, side: SideName, cause: SourceCause, edit: Wo
     if edit and not cause.finding:
         verb = "was measured" if edit.origin == "measured" else "is estimated"
         shown = f"One edit {verb} to close most of the gap."
-    said = as_text(f"The cause is in {source}, and not in the compiler. {shown} {why}")
+    is_one_file = run.sides["left"].files.source == run.sides["right"].files.source
+    where = f"the options for {source}" if is_one_file else source
+    advice = next((each.advice for each in findings_against(run, side) if each.id == cause.finding), "")
+    said = as_text(f"The cause is in {where}, and not in the compiler. {shown} {why} {advice}")
     return f"**Do not file this.** {said}"
 
 

@@ -16,7 +16,7 @@ _SIMPLE = ("expression_statement", "return_statement", "break_statement", "conti
 _JUMPS = ("break_statement", "continue_statement")
 _ADORNMENT = re.compile(
     r"^[ \t]*#(?!version).*\n|\[\[(?!vk::)[^\[\]]*\]\] *|\[(?:unroll|loop|branch|flatten)\] *"
-    r"|\b_Pragma\([^()]*\) *",
+    r'|\b_Pragma\([^()]*\) *|(?:namespace \w*|extern "C")\s*\{\s*\}',
     re.MULTILINE,
 )
 
@@ -98,5 +98,5 @@ def braces(source: Source) -> Iterator[Cut]:
 
 
 def directives(source: Source) -> Iterator[Cut]:
-    """Removes extensions, pragmas, the compiler's own headers, and hints."""
+    """Removes extensions, pragmas, the compiler's own headers, hints, and empty namespaces."""
     return ((Span(*each.span()),) for each in _ADORNMENT.finditer(source.text))

@@ -33,20 +33,17 @@ class Fault:
 def history_of(subject: Subject, fault: Fault, saved_listing: str) -> History:
     reported = subject.compiler().compile()
     packaged = releases_for(subject.side.api, subject.target)
-    others = [dataclasses.replace(subject, toolchain=name) for name in packaged if installed(name)]
+    versions = {name: found.record.version for name in packaged if (found := installed(name))}
+    others = [name for name, version in versions.items() if version != reported.build.version]
     with Threads() as threads:
-        ours, *rows = threads.map(_row_of, [subject, *others])
-    tried = [_judged(row, ours, fault) for row in rows if row.version != ours.version]
-    # One that did not compile has no version, and keeps its place among the packaged ones.
-    older = [
-        at
-        for at, each in enumerate(tried)
-        if () < release_of(each.version or "") < release_of(ours.version or "")
-    ]
-    tried.insert(max(older, default=-1) + 1, _judged(ours, ours, fault))
+        subjects = (dataclasses.replace(subject, toolchain=name) for name in (subject.toolchain, *others))
+        ours, *rows = threads.map(_row_of, subjects)
+    tried = [_judged(row, ours, fault) for row in rows]
+    older = sum(release_of(versions[name]) < release_of(reported.build.version) for name in others)
+    tried.insert(older, _judged(ours, ours, fault))
     return History(
         toolchains=tried,
-        not_installed=[name for name in packaged if not installed(name)],
+        not_installed=[name for name in packaged if name not in versions],
         reproduces=instructions_of(reported.text) == instructions_of(saved_listing),
     )
 

@@ -162,7 +162,7 @@ class Triager:
                 raise InputError(
                     "Its own listing has none of the issue's findings, so there is none to keep."
                 )
-            goal = goal_for(analyses, shown[0], DEFAULT_KEEP / 100)
+            goal = goal_for(subject, analyses, shown[0], DEFAULT_KEEP / 100)
         with Scratch() as scratch:
             shrinker = Shrinker(subject, goal, scratch, started)
             shrinker.run(self._request.budget, default_jobs())

@@ -19,6 +19,8 @@ from isatool.results.triage import SourceCause, Workaround
 from isatool.workflows.bug.triage.estimates import closes
 
 _CLOSED_BY_AN_EDIT, _EXPLAINED_BY_A_FINDING = 0.75, 0.5
+# Where the run shows no gap, as with `--side`, an edit is held against this one.
+_WITH_NO_GAP = 2.0
 _REQUEST = re.compile(r"\b(?:unroll|dont_unroll|nounroll|precise)\b|\[loop\]")
 _SAYS_MORE = {
     "unroll-hint": r"\bunroll\b",
@@ -36,15 +38,27 @@ _SOURCE_DECIDES = {
     "spec-constant": ("low-occupancy", "small-launch"),
 }
 """The edits that no compiler may make, with the findings that they remove."""
-_OF_ADDRESSES = ("uncoalesced-access", "local-bank-conflicts")
+_WRITTEN_OUT = (
+    "uncoalesced-access",
+    "local-bank-conflicts",
+    "atomic-contention",
+    "costly-sync",
+    "divergence",
+    "bounds-checks",
+    "integer-division",
+    "wide-arithmetic",
+    "precise-math",
+)
+"""The findings on what a source spells out, unlike those on a compiler's choice of order and registers."""
 
 
 def shown_by_edit(
     run: Comparison, side: SideName, case: Case | None, found: Workaround
 ) -> SourceCause | None:
-    if _is_one_kernel(run) or len(found.edits) != 1 or not (closed := found.gap_closed):
+    if _is_one_kernel(run) or len(found.edits) != 1:
         return None
-    if not closes(found.ratio, closed / (closed - 1 + found.ratio), _CLOSED_BY_AN_EDIT):
+    gap = closed / (closed - 1 + found.ratio) if (closed := found.gap_closed) else _WITH_NO_GAP
+    if not closes(found.ratio, gap, _CLOSED_BY_AN_EDIT):
         return None
     edit = found.edits[0].edit
     removed, added = (Counter(_REQUEST.findall(_lines(found.patch, sign))) for sign in "-+")
@@ -67,7 +81,7 @@ def shown_by_finding(run: Comparison, side: SideName) -> SourceCause | None:
     if _is_one_kernel(run) or not first or mean(first.gap_share or [0]) < _EXPLAINED_BY_A_FINDING:
         return None
     ours, theirs = run.sides[side].build, run.sides[other_side(side)].build
-    if first.id in _OF_ADDRESSES and (ours.api, ours.version) == (theirs.api, theirs.version):
+    if first.id in _WRITTEN_OUT and (ours.api, ours.version) == (theirs.api, theirs.version):
         return SourceCause(reason="same-compiler", finding=first.id)
     if isinstance(first.evidence, LowOccupancy) and first.evidence.limit == "local memory":
         differ = ours.local_memory_bytes, theirs.local_memory_bytes
