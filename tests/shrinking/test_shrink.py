@@ -150,25 +150,23 @@ def test_the_other_launches_of_a_sequence_keep_their_source(tmp_path):
       y[get_global_id(0)] = sum;
     }"""
     (tmp_path / "k.cl").write_text(f'#include "scale.h"\n{first}\n{second}')
-    launches = (
-        f'[[launch]]\nentry = "{name}"\nitems = 64\ngroup_size = 64\n' for name in ("first", "second")
-    )
+    launch = '[[launch]]\nentry = "{}"\nitems = 4096\ngroup_size = 64\n'
     (tmp_path / "k.toml").write_text(
         f"""format = 1
 target = "tgl"
 left = {{ source = "k.cl", toolchain = "igc-1.0" }}
-{"".join(launches)}listed = true
+{launch.format("first") + launch.format("second")}listed = true
 [arguments]
-t = {{ type = "float32", shape = 64, scratch = true }}
-y = {{ type = "float32", shape = 64, output = true }}
-tile = {{ local = 256 }}
+t = {{ type = "float32", shape = 4096, scratch = true }}
+y = {{ type = "float32", shape = 4096, output = true }}
+tile = {{ local = 4096 }}
 n = 64
 """
     )
-    result = isatool.shrink(tmp_path / "k.toml", finding="small-launch", budget=5, out=tmp_path / "out")
+    result = isatool.shrink(tmp_path / "k.toml", finding="local-bank-conflicts", out=tmp_path / "out")
     assert (result.basis, "first" in result.text) == ("emulation", False)
     (tmp_path / "scale.h").unlink()
-    assert "small-launch" in findings_in(result.case)[0]
+    assert "local-bank-conflicts" in findings_in(result.case)[0]
 
 
 def test_a_real_miscompile_is_cut_down_to_its_shift(tmp_path):
