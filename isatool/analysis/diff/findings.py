@@ -160,8 +160,9 @@ def _excess(finding: Finding, side: _Side, other: _Side) -> PerLatency:
 
 def _is_worse(finding: Finding, side: _Side, same: Finding, other: _Side) -> bool:
     if isinstance(finding.evidence, SimdChoice) and isinstance(same.evidence, SimdChoice):
-        # Each side is compared with its own other widths, so their costs do not compare.
-        return finding.evidence.simd_width != same.evidence.simd_width
+        # Another width has no price in the launch, so each side's share of its own time is compared.
+        wins_more = sum(finding.cost or ()) > _TIMES_WORSE * sum(same.cost or ())
+        return wins_more or finding.evidence.simd_width != same.evidence.simd_width
     if finding.id == "fallback-scheduler":
         ours, theirs = (each.analysis.program.reported.schedulers_passed_over or () for each in (side, other))
         return len(ours) > len(theirs)
