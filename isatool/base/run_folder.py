@@ -110,7 +110,7 @@ def saved_checksums(folder: Path) -> dict[str, str] | None:
 
 def require_unchanged(folder: Path) -> None:
     for name, checksum in (saved_checksums(folder) or {}).items():
-        if _checksum_of_file(name, _run_file(folder, name)) != checksum:
+        if _checksum_of_file(name, run_file(folder, name)) != checksum:
             raise damaged(folder, f"{name} was cut short or changed after the run was saved")
 
 
@@ -140,13 +140,13 @@ def read_run_file(folder: Path, name: str) -> str:
 
 
 def read_run_bytes(folder: Path, name: str) -> bytes:
-    file = _run_file(folder, name)
+    file = run_file(folder, name)
     _require_readable_size(file)
     with _reading(file):
         return file.read_bytes()
 
 
-def _run_file(folder: Path, name: str) -> Path:
+def run_file(folder: Path, name: str) -> Path:
     """A saved run is untrusted, so a name that leads out of its folder is refused."""
     if "\0" in name:
         raise InputError(f"{folder}: {name[:200]!r} cannot be the name of a file.")

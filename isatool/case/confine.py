@@ -12,7 +12,7 @@ from isatool.case.model import Case
 _TOOLCHAIN_NAME = re.compile(r"system|[a-z]+-(latest|\d[\w.]*)")
 # Clang-based compilers take options that read files and load plug-ins, so only plain switches pass.
 _SAFE_OPTION = re.compile(
-    r"-w|-Werror|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+|-cl-nv-maxrregcount=\d+"
+    r"-w|-Werror|-g|-O\d|-U\w+|-cl-std=CL\d\.\d|-cl-(?!.*(?:dump|file))[A-Za-z0-9-]+|-cl-nv-maxrregcount=\d+"
     r"|--?(use_fast_math|restrict|(ftz|fmad|prec-div|prec-sqrt)=(true|false)|maxrregcount=\d+|std=c\+\+\d\d)"
 )
 # Clang also takes LF CR for one line end, which reads as two here.
@@ -27,6 +27,10 @@ _READS_A_FILE = re.compile(
     r"|(?m:^|\*/)[^!-~\n]*(?:#|%:|\?\?=)[^!-~\n]*\d"
     r"|__has_(?:include|embed)|\.inc(?:bin|lude)"
 )
+
+
+class NotConfined(InputError):
+    """The case is sound, but not fit to be opened if it is someone else's."""
 
 
 def require_confined(case: Case) -> None:
@@ -75,5 +79,5 @@ def _require_inside(path: Path, folder: Path) -> None:
         raise _refusal(f"{path} goes through a link")
 
 
-def _refusal(cause: str) -> InputError:
-    return InputError(f"{cause}. That is refused in a case from someone else.")
+def _refusal(cause: str) -> NotConfined:
+    return NotConfined(f"{cause}. That is refused in a case from someone else.")

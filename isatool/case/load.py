@@ -12,12 +12,14 @@ from isatool.base.spelling import suggestion
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.bundled import bundled_cases
 from isatool.case.c_tokens import without_comments
-from isatool.case.confine import require_confined
+from isatool.case.confine import NotConfined, require_confined
 from isatool.case.document import Document, read_document
 from isatool.case.model import Case, Side
+from isatool.case.recorded_data import require_intact
 from isatool.case.side import read_parameters, read_side
 from isatool.case.variant import read_variant
 from isatool.results.finding import SIDES, SideName
+from isatool.results.recording import RECORDING_FILE
 
 
 def load_case(
@@ -31,9 +33,13 @@ def load_case(
         document = read_document(path)
         if confined:
             require_confined(_resolve(document, path, BuildOptions(), confined, on_cpu=False))
-        return _resolve(document, path, overrides, confined, on_cpu=False)
+        loaded = _resolve(document, path, overrides, confined, on_cpu=False)
+        for side in loaded.sides.values():
+            require_intact(side)
+        return loaded
     except InputError as error:
-        raise InputError(f"{case}: {error}") from None
+        kind = NotConfined if isinstance(error, NotConfined) else InputError
+        raise kind(f"{case}: {error}") from None
 
 
 def bare_case(left: str | Path, right: str | Path, overrides: BuildOptions | None = None) -> Case:
@@ -104,6 +110,10 @@ def _find(case: str | Path) -> Path:
     bundled = bundled_cases()
     if str(case) in bundled:
         return bundled[str(case)]
+    if os.path.isfile(path / RECORDING_FILE):  # noqa: PTH113 (Path raises for a name that is too long)
+        raise InputError(
+            f"{case} is a recording. Name one of the .toml cases in it, which `isatool inspect` ranks."
+        )
     nearby = [str(other) for other in path.parent.glob("*.toml")]
     hint = suggestion(str(case), [*nearby, *bundled])
     raise InputError(f"{case} is neither a case file nor a bundled case. {hint}")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -36,12 +37,18 @@ class RecordingFolder:
     _written: list[str] = field(default_factory=list)
 
     def write(self, pipelines: list[Pipeline]) -> None:
+        """The pipelines come slowest first. Ctrl-C keeps those that are done, and lists the rest."""
         stems = _stems(pipelines)
-        with progress().step("Writing the cases", len(pipelines)) as advance, Threads(cores()) as threads:
-            sources = threads.map(self._write_source, pipelines, stems)
-            for rank, (pipeline, stem, source) in enumerate(zip(pipelines, stems, sources, strict=True), 1):
-                self._write_cases(pipeline, rank, stem, source)
-                advance(1)
+        waiting = zip(pipelines, count(1), stems)
+        try:
+            with progress().step("Writing the cases", len(stems)) as advance, Threads(cores()) as threads:
+                for source in threads.map(self._write_source, pipelines, stems):
+                    self._write_cases(*next(waiting), source)
+                    advance(1)
+        except KeyboardInterrupt:
+            for pipeline, rank, stem in waiting:
+                pipeline.reasons["The saving was interrupted."] = None
+                self._write_cases(pipeline, rank, stem, None)
 
     def discard(self) -> None:
         """Removes only what was written here, since the program may have its own files in the folder."""

@@ -1,11 +1,11 @@
 """The program's buffers, each saved once by its content, up to a limit."""
 
-import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from isatool.case.recorded_data import file_name_of
 from isatool.recording.model import CannotRecord
 
 FOLDER = "data"
@@ -15,7 +15,7 @@ Content = bytes | bytearray | memoryview
 
 
 def name_of(content: Content) -> str:
-    return f"{FOLDER}/{hashlib.sha256(content).hexdigest()[:24]}.bin"
+    return f"{FOLDER}/{file_name_of(content)}"
 
 
 class Store:

@@ -2,8 +2,9 @@
 
 import re
 from operator import attrgetter
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from isatool.base.registry import Api
@@ -11,6 +12,8 @@ from isatool.results.encoding import Result
 
 RECORDING_FILE = "record.json"
 _LATER_LAUNCH = re.compile(r"\.\d+(?=\.toml$)")
+_Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+_Seconds = Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class RecordedCase(Struct, kw_only=True):
@@ -22,9 +25,9 @@ class RecordedCase(Struct, kw_only=True):
     pipeline: int = 0
     """Its pipeline's rank, from 1. Many pipelines may have one name."""
     api: Api
-    dispatches: int
+    dispatches: _Count
     """Counted: all launches of its pipeline."""
-    seconds: float | None
+    seconds: _Seconds | None
     """Measured: the device's time for all of those. None where nothing ran."""
     device: str
     on_cpu: bool
@@ -39,9 +42,9 @@ class SkippedLaunch(Struct, kw_only=True):
     pipeline: int = 0
     reason: str
     api: Api
-    dispatches: int
+    dispatches: _Count
     """Counted: all launches of its pipeline."""
-    seconds: float | None
+    seconds: _Seconds | None
 
 
 class Recording(Result, kw_only=True):

@@ -19,6 +19,7 @@ from isatool.compilers.targets import find_target
 from isatool.engine.cost import compare_costs, score
 from isatool.engine.reflection import interface_of
 from isatool.results.diff import MARGIN
+from isatool.results.emulation import EmulatedVerdict
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Row
@@ -62,6 +63,7 @@ class Estimator(Lab[Inspected | None]):
         listing, self._original = originals[self.side]
         self._other = next((each.row for name, (_, each) in originals.items() if name != self.side), None)
         self._inspected = {ORIGINAL: self._original}
+        self.caveat = _caveat(self._original.emulated)
 
         builds = {name: each.build for name, (each, _) in originals.items()}
 
@@ -167,6 +169,14 @@ class Estimator(Lab[Inspected | None]):
         if emulated and emulated.verified is False and original and original.verified:
             return Check(False, f"On {inputs}: {emulated.reason}")
         return check_by_running(pair, f"{inputs}, on a CPU", "cpu", self._deadline)
+
+
+def _caveat(original: EmulatedVerdict | None) -> str | None:
+    leads = {
+        "mismatch": "The original itself is suspected of a fault in emulation, so the estimates are static.",
+        "not emulated": "The original was not emulated, so the estimates are static.",
+    }
+    return f"{leads[original.status]} {original.reason}" if original and original.status in leads else None
 
 
 def _code_of(listing: Listing, side: Side) -> str:

@@ -101,6 +101,8 @@ class Lab(ABC, Generic[Built]):
     where: str
     draft: Draft
     context: Context
+    caveat: str | None = None
+    """What is amiss with the original, if the search goes on all the same."""
 
     def __init__(self, threads: Threads, width: int) -> None:
         self.width = width

@@ -118,6 +118,7 @@ class Tuner:
             with progress().step(f"Reading {lab.draft.side.source.name}"):
                 self._edits = propose(lab.draft, lab.context)
             self._search = Search([*filter(self._is_allowed, self._edits)], lab)
+            self._notes += filter(None, [lab.caveat])
             self._notes += [
                 f"No {name} edit applies to this kernel."
                 for name in self._assumed

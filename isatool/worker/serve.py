@@ -1,19 +1,18 @@
 """The inside of a worker: takes jobs from a socket until its parent goes away."""
 
 import ctypes
-import fcntl
 import os
 import pickle
 import resource
-import signal
 import socket
 import sys
 
 from isatool.base.errors import EnvironmentFailure, IsatoolError
+from isatool.worker.lifeline import kill_when_closed
 
 
 def serve(channel_fd: int, lifeline_fd: int) -> None:
-    _die_with_parent(lifeline_fd)
+    kill_when_closed(lifeline_fd, -os.getpid())
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.set_inheritable(channel_fd, False)
     channel = socket.socket(fileno=channel_fd).makefile("rwb")
@@ -37,17 +36,6 @@ def serve(channel_fd: int, lifeline_fd: int) -> None:
         libc.fflush(None)
         pickle.dump(reply, channel, protocol=5)
         channel.flush()
-
-
-def _die_with_parent(lifeline_fd: int) -> None:
-    """Has the kernel kill this process group when the pipe's other end closes.
-
-    That works even while a driver hangs or the parent is killed outright, and unlike PR_SET_PDEATHSIG
-    it does not fire when only the thread that started the worker ends.
-    """
-    fcntl.fcntl(lifeline_fd, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(lifeline_fd, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(lifeline_fd, fcntl.F_SETFL, os.O_ASYNC)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from isatool.base.archive import is_saved_run
-from isatool.base.errors import InputError
+from isatool.base.errors import InputError, IsatoolError
 from isatool.base.registry import is_source
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.base.spelling import suggestion
@@ -25,6 +26,7 @@ from isatool.results.tune import DEFAULT_BUDGET, Tuning
 from isatool.tuning.edits.catalogue import IDS
 from isatool.tuning.edits.protocol import edited_files
 from isatool.tuning.export import export_tuned
+from isatool.tuning.lab import Lab, Recipe
 from isatool.tuning.labs import LabRequest
 from isatool.tuning.patch import patch_of
 from isatool.tuning.tuner import ALL, Tuner
@@ -129,21 +131,33 @@ def _side_of(case: Case, side: str | None, toolchain: str | None) -> SideName | 
 
 
 def _saved(tuner: Tuner, out: Path | None) -> Tuning:
-    from isatool.report.html.sheet import paint_sheet_html
-
     lab, result, winner = tuner.lab, tuner.result(), tuner.winner
     assert lab is not None
     patch = patch_of(edited_files(lab.draft, winner.edits))
     result.patch, result.patch_root = patch.text, str(patch.root) if patch.root else None
+    try:
+        _write(result, lab, winner, patch.diff, out)
+    except IsatoolError as error:
+        # The search may have taken hours, so its result is not lost with the disk.
+        if winner.edits:
+            found = changes_text(replace(result, patch="")) + result.patch
+            error.args = (f"{error} Here is what was found.\n{found}",)
+        raise
+    return result
+
+
+def _write(result: Tuning, lab: Lab[Any], winner: Recipe, patch: bytes, out: Path | None) -> None:
+    """Sets the paths in `result`."""
+    from isatool.report.html.sheet import paint_sheet_html
+
     with new_run_folder(f"{result.name}-tuned", out, private=lab.case.holds_recorded_data) as folder:
         if winner.edits:
             result.case, result.pair = export_tuned(lab, winner, folder.path)
             (folder.path / CHANGES_FILE).write_text(changes_text(result), "utf-8")
-        if patch.diff:
-            (folder.path / PATCH_FILE).write_bytes(patch.diff)
+        if patch:
+            (folder.path / PATCH_FILE).write_bytes(patch)
         (folder.path / RUN_FILE).write_bytes(to_json(result))
         (folder.path / "report.html").write_text(paint_sheet_html(sheet_of_tuning(result)), "utf-8")
     result.folder = str(folder.path)
     if result.case and result.pair:
         result.case, result.pair = str(folder.path / result.case), str(folder.path / result.pair)
-    return result

@@ -138,6 +138,16 @@ def test_an_experiment_replaces_the_estimated_share_and_goes_into_the_bug(gap, e
     assert "drop the loop" in isatool.bug(run, quick=True).text
 
 
+def test_an_interrupt_in_the_experiments_keeps_the_comparison(gap, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("isatool.workflows.compare.experiments.open_lab", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        isatool.compare(gap, experiments=True, plan=PLAN, out="run")
+    assert "integer-division" in isatool.render_report("run", "markdown")
+
+
 def test_a_gap_gets_the_hint_but_a_saved_run_gets_neither_it_nor_experiments(gap, capsys, monkeypatch):
     arguments = ["compare", "k.toml", "--out", "run", "--max-time=1"]
     monkeypatch.setattr("sys.argv", ["isatool", *arguments])

@@ -31,6 +31,9 @@ FEWER_DUMPS = Environment().with_variables(
     IGC_ShaderDumpFilter=FILES_READ, IGC_ShaderDumpRegexFilter=FILES_READ
 )
 _DIAGNOSTIC = re.compile(r"^(?=.*:\d+:\d+: (?:warning|error|fatal error): )", re.MULTILINE)
+_NEEDS_DOUBLES = re.compile(
+    r".*error: (?:use of type 'double'.* requires cl_khr_fp64|unknown type name 'double\d).*"
+)
 _BOILERPLATE = re.compile(
     r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
 )
@@ -64,6 +67,10 @@ def compile_for_target(job: CompileJob) -> Dump:
             raise DriverCrash(f"{title} crashed.\n{messages}".strip())
     if status == INVALID_DEVICE:
         raise job.target.unknown_to(job.toolchain.name)
+    if status and (use := _NEEDS_DOUBLES.search(messages)):
+        raise CompileError(
+            f"{job.target.name} has no doubles in OpenCL. Try a GPU that has: --target lnl.\n{use[0]}"
+        )
     if status:
         raise CompileError(_errors_first(messages) or f"{program.name}: ocloc failed with status {status}.")
     dump = dumps[choose_entry(list(dumps), options, program.name)]

@@ -1,7 +1,6 @@
 """The steps of a comparison, in order."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +15,7 @@ from isatool.engine.listings import Listings, gather_from_gpu, gather_listings
 from isatool.engine.toolchains import install_to_compile, install_to_run, offline_compilers, offline_target
 from isatool.measure.plan import Plan
 from isatool.results.comparison import Aborted, Comparison
+from isatool.results.diff import Diff
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.toolchain.components import CPU_DRIVERS
@@ -173,16 +173,28 @@ def _save(
 ) -> Compared:
     from isatool.workflows.compare.saving import write_comparison
 
-    experiment = None
-    if request:
+    interrupt: KeyboardInterrupt | None = None
+
+    def with_experiments(diff: Diff) -> Diff:
+        """Ctrl-C costs only the experiments."""
         from isatool.workflows.compare.experiments import experimented
 
-        experiment = partial(experimented, request=request, built=built, execution=execution)
+        nonlocal interrupt
+        assert request
+        try:
+            return experimented(diff, request, built, execution)
+        except KeyboardInterrupt as error:
+            interrupt = error
+            return diff
+
+    experiment = with_experiments if request else None
     _match_times(case, built, execution)
     with new_run_folder(case.name, out, private=case.holds_recorded_data) as folder:
         comparison, view = write_comparison(folder.path, case, built, execution, interfaces, experiment)
     comparison.folder = str(folder.path)
-    return Compared(comparison, view)
+    if interrupt:
+        progress().say(f"Saved {folder.path}/report.html, without the experiments.")
+    return Compared(comparison, view, interrupt)
 
 
 def _abort(case: Case, built: Listings, execution: Execution | None, out: Path | None) -> Compared:

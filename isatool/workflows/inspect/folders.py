@@ -14,13 +14,15 @@ from isatool.base.errors import InputError, IsatoolError
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.base.registry import SUFFIXES, api_title, is_source
-from isatool.base.run_folder import read_run_bytes
+from isatool.base.run_folder import read_run_bytes, run_file
 from isatool.base.text_file import read_text_file
 from isatool.base.wording import counted
 from isatool.case.build_options import FLAGS, BuildOptions, SeveralKernels
+from isatool.case.confine import NotConfined
 from isatool.case.defines import avoid_redefinitions
 from isatool.case.document import MOST_BYTES
 from isatool.case.files import builds_of
+from isatool.case.load import load_case
 from isatool.case.model import Case
 from isatool.case.variant import variant_of
 from isatool.compilers.compiler import driver_for, user_variables
@@ -62,6 +64,8 @@ class _Item(NamedTuple):
     name: str
     label: str
     recorded: RecordedTime | None = None
+    recording: Path | None = None
+    """The folder of the recording that lists it."""
 
 
 class _Planned(NamedTuple):
@@ -131,6 +135,7 @@ def rank_recording(folder: Path, request: Request) -> Ranking:
             case.path,
             case.name if uses[case.name] == 1 else Path(case.path).stem,
             time_of(case),
+            folder,
         )
         for case in cases
     ]
@@ -182,7 +187,7 @@ def _planned(items: Sequence[_Item], planner: Planner) -> tuple[list[_Planned], 
     planned, failed, request = [], [], planner.request
     for item in items:
         try:
-            case = avoid_redefinitions(open_case(item.path, request.options))
+            case = avoid_redefinitions(_opened(item, request.options))
         except InputError as error:
             failed.append(_failed(item, error, request))
             continue
@@ -192,6 +197,17 @@ def _planned(items: Sequence[_Item], planner: Planner) -> tuple[list[_Planned], 
             # The named target or GPU is not for this API, which is no fault of the kernel's.
             failed.append(Kernel(replace(_failed(item, error, request).row, status="skipped", command=[])))
     return planned, failed
+
+
+def _opened(item: _Item, options: BuildOptions) -> Case:
+    """A recording may be someone else's, so its cases are confined, as a saved run's is."""
+    if item.recording is None:
+        return open_case(item.path, options)
+    run_file(item.recording, item.name)
+    try:
+        return load_case(item.path, options, confined=True)
+    except NotConfined as error:
+        raise InputError(f"{error} If you have read and trust it, name the case file itself.") from None
 
 
 def _built(

@@ -4,18 +4,18 @@ import os
 import selectors
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from isatool.base.errors import InputError
 from isatool.case.build_options import as_text
 from isatool.compilers.intel.mesa_log import MesaLog
 from isatool.toolchain.environment import Environment
+from isatool.worker.lifeline import kill_when_closed
+from isatool.workflows.programs.signals import passing_on_signals
 
 # The kernel's own limits for a script's first line, and for scripts that are run by scripts.
 _SHEBANG_BYTES = 256
@@ -43,39 +43,27 @@ def run_hooked(
     """Returns the exit status. Mesa's dumps go to `log`, and all other output passes at once."""
     program, *arguments = _resolved(command, environment.loader is not None)
     sys.stderr.flush()
-    try:
-        process = subprocess.Popen(
-            environment.command(program, *arguments),
-            env=environment.applied_to(dict(os.environ)),
-            stdout=_STANDARD_ERROR if keep_stdout_clear else None,
-            stderr=subprocess.PIPE if log else None,
-            close_fds=False,
-        )
-    except OSError as error:
-        raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from None
-    with process, _forwarding_sigterm(process):
-        while process.returncode is None:
-            # Ctrl-C reaches the program too. It decides whether to stop, and what there is is saved.
-            with suppress(KeyboardInterrupt):
-                if log:
-                    _relay(process, log)
-                process.wait()
+    child_lifeline, lifeline = os.pipe()
+    os.set_inheritable(child_lifeline, True)
+    with open(child_lifeline, "rb"), open(lifeline, "wb"):  # noqa: PTH123
+        try:
+            process = subprocess.Popen(
+                environment.command(program, *arguments),
+                env=environment.applied_to(dict(os.environ)),
+                stdout=_STANDARD_ERROR if keep_stdout_clear else None,
+                stderr=subprocess.PIPE if log else None,
+                close_fds=False,
+            )
+        except OSError as error:
+            raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from None
+        with process, passing_on_signals(process):
+            kill_when_closed(child_lifeline, process.pid)
+            if log:
+                _relay(process, log)
+            process.wait()
     if log:
         _pass_on(log.finish())
     return process.returncode if process.returncode >= 0 else _SIGNALLED - process.returncode
-
-
-@contextmanager
-def _forwarding_sigterm(process: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """Forwards SIGTERM, so that `timeout` or `kill` ends the program and what there is is saved."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _relay(process: "subprocess.Popen[bytes]", log: MesaLog) -> None:

@@ -93,6 +93,8 @@ def _verdict(result: Tuning) -> Statement:
         offers = " that assumes nothing" * bool(result.with_status("offered"))
         if not result.edits:
             return Statement("Nothing found: none of the known edits applies to this kernel.")
+        if all(each.status in ("untried", "refused") for each in result.edits):
+            return Statement("Nothing found: no edit was tried.")
         verb = "made it" if result.origin == "measured" else "is estimated to make it clearly"
         return Statement(f"Nothing found: no edit{offers} {verb} faster.", result.origin)
     edits, source = counted(len(applied), "edit"), PurePath(result.source).name
