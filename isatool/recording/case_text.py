@@ -194,13 +194,17 @@ def _number(data: bytes, parameter: Parameter) -> object:
             and all(map(isfinite, values))
             and all(abs(each) < 2**63 for each in values if isinstance(each, int))
         ):
-            again = pack(Scalar(tuple(values)), parameter)
-            if again == data or (
+            again, value = pack(Scalar(tuple(values)), parameter), values if count > 1 else values[0]
+            # A run does not learn what a typedef stands for, nor that a vector of three is padded.
+            if parameter.type_name:
+                if again == data and parameter.lanes != 3:
+                    return {"type": parameter.dtype, "value": value}
+            elif again == data or (
                 parameter.lanes == 3
                 and again[: count * size] == data[: count * size]
                 and len(again) == len(data)
             ):
-                return values if count > 1 else values[0]
+                return value
     return {"bytes": data.hex()}
 
 

@@ -23,6 +23,8 @@ kernel void shared(global const float *x, global float *y, local float *tile) {
     barrier(CLK_LOCAL_MEM_FENCE);
     y[I] = tile[get_local_size(0) - 1 - get_local_id(0)];
 }
+typedef float real; typedef float2 pair; typedef int3 triple;
+kernel void renamed(global real *y, real a, pair b, triple c) { y[I] = a * I + b.y + c.z; }
 kernel void many(global float *y) { y[I] += 1; }
 kernel void shifted(global float *y) { y[I] = 5; }
 kernel void gated(global float *y) { y[I] = 6; }
@@ -63,6 +65,8 @@ program.mixed(queue, (N,), (64,), y := buffer(), mixed[0], np.array([1, 2, 3, 0]
 show("mixed", y)
 program.shared(queue, (N,), (64,), buffer(), y := buffer(), cl.LocalMemory(256))
 show("shared", y)
+program.renamed(queue, (N,), None, y := buffer(), np.float32(0.5), values[1:3], np.arange(4, dtype="i4"))
+show("renamed", y)
 many, y = program.many, buffer()
 for index in range(50):
     many(queue, (N if index == 30 else 64,), None, y)

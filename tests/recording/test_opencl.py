@@ -18,7 +18,7 @@ from tests.recording.conftest import is_verified
 pytestmark = pytest.mark.slow
 
 COMMAND = [sys.executable, str(Path(__file__).with_name("opencl_program.py"))]
-RECORDED = ["plain", "in_place", "parts", "mixed", "shared", "many"]
+RECORDED = ["plain", "in_place", "parts", "mixed", "shared", "renamed", "many"]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def test_the_program_prints_the_same(recorded, tmp_path):
     alone = subprocess.run(
         drivers.command(*COMMAND), env=variables, cwd=tmp_path, capture_output=True, text=True
     )
-    assert len(alone.stdout.splitlines()) == 9
+    assert len(alone.stdout.splitlines()) == 10
     assert recorded[1].startswith(alone.stdout)
 
 
