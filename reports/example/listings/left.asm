@@ -385,22 +385,23 @@
 _main:
 (W)     mov (8|M0)               r3.0<1>:ud    r0.0<1;1,0>:ud                                        // $1
 (W)     or (1|M0)                cr0.0<1>:ud   cr0.0<0;1,0>:ud   0x4C0:uw              {@1}          // $1
-// Line 11
+// File: matmul.cl
+// Line 11: int col = get_global_id(0);
 (W)     shl (1|M0)               r2.1<1>:d     r3.1<0;1,0>:d     4:w               {Compacted,@1}    // $2
-// Line 10
+// Line 10: int lane = get_local_id(0);
         mov (16|M0)              r104.0<1>:d   r1.0<16;16,1>:uw                                      // $3
-// Line 12
+// Line 12: int row = get_group_id(1) * ROWS;
 (W)     shl (1|M0)               r5.1<1>:d     r3.6<0;1,0>:d     3:w                                 // $6
-// Line 11
+// Line 11: int col = get_global_id(0);
         add (16|M0)              r8.0<1>:d     r2.1<0;1,0>:d     r104.0<8;8,1>:d  {Compacted,@2}     // $4
-// Line 38
+// Line 38: for (int r = 0; r < ROWS; r++) c[(row + r) * n4 + col] = acc[r];
 (W)     add (1|M0)               r2.1<1>:d     r5.1<0;1,0>:d     1:w               {Compacted,@2}    // $8
 (W)     mul (1|M0)               acc0.0<1>:d   r5.1<0;1,0>:d     r5.12<0;1,0>:uw                     // $7
 (W)     mach (1|M0)              r5.0<1>:d     r5.1<0;1,0>:d     r5.6<0;1,0>:d                       // $8
 (W)     mul (1|M0)               acc0.0<1>:d   r2.1<0;1,0>:d     r5.12<0;1,0>:uw  {@3}               // $9
-// Line 11
+// Line 11: int col = get_global_id(0);
         add (16|M0)              r108.0<1>:d   r8.0<8;8,1>:d     r4.0<0;1,0>:d    {Compacted,@5}     // $5
-// Line 38
+// Line 38: for (int r = 0; r < ROWS; r++) c[(row + r) * n4 + col] = acc[r];
 (W)     mach (1|M0)              r4.0<1>:d     r2.1<0;1,0>:d     r5.6<0;1,0>:d                       // $10
 (W)     add (1|M0)               r2.1<1>:d     r5.1<0;1,0>:d     2:w               {Compacted}       // $10
 (W)     add (1|M0)               r5.2<1>:d     r5.1<0;1,0>:d     6:w                                 // $18
@@ -420,18 +421,18 @@ _main:
 (W)     mach (1|M0)              r7.0<1>:d     r2.1<0;1,0>:d     r5.6<0;1,0>:d                       // $18
 (W)     add (1|M0)               r5.1<1>:d     r5.1<0;1,0>:d     7:w               {Compacted}       // $20
 (W)     mul (1|M0)               acc0.0<1>:d   r5.2<0;1,0>:d     r5.12<0;1,0>:uw                     // $19
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
 (W)     cmp (16|M0)   (gt)f0.0   null<1>:d     r5.6<0;1,0>:d     0:w                                 // $22
-// Line 38
+// Line 38: for (int r = 0; r < ROWS; r++) c[(row + r) * n4 + col] = acc[r];
 (W)     mov (1|M0)               r2.7<1>:f     r7.0<0;1,0>:f                    {Compacted,@4}       // $18
 (W)     mach (1|M0)              r7.0<1>:d     r5.2<0;1,0>:d     r5.6<0;1,0>:d                       // $20
 (W)     mul (1|M0)               acc0.0<1>:d   r5.1<0;1,0>:d     r5.12<0;1,0>:uw  {@5}               // $21
 (W)     mov (1|M0)               r2.6<1>:f     r7.0<0;1,0>:f                    {Compacted,@2}       // $20
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
 (W)     mach (1|M0)              r7.0<1>:d     r5.1<0;1,0>:d     r5.6<0;1,0>:d                       // $22
-// Line 38
+// Line 38: for (int r = 0; r < ROWS; r++) c[(row + r) * n4 + col] = acc[r];
 (W)     mov (1|M0)               r4.7<1>:f     r4.0<0;1,0>:f                    {Compacted}          // $10
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
 (W)     mov (1|M0)               r2.5<1>:f     r7.0<0;1,0>:f                    {Compacted,@2}       // $22
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $23
 (~f0.0) if (16|M0)                           _0_013            _matmul_k0_0_cf                       // $23
@@ -512,13 +513,13 @@ _0_013:
 (W)     mov (1|M0)               r2.1<1>:f     0x0:f                               {Compacted}       //  (0x00000000:f); $115
 // B003: [NoMaskWA],  [inDivergent],  Preds:{B006, B002},  Succs:{B004, B006}
 _0_016:
-// Line 18
+// Line 18: for (int r = 0; r < ROWS; r++) tile[r * 16 + lane] = a[(row + r) * n4 + k0 + lane];
 (W)     mov (1|M0)               r6.0<1>:uw    f0.0<0;1,0>:uw                   {Compacted}          // $117
 (W)     mov (1|M0)               f0.0<1>:uw    0x0:uw                                                // $117
         cmp (16|M0)   (eq)f0.0   null<1>:uw    r2.0<0;1,0>:uw    r2.0<0;1,0>:uw                      // $117
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
         add (16|M0)              r16.0<1>:d    r106.0<8;8,1>:d   256:w               {Compacted}     // $68
-// Line 18
+// Line 18: for (int r = 0; r < ROWS; r++) tile[r * 16 + lane] = a[(row + r) * n4 + k0 + lane];
 (W&f0.0.any16h) add (1|M0)       r5.1<1>:d     r5.0<0;1,0>:d     r2.1<0;1,0>:d    {@5}               // $117
 (W&f0.0.any16h) add (1|M0)       r5.2<1>:d     r4.7<0;1,0>:d     r2.1<0;1,0>:d                       // $124
         sync.nop                             null                             {Compacted,$0.src}     // $118
@@ -538,27 +539,27 @@ _0_016:
         send.dc1 (16|M0)         null     r16     r8      0x200            0x040250FE           {$2} // wr:2+8, rd:0; untyped surface write with xyzw // $130
         sync.nop                             null                             {Compacted,$2.src}     // $132
         add (16|M0)              r8.0<1>:d     r5.3<0;1,0>:d     r104.0<8;8,1>:d  {Compacted,@7}     // $132
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
         add (16|M0)              r16.0<1>:d    r106.0<8;8,1>:d   512:w               {Compacted}     // $69
-// Line 18
+// Line 18: for (int r = 0; r < ROWS; r++) tile[r * 16 + lane] = a[(row + r) * n4 + k0 + lane];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $133
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.2<0;1,0>:d    {Compacted,@1}     // $134
         send.dc1 (16|M0)         r8       r8      null    0x0            0x04805000           {@1,$3} // wr:2+0, rd:8; untyped surface read with xyzw // $136
         send.dc1 (16|M0)         null     r16     r8      0x200            0x040250FE           {@3,$3} // wr:2+8, rd:0; untyped surface write with xyzw // $137
         sync.nop                             null                             {Compacted,$3.src}     // $139
         add (16|M0)              r8.0<1>:d     r5.1<0;1,0>:d     r104.0<8;8,1>:d  {Compacted,@7}     // $139
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
         add (16|M0)              r16.0<1>:d    r106.0<8;8,1>:d   768:w               {Compacted}     // $70
-// Line 18
+// Line 18: for (int r = 0; r < ROWS; r++) tile[r * 16 + lane] = a[(row + r) * n4 + k0 + lane];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $140
 (W&f0.0.any16h) add (1|M0)       r5.1<1>:d     r2.7<0;1,0>:d     r2.1<0;1,0>:d                       // $152
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.2<0;1,0>:d    {Compacted,@2}     // $141
         send.dc1 (16|M0)         r8       r8      null    0x0            0x04805000           {@1,$4} // wr:2+0, rd:8; untyped surface read with xyzw // $143
         send.dc1 (16|M0)         null     r16     r8      0x200            0x040250FE           {@4,$4} // wr:2+8, rd:0; untyped surface write with xyzw // $144
         add (16|M0)              r8.0<1>:d     r5.2<0;1,0>:d     r104.0<8;8,1>:d  {Compacted,$4.src} // $146
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
         add (16|M0)              r16.0<1>:d    r106.0<8;8,1>:d   1024:w               {Compacted}    // $71
-// Line 18
+// Line 18: for (int r = 0; r < ROWS; r++) tile[r * 16 + lane] = a[(row + r) * n4 + k0 + lane];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $147
 (W&f0.0.any16h) add (1|M0)       r5.2<1>:d     r2.6<0;1,0>:d     r2.1<0;1,0>:d                       // $159
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.2<0;1,0>:d    {Compacted,@2}     // $148
@@ -566,9 +567,9 @@ _0_016:
         send.dc1 (16|M0)         null     r16     r8      0x200            0x040250FE           {@4,$5} // wr:2+8, rd:0; untyped surface write with xyzw // $151
         sync.nop                             null                             {Compacted,$5.src}     // $153
         add (16|M0)              r8.0<1>:d     r5.1<0;1,0>:d     r104.0<8;8,1>:d  {Compacted,@7}     // $153
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
         add (16|M0)              r16.0<1>:d    r106.0<8;8,1>:d   1280:w               {Compacted}    // $72
-// Line 18
+// Line 18: for (int r = 0; r < ROWS; r++) tile[r * 16 + lane] = a[(row + r) * n4 + k0 + lane];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $154
 (W&f0.0.any16h) add (1|M0)       r5.1<1>:d     r2.5<0;1,0>:d     r2.1<0;1,0>:d                       // $166
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.2<0;1,0>:d    {Compacted,@2}     // $155
@@ -587,10 +588,10 @@ _0_016:
         send.dc1 (16|M0)         r8       r8      null    0x0            0x04805000           {@1,$8} // wr:2+0, rd:8; untyped surface read with xyzw // $171
         sync.nop                             null                             {Compacted,$8.dst}     // $172
         send.dc1 (16|M0)         null     r116    r8      0x200            0x040250FE           {$0} // wr:2+8, rd:0; untyped surface write with xyzw // $172
-// Line 19
+// Line 19: barrier(CLK_LOCAL_MEM_FENCE);
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $173
 (W&f0.0.any16h) send.dc0 (8|M0)   r7      r3      null    0x0            0x0219E0FE           {$9} // wr:1h+0, rd:1; synchronized SLM fence // $173
-// Line 21
+// Line 21: for (int k = 0; k < min(16, n4 - k0); k++) {
 (W&f0.0.any16h) add (1|M0)       r5.1<1>:d     r5.6<0;1,0>:d     -r2.1<0;1,0>:d                      // $174
 (W)     mov (1|M0)               r2.0<1>:uw    f1.0<0;1,0>:uw                   {Compacted}          // $175
 (W)     cmp (16|M0)   (gt)f1.0   null<1>:d     r5.1<0;1,0>:d     0:w               {@2}              // $175
@@ -610,298 +611,298 @@ _0_018:
 (W)     mov (1|M0)               f0.0<1>:uw    r6.0<0;1,0>:uw                   {@6}                 // 
 // B005: [NoMaskWA],  [inDivergent],  Preds:{B005, B004},  Succs:{B006, B005}
 _0_019:
-// Line 22
+// Line 22: int q = k0 + k;
 (W)     mov (1|M0)               r6.0<1>:uw    f0.0<0;1,0>:uw                   {Compacted}          // $181
 (W)     mov (1|M0)               f0.0<1>:uw    0x0:uw                                                // $181
         cmp (16|M0)   (eq)f0.0   null<1>:uw    r2.0<0;1,0>:uw    r2.0<0;1,0>:uw                      // $181
-// Line 21
+// Line 21: for (int k = 0; k < min(16, n4 - k0); k++) {
 (W)     mov (1|M0)               r2.0<1>:uw    f0.1<0;1,0>:uw                   {Compacted}          // $428
-// Line 22
+// Line 22: int q = k0 + k;
 (W&f0.0.any16h) add (1|M0)       r5.1<1>:d     r2.1<0;1,0>:d     r2.3<0;1,0>:d    {@6}               // $181
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W&f0.0.any16h) shl (1|M0)       r2.2<1>:d     r2.3<0;1,0>:d     4:w                                 // $210
-// Line 23
+// Line 23: float4 b0 = b[(4 * q) * n4 + col];
 (W&f0.0.any16h) shl (1|M0)       r5.1<1>:d     r5.1<0;1,0>:d     2:w               {@2}              // $182
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r2.2<0;1,0>:ud    0x4:uw              {@2}            // $212
-// Line 23
+// Line 23: float4 b0 = b[(4 * q) * n4 + col];
 (W&f0.0.any16h) mul (1|M0)       acc0.0<1>:d   r5.1<0;1,0>:d     r5.12<0;1,0>:uw  {@2}               // $183
 (W&f0.0.any16h) mach (1|M0)      r7.0<1>:d     r5.1<0;1,0>:d     r5.6<0;1,0>:d                       // $184
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
 (W&f0.0.any16h) add (1|M0)       r5.2<1>:d     r5.1<0;1,0>:d     1:w                                 // $189
-// Line 23
+// Line 23: float4 b0 = b[(4 * q) * n4 + col];
         sync.nop                             null                             {Compacted,$0.src}     // $184
         add (16|M0)              r8.0<1>:d     r7.0<0;1,0>:d     r108.0<8;8,1>:d  {Compacted,@2}     // $184
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
 (W&f0.0.any16h) mul (1|M0)       acc0.0<1>:d   r5.2<0;1,0>:d     r5.12<0;1,0>:uw  {@2}               // $190
-// Line 23
+// Line 23: float4 b0 = b[(4 * q) * n4 + col];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $185
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
 (W&f0.0.any16h) mach (1|M0)      r7.0<1>:d     r5.2<0;1,0>:d     r5.6<0;1,0>:d                       // $191
-// Line 23
+// Line 23: float4 b0 = b[(4 * q) * n4 + col];
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.3<0;1,0>:d    {Compacted,@2}     // $186
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
 (W&f0.0.any16h) add (1|M0)       r5.2<1>:d     r5.1<0;1,0>:d     2:w                                 // $196
-// Line 23
+// Line 23: float4 b0 = b[(4 * q) * n4 + col];
         send.dc1 (16|M0)         r32      r8      null    0x0            0x04805001           {@2,$10} // wr:2+0, rd:8; untyped surface read with xyzw // $188
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
         sync.nop                             null                             {Compacted,$10.src}    // $191
         add (16|M0)              r8.0<1>:d     r7.0<0;1,0>:d     r108.0<8;8,1>:d  {Compacted,@3}     // $191
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
 (W&f0.0.any16h) mul (1|M0)       acc0.0<1>:d   r5.2<0;1,0>:d     r5.12<0;1,0>:uw  {@2}               // $197
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $192
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
 (W&f0.0.any16h) mach (1|M0)      r7.0<1>:d     r5.2<0;1,0>:d     r5.6<0;1,0>:d                       // $198
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.3<0;1,0>:d    {Compacted,@2}     // $193
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
 (W&f0.0.any16h) add (1|M0)       r5.1<1>:d     r5.1<0;1,0>:d     3:w                                 // $203
-// Line 24
+// Line 24: float4 b1 = b[(4 * q + 1) * n4 + col];
         send.dc1 (16|M0)         r24      r8      null    0x0            0x04805001           {@2,$11} // wr:2+0, rd:8; untyped surface read with xyzw // $195
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
         sync.nop                             null                             {Compacted,$11.src}    // $198
         add (16|M0)              r8.0<1>:d     r7.0<0;1,0>:d     r108.0<8;8,1>:d  {Compacted,@3}     // $198
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
 (W&f0.0.any16h) mul (1|M0)       acc0.0<1>:d   r5.1<0;1,0>:d     r5.12<0;1,0>:uw  {@2}               // $204
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $199
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
 (W&f0.0.any16h) mach (1|M0)      r7.0<1>:d     r5.1<0;1,0>:d     r5.6<0;1,0>:d                       // $205
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.3<0;1,0>:d    {Compacted,@2}     // $200
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $213
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@3,$12} // wr:1h+0, rd:1; oword block read x1 // $213
-// Line 25
+// Line 25: float4 b2 = b[(4 * q + 2) * n4 + col];
         send.dc1 (16|M0)         r16      r8      null    0x0            0x04805001           {@2,$13} // wr:2+0, rd:8; untyped surface read with xyzw // $202
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
         add (16|M0)              r8.0<1>:d     r7.0<0;1,0>:d     r108.0<8;8,1>:d  {Compacted,$13.src} // $205
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     256:w               {$12.src}       // $238
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
         shl (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     4:w               {Compacted,@2}    // $206
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@2}            // $239
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
         add (16|M0)              r8.0<1>:d     r8.0<8;8,1>:d     r6.3<0;1,0>:d    {Compacted,@2}     // $207
-// Line 21
+// Line 21: for (int k = 0; k < min(16, n4 - k0); k++) {
 (W&f0.0.any16h) add (1|M0)       r2.3<1>:d     r2.3<0;1,0>:d     1:w                                 // $427
-// Line 26
+// Line 26: float4 b3 = b[(4 * q + 3) * n4 + col];
         send.dc1 (16|M0)         r8       r8      null    0x0            0x04805001           {@2,$14} // wr:2+0, rd:8; untyped surface read with xyzw // $209
-// Line 21
+// Line 21: for (int k = 0; k < min(16, n4 - k0); k++) {
 (W)     cmp (16|M0)   (lt)f0.1   null<1>:d     r2.3<0;1,0>:d     r2.4<0;1,0>:d    {@1}               // $428
 (W&~f0.0.any16h) mov (1|M0)      f0.1<1>:uw    r2.0<0;1,0>:uw                                        // $429
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         sync.nop                             null                             {Compacted,$12.dst}    // $218
         mad (16|M0)              acc0.0<1>:f   r40.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$10.dst} // $218 R{} IR{}{E:4,E:0,E:2,},  R{r4,} IR{}{O:4,O:0,},  {BC=1}
         mad (16|M0)              r112.0<1>:f   r42.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $219
         mad (16|M0)              r114.0<1>:f   r44.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $220
         mad (16|M0)              r42.0<1>:f    r46.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $221
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              acc0.0<1>:f   acc0.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {$11.dst} // $222
         mad (16|M0)              r46.0<1>:f    r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $223
         mad (16|M0)              r44.0<1>:f    r114.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $224
         mad (16|M0)              r42.0<1>:f    r42.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $225
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              acc0.0<1>:f   acc0.0<8;1>:f     r16.0<8;1>:f      r4.2<0>:f        {$13.dst} // $226
         mad (16|M0)              r114.0<1>:f   r46.0<8;1>:f      r18.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $227
         mad (16|M0)              r112.0<1>:f   r44.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $228
         mad (16|M0)              r110.0<1>:f   r42.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $229
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r40.0<1>:f    acc0.0<8;1>:f     r8.0<8;1>:f       r4.3<0>:f        {$14.dst} // $230
         mad (16|M0)              r42.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $231
         mad (16|M0)              r44.0<1>:f    r112.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $232
         mad (16|M0)              r46.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $233 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $240
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$15} // wr:1h+0, rd:1; oword block read x1 // $240
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     512:w               {$15.src}       // $265
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@1}            // $266
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              r110.0<1>:f   r48.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$15.dst} // $245 R{} IR{}{E:0,E:0,E:2,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r112.0<1>:f   r50.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $246 R{r4,} IR{}{E:1,E:1,},  R{r4,} IR{}{O:1,O:1,},  {BC=2}
         mad (16|M0)              acc0.0<1>:f   r52.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $247 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r50.0<1>:f    r54.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $248 R{r4,} IR{}{E:3,E:3,},  R{r4,} IR{}{O:3,O:3,},  {BC=2}
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              r48.0<1>:f    r110.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $249
         mad (16|M0)              r52.0<1>:f    acc0.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f         // $251
         mad (16|M0)              acc0.0<1>:f   r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@5} // $250
         mad (16|M0)              r50.0<1>:f    r50.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $252
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              r48.0<1>:f    r48.0<8;1>:f      r16.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $253 R{r4,} IR{}{E:0,E:0,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r114.0<1>:f   acc0.0<8;1>:f     r18.0<8;1>:f      r4.2<0>:f         // $254
         mad (16|M0)              acc0.0<1>:f   r52.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@5} // $255 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r110.0<1>:f   r50.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $256
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r48.0<1>:f    r48.0<8;1>:f      r8.0<8;1>:f       r4.3<0>:f        {Compacted,@4} // $257
         mad (16|M0)              r52.0<1>:f    acc0.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f         // $259
         mad (16|M0)              r50.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@5} // $258
         mad (16|M0)              r54.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $260 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $267
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$1} // wr:1h+0, rd:1; oword block read x1 // $267
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     768:w               {$1.src}        // $292
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@1}            // $293
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              r110.0<1>:f   r56.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$1.dst} // $272 R{} IR{}{E:4,E:0,E:2,},  R{r4,} IR{}{O:4,O:0,},  {BC=1}
         mad (16|M0)              r112.0<1>:f   r58.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $273
         mad (16|M0)              acc0.0<1>:f   r60.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $274
         mad (16|M0)              r58.0<1>:f    r62.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $275
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              r56.0<1>:f    r110.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $276
         mad (16|M0)              r60.0<1>:f    acc0.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f         // $278
         mad (16|M0)              acc0.0<1>:f   r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@5} // $277
         mad (16|M0)              r58.0<1>:f    r58.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $279
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              r56.0<1>:f    r56.0<8;1>:f      r16.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $280
         mad (16|M0)              r114.0<1>:f   acc0.0<8;1>:f     r18.0<8;1>:f      r4.2<0>:f         // $281
         mad (16|M0)              acc0.0<1>:f   r60.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@5} // $282
         mad (16|M0)              r110.0<1>:f   r58.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $283
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r56.0<1>:f    r56.0<8;1>:f      r8.0<8;1>:f       r4.3<0>:f        {Compacted,@4} // $284 R{r4,} IR{}{E:4,E:4,},  R{r4,} IR{}{O:4,O:4,},  {BC=2}
         mad (16|M0)              r60.0<1>:f    acc0.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f         // $286
         mad (16|M0)              r58.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@5} // $285
         mad (16|M0)              r62.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $287 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $294
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$2} // wr:1h+0, rd:1; oword block read x1 // $294
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     1024:w               {$2.src}       // $319
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@1}            // $320
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              r110.0<1>:f   r64.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$2.dst} // $299 R{} IR{}{E:0,E:0,E:2,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r112.0<1>:f   r66.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $300 R{r4,} IR{}{E:1,E:1,},  R{r4,} IR{}{O:1,O:1,},  {BC=2}
         mad (16|M0)              acc0.0<1>:f   r68.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $301 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r66.0<1>:f    r70.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $302 R{r4,} IR{}{E:3,E:3,},  R{r4,} IR{}{O:3,O:3,},  {BC=2}
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              r64.0<1>:f    r110.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $303
         mad (16|M0)              r68.0<1>:f    acc0.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f         // $305
         mad (16|M0)              acc0.0<1>:f   r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@5} // $304
         mad (16|M0)              r66.0<1>:f    r66.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $306
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              r64.0<1>:f    r64.0<8;1>:f      r16.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $307 R{r4,} IR{}{E:0,E:0,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r114.0<1>:f   acc0.0<8;1>:f     r18.0<8;1>:f      r4.2<0>:f         // $308
         mad (16|M0)              acc0.0<1>:f   r68.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@5} // $309 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r110.0<1>:f   r66.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $310
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r64.0<1>:f    r64.0<8;1>:f      r8.0<8;1>:f       r4.3<0>:f        {Compacted,@4} // $311
         mad (16|M0)              r68.0<1>:f    acc0.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f         // $313
         mad (16|M0)              r66.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@5} // $312
         mad (16|M0)              r70.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $314 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $321
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$3} // wr:1h+0, rd:1; oword block read x1 // $321
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     1280:w               {$3.src}       // $346
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@1}            // $347
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              r110.0<1>:f   r72.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$3.dst} // $326 R{} IR{}{E:4,E:0,E:2,},  R{r4,} IR{}{O:4,O:0,},  {BC=1}
         mad (16|M0)              r112.0<1>:f   r74.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $327
         mad (16|M0)              acc0.0<1>:f   r76.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $328
         mad (16|M0)              r74.0<1>:f    r78.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $329
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              r72.0<1>:f    r110.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $330
         mad (16|M0)              r76.0<1>:f    acc0.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f         // $332
         mad (16|M0)              acc0.0<1>:f   r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@5} // $331
         mad (16|M0)              r74.0<1>:f    r74.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $333
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              r72.0<1>:f    r72.0<8;1>:f      r16.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $334
         mad (16|M0)              r114.0<1>:f   acc0.0<8;1>:f     r18.0<8;1>:f      r4.2<0>:f         // $335
         mad (16|M0)              acc0.0<1>:f   r76.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@5} // $336
         mad (16|M0)              r110.0<1>:f   r74.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $337
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r72.0<1>:f    r72.0<8;1>:f      r8.0<8;1>:f       r4.3<0>:f        {Compacted,@4} // $338 R{r4,} IR{}{E:4,E:4,},  R{r4,} IR{}{O:4,O:4,},  {BC=2}
         mad (16|M0)              r76.0<1>:f    acc0.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f         // $340
         mad (16|M0)              r74.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@5} // $339
         mad (16|M0)              r78.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $341 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $348
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$4} // wr:1h+0, rd:1; oword block read x1 // $348
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     1536:w               {$4.src}       // $373
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@1}            // $374
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              r110.0<1>:f   r80.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$4.dst} // $353 R{} IR{}{E:0,E:0,E:2,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r112.0<1>:f   r82.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $354 R{r4,} IR{}{E:1,E:1,},  R{r4,} IR{}{O:1,O:1,},  {BC=2}
         mad (16|M0)              acc0.0<1>:f   r84.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $355 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r82.0<1>:f    r86.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $356 R{r4,} IR{}{E:3,E:3,},  R{r4,} IR{}{O:3,O:3,},  {BC=2}
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              r80.0<1>:f    r110.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $357
         mad (16|M0)              r84.0<1>:f    acc0.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f         // $359
         mad (16|M0)              acc0.0<1>:f   r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@5} // $358
         mad (16|M0)              r82.0<1>:f    r82.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $360
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              r80.0<1>:f    r80.0<8;1>:f      r16.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $361 R{r4,} IR{}{E:0,E:0,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r114.0<1>:f   acc0.0<8;1>:f     r18.0<8;1>:f      r4.2<0>:f         // $362
         mad (16|M0)              acc0.0<1>:f   r84.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@5} // $363 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r110.0<1>:f   r82.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $364
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r80.0<1>:f    r80.0<8;1>:f      r8.0<8;1>:f       r4.3<0>:f        {Compacted,@4} // $365
         mad (16|M0)              r84.0<1>:f    acc0.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f         // $367
         mad (16|M0)              r82.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@5} // $366
         mad (16|M0)              r86.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $368 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $375
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$5} // wr:1h+0, rd:1; oword block read x1 // $375
 (W&f0.0.any16h) add (1|M0)       r7.0<1>:d     r2.2<0;1,0>:d     1792:w               {$5.src}       // $400
 (W&f0.0.any16h) shr (1|M0)       r7.2<1>:ud    r7.0<0;1,0>:ud    0x4:uw              {@1}            // $401
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              r110.0<1>:f   r88.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$5.dst} // $380 R{} IR{}{E:4,E:0,E:2,},  R{r4,} IR{}{O:4,O:0,},  {BC=1}
         mad (16|M0)              r112.0<1>:f   r90.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $381
         mad (16|M0)              acc0.0<1>:f   r92.0<8;1>:f      r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $382
         mad (16|M0)              r90.0<1>:f    r94.0<8;1>:f      r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $383
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              r88.0<1>:f    r110.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $384
         mad (16|M0)              r92.0<1>:f    acc0.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f         // $386
         mad (16|M0)              acc0.0<1>:f   r112.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@5} // $385
         mad (16|M0)              r90.0<1>:f    r90.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $387
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              r88.0<1>:f    r88.0<8;1>:f      r16.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $388
         mad (16|M0)              r114.0<1>:f   acc0.0<8;1>:f     r18.0<8;1>:f      r4.2<0>:f         // $389
         mad (16|M0)              acc0.0<1>:f   r92.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@5} // $390
         mad (16|M0)              r110.0<1>:f   r90.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $391
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r88.0<1>:f    r88.0<8;1>:f      r8.0<8;1>:f       r4.3<0>:f        {Compacted,@4} // $392 R{r4,} IR{}{E:4,E:4,},  R{r4,} IR{}{O:4,O:4,},  {BC=2}
         mad (16|M0)              r92.0<1>:f    acc0.0<8;1>:f     r12.0<8;1>:f      r4.3<0>:f         // $394
         mad (16|M0)              r90.0<1>:f    r114.0<8;1>:f     r10.0<8;1>:f      r4.3<0>:f        {Compacted,@5} // $393
         mad (16|M0)              r94.0<1>:f    r110.0<8;1>:f     r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $395 R{r4,} IR{}{E:7,E:7,},  R{r4,} IR{}{O:7,O:7,},  {BC=2}
-// Line 28
+// Line 28: float4 x = tile[r * 16 + k];
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $402
 (W&f0.0.any16h) send.dc0 (4|M0)   r4      r7      null    0x0            0x021800FE           {@2,$6} // wr:1h+0, rd:1; oword block read x1 // $402
-// Line 21
+// Line 21: for (int k = 0; k < min(16, n4 - k0); k++) {
 (W)     mov (1|M0)               f0.0<1>:uw    r6.0<0;1,0>:uw                                        // $429
-// Line 29
+// Line 29: acc[r] += x.x * b0;
         mad (16|M0)              acc0.0<1>:f   r96.0<8;1>:f      r32.0<8;1>:f      r4.0<0>:f        {Compacted,$6.dst} // $407 R{} IR{}{E:0,E:0,E:2,},  R{r4,} IR{}{O:0,O:0,},  {BC=2}
         mad (16|M0)              r110.0<1>:f   r98.0<8;1>:f      r34.0<8;1>:f      r4.0<0>:f        {Compacted} // $408 R{r4,} IR{}{E:1,E:1,},  R{r4,} IR{}{O:1,O:1,},  {BC=2}
         mad (16|M0)              r112.0<1>:f   r100.0<8;1>:f     r36.0<8;1>:f      r4.0<0>:f        {Compacted} // $409 R{r4,} IR{}{E:2,E:2,},  R{r4,} IR{}{O:2,O:2,},  {BC=2}
         mad (16|M0)              r36.0<1>:f    r102.0<8;1>:f     r38.0<8;1>:f      r4.0<0>:f        {Compacted} // $410 R{r4,} IR{}{E:3,E:3,},  R{r4,} IR{}{O:3,O:3,},  {BC=2}
-// Line 30
+// Line 30: acc[r] += x.y * b1;
         mad (16|M0)              acc0.0<1>:f   acc0.0<8;1>:f     r24.0<8;1>:f      r4.1<0>:f         // $411
         mad (16|M0)              r32.0<1>:f    r110.0<8;1>:f     r26.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $412
         mad (16|M0)              r24.0<1>:f    r112.0<8;1>:f     r28.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $413
         mad (16|M0)              r28.0<1>:f    r36.0<8;1>:f      r30.0<8;1>:f      r4.1<0>:f        {Compacted,@4} // $414
-// Line 31
+// Line 31: acc[r] += x.z * b2;
         mad (16|M0)              acc0.0<1>:f   acc0.0<8;1>:f     r16.0<8;1>:f      r4.2<0>:f         // $415
         mad (16|M0)              r16.0<1>:f    r32.0<8;1>:f      r18.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $416
         mad (16|M0)              r18.0<1>:f    r24.0<8;1>:f      r20.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $417
         mad (16|M0)              r20.0<1>:f    r28.0<8;1>:f      r22.0<8;1>:f      r4.2<0>:f        {Compacted,@4} // $418
-// Line 32
+// Line 32: acc[r] += x.w * b3;
         mad (16|M0)              r96.0<1>:f    acc0.0<8;1>:f     r8.0<8;1>:f       r4.3<0>:f         // $419
         mad (16|M0)              r98.0<1>:f    r16.0<8;1>:f      r10.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $420
         mad (16|M0)              r100.0<1>:f   r18.0<8;1>:f      r12.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $421
         mad (16|M0)              r102.0<1>:f   r20.0<8;1>:f      r14.0<8;1>:f      r4.3<0>:f        {Compacted,@4} // $422
-// Line 21
+// Line 21: for (int k = 0; k < min(16, n4 - k0); k++) {
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w         // $429
 (f0.1)  while (16|M0)                        _0_019                                                  // $429
 // B006: [NoMaskWA],  [inDivergent],  Preds:{B003, B005},  Succs:{B007, B003}
 _0_017:
         endif (16|M0)                        L4368                                                   // $176
 L4368:
-// Line 35
+// Line 35: barrier(CLK_LOCAL_MEM_FENCE);
 (W)     mov (1|M0)               r6.0<1>:uw    f0.0<0;1,0>:uw                   {Compacted}          // $431
 (W)     mov (1|M0)               f0.0<1>:uw    0x0:uw                                                // $431
         cmp (16|M0)   (eq)f0.0   null<1>:uw    r2.0<0;1,0>:uw    r2.0<0;1,0>:uw                      // $431
 (W)     csel (4|M0)   (eq)f0.0   r0.0<1>:w     r0.0<4;1>:w       r0.0<4;1>:w       r0.0<1>:w        {@6} // $431
 (W&f0.0.any16h) send.dc0 (8|M0)   r7      r3      null    0x0            0x0219E0FE           {$7} // wr:1h+0, rd:1; synchronized SLM fence // $431
-// Line 17
+// Line 17: for (int k0 = 0; k0 < n4; k0 += 16) {
 (W&f0.0.any16h) add (1|M0)       r2.1<1>:d     r2.1<0;1,0>:d     16:w                                // $432
 (W)     mov (1|M0)               r2.0<1>:uw    f1.1<0;1,0>:uw                   {Compacted}          // $433
 (W)     cmp (16|M0)   (lt)f1.1   null<1>:d     r2.1<0;1,0>:d     r5.6<0;1,0>:d    {@2}               // $433
@@ -915,7 +916,7 @@ _matmul_k0_0_cf:
         endif (16|M0)                        _0_015                                                  // $23
 // B008: Preds:{B007},  Succs:{}
 _0_015:
-// Line 38
+// Line 38: for (int r = 0; r < ROWS; r++) c[(row + r) * n4 + col] = acc[r];
         add (16|M0)              r8.0<1>:d     r5.0<0;1,0>:d     r108.0<8;8,1>:d  {Compacted,$0.src} // $436
         add (16|M0)              r10.0<1>:d    r4.7<0;1,0>:d     r108.0<8;8,1>:d  {Compacted}        // $441
         add (16|M0)              r12.0<1>:d    r4.6<0;1,0>:d     r108.0<8;8,1>:d  {Compacted}        // $446
@@ -948,7 +949,7 @@ _0_015:
         send.dc1 (16|M0)         null     r16     r80     0x200            0x04025002           {@3,$13} // wr:2+8, rd:0; untyped surface write with xyzw // $465
         send.dc1 (16|M0)         null     r14     r88     0x200            0x04025002           {@2,$14} // wr:2+8, rd:0; untyped surface write with xyzw // $470
         send.dc1 (16|M0)         null     r4      r96     0x200            0x04025002           {@1,$15} // wr:2+8, rd:0; untyped surface write with xyzw // $475
-// Line 39
+// Line 39: }
 (W)     mov (8|M0)               r112.0<1>:f   r3.0<8;8,1>:f                    {Compacted}          // $476
         sync.nop                             null                             {Compacted,$15.src}    // $476
 (W)     send.dc0 (8|M0)          r4       r3      null    0x0            0x0219E000           {$0} // wr:1h+0, rd:1; synchronized global fence flushing // $476
