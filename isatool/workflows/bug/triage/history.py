@@ -16,7 +16,7 @@ from isatool.toolchain.request import release_of
 from isatool.workflows.bug.triage.estimates import closes, estimated_row, ratio_of
 from isatool.workflows.compare.reproduction import instructions_of
 
-# A version that wins this share of the gap counts as one without the fault.
+# A version is free of the fault if it lacks the finding, and wins this share of the gap.
 _MOST_OF_THE_GAP = 0.5
 
 
@@ -76,7 +76,7 @@ def _judged(row: Row, reported: Row, fault: Fault) -> TriedToolchain:
         tried.has_fault = None
     elif ratio:
         middle = geometric_mean(ratio.core)
-        is_enough = closes(middle, fault.gap, _MOST_OF_THE_GAP) if fault.gap else not tried.has_finding
+        is_enough = not tried.has_finding and (not fault.gap or closes(middle, fault.gap, _MOST_OF_THE_GAP))
         tried.has_fault = not (is_enough and middle * MARGIN < 1)
     else:
         # With no ratio, a finding that is gone does not show that the code is any faster.
