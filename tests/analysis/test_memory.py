@@ -40,7 +40,9 @@ def times_the_tile(data):
     ids=["copy", "vector", "local", "uniform", "tile", "copied tile", "dot product", "polynomial"],
 )
 def test_the_bytes_that_memory_moves_for_a_lane(body, moved):
-    assert analysed(*walk(*body)).memory * MACHINES["gen12"].memory_bytes_per_cycle == pytest.approx(moved)
+    machine = MACHINES["gen12"]
+    for_an_eu = machine.chip.memory.bytes_per_cycle / machine.chip.cores / machine.core_eus
+    assert analysed(*walk(*body)).memory * for_an_eu == pytest.approx(moved)
 
 
 def test_what_a_loop_loads_in_every_pass_stays_in_a_cache():

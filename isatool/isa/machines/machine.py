@@ -189,11 +189,6 @@ class Machine:
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
 
-    @property
-    def memory_bytes_per_cycle(self) -> float:
-        """One EU's share of the memory's peak bandwidth."""
-        return self.chip.memory.bytes_per_cycle / self.chip.cores / self.core_eus
-
     def threads_with(self, registers: int, register_bytes: int) -> int:
         """Returns how many threads fit an EU if each uses that many registers."""
         steps = -(-registers * self._width(register_bytes) // self.register_step)
