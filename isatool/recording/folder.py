@@ -138,11 +138,14 @@ class RecordingFolder:
 
 
 def _stems(pipelines: list[Pipeline]) -> list[str]:
-    """A name is the program's text, so it is made safe for a file. Pipelines that share one are numbered."""
+    """A name is the program's text, so it is made safe for a file.
+
+    Pipelines that share one are numbered in the program's order, since their times change from run to run.
+    """
     taken: Counter[str] = Counter()
-    stems = []
-    for pipeline in pipelines:
+    stems = {}
+    for pipeline in sorted(pipelines, key=lambda each: each.number):
         stem = re.sub(r"\W+", "_", pipeline.name, flags=re.ASCII)[:_LONGEST_NAME].strip("_") or "kernel"
         taken[stem.lower()] += 1
-        stems.append(stem if taken[stem.lower()] == 1 else f"{stem}-{taken[stem.lower()]}")
-    return stems
+        stems[pipeline.number] = stem if taken[stem.lower()] == 1 else f"{stem}-{taken[stem.lower()]}"
+    return [stems[each.number] for each in pipelines]

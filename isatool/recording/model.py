@@ -109,6 +109,8 @@ class Pipeline:
     """OpenCL's is asked for once the program has ended."""
     folder: Path | None = None
     """The program's working directory, where OpenCL looks for includes."""
+    number: int = 0
+    """How many the program had used before it."""
     is_wanted: bool = True
     dispatches: int = 0
     seconds: float | None = None

@@ -55,6 +55,8 @@ class OpenClListener:
 
     def close(self) -> None:
         for snapshot in self._snapshots.values():
+            # The layer waits for a launch that it copies, so one that hung or crashed has not been counted.
+            self._recorder.count(snapshot.pipeline, dispatches=1)
             self._recorder.release(snapshot, "The program ended before the launch did.")
 
     def on_buffer(self, _: bytes, handle: int, size: int, parent: int, offset: int) -> None:

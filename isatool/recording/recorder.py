@@ -60,6 +60,7 @@ class Recorder:
         with self._lock:
             if key not in self._pipelines:
                 made = self._pipelines[key] = make()
+                made.number = len(self._pipelines) - 1
                 made.is_wanted = not self._patterns or any(each.search(made.name) for each in self._patterns)
             return self._pipelines[key]
 

@@ -43,7 +43,7 @@ class EmulatedVerdict(Brief, kw_only=True):
     workgroups: int = 0
     """How many gave the profile. It is 0 after a mismatch, or if the code was not emulated."""
     launched_workgroups: int = 0
-    sampling_error: float = 0
+    sampling_error: float = 0.0
     """The share by which the totals may be off, where the sampled workgroups differ in their work."""
 
     @property

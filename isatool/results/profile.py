@@ -69,7 +69,7 @@ class Profile(Struct, kw_only=True):
     workgroups: int
     """How many were run."""
     launched_workgroups: int
-    sampling_error: float = 0
+    sampling_error: float = 0.0
     """The share by which a sample's totals may be off, where its workgroups differ in their work."""
     executions: list[int]
     """For each instruction, how often a thread ran it."""

@@ -34,9 +34,10 @@ def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
     """Loads a run about one kernel or one device, and rejects a batch run."""
     run = load_saved(run_folder)
     if isinstance(run, BatchRun):
+        pair = isinstance(run, Tuning) and run.pair and Path(run.folder or "", Path(run.pair).name)
         raise InputError(
             f"{run_folder} is a run of `{run.__struct_config__.tag}`, which only `isatool report` reads. "
-            "For a bug report, run `isatool compare` on one of its kernels."
+            f"For a bug report, run `isatool compare` on {pair or 'one of its kernels'}."
         )
     return run
 
@@ -44,7 +45,7 @@ def load_any_run(run_folder: str | Path) -> Comparison | ProbeRun:
 def load_saved(run_folder: str | Path) -> SavedRun:
     path = Path(run_folder)
     file = path / RUN_FILE if path.is_dir() else path
-    if not file.is_file():
+    if not file.is_file() or file.suffix.lower() == ".toml":
         raise InputError(f"{path} is not a run: expected a folder with a {RUN_FILE}, as `compare` saves.")
     text = read_run_file(file.parent, file.name)
     try:

@@ -26,7 +26,6 @@ program = cl.Program(context, '''
     kernel void endless(global volatile int *y) { while (y[0]) {} }''').build()
 y = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numpy.zeros(64, "int32"))
 for name in sys.argv[1:]:
-    print(name, flush=True)
     getattr(program, name)(queue, (64,), (16,), y)
     queue.finish()
 """
@@ -48,9 +47,9 @@ def recording(original, tmp_path):
 
 
 @pytest.fixture
-def stuck(start):
+def stuck(start, processes, until):
     command = start(*RECORD, "one", "endless")
-    assert [command.stdout.readline() for _ in range(2)] == ["one\n", "endless\n"]
+    until(lambda: any(b"/endless.so" in loaded for loaded in processes().values()))
     return command
 
 
@@ -72,6 +71,7 @@ def test_a_signal_ends_an_endless_kernel_and_keeps_what_came_before(stuck, numbe
     saved = json.loads((tmp_path / "out/record.json").read_text())
     assert stuck.returncode == 128 + (signal.SIGHUP if signal.SIGHUP in numbers else signal.SIGTERM)
     assert ([each["name"] for each in saved["cases"]], processes()) == (["one"], {})
+    assert [each["name"] for each in saved["skipped"]] == ["endless"]
 
 
 def test_the_program_dies_with_a_recorder_that_is_killed(stuck, processes, until):
@@ -109,7 +109,7 @@ def test_a_disk_with_no_room_for_buffers_is_named_and_left_empty(in_namespace, t
         "mkdir disk && mount -t tmpfs -o size=64k none disk; "
         'isatool record --api opencl --out disk/out -- "$0" program.py one; ls -A disk'
     )
-    assert done.stdout == "one\n"
+    assert done.stdout == ""
     assert "would fill the disk" in " ".join(done.stderr.split())
 
 

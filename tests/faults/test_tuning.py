@@ -52,6 +52,8 @@ def test_a_winner_that_does_not_fit_on_the_disk_is_printed(in_namespace):
 def test_two_searches_at_once_into_one_folder_are_both_whole(start, tmp_path):
     commands = [start("-m", "isatool", *TUNE, "--out", "out", "--json") for _ in range(2)]
     folders = {json.loads(each.communicate(timeout=300)[0])["folder"] for each in commands}
+    with pytest.raises(isatool.InputError, match=r"compare` on .*k-before-after\.toml"):
+        isatool.bug(tmp_path / min(folders))
     assert ["Candidate" in isatool.render_report(tmp_path / each, "markdown") for each in folders] == [
         True
     ] * 2

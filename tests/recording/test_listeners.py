@@ -1,7 +1,10 @@
-"""What no driver here can be relied on to do: a launch in a forked child, with its parent's handles."""
+"""What no driver here can be relied on to do: launch with a parent's handles, or take a given time."""
 
 import pytest
 
+from isatool.case.build_options import BuildOptions
+from isatool.recording.folder import _stems
+from isatool.recording.model import Pipeline, RecordedDevice
 from isatool.recording.opencl import OpenClListener
 from isatool.recording.recorder import Recorder
 from isatool.recording.store import Store
@@ -19,3 +22,13 @@ def test_a_launch_with_inherited_handles_is_noted_and_answered_if_the_layer_wait
     opencl.receive("enqueued", (1, 0), b"")
     assert [answer is not None for answer in answers] == [bool(number)] * 2
     assert (len(recorder.notes), recorder.pipelines) == (1, [])
+
+
+@pytest.mark.parametrize(("times", "stems"), [((2, 1), ["k", "k-2"]), ((1, 2), ["k-2", "k"])])
+def test_a_pipeline_keeps_its_file_name_whatever_its_time(tmp_path, times, stems):
+    recorder = Recorder(Store(tmp_path, 0), (), runs_kernels=True)
+    device = RecordedDevice("GPU", "driver", False, None)
+    for key, seconds in enumerate(times):
+        pipeline = recorder.pipeline(key, lambda: Pipeline("opencl", "k", device, b"", BuildOptions()))
+        recorder.count(pipeline, 1, seconds)
+    assert _stems(recorder.pipelines) == stems
