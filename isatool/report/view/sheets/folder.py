@@ -77,7 +77,9 @@ def _statements(rows: Sequence[KernelRow]) -> Iterator[Statement]:
         devices = " and ".join(dict.fromkeys(each.device for each in times if each.device))
         total = duration(sum(each.seconds or 0 for each in times))
         dispatches = counted(sum(each.dispatches for each in times), "dispatch")
-        on_cpu = "A CPU's times say little about a GPU's." * any(each.on_cpu for each in times)
+        on_cpu = "A CPU's times may be mostly its compiling, and say little about a GPU's." * any(
+            each.on_cpu for each in times
+        )
         yield Statement(
             f"{dispatches} took {total}{devices and f' on {devices}'}.", "measured", detail=on_cpu
         )
