@@ -54,7 +54,7 @@ def emulate(
     return Profile(
         workgroups=ran,
         launched_workgroups=geometry.group_count,
-        sampling_error=sampling_error(*np.concatenate(sample, axis=1)) if sample else 0,
+        sampling_error=sampling_error(*np.concatenate(sample, axis=1)) if sample else 0.0,
         executions=counts[:, 0].tolist(),
         active_lanes=list(map(_active_lanes, instructions, counts[:, :-1].tolist())),
         traffic=_rebased(traffic.totals(), regions) if traffic else [],

@@ -69,6 +69,22 @@ class TestSmallLaunch:
         body = f"int i = keys[id]; {'i = i / n + i % (n + me);' * 12} y[id] = i;"
         assert self.ID not in findings_of(tmp_path, body, INTEL, groups=2)
 
+    def test_as_few_workgroups_at_another_width_explain_no_gap(self, tmp_path):
+        source = shader(
+            tmp_path, "k", "float s = x[id]; for (uint j = 0; j < n; j++) s = s * s * 0.1; y[id] = s;"
+        )
+        (tmp_path / "k.toml").write_text(
+            f'format = 1\nleft = {{ source = "{source.name}", simd = 32 }}\n'
+            f'right = {{ source = "{source.name}", simd = 8 }}\nlaunch = {{ items = 256 }}\n[arguments]\n'
+            'x = { type = "float32", shape = 256 }\ny = { type = "float32", shape = 256, output = true }'
+            "\nn = 512"
+        )
+        diff = isatool.diff(
+            isatool.compare(tmp_path / "k.toml", target="dg2", run=False, out=tmp_path / "run")
+        )
+        assert diff.gap.slower == "left"
+        assert self.ID in {each.id for each in diff.left.findings} - {each.id for each in diff.findings}
+
     def test_no_width_is_advised_that_the_workgroup_cannot_fill(self, tmp_path):
         source = shader(
             tmp_path, "k", "float s = x[id]; for (uint j = 0; j < n; j++) s = s * s + 1; y[id] = s;"

@@ -130,13 +130,13 @@ def _has_same_launch(finding: Finding, ours: Analysis, theirs: Analysis) -> bool
     here, there = ours.launch_model.grid, theirs.launch_model.grid
     if finding.id == "low-occupancy":
         return there.resident_groups * there.group_threads <= here.resident_groups * here.group_threads
-    shapes = {(each.launch.workgroup_lanes, each.program.simd_width) for each in (ours, theirs)}
-    is_same = (here.workgroups, here.resident_groups) == (there.workgroups, there.resident_groups)
-    is_tail = isinstance(finding.evidence, SmallLaunch) and finding.evidence.shape == "tail"
-    return (
-        finding.id == "small-launch"
-        and len(shapes) == 1
-        and (is_same if is_tail else here.workgroups == there.workgroups)
+    if not isinstance(finding.evidence, SmallLaunch):
+        return False
+    if finding.evidence.shape == "narrow":
+        return theirs.lanes_filled <= ours.lanes_filled
+    grids = {(each.workgroups, side.launch.workgroup_lanes) for each, side in ((here, ours), (there, theirs))}
+    return len(grids) == 1 and (
+        finding.evidence.shape == "few" or here.resident_groups == there.resident_groups
     )
 
 

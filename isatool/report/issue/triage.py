@@ -19,7 +19,7 @@ _ANSWERS = {True: "yes", False: "no", None: "not known"}
 _VERDICTS = {True: "right", False: "wrong", None: "not verified"}
 _WHY_THE_SOURCE = {
     "asked-for": "The compiler does what the source asks for, and that request is what costs the time.",
-    "other-side-says-more": "{other} tells its compiler this, and {source} does not.",
+    "other-side-says-more": "Only {other} tells its compiler this, and {source} does not.",
     "source-decides": "No compiler may make that change by itself.",
     "same-compiler": "One compiler builds both sides, and only {source} asks for what costs the time.",
     "launch": "The sides' workgroups differ in size or in local memory, which no compiler may change.",
@@ -119,7 +119,8 @@ def _effect(found: Workaround) -> str:
 
 def why_the_source(run: Comparison, side: SideName, cause: SourceCause, edit: Workaround | None) -> str:
     source, other = (PurePath(run.sides[name].build.source).name for name in (side, other_side(side)))
-    why = _WHY_THE_SOURCE[cause.reason].format(source=source, other=other)
+    names = (source, other) if source != other else (f"the {side} side", f"the {other_side(side)} side")
+    why = _WHY_THE_SOURCE[cause.reason].format(source=names[0], other=names[1])
     shown = "The first finding is estimated to explain most of the gap."
     if edit and not cause.finding:
         verb = "was measured" if edit.origin == "measured" else "is estimated"

@@ -34,7 +34,7 @@ def redundant_access(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
                 kept |= dict.fromkeys(same, 1 / repeats)
                 if repeats * executions[same[0]] > most:
                     most, times = repeats * executions[same[0]], repeats
-                    may_alias = _stores(facts, stretch)
+                    may_alias = space_of(facts, same[0]) == "global" and _stores(facts, stretch)
                     is_assumed = repeats > len(same) and not facts.knows_passes(region)
             left = [index for index in stretch if index not in kept]
             if _stores(facts, stretch) and not _stores(facts, left):

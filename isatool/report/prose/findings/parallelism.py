@@ -119,7 +119,8 @@ def _divergence(found: Divergence, program: ProgramResult, terms: Terms) -> Word
     return Words(
         "Branches leave lanes idle",
         [fact],
-        "Let neighbouring lanes take the same branch: renumber or sort the work by the condition.",
+        "Let neighbouring lanes take the same branch: renumber or sort the work by the condition."
+        " If it is a test of bounds, fit the workgroup's shape to the data.",
     )
 
 
