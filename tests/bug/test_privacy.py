@@ -116,7 +116,7 @@ def test_paths_in_a_debug_build_go_though_another_user_made_the_run(write_case, 
     path = write_case(
         opencl='#include "h.h"\nkernel void k(global float *y) { y[0] = twice(y[1]); }',
         glsl=GLSL,
-        left='cl_options = "-g"',
+        left='cl_options = "-g -gline-tables-only"',
         folder=tmp_path / "Link Smith" / "kernels",
     )
     (path.parent / "h.h").write_text("float twice(float x) { return x * x; }\n")

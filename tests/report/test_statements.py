@@ -16,6 +16,7 @@ from isatool.report.view.figures import program_figures
 from isatool.report.view.run import build_flags, view_of_run
 from isatool.results.encoding import to_json
 from isatool.results.finding import SIDES
+from isatool.results.triage import Triage
 from isatool.results.verification import Check, Doubt, Status, Verification
 from isatool.workflows.report import render
 
@@ -102,7 +103,7 @@ def verdict_on(matmul_run):
         view = view_of_run(run, Path(run.folder))
         steps = dict.fromkeys(SIDES, Steps("cc", None, None, None))
         attachment = Attachment("matmul", steps, dict.fromkeys(SIDES, "system"), None, confined=True)
-        return view, paint_issue(issue_of(run, view, blame(run, None), attachment))
+        return view, paint_issue(issue_of(run, view, blame(run, None), attachment, Triage()))
 
     return told
 
