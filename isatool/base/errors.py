@@ -51,3 +51,8 @@ class DriverCrash(EnvironmentFailure):
 
 class DeadlineExceeded(EnvironmentFailure):
     """A worker did not finish a job in time, and was killed."""
+
+
+def reason_of(error: Exception) -> str:
+    """The message of an unexpected error says little without its type."""
+    return str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from isatool.analysis.diff.ratio import share_of_gap
 from isatool.base.progress import progress
 from isatool.results.diff import Diff
 from isatool.results.finding import Experiment, Finding, SideName
@@ -58,7 +59,7 @@ def _experiment(lab: Lab[Any], search: Search, remedies: list[Edit], gap: float)
         origin=lab.origin,
         label=best.label,
         assumes=best.assumes,
-        gap_closed=(1 - gain.ratio) * gap / (gap - 1) if gain.holds else 0.0,
+        gap_closed=share_of_gap(gain.ratio, gap) if gain.holds else 0.0,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from isatool.base.errors import IsatoolError
+from isatool.base.errors import reason_of
 from isatool.base.interruption import Threads
 from isatool.case.model import Case
 from isatool.results.finding import SideName
@@ -180,10 +180,6 @@ class Lab(ABC, Generic[Built]):
         if code and trial.failure != "unsafe":
             self._by_code[code] = trial
         return trial
-
-
-def reason_of(error: Exception) -> str:
-    return str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"
 
 
 def code_of(listing: Listing | None, *rest: object) -> str:

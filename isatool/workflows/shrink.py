@@ -11,13 +11,12 @@ from msgspec.structs import replace
 from isatool.base.archive import is_saved_run
 from isatool.base.errors import InputError
 from isatool.base.progress import progress
-from isatool.base.registry import is_binary, is_source
+from isatool.base.registry import is_binary
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.base.scratch import Scratch
 from isatool.base.spelling import suggestion
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.defines import avoid_redefinitions
-from isatool.case.load import bare_case, load_case
 from isatool.case.model import Case
 from isatool.compilers.compiler import target_for
 from isatool.compilers.offline import compiles_api, for_target
@@ -32,10 +31,8 @@ from isatool.shrinking.subject import Subject
 from isatool.shrinking.wrong_result import at_checked_size, require_sound, verdict_on, witnesses_of
 from isatool.worker.pool import cores
 from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.search_inputs import case_or_source, check_budget, check_jobs, chosen_sides
 
-LONGEST_BUDGET = 86_400
-
-_MOST_JOBS = 64
 # Tests run ahead on the guess that those before them fail, and that seldom holds for more than these.
 _USEFUL_JOBS = 8
 
@@ -71,7 +68,8 @@ def shrink(
     """
     started, destination = time.monotonic(), None if out is None else Path(out)
     check_budget(budget)
-    _check(finding, wrong, keep, jobs)
+    _check_goal(finding, wrong, keep)
+    check_jobs(jobs)
     check_destination(destination)
     with opened_case(os.fspath(case), checked_options(options)) as loaded, Scratch() as scratch:
         subjects = subjects_of(loaded, side, target, toolchain and os.fspath(toolchain), timeout)
@@ -94,22 +92,13 @@ def default_jobs() -> int:
     return min(cores(), _USEFUL_JOBS)
 
 
-def check_budget(budget: float) -> None:
-    if not 0 < budget <= LONGEST_BUDGET:
-        raise InputError(
-            f"The budget must be above 0 and at most {LONGEST_BUDGET:,} seconds, not {budget:g}."
-        )
-
-
-def _check(finding: str | None, wrong: bool, keep: float, jobs: int | None) -> None:
+def _check_goal(finding: str | None, wrong: bool, keep: float) -> None:
     if finding and wrong:
         raise InputError("--finding keeps a finding and --wrong a wrong result. Give only one.")
     if finding is not None and finding not in EXPECTED:
         raise InputError(f"--finding: no finding is called {finding!r}. {suggestion(finding, EXPECTED)}")
     if not 0 < keep <= 100:
         raise InputError(f"--keep takes a percentage above 0 and up to 100, not {keep:g}.")
-    if jobs is not None and not 0 < jobs <= _MOST_JOBS:
-        raise InputError(f"--jobs takes 1 to {_MOST_JOBS}, not {jobs}.")
 
 
 @contextmanager
@@ -119,19 +108,14 @@ def opened_case(path: str, options: BuildOptions) -> Iterator[Case]:
 
         with saved_case(Path(path), options) as case:
             yield avoid_redefinitions(case)
-    elif is_source(Path(path)):
-        both = bare_case(path, path, options)
-        yield replace(both, left=None, document=replace(both.document, left=None))
     else:
-        yield avoid_redefinitions(load_case(path, options))
+        yield case_or_source(path, options)
 
 
 def subjects_of(
     case: Case, side: str | None, target: str | None, toolchain: str | None, deadline: float
 ) -> list[Subject]:
-    sides = {name: each for name, each in case.sides.items() if side in (None, name)}
-    if not sides:
-        raise InputError(f"--side takes {' or '.join(case.sides)} for {case.name}, not {side!r}.")
+    sides = chosen_sides(case, side)
     sides = {name: each for name, each in sides.items() if not toolchain or compiles_api(toolchain, each.api)}
     if not sides:
         raise InputError(f"--toolchain {toolchain} cannot compile the kernel that is to be shrunk.")

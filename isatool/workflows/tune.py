@@ -9,12 +9,9 @@ from msgspec.structs import replace
 
 from isatool.base.archive import is_saved_run
 from isatool.base.errors import InputError, IsatoolError
-from isatool.base.registry import is_source
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.base.spelling import suggestion
 from isatool.case.build_options import BuildOptions, checked_options
-from isatool.case.defines import avoid_redefinitions
-from isatool.case.load import bare_case, load_case
 from isatool.case.model import Case
 from isatool.compilers.offline import compiles_api
 from isatool.engine.toolchains import names_in
@@ -31,8 +28,7 @@ from isatool.tuning.labs import LabRequest
 from isatool.tuning.patch import patch_of
 from isatool.tuning.tuner import ALL, Tuner
 from isatool.worker.process import DEFAULT_DEADLINE
-
-_LONGEST_BUDGET, _MOST_JOBS = 86_400, 64
+from isatool.workflows.search_inputs import case_or_source, check_budget, check_jobs, chosen_sides
 
 
 class Interrupted(KeyboardInterrupt):
@@ -65,12 +61,8 @@ def tune(
     and is the `result` of the KeyboardInterrupt.
     """
     assumed, destination = _assumed(assume), None if out is None else Path(out)
-    if not 0 < budget <= _LONGEST_BUDGET:
-        raise InputError(
-            f"The budget must be above 0 and at most {_LONGEST_BUDGET:,} seconds, not {budget:g}."
-        )
-    if jobs is not None and not 0 < jobs <= _MOST_JOBS:
-        raise InputError(f"--jobs takes 1 to {_MOST_JOBS}, not {jobs}.")
+    check_budget(budget)
+    check_jobs(jobs)
     if device and target:
         raise InputError("--device times the edits and --target estimates them. Give only one.")
     check_destination(destination)
@@ -110,17 +102,12 @@ def _opened(path: str, options: BuildOptions) -> Case:
             f"{path} is a saved run, which may be someone else's. If you have read and trust its files, "
             "name the .toml case in it."
         )
-    if not is_source(Path(path)):
-        return avoid_redefinitions(load_case(path, options))
-    both = bare_case(path, path, options)
-    return replace(both, left=None, document=replace(both.document, left=None))
+    return case_or_source(path, options)
 
 
 def _side_of(case: Case, side: str | None, toolchain: str | None) -> SideName | None:
     """A toolchain tells the side, if it compiles only one."""
-    names = [name for name in case.sides if side in (None, name)]
-    if not names:
-        raise InputError(f"--side takes {' or '.join(case.sides)} for {case.name}, not {side!r}.")
+    names = list(chosen_sides(case, side))
     if toolchain:
         names = [name for name in names if compiles_api(os.fspath(toolchain), case.sides[name].api)]
         if not names:

@@ -271,3 +271,8 @@ def _assumptions(fit: TripCountFit, tile_is_known: bool) -> Iterator[Reason]:
         yield Reason("uncertain-trip-counts", because=signs)
     if not tile_is_known and not isclose(fit.tile, 1):
         yield Reason("larger-tile", "right", amount=fit.tile)
+
+
+def share_of_gap(ratio: float, gap: float) -> float:
+    """`ratio` is a new time over the old, which was `gap` times the other side's."""
+    return (1 - ratio) * gap / (gap - 1)

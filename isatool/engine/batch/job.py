@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError
+from isatool.base.errors import DeadlineExceeded, EnvironmentFailure, InputError, IsatoolError, reason_of
 from isatool.case.build_options import BuildOptions, SeveralKernels
 from isatool.case.model import Case, EditedFile
 from isatool.case.variant import Variant, read_variant
@@ -82,13 +82,12 @@ def listing_of(job: Job) -> Listing:
 
 
 def failed_row(job: Job, error: Exception) -> Row:
-    message = str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"
     # A job may bear its case's name, and the compiler's line numbers are not those of that file.
     file = job.name if job.name.endswith(job.source.suffix) else job.source.name
     return Row(
         source=job.name,
         status=status_of(error),
-        error=message.replace(str(job.source), file).encode(errors="replace").decode(),
+        error=reason_of(error).replace(str(job.source), file).encode(errors="replace").decode(),
         target=job.target,
         toolchain=job.toolchain,
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import as_completed
 from contextlib import suppress
 
-from isatool.base.errors import IsatoolError, TooLarge
+from isatool.base.errors import IsatoolError, TooLarge, reason_of
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.case.files import data_files_of
@@ -101,5 +101,4 @@ def _reason(error: Exception, case: Case) -> str:
     """The message of an unexpected error may quote what a buffer holds."""
     if case.holds_recorded_data and type(error) is not TooLarge:
         return "The emulator failed. Its message is left out, since it may quote the recorded data."
-    message = str(error) if isinstance(error, IsatoolError) else f"{type(error).__name__}: {error}"
-    return " ".join(message.replace(f"{case.path.parent}/", "").split())
+    return " ".join(reason_of(error).replace(f"{case.path.parent}/", "").split())

@@ -28,8 +28,3 @@ def middle_ratio(before: Row, after: Row) -> float | None:
 def closes(ratio: float, gap: float, share: float) -> bool:
     """The share is of the gap's logarithm. Half of a gap of 15 times would otherwise still leave 8."""
     return bool(ratio <= gap**-share)
-
-
-def share_of_gap(ratio: float, gap: float) -> float:
-    """`ratio` is a new time over the old, which was `gap` times the other side's."""
-    return (1 - ratio) * gap / (gap - 1)

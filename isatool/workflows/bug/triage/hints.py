@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from isatool.analysis.diff.ratio import share_of_gap
 from isatool.base.errors import IsatoolError
 from isatool.base.registry import is_binary
 from isatool.case.variant import Variant, variant_of
@@ -19,7 +20,7 @@ from isatool.tuning.edits import unroll_hint
 from isatool.tuning.syntax.grammar import descendants
 from isatool.tuning.syntax.source import ParsedSource
 from isatool.tuning.syntax.splices import Splice, replacement, spliced
-from isatool.workflows.bug.triage.estimates import estimated_row, middle_ratio, share_of_gap
+from isatool.workflows.bug.triage.estimates import estimated_row, middle_ratio
 from isatool.workflows.bug.triage.workaround import patch_in_archive
 
 _MOST_HINTS = 12

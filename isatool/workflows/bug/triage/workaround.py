@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
+from isatool.analysis.diff.ratio import share_of_gap
 from isatool.base.errors import InputError
 from isatool.base.run_folder import RUN_FILE
 from isatool.case.model import EditedFile
@@ -23,7 +24,6 @@ from isatool.tuning.lab import ORIGINAL, Lab, Recipe
 from isatool.tuning.patch import patch_of
 from isatool.tuning.search import Search
 from isatool.workflows.bug.privacy import Scrubber, scrub_strings
-from isatool.workflows.bug.triage.estimates import share_of_gap
 
 _HEADER = re.compile(r'^((?:---|\+\+\+) "?[ab]/)(.*)', re.MULTILINE)
 
