@@ -1,6 +1,6 @@
 """The last step of the pipeline: verifies and times a case, and takes the listings of the builds that ran."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -40,10 +40,12 @@ def measure(
     plan: Plan | None = None,
     deadline: float = DEFAULT_DEADLINE,
     subject: SideName | None = None,
+    on_checked: Callable[[Execution], None] = lambda _: None,
 ) -> CaseMeasurement:
     """`toolchains` replace the system's drivers where they can. The case's own do not.
 
-    With a `subject`, the other side is only its reference, and nothing is timed on a CPU.
+    With a `subject`, the other side is only its reference, and nothing is timed on a CPU. `on_checked` is
+    called once the results are checked, before the timing starts.
     """
     newer: set[str] = set()
     while True:
@@ -59,6 +61,7 @@ def measure(
             if len(bench.outcomes) == 2:
                 result.unfair = _unfair(bench)
             result.notes = [*bench.placement.notes, *_notes(case, bench, result)]
+            on_checked(result)
             wanted = subject in bench.outcomes and not bench.placement.on_cpu if subject else bench.outcomes
             # This comes last, so that nothing can fail once there are times.
             if wanted and result.error is None and result.verified is not False:

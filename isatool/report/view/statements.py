@@ -141,7 +141,7 @@ def _speed_and_estimate(
         return estimate
     if timing.ratio is None:
         return [*estimate, *_lone_time(timing, titles)]
-    speed = _speed(timing, execution, titles)
+    speed = speed_statement(timing, execution, titles)
     if not timing.matches_listing:
         apart = Statement("The listings are not those of the timed builds, and do not explain that time.")
         return [speed, apart, *estimate]
@@ -160,7 +160,7 @@ def _lone_time(timing: Timing, titles: Titles) -> list[Statement]:
     ]
 
 
-def _speed(timing: Timing, execution: Execution, titles: Titles) -> Statement:
+def speed_statement(timing: Timing, execution: Execution, titles: Titles) -> Statement:
     left, right = titles["left"], titles["right"]
     claims: dict[str | None, tuple[str, Tone]] = {
         "slower": (f"{right} is slower than {left}", "bad"),

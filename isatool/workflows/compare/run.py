@@ -150,17 +150,26 @@ def _run(
 ) -> tuple[Execution | None, Interfaces]:
     """An API that has no CPU driver is only compiled where there is no GPU for it."""
     from isatool.engine.run.execute import execution_of, measure
+    from isatool.workflows.compare.early_verdict import say_results, say_times
 
     try:
         measurement = measure(
-            case, device=device, toolchains=toolchains, listings=not target, plan=plan, deadline=deadline
+            case,
+            device=device,
+            toolchains=toolchains,
+            listings=not target,
+            plan=plan,
+            deadline=deadline,
+            on_checked=say_results,
         )
     except NoDevice as error:
         if all(side.api in CPU_DRIVERS for side in case.sides.values()) or not offline_target(case, target):
             raise
         progress().say(f"Nothing is run. {error}")
         return None, {}
-    return execution_of(measurement), measurement.interfaces
+    execution = execution_of(measurement)
+    say_times(execution)
+    return execution, measurement.interfaces
 
 
 def _save(

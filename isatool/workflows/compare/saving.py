@@ -34,6 +34,7 @@ from isatool.results.listing import Listing
 from isatool.results.program import Width
 from isatool.toolchain.compile_cache import cached
 from isatool.worker.process import DEFAULT_DEADLINE
+from isatool.workflows.compare.early_verdict import say_estimate
 from isatool.workflows.compare.reproduction import reproduction_of
 
 
@@ -50,6 +51,7 @@ def write_comparison(
     diff, widths = _explained(built, verified_tile(case, built.listings, execution), same_job, timed)
     if experiment:
         titles = side_titles(built.listings["left"].build, built.listings["right"].build)
+        say_estimate(diff, execution, titles)
         diff = worded_diff(experiment(diff), titles)
     case_file, sides = _write_sides(folder, case, built, widths, interfaces)
     diff.left = replace(diff.left, file=sides["left"].files.listing)
