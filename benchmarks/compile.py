@@ -107,7 +107,7 @@ def times(name, folder):
 
 def instructions(listing):
     """Without comments, or the moves that hold a hash of the options."""
-    lines = (each.text.partition("//")[0] for each in program_of(listing).instructions)
+    lines = (each.code for each in program_of(listing).instructions)
     return [line for line in lines if "null<1>:ud" not in line]
 
 

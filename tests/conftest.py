@@ -10,8 +10,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import isatool
-from isatool.engine.batch import executors as local
+from isatool.base.errors import DriverCrash
+from isatool.engine.batch import executors
 from isatool.engine.run import bench
+from isatool.tuning import estimator
 from isatool.worker import pool
 
 settings.register_profile(
@@ -20,7 +22,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # One process here meets many more compilers and targets than one command does.
-pool.MOST_IDLE = 16
+pool.SHARED.most_idle = 16
 
 
 def pytest_sessionstart(session):
@@ -56,9 +58,25 @@ class Borrowed:
         self._loan.close()
 
 
+class BorrowedWorkers(pool.Workers):
+    """It has a worker only during a job, so closing it ends no other."""
+
+    def call(self, *job, **keywords):
+        with pool.borrow(self._environment, self._title, self._deadline) as worker:
+            with self._lock:
+                if self._closed:
+                    raise DriverCrash("It was stopped.")
+                self._started = [*self._started, worker]
+            try:
+                return worker.call(*job, **keywords)
+            finally:
+                with self._lock:
+                    self._started = [each for each in self._started if each is not worker]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def shared_workers():
-    """Tests share the workers of the CPU drivers and of batch builds, whose start costs more than a job.
+    """Tests share the workers of CPU drivers, batch builds and estimates, which are slow to start.
 
     A worker that crashes or hangs is still replaced, and the command that `cli` runs starts its own.
     """
@@ -70,7 +88,8 @@ def shared_workers():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bench, "borrow", borrow)
-        patch.setattr(local, "Worker", Borrowed)
+        patch.setattr(executors, "Workers", BorrowedWorkers)
+        patch.setattr(estimator, "Workers", BorrowedWorkers)
         yield
 
 

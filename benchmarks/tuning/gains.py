@@ -11,7 +11,7 @@ from statistics import geometric_mean, median
 import isatool
 from benchmarks.tuning.instruments import instrumented
 from benchmarks.tuning.processes import Ended, Limits, Task, run_all
-from isatool.workflows.tune import Interrupted
+from isatool.base.interruption import Interrupted
 
 GAPS = "matmul nbody matmul_rows mad_chain matvec_int8 histogram attention layer_norm softmax".split()  # noqa: SIM905
 _CLOSED = 1.05

@@ -56,8 +56,12 @@ def analyse(
     *,
     tried_every_width: bool = False,
     emulated: Emulated | None = None,
+    costs_only: bool = False,
 ) -> Analysis:
-    """`other_widths` are builds of the same kernel, or the comparisons with them that a run has saved."""
+    """`other_widths` are builds of the same kernel, or the comparisons with them that a run has saved.
+
+    With `costs_only`, the result has no findings and no hot loop, which take much of the time.
+    """
     with collector_paused():
         listed = facts_of(program, launch)
         facts = _as_it_ran(replace(listed, emulated=emulated))
@@ -65,7 +69,8 @@ def analyse(
             each if isinstance(each, Width) else _compared_width(listed, facts, each) for each in other_widths
         ]
         facts = replace(facts, other_widths=widths, tried_every_width=tried_every_width)
-        return _conclude(facts, facts.model.weighted_cycles() if facts.model and facts.whole else None)
+        cycles = facts.model.weighted_cycles() if facts.model and facts.whole else None
+        return _conclude(facts, cycles, costs_only)
 
 
 def _as_it_ran(facts: Facts) -> Facts:
@@ -233,9 +238,9 @@ def beside(analysis: Analysis, other: OtherSide) -> Analysis:
     return _conclude(replace(analysis, other_side=other), analysis.result.estimated.cycles)
 
 
-def _conclude(facts: Facts, cycles: int | None) -> Analysis:
-    tried = what_ifs(facts)
-    causes = find_causes(facts, tried)
+def _conclude(facts: Facts, cycles: int | None, costs_only: bool = False) -> Analysis:
+    tried = None if costs_only else what_ifs(facts)
+    causes = [] if costs_only else find_causes(facts, tried)
     return Analysis(
         **{each.name: getattr(facts, each.name) for each in fields(Facts)},
         result=program_result(facts, tried, [each.finding for each in causes if not each.is_minor], cycles),

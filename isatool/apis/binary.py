@@ -48,8 +48,12 @@ def latest(folder: Path) -> Binary | None:
     return msgspec.msgpack.decode(file.read_bytes(), type=Binary) if file.exists() else None
 
 
+def discard(folder: Path) -> None:
+    (folder / _FILE).unlink(missing_ok=True)
+
+
 def take(folder: Path) -> Binary | None:
     """Returns the latest build's binary and deletes its file."""
     binary = latest(folder)
-    (folder / _FILE).unlink(missing_ok=True)
+    discard(folder)
     return binary

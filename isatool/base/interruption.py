@@ -4,9 +4,20 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+R = TypeVar("R")
 
 _interrupted = threading.Event()
 _cancellers: dict[object, Callable[[], object]] = {}
+
+
+class Interrupted(KeyboardInterrupt, Generic[R]):
+    """Ctrl-C ended a search. `result` is the best so far, and has been saved."""
+
+    def __init__(self, message: str, result: R) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 class Threads(ThreadPoolExecutor):

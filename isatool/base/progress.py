@@ -1,7 +1,10 @@
 """Progress messages from long jobs. Nothing is shown until a front end installs a listener."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+_BUDGET_STEPS = 1000
 
 
 class Progress:
@@ -26,3 +29,21 @@ def progress() -> Progress:
 def set_progress(listener: Progress) -> None:
     global _listener
     _listener = listener
+
+
+@contextmanager
+def budget_step(title: str, started: float, budget: float) -> Iterator[Callable[[], None]]:
+    """Shows the share of a time budget that is spent. Yields a function that updates the bar.
+
+    `started` is a time of `time.monotonic`.
+    """
+    shown = 0
+
+    def update() -> None:
+        nonlocal shown
+        reached = round(_BUDGET_STEPS * (time.monotonic() - started) / budget)
+        advance(reached - shown)
+        shown = reached
+
+    with progress().step(title, _BUDGET_STEPS) as advance:
+        yield update

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
-_STRING = r'"(?:\\.|[^"\n])*"'
-_DIRECTIVE = r"^[ \t]*#(?:\\\n|.)*"
-_TOKEN = re.compile(
-    rf"({_COMMENT}|{_STRING}|{_DIRECTIVE})"
-    r"|\d[\w.]*|\w+|->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>|\S",
-    re.MULTILINE,
-)
+NAME = re.compile(r"\b[A-Za-z_]\w*")
+DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:\\\n|.)*)", re.MULTILINE)
+"""Its groups are the directive's name, and the rest."""
+DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+STRING = r'"(?:\\.|[^"\n])*"'
+OPERATOR = r"->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>"
+"""Those of more than one character."""
+_TOKEN = re.compile(rf"({COMMENT}|{STRING}|{DIRECTIVE.pattern})|\d[\w.]*|\w+|{OPERATOR}|\S", re.MULTILINE)
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -23,7 +24,7 @@ class Token(NamedTuple):
 
 def without_comments(text: str) -> str:
     """Replaces comments with spaces, so that all offsets stay the same."""
-    return re.sub(rf"({_STRING})|{_COMMENT}", lambda each: each[1] or re.sub(".", " ", each[0]), text)
+    return re.sub(rf"({STRING})|{COMMENT}", lambda each: each[1] or re.sub(".", " ", each[0]), text)
 
 
 def tokens_of(text: str) -> list[Token]:
@@ -62,7 +63,7 @@ def unused_parameters(text: str, function: str) -> set[str]:
     It is empty where a macro could put a name together, or an include could be a part of the body.
     """
     code = Tokens(text)
-    macros = "\n".join(re.findall(_DIRECTIVE, without_comments(text), re.MULTILINE))
+    macros = "\n".join(each[0] for each in DIRECTIVE.finditer(without_comments(text)))
     declared, mentioned = set[str](), set(re.findall(r"\w+", macros))
     for opener, closer in code.definitions(function):
         body = without_comments(text[code.all[closer].end : code.all[code.partners[closer + 1]].end])

@@ -52,8 +52,7 @@ def includes_of(source: Path, options: BuildOptions, text: str | None = None) ->
     """`text` stands in for the contents of `source`."""
     source = located(source)
     folders = [source.parent, *(Path(os.path.realpath(folder)) for folder in options.include_dirs)]
-    words = cl_words(options.cl_options) if "--cl-options" in language_of(source).flags else []
-    forced = [f'"{name}"' for flag, name in pairwise(words) if flag == "-include"]
+    forced = forced_includes(source, options)
     texts = {source: text_of(source, source) if text is None else text}
     operands = {source: _operands(texts[source])}
     macros: Macros = {}
@@ -72,7 +71,7 @@ def includes_of(source: Path, options: BuildOptions, text: str | None = None) ->
                     raise InputError(f"{source} includes more than {_MOST_INCLUDES} files.")
         # A file that was just found may define the macro that names another.
         has_macros = any(each.operand[0] not in '"<' for each in includes)
-        if not has_macros or macros == (macros := _macros(texts.values(), options, words)):
+        if not has_macros or macros == (macros := _macros(texts.values(), given_defines(source, options))):
             return includes
 
 
@@ -118,19 +117,27 @@ def _is_includable(path: Path) -> bool:
     return os.path.isfile(path) or (os.path.exists(path) and path.is_fifo())  # noqa: PTH110, PTH113
 
 
-def given_defines(options: BuildOptions, cl_options: list[str]) -> list[str]:
+def _compiler_words(source: Path, options: BuildOptions) -> list[str]:
+    return cl_words(options.cl_options) if "--cl-options" in language_of(source).flags else []
+
+
+def forced_includes(source: Path, options: BuildOptions) -> list[str]:
+    """Returns each file that an `-include` option names, in quotes."""
+    return [f'"{name}"' for flag, name in pairwise(_compiler_words(source, options)) if flag == "-include"]
+
+
+def given_defines(source: Path, options: BuildOptions) -> list[str]:
     """Returns each macro that the options define, as it would follow a `#define`."""
     flagged = [
         word if flag == "-D" else word[2:]
-        for flag, word in pairwise(["", *cl_options])
+        for flag, word in pairwise(["", *_compiler_words(source, options)])
         if flag == "-D" or (word.startswith("-D") and word != "-D")
     ]
     given = [f"{name} {value}" for name, value in options.defines.items()]
     return given + [each.replace("=", " ", 1) if "=" in each else f"{each} 1" for each in flagged]
 
 
-def _macros(texts: Iterable[str], options: BuildOptions, cl_options: list[str]) -> Macros:
-    given = given_defines(options, cl_options)
+def _macros(texts: Iterable[str], given: list[str]) -> Macros:
     macros: dict[str, set[tuple[str, str]]] = {}
     for text in (*(f"#define {each}" for each in given), *texts):
         for name, parameters, body in _DEFINE.findall(text.replace("\\\n", "")):

@@ -15,7 +15,10 @@ from isatool.results.program import Width
 
 
 def analyse_listing(
-    listing: Listing, other_widths: Sequence[Listing | Width] | None = None, emulated: Emulated | None = None
+    listing: Listing,
+    other_widths: Sequence[Listing | Width] | None = None,
+    emulated: Emulated | None = None,
+    costs_only: bool = False,
 ) -> Analysis:
     """`other_widths` are the builds at every other SIMD width that compiles, or None if none was tried."""
     build = listing.build
@@ -24,7 +27,14 @@ def analyse_listing(
         for each in other_widths or ()
     ]
     tried = other_widths is not None and not build.simd and not build.width_in_source
-    return analyse(program_of(listing), build.launch, others, tried_every_width=tried, emulated=emulated)
+    return analyse(
+        program_of(listing),
+        build.launch,
+        others,
+        tried_every_width=tried,
+        emulated=emulated,
+        costs_only=costs_only,
+    )
 
 
 def diff_builds(

@@ -44,6 +44,10 @@ def launch_shape(case: Case, name: SideName, fixed: Callable[[SideName], Size | 
     return LaunchShape(size, sum(passed) if len(side.launches) == 1 else 0)
 
 
+def as_launched(case: Case, name: SideName, listing: Listing) -> Listing:
+    return launch_shape(case, name, {name: listing.build.workgroup_size}.get).applied_to(listing)
+
+
 def launch_shape_before_building(case: Case, name: SideName, deadline: float) -> LaunchShape:
     """Only a shader tells its workgroup size with no compiler for a GPU."""
 

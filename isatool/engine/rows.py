@@ -33,8 +33,9 @@ class DetailedRow(msgspec.Struct):
         return msgspec.msgpack.decode(zlib.decompress(self.packed), type=ProgramResult)
 
 
-def row_of(name: str, listing: Listing, emulated: Emulated | None = None) -> Row:
-    return _with_build(row_of_analysis(name, analyse_listing(listing, emulated=emulated)), listing.build)
+def row_of(name: str, listing: Listing, emulated: Emulated | None = None, costs_only: bool = False) -> Row:
+    analysis = analyse_listing(listing, emulated=emulated, costs_only=costs_only)
+    return _with_build(row_of_analysis(name, analysis), listing.build)
 
 
 def detailed_row_of(name: str, listing: Listing, emulated: Emulated | None = None) -> DetailedRow:
@@ -62,7 +63,7 @@ def row_of_analysis(name: str, analysis: Analysis) -> Row:
             estimated.work_unit = unit
             per_unit = [round(cycles / done[unit], 6) for cycles in (low, middle, high)]
             estimated.cycles_per_unit = min(per_unit), max(per_unit)
-    text = "\n".join(each.text.partition("//")[0].strip() for each in analysis.program.instructions)
+    text = "\n".join(each.code for each in analysis.program.instructions)
     return Row(
         source=name,
         status="ok",

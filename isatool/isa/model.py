@@ -172,6 +172,11 @@ class Instruction(Struct, eq=False, gc=False):
     origin: SourceLine | None = None
     """The line that it was compiled from, which may be in an included file."""
 
+    @property
+    def code(self) -> str:
+        """Returns the text without its comment."""
+        return self.text.partition("//")[0].strip()
+
     def copy_at(self, line: int, last_line: int, text: str) -> "Instruction":
         """Returns the same operation at another line. Copying is several times faster than making one."""
         copy: Instruction = self.__copy__()  # type: ignore[attr-defined]

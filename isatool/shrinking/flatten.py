@@ -8,23 +8,21 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from isatool.base.errors import InputError
-from isatool.base.registry import language_of
 from isatool.base.text_file import read_source_bytes
-from isatool.case.build_options import cl_words
-from isatool.case.files import given_defines, located, source_text
+from isatool.case.c_tokens import DEFINED, DIRECTIVE, NAME
+from isatool.case.files import forced_includes, given_defines, located, source_text
 from isatool.case.variant import Variant
-from isatool.shrinking.tokens import WORD, Token, lines_of, text_of
+from isatool.shrinking.tokens import Token, lines_of, text_of
 from isatool.tuning.syntax.grammar import evaluate
 
 Diagnose = Callable[[str], str]
 """Compiles a text that holds an `#error`, and returns the compiler's messages."""
 
-_CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\n|.)*)", re.MULTILINE)
+_CONDITIONS = ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef")
 _ANSWER = re.compile(r"isatool_says_(\w+)")
 _VARIADIC = "__VA_ARGS__"
 
@@ -50,8 +48,6 @@ def flattened(variant: Variant, diagnose: Diagnose) -> str:
 class _Flattener:
     def __init__(self, variant: Variant, diagnose: Diagnose) -> None:
         self._variant, self._diagnose = variant, diagnose
-        takes_options = "--cl-options" in language_of(variant.path).flags
-        self._words = cl_words(variant.options.cl_options) if takes_options else []
         self._folders = [variant.path.parent, *variant.options.include_dirs]
         self._macros: dict[str, _Macro] = {}
         self._output: list[str] = []
@@ -59,20 +55,21 @@ class _Flattener:
         self._included_once: set[Path] = set()
         self._preamble = ""
         """The directives so far that can change which macros the compiler defines."""
-        self._tested = set(WORD.findall(" ".join(_CONDITION.findall(variant.whole_text)))) - {"defined"}
+        conditions = (rest for word, rest in DIRECTIVE.findall(variant.whole_text) if word in _CONDITIONS)
+        self._tested = _names_in(" ".join(conditions))
         self._predefined: dict[str, set[str]] = {}
 
     def text(self) -> str:
-        for definition in given_defines(self._variant.options, self._words):
+        path, options = self._variant.path, self._variant.options
+        for definition in given_defines(path, options):
             self._define(lines_of(definition)[0])
         given = set(self._macros)
-        for flag, name in pairwise(self._words):
-            if flag == "-include":
-                self._include(f'"{name}"', self._variant.path)
-        self._read(self._variant.own_text, self._variant.path)
+        for operand in forced_includes(path, options):
+            self._include(operand, path)
+        self._read(self._variant.own_text, path)
         self._flush()
         # A case goes on defining its parameters, and the source may use such a name for something else.
-        reused = sorted(given & set(WORD.findall(" ".join(self._output))))
+        reused = sorted(given & _names_in(" ".join(self._output)))
         at = int(bool(self._output) and self._output[0].startswith("#version"))
         self._output[at:at] = [f"#undef {name}" for name in reused]
         return "\n".join(self._output) + "\n"
@@ -87,7 +84,7 @@ class _Flattener:
             word, rest = line[1].text if line[1:] else "", line[2:]
             if word in ("if", "ifdef", "ifndef"):
                 conditionals.append(_Conditional(False, not is_live))
-            if word in ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else"):
+            if word in (*_CONDITIONS, "else"):
                 arm = conditionals[-1]
                 arm.is_live = not arm.is_settled and self._is_taken(word, rest)
                 arm.is_settled |= arm.is_live
@@ -144,9 +141,9 @@ class _Flattener:
         def known(test: re.Match[str]) -> str:
             return "1" if (test[1] or test[2]) in self._macros else test[0]
 
-        condition = re.sub(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))", known, condition)
+        condition = DEFINED.sub(known, condition)
         condition = text_of(self._expanded(lines_of(condition)[0]))
-        names = set(re.findall(r"\b[A-Za-z_]\w*", condition)) - {"defined"}
+        names = _names_in(condition)
         if not names or (names <= self._tested and names.isdisjoint(self._compilers_own())):
             value = evaluate(re.sub(r"\bdefined\b", "", condition), lambda _: 0)
             if value is not None:
@@ -213,6 +210,10 @@ class _Flattener:
             else:
                 done += [first._replace(spaced=token.spaced), *rest]
         return [each for each in done if each.text]
+
+
+def _names_in(text: str) -> set[str]:
+    return set(NAME.findall(text)) - {"defined"}
 
 
 def _take_arguments(pending: deque[Token], macro: _Macro) -> tuple[dict[str, list[Token]], Token]:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from isatool.shrinking.tokens import WORD, Token, lines_of, text_of
+from isatool.case.c_tokens import NAME
+from isatool.shrinking.tokens import Token, lines_of, text_of
 
 COLUMNS = 100
 
@@ -77,7 +78,7 @@ class _Layout:
     def _open(self, at: int) -> None:
         before = self._texts[at - 1]
         is_namespace = any(each.text == "namespace" for each in self._line)
-        has_declarators = bool(WORD.fullmatch(before)) and before not in _BEFORE_CODE and not is_namespace
+        has_declarators = bool(NAME.fullmatch(before)) and before not in _BEFORE_CODE and not is_namespace
         if not self._blocks and before == ")":
             self._lines.append("")
         self._line.append(Token("{", True))

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from isatool.base.errors import EnvironmentFailure, InputError
-from isatool.base.progress import progress
+from isatool.base.progress import budget_step, progress
 from isatool.base.wording import counted
 from isatool.case.document import read_document
 from isatool.case.files import builds_of, data_files_of, included_files
@@ -27,7 +27,6 @@ from isatool.shrinking.wrong_result import WrongResultGoal, wrong_result_goal
 
 Goal = FindingGoal | WrongResultGoal
 
-_PROGRESS_STEPS = 1000
 # Each time that the source is down to this share of the lines last told, that is said.
 _WORTH_SAYING = 0.75
 
@@ -62,7 +61,6 @@ class Shrinker:
         self._crashes = 0
 
     def run(self, budget: float, jobs: int) -> None:
-        until = self._started + budget
         subject, entry = (
             self._subject,
             f"{self._subject.side.options.entry or ''} {self._listing.build.entry}",
@@ -80,9 +78,9 @@ class Shrinker:
             jobs,
         )
         try:
-            with progress().step("Shrinking", _PROGRESS_STEPS) as advance:
-                self._reducer.on_test = self._reporter(self._reducer, until, advance)
-                self._reducer.run(until)
+            with budget_step("Shrinking", self._started, budget) as update_bar:
+                self._reducer.on_test = self._reporter(self._reducer, update_bar)
+                self._reducer.run(self._started + budget)
             self._stopped_by = "done"
         except OutOfTime:
             self._stopped_by = "budget"
@@ -108,18 +106,14 @@ class Shrinker:
         test.add_done_callback(settle)
         return answer
 
-    def _reporter(
-        self, reducer: Reducer[Any], until: float, advance: Callable[[int], None]
-    ) -> Callable[[], None]:
-        """The bar is the share of the time that is spent."""
-        started, shown, said = time.monotonic(), 0, self._text.count("\n")
+    def _reporter(self, reducer: Reducer[Any], update_bar: Callable[[], None]) -> Callable[[], None]:
+        said = self._text.count("\n")
         progress().say(f"Preprocessed: {counted(said, 'line')}.")
 
         def report() -> None:
-            nonlocal shown, said
-            reached = round(_PROGRESS_STEPS * (time.monotonic() - started) / (until - started))
-            advance(reached - shown)
-            shown, lines = reached, reducer.best[0].count("\n")
+            nonlocal said
+            update_bar()
+            lines = reducer.best[0].count("\n")
             if lines <= _WORTH_SAYING * said:
                 said = lines
                 progress().say(f"Test {reducer.tests}: {counted(lines, 'line')}.")

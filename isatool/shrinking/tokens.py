@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from isatool.case.c_tokens import COMMENT, OPERATOR, STRING
+
 NEWLINE = "\n"
-WORD = re.compile(r"[A-Za-z_]\w*")
 _TOKEN = re.compile(
-    r"((?:[^\S\n]|//.*|/\*(?s:.*?)\*/)*+)"
-    r"""(\n|"(?:\\.|[^"\n])*"|'(?:\\.|[^'\n])*'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+"""
-    r"|\.\.\.|##|::|->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||\^\^|<<|>>|\S|\Z)"
+    rf"((?:[^\S\n]|{COMMENT})*+)"
+    rf"(\n|{STRING}|'(?:\\.|[^'\n])*'|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|\.\.\.|##|::|\^\^|{OPERATOR}|\S|\Z)"
 )
 
 

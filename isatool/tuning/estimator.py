@@ -17,6 +17,7 @@ from isatool.case.variant import variant_of
 from isatool.compilers.offline import OfflineCompiler, for_target
 from isatool.compilers.targets import find_target
 from isatool.engine.cost import compare_costs, score
+from isatool.engine.launch import as_launched
 from isatool.engine.reflection import interface_of
 from isatool.results.diff import MARGIN
 from isatool.results.emulation import EmulatedVerdict
@@ -26,14 +27,14 @@ from isatool.results.row import Row
 from isatool.toolchain.environment import Environment
 from isatool.tuning.edits.protocol import Context, Draft
 from isatool.tuning.inputs import only_side, other_launches, with_fresh_inputs
-from isatool.tuning.inspection import Inspected, inspect_emulated
+from isatool.tuning.inspection import Inspected, estimated_row, inspect_emulated
 from isatool.tuning.lab import ORIGINAL, Check, Gain, Lab, Recipe, Rejected, code_of
 from isatool.tuning.rechecks import NO_OTHER_INPUTS, check_by_running, joined, on_second_launch
 from isatool.tuning.variants import beside_original, with_own_group_sizes
-from isatool.tuning.workers import Workers
+from isatool.worker.pool import Workers
 
 
-class Estimator(Lab[Inspected | None]):
+class Estimator(Lab[Row | None]):
     origin = "estimated"
     least_gain = 1 - 1 / MARGIN
 
@@ -60,9 +61,9 @@ class Estimator(Lab[Inspected | None]):
         rows = [inspected.row for _, inspected in originals.values()]
         gap = _ratio(rows[-1], rows[0], same_job=False)
         self.side = names[0] if gap and min(gap.core) > 1 else names[-1]
-        listing, self._original = originals[self.side]
+        listing, (self._original, findings, hot_lines) = originals[self.side]
         self._other = next((each.row for name, (_, each) in originals.items() if name != self.side), None)
-        self._inspected = {ORIGINAL: self._original}
+        self._rows = {ORIGINAL: self._original}
         self.caveat = _caveat(self._original.emulated)
 
         builds = {name: each.build for name, (each, _) in originals.items()}
@@ -80,10 +81,10 @@ class Estimator(Lab[Inspected | None]):
         model = find_target(target)
         self.context = Context(
             vendor=model.vendor,
-            generation=self._original.row.generation or model.generation,
+            generation=self._original.generation or model.generation,
             widths=model.widths,
-            findings=self._original.findings,
-            hot_lines=self._original.hot_lines,
+            findings=findings,
+            hot_lines=hot_lines,
             recorded=[*map(only_side, self._launches)],
         )
         self._set_original(_code_of(listing, side))
@@ -108,20 +109,20 @@ class Estimator(Lab[Inspected | None]):
             checks.append(self._check_pair(*second))
         if not checks:
             checks.append(NO_OTHER_INPUTS)
-        emulated = self._inspection(recipe).emulated
+        emulated = self._row(recipe).emulated
         if emulated and emulated.verified:
             return joined([Check(True, inputs=("the case, in emulation",)), *checks])
         pair = beside_original(self.case, self.side, self.draft, recipe)
         return joined([self._check_pair(pair, "the case"), *checks])
 
     def gain(self, recipe: Recipe, over: Recipe = ORIGINAL) -> Gain:
-        ratio = _ratio(self._inspection(over).row, self._inspection(recipe).row, same_job=True)
+        ratio = _ratio(self._row(over), self._row(recipe), same_job=True)
         if ratio is None:
             return Gain(1.0, None, False)
         return Gain(score(ratio), ratio.range, score(ratio) < 1 - self.least_gain)
 
     def gap(self, recipe: Recipe) -> float | None:
-        ratio = self._other and _ratio(self._other, self._inspection(recipe).row, same_job=False)
+        ratio = self._other and _ratio(self._other, self._row(recipe), same_job=False)
         return ratio.core[1] if ratio else None
 
     def _original_of(self, name: SideName) -> tuple[Listing, Inspected]:
@@ -131,17 +132,18 @@ class Estimator(Lab[Inspected | None]):
     def _compiler(self, side: Side, name: SideName) -> OfflineCompiler:
         return OfflineCompiler(variant_of(side), self._toolchains[name], self._target, self._deadline)
 
-    def _build(self, recipe: Recipe) -> tuple[str, Inspected | None]:
+    def _build(self, recipe: Recipe) -> tuple[str, Row | None]:
         pair = beside_original(self.case, self.side, self.draft, recipe)
         listing = self._compiler(pair.sides["right"], self.side).compile()
         code = _code_of(listing, pair.sides["right"])
-        return code, None if code in self._by_code else self._inspect(pair, listing)
+        return code, None if code in self._by_code else self._estimated(pair, listing)
 
-    def _inspect(self, pair: Case, listing: Listing) -> Inspected:
+    def _estimated(self, pair: Case, listing: Listing) -> Row:
         pair = replace(pair, left=replace(pair.sides["left"], toolchain=self._toolchains[self.side]))
-        return self._workers.call(inspect_emulated, pair, "right", listing, self._deadline)
+        launched = as_launched(pair, "right", listing)
+        return self._workers.call(estimated_row, pair, "right", launched, self._deadline, costs_only=True)
 
-    def _judge(self, recipe: Recipe, built: Inspected | None, to_beat: float) -> float:
+    def _judge(self, recipe: Recipe, built: Row | None, to_beat: float) -> float:
         assert built is not None
         before, after = self._original.emulated, built.emulated
         if before and after and before.verified is not False:
@@ -149,20 +151,20 @@ class Estimator(Lab[Inspected | None]):
                 raise Rejected("wrong", after.reason)
             if (before.verified and not after.verified) or (before.workgroups and not after.workgroups):
                 raise Rejected("unsafe", after.reason)
-        if (ratio := _ratio(self._original.row, built.row, same_job=True)) is None:
+        if (ratio := _ratio(self._original, built, same_job=True)) is None:
             raise Rejected("no-estimate", None)
-        self._inspected[recipe] = built
+        self._rows[recipe] = built
         return score(ratio)
 
-    def _inspection(self, recipe: Recipe) -> Inspected:
+    def _row(self, recipe: Recipe) -> Row:
         """A variant whose code another had first shares that one's."""
-        if recipe not in self._inspected:
+        if recipe not in self._rows:
             code, built = self._build(recipe)
-            self._inspected[recipe] = built or self._inspected[self._by_code[code].recipe]
-        return self._inspected[recipe]
+            self._rows[recipe] = built or self._rows[self._by_code[code].recipe]
+        return self._rows[recipe]
 
     def _check_pair(self, pair: Case, inputs: str) -> Check:
-        emulated = self._inspect(pair, self._compiler(pair.sides["right"], self.side).compile()).emulated
+        emulated = self._estimated(pair, self._compiler(pair.sides["right"], self.side).compile()).emulated
         if emulated and emulated.verified:
             return Check(True, inputs=(f"{inputs}, in emulation",))
         original = self._original.emulated

@@ -6,9 +6,9 @@ from isatool.case.model import Case
 from isatool.engine.analysis import analyse_listing
 from isatool.engine.cost import with_launch
 from isatool.engine.emulation.case import emulate_case
-from isatool.engine.launch import launch_shape
-from isatool.engine.rows import row_of_analysis
-from isatool.results.emulation import Emulated, EmulatedVerdict
+from isatool.engine.launch import as_launched
+from isatool.engine.rows import row_of, row_of_analysis
+from isatool.results.emulation import Emulated
 from isatool.results.finding import Finding, SideName
 from isatool.results.listing import Listing
 from isatool.results.row import Row
@@ -17,19 +17,21 @@ from isatool.results.source_line import SourceLine
 
 class Inspected(NamedTuple):
     row: Row
-    emulated: EmulatedVerdict | None
     findings: list[Finding]
     hot_lines: list[SourceLine]
 
 
-def inspect_emulated(case: Case, name: SideName, listing: Listing, deadline: float) -> Inspected:
+def estimated_row(
+    case: Case, name: SideName, launched: Listing, deadline: float, costs_only: bool = False
+) -> Row:
     """An output that has no `expect` is checked against the case's other side."""
+    side, emulated = case.sides[name], emulate_case(case, {name: launched}, deadline=deadline).get(name)
+    return with_launch(row_of(side.source.name, launched, emulated, costs_only), side)
+
+
+def inspect_emulated(case: Case, name: SideName, listing: Listing, deadline: float) -> Inspected:
     emulated = emulate_case(case, {name: as_launched(case, name, listing)}, deadline=deadline)
     return inspected(case, name, listing, emulated.get(name))
-
-
-def as_launched(case: Case, name: SideName, listing: Listing) -> Listing:
-    return launch_shape(case, name, {name: listing.build.workgroup_size}.get).applied_to(listing)
 
 
 def inspected(case: Case, name: SideName, listing: Listing, emulated: Emulated | None) -> Inspected:
@@ -40,7 +42,6 @@ def inspected(case: Case, name: SideName, listing: Listing, emulated: Emulated |
     by_heat = sorted(range(len(instructions)), key=lambda index: (-runs[index], index not in hot))
     return Inspected(
         with_launch(row_of_analysis(side.source.name, analysis), side),
-        emulated.verdict if emulated else None,
         analysis.result.findings,
         [*dict.fromkeys(filter(None, (instructions[index].origin for index in by_heat)))],
     )

@@ -188,7 +188,7 @@ def code_of(listing: Listing | None, *rest: object) -> str:
         from isatool.engine.analysis import program_of
 
         program = program_of(listing)
-        instructions = [each.text.partition("//")[0].strip() for each in program.instructions]
+        instructions = [each.code for each in program.instructions]
         memory = listing.build.local_memory_bytes, listing.intermediates.get("constants.json")
         rest = (instructions, program.reported.registers, memory, *rest)
     return hashlib.sha256(repr(rest).encode()).hexdigest()

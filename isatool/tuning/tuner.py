@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from isatool.base.errors import EnvironmentFailure, IsatoolError
-from isatool.base.progress import progress
+from isatool.base.progress import budget_step, progress
 from isatool.results.tune import EditStatus, Stop, TriedEdit, Tuning
 from isatool.tuning.edits.catalogue import propose
 from isatool.tuning.edits.protocol import Edit
@@ -20,7 +20,6 @@ _MOST_LABS = 4
 """A lab is opened anew each time that a variant takes the driver with it."""
 _SHARE_FOR_OFFERS = 0.2
 _MOST_OFFERS = 5
-_PROGRESS_STEPS = 1000
 
 
 class Tuner:
@@ -144,19 +143,16 @@ class Tuner:
     @contextmanager
     def _showing_progress(self) -> Iterator[None]:
         """The bar is the share of the budget that is spent. Each new best is said."""
-        search, started, before = self._search, time.monotonic(), self._spent
-        said, shown = search.best, 0
+        search, started, said = self._search, time.monotonic(), self._search.best
 
         def on_try() -> None:
-            nonlocal said, shown
-            reached = round(_PROGRESS_STEPS * (before + time.monotonic() - started) / self._budget)
-            advance(reached - shown)
+            nonlocal said
+            update_bar()
             if search.ratio(search.best) < search.ratio(said):
                 said = search.best
                 progress().say(f"Try {len(search.trials) - 1}: {search.ratio(said):.3f}x the time. {said!r}")
-            shown = reached
 
-        with progress().step("Trying edits", _PROGRESS_STEPS) as advance:
+        with budget_step("Trying edits", started - self._spent, self._budget) as update_bar:
             search.on_try = on_try
             try:
                 yield

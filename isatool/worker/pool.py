@@ -4,19 +4,108 @@ import atexit
 import hashlib
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
+from typing import ParamSpec, TypeVar
 
-from isatool.base.errors import InputError
+from isatool.base.errors import DriverCrash, InputError
 from isatool.toolchain.driver_settings import driver_settings
 from isatool.toolchain.environment import Environment
 from isatool.worker.process import DEFAULT_DEADLINE, Worker
 
-# A loaded compiler holds a few hundred megabytes.
-MOST_IDLE = 6
+P = ParamSpec("P")
+R = TypeVar("R")
 
-_idle: list[Worker] = []
-_lock = threading.Lock()
+
+class Pool:
+    """Keeps workers between their jobs. Any thread may call it."""
+
+    def __init__(self, most_idle: float = inf) -> None:
+        self.most_idle = most_idle
+        self._idle: list[Worker] = []
+        self._lock = threading.Lock()
+
+    def take(self, environment: Environment) -> Worker | None:
+        with self._lock:
+            for worker in [idle for idle in self._idle if idle.environment == environment]:
+                self._idle.remove(worker)
+                if worker.is_usable:
+                    return worker
+                worker.close()
+        return None
+
+    def give_back(self, worker: Worker) -> None:
+        with self._lock:
+            if not worker.closed:
+                self._idle.append(worker)
+            if len(self._idle) > self.most_idle:
+                self._idle.pop(0).close()
+
+    def close_idle(self) -> None:
+        with self._lock:
+            # A large process is slow to die, so all die at once.
+            for worker in self._idle:
+                worker.kill()
+            while self._idle:
+                self._idle.pop().close()
+
+    def forget(self) -> None:
+        self._idle.clear()
+
+
+class Workers(Pool):
+    """The workers of one task, which have one environment and end together."""
+
+    def __init__(self, environment: Environment, title: str, deadline: float, most_jobs: float = inf) -> None:
+        """A worker that has run `most_jobs` is replaced."""
+        super().__init__()
+        self._environment, self._title, self._deadline = environment, title, deadline
+        self._most_jobs, self._closed = most_jobs, False
+        self._started: list[Worker] = []
+
+    def start(self) -> Worker:
+        with self._lock:
+            if self._closed:
+                raise DriverCrash(f"{self._title} was stopped.")
+            self._started.append(Worker(self._environment, self._title, self._deadline))
+            return self._started[-1]
+
+    def call(self, function: Callable[P, R], *arguments: P.args, **keywords: P.kwargs) -> R:
+        """Runs a job in an idle worker, or else in a new one."""
+        worker = self.take(self._environment) or self.start()
+        try:
+            return worker.call(function, *arguments, **keywords)
+        finally:
+            if worker.jobs >= self._most_jobs:
+                worker.close()
+            self.give_back(worker)
+
+    def abandon_jobs(self) -> None:
+        """Kills the workers that are in a `call`, which then fails."""
+        with self._lock:
+            busy = [each for each in self._started if each not in self._idle]
+        for worker in busy:
+            worker.kill()
+
+    def kill(self) -> None:
+        """Does not wait, since a process that has a GPU's context is slow to die."""
+        with self._lock:
+            self._closed = True
+        for worker in self._started:
+            worker.kill()
+
+    def close(self) -> None:
+        self.kill()
+        for worker in self._started:
+            worker.close()
+
+
+# A loaded compiler holds a few hundred megabytes.
+SHARED = Pool(most_idle=6)
+close_idle_workers = atexit.register(SHARED.close_idle)
+# A forked process that shared a worker with its parent would read the replies to the other's jobs.
+os.register_at_fork(after_in_child=SHARED.forget)
 
 
 def cores() -> int:
@@ -34,7 +123,7 @@ def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADL
     # A driver reads its variables and its settings files once, so after a change it needs a new process.
     digest = hashlib.sha256(repr(driver_settings()).encode()).hexdigest()[:16]
     environment = environment.with_variables(ISATOOL_DRIVER_SETTINGS=digest)
-    worker = _take(environment) or Worker(environment, title)
+    worker = SHARED.take(environment) or Worker(environment, title)
     worker.title, worker.deadline = title, deadline
     try:
         yield worker
@@ -44,36 +133,4 @@ def borrow(environment: Environment, title: str, deadline: float = DEFAULT_DEADL
         worker.close()
         raise
     finally:
-        _give_back(worker)
-
-
-def _take(environment: Environment) -> Worker | None:
-    with _lock:
-        for worker in [idle for idle in _idle if idle.environment == environment]:
-            _idle.remove(worker)
-            if worker.is_usable:
-                return worker
-            worker.close()
-    return None
-
-
-def _give_back(worker: Worker) -> None:
-    with _lock:
-        if not worker.closed:
-            _idle.append(worker)
-        if len(_idle) > MOST_IDLE:
-            _idle.pop(0).close()
-
-
-@atexit.register
-def close_idle_workers() -> None:
-    with _lock:
-        # A large process is slow to die, so all die at once.
-        for worker in _idle:
-            worker.kill()
-        while _idle:
-            _idle.pop().close()
-
-
-# A forked process that shared a worker with its parent would read the replies to the other's jobs.
-os.register_at_fork(after_in_child=_idle.clear)
+        SHARED.give_back(worker)

@@ -41,8 +41,8 @@ class Worker:
         self.deadline = deadline
         """Seconds that one job may take."""
         self.closed = False
+        self.jobs = 0
         self._in_use = threading.RLock()
-        self._has_had_a_job = False
         with ExitStack() as resources, ExitStack() as child_ends:
             self.folder = resources.enter_context(Scratch())
             require_room(self.folder)
@@ -129,9 +129,9 @@ class Worker:
     def _exchange(self, job: object) -> tuple[object, IsatoolError | None]:
         try:
             # A library that aborts the process as it starts may have said why before the first job.
-            if self._has_had_a_job:
+            if self.jobs:
                 self._log.truncate(0)
-            self._has_had_a_job = True
+            self.jobs += 1
             self._socket.settimeout(self.deadline if self.deadline < _LONGEST_TIMEOUT_SECONDS else None)
             pickle.dump(job, self._channel, protocol=5)
             self._channel.flush()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from isatool.base.archive import is_saved_run
 from isatool.base.errors import InputError
+from isatool.base.interruption import Interrupted
 from isatool.base.progress import progress
 from isatool.base.registry import is_binary
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
@@ -35,14 +36,6 @@ from isatool.workflows.search_inputs import case_or_source, check_budget, check_
 
 # Tests run ahead on the guess that those before them fail, and that seldom holds for more than these.
 _USEFUL_JOBS = 8
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended the search. `result` is the shortest source so far, and has been saved."""
-
-    def __init__(self, result: Shrunk) -> None:
-        super().__init__(f"The shortest source so far is {result.source}.")
-        self.result = result
 
 
 def shrink(
@@ -84,7 +77,8 @@ def shrink(
         try:
             shrinker.run(budget, jobs or default_jobs())
         except KeyboardInterrupt:
-            raise Interrupted(_saved(shrinker, loaded, destination)) from None
+            best = _saved(shrinker, loaded, destination)
+            raise Interrupted(f"The shortest source so far is {best.source}.", best) from None
         return _saved(shrinker, loaded, destination)
 
 

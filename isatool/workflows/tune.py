@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from isatool.base.archive import is_saved_run
 from isatool.base.errors import InputError, IsatoolError
+from isatool.base.interruption import Interrupted
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
 from isatool.base.spelling import suggestion
 from isatool.case.build_options import BuildOptions, checked_options
@@ -29,14 +30,6 @@ from isatool.tuning.patch import patch_of
 from isatool.tuning.tuner import ALL, Tuner
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.search_inputs import case_or_source, check_budget, check_jobs, chosen_sides
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended the search. `result` is the best so far, and has been saved."""
-
-    def __init__(self, result: Tuning) -> None:
-        super().__init__(f"The best so far is in {result.folder}.")
-        self.result = result
 
 
 def tune(
@@ -84,7 +77,8 @@ def tune(
     except KeyboardInterrupt:
         if tuner.lab is None:
             raise
-        raise Interrupted(_saved(tuner, destination)) from None
+        best = _saved(tuner, destination)
+        raise Interrupted(f"The best so far is in {best.folder}.", best) from None
     return _saved(tuner, destination)
 
 

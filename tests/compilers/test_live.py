@@ -35,11 +35,7 @@ def built(environment, source, options=PLAIN):
 
 def code(listing):
     """Without the moves that hold a hash of the options, or the comments."""
-    return [
-        each.text.partition("//")[0]
-        for each in program_of(listing).instructions
-        if "null<1>:ud" not in each.text
-    ]
+    return [each.code for each in program_of(listing).instructions if "null<1>:ud" not in each.text]
 
 
 @pytest.mark.parametrize(

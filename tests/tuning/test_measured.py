@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import isatool
+from isatool.base.interruption import Interrupted
 from isatool.case.contents import initial_contents
 from isatool.case.load import load_case
 from isatool.cli.app import app
 from isatool.tuning.device import session
 from isatool.tuning.search import Search
-from isatool.workflows.tune import Interrupted
 
 pytestmark = pytest.mark.slow
 

@@ -39,7 +39,7 @@ def shrink(
 
     The result is one short file, with no includes or macros. It needs no GPU. Ctrl-C keeps the best so far.
     """
-    from isatool.workflows.shrink import Interrupted
+    from isatool.base.interruption import Interrupted
     from isatool.workflows.shrink import shrink as shrink_case
 
     try:

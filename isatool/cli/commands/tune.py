@@ -41,7 +41,7 @@ def tune(
 
     They are saved as a patch. A GPU proves them; with none, or with --target, they are only estimated.
     """
-    from isatool.workflows.tune import Interrupted
+    from isatool.base.interruption import Interrupted
     from isatool.workflows.tune import tune as tune_case
 
     try:

@@ -3,11 +3,10 @@
 import gc
 import hashlib
 import os
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -22,7 +21,7 @@ from isatool.toolchain.cache import cache_root
 from isatool.toolchain.components import NO_INSTALLS
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Toolchain
-from isatool.worker.process import Worker
+from isatool.worker.pool import Workers
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,45 +40,30 @@ class LocalExecutor(Executor):
     """
 
     def __init__(self, processes: int, deadline: float) -> None:
-        self._deadline = _DEADLINES_IN_A_JOB * deadline + _SECONDS_TO_START
         self._threads = ThreadPoolExecutor(processes)
         # The rows are cached. Listings as well would push a large corpus's rows out before its end.
-        self._environment = Environment().with_variables(
+        environment = Environment().with_variables(
             ISATOOL_CACHE=str(cache_root()),
             ISATOOL_NO_COMPILE_CACHE="1",
             **{NO_INSTALLS: os.getenv(NO_INSTALLS)},
         )
-        self._workers: dict[int, tuple[Worker, int]] = {}
-        """Maps a thread to its process and the number of jobs that it has run."""
-        self._lock = threading.Lock()
-        self._closed = False
+        deadline = _DEADLINES_IN_A_JOB * deadline + _SECONDS_TO_START
+        self._workers = Workers(environment, "The process for this kernel", deadline, _JOBS_FOR_ONE_PROCESS)
 
     def submit(self, fn: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Future[R]:
-        return self._threads.submit(lambda: self._worker().call(fn, *args, **kwargs))
+        job = partial(_with_gc_threshold, gc.get_threshold(), partial(fn, *args, **kwargs))
+        return self._threads.submit(lambda: self._workers.call(job))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """With `cancel_futures`, the jobs under way are ended too."""
         self._threads.shutdown(wait and not cancel_futures, cancel_futures=cancel_futures)
-        with self._lock:
-            self._closed = True
-            for worker, _ in self._workers.values():
-                worker.close()
+        self._workers.close()
         self._threads.shutdown()
 
-    def _worker(self) -> Worker:
-        thread = threading.get_ident()
-        with self._lock:
-            if self._closed:
-                raise CancelledError
-            worker, jobs = self._workers.get(thread, (None, 0))
-            if worker and jobs == _JOBS_FOR_ONE_PROCESS:
-                worker.close()
-            if worker is None or worker.closed:
-                worker, jobs = Worker(self._environment, "The process for this kernel", self._deadline), 0
-            self._workers[thread] = worker, jobs + 1
-        if not jobs:
-            worker.call(gc.set_threshold, *gc.get_threshold())
-        return worker
+
+def _with_gc_threshold(threshold: tuple[int, int, int], job: Callable[[], R]) -> R:
+    gc.set_threshold(*threshold)
+    return job()
 
 
 @contextmanager

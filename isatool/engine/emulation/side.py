@@ -42,14 +42,8 @@ def emulate_side(job: Job) -> SideReport:
 
 def load_side(job: Job) -> Callable[[], SideReport]:
     """Does the part that waits for a driver, and returns what does the rest."""
-    arrays = job.real.side.arrays.values()
-    if any(array.image for array in arrays):
-        return lambda: not_emulated("Images are not emulated.")
-    require_host_memory(
-        _COPIES * sum(array.nbytes for array in arrays if not array.view), "Emulating the case"
-    )
-    programs = [program_of(listing) for listing in job.listings]
     try:
+        programs = _programs(job, _COPIES)
         return partial(_report, job, programs, LoadedSide(job, job.small or job.real, programs))
     except Stopped as stop:
         return partial(not_emulated, str(stop))
@@ -57,12 +51,9 @@ def load_side(job: Job) -> Callable[[], SideReport]:
 
 def profile_side(job: Job) -> Emulated:
     """Takes only the profile and the faults, at the real size."""
-    arrays = job.real.side.arrays.values()
-    if any(array.image for array in arrays):
-        return not_emulated("Images are not emulated.").emulated
-    require_host_memory(2 * sum(array.nbytes for array in arrays if not array.view), "Emulating the case")
-    programs = [program_of(listing) for listing in job.listings]
+    programs: list[Program] = []
     try:
+        programs = _programs(job, copies=2)
         run = LoadedSide(job, job.real, programs).profiled()
     except Stopped as stop:
         return _stopped(job, programs, stop).emulated
@@ -73,6 +64,15 @@ def profile_side(job: Job) -> Emulated:
 
 def not_emulated(reason: str) -> SideReport:
     return SideReport(Emulated(verified=None, reason=reason), {})
+
+
+def _programs(job: Job, copies: int) -> list[Program]:
+    """Refuses a side that has images, or whose buffers do not fit in memory that many times."""
+    arrays = job.real.side.arrays.values()
+    if any(array.image for array in arrays):
+        raise Stopped("Images are not emulated.")
+    require_host_memory(copies * sum(each.nbytes for each in arrays if not each.view), "Emulating the case")
+    return [program_of(listing) for listing in job.listings]
 
 
 def _report(job: Job, programs: Sequence[Program], loaded: LoadedSide) -> SideReport:

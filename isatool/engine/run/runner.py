@@ -58,7 +58,7 @@ class Runner:
         self.listing: Listing | None = None
         self.why_no_listing: str | None = None
         self.prebuilt: dict[int, Prebuilt] = {}
-        """The binary of each launch, if the worker saves them."""
+        """The binary of each launch, if the runner is for variants and its worker saves them."""
         self.dispatches: list[Dispatch] = []
         self.bindings: list[Binding] = []
         self.off_device: list[str] = []
@@ -122,7 +122,7 @@ class Runner:
 
         `kernels` and `prebuilt` are those of another worker's runner of that edit.
         """
-        other = Runner(side, self.device, self._position, self.worker)
+        other = Runner(side, self.device, self._position, self.worker, self._for_variants)
         other.runtime, other.inputs, other.in_place = self.runtime, self.inputs, [*self.in_place]
         other._uses, other._allocated, other._replaced = self._uses, self._allocated, self._replaced
         other._has_run, other.kernels = True, [*kernels]
@@ -156,7 +156,7 @@ class Runner:
         # The listed launch goes first: a driver dumps nothing for a kernel that it has just built.
         for index in sorted(range(len(self.kernels)), key=lambda index: index != side.listed):
             interfaces[index] = build(index)
-            if built := binary.latest(worker.folder):
+            if self._for_variants and (built := binary.latest(worker.folder)):
                 self.prebuilt[index] = Prebuilt(built, interfaces[index])
             if live is not None and index == side.listed:
                 try:
@@ -165,7 +165,7 @@ class Runner:
                     self.why_no_listing = str(error)
                 self._live = live
                 self._list(side.launches[index].group_size if side.launches else None)
-            binary.take(worker.folder)
+            binary.discard(worker.folder)
         self.interfaces = [
             with_unused_scalars(interfaces[index], each.variant) for index, each in enumerate(self.kernels)
         ]

@@ -1,13 +1,12 @@
 """The sections on what was tried beyond the run: other versions, a workaround, and the shrunk source."""
 
-import shlex
 from pathlib import PurePath
 
 from isatool.report.issue.blame import compiler_of, findings_against, other_side
 from isatool.report.issue.model import PATCH_FILE, Attachment
 from isatool.report.markdown.syntax import as_text, fenced, table
-from isatool.report.prose.phrases import listed, sentence
-from isatool.report.prose.shrink import kept_in, size_of
+from isatool.report.prose.phrases import from_to, listed, sentence
+from isatool.report.prose.shrink import inspect_command, kept_in, size_of
 from isatool.results.comparison import Comparison
 from isatool.results.finding import Finding, SideName
 from isatool.results.shrink import Shrunk
@@ -72,7 +71,7 @@ def versions_tried(run: Comparison, side: SideName, history: History, first: Fin
     columns = {
         "Version": [version_name(run, side, each) + stands_in * each.is_reported for each in rows],
         "Has the fault": [_ANSWERS[each.has_fault] if each.version else "does not compile" for each in rows],
-        "Time, estimated": ["1" if each.is_reported else _times(each) for each in rows],
+        "Time, estimated": ["1" if each.is_reported else from_to(each.ratio or ()) for each in rows],
         "Instructions, counted": [f"{each.instructions:,}" if each.instructions else "" for each in rows],
     }
     if not any(each.ratio for each in rows):
@@ -84,10 +83,6 @@ def versions_tried(run: Comparison, side: SideName, history: History, first: Fin
     remarks = [f"{each.toolchain}: {each.error}" for each in rows if each.error]
     remarks += [f"Not tried: {listed(history.not_installed)}."] * bool(history.not_installed)
     return [table([*columns], zip(*columns.values(), strict=True)) * (len(rows) > 1), *map(as_text, remarks)]
-
-
-def _times(tried: TriedToolchain) -> str:
-    return " to ".join(dict.fromkeys(f"{end:.2f}" for end in tried.ratio or ()))
 
 
 def workaround_section(triage: Triage) -> list[str]:
@@ -135,9 +130,7 @@ def why_the_source(run: Comparison, side: SideName, cause: SourceCause, edit: Wo
 def shrunk_section(shrunk: Shrunk, attachment: Attachment) -> list[str]:
     unlike = " It does not compute what the original does." * bool(shrunk.finding)
     commands = [*attachment.shrunk_steps, "# With isatool and no GPU:"] if attachment.shrunk_steps else []
-    commands.append(
-        shlex.join(["isatool", "inspect", shrunk.case, *["--no-run"] * (shrunk.basis == "workgroup")])
-    )
+    commands.append(inspect_command(shrunk))
     origin = "Estimated" if shrunk.finding else "Emulated"
     return [
         as_text(f"{size_of(shrunk)} {origin}, with {shrunk.toolchain}: {kept_in(shrunk)}{unlike}"),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from isatool.base.wording import as_clause, counted
 from isatool.report.prose.findings import worded_finding, words_for
-from isatool.report.prose.phrases import amount_of, between, percent, sentence
+from isatool.report.prose.phrases import amount_of, between, from_to, percent, sentence
 from isatool.report.prose.program import describe_observation, describe_occupancy, worded_program
 from isatool.report.prose.ratios import (
     SIDE_PLACES,
@@ -80,10 +80,6 @@ def _places(titles: Titles | None) -> Places:
     )
 
 
-def _times(ratio: Range) -> str:
-    return " to ".join(dict.fromkeys(f"{end:,.2f}" for end in ratio))
-
-
 class _Summariser:
     """Makes clauses, none of which starts with a side's name: a file's name must not gain a capital."""
 
@@ -117,7 +113,7 @@ class _Summariser:
 
     def _estimate(self, side: SideName, ratio: Range) -> str:
         other = self.names["left" if side == "right" else "right"]
-        return f"{self.names[side]} is estimated to take {_times(ratio)} times as long as {other}"
+        return f"{self.names[side]} is estimated to take {from_to(ratio)} times as long as {other}"
 
     def _gap(self, times: Range) -> Iterator[str]:
         conclusion = self.conclusion

@@ -34,6 +34,11 @@ def between(values: Iterable[float]) -> str:
     return " to ".join(f"{end:,}" for end in sorted({min(rounded), max(rounded)}))
 
 
+def from_to(ends: Iterable[float], spec: str = ",.2f") -> str:
+    """Gives `0.50 to 0.75`, or one number if both are written alike."""
+    return " to ".join(dict.fromkeys(format(end, spec) for end in ends))
+
+
 def percent(shares: Iterable[float]) -> str:
     return between(100 * share for share in shares) + "%"
 

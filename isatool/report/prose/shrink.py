@@ -1,7 +1,9 @@
 """What a shrunk source is, and what it keeps."""
 
+import shlex
+
 from isatool.base.wording import counted
-from isatool.report.prose.phrases import listed
+from isatool.report.prose.phrases import from_to, listed
 from isatool.results.shrink import FindingSize, Shrunk
 
 
@@ -19,8 +21,12 @@ def kept_in(result: Shrunk) -> str:
     return f"It keeps {result.finding}: {now}. The original has {then}."
 
 
+def inspect_command(result: Shrunk) -> str:
+    return shlex.join(["isatool", "inspect", result.case, *["--no-run"] * (result.basis == "workgroup")])
+
+
 def _in_words(size: FindingSize, is_counted: bool) -> str:
-    ends = " to ".join(dict.fromkeys(f"{100 * end:.0f}" for end in size.cost or ()))
+    ends = from_to((100 * end for end in size.cost or ()), ".0f")
     amount = (
         counted(size.cited, "instruction") if is_counted else f"a hot loop of {size.hot_loop:,} instructions"
     )

@@ -6,6 +6,7 @@ from itertools import count
 
 from tree_sitter import Node
 
+from isatool.case.c_tokens import NAME
 from isatool.shrinking.cuts.folding import PRIMARY
 from isatool.shrinking.cuts.unused import removal_of
 from isatool.shrinking.layout import COLUMNS
@@ -19,7 +20,6 @@ from isatool.shrinking.source import (
     names_in,
     statement_of,
 )
-from isatool.shrinking.tokens import WORD
 from isatool.tuning.syntax.grammar import descendants, integer_of, text_of
 from isatool.tuning.syntax.source import Declaration, Function
 
@@ -110,8 +110,8 @@ def _inlined_function(
     node, body = function.node, function.body
     given = dict(zip(source.parsed.parameters(function), arguments, strict=True))
     caller = next(each.node for each in source.parsed.functions if contains(each.node, call.start_byte))
-    outside = set(WORD.findall(source.of(caller))) | {each.name for each in source.uses if not each.is_local}
-    taken, renames, declared = set(WORD.findall(source.text)), list[Span](), []
+    outside = set(NAME.findall(source.of(caller))) | {each.name for each in source.uses if not each.is_local}
+    taken, renames, declared = set(NAME.findall(source.text)), list[Span](), []
     for variable in (each for each in source.uses if node.start_byte <= each.node.start_byte < node.end_byte):
         argument, name = given.get(variable), variable.name
         is_copied = not _is_unchanging(source, variable) and not {"out", "inout"} & variable.qualifiers

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from isatool.case.c_tokens import Tokens
+from isatool.case.c_tokens import NAME, Tokens
 from isatool.shrinking.source import Cut, Source, Span, contains, statement_of
-from isatool.shrinking.tokens import WORD
 from isatool.tuning.syntax.grammar import descendants, part_of, text_of
 from isatool.tuning.syntax.source import Declaration
 
@@ -40,8 +39,8 @@ def items_of(source: Source) -> list[Item]:
 def unused_items(source: Source) -> Iterator[Cut]:
     """The later come first, since they may use the earlier."""
     items = items_of(source)
-    needed = {"main", *WORD.findall(source.entry)}
-    needed |= set(WORD.findall(" ".join(re.findall(r"#pragma.*", source.text))))
+    needed = {"main", *NAME.findall(source.entry)}
+    needed |= set(NAME.findall(" ".join(re.findall(r"#pragma.*", source.text))))
     unused = items
     while reached := [each for each in unused if not each.defined or each.defined & needed]:
         needed.update(*(each.used for each in reached))

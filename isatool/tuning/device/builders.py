@@ -16,7 +16,7 @@ from isatool.languages.spirv.front_end import is_invalid
 from isatool.toolchain.environment import Environment
 from isatool.tuning.edits.protocol import runs_listed_kernel
 from isatool.tuning.lab import code_of
-from isatool.tuning.workers import Workers
+from isatool.worker.pool import Workers
 from isatool.worker.process import Worker
 
 

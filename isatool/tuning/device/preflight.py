@@ -11,13 +11,13 @@ from isatool.case.interface import KernelInterface
 from isatool.case.model import Case, Side
 from isatool.engine.emulation.job import Effort, has_emulator, job_of
 from isatool.engine.emulation.side import profile_side
+from isatool.engine.launch import as_launched
 from isatool.engine.run.runner import Runner
 from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.toolchain.environment import Environment
-from isatool.tuning.inspection import as_launched
-from isatool.tuning.workers import Workers
+from isatool.worker.pool import Workers
 
 # The fewest workgroups show a loop that does not end, or an index that leaves its array.
 _SMALLEST_SAMPLE = Effort(sample=0)

@@ -121,7 +121,7 @@ class Session(Lab[Built]):
             return context
         with progress().step(f"Analysing {self.draft.side.source.name}"):
             emulated = self._preflight.original(findings_due - time.monotonic())
-            row, _, findings, lines = inspected(self.case, self.side, listing, emulated)
+            row, findings, lines = inspected(self.case, self.side, listing, emulated)
         return dataclasses.replace(
             context, generation=row.generation or "", findings=findings, hot_lines=lines
         )

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from isatool.case.c_tokens import DIRECTIVE
 from isatool.tuning.edits.protocol import Edit
 from isatool.tuning.edits.subject import Subject
 from isatool.tuning.syntax.grammar import SHADERS
 from isatool.tuning.syntax.kernel import Kernel
-from isatool.tuning.syntax.preprocessor import DIRECTIVE
 from isatool.tuning.syntax.source import ParsedFile
 from isatool.tuning.syntax.splices import replacement
 

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from isatool.case.c_tokens import Tokens
+from isatool.case.c_tokens import NAME, Tokens
 from isatool.tuning.syntax.grammar import CUDA, SHADERS
 from isatool.tuning.syntax.preprocessor import Arm
 from isatool.tuning.syntax.source import Declaration, ParsedFile, ParsedSource
@@ -22,7 +22,6 @@ SUBGROUP = re.compile(
 )
 _ASSIGNMENT = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
 _REFERENCE_TYPE = re.compile(r"\b(typedef|using)\b[^;{]*&|\bdecltype\s*\(\s*auto")
-_WORD = re.compile(r"[A-Za-z_]\w*")
 _STATEMENTS = frozenset({"if", "while", "for", "switch", "return", "else", "do"})
 _SHADER_WRITERS = re.compile(
     r"modf|frexp|uaddCarry|usubBorrow|[ui]mulExtended|atomic|coop|sparse|rayQuery"
@@ -73,7 +72,7 @@ class Effects:
 
     def reachable_words(self, code: str, least: Arm) -> set[str]:
         """Returns the words of the code and of all that it can call, in the arms from `least` on."""
-        found, pending = set[str](), set(_WORD.findall(code))
+        found, pending = set[str](), set(NAME.findall(code))
         while pending:
             found.add(word := pending.pop())
             texts = [macro.body for macro in self._macros.get(word, ())]
@@ -84,7 +83,7 @@ class Effects:
             if any("##" in text for text in texts):
                 # Any function's name could be put together, and any file be a part of the body.
                 texts += [*(each.code for each in self._tokens), *self._macros]
-            pending |= set(_WORD.findall(" ".join(texts))) - found
+            pending |= set(NAME.findall(" ".join(texts))) - found
         return found
 
     def is_in_macro(self, name: str) -> bool:
@@ -165,7 +164,7 @@ class Effects:
             ):
                 return True
             may_be_called = code.text(at + 1) in ("(", "") or token.text in self._macros
-            if _WORD.fullmatch(token.text) and may_be_called and self._may_change_arguments(token.text, seen):
+            if NAME.fullmatch(token.text) and may_be_called and self._may_change_arguments(token.text, seen):
                 return True
         return False
 
@@ -196,9 +195,9 @@ class _Code(Tokens):
         """
         for opener, closer in self.partners.items():
             name, brace = self.text(opener - 1), closer + 1
-            if self.text(opener) != "(" or name in _STATEMENTS or not _WORD.fullmatch(name):
+            if self.text(opener) != "(" or name in _STATEMENTS or not NAME.fullmatch(name):
                 continue
-            while _WORD.fullmatch(self.text(brace)) and self.text(brace) not in _STATEMENTS:
+            while NAME.fullmatch(self.text(brace)) and self.text(brace) not in _STATEMENTS:
                 brace += 1
             if self.text(brace) in ("{", "(") and (self.text(brace) == "{" or brace > closer + 1):
                 last = self.partners.get(brace, -1) if self.text(brace) == "{" else -1
@@ -207,19 +206,19 @@ class _Code(Tokens):
                     yield name, parameters, self.all[opener].start, self.all[last].end
 
     def _is_typed(self, name: int) -> bool:
-        return bool(_WORD.fullmatch(self.text(name - 1))) and not self.text(name).startswith("__")
+        return bool(NAME.fullmatch(self.text(name - 1))) and not self.text(name).startswith("__")
 
     def enclosing_calls(self, at: int) -> Iterator[str]:
         """Yields what the token is an argument of, the innermost first, up to a subscript or a block."""
         while self.text(at := self._enclosing[at]) == "(":
-            yield self.text(at - 1) if _WORD.fullmatch(self.text(at - 1)) or self.text(at - 1) == ">" else ""
+            yield self.text(at - 1) if NAME.fullmatch(self.text(at - 1)) or self.text(at - 1) == ">" else ""
 
     def operand(self, at: int, macros: Iterable[str]) -> tuple[int, int]:
         """Returns the first and last token of the variable, with its members, subscripts and parentheses."""
         first = last = at
         while True:
             after, callee = self.text(last + 1), self.text(first - 2)
-            is_call = bool(_WORD.fullmatch(callee)) and callee not in ("return", "else", "do")
+            is_call = bool(NAME.fullmatch(callee)) and callee not in ("return", "else", "do")
             if after in (".", "->"):
                 last += 2
             elif after == "[" and last + 1 in self.partners:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from isatool.case.c_tokens import DIRECTIVE
 from isatool.tuning.syntax.buffers import Buffer
 from isatool.tuning.syntax.effects import BARRIER, Use, any_match
 from isatool.tuning.syntax.grammar import ancestors, descendants, part_of, text_of
 from isatool.tuning.syntax.loops import Counter, Loop, is_fixed
-from isatool.tuning.syntax.preprocessor import DIRECTIVE
 from isatool.tuning.syntax.source import Declaration
 
 _PLAIN_TYPE = re.compile(r"(float|u?int)[234]?|[iu]?vec[234]|unsigned( int)?")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from isatool.case.c_tokens import Tokens
+from isatool.case.c_tokens import DIRECTIVE, Tokens
 from isatool.tuning.syntax.effects import BARRIER, SUBGROUP, Use, any_match
 from isatool.tuning.syntax.grammar import (
     HLSL_ATTRIBUTE,
@@ -22,7 +22,7 @@ from isatool.tuning.syntax.grammar import (
     text_of,
 )
 from isatool.tuning.syntax.kernel import Kernel
-from isatool.tuning.syntax.preprocessor import DIRECTIVE, Arm
+from isatool.tuning.syntax.preprocessor import Arm
 from isatool.tuning.syntax.source import Declaration, Function
 
 LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")

@@ -7,20 +7,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from isatool.base.registry import language_of
 from isatool.base.text_file import read_source_bytes
-from isatool.case.build_options import cl_words
-from isatool.case.c_tokens import without_comments
+from isatool.case.c_tokens import DEFINED, DIRECTIVE, NAME, without_comments
 from isatool.case.files import ANY_OPERAND, given_defines, includes_of, located
 from isatool.case.variant import Variant
 from isatool.tuning.syntax.grammar import evaluate
 from isatool.tuning.syntax.splices import SourceFile
 
-DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:\\\n|.)*)", re.MULTILINE)
 _DEFINITION = re.compile(r"\s*(\w+)(\([^()]*\))?(.*)", re.DOTALL)
-_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _PREDEFINED = re.compile(r"_[_A-Z]|cl_|CL_|CLK_|GL_|FP_|CUDA|VULKAN$|NV_|M_|\w+_(MAX|MIN)$")
-_NAME = re.compile(r"\b[A-Za-z_]\w*")
 _MOST_DEPTH = 32
 _MOST_VISITS = 1024
 _LONGEST_EXPANSION = 10_000
@@ -79,9 +74,7 @@ class Preprocessor:
             (each.file, each.operand): each for each in includes_of(variant.path, variant.options)
         }
         main = located(variant.path)
-        takes_options = "--cl-options" in language_of(main).flags
-        words = cl_words(variant.options.cl_options) if takes_options else []
-        for definition in given_defines(variant.options, words):
+        for definition in given_defines(main, variant.options):
             self._define(definition, Arm.PARSED, is_certain=True)
         self._contents = {main: variant.content}
         self._visit(main, (), Arm.PARSED, is_certain=True)
@@ -100,16 +93,16 @@ class Preprocessor:
             return f" {macro.body} " if macro and not macro.takes_arguments else name[0]
 
         for _ in range(_MOST_DEPTH):
-            if len(text) > _LONGEST_EXPANSION or text == (text := _NAME.sub(body, text)):
+            if len(text) > _LONGEST_EXPANSION or text == (text := NAME.sub(body, text)):
                 break
         return text
 
     def words_behind(self, code: str) -> set[str]:
         """Returns the words of every definition of each macro that the code can expand, with `##` and `;`."""
-        found, pending = set[str](), set(_NAME.findall(code))
+        found, pending = set[str](), set(NAME.findall(code))
         while pending:
             bodies = " ".join(macro.body for macro in self.macros.get(pending.pop(), ()))
-            new = set(re.findall(rf"{_NAME.pattern}|##|;", bodies)) - found
+            new = set(re.findall(rf"{NAME.pattern}|##|;", bodies)) - found
             found |= new
             pending |= new
         return found
@@ -159,7 +152,7 @@ class Preprocessor:
             name = test[1] or test[2]
             return "__unknown" if is_unknown(name) else str(int(name in self._defined))
 
-        expression = self.expanded(_DEFINED.sub(defined, condition))
+        expression = self.expanded(DEFINED.sub(defined, condition))
         value = evaluate(expression, lambda name: None if is_unknown(name) else 0)
         return None if value is None else bool(value)
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from isatool.case.c_tokens import DIRECTIVE
 from isatool.tuning.syntax.buffers import Buffer, blocks_of, names_of
 from isatool.tuning.syntax.directives import extension
 from isatool.tuning.syntax.grammar import PARENTHESES, part_of, text_of
 from isatool.tuning.syntax.kernel import Kernel
-from isatool.tuning.syntax.preprocessor import DIRECTIVE
 from isatool.tuning.syntax.splices import Splice, insertion, replacement
 
 _LAYOUT = re.compile(rf"\blayout\s*({PARENTHESES})")

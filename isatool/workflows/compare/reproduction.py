@@ -47,11 +47,7 @@ def reproduction_of(case: Case, listings: Mapping[SideName, Listing]) -> Reprodu
 
 def instructions_of(listing: str) -> list[str]:
     """Returns the instructions alone, without comments or IGC's source hash."""
-    texts = [
-        instruction.text.partition("//")[0].strip()
-        for program in read_programs(listing)
-        for instruction in program.instructions
-    ]
+    texts = [instruction.code for program in read_programs(listing) for instruction in program.instructions]
     while texts and _HASH.fullmatch(texts[-1]):
         texts.pop()
     return texts

@@ -1,10 +1,9 @@
 """A shrunk source: what it keeps, and how to see that again."""
 
-import shlex
 from pathlib import PurePath
 
 from isatool.base.wording import counted
-from isatool.report.prose.shrink import kept_in, size_of
+from isatool.report.prose.shrink import inspect_command, kept_in, size_of
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.model import Cell, Sheet, Snippet
 from isatool.results.shrink import Shrunk
@@ -26,7 +25,6 @@ def sheet_of_shrunk(result: Shrunk) -> Sheet:
         )
     if result.finding:
         notes.append("It no longer computes what the original did, and was not checked for running on a GPU.")
-    command = shlex.join(["isatool", "inspect", result.case, *["--no-run"] * (result.basis == "workgroup")])
     return Sheet(
         title=f"Shrunk {PurePath(result.original).name}",
         subtitle=f"for {result.target}, with {result.toolchain}",
@@ -36,7 +34,7 @@ def sheet_of_shrunk(result: Shrunk) -> Sheet:
         ],
         sections=[
             Snippet(PurePath(result.source).name, [*map(Cell, result.text.splitlines())], _SOURCE_LINES),
-            Snippet("To see it", [Cell(command)]),
+            Snippet("To see it", [Cell(inspect_command(result))]),
         ],
         records=[],
         notes=[each.strip() for each in notes],

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 from isatool.base.wording import counted
-from isatool.report.prose.phrases import listed, sentence
+from isatool.report.prose.phrases import from_to, listed, sentence
 from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import change, first_lines
@@ -99,8 +99,7 @@ def _verdict(result: Tuning) -> Statement:
         return Statement(f"Nothing found: no edit{offers} {verb} faster.", result.origin)
     edits, source = counted(len(applied), "edit"), PurePath(result.source).name
     if result.origin == "estimated":
-        low, high = result.ratio_range or (result.ratio, result.ratio)
-        times = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (low, high)))
+        times = from_to(result.ratio_range or [result.ratio])
         claim = f"Candidate: with {edits}, {source} is estimated to take {times}x the time."
         return Statement(claim, "estimated", detail="Nothing was timed, so this is not proven.")
     bounds = result.ratio_range

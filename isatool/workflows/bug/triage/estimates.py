@@ -3,17 +3,14 @@
 from statistics import geometric_mean
 
 from isatool.analysis.diff.ratio import Ratio, for_display
-from isatool.engine.cost import compare_costs, with_launch
-from isatool.engine.emulation.case import emulate_case
-from isatool.engine.rows import row_of
+from isatool.engine.cost import compare_costs
 from isatool.results.row import Row
 from isatool.shrinking.subject import Subject
+from isatool.tuning.inspection import estimated_row
 
 
-def estimated_row(subject: Subject) -> Row:
-    listing = subject.launched_listing()
-    emulated = emulate_case(subject.case, {subject.name: listing}, deadline=subject.deadline)
-    return with_launch(row_of(subject.side.source.name, listing, emulated.get(subject.name)), subject.side)
+def row_of_subject(subject: Subject, costs_only: bool = False) -> Row:
+    return estimated_row(subject.case, subject.name, subject.launched_listing(), subject.deadline, costs_only)
 
 
 def ratio_of(before: Row, after: Row) -> Ratio | None:

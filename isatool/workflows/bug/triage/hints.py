@@ -20,7 +20,7 @@ from isatool.tuning.edits import unroll_hint
 from isatool.tuning.syntax.grammar import descendants
 from isatool.tuning.syntax.source import ParsedSource
 from isatool.tuning.syntax.splices import Splice, replacement, spliced
-from isatool.workflows.bug.triage.estimates import estimated_row, middle_ratio
+from isatool.workflows.bug.triage.estimates import middle_ratio, row_of_subject
 from isatool.workflows.bug.triage.workaround import patch_in_archive
 
 _MOST_HINTS = 12
@@ -35,14 +35,14 @@ def without_hints(subject: Subject, other: Subject | None, gap: float | None) ->
     """Yields those that gain. `other` is the faster side, and `gap` the subject's time over that side's."""
     if not (hints := _hints(variant_of(subject.side))):
         return
-    code, original = subject.compiler().compile().text, estimated_row(subject)
-    theirs = estimated_row(other) if other else None
+    code, original = subject.compiler().compile().text, row_of_subject(subject, costs_only=True)
+    theirs = row_of_subject(other, costs_only=True) if other else None
     for label, splice in hints:
         edited = subject.with_edits(files := spliced([splice]))
         with suppress(IsatoolError):
             if edited.compiler().compile().text == code:
                 continue
-            row = estimated_row(edited)
+            row = row_of_subject(edited, costs_only=True)
             verified = row.emulated.verified if row.emulated else None
             if (ratio := _ratio(original, row, theirs)) and ratio * MARGIN < 1 and verified is not False:
                 yield Workaround(

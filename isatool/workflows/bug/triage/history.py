@@ -13,7 +13,7 @@ from isatool.results.triage import History, TriedToolchain
 from isatool.shrinking.subject import Subject
 from isatool.toolchain.components import installed
 from isatool.toolchain.request import release_of
-from isatool.workflows.bug.triage.estimates import closes, estimated_row, ratio_of
+from isatool.workflows.bug.triage.estimates import closes, ratio_of, row_of_subject
 from isatool.workflows.compare.reproduction import instructions_of
 
 # A version is free of the fault if it lacks the finding, and wins this share of the gap.
@@ -50,7 +50,7 @@ def history_of(subject: Subject, fault: Fault, saved_listing: str) -> History:
 
 def _row_of(subject: Subject) -> Row:
     try:
-        return estimated_row(subject)
+        return row_of_subject(subject)
     except IsatoolError as error:
         message = first_lines(str(error).replace(f"{subject.case.path.parent}/", ""))
         return Row(
