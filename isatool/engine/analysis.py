@@ -26,7 +26,7 @@ def analyse_listing(
         each if isinstance(each, Width) else facts_of(program_of(each), each.build.launch)
         for each in other_widths or ()
     ]
-    tried = other_widths is not None and not build.simd and not build.width_in_source
+    tried = other_widths is not None and not build.requires_width
     return analyse(
         program_of(listing),
         build.launch,

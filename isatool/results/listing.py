@@ -53,6 +53,11 @@ class Build(Struct, kw_only=True):
             gpu=self.target if is_one_part else self.device or self.target,
         )
 
+    @property
+    def requires_width(self) -> bool:
+        """True if an option or the source chose the SIMD width, and not the compiler."""
+        return bool(self.simd) or self.width_in_source
+
     def is_of_same_kernel(self, other: "Build") -> bool:
         """True if both have one source and the same options, whatever compiled them."""
         options = ("source", "entry", "defines", "include_dirs", "spec", "simd", "robust", "cl_options")

@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -59,12 +60,17 @@ class Subject:
         return self.with_edits((EditedFile(located(self.side.source), text.encode()),))
 
     def with_edits(self, edits: tuple[EditedFile, ...]) -> "Subject":
-        """Kernels of other sources stay as they are."""
+        return self._changed(lambda each: replace(each, edits=edits))
+
+    def without_required_width(self) -> "Subject":
+        """Drops the option, and not an attribute in the source."""
+        return self._changed(lambda each: replace(each, options=replace(each.options, simd=None)))
+
+    def _changed(self, change: Callable[[Any], Any]) -> "Subject":
+        """Changes the side and its launches. Kernels of other sources stay as they are."""
         side = self.side
-        launches = (
-            replace(each, edits=edits) if each.source == side.source else each for each in side.launches
-        )
-        case = replace(self.case, **{self.name: replace(side, edits=edits, launches=tuple(launches))})
+        launches = tuple(change(each) if each.source == side.source else each for each in side.launches)
+        case = replace(self.case, **{self.name: replace(change(side), launches=launches)})
         return Subject(case, self.name, self.toolchain, self.target, self.deadline)
 
 

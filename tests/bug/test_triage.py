@@ -36,6 +36,18 @@ POLYNOMIAL = (
 }
 """
 )
+POLYNOMIAL_IN_C = """__attribute__((reqd_work_group_size(64, 1, 1)))
+kernel void k(global const float *x, global float *y, uint rows) {
+  float sum = 0;
+#pragma nounroll
+  for (uint r = 0; r < rows; r++) {
+    float v = x[r * 64 + get_global_id(0)];
+#pragma unroll
+    for (uint k = 1; k <= 24; k++) sum = fma(sum, v, 3.0f);
+  }
+  y[get_global_id(0)] = sum;
+}
+"""
 STRIDED = (
     HEAD
     + """void main() {
@@ -112,6 +124,23 @@ def test_a_gap_that_the_sources_own_hint_explains_is_no_bug(tmp_path, no_device)
     anyway = no_device(run, side="right", budget=0.1)
     assert (anyway.claim, bool(anyway.tracker)) == ("slower", True)
     assert "The cause is in the source" in anyway.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("fast", "slow", "option"),
+    [("k.cl", "narrow.cl", ""), ("k.cl", "k.cl", "simd = 8"), ("k.comp", "k.comp", "simd = 8")],
+    ids=["attribute", "option", "pipeline"],
+)
+def test_a_width_that_the_user_required_is_no_bug(tmp_path, no_device, fast, slow, option):
+    (tmp_path / "k.comp").write_text(POLYNOMIAL.replace("HINT", ""))
+    (tmp_path / "k.cl").write_text(POLYNOMIAL_IN_C)
+    (tmp_path / "narrow.cl").write_text(f"__attribute__((intel_reqd_sub_group_size(8)))\n{POLYNOMIAL_IN_C}")
+    case = tmp_path / "widths.toml"
+    case.write_text(f'format = 1\n[left]\nsource = "{fast}"\n[right]\nsource = "{slow}"\n{option}\n')
+    written = no_device(isatool.compare(case, target="tgl", run=False, out=tmp_path / "run"))
+    assert (written.claim, written.triage.source_cause.reason) == ("source", "asked-for")
+    assert [each.edit for each in written.triage.workaround.edits] == ["simd-width"]
+    assert f"The cause is in {'the options for ' * bool(option)}{slow}" in written.text
 
 
 def test_addresses_that_one_compiler_was_given_are_no_bug_even_when_quick(tmp_path, no_device):

@@ -17,7 +17,7 @@ _FENCES = {".comp": "glsl", ".glsl": "glsl", ".hlsl": "hlsl", ".cu": "cuda"}
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
 _VERDICTS = {True: "right", False: "wrong", None: "not verified"}
 _WHY_THE_SOURCE = {
-    "asked-for": "The compiler does what the source asks for, and that request is what costs the time.",
+    "asked-for": "The compiler does what it is asked for, and that request is what costs the time.",
     "other-side-says-more": "Only {other} tells its compiler this, and {source} does not.",
     "source-decides": "No compiler may make that change by itself.",
     "same-compiler": "One compiler builds both sides, and only {source} asks for what costs the time.",
@@ -121,7 +121,8 @@ def why_the_source(run: Comparison, side: SideName, cause: SourceCause, edit: Wo
         verb = "was measured" if edit.origin == "measured" else "is estimated"
         shown = f"One edit {verb} to close most of the gap."
     is_one_file = run.sides["left"].files.source == run.sides["right"].files.source
-    where = f"the options for {source}" if is_one_file else source
+    is_option = edit and edit.edits[0].edit == "simd-width" and run.sides[side].build.simd
+    where = f"the options for {source}" if is_one_file or is_option else source
     advice = next((each.advice for each in findings_against(run, side) if each.id == cause.finding), "")
     said = as_text(f"The cause is in {where}, and not in the compiler. {shown} {why} {advice}")
     return f"**Do not file this.** {said}"

@@ -37,8 +37,8 @@ from isatool.shrinking.wrong_result import at_checked_size, require_sound, verdi
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bug.privacy import Scrubber
 from isatool.workflows.bug.triage import workaround
-from isatool.workflows.bug.triage.hints import without_hints
 from isatool.workflows.bug.triage.history import Fault, history_of
+from isatool.workflows.bug.triage.requests import without_requests
 from isatool.workflows.bug.triage.source_cause import shown_by_edit, shown_by_finding
 from isatool.workflows.compare.saved import offline_toolchain
 from isatool.workflows.shrink import default_jobs
@@ -134,8 +134,8 @@ class Triager:
         if subject is None:
             return
         hinted, searched = [], None
-        with self._step("Dropping each unroll hint", "The source's hints were not tried."):
-            for each in without_hints(subject, self._subject(other_side(side)), gap):
+        with self._step("Dropping each request", "The kernel was not tried without its hints or its width."):
+            for each in without_requests(subject, self._subject(other_side(side)), gap):
                 hinted.append(each)
                 if settles(each):
                     break

@@ -26,7 +26,6 @@ _SAYS_MORE = {
     "unroll-hint": r"\bunroll\b",
     "restrict": r"restrict(?:__)?\b",
     "readonly": r"\breadonly\b",
-    "simd-width": r"\bintel_reqd_sub_group_size\b",
 }
 """For an edit that tells the compiler more, how a source that does so already reads."""
 _SOURCE_DECIDES = {
@@ -61,6 +60,8 @@ def shown_by_edit(
     if not closes(found.ratio, gap, _CLOSED_BY_AN_EDIT):
         return None
     edit = found.edits[0].edit
+    if edit == "simd-width":
+        return _choice_of_width(run, side)
     removed, added = (Counter(_REQUEST.findall(_lines(found.patch, sign))) for sign in "-+")
     if removed - added and not added - removed:
         return SourceCause(reason="asked-for", finding=None)
@@ -94,6 +95,18 @@ def shown_by_finding(run: Comparison, side: SideName) -> SourceCause | None:
         is_launch &= None not in (ours.workgroup_size, theirs.workgroup_size)
         is_launch &= ours.workgroup_size != theirs.workgroup_size
     return SourceCause(reason="launch", finding=first.id) if is_launch else None
+
+
+def _choice_of_width(run: Comparison, side: SideName) -> SourceCause | None:
+    """An attribute, an option and a pipeline's setting are all the user's own choice."""
+    other = other_side(side)
+    if run.program(side).simd_width == run.program(other).simd_width:
+        return None
+    if run.sides[side].build.requires_width:
+        return SourceCause(reason="asked-for", finding=None)
+    if run.sides[other].build.requires_width:
+        return SourceCause(reason="other-side-says-more", finding=None)
+    return None
 
 
 def _is_one_kernel(run: Comparison) -> bool:
