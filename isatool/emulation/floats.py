@@ -17,9 +17,10 @@ Rounding = Literal["nearest", "zero", "up", "down"]
 Type = np.dtype[Any] | type[np.generic]
 
 _TO_WHOLE = {"nearest": np.rint, "zero": np.trunc, "up": np.ceil, "down": np.floor}
-_SMALLEST_NORMAL = {size: np.finfo(f"f{size}").smallest_normal for size in (2, 4, 8)}
+# These are arrays because numpy converts a scalar at every use, which on few lanes is a third of the work.
+_SMALLEST_NORMAL = {size: np.array(np.finfo(f"f{size}").smallest_normal) for size in (2, 4, 8)}
 # A float64 that lies halfway between two floats of each size has zeros in these bits.
-_BELOW_A_TIE = {2: (1 << 41) - 1, 4: (1 << 28) - 1}
+_BELOW_A_TIE = {2: np.array((1 << 41) - 1), 4: np.array((1 << 28) - 1)}
 _SPLITTER = 2.0**27 + 1
 # Two float64 products further apart than this only decide which way the sum is rounded.
 _FAR_APART = 200
@@ -58,7 +59,7 @@ def _neighbours_of_halves() -> Array:
 def flushed(values: Array) -> Array:
     """Turns subnormals into zeros of their sign. With none to turn, it may return `values` itself."""
     is_normal = np.abs(values) >= _SMALLEST_NORMAL[values.itemsize]
-    kept: Array = values if np.count_nonzero(is_normal) == values.size else values * is_normal
+    kept: Array = values * is_normal if 0 in is_normal.tobytes() else values
     return kept
 
 
@@ -114,10 +115,10 @@ def multiply(a: Array, b: Array, rounding: Rounding = "nearest") -> Array:
 
 def fma(a: Array, b: Array, c: Array, rounding: Rounding = "nearest", dtype: Type | None = None) -> Array:
     """Rounds `a * b + c` once, to `dtype` or else to the type of `c`."""
-    dtype = dtype or c.dtype
-    if np.dtype(dtype).itemsize == 8:
+    dtype = np.dtype(dtype or c.dtype)
+    if dtype.itemsize == 8:
         return _signed_zeros(_fma64(a, b, c, rounding), a * b, c, rounding)
-    if rounding == "nearest" and a.itemsize == b.itemsize == c.itemsize == np.dtype(dtype).itemsize == 2:
+    if rounding == "nearest" and a.itemsize == b.itemsize == c.itemsize == dtype.itemsize == 2:
         # A finite sum of halves is inexact only if the product is tiny beside `c`, which is far from a tie.
         halves: Array = (np.multiply(a, b, dtype=np.float64) + c).astype(dtype)
         return halves
@@ -126,10 +127,11 @@ def fma(a: Array, b: Array, c: Array, rounding: Rounding = "nearest", dtype: Typ
     if rounding != "nearest":
         return _signed_zeros(_rounded(*_two_sum(product, c), dtype, rounding), product, c, rounding)
     result: Array = total.astype(dtype)
-    doubtful = total.view(np.int64) & _BELOW_A_TIE[result.itemsize] == 0
+    doubtful = np.logical_not(total.view(np.int64) & _BELOW_A_TIE[result.itemsize])
     # Only a sum that was rounded to a tie is rounded wrongly the second time. Most ties are exact.
-    if np.count_nonzero(doubtful):
-        doubtful &= np.abs(total - result) > 0
+    if 1 not in doubtful.tobytes():
+        return result
+    doubtful &= np.abs(total - result) > 0
     if np.count_nonzero(doubtful):
         doubtful &= (total - product != c) | (total - c != product)
     if np.count_nonzero(doubtful):

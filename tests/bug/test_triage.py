@@ -10,6 +10,7 @@ import isatool
 from isatool.engine.run import runner
 from isatool.results.triage import History, TriedToolchain
 from isatool.toolchain import components
+from isatool.tuning.search import Search
 from isatool.workflows.compare.reproduction import instructions_of
 from tests.bug.maintainer import Maintainer
 from tests.engine.recorded import MARKER, opencl_case, shader_case
@@ -79,7 +80,10 @@ def pair(folder, text, word, fast, slow):
     return isatool.compare(folder / "fast.comp", folder / "slow.comp", target="tgl", out=folder / "run")
 
 
-def test_the_issue_has_the_shrunk_kernel_the_versions_and_a_workaround(matmul, no_device, tmp_path):
+def test_the_issue_has_the_shrunk_kernel_the_versions_and_a_workaround(
+    matmul, no_device, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Search, "climb", lambda *_: pytest.fail("One edit had closed the gap already."))
     written = no_device(matmul, budget=15)
     shrunk, history, workaround = written.triage.shrunk, written.triage.history, written.triage.workaround
     assert (written.claim, written.triage.source_cause) == ("slower", None)
@@ -90,7 +94,7 @@ def test_the_issue_has_the_shrunk_kernel_the_versions_and_a_workaround(matmul, n
         ("25.0", False),
     ]
     assert all(f"| Mesa {each.version} |" in written.text for each in history.toolchains)
-    assert workaround.ratio < 1
+    assert workaround.gap_closed > 1
     assert workaround.edits[0].label[1:20] in written.text
     assert str(tmp_path) not in written.text
 

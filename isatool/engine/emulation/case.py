@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import as_completed
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from isatool.base.errors import IsatoolError, TooLarge, reason_of
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
@@ -42,7 +44,8 @@ def emulate_case(
     if not listings:
         return {}
     inputs = inputs or inputs_of(case)
-    key = inputs and (inputs, {name: (each.text, each.build) for name, each in listings.items()}, effort)
+    codes = {name: (each.text, replace(each.build, no_source_lines=None)) for name, each in listings.items()}
+    key = inputs and (inputs, codes, effort)
     if known := load(key, Emulations):
         return known
     from isatool.engine.emulation.across import SideReport, checked_across

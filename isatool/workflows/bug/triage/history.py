@@ -1,6 +1,8 @@
 """Builds the blamed kernel with each installed version of its compiler."""
 
 import dataclasses
+from contextlib import closing
+from functools import partial
 from statistics import geometric_mean
 
 from isatool.base.errors import IsatoolError
@@ -12,8 +14,11 @@ from isatool.results.row import Row
 from isatool.results.triage import History, TriedToolchain
 from isatool.shrinking.subject import Subject
 from isatool.toolchain.components import installed
+from isatool.toolchain.environment import Environment
 from isatool.toolchain.request import release_of
-from isatool.workflows.bug.triage.estimates import closes, ratio_of, row_of_subject
+from isatool.tuning.inspection import estimated_row
+from isatool.worker.pool import Workers
+from isatool.workflows.bug.triage.estimates import closes, ratio_of
 from isatool.workflows.compare.reproduction import instructions_of
 
 # A version is free of the fault if it lacks the finding, and wins this share of the gap.
@@ -30,14 +35,18 @@ class Fault:
     finding: str | None = None
 
 
-def history_of(subject: Subject, fault: Fault, saved_listing: str) -> History:
+def history_of(subject: Subject, fault: Fault, saved_listing: str, jobs: int) -> History:
     reported = subject.compiler().compile()
     packaged = releases_for(subject.side.api, subject.target)
     versions = {name: found.record.version for name in packaged if (found := installed(name))}
     others = [name for name, version in versions.items() if version != reported.build.version]
-    with Threads() as threads:
+    # Threads alone would take turns at emulating.
+    with (
+        Threads(jobs) as threads,
+        closing(Workers(Environment(), "The emulator", subject.deadline)) as workers,
+    ):
         subjects = (dataclasses.replace(subject, toolchain=name) for name in (subject.toolchain, *others))
-        ours, *rows = threads.map(_row_of, subjects)
+        ours, *rows = threads.map(partial(_row_of, workers), subjects)
     tried = [_judged(row, ours, fault) for row in rows]
     older = sum(release_of(versions[name]) < release_of(reported.build.version) for name in others)
     tried.insert(older, _judged(ours, ours, fault))
@@ -48,9 +57,11 @@ def history_of(subject: Subject, fault: Fault, saved_listing: str) -> History:
     )
 
 
-def _row_of(subject: Subject) -> Row:
+def _row_of(workers: Workers, subject: Subject) -> Row:
     try:
-        return row_of_subject(subject)
+        return workers.call(
+            estimated_row, subject.case, subject.name, subject.launched_listing(), subject.deadline
+        )
     except IsatoolError as error:
         message = first_lines(str(error).replace(f"{subject.case.path.parent}/", ""))
         return Row(

@@ -86,7 +86,7 @@ class Triager:
             fault = Fault(blame.claim == "wrong-results", self._gap(side, "estimated"), finding)
             with self._step("Trying other versions", "No other version was tried."):
                 listing = read_run_file(self._folder, self._run.sides[side].files.listing)
-                self.found.history = history_of(subject, fault, listing)
+                self.found.history = history_of(subject, fault, listing, default_jobs())
             with self._step("Reducing the kernel", "The source was not shrunk."):
                 self.found.shrunk = self._shrunk(subject, fault)
         return blame

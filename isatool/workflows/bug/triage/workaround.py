@@ -33,6 +33,7 @@ def searched(
 ) -> Workaround | None:
     """Runs `tune`'s search on estimates. An edit that `settles` the matter by itself ends it.
 
+    So does one that closes the whole gap, once those that might settle it are tried.
     The case is confined, so where emulation cannot verify a variant, no CPU driver is asked to.
     """
     assert subject.case.confined
@@ -41,10 +42,25 @@ def searched(
     with open_estimator(subject.case, [name], subject.target, toolchains, subject.deadline, jobs) as lab:
         edits = [each for each in propose(lab.draft, lab.context) if not each.contradicted]
         search = Search([each for each in edits if not each.assumes], lab)
-        alone = [*map(ORIGINAL.plus, search.try_beside_best(edits, time.monotonic() + DEFAULT_BUDGET))]
+        telling = [each for each in edits if _might_settle(lab, each, settles)]
+
+        def is_enough(recipe: Recipe) -> bool:
+            return bool(gap and search.ratio(recipe) * gap < 1) and not _assumes(recipe)
+
+        def stop_if_answered() -> None:
+            if all(ORIGINAL.plus(each) in lab.trials for each in telling) and any(map(is_enough, lab.trials)):
+                lab.drop_pending()
+
+        search.on_try, until = stop_if_answered, time.monotonic() + DEFAULT_BUDGET
+        gaining = search.try_beside_best(sorted(edits, key=lambda each: each not in telling), until)
+        alone = [*map(ORIGINAL.plus, gaining)]
         for recipe in alone:
             if (found := _workaround(lab, recipe, gap)) and settles(found) and _is_right(lab, recipe, found):
                 return found
+        for recipe in filter(is_enough, alone):
+            if (found := _workaround(lab, recipe, gap)) and _is_right(lab, recipe, found):
+                return found
+        search.on_try = lambda: None
         search.climb(time.monotonic() + DEFAULT_BUDGET / 2)
         search.prune()
         lab.end_search()
@@ -57,11 +73,24 @@ def searched(
 def _workaround(lab: Lab[Any], recipe: Recipe, gap: float | None) -> Workaround | None:
     if not recipe.edits or not (gain := lab.gain(recipe)).holds:
         return None
+    return _with_ratio(lab, recipe, gain.ratio, gap)
+
+
+def _might_settle(lab: Lab[Any], edit: Edit, settles: Callable[[Workaround], bool]) -> bool:
+    """Supposes that the edit saves all of the time. One that cannot be applied fails in the lab."""
+    try:
+        best_case = _with_ratio(lab, ORIGINAL.plus(edit), 0, None)
+    except Exception:
+        return False
+    return settles(best_case)
+
+
+def _with_ratio(lab: Lab[Any], recipe: Recipe, ratio: float, gap: float | None) -> Workaround:
     return Workaround(
         edits=[*map(_described, recipe.edits)],
-        ratio=gain.ratio,
+        ratio=ratio,
         origin="estimated",
-        gap_closed=gap and share_of_gap(gain.ratio, gap),
+        gap_closed=gap and share_of_gap(ratio, gap),
         patch=patch_in_archive(edited_files(lab.draft, recipe.edits), lab.case.path.parent),
     )
 
