@@ -1,5 +1,6 @@
 """The analysis of a build, and the diff of two, with what the builds know and their text does not say."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
@@ -12,6 +13,9 @@ from isatool.results.emulation import Emulated
 from isatool.results.finding import SIDES, SideName
 from isatool.results.listing import Listing
 from isatool.results.program import Width
+
+# IGC 2 ends a kernel with a hash of its source and options, which a comment is enough to change.
+_SOURCE_HASH = re.compile(r"\(W\) mov \(\d+\|M0\) null<1>:ud 0x\w+:ud.*")
 
 
 def analyse_listing(
@@ -74,3 +78,11 @@ def program_of(listing: Listing) -> Program:
     program.api, program.no_source_lines = build.api, build.no_source_lines
     program.is_robust = build.robust
     return program
+
+
+def code_of(program: Program) -> tuple[str, ...]:
+    """Returns the instructions alone, without comments or IGC's source hash."""
+    texts = [each.code for each in program.instructions]
+    while texts and _SOURCE_HASH.fullmatch(texts[-1]):
+        texts.pop()
+    return tuple(texts)

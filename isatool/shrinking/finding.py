@@ -10,12 +10,12 @@ from isatool.analysis.findings import RULES
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import what_ifs
 from isatool.compilers.offline import OtherWidths
-from isatool.engine.analysis import analyse_listing, program_of
+from isatool.engine.analysis import analyse_listing, code_of, program_of
 from isatool.engine.emulation.case import emulate_case
 from isatool.engine.emulation.job import Effort, job_of
 from isatool.engine.emulation.side import profile_side
 from isatool.isa.collector import collector_paused
-from isatool.isa.model import Access, Space
+from isatool.isa.model import Access, Instruction, Kind, Program, Space
 from isatool.results.emulation import Emulated
 from isatool.results.finding import Finding
 from isatool.results.listing import Listing
@@ -40,6 +40,7 @@ class Instance(NamedTuple):
     form: tuple[object, ...]
     """What makes it this cause and no other of its id, such as the evidence that is no number."""
     is_minor: bool
+    cited_kinds: frozenset[tuple[Kind, Space | None]]
     faults: frozenset[str] = frozenset()
     """The kinds of fault that emulation found."""
 
@@ -64,11 +65,23 @@ class FindingGoal:
             return None
         if original.basis == "emulation" or original.id not in _RULES:
             return self._kept_size(self._fully_analysed(subject, listing))
-        key = self, listing.text, listing.build.workgroup_size, listing.build.local_memory_bytes
+        # The program is freed before the collector resumes, and so is never searched for cycles.
+        with collector_paused():
+            return self._by_its_rule_alone(listing)
+
+    def _by_its_rule_alone(self, listing: Listing) -> FindingSize | None:
+        original, program = self.original, program_of(listing)
+        if original.size.is_counted:
+            # Counting the instructions that it could cite is much quicker than the analysis.
+            alike = sum(_kind_of(each) in original.cited_kinds for each in program.instructions)
+            if alike < self.keep * original.size.cited:
+                return None
+        # The listing's own text has a hash of the source, and so changes with every cut.
+        key = self, code_of(program), repr((program.reported, listing.build.launch))
         if key not in _answers:
             if len(_answers) == _MOST_REMEMBERED:
                 del _answers[next(iter(_answers))]
-            _answers[key] = self._kept_size(_by_its_rule(listing, original, self.needs_what_ifs))
+            _answers[key] = self._kept_size(_by_its_rule(program, listing, original, self.needs_what_ifs))
         return _answers[key]
 
     def _fully_analysed(self, subject: Subject, listing: Listing) -> Instance | None:
@@ -106,7 +119,8 @@ def goal_for(subject: Subject, analyses: list[dict[str, Instance]], finding: str
     original = next(each for each in alike if each.is_minor <= fullest.is_minor)
     if original.basis == "emulation" or finding not in _RULES:
         return FindingGoal(original, keep, needs_what_ifs=True)
-    without = _by_its_rule(_listing_for(subject, original.basis), original, with_what_ifs=False)
+    listing = _listing_for(subject, original.basis)
+    without = _by_its_rule(program_of(listing), listing, original, with_what_ifs=False)
     return FindingGoal(original, keep, needs_what_ifs=without != original)
 
 
@@ -143,10 +157,12 @@ def _instances(
     }
 
 
-def _by_its_rule(listing: Listing, original: Instance, with_what_ifs: bool) -> Instance | None:
+def _by_its_rule(
+    program: Program, listing: Listing, original: Instance, with_what_ifs: bool
+) -> Instance | None:
     """Gives what the whole analysis would, without the other rules."""
     with collector_paused():
-        facts = facts_of(program_of(listing), listing.build.launch)
+        facts = facts_of(program, listing.build.launch)
         cause = _RULES[original.id].find(facts, what_ifs(facts) if with_what_ifs else None)
     return _instance(cause.finding, cause.is_minor, facts, listing, original.basis) if cause else None
 
@@ -164,4 +180,10 @@ def _instance(finding: Finding, is_minor: bool, facts: Facts, listing: Listing, 
         *(each for each in values if isinstance(each[1], str | bool)),
     )
     size = FindingSize(cost=finding.cost, cited=len(finding.lines), hot_loop=len(facts.hot_indices))
-    return Instance(finding.id, basis, size, form, is_minor)
+    cited = {*finding.lines}
+    kinds = frozenset(_kind_of(each) for each in facts.program.instructions if each.line in cited)
+    return Instance(finding.id, basis, size, form, is_minor, kinds)
+
+
+def _kind_of(instruction: Instruction) -> tuple[Kind, Space | None]:
+    return instruction.kind, instruction.message.space if instruction.message else None

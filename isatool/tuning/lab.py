@@ -185,10 +185,9 @@ class Lab(ABC, Generic[Built]):
 def code_of(listing: Listing | None, *rest: object) -> str:
     """Hashes a listing's instructions and what they are given, without names, comments or source lines."""
     if listing:
-        from isatool.engine.analysis import program_of
+        from isatool.engine import analysis
 
-        program = program_of(listing)
-        instructions = [each.code for each in program.instructions]
+        program = analysis.program_of(listing)
         memory = listing.build.local_memory_bytes, listing.intermediates.get("constants.json")
-        rest = (instructions, program.reported.registers, memory, *rest)
+        rest = (analysis.code_of(program), program.reported.registers, memory, *rest)
     return hashlib.sha256(repr(rest).encode()).hexdigest()

@@ -1,12 +1,12 @@
 """Compares the rebuilt listings of a saved run with those that were saved."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from isatool.base.run_folder import RUN_FILE, read_run_file
 from isatool.case.model import Case
+from isatool.engine.analysis import code_of
 from isatool.isa.read import read_programs
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import ReproducedSide, Reproduction
@@ -14,9 +14,6 @@ from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
 from isatool.results.saved_run import load_run
 from isatool.toolchain.request import is_released
-
-# IGC 2 ends a kernel with a hash of its source and options, which a comment is enough to change.
-_HASH = re.compile(r"\(W\) mov \(\d+\|M0\) null<1>:ud 0x\w+:ud.*")
 
 
 def reproduction_of(case: Case, listings: Mapping[SideName, Listing]) -> Reproduction | None:
@@ -46,11 +43,7 @@ def reproduction_of(case: Case, listings: Mapping[SideName, Listing]) -> Reprodu
 
 
 def instructions_of(listing: str) -> list[str]:
-    """Returns the instructions alone, without comments or IGC's source hash."""
-    texts = [instruction.code for program in read_programs(listing) for instruction in program.instructions]
-    while texts and _HASH.fullmatch(texts[-1]):
-        texts.pop()
-    return texts
+    return [text for program in read_programs(listing) for text in code_of(program)]
 
 
 def _differences(name: SideName, saved: Build, new: Build) -> Iterator[str]:
