@@ -56,6 +56,7 @@ def derive(file: Path) -> dict[str, object]:
         "pipe_latency": {each: round(found[f"latency {each}"]) for each in operations},
         "pipe_cycles": {each: round(found[f"issue {each}"], 1) for each in operations},
         "taken_branch_cycles": round(found["code loop 64 1"] - 64 - 3),
+        "vulkan_local_bytes": _vulkan_local_bytes(found),
         **_messages(found),
         **_caches(found),
     }
@@ -63,6 +64,12 @@ def derive(file: Path) -> dict[str, object]:
         json.dumps(constants), parse_float=lambda each: float(f"{float(each):.4g}")
     )
     return rounded
+
+
+def _vulkan_local_bytes(found: Measured) -> int:
+    """A core holds one of the largest workgroups, and the time falls with each more that it holds."""
+    largest, small = (found[f"resident vulkan 32 {kib}"] - found["launch vulkan"] for kib in (46, 8))
+    return round(largest / small) * 8 << 10
 
 
 def _messages(found: Measured) -> dict[str, object]:

@@ -167,7 +167,8 @@ def with_matching_launches(left: Analysis, right: Analysis) -> tuple[Analysis, A
 def facts_of(program: Program, launch: KnownLaunch) -> Facts:
     """Runs the analyses up to the hot loop's cost, without what-ifs or findings."""
     instructions = program.instructions
-    machine = MACHINES.get(program.generation or "")
+    if machine := MACHINES.get(program.generation or ""):
+        machine = machine.by_api.get(program.api or "", machine)
     flow = control_flow(instructions)
     found = dependences(program, flow)
     uniform = uniform_instructions(program, flow, found, regions=not machine or machine.register_regions)

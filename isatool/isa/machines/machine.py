@@ -7,7 +7,7 @@ SIMD. A core is the EUs that share local memory.
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
@@ -188,6 +188,8 @@ class Machine:
     reduces_floats: bool = True
     reference: "Machine | None" = None
     """The costs that a compiler's own cycle count assumes, where it prints one."""
+    by_api: Mapping[str, "Machine"] = field(default_factory=dict)
+    """For an API whose driver sets a core up differently."""
 
     def threads_with(self, registers: int, register_bytes: int) -> int:
         """Returns how many threads fit an EU if each uses that many registers."""

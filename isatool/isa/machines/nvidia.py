@@ -170,6 +170,12 @@ def _before_ampere(machine: Machine) -> Machine:
     return replace(machine, local_sizes=sizes, reserved_local_bytes=0, shuffles=frozenset())
 
 
+def _with_vulkans_share(machine: Machine) -> Machine:
+    """The Vulkan driver lets the workgroups of an SM have only a part of its shared memory."""
+    vulkan = replace(machine, core_local_bytes=_MEASURED["vulkan_local_bytes"], reserved_local_bytes=0)
+    return replace(machine, by_api={"vulkan": vulkan})
+
+
 _GENERATIONS = {
     "70 72": _before_ampere(_machine(16, 8, 64, 32, 96, _chip("V100", 80, 128, 6, 900, 1.53))),
     "75": _before_ampere(_machine(16, 0.5, 32, 16, 64, _chip("RTX 2080 Ti", 68, 96, 5.5, 616, 1.55))),
@@ -177,7 +183,7 @@ _GENERATIONS = {
     "86 88": _machine(32, 0.5, 48, 16, 100, _chip("RTX 3090", 82, 128, 6, 936, 1.7)),
     "87": _machine(32, 0.5, 48, 16, 164, _chip("AGX Orin", 16, 192, 4, 205, 1.3)),
     "89": _machine(32, 0.5, 48, 24, 100, _chip("RTX 4090", 128, 128, 72, 1008, 2.52)),
-    "90": _machine(32, 16, 64, 32, 228, H100),
+    "90": _with_vulkans_share(_machine(32, 16, 64, 32, 228, H100)),
     "100": _machine(32, 16, 64, 32, 228, _chip("B200", 148, 256, 126, 8000, 1.97)),
     "103": _machine(32, 0.5, 64, 32, 228, _chip("B300", 148, 256, 126, 8000, 2.03)),
     "101 110": _machine(32, 0.5, 48, 24, 228, _chip("AGX Thor", 20, 256, 32, 273, 1.57)),
