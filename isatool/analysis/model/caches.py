@@ -14,6 +14,8 @@ class Served(NamedTuple):
     """In sectors, like the next."""
     from_memory: float
     memory_lines: float
+    awaited: float = 0
+    """The further sectors that come late, because a workgroup beside this one has only just asked for them."""
 
 
 class Sharing(NamedTuple):
@@ -66,7 +68,9 @@ def served(
                 density = each.lines / each.sectors
                 first_density = min(density, _span(buffer) / machine.line_bytes / footprint)
                 lines = first * missed * first_density + again * density
-                found[each.instruction] = Served(from_l2, first * missed * (1 + is_partial) + again, lines)
+                from_memory = first * missed * (1 + is_partial) + again
+                awaited = each.new_sectors * (min(fetched * sharing.groups_per_core, 1) - fetched)
+                found[each.instruction] = Served(from_l2, from_memory, lines, awaited)
     return found
 
 

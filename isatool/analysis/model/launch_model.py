@@ -15,7 +15,7 @@ from isatool.analysis.model.cost_model import CostModel
 from isatool.analysis.model.messages import from_caches, scratch_traffic, with_traffic
 from isatool.analysis.model.timeline import HIGH, LEVELS, simulate
 from isatool.analysis.model.timing import FREE, Timing
-from isatool.analysis.model.waves import Demand, Grid, launch_cycles
+from isatool.analysis.model.waves import Demand, Grid, drain_cycles, launch_cycles
 from isatool.analysis.model.workload import NO_CHANGE, Change, Workload
 from isatool.isa.machines import CHIPS
 from isatool.isa.model import Access, Program, Space
@@ -110,17 +110,19 @@ class LaunchModel:
         if change.kept and grid.has_barriers:
             barriers = (index for index, each in self._messages.items() if each.access is Access.BARRIER)
             grid = grid._replace(has_barriers=any(change.kept.get(index, 1) for index in barriers))
-        share = 1.0
-        if change.fills_gpu and grid.workgroups:
-            share = grid.workgroups / grid.cores
-            grid = grid._replace(workgroups=None)
-        ends = tuple(share * launch_cycles([*each.values()], grid) for each in self._demands(change))
-        if self.grid.workgroups:
-            least = (
-                0 if change.fills_gpu else self.grid.workgroups * change.workgroups * self.chip.start_cycles
-            )
-            return tuple(max(each, least) + self._fixed_cycles for each in ends)
-        return ends
+        ends = [[*each.values()] for each in self._demands(change)]
+        if not grid.workgroups:
+            return tuple(launch_cycles(each, grid) for each in ends)
+        if change.fills_gpu:
+            endless = grid._replace(workgroups=None)
+            waves = [grid.workgroups / grid.cores * launch_cycles(each, endless) for each in ends]
+        else:
+            starts = grid.workgroups * change.workgroups * self.chip.start_cycles
+            waves = [max(launch_cycles(each, grid), starts) for each in ends]
+        return tuple(
+            cycles + drain_cycles(each, grid) + self._fixed_cycles
+            for cycles, each in zip(waves, ends, strict=True)
+        )
 
     def region_cycles(self, level: int) -> dict[Region, float]:
         """Returns the time of each region's own code, if it were a launch by itself."""
@@ -227,7 +229,7 @@ class LaunchModel:
         loads = [index for index in left if index not in self._stores]
         missing = sum(self._served[index].from_l2 for index in loads)
         still_missing = min(sum(map(left.__getitem__, loads)) / missing, 1) if missing else 0
-        for index, (from_l2, from_memory, memory_lines) in self._served.items():
+        for index, (from_l2, from_memory, memory_lines, _) in self._served.items():
             is_store, traffic = index in self._stores, change.traffic.get(index) or self._traffic[index]
             from_l2 = left[index] if is_store else from_l2 * still_missing
             nbytes, lines = (

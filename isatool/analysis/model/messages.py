@@ -69,7 +69,7 @@ def with_traffic(
 
 def from_caches(timing: Timing, usual: int, served: Served, sectors: int, chip: Chip) -> Timing:
     """Replaces the `usual` low latency of global memory with the mean of the caches that serve it."""
-    far, missed = (min(each / sectors, 1) for each in (served.from_l2, served.from_memory))
+    far, missed = (min(each / sectors, 1) for each in (served.from_l2 + served.awaited, served.from_memory))
     mean = (1 - far) * chip.l1.latency + (far - missed) * chip.l2.latency + missed * chip.memory.latency
     scales = (1, 1, 1) if chip.hertz else _UNMEASURED
     low, middle, high = (round(timing.latency[0] - usual + mean * scale) for scale in scales)

@@ -107,7 +107,8 @@ class CostTable:
             moved = shape.data_registers * self._program.register_bytes
             shared = moved / cost.bytes_per_cycle if cost.bytes_per_cycle else cost.cycles * machine.core_eus
             return Timing(cost.unit, cost.issue, busy, cost.hold, (low, middle, high), shared, True)
-        pipe = machine.opcodes.get(f"{shape.opcode}.{shape.form}") or machine.opcodes.get(shape.opcode)
+        form = shape.form or ("f64" if "f64" in shape.types else "")
+        pipe = machine.opcodes.get(f"{shape.opcode}.{form}") or machine.opcodes.get(shape.opcode)
         pipe = pipe or machine.pipes[shape.kind]
         if machine.scalar_pipe and shape.width == 1 and shape.kind not in (Kind.BRANCH, Kind.WAIT):
             pipe = machine.opcodes.get(shape.opcode, machine.scalar_pipe)

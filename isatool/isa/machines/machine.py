@@ -128,7 +128,7 @@ class Machine:
     step_bytes: int
     pipes: Mapping[Kind, PipeCost]
     opcodes: Mapping[str, PipeCost]
-    """Exceptions to `pipes`. A key may also name a form, as `imad.wide` does."""
+    """Exceptions to `pipes`. A key may also name a form, as `imad.wide` does, or `f64`."""
     taken_branch: int = 0
     """What going round a loop adds to the cost of its branch."""
     issue_width: int

@@ -116,6 +116,7 @@ def _machine(
         "hfma2.mma hfma2.mov.mma": _pipe("tensor", "hfma2", 2),
         "dfma dadd dmul dsetp": _pipe("double", "dfma", 16 / double_lanes, steps=2),
         "f2f f2i i2f frnd flo brev popc": special,
+        "f2f.f64 f2i.f64 i2f.f64 frnd.f64": _pipe("special", "f2f_64", max(4 / double_lanes, 1), steps=2),
         "shfl match": _pipe(_GLOBAL.unit, "shfl"),
         "redux": _pipe("reduction", "redux"),
         "hmma.f16": _pipe("tensor", "hmma", steps=2),
