@@ -33,6 +33,8 @@ class Tuner:
         self._stop: Stop = "done"
         self._is_searched = False
         self._spent = 0.0
+        self._optional: list[Edit] = []
+        """The edits that assume something, until they have been tried beside the winner."""
         self._gainers: list[Edit] = []
         self._offers: dict[str, float] = {}
         self._checks: dict[Recipe, Check] = {}
@@ -95,17 +97,19 @@ class Tuner:
             try:
                 if not self._is_searched:
                     self._search_in_budget()
+                # These are built while the winner is verified.
+                for edit in self._optional:
+                    lab.submit(self._search.best.plus(edit))
+                if not self._verify_best(lab):
+                    return False
+                if self._optional:
+                    self._try_optional()
             except DeviceLost as lost:
                 if lost.is_hang:
-                    self._stop, self._is_searched = "hang", True
+                    self._stop, self._is_searched, self._optional = "hang", True, []
                     self._search.prune(may_try=False)
                 return False
             lab.end_search()
-            try:
-                self._verify_best(lab)
-            except EnvironmentFailure as error:
-                self._search.reject_best("failed", str(error))
-                return False
             self._time_afresh(lab)
         return True
 
@@ -117,6 +121,9 @@ class Tuner:
             with progress().step(f"Reading {lab.draft.side.source.name}"):
                 self._edits = propose(lab.draft, lab.context)
             self._search = Search([*filter(self._is_allowed, self._edits)], lab)
+            self._optional = [
+                each for each in self._edits if not (each.contradicted or self._is_allowed(each))
+            ]
             self._notes += filter(None, [lab.caveat])
             self._notes += [
                 f"No {name} edit applies to this kernel."
@@ -130,18 +137,23 @@ class Tuner:
         return not edit.contradicted and (edit.assumes is None or is_assumed)
 
     def _search_in_budget(self) -> None:
-        search, until = self._search, time.monotonic() + self._budget - self._spent
-        optional = [each for each in self._edits if not each.contradicted and not self._is_allowed(each)]
-        kept = _SHARE_FOR_OFFERS * self._budget * bool(optional)
-        with self._showing_progress():
-            is_done = search.climb(until - kept)
-            search.prune()
-            self._gainers = search.try_beside_best(optional, max(until, time.monotonic() + kept))
-        is_done &= all(each.label in search.steps for each in optional)
+        kept = _SHARE_FOR_OFFERS * self._budget * bool(self._optional)
+        until = time.monotonic() + self._budget - self._spent - kept
+        with self._showing_progress("Trying edits"):
+            is_done = self._search.climb(until)
+            self._search.prune()
         self._stop, self._is_searched = "done" if is_done else "budget", True
 
+    def _try_optional(self) -> None:
+        seconds = max(self._budget - self._spent, _SHARE_FOR_OFFERS * self._budget)
+        with self._showing_progress("Trying edits that assume something"):
+            self._gainers = self._search.try_beside_best(self._optional, time.monotonic() + seconds)
+        if any(each.label not in self._search.steps for each in self._optional):
+            self._stop = "budget"
+        self._optional = []
+
     @contextmanager
-    def _showing_progress(self) -> Iterator[None]:
+    def _showing_progress(self, title: str) -> Iterator[None]:
         """The bar is the share of the budget that is spent. Each new best is said."""
         search, started, said = self._search, time.monotonic(), self._search.best
 
@@ -152,23 +164,29 @@ class Tuner:
                 said = search.best
                 progress().say(f"Try {len(search.trials) - 1}: {search.ratio(said):.3f}x the time. {said!r}")
 
-        with budget_step("Trying edits", started - self._spent, self._budget) as update_bar:
+        with budget_step(title, started - self._spent, self._budget) as update_bar:
             search.on_try = on_try
             try:
                 yield
             finally:
                 self._spent += time.monotonic() - started
 
-    def _verify_best(self, lab: Lab[Any]) -> None:
+    def _verify_best(self, lab: Lab[Any]) -> bool:
+        """Returns False if the lab lost its device."""
         search = self._search
         while search.best != ORIGINAL and search.best not in self._checks:
-            with progress().step("Verifying the winner"):
-                check = lab.check(search.best)
+            try:
+                with progress().step("Verifying the winner"):
+                    check = lab.check(search.best)
+            except EnvironmentFailure as error:
+                search.reject_best("failed", str(error))
+                return False
             if check.verified is False:
                 search.reject_best("wrong", check.reason)
-                self._gainers = []
+                lab.drop_pending()
             else:
                 self._checks[search.best] = check
+        return True
 
     def _time_afresh(self, lab: Lab[Any]) -> None:
         best = self._search.best

@@ -134,7 +134,9 @@ def test_an_experiment_replaces_the_estimated_share_and_goes_into_the_bug(gap, e
     first = run.findings[0]
     assert (first.id, first.side, first.experiment.origin) == ("integer-division", "right", "measured")
     assert 0.8 < first.experiment.gap_closed < 1.2
-    assert "measured: this edit closes" in isatool.render_report(run, "markdown")
+    report = isatool.render_report(run, "markdown")
+    assert "measured: this edit " in report
+    assert "Make that edit" in report
     assert "drop the loop" in isatool.bug(run, quick=True).text
 
 

@@ -15,7 +15,7 @@ class Served(NamedTuple):
     from_memory: float
     memory_lines: float
     awaited: float = 0
-    """The further sectors that come late, because a workgroup beside this one has only just asked for them."""
+    """The further sectors that come late, since a workgroup beside this one has only just asked for them."""
 
 
 class Sharing(NamedTuple):

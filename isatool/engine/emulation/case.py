@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from isatool.base.errors import IsatoolError, TooLarge, reason_of
+from isatool.base.errors import InputError, IsatoolError, reason_of
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.case.files import data_files_of
@@ -102,6 +102,6 @@ def _references(case: Case, listings: Mapping[SideName, Listing], deadline: floa
 
 def _reason(error: Exception, case: Case) -> str:
     """The message of an unexpected error may quote what a buffer holds."""
-    if case.holds_recorded_data and type(error) is not TooLarge:
+    if case.holds_recorded_data and not isinstance(error, InputError):
         return "The emulator failed. Its message is left out, since it may quote the recorded data."
     return " ".join(reason_of(error).replace(f"{case.path.parent}/", "").split())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from isatool.base.errors import CompileError, EnvironmentFailure, InputError, Unsupported
 from isatool.case.build_options import BuildOptions, choose_entry
-from isatool.toolchain.own.nvrtc import LIBRARY_VARIABLE
+from isatool.toolchain.own.nvrtc import INSTALL_ADVICE, LIBRARY_VARIABLE
 
 _INVALID_OPTION, _COMPILATION = 5, 6
 _ENTRY = re.compile(r"^(?:\.\w+ )*\.entry ([\w$]+)", re.MULTILINE)
@@ -136,6 +136,8 @@ def _failure(status: int, log: str, program: CudaProgram, architecture: str) -> 
         return InputError(f"{program.name}: NVRTC does not take these options. {messages}")
     if status != _COMPILATION:
         return EnvironmentFailure(f"NVRTC failed with status {status}. {messages}")
+    if 'open source file "crt/' in messages:
+        return EnvironmentFailure(f"{messages}\nThis NVRTC has only some of CUDA's headers. {INSTALL_ADVICE}")
     is_host_code = re.search(
         r"host (function|variable)|(could not|cannot) open source file \"\w+\"", messages
     )

@@ -53,7 +53,7 @@ def _finding(rank: int, each: FindingView) -> str:
         as_text(finding.message),
         *[f"*Tried:* {as_text(each.tried)}"] * bool(each.tried),
         *[f"*Where:* {'; '.join(places)}"] * bool(places),
-        f"*What to do:* {as_text(finding.advice)}",
+        f"*What to do:* {as_text(each.advice)}",
     ]
     return "\n\n    ".join(paragraphs)
 

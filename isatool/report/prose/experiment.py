@@ -8,8 +8,15 @@ def outcome_of(experiment: Experiment) -> str:
     closed = experiment.gap_closed
     if not closed:
         return "its remedies win nothing"
-    share = "more than all" if closed >= 1.005 else f"{closed:.0%}"
-    return f"this edit closes {share} of the gap"
+    return "this edit reverses the gap" if closed >= 1.005 else f"this edit closes {closed:.0%} of the gap"
+
+
+def advice_after(experiment: Experiment | None, advice: str) -> str:
+    """An edit that has won replaces advice that is only a guess."""
+    if not (experiment and experiment.gap_closed):
+        return advice
+    assume = f" --assume {experiment.edit}" if experiment.assumes else ""
+    return f"Make that edit. `isatool tune{assume}` writes the patch, and looks for a better one."
 
 
 def describe_experiment(experiment: Experiment) -> str:

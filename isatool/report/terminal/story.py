@@ -135,7 +135,7 @@ def _finding_detail(each: FindingView) -> Table:
         places.append(styled(f"listing {line_list(finding.lines, most=3)}") + styled(why_none, "dim"))
     if places:
         grid.add_row(styled("Where:", "bold"), Text("\n").join(places))
-    grid.add_row(styled("Do:", "bold"), styled(finding.advice))
+    grid.add_row(styled("Do:", "bold"), styled(each.advice))
     return grid
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from isatool.isa.model import Instruction, Program
-from isatool.report.prose.experiment import describe_experiment, outcome_of
+from isatool.report.prose.experiment import advice_after, describe_experiment, outcome_of
 from isatool.report.prose.phrases import percent
 from isatool.report.prose.source import place_of
 from isatool.results.diff import Diff, RowKind
@@ -163,6 +163,10 @@ class FindingView(NamedTuple):
     @property
     def tried(self) -> str:
         return describe_experiment(self.finding.experiment) if self.finding.experiment else ""
+
+    @property
+    def advice(self) -> str:
+        return advice_after(self.finding.experiment, self.finding.advice)
 
     @property
     def whose(self) -> str:

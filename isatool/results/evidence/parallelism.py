@@ -22,6 +22,8 @@ class LowOccupancy(Tagged, kw_only=True, tag="low-occupancy"):
     """A workgroup's bytes or lanes, or a thread's registers."""
     next_step: int
     """The most bytes or registers with which one more workgroup fits, or the lanes that would fill a core."""
+    core_bytes: int | None = None
+    """A core's local memory, where this API's driver gives only a part of it."""
 
 
 class SmallLaunch(Tagged, kw_only=True, tag="small-launch"):

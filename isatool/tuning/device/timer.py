@@ -12,6 +12,7 @@ from isatool.results.finding import SideName
 from isatool.results.timing import Timing
 
 _CHOOSING_SECONDS = 0.15
+_BRIEF_SECONDS = 0.3
 # Twelve rounds of both sides, after a warm-up. With less, a slow kernel could never be shown to gain.
 _RUNS_FOR_AN_INTERVAL = 50
 
@@ -31,6 +32,7 @@ class Timer:
         self._seconds: float = getattr(first, self.side).seconds
         needed = min(_RUNS_FOR_AN_INTERVAL * self._seconds, LONGEST_SECONDS)
         self._plan = dataclasses.replace(plan, max_seconds=max(plan.max_seconds, needed))
+        self._brief_plan = dataclasses.replace(plan, max_seconds=max(_BRIEF_SECONDS, needed))
 
     @property
     def sample_seconds(self) -> float:
@@ -41,6 +43,7 @@ class Timer:
         return screen(self._sampler(self._original), self._sampler(variant), self._batch, to_beat)
 
     def timed(self, left: Runner, right: Runner) -> Timing:
+        """Only a timing against the original can prove a patch, so the others are brief."""
         device = self._original.device
         if self._on_gpu and not self.is_placed:
             place_buffers(self._original, self._plan.cache == "cold")
@@ -51,7 +54,7 @@ class Timer:
             device=device.name,
             device_kind=device.kind,
             same_device=True,
-            plan=self._plan,
+            plan=self._plan if left is self._original else self._brief_plan,
         )
 
     def _sampler(self, runner: Runner) -> Sampler:

@@ -9,6 +9,7 @@ from isatool.analysis.model.bounds import group_limits
 from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import WhatIfs
 from isatool.analysis.model.workload import Change
+from isatool.isa.machines import MACHINES
 from isatool.isa.machines.machine import Machine
 from isatool.isa.model import Kind
 from isatool.results.evidence.parallelism import LowOccupancy, OccupancyLimit
@@ -50,10 +51,15 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
         limit=limit,
         used=used,
         next_step=most,
+        core_bytes=machine.core_local_bytes if limit == "local memory" and _has_only_a_part(facts) else None,
     )
     least = _WORTHWHILE_FOR_REGISTERS if limit == "registers" and not others else _WORTHWHILE
     change = Change(resident_threads=lifted, workgroups=used / most if limit == "workgroup size" else 1)
     return worthwhile_cause(facts, evidence, (), change, least)
+
+
+def _has_only_a_part(facts: Facts) -> bool:
+    return facts.program.api in MACHINES[facts.program.generation or ""].by_api
 
 
 def _holds_a_tile(facts: Facts) -> bool:

@@ -1,6 +1,7 @@
 """The words of findings on how data moves."""
 
 from isatool.base.wording import counted
+from isatool.isa.machines.nvidia import MOST_REGISTERS
 from isatool.report.prose.findings.terms import Terms, terms_of
 from isatool.report.prose.findings.words import USE_FEWER_REGISTERS, Words
 from isatool.report.prose.phrases import amount_of, listed
@@ -30,6 +31,12 @@ _LONG_STRIDE = "this assumes that the stride between lanes, which is set at run 
 _ROWS = "this assumes that the workgroup is at least as wide in x as the SIMD width"
 
 
+_REGISTER_LIMITS = {
+    "opencl": "`-cl-nv-maxrregcount` and no `reqd_work_group_size`",
+    "cuda": "`--maxrregcount` or the launch bounds",
+}
+
+
 def words_for(found: MemoryEvidence, program: ProgramResult) -> Words:
     terms = terms_of(program)
     match found:
@@ -54,7 +61,11 @@ def _spills(found: Spills, program: ProgramResult) -> Words:
     if found.spills + found.fills:
         fact = f"{counted(found.spills, 'spill')} and {counted(found.fills, 'fill')} use scratch memory"
         fact += _in_hot_loop(found.in_hot_loop, program)
-    return Words("Registers are spilled", [fact], f"Keep fewer values live: {USE_FEWER_REGISTERS}.")
+    advice = f"Keep fewer values live: {USE_FEWER_REGISTERS}."
+    option, used = _REGISTER_LIMITS.get(program.api or ""), program.reported.registers
+    if program.dialect == "sass" and option and used and used < MOST_REGISTERS:
+        advice = f"Allow more than {used} registers, with {option}. Or {advice.lower()}"
+    return Words("Registers are spilled", [fact], advice)
 
 
 def _uncoalesced_access(found: UncoalescedAccess, terms: Terms) -> Words:

@@ -61,10 +61,14 @@ def _low_occupancy(found: LowOccupancy, program: ProgramResult, terms: Terms) ->
             [f"{found.used} registers leave {room}", f"with {found.next_step}, {more} would fit", assumed],
             f"Keep fewer values live: {USE_FEWER_REGISTERS}.",
         )
+    part = (
+        f"this API's driver gives the workgroups of each {core} only {found.core_bytes or 0:,} bytes in all"
+    )
     return Words(
         f"{terms.local_memory.capitalize()} leaves too few {thread}s",
         [
             f"{counted(found.used, 'byte')} for each workgroup leave {room}",
+            *[part] * bool(found.core_bytes),
             f"with {found.next_step:,}, {more} would fit",
             assumed,
         ],
