@@ -2,13 +2,15 @@
 
     python -m benchmarks.commands [COMMAND ...]
 
-Each figure is the median wall time of five runs. A Python call finds its modules loaded and its workers
-started, as in a program that makes many. The large kernel has ten times the instructions of the small one.
+Each figure is the median wall time of up to five runs, and of fewer where they are slow. A Python call finds
+its modules loaded and, unless it is run only once, its workers started. The slowest commands have no call.
 
-A cold command's baseline is the bare compilers, one after the other. A cold `compare` has two: one compile
-a side, and all seven that it makes. Where no other tool does the job, it is Python importing Typer and Rich.
+A cold command's baseline is the bare compilers, one after the other: a search's has one compile for each
+build that it reports. Where no other tool does the job, it is Python importing Typer and Rich.
 """
 
+import compileall
+import json
 import os
 import shlex
 import statistics
@@ -18,7 +20,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import chdir
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -30,8 +32,12 @@ from benchmarks.corpus import write_kernels
 from benchmarks.diff_speed import SIDES, body
 from isatool.languages.spirv.front_end import to_spirv
 from isatool.worker.pool import close_idle_workers
+from isatool.workflows.programs.drivers import present_devices
 
 REPEATS = 5
+SECONDS_FOR_A_JOB = 2
+# Beyond these seconds, the start that a Python call saves is lost in the noise.
+TOO_SLOW_TO_CALL = 6
 IGC, MESA = "igc-latest", "mesa-latest"
 MESAS = ("mesa-22.3", "mesa-25.0", MESA)
 CLPEAK = """Platform: Example
@@ -45,6 +51,33 @@ CLPEAK = """Platform: Example
       enqueueReadBuffer          : 19.8
 
 """
+CASE = f"""format = 1
+left = {{ source = "filter.cl" }}
+right = {{ source = "filter.comp", toolchain = "{MESAS[0]}" }}
+launch = {{ items = [64, 16] }}
+[arguments]
+a = {{ type = "float32", shape = [1024, 4] }}
+b = {{ type = "float32", shape = [1024, 4] }}
+c = {{ type = "float32", shape = [1024, 4], output = true }}
+n = 64
+"""
+FILTER = """{{
+  float4 window[8];
+  for (int i = 0; i < 8; i++) window[i] = b[{0} * 64 + 8 * row + col + i];
+  for (int k = 0; k < n; k++) sum += window[(k + col) & 7] * a[{0} * n + k].x;
+}}"""
+PROGRAM = """
+import sys, numpy, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue, start = cl.CommandQueue(context), numpy.linspace(0, 1, 4096, dtype="f4")
+data = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=start)
+for step in range(int(sys.argv[1])):
+    text = f"kernel void step{step}(global float *x) {{ x[get_global_id(0)] += {step} + 0.5f; }}"
+    (kernel,) = cl.Program(context, text).build().all_kernels()
+    for _ in range(1000):
+        kernel(queue, start.shape, (64,), data)
+queue.finish()
+"""
 
 
 class Job(NamedTuple):
@@ -55,39 +88,50 @@ class Job(NamedTuple):
     baseline: Callable[[], object] = lambda: python("-c", "import typer, typer.rich_utils")
     before: Callable[[], object] = lambda: None
     """Untimed, ahead of each run."""
+    builds: Callable[[dict], int] | None = None
+    """Takes the command's JSON, and returns how many times the baseline counts."""
 
 
 def python(*arguments):
     done = subprocess.run([sys.executable, *arguments], check=False, capture_output=True)
     # With 1, a bisection says that all toolchains are alike.
     assert done.returncode in ((0, 1) if "bisect" in arguments else (0,)), done.stderr.decode()
+    return done.stdout
 
 
-def bare_compiles_of_compare():
+def bare_compiles_of_compare(stem="k", mesa=MESA, folder="."):
     """`compare` also builds each side's two other widths, and OpenCL once more for its source lines."""
-    compile_bare(IGC, "k.cl")
+    compile_bare(IGC, f"{stem}.cl")
     for width in (8, 16, 32):
         attribute = f"__attribute__((intel_reqd_sub_group_size({width})))\n"
-        Path("wide.cl").write_text(attribute + Path("k.cl").read_text())
+        Path("wide.cl").write_text(attribute + Path(f"{stem}.cl").read_text())
         compile_bare(IGC, "wide.cl")
-        compile_bare(MESA, "k.comp" if width == 8 else None, INTEL_SIMD_DEBUG=f"cs{width}")
+        compile_bare(mesa, "k.comp" if width == 8 else None, folder, INTEL_SIMD_DEBUG=f"cs{width}")
 
 
 def prepare(scale):
     for suffix, head in SIDES.values():
         Path(f"k{suffix}").write_text(head + body(loops=scale, steps=4))
+        filters = "float4 sum = a[col];", *map(FILTER.format, range(scale)), "c[row * n + col] = sum;", "}"
+        Path(f"filter{suffix}").write_text(head + "\n".join(filters))
+    Path("filter.toml").write_text(CASE)
+    Path("program.py").write_text(PROGRAM)
     Path("k.spv").write_bytes(to_spirv(Path("k.comp").absolute(), isatool.BuildOptions()))
     isatool.compare("k.cl", "k.comp", run=False, out="run")
     write_kernels(Path("kernels"), 4 * scale, "vulkan")
     Path("clpeak.txt").write_text("".join(map(CLPEAK.format, range(scale))))
 
 
+def shader_folder(text):
+    folder = Path(tempfile.mkdtemp(dir=".")).absolute()
+    (folder / "k.comp").write_text(text)
+    (folder / "k.spv").write_bytes(to_spirv(folder / "k.comp", isatool.BuildOptions()))
+    return folder
+
+
 def bare_builds(texts, toolchains):
     """The baseline of a batch of shaders."""
-    folders = [Path(tempfile.mkdtemp(dir=".")).absolute() for _ in texts]
-    for folder, text in zip(folders, texts, strict=True):
-        (folder / "k.comp").write_text(text)
-        (folder / "k.spv").write_bytes(to_spirv(folder / "k.comp", isatool.BuildOptions()))
+    folders = [*map(shader_folder, texts)]
 
     def build():
         for folder, name in product(folders, toolchains):
@@ -125,6 +169,61 @@ def batch_jobs(scale):
     return [each for job in jobs for each in (job._replace(cold=True), Job(job.arguments, job.call))]
 
 
+def case_jobs():
+    """The case is verified on the CPU's drivers and emulated. Its shader is the slower side."""
+    case, folder = "filter.toml", shader_folder(Path("filter.comp").read_text())
+    shader = partial(compile_bare, MESAS[0], "k.comp", folder)
+    both = partial(bare_compiles_of_compare, "filter", MESAS[0], folder)
+    saved = cache(partial(isatool.compare, case, out="ran"))
+    compare = Job(f"compare {case}", partial(isatool.compare, case))
+    inspect = Job(f"inspect {case}", partial(isatool.inspect, case))
+    return [
+        inspect._replace(cold=True, baseline=both),
+        inspect,
+        compare._replace(cold=True, baseline=both),
+        compare,
+        Job(f"compare {case} --experiments", partial(isatool.compare, case, experiments=True), True, both),
+        Job("inspect ran", partial(isatool.inspect, "ran"), before=saved),
+        Job("diff ran", partial(isatool.diff, "ran"), before=saved),
+        Job(
+            f"tune {case} --target tgl",
+            partial(isatool.tune, case, target="tgl"),
+            True,
+            shader,
+            builds=lambda tuning: tuning["tries"],
+        ),
+        Job(f"shrink {case}", partial(isatool.shrink, case), True, shader, builds=lambda done: done["tests"]),
+        Job("bug ran", partial(isatool.bug, "ran"), True, shader, saved, builds_of_bug),
+    ]
+
+
+def builds_of_bug(bug):
+    """The edits that it tried are not reported, so its baseline lacks them."""
+    return len(bug["triage"]["history"]["toolchains"]) + bug["triage"]["shrunk"]["tests"]
+
+
+def recording_jobs(scale):
+    """The program builds kernels for PoCL, and launches each a thousand times."""
+    program = [sys.executable, "program.py", str(2 * scale)]
+    recorded = cache(partial(isatool.record, program, out="recording"))
+
+    def unrecorded():
+        with tempfile.TemporaryDirectory() as scratch:
+            drivers = present_devices(["opencl"], Path(scratch))[0].with_variables(PYOPENCL_NO_CACHE="1")
+            subprocess.run(drivers.command(*program), env=drivers.applied_to(dict(os.environ)), check=True)
+
+    def compiles():
+        for source in Path("recording").rglob("*.cl"):
+            compile_bare(IGC, source.absolute())
+
+    inspect = Job("inspect recording", partial(isatool.inspect, "recording"), before=recorded)
+    return [
+        Job(f"record -- {shlex.join(program)}", partial(isatool.record, program), True, unrecorded),
+        inspect._replace(cold=True, baseline=compiles),
+        inspect,
+    ]
+
+
 def install_jobs(scale):
     """They need a cache of their own, and the network."""
     name = "vulkan-loader" if scale == 1 else "shaderc"
@@ -140,8 +239,14 @@ def jobs(scale):
     trips = {"TRIPS": str(100 * scale)}
     program = [sys.executable, "-S", str(ROOT / "benchmarks/bare_vulkan.py"), "k.spv"]
     compare = Job("compare k.cl k.comp --no-run", lambda: isatool.compare("k.cl", "k.comp", run=False))
-    return [
+    of_one_size = [
         Job("--help", None),
+        Job("cases", isatool.cases),
+        Job("devices", isatool.devices),
+        Job("doctor", isatool.doctor),
+        Job("toolchain list", isatool.list_toolchains),
+    ]
+    return [
         Job(f"inspect {right}", lambda: isatool.inspect(right)),
         Job(f"diff {left} {right}", lambda: isatool.diff(left, right)),
         Job("report run --html page.html", lambda: isatool.render_report("run")),
@@ -155,7 +260,7 @@ def jobs(scale):
         compare._replace(
             cold=True, baseline=lambda: (compile_bare(IGC, "k.cl"), compile_bare(MESA, "k.comp"))
         ),
-        compare._replace(cold=True, baseline=bare_compiles_of_compare),
+        compare._replace(call=None, cold=True, baseline=bare_compiles_of_compare),
         compare,
         Job("bug run --quick", lambda: isatool.bug("run", quick=True)),
         Job(
@@ -169,47 +274,61 @@ def jobs(scale):
                 "mad_chain", options=isatool.BuildOptions(defines=trips), plan=isatool.Plan(max_seconds=0.2)
             ),
         ),
+        *case_jobs(),
+        *recording_jobs(scale),
         *batch_jobs(scale),
         Job(
             f"probe latency --api opencl --max-time {0.01 * scale}",
             lambda: isatool.probe("latency", apis="opencl", max_seconds=0.01 * scale),
         ),
         Job("probe read clpeak.txt", lambda: isatool.read_probe_log("clpeak.txt")),
-        Job("cases", isatool.cases),
-        Job("devices", isatool.devices),
-        Job("doctor", isatool.doctor),
-        Job("toolchain list", isatool.list_toolchains),
+        *(of_one_size if scale == 1 else []),
     ]
 
 
-def seconds(job, action):
+def timed(job, action):
     job.before()
     start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+    result = action()
+    return time.perf_counter() - start, result
+
+
+def one_round(job):
+    """The three take turns, so that noise hits all alike."""
+    arguments = shlex.split(job.arguments) + ["--json"] * bool(job.builds)
+    command, output = timed(job, partial(python, "-m", "isatool", *arguments))
+    call = timed(job, job.call)[0] if job.call and command < TOO_SLOW_TO_CALL else 0
+    builds = job.builds(json.loads(output)) if job.builds else 1
+    return command, call, timed(job, job.baseline)[0] * builds
 
 
 def measure(job):
-    """The three take turns, so that noise hits all alike. A first round warms up."""
+    """The first round only warms up, unless it is a cold job's only one."""
     if sys.argv[1:] and job.arguments.split()[0] not in sys.argv[1:]:
         return
     os.environ["ISATOOL_NO_COMPILE_CACHE"] = "1" if job.cold else ""
-    actions = [partial(python, "-m", "isatool", *shlex.split(job.arguments)), job.call, job.baseline]
-    rounds = [[seconds(job, action) if action else 0 for action in actions] for _ in range(1 + REPEATS)]
+    rounds = [one_round(job)]
+    if not job.cold or rounds[0][0] < SECONDS_FOR_A_JOB / 2:
+        rounds, until = [], time.monotonic() + SECONDS_FOR_A_JOB
+        while len(rounds) < REPEATS and time.monotonic() < until:
+            rounds.append(one_round(job))
     close_idle_workers()
-    medians = [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
+    medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
     cells = "".join(f"{median:9.3f}" if median else " " * 9 for median in medians)
     title = job.arguments[:44] + " (cold)" * job.cold
-    print(f"{title:52}{cells}{medians[0] / medians[2]:7.2f}x", flush=True)
+    print(f"{title:52}{cells}{medians[0] / medians[2]:7.2f}x{len(rounds):6}", flush=True)
 
 
 def main():
+    # An installer does this. With PYTHONDONTWRITEBYTECODE, each command would compile what it imports.
+    compileall.compile_dir(ROOT / "isatool", quiet=2)
     for scale in (1, 10):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             os.environ["ISATOOL_NO_COMPILE_CACHE"] = ""
             prepare(scale)
             size = isatool.load_run("run").right.counted.instructions
-            print(f"\n{f'Size {scale}: {size:,} instructions. Seconds:':52}  command   Python baseline")
+            title = f"Size {scale}: {size:,} instructions. Seconds:"
+            print(f"\n{title:52}  command   Python baseline   ratio  runs")
             for job in jobs(scale):
                 measure(job)
             with mock.patch.dict(os.environ, ISATOOL_CACHE=str(Path("cache").absolute())):
