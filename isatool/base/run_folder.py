@@ -183,7 +183,9 @@ def _checksum_of_file(name: str, file: Path) -> str:
 def checksum_of(name: str, content: bytes) -> str:
     """Git and editors change a text's line ends and its byte-order mark, and that is no damage."""
     if PurePath(name).suffix.lower() not in _BINARY:
-        content = _LINE_END.sub(b"\n", content.removeprefix(b"\xef\xbb\xbf")).rstrip(b"\r\n")
+        content = content.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
+        # The search takes ten times as long as the hash.
+        content = _LINE_END.sub(b"\n", content) if b"\r" in content else content
     return hashlib.sha256(content).hexdigest()
 
 

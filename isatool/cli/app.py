@@ -1,6 +1,7 @@
 """The command tree, in the order of `--help`."""
 
 import gc
+import os
 from typing import Annotated
 
 import typer
@@ -74,6 +75,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def isatool(
+    context: typer.Context,
     _version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
@@ -86,6 +88,9 @@ def isatool(
     A toolchain is one version of a compiler, such as mesa-25.0, or the path of your own build.
     """
     set_progress(StderrProgress())
+    # Once numpy is loaded, a BLAS thread on each core would spin for 30 ms. A user's program is left alone.
+    if context.invoked_subcommand not in ("record", "capture"):
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 def main() -> None:

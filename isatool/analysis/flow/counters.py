@@ -223,7 +223,7 @@ def _inputs(dependences: Dependences, index: int) -> Iterator[str]:
             if file_of(register) is RegisterFile.SCALAR:
                 yield f"s{register - RegisterFile.SCALAR}"
             elif file_of(register) is RegisterFile.GENERAL and register:
-                yield f"r{register - _first_argument_register(dependences)}.{byte}"
+                yield f"r{register - dependences.first_argument_register}.{byte}"
 
 
 def _loaded(dependences: Dependences, load: int, register: int, byte: int) -> str:
@@ -242,19 +242,6 @@ def _loaded(dependences: Dependences, load: int, register: int, byte: int) -> st
     # The older block loads may count their address in units of 16 bytes.
     is_scaled = send.message.block and send.message.unit == "dataport"
     return f"[{sum(offsets)}:{place}]" if is_scaled else f"[{sum(offsets) + place}]"
-
-
-def _first_argument_register(dependences: Dependences) -> int:
-    """In Intel's payload, the arguments follow r0 and the lanes' numbers, whose size goes by the width."""
-    return min(
-        source.footprint[0][0]
-        for index, instruction in enumerate(dependences.instructions)
-        for source in instruction.sources
-        if source.broadcast
-        and source.footprint
-        and source.footprint[0][0]
-        and not dependences.writers_of(index, source.footprint)
-    )
 
 
 def _masks(instruction: Instruction) -> bool:

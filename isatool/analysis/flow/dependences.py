@@ -1,6 +1,7 @@
 """Which instruction's result each instruction reads, byte by byte, along the control flow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from isatool.analysis.flow.control_flow import BasicBlock, ControlFlow, Region
@@ -37,7 +38,7 @@ def may_be_anywhere(operand: Operand) -> bool:
     return operand.indirect and all(register >= RegisterFile.ACCUMULATOR for register, _ in operand.footprint)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Dependences:
     instructions: list[Instruction]
     producers: list[tuple[int, ...]]
@@ -58,6 +59,19 @@ class Dependences:
     def writers_of(self, reader: int, footprint: Footprint) -> list[int]:
         """Returns the writers that feed one operand."""
         return [each for each in self.writers(reader) if overlaps(self.instructions[each].writes, footprint)]
+
+    @cached_property
+    def first_argument_register(self) -> int:
+        """In Intel's payload, the arguments follow r0 and the lanes' numbers, which grow with the width."""
+        return min(
+            source.footprint[0][0]
+            for index, instruction in enumerate(self.instructions)
+            for source in instruction.sources
+            if source.broadcast
+            and source.footprint
+            and source.footprint[0][0]
+            and not self.writers_of(index, source.footprint)
+        )
 
 
 def dependences(program: Program, flow: ControlFlow) -> Dependences:

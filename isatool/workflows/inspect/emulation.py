@@ -51,16 +51,19 @@ def _fits(emulated: Emulated, listing: Listing) -> bool:
 
 
 def _emulated(run: Comparison, listings: Mapping[SideName, Listing]) -> dict[SideName, Emulated]:
-    from isatool.engine.emulation.case import emulate_case
-    from isatool.engine.emulation.job import vendor_of
-    from isatool.engine.toolchains import install_to_compile, offline_compilers
-    from isatool.toolchain.compile_cache import stamp
     from isatool.workflows.compare.saved import saved_case
 
     folder = Path(run.folder or "").resolve()
     with saved_case(folder, BuildOptions()) as case:
+        if not case.runnable:
+            return {}
+        from isatool.engine.emulation.case import emulate_case
+        from isatool.engine.emulation.job import vendor_of
+        from isatool.engine.toolchains import install_to_compile, offline_compilers
+        from isatool.toolchain.compile_cache import stamp
+
         # Intel's launch comes from the driver, whose download would not be announced inside a worker.
-        if case.runnable and INTEL in map(vendor_of, listings.values()):
+        if INTEL in map(vendor_of, listings.values()):
             install_to_compile(case, offline_compilers(case, {}, None))
         trusted = {name: _trusted(each, case.sides[name]) for name, each in listings.items()}
         stamps = [stamp(file) for file in sorted(folder.rglob("*")) if file.is_file()]
