@@ -109,12 +109,6 @@ inline void cooperation() {
     report(launch_cycles([=] { empty<<<cores * 512, 32 * warps>>>(); }) / 512, "start", warps);
     report(launch_cycles([=] { empty<<<cores * groups, 32 * warps>>>(); }, 15), "first-wave", warps);
   }
-  for (int width : {1, 2, 4, 8, 16, 32, 256})
-    for (int lanes : {256, 1024})
-      report(launch_cycles([=] { empty<<<cores * 128, dim3(width, lanes / width)>>>(); }) / 128, "start-narrow", width, lanes);
-  for (int width : {1, 2, 4, 8, 16, 64, 256})
-    for (int warps : {1, 8})
-      report(launch_cycles([=] { empty<<<dim3(width, 32768 / width), 32 * warps>>>(); }) / 32768, "start-rows", width, warps);
   // A core holds only one of these workgroups, so each must end before the next starts.
   CHECK(cudaFuncSetAttribute(spin, cudaFuncAttributeMaxDynamicSharedMemorySize, 200 * KIB));
   for (int warps : {1, 8, 32})
