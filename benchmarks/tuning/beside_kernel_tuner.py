@@ -1,7 +1,8 @@
 """Has isatool and then Kernel Tuner build, verify and time the same variants of a case's OpenCL side.
 
 Each has all cores and an empty cache. Kernel Tuner cannot vary a build option, so all variants are edits
-of the source. A try's time leaves out each tool's start, and the whole time includes it.
+of the source. A try's time leaves out each tool's start, and the whole time includes it. As in a search,
+isatool stops timing a variant that clearly loses to the best so far.
 """
 
 import os
@@ -26,7 +27,6 @@ def _in_isatool(limits: Limits, folder: Path, name: str, count: int) -> None:
     from isatool.tuning.edits.protocol import applied
     from isatool.tuning.lab import Recipe
     from isatool.tuning.labs import LabRequest, open_lab
-    from isatool.tuning.search import Search
 
     request = LabRequest(case=load_case(name), side="left", device=limits.device, jobs=limits.jobs)
     with instrumented(), open_lab(request) as lab:
@@ -38,7 +38,11 @@ def _in_isatool(limits: Limits, folder: Path, name: str, count: int) -> None:
         sets = chain(*(combinations(edits, size) for size in (1, 2, 3)))
         recipes = [*islice(dict.fromkeys(map(Recipe, sets)), count)]
         started = time.perf_counter()
-        Search(edits, lab).try_all(recipes)
+        for recipe in recipes:
+            lab.submit(recipe)
+        best = 1.0
+        while lab.pending:
+            best = min(best, lab.next_trial(best, None).ratio or inf)
         seconds = time.perf_counter() - started
         ratios = [lab.trials[each].ratio or inf for each in recipes]
         (folder / _FIGURES).write_bytes(pickle.dumps((seconds, ratios)))

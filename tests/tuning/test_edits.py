@@ -4,11 +4,13 @@ import pytest
 
 from isatool.case.variant import variant_of
 from isatool.compilers.offline import compile_offline
-from isatool.compilers.targets import INTEL
+from isatool.compilers.targets import INTEL, NVIDIA
 from isatool.languages.protocol import front_end_of
+from isatool.languages.spirv.module import Op
 from isatool.results.finding import Finding
 from isatool.tuning.edits import pad_local
 from isatool.tuning.edits.protocol import Edit, applied
+from isatool.tuning.spirv.code import Code
 from isatool.tuning.syntax.directives import hint_support
 from isatool.tuning.syntax.loops import counter_of, loops_of
 from isatool.tuning.syntax.unrolling import unrolled
@@ -338,3 +340,36 @@ def test_edits_of_every_kind_apply_together(sample, suffix):
         assert "DFMA" not in compile_offline(file, edited.options, "system", "sm_90").text
     else:
         assert made.check(*(each for each in edits if each.id != "register-limit")).verified
+
+
+BYTES = "#extension GL_EXT_shader_explicit_arithmetic_types : require"
+
+
+@pytest.mark.parametrize("suffix", ["comp", "spv"])
+def test_every_byte_becomes_the_same_float_by_adding(sample, suffix):
+    top = f"{BYTES}\nvec2 low(int word) {{ return vec2(unpack8(word).xz); }}"
+    body = """uint word = uint(id) * 0x01030507u;
+  vec4 plain = vec4(unpack8(word)), withSign = vec4(unpack8(int(word)));
+  sum = dot(plain - withSign * 0.5, vec4(1, 3, 5, 7)) + dot(low(int(word)), vec2(11, 13));
+  sum += float(int16_t(word)) * 0.125;"""
+    made = sample(suffix, body, top)
+    (edit,) = made.edits("byte-conversion")
+    assert edit.assumes is None
+    assert made.check(edit).verified
+    side = applied(made.draft, [edit])
+    left = Code(front_end_of(side.source).spirv_of(variant_of(side), 60)).instructions
+    conversions = sum(each.op in (Op.CONVERT_S_TO_F, Op.CONVERT_U_TO_F) for each in left)
+    assert conversions == {"comp": 1, "spv": 0}[suffix]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "body", "vendor"),
+    [
+        ("comp", "sum = vec4(unpack8(id) * n).x;", NVIDIA),
+        ("comp", "sum = vec3(unpack8(id).xy, n).z;", NVIDIA),
+        ("spv", "sum = float(id) + float(float16_t(unpack8(id).x));", NVIDIA),
+        ("comp", "sum = vec4(unpack8(id)).x;", INTEL),
+    ],
+)
+def test_a_wide_integer_keeps_its_conversion(sample, suffix, body, vendor):
+    assert sample(suffix, body, BYTES, vendor=vendor).edits("byte-conversion") == []

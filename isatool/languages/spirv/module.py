@@ -69,10 +69,14 @@ class Op(IntEnum):
     COMPOSITE_EXTRACT = 81
     COPY_OBJECT = 83
     CONVERT_S_TO_F = 111
+    CONVERT_U_TO_F = 112
+    U_CONVERT = 113
+    S_CONVERT = 114
     F_CONVERT = 115
     BITCAST = 124
     I_ADD = 128
     F_ADD = 129
+    F_SUB = 131
     I_MUL = 132
     F_MUL = 133
     LOGICAL_AND = 167

@@ -1,6 +1,7 @@
 """Every edit of a kernel, in the order in which to try them."""
 
 from isatool.tuning.edits import (
+    byte_conversion,
     constant_scalar,
     device_address,
     fast_math,
@@ -36,6 +37,7 @@ _MODULES = (
     workgroup_size,
     spec_constant,
     pad_local,
+    byte_conversion,
     constant_scalar,
     narrow_index,
     narrow_literal,
