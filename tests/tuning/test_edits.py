@@ -373,3 +373,10 @@ def test_every_byte_becomes_the_same_float_by_adding(sample, suffix):
 )
 def test_a_wide_integer_keeps_its_conversion(sample, suffix, body, vendor):
     assert sample(suffix, body, BYTES, vendor=vendor).edits("byte-conversion") == []
+
+
+def test_the_loop_round_a_call_comes_before_one_that_its_author_unrolls_whole(sample):
+    top = "float row(int at, int rows) { float s = 0.0;\n#pragma unroll\n"
+    top += "for (int r = 0; r < rows; r++) s += x[at + r] * z[r] + x[r]; return s; }"
+    made = sample("comp", "for (int i = lid; i < n; i += 64) sum += row(i, 2);", top)
+    assert [each.loop.function.name for each in made.subject.loops.long] == ["main", "row"]

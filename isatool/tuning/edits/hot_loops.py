@@ -1,5 +1,6 @@
 """Which loops are worth a try at unrolling, and by how much."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from math import prod
@@ -20,7 +21,7 @@ REMEDIES = ("loop-overhead", "exposed-load-latency", "serialised-loads", "addres
 PRESSURE = ("spills", "fallback-scheduler", "low-occupancy")
 """The findings that less unrolling may remove."""
 
-_UNKNOWN_TRIPS = 32
+_UNKNOWN_TRIPS, _FEW_TRIPS = 32, 4
 _MOST_LOOPS = 256
 _HOTTEST_LINES = 3
 # Past this size, a body takes long to compile and seldom gains.
@@ -58,7 +59,10 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
     loops = list(islice(loops_of(kernel), _MOST_LOOPS))
     inner = {loop: [each for each in loops if loop.holds(each)] for loop in loops}
     around = {loop: [each for each in loops if loop in inner[each]] for loop in loops}
-    passes = {loop: _UNKNOWN_TRIPS if loop.trips is None else loop.trips for loop in loops}
+    guesses = {
+        loop: _FEW_TRIPS if _looks_short(loop) else _UNKNOWN_TRIPS for loop in loops if loop.trips is None
+    }
+    passes = {loop: guesses.get(loop, loop.trips or 0) for loop in loops}
 
     def tokens(loop: Loop) -> int:
         called = [each.body for each in kernel.functions if each.name in loop.words]
@@ -83,7 +87,9 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
 
     def ranked(chosen: list[Loop]) -> list[HotLoop]:
         is_innermost = {
-            loop: all(each.trips is not None for each in inner[loop]) and not any_match(BARRIER, loop.words)
+            loop: _UNKNOWN_TRIPS not in map(guesses.get, inner[loop])
+            and guesses.get(loop) != _FEW_TRIPS
+            and not any_match(BARRIER, loop.words)
             for loop in chosen
         }
         chosen.sort(key=lambda loop: (is_innermost[loop], heat(loop)), reverse=True)
@@ -104,6 +110,12 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
     )
 
 
+def _looks_short(loop: Loop) -> bool:
+    """Its author counts from 0 and asks to unroll it all, so its bound is likely a caller's constant."""
+    from_zero = re.search(r"=\s*0u?\s*;?$", text_of(loop.part("initializer")))
+    return bool(from_zero and re.fullmatch(r"\W*(pragma\s+)?unroll\W*", loop.hint))
+
+
 def _size(node: Node) -> int:
     return len(tokens_of(text_of(node)))
 
@@ -117,4 +129,6 @@ def named(loops: list[HotLoop]) -> str:
         return f"the loop at {places[0]}"
     if len(places) > 4:
         return f"the loop at {places[0]} and {len(places) - 1} more"
+    if any(" of " in each for each in places):
+        return f"the loops at {listed(places)}"
     return f"the loops at {listed(places)}".replace("at line", "at lines", 1).replace(" line ", " ")
