@@ -157,6 +157,11 @@ class KernelInterface(Struct, kw_only=True, frozen=True):
     extensions: tuple[str, ...] = ()
 
     @property
+    def function_name(self) -> str:
+        """Returns the entry's name without its namespace and template arguments."""
+        return self.entry.partition("<")[0].rpartition("::")[2].strip()
+
+    @property
     def unset_sizes(self) -> list[SpecConstant]:
         """Returns the workgroup-size constants whose defaults cannot be what the application sets.
 

@@ -18,7 +18,7 @@ from isatool.case.model import Case, Side
 from isatool.case.recorded_data import require_intact
 from isatool.case.side import read_parameters, read_side
 from isatool.case.variant import read_variant
-from isatool.results.finding import SIDES, SideName
+from isatool.results.finding import SIDES, SideName, opposite
 from isatool.results.recording import RECORDING_FILE
 
 
@@ -91,7 +91,7 @@ def with_reference(
         return (owner.on_cpu if on_cpu and owner.on_cpu else owner).sides[name]
 
     def sides(on_cpu: bool) -> dict[str, Side | None]:
-        other = "left" if (at or name) == "right" else "right"
+        other = opposite(at or name)
         return {at or name: side_of(case, name, on_cpu), other: reference and side_of(*reference, on_cpu)}
 
     return replace(case, **sides(False), on_cpu=case.on_cpu and replace(case.on_cpu, **sides(True)))

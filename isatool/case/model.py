@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
-from isatool.base.registry import Api
+from isatool.base.registry import KERNEL_APIS, Api
 from isatool.case.build_options import BuildOptions
 from isatool.case.value_types import Address, ElementType, Filter, bits_of
 from isatool.results.execution import RecordedFrom
@@ -216,6 +216,10 @@ class Case(Struct, kw_only=True, frozen=True):
     def sides(self) -> dict[SideName, Side]:
         both: dict[SideName, Side | None] = {"left": self.left, "right": self.right}
         return {name: side for name, side in both.items() if side is not None}
+
+    @property
+    def apis(self) -> list[Api]:
+        return [api for api in KERNEL_APIS if any(side.api == api for side in self.sides.values())]
 
     @property
     def independent(self) -> bool:

@@ -95,6 +95,10 @@ class Dispatch(Struct, kw_only=True, frozen=True):
     values: tuple[Value, ...]
     """It has one value per parameter of the kernel's interface."""
 
+    @property
+    def local_memory_bytes(self) -> int:
+        return sum(value.nbytes for value in self.values if isinstance(value, LocalMemory))
+
 
 class Copy(Struct, frozen=True):
     """Copies one buffer or image to another of the same shape, or into a larger buffer. It is never timed."""

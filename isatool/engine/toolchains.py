@@ -23,14 +23,6 @@ class ResolvedCompiler:
     toolchain: Toolchain
 
 
-def names_in(given: str | Path | Sequence[str | Path] | None) -> list[str]:
-    """Returns the distinct names. Each text may be a comma-separated list."""
-    texts = [given] if isinstance(given, str | Path) else given or []
-    return list(
-        dict.fromkeys(name.strip() for text in texts for name in str(text).split(",") if name.strip())
-    )
-
-
 def toolchains_for(names: Sequence[str], api: Api, target: str) -> list[str]:
     """Returns the toolchains that compile the API's sources for the target."""
     compiler = compiler_for(find_target(target).vendor, api)

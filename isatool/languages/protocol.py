@@ -129,7 +129,7 @@ def with_unused_scalars(interface: KernelInterface, variant: Variant) -> KernelI
     if all(each.index is None or each.kind != "scalar" for each in interface.parameters):
         return interface
     given = " ".join([*variant.options.defines.values(), variant.options.cl_options])
-    function = interface.entry.partition("<")[0].rpartition("::")[2].strip()
+    function = interface.function_name
     unused = unused_parameters(f"#define _ {given}\n{variant.whole_text}", function)
     parameters = (
         replace(each, used=False)

@@ -22,8 +22,7 @@ def choose_accesses(inventory: Inventory, wanted: str | None, apis: Sequence[Api
         accesses = _same_device(inventory.found, wanted, apis)
     if accesses:
         return accesses
-    names = ", ".join(f"{each.device.name} ({api_title(each.device.api)})" for each in inventory.found)
-    found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems, *missing_apis(apis)])
+    found = "\n".join([inventory.describe(), *missing_apis(apis)])
     through = " or ".join(api_title(api) for api in apis)
     if wanted is None:
         raise EnvironmentFailure(f"No device runs {through}. `isatool doctor` says what is missing. {found}")

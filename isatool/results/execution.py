@@ -50,6 +50,15 @@ class Execution(Result, kw_only=True):
     error: str | None = None
     """The crash or time-out that cut the run short."""
 
+    @property
+    def device_names(self) -> str:
+        return " and ".join(dict.fromkeys(device.name for device in self.devices.values()))
+
+    def changes_from(self, parameters: Mapping[str, float]) -> str:
+        """Lists the parameters that it ran with at other values than the case's."""
+        changed = (item for item in self.parameters.items() if item[1] != parameters[item[0]])
+        return ", ".join(f"{name} = {value}" for name, value in changed)
+
     def raise_if_failed(self) -> None:
         """Raises for a crash or a wrong result. Call it after the result has been shown or saved."""
         if self.error is not None:

@@ -14,6 +14,10 @@ SIDES: tuple[SideName, SideName] = ("left", "right")
 Origin = Literal["measured", "reported", "counted", "emulated", "estimated"]
 
 
+def opposite(side: SideName) -> SideName:
+    return "left" if side == "right" else "right"
+
+
 class Experiment(Struct, kw_only=True):
     """The best of the edits that were tried as a finding's remedy."""
 

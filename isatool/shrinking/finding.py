@@ -11,7 +11,6 @@ from isatool.analysis.model.facts import Facts
 from isatool.analysis.model.what_if import what_ifs
 from isatool.compilers.offline import OtherWidths
 from isatool.engine.analysis import analyse_listing, code_of, program_of
-from isatool.engine.emulation.case import emulate_case
 from isatool.engine.emulation.job import Effort, job_of
 from isatool.engine.emulation.side import profile_side
 from isatool.isa.collector import collector_paused
@@ -133,10 +132,7 @@ def _bases(subject: Subject) -> Iterator[tuple[Listing, Basis, Emulated | None]]
     yield listing, "source", None
     if launched.build != listing.build:
         yield launched, "workgroup", None
-    emulated = emulate_case(subject.case, {subject.name: launched}, deadline=subject.deadline).get(
-        subject.name
-    )
-    if emulated and emulated.profile:
+    if (emulated := subject.emulated()) and emulated.profile:
         yield launched, "emulation", emulated
 
 

@@ -21,8 +21,10 @@ from isatool.case.load import load_case
 from isatool.case.model import Case, EditedFile, Side
 from isatool.case.variant import variant_of
 from isatool.compilers.offline import OfflineCompiler
+from isatool.engine.emulation.case import emulate_case
 from isatool.engine.launch import LaunchShape, launch_shape_before_building
 from isatool.languages.protocol import front_end_of
+from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
 from isatool.results.shrink import STEM
@@ -55,6 +57,11 @@ class Subject:
     def launched_listing(self) -> Listing:
         """Returns the listing with the workgroup that the case launches it in."""
         return self.shape().applied_to(self.compiler().compile())
+
+    def emulated(self) -> Emulated | None:
+        """Returns what `inspect` says of the side, or None if it is not emulated."""
+        listings = {self.name: self.launched_listing()}
+        return emulate_case(self.case, listings, deadline=self.deadline).get(self.name)
 
     def with_text(self, text: str) -> "Subject":
         return self.with_edits((EditedFile(located(self.side.source), text.encode()),))

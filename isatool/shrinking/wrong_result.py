@@ -28,7 +28,6 @@ from isatool.emulation.memory import Region
 from isatool.engine.analysis import program_of
 from isatool.engine.devices.discovery import DeviceAccess
 from isatool.engine.devices.placement import place
-from isatool.engine.emulation.case import emulate_case
 from isatool.engine.emulation.job import Effort, Job, job_of
 from isatool.engine.emulation.launches import LoadedSide, Stopped
 from isatool.engine.emulation.side import emulate_side
@@ -164,12 +163,6 @@ def _run_on_cpu(subject: Subject, cpu: DeviceAccess) -> Contents:
     return outcome.outputs
 
 
-def verdict_on(subject: Subject) -> Emulated | None:
-    """Returns what `inspect` says of the side, or None if it is not emulated."""
-    listings = {subject.name: subject.launched_listing()}
-    return emulate_case(subject.case, listings, deadline=subject.deadline).get(subject.name)
-
-
 def at_checked_size(subject: Subject, verdict: Emulated) -> Subject:
     """Returns the case at the size at which emulation found the mismatch."""
     case, sizes = subject.case, verdict.checked.parameters if verdict.checked else {}
@@ -234,7 +227,7 @@ def witnesses_of(subject: Subject, *, same_target: bool = False) -> Iterator[Wit
         if same_target and witness.target != find_target(subject.target).name:
             return
         try:
-            verdict = verdict_on(witness.building(subject))
+            verdict = witness.building(subject).emulated()
         except IsatoolError:
             continue
         yield from [witness] * bool(verdict and verdict.verified)

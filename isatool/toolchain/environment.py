@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from isatool.base.errors import EnvironmentFailure
+
 C_LIBRARY = "libc.so.6"
 LOADER = "ld-linux-x86-64.so.2"
 RESERVED_IN_PATHS = frozenset(":;$")
@@ -78,3 +80,12 @@ class Environment:
 
 def _joined(*entries: str | None) -> str:
     return ":".join(filter(None, entries))
+
+
+def own_library(file: Path) -> Path:
+    """Returns one of the C libraries that are compiled when isatool is packaged."""
+    if not file.is_file():
+        raise EnvironmentFailure(
+            f"{file} was not built. In a checkout, run `uv sync --reinstall-package isatool`."
+        )
+    return file

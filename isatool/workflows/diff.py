@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple, TypeGuard
+from typing import NamedTuple
 
 from msgspec.structs import asdict
 
@@ -10,7 +10,7 @@ from isatool.analysis.analyse import with_matching_launches
 from isatool.analysis.diff import diff_programs
 from isatool.analysis.diff.pairing import choose_pair, pair_programs
 from isatool.base.errors import InputError
-from isatool.base.text_file import STANDARD_INPUT, is_text
+from isatool.base.text_file import STANDARD_INPUT
 from isatool.base.whole_file import write_whole
 from isatool.isa.model import Program
 from isatool.report.prose.diff import worded_diff
@@ -19,8 +19,7 @@ from isatool.report.view.model import View
 from isatool.report.view.statements import saved_estimate_notes
 from isatool.results.comparison import Comparison
 from isatool.results.diff import WHOLE_JOB, Diff, ListingDiff
-from isatool.results.listing import Listing
-from isatool.workflows.inspect.listings import InputFile, Listings, listing_files
+from isatool.workflows.inspect.listings import InputFile, Listings, is_path, listing_files
 
 _Input = tuple[InputFile, Program]
 
@@ -56,7 +55,7 @@ def diff(
 def diff_listings(
     left: Listings, right: Listings | None, generation: str | None, html: str | Path | None, run: bool
 ) -> tuple[ListingDiff, list[DiffedPair]]:
-    paths = [Path(each) for each in (left, right) if _is_path(each)]
+    paths = [Path(each) for each in (left, right) if is_path(each)]
     if paths == [Path(STANDARD_INPUT)] * 2:
         raise InputError("Standard input can be only one side. If it holds both, give `-` once.")
     if html and os.path.realpath(html) in map(os.path.realpath, paths):
@@ -86,10 +85,6 @@ def diff_listings(
         right_only=_names(right_only),
     )
     return result, diffed
-
-
-def _is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
-    return isinstance(given, str | os.PathLike) and not (isinstance(given, Listing) or is_text(given))
 
 
 def _located(given: Listings, generation: str | None, run: bool) -> dict[Program, _Input]:

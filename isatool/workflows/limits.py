@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from isatool.analysis.diff.ratio import Ratio
 from isatool.analysis.findings import RULES
 from isatool.base.errors import InputError
-from isatool.base.spelling import suggestion
+from isatool.base.spelling import names_in, suggestion
 from isatool.engine.cost import compare_costs, same_shape
-from isatool.engine.toolchains import names_in
 from isatool.report.prose.phrases import sentence
 from isatool.report.prose.ratios import REFERENCE_PLACES, describe_reason, describe_reasons
 from isatool.report.view.figures import value_text

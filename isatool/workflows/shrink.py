@@ -29,10 +29,10 @@ from isatool.results.shrink import DEFAULT_BUDGET, DEFAULT_KEEP, Shrunk
 from isatool.shrinking.finding import FindingGoal, analyses_of, goal_for
 from isatool.shrinking.shrinker import Shrinker
 from isatool.shrinking.subject import Subject
-from isatool.shrinking.wrong_result import at_checked_size, require_sound, verdict_on, witnesses_of
+from isatool.shrinking.wrong_result import at_checked_size, require_sound, witnesses_of
 from isatool.worker.pool import cores
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.search_inputs import case_or_source, check_budget, check_jobs, chosen_sides
+from isatool.workflows.inputs import check_budget, check_jobs, chosen_sides, open_case
 
 # Tests run ahead on the guess that those before them fail, and that seldom holds for more than these.
 _USEFUL_JOBS = 8
@@ -103,7 +103,7 @@ def opened_case(path: str, options: BuildOptions) -> Iterator[Case]:
         with saved_case(Path(path), options) as case:
             yield avoid_redefinitions(case)
     else:
-        yield case_or_source(path, options)
+        yield avoid_redefinitions(open_case(path, options))
 
 
 def subjects_of(
@@ -133,7 +133,7 @@ def subjects_of(
 
 
 def _wrong_subject(subjects: list[Subject], is_required: bool) -> Subject | None:
-    verdicts = [(each, verdict_on(each)) for each in subjects]
+    verdicts = [(each, each.emulated()) for each in subjects]
     wrong = [(each, verdict) for each, verdict in verdicts if verdict and verdict.verified is False]
     if len(wrong) > 1:
         # Of two sides that differ, the wrong one is that for which another compiler makes them agree.

@@ -11,11 +11,11 @@ from isatool.base.archive import is_saved_run
 from isatool.base.errors import InputError, IsatoolError
 from isatool.base.interruption import Interrupted
 from isatool.base.run_folder import RUN_FILE, check_destination, new_run_folder
-from isatool.base.spelling import suggestion
+from isatool.base.spelling import names_in, suggestion
 from isatool.case.build_options import BuildOptions, checked_options
+from isatool.case.defines import avoid_redefinitions
 from isatool.case.model import Case
 from isatool.compilers.offline import compiles_api
-from isatool.engine.toolchains import names_in
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.tune import CHANGES_FILE, PATCH_FILE, changes_text, sheet_of_tuning
 from isatool.results.encoding import to_json
@@ -29,7 +29,7 @@ from isatool.tuning.labs import LabRequest
 from isatool.tuning.patch import patch_of
 from isatool.tuning.tuner import ALL, Tuner
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.search_inputs import case_or_source, check_budget, check_jobs, chosen_sides
+from isatool.workflows.inputs import check_budget, check_jobs, chosen_sides, open_case
 
 
 def tune(
@@ -83,7 +83,7 @@ def tune(
 
 
 def _assumed(assume: str | Iterable[str]) -> list[str]:
-    names = [each.lower() for each in names_in(assume if isinstance(assume, str) else [*assume])]
+    names = [each.lower() for each in names_in(assume)]
     for name in names:
         if name not in (ALL, *IDS):
             raise InputError(f"--assume: there is no edit {name!r}. {suggestion(name, [ALL, *IDS])}")
@@ -96,7 +96,7 @@ def _opened(path: str, options: BuildOptions) -> Case:
             f"{path} is a saved run, which may be someone else's. If you have read and trust its files, "
             "name the .toml case in it."
         )
-    return case_or_source(path, options)
+    return avoid_redefinitions(open_case(path, options))
 
 
 def _side_of(case: Case, side: str | None, toolchain: str | None) -> SideName | None:

@@ -13,7 +13,7 @@ from isatool.apis.reproducer import (
     word,
 )
 from isatool.case.interface import KernelInterface, ParameterKind
-from isatool.case.model import Array, LocalMemory
+from isatool.case.model import Array
 from isatool.case.steps import Dispatch, Memory
 from isatool.languages.cuda.nvrtc import STANDARD_HEADERS, CudaProgram
 
@@ -43,7 +43,7 @@ def dispatch(
 ) -> list[str]:
     size = step.group_size or (1, 1, 1)
     groups = [items // each for items, each in zip((*step.items, 1, 1), size, strict=False)]
-    shared = sum(value.nbytes for value in step.values if isinstance(value, LocalMemory))
+    shared = step.local_memory_bytes
     sizes = ", ".join(f"{{{', '.join(map(str, each))}}}" for each in (groups, size))
     lines = [f"dispatch((Dispatch){{&{variable}, {sizes}, {shared}, {{0}}}});"]
     for index, (parameter, value) in enumerate(zip(interface.parameters, step.values, strict=True)):

@@ -17,7 +17,7 @@ from isatool.apis.protocol import PAGE_BYTES, Prebuilt, Spans
 from isatool.base.errors import InputError, TooLarge
 from isatool.case.contents import GUARD_BYTES, first_touched, guard_of
 from isatool.case.interface import KernelInterface, ParameterKind
-from isatool.case.model import Array, LocalMemory
+from isatool.case.model import Array
 from isatool.case.steps import Copy, Dispatch, Memory, Step
 from isatool.case.storage import Raw
 from isatool.languages.cuda.nvrtc import CudaProgram, compile_cubin
@@ -189,7 +189,7 @@ class CudaRuntime:
             raise InputError(
                 f"{interface.entry} needs a `group_size` in its [launch], since CUDA picks none."
             )
-        shared = sum(value.nbytes for value in step.values if isinstance(value, LocalMemory))
+        shared = step.local_memory_bytes
         groups = [items // size for items, size in zip(step.items, step.group_size, strict=True)]
         self._require_fit(step.kernel, groups, list(step.group_size), shared)
         call(

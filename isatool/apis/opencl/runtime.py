@@ -146,7 +146,7 @@ class OpenClRuntime:
                 f"{kernel.function_name}: a workgroup of {list(size)} is too large for {device.name}, which "
                 f"takes {device.max_work_group_size} work-items and at most {limits}."
             )
-        local = sum(value.nbytes for value in step.values if isinstance(value, LocalMemory))
+        local = step.local_memory_bytes
         if local > device.local_mem_size:
             raise InputError(
                 f"{kernel.function_name} is given {local:,} bytes of local memory, "

@@ -55,7 +55,7 @@ def bisect(
 
     Give one or more conditions. The first toolchain in which they appear or disappear is named.
     """
-    from isatool.engine.toolchains import names_in
+    from isatool.base.spelling import names_in
     from isatool.report.view.sheets.bisection import sheet_of_bisection
     from isatool.results.bisection import CANNOT_TELL
     from isatool.workflows.bisect.run import bisect as run_bisect

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from isatool.apis.protocol import backend_of
 from isatool.base.errors import EnvironmentFailure
 from isatool.base.interruption import Threads
-from isatool.base.registry import APIS, KERNEL_APIS, Api
+from isatool.base.registry import APIS, KERNEL_APIS, Api, api_title
 from isatool.results.device import Device
 from isatool.toolchain import components
 from isatool.toolchain.environment import Environment
@@ -44,6 +44,10 @@ class Inventory:
                 self.found += answer.result()
             except EnvironmentFailure as error:
                 self.problems.append(f"The system's {APIS[api].title} drivers cannot be used: {error}")
+
+    def describe(self) -> str:
+        names = ", ".join(f"{each.device.name} ({api_title(each.device.api)})" for each in self.found)
+        return "\n".join([f"Found: {names or 'none'}.", *self.problems])
 
     def without_cpu(self, apis: Sequence[Api]) -> list[Api]:
         served = {access.device.api for access in self.found if access.device.kind == "cpu"}

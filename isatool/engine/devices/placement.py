@@ -56,7 +56,7 @@ def place(
     deadline: float,
     newer: Collection[str] = (),
 ) -> Placement:
-    apis = _apis_of(case)
+    apis = case.apis
     inventory = Inventory(deadline, newer)
     chosen = choose(inventory, apis, wanted, allow_cpu=not case.confined)
     accesses = {name: inventory.found[chosen[side.api]] for name, side in case.sides.items()}
@@ -77,7 +77,7 @@ def place(
 
 
 def has_gpu_for(case: Case, deadline: float) -> bool:
-    apis, inventory = _apis_of(case), Inventory(deadline)
+    apis, inventory = case.apis, Inventory(deadline)
     inventory.add_system_drivers(apis)
     chosen = best_devices(_devices(inventory), apis, None)
     return chosen is not None and inventory.found[chosen[apis[0]]].device.kind == "gpu"
@@ -85,7 +85,7 @@ def has_gpu_for(case: Case, deadline: float) -> bool:
 
 def cpu_drivers_for(case: Case, wanted: str | None, deadline: float) -> list[str] | None:
     """Returns the private drivers that `place` would install, or None if the case runs on no CPU."""
-    apis, inventory = _apis_of(case), Inventory(deadline)
+    apis, inventory = case.apis, Inventory(deadline)
     inventory.add_system_drivers(apis if wanted is None else KERNEL_APIS)
     if chosen := best_devices(_devices(inventory), apis, wanted):
         return [] if inventory.found[chosen[apis[0]]].device.kind == "cpu" else None
@@ -117,8 +117,7 @@ def choose(
     if chosen is not None:
         return chosen
     needed = " and ".join(api_title(api) for api in apis)
-    names = ", ".join(f"{device.name} ({api_title(device.api)})" for device in _devices(inventory))
-    found = "\n".join([f"Found: {names or 'none'}.", *inventory.problems])
+    found = inventory.describe()
     found += f"\n{_AMBIGUOUS}." if _is_ambiguous(_devices(inventory), wanted) else ""
     if wanted is None:
         served = {device.api for device in _devices(inventory)}
@@ -134,10 +133,6 @@ def may_want_cpu(devices: list[Device], wanted: str | None) -> bool:
     if named := matching(devices, wanted):
         return any(devices[index].kind == "cpu" for index in named)
     return str(wanted).lower() != "gpu" and best_devices(devices, list(CPU_DRIVERS), "gpu") is None
-
-
-def _apis_of(case: Case) -> list[Api]:
-    return [api for api in KERNEL_APIS if any(side.api == api for side in case.sides.values())]
 
 
 def _devices(inventory: Inventory) -> list[Device]:

@@ -123,11 +123,8 @@ def _recording_failure(measurement: CaseMeasurement) -> Iterator[None]:
 
 def _notes(case: Case, bench: Bench, result: Execution) -> Iterator[str]:
     yield from recording_notes(result.recordings, result.devices)
-    smaller = [
-        f"{name} = {value}" for name, value in result.parameters.items() if value != case.parameters[name]
-    ]
-    if smaller:
-        yield f"On a CPU the case runs with {', '.join(smaller)}."
+    if smaller := result.changes_from(case.parameters):
+        yield f"On a CPU the case runs with {smaller}."
     if len(case.sides) == 2 and result.proof is None and not bench.placement.on_cpu:
         yield "It is not proven that both sides ran on one GPU: their drivers share no UUID or PCI address."
     for name, runner in bench.runners.items():

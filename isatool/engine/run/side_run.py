@@ -17,7 +17,7 @@ from isatool.engine.rows import row_of
 from isatool.measure.plan import Plan
 from isatool.results.device import Device
 from isatool.results.emulation import Emulated
-from isatool.results.finding import SideName
+from isatool.results.finding import SideName, opposite
 from isatool.results.listing import Listing
 from isatool.results.row import Measured, Row, Status
 from isatool.toolchain.components import CPU_DRIVERS
@@ -188,18 +188,15 @@ def _summary(measurement: "CaseMeasurement", case: Case, side: SideName) -> Side
         return run
     if case.holds_recorded_data:
         verification = verification.without_values()
-    device = " and ".join(dict.fromkeys(each.name for each in execution.devices.values()))
-    smaller = [
-        f"{key} = {value}" for key, value in execution.parameters.items() if value != case.parameters[key]
-    ]
+    device, smaller = execution.device_names, execution.changes_from(case.parameters)
     run.verified = execution.verified
-    run.verified_on = f"{device}, with {', '.join(smaller)}" if smaller else device
+    run.verified_on = f"{device}, with {smaller}" if smaller else device
     run.lacks_reference = any(doubt.cause == "no-reference" for doubt in verification.doubts)
     deciding = verification.failures or verification.checks
     settled = {check.output for check in deciding if check.against != "left"}
     needs_other_side = any(check.output not in settled for check in deciding)
     if run.verified is not None and needs_other_side and not (verification.failures and settled):
-        run.compared_with = f"the {'left' if side == 'right' else 'right'} side"
+        run.compared_with = f"the {opposite(side)} side"
     if run.verified is None:
         run.doubt = verification.reason
     elif not run.verified:

@@ -7,7 +7,7 @@ from isatool.base.registry import api_title
 from isatool.report.issue.model import COMPILERS, RUSTICL, Claim, CompilerProject
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import Comparison
-from isatool.results.finding import Finding, SideName
+from isatool.results.finding import Finding, SideName, opposite
 from isatool.results.timing import Timing
 from isatool.results.verification import Check
 from isatool.toolchain.request import release_of
@@ -22,10 +22,6 @@ class Blame(NamedTuple):
     """True if the run itself points at that side."""
     emulated: bool = False
     """True for a wrong result that only emulation shows."""
-
-
-def other_side(side: SideName) -> SideName:
-    return "left" if side == "right" else "right"
 
 
 def blame(run: Comparison, asked: SideName | None) -> Blame:
@@ -123,7 +119,7 @@ def compiler_name(run: Comparison, side: SideName) -> str:
 
 def side_name(run: Comparison, side: SideName) -> str:
     """Returns the compiler's name, with whatever else tells the sides apart."""
-    name, other = compiler_name(run, side), other_side(side)
+    name, other = compiler_name(run, side), opposite(side)
     if name != compiler_name(run, other):
         return name
     own, others = (

@@ -15,7 +15,6 @@ from isatool.report.issue.blame import (
     gpu_name,
     is_measured,
     newer_side,
-    other_side,
     ran_as_listed,
     side_name,
     slower_side,
@@ -41,7 +40,7 @@ from isatool.report.view.run import execution_notes, unfair_notes
 from isatool.report.view.verification import FAULTS
 from isatool.report.view.wording import line_list, where_the_time_goes
 from isatool.results.comparison import Comparison
-from isatool.results.finding import SIDES, Finding, SideName
+from isatool.results.finding import SIDES, Finding, SideName, opposite
 from isatool.results.triage import History, Triage
 
 _MOST_FINDINGS = 4
@@ -84,7 +83,7 @@ def _speed(run: Comparison, view: View, blame: Blame) -> tuple[str, dict[Section
         "evidence": _excerpts(run, view, side, findings),
     }
     if side and blame.claim != "none":
-        on_a_par = f"Code as fast as that of {side_name(run, other_side(side))}." if blame.proven else ""
+        on_a_par = f"Code as fast as that of {side_name(run, opposite(side))}." if blame.proven else ""
         remedies = dict.fromkeys(EXPECTED[each.id] for each in findings if each.id in EXPECTED)
         sections["expected"] = [as_text(on_a_par), "\n".join(f"- {remedy}" for remedy in remedies)]
     return _headline(run, blame, findings), sections
@@ -98,7 +97,7 @@ def _headline(run: Comparison, blame: Blame, findings: list[Finding]) -> str:
     subject = f"{run.name} on {gpu_name(run, side)}"
     if blame.claim == "source":
         return f"{subject}: the cause is in the source, so no bug should be filed"
-    ours, theirs = side_name(run, side), side_name(run, other_side(side))
+    ours, theirs = side_name(run, side), side_name(run, opposite(side))
     experiment = findings[0].experiment if findings else None
     is_refuted = experiment is not None and not experiment.gap_closed
     cause = f": {as_clause(findings[0].title)}" if findings and not is_refuted else ""
@@ -174,7 +173,7 @@ def _history(run: Comparison, blame: Blame, side: SideName, history: History | N
 
 
 def _two_versions(run: Comparison, blame: Blame, side: SideName) -> str:
-    newer, ours, theirs = newer_side(run), compiler_name(run, side), compiler_name(run, other_side(side))
+    newer, ours, theirs = newer_side(run), compiler_name(run, side), compiler_name(run, opposite(side))
     if newer is None or not blame.proven or blame.emulated:
         return ""
     if newer == side:
@@ -207,7 +206,7 @@ def _fault(run: Comparison, blame: Blame) -> tuple[str, dict[Section, list[str]]
         return _emulated_fault(run, blame.side)
     execution = run.execution
     assert execution is not None
-    devices = " and ".join(dict.fromkeys(device.name for device in execution.devices.values()))
+    devices = execution.device_names
     suspects = [blame.side] if blame.side else list(run.sides)
     who = " and ".join(dict.fromkeys(compiler_name(run, name) for name in suspects))
     said = [_introduction(run)]

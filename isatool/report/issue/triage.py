@@ -2,13 +2,13 @@
 
 from pathlib import PurePath
 
-from isatool.report.issue.blame import compiler_of, findings_against, other_side
+from isatool.report.issue.blame import compiler_of, findings_against
 from isatool.report.issue.model import PATCH_FILE, Attachment
 from isatool.report.markdown.syntax import as_text, fenced, table
 from isatool.report.prose.phrases import from_to, listed, sentence
 from isatool.report.prose.shrink import inspect_command, kept_in, size_of
 from isatool.results.comparison import Comparison
-from isatool.results.finding import Finding, SideName
+from isatool.results.finding import Finding, SideName, opposite
 from isatool.results.shrink import Shrunk
 from isatool.results.triage import History, SourceCause, Triage, TriedToolchain, Workaround
 
@@ -113,8 +113,8 @@ def _effect(found: Workaround) -> str:
 
 
 def why_the_source(run: Comparison, side: SideName, cause: SourceCause, edit: Workaround | None) -> str:
-    source, other = (PurePath(run.sides[name].build.source).name for name in (side, other_side(side)))
-    names = (source, other) if source != other else (f"the {side} side", f"the {other_side(side)} side")
+    source, other = (PurePath(run.sides[name].build.source).name for name in (side, opposite(side)))
+    names = (source, other) if source != other else (f"the {side} side", f"the {opposite(side)} side")
     why = _WHY_THE_SOURCE[cause.reason].format(source=names[0], other=names[1])
     shown = "The first finding is estimated to explain most of the gap."
     if edit and not cause.finding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from isatool.base.wording import counted
 from isatool.report.markdown.syntax import as_text, fenced, table
-from isatool.report.view.model import ORIGIN_MEANINGS, Statement
+from isatool.report.view.model import ORIGINS_LEGEND, Statement
 from isatool.report.view.sheets.model import Bullets, Callout, Cell, Section, Sheet, Snippet, Table
 
 
@@ -13,14 +13,13 @@ def paint_sheet_markdown(sheet: Sheet) -> str:
     blocks = [
         f"# {as_text(sheet.title)}",
         as_text(sheet.subtitle),
-        *map(_statement, sheet.statements),
+        *map(statement_markdown, sheet.statements),
         *(f"> {as_text(note)}" for note in sheet.notes),
         *map(callout_markdown, sheet.callouts),
     ]
     for section in sheet.filled_sections:
         blocks += [f"## {as_text(section.title)}", *_section(section)]
-    origins = "; ".join(f"{name}: {meaning}" for name, meaning in ORIGIN_MEANINGS.items())
-    blocks.append(as_text(sheet.legend or f"{origins}."))
+    blocks.append(as_text(sheet.legend or f"{ORIGINS_LEGEND}."))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -33,7 +32,7 @@ def _section(section: Section) -> Iterator[str]:
     if isinstance(section, Snippet):
         yield fenced("\n".join(line.text for line in section.lines))
     elif isinstance(section, Bullets):
-        items = [f"- {_statement(item)}" for item in section.items]
+        items = [f"- {statement_markdown(item)}" for item in section.items]
         shown = items[: section.brief]
         yield "\n".join(shown)
         if rest := items[len(shown) :]:
@@ -54,7 +53,7 @@ def _section(section: Section) -> Iterator[str]:
         yield from map(callout_markdown, section.callouts)
 
 
-def _statement(statement: Statement) -> str:
+def statement_markdown(statement: Statement) -> str:
     return as_text(statement.text) + (f" *({statement.origin})*" if statement.origin else "")
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
+from isatool.report.markdown.sheet import statement_markdown
 from isatool.report.markdown.syntax import as_text, code_span, fenced, table
 from isatool.report.view.excerpt import Fold, excerpt
-from isatool.report.view.model import ORIGIN_MEANINGS, FindingView, SideView, View
+from isatool.report.view.model import ORIGINS_LEGEND, FindingView, SideView, View
 from isatool.report.view.wording import line_list, where_the_time_goes
 
 _EXCERPT_ROWS = 24
@@ -26,13 +27,12 @@ def paint_markdown(view: View) -> str:
             "In the run's folder:",
             fenced(view.command),
         ]
-    parts.append(as_text("; ".join(f"{name}: {meaning}" for name, meaning in ORIGIN_MEANINGS.items()) + "."))
+    parts.append(as_text(f"{ORIGINS_LEGEND}."))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def statements(view: View) -> list[str]:
-    said = [as_text(each.text) + (f" *({each.origin})*" if each.origin else "") for each in view.statements]
-    return [*said, *(f"> {as_text(note)}" for note in view.notes)]
+    return [*map(statement_markdown, view.statements), *(f"> {as_text(note)}" for note in view.notes)]
 
 
 def findings(view: View) -> list[str]:

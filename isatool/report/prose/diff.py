@@ -18,7 +18,7 @@ from isatool.report.prose.ratios import (
     describe_work,
 )
 from isatool.results.diff import Conclusion, Diff, Excess, Gap
-from isatool.results.finding import SIDES, Range, SideName
+from isatool.results.finding import SIDES, Range, SideName, opposite
 
 D = TypeVar("D", bound=Diff)
 Titles = Mapping[SideName, str]
@@ -112,7 +112,7 @@ class _Summariser:
             yield f"the names give an estimated {left} {self.places[0]} and {right} {self.places[1]}"
 
     def _estimate(self, side: SideName, ratio: Range) -> str:
-        other = self.names["left" if side == "right" else "right"]
+        other = self.names[opposite(side)]
         return f"{self.names[side]} is estimated to take {from_to(ratio)} times as long as {other}"
 
     def _gap(self, times: Range) -> Iterator[str]:

@@ -100,7 +100,7 @@ def paint_timing(timing: Timing, left_label: str = "left", right_label: str = "r
 
 
 def _where(result: Execution) -> Text:
-    names = " and ".join(dict.fromkeys(device.name for device in result.devices.values()))
+    names = result.device_names
     on_gpu = all(device.kind == "gpu" for device in result.devices.values())
     proof = f" (one GPU, proven by {PROOF_NAMES[result.proof]})" if result.proof and on_gpu else ""
     return Text.assemble((printable(result.case), "bold"), printable(f" on {names}{proof}"))

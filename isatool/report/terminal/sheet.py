@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from isatool.base.wording import counted
-from isatool.report.terminal.text import styled
+from isatool.report.terminal.text import heading, styled
 from isatool.report.view.model import Statement
 from isatool.report.view.sheets.model import (
     Bullets,
@@ -28,9 +28,7 @@ _UNLIMITED_WIDTH = 10_000
 
 def paint_sheet(sheet: Sheet, console: Console, full: bool = False) -> None:
     """`full` prints every row, column and remark."""
-    console.print(
-        Text.assemble(styled(sheet.title, "bold underline"), styled(f"  {sheet.subtitle}".rstrip()))
-    )
+    console.print(heading(sheet.title, sheet.subtitle))
     if not sheet.is_long:
         console.print(_statements(sheet.statements, lead=True))
     for section in sheet.filled_sections:

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from isatool.base.wording import as_clause, counted
 from isatool.report.terminal import code
-from isatool.report.terminal.text import styled
-from isatool.report.view.model import KIND_MARKS, ORIGIN_MEANINGS, FindingView, SideView, Statement, View
+from isatool.report.terminal.text import heading, styled
+from isatool.report.view.model import KIND_MARKS, ORIGINS_LEGEND, FindingView, SideView, Statement, View
 from isatool.report.view.wording import UNFAIR, line_list, where_the_time_goes
 
 _TONES = {"good": "green", "bad": "bold red", "plain": ""}
@@ -32,7 +32,7 @@ def paint_stories(views: Iterable[View], console: Console, full: bool = False) -
 
 def _summary(view: View, full: bool, width: int) -> Iterator[RenderableType]:
     """The verdict and its causes come first, with whatever qualifies them."""
-    yield Text.assemble(styled(view.title, "bold underline"), styled(f"  {view.subtitle}".rstrip()))
+    yield heading(view.title, view.subtitle)
     verdict = [each for each in view.statements if not each.is_background]
     unfair = [note for note in view.notes if note.startswith(UNFAIR)]
     if verdict or unfair:
@@ -92,12 +92,12 @@ def _findings(view: View, full: bool, width: int) -> Iterator[RenderableType]:
     named = len(view.sides) > 1
     in_detail = len(view.findings) if full else 1 if named else 2
     rank = 0
-    for heading, findings in view.finding_groups[: None if full or width >= _ROOMY else 1]:
+    for title, findings in view.finding_groups[: None if full or width >= _ROOMY else 1]:
         shown = findings if full else [*filter(view.is_prominent, findings)][: _MOST_FINDINGS - rank]
         if not shown:
             continue
         is_priced = any(each.share for each in shown)
-        yield styled(heading, "bold") + styled(" (shares are estimated)" * is_priced, "not bold dim")
+        yield styled(title, "bold") + styled(" (shares are estimated)" * is_priced, "not bold dim")
         grid = _grid(None, 1)
         for each in shown:
             rank += 1
@@ -152,7 +152,7 @@ def _listings(view: View, console: Console, width: int, full: bool) -> Iterator[
         legend.insert(1, "emulated: executions, active lanes, and a request's lines")
     if full:
         legend += [f"{mark} {kind}" for kind, mark in KIND_MARKS.items() if view.diff]
-        legend += [f"{origin}: {meaning}" for origin, meaning in ORIGIN_MEANINGS.items()]
+        legend.append(ORIGINS_LEGEND)
     yield from styled("; ".join(legend if full else [*legend, "--full shows all"]), "dim").wrap(
         console, width
     )

@@ -7,3 +7,7 @@ from isatool.report.plain import printable
 
 def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
+
+
+def heading(title: str, subtitle: str) -> Text:
+    return Text.assemble(styled(title, "bold underline"), styled(f"  {subtitle}".rstrip()))

@@ -23,6 +23,7 @@ ORIGIN_MEANINGS: dict[Origin, str] = {
     "emulated": "counted while the listing ran in an emulator",
     "estimated": "estimated by a model, over low and high memory latency",
 }
+ORIGINS_LEGEND = "; ".join(f"{name}: {meaning}" for name, meaning in ORIGIN_MEANINGS.items())
 KIND_MARKS = {"renamed": "r", "moved": "m", "changed": "c", "removed": "-", "added": "+"}
 _TRIFLE = 0.1
 _SOURCE_LINES = 2

@@ -81,6 +81,6 @@ def kernel_of(variant: Variant, interface: KernelInterface) -> Kernel | None:
     if not language_of(variant.path).is_text:
         return None
     source = ParsedSource(variant)
-    name = interface.entry.partition("<")[0].rpartition("::")[2].strip()
+    name = interface.function_name
     entries = [each for each in source.functions if each.name == name]
     return Kernel(source, entries[0], interface) if len(entries) == 1 else None

@@ -15,8 +15,8 @@ from isatool.results.bisection import Answer, BisectRow
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
 from isatool.results.row import Row
-from isatool.workflows.inputs import shown
 from isatool.workflows.limits import Reference, breaches
+from isatool.workflows.quoting import shown
 
 
 @dataclass(frozen=True)

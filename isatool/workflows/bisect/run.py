@@ -6,11 +6,12 @@ from concurrent.futures import Executor
 from pathlib import Path
 
 from isatool.base.errors import CompileError, InputError
+from isatool.base.spelling import names_in
 from isatool.case.build_options import BuildOptions
 from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import open_builder
 from isatool.engine.run.side_run import find_setup
-from isatool.engine.toolchains import names_in, toolchains_for
+from isatool.engine.toolchains import toolchains_for
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.bisection import sheet_of_bisection
 from isatool.report.view.sheets.wording import describe_limits
@@ -21,8 +22,9 @@ from isatool.toolchain.resolve import family_of
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bisect.predicate import Predicate
 from isatool.workflows.bisect.search import ALL_TRIED_UP_TO, search, turns_in
-from isatool.workflows.inputs import build_arguments, choose_side, open_case, shown
+from isatool.workflows.inputs import choose_side, open_case
 from isatool.workflows.limits import is_relative, validated
+from isatool.workflows.quoting import build_arguments, shown
 from isatool.workflows.saving import Outputs
 
 

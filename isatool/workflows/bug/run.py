@@ -18,8 +18,8 @@ from isatool.workflows.bug.comparison import bundle_comparison
 from isatool.workflows.bug.probe import bundle_probe
 from isatool.workflows.bug.triage.run import TriageRequest
 from isatool.workflows.bug.triage.workaround import load_tuning
+from isatool.workflows.inputs import check_budget
 from isatool.workflows.saved_runs import intact
-from isatool.workflows.search_inputs import check_budget
 
 ISSUE_FILE = "issue.md"
 # GitHub's limit for an attachment that is not an image or a video.

@@ -20,7 +20,7 @@ from isatool.results.metrics import COST, ROW_METRICS
 from isatool.results.program import Reported
 from isatool.results.row import Counts, Estimates, Measured, Row
 from isatool.workflows.check.layout import baseline_text
-from isatool.workflows.inputs import unescaped
+from isatool.workflows.quoting import unescaped
 
 FORMAT = 1
 _MOST_BYTES = 64 << 20

@@ -18,7 +18,9 @@ from isatool.engine.toolchains import newest, toolchain_for, toolchains_for
 from isatool.results.finding import SideName
 from isatool.results.limits import Limits
 from isatool.workflows.check.baseline import Baseline, SavedBuild, SavedKernel
-from isatool.workflows.inputs import escaped, open_case, shown, sources_in, unescaped
+from isatool.workflows.inputs import open_case
+from isatool.workflows.quoting import escaped, shown, unescaped
+from isatool.workflows.sources import sources_in
 
 Key = tuple[str, str | None, str]
 """A kernel is identified by its source as the baseline names it, its entry and its target."""

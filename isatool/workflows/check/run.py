@@ -12,13 +12,13 @@ from isatool import __version__
 from isatool.base.errors import InputError, IsatoolError
 from isatool.base.progress import progress
 from isatool.base.registry import Api, caveats
+from isatool.base.spelling import names_in
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import other_side
 from isatool.engine.batch.builder import Builder, open_builder
 from isatool.engine.batch.job import Job
 from isatool.engine.cost import with_launch
 from isatool.engine.run.side_run import RunSetup, SideRun, find_setup
-from isatool.engine.toolchains import names_in
 from isatool.measure.plan import Plan
 from isatool.report.view.sheets.check import sheet_of_check
 from isatool.results.check import CheckRow, CheckRun, CheckSummary
@@ -35,8 +35,8 @@ from isatool.workflows.check.baseline import (
 )
 from isatool.workflows.check.request import CheckRequest, Key, Subject
 from isatool.workflows.check.verdict import judged
-from isatool.workflows.inputs import build_arguments, escaped, shown
 from isatool.workflows.limits import is_relative, validated
+from isatool.workflows.quoting import build_arguments, escaped, shown
 from isatool.workflows.saving import Outputs
 
 

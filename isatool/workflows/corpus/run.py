@@ -9,6 +9,7 @@ from isatool.base.errors import InputError, IsatoolError
 from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.base.registry import Api, api_of, api_title
+from isatool.base.spelling import names_in
 from isatool.case.build_options import BuildOptions
 from isatool.case.side import options_for
 from isatool.compilers.compiler import target_for
@@ -16,7 +17,7 @@ from isatool.compilers.targets import find_target
 from isatool.engine.batch.builder import Builder, open_builder
 from isatool.engine.batch.job import Job
 from isatool.engine.cost import same_shape
-from isatool.engine.toolchains import names_in, toolchain_for
+from isatool.engine.toolchains import toolchain_for
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from isatool.results.corpus import Corpus, CorpusRow, CorpusSummary
 from isatool.results.row import Row
@@ -26,8 +27,9 @@ from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.corpus import changes
 from isatool.workflows.corpus.diffs import diff_page
 from isatool.workflows.corpus.measures import measures_of
-from isatool.workflows.inputs import build_arguments, escaped, sources_in
+from isatool.workflows.quoting import build_arguments, escaped
 from isatool.workflows.saving import Outputs
+from isatool.workflows.sources import sources_in
 
 DEFAULT_DIFFS = 10
 

@@ -15,6 +15,7 @@ from isatool.base.interruption import Threads
 from isatool.base.progress import progress
 from isatool.base.registry import SUFFIXES, api_title, is_source
 from isatool.base.run_folder import read_run_bytes, run_file
+from isatool.base.spelling import names_in
 from isatool.base.text_file import read_text_file
 from isatool.base.wording import counted
 from isatool.case.build_options import FLAGS, BuildOptions, SeveralKernels
@@ -34,24 +35,19 @@ from isatool.engine.emulation.case import emulate_case, inputs_of
 from isatool.engine.launch import launch_shape_before_building
 from isatool.engine.listings import gather_from_gpu
 from isatool.engine.rows import DetailedRow, detailed_row_of
-from isatool.engine.toolchains import names_in, newest
+from isatool.engine.toolchains import newest
 from isatool.languages.protocol import front_end_of
 from isatool.results.finding import SideName
 from isatool.results.inspection import FolderSummary, KernelRow, RecordedTime
 from isatool.results.recording import RECORDING_FILE, RecordedCase, Recording, SkippedLaunch
 from isatool.toolchain.compile_cache import cached
 from isatool.worker.pool import cores
-from isatool.workflows.inputs import (
-    build_arguments,
-    escaped,
-    kernel_files_in,
-    open_case,
-    path_argument,
-    shown,
-)
+from isatool.workflows.inputs import open_case
 from isatool.workflows.inspect.planning import BuildPlan, Planner, PresentGpu, effective_flags, is_used
 from isatool.workflows.inspect.ranking import Kernel, Ranking, folder_name, kernel_of
 from isatool.workflows.inspect.request import Request
+from isatool.workflows.quoting import build_arguments, escaped, path_argument, shown
+from isatool.workflows.sources import kernel_files_in
 
 _FORMAT = re.compile(r"^\s*format\s*=", re.MULTILINE)
 _SIDE = re.compile(r"^\s*\[*\s*(?:left|right)\s*[].=]", re.MULTILINE)

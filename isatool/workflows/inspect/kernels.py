@@ -18,10 +18,11 @@ from isatool.engine.listings import Listings, gather_from_gpu, gather_listings
 from isatool.engine.toolchains import install_to_compile, offline_compilers
 from isatool.results.finding import SideName
 from isatool.results.inspection import BuildInspection
-from isatool.workflows.inputs import open_case, shown
+from isatool.workflows.inputs import open_case
 from isatool.workflows.inspect.listings import InputFile, inspect_files
 from isatool.workflows.inspect.planning import BuildPlan, Planner
 from isatool.workflows.inspect.request import Request
+from isatool.workflows.quoting import shown
 
 
 def inspect_kernels(name: str, request: Request) -> tuple[BuildInspection, list[InputFile]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TypeGuard
 
 from msgspec.structs import replace
 
@@ -47,6 +48,10 @@ class InputFile(ListingFile):
         from isatool.analysis.diff.pairing import widths_of_kernels
 
         return {program: widths for widths in widths_of_kernels(self.programs) for program in widths}
+
+
+def is_path(given: object) -> TypeGuard[str | PathLike[str]]:
+    return isinstance(given, str | PathLike) and not (isinstance(given, Listing) or is_text(given))
 
 
 def inspect_files(files: list[InputFile]) -> Inspection:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from isatool.base.errors import InputError
 from isatool.base.registry import KERNEL_APIS, Api, api_title, language_of
+from isatool.base.spelling import names_in
 from isatool.case.build_options import BuildOptions
 from isatool.case.model import Case, Side
 from isatool.compilers.compiler import compiles_for, driver_for, target_for
 from isatool.compilers.offline import offline_compiler
 from isatool.compilers.targets import find_target
-from isatool.engine.toolchains import names_in, offline_target, toolchain_for, toolchains_for
+from isatool.engine.toolchains import offline_target, toolchain_for, toolchains_for
 from isatool.results.device import Device
 from isatool.results.finding import SideName
 from isatool.workflows.inspect.request import Request
@@ -89,11 +90,10 @@ class Planner:
     def _present_gpu(self, case: Case, wanted: str | None) -> PresentGpu | None:
         from isatool.engine.devices.pairing import best_devices
 
-        apis = [api for api in KERNEL_APIS if any(side.api == api for side in case.sides.values())]
-        chosen = best_devices(self._devices, apis, wanted) or {}
+        chosen = best_devices(self._devices, case.apis, wanted) or {}
         devices = {api: self._devices[index] for api, index in chosen.items()}
         if devices and all(each.kind == "gpu" and driver_for(each) for each in devices.values()):
-            return PresentGpu(str(chosen[apis[0]]), devices)
+            return PresentGpu(str(chosen[case.apis[0]]), devices)
         return None
 
     @cached_property

@@ -14,9 +14,9 @@ from isatool.report.prose.program import worded_program
 from isatool.report.prose.ratios import worded_row
 from isatool.results.inspection import FolderInspection, FolderSummary, KernelRow
 from isatool.toolchain.compile_cache import cached
-from isatool.workflows.inputs import escaped, path_argument
 from isatool.workflows.inspect.listings import InputFile
 from isatool.workflows.inspect.request import Request
+from isatool.workflows.quoting import escaped, path_argument
 
 
 class Kernel(NamedTuple):

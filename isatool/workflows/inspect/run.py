@@ -11,18 +11,19 @@ from isatool.base.errors import InputError
 from isatool.base.progress import progress
 from isatool.base.registry import is_source
 from isatool.base.run_folder import RUN_FILE
-from isatool.base.text_file import STANDARD_INPUT, is_text
+from isatool.base.spelling import names_in
+from isatool.base.text_file import STANDARD_INPUT
 from isatool.case.build_options import BuildOptions, checked_options
 from isatool.case.bundled import bundled_cases
 from isatool.isa.files import listings_in
 from isatool.results.inspection import BuildInspection, FolderInspection, Inspection
-from isatool.results.listing import Listing
 from isatool.results.recording import RECORDING_FILE
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.inspect.listings import (
     InputFile,
     Listings,
     inspect_files,
+    is_path,
     listing_files,
     saved_files,
 )
@@ -68,11 +69,10 @@ def inspect(
     A folder of any of those, or a recording, is ranked. A kernel in it that fails is a row: see
     `FolderInspection.raise_if_failed`. `generation` is for a listing that does not name its hardware.
     """
-    toolchains = [toolchain] if isinstance(toolchain, str | Path) else toolchain or []
     request = Request(
         generation,
         target,
-        ",".join(map(str, toolchains)),
+        ",".join(names_in(toolchain)),
         device,
         checked_options(options),
         timeout,
@@ -84,8 +84,7 @@ def inspect(
 
 
 def inspected(given: Listings, request: Request) -> "Detailed | Ranking":
-    is_path = isinstance(given, str | os.PathLike) and not (isinstance(given, Listing) or is_text(given))
-    name = os.fspath(given) if is_path else STANDARD_INPUT
+    name = os.fspath(given) if is_path(given) else STANDARD_INPUT
     if name != STANDARD_INPUT and os.path.isdir(name):  # noqa: PTH112 (Path raises for a long name)
         return _folder(name, request)
     if _is_kernel(name):

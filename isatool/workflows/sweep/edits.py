@@ -14,7 +14,7 @@ from isatool.case.variant import variant_of
 from isatool.report.prose.findings.schedule import how_to_require
 from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, LineEdit, SweepRow
-from isatool.workflows.inputs import shown
+from isatool.workflows.quoting import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, resizing, size_of, spec_in
 from isatool.workflows.sweep.constants import Constants
 

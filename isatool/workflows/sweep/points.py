@@ -24,7 +24,8 @@ from isatool.results.finding import SideName
 from isatool.results.reason import Reason
 from isatool.results.row import Row
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, SweepRow
-from isatool.workflows.inputs import open_case, shown
+from isatool.workflows.inputs import open_case
+from isatool.workflows.quoting import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, resized, size_of, spec_in
 from isatool.workflows.sweep.constants import Constants
 

@@ -17,7 +17,8 @@ from isatool.measure.plan import Plan
 from isatool.report.view.sheets.sweep import sheet_of_sweep
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, SPEC, TARGET, TOOLCHAIN, Sweep, SweepSummary
 from isatool.worker.process import DEFAULT_DEADLINE
-from isatool.workflows.inputs import build_arguments, choose_side, open_case, shown
+from isatool.workflows.inputs import choose_side, open_case
+from isatool.workflows.quoting import build_arguments, shown
 from isatool.workflows.saving import Outputs
 from isatool.workflows.sweep.axes import (
     MOST_POINTS,

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from isatool.base.errors import EnvironmentFailure
 from isatool.compilers.targets import Target, intel_target
-from isatool.toolchain.environment import Environment
+from isatool.toolchain.environment import Environment, own_library
 
 _LIBRARY = Path(__file__).with_name("i915.so")
 
@@ -32,11 +31,9 @@ ONE_BUFFER_EACH = NEVER_WAIT.with_variables(
 
 def stand_in(model: Target) -> Environment:
     target = intel_target(model, "The stand-in device")
-    if not _LIBRARY.is_file():
-        raise EnvironmentFailure(
-            f"{_LIBRARY} was not built. In a checkout, run `uv sync --reinstall-package isatool`."
-        )
     numbers = (target.revision, *target.topology, target.discrete, target.has_hwconfig)
     description = " ".join([f"{target.pci_id:x}", *(str(int(number)) for number in numbers)])
     forced = {"INTEL_FORCE_PROBE": f"{target.pci_id:x}"} if target.force_probe else {}
-    return Environment(preload=(_LIBRARY,)).with_variables(ISATOOL_STAND_IN=description, **forced)
+    return Environment(preload=(own_library(_LIBRARY),)).with_variables(
+        ISATOOL_STAND_IN=description, **forced
+    )

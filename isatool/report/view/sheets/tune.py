@@ -11,6 +11,7 @@ from isatool.report.view.model import Statement, Tone
 from isatool.report.view.sheets.model import Bullets, Cell, Column, Sheet, Snippet, Table
 from isatool.report.view.sheets.wording import change, first_lines
 from isatool.report.view.wording import duration
+from isatool.results.finding import opposite
 from isatool.results.tune import EditStatus, TriedEdit, Tuning
 
 PATCH_FILE, CHANGES_FILE = "tune.patch", "changes.txt"
@@ -126,7 +127,7 @@ def _verification(result: Tuning) -> Iterator[Statement]:
 def _gap(result: Tuning) -> Iterator[Statement]:
     if result.gap:
         before, after = result.gap
-        other = "left" if result.side == "right" else "right"
+        other = opposite(result.side)
         text = f"It takes {after:.2f}x the time of the {other} side"
         yield Statement(text + (f", down from {before:.2f}x." if result.case else "."), result.origin)
 

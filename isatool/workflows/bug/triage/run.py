@@ -17,23 +17,16 @@ from isatool.base.run_folder import read_run_file
 from isatool.base.scratch import Scratch
 from isatool.case.model import Case
 from isatool.compilers.compiler import compiles_for
-from isatool.report.issue.blame import (
-    Blame,
-    evidence_timing,
-    findings_against,
-    is_measured,
-    other_side,
-    slower_side,
-)
+from isatool.report.issue.blame import Blame, evidence_timing, findings_against, is_measured, slower_side
 from isatool.results.comparison import Comparison
-from isatool.results.finding import SideName
+from isatool.results.finding import SideName, opposite
 from isatool.results.shrink import DEFAULT_KEEP, STEM, Shrunk
 from isatool.results.triage import Triage, Workaround
 from isatool.results.tune import Tuning
 from isatool.shrinking.finding import analyses_of, goal_for
 from isatool.shrinking.shrinker import Shrinker
 from isatool.shrinking.subject import Subject
-from isatool.shrinking.wrong_result import at_checked_size, require_sound, verdict_on, witnesses_of
+from isatool.shrinking.wrong_result import at_checked_size, require_sound, witnesses_of
 from isatool.worker.process import DEFAULT_DEADLINE
 from isatool.workflows.bug.privacy import Scrubber
 from isatool.workflows.bug.triage import workaround
@@ -100,7 +93,7 @@ class Triager:
         confirmed = []
         for subject in filter(None, map(self._subject, suspects)):
             with self._step("Following the suspicion", "The suspicion of a wrong result was not followed."):
-                verdict = verdict_on(subject)
+                verdict = subject.emulated()
                 is_wrong = verdict and verdict.verified is False and not verdict.faults
                 if is_wrong and any(witnesses_of(subject, same_target=True)):
                     confirmed.append(subject.name)
@@ -135,7 +128,7 @@ class Triager:
             return
         hinted, searched = [], None
         with self._step("Dropping each request", "The kernel was not tried without its hints or its width."):
-            for each in without_requests(subject, self._subject(other_side(side)), gap):
+            for each in without_requests(subject, self._subject(opposite(side)), gap):
                 hinted.append(each)
                 if settles(each):
                     break
@@ -151,7 +144,7 @@ class Triager:
         if is_binary(subject.side.source):
             raise InputError("It is a SPIR-V module. Compare the shader's source in its place.")
         if fault.is_wrong:
-            if not (verdict := verdict_on(subject)) or verdict.verified is not False:
+            if not (verdict := subject.emulated()) or verdict.verified is not False:
                 raise InputError("The emulator does not give the wrong result.")
             require_sound(subject, verdict)
             subject = at_checked_size(subject, verdict)

@@ -11,10 +11,10 @@ from statistics import mean
 from isatool.case.c_tokens import without_comments
 from isatool.case.model import Case
 from isatool.case.variant import variant_of
-from isatool.report.issue.blame import findings_against, other_side
+from isatool.report.issue.blame import findings_against
 from isatool.results.comparison import Comparison
 from isatool.results.evidence.parallelism import LowOccupancy, SmallLaunch
-from isatool.results.finding import SideName
+from isatool.results.finding import SideName, opposite
 from isatool.results.triage import SourceCause, Workaround
 from isatool.workflows.bug.triage.estimates import closes
 
@@ -69,7 +69,7 @@ def shown_by_edit(
     if not told_apart.isdisjoint(_SOURCE_DECIDES.get(edit, ())):
         return SourceCause(reason="source-decides", finding=None)
     if case and (pattern := _SAYS_MORE.get(edit)) and not (edit == "unroll-hint" and not added["unroll"]):
-        texts = (variant_of(case.sides[name]).whole_text for name in (side, other_side(side)))
+        texts = (variant_of(case.sides[name]).whole_text for name in (side, opposite(side)))
         ours, theirs = (len(re.findall(pattern, without_comments(text))) for text in texts)
         if theirs > ours:
             return SourceCause(reason="other-side-says-more", finding=None)
@@ -81,7 +81,7 @@ def shown_by_finding(run: Comparison, side: SideName) -> SourceCause | None:
     first = next(iter(findings_against(run, side)), None)
     if _is_one_kernel(run) or not first or mean(first.gap_share or [0]) < _EXPLAINED_BY_A_FINDING:
         return None
-    ours, theirs = run.sides[side].build, run.sides[other_side(side)].build
+    ours, theirs = run.sides[side].build, run.sides[opposite(side)].build
     if first.id in _WRITTEN_OUT and (ours.api, ours.version) == (theirs.api, theirs.version):
         return SourceCause(reason="same-compiler", finding=first.id)
     if isinstance(first.evidence, LowOccupancy) and first.evidence.limit == "local memory":
@@ -99,7 +99,7 @@ def shown_by_finding(run: Comparison, side: SideName) -> SourceCause | None:
 
 def _choice_of_width(run: Comparison, side: SideName) -> SourceCause | None:
     """An attribute, an option and a pipeline's setting are all the user's own choice."""
-    other = other_side(side)
+    other = opposite(side)
     if run.program(side).simd_width == run.program(other).simd_width:
         return None
     if run.sides[side].build.requires_width:
