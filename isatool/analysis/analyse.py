@@ -62,6 +62,8 @@ def analyse(
 
     With `costs_only`, the result has no findings and no hot loop, which take much of the time.
     """
+    if emulated and emulated.chosen_size:
+        launch = structs.replace(launch, workgroup_size=emulated.chosen_size)
     with collector_paused():
         listed = facts_of(program, launch)
         facts = _as_it_ran(replace(listed, emulated=emulated))

@@ -23,6 +23,8 @@ class Geometry(NamedTuple):
     private_bytes: int
     """For each thread, all its lanes together."""
     memory_shape: MemoryShape
+    chosen_size: tuple[int, int, int] | None = None
+    """The workgroup size, if the launch leaves it to a driver whose choice is known."""
 
     @property
     def group_count(self) -> int:

@@ -60,6 +60,7 @@ def emulate(
         traffic=_rebased(traffic.totals(), regions) if traffic else [],
         group_executions=counts[:, -1].tolist(),
         longest_group=round(longest * geometry.group_count / max(int(counts[:, -1].sum()), 1), 3),
+        chosen_size=geometry.chosen_size,
         faults=list(faults.values()),
     )
 

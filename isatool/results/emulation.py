@@ -61,6 +61,7 @@ class Emulated(EmulatedVerdict, kw_only=True):
     traffic: list[Traffic] = field(default_factory=list)
     group_executions: list[int] = field(default_factory=list)
     longest_group: float = 1
+    chosen_size: tuple[int, int, int] | None = None
 
     @property
     def verdict(self) -> EmulatedVerdict:
@@ -79,5 +80,6 @@ class Emulated(EmulatedVerdict, kw_only=True):
             traffic=self.traffic,
             group_executions=self.group_executions,
             longest_group=self.longest_group,
+            chosen_size=self.chosen_size,
             faults=[],
         )

@@ -80,4 +80,6 @@ class Profile(Struct, kw_only=True):
     """For each instruction, how often a workgroup ran it. Threads that run it in step count once."""
     longest_group: float = 1
     """How many times the mean number of instructions the longest workgroup runs."""
+    chosen_size: tuple[int, int, int] | None = None
+    """The workgroup size, if the launch leaves it to a driver whose choice is known."""
     faults: list[Fault]

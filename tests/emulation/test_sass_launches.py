@@ -141,3 +141,16 @@ def test_what_cannot_be_emulated_stops_at_its_line(tmp_path, body, opcode):
 def test_nothing_unknown_is_guessed(tmp_path, change):
     assert emulated(tmp_path, EXCHANGE)[0].status == "verified"
     assert emulated(tmp_path, EXCHANGE, change)[0].status == "not emulated"
+
+
+@pytest.mark.parametrize(
+    ("items", "width"), [(7, 7), (1000, 250), (640, 160), (1007, 53), (1279, 1), (1299, None), (257, None)]
+)
+def test_with_no_local_size_the_workgroup_is_the_one_that_an_h100_chose(tmp_path, items, width):
+    (tmp_path / "k.cu").write_text(KERNEL.format(body="y[blockIdx.x * blockDim.x + t] = blockDim.x;"))
+    (tmp_path / "k.toml").write_text(
+        CASE.replace(", group_size = 64", "").replace("256", str(items)).replace("x ^ 63", str(width or 0))
+    )
+    listing = isatool.dump(tmp_path / "k.cu", target="sm_90")
+    found = emulate_case(load_case(tmp_path / "k.toml"), {"left": listing})["left"]
+    assert (found.verified, found.chosen_size) == ((True, (width, 1, 1)) if width else (None, None))

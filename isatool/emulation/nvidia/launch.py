@@ -25,6 +25,7 @@ from isatool.emulation.traffic import NVIDIA_SHAPE
 _SPACING = 1 << 37
 _BANK_BYTES = 1 << 16
 # These stand in for sizes that a listing of Vulkan was saved without.
+_USUAL_GROUP, _WIDEST_GROUP = 256, 1024
 _MOST_LOCAL_BYTES, _ASSUMED_FRAME_BYTES = 48 << 10, 1024
 _PARAMETER = re.compile(r"\.param\s+(?:\.align\s+(\d+)\s+)?\.[a-z](\d+)\s[^,\[]*(?:\[(\d+)\])?")
 _DESCRIPTOR_BYTES = {"buffer": 16, "uniform_buffer": 8}
@@ -68,14 +69,12 @@ def _kernel(launch: Launch, memory: _AddressSpace) -> SassKernel:
     listing, program, _, dispatch = launch
     if program.fragment:
         raise NotEmulated("The listing is not the whole program.")
-    if dispatch.group_size is None:
-        raise NotEmulated("The case leaves the workgroup size to the driver.")
     layout = layout_of(listing.build.api, str(program.generation), listing.build.version)
     try:
         constants = msgspec.json.decode(listing.intermediates.get(FILE, "{}"), type=Constants)
     except msgspec.DecodeError as error:
         raise NotEmulated(f"Its {FILE} cannot be read: {error}.") from None
-    size = in_3d(dispatch.group_size)
+    size = in_3d(dispatch.group_size or (_width_of_drivers_choice(dispatch.items[0]),))
     groups = in_3d(tuple(items // each for items, each in zip(in_3d(dispatch.items), size, strict=True)))
 
     if listing.build.api == "vulkan":
@@ -114,7 +113,13 @@ def _kernel(launch: Launch, memory: _AddressSpace) -> SassKernel:
     return SassKernel(
         program,
         Geometry(
-            groups, -(-prod(size) // LANES), LANES, local_bytes, LANES * spaces.frame_bytes, NVIDIA_SHAPE
+            groups,
+            -(-prod(size) // LANES),
+            LANES,
+            local_bytes,
+            LANES * spaces.frame_bytes,
+            NVIDIA_SHAPE,
+            chosen_size=None if dispatch.group_size else size,
         ),
         listing.text.split("\n"),
         size,
@@ -122,6 +127,18 @@ def _kernel(launch: Launch, memory: _AddressSpace) -> SassKernel:
         variables,
         spaces,
     )
+
+
+def _width_of_drivers_choice(items: int) -> int:
+    """With no local size, driver 580 takes one row: the widest of up to 256 that divides the grid's.
+
+    If that is under a warp it may take a wider one, as far as the kernel's registers allow.
+    """
+    widths = [each for each in range(1, _WIDEST_GROUP + 1) if items % each == 0]
+    usual = max(each for each in widths if each <= _USUAL_GROUP)
+    if usual < LANES and widths[-1] > usual:
+        raise NotEmulated("The case leaves the workgroup size to the driver, whose choice is not known here.")
+    return usual
 
 
 def _kernel_arguments(launch: Launch, layout: Layout, memory: _AddressSpace) -> tuple[dict[int, bytes], int]:

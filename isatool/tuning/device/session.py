@@ -89,7 +89,9 @@ class Session(Lab[Built]):
 
     def end_search(self) -> None:
         super().end_search()
-        self._builders.workers.kill()
+        # The end of a context can slow a GPU's other work for a second, and idle builders cost it nothing.
+        if not self.on_gpu:
+            self._builders.workers.kill()
         self._preflight.workers.kill()
 
     def check(self, recipe: Recipe) -> Check:

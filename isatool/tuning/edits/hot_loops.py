@@ -38,13 +38,14 @@ class HotLoop(NamedTuple):
     """The size of its body, once the short loops in it are unrolled."""
     is_innermost: bool
     """True if it has no barrier, and no loop inside but short ones."""
+    looks_short: bool
 
     @property
     def slot(self) -> str:
         return f"loop {self.loop.function.file.file.path}:{self.loop.node.start_byte}"
 
     def fits(self, copies: int) -> bool:
-        return self.tokens * copies <= _MOST_TOKENS
+        return self.tokens * copies <= _MOST_TOKENS and not (copies > _FEW_TRIPS and self.looks_short)
 
 
 class HotLoops(NamedTuple):
@@ -99,6 +100,7 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
                 _NEXT_LOOP**rank * (1 if is_innermost[loop] else _OUTER_LOOP),
                 tokens(loop),
                 is_innermost[loop],
+                guesses.get(loop) == _FEW_TRIPS,
             )
             for rank, loop in enumerate(chosen)
         ]

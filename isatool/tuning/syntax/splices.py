@@ -58,7 +58,7 @@ class Copy(NamedTuple):
     start: int
     end: int
     indent: str = ""
-    """It is put before each line after the first."""
+    """It is put before each line after the first, except a directive at the margin."""
 
 
 class Splice(NamedTuple):
@@ -110,4 +110,5 @@ def _rendered(file: SourceFile, splices: list[Splice], copy: Copy) -> str:
         ]
         done = splice.end
     first, *rest = "".join([*pieces, file.text[done : copy.end]]).split(file.newline[-1])
-    return file.newline[-1].join([first, *(copy.indent + line if line.strip() else line for line in rest)])
+    moved = (copy.indent + line if line.strip() and line[0] != "#" else line for line in rest)
+    return file.newline[-1].join([first, *moved])
