@@ -13,7 +13,9 @@ import isatool
 from isatool.base.errors import DriverCrash
 from isatool.engine.batch import executors
 from isatool.engine.run import bench
+from isatool.shrinking.cuts import statements
 from isatool.tuning import estimator
+from isatool.tuning.edits import catalogue
 from isatool.worker import pool
 
 settings.register_profile(
@@ -109,3 +111,16 @@ def matmul_run(tmp_path_factory):
     """The founding bug, compiled by the real compilers and run on the real drivers."""
     folder = tmp_path_factory.mktemp("runs") / "matmul"
     return isatool.compare("matmul", target="tgl", plan=isatool.Plan(max_seconds=0.3), out=folder)
+
+
+@pytest.fixture
+def few_cuts(monkeypatch):
+    """`shrink` only tidies and drops statements, which is enough for a test of what surrounds the search."""
+    monkeypatch.setattr("isatool.shrinking.reducer.CUTTING", (statements.statements,))
+
+
+@pytest.fixture
+def one_edit(monkeypatch):
+    """`tune` and `bug` try only the most promising edit."""
+    for module in ("tuning.tuner", "workflows.bug.triage.workaround"):
+        monkeypatch.setattr(f"isatool.{module}.propose", lambda *given: catalogue.propose(*given)[:1])

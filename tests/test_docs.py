@@ -46,7 +46,7 @@ SHORTCUTS = {
     # No page quotes a time, so there is no need to sample for long.
     "isatool (compare|probe(?! read)) ([^#\n]*)": r"isatool \1 \2 --max-time 0.005 ",
     # No page quotes a shrunk source, so it need not be the shortest.
-    "isatool (shrink|bug) ([^#\n]*)": r"isatool \1 \2 --budget 5 ",
+    "isatool (shrink|bug) ([^#\n]*)": r"isatool \1 \2 --budget 1 ",
     # A sweep runs its winner at the case's own size, which takes a CPU driver 20 s.
     "isatool sweep matmul": r"\g<0> -D N=512",
 }

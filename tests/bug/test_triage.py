@@ -81,10 +81,10 @@ def pair(folder, text, word, fast, slow):
 
 
 def test_the_issue_has_the_shrunk_kernel_the_versions_and_a_workaround(
-    matmul, no_device, tmp_path, monkeypatch
+    matmul, no_device, tmp_path, monkeypatch, few_cuts, one_edit
 ):
     monkeypatch.setattr(Search, "climb", lambda *_: pytest.fail("One edit had closed the gap already."))
-    written = no_device(matmul, budget=15)
+    written = no_device(matmul)
     shrunk, history, workaround = written.triage.shrunk, written.triage.history, written.triage.workaround
     assert (written.claim, written.triage.source_cause) == ("slower", None)
     assert shrunk.finding == isatool.load_run(matmul).findings[0].id
@@ -158,7 +158,7 @@ def test_quick_tries_nothing(matmul, no_device, contents):
     assert not [name for name in contents(written) if "shrunk" in name]
 
 
-def test_a_miscompile_that_emulation_shows_is_reported_with_where_it_went(tmp_path, no_device):
+def test_a_miscompile_that_emulation_shows_is_reported_with_where_it_went(tmp_path, no_device, few_cuts):
     run = isatool.compare(
         miscompiled_case(tmp_path), plan=isatool.Plan(max_seconds=0.01), out=tmp_path / "run"
     )
@@ -187,22 +187,22 @@ def test_what_is_not_installed_is_named_and_not_downloaded(tmp_path, no_device, 
     assert (written.triage.shrunk is None) == (missing == "mesa-22.3")
 
 
-def test_the_shrunk_kernel_brings_back_no_recorded_data_and_no_path(tmp_path, no_device, contents):
+def test_the_shrunk_kernel_brings_back_no_recorded_data_and_no_path(
+    tmp_path, no_device, contents, few_cuts, one_edit
+):
     body = """// From /srv/clients/acme/k.comp
     for (int k = 0; k < int(scale) * 50; k++) z[i] += x[(i + k) % (int(scale) * 100)];"""
     cases = opencl_case(tmp_path / "a"), shader_case(tmp_path / "b", body)
     run = isatool.compare(*cases, target="tgl", run=False, out=tmp_path / "run")
-    written = no_device(run, side="right", budget=5)
+    written = no_device(run, side="right")
     files = contents(written)
     assert written.triage.shrunk.source in files
     secrets = (MARKER.tobytes(), b"acme", str(tmp_path).encode(), b"/isatool-")
     assert [name for name, content in files.items() if any(each in content for each in secrets)] == []
 
 
-def test_a_run_of_tune_gives_the_workaround(matmul, no_device, tmp_path):
-    tuning = isatool.tune(
-        matmul / "matmul.toml", side="right", target="tgl", budget=5, out=tmp_path / "tuned"
-    )
+def test_a_run_of_tune_gives_the_workaround(matmul, no_device, tmp_path, one_edit):
+    tuning = isatool.tune(matmul / "matmul.toml", side="right", target="tgl", out=tmp_path / "tuned")
     written = no_device(matmul, quick=True, tuned=tuning)
     assert [each.label for each in written.triage.workaround.edits] == [
         each.label for each in tuning.with_status("applied")

@@ -34,7 +34,8 @@ def test_the_release_in_which_the_scheduler_fell_to_lifo(cli, product):
 
 
 def test_the_release_in_which_the_matmul_lost_its_per_lane_loads():
-    assert turns(isatool.bisect("matmul", PER_LANE)) == [("goes", "mesa-25.0")]
+    small = isatool.BuildOptions(defines={"N": "128"})
+    assert turns(isatool.bisect("matmul", PER_LANE, options=small)) == [("goes", "mesa-25.0")]
     assert not Path("reports").exists()
 
 

@@ -138,7 +138,7 @@ count = 64
     assert program.emulated.faults == []
 
 
-def test_the_other_launches_of_a_sequence_keep_their_source(tmp_path):
+def test_the_other_launches_of_a_sequence_keep_their_source(tmp_path, few_cuts):
     (tmp_path / "scale.h").write_text("#define SCALE 2.0f")
     first = "kernel void first(global float *t) { t[get_global_id(0)] = SCALE * get_global_id(0); }"
     second = """kernel void second(global const float *t, global float *y, local float *tile, uint n) {
@@ -179,7 +179,7 @@ def test_a_real_miscompile_is_cut_down_to_its_shift(tmp_path):
     assert isatool.time(result.case, device="cpu", plan=isatool.Plan(max_seconds=0.01)).verified
 
 
-def test_a_saved_run_is_shrunk_with_no_cpu_driver(tmp_path, monkeypatch):
+def test_a_saved_run_is_shrunk_with_no_cpu_driver(tmp_path, monkeypatch, few_cuts):
     run = isatool.compare(miscompiled_case(tmp_path), run=False, out=tmp_path / "run")
     for name in ("Runner", "measure", "place"):
         monkeypatch.setattr(wrong_result, name, None)
@@ -244,7 +244,8 @@ def test_with_no_time_the_result_is_still_one_file_with_the_finding(dividing, cl
 
 
 def test_ctrl_c_keeps_the_best_so_far(tmp_path):
-    command = [sys.executable, "-m", "isatool", "shrink", "matmul", "--finding", "per-lane-uniform-load"]
+    command = [sys.executable, "-m", "isatool", "shrink", Path(__file__).parents[2] / "shaders/matmul.comp"]
+    command += ["--toolchain", "mesa-22.3", "--finding", "per-lane-uniform-load"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*command, "--out", "out", "--json"], cwd=tmp_path, text=True, **pipes) as process:
         first = next(int(line.split()[1]) for line in process.stderr if line.startswith("Preprocessed"))

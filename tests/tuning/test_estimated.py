@@ -12,16 +12,14 @@ import isatool
 from isatool.case.load import load_case
 from isatool.case.variant import variant_of
 from isatool.results.finding import Experiment
-from isatool.tuning import tuner
 from isatool.tuning.experiments import suspects, with_experiments
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_founding_bugs_workaround_is_a_candidate(tmp_path, monkeypatch):
-    propose = tuner.propose
-    monkeypatch.setattr(tuner, "propose", lambda *given: propose(*given)[:1])
-    result = isatool.tune("matmul", target="tgl", budget=600, out=tmp_path)
+def test_the_founding_bugs_workaround_is_a_candidate(tmp_path, one_edit):
+    options = isatool.BuildOptions(defines={"N": "512"})
+    result = isatool.tune("matmul", target="tgl", budget=600, options=options, out=tmp_path)
     assert (result.side, result.origin, result.proven, result.verified) == ("right", "estimated", False, True)
     assert [each.edit for each in result.with_status("applied")] == ["simd-width"]
     assert result.ratio < 0.8
