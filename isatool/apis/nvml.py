@@ -23,6 +23,12 @@ def bus_facts(uuid: str) -> tuple[int, int, float | None]:
     return generation, lanes, 2 * megahertz * bits / 8 / 1000 or None
 
 
+def core_megahertz(uuid: str) -> tuple[int, int]:
+    """Returns the present clock and the highest. Each is 0 if unknown."""
+    now = _query(uuid, pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM)
+    return now, now and _query(uuid, pynvml.nvmlDeviceGetMaxClockInfo, pynvml.NVML_CLOCK_SM)
+
+
 def _query(uuid: str, function: Callable[..., Any], *arguments: int) -> Any:
     """Returns 0 where NVML has no answer. It starts only once, and stays loaded until the worker ends."""
     try:

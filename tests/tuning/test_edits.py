@@ -346,20 +346,17 @@ BYTES = "#extension GL_EXT_shader_explicit_arithmetic_types : require"
 
 
 @pytest.mark.parametrize("suffix", ["comp", "spv"])
-def test_every_byte_becomes_the_same_float_by_adding(sample, suffix):
-    top = f"{BYTES}\nvec2 low(int word) {{ return vec2(unpack8(word).xz); }}"
+def test_every_byte_becomes_the_same_float_by_way_of_a_half(sample, suffix):
+    top = f"{BYTES}\nvec4 withSign(int word) {{ return vec4(unpack8(word)); }}"
     body = """uint word = uint(id) * 0x01030507u;
-  vec4 plain = vec4(unpack8(word)), withSign = vec4(unpack8(int(word)));
-  sum = dot(plain - withSign * 0.5, vec4(1, 3, 5, 7)) + dot(low(int(word)), vec2(11, 13));
-  sum += float(int16_t(word)) * 0.125;"""
+  sum = dot(vec4(unpack8(word)), vec4(1, 3, 5, 7)) + dot(withSign(int(word)), vec4(11, 13, 17, 19));"""
     made = sample(suffix, body, top)
     (edit,) = made.edits("byte-conversion")
     assert edit.assumes is None
     assert made.check(edit).verified
     side = applied(made.draft, [edit])
-    left = Code(front_end_of(side.source).spirv_of(variant_of(side), 60)).instructions
-    conversions = sum(each.op in (Op.CONVERT_S_TO_F, Op.CONVERT_U_TO_F) for each in left)
-    assert conversions == {"comp": 1, "spv": 0}[suffix]
+    code = Code(front_end_of(side.source).spirv_of(variant_of(side), 60))
+    assert sum(each.op == Op.BITWISE_XOR for each in code.instructions) == 2
 
 
 @pytest.mark.parametrize(
@@ -367,11 +364,11 @@ def test_every_byte_becomes_the_same_float_by_adding(sample, suffix):
     [
         ("comp", "sum = vec4(unpack8(id) * n).x;", NVIDIA),
         ("comp", "sum = vec3(unpack8(id).xy, n).z;", NVIDIA),
-        ("spv", "sum = float(id) + float(float16_t(unpack8(id).x));", NVIDIA),
+        ("spv", "sum = sqrt(dot(vec4(ivec4(id, n, lid, 2)), vec4(f16vec4(unpack8(id)))));", NVIDIA),
         ("comp", "sum = vec4(unpack8(id)).x;", INTEL),
     ],
 )
-def test_a_wide_integer_keeps_its_conversion(sample, suffix, body, vendor):
+def test_any_other_form_keeps_its_conversion(sample, suffix, body, vendor):
     assert sample(suffix, body, BYTES, vendor=vendor).edits("byte-conversion") == []
 
 

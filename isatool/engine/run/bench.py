@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from isatool.compilers.live import live_build
 from isatool.engine.devices.placement import Placement, place
 from isatool.engine.run.allocation import place_buffers
 from isatool.engine.run.checked_run import CheckedRun, subgroup_size_doubt
+from isatool.engine.run.gpu_clock import GpuClock
 from isatool.engine.run.runner import Runner
 from isatool.measure.plan import Plan, Work
 from isatool.measure.timing import time_sides
@@ -140,10 +141,16 @@ class Bench:
         assert self.verification is not None
         return self.verification
 
+    @cached_property
+    def gpu_clock(self) -> GpuClock:
+        """Use it only once a side has run."""
+        return GpuClock(self.runners[next(iter(self.outcomes))])
+
     def time(self, plan: Plan) -> Timing:
         """Only the sides that have an outcome are timed, and at least one must."""
         cold, runners = plan.cache == "cold", {name: self.runners[name] for name in self.outcomes}
         lead_in = not cold and any(runner.run_seconds < SHORT_RUN_SECONDS for runner in runners.values())
+        self.gpu_clock.bring_up()
         if self._placement_spread is None:
             on_gpu = {} if self.placement.on_cpu else runners
             self._placement_spread = max(

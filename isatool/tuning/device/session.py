@@ -89,9 +89,7 @@ class Session(Lab[Built]):
 
     def end_search(self) -> None:
         super().end_search()
-        # The end of a context can slow a GPU's other work for a second, and idle builders cost it nothing.
-        if not self.on_gpu:
-            self._builders.workers.kill()
+        self._builders.workers.kill()
         self._preflight.workers.kill()
 
     def check(self, recipe: Recipe) -> Check:

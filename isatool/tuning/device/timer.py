@@ -28,6 +28,7 @@ class Timer:
         self.is_placed = True
         """Clear it when the buffers have been made anew."""
         self._original, self._on_gpu = bench.runners[self.side], not bench.placement.on_cpu
+        self._gpu_clock = bench.gpu_clock
         self._batch: int = getattr(first, self.side).batch
         self._seconds: float = getattr(first, self.side).seconds
         needed = min(_RUNS_FOR_AN_INTERVAL * self._seconds, LONGEST_SECONDS)
@@ -40,11 +41,13 @@ class Timer:
         return self._seconds * self._batch
 
     def screened(self, variant: Runner, to_beat: float) -> float:
+        self._gpu_clock.bring_up()
         return screen(self._sampler(self._original), self._sampler(variant), self._batch, to_beat)
 
     def timed(self, left: Runner, right: Runner) -> Timing:
         """Only a timing against the original can prove a patch, so the others are brief."""
         device = self._original.device
+        self._gpu_clock.bring_up()
         if self._on_gpu and not self.is_placed:
             place_buffers(self._original, self._plan.cache == "cold")
             self.is_placed = True

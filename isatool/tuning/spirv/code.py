@@ -7,11 +7,11 @@ from itertools import groupby
 from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS, Rewriter, pointers_in
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, Storage, Words
 
-_VECTOR_SHUFFLE, _COMPOSITE_INSERT = 79, 82
+_COMPOSITE_INSERT = 82
 _ID_OPERANDS: dict[int, slice] = {
     **dict.fromkeys([Op.LINE, Op.LOOP_MERGE, Op.SELECTION_MERGE, Op.LABEL, Op.FUNCTION], slice(0)),
     **dict.fromkeys([Op.LOAD, Op.COMPOSITE_EXTRACT, Op.ARRAY_LENGTH], slice(2, 3)),
-    **dict.fromkeys([_VECTOR_SHUFFLE, _COMPOSITE_INSERT], slice(2, 4)),
+    **dict.fromkeys([Op.VECTOR_SHUFFLE, _COMPOSITE_INSERT], slice(2, 4)),
     **dict.fromkeys([Op.SWITCH, Op.BRANCH_CONDITIONAL], slice(1)),
     Op.STORE: slice(2),
     Op.EXT_INST: slice(4, None),

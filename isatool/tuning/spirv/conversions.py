@@ -1,54 +1,65 @@
-"""Finds the conversions of 8-bit and 16-bit integers to floats, and replaces them with arithmetic."""
+"""Finds the conversions of four bytes to floats, and has two of each four take a way through halves."""
 
 import struct
+from typing import NamedTuple
 
 from isatool.languages.spirv.instrument.rewriter import Rewriter
-from isatool.languages.spirv.module import Decoration, Op, SpvInstruction
-
-BIAS = 1.5 * 2**23
-"""Near this float, one step of the bits is 1. So adding an integer to its bits adds that to its value."""
-(BIAS_BITS,) = struct.unpack("<I", struct.pack("<f", BIAS))
-
-_WIDENING = {Op.CONVERT_S_TO_F: Op.S_CONVERT, Op.CONVERT_U_TO_F: Op.U_CONVERT}
+from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, string_of
 
 
-def converts_narrow_integers(spirv: Rewriter) -> bool:
-    return any(_is_narrow_conversion(spirv, each) for each in spirv.code)
+class Bias(NamedTuple):
+    """From 1024 to 2047 a half counts in ones. So a byte in its lowest bits is added to its value."""
+
+    bits: int
+    """They are combined with a pair of bytes by exclusive or, which also makes a signed byte unsigned."""
+    value: float
 
 
-def without_narrow_conversions(module: bytes) -> bytes:
+EVEN_BYTES = 0x00FF00FF
+UNSIGNED, SIGNED = Bias(0x64006400, 1024.0), Bias(0x64806480, 1152.0)
+
+_BIASES: dict[int, Bias] = {Op.CONVERT_U_TO_F: UNSIGNED, Op.CONVERT_S_TO_F: SIGNED}
+_UNPACK_HALVES = 62
+
+
+def converts_four_bytes(spirv: Rewriter) -> bool:
+    return _library(spirv) is not None and any(_is_of_four_bytes(spirv, each) for each in spirv.code)
+
+
+def with_shared_conversions(module: bytes) -> bytes:
     spirv = Rewriter(module)
+    library, single = _library(spirv), spirv.type(Op.TYPE_FLOAT, 32)
+    assert library is not None
+    pair = spirv.type(Op.TYPE_VECTOR, single, 2)
     for instruction in spirv.take_code():
-        if not _is_narrow_conversion(spirv, instruction):
+        if not _is_of_four_bytes(spirv, instruction):
             spirv.code.append(instruction)
             continue
-        floats, result, narrow = instruction.operands
-        scalar, count = _parts(spirv, floats)
-        words = spirv.uint if count == 1 else spirv.type(Op.TYPE_VECTOR, spirv.uint, count)
-        wide = spirv.value(_WIDENING[Op(instruction.op)], words, narrow)
-        bits = spirv.value(Op.I_ADD, words, wide, _bias(spirv, words, spirv.uint, count))
-        biased = spirv.value(Op.BITCAST, floats, bits)
-        spirv.do(Op.F_SUB, floats, result, biased, _bias(spirv, floats, scalar, count))
-        # A compiler that moved the subtraction past a product would lose all precision.
-        if Decoration.NO_CONTRACTION not in spirv.module.decorations[result]:
-            spirv.decorate(result, Decoration.NO_CONTRACTION)
+        (floats, result, four), bias = instruction.operands, _BIASES[instruction.op]
+        even = spirv.with_number(Op.BITWISE_AND, spirv.value(Op.BITCAST, spirv.uint, four), EVEN_BYTES)
+        halves = spirv.with_number(Op.BITWISE_XOR, even, bias.bits)
+        biased = spirv.value(Op.EXT_INST, pair, library, _UNPACK_HALVES, halves)
+        one = spirv.constant(*struct.unpack("<I", struct.pack("<f", bias.value)), type_id=single)
+        both = spirv.constant(one, one, type_id=pair, op=Op.CONSTANT_COMPOSITE)
+        even = spirv.value(Op.F_SUB, pair, biased, both)
+        # A compiler that moved the subtraction past a product would lose precision.
+        spirv.decorate(even, Decoration.NO_CONTRACTION)
+        spirv.do(
+            Op.VECTOR_SHUFFLE, floats, result, even, spirv.value(instruction.op, floats, four), 0, 3, 1, 5
+        )
     return spirv.finish()
 
 
-def _is_narrow_conversion(spirv: Rewriter, instruction: SpvInstruction) -> bool:
-    if instruction.op not in _WIDENING or instruction.operands[2] not in spirv.type_of:
+def _library(spirv: Rewriter) -> int | None:
+    imports = (operands for op, operands in spirv.preamble if op == Op.EXT_INST_IMPORT)
+    return next((each[0] for each in imports if string_of(each[1:]) == "GLSL.std.450"), None)
+
+
+def _is_of_four_bytes(spirv: Rewriter, instruction: SpvInstruction) -> bool:
+    if instruction.op not in _BIASES or instruction.operands[2] not in spirv.type_of:
         return False
-    floats, _, narrow = instruction.operands
-    result, source = (spirv.module.types[_parts(spirv, each)[0]] for each in (floats, spirv.type_of[narrow]))
-    return result == (Op.TYPE_FLOAT, (32,)) and source.op == Op.TYPE_INT and source.operands[0] <= 16
-
-
-def _parts(spirv: Rewriter, type_id: int) -> tuple[int, int]:
-    """Returns a vector's component type and their number."""
-    op, operands = spirv.module.types[type_id]
-    return (operands[0], operands[1]) if op == Op.TYPE_VECTOR else (type_id, 1)
-
-
-def _bias(spirv: Rewriter, type_id: int, scalar: int, count: int) -> int:
-    one = spirv.constant(BIAS_BITS, type_id=scalar)
-    return one if count == 1 else spirv.constant(*[one] * count, type_id=type_id, op=Op.CONSTANT_COMPOSITE)
+    types = spirv.module.types
+    floats, integers = types[instruction.operands[0]], types[spirv.type_of[instruction.operands[2]]]
+    if floats.op != Op.TYPE_VECTOR or floats.operands[1] != 4:
+        return False
+    return (types[floats.operands[0]].operands[0], types[integers.operands[0]].operands[0]) == (32, 8)
