@@ -23,6 +23,8 @@ T = TypeVar("T")
 MOST_BYTES = 512 << 20
 # Each folder keeps to its share of the limit, so that a write looks at few files.
 _FOLDERS = 64
+# A folder is trimmed about this often while its share is written, and so leaves room for two such parts.
+_TRIMS = 16
 
 
 def cached(inputs: object | None, kind: type[T], make: Callable[[], T]) -> T:
@@ -51,9 +53,11 @@ def store(inputs: object | None, value: object) -> None:
         with suppress(OSError):
             entry.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=entry.parent, delete=False) as file:
-                file.write(zlib.compress(msgspec.msgpack.encode(value), 1))
+                size = file.write(zlib.compress(msgspec.msgpack.encode(value), 1))
             Path(file.name).replace(entry)
-            _keep_newest(entry.parent)
+            # The name is a hash, and so serves as a random number.
+            if int(entry.name[-8:], 16) % (MOST_BYTES // _FOLDERS // _TRIMS) < size:
+                _keep_newest(entry.parent)
 
 
 def stamp(file: str | Path) -> tuple[str, int, int]:
@@ -82,7 +86,7 @@ def _keep_newest(folder: Path) -> None:
     for name in os.listdir(folder):  # noqa: PTH208
         with suppress(FileNotFoundError):
             stamps.append(stamp(f"{folder}/{name}"))
-    room = MOST_BYTES // _FOLDERS
+    room = MOST_BYTES // _FOLDERS * (_TRIMS - 2) // _TRIMS
     for file, size, _ in sorted(stamps, key=lambda each: each[2], reverse=True):
         room -= size
         if room < 0:

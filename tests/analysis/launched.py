@@ -1,6 +1,9 @@
 """Small kernels in one text for OpenCL and CUDA, built by the real compilers, with or without a launch."""
 
 import isatool
+from isatool.engine.analysis import analyse_listing
+from isatool.workflows.inputs import open_case
+from isatool.workflows.shrink import subjects_of
 
 _OPENCL = """#define me ((int)get_local_id(0))
 #define id ((int)get_global_id(0))
@@ -49,20 +52,31 @@ def _source(folder, name, body, target, group):
     return path
 
 
-def program_of(folder, body, target, *, groups=None, group=256, n=32, size=1 << 20):
-    """With `groups` the kernel is emulated, and without them only its listing is read."""
+def kernel_or_case(folder, body, target, *, groups=None, group=256, n=32, size=1 << 20):
+    """With `groups` it writes a case, which is emulated. Without them only the listing is read."""
     path = _source(folder, "k", body, target, group)
     if groups:
         case = _CASE.format(source=path.name, groups=groups, group=group, n=n, size=size)
         (path := folder / "case.toml").write_text(case)
-    (program,) = isatool.inspect(path, target=target).programs
-    assert not groups or program.emulated.executions, program.emulated.reason
-    return program
+    return path
 
 
 def findings_of(folder, body, target, **launch):
-    """Returns each finding's evidence, with the costliest first."""
-    return {each.id: each.evidence for each in program_of(folder, body, target, **launch).findings}
+    """Returns each finding's evidence, with the costliest first.
+
+    `inspect` would compile the kernel again for its source lines, and for each other SIMD width.
+    """
+    case = open_case(kernel_or_case(folder, body, target, **launch), isatool.BuildOptions())
+    (subject,) = subjects_of(case, None, target, None, 60)
+    emulated = subject.emulated()
+    assert not case.runnable or emulated.executions, emulated.reason
+    analysis = analyse_listing(subject.launched_listing(), emulated=emulated)
+    return {each.id: each.evidence for each in analysis.result.findings}
+
+
+def program_of(folder, body, target, **launch):
+    (program,) = isatool.inspect(kernel_or_case(folder, body, target, **launch), target=target).programs
+    return program
 
 
 def compared(folder, left, right, target, *, groups=None, group=256, n=32, size=1 << 20):
