@@ -90,6 +90,9 @@ class Variant:
         options = structs.replace(self.options, cl_options=f"{self.options.cl_options} {option}".strip())
         return replace(self, options=options)
 
+    def for_any_entry(self) -> "Variant":
+        return replace(self, options=structs.replace(self.options, entry=None))
+
     def restore_paths(self, messages: str) -> str:
         """Restores the user's paths in a compiler's messages. It saw only a file name, or a copy."""
         if self._copy:

@@ -1,6 +1,8 @@
 """Writes what was recorded: a source for each pipeline, a case for each launch, and the list of both."""
 
+import hashlib
 import re
+import threading
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -34,7 +36,8 @@ class RecordingFolder:
     store: Store
     cases: list[RecordedCase] = field(default_factory=list)
     skipped: list[SkippedLaunch] = field(default_factory=list)
-    _written: list[str] = field(default_factory=list)
+    _written: set[str] = field(default_factory=set)
+    _writing: threading.Lock = field(default_factory=threading.Lock)
 
     def write(self, pipelines: list[Pipeline]) -> None:
         """The pipelines come slowest first. Ctrl-C keeps those that are done, and lists the rest."""
@@ -42,7 +45,7 @@ class RecordingFolder:
         waiting = zip(pipelines, count(1), stems)
         try:
             with progress().step("Writing the cases", len(stems)) as advance, Threads(cores()) as threads:
-                for source in threads.map(self._write_source, pipelines, stems):
+                for source in threads.map(self._write_source, pipelines, _source_stems(pipelines, stems)):
                     self._write_cases(*next(waiting), source)
                     advance(1)
         except KeyboardInterrupt:
@@ -61,8 +64,11 @@ class RecordingFolder:
                 (self.path / folder).rmdir()
 
     def _write(self, files: dict[str, bytes]) -> None:
-        self._written.extend(files)
-        write_files(self.path, files)
+        """A source that another thread has written may be being compiled, and is left alone."""
+        with self._writing:
+            new = {name: content for name, content in files.items() if name not in self._written}
+            self._written.update(new)
+            write_files(self.path, new)
 
     def _write_source(self, pipeline: Pipeline, stem: str) -> Table | None:
         """Returns the keys with which a side names it. OpenCL's is built here, to learn what it takes."""
@@ -135,6 +141,19 @@ class RecordingFolder:
             )
             for reason in pipeline.reasons or unexplained
         ]
+
+
+def _source_stems(pipelines: list[Pipeline], stems: list[str]) -> list[str]:
+    """The kernels of one OpenCL program share its source, so that one build can serve them all."""
+
+    def name_of_program(pipeline: Pipeline) -> str:
+        options = replace(pipeline.options, entry=None)
+        digest = hashlib.sha256(pipeline.code + repr((options, pipeline.folder)).encode(errors="replace"))
+        return f"program-{digest.hexdigest()[:12]}"
+
+    names = [name_of_program(each) if each.api == "opencl" else None for each in pipelines]
+    uses = Counter(names)
+    return [name if name and uses[name] > 1 else stem for name, stem in zip(names, stems, strict=True)]
 
 
 def _stems(pipelines: list[Pipeline]) -> list[str]:

@@ -68,9 +68,12 @@ def stamp(file: str | Path) -> tuple[str, int, int]:
 
 def key_of(inputs: object | None) -> bytes | None:
     """A hash of the inputs, which may be part of another key. It is None if they must not be cached."""
-    if inputs is None or os.environ.get("ISATOOL_NO_COMPILE_CACHE"):
-        return None
-    if replaces_shaders(settings := driver_settings()):
+    return None if os.environ.get("ISATOOL_NO_COMPILE_CACHE") else digest_of(inputs)
+
+
+def digest_of(inputs: object | None) -> bytes | None:
+    """The same with the cache off too, for a process that shares one build among a program's kernels."""
+    if inputs is None or replaces_shaders(settings := driver_settings()):
         return None
     everything = _code_stamp(), repr(settings), inputs
     return hashlib.sha256(msgspec.msgpack.encode(everything, enc_hook=os.fsencode)).digest()

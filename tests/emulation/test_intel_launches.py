@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from isatool.case.build_options import BuildOptions
 from isatool.case.load import load_case
 from isatool.case.variant import variant_of
+from isatool.compilers.intel import igc
 from isatool.compilers.offline import OfflineCompiler
 from isatool.engine.emulation.case import emulate_case
+from isatool.worker.pool import close_idle_workers
 
 CASES = Path(__file__).with_name("intel_cases")
 BUILDS = [
@@ -116,3 +118,39 @@ def test_a_message_counts_the_cache_lines_of_its_lanes(tmp_path):
     result = emulated(*built(shader_case(tmp_path, "y[i] = x[16 * i];", arguments)))
     load, store = result.traffic
     assert (load.lanes, load.lines, store.lanes, store.lines) == (32, 32, 32, store.requests)
+
+
+@pytest.mark.slow
+def test_a_programs_kernels_share_its_builds_and_do_not_affect_each_other(tmp_path, monkeypatch):
+    """Of the private arrays, the large one makes the driver enlarge the scratch of every later launch."""
+    monkeypatch.setenv("ISATOOL_NO_COMPILE_CACHE", "1")
+    builds, build = [], igc._compile_program
+    monkeypatch.setattr(igc, "_compile_program", lambda job: builds.append(job) or build(job))
+    private = "int i = get_global_id(0), p[{0}]; for (int k = 0; k < {0}; k++) p[k] = x[i] + k; y[i] = p[i];"
+    bodies = {"plain": "y[get_global_id(0)] = x[get_global_id(0)] + ADDED;"}
+    bodies |= {"small": private.format(200), "large": private.format(900)}
+    kernels = (
+        f"kernel void {name}(global int *x, global int *y) {{ {body} }}\n" for name, body in bodies.items()
+    )
+    (tmp_path / "k.cl").write_text(f'#include "k.h"\n{"".join(kernels)}')
+    (tmp_path / "k.h").write_text("#define ADDED 1")
+
+    def verified(entry, added):
+        (tmp_path / "k.toml").write_text(
+            f'format = 1\nleft = {{ source = "k.cl", entry = "{entry}" }}\n'
+            'launch = { items = 64, group_size = 64 }\n[arguments]\n'
+            'x = { type = "int32", shape = 64, fill = 5 }\n'
+            f'y = {{ type = "int32", shape = 64, expect = "x + {added}" }}'
+        )
+        result = emulated(*built(tmp_path / "k.toml", "tgl", "igc-latest"))
+        assert (result.verified, result.reason) == (True, None)
+        return max(each.extent for each in result.traffic)
+
+    close_idle_workers()
+    verified("plain", 1)
+    small = verified("small", "arange(64)")
+    assert verified("large", "arange(64)") > small > 0
+    assert len(builds) == 1
+    assert verified("small", "arange(64)") == small
+    (tmp_path / "k.h").write_text("#define ADDED 2")
+    verified("plain", 2)

@@ -20,13 +20,13 @@ PROGRAM = """
 import sys, numpy, pyopencl as cl
 context = cl.create_some_context(False)
 queue = cl.CommandQueue(context)
-program = cl.Program(context, '''
+source = '''
     kernel void one(global int *y) { y[get_global_id(0)] = 1; }
     kernel void two(global int *y) { y[get_global_id(0)] += 1; }
-    kernel void endless(global volatile int *y) { while (y[0]) {} }''').build()
+    kernel void endless(global volatile int *y) { while (y[0]) {} }'''
 y = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numpy.zeros(64, "int32"))
 for name in sys.argv[1:]:
-    getattr(program, name)(queue, (64,), (16,), y)
+    getattr(cl.Program(context, source).build(f"-D FOR_{name}"), name)(queue, (64,), (16,), y)
     queue.finish()
 """
 RECORD = ["-m", "isatool", "record", "--api", "opencl", "--out", "out", "--", sys.executable, "-c", PROGRAM]

@@ -53,6 +53,12 @@ def test_options_and_values_are_as_a_user_would_write_them(recorded):
     assert (many["launch"]["items"], many["recording"]["dispatches"]) == ([1024], 50)
 
 
+def test_the_kernels_of_one_program_share_its_source(recorded):
+    sides = [tomllib.loads((recorded[0] / f"{name}.toml").read_text())["left"] for name in ("plain", "many")]
+    assert sides[0]["source"] == sides[1]["source"]
+    assert [each["entry"] for each in sides] == ["plain", "many"]
+
+
 def test_what_a_case_cannot_say_is_listed(recorded):
     skipped = json.loads((recorded[0] / "record.json").read_text())["skipped"]
     reasons = {each["name"]: each["reason"] for each in skipped}

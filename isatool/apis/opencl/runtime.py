@@ -41,6 +41,12 @@ class OpenClRuntime:
     def build(self, kernel: int) -> KernelInterface:
         return self._take(kernel, self._queue.program(self._code[kernel]))
 
+    def take_entries(self, kernels: Sequence[OpenClProgram]) -> None:
+        """Puts these in the place of its kernels. A program that it has built is not built again."""
+        self._code = list(kernels)
+        for kernel in range(len(kernels)):
+            self.build(kernel)
+
     def build_another(
         self, code: OpenClProgram, prebuilt: Prebuilt | None = None
     ) -> tuple[int, KernelInterface]:

@@ -14,6 +14,7 @@ from isatool.compilers.intel.ocloc import COMPILATION_CRASH, INVALID_DEVICE, SOU
 from isatool.compilers.source_lines import trace_same_code
 from isatool.compilers.targets import Target, intel_target
 from isatool.languages.opencl_c.front_end import LINE_TABLES, prepare_program
+from isatool.toolchain.compile_cache import digest_of
 from isatool.toolchain.environment import Environment
 from isatool.toolchain.model import Family, Toolchain
 from isatool.worker.pool import borrow
@@ -37,6 +38,8 @@ _NEEDS_DOUBLES = re.compile(
 _BOILERPLATE = re.compile(
     r"^(Auto-detected target|Build succeeded|Build failed with|Command was:).*\n?", re.MULTILINE
 )
+_unclaimed: dict[tuple[bytes | None, str | None], Dump] = {}
+"""The last program's other kernels, by its digest and their names."""
 
 
 def dump_environment(folder: Path = _WORKER_FOLDER) -> Environment:
@@ -53,8 +56,27 @@ def read_dump(worker: Worker, entry: str, target: Target | None) -> Dump | None:
 
 
 def compile_for_target(job: CompileJob) -> Dump:
+    """IGC builds all of a program's kernels at once, so the others are kept for the jobs that follow."""
+    options, name = job.variant.options, str(job.variant.path)
+    toolchain, inputs = job.toolchain, job.variant.for_any_entry().inputs()
+    compiler = toolchain.fingerprint, repr(toolchain.environment), job.target.name, job.source_lines
+    key = digest_of((inputs, compiler)) if inputs and options.entry else None
+    if not (dump := _unclaimed.pop((key, options.entry), None)):
+        dumps = _compile_program(job)
+        dump = dumps.pop(choose_entry(list(dumps), options, name))
+        if key and dumps:
+            _unclaimed.clear()
+            _unclaimed.update({(key, entry): each for entry, each in dumps.items()})
+    if options.simd and dump.simd_width != options.simd:
+        raise InputError(
+            f"{name} was compiled as SIMD{dump.simd_width}, not SIMD{options.simd}. "
+            "Remove its own intel_reqd_sub_group_size, or leave out --simd."
+        )
+    return dump
+
+
+def _compile_program(job: CompileJob) -> dict[str, Dump]:
     program = prepare_program(job.variant.with_option(LINE_TABLES) if job.source_lines else job.variant)
-    options = job.variant.options
     flags = runtime_flags(job.target, is_igc1(job.toolchain))
     arguments = ["compile", "-file", SOURCE_NAME, *flags, "-options", program.options]
     title = f"{job.toolchain.name}, compiling {program.name},"
@@ -73,13 +95,7 @@ def compile_for_target(job: CompileJob) -> Dump:
         )
     if status:
         raise CompileError(_errors_first(messages) or f"{program.name}: ocloc failed with status {status}.")
-    dump = dumps[choose_entry(list(dumps), options, program.name)]
-    if options.simd and dump.simd_width != options.simd:
-        raise InputError(
-            f"{program.name} was compiled as SIMD{dump.simd_width}, not SIMD{options.simd}. "
-            "Remove its own intel_reqd_sub_group_size, or leave out --simd."
-        )
-    return replace(dump, warnings=messages)
+    return {entry: replace(dump, warnings=messages) for entry, dump in dumps.items()}
 
 
 def is_igc1(toolchain: Toolchain) -> bool:

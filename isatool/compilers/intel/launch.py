@@ -1,10 +1,12 @@
 """Makes kernels for the emulator from what the real driver submits to the stand-in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from math import prod
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec import Struct
@@ -32,13 +34,16 @@ from isatool.emulation.memory import Region
 from isatool.emulation.threads import NotEmulated, Step
 from isatool.emulation.traffic import INTEL_SHAPE
 from isatool.languages.protocol import front_end_of
-from isatool.toolchain.compile_cache import cached, key_of
+from isatool.toolchain.compile_cache import cached, digest_of
+from isatool.toolchain.environment import Environment
 from isatool.toolchain.resolve import driver_environment, resolve
 from isatool.worker.pool import borrow
+from isatool.worker.process import Worker
 
 _DRIVERS_OWN = "the driver's own memory"
 # A NUL keeps these apart from any name in a case.
 _BLOCK = "\0block "
+_scratch_users = WeakKeyDictionary[Worker, object]()
 
 
 class _Submitted(Struct):
@@ -72,12 +77,17 @@ def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
 
     def make() -> _Submitted:
         codes = [_code(front_end_of(each.path).load(each, deadline), side) for each in variants]
-        kernels = Kernels(side.api, codes, key_of(sources))
-        with borrow(environment, f"{toolchain.name}, launching {side.source.name},", deadline) as worker:
+        programs = [each.for_any_entry().inputs() for each in variants] if side.api == "opencl" else sources
+        kernels = Kernels(side.api, codes, digest_of(sources and programs))
+        title, identity = f"{toolchain.name}, launching {side.source.name},", digest_of(sources) or object()
+        with _launcher(environment, title, deadline, identity) as worker:
             submission = worker.call(submit, target.generation, kernels, arrays, dispatches)
+            spaces = _spaces(submission, arrays, target)
+            if side.api == "opencl" and any(each.scratch_bytes for each in spaces):
+                _scratch_users[worker] = identity
         if len(submission.walkers) != len(launches):
             raise NotEmulated("The driver does not submit each launch as one command.")
-        pairs = zip(_spaces(submission, arrays, target), launches, strict=True)
+        pairs = zip(spaces, launches, strict=True)
         return _Submitted(submission, [uploaded_code(space, each.program, deadline) for space, each in pairs])
 
     sizes = [(name, array.nbytes, sorted(uses)) for name, (array, uses) in arrays.items()]
@@ -95,6 +105,17 @@ def load(launches: Sequence[Launch], side: Side, deadline: float) -> Loaded:
         addresses={name: address for name, address in addresses.items() if name not in blocks},
         regions=[*spaces[0].driver, *filled],
     )
+
+
+@contextmanager
+def _launcher(environment: Environment, title: str, deadline: float, kernels: object) -> Iterator[Worker]:
+    """OpenCL's driver gives every launch the most scratch that any has needed, so that ends its reuse."""
+    while True:
+        with borrow(environment, title, deadline) as worker:
+            if _scratch_users.get(worker, kernels) == kernels:
+                yield worker
+                return
+            worker.close()
 
 
 def _code(code: Any, side: Side) -> Any:

@@ -226,8 +226,11 @@ def _built(
                 if named:
                     raise
                 kernels.append(_failed(each.item, error, request))
-        results = builder.results_by_kernel([job for _, _, job in work])
-    for (each, side, _), parts in zip(work, results, strict=True):
+        # The kernels of one source are built in a row, since a worker keeps only its last program.
+        order = sorted(range(len(work)), key=lambda at: work[at][2].source)
+        results = dict(zip(order, builder.results_by_kernel([work[at][2] for at in order]), strict=True))
+    for at, (each, side, _) in enumerate(work):
+        parts = results[at]
         kernels += [_kernel(each, side, DetailedRow(done.row, done.program), request) for _, done in parts]
     summary.compiled, summary.reused = builder.compiled, builder.reused
     live = [each for each in planned if each.plan.gpu]

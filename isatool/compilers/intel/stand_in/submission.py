@@ -47,6 +47,9 @@ class Submission(Struct):
 class _SubmittingRuntime(Runtime, Protocol):
     def submit(self) -> None: ...
 
+    def take_entries(self, kernels: Sequence[Any]) -> None:
+        """Only OpenCL's implements this."""
+
     def close(self) -> None: ...
 
 
@@ -60,11 +63,11 @@ class Kernels(NamedTuple):
     api: Api
     codes: Sequence[Any]
     key: bytes | None
-    """It is equal only for equal kernels, with all that they include."""
+    """It is equal only for equal code, with all that it includes. OpenCL's entries may still differ."""
 
 
 _built: tuple[bytes | None, _SubmittingRuntime] | None = None
-"""The last runtime is kept, since a side is launched at two sizes."""
+"""The last runtime is kept, since a side is launched at two sizes, and a program has many kernels."""
 
 
 def submit(
@@ -93,6 +96,8 @@ def submit(
 def _runtime(kernels: Kernels) -> _SubmittingRuntime:
     global _built
     if _built and kernels.key and _built[0] == kernels.key:
+        if kernels.api == "opencl":
+            _built[1].take_entries(kernels.codes)
         return _built[1]
     if _built:
         _built[1].close()
