@@ -138,7 +138,7 @@ def test_a_programs_kernels_share_its_builds_and_do_not_affect_each_other(tmp_pa
     def verified(entry, added):
         (tmp_path / "k.toml").write_text(
             f'format = 1\nleft = {{ source = "k.cl", entry = "{entry}" }}\n'
-            'launch = { items = 64, group_size = 64 }\n[arguments]\n'
+            "launch = { items = 64, group_size = 64 }\n[arguments]\n"
             'x = { type = "int32", shape = 64, fill = 5 }\n'
             f'y = {{ type = "int32", shape = 64, expect = "x + {added}" }}'
         )
