@@ -47,6 +47,8 @@ SHORTCUTS = {
     "isatool (compare|probe(?! read)) ([^#\n]*)": r"isatool \1 \2 --max-time 0.005 ",
     # No page quotes a shrunk source, so it need not be the shortest.
     "isatool (shrink|bug) ([^#\n]*)": r"isatool \1 \2 --budget 1 ",
+    # No page quotes these, and emulating the case's own size takes seconds for each build.
+    "isatool (compare matmul --out run|shrink matmul|tune matmul)": r"\g<0> -D N=256",
     # A sweep runs its winner at the case's own size, which takes a CPU driver 20 s.
     "isatool sweep matmul": r"\g<0> -D N=512",
 }

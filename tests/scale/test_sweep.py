@@ -299,7 +299,7 @@ def test_on_a_gpu_the_clock_decides(slow_case, cpu_as_gpu):
         ({"simd": "wide"}, "--simd wide"),
         ({"group_sizes": "0"}, "--group-size 0"),
         ({"toolchains": "mesa-25.0,igc-1.0"}, "of one compiler"),
-        ({"side": "middle"}, "only left and right"),
+        ({"side": "middle"}, "takes left or right"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

@@ -65,9 +65,7 @@ def find_best(sweeper: Sweeper, points: Sequence[Point], members: Sequence[int])
         best.row = best.row if beaten else current
     if best.row is not None and best.row != current:
         changed = _changed(points[best.row], None if current is None else points[current])
-        best.edits, best.advice = changes_for(
-            sweeper.case, sweeper.side, points[best.row].row, changed, sweeper.constants
-        )
+        best.edits, best.advice = changes_for(sweeper, points[best.row].row, changed)
     return best
 
 

@@ -4,33 +4,33 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from isatool.base.registry import is_source
 from isatool.case.files import included_files, text_of
-from isatool.case.model import Case, Side
+from isatool.case.model import Side
 from isatool.case.variant import variant_of
 from isatool.report.prose.findings.schedule import how_to_require
-from isatool.results.finding import SideName
 from isatool.results.sweep import AUTO, GROUP_SIZE, SIMD, LineEdit, SweepRow
 from isatool.workflows.quoting import shown
 from isatool.workflows.sweep.axes import Setting, defines_in, resizing, size_of, spec_in
-from isatool.workflows.sweep.constants import Constants
+from isatool.workflows.sweep.points import Sweeper
 
 
-def changes_for(
-    case: Case, name: SideName, row: SweepRow, changed: Setting, constants: Constants
-) -> tuple[list[LineEdit], list[str]]:
+def changes_for(sweeper: Sweeper, row: SweepRow, changed: Setting) -> tuple[list[LineEdit], list[str]]:
     """Returns the edits, and advice for the settings that no file here holds."""
-    side, edits, advice = case.sides[name], [], []
+    name, constants, edits, advice = sweeper.side, sweeper.constants, [], []
+    side, file = sweeper.case.sides[name], None if is_source(Path(sweeper.name)) else sweeper.case.path
     for define, value in defines_in(changed).items():
         tables = (name, f"{name}.parameters", f"{name}.defines", "parameters")
-        found = [*_in_case(case, tables, define, value), *_in_source(side, define, value)]
+        found = [*_in_case(file, tables, define, value), *_in_source(side, define, value)]
         edits += found
         advice += [] if found else [f"Compile it with -D {define}={value}."]
     for constant, value in spec_in(changed).items():
-        edits += _in_case(case, (f"{name}.spec",), constants.key_in_case(constant), value)
+        edits += _in_case(file, (f"{name}.spec",), constants.key_in_case(constant), value)
         called = constants.describe(constant)
         advice.append(f"Set the specialisation constant {called} to {value} when creating the pipeline.")
     if GROUP_SIZE in changed:
@@ -41,23 +41,18 @@ def changes_for(
         ]
         advice.append(f"Launch it in groups of {changed[GROUP_SIZE]}, with as many work-items as before.")
     if (width := changed.get(SIMD, AUTO)) != AUTO:
-        edits += _in_case(case, (name,), "simd", width, add=True)
+        edits += _in_case(file, (name,), "simd", width, add=True)
         advice.append(how_to_require(width, row.generation))
     return [edit for edit in edits if edit.after != edit.before], advice
 
 
-def _has_file(case: Case) -> bool:
-    """A bare source's case has the source on both sides of its document, and only the right one loaded."""
-    return case.left is not None or case.document.left is None
-
-
 def _in_case(
-    case: Case, tables: tuple[str, ...], key: str, value: str, add: bool = False
+    file: Path | None, tables: tuple[str, ...], key: str, value: str, add: bool = False
 ) -> Iterator[LineEdit]:
     """Changes the first of the tables that sets the key. With `add`, the first table gains it."""
-    if not _has_file(case):
+    if file is None:
         return
-    before = text_of(case.path, case.path)
+    before = text_of(file, file)
     document = tomlkit.parse(before)
     for path in tables:
         table: Any = reduce(lambda outer, name: outer.get(name, {}), path.split("."), document)
@@ -70,7 +65,7 @@ def _in_case(
         for offset, line in enumerate(new[first:last] if kind != "equal" else ()):
             is_new = start + offset >= stop
             yield LineEdit(
-                file=shown(case.path),
+                file=shown(file),
                 line=stop if is_new else start + offset + 1,
                 before=None if is_new else old[start + offset],
                 after=line,
