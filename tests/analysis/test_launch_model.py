@@ -8,11 +8,12 @@ import pytest
 
 import isatool
 from benchmarks.microbenchmarks.__main__ import derive
-from isatool.analysis.analyse import facts_of
+from isatool.analysis.analyse import analyse, facts_of
 from isatool.analysis.model.timeline import HIGH, MIDDLE
-from isatool.analysis.model.waves import Demand, Grid, launch_cycles
+from isatool.analysis.model.waves import Demand, Grid, drain_cycles, launch_cycles
 from isatool.analysis.model.workload import Change
 from isatool.isa.read import read_programs
+from isatool.results.evidence.parallelism import LowOccupancy
 from isatool.results.program import KnownLaunch
 from tests.analysis.launched import program_of
 from tests.analysis.snippets import GLOBAL, LANE_IDS, add, analysed, load, loop
@@ -62,6 +63,25 @@ def test_what_all_cores_share_binds_at_any_occupancy():
     assert [launch_cycles(streaming, grid(4000, each)) for each in (4, 16)] == pytest.approx(
         [200_000] * 2, rel=0.02
     )
+
+
+def test_only_a_launch_that_keeps_a_unit_busy_pays_for_its_ends():
+    assert drain_cycles([Demand(alone=1000)], grid(4000)) == 0
+    assert drain_cycles([Demand(alone=100, gpu={"memory": 50})], grid(4000)) == pytest.approx(95, rel=0.02)
+
+
+def test_vulkan_has_less_of_an_h100s_shared_memory_than_the_other_apis(tmp_path):
+    with tarfile.open(ROOT / "tests/emulation/h100.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    launch = KnownLaunch(workgroup_size=(256, 1, 1), local_memory_bytes=20 << 10)
+
+    def limits(api):
+        (program,) = read_programs((tmp_path / "histogram/listings/right.asm").read_text())
+        program.api = api
+        found = (each.evidence for each in analyse(program, launch).result.findings)
+        return [(each.workgroups, each.core_bytes) for each in found if isinstance(each, LowOccupancy)]
+
+    assert (limits("vulkan"), limits("cuda")) == ([(2, 48 << 10)], [])
 
 
 def test_spills_cost_more_once_the_last_cache_cannot_hold_them():

@@ -16,6 +16,8 @@ class Served(NamedTuple):
     memory_lines: float
     awaited: float = 0
     """The further sectors that come late, since a workgroup beside this one has only just asked for them."""
+    is_filled: bool = False
+    """True if a workgroup's stores to the buffer together fill most of the sectors that they touch."""
 
 
 class Sharing(NamedTuple):
@@ -57,7 +59,8 @@ def served(
             # What a core's cache can hold, the core fetches only once for all its workgroups.
             fetched = min(footprint * chip.cores / new, 1) if footprint * sector < sharing.l1_bytes else 1
             # Memory must read a sector to write a part of it.
-            is_partial = is_store and 2 * sum(each.bytes for each in buffer) <= footprint * sector
+            moved = sum(each.bytes for each in buffer)
+            is_partial, is_filled = is_store and 2 * moved <= footprint * sector, 2 * moved > new * sector
             for each in buffer:
                 hits = _kept(each, sharing) + each.new_sectors * (1 - fetched)
                 from_l2 = max(each.sectors - (0 if is_store else hits), 0)
@@ -70,7 +73,7 @@ def served(
                 lines = first * missed * first_density + again * density
                 from_memory = first * missed * (1 + is_partial) + again
                 awaited = each.new_sectors * (min(fetched * sharing.groups_per_core, 1) - fetched)
-                found[each.instruction] = Served(from_l2, from_memory, lines, awaited)
+                found[each.instruction] = Served(from_l2, from_memory, lines, awaited, is_filled)
     return found
 
 

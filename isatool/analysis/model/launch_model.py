@@ -229,7 +229,7 @@ class LaunchModel:
         loads = [index for index in left if index not in self._stores]
         missing = sum(self._served[index].from_l2 for index in loads)
         still_missing = min(sum(map(left.__getitem__, loads)) / missing, 1) if missing else 0
-        for index, (from_l2, from_memory, memory_lines, _) in self._served.items():
+        for index, (from_l2, from_memory, memory_lines, _, is_filled) in self._served.items():
             is_store, traffic = index in self._stores, change.traffic.get(index) or self._traffic[index]
             from_l2 = left[index] if is_store else from_l2 * still_missing
             nbytes, lines = (
@@ -238,7 +238,7 @@ class LaunchModel:
             )
             own = units[self._region_of[index]]
             is_partial = is_store and 2 * traffic.bytes <= traffic.sectors * self._machine.sector_bytes
-            charged = nbytes * (chip.partial_write_cost if is_partial else 1)
+            charged = nbytes * (chip.partial_write_cost if is_partial and not is_filled else 1)
             own["write" if is_store else "fetch"] += chip.l1.cycles(charged, lines, is_store)
             own["l2 write" if is_store else "l2"] += chip.l2.cycles(charged, lines, is_store)
             far = (

@@ -70,15 +70,18 @@ def launch_cycles(regions: Sequence[Demand], grid: Grid) -> float:
 def drain_cycles(regions: Sequence[Demand], grid: Grid) -> float:
     """Returns what the launch's two ends add, where too few workgroups run to keep the units busy.
 
-    As in any pipeline, that is one workgroup's time alone, less the share that the waves already wait for.
+    As in any pipeline, that is one workgroup's time alone, less what the waves already charge for
+    waiting, and for a first wave that goes in step.
     """
     if grid.workgroups is None:
         return 0
     whole, per_core = total(regions), ceil(grid.workgroups / grid.cores)
     on_core = min(per_core, grid.resident_groups)
     alone = _wave(whole, grid, 1, 1, is_first=True)
-    together = _wave(whole, grid, on_core, on_core * grid.workgroups / per_core, is_first=True)
-    return alone * max(1 - alone / together, 0) if together else 0
+    on_gpu = on_core * grid.workgroups / per_core
+    together = _wave(whole, grid, on_core, on_gpu, is_first=True)
+    in_step = sum(_wave(each, grid, on_core, on_gpu, is_first=True) for each in regions)
+    return max(alone * (1 - alone / together) - max(in_step - together, 0), 0) if together else 0
 
 
 def _wave(demand: Demand, grid: Grid, on_core: float, on_gpu: float, is_first: bool = False) -> float:
