@@ -155,6 +155,15 @@ def test_an_output_with_no_expect_is_checked_against_the_other_side(case_of, rig
     assert emulated(case_of(RIGHT, right, y="output = true")).verified is verified
 
 
+def test_the_other_side_is_emulated_again_only_when_it_changes(case_of, monkeypatch):
+    monkeypatch.setenv("ISATOOL_NO_COMPILE_CACHE", "1")
+    sides, load = [], emulated_side.load_side
+    monkeypatch.setattr(emulated_side, "load_side", lambda job: sides.append(job.name) or load(job))
+    pairs = (RIGHT, RIGHT), ("y[i] = x[i];", RIGHT), ("y[i] = x[i];", "y[i] = x[i];")
+    assert [emulated(case_of(*each, y="output = true")).verified for each in pairs] == [True, False, True]
+    assert sides == ["left", "right", "left", "left", "right"]
+
+
 def test_an_element_that_is_not_written_is_a_mismatch(case_of):
     assert emulated(case_of(f"if (i != 70) {RIGHT}", y="output = true")).verified is False
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import as_completed
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,16 +15,20 @@ from isatool.case.interface import Interfaces
 from isatool.case.model import Case
 from isatool.case.variant import variant_of
 from isatool.compilers.offline import OfflineCompiler, for_target
-from isatool.engine.emulation.job import Effort, has_emulator, job_of
+from isatool.engine.emulation.job import Effort, Job, has_emulator, job_of
 from isatool.results.emulation import Emulated
 from isatool.results.finding import SideName
 from isatool.results.listing import Listing
-from isatool.toolchain.compile_cache import load, stamp, store
+from isatool.toolchain.compile_cache import digest_of, load, stamp, store
 from isatool.worker.process import DEFAULT_DEADLINE
+
+if TYPE_CHECKING:
+    from isatool.engine.emulation.across import SideReport
 
 Emulations = dict[SideName, Emulated]
 
 _DEFAULT_EFFORT = Effort()
+_last_reference: dict[bytes | None, "SideReport"] = {}
 
 
 def emulate_case(
@@ -54,7 +59,8 @@ def emulate_case(
     reports, failures = dict[SideName, SideReport](), list[Exception]()
 
     def loaded(name: SideName, built: Mapping[SideName, Listing]) -> Callable[[], SideReport]:
-        return load_side(job_of(case, name, built, (interfaces or {}).get(name), effort, deadline))
+        job = job_of(case, name, built, (interfaces or {}).get(name), effort, deadline)
+        return load_side(job) if name in listings else _load_reference(job, case)
 
     def emulate(built: Mapping[SideName, Listing]) -> None:
         """The drivers load the sides at once. They run in turn, since a worker costs more than it saves."""
@@ -98,6 +104,23 @@ def _references(case: Case, listings: Mapping[SideName, Listing], deadline: floa
                 toolchain = for_target(side.toolchain, side.api, target)
                 built[name] = OfflineCompiler(variant_of(side), toolchain, target, deadline).compile()
     return built
+
+
+def _load_reference(job: Job, case: Case) -> Callable[[], "SideReport"]:
+    """The last one's outputs are kept, since a search checks every variant against the same original."""
+    from isatool.engine.emulation.side import load_side
+
+    inputs = inputs_of(replace(case, left=job.real.side, right=None, on_cpu=None))
+    if (key := digest_of(inputs and (inputs, repr(job)))) and (known := _last_reference.get(key)):
+        return lambda: known
+    emulate = load_side(job)
+
+    def remembered() -> "SideReport":
+        _last_reference.clear()
+        report = _last_reference[key] = emulate()
+        return report
+
+    return remembered
 
 
 def _reason(error: Exception, case: Case) -> str:
