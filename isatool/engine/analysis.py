@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from isatool.analysis.analyse import Analysis, analyse, facts_of
+from isatool.analysis.model.facts import Facts
 from isatool.base.errors import EnvironmentFailure
 from isatool.isa.model import Program
 from isatool.isa.read import read_programs
@@ -20,16 +21,13 @@ _SOURCE_HASH = re.compile(r"\(W\) mov \(\d+\|M0\) null<1>:ud 0x\w+:ud.*")
 
 def analyse_listing(
     listing: Listing,
-    other_widths: Sequence[Listing | Width] | None = None,
+    other_widths: Sequence[Listing | Facts | Width] | None = None,
     emulated: Emulated | None = None,
     costs_only: bool = False,
 ) -> Analysis:
     """`other_widths` are the builds at every other SIMD width that compiles, or None if none was tried."""
     build = listing.build
-    others = [
-        each if isinstance(each, Width) else facts_of(program_of(each), each.build.launch)
-        for each in other_widths or ()
-    ]
+    others = [facts_of_listing(each) if isinstance(each, Listing) else each for each in other_widths or ()]
     tried = other_widths is not None and not build.requires_width
     return analyse(
         program_of(listing),
@@ -41,9 +39,13 @@ def analyse_listing(
     )
 
 
+def facts_of_listing(listing: Listing) -> Facts:
+    return facts_of(program_of(listing), listing.build.launch)
+
+
 def diff_builds(
     listings: Mapping[SideName, Listing],
-    other_widths: Mapping[SideName, Sequence[Listing]] | None = None,
+    other_widths: Mapping[SideName, Sequence[Listing | Facts]] | None = None,
     verified_tile: float | None = None,
     emulated: Mapping[SideName, Emulated | None] | None = None,
     same_job: bool = False,

@@ -1,7 +1,9 @@
 """The builds of a comparison: each side's listing, from the timed GPU or offline, and its other widths."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -23,7 +25,14 @@ from isatool.results.emulation import Emulated
 from isatool.results.execution import Execution
 from isatool.results.finding import SideName
 from isatool.results.listing import Build, Listing
+from isatool.results.program import KnownLaunch
 from isatool.toolchain.resolve import SYSTEM, compiles
+
+if TYPE_CHECKING:
+    from isatool.analysis.model.facts import Facts
+
+# Cached widths come this soon after the chosen ones. Their analysis is cached too, and need not be loaded.
+_SECONDS_TO_IDLE = 0.05
 
 
 @dataclass
@@ -34,6 +43,13 @@ class Listings:
     """Why a side that was for a present GPU has no listing."""
     failure: BaseException | None = None
     emulations: dict[SideName, Emulated] = field(default_factory=dict)
+    width_facts: "dict[tuple[str, KnownLaunch], Facts]" = field(default_factory=dict)
+    """Those of the other widths that were analysed while the rest compiled, by their text and launch."""
+
+    def widths_to_analyse(self, name: SideName) -> "list[Listing | Facts]":
+        return [
+            self.width_facts.get((each.text, each.build.launch), each) for each in self.other_widths[name]
+        ]
 
 
 def gather_listings(
@@ -78,7 +94,9 @@ def gather_listings(
             built.unlisted[name] = str(error)
 
     with Threads() as threads:
-        for job in [threads.submit(gather, name) for name in case.sides]:
+        jobs = [threads.submit(gather, name) for name in case.sides]
+        _analyse_while_waiting(case, built, jobs)
+        for job in jobs:
             try:
                 job.result()
             except EnvironmentFailure as failure:
@@ -98,6 +116,20 @@ def gather_from_gpu(
     return _as_launched(case, Listings(listings))
 
 
+def _analyse_while_waiting(case: Case, built: Listings, jobs: list[Future[None]]) -> None:
+    """The widest build takes longest by far, which leaves time to analyse the other widths."""
+    has_waited = False
+    while wait(jobs, _SECONDS_TO_IDLE).not_done:
+        for name, widths in built.other_widths.copy().items() if has_waited else ():
+            from isatool.engine.analysis import facts_of_listing
+
+            shape = launch_shape(case, name, lambda side: built.listings[side].build.workgroup_size)
+            for listing in map(shape.applied_to, widths):
+                if (key := (listing.text, listing.build.launch)) not in built.width_facts:
+                    built.width_facts[key] = facts_of_listing(listing)
+        has_waited = len(built.listings) == len(jobs)
+
+
 def _as_launched(case: Case, built: Listings) -> Listings:
     fixed = {name: listing.build.workgroup_size for name, listing in built.listings.items()}
     for name, listing in built.listings.items():
@@ -110,7 +142,9 @@ def _as_launched(case: Case, built: Listings) -> Listings:
 def _compile_widths(built: Listings, name: SideName, compiler: OfflineCompiler, flag: str) -> None:
     with progress().step(f"Compiling {compiler.variant.path.name}"), OtherWidths(compiler) as widths:
         chosen = built.listings[name] = built.listings.get(name) or _chosen(compiler, flag)
-        built.other_widths[name] = sorted(widths.besides(chosen), key=lambda other: other.build.simd or 0)
+        for listing in widths.besides(chosen):
+            arrived = [*built.other_widths.get(name, []), listing]
+            built.other_widths[name] = sorted(arrived, key=lambda other: other.build.simd or 0)
 
 
 def _timed_gpus(execution: Execution | None, toolchains: Mapping[SideName, str]) -> dict[SideName, Device]:

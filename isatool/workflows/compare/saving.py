@@ -122,9 +122,8 @@ def _explained(
         # A repeated run need not load the analyses.
         from isatool.engine.analysis import diff_builds
 
-        diff, analyses = diff_builds(
-            built.listings, built.other_widths, tile, built.emulations, same_job, timed
-        )
+        widths = {name: built.widths_to_analyse(name) for name in built.listings}
+        diff, analyses = diff_builds(built.listings, widths, tile, built.emulations, same_job, timed)
         titles = side_titles(built.listings["left"].build, built.listings["right"].build)
         return worded_diff(diff, titles), {name: list(each.other_widths) for name, each in analyses.items()}
 

@@ -51,7 +51,7 @@ def _built(case: Case, plan: BuildPlan, planner: Planner) -> Iterator[InputFile]
             raise built.failure
         emulations = emulate_case(case, built.listings, deadline=request.timeout) if request.run else {}
         for name, listing in sorted(built.listings.items()):
-            analysis = analyse_listing(listing, built.other_widths[name], emulations.get(name))
+            analysis = analyse_listing(listing, built.widths_to_analyse(name), emulations.get(name))
             file = shown(case.sides[name].source)
             yield InputFile(file, listing.text, [analysis.program], analysis, listing=listing)
 
