@@ -71,9 +71,8 @@ import sys, numpy, pyopencl as cl
 context = cl.create_some_context(interactive=False)
 queue, start = cl.CommandQueue(context), numpy.linspace(0, 1, 4096, dtype="f4")
 data = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=start)
-for step in range(int(sys.argv[1])):
-    text = f"kernel void step{step}(global float *x) {{ x[get_global_id(0)] += {step} + 0.5f; }}"
-    (kernel,) = cl.Program(context, text).build().all_kernels()
+step = "kernel void step{0}(global float *x) {{ x[get_global_id(0)] += {0} + 0.5f; }}"
+for kernel in cl.Program(context, "".join(map(step.format, range(int(sys.argv[1]))))).build().all_kernels():
     for _ in range(1000):
         kernel(queue, start.shape, (64,), data)
 queue.finish()
@@ -174,20 +173,20 @@ def case_jobs():
     case, folder = "filter.toml", shader_folder(Path("filter.comp").read_text())
     shader = partial(compile_bare, MESAS[0], "k.comp", folder)
     both = partial(bare_compiles_of_compare, "filter", MESAS[0], folder)
-    saved = cache(partial(isatool.compare, case, out="ran"))
-    compare = Job(f"compare {case}", partial(isatool.compare, case))
+    call = partial(isatool.compare, case, plan=isatool.Plan(max_seconds=0.2))
+    saved, compare = cache(partial(call, out="ran")), Job(f"compare {case} --max-time 0.2", call)
     inspect = Job(f"inspect {case}", partial(isatool.inspect, case))
     return [
         inspect._replace(cold=True, baseline=both),
         inspect,
         compare._replace(cold=True, baseline=both),
         compare,
-        Job(f"compare {case} --experiments", partial(isatool.compare, case, experiments=True), True, both),
+        Job(f"compare {case} --experiments --max-time 0.2", partial(call, experiments=True), True, both),
         Job("inspect ran", partial(isatool.inspect, "ran"), before=saved),
         Job("diff ran", partial(isatool.diff, "ran"), before=saved),
         Job(
-            f"tune {case} --target tgl",
-            partial(isatool.tune, case, target="tgl"),
+            f"tune {case} --target tgl --budget 10",
+            partial(isatool.tune, case, target="tgl", budget=10),
             True,
             shader,
             builds=lambda tuning: tuning["tries"],
@@ -203,7 +202,7 @@ def builds_of_bug(bug):
 
 
 def recording_jobs(scale):
-    """The program builds kernels for PoCL, and launches each a thousand times."""
+    """The program builds one source for PoCL, and launches each of its kernels a thousand times."""
     program = [sys.executable, "program.py", str(2 * scale)]
     recorded = cache(partial(isatool.record, program, out="recording"))
 
@@ -315,7 +314,7 @@ def measure(job):
     close_idle_workers()
     medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
     cells = "".join(f"{median:9.3f}" if median else " " * 9 for median in medians)
-    title = job.arguments[:44] + " (cold)" * job.cold
+    title = job.arguments.replace(sys.executable, "python")[:44] + " (cold)" * job.cold
     print(f"{title:52}{cells}{medians[0] / medians[2]:7.2f}x{len(rounds):6}", flush=True)
 
 
