@@ -8,6 +8,8 @@ NAME = re.compile(r"\b[A-Za-z_]\w*")
 DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:\\\n|.)*)", re.MULTILINE)
 """Its groups are the directive's name, and the rest."""
 DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+ASSIGNMENT = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
+"""Any operator that changes its operand."""
 COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 STRING = r'"(?:\\.|[^"\n])*"'
 OPERATOR = r"->|\+\+|--|(?:<<|>>|[-+*/%&|^<>=!])=|&&|\|\||<<|>>"

@@ -4,12 +4,9 @@ There is no portable binary to rewrite, so this works on the text. It sees only 
 there only subscripts of its buffers and of the arrays that it declares. Guards catch most of the rest.
 """
 
-import re
-
-from isatool.case.c_tokens import Tokens
+from isatool.case.c_tokens import ASSIGNMENT, Tokens
 from isatool.languages.protocol import FIRST_OVERRUN, BufferSizes, Overrun
 
-_UPDATE = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
 _BEFORE_EXPRESSIONS = frozenset({"return", "else", "do", "case", "sizeof"})
 # A length of 0 is not checked. That of a pointer is 0, and so is that of a buffer's pointer
 # once the kernel has moved it.
@@ -103,7 +100,7 @@ class _Code(Tokens):
         at = name + 1
         while self.text(at) == "." or (self.text(at) == "[" and at in self.partners):
             at = at + 2 if self.text(at) == "." else self.partners[at] + 1
-        return self.text(name - 1) in ("++", "--") or bool(_UPDATE.fullmatch(self.text(at)))
+        return self.text(name - 1) in ("++", "--") or bool(ASSIGNMENT.fullmatch(self.text(at)))
 
     def _ends_operand(self, at: int) -> bool:
         """A closing parenthesis may end a cast, so it does not count."""

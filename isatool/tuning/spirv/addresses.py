@@ -4,9 +4,9 @@ import struct
 from collections.abc import Mapping
 from math import gcd
 
-from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS, Pointer, access_of, number_of
 from isatool.languages.spirv.layout import pointee
 from isatool.languages.spirv.module import Decoration, Module, Op, SpvInstruction, Storage, Words, string_of
+from isatool.languages.spirv.pointers import ACCESS_CHAINS, Pointer, access_of, number_of
 from isatool.tuning.spirv.code import Code, redeclare
 
 ALIGNMENT = 16

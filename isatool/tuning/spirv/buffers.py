@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from isatool.case.interface import KernelInterface, Parameter
-from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.layout import pointee
 from isatool.languages.spirv.module import Decoration, Op
+from isatool.languages.spirv.rewriter import Rewriter
 from isatool.tuning.spirv.code import Code
 from isatool.tuning.syntax.effects import Use
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby
 
-from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS, Rewriter, pointers_in
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, Storage, Words
+from isatool.languages.spirv.pointers import ACCESS_CHAINS, pointers_in
+from isatool.languages.spirv.rewriter import Rewriter
 
 _COMPOSITE_INSERT = 82
 _ID_OPERANDS: dict[int, slice] = {

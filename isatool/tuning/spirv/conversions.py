@@ -3,8 +3,8 @@
 import struct
 from typing import NamedTuple
 
-from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, string_of
+from isatool.languages.spirv.rewriter import Rewriter
 
 
 class Bias(NamedTuple):

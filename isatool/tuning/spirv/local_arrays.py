@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from isatool.languages.spirv.instrument.rewriter import ACCESS_CHAINS, number_of
 from isatool.languages.spirv.layout import pointee
 from isatool.languages.spirv.module import Op, SpvInstruction, Storage, Words
+from isatool.languages.spirv.pointers import ACCESS_CHAINS, number_of
 from isatool.tuning.spirv.code import Code, redeclare
 
 _ELEMENT_ACCESSES = {Op.LOAD, Op.STORE, *range(227, 243)}

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from isatool.languages.spirv.instrument.rewriter import Rewriter, access_of
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction
+from isatool.languages.spirv.pointers import access_of
+from isatool.languages.spirv.rewriter import Rewriter
 from isatool.tuning.spirv.code import Code
 
 UNROLL, DONT_UNROLL = 1, 2

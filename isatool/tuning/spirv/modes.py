@@ -1,7 +1,7 @@
 """A module's execution modes: its float controls, and the size of its workgroup."""
 
-from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction
+from isatool.languages.spirv.rewriter import Rewriter
 from isatool.tuning.spirv.code import WORKGROUP_SIZE, Code
 
 _LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38

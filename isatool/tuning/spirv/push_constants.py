@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Iterator, Mapping
 
-from isatool.languages.spirv.instrument.rewriter import number_of
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, Storage
+from isatool.languages.spirv.pointers import number_of
 from isatool.tuning.spirv.code import Code
 from isatool.tuning.spirv.loops import loops_of
 

@@ -1,21 +1,15 @@
 """The attributes of an entry point, where its own head spells them out."""
 
-import re
-
-from isatool.tuning.syntax.grammar import PARENTHESES
+from isatool.tuning.syntax.grammar import ARGUMENT, PARENTHESES
 from isatool.tuning.syntax.kernel import Kernel
 from isatool.tuning.syntax.splices import Splice, insertion, replacement
 
 
 def arguments_of(kernel: Kernel, name: str) -> list[tuple[int, int]]:
     """Returns the range of each argument. It is empty if the head has no such attribute."""
-    found = kernel.in_head(rf"\b{name}\s*({PARENTHESES})")
-    argument = re.compile(rf"(?:[^(),]|{PARENTHESES})+")
-    return (
-        [each.span() for each in argument.finditer(found.string, found.start(1) + 1, found.end())]
-        if found
-        else []
-    )
+    if not (found := kernel.in_head(rf"\b{name}\s*({PARENTHESES})")):
+        return []
+    return [each.span() for each in ARGUMENT.finditer(found.string, found.start(1) + 1, found.end())]
 
 
 def added_attribute(kernel: Kernel, attribute: str) -> Splice:

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from isatool.case.c_tokens import NAME, Tokens
+from isatool.case.c_tokens import ASSIGNMENT, NAME, Tokens
 from isatool.tuning.syntax.grammar import CUDA, SHADERS
 from isatool.tuning.syntax.preprocessor import Arm
 from isatool.tuning.syntax.source import Declaration, ParsedFile, ParsedSource
@@ -20,7 +20,6 @@ SUBGROUP = re.compile(
     r"[sS]ub_?[gG]roup|^coop|ARB$|AMD$|NV$|Invocations?(Equal)?$|^[qQ]uad[A-Z]|^Wave[A-Z]|mma|^cooperative_groups$|^asm$"
     r"|^__(shfl|ballot|all|any|match|reduce|syncwarp|activemask|asm|builtin_amdgcn)|^warpSize$"
 )
-_ASSIGNMENT = re.compile(r"(<<|>>|[-+*/%&|^])?=|\+\+|--")
 _REFERENCE_TYPE = re.compile(r"\b(typedef|using)\b[^;{]*&|\bdecltype\s*\(\s*auto")
 _STATEMENTS = frozenset({"if", "while", "for", "switch", "return", "else", "do"})
 _SHADER_WRITERS = re.compile(
@@ -128,7 +127,7 @@ class Effects:
                 return Use.ESCAPED
         first, last = code.operand(at, self._macros)
         before, after = code.text(first - 1), code.text(last + 1)
-        if before in ("++", "--") or _ASSIGNMENT.fullmatch(after):
+        if before in ("++", "--") or ASSIGNMENT.fullmatch(after):
             return Use.STORED if after == "=" else Use.UPDATED
         if code.takes_address(first - 1, self._language) or self._is_operator_macro(before, after):
             return Use.ESCAPED
@@ -158,7 +157,7 @@ class Effects:
         code = _Code(body)
         for at, token in enumerate(code.all):
             if (
-                _ASSIGNMENT.fullmatch(token.text)
+                ASSIGNMENT.fullmatch(token.text)
                 or token.text == "#"
                 or code.takes_address(at, self._language)
             ):

@@ -16,6 +16,7 @@ OPENCL, GLSL, HLSL, CUDA = "OpenCL C", "GLSL", "HLSL", "CUDA"
 SHADERS = (GLSL, HLSL)
 
 PARENTHESES = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
+ARGUMENT = re.compile(rf"(?:[^(),]|{PARENTHESES})+")
 HLSL_ATTRIBUTE = (
     r"\[\s*(?i:numthreads|unroll|loop|fastopt|allow_uav_condition|branch|flatten|WaveSize|RootSignature)"
     rf"\s*(?:{PARENTHESES})?\s*\]"

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping
 from isatool.case.c_tokens import DIRECTIVE
 from isatool.tuning.syntax.buffers import Buffer, blocks_of, names_of
 from isatool.tuning.syntax.directives import extension
-from isatool.tuning.syntax.grammar import PARENTHESES, part_of, text_of
+from isatool.tuning.syntax.grammar import ARGUMENT, PARENTHESES, part_of, text_of
 from isatool.tuning.syntax.kernel import Kernel
 from isatool.tuning.syntax.splices import Splice, insertion, replacement
 
 _LAYOUT = re.compile(rf"\blayout\s*({PARENTHESES})")
 _LENGTH = re.compile(r"[\w\s.]*\.\s*length\b")
-_ITEM = re.compile(rf"(?:[^(),]|{PARENTHESES})+")
 
 
 def can_be_reference(buffer: Buffer) -> bool:
@@ -72,7 +71,7 @@ def with_references(kernel: Kernel, addresses: Mapping[Buffer, str], first_offse
 def _converted(buffer: Buffer, reference: str) -> Iterator[Splice]:
     file, layout = buffer.file, _layout(buffer)
     assert layout is not None
-    items = (each.strip() for each in _ITEM.findall(layout[1][1:-1]))
+    items = (each.strip() for each in ARGUMENT.findall(layout[1][1:-1]))
     kept = [each for each in items if not re.match(r"(binding|set)\b", each)]
     yield replacement(file.file, *layout.span(1), f"({', '.join(['buffer_reference', *kept])})")
     source = buffer.kernel.source

@@ -3,15 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from isatool.languages.protocol import Overrun, Place
-from isatool.languages.spirv.instrument.rewriter import (
-    ACCESS_CHAINS,
-    Pointer,
-    Rewriter,
-    access_of,
-    number_of,
-    pointers_in,
-)
 from isatool.languages.spirv.module import Decoration, Op, Storage
+from isatool.languages.spirv.pointers import ACCESS_CHAINS, Pointer, access_of, number_of, pointers_in
+from isatool.languages.spirv.rewriter import Rewriter
 
 _ARRAYS = (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY)
 

@@ -9,8 +9,8 @@ import struct
 from msgspec.structs import replace
 
 from isatool.languages.precision import VULKAN, ErrorBound, error_salt, in_half_precision
-from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, string_of
+from isatool.languages.spirv.rewriter import Rewriter
 from isatool.languages.spirv.shader import Shader
 
 _F_ABS, _F_SIGN = 4, 6

@@ -8,8 +8,9 @@ the invocation's index, and above it the number of barriers that the invocation 
 from collections.abc import Callable
 
 from isatool.case.interface import KernelInterface
-from isatool.languages.spirv.instrument.rewriter import Pointer, Rewriter, access_of, number_of, pointers_in
 from isatool.languages.spirv.module import Op, Storage
+from isatool.languages.spirv.pointers import Pointer, access_of, number_of, pointers_in
+from isatool.languages.spirv.rewriter import Rewriter
 
 _WORKGROUP_ID, _LOCAL_INVOCATION_INDEX = 26, 29
 _WORKGROUP_SCOPE = 2

@@ -8,8 +8,8 @@ from isatool.case.interface import Parameter
 from isatool.languages.protocol import ALWAYS_ZERO, FIRST_OVERRUN, LOOPS_CUT, Instrumented, Place
 from isatool.languages.spirv.instrument.bounds import check_bounds
 from isatool.languages.spirv.instrument.races import RaceCheck
-from isatool.languages.spirv.instrument.rewriter import Rewriter
 from isatool.languages.spirv.module import Decoration, Op, SpvInstruction, Storage
+from isatool.languages.spirv.rewriter import Rewriter
 from isatool.languages.spirv.shader import Shader
 
 # More than a compiler peels off a loop.
