@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -198,3 +200,18 @@ def test_a_width_that_is_lost_with_its_compiler_is_named(tmp_path):
         isatool.set_progress(isatool.Progress())
     assert len(said) == 2
     assert all("is not compared at SIMD" in message for message in said)
+
+
+def test_a_repeated_comparison_of_sources_loads_no_analysis(tmp_path):
+    write_scale(tmp_path)
+    script = """
+import sys, isatool, isatool.engine.listings
+# On a busy machine, even cached builds would leave time to analyse.
+isatool.engine.listings._SECONDS_TO_IDLE = None
+isatool.compare("scale.cl", "scale.comp", run=False)
+print(sorted({"numpy", "isatool.analysis"} & sys.modules.keys()))
+"""
+    loaded = [
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) for _ in range(2)
+    ]
+    assert loaded == ["['isatool.analysis', 'numpy']\n", "[]\n"]

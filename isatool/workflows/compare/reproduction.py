@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from isatool.base.run_folder import RUN_FILE, read_run_file
 from isatool.case.model import Case
-from isatool.engine.analysis import code_of
 from isatool.isa.read import read_programs
 from isatool.report.view.run import build_flags
 from isatool.results.comparison import ReproducedSide, Reproduction
@@ -43,6 +42,9 @@ def reproduction_of(case: Case, listings: Mapping[SideName, Listing]) -> Reprodu
 
 
 def instructions_of(listing: str) -> list[str]:
+    # A repeated comparison need not load the analyses.
+    from isatool.engine.analysis import code_of
+
     return [text for program in read_programs(listing) for text in code_of(program)]
 
 
