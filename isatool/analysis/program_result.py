@@ -163,7 +163,7 @@ def _guesses(facts: Facts) -> list[Guess]:
         return []
     trips = trip_counts(facts.dependences, facts.flow, facts.roles, facts.counters)
     return [
-        Guess(passes, facts.line_span(loop))
+        Guess(float(passes), facts.line_span(loop))
         for loop, (passes, known) in sorted(trips.items(), key=lambda item: -facts.heat[item[0]])
         if known != "counted" and not any(loop.start in each.indices for each in facts.unlikely_loops)
     ]

@@ -121,7 +121,7 @@ def offline_compiler(api: Api, target: str) -> Compiler:
     if compiler is None:
         raise InputError(
             f"There is no offline {api_title(api)} compiler for {model.name}. "
-            f"There is one for {target_for(api)}."
+            f"Other targets have one, such as {target_for(api)}."
         )
     return compiler
 

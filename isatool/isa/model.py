@@ -89,6 +89,8 @@ class Message(NamedTuple):
     """Which buffer, where the descriptor tells."""
     offset: int | None = None
     """An immediate byte offset in the descriptor, such as a spill slot's."""
+    is_coherent: bool = False
+    """True if it is marked to see other cores' writes, as a volatile access is."""
 
 
 class Operand(Struct, frozen=True, gc=False):

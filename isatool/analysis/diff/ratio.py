@@ -263,7 +263,7 @@ def _assumptions(fit: TripCountFit, tile_is_known: bool) -> Iterator[Reason]:
     for tree in (fit.right, fit.left):
         loops = [nest for trips in ("unknown", "short") for nest in tree.nests if tree.trips[nest] == trips]
         if loops:
-            guesses = [Guess(round(tree.passes[nest], 1), tree.parts[nest].lines) for nest in loops]
+            guesses = [Guess(round(float(tree.passes[nest]), 1), tree.parts[nest].lines) for nest in loops]
             yield Reason("guessed-trip-counts", tree.side, guesses=guesses)
             if not any(nest in fit.left.parts for nest in fit.unmatched):
                 break

@@ -74,7 +74,9 @@ def _product(graph: Graph, high: int) -> set[int]:
     names = {each: _factor_names(graph, each) for each in nearby if each != high and is_product(each)}
     names = {each: its for each, its in names.items() if operations[each] is not Operation.MULTIPLY_HIGH}
     lows = {each for each, its in names.items() if its == shared}
-    crosses = {each for each, its in names.items() if lows or not shared.isdisjoint(its)} - lows
+    # Mesa cuts a constant factor into halves and into factors of its own, which no name can follow.
+    is_open = lows or any(each.immediate for each in factors(instructions[high]))
+    crosses = {each for each, its in names.items() if is_open or not shared.isdisjoint(its)} - lows
     for total in graph.consumers[high]:
         if operations[total] in _SUMS and graph.loops[total] == graph.loops[high]:
             terms = graph.ancestors([total], 3, is_sum)

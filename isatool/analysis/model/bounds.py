@@ -20,7 +20,7 @@ PerLatency = tuple[float, ...]
 
 
 def spread(ends: PerLatency) -> Range:
-    return round(min(ends), 3), round(max(ends), 3)
+    return round(float(min(ends)), 3), round(float(max(ends)), 3)
 
 
 def with_memory(ends: PerLatency, memory: float | None) -> PerLatency:

@@ -102,7 +102,6 @@ def _addresses(
                 tuple(apart[0].tolist()) if is_known else None,
                 step,
                 spread_lanes=0 if is_known else _spread_lanes(apart),
-                is_fixed=is_known and is_constant(addresses),
                 has_halves=locators[index].has_halves,
             )
     return found

@@ -19,8 +19,6 @@ class Address(NamedTuple):
     """How far it moves in a pass of the innermost loop around it. It is 0 if it stays, or has no loop."""
     spread_lanes: int = 0
     """If `lanes` is not known: so many of the first are evenly spaced, by a value known only at run time."""
-    is_fixed: bool = False
-    """True if every thread of the launch has the same addresses, in each pass of its loops."""
     has_halves: bool = False
     """True for AMD's accesses of two places in local memory. The address is that of the first."""
 

@@ -17,7 +17,7 @@ from isatool.report.prose.ratios import (
     describe_reasons,
     describe_work,
 )
-from isatool.results.diff import Conclusion, Diff, Excess, Gap
+from isatool.results.diff import SLIGHT_GAP, Conclusion, Diff, Excess, Gap
 from isatool.results.finding import SIDES, Range, SideName, opposite
 
 D = TypeVar("D", bound=Diff)
@@ -96,7 +96,8 @@ class _Summariser:
         if conclusion.kind == "same-code":
             yield from self._same_code()
         elif conclusion.no_ratio:
-            why = f"there is no ratio, since {describe_reason(conclusion.no_ratio, self.places)}"
+            equal = " for equal work" * bool(self.diff.unequal_ratio)
+            why = f"there is no ratio{equal}, since {describe_reason(conclusion.no_ratio, self.places)}"
             if self.diff.left.fragment or self.diff.right.fragment:
                 yield from (*map(self._excerpt, SIDES), why)
             else:
@@ -119,7 +120,14 @@ class _Summariser:
         conclusion = self.conclusion
         estimate = f"for equal work, {self._estimate(conclusion.side, times)}"
         if conclusion.kind == "too-close":
-            yield f"neither side is clearly slower: {estimate}"
+            timed = conclusion.timed_ratio or 1
+            is_timed_apart = max(timed, 1 / timed) >= SLIGHT_GAP
+            lead = (
+                "the model shows no clear gap of its own"
+                if is_timed_apart
+                else "neither side is clearly slower"
+            )
+            yield f"{lead}: {estimate}"
             loops = " of the hot loops" * any(len(self.diff.program(side).loops) > 1 for side in SIDES)
             yield from [*self._excesses("even so"), *self._findings()] or [
                 f"the findings{loops} do not differ"

@@ -23,6 +23,7 @@ def describe_emulation(sides: Sequence[Emulated]) -> str:
             f"A suspicion, from emulation alone{coverage}.",
             reason,
             "It may be the emulator's own fault. `isatool bisect` can follow it.",
+            "Its counts are dropped, so the analysis is static.",
         ],
     }
     sentences = by_status[emulated.status]

@@ -21,7 +21,7 @@ _BOTTLENECKS: dict[Bound, str] = {
     "latency": "latency",
     "memory": "memory bandwidth",
 }
-_LAUNCH_CYCLES = "the whole launch's cycles, summed over the EUs, for each of the left's work-items."
+_LAUNCH_CYCLES = "the whole launch's cycles, summed over the GPU, for each of the left's work-items."
 _WHAT_IFS = {
     "rescheduled": "If rescheduled",
     "block-loads": "With block loads",

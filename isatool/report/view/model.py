@@ -219,7 +219,11 @@ class View:
         """Shares of the gap and shares of a kernel do not compare, so each kind has a list of its own."""
         causes = [each for each in self.findings if each.explains_gap]
         others = [each for each in self.findings if not each.explains_gap]
-        groups = [FindingGroup(f"Why {causes[0].side.named} is slower", causes)] if causes else []
+        conclusion = self.diff and self.diff.conclusion
+        verb = (
+            "may be" if conclusion and conclusion.kind == "too-close" and not conclusion.timed_ratio else "is"
+        )
+        groups = [FindingGroup(f"Why {causes[0].side.named} {verb} slower", causes)] if causes else []
         heading = "Other findings" if causes else "Findings"
         return [*groups, FindingGroup(heading, others)] if others else groups
 

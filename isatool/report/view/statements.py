@@ -43,7 +43,7 @@ def diff_statements(diff: Diff, titles: Titles, in_summary: Titles | None) -> li
     hot_loops = {side: _hot_loop_assumption(diff.program(side)) for side in SIDES}
     launches = {side: launch_assumption(diff.program(side)) for side in SIDES}
     trip_counts = [diff.gap.assumption] if diff.gap else _by_side(hot_loops, titles)
-    return [summary, *_estimated(*trip_counts, *_by_side(launches, titles))]
+    return [summary, *_estimated(*trip_counts, *_by_side(launches, titles)), *_unchecked(diff.left)]
 
 
 def timed_statements(diff: Diff) -> list[Statement]:
@@ -58,7 +58,13 @@ def program_statements(program: ProgramResult) -> list[Statement]:
     assumed = _estimated(_hot_loop_assumption(program), launch_assumption(program))
     seconds = program.estimated.seconds
     time = _estimated(f"The launch is estimated to take {duration(seconds)}." if seconds else None)
-    return [*time, *_emulation(program.emulated), *assumed]
+    return [*time, *_emulation(program.emulated), *assumed, *_unchecked(program)]
+
+
+def _unchecked(program: ProgramResult) -> list[Statement]:
+    if program.dialect not in ("mesa", "iga") or program.estimated.hot_loop is None:
+        return []
+    return [Statement("No Intel GPU has checked this model's times.", "estimated", is_background=True)]
 
 
 def emulation_statements(diff: Diff, titles: Titles) -> list[Statement]:

@@ -49,6 +49,8 @@ class NarrowAccess(Tagged, kw_only=True, tag="narrow-access"):
     bytes: int
     """For each lane, in the messages that run most, like the next."""
     wide_bytes: int
+    others: int = 0
+    """Messages of other sizes that could be merged too."""
     assumes_alignment: bool = False
 
 

@@ -42,7 +42,7 @@ def changes_for(sweeper: Sweeper, row: SweepRow, changed: Setting) -> tuple[list
         advice.append(f"Launch it in groups of {changed[GROUP_SIZE]}, with as many work-items as before.")
     if (width := changed.get(SIMD, AUTO)) != AUTO:
         edits += _in_case(file, (name,), "simd", width, add=True)
-        advice.append(how_to_require(width, row.generation))
+        advice.append(how_to_require(width, row.generation, side.api))
     return [edit for edit in edits if edit.after != edit.before], advice
 
 

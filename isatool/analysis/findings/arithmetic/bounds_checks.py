@@ -21,6 +21,7 @@ _WORTH_A_SWITCH = 0.05
 _MOSTLY = 0.75
 """A test that turns away more lanes than this leaves is part of the algorithm."""
 _ADDRESSING_LEFT = 0.5
+_STEPS_TO_COUNTER = 3
 _IN_FLIGHT = 8
 """How many loads a compiler is taken to start together, once no branch parts them."""
 
@@ -45,7 +46,11 @@ def _robust(facts: Facts) -> Cause | None:
 
 
 def _guarded(facts: Facts) -> Cause | None:
-    guards = [each for each in facts.idioms.guards if _mostly_passes(facts, each)]
+    guards = [
+        each
+        for each in facts.idioms.guards
+        if _mostly_passes(facts, each) and not _picks_a_remainder(facts, each)
+    ]
     accesses = working(facts, {index for each in guards for index in each.accesses})
     # A descriptor that is fetched inside the arm is not what the test is for.
     accesses = [each for each in accesses if facts.program.instructions[each].width > 1] or accesses
@@ -72,6 +77,16 @@ def _guarded(facts: Facts) -> Cause | None:
         kept=dict.fromkeys(addressing, _ADDRESSING_LEFT) | dict.fromkeys(shown, 0), timings=timings
     )
     return worthwhile_cause(facts, evidence, [*shown, *accesses], change, WORTHWHILE)
+
+
+def _picks_a_remainder(facts: Facts, guard: Guard) -> bool:
+    """Such a branch tests, for all lanes alike, how far the counter of an unrolled loop beside it came."""
+    if guard.form != "branch" or not guard.tests <= facts.uniform:
+        return False
+    graph = facts.idioms.graph
+    behind = graph.ancestors(guard.tests, _STEPS_TO_COUNTER, graph.computes)
+    loops = filter(None, (graph.loops[each] for each in behind))
+    return any(guard.tests.isdisjoint(loop.indices) for loop in loops)
 
 
 def _is_load(facts: Facts, index: int) -> bool:

@@ -46,20 +46,24 @@ def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
     workload, shown = facts.workload, [part.instruction for run in runs for part in run]
     shapes = Counter[tuple[int, int]]()
     for run in runs:
-        shapes[run[0].size, sum(part.size for part in run)] += round(
-            workload.executions[run[0].instruction] + 1
-        )
+        shapes[_shape(run)] += round(workload.executions[run[0].instruction] + 1)
     (size, width), _ = shapes.most_common(1)[0]
+    alike = [run for run in runs if _shape(run) == (size, width)]
     evidence = NarrowAccess(
         access=kind_of(facts, shown),
         is_local=all(space_of(facts, index) == "local" for index in shown),
-        messages=len(shown),
-        merged=len(runs),
+        messages=sum(map(len, alike)),
+        merged=len(alike),
+        others=len(shown) - sum(map(len, alike)),
         bytes=size,
         wide_bytes=width,
         assumes_alignment=not workload.is_emulated,
     )
     return worthwhile_cause(facts, evidence, shown, merging(facts, runs), _WORTHWHILE)
+
+
+def _shape(run: list[Part]) -> tuple[int, int]:
+    return run[0].size, sum(part.size for part in run)
 
 
 def _across_lanes(facts: Facts, machine: Machine, is_regrouped: bool) -> Cause | None:

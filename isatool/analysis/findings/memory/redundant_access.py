@@ -117,8 +117,10 @@ def _repeated(facts: Facts, region: Region, stretch: list[int]) -> Iterator[tupl
     instructions, places = facts.program.instructions, defaultdict[object, list[int]](list)
     for index in stretch:
         address, space = facts.proven.addresses.get(index), space_of(facts, index)
+        each = instructions[index]
+        if each.message and each.message.is_coherent:
+            continue
         if address and space and facts.workload.executions[index] and size_of(facts, index):
-            each = instructions[index]
             places[space, address, each.lane_offset, size_of(facts, index)].append(index)
     passes = facts.passes(region) if region.depth else 1
     exchanges = _exchanges_through_local_memory(facts, stretch, [*places.values()])

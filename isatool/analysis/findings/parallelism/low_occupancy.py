@@ -32,6 +32,8 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     limits = group_limits(program, launch, machine) or {"registers": threads * machine.core_eus}
     limit = min(limits, key=limits.__getitem__)
     groups = max(limits.pop(limit), 1)
+    if _has_room_for_all(facts, groups):
+        return None
     if limit == "workgroup size":
         # Larger workgroups would take more of the other resources too.
         limits.pop("local memory", None)
@@ -56,6 +58,14 @@ def low_occupancy(facts: Facts, _what_ifs: WhatIfs | None) -> Cause | None:
     least = _WORTHWHILE_FOR_REGISTERS if limit == "registers" and not others else _WORTHWHILE
     change = Change(resident_threads=lifted, workgroups=used / most if limit == "workgroup size" else 1)
     return worthwhile_cause(facts, evidence, (), change, least)
+
+
+def _has_room_for_all(facts: Facts, groups: int) -> bool:
+    """An emulation that dropped its profile still knows the grid."""
+    checked = facts.emulated and facts.emulated.checked
+    if facts.profile or not (checked and facts.launch_model) or checked.parameters:
+        return False
+    return checked.launched_workgroups <= groups * facts.launch_model.grid.cores
 
 
 def _has_only_a_part(facts: Facts) -> bool:

@@ -32,6 +32,7 @@ class _Shape(NamedTuple):
     """In bytes, for each lane."""
     address_registers: int
     uniform_registers: int
+    is_coherent: bool = False
 
 
 def read_send(name: str, mnemonic: str, words: list[str]) -> Send:
@@ -79,7 +80,14 @@ def _shape(name: str, mnemonic: str) -> _Shape:
             size = 4 * next((len(each) for each in _CHANNELS if each in modifiers), 4)
         return _Shape(access, space, size, _coordinates(modifiers), 1)
     pointer = 2 if "E" in modifiers else 1
-    return _Shape(access, space, size, pointer, pointer)
+    return _Shape(
+        access,
+        space,
+        size,
+        pointer,
+        pointer,
+        not {"GPU", "SYS"}.isdisjoint(modifiers) and "STRONG" in modifiers,
+    )
 
 
 def _coordinates(words: list[str]) -> int:
@@ -112,7 +120,10 @@ def _read_texture(shape: _Shape, mnemonic: str, words: list[str]) -> Send:
 def _send(shape: _Shape, results: list[Operand], sources: list[Operand]) -> Send:
     unit = "texture" if shape.space in (Space.SAMPLER, Space.IMAGE) else "load-store"
     counts = registers_moved(results, sources)
-    return Send(Message(shape.access, shape.space, unit, False, LANES, shape.size, *counts), results, sources)
+    message = Message(
+        shape.access, shape.space, unit, False, LANES, shape.size, *counts, is_coherent=shape.is_coherent
+    )
+    return Send(message, results, sources)
 
 
 def registers_moved(results: list[Operand], sources: list[Operand]) -> tuple[int, int]:

@@ -121,7 +121,7 @@ def _bounds_checks(found: BoundsChecks, program: ProgramResult) -> Words:
     if found.serialised:
         advice += " Or clamp the index, load with no branch, and select the result."
     if program.api == "vulkan":
-        advice += " If the source has no such tests, turn off the translator's checks, or robust access."
+        advice += " If the source has no such tests, a translator or robust access has added them."
     return Words("Each access has its own bounds check", clauses, advice)
 
 
@@ -251,8 +251,9 @@ def _matrix_units_unused(found: MatrixUnitsUnused, program: ProgramResult) -> Wo
     if program.api == "vulkan":
         advice += " If the shader does so already, the driver emulates them."
     inputs = {"f16": "halves", "int8": "bytes", "f32": "floats"}[found.inputs]
+    noun = "dot product" if found.inputs == "int8" else "plain mad"
     fact = (
-        f"A matrix product of {inputs} is done in {counted(found.instructions, 'plain mad')},"
+        f"A matrix product of {inputs} is done in {counted(found.instructions, noun)},"
         f" {_share(found, program).replace('all', 'all instructions')}, and none on the matrix units"
     )
     return Words("The matrix units are not used", [fact], advice)

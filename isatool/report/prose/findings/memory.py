@@ -31,6 +31,7 @@ _LONG_STRIDE = "this assumes that the stride between lanes, which is set at run 
 _ROWS = "this assumes that the workgroup is at least as wide in x as the SIMD width"
 
 
+_WORD = 4
 _REGISTER_LIMITS = {
     "opencl": "`-cl-nv-maxrregcount` and no `reqd_work_group_size`",
     "cuda": "`--maxrregcount` or the launch bounds",
@@ -45,7 +46,7 @@ def words_for(found: MemoryEvidence, program: ProgramResult) -> Words:
         case UncoalescedAccess():
             return _uncoalesced_access(found, terms)
         case LocalBankConflicts():
-            return _local_bank_conflicts(found, terms)
+            return _local_bank_conflicts(found, program, terms)
         case NarrowAccess():
             return _narrow_access(found, terms)
         case RedundantAccess():
@@ -70,8 +71,8 @@ def _spills(found: Spills, program: ProgramResult) -> Words:
 
 def _uncoalesced_access(found: UncoalescedAccess, terms: Terms) -> Words:
     fact = (
-        f"{_each_of(found.messages, found.access)} touches {amount_of(found.lines, 'cache line')},"
-        f" where {found.fewest_lines:,g} would do"
+        f"{_each_of(found.messages, found.access)} touches {amount_of(found.lines, 'cache line')}"
+        f"{_mean(found.lines)}, where {found.fewest_lines:,g} would do"
     )
     return Words(
         "Lanes access memory far apart",
@@ -86,10 +87,10 @@ def _uncoalesced_access(found: UncoalescedAccess, terms: Terms) -> Words:
     )
 
 
-def _local_bank_conflicts(found: LocalBankConflicts, terms: Terms) -> Words:
+def _local_bank_conflicts(found: LocalBankConflicts, program: ProgramResult, terms: Terms) -> Words:
     fact = (
-        f"{_each_of(found.messages, found.access)} takes {amount_of(found.passes, 'pass')} through the banks,"
-        f" where {found.fewest_passes:,g} would do"
+        f"{_each_of(found.messages, found.access)} takes {amount_of(found.passes, 'pass')} through the banks"
+        f"{_mean(found.passes)}, where {found.fewest_passes:,g} would do"
     )
     return Words(
         f"Bank conflicts in {terms.local_memory}",
@@ -98,7 +99,19 @@ def _local_bank_conflicts(found: LocalBankConflicts, terms: Terms) -> Words:
             *(f"{each}, and there are {found.banks} banks of 4 bytes" for each in _stride(found.lane_stride)),
             *[_ROWS] * found.assumes_rows,
         ],
-        "Pad each row of the array by one element, or give neighbouring lanes neighbouring elements.",
+        _padding(found, program),
+    )
+
+
+def _padding(found: LocalBankConflicts, program: ProgramResult) -> str:
+    across, down, _ = (program.launch and program.launch.workgroup_size) or (1, 1, 1)
+    width = program.simd_width or 1
+    rows = -(-width // across)
+    if down == 1 or across >= found.banks or found.passes > rows * found.fewest_passes:
+        return "Pad each row of the array by one element, or give neighbouring lanes neighbouring elements."
+    return (
+        f"A thread spans {rows} rows of the workgroup, which can overlap in the banks. Make the array's rows"
+        f" {across} words longer than a multiple of {found.banks}, or the workgroup {width} wide."
     )
 
 
@@ -116,17 +129,19 @@ def _narrow_access(found: NarrowAccess, terms: Terms) -> Words:
         f"{counted(found.messages, found.access)} of {counted(found.bytes, 'byte')}{place}"
         f" could be {found.merged:,} of {found.wide_bytes}"
     )
+    fact += f", and {found.others:,} more could be merged too" * bool(found.others)
     assumed = [f"this assumes that the data starts at a multiple of {found.wide_bytes} bytes"]
-    advice = f"Move the data as {terms.wide_type}."
+    is_one_word = found.wide_bytes <= _WORD and not found.others
+    advice = f"Move the data as {'one wider integer' if is_one_word else terms.wide_type}."
     if not found.is_local:
         advice += " A compiler merges accesses only if it knows that they are aligned and do not alias."
     return Words(title, [fact, *assumed * found.assumes_alignment], advice)
 
 
 def _redundant_access(found: RedundantAccess, terms: Terms) -> Words:
-    times = f"{found.repeats:,} times" if found.repeats else "in every pass of a loop"
-    verb = "goes" if found.loads + found.stores == 1 else "go"
-    fact = f"{_loads_and_stores(found.loads, found.stores)} {verb} to the same address {times}"
+    times = f"up to {found.repeats:,} times" if found.repeats else "in every pass of a loop"
+    verb = "repeats" if found.loads + found.stores == 1 else "repeat"
+    fact = f"{_loads_and_stores(found.loads, found.stores)} {verb} an address {times}"
     advice = "Keep the value in a variable" + (
         ", and store it once at the end." if found.stores else ", loaded once before the loop."
     )
@@ -144,7 +159,7 @@ def _private_array(found: PrivateArray, program: ProgramResult, terms: Terms) ->
     if found.is_indirect:
         fact = f"it is written by {counted(found.stores, 'indirect move')} between registers{where}"
         return Words("A private array is indexed at run time", [fact], advice)
-    fact = f"scratch memory takes {_loads_and_stores(found.loads, found.stores)} for it{where}"
+    fact = f"the array takes {_loads_and_stores(found.loads, found.stores)} in scratch memory{where}"
     counted_as_spills = ["the compiler counts these as spills"] * bool(program.reported.spills)
     return Words("A private array is kept in memory", [fact, *counted_as_spills], advice)
 
@@ -160,7 +175,8 @@ def _atomic_contention(found: AtomicContention, terms: Terms) -> Words:
     if found.tries:
         clauses.append(f"its compare-and-swap is tried {found.tries:,g} times")
     if found.addresses < 1.5 < found.lanes:
-        advice = f"Combine the values first with {terms.reduction}, and let one lane do the atomic."
+        advice = f"If the operation is associative, combine the values first with {terms.reduction},"
+        advice += " and let one lane do the atomic."
     elif found.is_local:
         advice = "Keep several copies of the counters, chosen by lane, and add them up at the end."
     else:
@@ -170,6 +186,10 @@ def _atomic_contention(found: AtomicContention, terms: Terms) -> Words:
 
 def _each_of(count: int, noun: str) -> str:
     return f"each of {counted(count, noun)}" if count > 1 else f"one {noun}"
+
+
+def _mean(amount: float) -> str:
+    return " on average" * (amount != round(amount))
 
 
 def _stride(stride: int | None) -> list[str]:

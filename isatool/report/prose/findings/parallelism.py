@@ -44,7 +44,7 @@ def _hardware(program: ProgramResult) -> tuple[str, str, str]:
 def _low_occupancy(found: LowOccupancy, program: ProgramResult, terms: Terms) -> Words:
     thread, unit, core = _hardware(program)
     room = f"room for {found.threads} of {found.most_threads} {thread}s on each {unit}"
-    assumed = f"the estimate is for {found.possible_threads}"
+    assumed = f"the estimated gain needs room for {counted(found.possible_threads, thread)}"
     if found.limit == "workgroup size":
         return Words(
             f"Small workgroups leave too few {thread}s",

@@ -47,7 +47,9 @@ def words_for(found: ScheduleEvidence, program: ProgramResult) -> Words:
     match found:
         case ExposedLoadLatency():
             clauses = list(_exposed_load_latency(found, program))
-            return Words("Loads are waited on too soon", clauses, _FOR_LATENCY[found.blame])
+            has_no_loop = found.blame == "dependences" and program.scope != "loop"
+            advice = _FOR_LATENCY[None if has_no_loop else found.blame]
+            return Words("Loads are waited on too soon", clauses, advice)
         case PerLaneUniformLoad():
             return _per_lane_uniform_load(found, program)
         case FallbackScheduler():
@@ -187,18 +189,22 @@ def _simd_choice(found: SimdChoice, program: ProgramResult) -> Words:
         clauses.append(f"{built}, {scope} does the same work in an estimated {saved} less time")
     title = f"SIMD{width} {'may' if found.lone_thread_win else 'would'} be better"
     return Words(
-        title, clauses, f"Require SIMD{width}, and time it. {how_to_require(width, program.generation)}"
+        title,
+        clauses,
+        f"Require SIMD{width}, and time it. {how_to_require(width, program.generation, program.api)}",
     )
 
 
-def how_to_require(width: int | str, generation: str | None) -> str:
+def how_to_require(width: int | str, generation: str | None, api: str | None) -> str:
+    """With no `api`, it tells both ways."""
     vulkan = (
         "In Vulkan, chain VkPipelineShaderStageRequiredSubgroupSizeCreateInfo with requiredSubgroupSize ="
         f" {width} to the stage (subgroupSizeControl, core in 1.3)."
     )
+    opencl = f"In OpenCL, give the kernel __attribute__((intel_reqd_sub_group_size({width})))."
     if generation and generation.startswith("gfx"):
-        return f"{vulkan} With clang, -mwavefrontsize64 gives 64 lanes, and the default is 32."
-    return f"{vulkan} In OpenCL, give the kernel __attribute__((intel_reqd_sub_group_size({width})))."
+        opencl = "With clang, -mwavefrontsize64 gives 64 lanes, and the default is 32."
+    return {"vulkan": vulkan, "opencl": opencl}.get(api or "", f"{vulkan} {opencl}")
 
 
 def _build(width: int | None, scheduler: str | None, spills: int | None) -> str:
