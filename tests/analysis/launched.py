@@ -52,11 +52,12 @@ def _source(folder, name, body, target, group):
     return path
 
 
-def kernel_or_case(folder, body, target, *, groups=None, group=256, n=32, size=1 << 20):
+def kernel_or_case(folder, body, target, *, groups=None, group=256, rows=1, n=32, size=1 << 20):
     """With `groups` it writes a case, which is emulated. Without them only the listing is read."""
     path = _source(folder, "k", body, target, group)
     if groups:
-        case = _CASE.format(source=path.name, groups=groups, group=group, n=n, size=size)
+        grid, shape = (f"{groups}, 1", f"{group // rows}, {rows}") if rows > 1 else (groups, group)
+        case = _CASE.format(source=path.name, groups=grid, group=shape, n=n, size=size)
         (path := folder / "case.toml").write_text(case)
     return path
 

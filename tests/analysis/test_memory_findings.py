@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.analysis.launched import findings_of
+from tests.analysis.launched import findings_of, program_of
 
 pytestmark = pytest.mark.slow
 
@@ -170,3 +170,32 @@ class TestAtomicContention:
 
     def test_silent_where_the_compiler_combines_the_lanes_and_no_launch_tells_more(self, tmp_path):
         assert self.ID not in findings_of(tmp_path, "add_to(sums, keys[id]);", NVIDIA)
+
+
+@pytest.mark.parametrize("qualifier", ["", "volatile"])
+def test_a_volatile_access_must_be_repeated(tmp_path, qualifier):
+    body = f"{qualifier} float *sum = y + id; for (int i = 0; i < 64; i++) *sum += x[id + i * n];"
+    assert ("redundant-access" in findings_of(tmp_path, body, NVIDIA, groups=GROUPS)) == (not qualifier)
+
+
+def test_narrow_loads_of_two_sizes_are_counted_apart(tmp_path):
+    terms = " + ".join(f"((const uchar *)keys)[at + {each}] * x[at + {each}]" for each in range(4))
+    body = "float s = 0;\n#pragma unroll 1\n"
+    body += f"for (int i = 0; i < n; i++) {{ int at = 4 * me + 1024 * i; s += {terms}; }}"
+    found = findings_of(tmp_path, f"{body} y[id] = s;", NVIDIA, groups=GROUPS)["narrow-access"]
+    assert (found.messages, found.merged, found.others, found.wide_bytes) == (4, 1, 4, 4 * found.bytes)
+
+
+def test_the_padding_that_is_advised_for_a_thread_of_two_rows_works(tmp_path):
+    def advice(row):
+        body = f"""local float tile[20 * {row}];
+        for (int i = threadIdx.y * 16 + me; i < 400; i += 256) tile[i / 20 * {row} + i % 20] = x[i];
+        sync(); float s = 0;
+        for (int down = 0; down < 5; down++)
+            for (int at = 0; at < 5; at++) s += tile[(threadIdx.y + down) * {row} + me + at];
+        y[id + 16 * threadIdx.y] = s;"""
+        program = program_of(tmp_path, body, NVIDIA, groups=GROUPS, rows=16)
+        return [each.advice for each in program.findings if each.id == "local-bank-conflicts"]
+
+    assert "16 words longer than a multiple of 32" in advice(21)[0]
+    assert advice(48) == []

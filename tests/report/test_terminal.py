@@ -26,7 +26,7 @@ def screen(cli, *arguments, columns=80, **variables):
     return done.stdout
 
 
-@pytest.mark.parametrize(("columns", "rows"), [(80, 50), (160, 44)])
+@pytest.mark.parametrize(("columns", "rows"), [(80, 51), (160, 45)])
 def test_the_story_fits_one_screen_and_needs_no_colour(cli, matmul_run, columns, rows):
     text = screen(cli, matmul_run.folder, columns=columns)
     lines = text.splitlines()

@@ -24,7 +24,7 @@ def conclude(whole: Ratio, loops: MatchedLoops | None, diff: Diff) -> Conclusion
     if side and not slower and min(ratios) * _ROUNDING >= 1 and not slower_by((whole.in_memory,)):
         conclusion.kind = "slower-in-cache"
     explained = sum(each.gap_share[1] for each in diff.findings if each.gap_share and each.side == side)
-    in_launch = _executes_more(diff, slower) if slower and explained < _MOST_OF_THE_GAP else []
+    in_launch = _executes_more(diff, slower) if slower else []
     if loops is None:
         conclusion.excesses = in_launch
         return conclusion
@@ -38,9 +38,17 @@ def conclude(whole: Ratio, loops: MatchedLoops | None, diff: Diff) -> Conclusion
 def _executes_more(diff: Diff, side: SideName) -> list[Excess]:
     """More iterations of the same loop show only in the launches' counts."""
     ours, theirs = (diff.left.executed, diff.right.executed)[:: 1 if side == "left" else -1]
-    if ours and theirs and ours.instructions > MARGIN * theirs.instructions:
-        return [Excess("executed-instructions", side, ours.instructions, theirs.instructions)]
-    return []
+    if not (ours and theirs and ours.instructions > MARGIN * theirs.instructions):
+        return []
+    if _cited_executions(diff, side) >= _MOST_OF_THE_GAP * (ours.instructions - theirs.instructions):
+        return []
+    return [Excess("executed-instructions", side, ours.instructions, theirs.instructions)]
+
+
+def _cited_executions(diff: Diff, side: SideName) -> int:
+    program, cited = diff.program(side), {line for x in diff.findings if x.side == side for line in x.lines}
+    counts = zip(program.lines, program.emulated.executions if program.emulated else (), strict=False)
+    return sum(count for line, count in counts if line in cited)
 
 
 def _slight_excess(loops: MatchedLoops, whole: Ratio) -> list[Excess]:
