@@ -1,3 +1,4 @@
+import gc
 import json
 import re
 import subprocess
@@ -10,6 +11,11 @@ import psutil
 import pytest
 
 import isatool
+from isatool.case.build_options import BuildOptions
+from isatool.case.load import load_case
+from isatool.engine.batch.job import Job, run_job
+from isatool.isa.collector import collector_paused
+from isatool.isa.model import Instruction
 from isatool.languages.spirv.front_end import to_spirv
 from isatool.report.view.sheets.corpus import sheet_of_corpus
 from tests.scale.conftest import SHADERS
@@ -206,3 +212,19 @@ def test_names_that_are_not_utf8_stay_apart(shader):
     for name in ("k/caf\udce9.comp", "k/caf\udce8.comp"):
         shader(name)
     assert set(by_name(isatool.corpus("k", **MESAS))) == {r"caf\xe9.comp", r"caf\xe8.comp"}
+
+
+def test_a_job_leaves_no_program_to_the_cycle_collector():
+    """A worker seldom collects, so its memory would grow with the corpus."""
+    source = load_case("matmul").right.source
+    job = Job(
+        name="k", source=source, options=BuildOptions(), toolchain="mesa-22.3", target="tgl", deadline=60
+    )
+
+    def live_instructions():
+        assert run_job(job).row.status == "ok"
+        return sum(type(each) is Instruction for each in gc.get_referents(*gc.get_objects()))
+
+    with collector_paused():
+        live_instructions()
+        assert live_instructions() == live_instructions()

@@ -1,6 +1,6 @@
 """Runs a slice of a program down all its paths, in every world at once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -295,16 +295,21 @@ def _clobbers(instructions: list[Instruction], effects: list[Effect]) -> set[int
         if each.opcode in _CALLS or (each.destination and each.destination.indirect)
     }
 
+    def whole(used: Iterable[Footprint]) -> Footprint:
+        return tuple(dict.fromkeys((register for each in used for register, _ in each), -1).items())
+
+    # A closure that called itself would be a cycle, and keep every program until the collector's rare runs.
+    all_that_is_read = cache(lambda: whole(each.reads for each in instructions))
+
     @cache
     def written_from(start: int) -> Footprint:
         """A function is followed by its parts that lie out of line, and by other functions."""
         stop = next((at for at in range(start, len(instructions)) if instructions[at].opcode == "ret"), None)
         body = instructions[start:stop]
         is_leaf = start and stop and all(start <= to <= stop for each in body for to in each.targets)
-        if start and not (is_leaf and found.isdisjoint(range(start, stop or 0))):
-            return written_from(0)
-        used = (each.writes if start else each.reads for each in (body if start else instructions))
-        return tuple(dict.fromkeys((register for each in used for register, _ in each), -1).items())
+        if not (is_leaf and found.isdisjoint(range(start, stop or 0))):
+            return all_that_is_read()
+        return whole(each.writes for each in body)
 
     for index in found:
         effects[index] = Effect((), written_from(min(instructions[index].targets, default=0)), False)
