@@ -148,9 +148,11 @@ class Bench:
 
     def time(self, plan: Plan) -> Timing:
         """Only the sides that have an outcome are timed, and at least one must."""
+        return self.gpu_clock.timed(partial(self._time_once, plan))
+
+    def _time_once(self, plan: Plan) -> Timing:
         cold, runners = plan.cache == "cold", {name: self.runners[name] for name in self.outcomes}
         lead_in = not cold and any(runner.run_seconds < SHORT_RUN_SECONDS for runner in runners.values())
-        self.gpu_clock.bring_up()
         if self._placement_spread is None:
             on_gpu = {} if self.placement.on_cpu else runners
             self._placement_spread = max(

@@ -46,8 +46,10 @@ class Timer:
 
     def timed(self, left: Runner, right: Runner) -> Timing:
         """Only a timing against the original can prove a patch, so the others are brief."""
+        return self._gpu_clock.timed(lambda: self._timed_once(left, right))
+
+    def _timed_once(self, left: Runner, right: Runner) -> Timing:
         device = self._original.device
-        self._gpu_clock.bring_up()
         if self._on_gpu and not self.is_placed:
             place_buffers(self._original, self._plan.cache == "cold")
             self.is_placed = True
