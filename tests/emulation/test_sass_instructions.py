@@ -97,6 +97,10 @@ EVERYWHERE = {
     "__vabsdiffu4(a, b)": abs(parts(a, "u1").astype(int) - parts(b, "u1")).astype("u1"),
     "__vsadu4(a, b)": abs(parts(a, "u1").astype(int) - parts(b, "u1")).sum(1),
     'PTX("cvt.sat.u8.s32 %0, %1;")': signed(a).clip(0, 255),
+    "unsigned a = __float2int_rn(5 * x), b = __float2int_rn(y);"
+    'return PTX("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;")': (
+        c << 16 | np.rint(5 * x).clip(0, 255).astype("u4") << 8 | np.rint(y).clip(0, 255).astype("u4")
+    ),
     'PTX("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;")': (
         c << 16 | signed(a).clip(0, 255) << 8 | signed(b).clip(0, 255)
     ),

@@ -254,6 +254,19 @@ def _to_integer(form: Form) -> Meaning:
     return _converting(form, result, source, convert)
 
 
+def _to_bytes(form: Form) -> Meaning:
+    """Packs two results below the low half of a third source."""
+    form.need(["F32"])
+    form.need(["NTZ"])
+    byte = np.dtype(INTEGER_TYPES[form.need(("S8", "U8"))])
+    rounding = _TO_WHOLE[form.take(_TO_WHOLE, "ROUND")]
+
+    def convert(a: Array) -> Array:
+        return np.where(a != a, 0, floats.to_integer(a, byte, rounding)).astype(np.uint8).astype(np.uint32)
+
+    return form.means("u4 = f4 f4 u4", lambda a, b, c: c << 16 | convert(a) << 8 | convert(b))
+
+
 def _narrowing(form: Form, result: str) -> Compute:
     return partial(floats.narrowed, dtype=np.dtype(result), rounding=_ROUNDINGS[form.take(_ROUNDINGS, "RN")])
 
@@ -316,6 +329,7 @@ TABLE: Table = {
     "I2F": _from_integer,
     "I2FP": _from_integer,
     "F2F": _to_float,
+    "F2IP": _to_bytes,
     "F2FP": _pack,
     "FRND": _round,
 }
