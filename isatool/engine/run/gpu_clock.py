@@ -15,6 +15,7 @@ from isatool.results.timing import Timing
 _SETTLED_SECONDS, _LONGEST_SECONDS = 0.5, 4.0
 _BATCH_SECONDS, _MOST_RUNS = 0.01, 1024
 _NEAR, _LOW = 0.97, 0.8
+"""Shares of the clock. A busy GPU may stay between them for its power's sake."""
 _MOST_TIMINGS = 3
 
 
@@ -47,7 +48,7 @@ class GpuClock:
             runs = min(max(round(_BATCH_SECONDS / max(self._runner.run_seconds, 1e-6)), 1), _MOST_RUNS)
             reached = climb(lambda: sample(runs), lambda: self._megahertz()[0], self._full)
             # A GPU that its power or its owner holds lower is not waited for again.
-            if reached >= _LOW * highest or reached == self._stalled_at:
+            if reached < _NEAR * self._full and (reached >= _LOW * highest or reached == self._stalled_at):
                 self._full = reached
             self._stalled_at = reached
 
