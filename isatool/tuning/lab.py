@@ -70,6 +70,7 @@ class Gain(NamedTuple):
     interval: Interval | None
     holds: bool
     seconds: tuple[float, float] | None = None
+    note: str | None = None
 
 
 class Rejected(Exception):

@@ -32,6 +32,7 @@ class Search:
         self._strikes: Counter[str] = Counter()
         self._under_way: dict[Recipe, tuple[Recipe, Edit | None]] = {}
         self._seen = {ORIGINAL}
+        self._rejected: list[Recipe] = []
 
     def move_to(self, lab: Lab[Any]) -> None:
         """Goes on in a new lab. What was under way in the old one is tried again."""
@@ -90,13 +91,14 @@ class Search:
             for edit in edits:
                 if trial := self.trials.get(self.best.plus(edit)):
                     self.steps[edit.label] = self.trials[self.best], trial
-        return self._gainers(edits)
+        return self.gainers(edits)
 
     def reject_best(self, failure: Failure, reason: str | None) -> None:
-        """Falls back on the fastest known variant that has only some of its edits."""
+        """Falls back on the fastest known variant that has only some of the first winner's edits."""
         rejected = self.best
+        self._rejected.append(rejected)
         self.trials[rejected] = Trial(rejected, None, failure, reason)
-        parts = (each for each in self.trials if all(edit in rejected for edit in each.edits))
+        parts = (each for each in self.trials if all(edit in self._rejected[0] for edit in each.edits))
         self.best = min(parts, key=self.ratio)
         self.prune(may_try=False)
         for edit in rejected.edits:
@@ -124,7 +126,7 @@ class Search:
             raise lab.lost
         return True
 
-    def _gainers(self, edits: Iterable[Edit]) -> list[Edit]:
+    def gainers(self, edits: Iterable[Edit]) -> list[Edit]:
         gaining = (each for each in edits if (self.effect(each) or 1) < self._least)
         return sorted(gaining, key=lambda each: self.effect(each) or 1)
 
@@ -132,7 +134,7 @@ class Search:
         """Edits that have gained come first, then those not yet tried, then the least bad of the rest."""
         busy = {edit.label for _, edit in self._under_way.values() if edit}
         spare = [each for each in self._edits if each not in self.best]
-        gainers = self._gainers(spare)
+        gainers = self.gainers(spare)
         taken = {each.slot for each in self.best.edits}
         # Gains often add up, and trying them all at once saves a round of builds for each.
         together = self.best.plus(*(each for each in gainers[::-1] if each.slot not in taken))

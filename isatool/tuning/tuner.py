@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from isatool.base.errors import EnvironmentFailure, IsatoolError
+from isatool.base.errors import DeadlineExceeded, IsatoolError
 from isatool.base.progress import budget_step, progress
 from isatool.results.tune import EditStatus, Stop, TriedEdit, Tuning
 from isatool.tuning.edits.catalogue import propose
@@ -36,7 +36,8 @@ class Tuner:
         self._optional: list[Edit] = []
         """The edits that assume something, until they have been tried beside the winner."""
         self._gainers: list[Edit] = []
-        self._offers: dict[str, float] = {}
+        self._offers: dict[str, float | None] = {}
+        """The ratio of each optional edit that was timed afresh, or None if its gain did not hold."""
         self._checks: dict[Recipe, Check] = {}
         self._gain: Gain | None = None
         self._gap: tuple[float, float] | None = None
@@ -86,7 +87,8 @@ class Tuner:
         result.ratio, result.verified, result.doubt = search.ratio(winner), check.verified, check.reason
         result.checked_on = [*check.inputs]
         if self._gain:
-            result.ratio, result.ratio_range, _, result.seconds = self._gain
+            result.ratio, result.ratio_range, _, result.seconds, note = self._gain
+            result.notes += filter(None, [note])
             result.proven = lab.on_gpu and check.verified is True
         return result
 
@@ -105,8 +107,11 @@ class Tuner:
                 if self._optional:
                     self._try_optional()
             except DeviceLost as lost:
+                # The labs that are left are for the winner's proof.
+                if lost.is_hang or self._is_searched:
+                    self._optional = []
                 if lost.is_hang:
-                    self._stop, self._is_searched, self._optional = "hang", True, []
+                    self._stop, self._is_searched = "hang", True
                     self._search.prune(may_try=False)
                 return False
             lab.end_search()
@@ -178,7 +183,9 @@ class Tuner:
             try:
                 with progress().step("Verifying the winner"):
                     check = lab.check(search.best)
-            except EnvironmentFailure as error:
+            except IsatoolError as error:
+                if isinstance(error, DeadlineExceeded):
+                    self._stop, self._optional = "hang", []
                 search.reject_best("failed", str(error))
                 return False
             if check.verified is False:
@@ -197,8 +204,8 @@ class Tuner:
             # Of those that exclude each other, only the best is offered.
             distinct = {each.slot: each for each in reversed(self._gainers)}
             for edit in [each for each in self._gainers if distinct[each.slot] is each][:_MOST_OFFERS]:
-                if (gain := lab.gain(best.plus(edit), over=best)).holds:
-                    self._offers[edit.label] = gain.ratio
+                gain = lab.gain(best.plus(edit), over=best)
+                self._offers[edit.label] = gain.ratio if gain.holds else None
 
     def _tried(self, edit: Edit) -> TriedEdit:
         status, reason = self._status(edit)
@@ -217,15 +224,17 @@ class Tuner:
     def _status(self, edit: Edit) -> tuple[EditStatus, str | None]:
         if edit in self.winner:
             return "applied", None
-        if edit.label in self._offers:
+        if self._offers.get(edit.label):
             return "offered", None
         if edit.contradicted:
             return "refused", edit.contradicted
-        if edit in self._search.best:
+        if edit in self._search.best or edit.label in self._offers:
             return "no-gain", "Its gain did not hold in a new timing."
         if edit.label not in self._search.steps:
             return "untried", None
         before, after = self._search.steps[edit.label]
         if after.failure:
             return after.failure, after.reason
+        if not self._is_allowed(edit) and self._search.gainers([edit]):
+            return "untried", "It gained in the search, but was not timed afresh."
         return "same-code" if after.code == before.code else "no-gain", None

@@ -21,6 +21,7 @@ def climbed(steps):
 
 def test_it_works_through_every_plateau_and_no_longer():
     assert climbed(STEPS) == (1980, 1.2)
+    assert climbed([1845, *STEPS]) == (1980, 1.4)
     assert climbed([1980]) == (1980, 0)
 
 

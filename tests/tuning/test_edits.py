@@ -365,6 +365,7 @@ def test_every_byte_becomes_the_same_float_by_way_of_a_half(sample, suffix):
         ("comp", "sum = vec4(unpack8(id) * n).x;", NVIDIA),
         ("comp", "sum = vec3(unpack8(id).xy, n).z;", NVIDIA),
         ("spv", "sum = sqrt(dot(vec4(ivec4(id, n, lid, 2)), vec4(f16vec4(unpack8(id)))));", NVIDIA),
+        ("comp", "sum = vec4(unpack8(id)\n#ifdef TWICE\n * 2\n#endif\n).x;", NVIDIA),
         ("comp", "sum = vec4(unpack8(id)).x;", INTEL),
     ],
 )

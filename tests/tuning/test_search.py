@@ -47,6 +47,7 @@ def searched(labels, time_of, width=3, seconds=inf):
         search = Search(edits, lab, clock=lambda: len(lab.judged))
         is_done = search.climb(min(seconds, 1e6))
         search.prune()
+    lab.search = search
     lab.effects = {each.label: search.effect(each) for each in edits}
     return {each.label for each in search.best.edits}, is_done, lab
 
@@ -87,6 +88,17 @@ def test_equal_code_is_judged_once_and_no_failure_ends_the_search():
 def test_the_best_so_far_is_kept_when_the_time_is_up():
     best, is_done, _ = searched(["a1", "a2", "a3"], lambda labels: 1 - int(max(labels)[1]) / 10, 1, seconds=2)
     assert (best, is_done) == ({"a2"}, False)
+
+
+def test_a_right_edit_outlives_a_wrong_one_beside_it():
+    search = searched(["a", "b"], lambda labels: prod({"a": 0.8, "b": 0.9}[each] for each in labels))[
+        2
+    ].search
+    left = []
+    for _ in range(2):
+        search.reject_best("wrong", "It differs on fresh inputs.")
+        left.append(repr(search.best))
+    assert left == ["a", "b"]
 
 
 def screened(times):

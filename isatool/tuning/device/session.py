@@ -107,7 +107,8 @@ class Session(Lab[Built]):
         timing = self._timer.timed(self._variant(over), self._variant(recipe))
         assert timing.left and timing.right and timing.ratio  # noqa: PT018
         holds = timing.ratio_ci is not None and timing.ratio_ci[1] * (1 + self.least_gain) < 1
-        return Gain(timing.ratio, timing.ratio_ci, holds, (timing.left.seconds, timing.right.seconds))
+        seconds = timing.left.seconds, timing.right.seconds
+        return Gain(timing.ratio, timing.ratio_ci, holds, seconds, self._timer.gpu_clock.note)
 
     def gap(self, recipe: Recipe) -> float | None:
         other = self._timer.other

@@ -28,7 +28,7 @@ class Timer:
         self.is_placed = True
         """Clear it when the buffers have been made anew."""
         self._original, self._on_gpu = bench.runners[self.side], not bench.placement.on_cpu
-        self._gpu_clock = bench.gpu_clock
+        self.gpu_clock = bench.gpu_clock
         self._batch: int = getattr(first, self.side).batch
         self._seconds: float = getattr(first, self.side).seconds
         needed = min(_RUNS_FOR_AN_INTERVAL * self._seconds, LONGEST_SECONDS)
@@ -41,12 +41,12 @@ class Timer:
         return self._seconds * self._batch
 
     def screened(self, variant: Runner, to_beat: float) -> float:
-        self._gpu_clock.bring_up()
+        self.gpu_clock.bring_up()
         return screen(self._sampler(self._original), self._sampler(variant), self._batch, to_beat)
 
     def timed(self, left: Runner, right: Runner) -> Timing:
         """Only a timing against the original can prove a patch, so the others are brief."""
-        return self._gpu_clock.timed(lambda: self._timed_once(left, right))
+        return self.gpu_clock.timed(lambda: self._timed_once(left, right))
 
     def _timed_once(self, left: Runner, right: Runner) -> Timing:
         device = self._original.device

@@ -21,6 +21,7 @@ from isatool.tuning.spirv.conversions import (
 )
 from isatool.tuning.syntax.grammar import GLSL, descendants, part_of, text_of
 from isatool.tuning.syntax.kernel import Kernel
+from isatool.tuning.syntax.source import Function
 from isatool.tuning.syntax.splices import Copy, Splice, insertion, replacement
 
 ID = "byte-conversion"
@@ -64,7 +65,7 @@ def _splices(kernel: Kernel) -> Iterator[Splice]:
     """Each function gets helpers of its own, since another's may be in an arm that a build leaves out."""
     if "unpack8" in {*kernel.source.preprocessor.macros, *(each.name for each in kernel.source.functions)}:
         return
-    found = [(function, words) for function in kernel.functions if (words := [*_unpacked(function.body)])]
+    found = [(function, words) for function in kernel.functions if (words := [*_unpacked(function)])]
     for number, (function, words) in enumerate(found):
         file, name = function.file, kernel.unused_name("floats_of") + f"_{number + 1}" * bool(number)
         for call, word in words:
@@ -74,9 +75,17 @@ def _splices(kernel: Kernel) -> Iterator[Splice]:
         yield insertion(file.file, file.start_of(function.node), f"{_COMMENT}{unsigned}{signed}\n")
 
 
-def _unpacked(body: Node) -> Iterator[tuple[Node, Node]]:
-    """Yields each `vec4(unpack8(word))`, with its `(word)`. The source shows the types of no other form."""
+def _unpacked(function: Function) -> Iterator[tuple[Node, Node]]:
+    """Yields each `vec4(unpack8(word))`, with its `(word)`. The source shows the types of no other form.
+
+    A directive in the call or in the function's head may give another build other code.
+    """
+    file, body = function.file, function.body
+    if "#" in file.code[file.start_of(function.node) : body.start_byte]:
+        return
     for call in descendants(body, "call_expression"):
+        if "#" in file.code[call.start_byte : call.end_byte]:
+            continue
         outer = _arguments_of(call, "vec4")
         if (
             outer
