@@ -1,6 +1,7 @@
 import compileall
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing
@@ -22,6 +23,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+# A shell has its background jobs ignore Ctrl-C, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # One process here meets many more compilers and targets than one command does.
 pool.SHARED.most_idle = 16
