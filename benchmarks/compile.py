@@ -18,7 +18,7 @@ from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.live import live_build
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import TARGETS
-from isatool.engine.analysis import program_of
+from isatool.engine.analysis import code_of, program_of
 from isatool.engine.devices.discovery import devices_in
 from isatool.languages.opencl_c.front_end import load_program
 from isatool.languages.spirv.front_end import to_spirv
@@ -106,9 +106,7 @@ def times(name, folder):
 
 
 def instructions(listing):
-    """Without comments, or the moves that hold a hash of the options."""
-    lines = (each.code for each in program_of(listing).instructions)
-    return [line for line in lines if "null<1>:ud" not in line]
+    return code_of(program_of(listing))
 
 
 def check(name, target):

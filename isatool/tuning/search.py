@@ -32,7 +32,7 @@ class Search:
         self._strikes: Counter[str] = Counter()
         self._under_way: dict[Recipe, tuple[Recipe, Edit | None]] = {}
         self._seen = {ORIGINAL}
-        self._rejected: list[Recipe] = []
+        self._first_winner: Recipe | None = None
 
     def move_to(self, lab: Lab[Any]) -> None:
         """Goes on in a new lab. What was under way in the old one is tried again."""
@@ -96,9 +96,10 @@ class Search:
     def reject_best(self, failure: Failure, reason: str | None) -> None:
         """Falls back on the fastest known variant that has only some of the first winner's edits."""
         rejected = self.best
-        self._rejected.append(rejected)
+        if self._first_winner is None:
+            self._first_winner = rejected
         self.trials[rejected] = Trial(rejected, None, failure, reason)
-        parts = (each for each in self.trials if all(edit in self._rejected[0] for edit in each.edits))
+        parts = (each for each in self.trials if all(edit in self._first_winner for edit in each.edits))
         self.best = min(parts, key=self.ratio)
         self.prune(may_try=False)
         for edit in rejected.edits:

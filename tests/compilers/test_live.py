@@ -8,7 +8,7 @@ from isatool.compilers.intel.stand_in import stand_in
 from isatool.compilers.live import live_build
 from isatool.compilers.offline import compile_offline
 from isatool.compilers.targets import find_target
-from isatool.engine.analysis import program_of
+from isatool.engine.analysis import code_of, program_of
 from isatool.engine.devices.discovery import devices_in
 from isatool.languages.opencl_c.front_end import load_program
 from isatool.languages.spirv.front_end import load_shader
@@ -34,8 +34,7 @@ def built(environment, source, options=PLAIN):
 
 
 def code(listing):
-    """Without the moves that hold a hash of the options, or the comments."""
-    return [each.code for each in program_of(listing).instructions if "null<1>:ud" not in each.text]
+    return code_of(program_of(listing))
 
 
 @pytest.mark.parametrize(

@@ -23,11 +23,11 @@ def conclude(whole: Ratio, loops: MatchedLoops | None, diff: Diff) -> Conclusion
     )
     if side and not slower and min(ratios) * _ROUNDING >= 1 and not slower_by((whole.in_memory,)):
         conclusion.kind = "slower-in-cache"
-    explained = sum(each.gap_share[1] for each in diff.findings if each.gap_share and each.side == side)
     in_launch = _executes_more(diff, slower) if slower else []
     if loops is None:
         conclusion.excesses = in_launch
         return conclusion
+    explained = sum(each.gap_share[1] for each in diff.findings if each.gap_share and each.side == side)
     if conclusion.kind == "too-close":
         conclusion.excesses = _slight_excess(loops, whole)
     elif explained < _MOST_OF_THE_GAP:

@@ -55,10 +55,9 @@ def launch_cycles(regions: Sequence[Demand], grid: Grid) -> float:
     whole, resident = total(regions), grid.resident_groups
     if grid.workgroups is None:
         return _wave(whole, grid, resident, resident * grid.cores) / resident
-    per_core = ceil(grid.workgroups / grid.cores)
-    cores, first = grid.workgroups / per_core, min(per_core, resident)
-    waves, tail = divmod(per_core - first, resident)
-    cycles = sum(_wave(each, grid, first, first * cores, is_first=True) for each in regions)
+    per_core, cores = _spread(grid.workgroups, grid)
+    waves, tail = divmod(max(per_core - resident, 0), resident)
+    cycles = _first_wave(regions, grid, grid.workgroups)
     if waves:
         cycles += waves * _wave(whole, grid, resident, resident * cores)
     if tail:
@@ -75,13 +74,23 @@ def drain_cycles(regions: Sequence[Demand], grid: Grid) -> float:
     """
     if grid.workgroups is None:
         return 0
-    whole, per_core = total(regions), ceil(grid.workgroups / grid.cores)
-    on_core = min(per_core, grid.resident_groups)
+    whole = total(regions)
     alone = _wave(whole, grid, 1, 1, is_first=True)
-    on_gpu = on_core * grid.workgroups / per_core
-    together = _wave(whole, grid, on_core, on_gpu, is_first=True)
-    in_step = sum(_wave(each, grid, on_core, on_gpu, is_first=True) for each in regions)
+    together = _first_wave([whole], grid, grid.workgroups)
+    in_step = _first_wave(regions, grid, grid.workgroups)
     return max(alone * (1 - alone / together) - max(in_step - together, 0), 0) if together else 0
+
+
+def _spread(workgroups: int, grid: Grid) -> tuple[int, float]:
+    """Returns the busiest core's workgroups, and how many such cores the launch amounts to."""
+    per_core = ceil(workgroups / grid.cores)
+    return per_core, workgroups / per_core
+
+
+def _first_wave(regions: Sequence[Demand], grid: Grid, workgroups: int) -> float:
+    per_core, cores = _spread(workgroups, grid)
+    on_core = min(per_core, grid.resident_groups)
+    return sum(_wave(each, grid, on_core, on_core * cores, is_first=True) for each in regions)
 
 
 def _wave(demand: Demand, grid: Grid, on_core: float, on_gpu: float, is_first: bool = False) -> float:

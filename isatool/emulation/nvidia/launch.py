@@ -24,8 +24,8 @@ from isatool.emulation.traffic import NVIDIA_SHAPE
 # No 32-bit index leads from one allocation to the next.
 _SPACING = 1 << 37
 _BANK_BYTES = 1 << 16
-# These stand in for sizes that a listing of Vulkan was saved without.
 _USUAL_GROUP, _WIDEST_GROUP = 256, 1024
+# These stand in for sizes that a listing of Vulkan was saved without.
 _MOST_LOCAL_BYTES, _ASSUMED_FRAME_BYTES = 48 << 10, 1024
 _PARAMETER = re.compile(r"\.param\s+(?:\.align\s+(\d+)\s+)?\.[a-z](\d+)\s[^,\[]*(?:\[(\d+)\])?")
 _DESCRIPTOR_BYTES = {"buffer": 16, "uniform_buffer": 8}

@@ -60,10 +60,11 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
     loops = list(islice(loops_of(kernel), _MOST_LOOPS))
     inner = {loop: [each for each in loops if loop.holds(each)] for loop in loops}
     around = {loop: [each for each in loops if loop in inner[each]] for loop in loops}
-    guesses = {
-        loop: _FEW_TRIPS if _looks_short(loop) else _UNKNOWN_TRIPS for loop in loops if loop.trips is None
-    }
-    passes = {loop: guesses.get(loop, loop.trips or 0) for loop in loops}
+    uncounted = {loop for loop in loops if loop.trips is None}
+    likely_short = set(filter(_looks_short, uncounted))
+    likely_long = uncounted - likely_short
+    passes = {loop: loop.trips for loop in loops if loop.trips is not None}
+    passes |= dict.fromkeys(likely_short, _FEW_TRIPS) | dict.fromkeys(likely_long, _UNKNOWN_TRIPS)
 
     def tokens(loop: Loop) -> int:
         called = [each.body for each in kernel.functions if each.name in loop.words]
@@ -88,8 +89,8 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
 
     def ranked(chosen: list[Loop]) -> list[HotLoop]:
         is_innermost = {
-            loop: _UNKNOWN_TRIPS not in map(guesses.get, inner[loop])
-            and guesses.get(loop) != _FEW_TRIPS
+            loop: likely_long.isdisjoint(inner[loop])
+            and loop not in likely_short
             and not any_match(BARRIER, loop.words)
             for loop in chosen
         }
@@ -100,7 +101,7 @@ def hot_loops(kernel: Kernel, hot_lines: Sequence[SourceLine]) -> HotLoops:
                 _NEXT_LOOP**rank * (1 if is_innermost[loop] else _OUTER_LOOP),
                 tokens(loop),
                 is_innermost[loop],
-                guesses.get(loop) == _FEW_TRIPS,
+                loop in likely_short,
             )
             for rank, loop in enumerate(chosen)
         ]

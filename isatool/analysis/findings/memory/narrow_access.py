@@ -49,12 +49,13 @@ def _within_a_lane(facts: Facts, runs: list[list[Part]]) -> Cause | None:
         shapes[_shape(run)] += round(workload.executions[run[0].instruction] + 1)
     (size, width), _ = shapes.most_common(1)[0]
     alike = [run for run in runs if _shape(run) == (size, width)]
+    messages = sum(map(len, alike))
     evidence = NarrowAccess(
         access=kind_of(facts, shown),
         is_local=all(space_of(facts, index) == "local" for index in shown),
-        messages=sum(map(len, alike)),
+        messages=messages,
         merged=len(alike),
-        others=len(shown) - sum(map(len, alike)),
+        others=len(shown) - messages,
         bytes=size,
         wide_bytes=width,
         assumes_alignment=not workload.is_emulated,
